@@ -1,0 +1,7 @@
+# The vocabulary that every part shares, the kernels included. No network, no SQL, no JSON.
+traygrid_library(traygrid_base
+  app_description.cpp
+  backend.cpp
+  params.cpp
+  program_folder_linux.cpp)
+target_link_libraries(traygrid_base PUBLIC fmt::fmt Threads::Threads)

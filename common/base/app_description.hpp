@@ -1,0 +1,48 @@
+// What an app says about itself, once. Help texts, validation and forms are all made from this.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/base/params.hpp"
+
+namespace traygrid {
+
+struct Option {
+  enum class Type {
+    file,          // A file or folder; the value is its name among the job's inputs.
+    file_or_text,  // Like `file` when the app's check lists a file of that name, otherwise text.
+    text,
+    choice,
+    number,
+    integer,
+    flag,
+    words,  // A list of texts.
+  };
+
+  std::string name;  // The parameter's name, and the flag's.
+  Type type = Type::text;
+  std::string placeholder;  // What help shows for the value, such as "A:B".
+  std::string help;
+  bool positional = false;  // Typed without a flag.
+  bool required = false;
+  std::optional<Value> fallback;  // The default.
+  std::vector<std::string> choices;
+};
+
+struct AppDescription {
+  std::string name;
+  int version = 1;
+  std::string summary;
+  std::vector<std::string> examples;  // Whole command lines.
+  std::vector<Option> options;
+};
+
+// Returns `given` with the defaults filled in. Throws for a parameter that is unknown, missing or mistyped.
+Params complete_params(const AppDescription& app, Params given);
+
+// The app that runs the user's own program.
+const AppDescription& command_app();
+
+}  // namespace traygrid

@@ -1,0 +1,23 @@
+// Reads a table of parameters from CSV or TSV, however a person or a spreadsheet saved it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace traygrid {
+
+struct Table {
+  std::vector<std::string> columns;            // Distinct and not empty.
+  std::vector<std::vector<std::string>> rows;  // Each as long as `columns`. All text is valid UTF-8.
+
+  bool operator==(const Table&) const = default;
+};
+
+// `file_name` is for messages. `used_columns` are the names that the job's command may refer to: they settle
+// which line is the header when the file alone cannot. Throws bad_input, naming the line, for what is
+// malformed or ambiguous.
+Table parse_table(std::string_view bytes, std::string_view file_name,
+                  const std::vector<std::string>& used_columns = {});
+
+}  // namespace traygrid

@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: where things are, and how to install what is missing.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/traygrid-build
+cd "$root" || exit
+
+# Installs those of the named Debian or Ubuntu packages that are missing.
+need_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu; assuming that you have installed the like of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Puts a Python environment that meets the given requirements file first on PATH.
+need_python() {
+  local venv
+  venv=$cache/venv-$(sha256sum <"$1" | cut -c1-12)
+  if [[ ! -e $venv/complete ]]; then
+    need_packages python3 python3-venv
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$1"
+    touch "$venv/complete"
+  fi
+  PATH=$venv/bin:$PATH
+}

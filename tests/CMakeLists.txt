@@ -1,0 +1,21 @@
+find_package(doctest REQUIRED)
+
+add_library(test_main STATIC main.cpp)
+target_link_libraries(test_main PUBLIC doctest::doctest)
+target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+
+add_custom_target(unit-tests)
+
+# traygrid_test(NAME SOURCES file... LIBRARIES target...) builds build/bin/test-NAME. CTest runs it from the
+# project's root.
+function(traygrid_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LIBRARIES")
+  add_executable(test-${name} ${test_SOURCES})
+  target_link_libraries(test-${name} PRIVATE test_main ${test_LIBRARIES})
+  target_compile_options(test-${name} PRIVATE -O1)
+  add_dependencies(unit-tests test-${name})
+  add_test(NAME ${name} COMMAND test-${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+add_subdirectory(common)
+add_subdirectory(kernels)

@@ -1,0 +1,3 @@
+add_subdirectory(devices)
+add_subdirectory(formats)
+add_subdirectory(fbp)
