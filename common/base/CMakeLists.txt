@@ -3,5 +3,10 @@ traygrid_library(traygrid_base
   app_description.cpp
   backend.cpp
   params.cpp
-  program_folder_linux.cpp)
+  program_folder_linux.cpp
+  records.cpp
+  table.cpp
+  table_header.cpp
+  text.cpp
+  text_linux.cpp)
 target_link_libraries(traygrid_base PUBLIC fmt::fmt Threads::Threads)

@@ -1,0 +1,64 @@
+#include "common/base/records.hpp"
+
+#include <algorithm>
+
+#include "common/base/text.hpp"
+
+namespace traygrid {
+
+std::optional<Record> RecordReader::next() {
+  while (!rest_.empty()) {
+    Record record = read_record();
+    if (!std::ranges::all_of(record.cells, &std::string::empty)) return record;
+  }
+  return std::nullopt;
+}
+
+Record RecordReader::read_record() {
+  const std::string_view start = rest_ = skip_padding(rest_);
+  Record record{.line = line_};
+  for (;;) {
+    std::optional<std::string> quoted;
+    if (rest_.starts_with('"')) {
+      quoted = read_quoted_cell();
+      record.bad_quotes |= !quoted;
+    }
+    const char delimiter = record.cells.size() < max_cells ? delimiter_ : no_delimiter;
+    record.cells.push_back(quoted ? std::move(*quoted) : read_plain_cell(delimiter));
+    if (rest_.empty() || rest_.front() == '\n') break;
+    rest_ = skip_padding(rest_.substr(1));
+  }
+  record.text = start.substr(0, start.size() - rest_.size());
+  line_ += 1 + static_cast<int>(std::ranges::count(record.text, '\n'));
+  if (!rest_.empty()) rest_.remove_prefix(1);
+  return record;
+}
+
+std::string RecordReader::read_plain_cell(char delimiter) {
+  const auto end = std::ranges::find_if(rest_, [&](char c) { return c == delimiter || c == '\n'; });
+  const std::string_view cell(rest_.begin(), end);
+  rest_.remove_prefix(cell.size());
+  return std::string(trim(cell));
+}
+
+// Reads nothing unless the closing quote ends the cell.
+std::optional<std::string> RecordReader::read_quoted_cell() {
+  std::size_t close = rest_.find('"', 1);
+  while (close != std::string_view::npos && rest_.substr(close).starts_with("\"\"")) {
+    close = rest_.find('"', close + 2);
+  }
+  if (close == std::string_view::npos) return std::nullopt;
+  std::string_view after = rest_.substr(close + 1);
+  if (delimiter_ != any_spaces) after = skip_padding(after);
+  if (!after.empty() && after.front() != delimiter_ && after.front() != '\n') return std::nullopt;
+  std::string cell = replace_all(rest_.substr(1, close - 1), "\"\"", "\"");
+  rest_ = after;
+  return cell;
+}
+
+std::string_view RecordReader::skip_padding(std::string_view text) const {
+  while (text.starts_with(' ') || (text.starts_with('\t') && delimiter_ != '\t')) text.remove_prefix(1);
+  return text;
+}
+
+}  // namespace traygrid

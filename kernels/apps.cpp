@@ -1,0 +1,28 @@
+// The list of built-in apps.
+#include "common/base/error.hpp"
+#include "kernels/app.hpp"
+
+namespace traygrid {
+namespace {
+
+std::vector<std::unique_ptr<App>> all_apps() {
+  std::vector<std::unique_ptr<App>> apps;
+  return apps;
+}
+
+}  // namespace
+
+std::vector<AppDescription> describe_apps() {
+  std::vector<AppDescription> descriptions;
+  for (const auto& app : all_apps()) descriptions.push_back(app->describe());
+  return descriptions;
+}
+
+std::unique_ptr<App> make_app(std::string_view name) {
+  for (auto& app : all_apps()) {
+    if (app->describe().name == name) return std::move(app);
+  }
+  throw bad_input("there is no app '{}': `traygrid apps` lists them", name);
+}
+
+}  // namespace traygrid
