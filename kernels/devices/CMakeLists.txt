@@ -1,14 +1,41 @@
+include(${PROJECT_SOURCE_DIR}/cmake/gpu.cmake)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET GLOBAL libhwy)
 pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3 fftw3f)
+pkg_check_modules(opencl REQUIRED IMPORTED_TARGET OpenCL)
+
+# What a program and its GPU modules both link.
+add_library(traygrid_gpu STATIC gpu/driver.cpp gpu/gpu.cpp gpu/shared_library_linux.cpp)
+target_link_libraries(traygrid_gpu PUBLIC traygrid_base PRIVATE ${CMAKE_DL_LIBS})
 
 traygrid_library(traygrid_devices
+  cpu/multiply_add.cpp
   cpu/name.cpp
-  cpu/probe.cpp
   device.cpp
   fft.cpp
+  gpu/module.cpp
   parallel.cpp
   probe.cpp)
+traygrid_gpu_code(traygrid_devices probe gpu/multiply_add.cl)
 target_link_libraries(traygrid_devices
-  PUBLIC traygrid_base PkgConfig::highway
+  PUBLIC traygrid_gpu PkgConfig::highway
   PRIVATE OpenMP::OpenMP_CXX PkgConfig::fftw)
+target_compile_definitions(traygrid_devices PRIVATE
+  TRAYGRID_MODULE_SUFFIX="${CMAKE_SHARED_MODULE_SUFFIX}"
+  TRAYGRID_HAS_CUDA=$<TARGET_EXISTS:traygrid_cuda>)
+
+# Builds lib/traygrid/BACKEND.so, whenever a program that may load it is built.
+function(traygrid_gpu_module backend)
+  add_library(traygrid_${backend} MODULE ${ARGN})
+  set_target_properties(traygrid_${backend} PROPERTIES PREFIX "" OUTPUT_NAME ${backend})
+  target_link_libraries(traygrid_${backend} PRIVATE traygrid_gpu)
+  add_dependencies(traygrid_devices traygrid_${backend})
+endfunction()
+
+traygrid_gpu_module(opencl opencl/opencl_driver.cpp opencl/opencl_gpu.cpp)
+target_link_libraries(traygrid_opencl PRIVATE PkgConfig::opencl)
+
+if(TRAYGRID_NVCC_COMMAND)
+  traygrid_gpu_module(cuda cuda/api.cpp cuda/api_linux.cpp cuda/cuda_driver.cpp cuda/cuda_gpu.cpp)
+  target_include_directories(traygrid_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()

@@ -9,12 +9,16 @@
 
 namespace traygrid {
 
+class Gpu;
+
 class Device {
  public:
   virtual ~Device() = default;
   virtual Backend backend() const = 0;
   // How many CPU threads the pack may keep busy, on any back end.
   virtual int threads() const = 0;
+  // Its GPU interface under `cuda` and `opencl`; otherwise null.
+  virtual Gpu* gpu() { return nullptr; }
 };
 
 // `ordinal` is that of a ComputePath from `survey`. Throws `unavailable` if the device cannot be used.

@@ -7,7 +7,13 @@
 
 #include "common/base/error.hpp"
 #include "kernels/devices/cpu/cpu.hpp"
+#include "kernels/devices/gpu/gpu.hpp"
 #include "kernels/devices/parallel.hpp"
+
+namespace traygrid::embedded {
+std::string_view probe_source();
+std::string_view probe_fatbin();
+}  // namespace traygrid::embedded
 
 namespace traygrid {
 namespace {
@@ -20,12 +26,6 @@ constexpr float term = 3;
 
 // Takes every value through `steps` steps, and says how long the arithmetic took.
 using Run = std::function<Seconds(std::vector<float>& values, int steps)>;
-
-Seconds time_of(const std::function<void()>& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::steady_clock::now() - start;
-}
 
 double checked_gflops(const Run& run, std::size_t count, int steps) {
   std::vector<float> values(count);
@@ -45,8 +45,9 @@ double checked_gflops(const Run& run, std::size_t count, int steps) {
 double best_gflops(const Run& run, std::size_t count) {
   constexpr double long_enough_seconds = 0.005;
   constexpr int most_steps = 1 << 24;
-  double best = 0;
-  for (int steps = 15; steps < most_steps; steps = 4 * steps + 3) {
+  constexpr int fewest_steps = 15;
+  double best = checked_gflops(run, count, fewest_steps);  // The first run may also start threads or compile.
+  for (int steps = fewest_steps; steps < most_steps; steps = 4 * steps + 3) {
     best = std::max(best, checked_gflops(run, count, steps));
     if (2e-9 * static_cast<double>(count) * steps / best > long_enough_seconds) break;
   }
@@ -55,21 +56,39 @@ double best_gflops(const Run& run, std::size_t count) {
 
 double probe_cpu(int threads) {
   constexpr int items_per_thread = 8;
+  constexpr std::size_t share = cpu::probe_values;
   const int items = threads * items_per_thread;
-  const Run run = [&](std::vector<float>& values, int steps) {
-    return time_of([&] {
-      parallel_for(threads, items, [&](int item, int) {
-        const auto share =
-            std::span(values).subspan(item * std::size_t{cpu::probe_values}, cpu::probe_values);
-        cpu::multiply_add(share, factor, term, steps);
-      });
+  const Run run = [&](std::vector<float>& values, int steps) -> Seconds {
+    const auto start = std::chrono::steady_clock::now();
+    parallel_for(threads, items, [&](int item, int /*thread*/) {
+      cpu::multiply_add(std::span(values).subspan(item * share, share), factor, term, steps);
     });
+    return std::chrono::steady_clock::now() - start;
   };
-  return best_gflops(run, items * std::size_t{cpu::probe_values});
+  return best_gflops(run, items * share);
+}
+
+double probe_gpu(Gpu& gpu) {
+  constexpr int threads = 1 << 17;  // Enough to fill the largest cards.
+  constexpr std::size_t count = std::size_t{threads} * 4;
+  const auto program = gpu.load({embedded::probe_source(), embedded::probe_fatbin()});
+  const auto kernel = program->kernel("multiply_add");
+  const auto buffer = gpu.allocate(count * sizeof(float));
+  const int group_threads = std::min(gpu.max_group_threads(*kernel), 128);
+  const GpuGrid grid{.groups_x = threads / group_threads, .group_threads = group_threads};
+  const Run run = [&](std::vector<float>& values, int steps) {
+    buffer->write(0, std::as_bytes(std::span(values)));
+    const Seconds time = gpu.time_kernels([&] {
+      gpu.launch(*kernel, grid, {buffer.get(), factor, term, steps});
+    });
+    buffer->read(0, std::as_writable_bytes(std::span(values)));
+    return time;
+  };
+  return best_gflops(run, count);
 }
 
 }  // namespace
 
-double probe(Device& device) { return probe_cpu(device.threads()); }
+double probe(Device& device) { return device.gpu() ? probe_gpu(*device.gpu()) : probe_cpu(device.threads()); }
 
 }  // namespace traygrid

@@ -1,6 +1,9 @@
 traygrid_library(traygrid_fbp_reconstruction
   cpu_back_projection.cpp
   cpu_stages.cpp
+  gpu_filter.cpp
+  gpu_stages.cpp
   ramp_filter.cpp
   reconstructor.cpp)
+traygrid_gpu_code(traygrid_fbp_reconstruction fbp gpu_constants.h filter.cl back_projection.cl)
 target_link_libraries(traygrid_fbp_reconstruction PUBLIC traygrid_devices)

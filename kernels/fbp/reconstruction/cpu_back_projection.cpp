@@ -20,7 +20,10 @@ namespace traygrid::fbp::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr int group_views = 8;
-constexpr int run_pixels = 8;
+constexpr std::size_t live_sums = 8;  // Half of the vector registers.
+
+using Pixels = hn::CappedTag<float, cpu_tile_side>;
+using Slices = hn::CappedTag<float, batch_slices>;
 
 // Where each pixel of one row of the tile falls in one view.
 struct alignas(64) Footprint {
@@ -28,56 +31,67 @@ struct alignas(64) Footprint {
   float weight[cpu_tile_side];         // w
 };
 
-HWY_INLINE void project_row(const FilteredView& view, const TilePlace& place, int row, Footprint& footprint) {
-  const hn::CappedTag<float, cpu_tile_side> floats;
-  const hn::RebindToSigned<decltype(floats)> ints;
+// `columns` counts from 0 along the lanes.
+HWY_INLINE void project_row(const FilteredView& view, const TilePlace& place, int row,
+                            hn::Vec<Pixels> columns, Footprint& footprint) {
+  const Pixels floats;
+  const hn::RebindToSigned<Pixels> ints;
   // Single precision is too coarse for a whole detector, so it measures only from a bin just below the row's.
   const double start = place.axis_bin + place.x * view.cosine - (place.y + row) * view.sine;
   const int base = static_cast<int>(start) - cpu_tile_side;
   const auto from_base = hn::Set(floats, static_cast<float>(start - base));
   const auto step = hn::Set(floats, static_cast<float>(view.cosine));
+#pragma GCC unroll 4
   for (std::size_t column = 0; column < cpu_tile_side; column += hn::Lanes(floats)) {
-    const auto position = hn::MulAdd(hn::Iota(floats, static_cast<float>(column)), step, from_base);
+    const auto position = hn::MulAdd(columns, step, from_base);
     const auto whole = hn::ConvertTo(ints, position);
     const auto offset = hn::Mul(hn::Add(whole, hn::Set(ints, base)), hn::Set(ints, batch_slices));
     hn::Store(offset, ints, footprint.offset + column);
     hn::Store(hn::Sub(position, hn::ConvertTo(floats, whole)), floats, footprint.weight + column);
+    columns = hn::Add(columns, hn::Set(floats, static_cast<float>(hn::Lanes(floats))));
   }
 }
 
-using Slices = hn::CappedTag<float, batch_slices>;
-
-// Adds a group of views to the run of pixels from `column`, for one vector of slices from `slice`.
-HWY_INLINE void add_to_run(std::span<const FilteredView> group, const Footprint* footprints, int column,
-                           int slice, float (*row)[batch_slices]) {
+// Adds a group of views to the first `Vectors` vectors of slices of each pixel in a row.
+template <std::size_t Vectors>
+HWY_NOINLINE void add_to_row(std::span<const FilteredView> group, const Footprint* footprints, float* row) {
   const Slices tag;
-  hn::Vec<Slices> sums[run_pixels];
-#pragma GCC unroll run_pixels
-  for (int i = 0; i < run_pixels; ++i) sums[i] = hn::Load(tag, row[column + i] + slice);
-  for (std::size_t view = 0; view < group.size(); ++view) {
-    const float* bins = group[view].bins + slice;
-#pragma GCC unroll run_pixels
-    for (int i = 0; i < run_pixels; ++i) {
-      const float* bin = bins + footprints[view].offset[column + i];
-      const auto weight = hn::Set(tag, footprints[view].weight[column + i]);
-      sums[i] = hn::MulAdd(hn::Sub(hn::Set(tag, 1), weight), hn::Load(tag, bin), sums[i]);
-      sums[i] = hn::MulAdd(weight, hn::Load(tag, bin + batch_slices), sums[i]);
+  const std::size_t lanes = hn::Lanes(tag);
+  constexpr std::size_t run = std::max<std::size_t>(1, live_sums / Vectors);
+  for (std::size_t column = 0; column < cpu_tile_side; column += run, row += run * batch_slices) {
+    hn::Vec<Slices> sums[run * Vectors];
+#pragma GCC unroll batch_slices
+    for (std::size_t i = 0; i < run * Vectors; ++i) {
+      sums[i] = hn::Load(tag, row + i / Vectors * batch_slices + i % Vectors * lanes);
+    }
+    for (std::size_t view = 0; view < group.size(); ++view) {
+      const std::int32_t* offsets = footprints[view].offset + column;
+      const float* weights = footprints[view].weight + column;
+#pragma GCC unroll batch_slices
+      for (std::size_t i = 0; i < run * Vectors; ++i) {
+        const float* bin = group[view].bins + offsets[i / Vectors] + i % Vectors * lanes;
+        const auto left = hn::Load(tag, bin);
+        const auto rise = hn::Sub(hn::Load(tag, bin + batch_slices), left);
+        sums[i] = hn::Add(sums[i], hn::MulAdd(hn::Set(tag, weights[i / Vectors]), rise, left));
+      }
+    }
+#pragma GCC unroll batch_slices
+    for (std::size_t i = 0; i < run * Vectors; ++i) {
+      hn::Store(sums[i], tag, row + i / Vectors * batch_slices + i % Vectors * lanes);
     }
   }
-#pragma GCC unroll run_pixels
-  for (int i = 0; i < run_pixels; ++i) hn::Store(sums[i], tag, row[column + i] + slice);
 }
 
 void add_group(std::span<const FilteredView> group, const TilePlace& place, int slices, Tile& tile) {
-  const auto lanes = static_cast<int>(hn::Lanes(Slices()));
+  constexpr std::size_t lanes = hn::MaxLanes(Slices());
+  const auto add = slices <= int{lanes} ? add_to_row<1> : add_to_row<batch_slices / lanes>;
+  const auto columns = hn::Iota(Pixels(), 0);
   Footprint footprints[group_views];
   for (int row = 0; row < cpu_tile_side; ++row) {
-    for (std::size_t view = 0; view < group.size(); ++view)
-      project_row(group[view], place, row, footprints[view]);
-    for (int column = 0; column < cpu_tile_side; column += run_pixels) {
-      for (int slice = 0; slice < slices; slice += lanes)
-        add_to_run(group, footprints, column, slice, tile.sums[row]);
+    for (std::size_t view = 0; view < group.size(); ++view) {
+      project_row(group[view], place, row, columns, footprints[view]);
     }
+    add(group, footprints, tile.sums[row][0]);
   }
 }
 

@@ -78,7 +78,9 @@ class StagedReconstructor final : public Reconstructor {
 
 std::unique_ptr<Reconstructor> make_reconstructor(Device& device, const Geometry& geometry) {
   check(geometry);
-  return std::make_unique<StagedReconstructor>(geometry, make_cpu_stages(geometry, device.threads()));
+  Gpu* const gpu = device.gpu();
+  auto stages = gpu ? make_gpu_stages(geometry, *gpu) : make_cpu_stages(geometry, device.threads());
+  return std::make_unique<StagedReconstructor>(geometry, std::move(stages));
 }
 
 }  // namespace traygrid::fbp

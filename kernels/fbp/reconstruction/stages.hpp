@@ -9,6 +9,7 @@
 #include <memory>
 #include <span>
 
+#include "kernels/devices/device.hpp"
 #include "kernels/fbp/reconstruction/reconstructor.hpp"
 
 namespace traygrid::fbp {
@@ -42,5 +43,6 @@ class Stages {
 };
 
 std::unique_ptr<Stages> make_cpu_stages(const Geometry& geometry, int threads);
+std::unique_ptr<Stages> make_gpu_stages(const Geometry& geometry, Gpu& gpu);
 
 }  // namespace traygrid::fbp

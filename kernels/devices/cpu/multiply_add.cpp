@@ -2,7 +2,7 @@
 #include "kernels/devices/cpu/cpu.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/devices/cpu/probe.cpp"
+#define HWY_TARGET_INCLUDE "kernels/devices/cpu/multiply_add.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

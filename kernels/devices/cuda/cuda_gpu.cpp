@@ -1,0 +1,150 @@
+// The Gpu interface over CUDA's default stream.
+#include "kernels/devices/cuda/cuda_gpu.hpp"
+
+#include <vector>
+
+namespace traygrid::cuda {
+namespace {
+
+// The driver works in the calling thread's current context, so every use of a handle first enters its own.
+class Context {
+ public:
+  explicit Context(CUdevice device) : device_(device) {
+    // Sleep while waiting: spinning would take a core from other packs and from the machine's owner.
+    CUDA_CALL(cuDevicePrimaryCtxSetFlags, device, CU_CTX_SCHED_BLOCKING_SYNC);
+    CUDA_CALL(cuDevicePrimaryCtxRetain, &handle_, device);
+  }
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context() { CUDA_TRY(cuDevicePrimaryCtxRelease, device_); }
+
+  void enter() const { check(try_enter(), "cuCtxSetCurrent"); }
+  CUresult try_enter() const { return CUDA_TRY(cuCtxSetCurrent, handle_); }
+
+  GpuLimits limits() const {
+    enter();
+    std::size_t free_bytes = 0;
+    std::size_t total_bytes = 0;
+    int group_threads = 0;
+    CUDA_CALL(cuMemGetInfo, &free_bytes, &total_bytes);
+    CUDA_CALL(cuDeviceGetAttribute, &group_threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, device_);
+    return {.memory_bytes = free_bytes, .buffer_bytes = free_bytes, .group_threads = group_threads};
+  }
+
+ private:
+  CUdevice device_;
+  CUcontext handle_ = nullptr;
+};
+
+class Buffer final : public GpuBuffer {
+ public:
+  Buffer(const Context& context, std::size_t bytes) : context_(context) {
+    context_.enter();
+    CUDA_CALL(cuMemAlloc, &address_, bytes);
+  }
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() override {
+    if (context_.try_enter() == CUDA_SUCCESS) CUDA_TRY(cuMemFree, address_);
+  }
+
+  void write(std::size_t offset_bytes, std::span<const std::byte> bytes) override {
+    context_.enter();
+    CUDA_CALL(cuMemcpyHtoD, address_ + offset_bytes, bytes.data(), bytes.size());
+  }
+
+  void read(std::size_t offset_bytes, std::span<std::byte> bytes) override {
+    context_.enter();
+    CUDA_CALL(cuMemcpyDtoH, bytes.data(), address_ + offset_bytes, bytes.size());
+  }
+
+  const CUdeviceptr& address() const { return address_; }
+
+ private:
+  const Context& context_;
+  CUdeviceptr address_ = 0;
+};
+
+const void* value_of(const GpuArgument& argument) {
+  if (const auto* buffer = std::get_if<const GpuBuffer*>(&argument)) {
+    return &static_cast<const Buffer*>(*buffer)->address();
+  }
+  return std::visit([](const auto& number) -> const void* { return &number; }, argument);
+}
+
+class Kernel final : public GpuKernel {
+ public:
+  Kernel(const Context& context, CUmodule module, const std::string& name) : context_(context) {
+    context_.enter();
+    check(CUDA_TRY(cuModuleGetFunction, &function_, module, name.c_str()), ("search for " + name).c_str());
+    CUDA_CALL(cuFuncGetAttribute, &max_group_threads_, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function_);
+  }
+
+ private:
+  int max_group_threads() const override { return max_group_threads_; }
+
+  void enqueue(const GpuGrid& grid, std::span<const GpuArgument> arguments) override {
+    std::vector<void*> values;
+    for (const GpuArgument& argument : arguments) values.push_back(const_cast<void*>(value_of(argument)));
+    context_.enter();
+    CUDA_CALL(cuLaunchKernel, function_, grid.groups_x, grid.groups_y, 1, grid.group_threads, 1, 1,
+              /*sharedMemBytes=*/0, /*hStream=*/nullptr, values.data(), /*extra=*/nullptr);
+  }
+
+  const Context& context_;
+  CUfunction function_ = nullptr;
+  int max_group_threads_ = 0;
+};
+
+class Program final : public GpuProgram {
+ public:
+  Program(const Context& context, std::string_view fatbin) : context_(context) {
+    context_.enter();
+    CUDA_CALL(cuModuleLoadData, &module_, fatbin.data());
+  }
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  ~Program() override {
+    if (context_.try_enter() == CUDA_SUCCESS) CUDA_TRY(cuModuleUnload, module_);
+  }
+
+  std::unique_ptr<GpuKernel> kernel(const std::string& name) override {
+    return std::make_unique<Kernel>(context_, module_, name);
+  }
+
+ private:
+  const Context& context_;
+  CUmodule module_ = nullptr;
+};
+
+class CudaGpu final : public Gpu {
+ public:
+  CudaGpu(std::unique_ptr<Context> context, int threads)
+      : Gpu(context->limits(), threads), context_(std::move(context)) {}
+
+  Backend backend() const override { return Backend::cuda; }
+
+  std::unique_ptr<GpuProgram> load(const GpuCode& code) override {
+    return std::make_unique<Program>(*context_, code.fatbin);
+  }
+
+ private:
+  std::unique_ptr<GpuBuffer> make_buffer(std::size_t bytes) override {
+    return std::make_unique<Buffer>(*context_, bytes);
+  }
+
+  void finish() override {
+    context_->enter();
+    CUDA_CALL(cuStreamSynchronize, nullptr);
+  }
+
+  std::unique_ptr<Context> context_;
+};
+
+}  // namespace
+
+std::unique_ptr<Gpu> open_gpu(CUdevice device, int threads) {
+  return std::make_unique<CudaGpu>(std::make_unique<Context>(device), threads);
+}
+
+}  // namespace traygrid::cuda

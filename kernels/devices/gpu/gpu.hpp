@@ -1,0 +1,113 @@
+// What host code sees of a CUDA or OpenCL device, so that it is written once for both.
+//
+// Transfers and kernels take effect in the order of their calls. One thread at a time may use a Gpu and what
+// it made, and the Gpu must outlive what it made. Every failure is thrown as `unavailable`.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "kernels/devices/device.hpp"
+
+namespace traygrid {
+
+class GpuBuffer {
+ public:
+  virtual ~GpuBuffer() = default;
+  // The host's memory is free for other use as soon as these return.
+  virtual void write(std::size_t offset_bytes, std::span<const std::byte> bytes) = 0;
+  virtual void read(std::size_t offset_bytes, std::span<std::byte> bytes) = 0;
+};
+
+struct GpuGrid {
+  int groups_x = 1;
+  int groups_y = 1;  // At most 65,535.
+  int group_threads = 1;
+};
+
+// Each must have exactly the type of the kernel's parameter.
+using GpuArgument = std::variant<const GpuBuffer*, std::int32_t, std::int64_t, float>;
+
+class GpuKernel {
+ public:
+  virtual ~GpuKernel() = default;
+
+ private:
+  friend class Gpu;
+  virtual int max_group_threads() const = 0;
+  virtual void enqueue(const GpuGrid& grid, std::span<const GpuArgument> arguments) = 0;
+};
+
+// Kernels as `traygrid_gpu_code` in cmake/gpu.cmake embeds them.
+struct GpuCode {
+  std::string_view source;  // For OpenCL.
+  std::string_view fatbin;  // For CUDA.
+};
+
+// It must outlive its kernels.
+class GpuProgram {
+ public:
+  virtual ~GpuProgram() = default;
+  virtual std::unique_ptr<GpuKernel> kernel(const std::string& name) = 0;
+};
+
+struct GpuLimits {
+  std::size_t memory_bytes = 0;  // What all buffers together may take.
+  std::size_t buffer_bytes = 0;  // What one may take.
+  int group_threads = 0;
+};
+
+class Gpu : public Device {
+ public:
+  using Seconds = std::chrono::duration<double>;
+
+  int threads() const final { return threads_; }
+  Gpu* gpu() final { return this; }
+
+  const GpuLimits& limits() const { return limits_; }
+  // Lowers the limits, so that work is split as for a lesser device.
+  void restrict_to(const GpuLimits& limits);
+
+  virtual std::unique_ptr<GpuProgram> load(const GpuCode& code) = 0;
+  // Its contents are undefined.
+  std::unique_ptr<GpuBuffer> allocate(std::size_t bytes);
+
+  // A new buffer that holds these values.
+  template <typename Value>
+  std::unique_ptr<GpuBuffer> upload(const std::vector<Value>& values) {
+    auto buffer = allocate(values.size() * sizeof(Value));
+    buffer->write(0, std::as_bytes(std::span(values)));
+    return buffer;
+  }
+
+  // The largest group that this kernel can have here, as a power of two.
+  int max_group_threads(const GpuKernel& kernel) const;
+  // Returns before the kernel has run.
+  void launch(GpuKernel& kernel, const GpuGrid& grid, std::initializer_list<GpuArgument> arguments);
+  // How long the kernels that `work` launches take, leaving out the transfers.
+  Seconds time_kernels(const std::function<void()>& work);
+
+ protected:
+  Gpu(const GpuLimits& limits, int threads) : limits_(limits), threads_(threads) {}
+
+ private:
+  virtual std::unique_ptr<GpuBuffer> make_buffer(std::size_t bytes) = 0;
+  // Waits for all that was launched.
+  virtual void finish() = 0;
+
+  GpuLimits limits_;
+  int threads_;
+  std::optional<Seconds> kernel_time_;  // Set while kernels are being timed.
+};
+
+}  // namespace traygrid

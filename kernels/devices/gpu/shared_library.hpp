@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+
+namespace traygrid {
+
+// A library loaded at run time. It is never unloaded, because GPU drivers leave threads and exit handlers
+// behind.
+class SharedLibrary {
+ public:
+  // A bare file name is sought where the system keeps its libraries. Throws `unavailable` with the system's
+  // reason.
+  explicit SharedLibrary(const std::filesystem::path& file);
+
+  // Null if there is no such function.
+  template <typename Function>
+  Function* find(const char* name) const {
+    return reinterpret_cast<Function*>(address_of(name));
+  }
+
+ private:
+  void* address_of(const char* name) const;
+
+  void* handle_;
+};
+
+}  // namespace traygrid

@@ -1,0 +1,150 @@
+// The Gpu interface over one in-order OpenCL queue.
+#include "kernels/devices/opencl/opencl_gpu.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace traygrid::opencl {
+namespace {
+
+// What a Gpu lends to the things that it makes.
+struct Place {
+  cl_device_id device;
+  cl_context context;
+  cl_command_queue queue;
+};
+
+class Buffer final : public GpuBuffer {
+ public:
+  Buffer(const Place& place, std::size_t bytes)
+      : queue_(place.queue),
+        memory_(create("clCreateBuffer", clCreateBuffer, place.context, CL_MEM_READ_WRITE, bytes, nullptr)) {}
+
+  void write(std::size_t offset_bytes, std::span<const std::byte> bytes) override {
+    check(clEnqueueWriteBuffer(queue_, memory(), CL_TRUE, offset_bytes, bytes.size(), bytes.data(), 0,
+                               nullptr, nullptr),
+          "clEnqueueWriteBuffer");
+  }
+
+  void read(std::size_t offset_bytes, std::span<std::byte> bytes) override {
+    check(clEnqueueReadBuffer(queue_, memory(), CL_TRUE, offset_bytes, bytes.size(), bytes.data(), 0, nullptr,
+                              nullptr),
+          "clEnqueueReadBuffer");
+  }
+
+  cl_mem memory() const { return memory_.get(); }
+
+ private:
+  cl_command_queue queue_;
+  Handle<cl_mem, clReleaseMemObject> memory_;
+};
+
+cl_int set_argument(cl_kernel kernel, cl_uint index, const GpuBuffer* buffer) {
+  cl_mem memory = static_cast<const Buffer*>(buffer)->memory();
+  return clSetKernelArg(kernel, index, sizeof(cl_mem), &memory);
+}
+
+template <typename Number>
+cl_int set_argument(cl_kernel kernel, cl_uint index, Number number) {
+  return clSetKernelArg(kernel, index, sizeof number, &number);
+}
+
+class Kernel final : public GpuKernel {
+ public:
+  Kernel(const Place& place, cl_program program, const std::string& name)
+      : place_(place), kernel_(create("search for " + name, clCreateKernel, program, name.c_str())) {}
+
+ private:
+  int max_group_threads() const override {
+    std::size_t most = 0;
+    check(clGetKernelWorkGroupInfo(kernel_.get(), place_.device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most,
+                                   &most, nullptr),
+          "clGetKernelWorkGroupInfo");
+    return static_cast<int>(most);
+  }
+
+  void enqueue(const GpuGrid& grid, std::span<const GpuArgument> arguments) override {
+    for (cl_uint index = 0; index < arguments.size(); ++index) {
+      const auto set = [&](auto value) { return set_argument(kernel_.get(), index, value); };
+      check(std::visit(set, arguments[index]), "clSetKernelArg");
+    }
+    const std::array<std::size_t, 2> group{static_cast<std::size_t>(grid.group_threads), 1};
+    const std::array<std::size_t, 2> all{group[0] * grid.groups_x, group[1] * grid.groups_y};
+    check(clEnqueueNDRangeKernel(place_.queue, kernel_.get(), 2, nullptr, all.data(), group.data(), 0,
+                                 nullptr, nullptr),
+          "clEnqueueNDRangeKernel");
+  }
+
+  Place place_;
+  Handle<cl_kernel, clReleaseKernel> kernel_;
+};
+
+class Program final : public GpuProgram {
+ public:
+  Program(const Place& place, std::string_view source) : place_(place) {
+    const char* text = source.data();
+    const std::size_t size = source.size();
+    program_.reset(
+        create("clCreateProgramWithSource", clCreateProgramWithSource, place.context, 1, &text, &size));
+    // Some drivers would print their warnings on our standard error.
+    const cl_int status =
+        clBuildProgram(program_.get(), 1, &place.device, "-cl-std=CL1.2 -w", nullptr, nullptr);
+    if (status == CL_BUILD_PROGRAM_FAILURE) {
+      throw unavailable("the OpenCL driver cannot compile a kernel: {}",
+                        text_info(clGetProgramBuildInfo, program_.get(), place.device, CL_PROGRAM_BUILD_LOG));
+    }
+    check(status, "clBuildProgram");
+  }
+
+  std::unique_ptr<GpuKernel> kernel(const std::string& name) override {
+    return std::make_unique<Kernel>(place_, program_.get(), name);
+  }
+
+ private:
+  Place place_;
+  Handle<cl_program, clReleaseProgram> program_;
+};
+
+GpuLimits limits_of(cl_device_id device) {
+  // A processor's buffers come out of the machine's own memory, and gain nothing by being large.
+  constexpr std::size_t processor_memory_bytes = std::size_t{512} << 20;
+  std::size_t memory_bytes = device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+  if (is_processor(device)) memory_bytes = std::min(memory_bytes, processor_memory_bytes);
+  return {.memory_bytes = memory_bytes,
+          .buffer_bytes = device_info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+          .group_threads = static_cast<int>(device_info<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE))};
+}
+
+class OpenClGpu final : public Gpu {
+ public:
+  OpenClGpu(cl_device_id device, int threads)
+      : Gpu(limits_of(device), threads),
+        device_(device),
+        context_(create("clCreateContext", clCreateContext, nullptr, 1, &device, nullptr, nullptr)),
+        queue_(create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device, 0)) {}
+
+  Backend backend() const override { return Backend::opencl; }
+
+  std::unique_ptr<GpuProgram> load(const GpuCode& code) override {
+    return std::make_unique<Program>(place(), code.source);
+  }
+
+ private:
+  std::unique_ptr<GpuBuffer> make_buffer(std::size_t bytes) override {
+    return std::make_unique<Buffer>(place(), bytes);
+  }
+  void finish() override { check(clFinish(queue_.get()), "clFinish"); }
+  Place place() const { return {device_, context_.get(), queue_.get()}; }
+
+  cl_device_id device_;
+  Handle<cl_context, clReleaseContext> context_;
+  Handle<cl_command_queue, clReleaseCommandQueue> queue_;
+};
+
+}  // namespace
+
+std::unique_ptr<Gpu> open_gpu(cl_device_id device, int threads) {
+  return std::make_unique<OpenClGpu>(device, threads);
+}
+
+}  // namespace traygrid::opencl

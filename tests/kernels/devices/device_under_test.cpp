@@ -1,0 +1,38 @@
+#include "tests/kernels/devices/device_under_test.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace traygrid {
+namespace {
+
+constexpr int threads = 3;
+constexpr int skipped_status = 77;
+
+ComputePath choose_path() {
+  const char* name = std::getenv("TRAYGRID_TEST_BACKEND");
+  const Backend backend = name != nullptr ? parse_backend(name) : Backend::serial;
+  ComputePath path = std::ranges::max(survey(backend, threads), {}, &ComputePath::gflops);
+  // A device that is there but does not work is no reason to skip.
+  if (path.device.empty()) {
+    fmt::print("Skipping {}: {}\n", to_string(backend), path.problem);
+    std::exit(skipped_status);
+  }
+  fmt::print("Testing {} on {}\n", to_string(backend), path.device);
+  return path;
+}
+
+}  // namespace
+
+const ComputePath& path_under_test() {
+  static const ComputePath path = choose_path();
+  return path;
+}
+
+std::unique_ptr<Device> open_device_under_test() {
+  return open_device(path_under_test().backend, path_under_test().ordinal, threads);
+}
+
+}  // namespace traygrid

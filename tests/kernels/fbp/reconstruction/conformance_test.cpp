@@ -1,0 +1,155 @@
+// Holds one compute path against the oracle. Most sinograms are noise, which hides no error in any frequency.
+#include <doctest/doctest.h>
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <random>
+
+#include "common/base/error.hpp"
+#include "kernels/devices/gpu/gpu.hpp"
+#include "tests/kernels/devices/device_under_test.hpp"
+#include "tests/kernels/fbp/reconstruction/oracle.hpp"
+
+namespace traygrid::fbp {
+namespace {
+
+using oracle::even_scan;
+
+constexpr double tolerance = 1e-4;
+constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
+
+Device& device() {
+  static const auto opened = open_device_under_test();
+  return *opened;
+}
+
+std::vector<float> noise(const Geometry& geometry, int slices) {
+  std::mt19937 random(slices);
+  std::vector<float> sinograms(slices * geometry.angles.size() * geometry.columns);
+  std::ranges::generate(sinograms, [&] { return std::uniform_real_distribution<float>(0, 1)(random); });
+  return sinograms;
+}
+
+// All rows of a small slice; of a large one, the first, the last and some between.
+std::vector<int> rows_to_compare(int columns) {
+  std::vector<int> rows;
+  for (int row = columns - 1; row > 0; row -= columns < 256 ? 1 : columns / 7) rows.push_back(row);
+  rows.push_back(0);
+  return rows;
+}
+
+double relative_error(const Geometry& geometry, std::span<const float> sinogram,
+                      std::span<const float> slice) {
+  const std::size_t columns = geometry.columns;
+  const auto rows = rows_to_compare(geometry.columns);
+  const auto expected = oracle::reconstruct(geometry, sinogram, rows);
+  double error = 0;
+  double norm = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    error += std::pow(slice[rows[i / columns] * columns + i % columns] - expected[i], 2);
+    norm += std::pow(expected[i], 2);
+  }
+  return std::sqrt(error / norm);
+}
+
+void check_against_oracle(Reconstructor& reconstructor, const Geometry& geometry,
+                          std::span<const float> sinograms) {
+  const std::size_t columns = geometry.columns;
+  const std::size_t sinogram_size = geometry.angles.size() * columns;
+  const std::size_t count = sinograms.size() / sinogram_size;
+  std::vector<float> slices(count * columns * columns, not_a_number);
+  reconstructor.reconstruct(sinograms, slices);
+  CHECK(std::ranges::all_of(slices, [](float value) { return std::isfinite(value); }));
+  for (std::size_t slice = 0; slice < count; ++slice) {
+    INFO("slice ", slice, " of ", count, ", ", columns, " columns, center ", geometry.center);
+    CHECK(relative_error(geometry, sinograms.subspan(slice * sinogram_size, sinogram_size),
+                         std::span(slices).subspan(slice * columns * columns)) < tolerance);
+  }
+}
+
+void check_on_noise(const Geometry& geometry, int slices, Device& on = device()) {
+  check_against_oracle(*make_reconstructor(on, geometry), geometry, noise(geometry, slices));
+}
+
+}  // namespace
+
+TEST_CASE("every filter agrees with the oracle") {
+  Geometry geometry = even_scan(70, 45, 33.7);
+  for (const Filter filter : oracle::all_filters) {
+    geometry.filter = filter;
+    check_on_noise(geometry, 2);
+  }
+}
+
+TEST_CASE("tiny, odd and even widths agree with the oracle") {
+  for (const int columns : {1, 2, 3, 31, 32, 33, 211, 300, 641})
+    check_on_noise(even_scan(columns, 13, 0.45 * columns), 3);
+}
+
+TEST_CASE("a detector of 8192 columns agrees with the oracle") {
+  Geometry geometry = even_scan(8192, 2, 4000.3);
+  geometry.angles = {0.7, 2.1};
+  check_on_noise(geometry, 1);
+}
+
+TEST_CASE("a wide, smooth object, of which the filter leaves little, agrees with the oracle") {
+  const Geometry geometry = even_scan(1000, 60, 499.5);
+  const auto sinogram = oracle::project(geometry, {.x = 10, .y = 20, .radius = 450, .attenuation = 0.01});
+  check_against_oracle(*make_reconstructor(device(), geometry), geometry, sinogram);
+}
+
+TEST_CASE("the center may lie at the detector's edge or beyond it") {
+  for (const double center : {-100.0, -20.25, 0.0, 99.0, 130.5, 200.0})
+    check_on_noise(even_scan(100, 20, center), 1);
+}
+
+TEST_CASE("views may come in any number and order, at any angle, with any weight") {
+  std::mt19937 random(1);
+  for (const int views : {1, 7, 601}) {
+    Geometry geometry = even_scan(40, views, 21.5);
+    for (double& angle : geometry.angles) angle = std::uniform_real_distribution(-20.0, 20.0)(random);
+    for (double& weight : geometry.weights) weight *= std::uniform_real_distribution(0.0, 2.0)(random);
+    check_on_noise(geometry, 2);
+  }
+}
+
+TEST_CASE("one reconstructor takes any number of slices, call after call") {
+  const Geometry geometry = even_scan(37, 24, 18);
+  const auto reconstructor = make_reconstructor(device(), geometry);
+  for (const int slices : {35, 1, 16, 0, 9, 2})
+    check_against_oracle(*reconstructor, geometry, noise(geometry, slices));
+}
+
+TEST_CASE("a lesser device gives the same answer") {
+  const Geometry geometry = even_scan(150, 50, 71.2);
+  const auto lesser = open_device_under_test();
+  if (Gpu* gpu = lesser->gpu()) {
+    // Room for 26 rows and 5 views at a time.
+    gpu->restrict_to({.memory_bytes = 1'000'000, .buffer_bytes = 250'000, .group_threads = 64});
+    check_on_noise(geometry, 18, *gpu);
+    return;
+  }
+  for (const auto instructions : hwy::SupportedAndGeneratedTargets()) {
+    INFO(hwy::TargetName(instructions));
+    hwy::SetSupportedTargetsForTest(instructions);
+    check_on_noise(geometry, 18, *lesser);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST_CASE("a geometry that cannot be reconstructed is refused") {
+  const auto refuses = [](const Geometry& geometry, const char* reason) {
+    CHECK_THROWS_WITH_AS(make_reconstructor(device(), geometry), doctest::Contains(reason), Error);
+  };
+  refuses(even_scan(0, 4, 0), "0 columns");
+  refuses(even_scan(max_columns + 1, 4, 0), "32769 columns");
+  refuses(even_scan(8, 0, 4), "0 angles");
+  refuses(even_scan(8, 4, 17), "center 17");
+  refuses(even_scan(8, 4, not_a_number), "center nan");
+  refuses({.columns = 8, .center = 4, .angles = {0, 1}, .weights = {1}}, "2 angles and 1 weights");
+  refuses({.columns = 8, .center = 4, .angles = {not_a_number}, .weights = {1}}, "not a finite number");
+}
+
+}  // namespace traygrid::fbp
