@@ -1,0 +1,24 @@
+# Scientific file formats, read and written through kernels/files.hpp alone.
+pkg_check_modules(hdf5 REQUIRED IMPORTED_TARGET GLOBAL hdf5)
+pkg_check_modules(tiff REQUIRED IMPORTED_TARGET GLOBAL libtiff-4>=4.5)
+pkg_check_modules(png REQUIRED IMPORTED_TARGET GLOBAL libpng)
+
+traygrid_library(traygrid_formats
+  hdf5.cpp
+  hdf5_dataset.cpp
+  hdf5_driver.cpp
+  hdf5_envelope.cpp
+  hdf5_library.cpp
+  image_stack.cpp
+  mrc.cpp
+  mrc_envelope.cpp
+  preview.cpp
+  samples.cpp
+  statistics.cpp
+  tiff.cpp
+  tiff_envelope.cpp
+  tiff_handle.cpp
+  tiff_page.cpp)
+target_link_libraries(traygrid_formats
+  PUBLIC traygrid_base
+  PRIVATE PkgConfig::hdf5 PkgConfig::tiff PkgConfig::png)

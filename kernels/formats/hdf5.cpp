@@ -1,0 +1,188 @@
+#include "kernels/formats/hdf5.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "common/base/error.hpp"
+#include "kernels/formats/hdf5_dataset.hpp"
+
+namespace traygrid {
+namespace {
+
+constexpr hssize_t max_numbers = 10'000'000;
+
+// The last three of `sizes`, with ones in front where there are fewer.
+std::array<std::int64_t, 3> in_three_dimensions(std::vector<std::int64_t> sizes, bool rows_first) {
+  sizes.insert(sizes.begin(), 3, 1);
+  std::array<std::int64_t, 3> result{};
+  std::copy(sizes.end() - 3, sizes.end(), result.begin());
+  if (rows_first) std::swap(result[0], result[1]);
+  return result;
+}
+
+class Hdf5Stack final : public ImageStack {
+ public:
+  Hdf5Stack(std::shared_ptr<Hdf5Archive> archive, std::string path, bool rows_first)
+      : archive_(std::move(archive)),
+        path_(std::move(path)),
+        dataset_(open_hdf5_dataset(*archive_, path_)),
+        rows_first_(rows_first) {
+    if (dataset_.sizes.empty() || dataset_.sizes.size() > 3) {
+      throw bad_input("{}: {} has {} dimensions, but a stack of images has 3: save one scan to a file",
+                      archive_->name, path_, dataset_.sizes.size());
+    }
+    const auto [images, rows, columns] = in_three_dimensions(dataset_.sizes, rows_first_);
+    shape_ = checked_shape(images, rows, columns, archive_->name + ": " + path_);
+  }
+
+  Shape shape() const override { return shape_; }
+
+  Block block() const override {
+    const auto block = in_three_dimensions(dataset_.block, rows_first_);
+    return {static_cast<int>(std::min<std::int64_t>(block[0], shape_.images)),
+            static_cast<int>(std::min<std::int64_t>(block[1], shape_.rows))};
+  }
+
+  void read(Range images, Range rows, std::span<float> pixels) const override {
+    if (!rows_first_) return read_stored(images, rows, pixels);
+    std::vector<float> stored(pixels.size());
+    read_stored(rows, images, stored);
+    const std::size_t columns = shape_.columns;
+    for (int row = 0; row < rows.size(); ++row) {
+      for (int image = 0; image < images.size(); ++image) {
+        std::copy_n(&stored[(row * images.size() + image) * columns], columns,
+                    &pixels[(image * rows.size() + row) * columns]);
+      }
+    }
+  }
+
+ private:
+  void read_stored(Range slow, Range middle, std::span<float> values) const {
+    const auto lock = lock_hdf5();
+    const auto triple = [](hsize_t first, hsize_t second, hsize_t third) {
+      return std::array{first, second, third};
+    };
+    const auto start = triple(slow.first, middle.first, 0);
+    const auto count = triple(slow.size(), middle.size(), shape_.columns);
+    const int rank = static_cast<int>(dataset_.sizes.size());
+    const Hdf5Id in_memory(H5Screate_simple(rank, count.end() - rank, nullptr));
+    const Hdf5Id in_file(H5Dget_space(dataset_.id.get()));
+    H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, start.end() - rank, nullptr, count.end() - rank,
+                        nullptr);
+    const herr_t status = H5Dread(dataset_.id.get(), H5T_NATIVE_FLOAT, in_memory.get(), in_file.get(),
+                                  H5P_DEFAULT, values.data());
+    archive_->require(status >= 0, path_);
+  }
+
+  std::shared_ptr<Hdf5Archive> archive_;
+  std::string path_;
+  Hdf5Dataset dataset_;
+  bool rows_first_;
+  Shape shape_;
+};
+
+std::string read_text(const Hdf5Id& attribute) {
+  const Hdf5Id type(H5Aget_type(attribute.get()));
+  const Hdf5Id space(H5Aget_space(attribute.get()));
+  if (H5Tget_class(type.get()) != H5T_STRING || H5Sget_simple_extent_npoints(space.get()) != 1) return "";
+  if (H5Tis_variable_str(type.get()) > 0) {
+    char* text = nullptr;
+    H5Aread(attribute.get(), type.get(), &text);
+    const std::unique_ptr<char, herr_t (*)(void*)> owner(text, H5free_memory);
+    return text != nullptr ? text : "";
+  }
+  std::string text(H5Tget_size(type.get()), '\0');
+  H5Aread(attribute.get(), type.get(), text.data());
+  return text.substr(0, text.find('\0'));
+}
+
+}  // namespace
+
+// The signature may follow a user block of 512 bytes, or of a higher power of two.
+bool looks_like_hdf5(const Source& source) {
+  constexpr std::string_view signature = "\x89HDF\r\n\x1A\n";
+  std::string found(signature.size(), '\0');
+  for (std::uint64_t offset = 0; offset + found.size() <= source.size();
+       offset = std::max<std::uint64_t>(512, 2 * offset)) {
+    source.read(offset, std::as_writable_bytes(std::span(found)));
+    if (found == signature) return true;
+  }
+  return false;
+}
+
+Hdf5File::Hdf5File(const Files& files, const std::string& name) {
+  const auto lock = lock_hdf5();
+  archive_ = std::make_shared<Hdf5Archive>(files, name);
+}
+
+bool Hdf5File::has(const std::string& path) const {
+  const auto lock = lock_hdf5();
+  archive_->storage.last_absent.clear();
+  const htri_t exists = H5Lexists(archive_->file.get(), path.c_str(), H5P_DEFAULT);
+  archive_->require(true, path);
+  if (exists < 0) note_absent_group();
+  return exists > 0;
+}
+
+std::vector<std::string> Hdf5File::groups(const std::string& path) const {
+  const auto lock = lock_hdf5();
+  const Hdf5Id group(H5Gopen2(archive_->file.get(), path.c_str(), H5P_DEFAULT));
+  H5G_info_t info{};
+  archive_->require(group && H5Gget_info(group.get(), &info) >= 0, path);
+  std::vector<std::string> paths;
+  for (hsize_t index = 0; index < info.nlinks; ++index) {
+    const std::string name = fetch_hdf5_text([&](char* text, size_t size) {
+      return H5Lget_name_by_idx(group.get(), ".", H5_INDEX_NAME, H5_ITER_INC, index, text, size, H5P_DEFAULT);
+    });
+    archive_->storage.last_absent.clear();
+    if (Hdf5Id(H5Gopen2(group.get(), name.c_str(), H5P_DEFAULT))) {
+      paths.push_back(fmt::format("{}/{}", path == "/" ? "" : path, name));
+    } else {
+      note_absent_group();
+    }
+  }
+  return paths;
+}
+
+void Hdf5File::note_absent_group() const {
+  if (!archive_->storage.last_absent.empty()) archive_->absent_group_file = archive_->storage.last_absent;
+}
+
+std::string Hdf5File::absent_group_file() const { return archive_->absent_group_file; }
+
+std::string Hdf5File::text_attribute(const std::string& path, const std::string& name) const {
+  const auto lock = lock_hdf5();
+  const Hdf5Id object(H5Oopen(archive_->file.get(), path.c_str(), H5P_DEFAULT));
+  const Hdf5Id attribute(H5Aopen(object.get(), name.c_str(), H5P_DEFAULT));
+  return attribute ? read_text(attribute) : "";
+}
+
+std::vector<std::int64_t> Hdf5File::sizes(const std::string& path) const {
+  const auto lock = lock_hdf5();
+  return open_hdf5_dataset(*archive_, path).sizes;
+}
+
+std::vector<double> Hdf5File::numbers(const std::string& path) const {
+  const auto lock = lock_hdf5();
+  const Hdf5Dataset dataset = open_hdf5_dataset(*archive_, path);
+  const hssize_t count = H5Sget_simple_extent_npoints(Hdf5Id(H5Dget_space(dataset.id.get())).get());
+  if (count < 0 || count > max_numbers) {
+    throw bad_input("{}: {} has {} values, past the limit of {}", archive_->name, path, count, max_numbers);
+  }
+  std::vector<double> values(count);
+  archive_->require(
+      H5Dread(dataset.id.get(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) >= 0, path);
+  return values;
+}
+
+std::shared_ptr<const ImageStack> Hdf5File::images(const std::string& path, bool rows_first) const {
+  const auto lock = lock_hdf5();
+  return std::make_shared<Hdf5Stack>(archive_, path, rows_first);
+}
+
+std::vector<std::string> Hdf5File::files_used() const {
+  const auto lock = lock_hdf5();
+  return {archive_->storage.opened.begin(), archive_->storage.opened.end()};
+}
+
+}  // namespace traygrid

@@ -1,0 +1,50 @@
+#include <array>
+
+#include "common/base/error.hpp"
+#include "kernels/formats/envelope.hpp"
+#include "kernels/formats/hdf5_driver.hpp"
+
+namespace traygrid {
+namespace {
+
+void require(bool succeeded) {
+  if (!succeeded) throw unavailable("HDF5 cannot lay out the volume: {}", hdf5_complaint());
+}
+
+// Returns where the voxels start. Their space is allocated last, by writing the first of them, so that it
+// ends the file.
+haddr_t lay_out(Shape shape, Hdf5Storage& storage) {
+  const Hdf5Id file(
+      H5Fcreate(to_hdf5_name("volume").c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, hdf5_access(storage).get()));
+  require(static_cast<bool>(file));
+  const Hdf5Id creation(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_alloc_time(creation.get(), H5D_ALLOC_TIME_LATE);
+  H5Pset_fill_time(creation.get(), H5D_FILL_TIME_NEVER);
+  H5Pset_obj_track_times(creation.get(), false);  // The same volume makes the same bytes.
+  const std::array<hsize_t, 3> sizes{static_cast<hsize_t>(shape.images), static_cast<hsize_t>(shape.rows),
+                                     static_cast<hsize_t>(shape.columns)};
+  const Hdf5Id space(H5Screate_simple(sizes.size(), sizes.data(), nullptr));
+  const Hdf5Id dataset(H5Dcreate2(file.get(), "volume", H5T_IEEE_F32LE, space.get(), H5P_DEFAULT,
+                                  creation.get(), H5P_DEFAULT));
+  require(static_cast<bool>(dataset));
+
+  const std::array<hsize_t, 3> origin{};
+  const Hdf5Id one_value(H5Screate(H5S_SCALAR));
+  const float zero = 0;
+  H5Sselect_elements(space.get(), H5S_SELECT_SET, 1, origin.data());
+  require(H5Dwrite(dataset.get(), H5T_NATIVE_FLOAT, one_value.get(), space.get(), H5P_DEFAULT, &zero) >= 0);
+  return H5Dget_offset(dataset.get());
+}
+
+}  // namespace
+
+Envelope hdf5_envelope(Shape shape) {
+  const auto lock = lock_hdf5();
+  Hdf5Storage storage;
+  const haddr_t voxels_offset = lay_out(shape, storage);
+  require(storage.written.size() == voxels_offset + sizeof(float));
+  storage.written.resize(voxels_offset);
+  return {.header = std::move(storage.written)};
+}
+
+}  // namespace traygrid

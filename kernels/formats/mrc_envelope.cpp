@@ -1,0 +1,28 @@
+#include "kernels/formats/envelope.hpp"
+#include "kernels/formats/mrc_header.hpp"
+
+namespace traygrid {
+
+Envelope mrc_envelope(Shape shape, double voxel_angstroms, const Statistics& statistics) {
+  const auto length = [&](int voxels) { return static_cast<float>(voxels * voxel_angstroms); };
+  const MrcHeader header{.size = {shape.columns, shape.rows, shape.images},
+                         .mode = 2,
+                         .sampling = {shape.columns, shape.rows, shape.images},
+                         .cell_angstroms = {length(shape.columns), length(shape.rows), length(shape.images)},
+                         .cell_degrees = {90, 90, 90},
+                         .axes = {1, 2, 3},
+                         .minimum = static_cast<float>(statistics.minimum),
+                         .maximum = static_cast<float>(statistics.maximum),
+                         .mean = static_cast<float>(statistics.mean),
+                         .space_group = 1,
+                         .version = 20140,
+                         .mark = {'M', 'A', 'P', ' '},
+                         .machine_stamp = {0x44, 0x44, 0, 0},
+                         .deviation = static_cast<float>(statistics.standard_deviation()),
+                         .label_count = 1,
+                         .labels = {"Traygrid"}};
+  const auto bytes = std::as_bytes(std::span(&header, 1));
+  return {.header = {bytes.begin(), bytes.end()}};
+}
+
+}  // namespace traygrid
