@@ -1,12 +1,14 @@
 // The list of built-in apps.
 #include "common/base/error.hpp"
 #include "kernels/app.hpp"
+#include "kernels/fbp/app.hpp"
 
 namespace traygrid {
 namespace {
 
 std::vector<std::unique_ptr<App>> all_apps() {
   std::vector<std::unique_ptr<App>> apps;
+  apps.push_back(fbp::make_fbp_app());
   return apps;
 }
 

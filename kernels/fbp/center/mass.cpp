@@ -1,0 +1,110 @@
+// With x counted from the middle of the detector, a view's first moment, the sum of x p(x), is
+//   mass * center + a cos(angle) + b sin(angle).
+// Each probe has its own mass, a and b; one least-squares fit gives the centre that they share.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "kernels/fbp/center/center.hpp"
+
+namespace traygrid::fbp {
+namespace {
+
+using Series = std::vector<double>;  // A value for each view.
+
+constexpr int edge_share = 32;  // One part in this many, at either side, is taken for background.
+constexpr double largest_mass_change = 0.1;   // More means that the object leaves the field of view.
+constexpr double largest_standard_error = 1;  // Pixels.
+
+double dot(const Series& one, const Series& other) {
+  return std::inner_product(one.begin(), one.end(), other.begin(), 0.0);
+}
+
+// Subtracts the multiple of `direction` that fits best.
+Series without(Series values, const Series& direction) {
+  const double length = dot(direction, direction);
+  const double share = length > 0 ? dot(values, direction) / length : 0;
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] -= share * direction[i];
+  return values;
+}
+
+class SinusoidRemover {
+ public:
+  explicit SinusoidRemover(std::span<const double> angles) {
+    for (const double angle : angles) {
+      cosine_.push_back(std::cos(angle));
+      sine_.push_back(std::sin(angle));
+    }
+    sine_ = without(sine_, cosine_);
+  }
+
+  Series operator()(const Series& values) const { return without(without(values, cosine_), sine_); }
+
+ private:
+  Series cosine_;
+  Series sine_;  // Made orthogonal to the cosine.
+};
+
+double background(const Probes& probes, int probe) {
+  const int width = std::max(1, probes.columns / edge_share);
+  Series edges;
+  for (int view = 0; view < probes.views(); ++view) {
+    for (const auto edge : {probes.line(probe, view).first(width), probes.line(probe, view).last(width)}) {
+      edges.push_back(std::accumulate(edge.begin(), edge.end(), 0.0) / width);
+    }
+  }
+  const auto median = edges.begin() + std::ssize(edges) / 2;
+  std::ranges::nth_element(edges, median);
+  return *median;
+}
+
+struct Moments {
+  Series masses;
+  Series firsts;
+};
+
+Moments moments_of(const Probes& probes, int probe) {
+  const double level = background(probes, probe);
+  const double middle = (probes.columns - 1) / 2.0;
+  Moments moments{Series(probes.views()), Series(probes.views())};
+  for (int view = 0; view < probes.views(); ++view) {
+    const std::span<const float> line = probes.line(probe, view);
+    for (int column = 0; column < probes.columns; ++column) {
+      moments.masses[view] += line[column] - level;
+      moments.firsts[view] += (line[column] - level) * (column - middle);
+    }
+  }
+  return moments;
+}
+
+}  // namespace
+
+std::optional<double> center_by_mass(const Probes& probes) {
+  const SinusoidRemover remove_sinusoid(probes.angles);
+  const Series ones(probes.views(), 1.0);
+  const Series unit_offset = remove_sinusoid(ones);
+  Series effects;   // What a centre of 1 would leave in the moments, for all probes in a row,
+  Series leftover;  // and what is left in them.
+  double mass_squares = 0;
+  double change_squares = 0;
+  for (int probe = 0; probe < probes.count(); ++probe) {
+    const Moments moments = moments_of(probes, probe);
+    const double mass = dot(moments.masses, ones) / probes.views();
+    const Series changes = without(moments.masses, ones);
+    mass_squares += mass * mass * probes.views();
+    change_squares += dot(changes, changes);
+    for (const double offset : unit_offset) effects.push_back(mass * offset);
+    std::ranges::copy(remove_sinusoid(moments.firsts), std::back_inserter(leftover));
+  }
+  const double leverage = dot(effects, effects);
+  const int freedom = probes.count() * (probes.views() - 2) - 1;
+  if (leverage <= 0 || freedom < 1 || std::sqrt(change_squares / mass_squares) > largest_mass_change) {
+    return std::nullopt;
+  }
+  const Series residuals = without(leftover, effects);
+  if (std::sqrt(dot(residuals, residuals) / freedom / leverage) > largest_standard_error) return std::nullopt;
+  const double center = (probes.columns - 1) / 2.0 + dot(leftover, effects) / leverage;
+  return center >= 0 && center <= probes.columns - 1 ? std::optional(center) : std::nullopt;
+}
+
+}  // namespace traygrid::fbp

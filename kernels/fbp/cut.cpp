@@ -1,0 +1,65 @@
+#include "kernels/fbp/cut.hpp"
+
+#include <algorithm>
+
+namespace traygrid::fbp {
+namespace {
+
+constexpr std::uint64_t buffer_pixels =
+    1 << 26;  // 256 MB: the most for a pack's sinograms, and for its slices.
+constexpr std::uint64_t small_scan_pixels = 1 << 25;
+constexpr std::uint64_t working_bytes = 128 << 20;  // For the reconstructor, and for tiles being read.
+constexpr int efficient_rows = 16;                  // Devices reconstruct this many slices side by side.
+constexpr int fewest_packs = 4;
+
+int divide_up(int total, int parts) { return (total + parts - 1) / parts; }
+
+// Enough that a worker which joins late finds work, and that one which dies loses little.
+int wanted_packs(const Pool& pool) { return std::max({16, 4 * pool.workers, 2 * (pool.cpus + pool.gpus)}); }
+
+int count_that_fits(std::uint64_t pixels_each) {
+  return static_cast<int>(std::max<std::uint64_t>(1, buffer_pixels / pixels_each));
+}
+
+// The most that is at most `limit`, in whole `steps` if there is room for one.
+int round_down(int limit, int step) { return limit >= step ? limit - limit % step : limit; }
+
+}  // namespace
+
+int choose_slab_rows(Shape scan, Range rows, const Pool& pool) {
+  const int for_pool = std::max(efficient_rows, divide_up(rows.size(), wanted_packs(pool)));
+  const int for_memory =
+      count_that_fits(Shape{1, std::max(scan.images, scan.columns), scan.columns}.pixels());
+  return round_down(std::min({for_pool, for_memory, divide_up(rows.size(), fewest_packs)}), efficient_rows);
+}
+
+bool needs_regrouping(const ImageStack& projections, const Options& options, int slab_rows) {
+  // Regrouping writes and reads the scan once more, which costs about as much as decoding it twice.
+  const bool rereads = options.rows.size() > 2 * slab_rows || !options.center;
+  return rereads && projections.block().rows > 2 * std::max(slab_rows, efficient_rows) &&
+         !is_small(projections.shape());
+}
+
+int choose_batch_views(const ImageStack& projections, Range rows, const Pool& pool) {
+  const Shape scan = projections.shape();
+  const int block_views = projections.block().images;
+  const int for_pool = std::max(block_views, divide_up(scan.images, wanted_packs(pool)));
+  return round_down(std::min(for_pool, count_that_fits(Shape{1, rows.size(), scan.columns}.pixels())),
+                    block_views);
+}
+
+bool is_small(Shape scan) { return scan.pixels() <= small_scan_pixels; }
+
+std::uint64_t slab_memory_bytes(Shape scan, int slab_rows) {
+  const Shape sinograms{slab_rows, scan.images, scan.columns};
+  const Shape slices{std::min(slab_rows, efficient_rows), scan.columns, scan.columns};
+  return (sinograms.pixels() + slices.pixels()) * sizeof(float) + working_bytes;
+}
+
+std::uint64_t batch_memory_bytes(Shape scan, Range rows, int batch_views) {
+  constexpr int spare_images = 6;  // The mean flat and dark, and images being decoded.
+  return Shape{batch_views + spare_images, rows.size(), scan.columns}.pixels() * sizeof(float) +
+         working_bytes;
+}
+
+}  // namespace traygrid::fbp

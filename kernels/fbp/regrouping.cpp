@@ -1,0 +1,83 @@
+#include "kernels/fbp/regrouping.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace traygrid::fbp {
+namespace {
+
+constexpr int most_bands = 64;  // Bounds the number of files; a band is one or more whole slabs.
+constexpr const char* probe_band = "probes";
+
+std::string band_name(Range band) { return fmt::format("rows-{}", band.first); }
+
+std::string piece_name(const std::string& band, Range views) {
+  return fmt::format("{}.views-{}", band, views.first);
+}
+
+}  // namespace
+
+Regrouping::Regrouping(Shape scan, Range rows, int slab_rows, std::vector<int> probe_rows, int batch_views)
+    : scan_(scan),
+      rows_(rows),
+      band_rows_(slab_rows * (1 + (rows.size() - 1) / (slab_rows * most_bands))),
+      probe_rows_(std::move(probe_rows)),
+      batch_views_(batch_views) {}
+
+Range Regrouping::rows_to_read(Range rows, const std::vector<int>& probe_rows) {
+  for (const int row : probe_rows) rows = {std::min(rows.first, row), std::max(rows.end, row + 1)};
+  return rows;
+}
+
+std::vector<Range> Regrouping::batches() const { return split({0, scan_.images}, batch_views_); }
+
+void Regrouping::write_batch(const SinogramReader& reader, Range views, Outputs& outputs) const {
+  const std::vector<float> sinograms = reader.read(views);
+  const std::size_t row_pixels = static_cast<std::size_t>(views.size()) * scan_.columns;
+  const auto write = [&](const std::string& band, Range rows) {
+    const auto part = std::span(sinograms).subspan((rows.first - reader.rows().first) * row_pixels,
+                                                   rows.size() * row_pixels);
+    outputs.append(piece_name(band, views), std::as_bytes(part));
+  };
+  for (const Range band : split(rows_, band_rows_)) write(band_name(band), band);
+  for (const int row : probe_rows_) write(probe_band, {row, row + 1});
+}
+
+std::vector<std::string> Regrouping::pieces_of(Range slab) const {
+  std::vector<std::string> names;
+  for (const Range views : batches()) names.push_back(piece_name(band_name(band_of(slab)), views));
+  return names;
+}
+
+std::vector<float> Regrouping::read_slab(const Files& pieces, Range slab) const {
+  const Range band = band_of(slab);
+  return gather(pieces, band_name(band), {slab.first - band.first, slab.end - band.first});
+}
+
+std::vector<float> Regrouping::read_probes(const Files& pieces) const {
+  return gather(pieces, probe_band, {0, static_cast<int>(probe_rows_.size())});
+}
+
+Range Regrouping::band_of(Range slab) const {
+  const int first = slab.first - (slab.first - rows_.first) % band_rows_;
+  return overlap(rows_, {first, first + band_rows_});
+}
+
+std::vector<float> Regrouping::gather(const Files& pieces, const std::string& band,
+                                      Range rows_in_band) const {
+  const std::size_t columns = scan_.columns;
+  std::vector<float> sinograms(Shape{rows_in_band.size(), scan_.images, scan_.columns}.pixels());
+  for (const Range views : batches()) {
+    const std::unique_ptr<Source> piece = pieces.open(piece_name(band, views));
+    for (int row = rows_in_band.first; row < rows_in_band.end; ++row) {
+      const std::size_t line =
+          static_cast<std::size_t>(row - rows_in_band.first) * scan_.images + views.first;
+      const auto part = std::span(sinograms).subspan(line * columns, views.size() * columns);
+      piece->read(row * part.size_bytes(), std::as_writable_bytes(part));
+    }
+  }
+  return sinograms;
+}
+
+}  // namespace traygrid::fbp

@@ -1,0 +1,40 @@
+// A scan that is compressed image by image cannot be read row by row without decoding all of it for every
+// slab. So a first round of packs decodes it once, a batch of views each, and writes the line integrals in
+// pieces: one file for each batch and band of rows, holding [row][view][column] floats.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/fbp/scan/sinograms.hpp"
+
+namespace traygrid::fbp {
+
+class Regrouping {
+ public:
+  // A pack will reconstruct `slab_rows` of `rows`. The `probe_rows`, which may lie outside, are kept too.
+  Regrouping(Shape scan, Range rows, int slab_rows, std::vector<int> probe_rows, int batch_views);
+
+  // The rows that each batch must read.
+  static Range rows_to_read(Range rows, const std::vector<int>& probe_rows);
+
+  std::vector<Range> batches() const;
+  void write_batch(const SinogramReader& reader, Range views, Outputs& outputs) const;
+
+  std::vector<std::string> pieces_of(Range slab) const;
+  // Both give [row][view][column], as SinogramReader does.
+  std::vector<float> read_slab(const Files& pieces, Range slab) const;
+  std::vector<float> read_probes(const Files& pieces) const;
+
+ private:
+  Range band_of(Range slab) const;
+  std::vector<float> gather(const Files& pieces, const std::string& band, Range rows_in_band) const;
+
+  Shape scan_;
+  Range rows_;
+  int band_rows_;
+  std::vector<int> probe_rows_;
+  int batch_views_;
+};
+
+}  // namespace traygrid::fbp

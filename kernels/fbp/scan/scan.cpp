@@ -1,0 +1,163 @@
+#include "kernels/fbp/scan/scan.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "common/base/error.hpp"
+#include "kernels/fbp/scan/recording.hpp"
+#include "kernels/formats/file_names.hpp"
+#include "kernels/formats/hdf5.hpp"
+#include "kernels/formats/mrc.hpp"
+#include "kernels/formats/tiff.hpp"
+
+namespace traygrid::fbp {
+namespace {
+
+constexpr int max_views = 100'000;
+constexpr int max_scan_columns = 16'384;
+constexpr std::uint64_t max_sinogram_pixels = 1 << 28;
+constexpr std::uint64_t max_angle_file_megabytes = 16;
+
+Recording read_mrc_recording(const Files& files, const std::string& name) {
+  const MrcFile file = open_mrc(files, name);
+  const std::string stem = without_extension(name);
+  return {.projections = {file.stack, {name}},
+          .angle_files = {stem + ".tlt", name + ".tlt", stem + ".TLT", stem + ".rawtlt"},
+          .pixel_angstroms = file.pixel_angstroms};
+}
+
+// A file's content tells its format; its extension may be anything.
+Recording read_file(const Files& files, const std::string& name) {
+  const std::unique_ptr<Source> source = files.open(name);
+  if (looks_like_tiff(*source)) return {.projections = {open_tiffs(files, {name}), {name}}};
+  if (looks_like_hdf5(*source)) return read_hdf5_recording(files, name);
+  if (looks_like_mrc(*source)) return read_mrc_recording(files, name);
+  if (source->size() == 0) throw bad_input("{} is empty: copy it again", name);
+  throw bad_input("{} is not an HDF5, TIFF or MRC file: convert it, or unpack it if it is compressed", name);
+}
+
+Recording read_main_recording(const Params& params, const Files& files, const std::string& name) {
+  std::vector<std::string> references;
+  for (const char* option : {"flat", "dark"}) {
+    if (const auto given = find_param<std::string>(params, option)) references.push_back(*given);
+  }
+  Recording recording =
+      files.is_folder(name) ? read_tiff_folder(files, name, references) : read_file(files, name);
+  auto& projections = recording.projections.stack;
+  if (!projections) throw bad_input("{} holds no projections", name);
+  if (projections->shape().images == 1) projections = rows_as_images(projections);  // A sinogram.
+  return recording;
+}
+
+void check_size(Shape shape, const std::string& name) {
+  if (shape.images < 2) throw bad_input("{} has one view, but a slice needs many", name);
+  if (shape.images <= max_views && shape.columns <= max_scan_columns &&
+      Shape{shape.images, 1, shape.columns}.pixels() <= max_sinogram_pixels) {
+    return;
+  }
+  throw Error(
+      Error::Kind::too_large,
+      fmt::format("{} has {} views of {} columns; the limits are {} views, {} columns and {} for their "
+                  "product: bin or crop the scan",
+                  name, shape.images, shape.columns, max_views, max_scan_columns, max_sinogram_pixels));
+}
+
+// The flats or darks in the file or folder that an option names.
+Images read_references(const Files& files, const std::string& name, Role role) {
+  if (files.is_folder(name)) return read_reference_folder(files, name, role);
+  const Recording recording = read_file(files, name);
+  const Images& own = role == Role::flat ? recording.flats : recording.darks;
+  if (!own.stack && !recording.projections.stack) throw bad_input("{} holds no such images", name);
+  return own.stack ? own : recording.projections;
+}
+
+std::shared_ptr<const ImageStack> fit_to_detector(const Images& images, Shape detector,
+                                                  std::string_view what) {
+  std::shared_ptr<const ImageStack> stack = images.stack;
+  if (!stack) return nullptr;
+  if (detector.rows == 1 && stack->shape().images == 1) stack = rows_as_images(stack);
+  const Shape shape = stack->shape();
+  if (shape.rows == detector.rows && shape.columns == detector.columns) return stack;
+  throw bad_input("the {} in {} is {} x {} pixels, but each projection is {} x {}: they must match", what,
+                  images.files.front(), shape.columns, shape.rows, detector.columns, detector.rows);
+}
+
+AngleList read_angle_file(const Files& files, const std::string& name) {
+  const std::unique_ptr<Source> source = files.open(name);
+  if (source->size() > max_angle_file_megabytes << 20) {
+    throw bad_input("{} is past the {} MB that a list of angles may take: is it the right file?", name,
+                    max_angle_file_megabytes);
+  }
+  std::string bytes(source->size(), '\0');
+  source->read(0, std::as_writable_bytes(std::span(bytes)));
+  return parse_angle_file(bytes, name);
+}
+
+// Adds the file that it reads, if any, to the scan's.
+AngleList find_angles(const Params& params, const Files& files, const Recording& recording, Scan& scan) {
+  const int views = scan.projections->shape().images;
+  const auto from_file = [&](const std::string& name) {
+    return read_angle_file(files, scan.files.emplace_back(name));
+  };
+  if (const auto given = find_param<std::string>(params, "angles")) {
+    if (files.is_file(*given)) return from_file(*given);
+    if (auto range = parse_angle_range(*given, views)) return *range;
+    throw bad_input("--angles {} is neither a file nor FIRST:LAST in degrees, such as 0:180", *given);
+  }
+  if (recording.angles) return *recording.angles;
+  for (const std::string& name : recording.angle_files) {
+    if (files.is_file(name)) return from_file(name);
+  }
+  const std::string advice =
+      recording.angle_files.empty() ? "" : fmt::format("put them in {}, or ", recording.angle_files[0]);
+  throw bad_input(
+      "{} does not give the angles of its {} views: {}add --angles FILE or --angles FIRST:LAST; an even half "
+      "turn "
+      "is 0:{:.6g}, or 0:180 if the last view mirrors the first",
+      *find_param<std::string>(params, "scan"), views, advice, 180.0 * (views - 1) / views);
+}
+
+std::vector<double> angles_of_views(AngleList angles, const Recording& recording, const std::string& name) {
+  const int views = recording.projections.stack->shape().images;
+  if (recording.frames > 0 && std::ssize(angles.values) == recording.frames) {
+    const std::vector<double> of_frames = std::exchange(angles.values, {});
+    for (const int frame : recording.projection_frames) angles.values.push_back(of_frames[frame]);
+  }
+  if (std::ssize(angles.values) != views) {
+    throw bad_input("{} has {} angles, but {} has {} projections: give one angle for each with --angles",
+                    angles.origin, angles.values.size(), name, views);
+  }
+  return to_radians(angles);
+}
+
+}  // namespace
+
+Scan open_scan(const Params& params, const Files& files) {
+  const std::string name = *find_param<std::string>(params, "scan");
+  const auto flat = find_param<std::string>(params, "flat");
+  const auto dark = find_param<std::string>(params, "dark");
+  Recording recording = read_main_recording(params, files, name);
+  const Shape shape = recording.projections.stack->shape();
+  check_size(shape, name);
+  if (flat) recording.flats = read_references(files, *flat, Role::flat);
+  if (dark) recording.darks = read_references(files, *dark, Role::dark);
+  if (!recording.flats.stack) {
+    if (dark)
+      throw bad_input("--dark needs --flat too: without a flat, {} is taken for line integrals", name);
+    recording.darks = {};
+  }
+
+  Scan scan{.projections = recording.projections.stack,
+            .flats = fit_to_detector(recording.flats, shape, "flat"),
+            .darks = fit_to_detector(recording.darks, shape, "dark"),
+            .pixel_angstroms = recording.pixel_angstroms};
+  scan.angles = angles_of_views(find_angles(params, files, recording, scan), recording, name);
+  for (const Images* images : {&recording.projections, &recording.flats, &recording.darks}) {
+    std::ranges::copy(images->files, std::back_inserter(scan.files));
+  }
+  std::ranges::sort(scan.files);
+  scan.files.erase(std::ranges::unique(scan.files).begin(), scan.files.end());
+  return scan;
+}
+
+}  // namespace traygrid::fbp

@@ -1,0 +1,27 @@
+// A scan as the user's files and options give it. Opening one reads headers and angles, but no images.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/base/params.hpp"
+#include "kernels/files.hpp"
+#include "kernels/formats/image_stack.hpp"
+
+namespace traygrid::fbp {
+
+struct Scan {
+  std::shared_ptr<const ImageStack> projections;  // One image for each view.
+  std::shared_ptr<const ImageStack> flats;        // Null if the projections are line integrals already.
+  std::shared_ptr<const ImageStack> darks;        // May be null.
+  std::vector<double> angles;                     // Of each view, in radians.
+  double pixel_angstroms = 0;                     // 0 if unknown.
+  std::vector<std::string> files;                 // All that it is read from.
+};
+
+// From the parameters scan, angles, flat and dark. Throws bad_input for whatever does not fit together.
+// `files` must outlive the scan.
+Scan open_scan(const Params& params, const Files& files);
+
+}  // namespace traygrid::fbp

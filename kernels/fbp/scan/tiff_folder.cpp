@@ -1,0 +1,161 @@
+// Sorts a folder's TIFF files into projections, flats and darks. Files whose names differ only in their
+// numbers form a series.
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "kernels/fbp/scan/recording.hpp"
+#include "kernels/formats/file_names.hpp"
+#include "kernels/formats/tiff.hpp"
+
+namespace traygrid::fbp {
+namespace {
+
+struct Member {
+  std::vector<double> numbers;  // Those in its name.
+  std::string name;
+
+  auto operator<=>(const Member&) const = default;
+};
+
+// By pattern: the name in lower case, without extension, and with '#' for each number.
+using Series = std::map<std::string, std::vector<Member>>;
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+bool is_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
+
+// The length of the number at `start`, or 0. It may have decimals, and a sign after '_' or a space, as in
+// "tilt_-7.5".
+std::size_t number_length(std::string_view stem, std::size_t start) {
+  const auto skip_digits = [&](std::size_t from) {
+    while (from < stem.size() && is_digit(stem[from])) ++from;
+    return from;
+  };
+  const bool may_have_sign = start == 0 || stem[start - 1] == '_' || stem[start - 1] == ' ';
+  const std::size_t digits = start + (may_have_sign && (stem[start] == '-' || stem[start] == '+') ? 1 : 0);
+  std::size_t end = skip_digits(digits);
+  if (end == digits) return 0;
+  if (end + 1 < stem.size() && stem[end] == '.' && is_digit(stem[end + 1])) end = skip_digits(end + 1);
+  return end - start;
+}
+
+void add_to_series(const std::string& name, Series& series) {
+  const std::string stem = lower_case(without_extension(base_name(name)));
+  std::string pattern;
+  Member member{.name = name};
+  for (std::size_t place = 0; place < stem.size();) {
+    const std::size_t length = number_length(stem, place);
+    if (length > 0) member.numbers.push_back(parse_decimal(stem.substr(place, length)).value_or(0));
+    pattern += length > 0 ? '#' : stem[place];
+    place += std::max<std::size_t>(length, 1);
+  }
+  series[pattern].push_back(std::move(member));
+}
+
+Series list_series(const Files& files, const std::string& folder, const std::vector<std::string>& excluded) {
+  const auto normal = [](const std::string& name) { return std::filesystem::path(name).lexically_normal(); };
+  Series series;
+  for (const std::string& name : files.list(folder)) {
+    const std::string type = lower_case(extension(name));
+    if ((type != ".tif" && type != ".tiff") || base_name(name).starts_with('.')) continue;
+    if (std::ranges::count(excluded, normal(name), normal) == 0) add_to_series(name, series);
+  }
+  if (series.empty()) {
+    throw bad_input("{} holds no .tif or .tiff files: name the folder that does, or a single file", folder);
+  }
+  for (auto& [pattern, members] : series) std::ranges::sort(members);
+  return series;
+}
+
+std::multiset<std::string> words_of(std::string pattern) {
+  std::multiset<std::string> words;
+  for (auto start = pattern.begin(); start != pattern.end();) {
+    const auto end = std::find_if_not(start, pattern.end(), is_letter);
+    if (end != start) words.emplace(start, end);
+    start = std::find_if(end, pattern.end(), is_letter);
+  }
+  return words;
+}
+
+// Words that the projections' names have too say nothing: the sample may be a flatworm.
+Role role_of(const std::string& pattern, const std::string& projection_pattern) {
+  using Clue = std::pair<const char*, Role>;
+  constexpr Clue abbreviations[] = {
+      {"ob", Role::flat}, {"ff", Role::flat}, {"df", Role::dark}, {"dc", Role::dark}};
+  constexpr Clue parts[] = {{"dark", Role::dark},   {"flat", Role::flat},     {"white", Role::flat},
+                            {"bright", Role::flat}, {"openbeam", Role::flat}, {"ref", Role::flat}};
+  std::vector<std::string> words;
+  std::ranges::set_difference(words_of(pattern), words_of(projection_pattern), std::back_inserter(words));
+  for (const auto& [part, role] : parts) {
+    for (const std::string& word : words) {
+      if (word.starts_with(part) || word.ends_with(part)) return role;
+    }
+  }
+  for (const auto& [abbreviation, role] : abbreviations) {
+    if (std::ranges::count(words, abbreviation) > 0) return role;
+  }
+  return Role::unknown;
+}
+
+// The longest series; but one that is plainly not flats or darks goes first, since there may be more of
+// those.
+const std::string& projection_pattern(const Series& series) {
+  const auto merit = [](const Series::value_type& entry) {
+    const bool is_plain = role_of(entry.first, "") == Role::unknown;
+    return std::tuple(is_plain && entry.second.size() > 1, entry.second.size(), is_plain);
+  };
+  return std::ranges::max_element(series, {}, merit)->first;
+}
+
+void check_order(const std::vector<Member>& members) {
+  const auto twin = std::ranges::adjacent_find(members, {}, &Member::numbers);
+  if (twin == members.end()) return;
+  throw bad_input("{} and {} have the same number, so their order is unknown: rename or move one",
+                  twin[0].name, twin[1].name);
+}
+
+Images open_images(const Files& files, const std::vector<Member>& members) {
+  std::vector<std::string> names(members.size());
+  std::ranges::transform(members, names.begin(), &Member::name);
+  return names.empty() ? Images{} : Images{open_tiffs(files, names), names};
+}
+
+}  // namespace
+
+Images read_reference_folder(const Files& files, const std::string& folder, Role role) {
+  std::vector<Member> all;
+  std::vector<Member> named;
+  for (const auto& [pattern, members] : list_series(files, folder, {})) {
+    std::ranges::copy(members, std::back_inserter(all));
+    if (role_of(pattern, "") == role) std::ranges::copy(members, std::back_inserter(named));
+  }
+  return open_images(files, named.empty() ? all : named);
+}
+
+Recording read_tiff_folder(const Files& files, const std::string& folder,
+                           const std::vector<std::string>& excluded) {
+  const Series series = list_series(files, folder, excluded);
+  const std::string& main_pattern = projection_pattern(series);
+  const std::vector<Member>& projections = series.at(main_pattern);
+  check_order(projections);
+  std::map<Role, std::vector<Member>> others;
+  for (const auto& [pattern, members] : series) {
+    if (pattern == main_pattern) continue;
+    const Role role = role_of(pattern, main_pattern);
+    // A lone picture without a number, such as overview.tif, is no view.
+    if (role == Role::unknown && !members[0].numbers.empty()) {
+      throw bad_input(
+          "{} is named unlike the projections, such as {}, and not as a flat or dark: move it away",
+          members[0].name, base_name(projections[0].name));
+    }
+    std::ranges::copy(members, std::back_inserter(others[role]));
+  }
+  return {.projections = open_images(files, projections),
+          .flats = open_images(files, others[Role::flat]),
+          .darks = open_images(files, others[Role::dark])};
+}
+
+}  // namespace traygrid::fbp

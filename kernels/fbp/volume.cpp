@@ -1,0 +1,134 @@
+// A slab's summary holds its count of clamped pixels and then, for each slice, its Statistics and its middle
+// line at the preview's width. After the volume's middle slice comes that slice at the preview's size.
+#include "kernels/fbp/volume.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/base/error.hpp"
+#include "kernels/formats/envelope.hpp"
+#include "kernels/formats/preview.hpp"
+
+namespace traygrid::fbp {
+namespace {
+
+constexpr int smallest_preview = 512;
+constexpr int largest_preview = 1024;
+constexpr int fewest_slices_for_side_view = 8;
+constexpr int divider_lines = 4;
+
+std::string slices_name(Range slab) { return fmt::format("slab-{}", slab.first); }
+std::string summary_name(Range slab) { return fmt::format("summary-{}", slab.first); }
+
+int middle_row(VolumeLayout layout) { return layout.rows.first + layout.rows.size() / 2; }
+
+// Small slices are enlarged by a whole factor.
+int preview_side(VolumeLayout layout) {
+  return std::min(largest_preview, layout.side * (1 + (smallest_preview - 1) / layout.side));
+}
+
+// All slabs' summaries, joined.
+class Summary {
+ public:
+  Summary(VolumeLayout layout, int slab_rows, const Files& made)
+      : layout_(layout), side_(preview_side(layout)) {
+    for (const Range slab : split(layout.rows, slab_rows)) add(slab, *made.open(summary_name(slab)));
+  }
+
+  std::uint64_t clamped_pixels() const { return clamped_pixels_; }
+  const Statistics& statistics() const { return statistics_; }
+
+  // The middle slice and, below it, a cut through the middle of all slices.
+  std::vector<std::byte> preview() const {
+    std::vector<float> picture = middle_slice_;
+    if (layout_.rows.size() >= fewest_slices_for_side_view) {
+      const int height = std::clamp(layout_.rows.size() * side_ / layout_.side, 1, 2 * side_);
+      picture.insert(picture.end(), static_cast<std::size_t>(divider_lines) * side_,
+                     std::ranges::min(middle_slice_));
+      std::ranges::copy(resize_picture(middle_lines_, side_, side_, height), std::back_inserter(picture));
+    }
+    return preview_png(picture, side_);
+  }
+
+ private:
+  void add(Range slab, const Source& source) {
+    std::uint64_t offset = 0;
+    const auto read = [&](auto values) {
+      source.read(offset, std::as_writable_bytes(values));
+      offset += values.size_bytes();
+    };
+    std::uint64_t clamped = 0;
+    read(std::span(&clamped, 1));
+    clamped_pixels_ += clamped;
+    for (int row = slab.first; row < slab.end; ++row) {
+      Statistics of_slice;
+      read(std::span(&of_slice, 1));
+      statistics_.merge(of_slice);
+      middle_lines_.resize(middle_lines_.size() + side_);
+      read(std::span(middle_lines_).last(side_));
+      if (row != middle_row(layout_)) continue;
+      middle_slice_.resize(static_cast<std::size_t>(side_) * side_);
+      read(std::span(middle_slice_));
+    }
+  }
+
+  VolumeLayout layout_;
+  int side_;
+  std::uint64_t clamped_pixels_ = 0;
+  Statistics statistics_;
+  std::vector<float> middle_lines_;
+  std::vector<float> middle_slice_;
+};
+
+}  // namespace
+
+SlabWriter::SlabWriter(VolumeLayout layout, Range slab, std::uint64_t clamped_pixels, Outputs& outputs)
+    : layout_(layout), slab_(slab), next_row_(slab.first), outputs_(outputs) {
+  outputs_.append(summary_name(slab_), std::as_bytes(std::span(&clamped_pixels, 1)));
+}
+
+void SlabWriter::write(std::span<const float> slices) {
+  const std::size_t pixels = static_cast<std::size_t>(layout_.side) * layout_.side;
+  for (std::size_t start = 0; start < slices.size(); start += pixels, ++next_row_) {
+    summarise(slices.subspan(start, pixels));
+  }
+  outputs_.append(slices_name(slab_), std::as_bytes(slices));
+}
+
+void SlabWriter::summarise(std::span<const float> slice) {
+  const Statistics statistics = Statistics::of(slice);
+  if (!std::isfinite(statistics.mean)) {
+    throw unavailable("the device gave values that are not finite for row {}, from finite input", next_row_);
+  }
+  const int side = preview_side(layout_);
+  const auto append_resized = [&](std::span<const float> picture, int height) {
+    const std::vector<float> resized = resize_picture(picture, layout_.side, side, height);
+    outputs_.append(summary_name(slab_), std::as_bytes(std::span(resized)));
+  };
+  outputs_.append(summary_name(slab_), std::as_bytes(std::span(&statistics, 1)));
+  append_resized(slice.subspan(static_cast<std::size_t>(layout_.side / 2) * layout_.side, layout_.side), 1);
+  if (next_row_ == middle_row(layout_)) append_resized(slice, side);
+}
+
+Plan assemble_volume(VolumeLayout layout, int slab_rows, Format format, double voxel_angstroms,
+                     const PlanContext& context) {
+  const Summary summary(layout, slab_rows, context.made);
+  const Shape shape{layout.rows.size(), layout.side, layout.side};
+  const auto [name, envelope] = [&]() -> std::pair<std::string, Envelope> {
+    if (format == Format::tiff) return {"volume.tiff", tiff_envelope(shape)};
+    if (format == Format::h5) return {"volume.h5", hdf5_envelope(shape)};
+    return {"volume.mrc",
+            mrc_envelope(shape, voxel_angstroms > 0 ? voxel_angstroms : 1, summary.statistics())};
+  }();
+
+  Plan::Output volume{name, {"header"}};
+  context.outputs.append("header", envelope.header);
+  for (const Range slab : split(layout.rows, slab_rows)) volume.parts.push_back(slices_name(slab));
+  if (!envelope.trailer.empty())
+    context.outputs.append(volume.parts.emplace_back("trailer"), envelope.trailer);
+  context.outputs.append("preview", summary.preview());
+  return {.outputs = {volume, {"preview.png", {"preview"}}},
+          .figures = {{"clamped_pixels", static_cast<double>(summary.clamped_pixels())}}};
+}
+
+}  // namespace traygrid::fbp

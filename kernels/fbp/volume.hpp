@@ -1,0 +1,38 @@
+// The volume is never in one place. Each pack writes a slab of raw slices, and beside it a small summary; the
+// last plan step reads the summaries alone, and lists the slabs between a header and a trailer.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "kernels/app.hpp"
+#include "kernels/fbp/options.hpp"
+
+namespace traygrid::fbp {
+
+struct VolumeLayout {
+  Range rows;    // Of the detector: one slice for each.
+  int side = 0;  // Of a slice.
+};
+
+class SlabWriter {
+ public:
+  SlabWriter(VolumeLayout layout, Range slab, std::uint64_t clamped_pixels, Outputs& outputs);
+
+  // The next slices, as [slice][row][column].
+  void write(std::span<const float> slices);
+
+ private:
+  void summarise(std::span<const float> slice);
+
+  VolumeLayout layout_;
+  Range slab_;
+  int next_row_;
+  Outputs& outputs_;
+};
+
+// The plan that ends the job, with the volume, its preview and the figure `clamped_pixels`.
+Plan assemble_volume(VolumeLayout layout, int slab_rows, Format format, double voxel_angstroms,
+                     const PlanContext& context);
+
+}  // namespace traygrid::fbp
