@@ -55,21 +55,35 @@ FUNCTION float4 add_scaled(float4 sum, float weight, float4 value) {
                      sum.w + weight * value.w);
 }
 
-// Adds one view to the 2 x 2 pixels from (i, j) of the tile.
-FUNCTION void add_view(Sums* sums, LOCAL const Window* window, float i, float j) {
-  const float4 line = window->line;
-  const float position = line.x + i * line.y + j * line.z;
-  const int first_bin = (int)(position + fmin(line.y, 0.0f) + fmin(line.z, 0.0f));
-  const float offset = position - first_bin;
-  const float offsets[thread_pixels] = {offset, offset + line.y, offset + line.z, offset + line.y + line.z};
+// Adds one view to a thread's pixels, which are numbered 2 * row + column and fall on `positions` of the
+// window. Pixel `lowest` falls lowest, between the thread's bins 0 and 1. Its neighbours fall up to one bin
+// higher, and the opposite pixel 1 to 1.42 bins higher, so five of the sixteen weights are always zero.
+FUNCTION void add_to_pixels(Sums* sums, LOCAL const Window* window, const float* positions, int lowest) {
+  const int first_bin = (int)positions[lowest];
   UNROLL for (int bin = 0; bin < thread_bins; ++bin) {
     UNROLL for (int quad = 0; quad < bin_quads; ++quad) {
       const float4 value = window->quads[quad][first_bin + bin];
       UNROLL for (int pixel = 0; pixel < thread_pixels; ++pixel) {
-        const float weight = saturate(1.0f - fabs(offsets[pixel] - bin));
-        sums->quads[pixel][quad] = add_scaled(sums->quads[pixel][quad], weight, value);
+        const bool opposite = pixel == thread_pixels - 1 - lowest;
+        const bool reaches = opposite ? bin > 0 : bin < (pixel == lowest ? 2 : 3);
+        const float weight = saturate(1.0f - fabs(positions[pixel] - first_bin - bin));
+        if (reaches) sums->quads[pixel][quad] = add_scaled(sums->quads[pixel][quad], weight, value);
       }
     }
+  }
+}
+
+// Adds one view to the 2 x 2 pixels from (i, j) of the tile.
+FUNCTION void add_view(Sums* sums, LOCAL const Window* window, float i, float j) {
+  const float4 line = window->line;
+  const float first = line.x + i * line.y + j * line.z;
+  const float positions[thread_pixels] = {first, first + line.y, first + line.z, first + line.y + line.z};
+  // The whole group goes the same way, and each call compiles to just the products that it needs.
+  switch (2 * (line.z < 0) + (line.y < 0)) {
+    case 0: add_to_pixels(sums, window, positions, 0); break;
+    case 1: add_to_pixels(sums, window, positions, 1); break;
+    case 2: add_to_pixels(sums, window, positions, 2); break;
+    default: add_to_pixels(sums, window, positions, 3);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "kernels/fbp/reconstruction/cpu_back_projection.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 #undef HWY_TARGET_INCLUDE
@@ -19,86 +20,107 @@ HWY_BEFORE_NAMESPACE();
 namespace traygrid::fbp::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr int group_views = 8;
+constexpr std::size_t group_views = 8;
 constexpr std::size_t live_sums = 8;  // Half of the vector registers.
+constexpr int fraction_bits = 24;
+constexpr int one = 1 << fraction_bits;
 
 using Pixels = hn::CappedTag<float, cpu_tile_side>;
 using Slices = hn::CappedTag<float, batch_slices>;
 
-// Where each pixel of one row of the tile falls in one view.
+// Where each pixel of the current row of the tile falls in one view.
 struct alignas(64) Footprint {
-  std::int32_t offset[cpu_tile_side];  // i * batch_slices
-  float weight[cpu_tile_side];         // w
+  std::int32_t position[cpu_tile_side];  // i + w in fixed point, from the bin under the tile's first pixel.
+  std::int32_t offset[cpu_tile_side];    // i * batch_slices
+  float left_weight[cpu_tile_side];      // 1 - w
+  float right_weight[cpu_tile_side];     // w
+  const float* bins;                     // That first bin.
+  std::int32_t row_step;
 };
 
-// `columns` counts from 0 along the lanes.
-HWY_INLINE void project_row(const FilteredView& view, const TilePlace& place, int row,
-                            hn::Vec<Pixels> columns, Footprint& footprint) {
+HWY_INLINE std::int32_t fixed_point(double value) {
+  return static_cast<std::int32_t>(std::lround(value * one));
+}
+
+// Single precision is too coarse for a whole detector, so the tile is placed in double precision.
+HWY_INLINE void start_footprint(const FilteredView& view, const TilePlace& place, Footprint& footprint) {
+  const double corner = place.axis_bin + place.x * view.cosine - place.y * view.sine;
+  const auto bin = static_cast<std::ptrdiff_t>(corner);
+  const std::int32_t first = fixed_point(corner - static_cast<double>(bin));
+  const std::int32_t column_step = fixed_point(view.cosine);
+  for (int column = 0; column < cpu_tile_side; ++column)
+    footprint.position[column] = first + column * column_step;
+  footprint.bins = view.bins + bin * batch_slices;
+  footprint.row_step = fixed_point(-view.sine);
+}
+
+// Fills in the offsets and weights of the current row, and moves the positions on to the next.
+HWY_INLINE void advance(Footprint& footprint) {
   const Pixels floats;
   const hn::RebindToSigned<Pixels> ints;
-  // Single precision is too coarse for a whole detector, so it measures only from a bin just below the row's.
-  const double start = place.axis_bin + place.x * view.cosine - (place.y + row) * view.sine;
-  const int base = static_cast<int>(start) - cpu_tile_side;
-  const auto from_base = hn::Set(floats, static_cast<float>(start - base));
-  const auto step = hn::Set(floats, static_cast<float>(view.cosine));
+  const auto row_step = hn::Set(ints, footprint.row_step);
 #pragma GCC unroll 4
   for (std::size_t column = 0; column < cpu_tile_side; column += hn::Lanes(floats)) {
-    const auto position = hn::MulAdd(columns, step, from_base);
-    const auto whole = hn::ConvertTo(ints, position);
-    const auto offset = hn::Mul(hn::Add(whole, hn::Set(ints, base)), hn::Set(ints, batch_slices));
+    const auto position = hn::Load(ints, footprint.position + column);
+    const auto offset = hn::Mul(hn::ShiftRight<fraction_bits>(position), hn::Set(ints, batch_slices));
+    const auto fraction = hn::ConvertTo(floats, hn::And(position, hn::Set(ints, one - 1)));
+    const auto weight = hn::Mul(fraction, hn::Set(floats, 1.0F / one));
     hn::Store(offset, ints, footprint.offset + column);
-    hn::Store(hn::Sub(position, hn::ConvertTo(floats, whole)), floats, footprint.weight + column);
-    columns = hn::Add(columns, hn::Set(floats, static_cast<float>(hn::Lanes(floats))));
+    hn::Store(hn::Sub(hn::Set(floats, 1), weight), floats, footprint.left_weight + column);
+    hn::Store(weight, floats, footprint.right_weight + column);
+    hn::Store(hn::Add(position, row_step), ints, footprint.position + column);
+  }
+}
+
+// Adds one view to the vectors of slices of one pixel.
+template <std::size_t Vectors>
+HWY_INLINE void add_to_pixel(const Footprint& view, std::size_t column, hn::Vec<Slices> (&sums)[Vectors]) {
+  const Slices tag;
+  const auto left = hn::Set(tag, view.left_weight[column]);
+  const auto right = hn::Set(tag, view.right_weight[column]);
+  const float* bin = view.bins + view.offset[column];
+#pragma GCC unroll batch_slices
+  for (auto& sum : sums) {
+    sum = hn::MulAdd(left, hn::Load(tag, bin), sum);
+    sum = hn::MulAdd(right, hn::Load(tag, bin + batch_slices), sum);
+    bin += hn::Lanes(tag);
   }
 }
 
 // Adds a group of views to the first `Vectors` vectors of slices of each pixel in a row.
 template <std::size_t Vectors>
-HWY_NOINLINE void add_to_row(std::span<const FilteredView> group, const Footprint* footprints, float* row) {
+void add_to_row(std::span<const Footprint> group, float (*row)[batch_slices]) {
   const Slices tag;
-  const std::size_t lanes = hn::Lanes(tag);
   constexpr std::size_t run = std::max<std::size_t>(1, live_sums / Vectors);
-  for (std::size_t column = 0; column < cpu_tile_side; column += run, row += run * batch_slices) {
-    hn::Vec<Slices> sums[run * Vectors];
+  for (std::size_t column = 0; column < cpu_tile_side; column += run) {
+    hn::Vec<Slices> sums[run][Vectors];
+    const auto place_of = [&](std::size_t k) {
+      return row[column + k / Vectors] + k % Vectors * hn::Lanes(tag);
+    };
 #pragma GCC unroll batch_slices
-    for (std::size_t i = 0; i < run * Vectors; ++i) {
-      sums[i] = hn::Load(tag, row + i / Vectors * batch_slices + i % Vectors * lanes);
-    }
-    for (std::size_t view = 0; view < group.size(); ++view) {
-      const std::int32_t* offsets = footprints[view].offset + column;
-      const float* weights = footprints[view].weight + column;
-#pragma GCC unroll batch_slices
-      for (std::size_t i = 0; i < run * Vectors; ++i) {
-        const float* bin = group[view].bins + offsets[i / Vectors] + i % Vectors * lanes;
-        const auto left = hn::Load(tag, bin);
-        const auto rise = hn::Sub(hn::Load(tag, bin + batch_slices), left);
-        sums[i] = hn::Add(sums[i], hn::MulAdd(hn::Set(tag, weights[i / Vectors]), rise, left));
-      }
+    for (std::size_t k = 0; k < run * Vectors; ++k)
+      sums[k / Vectors][k % Vectors] = hn::Load(tag, place_of(k));
+    for (const Footprint& view : group) {
+#pragma GCC unroll live_sums
+      for (std::size_t pixel = 0; pixel < run; ++pixel) add_to_pixel(view, column + pixel, sums[pixel]);
     }
 #pragma GCC unroll batch_slices
-    for (std::size_t i = 0; i < run * Vectors; ++i) {
-      hn::Store(sums[i], tag, row + i / Vectors * batch_slices + i % Vectors * lanes);
-    }
-  }
-}
-
-void add_group(std::span<const FilteredView> group, const TilePlace& place, int slices, Tile& tile) {
-  constexpr std::size_t lanes = hn::MaxLanes(Slices());
-  const auto add = slices <= int{lanes} ? add_to_row<1> : add_to_row<batch_slices / lanes>;
-  const auto columns = hn::Iota(Pixels(), 0);
-  Footprint footprints[group_views];
-  for (int row = 0; row < cpu_tile_side; ++row) {
-    for (std::size_t view = 0; view < group.size(); ++view) {
-      project_row(group[view], place, row, columns, footprints[view]);
-    }
-    add(group, footprints, tile.sums[row][0]);
+    for (std::size_t k = 0; k < run * Vectors; ++k)
+      hn::Store(sums[k / Vectors][k % Vectors], tag, place_of(k));
   }
 }
 
 void back_project_tile(std::span<const FilteredView> views, const TilePlace& place, int slices, Tile& tile) {
+  constexpr std::size_t lanes = hn::MaxLanes(Slices());
+  const auto add = slices <= int{lanes} ? add_to_row<1> : add_to_row<batch_slices / lanes>;
+  Footprint footprints[group_views];
   for (std::size_t first = 0; first < views.size(); first += group_views) {
-    add_group(views.subspan(first, std::min<std::size_t>(group_views, views.size() - first)), place, slices,
-              tile);
+    const std::span group(footprints, std::min(group_views, views.size() - first));
+    for (std::size_t i = 0; i < group.size(); ++i) start_footprint(views[first + i], place, group[i]);
+    for (auto& row : tile.sums) {
+      for (Footprint& footprint : group) advance(footprint);
+      add(group, row);
+    }
   }
 }
 
