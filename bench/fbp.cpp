@@ -19,7 +19,7 @@ constexpr int repeats = 3;
 double wall_seconds(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
-  return Gpu::Seconds(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 double processor_seconds(const std::function<void()>& work) {

@@ -1,5 +1,4 @@
-// Fourier transforms on the CPU. FFTW stands behind this header alone: it is GPL, so only the kernels link
-// it.
+// Fourier transforms on the CPU. FFTW stands behind this header alone. It is GPL: only kernels link it.
 #pragma once
 
 #include <complex>

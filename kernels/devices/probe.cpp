@@ -24,13 +24,15 @@ using Seconds = std::chrono::duration<double>;
 constexpr float factor = -1;
 constexpr float term = 3;
 
+constexpr Seconds clock_tick{1e-6};  // A device may time a short run as zero.
+
 // Takes every value through `steps` steps, and says how long the arithmetic took.
 using Run = std::function<Seconds(std::vector<float>& values, int steps)>;
 
 double checked_gflops(const Run& run, std::size_t count, int steps) {
   std::vector<float> values(count);
   for (std::size_t i = 0; i < count; ++i) values[i] = static_cast<float>(i);
-  const Seconds time = run(values, steps);
+  const Seconds time = std::max(run(values, steps), clock_tick);
   for (std::size_t i = 0; i < count; ++i) {
     const float expected = term - static_cast<float>(i);
     if (values[i] != expected) {

@@ -19,14 +19,13 @@ const SharedLibrary& library();
 
 template <typename Function, typename... Arguments>
 CUresult call(const char* symbol, Arguments... arguments) {
-  Function* const function = library().find<Function>(symbol);
+  auto* const function = library().find<Function>(symbol);
   return function != nullptr ? function(arguments...) : CUDA_ERROR_NOT_FOUND;
 }
 
 }  // namespace traygrid::cuda
 
-// cuda.h defines names such as cuMemAlloc as macros for their newest versions, which is what must be looked
-// up.
+// cuda.h defines names such as cuMemAlloc as macros for their newest versions, which we must look up.
 #define CUDA_SYMBOL(function) #function
 // Calls a function of the driver, and gives its result.
 #define CUDA_TRY(function, ...) traygrid::cuda::call<decltype(function)>(CUDA_SYMBOL(function), __VA_ARGS__)

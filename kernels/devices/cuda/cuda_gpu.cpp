@@ -65,6 +65,27 @@ class Buffer final : public GpuBuffer {
   CUdeviceptr address_ = 0;
 };
 
+// A point in the stream of work. Its context must stay current while it lives.
+class Event {
+ public:
+  Event() { CUDA_CALL(cuEventCreate, &handle_, CU_EVENT_BLOCKING_SYNC); }
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+  ~Event() { CUDA_TRY(cuEventDestroy, handle_); }
+
+  void record() const { CUDA_CALL(cuEventRecord, handle_, /*hStream=*/nullptr); }
+
+  GpuSeconds since(const Event& earlier) const {
+    float milliseconds = 0;
+    CUDA_CALL(cuEventSynchronize, handle_);
+    CUDA_CALL(cuEventElapsedTime, &milliseconds, earlier.handle_, handle_);
+    return std::chrono::duration<float, std::milli>(milliseconds);
+  }
+
+ private:
+  CUevent handle_ = nullptr;
+};
+
 const void* value_of(const GpuArgument& argument) {
   if (const auto* buffer = std::get_if<const GpuBuffer*>(&argument)) {
     return &static_cast<const Buffer*>(*buffer)->address();
@@ -89,6 +110,16 @@ class Kernel final : public GpuKernel {
     context_.enter();
     CUDA_CALL(cuLaunchKernel, function_, grid.groups_x, grid.groups_y, 1, grid.group_threads, 1, 1,
               /*sharedMemBytes=*/0, /*hStream=*/nullptr, values.data(), /*extra=*/nullptr);
+  }
+
+  GpuSeconds run_timed(const GpuGrid& grid, std::span<const GpuArgument> arguments) override {
+    context_.enter();
+    const Event start;
+    const Event end;
+    start.record();
+    enqueue(grid, arguments);
+    end.record();
+    return end.since(start);
   }
 
   const Context& context_;
@@ -131,11 +162,6 @@ class CudaGpu final : public Gpu {
  private:
   std::unique_ptr<GpuBuffer> make_buffer(std::size_t bytes) override {
     return std::make_unique<Buffer>(*context_, bytes);
-  }
-
-  void finish() override {
-    context_->enter();
-    CUDA_CALL(cuStreamSynchronize, nullptr);
   }
 
   std::unique_ptr<Context> context_;

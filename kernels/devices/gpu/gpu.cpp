@@ -31,16 +31,15 @@ int Gpu::max_group_threads(const GpuKernel& kernel) const {
 
 void Gpu::launch(GpuKernel& kernel, const GpuGrid& grid, std::initializer_list<GpuArgument> arguments) {
   assert(grid.group_threads <= limits_.group_threads);
-  if (!kernel_time_) return kernel.enqueue(grid, arguments);
-  finish();
-  const auto start = std::chrono::steady_clock::now();
-  kernel.enqueue(grid, arguments);
-  finish();
-  *kernel_time_ += std::chrono::steady_clock::now() - start;
+  if (kernel_time_) {
+    *kernel_time_ += kernel.run_timed(grid, arguments);
+  } else {
+    kernel.enqueue(grid, arguments);
+  }
 }
 
-Gpu::Seconds Gpu::time_kernels(const std::function<void()>& work) {
-  kernel_time_ = Seconds::zero();
+GpuSeconds Gpu::time_kernels(const std::function<void()>& work) {
+  kernel_time_ = GpuSeconds::zero();
   try {
     work();
   } catch (...) {

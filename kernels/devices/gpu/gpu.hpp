@@ -21,6 +21,8 @@
 
 namespace traygrid {
 
+using GpuSeconds = std::chrono::duration<double>;
+
 class GpuBuffer {
  public:
   virtual ~GpuBuffer() = default;
@@ -46,6 +48,8 @@ class GpuKernel {
   friend class Gpu;
   virtual int max_group_threads() const = 0;
   virtual void enqueue(const GpuGrid& grid, std::span<const GpuArgument> arguments) = 0;
+  // Also waits for the kernel, and says how long it ran by the device's own clock.
+  virtual GpuSeconds run_timed(const GpuGrid& grid, std::span<const GpuArgument> arguments) = 0;
 };
 
 // Kernels as `traygrid_gpu_code` in cmake/gpu.cmake embeds them.
@@ -69,8 +73,6 @@ struct GpuLimits {
 
 class Gpu : public Device {
  public:
-  using Seconds = std::chrono::duration<double>;
-
   int threads() const final { return threads_; }
   Gpu* gpu() final { return this; }
 
@@ -95,19 +97,17 @@ class Gpu : public Device {
   // Returns before the kernel has run.
   void launch(GpuKernel& kernel, const GpuGrid& grid, std::initializer_list<GpuArgument> arguments);
   // How long the kernels that `work` launches take, leaving out the transfers.
-  Seconds time_kernels(const std::function<void()>& work);
+  GpuSeconds time_kernels(const std::function<void()>& work);
 
  protected:
   Gpu(const GpuLimits& limits, int threads) : limits_(limits), threads_(threads) {}
 
  private:
   virtual std::unique_ptr<GpuBuffer> make_buffer(std::size_t bytes) = 0;
-  // Waits for all that was launched.
-  virtual void finish() = 0;
 
   GpuLimits limits_;
   int threads_;
-  std::optional<Seconds> kernel_time_;  // Set while kernels are being timed.
+  std::optional<GpuSeconds> kernel_time_;  // Set while kernels are being timed.
 };
 
 }  // namespace traygrid

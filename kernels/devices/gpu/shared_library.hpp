@@ -4,12 +4,10 @@
 
 namespace traygrid {
 
-// A library loaded at run time. It is never unloaded, because GPU drivers leave threads and exit handlers
-// behind.
+// A library loaded at run time. It is never unloaded: GPU drivers leave threads and exit handlers behind.
 class SharedLibrary {
  public:
-  // A bare file name is sought where the system keeps its libraries. Throws `unavailable` with the system's
-  // reason.
+  // A bare file name is sought among the system's libraries. Throws `unavailable` with the reason.
   explicit SharedLibrary(const std::filesystem::path& file);
 
   // Null if there is no such function.

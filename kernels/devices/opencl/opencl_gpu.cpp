@@ -49,6 +49,13 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, Number number) {
   return clSetKernelArg(kernel, index, sizeof number, &number);
 }
 
+std::chrono::nanoseconds time_of(cl_event event, cl_profiling_info moment) {
+  cl_ulong nanoseconds = 0;
+  check(clGetEventProfilingInfo(event, moment, sizeof nanoseconds, &nanoseconds, nullptr),
+        "clGetEventProfilingInfo");
+  return std::chrono::nanoseconds(nanoseconds);
+}
+
 class Kernel final : public GpuKernel {
  public:
   Kernel(const Place& place, cl_program program, const std::string& name)
@@ -64,15 +71,28 @@ class Kernel final : public GpuKernel {
   }
 
   void enqueue(const GpuGrid& grid, std::span<const GpuArgument> arguments) override {
+    start(grid, arguments);
+  }
+
+  GpuSeconds run_timed(const GpuGrid& grid, std::span<const GpuArgument> arguments) override {
+    const auto run = start(grid, arguments);
+    cl_event event = run.get();
+    check(clWaitForEvents(1, &event), "clWaitForEvents");
+    return time_of(event, CL_PROFILING_COMMAND_END) - time_of(event, CL_PROFILING_COMMAND_START);
+  }
+
+  Handle<cl_event, clReleaseEvent> start(const GpuGrid& grid, std::span<const GpuArgument> arguments) {
     for (cl_uint index = 0; index < arguments.size(); ++index) {
       const auto set = [&](auto value) { return set_argument(kernel_.get(), index, value); };
       check(std::visit(set, arguments[index]), "clSetKernelArg");
     }
     const std::array<std::size_t, 2> group{static_cast<std::size_t>(grid.group_threads), 1};
     const std::array<std::size_t, 2> all{group[0] * grid.groups_x, group[1] * grid.groups_y};
+    cl_event event = nullptr;
     check(clEnqueueNDRangeKernel(place_.queue, kernel_.get(), 2, nullptr, all.data(), group.data(), 0,
-                                 nullptr, nullptr),
+                                 nullptr, &event),
           "clEnqueueNDRangeKernel");
+    return Handle<cl_event, clReleaseEvent>(event);
   }
 
   Place place_;
@@ -107,8 +127,8 @@ class Program final : public GpuProgram {
 
 GpuLimits limits_of(cl_device_id device) {
   // A processor's buffers come out of the machine's own memory, and gain nothing by being large.
-  constexpr std::size_t processor_memory_bytes = std::size_t{512} << 20;
-  std::size_t memory_bytes = device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+  constexpr cl_ulong processor_memory_bytes = cl_ulong{512} << 20;
+  auto memory_bytes = device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
   if (is_processor(device)) memory_bytes = std::min(memory_bytes, processor_memory_bytes);
   return {.memory_bytes = memory_bytes,
           .buffer_bytes = device_info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
@@ -121,7 +141,8 @@ class OpenClGpu final : public Gpu {
       : Gpu(limits_of(device), threads),
         device_(device),
         context_(create("clCreateContext", clCreateContext, nullptr, 1, &device, nullptr, nullptr)),
-        queue_(create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device, 0)) {}
+        queue_(create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device,
+                      CL_QUEUE_PROFILING_ENABLE)) {}
 
   Backend backend() const override { return Backend::opencl; }
 
@@ -133,7 +154,7 @@ class OpenClGpu final : public Gpu {
   std::unique_ptr<GpuBuffer> make_buffer(std::size_t bytes) override {
     return std::make_unique<Buffer>(place(), bytes);
   }
-  void finish() override { check(clFinish(queue_.get()), "clFinish"); }
+
   Place place() const { return {device_, context_.get(), queue_.get()}; }
 
   cl_device_id device_;

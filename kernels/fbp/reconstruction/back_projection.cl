@@ -1,10 +1,9 @@
-// slices[slice][row][column] += the sum over views and bins b of hat(position - b) bins[view][b][slice],
-// where
+// slices[slice][row][column] += sum over views and bins b of hat(position - b) bins[view][b][slice], where
 //   position = center + (column - columns / 2) cosine - (first_row + row - columns / 2) sine,
 //   hat(d) = max(0, 1 - |d|).
 //
-// `bins` is [view][length][bin_slices], with bin b at b modulo `length`. `slices` is
-// [bin_slices][rows][columns].
+// `bins` is [view][length][bin_slices], with bin b at b modulo `length`.
+// `slices` is [bin_slices][rows][columns].
 //
 // A group takes a square tile. For a few views at a time, it copies the window of bins under the tile to
 // local memory. A thread takes 2 x 2 pixels: they lie within four bins, so each value loaded serves all four,
@@ -30,8 +29,7 @@ typedef struct {
   float4 quads[thread_pixels][bin_quads];
 } Sums;
 
-// A few threads, `lanes` of them, together fill the window of one view for the tile whose first pixel is (x,
-// y).
+// `lanes` threads together fill the window of one view, for the tile whose first pixel is (x, y).
 FUNCTION void fill_window(LOCAL Window* window, GLOBAL const float4* view, int length, int2 direction,
                           int64 center, int x, int y, int side, int lanes) {
   const float unit = 1.0f / (1 << fraction_bits);
@@ -97,8 +95,7 @@ FUNCTION void store_pixel(const float4* quads, GLOBAL float* pixel, int64 slice_
   }
 }
 
-// `directions` holds the cosine and sine of every view of the scan; `bins` only `views` of them, from
-// `first_view`.
+// `directions` holds the cosine and sine of every view; `bins` holds only `views` of them, from `first_view`.
 #define BACK_PROJECT_PARAMETERS                                                                            \
   GLOBAL float *RESTRICT slices, int columns, int first_row, int rows, GLOBAL const float4 *RESTRICT bins, \
       int length, GLOBAL const int2 *RESTRICT directions, int first_view, int views, int64 center

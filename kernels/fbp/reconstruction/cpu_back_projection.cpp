@@ -48,8 +48,9 @@ HWY_INLINE void start_footprint(const FilteredView& view, const TilePlace& place
   const auto bin = static_cast<std::ptrdiff_t>(corner);
   const std::int32_t first = fixed_point(corner - static_cast<double>(bin));
   const std::int32_t column_step = fixed_point(view.cosine);
-  for (int column = 0; column < cpu_tile_side; ++column)
+  for (int column = 0; column < cpu_tile_side; ++column) {
     footprint.position[column] = first + column * column_step;
+  }
   footprint.bins = view.bins + bin * batch_slices;
   footprint.row_step = fixed_point(-view.sine);
 }
@@ -98,15 +99,17 @@ void add_to_row(std::span<const Footprint> group, float (*row)[batch_slices]) {
       return row[column + k / Vectors] + k % Vectors * hn::Lanes(tag);
     };
 #pragma GCC unroll batch_slices
-    for (std::size_t k = 0; k < run * Vectors; ++k)
+    for (std::size_t k = 0; k < run * Vectors; ++k) {
       sums[k / Vectors][k % Vectors] = hn::Load(tag, place_of(k));
+    }
     for (const Footprint& view : group) {
 #pragma GCC unroll live_sums
       for (std::size_t pixel = 0; pixel < run; ++pixel) add_to_pixel(view, column + pixel, sums[pixel]);
     }
 #pragma GCC unroll batch_slices
-    for (std::size_t k = 0; k < run * Vectors; ++k)
+    for (std::size_t k = 0; k < run * Vectors; ++k) {
       hn::Store(sums[k / Vectors][k % Vectors], tag, place_of(k));
+    }
   }
 }
 

@@ -74,8 +74,7 @@ FUNCTION void backward_levels(float2* values, GLOBAL const float2* roots, Comb c
   }
 }
 
-// The first forward pass, which reads `sinograms`: [slices][views][columns], of the views from `first_view`
-// on.
+// The first forward pass. `sinograms` is [slices][views][columns], of the views from `first_view` on.
 KERNEL first_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT roots, int length,
                   GLOBAL const float* RESTRICT sinograms, int slices, int views, int columns,
                   GLOBAL const float* RESTRICT weights, int first_view) {
@@ -94,12 +93,17 @@ KERNEL first_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT ro
   store_comb(values, bins, comb);
 }
 
-KERNEL forward_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT roots, int length,
-                    int stride) {
+// Any other full pass, forward or backward.
+KERNEL plain_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT roots, int length, int stride,
+                  int forward) {
   const Comb comb = comb_of_thread(stride, length);
   float2 values[pass_values];
   load_comb(values, bins, comb);
-  forward_levels(values, roots, comb, pass_levels);
+  if (forward) {
+    forward_levels(values, roots, comb, pass_levels);
+  } else {
+    backward_levels(values, roots, comb, pass_levels);
+  }
   store_comb(values, bins, comb);
 }
 
@@ -115,14 +119,5 @@ KERNEL middle_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT r
     values[j].y *= response[comb.first + j];
   }
   backward_levels(values, roots, comb, levels);
-  store_comb(values, bins, comb);
-}
-
-KERNEL backward_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT roots, int length,
-                     int stride) {
-  const Comb comb = comb_of_thread(stride, length);
-  float2 values[pass_values];
-  load_comb(values, bins, comb);
-  backward_levels(values, roots, comb, pass_levels);
   store_comb(values, bins, comb);
 }

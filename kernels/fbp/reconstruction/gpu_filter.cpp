@@ -35,9 +35,8 @@ GpuFilter::GpuFilter(Gpu& gpu, GpuProgram& program, const Geometry& geometry)
     : gpu_(gpu),
       columns_(geometry.columns),
       first_pass_(program.kernel("first_pass")),
-      forward_pass_(program.kernel("forward_pass")),
-      middle_pass_(program.kernel("middle_pass")),
-      backward_pass_(program.kernel("backward_pass")) {
+      plain_pass_(program.kernel("plain_pass")),
+      middle_pass_(program.kernel("middle_pass")) {
   const auto response = bit_reversed(filter_response(geometry));
   length_ = static_cast<int>(response.size());
   response_ = gpu.upload(response);
@@ -52,12 +51,12 @@ void GpuFilter::run(const GpuBuffer& sinograms, int slices, Range views, GpuBuff
   int stride = length_ / pass_values;
   while (stride > pass_values) {
     stride /= pass_values;
-    launch(*forward_pass_, views.count, {&bins, roots_.get(), length_, stride});
+    launch(*plain_pass_, views.count, {&bins, roots_.get(), length_, stride, /*forward=*/1});
   }
   const int levels_left = std::countr_zero(static_cast<unsigned>(stride));
   launch(*middle_pass_, views.count, {&bins, roots_.get(), length_, levels_left, response_.get()});
   for (; stride < length_; stride *= pass_values) {
-    launch(*backward_pass_, views.count, {&bins, roots_.get(), length_, stride});
+    launch(*plain_pass_, views.count, {&bins, roots_.get(), length_, stride, /*forward=*/0});
   }
 }
 

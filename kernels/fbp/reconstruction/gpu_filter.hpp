@@ -22,9 +22,8 @@ class GpuFilter {
   int columns_;
   int length_ = 0;
   std::unique_ptr<GpuKernel> first_pass_;
-  std::unique_ptr<GpuKernel> forward_pass_;
+  std::unique_ptr<GpuKernel> plain_pass_;
   std::unique_ptr<GpuKernel> middle_pass_;
-  std::unique_ptr<GpuKernel> backward_pass_;
   std::unique_ptr<GpuBuffer> weights_;
   std::unique_ptr<GpuBuffer> roots_;
   std::unique_ptr<GpuBuffer> response_;

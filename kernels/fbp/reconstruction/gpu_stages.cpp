@@ -1,5 +1,4 @@
-// The `cuda` and `opencl` paths: fits the work to the device's memory, moves the data, and launches
-// back_projection.cl.
+// The `cuda` and `opencl` paths: fits the work to the device's memory, moves the data and launches kernels.
 #include <algorithm>
 #include <cmath>
 

@@ -3,8 +3,7 @@
 // Slices are n x n for n detector columns. Pixel (row r, column c) projects to the detector position
 //   center + (c - n/2) cos(angle) - (r - n/2) sin(angle)
 // with n/2 rounded down and the middle of the first detector pixel at 0. Values are attenuation per pixel.
-// The whole square is computed, though only pixels that stay on the detector at every angle are fully
-// measured.
+// The whole square is computed, though only pixels that never leave the detector are fully measured.
 #pragma once
 
 #include <memory>

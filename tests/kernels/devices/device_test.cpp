@@ -28,6 +28,9 @@ class BrokenGpu final : public Gpu {
   struct Kernel final : GpuKernel {
     int max_group_threads() const override { return 48; }
     void enqueue(const GpuGrid& /*grid*/, std::span<const GpuArgument> /*arguments*/) override {}
+    GpuSeconds run_timed(const GpuGrid& /*grid*/, std::span<const GpuArgument> /*arguments*/) override {
+      return {};
+    }
   };
   struct Program final : GpuProgram {
     std::unique_ptr<GpuKernel> kernel(const std::string& /*name*/) override {
@@ -38,7 +41,6 @@ class BrokenGpu final : public Gpu {
   std::unique_ptr<GpuBuffer> make_buffer(std::size_t /*bytes*/) override {
     return std::make_unique<Buffer>();
   }
-  void finish() override {}
 };
 
 }  // namespace

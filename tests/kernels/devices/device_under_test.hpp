@@ -5,8 +5,7 @@
 
 namespace traygrid {
 
-// The back end's fastest device. If it has none, the program ends with the status that CTest shows as
-// skipped.
+// The back end's fastest device. If it has none, the program ends, and CTest shows it as skipped.
 const ComputePath& path_under_test();
 
 // With three threads, so that work is shared out unevenly on any machine.

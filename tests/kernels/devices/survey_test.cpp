@@ -11,7 +11,6 @@ TEST_CASE("the device passes the probe and has a speed") {
   const ComputePath& path = path_under_test();
   CHECK(path.problem == "");
   CHECK(path.gflops > 0);
-  CHECK(path.identity.empty() == !path.gpu);
 }
 
 TEST_CASE("the surveyed device opens under its own back end") {
@@ -28,8 +27,9 @@ TEST_CASE("an ordinal that the survey did not give is refused") {
   CHECK_THROWS_AS(open_device(backend, static_cast<int>(survey(backend, 1).size()), 1), Error);
 }
 
-TEST_CASE("a card has one identity under every back end, and no other card has it") {
+TEST_CASE("a card has one identity of its own under every back end, and a processor has none") {
   const ComputePath& path = path_under_test();
+  CHECK(path.identity.empty() == !path.gpu);
   if (!path.gpu) return;
   CHECK(std::ranges::count(survey(path.backend, 1), path.identity, &ComputePath::identity) == 1);
   if (path.backend != Backend::cuda) return;
