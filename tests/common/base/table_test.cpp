@@ -1,5 +1,6 @@
 #include "common/base/table.hpp"
 
+#include "common/base/table_warning.hpp"
 #include "tests/common/base/refusal.hpp"
 
 namespace traygrid {
@@ -65,6 +66,14 @@ TEST_CASE("cells stay text") {
   CHECK(rows_of("a,b\r\n\" x,\"\"y\"\"\r\nz\",5\" disk\r\n") == Rows{{" x,\"y\"\nz", "5\" disk"}});
   CHECK(rows_of("a,b\n,1\n2,\n") == Rows{{"", "1"}, {"2", ""}});
   CHECK(rows_of("colour,n\n#f00,1\n#0f0,2\n") == Rows{{"#f00", "1"}, {"#0f0", "2"}});
+}
+
+TEST_CASE("decimal commas earn a warning, and commas in text do not") {
+  const auto warning = [](std::string_view text) {
+    return decimal_comma_warning(parse_table(text, "t.csv"));
+  };
+  CHECK(warning("a;b\n1;2\n3;0,5\n").value().starts_with("column 'b' has numbers such as 0,5"));
+  CHECK(!warning("a;b\n0.5;x,y\n1;1,2\n"));
 }
 
 TEST_CASE("what is malformed or ambiguous is refused by line") {
