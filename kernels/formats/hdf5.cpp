@@ -119,7 +119,7 @@ bool Hdf5File::has(const std::string& path) const {
   const auto lock = lock_hdf5();
   archive_->storage.last_absent.clear();
   const htri_t exists = H5Lexists(archive_->file.get(), path.c_str(), H5P_DEFAULT);
-  archive_->require(true, path);
+  archive_->storage.rethrow_failure();
   if (exists < 0) note_absent_group();
   return exists > 0;
 }

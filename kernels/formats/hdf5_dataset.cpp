@@ -23,7 +23,7 @@ Hdf5Id open_file(Hdf5Storage& storage, const std::string& name) {
   Hdf5Id file(H5Fopen(to_hdf5_name(name).c_str(), H5F_ACC_RDONLY, access.get()));
   if (file) return file;
   const std::string complaint = hdf5_complaint();
-  if (storage.failure) std::rethrow_exception(std::exchange(storage.failure, nullptr));
+  storage.rethrow_failure();
   if (complaint.find("already open") != std::string::npos) {
     throw bad_input("{} is still being written, or was never closed: wait, or run `h5clear -s` on it", name);
   }
@@ -55,8 +55,7 @@ class Inspection {
   Hdf5Dataset open(hid_t file, const std::string& path, int depth) {
     archive_.storage.last_absent.clear();
     Hdf5Dataset dataset{Hdf5Id(H5Dopen2(file, path.c_str(), access_.get()))};
-    if (!dataset.id && !archive_.storage.last_absent.empty()) refuse_link();
-    archive_.require(static_cast<bool>(dataset.id), path_);
+    if (!dataset.id) refuse();
     check_type(dataset);
     dataset.sizes = sizes_of(dataset);
     dataset.block.assign(dataset.sizes.size(), 1);
@@ -73,10 +72,14 @@ class Inspection {
   }
 
  private:
-  // The library has tried each place where a link's file might be, and tells only that the last was empty.
-  [[noreturn]] void refuse_link() const {
+  // Of a linked file, the library says only that it could not be opened, whether it is damaged or absent.
+  [[noreturn]] void refuse() const {
+    const std::string complaint = hdf5_complaint();
+    const std::string absent = archive_.storage.last_absent;
+    archive_.storage.rethrow_failure();
     for (const std::string& name : archive_.storage.opened) open_file(archive_.storage, name);
-    throw absent_file(archive_.name, path_, archive_.storage.last_absent);
+    if (!absent.empty()) throw absent_file(archive_.name, path_, absent);
+    throw bad_input("{}: cannot read {}: {}", archive_.name, path_, complaint);
   }
 
   void check_type(const Hdf5Dataset& dataset) const {
@@ -171,7 +174,7 @@ Hdf5Archive::Hdf5Archive(const Files& files, std::string file_name)
     : name(std::move(file_name)), storage{.files = &files}, file(open_file(storage, name)) {}
 
 void Hdf5Archive::require(bool succeeded, const std::string& path) {
-  if (storage.failure) std::rethrow_exception(std::exchange(storage.failure, nullptr));
+  storage.rethrow_failure();
   if (!succeeded) throw bad_input("{}: cannot read {}: {}", name, path, hdf5_complaint());
 }
 

@@ -20,6 +20,10 @@ struct Hdf5Storage {
   std::set<std::string> opened;    // Names in `files`.
   std::string last_absent;         // The name that was last looked for in vain.
   std::exception_ptr failure;      // What `files` threw: exceptions may not pass through C.
+
+  void rethrow_failure() {
+    if (failure) std::rethrow_exception(std::exchange(failure, nullptr));
+  }
 };
 
 // A file access property list that uses `storage`.

@@ -1,3 +1,5 @@
 add_subdirectory(devices)
 add_subdirectory(formats)
 add_subdirectory(fbp)
+
+traygrid_test(kernels SOURCES local_files_test.cpp LIBRARIES traygrid_kernels)

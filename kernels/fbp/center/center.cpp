@@ -13,8 +13,13 @@ namespace {
 constexpr double degree = std::numbers::pi / 180;
 // Mirroring is the more exact on real scans, whose background drifts, while the gap that it must bridge is
 // small.
-constexpr double small_gap = 4.5 * degree;
-constexpr double widest_gap = 35 * degree;
+constexpr double small_gap = 1.5 * degree;
+constexpr double widest_gap = 7 * degree;  // Across more, mirroring finds false matches.
+constexpr double tilt_series_gap = 30 * degree;
+// Mass is trusted over mirroring if its standard error is below this share of how far the rim moves in the
+// gap.
+constexpr double trusted_error_share = 0.025;
+constexpr double tilt_series_tolerance = 0.3;  // Pixels.
 
 constexpr std::uint64_t most_probes = 8;
 constexpr std::uint64_t probe_pixels = 1 << 25;  // In all probes together.
@@ -71,11 +76,17 @@ std::vector<int> choose_probe_rows(const Scan& scan) {
 
 std::optional<double> find_center(const Probes& probes) {
   const double gap = mirroring_gap(probes.angles);
-  std::optional<double> center;
-  if (gap <= small_gap) center = center_by_mirroring(probes);
-  if (!center) center = center_by_mass(probes);
-  if (!center && gap > small_gap && gap <= widest_gap) center = center_by_mirroring(probes);
-  return center;
+  const std::optional<MassFit> fit = center_by_mass(probes);
+  const bool is_fit_better =
+      fit && gap > small_gap && fit->standard_error < trusted_error_share * gap * probes.columns / 2;
+  if (gap <= widest_gap && !is_fit_better) {
+    if (const std::optional<double> center = center_by_mirroring(probes)) return center;
+  }
+  if (!fit) return std::nullopt;
+  // A tilt series comes aligned about the middle column; the fit is too rough to correct that by a little.
+  const int middle = probes.columns / 2;
+  return gap > tilt_series_gap && std::abs(fit->center - middle) < tilt_series_tolerance ? middle
+                                                                                         : fit->center;
 }
 
 }  // namespace traygrid::fbp

@@ -34,8 +34,13 @@ std::optional<double> center_by_mirroring(const Probes& probes);
 // How far the two views that come closest to being opposite fall short of it, in radians.
 double mirroring_gap(std::span<const double> angles);
 
+struct MassFit {
+  double center = 0;
+  double standard_error = 0;
+};
+
 // An object's centre of mass swings about the axis as a sinusoid, over any range of angles. This needs the
 // whole object in every view.
-std::optional<double> center_by_mass(const Probes& probes);
+std::optional<MassFit> center_by_mass(const Probes& probes);
 
 }  // namespace traygrid::fbp

@@ -13,7 +13,7 @@ namespace {
 using Series = std::vector<double>;  // A value for each view.
 
 constexpr int edge_share = 32;  // One part in this many, at either side, is taken for background.
-constexpr double largest_mass_change = 0.1;   // More means that the object leaves the field of view.
+constexpr double largest_mass_change = 0.2;   // More means that the object leaves the field of view.
 constexpr double largest_standard_error = 1;  // Pixels.
 
 double dot(const Series& one, const Series& other) {
@@ -45,17 +45,28 @@ class SinusoidRemover {
   Series sine_;  // Made orthogonal to the cosine.
 };
 
-double background(const Probes& probes, int probe) {
+// What the detector's two edges see.
+struct Background {
+  double level = 0;
+  double variance = 0;  // Of what lasts from one view to the next, which noise does not.
+};
+
+Background background_of(const Probes& probes, int probe) {
   const int width = std::max(1, probes.columns / edge_share);
-  Series edges;
+  Series edges;  // Left and right by turns.
   for (int view = 0; view < probes.views(); ++view) {
     for (const auto edge : {probes.line(probe, view).first(width), probes.line(probe, view).last(width)}) {
       edges.push_back(std::accumulate(edge.begin(), edge.end(), 0.0) / width);
     }
   }
-  const auto median = edges.begin() + std::ssize(edges) / 2;
-  std::ranges::nth_element(edges, median);
-  return *median;
+  Series sorted = edges;
+  std::ranges::sort(sorted);
+  Background background{.level = sorted[sorted.size() / 2]};
+  for (std::size_t i = 2; i < edges.size(); ++i) {
+    background.variance +=
+        (edges[i] - background.level) * (edges[i - 2] - background.level) / (2 * probes.views());
+  }
+  return background;
 }
 
 struct Moments {
@@ -63,8 +74,7 @@ struct Moments {
   Series firsts;
 };
 
-Moments moments_of(const Probes& probes, int probe) {
-  const double level = background(probes, probe);
+Moments moments_of(const Probes& probes, int probe, double level) {
   const double middle = (probes.columns - 1) / 2.0;
   Moments moments{Series(probes.views()), Series(probes.views())};
   for (int view = 0; view < probes.views(); ++view) {
@@ -79,32 +89,36 @@ Moments moments_of(const Probes& probes, int probe) {
 
 }  // namespace
 
-std::optional<double> center_by_mass(const Probes& probes) {
+std::optional<MassFit> center_by_mass(const Probes& probes) {
   const SinusoidRemover remove_sinusoid(probes.angles);
   const Series ones(probes.views(), 1.0);
   const Series unit_offset = remove_sinusoid(ones);
   Series effects;   // What a centre of 1 would leave in the moments, for all probes in a row,
   Series leftover;  // and what is left in them.
   double mass_squares = 0;
-  double change_squares = 0;
+  double change_squares = 0;  // How the masses vary, and how much of them the edges leave in doubt.
   for (int probe = 0; probe < probes.count(); ++probe) {
-    const Moments moments = moments_of(probes, probe);
+    const Background background = background_of(probes, probe);
+    const Moments moments = moments_of(probes, probe, background.level);
     const double mass = dot(moments.masses, ones) / probes.views();
     const Series changes = without(moments.masses, ones);
     mass_squares += mass * mass * probes.views();
-    change_squares += dot(changes, changes);
+    change_squares +=
+        dot(changes, changes) + background.variance * probes.columns * probes.columns * probes.views();
     for (const double offset : unit_offset) effects.push_back(mass * offset);
     std::ranges::copy(remove_sinusoid(moments.firsts), std::back_inserter(leftover));
   }
   const double leverage = dot(effects, effects);
   const int freedom = probes.count() * (probes.views() - 2) - 1;
-  if (leverage <= 0 || freedom < 1 || std::sqrt(change_squares / mass_squares) > largest_mass_change) {
+  if (leverage <= 0 || freedom < 1 ||
+      change_squares > largest_mass_change * largest_mass_change * mass_squares) {
     return std::nullopt;
   }
   const Series residuals = without(leftover, effects);
-  if (std::sqrt(dot(residuals, residuals) / freedom / leverage) > largest_standard_error) return std::nullopt;
-  const double center = (probes.columns - 1) / 2.0 + dot(leftover, effects) / leverage;
-  return center >= 0 && center <= probes.columns - 1 ? std::optional(center) : std::nullopt;
+  const MassFit fit{.center = (probes.columns - 1) / 2.0 + dot(leftover, effects) / leverage,
+                    .standard_error = std::sqrt(dot(residuals, residuals) / freedom / leverage)};
+  const bool is_on_detector = fit.center >= 0 && fit.center <= probes.columns - 1;
+  return is_on_detector && fit.standard_error <= largest_standard_error ? std::optional(fit) : std::nullopt;
 }
 
 }  // namespace traygrid::fbp

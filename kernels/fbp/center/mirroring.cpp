@@ -24,6 +24,7 @@ constexpr int least_overlap_share = 10;  // The views must overlap by one part i
 constexpr double good_mismatch = 0.2;
 constexpr double worst_mismatch = 0.6;
 constexpr double empty_overlap_penalty = 0.02;  // Keeps two stretches of air from being a perfect match.
+constexpr double chance_match_radii = 6;        // Over so few smoothing radii, any two views may match.
 
 double turn_between(double from, double to) { return std::remainder(to - from, 2 * pi); }
 
@@ -164,7 +165,11 @@ Match best_match(const Probes& probes, const std::vector<Seam>& seams, int radiu
       mismatches.add(smooth_slopes(probes, probe, front, radius), smooth_slopes(probes, probe, back, radius));
     }
   }
-  const Profile curve = mismatches.curve();
+  Profile curve = mismatches.curve();
+  for (int s = 0; s < std::ssize(curve); ++s) {
+    const int overlap = size - std::abs(s + 1 - size);
+    curve[s] += std::pow(chance_match_radii * radius / overlap, 2);
+  }
   const int margin = std::max(2, size / least_overlap_share);
   const auto best = std::min_element(curve.begin() + margin, curve.end() - margin);
   const double bend = best[-1] - 2 * best[0] + best[1];

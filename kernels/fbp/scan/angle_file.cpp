@@ -30,19 +30,25 @@ std::vector<const AngleCell*> words_in(const AngleLine& line) {
 
 bool says_radians(const AngleCell& cell) {
   const std::string& text = cell.text;
-  return text == "rad" || text.ends_with("_rad") || text.ends_with("/rad") ||
+  return text == "rad" || text == "rad)" || text.ends_with("_rad") || text.ends_with("/rad") ||
          text.find("radian") != std::string::npos || (cell.number && text.ends_with("rad"));
 }
 
 bool is_unit(const AngleCell& cell) {
-  return cell.text.starts_with("deg") || cell.text.starts_with("rad") || cell.text == "s" ||
-         cell.text == "ms";
+  return cell.text.starts_with("deg") || cell.text.starts_with("rad") || cell.text.starts_with('(') ||
+         cell.text == "s" || cell.text == "ms";
 }
 
 bool names_angle(const AngleCell& cell) {
   return std::ranges::any_of(
       std::initializer_list<const char*>{"angle", "theta", "tilt", "rot", "omega", "phi"},
       [&](const char* word) { return cell.text.find(word) != std::string::npos; });
+}
+
+bool resembles_number(const std::string& text) {
+  const bool starts_with_letter = text[0] >= 'a' && text[0] <= 'z';
+  return text == "nan" || text == "inf" ||
+         (!starts_with_letter && text.find_first_of("0123456789") != std::string::npos);
 }
 
 // The lines that hold angles, and the one above them.
@@ -64,8 +70,13 @@ Body find_body(const std::vector<AngleLine>& lines, const std::string& name) {
     return line.has_number() && words_in(line).size() == words;
   };
 
-  const auto first = std::ranges::find_if(lines, fits);
-  const auto end = std::find_if(lines.rbegin(), lines.rend(), fits).base();
+  const std::size_t width = std::ranges::find_if(lines, fits)->cells.size();
+  const auto is_meant_as_angle = [&](const AngleLine& line) {
+    return fits(line) ||
+           (!line.is_comment && line.cells.size() == width && resembles_number(line.cells[0].text));
+  };
+  const auto first = std::ranges::find_if(lines, is_meant_as_angle);
+  const auto end = std::find_if(lines.rbegin(), lines.rend(), is_meant_as_angle).base();
   Body body{.header = first != lines.begin() ? std::optional(first[-1]) : std::nullopt};
   for (const AngleLine& line : std::span(first, end)) {
     if (line.is_comment) continue;
@@ -127,11 +138,15 @@ Numbers choose_angles(const Body& body, const std::string& name) {
   if (columns.size() == 1) return columns[0];
   // One list, wrapped over several lines.
   if (std::ranges::is_sorted(all) || std::ranges::is_sorted(all, std::greater())) return all;
-  const AngleLine& line =
-      *std::ranges::find_if(body.lines, [](const AngleLine& l) { return numbers_in(l).size() > 1; });
+  const auto count = [](const AngleLine& line) { return numbers_in(line).size(); };
+  const auto [shortest, longest] = std::ranges::minmax(body.lines, {}, count);
+  if (count(shortest) < count(longest)) {
+    throw bad_input("{} line {} has fewer numbers than line {}: fill it in, or keep the angles alone", name,
+                    shortest.number, longest.number);
+  }
   throw bad_input(
       "{} line {}: either {} or {} could be the angle: keep one column, or head the right one \"angle\"",
-      name, line.number, numbers_in(line)[0], numbers_in(line)[1]);
+      name, shortest.number, numbers_in(shortest)[0], numbers_in(shortest)[1]);
 }
 
 }  // namespace

@@ -32,10 +32,11 @@ std::vector<std::string_view> split_at(std::string_view text, std::string_view d
 // Typographic signs become plain, and what only decorates a number goes.
 std::string without_decoration(std::string text) {
   for (const char* minus : {"\u2212", "\u2013", "\u2010", "\u2011"}) text = replace_all(text, minus, "-");
-  for (const char* mark : {"°", "º", "\u00A0", "\u202F", "\u2009", "[", "]", "(", ")", "{", "}", "=", "'"}) {
+  for (const char* mark : {"°", "º", "\u00A0", "\u202F", "\u2009", "[", "]", "{", "}", "=", "'"}) {
     text = replace_all(text, mark, " ");
   }
-  return lower_case(text);
+  // Brackets around a number may mean a minus sign, so they go only before a unit.
+  return replace_all(replace_all(lower_case(text), "(deg", " deg"), "(rad", " rad");
 }
 
 // A number in quotes is one cell, so a comma in it is a decimal one.
@@ -83,7 +84,7 @@ AngleLine to_cells(const RawLine& raw, std::string_view delimiters) {
 
 // Lines such as "3,15" may be an index and an angle, if the first parts count up and the second look like
 // whole numbers. Decimals have a fixed width or leading zeros, or are all zero.
-bool are_indexed(const std::vector<const RawLine*>& lines, const std::string& name) {
+bool are_indexed(const std::vector<const RawLine*>& lines, bool header_has_comma, const std::string& name) {
   std::set<std::string_view> seconds;
   std::set<std::size_t> widths;
   const auto start = parse_decimal(trim(split_at(lines[0]->text, ",")[0]));
@@ -96,7 +97,7 @@ bool are_indexed(const std::vector<const RawLine*>& lines, const std::string& na
     widths.insert(parts[1].size());
   }
   if (seconds.size() == 1) return false;
-  if (widths.size() > 1) return true;
+  if (widths.size() > 1 || header_has_comma) return true;
   throw bad_input(
       "{} line {}: '{}' could be one angle, or an index and an angle: write the angles with decimal points",
       name, lines[0]->number, excerpt(lines[0]->text));
@@ -120,7 +121,10 @@ bool commas_separate(const std::vector<RawLine>& lines, const std::string& name)
       has_decimal_comma = true;
     }
   }
-  return !has_decimal_comma || are_indexed(numeric, name);
+  if (!has_decimal_comma) return true;
+  const std::string header = numeric[0] != lines.data() ? (numeric[0] - 1)->text : "";
+  return are_indexed(numeric, split_at(header, ",").size() == 2 && header.find(", ") == std::string::npos,
+                     name);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Sorts a folder's TIFF files into projections, flats and darks. Files whose names differ only in their
 // numbers form a series.
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -80,22 +81,24 @@ std::multiset<std::string> words_of(std::string pattern) {
   return words;
 }
 
-// Words that the projections' names have too say nothing: the sample may be a flatworm.
+Role role_of_word(std::string_view word) {
+  for (const std::string_view ending :
+       {"before", "after", "start", "end", "pre", "post", "s", "field", "frame", "image", "img", "current"}) {
+    if (word.ends_with(ending)) word.remove_suffix(ending.size());
+  }
+  const auto ends_with = [&](const char* part) { return word.ends_with(part); };
+  constexpr std::array flat_words{"flat", "white", "bright", "openbeam", "ref", "reference"};
+  if (ends_with("dark") || word == "df" || word == "dc") return Role::dark;
+  return std::ranges::any_of(flat_words, ends_with) || word == "ff" || word == "ob" ? Role::flat
+                                                                                    : Role::unknown;
+}
+
+// Words that the projections' names have too say nothing: the sample may be dark chocolate.
 Role role_of(const std::string& pattern, const std::string& projection_pattern) {
-  using Clue = std::pair<const char*, Role>;
-  constexpr Clue abbreviations[] = {
-      {"ob", Role::flat}, {"ff", Role::flat}, {"df", Role::dark}, {"dc", Role::dark}};
-  constexpr Clue parts[] = {{"dark", Role::dark},   {"flat", Role::flat},     {"white", Role::flat},
-                            {"bright", Role::flat}, {"openbeam", Role::flat}, {"ref", Role::flat}};
   std::vector<std::string> words;
   std::ranges::set_difference(words_of(pattern), words_of(projection_pattern), std::back_inserter(words));
-  for (const auto& [part, role] : parts) {
-    for (const std::string& word : words) {
-      if (word.starts_with(part) || word.ends_with(part)) return role;
-    }
-  }
-  for (const auto& [abbreviation, role] : abbreviations) {
-    if (std::ranges::count(words, abbreviation) > 0) return role;
+  for (const Role role : {Role::dark, Role::flat}) {
+    if (std::ranges::count(words, role, role_of_word) > 0) return role;
   }
   return Role::unknown;
 }
