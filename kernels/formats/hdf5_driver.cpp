@@ -1,7 +1,9 @@
 #include "kernels/formats/hdf5_driver.hpp"
 
 #include <algorithm>
+#include <compare>
 #include <limits>
+#include <tuple>
 
 namespace traygrid {
 namespace {
@@ -68,7 +70,7 @@ herr_t close_file(H5FD_t* file) {
 int compare_files(const H5FD_t* one, const H5FD_t* other) {
   const auto identity = [](const OpenFile& file) { return std::tie(file.settings.storage, file.name); };
   const auto order = identity(self(one)) <=> identity(self(other));
-  return static_cast<int>(order > 0) - static_cast<int>(order < 0);
+  return static_cast<int>(std::is_gt(order)) - static_cast<int>(std::is_lt(order));
 }
 
 // Bytes past the end read as zero, as with the library's own drivers. It checks for truncation on opening.

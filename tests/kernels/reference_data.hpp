@@ -12,7 +12,7 @@ namespace traygrid {
 inline const std::string reference_folder = "../shared/data/";
 
 // A decorator for the test cases that need them.
-inline doctest::skip needs_reference_data() {
+inline auto needs_reference_data() {
   const bool absent = !std::filesystem::is_directory(reference_folder);
   if (absent) std::puts("SKIPPED: a test needs the reference files in ../shared/data");
   return doctest::skip(absent);

@@ -63,25 +63,27 @@ struct Share {
 // The weights that fit a straight line to the views nearest to `angle`, and evaluate it there. It takes the
 // nearest view, those within `reach` beyond it, and at least one at another angle.
 std::vector<Share> extrapolation(std::span<const double> angles, double angle, double reach) {
-  std::vector<std::pair<double, int>> near;
-  for (int view = 0; view < std::ssize(angles); ++view)
-    near.emplace_back(turn_between(angle, angles[view]), view);
-  std::ranges::sort(near, {}, [](const auto& entry) { return std::abs(entry.first); });
-  const double nearest = near[0].first;
-  const auto other = std::ranges::find_if(near, [&](const auto& entry) {
+  std::vector<std::pair<double, int>> nearby(angles.size());
+  for (int view = 0; view < std::ssize(angles); ++view) {
+    nearby[view] = {turn_between(angle, angles[view]), view};
+  }
+  std::ranges::sort(nearby, {}, [](const auto& entry) { return std::abs(entry.first); });
+  const double nearest = nearby[0].first;
+  const auto other = std::ranges::find_if(nearby, [&](const auto& entry) {
     return std::abs(entry.first - nearest) > std::abs(nearest) / 2 + 1e-4;
   });
-  const double limit = std::max(std::abs(nearest) + reach, other != near.end() ? std::abs(other->first) : 0);
-  std::erase_if(near, [&](const auto& entry) { return std::abs(entry.first) > limit; });
+  const double limit =
+      std::max(std::abs(nearest) + reach, other != nearby.end() ? std::abs(other->first) : 0);
+  std::erase_if(nearby, [&](const auto& entry) { return std::abs(entry.first) > limit; });
 
-  const auto count = static_cast<double>(near.size());
+  const auto count = static_cast<double>(nearby.size());
   double mean = 0;
   double spread = 1e-12;
-  for (const auto& [turn, view] : near) mean += turn / count;
-  for (const auto& [turn, view] : near) spread += (turn - mean) * (turn - mean);
+  for (const auto& [turn, view] : nearby) mean += turn / count;
+  for (const auto& [turn, view] : nearby) spread += (turn - mean) * (turn - mean);
   std::vector<Share> shares;
-  shares.reserve(near.size());
-  for (const auto& [turn, view] : near) shares.push_back({view, 1 / count - mean * (turn - mean) / spread});
+  shares.reserve(nearby.size());
+  for (const auto& [turn, view] : nearby) shares.push_back({view, 1 / count - mean * (turn - mean) / spread});
   return shares;
 }
 
