@@ -6,6 +6,9 @@ include(cmake/embed.cmake)
 
 add_subdirectory(common)
 add_subdirectory(kernels)
+add_subdirectory(master)
+add_subdirectory(worker)
+add_subdirectory(cli)
 
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)

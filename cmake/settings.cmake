@@ -25,12 +25,23 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+find_package(Boost 1.81 REQUIRED CONFIG)
+find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
 
 # A static library with the standard headers precompiled.
 function(traygrid_library name)
   add_library(${name} STATIC ${ARGN})
   target_precompile_headers(${name} PRIVATE
-    <algorithm> <chrono> <filesystem> <functional> <map> <memory> <optional> <string> <variant> <vector>)
+    <algorithm> <chrono> <filesystem> <functional> <map> <memory> <optional> <string> <utility> <variant> <vector>)
+endfunction()
+
+# A program whose `main` reads the command line and calls into `library`.
+function(traygrid_program name library)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE ${library} CLI11::CLI11)
+  target_compile_options(${name} PRIVATE -O0) # The option parser is slow to optimise, and gains nothing.
+  install(TARGETS ${name})
 endfunction()

@@ -1,1 +1,38 @@
 add_subdirectory(base)
+
+find_package(spdlog REQUIRED)
+
+# The messages, and what is needed to check them. The scheduler may use this, but not traygrid_common.
+traygrid_library(traygrid_protocol
+  crypto/base64.cpp
+  crypto/pin.cpp
+  crypto/random.cpp
+  crypto/sha256.cpp
+  protocol/file.cpp
+  protocol/index_set.cpp
+  protocol/invite.cpp
+  protocol/json_value.cpp
+  protocol/submission.cpp
+  protocol/work.cpp
+  text/placeholders.cpp
+  text/printable.cpp
+  text/quantities.cpp)
+target_link_libraries(traygrid_protocol PUBLIC traygrid_base Boost::headers nlohmann_json::nlohmann_json OpenSSL::Crypto)
+target_compile_definitions(traygrid_protocol PUBLIC TRAYGRID_VERSION="${PROJECT_VERSION}")
+
+traygrid_library(traygrid_system
+  log.cpp
+  os/child_linux.cpp
+  os/disk.cpp
+  os/disk_linux.cpp
+  os/host_linux.cpp
+  os/spawn_linux.cpp
+  os/stop_signal_linux.cpp
+  program.cpp
+  task_queue.cpp)
+target_link_libraries(traygrid_system PUBLIC traygrid_protocol PRIVATE spdlog::spdlog)
+
+traygrid_library(traygrid_client
+  net/http_connection.cpp
+  net/master_client.cpp)
+target_link_libraries(traygrid_client PUBLIC traygrid_system PRIVATE OpenSSL::SSL)

@@ -1,0 +1,21 @@
+#include "common/log.hpp"
+
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include "common/text/printable.hpp"
+
+namespace traygrid::log {
+
+void write(Level level, std::string_view message) {
+  static const auto logger = [] {
+    auto made = spdlog::stderr_color_mt("traygrid");
+    made->set_pattern("%Y-%m-%d %H:%M:%S %^%-7l%$ %v");
+    return made;
+  }();
+  logger->log(level == Level::info ? spdlog::level::info : spdlog::level::warn, printable(message));
+}
+
+void keep_to_warnings() { spdlog::set_level(spdlog::level::warn); }
+
+}  // namespace traygrid::log

@@ -1,0 +1,175 @@
+#include "common/net/http_connection.hpp"
+
+#include <boost/asio/connect.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/ssl.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/span_body.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
+#include <boost/beast/ssl/ssl_stream.hpp>
+
+#include "common/base/error.hpp"
+#include "common/crypto/pin.hpp"
+
+namespace traygrid {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using asio::ip::tcp;
+using boost::system::error_code;
+
+constexpr std::chrono::seconds connect_patience{5};
+constexpr std::uint64_t max_reply_bytes = 512 << 20;
+constexpr std::size_t read_buffer_bytes = 64 << 10;
+
+asio::ssl::context make_tls_context(const Url& url, const Trust& trust) {
+  asio::ssl::context context(asio::ssl::context::tls_client);
+  SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
+  context.set_verify_mode(trust.kind == Trust::Kind::anyone ? asio::ssl::verify_none
+                                                            : asio::ssl::verify_peer);
+  X509_VERIFY_PARAM* rules = SSL_CTX_get0_param(context.native_handle());
+  if (trust.kind == Trust::Kind::authority) {
+    // Only the first certificate was held against the pin, so only it may be trusted.
+    X509_STORE_add_cert(SSL_CTX_get_cert_store(context.native_handle()),
+                        first_certificate(trust.authority_pem).get());
+    X509_VERIFY_PARAM_set_flags(rules, X509_V_FLAG_NO_CHECK_TIME);
+  } else if (trust.kind == Trust::Kind::system && url.tls) {
+    context.set_default_verify_paths();
+    if (X509_VERIFY_PARAM_set1_ip_asc(rules, url.host.c_str()) != 1)
+      X509_VERIFY_PARAM_set1_host(rules, url.host.c_str(), 0);
+  }
+  return context;
+}
+
+}  // namespace
+
+// Asio has deadlines only for asynchronous operations, so each step is started and then run to its end.
+class HttpConnection::Socket {
+ public:
+  Socket(Url url, const Trust& trust) : url_(std::move(url)), tls_(make_tls_context(url_, trust)) {
+    buffer_.reserve(read_buffer_bytes);
+  }
+
+  HttpReply send(const HttpRequest& request, const std::stop_token& stop) {
+    stop_ = stop;
+    const std::stop_callback interrupt(stop, [this] { events_.stop(); });
+    try {
+      if (!is_reusable()) connect();
+      return url_.tls ? exchange(*stream_, request) : exchange(stream_->next_layer(), request);
+    } catch (const boost::system::system_error& error) {
+      const long verdict = stream_ ? SSL_get_verify_result(stream_->native_handle()) : X509_V_OK;
+      const bool verifying = SSL_CTX_get_verify_mode(tls_.native_handle()) != SSL_VERIFY_NONE;
+      stream_.reset();
+      if (verifying && verdict != X509_V_OK) {
+        throw Error(Error::Kind::untrusted, fmt::format("the certificate of {} cannot be trusted: {}",
+                                                        url_.text(), X509_verify_cert_error_string(verdict)));
+      }
+      throw unavailable("cannot reach {}: {}", url_.text(), error.code().message());
+    }
+  }
+
+ private:
+  using Completion = std::function<void(error_code, std::size_t)>;
+
+  // A connection that the other end has closed while it lay idle has something to read.
+  bool is_reusable() {
+    if (!stream_) return false;
+    char byte = 0;
+    error_code error;
+    stream_->next_layer().receive(asio::buffer(&byte, 1), tcp::socket::message_peek, error);
+    return error == asio::error::would_block;
+  }
+
+  void connect() {
+    buffer_.clear();
+    stream_.emplace(events_, tls_);
+    tcp::socket& socket = stream_->next_layer();
+    const auto addresses = tcp::resolver(events_).resolve(url_.host, std::to_string(url_.port));
+    await(connect_patience, [&](const Completion& done) {
+      asio::async_connect(socket, addresses,
+                          [done](error_code error, const tcp::endpoint&) { done(error, 0); });
+    });
+    socket.set_option(tcp::no_delay(true));
+    socket.non_blocking(true);
+    if (url_.tls) {
+      shake_hands();
+    } else if (!socket.remote_endpoint().address().is_loopback()) {
+      stream_.reset();
+      throw Error(Error::Kind::untrusted,
+                  fmt::format("{} would carry the token unencrypted: use https", url_.text()));
+    }
+  }
+
+  void shake_hands() {
+    error_code not_an_address;
+    asio::ip::make_address(url_.host, not_an_address);
+    if (not_an_address) SSL_set_tlsext_host_name(stream_->native_handle(), url_.host.c_str());
+    await(2 * connect_patience, [&](const Completion& done) {
+      stream_->async_handshake(asio::ssl::stream_base::client, [done](error_code error) { done(error, 0); });
+    });
+  }
+
+  template <typename Stream>
+  HttpReply exchange(Stream& stream, const HttpRequest& request) {
+    http::request<http::span_body<const char>> message(http::string_to_verb(request.method), request.target,
+                                                       11);
+    message.set(http::field::host, url_.authority());
+    for (const auto& [name, value] : request.headers) message.set(name, value);
+    message.body() = {request.body.data(), request.body.size()};
+    message.prepare_payload();
+    http::request_serializer<http::span_body<const char>> writer(message);
+    while (!writer.is_done()) {
+      await(request.patience, [&](const Completion& done) { http::async_write_some(stream, writer, done); });
+    }
+
+    http::response_parser<http::string_body> reader;
+    reader.body_limit(max_reply_bytes);
+    while (!reader.is_done()) {
+      await(request.patience,
+            [&](const Completion& done) { http::async_read_some(stream, buffer_, reader, done); });
+    }
+    if (!reader.keep_alive()) stream_.reset();
+    return {static_cast<int>(reader.get().result_int()), std::move(reader.get().body())};
+  }
+
+  void await(std::chrono::milliseconds patience, const std::function<void(const Completion&)>& start) {
+    std::optional<error_code> outcome;
+    start([&](error_code error, std::size_t) { outcome = error; });
+    events_.restart();
+    if (!stop_.stop_requested()) events_.run_for(patience);
+    if (outcome && !*outcome) return;
+    const error_code reason =
+        outcome.value_or(stop_.stop_requested() ? asio::error::interrupted : asio::error::timed_out);
+    error_code ignored;
+    stream_->next_layer().close(ignored);
+    while (!outcome) {
+      events_.restart();
+      events_.run();
+    }
+    throw boost::system::system_error(reason);
+  }
+
+  Url url_;
+  asio::io_context events_;
+  asio::ssl::context tls_;
+  std::optional<boost::beast::ssl_stream<tcp::socket>> stream_;
+  boost::beast::flat_buffer buffer_;
+  std::stop_token stop_;
+};
+
+HttpConnection::HttpConnection(Url url, const Trust& trust)
+    : socket_(std::make_unique<Socket>(std::move(url), trust)) {}
+
+HttpConnection::~HttpConnection() = default;
+
+HttpReply HttpConnection::send(const HttpRequest& request, const std::stop_token& stop) {
+  return socket_->send(request, stop);
+}
+
+}  // namespace traygrid

@@ -1,0 +1,54 @@
+// A blocking HTTP/1.1 client connection that is kept alive between requests.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "common/protocol/invite.hpp"
+
+namespace traygrid {
+
+struct HttpRequest {
+  std::string method = "GET";
+  std::string target;
+  std::map<std::string, std::string> headers;
+  std::string_view body;
+  std::chrono::milliseconds patience = std::chrono::seconds(60);  // The longest silence that is borne.
+};
+
+struct HttpReply {
+  int status = 0;
+  std::string body;
+};
+
+// Which certificates a connection accepts.
+struct Trust {
+  enum class Kind {
+    system,     // What a browser would.
+    authority,  // Any that `authority_pem` signed, whatever its names and dates.
+    anyone,     // For fetching the authority's certificate, which is then checked against the pin.
+  };
+
+  Kind kind = Kind::system;
+  std::string authority_pem;
+};
+
+class HttpConnection {
+ public:
+  HttpConnection(Url url, const Trust& trust);
+  ~HttpConnection();
+
+  // Connects if need be. Throws `untrusted` for a certificate that does not pass, and otherwise
+  // `unavailable`, also as soon as `stop` is requested.
+  HttpReply send(const HttpRequest& request, const std::stop_token& stop);
+
+ private:
+  class Socket;
+  std::unique_ptr<Socket> socket_;
+};
+
+}  // namespace traygrid

@@ -1,0 +1,133 @@
+#include "common/net/master_client.hpp"
+
+#include <algorithm>
+
+#include "common/crypto/base64.hpp"
+#include "common/crypto/pin.hpp"
+#include "common/crypto/sha256.hpp"
+#include "common/os/disk.hpp"
+#include "common/protocol/http_status.hpp"
+#include "common/protocol/status.hpp"
+
+namespace traygrid {
+namespace {
+
+constexpr std::uint64_t max_invite_bytes = 64 << 10;
+
+// A reply that is not one of the master's problems comes from something in between, which may pass.
+Error error_in(const HttpReply& reply) {
+  Problem problem;
+  try {
+    problem = from_json<Problem>(reply.body);
+  } catch (const Error&) {
+    problem.status = 0;
+  }
+  if (problem.status != reply.status)
+    return unavailable("something other than the master answered HTTP {}", reply.status);
+  return {error_kind_of(reply.status), problem.detail};
+}
+
+}  // namespace
+
+Access read_invite(const std::string& text) {
+  if (text.find("://") != std::string::npos || text.find("token=") != std::string::npos)
+    return parse_invite(text);
+  try {
+    return parse_invite(read_file(text, max_invite_bytes));
+  } catch (const Error& error) {
+    throw bad_input("cannot read an invite from {}: {}", text, error.what());
+  }
+}
+
+std::string MasterClient::call(HttpRequest request, const std::stop_token& stop) {
+  request.target = "/api/v1" + request.target;
+  request.headers["Authorization"] = "Bearer " + access().token;
+  if (!request.body.empty()) request.headers.try_emplace("Content-Type", "application/json");
+  HttpReply reply = send_to_any(request, stop);
+  if (reply.status / 100 != 2) throw error_in(reply);
+  return std::move(reply.body);
+}
+
+void MasterClient::put_blob(const std::string& sha256, std::string_view bytes, const std::stop_token& stop) {
+  call({.method = "PUT",
+        .target = "/blobs/" + sha256,
+        .headers = {{"Content-Type", "application/octet-stream"}},
+        .body = bytes},
+       stop);
+}
+
+std::string MasterClient::get_part(const Part& part, const std::stop_token& stop) {
+  if (!part.is_blob()) return from_base64(part.data);
+  std::string bytes = call({.target = "/blobs/" + part.sha256}, stop);
+  if (sha256(bytes) != part.sha256) {
+    throw Error(Error::Kind::conflict, fmt::format("blob {} is damaged on the master's disk", part.sha256));
+  }
+  return bytes;
+}
+
+Access MasterClient::access() const {
+  const std::scoped_lock lock(mutex_);
+  return access_;
+}
+
+void MasterClient::learn_urls(const std::vector<std::string>& urls) {
+  const std::scoped_lock lock(mutex_);
+  access_.learn(std::string(access_.urls.front()), urls);
+}
+
+// Every call of the API may be repeated, so one that fails at one URL is sent to the next.
+HttpReply MasterClient::send_to_any(const HttpRequest& request, const std::stop_token& stop) {
+  std::optional<Error> first_error;
+  for (const std::string& url : access().urls) {
+    try {
+      auto connection = borrow(url, stop);
+      HttpReply reply = connection->send(request, stop);
+      give_back(url, std::move(connection));
+      return reply;
+    } catch (const Error& error) {
+      if (!first_error) first_error = error;
+    }
+  }
+  throw first_error.value_or(unavailable("no URL of the master is known"));
+}
+
+std::unique_ptr<HttpConnection> MasterClient::borrow(const std::string& url, const std::stop_token& stop) {
+  if (const std::scoped_lock lock(mutex_); url == access_.urls.front() && !idle_.empty()) {
+    auto connection = std::move(idle_.back());
+    idle_.pop_back();
+    return connection;
+  }
+  const Url parsed = Url::parse(url);
+  return std::make_unique<HttpConnection>(parsed, trust_for(parsed, stop));
+}
+
+void MasterClient::give_back(const std::string& url, std::unique_ptr<HttpConnection> connection) {
+  const std::scoped_lock lock(mutex_);
+  if (url != access_.urls.front()) {
+    idle_.clear();
+    access_.learn(url, std::vector(access_.urls));
+  }
+  idle_.push_back(std::move(connection));
+}
+
+Trust MasterClient::trust_for(const Url& url, const std::stop_token& stop) {
+  const std::string pin = access().pin;
+  if (pin.empty()) return {Trust::Kind::system};
+  if (const std::scoped_lock lock(mutex_); !authority_pem_.empty())
+    return {Trust::Kind::authority, authority_pem_};
+
+  const HttpReply reply = HttpConnection(url, {Trust::Kind::anyone}).send({.target = "/ca.pem"}, stop);
+  if (reply.status / 100 == 5) throw error_in(reply);
+  if (pin_of(reply.body) != pin) {
+    throw Error(
+        Error::Kind::untrusted,
+        fmt::format("{} is not the master that made this invite: its certificate does not match the pin, so "
+                    "the token was not sent. Ask the admin for a new invite",
+                    url.text()));
+  }
+  const std::scoped_lock lock(mutex_);
+  authority_pem_ = reply.body;
+  return {Trust::Kind::authority, authority_pem_};
+}
+
+}  // namespace traygrid

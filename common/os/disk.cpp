@@ -1,0 +1,87 @@
+#include "common/os/disk.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "common/base/error.hpp"
+#include "common/crypto/random.hpp"
+#include "common/text/quantities.hpp"
+
+namespace traygrid {
+
+namespace fs = std::filesystem;
+
+std::string read_file(const fs::path& path, std::uint64_t limit) {
+  const auto refusal = [&] {
+    return bad_input("{} is larger than the limit of {}", path.string(), format_size(limit));
+  };
+  DiskFile file(path, DiskFile::Mode::read);
+  if (file.size() > limit) throw refusal();
+  std::string bytes(file.size() + 1, '\0');
+  std::size_t filled = file.read_next(bytes);
+  while (filled == bytes.size()) {
+    if (filled > limit) throw refusal();
+    bytes.resize(2 * filled);
+    filled += file.read_next(std::span(bytes).subspan(filled));
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  DiskFile(path, DiskFile::Mode::create).write_at(0, bytes);
+}
+
+void save_private_file(const fs::path& path, std::string_view bytes) {
+  const fs::path draft = path.string() + '.' + random_token();
+  try {
+    DiskFile file(draft, DiskFile::Mode::create_private);
+    file.write_at(0, bytes);
+    file.sync();
+    fs::rename(draft, path);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove(draft, ignored);
+    throw;
+  }
+  DiskFile(fs::absolute(path).parent_path(), DiskFile::Mode::read).sync();
+}
+
+DiskFile lock_data_folder(const fs::path& folder, std::string_view program) {
+  std::error_code error;
+  if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all);
+  if (error) throw unavailable("cannot make the data folder {}: {}", folder.string(), error.message());
+  DiskFile lock(folder / "lock", DiskFile::Mode::create_private);
+  if (!lock.try_lock()) {
+    throw Error(
+        Error::Kind::conflict,
+        fmt::format("another {} is using {}: stop it, or choose another --data", program, folder.string()));
+  }
+  return lock;
+}
+
+void empty_folder(const fs::path& folder) {
+  const fs::file_status status = fs::symlink_status(folder);
+  if (!fs::is_directory(status)) {
+    fs::remove(folder);
+    fs::create_directories(folder);
+    return;
+  }
+  if ((status.permissions() & fs::perms::owner_all) != fs::perms::owner_all) {
+    fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add);
+  }
+  for (const fs::directory_entry& entry : std::vector(fs::directory_iterator(folder), {})) {
+    if (!entry.is_symlink() && entry.is_directory()) empty_folder(entry);
+    fs::remove(entry);
+  }
+}
+
+bool lies_within(const fs::path& path, std::span<const fs::path> folders) {
+  return path.is_absolute() && std::ranges::any_of(folders, [&](const fs::path& folder) {
+           std::error_code error;
+           const fs::path relative = fs::relative(path, folder, error);
+           return !relative.empty() && *relative.begin() != "..";
+         });
+}
+
+}  // namespace traygrid

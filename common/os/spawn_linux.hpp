@@ -1,0 +1,55 @@
+// Starting processes on Linux, for the *_linux.cpp files that do.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace traygrid {
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor() { close(); }
+
+  int get() const { return number_; }
+  void close();
+
+ private:
+  int number_;
+};
+
+struct Pipe {
+  Pipe();
+
+  Descriptor read_end;
+  Descriptor write_end;
+};
+
+struct Spawn {
+  std::filesystem::path program;
+  std::vector<std::string> argv;
+  std::map<std::string, std::string> environment;
+  std::filesystem::path folder;  // Empty for ours.
+  int input = -1;                // -1 for /dev/null.
+  int output = 1;
+  int errors = 2;
+};
+
+// Starts the process in a new session, with default signals and no descriptor but those three. Throws
+// std::system_error if it cannot.
+pid_t spawn(const Spawn& request);
+
+// "exited with status 3" or "was killed by signal 9 (Killed)".
+std::string describe_wait_status(int status);
+
+}  // namespace traygrid

@@ -1,0 +1,54 @@
+// What a worker offers the grid.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/protocol/base_types.hpp"
+
+namespace traygrid {
+
+struct Gpu {
+  std::string name;
+  std::string identity;  // As in ComputePath.
+  std::uint64_t memory_bytes = 0;
+};
+BOOST_DESCRIBE_STRUCT(Gpu, (), (name, identity, memory_bytes))
+
+struct Hardware {
+  std::string os;
+  std::string processor;
+  std::string vector_instructions;
+  int cpus = 1;
+  std::uint64_t memory_bytes = 0;
+  std::vector<Gpu> gpus;           // Each working card once, the fastest first.
+  std::vector<ComputePath> paths;  // For each device, in the worker's order of preference.
+};
+BOOST_DESCRIBE_STRUCT(Hardware, (), (os, processor, vector_instructions, cpus, memory_bytes, gpus, paths))
+
+// An amount of a worker: what it has, or what a pack is given.
+struct Resources {
+  int cpus = 0;
+  int gpus = 0;
+  std::uint64_t memory_bytes = 0;
+
+  bool operator==(const Resources&) const = default;
+
+  bool covers(const Resources& other) const {
+    return cpus >= other.cpus && gpus >= other.gpus && memory_bytes >= other.memory_bytes;
+  }
+
+  // Stops at zero.
+  void take(const Resources& other) {
+    cpus -= std::min(cpus, other.cpus);
+    gpus -= std::min(gpus, other.gpus);
+    memory_bytes -= std::min(memory_bytes, other.memory_bytes);
+  }
+};
+BOOST_DESCRIBE_STRUCT(Resources, (), (cpus, gpus, memory_bytes))
+
+inline Resources resources_of(const Hardware& hardware) {
+  return {hardware.cpus, static_cast<int>(hardware.gpus.size()), hardware.memory_bytes};
+}
+
+}  // namespace traygrid

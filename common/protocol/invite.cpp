@@ -1,0 +1,88 @@
+#include "common/protocol/invite.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "common/base/error.hpp"
+#include "common/crypto/sha256.hpp"
+#include "common/text/quantities.hpp"
+
+namespace traygrid {
+namespace {
+
+constexpr int max_port = 65535;
+
+bool is_plain(std::string_view text, std::string_view punctuation) {
+  return !text.empty() && std::ranges::all_of(text, [&](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || punctuation.find(c) != std::string_view::npos;
+  });
+}
+
+std::string field_of(std::string_view fragment, std::string_view key) {
+  const std::string fields = '&' + std::string(fragment);
+  const auto found = fields.find(fmt::format("&{}=", key));
+  if (found == std::string::npos) return "";
+  const auto start = found + key.size() + 2;
+  return fields.substr(start, fields.find('&', start) - start);
+}
+
+}  // namespace
+
+Url Url::parse(std::string_view text) {
+  const auto refusal = [&] { return bad_input("'{}' is not a URL like https://HOST:PORT", text); };
+  Url url{.tls = text.starts_with("https://")};
+  if (!url.tls && !text.starts_with("http://")) throw refusal();
+  std::string_view host = text.substr(text.find("//") + 2);
+  if (host.ends_with('/')) host.remove_suffix(1);
+
+  url.port = url.tls ? 443 : 80;
+  if (const auto colon = host.rfind(':'); colon != std::string_view::npos && !host.ends_with(']')) {
+    const auto port = parse_integer(host.substr(colon + 1));
+    if (!port || *port < 1 || *port > max_port) throw refusal();
+    url.port = static_cast<int>(*port);
+    host = host.substr(0, colon);
+  }
+  const bool bracketed = host.starts_with('[') && host.ends_with(']');
+  url.host = bracketed ? host.substr(1, host.size() - 2) : host;
+  if (!is_plain(url.host, bracketed ? ":." : ".-_")) throw refusal();
+  return url;
+}
+
+std::string Url::authority() const {
+  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
+                                             : fmt::format("[{}]:{}", host, port);
+}
+
+std::string Url::text() const { return (tls ? "https://" : "http://") + authority(); }
+
+void Access::learn(const std::string& working_url, const std::vector<std::string>& current_urls) {
+  urls = {working_url};
+  std::ranges::remove_copy(current_urls, std::back_inserter(urls), working_url);
+}
+
+Access parse_invite(std::string_view line) {
+  constexpr std::string_view wrapping = " \t\r\n\"'<>\xef\xbb\xbf";  // What editors and mail put around it.
+  line.remove_prefix(std::min(line.find_first_not_of(wrapping), line.size()));
+  line = line.substr(0, line.find_first_of(wrapping));
+
+  const auto hash = line.find('#');
+  if (hash == std::string_view::npos) {
+    throw bad_input("that is not a whole invite: it should read https://HOST:PORT/#token=...&pin=...");
+  }
+  const std::string_view fragment = line.substr(hash + 1);
+  Access access{
+      {Url::parse(line.substr(0, hash)).text()}, field_of(fragment, "pin"), field_of(fragment, "token")};
+  std::ranges::transform(access.pin, access.pin.begin(), [](unsigned char c) { return std::tolower(c); });
+  if (!is_plain(access.token, "-_.~")) throw bad_input("the invite has no valid token");
+  if (!access.pin.empty() && !is_sha256(access.pin)) {
+    throw bad_input("the invite's pin is not 64 hexadecimal digits: was it cut off when it was copied?");
+  }
+  return access;
+}
+
+std::string format_invite(const Access& access) {
+  return fmt::format("{}/#token={}{}{}", access.urls.front(), access.token,
+                     access.pin.empty() ? "" : "&pin=", access.pin);
+}
+
+}  // namespace traygrid

@@ -1,0 +1,140 @@
+// What the master tells users. schema/openapi.yaml documents these as JSON.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/protocol/file.hpp"
+#include "common/protocol/hardware.hpp"
+#include "common/protocol/ids.hpp"
+#include "common/protocol/invite.hpp"
+
+namespace traygrid {
+
+BOOST_DEFINE_ENUM_CLASS(JobState, waiting, running, done, failed, cancelled)
+BOOST_DEFINE_ENUM_CLASS(PackState, waiting, running, done, failed, cancelled)
+BOOST_DEFINE_ENUM_CLASS(WorkerState, ready, computing, offline)
+
+inline bool has_ended(JobState state) { return state != JobState::waiting && state != JobState::running; }
+
+// Over all rounds so far. Plan steps are not counted.
+struct PackCounts {
+  std::int64_t total = 0;
+  std::int64_t waiting = 0;
+  std::int64_t running = 0;
+  std::int64_t done = 0;
+  std::int64_t failed = 0;
+  std::int64_t cancelled = 0;
+
+  bool operator==(const PackCounts&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(PackCounts, (), (total, waiting, running, done, failed, cancelled))
+
+struct JobStatus {
+  JobId id;
+  std::string name;
+  std::string app;
+  std::string owner;
+  JobState state = JobState::waiting;
+  int priority = 0;
+  PackCounts packs;
+  std::vector<std::string> columns;
+  std::map<std::string, double> figures;
+  std::optional<std::string> error;  // Why the first pack that failed did.
+  std::string submitted_at;          // ISO 8601, in UTC.
+  std::optional<std::string> ended_at;
+};
+BOOST_DESCRIBE_STRUCT(JobStatus, (),
+                      (id, name, app, owner, state, priority, packs, columns, figures, error, submitted_at,
+                       ended_at))
+
+struct PackStatus {
+  int round = 1;
+  std::int64_t index = 1;
+  PackState state = PackState::waiting;
+  int attempts = 0;
+  std::optional<std::string> worker;
+  std::optional<Backend> backend;
+  std::optional<int> exit_code;
+  std::optional<std::string> error;
+  std::optional<std::chrono::milliseconds> runtime;
+};
+BOOST_DESCRIBE_STRUCT(PackStatus, (),
+                      (round, index, state, attempts, worker, backend, exit_code, error, runtime))
+
+// What an attempt leaves behind.
+struct Products {
+  static constexpr bool sparse = true;
+
+  std::vector<Part> stdout_parts;
+  std::vector<Part> stderr_parts;
+  std::vector<File> files;
+};
+BOOST_DESCRIBE_STRUCT(Products, (), (stdout_parts, stderr_parts, files))
+
+struct PackDetail : PackStatus {
+  std::vector<std::string> values;   // Its row of the table.
+  std::optional<Products> products;  // Of its last attempt that came to an end.
+};
+BOOST_DESCRIBE_STRUCT(PackDetail, (PackStatus), (values, products))
+
+struct WorkerStatus {
+  WorkerId id;
+  std::string name;
+  WorkerState state = WorkerState::offline;
+  int cpus = 0;
+  std::uint64_t memory_bytes = 0;
+  std::vector<Gpu> gpus;
+  std::vector<Backend> backends;  // Those that work.
+  std::string version;
+  std::string os;
+  std::string processor;
+  std::string vector_instructions;
+  std::vector<std::string> tags;
+  std::vector<ComputePath> paths;  // Also those that do not work, each with its problem.
+  int running = 0;
+};
+BOOST_DESCRIBE_STRUCT(WorkerStatus, (),
+                      (id, name, state, cpus, memory_bytes, gpus, backends, version, os, processor,
+                       vector_instructions, tags, paths, running))
+
+// Why a job's packs wait, in plain words.
+struct Explanation {
+  bool can_run = true;  // False if no connected worker could take them even when idle.
+  std::string reason;
+};
+BOOST_DESCRIBE_STRUCT(Explanation, (), (can_run, reason))
+
+struct GridStatus {
+  std::string version;
+  std::vector<std::string> urls;
+  std::string name;  // The caller's.
+  Role role = Role::user;
+};
+BOOST_DESCRIBE_STRUCT(GridStatus, (), (version, urls, name, role))
+
+struct BlobList {
+  std::vector<std::string> blobs;
+};
+BOOST_DESCRIBE_STRUCT(BlobList, (), (blobs))
+
+template <typename T>
+struct Page {
+  std::vector<T> items;
+  std::optional<std::string> next;  // The `after` that asks for the next page.
+
+  BOOST_DESCRIBE_CLASS(Page, (), (items, next), (), ())
+};
+
+// The body of every error reply (RFC 9457).
+struct Problem {
+  std::string title;
+  int status = 0;
+  std::string detail;
+};
+BOOST_DESCRIBE_STRUCT(Problem, (), (title, status, detail))
+
+}  // namespace traygrid

@@ -1,0 +1,135 @@
+#include "common/protocol/submission.hpp"
+
+#include <set>
+
+#include "common/base/error.hpp"
+#include "common/protocol/json_value.hpp"
+#include "common/text/printable.hpp"
+#include "common/text/quantities.hpp"
+
+namespace traygrid {
+namespace {
+
+constexpr std::size_t max_label_bytes = 200;
+constexpr std::size_t max_argument_bytes = 128'000;  // Just under what Linux passes to a program.
+constexpr int max_priority = 1'000'000;
+constexpr int max_retries = 1000;
+constexpr int max_cpus = 4096;
+constexpr int max_gpus = 64;
+
+void check_range(std::string_view what, int value, int least, int most) {
+  if (value < least || value > most)
+    throw bad_input("{} must be from {} to {}, not {}", what, least, most, value);
+}
+
+// What is wrong with `text` as an argument or the value of a variable.
+std::optional<std::string> argument_problem(std::string_view text) {
+  if (text.size() > max_argument_bytes) return fmt::format("is longer than {} bytes", max_argument_bytes);
+  if (text.find('\0') != std::string_view::npos) return "holds a zero byte";
+  if (!json::can_carry(text)) return "is not valid UTF-8";
+  return std::nullopt;
+}
+
+void check_argument(std::string_view what, std::string_view text) {
+  if (const auto problem = argument_problem(text)) throw bad_input("{} {}", what, *problem);
+}
+
+void check_needs(const Needs& needs) {
+  check_range("cpus", needs.cpus.value_or(1), 1, max_cpus);
+  check_range("gpus", needs.gpus, 0, max_gpus);
+  if (!needs.os.empty() && needs.os != "linux" && needs.os != "windows") {
+    throw bad_input("os must be linux or windows, not '{}'", needs.os);
+  }
+  for (const std::string& tag : needs.tags) check_label("a tag", tag);
+}
+
+void check_table(const Table& table) {
+  if (table.columns.empty() || table.rows.empty()) throw bad_input("the table needs a column and a row");
+  std::set<std::string_view> seen;
+  for (const std::string& column : table.columns) {
+    check_argument("a column's name", column);
+    if (column.empty()) throw bad_input("a column of the table has no name");
+    if (!seen.insert(column).second) throw bad_input("the table has two columns named '{}'", column);
+  }
+  std::size_t number = 0;
+  for (const auto& row : table.rows) {
+    ++number;
+    if (row.size() != table.columns.size()) {
+      throw bad_input("row {} of the table has {} cells, not {}", number, row.size(), table.columns.size());
+    }
+    for (const std::string& cell : row) {
+      if (const auto problem = argument_problem(cell))
+        throw bad_input("a cell in row {} {}", number, *problem);
+    }
+  }
+}
+
+void check_pack_inputs(const Submission& job) {
+  const IndexSet indices = job.indices();
+  for (const auto& [key, files] : job.pack_inputs) {
+    const auto index = parse_integer(key);
+    if (!index || !indices.contains(*index) || std::to_string(*index) != key) {
+      throw bad_input("pack_inputs names pack '{}', which the job does not have", key);
+    }
+    check_files(files);
+  }
+}
+
+void check_command(const Submission& job) {
+  if (job.array && job.table) throw bad_input("a job has an array or a table, not both");
+  if (job.needs.backend) throw bad_input("a back end can be chosen only for an app; a command asks for gpus");
+  if (job.table) check_table(*job.table);
+  check_pack_inputs(job);
+  for (const auto& [name, value] : job.env) {
+    if (name.empty() || name.find('=') != std::string::npos)
+      throw bad_input("'{}' cannot name a variable", name);
+    check_argument("a variable's name", name);
+    check_argument("the variable " + name, value);
+  }
+  for (const std::string& pattern : job.collect) {
+    check_argument("a pattern to collect", pattern);
+    if (pattern.empty() || pattern.starts_with('/') ||
+        ('/' + pattern + '/').find("/../") != std::string::npos) {
+      throw bad_input("cannot collect '{}': a pattern must lie within the pack's working folder", pattern);
+    }
+  }
+}
+
+void check_app_job(const Submission& job) {
+  if (job.array || job.table || !job.pack_inputs.empty() || !job.collect.empty() || !job.env.empty()) {
+    throw bad_input("{} cuts its own packs: array, table, collect and env are for commands", job.app);
+  }
+  if (job.needs.gpus > 1)
+    throw bad_input("a pack of {} uses one GPU at most; its packs spread over all", job.app);
+}
+
+}  // namespace
+
+IndexSet Submission::indices() const {
+  return array ? *array : IndexSet::one_to(table ? std::ssize(table->rows) : 1);
+}
+
+void check_submission(const Submission& job) {
+  if (job.app.empty()) throw bad_input("the job names no app: use \"command\" to run a program");
+  if (!job.name.empty()) check_label("a job's name", job.name);
+  check_range("priority", job.priority, -max_priority, max_priority);
+  check_range("retries", job.retries, 0, max_retries);
+  if (job.timeout && job.timeout->count() == 0) throw bad_input("the time-out must be longer than zero");
+  check_needs(job.needs);
+  check_files(job.inputs);
+  for (const auto& [name, value] : job.params) {
+    if (const auto* text = std::get_if<std::string>(&value)) check_argument(name, *text);
+    if (const auto* words = std::get_if<std::vector<std::string>>(&value)) {
+      for (const std::string& word : *words) check_argument("an argument", word);
+    }
+  }
+  job.is_command() ? check_command(job) : check_app_job(job);
+}
+
+void check_label(std::string_view what, std::string_view text) {
+  if (text.empty() || text.size() > max_label_bytes || !json::can_carry(text) || printable(text) != text) {
+    throw bad_input("{} must be one line of text, 1 to {} bytes long", what, max_label_bytes);
+  }
+}
+
+}  // namespace traygrid

@@ -1,0 +1,61 @@
+// What a user asks of the grid.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/protocol/base_types.hpp"
+#include "common/protocol/file.hpp"
+#include "common/protocol/index_set.hpp"
+
+namespace traygrid {
+
+// What one pack needs of a worker.
+struct Needs {
+  std::optional<int> cpus;  // By default one for a command, and what the worker can spare for an app.
+  int gpus = 0;
+  std::uint64_t memory_bytes = 0;
+  std::string os;  // Empty for any.
+  std::vector<std::string> tags;
+  std::optional<Backend> backend;
+};
+BOOST_DESCRIBE_STRUCT(Needs, (), (cpus, gpus, memory_bytes, os, tags, backend))
+
+// What all of a job's packs have in common.
+struct JobSpec {
+  std::string app;
+  std::string name;
+  Params params;
+  std::vector<File> inputs;
+  std::map<std::string, std::string> env;
+  std::vector<std::string> collect;
+  Needs needs;
+  int priority = 0;
+  std::optional<std::chrono::milliseconds> timeout;
+  int retries = 2;
+
+  bool is_command() const { return app == command_app().name; }
+};
+BOOST_DESCRIBE_STRUCT(JobSpec, (),
+                      (app, name, params, inputs, env, collect, needs, priority, timeout, retries))
+
+struct Submission : JobSpec {
+  std::optional<IndexSet> array;
+  std::optional<Table> table;
+  std::map<std::string, std::vector<File>> pack_inputs;  // Files for single packs, by index.
+
+  // A command's packs.
+  IndexSet indices() const;
+};
+BOOST_DESCRIBE_STRUCT(Submission, (JobSpec), (array, table, pack_inputs))
+
+// Throws bad_input for whatever is wrong with the job in itself. The params are the app's to judge.
+void check_submission(const Submission& job);
+
+// Throws bad_input unless `text` is fit to be the name of a job, user, worker or tag.
+void check_label(std::string_view what, std::string_view text);
+
+}  // namespace traygrid

@@ -1,0 +1,170 @@
+// The worker protocol. A worker joins once, says hello at each start, and then syncs for ever.
+//
+// A sync states everything that the worker holds, and its reply is the difference from what the master
+// believes. So any request can be repeated, and any reply can be lost.
+#pragma once
+
+#include "common/protocol/status.hpp"
+#include "common/protocol/submission.hpp"
+
+namespace traygrid {
+
+inline constexpr int protocol_version = 1;
+
+struct JoinRequest {
+  std::string credential;  // The worker invents its own token, so that joining twice makes one worker.
+};
+BOOST_DESCRIBE_STRUCT(JoinRequest, (), (credential))
+
+struct WorkerProfile {
+  std::string name;
+  std::string version;
+  Hardware hardware;
+  std::vector<std::string> tags;
+  std::map<std::string, int> apps;  // The version of each.
+};
+BOOST_DESCRIBE_STRUCT(WorkerProfile, (), (name, version, hardware, tags, apps))
+
+struct Hello {
+  int protocol = 0;
+  std::string session;  // New at each start. A later hello under the same credential ends it.
+  WorkerProfile profile;
+  std::vector<AttemptId> kept;               // What it still holds from before. Its other leases are over.
+  std::vector<AppDescription> descriptions;  // From the master's own worker alone.
+};
+BOOST_DESCRIBE_STRUCT(Hello, (), (protocol, session, profile, kept, descriptions))
+
+struct Welcome {
+  WorkerId worker;
+  std::vector<std::string> urls;
+};
+BOOST_DESCRIBE_STRUCT(Welcome, (), (worker, urls))
+
+// Sent once for each job, not with each pack.
+struct JobBrief : JobSpec {
+  JobId id;
+  int app_version = 1;
+  std::vector<std::string> columns;
+};
+BOOST_DESCRIBE_STRUCT(JobBrief, (JobSpec), (id, app_version, columns))
+
+// What sets a pack apart from its job's others.
+struct PackData {
+  static constexpr bool sparse = true;
+
+  std::vector<std::string> values;  // Its row of the table.
+  Params instructions;              // From the plan.
+  std::vector<File> files;
+};
+BOOST_DESCRIBE_STRUCT(PackData, (), (values, instructions, files))
+
+struct PlanInput {
+  std::string state;
+  std::map<std::string, double> figures;
+  std::vector<Backend> backends;  // Those that have computed the job's packs.
+  int workers = 0;
+  Resources pool;
+};
+BOOST_DESCRIBE_STRUCT(PlanInput, (), (state, figures, backends, workers, pool))
+
+struct PlanOutput {
+  std::vector<PackData> packs;  // None if the job is finished.
+  std::uint64_t pack_memory_bytes = 0;
+  std::string state;
+  std::vector<File> kept;
+  std::map<std::string, double> figures;
+  std::vector<File> outputs;
+};
+BOOST_DESCRIBE_STRUCT(PlanOutput, (), (packs, pack_memory_bytes, state, kept, figures, outputs))
+
+struct Lease {
+  static constexpr bool sparse = true;
+
+  AttemptId attempt;
+  JobId job;
+  int round = 1;
+  std::int64_t index = 1;
+  Resources resources;
+  PackData data;
+  std::optional<PlanInput> plan;  // Set for a plan step.
+};
+BOOST_DESCRIBE_STRUCT(Lease, (), (attempt, job, round, index, resources, data, plan))
+
+enum class Outcome {
+  done,
+  failed,    // Another try may succeed.
+  refused,   // The input is bad, so no other try can.
+  returned,  // Handed back through no fault of the pack's.
+};
+BOOST_DESCRIBE_ENUM(Outcome, done, failed, refused, returned)
+
+struct Result {
+  static constexpr bool sparse = true;
+
+  AttemptId attempt;
+  Outcome outcome = Outcome::failed;
+  bool begun = true;
+  std::string error;
+  std::optional<int> exit_code;
+  std::optional<Backend> backend;
+  std::chrono::milliseconds runtime{};
+  Products products;
+  std::optional<PlanOutput> plan;
+};
+BOOST_DESCRIBE_STRUCT(Result, (),
+                      (attempt, outcome, begun, error, exit_code, backend, runtime, products, plan))
+
+// The blobs that an attempt made, and all that its result names.
+std::vector<Part> blobs_of(const Products& products);
+std::vector<Part> blobs_of(const Result& result);
+
+// The attempts that a worker holds, by how far they have come.
+struct Holdings {
+  std::vector<AttemptId> queued;
+  std::vector<AttemptId> running;
+  std::vector<AttemptId> uploading;  // Computed: they no longer take up a slot.
+
+  bool operator==(const Holdings&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(Holdings, (), (queued, running, uploading))
+
+struct SyncRequest {
+  std::string session;
+  std::int64_t sequence = 0;  // Counts up, so that a request that was overtaken is ignored.
+  Holdings holdings;
+  std::vector<Result> results;  // Without any, the master may keep the request until it has news.
+  std::vector<JobId> known_jobs;
+  bool leaving = false;
+};
+BOOST_DESCRIBE_STRUCT(SyncRequest, (), (session, sequence, holdings, results, known_jobs, leaving))
+
+enum class Verdict {
+  accepted,
+  closed,     // Counted before, or the pack no longer needs it.
+  not_yours,  // Leased to another worker.
+};
+BOOST_DESCRIBE_ENUM(Verdict, accepted, closed, not_yours)
+
+// Whatever the verdict, the worker may forget the result.
+struct Receipt {
+  AttemptId attempt;
+  Verdict verdict = Verdict::closed;
+
+  bool operator==(const Receipt&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(Receipt, (), (attempt, verdict))
+
+struct SyncReply {
+  static constexpr bool sparse = true;
+
+  std::vector<Receipt> receipts;
+  std::vector<JobBrief> jobs;
+  std::vector<Lease> leases;
+  std::vector<AttemptId> stop;    // Kill these, and report nothing.
+  std::vector<AttemptId> recall;  // Return these unless they have begun.
+  std::vector<std::string> urls;
+  std::chrono::milliseconds poll_time{};  // The longest that the master keeps a request.
+};
+BOOST_DESCRIBE_STRUCT(SyncReply, (), (receipts, jobs, leases, stop, recall, urls, poll_time))
+
+}  // namespace traygrid
