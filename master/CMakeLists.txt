@@ -1,0 +1,45 @@
+find_package(SQLite3 3.40 REQUIRED)
+
+traygrid_library(traygrid_scheduler
+  scheduler/book.cpp
+  scheduler/dispatch.cpp
+  scheduler/explain.cpp
+  scheduler/job.cpp
+  scheduler/placement.cpp
+  scheduler/roster.cpp
+  scheduler/scheduler.cpp)
+target_link_libraries(traygrid_scheduler PUBLIC traygrid_protocol)
+
+traygrid_library(traygrid_store
+  store/accounts.cpp
+  store/blob_rows.cpp
+  store/database.cpp
+  store/group_commit.cpp
+  store/job_views.cpp
+  store/leases.cpp
+  store/ledger.cpp
+  store/migrations.cpp
+  store/readers.cpp)
+traygrid_embed(traygrid_store schema_0001_grid ${PROJECT_SOURCE_DIR}/schema/0001_grid.sql)
+target_link_libraries(traygrid_store PUBLIC traygrid_scheduler traygrid_system PRIVATE SQLite::SQLite3)
+
+traygrid_library(traygrid_master
+  blobs/blob_store.cpp
+  coordinator.cpp
+  http/blob_routes.cpp
+  http/grid_routes.cpp
+  http/job_routes.cpp
+  http/message.cpp
+  http/pack_routes.cpp
+  http/router.cpp
+  http/routes.cpp
+  http/server.cpp
+  http/worker_routes.cpp
+  master.cpp
+  planner.cpp
+  tls/certificates.cpp
+  tokens.cpp
+  vetting.cpp)
+target_link_libraries(traygrid_master PUBLIC traygrid_store PRIVATE OpenSSL::SSL)
+
+traygrid_program(traygrid-master traygrid_master main.cpp)

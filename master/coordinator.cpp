@@ -1,0 +1,196 @@
+#include "master/coordinator.hpp"
+
+#include <algorithm>
+
+#include "master/store/accounts.hpp"
+#include "master/store/blob_rows.hpp"
+#include "master/store/leases.hpp"
+#include "master/store/migrations.hpp"
+#include "master/vetting.hpp"
+
+namespace traygrid {
+namespace {
+
+using std::chrono::duration_cast;
+
+// A longer gap between two transactions means that the master itself stood still, which is no worker's fault.
+constexpr std::chrono::milliseconds longest_tick{500};
+
+store::Database open_database(const std::filesystem::path& file) {
+  store::Database database(file, store::Database::Mode::writer);
+  store::migrate(database);
+  return database;
+}
+
+scheduler::Report report_of(const Result& result) {
+  return {result.attempt,
+          result.outcome,
+          result.begun,
+          result.runtime,
+          result.plan ? std::ssize(result.plan->packs) : 0,
+          result.plan ? result.plan->pack_memory_bytes : 0};
+}
+
+void ignore_outcome(const std::optional<Error>& /*error*/) {}
+
+}  // namespace
+
+Coordinator::Coordinator(const std::filesystem::path& database_file, scheduler::Settings settings)
+    : settings_(settings),
+      database_(open_database(database_file)),
+      commits_(database_, {.open = [this] { open_transaction(); }, .discard = [this] { discard_memory(); }}) {
+}
+
+void Coordinator::write(const std::function<void(store::Database&)>& change) {
+  commits_.run([&] { change(database_); });
+}
+
+void Coordinator::inspect(const std::function<void(const scheduler::Scheduler&)>& look) {
+  commits_.run([&] { look(*scheduler_); });
+}
+
+JobId Coordinator::submit(const store::NewJob& job, const std::optional<std::string>& blob_owner) {
+  std::optional<JobId> id;
+  commits_.run([&] {
+    id = store::find_repeated_job(database_, job);
+    if (id) return;
+    require_blobs(database_, job.submission, blob_owner);
+    const scheduler::Terms terms = store::add_job(database_, job);
+    id = terms.id;
+    apply(scheduler_->on_job_submitted(terms, job.submission.indices()));
+  });
+  return *id;
+}
+
+void Coordinator::cancel(JobId job) {
+  commits_.run([&] { apply(scheduler_->on_job_cancelled(job)); });
+}
+
+void Coordinator::watch(JobId job, std::chrono::milliseconds patience, std::function<void()> wake) {
+  const auto pending = std::make_shared<std::function<void()>>(std::move(wake));
+  commits_.post(
+      [this, job, patience, pending] {
+        if (scheduler_->book().find_job(job) == nullptr) return;
+        watches_.emplace(
+            job, Watch{duration_cast<scheduler::Time>(uptime_) + patience, std::exchange(*pending, {})});
+      },
+      [pending](const std::optional<Error>& /*error*/) {
+        if (*pending) (*pending)();
+      });
+}
+
+void Coordinator::hello(WorkerId worker, const Hello& hello) {
+  commits_.run([&] {
+    const bool planner = store::is_planner(database_, worker);
+    if (planner) store::save_apps(database_, hello.descriptions);
+    store::save_hello(database_, worker, hello);
+    send(polls_[worker].reply, {});
+    polls_.erase(worker);
+    apply(scheduler_->on_hello(worker, {hello.profile, planner}, hello.kept));
+  });
+}
+
+void Coordinator::sync(WorkerId worker, SyncRequest request, SyncCallback reply) {
+  const auto call =
+      std::make_shared<std::pair<SyncRequest, SyncCallback>>(std::move(request), std::move(reply));
+  commits_.post([this, worker, call] { take_sync(worker, call->first, call->second); },
+                [call](const std::optional<Error>& error) {
+                  if (error && call->second) call->second(*error);
+                });
+}
+
+void Coordinator::hang_up(WorkerId worker, std::int64_t sequence) {
+  commits_.post(
+      [this, worker, sequence] {
+        const Poll& poll = polls_[worker];
+        if (poll.reply && poll.sequence == sequence) apply(scheduler_->on_hang_up(worker));
+      },
+      ignore_outcome);
+}
+
+void Coordinator::open_transaction() {
+  const auto tick = std::chrono::steady_clock::now();
+  uptime_ +=
+      std::min<std::chrono::steady_clock::duration>(tick - std::exchange(last_tick_, tick), longest_tick);
+  const auto now = duration_cast<scheduler::Time>(uptime_);
+
+  if (!scheduler_) scheduler_.emplace(settings_, store::load_snapshot(database_), now);
+  apply(scheduler_->on_time(now));
+  std::erase_if(watches_, [&](const auto& entry) {
+    if (entry.second.deadline <= now) entry.second.wake();
+    return entry.second.deadline <= now;
+  });
+}
+
+void Coordinator::discard_memory() {
+  scheduler_.reset();
+  for (auto& [worker, poll] : polls_) send(poll.reply, {});
+}
+
+// Takes `reply` over, unless it refuses the request.
+void Coordinator::take_sync(WorkerId worker, SyncRequest& request, SyncCallback& reply) {
+  if (store::session_of(database_, worker) != request.session) {
+    throw Error(Error::Kind::conflict, "another worker has started with this one's credential");
+  }
+  Poll& poll = polls_[worker];
+  if (request.sequence < poll.sequence) return send(reply, {});
+  send(poll.reply, {});
+  poll = {request.sequence, std::move(request.known_jobs), std::exchange(reply, {})};
+
+  scheduler::Call call{.holdings = std::move(request.holdings), .leaving = request.leaving};
+  for (Result& result : request.results) {
+    const scheduler::Attempt* attempt = scheduler_->book().find_attempt(result.attempt);
+    if (attempt != nullptr) vet_result(database_, attempt->pack, result);
+    call.reports.push_back(report_of(result));
+  }
+  apply(scheduler_->on_call(worker, call), request.results);
+}
+
+void Coordinator::apply(const scheduler::Effects& effects, std::span<const Result> results) {
+  try {
+    store::write_records(database_, effects.records, results);
+    for (const scheduler::Answer& answer : effects.answers) {
+      Poll& poll = polls_.at(answer.worker);
+      send(poll.reply, fill_in(answer, poll.known_jobs));
+    }
+  } catch (const store::Failure&) {
+    throw;
+  } catch (const Error& error) {
+    throw store::Failure(error.what());  // The scheduler has changed, so it is too late to merely refuse.
+  }
+  for (const scheduler::Record& record : effects.records) {
+    const auto* job = std::get_if<scheduler::JobRecord>(&record);
+    if (job == nullptr || !has_ended(job->state)) continue;
+    while (auto watch = watches_.extract(job->id)) {
+      commits_.at_end(
+          [wake = std::move(watch.mapped().wake)](const std::optional<Error>& /*error*/) { wake(); });
+    }
+  }
+}
+
+SyncReply Coordinator::fill_in(const scheduler::Answer& answer, std::vector<JobId> known_jobs) {
+  SyncReply reply{.receipts = answer.receipts, .stop = answer.stop, .recall = answer.recall};
+  for (const scheduler::Attempt& attempt : answer.leases) {
+    Lease& lease = reply.leases.emplace_back(store::load_lease(database_, attempt));
+    if (lease.plan) {
+      lease.plan->workers = scheduler_->roster().machines();
+      lease.plan->pool = scheduler_->roster().pool();
+    }
+    if (std::ranges::count(known_jobs, lease.job) > 0) continue;
+    known_jobs.push_back(lease.job);
+    reply.jobs.push_back(store::load_brief(database_, lease.job));
+  }
+  return reply;
+}
+
+// Uses up `callback`, if it is not used up already.
+void Coordinator::send(SyncCallback& callback, SyncReply reply) {
+  if (!callback) return;
+  reply.poll_time = settings_.poll_time();
+  commits_.at_end([callback = std::exchange(callback, {}),
+                   reply = std::move(reply)](const std::optional<Error>& error) mutable {
+    error ? callback(*error) : callback(std::move(reply));
+  });
+}
+
+}  // namespace traygrid

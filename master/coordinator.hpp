@@ -1,0 +1,64 @@
+// Joins the scheduler to the store. Each event runs on the writer thread, its records go into the open
+// transaction, and its answers leave once that is durable. If it is not, the scheduler is rebuilt from the
+// disk.
+//
+// Any thread may call. Calls without a callback block until their transaction has ended.
+#pragma once
+
+#include "master/scheduler/scheduler.hpp"
+#include "master/store/group_commit.hpp"
+#include "master/store/ledger.hpp"
+
+namespace traygrid {
+
+class Coordinator {
+ public:
+  using SyncOutcome = std::variant<SyncReply, Error>;
+  using SyncCallback = std::function<void(SyncOutcome)>;
+
+  Coordinator(const std::filesystem::path& database_file, scheduler::Settings settings);
+
+  // For changes that the scheduler has no part in.
+  void write(const std::function<void(store::Database&)>& change);
+  void inspect(const std::function<void(const scheduler::Scheduler&)>& look);
+
+  // The job may name only the blobs of `blob_owner`, if one is given.
+  JobId submit(const store::NewJob& job, const std::optional<std::string>& blob_owner);
+  void cancel(JobId job);
+  // Calls `wake` once the job has ended, or after `patience`.
+  void watch(JobId job, std::chrono::milliseconds patience, std::function<void()> wake);
+
+  void hello(WorkerId worker, const Hello& hello);
+  void sync(WorkerId worker, SyncRequest request, SyncCallback reply);
+  void hang_up(WorkerId worker, std::int64_t sequence);
+
+ private:
+  // A worker's latest sync.
+  struct Poll {
+    std::int64_t sequence = 0;
+    std::vector<JobId> known_jobs;
+    SyncCallback reply;  // Empty once it is answered.
+  };
+  struct Watch {
+    scheduler::Time deadline;
+    std::function<void()> wake;
+  };
+
+  void open_transaction();
+  void discard_memory();
+  void take_sync(WorkerId worker, SyncRequest& request, SyncCallback& reply);
+  void apply(const scheduler::Effects& effects, std::span<const Result> results = {});
+  SyncReply fill_in(const scheduler::Answer& answer, std::vector<JobId> known_jobs);
+  void send(SyncCallback& callback, SyncReply reply);
+
+  scheduler::Settings settings_;
+  store::Database database_;
+  std::optional<scheduler::Scheduler> scheduler_;
+  std::map<WorkerId, Poll> polls_;
+  std::multimap<JobId, Watch> watches_;
+  std::chrono::steady_clock::duration uptime_{};
+  std::chrono::steady_clock::time_point last_tick_ = std::chrono::steady_clock::now();
+  store::GroupCommit commits_;  // Last: its thread uses all the others.
+};
+
+}  // namespace traygrid

@@ -1,0 +1,93 @@
+#include <algorithm>
+
+#include "master/http/routes.hpp"
+#include "master/scheduler/explain.hpp"
+#include "master/store/job_views.hpp"
+#include "master/vetting.hpp"
+
+namespace traygrid::http {
+namespace {
+
+constexpr std::int64_t max_wait_ms = 60'000;
+
+AppDescription find_app(Grid& grid, const Submission& job) {
+  if (job.is_command()) return command_app();
+  const auto apps = grid.readers.ask(store::load_apps);
+  const auto app = std::ranges::find(apps, job.app, &AppDescription::name);
+  if (app == apps.end())
+    throw bad_input("this grid has no app '{}'; 'traygrid apps' lists those it has", job.app);
+  return *app;
+}
+
+Response job_response(Grid& grid, JobId id, int status = 200) {
+  return json_response(grid.readers.ask(store::find_job, id).value(), status);
+}
+
+}  // namespace
+
+JobStatus visible_job(Grid& grid, const Request& request) {
+  const JobId id{request.integer("id", 0, INT64_MAX).value()};
+  auto job = grid.readers.ask(store::find_job, id);
+  if (!job || owner_limit(request).value_or(job->owner) != job->owner) {
+    throw not_found("there is no job {}; 'traygrid jobs' lists yours", id);
+  }
+  return std::move(*job);
+}
+
+Response post_job(Grid& grid, const Request& request) {
+  store::NewJob job{.submission = from_json<Submission>(request.body, json::Unknown::refuse),
+                    .owner = request.caller.name,
+                    .idempotency_key = request.header("idempotency-key")};
+  Submission& submission = job.submission;
+  check_submission(submission);
+  require_shared(submission, grid.shares);
+  if (job.idempotency_key) check_label("the Idempotency-Key", *job.idempotency_key);
+  if (submission.priority > 0 && request.caller.role != Role::admin) {
+    throw Error(Error::Kind::forbidden, "only admins may give a job a priority above 0");
+  }
+  const AppDescription app = find_app(grid, submission);
+  job.app_version = app.version;
+  submission.params = complete_params(app, std::move(submission.params));
+  if (submission.name.empty()) submission.name = app.name;
+
+  const JobId id = grid.coordinator.submit(job, owner_limit(request));
+  Response response = job_response(grid, id, 201);
+  response.headers["Location"] = fmt::format("/api/v1/jobs/{}", id);
+  return response;
+}
+
+Response get_jobs(Grid& grid, const Request& request) {
+  const JobId before{request.integer("after", 0, INT64_MAX).value_or(INT64_MAX)};
+  return json_response(
+      grid.readers.ask(store::list_jobs, owner_limit(request), before, request.page_limit()));
+}
+
+std::function<void()> get_job(Grid& grid, const Request& request, const Respond& respond) {
+  const JobStatus job = visible_job(grid, request);
+  const std::chrono::milliseconds patience(request.integer("wait_ms", 0, max_wait_ms).value_or(0));
+  if (patience.count() == 0 || has_ended(job.state)) {
+    respond([job] { return json_response(job); });
+  } else {
+    grid.coordinator.watch(job.id, patience, [&grid, respond, id = job.id] {
+      respond([&grid, id] { return job_response(grid, id); });
+    });
+  }
+  return {};
+}
+
+Response post_cancel(Grid& grid, const Request& request) {
+  const JobId id = visible_job(grid, request).id;
+  grid.coordinator.cancel(id);
+  return job_response(grid, id);
+}
+
+Response get_why(Grid& grid, const Request& request) {
+  const JobId id = visible_job(grid, request).id;
+  Explanation explanation{.reason = "nothing waits: the job has ended"};
+  grid.coordinator.inspect([&](const scheduler::Scheduler& scheduler) {
+    if (const scheduler::Job* job = scheduler.book().find_job(id)) explanation = explain(scheduler, *job);
+  });
+  return json_response(explanation);
+}
+
+}  // namespace traygrid::http

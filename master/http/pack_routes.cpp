@@ -1,0 +1,91 @@
+#include <algorithm>
+
+#include "common/text/quantities.hpp"
+#include "master/http/routes.hpp"
+#include "master/store/job_views.hpp"
+#include "master/store/leases.hpp"
+
+namespace traygrid::http {
+namespace {
+
+constexpr std::string_view plain_text = "text/plain; charset=utf-8";
+
+store::PackQuery pack_query(const Request& request) {
+  store::PackQuery query{.limit = request.page_limit(),
+                         .with_details = request.parameter("details") == "true"};
+  if (const auto state = request.parameter("state")) {
+    query.state = enum_named<PackState>(*state);
+    if (!query.state) throw bad_input("state must be one of {}", enum_names<PackState>());
+  }
+  if (const auto cursor = request.parameter("after")) {
+    const auto colon = cursor->find(':');
+    const auto round = parse_integer(cursor->substr(0, colon));
+    const auto index = parse_integer(cursor->substr(colon + 1));
+    if (colon == std::string::npos || !round || !index || !std::in_range<int>(*round)) {
+      throw bad_input("after must be the 'next' of the page before");
+    }
+    query.round = static_cast<int>(*round);
+    query.after = *index;
+  }
+  return query;
+}
+
+PackDetail named_pack(Grid& grid, const Request& request) {
+  const JobStatus job = visible_job(grid, request);
+  const std::int64_t index = request.integer("index", 0, INT64_MAX).value();
+  const std::optional<int> round = request.integer("round", 1, INT32_MAX);
+  auto pack = grid.readers.ask(store::find_pack, job, round, index);
+  if (!pack) throw not_found("job {} has no pack {}", job.id, index);
+  return std::move(*pack);
+}
+
+Products products_of(Grid& grid, const Request& request) {
+  PackDetail pack = named_pack(grid, request);
+  if (!pack.products) throw not_found("pack {} has no result: it is {}", pack.index, name_of(pack.state));
+  return std::move(*pack.products);
+}
+
+std::vector<File> outputs_of(Grid& grid, const Request& request) {
+  const auto plan = grid.readers.ask(store::load_plan, visible_job(grid, request).id);
+  return plan ? plan->outputs : std::vector<File>();
+}
+
+Response download_named(Grid& grid, const Request& request, const std::vector<File>& files) {
+  const std::string& name = request.parameters.at("name");
+  const auto file = std::ranges::find(files, name, &File::name);
+  if (file == files.end()) throw not_found("there is no file '{}' among the results", name);
+  return download(grid, request, file->parts);
+}
+
+}  // namespace
+
+Response get_packs(Grid& grid, const Request& request) {
+  const store::PackQuery query = pack_query(request);
+  const Page<PackDetail> page = grid.readers.ask(store::list_packs, visible_job(grid, request), query);
+  if (query.with_details) return json_response(page);
+  return json_response(Page<PackStatus>{{page.items.begin(), page.items.end()}, page.next});
+}
+
+Response get_pack(Grid& grid, const Request& request) { return json_response(named_pack(grid, request)); }
+
+Response get_stdout(Grid& grid, const Request& request) {
+  return download(grid, request, products_of(grid, request).stdout_parts, std::string(plain_text));
+}
+
+Response get_stderr(Grid& grid, const Request& request) {
+  return download(grid, request, products_of(grid, request).stderr_parts, std::string(plain_text));
+}
+
+Response get_pack_file(Grid& grid, const Request& request) {
+  return download_named(grid, request, products_of(grid, request).files);
+}
+
+Response get_outputs(Grid& grid, const Request& request) {
+  return json_response(Page<File>{outputs_of(grid, request)});
+}
+
+Response get_output(Grid& grid, const Request& request) {
+  return download_named(grid, request, outputs_of(grid, request));
+}
+
+}  // namespace traygrid::http

@@ -1,0 +1,139 @@
+#include "master/http/router.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace traygrid::http {
+namespace {
+
+using Parameters = std::map<std::string, std::string>;
+
+// Takes everything up to `separator` off the front of `text`, and the separator too.
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    unsigned char byte = 0;
+    const bool escape = text[i] == '%' && i + 2 < text.size() &&
+                        std::from_chars(&text[i + 1], &text[i + 2] + 1, byte, 16).ptr == &text[i + 2] + 1;
+    decoded += escape ? static_cast<char>(byte) : text[i];
+    if (escape) i += 2;
+  }
+  return decoded;
+}
+
+std::optional<Parameters> match(std::string_view pattern, std::string_view path) {
+  Parameters captured;
+  while (!pattern.empty() && !path.empty()) {
+    const std::string_view wanted = take_until(pattern, '/');
+    const std::string_view segment =
+        wanted.ends_with("...}") ? std::exchange(path, {}) : take_until(path, '/');
+    if (wanted.starts_with('{')) {
+      captured[std::string(wanted.substr(1, wanted.find_first_of(".}") - 1))] = percent_decoded(segment);
+    } else if (wanted != segment) {
+      return std::nullopt;
+    }
+  }
+  return pattern.empty() && path.empty() ? std::optional(captured) : std::nullopt;
+}
+
+void add_query(Parameters& parameters, std::string_view query) {
+  while (!query.empty()) {
+    std::string_view field = take_until(query, '&');
+    const std::string name = percent_decoded(take_until(field, '='));
+    std::string value(field);
+    std::ranges::replace(value, '+', ' ');
+    parameters.try_emplace(name, percent_decoded(value));
+  }
+}
+
+std::optional<store::Caller> authenticate(const Grid& grid, const Request& request) {
+  const std::string header = request.header("authorization").value_or("");
+  std::string_view token = header;
+  const std::string_view scheme = take_until(token, ' ');
+  const bool bearer = std::ranges::equal(scheme, std::string_view("bearer"), {},
+                                         [](unsigned char c) { return std::tolower(c); });
+  return bearer ? grid.tokens.find(token) : std::nullopt;
+}
+
+// Whom the route is for, if not for this caller.
+std::optional<std::string_view> meant_for(Audience audience, const store::Caller& caller) {
+  const bool person = caller.role != Role::worker;
+  if (audience == Audience::members && !person && !caller.worker) return "users and workers that have joined";
+  if (audience == Audience::users && !person) return "users and admins";
+  if (audience == Audience::admins && caller.role != Role::admin) return "admins";
+  if (audience == Audience::joining_workers && person) return "workers";
+  if (audience == Audience::workers && !caller.worker) return "workers that have joined";
+  return std::nullopt;
+}
+
+class RoutedExchange final : public Exchange {
+ public:
+  RoutedExchange(Grid& grid, const Route& route, Request request)
+      : grid_(grid), route_(route), request_(std::move(request)) {}
+
+  std::uint64_t body_limit() const override { return route_.body_limit; }
+
+  void receive(std::string_view piece) override {
+    const auto* begin_upload = std::get_if<Uploading*>(&route_.handler);
+    if (begin_upload != nullptr && !upload_) upload_ = (*begin_upload)(grid_, request_);
+    upload_ ? upload_->append(piece) : void(request_.body += piece);
+  }
+
+  std::function<void()> finish(const Respond& respond) override {
+    if (const auto* wait = std::get_if<Waiting*>(&route_.handler)) return (*wait)(grid_, request_, respond);
+    Response response = upload_ ? upload_->finish() : std::get<Answering*>(route_.handler)(grid_, request_);
+    respond([response = std::move(response)]() mutable { return std::move(response); });
+    return {};
+  }
+
+ private:
+  Grid& grid_;
+  const Route& route_;
+  Request request_;
+  std::unique_ptr<Upload> upload_;
+};
+
+std::variant<Response, std::shared_ptr<Exchange>> enter(Grid& grid, const Route& route, Request request) {
+  if (route.audience != Audience::anyone) {
+    const auto caller = authenticate(grid, request);
+    if (!caller)
+      return problem_response(401, "the master does not know this token; ask its admin for an invite");
+    if (const auto audience = meant_for(route.audience, *caller)) {
+      return problem_response(403, fmt::format("this is for {}, and the token has the role '{}'", *audience,
+                                               name_of(caller->role)));
+    }
+    request.caller = *caller;
+  }
+  return std::make_shared<RoutedExchange>(grid, route, std::move(request));
+}
+
+}  // namespace
+
+std::variant<Response, std::shared_ptr<Exchange>> admit(Grid& grid, Request request) {
+  std::string_view query = request.target;
+  const std::string_view path = take_until(query, '?');
+  std::vector<std::string_view> allowed;
+  for (const Route& route : routes()) {
+    auto captured = match(route.path, path);
+    if (captured && route.method == request.method) {
+      request.parameters = std::move(*captured);
+      add_query(request.parameters, query);
+      return enter(grid, route, std::move(request));
+    }
+    if (captured) allowed.push_back(route.method);
+  }
+  if (allowed.empty()) return problem_response(404, fmt::format("there is no route {}", path));
+  Response refusal = problem_response(405, fmt::format("{} takes {}", path, fmt::join(allowed, " and ")));
+  refusal.headers["Allow"] = fmt::format("{}", fmt::join(allowed, ", "));
+  return refusal;
+}
+
+}  // namespace traygrid::http

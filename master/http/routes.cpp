@@ -1,0 +1,52 @@
+#include "master/http/routes.hpp"
+
+namespace traygrid::http {
+namespace {
+
+constexpr std::uint64_t max_file_bytes = std::uint64_t{1} << 40;
+constexpr std::uint64_t max_job_bytes = 256 << 20;
+constexpr std::uint64_t max_sync_bytes = 64 << 20;
+constexpr std::uint64_t max_list_bytes = 1 << 20;
+
+}  // namespace
+
+std::span<const Route> routes() {
+  using enum Audience;
+  static const std::vector<Route> table{
+      {"GET", "/healthz", anyone, get_health},
+      {"GET", "/ca.pem", anyone, get_authority},
+      {"GET", "/api/v1/grid", users, get_grid},
+      {"POST", "/api/v1/invites", admins, post_invite},
+      {"GET", "/api/v1/apps", users, get_apps},
+      {"GET", "/api/v1/workers", users, get_workers},
+
+      {"POST", "/api/v1/missing-blobs", members, post_missing_blobs, max_list_bytes},
+      {"PUT", "/api/v1/blobs/{sha256}", members, put_blob, max_blob_bytes},
+      {"GET", "/api/v1/blobs/{sha256}", members, get_blob},
+      {"POST", "/api/v1/files", users, post_file, max_file_bytes},
+
+      {"POST", "/api/v1/jobs", users, post_job, max_job_bytes},
+      {"GET", "/api/v1/jobs", users, get_jobs},
+      {"GET", "/api/v1/jobs/{id}", users, get_job},
+      {"POST", "/api/v1/jobs/{id}/cancel", users, post_cancel},
+      {"GET", "/api/v1/jobs/{id}/why", users, get_why},
+      {"GET", "/api/v1/jobs/{id}/packs", users, get_packs},
+      {"GET", "/api/v1/jobs/{id}/packs/{index}", users, get_pack},
+      {"GET", "/api/v1/jobs/{id}/packs/{index}/stdout", users, get_stdout},
+      {"GET", "/api/v1/jobs/{id}/packs/{index}/stderr", users, get_stderr},
+      {"GET", "/api/v1/jobs/{id}/packs/{index}/files/{name...}", users, get_pack_file},
+      {"GET", "/api/v1/jobs/{id}/outputs", users, get_outputs},
+      {"GET", "/api/v1/jobs/{id}/outputs/{name...}", users, get_output},
+
+      {"POST", "/api/v1/worker/join", joining_workers, post_join},
+      {"POST", "/api/v1/worker/hello", workers, post_hello, max_list_bytes},
+      {"POST", "/api/v1/worker/sync", workers, post_sync, max_sync_bytes},
+  };
+  return table;
+}
+
+std::optional<std::string> owner_limit(const Request& request) {
+  return request.caller.role == Role::user ? std::optional(request.caller.name) : std::nullopt;
+}
+
+}  // namespace traygrid::http

@@ -1,0 +1,82 @@
+// The route table, and what its handlers work with. schema/openapi.yaml describes the same routes.
+#pragma once
+
+#include <span>
+#include <variant>
+
+#include "master/blobs/blob_store.hpp"
+#include "master/coordinator.hpp"
+#include "master/http/message.hpp"
+#include "master/store/readers.hpp"
+#include "master/tls/certificates.hpp"
+#include "master/tokens.hpp"
+
+namespace traygrid::http {
+
+struct Grid {
+  Coordinator& coordinator;
+  store::Readers& readers;
+  BlobStore& blobs;
+  Tokens& tokens;
+  const Certificates& certificates;
+  std::vector<std::string> urls;
+  std::vector<std::filesystem::path> shares;
+};
+
+// Takes a body as it arrives.
+class Upload {
+ public:
+  virtual ~Upload() = default;
+  virtual void append(std::string_view piece) = 0;
+  virtual Response finish() = 0;
+};
+
+// The three kinds of handler. All run on threads that may block.
+using Answering = Response(Grid&, const Request&);
+using Uploading = std::unique_ptr<Upload>(Grid&, const Request&);
+using Waiting = std::function<void()>(Grid&, const Request&, const Respond&);  // As Exchange::finish.
+
+enum class Audience {
+  anyone,
+  members,  // Users, admins, and workers that have joined.
+  users,    // And admins.
+  admins,
+  joining_workers,  // With the shared invite, or their own credential.
+  workers,          // With their own credential.
+};
+
+struct Route {
+  std::string_view method;
+  std::string_view path;  // {name} takes one segment, and {name...} all that are left.
+  Audience audience;
+  std::variant<Answering*, Uploading*, Waiting*> handler;
+  std::uint64_t body_limit = 64 << 10;
+};
+
+std::span<const Route> routes();
+
+// grid_routes.cpp
+Answering get_health, get_authority, get_grid, post_invite, get_apps, get_workers;
+// blob_routes.cpp
+Uploading put_blob, post_file;
+Answering get_blob, post_missing_blobs;
+// job_routes.cpp
+Answering post_job, get_jobs, post_cancel, get_why;
+Waiting get_job;
+// pack_routes.cpp
+Answering get_packs, get_pack, get_stdout, get_stderr, get_pack_file, get_outputs, get_output;
+// worker_routes.cpp
+Answering post_join, post_hello;
+Waiting post_sync;
+
+// The job in the request's path. Someone else's is not found, unless the caller is an admin.
+JobStatus visible_job(Grid& grid, const Request& request);
+
+// Whose jobs and blobs the caller is limited to; nobody's for admins and workers.
+std::optional<std::string> owner_limit(const Request& request);
+
+// The file that `parts` make up, or the part of it that the request's Range asks for.
+Response download(Grid& grid, const Request& request, std::vector<Part> parts,
+                  std::string content_type = "application/octet-stream");
+
+}  // namespace traygrid::http

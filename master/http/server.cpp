@@ -1,0 +1,348 @@
+#include "master/http/server.hpp"
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/ssl.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/detect_ssl.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/core/tcp_stream.hpp>
+#include <boost/beast/http/buffer_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/ssl/ssl_stream.hpp>
+
+#include <deque>
+#include <thread>
+
+#include "common/log.hpp"
+#include "common/text/quantities.hpp"
+
+namespace traygrid::http {
+namespace {
+
+using namespace std::chrono_literals;
+namespace asio = boost::asio;
+namespace beast = boost::beast;
+using asio::awaitable;
+using asio::use_awaitable;
+using asio::ip::tcp;
+using boost::system::error_code;
+using Parser = beast::http::request_parser<beast::http::buffer_body>;
+
+constexpr int blocking_threads = 32;
+constexpr std::uint32_t max_head_bytes = 16 << 10;
+constexpr std::uint64_t piece_bytes = 512 << 10;
+constexpr auto handshake_deadline = 15s;
+constexpr auto head_deadline = 90s;  // Also how long an idle connection is kept.
+constexpr auto piece_deadline = 60s;
+constexpr auto linger_deadline = 10s;
+
+struct Shared {
+  asio::io_context events{1};
+  asio::ssl::context tls{asio::ssl::context::tls_server};
+  asio::thread_pool blocking{blocking_threads};
+  Admit admit;
+};
+
+// Carries a response from any thread to the connection that waits for it.
+struct Mailbox {
+  explicit Mailbox(Shared& shared)
+      : shared(shared), bell(shared.events, asio::steady_timer::time_point::max()) {}
+
+  Shared& shared;
+  asio::steady_timer bell;
+  std::optional<Response> response;
+  std::function<void()> on_hang_up;
+};
+
+void deliver(const std::shared_ptr<Mailbox>& box, Response response) {
+  asio::post(box->shared.events, [box, response = std::move(response)]() mutable {
+    box->response = std::move(response);
+    box->bell.cancel();
+  });
+}
+
+Respond responder(const std::shared_ptr<Mailbox>& box) {
+  return [box](std::function<Response()> make) {
+    asio::dispatch(box->shared.blocking,
+                   [box, make = std::move(make)] { deliver(box, response_or_problem(make)); });
+  };
+}
+
+awaitable<Response> collect(std::shared_ptr<Mailbox> box) {
+  error_code rung;
+  if (!box->response) co_await box->bell.async_wait(asio::redirect_error(use_awaitable, rung));
+  co_return std::move(*box->response);
+}
+
+awaitable<Response> off_loop(Shared& shared, std::function<Response()> work) {
+  auto box = std::make_shared<Mailbox>(shared);
+  responder(box)(std::move(work));
+  return collect(box);
+}
+
+Request request_of(const Parser& parser) {
+  Request request{.method = std::string(parser.get().method_string()),
+                  .target = std::string(parser.get().target())};
+  for (const auto& field : parser.get()) {
+    std::string name(field.name_string());
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    request.headers[name] = field.value();
+  }
+  return request;
+}
+
+// Header values are ours, never a user's text.
+std::string head_of(const Response& response, bool keep_alive) {
+  std::string head = fmt::format(
+      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nX-Content-Type-Options: "
+      "nosniff\r\nConnection: {}\r\n",
+      response.status, std::string(obsolete_reason(beast::http::int_to_status(response.status))),
+      response.content_type, response.body.size() + response.streamed_bytes,
+      keep_alive ? "keep-alive" : "close");
+  for (const auto& [name, value] : response.headers) head += fmt::format("{}: {}\r\n", name, value);
+  return head + "\r\n";
+}
+
+Response too_large(std::uint64_t limit) {
+  return problem_response(413, fmt::format("the body of this request may be {} at most", format_size(limit)));
+}
+
+template <typename Stream>
+class Connection {
+ public:
+  Connection(Shared& shared, Stream& stream, beast::flat_buffer& buffer)
+      : shared_(shared), stream_(stream), buffer_(buffer) {}
+
+  awaitable<void> serve() {
+    for (bool keep_alive = true; keep_alive;) {
+      Parser parser;
+      parser.header_limit(max_head_bytes);
+      parser.body_limit(UINT64_MAX);
+      error_code error;
+      socket().expires_after(head_deadline);
+      co_await beast::http::async_read_header(stream_, buffer_, parser,
+                                              asio::redirect_error(use_awaitable, error));
+      if (error && !parser.got_some()) co_return;
+
+      Response response = problem_for(error);
+      if (!error) response = co_await answer(parser);
+      keep_alive = !error && parser.is_done() && parser.keep_alive() &&
+                   parser.get().method() != beast::http::verb::head;
+      co_await send(std::move(response), keep_alive);
+      if (!parser.is_done()) co_await linger();
+    }
+  }
+
+ private:
+  beast::tcp_stream& socket() { return beast::get_lowest_layer(stream_); }
+
+  static Response problem_for(error_code error) {
+    if (!error) return {};
+    return problem_response(error == beast::http::error::header_limit ? 431 : 400,
+                            "not valid HTTP: " + error.message());
+  }
+
+  awaitable<Response> answer(Parser& parser) {
+    auto admission = shared_.admit(request_of(parser));
+    if (auto* refusal = std::get_if<Response>(&admission)) co_return std::move(*refusal);
+    const auto exchange = std::get<std::shared_ptr<Exchange>>(admission);
+    if (parser.content_length().value_or(0) > exchange->body_limit())
+      co_return too_large(exchange->body_limit());
+    if (beast::iequals(parser.get()[beast::http::field::expect], "100-continue"))
+      co_await write("HTTP/1.1 100 Continue\r\n\r\n");
+
+    std::string piece;
+    for (std::uint64_t received = 0; !parser.is_done();) {
+      piece = co_await read_piece(parser);
+      received += piece.size();
+      if (received > exchange->body_limit()) co_return too_large(exchange->body_limit());
+      if (parser.is_done()) break;
+      std::function<Response()> store = [&] {
+        exchange->receive(std::exchange(piece, {}));
+        return Response{};
+      };
+      Response stored = co_await off_loop(shared_, std::move(store));
+      if (stored.status != 200) co_return stored;
+    }
+    buffer_.shrink_to_fit();
+    co_return co_await finish(exchange, std::move(piece));
+  }
+
+  awaitable<std::string> read_piece(Parser& parser) {
+    std::string piece(std::min(parser.content_length_remaining().value_or(piece_bytes), piece_bytes), '\0');
+    buffer_.reserve(piece.size() / 8);  // Beast reads no more at once than the buffer has room for.
+    parser.get().body().data = piece.data();
+    parser.get().body().size = piece.size();
+    error_code error;
+    socket().expires_after(piece_deadline);
+    co_await beast::http::async_read(stream_, buffer_, parser, asio::redirect_error(use_awaitable, error));
+    if (error && error != beast::http::error::need_buffer) throw boost::system::system_error(error);
+    piece.resize(piece.size() - parser.get().body().size);
+    co_return piece;
+  }
+
+  awaitable<Response> finish(std::shared_ptr<Exchange> exchange, std::string last_piece) {
+    auto box = std::make_shared<Mailbox>(shared_);
+    asio::post(shared_.blocking, [this, box, exchange, last_piece = std::move(last_piece)] {
+      std::function<void()> on_hang_up;
+      Response failure = response_or_problem([&] {
+        exchange->receive(last_piece);
+        on_hang_up = exchange->finish(responder(box));
+        return Response{};
+      });
+      if (failure.status != 200) deliver(box, std::move(failure));
+      if (on_hang_up)
+        asio::post(box->shared.events, [this, box, on_hang_up] {
+          if (!box->response) watch_for_hang_up(box, on_hang_up);
+        });
+    });
+    Response response = co_await collect(box);
+    if (box->on_hang_up) socket().cancel();
+    co_return response;
+  }
+
+  // A client sends nothing while it waits, so anything to read is the end of the connection.
+  void watch_for_hang_up(const std::shared_ptr<Mailbox>& box, std::function<void()> on_hang_up) {
+    box->on_hang_up = std::move(on_hang_up);
+    socket().socket().async_wait(tcp::socket::wait_read, [box](error_code /*error*/) {
+      if (!box->response) box->on_hang_up();
+    });
+  }
+
+  awaitable<void> send(Response response, bool keep_alive) {
+    co_await write(head_of(response, keep_alive) + response.body);
+    std::function<Response()> next_piece = [&] { return Response{.body = response.stream()}; };
+    for (std::uint64_t sent = 0; sent < response.streamed_bytes;) {
+      Response piece = co_await off_loop(shared_, next_piece);
+      if (piece.status != 200) {
+        log::warn("a download was cut off: {}", piece.body);
+        throw boost::system::system_error(asio::error::operation_aborted);
+      }
+      sent += piece.body.size();
+      co_await write(std::move(piece.body));
+    }
+  }
+
+  awaitable<void> write(std::string bytes) {
+    for (std::size_t sent = 0; sent < bytes.size();) {
+      socket().expires_after(piece_deadline);
+      sent += co_await asio::async_write(stream_, asio::buffer(asio::buffer(bytes) + sent, piece_bytes),
+                                         use_awaitable);
+    }
+  }
+
+  // Closing with bytes unread resets the connection, and the client would never see why it was refused.
+  awaitable<void> linger() {
+    std::string ignored(max_head_bytes, '\0');
+    socket().expires_after(linger_deadline);
+    while (true) co_await socket().async_read_some(asio::buffer(ignored), use_awaitable);
+  }
+
+  Shared& shared_;
+  Stream& stream_;
+  beast::flat_buffer& buffer_;
+};
+
+bool is_loopback(const asio::ip::address& address) {
+  const bool mapped = address.is_v6() && address.to_v6().is_v4_mapped();
+  return mapped ? make_address_v4(asio::ip::v4_mapped, address.to_v6()).is_loopback() : address.is_loopback();
+}
+
+// Ends by throwing when the connection breaks.
+awaitable<void> serve_socket(Shared* shared, tcp::socket socket) {
+  socket.set_option(tcp::no_delay(true));
+  const bool local = is_loopback(socket.remote_endpoint().address());
+  beast::tcp_stream plain(std::move(socket));
+  beast::flat_buffer buffer;
+  plain.expires_after(handshake_deadline);
+  const bool encrypted = co_await beast::async_detect_ssl(plain, buffer, use_awaitable);
+  if (encrypted) {
+    beast::ssl_stream<beast::tcp_stream> stream(std::move(plain), shared->tls);
+    buffer.consume(
+        co_await stream.async_handshake(asio::ssl::stream_base::server, buffer.data(), use_awaitable));
+    Connection connection(*shared, stream, buffer);
+    co_await connection.serve();
+  } else if (local) {
+    Connection connection(*shared, plain, buffer);
+    co_await connection.serve();
+  } else {
+    const Response refusal =
+        problem_response(400, "this port speaks plain HTTP only to its own machine: use https");
+    const std::string bytes = head_of(refusal, false) + refusal.body;
+    co_await asio::async_write(plain, asio::buffer(bytes), use_awaitable);
+  }
+}
+
+awaitable<void> accept_all(Shared* shared, tcp::acceptor* acceptor) {
+  while (true) {
+    error_code error;
+    tcp::socket socket = co_await acceptor->async_accept(asio::redirect_error(use_awaitable, error));
+    if (error) {  // Out of descriptors, most likely: let some connections end.
+      asio::steady_timer pause(shared->events, 100ms);
+      co_await pause.async_wait(use_awaitable);
+    } else {
+      asio::co_spawn(shared->events, serve_socket(shared, std::move(socket)), asio::detached);
+    }
+  }
+}
+
+}  // namespace
+
+struct Server::State {
+  Shared shared;
+  std::deque<tcp::acceptor> acceptors;
+  std::thread loop;
+};
+
+Server::Server() : state_(std::make_unique<State>()) {}
+
+Server::~Server() { stop(); }
+
+Server::Port Server::bind(const std::string& host, int number) {
+  try {
+    asio::io_context& events = state_->shared.events;
+    const tcp::endpoint address = *tcp::resolver(events).resolve(host, std::to_string(number)).begin();
+    const tcp::acceptor& acceptor = state_->acceptors.emplace_back(events, address);
+    return {state_->acceptors.size() - 1, acceptor.local_endpoint().port(),
+            address.address().is_unspecified()};
+  } catch (const boost::system::system_error& error) {
+    throw unavailable("cannot listen on {}:{}: {}; choose another --listen", host, number,
+                      error.code().message());
+  }
+}
+
+void Server::start(const Certificates& certificates, Admit admit) {
+  Shared& shared = state_->shared;
+  try {
+    SSL_CTX_set_min_proto_version(shared.tls.native_handle(), TLS1_2_VERSION);
+    shared.tls.use_certificate_chain(asio::buffer(certificates.chain_pem));
+    shared.tls.use_private_key(asio::buffer(certificates.key_pem), asio::ssl::context::pem);
+  } catch (const boost::system::system_error& error) {
+    throw bad_input("cannot use the certificate and key: {}", error.code().message());
+  }
+  shared.admit = std::move(admit);
+  state_->loop = std::thread([&shared] {
+    const auto keep_running = asio::make_work_guard(shared.events);
+    shared.events.run();
+  });
+}
+
+void Server::open(const Port& port) {
+  asio::co_spawn(state_->shared.events, accept_all(&state_->shared, &state_->acceptors.at(port.handle)),
+                 asio::detached);
+}
+
+void Server::stop() {
+  state_->shared.events.stop();
+  if (state_->loop.joinable()) state_->loop.join();
+  state_->shared.blocking.join();
+}
+
+}  // namespace traygrid::http

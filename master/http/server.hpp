@@ -1,0 +1,40 @@
+// The HTTP server. One thread moves bytes; all that may block runs on a pool.
+//
+// A port speaks TLS, and to loopback peers also plain HTTP.
+#pragma once
+
+#include <memory>
+#include <variant>
+
+#include "master/http/message.hpp"
+#include "master/tls/certificates.hpp"
+
+namespace traygrid::http {
+
+// Decides on a request's head, without blocking: either refuses it or takes its body.
+using Admit = std::function<std::variant<Response, std::shared_ptr<Exchange>>(Request)>;
+
+class Server {
+ public:
+  struct Port {
+    std::size_t handle = 0;
+    int number = 0;
+    bool wildcard = false;
+  };
+
+  Server();
+  ~Server();
+
+  // Number 0 picks a free port. Connections queue until the port is opened.
+  Port bind(const std::string& host, int number);
+  void start(const Certificates& certificates, Admit admit);
+  void open(const Port& port);
+  // Returns once no handler runs. Responses that are handed over later are dropped.
+  void stop();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace traygrid::http

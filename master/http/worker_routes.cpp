@@ -1,0 +1,47 @@
+#include "common/log.hpp"
+#include "common/text/quantities.hpp"
+#include "master/http/routes.hpp"
+#include "master/vetting.hpp"
+
+namespace traygrid::http {
+
+Response post_join(Grid& grid, const Request& request) {
+  const auto join = from_json<JoinRequest>(request.body);
+  return json_response(Welcome{grid.tokens.enrol_worker(join.credential, request.caller.name), grid.urls});
+}
+
+Response post_hello(Grid& grid, const Request& request) {
+  const auto hello = from_json<Hello>(request.body);
+  if (hello.protocol != protocol_version) {
+    throw bad_input("the worker speaks protocol {} and the master {}: upgrade the older one", hello.protocol,
+                    protocol_version);
+  }
+  check_label("a session", hello.session);
+  check_profile(hello.profile);
+  const WorkerId worker = *request.caller.worker;
+  grid.coordinator.hello(worker, hello);
+  if (hello.descriptions.empty()) {
+    const Hardware& hardware = hello.profile.hardware;
+    log::info("worker {} ({}) is here with {} and {}", worker, hello.profile.name,
+              counted(hardware.cpus, "core"), counted(std::ssize(hardware.gpus), "GPU"));
+  }
+  return json_response(Welcome{worker, grid.urls});
+}
+
+std::function<void()> post_sync(Grid& grid, const Request& request, const Respond& respond) {
+  auto sync = from_json<SyncRequest>(request.body);
+  const WorkerId worker = *request.caller.worker;
+  const std::int64_t sequence = sync.sequence;
+  const bool may_wait = sync.results.empty();
+  grid.coordinator.sync(worker, std::move(sync), [&grid, respond](Coordinator::SyncOutcome outcome) {
+    respond([&grid, outcome = std::move(outcome)]() mutable {
+      if (const auto* error = std::get_if<Error>(&outcome)) throw Error(*error);
+      std::get<SyncReply>(outcome).urls = grid.urls;
+      return json_response(std::get<SyncReply>(outcome));
+    });
+  });
+  if (!may_wait) return {};
+  return [&grid, worker, sequence] { grid.coordinator.hang_up(worker, sequence); };
+}
+
+}  // namespace traygrid::http

@@ -1,0 +1,126 @@
+#include "master/master.hpp"
+
+#include "common/log.hpp"
+#include "common/os/host.hpp"
+#include "common/pause.hpp"
+#include "common/text/quantities.hpp"
+#include "master/http/router.hpp"
+#include "master/http/server.hpp"
+#include "master/planner.hpp"
+
+namespace traygrid {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+// HOST:PORT, where the port may be 0 for any free one and the host may be left out for all addresses.
+Url parse_listen(const std::string& text) {
+  const auto colon = text.rfind(':');
+  const auto port = colon == std::string::npos ? std::nullopt : parse_integer(text.substr(colon + 1));
+  if (!port || !std::in_range<std::uint16_t>(*port)) {
+    throw bad_input("--listen {}: write it as HOST:PORT, such as 0.0.0.0:7447", text);
+  }
+  Url url = Url::parse("https://" + (colon == 0 ? "0.0.0.0" : text.substr(0, colon)));
+  url.port = static_cast<int>(*port);
+  return url;
+}
+
+std::vector<std::string> public_urls(const MasterSettings& settings, const std::string& host,
+                                     const http::Server::Port& port) {
+  std::vector<std::string> urls = settings.urls;
+  for (std::string& url : urls) url = Url::parse(url).text();
+  if (urls.empty())
+    urls.push_back(Url{.host = port.wildcard ? host_name() : host, .port = port.number}.text());
+  return urls;
+}
+
+Certificates load_certificates(const MasterSettings& settings, std::vector<std::string> urls) {
+  if (!settings.certificate.empty())
+    return {.chain_pem = read_file(settings.certificate), .key_pem = read_file(settings.key)};
+  for (std::string& url : urls) url = Url::parse(url).host;
+  return issue_certificates(settings.data, urls);
+}
+
+// Keeps the file's token while it is good, and its URL and pin up to date. Deleting the file gets a new
+// token.
+void refresh_invite(http::Grid& grid, const fs::path& file, Role role) {
+  const std::string old_line = fs::exists(file) ? read_file(file) : "";
+  std::string token;
+  try {
+    token = parse_invite(old_line).token;
+  } catch (const Error&) {
+    token.clear();
+  }
+  if (!grid.tokens.find(token)) token = grid.tokens.issue({role, name_of(role)});
+  const std::string line = format_invite({grid.urls, grid.certificates.pin, token}) + '\n';
+  if (line != old_line) save_private_file(file, line);
+}
+
+// At the first start, a job for an app that came before the planner has registered the apps would be refused.
+void await_apps(store::Readers& readers, const std::stop_token& stop) {
+  const auto deadline = std::chrono::steady_clock::now() + 10s;
+  while (readers.ask(store::load_apps).size() == 1 && !stop.stop_requested()) {
+    if (std::chrono::steady_clock::now() > deadline)
+      return log::warn("no apps are registered yet; only commands can run");
+    pause(2ms, stop);
+  }
+}
+
+void print_next_steps(const fs::path& data, const std::vector<std::string>& urls) {
+  fmt::print(
+      "Traygrid {} is serving at {}\n\n"
+      "  Log in:        traygrid login {}\n"
+      "  Add a worker:  traygrid-worker --join {}\n"
+      "  Invite others: traygrid invite --role user --name NAME\n\n"
+      "On another machine, give the line inside an invite file in place of its path.\n",
+      TRAYGRID_VERSION, urls.front(), (data / "admin.invite").string(), (data / "worker.invite").string());
+  if (const Url url = Url::parse(urls.front()); url.host.starts_with("127.") || url.host == "localhost") {
+    fmt::print("Only this machine can connect now; --listen 0.0.0.0:7447 opens the grid to the lab.\n");
+  }
+  std::fflush(stdout);
+}
+
+// Stops the server when it goes, which must be before what the handlers use.
+struct Serving {
+  http::Server& server;
+  ~Serving() { server.stop(); }
+};
+
+}  // namespace
+
+void run_master(const MasterSettings& settings, const std::stop_token& stop) {
+  const Url listen = parse_listen(settings.listen);
+  const DiskFile lock = lock_data_folder(settings.data, "master");
+  raise_open_file_limit();
+
+  http::Server server;
+  const auto public_port = server.bind(listen.host, listen.port);
+  const auto planner_port = server.bind("127.0.0.1", 0);
+  const std::vector<std::string> urls = public_urls(settings, listen.host, public_port);
+
+  const fs::path database = settings.data / "traygrid.db";
+  Coordinator coordinator(database, {settings.lease_timeout});
+  store::Readers readers(database);
+  BlobStore blobs(settings.data / "blobs");
+  Tokens tokens(coordinator);
+  const Certificates certificates = load_certificates(settings, urls);
+  http::Grid grid{coordinator, readers, blobs, tokens, certificates, urls, settings.shares};
+  refresh_invite(grid, settings.data / "admin.invite", Role::admin);
+  refresh_invite(grid, settings.data / "worker.invite", Role::worker);
+
+  const Serving serving{server};
+  server.start(certificates, [&](http::Request request) { return http::admit(grid, std::move(request)); });
+  server.open(planner_port);
+  const Url planner_url{.tls = false, .host = "127.0.0.1", .port = planner_port.number};
+  const Planner planner({settings.data / "planner", blobs.folder(), settings.shares,
+                         format_invite({.urls = {planner_url.text()}, .token = tokens.issue_for_planner()})});
+  await_apps(readers, stop);
+  server.open(public_port);
+  print_next_steps(settings.data, urls);
+
+  while (!stop.stop_requested()) pause(1h, stop);
+  log::info("stopping");
+}
+
+}  // namespace traygrid

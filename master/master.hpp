@@ -1,0 +1,25 @@
+// Puts the master together.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace traygrid {
+
+struct MasterSettings {
+  std::filesystem::path data;
+  std::string listen = "127.0.0.1:7447";
+  std::vector<std::string> urls;
+  std::chrono::milliseconds lease_timeout{};
+  std::filesystem::path certificate;  // With `key`, the admin's own.
+  std::filesystem::path key;
+  std::vector<std::filesystem::path> shares;
+};
+
+// Serves until `stop` is requested. Prints to stdout once it is ready.
+void run_master(const MasterSettings& settings, const std::stop_token& stop);
+
+}  // namespace traygrid

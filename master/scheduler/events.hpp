@@ -1,0 +1,57 @@
+// What the scheduler is told.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "common/protocol/work.hpp"
+
+namespace traygrid::scheduler {
+
+// Monotonic, and standing still while the master does.
+using Time = std::chrono::milliseconds;
+
+struct Settings {
+  Time lease_timeout = std::chrono::seconds(20);
+
+  // A waiting worker is answered this often, which makes its next call the heartbeat.
+  Time poll_time() const { return std::min<Time>(lease_timeout / 4, std::chrono::seconds(30)); }
+};
+
+// What the scheduler needs to know of a job.
+struct Terms {
+  JobId id;
+  std::string owner;
+  std::string app;
+  int app_version = 1;
+  Needs needs;
+  int priority = 0;
+  int retries = 0;
+
+  // Whether plan steps make its rounds. A command has one round, known from the start.
+  bool is_planned() const { return app != command_app().name; }
+};
+
+struct Offer {
+  WorkerProfile profile;
+  bool planner = false;  // The master's own worker, which takes plan steps and nothing else.
+};
+
+// A Result, less what only the store needs.
+struct Report {
+  AttemptId attempt;
+  Outcome outcome = Outcome::done;
+  bool begun = true;
+  Time runtime{};
+  std::int64_t planned_packs = 0;
+  std::uint64_t pack_memory_bytes = 0;
+};
+
+struct Call {
+  Holdings holdings;
+  std::vector<Report> reports;
+  bool leaving = false;
+};
+
+}  // namespace traygrid::scheduler

@@ -1,0 +1,93 @@
+#include "master/scheduler/job.hpp"
+
+#include <cassert>
+#include <utility>
+
+namespace traygrid::scheduler {
+
+Job::Job(Terms terms) : terms_(std::move(terms)), asked_memory_bytes_(terms_.needs.memory_bytes) {}
+
+Job::Job(const Snapshot::Job& stored) : Job(stored.terms) {
+  round_ = stored.record.round - 1;
+  stored.round ? begin_round(*stored.round) : begin_planning();
+  counts_ = stored.record.packs;
+  for (const PackRecord& record : stored.open_packs) {
+    open_[record.id.index] = {record, {}};
+    offered_again_.insert(record.id.index);
+  }
+  if (stored.last_index) next_fresh_ = indices_.after(*stored.last_index);
+  // Earlier rounds have no unfinished packs, so those that are not open are this round's fresh ones.
+  fresh_ = (planning_ ? 1 : counts_.waiting + counts_.running) - std::ssize(open_);
+}
+
+JobRecord Job::record() const {
+  const bool plan_runs =
+      planning_ && !open_.empty() && open_.begin()->second.record.state == PackState::running;
+  const JobState unfinished = counts_.running > 0 || plan_runs ? JobState::running : JobState::waiting;
+  JobRecord record{terms_.id, ending_.value_or(unfinished), round_, counts_};
+  if (ending_) record.packs.cancelled += std::exchange(record.packs.waiting, 0);
+  return record;
+}
+
+void Job::begin_planning() {
+  ++round_;
+  planning_ = true;
+  indices_ = {};
+  next_fresh_ = plan_index;
+  fresh_ = 1;
+}
+
+void Job::begin_round(const RoundRecord& round) {
+  assert(is_round_over());
+  round_ = round.round;
+  planning_ = false;
+  indices_ = round.indices;
+  next_fresh_ = indices_.first();
+  fresh_ = indices_.size();
+  counts_.total += fresh_;
+  counts_.waiting += fresh_;
+  terms_.needs.memory_bytes = std::max(asked_memory_bytes_, round.pack_memory_bytes);
+  typical_runtime_.reset();
+}
+
+Pack& Job::take_pack() {
+  assert(offered() > 0);
+  if (!offered_again_.empty()) return open_.at(offered_again_.extract(offered_again_.begin()).value());
+  const std::int64_t index = *std::exchange(next_fresh_, indices_.after(*next_fresh_));
+  --fresh_;
+  return open_[index] = {.record = {.id = {terms_.id, round_, index}}};
+}
+
+void Job::set_offered(const Pack& pack, bool offered) {
+  offered_again_.erase(pack.record.id.index);
+  if (offered) offered_again_.insert(pack.record.id.index);
+}
+
+void Job::set_state(Pack& pack, PackState state) {
+  count(std::exchange(pack.record.state, state), -1);
+  count(state, +1);
+}
+
+void Job::forget(const Pack& pack) {
+  const std::int64_t index = pack.record.id.index;
+  offered_again_.erase(index);
+  open_.erase(index);
+}
+
+void Job::note_runtime(Time runtime) {
+  constexpr double weight = 0.2;
+  typical_runtime_ = weight * runtime + (1 - weight) * typical_runtime_.value_or(runtime);
+}
+
+void Job::count(PackState state, std::int64_t change) {
+  if (planning_) return;
+  switch (state) {
+    case PackState::waiting: counts_.waiting += change; break;
+    case PackState::running: counts_.running += change; break;
+    case PackState::done: counts_.done += change; break;
+    case PackState::failed: counts_.failed += change; break;
+    case PackState::cancelled: counts_.cancelled += change; break;
+  }
+}
+
+}  // namespace traygrid::scheduler

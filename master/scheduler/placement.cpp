@@ -1,0 +1,67 @@
+#include "master/scheduler/placement.hpp"
+
+#include <algorithm>
+
+#include "common/text/quantities.hpp"
+
+namespace traygrid::scheduler {
+namespace {
+
+constexpr int most_cpus_per_gpu = 4;
+
+bool has_path(const Hardware& hardware, const Needs& needs, bool gpu) {
+  return std::ranges::any_of(hardware.paths, [&](const ComputePath& path) {
+    return path.usable() && path.gpu == gpu && needs.backend.value_or(path.backend) == path.backend;
+  });
+}
+
+std::optional<std::string> unmet_app_need(const Terms& job, const WorkerProfile& worker) {
+  const auto app = worker.apps.find(job.app);
+  if (app == worker.apps.end() || app->second != job.app_version) {
+    return fmt::format("version {} of {}", job.app_version, job.app);
+  }
+  const Hardware& hardware = worker.hardware;
+  if (has_path(hardware, job.needs, true) || (job.needs.gpus == 0 && has_path(hardware, job.needs, false)))
+    return {};
+  return job.needs.backend ? fmt::format("the {} back end", to_string(*job.needs.backend)) : "a compute path";
+}
+
+std::optional<Resources> place_app(const Needs& needs, const Hardware& hardware, const Resources& free) {
+  if (has_path(hardware, needs, true)) {
+    const int feeders =
+        std::clamp(hardware.cpus / std::max<int>(std::ssize(hardware.gpus), 1), 1, most_cpus_per_gpu);
+    if (free.gpus > 0)
+      return Resources{needs.cpus.value_or(std::min(feeders, free.cpus)), 1, needs.memory_bytes};
+    if (needs.backend) return std::nullopt;  // Whoever asks for OpenCL where there is a GPU means the GPU.
+  }
+  if (needs.gpus > 0 || !has_path(hardware, needs, false)) return std::nullopt;
+  return Resources{needs.cpus.value_or(needs.backend == Backend::serial ? 1 : free.cpus), 0,
+                   needs.memory_bytes};
+}
+
+}  // namespace
+
+std::optional<std::string> unmet_need(const Terms& job, const Offer& worker) {
+  if (worker.planner) return std::nullopt;
+  const Needs& needs = job.needs;
+  const Hardware& hardware = worker.profile.hardware;
+  if (!needs.os.empty() && needs.os != hardware.os) return needs.os;
+  for (const std::string& tag : needs.tags) {
+    if (std::ranges::count(worker.profile.tags, tag) == 0) return fmt::format("the tag '{}'", tag);
+  }
+  if (needs.gpus > std::ssize(hardware.gpus)) return counted(needs.gpus, "GPU");
+  if (needs.cpus.value_or(1) > hardware.cpus) return counted(needs.cpus.value_or(1), "core");
+  if (needs.memory_bytes > hardware.memory_bytes) return format_size(needs.memory_bytes) + " of memory";
+  return job.is_planned() ? unmet_app_need(job, worker.profile) : std::nullopt;
+}
+
+std::optional<Resources> place(const Terms& job, const Offer& worker, const Resources& free) {
+  if (free.cpus == 0 || unmet_need(job, worker)) return std::nullopt;
+  if (worker.planner) return Resources{.cpus = 1};
+  const auto share = job.is_planned()
+                         ? place_app(job.needs, worker.profile.hardware, free)
+                         : Resources{job.needs.cpus.value_or(1), job.needs.gpus, job.needs.memory_bytes};
+  return share && free.covers(*share) ? share : std::nullopt;
+}
+
+}  // namespace traygrid::scheduler

@@ -1,0 +1,26 @@
+// The stored state from which a scheduler starts.
+#pragma once
+
+#include <map>
+
+#include "master/scheduler/effects.hpp"
+#include "master/scheduler/events.hpp"
+
+namespace traygrid::scheduler {
+
+struct Snapshot {
+  struct Job {
+    Terms terms;
+    JobRecord record;
+    std::optional<RoundRecord> round;        // Absent while the round is being planned.
+    std::optional<std::int64_t> last_index;  // The highest that has a record.
+    std::vector<PackRecord> open_packs;
+  };
+
+  std::vector<Job> jobs;  // Those that have not ended.
+  std::map<WorkerId, Offer> workers;
+  std::vector<Attempt> open_attempts;
+  AttemptId last_attempt;
+};
+
+}  // namespace traygrid::scheduler

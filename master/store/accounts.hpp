@@ -1,0 +1,33 @@
+// Tokens, workers and the apps that the grid knows.
+#pragma once
+
+#include "common/protocol/work.hpp"
+#include "master/store/database.hpp"
+
+namespace traygrid::store {
+
+// Who a token stands for. Tokens with one name are one user.
+struct Caller {
+  Role role = Role::user;
+  std::string name;
+  std::optional<WorkerId>
+      worker;  // Set for a worker's own credential, but not for the invite that workers share.
+};
+
+// By the SHA-256 of the token.
+std::map<std::string, Caller> load_tokens(Database& database);
+std::optional<Caller> find_token(Database& database, const std::string& token_hash);
+void add_token(Database& database, const std::string& token_hash, const Caller& caller);
+
+WorkerId add_worker(Database& database);
+// The master's own worker, with all its old credentials revoked.
+WorkerId reset_planner(Database& database);
+bool is_planner(Database& database, WorkerId worker);
+void save_hello(Database& database, WorkerId worker, const Hello& hello);
+std::optional<std::string> session_of(Database& database, WorkerId worker);
+
+void save_apps(Database& database, const std::vector<AppDescription>& apps);
+// The command app first.
+std::vector<AppDescription> load_apps(Database& database);
+
+}  // namespace traygrid::store

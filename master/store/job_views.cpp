@@ -1,0 +1,98 @@
+#include "master/store/job_views.hpp"
+
+#include "master/store/leases.hpp"
+
+namespace traygrid::store {
+namespace {
+
+// Bound the work and the size of one page.
+constexpr std::size_t max_packs_examined = 100'000;
+constexpr std::size_t max_parts_listed = 5'000;
+
+std::optional<IndexSet> find_round(Database& database, JobId job, int round) {
+  return database.one<IndexSet>("SELECT indices FROM rounds WHERE job = ? AND round = ?", job, round);
+}
+
+PackDetail load_pack(Database& database, const JobStatus& job, const PackId& id, bool with_details) {
+  PackDetail pack{{id.round, id.index, has_ended(job.state) ? PackState::cancelled : PackState::waiting}};
+  Rows rows = database.query(
+      "SELECT state, attempts, workers.name, backend, exit_code, error, runtime_ms, iif(?, products, NULL)"
+      "  FROM packs LEFT JOIN workers ON workers.id = worker WHERE job = ? AND round = ? AND idx = ?",
+      with_details, id);
+  if (rows.next()) {
+    rows.into(pack.state, pack.attempts, pack.worker, pack.backend, pack.exit_code, pack.error, pack.runtime,
+              pack.products);
+  }
+  if (with_details && !job.columns.empty()) pack.values = load_pack_data(database, id).values;
+  return pack;
+}
+
+std::size_t count_parts(const PackDetail& pack) {
+  if (!pack.products) return 0;
+  std::size_t parts = pack.products->stdout_parts.size() + pack.products->stderr_parts.size();
+  for (const File& file : pack.products->files) parts += file.parts.size();
+  return parts;
+}
+
+}  // namespace
+
+std::optional<JobStatus> find_job(Database& database, JobId id) {
+  Rows rows = database.query(
+      "SELECT name, app, owner, state, priority, waiting + running + done + failed + cancelled, waiting, "
+      "running, done,"
+      "  failed, cancelled, columns, figures, error, strftime('%Y-%m-%dT%H:%M:%SZ', submitted_at, "
+      "'unixepoch'),"
+      "  strftime('%Y-%m-%dT%H:%M:%SZ', ended_at, 'unixepoch') FROM jobs WHERE id = ?",
+      id);
+  if (!rows.next()) return std::nullopt;
+  JobStatus job{.id = id};
+  PackCounts& packs = job.packs;
+  rows.into(job.name, job.app, job.owner, job.state, job.priority, packs.total, packs.waiting, packs.running,
+            packs.done, packs.failed, packs.cancelled, job.columns, job.figures, job.error, job.submitted_at,
+            job.ended_at);
+  return job;
+}
+
+Page<JobStatus> list_jobs(Database& database, const std::optional<std::string>& owner, JobId before,
+                          std::size_t limit) {
+  const auto ids = database.all<JobId>(
+      "SELECT id FROM jobs WHERE id < ?1 AND (?2 IS NULL OR owner = ?2) ORDER BY id DESC LIMIT ?3", before,
+      owner, limit + 1);
+  Page<JobStatus> page;
+  for (std::size_t i = 0; i < std::min(ids.size(), limit); ++i)
+    page.items.push_back(find_job(database, ids[i]).value());
+  if (ids.size() > limit) page.next = std::to_string(page.items.back().id.value);
+  return page;
+}
+
+Page<PackDetail> list_packs(Database& database, const JobStatus& job, const PackQuery& query) {
+  Page<PackDetail> page;
+  std::size_t examined = 0;
+  std::size_t parts = 0;
+  std::int64_t after = query.after;
+  for (int round = query.round; const auto indices = find_round(database, job.id, round);
+       ++round, after = -1) {
+    while (const auto index = indices->after(after)) {
+      if (page.items.size() == query.limit || ++examined > max_packs_examined || parts > max_parts_listed) {
+        page.next = fmt::format("{}:{}", round, after);
+        return page;
+      }
+      after = *index;
+      PackDetail pack = load_pack(database, job, {job.id, round, after}, query.with_details);
+      if (query.state && pack.state != *query.state) continue;
+      parts += count_parts(pack);
+      page.items.push_back(std::move(pack));
+    }
+  }
+  return page;
+}
+
+std::optional<PackDetail> find_pack(Database& database, const JobStatus& job, std::optional<int> round,
+                                    std::int64_t index) {
+  if (!round) round = database.one<int>("SELECT max(round) FROM rounds WHERE job = ?", job.id);
+  const auto indices = find_round(database, job.id, round.value_or(0));
+  if (!indices || !indices->contains(index)) return std::nullopt;
+  return load_pack(database, job, {job.id, *round, index}, true);
+}
+
+}  // namespace traygrid::store

@@ -1,0 +1,25 @@
+#include "master/store/migrations.hpp"
+
+#include <array>
+
+namespace traygrid::embedded {
+std::string_view schema_0001_grid();
+}
+
+namespace traygrid::store {
+
+void migrate(Database& database) {
+  const std::array migrations{embedded::schema_0001_grid()};
+  std::size_t version = database.one<std::size_t>("PRAGMA user_version").value();
+  if (version > migrations.size()) {
+    throw bad_input(
+        "the database has format {}, from a newer Traygrid; this one reads up to {}. Upgrade the master",
+        version, migrations.size());
+  }
+  for (; version < migrations.size(); ++version) {
+    database.run_script(
+        fmt::format("BEGIN; {}; PRAGMA user_version = {}; COMMIT", migrations.at(version), version + 1));
+  }
+}
+
+}  // namespace traygrid::store

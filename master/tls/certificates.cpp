@@ -1,0 +1,138 @@
+#include "master/tls/certificates.hpp"
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/x509v3.h>
+
+#include <memory>
+
+#include "common/base/error.hpp"
+#include "common/crypto/pin.hpp"
+#include "common/crypto/random.hpp"
+#include "common/os/disk.hpp"
+
+namespace traygrid {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <typename T>
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+constexpr int authority_days = 50 * 365;
+constexpr int server_days = 820;  // Browsers refuse more than 825.
+
+struct Identity {
+  Owned<X509> certificate;
+  Owned<EVP_PKEY> key;
+};
+
+void require(bool success, std::string_view action) {
+  if (success) return;
+  const char* reason = ERR_reason_error_string(ERR_get_error());
+  throw unavailable("cannot {}: {}", action, reason != nullptr ? reason : "unknown error");
+}
+
+std::string pem_of(auto write) {
+  const Owned<BIO> text(BIO_new(BIO_s_mem()), BIO_free_all);
+  require(write(text.get()) == 1, "write a certificate");
+  char* bytes = nullptr;
+  const long size = BIO_get_mem_data(text.get(), &bytes);
+  return {bytes, static_cast<std::size_t>(size)};
+}
+
+std::string certificate_pem(const Identity& identity) {
+  return pem_of([&](BIO* out) { return PEM_write_bio_X509(out, identity.certificate.get()); });
+}
+
+std::string key_pem(const Identity& identity) {
+  return pem_of([&](BIO* out) {
+    return PEM_write_bio_PrivateKey(out, identity.key.get(), nullptr, nullptr, 0, nullptr, nullptr);
+  });
+}
+
+Identity draft_identity(const std::string& name, int days) {
+  Identity identity{{X509_new(), X509_free}, {EVP_EC_gen("P-256"), EVP_PKEY_free}};
+  require(identity.certificate && identity.key, "make a key");
+  X509* certificate = identity.certificate.get();
+  X509_set_version(certificate, X509_VERSION_3);
+  ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate),
+                          std::stoull(random_token().substr(0, 15), nullptr, 16) + 1);
+  X509_time_adj_ex(X509_getm_notBefore(certificate), -1, 0, nullptr);
+  X509_time_adj_ex(X509_getm_notAfter(certificate), days, 0, nullptr);
+  X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), "CN", MBSTRING_UTF8,
+                             reinterpret_cast<const unsigned char*>(name.c_str()), -1, -1, 0);
+  X509_set_pubkey(certificate, identity.key.get());
+  return identity;
+}
+
+void sign(const Identity& subject, const Identity& issuer,
+          std::vector<std::pair<int, std::string>> extensions) {
+  X509* certificate = subject.certificate.get();
+  X509_set_issuer_name(certificate, X509_get_subject_name(issuer.certificate.get()));
+  extensions.emplace_back(NID_subject_key_identifier, "hash");
+  extensions.emplace_back(NID_authority_key_identifier, "keyid:always");
+  X509V3_CTX context{};
+  X509V3_set_ctx(&context, issuer.certificate.get(), certificate, nullptr, nullptr, 0);
+  for (const auto& [id, value] : extensions) {
+    const Owned<X509_EXTENSION> extension(X509V3_EXT_conf_nid(nullptr, &context, id, value.c_str()),
+                                          X509_EXTENSION_free);
+    require(extension && X509_add_ext(certificate, extension.get(), -1) == 1, "certify " + value);
+  }
+  require(X509_sign(certificate, issuer.key.get(), EVP_sha256()) > 0, "sign a certificate");
+}
+
+void create_authority(const fs::path& folder) {
+  const Identity authority =
+      draft_identity("Traygrid authority " + random_token().substr(0, 8), authority_days);
+  sign(authority, authority,
+       {{NID_basic_constraints, "critical,CA:TRUE,pathlen:0"},
+        {NID_key_usage, "critical,keyCertSign,cRLSign"}});
+  save_private_file(folder / "ca.key", key_pem(authority) + certificate_pem(authority));
+}
+
+// ca.key holds the certificate as well as the key, so that one atomic write makes the authority.
+Identity load_authority(const fs::path& file) {
+  const std::string pem = read_file(file);
+  const Owned<BIO> text(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free_all);
+  Owned<EVP_PKEY> key(PEM_read_bio_PrivateKey(text.get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
+  Owned<X509> certificate(PEM_read_bio_X509(text.get(), nullptr, nullptr, nullptr), X509_free);
+  require(key && certificate, "read the certificate authority in " + file.string());
+  return {std::move(certificate), std::move(key)};
+}
+
+std::string alternative_names(const std::vector<std::string>& hosts) {
+  std::string names = "DNS:localhost,IP:127.0.0.1,IP:::1";
+  for (const std::string& host : hosts) {
+    const Owned<ASN1_OCTET_STRING> address(a2i_IPADDRESS(host.c_str()), ASN1_OCTET_STRING_free);
+    names += (address ? ",IP:" : ",DNS:") + host;
+  }
+  return names;
+}
+
+}  // namespace
+
+Certificates issue_certificates(const fs::path& data_folder, const std::vector<std::string>& hosts) {
+  const fs::path public_copy = data_folder / "ca.pem";
+  if (!fs::exists(data_folder / "ca.key")) {
+    if (fs::exists(public_copy)) {
+      throw bad_input("{} has lost ca.key: restore it, or delete ca.pem and give everyone a new invite",
+                      data_folder.string());
+    }
+    create_authority(data_folder);
+  }
+  const Identity authority = load_authority(data_folder / "ca.key");
+  const std::string authority_pem = certificate_pem(authority);
+  if (!fs::exists(public_copy) || read_file(public_copy) != authority_pem)
+    write_file(public_copy, authority_pem);
+
+  const Identity server = draft_identity("Traygrid master", server_days);
+  sign(server, authority,
+       {{NID_basic_constraints, "critical,CA:FALSE"},
+        {NID_key_usage, "critical,digitalSignature"},
+        {NID_ext_key_usage, "serverAuth"},
+        {NID_subject_alt_name, alternative_names(hosts)}});
+  return {certificate_pem(server), key_pem(server), authority_pem, pin_of(authority_pem)};
+}
+
+}  // namespace traygrid

@@ -1,0 +1,21 @@
+// The master's TLS identity.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace traygrid {
+
+struct Certificates {
+  std::string chain_pem;
+  std::string key_pem;
+  std::string authority_pem;  // Empty with the admin's own certificate.
+  std::string pin;            // Likewise.
+};
+
+// A fresh certificate for `hosts`, signed by the folder's own authority, which the first call makes.
+Certificates issue_certificates(const std::filesystem::path& data_folder,
+                                const std::vector<std::string>& hosts);
+
+}  // namespace traygrid

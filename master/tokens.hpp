@@ -1,0 +1,31 @@
+// The tokens that open the API. They are stored only as hashes, and looked up in memory. Any thread may call.
+#pragma once
+
+#include <shared_mutex>
+
+#include "master/coordinator.hpp"
+#include "master/store/accounts.hpp"
+
+namespace traygrid {
+
+class Tokens {
+ public:
+  // Revokes the credential that the master's own worker had at the last start.
+  explicit Tokens(Coordinator& coordinator);
+
+  std::optional<store::Caller> find(std::string_view token) const;
+  std::string issue(const store::Caller& caller);
+  std::string issue_for_planner() { return issue({Role::worker, "planner", planner_}); }
+  // Makes a worker whose token is `credential`, unless there is one already.
+  WorkerId enrol_worker(const std::string& credential, const std::string& invite_name);
+
+ private:
+  void remember(const std::string& token_hash, const store::Caller& caller);
+
+  Coordinator& coordinator_;
+  WorkerId planner_;
+  mutable std::shared_mutex mutex_;
+  std::map<std::string, store::Caller> callers_;
+};
+
+}  // namespace traygrid

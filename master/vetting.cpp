@@ -1,0 +1,88 @@
+#include "master/vetting.hpp"
+
+#include <algorithm>
+
+#include "common/os/disk.hpp"
+#include "master/store/blob_rows.hpp"
+
+namespace traygrid {
+namespace {
+
+constexpr std::size_t max_error_bytes = 2000;
+constexpr int max_worker_cpus = 4096;
+
+void for_each_input(const Submission& job, const std::function<void(const File&)>& visit) {
+  std::ranges::for_each(job.inputs, visit);
+  for (const auto& [index, files] : job.pack_inputs) std::ranges::for_each(files, visit);
+}
+
+void check_made_files(std::span<const File> files) {
+  check_files(files);
+  if (std::ranges::any_of(files, [](const File& file) { return !file.path.empty(); })) {
+    throw bad_input("a result cannot name a path on the worker");
+  }
+}
+
+void check_result(store::Database& database, const PackId& pack, const Result& result) {
+  check_parts(result.products.stdout_parts);
+  check_parts(result.products.stderr_parts);
+  check_made_files(result.products.files);
+  if (result.plan.has_value() != (pack.is_plan() && result.outcome == Outcome::done)) {
+    throw bad_input("a plan must come from each finished plan step, and from nothing else");
+  }
+  if (result.plan) {
+    check_made_files(result.plan->outputs);
+    check_made_files(result.plan->kept);
+    for (const PackData& data : result.plan->packs) check_made_files(data.files);
+  }
+  for (const Part& blob : blobs_of(result)) {
+    if (store::blob_size(database, blob.sha256, std::nullopt) != blob.size) {
+      throw bad_input("blob {} was not uploaded", blob.sha256);
+    }
+  }
+}
+
+}  // namespace
+
+void require_blobs(store::Database& database, const Submission& job,
+                   const std::optional<std::string>& owner) {
+  for_each_input(job, [&](const File& file) {
+    for (const Part& blob : blobs_of({&file, 1})) {
+      if (store::blob_size(database, blob.sha256, owner) != blob.size) {
+        throw bad_input("input {}: you have uploaded no blob {} of {} bytes", file.name, blob.sha256,
+                        blob.size);
+      }
+    }
+  });
+}
+
+void require_shared(const Submission& job, const std::vector<std::filesystem::path>& shares) {
+  for_each_input(job, [&](const File& file) {
+    if (!file.path.empty() && !lies_within(file.path, shares)) {
+      throw bad_input("input {}: this grid does not share {}; upload the file", file.name, file.path);
+    }
+  });
+}
+
+void check_profile(const WorkerProfile& profile) {
+  check_label("a worker's name", profile.name);
+  check_label("a worker's version", profile.version);
+  for (const std::string& tag : profile.tags) check_label("a tag", tag);
+  if (profile.hardware.cpus < 1 || profile.hardware.cpus > max_worker_cpus) {
+    throw bad_input("a worker has from 1 to {} cores", max_worker_cpus);
+  }
+}
+
+void vet_result(store::Database& database, const PackId& pack, Result& result) {
+  try {
+    check_result(database, pack, result);
+  } catch (const store::Failure&) {
+    throw;
+  } catch (const Error& error) {
+    result = {.attempt = result.attempt,
+              .error = fmt::format("the worker's result is invalid: {}", error.what())};
+  }
+  result.error.resize(std::min(result.error.size(), max_error_bytes));
+}
+
+}  // namespace traygrid

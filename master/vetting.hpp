@@ -1,0 +1,22 @@
+// What users and workers send is checked here before the scheduler or the store takes it in.
+#pragma once
+
+#include "common/protocol/work.hpp"
+#include "master/store/database.hpp"
+
+namespace traygrid {
+
+// Throws bad_input unless the master has every blob that the job names and, if an owner is given, they are
+// theirs.
+void require_blobs(store::Database& database, const Submission& job, const std::optional<std::string>& owner);
+
+// Throws bad_input if the job would read a file in place that lies outside `shares`.
+void require_shared(const Submission& job, const std::vector<std::filesystem::path>& shares);
+
+// Throws bad_input for a profile that makes no sense.
+void check_profile(const WorkerProfile& profile);
+
+// Turns a result that is malformed, or names blobs that the master lacks, into a failure that says so.
+void vet_result(store::Database& database, const PackId& pack, Result& result);
+
+}  // namespace traygrid

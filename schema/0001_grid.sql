@@ -1,0 +1,123 @@
+-- Columns marked JSON hold the structs of common/protocol. Times are seconds since 1970, and only ever shown.
+
+CREATE TABLE workers (
+  id        INTEGER PRIMARY KEY AUTOINCREMENT,
+  planner   INTEGER NOT NULL DEFAULT 0 CHECK (planner IN (0, 1)),
+  name      TEXT,
+  session   TEXT,
+  profile   TEXT, -- JSON; NULL until its first hello
+  joined_at INTEGER NOT NULL DEFAULT (unixepoch())
+) STRICT;
+
+CREATE TABLE tokens (
+  id         INTEGER PRIMARY KEY AUTOINCREMENT,
+  sha256     TEXT NOT NULL UNIQUE,
+  role       TEXT NOT NULL CHECK (role IN ('admin', 'user', 'worker')),
+  name       TEXT NOT NULL,
+  worker     INTEGER REFERENCES workers CHECK (worker IS NULL OR role = 'worker'), -- set for a worker's own
+  created_at INTEGER NOT NULL DEFAULT (unixepoch())
+) STRICT;
+
+CREATE TABLE apps (
+  name        TEXT PRIMARY KEY,
+  description TEXT NOT NULL -- JSON
+) STRICT;
+
+-- A row is added only once the blob is durable.
+CREATE TABLE blobs (
+  sha256 TEXT PRIMARY KEY,
+  size   INTEGER NOT NULL CHECK (size >= 0)
+) STRICT, WITHOUT ROWID;
+
+-- Who may name and read a blob: those who uploaded it, or whose jobs made it.
+CREATE TABLE blob_owners (
+  sha256 TEXT NOT NULL REFERENCES blobs,
+  owner  TEXT NOT NULL,
+  PRIMARY KEY (sha256, owner)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE jobs (
+  id              INTEGER PRIMARY KEY AUTOINCREMENT,
+  owner           TEXT NOT NULL,
+  idempotency_key TEXT,
+  name            TEXT NOT NULL,
+  app             TEXT NOT NULL,
+  priority        INTEGER NOT NULL,
+  columns         TEXT NOT NULL, -- JSON
+  state           TEXT NOT NULL DEFAULT 'waiting'
+                  CHECK (state IN ('waiting', 'running', 'done', 'failed', 'cancelled')),
+  round           INTEGER NOT NULL DEFAULT 1,
+  waiting         INTEGER NOT NULL DEFAULT 0 CHECK (waiting >= 0),
+  running         INTEGER NOT NULL DEFAULT 0 CHECK (running >= 0),
+  done            INTEGER NOT NULL DEFAULT 0,
+  failed          INTEGER NOT NULL DEFAULT 0,
+  cancelled       INTEGER NOT NULL DEFAULT 0,
+  figures         TEXT NOT NULL DEFAULT '{}', -- JSON
+  error           TEXT,
+  submitted_at    INTEGER NOT NULL DEFAULT (unixepoch()),
+  ended_at        INTEGER,
+  CHECK ((ended_at IS NOT NULL) = (state IN ('done', 'failed', 'cancelled'))),
+  UNIQUE (owner, idempotency_key)
+) STRICT;
+
+-- Apart from jobs, whose rows are rewritten all the time, because a brief can list thousands of files.
+CREATE TABLE briefs (
+  job   INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+  brief TEXT NOT NULL -- JSON
+) STRICT;
+
+-- A job's latest plan, without its packs. The last one lists the job's outputs.
+CREATE TABLE plans (
+  job  INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+  plan TEXT NOT NULL -- JSON
+) STRICT;
+
+CREATE TABLE rounds (
+  job               INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  round             INTEGER NOT NULL CHECK (round >= 1),
+  indices           TEXT NOT NULL, -- such as 1-100
+  pack_memory_bytes INTEGER NOT NULL,
+  PRIMARY KEY (job, round)
+) STRICT, WITHOUT ROWID;
+
+-- A pack's table row, instructions and files, where it has any.
+CREATE TABLE pack_data (
+  job   INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  round INTEGER NOT NULL,
+  idx   INTEGER NOT NULL,
+  data  TEXT NOT NULL, -- JSON
+  PRIMARY KEY (job, round, idx)
+) STRICT, WITHOUT ROWID;
+
+-- A pack has no row until it is first leased. Index -1 is the plan step before the round.
+CREATE TABLE packs (
+  job        INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  round      INTEGER NOT NULL,
+  idx        INTEGER NOT NULL CHECK (idx >= -1),
+  state      TEXT NOT NULL CHECK (state IN ('waiting', 'running', 'done', 'failed', 'cancelled')),
+  attempts   INTEGER NOT NULL CHECK (attempts >= 0),
+  failures   INTEGER NOT NULL,
+  worker     INTEGER REFERENCES workers,
+  backend    TEXT,
+  exit_code  INTEGER,
+  error      TEXT,
+  runtime_ms INTEGER,
+  products   TEXT, -- JSON
+  PRIMARY KEY (job, round, idx)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE attempts (
+  id           INTEGER PRIMARY KEY AUTOINCREMENT,
+  job          INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  round        INTEGER NOT NULL,
+  idx          INTEGER NOT NULL,
+  worker       INTEGER NOT NULL REFERENCES workers,
+  cpus         INTEGER NOT NULL,
+  gpus         INTEGER NOT NULL,
+  memory_bytes INTEGER NOT NULL,
+  phase        TEXT NOT NULL,
+  begun_at     INTEGER,
+  ended_at     INTEGER -- NULL while the attempt is open
+) STRICT;
+
+CREATE INDEX open_attempts ON attempts (id) WHERE ended_at IS NULL;
