@@ -1,0 +1,28 @@
+# The agent links no science code and no GPU driver; the runner links no HTTP.
+traygrid_library(traygrid_agent
+  agent/agent.cpp
+  agent/blob_cache.cpp
+  agent/identity.cpp
+  agent/link.cpp
+  agent/outbox.cpp
+  agent/patience.cpp
+  agent/runners.cpp
+  agent/seating.cpp
+  agent/worker.cpp
+  hardware/detect.cpp
+  hardware/machine_linux.cpp)
+target_link_libraries(traygrid_agent PUBLIC traygrid_client)
+traygrid_program(traygrid-worker traygrid_agent main.cpp)
+
+traygrid_library(traygrid_runner
+  runner/app_steps.cpp
+  runner/capture.cpp
+  runner/collect.cpp
+  runner/collect_linux.cpp
+  runner/command.cpp
+  runner/grid_files.cpp
+  runner/process_linux.cpp
+  runner/result_writer.cpp)
+target_link_libraries(traygrid_runner PUBLIC traygrid_system traygrid_kernels)
+traygrid_program(traygrid-runner traygrid_runner runner/main.cpp)
+add_dependencies(traygrid-worker traygrid-runner)

@@ -1,0 +1,174 @@
+#include "worker/agent/agent.hpp"
+
+#include <algorithm>
+
+#include "common/log.hpp"
+#include "common/text/quantities.hpp"
+#include "worker/agent/patience.hpp"
+#include "worker/agent/seating.hpp"
+
+namespace traygrid::agent {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = TaskQueue::Clock;
+
+constexpr std::size_t remembered_jobs = 8;
+
+}  // namespace
+
+Agent::Agent(const Settings& settings, MasterClient& master, Hello hello, std::function<void()> urls_changed)
+    : settings_(settings),
+      master_(master),
+      hello_(std::move(hello)),
+      urls_changed_(std::move(urls_changed)),
+      outbox_(settings.data / "outbox", master, loop_),
+      runners_(settings, loop_, [this](Result result) { finish(std::move(result)); }),
+      link_(master, loop_, hello_.session,
+            {.compose = [this] { return compose(); },
+             .receive = [this](const SyncReply& reply) { receive(reply); }}) {
+  if (!settings.master_blobs) cache_.emplace(settings.blob_folder(), settings.cache_bytes, master);
+}
+
+Agent::~Agent() {
+  for (const auto& [attempt, pack] : held_) pack.stop.request_stop();
+}
+
+void Agent::run(const std::stop_token& stop) {
+  hello_.kept = outbox_.attempts();
+  keep_trying("reach the master", stop,
+              [&] { receive({.urls = master_.post<Welcome>("/worker/hello", hello_, stop).urls}); });
+  log::info("working for {} as {}", master_.access().urls.front(), hello_.profile.name);
+
+  while (!stop.stop_requested()) {
+    start_what_fits();
+    enforce_timeouts();
+    runners_.retire_idle();
+    const auto next_look = Clock::now() + (held_.empty() ? 5s : 250ms);
+    loop_.run_ready(std::min(link_.update(!is_well_stocked()), next_look), stop);
+  }
+  while (!held_.empty()) drop(held_.begin()->first);
+  link_.say_goodbye();
+}
+
+SyncRequest Agent::compose() const {
+  SyncRequest request;
+  for (const auto& [attempt, pack] : held_)
+    (pack.seat ? request.holdings.running : request.holdings.queued).push_back(attempt);
+  for (const auto& [id, job] : jobs_) request.known_jobs.push_back(id);
+  outbox_.fill(request);
+  return request;
+}
+
+void Agent::receive(const SyncReply& reply) {
+  for (const Receipt& receipt : reply.receipts) outbox_.remove(receipt.attempt);
+  for (const AttemptId attempt : reply.stop) drop(attempt);
+  for (const JobBrief& job : reply.jobs) jobs_[job.id] = job;
+  for (const Lease& lease : reply.leases) take_lease(lease);
+  for (const AttemptId attempt : reply.recall) {
+    if (held_.contains(attempt) && !held_.at(attempt).seat)
+      finish({.attempt = attempt, .outcome = Outcome::returned, .begun = false});
+  }
+  forget_idle_jobs();
+  if (!settings_.master_blobs && std::exchange(urls_, reply.urls) != reply.urls) {
+    master_.learn_urls(urls_);
+    urls_changed_();
+  }
+}
+
+void Agent::take_lease(const Lease& lease) {
+  if (held_.contains(lease.attempt) || outbox_.contains(lease.attempt) || !jobs_.contains(lease.job)) return;
+  fetch_inputs(held_[lease.attempt] = {.lease = lease});
+}
+
+void Agent::fetch_inputs(Held& pack) {
+  std::vector<Part> blobs = blobs_of(jobs_.at(pack.lease.job).inputs);
+  std::ranges::copy(blobs_of(pack.lease.data.files), std::back_inserter(blobs));
+  pack.has_inputs = blobs.empty() || !cache_;
+  if (pack.has_inputs) return;
+
+  // The pack is still held for as long as `stop` has not been requested.
+  fetches_.post([this, &pack, blobs = std::move(blobs), stop = pack.stop.get_token()] {
+    if (stop.stop_requested()) return;
+    try {
+      loop_.post([&pack, stop, inputs = cache_->obtain(blobs, stop)] {
+        if (stop.stop_requested()) return;
+        pack.inputs = inputs;
+        pack.has_inputs = true;
+      });
+    } catch (const Error& error) {
+      loop_.post([this, &pack, stop, error] {
+        if (!stop.stop_requested())
+          finish({.attempt = pack.lease.attempt,
+                  .error = fmt::format("cannot fetch an input: {}", error.what())});
+      });
+    }
+  });
+}
+
+// A pack takes its seat even while its inputs are on their way, so that the master and we count alike.
+void Agent::start_what_fits() {
+  const Hardware& hardware = hello_.profile.hardware;
+  Resources free = resources_of(hardware);
+  std::set<std::string> taken_gpus;
+  const auto occupy = [&](const Held& pack) {
+    free.take(pack.lease.resources);
+    taken_gpus.insert(pack.seat->gpus.begin(), pack.seat->gpus.end());
+  };
+  for (const auto& [attempt, pack] : held_) {
+    if (pack.seat) occupy(pack);
+  }
+  for (auto& [attempt, pack] : held_) {
+    if (!pack.seat && free.covers(pack.lease.resources)) {
+      pack.seat = choose_seat(hardware, taken_gpus, jobs_.at(pack.lease.job), pack.lease);
+      if (pack.seat) occupy(pack);
+    }
+    if (pack.seat && pack.has_inputs && !pack.started) {
+      pack.started = Clock::now();
+      runners_.start(jobs_.at(pack.lease.job), *pack.seat,
+                     {pack.lease, outbox_.blob_folder(attempt).string()});
+    }
+  }
+}
+
+// A runner times a command itself, so as to keep its output; an app's pack can only be killed from outside.
+void Agent::enforce_timeouts() {
+  for (auto next = held_.begin(); next != held_.end();) {
+    const Held& pack = next++->second;
+    const JobBrief& job = jobs_.at(pack.lease.job);
+    if (!job.timeout || job.is_command() || pack.lease.plan || !pack.started ||
+        Clock::now() - *pack.started < *job.timeout)
+      continue;
+    runners_.stop(pack.lease.attempt);
+    finish({.attempt = pack.lease.attempt,
+            .error = "timed out after " + format_duration(*job.timeout),
+            .backend = pack.seat->backend,
+            .runtime = *job.timeout});
+  }
+}
+
+void Agent::finish(Result result) {
+  held_.extract(result.attempt).mapped().stop.request_stop();
+  outbox_.add(std::move(result));
+}
+
+void Agent::drop(AttemptId attempt) {
+  if (const auto pack = held_.extract(attempt)) pack.mapped().stop.request_stop();
+  runners_.stop(attempt);
+  outbox_.remove(attempt);
+}
+
+void Agent::forget_idle_jobs() {
+  if (jobs_.size() <= remembered_jobs) return;
+  std::erase_if(jobs_, [&](const auto& job) {
+    return std::ranges::none_of(held_, [&](const auto& pack) { return pack.second.lease.job == job.first; });
+  });
+}
+
+// With more packs queued than running, results can wait a moment to travel together.
+bool Agent::is_well_stocked() const {
+  return 2 * std::ranges::count_if(held_, [](const auto& pack) { return !pack.second.seat; }) >
+         std::ssize(held_);
+}
+
+}  // namespace traygrid::agent

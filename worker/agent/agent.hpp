@@ -1,0 +1,59 @@
+// The life of each pack on this worker: queued, seated, computed by a runner, and then left to the outbox.
+//
+// All state belongs to the thread that calls `run`. Other threads do the waiting, and post what comes of it.
+#pragma once
+
+#include "worker/agent/blob_cache.hpp"
+#include "worker/agent/link.hpp"
+#include "worker/agent/outbox.hpp"
+#include "worker/agent/runners.hpp"
+
+namespace traygrid::agent {
+
+class Agent {
+ public:
+  // `urls_changed` is called when the master has a new list of URLs.
+  Agent(const Settings& settings, MasterClient& master, Hello hello, std::function<void()> urls_changed);
+  ~Agent();
+
+  // Works until `stop` is requested. Throws if the master refuses this worker.
+  void run(const std::stop_token& stop);
+
+ private:
+  struct Held {
+    Lease lease;
+    std::optional<runner::Seat> seat;  // Nothing while it is queued.
+    bool has_inputs = false;
+    BlobCache::Hold inputs;
+    std::optional<TaskQueue::Clock::time_point> started;
+    std::stop_source stop;
+  };
+
+  SyncRequest compose() const;
+  void receive(const SyncReply& reply);
+  void take_lease(const Lease& lease);
+  void fetch_inputs(Held& pack);
+  void start_what_fits();
+  void enforce_timeouts();
+  void finish(Result result);
+  void drop(AttemptId attempt);
+  void forget_idle_jobs();
+  bool is_well_stocked() const;
+
+  const Settings& settings_;
+  MasterClient& master_;
+  Hello hello_;
+  std::function<void()> urls_changed_;
+  std::vector<std::string> urls_;
+
+  std::optional<BlobCache> cache_;  // The master's own worker needs none.
+  TaskQueue loop_;
+  std::map<JobId, JobBrief> jobs_;
+  std::map<AttemptId, Held> held_;
+  Outbox outbox_;
+  Runners runners_;
+  Link link_;
+  ThreadPool fetches_{2};
+};
+
+}  // namespace traygrid::agent

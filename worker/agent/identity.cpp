@@ -1,0 +1,53 @@
+#include "worker/agent/identity.hpp"
+
+#include "common/crypto/random.hpp"
+#include "common/net/master_client.hpp"
+#include "common/os/disk.hpp"
+#include "common/protocol/work.hpp"
+#include "worker/agent/patience.hpp"
+
+namespace traygrid::agent {
+
+std::optional<Identity> load_identity(const std::filesystem::path& data) {
+  const auto file = data / "worker.json";
+  if (!std::filesystem::exists(file)) return std::nullopt;
+  Identity identity;
+  try {
+    identity = from_json<Identity>(read_file(file));
+  } catch (const Error& error) {
+    throw bad_input("{}: {}; delete it and --join again", file.string(), error.what());
+  }
+  if (identity.format > Identity().format) {
+    throw bad_input("{} has format {}, from a newer Traygrid: upgrade the worker", data.string(),
+                    identity.format);
+  }
+  return identity;
+}
+
+void save_identity(const std::filesystem::path& data, const Identity& identity) {
+  save_private_file(data / "worker.json", to_json(identity, json::Layout::indented) + '\n');
+}
+
+Identity join(const Access& invite, const std::optional<Identity>& known, const std::stop_token& stop) {
+  const bool same_master = known && known->access.pin == invite.pin;
+  Access access = invite;
+  if (same_master) access.learn(invite.urls.front(), known->access.urls);
+  const JoinRequest request{same_master ? known->access.token : random_token()};
+
+  MasterClient client(access);
+  Welcome welcome;
+  try {
+    keep_trying(
+        "join", stop, [&] { welcome = client.post<Welcome>("/worker/join", request, stop); }, same_master);
+  } catch (const Error& error) {
+    if (!same_master || error.kind() != Error::Kind::unauthenticated) throw;
+    welcome = {known->worker,
+               access.urls};  // The shared invite has been withdrawn, but our own credential may stand.
+  }
+  client.learn_urls(welcome.urls);
+  Identity identity{.worker = welcome.worker, .access = client.access()};
+  identity.access.token = request.credential;
+  return identity;
+}
+
+}  // namespace traygrid::agent

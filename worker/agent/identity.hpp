@@ -1,0 +1,26 @@
+// Who this worker is to its master, kept in worker.json in the data folder.
+#pragma once
+
+#include <stop_token>
+
+#include "common/protocol/ids.hpp"
+#include "common/protocol/invite.hpp"
+#include "worker/agent/settings.hpp"
+
+namespace traygrid::agent {
+
+struct Identity {
+  int format = 1;  // Of the whole data folder.
+  WorkerId worker;
+  Access access;  // With the worker's own credential.
+};
+BOOST_DESCRIBE_STRUCT(Identity, (), (format, worker, access))
+
+std::optional<Identity> load_identity(const std::filesystem::path& data);
+void save_identity(const std::filesystem::path& data, const Identity& identity);
+
+// Trades the invite for a credential of this worker's own. If `known` is for the same master, that one is
+// kept.
+Identity join(const Access& invite, const std::optional<Identity>& known, const std::stop_token& stop);
+
+}  // namespace traygrid::agent

@@ -1,0 +1,138 @@
+#include "worker/agent/runners.hpp"
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/log.hpp"
+#include "common/os/child.hpp"
+#include "common/os/disk.hpp"
+#include "common/protocol/json.hpp"
+
+namespace traygrid::agent {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = TaskQueue::Clock;
+
+constexpr std::chrono::seconds idle_life{20};
+constexpr std::size_t spare_runners = 2;
+
+void remove_scratch(const fs::path& folder) {
+  try {
+    empty_folder(folder);
+    fs::remove(folder);
+  } catch (const fs::filesystem_error& error) {
+    log::warn("cannot clear a pack's files away: {}", error.what());
+  }
+}
+
+}  // namespace
+
+// A process, and a thread that does all the waiting for it. The public members belong to the agent's loop.
+class Runners::Runner {
+ public:
+  Runner(Runners& owner, runner::Setup setup)
+      : owner_(owner),
+        setup_(std::move(setup)),
+        thread_([this](const std::stop_token& stop) { live(stop); }) {}
+
+  std::optional<AttemptId> attempt;
+  Clock::time_point idle_since;
+
+  const runner::Setup& setup() const { return setup_; }
+  bool is_retired() const { return thread_.get_stop_token().stop_requested(); }
+  bool is_idle() const { return !attempt && !is_retired(); }
+
+  void run(const runner::Task& task) {
+    attempt = task.lease.attempt;
+    tasks_.post([this, task] { converse(task); });
+  }
+
+  void retire() {
+    attempt.reset();
+    thread_.request_stop();
+  }
+
+ private:
+  void live(const std::stop_token& stop) {
+    std::string ending;
+    try {
+      child_.emplace(Child::Options{.program = std::string(runner::program_name), .arguments = {"--serve"}});
+      const std::stop_callback release(stop, [this] { child_->release(); });
+      child_->write_line(to_json(setup_));
+      while (const TaskQueue::Task task = tasks_.take(stop)) task();
+    } catch (const Error& error) {
+      ending = error.what();
+    }
+    child_.reset();
+    kill_strays();  // A runner that was killed leaves its pack to us.
+    remove_scratch(setup_.scratch_folder);
+    owner_.loop_.post([this, ending] {
+      if (attempt) owner_.finished_({.attempt = *attempt, .error = ending});
+      owner_.runners_.remove_if([this](const Runner& runner) { return &runner == this; });
+    });
+  }
+
+  void converse(const runner::Task& task) {
+    child_->write_line(to_json(task));
+    const auto line = child_->read_line();
+    if (!line) throw unavailable("the pack's runner {}", child_->finish());
+    owner_.loop_.post([this, result = from_json<Result>(*line)]() mutable {
+      if (std::exchange(attempt, std::nullopt)) owner_.finished_(std::move(result));
+      idle_since = Clock::now();
+    });
+  }
+
+  Runners& owner_;
+  const runner::Setup setup_;
+  std::optional<Child> child_;
+  TaskQueue tasks_;
+  std::jthread thread_;
+};
+
+Runners::Runners(const Settings& settings, TaskQueue& loop, Finished finished)
+    : settings_(settings), loop_(loop), finished_(std::move(finished)) {
+  adopt_orphans();
+  remove_scratch(settings_.data / "scratch");
+}
+
+Runners::~Runners() {
+  for (Runner& runner : runners_) runner.retire();
+}
+
+void Runners::start(const JobBrief& job, const runner::Seat& seat, const runner::Task& task) {
+  find_or_start(job, seat).run(task);
+}
+
+void Runners::stop(AttemptId attempt) {
+  for (Runner& runner : runners_) {
+    if (runner.attempt == attempt) runner.retire();
+  }
+}
+
+void Runners::retire_idle() {
+  for (Runner& runner : runners_) {
+    if (runner.is_idle() && Clock::now() - runner.idle_since > idle_life) runner.retire();
+  }
+}
+
+// Idle runners hold memory, on the GPU too, so a new one displaces all but the latest few, and any on its
+// cards.
+Runners::Runner& Runners::find_or_start(const JobBrief& job, const runner::Seat& seat) {
+  std::vector<Runner*> idle;
+  for (Runner& runner : runners_) {
+    if (!runner.is_idle()) continue;
+    if (runner.setup().job.id == job.id && runner.setup().seat == seat) return runner;
+    idle.push_back(&runner);
+  }
+  for (std::size_t i = 0; i < idle.size(); ++i) {
+    const std::vector<std::string>& cards = idle[i]->setup().seat.gpus;
+    if (i + spare_runners < idle.size() || std::ranges::find_first_of(cards, seat.gpus) != cards.end())
+      idle[i]->retire();
+  }
+  const fs::path scratch = settings_.data / "scratch" / std::to_string(++started_);
+  return runners_.emplace_back(
+      *this, runner::Setup{job, seat, scratch.string(), settings_.blob_folder().string(), settings_.shares});
+}
+
+}  // namespace traygrid::agent

@@ -1,0 +1,45 @@
+#include "worker/agent/seating.hpp"
+
+#include <algorithm>
+
+namespace traygrid::agent {
+namespace {
+
+std::optional<runner::Seat> seat_command(const Hardware& hardware, const std::set<std::string>& taken_gpus,
+                                         const Resources& share) {
+  runner::Seat seat{.threads = share.cpus};
+  for (const Gpu& gpu : hardware.gpus) {
+    if (std::ssize(seat.gpus) < share.gpus && !taken_gpus.contains(gpu.identity))
+      seat.gpus.push_back(gpu.identity);
+  }
+  for (const ComputePath& path : hardware.paths) {
+    if (path.backend == Backend::cuda && std::ranges::count(seat.gpus, path.identity) > 0)
+      seat.cuda_ordinals.push_back(path.ordinal);
+  }
+  return std::ssize(seat.gpus) == share.gpus ? std::optional(seat) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<runner::Seat> choose_seat(const Hardware& hardware, const std::set<std::string>& taken_gpus,
+                                        const JobSpec& job, const Lease& lease) {
+  const Resources& share = lease.resources;
+  if (job.is_command() || lease.plan) return seat_command(hardware, taken_gpus, share);
+
+  const auto first_path = [&](std::optional<Backend> backend) {
+    return std::ranges::find_if(hardware.paths, [&](const ComputePath& path) {
+      const bool free = !path.gpu || !taken_gpus.contains(path.identity);
+      return path.usable() && free && path.gpu == (share.gpus > 0) &&
+             backend.value_or(path.backend) == path.backend;
+    });
+  };
+  auto path = share.cpus == 1 && !job.needs.backend ? first_path(Backend::serial) : hardware.paths.end();
+  if (path == hardware.paths.end()) path = first_path(job.needs.backend);
+  if (path == hardware.paths.end()) return std::nullopt;
+
+  runner::Seat seat{.threads = share.cpus, .backend = path->backend, .ordinal = path->ordinal};
+  if (path->gpu) seat.gpus.push_back(path->identity);
+  return seat;
+}
+
+}  // namespace traygrid::agent

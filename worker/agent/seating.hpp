@@ -1,0 +1,15 @@
+// The worker's choice of device for a pack. The master decides only how many cores and GPUs it gets.
+#pragma once
+
+#include <set>
+
+#include "worker/runner/messages.hpp"
+
+namespace traygrid::agent {
+
+// The most preferred path that the job allows, on cards that are not taken. Nothing if there are too few of
+// those.
+std::optional<runner::Seat> choose_seat(const Hardware& hardware, const std::set<std::string>& taken_gpus,
+                                        const JobSpec& job, const Lease& lease);
+
+}  // namespace traygrid::agent

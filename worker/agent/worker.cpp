@@ -1,0 +1,82 @@
+#include "worker/agent/worker.hpp"
+
+#include "common/crypto/random.hpp"
+#include "common/log.hpp"
+#include "common/os/disk.hpp"
+#include "worker/agent/agent.hpp"
+#include "worker/agent/identity.hpp"
+#include "worker/hardware/detect.hpp"
+
+namespace traygrid::agent {
+namespace {
+
+// Attempts are numbered by one master for one worker, so kept results mean nothing under another identity.
+Identity adopt(const Settings& settings, Identity identity, const std::optional<Identity>& former) {
+  if (former && (former->worker != identity.worker || former->access.token != identity.access.token)) {
+    empty_folder(settings.data / "outbox");
+  }
+  save_identity(settings.data, identity);
+  return identity;
+}
+
+Identity establish_identity(const Settings& settings, const std::stop_token& stop) {
+  if (settings.master_blobs) return {.access = parse_invite(settings.invite.value_or(""))};
+  const std::optional<Identity> known = load_identity(settings.data);
+  if (settings.invite) return adopt(settings, join(read_invite(*settings.invite), known, stop), known);
+  if (!known) throw bad_input("this worker has not joined a grid yet: start it once with --join INVITE");
+  return *known;
+}
+
+Hello introduce(const Settings& settings, const std::stop_token& stop) {
+  hardware::Findings findings = hardware::detect(settings.cpus, settings.backends, stop);
+  for (const ComputePath& path : findings.hardware.paths) {
+    log::info("{}: {}", to_string(path.backend), path.usable() ? path.device : "not usable: " + path.problem);
+  }
+  Hello hello{.protocol = protocol_version,
+              .profile = {settings.name, TRAYGRID_VERSION, std::move(findings.hardware), settings.tags}};
+  for (const AppDescription& app : findings.apps) hello.profile.apps[app.name] = app.version;
+  if (settings.master_blobs) hello.descriptions = std::move(findings.apps);
+  return hello;
+}
+
+void work_one_session(const Settings& settings, Identity& identity, Hello hello,
+                      const std::stop_token& stop) {
+  hello.session = random_token();
+  MasterClient master(identity.access);
+  const auto save_urls = [&] {
+    if (std::exchange(identity.access, master.access()).urls == master.access().urls) return;
+    try {
+      save_identity(settings.data, identity);
+    } catch (const std::runtime_error& error) {
+      log::warn("the master's new URLs are not saved: {}", error.what());
+    }
+  };
+  Agent(settings, master, std::move(hello), save_urls).run(stop);
+}
+
+void work(const Settings& settings, const std::stop_token& stop) {
+  Identity identity = establish_identity(settings, stop);
+  const Hello hello = introduce(settings, stop);
+  while (!stop.stop_requested()) {
+    try {
+      work_one_session(settings, identity, hello, stop);
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::conflict || settings.master_blobs) throw;
+      log::warn("{}, as happens when a data folder is copied; joining again as a new worker", error.what());
+      identity = adopt(settings, join(identity.access, std::nullopt, stop), identity);
+    }
+  }
+}
+
+}  // namespace
+
+void run_worker(const Settings& settings, const std::stop_token& stop) {
+  const DiskFile lock = lock_data_folder(settings.data, "worker");
+  try {
+    work(settings, stop);
+  } catch (const Error&) {
+    if (!stop.stop_requested()) throw;  // Otherwise it is only a call that the stop cut short.
+  }
+}
+
+}  // namespace traygrid::agent

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <stop_token>
+
+#include "worker/agent/settings.hpp"
+
+namespace traygrid::agent {
+
+// Joins if need be, detects the hardware, and works until `stop` is requested.
+void run_worker(const Settings& settings, const std::stop_token& stop);
+
+}  // namespace traygrid::agent

@@ -1,0 +1,83 @@
+#include "worker/hardware/detect.hpp"
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/os/child.hpp"
+#include "common/os/host.hpp"
+#include "common/parallel.hpp"
+#include "common/protocol/json.hpp"
+#include "worker/hardware/machine.hpp"
+#include "worker/runner/messages.hpp"
+
+namespace traygrid::hardware {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto probe_patience = 30s;
+
+runner::Probe unusable(Backend backend, std::string problem) {
+  return {.paths = {{.backend = backend, .problem = std::move(problem)}}};
+}
+
+runner::Probe probe(Backend backend, int threads, const std::stop_token& stop) {
+  Child child({.program = std::string(runner::program_name),
+               .arguments = {"--probe", name_of(backend), std::to_string(threads)}});
+  const std::stop_callback give_up(stop, [&] { child.release(); });
+  const auto start = std::chrono::steady_clock::now();
+  if (const auto line = child.read_line(probe_patience)) return from_json<runner::Probe>(*line);
+  if (std::chrono::steady_clock::now() - start < probe_patience)
+    return unusable(backend, "its probe " + child.finish());
+  return unusable(backend, fmt::format("its probe did not answer within {} s", probe_patience.count()));
+}
+
+}  // namespace
+
+Findings detect(std::optional<int> cpus, const std::vector<Backend>& backends, const std::stop_token& stop) {
+  const Machine machine = inspect_machine();
+  Findings findings{{.os = os_name(),
+                     .processor = machine.processor,
+                     .cpus = cpus.value_or(machine.cpus),
+                     .memory_bytes = machine.memory_bytes}};
+
+  std::vector<runner::Probe> probes(all_backends.size());
+  for_each_parallel(probes.size(), probes.size(), [&](std::size_t i) {
+    const Backend backend = all_backends.at(i);
+    const bool wanted = std::ranges::count(backends, backend) > 0;
+    probes[i] = wanted ? probe(backend, std::min(findings.hardware.cpus, machine.cpus), stop)
+                       : unusable(backend, "left out by --backends");
+  });
+  for (runner::Probe& found : probes) {
+    std::ranges::move(found.paths, std::back_inserter(findings.hardware.paths));
+    if (found.apps.empty()) continue;
+    findings.apps = std::move(found.apps);
+    findings.hardware.vector_instructions = found.vector_instructions;
+  }
+  if (findings.apps.empty() && !stop.stop_requested()) {
+    throw unavailable("{} does not work here: {}", runner::program_name,
+                      probes[static_cast<int>(backends.front())].paths.front().problem);
+  }
+  rank_devices(findings.hardware);
+  return findings;
+}
+
+// Cards go by their best measured speed. Within one device the order of the back ends decides, not a timing
+// that noise could turn: CUDA before OpenCL on a card, and our own CPU code before OpenCL on a processor.
+void rank_devices(Hardware& hardware) {
+  std::map<std::string, double> speeds;
+  for (const ComputePath& path : hardware.paths) {
+    if (path.gpu && path.usable()) speeds[path.identity] = std::max(speeds[path.identity], path.gflops);
+  }
+  std::ranges::stable_sort(hardware.paths, {}, [&](const ComputePath& path) {
+    const bool card = path.gpu && path.usable();
+    return std::tuple(!path.usable(), !card, card ? -speeds.at(path.identity) : 0,
+                      path.backend == Backend::opencl, path.backend);
+  });
+  for (const ComputePath& path : hardware.paths) {
+    if (path.gpu && path.usable() && speeds.erase(path.identity) > 0)
+      hardware.gpus.push_back({path.device, path.identity, path.memory_bytes});
+  }
+}
+
+}  // namespace traygrid::hardware

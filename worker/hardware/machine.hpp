@@ -1,0 +1,17 @@
+// What the operating system lets this process use.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace traygrid::hardware {
+
+struct Machine {
+  std::string processor;
+  int cpus = 1;                    // Within its affinity and its control group's quota.
+  std::uint64_t memory_bytes = 0;  // Within its control group's limit.
+};
+
+Machine inspect_machine();
+
+}  // namespace traygrid::hardware

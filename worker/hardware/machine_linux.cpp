@@ -1,0 +1,71 @@
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <vector>
+
+#include "worker/hardware/machine.hpp"
+
+namespace traygrid::hardware {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string processor_name() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    const auto colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "unknown";
+}
+
+int allowed_cpus() {
+  std::array<cpu_set_t, 8> allowed{};  // Room for 8,192 processors.
+  if (::sched_getaffinity(0, sizeof allowed, allowed.data()) != 0) return 1;
+  return CPU_COUNT_S(sizeof allowed, allowed.data());
+}
+
+// The control groups that hold this process, and all above them. Lines read "ID:CONTROLLERS:PATH"; version 2
+// has no controllers there, and version 1 a folder for each.
+std::vector<fs::path> control_groups() {
+  std::vector<fs::path> groups;
+  std::ifstream file("/proc/self/cgroup");
+  for (std::string id, controllers, path;
+       std::getline(file, id, ':') && std::getline(file, controllers, ':') && std::getline(file, path);) {
+    groups.push_back(fs::path("/sys/fs/cgroup") / controllers);
+    for (const fs::path& step : fs::path(path).relative_path()) groups.push_back(groups.back() / step);
+  }
+  return groups;
+}
+
+// Where there is no limit, the files are absent or hold "max" or -1.
+void apply_limits(const fs::path& group, Machine& machine) {
+  double quota = 0;
+  double period = 0;
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(group / "cpu.cfs_period_us") >> period;
+  }
+  if (quota > 0 && period > 0)
+    machine.cpus = std::min(machine.cpus, static_cast<int>(std::ceil(quota / period)));
+  for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+    if (std::uint64_t limit = 0; std::ifstream(group / name) >> limit)
+      machine.memory_bytes = std::min(machine.memory_bytes, limit);
+  }
+}
+
+}  // namespace
+
+Machine inspect_machine() {
+  Machine machine{processor_name(), allowed_cpus(),
+                  static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE))};
+  for (const fs::path& group : control_groups()) apply_limits(group, machine);
+  return machine;
+}
+
+}  // namespace traygrid::hardware

@@ -1,0 +1,94 @@
+#include <CLI/CLI.hpp>
+
+#include "common/log.hpp"
+#include "common/os/host.hpp"
+#include "common/program.hpp"
+#include "common/protocol/submission.hpp"
+#include "common/text/quantities.hpp"
+#include "worker/agent/worker.hpp"
+
+namespace traygrid {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The options that need more than copying to become settings.
+struct Typed {
+  std::string data;
+  std::vector<std::string> backends{"cuda", "opencl", "openmp", "serial"};
+  std::string cache_size = "20G";
+  std::optional<std::string> master_blobs;
+  bool quiet = false;
+  bool end_with_parent = false;
+};
+
+void declare_options(CLI::App& app, agent::Settings& settings, Typed& typed) {
+  app.set_version_flag("--version", TRAYGRID_VERSION);
+  app.set_config("--config", "", "Read any of these options from a TOML file")->type_name("FILE");
+  app.allow_config_extras(false);
+  app.add_option("--join", settings.invite, "A worker invite, or a file that holds one; needed once")
+      ->type_name("INVITE")
+      ->envname("TRAYGRID_WORKER_INVITE");
+  app.add_option("--data", typed.data,
+                 "Where its identity, cache and results live [~/.local/share/traygrid/worker]")
+      ->type_name("DIR");
+  app.add_option("--name", settings.name, "What the grid calls this machine [the host's name]")
+      ->type_name("NAME");
+  app.add_option("--cpus", settings.cpus, "How many slots to offer [all cores]")
+      ->type_name("N")
+      ->check(CLI::Range(1, 4096).description(""));
+  app.add_option("--tag", settings.tags, "Something that jobs can ask for with --needs; may be repeated")
+      ->type_name("TAG");
+  app.add_option("--backends", typed.backends, "The compute paths to try, such as openmp,serial [all]")
+      ->type_name("LIST")
+      ->delimiter(',');
+  app.add_option("--cache-size", typed.cache_size, "How much of past packs' inputs to keep [20G]")
+      ->type_name("SIZE");
+  app.add_option("--share", settings.shares,
+                 "Let jobs read inputs in place under this folder; may be repeated")
+      ->type_name("DIR");
+  app.add_option("--when", "When to compute; this version has only 'always'")
+      ->type_name("WHEN")
+      ->check(CLI::IsMember({"always"}).description(""));
+  app.add_option("--sandbox", "This version has only 'off': packs run as this account")
+      ->type_name("MODE")
+      ->check(CLI::IsMember({"off"}).description(""));
+  app.add_flag("--quiet", typed.quiet, "Log only warnings");
+  app.add_option("--planner", typed.master_blobs)->group("");
+  app.add_flag("--end-with-parent", typed.end_with_parent)->group("");
+  app.footer("Example:\n  traygrid-worker --join worker.invite --cpus 4 --tag scratch-ssd");
+}
+
+void complete(agent::Settings& settings, const Typed& typed) {
+  settings.data = fs::absolute(typed.data.empty() ? data_folder() / "worker" : fs::path(typed.data));
+  for (const std::string& name : typed.backends) settings.backends.push_back(parse_backend(name));
+  settings.cache_bytes = parse_size(typed.cache_size);
+  settings.master_blobs = typed.master_blobs;
+  for (std::string& share : settings.shares)
+    share = fs::absolute(share.substr(0, share.size() - (share.ends_with(":rw") ? 3 : 0))).string();
+  check_label("--name", settings.name);
+  for (const std::string& tag : settings.tags) check_label("--tag", tag);
+}
+
+int run(int argc, char** argv) {
+  agent::Settings settings{.name = host_name()};
+  Typed typed;
+  CLI::App app("Computes packs for a Traygrid master.", "traygrid-worker");
+  declare_options(app, settings, typed);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? exit_status::done : exit_status::bad_input;
+  }
+  complete(settings, typed);
+  if (typed.quiet) log::keep_to_warnings();
+  agent::run_worker(settings, stop_token_of_process(typed.end_with_parent));
+  return exit_status::done;
+}
+
+}  // namespace
+}  // namespace traygrid
+
+int main(int argc, char** argv) {
+  return traygrid::run_program("traygrid-worker", [&] { return traygrid::run(argc, argv); });
+}

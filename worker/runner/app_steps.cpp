@@ -1,0 +1,110 @@
+#include "worker/runner/app_steps.hpp"
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/protocol/json.hpp"
+#include "worker/runner/result_writer.hpp"
+
+namespace traygrid::runner {
+namespace {
+
+std::vector<File> resolve(const std::vector<std::string>& names, const GridFiles& files) {
+  std::vector<File> resolved;
+  for (const std::string& name : names) {
+    const File* file = files.find(name);
+    if (file == nullptr) throw bad_input("the plan names the file {}, which no step has made", name);
+    resolved.push_back(*file);
+  }
+  return resolved;
+}
+
+File joined(const Plan::Output& output, const GridFiles& files) {
+  File whole{output.name};
+  for (const File& part : resolve(output.parts, files))
+    std::ranges::copy(part.parts, std::back_inserter(whole.parts));
+  return whole;
+}
+
+PlanOutput publish(Plan plan, const PlanInput& before, const GridFiles& files) {
+  PlanOutput output{.pack_memory_bytes = plan.pack_memory_bytes,
+                    .state = std::move(plan.state),
+                    .kept = resolve(plan.keep, files),
+                    .figures = std::move(plan.figures)};
+  output.figures.insert(before.figures.begin(), before.figures.end());
+  for (Plan::Pack& pack : plan.packs) {
+    output.packs.push_back(
+        {.instructions = std::move(pack.instructions), .files = resolve(pack.files, files)});
+  }
+  for (const Plan::Output& file : plan.outputs) output.outputs.push_back(joined(file, files));
+  return output;
+}
+
+// The text of job.json: what it takes to say how a result was made.
+std::string provenance(const JobBrief& job, const PlanInput& before, const PlanOutput& plan) {
+  const auto fill = [&](json::Out out) {
+    write(out, plan.figures);
+    write(out.member("format"), 1);
+    write(out.member("app"), job.app);
+    write(out.member("options"), job.params);
+    write(out.member("versions").member("traygrid"), std::string(TRAYGRID_VERSION));
+    write(out.member("versions").member(job.app), job.app_version);
+    write(out.member("backends"), before.backends);
+    for (const File& input : job.inputs) {
+      json::Out entry = out.member("inputs").member(input.name);
+      write(entry.member("size"), size_of(input.parts));
+      write(entry.member("parts"), input.parts);
+    }
+  };
+  return json::print(fill, json::Layout::indented) + '\n';
+}
+
+}  // namespace
+
+AppSteps::AppSteps(const Setup& setup)
+    : setup_(setup), inputs_(setup.job.inputs, setup), app_(make_app(setup.job.app)) {}
+
+Result AppSteps::plan(const Task& task) {
+  const Lease& lease = task.lease;
+  const PlanInput& before = *lease.plan;
+  const JobBrief& job = setup_.job;
+  if (const int version = app_->describe().version; version != job.app_version) {
+    throw bad_input("the job is for version {} of {}, and the master now has {}: submit it again",
+                    job.app_version, job.app, version);
+  }
+  if (lease.round == 1) app_->check(job.params, inputs_);
+
+  ResultWriter writer(task.result_folder);
+  const GridFiles made(lease.data.files, setup_);
+  Plan plan = app_->plan({job.params,
+                          inputs_,
+                          made,
+                          writer,
+                          lease.round,
+                          before.state,
+                          {before.workers, before.pool.cpus, before.pool.gpus}});
+
+  Result result{.outcome = Outcome::done, .products = {.files = writer.finish_all()}};
+  std::vector<File> known = result.products.files;
+  const GridFiles written(known, setup_);
+  std::ranges::copy_if(lease.data.files, std::back_inserter(known),
+                       [&](const File& old) { return !written.is_file(old.name); });
+  result.plan = publish(std::move(plan), before, GridFiles(known, setup_));
+  if (result.plan->packs.empty()) {
+    const File record{"job.json", writer.store(provenance(job, before, *result.plan))};
+    result.plan->outputs.push_back(record);
+    result.products.files.push_back(record);
+  }
+  return result;
+}
+
+Result AppSteps::compute(const Task& task) {
+  const Seat& seat = setup_.seat;
+  if (!device_) device_ = open_device(seat.backend.value(), seat.ordinal, seat.threads);
+  ResultWriter writer(task.result_folder);
+  const GridFiles made(task.lease.data.files, setup_);
+  app_->compute({setup_.job.params, task.lease.data.instructions, inputs_, made, writer, *device_});
+  return {.outcome = Outcome::done, .products = {.files = writer.finish_all()}};
+}
+
+}  // namespace traygrid::runner

@@ -1,0 +1,26 @@
+// What a pack prints, in bounded memory: all of it, or its head and tail with the cut marked.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace traygrid::runner {
+
+class Capture {
+ public:
+  Capture() = default;
+  explicit Capture(std::size_t limit_bytes) : limit_bytes_(limit_bytes) {}
+
+  void append(std::string_view bytes);
+  // At most `limit_bytes` long, the mark included.
+  std::string text() const;
+
+ private:
+  std::size_t limit_bytes_ = 16'000'000;
+  std::uint64_t total_bytes_ = 0;
+  std::string head_;
+  std::string tail_;
+};
+
+}  // namespace traygrid::runner

@@ -1,0 +1,26 @@
+// Finds the files that a --collect pattern names.
+#pragma once
+
+#include <filesystem>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace traygrid::runner {
+
+struct Matches {
+  std::set<std::string> files;
+  // Links that lead out of the folder or to a folder, and things that are no files, such as sockets.
+  std::set<std::string> skipped;
+};
+
+// The pattern is as in a shell, with `**` for any depth of folders. A folder stands for all that is in it.
+Matches find_matches(const std::filesystem::path& folder, std::string_view pattern);
+
+// A pattern that matches `text` alone.
+std::string literal_pattern(std::string_view text);
+
+// Whether one name, without folders, matches. Wildcards do not match a leading dot.
+bool name_matches(const std::string& pattern, const std::string& name);
+
+}  // namespace traygrid::runner

@@ -1,0 +1,157 @@
+#include "worker/runner/command.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "common/base/error.hpp"
+#include "common/os/host.hpp"
+#include "common/text/placeholders.hpp"
+#include "kernels/local_files.hpp"
+#include "worker/runner/collect.hpp"
+#include "worker/runner/grid_files.hpp"
+#include "worker/runner/process.hpp"
+#include "worker/runner/result_writer.hpp"
+
+namespace traygrid::runner {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t copy_bytes = 1 << 20;
+constexpr std::size_t max_collected_files = 50'000;
+
+struct Folders {
+  fs::path work;
+  fs::path home;
+  fs::path temporary;
+};
+
+// They are emptied and used again, which is quicker than making them anew.
+Folders clean_folders(const fs::path& scratch) {
+  Folders folders{scratch / "work", scratch / "home", scratch / "tmp"};
+  for (const fs::path& folder : {folders.work, folders.home, folders.temporary}) empty_folder(folder);
+  return folders;
+}
+
+void for_each_piece(const Source& source, const std::function<void(std::uint64_t, std::string_view)>& take) {
+  std::string piece;
+  for (std::uint64_t offset = 0; offset < source.size(); offset += piece.size()) {
+    piece.resize(std::min(copy_bytes, source.size() - offset));
+    source.read(offset, std::as_writable_bytes(std::span(piece)));
+    take(offset, piece);
+  }
+}
+
+// Always a copy, so that a program which changes its input harms neither the cache nor the original.
+void place_input(const File& input, const fs::path& folder, const Setup& setup) {
+  check_file_name(input.name);
+  const fs::path path = folder / input.name;
+  fs::create_directories(path.parent_path());
+  if (input.is_folder()) return;
+  DiskFile copy(path, DiskFile::Mode::create);
+  for_each_piece(*open_grid_file(input, setup),
+                 [&](std::uint64_t offset, std::string_view piece) { copy.write_at(offset, piece); });
+  if (input.executable) make_executable(path);
+}
+
+// Ordinals count among the cards that the worker itself may see.
+std::string visible_gpus(const std::vector<int>& ordinals) {
+  std::vector<std::string> ours;
+  std::istringstream list(environment_variable("CUDA_VISIBLE_DEVICES").value_or(""));
+  for (std::string card; std::getline(list, card, ',');) ours.push_back(card);
+  std::vector<std::string> cards;
+  std::ranges::transform(ordinals, std::back_inserter(cards), [&](int ordinal) {
+    return ours.empty() ? std::to_string(ordinal) : ours.at(ordinal);
+  });
+  return fmt::format("{}", fmt::join(cards, ","));
+}
+
+std::map<std::string, std::string> environment_for(const Setup& setup, const Row& row,
+                                                   const Folders& folders) {
+  std::map<std::string, std::string> environment{
+      {"PATH", environment_variable("PATH").value_or("/usr/local/bin:/usr/bin:/bin")},
+      {"LANG", "C.UTF-8"},
+      {"HOME", folders.home.string()},
+      {"TMPDIR", folders.temporary.string()},
+      {"OMP_NUM_THREADS", std::to_string(setup.seat.threads)},
+      {"CUDA_VISIBLE_DEVICES", visible_gpus(setup.seat.cuda_ordinals)},
+      {"TRAYGRID_JOB", std::to_string(setup.job.id.value)},
+      {"TRAYGRID_INDEX", std::to_string(row.index)}};
+  for (std::size_t i = 0; i < row.columns.size(); ++i) {
+    std::string name = "TRAYGRID_COLUMN_" + row.columns[i];
+    if (name.find('=') == std::string::npos) environment[name] = row.values[i];
+    // A shell drops variables whose names it cannot spell, so "step size" is also there as step_size.
+    std::ranges::replace_if(
+        name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+    environment.try_emplace(name, row.values[i]);
+  }
+  for (const auto& [name, value] : setup.job.env) environment[name] = fill_placeholders(value, row);
+  return environment;
+}
+
+// The names of the files to bring back. A pattern that matches nothing fails the pack.
+std::set<std::string> names_to_collect(const JobBrief& job, const Row& row, const fs::path& folder,
+                                       Ending& ending) {
+  std::vector<std::string> literals;
+  std::ranges::transform(row.values, std::back_inserter(literals), literal_pattern);
+  std::set<std::string> names;
+  for (const std::string& pattern : job.collect) {
+    Matches matches = find_matches(folder, fill_placeholders(pattern, {row.index, row.columns, literals}));
+    for (const std::string& name : matches.skipped) {
+      ending.errors.append(
+          fmt::format("traygrid: {} was not collected: it is no file within the working folder\n", name));
+    }
+    if (matches.files.empty() && ending.failure.empty()) {
+      ending.failure = fmt::format("no file matches --collect '{}'", fill_placeholders(pattern, row));
+    }
+    names.merge(matches.files);
+  }
+  if (names.size() > max_collected_files) {
+    throw bad_input("{} files match --collect; the limit is {}, so put them in an archive", names.size(),
+                    max_collected_files);
+  }
+  return names;
+}
+
+File collect_file(const fs::path& folder, const std::string& name, ResultWriter& writer) {
+  check_file_name(name);
+  for_each_piece(*open_local_file(folder / name), [&](std::uint64_t /*offset*/, std::string_view piece) {
+    writer.append(name, std::as_bytes(std::span(piece)));
+  });
+  File file = writer.finish(name);
+  file.executable = is_executable(folder / name);
+  return file;
+}
+
+}  // namespace
+
+Result run_command(const Setup& setup, const Task& task) {
+  const JobBrief& job = setup.job;
+  const Row row{task.lease.index, job.columns, task.lease.data.values};
+  const Folders folders = clean_folders(setup.scratch_folder);
+  for (const File& input : job.inputs) place_input(input, folders.work, setup);
+  for (const File& input : task.lease.data.files) place_input(input, folders.work, setup);
+
+  auto argv = find_param<std::vector<std::string>>(job.params, "argv").value();
+  for (std::string& argument : argv) argument = fill_placeholders(argument, row);
+  Ending ending = run_process({argv, environment_for(setup, row, folders), folders.work, job.timeout});
+
+  ResultWriter writer(task.result_folder);
+  Products products{.stdout_parts = writer.store(ending.output.text())};
+  try {
+    for (const std::string& name : names_to_collect(job, row, folders.work, ending)) {
+      products.files.push_back(collect_file(folders.work, name, writer));
+    }
+  } catch (const std::runtime_error& error) {
+    if (ending.failure.empty()) ending.failure = fmt::format("cannot collect the results: {}", error.what());
+  }
+  products.stderr_parts = writer.store(ending.errors.text());
+  return {.outcome = ending.failure.empty() ? Outcome::done : Outcome::failed,
+          .error = ending.failure,
+          .exit_code = ending.exit_code,
+          .products = std::move(products)};
+}
+
+}  // namespace traygrid::runner

@@ -1,0 +1,114 @@
+#include "worker/runner/grid_files.hpp"
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/crypto/base64.hpp"
+#include "common/os/disk.hpp"
+#include "kernels/local_files.hpp"
+
+namespace traygrid::runner {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A blob is opened for each read: a large file has more of them than a process may hold open.
+class PartsSource final : public Source {
+ public:
+  PartsSource(File file, fs::path blob_folder)
+      : file_(std::move(file)), blob_folder_(std::move(blob_folder)) {
+    for (const Part& part : file_.parts) ends_.push_back(size() + part.size);
+  }
+
+  std::uint64_t size() const override { return ends_.empty() ? 0 : ends_.back(); }
+
+  void read(std::uint64_t offset, std::span<std::byte> bytes) const override {
+    if (offset > size() || bytes.size() > size() - offset) {
+      throw bad_input("{} is cut short: it has {} bytes, and {} are needed", file_.name, size(),
+                      offset + bytes.size());
+    }
+    std::span rest(reinterpret_cast<char*>(bytes.data()), bytes.size());
+    while (!rest.empty()) {
+      const auto end = std::ranges::upper_bound(ends_, offset);
+      const Part& part = file_.parts[end - ends_.begin()];
+      const std::size_t count = std::min(rest.size(), *end - offset);
+      read_part(part, offset - (*end - part.size), rest.first(count));
+      offset += count;
+      rest = rest.subspan(count);
+    }
+  }
+
+ private:
+  void read_part(const Part& part, std::uint64_t offset, std::span<char> bytes) const {
+    if (!part.is_blob()) {
+      from_base64(part.data).copy(bytes.data(), bytes.size(), offset);
+    } else if (DiskFile(blob_path(blob_folder_, part.sha256), DiskFile::Mode::read).read_at(offset, bytes) !=
+               bytes.size()) {
+      throw unavailable("this machine's copy of {} is cut short", file_.name);
+    }
+  }
+
+  File file_;
+  fs::path blob_folder_;
+  std::vector<std::uint64_t> ends_;
+};
+
+// How the names of the files under `folder` begin.
+std::string prefix_of(const std::string& folder) {
+  const std::string prefix = (fs::path(folder) / "").lexically_normal().generic_string();
+  return prefix == "." || prefix == "./" ? "" : prefix;
+}
+
+}  // namespace
+
+std::unique_ptr<Source> open_grid_file(const File& file, const Setup& setup) {
+  if (file.path.empty()) return std::make_unique<PartsSource>(file, setup.blob_folder);
+  if (!lies_within(file.path, std::vector<fs::path>(setup.shares.begin(), setup.shares.end()))) {
+    throw unavailable("this worker does not share {}", file.path);
+  }
+  auto source = open_local_file(file.path);
+  if (!file.parts.empty() && source->size() != size_of(file.parts)) {
+    throw bad_input("{} has changed since the job was submitted", file.path);
+  }
+  return source;
+}
+
+GridFiles::GridFiles(const std::vector<File>& files, const Setup& setup) : setup_(setup) {
+  for (const File& file : files) {
+    if (!files_.emplace(file.name, file).second)
+      throw bad_input("two files of the job are named {}", file.name);
+  }
+}
+
+const File* GridFiles::find(const std::string& name) const {
+  const std::string normal = fs::path(name).lexically_normal().generic_string();
+  for (std::size_t start = 0;;) {
+    if (const auto found = files_.find(normal.substr(start)); found != files_.end()) return &found->second;
+    start = normal.find('/', start) + 1;
+    if (start == 0 || !normal.starts_with('/')) return nullptr;
+  }
+}
+
+bool GridFiles::is_folder(const std::string& name) const {
+  const std::string prefix = prefix_of(name);
+  const auto first = files_.lower_bound(prefix);
+  return first != files_.end() && first->first.starts_with(prefix);
+}
+
+std::vector<std::string> GridFiles::list(const std::string& folder) const {
+  const std::string prefix = prefix_of(folder);
+  std::vector<std::string> names;
+  for (auto file = files_.upper_bound(prefix); file != files_.end() && file->first.starts_with(prefix);
+       ++file) {
+    if (file->first.find('/', prefix.size()) == std::string::npos) names.push_back(file->first);
+  }
+  return names;
+}
+
+std::unique_ptr<Source> GridFiles::open(const std::string& name) const {
+  const File* file = find(name);
+  if (file == nullptr) throw bad_input("{} is not among the job's files", name);
+  return open_grid_file(*file, setup_);
+}
+
+}  // namespace traygrid::runner

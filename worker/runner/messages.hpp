@@ -1,0 +1,46 @@
+// What the agent and its runners say to each other, as lines of JSON: first a Setup, then a Task for each
+// pack, each answered by a Result. Both come from one release, so this needs no version.
+#pragma once
+
+#include "common/protocol/work.hpp"
+
+namespace traygrid::runner {
+
+inline constexpr std::string_view program_name = "traygrid-runner";
+
+// The device that a runner keeps for its whole life.
+struct Seat {
+  int threads = 1;
+  std::optional<Backend> backend;  // For an app's packs.
+  int ordinal = 0;
+  std::vector<std::string> gpus;  // The identities of the cards that it holds.
+  std::vector<int> cuda_ordinals;
+
+  bool operator==(const Seat&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(Seat, (), (threads, backend, ordinal, gpus, cuda_ordinals))
+
+struct Setup {
+  JobBrief job;
+  Seat seat;
+  std::string scratch_folder;  // The runner's own.
+  std::string blob_folder;
+  std::vector<std::string> shares;
+};
+BOOST_DESCRIBE_STRUCT(Setup, (), (job, seat, scratch_folder, blob_folder, shares))
+
+struct Task {
+  Lease lease;
+  std::string result_folder;  // Where new blobs go, each under its name. It is made if there are any.
+};
+BOOST_DESCRIBE_STRUCT(Task, (), (lease, result_folder))
+
+// What `traygrid-runner --probe BACKEND THREADS` prints.
+struct Probe {
+  std::vector<ComputePath> paths;
+  std::string vector_instructions;
+  std::vector<AppDescription> apps;
+};
+BOOST_DESCRIBE_STRUCT(Probe, (), (paths, vector_instructions, apps))
+
+}  // namespace traygrid::runner
