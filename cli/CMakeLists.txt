@@ -1,0 +1,19 @@
+traygrid_library(traygrid_cli
+  commands.cpp
+  fetch.cpp
+  follow.cpp
+  listings.cpp
+  local_grid.cpp
+  login.cpp
+  packs_csv.cpp
+  session.cpp
+  submit/draft.cpp
+  submit/draft_app.cpp
+  submit/draft_command.cpp
+  submit/hashing.cpp
+  submit/input_files.cpp
+  submit/send.cpp
+  terminal/output.cpp
+  terminal/progress.cpp)
+target_link_libraries(traygrid_cli PUBLIC traygrid_client traygrid_kernels)
+traygrid_program(traygrid traygrid_cli main.cpp)

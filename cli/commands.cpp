@@ -1,0 +1,165 @@
+#include "cli/commands.hpp"
+
+#include "cli/fetch.hpp"
+#include "cli/follow.hpp"
+#include "cli/listings.hpp"
+#include "cli/local_grid.hpp"
+#include "cli/login.hpp"
+#include "cli/submit/send.hpp"
+#include "cli/terminal/output.hpp"
+#include "common/program.hpp"
+#include "kernels/app.hpp"
+
+namespace traygrid::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+Format format_of(const Invocation& typed) { return typed.json ? Format::json : Format::table; }
+
+Session connect(const Invocation& typed) { return {require_access(), {}, typed.stop}; }
+
+int conclude(Session& session, const JobStatus& job, const Invocation& typed) {
+  const int status = report_ending(session, job);
+  if (!typed.out.empty() && (job.app == command_app().name || job.state == JobState::done))
+    fetch(session, job, typed.out);
+  if (typed.json) print_job(job, Format::json);
+  return status;
+}
+
+int see_through(Session& session, JobId job, const Invocation& typed) {
+  try {
+    return conclude(session, follow(session, job, IfUnrunnable::warn), typed);
+  } catch (const std::exception&) {
+    const std::string out = typed.out.empty() ? "" : " --out " + typed.out;
+    if (!typed.stop.stop_requested()) throw;
+    say("Job {0} stays on the grid. Reattach with 'traygrid wait {0}{1}', or stop it with 'traygrid cancel "
+        "{0}'",
+        job, out);
+    return exit_status::interrupted;
+  }
+}
+
+// The grid goes with this call, so after Ctrl-C the packs that are done are fetched first.
+int run_locally(Submission draft, const Invocation& typed) {
+  const LocalGrid grid(draft, typed.stop);
+  Session session(grid.access(), {.later = 5s}, typed.stop);
+  const JobId job = send_job(session, std::move(draft), Inputs::in_place).id;
+  try {
+    check_runnable(session, job, IfUnrunnable::give_up);
+    return conclude(session, follow(session, job, IfUnrunnable::give_up), typed);
+  } catch (const Error&) {
+    if (!typed.stop.stop_requested()) throw;
+  }
+  Session last(grid.access(), {}, {});
+  conclude(last, from_json<JobStatus>(last.call({.method = "POST", .target = job_route(job, "/cancel")})),
+           typed);
+  return exit_status::interrupted;
+}
+
+}  // namespace
+
+int command::login(const Invocation& typed) {
+  log_in(typed.invite, typed.stop);
+  return exit_status::done;
+}
+
+int command::logout(const Invocation& /*typed*/) {
+  log_out();
+  return exit_status::done;
+}
+
+int command::invite(const Invocation& typed) {
+  const auto reply = connect(typed).post<InviteReply>(
+      "/invites", InviteRequest{enum_named<Role>(typed.role).value(), typed.name});
+  print((typed.json ? to_json(reply, json::Layout::indented) : reply.invite) + '\n');
+  return exit_status::done;
+}
+
+int command::submit(const Invocation& typed) {
+  Submission draft = draft_job(typed.job_options);
+  Session session = connect(typed);
+  const JobStatus job = send_job(session, std::move(draft), Inputs::uploaded);
+  typed.json ? print_job(job, Format::json) : print(fmt::format("{}\n", job.id));
+  check_runnable(session, job.id, IfUnrunnable::warn);
+  return exit_status::done;
+}
+
+int command::run(const Invocation& typed) {
+  Submission draft = draft_job(typed.job_options);
+  prepare_out_folder(typed.out);
+  const std::optional<Access> access = typed.local ? std::nullopt : find_access();
+  if (!access && !typed.local)
+    say_line("Not logged in to a grid, so the job runs on a private local one on this machine");
+  if (!access) return run_locally(std::move(draft), typed);
+
+  Session session(*access, {.later = Session::for_ever}, typed.stop);
+  const JobId job = send_job(session, std::move(draft), Inputs::uploaded).id;
+  say("Submitted job {}", job);
+  return see_through(session, job, typed);
+}
+
+int command::wait(const Invocation& typed) {
+  if (!typed.out.empty()) prepare_out_folder(typed.out);
+  Session session(require_access(), {.at_first = 10s, .later = Session::for_ever}, typed.stop);
+  return see_through(session, typed.job, typed);
+}
+
+int command::cancel(const Invocation& typed) {
+  const auto job = from_json<JobStatus>(
+      connect(typed).call({.method = "POST", .target = job_route(typed.job, "/cancel")}));
+  say("Job {} {}", job.id, job.state == JobState::cancelled ? "is cancelled" : "had already ended");
+  if (typed.json) print_job(job, Format::json);
+  return exit_status::done;
+}
+
+int command::fetch(const Invocation& typed) {
+  Session session = connect(typed);
+  cli::fetch(session, session.get<JobStatus>(job_route(typed.job)), typed.out);
+  return exit_status::done;
+}
+
+int command::logs(const Invocation& typed) {
+  Session session = connect(typed);
+  print_logs(session, typed.job, typed.index);
+  return exit_status::done;
+}
+
+int command::show(const Invocation& typed) {
+  print_job(connect(typed).get<JobStatus>(job_route(typed.job)), format_of(typed));
+  return exit_status::done;
+}
+
+int command::why(const Invocation& typed) {
+  const auto why = connect(typed).get<Explanation>(job_route(typed.job, "/why"));
+  print(typed.json ? to_json(why, json::Layout::indented) + '\n' : format_table({{why.reason}}));
+  return exit_status::done;
+}
+
+int command::packs(const Invocation& typed) {
+  Session session = connect(typed);
+  list_packs(session, typed.job, typed.state, format_of(typed));
+  return exit_status::done;
+}
+
+int command::jobs(const Invocation& typed) {
+  Session session = connect(typed);
+  list_jobs(session, format_of(typed));
+  return exit_status::done;
+}
+
+int command::workers(const Invocation& typed) {
+  Session session = connect(typed);
+  list_workers(session, typed.with_paths, format_of(typed));
+  return exit_status::done;
+}
+
+int command::apps(const Invocation& typed) {
+  std::vector<AppDescription> apps = describe_apps();
+  apps.insert(apps.begin(), command_app());
+  if (find_access()) apps = connect(typed).get<Page<AppDescription>>("/apps").items;
+  list_apps(apps, format_of(typed));
+  return exit_status::done;
+}
+
+}  // namespace traygrid::cli

@@ -1,0 +1,35 @@
+// What each command does, once its command line has been read. Each returns the exit status.
+#pragma once
+
+#include <stop_token>
+
+#include "cli/submit/draft.hpp"
+#include "common/protocol/ids.hpp"
+
+namespace traygrid::cli {
+
+// Everything that can be typed. Each command looks only at its own.
+struct Invocation {
+  std::stop_token stop;
+  bool json = false;
+  JobId job;
+  std::int64_t index = 0;
+  std::string out;
+  JobOptions job_options;
+  bool local = false;
+  std::optional<std::string> state;
+  bool with_paths = false;
+  std::string invite;
+  std::string role = "user";
+  std::string name;
+};
+
+using Command = int(const Invocation&);
+
+namespace command {
+Command login, logout, invite;
+Command submit, run, wait, cancel, fetch, logs;
+Command show, why, packs, jobs, workers, apps;
+}  // namespace command
+
+}  // namespace traygrid::cli

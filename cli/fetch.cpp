@@ -1,0 +1,150 @@
+#include "cli/fetch.hpp"
+
+#include "cli/packs_csv.hpp"
+#include "cli/terminal/output.hpp"
+#include "cli/terminal/progress.hpp"
+#include "common/crypto/random.hpp"
+#include "common/os/disk.hpp"
+#include "common/parallel.hpp"
+#include "common/protocol/base_types.hpp"
+#include "common/text/quantities.hpp"
+
+namespace traygrid::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t parallel_downloads = 4;
+
+// Trouble with the local disk is not the master's, so it must not be reported as `unavailable`.
+auto on_local_disk(auto action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw bad_input("{}", error.what());
+  }
+}
+
+// A file appears under its name only when it is whole.
+class Download {
+ public:
+  explicit Download(fs::path path)
+      : path_(std::move(path)), draft_(on_local_disk([&] {
+          fs::create_directories(path_.parent_path());
+          return DiskFile(path_.parent_path() / (".traygrid-" + random_token().substr(0, 16)),
+                          DiskFile::Mode::create);
+        })) {}
+
+  ~Download() {
+    std::error_code gone_if_finished;
+    fs::remove(draft_.path(), gone_if_finished);
+  }
+
+  void write_at(std::uint64_t offset, std::string_view bytes) {
+    on_local_disk([&] { draft_.write_at(offset, bytes); });
+  }
+
+  void finish(bool executable = false) {
+    if (executable) make_executable(draft_.path());
+    fs::rename(draft_.path(), path_);
+  }
+
+ private:
+  fs::path path_;
+  DiskFile draft_;
+};
+
+void download(Session& session, const File& file, const fs::path& folder, std::size_t threads,
+              Progress* progress) {
+  check_file_name(file.name);
+  std::vector<std::uint64_t> offsets{0};
+  for (const Part& part : file.parts) offsets.push_back(offsets.back() + part.size);
+  Download target(folder / file.name);
+  for_each_parallel(file.parts.size(), threads, [&](std::size_t i) {
+    target.write_at(offsets[i], session.get_part(file.parts[i]));
+    if (progress != nullptr) progress->advance(file.parts[i].size);
+  });
+  target.finish(file.executable);
+}
+
+void fetch_outputs(Session& session, const JobStatus& job, const fs::path& folder) {
+  const auto outputs = session.get<Page<File>>(job_route(job.id, "/outputs")).items;
+  if (outputs.empty()) return say("Job {} has no outputs: it is {}", job.id, name_of(job.state));
+  std::uint64_t bytes = 0;
+  for (const File& file : outputs) bytes += size_of(file.parts);
+  {
+    Progress progress("fetching", Progress::Unit::bytes, bytes);
+    for (const File& file : outputs) download(session, file, folder, parallel_downloads, &progress);
+  }
+  for (const File& file : outputs)
+    say("Wrote {} ({})", (folder / file.name).string(), format_size(size_of(file.parts)));
+}
+
+// The streams keep their names; a collected file or folder that has one of them steps aside.
+void fetch_pack(Session& session, const PackDetail& pack, const fs::path& out, std::size_t threads) {
+  const fs::path folder = out / std::to_string(pack.index);
+  download(session, {"stdout", pack.products->stdout_parts}, folder, 1, nullptr);
+  download(session, {"stderr", pack.products->stderr_parts}, folder, 1, nullptr);
+  for (File file : pack.products->files) {
+    if (const std::string top = file.name.substr(0, file.name.find('/'));
+        top == "stdout" || top == "stderr") {
+      file.name.insert(top.size(), ".collected");
+    }
+    download(session, file, folder, threads, nullptr);
+  }
+}
+
+void fetch_packs(Session& session, const JobStatus& job, const fs::path& folder) {
+  Download table(folder / "packs.csv");
+  std::uint64_t table_bytes = 0;
+  const auto add_to_table = [&](const std::string& text) {
+    table.write_at(std::exchange(table_bytes, table_bytes + text.size()), text);
+  };
+  add_to_table(packs_csv_header(job.columns));
+
+  std::int64_t fetched = 0;
+  std::optional<Progress> progress(std::in_place, "fetching", Progress::Unit::packs,
+                                   job.packs.done + job.packs.failed);
+  session.for_each_page<PackDetail>(
+      job_route(job.id, "/packs?details=true"), [&](std::vector<PackDetail>& packs) {
+        std::string lines;
+        for (const PackDetail& pack : packs) lines += packs_csv_line(pack);
+        add_to_table(lines);
+        std::erase_if(packs, [](const PackDetail& pack) { return !pack.products; });
+        fetched += std::ssize(packs);
+        for_each_parallel(packs.size(), parallel_downloads, [&](std::size_t i) {
+          fetch_pack(session, packs[i], folder, packs.size() < parallel_downloads ? parallel_downloads : 1);
+          progress->advance(1);
+        });
+      });
+  table.finish();
+  progress.reset();
+  say("Wrote {} and packs.csv to {}{}", counted(fetched, "result"), folder.string(),
+      has_ended(job.state) ? "" : "; the job has not ended");
+}
+
+}  // namespace
+
+void prepare_out_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw bad_input("--out {}: {}", folder.string(), error.message());
+  const Download trial(folder / "trial");
+}
+
+void fetch(Session& session, const JobStatus& job, const fs::path& folder) {
+  prepare_out_folder(folder);
+  job.app == command_app().name ? fetch_packs(session, job, folder) : fetch_outputs(session, job, folder);
+}
+
+void print_logs(Session& session, JobId job, std::int64_t index) {
+  const auto pack = session.get<PackDetail>(job_route(job, fmt::format("/packs/{}", index)));
+  if (!pack.products)
+    return say("Pack {} is {}; its output is here once it has run", index, name_of(pack.state));
+  for (const auto* stream : {&pack.products->stdout_parts, &pack.products->stderr_parts}) {
+    for (const Part& part : *stream) print_untrusted(session.get_part(part));
+  }
+  if (pack.error) say("Pack {} failed: {}", index, *pack.error);
+}
+
+}  // namespace traygrid::cli

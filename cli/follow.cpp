@@ -1,0 +1,92 @@
+#include "cli/follow.hpp"
+
+#include <sstream>
+
+#include "cli/terminal/output.hpp"
+#include "cli/terminal/progress.hpp"
+#include "common/program.hpp"
+#include "common/text/quantities.hpp"
+
+namespace traygrid::cli {
+namespace {
+
+constexpr int refresh_ms = 250;
+constexpr int refreshes_between_reasons = 8;
+constexpr std::size_t shown_error_bytes = 2000;
+constexpr std::size_t shown_error_lines = 10;
+
+Explanation explanation_of(Session& session, JobId job, IfUnrunnable action) {
+  auto why = session.get<Explanation>(job_route(job, "/why"));
+  if (!why.can_run && action == IfUnrunnable::give_up)
+    throw bad_input("this machine cannot run the job: {}", why.reason);
+  return why;
+}
+
+std::string note_on(const JobStatus& job) {
+  const PackCounts& packs = job.packs;
+  std::string note = packs.running > 0 ? fmt::format("{} running", packs.running) : "";
+  if (packs.running == 0 && job.state == JobState::running) note = "planning";
+  if (packs.failed > 0) note += fmt::format("{}{} failed", note.empty() ? "" : ", ", packs.failed);
+  return note;
+}
+
+void show_last_lines(Session& session, const std::vector<Part>& parts) {
+  std::string text;
+  for (const Part& part : parts) text += session.get_part(part);
+  std::istringstream tail(text.substr(text.size() - std::min(text.size(), shown_error_bytes)));
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(tail, line);) lines.push_back(line);
+  for (std::size_t i = lines.size() - std::min(lines.size(), shown_error_lines); i < lines.size(); ++i)
+    say("  | {}", lines[i]);
+}
+
+void show_first_failure(Session& session, const JobStatus& job) {
+  const auto failed =
+      session.get<Page<PackDetail>>(job_route(job.id, "/packs?state=failed&details=true&limit=1")).items;
+  if (failed.empty() || !failed.front().error) return say("  {}", job.error.value_or(""));
+  const PackDetail& pack = failed.front();
+  say("  pack {} on {}, after {}: {}", pack.index, pack.worker.value_or("?"),
+      counted(pack.attempts, "attempt"), *pack.error);
+  if (pack.products) show_last_lines(session, pack.products->stderr_parts);
+}
+
+}  // namespace
+
+void check_runnable(Session& session, JobId job, IfUnrunnable action) {
+  if (const Explanation why = explanation_of(session, job, action); !why.can_run)
+    say("warning: job {} must wait: {}", job, why.reason);
+}
+
+JobStatus follow(Session& session, JobId job, IfUnrunnable action) {
+  Progress progress(fmt::format("job {}", job), Progress::Unit::packs);
+  std::string reason;
+  for (int idle_refreshes = 0;;) {
+    auto status = session.get<JobStatus>(job_route(job, fmt::format("?wait_ms={}", refresh_ms)));
+    if (has_ended(status.state)) return status;
+    idle_refreshes = status.state == JobState::waiting ? idle_refreshes + 1 : 0;
+    if (idle_refreshes % refreshes_between_reasons == 2)
+      reason = "waiting: " + explanation_of(session, job, action).reason;
+    progress.set(status.packs.done + status.packs.failed, status.packs.total,
+                 idle_refreshes >= 2 ? reason : note_on(status));
+  }
+}
+
+int report_ending(Session& session, const JobStatus& job) {
+  const PackCounts& packs = job.packs;
+  if (job.state == JobState::done) {
+    std::string figures;
+    for (const auto& [name, value] : job.figures) figures += fmt::format(", {} {:.6g}", name, value);
+    say("Job {} is done: {}{}", job.id, counted(packs.done, "pack"), figures);
+    return exit_status::done;
+  }
+  if (job.state == JobState::cancelled) {
+    say("Job {} was cancelled, with {} of {} done", job.id, packs.done, counted(packs.total, "pack"));
+  } else {
+    say("Job {} failed{}", job.id,
+        packs.failed > 0 ? fmt::format(" in {} of {}", packs.failed, counted(packs.total, "pack")) : "");
+    show_first_failure(session, job);
+  }
+  return exit_status::failed;
+}
+
+}  // namespace traygrid::cli

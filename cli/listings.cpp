@@ -1,0 +1,163 @@
+#include "cli/listings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/terminal/output.hpp"
+#include "common/text/quantities.hpp"
+
+namespace traygrid::cli {
+namespace {
+
+template <typename Item>
+struct Listing {
+  std::string target;
+  Cells heads;
+  std::function<Cells(const Item&)> row;
+  std::string if_empty;
+};
+
+// Page by page, so that a million packs take no more memory than a thousand.
+template <typename Item>
+void print_listing(Session& session, const Listing<Item>& listing, Format format) {
+  bool first = true;
+  session.for_each_page<Item>(listing.target, [&](const std::vector<Item>& items) {
+    std::string text;
+    std::vector<Cells> rows;
+    for (const Item& item : items) {
+      if (format == Format::json) text += (first ? "[\n" : ",\n") + to_json(item);
+      if (format == Format::table && first) rows.push_back(listing.heads);
+      if (format == Format::table) rows.push_back(listing.row(item));
+      first = false;
+    }
+    print(text + format_table(rows));
+  });
+  if (format == Format::json) print(first ? "[]\n" : "\n]\n");
+  if (format == Format::table && first) say_line(listing.if_empty);
+}
+
+std::string joined(const auto& items, auto name) {
+  Cells names;
+  std::ranges::transform(items, std::back_inserter(names), name);
+  return names.empty() ? "-" : fmt::format("{}", fmt::join(names, ", "));
+}
+
+std::string readable_time(std::string iso) {
+  return iso.replace(iso.find('T'), 1, " ").replace(iso.find('Z'), 1, " UTC");
+}
+
+std::string describe(const PackCounts& packs) {
+  std::string text = fmt::format("{} of {} done", packs.done, packs.total);
+  for (const auto& [count, state] : {std::pair(packs.running, "running"), std::pair(packs.failed, "failed"),
+                                     std::pair(packs.cancelled, "cancelled")}) {
+    if (count > 0) text += fmt::format(", {} {}", count, state);
+  }
+  return text;
+}
+
+Cells job_row(const JobStatus& job) {
+  return {std::to_string(job.id.value),
+          name_of(job.state),
+          describe(job.packs),
+          std::to_string(job.priority),
+          job.owner,
+          readable_time(job.submitted_at),
+          job.name};
+}
+
+Cells pack_row(const PackStatus& pack) {
+  return {std::to_string(pack.round),
+          std::to_string(pack.index),
+          name_of(pack.state),
+          std::to_string(pack.attempts),
+          pack.worker.value_or("-"),
+          pack.backend ? name_of(*pack.backend) : "-",
+          pack.exit_code ? std::to_string(*pack.exit_code) : "-",
+          pack.runtime ? format_duration(*pack.runtime) : "-",
+          pack.error.value_or("")};
+}
+
+Cells worker_row(const WorkerStatus& worker) {
+  return {std::to_string(worker.id.value),
+          worker.name,
+          name_of(worker.state),
+          std::to_string(worker.cpus),
+          worker.vector_instructions,
+          format_size(worker.memory_bytes),
+          joined(worker.gpus, &Gpu::name),
+          joined(worker.backends, [](Backend backend) { return name_of(backend); }),
+          joined(worker.tags, std::identity()),
+          worker.version};
+}
+
+void list_paths(Session& session) {
+  std::vector<Cells> rows{{"WORKER", "BACKEND", "DEVICE", "GFLOPS", "PROBLEM"}};
+  session.for_each_page<WorkerStatus>("/workers", [&](const std::vector<WorkerStatus>& workers) {
+    for (const WorkerStatus& worker : workers) {
+      for (const ComputePath& path : worker.paths) {
+        rows.push_back({worker.name, name_of(path.backend), path.device.empty() ? "-" : path.device,
+                        path.usable() ? fmt::format("{:.0f}", path.gflops) : "-", path.problem});
+      }
+    }
+  });
+  print(format_table(rows));
+}
+
+}  // namespace
+
+void print_job(const JobStatus& job, Format format) {
+  if (format == Format::json) return print(to_json(job, json::Layout::indented) + '\n');
+  std::vector<Cells> rows{{"Job", std::to_string(job.id.value)},
+                          {"Name", job.name},
+                          {"App", job.app},
+                          {"Owner", job.owner},
+                          {"State", name_of(job.state)},
+                          {"Packs", describe(job.packs)},
+                          {"Priority", std::to_string(job.priority)},
+                          {"Submitted", readable_time(job.submitted_at)}};
+  if (job.ended_at) rows.push_back({"Ended", readable_time(*job.ended_at)});
+  for (const auto& [name, value] : job.figures) rows.push_back({name, fmt::format("{:.6g}", value)});
+  if (job.error) rows.push_back({"Error", *job.error});
+  print(format_table(rows));
+}
+
+void list_jobs(Session& session, Format format) {
+  print_listing<JobStatus>(session,
+                           {"/jobs",
+                            {"JOB", "STATE", "PACKS", "PRIORITY", "OWNER", "SUBMITTED", "NAME"},
+                            job_row,
+                            "No jobs yet; 'traygrid submit --help' has examples"},
+                           format);
+}
+
+void list_packs(Session& session, JobId job, const std::optional<std::string>& state, Format format) {
+  print_listing<PackStatus>(
+      session,
+      {job_route(job, "/packs?limit=10000" + (state ? "&state=" + *state : "")),
+       {"ROUND", "INDEX", "STATE", "ATTEMPTS", "WORKER", "BACKEND", "EXIT", "TIME", "ERROR"},
+       pack_row,
+       "No packs to list"},
+      format);
+}
+
+void list_workers(Session& session, bool with_paths, Format format) {
+  if (with_paths && format == Format::table) return list_paths(session);
+  print_listing<WorkerStatus>(
+      session,
+      {"/workers",
+       {"ID", "NAME", "STATE", "CPUS", "VECTORS", "MEMORY", "GPUS", "BACKENDS", "TAGS", "VERSION"},
+       worker_row,
+       "No workers yet; start one with 'traygrid-worker --join INVITE'"},
+      format);
+}
+
+void list_apps(const std::vector<AppDescription>& apps, Format format) {
+  if (format == Format::json) return print(to_json(apps, json::Layout::indented) + '\n');
+  std::vector<Cells> rows{{"APP", "DOES"}};
+  for (const AppDescription& app : apps) rows.push_back({app.name, app.summary});
+  print(format_table(rows));
+  say_line("'traygrid run APP --help' gives an app's options");
+}
+
+}  // namespace traygrid::cli

@@ -1,0 +1,16 @@
+// The commands that only look.
+#pragma once
+
+#include "cli/session.hpp"
+
+namespace traygrid::cli {
+
+enum class Format { table, json };
+
+void print_job(const JobStatus& job, Format format);
+void list_jobs(Session& session, Format format);
+void list_packs(Session& session, JobId job, const std::optional<std::string>& state, Format format);
+void list_workers(Session& session, bool with_paths, Format format);
+void list_apps(const std::vector<AppDescription>& apps, Format format);
+
+}  // namespace traygrid::cli

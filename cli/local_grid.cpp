@@ -1,0 +1,79 @@
+#include "cli/local_grid.hpp"
+
+#include "common/crypto/random.hpp"
+#include "common/pause.hpp"
+
+namespace traygrid::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr std::string_view folder_prefix = "traygrid-run-";
+
+// False if it cannot be done, as with another user's folder.
+bool remove_folder(const fs::path& folder, bool only_if_abandoned) {
+  try {
+    const auto is_abandoned = [&] {
+      const bool old = fs::file_time_type::clock::now() - fs::last_write_time(folder / "lock") > 1min;
+      return old && DiskFile(folder / "lock", DiskFile::Mode::read).try_lock();
+    };
+    if (only_if_abandoned && !is_abandoned()) return false;
+    empty_folder(folder);
+    return fs::remove(folder);
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+// A run that was killed cannot clear up after itself, so the next one does.
+fs::path new_folder_name() {
+  const fs::path temporary = fs::temp_directory_path();
+  for (const fs::directory_entry& entry : fs::directory_iterator(temporary)) {
+    if (entry.path().filename().string().starts_with(folder_prefix) && !entry.is_symlink())
+      remove_folder(entry, true);
+  }
+  return temporary / (std::string(folder_prefix) + random_token().substr(0, 16));
+}
+
+// Probing a GPU takes a moment, which a command that wants none need not wait for.
+std::string backends_for(const JobSpec& job) {
+  if (job.is_command() && job.needs.gpus == 0) return "serial";
+  if (job.needs.backend) return "serial," + name_of(*job.needs.backend);
+  return "cuda,opencl,openmp,serial";
+}
+
+}  // namespace
+
+LocalGrid::Folder::Folder() : path(new_folder_name()), lock_(lock_data_folder(path, "run")) {}
+
+LocalGrid::Folder::~Folder() { remove_folder(path, false); }
+
+LocalGrid::LocalGrid(const JobSpec& job, const std::stop_token& stop)
+    : master_({.program = "traygrid-master",
+               .arguments = {"--data", (folder_.path / "master").string(), "--listen", "127.0.0.1:0",
+                             "--share", "/", "--lease-timeout", "10m", "--end-with-parent"},
+               .log = folder_.path / "master.log"}) {
+  if (!master_.read_line()) fail(master_, "master");
+  access_ = read_invite((folder_.path / "master" / "admin.invite").string());
+  worker_.emplace(
+      Child::Options{.program = "traygrid-worker",
+                     .arguments = {"--data", (folder_.path / "worker").string(), "--join",
+                                   (folder_.path / "master" / "worker.invite").string(), "--name", "local",
+                                   "--share", "/", "--backends", backends_for(job), "--end-with-parent"},
+                     .log = folder_.path / "worker.log"});
+  Session session(access_, {}, stop);
+  while (session.get<Page<WorkerStatus>>("/workers").items.empty()) {
+    if (worker_->has_ended()) fail(*worker_, "worker");
+    pause(5ms, stop);
+  }
+}
+
+void LocalGrid::fail(Child& child, std::string_view name) {
+  const std::string ending = child.finish();
+  std::string log = read_file(folder_.path / fmt::format("{}.log", name));
+  if (log.ends_with('\n')) log.pop_back();
+  throw unavailable("the local {} {}: {}", name, ending, log.substr(log.rfind('\n') + 1));
+}
+
+}  // namespace traygrid::cli

@@ -1,0 +1,223 @@
+// The traygrid command line.
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "cli/terminal/output.hpp"
+#include "common/base/error.hpp"
+#include "common/program.hpp"
+#include "kernels/app.hpp"
+
+namespace traygrid::cli {
+namespace {
+
+using Examples = std::vector<std::string>;
+
+std::string footer(const Examples& examples) {
+  return fmt::format("Examples:\n  {}", fmt::join(examples, "\n  "));
+}
+
+CLI::Validator one_of(const std::vector<std::string>& choices) {
+  return CLI::IsMember(choices).description("");
+}
+
+void add_command_options(CLI::App& command, JobOptions& job) {
+  const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
+    return command.add_option(flag, target, help)->type_name(value)->group("For commands");
+  };
+  add("--array", job.array, "1-100", "One pack for each number, which fills {index}; also 0-90:10 or 1,5,9");
+  add("--table", job.table, "FILE", "One pack for each row of a CSV or TSV file, which fills {column}");
+  add("--input", job.inputs, "PATH", "A file or folder to put in the pack's working folder");
+  add("--collect", job.collect, "GLOB", "Files to bring back; quote the pattern");
+  add("--env", job.env, "NAME=VALUE", "A variable for the pack's environment");
+}
+
+void add_job_options(CLI::App& command, JobOptions& job) {
+  const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
+    return command.add_option(flag, target, help)->type_name(value)->group("For every job");
+  };
+  add("--name", job.name, "TEXT", "What to call the job");
+  add("--cpus", job.cpus, "N", "Cores for each pack [1 for a command]");
+  add("--gpus", job.gpus, "N", "GPUs for each pack");
+  add("--memory", job.memory, "SIZE", "Memory that each pack needs, such as 4G");
+  add("--os", job.os, "linux|windows", "Run only on this system");
+  add("--needs", job.tags, "TAG", "Run only on workers with this tag")->allow_extra_args(false);
+  add("--backend", job.backend, "NAME", "Force an app's compute path: cuda, opencl, openmp or serial");
+  add("--priority", job.priority, "N", "Higher goes first; only admins go above 0 [0]");
+  add("--timeout", job.timeout, "TIME", "Fail a pack that runs longer, such as 30m [none]");
+  add("--retries", job.retries, "N", "How often a failed pack is tried again [2]");
+}
+
+void add_app_option(CLI::App& command, const Option& option, JobOptions& job) {
+  std::string help = option.help;
+  if (!option.choices.empty()) help += fmt::format(": {}", fmt::join(option.choices, ", "));
+  if (option.fallback) help += fmt::format(" [{}]", to_string(*option.fallback));
+  if (option.type == Option::Type::flag) {
+    command.add_flag_callback(
+        "--" + option.name, [&job, name = option.name] { job.app_options[name]; }, help);
+    return;
+  }
+  const std::function<void(const std::string&)> take = [&job, name = option.name](const std::string& text) {
+    job.app_options[name] = text;
+  };
+  command.add_option_function(option.positional ? option.name : "--" + option.name, take, help)
+      ->type_name(option.placeholder)
+      ->required(option.required);
+}
+
+class CommandLine {
+ public:
+  explicit CommandLine(Invocation& typed) : typed_(typed) {
+    app_.set_version_flag("--version", TRAYGRID_VERSION);
+    app_.add_flag("--json", typed.json, "Print JSON instead of tables");
+    app_.require_subcommand(0, 1);
+    app_.footer(footer(
+        {"traygrid run fbp scan.h5 --out scan", command_app().examples.front(), "traygrid run --help"}));
+    add_job_commands();
+    add_looking_commands();
+    add_access_commands();
+  }
+
+  // What follows the first `--` is the user's command, which the parser never sees.
+  int run(std::vector<std::string> arguments) {
+    const auto dashes = std::ranges::find(arguments, "--");
+    const bool takes_command = std::ranges::find(arguments.begin(), dashes, "submit") != dashes ||
+                               std::ranges::find(arguments.begin(), dashes, "run") != dashes;
+    if (dashes != arguments.end() && takes_command) {
+      typed_.job_options.argv.assign(dashes + 1, arguments.end());
+      arguments.erase(dashes, arguments.end());
+    }
+    try {
+      app_.parse(std::vector(arguments.rbegin(), arguments.rend()));
+    } catch (const CLI::Success& help) {
+      return app_.exit(help);
+    } catch (const CLI::ParseError& error) {
+      throw bad_input("{}; {}", error.what(), advice(error, takes_command));
+    }
+    if (chosen_ != nullptr) return chosen_(typed_);
+    print(app_.help());
+    return exit_status::bad_input;
+  }
+
+ private:
+  std::string advice(const CLI::ParseError& error, bool takes_command) const {
+    const auto chosen = app_.get_subcommands();
+    const std::string help =
+        fmt::format("see 'traygrid {}--help'", chosen.empty() ? "" : chosen.front()->get_name() + ' ');
+    const bool extra_words = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
+    return takes_command && extra_words
+               ? "'traygrid apps' lists the apps, and your own command goes after --; " + help
+               : help;
+  }
+
+  CLI::App& add(const char* name, Command* action, const char* help, const Examples& examples) {
+    CLI::App& command = *app_.add_subcommand(name, help)->footer(footer(examples));
+    command.add_flag("--json", typed_.json, "Print JSON instead of tables");
+    command.final_callback([this, action] { chosen_ = action; });
+    return command;
+  }
+
+  CLI::App& add_for_job(const char* name, Command* action, const char* help, const Examples& examples) {
+    CLI::App& command = add(name, action, help, examples);
+    command.add_option("job", typed_.job.value, "The job's number")->type_name("JOB")->required();
+    return command;
+  }
+
+  void add_job_forms(CLI::App& command) {
+    JobOptions& job = typed_.job_options;
+    add_command_options(command, job);
+    add_job_options(command, job);
+    command.require_subcommand(0, 1);
+    for (const AppDescription& app : describe_apps()) {
+      CLI::App& form = *command.add_subcommand(app.name, app.summary)->group("Apps")->fallthrough();
+      form.footer(fmt::format("The options of 'traygrid {} --help' apply too.\n\n{}", command.get_name(),
+                              footer(app.examples)));
+      form.final_callback([&job, name = app.name] { job.app = name; });
+      for (const Option& option : app.options) add_app_option(form, option, job);
+    }
+  }
+
+  void add_job_commands() {
+    CLI::App& run = add("run", command::run, "Submit a job, show its progress and fetch its results",
+                        {"traygrid run fbp scan.h5 --out scan",
+                         "traygrid run --array 1-100 --out squares -- python3 -c 'print({index} ** 2)'",
+                         "traygrid run --table params.csv --input sim.sh --collect 'out/*' --out results -- "
+                         "./sim.sh {alpha}"});
+    run.add_option("--out", typed_.out, "Where the results go")->type_name("DIR")->required();
+    run.add_flag("--local", typed_.local, "Use a private grid on this machine, as when nobody is logged in");
+    add_job_forms(run);
+    add_job_forms(add("submit", command::submit, "Submit a job and print its number",
+                      {"traygrid submit fbp scan.h5 --center 1023.5",
+                       "job=$(traygrid submit --array 1-100 --input sim.sh -- ./sim.sh {index})"}));
+    add_for_job("wait", command::wait, "Show a job's progress until it ends",
+                {"traygrid wait 7", "traygrid wait 7 --out results"})
+        .add_option("--out", typed_.out, "Then fetch the results into this folder")
+        ->type_name("DIR");
+    add_for_job("fetch", command::fetch, "Download what a job has made so far",
+                {"traygrid fetch 7 --out results"})
+        .add_option("--out", typed_.out, "Where the results go")
+        ->type_name("DIR")
+        ->required();
+    add_for_job("cancel", command::cancel, "Stop a job; its finished packs can still be fetched",
+                {"traygrid cancel 7"});
+  }
+
+  void add_looking_commands() {
+    add_for_job("show", command::show, "Show a job's state", {"traygrid show 7", "traygrid show 7 --json"});
+    add_for_job("why", command::why, "Say why a job waits", {"traygrid why 7"});
+    add_for_job("packs", command::packs, "List a job's packs", {"traygrid packs 7 --state failed"})
+        .add_option("--state", typed_.state, "Only those waiting, running, done, failed or cancelled")
+        ->type_name("STATE")
+        ->check(one_of({"waiting", "running", "done", "failed", "cancelled"}));
+    add_for_job("logs", command::logs, "Print a pack's stdout and stderr", {"traygrid logs 7 42"})
+        .add_option("index", typed_.index, "The pack's index")
+        ->type_name("INDEX")
+        ->required();
+    add("jobs", command::jobs, "List your jobs, newest first; admins see everyone's", {"traygrid jobs"});
+    add("workers", command::workers, "List the lab's machines",
+        {"traygrid workers", "traygrid workers --paths"})
+        .add_flag("--paths", typed_.with_paths, "List each compute path, and why it is unusable if it is");
+    add("apps", command::apps, "List the built-in apps", {"traygrid apps", "traygrid run fbp --help"});
+  }
+
+  void add_access_commands() {
+    add("login", command::login, "Use a lab's grid from now on",
+        {"traygrid login 'https://grid.lab:7447/#token=...&pin=...'", "traygrid login admin.invite"})
+        .add_option("invite", typed_.invite, "An invite, in quotes, or a file that holds one")
+        ->type_name("INVITE")
+        ->required();
+    add("logout", command::logout, "Forget the saved login", {"traygrid logout"});
+    CLI::App& invite = add("invite", command::invite, "Make an invite (admins only)",
+                           {"traygrid invite --role user --name ada"});
+    invite.add_option("--role", typed_.role, "admin, user or worker [user]")
+        ->type_name("ROLE")
+        ->check(one_of({"admin", "user", "worker"}));
+    invite.add_option("--name", typed_.name, "Whose it is; invites with one name see the same jobs")
+        ->type_name("NAME")
+        ->required();
+  }
+
+  Invocation& typed_;
+  CLI::App app_{"Runs your programs and built-in science apps on a lab's grid, or on this machine.",
+                "traygrid"};
+  Command* chosen_ = nullptr;
+};
+
+int run(std::vector<std::string> arguments) {
+  Invocation typed{.stop = stop_token_of_process(false)};
+  try {
+    return CommandLine(typed).run(std::move(arguments));
+  } catch (const Error&) {
+    if (!typed.stop.stop_requested()) throw;
+    say_line("Interrupted");
+    return exit_status::interrupted;
+  }
+}
+
+}  // namespace
+}  // namespace traygrid::cli
+
+int main(int argc, char** argv) {
+  return traygrid::run_program("traygrid", [&] { return traygrid::cli::run({argv + 1, argv + argc}); });
+}

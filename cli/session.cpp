@@ -1,0 +1,45 @@
+#include "cli/session.hpp"
+
+#include "cli/terminal/output.hpp"
+#include "cli/terminal/progress.hpp"
+#include "common/pause.hpp"
+
+namespace traygrid::cli {
+
+std::string Session::call(const HttpRequest& request) {
+  std::string body;
+  patiently([&] { body = master_.call(request, stop_); });
+  return body;
+}
+
+void Session::put_blob(const std::string& sha256, std::string_view bytes) {
+  patiently([&] { master_.put_blob(sha256, bytes, stop_); });
+}
+
+std::string Session::get_part(const Part& part) {
+  if (!part.is_blob()) return master_.get_part(part);
+  std::string bytes;
+  patiently([&] { bytes = master_.get_part(part, stop_); });
+  return bytes;
+}
+
+void Session::patiently(const std::function<void()>& action) {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + (reached_ ? patience_.later : patience_.at_first);
+  for (Backoff backoff(100ms, 2s);; pause(backoff.next(), stop_)) {
+    try {
+      action();
+      reached_ = true;
+      complained_ = false;
+      return;
+    } catch (const Error& error) {
+      if (!error.retry_can_help() || stop_.stop_requested() || std::chrono::steady_clock::now() >= deadline)
+        throw;
+      if (complained_.exchange(true)) continue;
+      clear_progress_line();
+      say("{}; trying again", error.what());
+    }
+  }
+}
+
+}  // namespace traygrid::cli

@@ -1,0 +1,41 @@
+// A job as it is typed, and as it stands before its files have been sent.
+#pragma once
+
+#include <filesystem>
+
+#include "common/protocol/submission.hpp"
+
+namespace traygrid::cli {
+
+struct JobOptions {
+  std::string app;                                 // Empty for a command.
+  std::map<std::string, std::string> app_options;  // Those that were typed.
+  std::vector<std::string> argv;
+
+  std::optional<std::string> array;
+  std::optional<std::string> table;
+  std::vector<std::string> inputs;
+  std::vector<std::string> collect;
+  std::vector<std::string> env;
+
+  std::optional<std::string> name;
+  std::optional<int> cpus;
+  int gpus = 0;
+  std::optional<std::string> memory;
+  std::string os;
+  std::vector<std::string> tags;
+  std::optional<std::string> backend;
+  int priority = 0;
+  std::optional<std::string> timeout;
+  int retries = JobSpec().retries;
+};
+
+// The job that `options` describe, checked as far as this machine can. Each input has its `path`, and no
+// parts yet. Throws bad_input.
+Submission draft_job(const JobOptions& options);
+
+// The parts of `draft_job` for each kind of job.
+void draft_command(const JobOptions& options, Submission& job);
+void draft_app(const JobOptions& options, Submission& job);
+
+}  // namespace traygrid::cli

@@ -1,0 +1,90 @@
+#include <algorithm>
+#include <charconv>
+#include <set>
+
+#include "cli/submit/draft.hpp"
+#include "common/base/error.hpp"
+#include "kernels/app.hpp"
+#include "kernels/local_files.hpp"
+
+namespace traygrid::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// What is not of the option's type stays text, for `complete_params` to refuse.
+Value typed_value(const Option& option, const std::string& text) {
+  if (option.type == Option::Type::flag) return true;
+  if (option.type != Option::Type::number && option.type != Option::Type::integer) return text;
+  double number = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, number);
+  return error == std::errc{} && stop == end ? Value(number) : Value(text);
+}
+
+fs::path full_path(const std::string& name) {
+  const fs::path path = fs::absolute(name).lexically_normal();
+  return path.has_filename() ? path : path.parent_path();
+}
+
+// The deepest folder that has all of `paths` under it.
+fs::path common_folder(const std::vector<fs::path>& paths) {
+  fs::path folder = paths.front().parent_path();
+  for (const fs::path& path : paths) {
+    while (*path.parent_path().lexically_relative(folder).begin() == "..") folder = folder.parent_path();
+  }
+  return folder;
+}
+
+std::vector<std::string*> file_params(const AppDescription& app, Params& params,
+                                      const std::map<fs::path, std::string>& files) {
+  std::vector<std::string*> found;
+  for (const Option& option : app.options) {
+    auto* text = params.contains(option.name) ? std::get_if<std::string>(&params.at(option.name)) : nullptr;
+    if (text == nullptr || text->empty()) continue;
+    if (option.type == Option::Type::file ||
+        (option.type == Option::Type::file_or_text && files.contains(full_path(*text))))
+      found.push_back(text);
+  }
+  return found;
+}
+
+}  // namespace
+
+// The job's files keep their places relative to each other, so that one can still refer to another on a
+// worker.
+void draft_app(const JobOptions& options, Submission& job) {
+  if (options.array || options.table || !options.inputs.empty() || !options.argv.empty()) {
+    throw bad_input(
+        "{} finds its own files and cuts its own packs: --array, --table, --input and -- are for commands",
+        options.app);
+  }
+  const std::unique_ptr<App> app = make_app(options.app);
+  const AppDescription description = app->describe();
+  job.app = job.name = description.name;
+  for (const Option& option : description.options) {
+    const auto typed = options.app_options.find(option.name);
+    if (typed == options.app_options.end()) continue;
+    job.params[option.name] = typed_value(option, typed->second);
+    if (option.positional && !typed->second.empty())
+      job.name += ' ' + full_path(typed->second).filename().string();
+  }
+  job.params = complete_params(description, std::move(job.params));
+
+  std::map<fs::path, std::string> files;
+  std::vector<fs::path> paths;
+  for (const std::string& name : app->check(job.params, LocalFiles()))
+    files[paths.emplace_back(full_path(name))] = name;
+  const std::vector<std::string*> named = file_params(description, job.params, files);
+  for (const std::string* param : named) paths.push_back(full_path(*param));
+  if (paths.empty()) return;
+
+  const fs::path root = common_folder(paths);
+  for (std::string* param : named) *param = full_path(*param).lexically_relative(root).generic_string();
+  for (const auto& [path, name] : files) {
+    job.inputs.push_back(
+        {.name = path.lexically_relative(root).generic_string(), .path = fs::canonical(name).string()});
+  }
+}
+
+}  // namespace traygrid::cli

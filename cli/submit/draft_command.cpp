@@ -1,0 +1,112 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "cli/submit/draft.hpp"
+#include "cli/submit/input_files.hpp"
+#include "cli/terminal/output.hpp"
+#include "common/base/error.hpp"
+#include "common/os/disk.hpp"
+#include "common/text/placeholders.hpp"
+
+namespace traygrid::cli {
+namespace {
+
+constexpr std::uint64_t max_table_bytes = 200 << 20;
+constexpr std::size_t max_job_files = 1'000'000;
+
+std::vector<std::string> names_in_braces(const JobOptions& options) {
+  std::vector<std::string> names;
+  for (const auto* texts : {&options.argv, &options.inputs, &options.collect, &options.env}) {
+    for (const std::string& text : *texts) std::ranges::move(braced_names(text), std::back_inserter(names));
+  }
+  return names;
+}
+
+Table read_table(const std::string& path, const std::vector<std::string>& used_names) {
+  std::string bytes;
+  try {
+    bytes = read_file(path, max_table_bytes);
+  } catch (const Error& error) {
+    throw bad_input("--table: {}", error.what());
+  }
+  return parse_table(bytes, path, used_names);
+}
+
+// Levenshtein's distance, ignoring case.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> costs(b.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const unsigned char letter : a) {
+    std::size_t diagonal = costs[0]++;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      const std::size_t replaced =
+          diagonal + (std::tolower(letter) == std::tolower(static_cast<unsigned char>(b[j - 1])) ? 0 : 1);
+      diagonal = std::exchange(costs[j], std::min({replaced, costs[j] + 1, costs[j - 1] + 1}));
+    }
+  }
+  return costs.back();
+}
+
+void warn_of_misspellings(const std::vector<std::string>& names, std::vector<std::string> known) {
+  known.emplace_back("index");
+  for (const std::string& name : names) {
+    if (std::ranges::count(known, name) > 0) continue;
+    const auto similar = std::ranges::find_if(known, [&](const std::string& column) {
+      const std::size_t slips = std::min<std::size_t>((column.size() + 1) / 3, 2);
+      return name.size() <= column.size() + slips && edit_distance(name, column) <= slips;
+    });
+    if (similar != known.end())
+      say("warning: {{{}}} names no column, so it stays as it is; did you mean {{{}}}?", name, *similar);
+  }
+}
+
+bool has_placeholder(const std::string& text, const std::vector<std::string>& columns) {
+  return std::ranges::any_of(braced_names(text), [&](const std::string& name) {
+    return name == "index" || std::ranges::count(columns, name) > 0;
+  });
+}
+
+void add_pack_inputs(const std::vector<std::string>& patterns, const InputFiles& shared, Submission& job) {
+  const IndexSet indices = job.indices();
+  std::size_t files = 0;
+  for (auto index = indices.first(); index; index = indices.after(*index)) {
+    const Row row = job.table ? Row{*index, job.table->columns, job.table->rows[*index - 1]} : Row{*index};
+    InputFiles own(&shared);
+    try {
+      for (const std::string& pattern : patterns) own.add(fill_placeholders(pattern, row));
+    } catch (const Error& error) {
+      throw bad_input("pack {}: {}", *index, error.what());
+    }
+    files += (job.pack_inputs[std::to_string(*index)] = own.list()).size();
+    if (files > max_job_files)
+      throw bad_input("the packs have more than {} input files in all: split the job", max_job_files);
+  }
+}
+
+}  // namespace
+
+void draft_command(const JobOptions& options, Submission& job) {
+  if (options.argv.empty())
+    throw bad_input("name an app, or put a command after --; 'traygrid run --help' has examples");
+  if (options.array && options.table) throw bad_input("give --array or --table, not both");
+  job.app = command_app().name;
+  job.name = fmt::format("{}", fmt::join(options.argv, " "));
+  job.params["argv"] = options.argv;
+
+  const std::vector<std::string> names = names_in_braces(options);
+  if (options.array) job.array = IndexSet::parse(*options.array);
+  if (options.table) job.table = read_table(*options.table, names);
+  const std::vector<std::string> columns = job.table ? job.table->columns : std::vector<std::string>();
+  warn_of_misspellings(names, columns);
+
+  InputFiles shared;
+  std::vector<std::string> patterns;
+  for (const std::string& input : options.inputs)
+    has_placeholder(input, columns) ? patterns.push_back(input) : shared.add(input);
+  job.inputs = shared.list();
+  if (!patterns.empty()) add_pack_inputs(patterns, shared, job);
+}
+
+}  // namespace traygrid::cli

@@ -1,0 +1,17 @@
+// Cuts local files into blobs. What it finds is cached under each file's stamp, so an unchanged file is not
+// read again.
+#pragma once
+
+#include <stop_token>
+
+#include "common/protocol/file.hpp"
+
+namespace traygrid::cli {
+
+// Fills in the parts of each file from its `path`.
+void hash_files(const std::vector<File*>& files, const std::stop_token& stop);
+
+// The bytes at `offset` of a local file. Throws bad_input if there are fewer.
+std::string read_range(const std::string& path, std::uint64_t offset, std::uint64_t size);
+
+}  // namespace traygrid::cli

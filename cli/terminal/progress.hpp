@@ -1,0 +1,45 @@
+// A progress bar on stderr, with rate and time left. Where stderr is a file, it is a line now and then.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <string>
+
+namespace traygrid::cli {
+
+class Progress {
+ public:
+  enum class Unit { bytes, packs };
+
+  Progress(std::string label, Unit unit, std::uint64_t total = 0)
+      : label_(std::move(label)), unit_(unit), total_(total) {}
+  ~Progress();
+
+  // Any thread may call these.
+  void advance(std::uint64_t amount);
+  void set(std::uint64_t done, std::uint64_t total, std::string note);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void show_if_due();
+  double rate() const;
+  std::string figures() const;
+
+  std::string label_;
+  Unit unit_;
+  std::mutex mutex_;
+  std::uint64_t total_;
+  std::uint64_t done_ = 0;
+  std::string note_;
+  Clock::time_point last_shown_ = Clock::now();
+  std::string last_line_;
+  std::deque<std::pair<Clock::time_point, std::uint64_t>> history_;
+};
+
+// Takes the bar off the terminal's last line, so that a message can go there.
+void clear_progress_line();
+
+}  // namespace traygrid::cli
