@@ -1,0 +1,128 @@
+"""A grid of the real programs on loopback, for the demo, the benchmarks and the end-to-end tests."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+ROOT = Path(__file__).resolve().parent.parent
+BIN = Path(os.environ.get("TRAYGRID_BIN", ROOT / "build" / "bin"))
+
+T = TypeVar("T")
+Word = str | int | float | Path
+
+
+def wait_until(condition: Callable[[], T | None], what: str, patience_s: float = 60) -> T:
+    """Returns the first true value of `condition`."""
+    deadline = time.monotonic() + patience_s
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {patience_s} s for {what}")
+        time.sleep(0.02)
+    return value
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+class Lab:
+    """Programs that share one folder and an environment of their own. Leaving it stops them all."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.port = free_port()
+        self.processes: list[subprocess.Popen[str]] = []
+        (folder / "tmp").mkdir(parents=True, exist_ok=True)
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("TRAYGRID_")}
+        self.env.setdefault("POCL_CACHE_DIR", str(Path.home() / ".cache" / "pocl"))
+        self.env |= {
+            "XDG_CONFIG_HOME": str(folder / "config"),
+            "XDG_CACHE_HOME": str(folder / "cache"),
+            "XDG_DATA_HOME": str(folder / "data"),
+            "TMPDIR": str(folder / "tmp"),
+        }
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in reversed(self.processes):
+            process.send_signal(signal.SIGCONT)
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(20)
+            process.kill()
+
+    def start(self, log_name: str, program: str, *words: Word) -> subprocess.Popen[str]:
+        """Starts a program in the background, with all its output in the lab's LOG_NAME.log."""
+        with (self.folder / f"{log_name}.log").open("a") as log:
+            process = subprocess.Popen(
+                [BIN / program, *map(str, words)],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=self.folder,
+                env=self.env,
+                text=True,
+            )
+        self.processes.append(process)
+        return process
+
+    def log(self, name: str) -> str:
+        return (self.folder / f"{name}.log").read_text()
+
+    def invite_file(self, role: str) -> Path:
+        return self.folder / "master" / f"{role}.invite"
+
+    def start_master(self, *options: Word) -> subprocess.Popen[str]:
+        """Starts the master, or starts it again, and makes the lab's commands its admin's."""
+        (self.folder / "master.log").touch()
+        starts = self.log("master").count("is serving")
+        master = self.start(
+            "master", "traygrid-master", "--data", "master", "--listen", f"127.0.0.1:{self.port}", *options
+        )
+        wait_until(
+            lambda: self.log("master").count("is serving") > starts or master.poll() is not None, "the master"
+        )
+        if master.poll() is not None:
+            raise RuntimeError(self.log("master"))
+        self.env["TRAYGRID_INVITE"] = str(self.invite_file("admin"))
+        return master
+
+    def start_worker(self, name: str, *options: Word, invite: Word | None = None) -> subprocess.Popen[str]:
+        """Returns once the master lists the worker."""
+        (self.folder / f"{name}.log").touch()
+        starts = self.log(name).count("working for")
+        joining = ["--join", invite or self.invite_file("worker")]
+        worker = self.start(name, "traygrid-worker", "--data", name, "--name", name, *joining, *options)
+        wait_until(lambda: self.log(name).count("working for") > starts or worker.poll() is not None, name)
+        if worker.poll() is not None:
+            raise RuntimeError(self.log(name))
+        return worker
+
+    def run(
+        self, *words: Word, status: int | None = 0, program: str = "traygrid"
+    ) -> subprocess.CompletedProcess[str]:
+        """Runs a command to its end, and insists on the exit status unless that is None."""
+        command = [str(BIN / program), *map(str, words)]
+        done = subprocess.run(
+            command, capture_output=True, cwd=self.folder, env=self.env, text=True, errors="replace"
+        )
+        if status is not None and done.returncode != status:
+            raise RuntimeError(f"{command} exited with {done.returncode}, not {status}:\n{done.stderr}")
+        return done
+
+    def ask(self, *words: Word) -> Any:
+        return json.loads(self.run(*words, "--json").stdout)
+
+    def submit(self, *words: Word) -> int:
+        return int(self.run("submit", *words).stdout)

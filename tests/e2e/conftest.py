@@ -1,0 +1,19 @@
+import pytest
+from lab import Lab
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """A folder with nothing running, and nobody logged in. Commands run in it."""
+    with Lab(tmp_path) as lab:
+        yield lab
+    for log in sorted(tmp_path.glob("*.log")):
+        print(f"--- {log.name}\n{log.read_text()}")
+
+
+@pytest.fixture
+def grid(lab):
+    """A lab with a master and one worker, w1, that has two slots and the CPU paths."""
+    lab.start_master()
+    lab.start_worker("w1", "--cpus", 2, "--backends", "openmp,serial")
+    return lab
