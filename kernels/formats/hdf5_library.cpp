@@ -1,5 +1,7 @@
 #include "kernels/formats/hdf5_library.hpp"
 
+#include <fmt/core.h>
+
 namespace traygrid {
 
 std::unique_lock<std::recursive_mutex> lock_hdf5() {
@@ -16,7 +18,10 @@ std::string hdf5_complaint() {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &complaint);
-  return complaint;
+  if (complaint.find("version") == std::string::npos) return complaint;
+  return fmt::format(
+      "{}; the file may be in a newer format than HDF5 {}.{} knows, so save it without libver='latest'",
+      complaint, H5_VERS_MAJOR, H5_VERS_MINOR);
 }
 
 Hdf5Id::~Hdf5Id() {
