@@ -41,7 +41,8 @@ def main() -> int:
     shutil.rmtree(FOLDER, ignore_errors=True)
     with Lab(FOLDER) as lab:
         print(
-            f"Making a scan of {PHANTOM.views} views, {PHANTOM.rows} x {PHANTOM.columns}, with its axis at {PHANTOM.center}"
+            f"Making a scan of {PHANTOM.views} views, {PHANTOM.rows} x {PHANTOM.columns}, "
+            f"with its axis at {PHANTOM.center}"
         )
         PHANTOM.save_scan(FOLDER / "scan.h5")
         lose_a_worker(lab)
@@ -49,7 +50,8 @@ def main() -> int:
     with mrcfile.mmap(FOLDER / "result" / "volume.mrc") as volume:
         errors = [PHANTOM.error(row, image) for row, image in enumerate(volume.data)]
     print(
-        f"\nError against the phantom (relative L2): {sum(errors) / len(errors):.1%} on average, {max(errors):.1%} in the worst slice"
+        f"\nError against the phantom (relative L2): {sum(errors) / len(errors):.1%} on average, "
+        f"{max(errors):.1%} in the worst slice"
     )
     print(f"Have a look at {FOLDER / 'result' / 'preview.png'}")
     return 0 if max(errors) < TOLERATED_ERROR else 1

@@ -35,7 +35,7 @@ def read_sources(build: Path) -> list[Source]:
 
 
 def fingerprint(source: Source, settings: bytes) -> str:
-    """Covers the flags, the file and the project's headers that it includes, but not where the checkout is."""
+    """Covers the flags, the file and those of our headers that it includes, but not where the checkout is."""
     rule = subprocess.check_output([source.compiler, *source.flags, "-MM", source.path], text=True)
     digest = hashlib.sha256(settings + " ".join(source.flags).replace(str(ROOT), "").encode())
     for name in shlex.split(rule.replace("\\\n", ""))[1:]:

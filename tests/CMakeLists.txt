@@ -19,3 +19,4 @@ endfunction()
 
 add_subdirectory(common)
 add_subdirectory(kernels)
+add_subdirectory(worker)

@@ -97,7 +97,7 @@ TEST_CASE("a flat that equals the dark gives zeros, and says that the centre is 
   CHECK(std::ranges::count(result.volume.pixels, 0) == result.volume.pixels.size());
   CHECK(result.figures.at("clamped_pixels") == 90 * 3 * 64);
   CHECK(result.figures.at("center") == 32);
-  CHECK(result.figures.contains("center_assumed"));
+  CHECK(result.warnings.size() == 1);
 }
 
 TEST_CASE("the centre is found from the few rows that show the object") {

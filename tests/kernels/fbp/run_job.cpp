@@ -29,6 +29,7 @@ JobResult run_job(const Params& given, const Files& files, Device& device, Pool 
     made = std::move(next);
     plan = make_app("fbp")->plan({params, inputs, made, made, round, plan.state, pool});
     for (const auto& [name, value] : plan.figures) result.figures[name] = value;
+    result.warnings.insert(result.warnings.end(), plan.warnings.begin(), plan.warnings.end());
     if (!plan.packs.empty()) result.packs.push_back(plan.packs.size());
   }
   MemoryFiles fetched;

@@ -10,6 +10,7 @@ struct JobResult {
   Sample volume;
   std::map<std::string, std::string> outputs;
   std::map<std::string, double> figures;
+  std::vector<std::string> warnings;
   std::vector<std::size_t> packs;  // Of each round.
 };
 

@@ -1,0 +1,76 @@
+"""The master's API as any HTTP client sees it, with the certificate verified in the usual way."""
+
+import http.client
+import json
+import ssl
+from dataclasses import dataclass
+from urllib.parse import parse_qs, urlsplit
+
+
+def token_of(invite):
+    return parse_qs(urlsplit(invite.strip()).fragment)["token"][0]
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: object
+    body: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+class Api:
+    def __init__(self, lab, token=None):
+        self.lab = lab
+        self.token = token
+        self.tls = ssl.create_default_context(cafile=lab.folder / "master" / "ca.pem")
+
+    @classmethod
+    def as_role(cls, lab, role, name="ada"):
+        if role == "user":
+            return cls(lab, lab.ask("invite", "--role", "user", "--name", name)["token"])
+        return cls(lab, token_of(lab.invite_file(role).read_text()))
+
+    def call(self, method, path, body=None, headers=None):
+        connection = http.client.HTTPSConnection("127.0.0.1", self.lab.port, context=self.tls, timeout=60)
+        headers = dict(headers or {})
+        if self.token:
+            headers["Authorization"] = f"Bearer {self.token}"
+        payload = json.dumps(body) if isinstance(body, dict | list) else body
+        try:
+            connection.request(method, path if path.startswith("/") else f"/api/v1/{path}", payload, headers)
+            response = connection.getresponse()
+            return Reply(response.status, response.headers, response.read())
+        finally:
+            connection.close()
+
+    def get(self, path, **options):
+        return self.call("GET", path, **options)
+
+    def post(self, path, body=None, **options):
+        return self.call("POST", path, body, **options)
+
+
+class ScriptedWorker:
+    """Speaks the worker protocol one request at a time."""
+
+    def __init__(self, lab, name, cpus=1):
+        credential = name.ljust(40, "x")
+        self.id = Api.as_role(lab, "worker").post("worker/join", {"credential": credential}).json["worker"]
+        self.api = Api(lab, credential)
+        self.sequence = 0
+        hardware = {"os": "linux", "cpus": cpus, "memory_bytes": 1 << 30}
+        profile = {"name": name, "version": "0", "hardware": hardware}
+        assert (
+            self.api.post("worker/hello", {"protocol": 1, "session": "s", "profile": profile}).status == 200
+        )
+
+    def sync(self, results=(), **holdings):
+        self.sequence += 1
+        body = {"session": "s", "sequence": self.sequence, "holdings": holdings, "results": list(results)}
+        reply = self.api.post("worker/sync", body)
+        assert reply.status == 200, reply.body
+        return reply.json

@@ -1,0 +1,26 @@
+#include "worker/runner/capture.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+namespace traygrid::runner {
+namespace {
+
+TEST_CASE("output is whole up to the limit, and keeps its head and tail beyond it") {
+  constexpr std::size_t limit = 400;
+  Capture capture(limit);
+  std::string all;
+  for (int line = 0; line < 1000; ++line) {
+    capture.append(std::to_string(line));
+    all += std::to_string(line);
+    const std::string text = capture.text();
+    REQUIRE(text.size() <= limit);
+    REQUIRE((text == all) == (all.size() <= limit));
+    REQUIRE(text.starts_with(all.substr(0, 100)));
+    REQUIRE(text.ends_with(all.substr(all.size() - std::min<std::size_t>(all.size(), 100))));
+  }
+}
+
+}  // namespace
+}  // namespace traygrid::runner
