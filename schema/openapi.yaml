@@ -1,0 +1,591 @@
+openapi: 3.1.0
+info:
+  title: Traygrid
+  version: "1"
+  description: |
+    The master's whole API. A reply is sent only once what it reports is on disk, and every call may be repeated.
+    Durations are seconds. JSON may be 64 levels deep. Bodies are 64 KiB at most unless an operation says otherwise.
+    Users' requests may hold no unknown fields; clients should ignore unknown fields in replies.
+servers:
+  - url: https://127.0.0.1:7447
+security:
+  - token: []
+
+paths:
+  /healthz:
+    get:
+      summary: Whether the master serves
+      security: []
+      responses:
+        "200": { description: It does, content: { text/plain: { schema: { type: string } } } }
+  /ca.pem:
+    get:
+      summary: The master's certificate authority; an invite's pin is the SHA-256 of its DER form
+      security: []
+      responses:
+        "200": { description: The certificate, content: { application/x-pem-file: { schema: { type: string } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/grid:
+    get:
+      summary: The master's version and URLs, and who the caller is
+      responses:
+        "200": { description: The grid, content: { application/json: { schema: { $ref: "#/components/schemas/Grid" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/invites:
+    post:
+      summary: Make an invite (admins)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/InviteRequest" } } }
+      responses:
+        "201": { description: The invite, content: { application/json: { schema: { $ref: "#/components/schemas/Invite" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/apps:
+    get:
+      summary: The apps and their options
+      responses:
+        "200":
+          description: All of them
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: { items: { type: array, items: { $ref: "#/components/schemas/App" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/workers:
+    get:
+      summary: The lab's machines
+      parameters: [$ref: "#/components/parameters/after", $ref: "#/components/parameters/limit"]
+      responses:
+        "200":
+          description: A page of them
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: { items: { type: array, items: { $ref: "#/components/schemas/Worker" } } }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /api/v1/missing-blobs:
+    post:
+      summary: Which of these blobs the caller has yet to upload (up to 1 MiB)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/BlobList" } } }
+      responses:
+        "200": { description: Those missing, content: { application/json: { schema: { $ref: "#/components/schemas/BlobList" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/blobs/{sha256}:
+    parameters:
+      - { name: sha256, in: path, required: true, schema: { $ref: "#/components/schemas/Sha256" } }
+    put:
+      summary: Upload a blob of up to 64 MiB; bytes with another hash are refused
+      requestBody: { $ref: "#/components/requestBodies/Bytes" }
+      responses:
+        "201": { description: It is durable, content: { application/json: { schema: { $ref: "#/components/schemas/Part" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+    get:
+      summary: Download a blob; users get those that they uploaded or their jobs made
+      parameters: [$ref: "#/components/parameters/range"]
+      responses: &download
+        "200": { $ref: "#/components/responses/Bytes" }
+        "206": { $ref: "#/components/responses/Bytes" }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/files:
+    post:
+      summary: Upload a whole file of up to 1 TiB in one stream
+      parameters:
+        - { name: name, in: query, schema: { type: string, default: file } }
+        - { name: executable, in: query, schema: { type: boolean, default: false } }
+      requestBody: { $ref: "#/components/requestBodies/Bytes" }
+      responses:
+        "201":
+          description: The file, ready to be put among a job's inputs
+          content: { application/json: { schema: { $ref: "#/components/schemas/File" } } }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /api/v1/jobs:
+    post:
+      summary: Submit a job (up to 256 MiB)
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: A user's second request with the same key gets the first one's job.
+          schema: { type: string, minLength: 1, maxLength: 200 }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Submission" }
+            example: { app: command, params: { argv: [echo, "{index}"] }, array: 1-3 }
+      responses:
+        "201": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+    get:
+      summary: The caller's jobs, or for an admin everyone's, newest first
+      parameters: [$ref: "#/components/parameters/after", $ref: "#/components/parameters/limit"]
+      responses:
+        "200":
+          description: A page of them
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: { items: { type: array, items: { $ref: "#/components/schemas/Job" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: A job; someone else's is not found, unless the caller is an admin
+      parameters:
+        - name: wait_ms
+          in: query
+          description: Answer when the job ends, or after this long.
+          schema: { type: integer, minimum: 0, maximum: 60000 }
+      responses: &job
+        "200": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/cancel:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Stop a job, keeping its finished packs; one that has ended stays as it is
+      responses: *job
+  /api/v1/jobs/{id}/why:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: Why a job's packs wait
+      responses:
+        "200": { description: The reason, content: { application/json: { schema: { $ref: "#/components/schemas/Explanation" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/packs:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: A job's packs, by round and index
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+        - { name: state, in: query, schema: { $ref: "#/components/schemas/PackState" } }
+        - { name: details, in: query, description: Add values and products., schema: { type: boolean } }
+      responses:
+        "200":
+          description: A page of them
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: { items: { type: array, items: { $ref: "#/components/schemas/Pack" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/packs/{index}:
+    parameters: &pack [$ref: "#/components/parameters/id", $ref: "#/components/parameters/index", $ref: "#/components/parameters/round"]
+    get:
+      summary: One pack, with its details
+      responses:
+        "200": { description: The pack, content: { application/json: { schema: { $ref: "#/components/schemas/Pack" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/packs/{index}/stdout:
+    parameters: *pack
+    get:
+      summary: What the pack's last attempt printed; not found until an attempt has ended
+      parameters: [$ref: "#/components/parameters/range"]
+      responses: *download
+  /api/v1/jobs/{id}/packs/{index}/stderr:
+    parameters: *pack
+    get:
+      summary: Likewise its stderr
+      parameters: [$ref: "#/components/parameters/range"]
+      responses: *download
+  /api/v1/jobs/{id}/packs/{index}/files/{name}:
+    parameters: *pack
+    get:
+      summary: A file that the pack brought back
+      parameters: [$ref: "#/components/parameters/name", $ref: "#/components/parameters/range"]
+      responses: *download
+  /api/v1/jobs/{id}/outputs:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: The files that an app's job has made
+      responses:
+        "200":
+          description: All of them
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: { items: { type: array, items: { $ref: "#/components/schemas/File" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/outputs/{name}:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: One of those files
+      parameters: [$ref: "#/components/parameters/name", $ref: "#/components/parameters/range"]
+      responses: *download
+
+  /api/v1/worker/join:
+    post:
+      summary: Trade a worker invite for a credential of the worker's own
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [credential]
+              properties:
+                credential: { type: string, minLength: 32, description: A random token that the worker invents. }
+      responses: &welcome
+        "200": { description: The worker, content: { application/json: { schema: { $ref: "#/components/schemas/Welcome" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/worker/hello:
+    post:
+      summary: Begin a session, which ends the worker's leases other than those kept (up to 1 MiB)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/Hello" } } }
+      responses: *welcome
+  /api/v1/worker/sync:
+    post:
+      summary: Hand in results, renew leases and get packs (up to 64 MiB)
+      description: |
+        The request lists all that the worker holds, and the reply is the difference from what it should hold. A
+        request without results is kept until there is news, for `poll_time` at most, or until the worker's next.
+        409 means that another session has begun under this credential.
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/SyncRequest" } } }
+      responses:
+        "200": { description: The news, content: { application/json: { schema: { $ref: "#/components/schemas/SyncReply" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer, description: An unknown token gets 401 and a wrong role 403. }
+
+  parameters:
+    id: { name: id, in: path, required: true, schema: { type: integer, minimum: 1 } }
+    index: { name: index, in: path, required: true, schema: { type: integer, minimum: 0 } }
+    name: { name: name, in: path, required: true, description: It may hold slashes., schema: { type: string } }
+    round: { name: round, in: query, description: By default the last., schema: { type: integer, minimum: 1 } }
+    after: { name: after, in: query, description: The `next` of the page before., schema: { type: string } }
+    limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 10000, default: 1000 } }
+    range: { name: Range, in: header, description: One range of bytes., schema: { type: string } }
+
+  requestBodies:
+    Bytes:
+      required: true
+      content: { application/octet-stream: {} }
+
+  responses:
+    Bytes:
+      description: The bytes, or the range of them that was asked for
+      content: { application/octet-stream: {}, text/plain: {} }
+    Job:
+      description: The job
+      content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
+    Problem:
+      description: What went wrong. Only after 503 can the same request succeed by itself.
+      content:
+        application/problem+json:
+          schema:
+            type: object
+            required: [title, status, detail]
+            properties: { title: { type: string }, status: { type: integer }, detail: { type: string } }
+
+  schemas:
+    Page:
+      type: object
+      description: A page may be short, or even empty, and still have a next.
+      required: [items, next]
+      properties: { items: { type: array }, next: { type: [string, "null"] } }
+    Texts: { type: array, items: { type: string } }
+    Ids: { type: array, items: { type: integer } }
+    Label: { type: string, minLength: 1, maxLength: 200, description: One line of text. }
+    Sha256: { type: string, pattern: "^[0-9a-f]{64}$" }
+    Role: { enum: [admin, user, worker] }
+    Backend: { enum: [cuda, opencl, openmp, serial] }
+    PackState: { enum: [waiting, running, done, failed, cancelled] }
+    Value: { anyOf: [type: [boolean, number, string], $ref: "#/components/schemas/Texts"] }
+    Params: { type: object, additionalProperties: { $ref: "#/components/schemas/Value" } }
+    Figures: { type: object, additionalProperties: { type: number } }
+    BlobList: { type: object, properties: { blobs: { type: array, items: { $ref: "#/components/schemas/Sha256" } } } }
+
+    Grid:
+      type: object
+      properties:
+        version: { type: string }
+        urls: { $ref: "#/components/schemas/Texts" }
+        name: { type: string }
+        role: { $ref: "#/components/schemas/Role" }
+    InviteRequest:
+      type: object
+      required: [name]
+      properties:
+        role: { $ref: "#/components/schemas/Role", default: user }
+        name: { $ref: "#/components/schemas/Label" }
+    Invite:
+      $ref: "#/components/schemas/InviteRequest"
+      properties: { invite: { type: string }, token: { type: string } }
+    App:
+      type: object
+      properties:
+        name: { type: string }
+        version: { type: integer }
+        summary: { type: string }
+        examples: { $ref: "#/components/schemas/Texts" }
+        options:
+          type: array
+          items:
+            type: object
+            properties:
+              name: { type: string }
+              type: { enum: [file, file-or-text, text, choice, number, integer, flag, words] }
+              placeholder: { type: string }
+              help: { type: string }
+              positional: { type: boolean }
+              required: { type: boolean }
+              fallback: { anyOf: [$ref: "#/components/schemas/Value", type: "null"] }
+              choices: { $ref: "#/components/schemas/Texts" }
+
+    Part:
+      type: object
+      description: A blob, or a few bytes inline.
+      required: [size]
+      properties:
+        size: { type: integer, minimum: 0 }
+        sha256: { $ref: "#/components/schemas/Sha256" }
+        data: { type: string, contentEncoding: base64 }
+    Parts: { type: array, items: { $ref: "#/components/schemas/Part" } }
+    File:
+      type: object
+      required: [name]
+      properties:
+        name: { type: string, description: A relative path. A final slash makes it an empty folder. }
+        parts: { $ref: "#/components/schemas/Parts" }
+        executable: { type: boolean }
+        path: { type: string, description: "Read in place from here, under a folder that master and worker share." }
+    Files: { type: array, items: { $ref: "#/components/schemas/File" } }
+    Products:
+      type: object
+      properties:
+        stdout_parts: { $ref: "#/components/schemas/Parts" }
+        stderr_parts: { $ref: "#/components/schemas/Parts" }
+        files: { $ref: "#/components/schemas/Files" }
+
+    JobSpec:
+      type: object
+      required: [app, params]
+      properties:
+        app: { type: string }
+        name: { type: string, maxLength: 200 }
+        params: { $ref: "#/components/schemas/Params", description: "The app's options; for a command, argv." }
+        inputs: { $ref: "#/components/schemas/Files" }
+        env: { type: object, additionalProperties: { type: string } }
+        collect: { $ref: "#/components/schemas/Texts" }
+        needs:
+          type: object
+          properties:
+            cpus: { type: [integer, "null"], minimum: 1, maximum: 4096 }
+            gpus: { type: integer, minimum: 0, maximum: 64 }
+            memory_bytes: { type: integer, minimum: 0 }
+            os: { enum: ["", linux, windows] }
+            tags: { $ref: "#/components/schemas/Texts" }
+            backend: { anyOf: [$ref: "#/components/schemas/Backend", type: "null"] }
+        priority: { type: integer, minimum: -1000000, maximum: 1000000, description: Only admins go above 0. }
+        timeout: { type: [number, "null"], exclusiveMinimum: 0 }
+        retries: { type: integer, minimum: 0, maximum: 1000, default: 2 }
+    Submission:
+      $ref: "#/components/schemas/JobSpec"
+      properties:
+        array: { type: [string, "null"], examples: [1-100, "0-90:10", "1,5,10-20"] }
+        table:
+          type: [object, "null"]
+          properties:
+            columns: { $ref: "#/components/schemas/Texts" }
+            rows: { type: array, items: { $ref: "#/components/schemas/Texts" } }
+        pack_inputs:
+          type: object
+          description: Files for single packs, by index.
+          additionalProperties: { $ref: "#/components/schemas/Files" }
+    Job:
+      type: object
+      required: [id, name, state, priority, packs]
+      properties:
+        id: { type: integer }
+        name: { type: string }
+        app: { type: string }
+        owner: { type: string }
+        state: { enum: [waiting, running, done, failed, cancelled] }
+        priority: { type: integer }
+        packs:
+          type: object
+          description: Counts over all rounds so far.
+          required: [total, waiting, running, done, failed, cancelled]
+          additionalProperties: { type: integer }
+        columns: { $ref: "#/components/schemas/Texts" }
+        figures: { $ref: "#/components/schemas/Figures" }
+        warnings: { $ref: "#/components/schemas/Texts" }
+        error: { type: [string, "null"] }
+        submitted_at: { type: string, format: date-time }
+        ended_at: { type: [string, "null"], format: date-time }
+    Pack:
+      type: object
+      required: [round, index, state, attempts, worker, backend, exit_code]
+      properties:
+        round: { type: integer }
+        index: { type: integer }
+        state: { $ref: "#/components/schemas/PackState" }
+        attempts: { type: integer, description: Runs begun. }
+        worker: { type: [string, "null"] }
+        backend: { anyOf: [$ref: "#/components/schemas/Backend", type: "null"] }
+        exit_code: { type: [integer, "null"] }
+        error: { type: [string, "null"] }
+        runtime: { type: [number, "null"] }
+        values: { $ref: "#/components/schemas/Texts" }
+        products: { anyOf: [$ref: "#/components/schemas/Products", type: "null"] }
+    Explanation:
+      type: object
+      properties:
+        can_run: { type: boolean, description: False if no connected worker could take the packs even when idle. }
+        reason: { type: string }
+
+    Hardware:
+      type: object
+      properties:
+        os: { type: string }
+        processor: { type: string }
+        vector_instructions: { type: string }
+        cpus: { type: integer, minimum: 1, maximum: 4096 }
+        memory_bytes: { type: integer }
+        gpus:
+          type: array
+          items:
+            type: object
+            properties: { name: { type: string }, identity: { type: string }, memory_bytes: { type: integer } }
+        paths:
+          type: array
+          items:
+            type: object
+            properties:
+              backend: { $ref: "#/components/schemas/Backend" }
+              ordinal: { type: integer }
+              device: { type: string }
+              gpu: { type: boolean }
+              identity: { type: string, description: The same for one card under every back end. }
+              memory_bytes: { type: integer }
+              gflops: { type: number }
+              problem: { type: string, description: Empty if the path works. }
+    Worker:
+      $ref: "#/components/schemas/Hardware"
+      required: [id, name, state, backends, version]
+      properties:
+        id: { type: integer }
+        name: { type: string }
+        state: { enum: [ready, computing, offline] }
+        backends: { type: array, items: { $ref: "#/components/schemas/Backend" } }
+        version: { type: string }
+        tags: { $ref: "#/components/schemas/Texts" }
+        running: { type: integer }
+    Welcome:
+      type: object
+      properties: { worker: { type: integer }, urls: { $ref: "#/components/schemas/Texts" } }
+    Hello:
+      type: object
+      required: [protocol, session, profile]
+      properties:
+        protocol: { const: 1 }
+        session: { $ref: "#/components/schemas/Label" }
+        profile:
+          type: object
+          required: [name, version]
+          properties:
+            name: { $ref: "#/components/schemas/Label" }
+            version: { $ref: "#/components/schemas/Label" }
+            hardware: { $ref: "#/components/schemas/Hardware" }
+            tags: { $ref: "#/components/schemas/Texts" }
+            apps: { type: object, additionalProperties: { type: integer }, description: The version of each. }
+        kept: { $ref: "#/components/schemas/Ids" }
+        descriptions: { type: array, items: { $ref: "#/components/schemas/App" } }
+    Resources:
+      type: object
+      properties: { cpus: { type: integer }, gpus: { type: integer }, memory_bytes: { type: integer } }
+    PackData:
+      type: object
+      properties:
+        values: { $ref: "#/components/schemas/Texts" }
+        instructions: { $ref: "#/components/schemas/Params" }
+        files: { $ref: "#/components/schemas/Files" }
+    Lease:
+      type: object
+      properties:
+        attempt: { type: integer }
+        job: { type: integer }
+        round: { type: integer }
+        index: { type: integer, description: -1 for a plan step. }
+        resources: { $ref: "#/components/schemas/Resources" }
+        data: { $ref: "#/components/schemas/PackData" }
+        plan:
+          type: object
+          properties:
+            state: { type: string }
+            figures: { $ref: "#/components/schemas/Figures" }
+            warnings: { $ref: "#/components/schemas/Texts" }
+            backends: { type: array, items: { $ref: "#/components/schemas/Backend" } }
+            workers: { type: integer }
+            pool: { $ref: "#/components/schemas/Resources" }
+    Result:
+      type: object
+      required: [attempt, outcome]
+      properties:
+        attempt: { type: integer }
+        outcome: { enum: [done, failed, refused, returned] }
+        begun: { type: boolean, default: true }
+        error: { type: string }
+        exit_code: { type: integer }
+        backend: { $ref: "#/components/schemas/Backend" }
+        runtime: { type: number }
+        products: { $ref: "#/components/schemas/Products" }
+        plan:
+          type: object
+          properties:
+            packs: { type: array, items: { $ref: "#/components/schemas/PackData" } }
+            pack_memory_bytes: { type: integer }
+            state: { type: string }
+            kept: { $ref: "#/components/schemas/Files" }
+            figures: { $ref: "#/components/schemas/Figures" }
+            warnings: { $ref: "#/components/schemas/Texts" }
+            outputs: { $ref: "#/components/schemas/Files" }
+    SyncRequest:
+      type: object
+      required: [session, sequence]
+      properties:
+        session: { type: string }
+        sequence: { type: integer, description: Counts up; an overtaken request is ignored. }
+        holdings:
+          type: object
+          properties:
+            queued: { $ref: "#/components/schemas/Ids" }
+            running: { $ref: "#/components/schemas/Ids" }
+            uploading: { $ref: "#/components/schemas/Ids" }
+        results: { type: array, items: { $ref: "#/components/schemas/Result" } }
+        known_jobs: { $ref: "#/components/schemas/Ids" }
+        leaving: { type: boolean }
+    SyncReply:
+      type: object
+      properties:
+        receipts:
+          type: array
+          items:
+            type: object
+            properties: { attempt: { type: integer }, verdict: { enum: [accepted, closed, not-yours] } }
+        jobs:
+          type: array
+          items:
+            $ref: "#/components/schemas/JobSpec"
+            properties:
+              id: { type: integer }
+              app_version: { type: integer }
+              columns: { $ref: "#/components/schemas/Texts" }
+        leases: { type: array, items: { $ref: "#/components/schemas/Lease" } }
+        stop: { $ref: "#/components/schemas/Ids", description: Kill these and report nothing. }
+        recall: { $ref: "#/components/schemas/Ids", description: Return these unless they have begun. }
+        urls: { $ref: "#/components/schemas/Texts" }
+        poll_time: { type: number }
