@@ -73,6 +73,7 @@ JobStatus follow(Session& session, JobId job, IfUnrunnable action) {
 
 int report_ending(Session& session, const JobStatus& job) {
   const PackCounts& packs = job.packs;
+  for (const std::string& warning : job.warnings) say("warning: {}", warning);
   if (job.state == JobState::done) {
     std::string figures;
     for (const auto& [name, value] : job.figures) figures += fmt::format(", {} {:.6g}", name, value);

@@ -85,7 +85,7 @@ Cells worker_row(const WorkerStatus& worker) {
           std::to_string(worker.cpus),
           worker.vector_instructions,
           format_size(worker.memory_bytes),
-          joined(worker.gpus, &Gpu::name),
+          joined(worker.gpus, &Card::name),
           joined(worker.backends, [](Backend backend) { return name_of(backend); }),
           joined(worker.tags, std::identity()),
           worker.version};
@@ -118,6 +118,7 @@ void print_job(const JobStatus& job, Format format) {
                           {"Submitted", readable_time(job.submitted_at)}};
   if (job.ended_at) rows.push_back({"Ended", readable_time(*job.ended_at)});
   for (const auto& [name, value] : job.figures) rows.push_back({name, fmt::format("{:.6g}", value)});
+  for (const std::string& warning : job.warnings) rows.push_back({"Warning", warning});
   if (job.error) rows.push_back({"Error", *job.error});
   print(format_table(rows));
 }

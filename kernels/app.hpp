@@ -55,6 +55,7 @@ struct Plan {
   std::vector<Output> outputs;    // What `fetch` brings, beside the job.json that the grid adds.
   // Shown with the job, and written to job.json. A figure stands until a later plan gives it again.
   std::map<std::string, double> figures;
+  std::vector<std::string> warnings;  // What the user should know before trusting the result. They add up.
 };
 
 struct PackContext {

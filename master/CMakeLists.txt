@@ -1,14 +1,6 @@
 find_package(SQLite3 3.40 REQUIRED)
 
-traygrid_library(traygrid_scheduler
-  scheduler/book.cpp
-  scheduler/dispatch.cpp
-  scheduler/explain.cpp
-  scheduler/job.cpp
-  scheduler/placement.cpp
-  scheduler/roster.cpp
-  scheduler/scheduler.cpp)
-target_link_libraries(traygrid_scheduler PUBLIC traygrid_protocol)
+add_subdirectory(scheduler)
 
 traygrid_library(traygrid_store
   store/accounts.cpp

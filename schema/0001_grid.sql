@@ -53,6 +53,7 @@ CREATE TABLE jobs (
   failed          INTEGER NOT NULL DEFAULT 0,
   cancelled       INTEGER NOT NULL DEFAULT 0,
   figures         TEXT NOT NULL DEFAULT '{}', -- JSON
+  warnings        TEXT NOT NULL DEFAULT '[]', -- JSON
   error           TEXT,
   submitted_at    INTEGER NOT NULL DEFAULT (unixepoch()),
   ended_at        INTEGER,

@@ -7,6 +7,7 @@
 #include "cli/submit/input_files.hpp"
 #include "cli/terminal/output.hpp"
 #include "common/base/error.hpp"
+#include "common/base/table_warning.hpp"
 #include "common/os/disk.hpp"
 #include "common/text/placeholders.hpp"
 
@@ -31,7 +32,9 @@ Table read_table(const std::string& path, const std::vector<std::string>& used_n
   } catch (const Error& error) {
     throw bad_input("--table: {}", error.what());
   }
-  return parse_table(bytes, path, used_names);
+  Table table = parse_table(bytes, path, used_names);
+  if (const auto warning = decimal_comma_warning(table)) say("warning: {}: {}", path, *warning);
+  return table;
 }
 
 // Levenshtein's distance, ignoring case.

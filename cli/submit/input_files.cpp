@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t max_pack_files = 100'000;
 
 fs::path name_in_pack(const fs::path& typed) {
-  const fs::path normal = (typed / "").lexically_normal().parent_path();
+  fs::path normal = (typed / "").lexically_normal().parent_path();
   if (normal.empty() || normal == ".") return {};
   if (normal.is_relative() && *normal.begin() != "..") return normal;
   return (fs::absolute(typed) / "").lexically_normal().parent_path().filename();

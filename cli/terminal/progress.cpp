@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <utility>
 
 #include "cli/terminal/output.hpp"
 #include "common/os/host.hpp"

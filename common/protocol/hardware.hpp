@@ -8,12 +8,12 @@
 
 namespace traygrid {
 
-struct Gpu {
+struct Card {
   std::string name;
   std::string identity;  // As in ComputePath.
   std::uint64_t memory_bytes = 0;
 };
-BOOST_DESCRIBE_STRUCT(Gpu, (), (name, identity, memory_bytes))
+BOOST_DESCRIBE_STRUCT(Card, (), (name, identity, memory_bytes))
 
 struct Hardware {
   std::string os;
@@ -21,7 +21,7 @@ struct Hardware {
   std::string vector_instructions;
   int cpus = 1;
   std::uint64_t memory_bytes = 0;
-  std::vector<Gpu> gpus;           // Each working card once, the fastest first.
+  std::vector<Card> gpus;          // Each working card once, the fastest first.
   std::vector<ComputePath> paths;  // For each device, in the worker's order of preference.
 };
 BOOST_DESCRIBE_STRUCT(Hardware, (), (os, processor, vector_instructions, cpus, memory_bytes, gpus, paths))

@@ -43,13 +43,14 @@ struct JobStatus {
   PackCounts packs;
   std::vector<std::string> columns;
   std::map<std::string, double> figures;
+  std::vector<std::string> warnings;
   std::optional<std::string> error;  // Why the first pack that failed did.
   std::string submitted_at;          // ISO 8601, in UTC.
   std::optional<std::string> ended_at;
 };
 BOOST_DESCRIBE_STRUCT(JobStatus, (),
-                      (id, name, app, owner, state, priority, packs, columns, figures, error, submitted_at,
-                       ended_at))
+                      (id, name, app, owner, state, priority, packs, columns, figures, warnings, error,
+                       submitted_at, ended_at))
 
 struct PackStatus {
   int round = 1;
@@ -87,7 +88,7 @@ struct WorkerStatus {
   WorkerState state = WorkerState::offline;
   int cpus = 0;
   std::uint64_t memory_bytes = 0;
-  std::vector<Gpu> gpus;
+  std::vector<Card> gpus;
   std::vector<Backend> backends;  // Those that work.
   std::string version;
   std::string os;

@@ -61,11 +61,12 @@ BOOST_DESCRIBE_STRUCT(PackData, (), (values, instructions, files))
 struct PlanInput {
   std::string state;
   std::map<std::string, double> figures;
+  std::vector<std::string> warnings;
   std::vector<Backend> backends;  // Those that have computed the job's packs.
   int workers = 0;
   Resources pool;
 };
-BOOST_DESCRIBE_STRUCT(PlanInput, (), (state, figures, backends, workers, pool))
+BOOST_DESCRIBE_STRUCT(PlanInput, (), (state, figures, warnings, backends, workers, pool))
 
 struct PlanOutput {
   std::vector<PackData> packs;  // None if the job is finished.
@@ -73,9 +74,10 @@ struct PlanOutput {
   std::string state;
   std::vector<File> kept;
   std::map<std::string, double> figures;
+  std::vector<std::string> warnings;
   std::vector<File> outputs;
 };
-BOOST_DESCRIBE_STRUCT(PlanOutput, (), (packs, pack_memory_bytes, state, kept, figures, outputs))
+BOOST_DESCRIBE_STRUCT(PlanOutput, (), (packs, pack_memory_bytes, state, kept, figures, warnings, outputs))
 
 struct Lease {
   static constexpr bool sparse = true;

@@ -30,6 +30,7 @@ function(traygrid_gpu_module backend)
   set_target_properties(traygrid_${backend} PROPERTIES PREFIX "" OUTPUT_NAME ${backend})
   target_link_libraries(traygrid_${backend} PRIVATE traygrid_gpu)
   add_dependencies(traygrid_devices traygrid_${backend})
+  install(TARGETS traygrid_${backend} DESTINATION lib/traygrid)
 endfunction()
 
 traygrid_gpu_module(opencl opencl/opencl_driver.cpp opencl/opencl_gpu.cpp)

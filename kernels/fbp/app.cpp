@@ -116,7 +116,12 @@ Plan plan_slabs(const Job& job, Progress progress, const Files& made) {
             .state = to_string(progress),
             .figures = describe_scan(job.scan)};
   plan.figures["center"] = progress.center;
-  if (!center) plan.figures["center_assumed"] = 1;
+  if (!center) {
+    plan.warnings.push_back(
+        fmt::format("the rotation centre could not be found, so column {} was used; if the slices look "
+                    "smeared, give --center",
+                    middle));
+  }
   const auto regrouping = job.regrouping(progress);
   for (const Range slab : split(job.options.rows, progress.slab_rows)) {
     plan.packs.push_back({instructions(progress, slab),

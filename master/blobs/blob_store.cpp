@@ -1,5 +1,7 @@
 #include "master/blobs/blob_store.hpp"
 
+#include <algorithm>
+
 #include "common/base/error.hpp"
 #include "common/crypto/base64.hpp"
 #include "common/crypto/random.hpp"

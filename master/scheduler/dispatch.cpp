@@ -19,7 +19,7 @@ std::int64_t queue_depth(const Job& job, int pool_cpus) {
   if (!runtime) return 0;
   const double fitting = queue_horizon / std::max(*runtime, queue_horizon / max_queue_per_slot);
   return std::min(std::max<std::int64_t>(static_cast<std::int64_t>(fitting), 1),
-                  job.offered() / (2 * pool_cpus));
+                  job.offered() / pool_cpus / 2);
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ std::optional<std::string> unmet_app_need(const Terms& job, const WorkerProfile&
 std::optional<Resources> place_app(const Needs& needs, const Hardware& hardware, const Resources& free) {
   if (has_path(hardware, needs, true)) {
     const int feeders =
-        std::clamp(hardware.cpus / std::max<int>(std::ssize(hardware.gpus), 1), 1, most_cpus_per_gpu);
+        std::clamp(hardware.cpus / std::max(resources_of(hardware).gpus, 1), 1, most_cpus_per_gpu);
     if (free.gpus > 0)
       return Resources{needs.cpus.value_or(std::min(feeders, free.cpus)), 1, needs.memory_bytes};
     if (needs.backend) return std::nullopt;  // Whoever asks for OpenCL where there is a GPU means the GPU.

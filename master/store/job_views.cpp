@@ -40,7 +40,8 @@ std::optional<JobStatus> find_job(Database& database, JobId id) {
   Rows rows = database.query(
       "SELECT name, app, owner, state, priority, waiting + running + done + failed + cancelled, waiting, "
       "running, done,"
-      "  failed, cancelled, columns, figures, error, strftime('%Y-%m-%dT%H:%M:%SZ', submitted_at, "
+      "  failed, cancelled, columns, figures, warnings, error,"
+      "  strftime('%Y-%m-%dT%H:%M:%SZ', submitted_at, "
       "'unixepoch'),"
       "  strftime('%Y-%m-%dT%H:%M:%SZ', ended_at, 'unixepoch') FROM jobs WHERE id = ?",
       id);
@@ -48,8 +49,8 @@ std::optional<JobStatus> find_job(Database& database, JobId id) {
   JobStatus job{.id = id};
   PackCounts& packs = job.packs;
   rows.into(job.name, job.app, job.owner, job.state, job.priority, packs.total, packs.waiting, packs.running,
-            packs.done, packs.failed, packs.cancelled, job.columns, job.figures, job.error, job.submitted_at,
-            job.ended_at);
+            packs.done, packs.failed, packs.cancelled, job.columns, job.figures, job.warnings, job.error,
+            job.submitted_at, job.ended_at);
   return job;
 }
 

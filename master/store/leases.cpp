@@ -9,6 +9,7 @@ void add_plan_input(Database& database, Lease& lease) {
   PlanOutput last = load_plan(database, lease.job).value_or(PlanOutput{});
   lease.plan = {.state = std::move(last.state),
                 .figures = std::move(last.figures),
+                .warnings = std::move(last.warnings),
                 .backends = database.all<Backend>("SELECT DISTINCT backend FROM packs WHERE job = ? AND idx "
                                                   ">= 0 AND state = 'done' AND backend IS NOT NULL",
                                                   lease.job)};

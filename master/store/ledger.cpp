@@ -68,7 +68,7 @@ class RecordWriter {
         "UPDATE packs SET backend = ?, exit_code = ?, error = ?, runtime_ms = ?, products = ?"
         "  WHERE job = ? AND round = ? AND idx = ?",
         result.backend, result.exit_code, error, result.runtime, result.products, record.pack);
-    give_blobs_to_owner(record.pack.job, result);
+    claim_result_blobs(database_, record.pack, result);
     if (record.state == PackState::failed) note_failure(record.pack, result.error);
     if (record.state == PackState::done && record.pack.is_plan()) save_plan(record.pack, *result.plan);
   }
@@ -88,13 +88,6 @@ class RecordWriter {
   }
 
  private:
-  void give_blobs_to_owner(JobId job, const Result& result) {
-    for (const Part& blob : blobs_of(result)) {
-      add_blob_owner(database_, blob.sha256,
-                     database_.one<std::string>("SELECT owner FROM jobs WHERE id = ?", job).value());
-    }
-  }
-
   void note_failure(const PackId& pack, const std::string& error) {
     database_.run("UPDATE jobs SET error = ? WHERE id = ? AND error IS NULL",
                   pack.is_plan() ? error : fmt::format("pack {}: {}", pack.index, error), pack.job);
@@ -105,7 +98,8 @@ class RecordWriter {
     for (const PackData& data : std::exchange(plan.packs, {}))
       add_pack_data(database_, {step.job, step.round, ++index}, data);
     database_.run("INSERT OR REPLACE INTO plans VALUES (?, ?)", step.job, plan);
-    database_.run("UPDATE jobs SET figures = ? WHERE id = ?", plan.figures, step.job);
+    database_.run("UPDATE jobs SET figures = ?, warnings = ? WHERE id = ?", plan.figures, plan.warnings,
+                  step.job);
   }
 
   Database& database_;
@@ -165,6 +159,7 @@ scheduler::Terms add_job(Database& database, const NewJob& job) {
   brief.id = {database.last_inserted_id()};
   database.run("INSERT INTO briefs VALUES (?, ?)", brief.id, brief);
   add_command_data(database, brief.id, spec);
+  claim_input_blobs(database, brief.id, spec);
   return terms_of(brief, job.owner);
 }
 

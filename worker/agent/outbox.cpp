@@ -57,7 +57,7 @@ void Outbox::fill(SyncRequest& request) const {
 }
 
 void Outbox::remove(AttemptId attempt) {
-  if (const auto removed = entries_.extract(attempt)) removed.mapped().stop.request_stop();
+  if (contains(attempt)) entries_.extract(attempt).mapped().stop.request_stop();
   std::error_code ignored;
   fs::remove(result_file(attempt), ignored);
   fs::remove_all(blob_folder(attempt), ignored);

@@ -8,7 +8,7 @@ namespace {
 std::optional<runner::Seat> seat_command(const Hardware& hardware, const std::set<std::string>& taken_gpus,
                                          const Resources& share) {
   runner::Seat seat{.threads = share.cpus};
-  for (const Gpu& gpu : hardware.gpus) {
+  for (const Card& gpu : hardware.gpus) {
     if (std::ssize(seat.gpus) < share.gpus && !taken_gpus.contains(gpu.identity))
       seat.gpus.push_back(gpu.identity);
   }

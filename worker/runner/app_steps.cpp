@@ -30,7 +30,9 @@ PlanOutput publish(Plan plan, const PlanInput& before, const GridFiles& files) {
   PlanOutput output{.pack_memory_bytes = plan.pack_memory_bytes,
                     .state = std::move(plan.state),
                     .kept = resolve(plan.keep, files),
-                    .figures = std::move(plan.figures)};
+                    .figures = std::move(plan.figures),
+                    .warnings = before.warnings};
+  std::ranges::move(plan.warnings, std::back_inserter(output.warnings));
   output.figures.insert(before.figures.begin(), before.figures.end());
   for (Plan::Pack& pack : plan.packs) {
     output.packs.push_back(
@@ -45,6 +47,7 @@ std::string provenance(const JobBrief& job, const PlanInput& before, const PlanO
   const auto fill = [&](json::Out out) {
     write(out, plan.figures);
     write(out.member("format"), 1);
+    write(out.member("warnings"), plan.warnings);
     write(out.member("app"), job.app);
     write(out.member("options"), job.params);
     write(out.member("versions").member("traygrid"), std::string(TRAYGRID_VERSION));
