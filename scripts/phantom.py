@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-# x, y, z and radius as fractions of the scan's width (z of its height), and the density that each adds.
+# x, y, z and radius as fractions of the scan's width (z of its height, if less), and the density that each adds.
 BALLS = [
     (0.00, 0.00, 0.0, 0.38, 1.0),
     (-0.14, 0.10, 0.0, 0.10, 0.8),
@@ -32,7 +32,8 @@ class Phantom:
         n = self.columns
         height = row - self.rows / 2
         return [
-            (x * n, y * n, (r * n) ** 2 - (height - z * self.rows) ** 2, 2 * d / n) for x, y, z, r, d in BALLS
+            (x * n, y * n, (r * n) ** 2 - (height - z * min(n, self.rows)) ** 2, 2 * d / n)
+            for x, y, z, r, d in BALLS
         ]
 
     def slice(self, row: int) -> NDArray[np.float64]:
