@@ -1,4 +1,5 @@
 traygrid_library(traygrid_cli
+  admin_commands.cpp
   commands.cpp
   fetch.cpp
   follow.cpp

@@ -2,7 +2,6 @@
 
 #include "cli/fetch.hpp"
 #include "cli/follow.hpp"
-#include "cli/listings.hpp"
 #include "cli/local_grid.hpp"
 #include "cli/login.hpp"
 #include "cli/submit/send.hpp"
@@ -14,10 +13,6 @@ namespace traygrid::cli {
 namespace {
 
 using namespace std::chrono_literals;
-
-Format format_of(const Invocation& typed) { return typed.json ? Format::json : Format::table; }
-
-Session connect(const Invocation& typed) { return {require_access(), {}, typed.stop}; }
 
 int conclude(Session& session, const JobStatus& job, const Invocation& typed) {
   const int status = report_ending(session, job);
@@ -59,6 +54,10 @@ int run_locally(Submission draft, const Invocation& typed) {
 
 }  // namespace
 
+Format format_of(const Invocation& typed) { return typed.json ? Format::json : Format::table; }
+
+Session connect(const Invocation& typed) { return {require_access(), {}, typed.stop}; }
+
 int command::login(const Invocation& typed) {
   log_in(typed.invite, typed.stop);
   return exit_status::done;
@@ -66,13 +65,6 @@ int command::login(const Invocation& typed) {
 
 int command::logout(const Invocation& /*typed*/) {
   log_out();
-  return exit_status::done;
-}
-
-int command::invite(const Invocation& typed) {
-  const auto reply = connect(typed).post<InviteReply>(
-      "/invites", InviteRequest{enum_named<Role>(typed.role).value(), typed.name});
-  print((typed.json ? to_json(reply, json::Layout::indented) : reply.invite) + '\n');
   return exit_status::done;
 }
 
@@ -109,6 +101,14 @@ int command::cancel(const Invocation& typed) {
   const auto job = from_json<JobStatus>(
       connect(typed).call({.method = "POST", .target = job_route(typed.job, "/cancel")}));
   say("Job {} {}", job.id, job.state == JobState::cancelled ? "is cancelled" : "had already ended");
+  if (typed.json) print_job(job, Format::json);
+  return exit_status::done;
+}
+
+int command::remove(const Invocation& typed) {
+  const auto job =
+      from_json<JobStatus>(connect(typed).call({.method = "DELETE", .target = job_route(typed.job)}));
+  say("Job {} is deleted, with its results", job.id);
   if (typed.json) print_job(job, Format::json);
   return exit_status::done;
 }
@@ -151,6 +151,11 @@ int command::jobs(const Invocation& typed) {
 int command::workers(const Invocation& typed) {
   Session session = connect(typed);
   list_workers(session, typed.with_paths, format_of(typed));
+  return exit_status::done;
+}
+
+int command::storage(const Invocation& typed) {
+  print_storage(connect(typed).get<Storage>("/storage"), format_of(typed));
   return exit_status::done;
 }
 

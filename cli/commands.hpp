@@ -3,6 +3,7 @@
 
 #include <stop_token>
 
+#include "cli/listings.hpp"
 #include "cli/submit/draft.hpp"
 #include "common/protocol/ids.hpp"
 
@@ -24,12 +25,17 @@ struct Invocation {
   std::string name;
 };
 
+Format format_of(const Invocation& typed);
+Session connect(const Invocation& typed);
+
 using Command = int(const Invocation&);
 
 namespace command {
-Command login, logout, invite;
-Command submit, run, wait, cancel, fetch, logs;
-Command show, why, packs, jobs, workers, apps;
+Command login, logout;
+Command submit, run, wait, cancel, remove, fetch, logs;
+Command show, why, packs, jobs, workers, storage, apps;
+// admin_commands.cpp
+Command invite, tokens, revoke, audit;
 }  // namespace command
 
 }  // namespace traygrid::cli

@@ -6,6 +6,7 @@
 #include "common/crypto/random.hpp"
 #include "common/os/disk.hpp"
 #include "common/parallel.hpp"
+#include "common/protocol/admin.hpp"
 #include "common/protocol/base_types.hpp"
 #include "common/text/quantities.hpp"
 
@@ -123,6 +124,16 @@ void fetch_packs(Session& session, const JobStatus& job, const fs::path& folder)
       has_ended(job.state) ? "" : "; the job has not ended");
 }
 
+// Asks but once, and does not fail: the results are here, and the master merely keeps them for longer.
+void report_fetched(const Session& session, const JobStatus& job) {
+  try {
+    Session(session.access(), {}, session.stop())
+        .post<JobStatus>(job_route(job.id, "/fetched"), FetchNotice{job.packs});
+  } catch (const Error& error) {
+    say("warning: job {0} stays on the master until 'traygrid delete {0}': {1}", job.id, error.what());
+  }
+}
+
 }  // namespace
 
 void prepare_out_folder(const fs::path& folder) {
@@ -135,6 +146,7 @@ void prepare_out_folder(const fs::path& folder) {
 void fetch(Session& session, const JobStatus& job, const fs::path& folder) {
   prepare_out_folder(folder);
   job.app == command_app().name ? fetch_packs(session, job, folder) : fetch_outputs(session, job, folder);
+  if (has_ended(job.state)) report_fetched(session, job);
 }
 
 void print_logs(Session& session, JobId job, std::int64_t index) {

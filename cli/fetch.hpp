@@ -10,7 +10,7 @@ namespace traygrid::cli {
 // Makes the folder. Throws bad_input if results could not be written there.
 void prepare_out_folder(const std::filesystem::path& folder);
 
-// Writes what exists so far.
+// Writes what exists so far. If that is all, tells the master that the job may expire.
 void fetch(Session& session, const JobStatus& job, const std::filesystem::path& folder);
 
 // Prints a pack's stdout and then its stderr.

@@ -91,6 +91,14 @@ Cells worker_row(const WorkerStatus& worker) {
           worker.version};
 }
 
+Cells token_row(const TokenStatus& token) {
+  return {std::to_string(token.id.value), name_of(token.role), readable_time(token.created_at), token.name};
+}
+
+Cells audit_row(const AuditEntry& entry) {
+  return {readable_time(entry.at), entry.actor, entry.action, entry.subject, entry.detail};
+}
+
 void list_paths(Session& session) {
   std::vector<Cells> rows{{"WORKER", "BACKEND", "DEVICE", "GFLOPS", "PROBLEM"}};
   session.for_each_page<WorkerStatus>("/workers", [&](const std::vector<WorkerStatus>& workers) {
@@ -151,6 +159,24 @@ void list_workers(Session& session, bool with_paths, Format format) {
        worker_row,
        "No workers yet; start one with 'traygrid-worker --join INVITE'"},
       format);
+}
+
+void list_tokens(Session& session, Format format) {
+  print_listing<TokenStatus>(session, {"/tokens", {"TOKEN", "ROLE", "MADE", "NAME"}, token_row, "No tokens"},
+                             format);
+}
+
+void list_audit(Session& session, Format format) {
+  print_listing<AuditEntry>(
+      session, {"/audit", {"TIME", "WHO", "ACTION", "SUBJECT", "DETAIL"}, audit_row, "No changes yet"},
+      format);
+}
+
+void print_storage(const Storage& storage, Format format) {
+  if (format == Format::json) return print(to_json(storage, json::Layout::indented) + '\n');
+  print(format_table({{"Your files", format_size(storage.used_bytes)},
+                      {"Your quota", storage.quota_bytes ? format_size(*storage.quota_bytes) : "none"},
+                      {"Free on the master", format_size(storage.free_bytes)}}));
 }
 
 void list_apps(const std::vector<AppDescription>& apps, Format format) {

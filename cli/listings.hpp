@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/session.hpp"
+#include "common/protocol/admin.hpp"
 
 namespace traygrid::cli {
 
@@ -11,6 +12,9 @@ void print_job(const JobStatus& job, Format format);
 void list_jobs(Session& session, Format format);
 void list_packs(Session& session, JobId job, const std::optional<std::string>& state, Format format);
 void list_workers(Session& session, bool with_paths, Format format);
+void list_tokens(Session& session, Format format);
+void list_audit(Session& session, Format format);
+void print_storage(const Storage& storage, Format format);
 void list_apps(const std::vector<AppDescription>& apps, Format format);
 
 }  // namespace traygrid::cli

@@ -77,6 +77,7 @@ class CommandLine {
     add_job_commands();
     add_looking_commands();
     add_access_commands();
+    add_admin_commands();
   }
 
   // What follows the first `--` is the user's command, which the parser never sees.
@@ -161,6 +162,8 @@ class CommandLine {
         ->required();
     add_for_job("cancel", command::cancel, "Stop a job; its finished packs can still be fetched",
                 {"traygrid cancel 7"});
+    add_for_job("delete", command::remove, "Stop a job and remove it, with its results, for good",
+                {"traygrid delete 7"});
   }
 
   void add_looking_commands() {
@@ -178,6 +181,8 @@ class CommandLine {
     add("workers", command::workers, "List the lab's machines",
         {"traygrid workers", "traygrid workers --paths"})
         .add_flag("--paths", typed_.with_paths, "List each compute path, and why it is unusable if it is");
+    add("storage", command::storage, "Show the room that your files take, and what is left",
+        {"traygrid storage"});
     add("apps", command::apps, "List the built-in apps", {"traygrid apps", "traygrid run fbp --help"});
   }
 
@@ -188,6 +193,9 @@ class CommandLine {
         ->type_name("INVITE")
         ->required();
     add("logout", command::logout, "Forget the saved login", {"traygrid logout"});
+  }
+
+  void add_admin_commands() {
     CLI::App& invite = add("invite", command::invite, "Make an invite (admins only)",
                            {"traygrid invite --role user --name ada"});
     invite.add_option("--role", typed_.role, "admin, user or worker [user]")
@@ -196,6 +204,14 @@ class CommandLine {
     invite.add_option("--name", typed_.name, "Whose it is; invites with one name see the same jobs")
         ->type_name("NAME")
         ->required();
+    add("tokens", command::tokens, "List the invites' tokens (admins only)", {"traygrid tokens"});
+    add("revoke", command::revoke, "Make an invite useless at once (admins only)",
+        {"traygrid revoke 12", "traygrid revoke ada"})
+        .add_option("token", typed_.name, "A token's number, or a name for all of its tokens")
+        ->type_name("TOKEN")
+        ->required();
+    add("audit", command::audit, "List who changed what, newest first (admins only)",
+        {"traygrid audit | head"});
   }
 
   Invocation& typed_;

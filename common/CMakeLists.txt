@@ -8,6 +8,7 @@ traygrid_library(traygrid_protocol
   crypto/pin.cpp
   crypto/random.cpp
   crypto/sha256.cpp
+  protocol/admin.cpp
   protocol/file.cpp
   protocol/index_set.cpp
   protocol/invite.cpp

@@ -4,20 +4,28 @@ add_subdirectory(scheduler)
 
 traygrid_library(traygrid_store
   store/accounts.cpp
+  store/audit.cpp
   store/blob_rows.cpp
+  store/copies.cpp
   store/database.cpp
   store/group_commit.cpp
   store/job_views.cpp
   store/leases.cpp
   store/ledger.cpp
   store/migrations.cpp
-  store/readers.cpp)
+  store/readers.cpp
+  store/retention.cpp)
 traygrid_embed(traygrid_store schema_0001_grid ${PROJECT_SOURCE_DIR}/schema/0001_grid.sql)
+traygrid_embed(traygrid_store schema_0002_housekeeping ${PROJECT_SOURCE_DIR}/schema/0002_housekeeping.sql)
 target_link_libraries(traygrid_store PUBLIC traygrid_scheduler traygrid_system PRIVATE SQLite::SQLite3)
 
 traygrid_library(traygrid_master
   blobs/blob_store.cpp
   coordinator.cpp
+  housekeeping/backup.cpp
+  housekeeping/housekeeper.cpp
+  http/admin_routes.cpp
+  http/allowance.cpp
   http/blob_routes.cpp
   http/grid_routes.cpp
   http/job_routes.cpp
@@ -25,6 +33,7 @@ traygrid_library(traygrid_master
   http/pack_routes.cpp
   http/router.cpp
   http/routes.cpp
+  http/seats.cpp
   http/server.cpp
   http/worker_routes.cpp
   master.cpp

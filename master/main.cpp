@@ -4,38 +4,79 @@
 #include "common/os/host.hpp"
 #include "common/program.hpp"
 #include "common/text/quantities.hpp"
+#include "master/housekeeping/backup.hpp"
 #include "master/master.hpp"
 
 namespace traygrid {
 namespace {
 
-int run(int argc, char** argv) {
-  MasterSettings settings;
+namespace fs = std::filesystem;
+
+// The options as they are typed.
+struct Options {
+  MasterSettings plain;  // Those that need no parsing.
   std::string data;
   std::string lease_timeout = "20s";
+  std::string keep = "30d";
+  std::string upload_grace = "1d";
+  std::optional<std::string> quota;
   std::vector<std::string> shares;
+  std::string backup;
   bool end_with_parent = false;
+};
 
+void add_options(CLI::App& app, Options& typed) {
+  const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
+    return app.add_option(flag, target, help)->type_name(value);
+  };
+  add("--data", typed.data, "DIR", "Where jobs, results and keys live [~/.local/share/traygrid/master]");
+  add("--listen", typed.plain.listen, "HOST:PORT",
+      "Where to serve; 0.0.0.0:7447 for the whole lab [127.0.0.1:7447]");
+  add("--url", typed.plain.urls, "URL", "How others reach this master; may be repeated [from --listen]");
+  add("--lease-timeout", typed.lease_timeout, "TIME", "How long a silent worker keeps its packs [20s]");
+  auto* certificate =
+      add("--cert", typed.plain.certificate, "FILE", "Your own TLS certificate chain, in PEM");
+  add("--key", typed.plain.key, "FILE", "Its private key")->needs(certificate);
+  certificate->needs("--key");
+  add("--share", typed.shares, "DIR", "Let jobs name inputs under this folder by path; may be repeated");
+  add("--keep", typed.keep, "TIME", "How long a job stays once its owner has fetched it [30d]");
+  add("--upload-grace", typed.upload_grace, "TIME", "How long an upload stays if no job names it [1d]");
+  add("--quota", typed.quota, "SIZE", "How much each user may store [no limit]");
+  add("--max-connections", typed.plain.max_connections, "N", "How many connections to hold at once [32768]")
+      ->check(CLI::Range(32, 1'000'000).description(""));
+  app.add_flag("--end-with-parent", typed.end_with_parent)->group("");
+}
+
+CLI::App* add_backup_command(CLI::App& app, const char* name, const char* help, Options& typed) {
+  CLI::App* command = app.add_subcommand(name, help)->fallthrough();
+  command->add_option("backup", typed.backup, "The backup's folder")->type_name("DIR")->required();
+  return command->footer(
+      fmt::format("Example:\n  traygrid-master {} /mnt/safe/grid --data /srv/traygrid", name));
+}
+
+MasterSettings settings_of(const Options& typed) {
+  MasterSettings settings = typed.plain;
+  settings.data = fs::absolute(typed.data.empty() ? data_folder() / "master" : fs::path(typed.data));
+  settings.shares.assign(typed.shares.begin(), typed.shares.end());
+  settings.lease_timeout = parse_duration(typed.lease_timeout);
+  if (settings.lease_timeout < std::chrono::seconds(1)) throw bad_input("--lease-timeout must be 1s or more");
+  settings.keep = parse_duration(typed.keep);
+  settings.upload_grace = parse_duration(typed.upload_grace);
+  if (typed.quota) settings.quota_bytes = parse_size(*typed.quota);
+  return settings;
+}
+
+int run(int argc, char** argv) {
+  Options typed;
   CLI::App app("Keeps a lab's jobs and hands their packs to workers.", "traygrid-master");
   app.set_version_flag("--version", TRAYGRID_VERSION);
   app.set_config("--config", "", "Read any of these options from a TOML file")->type_name("FILE");
   app.allow_config_extras(false);
-  app.add_option("--data", data, "Where jobs, results and keys live [~/.local/share/traygrid/master]")
-      ->type_name("DIR");
-  app.add_option("--listen", settings.listen,
-                 "Where to serve; 0.0.0.0:7447 for the whole lab [127.0.0.1:7447]")
-      ->type_name("HOST:PORT");
-  app.add_option("--url", settings.urls, "How others reach this master; may be repeated [from --listen]")
-      ->type_name("URL");
-  app.add_option("--lease-timeout", lease_timeout, "How long a silent worker keeps its packs [20s]")
-      ->type_name("TIME");
-  auto* certificate = app.add_option("--cert", settings.certificate, "Your own TLS certificate chain, in PEM")
-                          ->type_name("FILE");
-  app.add_option("--key", settings.key, "Its private key")->type_name("FILE")->needs(certificate);
-  certificate->needs("--key");
-  app.add_option("--share", shares, "Let jobs name inputs under this folder by path; may be repeated")
-      ->type_name("DIR");
-  app.add_flag("--end-with-parent", end_with_parent)->group("");
+  app.require_subcommand(0, 1);
+  add_options(app, typed);
+  const CLI::App* backing_up =
+      add_backup_command(app, "backup", "Copy the data folder, also while a master serves", typed);
+  add_backup_command(app, "restore", "Make a new data folder from a backup", typed);
   app.footer("Example:\n  traygrid-master --data /srv/traygrid --listen 0.0.0.0:7447");
   try {
     app.parse(argc, argv);
@@ -43,13 +84,16 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? exit_status::done : exit_status::bad_input;
   }
 
-  settings.data =
-      std::filesystem::absolute(data.empty() ? data_folder() / "master" : std::filesystem::path(data));
-  settings.shares.assign(shares.begin(), shares.end());
-  settings.lease_timeout = parse_duration(lease_timeout);
-  if (settings.lease_timeout < std::chrono::seconds(1)) throw bad_input("--lease-timeout must be 1s or more");
-  run_master(settings, stop_token_of_process(end_with_parent));
-  return exit_status::done;
+  const MasterSettings settings = settings_of(typed);
+  const std::stop_token stop = stop_token_of_process(typed.end_with_parent);
+  if (app.get_subcommands().empty()) {
+    run_master(settings, stop);
+    return exit_status::done;
+  }
+  const fs::path backup = fs::absolute(typed.backup);
+  const bool whole =
+      backing_up->parsed() ? back_up(settings.data, backup, stop) : restore(backup, settings.data, stop);
+  return whole ? exit_status::done : exit_status::failed;
 }
 
 }  // namespace

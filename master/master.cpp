@@ -1,12 +1,19 @@
 #include "master/master.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
+
 #include "common/log.hpp"
 #include "common/os/host.hpp"
 #include "common/pause.hpp"
 #include "common/text/quantities.hpp"
+#include "master/housekeeping/backup.hpp"
+#include "master/housekeeping/housekeeper.hpp"
 #include "master/http/router.hpp"
 #include "master/http/server.hpp"
 #include "master/planner.hpp"
+#include "master/store/audit.hpp"
 
 namespace traygrid {
 namespace {
@@ -35,6 +42,12 @@ std::vector<std::string> public_urls(const MasterSettings& settings, const std::
   return urls;
 }
 
+// A quarter of the files that the process may open is left for blobs and the database.
+std::size_t connection_limit(const MasterSettings& settings) {
+  raise_open_file_limit();
+  return std::min(settings.max_connections, static_cast<std::size_t>(::sysconf(_SC_OPEN_MAX)) / 4 * 3);
+}
+
 Certificates load_certificates(const MasterSettings& settings, std::vector<std::string> urls) {
   if (!settings.certificate.empty())
     return {.chain_pem = read_file(settings.certificate), .key_pem = read_file(settings.key)};
@@ -52,7 +65,7 @@ void refresh_invite(http::Grid& grid, const fs::path& file, Role role) {
   } catch (const Error&) {
     token.clear();
   }
-  if (!grid.tokens.find(token)) token = grid.tokens.issue({role, name_of(role)});
+  if (!grid.tokens.find(token)) token = grid.tokens.issue({role, name_of(role)}, store::master_actor);
   const std::string line = format_invite({grid.urls, grid.certificates.pin, token}) + '\n';
   if (line != old_line) save_private_file(file, line);
 }
@@ -91,10 +104,13 @@ struct Serving {
 
 void run_master(const MasterSettings& settings, const std::stop_token& stop) {
   const Url listen = parse_listen(settings.listen);
+  if (is_backup(settings.data))
+    throw bad_input("{} is a backup; 'traygrid-master restore' makes a data folder of it",
+                    settings.data.string());
   const DiskFile lock = lock_data_folder(settings.data, "master");
-  raise_open_file_limit();
 
-  http::Server server;
+  const std::size_t max_connections = connection_limit(settings);
+  http::Server server(max_connections);
   const auto public_port = server.bind(listen.host, listen.port);
   const auto planner_port = server.bind("127.0.0.1", 0);
   const std::vector<std::string> urls = public_urls(settings, listen.host, public_port);
@@ -105,9 +121,19 @@ void run_master(const MasterSettings& settings, const std::stop_token& stop) {
   BlobStore blobs(settings.data / "blobs");
   Tokens tokens(coordinator);
   const Certificates certificates = load_certificates(settings, urls);
-  http::Grid grid{coordinator, readers, blobs, tokens, certificates, urls, settings.shares};
+  http::Grid grid{coordinator,
+                  readers,
+                  blobs,
+                  tokens,
+                  certificates,
+                  urls,
+                  settings.shares,
+                  settings.quota_bytes,
+                  std::make_shared<http::Allowances>(max_connections)};
   refresh_invite(grid, settings.data / "admin.invite", Role::admin);
   refresh_invite(grid, settings.data / "worker.invite", Role::worker);
+  const Housekeeper housekeeper(settings.data, {settings.keep, settings.upload_grace}, coordinator, readers,
+                                blobs);
 
   const Serving serving{server};
   server.start(certificates, [&](http::Request request) { return http::admit(grid, std::move(request)); });

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -17,6 +18,10 @@ struct MasterSettings {
   std::filesystem::path certificate;  // With `key`, the admin's own.
   std::filesystem::path key;
   std::vector<std::filesystem::path> shares;
+  std::chrono::milliseconds keep{};
+  std::chrono::milliseconds upload_grace{};
+  std::optional<std::uint64_t> quota_bytes;
+  std::size_t max_connections = 32'768;
 };
 
 // Serves until `stop` is requested. Prints to stdout once it is ready.

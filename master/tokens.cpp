@@ -2,8 +2,17 @@
 
 #include "common/crypto/random.hpp"
 #include "common/crypto/sha256.hpp"
+#include "master/store/audit.hpp"
 
 namespace traygrid {
+namespace {
+
+Change token_change(const std::string& actor, const std::string& action, const TokenStatus& token) {
+  return {actor, action, fmt::format("token {}", token.id),
+          fmt::format("{} {}", name_of(token.role), token.name)};
+}
+
+}  // namespace
 
 Tokens::Tokens(Coordinator& coordinator) : coordinator_(coordinator) {
   coordinator_.write([&](store::Database& database) {
@@ -19,12 +28,20 @@ std::optional<store::Caller> Tokens::find(std::string_view token) const {
   return found == callers_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::string Tokens::issue(const store::Caller& caller) {
+std::string Tokens::issue(const store::Caller& caller, const std::string& actor) {
   std::string token = random_token();
   const std::string hash = sha256(token);
-  coordinator_.write([&](store::Database& database) { store::add_token(database, hash, caller); });
+  const std::shared_lock adding(changing_);
+  coordinator_.write([&](store::Database& database) {
+    const TokenId id = store::add_token(database, hash, caller);
+    if (!caller.worker) store::audit(database, token_change(actor, "invite", {id, caller.role, caller.name}));
+  });
   remember(hash, caller);
   return token;
+}
+
+std::string Tokens::issue_for_planner() {
+  return issue({Role::worker, "planner", planner_}, store::master_actor);
 }
 
 WorkerId Tokens::enrol_worker(const std::string& credential, const std::string& invite_name) {
@@ -34,6 +51,7 @@ WorkerId Tokens::enrol_worker(const std::string& credential, const std::string& 
   }
   const std::string hash = sha256(credential);
   std::optional<store::Caller> caller;
+  const std::shared_lock adding(changing_);
   coordinator_.write([&](store::Database& database) {
     caller = store::find_token(database, hash);
     if (caller) return;
@@ -45,9 +63,30 @@ WorkerId Tokens::enrol_worker(const std::string& credential, const std::string& 
   return *caller->worker;
 }
 
+TokenStatus Tokens::revoke(TokenId id, const std::string& actor) {
+  TokenStatus token;
+  std::string hash;
+  const std::scoped_lock revoking(changing_);
+  coordinator_.write([&](store::Database& database) {
+    const auto next = store::list_tokens(database, {id.value - 1}, 1).items;
+    if (next.empty() || next.front().id != id)
+      throw not_found("there is no token {}; 'traygrid tokens' lists them", id);
+    token = next.front();
+    hash = store::remove_token(database, id);
+    store::audit(database, token_change(actor, "revoke", token));
+  });
+  forget(hash);
+  return token;
+}
+
 void Tokens::remember(const std::string& token_hash, const store::Caller& caller) {
   const std::scoped_lock lock(mutex_);
   callers_[token_hash] = caller;
+}
+
+void Tokens::forget(const std::string& token_hash) {
+  const std::scoped_lock lock(mutex_);
+  callers_.erase(token_hash);
 }
 
 }  // namespace traygrid

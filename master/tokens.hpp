@@ -14,16 +14,22 @@ class Tokens {
   explicit Tokens(Coordinator& coordinator);
 
   std::optional<store::Caller> find(std::string_view token) const;
-  std::string issue(const store::Caller& caller);
-  std::string issue_for_planner() { return issue({Role::worker, "planner", planner_}); }
+  // `actor` is who asks, for the audit trail.
+  std::string issue(const store::Caller& caller, const std::string& actor);
+  std::string issue_for_planner();
   // Makes a worker whose token is `credential`, unless there is one already.
   WorkerId enrol_worker(const std::string& credential, const std::string& invite_name);
+  TokenStatus revoke(TokenId id, const std::string& actor);
 
  private:
   void remember(const std::string& token_hash, const store::Caller& caller);
+  void forget(const std::string& token_hash);
 
   Coordinator& coordinator_;
   WorkerId planner_;
+  // Shared while a token is added and exclusive while one is revoked, so that memory follows the disk's
+  // order.
+  std::shared_mutex changing_;
   mutable std::shared_mutex mutex_;
   std::map<std::string, store::Caller> callers_;
 };

@@ -35,8 +35,9 @@ void check_result(store::Database& database, const PackId& pack, const Result& r
     check_made_files(result.plan->kept);
     for (const PackData& data : result.plan->packs) check_made_files(data.files);
   }
-  for (const Part& blob : blobs_of(result)) {
-    if (store::blob_size(database, blob.sha256, std::nullopt) != blob.size) {
+  for (const Part& blob : store::blobs_named_by(result)) {
+    if (store::blob_size(database, blob.sha256, std::nullopt) != blob.size ||
+        !store::may_be_in_result(database, blob.sha256, pack.job, result.attempt)) {
       throw bad_input("blob {} was not uploaded", blob.sha256);
     }
   }

@@ -16,7 +16,8 @@ void require_shared(const Submission& job, const std::vector<std::filesystem::pa
 // Throws bad_input for a profile that makes no sense.
 void check_profile(const WorkerProfile& profile);
 
-// Turns a result that is malformed, or names blobs that the master lacks, into a failure that says so.
+// Turns a result that is malformed, or names a blob that neither its worker uploaded nor its job has, into a
+// failure that says so.
 void vet_result(store::Database& database, const PackId& pack, Result& result);
 
 }  // namespace traygrid

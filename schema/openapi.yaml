@@ -40,6 +40,39 @@ paths:
       responses:
         "201": { description: The invite, content: { application/json: { schema: { $ref: "#/components/schemas/Invite" } } } }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/tokens:
+    get:
+      summary: The tokens of invites (admins)
+      parameters: [$ref: "#/components/parameters/after", $ref: "#/components/parameters/limit"]
+      responses:
+        "200":
+          description: A page of them
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: { items: { type: array, items: { $ref: "#/components/schemas/Token" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/tokens/{id}:
+    parameters: [$ref: "#/components/parameters/id"]
+    delete:
+      summary: Revoke a token (admins); 409 for the last admin's
+      responses:
+        "200": { description: What it was, content: { application/json: { schema: { $ref: "#/components/schemas/Token" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/audit:
+    get:
+      summary: Who changed what, newest first (admins)
+      parameters: [$ref: "#/components/parameters/after", $ref: "#/components/parameters/limit"]
+      responses:
+        "200":
+          description: A page of them
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: { items: { type: array, items: { $ref: "#/components/schemas/AuditEntry" } } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/apps:
     get:
       summary: The apps and their options
@@ -66,9 +99,16 @@ paths:
                 properties: { items: { type: array, items: { $ref: "#/components/schemas/Worker" } } }
         default: { $ref: "#/components/responses/Problem" }
 
+  /api/v1/storage:
+    get:
+      summary: The room for the caller's uploads; beyond the quota they get 403, and on a full disk 503
+      responses:
+        "200": { description: The room, content: { application/json: { schema: { $ref: "#/components/schemas/Storage" } } } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/missing-blobs:
     post:
       summary: Which of these blobs the caller has yet to upload (up to 1 MiB)
+      description: The others are kept as if the caller had just uploaded them.
       requestBody:
         required: true
         content: { application/json: { schema: { $ref: "#/components/schemas/BlobList" } } }
@@ -85,7 +125,7 @@ paths:
         "201": { description: It is durable, content: { application/json: { schema: { $ref: "#/components/schemas/Part" } } } }
         default: { $ref: "#/components/responses/Problem" }
     get:
-      summary: Download a blob; users get those that they uploaded or their jobs made
+      summary: Download a blob; users get those that they uploaded or their jobs made, and workers the inputs of their leases
       parameters: [$ref: "#/components/parameters/range"]
       responses: &download
         "200": { $ref: "#/components/responses/Bytes" }
@@ -145,6 +185,20 @@ paths:
       responses: &job
         "200": { $ref: "#/components/responses/Job" }
         default: { $ref: "#/components/responses/Problem" }
+    delete:
+      summary: Cancel a job and remove it with its results; the reply is its last state
+      responses: *job
+  /api/v1/jobs/{id}/fetched:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Say that all results are downloaded, so that the job may expire
+      description: Counts only from the job's owner, and only if the job has ended with these counts.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, required: [packs], properties: { packs: { $ref: "#/components/schemas/PackCounts" } } }
+      responses: *job
   /api/v1/jobs/{id}/cancel:
     parameters: [$ref: "#/components/parameters/id"]
     post:
@@ -324,6 +378,28 @@ components:
     Invite:
       $ref: "#/components/schemas/InviteRequest"
       properties: { invite: { type: string }, token: { type: string } }
+    Token:
+      type: object
+      properties:
+        id: { type: integer }
+        role: { $ref: "#/components/schemas/Role" }
+        name: { type: string }
+        created_at: { type: string, format: date-time }
+    AuditEntry:
+      type: object
+      properties:
+        id: { type: integer }
+        at: { type: string, format: date-time }
+        actor: { type: string, description: "A token's name, or (master)." }
+        action: { type: string, examples: [delete, invite] }
+        subject: { type: string, examples: [job 7, token 3] }
+        detail: { type: string }
+    Storage:
+      type: object
+      properties:
+        used_bytes: { type: integer }
+        quota_bytes: { type: [integer, "null"] }
+        free_bytes: { type: integer, description: "On the master's disk, for everyone." }
     App:
       type: object
       properties:
@@ -405,6 +481,11 @@ components:
           type: object
           description: Files for single packs, by index.
           additionalProperties: { $ref: "#/components/schemas/Files" }
+    PackCounts:
+      type: object
+      description: Over all rounds so far.
+      required: [total, waiting, running, done, failed, cancelled]
+      additionalProperties: { type: integer }
     Job:
       type: object
       required: [id, name, state, priority, packs]
@@ -415,11 +496,7 @@ components:
         owner: { type: string }
         state: { enum: [waiting, running, done, failed, cancelled] }
         priority: { type: integer }
-        packs:
-          type: object
-          description: Counts over all rounds so far.
-          required: [total, waiting, running, done, failed, cancelled]
-          additionalProperties: { type: integer }
+        packs: { $ref: "#/components/schemas/PackCounts" }
         columns: { $ref: "#/components/schemas/Texts" }
         figures: { $ref: "#/components/schemas/Figures" }
         warnings: { $ref: "#/components/schemas/Texts" }

@@ -5,6 +5,7 @@
 #include "cli/terminal/progress.hpp"
 #include "common/crypto/random.hpp"
 #include "common/parallel.hpp"
+#include "common/protocol/admin.hpp"
 #include "common/text/quantities.hpp"
 
 namespace traygrid::cli {
@@ -64,6 +65,7 @@ void upload(Session& session, const std::vector<File*>& files) {
   const std::vector<std::string> missing = find_missing(session, blobs);
   std::uint64_t bytes = 0;
   for (const std::string& name : missing) bytes += blobs.at(name).size;
+  if (bytes > 0) session.get<Storage>("/storage").require_room(bytes);
   {
     Progress progress("uploading", Progress::Unit::bytes, bytes);
     for_each_parallel(missing.size(), parallel_uploads, [&](std::size_t i) {

@@ -12,18 +12,47 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t piece_bytes = 1 << 20;
-constexpr int fan_out = 256;
+constexpr std::uint64_t max_reserve_bytes = 256 << 20;
+constexpr int disk_per_reserve = 20;
 
 }  // namespace
 
 BlobStore::BlobStore(fs::path folder) : folder_(std::move(folder)) {
   empty_folder(folder_ / "drafts");
-  for (int prefix = 0; prefix < fan_out; ++prefix)
-    fs::create_directory(folder_ / fmt::format("{:02x}", prefix));
+  for (int shelf = 0; shelf < shelves; ++shelf) fs::create_directory(shelf_path(shelf));
   DiskFile(folder_, DiskFile::Mode::read).sync();
 }
 
 fs::path BlobStore::new_draft() const { return folder_ / "drafts" / random_token(); }
+
+std::vector<std::string> BlobStore::list(int shelf) const {
+  std::vector<std::string> names;
+  for (const fs::directory_entry& file : fs::directory_iterator(shelf_path(shelf))) {
+    if (std::string name = file.path().filename().string(); is_sha256(name)) names.push_back(std::move(name));
+  }
+  return names;
+}
+
+std::uint64_t BlobStore::free_bytes() const {
+  const fs::space_info disk = fs::space(folder_);
+  return disk.available - std::min({disk.available, max_reserve_bytes, disk.capacity / disk_per_reserve});
+}
+
+BlobStore::Pin BlobStore::pin(const std::string& sha256) const {
+  const std::scoped_lock lock(pins_->mutex);
+  const auto place = pins_->blobs.insert(sha256);
+  return {&*place, [pins = pins_, place](const void* /*blob*/) {
+            const std::scoped_lock relock(pins->mutex);
+            pins->blobs.erase(place);
+          }};
+}
+
+void BlobStore::remove_unless(const std::string& sha256, const std::function<bool()>& has_row) {
+  const std::scoped_lock lock(pins_->mutex);
+  if (!pins_->blobs.contains(sha256) && !has_row()) fs::remove(path_of(sha256));
+}
+
+fs::path BlobStore::shelf_path(int shelf) const { return folder_ / fmt::format("{:02x}", shelf); }
 
 BlobWriter::BlobWriter(const BlobStore& store)
     : store_(store), draft_(store.new_draft(), DiskFile::Mode::create_private) {}
@@ -47,6 +76,7 @@ Part BlobWriter::finish(const std::optional<std::string>& expected_sha256) {
   }
   const fs::path path = store_.path_of(blob.sha256);
   draft_.sync();
+  pin_ = store_.pin(blob.sha256);
   fs::rename(draft_.path(), path);
   DiskFile(path.parent_path(), DiskFile::Mode::read).sync();
   return blob;

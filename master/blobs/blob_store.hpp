@@ -2,7 +2,11 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <memory>
+#include <mutex>
 #include <optional>
+#include <set>
 
 #include "common/crypto/sha256.hpp"
 #include "common/os/disk.hpp"
@@ -12,15 +16,36 @@ namespace traygrid {
 
 class BlobStore {
  public:
+  // Blobs are spread over this many folders.
+  static constexpr int shelves = 256;
+  // A blob's file is not removed while this lives.
+  using Pin = std::shared_ptr<const void>;
+
   // Clears away the uploads that a crash cut short.
   explicit BlobStore(std::filesystem::path folder);
 
   const std::filesystem::path& folder() const { return folder_; }
   std::filesystem::path path_of(const std::string& sha256) const { return blob_path(folder_, sha256); }
   std::filesystem::path new_draft() const;
+  std::vector<std::string> list(int shelf) const;
+  // What blobs may still take. The rest of the disk is left to the database.
+  std::uint64_t free_bytes() const;
+
+  Pin pin(const std::string& sha256) const;
+  // An upload pins its blob from before the file appears until its row is committed. So the file of a blob
+  // that is neither pinned nor `has_row` is nobody's.
+  void remove_unless(const std::string& sha256, const std::function<bool()>& has_row);
 
  private:
+  struct Pins {
+    std::mutex mutex;
+    std::multiset<std::string> blobs;
+  };
+
+  std::filesystem::path shelf_path(int shelf) const;
+
   std::filesystem::path folder_;
+  std::shared_ptr<Pins> pins_ = std::make_shared<Pins>();
 };
 
 // A blob that is arriving. It leaves nothing behind unless it is finished.
@@ -33,12 +58,15 @@ class BlobWriter {
   void append(std::string_view bytes);
   // Returns once the blob is durable. Throws bad_input if it is not the one expected.
   Part finish(const std::optional<std::string>& expected_sha256);
+  // Holds the finished blob.
+  BlobStore::Pin pin() const { return pin_; }
 
  private:
   const BlobStore& store_;
   DiskFile draft_;
   Sha256 hash_;
   std::uint64_t size_ = 0;
+  BlobStore::Pin pin_;
 };
 
 // Reads a range of the file that some parts make up, a piece at a time.

@@ -13,11 +13,38 @@ std::string blob_name(const Request& request) {
   return name;
 }
 
+// Workers have no quota: finished work is never turned away for its owner's sake.
+Storage storage_of(store::Database& database, const Grid& grid, const store::Caller& caller) {
+  if (caller.worker) return {};
+  return {store::bytes_owned_by(database, caller.name), grid.quota_bytes};
+}
+
+Storage storage_for(Grid& grid, const store::Caller& caller) {
+  Storage storage = grid.readers.ask(storage_of, grid, caller);
+  storage.free_bytes = grid.blobs.free_bytes();
+  return storage;
+}
+
+std::uint64_t announced_bytes(const Request& request) {
+  return parse_integer(request.header("content-length").value_or("")).value_or(0);
+}
+
+void keep_for(store::Database& database, const store::Caller& caller, const std::string& sha256) {
+  caller.worker ? store::note_worker_upload(database, sha256, *caller.worker)
+                : store::promise_blob(database, sha256, caller.name);
+}
+
+// The quota is checked again, for uploads may run side by side and need not announce their size.
 void register_blobs(Grid& grid, const store::Caller& uploader, const std::vector<Part>& blobs) {
   grid.coordinator.write([&](store::Database& database) {
+    std::uint64_t new_bytes = 0;
+    for (const Part& blob : blobs) {
+      if (!store::blob_size(database, blob.sha256, uploader.name)) new_bytes += blob.size;
+    }
+    if (new_bytes > 0) storage_of(database, grid, uploader).require_quota(new_bytes);
     for (const Part& blob : blobs) {
       store::add_blob(database, blob);
-      if (!uploader.worker) store::add_blob_owner(database, blob.sha256, uploader.name);
+      keep_for(database, uploader, blob.sha256);
     }
   });
 }
@@ -25,7 +52,11 @@ void register_blobs(Grid& grid, const store::Caller& uploader, const std::vector
 class BlobUpload final : public Upload {
  public:
   BlobUpload(Grid& grid, const Request& request)
-      : grid_(grid), uploader_(request.caller), name_(blob_name(request)), writer_(grid.blobs) {}
+      : grid_(grid), uploader_(request.caller), name_(blob_name(request)), writer_(grid.blobs) {
+    Storage storage = storage_for(grid, uploader_);
+    if (grid.readers.ask(store::blob_size, name_, uploader_.name)) storage.quota_bytes.reset();
+    storage.require_room(announced_bytes(request));
+  }
 
   void append(std::string_view piece) override { writer_.append(piece); }
 
@@ -50,11 +81,12 @@ class FileUpload final : public Upload {
         file_{.name = request.parameter("name").value_or("file"),
               .executable = request.parameter("executable") == "true"} {
     check_file_name(file_.name);
+    storage_for(grid, uploader_).require_room(announced_bytes(request));
   }
 
   void append(std::string_view piece) override {
     while (!piece.empty()) {
-      if (!writer_) writer_.emplace(grid_.blobs);
+      if (!writer_) begin_blob(piece.size());
       const std::string_view fitting = piece.substr(0, blob_bytes - writer_->size());
       writer_->append(fitting);
       piece.remove_prefix(fitting.size());
@@ -69,8 +101,16 @@ class FileUpload final : public Upload {
   }
 
  private:
+  void begin_blob(std::uint64_t first_bytes) {
+    Storage storage = storage_for(grid_, uploader_);
+    storage.used_bytes += size_of(file_.parts);
+    storage.require_room(first_bytes);
+    writer_.emplace(grid_.blobs);
+  }
+
   void end_blob() {
     file_.parts.push_back(writer_->finish(std::nullopt));
+    pins_.push_back(writer_->pin());
     writer_.reset();
   }
 
@@ -78,6 +118,7 @@ class FileUpload final : public Upload {
   store::Caller uploader_;
   File file_;
   std::optional<BlobWriter> writer_;
+  std::vector<BlobStore::Pin> pins_;
 };
 
 struct ByteRange {
@@ -112,19 +153,38 @@ std::unique_ptr<Upload> post_file(Grid& grid, const Request& request) {
 Response get_blob(Grid& grid, const Request& request) {
   const std::string name = blob_name(request);
   const auto size = grid.readers.ask(store::blob_size, name, owner_limit(request));
+  const auto& worker = request.caller.worker;
+  if (worker && !grid.readers.ask(store::is_leased_to, name, *worker))
+    throw not_found("no pack that is leased to this worker has a blob {}", name);
   if (!size) throw not_found("there is no blob {}", name);
   return download(grid, request, {{name, *size}});
 }
 
+// The caller will rely on those that are not missing, so they are kept as if they had just been uploaded.
 Response post_missing_blobs(Grid& grid, const Request& request) {
-  auto list = from_json<BlobList>(request.body, json::Unknown::refuse);
-  grid.readers.ask([&](store::Database& database) {
-    std::erase_if(list.blobs, [&](const std::string& name) {
-      return store::blob_size(database, name, owner_limit(request)) &&
-             std::filesystem::exists(grid.blobs.path_of(name));
-    });
+  const store::Caller& caller = request.caller;
+  BlobList missing;
+  std::vector<std::string> on_disk;
+  for (std::string& name : from_json<BlobList>(request.body, json::Unknown::refuse).blobs) {
+    const bool exists = is_sha256(name) && std::filesystem::exists(grid.blobs.path_of(name));
+    (exists ? on_disk : missing.blobs).push_back(std::move(name));
+  }
+  grid.coordinator.write([&](store::Database& database) {
+    for (const std::string& name : on_disk) {
+      const bool theirs = caller.worker ? store::was_uploaded_by(database, name, *caller.worker)
+                                        : store::blob_size(database, name, owner_limit(request)).has_value();
+      theirs ? keep_for(database, caller, name) : missing.blobs.push_back(name);
+    }
   });
-  return json_response(list);
+  return json_response(missing);
+}
+
+Response get_storage(Grid& grid, const Request& request) {
+  return json_response(storage_for(grid, request.caller));
+}
+
+void require_within_quota(Grid& grid, const Request& request) {
+  if (grid.quota_bytes) grid.readers.ask(storage_of, grid, request.caller).require_quota(0);
 }
 
 Response download(Grid& grid, const Request& request, std::vector<Part> parts, std::string content_type) {

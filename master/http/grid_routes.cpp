@@ -47,14 +47,6 @@ Response get_grid(Grid& grid, const Request& request) {
   return json_response(GridStatus{TRAYGRID_VERSION, grid.urls, request.caller.name, request.caller.role});
 }
 
-Response post_invite(Grid& grid, const Request& request) {
-  InviteReply reply{from_json<InviteRequest>(request.body, json::Unknown::refuse)};
-  check_label("the invite's name", reply.name);
-  reply.token = grid.tokens.issue({reply.role, reply.name});
-  reply.invite = format_invite({grid.urls, grid.certificates.pin, reply.token});
-  return json_response(reply, 201);
-}
-
 Response get_apps(Grid& grid, const Request& /*request*/) {
   return json_response(Page<AppDescription>{grid.readers.ask(store::load_apps)});
 }

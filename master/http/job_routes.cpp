@@ -3,6 +3,7 @@
 #include "master/http/routes.hpp"
 #include "master/scheduler/explain.hpp"
 #include "master/store/job_views.hpp"
+#include "master/store/retention.hpp"
 #include "master/vetting.hpp"
 
 namespace traygrid::http {
@@ -19,19 +20,23 @@ AppDescription find_app(Grid& grid, const Submission& job) {
   return *app;
 }
 
+JobStatus job_of(store::Database& database, JobId id, const std::optional<std::string>& owner) {
+  auto job = store::find_job(database, id);
+  if (!job || owner.value_or(job->owner) != job->owner || store::is_deleted(database, id)) {
+    throw not_found("there is no job {}; 'traygrid jobs' lists yours", id);
+  }
+  return std::move(*job);
+}
+
 Response job_response(Grid& grid, JobId id, int status = 200) {
-  return json_response(grid.readers.ask(store::find_job, id).value(), status);
+  return json_response(grid.readers.ask(job_of, id, std::nullopt), status);
 }
 
 }  // namespace
 
 JobStatus visible_job(Grid& grid, const Request& request) {
   const JobId id{request.integer("id", 0, INT64_MAX).value()};
-  auto job = grid.readers.ask(store::find_job, id);
-  if (!job || owner_limit(request).value_or(job->owner) != job->owner) {
-    throw not_found("there is no job {}; 'traygrid jobs' lists yours", id);
-  }
-  return std::move(*job);
+  return grid.readers.ask(job_of, id, owner_limit(request));
 }
 
 Response post_job(Grid& grid, const Request& request) {
@@ -45,6 +50,7 @@ Response post_job(Grid& grid, const Request& request) {
   if (submission.priority > 0 && request.caller.role != Role::admin) {
     throw Error(Error::Kind::forbidden, "only admins may give a job a priority above 0");
   }
+  require_within_quota(grid, request);
   const AppDescription app = find_app(grid, submission);
   job.app_version = app.version;
   submission.params = complete_params(app, std::move(submission.params));
@@ -58,8 +64,11 @@ Response post_job(Grid& grid, const Request& request) {
 
 Response get_jobs(Grid& grid, const Request& request) {
   const JobId before{request.integer("after", 0, INT64_MAX).value_or(INT64_MAX)};
-  return json_response(
-      grid.readers.ask(store::list_jobs, owner_limit(request), before, request.page_limit()));
+  return json_response(grid.readers.ask([&](store::Database& database) {
+    auto page = store::list_jobs(database, owner_limit(request), before, request.page_limit());
+    std::erase_if(page.items, [&](const JobStatus& job) { return store::is_deleted(database, job.id); });
+    return page;
+  }));
 }
 
 std::function<void()> get_job(Grid& grid, const Request& request, const Respond& respond) {
@@ -79,6 +88,25 @@ Response post_cancel(Grid& grid, const Request& request) {
   const JobId id = visible_job(grid, request).id;
   grid.coordinator.cancel(id);
   return job_response(grid, id);
+}
+
+// An admin who looks at someone's results does not start the time after which they expire.
+Response post_fetched(Grid& grid, const Request& request) {
+  const JobStatus job = visible_job(grid, request);
+  const auto notice = from_json<FetchNotice>(request.body, json::Unknown::refuse);
+  if (job.owner == request.caller.name)
+    grid.coordinator.write(
+        [&](store::Database& database) { store::note_fetch(database, job.id, notice.packs); });
+  return json_response(job);
+}
+
+Response delete_job(Grid& grid, const Request& request) {
+  const JobId id = visible_job(grid, request).id;
+  grid.coordinator.cancel(id);
+  Response last_state = job_response(grid, id);
+  grid.coordinator.write(
+      [&](store::Database& database) { store::delete_job(database, id, request.caller.name); });
+  return last_state;
 }
 
 Response get_why(Grid& grid, const Request& request) {

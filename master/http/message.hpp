@@ -53,12 +53,13 @@ Response response_or_problem(const std::function<Response()>& make);
 // Hands over the response, from any thread. The function that makes it runs where it may block.
 using Respond = std::function<void(std::function<Response()>)>;
 
-// One request whose head has been admitted. All but `body_limit` run on threads that may block, and may
+// One request whose head has been admitted. `receive` and `finish` run on threads that may block, and may
 // throw.
 class Exchange {
  public:
   virtual ~Exchange() = default;
   virtual std::uint64_t body_limit() const = 0;
+  virtual bool has_token() const = 0;
   virtual void receive(std::string_view piece) = 0;
   // Calls `respond` once, now or later. May return a function to call if the client hangs up before that.
   virtual std::function<void()> finish(const Respond& respond) = 0;

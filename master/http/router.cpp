@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "common/protocol/http_status.hpp"
+
 namespace traygrid::http {
 namespace {
 
@@ -77,14 +79,22 @@ std::optional<std::string_view> meant_for(Audience audience, const store::Caller
 class RoutedExchange final : public Exchange {
  public:
   RoutedExchange(Grid& grid, const Route& route, Request request)
-      : grid_(grid), route_(route), request_(std::move(request)) {}
+      : grid_(grid), route_(route), request_(std::move(request)) {
+    if (route.audience != Audience::anyone) allowance_.emplace(grid.allowances, request_.caller);
+  }
 
   std::uint64_t body_limit() const override { return route_.body_limit; }
 
+  bool has_token() const override { return allowance_.has_value(); }
+
   void receive(std::string_view piece) override {
+    if (has_token() && !authenticate(grid_, request_))
+      throw Error(Error::Kind::unauthenticated, "this token has just been revoked");
     const auto* begin_upload = std::get_if<Uploading*>(&route_.handler);
     if (begin_upload != nullptr && !upload_) upload_ = (*begin_upload)(grid_, request_);
-    upload_ ? upload_->append(piece) : void(request_.body += piece);
+    if (upload_) return upload_->append(piece);
+    if (allowance_) allowance_->hold_body(request_.body.size() + piece.size());
+    request_.body += piece;
   }
 
   std::function<void()> finish(const Respond& respond) override {
@@ -98,6 +108,7 @@ class RoutedExchange final : public Exchange {
   Grid& grid_;
   const Route& route_;
   Request request_;
+  std::optional<Allowance> allowance_;
   std::unique_ptr<Upload> upload_;
 };
 
@@ -112,7 +123,11 @@ std::variant<Response, std::shared_ptr<Exchange>> enter(Grid& grid, const Route&
     }
     request.caller = *caller;
   }
-  return std::make_shared<RoutedExchange>(grid, route, std::move(request));
+  try {
+    return std::make_shared<RoutedExchange>(grid, route, std::move(request));
+  } catch (const Error& refusal) {
+    return problem_response(http_status_of(refusal.kind()), refusal.what());
+  }
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "master/blobs/blob_store.hpp"
 #include "master/coordinator.hpp"
+#include "master/http/allowance.hpp"
 #include "master/http/message.hpp"
 #include "master/store/readers.hpp"
 #include "master/tls/certificates.hpp"
@@ -21,6 +22,8 @@ struct Grid {
   const Certificates& certificates;
   std::vector<std::string> urls;
   std::vector<std::filesystem::path> shares;
+  std::optional<std::uint64_t> quota_bytes;
+  std::shared_ptr<Allowances> allowances;  // Shared with requests, which may outlive the grid.
 };
 
 // Takes a body as it arrives.
@@ -56,12 +59,14 @@ struct Route {
 std::span<const Route> routes();
 
 // grid_routes.cpp
-Answering get_health, get_authority, get_grid, post_invite, get_apps, get_workers;
+Answering get_health, get_authority, get_grid, get_apps, get_workers;
+// admin_routes.cpp
+Answering post_invite, get_tokens, delete_token, get_audit;
 // blob_routes.cpp
 Uploading put_blob, post_file;
-Answering get_blob, post_missing_blobs;
+Answering get_blob, post_missing_blobs, get_storage;
 // job_routes.cpp
-Answering post_job, get_jobs, post_cancel, get_why;
+Answering post_job, get_jobs, post_cancel, post_fetched, delete_job, get_why;
 Waiting get_job;
 // pack_routes.cpp
 Answering get_packs, get_pack, get_stdout, get_stderr, get_pack_file, get_outputs, get_output;
@@ -74,6 +79,9 @@ JobStatus visible_job(Grid& grid, const Request& request);
 
 // Whose jobs and blobs the caller is limited to; nobody's for admins and workers.
 std::optional<std::string> owner_limit(const Request& request);
+
+// Throws `forbidden` if the results of the caller's jobs have taken them beyond their quota.
+void require_within_quota(Grid& grid, const Request& request);
 
 // The file that `parts` make up, or the part of it that the request's Range asks for.
 Response download(Grid& grid, const Request& request, std::vector<Part> parts,

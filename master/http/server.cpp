@@ -22,6 +22,7 @@
 
 #include "common/log.hpp"
 #include "common/text/quantities.hpp"
+#include "master/http/seats.hpp"
 
 namespace traygrid::http {
 namespace {
@@ -44,6 +45,7 @@ constexpr auto piece_deadline = 60s;
 constexpr auto linger_deadline = 10s;
 
 struct Shared {
+  Seats seats;  // First, to outlive the connections.
   asio::io_context events{1};
   asio::ssl::context tls{asio::ssl::context::tls_server};
   asio::thread_pool blocking{blocking_threads};
@@ -117,8 +119,8 @@ Response too_large(std::uint64_t limit) {
 template <typename Stream>
 class Connection {
  public:
-  Connection(Shared& shared, Stream& stream, beast::flat_buffer& buffer)
-      : shared_(shared), stream_(stream), buffer_(buffer) {}
+  Connection(Shared& shared, Seat& seat, Stream& stream, beast::flat_buffer& buffer)
+      : shared_(shared), seat_(seat), stream_(stream), buffer_(buffer) {}
 
   awaitable<void> serve() {
     for (bool keep_alive = true; keep_alive;) {
@@ -136,6 +138,8 @@ class Connection {
       keep_alive = !error && parser.is_done() && parser.keep_alive() &&
                    parser.get().method() != beast::http::verb::head;
       co_await send(std::move(response), keep_alive);
+      exchange_.reset();
+      seat_.set_busy(false);
       if (!parser.is_done()) co_await linger();
     }
   }
@@ -152,7 +156,8 @@ class Connection {
   awaitable<Response> answer(Parser& parser) {
     auto admission = shared_.admit(request_of(parser));
     if (auto* refusal = std::get_if<Response>(&admission)) co_return std::move(*refusal);
-    const auto exchange = std::get<std::shared_ptr<Exchange>>(admission);
+    const auto exchange = exchange_ = std::get<std::shared_ptr<Exchange>>(admission);
+    seat_.set_busy(exchange->has_token());
     if (parser.content_length().value_or(0) > exchange->body_limit())
       co_return too_large(exchange->body_limit());
     if (beast::iequals(parser.get()[beast::http::field::expect], "100-continue"))
@@ -246,8 +251,10 @@ class Connection {
   }
 
   Shared& shared_;
+  Seat& seat_;
   Stream& stream_;
   beast::flat_buffer& buffer_;
+  std::shared_ptr<Exchange> exchange_;  // Counts against its caller until the response is sent.
 };
 
 bool is_loopback(const asio::ip::address& address) {
@@ -260,17 +267,20 @@ awaitable<void> serve_socket(Shared* shared, tcp::socket socket) {
   socket.set_option(tcp::no_delay(true));
   const bool local = is_loopback(socket.remote_endpoint().address());
   beast::tcp_stream plain(std::move(socket));
+  beast::tcp_stream* wire = &plain;
+  Seat seat(shared->seats, [&wire] { wire->close(); });
   beast::flat_buffer buffer;
   plain.expires_after(handshake_deadline);
   const bool encrypted = co_await beast::async_detect_ssl(plain, buffer, use_awaitable);
   if (encrypted) {
     beast::ssl_stream<beast::tcp_stream> stream(std::move(plain), shared->tls);
+    wire = &stream.next_layer();
     buffer.consume(
         co_await stream.async_handshake(asio::ssl::stream_base::server, buffer.data(), use_awaitable));
-    Connection connection(*shared, stream, buffer);
+    Connection connection(*shared, seat, stream, buffer);
     co_await connection.serve();
   } else if (local) {
-    Connection connection(*shared, plain, buffer);
+    Connection connection(*shared, seat, plain, buffer);
     co_await connection.serve();
   } else {
     const Response refusal =
@@ -301,7 +311,9 @@ struct Server::State {
   std::thread loop;
 };
 
-Server::Server() : state_(std::make_unique<State>()) {}
+Server::Server(std::size_t max_connections) : state_(std::make_unique<State>()) {
+  state_->shared.seats.limit = max_connections;
+}
 
 Server::~Server() { stop(); }
 

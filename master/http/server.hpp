@@ -22,7 +22,7 @@ class Server {
     bool wildcard = false;
   };
 
-  Server();
+  explicit Server(std::size_t max_connections);
   ~Server();
 
   // Number 0 picks a free port. Connections queue until the port is opened.

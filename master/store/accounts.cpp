@@ -19,9 +19,32 @@ std::optional<Caller> find_token(Database& database, const std::string& token_ha
   return caller;
 }
 
-void add_token(Database& database, const std::string& token_hash, const Caller& caller) {
+TokenId add_token(Database& database, const std::string& token_hash, const Caller& caller) {
   database.run("INSERT INTO tokens (sha256, role, name, worker) VALUES (?, ?, ?, ?)", token_hash, caller.role,
                caller.name, caller.worker);
+  return {database.last_inserted_id()};
+}
+
+Page<TokenStatus> list_tokens(Database& database, TokenId after, std::size_t limit) {
+  Page<TokenStatus> page;
+  Rows rows = database.query(
+      "SELECT id, role, name, strftime('%Y-%m-%dT%H:%M:%SZ', created_at, 'unixepoch') FROM tokens"
+      "  WHERE worker IS NULL AND id > ? ORDER BY id LIMIT ?",
+      after, limit);
+  while (rows.next()) {
+    TokenStatus& token = page.items.emplace_back();
+    rows.into(token.id, token.role, token.name, token.created_at);
+  }
+  if (page.items.size() == limit) page.next = std::to_string(page.items.back().id.value);
+  return page;
+}
+
+std::string remove_token(Database& database, TokenId id) {
+  if (!database.query("SELECT 1 FROM tokens WHERE role = 'admin' AND id != ?", id).next()) {
+    throw Error(Error::Kind::conflict,
+                fmt::format("token {} is the last admin's; invite another admin first", id));
+  }
+  return database.one<std::string>("DELETE FROM tokens WHERE id = ? RETURNING sha256", id).value();
 }
 
 WorkerId add_worker(Database& database) {

@@ -1,6 +1,7 @@
 // Tokens, workers and the apps that the grid knows.
 #pragma once
 
+#include "common/protocol/admin.hpp"
 #include "common/protocol/work.hpp"
 #include "master/store/database.hpp"
 
@@ -10,14 +11,18 @@ namespace traygrid::store {
 struct Caller {
   Role role = Role::user;
   std::string name;
-  std::optional<WorkerId>
-      worker;  // Set for a worker's own credential, but not for the invite that workers share.
+  // Set for a worker's own credential, but not for the invite that workers share.
+  std::optional<WorkerId> worker;
 };
 
 // By the SHA-256 of the token.
 std::map<std::string, Caller> load_tokens(Database& database);
 std::optional<Caller> find_token(Database& database, const std::string& token_hash);
-void add_token(Database& database, const std::string& token_hash, const Caller& caller);
+TokenId add_token(Database& database, const std::string& token_hash, const Caller& caller);
+// Those of invites, without the workers' own credentials.
+Page<TokenStatus> list_tokens(Database& database, TokenId after, std::size_t limit);
+// Returns its hash. Throws `conflict` for the last admin's token.
+std::string remove_token(Database& database, TokenId id);
 
 WorkerId add_worker(Database& database);
 // The master's own worker, with all its old credentials revoked.

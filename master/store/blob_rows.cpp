@@ -1,13 +1,31 @@
 #include "master/store/blob_rows.hpp"
 
+#include <algorithm>
+
 namespace traygrid::store {
 namespace {
 
-void claim(Database& database, JobId job, const std::vector<Part>& blobs) {
+void claim(Database& database, JobId job, const std::vector<Part>& blobs, bool for_all_packs) {
   for (const Part& blob : blobs) {
+    database.run("INSERT INTO job_blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", job, blob.sha256,
+                 for_all_packs);
     database.run("INSERT INTO blob_owners SELECT ?, owner FROM jobs WHERE id = ? ON CONFLICT DO NOTHING",
                  blob.sha256, job);
   }
+}
+
+void add_pack_blobs(Database& database, const PackId& pack, const std::vector<Part>& blobs) {
+  for (const Part& blob : blobs)
+    database.run("INSERT INTO pack_blobs VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", pack, blob.sha256);
+}
+
+// One for each blob: the others belong to submissions that are still on their way.
+void use_up_promises(Database& database, JobId job) {
+  database.run(
+      "DELETE FROM promises WHERE id IN ("
+      "  SELECT (SELECT min(id) FROM promises WHERE sha256 = job_blobs.sha256 AND owner = jobs.owner)"
+      "  FROM job_blobs JOIN jobs ON jobs.id = job WHERE job = ?)",
+      job);
 }
 
 }  // namespace
@@ -16,17 +34,43 @@ void add_blob(Database& database, const Part& blob) {
   database.run("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", blob.sha256, blob.size);
 }
 
-void add_blob_owner(Database& database, const std::string& sha256, const std::string& owner) {
+void promise_blob(Database& database, const std::string& sha256, const std::string& owner) {
+  database.run("INSERT INTO promises (sha256, owner) VALUES (?, ?)", sha256, owner);
   database.run("INSERT INTO blob_owners VALUES (?, ?) ON CONFLICT DO NOTHING", sha256, owner);
 }
 
+void note_worker_upload(Database& database, const std::string& sha256, WorkerId worker) {
+  database.run(
+      "INSERT OR REPLACE INTO worker_uploads"
+      "  SELECT ?1, ?2, coalesce(max(id), 0) FROM attempts WHERE worker = ?2 AND ended_at IS NULL",
+      sha256, worker);
+}
+
 void claim_input_blobs(Database& database, JobId job, const Submission& submission) {
-  claim(database, job, blobs_of(submission.inputs));
-  for (const auto& [index, files] : submission.pack_inputs) claim(database, job, blobs_of(files));
+  claim(database, job, blobs_of(submission.inputs), true);
+  for (const auto& [index, files] : submission.pack_inputs) {
+    const std::vector<Part> blobs = blobs_of(files);
+    claim(database, job, blobs, false);
+    add_pack_blobs(database, {job, 1, std::stoll(index)}, blobs);
+  }
+  use_up_promises(database, job);
 }
 
 void claim_result_blobs(Database& database, const PackId& pack, const Result& result) {
-  claim(database, pack.job, blobs_of(result));
+  claim(database, pack.job, blobs_named_by(result), false);
+  if (!result.plan) return;
+  std::int64_t index = 0;
+  for (const PackData& data : result.plan->packs)
+    add_pack_blobs(database, {pack.job, pack.round, ++index}, blobs_of(data.files));
+}
+
+std::vector<Part> blobs_named_by(const Result& result) {
+  std::vector<Part> blobs = blobs_of(result);
+  if (!result.plan) return blobs;
+  std::ranges::move(blobs_of(result.plan->kept), std::back_inserter(blobs));
+  for (const PackData& data : result.plan->packs)
+    std::ranges::move(blobs_of(data.files), std::back_inserter(blobs));
+  return blobs;
 }
 
 std::optional<std::uint64_t> blob_size(Database& database, const std::string& sha256,
@@ -35,6 +79,43 @@ std::optional<std::uint64_t> blob_size(Database& database, const std::string& sh
       "SELECT size FROM blobs WHERE sha256 = ?1"
       "  AND (?2 IS NULL OR EXISTS (SELECT 1 FROM blob_owners WHERE sha256 = ?1 AND owner = ?2))",
       sha256, owner);
+}
+
+bool is_leased_to(Database& database, const std::string& sha256, WorkerId worker) {
+  return database
+      .query(
+          "SELECT 1 FROM attempts a WHERE worker = ?2 AND ended_at IS NULL AND ("
+          "  EXISTS (SELECT 1 FROM job_blobs WHERE job = a.job AND sha256 = ?1 AND for_all_packs) OR"
+          "  EXISTS (SELECT 1 FROM pack_blobs WHERE (job, round, idx, sha256) = (a.job, a.round, a.idx, "
+          "?1)))",
+          sha256, worker)
+      .next();
+}
+
+bool was_uploaded_by(Database& database, const std::string& sha256, WorkerId worker) {
+  return database.query("SELECT 1 FROM worker_uploads WHERE sha256 = ? AND worker = ?", sha256, worker)
+      .next();
+}
+
+bool may_be_in_result(Database& database, const std::string& sha256, JobId job, AttemptId attempt) {
+  return database
+      .query(
+          "SELECT 1 FROM job_blobs WHERE sha256 = ?1 AND job = ?2 UNION ALL"
+          "  SELECT 1 FROM attempts JOIN worker_uploads USING (worker) WHERE sha256 = ?1 AND id = ?3",
+          sha256, job, attempt)
+      .next();
+}
+
+std::uint64_t bytes_owned_by(Database& database, const std::string& owner) {
+  return database.one<std::uint64_t>("SELECT bytes FROM usage WHERE owner = ?", owner).value_or(0);
+}
+
+void for_each_blob(Database& database, const std::function<void(const Part&)>& visit) {
+  for (Rows rows = database.query("SELECT sha256, size FROM blobs"); rows.next();) {
+    Part blob;
+    rows.into(blob.sha256, blob.size);
+    visit(blob);
+  }
 }
 
 }  // namespace traygrid::store

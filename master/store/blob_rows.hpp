@@ -1,21 +1,36 @@
-// Which blobs the master has, and whose they are.
+// Which blobs the master has, who keeps them, and who may read them.
 #pragma once
+
+#include <functional>
 
 #include "common/protocol/work.hpp"
 #include "master/store/database.hpp"
 
 namespace traygrid::store {
 
-// The blob must be durable already.
+// The blob must be durable already, and someone must keep it before the transaction ends.
 void add_blob(Database& database, const Part& blob);
-void add_blob_owner(Database& database, const std::string& sha256, const std::string& owner);
+// Keeps the blob for a job that the user has yet to submit.
+void promise_blob(Database& database, const std::string& sha256, const std::string& owner);
+// Keeps the blob for a result that the worker has yet to hand in.
+void note_worker_upload(Database& database, const std::string& sha256, WorkerId worker);
 
-// The job's owner may name and read these from now on.
+// The job keeps these from now on, and its owner may name and read them.
 void claim_input_blobs(Database& database, JobId job, const Submission& submission);
 void claim_result_blobs(Database& database, const PackId& pack, const Result& result);
+// Also those of a plan's packs, and those that it keeps for the next plan step.
+std::vector<Part> blobs_named_by(const Result& result);
 
 // Nothing if there is no such blob or, when an owner is given, if it is not theirs.
 std::optional<std::uint64_t> blob_size(Database& database, const std::string& sha256,
                                        const std::optional<std::string>& owner);
+// Whether the blob is an input of a pack on which the worker has an open attempt.
+bool is_leased_to(Database& database, const std::string& sha256, WorkerId worker);
+bool was_uploaded_by(Database& database, const std::string& sha256, WorkerId worker);
+// Whether the attempt's worker uploaded the blob, or the job has it already.
+bool may_be_in_result(Database& database, const std::string& sha256, JobId job, AttemptId attempt);
+
+std::uint64_t bytes_owned_by(Database& database, const std::string& owner);
+void for_each_blob(Database& database, const std::function<void(const Part&)>& visit);
 
 }  // namespace traygrid::store

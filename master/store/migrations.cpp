@@ -4,12 +4,13 @@
 
 namespace traygrid::embedded {
 std::string_view schema_0001_grid();
-}
+std::string_view schema_0002_housekeeping();
+}  // namespace traygrid::embedded
 
 namespace traygrid::store {
 
 void migrate(Database& database) {
-  const std::array migrations{embedded::schema_0001_grid()};
+  const std::array migrations{embedded::schema_0001_grid(), embedded::schema_0002_housekeeping()};
   std::size_t version = database.one<std::size_t>("PRAGMA user_version").value();
   if (version > migrations.size()) {
     throw bad_input(

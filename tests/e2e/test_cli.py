@@ -17,6 +17,11 @@ COMMANDS = [
     "workers",
     "apps",
     "invite",
+    "delete",
+    "storage",
+    "tokens",
+    "revoke",
+    "audit",
 ]
 
 

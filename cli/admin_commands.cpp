@@ -1,0 +1,59 @@
+// The commands that only admins may use.
+
+#include "cli/commands.hpp"
+#include "cli/terminal/output.hpp"
+#include "common/program.hpp"
+#include "common/protocol/admin.hpp"
+
+namespace traygrid::cli {
+namespace {
+
+// The item of a list whose number is `word`, or else all that have it as their name.
+template <typename Item>
+std::vector<Item> find_named(Session& session, const std::string& list, const std::string& word) {
+  std::vector<Item> numbered;
+  std::vector<Item> named;
+  session.for_each_page<Item>('/' + list, [&](const std::vector<Item>& items) {
+    for (const Item& item : items) {
+      if (std::to_string(item.id.value) == word) numbered.push_back(item);
+      if (item.name == word) named.push_back(item);
+    }
+  });
+  if (numbered.empty() && named.empty())
+    throw not_found("none of the {0} has the number or name '{1}'; 'traygrid {0}' lists them", list, word);
+  return numbered.empty() ? named : numbered;
+}
+
+}  // namespace
+
+int command::invite(const Invocation& typed) {
+  const auto reply = connect(typed).post<InviteReply>(
+      "/invites", InviteRequest{enum_named<Role>(typed.role).value(), typed.name});
+  print((typed.json ? to_json(reply, json::Layout::indented) : reply.invite) + '\n');
+  return exit_status::done;
+}
+
+int command::tokens(const Invocation& typed) {
+  Session session = connect(typed);
+  list_tokens(session, format_of(typed));
+  return exit_status::done;
+}
+
+int command::revoke(const Invocation& typed) {
+  Session session = connect(typed);
+  const auto tokens = find_named<TokenStatus>(session, "tokens", typed.name);
+  for (const TokenStatus& token : tokens) {
+    session.call({.method = "DELETE", .target = fmt::format("/tokens/{}", token.id)});
+    say("Revoked token {}, of the {} {}", token.id, name_of(token.role), token.name);
+  }
+  if (typed.json) print(to_json(tokens, json::Layout::indented) + '\n');
+  return exit_status::done;
+}
+
+int command::audit(const Invocation& typed) {
+  Session session = connect(typed);
+  list_audit(session, format_of(typed));
+  return exit_status::done;
+}
+
+}  // namespace traygrid::cli

@@ -1,0 +1,52 @@
+// The messages with which people look after jobs and the grid. schema/openapi.yaml documents them as JSON.
+#pragma once
+
+#include "common/protocol/status.hpp"
+
+namespace traygrid {
+
+using TokenId = Id<struct TokenTag>;
+
+// An invite's token. The token itself is known only to its holder.
+struct TokenStatus {
+  TokenId id;
+  Role role = Role::user;
+  std::string name;
+  std::string created_at;
+};
+BOOST_DESCRIBE_STRUCT(TokenStatus, (), (id, role, name, created_at))
+
+struct Change {
+  std::string actor;
+  std::string action;   // The command's name, such as "pause".
+  std::string subject;  // Such as "job 7".
+  std::string detail;
+};
+BOOST_DESCRIBE_STRUCT(Change, (), (actor, action, subject, detail))
+
+struct AuditEntry : Change {
+  std::int64_t id = 0;
+  std::string at;
+};
+BOOST_DESCRIBE_STRUCT(AuditEntry, (Change), (id, at))
+
+// Says that all results of a job have been downloaded.
+struct FetchNotice {
+  PackCounts packs;  // As they were when the download began.
+};
+BOOST_DESCRIBE_STRUCT(FetchNotice, (), (packs))
+
+// How much room the master has for one user.
+struct Storage {
+  std::uint64_t used_bytes = 0;
+  std::optional<std::uint64_t> quota_bytes;
+  std::uint64_t free_bytes = 0;  // On the master's disk, for everyone.
+
+  // Throws `forbidden` if so many more bytes would exceed the quota.
+  void require_quota(std::uint64_t bytes) const;
+  // Likewise, and `unavailable` if the disk has no room for them.
+  void require_room(std::uint64_t bytes) const;
+};
+BOOST_DESCRIBE_STRUCT(Storage, (), (used_bytes, quota_bytes, free_bytes))
+
+}  // namespace traygrid

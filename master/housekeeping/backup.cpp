@@ -1,0 +1,123 @@
+#include "master/housekeeping/backup.hpp"
+
+#include <algorithm>
+
+#include "common/log.hpp"
+#include "common/pause.hpp"
+#include "master/housekeeping/housekeeper.hpp"
+#include "master/store/blob_rows.hpp"
+#include "master/store/copies.hpp"
+
+namespace traygrid {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr const char* live_database = "traygrid.db";
+constexpr const char* saved_database = "backup.db";
+constexpr const char* marker = "BACKUP.txt";
+
+void check_not_stopped(const std::stop_token& stop) {
+  if (stop.stop_requested()) throw unavailable("stopped before the end; run the same command again");
+}
+
+DiskFile hold_off_housekeeping(const fs::path& data, const std::stop_token& stop) {
+  for (;; pause(1ms, stop)) {
+    check_not_stopped(stop);
+    if (auto lock = try_housekeeping_lock(data)) return std::move(*lock);
+  }
+}
+
+fs::path draft_database(const fs::path& source, const fs::path& folder) {
+  for (const char* left_over : {"draft.db-journal", "draft.db-wal", "draft.db-shm"})
+    fs::remove(folder / left_over);
+  const DiskFile draft(folder / "draft.db", DiskFile::Mode::create_private);
+  store::copy_database(source, draft.path());
+  return draft.path();
+}
+
+void put_in_place(const fs::path& draft, const fs::path& file) {
+  DiskFile(draft, DiskFile::Mode::read).sync();
+  fs::rename(draft, file);
+  DiskFile(file.parent_path(), DiskFile::Mode::read).sync();
+}
+
+void copy_keys(const fs::path& from, const fs::path& to) {
+  for (const char* name : {"ca.key", "ca.pem", "admin.invite", "worker.invite"}) {
+    if (fs::exists(from / name)) save_private_file(to / name, read_file(from / name));
+  }
+}
+
+bool copy_blob(const fs::path& file, const Part& blob, const BlobStore& to) {
+  const std::string bytes = fs::exists(file) ? read_file(file) : "";
+  if (sha256(bytes) != blob.sha256) {
+    log::warn("{} is missing or damaged, and is left out", file.string());
+    return false;
+  }
+  BlobWriter writer(to);
+  writer.append(bytes);
+  writer.finish(blob.sha256);
+  return true;
+}
+
+// Those that the database names and `to` lacks.
+bool copy_blobs(const fs::path& database_file, const fs::path& from, const BlobStore& to,
+                const std::stop_token& stop) {
+  bool whole = true;
+  store::Database database(database_file, store::Database::Mode::reader);
+  store::for_each_blob(database, [&](const Part& blob) {
+    check_not_stopped(stop);
+    std::error_code absent;
+    if (fs::file_size(to.path_of(blob.sha256), absent) != blob.size)
+      whole &= copy_blob(blob_path(from, blob.sha256), blob, to);
+  });
+  return whole;
+}
+
+void remove_unnamed_blobs(const fs::path& database_file, BlobStore& blobs) {
+  store::Database database(database_file, store::Database::Mode::reader);
+  for (int shelf = 0; shelf < BlobStore::shelves; ++shelf) {
+    for (const std::string& name : blobs.list(shelf))
+      blobs.remove_unless(name, [&] { return store::blob_size(database, name, std::nullopt).has_value(); });
+  }
+}
+
+}  // namespace
+
+bool is_backup(const fs::path& folder) { return fs::exists(folder / marker); }
+
+bool back_up(const fs::path& data, const fs::path& backup, const std::stop_token& stop) {
+  if (!fs::exists(data / live_database))
+    throw bad_input("{} is not a master's data folder; name that with --data", data.string());
+  if (fs::exists(backup) && !fs::is_empty(backup) && !is_backup(backup))
+    throw bad_input("{} holds something other than a backup; choose a new folder", backup.string());
+  const DiskFile lock = lock_data_folder(backup, "backup");
+  write_file(backup / marker, "To use this backup: traygrid-master restore THIS_FOLDER --data NEW_FOLDER\n");
+  BlobStore blobs(backup / "blobs");
+
+  const DiskFile no_removals = hold_off_housekeeping(data, stop);
+  const fs::path draft = draft_database(data / live_database, backup);
+  const bool whole = copy_blobs(draft, data / "blobs", blobs, stop);
+  copy_keys(data, backup);
+  put_in_place(draft, backup / saved_database);
+  remove_unnamed_blobs(backup / saved_database, blobs);
+  return whole;
+}
+
+bool restore(const fs::path& backup, const fs::path& data, const std::stop_token& stop) {
+  if (!fs::exists(backup / saved_database)) throw bad_input("{} holds no finished backup", backup.string());
+  if (fs::exists(data / live_database) || fs::exists(data / "traygrid.db-wal") || is_backup(data))
+    throw bad_input("{} holds a grid already; move it away, or choose another --data", data.string());
+  const DiskFile lock = lock_data_folder(data, "master");
+
+  const fs::path draft = draft_database(backup / saved_database, data);
+  const bool whole = copy_blobs(draft, backup / "blobs", BlobStore(data / "blobs"), stop);
+  copy_keys(backup, data);
+  const auto age = fs::file_time_type::clock::now() - fs::last_write_time(backup / saved_database);
+  store::revive_copy(draft, std::max(0s, std::chrono::duration_cast<std::chrono::seconds>(age)));
+  put_in_place(draft, data / live_database);
+  return whole;
+}
+
+}  // namespace traygrid

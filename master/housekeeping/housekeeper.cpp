@@ -1,0 +1,77 @@
+#include "master/housekeeping/housekeeper.hpp"
+
+#include "common/log.hpp"
+#include "common/pause.hpp"
+#include "master/store/blob_rows.hpp"
+
+namespace traygrid {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto rest = 1s;
+constexpr auto rest_between_steps = 5ms;  // Lets a backup take the lock, and the writer serve others.
+constexpr auto time_per_shelf = 10s;
+
+}  // namespace
+
+std::optional<DiskFile> try_housekeeping_lock(const std::filesystem::path& data_folder) {
+  DiskFile lock(data_folder / "housekeeping.lock", DiskFile::Mode::create_private);
+  if (!lock.try_lock()) return std::nullopt;
+  return lock;
+}
+
+Housekeeper::Housekeeper(std::filesystem::path data_folder, Retention retention, Coordinator& coordinator,
+                         store::Readers& readers, BlobStore& blobs)
+    : data_folder_(std::move(data_folder)),
+      retention_(retention),
+      coordinator_(coordinator),
+      readers_(readers),
+      blobs_(blobs),
+      thread_([this](const std::stop_token& stop) { work(stop); }) {}
+
+// A crash or a broken upload can leave files that no row names, so the shelves are searched in turn.
+void Housekeeper::work(const std::stop_token& stop) {
+  auto next_search = std::chrono::steady_clock::now();
+  int shelf = 0;
+  std::string last_complaint;
+  for (bool more = false; !stop.stop_requested();
+       pause(std::exchange(more, false) ? rest_between_steps : rest, stop)) {
+    try {
+      const auto lock = try_housekeeping_lock(data_folder_);
+      if (!lock) continue;
+      more = step_each_chore();
+      if (std::chrono::steady_clock::now() < next_search) continue;
+      next_search = std::chrono::steady_clock::now() + time_per_shelf;
+      remove_files(blobs_.list(std::exchange(shelf, (shelf + 1) % BlobStore::shelves)));
+    } catch (const std::runtime_error& error) {
+      if (std::exchange(last_complaint, error.what()) != error.what())
+        log::warn("old jobs and blobs cannot be removed yet: {}", error.what());
+    }
+  }
+}
+
+bool Housekeeper::step_each_chore() {
+  bool more = step([&](store::Database& database) { return store::expire_jobs(database, retention_.keep); });
+  more |= step(store::purge_deleted_jobs);
+  more |= step(
+      [&](store::Database& database) { return store::expire_promises(database, retention_.upload_grace); });
+  more |= step(store::expire_worker_uploads);
+  return more;
+}
+
+bool Housekeeper::step(const Chore& chore) {
+  store::Step done;
+  coordinator_.write([&](store::Database& database) { done = chore(database); });
+  remove_files(done.freed_blobs);
+  return done.more;
+}
+
+// Spares those that have a row, for a blob may be uploaded again at any moment.
+void Housekeeper::remove_files(const std::vector<std::string>& blobs) {
+  for (const std::string& sha256 : blobs)
+    blobs_.remove_unless(sha256,
+                         [&] { return readers_.ask(store::blob_size, sha256, std::nullopt).has_value(); });
+}
+
+}  // namespace traygrid

@@ -1,0 +1,38 @@
+#include "master/store/copies.hpp"
+
+#include "common/text/quantities.hpp"
+#include "master/store/audit.hpp"
+#include "master/store/migrations.hpp"
+
+namespace traygrid::store {
+namespace {
+
+void skip_numbers(Database& database, const std::string& table, std::int64_t count) {
+  database.run("INSERT INTO sqlite_sequence SELECT ?1, 0 WHERE ?1 NOT IN (SELECT name FROM sqlite_sequence)",
+               table);
+  database.run("UPDATE sqlite_sequence SET seq = seq + ? WHERE name = ?", count, table);
+}
+
+}  // namespace
+
+void copy_database(const std::filesystem::path& file, const std::filesystem::path& copy) {
+  Database(file, Database::Mode::reader).run("VACUUM INTO ?", copy.string());
+}
+
+// The gap grows with the age, so that a second restore of one backup also stays clear of the first.
+void revive_copy(const std::filesystem::path& copy, std::chrono::seconds age) {
+  constexpr std::int64_t least_gap = 100'000;
+  constexpr std::int64_t attempts_per_job = 100'000;
+  const std::int64_t gap = least_gap + age.count();
+
+  Database database(copy, Database::Mode::writer);
+  migrate(database);
+  database.begin();
+  for (const char* table : {"jobs", "workers", "tokens"}) skip_numbers(database, table, gap);
+  skip_numbers(database, "attempts", gap * attempts_per_job);
+  audit(database,
+        {master_actor, "restore", "grid", fmt::format("from a backup {} old", format_duration(age))});
+  database.commit();
+}
+
+}  // namespace traygrid::store

@@ -1,0 +1,130 @@
+#include "master/store/retention.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "master/store/audit.hpp"
+#include "master/store/job_views.hpp"
+
+namespace traygrid::store {
+namespace {
+
+constexpr int rows_per_step = 2000;
+constexpr int blobs_per_step = 250;
+constexpr int jobs_per_step = 100;
+
+// Each deletes up to ?2 rows of job ?1 from a table that can hold millions.
+constexpr std::array bulk_deletions{
+    "DELETE FROM attempts WHERE id IN (SELECT id FROM attempts WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM packs WHERE job = ?1"
+    "  AND (round, idx) IN (SELECT round, idx FROM packs WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM pack_data WHERE job = ?1"
+    "  AND (round, idx) IN (SELECT round, idx FROM pack_data WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM pack_blobs WHERE job = ?1"
+    "  AND (round, idx, sha256) IN (SELECT round, idx, sha256 FROM pack_blobs WHERE job = ?1 LIMIT ?2)",
+};
+
+bool changed_any(Database& database) { return database.one<int>("SELECT changes()") > 0; }
+
+void free_if_unkept(Database& database, const std::string& sha256, Step& step) {
+  database.run(
+      "DELETE FROM blobs WHERE sha256 = ?1 AND NOT EXISTS (SELECT 1 FROM blob_owners WHERE sha256 = ?1)"
+      "  AND NOT EXISTS (SELECT 1 FROM job_blobs WHERE sha256 = ?1)"
+      "  AND NOT EXISTS (SELECT 1 FROM worker_uploads WHERE sha256 = ?1)",
+      sha256);
+  if (changed_any(database)) step.freed_blobs.push_back(sha256);
+}
+
+// `dropped` gives the blob and the owner of each row that a DELETE has removed.
+Step release(Database& database, Rows dropped) {
+  std::vector<std::pair<std::string, std::string>> holds;
+  while (dropped.next()) {
+    auto& [sha256, owner] = holds.emplace_back();
+    dropped.into(sha256, owner);
+  }
+  Step step{.more = !holds.empty()};
+  for (const auto& [sha256, owner] : holds) {
+    database.run(
+        "DELETE FROM blob_owners WHERE sha256 = ?1 AND owner = ?2"
+        "  AND NOT EXISTS (SELECT 1 FROM promises WHERE sha256 = ?1 AND owner = ?2)"
+        "  AND NOT EXISTS (SELECT 1 FROM job_blobs CROSS JOIN jobs ON id = job WHERE sha256 = ?1 AND owner = "
+        "?2)",
+        sha256, owner);
+    free_if_unkept(database, sha256, step);
+  }
+  return step;
+}
+
+Step release_blobs_of(Database& database, JobId job) {
+  return release(database, database.query("DELETE FROM job_blobs WHERE job = ?1 AND sha256 IN (SELECT sha256 "
+                                          "FROM job_blobs WHERE job = ?1 LIMIT ?2)"
+                                          "  RETURNING sha256, (SELECT owner FROM jobs WHERE id = ?1)",
+                                          job, blobs_per_step));
+}
+
+void hide(Database& database, JobId job) {
+  database.run("INSERT INTO deletions VALUES (?)", job);
+  database.run("DELETE FROM fetches WHERE job = ?", job);
+  database.run("UPDATE jobs SET idempotency_key = NULL WHERE id = ?", job);
+}
+
+}  // namespace
+
+void note_fetch(Database& database, JobId job, const PackCounts& packs) {
+  const auto status = find_job(database, job);
+  if (status && has_ended(status->state) && status->packs == packs && !is_deleted(database, job))
+    database.run("INSERT OR REPLACE INTO fetches (job) VALUES (?)", job);
+}
+
+void delete_job(Database& database, JobId job, const std::string& actor) {
+  const auto status = find_job(database, job);
+  if (!status || is_deleted(database, job)) return;
+  if (!has_ended(status->state))
+    throw Error(Error::Kind::conflict, fmt::format("job {} has been started again; cancel it first", job));
+  hide(database, job);
+  audit(database, {actor, "delete", fmt::format("job {}", job), status->name});
+}
+
+bool is_deleted(Database& database, JobId job) {
+  return database.query("SELECT 1 FROM deletions WHERE job = ?", job).next();
+}
+
+Step expire_jobs(Database& database, std::chrono::milliseconds keep) {
+  const auto jobs = database.all<JobId>(
+      "SELECT job FROM fetches WHERE fetched_at < unixepoch() - ? / 1000 LIMIT ?", keep, jobs_per_step);
+  for (const JobId job : jobs) delete_job(database, job, master_actor);
+  return {.more = !jobs.empty()};
+}
+
+Step purge_deleted_jobs(Database& database) {
+  const auto job = database.one<JobId>("SELECT min(job) FROM deletions");
+  if (!job) return {};
+  if (Step step = release_blobs_of(database, *job); step.more) return step;
+  const bool rows_were_left = std::ranges::any_of(bulk_deletions, [&](const char* deletion) {
+    database.run(deletion, *job, rows_per_step);
+    return changed_any(database);
+  });
+  if (!rows_were_left) database.run("DELETE FROM jobs WHERE id = ?", *job);
+  return {.more = true};
+}
+
+Step expire_promises(Database& database, std::chrono::milliseconds grace) {
+  return release(database, database.query("DELETE FROM promises WHERE id IN (SELECT id FROM promises WHERE "
+                                          "made_at < unixepoch() - ? / 1000 LIMIT ?)"
+                                          "  RETURNING sha256, owner",
+                                          grace, blobs_per_step));
+}
+
+Step expire_worker_uploads(Database& database) {
+  const auto blobs = database.all<std::string>(
+      "DELETE FROM worker_uploads WHERE (sha256, worker) IN ("
+      "  SELECT sha256, w.id FROM workers w CROSS JOIN worker_uploads ON worker = w.id AND last_attempt <"
+      "    (SELECT coalesce(min(id), ?) FROM attempts WHERE worker = w.id AND ended_at IS NULL)"
+      "  LIMIT ?) RETURNING sha256",
+      INT64_MAX, blobs_per_step);
+  Step step{.more = !blobs.empty()};
+  for (const std::string& sha256 : blobs) free_if_unkept(database, sha256, step);
+  return step;
+}
+
+}  // namespace traygrid::store

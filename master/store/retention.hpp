@@ -1,0 +1,28 @@
+// How jobs and blobs leave the database. A deleted job is hidden at once; its rows go in steps, each small
+// enough not to hold up the writer.
+#pragma once
+
+#include "common/protocol/status.hpp"
+#include "master/store/database.hpp"
+
+namespace traygrid::store {
+
+// Starts the job's time of retention anew, if it has ended with just these packs.
+void note_fetch(Database& database, JobId job, const PackCounts& packs);
+
+// Throws `conflict` unless the job has ended.
+void delete_job(Database& database, JobId job, const std::string& actor);
+bool is_deleted(Database& database, JobId job);
+
+struct Step {
+  bool more = false;                     // Another step may find more to do.
+  std::vector<std::string> freed_blobs;  // Their files may go once the step is committed.
+};
+
+// Deletes jobs that were last fetched longer ago than `keep`.
+Step expire_jobs(Database& database, std::chrono::milliseconds keep);
+Step purge_deleted_jobs(Database& database);
+Step expire_promises(Database& database, std::chrono::milliseconds grace);
+Step expire_worker_uploads(Database& database);
+
+}  // namespace traygrid::store

@@ -1,0 +1,264 @@
+import hashlib
+import os
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from api import Api, ScriptedWorker
+from gate import Gate
+from lab import BIN, ROOT, wait_until
+
+BULKY = ["--", "sh", "-c", "head -c 100000 /dev/urandom"]
+
+
+def blob_files(folder):
+    return {path.name for path in folder.glob("blobs/??/*")}
+
+
+def count_rows(lab, table):
+    with closing(sqlite3.connect(f"file:{lab.folder}/master/traygrid.db?mode=ro", uri=True)) as database:
+        return database.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+
+
+def job_ids(lab):
+    return [job["id"] for job in lab.ask("jobs")]
+
+
+def await_collection(lab):
+    """Returns once an upload that is made now, and that no job names, has been removed."""
+    name = Api.as_role(lab, "admin").post("files", os.urandom(10)).json["parts"][0]["sha256"]
+    wait_until(lambda: name not in blob_files(lab.folder / "master"), "an unused upload to go")
+
+
+def start_grid(lab, *options):
+    master = lab.start_master(*options)
+    lab.start_worker("w1", "--cpus", 2, "--backends", "serial")
+    return master
+
+
+def run_master(lab, *words, status=0):
+    return lab.run(*words, program="traygrid-master", status=status)
+
+
+def test_only_jobs_that_their_owner_fetched_after_the_end_expire(lab):
+    start_grid(lab, "--keep", "1s")
+    gate = Gate(lab)
+    early = lab.submit(*gate.command)
+    lab.run("fetch", early, "--out", "early")
+    gate.open()
+    others = (
+        Api.as_role(lab, "user").post("jobs", {"app": "command", "params": {"argv": ["true"]}}).json["id"]
+    )
+    lab.run("wait", others, "--out", "others")
+    unfetched = lab.submit(*BULKY)
+    lab.run("wait", unfetched)
+    kept = blob_files(lab.folder / "master")
+
+    fetched = lab.submit(*BULKY)
+    lab.run("wait", fetched, "--out", "fetched")
+    wait_until(lambda: fetched not in job_ids(lab), "the fetched job to expire")
+    wait_until(lambda: blob_files(lab.folder / "master") == kept, "its blob to go")
+    assert job_ids(lab) == [unfetched, others, early]
+    newest = lab.ask("audit")[0]
+    assert (newest["actor"], newest["action"], newest["subject"]) == ("(master)", "delete", f"job {fetched}")
+
+
+def test_deleting_a_job_stops_it_and_spares_what_another_names(grid):
+    gate = Gate(grid)
+    (grid.folder / "shared").write_text("for both")
+    (grid.folder / "own").write_text("for one")
+    doomed = grid.submit("--array", "1-2", "--input", "shared", "--input", "own", *gate.command)
+    gate.await_runs(2)
+    other = grid.submit("--input", "shared", "--cpus", 64, "--", "true")
+    assert grid.ask("delete", doomed)["state"] == "cancelled"
+    assert job_ids(grid) == [other]
+    grid.run("show", doomed, status=2)
+    wait_until(lambda: len(blob_files(grid.folder / "master")) == 1, "the job's own input to go")
+    assert grid.ask("storage")["used_bytes"] == len("for both")
+
+
+def test_a_large_job_leaves_no_rows_behind(lab):
+    lab.start_master()
+    worker = ScriptedWorker(lab, "w", cpus=2500)
+    (lab.folder / "rows.csv").write_text("n\n" + "1\n" * 2500)
+    job = lab.submit("--table", "rows.csv", "--", "true")
+    worker.sync([{"attempt": lease["attempt"], "outcome": "done"} for lease in worker.sync()["leases"]])
+    assert count_rows(lab, "packs") == 2500
+    lab.run("delete", job)
+    wait_until(lambda: count_rows(lab, "jobs") == 0, "the job's row to go")
+    assert [count_rows(lab, table) for table in ("packs", "attempts", "pack_data")] == [0, 0, 0]
+
+
+def test_a_blob_that_was_said_to_be_there_outlives_its_job(lab):
+    lab.start_master()
+    api = Api.as_role(lab, "user")
+    file = api.post("files", b"input").json
+    job = {"app": "command", "params": {"argv": ["true"]}, "inputs": [file]}
+    first = api.post("jobs", job).json["id"]
+    assert api.post("missing-blobs", {"blobs": [file["parts"][0]["sha256"]]}).json["blobs"] == []
+    api.call("DELETE", f"jobs/{first}")
+    wait_until(lambda: count_rows(lab, "jobs") == 0, "the first job to go")
+    assert api.post("jobs", job).status == 201
+    assert api.get(f"blobs/{file['parts'][0]['sha256']}").body == b"input"
+
+
+def test_a_workers_upload_waits_for_its_result_beyond_the_grace(lab):
+    lab.start_master("--upload-grace", "1s")
+    worker = ScriptedWorker(lab, "w")
+    job = lab.submit("--", "true")
+    [lease] = worker.sync()["leases"]
+    part = worker.api.call("PUT", f"blobs/{hashlib.sha256(b'late').hexdigest()}", b"late").json
+    await_collection(lab)
+    worker.sync([{"attempt": lease["attempt"], "outcome": "done", "products": {"stdout_parts": [part]}}])
+    assert lab.run("logs", job, 1).stdout == "late"
+
+
+def test_a_file_that_a_crash_left_without_a_row_is_removed(lab):
+    orphan = lab.folder / "master/blobs/00" / ("0" * 64)
+    orphan.parent.mkdir(parents=True)
+    orphan.touch()
+    lab.start_master()
+    wait_until(lambda: not orphan.exists(), "the orphan to go")
+
+
+def test_a_database_from_before_retention_keeps_its_jobs_blobs(lab):
+    blob = lab.folder / "master/blobs/aa" / ("a" * 64)
+    blob.parent.mkdir(parents=True)
+    blob.write_text("old")
+    with closing(sqlite3.connect(lab.folder / "master/traygrid.db")) as database:
+        database.executescript(f"""{(ROOT / "schema/0001_grid.sql").read_text()};
+            PRAGMA user_version = 1;
+            INSERT INTO blobs VALUES ('{blob.name}', 3);
+            INSERT INTO blob_owners VALUES ('{blob.name}', 'admin');
+            INSERT INTO jobs (owner, name, app, priority, columns, state, ended_at)
+              VALUES ('admin', 'old', 'command', 0, '[]', 'done', 1);
+            INSERT INTO briefs VALUES (1, '{{"inputs": [{{"parts": [{{"sha256": "{blob.name}"}}]}}]}}');""")
+    lab.start_master("--upload-grace", "1s")
+    await_collection(lab)
+    assert (blob.exists(), lab.ask("storage")["used_bytes"]) == (True, 3)
+
+
+def test_a_quota_refuses_uploads_until_a_job_is_deleted(lab):
+    lab.start_master("--quota", "100K")
+    for name in "ab":
+        (lab.folder / name).write_bytes(os.urandom(60_000))
+    jobs = [lab.submit("--input", "a", "--", "true") for _ in range(2)]
+    assert "quota" in lab.run("submit", "--input", "b", "--", "true", status=3).stderr
+    admin = Api.as_role(lab, "admin")
+    assert admin.post("files", bytes(60_000)).status == 403
+    assert admin.post("files", iter([bytes(60_000)])).status == 403
+    assert Api.as_role(lab, "user").post("files", bytes(60_000)).status == 201
+
+    for job in jobs:
+        lab.run("delete", job)
+    wait_until(lambda: lab.ask("storage")["used_bytes"] == 0, "the room to come back")
+    lab.submit("--input", "b", "--", "true")
+
+
+def test_results_are_taken_beyond_the_quota_but_new_jobs_are_not(lab):
+    start_grid(lab, "--quota", "10K")
+    lab.run("run", "--out", "r", *BULKY)
+    assert (lab.folder / "r/1/stdout").stat().st_size == 100_000
+    assert "quota" in lab.run("submit", "--", "true", status=3).stderr
+
+
+def start_master_on_small_disk(lab):
+    """Its data folder is a tmpfs in a mount namespace of its own, which the lab reaches through /proc."""
+    disk = lab.folder / "disk"
+    disk.mkdir()
+    unshare = [
+        shutil.which("unshare"),
+        "-rm",
+        "sh",
+        "-c",
+        'mount -t tmpfs -o size=16m none "$0" && exec "$@"',
+        disk,
+    ]
+    if subprocess.run([*unshare, "true"], capture_output=True).returncode != 0:
+        pytest.skip("this machine forbids mount namespaces")
+    master = lab.start(
+        "master", *unshare, BIN / "traygrid-master", "--data", disk, "--listen", f"127.0.0.1:{lab.port}"
+    )
+    wait_until(lambda: "is serving" in lab.log("master"), "the master")
+    (lab.folder / "master").symlink_to(Path(f"/proc/{master.pid}/root{disk}"))
+    lab.env["TRAYGRID_INVITE"] = str(lab.invite_file("admin"))
+
+
+def test_results_wait_out_a_full_disk(lab):
+    start_master_on_small_disk(lab)
+    lab.start_worker("w1", "--cpus", 2, "--backends", "serial")
+    (lab.folder / "big").write_bytes(bytes(20 << 20))
+    assert "has room for" in lab.run("submit", "--input", "big", "--", "true", status=3).stderr
+
+    gate = Gate(lab)
+    dashes, shell, flag, script, *files = gate.command
+    job = lab.submit(
+        "--array", "1-2", dashes, shell, flag, script + "; seq $(({index} * {index} * 500))", *files
+    )
+    gate.await_runs(2)
+    filler = lab.folder / "master/filler"
+    with pytest.raises(OSError, match="No space"):
+        filler.write_bytes(bytes(16 << 20))
+    gate.open()
+    wait_until(lambda: "cannot upload a result yet" in lab.log("w1"), "the worker to be turned away")
+    api = Api.as_role(lab, "admin")
+    assert (
+        api.post("jobs", {"app": "command", "params": {"argv": ["echo", *["x" * 100_000] * 5]}}).status == 503
+    )
+
+    filler.unlink()
+    lab.run("wait", job, "--out", "r")
+    assert (lab.folder / "r/2/stdout").read_text().endswith("\n2000\n")
+    assert (sorted(gate.runs()), job_ids(lab)) == ([1, 2], [job])
+
+
+def test_a_live_backup_restores_and_its_grid_works_on(lab):
+    master = start_grid(lab)
+    finished = lab.submit(*BULKY)
+    lab.run("wait", finished, "--out", "before")
+    gate = Gate(lab)
+    unfinished = lab.submit("--array", "1-4", *gate.command)
+    gate.await_runs(2)
+    run_master(lab, "backup", "safe", "--data", "master")
+    lost = lab.submit("--", "true")
+    master.kill()
+    master.wait()
+
+    (lab.folder / "master").rename(lab.folder / "burnt")
+    run_master(lab, "restore", "safe", "--data", "master")
+    lab.start_master()
+    gate.open()
+    lab.run("wait", unfinished)
+    lab.run("fetch", finished, "--out", "after")
+    assert (lab.folder / "after/1/stdout").read_bytes() == (lab.folder / "before/1/stdout").read_bytes()
+    assert job_ids(lab) == [unfinished, finished]
+    assert lab.submit("--cpus", 8, "--", "true") > lost + 1000
+    assert ScriptedWorker(lab, "big", cpus=8).sync()["leases"][0]["attempt"] > 10**9
+
+
+def test_a_repeated_backup_follows_the_grid_and_names_damage(lab):
+    lab.start_master()
+    for name in "ab":
+        (lab.folder / name).write_text(name)
+    first = lab.submit("--input", "a", "--", "true")
+    run_master(lab, "backup", "safe", "--data", "master")
+    lab.run("delete", first)
+    wait_until(lambda: not blob_files(lab.folder / "master"), "the first input to go")
+    lab.submit("--input", "b", "--", "true")
+    run_master(lab, "backup", "safe", "--data", "master")
+    assert blob_files(lab.folder / "safe") == blob_files(lab.folder / "master")
+
+    [blob] = lab.folder.glob("master/blobs/??/*")
+    blob.write_text("x")
+    assert blob.name in run_master(lab, "backup", "other", "--data", "master", status=1).stderr
+
+
+def test_backup_and_restore_overwrite_nothing(lab):
+    lab.start_master()
+    run_master(lab, "backup", "safe", "--data", "master")
+    assert "other than a backup" in run_master(lab, "backup", "master", "--data", "master", status=2).stderr
+    assert "holds a grid" in run_master(lab, "restore", "safe", "--data", "master", status=2).stderr
+    assert "is a backup" in run_master(lab, "--data", "safe", "--listen", "127.0.0.1:0", status=2).stderr
