@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -42,7 +42,11 @@ class Lab:
         self.port = free_port()
         self.processes: list[subprocess.Popen[str]] = []
         (folder / "tmp").mkdir(parents=True, exist_ok=True)
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith("TRAYGRID_")}
+        self.env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("TRAYGRID_") and not name.lower().endswith("_proxy")
+        }
         self.env.setdefault("POCL_CACHE_DIR", str(Path.home() / ".cache" / "pocl"))
         self.env |= {
             "XDG_CONFIG_HOME": str(folder / "config"),
@@ -62,11 +66,16 @@ class Lab:
                 process.wait(20)
             process.kill()
 
-    def start(self, log_name: str, program: str, *words: Word) -> subprocess.Popen[str]:
-        """Starts a program in the background, with all its output in the lab's LOG_NAME.log."""
+    def start(
+        self, log_name: str, program: str, *words: Word, under: Sequence[Word] = ()
+    ) -> subprocess.Popen[str]:
+        """Starts a program in the background, with all its output in the lab's LOG_NAME.log.
+
+        `under` is a command that sets the scene and then becomes the program, as `env` does.
+        """
         with (self.folder / f"{log_name}.log").open("a") as log:
             process = subprocess.Popen(
-                [BIN / program, *map(str, words)],
+                [*map(str, under), BIN / program, *map(str, words)],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -98,12 +107,16 @@ class Lab:
         self.env["TRAYGRID_INVITE"] = str(self.invite_file("admin"))
         return master
 
-    def start_worker(self, name: str, *options: Word, invite: Word | None = None) -> subprocess.Popen[str]:
+    def start_worker(
+        self, name: str, *options: Word, invite: Word | None = None, under: Sequence[Word] = ()
+    ) -> subprocess.Popen[str]:
         """Returns once the master lists the worker."""
         (self.folder / f"{name}.log").touch()
         starts = self.log(name).count("working for")
         joining = ["--join", invite or self.invite_file("worker")]
-        worker = self.start(name, "traygrid-worker", "--data", name, "--name", name, *joining, *options)
+        worker = self.start(
+            name, "traygrid-worker", "--data", name, "--name", name, *joining, *options, under=under
+        )
         wait_until(lambda: self.log(name).count("working for") > starts or worker.poll() is not None, name)
         if worker.poll() is not None:
             raise RuntimeError(self.log(name))

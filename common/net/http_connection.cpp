@@ -15,6 +15,7 @@
 
 #include "common/base/error.hpp"
 #include "common/crypto/pin.hpp"
+#include "common/net/proxy.hpp"
 
 namespace traygrid {
 namespace {
@@ -52,7 +53,8 @@ asio::ssl::context make_tls_context(const Url& url, const Trust& trust) {
 // Asio has deadlines only for asynchronous operations, so each step is started and then run to its end.
 class HttpConnection::Socket {
  public:
-  Socket(Url url, const Trust& trust) : url_(std::move(url)), tls_(make_tls_context(url_, trust)) {
+  Socket(Url url, const Trust& trust)
+      : url_(std::move(url)), proxy_(proxy_for(url_)), tls_(make_tls_context(url_, trust)) {
     buffer_.reserve(read_buffer_bytes);
   }
 
@@ -70,12 +72,14 @@ class HttpConnection::Socket {
         throw Error(Error::Kind::untrusted, fmt::format("the certificate of {} cannot be trusted: {}",
                                                         url_.text(), X509_verify_cert_error_string(verdict)));
       }
-      throw unavailable("cannot reach {}: {}", url_.text(), error.code().message());
+      throw unavailable("cannot reach {}{}: {}", url_.text(),
+                        proxy_ ? " through the proxy " + proxy_->url.text() : "", error.code().message());
     }
   }
 
  private:
   using Completion = std::function<void(error_code, std::size_t)>;
+  using Reader = http::response_parser<http::string_body>;
 
   // A connection that the other end has closed while it lay idle has something to read.
   bool is_reusable() {
@@ -90,13 +94,15 @@ class HttpConnection::Socket {
     buffer_.clear();
     stream_.emplace(events_, tls_);
     tcp::socket& socket = stream_->next_layer();
-    const auto addresses = tcp::resolver(events_).resolve(url_.host, std::to_string(url_.port));
+    const Url& next_hop = proxy_ ? proxy_->url : url_;
+    const auto addresses = tcp::resolver(events_).resolve(next_hop.host, std::to_string(next_hop.port));
     await(connect_patience, [&](const Completion& done) {
       asio::async_connect(socket, addresses,
                           [done](error_code error, const tcp::endpoint&) { done(error, 0); });
     });
     socket.set_option(tcp::no_delay(true));
     socket.non_blocking(true);
+    if (proxy_) open_tunnel(socket);
     if (url_.tls) {
       shake_hands();
     } else if (!socket.remote_endpoint().address().is_loopback()) {
@@ -104,6 +110,23 @@ class HttpConnection::Socket {
       throw Error(Error::Kind::untrusted,
                   fmt::format("{} would carry the token unencrypted: use https", url_.text()));
     }
+  }
+
+  void open_tunnel(tcp::socket& socket) {
+    HttpRequest request{.method = "CONNECT", .target = url_.authority(), .patience = 2 * connect_patience};
+    if (!proxy_->authorization.empty()) request.headers["Proxy-Authorization"] = proxy_->authorization;
+    write(socket, request);
+    Reader reader;
+    reader.skip(true);
+    read(socket, reader, request.patience);
+    const http::status status = reader.get().result();
+    if (http::to_status_class(status) == http::status_class::successful) return;
+    stream_.reset();
+    throw unavailable("the proxy {} answered HTTP {} when asked for {}: {}", proxy_->url.text(),
+                      reader.get().result_int(), url_.authority(),
+                      status == http::status::proxy_authentication_required
+                          ? "check the user and password in HTTPS_PROXY"
+                          : "if the master is up and needs no proxy, name it in NO_PROXY");
   }
 
   void shake_hands() {
@@ -117,6 +140,26 @@ class HttpConnection::Socket {
 
   template <typename Stream>
   HttpReply exchange(Stream& stream, const HttpRequest& request) {
+    bool sent = true;
+    try {
+      write(stream, request);
+    } catch (const boost::system::system_error&) {
+      if (!stream_->next_layer().is_open()) throw;
+      sent = false;  // Whoever hung up in the middle may have said why.
+    }
+    Reader reader;
+    reader.body_limit(max_reply_bytes);
+    try {
+      read(stream, reader, request.patience);
+    } catch (const boost::system::system_error&) {
+      if (!request.resumable || reader.get().body().empty()) throw;
+    }
+    if (!sent || !reader.is_done() || !reader.keep_alive()) stream_.reset();
+    return {static_cast<int>(reader.get().result_int()), std::move(reader.get().body()), !reader.is_done()};
+  }
+
+  template <typename Stream>
+  void write(Stream& stream, const HttpRequest& request) {
     http::request<http::span_body<const char>> message(http::string_to_verb(request.method), request.target,
                                                        11);
     message.set(http::field::host, url_.authority());
@@ -127,35 +170,35 @@ class HttpConnection::Socket {
     while (!writer.is_done()) {
       await(request.patience, [&](const Completion& done) { http::async_write_some(stream, writer, done); });
     }
-
-    http::response_parser<http::string_body> reader;
-    reader.body_limit(max_reply_bytes);
-    while (!reader.is_done()) {
-      await(request.patience,
-            [&](const Completion& done) { http::async_read_some(stream, buffer_, reader, done); });
-    }
-    if (!reader.keep_alive()) stream_.reset();
-    return {static_cast<int>(reader.get().result_int()), std::move(reader.get().body())};
   }
 
+  template <typename Stream>
+  void read(Stream& stream, Reader& reader, std::chrono::milliseconds patience) {
+    while (!reader.is_done()) {
+      await(patience, [&](const Completion& done) { http::async_read_some(stream, buffer_, reader, done); });
+    }
+  }
+
+  // A step that does not end in time is ended by closing the socket.
   void await(std::chrono::milliseconds patience, const std::function<void(const Completion&)>& start) {
     std::optional<error_code> outcome;
     start([&](error_code error, std::size_t) { outcome = error; });
     events_.restart();
     if (!stop_.stop_requested()) events_.run_for(patience);
     if (outcome && !*outcome) return;
-    const error_code reason =
-        outcome.value_or(stop_.stop_requested() ? asio::error::interrupted : asio::error::timed_out);
+    if (outcome) throw boost::system::system_error(*outcome);
     error_code ignored;
     stream_->next_layer().close(ignored);
     while (!outcome) {
       events_.restart();
       events_.run();
     }
-    throw boost::system::system_error(reason);
+    throw boost::system::system_error(stop_.stop_requested() ? asio::error::interrupted
+                                                             : asio::error::timed_out);
   }
 
   Url url_;
+  std::optional<Proxy> proxy_;
   asio::io_context events_;
   asio::ssl::context tls_;
   std::optional<boost::beast::ssl_stream<tcp::socket>> stream_;

@@ -1,4 +1,4 @@
-// A blocking HTTP/1.1 client connection that is kept alive between requests.
+// A blocking HTTP/1.1 client connection that is kept alive between requests. It obeys HTTPS_PROXY.
 #pragma once
 
 #include <chrono>
@@ -18,11 +18,13 @@ struct HttpRequest {
   std::map<std::string, std::string> headers;
   std::string_view body;
   std::chrono::milliseconds patience = std::chrono::seconds(60);  // The longest silence that is borne.
+  bool resumable = false;  // The start of a successful reply is better than none.
 };
 
 struct HttpReply {
   int status = 0;
   std::string body;
+  bool cut_short = false;  // Only if the request was resumable.
 };
 
 // Which certificates a connection accepts.

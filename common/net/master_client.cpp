@@ -8,23 +8,30 @@
 #include "common/os/disk.hpp"
 #include "common/protocol/http_status.hpp"
 #include "common/protocol/status.hpp"
+#include "common/text/quantities.hpp"
 
 namespace traygrid {
 namespace {
 
 constexpr std::uint64_t max_invite_bytes = 64 << 10;
+constexpr std::chrono::seconds download_patience{10};
+constexpr std::chrono::seconds probe_patience{5};
+constexpr int partial_content = 206;
+
+std::optional<Problem> problem_in(const HttpReply& reply) {
+  try {
+    auto problem = from_json<Problem>(reply.body);
+    return problem.status == reply.status ? std::optional(std::move(problem)) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
 
 // A reply that is not one of the master's problems comes from something in between, which may pass.
 Error error_in(const HttpReply& reply) {
-  Problem problem;
-  try {
-    problem = from_json<Problem>(reply.body);
-  } catch (const Error&) {
-    problem.status = 0;
-  }
-  if (problem.status != reply.status)
-    return unavailable("something other than the master answered HTTP {}", reply.status);
-  return {error_kind_of(reply.status), problem.detail};
+  const auto problem = problem_in(reply);
+  if (!problem) return unavailable("something other than the master answered HTTP {}", reply.status);
+  return {error_kind_of(reply.status), problem->detail};
 }
 
 }  // namespace
@@ -40,12 +47,7 @@ Access read_invite(const std::string& text) {
 }
 
 std::string MasterClient::call(HttpRequest request, const std::stop_token& stop) {
-  request.target = "/api/v1" + request.target;
-  request.headers["Authorization"] = "Bearer " + access().token;
-  if (!request.body.empty()) request.headers.try_emplace("Content-Type", "application/json");
-  HttpReply reply = send_to_any(request, stop);
-  if (reply.status / 100 != 2) throw error_in(reply);
-  return std::move(reply.body);
+  return ask(std::move(request), stop).body;
 }
 
 void MasterClient::put_blob(const std::string& sha256, std::string_view bytes, const std::stop_token& stop) {
@@ -58,7 +60,18 @@ void MasterClient::put_blob(const std::string& sha256, std::string_view bytes, c
 
 std::string MasterClient::get_part(const Part& part, const std::stop_token& stop) {
   if (!part.is_blob()) return from_base64(part.data);
-  std::string bytes = call({.target = "/blobs/" + part.sha256}, stop);
+  HttpRequest request{.target = "/blobs/" + part.sha256, .patience = download_patience, .resumable = true};
+  HttpReply reply = ask(request, stop);
+  std::string bytes = std::move(reply.body);
+  while (reply.cut_short && bytes.size() < part.size) {
+    request.headers["Range"] = fmt::format("bytes={}-", bytes.size());
+    reply = ask(request, stop);
+    if (reply.status != partial_content) {
+      if (reply.cut_short) throw unavailable("the download of blob {} keeps breaking off", part.sha256);
+      bytes.clear();
+    }
+    bytes += reply.body;
+  }
   if (sha256(bytes) != part.sha256) {
     throw Error(Error::Kind::conflict, fmt::format("blob {} is damaged on the master's disk", part.sha256));
   }
@@ -75,6 +88,38 @@ void MasterClient::learn_urls(const std::vector<std::string>& urls) {
   access_.learn(std::string(access_.urls.front()), urls);
 }
 
+HttpReply MasterClient::ask(HttpRequest request, const std::stop_token& stop) {
+  request.target = "/api/v1" + request.target;
+  request.headers["Authorization"] = "Bearer " + access().token;
+  if (!request.body.empty()) request.headers.try_emplace("Content-Type", "application/json");
+  const bool large = request.body.size() > BodyLimit::least_bytes;
+  HttpReply reply = large ? send_minding_size(request, stop) : send_to_any(request, stop);
+  if (reply.status / 100 != 2) throw error_in(reply);
+  return reply;
+}
+
+// A proxy that caps bodies either says so or hangs up. Hanging up means that only if a small request passes.
+HttpReply MasterClient::send_minding_size(const HttpRequest& request, const std::stop_token& stop) {
+  try {
+    HttpReply reply = send_to_any(request, stop);
+    if (error_kind_of(reply.status) != Error::Kind::too_large || problem_in(reply)) return reply;
+  } catch (const Error& error) {
+    if (!error.retry_can_help() || !is_up(stop)) throw;
+  }
+  body_limit_.note_refusal(request.body.size());
+  throw BodyRefused(
+      unavailable("a request of {} did not reach the master, which is up; a proxy may limit their size",
+                  format_size(request.body.size())));
+}
+
+bool MasterClient::is_up(const std::stop_token& stop) {
+  try {
+    return send_to_any({.target = "/healthz", .patience = probe_patience}, stop).status / 100 == 2;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 // Every call of the API may be repeated, so one that fails at one URL is sent to the next.
 HttpReply MasterClient::send_to_any(const HttpRequest& request, const std::stop_token& stop) {
   std::optional<Error> first_error;
@@ -86,6 +131,8 @@ HttpReply MasterClient::send_to_any(const HttpRequest& request, const std::stop_
       return reply;
     } catch (const Error& error) {
       if (!first_error) first_error = error;
+      const std::scoped_lock lock(mutex_);
+      idle_.clear();  // They may be dead too, and each would take a time-out to show it.
     }
   }
   throw first_error.value_or(unavailable("no URL of the master is known"));

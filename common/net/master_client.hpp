@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/base/error.hpp"
+#include "common/net/body_limit.hpp"
 #include "common/net/http_connection.hpp"
 #include "common/protocol/file.hpp"
 #include "common/protocol/invite.hpp"
@@ -37,14 +38,20 @@ class MasterClient {
   }
 
   void put_blob(const std::string& sha256, std::string_view bytes, const std::stop_token& stop = {});
-  // The bytes of a blob, checked against its name, or of an inline part.
+  // The bytes of a blob, checked against its name, or of an inline part. A broken download resumes.
   std::string get_part(const Part& part, const std::stop_token& stop = {});
+
+  // Unbounded until a call throws BodyRefused, and then less than that call's body.
+  std::size_t body_limit() const { return body_limit_.bytes(); }
 
   // The URL that last worked comes first.
   Access access() const;
   void learn_urls(const std::vector<std::string>& urls);
 
  private:
+  HttpReply ask(HttpRequest request, const std::stop_token& stop);
+  HttpReply send_minding_size(const HttpRequest& request, const std::stop_token& stop);
+  bool is_up(const std::stop_token& stop);
   HttpReply send_to_any(const HttpRequest& request, const std::stop_token& stop);
   std::unique_ptr<HttpConnection> borrow(const std::string& url, const std::stop_token& stop);
   void give_back(const std::string& url, std::unique_ptr<HttpConnection> connection);
@@ -54,6 +61,7 @@ class MasterClient {
   Access access_;
   std::string authority_pem_;
   std::vector<std::unique_ptr<HttpConnection>> idle_;  // All to the first URL.
+  BodyLimit body_limit_;
 };
 
 }  // namespace traygrid

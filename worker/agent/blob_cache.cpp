@@ -6,6 +6,7 @@
 #include "common/os/disk.hpp"
 #include "common/parallel.hpp"
 #include "worker/agent/patience.hpp"
+#include "worker/runner/room.hpp"
 
 namespace traygrid::agent {
 namespace {
@@ -16,6 +17,17 @@ constexpr std::size_t parallel_fetches = 3;
 
 std::string stamp_text(const fs::path& path) { return stamp_of(path).value_or(FileStamp{"absent"}).text; }
 
+void store(const fs::path& path, std::string_view bytes) {
+  try {
+    fs::create_directories(path.parent_path());
+    write_file(path, bytes);
+  } catch (const std::runtime_error& error) {
+    std::error_code ignored;
+    fs::remove(path, ignored);
+    throw unavailable("{}", error.what());
+  }
+}
+
 }  // namespace
 
 BlobCache::BlobCache(fs::path folder, std::uint64_t limit_bytes, MasterClient& master)
@@ -25,28 +37,27 @@ BlobCache::BlobCache(fs::path folder, std::uint64_t limit_bytes, MasterClient& m
     const std::string name = file.path().filename().string();
     if (file.is_regular_file() && is_sha256(name)) total_bytes_ += entries_[name].size = file.file_size();
   }
-  trim();
+  trim(allowance());
 }
 
 BlobCache::Hold BlobCache::obtain(std::vector<Part> blobs, const std::stop_token& stop) {
   check_parts(blobs);
   Hold held = hold(blobs);
   std::erase_if(blobs, [&](const Part& blob) { return is_known_sound(blob); });
-  for_each_parallel(blobs.size(), parallel_fetches, [&](std::size_t i) {
-    keep_trying("fetch a pack's input", stop, [&] { make_sound(blobs[i], stop); });
-  });
+  for_each_parallel(blobs.size(), parallel_fetches, [&](std::size_t i) { make_sound(blobs[i], stop); });
   return held;
 }
 
 BlobCache::Hold BlobCache::hold(std::vector<Part> blobs) {
   const std::scoped_lock lock(mutex_);
+  const std::uint64_t limit_bytes = allowance();
   for (const Part& blob : blobs) {
     Entry& entry = entries_[blob.sha256];
     total_bytes_ += blob.size - std::exchange(entry.size, blob.size);
     entry.last_use = ++uses_;
     ++entry.holds;
   }
-  trim();
+  trim(limit_bytes);
   return {new std::vector(std::move(blobs)), [this](const std::vector<Part>* released) {
             const std::unique_ptr<const std::vector<Part>> owned(released);
             const std::scoped_lock lock(mutex_);
@@ -86,19 +97,26 @@ void BlobCache::check_or_fetch(const Part& blob, const std::stop_token& stop) {
   const fs::path path = blob_path(folder_, blob.sha256);
   std::error_code ignored;
   if (fs::file_size(path, ignored) == blob.size && sha256(read_file(path)) == blob.sha256) return;
-  const std::string bytes = master_.get_part(blob, stop);
-  fs::create_directories(path.parent_path(), ignored);
-  write_file(path, bytes);
+  std::string bytes;
+  keep_trying("fetch a pack's input", stop, [&] { bytes = master_.get_part(blob, stop); });
+  runner::with_room(
+      runner::least_wait_for_room, [&] { store(path, bytes); }, stop);
 }
 
-void BlobCache::trim() {
-  if (total_bytes_ <= limit_bytes_) return;
+// At most half of the room that there is for it, since packs need some too.
+std::uint64_t BlobCache::allowance() const {
+  std::error_code unknown;
+  return std::min<std::uint64_t>(limit_bytes_, total_bytes_ / 2 + fs::space(folder_, unknown).available / 2);
+}
+
+void BlobCache::trim(std::uint64_t limit_bytes) {
+  if (total_bytes_ <= limit_bytes) return;
   std::multimap<std::uint64_t, std::string> by_age;
   for (const auto& [name, entry] : entries_) {
     if (entry.holds == 0) by_age.emplace(entry.last_use, name);
   }
   for (const auto& [last_use, name] : by_age) {
-    if (total_bytes_ <= limit_bytes_) return;
+    if (total_bytes_ <= limit_bytes) return;
     std::error_code ignored;
     fs::remove(blob_path(folder_, name), ignored);
     total_bytes_ -= entries_.extract(name).mapped().size;

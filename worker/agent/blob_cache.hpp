@@ -1,6 +1,6 @@
 // The blobs that this worker has fetched. Those that no pack holds are dropped, least recently used first,
-// when the cache outgrows its limit. A blob is checked against its name when it arrives, and again whenever
-// its file has changed or the worker has restarted. Any thread may call.
+// when the cache outgrows its limit or its share of the disk. A blob is checked against its name when it
+// arrives, and again whenever its file has changed or the worker has restarted. Any thread may call.
 #pragma once
 
 #include <condition_variable>
@@ -19,7 +19,7 @@ class BlobCache {
 
   BlobCache(std::filesystem::path folder, std::uint64_t limit_bytes, MasterClient& master);
 
-  // Returns once all of `blobs` are sound in the folder. Outlasts the master's absence.
+  // Returns once all of `blobs` are sound in the folder. Outlasts the master's absence, but not a full disk.
   Hold obtain(std::vector<Part> blobs, const std::stop_token& stop);
 
  private:
@@ -35,7 +35,8 @@ class BlobCache {
   bool is_known_sound(const Part& blob);
   void make_sound(const Part& blob, const std::stop_token& stop);
   void check_or_fetch(const Part& blob, const std::stop_token& stop);
-  void trim();
+  std::uint64_t allowance() const;
+  void trim(std::uint64_t limit_bytes);
 
   std::filesystem::path folder_;
   std::uint64_t limit_bytes_;

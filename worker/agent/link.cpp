@@ -11,6 +11,7 @@ constexpr int lanes = 3;
 constexpr auto gathering_time = 20ms;
 constexpr auto reply_margin = 10s;
 constexpr auto goodbye_patience = 2s;
+constexpr int max_refusals = 4;
 
 SyncReply call(MasterClient& master, const SyncRequest& request, std::chrono::milliseconds patience,
                const std::stop_token& stop) {
@@ -55,16 +56,36 @@ void Link::send(SyncRequest request) {
   awaiting_latest_ = true;
   polling_with_ = request.results.empty() ? std::optional(request.holdings) : std::nullopt;
   last_sent_ = Clock::now();
+  give_up_oversized(request.results);
   lanes_.post([this, request = stamped(std::move(request)), patience = poll_time_ + reply_margin] {
-    try {
-      loop_.post(
-          [this, sequence = request.sequence, reply = call(master_, request, patience, stop_.get_token())] {
-            take_reply(sequence, reply);
-          });
-    } catch (const Error& error) {
-      loop_.post([this, sequence = request.sequence, error] { take_error(sequence, error); });
-    }
+    call_and_post(request, patience);
   });
+}
+
+// Runs on a lane.
+void Link::call_and_post(const SyncRequest& request, std::chrono::milliseconds patience) {
+  const std::int64_t sequence = request.sequence;
+  try {
+    loop_.post([this, sequence, reply = call(master_, request, patience, stop_.get_token())] {
+      take_reply(sequence, reply);
+    });
+  } catch (const Error& error) {
+    if (dynamic_cast<const BodyRefused*>(&error) != nullptr && request.results.size() == 1)
+      loop_.post([this, attempt = request.results.front().attempt] { ++refusals_[attempt]; });
+    loop_.post([this, sequence, error] { take_error(sequence, error); });
+  }
+}
+
+// Blobs can be cut smaller, but a result's list of files cannot, and it would hold up all others for ever.
+void Link::give_up_oversized(std::vector<Result>& results) const {
+  for (Result& result : results) {
+    const auto refusals = refusals_.find(result.attempt);
+    if (refusals == refusals_.end() || refusals->second < max_refusals) continue;
+    result = {.attempt = result.attempt,
+              .error =
+                  "the list of its files is too long for a proxy between the worker and the master: put "
+                  "them in an archive"};
+  }
 }
 
 void Link::take_reply(std::int64_t sequence, const SyncReply& reply) {
@@ -73,6 +94,7 @@ void Link::take_reply(std::int64_t sequence, const SyncReply& reply) {
   awaiting_latest_ = false;
   poll_time_ = reply.poll_time;
   backoff_.reset();
+  for (const Receipt& receipt : reply.receipts) refusals_.erase(receipt.attempt);
   if (std::exchange(cut_off_, false)) log::info("back in touch with the master");
   hooks_.receive(reply);
 }

@@ -4,6 +4,8 @@
 // poll, and the poll's reply is ignored as if lost; the protocol makes up for lost replies.
 #pragma once
 
+#include <map>
+
 #include "common/net/master_client.hpp"
 #include "common/pause.hpp"
 #include "common/protocol/work.hpp"
@@ -33,6 +35,8 @@ class Link {
  private:
   SyncRequest stamped(SyncRequest request);
   void send(SyncRequest request);
+  void call_and_post(const SyncRequest& request, std::chrono::milliseconds patience);
+  void give_up_oversized(std::vector<Result>& results) const;
   void take_reply(std::int64_t sequence, const SyncReply& reply);
   void take_error(std::int64_t sequence, const Error& error);
 
@@ -50,6 +54,7 @@ class Link {
   std::chrono::milliseconds poll_time_ = std::chrono::seconds(30);
   Backoff backoff_{std::chrono::milliseconds(50), std::chrono::seconds(2)};
   bool cut_off_ = false;
+  std::map<AttemptId, int> refusals_;  // How often a result was too large even alone.
 
   std::stop_source stop_;
   ThreadPool lanes_;

@@ -1,9 +1,13 @@
 #include "worker/agent/outbox.hpp"
 
+#include <algorithm>
+
+#include "common/crypto/sha256.hpp"
 #include "common/log.hpp"
 #include "common/os/disk.hpp"
 #include "common/parallel.hpp"
 #include "worker/agent/patience.hpp"
+#include "worker/runner/room.hpp"
 
 namespace traygrid::agent {
 namespace {
@@ -11,7 +15,45 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t parallel_uploads = 2;
-constexpr std::size_t batch_bytes = 512 << 10;
+constexpr std::size_t max_batch_bytes = 512 << 10;
+
+std::vector<Part> distinct(std::vector<Part> blobs) {
+  std::ranges::sort(blobs, {}, &Part::sha256);
+  blobs.erase(std::ranges::unique(blobs, {}, &Part::sha256).begin(), blobs.end());
+  return blobs;
+}
+
+std::vector<Part> put_in_pieces(MasterClient& master, const Part& blob, std::string_view bytes,
+                                const std::stop_token& stop) {
+  if (bytes.size() != blob.size) throw bad_input("blob {} is cut short", blob.sha256);
+  std::vector<Part> pieces;
+  for (std::string_view rest = bytes; !rest.empty(); rest.remove_prefix(pieces.back().size)) {
+    keep_trying("upload a result", stop, [&] {
+      const std::string_view piece = rest.substr(0, master.body_limit());
+      const bool whole = piece.size() == bytes.size();
+      // The master checks a whole blob against its name, but would take any pieces.
+      if (!whole && pieces.empty() && sha256(bytes) != blob.sha256)
+        throw bad_input("blob {} is damaged", blob.sha256);
+      const std::string name = whole ? blob.sha256 : sha256(piece);
+      master.put_blob(name, piece, stop);
+      pieces.push_back({name, piece.size()});
+    });
+  }
+  return pieces;
+}
+
+void for_each_part_list(Result& result, const std::function<void(std::vector<Part>&)>& visit) {
+  const auto visit_files = [&](std::vector<File>& files) {
+    for (File& file : files) visit(file.parts);
+  };
+  visit(result.products.stdout_parts);
+  visit(result.products.stderr_parts);
+  visit_files(result.products.files);
+  if (!result.plan) return;
+  visit_files(result.plan->kept);
+  visit_files(result.plan->outputs);
+  for (PackData& pack : result.plan->packs) visit_files(pack.files);
+}
 
 }  // namespace
 
@@ -33,6 +75,12 @@ std::vector<AttemptId> Outbox::attempts() const {
 }
 
 void Outbox::add(Result result) {
+  if (result.error.ends_with(runner::lack_of_room)) {
+    log::warn("{}, so a pack goes back", runner::lack_of_room);
+    remove(result.attempt);
+    result = {
+        .attempt = result.attempt, .outcome = Outcome::returned, .error = std::string(runner::lack_of_room)};
+  }
   const std::string text = to_json(result);
   try {
     write_file(result_file(result.attempt), text);
@@ -43,9 +91,10 @@ void Outbox::add(Result result) {
 }
 
 void Outbox::fill(SyncRequest& request) const {
+  const std::size_t batch_bytes = std::min(max_batch_bytes, master_.body_limit() / 2);
   std::size_t bytes = 0;
   for (const auto& [attempt, entry] : entries_) {
-    if (entry.uploaded && bytes < batch_bytes) {
+    if (entry.uploaded && (bytes == 0 || bytes + entry.json_bytes <= batch_bytes)) {
       request.results.push_back(entry.result);
       bytes += entry.json_bytes;
     } else if (entry.result.begun) {
@@ -82,7 +131,7 @@ void Outbox::load() {
 
 void Outbox::take_in(Result result, std::size_t json_bytes) {
   const AttemptId attempt = result.attempt;
-  const std::vector<Part> blobs = blobs_of(result.products);
+  const std::vector<Part> blobs = distinct(blobs_of(result.products));
   const Entry& entry = entries_[attempt] = {std::move(result), json_bytes, blobs.empty()};
   if (!entry.uploaded)
     uploads_.post([this, attempt, blobs, stop = entry.stop.get_token()] { upload(attempt, blobs, stop); });
@@ -90,23 +139,42 @@ void Outbox::take_in(Result result, std::size_t json_bytes) {
 
 // Runs on an upload thread.
 void Outbox::upload(AttemptId attempt, const std::vector<Part>& blobs, const std::stop_token& stop) {
-  std::optional<std::string> loss;
+  TaskQueue::Task conclude;
   try {
+    Pieces pieces;
+    for (const Part& blob : blobs) pieces.try_emplace(blob.sha256);
     for_each_parallel(blobs.size(), parallel_uploads, [&](std::size_t i) {
       const std::string bytes = read_file(blob_folder(attempt) / blobs[i].sha256);
-      keep_trying("upload a result", stop, [&] { master_.put_blob(blobs[i].sha256, bytes, stop); });
+      pieces.at(blobs[i].sha256) = put_in_pieces(master_, blobs[i], bytes, stop);
     });
+    conclude = [this, attempt, pieces] { note_uploaded(attempt, pieces); };
   } catch (const Error& error) {
-    loss = error.what();
+    conclude = [this, attempt, error] { note_lost(attempt, error); };
   }
-  loop_.post([this, attempt, loss, stop] {
-    if (stop.stop_requested()) return;
-    Entry& entry = entries_.at(attempt);
-    entry.uploaded = true;
-    if (!loss) return;
-    log::warn("a result was lost on this machine, so its pack goes back: {}", *loss);
-    entry.result = {.attempt = attempt, .outcome = Outcome::returned};
+  loop_.post([conclude, stop] {
+    if (!stop.stop_requested()) conclude();
   });
+}
+
+void Outbox::note_uploaded(AttemptId attempt, const Pieces& pieces) {
+  Entry& entry = entries_.at(attempt);
+  for_each_part_list(entry.result, [&](std::vector<Part>& parts) {
+    for (const Part& part : std::exchange(parts, {})) {
+      if (const auto cut = pieces.find(part.sha256); cut != pieces.end()) {
+        std::ranges::copy(cut->second, std::back_inserter(parts));
+      } else {
+        parts.push_back(part);
+      }
+    }
+  });
+  entry.json_bytes = to_json(entry.result).size();
+  entry.uploaded = true;
+}
+
+void Outbox::note_lost(AttemptId attempt, const Error& error) {
+  log::warn("a result was lost on this machine, so its pack goes back: {}", error.what());
+  entries_.at(attempt).result = {.attempt = attempt, .outcome = Outcome::returned};
+  note_uploaded(attempt, {});
 }
 
 }  // namespace traygrid::agent

@@ -1,6 +1,9 @@
 // Results that the master has not acknowledged. Each is kept on disk, as ATTEMPT.json with its blobs in the
 // folder ATTEMPT, so that it outlives the worker. It is not synced: after a power cut the pack may simply run
 // again.
+//
+// Where the network caps requests, a blob goes up in pieces. Only the result in memory lists those: the one
+// on disk goes on naming the blobs that lie beside it.
 #pragma once
 
 #include <map>
@@ -23,6 +26,7 @@ class Outbox {
   bool contains(AttemptId attempt) const { return entries_.contains(attempt); }
   std::vector<AttemptId> attempts() const;
 
+  // A pack that failed for lack of room is handed back.
   void add(Result result);
   // Adds the results whose blobs are with the master, as many as fit, and lists the others as uploading.
   void fill(SyncRequest& request) const;
@@ -30,6 +34,8 @@ class Outbox {
   void remove(AttemptId attempt);
 
  private:
+  using Pieces = std::map<std::string, std::vector<Part>>;  // What each blob went up as.
+
   struct Entry {
     Result result;
     std::size_t json_bytes = 0;
@@ -40,6 +46,8 @@ class Outbox {
   std::filesystem::path result_file(AttemptId attempt) const { return blob_folder(attempt) += ".json"; }
   void load();
   void take_in(Result result, std::size_t json_bytes);
+  void note_uploaded(AttemptId attempt, const Pieces& pieces);
+  void note_lost(AttemptId attempt, const Error& error);
   void upload(AttemptId attempt, const std::vector<Part>& blobs, const std::stop_token& stop);
 
   std::filesystem::path folder_;

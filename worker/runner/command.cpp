@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "common/base/error.hpp"
+#include "common/log.hpp"
 #include "common/os/host.hpp"
 #include "common/text/placeholders.hpp"
 #include "kernels/local_files.hpp"
@@ -14,6 +15,7 @@
 #include "worker/runner/grid_files.hpp"
 #include "worker/runner/process.hpp"
 #include "worker/runner/result_writer.hpp"
+#include "worker/runner/room.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -23,18 +25,30 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t copy_bytes = 1 << 20;
 constexpr std::size_t max_collected_files = 50'000;
 
-struct Folders {
-  fs::path work;
-  fs::path home;
-  fs::path temporary;
-};
+// Where a pack runs. The folders are emptied and used again, which is quicker than making them anew.
+class Folders {
+ public:
+  explicit Folders(const fs::path& scratch)
+      : work(scratch / "work"), home(scratch / "home"), temporary(scratch / "tmp") {}
+  Folders(const Folders&) = delete;
 
-// They are emptied and used again, which is quicker than making them anew.
-Folders clean_folders(const fs::path& scratch) {
-  Folders folders{scratch / "work", scratch / "home", scratch / "tmp"};
-  for (const fs::path& folder : {folders.work, folders.home, folders.temporary}) empty_folder(folder);
-  return folders;
-}
+  // Other packs may need the room. Whatever fails here fails again for this runner's next pack.
+  ~Folders() {
+    try {
+      if (fs::exists(work)) empty_folder(work);
+    } catch (const fs::filesystem_error& error) {
+      log::warn("cannot clear a pack's files away: {}", error.what());
+    }
+  }
+
+  void clean() const {
+    for (const fs::path& folder : {work, home, temporary}) empty_folder(folder);
+  }
+
+  const fs::path work;
+  const fs::path home;
+  const fs::path temporary;
+};
 
 void for_each_piece(const Source& source, const std::function<void(std::uint64_t, std::string_view)>& take) {
   std::string piece;
@@ -126,26 +140,41 @@ File collect_file(const fs::path& folder, const std::string& name, ResultWriter&
   return file;
 }
 
+void lay_out(const Folders& folders, const Setup& setup, const Task& task) {
+  folders.clean();
+  for (const File& input : setup.job.inputs) place_input(input, folders.work, setup);
+  for (const File& input : task.lease.data.files) place_input(input, folders.work, setup);
+}
+
+// On a full disk a failure says nothing of the pack, and a program that succeeded may not have noticed that
+// its files were cut short.
+void distrust_if_disk_is_full(const Setup& setup, const Ending& ending) {
+  if ((ending.failure.empty() && setup.job.collect.empty()) || !is_disk_full(setup.scratch_folder)) return;
+  pause(least_wait_for_room, {});
+  throw unavailable("{}", lack_of_room);
+}
+
 }  // namespace
 
 Result run_command(const Setup& setup, const Task& task) {
   const JobBrief& job = setup.job;
   const Row row{task.lease.index, job.columns, task.lease.data.values};
-  const Folders folders = clean_folders(setup.scratch_folder);
-  for (const File& input : job.inputs) place_input(input, folders.work, setup);
-  for (const File& input : task.lease.data.files) place_input(input, folders.work, setup);
+  ResultWriter writer(task.result_folder);
+  const Folders folders(setup.scratch_folder);
+  with_room(least_wait_for_room, [&] { lay_out(folders, setup, task); });
 
   auto argv = find_param<std::vector<std::string>>(job.params, "argv").value();
   for (std::string& argument : argv) argument = fill_placeholders(argument, row);
   Ending ending = run_process({argv, environment_for(setup, row, folders), folders.work, job.timeout});
+  distrust_if_disk_is_full(setup, ending);
 
-  ResultWriter writer(task.result_folder);
   Products products{.stdout_parts = writer.store(ending.output.text())};
   try {
     for (const std::string& name : names_to_collect(job, row, folders.work, ending)) {
       products.files.push_back(collect_file(folders.work, name, writer));
     }
   } catch (const std::runtime_error& error) {
+    if (error.what() == lack_of_room) throw;
     if (ending.failure.empty()) ending.failure = fmt::format("cannot collect the results: {}", error.what());
   }
   products.stderr_parts = writer.store(ending.errors.text());

@@ -1,5 +1,9 @@
 #include "worker/runner/result_writer.hpp"
 
+#include <algorithm>
+
+#include "worker/runner/room.hpp"
+
 namespace traygrid::runner {
 namespace {
 
@@ -38,7 +42,7 @@ void ResultWriter::add(Open& file, std::string_view bytes) {
     const std::string_view piece = bytes.substr(0, blob_bytes - file.size);
     if (!file.draft && file.size + piece.size() > max_inline_part_bytes) spill(file);
     if (file.draft) {
-      file.draft->write_at(file.size, piece);
+      patiently([&] { file.draft->write_at(file.size, piece); });
     } else {
       file.held += piece;
     }
@@ -50,9 +54,13 @@ void ResultWriter::add(Open& file, std::string_view bytes) {
 }
 
 void ResultWriter::spill(Open& file) {
-  if (drafts_ == 0) std::filesystem::create_directories(folder_);
-  file.draft.emplace(folder_ / ("draft-" + std::to_string(++drafts_)), DiskFile::Mode::create_private);
-  file.draft->write_at(0, std::exchange(file.held, {}));
+  patiently([&] {
+    if (drafts_ == 0) std::filesystem::create_directories(folder_);
+    file.draft.emplace(folder_ / ("draft-" + std::to_string(drafts_)), DiskFile::Mode::create_private);
+    file.draft->write_at(0, file.held);
+  });
+  file.held.clear();
+  ++drafts_;
 }
 
 void ResultWriter::end_part(Open& file) {
@@ -60,7 +68,7 @@ void ResultWriter::end_part(Open& file) {
   if (!file.draft && inline_bytes_ + file.size > max_inline_result_bytes) spill(file);
   const std::string name = std::exchange(file.hash, {}).finish();
   if (file.draft) {
-    std::filesystem::rename(file.draft->path(), folder_ / name);
+    patiently([&] { std::filesystem::rename(file.draft->path(), folder_ / name); });
     file.draft.reset();
     file.parts.push_back({name, file.size});
   } else {
@@ -68,6 +76,11 @@ void ResultWriter::end_part(Open& file) {
     file.parts.push_back(inline_part(std::exchange(file.held, {})));
   }
   file.size = 0;
+}
+
+void ResultWriter::patiently(const std::function<void()>& write) const {
+  const auto age = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::steady_clock::now() - born_);
+  with_room(std::max(age, least_wait_for_room), write);
 }
 
 }  // namespace traygrid::runner

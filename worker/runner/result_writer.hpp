@@ -1,6 +1,10 @@
 // Turns what a pack writes into parts: blobs in the result's folder or, for a few bytes, inline data.
+//
+// On a full disk it waits for as long as it has lived, which is what it would cost to run the pack again.
 #pragma once
 
+#include <chrono>
+#include <functional>
 #include <map>
 
 #include "common/crypto/sha256.hpp"
@@ -34,8 +38,10 @@ class ResultWriter final : public Outputs {
   void add(Open& file, std::string_view bytes);
   void spill(Open& file);
   void end_part(Open& file);
+  void patiently(const std::function<void()>& write) const;
 
   std::filesystem::path folder_;
+  std::chrono::steady_clock::time_point born_ = std::chrono::steady_clock::now();
   std::map<std::string, Open> open_;
   std::size_t inline_bytes_ = 0;
   int drafts_ = 0;

@@ -1,0 +1,98 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import mrcfile
+import pytest
+from gate import Gate
+from lab import wait_until
+from phantom import Phantom
+
+ONE_SLOT = ["--cpus", 1, "--backends", "serial"]
+MB = 1 << 20
+
+
+class SmallDisk:
+    """The worker `small`, whose data folder is a 16 MB file system in a mount namespace of its own."""
+
+    def __init__(self, lab):
+        self.lab = lab
+        (lab.folder / "small").mkdir()
+        mounted = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs -o size=16m none small && exec "$@"', "sh"]
+        if subprocess.run([*mounted, "true"], cwd=lab.folder).returncode != 0:
+            pytest.skip("this system forbids mounting a tmpfs in a user namespace")
+        lab.start_master()
+        worker = lab.start_worker("small", *ONE_SLOT, under=mounted)
+        self.ballast = Path(f"/proc/{worker.pid}/cwd/small/ballast")
+
+    def fill(self, but_bytes=0):
+        self.ballast.write_bytes(bytes(shutil.disk_usage(self.ballast.parent).free - but_bytes))
+
+    def free(self):
+        self.ballast.unlink()
+
+    def await_log(self, words):
+        wait_until(lambda: words in self.lab.log("small"), f"'{words}' in the worker's log")
+
+
+@pytest.fixture
+def disk(lab):
+    return SmallDisk(lab)
+
+
+@pytest.mark.parametrize(
+    ("room", "script"),
+    [
+        pytest.param(0, "cp input out", id="to fetch the input"),
+        pytest.param(3 * MB, "cp input out", id="to copy the input"),
+        pytest.param(5 * MB, "cp input out", id="for the program"),
+        pytest.param(5 * MB, "cp input out; true", id="for a program that does not notice"),
+        pytest.param(15 * MB // 2, "cp input out", id="to keep the result"),
+    ],
+)
+def test_a_pack_that_finds_no_room_goes_back_at_no_cost(lab, disk, room, script):
+    content = b"ab" * MB
+    (lab.folder / "input").write_bytes(content)
+    disk.fill(but_bytes=room)
+    job = lab.submit("--retries", 0, "--input", "input", "--collect", "out", "--", "sh", "-c", script)
+    disk.await_log("a pack goes back")
+    disk.free()
+    lab.run("wait", job, "--out", "r")
+    assert (lab.folder / "r/1/out").read_bytes() == content
+
+
+def test_an_app_goes_on_elsewhere(lab, disk):
+    Phantom(columns=128, rows=4, views=64, center=63.5).save_scan(lab.folder / "scan.h5")
+    disk.fill(but_bytes=(lab.folder / "scan.h5").stat().st_size + 16384)
+    job = lab.submit("fbp", "scan.h5", "--retries", 0)
+    disk.await_log("a pack goes back")
+    lab.start_worker("roomy", *ONE_SLOT)
+    lab.run("wait", job, "--out", "r")
+    assert mrcfile.read(lab.folder / "r/volume.mrc").shape == (4, 128, 128)
+
+
+def test_a_small_result_needs_no_room(lab, disk):
+    gate = Gate(lab)
+    job = lab.submit("--retries", 0, *gate.command)
+    gate.await_runs(1)
+    disk.fill()
+    gate.open()
+    lab.run("wait", job)
+    assert lab.run("logs", job, 1).stdout == "result 1\n"
+    assert gate.runs() == [1]
+
+
+def test_a_large_result_lands_once_there_is_room(lab, disk):
+    disk.fill()
+    job = lab.submit("--retries", 0, "--", "seq", 100000)
+    disk.await_log("waits for room")
+    disk.free()
+    lab.run("wait", job)
+    assert lab.run("logs", job, 1).stdout.split() == [str(i) for i in range(1, 100001)]
+
+
+def test_the_cache_gives_way_when_the_disk_is_smaller_than_its_limit(lab, disk):
+    for letter in "abcdef":
+        (lab.folder / letter).write_text(letter * 3 * MB)
+        lab.run("run", "--retries", 0, "--input", letter, "--out", f"r{letter}", "--", "tail", "-c1", letter)
+        assert (lab.folder / f"r{letter}/1/stdout").read_text() == letter
