@@ -77,6 +77,9 @@ class App {
   virtual std::vector<std::string> check(const Params& params, const Files& inputs) const = 0;
   virtual Plan plan(const PlanContext& context) = 0;
   virtual void compute(const PackContext& context) = 0;
+  // Whether two runs of one pack, perhaps on different compute paths, made the file `name` alike within the
+  // app's tolerance. The files may be large, so it streams them.
+  virtual bool agree(const std::string& name, const Source& one, const Source& other) const = 0;
 };
 
 std::vector<AppDescription> describe_apps();

@@ -9,6 +9,7 @@
 
 #include "common/base/error.hpp"
 #include "kernels/devices/device.hpp"
+#include "kernels/fbp/agreement.hpp"
 #include "kernels/fbp/center/center.hpp"
 #include "kernels/fbp/cut.hpp"
 #include "kernels/fbp/progress.hpp"
@@ -167,6 +168,11 @@ class FbpApp final : public App {
     } else {
       reconstruct(progress, range, context);
     }
+  }
+
+  bool agree(const std::string& name, const Source& one, const Source& other) const override {
+    return Regrouping::is_piece(name) ? floats_agree(one, other, {.allows_gaps = true})
+                                      : slab_files_agree(name, one, other);
   }
 
  private:

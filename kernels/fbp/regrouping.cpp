@@ -9,11 +9,12 @@ namespace {
 
 constexpr int most_bands = 64;  // Bounds the number of files; a band is one or more whole slabs.
 constexpr const char* probe_band = "probes";
+constexpr const char* piece_mark = ".views-";
 
 std::string band_name(Range band) { return fmt::format("rows-{}", band.first); }
 
 std::string piece_name(const std::string& band, Range views) {
-  return fmt::format("{}.views-{}", band, views.first);
+  return fmt::format("{}{}{}", band, piece_mark, views.first);
 }
 
 }  // namespace
@@ -29,6 +30,8 @@ Range Regrouping::rows_to_read(Range rows, const std::vector<int>& probe_rows) {
   for (const int row : probe_rows) rows = {std::min(rows.first, row), std::max(rows.end, row + 1)};
   return rows;
 }
+
+bool Regrouping::is_piece(const std::string& name) { return name.find(piece_mark) != std::string::npos; }
 
 std::vector<Range> Regrouping::batches() const { return split({0, scan_.images}, batch_views_); }
 

@@ -17,6 +17,7 @@ class Regrouping {
 
   // The rows that each batch must read.
   static Range rows_to_read(Range rows, const std::vector<int>& probe_rows);
+  static bool is_piece(const std::string& name);
 
   std::vector<Range> batches() const;
   void write_batch(const SinogramReader& reader, Range views, Outputs& outputs) const;

@@ -1,11 +1,13 @@
-// A slab's summary holds its count of clamped pixels and then, for each slice, its Statistics and its middle
-// line at the preview's width. After the volume's middle slice comes that slice at the preview's size.
+// A slab's summary holds its count of clamped pixels and then each slice's Statistics. Its pictures are each
+// slice's middle line at the preview's width; after that of the volume's middle slice comes the slice itself,
+// at the preview's size.
 #include "kernels/fbp/volume.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "common/base/error.hpp"
+#include "kernels/fbp/agreement.hpp"
 #include "kernels/formats/envelope.hpp"
 #include "kernels/formats/preview.hpp"
 
@@ -16,9 +18,14 @@ constexpr int smallest_preview = 512;
 constexpr int largest_preview = 1024;
 constexpr int fewest_slices_for_side_view = 8;
 constexpr int divider_lines = 4;
+constexpr const char* summary_prefix = "summary-";
+constexpr const char* pictures_prefix = "pictures-";
+// A middle line may miss the object, and then has the whole slice's rounding errors on far smaller values.
+constexpr Tolerance pictures_tolerance{.norm = 1e-2};
 
 std::string slices_name(Range slab) { return fmt::format("slab-{}", slab.first); }
-std::string summary_name(Range slab) { return fmt::format("summary-{}", slab.first); }
+std::string summary_name(Range slab) { return fmt::format("{}{}", summary_prefix, slab.first); }
+std::string pictures_name(Range slab) { return fmt::format("{}{}", pictures_prefix, slab.first); }
 
 int middle_row(VolumeLayout layout) { return layout.rows.first + layout.rows.size() / 2; }
 
@@ -27,12 +34,37 @@ int preview_side(VolumeLayout layout) {
   return std::min(largest_preview, layout.side * (1 + (smallest_preview - 1) / layout.side));
 }
 
-// All slabs' summaries, joined.
+struct SlabSummary {
+  std::uint64_t clamped_pixels = 0;
+  std::vector<Statistics> slices;
+};
+
+SlabSummary read_summary(const Source& source) {
+  SlabSummary summary;
+  constexpr std::size_t head_bytes = sizeof(summary.clamped_pixels);
+  source.read(0, std::as_writable_bytes(std::span(&summary.clamped_pixels, 1)));
+  summary.slices.resize((source.size() - head_bytes) / sizeof(Statistics));
+  source.read(head_bytes, std::as_writable_bytes(std::span(summary.slices)));
+  return summary;
+}
+
+bool summaries_agree(const Source& one, const Source& other) {
+  if (one.size() != other.size() || one.size() < sizeof(SlabSummary::clamped_pixels)) return false;
+  const SlabSummary first = read_summary(one);
+  const SlabSummary second = read_summary(other);
+  return first.clamped_pixels == second.clamped_pixels &&
+         std::ranges::equal(first.slices, second.slices, statistics_agree);
+}
+
+// All slabs' summaries and pictures, joined.
 class Summary {
  public:
   Summary(VolumeLayout layout, int slab_rows, const Files& made)
       : layout_(layout), side_(preview_side(layout)) {
-    for (const Range slab : split(layout.rows, slab_rows)) add(slab, *made.open(summary_name(slab)));
+    for (const Range slab : split(layout.rows, slab_rows)) {
+      add(read_summary(*made.open(summary_name(slab))));
+      add_pictures(slab, *made.open(pictures_name(slab)));
+    }
   }
 
   std::uint64_t clamped_pixels() const { return clamped_pixels_; }
@@ -51,24 +83,23 @@ class Summary {
   }
 
  private:
-  void add(Range slab, const Source& source) {
+  void add(const SlabSummary& slab) {
+    clamped_pixels_ += slab.clamped_pixels;
+    for (const Statistics& of_slice : slab.slices) statistics_.merge(of_slice);
+  }
+
+  void add_pictures(Range slab, const Source& source) {
     std::uint64_t offset = 0;
-    const auto read = [&](auto values) {
+    const auto read = [&](std::span<float> values) {
       source.read(offset, std::as_writable_bytes(values));
       offset += values.size_bytes();
     };
-    std::uint64_t clamped = 0;
-    read(std::span(&clamped, 1));
-    clamped_pixels_ += clamped;
     for (int row = slab.first; row < slab.end; ++row) {
-      Statistics of_slice;
-      read(std::span(&of_slice, 1));
-      statistics_.merge(of_slice);
       middle_lines_.resize(middle_lines_.size() + side_);
       read(std::span(middle_lines_).last(side_));
       if (row != middle_row(layout_)) continue;
       middle_slice_.resize(static_cast<std::size_t>(side_) * side_);
-      read(std::span(middle_slice_));
+      read(middle_slice_);
     }
   }
 
@@ -103,11 +134,16 @@ void SlabWriter::summarise(std::span<const float> slice) {
   const int side = preview_side(layout_);
   const auto append_resized = [&](std::span<const float> picture, int height) {
     const std::vector<float> resized = resize_picture(picture, layout_.side, side, height);
-    outputs_.append(summary_name(slab_), std::as_bytes(std::span(resized)));
+    outputs_.append(pictures_name(slab_), std::as_bytes(std::span(resized)));
   };
   outputs_.append(summary_name(slab_), std::as_bytes(std::span(&statistics, 1)));
   append_resized(slice.subspan(static_cast<std::size_t>(layout_.side / 2) * layout_.side, layout_.side), 1);
   if (next_row_ == middle_row(layout_)) append_resized(slice, side);
+}
+
+bool slab_files_agree(const std::string& name, const Source& one, const Source& other) {
+  if (name.starts_with(summary_prefix)) return summaries_agree(one, other);
+  return floats_agree(one, other, name.starts_with(pictures_prefix) ? pictures_tolerance : Tolerance{});
 }
 
 Plan assemble_volume(VolumeLayout layout, int slab_rows, Format format, double voxel_angstroms,

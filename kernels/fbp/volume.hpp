@@ -1,9 +1,10 @@
-// The volume is never in one place. Each pack writes a slab of raw slices, and beside it a small summary; the
-// last plan step reads the summaries alone, and lists the slabs between a header and a trailer.
+// The volume is never in one place. Each pack writes a slab of raw slices, and beside it a summary and small
+// pictures; the last plan step reads those alone, and lists the slabs between a header and a trailer.
 #pragma once
 
 #include <cstdint>
 #include <span>
+#include <string>
 
 #include "kernels/app.hpp"
 #include "kernels/fbp/options.hpp"
@@ -30,6 +31,9 @@ class SlabWriter {
   int next_row_;
   Outputs& outputs_;
 };
+
+// For any of the files that a SlabWriter makes.
+bool slab_files_agree(const std::string& name, const Source& one, const Source& other);
 
 // The plan that ends the job, with the volume, its preview and the figure `clamped_pixels`.
 Plan assemble_volume(VolumeLayout layout, int slab_rows, Format format, double voxel_angstroms,
