@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
+#include <string_view>
 
 #include "common/base/error.hpp"
 
@@ -39,18 +41,37 @@ void check_codec(const TiffHandle& file) {
                   file.name(), scheme, codec != nullptr ? codec->name : "unknown");
 }
 
-// How many images ImageJ says that a file of one page holds, or else 1.
-int imagej_images(const TiffHandle& file) {
-  constexpr std::string_view key = "\nimages=";
+// What follows `key` in `text`; empty if it is not there.
+std::string_view after(std::string_view text, std::string_view key) {
+  const auto found = text.find(key);
+  return found != std::string_view::npos ? text.substr(found + key.size()) : "";
+}
+
+// 1 if `text` starts with no number.
+int leading_count(std::string_view text) {
+  int count = 1;
+  std::from_chars(text.data(), text.data() + text.size(), count);
+  return count;
+}
+
+// From a description such as {"shape": [90, 64, 128], "truncated": true}.
+int tifffile_images(std::string_view description, Shape page) {
+  std::string_view sizes = after(description, R"("shape": [)");
+  double pixels = 1;
+  for (sizes = sizes.substr(0, sizes.find(']')); !sizes.empty(); sizes = after(sizes, ", "))
+    pixels *= leading_count(sizes);
+  const double images = pixels / static_cast<double>(page.image_pixels());
+  return images > 1 ? static_cast<int>(std::min<double>(images, std::numeric_limits<int>::max())) : 1;
+}
+
+// How many images ImageJ or tifffile says that the page stands for, or else 1.
+int described_images(const TiffHandle& file, Shape page) {
   const char* tag = file.tag<const char*>(TIFFTAG_IMAGEDESCRIPTION);
   const std::string_view description = tag != nullptr ? tag : "";
-  const auto found = description.find(key);
+  if (after(description, R"("truncated": )").starts_with("true")) return tifffile_images(description, page);
   const bool is_only_page = TIFFCurrentDirectory(file.get()) == 0 && TIFFLastDirectory(file.get()) != 0;
-  int images = 1;
-  if (is_only_page && description.starts_with("ImageJ=") && found != std::string_view::npos) {
-    std::from_chars(tag + found + key.size(), tag + description.size(), images);
-  }
-  return images;
+  return is_only_page && description.starts_with("ImageJ=") ? leading_count(after(description, "\nimages="))
+                                                            : 1;
 }
 
 }  // namespace
@@ -72,8 +93,9 @@ TiffPage::TiffPage(const TiffHandle& file)
   piece_columns_ = piece.columns;
   if (is_raw_) {
     type_.big_endian = TIFFIsBigEndian(file.get()) != 0;  // libtiff swaps only what it decodes.
-    is_imagej_run_ = shape_.images == 1 && imagej_images(file) > 1;
-    if (is_imagej_run_) shape_ = checked_shape(imagej_images(file), shape_.rows, shape_.columns, file.name());
+    const int images = described_images(file, shape_);
+    is_run_ = images > shape_.images;
+    if (is_run_) shape_ = checked_shape(images, shape_.rows, shape_.columns, file.name());
   } else if (piece_rows_ * row_bytes() > max_piece_bytes) {
     throw bad_input("{} has strips or tiles of over 1 GB: save it uncompressed", file.name());
   }
@@ -121,8 +143,8 @@ void TiffPage::read(int image, Range rows, std::span<float> pixels) const {
 }
 
 std::uint64_t TiffPage::raw_offset(int image, int row) const {
-  const std::uint32_t strip = TIFFComputeStrip(file_.get(), row, is_imagej_run_ ? 0 : image);
-  const std::uint64_t skipped = is_imagej_run_ ? image * shape_.image_pixels() * type_.bytes : 0;
+  const std::uint32_t strip = TIFFComputeStrip(file_.get(), row, is_run_ ? 0 : image);
+  const std::uint64_t skipped = is_run_ ? image * shape_.image_pixels() * type_.bytes : 0;
   return TIFFGetStrileOffset(file_.get(), strip) + skipped + (row % piece_rows_) * row_bytes();
 }
 

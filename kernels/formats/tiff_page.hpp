@@ -14,7 +14,8 @@ class TiffPage {
   explicit TiffPage(const TiffHandle& file);
 
   // Several images where the page has separate planes, as tifffile writes a stack of three or four. ImageJ
-  // gives a stack of over 4 GB one page too, with the other images right behind the first.
+  // gives a stack of over 4 GB one page too, with the other images right behind the first, and so does
+  // tifffile with `truncate=True`.
   Shape shape() const { return shape_; }
   int rows_decoded_together() const { return is_raw_ ? 1 : piece_rows_; }
 
@@ -31,9 +32,9 @@ class TiffPage {
   SampleType type_;
   Shape shape_;
   bool is_tiled_;
-  bool is_raw_;  // Uncompressed strips, of which single rows can be read.
-  bool is_imagej_run_ = false;
-  int piece_rows_;  // A piece is a strip or a tile.
+  bool is_raw_;          // Uncompressed strips, of which single rows can be read.
+  bool is_run_ = false;  // Whether more images follow those that the page lists.
+  int piece_rows_;       // A piece is a strip or a tile.
   int piece_columns_;
 };
 

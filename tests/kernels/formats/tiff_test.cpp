@@ -53,6 +53,20 @@ TEST_CASE("an ImageJ stack whose later images are missing is not taken for one i
   CHECK_REFUSED(open_tiffs(files, {"s.tif"}), "s.tif is truncated");
 }
 
+TEST_CASE("a stack that tifffile gave one page is read whole") {
+  const Sample stack = counting_sample({6, 4, 8});
+  const TiffStyle style{.description = R"({"shape": [2, 3, 4, 8], "truncated": true})"};
+  MemoryFiles files;
+  files["s.tif"] = tiff_bytes(stack.images({0, 1}), style);
+  CHECK_REFUSED(open_tiffs(files, {"s.tif"}), "s.tif is truncated");
+
+  // One tall image has the same bytes, so only its height is changed.
+  const auto height_tag = [](char rows) { return std::string{1, 1, TIFF_SHORT, 0, 1, 0, 0, 0, rows}; };
+  std::string& bytes = files["s.tif"] = tiff_bytes({{1, 24, 8}, stack.pixels}, style);
+  bytes.replace(bytes.find(height_tag(24)), height_tag(4).size(), height_tag(4));
+  CHECK(holds(*open_tiffs(files, {"s.tif"}), stack));
+}
+
 TEST_CASE("an image of another size is named") {
   MemoryFiles files;
   files["a.tif"] = tiff_bytes(sample);
