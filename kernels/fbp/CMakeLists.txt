@@ -15,6 +15,7 @@ traygrid_library(traygrid_fbp
   scan/angles.cpp
   scan/hdf5_recording.cpp
   scan/scan.cpp
+  scan/screening.cpp
   scan/sinograms.cpp
   scan/tiff_folder.cpp
   volume.cpp)

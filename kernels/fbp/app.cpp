@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "common/base/error.hpp"
 #include "kernels/devices/device.hpp"
@@ -21,6 +20,8 @@ namespace traygrid::fbp {
 namespace {
 
 using Stage = Progress::Stage;
+
+constexpr double most_clamped_percent = 1;  // A detector's dead pixels stay well below it.
 
 struct Job {
   Job(const Params& params, const Files& inputs)
@@ -39,20 +40,6 @@ struct Job {
   Shape shape;
   Options options;
 };
-
-// Swapped flats and darks would give a volume of zeros.
-void check_flats_are_brighter(const Scan& scan) {
-  if (!scan.darks) return;
-  const auto brightness = [](const ImageStack& stack) {
-    const int middle = stack.shape().rows / 2;
-    const std::vector<float> line = stack.read_pixels({0, 1}, {middle, middle + 1});
-    return std::accumulate(line.begin(), line.end(), 0.0);
-  };
-  const double flat = brightness(*scan.flats);
-  if (flat > 0 && brightness(*scan.darks) > 2 * flat) {
-    throw bad_input("the darks are far brighter than the flats: are --flat and --dark swapped?");
-  }
-}
 
 // `range` is of views while regrouping, and of rows while reconstructing.
 Params instructions(const Progress& progress, Range range) {
@@ -115,7 +102,8 @@ Plan plan_slabs(const Job& job, Progress progress, const Files& made) {
   progress.center = center.value_or(middle);
   Plan plan{.pack_memory_bytes = slab_memory_bytes(job.shape, progress.slab_rows),
             .state = to_string(progress),
-            .figures = describe_scan(job.scan)};
+            .figures = describe_scan(job.scan),
+            .warnings = job.scan.warnings};
   plan.figures["center"] = progress.center;
   if (!center) {
     plan.warnings.push_back(
@@ -139,14 +127,26 @@ Plan plan_first_round(const Job& job, const PlanContext& context) {
              : plan_slabs(job, progress, context.made);
 }
 
+Plan plan_outputs(const Job& job, const Progress& progress, const PlanContext& context) {
+  Plan plan = assemble_volume(job.volume(), progress.slab_rows, job.options.format, job.scan.pixel_angstroms,
+                              context);
+  const Shape used{job.shape.images, job.options.rows.size(), job.shape.columns};
+  const double percent = 100 * plan.figures.at("clamped_pixels") / static_cast<double>(used.pixels());
+  if (percent > most_clamped_percent) {
+    plan.warnings.push_back(
+        fmt::format("{:.1f}% of the projections' pixels had no usable value and were filled in: look for "
+                    "blank views, and check the flats and darks",
+                    percent));
+  }
+  return plan;
+}
+
 class FbpApp final : public App {
  public:
   AppDescription describe() const override { return describe_fbp(); }
 
   std::vector<std::string> check(const Params& params, const Files& inputs) const override {
-    const Job job(params, inputs);
-    check_flats_are_brighter(job.scan);
-    return job.scan.files;
+    return Job(params, inputs).scan.files;
   }
 
   Plan plan(const PlanContext& context) override {
@@ -154,8 +154,7 @@ class FbpApp final : public App {
     if (context.round == 1) return plan_first_round(job, context);
     const Progress progress = parse_progress(context.state);
     if (progress.stage == Stage::regrouping) return plan_slabs(job, progress, context.made);
-    return assemble_volume(job.volume(), progress.slab_rows, job.options.format, job.scan.pixel_angstroms,
-                           context);
+    return plan_outputs(job, progress, context);
   }
 
   void compute(const PackContext& context) override {

@@ -159,8 +159,8 @@ AngleList parse_angle_file(std::string_view bytes, const std::string& name) {
     };
     return std::ranges::any_of(line.cells, says_radians) && std::ranges::none_of(line.cells, says_degrees);
   };
-  return {choose_angles(body, name),
-          mentions_radians(body.lines[0]) || (body.header && mentions_radians(*body.header)), name};
+  const bool in_radians = mentions_radians(body.lines[0]) || (body.header && mentions_radians(*body.header));
+  return {choose_angles(body, name), in_radians ? "rad" : "", name};
 }
 
 }  // namespace traygrid::fbp

@@ -1,6 +1,7 @@
 #include "kernels/fbp/scan/angles.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -11,6 +12,7 @@
 namespace traygrid::fbp {
 namespace {
 
+using std::numbers::phi;
 using std::numbers::pi;
 
 constexpr double degree = pi / 180;
@@ -19,6 +21,59 @@ constexpr double same_direction = 1e-4;              // Radians.
 // A gap is a missing wedge if it is both this wide and this many times the usual step.
 constexpr double narrowest_wedge = 15 * degree;
 constexpr double wedge_steps = 4;
+
+constexpr double narrowest_likely_span = 45 * degree;
+constexpr double widest_likely_span = 4.1 * 2 * pi;
+
+struct Unit {
+  std::string_view name;  // In the singular.
+  std::string_view symbol;
+  double radians;
+};
+
+constexpr Unit degree_unit{"degree", "deg", degree};
+constexpr Unit radian_unit{"radian", "rad", 1};
+constexpr std::array units{degree_unit,
+                           radian_unit,
+                           Unit{"degree", "°", degree},
+                           Unit{"millidegree", "mdeg", degree / 1000},
+                           Unit{"milliradian", "mrad", 1e-3},
+                           Unit{"microradian", "urad", 1e-6},
+                           Unit{"arcminute", "arcmin", degree / 60},
+                           Unit{"arcsecond", "arcsec", degree / 3600},
+                           Unit{"revolution", "rev", 2 * pi}};
+
+double span_of(const AngleList& angles) {
+  const auto [low, high] = std::ranges::minmax(angles.values);
+  return high - low;
+}
+
+Unit labelled_unit(const AngleList& angles) {
+  std::string label = lower_case(trim(angles.unit));
+  if (label.empty()) return degree_unit;
+  if (label.ends_with('s') || label.ends_with('.')) label.pop_back();
+  for (const Unit& unit : units) {
+    if (label == unit.name || label == unit.symbol) return unit;
+  }
+  throw bad_input("the angles in {} have the unknown unit '{}': give them in degrees with --angles",
+                  angles.origin, excerpt(angles.unit));
+}
+
+Unit unit_of(const AngleList& angles) {
+  const Unit labelled = labelled_unit(angles);
+  return labelled.name == degree_unit.name && span_of(angles) <= widest_span_in_radians ? radian_unit
+                                                                                        : labelled;
+}
+
+// Whether a step in radians cuts the half or the whole turn in the golden ratio.
+bool is_golden(double step) {
+  constexpr double tolerance = 2e-4;  // People round 137.508 degrees to 137.5.
+  constexpr std::array steps{pi / phi, pi / phi / phi, 2 * pi / phi, 2 * pi / phi / phi};
+  return std::ranges::any_of(steps, [&](double golden) { return std::abs(step - golden) < tolerance; });
+}
+
+// A step of 2.4 degrees is common, and by chance golden in radians.
+bool is_round(double step) { return std::abs(std::remainder(step, 0.1)) < 1e-5; }
 
 // The views that look along one line.
 struct Direction {
@@ -86,9 +141,26 @@ std::vector<double> to_radians(const AngleList& angles) {
                     low);
   }
   std::vector<double> radians = angles.values;
-  if (angles.labelled_radians || high - low <= widest_span_in_radians) return radians;
-  for (double& angle : radians) angle *= degree;
+  const Unit unit = unit_of(angles);
+  for (double& angle : radians) angle *= unit.radians;
   return radians;
+}
+
+std::optional<std::string> doubt_about(const AngleList& angles) {
+  const Unit unit = unit_of(angles);
+  const double span = span_of(angles) * unit.radians;
+  const double step = span_of(angles) / static_cast<double>(angles.values.size() - 1);
+  const auto warning = [&](std::string_view oddity) {
+    return fmt::format(
+        "the angles in {} were read as {}s and span {:.6g} degrees, {}; if the unit is wrong, give --angles "
+        "FIRST:LAST in degrees, or --angles FILE headed \"angle (deg)\" or \"angle (rad)\"",
+        angles.origin, unit.name, span / degree, oddity);
+  };
+  if (span < narrowest_likely_span) return warning("which is little for a scan");
+  if (is_golden(step * unit.radians)) return std::nullopt;
+  if (span > widest_likely_span) return warning("which is many turns");
+  if (is_golden(step) && !is_round(step)) return warning("but their step is the golden angle in radians");
+  return std::nullopt;
 }
 
 std::vector<double> view_weights(std::span<const double> radians) {

@@ -10,8 +10,8 @@
 namespace traygrid::fbp {
 
 struct AngleList {
-  std::vector<double> values;  // In degrees or radians.
-  bool labelled_radians = false;
+  std::vector<double> values;
+  std::string unit;    // As labelled; empty if they are not.
   std::string origin;  // For messages.
 };
 
@@ -22,9 +22,12 @@ AngleList parse_angle_file(std::string_view bytes, const std::string& name);
 // Even steps for "FIRST:LAST", in degrees and with both ends; nothing if `text` has another form.
 std::optional<AngleList> parse_angle_range(std::string_view text, int views);
 
-// Values that span one turn in radians, or less, are radians whatever their label says: no scan covers only
-// six degrees.
+// Values without a unit are degrees. But "degrees" that span one turn in radians, or less, are radians: no
+// scan covers only six degrees. Throws bad_input for an unknown unit.
 std::vector<double> to_radians(const AngleList& angles);
+
+// A warning, if `to_radians` makes an unlikely scan of them.
+std::optional<std::string> doubt_about(const AngleList& angles);
 
 // Each view's share of the half turn, which add up to pi. Views that look the same or the opposite way divide
 // one share, and the edges of a missing wedge do not stand in for it.

@@ -27,8 +27,8 @@ std::optional<std::string> find(const Hdf5File& file, const std::string& group,
 std::optional<AngleList> read_angles(const Hdf5File& file, const std::string& name,
                                      const std::optional<std::string>& path) {
   if (!path) return std::nullopt;
-  const bool radians = lower_case(file.text_attribute(*path, "units")).starts_with("rad");
-  return AngleList{file.numbers(*path), radians, fmt::format("{} ({})", name, *path)};
+  return AngleList{file.numbers(*path), file.text_attribute(*path, "units"),
+                   fmt::format("{} ({})", name, *path)};
 }
 
 // Null if the dataset is absent or empty.

@@ -30,12 +30,15 @@ struct Recording {
   int frames = 0;
   std::vector<int> projection_frames;
   double pixel_angstroms = 0;
+  std::vector<std::string> ignored_files;  // A folder's TIFFs that have no role.
+  std::string numbering_gap;  // Where the numbers of the projections' files jump, in words; empty if nowhere.
 };
 
 // Data Exchange or NXtomo.
 Recording read_hdf5_recording(const Files& files, const std::string& name);
 
-// The TIFF files in a folder, apart from those `excluded`, told apart and ordered by their names.
+// The TIFF files in a folder, apart from those `excluded`, told apart and ordered by their names. Flats and
+// darks may lie in subfolders.
 Recording read_tiff_folder(const Files& files, const std::string& folder,
                            const std::vector<std::string>& excluded);
 

@@ -5,6 +5,7 @@
 
 #include "common/base/error.hpp"
 #include "kernels/fbp/scan/recording.hpp"
+#include "kernels/fbp/scan/screening.hpp"
 #include "kernels/formats/file_names.hpp"
 #include "kernels/formats/hdf5.hpp"
 #include "kernels/formats/mrc.hpp"
@@ -93,7 +94,7 @@ AngleList read_angle_file(const Files& files, const std::string& name) {
   return parse_angle_file(bytes, name);
 }
 
-// Adds the file that it reads, if any, to the scan's.
+// Adds to the scan's files and warnings.
 AngleList find_angles(const Params& params, const Files& files, const Recording& recording, Scan& scan) {
   const int views = scan.projections->shape().images;
   const auto from_file = [&](const std::string& name) {
@@ -101,8 +102,16 @@ AngleList find_angles(const Params& params, const Files& files, const Recording&
   };
   if (const auto given = find_param<std::string>(params, "angles")) {
     if (files.is_file(*given)) return from_file(*given);
-    if (auto range = parse_angle_range(*given, views)) return *range;
-    throw bad_input("--angles {} is neither a file nor FIRST:LAST in degrees, such as 0:180", *given);
+    const std::optional<AngleList> range = parse_angle_range(*given, views);
+    if (!range)
+      throw bad_input("--angles {} is neither a file nor FIRST:LAST in degrees, such as 0:180", *given);
+    if (!recording.numbering_gap.empty()) {
+      scan.warnings.push_back(
+          fmt::format("{}, but --angles {} spread the {} views evenly; if views are missing, the volume is "
+                      "wrong: restore them, or give each view's angle with --angles FILE",
+                      recording.numbering_gap, *given, views));
+    }
+    return *range;
   }
   if (recording.angles) return *recording.angles;
   for (const std::string& name : recording.angle_files) {
@@ -117,7 +126,7 @@ AngleList find_angles(const Params& params, const Files& files, const Recording&
       *find_param<std::string>(params, "scan"), views, advice, 180.0 * (views - 1) / views);
 }
 
-std::vector<double> angles_of_views(AngleList angles, const Recording& recording, const std::string& name) {
+AngleList angles_of_views(AngleList angles, const Recording& recording, const std::string& name) {
   const int views = recording.projections.stack->shape().images;
   if (recording.frames > 0 && std::ssize(angles.values) == recording.frames) {
     const std::vector<double> of_frames = std::exchange(angles.values, {});
@@ -127,7 +136,7 @@ std::vector<double> angles_of_views(AngleList angles, const Recording& recording
     throw bad_input("{} has {} angles, but {} has {} projections: give one angle for each with --angles",
                     angles.origin, angles.values.size(), name, views);
   }
-  return to_radians(angles);
+  return angles;
 }
 
 }  // namespace
@@ -141,17 +150,22 @@ Scan open_scan(const Params& params, const Files& files) {
   check_size(shape, name);
   if (flat) recording.flats = read_references(files, *flat, Role::flat);
   if (dark) recording.darks = read_references(files, *dark, Role::dark);
-  if (!recording.flats.stack) {
-    if (dark)
-      throw bad_input("--dark needs --flat too: without a flat, {} is taken for line integrals", name);
-    recording.darks = {};
+  if (dark && !recording.flats.stack) {
+    throw bad_input("--dark needs --flat too: without a flat, {} is taken for line integrals", name);
   }
+  if (recording.flats.stack && recording.darks.stack) recording.ignored_files.clear();
 
+  // Ignored files go with the job, or its plan could not name them.
   Scan scan{.projections = recording.projections.stack,
             .flats = fit_to_detector(recording.flats, shape, "flat"),
-            .darks = fit_to_detector(recording.darks, shape, "dark"),
-            .pixel_angstroms = recording.pixel_angstroms};
-  scan.angles = angles_of_views(find_angles(params, files, recording, scan), recording, name);
+            .darks = recording.flats.stack ? fit_to_detector(recording.darks, shape, "dark")
+                                           : recording.darks.stack,
+            .pixel_angstroms = recording.pixel_angstroms,
+            .files = recording.ignored_files};
+  const AngleList angles = angles_of_views(find_angles(params, files, recording, scan), recording, name);
+  scan.angles = to_radians(angles);
+  if (const auto doubt = doubt_about(angles)) scan.warnings.push_back(*doubt);
+  screen(scan, recording.ignored_files);
   for (const Images* images : {&recording.projections, &recording.flats, &recording.darks}) {
     std::ranges::copy(images->files, std::back_inserter(scan.files));
   }

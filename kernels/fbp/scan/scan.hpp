@@ -1,4 +1,5 @@
-// A scan as the user's files and options give it. Opening one reads headers and angles, but no images.
+// A scan as the user's files and options give it. Opening one reads headers, angles and a few lines of
+// pixels.
 #pragma once
 
 #include <memory>
@@ -18,6 +19,7 @@ struct Scan {
   std::vector<double> angles;                     // Of each view, in radians.
   double pixel_angstroms = 0;                     // 0 if unknown.
   std::vector<std::string> files;                 // All that it is read from.
+  std::vector<std::string> warnings;              // Of what may have been misread.
 };
 
 // From the parameters scan, angles, flat and dark. Throws bad_input for whatever does not fit together.

@@ -2,8 +2,11 @@
 // numbers form a series.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <filesystem>
+#include <initializer_list>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "common/base/error.hpp"
@@ -56,17 +59,40 @@ void add_to_series(const std::string& name, Series& series) {
   series[pattern].push_back(std::move(member));
 }
 
+bool is_tiff_name(const std::string& name) {
+  const std::string type = lower_case(extension(name));
+  return (type == ".tif" || type == ".tiff") && !base_name(name).starts_with('.');
+}
+
+// The first subfolder with TIFFs that has one of `names`, perhaps with a capital or in the plural.
+std::optional<std::string> find_subfolder(const Files& files, const std::string& folder,
+                                          std::initializer_list<std::string> names) {
+  for (const std::string& name : names) {
+    const std::string capitalised = static_cast<char>(name[0] - 'a' + 'A') + name.substr(1);
+    for (const std::string& spelling : {name, name + 's', capitalised, capitalised + 's'}) {
+      std::string path = (std::filesystem::path(folder) / spelling).generic_string();
+      if (files.is_folder(path) && std::ranges::any_of(files.list(path), is_tiff_name)) return path;
+    }
+  }
+  return std::nullopt;
+}
+
+// The way out of having named the wrong folder.
+std::string folder_advice(const Files& files, const std::string& folder) {
+  const auto likely =
+      find_subfolder(files, folder, {"tiff", "tif", "projection", "proj", "tomo", "image", "raw", "data"});
+  return fmt::format("name the folder that does{}, or a single file", likely ? ", perhaps " + *likely : "");
+}
+
 Series list_series(const Files& files, const std::string& folder, const std::vector<std::string>& excluded) {
   const auto normal = [](const std::string& name) { return std::filesystem::path(name).lexically_normal(); };
   Series series;
   for (const std::string& name : files.list(folder)) {
-    const std::string type = lower_case(extension(name));
-    if ((type != ".tif" && type != ".tiff") || base_name(name).starts_with('.')) continue;
-    if (std::ranges::count(excluded, normal(name), normal) == 0) add_to_series(name, series);
+    if (is_tiff_name(name) && std::ranges::count(excluded, normal(name), normal) == 0)
+      add_to_series(name, series);
   }
-  if (series.empty()) {
-    throw bad_input("{} holds no .tif or .tiff files: name the folder that does, or a single file", folder);
-  }
+  if (series.empty())
+    throw bad_input("{} holds no .tif or .tiff files: {}", folder, folder_advice(files, folder));
   for (auto& [pattern, members] : series) std::ranges::sort(members);
   return series;
 }
@@ -82,8 +108,8 @@ std::multiset<std::string> words_of(std::string pattern) {
 }
 
 Role role_of_word(std::string_view word) {
-  for (const std::string_view ending :
-       {"before", "after", "start", "end", "pre", "post", "s", "field", "frame", "image", "img", "current"}) {
+  for (const std::string_view ending : {"avg", "average", "mean", "median", "before", "after", "start", "end",
+                                        "pre", "post", "s", "field", "frame", "image", "img", "current"}) {
     if (word.ends_with(ending)) word.remove_suffix(ending.size());
   }
   const auto ends_with = [&](const char* part) { return word.ends_with(part); };
@@ -120,10 +146,51 @@ void check_order(const std::vector<Member>& members) {
                   twin[0].name, twin[1].name);
 }
 
-Images open_images(const Files& files, const std::vector<Member>& members) {
+// The first step that is unlike the usual one.
+std::optional<std::size_t> find_jump(const std::vector<double>& steps) {
+  std::vector<double> sorted = steps;
+  std::ranges::sort(sorted);
+  const double usual = sorted[(sorted.size() - 1) / 2];
+  const auto jump =
+      std::ranges::find_if(steps, [&](double step) { return std::abs(step - usual) >= usual / 2; });
+  return jump != steps.end() ? std::optional(jump - steps.begin()) : std::nullopt;
+}
+
+// Of the numbers that rise from each name to the next, one with even steps is enough: others may be times.
+std::string describe_gap(const std::vector<Member>& members) {
+  std::string gap;
+  for (std::size_t place = 0; place < members[0].numbers.size(); ++place) {
+    std::vector<double> steps;
+    for (std::size_t i = 1; i < members.size(); ++i)
+      steps.push_back(members[i].numbers[place] - members[i - 1].numbers[place]);
+    if (steps.empty() || std::ranges::min(steps) <= 0) continue;
+    const std::optional<std::size_t> jump = find_jump(steps);
+    if (!jump) return "";
+    gap = fmt::format("the numbering jumps from {} to {}", base_name(members[*jump].name),
+                      base_name(members[*jump + 1].name));
+  }
+  return gap;
+}
+
+std::vector<std::string> names_of(const std::vector<Member>& members) {
   std::vector<std::string> names(members.size());
   std::ranges::transform(members, names.begin(), &Member::name);
+  return names;
+}
+
+Images open_images(const Files& files, const std::vector<Member>& members) {
+  const std::vector<std::string> names = names_of(members);
   return names.empty() ? Images{} : Images{open_tiffs(files, names), names};
+}
+
+// Those `named` for the role or, failing them, those of a subfolder that is.
+Images open_references(const Files& files, const std::string& folder, const std::vector<Member>& named,
+                       Role role) {
+  if (!named.empty()) return open_images(files, named);
+  const auto subfolder = role == Role::flat
+                             ? find_subfolder(files, folder, {"flat", "flatfield", "flat_field", "white"})
+                             : find_subfolder(files, folder, {"dark", "darkfield", "dark_field"});
+  return subfolder ? read_reference_folder(files, *subfolder, role) : Images{};
 }
 
 }  // namespace
@@ -144,6 +211,11 @@ Recording read_tiff_folder(const Files& files, const std::string& folder,
   const std::string& main_pattern = projection_pattern(series);
   const std::vector<Member>& projections = series.at(main_pattern);
   check_order(projections);
+  const Images views = open_images(files, projections);
+  if (views.stack->shape().images == 1 && role_of(main_pattern, "") != Role::unknown) {
+    throw bad_input("{} has only flats or darks, such as {}, and holds no projections: {}", folder,
+                    base_name(projections[0].name), folder_advice(files, folder));
+  }
   std::map<Role, std::vector<Member>> others;
   for (const auto& [pattern, members] : series) {
     if (pattern == main_pattern) continue;
@@ -156,9 +228,11 @@ Recording read_tiff_folder(const Files& files, const std::string& folder,
     }
     std::ranges::copy(members, std::back_inserter(others[role]));
   }
-  return {.projections = open_images(files, projections),
-          .flats = open_images(files, others[Role::flat]),
-          .darks = open_images(files, others[Role::dark])};
+  return {.projections = views,
+          .flats = open_references(files, folder, others[Role::flat], Role::flat),
+          .darks = open_references(files, folder, others[Role::dark], Role::dark),
+          .ignored_files = names_of(others[Role::unknown]),
+          .numbering_gap = describe_gap(projections)};
 }
 
 }  // namespace traygrid::fbp

@@ -68,6 +68,30 @@ TEST_CASE("radians are known by their label or their span") {
   CHECK_REFUSED(to_radians({{5, 5, 5}}), "all lie at 5");
 }
 
+TEST_CASE("known units are converted, and others refused") {
+  CHECK(to_radians({{0, 180'000}, "mdeg"})[1] == doctest::Approx(pi));
+  CHECK(to_radians({{0, 3000}, "Milliradians"})[1] == doctest::Approx(3));
+  CHECK(to_radians({{0, 180}, "degrees "})[1] == doctest::Approx(pi));
+  CHECK_REFUSED(to_radians({{0, 180}, "steps"}), "unknown unit 'steps'");
+}
+
+TEST_CASE("angles that make an unlikely scan are doubted, saying how they were read") {
+  const auto doubts = [](const AngleList& angles, const char* words) {
+    return doubt_about(angles).value_or("").find(words) != std::string::npos;
+  };
+  CHECK(doubts({steps(0, 1, 180), "rad"}, "read as radians and span 10255.9 degrees"));
+  CHECK(doubts({steps(0, 1000, 180)}, "many turns"));
+  CHECK(doubts({in_radians(steps(0, 4, 180))}, "read as degrees and span 12.4966 degrees"));
+  for (const double golden : {111.246, 137.5, 137.5078}) {
+    CHECK(doubts({in_radians(steps(0, golden, 150))}, "golden angle"));
+    CHECK(!doubt_about({in_radians(steps(0, golden, 150)), "rad"}));
+    CHECK(!doubt_about({steps(0, golden, 150)}));
+  }
+  for (const Numbers& likely : {steps(0, 2.4, 150), steps(0, 4, 180), steps(-30, 3, 21), steps(0, 0.1, 32)}) {
+    CHECK(!doubt_about({likely}));
+  }
+}
+
 TEST_CASE("a range includes both its ends") {
   CHECK(parse_angle_range("-60:60", 3).value().values == Numbers{-60, 0, 60});
   CHECK(parse_angle_range("180:0", 2).value().values == Numbers{180, 0});

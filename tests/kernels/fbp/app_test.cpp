@@ -89,7 +89,7 @@ TEST_CASE("unusable pixels are counted and bridged") {
   check_same_slice(result, Setup(phantom).run(), 0.995);
 }
 
-TEST_CASE("a flat that equals the dark gives zeros, and says that the centre is assumed") {
+TEST_CASE("a flat that equals the dark gives zeros, and warns of that and of the assumed centre") {
   const Phantom phantom;
   const Sample dark = phantom.field(1, dark_counts);
   const JobResult result =
@@ -97,7 +97,7 @@ TEST_CASE("a flat that equals the dark gives zeros, and says that the centre is 
   CHECK(std::ranges::count(result.volume.pixels, 0) == result.volume.pixels.size());
   CHECK(result.figures.at("clamped_pixels") == 90 * 3 * 64);
   CHECK(result.figures.at("center") == 32);
-  CHECK(result.warnings.size() == 1);
+  CHECK(result.warnings.size() == 2);
 }
 
 TEST_CASE("the centre is found from the few rows that show the object") {

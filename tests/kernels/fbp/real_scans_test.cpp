@@ -37,6 +37,7 @@ JobResult run_at(Params params, double center) {
   CHECK(std::abs(run(params).figures.at("center") - center) <= 1);
   params["center"] = center;
   JobResult result = run(params);
+  CHECK(result.warnings.empty());
   CHECK(std::ranges::all_of(result.volume.pixels, [](float value) { return std::isfinite(value); }));
   return result;
 }
@@ -69,6 +70,7 @@ TEST_CASE("a tilt series gives back its ribosome" * needs_reference_data()) {
 
 TEST_CASE("real scans that cannot be reconstructed say why" * needs_reference_data()) {
   CHECK_REFUSED(run({{"scan", tomo + "24888.nxs"}}), "pco1-24888.hdf, which is missing");
+  CHECK_REFUSED(run({{"scan", tomo + "diamond"}}), "diamond/tiffs");
   const Params too_many_angles{{"scan", tomo + "diamond/tiffs"}, {"angles", tomo + "diamond/angles.txt"}};
   CHECK_REFUSED(run(too_many_angles), "has 111 angles");
   CHECK_REFUSED(run(too_many_angles), "has 91 projections");

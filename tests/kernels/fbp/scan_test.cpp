@@ -103,7 +103,7 @@ TEST_CASE("a file whose place in the folder is unclear is named") {
 TEST_CASE("a lone TIFF is a sinogram, and each row of its flat is one exposure") {
   MemoryFiles files;
   files["s.tif"] = tiff_bytes(counting_sample({1, 12, 16}));
-  files["flat.tif"] = tiff_bytes(counting_sample({1, 2, 16}));
+  files["flat.tif"] = tiff_bytes(flats.part({0, 1}, {0, 2}));
   const Scan scan = open_scan({{"scan", "s.tif"s}, {"flat", "flat.tif"s}, {"angles", "0:165"s}}, files);
   CHECK(scan.projections->shape() == Shape{12, 1, 16});
   CHECK(scan.flats->shape() == Shape{2, 1, 16});
