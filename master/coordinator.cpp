@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "common/crypto/sha256.hpp"
 #include "master/store/accounts.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/migrations.hpp"
+#include "master/store/records.hpp"
 #include "master/vetting.hpp"
 
 namespace traygrid {
@@ -22,13 +24,21 @@ store::Database open_database(const std::filesystem::path& file) {
   return database;
 }
 
+// stderr is left out: it tells of the machine as often as of the result.
+std::string digest_of(const Result& result) {
+  return sha256(
+      to_json(Products{.stdout_parts = result.products.stdout_parts, .files = result.products.files}));
+}
+
 scheduler::Report report_of(const Result& result) {
-  return {result.attempt,
-          result.outcome,
-          result.begun,
-          result.runtime,
-          result.plan ? std::ssize(result.plan->packs) : 0,
-          result.plan ? result.plan->pack_memory_bytes : 0};
+  return {.attempt = result.attempt,
+          .outcome = result.outcome,
+          .begun = result.begun,
+          .runtime = result.runtime,
+          .planned_packs = result.plan ? std::ssize(result.plan->packs) : 0,
+          .pack_memory_bytes = result.plan ? result.plan->pack_memory_bytes : 0,
+          .error = result.error,
+          .majority = result.majority};
 }
 
 void ignore_outcome(const std::optional<Error>& /*error*/) {}
@@ -41,7 +51,7 @@ Coordinator::Coordinator(const std::filesystem::path& database_file, scheduler::
       commits_(database_, {.open = [this] { open_transaction(); }, .discard = [this] { discard_memory(); }}) {
 }
 
-void Coordinator::write(const std::function<void(store::Database&)>& change) {
+void Coordinator::write(const Change& change) {
   commits_.run([&] { change(database_); });
 }
 
@@ -55,15 +65,38 @@ JobId Coordinator::submit(const store::NewJob& job, const std::optional<std::str
     id = store::find_repeated_job(database_, job);
     if (id) return;
     require_blobs(database_, job.submission, blob_owner);
+    if (const auto after = job.submission.after; after && !store::state_of(database_, *after)) {
+      throw bad_input("there is no job {} for this one to come after", *after);
+    }
     const scheduler::Terms terms = store::add_job(database_, job);
     id = terms.id;
-    apply(scheduler_->on_job_submitted(terms, job.submission.indices()));
+    apply(scheduler_->on_job_submitted(terms, job.submission.indices(), is_doomed(terms.after)));
   });
   return *id;
 }
 
-void Coordinator::cancel(JobId job) {
-  commits_.run([&] { apply(scheduler_->on_job_cancelled(job)); });
+void Coordinator::steer(const scheduler::Order& order, const Change& also) {
+  commits_.run([&] {
+    apply(scheduler_->on_order(order));
+    run_also(also);
+  });
+}
+
+void Coordinator::retry(JobId job, const Change& also) {
+  commits_.run([&] {
+    const std::optional<JobState> state = store::state_of(database_, job);
+    if (!state) throw not_found("there is no job {}", job);
+    if (state == JobState::done) return;
+    if (state == JobState::cancelled)
+      throw Error(Error::Kind::conflict, fmt::format("job {} was cancelled: submit it again", job));
+    if (const auto after = store::load_brief(database_, job).after; is_doomed(after)) {
+      throw Error(
+          Error::Kind::conflict,
+          fmt::format("job {} comes after job {}, which did not succeed: retry that first", job, *after));
+    }
+    apply(scheduler_->on_job_retried(store::reopen_failed_packs(database_, job)));
+    run_also(also);
+  });
 }
 
 void Coordinator::watch(JobId job, std::chrono::milliseconds patience, std::function<void()> wake) {
@@ -80,14 +113,18 @@ void Coordinator::watch(JobId job, std::chrono::milliseconds patience, std::func
 }
 
 void Coordinator::hello(WorkerId worker, const Hello& hello) {
+  std::optional<Error> refusal;
   commits_.run([&] {
     const bool planner = store::is_planner(database_, worker);
+    if (!planner) refusal = challenge(worker, hello.session);
+    if (refusal) return;
     if (planner) store::save_apps(database_, hello.descriptions);
     store::save_hello(database_, worker, hello);
     send(polls_[worker].reply, {});
     polls_.erase(worker);
     apply(scheduler_->on_hello(worker, {hello.profile, planner}, hello.kept));
   });
+  if (refusal) throw Error(*refusal);
 }
 
 void Coordinator::sync(WorkerId worker, SyncRequest request, SyncCallback reply) {
@@ -127,6 +164,32 @@ void Coordinator::discard_memory() {
   for (auto& [worker, poll] : polls_) send(poll.reply, {});
 }
 
+// A hello while a poll waits comes from a restart whose old connection lingers, or from a copy of the data
+// folder. To tell which, the poll is answered and the newcomer asked to come back: only a living twin calls
+// again meanwhile.
+std::optional<Error> Coordinator::challenge(WorkerId worker, const std::string& session) {
+  Poll& poll = polls_[worker];
+  if (!poll.reply || store::session_of(database_, worker) == session) return std::nullopt;
+  if (poll.rival == session)
+    return Error(Error::Kind::conflict, "another worker is at work with this one's credential");
+  poll.rival = session;
+  apply(scheduler_->on_hang_up(worker));
+  return unavailable("this worker's last session has not ended");
+}
+
+void Coordinator::run_also(const Change& also) {
+  try {
+    if (also) also(database_);
+  } catch (const Error& error) {
+    throw store::Failure(error.what());  // The scheduler has changed, so it is too late to merely refuse.
+  }
+}
+
+bool Coordinator::is_doomed(std::optional<JobId> prerequisite) {
+  const auto state = prerequisite ? store::state_of(database_, *prerequisite) : std::nullopt;
+  return state == JobState::failed || state == JobState::cancelled;
+}
+
 // Takes `reply` over, unless it refuses the request.
 void Coordinator::take_sync(WorkerId worker, SyncRequest& request, SyncCallback& reply) {
   if (store::session_of(database_, worker) != request.session) {
@@ -135,13 +198,15 @@ void Coordinator::take_sync(WorkerId worker, SyncRequest& request, SyncCallback&
   Poll& poll = polls_[worker];
   if (request.sequence < poll.sequence) return send(reply, {});
   send(poll.reply, {});
-  poll = {request.sequence, std::move(request.known_jobs), std::exchange(reply, {})};
+  poll = {request.sequence, std::move(request.known_jobs), std::exchange(reply, {}), std::move(poll.rival)};
 
   scheduler::Call call{.holdings = std::move(request.holdings), .leaving = request.leaving};
   for (Result& result : request.results) {
     const scheduler::Attempt* attempt = scheduler_->book().find_attempt(result.attempt);
     if (attempt != nullptr) vet_result(database_, attempt->pack, result);
-    call.reports.push_back(report_of(result));
+    scheduler::Report& report = call.reports.emplace_back(report_of(result));
+    if (attempt != nullptr && scheduler_->book().job_of(*attempt).replicas() > 1)
+      report.digest = digest_of(result);
   }
   apply(scheduler_->on_call(worker, call), request.results);
 }
@@ -169,7 +234,12 @@ void Coordinator::apply(const scheduler::Effects& effects, std::span<const Resul
 }
 
 SyncReply Coordinator::fill_in(const scheduler::Answer& answer, std::vector<JobId> known_jobs) {
-  SyncReply reply{.receipts = answer.receipts, .stop = answer.stop, .recall = answer.recall};
+  SyncReply reply{.receipts = answer.receipts,
+                  .stop = answer.stop,
+                  .recall = answer.recall,
+                  .evict = answer.evict,
+                  .freeze = answer.freeze,
+                  .thaw = answer.thaw};
   for (const scheduler::Attempt& attempt : answer.leases) {
     Lease& lease = reply.leases.emplace_back(store::load_lease(database_, attempt));
     if (lease.plan) {

@@ -13,21 +13,28 @@ namespace traygrid {
 
 class Coordinator {
  public:
+  using Change = std::function<void(store::Database&)>;
   using SyncOutcome = std::variant<SyncReply, Error>;
   using SyncCallback = std::function<void(SyncOutcome)>;
 
   Coordinator(const std::filesystem::path& database_file, scheduler::Settings settings);
 
   // For changes that the scheduler has no part in.
-  void write(const std::function<void(store::Database&)>& change);
+  void write(const Change& change);
   void inspect(const std::function<void(const scheduler::Scheduler&)>& look);
 
   // The job may name only the blobs of `blob_owner`, if one is given.
   JobId submit(const store::NewJob& job, const std::optional<std::string>& blob_owner);
-  void cancel(JobId job);
+  void cancel(JobId job) { steer(scheduler::Cancel{job}); }
+  // `also` runs in the same transaction, after the order. It is for such things as the audit trail.
+  void steer(const scheduler::Order& order, const Change& also = {});
+  // Opens the job's failed packs again. Does nothing to a job that is done, and refuses one that is
+  // cancelled.
+  void retry(JobId job, const Change& also = {});
   // Calls `wake` once the job has ended, or after `patience`.
   void watch(JobId job, std::chrono::milliseconds patience, std::function<void()> wake);
 
+  // Throws `conflict` if the same worker is still at work in another session.
   void hello(WorkerId worker, const Hello& hello);
   void sync(WorkerId worker, SyncRequest request, SyncCallback reply);
   void hang_up(WorkerId worker, std::int64_t sequence);
@@ -38,6 +45,7 @@ class Coordinator {
     std::int64_t sequence = 0;
     std::vector<JobId> known_jobs;
     SyncCallback reply;  // Empty once it is answered.
+    std::string rival;   // A session whose hello has made us answer, to see whether this one calls again.
   };
   struct Watch {
     scheduler::Time deadline;
@@ -46,6 +54,9 @@ class Coordinator {
 
   void open_transaction();
   void discard_memory();
+  std::optional<Error> challenge(WorkerId worker, const std::string& session);
+  void run_also(const Change& also);
+  bool is_doomed(std::optional<JobId> prerequisite);
   void take_sync(WorkerId worker, SyncRequest& request, SyncCallback& reply);
   void apply(const scheduler::Effects& effects, std::span<const Result> results = {});
   SyncReply fill_in(const scheduler::Answer& answer, std::vector<JobId> known_jobs);

@@ -5,7 +5,9 @@ CREATE TABLE workers (
   planner   INTEGER NOT NULL DEFAULT 0 CHECK (planner IN (0, 1)),
   name      TEXT,
   session   TEXT,
-  profile   TEXT, -- JSON; NULL until its first hello
+  profile   TEXT, -- JSON; NULL until its first hello, and once it is removed
+  mode      TEXT NOT NULL DEFAULT 'enabled' CHECK (mode IN ('enabled', 'draining', 'disabled')),
+  reserved_for INTEGER, -- a job; it counts only until that ends
   joined_at INTEGER NOT NULL DEFAULT (unixepoch())
 ) STRICT;
 
@@ -45,7 +47,7 @@ CREATE TABLE jobs (
   priority        INTEGER NOT NULL,
   columns         TEXT NOT NULL, -- JSON
   state           TEXT NOT NULL DEFAULT 'waiting'
-                  CHECK (state IN ('waiting', 'running', 'done', 'failed', 'cancelled')),
+                  CHECK (state IN ('waiting', 'running', 'paused', 'done', 'failed', 'cancelled')),
   round           INTEGER NOT NULL DEFAULT 1,
   waiting         INTEGER NOT NULL DEFAULT 0 CHECK (waiting >= 0),
   running         INTEGER NOT NULL DEFAULT 0 CHECK (running >= 0),
@@ -99,12 +101,24 @@ CREATE TABLE packs (
   attempts   INTEGER NOT NULL CHECK (attempts >= 0),
   failures   INTEGER NOT NULL,
   worker     INTEGER REFERENCES workers,
+  failed_on  TEXT NOT NULL, -- JSON
+  votes      TEXT NOT NULL, -- JSON
   backend    TEXT,
   exit_code  INTEGER,
   error      TEXT,
   runtime_ms INTEGER,
   products   TEXT, -- JSON
   PRIMARY KEY (job, round, idx)
+) STRICT, WITHOUT ROWID;
+
+-- The results of a pack's replicas, until one is accepted.
+CREATE TABLE votes (
+  job     INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  round   INTEGER NOT NULL,
+  idx     INTEGER NOT NULL,
+  attempt INTEGER NOT NULL,
+  result  TEXT NOT NULL, -- JSON
+  PRIMARY KEY (job, round, idx, attempt)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE attempts (
@@ -117,6 +131,8 @@ CREATE TABLE attempts (
   gpus         INTEGER NOT NULL,
   memory_bytes INTEGER NOT NULL,
   phase        TEXT NOT NULL,
+  directive    TEXT NOT NULL,
+  compares     INTEGER NOT NULL,
   begun_at     INTEGER,
   ended_at     INTEGER -- NULL while the attempt is open
 ) STRICT;

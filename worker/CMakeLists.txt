@@ -20,6 +20,8 @@ traygrid_library(traygrid_runner
   runner/collect.cpp
   runner/collect_linux.cpp
   runner/command.cpp
+  runner/comparison.cpp
+  runner/freezer_linux.cpp
   runner/grid_files.cpp
   runner/process_linux.cpp
   runner/result_writer.cpp)

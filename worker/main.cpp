@@ -64,8 +64,11 @@ void complete(agent::Settings& settings, const Typed& typed) {
   for (const std::string& name : typed.backends) settings.backends.push_back(parse_backend(name));
   settings.cache_bytes = parse_size(typed.cache_size);
   settings.master_blobs = typed.master_blobs;
-  for (std::string& share : settings.shares)
-    share = fs::absolute(share.substr(0, share.size() - (share.ends_with(":rw") ? 3 : 0))).string();
+  for (std::string& share : settings.shares) {
+    const bool writable = share.ends_with(":rw");
+    settings.writable_share |= writable;
+    share = fs::absolute(writable ? share.substr(0, share.rfind(':')) : share).string();
+  }
   check_label("--name", settings.name);
   for (const std::string& tag : settings.tags) check_label("--tag", tag);
 }

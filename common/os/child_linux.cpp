@@ -7,17 +7,14 @@
 
 #include <array>
 #include <csignal>
-#include <fstream>
 #include <mutex>
 #include <set>
-#include <sstream>
 #include <thread>
 
 #include "common/base/error.hpp"
 #include "common/base/program_folder.hpp"
 #include "common/os/child.hpp"
 #include "common/os/spawn_linux.hpp"
-#include "common/text/quantities.hpp"
 
 namespace traygrid {
 namespace {
@@ -39,23 +36,12 @@ std::map<std::string, std::string> with_our_environment(std::map<std::string, st
   return environment;
 }
 
-pid_t parent_of(const std::filesystem::path& process_folder) {
-  std::ostringstream text;
-  text << std::ifstream(process_folder / "stat").rdbuf();
-  const std::string stat = text.str();  // "PID (NAME) STATE PARENT ...", where NAME may hold anything.
-  char state = 0;
-  pid_t parent = 0;
-  std::istringstream(stat.substr(stat.rfind(')') + 1)) >> state >> parent;
-  return parent;
-}
-
 std::vector<pid_t> stray_children() {
   siginfo_t ignored{};
   if (::waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) != 0) return {};  // No children at all.
   std::vector<pid_t> strays;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    const auto pid = static_cast<pid_t>(parse_integer(entry.path().filename().string()).value_or(0));
-    if (pid != 0 && !family.contains(pid) && parent_of(entry) == ::getpid()) strays.push_back(pid);
+  for (const auto& [parent, pid] : processes_by_parent()) {
+    if (parent == ::getpid() && !family.contains(pid)) strays.push_back(pid);
   }
   return strays;
 }

@@ -8,9 +8,12 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <fstream>
+#include <sstream>
 #include <system_error>
 
 #include "common/base/error.hpp"
+#include "common/text/quantities.hpp"
 
 namespace traygrid {
 namespace {
@@ -80,6 +83,22 @@ pid_t spawn(const Spawn& request) {
                                   pointers_to(request.argv).data(), pointers_to(variables).data());
   if (error != 0) throw std::system_error(error, std::generic_category());
   return pid;
+}
+
+std::multimap<pid_t, pid_t> processes_by_parent() {
+  std::multimap<pid_t, pid_t> processes;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    const auto pid = parse_integer(entry.path().filename().string());
+    if (!pid) continue;
+    std::ostringstream text;
+    text << std::ifstream(entry.path() / "stat").rdbuf();
+    const std::string stat = text.str();  // "PID (NAME) STATE PARENT ...", where NAME may hold anything.
+    char state = 0;
+    pid_t parent = 0;
+    std::istringstream(stat.substr(stat.rfind(')') + 1)) >> state >> parent;
+    processes.emplace(parent, *pid);
+  }
+  return processes;
 }
 
 std::string describe_wait_status(int status) {

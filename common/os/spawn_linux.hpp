@@ -49,6 +49,9 @@ struct Spawn {
 // std::system_error if it cannot.
 pid_t spawn(const Spawn& request);
 
+// Every process on the machine, under the id of its parent.
+std::multimap<pid_t, pid_t> processes_by_parent();
+
 // "exited with status 3" or "was killed by signal 9 (Killed)".
 std::string describe_wait_status(int status);
 

@@ -14,11 +14,11 @@
 
 namespace traygrid {
 
-BOOST_DEFINE_ENUM_CLASS(JobState, waiting, running, done, failed, cancelled)
+BOOST_DEFINE_ENUM_CLASS(JobState, waiting, running, paused, done, failed, cancelled)
 BOOST_DEFINE_ENUM_CLASS(PackState, waiting, running, done, failed, cancelled)
-BOOST_DEFINE_ENUM_CLASS(WorkerState, ready, computing, offline)
+BOOST_DEFINE_ENUM_CLASS(WorkerState, ready, computing, paused, draining, benched, offline)
 
-inline bool has_ended(JobState state) { return state != JobState::waiting && state != JobState::running; }
+inline bool has_ended(JobState state) { return state >= JobState::done; }
 
 // Over all rounds so far. Plan steps are not counted.
 struct PackCounts {
@@ -44,7 +44,7 @@ struct JobStatus {
   std::vector<std::string> columns;
   std::map<std::string, double> figures;
   std::vector<std::string> warnings;
-  std::optional<std::string> error;  // Why the first pack that failed did.
+  std::optional<std::string> error;  // Why the job, or the first of its packs to fail, did.
   std::string submitted_at;          // ISO 8601, in UTC.
   std::optional<std::string> ended_at;
 };
@@ -97,10 +97,12 @@ struct WorkerStatus {
   std::vector<std::string> tags;
   std::vector<ComputePath> paths;  // Also those that do not work, each with its problem.
   int running = 0;
+  std::optional<std::string> reason;  // Why it is benched.
+  std::optional<JobId> reserved_for;
 };
 BOOST_DESCRIBE_STRUCT(WorkerStatus, (),
                       (id, name, state, cpus, memory_bytes, gpus, backends, version, os, processor,
-                       vector_instructions, tags, paths, running))
+                       vector_instructions, tags, paths, running, reason, reserved_for))
 
 // Why a job's packs wait, in plain words.
 struct Explanation {

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t max_label_bytes = 200;
 constexpr std::size_t max_argument_bytes = 128'000;  // Just under what Linux passes to a program.
-constexpr int max_priority = 1'000'000;
+constexpr int max_replicas = 9;
 constexpr int max_retries = 1000;
 constexpr int max_cpus = 4096;
 constexpr int max_gpus = 64;
@@ -114,6 +114,8 @@ void check_submission(const Submission& job) {
   if (!job.name.empty()) check_label("a job's name", job.name);
   check_range("priority", job.priority, -max_priority, max_priority);
   check_range("retries", job.retries, 0, max_retries);
+  check_range("max_failures", job.max_failures.value_or(0), 0, IndexSet::max_size);
+  check_range("replicas", job.replicas, 1, max_replicas);
   if (job.timeout && job.timeout->count() == 0) throw bad_input("the time-out must be longer than zero");
   check_needs(job.needs);
   check_files(job.inputs);

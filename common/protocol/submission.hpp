@@ -9,9 +9,12 @@
 
 #include "common/protocol/base_types.hpp"
 #include "common/protocol/file.hpp"
+#include "common/protocol/ids.hpp"
 #include "common/protocol/index_set.hpp"
 
 namespace traygrid {
+
+inline constexpr int max_priority = 1'000'000;
 
 // What one pack needs of a worker.
 struct Needs {
@@ -36,11 +39,18 @@ struct JobSpec {
   int priority = 0;
   std::optional<std::chrono::milliseconds> timeout;
   int retries = 2;
+  // The job stops when this many packs have failed for good; 0 for never. By default, at 20 if none has
+  // succeeded.
+  std::optional<int> max_failures;
+  int replicas = 1;        // Each pack runs on this many machines, and a majority must agree.
+  bool duplicates = true;  // Whether an idle worker may run a second copy of a straggler.
+  std::optional<JobId> after;
 
   bool is_command() const { return app == command_app().name; }
 };
 BOOST_DESCRIBE_STRUCT(JobSpec, (),
-                      (app, name, params, inputs, env, collect, needs, priority, timeout, retries))
+                      (app, name, params, inputs, env, collect, needs, priority, timeout, retries,
+                       max_failures, replicas, duplicates, after))
 
 struct Submission : JobSpec {
   std::optional<IndexSet> array;

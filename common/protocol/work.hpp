@@ -22,8 +22,9 @@ struct WorkerProfile {
   Hardware hardware;
   std::vector<std::string> tags;
   std::map<std::string, int> apps;  // The version of each.
+  bool writable_share = false;  // Its packs may write where others do, so none of them is run twice at once.
 };
-BOOST_DESCRIBE_STRUCT(WorkerProfile, (), (name, version, hardware, tags, apps))
+BOOST_DESCRIBE_STRUCT(WorkerProfile, (), (name, version, hardware, tags, apps, writable_share))
 
 struct Hello {
   int protocol = 0;
@@ -89,8 +90,9 @@ struct Lease {
   Resources resources;
   PackData data;
   std::optional<PlanInput> plan;  // Set for a plan step.
+  std::vector<Products> rivals;   // Set if the task is to compare these results of the pack.
 };
-BOOST_DESCRIBE_STRUCT(Lease, (), (attempt, job, round, index, resources, data, plan))
+BOOST_DESCRIBE_STRUCT(Lease, (), (attempt, job, round, index, resources, data, plan, rivals))
 
 enum class Outcome {
   done,
@@ -112,9 +114,10 @@ struct Result {
   std::chrono::milliseconds runtime{};
   Products products;
   std::optional<PlanOutput> plan;
+  std::vector<int> majority;  // Of a comparison: the places of the rivals that agree.
 };
 BOOST_DESCRIBE_STRUCT(Result, (),
-                      (attempt, outcome, begun, error, exit_code, backend, runtime, products, plan))
+                      (attempt, outcome, begun, error, exit_code, backend, runtime, products, plan, majority))
 
 // The blobs that an attempt made, and all that its result names.
 std::vector<Part> blobs_of(const Products& products);
@@ -125,10 +128,11 @@ struct Holdings {
   std::vector<AttemptId> queued;
   std::vector<AttemptId> running;
   std::vector<AttemptId> uploading;  // Computed: they no longer take up a slot.
+  std::vector<AttemptId> frozen;
 
   bool operator==(const Holdings&) const = default;
 };
-BOOST_DESCRIBE_STRUCT(Holdings, (), (queued, running, uploading))
+BOOST_DESCRIBE_STRUCT(Holdings, (), (queued, running, uploading, frozen))
 
 struct SyncRequest {
   std::string session;
@@ -164,9 +168,13 @@ struct SyncReply {
   std::vector<Lease> leases;
   std::vector<AttemptId> stop;    // Kill these, and report nothing.
   std::vector<AttemptId> recall;  // Return these unless they have begun.
+  std::vector<AttemptId> evict;   // Return these unless they have been computed.
+  std::vector<AttemptId> freeze;  // Suspend these, which frees their cores.
+  std::vector<AttemptId> thaw;
   std::vector<std::string> urls;
   std::chrono::milliseconds poll_time{};  // The longest that the master keeps a request.
 };
-BOOST_DESCRIBE_STRUCT(SyncReply, (), (receipts, jobs, leases, stop, recall, urls, poll_time))
+BOOST_DESCRIBE_STRUCT(SyncReply, (),
+                      (receipts, jobs, leases, stop, recall, evict, freeze, thaw, urls, poll_time))
 
 }  // namespace traygrid

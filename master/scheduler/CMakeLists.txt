@@ -1,10 +1,17 @@
 # No network, no SQL and no clock.
 traygrid_library(traygrid_scheduler
+  blame.cpp
   book.cpp
+  book_jobs.cpp
   dispatch.cpp
   explain.cpp
   job.cpp
+  offers.cpp
+  orders.cpp
+  pace.cpp
   placement.cpp
+  room.cpp
   roster.cpp
-  scheduler.cpp)
+  scheduler.cpp
+  selection.cpp)
 target_link_libraries(traygrid_scheduler PUBLIC traygrid_protocol)

@@ -6,10 +6,8 @@
 namespace traygrid::scheduler {
 namespace {
 
-Rank rank_of(const Job& job) { return {-job.terms().priority, job.terms().id}; }
-
 template <typename Map>
-const typename Map::mapped_type* find_in(const Map& map, typename Map::key_type key) {
+const typename Map::mapped_type* find_in(const Map& map, const typename Map::key_type& key) {
   const auto found = map.find(key);
   return found == map.end() ? nullptr : &found->second;
 }
@@ -27,19 +25,6 @@ void set_member(std::map<Key, std::set<AttemptId>>& index, Key key, AttemptId id
 
 }  // namespace
 
-Book::Book(const Snapshot& snapshot) : last_attempt_(snapshot.last_attempt) {
-  for (const Snapshot::Job& stored : snapshot.jobs) jobs_.emplace(stored.terms.id, stored);
-  for (const Attempt& attempt : snapshot.open_attempts) {
-    Job& job = jobs_.at(attempt.pack.job);
-    Pack& pack = job.pack(attempt.pack.index);
-    pack.attempts.push_back(attempt.id);
-    if (is_live(attempt.phase)) job.set_offered(pack, false);
-    index_attempt(attempts_[attempt.id] = attempt);
-  }
-  for (const auto& [id, job] : jobs_) touch(job);
-  touched_.clear();
-}
-
 const Job* Book::find_job(JobId id) const { return find_in(jobs_, id); }
 
 const Attempt* Book::find_attempt(AttemptId id) const { return find_in(attempts_, id); }
@@ -50,53 +35,85 @@ const std::set<AttemptId>& Book::attempts_of(WorkerId worker) const {
   return attempts != nullptr ? *attempts : none;
 }
 
-void Book::add_job(Terms terms, const IndexSet& command_indices) {
-  const JobId id = terms.id;
-  Job& job = jobs_.emplace(id, std::move(terms)).first->second;
-  job.terms().is_planned() ? job.begin_planning() : begin_round(job, {id, 1, command_indices});
-  touch(job);
+int Book::spare_copies(const Pack& pack) const {
+  const auto live = std::ranges::count_if(
+      pack.attempts, [&](AttemptId id) { return is_live(attempt(id).phase) && !attempt(id).compares; });
+  return static_cast<int>(live + std::ssize(pack.record.votes)) - job(pack.record.id.job).replicas();
 }
 
-AttemptId Book::lease(JobId job, WorkerId worker, Resources resources, Phase phase) {
-  Pack& pack = jobs_.at(job).take_pack();
+Usage Book::usage_of(const std::string& owner) const {
+  const Usage* usage = find_in(usage_, owner);
+  return usage != nullptr ? *usage : Usage{};
+}
+
+AttemptId Book::lease(JobId job_id, std::int64_t index, WorkerId worker, Resources resources, Phase phase) {
+  Job& job = jobs_.at(job_id);
+  Pack& pack = job.pack(index);
   const AttemptId id{++last_attempt_.value};
-  attempts_[id] = {.id = id, .pack = pack.record.id, .worker = worker, .resources = resources};
+  attempts_[id] = {.id = id,
+                   .pack = pack.record.id,
+                   .worker = worker,
+                   .resources = resources,
+                   .compares = job.disputed().contains(index)};
   pack.attempts.push_back(id);
+  job.usage.last_lease = usage_[job.terms().owner].last_lease = id;
   move(id, phase);
   return id;
 }
 
+// A recall comes too late for an attempt that has begun, and any directive for one that has been computed.
 void Book::move(AttemptId id, Phase phase) {
-  const PackId pack = attempts_.at(id).pack;
-  Job& job = jobs_.at(pack.job);
-  set_phase(attempts_.at(id), phase);
-  refresh_pack(job, job.pack(pack.index));
-  touch(job);
+  Attempt& attempt = attempts_.at(id);
+  const PackId pack = attempt.pack;
+  const bool stands = phase == Phase::running && attempt.directive != Directive::recall;
+  rewrite(attempt, phase, stands ? attempt.directive : Directive::proceed);
+  refresh_pack(jobs_.at(pack.job), open_pack(pack));
 }
 
-void Book::settle(const Report& report) {
-  Attempt& attempt = attempts_.at(report.attempt);
-  Job& job = jobs_.at(attempt.pack.job);
-  Pack& pack = job.pack(attempt.pack.index);
+void Book::direct(AttemptId id, Directive directive) {
+  Attempt& attempt = attempts_.at(id);
+  if (attempt.directive == directive) return;
+  rewrite(attempt, attempt.phase, directive);
+  refresh_pack(jobs_.at(attempt.pack.job), open_pack(attempt.pack));
+}
+
+PackRecord Book::settle(const Report& report, bool may_retry) {
+  Attempt& live = attempts_.at(report.attempt);
+  Job& job = jobs_.at(live.pack.job);
+  Pack& pack = job.pack(live.pack.index);
   // A lease for a free slot is counted as begun at once, and one in a queue when we hear of it. The worker
   // knows.
-  pack.record.attempts += static_cast<int>(report.begun) - static_cast<int>(attempt.begun);
-  attempt.begun = report.begun;
-  if (report.outcome == Outcome::returned) return move(report.attempt, Phase::returned);
+  if (!live.compares) pack.record.attempts += static_cast<int>(report.begun) - static_cast<int>(live.begun);
+  live.begun = report.begun;
+  if (report.outcome == Outcome::returned) {
+    move(report.attempt, Phase::returned);
+    return pack.record;
+  }
 
+  const Attempt attempt = live;
   const bool done = report.outcome == Outcome::done;
-  pack.record.worker = attempt.worker;
-  pack.record.failures += static_cast<int>(!done);
-  job.note_runtime(report.runtime);
-  set_phase(attempt, done ? Phase::done : Phase::failed);
+  rewrite(live, done ? Phase::done : Phase::failed, Directive::proceed);
+  ResultRecord result{attempt.id, attempt.pack, PackState::waiting, done && job.replicas() > 1};
+  if (!attempt.compares) pack.record.worker = attempt.worker;
+  if (!done) {
+    ++pack.record.failures;
+    if (!attempt.compares && std::ranges::count(pack.record.failed_on, attempt.worker) == 0)
+      pack.record.failed_on.push_back(attempt.worker);
+    // Another copy that is under way may yet succeed.
+    if (!may_retry && (attempt.compares || spare_copies(pack) < 0)) result.state = PackState::failed;
+  } else if (!result.voted) {
+    result.state = PackState::done;
+  } else if (const auto winner = count_vote(pack, attempt, report)) {
+    result = {winner->attempt, attempt.pack, PackState::done, true};
+    pack.record.worker = winner->worker;
+  }
 
-  const bool last_try =
-      done || report.outcome == Outcome::refused || pack.record.failures > job.terms().retries;
-  const PackState ending = done ? PackState::done : PackState::failed;
-  const ResultRecord result{report.attempt, pack.record.id, last_try ? ending : PackState::waiting};
-  last_try ? close_pack(job, pack, ending) : refresh_pack(job, pack);
-  changes_.records.emplace_back(result);
-  last_try ? advance(job, ending, report) : touch(job);
+  PackRecord record = pack.record;
+  const bool ends = result.state != PackState::waiting;
+  ends ? close_pack(job, pack, result.state) : refresh_pack(job, pack);
+  if (ends || !done) changes_.records.emplace_back(result);
+  if (ends) advance(job, record.state = result.state, report);
+  return record;
 }
 
 Book::Changes Book::take_changes() {
@@ -104,24 +121,43 @@ Book::Changes Book::take_changes() {
   return std::exchange(changes_, {});
 }
 
-void Book::index_attempt(const Attempt& attempt) {
-  set_member(by_worker_, attempt.worker, attempt.id, is_open(attempt.phase));
-  set_member(queued_, rank_of(jobs_.at(attempt.pack.job)), attempt.id, attempt.phase == Phase::queued);
+// Adds the attempt to each index that it belongs in, or takes it out of all.
+void Book::index_attempt(const Attempt& attempt, bool present) {
+  Job& job = jobs_.at(attempt.pack.job);
+  set_member(by_worker_, attempt.worker, attempt.id, present);
+  if (attempt.phase == Phase::queued) set_member(queued_, job.id(), attempt.id, present);
+  if (attempt.phase != Phase::running || attempt.directive == Directive::evict || attempt.pack.is_plan() ||
+      attempt.compares)
+    return;
+
+  const std::pair key(job.terms().priority, attempt.id);
+  present ? void(underway_.insert(key)) : void(underway_.erase(key));
+  const int cpus = attempt.is_running() ? attempt.resources.cpus : 0;
+  job.usage.cpus += present ? cpus : -cpus;
+  usage_[job.terms().owner].cpus += present ? cpus : -cpus;
 }
 
 // An attempt that is no longer open is forgotten.
-void Book::set_phase(Attempt& attempt, Phase phase) {
-  Pack& pack = jobs_.at(attempt.pack.job).pack(attempt.pack.index);
+void Book::rewrite(Attempt& attempt, Phase phase, Directive directive) {
+  Pack& pack = open_pack(attempt.pack);
+  index_attempt(attempt, false);
   attempt.phase = phase;
+  attempt.directive = directive;
   if (phase == Phase::running || phase == Phase::uploading) {
-    pack.record.attempts += static_cast<int>(!std::exchange(attempt.begun, true));
-    pack.record.worker = attempt.worker;
+    const bool begins = !std::exchange(attempt.begun, true);
+    if (begins && !attempt.compares) {
+      ++pack.record.attempts;
+      pack.record.worker = attempt.worker;
+    }
   }
-  index_attempt(attempt);
   changes_.records.emplace_back(attempt);
   changes_.workers.insert(attempt.worker);
-  if (const AttemptId id = attempt.id; !is_open(phase)) {
+  if (const AttemptId id = attempt.id; is_open(phase)) {
+    index_attempt(attempt, true);
+    since_[id] = now_;
+  } else {
     std::erase(pack.attempts, id);
+    since_.erase(id);
     attempts_.erase(id);
   }
 }
@@ -129,70 +165,42 @@ void Book::set_phase(Attempt& attempt, Phase phase) {
 // An open pack's state follows from its attempts.
 void Book::refresh_pack(Job& job, Pack& pack) {
   const auto any = [&](auto holds) {
-    return std::ranges::any_of(pack.attempts, [&](AttemptId id) { return holds(attempts_.at(id)); });
+    return std::ranges::any_of(pack.attempts, [&](AttemptId id) { return holds(attempt(id)); });
   };
-  const bool held = any([](const Attempt& attempt) { return is_live(attempt.phase); });
-  const bool running = any([](const Attempt& attempt) { return is_live(attempt.phase) && attempt.begun; });
-  job.set_offered(pack, !held);
+  const bool comparing = any([](const Attempt& each) { return each.compares && is_live(each.phase); });
+  const bool running =
+      any([](const Attempt& each) { return each.is_running() || each.phase == Phase::uploading; });
+  const bool all_voted = std::ssize(pack.record.votes) >= job.replicas();
+  changes_.work_appeared |= job.set_wants(pack, spare_copies(pack) < 0, all_voted && !comparing);
   job.set_state(pack, running ? PackState::running : PackState::waiting);
-  changes_.work_appeared |= !held;
   changes_.records.emplace_back(pack.record);
+  touch(job);
 }
 
 void Book::close_pack(Job& job, Pack& pack, PackState state) {
   while (!pack.attempts.empty()) {
     Attempt& other = attempts_.at(pack.attempts.back());
-    set_phase(other, other.phase == Phase::lapsed ? Phase::lost : Phase::stopped);
+    rewrite(other, other.phase == Phase::lapsed ? Phase::lost : Phase::stopped, Directive::proceed);
   }
   job.set_state(pack, state);
   changes_.records.emplace_back(pack.record);
   job.forget(pack);
 }
 
-void Book::begin_round(Job& job, const RoundRecord& round) {
-  job.begin_round(round);
-  changes_.records.emplace_back(round);
-}
+// Returns the winner, once all replicas are in and a majority has equal parts or has passed a comparison.
+std::optional<Vote> Book::count_vote(Pack& pack, const Attempt& attempt, const Report& report) {
+  std::vector<Vote>& votes = pack.record.votes;
+  const int replicas = job_of(attempt).replicas();
+  if (attempt.compares) return votes.at(report.majority.at(0));  // The planner is our own.
+  if (std::ssize(votes) >= replicas || std::ranges::count(votes, attempt.worker, &Vote::worker) > 0)
+    return std::nullopt;
 
-// A command's packs stand alone, so the rest go on when one fails. An app cannot do without any of its packs.
-void Book::advance(Job& job, PackState last_pack, const Report& report) {
-  const bool planned = job.terms().is_planned();
-  if (planned && last_pack == PackState::failed) return end_job(job, JobState::failed);
-  if (!job.is_round_over()) return touch(job);
-  if (!planned) return end_job(job, job.record().packs.failed > 0 ? JobState::failed : JobState::done);
-  if (job.is_planning() && report.planned_packs == 0) return end_job(job, JobState::done);
-
-  if (job.is_planning()) {
-    begin_round(
-        job, {job.terms().id, job.round(), IndexSet::one_to(report.planned_packs), report.pack_memory_bytes});
-  } else {
-    job.begin_planning();
-  }
-  touch(job);
-}
-
-void Book::end_job(Job& job, JobState state) {
-  while (!job.open_packs().empty())
-    close_pack(job, job.pack(job.open_packs().begin()->first), PackState::cancelled);
-  job.end(state);
-  changes_.records.emplace_back(job.record());
-  const Rank rank = rank_of(job);
-  offering_plans_.erase(rank);
-  offering_packs_.erase(rank);
-  touched_.erase(rank.job);
-  jobs_.erase(rank.job);
-}
-
-void Book::touch(const Job& job) {
-  const Rank rank = rank_of(job);
-  (job.is_planning() ? offering_packs_ : offering_plans_).erase(rank);
-  std::set<Rank>& offering = job.is_planning() ? offering_plans_ : offering_packs_;
-  if (job.offered() > 0) {
-    changes_.work_appeared |= offering.insert(rank).second;
-  } else {
-    offering.erase(rank);
-  }
-  touched_.insert(rank.job);
+  votes.push_back({attempt.id, attempt.worker, report.digest});
+  changes_.records.emplace_back(VoteRecord{attempt.id, attempt.pack});
+  const auto winner = std::ranges::find_if(votes, [&](const Vote& vote) {
+    return 2 * std::ranges::count(votes, vote.digest, &Vote::digest) > replicas;
+  });
+  return std::ssize(votes) == replicas && winner != votes.end() ? std::optional(*winner) : std::nullopt;
 }
 
 }  // namespace traygrid::scheduler

@@ -1,21 +1,13 @@
 // The book of unfinished jobs and open attempts. Every change to them goes through here, so that counts and
 // indexes stay true and the store gets a record of it. What to change, and when, is decided elsewhere.
+//
+// book.cpp keeps attempts and packs, and book_jobs.cpp the course of whole jobs.
 #pragma once
 
-#include <map>
-#include <set>
-
 #include "master/scheduler/job.hpp"
+#include "master/scheduler/offers.hpp"
 
 namespace traygrid::scheduler {
-
-// Orders jobs: higher priority first, then older.
-struct Rank {
-  int negated_priority = 0;
-  JobId job;
-
-  auto operator<=>(const Rank&) const = default;
-};
 
 class Book {
  public:
@@ -23,49 +15,87 @@ class Book {
   struct Changes {
     std::vector<Record> records;
     std::set<WorkerId> workers;  // Whose attempts changed.
+    std::set<JobId> newly_offered;
     bool work_appeared = false;
   };
+  // The attempts that compute or are frozen, lowest priority first, and then oldest.
+  using Underway = std::set<std::pair<int, AttemptId>>;
 
-  explicit Book(const Snapshot& snapshot);
+  Book(const Snapshot& snapshot, Time now);
 
+  Time now() const { return now_; }
+  const std::map<JobId, Job>& jobs() const { return jobs_; }
   const Job* find_job(JobId id) const;
   const Job& job(JobId id) const { return jobs_.at(id); }
+  const Job& job_of(const Attempt& attempt) const { return job(attempt.pack.job); }
+  const Pack& pack_of(const Attempt& attempt) const {
+    return job_of(attempt).open_packs().at(attempt.pack.index);
+  }
   const Attempt* find_attempt(AttemptId id) const;
   const Attempt& attempt(AttemptId id) const { return attempts_.at(id); }
   // The worker's open attempts, oldest first.
   const std::set<AttemptId>& attempts_of(WorkerId worker) const;
-  // The jobs that offer a plan step, or those that offer ordinary packs.
-  const std::set<Rank>& offering(bool plans) const { return plans ? offering_plans_ : offering_packs_; }
-  const std::map<Rank, std::set<AttemptId>>& queued() const { return queued_; }
+  // How many more live attempts the pack has than it needs: below zero while it wants a worker.
+  int spare_copies(const Pack& pack) const;
+  // How long the attempt has been running, or been frozen.
+  Time time_in_state(AttemptId id) const { return now_ - since_.at(id); }
+  Usage usage_of(const std::string& owner) const;
 
-  void add_job(Terms terms, const IndexSet& command_indices);
-  void cancel_job(JobId id) { end_job(jobs_.at(id), JobState::cancelled); }
-  AttemptId lease(JobId job, WorkerId worker, Resources resources, Phase phase);
+  // The jobs that want the planner, or those that want ordinary workers.
+  const Offers& offers(bool for_planner) const { return for_planner ? planner_offers_ : offers_; }
+  const std::map<JobId, std::set<AttemptId>>& queued() const { return queued_; }
+  const Underway& underway() const { return underway_; }
+
+  void set_time(Time now) { now_ = now; }
+
+  AttemptId lease(JobId job, std::int64_t index, WorkerId worker, Resources resources, Phase phase);
   // To any phase but `done` and `failed`.
   void move(AttemptId id, Phase phase);
-  // Ends the attempt as its worker says, and with it perhaps the pack, the round and the job.
-  void settle(const Report& report);
+  void direct(AttemptId id, Directive directive);
+  // Ends the attempt as its worker says, and with it perhaps the pack, the round and the job. A failure is
+  // final unless `may_retry`. Returns the pack's record as it now stands.
+  PackRecord settle(const Report& report, bool may_retry);
+  void set_work(JobId job, bool gpu, Seconds work) { jobs_.at(job).work.at(gpu ? 1 : 0) = work; }
+
+  void add_job(Terms terms, const IndexSet& command_indices);
+  // Takes the job anew from the store, where its failed packs have been opened again.
+  void reload_job(const Snapshot::Job& stored);
+  void set_paused(JobId id, bool paused);
+  void set_priority(JobId id, int priority);
+  void end_job(JobId id, JobState state, std::optional<std::string> error = {});
+  void fail_for_prerequisite(JobId id);
 
   Changes take_changes();
 
  private:
-  void index_attempt(const Attempt& attempt);
-  void set_phase(Attempt& attempt, Phase phase);
+  Pack& open_pack(const PackId& id) { return jobs_.at(id.job).pack(id.index); }
+  void index_attempt(const Attempt& attempt, bool present);
+  void rewrite(Attempt& attempt, Phase phase, Directive directive);
   void refresh_pack(Job& job, Pack& pack);
   void close_pack(Job& job, Pack& pack, PackState state);
+  std::optional<Vote> count_vote(Pack& pack, const Attempt& attempt, const Report& report);
+
+  Job& adopt(Job job, const std::vector<Attempt>& attempts);
+  std::vector<Attempt> attempts_of(const Job& job) const;
   void begin_round(Job& job, const RoundRecord& round);
   void advance(Job& job, PackState last_pack, const Report& report);
-  void end_job(Job& job, JobState state);
+  std::vector<JobId> retire(Job& job, JobState state, std::optional<std::string> error);
+  void withdraw(JobId id);
   void touch(const Job& job);
 
+  Time now_;
   std::map<JobId, Job> jobs_;
   std::map<AttemptId, Attempt> attempts_;
   AttemptId last_attempt_;
 
+  std::map<AttemptId, Time> since_;
+  std::map<std::string, Usage> usage_;
   std::map<WorkerId, std::set<AttemptId>> by_worker_;
-  std::map<Rank, std::set<AttemptId>> queued_;
-  std::set<Rank> offering_plans_;
-  std::set<Rank> offering_packs_;
+  std::map<JobId, std::set<AttemptId>> queued_;
+  Underway underway_;
+  std::multimap<JobId, JobId> successors_;
+  Offers offers_;
+  Offers planner_offers_;
 
   Changes changes_;
   std::set<JobId> touched_;

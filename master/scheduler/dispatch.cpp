@@ -2,110 +2,252 @@
 
 #include <algorithm>
 
+#include "master/scheduler/pace.hpp"
 #include "master/scheduler/placement.hpp"
 
 namespace traygrid::scheduler {
 namespace {
 
-using Seconds = std::chrono::duration<double>;
+using namespace std::chrono_literals;
 
-constexpr Seconds queue_horizon{1};
+constexpr Seconds queue_horizon = 1s;
 constexpr std::int64_t max_queue_per_slot = 64;
+constexpr std::size_t remembered_data_keys = 16;
+constexpr std::size_t stragglers_examined = 256;
+constexpr Time longest_freeze = 10min;
 
-// How many packs may wait behind each running one. None near the job's end, where free slots should have
-// them.
-std::int64_t queue_depth(const Job& job, int pool_cpus) {
-  const auto runtime = job.typical_runtime();
+// How many packs may wait behind a running one. None near the job's end, where free slots should have them.
+std::int64_t queue_depth(const Job& job, std::optional<Seconds> runtime, int pool_cpus) {
   if (!runtime) return 0;
-  const double fitting = queue_horizon / std::max(*runtime, queue_horizon / max_queue_per_slot);
-  return std::min(std::max<std::int64_t>(static_cast<std::int64_t>(fitting), 1),
-                  job.offered() / pool_cpus / 2);
+  const auto fitting =
+      static_cast<std::int64_t>(queue_horizon / std::max(*runtime, queue_horizon / max_queue_per_slot));
+  return std::min(std::max<std::int64_t>(fitting, 1), job.offered() / pool_cpus / 2);
+}
+
+Fit fit_of(const Job& job, const Worker& worker) {
+  return [&job, &worker](const Resources& free) { return place(job.terms(), worker.offer, free); };
+}
+
+bool holds_data(const Worker& worker, const Job& job) {
+  return std::ranges::count(worker.data_keys, job.terms().data_key) > 0;
 }
 
 }  // namespace
 
-void Dispatcher::feed(Worker& worker) {
-  Resources free = free_resources(worker);
-  while (free.cpus > 0 && lease_next(worker, free)) {
-  }
-  roster_.set_hungry(worker, worker.polling && free.cpus > 0);
+void Dispatcher::clear(const Worker& worker) {
   if (worker.offer.planner) return;
-  queue_ahead(worker);
-  recall_for(worker, free);
-}
-
-void Dispatcher::feed_the_hungry() {
-  const std::set<WorkerId>& hungry = roster_.hungry();
-  for (auto next = hungry.begin(); next != hungry.end();) {
-    if (book_.offering(true).empty() && book_.offering(false).empty()) return;
-    feed(roster_.at(*next++));
-  }
-}
-
-void Dispatcher::recall_below(int priority) {
-  for (const auto& [rank, attempts] : book_.queued()) {
-    if (-rank.negated_priority >= priority) continue;
-    for (const AttemptId id : attempts) recall(id);
-  }
-}
-
-Resources Dispatcher::free_resources(const Worker& worker) const {
-  Resources free = resources_of(worker.offer.profile.hardware);
+  std::vector<std::pair<AttemptId, Directive>> changes;
   for (const AttemptId id : book_.attempts_of(worker.id)) {
-    if (const Attempt& attempt = book_.attempt(id); attempt.phase == Phase::running)
-      free.take(attempt.resources);
+    const Attempt& attempt = book_.attempt(id);
+    const Job& job = book_.job_of(attempt);
+    if (attempt.phase == Phase::queued && (job.paused || !selection_.serves(worker, job))) {
+      changes.emplace_back(id, Directive::recall);
+    } else if (attempt.phase == Phase::running && worker.mode == Mode::disabled) {
+      changes.emplace_back(id, Directive::evict);
+    } else if (attempt.is_frozen() && job.paused && worker.mode == Mode::draining) {
+      changes.emplace_back(id, Directive::evict);  // Or the worker would never be drained.
+    } else if (attempt.is_running() && job.paused) {
+      changes.emplace_back(id, way_to_displace(book_, attempt));
+    }
   }
-  return free;
+  for (const auto& [id, directive] : changes) book_.direct(id, directive);
 }
 
-bool Dispatcher::lease_next(const Worker& worker, Resources& free) {
-  for (const Rank rank : book_.offering(worker.offer.planner)) {
-    if (const auto share = place(book_.job(rank.job).terms(), worker.offer, free)) {
-      book_.lease(rank.job, worker.id, *share, Phase::running);
-      free.take(*share);
-      return true;
-    }
+void Dispatcher::feed(Worker& worker) {
+  std::vector<Pick> picks = selection_.picks(worker);
+  while (thaw_next(worker, picks) || lease_next(worker, picks)) picks = selection_.picks(worker);
+
+  const Resources free = free_resources(book_, worker);
+  roster_.set_hungry(worker, free.cpus > 0);
+  if (worker.offer.planner) return;
+  if (!picks.empty()) queue_ahead(worker, picks);
+  if (free.cpus > 0 && !recall_for(worker, free) && picks.empty()) relieve_stragglers(worker);
+}
+
+// Those that hold the first job's data come first, and then the fastest.
+void Dispatcher::feed_the_hungry() {
+  const Offers& offers = book_.offers(false);
+  const auto all_taken = [&] { return offers.empty() && book_.offers(true).empty(); };
+  if (all_taken()) return;
+  std::vector<std::tuple<bool, bool, double, std::int64_t>> heap;
+  for (const WorkerId id : roster_.hungry()) {
+    const Worker& worker = roster_.at(id);
+    const bool has_data = !offers.empty() && holds_data(worker, book_.job(offers.begin()->job));
+    heap.emplace_back(worker.offer.planner, has_data, worker.speeds[0].factor, -id.value);
+  }
+  for (std::ranges::make_heap(heap); !heap.empty() && !all_taken(); heap.pop_back()) {
+    std::ranges::pop_heap(heap);
+    feed(roster_.at({-std::get<std::int64_t>(heap.back())}));
+  }
+}
+
+void Dispatcher::make_way_for(JobId id) {
+  const Offers& offers = book_.offers(false);
+  if (!offers.contains(id)) return;
+  const Job& job = book_.job(id);
+
+  std::vector<AttemptId> in_the_way;
+  for (const auto& [other_id, attempts] : book_.queued()) {
+    if (other_id == id || book_.job(other_id).terms().priority > job.terms().priority) continue;
+    std::ranges::copy_if(attempts, std::back_inserter(in_the_way), [&](AttemptId each) {
+      const Attempt& attempt = book_.attempt(each);
+      return selection_.serves(roster_.at(attempt.worker), job) &&
+             !deserves_queue(book_.job(other_id), attempt.resources, job);
+    });
+  }
+  for (const AttemptId attempt : in_the_way) book_.direct(attempt, Directive::recall);
+
+  const Book::Underway& underway = book_.underway();
+  for (auto next = underway.begin();
+       next != underway.end() && next->first < job.terms().priority && offers.contains(id);) {
+    const auto key = *next;
+    if (Worker& worker = roster_.at(book_.attempt(key.second).worker); worker.polling) feed(worker);
+    next = underway.upper_bound(key);
+  }
+}
+
+// A frozen pack goes on before any new one of its priority.
+bool Dispatcher::thaw_next(const Worker& worker, const std::vector<Pick>& picks) {
+  for (const AttemptId id : book_.attempts_of(worker.id)) {
+    const Attempt& attempt = book_.attempt(id);
+    if (!attempt.is_frozen() || book_.job_of(attempt).paused) continue;
+    const Job& job = book_.job_of(attempt);
+    const bool outranked = std::ranges::any_of(picks, [&](const Pick& pick) {
+      return pick.job->terms().priority > job.terms().priority &&
+             find_room(book_, worker, *pick.job, fit_of(*pick.job, worker));
+    });
+    const Resources cores{.cpus = attempt.resources.cpus};
+    const auto room = find_room(book_, worker, job, [&](const Resources& free) {
+      return free.covers(cores) ? std::optional(cores) : std::nullopt;
+    });
+    if (outranked || !room) continue;
+    vacate(worker, *room);
+    book_.direct(id, Directive::proceed);
+    return true;
   }
   return false;
 }
 
-// A queued pack gets the same share as a running one, so it is sure to fit when that one ends.
-void Dispatcher::queue_ahead(const Worker& worker) {
-  const std::set<Rank>& offering = book_.offering(false);
-  const auto best = std::ranges::find_if(
-      offering, [&](Rank rank) { return !unmet_need(book_.job(rank.job).terms(), worker.offer); });
-  if (best == offering.end()) return;
-  const Job& job = book_.job(best->job);
-
-  std::vector<Resources> shares;
-  std::int64_t queued = 0;
-  for (const AttemptId id : book_.attempts_of(worker.id)) {
-    const Attempt& attempt = book_.attempt(id);
-    if (attempt.phase == Phase::queued) ++queued;
-    if (attempt.phase == Phase::running && attempt.pack.job == job.terms().id)
-      shares.push_back(attempt.resources);
+bool Dispatcher::lease_next(Worker& worker, const std::vector<Pick>& picks) {
+  for (const Pick& pick : picks) {
+    const auto room = find_room(book_, worker, *pick.job, fit_of(*pick.job, worker));
+    if (!room && must_wait_for(worker, *pick.job)) return false;
+    if (!room || (!worker.offer.planner && would_hold_up(book_, roster_, *pick.job, worker, room->share)))
+      continue;
+    lease(worker, pick, *room);
+    return true;
   }
-  const std::int64_t wanted = queue_depth(job, roster_.pool().cpus) * std::ssize(shares);
-  for (; queued < wanted && job.offered() > 0; ++queued) {
-    book_.lease(job.terms().id, worker.id, shares[queued % std::ssize(shares)], Phase::queued);
+  return false;
+}
+
+// A job that runs nowhere, and lacks only cores or memory here, would starve if smaller packs kept filling
+// the gaps.
+bool Dispatcher::must_wait_for(const Worker& worker, const Job& job) const {
+  Resources emptied = resources_of(worker.offer.profile.hardware);
+  emptied.gpus = free_resources(book_, worker).gpus;
+  return job.usage.cpus == 0 && place(job.terms(), worker.offer, emptied);
+}
+
+void Dispatcher::lease(Worker& worker, const Pick& pick, const Room& room) {
+  vacate(worker, room);
+  book_.lease(pick.job->id(), pick.index, worker.id, room.share, Phase::running);
+  if (pick.job->terms().data_key.empty() || holds_data(worker, *pick.job)) return;
+  worker.data_keys.push_back(pick.job->terms().data_key);
+  if (worker.data_keys.size() > remembered_data_keys) worker.data_keys.pop_front();
+}
+
+// The worker would fill the room from its queue, so that goes too.
+void Dispatcher::vacate(const Worker& worker, const Room& room) {
+  if (room.victims.empty()) return;
+  for (const auto& [id, directive] : room.victims) book_.direct(id, directive);
+  for (const AttemptId id : std::set(book_.attempts_of(worker.id))) {
+    if (book_.attempt(id).phase == Phase::queued) book_.direct(id, Directive::recall);
   }
 }
 
-void Dispatcher::recall_for(const Worker& idle, Resources free) {
-  for (const auto& [rank, attempts] : book_.queued()) {
-    if (free.cpus == 0) return;
-    for (const AttemptId id : attempts) {
-      const auto share = place(book_.job(rank.job).terms(), idle.offer, free);
-      if (!share) break;
-      if (book_.attempt(id).worker != idle.id && recall(id)) free.take(*share);
+// A queued pack gets the same share as a running one, so it is sure to fit when that one ends.
+void Dispatcher::queue_ahead(const Worker& worker, const std::vector<Pick>& picks) {
+  if (worker.standing.has_doubts()) return;
+  std::vector<Attempt> running;
+  std::map<JobId, std::int64_t> room;
+  for (const AttemptId id : book_.attempts_of(worker.id)) {
+    const Attempt& attempt = book_.attempt(id);
+    if (attempt.is_running()) running.push_back(attempt);
+    if (attempt.phase == Phase::queued) --room[attempt.pack.job];
+    if (attempt.is_frozen() && !book_.job_of(attempt).paused &&
+        book_.job_of(attempt).terms().priority >= picks.front().job->terms().priority)
+      return;
+  }
+  for (const Attempt& model : running) {
+    const Job& job = book_.job_of(model);
+    const bool picked = std::ranges::count(picks, &job, &Pick::job) > 0;
+    if (!picked || !deserves_queue(job, model.resources, *picks.front().job)) continue;
+    if (would_hold_up(book_, roster_, job, worker, model.resources)) continue;
+    std::int64_t& wanted = room[job.id()] +=
+        queue_depth(job, expected_time(job, worker, model.resources), roster_.pool().cpus);
+    for (; wanted > 0; --wanted) {
+      const auto index = selection_.next_pack(worker, job);
+      if (!index) break;
+      book_.lease(job.id(), *index, worker.id, model.resources, Phase::queued);
     }
   }
 }
 
-bool Dispatcher::recall(AttemptId id) {
-  Worker& holder = roster_.at(book_.attempt(id).worker);
-  to_tell_.insert(holder.id);
-  return holder.recalled.insert(id).second;
+// Whether `job` would win a share back that it gave up, against `first`.
+bool Dispatcher::deserves_queue(const Job& job, const Resources& share, const Job& first) const {
+  const Terms& own = job.terms();
+  const Terms& other = first.terms();
+  if (own.id == other.id || own.priority != other.priority) return own.priority >= other.priority;
+  if (own.owner == other.owner) return job.usage.cpus - share.cpus < first.usage.cpus;
+  return book_.usage_of(own.owner).cpus - share.cpus < book_.usage_of(other.owner).cpus;
+}
+
+// True if a pack is on its way back for this worker.
+bool Dispatcher::recall_for(const Worker& idle, Resources free) {
+  std::vector<AttemptId> wanted;
+  for (const auto& [job_id, attempts] : book_.queued()) {
+    const Job& job = book_.job(job_id);
+    if (book_.offers(false).contains(job_id) || !selection_.serves(idle, job) || idle.standing.has_doubts())
+      continue;
+    for (const AttemptId id : attempts) {
+      const auto share = place(job.terms(), idle.offer, free);
+      if (!share) break;
+      const Attempt& attempt = book_.attempt(id);
+      if (attempt.directive == Directive::recall || !selection_.may_take(idle, job, book_.pack_of(attempt)))
+        continue;
+      wanted.push_back(id);
+      free.take(*share);
+    }
+  }
+  for (const AttemptId id : wanted) book_.direct(id, Directive::recall);
+  return !wanted.empty();
+}
+
+// Each call looks at a bounded number of attempts, and the next goes on from there.
+void Dispatcher::relieve_stragglers(Worker& idle) {
+  const Book::Underway& underway = book_.underway();
+  for (std::size_t left = std::min(underway.size(), stragglers_examined); left > 0 && !underway.empty();
+       --left) {
+    const auto next = underway.upper_bound(straggler_cursor_);
+    straggler_cursor_ = next == underway.end() ? *underway.begin() : *next;
+    relieve(idle, book_.attempt(straggler_cursor_.second));
+  }
+}
+
+void Dispatcher::relieve(Worker& idle, const Attempt& attempt) {
+  const Job& job = book_.job_of(attempt);
+  const Pack& pack = book_.pack_of(attempt);
+  if (job.paused || book_.spare_copies(pack) != 0 || !selection_.serves(idle, job)) return;
+  if (!selection_.may_take(idle, job, pack) || std::ranges::count(pack.record.failed_on, idle.id) > 0) return;
+  const bool may_copy = job.terms().duplicates && !idle.offer.profile.writable_share &&
+                        !roster_.at(attempt.worker).offer.profile.writable_share;
+  const auto share = place(job.terms(), idle.offer, free_resources(book_, idle));
+  if (!share || !is_straggling(book_, roster_, attempt, idle, *share)) return;
+  if (may_copy) {
+    lease(idle, {&job, attempt.pack.index}, {*share});
+  } else if (attempt.is_frozen() && book_.time_in_state(attempt.id) > longest_freeze) {
+    book_.direct(attempt.id, Directive::evict);
+  }
 }
 
 }  // namespace traygrid::scheduler

@@ -1,35 +1,44 @@
 // Who gets which pack.
 //
-// A worker's free slots are filled from the best-ranked job that fits. A worker that is busy with a job may
-// also queue about a second's worth of that job's packs, so that it never waits for the master between two.
-// Queued packs are recalled as soon as a job of higher priority or an idle worker has a better claim.
+// A worker's slots go to the packs whose turn it is, and jobs of higher priority take them from lower ones. A
+// busy worker may queue about a second's worth of packs, so that it never waits for the master between two;
+// they are recalled when someone has a better claim. A worker with nothing to do runs second copies of
+// stragglers.
 #pragma once
 
-#include "master/scheduler/book.hpp"
-#include "master/scheduler/roster.hpp"
+#include "master/scheduler/room.hpp"
+#include "master/scheduler/selection.hpp"
 
 namespace traygrid::scheduler {
 
 class Dispatcher {
  public:
-  // Workers that must be told of a recall are added to `to_tell`.
-  Dispatcher(Book& book, Roster& roster, std::set<WorkerId>& to_tell)
-      : book_(book), roster_(roster), to_tell_(to_tell) {}
+  Dispatcher(Book& book, Roster& roster) : book_(book), roster_(roster), selection_(book, roster) {}
 
+  // Takes off the worker what a pause or its own mode no longer allows there.
+  void clear(const Worker& worker);
+  // For a worker that waits for an answer.
   void feed(Worker& worker);
   void feed_the_hungry();
-  void recall_below(int priority);
+  // For a job that has begun to want workers, and has had what is free.
+  void make_way_for(JobId id);
 
  private:
-  Resources free_resources(const Worker& worker) const;
-  bool lease_next(const Worker& worker, Resources& free);
-  void queue_ahead(const Worker& worker);
-  void recall_for(const Worker& idle, Resources free);
-  bool recall(AttemptId id);
+  bool thaw_next(const Worker& worker, const std::vector<Pick>& picks);
+  bool lease_next(Worker& worker, const std::vector<Pick>& picks);
+  bool must_wait_for(const Worker& worker, const Job& job) const;
+  void lease(Worker& worker, const Pick& pick, const Room& room);
+  void vacate(const Worker& worker, const Room& room);
+  void queue_ahead(const Worker& worker, const std::vector<Pick>& picks);
+  bool deserves_queue(const Job& job, const Resources& share, const Job& first) const;
+  bool recall_for(const Worker& idle, Resources free);
+  void relieve_stragglers(Worker& idle);
+  void relieve(Worker& idle, const Attempt& attempt);
 
   Book& book_;
   Roster& roster_;
-  std::set<WorkerId>& to_tell_;
+  Selection selection_;
+  Book::Underway::value_type straggler_cursor_;
 };
 
 }  // namespace traygrid::scheduler

@@ -25,6 +25,10 @@ BOOST_DESCRIBE_ENUM(Phase, queued, running, uploading, lapsed, done, failed, ret
 inline bool is_live(Phase phase) { return phase < Phase::lapsed; }
 inline bool is_open(Phase phase) { return phase <= Phase::lapsed; }
 
+// What the master wants of a live attempt, beyond its worker's own course.
+enum class Directive { proceed, recall, freeze, evict };
+BOOST_DESCRIBE_ENUM(Directive, proceed, recall, freeze, evict)
+
 struct Attempt {
   AttemptId id;
   PackId pack;
@@ -32,7 +36,21 @@ struct Attempt {
   Resources resources;
   Phase phase = Phase::queued;
   bool begun = false;
+  Directive directive = Directive::proceed;
+  bool compares = false;  // It compares the pack's replicas, and does not compute it.
+
+  // Whether it takes up its share of its worker.
+  bool is_running() const { return phase == Phase::running && directive < Directive::freeze; }
+  bool is_frozen() const { return directive == Directive::freeze; }
 };
+
+// One replica's result, waiting for the others.
+struct Vote {
+  AttemptId attempt;
+  WorkerId worker;
+  std::string digest;
+};
+BOOST_DESCRIBE_STRUCT(Vote, (), (attempt, worker, digest))
 
 struct PackRecord {
   PackId id;
@@ -40,13 +58,22 @@ struct PackRecord {
   int attempts = 0;  // Runs begun.
   int failures = 0;
   std::optional<WorkerId> worker;
+  std::vector<WorkerId> failed_on;
+  std::vector<Vote> votes;
 };
 
-// The result that this call reports for `attempt` is now the pack's.
+// The result that this call reports for `attempt` is to be kept as a vote.
+struct VoteRecord {
+  AttemptId attempt;
+  PackId pack;
+};
+
+// The result of `attempt` is now the pack's. It is in this call, unless it is a vote.
 struct ResultRecord {
   AttemptId attempt;
   PackId pack;
   PackState state = PackState::done;
+  bool voted = false;
 };
 
 struct RoundRecord {
@@ -61,12 +88,28 @@ struct JobRecord {
   JobState state = JobState::waiting;
   int round = 1;
   PackCounts packs;
+  int priority = 0;
+  std::optional<std::string> error;  // Why the job was stopped, where no single pack says so.
+};
 
-  bool operator==(const JobRecord&) const = default;
+enum class Mode {
+  enabled,
+  draining,  // It finishes the packs that it has begun, and gets no more.
+  disabled,  // It hands them back.
+};
+BOOST_DESCRIBE_ENUM(Mode, enabled, draining, disabled)
+
+// What an admin has decided about a worker.
+struct WorkerRecord {
+  WorkerId id;
+  Mode mode = Mode::enabled;
+  std::optional<JobId> reserved_for;  // Until that job ends.
+  bool removed = false;
 };
 
 // Each holds the whole new state of its row.
-using Record = std::variant<Attempt, PackRecord, ResultRecord, RoundRecord, JobRecord>;
+using Record =
+    std::variant<Attempt, PackRecord, VoteRecord, ResultRecord, RoundRecord, JobRecord, WorkerRecord>;
 
 struct Answer {
   WorkerId worker;
@@ -74,6 +117,14 @@ struct Answer {
   std::vector<Attempt> leases;
   std::vector<AttemptId> stop;
   std::vector<AttemptId> recall;
+  std::vector<AttemptId> evict;
+  std::vector<AttemptId> freeze;
+  std::vector<AttemptId> thaw;
+
+  bool empty() const {
+    return receipts.empty() && leases.empty() && stop.empty() && recall.empty() && evict.empty() &&
+           freeze.empty() && thaw.empty();
+  }
 };
 
 struct Effects {

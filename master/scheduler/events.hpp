@@ -28,6 +28,11 @@ struct Terms {
   Needs needs;
   int priority = 0;
   int retries = 0;
+  std::optional<int> max_failures;
+  int replicas = 1;
+  bool duplicates = true;
+  std::optional<JobId> after;
+  std::string data_key;  // The same for jobs that have the same bulk input; empty if it has none.
 
   // Whether plan steps make its rounds. A command has one round, known from the start.
   bool is_planned() const { return app != command_app().name; }
@@ -46,6 +51,9 @@ struct Report {
   Time runtime{};
   std::int64_t planned_packs = 0;
   std::uint64_t pack_memory_bytes = 0;
+  std::string error;
+  std::string digest;  // Of its products, where the job has replicas.
+  std::vector<int> majority;
 };
 
 struct Call {

@@ -2,55 +2,128 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "common/protocol/enum_names.hpp"
 #include "common/text/quantities.hpp"
 #include "master/scheduler/placement.hpp"
 
 namespace traygrid::scheduler {
 namespace {
 
+constexpr std::size_t most_named = 5;
+
 struct Survey {
-  int fitting = 0;
+  int serving = 0;
   std::set<std::string> unmet;
-  std::set<JobId> rivals;  // The jobs that fitting workers are busy with.
+  std::vector<std::string> withheld;  // Workers that fit but do not serve, each with its reason.
+  std::set<JobId> rivals;             // The jobs that the serving workers are busy with.
 };
 
+std::string why_withheld(const Worker& worker, Time now) {
+  const std::string& name = worker.offer.profile.name;
+  if (worker.mode != Mode::enabled) return fmt::format("{} is {}", name, name_of(worker.mode));
+  if (worker.standing.is_benched(now)) return name + " is benched";
+  return fmt::format("{} is reserved for job {}", name, worker.reserved_for.value());
+}
+
 Survey survey_workers(const Scheduler& scheduler, const Job& job) {
+  const Book& book = scheduler.book();
   Survey survey;
   for (const auto& [id, worker] : scheduler.roster().all()) {
     if (!worker.online || worker.offer.planner) continue;
     if (const auto need = unmet_need(job.terms(), worker.offer)) {
       survey.unmet.insert(*need);
-      continue;
+    } else if (!Selection(book, scheduler.roster()).serves(worker, job)) {
+      survey.withheld.push_back(why_withheld(worker, book.now()));
+    } else {
+      ++survey.serving;
+      for (const AttemptId attempt : book.attempts_of(id)) {
+        if (book.attempt(attempt).is_running()) survey.rivals.insert(book.attempt(attempt).pack.job);
+      }
     }
-    ++survey.fitting;
-    for (const AttemptId attempt : scheduler.book().attempts_of(id))
-      survey.rivals.insert(scheduler.book().attempt(attempt).pack.job);
   }
   return survey;
 }
 
-std::string name_rivals(std::set<JobId> rivals, JobId own) {
-  const bool with_own = rivals.erase(own) > 0;
-  if (rivals.empty()) return "this job's other packs";
-  return fmt::format("{}job{} {}", with_own ? "this job and " : "", rivals.size() > 1 ? "s" : "",
-                     fmt::join(rivals, ", "));
+std::string some_of(std::vector<std::string> names) {
+  if (names.size() > most_named) {
+    const std::string rest = fmt::format("and {} more", names.size() - most_named);
+    names.resize(most_named);
+    names.push_back(rest);
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+std::string name_rivals(const Book& book, const std::set<JobId>& rivals, const Job& own) {
+  std::vector<std::string> names;
+  for (const JobId id : rivals) {
+    const int priority = book.job(id).terms().priority;
+    const std::string rank = priority > own.terms().priority ? fmt::format(" (priority {})", priority) : "";
+    names.push_back(id == own.id() ? "this job's other packs" : fmt::format("job {}{}", id, rank));
+  }
+  return some_of(names);
 }
 
 }  // namespace
 
 Explanation explain(const Scheduler& scheduler, const Job& job) {
-  if (scheduler.roster().machines() == 0) {
+  if (job.paused) return {true, fmt::format("it is paused; 'traygrid resume {}' lets it go on", job.id())};
+  if (job.blocked)
+    return {true, fmt::format("it comes after job {}, which has not ended", *job.terms().after)};
+  if (scheduler.roster().machines() == 0)
     return {false, "no worker is connected; start one with 'traygrid-worker --join INVITE'"};
-  }
+
   const Survey survey = survey_workers(scheduler, job);
-  if (survey.fitting == 0) {
+  if (survey.serving == 0 && survey.withheld.empty()) {
     return {false, fmt::format("no connected worker has {}", fmt::join(survey.unmet, ", or else "))};
   }
+  if (survey.serving == 0)
+    return {false, "the workers that could run it take no packs of it: " + some_of(survey.withheld)};
+  if (survey.serving < job.terms().replicas) {
+    return {false, fmt::format("its {} replicas need as many workers, and only {} can run it",
+                               job.terms().replicas, survey.serving)};
+  }
   if (job.is_planning()) return {true, fmt::format("round {} is being planned", job.round())};
-  if (job.record().packs.waiting == 0) return {true, "nothing waits: all unfinished packs are running"};
+  if (job.counts().waiting == 0) return {true, "nothing waits: all unfinished packs are running"};
   if (survey.rivals.empty()) return {true, "its packs go out when a worker next calls"};
-  return {true, fmt::format("the {} that can run it {} busy with {}", counted(survey.fitting, "worker"),
-                            survey.fitting == 1 ? "is" : "are", name_rivals(survey.rivals, job.terms().id))};
+  return {true,
+          fmt::format("the {} that can run it {} busy with {}", counted(survey.serving, "worker"),
+                      survey.serving == 1 ? "is" : "are", name_rivals(scheduler.book(), survey.rivals, job))};
+}
+
+WorkerStatus describe(const Scheduler& scheduler, const Worker& worker) {
+  const Book& book = scheduler.book();
+  const WorkerProfile& profile = worker.offer.profile;
+  const Hardware& hardware = profile.hardware;
+  WorkerStatus status{.id = worker.id,
+                      .name = profile.name,
+                      .cpus = hardware.cpus,
+                      .memory_bytes = hardware.memory_bytes,
+                      .gpus = hardware.gpus,
+                      .version = profile.version,
+                      .os = hardware.os,
+                      .processor = hardware.processor,
+                      .vector_instructions = hardware.vector_instructions,
+                      .tags = profile.tags,
+                      .paths = hardware.paths};
+  std::ranges::copy_if(all_backends, std::back_inserter(status.backends), [&](Backend backend) {
+    return std::ranges::any_of(
+        hardware.paths, [&](const ComputePath& path) { return path.backend == backend && path.usable(); });
+  });
+  for (const AttemptId id : book.attempts_of(worker.id)) {
+    if (book.attempt(id).is_running() || book.attempt(id).phase == Phase::uploading) ++status.running;
+  }
+  if (Selection(book, scheduler.roster()).reservation_of(worker) != nullptr)
+    status.reserved_for = worker.reserved_for;
+  if (worker.standing.is_benched(book.now())) status.reason = worker.standing.bench_reason(book.now());
+
+  status.state = status.running > 0 ? WorkerState::computing : WorkerState::ready;
+  if (status.reason) status.state = WorkerState::benched;
+  if (worker.mode != Mode::enabled)
+    status.state = worker.mode == Mode::draining ? WorkerState::draining : WorkerState::paused;
+  if (!worker.online) status.state = WorkerState::offline;
+  return status;
 }
 
 }  // namespace traygrid::scheduler

@@ -11,10 +11,9 @@ Job::Job(const Snapshot::Job& stored) : Job(stored.terms) {
   round_ = stored.record.round - 1;
   stored.round ? begin_round(*stored.round) : begin_planning();
   counts_ = stored.record.packs;
-  for (const PackRecord& record : stored.open_packs) {
-    open_[record.id.index] = {record, {}};
-    offered_again_.insert(record.id.index);
-  }
+  paused = stored.record.state == JobState::paused;
+  terms_.priority = stored.record.priority;
+  for (const PackRecord& record : stored.open_packs) open_[record.id.index] = {record, {}};
   if (stored.last_index) next_fresh_ = indices_.after(*stored.last_index);
   // Earlier rounds have no unfinished packs, so those that are not open are this round's fresh ones.
   fresh_ = (planning_ ? 1 : counts_.waiting + counts_.running) - std::ssize(open_);
@@ -24,7 +23,8 @@ JobRecord Job::record() const {
   const bool plan_runs =
       planning_ && !open_.empty() && open_.begin()->second.record.state == PackState::running;
   const JobState unfinished = counts_.running > 0 || plan_runs ? JobState::running : JobState::waiting;
-  JobRecord record{terms_.id, ending_.value_or(unfinished), round_, counts_};
+  JobRecord record{terms_.id, ending_.value_or(paused ? JobState::paused : unfinished), round_, counts_,
+                   terms_.priority};
   if (ending_) record.packs.cancelled += std::exchange(record.packs.waiting, 0);
   return record;
 }
@@ -47,20 +47,21 @@ void Job::begin_round(const RoundRecord& round) {
   counts_.total += fresh_;
   counts_.waiting += fresh_;
   terms_.needs.memory_bytes = std::max(asked_memory_bytes_, round.pack_memory_bytes);
-  typical_runtime_.reset();
+  work = {};
 }
 
-Pack& Job::take_pack() {
-  assert(offered() > 0);
-  if (!offered_again_.empty()) return open_.at(offered_again_.extract(offered_again_.begin()).value());
-  const std::int64_t index = *std::exchange(next_fresh_, indices_.after(*next_fresh_));
+Pack& Job::pack(std::int64_t index) {
+  if (index != next_fresh_) return open_.at(index);
+  next_fresh_ = indices_.after(index);
   --fresh_;
   return open_[index] = {.record = {.id = {terms_.id, round_, index}}};
 }
 
-void Job::set_offered(const Pack& pack, bool offered) {
-  offered_again_.erase(pack.record.id.index);
-  if (offered) offered_again_.insert(pack.record.id.index);
+bool Job::set_wants(const Pack& pack, bool worker, bool comparison) {
+  const std::int64_t index = pack.record.id.index;
+  if (!worker) offered_again_.erase(index);
+  if (!comparison) disputed_.erase(index);
+  return (worker && offered_again_.insert(index).second) || (comparison && disputed_.insert(index).second);
 }
 
 void Job::set_state(Pack& pack, PackState state) {
@@ -69,14 +70,8 @@ void Job::set_state(Pack& pack, PackState state) {
 }
 
 void Job::forget(const Pack& pack) {
-  const std::int64_t index = pack.record.id.index;
-  offered_again_.erase(index);
-  open_.erase(index);
-}
-
-void Job::note_runtime(Time runtime) {
-  constexpr double weight = 0.2;
-  typical_runtime_ = weight * runtime + (1 - weight) * typical_runtime_.value_or(runtime);
+  set_wants(pack, false, false);
+  open_.erase(std::int64_t{pack.record.id.index});
 }
 
 void Job::count(PackState state, std::int64_t change) {

@@ -4,6 +4,7 @@
 // cursor.
 #pragma once
 
+#include <array>
 #include <map>
 #include <set>
 
@@ -11,9 +12,19 @@
 
 namespace traygrid::scheduler {
 
+using Seconds = std::chrono::duration<double>;
+
 struct Pack {
   PackRecord record;
-  std::vector<AttemptId> attempts;  // The open ones.
+  std::vector<AttemptId> attempts;  // The open ones, oldest first.
+};
+
+// How much of the grid a user or a job has. Whoever has less comes first, and then whoever has waited longer.
+struct Usage {
+  int cpus = 0;
+  AttemptId last_lease;
+
+  auto operator<=>(const Usage&) const = default;
 };
 
 class Job {
@@ -21,30 +32,42 @@ class Job {
   explicit Job(Terms terms);
   explicit Job(const Snapshot::Job& stored);
 
+  bool paused = false;
+  bool blocked = false;  // By the job that it comes after.
+  Usage usage;
+  // The time that a pack of this round takes at speed 1, on cores alone and with a GPU; nothing until one has
+  // ended.
+  std::array<std::optional<Seconds>, 2> work;
+
+  JobId id() const { return terms_.id; }
   // With the memory that the round's plan asks for.
   const Terms& terms() const { return terms_; }
   JobRecord record() const;
+  const PackCounts& counts() const { return counts_; }
   int round() const { return round_; }
   bool is_planning() const { return planning_; }
   bool is_round_over() const { return !next_fresh_ && open_.empty(); }
-  // Packs that nobody holds.
-  std::int64_t offered() const { return fresh_ + std::ssize(offered_again_); }
+  int replicas() const { return planning_ ? 1 : terms_.replicas; }
 
+  // The packs that want a worker: open ones, and then those from the cursor on.
+  std::int64_t offered() const { return fresh_ + std::ssize(offered_again_); }
+  const std::set<std::int64_t>& offered_again() const { return offered_again_; }
+  std::optional<std::int64_t> next_fresh() const { return next_fresh_; }
+  // The packs whose replicas want comparing.
+  const std::set<std::int64_t>& disputed() const { return disputed_; }
+
+  void set_priority(int priority) { terms_.priority = priority; }
   void begin_planning();
   void begin_round(const RoundRecord& round);
   void end(JobState state) { ending_ = state; }
 
-  // The offered pack with the lowest index.
-  Pack& take_pack();
-  Pack& pack(std::int64_t index) { return open_.at(index); }
+  // An open pack, or the next fresh one, which this opens.
+  Pack& pack(std::int64_t index);
   const std::map<std::int64_t, Pack>& open_packs() const { return open_; }
-  void set_offered(const Pack& pack, bool offered);
+  // True if the pack wants someone that it did not want before.
+  bool set_wants(const Pack& pack, bool worker, bool comparison);
   void set_state(Pack& pack, PackState state);
   void forget(const Pack& pack);
-
-  // A moving average over the round's packs; nothing before the first has ended.
-  std::optional<std::chrono::duration<double>> typical_runtime() const { return typical_runtime_; }
-  void note_runtime(Time runtime);
 
  private:
   void count(PackState state, std::int64_t change);
@@ -60,7 +83,7 @@ class Job {
   std::int64_t fresh_ = 0;
   std::map<std::int64_t, Pack> open_;
   std::set<std::int64_t> offered_again_;
-  std::optional<std::chrono::duration<double>> typical_runtime_;
+  std::set<std::int64_t> disputed_;
 };
 
 }  // namespace traygrid::scheduler

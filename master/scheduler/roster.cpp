@@ -5,8 +5,16 @@
 namespace traygrid::scheduler {
 
 Worker& Roster::enrol(WorkerId id, Offer offer) {
-  if (workers_.contains(id)) set_offline(at(id));
-  return workers_[id] = {.id = id, .offer = std::move(offer)};
+  Worker& worker = workers_[id];
+  worker.id = id;
+  set_offline(worker);
+  worker.offer = std::move(offer);
+  return worker;
+}
+
+void Roster::remove(Worker& worker) {
+  set_offline(worker);
+  workers_.erase(WorkerId{worker.id});
 }
 
 void Roster::hear(Worker& worker, Time now) {

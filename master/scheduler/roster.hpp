@@ -1,24 +1,41 @@
 // The workers: who is connected, who waits for an answer, and whose time is up.
 #pragma once
 
+#include <array>
+#include <deque>
 #include <map>
 #include <set>
 
-#include "master/scheduler/events.hpp"
+#include "master/scheduler/blame.hpp"
+#include "master/scheduler/effects.hpp"
 
 namespace traygrid::scheduler {
+
+// Of one core or one GPU, against other workers'.
+struct Speed {
+  double factor = 1;
+  int samples = 0;
+};
 
 struct Worker {
   WorkerId id;
   Offer offer;
+  Mode mode = Mode::enabled;
+  std::optional<JobId> reserved_for;
+
+  Standing standing;
+  std::array<Speed, 2> speeds;  // On cores alone, and with a GPU.
+  std::deque<std::string>
+      data_keys;  // Of the jobs that it has lately run, whose inputs it should still hold.
+
   bool online = false;
   // The time by which it must be answered if `polling`, and otherwise by which it must call.
   Time deadline{};
   Time last_call{};
   bool polling = false;
-  std::set<AttemptId> held;  // As of its last call.
+  std::set<AttemptId> held;    // As of its last call.
+  std::set<AttemptId> frozen;  // Likewise.
   std::vector<Receipt> receipts;
-  std::set<AttemptId> recalled;
 };
 
 class Roster {
@@ -27,11 +44,14 @@ class Roster {
 
   const std::map<WorkerId, Worker>& all() const { return workers_; }
   Worker& at(WorkerId id) { return workers_.at(id); }
+  const Worker& at(WorkerId id) const { return workers_.at(id); }
   // The connected machines, which the planner is not one of.
   int machines() const { return machines_; }
   const Resources& pool() const { return pool_; }
 
+  // A worker that is known keeps its mode, its standing and its speeds.
   Worker& enrol(WorkerId id, Offer offer);
+  void remove(Worker& worker);
   // Gives the worker a full lease term from `now`.
   void hear(Worker& worker, Time now);
   void begin_poll(Worker& worker);

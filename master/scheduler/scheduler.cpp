@@ -3,20 +3,24 @@
 #include <algorithm>
 #include <utility>
 
-#include "master/scheduler/dispatch.hpp"
+#include "master/scheduler/pace.hpp"
 
 namespace traygrid::scheduler {
 
 Scheduler::Scheduler(Settings settings, const Snapshot& snapshot, Time now)
-    : now_(now), book_(snapshot), roster_(settings) {
-  for (const auto& [id, offer] : snapshot.workers) roster_.enrol(id, offer);
+    : book_(snapshot, now), roster_(settings) {
+  for (const auto& [offer, record] : snapshot.workers) {
+    Worker& worker = roster_.enrol(record.id, offer);
+    worker.mode = record.mode;
+    worker.reserved_for = record.reserved_for;
+  }
   for (const Attempt& attempt : snapshot.open_attempts) {
     if (is_live(attempt.phase)) roster_.hear(roster_.at(attempt.worker), now);
   }
 }
 
 Effects Scheduler::on_time(Time now) {
-  now_ = now;
+  book_.set_time(now);
   while (Worker* worker = roster_.overdue(now)) {
     if (worker->polling) {
       answer(*worker, true);
@@ -28,33 +32,37 @@ Effects Scheduler::on_time(Time now) {
   return conclude();
 }
 
-Effects Scheduler::on_job_submitted(Terms terms, const IndexSet& command_indices) {
+Effects Scheduler::on_job_submitted(Terms terms, const IndexSet& command_indices, bool doomed) {
+  const JobId id = terms.id;
   book_.add_job(std::move(terms), command_indices);
+  if (doomed) book_.fail_for_prerequisite(id);
   return conclude();
 }
 
-Effects Scheduler::on_job_cancelled(JobId id) {
-  if (book_.find_job(id) != nullptr) book_.cancel_job(id);
+Effects Scheduler::on_job_retried(const Snapshot::Job& stored) {
+  book_.reload_job(stored);
   return conclude();
 }
 
 Effects Scheduler::on_hello(WorkerId id, Offer offer, const std::vector<AttemptId>& kept) {
   Worker& worker = roster_.enrol(id, std::move(offer));
-  roster_.hear(worker, now_);
+  roster_.hear(worker, book_.now());
   release(worker, Phase::lost, kept);
   return conclude();
 }
 
 Effects Scheduler::on_call(WorkerId id, const Call& call) {
   Worker& worker = roster_.at(id);
-  roster_.hear(worker, now_);
+  roster_.hear(worker, book_.now());
   for (const Report& report : call.reports)
     worker.receipts.push_back({report.attempt, receive(worker, report)});
 
   worker.held.clear();
   note_holdings(worker, call.holdings.queued, Phase::queued);
   note_holdings(worker, call.holdings.running, Phase::running);
+  note_holdings(worker, call.holdings.frozen, Phase::running);
   note_holdings(worker, call.holdings.uploading, Phase::uploading);
+  worker.frozen = {call.holdings.frozen.begin(), call.holdings.frozen.end()};
 
   if (call.leaving) {
     release(worker, Phase::returned, call.holdings.uploading);
@@ -73,12 +81,38 @@ Effects Scheduler::on_hang_up(WorkerId id) {
   return conclude();
 }
 
-Verdict Scheduler::receive(const Worker& worker, const Report& report) {
+Verdict Scheduler::receive(Worker& worker, const Report& report) {
   const Attempt* attempt = book_.find_attempt(report.attempt);
   if (attempt == nullptr) return Verdict::closed;
   if (attempt->worker != worker.id) return Verdict::not_yours;
-  book_.settle(report);
+  if (report.outcome == Outcome::done && !worker.offer.planner)
+    learn_pace(book_, worker, *attempt, report.runtime);
+  const PackRecord pack = book_.settle(report, may_retry(*attempt, report));
+  if (!worker.offer.planner) assign_blame(worker, report, pack);
   return Verdict::accepted;
+}
+
+// A failed pack goes to a machine that it has not failed on, and is given up when there is none. Only where
+// it has never had a second machine does it try the same one again.
+bool Scheduler::may_retry(const Attempt& attempt, const Report& report) const {
+  const Job& job = book_.job_of(attempt);
+  const PackRecord& pack = book_.pack_of(attempt).record;
+  if (report.outcome != Outcome::failed || pack.failures >= job.terms().retries) return false;
+  const bool only_here = std::ranges::count(pack.failed_on, attempt.worker) == std::ssize(pack.failed_on);
+  return only_here || attempt.compares ||
+         Selection(book_, roster_).has_untried_worker(job, pack, attempt.worker);
+}
+
+void Scheduler::assign_blame(Worker& worker, const Report& report, const PackRecord& pack) {
+  if (report.outcome == Outcome::done) worker.standing.note_success();
+  if (report.outcome == Outcome::failed) worker.standing.note_failure(pack.id, report.error, book_.now());
+  const bool fails_everywhere = pack.state == PackState::failed && pack.failed_on.size() > 1;
+  for (const WorkerId id : pack.failed_on) {
+    if (!roster_.all().contains(id)) continue;
+    if (report.outcome == Outcome::done) roster_.at(id).standing.note_success_elsewhere(pack.id, book_.now());
+    if (fails_everywhere) roster_.at(id).standing.note_failure_elsewhere(pack.id);
+    to_tell_.insert(id);
+  }
 }
 
 // A worker that wakes with a lapsed attempt under way may go on: the first result counts, whoever brings it.
@@ -110,42 +144,42 @@ Answer Scheduler::compose_answer(Worker& worker) {
   for (const AttemptId id : open) {
     const Attempt& attempt = book_.attempt(id);
     if (is_live(attempt.phase) && !worker.held.contains(id)) answer.leases.push_back(attempt);
+    if (attempt.directive == Directive::recall) answer.recall.push_back(id);
+    if (attempt.directive == Directive::evict) answer.evict.push_back(id);
+    if (attempt.is_frozen() && !worker.frozen.contains(id)) answer.freeze.push_back(id);
+    if (attempt.is_running() && worker.frozen.contains(id)) answer.thaw.push_back(id);
   }
-  std::erase_if(worker.recalled,
-                [&](AttemptId id) { return !open.contains(id) || book_.attempt(id).phase != Phase::queued; });
-  answer.recall.assign(worker.recalled.begin(), worker.recalled.end());
   return answer;
 }
 
 void Scheduler::answer(Worker& worker, bool even_if_empty) {
   Answer answer = compose_answer(worker);
-  const bool empty =
-      answer.receipts.empty() && answer.leases.empty() && answer.stop.empty() && answer.recall.empty();
-  if (empty && !even_if_empty) return;
+  if (answer.empty() && !even_if_empty) return;
   roster_.end_poll(worker);
   effects_.answers.push_back(std::move(answer));
 }
 
-// Hands out whatever the event has made possible, and answers the workers that now have news.
+// Hands out whatever the event has made possible, which may make more possible, and answers those who have
+// news.
 Effects Scheduler::conclude() {
-  Dispatcher dispatcher(book_, roster_, to_tell_);
-  const auto gather = [&] {
+  std::set<WorkerId> seen_to;
+  for (bool settled = false; !settled;) {
     Book::Changes changes = book_.take_changes();
     std::ranges::move(changes.records, std::back_inserter(effects_.records));
     to_tell_.merge(changes.workers);
-    return changes.work_appeared;
-  };
+    std::erase_if(to_tell_, [&](WorkerId id) { return !roster_.all().contains(id); });
 
-  const bool work_appeared = gather();
-  if (work_appeared) dispatcher.feed_the_hungry();
-  for (const WorkerId id : std::set(to_tell_)) {
-    if (Worker& worker = roster_.at(id); worker.polling) dispatcher.feed(worker);
+    const std::size_t told_before = seen_to.size();
+    if (changes.work_appeared) dispatcher_.feed_the_hungry();
+    for (const WorkerId id : to_tell_) {
+      if (!seen_to.insert(id).second) continue;
+      Worker& worker = roster_.at(id);
+      dispatcher_.clear(worker);
+      if (worker.polling) dispatcher_.feed(worker);
+    }
+    for (const JobId id : changes.newly_offered) dispatcher_.make_way_for(id);
+    settled = changes.records.empty() && !changes.work_appeared && seen_to.size() == told_before;
   }
-  if (const auto& offering = book_.offering(false); work_appeared && !offering.empty()) {
-    dispatcher.recall_below(-offering.begin()->negated_priority);
-  }
-  gather();
-
   for (const WorkerId id : std::exchange(to_tell_, {})) {
     if (Worker& worker = roster_.at(id); worker.polling) answer(worker, false);
   }

@@ -5,8 +5,8 @@
 // away and makes another from what the store holds.
 #pragma once
 
-#include "master/scheduler/book.hpp"
-#include "master/scheduler/roster.hpp"
+#include "master/scheduler/dispatch.hpp"
+#include "master/scheduler/orders.hpp"
 
 namespace traygrid::scheduler {
 
@@ -14,10 +14,16 @@ class Scheduler {
  public:
   // Workers that hold leases get a fresh term, for they may have computed on while the master was away.
   Scheduler(Settings settings, const Snapshot& snapshot, Time now);
+  Scheduler(const Scheduler&) = delete;
 
   Effects on_time(Time now);
-  Effects on_job_submitted(Terms terms, const IndexSet& command_indices);
-  Effects on_job_cancelled(JobId id);
+  // `doomed` if the job comes after one that has ended without success.
+  Effects on_job_submitted(Terms terms, const IndexSet& command_indices, bool doomed = false);
+  // The store has opened the job's failed packs again.
+  Effects on_job_retried(const Snapshot::Job& stored);
+  // Throws not_found, having changed nothing, for a worker that is not on the roster.
+  Effects on_order(const Order& order);
+
   Effects on_hello(WorkerId id, Offer offer, const std::vector<AttemptId>& kept);
   // Takes the place of the worker's last call. It is answered now or, if there is nothing to say, by a later
   // event.
@@ -29,16 +35,28 @@ class Scheduler {
   const Roster& roster() const { return roster_; }
 
  private:
-  Verdict receive(const Worker& worker, const Report& report);
+  void obey(const Pause& order);
+  void obey(const Resume& order);
+  void obey(const Cancel& order);
+  void obey(const SetPriority& order);
+  void obey(const SetMode& order);
+  void obey(const Reserve& order);
+  void obey(const RemoveWorker& order);
+  Worker& machine(WorkerId id);
+  void record(const Worker& worker, bool removed = false);
+
+  Verdict receive(Worker& worker, const Report& report);
+  bool may_retry(const Attempt& attempt, const Report& report) const;
+  void assign_blame(Worker& worker, const Report& report, const PackRecord& pack);
   void note_holdings(Worker& worker, const std::vector<AttemptId>& ids, Phase phase);
   void release(const Worker& worker, Phase phase, const std::vector<AttemptId>& except = {});
   Answer compose_answer(Worker& worker);
   void answer(Worker& worker, bool even_if_empty);
   Effects conclude();
 
-  Time now_;
   Book book_;
   Roster roster_;
+  Dispatcher dispatcher_{book_, roster_};
   std::set<WorkerId> to_tell_;
   Effects effects_;
 };

@@ -1,8 +1,6 @@
 // The stored state from which a scheduler starts.
 #pragma once
 
-#include <map>
-
 #include "master/scheduler/effects.hpp"
 #include "master/scheduler/events.hpp"
 
@@ -17,8 +15,13 @@ struct Snapshot {
     std::vector<PackRecord> open_packs;
   };
 
+  struct Worker {
+    Offer offer;
+    WorkerRecord record;
+  };
+
   std::vector<Job> jobs;  // Those that have not ended.
-  std::map<WorkerId, Offer> workers;
+  std::vector<Worker> workers;
   std::vector<Attempt> open_attempts;
   AttemptId last_attempt;
 };

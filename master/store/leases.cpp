@@ -5,6 +5,18 @@
 namespace traygrid::store {
 namespace {
 
+// In the order of the pack's votes, by whose places the comparison answers.
+void add_rivals(Database& database, const PackId& pack, Lease& lease) {
+  const auto votes = database.one<std::vector<scheduler::Vote>>(
+      "SELECT votes FROM packs WHERE job = ? AND round = ? AND idx = ?", pack);
+  for (const scheduler::Vote& vote : votes.value()) {
+    const auto result = database.one<Result>(
+        "SELECT result FROM votes WHERE job = ? AND round = ? AND idx = ? AND attempt = ?", pack,
+        vote.attempt);
+    lease.rivals.push_back(result.value().products);
+  }
+}
+
 void add_plan_input(Database& database, Lease& lease) {
   PlanOutput last = load_plan(database, lease.job).value_or(PlanOutput{});
   lease.plan = {.state = std::move(last.state),
@@ -22,6 +34,10 @@ void add_plan_input(Database& database, Lease& lease) {
 }
 
 }  // namespace
+
+void add_pack_data(Database& database, const PackId& pack, const PackData& data) {
+  database.run("INSERT INTO pack_data VALUES (?, ?, ?, ?)", pack, data);
+}
 
 JobBrief load_brief(Database& database, JobId job) {
   return database.one<JobBrief>("SELECT brief FROM briefs WHERE job = ?", job).value();
@@ -41,6 +57,7 @@ Lease load_lease(Database& database, const scheduler::Attempt& attempt) {
   Lease lease{attempt.id, pack.job,          pack.round,
               pack.index, attempt.resources, load_pack_data(database, pack)};
   if (pack.is_plan()) add_plan_input(database, lease);
+  if (attempt.compares) add_rivals(database, pack, lease);
   return lease;
 }
 

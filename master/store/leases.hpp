@@ -6,6 +6,8 @@
 
 namespace traygrid::store {
 
+void add_pack_data(Database& database, const PackId& pack, const PackData& data);
+
 JobBrief load_brief(Database& database, JobId job);
 PackData load_pack_data(Database& database, const PackId& pack);
 // The job's latest plan, without its packs.

@@ -1,5 +1,7 @@
 #include "master/store/ledger.hpp"
 
+#include <algorithm>
+
 #include "master/store/blob_rows.hpp"
 #include "master/store/leases.hpp"
 
@@ -9,16 +11,14 @@ namespace {
 using scheduler::Attempt;
 using scheduler::JobRecord;
 using scheduler::PackRecord;
-using scheduler::ResultRecord;
-using scheduler::RoundRecord;
 using scheduler::Snapshot;
 
 scheduler::Terms terms_of(const JobBrief& brief, const std::string& owner) {
-  return {brief.id, owner, brief.app, brief.app_version, brief.needs, brief.priority, brief.retries};
-}
-
-void add_pack_data(Database& database, const PackId& pack, const PackData& data) {
-  database.run("INSERT INTO pack_data VALUES (?, ?, ?, ?)", pack, data);
+  const std::vector<Part> blobs = blobs_of(brief.inputs);
+  const std::string data_key = blobs.empty() ? "" : std::ranges::max(blobs, {}, &Part::size).sha256;
+  return {brief.id,       owner,         brief.app,          brief.app_version, brief.needs,
+          brief.priority, brief.retries, brief.max_failures, brief.replicas,    brief.duplicates,
+          brief.after,    data_key};
 }
 
 void add_command_data(Database& database, JobId id, const Submission& job) {
@@ -36,76 +36,6 @@ void add_command_data(Database& database, JobId id, const Submission& job) {
   }
 }
 
-class RecordWriter {
- public:
-  RecordWriter(Database& database, std::span<const Result> results)
-      : database_(database), results_(results) {}
-
-  void operator()(const Attempt& attempt) {
-    database_.run(
-        "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, iif(?, unixepoch(), NULL), iif(?, NULL, "
-        "unixepoch()))"
-        "  ON CONFLICT DO UPDATE SET phase = excluded.phase, ended_at = excluded.ended_at,"
-        "    begun_at = coalesce(begun_at, excluded.begun_at)",
-        attempt.id, attempt.pack, attempt.worker, attempt.resources.cpus, attempt.resources.gpus,
-        attempt.resources.memory_bytes, attempt.phase, attempt.begun, is_open(attempt.phase));
-  }
-
-  void operator()(const PackRecord& pack) {
-    database_.run(
-        "INSERT INTO packs (job, round, idx, state, attempts, failures, worker) VALUES (?, ?, ?, ?, ?, ?, ?)"
-        "  ON CONFLICT DO UPDATE SET state = excluded.state, attempts = excluded.attempts,"
-        "    failures = excluded.failures, worker = excluded.worker",
-        pack.id, pack.state, pack.attempts, pack.failures, pack.worker);
-  }
-
-  void operator()(const ResultRecord& record) {
-    // Records come in the order of the results.
-    while (results_.front().attempt != record.attempt) results_ = results_.subspan(1);
-    const Result& result = results_.front();
-    const auto error = result.outcome == Outcome::done ? std::nullopt : std::optional(result.error);
-    database_.run(
-        "UPDATE packs SET backend = ?, exit_code = ?, error = ?, runtime_ms = ?, products = ?"
-        "  WHERE job = ? AND round = ? AND idx = ?",
-        result.backend, result.exit_code, error, result.runtime, result.products, record.pack);
-    claim_result_blobs(database_, record.pack, result);
-    if (record.state == PackState::failed) note_failure(record.pack, result.error);
-    if (record.state == PackState::done && record.pack.is_plan()) save_plan(record.pack, *result.plan);
-  }
-
-  void operator()(const RoundRecord& round) {
-    database_.run("INSERT INTO rounds VALUES (?, ?, ?, ?)", round.job, round.round, round.indices,
-                  round.pack_memory_bytes);
-  }
-
-  void operator()(const JobRecord& job) {
-    const PackCounts& packs = job.packs;
-    database_.run(
-        "UPDATE jobs SET state = ?, round = ?, waiting = ?, running = ?, done = ?, failed = ?, cancelled = ?,"
-        "  ended_at = iif(?, unixepoch(), NULL) WHERE id = ?",
-        job.state, job.round, packs.waiting, packs.running, packs.done, packs.failed, packs.cancelled,
-        has_ended(job.state), job.id);
-  }
-
- private:
-  void note_failure(const PackId& pack, const std::string& error) {
-    database_.run("UPDATE jobs SET error = ? WHERE id = ? AND error IS NULL",
-                  pack.is_plan() ? error : fmt::format("pack {}: {}", pack.index, error), pack.job);
-  }
-
-  void save_plan(const PackId& step, PlanOutput plan) {
-    std::int64_t index = 0;
-    for (const PackData& data : std::exchange(plan.packs, {}))
-      add_pack_data(database_, {step.job, step.round, ++index}, data);
-    database_.run("INSERT OR REPLACE INTO plans VALUES (?, ?)", step.job, plan);
-    database_.run("UPDATE jobs SET figures = ?, warnings = ? WHERE id = ?", plan.figures, plan.warnings,
-                  step.job);
-  }
-
-  Database& database_;
-  std::span<const Result> results_;
-};
-
 void load_round(Database& database, Snapshot::Job& job) {
   const JobId id = job.record.id;
   const int round = job.record.round;
@@ -117,30 +47,29 @@ void load_round(Database& database, Snapshot::Job& job) {
   job.last_index =
       database.one<std::int64_t>("SELECT max(idx) FROM packs WHERE job = ? AND round = ?", id, round);
   Rows rows = database.query(
-      "SELECT job, round, idx, state, attempts, failures, worker FROM packs"
+      "SELECT job, round, idx, state, attempts, failures, worker, failed_on, votes FROM packs"
       "  WHERE job = ? AND round = ? AND state IN ('waiting', 'running')",
       id, round);
   while (rows.next()) {
     PackRecord& pack = job.open_packs.emplace_back();
-    rows.into(pack.id, pack.state, pack.attempts, pack.failures, pack.worker);
+    rows.into(pack.id, pack.state, pack.attempts, pack.failures, pack.worker, pack.failed_on, pack.votes);
   }
 }
 
-std::vector<Snapshot::Job> load_open_jobs(Database& database) {
-  std::vector<Snapshot::Job> jobs;
+Snapshot::Job load_job(Database& database, JobId id) {
+  Snapshot::Job job{.record = {.id = id}};
+  JobRecord& record = job.record;
   Rows rows = database.query(
-      "SELECT id, state, round, waiting + running + done + failed + cancelled, waiting, running, done, "
+      "SELECT state, round, priority, waiting + running + done + failed + cancelled, waiting, running, done, "
       "failed,"
-      "  cancelled, owner FROM jobs WHERE ended_at IS NULL");
-  while (rows.next()) {
-    Snapshot::Job& job = jobs.emplace_back();
-    PackCounts& packs = job.record.packs;
-    rows.into(job.record.id, job.record.state, job.record.round, packs.total, packs.waiting, packs.running,
-              packs.done, packs.failed, packs.cancelled);
-    job.terms = terms_of(load_brief(database, job.record.id), rows.take<std::string>());
-    load_round(database, job);
-  }
-  return jobs;
+      "  cancelled, owner FROM jobs WHERE id = ?",
+      id);
+  rows.next();
+  rows.into(record.state, record.round, record.priority, record.packs.total, record.packs.waiting,
+            record.packs.running, record.packs.done, record.packs.failed, record.packs.cancelled);
+  job.terms = terms_of(load_brief(database, id), rows.take<std::string>());
+  load_round(database, job);
+  return job;
 }
 
 }  // namespace
@@ -163,27 +92,46 @@ scheduler::Terms add_job(Database& database, const NewJob& job) {
   return terms_of(brief, job.owner);
 }
 
-void write_records(Database& database, const std::vector<scheduler::Record>& records,
-                   std::span<const Result> results) {
-  RecordWriter writer(database, results);
-  for (const scheduler::Record& record : records) std::visit(writer, record);
+std::optional<JobState> state_of(Database& database, JobId job) {
+  return database.one<JobState>("SELECT state FROM jobs WHERE id = ?", job);
+}
+
+// A job that was stopped for its failures has cancelled packs too, which never had their chance.
+Snapshot::Job reopen_failed_packs(Database& database, JobId job) {
+  database.run(
+      "DELETE FROM votes WHERE (job, round, idx) IN"
+      "  (SELECT job, round, idx FROM packs WHERE job = ? AND state IN ('failed', 'cancelled'))",
+      job);
+  database.run(
+      "UPDATE packs SET state = 'waiting', failures = 0, failed_on = '[]', votes = '[]'"
+      "  WHERE job = ? AND state IN ('failed', 'cancelled')",
+      job);
+  database.run(
+      "UPDATE jobs SET state = iif(state = 'failed', 'waiting', state), waiting = waiting + failed + "
+      "cancelled,"
+      "  failed = 0, cancelled = 0, error = NULL, ended_at = NULL WHERE id = ?",
+      job);
+  return load_job(database, job);
 }
 
 Snapshot load_snapshot(Database& database) {
-  Snapshot snapshot{.jobs = load_open_jobs(database)};
-  for (Rows rows = database.query("SELECT id, profile, planner FROM workers WHERE profile IS NOT NULL");
+  Snapshot snapshot;
+  for (const JobId id : database.all<JobId>("SELECT id FROM jobs WHERE ended_at IS NULL ORDER BY id"))
+    snapshot.jobs.push_back(load_job(database, id));
+  for (Rows rows = database.query(
+           "SELECT id, mode, reserved_for, profile, planner FROM workers WHERE profile IS NOT NULL");
        rows.next();) {
-    scheduler::Offer& offer = snapshot.workers[rows.take<WorkerId>()];
-    rows.into(offer.profile, offer.planner);
+    auto& [offer, record] = snapshot.workers.emplace_back();
+    rows.into(record.id, record.mode, record.reserved_for, offer.profile, offer.planner);
   }
   Rows rows = database.query(
-      "SELECT id, job, round, idx, worker, cpus, gpus, memory_bytes, phase, begun_at IS NOT NULL FROM "
-      "attempts"
-      "  WHERE ended_at IS NULL");
+      "SELECT id, job, round, idx, worker, cpus, gpus, memory_bytes, phase, begun_at IS NOT NULL, directive,"
+      "  compares FROM attempts WHERE ended_at IS NULL ORDER BY id");
   while (rows.next()) {
     Attempt& attempt = snapshot.open_attempts.emplace_back();
     rows.into(attempt.id, attempt.pack, attempt.worker, attempt.resources.cpus, attempt.resources.gpus,
-              attempt.resources.memory_bytes, attempt.phase, attempt.begun);
+              attempt.resources.memory_bytes, attempt.phase, attempt.begun, attempt.directive,
+              attempt.compares);
   }
   snapshot.last_attempt = database.one<AttemptId>("SELECT seq FROM sqlite_sequence WHERE name = 'attempts'")
                               .value_or(AttemptId{});

@@ -1,7 +1,5 @@
-// The scheduler's state on disk: new jobs, the records of each event, and the way back to a snapshot.
+// The scheduler's state on disk: new jobs, and the way back to a snapshot.
 #pragma once
-
-#include <span>
 
 #include "master/scheduler/snapshot.hpp"
 #include "master/store/database.hpp"
@@ -18,9 +16,9 @@ struct NewJob {
 std::optional<JobId> find_repeated_job(Database& database, const NewJob& job);
 scheduler::Terms add_job(Database& database, const NewJob& job);
 
-// `results` are those of the call that led to the records.
-void write_records(Database& database, const std::vector<scheduler::Record>& records,
-                   std::span<const Result> results);
+std::optional<JobState> state_of(Database& database, JobId job);
+// For a job that is neither done nor cancelled.
+scheduler::Snapshot::Job reopen_failed_packs(Database& database, JobId job);
 
 scheduler::Snapshot load_snapshot(Database& database);
 

@@ -53,8 +53,11 @@ void Agent::run(const std::stop_token& stop) {
 
 SyncRequest Agent::compose() const {
   SyncRequest request;
-  for (const auto& [attempt, pack] : held_)
-    (pack.seat ? request.holdings.running : request.holdings.queued).push_back(attempt);
+  Holdings& holdings = request.holdings;
+  for (const auto& [attempt, pack] : held_) {
+    auto& unfrozen = pack.seat || pack.started ? holdings.running : holdings.queued;
+    (pack.frozen ? holdings.frozen : unfrozen).push_back(attempt);
+  }
   for (const auto& [id, job] : jobs_) request.known_jobs.push_back(id);
   outbox_.fill(request);
   return request;
@@ -65,10 +68,7 @@ void Agent::receive(const SyncReply& reply) {
   for (const AttemptId attempt : reply.stop) drop(attempt);
   for (const JobBrief& job : reply.jobs) jobs_[job.id] = job;
   for (const Lease& lease : reply.leases) take_lease(lease);
-  for (const AttemptId attempt : reply.recall) {
-    if (held_.contains(attempt) && !held_.at(attempt).seat)
-      finish({.attempt = attempt, .outcome = Outcome::returned, .begun = false});
-  }
+  obey(reply);
   forget_idle_jobs();
   if (!settings_.master_blobs && std::exchange(urls_, reply.urls) != reply.urls) {
     master_.learn_urls(urls_);
@@ -79,6 +79,28 @@ void Agent::receive(const SyncReply& reply) {
 void Agent::take_lease(const Lease& lease) {
   if (held_.contains(lease.attempt) || outbox_.contains(lease.attempt) || !jobs_.contains(lease.job)) return;
   fetch_inputs(held_[lease.attempt] = {.lease = lease});
+}
+
+void Agent::obey(const SyncReply& reply) {
+  const auto for_held = [&](const std::vector<AttemptId>& attempts, auto act) {
+    for (const AttemptId attempt : attempts) {
+      if (held_.contains(attempt)) act(attempt, held_.at(attempt));
+    }
+  };
+  const auto hand_back = [&](AttemptId attempt, const Held& pack) {
+    runners_.stop(attempt);
+    finish({.attempt = attempt, .outcome = Outcome::returned, .begun = pack.started.has_value()});
+  };
+  for_held(reply.recall, [&](AttemptId attempt, const Held& pack) {
+    if (!pack.seat && !pack.started) hand_back(attempt, pack);
+  });
+  for_held(reply.evict, hand_back);
+  for_held(reply.freeze, [&](AttemptId attempt, Held& pack) {
+    pack.frozen = true;
+    pack.seat.reset();
+    runners_.set_frozen(attempt, true);
+  });
+  for_held(reply.thaw, [](AttemptId /*attempt*/, Held& pack) { pack.frozen = false; });
 }
 
 void Agent::fetch_inputs(Held& pack) {
@@ -108,8 +130,7 @@ void Agent::fetch_inputs(Held& pack) {
 
 // A pack takes its seat even while its inputs are on their way, so that the master and we count alike.
 void Agent::start_what_fits() {
-  const Hardware& hardware = hello_.profile.hardware;
-  Resources free = resources_of(hardware);
+  Resources free = resources_of(hello_.profile.hardware);
   std::set<std::string> taken_gpus;
   const auto occupy = [&](const Held& pack) {
     free.take(pack.lease.resources);
@@ -119,8 +140,8 @@ void Agent::start_what_fits() {
     if (pack.seat) occupy(pack);
   }
   for (auto& [attempt, pack] : held_) {
-    if (!pack.seat && free.covers(pack.lease.resources)) {
-      pack.seat = choose_seat(hardware, taken_gpus, jobs_.at(pack.lease.job), pack.lease);
+    if (!pack.seat && !pack.frozen && free.covers(pack.lease.resources)) {
+      seat(pack, taken_gpus);
       if (pack.seat) occupy(pack);
     }
     if (pack.seat && pack.has_inputs && !pack.started) {
@@ -131,12 +152,17 @@ void Agent::start_what_fits() {
   }
 }
 
+void Agent::seat(Held& pack, const std::set<std::string>& taken_gpus) {
+  pack.seat = choose_seat(hello_.profile.hardware, taken_gpus, jobs_.at(pack.lease.job), pack.lease);
+  if (pack.seat && pack.started) runners_.set_frozen(pack.lease.attempt, false);
+}
+
 // A runner times a command itself, so as to keep its output; an app's pack can only be killed from outside.
 void Agent::enforce_timeouts() {
   for (auto next = held_.begin(); next != held_.end();) {
     const Held& pack = next++->second;
     const JobBrief& job = jobs_.at(pack.lease.job);
-    if (!job.timeout || job.is_command() || pack.lease.plan || !pack.started ||
+    if (!job.timeout || job.is_command() || settings_.master_blobs || !pack.started ||
         Clock::now() - *pack.started < *job.timeout)
       continue;
     runners_.stop(pack.lease.attempt);

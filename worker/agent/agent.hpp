@@ -1,7 +1,10 @@
-// The life of each pack on this worker: queued, seated, computed by a runner, and then left to the outbox.
+// The life of each pack on this worker: queued, seated, computed by a runner, perhaps frozen for a while, and
+// then left to the outbox.
 //
 // All state belongs to the thread that calls `run`. Other threads do the waiting, and post what comes of it.
 #pragma once
+
+#include <set>
 
 #include "worker/agent/blob_cache.hpp"
 #include "worker/agent/link.hpp"
@@ -22,7 +25,8 @@ class Agent {
  private:
   struct Held {
     Lease lease;
-    std::optional<runner::Seat> seat;  // Nothing while it is queued.
+    std::optional<runner::Seat> seat;  // Nothing while it is queued or frozen.
+    bool frozen = false;
     bool has_inputs = false;
     BlobCache::Hold inputs;
     std::optional<TaskQueue::Clock::time_point> started;
@@ -32,8 +36,10 @@ class Agent {
   SyncRequest compose() const;
   void receive(const SyncReply& reply);
   void take_lease(const Lease& lease);
+  void obey(const SyncReply& reply);
   void fetch_inputs(Held& pack);
   void start_what_fits();
+  void seat(Held& pack, const std::set<std::string>& taken_gpus);
   void enforce_timeouts();
   void finish(Result result);
   void drop(AttemptId attempt);

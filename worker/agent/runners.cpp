@@ -45,7 +45,15 @@ class Runners::Runner {
 
   void run(const runner::Task& task) {
     attempt = task.lease.attempt;
+    set_frozen(false);  // Its last pack may have ended just as it was to be frozen.
     tasks_.post([this, task] { converse(task); });
+  }
+
+  void set_frozen(bool frozen) {
+    if (frozen == frozen_) return;
+    const std::scoped_lock lock(writing_);
+    frozen_ = frozen;
+    if (listening_) child_->write_line(frozen ? runner::freeze_line : runner::thaw_line);
   }
 
   void retire() {
@@ -59,10 +67,14 @@ class Runners::Runner {
     try {
       child_.emplace(Child::Options{.program = std::string(runner::program_name), .arguments = {"--serve"}});
       const std::stop_callback release(stop, [this] { child_->release(); });
-      child_->write_line(to_json(setup_));
+      introduce();
       while (const TaskQueue::Task task = tasks_.take(stop)) task();
     } catch (const Error& error) {
       ending = error.what();
+    }
+    {
+      const std::scoped_lock lock(writing_);
+      listening_ = false;
     }
     child_.reset();
     kill_strays();  // A runner that was killed leaves its pack to us.
@@ -73,8 +85,18 @@ class Runners::Runner {
     });
   }
 
+  void introduce() {
+    child_->write_line(to_json(setup_));
+    const std::scoped_lock lock(writing_);
+    listening_ = true;
+    if (frozen_) child_->write_line(runner::freeze_line);
+  }
+
   void converse(const runner::Task& task) {
-    child_->write_line(to_json(task));
+    {
+      const std::scoped_lock lock(writing_);
+      child_->write_line(to_json(task));
+    }
     const auto line = child_->read_line();
     if (!line) throw unavailable("the pack's runner {}", child_->finish());
     owner_.loop_.post([this, result = from_json<Result>(*line)]() mutable {
@@ -86,6 +108,9 @@ class Runners::Runner {
   Runners& owner_;
   const runner::Setup setup_;
   std::optional<Child> child_;
+  std::mutex writing_;  // The loop, too, writes to the child, once that is listening.
+  bool listening_ = false;
+  bool frozen_ = false;
   TaskQueue tasks_;
   std::jthread thread_;
 };
@@ -107,6 +132,12 @@ void Runners::start(const JobBrief& job, const runner::Seat& seat, const runner:
 void Runners::stop(AttemptId attempt) {
   for (Runner& runner : runners_) {
     if (runner.attempt == attempt) runner.retire();
+  }
+}
+
+void Runners::set_frozen(AttemptId attempt, bool frozen) {
+  for (Runner& runner : runners_) {
+    if (runner.attempt == attempt) runner.set_frozen(frozen);
   }
 }
 

@@ -21,6 +21,8 @@ class Runners {
   void start(const JobBrief& job, const runner::Seat& seat, const runner::Task& task);
   // Kills the attempt, if it runs, with all that it has started. It gets no result.
   void stop(AttemptId attempt);
+  // Suspends or resumes a command, if it runs.
+  void set_frozen(AttemptId attempt, bool frozen);
   void retire_idle();
 
  private:

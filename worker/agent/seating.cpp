@@ -24,7 +24,8 @@ std::optional<runner::Seat> seat_command(const Hardware& hardware, const std::se
 std::optional<runner::Seat> choose_seat(const Hardware& hardware, const std::set<std::string>& taken_gpus,
                                         const JobSpec& job, const Lease& lease) {
   const Resources& share = lease.resources;
-  if (job.is_command() || lease.plan) return seat_command(hardware, taken_gpus, share);
+  if (job.is_command() || lease.plan || !lease.rivals.empty())
+    return seat_command(hardware, taken_gpus, share);
 
   const auto first_path = [&](std::optional<Backend> backend) {
     return std::ranges::find_if(hardware.paths, [&](const ComputePath& path) {

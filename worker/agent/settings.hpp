@@ -17,6 +17,7 @@ struct Settings {
   std::vector<std::string> tags;
   std::vector<Backend> backends;
   std::vector<std::string> shares;
+  bool writable_share = false;
   std::uint64_t cache_bytes = 0;
   // Set for the master's own worker, whose invite is its credential and which reads the master's blobs in
   // place.

@@ -35,6 +35,7 @@ Hello introduce(const Settings& settings, const std::stop_token& stop) {
   Hello hello{.protocol = protocol_version,
               .profile = {settings.name, TRAYGRID_VERSION, std::move(findings.hardware), settings.tags}};
   for (const AppDescription& app : findings.apps) hello.profile.apps[app.name] = app.version;
+  hello.profile.writable_share = settings.writable_share;
   if (settings.master_blobs) hello.descriptions = std::move(findings.apps);
   return hello;
 }

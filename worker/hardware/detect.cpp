@@ -42,12 +42,17 @@ Findings detect(std::optional<int> cpus, const std::vector<Backend>& backends, c
                      .memory_bytes = machine.memory_bytes}};
 
   std::vector<runner::Probe> probes(all_backends.size());
-  for_each_parallel(probes.size(), probes.size(), [&](std::size_t i) {
+  const auto look_at = [&](std::size_t i) {
     const Backend backend = all_backends.at(i);
     const bool wanted = std::ranges::count(backends, backend) > 0;
     probes[i] = wanted ? probe(backend, std::min(findings.hardware.cpus, machine.cpus), stop)
                        : unusable(backend, "left out by --backends");
-  });
+  };
+  // The drivers are slow to start, so they start together. Our own paths are timed when the cores are free
+  // again.
+  constexpr auto first_cpu_path = static_cast<std::size_t>(Backend::openmp);
+  for_each_parallel(first_cpu_path, first_cpu_path, look_at);
+  for (std::size_t i = first_cpu_path; i < probes.size(); ++i) look_at(i);
   for (runner::Probe& found : probes) {
     std::ranges::move(found.paths, std::back_inserter(findings.hardware.paths));
     if (found.apps.empty()) continue;

@@ -13,6 +13,8 @@
 #include "common/task_queue.hpp"
 #include "worker/runner/app_steps.hpp"
 #include "worker/runner/command.hpp"
+#include "worker/runner/comparison.hpp"
+#include "worker/runner/freezer.hpp"
 #include "worker/runner/process.hpp"
 
 namespace traygrid::runner {
@@ -20,6 +22,7 @@ namespace {
 
 Result attempt(const Setup& setup, const Task& task, std::optional<AppSteps>& app) {
   try {
+    if (!task.lease.rivals.empty()) return compare_rivals(setup, task.lease.rivals);
     if (setup.job.is_command()) return run_command(setup, task);
     if (!app) app.emplace(setup);
     return app->run(task);
@@ -32,11 +35,12 @@ Result attempt(const Setup& setup, const Task& task, std::optional<AppSteps>& ap
 }
 
 void run_task(const Setup& setup, const Task& task, std::optional<AppSteps>& app) {
-  const auto start = std::chrono::steady_clock::now();
+  const auto running_clock = [] { return std::chrono::steady_clock::now() - time_frozen(); };
+  const auto start = running_clock();
   Result result = attempt(setup, task, app);
   result.attempt = task.lease.attempt;
   result.backend = setup.seat.backend;
-  result.runtime = std::chrono::round<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
+  result.runtime = std::chrono::round<std::chrono::milliseconds>(running_clock() - start);
   write_line_to_parent(to_json(result));
 }
 
@@ -48,7 +52,11 @@ void run_task(const Setup& setup, const Task& task, std::optional<AppSteps>& app
   std::optional<AppSteps> app;
   ThreadPool computer(1);
   while (std::getline(std::cin, line) && !std::cin.eof()) {
-    computer.post([&, task = from_json<Task>(line)] { run_task(setup, task, app); });
+    if (line == freeze_line || line == thaw_line) {
+      set_frozen(line == freeze_line);
+    } else {
+      computer.post([&, task = from_json<Task>(line)] { run_task(setup, task, app); });
+    }
   }
   exit_with_descendants();
 }

@@ -8,6 +8,10 @@ namespace traygrid::runner {
 
 inline constexpr std::string_view program_name = "traygrid-runner";
 
+// These two may come at any time after the Setup, and get no answer.
+inline constexpr std::string_view freeze_line = "freeze";
+inline constexpr std::string_view thaw_line = "thaw";
+
 // The device that a runner keeps for its whole life.
 struct Seat {
   int threads = 1;

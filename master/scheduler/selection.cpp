@@ -1,0 +1,92 @@
+#include "master/scheduler/selection.hpp"
+
+#include <algorithm>
+
+#include "master/scheduler/placement.hpp"
+
+namespace traygrid::scheduler {
+namespace {
+
+// A worker that has had to pass over this many of a job's packs opens no more until others have caught up.
+constexpr int most_packs_passed_over = 256;
+
+bool has_part_in(const PackRecord& pack, WorkerId worker) {
+  return std::ranges::count(pack.votes, worker, &Vote::worker) > 0;
+}
+
+bool has_failed(const PackRecord& pack, WorkerId worker) {
+  return std::ranges::count(pack.failed_on, worker) > 0;
+}
+
+}  // namespace
+
+const Job* Selection::reservation_of(const Worker& worker) const {
+  return worker.reserved_for ? book_.find_job(*worker.reserved_for) : nullptr;
+}
+
+bool Selection::serves(const Worker& worker, const Job& job) const {
+  const Job* reservation = reservation_of(worker);
+  return worker.online && worker.mode == Mode::enabled && !worker.standing.is_benched(book_.now()) &&
+         (reservation == nullptr || reservation == &job) && !unmet_need(job.terms(), worker.offer);
+}
+
+bool Selection::has_untried_worker(const Job& job, const PackRecord& pack,
+                                   std::optional<WorkerId> except) const {
+  return std::ranges::any_of(roster_.all(), [&](const auto& entry) {
+    const auto& [id, worker] = entry;
+    return id != except && !worker.offer.planner && !has_failed(pack, id) && !has_part_in(pack, id) &&
+           serves(worker, job);
+  });
+}
+
+bool Selection::may_take(const Worker& worker, const Job& job, const Pack& pack) const {
+  if (worker.offer.planner) return true;
+  const bool holds = std::ranges::any_of(pack.attempts, [&](AttemptId id) {
+    return book_.attempt(id).worker == worker.id && is_live(book_.attempt(id).phase);
+  });
+  if (holds || has_part_in(pack.record, worker.id)) return false;
+  return !has_failed(pack.record, worker.id) || !has_untried_worker(job, pack.record);
+}
+
+std::optional<std::int64_t> Selection::next_pack(const Worker& worker, const Job& job) const {
+  if (worker.offer.planner && !job.disputed().empty()) return *job.disputed().begin();
+  int passed_over = 0;
+  for (const std::int64_t index : job.offered_again()) {
+    if (may_take(worker, job, job.open_packs().at(index))) return index;
+    if (++passed_over == most_packs_passed_over) return std::nullopt;
+  }
+  if (worker.standing.is_suspect(job.id(), book_.now()) && has_sounder_worker(job)) return std::nullopt;
+  return job.next_fresh();
+}
+
+std::vector<Pick> Selection::picks(const Worker& worker) const {
+  std::vector<Pick> picks;
+  const auto consider = [&](const Job& job) {
+    const auto index = next_pack(worker, job);
+    if (index) picks.push_back({&job, *index});
+    return index.has_value();
+  };
+  const Offers& offers = book_.offers(worker.offer.planner);
+  if (const Job* reservation = reservation_of(worker)) {
+    if (offers.contains(reservation->id()) && serves(worker, *reservation)) consider(*reservation);
+    return picks;
+  }
+  for (auto place = offers.begin(); place != offers.end();) {
+    const Job& job = book_.job(place->job);
+    place = !serves(worker, job) || consider(job) ? offers.next_line(place) : std::next(place);
+  }
+  std::ranges::sort(picks, {}, [&](const Pick& pick) {
+    const Terms& terms = pick.job->terms();
+    return std::tuple(-terms.priority, book_.usage_of(terms.owner), pick.job->usage, terms.id);
+  });
+  return picks;
+}
+
+bool Selection::has_sounder_worker(const Job& job) const {
+  return std::ranges::any_of(roster_.all(), [&](const auto& entry) {
+    const Worker& worker = entry.second;
+    return !worker.offer.planner && !worker.standing.is_suspect(job.id(), book_.now()) && serves(worker, job);
+  });
+}
+
+}  // namespace traygrid::scheduler

@@ -1,0 +1,40 @@
+// Which packs a worker may take, and whose turn it is.
+#pragma once
+
+#include "master/scheduler/book.hpp"
+#include "master/scheduler/roster.hpp"
+
+namespace traygrid::scheduler {
+
+struct Pick {
+  const Job* job = nullptr;
+  std::int64_t index = 0;
+};
+
+class Selection {
+ public:
+  Selection(const Book& book, const Roster& roster) : book_(book), roster_(roster) {}
+
+  // The unfinished job that the worker is reserved for, if any.
+  const Job* reservation_of(const Worker& worker) const;
+  // Whether the worker takes the job's packs at all, given room.
+  bool serves(const Worker& worker, const Job& job) const;
+  // Whether a machine that serves the job has neither failed this pack nor voted on it.
+  bool has_untried_worker(const Job& job, const PackRecord& pack, std::optional<WorkerId> except = {}) const;
+  // Whether the worker has no part in this open pack yet, and is not one that it should avoid.
+  bool may_take(const Worker& worker, const Job& job, const Pack& pack) const;
+  // The offered pack with the lowest index that the worker may take.
+  std::optional<std::int64_t> next_pack(const Worker& worker, const Job& job) const;
+
+  // A pack from each line of jobs that the worker serves: by priority, then for the user who has least, and
+  // among that user's lines for the job that has least.
+  std::vector<Pick> picks(const Worker& worker) const;
+
+ private:
+  bool has_sounder_worker(const Job& job) const;
+
+  const Book& book_;
+  const Roster& roster_;
+};
+
+}  // namespace traygrid::scheduler

@@ -1,0 +1,4 @@
+traygrid_test(scheduler SOURCES scenario.cpp leasing_test.cpp steering_test.cpp blame_test.cpp LIBRARIES traygrid_scheduler)
+traygrid_test(simulation
+  SOURCES simulation/machine.cpp simulation/master.cpp simulation/simulation_test.cpp
+  LIBRARIES traygrid_store)

@@ -1,0 +1,85 @@
+#include "tests/master/scenario.hpp"
+
+#include <algorithm>
+
+#include "master/scheduler/explain.hpp"
+
+namespace traygrid::scheduler {
+
+WorkerId Scenario::add_worker(int cpus, std::uint64_t memory_bytes) {
+  const WorkerId id{std::ssize(machines_) + 1};
+  machines_[id];
+  absorb(scheduler_.on_hello(
+      id, {{.name = fmt::format("w{}", id), .hardware = {.cpus = cpus, .memory_bytes = memory_bytes}}}, {}));
+  call(id);
+  return id;
+}
+
+JobId Scenario::submit(std::int64_t packs, Terms terms) {
+  terms.id = {std::ssize(jobs_) + 1};
+  terms.app = "command";
+  if (terms.owner.empty()) terms.owner = "ada";
+  absorb(scheduler_.on_job_submitted(terms, IndexSet::one_to(packs)));
+  return terms.id;
+}
+
+void Scenario::wait(Time time) {
+  for (const Time end = now_ + time; now_ < end;)
+    absorb(scheduler_.on_time(now_ += std::min(Time(1000), end - now_)));
+}
+
+void Scenario::finish(WorkerId worker, Outcome outcome, Time runtime, std::string digest) {
+  auto& held = machines_.at(worker).held;
+  const Attempt ended =
+      std::ranges::find_if(held, [](const auto& each) { return each.second.is_running(); })->second;
+  held.erase(ended.id);
+  const auto next =
+      std::ranges::find(held, Phase::queued, [](const auto& each) { return each.second.phase; });
+  if (next != held.end()) next->second.phase = Phase::running;
+  call(worker, {{.attempt = ended.id, .outcome = outcome, .runtime = runtime, .digest = std::move(digest)}});
+}
+
+std::string Scenario::holds(WorkerId worker) const {
+  std::string text;
+  for (const auto& [id, attempt] : machines_.at(worker).held) {
+    text += fmt::format("{}{}.{}{}{}", text.empty() ? "" : " ", attempt.pack.job, attempt.pack.index,
+                        attempt.phase == Phase::queued ? "q" : "", attempt.is_frozen() ? "f" : "");
+  }
+  return text;
+}
+
+WorkerState Scenario::state(WorkerId worker) const {
+  return describe(scheduler_, scheduler_.roster().at(worker)).state;
+}
+
+std::string Scenario::why(JobId id) const { return explain(scheduler_, scheduler_.book().job(id)).reason; }
+
+void Scenario::call(WorkerId worker, std::vector<Report> reports) {
+  if (machines_.at(worker).silent || !scheduler_.roster().all().contains(worker)) return;
+  Call call{.reports = std::move(reports)};
+  for (const auto& [id, attempt] : machines_.at(worker).held) {
+    auto& unfrozen = attempt.phase == Phase::queued ? call.holdings.queued : call.holdings.running;
+    (attempt.is_frozen() ? call.holdings.frozen : unfrozen).push_back(id);
+  }
+  absorb(scheduler_.on_call(worker, call));
+}
+
+void Scenario::absorb(const Effects& effects) {
+  for (const Record& record : effects.records) {
+    if (const auto* job = std::get_if<JobRecord>(&record)) jobs_[job->id] = *job;
+  }
+  for (const Answer& answer : effects.answers) {
+    auto& held = machines_.at(answer.worker).held;
+    std::vector<Report> returns;
+    for (const Attempt& attempt : answer.leases) held[attempt.id] = attempt;
+    for (const AttemptId id : answer.freeze) held.at(id).directive = Directive::freeze;
+    for (const AttemptId id : answer.thaw) held.at(id).directive = Directive::proceed;
+    for (const AttemptId id : answer.stop) held.erase(id);
+    for (const AttemptId id : answer.recall) returns.push_back({id, Outcome::returned, false});
+    for (const AttemptId id : answer.evict) returns.push_back({id, Outcome::returned, true});
+    for (const Report& report : returns) held.erase(report.attempt);
+    call(answer.worker, returns);
+  }
+}
+
+}  // namespace traygrid::scheduler

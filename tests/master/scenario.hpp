@@ -1,0 +1,41 @@
+// A scheduler with obedient workers that do nothing until a test tells them to.
+#pragma once
+
+#include "master/scheduler/scheduler.hpp"
+
+namespace traygrid::scheduler {
+
+class Scenario {
+ public:
+  WorkerId add_worker(int cpus = 1, std::uint64_t memory_bytes = 100);
+  // A command, by "ada" unless the terms say otherwise.
+  JobId submit(std::int64_t packs, Terms terms = {});
+  void order(const Order& order) { absorb(scheduler_.on_order(order)); }
+  void wait(Time time);
+  void silence(WorkerId worker) { machines_.at(worker).silent = true; }
+
+  // Ends the worker's oldest running pack. A pack that took no time teaches nothing of speed.
+  void finish(WorkerId worker, Outcome outcome = Outcome::done, Time runtime = {}, std::string digest = "");
+
+  // What the worker holds, as "JOB.INDEX", with "q" if queued and "f" if frozen: "1.1f 2.1".
+  std::string holds(WorkerId worker) const;
+  const JobRecord& job(JobId id) const { return jobs_.at(id); }
+  WorkerState state(WorkerId worker) const;
+  std::string why(JobId id) const;
+
+ private:
+  struct Machine {
+    std::map<AttemptId, Attempt> held;
+    bool silent = false;
+  };
+
+  void call(WorkerId worker, std::vector<Report> reports = {});
+  void absorb(const Effects& effects);
+
+  Time now_{};
+  Scheduler scheduler_{{}, {}, {}};
+  std::map<WorkerId, Machine> machines_;
+  std::map<JobId, JobRecord> jobs_;
+};
+
+}  // namespace traygrid::scheduler
