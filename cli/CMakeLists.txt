@@ -8,6 +8,7 @@ traygrid_library(traygrid_cli
   login.cpp
   packs_csv.cpp
   session.cpp
+  steering_commands.cpp
   submit/draft.cpp
   submit/draft_app.cpp
   submit/draft_command.cpp

@@ -24,6 +24,14 @@ std::vector<Item> find_named(Session& session, const std::string& list, const st
   return numbered.empty() ? named : numbered;
 }
 
+WorkerId find_worker(Session& session, const std::string& word) {
+  const auto workers = find_named<WorkerStatus>(session, "workers", word);
+  if (workers.size() > 1)
+    throw bad_input("{} workers are named '{}'; give the number from 'traygrid workers'", workers.size(),
+                    word);
+  return workers.front().id;
+}
+
 }  // namespace
 
 int command::invite(const Invocation& typed) {
@@ -53,6 +61,21 @@ int command::revoke(const Invocation& typed) {
 int command::audit(const Invocation& typed) {
   Session session = connect(typed);
   list_audit(session, format_of(typed));
+  return exit_status::done;
+}
+
+int command::worker(const Invocation& typed) {
+  Session session = connect(typed);
+  const std::string& action = typed.worker_action;
+  const std::string target = fmt::format("/workers/{}/{}", find_worker(session, typed.name), action);
+  const std::string body = action == "reserve" ? to_json(Reservation{typed.job}) : "";
+  const auto worker =
+      from_json<WorkerStatus>(session.call({.method = "POST", .target = target, .body = body}));
+  const std::string reservation =
+      worker.reserved_for ? fmt::format(", and reserved for job {}", *worker.reserved_for) : "";
+  say("Worker {} ({}) is {}", worker.id, worker.name,
+      action == "revoke" ? "revoked" : name_of(worker.state) + reservation);
+  if (typed.json) print(to_json(worker, json::Layout::indented) + '\n');
   return exit_status::done;
 }
 

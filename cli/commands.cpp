@@ -97,22 +97,6 @@ int command::wait(const Invocation& typed) {
   return see_through(session, typed.job, typed);
 }
 
-int command::cancel(const Invocation& typed) {
-  const auto job = from_json<JobStatus>(
-      connect(typed).call({.method = "POST", .target = job_route(typed.job, "/cancel")}));
-  say("Job {} {}", job.id, job.state == JobState::cancelled ? "is cancelled" : "had already ended");
-  if (typed.json) print_job(job, Format::json);
-  return exit_status::done;
-}
-
-int command::remove(const Invocation& typed) {
-  const auto job =
-      from_json<JobStatus>(connect(typed).call({.method = "DELETE", .target = job_route(typed.job)}));
-  say("Job {} is deleted, with its results", job.id);
-  if (typed.json) print_job(job, Format::json);
-  return exit_status::done;
-}
-
 int command::fetch(const Invocation& typed) {
   Session session = connect(typed);
   cli::fetch(session, session.get<JobStatus>(job_route(typed.job)), typed.out);

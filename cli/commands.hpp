@@ -15,6 +15,7 @@ struct Invocation {
   bool json = false;
   JobId job;
   std::int64_t index = 0;
+  int priority = 0;
   std::string out;
   JobOptions job_options;
   bool local = false;
@@ -23,6 +24,7 @@ struct Invocation {
   std::string invite;
   std::string role = "user";
   std::string name;
+  std::string worker_action;
 };
 
 Format format_of(const Invocation& typed);
@@ -32,10 +34,12 @@ using Command = int(const Invocation&);
 
 namespace command {
 Command login, logout;
-Command submit, run, wait, cancel, remove, fetch, logs;
+Command submit, run, wait, fetch, logs;
 Command show, why, packs, jobs, workers, storage, apps;
+// steering_commands.cpp
+Command pause, resume, priority, retry, cancel, remove;
 // admin_commands.cpp
-Command invite, tokens, revoke, audit;
+Command invite, tokens, revoke, audit, worker;
 }  // namespace command
 
 }  // namespace traygrid::cli

@@ -26,6 +26,7 @@ std::string note_on(const JobStatus& job) {
   const PackCounts& packs = job.packs;
   std::string note = packs.running > 0 ? fmt::format("{} running", packs.running) : "";
   if (packs.running == 0 && job.state == JobState::running) note = "planning";
+  if (job.state == JobState::paused) note = "paused";
   if (packs.failed > 0) note += fmt::format("{}{} failed", note.empty() ? "" : ", ", packs.failed);
   return note;
 }

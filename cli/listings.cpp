@@ -78,6 +78,13 @@ Cells pack_row(const PackStatus& pack) {
           pack.error.value_or("")};
 }
 
+std::string note_on(const WorkerStatus& worker) {
+  Cells notes;
+  if (worker.reserved_for) notes.push_back(fmt::format("reserved for job {}", *worker.reserved_for));
+  if (worker.reason) notes.push_back(*worker.reason);
+  return fmt::format("{}", fmt::join(notes, "; "));
+}
+
 Cells worker_row(const WorkerStatus& worker) {
   return {std::to_string(worker.id.value),
           worker.name,
@@ -88,7 +95,8 @@ Cells worker_row(const WorkerStatus& worker) {
           joined(worker.gpus, &Card::name),
           joined(worker.backends, [](Backend backend) { return name_of(backend); }),
           joined(worker.tags, std::identity()),
-          worker.version};
+          worker.version,
+          note_on(worker)};
 }
 
 Cells token_row(const TokenStatus& token) {
@@ -155,7 +163,7 @@ void list_workers(Session& session, bool with_paths, Format format) {
   print_listing<WorkerStatus>(
       session,
       {"/workers",
-       {"ID", "NAME", "STATE", "CPUS", "VECTORS", "MEMORY", "GPUS", "BACKENDS", "TAGS", "VERSION"},
+       {"ID", "NAME", "STATE", "CPUS", "VECTORS", "MEMORY", "GPUS", "BACKENDS", "TAGS", "VERSION", "NOTE"},
        worker_row,
        "No workers yet; start one with 'traygrid-worker --join INVITE'"},
       format);

@@ -47,6 +47,12 @@ void add_job_options(CLI::App& command, JobOptions& job) {
   add("--priority", job.priority, "N", "Higher goes first; only admins go above 0 [0]");
   add("--timeout", job.timeout, "TIME", "Fail a pack that runs longer, such as 30m [none]");
   add("--retries", job.retries, "N", "How often a failed pack is tried again [2]");
+  add("--max-failures", job.max_failures, "N",
+      "Stop after so many failed packs; 0 for never [20 if none is done]");
+  add("--replicas", job.replicas, "N", "Run each pack on N machines, and accept what most agree on [1]");
+  add("--after", job.after, "JOB", "Begin only once that job is done");
+  command.add_flag("--no-duplicates", job.no_duplicates, "Never run a second copy of a slow pack")
+      ->group("For every job");
 }
 
 void add_app_option(CLI::App& command, const Option& option, JobOptions& job) {
@@ -75,9 +81,11 @@ class CommandLine {
     app_.footer(footer(
         {"traygrid run fbp scan.h5 --out scan", command_app().examples.front(), "traygrid run --help"}));
     add_job_commands();
+    add_steering_commands();
     add_looking_commands();
     add_access_commands();
     add_admin_commands();
+    add_worker_commands();
   }
 
   // What follows the first `--` is the user's command, which the parser never sees.
@@ -160,6 +168,18 @@ class CommandLine {
         .add_option("--out", typed_.out, "Where the results go")
         ->type_name("DIR")
         ->required();
+  }
+
+  void add_steering_commands() {
+    add_for_job("pause", command::pause, "Free a job's slots until it is resumed; finished packs are kept",
+                {"traygrid pause 7"});
+    add_for_job("resume", command::resume, "Let a paused job go on", {"traygrid resume 7"});
+    add_for_job("priority", command::priority, "Change a job's priority",
+                {"traygrid priority 7 10", "traygrid priority 7 -1"})
+        .add_option("priority", typed_.priority, "Higher goes first; only admins go above 0")
+        ->type_name("N")
+        ->required();
+    add_for_job("retry", command::retry, "Run a job's failed packs again", {"traygrid retry 7"});
     add_for_job("cancel", command::cancel, "Stop a job; its finished packs can still be fetched",
                 {"traygrid cancel 7"});
     add_for_job("delete", command::remove, "Stop a job and remove it, with its results, for good",
@@ -212,6 +232,28 @@ class CommandLine {
         ->required();
     add("audit", command::audit, "List who changed what, newest first (admins only)",
         {"traygrid audit | head"});
+  }
+
+  void add_worker_commands() {
+    CLI::App& worker = add("worker", command::worker, "Steer one of the lab's machines (admins only)",
+                           {"traygrid worker drain bench-3", "traygrid worker reserve 12 7"});
+    worker.require_subcommand(1);
+    const auto add_action = [&](const char* name, const char* help, const char* example) -> CLI::App& {
+      CLI::App& action = *worker.add_subcommand(name, help)->fallthrough();
+      action.footer(footer({fmt::format("traygrid worker {} {}", name, example)}));
+      action.final_callback([this, name] { typed_.worker_action = name; });
+      action.add_option("worker", typed_.name, "Its name or number")->type_name("WORKER")->required();
+      return action;
+    };
+    add_action("drain", "Let it finish its packs, and give it no more", "bench-3");
+    add_action("disable", "Take its packs away now, and give it no more", "bench-3");
+    add_action("enable", "Give it packs again, also if it is benched", "bench-3");
+    add_action("reserve", "Give it the packs of one job only, until that ends", "bench-3 7")
+        .add_option("job", typed_.job.value, "The job's number")
+        ->type_name("JOB")
+        ->required();
+    add_action("release", "End its reservation", "bench-3");
+    add_action("revoke", "Take it off the grid, and make its credential useless", "bench-3");
   }
 
   Invocation& typed_;

@@ -35,6 +35,7 @@ traygrid_library(traygrid_master
   http/routes.cpp
   http/seats.cpp
   http/server.cpp
+  http/steering_routes.cpp
   http/worker_routes.cpp
   master.cpp
   planner.cpp

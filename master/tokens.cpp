@@ -7,7 +7,7 @@
 namespace traygrid {
 namespace {
 
-Change token_change(const std::string& actor, const std::string& action, const TokenStatus& token) {
+AuditNote token_note(const std::string& actor, const std::string& action, const TokenStatus& token) {
   return {actor, action, fmt::format("token {}", token.id),
           fmt::format("{} {}", name_of(token.role), token.name)};
 }
@@ -34,7 +34,7 @@ std::string Tokens::issue(const store::Caller& caller, const std::string& actor)
   const std::shared_lock adding(changing_);
   coordinator_.write([&](store::Database& database) {
     const TokenId id = store::add_token(database, hash, caller);
-    if (!caller.worker) store::audit(database, token_change(actor, "invite", {id, caller.role, caller.name}));
+    if (!caller.worker) store::audit(database, token_note(actor, "invite", {id, caller.role, caller.name}));
   });
   remember(hash, caller);
   return token;
@@ -73,10 +73,20 @@ TokenStatus Tokens::revoke(TokenId id, const std::string& actor) {
       throw not_found("there is no token {}; 'traygrid tokens' lists them", id);
     token = next.front();
     hash = store::remove_token(database, id);
-    store::audit(database, token_change(actor, "revoke", token));
+    store::audit(database, token_note(actor, "revoke", token));
   });
   forget(hash);
   return token;
+}
+
+void Tokens::revoke_worker(WorkerId worker, const AuditNote& note) {
+  std::vector<std::string> hashes;
+  const std::scoped_lock revoking(changing_);
+  coordinator_.steer(scheduler::RemoveWorker{worker}, [&](store::Database& database) {
+    hashes = store::remove_credentials(database, worker);
+    store::audit(database, note);
+  });
+  for (const std::string& hash : hashes) forget(hash);
 }
 
 void Tokens::remember(const std::string& token_hash, const store::Caller& caller) {

@@ -20,6 +20,8 @@ class Tokens {
   // Makes a worker whose token is `credential`, unless there is one already.
   WorkerId enrol_worker(const std::string& credential, const std::string& invite_name);
   TokenStatus revoke(TokenId id, const std::string& actor);
+  // Also takes the worker off the roster.
+  void revoke_worker(WorkerId worker, const AuditNote& note);
 
  private:
   void remember(const std::string& token_hash, const store::Caller& caller);

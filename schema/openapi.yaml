@@ -98,6 +98,43 @@ paths:
                 $ref: "#/components/schemas/Page"
                 properties: { items: { type: array, items: { $ref: "#/components/schemas/Worker" } } }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/workers/{id}/drain:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Let a worker finish its packs, and give it no more (admins)
+      responses: &worker
+        "200": { description: The worker, content: { application/json: { schema: { $ref: "#/components/schemas/Worker" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/workers/{id}/disable:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Take a worker's packs away, and give it no more (admins)
+      responses: *worker
+  /api/v1/workers/{id}/enable:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Give a worker packs again, also if it is benched (admins)
+      responses: *worker
+  /api/v1/workers/{id}/reserve:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Give a worker the packs of one job only, until that ends (admins)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, required: [job], properties: { job: { type: integer } } }
+      responses: *worker
+  /api/v1/workers/{id}/release:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: End a worker's reservation (admins)
+      responses: *worker
+  /api/v1/workers/{id}/revoke:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Remove a worker and its credential; the reply is its last state (admins)
+      responses: *worker
 
   /api/v1/storage:
     get:
@@ -203,6 +240,31 @@ paths:
     parameters: [$ref: "#/components/parameters/id"]
     post:
       summary: Stop a job, keeping its finished packs; one that has ended stays as it is
+      responses: *job
+  /api/v1/jobs/{id}/pause:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Free a job's slots until it is resumed
+      responses: *job
+  /api/v1/jobs/{id}/resume:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Let a paused job go on
+      responses: *job
+  /api/v1/jobs/{id}/priority:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Change a job's priority
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { type: object, required: [priority], properties: { priority: { $ref: "#/components/schemas/Priority" } } }
+      responses: *job
+  /api/v1/jobs/{id}/retry:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Run a job's failed packs again; 409 for a cancelled job
       responses: *job
   /api/v1/jobs/{id}/why:
     parameters: [$ref: "#/components/parameters/id"]
@@ -355,6 +417,7 @@ components:
     Label: { type: string, minLength: 1, maxLength: 200, description: One line of text. }
     Sha256: { type: string, pattern: "^[0-9a-f]{64}$" }
     Role: { enum: [admin, user, worker] }
+    Priority: { type: integer, minimum: -1000000, maximum: 1000000, description: Only admins go above 0. }
     Backend: { enum: [cuda, opencl, openmp, serial] }
     PackState: { enum: [waiting, running, done, failed, cancelled] }
     Value: { anyOf: [type: [boolean, number, string], $ref: "#/components/schemas/Texts"] }
@@ -465,9 +528,16 @@ components:
             os: { enum: ["", linux, windows] }
             tags: { $ref: "#/components/schemas/Texts" }
             backend: { anyOf: [$ref: "#/components/schemas/Backend", type: "null"] }
-        priority: { type: integer, minimum: -1000000, maximum: 1000000, description: Only admins go above 0. }
+        priority: { $ref: "#/components/schemas/Priority" }
         timeout: { type: [number, "null"], exclusiveMinimum: 0 }
         retries: { type: integer, minimum: 0, maximum: 1000, default: 2 }
+        max_failures:
+          type: [integer, "null"]
+          minimum: 0
+          description: The job stops when this many packs have failed; 0 for never. By default, at 20 if none is done.
+        replicas: { type: integer, minimum: 1, maximum: 9, default: 1 }
+        duplicates: { type: boolean, default: true, description: Whether a straggler may get a second copy. }
+        after: { type: [integer, "null"], description: A job that the caller can see and that must be done first. }
     Submission:
       $ref: "#/components/schemas/JobSpec"
       properties:
@@ -494,7 +564,7 @@ components:
         name: { type: string }
         app: { type: string }
         owner: { type: string }
-        state: { enum: [waiting, running, done, failed, cancelled] }
+        state: { enum: [waiting, running, paused, done, failed, cancelled] }
         priority: { type: integer }
         packs: { $ref: "#/components/schemas/PackCounts" }
         columns: { $ref: "#/components/schemas/Texts" }
@@ -556,11 +626,13 @@ components:
       properties:
         id: { type: integer }
         name: { type: string }
-        state: { enum: [ready, computing, offline] }
+        state: { enum: [ready, computing, paused, draining, benched, offline] }
         backends: { type: array, items: { $ref: "#/components/schemas/Backend" } }
         version: { type: string }
         tags: { $ref: "#/components/schemas/Texts" }
         running: { type: integer }
+        reason: { type: [string, "null"], description: Why it is benched. }
+        reserved_for: { type: [integer, "null"], description: A job. }
     Welcome:
       type: object
       properties: { worker: { type: integer }, urls: { $ref: "#/components/schemas/Texts" } }
@@ -579,6 +651,7 @@ components:
             hardware: { $ref: "#/components/schemas/Hardware" }
             tags: { $ref: "#/components/schemas/Texts" }
             apps: { type: object, additionalProperties: { type: integer }, description: The version of each. }
+            writable_share: { type: boolean, description: Its packs may write where others do. }
         kept: { $ref: "#/components/schemas/Ids" }
         descriptions: { type: array, items: { $ref: "#/components/schemas/App" } }
     Resources:
@@ -608,6 +681,10 @@ components:
             backends: { type: array, items: { $ref: "#/components/schemas/Backend" } }
             workers: { type: integer }
             pool: { $ref: "#/components/schemas/Resources" }
+        rivals:
+          type: array
+          items: { $ref: "#/components/schemas/Products" }
+          description: Set if the task is to compare these results of the pack.
     Result:
       type: object
       required: [attempt, outcome]
@@ -630,6 +707,7 @@ components:
             figures: { $ref: "#/components/schemas/Figures" }
             warnings: { $ref: "#/components/schemas/Texts" }
             outputs: { $ref: "#/components/schemas/Files" }
+        majority: { $ref: "#/components/schemas/Ids", description: The places of the rivals that agree. }
     SyncRequest:
       type: object
       required: [session, sequence]
@@ -642,6 +720,7 @@ components:
             queued: { $ref: "#/components/schemas/Ids" }
             running: { $ref: "#/components/schemas/Ids" }
             uploading: { $ref: "#/components/schemas/Ids" }
+            frozen: { $ref: "#/components/schemas/Ids" }
         results: { type: array, items: { $ref: "#/components/schemas/Result" } }
         known_jobs: { $ref: "#/components/schemas/Ids" }
         leaving: { type: boolean }
@@ -664,5 +743,8 @@ components:
         leases: { type: array, items: { $ref: "#/components/schemas/Lease" } }
         stop: { $ref: "#/components/schemas/Ids", description: Kill these and report nothing. }
         recall: { $ref: "#/components/schemas/Ids", description: Return these unless they have begun. }
+        evict: { $ref: "#/components/schemas/Ids", description: Return these unless they have been computed. }
+        freeze: { $ref: "#/components/schemas/Ids", description: "Suspend these, which frees their cores." }
+        thaw: { $ref: "#/components/schemas/Ids", description: Let these go on. }
         urls: { $ref: "#/components/schemas/Texts" }
         poll_time: { type: number }

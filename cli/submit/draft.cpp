@@ -38,6 +38,10 @@ Submission draft_job(const JobOptions& options) {
   job.priority = options.priority;
   if (options.timeout) job.timeout = parse_duration(*options.timeout);
   job.retries = options.retries;
+  job.max_failures = options.max_failures;
+  job.replicas = options.replicas;
+  job.duplicates = !options.no_duplicates;
+  if (options.after) job.after = JobId{*options.after};
 
   options.app.empty() ? draft_command(options, job) : draft_app(options, job);
   const std::string default_name = shortened(printable(std::exchange(job.name, options.name.value_or(""))));

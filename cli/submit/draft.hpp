@@ -28,6 +28,10 @@ struct JobOptions {
   int priority = 0;
   std::optional<std::string> timeout;
   int retries = JobSpec().retries;
+  std::optional<int> max_failures;
+  int replicas = JobSpec().replicas;
+  bool no_duplicates = false;
+  std::optional<std::int64_t> after;
 };
 
 // The job that `options` describe, checked as far as this machine can. Each input has its `path`, and no

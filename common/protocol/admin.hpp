@@ -16,19 +16,29 @@ struct TokenStatus {
 };
 BOOST_DESCRIBE_STRUCT(TokenStatus, (), (id, role, name, created_at))
 
-struct Change {
+struct AuditNote {
   std::string actor;
   std::string action;   // The command's name, such as "pause".
   std::string subject;  // Such as "job 7".
   std::string detail;
 };
-BOOST_DESCRIBE_STRUCT(Change, (), (actor, action, subject, detail))
+BOOST_DESCRIBE_STRUCT(AuditNote, (), (actor, action, subject, detail))
 
-struct AuditEntry : Change {
+struct AuditEntry : AuditNote {
   std::int64_t id = 0;
   std::string at;
 };
-BOOST_DESCRIBE_STRUCT(AuditEntry, (Change), (id, at))
+BOOST_DESCRIBE_STRUCT(AuditEntry, (AuditNote), (id, at))
+
+struct PriorityRequest {
+  std::optional<int> priority;
+};
+BOOST_DESCRIBE_STRUCT(PriorityRequest, (), (priority))
+
+struct Reservation {
+  JobId job;
+};
+BOOST_DESCRIBE_STRUCT(Reservation, (), (job))
 
 // Says that all results of a job have been downloaded.
 struct FetchNotice {

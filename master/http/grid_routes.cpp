@@ -1,37 +1,21 @@
-#include <algorithm>
-
 #include "master/http/routes.hpp"
+#include "master/scheduler/explain.hpp"
 
 namespace traygrid::http {
-namespace {
 
-WorkerStatus status_of(const scheduler::Worker& worker, const scheduler::Book& book) {
-  const WorkerProfile& profile = worker.offer.profile;
-  const Hardware& hardware = profile.hardware;
-  WorkerStatus status{.id = worker.id,
-                      .name = profile.name,
-                      .cpus = hardware.cpus,
-                      .memory_bytes = hardware.memory_bytes,
-                      .gpus = hardware.gpus,
-                      .version = profile.version,
-                      .os = hardware.os,
-                      .processor = hardware.processor,
-                      .vector_instructions = hardware.vector_instructions,
-                      .tags = profile.tags,
-                      .paths = hardware.paths};
-  std::ranges::copy_if(all_backends, std::back_inserter(status.backends), [&](Backend backend) {
-    return std::ranges::any_of(
-        hardware.paths, [&](const ComputePath& path) { return path.backend == backend && path.usable(); });
+WorkerId worker_id(const Request& request) { return {request.integer("id", 0, INT64_MAX).value()}; }
+
+WorkerStatus named_worker(Grid& grid, const Request& request) {
+  const WorkerId id = worker_id(request);
+  WorkerStatus status;
+  grid.coordinator.inspect([&](const scheduler::Scheduler& scheduler) {
+    const auto& workers = scheduler.roster().all();
+    if (!workers.contains(id) || workers.at(id).offer.planner)
+      throw not_found("there is no worker {}; 'traygrid workers' lists them", id);
+    status = describe(scheduler, workers.at(id));
   });
-  for (const AttemptId id : book.attempts_of(worker.id)) {
-    const scheduler::Attempt& attempt = book.attempt(id);
-    if (attempt.begun && is_live(attempt.phase)) ++status.running;
-  }
-  if (worker.online) status.state = status.running > 0 ? WorkerState::computing : WorkerState::ready;
   return status;
 }
-
-}  // namespace
 
 Response get_health(Grid& /*grid*/, const Request& /*request*/) {
   return {.content_type = "text/plain", .body = "ok\n"};
@@ -59,7 +43,7 @@ Response get_workers(Grid& grid, const Request& request) {
     const auto& workers = scheduler.roster().all();
     auto next = workers.upper_bound(after);
     for (; next != workers.end() && page.items.size() < limit; ++next) {
-      if (!next->second.offer.planner) page.items.push_back(status_of(next->second, scheduler.book()));
+      if (!next->second.offer.planner) page.items.push_back(describe(scheduler, next->second));
     }
     if (next != workers.end()) page.next = std::to_string(page.items.back().id.value);
   });

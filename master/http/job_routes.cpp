@@ -35,8 +35,16 @@ Response job_response(Grid& grid, JobId id, int status = 200) {
 }  // namespace
 
 JobStatus visible_job(Grid& grid, const Request& request) {
-  const JobId id{request.integer("id", 0, INT64_MAX).value()};
+  return visible_job(grid, request, {request.integer("id", 0, INT64_MAX).value()});
+}
+
+JobStatus visible_job(Grid& grid, const Request& request, JobId id) {
   return grid.readers.ask(job_of, id, owner_limit(request));
+}
+
+void require_priority_allowed(const Request& request, int priority) {
+  if (priority > 0 && request.caller.role != Role::admin)
+    throw Error(Error::Kind::forbidden, "only admins may give a job a priority above 0");
 }
 
 Response post_job(Grid& grid, const Request& request) {
@@ -47,9 +55,8 @@ Response post_job(Grid& grid, const Request& request) {
   check_submission(submission);
   require_shared(submission, grid.shares);
   if (job.idempotency_key) check_label("the Idempotency-Key", *job.idempotency_key);
-  if (submission.priority > 0 && request.caller.role != Role::admin) {
-    throw Error(Error::Kind::forbidden, "only admins may give a job a priority above 0");
-  }
+  require_priority_allowed(request, submission.priority);
+  if (submission.after) visible_job(grid, request, *submission.after);
   require_within_quota(grid, request);
   const AppDescription app = find_app(grid, submission);
   job.app_version = app.version;
@@ -84,12 +91,6 @@ std::function<void()> get_job(Grid& grid, const Request& request, const Respond&
   return {};
 }
 
-Response post_cancel(Grid& grid, const Request& request) {
-  const JobId id = visible_job(grid, request).id;
-  grid.coordinator.cancel(id);
-  return job_response(grid, id);
-}
-
 // An admin who looks at someone's results does not start the time after which they expire.
 Response post_fetched(Grid& grid, const Request& request) {
   const JobStatus job = visible_job(grid, request);
@@ -98,15 +99,6 @@ Response post_fetched(Grid& grid, const Request& request) {
     grid.coordinator.write(
         [&](store::Database& database) { store::note_fetch(database, job.id, notice.packs); });
   return json_response(job);
-}
-
-Response delete_job(Grid& grid, const Request& request) {
-  const JobId id = visible_job(grid, request).id;
-  grid.coordinator.cancel(id);
-  Response last_state = job_response(grid, id);
-  grid.coordinator.write(
-      [&](store::Database& database) { store::delete_job(database, id, request.caller.name); });
-  return last_state;
 }
 
 Response get_why(Grid& grid, const Request& request) {

@@ -66,8 +66,11 @@ Answering post_invite, get_tokens, delete_token, get_audit;
 Uploading put_blob, post_file;
 Answering get_blob, post_missing_blobs, get_storage;
 // job_routes.cpp
-Answering post_job, get_jobs, post_cancel, post_fetched, delete_job, get_why;
+Answering post_job, get_jobs, post_fetched, get_why;
 Waiting get_job;
+// steering_routes.cpp
+Answering post_pause, post_resume, post_cancel, post_priority, post_retry, delete_job;
+Answering post_drain, post_disable, post_enable, post_reserve, post_release, post_revoke;
 // pack_routes.cpp
 Answering get_packs, get_pack, get_stdout, get_stderr, get_pack_file, get_outputs, get_output;
 // worker_routes.cpp
@@ -76,6 +79,14 @@ Waiting post_sync;
 
 // The job in the request's path. Someone else's is not found, unless the caller is an admin.
 JobStatus visible_job(Grid& grid, const Request& request);
+JobStatus visible_job(Grid& grid, const Request& request, JobId id);
+
+// The worker in the request's path.
+WorkerId worker_id(const Request& request);
+WorkerStatus named_worker(Grid& grid, const Request& request);
+
+// Throws `forbidden` if the caller's role does not allow it.
+void require_priority_allowed(const Request& request, int priority);
 
 // Whose jobs and blobs the caller is limited to; nobody's for admins and workers.
 std::optional<std::string> owner_limit(const Request& request);

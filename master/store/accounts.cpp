@@ -52,10 +52,14 @@ WorkerId add_worker(Database& database) {
   return {database.last_inserted_id()};
 }
 
+std::vector<std::string> remove_credentials(Database& database, WorkerId worker) {
+  return database.all<std::string>("DELETE FROM tokens WHERE worker = ? RETURNING sha256", worker);
+}
+
 // Its id is 0, so that the lab's machines count from 1.
 WorkerId reset_planner(Database& database) {
   database.run("INSERT INTO workers (id, planner) VALUES (0, 1) ON CONFLICT DO NOTHING");
-  database.run("DELETE FROM tokens WHERE worker = 0");
+  remove_credentials(database, {0});
   return {0};
 }
 

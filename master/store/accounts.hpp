@@ -25,6 +25,8 @@ Page<TokenStatus> list_tokens(Database& database, TokenId after, std::size_t lim
 std::string remove_token(Database& database, TokenId id);
 
 WorkerId add_worker(Database& database);
+// Returns their hashes.
+std::vector<std::string> remove_credentials(Database& database, WorkerId worker);
 // The master's own worker, with all its old credentials revoked.
 WorkerId reset_planner(Database& database);
 bool is_planner(Database& database, WorkerId worker);

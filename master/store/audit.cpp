@@ -2,9 +2,9 @@
 
 namespace traygrid::store {
 
-void audit(Database& database, const Change& change) {
-  database.run("INSERT INTO audit (actor, action, subject, detail) VALUES (?, ?, ?, ?)", change.actor,
-               change.action, change.subject, change.detail);
+void audit(Database& database, const AuditNote& note) {
+  database.run("INSERT INTO audit (actor, action, subject, detail) VALUES (?, ?, ?, ?)", note.actor,
+               note.action, note.subject, note.detail);
 }
 
 Page<AuditEntry> list_audit(Database& database, std::int64_t before, std::size_t limit) {

@@ -9,7 +9,7 @@ namespace traygrid::store {
 // The actor of what the master does by itself.
 inline constexpr const char* master_actor = "(master)";
 
-void audit(Database& database, const Change& change);
+void audit(Database& database, const AuditNote& note);
 
 // Newest first, from before `before`.
 Page<AuditEntry> list_audit(Database& database, std::int64_t before, std::size_t limit);

@@ -76,13 +76,12 @@ void note_fetch(Database& database, JobId job, const PackCounts& packs) {
     database.run("INSERT OR REPLACE INTO fetches (job) VALUES (?)", job);
 }
 
-void delete_job(Database& database, JobId job, const std::string& actor) {
-  const auto status = find_job(database, job);
-  if (!status || is_deleted(database, job)) return;
-  if (!has_ended(status->state))
-    throw Error(Error::Kind::conflict, fmt::format("job {} has been started again; cancel it first", job));
+std::optional<JobStatus> delete_job(Database& database, JobId job, const std::string& actor) {
+  auto status = find_job(database, job);
+  if (!status || is_deleted(database, job)) return std::nullopt;
   hide(database, job);
   audit(database, {actor, "delete", fmt::format("job {}", job), status->name});
+  return status;
 }
 
 bool is_deleted(Database& database, JobId job) {

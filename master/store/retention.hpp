@@ -10,8 +10,8 @@ namespace traygrid::store {
 // Starts the job's time of retention anew, if it has ended with just these packs.
 void note_fetch(Database& database, JobId job, const PackCounts& packs);
 
-// Throws `conflict` unless the job has ended.
-void delete_job(Database& database, JobId job, const std::string& actor);
+// The job must have ended. Returns what it was, unless it was deleted already.
+std::optional<JobStatus> delete_job(Database& database, JobId job, const std::string& actor);
 bool is_deleted(Database& database, JobId job);
 
 struct Step {

@@ -91,6 +91,21 @@ def test_users_cannot_keep_house_for_others(lab):
     assert [ada.call("DELETE", f"jobs/{job}").status, ada.post(f"jobs/{job}/fetched", {}).status] == [404] * 2
 
 
+def test_users_steer_neither_workers_nor_the_jobs_of_others(lab):
+    lab.start_master()
+    ada, job, worker = Api.as_role(lab, "user"), lab.submit("--", "true"), ScriptedWorker(lab, "w")
+    for action in ("pause", "resume", "priority", "retry", "cancel"):
+        statuses = [api.post(f"jobs/{job}/{action}", {"priority": 0}).status for api in (ada, worker.api)]
+        assert statuses == [404, 403], action
+    for action in ("drain", "disable", "enable", "reserve", "release", "revoke"):
+        statuses = [
+            api.post(f"workers/{worker.id}/{action}", {"job": job}).status for api in (ada, worker.api)
+        ]
+        assert statuses == [403, 403], action
+    assert ada.post("jobs", JOB | {"after": job}).status == 404
+    assert Api.as_role(lab, "admin").post("workers/0/revoke").status == 404  # The master's own.
+
+
 def test_silent_connections_give_way_to_those_with_business(lab):
     lab.start_master("--max-connections", 32)
     ada = Api.as_role(lab, "user")

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from api import ScriptedWorker
 from gate import Gate
 
 COMMANDS = [
@@ -22,11 +23,16 @@ COMMANDS = [
     "tokens",
     "revoke",
     "audit",
+    "pause",
+    "resume",
+    "priority",
+    "retry",
+    "worker",
 ]
 
 
 def test_each_command_has_help_with_examples(lab):
-    for words in [*([command] for command in COMMANDS), ["run", "fbp"]]:
+    for words in [*([command] for command in COMMANDS), ["run", "fbp"], ["worker", "reserve"]]:
         assert "Examples:" in lab.run(*words, "--help").stdout
 
 
@@ -45,6 +51,8 @@ def test_each_command_has_help_with_examples(lab):
         (["--memory", "lots", "--", "true"], "not a size"),
         (["--timeout", "soon", "--", "true"], "not a time"),
         (["--cpus", "0", "--", "true"], "cpus must be"),
+        (["--replicas", "0", "--", "true"], "replicas must be"),
+        (["--max-failures", "-1", "--", "true"], "max_failures must be"),
         (["--needs", "laser", "--", "true"], "the tag 'laser'"),
         (["fbp", "absent.h5"], "absent.h5"),
         (["fbp", "scan.h5", "--center", "left"], "must be a number"),
@@ -122,3 +130,88 @@ def test_a_worker_reports_its_hardware_and_why_a_path_is_missing(lab):
 def test_submit_warns_when_no_worker_can_run_the_job(grid):
     assert "64 cores" in grid.run("submit", "--cpus", 64, "--", "true").stderr
     assert "64 cores" in grid.run("why", 1).stdout
+
+
+def trail(lab):
+    """What people have done, oldest first."""
+    entries = [entry for entry in reversed(lab.ask("audit")) if entry["actor"] != "(master)"]
+    return ["{actor} {action} {subject} {detail}".format(**entry).strip() for entry in entries]
+
+
+def test_a_user_steers_their_job_and_leaves_a_trail(lab):
+    lab.start_master()
+    lab.env["TRAYGRID_INVITE"] = lab.run("invite", "--name", "ada").stdout
+    worker = ScriptedWorker(lab, "w")
+    job = lab.submit("--name", "sweep", "--retries", 0, "--", "false")
+    assert lab.ask("pause", job)["state"] == "paused"
+    assert lab.ask("resume", job)["state"] == "waiting"
+    assert lab.ask("priority", job, -3)["priority"] == -3
+    assert "only admins" in lab.run("priority", job, 1, status=3).stderr
+    lab.run("priority", job, -2_000_000, status=2)
+    worker.sync([{"attempt": worker.sync()["leases"][0]["attempt"], "outcome": "failed"}])
+    assert "has already ended" in lab.run("pause", job).stderr
+    assert lab.ask("retry", job)["packs"]["failed"] == 0
+    lab.run("cancel", job)
+    assert "was cancelled" in lab.run("retry", job, status=3).stderr
+    lab.run("delete", job)
+
+    lab.env["TRAYGRID_INVITE"] = str(lab.invite_file("admin"))
+    assert trail(lab)[1:] == [
+        "ada pause job 1",
+        "ada resume job 1",
+        "ada priority job 1 from 0 to -3",
+        "ada retry job 1",
+        "ada cancel job 1",
+        "ada delete job 1 sweep",
+    ]
+
+
+def test_an_admin_steers_a_worker_and_leaves_a_trail(lab):
+    lab.start_master()
+    lab.start_worker("w1", "--cpus", 1, "--backends", "serial")
+    gate = Gate(lab)
+    job = lab.submit(*gate.command)
+    gate.await_runs(1)
+    assert lab.ask("worker", "drain", "w1")["state"] == "draining"
+    assert lab.ask("worker", "disable", 1)["state"] == "paused"
+    assert lab.ask("worker", "enable", "w1")["state"] in ("ready", "computing")
+    lab.run("worker", "reserve", "w1", job)
+    assert f"reserved for job {job}" in lab.run("workers").stdout
+    assert lab.ask("worker", "release", "w1")["reserved_for"] is None
+    lab.run("worker", "reserve", "w1", 99, status=2)
+    lab.run("worker", "drain", "w2", status=2)
+    assert trail(lab) == [
+        "admin drain worker 1 w1",
+        "admin disable worker 1 w1",
+        "admin enable worker 1 w1",
+        "admin reserve worker 1 w1 for job 1",
+        "admin release worker 1 w1",
+    ]
+
+
+def test_a_revoked_worker_is_shut_out_and_its_packs_wait_again(lab):
+    lab.start_master()
+    worker = lab.start_worker("w1", "--cpus", 1, "--backends", "serial")
+    gate = Gate(lab)
+    job = lab.submit(*gate.command)
+    gate.await_runs(1)
+    lab.run("worker", "revoke", "w1")
+    assert worker.wait(30) == 3
+    assert (lab.ask("workers"), lab.ask("show", job)["packs"]["waiting"]) == ([], 1)
+    assert trail(lab) == ["admin revoke worker 1 w1"]
+
+
+def test_the_scheduling_options_reach_the_master(lab):
+    lab.start_master()
+    worker = ScriptedWorker(lab, "w")
+    first = lab.submit("--", "true")
+    lab.submit("--after", first, "--replicas", 2, "--max-failures", 5, "--no-duplicates", "--", "true")
+    other = ScriptedWorker(lab, "other")
+    worker.sync([{"attempt": worker.sync()["leases"][0]["attempt"], "outcome": "done"}])
+    [brief] = other.sync()["jobs"]
+    assert [brief[field] for field in ("after", "replicas", "max_failures", "duplicates")] == [
+        first,
+        2,
+        5,
+        False,
+    ]

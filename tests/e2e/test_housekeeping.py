@@ -1,6 +1,5 @@
 import hashlib
 import os
-import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -9,7 +8,7 @@ from pathlib import Path
 import pytest
 from api import Api, ScriptedWorker
 from gate import Gate
-from lab import BIN, ROOT, wait_until
+from lab import ROOT, wait_until
 
 BULKY = ["--", "sh", "-c", "head -c 100000 /dev/urandom"]
 
@@ -64,6 +63,14 @@ def test_only_jobs_that_their_owner_fetched_after_the_end_expire(lab):
     assert job_ids(lab) == [unfetched, others, early]
     newest = lab.ask("audit")[0]
     assert (newest["actor"], newest["action"], newest["subject"]) == ("(master)", "delete", f"job {fetched}")
+
+
+def test_a_retried_job_must_be_fetched_anew_before_it_expires(grid):
+    job = grid.submit("--retries", 0, "--", "false")
+    grid.run("wait", job, "--out", "r", status=1)
+    assert count_rows(grid, "fetches") == 1
+    grid.run("retry", job)
+    assert count_rows(grid, "fetches") == 0
 
 
 def test_deleting_a_job_stops_it_and_spares_what_another_names(grid):
@@ -169,18 +176,11 @@ def start_master_on_small_disk(lab):
     """Its data folder is a tmpfs in a mount namespace of its own, which the lab reaches through /proc."""
     disk = lab.folder / "disk"
     disk.mkdir()
-    unshare = [
-        shutil.which("unshare"),
-        "-rm",
-        "sh",
-        "-c",
-        'mount -t tmpfs -o size=16m none "$0" && exec "$@"',
-        disk,
-    ]
-    if subprocess.run([*unshare, "true"], capture_output=True).returncode != 0:
-        pytest.skip("this machine forbids mount namespaces")
+    mounted = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs -o size=16m none "$0" && exec "$@"', disk]
+    if subprocess.run([*mounted, "true"]).returncode != 0:
+        pytest.skip("this system forbids mounting a tmpfs in a user namespace")
     master = lab.start(
-        "master", *unshare, BIN / "traygrid-master", "--data", disk, "--listen", f"127.0.0.1:{lab.port}"
+        "master", "traygrid-master", "--data", disk, "--listen", f"127.0.0.1:{lab.port}", under=mounted
     )
     wait_until(lambda: "is serving" in lab.log("master"), "the master")
     (lab.folder / "master").symlink_to(Path(f"/proc/{master.pid}/root{disk}"))

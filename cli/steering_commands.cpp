@@ -1,0 +1,56 @@
+// The commands that change a job once it is submitted.
+
+#include "cli/commands.hpp"
+#include "cli/terminal/output.hpp"
+#include "common/program.hpp"
+
+namespace traygrid::cli {
+namespace {
+
+JobStatus order(const Invocation& typed, std::string_view route, std::string_view body = "") {
+  return from_json<JobStatus>(
+      connect(typed).call({.method = "POST", .target = job_route(typed.job, route), .body = body}));
+}
+
+int report(const Invocation& typed, const JobStatus& job, std::string_view news) {
+  say("Job {} {}", job.id, news);
+  if (typed.json) print_job(job, Format::json);
+  return exit_status::done;
+}
+
+int report_unless_ended(const Invocation& typed, const JobStatus& job, std::string_view news) {
+  return report(typed, job, has_ended(job.state) ? "has already ended" : news);
+}
+
+}  // namespace
+
+int command::pause(const Invocation& typed) {
+  return report_unless_ended(typed, order(typed, "/pause"), "is paused");
+}
+
+int command::resume(const Invocation& typed) {
+  return report_unless_ended(typed, order(typed, "/resume"), "goes on");
+}
+
+int command::priority(const Invocation& typed) {
+  const JobStatus job = order(typed, "/priority", to_json(PriorityRequest{typed.priority}));
+  return report_unless_ended(typed, job, fmt::format("has priority {}", job.priority));
+}
+
+int command::retry(const Invocation& typed) {
+  const auto before = connect(typed).get<JobStatus>(job_route(typed.job));
+  const bool any_failed = before.packs.failed > 0 || before.state == JobState::failed;
+  return report(typed, order(typed, "/retry"), any_failed ? "tries again" : "has no failed packs");
+}
+
+int command::cancel(const Invocation& typed) {
+  const JobStatus job = order(typed, "/cancel");
+  return report(typed, job, job.state == JobState::cancelled ? "is cancelled" : "has already ended");
+}
+
+int command::remove(const Invocation& typed) {
+  const std::string last_state = connect(typed).call({.method = "DELETE", .target = job_route(typed.job)});
+  return report(typed, from_json<JobStatus>(last_state), "is deleted, with its results");
+}
+
+}  // namespace traygrid::cli
