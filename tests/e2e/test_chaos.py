@@ -7,8 +7,10 @@ PACKS = 5000
 KILLS = 50
 SEED = int(os.environ.get("CHAOS_SEED", 1))
 
-# Each run leaves a byte in the journal, which paces the blows. Every tenth pack prints enough for a blob.
+# Each run leaves a byte in the journal, which paces the blows. Packs wait during a restart, or the job would
+# outrun the blows. Every tenth pack prints enough for a blob.
 SCRIPT = """
+while [ -e "$1" ]; do sleep 0.02; done
 printf . >> "$0"
 read word < input
 echo $word {index} > out
@@ -23,11 +25,11 @@ def test_every_output_is_right_after_fifty_kills(lab):
         return lab.start_worker(name, "--cpus", 1, "--backends", "serial")
 
     programs = {name: start(name) for name in ("master", "w1", "w2", "w3")}
-    journal = lab.folder / "journal"
+    journal, restarting = lab.folder / "journal", lab.folder / "restarting"
     journal.touch()
     (lab.folder / "input").write_text("pack\n")
     options = ["--array", f"1-{PACKS}", "--retries", 0, "--input", "input", "--collect", "out"]
-    job = lab.submit(*options, "--", "sh", "-c", SCRIPT, journal)
+    job = lab.submit(*options, "--", "sh", "-c", SCRIPT, journal, restarting)
 
     dice = random.Random(SEED)
     for moment in sorted(dice.sample(range(PACKS), KILLS)):
@@ -35,8 +37,10 @@ def test_every_output_is_right_after_fifty_kills(lab):
         name = dice.choice(["master", *programs])
         assert programs[name].poll() is None, f"{name} ended by itself"
         programs[name].kill()
+        restarting.touch()
         programs[name].wait()
         programs[name] = start(name)
+        restarting.unlink()
 
     lab.run("wait", job, "--out", "r")
     assert lab.ask("show", job)["packs"]["done"] == PACKS
