@@ -125,7 +125,7 @@ void Outbox::load() {
     }
   }
   for (const fs::path& path : paths) {
-    if (path.extension() != ".json" && !fs::exists(fs::path(path) += ".json")) fs::remove_all(path);
+    if (path.extension() != ".json" && !fs::exists(path.string() + ".json")) fs::remove_all(path);
   }
 }
 
