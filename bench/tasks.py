@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager, redirect_stderr
 from io import StringIO
 from pathlib import Path
@@ -129,6 +130,12 @@ def measure(name: str, count: int) -> tuple[float, float, float]:
         return rate, cost_ms, 1000 * lone_task_seconds(farm)
 
 
+def measure_apart(name: str, count: int) -> tuple[float, float, float]:
+    """The peers run their servers within the calling process, so each turn gets a fresh one."""
+    with ProcessPoolExecutor(max_tasks_per_child=1) as fresh:
+        return fresh.submit(measure, name, count).result()
+
+
 def enter_private_network() -> None:
     """HyperQueue listens on every interface, so this script starts again where there is only loopback."""
     if list(psutil.net_if_addrs()) != ["lo"]:
@@ -153,7 +160,7 @@ def main() -> None:
         enter_private_network()
 
     names = ["xargs", "traygrid", *args.peers]
-    rounds = [{name: measure(name, args.tasks) for name in names} for _ in range(args.rounds)]
+    rounds = [{name: measure_apart(name, args.tasks) for name in names} for _ in range(args.rounds)]
     print(f"{'':10} {'tasks/s':>8} {'range':>12} {'x xargs':>8} {'CPU ms a task':>14} {'lone task, ms':>14}")
     for name in names:
         rates, costs, latencies = zip(*(figures[name] for figures in rounds), strict=True)
