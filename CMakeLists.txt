@@ -7,7 +7,6 @@ include(cmake/embed.cmake)
 add_subdirectory(common)
 add_subdirectory(kernels)
 add_subdirectory(master)
-target_sources(traygrid_store PRIVATE master/store/records.cpp)
 add_subdirectory(worker)
 add_subdirectory(cli)
 

@@ -1,4 +1,7 @@
 add_executable(bench-fbp fbp.cpp)
 target_link_libraries(bench-fbp PRIVATE traygrid_fbp_reconstruction fbp_oracle nlohmann_json::nlohmann_json)
 
-add_custom_target(benchmarks DEPENDS bench-fbp)
+add_executable(bench-pool pool.cpp ${PROJECT_SOURCE_DIR}/tests/master/scenario.cpp)
+target_link_libraries(bench-pool PRIVATE traygrid_scheduler traygrid_system)
+
+add_custom_target(benchmarks DEPENDS bench-fbp bench-pool)

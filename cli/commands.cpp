@@ -35,21 +35,35 @@ int see_through(Session& session, JobId job, const Invocation& typed) {
   }
 }
 
-// The grid goes with this call, so after Ctrl-C the packs that are done are fetched first.
+// The local grid holds the only copy of the results, so it stays on the disk if they cannot be written.
+int conclude_locally(LocalGrid& grid, JobId job, const Invocation& typed) {
+  Session session(grid.access(), {}, {});
+  const auto ended =
+      from_json<JobStatus>(session.call({.method = "POST", .target = job_route(job, "/cancel")}));
+  try {
+    return conclude(session, ended, typed);
+  } catch (const std::exception&) {
+    const std::filesystem::path data = grid.keep_data();
+    say("The results are kept. To get them, start 'traygrid-master --data {}' and run", data.string());
+    say("  TRAYGRID_INVITE={} traygrid fetch {} --out DIR", (data / "admin.invite").string(), job);
+    throw;
+  }
+}
+
+// However the wait ends, Ctrl-C included, the packs that are done are fetched before the grid goes.
 int run_locally(Submission draft, const Invocation& typed) {
-  const LocalGrid grid(draft, typed.stop);
+  LocalGrid grid(draft, typed.stop);
   Session session(grid.access(), {.later = 5s}, typed.stop);
   const JobId job = send_job(session, std::move(draft), Inputs::in_place).id;
+  check_runnable(session, job, IfUnrunnable::give_up);
   try {
-    check_runnable(session, job, IfUnrunnable::give_up);
-    return conclude(session, follow(session, job, IfUnrunnable::give_up), typed);
+    follow(session, job, IfUnrunnable::give_up, [&] { grid.check_worker(); });
   } catch (const Error&) {
+    conclude_locally(grid, job, typed);
     if (!typed.stop.stop_requested()) throw;
+    return exit_status::interrupted;
   }
-  Session last(grid.access(), {}, {});
-  conclude(last, from_json<JobStatus>(last.call({.method = "POST", .target = job_route(job, "/cancel")})),
-           typed);
-  return exit_status::interrupted;
+  return conclude_locally(grid, job, typed);
 }
 
 }  // namespace
@@ -80,6 +94,10 @@ int command::submit(const Invocation& typed) {
 int command::run(const Invocation& typed) {
   Submission draft = draft_job(typed.job_options);
   prepare_out_folder(typed.out);
+  if (draft.is_command() && std::filesystem::exists(std::filesystem::path(typed.out) / "packs.csv")) {
+    say("warning: {} holds an earlier job's results; files that this job does not replace will stay there",
+        typed.out);
+  }
   const std::optional<Access> access = typed.local ? std::nullopt : find_access();
   if (!access && !typed.local)
     say_line("Not logged in to a grid, so the job runs on a private local one on this machine");

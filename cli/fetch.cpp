@@ -152,7 +152,7 @@ void fetch(Session& session, const JobStatus& job, const fs::path& folder) {
 void print_logs(Session& session, JobId job, std::int64_t index) {
   const auto pack = session.get<PackDetail>(job_route(job, fmt::format("/packs/{}", index)));
   if (!pack.products)
-    return say("Pack {} is {}; its output is here once it has run", index, name_of(pack.state));
+    return say("Pack {} is {}, and no attempt of it has ended with output", index, name_of(pack.state));
   for (const auto* stream : {&pack.products->stdout_parts, &pack.products->stderr_parts}) {
     for (const Part& part : *stream) print_untrusted(session.get_part(part));
   }

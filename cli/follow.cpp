@@ -58,12 +58,13 @@ void check_runnable(Session& session, JobId job, IfUnrunnable action) {
     say("warning: job {} must wait: {}", job, why.reason);
 }
 
-JobStatus follow(Session& session, JobId job, IfUnrunnable action) {
+JobStatus follow(Session& session, JobId job, IfUnrunnable action, const std::function<void()>& watchdog) {
   Progress progress(fmt::format("job {}", job), Progress::Unit::packs);
   std::string reason;
   for (int idle_refreshes = 0;;) {
     auto status = session.get<JobStatus>(job_route(job, fmt::format("?wait_ms={}", refresh_ms)));
     if (has_ended(status.state)) return status;
+    watchdog();
     idle_refreshes = status.state == JobState::waiting ? idle_refreshes + 1 : 0;
     if (idle_refreshes % refreshes_between_reasons == 2)
       reason = "waiting: " + explanation_of(session, job, action).reason;

@@ -11,8 +11,9 @@ enum class IfUnrunnable { warn, give_up };
 // Warns at once if no connected worker can run the job.
 void check_runnable(Session& session, JobId job, IfUnrunnable action);
 
-// Shows progress until the job has ended.
-JobStatus follow(Session& session, JobId job, IfUnrunnable action);
+// Shows progress until the job has ended. `watchdog` is called all along, and may throw.
+JobStatus follow(
+    Session& session, JobId job, IfUnrunnable action, const std::function<void()>& watchdog = [] {});
 
 // Says how the job ended, with the stderr of a failed pack, and returns the exit status for it.
 int report_ending(Session& session, const JobStatus& job);

@@ -36,6 +36,14 @@ fs::path new_folder_name() {
   return temporary / (std::string(folder_prefix) + random_token().substr(0, 16));
 }
 
+// Plain HTTP stays on this machine, whatever HTTPS_PROXY says.
+Access plain_access(const fs::path& invite) {
+  const Access access = read_invite(invite.string());
+  Url url = Url::parse(access.urls.front());
+  url.tls = false;
+  return {.urls = {url.text()}, .token = access.token};
+}
+
 // Probing a GPU takes a moment, which a command that wants none need not wait for.
 std::string backends_for(const JobSpec& job) {
   if (job.is_command() && job.needs.gpus == 0) return "serial";
@@ -47,7 +55,9 @@ std::string backends_for(const JobSpec& job) {
 
 LocalGrid::Folder::Folder() : path(new_folder_name()), lock_(lock_data_folder(path, "run")) {}
 
-LocalGrid::Folder::~Folder() { remove_folder(path, false); }
+LocalGrid::Folder::~Folder() {
+  if (!kept) remove_folder(path, false);
+}
 
 LocalGrid::LocalGrid(const JobSpec& job, const std::stop_token& stop)
     : master_({.program = "traygrid-master",
@@ -55,18 +65,29 @@ LocalGrid::LocalGrid(const JobSpec& job, const std::stop_token& stop)
                              "--share", "/", "--lease-timeout", "10m", "--end-with-parent"},
                .log = folder_.path / "master.log"}) {
   if (!master_.read_line()) fail(master_, "master");
-  access_ = read_invite((folder_.path / "master" / "admin.invite").string());
-  worker_.emplace(
-      Child::Options{.program = "traygrid-worker",
-                     .arguments = {"--data", (folder_.path / "worker").string(), "--join",
-                                   (folder_.path / "master" / "worker.invite").string(), "--name", "local",
-                                   "--share", "/", "--backends", backends_for(job), "--end-with-parent"},
-                     .log = folder_.path / "worker.log"});
+  access_ = plain_access(folder_.path / "master" / "admin.invite");
+  worker_.emplace(Child::Options{
+      .program = "traygrid-worker",
+      .arguments = {"--data", (folder_.path / "worker").string(), "--name", "local", "--share", "/",
+                    "--backends", backends_for(job), "--end-with-parent"},
+      .environment = {{"TRAYGRID_WORKER_INVITE",
+                       format_invite(plain_access(folder_.path / "master" / "worker.invite"))}},
+      .log = folder_.path / "worker.log"});
   Session session(access_, {}, stop);
   while (session.get<Page<WorkerStatus>>("/workers").items.empty()) {
-    if (worker_->has_ended()) fail(*worker_, "worker");
+    check_worker();
     pause(5ms, stop);
   }
+}
+
+void LocalGrid::check_worker() {
+  if (worker_->has_ended()) fail(*worker_, "worker");
+}
+
+fs::path LocalGrid::keep_data() {
+  folder_.kept = true;
+  fs::remove(folder_.path / "lock");  // Without it, later runs do not take the folder for abandoned.
+  return folder_.path / "master";
 }
 
 void LocalGrid::fail(Child& child, std::string_view name) {

@@ -14,6 +14,10 @@ class LocalGrid {
   LocalGrid(const JobSpec& job, const std::stop_token& stop);
 
   const Access& access() const { return access_; }
+  // Throws if the worker has ended.
+  void check_worker();
+  // Leaves the master's data on the disk for good, and returns its folder.
+  std::filesystem::path keep_data();
 
  private:
   class Folder {
@@ -22,6 +26,7 @@ class LocalGrid {
     ~Folder();
 
     const std::filesystem::path path;
+    bool kept = false;
 
    private:
     DiskFile lock_;

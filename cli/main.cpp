@@ -18,6 +18,15 @@ std::string footer(const Examples& examples) {
   return fmt::format("Examples:\n  {}", fmt::join(examples, "\n  "));
 }
 
+// The parser would take a path or pattern that is wholly in brackets for a list.
+void shield_brackets(std::vector<std::string>& arguments) {
+  bool among_paths = false;
+  for (std::string& argument : arguments) {
+    if (argument.starts_with("--")) among_paths = argument == "--collect" || argument == "--input";
+    if (among_paths && argument.starts_with('[') && argument.ends_with(']')) argument.insert(0, "./");
+  }
+}
+
 CLI::Validator one_of(const std::vector<std::string>& choices) {
   return CLI::IsMember(choices).description("");
 }
@@ -97,6 +106,7 @@ class CommandLine {
       typed_.job_options.argv.assign(dashes + 1, arguments.end());
       arguments.erase(dashes, arguments.end());
     }
+    shield_brackets(arguments);
     try {
       app_.parse(std::vector(arguments.rbegin(), arguments.rend()));
     } catch (const CLI::Success& help) {

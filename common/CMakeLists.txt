@@ -37,3 +37,7 @@ traygrid_library(traygrid_client
   net/http_connection.cpp
   net/master_client.cpp)
 target_link_libraries(traygrid_client PUBLIC traygrid_system PRIVATE OpenSSL::SSL)
+
+add_library(traygrid_command_line STATIC command_line.cpp)
+target_link_libraries(traygrid_command_line PUBLIC traygrid_system CLI11::CLI11)
+target_compile_options(traygrid_command_line PRIVATE -O0) # As for the programs' main files.

@@ -1,6 +1,8 @@
 #include "common/program.hpp"
 
+#include <chrono>
 #include <cstdio>
+#include <optional>
 
 #include "common/base/error.hpp"
 #include "common/os/stop_signal.hpp"
@@ -33,8 +35,11 @@ int run_program(std::string_view name, const std::function<int()>& body) noexcep
 
 std::stop_token stop_token_of_process(bool end_with_parent) {
   const std::stop_source source;
-  on_stop_signal([source, signals = 0]() mutable {
-    if (++signals > 1) std::_Exit(exit_status::interrupted);
+  on_stop_signal([source, first = std::optional<std::chrono::steady_clock::time_point>()]() mutable {
+    const auto now = std::chrono::steady_clock::now();
+    if (!first) first = now;
+    // Signals that come together are one request: a terminal that closes sends two.
+    if (now - *first > std::chrono::milliseconds(500)) std::_Exit(exit_status::interrupted);
     source.request_stop();
   });
   if (end_with_parent) on_parent_exit([source] { source.request_stop(); });

@@ -14,6 +14,7 @@ traygrid_library(traygrid_store
   store/ledger.cpp
   store/migrations.cpp
   store/readers.cpp
+  store/records.cpp
   store/retention.cpp)
 traygrid_embed(traygrid_store schema_0001_grid ${PROJECT_SOURCE_DIR}/schema/0001_grid.sql)
 traygrid_embed(traygrid_store schema_0002_housekeeping ${PROJECT_SOURCE_DIR}/schema/0002_housekeeping.sql)
@@ -45,3 +46,4 @@ traygrid_library(traygrid_master
 target_link_libraries(traygrid_master PUBLIC traygrid_store PRIVATE OpenSSL::SSL)
 
 traygrid_program(traygrid-master traygrid_master main.cpp)
+target_link_libraries(traygrid-master PRIVATE traygrid_command_line)

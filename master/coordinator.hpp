@@ -25,7 +25,6 @@ class Coordinator {
 
   // The job may name only the blobs of `blob_owner`, if one is given.
   JobId submit(const store::NewJob& job, const std::optional<std::string>& blob_owner);
-  void cancel(JobId job) { steer(scheduler::Cancel{job}); }
   // `also` runs in the same transaction, after the order. It is for such things as the audit trail.
   void steer(const scheduler::Order& order, const Change& also = {});
   // Opens the job's failed packs again. Does nothing to a job that is done, and refuses one that is

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "common/base/error.hpp"
+#include "common/command_line.hpp"
 #include "common/os/host.hpp"
 #include "common/program.hpp"
 #include "common/text/quantities.hpp"
@@ -69,20 +70,13 @@ MasterSettings settings_of(const Options& typed) {
 int run(int argc, char** argv) {
   Options typed;
   CLI::App app("Keeps a lab's jobs and hands their packs to workers.", "traygrid-master");
-  app.set_version_flag("--version", TRAYGRID_VERSION);
-  app.set_config("--config", "", "Read any of these options from a TOML file")->type_name("FILE");
-  app.allow_config_extras(false);
   app.require_subcommand(0, 1);
   add_options(app, typed);
   const CLI::App* backing_up =
       add_backup_command(app, "backup", "Copy the data folder, also while a master serves", typed);
   add_backup_command(app, "restore", "Make a new data folder from a backup", typed);
   app.footer("Example:\n  traygrid-master --data /srv/traygrid --listen 0.0.0.0:7447");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? exit_status::done : exit_status::bad_input;
-  }
+  if (const auto status = parse_server_options(app, argc, argv)) return *status;
 
   const MasterSettings settings = settings_of(typed);
   const std::stop_token stop = stop_token_of_process(typed.end_with_parent);

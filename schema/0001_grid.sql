@@ -136,5 +136,3 @@ CREATE TABLE attempts (
   begun_at     INTEGER,
   ended_at     INTEGER -- NULL while the attempt is open
 ) STRICT;
-
-CREATE INDEX open_attempts ON attempts (id) WHERE ended_at IS NULL;

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-# x, y, z and radius as fractions of the scan's width (z of its height, if less), and the density that each adds.
+# x, y, z and radius as fractions of the scan's width (z of its height, if less), and added density.
 BALLS = [
     (0.00, 0.00, 0.0, 0.38, 1.0),
     (-0.14, 0.10, 0.0, 0.10, 0.8),

@@ -13,6 +13,7 @@ traygrid_library(traygrid_agent
   hardware/machine_linux.cpp)
 target_link_libraries(traygrid_agent PUBLIC traygrid_client)
 traygrid_program(traygrid-worker traygrid_agent main.cpp)
+target_link_libraries(traygrid-worker PRIVATE traygrid_command_line)
 
 traygrid_library(traygrid_runner
   runner/app_steps.cpp

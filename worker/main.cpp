@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include "common/command_line.hpp"
 #include "common/log.hpp"
 #include "common/os/host.hpp"
 #include "common/program.hpp"
@@ -23,16 +24,13 @@ struct Typed {
 };
 
 void declare_options(CLI::App& app, agent::Settings& settings, Typed& typed) {
-  app.set_version_flag("--version", TRAYGRID_VERSION);
-  app.set_config("--config", "", "Read any of these options from a TOML file")->type_name("FILE");
-  app.allow_config_extras(false);
   app.add_option("--join", settings.invite, "A worker invite, or a file that holds one; needed once")
       ->type_name("INVITE")
       ->envname("TRAYGRID_WORKER_INVITE");
   app.add_option("--data", typed.data,
                  "Where its identity, cache and results live [~/.local/share/traygrid/worker]")
       ->type_name("DIR");
-  app.add_option("--name", settings.name, "What the grid calls this machine [the host's name]")
+  app.add_option("--name", settings.name, "What the grid calls this machine, from now on [the host's name]")
       ->type_name("NAME");
   app.add_option("--cpus", settings.cpus, "How many slots to offer [all cores]")
       ->type_name("N")
@@ -69,20 +67,16 @@ void complete(agent::Settings& settings, const Typed& typed) {
     settings.writable_share |= writable;
     share = fs::absolute(writable ? share.substr(0, share.rfind(':')) : share).string();
   }
-  check_label("--name", settings.name);
+  if (settings.name) check_label("--name", *settings.name);
   for (const std::string& tag : settings.tags) check_label("--tag", tag);
 }
 
 int run(int argc, char** argv) {
-  agent::Settings settings{.name = host_name()};
+  agent::Settings settings;
   Typed typed;
   CLI::App app("Computes packs for a Traygrid master.", "traygrid-worker");
   declare_options(app, settings, typed);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? exit_status::done : exit_status::bad_input;
-  }
+  if (const auto status = parse_server_options(app, argc, argv)) return *status;
   complete(settings, typed);
   if (typed.quiet) log::keep_to_warnings();
   agent::run_worker(settings, stop_token_of_process(typed.end_with_parent));

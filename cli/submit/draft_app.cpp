@@ -73,8 +73,13 @@ void draft_app(const JobOptions& options, Submission& job) {
 
   std::map<fs::path, std::string> files;
   std::vector<fs::path> paths;
-  for (const std::string& name : app->check(job.params, LocalFiles()))
-    files[paths.emplace_back(full_path(name))] = name;
+  for (const std::string& name : app->check(job.params, LocalFiles())) {
+    const std::string& first = files.try_emplace(paths.emplace_back(full_path(name)), name).first->second;
+    if (!fs::equivalent(first, name)) {
+      throw bad_input("{} and {} are two files under one name, as '..' follows a link: give their real paths",
+                      first, name);
+    }
+  }
   const std::vector<std::string*> named = file_params(description, job.params, files);
   for (const std::string* param : named) paths.push_back(full_path(*param));
   if (paths.empty()) return;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "common/base/error.hpp"
@@ -50,8 +51,10 @@ double best_gflops(const Run& run, std::size_t count) {
   constexpr int fewest_steps = 15;
   double best = checked_gflops(run, count, fewest_steps);  // The first run may also start threads or compile.
   for (int steps = fewest_steps; steps < most_steps; steps = 4 * steps + 3) {
-    best = std::max(best, checked_gflops(run, count, steps));
-    if (2e-9 * static_cast<double>(count) * steps / best > long_enough_seconds) break;
+    const double before = std::exchange(best, std::max(best, checked_gflops(run, count, steps)));
+    // While the rate still leaps, the time is that of waking the threads, however long it is.
+    const bool level = steps > fewest_steps && best < 2 * before;
+    if (level && 2e-9 * static_cast<double>(count) * steps / best > long_enough_seconds) break;
   }
   return best;
 }

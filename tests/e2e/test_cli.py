@@ -114,7 +114,7 @@ def test_a_long_list_comes_whole(lab):
 
 def test_a_worker_reports_its_hardware_and_why_a_path_is_missing(lab):
     lab.start_master()
-    (lab.folder / "worker.toml").write_text('tag = ["fast", "attic"]\n')
+    (lab.folder / "worker.toml").write_text('\ufeffcache_size = "1G"\r\ntag = ["fast", "attic"]\r\n')
     lab.start_worker("box", "--config", "worker.toml")
     [worker] = lab.ask("workers")
     assert (worker["name"], worker["state"], worker["tags"]) == ("box", "ready", ["fast", "attic"])

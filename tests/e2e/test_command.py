@@ -281,3 +281,28 @@ def test_ctrl_c_on_a_shared_grid_says_how_to_reattach(grid):
     gate.open()
     grid.run("wait", 1, "--out", "r")
     assert (grid.folder / "r/1/stdout").read_text() == "result 1\n"
+
+
+def test_a_local_run_whose_worker_dies_says_so(lab):
+    kill_worker = "kill -9 $(cut -d' ' -f4 /proc/$PPID/stat); sleep 600"
+    assert "the local worker" in lab.run("run", "--out", "r", "--", "sh", "-c", kill_worker, status=3).stderr
+
+
+def test_a_local_run_that_cannot_write_its_results_keeps_them(lab):
+    done = lab.run("run", "--out", "r", "--", "sh", "-c", f"touch {lab.folder}/r/1; echo precious", status=2)
+    [kept] = lab.folder.glob("tmp/traygrid-run-*/master")
+    assert str(kept) in done.stderr
+    kept.rename(lab.folder / "master")
+    lab.start_master()
+    assert lab.run("logs", 1, 1).stdout == "precious\n"
+
+
+def test_a_pattern_may_be_wholly_in_brackets(lab):
+    lab.run("run", "--collect", "[ab]", "--out", "r", "--", "touch", "a")
+    assert (lab.folder / "r/1/a").exists()
+
+
+def test_a_local_run_needs_no_proxy(lab):
+    lab.env |= {"https_proxy": f"http://127.0.0.1:{lab.port}", "no_proxy": "", "NO_PROXY": ""}
+    lab.run("run", "--out", "r", "--", "echo", "direct")
+    assert (lab.folder / "r/1/stdout").read_text() == "direct\n"

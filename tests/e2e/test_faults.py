@@ -1,5 +1,4 @@
 import os
-import shutil
 import signal
 
 import mrcfile
@@ -216,12 +215,3 @@ def test_workers_follow_the_master_to_another_address(lab):
 def test_a_data_folder_serves_one_program_at_a_time(grid):
     assert "another master" in grid.run("--data", "master", program="traygrid-master", status=3).stderr
     assert "another worker" in grid.run("--data", "w1", program="traygrid-worker", status=3).stderr
-
-
-def test_a_cloned_worker_becomes_a_second_one(grid):
-    shutil.copytree(grid.folder / "w1", grid.folder / "clone")
-    grid.start_worker("clone", *ONE_SLOT)
-    wait_until(
-        lambda: sorted(w["name"] for w in grid.ask("workers") if w["state"] == "ready") == ["clone", "w1"],
-        "two workers",
-    )

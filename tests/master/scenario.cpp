@@ -30,9 +30,7 @@ void Scenario::wait(Time time) {
 
 void Scenario::finish(WorkerId worker, Outcome outcome, Time runtime, std::string digest) {
   auto& held = machines_.at(worker).held;
-  const Attempt ended =
-      std::ranges::find_if(held, [](const auto& each) { return each.second.is_running(); })->second;
-  held.erase(ended.id);
+  const Attempt ended = held.extract(running_on(worker).value()).mapped();
   const auto next =
       std::ranges::find(held, Phase::queued, [](const auto& each) { return each.second.phase; });
   if (next != held.end()) next->second.phase = Phase::running;
@@ -46,6 +44,13 @@ std::string Scenario::holds(WorkerId worker) const {
                         attempt.phase == Phase::queued ? "q" : "", attempt.is_frozen() ? "f" : "");
   }
   return text;
+}
+
+std::optional<AttemptId> Scenario::running_on(WorkerId worker) const {
+  for (const auto& [id, attempt] : machines_.at(worker).held) {
+    if (attempt.is_running()) return id;
+  }
+  return std::nullopt;
 }
 
 WorkerState Scenario::state(WorkerId worker) const {

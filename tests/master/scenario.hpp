@@ -19,6 +19,7 @@ class Scenario {
 
   // What the worker holds, as "JOB.INDEX", with "q" if queued and "f" if frozen: "1.1f 2.1".
   std::string holds(WorkerId worker) const;
+  std::optional<AttemptId> running_on(WorkerId worker) const;  // The oldest.
   const JobRecord& job(JobId id) const { return jobs_.at(id); }
   WorkerState state(WorkerId worker) const;
   std::string why(JobId id) const;

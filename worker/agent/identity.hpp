@@ -12,9 +12,10 @@ namespace traygrid::agent {
 struct Identity {
   int format = 1;  // Of the whole data folder.
   WorkerId worker;
-  Access access;  // With the worker's own credential.
+  std::string name;  // The last that it was given; empty for the host's.
+  Access access;     // With the worker's own credential.
 };
-BOOST_DESCRIBE_STRUCT(Identity, (), (format, worker, access))
+BOOST_DESCRIBE_STRUCT(Identity, (), (format, worker, name, access))
 
 std::optional<Identity> load_identity(const std::filesystem::path& data);
 void save_identity(const std::filesystem::path& data, const Identity& identity);

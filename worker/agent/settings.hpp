@@ -12,7 +12,7 @@ namespace traygrid::agent {
 struct Settings {
   std::filesystem::path data;
   std::optional<std::string> invite;
-  std::string name;
+  std::optional<std::string> name;
   std::optional<int> cpus;
   std::vector<std::string> tags;
   std::vector<Backend> backends;

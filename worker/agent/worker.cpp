@@ -3,6 +3,7 @@
 #include "common/crypto/random.hpp"
 #include "common/log.hpp"
 #include "common/os/disk.hpp"
+#include "common/os/host.hpp"
 #include "worker/agent/agent.hpp"
 #include "worker/agent/identity.hpp"
 #include "worker/hardware/detect.hpp"
@@ -15,6 +16,7 @@ Identity adopt(const Settings& settings, Identity identity, const std::optional<
   if (former && (former->worker != identity.worker || former->access.token != identity.access.token)) {
     empty_folder(settings.data / "outbox");
   }
+  identity.name = settings.name.value_or(former ? former->name : "");
   save_identity(settings.data, identity);
   return identity;
 }
@@ -24,16 +26,17 @@ Identity establish_identity(const Settings& settings, const std::stop_token& sto
   const std::optional<Identity> known = load_identity(settings.data);
   if (settings.invite) return adopt(settings, join(read_invite(*settings.invite), known, stop), known);
   if (!known) throw bad_input("this worker has not joined a grid yet: start it once with --join INVITE");
-  return *known;
+  return settings.name ? adopt(settings, *known, known) : *known;
 }
 
-Hello introduce(const Settings& settings, const std::stop_token& stop) {
+Hello introduce(const Settings& settings, const Identity& identity, const std::stop_token& stop) {
   hardware::Findings findings = hardware::detect(settings.cpus, settings.backends, stop);
   for (const ComputePath& path : findings.hardware.paths) {
     log::info("{}: {}", to_string(path.backend), path.usable() ? path.device : "not usable: " + path.problem);
   }
   Hello hello{.protocol = protocol_version,
-              .profile = {settings.name, TRAYGRID_VERSION, std::move(findings.hardware), settings.tags}};
+              .profile = {settings.name.value_or(identity.name.empty() ? host_name() : identity.name),
+                          TRAYGRID_VERSION, std::move(findings.hardware), settings.tags}};
   for (const AppDescription& app : findings.apps) hello.profile.apps[app.name] = app.version;
   hello.profile.writable_share = settings.writable_share;
   if (settings.master_blobs) hello.descriptions = std::move(findings.apps);
@@ -57,7 +60,7 @@ void work_one_session(const Settings& settings, Identity& identity, Hello hello,
 
 void work(const Settings& settings, const std::stop_token& stop) {
   Identity identity = establish_identity(settings, stop);
-  const Hello hello = introduce(settings, stop);
+  const Hello hello = introduce(settings, identity, stop);
   while (!stop.stop_requested()) {
     try {
       work_one_session(settings, identity, hello, stop);

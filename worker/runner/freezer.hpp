@@ -10,7 +10,7 @@ namespace traygrid::runner {
 void set_frozen(bool frozen);
 // Call after starting a process, which a freeze that came before it has missed.
 void renew_freeze();
-// In all, since this program started.
-std::chrono::steady_clock::duration time_frozen();
+// A clock that stands still during a freeze.
+std::chrono::steady_clock::time_point running_clock();
 
 }  // namespace traygrid::runner

@@ -56,9 +56,9 @@ void renew_freeze() {
   if (frozen_since) signal_descendants(SIGSTOP);
 }
 
-Clock::duration time_frozen() {
+Clock::time_point running_clock() {
   const std::scoped_lock lock(mutex);
-  return frozen_before + (frozen_since ? Clock::now() - *frozen_since : Clock::duration{});
+  return frozen_since.value_or(Clock::now()) - frozen_before;
 }
 
 }  // namespace traygrid::runner

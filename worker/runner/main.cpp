@@ -35,7 +35,6 @@ Result attempt(const Setup& setup, const Task& task, std::optional<AppSteps>& ap
 }
 
 void run_task(const Setup& setup, const Task& task, std::optional<AppSteps>& app) {
-  const auto running_clock = [] { return std::chrono::steady_clock::now() - time_frozen(); };
   const auto start = running_clock();
   Result result = attempt(setup, task, app);
   result.attempt = task.lease.attempt;

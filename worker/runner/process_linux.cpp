@@ -14,6 +14,7 @@
 #include "common/os/child.hpp"
 #include "common/os/spawn_linux.hpp"
 #include "common/text/quantities.hpp"
+#include "worker/runner/freezer.hpp"
 #include "worker/runner/process.hpp"
 
 namespace traygrid::runner {
@@ -89,12 +90,12 @@ std::optional<int> reap(pid_t first) {
   return std::nullopt;
 }
 
-// The wait status, or nothing at the deadline.
+// The wait status, or nothing at the deadline, which is by the running clock.
 std::optional<int> follow(pid_t first, Descriptor& output, Descriptor& errors, Ending& ending,
                           Clock::time_point deadline) {
-  while (Clock::now() < deadline) {
+  while (running_clock() < deadline) {
     std::array<pollfd, 3> events{{{output.get(), POLLIN}, {errors.get(), POLLIN}, {child_signals, POLLIN}}};
-    const auto patience = std::min<Clock::duration>(deadline - Clock::now(), std::chrono::hours(1));
+    const auto patience = std::min<Clock::duration>(deadline - running_clock(), std::chrono::hours(1));
     ::poll(events.data(), events.size(),
            std::max(0, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(patience).count())));
     if (events[0].revents != 0) read_some(output, ending.output);
@@ -134,11 +135,12 @@ Ending run_process(const Process& process) {
   } catch (const std::system_error& error) {
     return failed_start(process, program, error.code());
   }
+  renew_freeze();
   output.write_end.close();
   errors.write_end.close();
 
   Ending ending;
-  const auto deadline = process.timeout ? Clock::now() + *process.timeout : Clock::time_point::max();
+  const auto deadline = process.timeout ? running_clock() + *process.timeout : Clock::time_point::max();
   const std::optional<int> status = follow(first, output.read_end, errors.read_end, ending, deadline);
   kill_strays();
   drain(output.read_end, ending.output);
