@@ -14,6 +14,7 @@ constexpr Seconds queue_horizon = 1s;
 constexpr std::int64_t max_queue_per_slot = 64;
 constexpr std::size_t remembered_data_keys = 16;
 constexpr std::size_t stragglers_examined = 256;
+constexpr int most_spare_copies = 2;  // The first may have gone to a machine that is slow too.
 constexpr Time longest_freeze = 10min;
 
 // How many packs may wait behind a running one. None near the job's end, where free slots should have them.
@@ -237,12 +238,18 @@ void Dispatcher::relieve_stragglers(Worker& idle) {
 void Dispatcher::relieve(Worker& idle, const Attempt& attempt) {
   const Job& job = book_.job_of(attempt);
   const Pack& pack = book_.pack_of(attempt);
-  if (job.paused || book_.spare_copies(pack) != 0 || !selection_.serves(idle, job)) return;
+  const int spares = book_.spare_copies(pack);
+  if (job.paused || spares < 0 || spares >= most_spare_copies || !selection_.serves(idle, job)) return;
   if (!selection_.may_take(idle, job, pack) || std::ranges::count(pack.record.failed_on, idle.id) > 0) return;
   const bool may_copy = job.terms().duplicates && !idle.offer.profile.writable_share &&
                         !roster_.at(attempt.worker).offer.profile.writable_share;
   const auto share = place(job.terms(), idle.offer, free_resources(book_, idle));
-  if (!share || !is_straggling(book_, roster_, attempt, idle, *share)) return;
+  if (!share) return;
+  const auto stragglers = std::ranges::count_if(pack.attempts, [&](AttemptId id) {
+    return book_.attempt(id).phase == Phase::running &&
+           is_straggling(book_, roster_, book_.attempt(id), idle, *share);
+  });
+  if (stragglers <= spares) return;
   if (may_copy) {
     lease(idle, {&job, attempt.pack.index}, {*share});
   } else if (attempt.is_frozen() && book_.time_in_state(attempt.id) > longest_freeze) {

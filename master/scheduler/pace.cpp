@@ -12,6 +12,7 @@ constexpr double weight_of_news = 0.25;
 constexpr Seconds shortest_telling_time = 200ms;  // Shorter packs measure noise.
 constexpr Seconds least_gain = 5s;  // Not worth holding a worker back for, or running a pack twice.
 constexpr double overdue_factor = 2;
+constexpr double margin_of_error = 1.2;
 constexpr Time frozen_patience = 30s;
 constexpr int most_packs_examined = 256;
 
@@ -85,7 +86,8 @@ bool is_straggling(const Book& book, const Roster& roster, const Attempt& attemp
   const auto own_time = expected_time(book.job_of(attempt), idle, share);
   const auto holder = outlook_of(book, roster, attempt);
   if (!holder) return own_time && book.time_in_state(attempt.id) > overdue_factor * *own_time + least_gain;
-  return holder->left > overdue_factor * own_time.value_or(holder->whole) + least_gain;
+  return holder->left >
+         (holder->overdue ? overdue_factor : margin_of_error) * own_time.value_or(holder->whole) + least_gain;
 }
 
 }  // namespace traygrid::scheduler
