@@ -41,12 +41,12 @@ void Dispatcher::clear(const Worker& worker) {
   for (const AttemptId id : book_.attempts_of(worker.id)) {
     const Attempt& attempt = book_.attempt(id);
     const Job& job = book_.job_of(attempt);
+    // A paused pack would keep a draining worker for ever.
+    const bool must_leave = worker.mode == Mode::disabled || (worker.mode == Mode::draining && job.paused);
     if (attempt.phase == Phase::queued && (job.paused || !selection_.serves(worker, job))) {
       changes.emplace_back(id, Directive::recall);
-    } else if (attempt.phase == Phase::running && worker.mode == Mode::disabled) {
+    } else if (attempt.phase == Phase::running && must_leave) {
       changes.emplace_back(id, Directive::evict);
-    } else if (attempt.is_frozen() && job.paused && worker.mode == Mode::draining) {
-      changes.emplace_back(id, Directive::evict);  // Or the worker would never be drained.
     } else if (attempt.is_running() && job.paused) {
       changes.emplace_back(id, way_to_displace(book_, attempt));
     }

@@ -76,6 +76,7 @@ void Scenario::absorb(const Effects& effects) {
   for (const Answer& answer : effects.answers) {
     auto& held = machines_.at(answer.worker).held;
     std::vector<Report> returns;
+    returns.reserve(answer.recall.size() + answer.evict.size());
     for (const Attempt& attempt : answer.leases) held[attempt.id] = attempt;
     for (const AttemptId id : answer.freeze) held.at(id).directive = Directive::freeze;
     for (const AttemptId id : answer.thaw) held.at(id).directive = Directive::proceed;

@@ -24,7 +24,8 @@ void Machine::connect(Master& master) {
 void Machine::compute(Time step) {
   for (auto next = held_.begin(); next != held_.end();) {
     Held& pack = next++->second;
-    if (!pack.seated || (pack.spent += step) < pack.result.runtime) continue;
+    if (pack.seated) pack.spent += step;
+    if (!pack.seated || pack.spent < pack.result.runtime) continue;
     outbox_[pack.attempt.id] = {pack.attempt.pack, pack.result};
     held_.erase(AttemptId{pack.attempt.id});
     has_news_ = true;
