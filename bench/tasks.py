@@ -1,11 +1,11 @@
-"""Times trivial packs through a durable grid over TLS, beside xargs, Dask and HyperQueue on as many slots."""
+"""Times trivial packs through a durable grid over TLS, beside xargs and three task farms on as many slots."""
 
 import argparse
 import http.client
 import json
 import logging
 import os
-import ssl
+import shutil
 import statistics
 import subprocess
 import sys
@@ -17,7 +17,6 @@ from contextlib import AbstractContextManager, closing, contextmanager, redirect
 from io import StringIO
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
 
 import psutil
 from lab import Lab
@@ -25,6 +24,8 @@ from lab import Lab
 SLOTS = 2
 PROGRAM = "/bin/true"
 LATENCY_TRIAL_S = 2
+PEERS = ["hyperqueue", "dask", "taskvine"]
+TASKVINE = Path(sys.prefix) / "taskvine"
 
 # Runs so many tasks, and returns when all have ended.
 Farm = Callable[[int], None]
@@ -43,9 +44,8 @@ def traygrid(folder: Path) -> Iterator[Farm]:
     with Lab(folder) as lab:
         lab.start_master()
         lab.start_worker("worker", "--cpus", SLOTS, "--backends", "serial")
-        token = parse_qs(urlsplit(lab.invite_file("admin").read_text()).fragment)["token"][0]
-        tls = ssl.create_default_context(cafile=folder / "master" / "ca.pem")
-        master = http.client.HTTPSConnection("127.0.0.1", lab.port, context=tls)
+        token = lab.token("admin")
+        master = http.client.HTTPSConnection("127.0.0.1", lab.port, context=lab.tls())
 
         def call(method: str, route: str, body: bytes | None = None) -> Any:
             master.request(method, f"/api/v1/{route}", body, {"Authorization": f"Bearer {token}"})
@@ -96,8 +96,39 @@ def hyperqueue(folder: Path) -> Iterator[Farm]:
         yield farm
 
 
+@contextmanager
+def taskvine(folder: Path) -> Iterator[Farm]:
+    sys.path.append(str(next(TASKVINE.glob("lib/python3*/site-packages"))))
+    import ndcctools.taskvine as vine
+
+    manager = vine.Manager(port=0, run_info_path=str(folder), staging_path=str(folder))
+    command = [TASKVINE / "bin/vine_worker", f"--cores={SLOTS}", "-s", folder, "127.0.0.1", str(manager.port)]
+
+    def farm(count: int) -> None:
+        for _ in range(count):
+            manager.submit(vine.Task(PROGRAM, cores=1))
+        while not manager.empty():
+            manager.wait(5)
+
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as worker:
+        try:
+            yield farm
+        finally:
+            worker.terminate()
+
+
+def install_taskvine() -> bool:
+    """It comes from conda-forge alone."""
+    if not (TASKVINE / "bin/vine_worker").exists() and shutil.which("micromamba"):
+        packages = ["ndcctools=7.16", f"python={sys.version_info.major}.{sys.version_info.minor}"]
+        subprocess.run(
+            ["micromamba", "create", "-qy", "-p", TASKVINE, "-c", "conda-forge", *packages], check=True
+        )
+    return (TASKVINE / "bin/vine_worker").exists()
+
+
 FARMS: dict[str, Callable[[Path], AbstractContextManager[Farm]]] = {
-    farm.__name__: farm for farm in (xargs, traygrid, hyperqueue, dask)
+    farm.__name__: farm for farm in (xargs, traygrid, hyperqueue, dask, taskvine)
 }
 
 
@@ -137,7 +168,7 @@ def measure_apart(name: str, count: int) -> tuple[float, float, float]:
 
 
 def enter_private_network() -> None:
-    """HyperQueue listens on every interface, so this script starts again where there is only loopback."""
+    """Some peers listen on every interface, so this script starts again where there is only loopback."""
     if list(psutil.net_if_addrs()) != ["lo"]:
         unshare = [
             "unshare",
@@ -154,8 +185,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=3, help="turns for each; the median is shown")
-    parser.add_argument("--peers", nargs="*", choices=["hyperqueue", "dask"], default=["hyperqueue", "dask"])
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     args = parser.parse_args()
+    if "taskvine" in args.peers and not install_taskvine():
+        parser.error("TaskVine needs micromamba: install that, or name the other peers with --peers")
     if args.peers:
         enter_private_network()
 

@@ -12,7 +12,9 @@ traygrid_library(traygrid_protocol
   protocol/file.cpp
   protocol/index_set.cpp
   protocol/invite.cpp
-  protocol/json_value.cpp
+  protocol/json_fillers.cpp
+  protocol/json_reader.cpp
+  protocol/json_writer.cpp
   protocol/submission.cpp
   protocol/work.cpp
   text/placeholders.cpp

@@ -4,12 +4,14 @@ import json
 import os
 import signal
 import socket
+import ssl
 import subprocess
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
+from urllib.parse import parse_qs, urlsplit
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("TRAYGRID_BIN", ROOT / "build" / "bin"))
@@ -91,6 +93,12 @@ class Lab:
 
     def invite_file(self, role: str) -> Path:
         return self.folder / "master" / f"{role}.invite"
+
+    def token(self, role: str) -> str:
+        return parse_qs(urlsplit(self.invite_file(role).read_text().strip()).fragment)["token"][0]
+
+    def tls(self) -> ssl.SSLContext:
+        return ssl.create_default_context(cafile=self.folder / "master" / "ca.pem")
 
     def start_master(self, *options: Word) -> subprocess.Popen[str]:
         """Starts the master, or starts it again, and makes the lab's commands its admin's."""

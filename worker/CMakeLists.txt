@@ -1,4 +1,4 @@
-# The agent links no science code and no GPU driver; the runner links no HTTP.
+# The agent links no science code and no GPU driver; the runners link no HTTP.
 traygrid_library(traygrid_agent
   agent/agent.cpp
   agent/blob_cache.cpp
@@ -16,7 +16,6 @@ traygrid_program(traygrid-worker traygrid_agent main.cpp)
 target_link_libraries(traygrid-worker PRIVATE traygrid_command_line)
 
 traygrid_library(traygrid_runner
-  runner/app_steps.cpp
   runner/capture.cpp
   runner/collect.cpp
   runner/collect_linux.cpp
@@ -25,7 +24,12 @@ traygrid_library(traygrid_runner
   runner/freezer_linux.cpp
   runner/grid_files.cpp
   runner/process_linux.cpp
-  runner/result_writer.cpp)
-target_link_libraries(traygrid_runner PUBLIC traygrid_system traygrid_kernels)
-traygrid_program(traygrid-runner traygrid_runner runner/main.cpp)
-add_dependencies(traygrid-worker traygrid-runner)
+  runner/result_writer.cpp
+  runner/serve.cpp)
+target_link_libraries(traygrid_runner PUBLIC traygrid_system traygrid_local_files)
+traygrid_program(traygrid-runner traygrid_runner runner/command_main.cpp)
+
+traygrid_library(traygrid_app_runner runner/app_steps.cpp)
+target_link_libraries(traygrid_app_runner PUBLIC traygrid_runner traygrid_kernels)
+traygrid_program(traygrid-app-runner traygrid_app_runner runner/app_main.cpp)
+add_dependencies(traygrid-worker traygrid-runner traygrid-app-runner)

@@ -75,7 +75,8 @@ void add_pack_inputs(const std::vector<std::string>& patterns, const InputFiles&
   const IndexSet indices = job.indices();
   std::size_t files = 0;
   for (auto index = indices.first(); index; index = indices.after(*index)) {
-    const Row row = job.table ? Row{*index, job.table->columns, job.table->rows[*index - 1]} : Row{*index};
+    const auto values = job.table ? job.table->rows[*index - 1] : std::vector<std::string>();
+    const Row row = job.table ? Row{*index, job.table->columns, values} : Row{*index};
     InputFiles own(&shared);
     try {
       for (const std::string& pattern : patterns) own.add(fill_placeholders(pattern, row));

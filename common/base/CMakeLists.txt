@@ -7,6 +7,7 @@ traygrid_library(traygrid_base
   records.cpp
   table.cpp
   table_header.cpp
+  table_rows.cpp
   table_warning.cpp
   text.cpp
   text_linux.cpp)

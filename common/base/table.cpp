@@ -56,7 +56,9 @@ class TableBuilder {
     for (std::size_t place = 0; place < needed_cells_; ++place) {
       if (is_named(place)) row.push_back(std::move(record.cells[place]));
     }
-    if (!std::ranges::all_of(row, &std::string::empty)) table_.rows.push_back(std::move(row));
+    if (std::ranges::all_of(row, &std::string::empty)) return;
+    table_.rows.begin_row();
+    for (const std::string& cell : row) table_.rows.add_cell(cell);
   }
 
   Table finish() && {

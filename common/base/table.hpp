@@ -5,13 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include "common/base/table_rows.hpp"
+
 namespace traygrid {
 
 struct Table {
-  std::vector<std::string> columns;            // Distinct and not empty.
-  std::vector<std::vector<std::string>> rows;  // Each as long as `columns`. All text is valid UTF-8.
-
-  bool operator==(const Table&) const = default;
+  std::vector<std::string> columns;  // Distinct and not empty.
+  TableRows rows;                    // Each as long as `columns`.
 };
 
 // `file_name` is for messages. `used_columns` are the names that the job's command may refer to: they settle

@@ -2,25 +2,30 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "common/base/text.hpp"
 
 namespace traygrid {
 
 std::optional<std::string> decimal_comma_warning(const Table& table) {
-  for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    const auto has_comma = [&](const auto& row) { return row[column].find(',') != std::string::npos; };
-    const auto is_numeric = [&](const auto& row) {
-      return row[column].empty() || parse_decimal(row[column]);
-    };
-    const auto example = std::ranges::find_if(table.rows, has_comma);
-    if (example == table.rows.end() || !std::ranges::all_of(table.rows, is_numeric)) continue;
+  struct Column {
+    bool numeric = true;
+    std::string example;  // The first cell with a comma.
+  };
+  std::vector<Column> columns(table.columns.size());
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    auto column = columns.begin();
+    for (const std::string& cell : table.rows[row]) {
+      column->numeric = column->numeric && (cell.empty() || parse_decimal(cell));
+      if (column->example.empty() && cell.find(',') != std::string::npos) column->example = cell;
+      ++column;
+    }
+  }
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (!columns[i].numeric || columns[i].example.empty()) continue;
     return fmt::format(
         "column '{}' has numbers such as {}, which the command gets with their comma: if it expects a "
-        "decimal "
-        "point, save the table with points",
-        table.columns[column], (*example)[column]);
+        "decimal point, save the table with points",
+        table.columns[i], columns[i].example);
   }
   return std::nullopt;
 }

@@ -6,7 +6,7 @@
 #include "common/base/error.hpp"
 #include "common/crypto/base64.hpp"
 #include "common/crypto/sha256.hpp"
-#include "common/protocol/json_value.hpp"
+#include "common/protocol/json_writer.hpp"
 
 namespace traygrid {
 namespace {

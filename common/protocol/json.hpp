@@ -2,37 +2,15 @@
 // with dashes; durations are seconds. A member that the text lacks keeps its default.
 #pragma once
 
-#include <boost/describe/bases.hpp>
-#include <boost/describe/class.hpp>
-#include <boost/describe/members.hpp>
-
-#include <chrono>
-#include <concepts>
-#include <limits>
-#include <map>
-#include <optional>
-#include <vector>
-
-#include "common/protocol/enum_names.hpp"
-#include "common/protocol/ids.hpp"
-#include "common/protocol/index_set.hpp"
-#include "common/protocol/json_value.hpp"
+#include "common/protocol/json_fillers.hpp"
+#include "common/protocol/json_writer.hpp"
 
 namespace traygrid {
 namespace json {
 
-template <typename T>
-concept Struct = boost::describe::has_describe_members<T>::value;
-
 // A struct with `static constexpr bool sparse = true` leaves its empty members out.
 template <typename T>
 concept Sparse = T::sparse;
-
-template <typename T, typename Visit>
-void for_each_member(Visit visit) {
-  using namespace boost::describe;
-  boost::mp11::mp_for_each<describe_members<T, mod_public | mod_inherited>>(visit);
-}
 
 template <typename T>
 bool is_empty(const T& value) {
@@ -41,117 +19,73 @@ bool is_empty(const T& value) {
   return false;
 }
 
-// Calls of `write` and `read` find every overload, also later ones, through their first argument.
+// Calls of `write` find every overload, also later ones, through their first argument.
 
-inline void write(Out out, const std::string& text) { out.set(Value(text)); }
-inline void write(Out out, const IndexSet& indices) { out.set(Value(indices.text())); }
-inline void write(Out out, bool flag) { out.set(Value(flag)); }
-inline void write(Out out, double number) { out.set(Value(number)); }
-inline void write(Out out, std::chrono::milliseconds time) {
-  write(out, std::chrono::duration<double>(time).count());
+inline void write(Writer& out, const std::string& text) { out.text(text); }
+inline void write(Writer& out, const IndexSet& indices) { out.text(indices.text()); }
+inline void write(Writer& out, bool flag) { out.boolean(flag); }
+inline void write(Writer& out, double number) { out.number(number); }
+inline void write(Writer& out, std::chrono::milliseconds time) {
+  out.number(std::chrono::duration<double>(time).count());
 }
-void write(Out out, std::same_as<Value> auto const& value) { out.set(value); }
-void write(Out out, std::integral auto number) { out.set_integer(static_cast<std::int64_t>(number)); }
-void write(Out out, DescribedEnum auto value) { write(out, name_of(value)); }
-
-template <typename Tag>
-void write(Out out, Id<Tag> id) {
-  out.set_integer(id.value);
-}
-
-template <typename T>
-void write(Out out, const std::optional<T>& value) {
-  if (value) write(out, *value);
-}
-
-template <typename T>
-void write(Out out, const std::vector<T>& values) {
-  out.make_array();
-  for (const T& value : values) write(out.append(), value);
-}
-
-template <typename T, typename Less>
-void write(Out out, const std::map<std::string, T, Less>& values) {
-  out.make_object();
-  for (const auto& [key, value] : values) write(out.member(key), value);
-}
-
-template <Struct T>
-void write(Out out, const T& object) {
-  out.make_object();
-  for_each_member<T>([&](auto member) {
-    if (!Sparse<T> || !is_empty(object.*member.pointer))
-      write(out.member(member.name), object.*member.pointer);
-  });
-}
-
-inline void read(const In& in, std::string& text) { text = in.text(); }
-inline void read(const In& in, IndexSet& indices) { indices = IndexSet::parse(in.text()); }
-inline void read(const In& in, bool& flag) { flag = in.boolean(); }
-inline void read(const In& in, double& number) { number = in.number(); }
-inline void read(const In& in, std::chrono::milliseconds& time) { time = in.duration(); }
-inline void read(const In& in, Value& value) { value = in.value(); }
-
-template <std::integral T>
-void read(const In& in, T& number) {
-  constexpr auto most =
-      std::min<std::uint64_t>(std::numeric_limits<T>::max(), std::numeric_limits<std::int64_t>::max());
-  number = static_cast<T>(in.integer(std::numeric_limits<T>::min(), most));
-}
-
-template <DescribedEnum T>
-void read(const In& in, T& value) {
-  const auto named = enum_named<T>(in.text());
-  if (!named) in.refuse("one of " + enum_names<T>());
-  value = *named;
+void write(Writer& out, std::integral auto number) { out.integer(static_cast<std::int64_t>(number)); }
+void write(Writer& out, DescribedEnum auto value) { out.text(name_of(value)); }
+void write(Writer& out, std::same_as<Value> auto const& value) {
+  std::visit([&](const auto& held) { write(out, held); }, value);
 }
 
 template <typename Tag>
-void read(const In& in, Id<Tag>& id) {
-  read(in, id.value);
+void write(Writer& out, Id<Tag> id) {
+  out.integer(id.value);
 }
 
 template <typename T>
-void read(const In& in, std::optional<T>& value) {
-  read(in, value.emplace());
+void write(Writer& out, const std::optional<T>& value) {
+  value ? write(out, *value) : out.null();
 }
 
 template <typename T>
-void read(const In& in, std::vector<T>& values) {
-  values.resize(in.length());
-  for (std::size_t i = 0; i < values.size(); ++i) read(in.element(i), values[i]);
+void write(Writer& out, const std::vector<T>& values) {
+  out.list([&] {
+    for (const T& value : values) write(out, value);
+  });
+}
+
+void write(Writer& out, std::same_as<TableRows> auto const& rows) {
+  out.list([&] {
+    for (std::size_t i = 0; i < rows.size(); ++i) write(out, rows[i]);
+  });
 }
 
 template <typename T, typename Less>
-void read(const In& in, std::map<std::string, T, Less>& values) {
-  in.for_each([&](const std::string& key, const In& value) { read(value, values[key]); });
+void write(Writer& out, const std::map<std::string, T, Less>& values) {
+  out.object([&] {
+    for (const auto& entry : values) write(out.key(entry.first), entry.second);
+  });
 }
 
 template <Struct T>
-void read(const In& in, T& object) {
-  in.for_each([&](std::string_view key, const In& value) {
-    bool known = false;
-    for_each_member<T>([&](auto member) {
-      if (key != member.name) return;
-      known = true;
-      read(value, object.*member.pointer);
-    });
-    if (!known) value.note_unknown();
-  });
+void write(Writer& out, const T& object) {
+  const auto write_member = [&](auto member) {
+    if (!Sparse<T> || !is_empty(object.*member.pointer)) write(out.key(member.name), object.*member.pointer);
+  };
+  out.object([&] { for_each_member<T>(write_member); });
 }
 
 }  // namespace json
 
 template <typename T>
 std::string to_json(const T& value, json::Layout layout = json::Layout::one_line) {
-  return json::print([&](json::Out out) { write(out, value); }, layout);
+  json::Writer out;
+  write(out, value);
+  return std::move(out).finish(layout);
 }
 
 // Throws bad_input, naming the place, if `text` is not JSON or does not fit T.
 template <typename T>
 T from_json(std::string_view text, json::Unknown unknown = json::Unknown::ignore) {
   T value{};
-  json::parse(text, unknown, [&](const json::In& in) { read(in, value); });
+  json::read(text, unknown, json::slot_of(value));
   return value;
 }
 

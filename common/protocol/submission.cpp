@@ -3,7 +3,7 @@
 #include <set>
 
 #include "common/base/error.hpp"
-#include "common/protocol/json_value.hpp"
+#include "common/protocol/json_writer.hpp"
 #include "common/text/printable.hpp"
 #include "common/text/quantities.hpp"
 
@@ -51,9 +51,8 @@ void check_table(const Table& table) {
     if (column.empty()) throw bad_input("a column of the table has no name");
     if (!seen.insert(column).second) throw bad_input("the table has two columns named '{}'", column);
   }
-  std::size_t number = 0;
-  for (const auto& row : table.rows) {
-    ++number;
+  for (std::size_t number = 1; number <= table.rows.size(); ++number) {
+    const std::vector<std::string> row = table.rows[number - 1];
     if (row.size() != table.columns.size()) {
       throw bad_input("row {} of the table has {} cells, not {}", number, row.size(), table.columns.size());
     }

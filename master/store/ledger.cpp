@@ -27,10 +27,9 @@ void add_command_data(Database& database, JobId id, const Submission& job) {
       add_pack_data(database, {id, 1, std::stoll(index)}, {.files = files});
     return;
   }
-  std::int64_t index = 0;
-  for (const auto& row : job.table->rows) {
-    PackData data{.values = row};
-    if (const auto own = job.pack_inputs.find(std::to_string(++index)); own != job.pack_inputs.end())
+  for (std::int64_t index = 1; index <= std::ssize(job.table->rows); ++index) {
+    PackData data{.values = job.table->rows[index - 1]};
+    if (const auto own = job.pack_inputs.find(std::to_string(index)); own != job.pack_inputs.end())
       data.files = own->second;
     add_pack_data(database, {id, 1, index}, data);
   }

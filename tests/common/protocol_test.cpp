@@ -71,6 +71,22 @@ TEST_CASE("a message survives JSON, and a reader ignores what a later version ad
   CHECK(read.runtime == sent.runtime);
 }
 
+TEST_CASE("a table survives JSON, and null means absent") {
+  const std::string rows = R"("rows":[["","µ"],[],["a\"b"]])";
+  const auto job = from_json<Submission>(R"({"env": {"A": null}, "after": null, "table": {)" + rows + "}}");
+  CHECK(job.table->rows[0] == std::vector<std::string>{"", "µ"});
+  CHECK(to_json(job).find(rows) != std::string::npos);
+  CHECK(job.env.empty());
+  CHECK_FALSE(job.after);
+}
+
+TEST_CASE("JSON that would fill the memory is refused") {
+  std::string objects = "[";
+  for (std::size_t i = 0; i < json::max_objects; ++i) objects += "{},";
+  CHECK_THROWS_WITH(from_json<std::vector<File>>(objects + "{}]"),
+                    doctest::Contains("more than 4000000 objects"));
+}
+
 TEST_CASE("an error in JSON names its place") {
   CHECK_THROWS_WITH(from_json<Submission>(R"({"inputs": [{}, {"parts": [{"size": "1"}]}]})"),
                     "inputs[1].parts[0].size must be a whole number");

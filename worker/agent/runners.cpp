@@ -65,7 +65,8 @@ class Runners::Runner {
   void live(const std::stop_token& stop) {
     std::string ending;
     try {
-      child_.emplace(Child::Options{.program = std::string(runner::program_name), .arguments = {"--serve"}});
+      const std::string program(setup_.job.is_command() ? runner::command_program : runner::app_program);
+      child_.emplace(Child::Options{.program = program, .arguments = {"--serve"}});
       const std::stop_callback release(stop, [this] { child_->release(); });
       introduce();
       while (const TaskQueue::Task task = tasks_.take(stop)) task();

@@ -22,7 +22,7 @@ runner::Probe unusable(Backend backend, std::string problem) {
 }
 
 runner::Probe probe(Backend backend, int threads, const std::stop_token& stop) {
-  Child child({.program = std::string(runner::program_name),
+  Child child({.program = std::string(runner::app_program),
                .arguments = {"--probe", name_of(backend), std::to_string(threads)}});
   const std::stop_callback give_up(stop, [&] { child.release(); });
   const auto start = std::chrono::steady_clock::now();
@@ -60,7 +60,7 @@ Findings detect(std::optional<int> cpus, const std::vector<Backend>& backends, c
     findings.hardware.vector_instructions = found.vector_instructions;
   }
   if (findings.apps.empty() && !stop.stop_requested()) {
-    throw unavailable("{} does not work here: {}", runner::program_name,
+    throw unavailable("{} does not work here: {}", runner::app_program,
                       probes[static_cast<int>(backends.front())].paths.front().problem);
   }
   rank_devices(findings.hardware);

@@ -1,9 +1,11 @@
 #include "worker/runner/app_steps.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "common/base/error.hpp"
 #include "common/protocol/json.hpp"
+#include "worker/runner/comparison.hpp"
 #include "worker/runner/result_writer.hpp"
 
 namespace traygrid::runner {
@@ -44,28 +46,39 @@ PlanOutput publish(Plan plan, const PlanInput& before, const GridFiles& files) {
 
 // The text of job.json: what it takes to say how a result was made.
 std::string provenance(const JobBrief& job, const PlanInput& before, const PlanOutput& plan) {
-  const auto fill = [&](json::Out out) {
-    write(out, plan.figures);
-    write(out.member("format"), 1);
-    write(out.member("warnings"), plan.warnings);
-    write(out.member("app"), job.app);
-    write(out.member("options"), job.params);
-    write(out.member("versions").member("traygrid"), std::string(TRAYGRID_VERSION));
-    write(out.member("versions").member(job.app), job.app_version);
-    write(out.member("backends"), before.backends);
-    for (const File& input : job.inputs) {
-      json::Out entry = out.member("inputs").member(input.name);
-      write(entry.member("size"), size_of(input.parts));
-      write(entry.member("parts"), input.parts);
-    }
+  json::Writer out;
+  const auto write_input = [&](const File& input) {
+    out.key(input.name).object([&] {
+      write(out.key("size"), size_of(input.parts));
+      write(out.key("parts"), input.parts);
+    });
   };
-  return json::print(fill, json::Layout::indented) + '\n';
+  out.object([&] {
+    for (const auto& [name, figure] : plan.figures) write(out.key(name), figure);
+    write(out.key("format"), 1);
+    write(out.key("warnings"), plan.warnings);
+    write(out.key("app"), job.app);
+    write(out.key("options"), job.params);
+    out.key("versions").object([&] {
+      out.key("traygrid").text(TRAYGRID_VERSION);
+      write(out.key(job.app), job.app_version);
+    });
+    write(out.key("backends"), before.backends);
+    out.key("inputs").object([&] { std::ranges::for_each(job.inputs, write_input); });
+  });
+  return std::move(out).finish(json::Layout::indented) + '\n';
 }
 
 }  // namespace
 
 AppSteps::AppSteps(const Setup& setup)
     : setup_(setup), inputs_(setup.job.inputs, setup), app_(make_app(setup.job.app)) {}
+
+Result AppSteps::run(const Task& task) {
+  if (!task.lease.rivals.empty())
+    return compare_rivals(setup_, task.lease.rivals, std::bind_front(&App::agree, app_.get()));
+  return task.lease.plan ? plan(task) : compute(task);
+}
 
 Result AppSteps::plan(const Task& task) {
   const Lease& lease = task.lease;

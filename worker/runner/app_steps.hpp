@@ -11,7 +11,7 @@ class AppSteps {
  public:
   explicit AppSteps(const Setup& setup);
 
-  Result run(const Task& task) { return task.lease.plan ? plan(task) : compute(task); }
+  Result run(const Task& task);
 
  private:
   Result plan(const Task& task);

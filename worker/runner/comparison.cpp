@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
-#include "kernels/app.hpp"
 #include "worker/runner/grid_files.hpp"
 
 namespace traygrid::runner {
@@ -11,8 +10,21 @@ namespace {
 
 constexpr std::uint64_t piece_bytes = 1 << 20;
 
+bool agree(const Setup& setup, const Agreement& alike, const Products& one, const Products& other) {
+  const auto by = [&](const Agreement& test) {
+    return [&](const File& ours, const File& theirs) {
+      return ours.name == theirs.name &&
+             test(ours.name, *open_grid_file(ours, setup), *open_grid_file(theirs, setup));
+    };
+  };
+  return by(have_equal_bytes)({"stdout", one.stdout_parts}, {"stdout", other.stdout_parts}) &&
+         std::ranges::equal(one.files, other.files, by(alike));
+}
+
+}  // namespace
+
 // Equal bytes can be cut into different parts.
-bool have_equal_bytes(const Source& one, const Source& other) {
+bool have_equal_bytes(const std::string& /*name*/, const Source& one, const Source& other) {
   if (one.size() != other.size()) return false;
   for (std::uint64_t offset = 0; offset < one.size(); offset += piece_bytes) {
     std::vector<std::byte> ours(std::min(piece_bytes, one.size() - offset));
@@ -24,27 +36,12 @@ bool have_equal_bytes(const Source& one, const Source& other) {
   return true;
 }
 
-bool agree(const Setup& setup, const App* app, const Products& one, const Products& other) {
-  const auto alike = [&](const File& ours, const File& theirs) {
-    const auto first = open_grid_file(ours, setup);
-    const auto second = open_grid_file(theirs, setup);
-    return ours.name == theirs.name &&
-           (app != nullptr ? app->agree(ours.name, *first, *second) : have_equal_bytes(*first, *second));
-  };
-  const bool same_stdout =
-      app != nullptr || alike({"stdout", one.stdout_parts}, {"stdout", other.stdout_parts});
-  return same_stdout && std::ranges::equal(one.files, other.files, alike);
-}
-
-}  // namespace
-
-Result compare_rivals(const Setup& setup, const std::vector<Products>& rivals) {
-  const std::unique_ptr<App> app = setup.job.is_command() ? nullptr : make_app(setup.job.app);
+Result compare_rivals(const Setup& setup, const std::vector<Products>& rivals, const Agreement& alike) {
   const int count = static_cast<int>(rivals.size());
   for (int first = 0; 2 * first < count; ++first) {
     std::vector<int> majority{first};
     for (int other = first + 1; other < count; ++other) {
-      if (agree(setup, app.get(), rivals[first], rivals[other])) majority.push_back(other);
+      if (agree(setup, alike, rivals[first], rivals[other])) majority.push_back(other);
     }
     if (2 * std::ssize(majority) > count) return {.outcome = Outcome::done, .majority = majority};
   }

@@ -1,12 +1,20 @@
 // Finds the majority among the results of a pack's replicas.
 #pragma once
 
+#include <functional>
+
+#include "kernels/files.hpp"
 #include "worker/runner/messages.hpp"
 
 namespace traygrid::runner {
 
-// A command's results agree if their stdout and files have equal bytes, and an app's if it says so of each
-// file.
-Result compare_rivals(const Setup& setup, const std::vector<Products>& rivals);
+// Whether two replicas made the named file alike.
+using Agreement = std::function<bool(const std::string& name, const Source& one, const Source& other)>;
+
+// The agreement of commands.
+bool have_equal_bytes(const std::string& name, const Source& one, const Source& other);
+
+// Results agree if their stdout has equal bytes, and `alike` holds for each file.
+Result compare_rivals(const Setup& setup, const std::vector<Products>& rivals, const Agreement& alike);
 
 }  // namespace traygrid::runner

@@ -6,7 +6,8 @@
 
 namespace traygrid::runner {
 
-inline constexpr std::string_view program_name = "traygrid-runner";
+inline constexpr std::string_view command_program = "traygrid-runner";
+inline constexpr std::string_view app_program = "traygrid-app-runner";
 
 // These two may come at any time after the Setup, and get no answer.
 inline constexpr std::string_view freeze_line = "freeze";
@@ -39,7 +40,7 @@ struct Task {
 };
 BOOST_DESCRIBE_STRUCT(Task, (), (lease, result_folder))
 
-// What `traygrid-runner --probe BACKEND THREADS` prints.
+// What `traygrid-app-runner --probe BACKEND THREADS` prints.
 struct Probe {
   std::vector<ComputePath> paths;
   std::string vector_instructions;

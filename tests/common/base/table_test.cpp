@@ -8,11 +8,25 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-Rows rows_of(std::string_view text, const std::vector<std::string>& used = {}) {
-  return parse_table(text, "t.csv", used).rows;
+struct Cells {
+  std::vector<std::string> columns;
+  Rows rows;
+
+  bool operator==(const Cells&) const = default;
+};
+
+Cells cells_of(std::string_view text, const std::vector<std::string>& used = {}) {
+  const Table table = parse_table(text, "t.csv", used);
+  Rows rows(table.rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = table.rows[i];
+  return {table.columns, rows};
 }
 
-const Table plain{{"alpha", "name"}, {{"0.5", "µ"}, {"2", "b"}}};
+Rows rows_of(std::string_view text, const std::vector<std::string>& used = {}) {
+  return cells_of(text, used).rows;
+}
+
+const Cells plain{{"alpha", "name"}, {{"0.5", "µ"}, {"2", "b"}}};
 
 TEST_CASE("a table reads the same however it was saved, whether or not the command uses its columns") {
   for (const std::string text : {
@@ -35,8 +49,8 @@ TEST_CASE("a table reads the same however it was saved, whether or not the comma
            "alpha,name\n0.5,µ\n\uFEFFalpha,name\n2,b\n",
        }) {
     CAPTURE(text);
-    CHECK(parse_table(text, "t.csv", {"alpha"}) == plain);
-    CHECK(parse_table(text, "t.csv") == plain);
+    CHECK(cells_of(text, {"alpha"}) == plain);
+    CHECK(cells_of(text) == plain);
   }
 }
 
@@ -45,7 +59,7 @@ TEST_CASE("the columns that the command uses settle what the file alone cannot")
        {"Sweep, May\nalpha,name\n0.5,µ\n2,b\n", "Run:,7\nBy:,Ana\nalpha,name\n0.5,µ\n2,b\n",
         "alpha  name\n0.5    µ\n2      b\n", "# alpha name\n0.5 µ\n2 b\n"}) {
     CAPTURE(text);
-    CHECK(parse_table(text, "t.csv", {"alpha", "print"}) == plain);
+    CHECK(cells_of(text, {"alpha", "print"}) == plain);
   }
   CHECK(rows_of("Sweep\nalpha\n1\n2\n", {"alpha"}) == Rows{{"1"}, {"2"}});
   CHECK(rows_of("name\nDoe, Jo\nRoe, Al\n", {"name"}) == Rows{{"Doe, Jo"}, {"Roe, Al"}});
@@ -56,8 +70,8 @@ TEST_CASE("a value that equals a placeholder does not become the header") {
 }
 
 TEST_CASE("a header written as a comment names the columns") {
-  CHECK(parse_table("# a,b\n1,2\n", "t.csv") == Table{{"a", "b"}, {{"1", "2"}}});
-  CHECK(parse_table("#,b\n1,2\n", "t.csv") == Table{{"#", "b"}, {{"1", "2"}}});
+  CHECK(cells_of("# a,b\n1,2\n") == Cells{{"a", "b"}, {{"1", "2"}}});
+  CHECK(cells_of("#,b\n1,2\n") == Cells{{"#", "b"}, {{"1", "2"}}});
 }
 
 TEST_CASE("cells stay text") {

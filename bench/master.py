@@ -1,0 +1,163 @@
+"""How much one durable master bears over TLS: packs a second, huge jobs, many workers, a silent one."""
+
+import argparse
+import asyncio
+import asyncio.sslproto
+import json
+import resource
+import signal
+import statistics
+import tempfile
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import psutil
+from lab import Lab, wait_until
+from support import swarm
+
+MILLION = 1_000_000
+COMMAND = {"app": "command", "params": {"argv": ["/bin/true"]}}
+
+
+class Grid:
+    """A real master, its admin, and simulated workers."""
+
+    admin: swarm.Connection
+
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self.master = psutil.Process(lab.start_master().pid)
+        self.tls = lab.tls()
+        self.workers: list[asyncio.Task[None]] = []
+
+    async def add_workers(self, count: int, cpus: int, runtime_s: float) -> None:
+        async def add(number: int) -> None:
+            connection = await swarm.Connection.open(self.lab, self.tls, "worker")
+            await swarm.join(connection, number, cpus)
+            self.workers.append(asyncio.create_task(swarm.work(connection, runtime_s)))
+
+        for first in range(0, count, 100):
+            await asyncio.gather(*map(add, range(first, min(first + 100, count))))
+
+    async def submit(self, packs: int, **options: object) -> Any:
+        return await self.admin.call("POST", "jobs", COMMAND | {"array": f"1-{packs}"} | options)
+
+    async def seconds_for(self, packs: int) -> float:
+        start = time.perf_counter()
+        job = await self.submit(packs)
+        while job["state"] in ("waiting", "running"):
+            job = await self.admin.call("GET", f"jobs/{job['id']}?wait_ms=60000")
+        assert job["packs"]["done"] == packs, job
+        return time.perf_counter() - start
+
+    def peak_mb(self) -> float:
+        status = Path(f"/proc/{self.master.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+@asynccontextmanager
+async def fresh_grid() -> AsyncIterator[Grid]:
+    with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:
+        grid = Grid(lab)
+        grid.admin = await swarm.Connection.open(lab, grid.tls, "admin")
+        yield grid
+        grid.admin.close()
+        assert all(worker.cancel() for worker in grid.workers), "a simulated worker has failed"
+        await asyncio.gather(*grid.workers, return_exceptions=True)
+
+
+async def rate() -> None:
+    for runtime_s, batch in ((1, 16), (0.125, 72)):
+        async with fresh_grid() as grid:
+            await grid.add_workers(128, 8, runtime_s)
+            seconds = await grid.seconds_for(MILLION)
+            print(
+                f"A million packs, 128 workers, {batch} packs a request: {MILLION / seconds:,.0f} packs/s; "
+                f"master: {sum(grid.master.cpu_times()[:2]):.1f} processor s, {grid.peak_mb():.0f} MB"
+            )
+
+
+async def blocked() -> None:
+    async def thousand_packs_ms(grid: Grid) -> float:
+        return 1000 * statistics.median([await grid.seconds_for(1000) for _ in range(21)])
+
+    async with fresh_grid() as grid:
+        await grid.add_workers(16, 8, 1)
+        print(f"A thousand packs, alone: {await thousand_packs_ms(grid):.0f} ms")
+        gpu_jobs = [await grid.submit(1000, priority=1, needs={"gpus": 1}) for _ in range(1000)]
+        for _ in range(1000):
+            job = await grid.submit(1000, priority=1, after=gpu_jobs[0]["id"])
+            await grid.admin.call("POST", f"jobs/{job['id']}/pause")
+        print(f"Behind a million paused and a million GPU packs: {await thousand_packs_ms(grid):.0f} ms")
+
+
+async def huge() -> None:
+    for packs in (MILLION, 10 * MILLION):
+        rows = ",".join(f'["{row}","0.{row % 1000}"]' for row in range(packs))
+        table = f'"table":{{"columns":["seed","alpha"],"rows":[{rows}]}}'
+        for kind, field in (("An array", f'"array":"1-{packs}"'), ("A table", table)):
+            body = f"{json.dumps(COMMAND)[:-1]},{field}}}".encode()
+            async with fresh_grid() as grid:
+                start = time.perf_counter()
+                assert (await grid.admin.call("POST", "jobs", body))["packs"]["total"] == packs
+                seconds = time.perf_counter() - start
+                print(f"{kind} of {packs:,}: accepted in {seconds:.3f} s; master: {grid.peak_mb():.0f} MB")
+
+
+async def crowd() -> None:
+    async with fresh_grid() as grid:
+        await grid.add_workers(10_000, 4, 1)
+        grid.admin.close()  # It has been idle for too long.
+        grid.admin = await swarm.Connection.open(grid.lab, grid.tls, "admin")
+        times_ms: list[float] = []
+
+        async def timed(method: str, route: str, body: object = None) -> Any:
+            await asyncio.sleep(0.01)
+            start = time.perf_counter()
+            reply = await grid.admin.call(method, route, body)
+            times_ms.append(1000 * (time.perf_counter() - start))
+            return reply
+
+        for _ in range(400):
+            job = await timed("POST", "jobs", COMMAND | {"array": "1-10"})
+            for route in (f"jobs/{job['id']}", "jobs?limit=20", "workers?limit=20"):
+                await timed("GET", route)
+        print(
+            f"10,000 connected workers: master {grid.peak_mb():.0f} MB; API median "
+            f"{statistics.median(times_ms):.1f} ms, p99 {statistics.quantiles(times_ms, n=100)[-1]:.1f} ms"
+        )
+
+
+async def silence() -> None:
+    async with fresh_grid() as grid:
+        lab = grid.lab
+        options = ("--cpus", 1, "--backends", "serial", "--when", "always")
+        first = lab.start_worker("first", *options)
+        job = lab.submit("--", "sleep", 100)
+        wait_until(lambda: lab.ask("packs", job)[0]["state"] == "running", "the first run")
+        lab.start_worker("second", *options)
+        first.send_signal(signal.SIGSTOP)
+        start = time.perf_counter()
+        wait_until(lambda: lab.ask("packs", job)[0]["worker"] == "second", "the second run")
+        print(f"From a worker's silence to its pack's rerun: {time.perf_counter() - start:.1f} s")
+
+
+TRIALS = {trial.__name__: trial for trial in (rate, blocked, huge, crowd, silence)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=TRIALS, default=TRIALS)
+    args = parser.parse_args()
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    asyncio.sslproto.SSLProtocol.max_size = 32 << 10  # The buffer of each connection.
+    for name in args.only:
+        asyncio.run(TRIALS[name]())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""Simulated workers: each speaks the worker protocol over its own TLS connection, and computes nothing."""
+
+import asyncio
+import json
+import ssl
+from typing import Any, Self
+
+from lab import Lab
+
+
+class Connection:
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, token: str) -> None:
+        self.reader = reader
+        self.writer = writer
+        self.token = token
+
+    @classmethod
+    async def open(cls, lab: Lab, tls: ssl.SSLContext, role: str) -> Self:
+        return cls(*await asyncio.open_connection("127.0.0.1", lab.port, ssl=tls), lab.token(role))
+
+    async def call(self, method: str, route: str, body: object = None) -> Any:
+        payload = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body).encode()
+        self.writer.write(
+            f"{method} /api/v1/{route} HTTP/1.1\r\nHost: lab\r\nAuthorization: Bearer {self.token}\r\n"
+            f"Content-Length: {len(payload)}\r\n\r\n".encode()
+            + payload
+        )
+        head = await self.reader.readuntil(b"\r\n\r\n")
+        length = int(head.partition(b"Content-Length: ")[2].partition(b"\r")[0])
+        reply = json.loads((await self.reader.readexactly(length)).decode())
+        if not head.startswith(b"HTTP/1.1 2"):
+            raise RuntimeError(f"{method} {route}: {reply}")
+        return reply
+
+    def close(self) -> None:
+        self.writer.transport.abort()
+
+
+async def join(connection: Connection, number: int, cpus: int) -> None:
+    credential = f"{number:040}"
+    await connection.call("POST", "worker/join", {"credential": credential})
+    connection.token = credential
+    hardware = {"os": "linux", "cpus": cpus, "memory_bytes": 1 << 34}
+    profile = {"name": f"simulated-{number}", "version": "0", "hardware": hardware}
+    await connection.call("POST", "worker/hello", {"protocol": 1, "session": "s", "profile": profile})
+
+
+async def work(connection: Connection, runtime_s: float) -> None:
+    """Reports each lease as done in its next request. The stated runtime decides how many it is lent."""
+    results: list[str] = []
+    known_jobs: list[int] = []
+    sequence = 0
+    try:
+        while True:
+            sequence += 1
+            body = (
+                f'{{"session":"s","sequence":{sequence},"known_jobs":{known_jobs},'
+                f'"results":[{",".join(results)}]}}'
+            )
+            reply = await connection.call("POST", "worker/sync", body.encode())
+            known_jobs = [*known_jobs[-8:], *(job["id"] for job in reply.get("jobs", ()))]
+            results = [
+                f'{{"attempt":{lease["attempt"]},"outcome":"done","exit_code":0,"runtime":{runtime_s}}}'
+                for lease in reply.get("leases", ())
+            ]
+    finally:
+        connection.close()

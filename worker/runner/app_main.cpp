@@ -1,0 +1,43 @@
+// traygrid-app-runner computes packs of one job of a built-in app, or probes one back end.
+
+#include "common/os/child.hpp"
+#include "common/os/stop_signal.hpp"
+#include "common/program.hpp"
+#include "common/protocol/json.hpp"
+#include "worker/runner/app_steps.hpp"
+#include "worker/runner/process.hpp"
+#include "worker/runner/serve.hpp"
+
+namespace traygrid::runner {
+namespace {
+
+[[noreturn]] void probe(Backend backend, int threads) {
+  on_parent_exit(exit_with_descendants);
+  write_line_to_parent(to_json(Probe{survey(backend, threads), vector_instructions(), describe_apps()}));
+  exit_with_descendants();
+}
+
+int run(const std::vector<std::string>& arguments) {
+  become_runner();
+  if (arguments.size() == 3 && arguments[0] == "--probe")
+    probe(parse_backend(arguments[1]), std::stoi(arguments[2]));
+  std::optional<AppSteps> app;
+  serve(arguments, [&](const Setup& setup, const Task& task) {
+    try {
+      if (!app) app.emplace(setup);
+      return app->run(task);
+    } catch (const std::exception&) {
+      app.reset();  // Its device may be in no state to go on.
+      throw;
+    }
+  });
+}
+
+}  // namespace
+}  // namespace traygrid::runner
+
+int main(int argc, char** argv) {
+  return traygrid::run_program(traygrid::runner::app_program, [&] {
+    return traygrid::runner::run({argv + 1, argv + argc});
+  });
+}

@@ -1,0 +1,21 @@
+// What both kinds of runner do: take tasks from the agent that started them, and answer each.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "worker/runner/messages.hpp"
+
+namespace traygrid::runner {
+
+// May throw. The setup is the same object in every call.
+using Compute = std::function<Result(const Setup&, const Task&)>;
+
+// Call this first, while the process has one thread.
+void become_runner();
+
+// Ends the process when the agent lets it go. Throws unless the agent started it with these `arguments`.
+[[noreturn]] void serve(const std::vector<std::string>& arguments, const Compute& compute);
+
+}  // namespace traygrid::runner
