@@ -2,6 +2,8 @@
 
 #include <openssl/evp.h>
 
+#include <algorithm>
+
 #include "common/base/error.hpp"
 
 namespace traygrid {
@@ -19,8 +21,10 @@ std::string from_base64(std::string_view text) {
       EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
                       reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
   const int padding = text.ends_with("==") ? 2 : static_cast<int>(text.ends_with('='));
-  if (size < padding) throw bad_input("inline data is not valid base64");
-  bytes.resize(size - padding);  // OpenSSL decodes the padding as zeros.
+  bytes.resize(std::max(size - padding, 0));  // OpenSSL decodes the padding as zeros.
+  // It also lets spaces pass at either end, and padding in the middle, and then miscounts.
+  if (to_base64(bytes) != text)
+    throw bad_input("inline data is not valid base64: pad it, and put it on one line");
   return bytes;
 }
 

@@ -46,7 +46,11 @@ TEST_CASE("any bytes survive base64") {
   std::mt19937 random(1);
   for (std::string bytes; bytes.size() < 50; bytes += static_cast<char>(random()))
     CHECK(from_base64(to_base64(bytes)) == bytes);
-  CHECK_THROWS_AS(from_base64("a*=="), Error);
+}
+
+TEST_CASE("malformed base64 is refused, not read as other bytes") {
+  for (const char* text : {"a*==", " ", "YQ==\n", "YQ==YQ==", "====", "YQ"})
+    CHECK_THROWS_AS(from_base64(text), Error);
 }
 
 TEST_CASE("an invite reads the same however it was pasted") {

@@ -14,6 +14,12 @@ TEST_CASE("text decodes the same from every usual encoding and line end") {
   }
 }
 
+TEST_CASE("bytes that would lie past the end of Unicode are not taken for UTF-8") {
+  CHECK(decode_text("\xF6\xBB\xBF\xBB", "t") == "ö»¿»");
+  CHECK(!to_utf8("\xF4\x90\x80\x80", "UTF-8"));
+  CHECK(to_utf8("\xF4\x8F\xBF\xBF", "UTF-8") == "\U0010FFFF");
+}
+
 TEST_CASE("a file that is not text is refused with the way out") {
   CHECK_REFUSED(decode_text("PK\3\4....", "p.xlsx"), "p.xlsx is a workbook");
   CHECK_REFUSED(decode_text("a\0b"sv, "p.bin"), "save it as plain text");
