@@ -37,6 +37,7 @@ traygrid_library(traygrid_master
   http/seats.cpp
   http/server.cpp
   http/steering_routes.cpp
+  http/syntax.cpp
   http/worker_routes.cpp
   master.cpp
   planner.cpp

@@ -23,6 +23,16 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# The compiler and the libraries.
+need_build_packages() {
+  # Debian 12's default Boost is too old for Beast's coroutines; later systems' defaults will do.
+  local boost=libboost-dev
+  if grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then boost=libboost1.81-dev; fi
+  need_packages g++ cmake ninja-build ccache pkg-config "$boost" libsqlite3-dev nlohmann-json3-dev libssl-dev \
+    libcli11-dev libspdlog-dev libfmt-dev libhwy-dev libfftw3-dev libhdf5-dev libtiff-dev \
+    libpng-dev ocl-icd-opencl-dev doctest-dev
+}
+
 # Puts a Python environment that meets the given requirements file first on PATH.
 need_python() {
   local venv

@@ -2,6 +2,7 @@
 
 #include "common/text/quantities.hpp"
 #include "master/http/routes.hpp"
+#include "master/http/syntax.hpp"
 #include "master/store/blob_rows.hpp"
 
 namespace traygrid::http {
@@ -120,25 +121,6 @@ class FileUpload final : public Upload {
   std::optional<BlobWriter> writer_;
   std::vector<BlobStore::Pin> pins_;
 };
-
-struct ByteRange {
-  std::uint64_t first = 0;
-  std::uint64_t end = 0;
-};
-
-// Nothing for a header that is malformed or asks for several ranges; RFC 9110 lets a server ignore those.
-std::optional<ByteRange> parse_range(std::string_view header, std::uint64_t size) {
-  constexpr std::string_view unit = "bytes=";
-  const auto dash = header.find('-');
-  if (!header.starts_with(unit) || dash == std::string_view::npos) return std::nullopt;
-  const std::string_view from = header.substr(unit.size(), dash - unit.size());
-  const std::string_view to = header.substr(dash + 1);
-  const auto first = parse_integer(from);
-  const auto last = to.empty() && first ? INT64_MAX : parse_integer(to);
-  if (!last || *last < first.value_or(0) || (!first && !from.empty())) return std::nullopt;
-  if (!first) return ByteRange{size - std::min<std::uint64_t>(*last, size), size};
-  return ByteRange{static_cast<std::uint64_t>(*first), std::min(static_cast<std::uint64_t>(*last) + 1, size)};
-}
 
 }  // namespace
 

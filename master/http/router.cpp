@@ -3,58 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "common/protocol/http_status.hpp"
+#include "master/http/syntax.hpp"
 
 namespace traygrid::http {
 namespace {
-
-using Parameters = std::map<std::string, std::string>;
-
-// Takes everything up to `separator` off the front of `text`, and the separator too.
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view taken = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(taken.size() + 1, text.size()));
-  return taken;
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    unsigned char byte = 0;
-    const bool escape = text[i] == '%' && i + 2 < text.size() &&
-                        std::from_chars(&text[i + 1], &text[i + 2] + 1, byte, 16).ptr == &text[i + 2] + 1;
-    decoded += escape ? static_cast<char>(byte) : text[i];
-    if (escape) i += 2;
-  }
-  return decoded;
-}
-
-std::optional<Parameters> match(std::string_view pattern, std::string_view path) {
-  Parameters captured;
-  while (!pattern.empty() && !path.empty()) {
-    const std::string_view wanted = take_until(pattern, '/');
-    const std::string_view segment =
-        wanted.ends_with("...}") ? std::exchange(path, {}) : take_until(path, '/');
-    if (wanted.starts_with('{')) {
-      captured[std::string(wanted.substr(1, wanted.find_first_of(".}") - 1))] = percent_decoded(segment);
-    } else if (wanted != segment) {
-      return std::nullopt;
-    }
-  }
-  return pattern.empty() && path.empty() ? std::optional(captured) : std::nullopt;
-}
-
-void add_query(Parameters& parameters, std::string_view query) {
-  while (!query.empty()) {
-    std::string_view field = take_until(query, '&');
-    const std::string name = percent_decoded(take_until(field, '='));
-    std::string value(field);
-    std::ranges::replace(value, '+', ' ');
-    parameters.try_emplace(name, percent_decoded(value));
-  }
-}
 
 std::optional<store::Caller> authenticate(const Grid& grid, const Request& request) {
   const std::string header = request.header("authorization").value_or("");
