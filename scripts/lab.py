@@ -15,6 +15,7 @@ from urllib.parse import parse_qs, urlsplit
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("TRAYGRID_BIN", ROOT / "build" / "bin"))
+SLOWDOWN = int(os.environ.get("TRAYGRID_SLOWDOWN", 1))  # Stretches every wait, as for a sanitizer.
 
 T = TypeVar("T")
 Word = str | int | float | Path
@@ -22,6 +23,7 @@ Word = str | int | float | Path
 
 def wait_until(condition: Callable[[], T | None], what: str, patience_s: float = 60) -> T:
     """Returns the first true value of `condition`."""
+    patience_s *= SLOWDOWN
     deadline = time.monotonic() + patience_s
     while not (value := condition()):
         if time.monotonic() > deadline:
