@@ -15,6 +15,12 @@ constexpr std::size_t most_doubts = 100;
 constexpr Time suspicion_time = 1min;  // Then it may try one more, for a proof may never come.
 constexpr Time first_bench_time = 1min;
 constexpr int most_doublings = 6;
+constexpr Time first_rest = 2s;
+constexpr Time longest_rest = 5min;
+
+Time bench_time(int earlier_benchings) {
+  return first_bench_time * (1 << std::min(earlier_benchings, most_doublings));
+}
 
 }  // namespace
 
@@ -24,12 +30,28 @@ bool Standing::is_suspect(JobId job, Time now) const {
   return doubts > 0 && doubts + proofs_ >= doubts_to_suspect && now < last_failure_ + suspicion_time;
 }
 
-std::string Standing::bench_reason(Time now) const {
-  return fmt::format("packs that failed here succeeded elsewhere ({}); it may try again in {}", proved_error_,
-                     format_duration(benched_until_ - now));
+bool Standing::is_resting(JobId job, Time now) const { return lacks_room(job) && now < rests_.at(job).until; }
+
+std::optional<std::string> Standing::complaint(Time now) const {
+  const auto until = [&](Time end, const std::string& fault) {
+    return fmt::format("{}; it may try again in {}", fault, format_duration(end - now));
+  };
+  if (is_benched(now))
+    return until(benched_until_,
+                 fmt::format("packs that failed here succeeded elsewhere ({})", proved_error_));
+  if (is_distrusted(now)) {
+    return until(distrusted_until_, fmt::format("its results were outvoted, last on pack {} of job {}",
+                                                last_lost_vote_.index, last_lost_vote_.job));
+  }
+  for (const auto& [job, rest] : rests_) {
+    if (now < rest.until)
+      return until(rest.until, fmt::format("its disk had no room for a pack of job {}", job));
+  }
+  return std::nullopt;
 }
 
-void Standing::note_success() {
+void Standing::note_success(JobId job) {
+  rests_.erase(job);
   doubts_.clear();
   proofs_ = 0;
   benchings_ = 0;
@@ -47,7 +69,23 @@ void Standing::note_success_elsewhere(const PackId& pack, Time now) {
   proved_error_ = std::move(doubts_.extract(pack).mapped());
   if (is_benched(now) || ++proofs_ < proofs_to_bench) return;
   proofs_ = proofs_to_bench - 1;
-  benched_until_ = now + first_bench_time * (1 << std::min(benchings_++, most_doublings));
+  benched_until_ = now + bench_time(benchings_++);
+}
+
+void Standing::note_vote(const PackId& pack, bool with_majority, Time now) {
+  if (is_distrusted(now)) return;
+  lost_votes_ = with_majority ? 0 : lost_votes_ + 1;
+  if (lost_votes_ < proofs_to_bench) return;
+  last_lost_vote_ = pack;
+  distrusted_until_ = now + bench_time(lost_votes_ - proofs_to_bench);
+}
+
+// Packs that ran side by side come back together, and count once.
+void Standing::note_lack_of_room(JobId job, Time now) {
+  if (is_resting(job, now)) return;
+  Rest& rest = rests_[job];
+  rest.length = std::clamp(2 * rest.length, first_rest, longest_rest);
+  rest.until = now + rest.length;
 }
 
 }  // namespace traygrid::scheduler

@@ -5,9 +5,13 @@
 // anything. Three proofs bench the worker, for twice as long each time. Until the proofs are in, five doubts
 // keep it from a job's fresh packs, so that a machine which fails quickly cannot eat the queue. Evictions and
 // lost leases count for nothing.
+//
+// Two faults have records of their own. A worker that is outvoted three times running is distrusted, whatever
+// else it finishes. One whose disk has no room for a pack rests from that job, for twice as long each time.
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "master/scheduler/events.hpp"
 
@@ -18,20 +22,42 @@ class Standing {
   bool is_benched(Time now) const { return now < benched_until_; }
   bool has_doubts() const { return !doubts_.empty(); }
   bool is_suspect(JobId job, Time now) const;
-  std::string bench_reason(Time now) const;
+  bool is_distrusted(Time now) const { return now < distrusted_until_; }
+  // Whether the last pack of the job that it took found no room.
+  bool lacks_room(JobId job) const { return rests_.contains(job); }
+  bool is_resting(JobId job, Time now) const;
+  // Why the worker is kept from work, if it is.
+  std::optional<std::string> complaint(Time now) const;
 
-  void note_success();
+  void note_success(JobId job);
   void note_failure(const PackId& pack, std::string error, Time now);
   void note_success_elsewhere(const PackId& pack, Time now);
   void note_failure_elsewhere(const PackId& pack) { doubts_.erase(pack); }
+  void note_vote(const PackId& pack, bool with_majority, Time now);
+  void note_lack_of_room(JobId job, Time now);
+  template <typename HasEnded>
+  void forget_rests(HasEnded has_ended) {
+    std::erase_if(rests_, [&](const auto& rest) { return has_ended(rest.first); });
+  }
 
  private:
+  struct Rest {
+    Time length{};
+    Time until{};
+  };
+
   std::map<PackId, std::string> doubts_;  // With the error of each.
   int proofs_ = 0;
   int benchings_ = 0;
   Time last_failure_{};
   Time benched_until_{};
   std::string proved_error_;
+
+  int lost_votes_ = 0;
+  PackId last_lost_vote_;
+  Time distrusted_until_{};
+
+  std::map<JobId, Rest> rests_;
 };
 
 }  // namespace traygrid::scheduler

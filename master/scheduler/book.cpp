@@ -85,6 +85,7 @@ PackRecord Book::settle(const Report& report, bool may_retry) {
   // knows.
   if (!live.compares) pack.record.attempts += static_cast<int>(report.begun) - static_cast<int>(live.begun);
   live.begun = report.begun;
+  if (report.found_no_room()) pack.no_room_on[live.worker] = live.id;
   if (report.outcome == Outcome::returned) {
     move(report.attempt, Phase::returned);
     return pack.record;
@@ -187,7 +188,8 @@ void Book::close_pack(Job& job, Pack& pack, PackState state) {
   job.forget(pack);
 }
 
-// Returns the winner, once all replicas are in and a majority has equal parts or has passed a comparison.
+// Returns the winner, once all replicas have equal parts or a majority has passed a comparison. Parts can
+// differ where results agree, so only a comparison shows who is wrong.
 std::optional<Vote> Book::count_vote(Pack& pack, const Attempt& attempt, const Report& report) {
   std::vector<Vote>& votes = pack.record.votes;
   const int replicas = job_of(attempt).replicas();
@@ -197,10 +199,8 @@ std::optional<Vote> Book::count_vote(Pack& pack, const Attempt& attempt, const R
 
   votes.push_back({attempt.id, attempt.worker, report.digest});
   changes_.records.emplace_back(VoteRecord{attempt.id, attempt.pack});
-  const auto winner = std::ranges::find_if(votes, [&](const Vote& vote) {
-    return 2 * std::ranges::count(votes, vote.digest, &Vote::digest) > replicas;
-  });
-  return std::ssize(votes) == replicas && winner != votes.end() ? std::optional(*winner) : std::nullopt;
+  const bool unanimous = std::ranges::count(votes, report.digest, &Vote::digest) == replicas;
+  return unanimous ? std::optional(votes.front()) : std::nullopt;
 }
 
 }  // namespace traygrid::scheduler

@@ -54,6 +54,8 @@ struct Report {
   std::string error;
   std::string digest;  // Of its products, where the job has replicas.
   std::vector<int> majority;
+
+  bool found_no_room() const { return outcome == Outcome::returned && !error.empty(); }
 };
 
 struct Call {

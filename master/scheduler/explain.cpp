@@ -17,13 +17,15 @@ struct Survey {
   int serving = 0;
   std::set<std::string> unmet;
   std::vector<std::string> withheld;  // Workers that fit but do not serve, each with its reason.
+  std::vector<std::string> cramped;   // Those, serving or resting, whose disks had no room for its last pack.
+  int roomy = 0;                      // The other serving ones.
   std::set<JobId> rivals;             // The jobs that the serving workers are busy with.
 };
 
 std::string why_withheld(const Worker& worker, Time now) {
   const std::string& name = worker.offer.profile.name;
   if (worker.mode != Mode::enabled) return fmt::format("{} is {}", name, name_of(worker.mode));
-  if (worker.standing.is_benched(now)) return name + " is benched";
+  if (worker.standing.complaint(now)) return fmt::format("{} is benched", name);
   return fmt::format("{} is reserved for job {}", name, worker.reserved_for.value());
 }
 
@@ -32,12 +34,15 @@ Survey survey_workers(const Scheduler& scheduler, const Job& job) {
   Survey survey;
   for (const auto& [id, worker] : scheduler.roster().all()) {
     if (!worker.online || worker.offer.planner) continue;
+    const bool cramped = worker.standing.lacks_room(job.id());
+    if (cramped) survey.cramped.push_back(worker.offer.profile.name);
     if (const auto need = unmet_need(job.terms(), worker.offer)) {
       survey.unmet.insert(*need);
     } else if (!Selection(book, scheduler.roster()).serves(worker, job)) {
       survey.withheld.push_back(why_withheld(worker, book.now()));
     } else {
       ++survey.serving;
+      if (!cramped) ++survey.roomy;
       for (const AttemptId attempt : book.attempts_of(id)) {
         if (book.attempt(attempt).is_running()) survey.rivals.insert(book.attempt(attempt).pack.job);
       }
@@ -65,6 +70,17 @@ std::string name_rivals(const Book& book, const std::set<JobId>& rivals, const J
   return some_of(names);
 }
 
+Explanation explain_lack_of_room(const Job& job, const Survey& survey) {
+  std::vector<std::string> packs;
+  for (const auto& [index, pack] : job.open_packs()) {
+    if (!pack.no_room_on.empty()) packs.push_back(fmt::format("pack {}", index));
+  }
+  return {job.next_fresh().has_value() || job.counts().running > 0,
+          fmt::format("{} found no room on the disk of {}, and will be tried again; free some room, or start "
+                      "a worker that has more",
+                      packs.empty() ? "its packs" : some_of(packs), some_of(survey.cramped))};
+}
+
 }  // namespace
 
 Explanation explain(const Scheduler& scheduler, const Job& job) {
@@ -75,6 +91,8 @@ Explanation explain(const Scheduler& scheduler, const Job& job) {
     return {false, "no worker is connected; start one with 'traygrid-worker --join INVITE'"};
 
   const Survey survey = survey_workers(scheduler, job);
+  if (!survey.cramped.empty() && survey.roomy < job.terms().replicas)
+    return explain_lack_of_room(job, survey);
   if (survey.serving == 0 && survey.withheld.empty()) {
     return {false, fmt::format("no connected worker has {}", fmt::join(survey.unmet, ", or else "))};
   }
@@ -116,7 +134,7 @@ WorkerStatus describe(const Scheduler& scheduler, const Worker& worker) {
   }
   if (Selection(book, scheduler.roster()).reservation_of(worker) != nullptr)
     status.reserved_for = worker.reserved_for;
-  if (worker.standing.is_benched(book.now())) status.reason = worker.standing.bench_reason(book.now());
+  status.reason = worker.standing.complaint(book.now());
 
   status.state = status.running > 0 ? WorkerState::computing : WorkerState::ready;
   if (status.reason) status.state = WorkerState::benched;

@@ -13,7 +13,7 @@ Job::Job(const Snapshot::Job& stored) : Job(stored.terms) {
   counts_ = stored.record.packs;
   paused = stored.record.state == JobState::paused;
   terms_.priority = stored.record.priority;
-  for (const PackRecord& record : stored.open_packs) open_[record.id.index] = {record, {}};
+  for (const PackRecord& record : stored.open_packs) open_[record.id.index] = {.record = record};
   if (stored.last_index) next_fresh_ = indices_.after(*stored.last_index);
   // Earlier rounds have no unfinished packs, so those that are not open are this round's fresh ones.
   fresh_ = (planning_ ? 1 : counts_.waiting + counts_.running) - std::ssize(open_);

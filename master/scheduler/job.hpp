@@ -16,7 +16,8 @@ using Seconds = std::chrono::duration<double>;
 
 struct Pack {
   PackRecord record;
-  std::vector<AttemptId> attempts;  // The open ones, oldest first.
+  std::vector<AttemptId> attempts;           // The open ones, oldest first.
+  std::map<WorkerId, AttemptId> no_room_on;  // The last attempt that each of these disks could not hold.
 };
 
 // How much of the grid a user or a job has. Whoever has less comes first, and then whoever has waited longer.

@@ -89,6 +89,7 @@ Verdict Scheduler::receive(Worker& worker, const Report& report) {
     learn_pace(book_, worker, *attempt, report.runtime);
   const PackRecord pack = book_.settle(report, may_retry(*attempt, report));
   if (!worker.offer.planner) assign_blame(worker, report, pack);
+  if (pack.state == PackState::done) judge_voters(pack, report.majority);
   return Verdict::accepted;
 }
 
@@ -104,13 +105,29 @@ bool Scheduler::may_retry(const Attempt& attempt, const Report& report) const {
 }
 
 void Scheduler::assign_blame(Worker& worker, const Report& report, const PackRecord& pack) {
-  if (report.outcome == Outcome::done) worker.standing.note_success();
+  if (report.outcome == Outcome::done) worker.standing.note_success(pack.id.job);
+  if (report.found_no_room()) {
+    worker.standing.forget_rests([&](JobId job) { return book_.find_job(job) == nullptr; });
+    worker.standing.note_lack_of_room(pack.id.job, book_.now());
+  }
   if (report.outcome == Outcome::failed) worker.standing.note_failure(pack.id, report.error, book_.now());
   const bool fails_everywhere = pack.state == PackState::failed && pack.failed_on.size() > 1;
   for (const WorkerId id : pack.failed_on) {
     if (!roster_.all().contains(id)) continue;
     if (report.outcome == Outcome::done) roster_.at(id).standing.note_success_elsewhere(pack.id, book_.now());
     if (fails_everywhere) roster_.at(id).standing.note_failure_elsewhere(pack.id);
+    to_tell_.insert(id);
+  }
+}
+
+void Scheduler::judge_voters(const PackRecord& pack, const std::vector<int>& majority) {
+  const bool unanimous = std::ranges::all_of(
+      pack.votes, [&](const Vote& vote) { return vote.digest == pack.votes.front().digest; });
+  for (int place = 0; place < std::ssize(pack.votes); ++place) {
+    const WorkerId id = pack.votes[place].worker;
+    if (!roster_.all().contains(id)) continue;
+    roster_.at(id).standing.note_vote(pack.id, unanimous || std::ranges::count(majority, place) > 0,
+                                      book_.now());
     to_tell_.insert(id);
   }
 }

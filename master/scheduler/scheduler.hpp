@@ -48,6 +48,7 @@ class Scheduler {
   Verdict receive(Worker& worker, const Report& report);
   bool may_retry(const Attempt& attempt, const Report& report) const;
   void assign_blame(Worker& worker, const Report& report, const PackRecord& pack);
+  void judge_voters(const PackRecord& pack, const std::vector<int>& majority);
   void note_holdings(Worker& worker, const std::vector<AttemptId>& ids, Phase phase);
   void release(const Worker& worker, Phase phase, const std::vector<AttemptId>& except = {});
   Answer compose_answer(Worker& worker);

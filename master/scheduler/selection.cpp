@@ -1,6 +1,7 @@
 #include "master/scheduler/selection.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "master/scheduler/placement.hpp"
 
@@ -9,6 +10,7 @@ namespace {
 
 // A worker that has had to pass over this many of a job's packs opens no more until others have caught up.
 constexpr int most_packs_passed_over = 256;
+constexpr int least_replicas_to_outvote = 3;
 
 bool has_part_in(const PackRecord& pack, WorkerId worker) {
   return std::ranges::count(pack.votes, worker, &Vote::worker) > 0;
@@ -25,6 +27,22 @@ const Job* Selection::reservation_of(const Worker& worker) const {
 }
 
 bool Selection::serves(const Worker& worker, const Job& job) const {
+  return suits(worker, job) && !is_withheld(worker, job);
+}
+
+// A distrusted worker still makes up the number of a job's replicas, where the others can outvote it.
+bool Selection::is_withheld(const Worker& worker, const Job& job) const {
+  if (worker.standing.is_resting(job.id(), book_.now())) return true;
+  if (!worker.standing.is_distrusted(book_.now())) return false;
+  const auto trusted = [&](const auto& entry) {
+    const Worker& other = entry.second;
+    return !other.offer.planner && !other.standing.is_distrusted(book_.now()) && suits(other, job);
+  };
+  return job.replicas() < least_replicas_to_outvote ||
+         std::ranges::count_if(roster_.all(), trusted) >= job.replicas();
+}
+
+bool Selection::suits(const Worker& worker, const Job& job) const {
   const Job* reservation = reservation_of(worker);
   return worker.online && worker.mode == Mode::enabled && !worker.standing.is_benched(book_.now()) &&
          (reservation == nullptr || reservation == &job) && !unmet_need(job.terms(), worker.offer);
@@ -35,7 +53,7 @@ bool Selection::has_untried_worker(const Job& job, const PackRecord& pack,
   return std::ranges::any_of(roster_.all(), [&](const auto& entry) {
     const auto& [id, worker] = entry;
     return id != except && !worker.offer.planner && !has_failed(pack, id) && !has_part_in(pack, id) &&
-           serves(worker, job);
+           !worker.standing.lacks_room(job.id()) && serves(worker, job);
   });
 }
 
@@ -51,29 +69,35 @@ bool Selection::may_take(const Worker& worker, const Job& job, const Pack& pack)
 std::optional<std::int64_t> Selection::next_pack(const Worker& worker, const Job& job) const {
   if (worker.offer.planner && !job.disputed().empty()) return *job.disputed().begin();
   int passed_over = 0;
+  std::optional<std::int64_t> last_resort;
+  AttemptId oldest_try{INT64_MAX};
   for (const std::int64_t index : job.offered_again()) {
-    if (may_take(worker, job, job.open_packs().at(index))) return index;
-    if (++passed_over == most_packs_passed_over) return std::nullopt;
+    if (const Pack& pack = job.open_packs().at(index); may_take(worker, job, pack)) {
+      const auto tried = pack.no_room_on.find(worker.id);
+      if (tried == pack.no_room_on.end()) return index;
+      if (tried->second < oldest_try) std::tie(oldest_try, last_resort) = std::pair(tried->second, index);
+    }
+    if (++passed_over == most_packs_passed_over) return last_resort;
   }
-  if (worker.standing.is_suspect(job.id(), book_.now()) && has_sounder_worker(job)) return std::nullopt;
-  return job.next_fresh();
+  if (worker.standing.is_suspect(job.id(), book_.now()) && has_sounder_worker(job)) return last_resort;
+  return job.next_fresh() ? job.next_fresh() : last_resort;
 }
 
 std::vector<Pick> Selection::picks(const Worker& worker) const {
   std::vector<Pick> picks;
   const auto consider = [&](const Job& job) {
-    const auto index = next_pack(worker, job);
+    const auto index = is_withheld(worker, job) ? std::nullopt : next_pack(worker, job);
     if (index) picks.push_back({&job, *index});
     return index.has_value();
   };
   const Offers& offers = book_.offers(worker.offer.planner);
   if (const Job* reservation = reservation_of(worker)) {
-    if (offers.contains(reservation->id()) && serves(worker, *reservation)) consider(*reservation);
+    if (offers.contains(reservation->id()) && suits(worker, *reservation)) consider(*reservation);
     return picks;
   }
   for (auto place = offers.begin(); place != offers.end();) {
     const Job& job = book_.job(place->job);
-    place = !serves(worker, job) || consider(job) ? offers.next_line(place) : std::next(place);
+    place = !suits(worker, job) || consider(job) ? offers.next_line(place) : std::next(place);
   }
   std::ranges::sort(picks, {}, [&](const Pick& pick) {
     const Terms& terms = pick.job->terms();

@@ -23,7 +23,8 @@ class Selection {
   bool has_untried_worker(const Job& job, const PackRecord& pack, std::optional<WorkerId> except = {}) const;
   // Whether the worker has no part in this open pack yet, and is not one that it should avoid.
   bool may_take(const Worker& worker, const Job& job, const Pack& pack) const;
-  // The offered pack with the lowest index that the worker may take.
+  // The offered pack with the lowest index that the worker may take. Those that found no room on its disk
+  // come last, and in turn.
   std::optional<std::int64_t> next_pack(const Worker& worker, const Job& job) const;
 
   // A pack from each line of jobs that the worker serves: by priority, then for the user who has least, and
@@ -31,6 +32,9 @@ class Selection {
   std::vector<Pick> picks(const Worker& worker) const;
 
  private:
+  // Whether the worker takes packs of the job's line.
+  bool suits(const Worker& worker, const Job& job) const;
+  bool is_withheld(const Worker& worker, const Job& job) const;
   bool has_sounder_worker(const Job& job) const;
 
   const Book& book_;

@@ -71,6 +71,18 @@ def test_an_app_goes_on_elsewhere(lab, disk):
     assert mrcfile.read(lab.folder / "r/volume.mrc").shape == (4, 128, 128)
 
 
+def test_a_pack_too_big_for_the_disk_is_explained_and_holds_up_no_other(lab, disk):
+    script = "head -c $(({index} == 1 ? 20000000 : 1)) /dev/zero > out"
+    job = lab.submit("--retries", 0, "--array", "1-3", "--", "sh", "-c", script)
+    wait_until(lambda: "no room" in (lab.ask("workers")[0]["reason"] or ""), "the worker to rest")
+    wait_until(lambda: lab.ask("show", job)["packs"]["done"] == 2, "the other packs")
+    wait_until(
+        lambda: "pack 1 found no room on the disk of small" in lab.run("why", job).stdout, "the reason"
+    )
+    lab.start_worker("roomy", *ONE_SLOT)
+    lab.run("wait", job)
+
+
 def test_a_small_result_needs_no_room(lab, disk):
     gate = Gate(lab)
     job = lab.submit("--retries", 0, *gate.command)

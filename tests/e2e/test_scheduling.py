@@ -131,6 +131,18 @@ def test_replicas_need_a_majority(lab, answers, status):
     assert ("no majority" in done.stderr) == bool(status)
 
 
+def test_a_worker_that_keeps_being_outvoted_is_benched(lab):
+    lab.start_master()
+    for name, answer in [("wrong", 41), ("r1", 42), ("r2", 42)]:
+        start_with_tool(lab, name, f"echo {answer}")
+    lab.run("run", "--replicas", 3, "--array", "1-8", "--out", "checked", "--", "tool")
+    wrong, *right = lab.ask("workers")
+    assert (wrong["state"], "outvoted" in wrong["reason"]) == ("benched", True)
+    assert {worker["state"] for worker in right} == {"ready"}
+    lab.run("run", "--array", "1-8", "--out", "plain", "--", "tool")
+    assert {path.read_text() for path in lab.folder.glob("plain/*/stdout")} == {"42\n"}
+
+
 def test_replicas_of_an_app_agree_across_compute_paths(lab):
     Phantom(columns=64, rows=2, views=90, center=31).save_scan(lab.folder / "scan.h5")
     lab.start_master()

@@ -68,7 +68,79 @@ TEST_CASE("replicas run on different machines, and the majority decides") {
   grid.finish(workers[1], Outcome::done, {}, "right");
   CHECK(grid.job(job).state == JobState::running);
   grid.finish(workers[2], Outcome::done, {}, "right");
+  grid.finish(grid.add_planner(), Report{.majority = {1, 2}});
   CHECK(grid.job(job).state == JobState::done);
+}
+
+// The first worker's bytes differ from the others'.
+void vote(Scenario& grid, const std::vector<WorkerId>& workers, WorkerId planner, std::vector<int> majority) {
+  for (const WorkerId worker : workers)
+    grid.finish(worker, Outcome::done, {}, worker == workers[0] ? "a" : "b");
+  grid.finish(planner, Report{.majority = std::move(majority)});
+}
+
+TEST_CASE("a worker that is outvoted three times running computes only where it can be outvoted") {
+  Scenario grid;
+  const std::vector workers{grid.add_worker(), grid.add_worker(), grid.add_worker()};
+  const WorkerId planner = grid.add_planner();
+  const JobId checked = grid.submit(5, {.replicas = 3});
+  for (int pack = 1; pack <= 5; ++pack) {
+    CHECK((grid.state(workers[0]) == WorkerState::benched) == (pack > 3));
+    vote(grid, workers, planner, {1, 2});
+  }
+  CHECK(grid.job(checked).state == JobState::done);
+
+  grid.submit(10);
+  CHECK(grid.holds(workers[0]).empty());
+  CHECK(grid.state(workers[1]) == WorkerState::computing);
+  grid.wait(65s);
+  CHECK(grid.holds(workers[0]) == "2.3");
+}
+
+TEST_CASE("a worker whose bytes differ, but agree within tolerance, earns no blame") {
+  Scenario grid;
+  const std::vector workers{grid.add_worker(), grid.add_worker(), grid.add_worker()};
+  const WorkerId planner = grid.add_planner();
+  grid.submit(5, {.replicas = 3});
+  for (int pack = 1; pack <= 5; ++pack) vote(grid, workers, planner, {0, 1, 2});
+  CHECK(grid.state(workers[0]) == WorkerState::ready);
+}
+
+void find_no_room(Scenario& grid, WorkerId worker) {
+  grid.finish(worker, Report{.outcome = Outcome::returned, .error = "the disk is full"});
+}
+
+TEST_CASE("a worker whose disk is full rests from the job for longer each time, and says why") {
+  Scenario grid;
+  const WorkerId full = grid.add_worker();
+  const JobId job = grid.submit(1);
+  int tries = 0;
+  for (int second = 0; second < 3600; ++second, grid.wait(1s)) {
+    if (!grid.running_on(full)) continue;
+    find_no_room(grid, full);
+    ++tries;
+  }
+  CHECK(tries > 10);
+  CHECK(tries < 20);
+  CHECK(grid.state(full) == WorkerState::benched);
+  CHECK(grid.why(job).starts_with("pack 1 found no room on the disk of w1"));
+
+  grid.submit(1);
+  grid.wait(5s);
+  CHECK(grid.holds(full) == "2.1");
+  grid.finish(grid.add_worker());
+  CHECK(grid.job(job).state == JobState::done);
+}
+
+TEST_CASE("packs that are too big for the disk hold up no others, and take turns") {
+  Scenario grid;
+  const WorkerId worker = grid.add_worker();
+  grid.submit(3);
+  for (const char* pack : {"1.1", "1.2", "1.3", "1.1", "1.2"}) {
+    CHECK(grid.holds(worker) == pack);
+    grid.holds(worker) == "1.3" ? grid.finish(worker) : find_no_room(grid, worker);
+    grid.wait(20s);
+  }
 }
 
 }  // namespace

@@ -15,6 +15,14 @@ WorkerId Scenario::add_worker(int cpus, std::uint64_t memory_bytes) {
   return id;
 }
 
+WorkerId Scenario::add_planner() {
+  const WorkerId id{std::ssize(machines_) + 1};
+  machines_[id];
+  absorb(scheduler_.on_hello(id, {{.name = "planner", .hardware = {.cpus = 1}}, true}, {}));
+  call(id);
+  return id;
+}
+
 JobId Scenario::submit(std::int64_t packs, Terms terms) {
   terms.id = {std::ssize(jobs_) + 1};
   terms.app = "command";
@@ -29,12 +37,17 @@ void Scenario::wait(Time time) {
 }
 
 void Scenario::finish(WorkerId worker, Outcome outcome, Time runtime, std::string digest) {
+  finish(worker, Report{.outcome = outcome, .runtime = runtime, .digest = std::move(digest)});
+}
+
+void Scenario::finish(WorkerId worker, Report report) {
   auto& held = machines_.at(worker).held;
-  const Attempt ended = held.extract(running_on(worker).value()).mapped();
+  report.attempt = running_on(worker).value();
+  held.erase(report.attempt);
   const auto next =
       std::ranges::find(held, Phase::queued, [](const auto& each) { return each.second.phase; });
   if (next != held.end()) next->second.phase = Phase::running;
-  call(worker, {{.attempt = ended.id, .outcome = outcome, .runtime = runtime, .digest = std::move(digest)}});
+  call(worker, {std::move(report)});
 }
 
 std::string Scenario::holds(WorkerId worker) const {

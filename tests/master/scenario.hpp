@@ -8,6 +8,7 @@ namespace traygrid::scheduler {
 class Scenario {
  public:
   WorkerId add_worker(int cpus = 1, std::uint64_t memory_bytes = 100);
+  WorkerId add_planner();
   // A command, by "ada" unless the terms say otherwise.
   JobId submit(std::int64_t packs, Terms terms = {});
   void order(const Order& order) { absorb(scheduler_.on_order(order)); }
@@ -16,6 +17,7 @@ class Scenario {
 
   // Ends the worker's oldest running pack. A pack that took no time teaches nothing of speed.
   void finish(WorkerId worker, Outcome outcome = Outcome::done, Time runtime = {}, std::string digest = "");
+  void finish(WorkerId worker, Report report);
 
   // What the worker holds, as "JOB.INDEX", with "q" if queued and "f" if frozen: "1.1f 2.1".
   std::string holds(WorkerId worker) const;

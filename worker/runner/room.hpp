@@ -1,7 +1,8 @@
 // A full disk is the machine's fault. A pack waits a while for room and then ends with `lack_of_room`, which
-// the agent reports as a hand-back. The wait also keeps a full worker from racing through the queue.
+// the agent reports as a hand-back with that error. A quota that is used up counts as a full disk.
 #pragma once
 
+#include <cerrno>
 #include <chrono>
 #include <filesystem>
 #include <functional>
@@ -10,6 +11,7 @@
 
 #include "common/base/error.hpp"
 #include "common/log.hpp"
+#include "common/os/disk.hpp"
 #include "common/pause.hpp"
 
 namespace traygrid::runner {
@@ -17,15 +19,12 @@ namespace traygrid::runner {
 inline constexpr std::string_view lack_of_room = "the worker's disk is full";
 inline constexpr std::chrono::milliseconds least_wait_for_room = std::chrono::seconds(3);
 
-inline bool is_disk_full(const std::filesystem::path& folder) {
-  constexpr std::uintmax_t least_room_bytes = 1 << 20;
-  std::error_code unknown;
-  return std::filesystem::space(folder, unknown).available < least_room_bytes;
-}
-
 inline bool is_for_lack_of_room(const std::runtime_error& error) {
-  const std::string reason = std::make_error_code(std::errc::no_space_on_device).message();
-  return std::string_view(error.what()).find(reason) != std::string_view::npos;
+  const auto tells_of = [&](int code) {
+    return std::string_view(error.what()).find(std::generic_category().message(code)) !=
+           std::string_view::npos;
+  };
+  return tells_of(ENOSPC) || tells_of(EDQUOT);
 }
 
 // False if `write` found the disk full. Its other failures are thrown.
@@ -37,6 +36,18 @@ inline bool try_to_fit(const std::function<void()>& write) {
     if (!is_for_lack_of_room(error)) throw;
     return false;
   }
+}
+
+// The figure of free space knows nothing of quotas, which only a write reveals.
+inline bool is_disk_full(const std::filesystem::path& folder) {
+  constexpr std::uintmax_t least_room_bytes = 1 << 20;
+  constexpr std::size_t probe_bytes = 16 << 10;
+  std::error_code unknown;
+  if (std::filesystem::space(folder, unknown).available < least_room_bytes) return true;
+  const std::filesystem::path probe = folder / "room-probe";
+  const bool fits = try_to_fit([&] { write_file(probe, std::string(probe_bytes, 'x')); });
+  std::filesystem::remove(probe, unknown);
+  return !fits;
 }
 
 // Calls `write` until it fits. Throws `lack_of_room` when patience runs out.
