@@ -32,6 +32,8 @@ void Session::patiently(const std::function<void()>& action) {
       reached_ = true;
       complained_ = false;
       return;
+    } catch (const BodyRefused&) {
+      throw;
     } catch (const Error& error) {
       if (!error.retry_can_help() || stop_.stop_requested() || std::chrono::steady_clock::now() >= deadline)
         throw;

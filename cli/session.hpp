@@ -24,6 +24,9 @@ class Session {
   const std::stop_token& stop() const { return stop_; }
   Access access() const { return master_.access(); }
 
+  std::size_t body_limit() const { return master_.body_limit(); }
+
+  // These outlast a master that is away, but throw BodyRefused at once.
   std::string call(const HttpRequest& request);
   void put_blob(const std::string& sha256, std::string_view bytes);
   std::string get_part(const Part& part);

@@ -4,6 +4,7 @@
 #include "cli/terminal/output.hpp"
 #include "cli/terminal/progress.hpp"
 #include "common/crypto/random.hpp"
+#include "common/crypto/sha256.hpp"
 #include "common/parallel.hpp"
 #include "common/protocol/admin.hpp"
 #include "common/text/quantities.hpp"
@@ -13,13 +14,17 @@ namespace {
 
 constexpr std::size_t parallel_uploads = 4;
 constexpr std::size_t blobs_per_question = 5000;
+constexpr std::size_t bytes_per_blob_name = 70;  // In a JSON list, with some to spare.
+constexpr int max_job_refusals = 3;
 constexpr std::chrono::minutes submit_patience{5};
 
 struct Origin {
   std::string path;
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
+  std::vector<Part> sent_as;
 };
+using Origins = std::map<std::string, Origin>;  // By the name of the blob.
 
 std::vector<File*> local_files_of(Submission& job) {
   std::vector<File*> files;
@@ -33,47 +38,116 @@ std::vector<File*> local_files_of(Submission& job) {
   return files;
 }
 
-std::vector<std::string> find_missing(Session& session, const std::map<std::string, Origin>& blobs) {
+// Each refusal lowers the session's body limit, and a small request is never refused.
+void shrink_until_it_passes(const std::function<void()>& send) {
+  for (;;) {
+    try {
+      return send();
+    } catch (const BodyRefused&) {
+      continue;
+    }
+  }
+}
+
+std::vector<std::string> find_missing(Session& session, const Origins& blobs) {
   std::vector<std::string> missing;
-  for (auto next = blobs.begin(); next != blobs.end();) {
-    BlobList question;
-    for (; next != blobs.end() && question.blobs.size() < blobs_per_question; ++next)
-      question.blobs.push_back(next->first);
-    std::ranges::move(session.post<BlobList>("/missing-blobs", question).blobs, std::back_inserter(missing));
+  for (auto asked = blobs.begin(); asked != blobs.end();) {
+    shrink_until_it_passes([&] {
+      const std::size_t count = std::min(blobs_per_question, session.body_limit() / bytes_per_blob_name);
+      BlobList question;
+      auto next = asked;
+      for (; next != blobs.end() && question.blobs.size() < count; ++next)
+        question.blobs.push_back(next->first);
+      std::ranges::move(session.post<BlobList>("/missing-blobs", question).blobs,
+                        std::back_inserter(missing));
+      asked = next;
+    });
   }
   return missing;
 }
 
-void upload_blob(Session& session, const std::string& name, const Origin& origin) {
+Error changed_meanwhile(const std::string& path) {
+  return bad_input("{} changed while it was being sent: submit again when it is complete", path);
+}
+
+// An earlier submission may have sent the same pieces.
+std::vector<Part> upload_in_pieces(Session& session, std::string_view bytes) {
+  const std::size_t limit = session.body_limit();
+  std::vector<Part> pieces;
+  Origins places;
+  for (std::size_t offset = 0; offset < bytes.size(); offset += pieces.back().size) {
+    const std::string_view piece = bytes.substr(offset, limit);
+    pieces.push_back({sha256(piece), piece.size()});
+    places[pieces.back().sha256] = {.offset = offset, .size = piece.size()};
+  }
+  for (const std::string& name : find_missing(session, places))
+    session.put_blob(name, bytes.substr(places.at(name).offset, places.at(name).size));
+  return pieces;
+}
+
+// Returns the blobs that hold its bytes on the master: itself, unless a proxy lets only smaller ones through.
+std::vector<Part> upload_blob(Session& session, const std::string& name, const Origin& origin) {
   const std::string bytes = read_range(origin.path, origin.offset, origin.size);
+  std::vector<Part> parts{{name, origin.size}};
   try {
-    session.put_blob(name, bytes);
+    shrink_until_it_passes([&] {
+      if (bytes.size() <= session.body_limit()) return session.put_blob(name, bytes);
+      if (sha256(bytes) != name) throw changed_meanwhile(origin.path);
+      parts = upload_in_pieces(session, bytes);
+    });
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::bad_input) throw;
-    throw bad_input("{} changed while it was being sent: submit again when it is complete", origin.path);
+    throw changed_meanwhile(origin.path);
   }
+  return parts;
 }
 
 void upload(Session& session, const std::vector<File*>& files) {
-  std::map<std::string, Origin> blobs;
+  Origins blobs;
   for (File* file : files) {
     for (std::uint64_t offset = 0; const Part& part : file->parts) {
-      blobs[part.sha256] = {file->path, std::exchange(offset, offset + part.size), part.size};
+      blobs[part.sha256] = {file->path, std::exchange(offset, offset + part.size), part.size, {part}};
     }
     file->path.clear();
   }
   const std::vector<std::string> missing = find_missing(session, blobs);
   std::uint64_t bytes = 0;
   for (const std::string& name : missing) bytes += blobs.at(name).size;
-  if (bytes > 0) session.get<Storage>("/storage").require_room(bytes);
+  if (bytes == 0) return;
+  session.get<Storage>("/storage").require_room(bytes);
   {
     Progress progress("uploading", Progress::Unit::bytes, bytes);
     for_each_parallel(missing.size(), parallel_uploads, [&](std::size_t i) {
-      upload_blob(session, missing[i], blobs.at(missing[i]));
-      progress.advance(blobs.at(missing[i]).size);
+      Origin& origin = blobs.at(missing[i]);
+      origin.sent_as = upload_blob(session, missing[i], origin);
+      progress.advance(origin.size);
     });
   }
-  if (bytes > 0) say("Uploaded {}", format_size(bytes));
+  say("Uploaded {}", format_size(bytes));
+  for (File* file : files) {
+    for (const Part& part : std::exchange(file->parts, {}))
+      std::ranges::copy(blobs.at(part.sha256).sent_as, std::back_inserter(file->parts));
+  }
+}
+
+// A job cannot be cut smaller. One refusal may be a mere broken connection.
+JobStatus post_job(Session& session, const std::string& body) {
+  const HttpRequest request{.method = "POST",
+                            .target = "/jobs",
+                            .headers = {{"Idempotency-Key", random_token()}},
+                            .body = body,
+                            .patience = submit_patience};
+  for (int refusals = 1;; ++refusals) {
+    try {
+      return from_json<JobStatus>(session.call(request));
+    } catch (const BodyRefused&) {
+      if (refusals < max_job_refusals) continue;
+      throw bad_input(
+          "the job's table and list of inputs take {}, more than a proxy on the way to the master lets "
+          "through: split the job, put small inputs in an archive, or have the proxy's limit raised",
+          format_size(body.size()));
+    }
+  }
 }
 
 }  // namespace
@@ -85,11 +159,7 @@ JobStatus send_job(Session& session, Submission draft, Inputs inputs) {
   if (inputs == Inputs::uploaded || !draft.is_command())
     hash_files(files, session.stop());  // job.json records them.
   if (inputs == Inputs::uploaded) upload(session, files);
-  return from_json<JobStatus>(session.call({.method = "POST",
-                                            .target = "/jobs",
-                                            .headers = {{"Idempotency-Key", random_token()}},
-                                            .body = to_json(draft),
-                                            .patience = submit_patience}));
+  return post_job(session, to_json(draft));
 }
 
 }  // namespace traygrid::cli
