@@ -74,7 +74,7 @@ int command::worker(const Invocation& typed) {
   const std::string reservation =
       worker.reserved_for ? fmt::format(", and reserved for job {}", *worker.reserved_for) : "";
   say("Worker {} ({}) is {}", worker.id, worker.name,
-      action == "revoke" ? "revoked" : name_of(worker.state) + reservation);
+      action == "revoke" ? "revoked, and so are any clones of it" : name_of(worker.state) + reservation);
   if (typed.json) print(to_json(worker, json::Layout::indented) + '\n');
   return exit_status::done;
 }

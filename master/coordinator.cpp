@@ -4,6 +4,7 @@
 
 #include "common/crypto/sha256.hpp"
 #include "master/store/accounts.hpp"
+#include "master/store/audit.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/migrations.hpp"
@@ -70,13 +71,15 @@ JobId Coordinator::submit(const store::NewJob& job, const std::optional<std::str
     }
     const scheduler::Terms terms = store::add_job(database_, job);
     id = terms.id;
+    store::audit(database_, {job.owner, "submit", fmt::format("job {}", *id), job.submission.name});
     apply(scheduler_->on_job_submitted(terms, job.submission.indices(), is_doomed(terms.after)));
   });
   return *id;
 }
 
-void Coordinator::steer(const scheduler::Order& order, const Change& also) {
+void Coordinator::steer(const scheduler::Order& order, const Change& also, const Change& first) {
   commits_.run([&] {
+    if (first) first(database_);
     apply(scheduler_->on_order(order));
     run_also(also);
   });

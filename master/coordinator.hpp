@@ -26,7 +26,8 @@ class Coordinator {
   // The job may name only the blobs of `blob_owner`, if one is given.
   JobId submit(const store::NewJob& job, const std::optional<std::string>& blob_owner);
   // `also` runs in the same transaction, after the order. It is for such things as the audit trail.
-  void steer(const scheduler::Order& order, const Change& also = {});
+  // `first` may refuse the order by throwing, before it has written anything.
+  void steer(const scheduler::Order& order, const Change& also = {}, const Change& first = {});
   // Opens the job's failed packs again. Does nothing to a job that is done, and refuses one that is
   // cancelled.
   void retry(JobId job, const Change& also = {});

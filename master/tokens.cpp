@@ -12,6 +12,8 @@ AuditNote token_note(const std::string& actor, const std::string& action, const 
           fmt::format("{} {}", name_of(token.role), token.name)};
 }
 
+std::string clone_note(WorkerId original) { return fmt::format("a clone of worker {}", original); }
+
 }  // namespace
 
 Tokens::Tokens(Coordinator& coordinator) : coordinator_(coordinator) {
@@ -44,7 +46,7 @@ std::string Tokens::issue_for_planner() {
   return issue({Role::worker, "planner", planner_}, store::master_actor);
 }
 
-WorkerId Tokens::enrol_worker(const std::string& credential, const std::string& invite_name) {
+WorkerId Tokens::enrol_worker(const std::string& credential, const store::Caller& sponsor) {
   constexpr std::size_t least_credential_bytes = 32;
   if (credential.size() < least_credential_bytes) {
     throw bad_input("a credential must be at least {} random characters", least_credential_bytes);
@@ -55,8 +57,10 @@ WorkerId Tokens::enrol_worker(const std::string& credential, const std::string& 
   coordinator_.write([&](store::Database& database) {
     caller = store::find_token(database, hash);
     if (caller) return;
-    caller = {Role::worker, invite_name, store::add_worker(database)};
+    caller = {Role::worker, sponsor.name, store::add_worker(database, sponsor.worker)};
     store::add_token(database, hash, *caller);
+    store::audit(database, {sponsor.name, "join", fmt::format("worker {}", *caller->worker),
+                            sponsor.worker ? clone_note(*sponsor.worker) : ""});
   });
   if (!caller->worker) throw bad_input("that credential is in use; a worker must invent its own");
   remember(hash, *caller);
@@ -79,13 +83,27 @@ TokenStatus Tokens::revoke(TokenId id, const std::string& actor) {
   return token;
 }
 
-void Tokens::revoke_worker(WorkerId worker, const AuditNote& note) {
-  std::vector<std::string> hashes;
+// The original goes last, so that the order can be repeated if it is cut short.
+void Tokens::revoke_worker(const WorkerStatus& worker, const std::string& actor) {
   const std::scoped_lock revoking(changing_);
-  coordinator_.steer(scheduler::RemoveWorker{worker}, [&](store::Database& database) {
+  std::vector<WorkerId> clones;
+  coordinator_.write([&](store::Database& database) { clones = store::clones_of(database, worker.id); });
+  for (const WorkerId clone : clones) remove_worker(clone, actor, clone_note(worker.id));
+  remove_worker(worker.id, actor, worker.name);
+}
+
+void Tokens::remove_worker(WorkerId worker, const std::string& actor, const std::string& detail) {
+  std::vector<std::string> hashes;
+  const Coordinator::Change remove = [&](store::Database& database) {
     hashes = store::remove_credentials(database, worker);
-    store::audit(database, note);
-  });
+    store::audit(database, {actor, "revoke", fmt::format("worker {}", worker), detail});
+  };
+  try {
+    coordinator_.steer(scheduler::RemoveWorker{worker}, remove);
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::not_found) throw;
+    coordinator_.write(remove);  // It has joined, but never said hello.
+  }
   for (const std::string& hash : hashes) forget(hash);
 }
 

@@ -17,13 +17,15 @@ class Tokens {
   // `actor` is who asks, for the audit trail.
   std::string issue(const store::Caller& caller, const std::string& actor);
   std::string issue_for_planner();
-  // Makes a worker whose token is `credential`, unless there is one already.
-  WorkerId enrol_worker(const std::string& credential, const std::string& invite_name);
+  // Makes a worker whose token is `credential`, unless there is one already. If `sponsor` is a worker
+  // and no invite, the new one is its clone.
+  WorkerId enrol_worker(const std::string& credential, const store::Caller& sponsor);
   TokenStatus revoke(TokenId id, const std::string& actor);
-  // Also takes the worker off the roster.
-  void revoke_worker(WorkerId worker, const AuditNote& note);
+  // Also revokes its clones, and takes them all off the roster.
+  void revoke_worker(const WorkerStatus& worker, const std::string& actor);
 
  private:
+  void remove_worker(WorkerId worker, const std::string& actor, const std::string& detail);
   void remember(const std::string& token_hash, const store::Caller& caller);
   void forget(const std::string& token_hash);
 

@@ -1,5 +1,9 @@
 -- What keeps a blob, which jobs may go, and who changed what.
 
+-- How long the master has served. Retention goes by this, for the wall clock may jump.
+CREATE TABLE uptime (ms INTEGER NOT NULL) STRICT;
+INSERT INTO uptime VALUES (0);
+
 -- A user keeps a blob, in blob_owners, while a job of theirs names it or they have a promise of it.
 CREATE TABLE job_blobs (
   job           INTEGER NOT NULL REFERENCES jobs,
@@ -23,7 +27,7 @@ CREATE TABLE promises (
   id      INTEGER PRIMARY KEY,
   sha256  TEXT NOT NULL REFERENCES blobs,
   owner   TEXT NOT NULL,
-  made_at INTEGER NOT NULL DEFAULT (unixepoch())
+  made_at INTEGER NOT NULL -- uptime
 ) STRICT;
 CREATE INDEX promises_of_blob ON promises (sha256, owner);
 CREATE INDEX promises_by_age ON promises (made_at);
@@ -40,7 +44,7 @@ CREATE INDEX uploads_of_worker ON worker_uploads (worker, last_attempt);
 CREATE INDEX attempts_of_job ON attempts (job);
 CREATE INDEX open_attempts_of_worker ON attempts (worker) WHERE ended_at IS NULL;
 
--- The size of each user's blobs.
+-- The size of each user's blobs, and of the results that lie in their packs' rows.
 CREATE TABLE usage (
   owner TEXT PRIMARY KEY,
   bytes INTEGER NOT NULL CHECK (bytes >= 0)
@@ -55,10 +59,27 @@ CREATE TRIGGER refund_owner AFTER DELETE ON blob_owners BEGIN
   UPDATE usage SET bytes = bytes - (SELECT size FROM blobs WHERE sha256 = old.sha256) WHERE owner = old.owner;
 END;
 
+CREATE TRIGGER charge_products AFTER INSERT ON packs WHEN new.products != '{}' BEGIN
+  INSERT INTO usage SELECT owner, length(new.products) FROM jobs WHERE id = new.job
+    ON CONFLICT DO UPDATE SET bytes = bytes + excluded.bytes;
+END;
+
+CREATE TRIGGER charge_changed_products AFTER UPDATE OF products ON packs
+WHEN new.products != '{}' OR old.products != '{}' BEGIN
+  INSERT INTO usage SELECT owner, iif(new.products != '{}', length(new.products), 0) FROM jobs WHERE id = new.job
+    ON CONFLICT DO UPDATE SET bytes = bytes + excluded.bytes;
+  UPDATE usage SET bytes = bytes - length(old.products)
+    WHERE old.products != '{}' AND owner = (SELECT owner FROM jobs WHERE id = old.job);
+END;
+
+CREATE TRIGGER refund_products AFTER DELETE ON packs WHEN old.products != '{}' BEGIN
+  UPDATE usage SET bytes = bytes - length(old.products) WHERE owner = (SELECT owner FROM jobs WHERE id = old.job);
+END;
+
 -- Ended jobs whose owners have all their results.
 CREATE TABLE fetches (
   job        INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
-  fetched_at INTEGER NOT NULL DEFAULT (unixepoch())
+  fetched_at INTEGER NOT NULL -- uptime
 ) STRICT;
 CREATE INDEX fetches_by_age ON fetches (fetched_at);
 
@@ -72,6 +93,20 @@ CREATE TABLE deletions (
   job INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE
 ) STRICT;
 
+-- What an admin has decided about a job, which its owner cannot undo.
+CREATE TABLE rulings (
+  job          INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+  paused_by    TEXT,
+  max_priority INTEGER
+) STRICT;
+
+-- Workers that joined with another's credential, as a copy of its data folder does.
+CREATE TABLE clones (
+  original INTEGER NOT NULL REFERENCES workers,
+  clone    INTEGER NOT NULL REFERENCES workers,
+  PRIMARY KEY (original, clone)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE audit (
   id      INTEGER PRIMARY KEY,
   at      INTEGER NOT NULL DEFAULT (unixepoch()),
@@ -83,7 +118,9 @@ CREATE TABLE audit (
 
 -- The same facts for what the database holds already.
 INSERT INTO usage SELECT owner, sum(size) FROM blob_owners JOIN blobs USING (sha256) GROUP BY owner;
-INSERT INTO promises (sha256, owner) SELECT sha256, owner FROM blob_owners;
+INSERT INTO usage SELECT owner, sum(length(products)) FROM packs JOIN jobs ON id = job WHERE products != '{}'
+  GROUP BY owner ON CONFLICT DO UPDATE SET bytes = bytes + excluded.bytes;
+INSERT INTO promises (sha256, owner, made_at) SELECT sha256, owner, 0 FROM blob_owners;
 INSERT OR IGNORE INTO pack_blobs
   SELECT job, round, idx, atom FROM pack_data, json_tree(data) WHERE key = 'sha256';
 INSERT OR IGNORE INTO job_blobs

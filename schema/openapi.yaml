@@ -133,7 +133,7 @@ paths:
   /api/v1/workers/{id}/revoke:
     parameters: [$ref: "#/components/parameters/id"]
     post:
-      summary: Remove a worker and its credential; the reply is its last state (admins)
+      summary: Remove a worker and its clones, with their credentials; the reply is its last state (admins)
       responses: *worker
 
   /api/v1/storage:
@@ -249,12 +249,12 @@ paths:
   /api/v1/jobs/{id}/resume:
     parameters: [$ref: "#/components/parameters/id"]
     post:
-      summary: Let a paused job go on
+      summary: Let a paused job go on; 403 for a user if an admin paused it
       responses: *job
   /api/v1/jobs/{id}/priority:
     parameters: [$ref: "#/components/parameters/id"]
     post:
-      summary: Change a job's priority
+      summary: Change a job's priority; 403 for a user above 0, or above what an admin has set
       requestBody:
         required: true
         content:
@@ -339,6 +339,7 @@ paths:
   /api/v1/worker/join:
     post:
       summary: Trade a worker invite for a credential of the worker's own
+      description: Called with a worker's credential in place of the invite, it makes a clone of that worker.
       requestBody:
         required: true
         content:
@@ -454,13 +455,13 @@ components:
         id: { type: integer }
         at: { type: string, format: date-time }
         actor: { type: string, description: "A token's name, or (master)." }
-        action: { type: string, examples: [delete, invite] }
+        action: { type: string, examples: [submit, join, delete, invite] }
         subject: { type: string, examples: [job 7, token 3] }
         detail: { type: string }
     Storage:
       type: object
       properties:
-        used_bytes: { type: integer }
+        used_bytes: { type: integer, description: "Blobs, and the results that lie in the database." }
         quota_bytes: { type: [integer, "null"] }
         free_bytes: { type: integer, description: "On the master's disk, for everyone." }
     App:
@@ -690,7 +691,9 @@ components:
       required: [attempt, outcome]
       properties:
         attempt: { type: integer }
-        outcome: { enum: [done, failed, refused, returned] }
+        outcome:
+          enum: [done, failed, refused, returned]
+          description: A pack that is returned with an error found no room on the worker's disk.
         begun: { type: boolean, default: true }
         error: { type: string }
         exit_code: { type: integer }

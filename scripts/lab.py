@@ -102,13 +102,12 @@ class Lab:
     def tls(self) -> ssl.SSLContext:
         return ssl.create_default_context(cafile=self.folder / "master" / "ca.pem")
 
-    def start_master(self, *options: Word) -> subprocess.Popen[str]:
+    def start_master(self, *options: Word, under: Sequence[Word] = ()) -> subprocess.Popen[str]:
         """Starts the master, or starts it again, and makes the lab's commands its admin's."""
         (self.folder / "master.log").touch()
         starts = self.log("master").count("is serving")
-        master = self.start(
-            "master", "traygrid-master", "--data", "master", "--listen", f"127.0.0.1:{self.port}", *options
-        )
+        place = ["--data", "master", "--listen", f"127.0.0.1:{self.port}"]
+        master = self.start("master", "traygrid-master", *place, *options, under=under)
         wait_until(
             lambda: self.log("master").count("is serving") > starts or master.poll() is not None, "the master"
         )

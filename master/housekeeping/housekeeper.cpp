@@ -1,5 +1,7 @@
 #include "master/housekeeping/housekeeper.hpp"
 
+#include <algorithm>
+
 #include "common/log.hpp"
 #include "common/pause.hpp"
 #include "master/store/blob_rows.hpp"
@@ -12,6 +14,13 @@ using namespace std::chrono_literals;
 constexpr auto rest = 1s;
 constexpr auto rest_between_steps = 5ms;  // Lets a backup take the lock, and the writer serve others.
 constexpr auto time_per_shelf = 10s;
+
+// How often the uptime is stored: seldom, so that an idle master leaves its disk alone.
+std::chrono::milliseconds tick_for(const Retention& retention) {
+  constexpr int ticks_per_term = 100;
+  return std::clamp<std::chrono::milliseconds>(
+      std::min(retention.keep, retention.upload_grace) / ticks_per_term, rest, 1min);
+}
 
 }  // namespace
 
@@ -38,6 +47,7 @@ void Housekeeper::work(const std::stop_token& stop) {
   for (bool more = false; !stop.stop_requested();
        pause(std::exchange(more, false) ? rest_between_steps : rest, stop)) {
     try {
+      count_uptime();
       const auto lock = try_housekeeping_lock(data_folder_);
       if (!lock) continue;
       more = step_each_chore();
@@ -51,11 +61,25 @@ void Housekeeper::work(const std::stop_token& stop) {
   }
 }
 
+// A thing is stamped with the uptime last stored, so a longer gap would age it by time before its making.
+void Housekeeper::count_uptime() {
+  const auto now = std::chrono::steady_clock::now();
+  const auto passed = std::chrono::duration_cast<std::chrono::milliseconds>(now - counted_until_);
+  const auto tick = tick_for(retention_);
+  if (passed < tick) return;
+  counted_until_ = now;
+  coordinator_.write(
+      [&](store::Database& database) { store::add_uptime(database, std::min(passed, tick + rest)); });
+}
+
 bool Housekeeper::step_each_chore() {
-  bool more = step([&](store::Database& database) { return store::expire_jobs(database, retention_.keep); });
+  const auto lag = tick_for(retention_);  // Of the stamps behind the true uptime.
+  bool more =
+      step([&](store::Database& database) { return store::expire_jobs(database, retention_.keep + lag); });
   more |= step(store::purge_deleted_jobs);
-  more |= step(
-      [&](store::Database& database) { return store::expire_promises(database, retention_.upload_grace); });
+  more |= step([&](store::Database& database) {
+    return store::expire_promises(database, retention_.upload_grace + lag);
+  });
   more |= step(store::expire_worker_uploads);
   return more;
 }

@@ -27,6 +27,7 @@ class Housekeeper {
   using Chore = std::function<store::Step(store::Database&)>;
 
   void work(const std::stop_token& stop);
+  void count_uptime();
   bool step_each_chore();
   bool step(const Chore& chore);
   void remove_files(const std::vector<std::string>& blobs);
@@ -36,6 +37,7 @@ class Housekeeper {
   Coordinator& coordinator_;
   store::Readers& readers_;
   BlobStore& blobs_;
+  std::chrono::steady_clock::time_point counted_until_ = std::chrono::steady_clock::now();
   std::jthread thread_;
 };
 

@@ -1,6 +1,7 @@
 #include "master/http/routes.hpp"
 #include "master/store/audit.hpp"
 #include "master/store/retention.hpp"
+#include "master/store/rulings.hpp"
 
 namespace traygrid::http {
 namespace {
@@ -13,10 +14,10 @@ Coordinator::Change auditing(const Request& request, std::string action, std::st
 
 // A job that has ended stays as it is, so there is nothing to audit.
 Response steer_job(Grid& grid, const Request& request, const JobStatus& job, const scheduler::Order& order,
-                   std::string action, std::string detail = "") {
+                   std::string action, const Coordinator::Change& rule = {}, std::string detail = "") {
   if (has_ended(job.state)) return json_response(job);
   grid.coordinator.steer(
-      order, auditing(request, std::move(action), fmt::format("job {}", job.id), std::move(detail)));
+      order, auditing(request, std::move(action), fmt::format("job {}", job.id), std::move(detail)), rule);
   return json_response(visible_job(grid, request));
 }
 
@@ -36,12 +37,16 @@ Response set_mode(Grid& grid, const Request& request, scheduler::Mode mode, std:
 
 Response post_pause(Grid& grid, const Request& request) {
   const JobStatus job = visible_job(grid, request);
-  return steer_job(grid, request, job, scheduler::Pause{job.id}, "pause");
+  return steer_job(grid, request, job, scheduler::Pause{job.id}, "pause", [&](store::Database& database) {
+    store::rule_on_pause(database, job.id, request.caller, true);
+  });
 }
 
 Response post_resume(Grid& grid, const Request& request) {
   const JobStatus job = visible_job(grid, request);
-  return steer_job(grid, request, job, scheduler::Resume{job.id}, "resume");
+  return steer_job(grid, request, job, scheduler::Resume{job.id}, "resume", [&](store::Database& database) {
+    store::rule_on_pause(database, job.id, request.caller, false);
+  });
 }
 
 Response post_cancel(Grid& grid, const Request& request) {
@@ -55,8 +60,12 @@ Response post_priority(Grid& grid, const Request& request) {
   if (!priority || *priority < -max_priority || *priority > max_priority)
     throw bad_input("priority must be from {} to {}", -max_priority, max_priority);
   require_priority_allowed(request, *priority);
-  return steer_job(grid, request, job, scheduler::SetPriority{job.id, *priority}, "priority",
-                   fmt::format("from {} to {}", job.priority, *priority));
+  return steer_job(
+      grid, request, job, scheduler::SetPriority{job.id, *priority}, "priority",
+      [&](store::Database& database) {
+        store::rule_on_priority(database, job.id, request.caller, *priority);
+      },
+      fmt::format("from {} to {}", job.priority, *priority));
 }
 
 Response post_retry(Grid& grid, const Request& request) {
@@ -103,8 +112,7 @@ Response post_release(Grid& grid, const Request& request) {
 
 Response post_revoke(Grid& grid, const Request& request) {
   const WorkerStatus worker = named_worker(grid, request);
-  grid.tokens.revoke_worker(
-      worker.id, {request.caller.name, "revoke", fmt::format("worker {}", worker.id), worker.name});
+  grid.tokens.revoke_worker(worker, request.caller.name);
   return json_response(worker);
 }
 

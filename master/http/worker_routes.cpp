@@ -7,7 +7,7 @@ namespace traygrid::http {
 
 Response post_join(Grid& grid, const Request& request) {
   const auto join = from_json<JoinRequest>(request.body);
-  return json_response(Welcome{grid.tokens.enrol_worker(join.credential, request.caller.name), grid.urls});
+  return json_response(Welcome{grid.tokens.enrol_worker(join.credential, request.caller), grid.urls});
 }
 
 Response post_hello(Grid& grid, const Request& request) {

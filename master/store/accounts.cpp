@@ -47,9 +47,21 @@ std::string remove_token(Database& database, TokenId id) {
   return database.one<std::string>("DELETE FROM tokens WHERE id = ? RETURNING sha256", id).value();
 }
 
-WorkerId add_worker(Database& database) {
+WorkerId add_worker(Database& database, std::optional<WorkerId> original) {
+  if (original && !database.query("SELECT 1 FROM tokens WHERE worker = ?", *original).next())
+    throw Error(Error::Kind::unauthenticated, fmt::format("worker {} has been revoked", *original));
   database.run("INSERT INTO workers DEFAULT VALUES");
-  return {database.last_inserted_id()};
+  const WorkerId worker{database.last_inserted_id()};
+  if (original) database.run("INSERT INTO clones VALUES (?, ?)", *original, worker);
+  return worker;
+}
+
+std::vector<WorkerId> clones_of(Database& database, WorkerId worker) {
+  return database.all<WorkerId>(
+      "WITH RECURSIVE kin (id) AS (SELECT clone FROM clones WHERE original = ?"
+      "    UNION ALL SELECT clone FROM clones JOIN kin ON original = id)"
+      "  SELECT id FROM kin WHERE id IN (SELECT worker FROM tokens) ORDER BY id DESC",
+      worker);
 }
 
 std::vector<std::string> remove_credentials(Database& database, WorkerId worker) {

@@ -24,7 +24,10 @@ Page<TokenStatus> list_tokens(Database& database, TokenId after, std::size_t lim
 // Returns its hash. Throws `conflict` for the last admin's token.
 std::string remove_token(Database& database, TokenId id);
 
-WorkerId add_worker(Database& database);
+// Throws `unauthenticated` for the clone of a worker that has been revoked.
+WorkerId add_worker(Database& database, std::optional<WorkerId> original = {});
+// The worker's clones and theirs, as far as they are not revoked, each before its own original.
+std::vector<WorkerId> clones_of(Database& database, WorkerId worker);
 // Returns their hashes.
 std::vector<std::string> remove_credentials(Database& database, WorkerId worker);
 // The master's own worker, with all its old credentials revoked.

@@ -35,7 +35,7 @@ void add_blob(Database& database, const Part& blob) {
 }
 
 void promise_blob(Database& database, const std::string& sha256, const std::string& owner) {
-  database.run("INSERT INTO promises (sha256, owner) VALUES (?, ?)", sha256, owner);
+  database.run("INSERT INTO promises (sha256, owner, made_at) SELECT ?, ?, ms FROM uptime", sha256, owner);
   database.run("INSERT INTO blob_owners VALUES (?, ?) ON CONFLICT DO NOTHING", sha256, owner);
 }
 

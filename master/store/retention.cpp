@@ -70,10 +70,14 @@ void hide(Database& database, JobId job) {
 
 }  // namespace
 
+void add_uptime(Database& database, std::chrono::milliseconds time) {
+  database.run("UPDATE uptime SET ms = ms + ?", time);
+}
+
 void note_fetch(Database& database, JobId job, const PackCounts& packs) {
   const auto status = find_job(database, job);
   if (status && has_ended(status->state) && status->packs == packs && !is_deleted(database, job))
-    database.run("INSERT OR REPLACE INTO fetches (job) VALUES (?)", job);
+    database.run("INSERT OR REPLACE INTO fetches SELECT ?, ms FROM uptime", job);
 }
 
 std::optional<JobStatus> delete_job(Database& database, JobId job, const std::string& actor) {
@@ -90,7 +94,7 @@ bool is_deleted(Database& database, JobId job) {
 
 Step expire_jobs(Database& database, std::chrono::milliseconds keep) {
   const auto jobs = database.all<JobId>(
-      "SELECT job FROM fetches WHERE fetched_at < unixepoch() - ? / 1000 LIMIT ?", keep, jobs_per_step);
+      "SELECT job FROM fetches WHERE fetched_at < (SELECT ms FROM uptime) - ? LIMIT ?", keep, jobs_per_step);
   for (const JobId job : jobs) delete_job(database, job, master_actor);
   return {.more = !jobs.empty()};
 }
@@ -109,7 +113,7 @@ Step purge_deleted_jobs(Database& database) {
 
 Step expire_promises(Database& database, std::chrono::milliseconds grace) {
   return release(database, database.query("DELETE FROM promises WHERE id IN (SELECT id FROM promises WHERE "
-                                          "made_at < unixepoch() - ? / 1000 LIMIT ?)"
+                                          "made_at < (SELECT ms FROM uptime) - ? LIMIT ?)"
                                           "  RETURNING sha256, owner",
                                           grace, blobs_per_step));
 }

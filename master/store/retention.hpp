@@ -7,6 +7,9 @@
 
 namespace traygrid::store {
 
+// Fetches and promises grow older only through this.
+void add_uptime(Database& database, std::chrono::milliseconds time);
+
 // Starts the job's time of retention anew, if it has ended with just these packs.
 void note_fetch(Database& database, JobId job, const PackCounts& packs);
 

@@ -57,9 +57,10 @@ class Api:
 class ScriptedWorker:
     """Speaks the worker protocol one request at a time."""
 
-    def __init__(self, lab, name, cpus=1):
+    def __init__(self, lab, name, cpus=1, sponsor=None):
         credential = name.ljust(40, "x")
-        self.id = Api.as_role(lab, "worker").post("worker/join", {"credential": credential}).json["worker"]
+        sponsor = sponsor or Api.as_role(lab, "worker")
+        self.id = sponsor.post("worker/join", {"credential": credential}).json["worker"]
         self.api = Api(lab, credential)
         self.sequence = 0
         hardware = {"os": "linux", "cpus": cpus, "memory_bytes": 1 << 30}

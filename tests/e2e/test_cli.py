@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from api import ScriptedWorker
+from api import Api, ScriptedWorker
 from gate import Gate
 
 COMMANDS = [
@@ -157,6 +157,8 @@ def test_a_user_steers_their_job_and_leaves_a_trail(lab):
 
     lab.env["TRAYGRID_INVITE"] = str(lab.invite_file("admin"))
     assert trail(lab)[1:] == [
+        "worker join worker 1",
+        "ada submit job 1 sweep",
         "ada pause job 1",
         "ada resume job 1",
         "ada priority job 1 from 0 to -3",
@@ -170,7 +172,7 @@ def test_an_admin_steers_a_worker_and_leaves_a_trail(lab):
     lab.start_master()
     lab.start_worker("w1", "--cpus", 1, "--backends", "serial")
     gate = Gate(lab)
-    job = lab.submit(*gate.command)
+    job = lab.submit("--name", "gated", *gate.command)
     gate.await_runs(1)
     assert lab.ask("worker", "drain", "w1")["state"] == "draining"
     assert lab.ask("worker", "disable", 1)["state"] == "paused"
@@ -181,6 +183,8 @@ def test_an_admin_steers_a_worker_and_leaves_a_trail(lab):
     lab.run("worker", "reserve", "w1", 99, status=2)
     lab.run("worker", "drain", "w2", status=2)
     assert trail(lab) == [
+        "worker join worker 1",
+        "admin submit job 1 gated",
         "admin drain worker 1 w1",
         "admin disable worker 1 w1",
         "admin enable worker 1 w1",
@@ -198,7 +202,47 @@ def test_a_revoked_worker_is_shut_out_and_its_packs_wait_again(lab):
     lab.run("worker", "revoke", "w1")
     assert worker.wait(30) == 3
     assert (lab.ask("workers"), lab.ask("show", job)["packs"]["waiting"]) == ([], 1)
-    assert trail(lab) == ["admin revoke worker 1 w1"]
+    assert trail(lab)[2:] == ["admin revoke worker 1 w1"]
+
+
+def test_revoking_a_worker_revokes_its_clones_and_theirs(lab):
+    lab.start_master()
+    original, bystander = ScriptedWorker(lab, "original"), ScriptedWorker(lab, "bystander")
+    clone = ScriptedWorker(lab, "clone", sponsor=original.api)
+    unheard = Api(lab, "u" * 40)
+    assert clone.api.post("worker/join", {"credential": unheard.token}).status == 200
+    lab.run("worker", "revoke", "original")
+    assert [worker["id"] for worker in lab.ask("workers")] == [bystander.id]
+    for api in (original.api, clone.api, unheard):
+        assert api.post("worker/join", {"credential": "n" * 40}).status == 401
+    assert trail(lab)[3:] == [
+        "worker join worker 4 a clone of worker 3",
+        "admin revoke worker 4 a clone of worker 1",
+        "admin revoke worker 3 a clone of worker 1",
+        "admin revoke worker 1 original",
+    ]
+
+
+def test_an_owner_cannot_undo_what_an_admin_decided(lab):
+    master = lab.start_master()
+    ada = Api.as_role(lab, "user")
+    job = ada.post("jobs", {"app": "command", "params": {"argv": ["true"]}}).json["id"]
+    lab.run("pause", job)
+    lab.run("priority", job, -5)
+    master.kill()
+    master.wait()
+    lab.start_master()
+    assert ada.post(f"jobs/{job}/pause").status == 200
+    refusal = ada.post(f"jobs/{job}/resume")
+    assert (refusal.status, "only an admin can resume" in refusal.json["detail"]) == (403, True)
+    assert [ada.post(f"jobs/{job}/priority", {"priority": n}).status for n in (0, -9, -5)] == [403, 200, 200]
+    assert lab.ask("show", job)["state"] == "paused"
+
+    lab.run("resume", job)
+    assert [ada.post(f"jobs/{job}/{order}").json["state"] for order in ("pause", "resume")] == [
+        "paused",
+        "waiting",
+    ]
 
 
 def test_the_scheduling_options_reach_the_master(lab):

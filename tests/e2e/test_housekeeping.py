@@ -172,6 +172,17 @@ def test_results_are_taken_beyond_the_quota_but_new_jobs_are_not(lab):
     assert "quota" in lab.run("submit", "--", "true", status=3).stderr
 
 
+def test_small_results_count_against_the_quota_until_their_job_is_deleted(lab):
+    start_grid(lab, "--quota", "50K")
+    job = lab.submit("--array", "1-20", "--retries", 1, "--", "sh", "-c", "printf %3000s; test {index} != 7")
+    lab.run("wait", job, status=1)
+    assert not blob_files(lab.folder / "master")
+    assert 60_000 < lab.ask("storage")["used_bytes"] < 82_000
+    assert "quota" in lab.run("submit", "--", "true", status=3).stderr
+    lab.run("delete", job)
+    wait_until(lambda: lab.ask("storage")["used_bytes"] == 0, "the room to come back")
+
+
 def start_master_on_small_disk(lab):
     """Its data folder is a tmpfs in a mount namespace of its own, which the lab reaches through /proc."""
     disk = lab.folder / "disk"

@@ -1,6 +1,5 @@
 import hashlib
 import random
-from pathlib import Path
 
 import mrcfile
 import pytest
@@ -99,6 +98,28 @@ def test_a_large_result_passes_a_cap_in_smaller_blobs(lab, resets):
         assert hashlib.sha256((lab.folder / out / "1/big").read_bytes()).hexdigest() == digest
 
 
+@pytest.mark.parametrize("resets", [False, True])
+def test_large_inputs_pass_a_cap_in_smaller_blobs(lab, resets):
+    digest = random_file(lab.folder / "big", 20_000_000)
+    with Gateway(lab, max_body=1_000_000, resets=resets) as gateway:
+        lab.start_master("--url", f"http://{gateway.address}")
+        lab.start_worker("w1", *ONE_SLOT)
+        lab.run("run", "--input", "big", "--out", "r", "--", "sha256sum", "big")
+        assert gateway.refused
+    assert (lab.folder / "r/1/stdout").read_text().startswith(digest)
+
+
+def test_a_job_that_cannot_pass_a_cap_is_refused_with_advice(lab):
+    (lab.folder / "many").mkdir()
+    for number in range(800):
+        (lab.folder / f"many/{number}").write_text(str(number))
+    with Gateway(lab, max_body=40_000) as gateway:
+        lab.start_master("--url", f"http://{gateway.address}")
+        assert "split the job" in lab.run("submit", "--input", "many", "--", "true", status=2).stderr
+        assert gateway.refused[0].endswith("missing-blobs")
+        assert lab.ask("jobs") == []
+
+
 def test_a_backlog_of_small_results_passes_a_cap(lab):
     with Gateway(lab, max_body=100_000) as gateway:
         start_behind(lab, gateway)
@@ -137,32 +158,3 @@ def test_a_download_that_stalls_and_breaks_resumes(lab):
         lab.run("run", "--retries", 0, "--input", "input", "--out", "r", "--", "sha256sum", "input")
         assert gateway.ranges == ["bytes=1000000-", "bytes=2000000-", "bytes=3000000-"]
     assert (lab.folder / "r/1/stdout").read_text().startswith(digest)
-
-
-@pytest.mark.parametrize("jump", ["+30d", "-30d"])
-def test_a_jump_of_the_workers_clock_disturbs_nothing(lab, jump):
-    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
-    if not library:
-        pytest.skip("libfaketime is not installed")
-    clock = lab.folder / "clock"
-    clock.write_text("+0")
-    faked = ["env", f"LD_PRELOAD={library}", f"FAKETIME_TIMESTAMP_FILE={clock}", "FAKETIME_NO_CACHE=1"]
-    faked += ["FAKETIME_DONT_FAKE_MONOTONIC=1", "ASAN_OPTIONS=verify_asan_link_order=0"]
-    master = lab.start_master()
-    lab.start_worker("w1", *ONE_SLOT, under=faked)
-    gate = Gate(lab)
-    job = lab.submit("--retries", 0, "--timeout", "1h", *gate.command)
-    gate.await_runs(1)
-    master.kill()
-    master.wait()
-    wait_until(lambda: "packs run on" in lab.log("w1"), "the worker to start waiting")
-
-    (lab.folder / "new-clock").write_text(jump)
-    (lab.folder / "new-clock").replace(clock)
-    lab.start_master()
-    wait_until(lambda: "back in touch" in lab.log("w1"), "the worker to return")
-    gate.open()
-    lab.run("wait", job)
-    assert gate.runs() == [1]
-    dates = [line.split()[0] for line in lab.log("w1").splitlines()]
-    assert dates[0] != dates[-1], "the clock must have jumped"
