@@ -6,6 +6,8 @@ namespace traygrid::http {
 Response post_invite(Grid& grid, const Request& request) {
   InviteReply reply{from_json<InviteRequest>(request.body, json::Unknown::refuse)};
   check_label("the invite's name", reply.name);
+  if (reply.name == store::master_actor)
+    throw bad_input("the name {} stands for the master in the audit trail; choose another", reply.name);
   reply.token = grid.tokens.issue({reply.role, reply.name}, request.caller.name);
   reply.invite = format_invite({grid.urls, grid.certificates.pin, reply.token});
   return json_response(reply, 201);

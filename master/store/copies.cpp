@@ -16,7 +16,9 @@ void skip_numbers(Database& database, const std::string& table, std::int64_t cou
 }  // namespace
 
 void copy_database(const std::filesystem::path& file, const std::filesystem::path& copy) {
-  Database(file, Database::Mode::reader).run("VACUUM INTO ?", copy.string());
+  Database database(file, Database::Mode::reader);
+  known_format(database);  // A newer one may name blobs where we would not look.
+  database.run("VACUUM INTO ?", copy.string());
 }
 
 // The gap grows with the age, so that a second restore of one backup also stays clear of the first.

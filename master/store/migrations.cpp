@@ -8,18 +8,26 @@ std::string_view schema_0002_housekeeping();
 }  // namespace traygrid::embedded
 
 namespace traygrid::store {
+namespace {
 
-void migrate(Database& database) {
-  const std::array migrations{embedded::schema_0001_grid(), embedded::schema_0002_housekeeping()};
-  std::size_t version = database.one<std::size_t>("PRAGMA user_version").value();
+constexpr std::array migrations{&embedded::schema_0001_grid, &embedded::schema_0002_housekeeping};
+
+}  // namespace
+
+std::size_t known_format(Database& database) {
+  const std::size_t version = database.one<std::size_t>("PRAGMA user_version").value();
   if (version > migrations.size()) {
     throw bad_input(
         "the database has format {}, from a newer Traygrid; this one reads up to {}. Upgrade the master",
         version, migrations.size());
   }
-  for (; version < migrations.size(); ++version) {
+  return version;
+}
+
+void migrate(Database& database) {
+  for (std::size_t version = known_format(database); version < migrations.size(); ++version) {
     database.run_script(
-        fmt::format("BEGIN; {}; PRAGMA user_version = {}; COMMIT", migrations.at(version), version + 1));
+        fmt::format("BEGIN; {}; PRAGMA user_version = {}; COMMIT", migrations.at(version)(), version + 1));
   }
 }
 

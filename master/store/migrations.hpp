@@ -8,4 +8,7 @@ namespace traygrid::store {
 // counts them. Refuses a database that a newer Traygrid has written.
 void migrate(Database& database);
 
+// The number of migrations that the database has had. Throws bad_input if it is from a newer version.
+std::size_t known_format(Database& database);
+
 }  // namespace traygrid::store

@@ -223,6 +223,11 @@ def test_revoking_a_worker_revokes_its_clones_and_theirs(lab):
     ]
 
 
+def test_nobody_can_pass_for_the_master_in_the_trail(lab):
+    lab.start_master()
+    assert "choose another" in lab.run("invite", "--name", "(master)", status=2).stderr
+
+
 def test_an_owner_cannot_undo_what_an_admin_decided(lab):
     master = lab.start_master()
     ada = Api.as_role(lab, "user")

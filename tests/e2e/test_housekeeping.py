@@ -267,6 +267,13 @@ def test_a_repeated_backup_follows_the_grid_and_names_damage(lab):
     assert blob.name in run_master(lab, "backup", "other", "--data", "master", status=1).stderr
 
 
+def test_a_database_from_a_newer_version_is_not_backed_up(lab):
+    (lab.folder / "master").mkdir()
+    with closing(sqlite3.connect(lab.folder / "master/traygrid.db")) as database:
+        database.execute("PRAGMA user_version = 99")
+    assert "newer Traygrid" in run_master(lab, "backup", "safe", "--data", "master", status=2).stderr
+
+
 def test_backup_and_restore_overwrite_nothing(lab):
     lab.start_master()
     run_master(lab, "backup", "safe", "--data", "master")
