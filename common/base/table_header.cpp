@@ -97,7 +97,12 @@ bool is_aligned_by_spaces(const Reading& by_spaces, const Reading& best) {
 
 Reading best_reading(std::string_view text, std::string_view file_name,
                      const std::vector<std::string>& used_columns) {
-  if (const auto declared = declared_delimiter(text)) return read_with(*declared, text, used_columns);
+  if (const auto declared = declared_delimiter(text)) {
+    if (static_cast<unsigned char>(*declared) < 0x80 && *declared != '#')
+      return read_with(*declared, text, used_columns);
+    throw bad_input("{} line 1: sep= must be ASCII, and not #: save the table with commas or tabs",
+                    file_name);
+  }
   std::vector<Reading> readings;
   for (char delimiter : usual_delimiters) readings.push_back(read_with(delimiter, text, used_columns));
   std::ranges::stable_sort(readings, std::greater(), &Reading::merit);

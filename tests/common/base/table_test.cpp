@@ -98,6 +98,8 @@ TEST_CASE("what is malformed or ambiguous is refused by line") {
   CHECK_REFUSED(rows_of("1,2\n3,4\n"), "line 1: '1,2' holds values");
   CHECK_REFUSED(rows_of("a,b\n1,2\n#3,4\n"), "line 3: '#3,4' could be a row or a comment");
   CHECK_REFUSED(rows_of("a;b,c\n1;2,3\n"), "sep=;");
+  CHECK_REFUSED(rows_of("sep=§\na§b\n1§2\n"), "sep= must be ASCII");
+  CHECK_REFUSED(rows_of("sep=#\na#b\n#2\n"), "and not #");
   CHECK_REFUSED(rows_of("Sweep\nalpha\n1\n2\n"), "line 1 ('Sweep') or line 2 ('alpha')");
   CHECK_REFUSED(rows_of("name\nDoe, Jo\nRoe, Al\n"), "line 1 ('name') or line 2");
   CHECK_REFUSED(rows_of("a,b\n,\n"), "no rows");
