@@ -42,6 +42,7 @@ endfunction()
 function(traygrid_program name library)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE ${library} CLI11::CLI11)
-  target_compile_options(${name} PRIVATE -O0) # The option parser is slow to optimise, and gains nothing.
+  # The option parser is slow to optimise. But the linker takes this file's copies of std::string's functions.
+  target_compile_options(${name} PRIVATE -O1)
   install(TARGETS ${name})
 endfunction()

@@ -42,4 +42,4 @@ target_link_libraries(traygrid_client PUBLIC traygrid_system PRIVATE OpenSSL::SS
 
 add_library(traygrid_command_line STATIC command_line.cpp)
 target_link_libraries(traygrid_command_line PUBLIC traygrid_system CLI11::CLI11)
-target_compile_options(traygrid_command_line PRIVATE -O0) # As for the programs' main files.
+target_compile_options(traygrid_command_line PRIVATE -O1) # As for the programs' main files.

@@ -93,20 +93,25 @@ CREATE TABLE pack_data (
 ) STRICT, WITHOUT ROWID;
 
 -- A pack has no row until it is first leased. Index -1 is the plan step before the round.
+--
+-- This table and `attempts` take most writes. A trigger on them, or a foreign key among the columns that change,
+-- makes SQLite copy each page before each statement. So does an IN list in a CHECK build a table each time.
 CREATE TABLE packs (
   job        INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
   round      INTEGER NOT NULL,
   idx        INTEGER NOT NULL CHECK (idx >= -1),
-  state      TEXT NOT NULL CHECK (state IN ('waiting', 'running', 'done', 'failed', 'cancelled')),
+  state      TEXT NOT NULL CHECK (state = 'waiting' OR state = 'running' OR state = 'done' OR state = 'failed'
+                                  OR state = 'cancelled'),
   attempts   INTEGER NOT NULL CHECK (attempts >= 0),
   failures   INTEGER NOT NULL,
-  worker     INTEGER REFERENCES workers,
+  worker     INTEGER,
   failed_on  TEXT NOT NULL, -- JSON
   votes      TEXT NOT NULL, -- JSON
   backend    TEXT,
   exit_code  INTEGER,
   error      TEXT,
   runtime_ms INTEGER,
+  ended_at_ms INTEGER,
   products   TEXT, -- JSON
   PRIMARY KEY (job, round, idx)
 ) STRICT, WITHOUT ROWID;
@@ -121,18 +126,23 @@ CREATE TABLE votes (
   PRIMARY KEY (job, round, idx, attempt)
 ) STRICT, WITHOUT ROWID;
 
+-- Only those that are open: the table stays small, and so stays in memory.
 CREATE TABLE attempts (
-  id           INTEGER PRIMARY KEY AUTOINCREMENT,
-  job          INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  id           INTEGER PRIMARY KEY,
+  job          INTEGER NOT NULL,
   round        INTEGER NOT NULL,
   idx          INTEGER NOT NULL,
-  worker       INTEGER NOT NULL REFERENCES workers,
+  worker       INTEGER NOT NULL,
   cpus         INTEGER NOT NULL,
   gpus         INTEGER NOT NULL,
   memory_bytes INTEGER NOT NULL,
   phase        TEXT NOT NULL,
   directive    TEXT NOT NULL,
   compares     INTEGER NOT NULL,
-  begun_at     INTEGER,
-  ended_at     INTEGER -- NULL while the attempt is open
+  begun        INTEGER NOT NULL
 ) STRICT;
+CREATE INDEX attempts_of_worker ON attempts (worker);
+
+-- No number is used twice, though the rows go.
+CREATE TABLE last_attempt (id INTEGER NOT NULL) STRICT;
+INSERT INTO last_attempt VALUES (0);

@@ -41,9 +41,6 @@ CREATE TABLE worker_uploads (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX uploads_of_worker ON worker_uploads (worker, last_attempt);
 
-CREATE INDEX attempts_of_job ON attempts (job);
-CREATE INDEX open_attempts_of_worker ON attempts (worker) WHERE ended_at IS NULL;
-
 -- The size of each user's blobs, and of the results that lie in their packs' rows.
 CREATE TABLE usage (
   owner TEXT PRIMARY KEY,
@@ -59,21 +56,8 @@ CREATE TRIGGER refund_owner AFTER DELETE ON blob_owners BEGIN
   UPDATE usage SET bytes = bytes - (SELECT size FROM blobs WHERE sha256 = old.sha256) WHERE owner = old.owner;
 END;
 
-CREATE TRIGGER charge_products AFTER INSERT ON packs WHEN new.products != '{}' BEGIN
-  INSERT INTO usage SELECT owner, length(new.products) FROM jobs WHERE id = new.job
-    ON CONFLICT DO UPDATE SET bytes = bytes + excluded.bytes;
-END;
-
-CREATE TRIGGER charge_changed_products AFTER UPDATE OF products ON packs
-WHEN new.products != '{}' OR old.products != '{}' BEGIN
-  INSERT INTO usage SELECT owner, iif(new.products != '{}', length(new.products), 0) FROM jobs WHERE id = new.job
-    ON CONFLICT DO UPDATE SET bytes = bytes + excluded.bytes;
-  UPDATE usage SET bytes = bytes - length(old.products)
-    WHERE old.products != '{}' AND owner = (SELECT owner FROM jobs WHERE id = old.job);
-END;
-
 CREATE TRIGGER refund_products AFTER DELETE ON packs WHEN old.products != '{}' BEGIN
-  UPDATE usage SET bytes = bytes - length(old.products) WHERE owner = (SELECT owner FROM jobs WHERE id = old.job);
+  UPDATE usage SET bytes = bytes - length(CAST(old.products AS BLOB)) WHERE owner = (SELECT owner FROM jobs WHERE id = old.job);
 END;
 
 -- Ended jobs whose owners have all their results.
@@ -118,7 +102,7 @@ CREATE TABLE audit (
 
 -- The same facts for what the database holds already.
 INSERT INTO usage SELECT owner, sum(size) FROM blob_owners JOIN blobs USING (sha256) GROUP BY owner;
-INSERT INTO usage SELECT owner, sum(length(products)) FROM packs JOIN jobs ON id = job WHERE products != '{}'
+INSERT INTO usage SELECT owner, sum(length(CAST(products AS BLOB))) FROM packs JOIN jobs ON id = job WHERE products != '{}'
   GROUP BY owner ON CONFLICT DO UPDATE SET bytes = bytes + excluded.bytes;
 INSERT INTO promises (sha256, owner, made_at) SELECT sha256, owner, 0 FROM blob_owners;
 INSERT OR IGNORE INTO pack_blobs

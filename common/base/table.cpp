@@ -12,8 +12,8 @@ namespace traygrid {
 namespace {
 
 constexpr std::size_t max_megabytes = 256;
-constexpr std::size_t max_rows = 2'000'000;
-constexpr std::size_t max_cells = 20'000'000;
+constexpr std::size_t max_rows = 10'000'000;
+constexpr std::size_t max_cells = 50'000'000;
 constexpr std::size_t max_columns = 1000;
 
 Error past_limit(std::string_view file_name, std::size_t limit, std::string_view unit) {

@@ -42,7 +42,7 @@ void promise_blob(Database& database, const std::string& sha256, const std::stri
 void note_worker_upload(Database& database, const std::string& sha256, WorkerId worker) {
   database.run(
       "INSERT OR REPLACE INTO worker_uploads"
-      "  SELECT ?1, ?2, coalesce(max(id), 0) FROM attempts WHERE worker = ?2 AND ended_at IS NULL",
+      "  SELECT ?1, ?2, coalesce(max(id), 0) FROM attempts WHERE worker = ?2",
       sha256, worker);
 }
 
@@ -84,7 +84,7 @@ std::optional<std::uint64_t> blob_size(Database& database, const std::string& sh
 bool is_leased_to(Database& database, const std::string& sha256, WorkerId worker) {
   return database
       .query(
-          "SELECT 1 FROM attempts a WHERE worker = ?2 AND ended_at IS NULL AND ("
+          "SELECT 1 FROM attempts a WHERE worker = ?2 AND ("
           "  EXISTS (SELECT 1 FROM job_blobs WHERE job = a.job AND sha256 = ?1 AND for_all_packs) OR"
           "  EXISTS (SELECT 1 FROM pack_blobs WHERE (job, round, idx, sha256) = (a.job, a.round, a.idx, "
           "?1)))",
@@ -108,6 +108,13 @@ bool may_be_in_result(Database& database, const std::string& sha256, JobId job, 
 
 std::uint64_t bytes_owned_by(Database& database, const std::string& owner) {
   return database.one<std::uint64_t>("SELECT bytes FROM usage WHERE owner = ?", owner).value_or(0);
+}
+
+void charge_for_job(Database& database, JobId job, std::int64_t bytes) {
+  database.run(
+      "INSERT INTO usage SELECT owner, max(?2, 0) FROM jobs WHERE id = ?1"
+      "  ON CONFLICT DO UPDATE SET bytes = bytes + ?2",
+      job, bytes);
 }
 
 void for_each_blob(Database& database, const std::function<void(const Part&)>& visit) {

@@ -31,7 +31,7 @@ void revive_copy(const std::filesystem::path& copy, std::chrono::seconds age) {
   migrate(database);
   database.begin();
   for (const char* table : {"jobs", "workers", "tokens"}) skip_numbers(database, table, gap);
-  skip_numbers(database, "attempts", gap * attempts_per_job);
+  database.run("UPDATE last_attempt SET id = id + ?", gap * attempts_per_job);
   audit(database,
         {master_actor, "restore", "grid", fmt::format("from a backup {} old", format_duration(age))});
   database.commit();

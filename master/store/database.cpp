@@ -45,6 +45,8 @@ void Rows::check(int status) const {
 // Readers are opened read-only so that they never checkpoint: before SQLite 3.51.3, two connections that do
 // can corrupt a WAL database.
 Database::Database(const std::filesystem::path& file, Mode mode) : connection_(nullptr, sqlite3_close) {
+  // Counting its memory would cost SQLite a lock for each allocation.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   constexpr int busy_timeout_ms = 5000;
   const int access = mode == Mode::writer ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
   sqlite3* opened = nullptr;
@@ -67,6 +69,8 @@ void Database::run_script(const std::string& sql) {
 }
 
 std::int64_t Database::last_inserted_id() const { return sqlite3_last_insert_rowid(connection_.get()); }
+
+int Database::changed_rows() const { return sqlite3_changes(connection_.get()); }
 
 void Database::roll_back() noexcept {
   if (sqlite3_get_autocommit(connection_.get()) == 0)

@@ -151,6 +151,7 @@ class Database {
 
   void run_script(const std::string& sql);
   std::int64_t last_inserted_id() const;
+  int changed_rows() const;  // By the last statement.
 
   void begin() { run("BEGIN"); }
   void commit() { run("COMMIT"); }

@@ -39,6 +39,10 @@ void add_pack_data(Database& database, const PackId& pack, const PackData& data)
   database.run("INSERT INTO pack_data VALUES (?, ?, ?, ?)", pack, data);
 }
 
+AttemptId last_attempt(Database& database) {
+  return database.one<AttemptId>("SELECT id FROM last_attempt").value();
+}
+
 JobBrief load_brief(Database& database, JobId job) {
   return database.one<JobBrief>("SELECT brief FROM briefs WHERE job = ?", job).value();
 }

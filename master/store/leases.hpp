@@ -8,6 +8,7 @@ namespace traygrid::store {
 
 void add_pack_data(Database& database, const PackId& pack, const PackData& data);
 
+AttemptId last_attempt(Database& database);
 JobBrief load_brief(Database& database, JobId job);
 PackData load_pack_data(Database& database, const PackId& pack);
 // The job's latest plan, without its packs.

@@ -123,18 +123,17 @@ Snapshot load_snapshot(Database& database) {
     auto& [offer, record] = snapshot.workers.emplace_back();
     rows.into(record.id, record.mode, record.reserved_for, offer.profile, offer.planner);
   }
-  // The plus keeps SQLite from scanning all attempts in the order of their ids.
+
   Rows rows = database.query(
-      "SELECT id, job, round, idx, worker, cpus, gpus, memory_bytes, phase, begun_at IS NOT NULL, directive,"
-      "  compares FROM attempts WHERE ended_at IS NULL ORDER BY +id");
+      "SELECT id, job, round, idx, worker, cpus, gpus, memory_bytes, phase, begun, directive,"
+      "  compares FROM attempts ORDER BY id");
   while (rows.next()) {
     Attempt& attempt = snapshot.open_attempts.emplace_back();
     rows.into(attempt.id, attempt.pack, attempt.worker, attempt.resources.cpus, attempt.resources.gpus,
               attempt.resources.memory_bytes, attempt.phase, attempt.begun, attempt.directive,
               attempt.compares);
   }
-  snapshot.last_attempt = database.one<AttemptId>("SELECT seq FROM sqlite_sequence WHERE name = 'attempts'")
-                              .value_or(AttemptId{});
+  snapshot.last_attempt = last_attempt(database);
   return snapshot;
 }
 

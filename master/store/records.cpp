@@ -1,5 +1,6 @@
 #include "master/store/records.hpp"
 
+#include <cassert>
 #include <utility>
 
 #include "master/store/blob_rows.hpp"
@@ -13,29 +14,36 @@ using namespace scheduler;
 class RecordWriter {
  public:
   RecordWriter(Database& database, std::span<const Result> results)
-      : database_(database), results_(results) {}
+      : database_(database),
+        results_(results),
+        first_attempt_(last_attempt(database)),
+        last_attempt_(first_attempt_) {}
 
-  void operator()(const Attempt& attempt) {
-    database_.run(
-        "INSERT INTO attempts (id, job, round, idx, worker, cpus, gpus, memory_bytes, phase, directive, "
-        "compares,"
-        "    begun_at, ended_at)"
-        "  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, iif(?, unixepoch(), NULL), iif(?, NULL, unixepoch()))"
-        "  ON CONFLICT DO UPDATE SET phase = excluded.phase, directive = excluded.directive,"
-        "    begun_at = coalesce(begun_at, excluded.begun_at), ended_at = excluded.ended_at",
-        attempt.id, attempt.pack, attempt.worker, attempt.resources.cpus, attempt.resources.gpus,
-        attempt.resources.memory_bytes, attempt.phase, attempt.directive, attempt.compares, attempt.begun,
-        is_open(attempt.phase));
+  void finish() {
+    flush_pack();
+    if (last_attempt_ != first_attempt_) database_.run("UPDATE last_attempt SET id = ?", last_attempt_);
+    for (const auto& [job, bytes] : inline_bytes_) charge_for_job(database_, job, bytes);
   }
 
+  void operator()(const Attempt& attempt) {
+    if (attempt.id > last_attempt_) {
+      last_attempt_ = attempt.id;
+      database_.run("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt.id,
+                    attempt.pack, attempt.worker, attempt.resources.cpus, attempt.resources.gpus,
+                    attempt.resources.memory_bytes, attempt.phase, attempt.directive, attempt.compares,
+                    attempt.begun);
+    } else if (is_open(attempt.phase)) {
+      database_.run("UPDATE attempts SET phase = ?, directive = ?, begun = ? WHERE id = ?", attempt.phase,
+                    attempt.directive, attempt.begun, attempt.id);
+    } else {
+      database_.run("DELETE FROM attempts WHERE id = ?", attempt.id);
+    }
+  }
+
+  // It waits, for a result that follows it goes into the same statement.
   void operator()(const PackRecord& pack) {
-    database_.run(
-        "INSERT INTO packs (job, round, idx, state, attempts, failures, worker, failed_on, votes)"
-        "  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        "  ON CONFLICT DO UPDATE SET state = excluded.state, attempts = excluded.attempts,"
-        "    failures = excluded.failures, worker = excluded.worker, failed_on = excluded.failed_on,"
-        "    votes = excluded.votes",
-        pack.id, pack.state, pack.attempts, pack.failures, pack.worker, pack.failed_on, pack.votes);
+    flush_pack();
+    pack_ = &pack;
   }
 
   void operator()(const VoteRecord& vote) {
@@ -82,12 +90,46 @@ class RecordWriter {
     return results_.front();
   }
 
+  void flush_pack() {
+    const PackRecord* pack = std::exchange(pack_, nullptr);
+    if (pack == nullptr) return;
+    const auto store = [&](const char* sql) {
+      database_.run(sql, pack->state, pack->attempts, pack->failures, pack->worker, pack->failed_on,
+                    pack->votes, pack->id);
+      return database_.changed_rows() > 0;
+    };
+    if (store("INSERT INTO packs (state, attempts, failures, worker, failed_on, votes, job, round, idx)"
+              "  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"))
+      return;
+    store(
+        "UPDATE packs SET state = ?, attempts = ?, failures = ?, worker = ?, failed_on = ?, votes = ?"
+        "  WHERE job = ? AND round = ? AND idx = ?");
+  }
+
+  // Products count toward their owner's quota, in place of those of an earlier failure.
+  void charge(const PackRecord& pack, const std::string& products) {
+    if (products != "{}") inline_bytes_[pack.id.job] += std::ssize(products);
+    if (pack.attempts == 1 && pack.failures == 0 && pack.votes.empty()) return;
+    inline_bytes_[pack.id.job] -= database_
+                                      .one<std::int64_t>(
+                                          "SELECT length(CAST(products AS BLOB)) FROM packs"
+                                          "  WHERE job = ? AND round = ? AND idx = ? AND products != '{}'",
+                                          pack.id)
+                                      .value_or(0);
+  }
+
   void keep(const ResultRecord& record, const Result& result) {
+    assert(pack_ != nullptr && pack_->id == record.pack);
+    const PackRecord& pack = *std::exchange(pack_, nullptr);
     const auto error = result.outcome == Outcome::done ? std::nullopt : std::optional(result.error);
+    const std::string products = to_json(result.products);
+    charge(pack, products);
     database_.run(
-        "UPDATE packs SET backend = ?, exit_code = ?, error = ?, runtime_ms = ?, products = ?"
+        "UPDATE packs SET state = ?, attempts = ?, failures = ?, worker = ?, failed_on = ?, votes = ?,"
+        "  backend = ?, exit_code = ?, error = ?, runtime_ms = ?, ended_at_ms = ?, products = ?"
         "  WHERE job = ? AND round = ? AND idx = ?",
-        result.backend, result.exit_code, error, result.runtime, result.products, record.pack);
+        pack.state, pack.attempts, pack.failures, pack.worker, pack.failed_on, pack.votes, result.backend,
+        result.exit_code, error, result.runtime, now_, products, pack.id);
     claim_result_blobs(database_, record.pack, result);
     if (record.state == PackState::failed) note_failure(record.pack, result.error);
     if (record.state == PackState::done && record.pack.is_plan()) save_plan(record.pack, *result.plan);
@@ -109,13 +151,21 @@ class RecordWriter {
 
   Database& database_;
   std::span<const Result> results_;
+  const AttemptId first_attempt_;
+  AttemptId last_attempt_;
+  const PackRecord* pack_ = nullptr;
+  std::map<JobId, std::int64_t> inline_bytes_;
+  const std::chrono::milliseconds now_ = std::chrono::duration_cast<std::chrono::milliseconds>(
+      std::chrono::system_clock::now().time_since_epoch());
 };
 
 }  // namespace
 
 void write_records(Database& database, const std::vector<Record>& records, std::span<const Result> results) {
+  if (records.empty()) return;
   RecordWriter writer(database, results);
   for (const Record& record : records) std::visit(writer, record);
+  writer.finish();
 }
 
 }  // namespace traygrid::store

@@ -15,7 +15,6 @@ constexpr int jobs_per_step = 100;
 
 // Each deletes up to ?2 rows of job ?1 from a table that can hold millions.
 constexpr std::array bulk_deletions{
-    "DELETE FROM attempts WHERE id IN (SELECT id FROM attempts WHERE job = ?1 LIMIT ?2)",
     "DELETE FROM packs WHERE job = ?1"
     "  AND (round, idx) IN (SELECT round, idx FROM packs WHERE job = ?1 LIMIT ?2)",
     "DELETE FROM pack_data WHERE job = ?1"
@@ -24,15 +23,13 @@ constexpr std::array bulk_deletions{
     "  AND (round, idx, sha256) IN (SELECT round, idx, sha256 FROM pack_blobs WHERE job = ?1 LIMIT ?2)",
 };
 
-bool changed_any(Database& database) { return database.one<int>("SELECT changes()") > 0; }
-
 void free_if_unkept(Database& database, const std::string& sha256, Step& step) {
   database.run(
       "DELETE FROM blobs WHERE sha256 = ?1 AND NOT EXISTS (SELECT 1 FROM blob_owners WHERE sha256 = ?1)"
       "  AND NOT EXISTS (SELECT 1 FROM job_blobs WHERE sha256 = ?1)"
       "  AND NOT EXISTS (SELECT 1 FROM worker_uploads WHERE sha256 = ?1)",
       sha256);
-  if (changed_any(database)) step.freed_blobs.push_back(sha256);
+  if (database.changed_rows() > 0) step.freed_blobs.push_back(sha256);
 }
 
 // `dropped` gives the blob and the owner of each row that a DELETE has removed.
@@ -105,7 +102,7 @@ Step purge_deleted_jobs(Database& database) {
   if (Step step = release_blobs_of(database, *job); step.more) return step;
   const bool rows_were_left = std::ranges::any_of(bulk_deletions, [&](const char* deletion) {
     database.run(deletion, *job, rows_per_step);
-    return changed_any(database);
+    return database.changed_rows() > 0;
   });
   if (!rows_were_left) database.run("DELETE FROM jobs WHERE id = ?", *job);
   return {.more = true};
@@ -122,7 +119,7 @@ Step expire_worker_uploads(Database& database) {
   const auto blobs = database.all<std::string>(
       "DELETE FROM worker_uploads WHERE (sha256, worker) IN ("
       "  SELECT sha256, w.id FROM workers w CROSS JOIN worker_uploads ON worker = w.id AND last_attempt <"
-      "    (SELECT coalesce(min(id), ?) FROM attempts WHERE worker = w.id AND ended_at IS NULL)"
+      "    (SELECT coalesce(min(id), ?) FROM attempts WHERE worker = w.id)"
       "  LIMIT ?) RETURNING sha256",
       INT64_MAX, blobs_per_step);
   Step step{.more = !blobs.empty()};

@@ -44,7 +44,7 @@ class Lab {
       advance();
     }
     CHECK(count("SELECT count(*) FROM jobs WHERE ended_at IS NULL") == 0);
-    CHECK(count("SELECT count(*) FROM attempts WHERE ended_at IS NULL") == 0);
+    CHECK(count("SELECT count(*) FROM attempts") == 0);
   }
 
  private:
