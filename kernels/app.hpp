@@ -1,5 +1,5 @@
 // An app is the science of a job. The grid calls `plan`, has workers `compute` the packs that it returns, and
-// calls `plan` again with their files, until a plan returns outputs. Any step may be run twice or be killed,
+// calls `plan` again with their files, until a plan returns no packs. Any step may be run twice or be killed,
 // so steps keep what matters in `Plan::state` and in files. Steps throw bad_input for what would fail
 // anywhere.
 #pragma once
@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,9 +40,18 @@ struct PlanContext {
 
 // The names in a plan are those of files in `PlanContext::made` or just written to `PlanContext::outputs`.
 struct Plan {
+  struct Extent {
+    std::string input;
+    std::uint64_t offset = 0;
+    std::uint64_t size = UINT64_MAX;  // May pass the file's end.
+  };
   struct Pack {
     Params instructions;
     std::vector<std::string> files;  // What it needs beside the job's inputs.
+    // What it reads of the job's inputs, which is all that its worker fetches. By default, everything.
+    std::optional<std::vector<Extent>> reads;
+    // Packs of one shard read the same data, round after round, so they prefer the worker that last had one.
+    std::optional<int> shard;
   };
   struct Output {
     std::string name;
@@ -52,7 +62,9 @@ struct Plan {
   std::uint64_t pack_memory_bytes = 0;
   std::vector<std::string> keep;  // Files that the next plan step needs.
   std::string state;              // UTF-8 text.
-  std::vector<Output> outputs;    // What `fetch` brings, beside the job.json that the grid adds.
+  // What `fetch` brings, beside the job.json that the grid adds. Those of every round add up, and can be
+  // fetched while the job runs; a later one replaces an earlier one of its name.
+  std::vector<Output> outputs;
   // Shown with the job, and written to job.json. A figure stands until a later plan gives it again.
   std::map<std::string, double> figures;
   std::vector<std::string> warnings;  // What the user should know before trusting the result. They add up.

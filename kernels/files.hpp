@@ -28,6 +28,11 @@ class Files {
   virtual std::vector<std::string> list(const std::string& folder) const = 0;
   // Throws bad_input if there is no such file.
   virtual std::unique_ptr<Source> open(const std::string& name) const = 0;
+
+  // The path by which the job's submitter knows `name`, and the folder that they were in. Both are absolute,
+  // and serve as names too. Where that is unknown, they are `name` itself and "".
+  virtual std::string full_name(const std::string& name) const { return name; }
+  virtual std::string working_folder() const { return {}; }
 };
 
 // Where a pack or a plan step writes. Files are written front to back, and complete when the step returns.

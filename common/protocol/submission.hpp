@@ -33,6 +33,10 @@ struct JobSpec {
   std::string name;
   Params params;
   std::vector<File> inputs;
+  // On the submitter's machine, as absolute paths: the folder that an app's inputs are named from, and the
+  // one that the job was submitted in. Empty if unknown.
+  std::string inputs_folder;
+  std::string working_folder;
   std::map<std::string, std::string> env;
   std::vector<std::string> collect;
   Needs needs;
@@ -49,8 +53,8 @@ struct JobSpec {
   bool is_command() const { return app == command_app().name; }
 };
 BOOST_DESCRIBE_STRUCT(JobSpec, (),
-                      (app, name, params, inputs, env, collect, needs, priority, timeout, retries,
-                       max_failures, replicas, duplicates, after))
+                      (app, name, params, inputs, inputs_folder, working_folder, env, collect, needs,
+                       priority, timeout, retries, max_failures, replicas, duplicates, after))
 
 struct Submission : JobSpec {
   std::optional<IndexSet> array;

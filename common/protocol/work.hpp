@@ -56,8 +56,10 @@ struct PackData {
   std::vector<std::string> values;  // Its row of the table.
   Params instructions;              // From the plan.
   std::vector<File> files;
+  std::optional<std::vector<Part>> input_blobs;  // Those of the job's inputs that it reads; by default all.
+  std::optional<int> shard;                      // As in the plan.
 };
-BOOST_DESCRIBE_STRUCT(PackData, (), (values, instructions, files))
+BOOST_DESCRIBE_STRUCT(PackData, (), (values, instructions, files, input_blobs, shard))
 
 struct PlanInput {
   std::string state;

@@ -25,18 +25,20 @@ struct DestroyPlan {
 };
 
 // Plans are estimated, not measured: measuring takes seconds, and would round differently from run to run.
-auto make_plan(std::span<std::complex<float>> values, int sign) {
+auto make_plan(std::span<std::complex<float>> values, int length, int sign) {
   const std::scoped_lock lock(planner_mutex);
   auto* data = reinterpret_cast<fftwf_complex*>(values.data());
   return std::unique_ptr<fftwf_plan_s, DestroyPlan>(
-      fftwf_plan_dft_1d(static_cast<int>(values.size()), data, data, sign, FFTW_ESTIMATE));
+      fftwf_plan_many_dft(1, &length, static_cast<int>(values.size()) / length, data, nullptr, 1, length,
+                          data, nullptr, 1, length, sign, FFTW_ESTIMATE));
 }
 
-auto make_plan(std::span<std::complex<double>> values, int sign) {
+auto make_plan(std::span<std::complex<double>> values, int length, int sign) {
   const std::scoped_lock lock(planner_mutex);
   auto* data = reinterpret_cast<fftw_complex*>(values.data());
   return std::unique_ptr<fftw_plan_s, DestroyPlan>(
-      fftw_plan_dft_1d(static_cast<int>(values.size()), data, data, sign, FFTW_ESTIMATE));
+      fftw_plan_many_dft(1, &length, static_cast<int>(values.size()) / length, data, nullptr, 1, length, data,
+                         nullptr, 1, length, sign, FFTW_ESTIMATE));
 }
 
 void execute(fftwf_plan plan) { fftwf_execute(plan); }
@@ -47,7 +49,7 @@ void execute(fftw_plan plan) { fftw_execute(plan); }
 template <typename Real>
 struct Fft<Real>::Plans {
   using Complex = std::complex<Real>;
-  using Plan = decltype(make_plan(std::span<Complex>(), 0));
+  using Plan = decltype(make_plan(std::span<Complex>(), 0, 0));
 
   hwy::AlignedFreeUniquePtr<Complex[]> memory;
   std::span<Complex> values;
@@ -56,12 +58,12 @@ struct Fft<Real>::Plans {
 };
 
 template <typename Real>
-Fft<Real>::Fft(std::size_t length) : plans_(std::make_unique<Plans>()) {
-  plans_->memory = hwy::AllocateAligned<std::complex<Real>>(length);
+Fft<Real>::Fft(std::size_t length, int lines) : plans_(std::make_unique<Plans>()) {
+  plans_->memory = hwy::AllocateAligned<std::complex<Real>>(length * lines);
   if (!plans_->memory) throw std::bad_alloc();
-  plans_->values = {plans_->memory.get(), length};
-  plans_->forward = make_plan(values(), FFTW_FORWARD);
-  plans_->backward = make_plan(values(), FFTW_BACKWARD);
+  plans_->values = {plans_->memory.get(), length * lines};
+  plans_->forward = make_plan(values(), static_cast<int>(length), FFTW_FORWARD);
+  plans_->backward = make_plan(values(), static_cast<int>(length), FFTW_BACKWARD);
   std::ranges::fill(values(), Real{0});
 }
 

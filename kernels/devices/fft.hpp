@@ -13,7 +13,8 @@ namespace traygrid {
 template <typename Real>
 class Fft {
  public:
-  explicit Fft(std::size_t length);
+  // With several `lines`, they lie one after another, and each is transformed.
+  explicit Fft(std::size_t length, int lines = 1);
   Fft(Fft&& other) noexcept;
   Fft& operator=(Fft&& other) noexcept;
   ~Fft();

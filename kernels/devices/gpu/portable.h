@@ -23,6 +23,17 @@
 #define saturate(x) __saturatef(x)  // The nearest value from 0 to 1.
 typedef long long int64;
 
+// Other threads may add to the same sum at the same time. Its .w stays as it is.
+FUNCTION void add_xyz_atomically(float4* sum, float x, float y, float z) {
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
+  atomicAdd(sum, make_float4(x, y, z, 0.0f));
+#else
+  atomicAdd(&sum->x, x);
+  atomicAdd(&sum->y, y);
+  atomicAdd(&sum->z, z);
+#endif
+}
+
 #else
 
 #define KERNEL __kernel void
@@ -43,6 +54,22 @@ typedef long long int64;
 #define make_float2(x, y) ((float2)(x, y))
 #define make_float4(x, y, z, w) ((float4)(x, y, z, w))
 typedef long int64;
+
+// OpenCL 1.2 has no atomic sum of floats.
+FUNCTION void add_atomically(volatile GLOBAL int* bits, float value) {
+  int seen = *bits;
+  int expected;
+  do {
+    expected = seen;
+    seen = atomic_cmpxchg(bits, expected, as_int(as_float(expected) + value));
+  } while (seen != expected);
+}
+
+FUNCTION void add_xyz_atomically(GLOBAL float4* sum, float x, float y, float z) {
+  add_atomically((volatile GLOBAL int*)sum, x);
+  add_atomically((volatile GLOBAL int*)sum + 1, y);
+  add_atomically((volatile GLOBAL int*)sum + 2, z);
+}
 
 #endif
 

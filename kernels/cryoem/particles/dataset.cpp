@@ -1,0 +1,64 @@
+#include "kernels/cryoem/particles/dataset.hpp"
+
+#include <algorithm>
+
+#include "kernels/binary_files.hpp"
+
+namespace traygrid::cryoem {
+namespace {
+
+// Then come the stacks, each followed by its name, and the particles.
+struct Header {
+  std::int64_t box = 0;
+  double pixel_angstroms = 0;
+  std::uint64_t stacks = 0;
+  std::uint64_t stacks_bytes = 0;
+  std::uint64_t particles = 0;
+};
+
+struct StackHeader {
+  std::uint64_t header_bytes = 0;
+  std::uint64_t image_bytes = 0;
+  std::uint64_t name_bytes = 0;
+};
+
+}  // namespace
+
+void Dataset::save(Outputs& outputs, const std::string& name, std::span<const Particle> chosen) const {
+  std::string list;
+  for (const Stack& stack : stacks) {
+    const StackHeader header{stack.header_bytes, stack.image_bytes, stack.name.size()};
+    list.append(reinterpret_cast<const char*>(&header), sizeof header).append(stack.name);
+  }
+  write_value(outputs, name,
+              Header{box.size, box.pixel_angstroms, stacks.size(), list.size(), chosen.size()});
+  write_values(outputs, name, list);
+  write_values(outputs, name, chosen);
+}
+
+Dataset Dataset::load(const Files& files, const std::string& name) {
+  const std::unique_ptr<Source> source = files.open(name);
+  Header header;
+  source->read(0, std::as_writable_bytes(std::span(&header, 1)));
+  std::string list(header.stacks_bytes, '\0');
+  source->read(sizeof header, std::as_writable_bytes(std::span(list)));
+
+  Dataset dataset{.box = {static_cast<int>(header.box), header.pixel_angstroms},
+                  .particles = std::vector<Particle>(header.particles)};
+  for (std::size_t place = 0; dataset.stacks.size() < header.stacks;) {
+    StackHeader stack;
+    place += list.copy(reinterpret_cast<char*>(&stack), sizeof stack, place);
+    dataset.stacks.push_back({list.substr(place, stack.name_bytes), stack.header_bytes, stack.image_bytes});
+    place += stack.name_bytes;
+  }
+  source->read(sizeof header + list.size(), std::as_writable_bytes(std::span(dataset.particles)));
+  return dataset;
+}
+
+std::vector<Particle> sample_of(std::span<const Particle> particles, std::size_t count) {
+  std::vector<Particle> sample(std::min(count, particles.size()));
+  for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = particles[i * particles.size() / sample.size()];
+  return sample;
+}
+
+}  // namespace traygrid::cryoem
