@@ -3,13 +3,16 @@
 import argparse
 import asyncio
 import asyncio.sslproto
+import http.client
 import json
 import resource
 import signal
+import ssl
 import statistics
 import tempfile
 import time
 from collections.abc import AsyncIterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -107,24 +110,38 @@ async def huge() -> None:
                 print(f"{kind} of {packs:,}: accepted in {seconds:.3f} s; master: {grid.peak_mb():.0f} MB")
 
 
+def time_calls_ms(port: int, authority: Path, token: str) -> list[float]:
+    master = http.client.HTTPSConnection(
+        "127.0.0.1", port, context=ssl.create_default_context(cafile=authority)
+    )
+    times_ms: list[float] = []
+
+    def timed(method: str, route: str, body: bytes | None = None) -> Any:
+        time.sleep(0.01)
+        start = time.perf_counter()
+        master.request(method, f"/api/v1/{route}", body, {"Authorization": f"Bearer {token}"})
+        reply = master.getresponse()
+        assert reply.status < 300
+        text = reply.read()
+        times_ms.append(1000 * (time.perf_counter() - start))
+        return json.loads(text)
+
+    for _ in range(400):
+        job = timed("POST", "jobs", json.dumps(COMMAND | {"array": "1-10"}).encode())
+        for route in (f"jobs/{job['id']}", "jobs?limit=20", "workers?limit=20"):
+            timed("GET", route)
+    return times_ms
+
+
 async def crowd() -> None:
     async with fresh_grid() as grid:
         await grid.add_workers(10_000, 4, 1)
-        grid.admin.close()  # It has been idle for too long.
-        grid.admin = await swarm.Connection.open(grid.lab, grid.tls, "admin")
-        times_ms: list[float] = []
-
-        async def timed(method: str, route: str, body: object = None) -> Any:
-            await asyncio.sleep(0.01)
-            start = time.perf_counter()
-            reply = await grid.admin.call(method, route, body)
-            times_ms.append(1000 * (time.perf_counter() - start))
-            return reply
-
-        for _ in range(400):
-            job = await timed("POST", "jobs", COMMAND | {"array": "1-10"})
-            for route in (f"jobs/{job['id']}", "jobs?limit=20", "workers?limit=20"):
-                await timed("GET", route)
+        lab = grid.lab
+        # In a process of its own, so that it does not wait behind the simulated workers.
+        with ProcessPoolExecutor(max_tasks_per_child=1) as apart:
+            times_ms = await asyncio.wrap_future(
+                apart.submit(time_calls_ms, lab.port, lab.folder / "master" / "ca.pem", lab.token("admin"))
+            )
         print(
             f"10,000 connected workers: master {grid.peak_mb():.0f} MB; API median "
             f"{statistics.median(times_ms):.1f} ms, p99 {statistics.quantiles(times_ms, n=100)[-1]:.1f} ms"

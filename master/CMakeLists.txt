@@ -13,6 +13,7 @@ traygrid_library(traygrid_store
   store/leases.cpp
   store/ledger.cpp
   store/migrations.cpp
+  store/pack_data.cpp
   store/readers.cpp
   store/records.cpp
   store/retention.cpp

@@ -243,8 +243,8 @@ SyncReply Coordinator::fill_in(const scheduler::Answer& answer, std::vector<JobI
                   .evict = answer.evict,
                   .freeze = answer.freeze,
                   .thaw = answer.thaw};
-  for (const scheduler::Attempt& attempt : answer.leases) {
-    Lease& lease = reply.leases.emplace_back(store::load_lease(database_, attempt));
+  reply.leases = store::load_leases(database_, answer.leases);
+  for (Lease& lease : reply.leases) {
     if (lease.plan) {
       lease.plan->workers = scheduler_->roster().machines();
       lease.plan->pool = scheduler_->roster().pool();

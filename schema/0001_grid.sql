@@ -83,7 +83,15 @@ CREATE TABLE rounds (
   PRIMARY KEY (job, round)
 ) STRICT, WITHOUT ROWID;
 
--- A pack's table row, instructions and files, where it has any.
+-- A job's table, in runs of rows: a million then take a moment to store.
+CREATE TABLE table_pages (
+  job   INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  start INTEGER NOT NULL, -- the index of its first row
+  rows  TEXT NOT NULL, -- JSON
+  PRIMARY KEY (job, start)
+) STRICT, WITHOUT ROWID;
+
+-- A pack's instructions and files, where it has any.
 CREATE TABLE pack_data (
   job   INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
   round INTEGER NOT NULL,

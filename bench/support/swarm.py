@@ -1,11 +1,17 @@
 """Simulated workers: each speaks the worker protocol over its own TLS connection, and computes nothing."""
 
 import asyncio
+import itertools
 import json
+import re
 import ssl
 from typing import Any, Self
 
 from lab import Lab
+
+# Picking these out costs a fraction of parsing a reply, and the master needs the processor time.
+LEASED = re.compile(rb'"attempt":(\d+),"job"')
+BRIEFED = re.compile(rb'"id":(\d+),"app_version"')
 
 
 class Connection:
@@ -20,6 +26,9 @@ class Connection:
 
     async def call(self, method: str, route: str, body: object = None) -> Any:
         payload = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body).encode()
+        return json.loads(await self.exchange(method, route, payload))
+
+    async def exchange(self, method: str, route: str, payload: bytes) -> bytes:
         self.writer.write(
             f"{method} /api/v1/{route} HTTP/1.1\r\nHost: lab\r\nAuthorization: Bearer {self.token}\r\n"
             f"Content-Length: {len(payload)}\r\n\r\n".encode()
@@ -27,9 +36,9 @@ class Connection:
         )
         head = await self.reader.readuntil(b"\r\n\r\n")
         length = int(head.partition(b"Content-Length: ")[2].partition(b"\r")[0])
-        reply = json.loads((await self.reader.readexactly(length)).decode())
+        reply = await self.reader.readexactly(length)
         if not head.startswith(b"HTTP/1.1 2"):
-            raise RuntimeError(f"{method} {route}: {reply}")
+            raise RuntimeError(f"{method} {route}: {reply!r}")
         return reply
 
     def close(self) -> None:
@@ -47,21 +56,17 @@ async def join(connection: Connection, number: int, cpus: int) -> None:
 
 async def work(connection: Connection, runtime_s: float) -> None:
     """Reports each lease as done in its next request. The stated runtime decides how many it is lent."""
-    results: list[str] = []
-    known_jobs: list[int] = []
-    sequence = 0
+    ending = b',"outcome":"done","exit_code":0,"runtime":%g}' % runtime_s
+    leased: list[bytes] = []
+    jobs: list[bytes] = []
     try:
-        while True:
-            sequence += 1
-            body = (
-                f'{{"session":"s","sequence":{sequence},"known_jobs":{known_jobs},'
-                f'"results":[{",".join(results)}]}}'
+        for sequence in itertools.count(1):
+            results = b'{"attempt":' + (ending + b',{"attempt":').join(leased) + ending if leased else b""
+            body = b'{"session":"s","sequence":%d,"known_jobs":[%b],"results":[%b]}'
+            reply = await connection.exchange(
+                "POST", "worker/sync", body % (sequence, b",".join(jobs), results)
             )
-            reply = await connection.call("POST", "worker/sync", body.encode())
-            known_jobs = [*known_jobs[-8:], *(job["id"] for job in reply.get("jobs", ()))]
-            results = [
-                f'{{"attempt":{lease["attempt"]},"outcome":"done","exit_code":0,"runtime":{runtime_s}}}'
-                for lease in reply.get("leases", ())
-            ]
+            jobs = jobs[-8:] + BRIEFED.findall(reply)
+            leased = LEASED.findall(reply)
     finally:
         connection.close()

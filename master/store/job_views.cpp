@@ -1,6 +1,6 @@
 #include "master/store/job_views.hpp"
 
-#include "master/store/leases.hpp"
+#include "master/store/pack_data.hpp"
 
 namespace traygrid::store {
 namespace {
@@ -13,17 +13,17 @@ std::optional<IndexSet> find_round(Database& database, JobId job, int round) {
   return database.one<IndexSet>("SELECT indices FROM rounds WHERE job = ? AND round = ?", job, round);
 }
 
-PackDetail load_pack(Database& database, const JobStatus& job, const PackId& id, bool with_details) {
+PackDetail load_pack(Database& database, const JobStatus& job, const PackId& id, PackDataReader* details) {
   PackDetail pack{{id.round, id.index, has_ended(job.state) ? PackState::cancelled : PackState::waiting}};
   Rows rows = database.query(
       "SELECT state, attempts, workers.name, backend, exit_code, error, runtime_ms, iif(?, products, NULL)"
       "  FROM packs LEFT JOIN workers ON workers.id = worker WHERE job = ? AND round = ? AND idx = ?",
-      with_details, id);
+      details != nullptr, id);
   if (rows.next()) {
     rows.into(pack.state, pack.attempts, pack.worker, pack.backend, pack.exit_code, pack.error, pack.runtime,
               pack.products);
   }
-  if (with_details && !job.columns.empty()) pack.values = load_pack_data(database, id).values;
+  if (details != nullptr && !job.columns.empty()) pack.values = details->load(id).values;
   return pack;
 }
 
@@ -68,6 +68,7 @@ Page<JobStatus> list_jobs(Database& database, const std::optional<std::string>& 
 
 Page<PackDetail> list_packs(Database& database, const JobStatus& job, const PackQuery& query) {
   Page<PackDetail> page;
+  PackDataReader details(database);
   std::size_t examined = 0;
   std::size_t parts = 0;
   std::int64_t after = query.after;
@@ -79,7 +80,8 @@ Page<PackDetail> list_packs(Database& database, const JobStatus& job, const Pack
         return page;
       }
       after = *index;
-      PackDetail pack = load_pack(database, job, {job.id, round, after}, query.with_details);
+      PackDetail pack =
+          load_pack(database, job, {job.id, round, after}, query.with_details ? &details : nullptr);
       if (query.state && pack.state != *query.state) continue;
       parts += count_parts(pack);
       page.items.push_back(std::move(pack));
@@ -93,7 +95,8 @@ std::optional<PackDetail> find_pack(Database& database, const JobStatus& job, st
   if (!round) round = database.one<int>("SELECT max(round) FROM rounds WHERE job = ?", job.id);
   const auto indices = find_round(database, job.id, round.value_or(0));
   if (!indices || !indices->contains(index)) return std::nullopt;
-  return load_pack(database, job, {job.id, *round, index}, true);
+  PackDataReader details(database);
+  return load_pack(database, job, {job.id, *round, index}, &details);
 }
 
 }  // namespace traygrid::store

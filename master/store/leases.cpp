@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "master/store/pack_data.hpp"
+
 namespace traygrid::store {
 namespace {
 
@@ -35,10 +37,6 @@ void add_plan_input(Database& database, Lease& lease) {
 
 }  // namespace
 
-void add_pack_data(Database& database, const PackId& pack, const PackData& data) {
-  database.run("INSERT INTO pack_data VALUES (?, ?, ?, ?)", pack, data);
-}
-
 AttemptId last_attempt(Database& database) {
   return database.one<AttemptId>("SELECT id FROM last_attempt").value();
 }
@@ -47,22 +45,21 @@ JobBrief load_brief(Database& database, JobId job) {
   return database.one<JobBrief>("SELECT brief FROM briefs WHERE job = ?", job).value();
 }
 
-PackData load_pack_data(Database& database, const PackId& pack) {
-  return database.one<PackData>("SELECT data FROM pack_data WHERE job = ? AND round = ? AND idx = ?", pack)
-      .value_or(PackData{});
-}
-
 std::optional<PlanOutput> load_plan(Database& database, JobId job) {
   return database.one<PlanOutput>("SELECT plan FROM plans WHERE job = ?", job);
 }
 
-Lease load_lease(Database& database, const scheduler::Attempt& attempt) {
-  const PackId& pack = attempt.pack;
-  Lease lease{attempt.id, pack.job,          pack.round,
-              pack.index, attempt.resources, load_pack_data(database, pack)};
-  if (pack.is_plan()) add_plan_input(database, lease);
-  if (attempt.compares) add_rivals(database, pack, lease);
-  return lease;
+std::vector<Lease> load_leases(Database& database, const std::vector<scheduler::Attempt>& attempts) {
+  PackDataReader data(database);
+  std::vector<Lease> leases;
+  leases.reserve(attempts.size());
+  for (const scheduler::Attempt& attempt : attempts) {
+    const PackId& pack = attempt.pack;
+    leases.push_back({attempt.id, pack.job, pack.round, pack.index, attempt.resources, data.load(pack)});
+    if (pack.is_plan()) add_plan_input(database, leases.back());
+    if (attempt.compares) add_rivals(database, pack, leases.back());
+  }
+  return leases;
 }
 
 }  // namespace traygrid::store

@@ -4,6 +4,7 @@
 
 #include "master/store/blob_rows.hpp"
 #include "master/store/leases.hpp"
+#include "master/store/pack_data.hpp"
 
 namespace traygrid::store {
 namespace {
@@ -22,17 +23,9 @@ scheduler::Terms terms_of(const JobBrief& brief, const std::string& owner) {
 }
 
 void add_command_data(Database& database, JobId id, const Submission& job) {
-  if (!job.table) {
-    for (const auto& [index, files] : job.pack_inputs)
-      add_pack_data(database, {id, 1, std::stoll(index)}, {.files = files});
-    return;
-  }
-  for (std::int64_t index = 1; index <= std::ssize(job.table->rows); ++index) {
-    PackData data{.values = job.table->rows[index - 1]};
-    if (const auto own = job.pack_inputs.find(std::to_string(index)); own != job.pack_inputs.end())
-      data.files = own->second;
-    add_pack_data(database, {id, 1, index}, data);
-  }
+  if (job.table) add_table(database, id, job.table->rows);
+  for (const auto& [index, files] : job.pack_inputs)
+    add_pack_data(database, {id, 1, std::stoll(index)}, {.files = files});
 }
 
 void load_round(Database& database, Snapshot::Job& job) {

@@ -5,6 +5,7 @@
 
 #include "master/store/blob_rows.hpp"
 #include "master/store/leases.hpp"
+#include "master/store/pack_data.hpp"
 
 namespace traygrid::store {
 namespace {

@@ -17,6 +17,8 @@ constexpr int jobs_per_step = 100;
 constexpr std::array bulk_deletions{
     "DELETE FROM packs WHERE job = ?1"
     "  AND (round, idx) IN (SELECT round, idx FROM packs WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM table_pages WHERE job = ?1 AND start IN (SELECT start FROM table_pages WHERE job = ?1 LIMIT "
+    "?2)",
     "DELETE FROM pack_data WHERE job = ?1"
     "  AND (round, idx) IN (SELECT round, idx FROM pack_data WHERE job = ?1 LIMIT ?2)",
     "DELETE FROM pack_blobs WHERE job = ?1"
