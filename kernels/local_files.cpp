@@ -44,4 +44,13 @@ std::unique_ptr<Source> LocalFiles::open(const std::string& name) const {
   return open_local_file(to_path(name));
 }
 
+std::string LocalFiles::full_name(const std::string& name) const {
+  return to_name((to_path(working_folder()) / to_path(name)).lexically_normal());
+}
+
+std::string LocalFiles::working_folder() const {
+  std::error_code deleted;
+  return to_name(std::filesystem::current_path(deleted));
+}
+
 }  // namespace traygrid

@@ -17,6 +17,9 @@ class LocalFiles final : public Files {
   bool is_folder(const std::string& name) const override;
   std::vector<std::string> list(const std::string& folder) const override;
   std::unique_ptr<Source> open(const std::string& name) const override;
+  // Links are not followed.
+  std::string full_name(const std::string& name) const override;
+  std::string working_folder() const override;
 };
 
 }  // namespace traygrid

@@ -518,6 +518,14 @@ components:
         name: { type: string, maxLength: 200 }
         params: { $ref: "#/components/schemas/Params", description: "The app's options; for a command, argv." }
         inputs: { $ref: "#/components/schemas/Files" }
+        inputs_folder:
+          type: string
+          maxLength: 4096
+          description: For an app, the absolute path on the submitter's machine that the inputs are named from. Empty if unknown.
+        working_folder:
+          type: string
+          maxLength: 4096
+          description: For an app, the absolute path that the job was submitted in. Paths in its results hold from there.
         env: { type: object, additionalProperties: { type: string } }
         collect: { $ref: "#/components/schemas/Texts" }
         needs:

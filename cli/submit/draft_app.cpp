@@ -4,6 +4,7 @@
 
 #include "cli/submit/draft.hpp"
 #include "common/base/error.hpp"
+#include "common/protocol/json_writer.hpp"
 #include "kernels/app.hpp"
 #include "kernels/local_files.hpp"
 
@@ -85,6 +86,10 @@ void draft_app(const JobOptions& options, Submission& job) {
   if (paths.empty()) return;
 
   const fs::path root = common_folder(paths);
+  if (const std::string here = LocalFiles().working_folder(); json::can_carry(root.string() + here)) {
+    job.inputs_folder = root.generic_string();
+    job.working_folder = here;
+  }
   for (std::string* param : named) *param = full_path(*param).lexically_relative(root).generic_string();
   for (const auto& [path, name] : files) {
     job.inputs.push_back(

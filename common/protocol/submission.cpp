@@ -34,6 +34,13 @@ void check_argument(std::string_view what, std::string_view text) {
   if (const auto problem = argument_problem(text)) throw bad_input("{} {}", what, *problem);
 }
 
+void check_folder(std::string_view what, std::string_view path) {
+  constexpr std::size_t max_path_bytes = 4096;
+  check_argument(what, path);
+  if (!path.empty() && (!path.starts_with('/') || path.size() > max_path_bytes))
+    throw bad_input("{} must be an absolute path of at most {} bytes, or be left out", what, max_path_bytes);
+}
+
 void check_needs(const Needs& needs) {
   check_range("cpus", needs.cpus.value_or(1), 1, max_cpus);
   check_range("gpus", needs.gpus, 0, max_gpus);
@@ -118,6 +125,8 @@ void check_submission(const Submission& job) {
   if (job.timeout && job.timeout->count() == 0) throw bad_input("the time-out must be longer than zero");
   check_needs(job.needs);
   check_files(job.inputs);
+  check_folder("inputs_folder", job.inputs_folder);
+  check_folder("working_folder", job.working_folder);
   for (const auto& [name, value] : job.params) {
     if (const auto* text = std::get_if<std::string>(&value)) check_argument(name, *text);
     if (const auto* words = std::get_if<std::vector<std::string>>(&value)) {

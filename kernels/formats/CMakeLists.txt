@@ -14,7 +14,9 @@ traygrid_library(traygrid_formats
   mrc_envelope.cpp
   preview.cpp
   samples.cpp
+  star.cpp
   statistics.cpp
+  text_lines.cpp
   tiff.cpp
   tiff_envelope.cpp
   tiff_handle.cpp

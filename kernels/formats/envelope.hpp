@@ -18,6 +18,9 @@ struct Envelope {
 // MRC2014, mode 2.
 Envelope mrc_envelope(Shape shape, double voxel_angstroms, const Statistics& statistics);
 
+// The same for a stack of images, as in a .mrcs file.
+Envelope mrc_stack_envelope(Shape shape, double voxel_angstroms, const Statistics& statistics);
+
 // One page for each section; BigTIFF where the file passes 4 GB.
 Envelope tiff_envelope(Shape shape);
 

@@ -147,12 +147,11 @@ MrcFile open_mrc(const Files& files, const std::string& name) {
     throw bad_input("{} is truncated: it has {} bytes, but {} images of {} x {} need {}; copy it again", name,
                     source->size(), shape.images, shape.columns, shape.rows, needed);
   }
-  std::shared_ptr<const ImageStack> stack =
-      std::make_shared<Sections>(std::move(source), offset, shape, type);
+  const auto stack = std::make_shared<Sections>(std::move(source), offset, shape, type);
   if (header.axes != usual_axes && std::ranges::is_permutation(header.axes, usual_axes)) {
-    stack = std::make_shared<Reordered>(stack, header.axes);
+    return {std::make_shared<Reordered>(stack, header.axes), pixel_angstroms(header), offset};
   }
-  return {stack, pixel_angstroms(header)};
+  return {stack, pixel_angstroms(header), offset, shape.image_pixels() * type.bytes};
 }
 
 }  // namespace traygrid

@@ -12,7 +12,9 @@ namespace traygrid {
 struct MrcFile {
   // Columns run along X, rows along Y and images along Z, in whichever order the file stores them.
   std::shared_ptr<const ImageStack> stack;
-  double pixel_angstroms = 0;  // Along X; 0 if the file does not say.
+  double pixel_angstroms = 0;      // Along X; 0 if the file does not say.
+  std::uint64_t header_bytes = 0;  // With the extended header.
+  std::uint64_t image_bytes = 0;   // 0 if the images do not lie one after another.
 };
 
 // Whether the file starts with a plausible header. Many have no "MAP " mark to go by.

@@ -2,27 +2,44 @@
 #include "kernels/formats/mrc_header.hpp"
 
 namespace traygrid {
+namespace {
 
-Envelope mrc_envelope(Shape shape, double voxel_angstroms, const Statistics& statistics) {
+MrcHeader volume_header(Shape shape, double voxel_angstroms, const Statistics& statistics) {
   const auto length = [&](int voxels) { return static_cast<float>(voxels * voxel_angstroms); };
-  const MrcHeader header{.size = {shape.columns, shape.rows, shape.images},
-                         .mode = 2,
-                         .sampling = {shape.columns, shape.rows, shape.images},
-                         .cell_angstroms = {length(shape.columns), length(shape.rows), length(shape.images)},
-                         .cell_degrees = {90, 90, 90},
-                         .axes = {1, 2, 3},
-                         .minimum = static_cast<float>(statistics.minimum),
-                         .maximum = static_cast<float>(statistics.maximum),
-                         .mean = static_cast<float>(statistics.mean),
-                         .space_group = 1,
-                         .version = 20140,
-                         .mark = {'M', 'A', 'P', ' '},
-                         .machine_stamp = {0x44, 0x44, 0, 0},
-                         .deviation = static_cast<float>(statistics.standard_deviation()),
-                         .label_count = 1,
-                         .labels = {"Traygrid"}};
+  return {.size = {shape.columns, shape.rows, shape.images},
+          .mode = 2,
+          .sampling = {shape.columns, shape.rows, shape.images},
+          .cell_angstroms = {length(shape.columns), length(shape.rows), length(shape.images)},
+          .cell_degrees = {90, 90, 90},
+          .axes = {1, 2, 3},
+          .minimum = static_cast<float>(statistics.minimum),
+          .maximum = static_cast<float>(statistics.maximum),
+          .mean = static_cast<float>(statistics.mean),
+          .space_group = 1,
+          .version = 20140,
+          .mark = {'M', 'A', 'P', ' '},
+          .machine_stamp = {0x44, 0x44, 0, 0},
+          .deviation = static_cast<float>(statistics.standard_deviation()),
+          .label_count = 1,
+          .labels = {"Traygrid"}};
+}
+
+Envelope envelope_of(const MrcHeader& header) {
   const auto bytes = std::as_bytes(std::span(&header, 1));
   return {.header = {bytes.begin(), bytes.end()}};
+}
+
+}  // namespace
+
+Envelope mrc_envelope(Shape shape, double voxel_angstroms, const Statistics& statistics) {
+  return envelope_of(volume_header(shape, voxel_angstroms, statistics));
+}
+
+Envelope mrc_stack_envelope(Shape shape, double voxel_angstroms, const Statistics& statistics) {
+  MrcHeader header = volume_header({1, shape.rows, shape.columns}, voxel_angstroms, statistics);
+  header.size[2] = shape.images;
+  header.space_group = 0;
+  return envelope_of(header);
 }
 
 }  // namespace traygrid

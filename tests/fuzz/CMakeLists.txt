@@ -14,6 +14,6 @@ add_library(fuzzed_parsers OBJECT ${parsers})
 target_link_libraries(fuzzed_parsers PUBLIC traygrid_protocol traygrid_formats CLI11::CLI11)
 set_target_properties(fuzzed_parsers PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Their own targets are linted.
 
-add_executable(fuzz target.cpp config.cpp messages.cpp network.cpp scans.cpp text.cpp)
-target_link_libraries(fuzz PRIVATE fuzzed_parsers)
+add_executable(fuzz target.cpp config.cpp messages.cpp network.cpp particles.cpp scans.cpp text.cpp)
+target_link_libraries(fuzz PRIVATE fuzzed_parsers traygrid_cryoem_particles)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)

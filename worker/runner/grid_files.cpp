@@ -80,23 +80,36 @@ GridFiles::GridFiles(const std::vector<File>& files, const Setup& setup) : setup
   }
 }
 
+std::string GridFiles::full_name(const std::string& name) const {
+  const std::string& folder = setup_.job.inputs_folder;
+  return folder.empty() ? name : (fs::path(folder) / name).lexically_normal().generic_string();
+}
+
+std::string GridFiles::own_name(const std::string& name) const {
+  const std::string full = fs::path(full_name(name)).lexically_normal().generic_string();
+  const std::string root = prefix_of(setup_.job.inputs_folder);
+  if (full + '/' == root) return {};
+  return full.starts_with(root) ? full.substr(root.size()) : full;
+}
+
 const File* GridFiles::find(const std::string& name) const {
-  const std::string normal = fs::path(name).lexically_normal().generic_string();
+  const std::string normal = own_name(name);
+  const bool by_ending = normal.starts_with('/') && setup_.job.inputs_folder.empty();
   for (std::size_t start = 0;;) {
     if (const auto found = files_.find(normal.substr(start)); found != files_.end()) return &found->second;
     start = normal.find('/', start) + 1;
-    if (start == 0 || !normal.starts_with('/')) return nullptr;
+    if (start == 0 || !by_ending) return nullptr;
   }
 }
 
 bool GridFiles::is_folder(const std::string& name) const {
-  const std::string prefix = prefix_of(name);
+  const std::string prefix = prefix_of(own_name(name));
   const auto first = files_.lower_bound(prefix);
   return first != files_.end() && first->first.starts_with(prefix);
 }
 
 std::vector<std::string> GridFiles::list(const std::string& folder) const {
-  const std::string prefix = prefix_of(folder);
+  const std::string prefix = prefix_of(own_name(folder));
   std::vector<std::string> names;
   for (auto file = files_.upper_bound(prefix); file != files_.end() && file->first.starts_with(prefix);
        ++file) {

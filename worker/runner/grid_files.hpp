@@ -15,15 +15,21 @@ class GridFiles final : public Files {
  public:
   GridFiles(const std::vector<File>& files, const Setup& setup);
 
-  // An absolute name, such as a link in a file may hold, means the file whose name is its longest ending.
+  // An absolute name is a path on the submitter's machine. If the job does not say where its inputs lay
+  // there, it means the file whose name is its longest ending.
   const File* find(const std::string& name) const;
 
   bool is_file(const std::string& name) const override { return find(name) != nullptr; }
   bool is_folder(const std::string& name) const override;
   std::vector<std::string> list(const std::string& folder) const override;
   std::unique_ptr<Source> open(const std::string& name) const override;
+  std::string full_name(const std::string& name) const override;
+  std::string working_folder() const override { return setup_.job.working_folder; }
 
  private:
+  // `name` as the job would spell it. It stays absolute if it leads out of the inputs' folder.
+  std::string own_name(const std::string& name) const;
+
   const Setup& setup_;
   std::map<std::string, File> files_;
 };

@@ -1,6 +1,13 @@
 traygrid_library(traygrid_cryoem_particles
+  caveats.cpp
   ctf.cpp
   dataset.cpp
   geometry.cpp
+  optics_table.cpp
+  particle_file.cpp
+  particle_table.cpp
+  posed_star.cpp
+  stack_finder.cpp
+  stack_list.cpp
   symmetry.cpp)
 target_link_libraries(traygrid_cryoem_particles PUBLIC traygrid_formats)

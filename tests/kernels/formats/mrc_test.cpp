@@ -75,6 +75,18 @@ TEST_CASE("every axis order reads as X, Y, Z") {
   } while (std::ranges::next_permutation(axes).found);
 }
 
+TEST_CASE("a file says where its images lie, unless they are spread") {
+  MemoryFiles files;
+  files["m"] = changed_mrc(counting_sample({2, 3, 4}), [](MrcHeader& header) {
+    header.mode = 1;
+    header.extended_bytes = 40;
+  });
+  CHECK(open_mrc(files, "m").header_bytes == 1064);
+  CHECK(open_mrc(files, "m").image_bytes == 24);
+  files["m"] = changed_mrc(counting_sample({2, 3, 4}), [](MrcHeader& header) { header.axes = {3, 1, 2}; });
+  CHECK(open_mrc(files, "m").image_bytes == 0);
+}
+
 TEST_CASE("bytes are signed unless IMOD says otherwise") {
   MemoryFiles files;
   for (const auto& [stamp, value] : {std::pair{0, -56}, {1146047817, 200}}) {

@@ -1,0 +1,85 @@
+#include "kernels/cryoem/particles/caveats.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "common/base/text.hpp"
+
+namespace traygrid::cryoem {
+namespace {
+
+struct Ignored {
+  std::string_view label;
+  double neutral = 0;  // The value that has no effect.
+  std::string_view subject;
+};
+
+constexpr double never = NAN;
+constexpr std::string_view beam_tilt = "beam tilt is not corrected, which may limit the resolution";
+constexpr std::string_view aberrations =
+    "higher aberrations are not corrected, which may limit the resolution";
+constexpr std::string_view magnification =
+    "anisotropic magnification is not corrected, which may limit the resolution";
+constexpr std::string_view damping = "the CTF is neither damped nor scaled for each particle";
+constexpr std::string_view helices =
+    "helical segments are treated as single particles, without helical symmetry";
+constexpr std::string_view tomography = "images from tilt series are treated as independent particles";
+
+constexpr std::array ignored_columns{Ignored{"rlnBeamTiltX", 0, beam_tilt},
+                                     Ignored{"rlnBeamTiltY", 0, beam_tilt},
+                                     Ignored{"rlnOddZernike", 0, aberrations},
+                                     Ignored{"rlnEvenZernike", 0, aberrations},
+                                     Ignored{"rlnMagMat00", 1, magnification},
+                                     Ignored{"rlnMagMat01", 0, magnification},
+                                     Ignored{"rlnMagMat10", 0, magnification},
+                                     Ignored{"rlnMagMat11", 1, magnification},
+                                     Ignored{"rlnCtfBfactor", 0, damping},
+                                     Ignored{"rlnCtfScalefactor", 1, damping},
+                                     Ignored{"rlnHelicalTubeID", never, helices},
+                                     Ignored{"rlnTomoName", never, tomography},
+                                     Ignored{"rlnTomoParticleName", never, tomography}};
+
+// Beside numbers, there are lists such as [0,0,0].
+bool has_effect(std::string_view value, double neutral) {
+  if (const std::optional<double> number = star_number(value)) return *number != neutral;
+  return std::isnan(neutral) || value.find_first_of("123456789") != std::string_view::npos;
+}
+
+bool is_set(std::string_view flag) {
+  const std::string word = lower_case(flag);
+  return word == "true" || word == "yes" || has_effect(flag, 0);
+}
+
+}  // namespace
+
+Caveats::Caveats(const ParticleTable& table, bool has_ctf) : table_(table) {
+  for (const char* label :
+       {"rlnCtfDataArePhaseFlipped", "rlnCtfDataAreCtfPremultiplied", "rlnCtfDataAreCtfCorrected"}) {
+    if (const Field field = table.field(label); field && has_ctf) refused_.push_back(field);
+  }
+  for (const auto& [label, neutral, subject] : ignored_columns) {
+    if (const Field field = table.field(label)) ignored_.push_back({field, neutral, subject});
+  }
+}
+
+void Caveats::check_row(std::vector<std::string>& warnings) {
+  for (const Field& field : refused_) {
+    if (is_set(table_.text(field))) {
+      throw table_.error(field,
+                         "so the CTF would be applied twice: extract the particles again without "
+                         "phase flipping or premultiplying");
+    }
+  }
+  const auto applies = [&](const Watch& watch) {
+    return has_effect(table_.text(watch.field), watch.neutral);
+  };
+  for (auto found = std::ranges::find_if(ignored_, applies); found != ignored_.end();
+       found = std::ranges::find_if(ignored_, applies)) {
+    const std::string_view subject = found->subject;
+    warnings.push_back(fmt::format("{} is ignored: {}", found->field.label, subject));
+    std::erase_if(ignored_, [&](const Watch& watch) { return watch.subject == subject; });
+  }
+}
+
+}  // namespace traygrid::cryoem

@@ -1,0 +1,76 @@
+#include "kernels/cryoem/particles/optics_table.hpp"
+
+#include <set>
+
+#include "kernels/cryoem/particles/row_draft.hpp"
+
+namespace traygrid::cryoem {
+namespace {
+
+// RELION refuses a table without these.
+std::vector<std::pair<std::string_view, double>> needed_values(const Box& box) {
+  const Microscopy usual;
+  return {{"rlnVoltage", usual.kilovolts},
+          {"rlnSphericalAberration", usual.spherical_aberration_mm},
+          {"rlnAmplitudeContrast", usual.amplitude_contrast},
+          {"rlnImagePixelSize", box.pixel_angstroms},
+          {"rlnImageSize", box.size},
+          {"rlnImageDimensionality", 2}};
+}
+
+}  // namespace
+
+OpticsTable::OpticsTable(const Files& files, const std::string& name, const StarLayout& layout) {
+  ParticleTable particles(files, name, layout);
+  for (const char* label :
+       {"rlnVoltage", "rlnSphericalAberration", "rlnAmplitudeContrast", "rlnBeamTiltX", "rlnBeamTiltY"}) {
+    if (const Field field = particles.field(label); field.in_row) row_fields_.push_back(field);
+  }
+  if (row_fields_.empty() && !layout.groups.empty()) {
+    for (const auto& [number, group] : layout.groups) numbers_.emplace(Key{number, {}}, number);
+    return;
+  }
+  while (particles.next_row()) numbers_.try_emplace(key_of(particles));
+
+  // A group keeps its number. If its rows differ, the others get new ones.
+  int highest = numbers_.empty() ? 0 : numbers_.rbegin()->first.first;
+  std::set<int> taken;
+  for (auto& [key, number] : numbers_) number = taken.insert(key.first).second ? key.first : ++highest;
+}
+
+OpticsTable::Key OpticsTable::key_of(const ParticleTable& particles) const {
+  Key key{particles.group_number(), {}};
+  for (const Field& field : row_fields_) {
+    const std::optional<double> number = star_number(particles.text(field));
+    key.second.push_back(fmt::format("{}", number.value_or(0)));
+  }
+  return key;
+}
+
+void OpticsTable::write(StarWriter& writer, const StarLayout& layout, const Box& box) const {
+  RowDraft draft("optics", layout.optics.labels);
+  const std::size_t number_column = draft.column("rlnOpticsGroup");
+  const std::size_t name_column = draft.column("rlnOpticsGroupName");
+  std::map<std::size_t, std::string> fillings;
+  for (const auto& [label, value] : needed_values(box)) {
+    if (!layout.optics.column(label)) fillings[draft.column(label)] = fmt::format("{:.7g}", value);
+  }
+  for (const Field& field : row_fields_) draft.column(field.label);
+
+  std::map<int, const Key*> keys;
+  for (const auto& [key, number] : numbers_) keys[number] = &key;
+  const std::vector<std::string> no_values;
+  writer.begin_table(draft.table());
+  for (const auto& [number, key] : keys) {
+    draft.start(layout.groups.empty() ? no_values : layout.groups.at(key->first).values);
+    draft.set(number_column, std::to_string(number));
+    if (draft.row()[name_column].empty() || number != key->first)
+      draft.set(name_column, fmt::format("opticsGroup{}", number));
+    for (const auto& [column, value] : fillings) draft.set(column, value);
+    for (std::size_t i = 0; i < row_fields_.size(); ++i)
+      draft.set(draft.column(row_fields_[i].label), key->second[i]);
+    writer.write_row(draft.row());
+  }
+}
+
+}  // namespace traygrid::cryoem
