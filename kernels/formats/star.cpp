@@ -182,8 +182,9 @@ void StarWriter::finish() {
 }
 
 void StarWriter::write_value(std::string_view value, bool starts_line) {
+  const bool is_misread = starts_line && (starts_with_mark(value) || value.starts_with("\uFEFF"));
   if (!value.empty() && !is_quote(value.front()) && value.front() != '#' &&
-      std::ranges::none_of(value, is_blank) && !(starts_line && starts_with_mark(value))) {
+      std::ranges::none_of(value, is_blank) && !is_misread) {
     buffer_ += value;
     return;
   }

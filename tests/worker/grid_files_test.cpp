@@ -1,6 +1,6 @@
 #include "worker/runner/grid_files.hpp"
 
-#include <doctest/doctest.h>
+#include "tests/common/base/refusal.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -27,7 +27,16 @@ TEST_CASE("absolute names map exactly when the job says where its inputs lay") {
   CHECK(files.full_name("a.mrcs") == "/a.mrcs");
 }
 
-TEST_CASE("otherwise an absolute name means its longest ending") {
+TEST_CASE("a job's folders must be absolute") {
+  Submission job;
+  job.app = "fbp";
+  job.inputs_folder = "/lab";
+  CHECK_NOTHROW(check_submission(job));
+  job.working_folder = "lab";
+  CHECK_REFUSED(check_submission(job), "working_folder must be an absolute path");
+}
+
+TEST_CASE("without them an absolute name means its longest ending") {
   const Setup setup;
   const GridFiles files(inputs, setup);
   CHECK(files.full_name("a.mrcs") == "a.mrcs");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/formats/envelope.hpp"
 #include "kernels/formats/mrc_header.hpp"
 #include "kernels/formats/statistics.hpp"
 #include "kernels/local_files.hpp"
@@ -85,6 +86,15 @@ TEST_CASE("a file says where its images lie, unless they are spread") {
   CHECK(open_mrc(files, "m").image_bytes == 24);
   files["m"] = changed_mrc(counting_sample({2, 3, 4}), [](MrcHeader& header) { header.axes = {3, 1, 2}; });
   CHECK(open_mrc(files, "m").image_bytes == 0);
+}
+
+TEST_CASE("a stack is marked as images, each one pixel deep") {
+  MrcHeader header{};
+  std::memcpy(&header, mrc_stack_envelope({5, 3, 4}, 2, {}).header.data(), sizeof header);
+  CHECK(header.space_group == 0);
+  CHECK(header.size == std::array{4, 3, 5});
+  CHECK(header.sampling == std::array{4, 3, 1});
+  CHECK(header.cell_angstroms == std::array{8.0F, 6.0F, 2.0F});
 }
 
 TEST_CASE("bytes are signed unless IMOD says otherwise") {

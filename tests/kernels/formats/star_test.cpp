@@ -26,7 +26,8 @@ std::string outline(const std::string& text) {
 // Each table as "block rows x columns;".
 std::string sizes(const std::string& name) {
   std::string found;
-  for (StarReader reader(LocalFiles(), reference_folder + "cryoem/star/" + name); reader.next_table();) {
+  const std::string path = reference_folder + "cryoem/star/" + name;
+  for (StarReader reader(LocalFiles(), path); reader.next_table();) {
     int rows = 0;
     while (reader.next_row()) ++rows;
     found += fmt::format("{} {}x{};", reader.table().block, rows, reader.table().labels.size());
@@ -91,7 +92,8 @@ TEST_CASE("what is not STAR is refused, by its line") {
 }
 
 TEST_CASE("any value that is written reads back") {
-  for (const std::string_view value : {"", " ", "a b", "#1", "_x", "data_x", "loop_", "'", "\"a\" b", "é"}) {
+  for (const std::string_view value :
+       {"", " ", "a b", "#1", "_x", "data_x", "loop_", "'", "\"a\" b", "\uFEFFé"}) {
     for (const bool is_loop : {true, false}) {
       MemoryFiles files;
       StarWriter writer(files, "out");
