@@ -4,4 +4,7 @@ target_link_libraries(bench-fbp PRIVATE traygrid_fbp_reconstruction fbp_oracle n
 add_executable(bench-pool pool.cpp ${PROJECT_SOURCE_DIR}/tests/master/scenario.cpp)
 target_link_libraries(bench-pool PRIVATE traygrid_scheduler traygrid_system)
 
-add_custom_target(benchmarks DEPENDS bench-fbp bench-pool)
+add_executable(bench-cryoem cryoem.cpp)
+target_link_libraries(bench-cryoem PRIVATE cryoem_oracle nlohmann_json::nlohmann_json)
+
+add_custom_target(benchmarks DEPENDS bench-cryoem bench-fbp bench-pool)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 PROGRAM = Path(__file__).resolve().parent.parent / "build" / "bin" / "bench-fbp"
-REPEATS = 3  # As in fbp.cpp; the best counts.
+REPEATS = 3  # As in timing.hpp; the best counts.
 CPU_SIZE, CPU_SLICES = 1024, 16
 GPU_SIZE, GPU_SLICES = 2048, 64
 

@@ -1,4 +1,6 @@
 // The list of built-in apps.
+#include "kernels/cryoem/apps.hpp"
+
 #include "common/base/error.hpp"
 #include "kernels/app.hpp"
 #include "kernels/fbp/app.hpp"
@@ -9,6 +11,9 @@ namespace {
 std::vector<std::unique_ptr<App>> all_apps() {
   std::vector<std::unique_ptr<App>> apps;
   apps.push_back(fbp::make_fbp_app());
+  for (const auto make : {cryoem::make_align_app, cryoem::make_reconstruct_app, cryoem::make_refine_app,
+                          cryoem::make_simulate_app})
+    apps.push_back(make());
   return apps;
 }
 

@@ -1,7 +1,6 @@
 add_subdirectory(reconstruction)
 
 traygrid_library(traygrid_fbp
-  agreement.cpp
   app.cpp
   center/center.cpp
   center/mass.cpp

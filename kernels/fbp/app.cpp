@@ -8,13 +8,13 @@
 
 #include "common/base/error.hpp"
 #include "kernels/devices/device.hpp"
-#include "kernels/fbp/agreement.hpp"
 #include "kernels/fbp/center/center.hpp"
 #include "kernels/fbp/cut.hpp"
 #include "kernels/fbp/progress.hpp"
 #include "kernels/fbp/regrouping.hpp"
 #include "kernels/fbp/scan/angles.hpp"
 #include "kernels/fbp/volume.hpp"
+#include "kernels/formats/agreement.hpp"
 
 namespace traygrid::fbp {
 namespace {

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "common/base/error.hpp"
-#include "kernels/fbp/agreement.hpp"
+#include "kernels/formats/agreement.hpp"
 #include "kernels/formats/envelope.hpp"
 #include "kernels/formats/preview.hpp"
 

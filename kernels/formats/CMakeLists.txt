@@ -4,6 +4,7 @@ pkg_check_modules(tiff REQUIRED IMPORTED_TARGET GLOBAL libtiff-4>=4.5)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET GLOBAL libpng)
 
 traygrid_library(traygrid_formats
+  agreement.cpp
   hdf5.cpp
   hdf5_dataset.cpp
   hdf5_driver.cpp

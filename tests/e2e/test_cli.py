@@ -124,7 +124,14 @@ def test_a_worker_reports_its_hardware_and_why_a_path_is_missing(lab):
     assert {"openmp", "serial"} <= set(worker["backends"])
     for backend in {"cuda", "opencl"} - set(worker["backends"]):
         assert all(path["problem"] for path in worker["paths"] if path["backend"] == backend)
-    assert [app["name"] for app in lab.ask("apps")] == ["command", "fbp"]
+    assert sorted(app["name"] for app in lab.ask("apps")) == [
+        "align",
+        "command",
+        "fbp",
+        "reconstruct",
+        "refine",
+        "simulate",
+    ]
 
 
 def test_submit_warns_when_no_worker_can_run_the_job(grid):

@@ -27,6 +27,13 @@ class MemoryFiles final : public Files, public Outputs {
   std::string& operator[](const std::string& name) { return files_[normal(name)]; }
   void erase(const std::string& name) { files_.erase(normal(name)); }
 
+  std::vector<std::string> names() const {
+    std::vector<std::string> names;
+    names.reserve(files_.size());
+    for (const auto& [name, bytes] : files_) names.push_back(name);
+    return names;
+  }
+
   bool is_file(const std::string& name) const override { return files_.contains(normal(name)); }
   bool is_folder(const std::string& name) const override { return !list(name).empty(); }
 

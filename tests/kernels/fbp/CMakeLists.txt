@@ -1,7 +1,7 @@
 add_subdirectory(reconstruction)
 
 add_library(fbp_jobs STATIC phantom.cpp run_job.cpp)
-target_link_libraries(fbp_jobs PUBLIC fbp_oracle sample_files traygrid_fbp traygrid_kernels)
+target_link_libraries(fbp_jobs PUBLIC fbp_oracle sample_files traygrid_fbp run_app)
 
 traygrid_test(fbp
   SOURCES agreement_test.cpp angles_test.cpp app_test.cpp center_test.cpp cut_test.cpp scan_test.cpp warnings_test.cpp

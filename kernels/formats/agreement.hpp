@@ -4,7 +4,7 @@
 #include "kernels/files.hpp"
 #include "kernels/formats/statistics.hpp"
 
-namespace traygrid::fbp {
+namespace traygrid {
 
 struct Tolerance {
   double norm = 1e-4;        // Relative L2. Compute paths differ by about 1e-6.
@@ -16,4 +16,4 @@ bool floats_agree(const Source& one, const Source& other, Tolerance tolerance);
 
 bool statistics_agree(const Statistics& one, const Statistics& other);
 
-}  // namespace traygrid::fbp
+}  // namespace traygrid

@@ -1,4 +1,4 @@
-#include "kernels/fbp/agreement.hpp"
+#include "kernels/formats/agreement.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-namespace traygrid::fbp {
+namespace traygrid {
 namespace {
 
 // In a large file the norm would hide a wrong pixel. So no value may be off by more than this many times the
@@ -67,4 +67,4 @@ bool statistics_agree(const Statistics& one, const Statistics& other) {
   return one.count == other.count && difference.is_within({});
 }
 
-}  // namespace traygrid::fbp
+}  // namespace traygrid

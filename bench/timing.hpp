@@ -1,0 +1,67 @@
+// What the programs that time kernels have in common.
+#pragma once
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <ctime>
+
+#include "common/base/error.hpp"
+#include "kernels/devices/gpu/gpu.hpp"
+
+namespace traygrid::bench {
+
+inline double best_of_three(const std::function<double()>& measure) {
+  return std::min({measure(), measure(), measure()});
+}
+
+// Processor time for `serial`, since other work may share its core, and otherwise wall time.
+inline nlohmann::json time_on(Device& device, const std::function<void()>& work) {
+  const bool serial = device.backend() == Backend::serial;
+  const auto now = [&] {
+    return serial
+               ? static_cast<double>(std::clock()) / CLOCKS_PER_SEC
+               : std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+  };
+  nlohmann::json result;
+  result[serial ? "processor_seconds" : "wall_seconds"] = best_of_three([&] {
+    const double start = now();
+    work();
+    return now() - start;
+  });
+  if (Gpu* gpu = device.gpu())
+    result["kernel_seconds"] = best_of_three([&] { return gpu->time_kernels(work).count(); });
+  return result;
+}
+
+using Measure = std::function<nlohmann::json(Device&, const std::vector<std::string>&)>;
+
+inline nlohmann::json on_fastest_device(Backend backend, int threads, const std::vector<std::string>& words,
+                                        const Measure& measure) {
+  const ComputePath path = std::ranges::max(survey(backend, threads), {}, &ComputePath::gflops);
+  if (!path.usable()) return {{"problem", path.problem}};
+  if (backend == Backend::opencl && !path.gpu) return {{"problem", "OpenCL finds no GPU"}};
+  nlohmann::json result = measure(*open_device(backend, path.ordinal, threads), words);
+  result["device"] = path.gpu ? path.device : fmt::format("{}, {}", path.device, vector_instructions());
+  return result;
+}
+
+// The arguments are a back end, its threads, and so many `words` for `measure`. Prints one JSON object.
+inline int run(const std::vector<std::string>& arguments, std::size_t words, const char* usage,
+               const Measure& measure) {
+  try {
+    if (arguments.size() != 2 + words) throw bad_input("usage: {}", usage);
+    const nlohmann::json result = on_fastest_device(parse_backend(arguments[0]), std::stoi(arguments[1]),
+                                                    {arguments.begin() + 2, arguments.end()}, measure);
+    fmt::print("{}\n", result.dump());
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}
+
+}  // namespace traygrid::bench

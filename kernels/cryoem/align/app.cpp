@@ -1,0 +1,177 @@
+// A round of packs that each align their share and sum its classes, and then one pack that averages those.
+#include <algorithm>
+
+#include "kernels/binary_files.hpp"
+#include "kernels/cryoem/align/averages.hpp"
+#include "kernels/cryoem/align/references.hpp"
+#include "kernels/cryoem/apps.hpp"
+#include "kernels/cryoem/maps/map_file.hpp"
+#include "kernels/cryoem/maps/sums.hpp"
+#include "kernels/cryoem/options.hpp"
+#include "kernels/cryoem/search/climber.hpp"
+#include "kernels/cryoem/shares.hpp"
+#include "kernels/formats/agreement.hpp"
+
+namespace traygrid::cryoem {
+namespace {
+
+constexpr int references_climbed = 3;
+
+std::uint64_t pack_memory_bytes(const References& references, const Box& box) {
+  constexpr std::uint64_t for_class_sums = 512 << 20;
+  const std::uint64_t for_map = references.is_map() ? volume_work_bytes(box.size, box.nyquist()) / 2 : 0;
+  return references.memory_bytes() + for_map + for_class_sums;
+}
+
+Plan plan_search(const PlanContext& context) {
+  const ParticleFile file = read_particle_file(context.inputs, read_text(context.params, "particles"));
+  const Dataset& dataset = file.dataset;
+  const References references(context.params, context.inputs, dataset.box);
+  dataset.save(context.outputs, "particles", dataset.particles);
+  write_values(context.outputs, "weights", whitening_weights(dataset, context.inputs));
+  const Sharing sharing{.files = {"weights"}, .inputs = references.files()};
+  Plan plan{.packs = share_out(dataset, sharing, context),
+            .pack_memory_bytes = pack_memory_bytes(references, dataset.box),
+            .keep = {"particles"},
+            .figures = {{"particles", dataset.particles.size()}, {"references", references.views().size()}},
+            .warnings = file.warnings};
+  std::ranges::copy(references.warnings(), std::back_inserter(plan.warnings));
+  plan.state = std::to_string(plan.packs.size());
+  return plan;
+}
+
+Plan plan_averaging(const PlanContext& context) {
+  const int shares = std::stoi(context.state);
+  Dataset dataset = Dataset::load(context.made, "particles");
+  gather_posed(dataset, shares, context.made);
+  const References references(context.params, context.inputs, dataset.box);
+  write_posed_star(context.inputs, read_text(context.params, "particles"), dataset, {.reference = true},
+                   context.outputs, "aligned.star");
+  dataset.save(context.outputs, "box", {});
+  Plan::Pack pack = merging_pack(shares, {"classes"}, {.files = {"box"}});
+  pack.instructions["classes"] = static_cast<double>(references.views().size());
+  return {.packs = {pack}, .pack_memory_bytes = references.memory_bytes(), .keep = {"box", "aligned.star"}};
+}
+
+Plan plan_outputs(const PlanContext& context) {
+  const Box box = Dataset::load(context.made, "box").box;
+  const std::vector<float> averages = read_values<float>(context.made, "averages");
+  return {.outputs = {{"aligned.star", {"aligned.star"}},
+                      publish_stack("averages.mrcs", "averages", averages, box, context.outputs),
+                      preview_images(averages, box, context.outputs)}};
+}
+
+// What serves all of a job's shares.
+class Aligner {
+ public:
+  Aligner(Workshop& shop, const PackContext& context, const Box& box)
+      : shop_(shop),
+        references_(context.params, context.inputs, box),
+        weights_(read_values<float>(context.made, "weights")),
+        model_(references_.model(shop.engine())),
+        matcher_(shop.engine(), references_.grid(), model_, references_.views(), weights_),
+        climber_(shop.engine(), model_, weights_, box.nyquist()),
+        max_shift_(static_cast<float>(read_max_shift(context.params, box))) {}
+
+  void align(Dataset& share, int number, Outputs& outputs) {
+    for (Particle& particle : share.particles) particle.pose = {};
+    shop_.for_each_chunk(share, share.particles, share.box.nyquist(),
+                         [&](std::span<Particle> chunk, const Array& pixels, const Spectra& images) {
+                           climber_.climb(images, chunk, matcher_.match(chunk, pixels, references_climbed),
+                                          references_.grid().rings);
+                         });
+    std::vector<Particle> posed;
+    for (Particle& particle : share.particles) {
+      Pose& pose = particle.pose;
+      pose.origin_x = std::clamp(pose.origin_x, -max_shift_, max_shift_);
+      pose.origin_y = std::clamp(pose.origin_y, -max_shift_, max_shift_);
+      posed.emplace_back(particle).pose = references_.in_users_frame(pose);
+      pose = references_.in_plane(pose);
+    }
+    save_posed(posed, number, outputs);
+    sum_classes(shop_, share, outputs, of_share("classes", number));
+  }
+
+ private:
+  Workshop& shop_;
+  References references_;
+  Shells weights_;
+  Spectra model_;
+  Matcher matcher_;
+  Climber climber_;
+  float max_shift_;
+};
+
+class AlignApp final : public App {
+ public:
+  AppDescription describe() const override {
+    return {
+        .name = "align",
+        .summary =
+            "Align cryo-EM particle images to references, or to the views of a map, and average each class",
+        .examples = {"traygrid run align particles.star --references classes.mrcs --out aligned",
+                     "traygrid run align particles.star --references map.mrc --angle-step 5 --out aligned"},
+        .options = {
+            particles_option("a STAR file, or a stack of images; poses in it are ignored"),
+            {.name = "references",
+             .type = Option::Type::file,
+             .placeholder = "STACK|STAR|MAP",
+             .help = "images without a CTF, or a map to project",
+             .required = true},
+            {.name = "angle-step",
+             .type = Option::Type::number,
+             .placeholder = "DEG",
+             .help = "the spacing of the search, and of a map's views; by default 2 for images and 7.5 "
+                     "for a map. The best poses are then refined to a fraction of it"},
+            max_shift_option(),
+            symmetry_option()}};
+  }
+
+  std::vector<std::string> check(const Params& params, const Files& inputs) const override {
+    const std::string name = read_text(params, "particles");
+    const Dataset dataset = read_particle_file(inputs, name).dataset;
+    std::vector<std::string> files = files_of(name, dataset);
+    std::ranges::copy(References(params, inputs, dataset.box).files(), std::back_inserter(files));
+    return files;
+  }
+
+  Plan plan(const PlanContext& context) override {
+    if (context.round == 1) return plan_search(context);
+    return context.round == 2 ? plan_averaging(context) : plan_outputs(context);
+  }
+
+  void compute(const PackContext& context) override {
+    const Assignment assignment(context.instructions);
+    if (assignment.merges()) return average(assignment, context);
+    Dataset share = assignment.load_share(context.made);
+    if (!aligner_) {
+      shop_.emplace(make_engine(context.device, share.box.size), context.inputs,
+                    ImageFeed::Background::removed);
+      aligner_.emplace(*shop_, context, share.box);
+    }
+    aligner_->align(share, *assignment.share, context.outputs);
+  }
+
+  bool agree(const std::string& name, const Source& one, const Source& other) const override {
+    if (is_posed_file(name)) return posed_files_agree(one, other);
+    return name == "averages" ? floats_agree(one, other, {.norm = 1e-3}) : class_sums_agree(one, other);
+  }
+
+ private:
+  static void average(const Assignment& assignment, const PackContext& context) {
+    const auto classes = static_cast<int>(*find_param<double>(context.instructions, "classes"));
+    write_values(context.outputs, "averages",
+                 average_classes(*make_cpu_engine(context.device.threads()), classes,
+                                 assignment.load_share(context.made).box, context.made,
+                                 of_shares("classes", assignment.shares)));
+  }
+
+  std::optional<Workshop> shop_;
+  std::optional<Aligner> aligner_;
+};
+
+}  // namespace
+
+std::unique_ptr<App> make_align_app() { return std::make_unique<AlignApp>(); }
+
+}  // namespace traygrid::cryoem

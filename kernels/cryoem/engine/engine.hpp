@@ -1,0 +1,86 @@
+// The inner operations that a device supplies to the cryo-EM apps. Everything else is written once, on top.
+//
+// Images and maps meet in Fourier space: a projection's spectrum is a plane through the map's, read by
+// trilinear interpolation. One thread at a time may use an engine, and it must outlive its arrays.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "kernels/cryoem/engine/layout.hpp"
+#include "kernels/devices/device.hpp"
+
+namespace traygrid::cryoem {
+
+// Floats in the device's memory.
+class Array {
+ public:
+  virtual ~Array() = default;
+  virtual std::size_t size() const = 0;
+  virtual void write(std::size_t offset, std::span<const float> values) = 0;
+  virtual void read(std::size_t offset, std::span<float> values) const = 0;
+};
+
+struct Spectra {
+  Lattice lattice;
+  std::unique_ptr<Array> array;
+};
+
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  virtual int threads() const = 0;
+  // How large the arrays of one step should be, to keep the device busy.
+  virtual std::size_t batch_floats() const = 0;
+  // What the device can spare for keeping images; none if the host's memory serves as well.
+  virtual std::size_t cache_floats() const = 0;
+
+  // Filled with zeros.
+  virtual std::unique_ptr<Array> allocate(std::size_t floats) = 0;
+
+  virtual void transform_axis(const AxisPass& pass, const Array& from, Array& to) = 0;
+
+  // `values` becomes [shot][point] complex: the model as each shot would show it, times the point's weight.
+  // A shot has one plane.
+  virtual void project(const Spectra& model, const Shots& shots, const Points& points, Array& values) = 0;
+
+  // The following two take whole frequencies as points, and the images' spectra without padding.
+
+  // One for each plane.
+  virtual std::vector<Overlap> overlap(const Spectra& model, const Spectra& images, const Shots& shots,
+                                       const Points& points) = 0;
+
+  // The adjoint of `project`. Adds each image, less the projection of `model` along its first plane if there
+  // is a model, to `sums` along all its planes. Returns the weighted power of what it added.
+  virtual double back_project(const Spectra* model, const Spectra& images, const Shots& shots,
+                              const Points& points, Spectra& sums) = 0;
+
+  virtual void multiply(const Multiplication& shape, const Array& left, const Array& right,
+                        Array& product) = 0;
+
+  // `rings` is [image][padded points] complex, the points being [j][ring][above, below the x axis], and
+  // `phases` is [point][cosine, sine][padded shift]. `folded` becomes [class][j][ring][column]: the sum and
+  // the difference of above and below, for the shifted real parts and then for the imaginary ones.
+  virtual void fold_rings(const RingShape& shape, int images, int padded_points, const Array& rings,
+                          const Array& phases, Array& folded) = 0;
+
+  // `parts` is [class][j][reference][column]: the even cosine, even sine, odd cosine and odd sine part of a
+  // correlation. Returns [reference][image].
+  virtual std::vector<Peak> find_peaks(const RingShape& shape, int images, int references,
+                                       const Array& parts) = 0;
+};
+
+// A GPU that could not hold the sums and the spectrum of a volume with this box leaves the work to the CPU.
+std::unique_ptr<Engine> make_engine(Device& device, int box);
+
+std::unique_ptr<Engine> make_cpu_engine(int threads);
+std::unique_ptr<Engine> make_gpu_engine(Gpu& gpu);
+
+// Makes `array` at least this large. What it held may be lost.
+Array& reserve(Engine& engine, std::unique_ptr<Array>& array, std::size_t floats);
+
+std::unique_ptr<Array> upload(Engine& engine, std::span<const float> values);
+std::vector<float> download(const Array& array, std::size_t floats);
+
+}  // namespace traygrid::cryoem

@@ -1,0 +1,199 @@
+// The `cuda` and `opencl` paths: moves the small tables of each operation, and launches its kernel.
+#include <algorithm>
+#include <complex>
+#include <map>
+#include <numbers>
+#include <numeric>
+#include <tuple>
+
+#include "common/base/error.hpp"
+#include "kernels/cryoem/engine/engine.hpp"
+#include "kernels/cryoem/engine/gpu_constants.h"
+#include "kernels/devices/gpu/gpu.hpp"
+
+namespace traygrid::embedded {
+std::string_view cryoem_source();
+std::string_view cryoem_fatbin();
+}  // namespace traygrid::embedded
+
+namespace traygrid::cryoem {
+namespace {
+
+static_assert(sizeof(Overlap) == overlap_sums * sizeof(float));
+constexpr std::size_t largest_batch_bytes = std::size_t{1} << 30;
+constexpr std::size_t batches_in_memory = 32;
+constexpr int quad = 4;
+
+class GpuArray final : public Array {
+ public:
+  GpuArray(Gpu& gpu, std::size_t floats) : buffer(gpu.allocate(floats * sizeof(float))), floats_(floats) {}
+
+  std::size_t size() const override { return floats_; }
+  void write(std::size_t offset, std::span<const float> values) override {
+    buffer->write(offset * sizeof(float), std::as_bytes(values));
+  }
+  void read(std::size_t offset, std::span<float> values) const override {
+    buffer->read(offset * sizeof(float), std::as_writable_bytes(values));
+  }
+
+  const std::unique_ptr<GpuBuffer> buffer;
+
+ private:
+  std::size_t floats_;
+};
+
+GpuBuffer* buffer_of(const Array& array) { return static_cast<const GpuArray&>(array).buffer.get(); }
+
+int groups_for(std::int64_t items, int items_each) {
+  return static_cast<int>((items + items_each - 1) / items_each);
+}
+
+std::vector<std::complex<float>> matrix_of(const AxisPass& pass) {
+  const double step = (pass.forward ? -2 : 2) * std::numbers::pi / pass.period;
+  std::vector<std::complex<float>> matrix;
+  for (int input = 0; input < pass.from.count; ++input) {
+    for (int output = 0; output < pass.to.count; ++output) {
+      const double taper = pass.taper[pass.forward ? input : output];
+      matrix.emplace_back(std::polar(taper, step * (pass.from.first + input) * (pass.to.first + output)));
+    }
+  }
+  return matrix;
+}
+
+class GpuEngine final : public Engine {
+ public:
+  explicit GpuEngine(Gpu& gpu)
+      : gpu_(gpu), program_(gpu.load({embedded::cryoem_source(), embedded::cryoem_fatbin()})) {
+    if (gpu.limits().group_threads < group_threads)
+      throw unavailable("this device cannot run groups of {} threads", static_cast<int>(group_threads));
+  }
+
+  int threads() const override { return gpu_.threads(); }
+  std::size_t batch_floats() const override {
+    return std::min(largest_batch_bytes, gpu_.limits().memory_bytes / batches_in_memory) / sizeof(float);
+  }
+  std::size_t cache_floats() const override { return gpu_.limits().memory_bytes / 4 / sizeof(float); }
+
+  std::unique_ptr<Array> allocate(std::size_t floats) override {
+    auto array = std::make_unique<GpuArray>(gpu_, floats);
+    const auto count = static_cast<std::int64_t>(floats);
+    launch("clear", groups_for(count, group_threads), 1, {array->buffer.get(), count});
+    return array;
+  }
+
+  void transform_axis(const AxisPass& pass, const Array& from, Array& to) override {
+    auto& matrix = matrices_[{pass.period, pass.forward, pass.from.first, pass.from.count, pass.to.first,
+                              pass.to.count}];
+    if (!matrix) matrix = gpu_.upload(matrix_of(pass));
+    const std::int64_t lines = std::int64_t{pass.outer} * pass.inner;
+    launch("transform_axis",
+           groups_for(lines, transform_lines) * groups_for(pass.to.count, transform_outputs), 1,
+           {buffer_of(from), buffer_of(to), matrix.get(), lines, pass.inner, pass.from.count, pass.to.count,
+            pass.from.floats, pass.to.floats});
+  }
+
+  void project(const Spectra& model, const Shots& shots, const Points& points, Array& values) override {
+    send(shots, points);
+    launch("project", shots.count(), 1,
+           {buffer_of(*model.array), model.lattice.reach, buffer_of(*shots_), buffer_of(*planes_),
+            buffer_of(*points_), points.count(), buffer_of(values)});
+  }
+
+  std::vector<Overlap> overlap(const Spectra& model, const Spectra& images, const Shots& shots,
+                               const Points& points) override {
+    send(shots, points);
+    launch("overlap", static_cast<int>(shots.planes.size()), 1,
+           {buffer_of(*model.array), model.lattice.reach, buffer_of(*images.array), images.lattice.reach,
+            buffer_of(*shots_), buffer_of(*planes_), shots.planes_each(), buffer_of(*points_), points.count(),
+            room_for<Overlap>(results_, shots.planes.size())});
+    return results<Overlap>(shots.planes.size());
+  }
+
+  double back_project(const Spectra* model, const Spectra& images, const Shots& shots, const Points& points,
+                      Spectra& sums) override {
+    send(shots, points);
+    launch("back_project", shots.count(), 1,
+           {buffer_of(*(model != nullptr ? *model : images).array), model != nullptr ? 1 : 0,
+            sums.lattice.reach, buffer_of(*images.array), images.lattice.reach, buffer_of(*shots_),
+            buffer_of(*planes_), shots.planes_each(), buffer_of(*points_), points.count(),
+            buffer_of(*sums.array), room_for<float>(results_, shots.count())});
+    const std::vector<float> powers = results<float>(shots.count());
+    return std::accumulate(powers.begin(), powers.end(), 0.0);
+  }
+
+  void multiply(const Multiplication& shape, const Array& left, const Array& right, Array& product) override {
+    const auto stride = [](const Multiplication::Operand& operand) {
+      return static_cast<int>(operand.stride / quad);
+    };
+    launch("multiply", groups_for(shape.rows, product_rows) * groups_for(shape.columns, product_columns),
+           shape.batches,
+           {shape.rows, shape.columns / quad, shape.depth,  //
+            buffer_of(left), shape.left.start / quad, stride(shape.left), shape.left.batch_stride / quad,
+            buffer_of(right), shape.right.start / quad, stride(shape.right), shape.right.batch_stride / quad,
+            buffer_of(product), shape.product.start / quad, stride(shape.product),
+            shape.product.batch_stride / quad});
+  }
+
+  void fold_rings(const RingShape& shape, int images, int padded_points, const Array& rings,
+                  const Array& phases, Array& folded) override {
+    launch("fold_rings", groups_for(shape.columns, group_threads), shape.quarter,
+           {buffer_of(rings), padded_points, buffer_of(phases), shape.rings, shape.quarter, shape.shifts,
+            shape.padded_shifts(), images, shape.columns, buffer_of(folded)});
+  }
+
+  std::vector<Peak> find_peaks(const RingShape& shape, int images, int references,
+                               const Array& parts) override {
+    const std::size_t count = static_cast<std::size_t>(references) * images;
+    GpuBuffer* columns = room_for<Peak>(column_peaks_, static_cast<std::size_t>(references) * shape.columns);
+    launch("find_column_peaks", groups_for(shape.columns, group_threads), references,
+           {buffer_of(parts), shape.quarter, references, shape.columns, columns});
+    launch("find_image_peaks", groups_for(images, group_threads), references,
+           {columns, shape.quarter, shape.shifts, images, shape.columns, room_for<Peak>(results_, count)});
+    return results<Peak>(count);
+  }
+
+ private:
+  void launch(const std::string& name, int groups_x, int groups_y,
+              std::initializer_list<GpuArgument> arguments) {
+    auto& kernel = kernels_[name];
+    if (!kernel) kernel = program_->kernel(name);
+    gpu_.launch(*kernel, {groups_x, groups_y, group_threads}, arguments);
+  }
+
+  template <typename Value>
+  GpuBuffer* room_for(std::unique_ptr<Array>& array, std::size_t count) {
+    return buffer_of(reserve(*this, array, count * sizeof(Value) / sizeof(float)));
+  }
+
+  template <typename Value>
+  std::vector<Value> results(std::size_t count) {
+    std::vector<Value> values(count);
+    buffer_of(*results_)->read(0, std::as_writable_bytes(std::span(values)));
+    return values;
+  }
+
+  void send(const Shots& shots, const Points& points) {
+    room_for<Shot>(shots_, shots.count())->write(0, std::as_bytes(std::span(shots.shots)));
+    room_for<Plane>(planes_, shots.planes.size())->write(0, std::as_bytes(std::span(shots.planes)));
+    std::vector<float> table;
+    for (const auto* part : {&points.x, &points.y, &points.weight})
+      table.insert(table.end(), part->begin(), part->end());
+    reserve(*this, points_, table.size()).write(0, table);
+  }
+
+  Gpu& gpu_;
+  std::unique_ptr<GpuProgram> program_;
+  std::map<std::string, std::unique_ptr<GpuKernel>> kernels_;
+  std::map<std::tuple<int, bool, int, int, int, int>, std::unique_ptr<GpuBuffer>> matrices_;
+  std::unique_ptr<Array> shots_;
+  std::unique_ptr<Array> planes_;
+  std::unique_ptr<Array> points_;
+  std::unique_ptr<Array> column_peaks_;
+  std::unique_ptr<Array> results_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_gpu_engine(Gpu& gpu) { return std::make_unique<GpuEngine>(gpu); }
+
+}  // namespace traygrid::cryoem

@@ -1,0 +1,78 @@
+// A Fourier transform along one axis, as a product with its matrix:
+//
+//   to[outer][output][inner] = sum over input of matrix[input][output] * from[outer][input][inner]
+//
+// The matrix holds the centring, padding, cropping and taper, and any length works. For the boxes of cryo-EM
+// a card multiplies about as fast as it could move the numbers through the passes of a fast transform.
+// A line is one (outer, inner). Numbers are `floats` apart, and real if that is 1.
+
+enum { transform_depth = 8, transform_each = 4, line_threads = transform_lines / transform_each };
+
+FUNCTION int64 start_of_line(int64 line, int count, int inner) {
+  return line / inner * count * inner + line % inner;
+}
+
+SIZED_KERNEL(group_threads, 4)
+transform_axis(GLOBAL const float* RESTRICT from, GLOBAL float* RESTRICT to,
+               GLOBAL const float2* RESTRICT matrix, int64 lines, int inner, int inputs, int outputs,
+               int from_floats, int to_floats) {
+  SHARED float2 values[transform_depth][transform_lines];
+  SHARED float2 factors[transform_depth][transform_outputs];
+  const int output_tiles = (outputs + transform_outputs - 1) / transform_outputs;
+  const int64 first_line = (int64)(GROUP_X / output_tiles) * transform_lines;
+  const int first_output = GROUP_X % output_tiles * transform_outputs;
+
+  const int64 loaded_line = first_line + THREAD % transform_lines;
+  const int64 loaded_start = start_of_line(loaded_line, inputs, inner);
+  const int loaded_output = first_output + THREAD % transform_outputs;
+  const int own_line = THREAD % line_threads;
+  const int own_output = THREAD / line_threads * transform_each;
+
+  float2 sums[transform_each][transform_each];
+  UNROLL for (int i = 0; i < transform_each; ++i) {
+    UNROLL for (int j = 0; j < transform_each; ++j) sums[i][j] = make_float2(0.0f, 0.0f);
+  }
+  for (int first = 0; first < inputs; first += transform_depth) {
+    UNROLL for (int part = 0; part < transform_depth * transform_lines / group_threads; ++part) {
+      const int step = THREAD / transform_lines + part * (group_threads / transform_lines);
+      const int64 place = (loaded_start + (int64)(first + step) * inner) * from_floats;
+      const bool exists = loaded_line < lines && first + step < inputs;
+      values[step][THREAD % transform_lines] =
+          make_float2(exists ? from[place] : 0.0f, exists && from_floats > 1 ? from[place + 1] : 0.0f);
+    }
+    UNROLL for (int part = 0; part < transform_depth * transform_outputs / group_threads; ++part) {
+      const int step = THREAD / transform_outputs + part * (group_threads / transform_outputs);
+      const bool exists = loaded_output < outputs && first + step < inputs;
+      factors[step][THREAD % transform_outputs] =
+          exists ? matrix[(first + step) * outputs + loaded_output] : make_float2(0.0f, 0.0f);
+    }
+    BARRIER();
+    UNROLL for (int step = 0; step < transform_depth; ++step) {
+      UNROLL for (int i = 0; i < transform_each; ++i) {
+        const float2 value = values[step][own_line + i * line_threads];
+        UNROLL for (int j = 0; j < transform_each; ++j) {
+          const float2 factor = factors[step][own_output + j];
+          sums[i][j].x = sums[i][j].x + value.x * factor.x - value.y * factor.y;
+          sums[i][j].y = sums[i][j].y + value.x * factor.y + value.y * factor.x;
+        }
+      }
+    }
+    BARRIER();
+  }
+  UNROLL for (int i = 0; i < transform_each; ++i) {
+    const int64 line = first_line + own_line + i * line_threads;
+    const int64 start = start_of_line(line, outputs, inner);
+    UNROLL for (int j = 0; j < transform_each; ++j) {
+      const int output = first_output + own_output + j;
+      const int64 place = start + (int64)output * inner;
+      const bool exists = line < lines && output < outputs;
+      if (exists && to_floats == 1) to[place] = sums[i][j].x;
+      if (exists && to_floats > 1) ((GLOBAL float2*)to)[place] = sums[i][j];
+    }
+  }
+}
+
+KERNEL clear(GLOBAL float* values, int64 count) {
+  const int64 index = (int64)GROUP_X * GROUP_THREADS + THREAD;
+  if (index < count) values[index] = 0.0f;
+}

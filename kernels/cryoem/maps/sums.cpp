@@ -1,0 +1,160 @@
+#include "kernels/cryoem/maps/sums.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "kernels/binary_files.hpp"
+#include "kernels/cryoem/engine/transforms.hpp"
+#include "kernels/cryoem/shares.hpp"
+#include "kernels/cryoem/shots.hpp"
+#include "kernels/devices/parallel.hpp"
+
+namespace traygrid::cryoem {
+namespace {
+
+constexpr std::size_t sums_at_once = 1 << 18;
+
+// A point that few planes came near, or only at zeros of their CTFs, would be all noise. So no weight counts
+// as less than this share of the mean in the shells around it.
+constexpr double least_weight_share = 0.05;
+constexpr int neighbouring_shells = 4;
+
+std::vector<std::size_t> row_starts_of(const Lattice& lattice) {
+  std::vector<std::size_t> starts{0};
+  for (int z = -lattice.reach; z <= lattice.reach; ++z) {
+    for (int y = -lattice.reach; y <= lattice.reach; ++y) {
+      const int room = lattice.reach * lattice.reach - y * y - z * z;
+      starts.push_back(starts.back() + (room > 0 ? static_cast<std::size_t>(std::ceil(std::sqrt(room))) : 0));
+    }
+  }
+  return starts;
+}
+
+}  // namespace
+
+Spectra allocate_sums(Engine& engine, const Lattice& lattice, int images) {
+  return {lattice, engine.allocate(lattice.points(images) * sum_floats)};
+}
+
+Sums::Sums(const Lattice& lattice)
+    : lattice_(lattice), row_starts_(row_starts_of(lattice)), sums_(row_starts_.back()) {}
+
+Sums::Sums(const Spectra& on_device) : Sums(on_device.lattice) {
+  std::vector<float> layer(lattice_.layer_points() * sum_floats);
+  const std::size_t rows = lattice_.rows();
+  for (std::size_t row = 0; row < rows * rows; ++row) {
+    if (row % rows == 0) on_device.array->read(row / rows * layer.size(), layer);
+    const float* from = &layer[row % rows * lattice_.columns() * sum_floats];
+    for (std::size_t i = row_starts_[row]; i < row_starts_[row + 1]; ++i, from += sum_floats)
+      sums_[i] = {{from[0], from[1]}, from[2]};
+  }
+}
+
+std::uint64_t Sums::bytes(const Lattice& lattice) { return row_starts_of(lattice).back() * sizeof(Sum); }
+
+void Sums::save(Outputs& outputs, const std::string& name) const { write_values(outputs, name, sums_); }
+
+void Sums::add(const Source& saved) {
+  std::vector<Sum> piece;
+  for (std::size_t first = 0; first < sums_.size(); first += piece.size()) {
+    piece.resize(std::min(sums_at_once, sums_.size() - first));
+    saved.read(first * sizeof(Sum), std::as_writable_bytes(std::span(piece)));
+    for (std::size_t i = 0; i < piece.size(); ++i) {
+      sums_[first + i].value += piece[i].value;
+      sums_[first + i].weight += piece[i].weight;
+    }
+  }
+}
+
+std::span<const Sums::Sum> Sums::row(int y, int z) const {
+  const std::size_t index =
+      static_cast<std::size_t>(z + lattice_.reach) * lattice_.rows() + y + lattice_.reach;
+  return std::span(sums_).subspan(row_starts_[index], row_starts_[index + 1] - row_starts_[index]);
+}
+
+// What passed just below x = 0 was added at its mirror image.
+Sums::Sum Sums::at(int x, int y, int z) const {
+  const Sum& own = row(y, z)[x];
+  if (x > 0) return own;
+  const Sum& mirror = row(-y, -z)[0];
+  return {own.value + std::conj(mirror.value), own.weight + mirror.weight};
+}
+
+// By shell of the lattice.
+std::vector<float> Sums::least_weights() const {
+  const int reach = lattice_.reach;
+  std::vector<double> weights(reach + 1);
+  std::vector<double> counts(reach + 1);
+  for (int z = -reach; z <= reach; ++z) {
+    for (int y = -reach; y <= reach; ++y) {
+      for (int x = 0; const Sum& sum : row(y, z)) {
+        const int shell = shell_of(x * x + y * y + z * z);
+        weights[shell] += sum.weight;
+        counts[shell] += 1;
+        ++x;
+      }
+    }
+  }
+  std::vector<float> least;
+  for (int shell = 0; shell <= reach; ++shell) {
+    const int width = std::min(neighbouring_shells, shell / neighbouring_shells);
+    const auto total = [&](const std::vector<double>& values) {
+      return std::reduce(values.begin() + shell - width, values.begin() + std::min(shell + width, reach) + 1);
+    };
+    least.push_back(
+        std::max(static_cast<float>(least_weight_share * total(weights) / std::max(total(counts), 1.0)),
+                 std::numeric_limits<float>::epsilon()));
+  }
+  return least;
+}
+
+Map Sums::solve(Engine& engine) const {
+  const std::vector<float> least = least_weights();
+  const auto scale = static_cast<float>(std::pow(lattice_.period, -3));
+  const Spectra spectrum{lattice_, engine.allocate(lattice_.points(1) * spectrum_floats)};
+  std::vector<std::complex<float>> layer(lattice_.layer_points());
+  for (int z = -lattice_.reach; z <= lattice_.reach; ++z) {
+    std::ranges::fill(layer, 0.0F);
+    parallel_for(engine.threads(), lattice_.rows(), [&](int index, int /*thread*/) {
+      const int y = index - lattice_.reach;
+      for (int x = 0; x < std::ssize(row(y, z)); ++x) {
+        const Sum sum = at(x, y, z);
+        layer[index * lattice_.columns() + x] =
+            sum.value *
+            (mirror_count(x) * scale / std::max(sum.weight, least[shell_of(x * x + y * y + z * z)]));
+      }
+    });
+    spectrum.array->write((z + lattice_.reach) * layer.size() * spectrum_floats, floats_of(std::span(layer)));
+  }
+  const Box box{lattice_.box};
+  const auto voxels = engine.allocate(box.voxels());
+  Transforms(engine).backward(spectrum, spectrum_floats, 1, *voxels);
+  Map map = download(*voxels, box.voxels());
+  keep_sphere(map, box.size, box.nyquist() + 1);
+  return map;
+}
+
+Map solve_or_save(Sums& sums, const std::string& name, Engine& engine, const PackContext& context) {
+  const Assignment assignment(context.instructions);
+  if (assignment.merges()) {
+    for (const std::string& saved : of_shares(name, assignment.shares)) sums.add(*context.made.open(saved));
+  } else if (!assignment.is_alone()) {
+    sums.save(context.outputs, of_share(name, *assignment.share));
+    return {};
+  }
+  return sums.solve(engine);
+}
+
+// The sums, the model and the host's copy of the sums; a few maps; and the images at hand.
+std::uint64_t volume_work_bytes(int box, int radius) {
+  constexpr std::uint64_t floats_per_point = sum_floats + 2 * spectrum_floats;
+  constexpr std::uint64_t maps = 8;
+  constexpr std::uint64_t for_images = 256 << 20;
+  return (Lattice::padded(box, radius, true).points(1) * floats_per_point + maps * Box{box}.voxels()) *
+             sizeof(float) +
+         for_images;
+}
+
+}  // namespace traygrid::cryoem

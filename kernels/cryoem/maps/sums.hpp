@@ -1,0 +1,52 @@
+// Direct Fourier inversion. Each point of a padded spectrum sums CTF x image and CTF² over the planes that
+// pass near it, and their quotient is the least-squares map. Sums of different images simply add.
+#pragma once
+
+#include <complex>
+
+#include "kernels/app.hpp"
+#include "kernels/cryoem/maps/map.hpp"
+
+namespace traygrid::cryoem {
+
+// Zeros on the device, for Engine::back_project.
+Spectra allocate_sums(Engine& engine, const Lattice& lattice, int images = 1);
+
+// The sums of a volume in the host's memory, without the corners that no plane reaches.
+class Sums {
+ public:
+  explicit Sums(const Lattice& lattice);
+  explicit Sums(const Spectra& on_device);
+
+  // Of the file that `save` writes.
+  static std::uint64_t bytes(const Lattice& lattice);
+
+  void save(Outputs& outputs, const std::string& name) const;
+  void add(const Source& saved);
+
+  // The map is zero outside the sphere that fills its box.
+  Map solve(Engine& engine) const;
+
+ private:
+  struct Sum {
+    std::complex<float> value;
+    float weight = 0;
+  };
+
+  std::span<const Sum> row(int y, int z) const;
+  Sum at(int x, int y, int z) const;
+  std::vector<float> least_weights() const;
+
+  Lattice lattice_;
+  std::vector<std::size_t> row_starts_;
+  std::vector<Sum> sums_;
+};
+
+// The end of a pack that has summed a share, or that merges. One that merges first adds all shares' files
+// `name`. Where other shares are yet to be added, the sums are saved as such a file, and the map is empty.
+Map solve_or_save(Sums& sums, const std::string& name, Engine& engine, const PackContext& context);
+
+// The most memory that a pack takes to project, sum and solve a map below `radius`.
+std::uint64_t volume_work_bytes(int box, int radius);
+
+}  // namespace traygrid::cryoem

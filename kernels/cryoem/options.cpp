@@ -1,0 +1,60 @@
+#include "kernels/cryoem/options.hpp"
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "kernels/cryoem/particles/symmetry.hpp"
+
+namespace traygrid::cryoem {
+
+Option particles_option(std::string help) {
+  return {.name = "particles",
+          .type = Option::Type::file,
+          .placeholder = "PARTICLES",
+          .help = std::move(help),
+          .positional = true,
+          .required = true};
+}
+
+Option symmetry_option() {
+  return {.name = "symmetry",
+          .type = Option::Type::text,
+          .placeholder = "GROUP",
+          .help = "the map's point group, on RELION's axes: Cn, Dn, T, O, or I1 to I4",
+          .fallback = std::string("C1")};
+}
+
+Option max_shift_option() {
+  return {
+      .name = "max-shift",
+      .type = Option::Type::number,
+      .placeholder = "PX",
+      .help = "how far from the centre to look for a particle, in x and in y; by default a tenth of the box"};
+}
+
+std::optional<double> read_number(const Params& params, std::string_view name, double least, double most) {
+  const auto number = find_param<double>(params, name);
+  if (number && (*number < least || *number > most))
+    throw bad_input("--{} must be from {:.10g} to {:.10g}, not {}", name, least, most, *number);
+  return number;
+}
+
+std::string read_text(const Params& params, std::string_view name) {
+  return find_param<std::string>(params, name).value();
+}
+
+std::vector<Rotation> read_symmetry(const Params& params) {
+  return point_group(read_text(params, "symmetry"));
+}
+
+double read_max_shift(const Params& params, const Box& box) {
+  return read_number(params, "max-shift", 0, box.nyquist()).value_or(box.size / 10.0);
+}
+
+std::vector<std::string> files_of(const std::string& name, const Dataset& dataset) {
+  std::vector<std::string> files{name};
+  std::ranges::transform(dataset.stacks, std::back_inserter(files), &Stack::name);
+  return files;
+}
+
+}  // namespace traygrid::cryoem

@@ -1,0 +1,23 @@
+// The options that the cryo-EM apps share, and checked readers for all.
+#pragma once
+
+#include "common/base/app_description.hpp"
+#include "kernels/cryoem/particles/particle_file.hpp"
+
+namespace traygrid::cryoem {
+
+Option particles_option(std::string help);
+Option symmetry_option();
+Option max_shift_option();
+
+// Throws bad_input unless the option is from `least` to `most`.
+std::optional<double> read_number(const Params& params, std::string_view name, double least, double most);
+
+std::string read_text(const Params& params, std::string_view name);
+std::vector<Rotation> read_symmetry(const Params& params);
+double read_max_shift(const Params& params, const Box& box);
+
+// The file `name`, and the stacks that it lists.
+std::vector<std::string> files_of(const std::string& name, const Dataset& dataset);
+
+}  // namespace traygrid::cryoem

@@ -1,0 +1,16 @@
+// The Fourier shell correlation, for people. Shell 0 is left out.
+#pragma once
+
+#include <string>
+
+#include "kernels/cryoem/shots.hpp"
+
+namespace traygrid::cryoem {
+
+// The columns are resolution, in Å, and fsc.
+std::string fsc_csv(const Shells& fsc, const Box& box);
+
+// `curves` has one for each iteration; the last stands out.
+std::string fsc_svg(const std::vector<Shells>& curves, const Box& box);
+
+}  // namespace traygrid::cryoem

@@ -1,0 +1,52 @@
+#include "tests/kernels/run_app.hpp"
+
+namespace traygrid {
+namespace {
+
+MemoryFiles copy_of(const Files& files, const std::vector<std::string>& names) {
+  MemoryFiles copy;
+  for (const std::string& name : names) copy[name] = read_whole(*files.open(name));
+  return copy;
+}
+
+// What a step has written replaces an older file of its name.
+void take_over(MemoryFiles& files, const MemoryFiles& written) {
+  for (const std::string& name : written.names()) files[name] = read_whole(*written.open(name));
+}
+
+}  // namespace
+
+MemoryFiles AppResult::files() const {
+  MemoryFiles files;
+  for (const auto& [name, bytes] : outputs) files[name] = bytes;
+  return files;
+}
+
+AppResult run_app(std::string_view app, const Params& given, const Files& files, Device& device, Pool pool) {
+  const Params params = complete_params(make_app(app)->describe(), given);
+  const MemoryFiles inputs = copy_of(files, make_app(app)->check(params, files));
+  const std::unique_ptr<App> runner = make_app(app);
+  AppResult result;
+  MemoryFiles made;
+  Plan plan;
+  for (int round = 1;; ++round) {
+    MemoryFiles written;
+    plan = make_app(app)->plan({params, inputs, made, written, round, plan.state, pool});
+    take_over(made, written);
+    for (const auto& [name, value] : plan.figures) result.figures[name] = value;
+    result.warnings.insert(result.warnings.end(), plan.warnings.begin(), plan.warnings.end());
+    for (const Plan::Output& output : plan.outputs) {
+      std::string& bytes = result.outputs[output.name] = "";
+      for (const std::string& part : output.parts) bytes += read_whole(*made.open(part));
+    }
+    if (plan.packs.empty()) return result;
+
+    result.packs.push_back(plan.packs.size());
+    MemoryFiles next = copy_of(made, plan.keep);
+    for (const Plan::Pack& pack : plan.packs)
+      runner->compute({params, pack.instructions, inputs, copy_of(made, pack.files), next, device});
+    made = std::move(next);
+  }
+}
+
+}  // namespace traygrid
