@@ -1,7 +1,6 @@
 """Sends a 4 GB scan through a master and two workers, and reports the peak memory of each program."""
 
 import argparse
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -9,38 +8,11 @@ from pathlib import Path
 import numpy as np
 from lab import Lab
 from phantom import Phantom
+from support.memory import peaks_during
 
 PHANTOM = Phantom(columns=1024, rows=2048, views=1024, center=517.5)
 LIMIT_BYTES = 10**9
 MRC_HEADER_BYTES = 1024
-
-
-def note_peaks(pid: int, peaks: dict[str, int]) -> None:
-    """The kernel keeps each process's high-water mark, so sampling can miss only a process's last moments."""
-    try:
-        status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-        name = status["Name"].strip()
-        peaks[name] = max(peaks.get(name, 0), 1024 * int(status["VmHWM"].split()[0]))
-        children = [
-            int(child)
-            for task in Path(f"/proc/{pid}/task").iterdir()
-            for child in (task / "children").read_text().split()
-        ]
-    except (OSError, KeyError):
-        return
-    for child in children:
-        note_peaks(child, peaks)
-
-
-def measure(lab: Lab, run: subprocess.Popen[str]) -> dict[str, int]:
-    peaks: dict[str, int] = {}
-    while run.poll() is None:
-        for process in lab.processes:
-            note_peaks(process.pid, peaks)
-        time.sleep(0.1)
-    if run.returncode != 0:
-        raise RuntimeError(lab.log("run"))
-    return peaks
 
 
 def main() -> None:
@@ -55,7 +27,7 @@ def main() -> None:
         for name in ("w1", "w2"):
             lab.start_worker(name, "--cpus", args.cpus)
         start = time.monotonic()
-        peaks = measure(lab, lab.start("run", "traygrid", "run", "fbp", scan, "--out", "out"))
+        peaks = peaks_during(lab, lab.start("run", "traygrid", "run", "fbp", scan, "--out", "out"))
         seconds = time.monotonic() - start
 
         shape = (PHANTOM.rows, PHANTOM.columns, PHANTOM.columns)

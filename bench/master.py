@@ -20,6 +20,7 @@ from typing import Any
 import psutil
 from lab import Lab, wait_until
 from support import swarm
+from support.memory import note_peaks
 
 MILLION = 1_000_000
 COMMAND = {"app": "command", "params": {"argv": ["/bin/true"]}}
@@ -57,8 +58,9 @@ class Grid:
         return time.perf_counter() - start
 
     def peak_mb(self) -> float:
-        status = Path(f"/proc/{self.master.pid}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+        peaks: dict[str, int] = {}
+        note_peaks(self.master.pid, peaks)
+        return peaks["traygrid-master"] / 1e6
 
 
 @asynccontextmanager

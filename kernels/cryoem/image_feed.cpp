@@ -13,8 +13,6 @@
 namespace traygrid::cryoem {
 namespace {
 
-constexpr std::size_t padding_ratio = 4;  // A padded spectrum is this much larger than its image.
-constexpr std::size_t largest_chunk_floats = 32 << 20;
 constexpr int images_at_once = 16;
 
 // Larger values would overflow the sums of their squares.
@@ -24,7 +22,8 @@ bool is_sound(std::span<const float> image) {
   const float* end = image.data() + image.size();
   std::uint32_t beyond = 0;
 #pragma omp simd reduction(| : beyond)
-  for (const float* pixel = image.data(); pixel < end; ++pixel) beyond |= limit - (std::bit_cast<std::uint32_t>(*pixel) & magnitude);
+  for (const float* pixel = image.data(); pixel < end; ++pixel)
+    beyond |= limit - (std::bit_cast<std::uint32_t>(*pixel) & magnitude);
   return beyond <= magnitude;
 }
 
@@ -40,7 +39,7 @@ void remove_background(std::span<float> image, std::size_t box) {
     count += 2 * margin;
   }
   const auto mean = static_cast<float>(sum / static_cast<double>(count));
-float* pixels = image.data();
+  float* pixels = image.data();
 #pragma omp simd
   for (std::size_t i = 0; i < box * box; ++i) pixels[i] -= mean;
 }
@@ -49,15 +48,15 @@ float* pixels = image.data();
 
 // A GPU computes on one chunk while the host reads the next.
 void ImageFeed::for_each_chunk(const Dataset& dataset, std::span<Particle> particles, const Visit& visit) {
-  const std::size_t floats = std::min(engine_.batch_floats() / padding_ratio, largest_chunk_floats);
-  const std::size_t size = std::max<std::size_t>(floats / dataset.box.pixels(), 2 * engine_.threads());
+  const std::size_t size =
+      std::max<std::size_t>(engine_.appetite().chunk_floats / dataset.box.pixels(), 2 * engine_.threads());
   const auto chunk_at = [&](std::size_t first) {
     return particles.subspan(first).first(std::min(size, particles.size() - first));
   };
   const auto buffer_at = [&](std::size_t first) -> auto& { return buffers_.at(first / size % 2); };
   const auto begin_reading = [&](std::size_t first) {
     if (first >= particles.size() || kept_.contains(key_of(chunk_at(first)))) return std::future<void>();
-    return std::async(engine_.cache_floats() > 0 ? std::launch::async : std::launch::deferred,
+    return std::async(engine_.appetite().cache_floats > 0 ? std::launch::async : std::launch::deferred,
                       [&, first, key = key_of(chunk_at(first))] { read(dataset, key, buffer_at(first)); });
   };
 
@@ -103,7 +102,7 @@ void ImageFeed::read(const Dataset& dataset, const Key& key, std::vector<float>&
 // Rounds go through the images in a circle, so making room for new ones would only ever lose those needed
 // next.
 const Array& ImageFeed::send(Key key, std::span<const float> pixels) {
-  if (kept_floats_ + pixels.size() > engine_.cache_floats()) {
+  if (kept_floats_ + pixels.size() > engine_.appetite().cache_floats) {
     reserve(engine_, passing_, pixels.size()).write(0, pixels);
     return *passing_;
   }

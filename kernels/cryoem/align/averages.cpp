@@ -55,7 +55,8 @@ void sum_classes(Workshop& shop, Dataset& share, Outputs& outputs, const std::st
       own[shell] += particle.ctf.mean_square(static_cast<float>(shell));
   }
   const std::size_t floats_each = Lattice::padded(box.size, box.nyquist(), false).layer_points() * sum_floats;
-  const std::size_t at_once = std::max(shop.engine().batch_floats(), least_sums_floats) / floats_each;
+  const std::size_t at_once =
+      std::max(shop.engine().appetite().batch_floats, least_sums_floats) / floats_each;
   for (auto next = weights.begin(); next != weights.end();) {
     std::vector<int> classes;
     for (; next != weights.end() && classes.size() < at_once; ++next) classes.push_back(next->first);

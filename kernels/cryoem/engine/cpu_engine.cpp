@@ -10,8 +10,8 @@
 namespace traygrid::cryoem {
 namespace {
 
-constexpr std::size_t batch_floats_per_thread = 256 << 10;
-constexpr int deposits_per_thread = 64;
+constexpr std::size_t chunk_floats_per_thread = 256 << 10;
+constexpr int deposits_per_thread = 128;
 constexpr int band_layers = 8;  // A thread owns bands of the sums.
 constexpr int panels_at_once = 8;
 
@@ -43,8 +43,12 @@ class CpuEngine final : public Engine {
   explicit CpuEngine(int threads) : threads_(threads), axes_(threads) {}
 
   int threads() const override { return threads_; }
-  std::size_t batch_floats() const override { return batch_floats_per_thread * threads_; }
-  std::size_t cache_floats() const override { return 0; }
+  Appetite appetite() const override {
+    return {.chunk_floats = chunk_floats_per_thread * threads_,
+            .batch_floats = 256 << 10,
+            .batch_references = 32,
+            .searchers = threads_};
+  }
 
   std::unique_ptr<Array> allocate(std::size_t floats) override { return std::make_unique<HostArray>(floats); }
 

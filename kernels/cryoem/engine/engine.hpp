@@ -1,7 +1,8 @@
 // The inner operations that a device supplies to the cryo-EM apps. Everything else is written once, on top.
 //
 // Images and maps meet in Fourier space: a projection's spectrum is a plane through the map's, read by
-// trilinear interpolation. One thread at a time may use an engine, and it must outlive its arrays.
+// trilinear interpolation. One thread at a time may use an engine, but for its searchers. It must outlive its
+// arrays.
 #pragma once
 
 #include <memory>
@@ -26,15 +27,23 @@ struct Spectra {
   std::unique_ptr<Array> array;
 };
 
+// How to cut work so that it keeps a device busy.
+struct Appetite {
+  std::size_t chunk_floats = 0;  // Of the images that are on the device at once.
+  std::size_t cache_floats = 0;  // Of those that it can keep; none if the host's memory serves as well.
+  std::size_t batch_floats = 0;  // Of each array in a search,
+  int batch_references = 0;      // and its references.
+  // So many threads may search at once, each with arrays of its own. They then share no work, and so never
+  // wait for one whose core the machine's owner has taken.
+  int searchers = 1;
+};
+
 class Engine {
  public:
   virtual ~Engine() = default;
 
   virtual int threads() const = 0;
-  // How large the arrays of one step should be, to keep the device busy.
-  virtual std::size_t batch_floats() const = 0;
-  // What the device can spare for keeping images; none if the host's memory serves as well.
-  virtual std::size_t cache_floats() const = 0;
+  virtual Appetite appetite() const = 0;
 
   // Filled with zeros.
   virtual std::unique_ptr<Array> allocate(std::size_t floats) = 0;

@@ -20,8 +20,9 @@ namespace traygrid::cryoem {
 namespace {
 
 static_assert(sizeof(Overlap) == overlap_sums * sizeof(float));
-constexpr std::size_t largest_batch_bytes = std::size_t{1} << 30;
+constexpr std::size_t largest_batch_floats = 256 << 20;
 constexpr std::size_t batches_in_memory = 32;
+constexpr std::size_t chunks_in_batch = 8;  // Their padded spectra are several times as large.
 constexpr int quad = 4;
 
 class GpuArray final : public Array {
@@ -69,10 +70,14 @@ class GpuEngine final : public Engine {
   }
 
   int threads() const override { return gpu_.threads(); }
-  std::size_t batch_floats() const override {
-    return std::min(largest_batch_bytes, gpu_.limits().memory_bytes / batches_in_memory) / sizeof(float);
+  Appetite appetite() const override {
+    const std::size_t floats = gpu_.limits().memory_bytes / sizeof(float);
+    const std::size_t batch = std::min(largest_batch_floats, floats / batches_in_memory);
+    return {.chunk_floats = batch / chunks_in_batch,
+            .cache_floats = floats / 4,
+            .batch_floats = batch,
+            .batch_references = 128};
   }
-  std::size_t cache_floats() const override { return gpu_.limits().memory_bytes / 4 / sizeof(float); }
 
   std::unique_ptr<Array> allocate(std::size_t floats) override {
     auto array = std::make_unique<GpuArray>(gpu_, floats);

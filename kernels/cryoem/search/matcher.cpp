@@ -16,8 +16,6 @@ constexpr int angles_per_ring = 3;
 constexpr int shifts_per_cycle = 3;  // Of the outermost ring.
 constexpr int most_shift_steps = 20;
 constexpr int classes = 4;
-constexpr int cpu_group_references = 32;
-constexpr int gpu_group_references = 128;
 
 std::int64_t round_up(std::int64_t value, int multiple) {
   return (value + multiple - 1) / multiple * multiple;
@@ -64,9 +62,10 @@ Matcher::Matcher(Engine& engine, const SearchGrid& grid, const Spectra& model, s
       points_(image_ring_points(grid)),
       phases_(upload(engine, shift_phases(grid, points_, model.lattice.box))),
       bases_(upload(engine, class_bases(grid))),
-      powers_(grid.rings * views_.size()) {
+      powers_(grid.rings * views_.size()),
+      scratch_(engine.appetite().searchers) {
   const int references = static_cast<int>(views_.size());
-  const int most = engine.cache_floats() > 0 ? gpu_group_references : cpu_group_references;
+  const int most = engine.appetite().batch_references;
   const int groups = (references + most - 1) / most;
   const int each = (references + groups - 1) / groups;
   for (int first = 0; first < references; first += each)
@@ -83,8 +82,9 @@ void Matcher::add_group(const Spectra& model, int first, int count, const Shells
     shots.planes.push_back(plane_of(view.rotation, model.lattice));
   }
   const std::size_t floats_each = static_cast<std::size_t>(points.count()) * spectrum_floats;
-  engine_.project(model, shots, points, reserve(engine_, samples_, count * floats_each));
-  const std::vector<float> samples = download(*samples_, count * floats_each);
+  Array& projected = reserve(engine_, scratch_[0].samples, count * floats_each);
+  engine_.project(model, shots, points, projected);
+  const std::vector<float> samples = download(projected, count * floats_each);
 
   const std::size_t rings = grid_.rings;
   const std::size_t width = round_up(std::int64_t{2} * count, Multiplication::row_multiple);
@@ -113,32 +113,41 @@ std::vector<Pose> Matcher::match(std::span<const Particle> chunk, const Array& p
   std::vector<Pose> rankings(chunk.size() * best, {.score = std::numeric_limits<float>::lowest()});
   const std::size_t floats_each =
       static_cast<std::size_t>(grid_.shifts()) * grid_.angles * std::max(grid_.rings, groups_.front().count);
-  const std::size_t at_once = std::max<std::size_t>(engine_.batch_floats() / floats_each, 1);
-  for (std::size_t first = 0; first < chunk.size(); first += at_once) {
-    const auto batch = chunk.subspan(first, std::min(at_once, chunk.size() - first));
-    const int images = static_cast<int>(batch.size());
-    RingShape shape{grid_.rings, grid_.angles / classes, grid_.shifts()};
-    shape.columns = static_cast<int>(round_up(std::int64_t{images - 1} * shape.shifts + shape.padded_shifts(),
-                                              Multiplication::column_multiple));
-    take_harmonics(batch, static_cast<int>(first), shape);
-    std::vector<float> norms;
-    for (const Group& group : groups_) {
-      correlate(group, shape);
-      if (norms.empty()) norms = norms_of(batch);  // While a GPU is at work.
-      const std::vector<Peak> peaks = engine_.find_peaks(shape, images, group.count, *by_angle_);
-      for (std::size_t i = 0; i < peaks.size(); ++i) {
-        const std::size_t image = i % images;
-        const int reference = group.first + static_cast<int>(i / images);
-        rank(std::span(rankings).subspan((first + image) * best, best),
-             peaks[i].height / norms[image * views_.size() + reference],
-             [&] { return pose_at(peaks[i], reference, batch[image].pose); });
-      }
-    }
-  }
+  const std::size_t at_once = std::max<std::size_t>(engine_.appetite().batch_floats / floats_each, 1);
+  const auto batches = static_cast<int>((chunk.size() + at_once - 1) / at_once);
+  parallel_for(engine_.appetite().searchers, batches, [&](int batch, int searcher) {
+    const std::size_t first = batch * at_once;
+    const std::size_t count = std::min(at_once, chunk.size() - first);
+    match_batch(chunk.subspan(first, count), static_cast<int>(first),
+                std::span(rankings).subspan(first * best, count * best), scratch_[searcher]);
+  });
   return rankings;
 }
 
-void Matcher::take_harmonics(std::span<const Particle> batch, int first_image, const RingShape& shape) {
+void Matcher::match_batch(std::span<const Particle> batch, int first_image, std::span<Pose> rankings,
+                          Scratch& scratch) {
+  const int images = static_cast<int>(batch.size());
+  const std::size_t best = rankings.size() / batch.size();
+  RingShape shape{grid_.rings, grid_.angles / classes, grid_.shifts()};
+  shape.columns = static_cast<int>(round_up(std::int64_t{images - 1} * shape.shifts + shape.padded_shifts(),
+                                            Multiplication::column_multiple));
+  take_harmonics(batch, first_image, shape, scratch);
+  std::vector<float> norms;
+  for (const Group& group : groups_) {
+    correlate(group, shape, scratch);
+    if (norms.empty()) norms = norms_of(batch);  // While a GPU is at work.
+    const std::vector<Peak> peaks = engine_.find_peaks(shape, images, group.count, *scratch.by_angle);
+    for (std::size_t i = 0; i < peaks.size(); ++i) {
+      const std::size_t image = i % images;
+      const int reference = group.first + static_cast<int>(i / images);
+      rank(rankings.subspan(image * best, best), peaks[i].height / norms[image * views_.size() + reference],
+           [&] { return pose_at(peaks[i], reference, batch[image].pose); });
+    }
+  }
+}
+
+void Matcher::take_harmonics(std::span<const Particle> batch, int first_image, const RingShape& shape,
+                             Scratch& scratch) {
   Shots shots;
   for (const Particle& particle : batch) {
     const Pose centring{.origin_x = -particle.pose.origin_x,
@@ -148,14 +157,14 @@ void Matcher::take_harmonics(std::span<const Particle> batch, int first_image, c
     shots.planes.push_back(plane_of({}, images_.lattice));
   }
   engine_.project(images_, shots, points_,
-                  reserve(engine_, samples_, batch.size() * points_.count() * spectrum_floats));
+                  reserve(engine_, scratch.samples, batch.size() * points_.count() * spectrum_floats));
 
   const std::int64_t row = std::int64_t{shape.rings} * shape.columns;
   const std::size_t widest =
       static_cast<std::size_t>(std::max(shape.rings, groups_.front().count)) * shape.columns;
-  reserve(engine_, by_angle_, grid_.angles * widest);
-  reserve(engine_, harmonics_, grid_.angles * row);
-  engine_.fold_rings(shape, shots.count(), points_.count(), *samples_, *phases_, *by_angle_);
+  reserve(engine_, scratch.by_angle, grid_.angles * widest);
+  reserve(engine_, scratch.harmonics, grid_.angles * row);
+  engine_.fold_rings(shape, shots.count(), points_.count(), *scratch.samples, *phases_, *scratch.by_angle);
 
   const std::int64_t width = basis_width(grid_);
   const std::int64_t quarter = shape.quarter;
@@ -167,11 +176,11 @@ void Matcher::take_harmonics(std::span<const Particle> batch, int first_image, c
                       .left = {2 * parity * quarter * width, width, quarter * width},
                       .right = {2 * parity * quarter * row, row, quarter * row},
                       .product = {2 * parity * quarter * row, 2 * row, row}},
-                     *bases_, *by_angle_, *harmonics_);
+                     *bases_, *scratch.by_angle, *scratch.harmonics);
   }
 }
 
-void Matcher::correlate(const Group& group, const RingShape& shape) {
+void Matcher::correlate(const Group& group, const RingShape& shape, Scratch& scratch) {
   const std::int64_t quarter = shape.quarter;
   const std::int64_t row = std::int64_t{group.count} * shape.columns;
   const std::int64_t width = round_up(std::int64_t{2} * group.count, Multiplication::row_multiple);
@@ -183,7 +192,8 @@ void Matcher::correlate(const Group& group, const RingShape& shape) {
                     .left = {0, width, depth * width},
                     .right = {0, shape.columns, depth * shape.columns},
                     .product = {0, shape.columns, 2 * row}},
-                   *group.matrices, *harmonics_, reserve(engine_, products_, grid_.angles * row));
+                   *group.matrices, *scratch.harmonics,
+                   reserve(engine_, scratch.products, grid_.angles * row));
 
   const std::int64_t basis = quarter * basis_width(grid_);
   for (std::int64_t parity = 0; parity < 2; ++parity) {
@@ -194,7 +204,7 @@ void Matcher::correlate(const Group& group, const RingShape& shape) {
                       .left = {(classes + 2 * parity) * basis, basis_width(grid_), basis},
                       .right = {2 * parity * quarter * row, 2 * row, row},
                       .product = {2 * parity * quarter * row, row, quarter * row}},
-                     *bases_, *products_, *by_angle_);
+                     *bases_, *scratch.products, *scratch.by_angle);
   }
 }
 

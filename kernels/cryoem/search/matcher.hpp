@@ -37,8 +37,8 @@ class Matcher {
   Matcher(Engine& engine, const SearchGrid& grid, const Spectra& model, std::vector<Pose> views,
           const Shells& weights);
 
-  // For each image, the best pose against each of its `best` best references, shifted from its present
-  // origin. Returns [image][rank]. Scores compare only within an image.
+  // For each image, its pose against each of its `best` best references, or against all if there are fewer.
+  // Shifts start from its present origin. Returns [image][rank]. Scores compare only within an image.
   std::vector<Pose> match(std::span<const Particle> chunk, const Array& pixels, int best);
 
  private:
@@ -48,9 +48,19 @@ class Matcher {
     std::unique_ptr<Array> matrices;  // [parity][harmonic][cosine, sine][ring][cosine, sine][reference]
   };
 
+  struct Scratch {  // Of one searcher.
+    std::unique_ptr<Array> samples;
+    std::unique_ptr<Array> by_angle;
+    std::unique_ptr<Array> harmonics;
+    std::unique_ptr<Array> products;
+  };
+
   void add_group(const Spectra& model, int first, int count, const Shells& weights);
-  void take_harmonics(std::span<const Particle> batch, int first_image, const RingShape& shape);
-  void correlate(const Group& group, const RingShape& shape);
+  void match_batch(std::span<const Particle> batch, int first_image, std::span<Pose> rankings,
+                   Scratch& scratch);
+  void take_harmonics(std::span<const Particle> batch, int first_image, const RingShape& shape,
+                      Scratch& scratch);
+  void correlate(const Group& group, const RingShape& shape, Scratch& scratch);
   std::vector<float> norms_of(std::span<const Particle> batch) const;
   Pose pose_at(const Peak& peak, int reference, const Pose& start) const;
 
@@ -64,10 +74,7 @@ class Matcher {
   std::unique_ptr<Array> bases_;  // [plain, transposed][class][depth][row]
   std::vector<Group> groups_;
   std::vector<float> powers_;  // [ring][reference], weighted.
-  std::unique_ptr<Array> samples_;
-  std::unique_ptr<Array> by_angle_;
-  std::unique_ptr<Array> harmonics_;
-  std::unique_ptr<Array> products_;
+  std::vector<Scratch> scratch_;
 };
 
 }  // namespace traygrid::cryoem

@@ -38,7 +38,7 @@ struct Project {
 };
 
 TEST_CASE_FIXTURE(Project, "each method gives the map at its scale, and the same one on any pool") {
-  simulate({{"snr", 1000.0}});
+  simulate({{"snr", 1000.0}, {"box", 24.0}});
   for (const std::string method : {"fourier", "sirt", "art"}) {
     CAPTURE(method);
     const Params params{{"method", method}, {"iterations", method == "art" ? 4.0 : 20.0}};

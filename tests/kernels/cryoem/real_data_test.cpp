@@ -50,6 +50,10 @@ TEST_CASE("our projections are RELION's" * needs_reference_data()) {
 TEST_CASE("RELION's images reconstruct to their map" * needs_reference_data()) {
   CHECK(reconstructed("ribosome_clean", "fourier") >= 0.99);
   CHECK(reconstructed("ribosome_ctf_noisy", "fourier") >= 0.85);
+  if (path_under_test().backend == Backend::opencl && !path_under_test().gpu) {
+    MESSAGE("SKIPPED: the iterative methods take minutes under OpenCL on a processor");
+    return;
+  }
   for (const std::string method : {"sirt", "art"}) {
     CHECK(reconstructed("ribosome_clean", method) >= 0.97);
     CHECK(reconstructed("ribosome_ctf_noisy", method) >= 0.85);

@@ -1,0 +1,200 @@
+"""Measures the cryo-EM apps: whole commands beside RELION on the processor, and the kernels on a GPU."""
+
+import argparse
+import json
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from lab import BIN, Lab, Word
+from particles import angular_errors, correlation, read_map, read_particles
+from support.memory import peaks_during
+
+PIXEL_ANGSTROMS = 4.5
+SIGNAL_TO_NOISE = 0.1
+SIRT_SIZES = ((64, 10_000), (128, 5_000), (256, 2_000))
+
+
+@contextmanager
+def fresh_lab() -> Iterator[Lab]:
+    with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:
+        yield lab
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def relion(lab: Lab, program: str, *words: Word) -> None:
+    subprocess.run([f"relion_{program}", *map(str, words)], cwd=lab.folder, check=True, capture_output=True)
+
+
+def make_relion_set(lab: Lab, map_file: Path | None) -> None:
+    """Traygrid draws the poses and defoci, and RELION makes the images of set.star from true_map.mrc."""
+    options: list[Word] = ["--map", map_file.resolve()] if map_file else []
+    lab.run(
+        "run", "--local", "simulate", *options, "--pixel", PIXEL_ANGSTROMS, "--max-shift", 2.9, "--out", "."
+    )
+    project: list[Word] = [
+        "--i",
+        "true_map.mrc",
+        "--ang",
+        "particles.star",
+        "--angpix",
+        PIXEL_ANGSTROMS,
+        "--ctf",
+    ]
+    relion(lab, "project", *project, "--o", "clean")
+    noise = float(read_map(lab.folder / "clean.mrcs").std() / SIGNAL_TO_NOISE**0.5)
+    # relion_refine wants the noise to have a deviation of 1.
+    relion(lab, "image_handler", "--i", "true_map.mrc", "--o", "true_map.mrc", "--divide_constant", noise)
+    relion(lab, "project", *project, "--o", "set", "--add_noise", "--white_noise", 1)
+
+
+def beside_relion(args: argparse.Namespace) -> None:
+    with fresh_lab() as lab:
+        make_relion_set(lab, args.map)
+
+        def cc(name: str) -> str:
+            return f"cc {correlation(lab.folder / name, lab.folder / 'true_map.mrc'):.3f}"
+
+        def poses(name: str) -> str:
+            errors = angular_errors(lab.folder / name, lab.folder / "set.star")
+            return f"median error {np.median(errors):.1f}°, {np.mean(errors < 10):.1%} within 10°"
+
+        def ours(*words: Word) -> float:
+            return seconds(lambda: lab.run("run", "--local", *words, "--out", words[0]))
+
+        def theirs(star: str, map_file: str) -> float:
+            return seconds(lambda: relion(lab, "reconstruct", "--i", star, "--o", map_file, "--ctf"))
+
+        peer = min(theirs("set.star", "relion.mrc") for _ in range(3))
+        own = min(ours("reconstruct", "set.star", "--backend", "serial") for _ in range(3))
+        print(f"relion_reconstruct: {peer:.2f} s, {cc('relion.mrc')}")
+        print(f"reconstruct, one thread: {own:.2f} s, {peer / own:.1f} x RELION, {cc('reconstruct/map.mrc')}")
+
+        start: list[Word] = ["--reference", "true_map.mrc", "--lowpass", 40]
+        own = ours("refine", "set.star", *start, "--backend", "openmp", "--cpus", 2)
+        iterations = json.loads((lab.folder / "refine/job.json").read_text())["iteration"]
+        print(f"refine, two threads, {iterations} iterations: {own:.1f} s")
+        print(f"  {cc('refine/map.mrc')}, {poses('refine/refined.star')}")
+        theirs("refine/refined.star", "from_ours.mrc")
+        print(f"relion_reconstruct from those poses: {cc('from_ours.mrc')}")
+        if args.relion_refine:
+            options = (
+                "--i set.star --o relion --ref true_map.mrc --ini_high 40 --ctf --ctf_corrected_ref "
+                "--K 1 --iter 6 "
+                "--tau2_fudge 4 --particle_diameter 260 --flatten_solvent --zero_mask --oversampling 1 "
+                "--healpix_order 2 --offset_range 5 --offset_step 2 --norm --scale --j 2 --pool 30 "
+                "--dont_check_norm --dont_combine_weights_via_disc --preread_images --random_seed 1"
+            )
+            peer = seconds(lambda: relion(lab, "refine", *options.split()))
+            print(f"relion_refine: {peer:.0f} s, {peer / own:.0f} x ours")
+            print(f"  {cc('relion_it006_class001.mrc')}, {poses('relion_it006_data.star')}")
+
+
+def scaling(_args: argparse.Namespace) -> None:
+    for count in (2_000, 20_000):
+        with fresh_lab() as lab:
+            lab.start_master()
+            lab.start_worker("worker", "--cpus", 2, "--backends", "openmp", "--when", "always")
+            lab.run("run", "simulate", "--particles", count, "--out", ".")
+            for app, *options in (
+                ["reconstruct"],
+                ["refine", "--reference", "true_map.mrc", "--iterations", "4"],
+            ):
+                start = time.perf_counter()
+                run = lab.start("run", "traygrid", "run", app, "particles.star", *options, "--out", app)
+                megabytes = peaks_during(lab, run)["traygrid-app-ru"] / 1e6  # The kernel cuts names short.
+                print(
+                    f"{app}, {count:,} images: {time.perf_counter() - start:.1f} s, "
+                    f"largest runner so far {megabytes:.0f} MB"
+                )
+
+
+def kernel(backend: str, threads: int, *words: Word) -> dict[str, Any]:
+    command = [str(BIN / "bench-cryoem"), backend, str(threads), *map(str, words)]
+    result: dict[str, Any] = json.loads(subprocess.check_output(command))
+    if not result.get("is_right", True):
+        raise SystemExit(f"{command} gave a wrong result")
+    return result
+
+
+def kernels(_args: argparse.Namespace) -> None:
+    one_core = [kernel("serial", 1, "sirt", *size)["processor_seconds"] for size in SIRT_SIZES]
+    print("SIRT on one core, s an iteration:", ", ".join(f"{each:.2f}" for each in one_core))
+    for backend in ("cuda", "opencl"):
+        result = kernel(backend, 4, "align", 256, 4000)
+        if "problem" in result:
+            print(f"{backend}: skipped, because {result['problem']}")
+            continue
+        millions = [result["pairs"] / result[f"{clock}_seconds"] / 1e6 for clock in ("wall", "kernel")]
+        print(f"{backend} on {result['device']}")
+        print(f"  alignment: {millions[0]:.2f} million pairs/s host to host, {millions[1]:.2f} on the device")
+        for (box, images), serial in zip(SIRT_SIZES, one_core, strict=True):
+            wall = kernel(backend, 4, "sirt", box, images)["wall_seconds"]
+            print(
+                f"  SIRT, {box}³ from {images:,}: {wall:.4f} s an iteration, {serial / wall:.0f} x one core"
+            )
+
+
+def project(_args: argparse.Namespace) -> None:
+    with fresh_lab() as lab:
+        lab.start_master()
+        lab.start_worker("worker", "--when", "always")
+        shape: list[Word] = ["--box", 256, "--pixel", 1.2, "--particles", 40_000, "--per-stack", 10]
+        lab.run(
+            "delete", lab.ask("run", "simulate", *shape, "--snr", 0.01, "--max-shift", 8, "--out", ".")["id"]
+        )
+        stacks = len(
+            {name.partition("@")[2] for name in read_particles(lab.folder / "particles.star")["rlnImageName"]}
+        )
+        start = time.perf_counter()
+        job = lab.submit("refine", "particles.star", "--reference", "true_map.mrc")
+        sent = time.perf_counter() - start
+        lab.run("wait", job)
+        done = time.perf_counter() - start
+        lab.run("fetch", job, "--out", "refine")
+        errors = angular_errors(lab.folder / "refine/refined.star", lab.folder / "particles.star")
+        print(
+            f"refine, {len(errors):,} images of 256² in {stacks:,} stacks: "
+            f"{done:.0f} s, of which {sent:.0f} s to send"
+        )
+        print(
+            f"  {lab.ask('show', job)['figures']}, "
+            f"on {sorted({pack['backend'] for pack in lab.ask('packs', job)})}"
+        )
+        print(
+            f"  median error {np.median(errors):.2f}°, "
+            f"cc {correlation(lab.folder / 'refine/map.mrc', lab.folder / 'true_map.mrc'):.3f}"
+        )
+
+
+PARTS = {"relion": beside_relion, "scaling": scaling, "kernels": kernels, "project": project}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=PARTS,
+        default=["relion", "scaling", "kernels"],
+        help="'project' is left out by default: it wants a GPU and 40 GB of disk",
+    )
+    parser.add_argument("--map", type=Path, help="a 64-pixel map for RELION's set; by default a made-up one")
+    parser.add_argument("--relion-refine", action="store_true", help="time that too, which takes minutes")
+    args = parser.parse_args()
+    for name in args.only:
+        PARTS[name](args)
+
+
+if __name__ == "__main__":
+    main()
