@@ -102,7 +102,14 @@ def taskvine(folder: Path) -> Iterator[Farm]:
     import ndcctools.taskvine as vine
 
     manager = vine.Manager(port=0, run_info_path=str(folder), staging_path=str(folder))
-    command = [TASKVINE / "bin/vine_worker", f"--cores={SLOTS}", "-s", folder, "127.0.0.1", str(manager.port)]
+    command: list[str | Path] = [
+        TASKVINE / "bin/vine_worker",
+        f"--cores={SLOTS}",
+        "-s",
+        folder,
+        "127.0.0.1",
+        str(manager.port),
+    ]
 
     def farm(count: int) -> None:
         for _ in range(count):
