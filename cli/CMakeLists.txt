@@ -3,6 +3,7 @@ traygrid_library(traygrid_cli
   commands.cpp
   fetch.cpp
   follow.cpp
+  gpu_nodes_linux.cpp
   listings.cpp
   local_grid.cpp
   login.cpp

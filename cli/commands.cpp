@@ -16,8 +16,7 @@ using namespace std::chrono_literals;
 
 int conclude(Session& session, const JobStatus& job, const Invocation& typed) {
   const int status = report_ending(session, job);
-  if (!typed.out.empty() && (job.app == command_app().name || job.state == JobState::done))
-    fetch(session, job, typed.out);
+  if (!typed.out.empty()) fetch(session, job, typed.out);
   if (typed.json) print_job(job, Format::json);
   return status;
 }

@@ -1,9 +1,13 @@
 #include "cli/fetch.hpp"
 
+#include <algorithm>
+
 #include "cli/packs_csv.hpp"
+#include "cli/submit/hashing.hpp"
 #include "cli/terminal/output.hpp"
 #include "cli/terminal/progress.hpp"
 #include "common/crypto/random.hpp"
+#include "common/crypto/sha256.hpp"
 #include "common/os/disk.hpp"
 #include "common/parallel.hpp"
 #include "common/protocol/admin.hpp"
@@ -16,6 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t parallel_downloads = 4;
+constexpr int most_tries = 5;
 
 // Trouble with the local disk is not the master's, so it must not be reported as `unavailable`.
 auto on_local_disk(auto action) {
@@ -68,17 +73,52 @@ void download(Session& session, const File& file, const fs::path& folder, std::s
   target.finish(file.executable);
 }
 
-void fetch_outputs(Session& session, const JobStatus& job, const fs::path& folder) {
-  const auto outputs = session.get<Page<File>>(job_route(job.id, "/outputs")).items;
-  if (outputs.empty()) return say("Job {} has no outputs: it is {}", job.id, name_of(job.state));
-  std::uint64_t bytes = 0;
-  for (const File& file : outputs) bytes += size_of(file.parts);
-  {
-    Progress progress("fetching", Progress::Unit::bytes, bytes);
-    for (const File& file : outputs) download(session, file, folder, parallel_downloads, &progress);
+bool is_on_disk(const File& file, const fs::path& folder) {
+  check_file_name(file.name);
+  const fs::path path = folder / file.name;
+  std::error_code absent;
+  if (fs::file_size(path, absent) != size_of(file.parts) || absent) return false;
+  try {
+    std::uint64_t offset = 0;
+    return std::ranges::all_of(file.parts, [&](const Part& part) {
+      const std::string bytes =
+          read_range(path.string(), std::exchange(offset, offset + part.size), part.size);
+      return part.is_blob() ? sha256(bytes) == part.sha256 : inline_part(bytes).data == part.data;
+    });
+  } catch (const Error&) {
+    return false;
   }
-  for (const File& file : outputs)
+}
+
+void download_new(Session& session, std::vector<File> files, const fs::path& folder) {
+  const auto known = std::erase_if(files, [&](const File& file) { return is_on_disk(file, folder); });
+  std::uint64_t bytes = 0;
+  for (const File& file : files) bytes += size_of(file.parts);
+  Progress progress("fetching", Progress::Unit::bytes, bytes);
+  for (const File& file : files) {
+    download(session, file, folder, parallel_downloads, &progress);
+    clear_progress_line();
     say("Wrote {} ({})", (folder / file.name).string(), format_size(size_of(file.parts)));
+  }
+  if (known > 0) say("{} had {} already", folder.string(), counted(static_cast<std::int64_t>(known), "file"));
+}
+
+// A job that runs may replace an output, and let go of the old one, while we fetch it.
+void fetch_outputs(Session& session, const JobStatus& job, const fs::path& folder) {
+  const auto list = [&] { return session.get<Page<File>>(job_route(job.id, "/outputs")).items; };
+  std::vector<File> outputs = list();
+  if (outputs.empty()) return say("Job {} has no outputs: it is {}", job.id, name_of(job.state));
+  for (int tries = 1;; ++tries) {
+    try {
+      download_new(session, outputs, folder);
+      break;
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::not_found || has_ended(job.state) || tries == most_tries) throw;
+      outputs = list();
+    }
+  }
+  if (job.state != JobState::done)
+    say("These are the outputs so far: job {} is {}", job.id, name_of(job.state));
 }
 
 // The streams keep their names; a collected file or folder that has one of them steps aside.

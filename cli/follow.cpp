@@ -1,5 +1,7 @@
 #include "cli/follow.hpp"
 
+#include <algorithm>
+#include <array>
 #include <sstream>
 
 #include "cli/terminal/output.hpp"
@@ -14,6 +16,7 @@ constexpr int refresh_ms = 250;
 constexpr int refreshes_between_reasons = 8;
 constexpr std::size_t shown_error_bytes = 2000;
 constexpr std::size_t shown_error_lines = 10;
+constexpr std::array<std::string_view, 3> moving_figures{"iteration", "residual", "resolution_angstroms"};
 
 Explanation explanation_of(Session& session, JobId job, IfUnrunnable action) {
   auto why = session.get<Explanation>(job_route(job, "/why"));
@@ -30,6 +33,43 @@ std::string note_on(const JobStatus& job) {
   if (packs.failed > 0) note += fmt::format("{}{} failed", note.empty() ? "" : ", ", packs.failed);
   return note;
 }
+
+// Shows a job by its packs or, once its app says how many iterations it will take, by those.
+class JobProgress {
+ public:
+  void show(const JobStatus& job, std::string note) {
+    const auto iterations = count_of(job, "iterations");
+    if (!bar_ || iterates_ != (iterations > 0)) {
+      iterates_ = iterations > 0;
+      bar_.emplace(fmt::format("job {}", job.id),
+                   iterates_ ? Progress::Unit::iterations : Progress::Unit::packs);
+    }
+    bar_->set(iterates_ ? count_of(job, "iteration") : job.packs.done + job.packs.failed,
+              iterates_ ? iterations : job.packs.total, std::move(note), news_of(job));
+  }
+
+ private:
+  static std::int64_t count_of(const JobStatus& job, const std::string& figure) {
+    const auto found = job.figures.find(figure);
+    return found == job.figures.end() ? 0 : static_cast<std::int64_t>(std::clamp(found->second, 0.0, 1e9));
+  }
+
+  // The figures that are known to move, and any other once it has.
+  std::string news_of(const JobStatus& job) {
+    std::string news;
+    for (const auto& [name, value] : job.figures) {
+      const bool has_moved = first_figures_.try_emplace(name, value).first->second != value;
+      if (iterates_ && (name == "iteration" || name == "iterations")) continue;
+      if (has_moved || std::ranges::count(moving_figures, name) > 0)
+        news += fmt::format("{}{} {:.4g}", news.empty() ? "" : ", ", name, value);
+    }
+    return news;
+  }
+
+  std::optional<Progress> bar_;
+  bool iterates_ = false;
+  std::map<std::string, double> first_figures_;
+};
 
 void show_last_lines(Session& session, const std::vector<Part>& parts) {
   std::string text;
@@ -59,7 +99,7 @@ void check_runnable(Session& session, JobId job, IfUnrunnable action) {
 }
 
 JobStatus follow(Session& session, JobId job, IfUnrunnable action, const std::function<void()>& watchdog) {
-  Progress progress(fmt::format("job {}", job), Progress::Unit::packs);
+  JobProgress progress;
   std::string reason;
   for (int idle_refreshes = 0;;) {
     auto status = session.get<JobStatus>(job_route(job, fmt::format("?wait_ms={}", refresh_ms)));
@@ -68,8 +108,7 @@ JobStatus follow(Session& session, JobId job, IfUnrunnable action, const std::fu
     idle_refreshes = status.state == JobState::waiting ? idle_refreshes + 1 : 0;
     if (idle_refreshes % refreshes_between_reasons == 2)
       reason = "waiting: " + explanation_of(session, job, action).reason;
-    progress.set(status.packs.done + status.packs.failed, status.packs.total,
-                 idle_refreshes >= 2 ? reason : note_on(status));
+    progress.show(status, idle_refreshes >= 2 ? reason : note_on(status));
   }
 }
 

@@ -1,5 +1,9 @@
 #include "cli/local_grid.hpp"
 
+#include <algorithm>
+#include <thread>
+
+#include "cli/gpu_nodes.hpp"
 #include "common/crypto/random.hpp"
 #include "common/pause.hpp"
 
@@ -10,6 +14,7 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr std::string_view folder_prefix = "traygrid-run-";
+constexpr const char* cache_size = "1G";  // It holds only working files, for inputs are read in place.
 
 // False if it cannot be done, as with another user's folder.
 bool remove_folder(const fs::path& folder, bool only_if_abandoned) {
@@ -47,8 +52,21 @@ Access plain_access(const fs::path& invite) {
 // Probing a GPU takes a moment, which a command that wants none need not wait for.
 std::string backends_for(const JobSpec& job) {
   if (job.is_command() && job.needs.gpus == 0) return "serial";
+  if (job.needs.backend == Backend::serial || job.needs.backend == Backend::openmp)
+    return name_of(*job.needs.backend);
   if (job.needs.backend) return "serial," + name_of(*job.needs.backend);
-  return "cuda,opencl,openmp,serial";
+  return may_have_gpu() || job.needs.gpus > 0 ? "cuda,opencl,openmp,serial" : "openmp,serial";
+}
+
+// An app's --cpus are all that it gets, where a command's are for each of its packs.
+std::vector<std::string> worker_arguments(const JobSpec& job, const fs::path& data) {
+  std::vector<std::string> arguments{"--data",       data.string(), "--name",           "local",
+                                     "--share",      "/",           "--backends",       backends_for(job),
+                                     "--cache-size", cache_size,    "--end-with-parent"};
+  const auto cpus = job.needs.cpus;
+  if (!job.is_command() && cpus && std::cmp_less_equal(*cpus, std::thread::hardware_concurrency()))
+    arguments.insert(arguments.end(), {"--cpus", std::to_string(*cpus)});
+  return arguments;
 }
 
 }  // namespace
@@ -68,15 +86,14 @@ LocalGrid::LocalGrid(const JobSpec& job, const std::stop_token& stop)
   access_ = plain_access(folder_.path / "master" / "admin.invite");
   worker_.emplace(Child::Options{
       .program = "traygrid-worker",
-      .arguments = {"--data", (folder_.path / "worker").string(), "--name", "local", "--share", "/",
-                    "--backends", backends_for(job), "--end-with-parent"},
+      .arguments = worker_arguments(job, folder_.path / "worker"),
       .environment = {{"TRAYGRID_WORKER_INVITE",
                        format_invite(plain_access(folder_.path / "master" / "worker.invite"))}},
       .log = folder_.path / "worker.log"});
   Session session(access_, {}, stop);
   while (session.get<Page<WorkerStatus>>("/workers").items.empty()) {
     check_worker();
-    pause(5ms, stop);
+    pause(2ms, stop);
   }
 }
 

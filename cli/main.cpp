@@ -47,7 +47,7 @@ void add_job_options(CLI::App& command, JobOptions& job) {
     return command.add_option(flag, target, help)->type_name(value)->group("For every job");
   };
   add("--name", job.name, "TEXT", "What to call the job");
-  add("--cpus", job.cpus, "N", "Cores for each pack [1 for a command]");
+  add("--cpus", job.cpus, "N", "Cores for each pack [1 for a command]; for an app under --local, in all");
   add("--gpus", job.gpus, "N", "GPUs for each pack");
   add("--memory", job.memory, "SIZE", "Memory that each pack needs, such as 4G");
   add("--os", job.os, "linux|windows", "Run only on this system");

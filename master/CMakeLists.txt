@@ -14,12 +14,14 @@ traygrid_library(traygrid_store
   store/ledger.cpp
   store/migrations.cpp
   store/pack_data.cpp
+  store/plans.cpp
   store/readers.cpp
   store/records.cpp
   store/retention.cpp
   store/rulings.cpp)
 traygrid_embed(traygrid_store schema_0001_grid ${PROJECT_SOURCE_DIR}/schema/0001_grid.sql)
 traygrid_embed(traygrid_store schema_0002_housekeeping ${PROJECT_SOURCE_DIR}/schema/0002_housekeeping.sql)
+traygrid_embed(traygrid_store schema_0003_rounds ${PROJECT_SOURCE_DIR}/schema/0003_rounds.sql)
 target_link_libraries(traygrid_store PUBLIC traygrid_scheduler traygrid_system PRIVATE SQLite::SQLite3)
 
 traygrid_library(traygrid_master

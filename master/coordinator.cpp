@@ -31,6 +31,12 @@ std::string digest_of(const Result& result) {
       to_json(Products{.stdout_parts = result.products.stdout_parts, .files = result.products.files}));
 }
 
+std::vector<std::optional<int>> shards_of(const PlanOutput& plan) {
+  std::vector<std::optional<int>> shards(plan.packs.size());
+  std::ranges::transform(plan.packs, shards.begin(), &PackData::shard);
+  return shards;
+}
+
 scheduler::Report report_of(const Result& result) {
   return {.attempt = result.attempt,
           .outcome = result.outcome,
@@ -39,7 +45,8 @@ scheduler::Report report_of(const Result& result) {
           .planned_packs = result.plan ? std::ssize(result.plan->packs) : 0,
           .pack_memory_bytes = result.plan ? result.plan->pack_memory_bytes : 0,
           .error = result.error,
-          .majority = result.majority};
+          .majority = result.majority,
+          .shards = result.plan ? shards_of(*result.plan) : std::vector<std::optional<int>>()};
 }
 
 void ignore_outcome(const std::optional<Error>& /*error*/) {}

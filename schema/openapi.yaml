@@ -319,7 +319,7 @@ paths:
   /api/v1/jobs/{id}/outputs:
     parameters: [$ref: "#/components/parameters/id"]
     get:
-      summary: The files that an app's job has made
+      summary: The outputs of an app's job, from all its rounds so far
       responses:
         "200":
           description: All of them
@@ -371,6 +371,15 @@ paths:
         content: { application/json: { schema: { $ref: "#/components/schemas/SyncRequest" } } }
       responses:
         "200": { description: The news, content: { application/json: { schema: { $ref: "#/components/schemas/SyncReply" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/worker/active-jobs:
+    post:
+      summary: Which of these jobs have neither ended nor been paused, so that their runners are worth keeping
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/Ids" } } }
+      responses:
+        "200": { description: Those jobs, content: { application/json: { schema: { $ref: "#/components/schemas/Ids" } } } }
         default: { $ref: "#/components/responses/Problem" }
 
 components:
@@ -672,6 +681,11 @@ components:
         values: { $ref: "#/components/schemas/Texts" }
         instructions: { $ref: "#/components/schemas/Params" }
         files: { $ref: "#/components/schemas/Files" }
+        input_blobs:
+          type: array
+          items: { $ref: "#/components/schemas/Part" }
+          description: Those of the job's inputs that the pack reads; by default all.
+        shard: { type: integer, description: Packs of one shard prefer the worker that last computed one. }
     Lease:
       type: object
       properties:

@@ -23,6 +23,7 @@ traygrid_library(traygrid_runner
   runner/comparison.cpp
   runner/freezer_linux.cpp
   runner/grid_files.cpp
+  runner/pack_inputs.cpp
   runner/process_linux.cpp
   runner/result_writer.cpp
   runner/serve.cpp)

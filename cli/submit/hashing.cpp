@@ -55,11 +55,11 @@ struct Piece {
   Part* part = nullptr;
 };
 
-void hash_pieces(const std::vector<Piece>& pieces, const std::stop_token& stop) {
+void hash_pieces(const std::vector<Piece>& pieces, unsigned threads, const std::stop_token& stop) {
   std::uint64_t bytes = 0;
   for (const Piece& piece : pieces) bytes += piece.part->size;
   Progress progress("hashing", Progress::Unit::bytes, bytes);
-  for_each_parallel(pieces.size(), std::min(std::thread::hardware_concurrency(), most_threads),
+  for_each_parallel(pieces.size(), std::min({threads, std::thread::hardware_concurrency(), most_threads}),
                     [&](std::size_t i) {
                       if (stop.stop_requested()) throw unavailable("interrupted");
                       const Piece& piece = pieces[i];
@@ -70,7 +70,7 @@ void hash_pieces(const std::vector<Piece>& pieces, const std::stop_token& stop) 
 
 }  // namespace
 
-void hash_files(const std::vector<File*>& files, const std::stop_token& stop) {
+void hash_files(const std::vector<File*>& files, std::optional<int> cpus, const std::stop_token& stop) {
   std::map<std::string, Hashed> by_path;
   for (const File* file : files) by_path[file->path];
 
@@ -90,7 +90,7 @@ void hash_files(const std::vector<File*>& files, const std::stop_token& stop) {
       pieces.push_back({&path, std::exchange(offset, offset + part.size), &part});
     }
   }
-  hash_pieces(pieces, stop);
+  hash_pieces(pieces, cpus.value_or(most_threads), stop);
 
   for (const auto& [path, stamp] : unknown) {
     if (require_stamp(path).text != stamp.text)

@@ -157,7 +157,8 @@ JobStatus send_job(Session& session, Submission draft, Inputs inputs) {
       "/grid");  // A master that is away or refuses us should say so before minutes of hashing.
   const std::vector<File*> files = local_files_of(draft);
   if (inputs == Inputs::uploaded || !draft.is_command())
-    hash_files(files, session.stop());  // job.json records them.
+    hash_files(files, inputs == Inputs::in_place ? draft.needs.cpus : std::nullopt,
+               session.stop());  // job.json records them.
   if (inputs == Inputs::uploaded) upload(session, files);
   return post_job(session, to_json(draft));
 }

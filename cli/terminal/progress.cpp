@@ -42,28 +42,30 @@ void Progress::advance(std::uint64_t amount) {
   show_if_due();
 }
 
-void Progress::set(std::uint64_t done, std::uint64_t total, std::string note) {
+void Progress::set(std::uint64_t done, std::uint64_t total, std::string note, std::string news) {
   const std::scoped_lock lock(mutex_);
   if (history_.size() == 1 && note == note_ && note.empty())
     history_.clear();  // Time in the queue is no rate.
   done_ = done;
   total_ = total;
   note_ = std::move(note);
-  show_if_due();
+  const bool has_news = news != news_;
+  news_ = std::move(news);
+  show_if_due(has_news);
 }
 
-void Progress::show_if_due() {
+void Progress::show_if_due(bool has_news) {
   const auto now = Clock::now();
   if (history_.empty() || (history_.back().second != done_ && now - history_.back().first > 100ms))
     history_.emplace_back(now, done_);
   if (history_.size() > rate_samples) history_.pop_front();
 
   const auto columns = terminal_columns();
-  if (now - last_shown_ < (columns ? 100ms : 5s)) return;
+  if (!has_news && now - last_shown_ < (columns ? 100ms : 5s)) return;
   if (columns) {
     draw(label_, total_ > 0 ? static_cast<double>(done_) / static_cast<double>(total_) : 0, figures(),
          *columns);
-  } else if (std::string state = fmt::format("{} {} {}", done_, total_, note_);
+  } else if (std::string state = fmt::format("{} {} {} {}", done_, total_, note_, news_);
              std::exchange(last_line_, state) != state) {
     say("{}: {}", label_, figures());
   }
@@ -78,11 +80,16 @@ double Progress::rate() const {
              : 0;
 }
 
+std::string Progress::amount() const {
+  if (unit_ == Unit::bytes) return fmt::format("{} of {}", format_size(done_), format_size(total_));
+  return unit_ == Unit::packs ? fmt::format("{}/{} packs", done_, total_)
+                              : fmt::format("iteration {}/{}", done_, total_);
+}
+
 std::string Progress::figures() const {
   if (total_ == 0) return note_;
   const bool bytes = unit_ == Unit::bytes;
-  std::string text = bytes ? fmt::format("{} of {}", format_size(done_), format_size(total_))
-                           : fmt::format("{}/{} packs", done_, total_);
+  std::string text = news_.empty() ? amount() : fmt::format("{}, {}", amount(), news_);
   if (const double per_second = rate(); per_second > 0) {
     text += fmt::format(
         ", {}, {} left",

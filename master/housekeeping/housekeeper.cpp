@@ -81,6 +81,7 @@ bool Housekeeper::step_each_chore() {
     return store::expire_promises(database, retention_.upload_grace + lag);
   });
   more |= step(store::expire_worker_uploads);
+  more |= step(store::free_spent_blobs);
   return more;
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/text/quantities.hpp"
 #include "master/http/routes.hpp"
+#include "master/store/blob_rows.hpp"
 #include "master/store/job_views.hpp"
 #include "master/store/leases.hpp"
 
@@ -77,7 +78,15 @@ Response get_stderr(Grid& grid, const Request& request) {
 }
 
 Response get_pack_file(Grid& grid, const Request& request) {
-  return download_named(grid, request, products_of(grid, request).files);
+  const std::vector<File> files = products_of(grid, request).files;
+  const auto file = std::ranges::find(files, request.parameters.at("name"), &File::name);
+  const auto is_gone = [&](const Part& part) {
+    return part.is_blob() && !grid.readers.ask(store::blob_size, part.sha256, owner_limit(request));
+  };
+  if (file != files.end() && std::ranges::any_of(file->parts, is_gone))
+    throw not_found("'{}' was a working file, and went when its round was over: fetch the job's outputs",
+                    file->name);
+  return download_named(grid, request, files);
 }
 
 Response get_outputs(Grid& grid, const Request& request) {

@@ -58,6 +58,7 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/worker/join", joining_workers, post_join},
       {"POST", "/api/v1/worker/hello", workers, post_hello, max_list_bytes},
       {"POST", "/api/v1/worker/sync", workers, post_sync, max_sync_bytes},
+      {"POST", "/api/v1/worker/active-jobs", workers, post_active_jobs},
   };
   return table;
 }

@@ -74,7 +74,7 @@ Answering post_drain, post_disable, post_enable, post_reserve, post_release, pos
 // pack_routes.cpp
 Answering get_packs, get_pack, get_stdout, get_stderr, get_pack_file, get_outputs, get_output;
 // worker_routes.cpp
-Answering post_join, post_hello;
+Answering post_join, post_hello, post_active_jobs;
 Waiting post_sync;
 
 // The job in the request's path. Someone else's is not found, unless the caller is an admin.

@@ -28,6 +28,17 @@ Response post_hello(Grid& grid, const Request& request) {
   return json_response(Welcome{worker, grid.urls});
 }
 
+Response post_active_jobs(Grid& grid, const Request& request) {
+  auto jobs = from_json<std::vector<JobId>>(request.body);
+  grid.coordinator.inspect([&](const scheduler::Scheduler& scheduler) {
+    std::erase_if(jobs, [&](JobId id) {
+      const scheduler::Job* job = scheduler.book().find_job(id);
+      return job == nullptr || job->paused;
+    });
+  });
+  return json_response(jobs);
+}
+
 std::function<void()> post_sync(Grid& grid, const Request& request, const Respond& respond) {
   auto sync = from_json<SyncRequest>(request.body);
   const WorkerId worker = *request.caller.worker;

@@ -13,5 +13,6 @@ traygrid_library(traygrid_scheduler
   room.cpp
   roster.cpp
   scheduler.cpp
-  selection.cpp)
+  selection.cpp
+  shards.cpp)
 target_link_libraries(traygrid_scheduler PUBLIC traygrid_protocol)

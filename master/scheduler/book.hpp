@@ -46,7 +46,7 @@ class Book {
   const std::map<JobId, std::set<AttemptId>>& queued() const { return queued_; }
   const Underway& underway() const { return underway_; }
 
-  void set_time(Time now) { now_ = now; }
+  void set_time(Time now);
 
   AttemptId lease(JobId job, std::int64_t index, WorkerId worker, Resources resources, Phase phase);
   // To any phase but `done` and `failed`.
@@ -73,11 +73,13 @@ class Book {
   void rewrite(Attempt& attempt, Phase phase, Directive directive);
   void refresh_pack(Job& job, Pack& pack);
   void close_pack(Job& job, Pack& pack, PackState state);
+  void note_home(Job& job, const Attempt& finished);
   std::optional<Vote> count_vote(Pack& pack, const Attempt& attempt, const Report& report);
 
   Job& adopt(Job job, const std::vector<Attempt>& attempts);
   std::vector<Attempt> attempts_of(const Job& job) const;
   void begin_round(Job& job, const RoundRecord& round);
+  void open_shards(Job& job, const std::vector<std::optional<int>>& shards);
   void advance(Job& job, PackState last_pack, const Report& report);
   std::vector<JobId> retire(Job& job, JobState state, std::optional<std::string> error);
   void withdraw(JobId id);
@@ -96,6 +98,8 @@ class Book {
   std::multimap<JobId, JobId> successors_;
   Offers offers_;
   Offers planner_offers_;
+  // When a worker, or every worker, will have waited long enough to take the shards of others.
+  std::multimap<Time, std::optional<WorkerId>> ends_of_patience_;
 
   Changes changes_;
   std::set<JobId> touched_;

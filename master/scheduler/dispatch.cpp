@@ -188,7 +188,7 @@ void Dispatcher::queue_ahead(const Worker& worker, const std::vector<Pick>& pick
         queue_depth(job, expected_time(job, worker, model.resources), roster_.pool().cpus);
     for (; wanted > 0; --wanted) {
       const auto index = selection_.next_pack(worker, job);
-      if (!index) break;
+      if (!index || selection_.belongs_elsewhere(worker, job, *index)) break;
       book_.lease(job.id(), *index, worker.id, model.resources, Phase::queued);
     }
   }
@@ -215,6 +215,9 @@ bool Dispatcher::recall_for(const Worker& idle, Resources free) {
       if (!share) break;
       const Attempt& attempt = book_.attempt(id);
       if (attempt.directive == Directive::recall || !selection_.may_take(idle, job, book_.pack_of(attempt)))
+        continue;
+      if (!job.shards.has_waited(idle.id, book_.now()) &&
+          selection_.belongs_elsewhere(idle, job, attempt.pack.index))
         continue;
       wanted.push_back(id);
       free.take(*share);

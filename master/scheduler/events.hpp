@@ -54,6 +54,7 @@ struct Report {
   std::string error;
   std::string digest;  // Of its products, where the job has replicas.
   std::vector<int> majority;
+  std::vector<std::optional<int>> shards;  // Of the planned packs.
 
   bool found_no_room() const { return outcome == Outcome::returned && !error.empty(); }
 };

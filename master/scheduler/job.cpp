@@ -32,6 +32,7 @@ JobRecord Job::record() const {
 void Job::begin_planning() {
   ++round_;
   planning_ = true;
+  shards.end_round();
   indices_ = {};
   next_fresh_ = plan_index;
   fresh_ = 1;

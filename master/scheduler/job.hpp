@@ -1,13 +1,14 @@
 // An unfinished job: its current round, and which of that round's packs wait, run and have ended.
 //
 // Only open packs, those leased at least once and not yet ended, take memory. The rest of the round is a
-// cursor.
+// cursor. A round with shards goes out in no fixed order, so all its packs are open from the start.
 #pragma once
 
 #include <array>
 #include <map>
 #include <set>
 
+#include "master/scheduler/shards.hpp"
 #include "master/scheduler/snapshot.hpp"
 
 namespace traygrid::scheduler {
@@ -36,6 +37,7 @@ class Job {
   bool paused = false;
   bool blocked = false;  // By the job that it comes after.
   Usage usage;
+  Shards shards;
   // The time that a pack of this round takes at speed 1, on cores alone and with a GPU; nothing until one has
   // ended.
   std::array<std::optional<Seconds>, 2> work;

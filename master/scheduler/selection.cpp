@@ -68,6 +68,7 @@ bool Selection::may_take(const Worker& worker, const Job& job, const Pack& pack)
 
 std::optional<std::int64_t> Selection::next_pack(const Worker& worker, const Job& job) const {
   if (worker.offer.planner && !job.disputed().empty()) return *job.disputed().begin();
+  if (job.shards.in_this_round()) return next_by_shard(worker, job);
   int passed_over = 0;
   std::optional<std::int64_t> last_resort;
   AttemptId oldest_try{INT64_MAX};
@@ -81,6 +82,34 @@ std::optional<std::int64_t> Selection::next_pack(const Worker& worker, const Job
   }
   if (worker.standing.is_suspect(job.id(), book_.now()) && has_sounder_worker(job)) return last_resort;
   return job.next_fresh() ? job.next_fresh() : last_resort;
+}
+
+bool Selection::belongs_elsewhere(const Worker& worker, const Job& job, std::int64_t index) const {
+  const auto homes = job.shards.homes_of(index);
+  return std::ssize(homes) >= job.replicas() && std::ranges::all_of(homes, [&](WorkerId id) {
+           return id != worker.id && roster_.all().contains(id) && serves(roster_.at(id), job);
+         });
+}
+
+// Another's packs are taken from the far end, which their home would reach last.
+std::optional<std::int64_t> Selection::next_by_shard(const Worker& worker, const Job& job) const {
+  const bool gets_fresh = !worker.standing.is_suspect(job.id(), book_.now()) || !has_sounder_worker(job);
+  const bool has_waited = job.shards.has_waited(worker.id, book_.now());
+  std::optional<std::int64_t> best;
+  std::tuple<AttemptId, bool, bool, std::int64_t> best_rank;
+  for (const std::int64_t index : job.offered_again()) {
+    const Pack& pack = job.open_packs().at(index);
+    if (!may_take(worker, job, pack) || (!gets_fresh && pack.record.attempts == 0)) continue;
+    const bool own = std::ranges::count(job.shards.homes_of(index), worker.id) > 0;
+    const auto tried = pack.no_room_on.find(worker.id);
+    const AttemptId last_try = tried == pack.no_room_on.end() ? AttemptId{} : tried->second;
+    if (own && last_try == AttemptId{}) return index;
+    const bool foreign = belongs_elsewhere(worker, job, index);
+    if (foreign && !has_waited) continue;
+    const std::tuple rank(last_try, foreign, !own, foreign ? -index : index);
+    if (!best || rank < best_rank) std::tie(best, best_rank) = std::pair(index, rank);
+  }
+  return best;
 }
 
 std::vector<Pick> Selection::picks(const Worker& worker) const {

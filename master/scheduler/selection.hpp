@@ -24,8 +24,11 @@ class Selection {
   // Whether the worker has no part in this open pack yet, and is not one that it should avoid.
   bool may_take(const Worker& worker, const Job& job, const Pack& pack) const;
   // The offered pack with the lowest index that the worker may take. Those that found no room on its disk
-  // come last, and in turn.
+  // come last, and in turn. In a round with shards its own come first, and those of others only once it has
+  // waited.
   std::optional<std::int64_t> next_pack(const Worker& worker, const Job& job) const;
+  // Whether the pack's shard is held by other workers, which serve the job.
+  bool belongs_elsewhere(const Worker& worker, const Job& job, std::int64_t index) const;
 
   // A pack from each line of jobs that the worker serves: by priority, then for the user who has least, and
   // among that user's lines for the job that has least.
@@ -35,6 +38,7 @@ class Selection {
   // Whether the worker takes packs of the job's line.
   bool suits(const Worker& worker, const Job& job) const;
   bool is_withheld(const Worker& worker, const Job& job) const;
+  std::optional<std::int64_t> next_by_shard(const Worker& worker, const Job& job) const;
   bool has_sounder_worker(const Job& job) const;
 
   const Book& book_;

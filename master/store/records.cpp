@@ -5,7 +5,7 @@
 
 #include "master/store/blob_rows.hpp"
 #include "master/store/leases.hpp"
-#include "master/store/pack_data.hpp"
+#include "master/store/plans.hpp"
 
 namespace traygrid::store {
 namespace {
@@ -75,6 +75,7 @@ class RecordWriter {
         "  priority = ?, error = coalesce(?, error), ended_at = iif(?, unixepoch(), NULL) WHERE id = ?",
         job.state, job.round, packs.waiting, packs.running, packs.done, packs.failed, packs.cancelled,
         job.priority, job.error, has_ended(job.state), job.id);
+    if (job.state == JobState::cancelled) keep_only_outputs(database_, job.id);
   }
 
   void operator()(const WorkerRecord& worker) {
@@ -133,21 +134,13 @@ class RecordWriter {
         result.exit_code, error, result.runtime, now_, products, pack.id);
     claim_result_blobs(database_, record.pack, result);
     if (record.state == PackState::failed) note_failure(record.pack, result.error);
-    if (record.state == PackState::done && record.pack.is_plan()) save_plan(record.pack, *result.plan);
+    if (record.state == PackState::done && record.pack.is_plan())
+      save_plan(database_, record.pack, *result.plan);
   }
 
   void note_failure(const PackId& pack, const std::string& error) {
     database_.run("UPDATE jobs SET error = ? WHERE id = ? AND error IS NULL",
                   pack.is_plan() ? error : fmt::format("pack {}: {}", pack.index, error), pack.job);
-  }
-
-  void save_plan(const PackId& step, PlanOutput plan) {
-    std::int64_t index = 0;
-    for (const PackData& data : std::exchange(plan.packs, {}))
-      add_pack_data(database_, {step.job, step.round, ++index}, data);
-    database_.run("INSERT OR REPLACE INTO plans VALUES (?, ?)", step.job, plan);
-    database_.run("UPDATE jobs SET figures = ?, warnings = ? WHERE id = ?", plan.figures, plan.warnings,
-                  step.job);
   }
 
   Database& database_;

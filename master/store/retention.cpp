@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "master/store/audit.hpp"
 #include "master/store/job_views.hpp"
@@ -34,6 +35,21 @@ void free_if_unkept(Database& database, const std::string& sha256, Step& step) {
   if (database.changed_rows() > 0) step.freed_blobs.push_back(sha256);
 }
 
+void disown_if_unkept(Database& database, const std::string& sha256, const std::string& owner) {
+  database.run(
+      "DELETE FROM blob_owners WHERE sha256 = ?1 AND owner = ?2"
+      "  AND NOT EXISTS (SELECT 1 FROM promises WHERE sha256 = ?1 AND owner = ?2)"
+      "  AND NOT EXISTS (SELECT 1 FROM job_blobs CROSS JOIN jobs ON id = job"
+      "                  WHERE sha256 = ?1 AND owner = ?2)",
+      sha256, owner);
+}
+
+Step free_those_unkept(Database& database, const std::vector<std::string>& blobs) {
+  Step step{.more = !blobs.empty()};
+  for (const std::string& sha256 : blobs) free_if_unkept(database, sha256, step);
+  return step;
+}
+
 // `dropped` gives the blob and the owner of each row that a DELETE has removed.
 Step release(Database& database, Rows dropped) {
   std::vector<std::pair<std::string, std::string>> holds;
@@ -43,12 +59,7 @@ Step release(Database& database, Rows dropped) {
   }
   Step step{.more = !holds.empty()};
   for (const auto& [sha256, owner] : holds) {
-    database.run(
-        "DELETE FROM blob_owners WHERE sha256 = ?1 AND owner = ?2"
-        "  AND NOT EXISTS (SELECT 1 FROM promises WHERE sha256 = ?1 AND owner = ?2)"
-        "  AND NOT EXISTS (SELECT 1 FROM job_blobs CROSS JOIN jobs ON id = job WHERE sha256 = ?1 AND owner = "
-        "?2)",
-        sha256, owner);
+    disown_if_unkept(database, sha256, owner);
     free_if_unkept(database, sha256, step);
   }
   return step;
@@ -91,6 +102,20 @@ bool is_deleted(Database& database, JobId job) {
   return database.query("SELECT 1 FROM deletions WHERE job = ?", job).next();
 }
 
+void release_working_files(Database& database, JobId job, const std::vector<File>& needed) {
+  std::set<std::string> kept;
+  for (Part& blob : blobs_of(needed)) kept.insert(std::move(blob.sha256));
+  const std::string owner = database.one<std::string>("SELECT owner FROM jobs WHERE id = ?", job).value();
+  for (const std::string& sha256 : database.all<std::string>(
+           "SELECT sha256 FROM job_blobs INDEXED BY made_blobs_of_job WHERE job = ? AND for_all_packs = 0",
+           job)) {
+    if (kept.contains(sha256)) continue;
+    database.run("DELETE FROM job_blobs WHERE job = ? AND sha256 = ?", job, sha256);
+    disown_if_unkept(database, sha256, owner);
+    database.run("INSERT INTO spent_blobs VALUES (?) ON CONFLICT DO NOTHING", sha256);
+  }
+}
+
 Step expire_jobs(Database& database, std::chrono::milliseconds keep) {
   const auto jobs = database.all<JobId>(
       "SELECT job FROM fetches WHERE fetched_at < (SELECT ms FROM uptime) - ? LIMIT ?", keep, jobs_per_step);
@@ -124,9 +149,14 @@ Step expire_worker_uploads(Database& database) {
       "    (SELECT coalesce(min(id), ?) FROM attempts WHERE worker = w.id)"
       "  LIMIT ?) RETURNING sha256",
       INT64_MAX, blobs_per_step);
-  Step step{.more = !blobs.empty()};
-  for (const std::string& sha256 : blobs) free_if_unkept(database, sha256, step);
-  return step;
+  return free_those_unkept(database, blobs);
+}
+
+Step free_spent_blobs(Database& database) {
+  const auto blobs = database.all<std::string>(
+      "DELETE FROM spent_blobs WHERE sha256 IN (SELECT sha256 FROM spent_blobs LIMIT ?) RETURNING sha256",
+      blobs_per_step);
+  return free_those_unkept(database, blobs);
 }
 
 }  // namespace traygrid::store

@@ -17,6 +17,10 @@ void note_fetch(Database& database, JobId job, const PackCounts& packs);
 std::optional<JobStatus> delete_job(Database& database, JobId job, const std::string& actor);
 bool is_deleted(Database& database, JobId job);
 
+// An app's job lets go of all that its steps have made, except for `needed`. Its owner's quota is freed at
+// once, and the disk by `free_spent_blobs`.
+void release_working_files(Database& database, JobId job, const std::vector<File>& needed);
+
 struct Step {
   bool more = false;                     // Another step may find more to do.
   std::vector<std::string> freed_blobs;  // Their files may go once the step is committed.
@@ -27,5 +31,6 @@ Step expire_jobs(Database& database, std::chrono::milliseconds keep);
 Step purge_deleted_jobs(Database& database);
 Step expire_promises(Database& database, std::chrono::milliseconds grace);
 Step expire_worker_uploads(Database& database);
+Step free_spent_blobs(Database& database);
 
 }  // namespace traygrid::store

@@ -9,8 +9,9 @@ namespace traygrid::scheduler {
 WorkerId Scenario::add_worker(int cpus, std::uint64_t memory_bytes) {
   const WorkerId id{std::ssize(machines_) + 1};
   machines_[id];
+  const Hardware hardware{.cpus = cpus, .memory_bytes = memory_bytes, .paths = {{}}};
   absorb(scheduler_.on_hello(
-      id, {{.name = fmt::format("w{}", id), .hardware = {.cpus = cpus, .memory_bytes = memory_bytes}}}, {}));
+      id, {{.name = fmt::format("w{}", id), .hardware = hardware, .apps = {{"app", 1}}}}, {}));
   call(id);
   return id;
 }
@@ -29,6 +30,12 @@ JobId Scenario::submit(std::int64_t packs, Terms terms) {
   if (terms.owner.empty()) terms.owner = "ada";
   absorb(scheduler_.on_job_submitted(terms, IndexSet::one_to(packs)));
   return terms.id;
+}
+
+JobId Scenario::submit_app() {
+  const JobId id{std::ssize(jobs_) + 1};
+  absorb(scheduler_.on_job_submitted({.id = id, .owner = "ada", .app = "app"}, {}));
+  return id;
 }
 
 void Scenario::wait(Time time) {

@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 using Clock = TaskQueue::Clock;
 
 constexpr std::size_t remembered_jobs = 8;
+constexpr auto time_between_inquiries = 10s;
 
 }  // namespace
 
@@ -43,7 +44,7 @@ void Agent::run(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     start_what_fits();
     enforce_timeouts();
-    runners_.retire_idle();
+    retire_runners();
     const auto next_look = Clock::now() + (held_.empty() ? 5s : 250ms);
     loop_.run_ready(std::min(link_.update(!is_well_stocked()), next_look), stop);
   }
@@ -66,7 +67,7 @@ SyncRequest Agent::compose() const {
 void Agent::receive(const SyncReply& reply) {
   for (const Receipt& receipt : reply.receipts) outbox_.remove(receipt.attempt);
   for (const AttemptId attempt : reply.stop) drop(attempt);
-  for (const JobBrief& job : reply.jobs) jobs_[job.id] = job;
+  for (const JobBrief& job : reply.jobs) learn_job(job);
   for (const Lease& lease : reply.leases) take_lease(lease);
   obey(reply);
   forget_idle_jobs();
@@ -74,6 +75,12 @@ void Agent::receive(const SyncReply& reply) {
     master_.learn_urls(urls_);
     urls_changed_();
   }
+}
+
+void Agent::learn_job(const JobBrief& brief) {
+  KnownJob& job = jobs_[brief.id];
+  job.brief = brief;
+  for (Part& blob : blobs_of(brief.inputs)) job.input_blobs.insert(std::move(blob.sha256));
 }
 
 void Agent::take_lease(const Lease& lease) {
@@ -103,10 +110,22 @@ void Agent::obey(const SyncReply& reply) {
   for_held(reply.thaw, [](AttemptId /*attempt*/, Held& pack) { pack.frozen = false; });
 }
 
+std::vector<Part> Agent::blobs_to_fetch(const Lease& lease) const {
+  if (!cache_) return {};
+  const KnownJob& job = jobs_.at(lease.job);
+  std::vector<Part> blobs = blobs_of(lease.data.files);
+  if (lease.data.input_blobs) {
+    std::ranges::copy_if(*lease.data.input_blobs, std::back_inserter(blobs),
+                         [&](const Part& blob) { return job.input_blobs.contains(blob.sha256); });
+  } else if (!job.input_blobs.empty()) {
+    std::ranges::move(blobs_of(job.brief.inputs), std::back_inserter(blobs));
+  }
+  return blobs;
+}
+
 void Agent::fetch_inputs(Held& pack) {
-  std::vector<Part> blobs = blobs_of(jobs_.at(pack.lease.job).inputs);
-  std::ranges::copy(blobs_of(pack.lease.data.files), std::back_inserter(blobs));
-  pack.has_inputs = blobs.empty() || !cache_;
+  std::vector<Part> blobs = blobs_to_fetch(pack.lease);
+  pack.has_inputs = blobs.empty();
   if (pack.has_inputs) return;
 
   // The pack is still held for as long as `stop` has not been requested.
@@ -146,14 +165,19 @@ void Agent::start_what_fits() {
     }
     if (pack.seat && pack.has_inputs && !pack.started) {
       pack.started = Clock::now();
-      runners_.start(jobs_.at(pack.lease.job), *pack.seat,
+      runners_.start(jobs_.at(pack.lease.job).brief, *pack.seat,
                      {pack.lease, outbox_.blob_folder(attempt).string()});
     }
   }
 }
 
 void Agent::seat(Held& pack, const std::set<std::string>& taken_gpus) {
-  pack.seat = choose_seat(hello_.profile.hardware, taken_gpus, jobs_.at(pack.lease.job), pack.lease);
+  KnownJob& job = jobs_.at(pack.lease.job);
+  const std::optional<int> shard = pack.lease.data.shard;
+  Hardware hardware = hello_.profile.hardware;
+  if (shard) prefer_gpus(hardware, job.gpus_of_shards[*shard]);
+  pack.seat = choose_seat(hardware, taken_gpus, job.brief, pack.lease);
+  if (shard && pack.seat) job.gpus_of_shards[*shard] = pack.seat->gpus;
   if (pack.seat && pack.started) runners_.set_frozen(pack.lease.attempt, false);
 }
 
@@ -161,7 +185,7 @@ void Agent::seat(Held& pack, const std::set<std::string>& taken_gpus) {
 void Agent::enforce_timeouts() {
   for (auto next = held_.begin(); next != held_.end();) {
     const Held& pack = next++->second;
-    const JobBrief& job = jobs_.at(pack.lease.job);
+    const JobBrief& job = jobs_.at(pack.lease.job).brief;
     if (!job.timeout || job.is_command() || settings_.master_blobs || !pack.started ||
         Clock::now() - *pack.started < *job.timeout)
       continue;
@@ -171,6 +195,24 @@ void Agent::enforce_timeouts() {
             .backend = pack.seat->backend,
             .runtime = *job.timeout});
   }
+}
+
+// An app's runner waits for its job's next round, and only the master knows whether one will come.
+void Agent::retire_runners() {
+  runners_.retire_idle();
+  const std::vector<JobId> awaited = runners_.awaited_jobs();
+  if (awaited.empty() || Clock::now() < next_inquiry_) return;
+  next_inquiry_ = Clock::now() + time_between_inquiries;
+  inquiry_ = std::jthread([this, awaited](const std::stop_token& stop) {
+    try {
+      const auto active = master_.post<std::vector<JobId>>("/worker/active-jobs", awaited, stop);
+      for (const JobId job : awaited) {
+        if (std::ranges::count(active, job) == 0) loop_.post([this, job] { runners_.retire_idle_of(job); });
+      }
+    } catch (const Error&) {
+      return;  // The link reports a master that is away.
+    }
+  });
 }
 
 void Agent::finish(Result result) {

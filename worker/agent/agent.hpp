@@ -5,6 +5,7 @@
 #pragma once
 
 #include <set>
+#include <thread>
 
 #include "worker/agent/blob_cache.hpp"
 #include "worker/agent/link.hpp"
@@ -23,6 +24,11 @@ class Agent {
   void run(const std::stop_token& stop);
 
  private:
+  struct KnownJob {
+    JobBrief brief;
+    std::set<std::string> input_blobs;  // Those that are fetched, and not read in place.
+    std::map<int, std::vector<std::string>> gpus_of_shards;
+  };
   struct Held {
     Lease lease;
     std::optional<runner::Seat> seat;  // Nothing while it is queued or frozen.
@@ -35,12 +41,15 @@ class Agent {
 
   SyncRequest compose() const;
   void receive(const SyncReply& reply);
+  void learn_job(const JobBrief& brief);
   void take_lease(const Lease& lease);
   void obey(const SyncReply& reply);
+  std::vector<Part> blobs_to_fetch(const Lease& lease) const;
   void fetch_inputs(Held& pack);
   void start_what_fits();
   void seat(Held& pack, const std::set<std::string>& taken_gpus);
   void enforce_timeouts();
+  void retire_runners();
   void finish(Result result);
   void drop(AttemptId attempt);
   void forget_idle_jobs();
@@ -54,12 +63,14 @@ class Agent {
 
   std::optional<BlobCache> cache_;  // The master's own worker needs none.
   TaskQueue loop_;
-  std::map<JobId, JobBrief> jobs_;
+  std::map<JobId, KnownJob> jobs_;
+  TaskQueue::Clock::time_point next_inquiry_;
   std::map<AttemptId, Held> held_;
   Outbox outbox_;
   Runners runners_;
   Link link_;
   ThreadPool fetches_{2};
+  std::jthread inquiry_;
 };
 
 }  // namespace traygrid::agent

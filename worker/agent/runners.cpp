@@ -15,7 +15,14 @@ namespace fs = std::filesystem;
 using Clock = TaskQueue::Clock;
 
 constexpr std::chrono::seconds idle_life{20};
+constexpr std::chrono::minutes idle_life_between_rounds{30};
 constexpr std::size_t spare_runners = 2;
+
+// What an app has loaded is worth more than a few threads, and on a GPU they only feed the card.
+bool can_stand_in(const runner::Seat& held, const runner::Seat& wanted) {
+  return held.backend && held.backend == wanted.backend && held.ordinal == wanted.ordinal &&
+         (!held.gpus.empty() || (held.threads <= wanted.threads && 4 * held.threads >= 3 * wanted.threads));
+}
 
 void remove_scratch(const fs::path& folder) {
   try {
@@ -144,7 +151,23 @@ void Runners::set_frozen(AttemptId attempt, bool frozen) {
 
 void Runners::retire_idle() {
   for (Runner& runner : runners_) {
-    if (runner.is_idle() && Clock::now() - runner.idle_since > idle_life) runner.retire();
+    const auto life = runner.setup().job.is_command() ? idle_life : idle_life_between_rounds;
+    if (runner.is_idle() && Clock::now() - runner.idle_since > life) runner.retire();
+  }
+}
+
+std::vector<JobId> Runners::awaited_jobs() const {
+  std::vector<JobId> jobs;
+  for (const Runner& runner : runners_) {
+    if (runner.is_idle() && Clock::now() - runner.idle_since > idle_life)
+      jobs.push_back(runner.setup().job.id);
+  }
+  return jobs;
+}
+
+void Runners::retire_idle_of(JobId job) {
+  for (Runner& runner : runners_) {
+    if (runner.is_idle() && runner.setup().job.id == job) runner.retire();
   }
 }
 
@@ -157,6 +180,10 @@ Runners::Runner& Runners::find_or_start(const JobBrief& job, const runner::Seat&
     if (runner.setup().job.id == job.id && runner.setup().seat == seat) return runner;
     idle.push_back(&runner);
   }
+  for (Runner* runner : idle) {
+    if (runner->setup().job.id == job.id && can_stand_in(runner->setup().seat, seat)) return *runner;
+  }
+  std::ranges::sort(idle, {}, &Runner::idle_since);
   for (std::size_t i = 0; i < idle.size(); ++i) {
     const std::vector<std::string>& cards = idle[i]->setup().seat.gpus;
     if (i + spare_runners < idle.size() || std::ranges::find_first_of(cards, seat.gpus) != cards.end())

@@ -1,5 +1,5 @@
-// The agent's runner processes. One is kept for a while after its pack, in case the job's next wants the same
-// seat.
+// The agent's runner processes. One is kept after its pack, in case the job's next wants the same seat: a
+// command's for a moment, and an app's from round to round, for the sake of what it has loaded.
 #pragma once
 
 #include <list>
@@ -24,6 +24,9 @@ class Runners {
   // Suspends or resumes a command, if it runs.
   void set_frozen(AttemptId attempt, bool frozen);
   void retire_idle();
+  // The jobs whose runners have been idle for a while, and stay only for a later round.
+  std::vector<JobId> awaited_jobs() const;
+  void retire_idle_of(JobId job);
 
  private:
   class Runner;

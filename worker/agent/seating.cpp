@@ -21,6 +21,12 @@ std::optional<runner::Seat> seat_command(const Hardware& hardware, const std::se
 
 }  // namespace
 
+void prefer_gpus(Hardware& hardware, const std::vector<std::string>& gpus) {
+  std::ranges::stable_partition(hardware.paths, [&](const ComputePath& path) {
+    return path.gpu && std::ranges::count(gpus, path.identity) > 0;
+  });
+}
+
 std::optional<runner::Seat> choose_seat(const Hardware& hardware, const std::set<std::string>& taken_gpus,
                                         const JobSpec& job, const Lease& lease) {
   const Resources& share = lease.resources;

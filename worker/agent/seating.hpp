@@ -12,4 +12,7 @@ namespace traygrid::agent {
 std::optional<runner::Seat> choose_seat(const Hardware& hardware, const std::set<std::string>& taken_gpus,
                                         const JobSpec& job, const Lease& lease);
 
+// Puts these cards first, so that an app's pack gets one of them if it is free.
+void prefer_gpus(Hardware& hardware, const std::vector<std::string>& gpus);
+
 }  // namespace traygrid::agent

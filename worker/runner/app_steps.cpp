@@ -28,7 +28,7 @@ File joined(const Plan::Output& output, const GridFiles& files) {
   return whole;
 }
 
-PlanOutput publish(Plan plan, const PlanInput& before, const GridFiles& files) {
+PlanOutput publish(Plan plan, const PlanInput& before, const GridFiles& files, const PackInputs& inputs) {
   PlanOutput output{.pack_memory_bytes = plan.pack_memory_bytes,
                     .state = std::move(plan.state),
                     .kept = resolve(plan.keep, files),
@@ -38,7 +38,10 @@ PlanOutput publish(Plan plan, const PlanInput& before, const GridFiles& files) {
   output.figures.insert(before.figures.begin(), before.figures.end());
   for (Plan::Pack& pack : plan.packs) {
     output.packs.push_back(
-        {.instructions = std::move(pack.instructions), .files = resolve(pack.files, files)});
+        {.instructions = std::move(pack.instructions),
+         .files = resolve(pack.files, files),
+         .input_blobs = pack.reads ? std::optional(inputs.blobs_under(*pack.reads)) : std::nullopt,
+         .shard = pack.shard});
   }
   for (const Plan::Output& file : plan.outputs) output.outputs.push_back(joined(file, files));
   return output;
@@ -71,8 +74,7 @@ std::string provenance(const JobBrief& job, const PlanInput& before, const PlanO
 
 }  // namespace
 
-AppSteps::AppSteps(const Setup& setup)
-    : setup_(setup), inputs_(setup.job.inputs, setup), app_(make_app(setup.job.app)) {}
+AppSteps::AppSteps(const Setup& setup) : setup_(setup), inputs_(setup), app_(make_app(setup.job.app)) {}
 
 Result AppSteps::run(const Task& task) {
   if (!task.lease.rivals.empty())
@@ -105,7 +107,7 @@ Result AppSteps::plan(const Task& task) {
   const GridFiles written(known, setup_);
   std::ranges::copy_if(lease.data.files, std::back_inserter(known),
                        [&](const File& old) { return !written.is_file(old.name); });
-  result.plan = publish(std::move(plan), before, GridFiles(known, setup_));
+  result.plan = publish(std::move(plan), before, GridFiles(known, setup_), inputs_);
   if (result.plan->packs.empty()) {
     const File record{"job.json", writer.store(provenance(job, before, *result.plan))};
     result.plan->outputs.push_back(record);
@@ -119,6 +121,7 @@ Result AppSteps::compute(const Task& task) {
   if (!device_) device_ = open_device(seat.backend.value(), seat.ordinal, seat.threads);
   ResultWriter writer(task.result_folder);
   const GridFiles made(task.lease.data.files, setup_);
+  inputs_.allow(task.lease.data.input_blobs);
   app_->compute({setup_.job.params, task.lease.data.instructions, inputs_, made, writer, *device_});
   return {.outcome = Outcome::done, .products = {.files = writer.finish_all()}};
 }

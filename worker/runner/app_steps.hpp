@@ -3,7 +3,7 @@
 
 #include "kernels/app.hpp"
 #include "kernels/devices/device.hpp"
-#include "worker/runner/grid_files.hpp"
+#include "worker/runner/pack_inputs.hpp"
 
 namespace traygrid::runner {
 
@@ -18,7 +18,7 @@ class AppSteps {
   Result compute(const Task& task);
 
   const Setup& setup_;
-  GridFiles inputs_;
+  PackInputs inputs_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<App> app_;  // Last, so that it goes first.
 };

@@ -55,6 +55,8 @@ bool Master::sync(WorkerId worker, const SyncRequest& request) {
     call.reports.push_back({result.attempt, result.outcome, result.begun, result.runtime,
                             result.plan ? std::ssize(result.plan->packs) : 0, 0, result.error,
                             to_json(result.products), result.majority});
+    if (!result.plan) continue;
+    for (const PackData& pack : result.plan->packs) call.reports.back().shards.push_back(pack.shard);
   }
   return transact([&] { return scheduler_->on_call(worker, call); }, request.results);
 }

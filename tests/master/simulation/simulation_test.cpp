@@ -63,9 +63,17 @@ class Lab {
     if (stormy(0.02)) result.runtime = 10min;
     result.products.stdout_parts = {inline_part(std::to_string(attempt.id.value))};
     if (attempt.compares) result.majority = {0, 1};
-    if (attempt.pack.is_plan() && !fails)
-      result.plan = {.packs = std::vector<PackData>(attempt.pack.round < 3 ? pick(1, 6) : 0)};
+    if (attempt.pack.is_plan() && !fails) result.plan = plan_round(attempt.pack.round);
     return result;
+  }
+
+  PlanOutput plan_round(int round) {
+    PlanOutput plan{.packs = std::vector<PackData>(round < 5 ? pick(1, 6) : 0)};
+    if (chance(0.3)) return plan;
+    for (PackData& pack : plan.packs) {
+      if (chance(0.9)) pack.shard = pick(0, 5);
+    }
+    return plan;
   }
 
   void submit() {

@@ -1,0 +1,50 @@
+#include "master/store/plans.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "master/store/leases.hpp"
+#include "master/store/pack_data.hpp"
+#include "master/store/retention.hpp"
+
+namespace traygrid::store {
+namespace {
+
+std::vector<File> add_up(std::vector<File> earlier, const std::vector<File>& later) {
+  std::set<std::string_view> replaced;
+  for (const File& file : later) replaced.insert(file.name);
+  std::erase_if(earlier, [&](const File& file) { return replaced.contains(file.name); });
+  earlier.insert(earlier.end(), later.begin(), later.end());
+  return earlier;
+}
+
+std::vector<File> files_needed_after(const PlanOutput& plan) {
+  std::vector<File> files = plan.outputs;
+  if (!plan.packs.empty()) std::ranges::copy(plan.kept, std::back_inserter(files));
+  for (const PackData& pack : plan.packs) std::ranges::copy(pack.files, std::back_inserter(files));
+  return files;
+}
+
+}  // namespace
+
+void save_plan(Database& database, const PackId& step, PlanOutput plan) {
+  if (auto last = load_plan(database, step.job))
+    plan.outputs = add_up(std::move(last->outputs), plan.outputs);
+  release_working_files(database, step.job, files_needed_after(plan));
+  database.run("DELETE FROM pack_data WHERE job = ? AND round < ?", step.job, step.round);
+  database.run("DELETE FROM pack_blobs WHERE job = ? AND round < ?", step.job, step.round);
+
+  std::int64_t index = 0;
+  for (const PackData& data : std::exchange(plan.packs, {}))
+    add_pack_data(database, {step.job, step.round, ++index}, data);
+  database.run("INSERT OR REPLACE INTO plans VALUES (?, ?)", step.job, plan);
+  database.run("UPDATE jobs SET figures = ?, warnings = ? WHERE id = ?", plan.figures, plan.warnings,
+               step.job);
+}
+
+void keep_only_outputs(Database& database, JobId job) {
+  if (const auto plan = load_plan(database, job)) release_working_files(database, job, plan->outputs);
+}
+
+}  // namespace traygrid::store

@@ -1,0 +1,15 @@
+// What each plan of an app's job adds to the store, and what it makes needless.
+#pragma once
+
+#include "common/protocol/work.hpp"
+#include "master/store/database.hpp"
+
+namespace traygrid::store {
+
+// Its outputs join those of earlier plans. The job lets go of every file that no later step can name.
+void save_plan(Database& database, const PackId& step, PlanOutput plan);
+
+// For a job that will never go on. A command's is left as it is.
+void keep_only_outputs(Database& database, JobId job);
+
+}  // namespace traygrid::store
