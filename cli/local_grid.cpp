@@ -82,7 +82,11 @@ LocalGrid::LocalGrid(const JobSpec& job, const std::stop_token& stop)
                .arguments = {"--data", (folder_.path / "master").string(), "--listen", "127.0.0.1:0",
                              "--share", "/", "--lease-timeout", "10m", "--end-with-parent"},
                .log = folder_.path / "master.log"}) {
-  if (!master_.read_line()) fail(master_, "master");
+  // The invites appear before the master serves, so the worker can start, and probe its devices, meanwhile.
+  while (!fs::exists(folder_.path / "master" / "worker.invite")) {
+    if (master_.has_ended()) fail(master_, "master");
+    std::this_thread::sleep_for(1ms);
+  }
   access_ = plain_access(folder_.path / "master" / "admin.invite");
   worker_.emplace(Child::Options{
       .program = "traygrid-worker",
@@ -90,6 +94,7 @@ LocalGrid::LocalGrid(const JobSpec& job, const std::stop_token& stop)
       .environment = {{"TRAYGRID_WORKER_INVITE",
                        format_invite(plain_access(folder_.path / "master" / "worker.invite"))}},
       .log = folder_.path / "worker.log"});
+  if (!master_.read_line()) fail(master_, "master");
   Session session(access_, {}, stop);
   while (session.get<Page<WorkerStatus>>("/workers").items.empty()) {
     check_worker();

@@ -1,5 +1,8 @@
 #include "worker/agent/worker.hpp"
 
+#include <future>
+#include <thread>
+
 #include "common/crypto/random.hpp"
 #include "common/log.hpp"
 #include "common/os/disk.hpp"
@@ -29,8 +32,13 @@ Identity establish_identity(const Settings& settings, const std::stop_token& sto
   return settings.name ? adopt(settings, *known, known) : *known;
 }
 
-Hello introduce(const Settings& settings, const Identity& identity, const std::stop_token& stop) {
-  hardware::Findings findings = hardware::detect(settings.cpus, settings.backends, stop);
+// The master's own worker computes on no path, and the master waits for it.
+hardware::Findings look_around(const Settings& settings, const std::stop_token& stop) {
+  return settings.master_blobs ? hardware::detect_apps(settings.cpus, stop)
+                               : hardware::detect(settings.cpus, settings.backends, stop);
+}
+
+Hello introduce(const Settings& settings, const Identity& identity, hardware::Findings findings) {
   for (const ComputePath& path : findings.hardware.paths) {
     log::info("{}: {}", to_string(path.backend), path.usable() ? path.device : "not usable: " + path.problem);
   }
@@ -59,8 +67,13 @@ void work_one_session(const Settings& settings, Identity& identity, Hello hello,
 }
 
 void work(const Settings& settings, const std::stop_token& stop) {
+  std::packaged_task<hardware::Findings(const std::stop_token&)> survey(
+      [&](const std::stop_token& own_stop) { return look_around(settings, own_stop); });
+  std::future<hardware::Findings> findings = survey.get_future();
+  std::jthread surveyor(std::move(survey));
+  const std::stop_callback pass_on(stop, [&] { surveyor.request_stop(); });
   Identity identity = establish_identity(settings, stop);
-  const Hello hello = introduce(settings, identity, stop);
+  const Hello hello = introduce(settings, identity, findings.get());
   while (!stop.stop_requested()) {
     try {
       work_one_session(settings, identity, hello, stop);

@@ -32,14 +32,28 @@ runner::Probe probe(Backend backend, int threads, const std::stop_token& stop) {
   return unusable(backend, fmt::format("its probe did not answer within {} s", probe_patience.count()));
 }
 
+Hardware describe(const Machine& machine, std::optional<int> cpus) {
+  return {.os = os_name(),
+          .processor = machine.processor,
+          .cpus = cpus.value_or(machine.cpus),
+          .memory_bytes = machine.memory_bytes};
+}
+
+Error broken_runner(const runner::Probe& probe) {
+  return unavailable("{} does not work here: {}", runner::app_program, probe.paths.front().problem);
+}
+
 }  // namespace
+
+Findings detect_apps(std::optional<int> cpus, const std::stop_token& stop) {
+  runner::Probe found = probe(Backend::serial, 0, stop);
+  if (!found.paths.empty()) throw broken_runner(found);
+  return {describe(inspect_machine(), cpus), std::move(found.apps)};
+}
 
 Findings detect(std::optional<int> cpus, const std::vector<Backend>& backends, const std::stop_token& stop) {
   const Machine machine = inspect_machine();
-  Findings findings{{.os = os_name(),
-                     .processor = machine.processor,
-                     .cpus = cpus.value_or(machine.cpus),
-                     .memory_bytes = machine.memory_bytes}};
+  Findings findings{describe(machine, cpus)};
 
   std::vector<runner::Probe> probes(all_backends.size());
   const auto look_at = [&](std::size_t i) {
@@ -59,10 +73,8 @@ Findings detect(std::optional<int> cpus, const std::vector<Backend>& backends, c
     findings.apps = std::move(found.apps);
     findings.hardware.vector_instructions = found.vector_instructions;
   }
-  if (findings.apps.empty() && !stop.stop_requested()) {
-    throw unavailable("{} does not work here: {}", runner::app_program,
-                      probes[static_cast<int>(backends.front())].paths.front().problem);
-  }
+  if (findings.apps.empty() && !stop.stop_requested())
+    throw broken_runner(probes[static_cast<int>(backends.front())]);
   rank_devices(findings.hardware);
   return findings;
 }

@@ -16,6 +16,8 @@ struct Findings {
 
 // Throws `unavailable` if the runner does not work at all.
 Findings detect(std::optional<int> cpus, const std::vector<Backend>& backends, const std::stop_token& stop);
+// The same without any compute path, which is quicker.
+Findings detect_apps(std::optional<int> cpus, const std::stop_token& stop);
 
 // Puts `hardware.paths` in order of preference, and lists each working card once.
 void rank_devices(Hardware& hardware);

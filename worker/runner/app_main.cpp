@@ -13,7 +13,8 @@ namespace {
 
 [[noreturn]] void probe(Backend backend, int threads) {
   on_parent_exit(exit_with_descendants);
-  write_line_to_parent(to_json(Probe{survey(backend, threads), vector_instructions(), describe_apps()}));
+  const auto paths = threads > 0 ? survey(backend, threads) : std::vector<ComputePath>();
+  write_line_to_parent(to_json(Probe{paths, vector_instructions(), describe_apps()}));
   exit_with_descendants();
 }
 

@@ -40,7 +40,7 @@ struct Task {
 };
 BOOST_DESCRIBE_STRUCT(Task, (), (lease, result_folder))
 
-// What `traygrid-app-runner --probe BACKEND THREADS` prints.
+// What `traygrid-app-runner --probe BACKEND THREADS` prints. With 0 threads it has no paths.
 struct Probe {
   std::vector<ComputePath> paths;
   std::string vector_instructions;
