@@ -15,11 +15,19 @@ constexpr std::uint64_t piece_bytes = 1 << 20;
 constexpr std::uint64_t max_reserve_bytes = 256 << 20;
 constexpr int disk_per_reserve = 20;
 
+// Shelves are made as needed, which a grid for one job notices. Nobody uses one before it is durable.
+void make_shelf(const fs::path& shelf) {
+  static std::mutex making;
+  const std::scoped_lock lock(making);
+  std::error_code error;
+  if (fs::create_directory(shelf, error)) DiskFile(shelf.parent_path(), DiskFile::Mode::read).sync();
+  if (error) throw unavailable("cannot make {}: {}", shelf.string(), error.message());
+}
+
 }  // namespace
 
 BlobStore::BlobStore(fs::path folder) : folder_(std::move(folder)) {
   empty_folder(folder_ / "drafts");
-  for (int shelf = 0; shelf < shelves; ++shelf) fs::create_directory(shelf_path(shelf));
   DiskFile(folder_, DiskFile::Mode::read).sync();
 }
 
@@ -27,6 +35,7 @@ fs::path BlobStore::new_draft() const { return folder_ / "drafts" / random_token
 
 std::vector<std::string> BlobStore::list(int shelf) const {
   std::vector<std::string> names;
+  if (!fs::exists(shelf_path(shelf))) return names;
   for (const fs::directory_entry& file : fs::directory_iterator(shelf_path(shelf))) {
     if (std::string name = file.path().filename().string(); is_sha256(name)) names.push_back(std::move(name));
   }
@@ -76,6 +85,7 @@ Part BlobWriter::finish(const std::optional<std::string>& expected_sha256) {
   }
   const fs::path path = store_.path_of(blob.sha256);
   draft_.sync();
+  make_shelf(path.parent_path());
   pin_ = store_.pin(blob.sha256);
   fs::rename(draft_.path(), path);
   DiskFile(path.parent_path(), DiskFile::Mode::read).sync();
