@@ -13,6 +13,10 @@ namespace traygrid::cli {
 namespace {
 
 constexpr std::size_t parallel_uploads = 4;
+// Small blobs wait for the master's disk and not for the network, and those that wait together share a
+// commit.
+constexpr std::size_t parallel_small_uploads = 16;
+constexpr std::uint64_t small_blob_bytes = 1 << 20;
 constexpr std::size_t blobs_per_question = 5000;
 constexpr std::size_t bytes_per_blob_name = 70;  // In a JSON list, with some to spare.
 constexpr int max_job_refusals = 3;
@@ -117,7 +121,8 @@ void upload(Session& session, const std::vector<File*>& files) {
   session.get<Storage>("/storage").require_room(bytes);
   {
     Progress progress("uploading", Progress::Unit::bytes, bytes);
-    for_each_parallel(missing.size(), parallel_uploads, [&](std::size_t i) {
+    const bool small = bytes / missing.size() < small_blob_bytes;
+    for_each_parallel(missing.size(), small ? parallel_small_uploads : parallel_uploads, [&](std::size_t i) {
       Origin& origin = blobs.at(missing[i]);
       origin.sent_as = upload_blob(session, missing[i], origin);
       progress.advance(origin.size);
