@@ -97,12 +97,13 @@ struct WorkerStatus {
   std::vector<std::string> tags;
   std::vector<ComputePath> paths;  // Also those that do not work, each with its problem.
   int running = 0;
-  std::optional<std::string> reason;  // Why it is benched.
+  std::optional<std::string> reason;  // Why it is benched, or why its owner has it.
   std::optional<JobId> reserved_for;
+  std::string sandbox;
 };
 BOOST_DESCRIBE_STRUCT(WorkerStatus, (),
                       (id, name, state, cpus, memory_bytes, gpus, backends, version, os, processor,
-                       vector_instructions, tags, paths, running, reason, reserved_for))
+                       vector_instructions, tags, paths, running, reason, reserved_for, sandbox))
 
 // Why a job's packs wait, in plain words.
 struct Explanation {

@@ -24,8 +24,9 @@ struct Needs {
   std::string os;  // Empty for any.
   std::vector<std::string> tags;
   std::optional<Backend> backend;
+  bool network = false;  // Only on workers whose owners allow it.
 };
-BOOST_DESCRIBE_STRUCT(Needs, (), (cpus, gpus, memory_bytes, os, tags, backend))
+BOOST_DESCRIBE_STRUCT(Needs, (), (cpus, gpus, memory_bytes, os, tags, backend, network))
 
 // What all of a job's packs have in common.
 struct JobSpec {

@@ -23,8 +23,14 @@ struct WorkerProfile {
   std::vector<std::string> tags;
   std::map<std::string, int> apps;  // The version of each.
   bool writable_share = false;  // Its packs may write where others do, so none of them is run twice at once.
+  bool takes_commands = true;   // Not where it can have no sandbox, and has not been told to do without.
+  bool allows_network = true;
+  std::string sandbox;    // What confines its packs, or why nothing does.
+  bool always_on = true;  // No owner takes it back.
 };
-BOOST_DESCRIBE_STRUCT(WorkerProfile, (), (name, version, hardware, tags, apps, writable_share))
+BOOST_DESCRIBE_STRUCT(WorkerProfile, (),
+                      (name, version, hardware, tags, apps, writable_share, takes_commands, allows_network,
+                       sandbox, always_on))
 
 struct Hello {
   int protocol = 0;
@@ -46,8 +52,9 @@ struct JobBrief : JobSpec {
   JobId id;
   int app_version = 1;
   std::vector<std::string> columns;
+  std::string owner;
 };
-BOOST_DESCRIBE_STRUCT(JobBrief, (JobSpec), (id, app_version, columns))
+BOOST_DESCRIBE_STRUCT(JobBrief, (JobSpec), (id, app_version, columns, owner))
 
 // What sets a pack apart from its job's others.
 struct PackData {
@@ -136,6 +143,15 @@ struct Holdings {
 };
 BOOST_DESCRIBE_STRUCT(Holdings, (), (queued, running, uploading, frozen))
 
+// Why the machine's owner has it now.
+struct Withholding {
+  bool paused = false;  // By the owner's own hand, not by a rule.
+  std::string reason;
+
+  bool operator==(const Withholding&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(Withholding, (), (paused, reason))
+
 struct SyncRequest {
   std::string session;
   std::int64_t sequence = 0;  // Counts up, so that a request that was overtaken is ignored.
@@ -143,8 +159,9 @@ struct SyncRequest {
   std::vector<Result> results;  // Without any, the master may keep the request until it has news.
   std::vector<JobId> known_jobs;
   bool leaving = false;
+  std::optional<Withholding> withheld;
 };
-BOOST_DESCRIBE_STRUCT(SyncRequest, (), (session, sequence, holdings, results, known_jobs, leaving))
+BOOST_DESCRIBE_STRUCT(SyncRequest, (), (session, sequence, holdings, results, known_jobs, leaving, withheld))
 
 enum class Verdict {
   accepted,
