@@ -131,7 +131,7 @@ def kernels(_args: argparse.Namespace) -> None:
     one_core = [kernel("serial", 1, "sirt", *size)["processor_seconds"] for size in SIRT_SIZES]
     print("SIRT on one core, s an iteration:", ", ".join(f"{each:.2f}" for each in one_core))
     for backend in ("cuda", "opencl"):
-        result = kernel(backend, 4, "align", 256, 4000)
+        result = kernel(backend, 4, "align", 256, 10_000)
         if "problem" in result:
             print(f"{backend}: skipped, because {result['problem']}")
             continue

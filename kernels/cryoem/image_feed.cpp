@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <future>
 #include <numeric>
 
 #include "common/base/error.hpp"
@@ -13,7 +12,7 @@
 namespace traygrid::cryoem {
 namespace {
 
-constexpr int images_at_once = 16;
+constexpr std::size_t floats_at_once = 1 << 20;
 
 // Larger values would overflow the sums of their squares.
 bool is_sound(std::span<const float> image) {
@@ -46,48 +45,61 @@ void remove_background(std::span<float> image, std::size_t box) {
 
 }  // namespace
 
-// A GPU computes on one chunk while the host reads the next.
+// A GPU computes on one chunk while the host reads and sends the next.
 void ImageFeed::for_each_chunk(const Dataset& dataset, std::span<Particle> particles, const Visit& visit) {
   const std::size_t size =
-      std::max<std::size_t>(engine_.appetite().chunk_floats / dataset.box.pixels(), 2 * engine_.threads());
+      std::max<std::size_t>(engine_.appetite().chunk_floats / dataset.box.pixels(), engine_.threads());
   const auto chunk_at = [&](std::size_t first) {
     return particles.subspan(first).first(std::min(size, particles.size() - first));
   };
-  const auto buffer_at = [&](std::size_t first) -> auto& { return buffers_.at(first / size % 2); };
-  const auto begin_reading = [&](std::size_t first) {
-    if (first >= particles.size() || kept_.contains(key_of(chunk_at(first)))) return std::future<void>();
-    return std::async(engine_.appetite().cache_floats > 0 ? std::launch::async : std::launch::deferred,
-                      [&, first, key = key_of(chunk_at(first))] { read(dataset, key, buffer_at(first)); });
+  const auto send_from = [&](std::size_t first) {
+    return first < particles.size() ? send(dataset, chunk_at(first), passing_.at(first / size % 2))
+                                    : Arrival{};
   };
-
-  std::future<void> reading = begin_reading(0);
+  Arrival next = send_from(0);
   for (std::size_t first = 0; first < particles.size(); first += size) {
-    const bool is_kept = !reading.valid();
-    if (!is_kept) reading.get();
-    reading = begin_reading(first + size);
-    Key key = key_of(chunk_at(first));
-    visit(chunk_at(first), is_kept ? *kept_.at(key) : send(std::move(key), buffer_at(first)));
+    if (next.reading.valid()) next.reading.get();
+    const Array& pixels = *next.pixels;
+    next = send_from(first + size);
+    visit(chunk_at(first), pixels);
   }
 }
 
-ImageFeed::Key ImageFeed::key_of(std::span<const Particle> chunk) {
+// Rounds go through the images in a circle, so making room for new ones would only ever lose those needed
+// next.
+ImageFeed::Arrival ImageFeed::send(const Dataset& dataset, std::span<const Particle> chunk,
+                                   std::unique_ptr<Array>& passing) {
   Key key;
   for (const Particle& particle : chunk) key.emplace_back(particle.stack, particle.image);
-  return key;
+  if (const auto kept = kept_.find(key); kept != kept_.end()) return {kept->second.get()};
+
+  const std::size_t floats = chunk.size() * dataset.box.pixels();
+  const std::size_t room = engine_.appetite().cache_floats;
+  const bool is_kept = kept_floats_ + floats <= room;
+  if (is_kept) kept_floats_ += floats;
+  std::unique_ptr<Array>& array = is_kept ? kept_[key] : passing;
+  if (!array || array->size() < floats) array = engine_.allocate_raw(floats);
+  return {array.get(),
+          std::async(room > 0 ? std::launch::async : std::launch::deferred,
+                     [this, &dataset, key, pixels = array.get()] { read(dataset, key, *pixels); })};
 }
 
-void ImageFeed::read(const Dataset& dataset, const Key& key, std::vector<float>& pixels) const {
+void ImageFeed::read(const Dataset& dataset, const Key& key, Array& pixels) {
   const Box& box = dataset.box;
   const int count = static_cast<int>(key.size());
-  const int each = std::clamp(count / engine_.threads(), 1, images_at_once);
-  pixels.resize(key.size() * box.pixels());
-  parallel_for(engine_.threads(), (count + each - 1) / each, [&](int item, int /*thread*/) {
+  const int each =
+      std::max(std::min(count / engine_.threads(), static_cast<int>(floats_at_once / box.pixels())), 1);
+  const std::vector<Range> parts = split({0, count}, each);
+  parallel_for(engine_.threads(), static_cast<int>(parts.size()), [&](int part, int thread) {
+    std::vector<float>& buffer = buffers_[thread];
+    buffer.resize(parts[part].size() * box.pixels());
     std::shared_ptr<const ImageStack> stack;
-    for (int i = item * each; i < std::min(count, (item + 1) * each); ++i) {
+    for (int i = parts[part].first; i < parts[part].end; ++i) {
       const auto [number, image] = key[i];
       const std::string& name = dataset.stacks[number].name;
       if (!stack || number != key[i - 1].first) stack = open_mrc(inputs_, name).stack;
-      const std::span<float> own = std::span(pixels).subspan(i * box.pixels(), box.pixels());
+      const std::span<float> own =
+          std::span(buffer).subspan((i - parts[part].first) * box.pixels(), box.pixels());
       stack->read({image, image + 1}, {0, box.size}, own);
       if (!is_sound(own)) {
         throw bad_input(
@@ -96,18 +108,8 @@ void ImageFeed::read(const Dataset& dataset, const Key& key, std::vector<float>&
       }
       if (background_ == Background::removed) remove_background(own, box.size);
     }
+    pixels.write_aside(parts[part].first * box.pixels(), buffer);
   });
-}
-
-// Rounds go through the images in a circle, so making room for new ones would only ever lose those needed
-// next.
-const Array& ImageFeed::send(Key key, std::span<const float> pixels) {
-  if (kept_floats_ + pixels.size() > engine_.appetite().cache_floats) {
-    reserve(engine_, passing_, pixels.size()).write(0, pixels);
-    return *passing_;
-  }
-  kept_floats_ += pixels.size();
-  return *(kept_[std::move(key)] = upload(engine_, pixels));
 }
 
 }  // namespace traygrid::cryoem

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <map>
 
 #include "kernels/cryoem/engine/engine.hpp"
@@ -14,29 +15,34 @@ class ImageFeed {
  public:
   enum class Background { kept, removed };  // The background is the mean of an image's corners.
 
-  // `pixels` holds the images of the chunk, which is a part of the particles given.
+  // `pixels` holds the images of the chunk, which is a part of the particles given. They may be overwritten
+  // once a visit returns, so it must have read its results by then.
   using Visit = std::function<void(std::span<Particle> chunk, const Array& pixels)>;
 
   ImageFeed(Engine& engine, const Files& inputs, Background background)
-      : engine_(engine), inputs_(inputs), background_(background) {}
+      : engine_(engine), inputs_(inputs), background_(background), buffers_(engine.threads()) {}
 
-  // Throws bad_input for an image that holds anything but finite numbers.
+  // Throws bad_input for an image that holds anything but finite numbers. After that the feed is of no use.
   void for_each_chunk(const Dataset& dataset, std::span<Particle> particles, const Visit& visit);
 
  private:
   using Key = std::vector<std::pair<int, int>>;  // Stacks and images.
 
-  static Key key_of(std::span<const Particle> chunk);
-  void read(const Dataset& dataset, const Key& key, std::vector<float>& pixels) const;
-  const Array& send(Key key, std::span<const float> pixels);
+  struct Arrival {
+    Array* pixels = nullptr;
+    std::future<void> reading;  // Not valid if the device has them already.
+  };
+
+  Arrival send(const Dataset& dataset, std::span<const Particle> chunk, std::unique_ptr<Array>& passing);
+  void read(const Dataset& dataset, const Key& key, Array& pixels);
 
   Engine& engine_;
   const Files& inputs_;
   Background background_;
   std::map<Key, std::unique_ptr<Array>> kept_;
   std::size_t kept_floats_ = 0;
-  std::unique_ptr<Array> passing_;
-  std::array<std::vector<float>, 2> buffers_;
+  std::array<std::unique_ptr<Array>, 2> passing_;  // For chunks that are not kept, in turn.
+  std::vector<std::vector<float>> buffers_;        // By thread.
 };
 
 }  // namespace traygrid::cryoem

@@ -20,8 +20,8 @@ struct Half {
     const int fraction = bits & 1023;
     const float sign = (bits >> 15) != 0 ? -1 : 1;
     if (exponent == 31) return fraction == 0 ? sign * Limits::infinity() : Limits::quiet_NaN();
-    const int significand = exponent == 0 ? fraction : fraction + 1024;
-    return sign * std::ldexp(static_cast<float>(significand), std::max(exponent, 1) - 25);
+    if (exponent == 0) return sign * static_cast<float>(fraction) * 0x1p-24F;
+    return sign * std::bit_cast<float>((exponent - 15 + 127) << 23 | fraction << 13);
   }
 };
 
@@ -50,6 +50,8 @@ void decode_samples(SampleType type, std::span<const std::byte> stored, std::spa
 }
 
 void read_samples(SampleType type, const Source& source, std::uint64_t offset, std::span<float> values) {
+  if (type.kind == SampleType::Kind::real && type.bytes == sizeof(float) && !type.big_endian)
+    return source.read(offset, std::as_writable_bytes(values));
   std::array<std::byte, 1 << 16> buffer;
   while (!values.empty()) {
     const std::size_t count = std::min(values.size(), buffer.size() / type.bytes);

@@ -27,6 +27,8 @@ class HostArray final : public Array {
     std::copy_n(values.data() + offset, to.size(), to.data());
   }
 
+  void write_aside(std::size_t offset, std::span<const float> from) override { write(offset, from); }
+
   mutable std::vector<float> values;
 };
 
@@ -51,6 +53,8 @@ class CpuEngine final : public Engine {
   }
 
   std::unique_ptr<Array> allocate(std::size_t floats) override { return std::make_unique<HostArray>(floats); }
+
+  std::unique_ptr<Array> allocate_raw(std::size_t floats) override { return allocate(floats); }
 
   void transform_axis(const AxisPass& pass, const Array& from, Array& to) override {
     axes_.run(pass, data_of(from), data_of(to));

@@ -48,7 +48,7 @@ Array& reserve(Engine& engine, std::unique_ptr<Array>& array, std::size_t floats
 }
 
 std::unique_ptr<Array> upload(Engine& engine, std::span<const float> values) {
-  auto array = engine.allocate(values.size());
+  auto array = engine.allocate_raw(values.size());
   array->write(0, values);
   return array;
 }

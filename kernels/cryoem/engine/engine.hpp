@@ -20,6 +20,8 @@ class Array {
   virtual std::size_t size() const = 0;
   virtual void write(std::size_t offset, std::span<const float> values) = 0;
   virtual void read(std::size_t offset, std::span<float> values) const = 0;
+  // From any thread, beside operations that do not use this array.
+  virtual void write_aside(std::size_t offset, std::span<const float> values) = 0;
 };
 
 struct Spectra {
@@ -47,6 +49,8 @@ class Engine {
 
   // Filled with zeros.
   virtual std::unique_ptr<Array> allocate(std::size_t floats) = 0;
+  // Filled with anything, and ready for `write_aside`.
+  virtual std::unique_ptr<Array> allocate_raw(std::size_t floats) = 0;
 
   virtual void transform_axis(const AxisPass& pass, const Array& from, Array& to) = 0;
 

@@ -37,6 +37,10 @@ class GpuArray final : public Array {
     buffer->read(offset * sizeof(float), std::as_writable_bytes(values));
   }
 
+  void write_aside(std::size_t offset, std::span<const float> values) override {
+    buffer->write_aside(offset * sizeof(float), std::as_bytes(values));
+  }
+
   const std::unique_ptr<GpuBuffer> buffer;
 
  private:
@@ -84,6 +88,10 @@ class GpuEngine final : public Engine {
     const auto count = static_cast<std::int64_t>(floats);
     launch("clear", groups_for(count, group_threads), 1, {array->buffer.get(), count});
     return array;
+  }
+
+  std::unique_ptr<Array> allocate_raw(std::size_t floats) override {
+    return std::make_unique<GpuArray>(gpu_, floats);
   }
 
   void transform_axis(const AxisPass& pass, const Array& from, Array& to) override {

@@ -113,11 +113,11 @@ std::vector<Pose> Matcher::match(std::span<const Particle> chunk, const Array& p
   std::vector<Pose> rankings(chunk.size() * best, {.score = std::numeric_limits<float>::lowest()});
   const std::size_t floats_each =
       static_cast<std::size_t>(grid_.shifts()) * grid_.angles * std::max(grid_.rings, groups_.front().count);
-  const std::size_t at_once = std::max<std::size_t>(engine_.appetite().batch_floats / floats_each, 1);
-  const auto batches = static_cast<int>((chunk.size() + at_once - 1) / at_once);
+  const std::size_t most = std::max<std::size_t>(engine_.appetite().batch_floats / floats_each, 1);
+  const auto batches = static_cast<int>((chunk.size() + most - 1) / most);
   parallel_for(engine_.appetite().searchers, batches, [&](int batch, int searcher) {
-    const std::size_t first = batch * at_once;
-    const std::size_t count = std::min(at_once, chunk.size() - first);
+    const std::size_t first = chunk.size() * batch / batches;
+    const std::size_t count = chunk.size() * (batch + 1) / batches - first;
     match_batch(chunk.subspan(first, count), static_cast<int>(first),
                 std::span(rankings).subspan(first * best, count * best), scratch_[searcher]);
   });

@@ -48,7 +48,7 @@ class CudaDriver final : public GpuDriver {
 
 }  // namespace
 
-GpuDriver* traygrid_gpu_driver_1() {
+GpuDriver* traygrid_gpu_driver_2() {
   static CudaDriver driver;
   return &driver;
 }

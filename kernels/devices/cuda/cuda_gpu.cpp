@@ -1,4 +1,4 @@
-// The Gpu interface over CUDA's default stream.
+// The Gpu interface over CUDA's default stream, and a second one for transfers aside.
 #include "kernels/devices/cuda/cuda_gpu.hpp"
 
 #include <vector>
@@ -13,10 +13,17 @@ class Context {
     // Sleep while waiting: spinning would take a core from other packs and from the machine's owner.
     CUDA_CALL(cuDevicePrimaryCtxSetFlags, device, CU_CTX_SCHED_BLOCKING_SYNC);
     CUDA_CALL(cuDevicePrimaryCtxRetain, &handle_, device);
+    enter();
+    CUDA_CALL(cuStreamCreate, &aside_, CU_STREAM_NON_BLOCKING);
   }
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
-  ~Context() { CUDA_TRY(cuDevicePrimaryCtxRelease, device_); }
+  ~Context() {
+    if (try_enter() == CUDA_SUCCESS) CUDA_TRY(cuStreamDestroy, aside_);
+    CUDA_TRY(cuDevicePrimaryCtxRelease, device_);
+  }
+
+  CUstream aside() const { return aside_; }
 
   void enter() const { check(try_enter(), "cuCtxSetCurrent"); }
   CUresult try_enter() const { return CUDA_TRY(cuCtxSetCurrent, handle_); }
@@ -34,6 +41,7 @@ class Context {
  private:
   CUdevice device_;
   CUcontext handle_ = nullptr;
+  CUstream aside_ = nullptr;
 };
 
 class Buffer final : public GpuBuffer {
@@ -56,6 +64,12 @@ class Buffer final : public GpuBuffer {
   void read(std::size_t offset_bytes, std::span<std::byte> bytes) override {
     context_.enter();
     CUDA_CALL(cuMemcpyDtoH, bytes.data(), address_ + offset_bytes, bytes.size());
+  }
+
+  void write_aside(std::size_t offset_bytes, std::span<const std::byte> bytes) override {
+    context_.enter();
+    CUDA_CALL(cuMemcpyHtoDAsync, address_ + offset_bytes, bytes.data(), bytes.size(), context_.aside());
+    CUDA_CALL(cuStreamSynchronize, context_.aside());
   }
 
   const CUdeviceptr& address() const { return address_; }

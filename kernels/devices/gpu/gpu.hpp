@@ -29,6 +29,9 @@ class GpuBuffer {
   // The host's memory is free for other use as soon as these return.
   virtual void write(std::size_t offset_bytes, std::span<const std::byte> bytes) = 0;
   virtual void read(std::size_t offset_bytes, std::span<std::byte> bytes) = 0;
+  // Any threads may call this at any time, and it runs beside the kernels, none of which may be using the
+  // buffer. The bytes have arrived when it returns.
+  virtual void write_aside(std::size_t offset_bytes, std::span<const std::byte> bytes) = 0;
 };
 
 struct GpuGrid {

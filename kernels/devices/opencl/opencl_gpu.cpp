@@ -1,4 +1,4 @@
-// The Gpu interface over one in-order OpenCL queue.
+// The Gpu interface over one in-order OpenCL queue, and a second one for transfers aside.
 #include "kernels/devices/opencl/opencl_gpu.hpp"
 
 #include <algorithm>
@@ -12,12 +12,14 @@ struct Place {
   cl_device_id device;
   cl_context context;
   cl_command_queue queue;
+  cl_command_queue aside;
 };
 
 class Buffer final : public GpuBuffer {
  public:
   Buffer(const Place& place, std::size_t bytes)
       : queue_(place.queue),
+        aside_(place.aside),
         memory_(create("clCreateBuffer", clCreateBuffer, place.context, CL_MEM_READ_WRITE, bytes, nullptr)) {}
 
   void write(std::size_t offset_bytes, std::span<const std::byte> bytes) override {
@@ -32,10 +34,18 @@ class Buffer final : public GpuBuffer {
           "clEnqueueReadBuffer");
   }
 
+  void write_aside(std::size_t offset_bytes, std::span<const std::byte> bytes) override {
+    check(clEnqueueWriteBuffer(aside_, memory(), CL_TRUE, offset_bytes, bytes.size(), bytes.data(), 0,
+                               nullptr, nullptr),
+          "clEnqueueWriteBuffer");
+    check(clFinish(aside_), "clFinish");
+  }
+
   cl_mem memory() const { return memory_.get(); }
 
  private:
   cl_command_queue queue_;
+  cl_command_queue aside_;
   Handle<cl_mem, clReleaseMemObject> memory_;
 };
 
@@ -142,7 +152,8 @@ class OpenClGpu final : public Gpu {
         device_(device),
         context_(create("clCreateContext", clCreateContext, nullptr, 1, &device, nullptr, nullptr)),
         queue_(create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device,
-                      CL_QUEUE_PROFILING_ENABLE)) {}
+                      CL_QUEUE_PROFILING_ENABLE)),
+        aside_(create("clCreateCommandQueue", clCreateCommandQueue, context_.get(), device, 0)) {}
 
   Backend backend() const override { return Backend::opencl; }
 
@@ -155,11 +166,12 @@ class OpenClGpu final : public Gpu {
     return std::make_unique<Buffer>(place(), bytes);
   }
 
-  Place place() const { return {device_, context_.get(), queue_.get()}; }
+  Place place() const { return {device_, context_.get(), queue_.get(), aside_.get()}; }
 
   cl_device_id device_;
   Handle<cl_context, clReleaseContext> context_;
   Handle<cl_command_queue, clReleaseCommandQueue> queue_;
+  Handle<cl_command_queue, clReleaseCommandQueue> aside_;
 };
 
 }  // namespace
