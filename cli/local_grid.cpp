@@ -89,7 +89,7 @@ LocalGrid::LocalGrid(const JobSpec& job, const std::stop_token& stop)
   }
   access_ = plain_access(folder_.path / "master" / "admin.invite");
   worker_.emplace(Child::Options{
-      .program = "traygrid-worker",
+      .program = "traygrid-agent",
       .arguments = worker_arguments(job, folder_.path / "worker"),
       .environment = {{"TRAYGRID_WORKER_INVITE",
                        format_invite(plain_access(folder_.path / "master" / "worker.invite"))}},

@@ -10,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 
 Child::Options options_for(const Planner::Settings& settings) {
-  Child::Options options{.program = "traygrid-worker",
+  Child::Options options{.program = "traygrid-agent",
                          .arguments = {"--planner", settings.blob_folder, "--data", settings.data_folder,
                                        "--name", "planner", "--cpus", "2", "--quiet", "--end-with-parent"},
                          .environment = {{"TRAYGRID_WORKER_INVITE", settings.invite}}};

@@ -12,8 +12,9 @@ traygrid_library(traygrid_agent
   hardware/detect.cpp
   hardware/machine_linux.cpp)
 target_link_libraries(traygrid_agent PUBLIC traygrid_client)
-traygrid_program(traygrid-worker traygrid_agent main.cpp)
-target_link_libraries(traygrid-worker PRIVATE traygrid_command_line)
+traygrid_program(traygrid-agent traygrid_agent main.cpp)
+target_link_libraries(traygrid-agent PRIVATE traygrid_command_line)
+add_subdirectory(launcher)
 
 traygrid_library(traygrid_runner
   runner/capture.cpp
@@ -33,4 +34,4 @@ traygrid_program(traygrid-runner traygrid_runner runner/command_main.cpp)
 traygrid_library(traygrid_app_runner runner/app_steps.cpp)
 target_link_libraries(traygrid_app_runner PUBLIC traygrid_runner traygrid_kernels)
 traygrid_program(traygrid-app-runner traygrid_app_runner runner/app_main.cpp)
-add_dependencies(traygrid-worker traygrid-runner traygrid-app-runner)
+add_dependencies(traygrid-worker traygrid-agent traygrid-runner traygrid-app-runner)
