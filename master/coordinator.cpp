@@ -207,10 +207,15 @@ void Coordinator::take_sync(WorkerId worker, SyncRequest& request, SyncCallback&
   }
   Poll& poll = polls_[worker];
   if (request.sequence < poll.sequence) return send(reply, {});
+  if (request.profile)
+    store::save_hello(database_, worker, {.session = request.session, .profile = *request.profile});
   send(poll.reply, {});
   poll = {request.sequence, std::move(request.known_jobs), std::exchange(reply, {}), std::move(poll.rival)};
 
-  scheduler::Call call{.holdings = std::move(request.holdings), .leaving = request.leaving};
+  scheduler::Call call{.holdings = std::move(request.holdings),
+                       .leaving = request.leaving,
+                       .withheld = std::move(request.withheld),
+                       .profile = std::move(request.profile)};
   for (Result& result : request.results) {
     const scheduler::Attempt* attempt = scheduler_->book().find_attempt(result.attempt);
     if (attempt != nullptr) vet_result(database_, attempt->pack, result);

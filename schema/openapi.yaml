@@ -644,7 +644,7 @@ components:
       properties:
         id: { type: integer }
         name: { type: string }
-        state: { enum: [ready, computing, paused, draining, benched, offline] }
+        state: { enum: [ready, computing, in-use, paused, draining, benched, offline] }
         backends: { type: array, items: { $ref: "#/components/schemas/Backend" } }
         version: { type: string }
         tags: { $ref: "#/components/schemas/Texts" }

@@ -16,7 +16,7 @@ namespace traygrid {
 
 BOOST_DEFINE_ENUM_CLASS(JobState, waiting, running, paused, done, failed, cancelled)
 BOOST_DEFINE_ENUM_CLASS(PackState, waiting, running, done, failed, cancelled)
-BOOST_DEFINE_ENUM_CLASS(WorkerState, ready, computing, paused, draining, benched, offline)
+BOOST_DEFINE_ENUM_CLASS(WorkerState, ready, computing, in_use, paused, draining, benched, offline)
 
 inline bool has_ended(JobState state) { return state >= JobState::done; }
 

@@ -160,8 +160,10 @@ struct SyncRequest {
   std::vector<JobId> known_jobs;
   bool leaving = false;
   std::optional<Withholding> withheld;
+  std::optional<WorkerProfile> profile;  // If it has changed, until a request that bears it is answered.
 };
-BOOST_DESCRIBE_STRUCT(SyncRequest, (), (session, sequence, holdings, results, known_jobs, leaving, withheld))
+BOOST_DESCRIBE_STRUCT(SyncRequest, (),
+                      (session, sequence, holdings, results, known_jobs, leaving, withheld, profile))
 
 enum class Verdict {
   accepted,

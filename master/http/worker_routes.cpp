@@ -5,6 +5,8 @@
 
 namespace traygrid::http {
 
+constexpr std::size_t max_reason_bytes = 1000;
+
 Response post_join(Grid& grid, const Request& request) {
   const auto join = from_json<JoinRequest>(request.body);
   return json_response(Welcome{grid.tokens.enrol_worker(join.credential, request.caller), grid.urls});
@@ -41,6 +43,9 @@ Response post_active_jobs(Grid& grid, const Request& request) {
 
 std::function<void()> post_sync(Grid& grid, const Request& request, const Respond& respond) {
   auto sync = from_json<SyncRequest>(request.body);
+  if (sync.profile) check_profile(*sync.profile);
+  if (sync.withheld && sync.withheld->reason.size() > max_reason_bytes)
+    sync.withheld->reason = "its owner has it";
   const WorkerId worker = *request.caller.worker;
   const std::int64_t sequence = sync.sequence;
   const bool may_wait = sync.results.empty();

@@ -96,6 +96,7 @@ PackRecord Book::settle(const Report& report, bool may_retry) {
   live.begun = report.begun;
   if (report.found_no_room()) pack.no_room_on[live.worker] = live.id;
   if (report.outcome == Outcome::returned) {
+    if (report.begun && !report.found_no_room()) ++pack.evictions;
     move(report.attempt, Phase::returned);
     return pack.record;
   }

@@ -15,7 +15,7 @@ class Dispatcher {
  public:
   Dispatcher(Book& book, Roster& roster) : book_(book), roster_(roster), selection_(book, roster) {}
 
-  // Takes off the worker what a pause or its own mode no longer allows there.
+  // Takes off the worker what a pause, its owner or its own mode no longer allows there.
   void clear(const Worker& worker);
   // For a worker that waits for an answer.
   void feed(Worker& worker);

@@ -63,6 +63,8 @@ struct Call {
   Holdings holdings;
   std::vector<Report> reports;
   bool leaving = false;
+  std::optional<Withholding> withheld;
+  std::optional<WorkerProfile> profile;  // If it has changed.
 };
 
 }  // namespace traygrid::scheduler

@@ -15,6 +15,7 @@ constexpr std::size_t most_named = 5;
 
 struct Survey {
   int serving = 0;
+  int with_owners = 0;  // Those that fit, and will serve when their owners let them.
   std::set<std::string> unmet;
   std::vector<std::string> withheld;  // Workers that fit but do not serve, each with its reason.
   std::vector<std::string> cramped;   // Those, serving or resting, whose disks had no room for its last pack.
@@ -25,6 +26,9 @@ struct Survey {
 std::string why_withheld(const Worker& worker, Time now) {
   const std::string& name = worker.offer.profile.name;
   if (worker.mode != Mode::enabled) return fmt::format("{} is {}", name, name_of(worker.mode));
+  if (worker.withheld)
+    return fmt::format("{} is {} ({})", name, worker.withheld->paused ? "paused" : "in use",
+                       worker.withheld->reason);
   if (worker.standing.complaint(now)) return fmt::format("{} is benched", name);
   return fmt::format("{} is reserved for job {}", name, worker.reserved_for.value());
 }
@@ -40,6 +44,7 @@ Survey survey_workers(const Scheduler& scheduler, const Job& job) {
       survey.unmet.insert(*need);
     } else if (!Selection(book, scheduler.roster()).serves(worker, job)) {
       survey.withheld.push_back(why_withheld(worker, book.now()));
+      if (worker.withheld && worker.mode == Mode::enabled) ++survey.with_owners;
     } else {
       ++survey.serving;
       if (!cramped) ++survey.roomy;
@@ -96,11 +101,12 @@ Explanation explain(const Scheduler& scheduler, const Job& job) {
   if (survey.serving == 0 && survey.withheld.empty()) {
     return {false, fmt::format("no connected worker has {}", fmt::join(survey.unmet, ", or else "))};
   }
+  const bool can_run = survey.serving + survey.with_owners >= job.terms().replicas;
   if (survey.serving == 0)
-    return {false, "the workers that could run it take no packs of it: " + some_of(survey.withheld)};
+    return {can_run, "the workers that could run it take no packs of it: " + some_of(survey.withheld)};
   if (survey.serving < job.terms().replicas) {
-    return {false, fmt::format("its {} replicas need as many workers, and only {} can run it",
-                               job.terms().replicas, survey.serving)};
+    return {can_run, fmt::format("its {} replicas need as many workers, and only {} can run it",
+                                 job.terms().replicas, survey.serving)};
   }
   if (job.is_planning()) return {true, fmt::format("round {} is being planned", job.round())};
   if (job.counts().waiting == 0) return {true, "nothing waits: all unfinished packs are running"};
@@ -138,6 +144,10 @@ WorkerStatus describe(const Scheduler& scheduler, const Worker& worker) {
 
   status.state = status.running > 0 ? WorkerState::computing : WorkerState::ready;
   if (status.reason) status.state = WorkerState::benched;
+  if (worker.withheld && worker.online) {
+    status.state = worker.withheld->paused ? WorkerState::paused : WorkerState::in_use;
+    status.reason = worker.withheld->reason;
+  }
   if (worker.mode != Mode::enabled)
     status.state = worker.mode == Mode::draining ? WorkerState::draining : WorkerState::paused;
   if (!worker.online) status.state = WorkerState::offline;

@@ -19,6 +19,7 @@ struct Pack {
   PackRecord record;
   std::vector<AttemptId> attempts;           // The open ones, oldest first.
   std::map<WorkerId, AttemptId> no_room_on;  // The last attempt that each of these disks could not hold.
+  int evictions = 0;                         // Runs that were handed back unfinished.
 };
 
 // How much of the grid a user or a job has. Whoever has less comes first, and then whoever has waited longer.

@@ -33,8 +33,9 @@ struct Worker {
   Time deadline{};
   Time last_call{};
   bool polling = false;
-  std::set<AttemptId> held;    // As of its last call.
-  std::set<AttemptId> frozen;  // Likewise.
+  std::set<AttemptId> held;             // As of its last call.
+  std::set<AttemptId> frozen;           // Likewise.
+  std::optional<Withholding> withheld;  // Likewise.
   std::vector<Receipt> receipts;
 };
 

@@ -53,7 +53,9 @@ Effects Scheduler::on_hello(WorkerId id, Offer offer, const std::vector<AttemptI
 
 Effects Scheduler::on_call(WorkerId id, const Call& call) {
   Worker& worker = roster_.at(id);
+  if (call.profile) roster_.enrol(id, {*call.profile, worker.offer.planner});
   roster_.hear(worker, book_.now());
+  worker.withheld = call.withheld;
   for (const Report& report : call.reports)
     worker.receipts.push_back({report.attempt, receive(worker, report)});
 

@@ -11,6 +11,7 @@ namespace {
 // A worker that has had to pass over this many of a job's packs opens no more until others have caught up.
 constexpr int most_packs_passed_over = 256;
 constexpr int least_replicas_to_outvote = 3;
+constexpr int evictions_to_shun_desktops = 2;
 
 bool has_part_in(const PackRecord& pack, WorkerId worker) {
   return std::ranges::count(pack.votes, worker, &Vote::worker) > 0;
@@ -27,11 +28,11 @@ const Job* Selection::reservation_of(const Worker& worker) const {
 }
 
 bool Selection::serves(const Worker& worker, const Job& job) const {
-  return suits(worker, job) && !is_withheld(worker, job);
+  return suits(worker, job) && !is_kept_from(worker, job);
 }
 
 // A distrusted worker still makes up the number of a job's replicas, where the others can outvote it.
-bool Selection::is_withheld(const Worker& worker, const Job& job) const {
+bool Selection::is_kept_from(const Worker& worker, const Job& job) const {
   if (worker.standing.is_resting(job.id(), book_.now())) return true;
   if (!worker.standing.is_distrusted(book_.now())) return false;
   const auto trusted = [&](const auto& entry) {
@@ -44,8 +45,9 @@ bool Selection::is_withheld(const Worker& worker, const Job& job) const {
 
 bool Selection::suits(const Worker& worker, const Job& job) const {
   const Job* reservation = reservation_of(worker);
-  return worker.online && worker.mode == Mode::enabled && !worker.standing.is_benched(book_.now()) &&
-         (reservation == nullptr || reservation == &job) && !unmet_need(job.terms(), worker.offer);
+  return worker.online && !worker.withheld && worker.mode == Mode::enabled &&
+         !worker.standing.is_benched(book_.now()) && (reservation == nullptr || reservation == &job) &&
+         !unmet_need(job.terms(), worker.offer);
 }
 
 bool Selection::has_untried_worker(const Job& job, const PackRecord& pack,
@@ -63,7 +65,18 @@ bool Selection::may_take(const Worker& worker, const Job& job, const Pack& pack)
     return book_.attempt(id).worker == worker.id && is_live(book_.attempt(id).phase);
   });
   if (holds || has_part_in(pack.record, worker.id)) return false;
+  if (pack.evictions >= evictions_to_shun_desktops && !worker.offer.profile.always_on &&
+      has_always_on_worker(job, pack))
+    return false;
   return !has_failed(pack.record, worker.id) || !has_untried_worker(job, pack.record);
+}
+
+bool Selection::has_always_on_worker(const Job& job, const Pack& pack) const {
+  return std::ranges::any_of(roster_.all(), [&](const auto& entry) {
+    const Worker& worker = entry.second;
+    return !worker.offer.planner && worker.offer.profile.always_on && serves(worker, job) &&
+           !worker.standing.lacks_room(job.id()) && may_take(worker, job, pack);
+  });
 }
 
 std::optional<std::int64_t> Selection::next_pack(const Worker& worker, const Job& job) const {
@@ -115,7 +128,7 @@ std::optional<std::int64_t> Selection::next_by_shard(const Worker& worker, const
 std::vector<Pick> Selection::picks(const Worker& worker) const {
   std::vector<Pick> picks;
   const auto consider = [&](const Job& job) {
-    const auto index = is_withheld(worker, job) ? std::nullopt : next_pack(worker, job);
+    const auto index = is_kept_from(worker, job) ? std::nullopt : next_pack(worker, job);
     if (index) picks.push_back({&job, *index});
     return index.has_value();
   };

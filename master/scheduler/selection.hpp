@@ -37,9 +37,10 @@ class Selection {
  private:
   // Whether the worker takes packs of the job's line.
   bool suits(const Worker& worker, const Job& job) const;
-  bool is_withheld(const Worker& worker, const Job& job) const;
+  bool is_kept_from(const Worker& worker, const Job& job) const;
   std::optional<std::int64_t> next_by_shard(const Worker& worker, const Job& job) const;
   bool has_sounder_worker(const Job& job) const;
+  bool has_always_on_worker(const Job& job, const Pack& pack) const;
 
   const Book& book_;
   const Roster& roster_;

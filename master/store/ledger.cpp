@@ -78,6 +78,7 @@ scheduler::Terms add_job(Database& database, const NewJob& job) {
       "INSERT INTO jobs (owner, idempotency_key, name, app, priority, columns) VALUES (?, ?, ?, ?, ?, ?)",
       job.owner, job.idempotency_key, spec.name, spec.app, spec.priority, brief.columns);
   brief.id = {database.last_inserted_id()};
+  brief.owner = job.owner;
   database.run("INSERT INTO briefs VALUES (?, ?)", brief.id, brief);
   add_command_data(database, brief.id, spec);
   claim_input_blobs(database, brief.id, spec);

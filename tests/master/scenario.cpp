@@ -1,6 +1,7 @@
 #include "tests/master/scenario.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "master/scheduler/explain.hpp"
 
@@ -43,6 +44,16 @@ void Scenario::wait(Time time) {
     absorb(scheduler_.on_time(now_ += std::min(Time(1000), end - now_)));
 }
 
+void Scenario::withhold(WorkerId worker, std::optional<Withholding> withheld) {
+  machines_.at(worker).withheld = std::move(withheld);
+  call(worker);
+}
+
+void Scenario::change_profile(WorkerId worker, const std::function<void(WorkerProfile&)>& change) {
+  change(machines_.at(worker).new_profile.emplace(scheduler_.roster().at(worker).offer.profile));
+  call(worker);
+}
+
 void Scenario::finish(WorkerId worker, Outcome outcome, Time runtime, std::string digest) {
   finish(worker, Report{.outcome = outcome, .runtime = runtime, .digest = std::move(digest)});
 }
@@ -81,7 +92,9 @@ std::string Scenario::why(JobId id) const { return explain(scheduler_, scheduler
 
 void Scenario::call(WorkerId worker, std::vector<Report> reports) {
   if (machines_.at(worker).silent || !scheduler_.roster().all().contains(worker)) return;
-  Call call{.reports = std::move(reports)};
+  Call call{.reports = std::move(reports),
+            .withheld = machines_.at(worker).withheld,
+            .profile = std::exchange(machines_.at(worker).new_profile, {})};
   for (const auto& [id, attempt] : machines_.at(worker).held) {
     auto& unfrozen = attempt.phase == Phase::queued ? call.holdings.queued : call.holdings.running;
     (attempt.is_frozen() ? call.holdings.frozen : unfrozen).push_back(id);

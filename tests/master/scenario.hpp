@@ -17,6 +17,10 @@ class Scenario {
   void wait(Time time);
   void silence(WorkerId worker) { machines_.at(worker).silent = true; }
 
+  // The worker's owner takes it, or with nothing gives it back.
+  void withhold(WorkerId worker, std::optional<Withholding> withheld);
+  void change_profile(WorkerId worker, const std::function<void(WorkerProfile&)>& change);
+
   // Ends the worker's oldest running pack. A pack that took no time teaches nothing of speed.
   void finish(WorkerId worker, Outcome outcome = Outcome::done, Time runtime = {}, std::string digest = "");
   void finish(WorkerId worker, Report report);
@@ -32,6 +36,8 @@ class Scenario {
   struct Machine {
     std::map<AttemptId, Attempt> held;
     bool silent = false;
+    std::optional<Withholding> withheld;
+    std::optional<WorkerProfile> new_profile;
   };
 
   void call(WorkerId worker, std::vector<Report> reports = {});
