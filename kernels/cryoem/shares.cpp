@@ -12,7 +12,7 @@ namespace traygrid::cryoem {
 namespace {
 
 constexpr std::uint64_t least_particles = 24;
-constexpr std::uint64_t most_image_bytes = std::uint64_t{4} << 30;  // Bounds a worker's cache, and lost work.
+constexpr std::uint64_t most_image_bytes = std::uint64_t{8} << 30;  // Under twice this goes into a share.
 constexpr std::uint64_t trifling_bytes = 64 << 20;
 constexpr std::uint64_t shares_per_device = 2;  // So that the faster take more.
 

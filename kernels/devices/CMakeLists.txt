@@ -37,6 +37,6 @@ traygrid_gpu_module(opencl opencl/opencl_driver.cpp opencl/opencl_gpu.cpp)
 target_link_libraries(traygrid_opencl PRIVATE PkgConfig::opencl)
 
 if(TRAYGRID_NVCC_COMMAND)
-  traygrid_gpu_module(cuda cuda/api.cpp cuda/api_linux.cpp cuda/cuda_driver.cpp cuda/cuda_gpu.cpp)
+  traygrid_gpu_module(cuda cuda/api.cpp cuda/api_linux.cpp cuda/cuda_driver.cpp cuda/cuda_gpu.cpp cuda/ferries.cpp)
   target_include_directories(traygrid_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()

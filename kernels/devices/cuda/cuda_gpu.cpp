@@ -1,7 +1,9 @@
-// The Gpu interface over CUDA's default stream, and a second one for transfers aside.
+// The Gpu interface over CUDA's default stream.
 #include "kernels/devices/cuda/cuda_gpu.hpp"
 
 #include <vector>
+
+#include "kernels/devices/cuda/ferries.hpp"
 
 namespace traygrid::cuda {
 namespace {
@@ -13,17 +15,15 @@ class Context {
     // Sleep while waiting: spinning would take a core from other packs and from the machine's owner.
     CUDA_CALL(cuDevicePrimaryCtxSetFlags, device, CU_CTX_SCHED_BLOCKING_SYNC);
     CUDA_CALL(cuDevicePrimaryCtxRetain, &handle_, device);
-    enter();
-    CUDA_CALL(cuStreamCreate, &aside_, CU_STREAM_NON_BLOCKING);
   }
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context() {
-    if (try_enter() == CUDA_SUCCESS) CUDA_TRY(cuStreamDestroy, aside_);
+    if (try_enter() == CUDA_SUCCESS) ferries_.clear();
     CUDA_TRY(cuDevicePrimaryCtxRelease, device_);
   }
 
-  CUstream aside() const { return aside_; }
+  Ferries& ferries() const { return ferries_; }
 
   void enter() const { check(try_enter(), "cuCtxSetCurrent"); }
   CUresult try_enter() const { return CUDA_TRY(cuCtxSetCurrent, handle_); }
@@ -41,7 +41,7 @@ class Context {
  private:
   CUdevice device_;
   CUcontext handle_ = nullptr;
-  CUstream aside_ = nullptr;
+  mutable Ferries ferries_;
 };
 
 class Buffer final : public GpuBuffer {
@@ -68,8 +68,7 @@ class Buffer final : public GpuBuffer {
 
   void write_aside(std::size_t offset_bytes, std::span<const std::byte> bytes) override {
     context_.enter();
-    CUDA_CALL(cuMemcpyHtoDAsync, address_ + offset_bytes, bytes.data(), bytes.size(), context_.aside());
-    CUDA_CALL(cuStreamSynchronize, context_.aside());
+    context_.ferries().send(address_ + offset_bytes, bytes);
   }
 
   const CUdeviceptr& address() const { return address_; }

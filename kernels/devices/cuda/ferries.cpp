@@ -1,0 +1,59 @@
+#include "kernels/devices/cuda/ferries.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace traygrid::cuda {
+
+class Ferries::Ferry {
+ public:
+  Ferry() {
+    void* memory = nullptr;
+    CUDA_CALL(cuMemAllocHost, &memory, capacity);
+    memory_.reset(memory);
+    CUDA_CALL(cuStreamCreate, &stream_, CU_STREAM_NON_BLOCKING);
+  }
+  Ferry(const Ferry&) = delete;
+  Ferry& operator=(const Ferry&) = delete;
+  ~Ferry() { CUDA_TRY(cuStreamDestroy, stream_); }
+
+  void send(CUdeviceptr address, std::span<const std::byte> bytes) {
+    for (std::size_t sent = 0; sent < bytes.size(); sent += capacity) {
+      const std::size_t count = std::min(capacity, bytes.size() - sent);
+      std::memcpy(memory_.get(), &bytes[sent], count);
+      CUDA_CALL(cuMemcpyHtoDAsync, address + sent, memory_.get(), count, stream_);
+      CUDA_CALL(cuStreamSynchronize, stream_);
+    }
+  }
+
+ private:
+  static constexpr std::size_t capacity = 4 << 20;
+
+  struct Free {
+    void operator()(void* memory) const { CUDA_TRY(cuMemFreeHost, memory); }
+  };
+
+  std::unique_ptr<void, Free> memory_;
+  CUstream stream_ = nullptr;
+};
+
+Ferries::Ferries() = default;
+Ferries::~Ferries() = default;
+
+void Ferries::send(CUdeviceptr address, std::span<const std::byte> bytes) {
+  std::unique_ptr<Ferry> ferry;
+  std::unique_lock lock(mutex_);
+  if (!idle_.empty()) {
+    ferry = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  lock.unlock();
+  if (!ferry) ferry = std::make_unique<Ferry>();
+  ferry->send(address, bytes);
+  lock.lock();
+  idle_.push_back(std::move(ferry));
+}
+
+void Ferries::clear() { idle_.clear(); }
+
+}  // namespace traygrid::cuda
