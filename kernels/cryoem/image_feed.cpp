@@ -12,7 +12,7 @@
 namespace traygrid::cryoem {
 namespace {
 
-constexpr std::size_t floats_at_once = 1 << 20;
+constexpr std::size_t floats_at_once = 256 << 10;  // They stay in the processor's cache.
 
 // Larger values would overflow the sums of their squares.
 bool is_sound(std::span<const float> image) {
