@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import resource
 import subprocess
 import tempfile
 import time
@@ -100,23 +101,34 @@ def beside_relion(args: argparse.Namespace) -> None:
             print(f"  {cc('relion_it006_class001.mrc')}, {poses('relion_it006_data.star')}")
 
 
+def processor_seconds() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def scaling(_args: argparse.Namespace) -> None:
+    start = ["--reference", "true_map.mrc", "--iterations", "4"]
     for count in (2_000, 20_000):
         with fresh_lab() as lab:
-            lab.start_master()
-            lab.start_worker("worker", "--cpus", 2, "--backends", "openmp", "--when", "always")
-            lab.run("run", "simulate", "--particles", count, "--out", ".")
+            lab.run("run", "--local", "simulate", "--particles", count, "--out", ".")
             for app, *options in (
                 ["reconstruct"],
-                ["refine", "--reference", "true_map.mrc", "--iterations", "4"],
+                ["align", "--references", "true_map.mrc", "--angle-step", "15"],
+                ["refine", *start],
             ):
-                start = time.perf_counter()
-                run = lab.start("run", "traygrid", "run", app, "particles.star", *options, "--out", app)
-                megabytes = peaks_during(lab, run)["traygrid-app-ru"] / 1e6  # The kernel cuts names short.
-                print(
-                    f"{app}, {count:,} images: {time.perf_counter() - start:.1f} s, "
-                    f"largest runner so far {megabytes:.0f} MB"
-                )
+                before = processor_seconds()
+                words = [
+                    "run",
+                    "--local",
+                    app,
+                    "particles.star",
+                    *options,
+                    "--backend",
+                    "serial",
+                    "--out",
+                    app,
+                ]
+                peak = max(peaks_during(lab, lab.start("run", "traygrid", *words)).values())
+                print(f"{app}, {count:,} images: {processor_seconds() - before:.2f} s, {peak / 1e6:.0f} MB")
 
 
 def kernel(backend: str, threads: int, *words: Word) -> dict[str, Any]:

@@ -15,6 +15,10 @@ namespace traygrid::cryoem {
 namespace {
 
 constexpr double jump_degrees = 10;
+constexpr std::string_view no_gain_warning =
+    "the resolution got no further than the start's, so the map may only echo the reference: check the "
+    "reference, the pixel "
+    "size and the symmetry, and that the particles are white on black";
 
 struct Progress {
   Schedule schedule;
@@ -45,7 +49,11 @@ class Refinement {
       return finish();
     }
     const double radius = publish_iteration();
-    if (progress_.schedule.is_last != 0) return plan_;
+    if (progress_.schedule.is_last != 0) {
+      if (radius <= options_.low_pass_radius + 1 && radius < box_.nyquist())
+        plan_.warnings.emplace_back(no_gain_warning);
+      return plan_;
+    }
     progress_.schedule = progress_.schedule.next(options_, box_, radius, progress_.jumped);
     plan_search();
     return finish();
