@@ -62,7 +62,8 @@ std::string backends_for(const JobSpec& job) {
 std::vector<std::string> worker_arguments(const JobSpec& job, const fs::path& data) {
   std::vector<std::string> arguments{"--data",       data.string(), "--name",           "local",
                                      "--share",      "/",           "--backends",       backends_for(job),
-                                     "--cache-size", cache_size,    "--end-with-parent"};
+                                     "--cache-size", cache_size,    "--sandbox",        "off",
+                                     "--priority",   "normal",      "--end-with-parent"};
   const auto cpus = job.needs.cpus;
   if (!job.is_command() && cpus && std::cmp_less_equal(*cpus, std::thread::hardware_concurrency()))
     arguments.insert(arguments.end(), {"--cpus", std::to_string(*cpus)});
@@ -78,10 +79,11 @@ LocalGrid::Folder::~Folder() {
 }
 
 LocalGrid::LocalGrid(const JobSpec& job, const std::stop_token& stop)
-    : master_({.program = "traygrid-master",
-               .arguments = {"--data", (folder_.path / "master").string(), "--listen", "127.0.0.1:0",
-                             "--share", "/", "--lease-timeout", "10m", "--end-with-parent"},
-               .log = folder_.path / "master.log"}) {
+    : master_(
+          {.program = "traygrid-master",
+           .arguments = {"--data", (folder_.path / "master").string(), "--listen", "127.0.0.1:0", "--share",
+                         "/", "--lease-timeout", "10m", "--sandbox", "off", "--end-with-parent"},
+           .log = folder_.path / "master.log"}) {
   // The invites appear before the master serves, so the worker can start, and probe its devices, meanwhile.
   while (!fs::exists(folder_.path / "master" / "worker.invite")) {
     if (master_.has_ended()) fail(master_, "master");

@@ -40,6 +40,8 @@ void add_command_options(CLI::App& command, JobOptions& job) {
   add("--input", job.inputs, "PATH", "A file or folder to put in the pack's working folder");
   add("--collect", job.collect, "GLOB", "Files to bring back; quote the pattern");
   add("--env", job.env, "NAME=VALUE", "A variable for the pack's environment");
+  command.add_flag("--network", job.network, "Let packs reach the network, on workers whose owners allow it")
+      ->group("For commands");
 }
 
 void add_job_options(CLI::App& command, JobOptions& job) {
@@ -49,7 +51,7 @@ void add_job_options(CLI::App& command, JobOptions& job) {
   add("--name", job.name, "TEXT", "What to call the job");
   add("--cpus", job.cpus, "N", "Cores for each pack [1 for a command]; for an app under --local, in all");
   add("--gpus", job.gpus, "N", "GPUs for each pack");
-  add("--memory", job.memory, "SIZE", "Memory that each pack needs, such as 4G");
+  add("--memory", job.memory, "SIZE", "Memory that each pack needs, such as 4G; a command may use no more");
   add("--os", job.os, "linux|windows", "Run only on this system");
   add("--needs", job.tags, "TAG", "Run only on workers with this tag")->allow_extra_args(false);
   add("--backend", job.backend, "NAME", "Force an app's compute path: cuda, opencl, openmp or serial");

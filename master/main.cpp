@@ -40,6 +40,8 @@ void add_options(CLI::App& app, Options& typed) {
   add("--key", typed.plain.key, "FILE", "Its private key")->needs(certificate);
   certificate->needs("--key");
   add("--share", typed.shares, "DIR", "Let jobs name inputs under this folder by path; may be repeated");
+  add("--sandbox", typed.plain.sandbox, "on|off", "Whether apps check and plan their jobs in a sandbox [on]")
+      ->check(CLI::IsMember({"on", "off"}).description(""));
   add("--keep", typed.keep, "TIME", "How long a job stays once its owner has fetched it [30d]");
   add("--upload-grace", typed.upload_grace, "TIME", "How long an upload stays if no job names it [1d]");
   add("--quota", typed.quota, "SIZE", "How much each user may store [no limit]");

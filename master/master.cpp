@@ -140,7 +140,8 @@ void run_master(const MasterSettings& settings, const std::stop_token& stop) {
   server.open(planner_port);
   const Url planner_url{.tls = false, .host = "127.0.0.1", .port = planner_port.number};
   const Planner planner({settings.data / "planner", blobs.folder(), settings.shares,
-                         format_invite({.urls = {planner_url.text()}, .token = tokens.issue_for_planner()})});
+                         format_invite({.urls = {planner_url.text()}, .token = tokens.issue_for_planner()}),
+                         settings.sandbox});
   await_apps(readers, stop);
   server.open(public_port);
   print_next_steps(settings.data, urls);

@@ -18,6 +18,7 @@ struct MasterSettings {
   std::filesystem::path certificate;  // With `key`, the admin's own.
   std::filesystem::path key;
   std::vector<std::filesystem::path> shares;
+  std::string sandbox = "on";
   std::chrono::milliseconds keep{};
   std::chrono::milliseconds upload_grace{};
   std::optional<std::uint64_t> quota_bytes;

@@ -15,6 +15,7 @@ class Planner {
     std::filesystem::path blob_folder;  // The master's, which it reads in place.
     std::vector<std::filesystem::path> shares;
     std::string invite;
+    std::string sandbox;  // As for a worker's --sandbox.
   };
 
   explicit Planner(const Settings& settings);

@@ -546,6 +546,7 @@ components:
             os: { enum: ["", linux, windows] }
             tags: { $ref: "#/components/schemas/Texts" }
             backend: { anyOf: [$ref: "#/components/schemas/Backend", type: "null"] }
+            network: { type: boolean, description: "For a command. It then runs only where the owner allows that." }
         priority: { $ref: "#/components/schemas/Priority" }
         timeout: { type: [number, "null"], exclusiveMinimum: 0 }
         retries: { type: integer, minimum: 0, maximum: 1000, default: 2 }
@@ -651,6 +652,7 @@ components:
         running: { type: integer }
         reason: { type: [string, "null"], description: Why it is benched. }
         reserved_for: { type: [integer, "null"], description: A job. }
+        sandbox: { type: string, description: "namespaces, landlock, off or none, with what stands in the way of a better one." }
     Welcome:
       type: object
       properties: { worker: { type: integer }, urls: { $ref: "#/components/schemas/Texts" } }
@@ -670,6 +672,9 @@ components:
             tags: { $ref: "#/components/schemas/Texts" }
             apps: { type: object, additionalProperties: { type: integer }, description: The version of each. }
             writable_share: { type: boolean, description: Its packs may write where others do. }
+            takes_commands: { type: boolean, description: "Not where it can have no sandbox, unless told to do without." }
+            allows_network: { type: boolean }
+            sandbox: { type: string }
         kept: { $ref: "#/components/schemas/Ids" }
         descriptions: { type: array, items: { $ref: "#/components/schemas/App" } }
     Resources:

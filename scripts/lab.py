@@ -45,6 +45,7 @@ class Lab:
         self.folder = folder
         self.port = free_port()
         self.processes: list[subprocess.Popen[str]] = []
+        self.worker_defaults: dict[str, Word] = {}  # Options that a worker gets unless it is given them.
         (folder / "tmp").mkdir(parents=True, exist_ok=True)
         self.env = {
             name: value
@@ -117,14 +118,22 @@ class Lab:
         return master
 
     def start_worker(
-        self, name: str, *options: Word, invite: Word | None = None, under: Sequence[Word] = ()
+        self,
+        name: str,
+        *options: Word,
+        data: Word | None = None,
+        invite: Word | None = None,
+        under: Sequence[Word] = (),
     ) -> subprocess.Popen[str]:
         """Returns once the master lists the worker."""
         (self.folder / f"{name}.log").touch()
         starts = self.log(name).count("working for")
         joining = ["--join", invite or self.invite_file("worker")]
+        for flag, value in self.worker_defaults.items():
+            if flag not in options:
+                options += (flag, value)
         worker = self.start(
-            name, "traygrid-worker", "--data", name, "--name", name, *joining, *options, under=under
+            name, "traygrid-worker", "--data", data or name, "--name", name, *joining, *options, under=under
         )
         wait_until(lambda: self.log(name).count("working for") > starts or worker.poll() is not None, name)
         if worker.poll() is not None:

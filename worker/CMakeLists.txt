@@ -1,8 +1,12 @@
+add_subdirectory(sandbox)
+
 # The agent links no science code and no GPU driver; the runners link no HTTP.
 traygrid_library(traygrid_agent
   agent/agent.cpp
   agent/blob_cache.cpp
+  agent/confinement.cpp
   agent/identity.cpp
+  agent/limits.cpp
   agent/link.cpp
   agent/outbox.cpp
   agent/patience.cpp
@@ -11,7 +15,7 @@ traygrid_library(traygrid_agent
   agent/worker.cpp
   hardware/detect.cpp
   hardware/machine_linux.cpp)
-target_link_libraries(traygrid_agent PUBLIC traygrid_client)
+target_link_libraries(traygrid_agent PUBLIC traygrid_sandbox traygrid_client)
 traygrid_program(traygrid-agent traygrid_agent main.cpp)
 target_link_libraries(traygrid-agent PRIVATE traygrid_command_line)
 add_subdirectory(launcher)
@@ -28,7 +32,7 @@ traygrid_library(traygrid_runner
   runner/process_linux.cpp
   runner/result_writer.cpp
   runner/serve.cpp)
-target_link_libraries(traygrid_runner PUBLIC traygrid_system traygrid_local_files)
+target_link_libraries(traygrid_runner PUBLIC traygrid_sandbox traygrid_local_files)
 traygrid_program(traygrid-runner traygrid_runner runner/command_main.cpp)
 
 traygrid_library(traygrid_app_runner runner/app_steps.cpp)

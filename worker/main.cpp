@@ -4,6 +4,7 @@
 #include "common/log.hpp"
 #include "common/os/host.hpp"
 #include "common/program.hpp"
+#include "common/protocol/enum_names.hpp"
 #include "common/protocol/submission.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/agent/worker.hpp"
@@ -18,6 +19,8 @@ struct Typed {
   std::string data;
   std::vector<std::string> backends{"cuda", "opencl", "openmp", "serial"};
   std::string cache_size = "20G";
+  std::string sandbox = "on";
+  std::string priority = "idle";
   std::optional<std::string> master_blobs;
   bool quiet = false;
   bool end_with_parent = false;
@@ -43,14 +46,20 @@ void declare_options(CLI::App& app, agent::Settings& settings, Typed& typed) {
   app.add_option("--cache-size", typed.cache_size, "How much of past packs' inputs to keep [20G]")
       ->type_name("SIZE");
   app.add_option("--share", settings.shares,
-                 "Let jobs read inputs in place under this folder; may be repeated")
-      ->type_name("DIR");
+                 "Let packs read this folder, or with :rw also write to it; may be repeated")
+      ->type_name("DIR[:rw]");
   app.add_option("--when", "When to compute; this version has only 'always'")
       ->type_name("WHEN")
       ->check(CLI::IsMember({"always"}).description(""));
-  app.add_option("--sandbox", "This version has only 'off': packs run as this account")
+  app.add_option("--sandbox", typed.sandbox,
+                 "on, namespaces or landlock; with off, packs can do all that this account can [on]")
       ->type_name("MODE")
-      ->check(CLI::IsMember({"off"}).description(""));
+      ->check(CLI::IsMember({"on", "namespaces", "landlock", "off"}).description(""));
+  app.add_flag("--allow-network", settings.confinement.allow_network,
+               "Let the packs of jobs that ask for it reach the network");
+  app.add_option("--priority", typed.priority, "Of packs, for processor and disk: idle or normal [idle]")
+      ->type_name("LEVEL")
+      ->check(CLI::IsMember({"idle", "normal"}).description(""));
   app.add_flag("--quiet", typed.quiet, "Log only warnings");
   app.add_option("--planner", typed.master_blobs)->group("");
   app.add_flag("--end-with-parent", typed.end_with_parent)->group("");
@@ -64,9 +73,11 @@ void complete(agent::Settings& settings, const Typed& typed) {
   settings.master_blobs = typed.master_blobs;
   for (std::string& share : settings.shares) {
     const bool writable = share.ends_with(":rw");
-    settings.writable_share |= writable;
     share = fs::absolute(writable ? share.substr(0, share.rfind(':')) : share).string();
+    if (writable) settings.confinement.writable_shares.push_back(share);
   }
+  if (typed.sandbox != "on") settings.confinement.wanted = enum_named<sandbox::Method>(typed.sandbox);
+  settings.confinement.idle_priority = typed.priority == "idle";
   if (settings.name) check_label("--name", *settings.name);
   for (const std::string& tag : settings.tags) check_label("--tag", tag);
 }

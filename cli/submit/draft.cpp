@@ -35,6 +35,7 @@ Submission draft_job(const JobOptions& options) {
   job.needs = {options.cpus, options.gpus, options.memory ? parse_size(*options.memory) : 0, options.os,
                options.tags};
   if (options.backend) job.needs.backend = parse_backend(*options.backend);
+  job.needs.network = options.network;
   job.priority = options.priority;
   if (options.timeout) job.timeout = parse_duration(*options.timeout);
   job.retries = options.retries;

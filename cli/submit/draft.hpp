@@ -25,6 +25,7 @@ struct JobOptions {
   std::string os;
   std::vector<std::string> tags;
   std::optional<std::string> backend;
+  bool network = false;
   int priority = 0;
   std::optional<std::string> timeout;
   int retries = JobSpec().retries;

@@ -27,10 +27,13 @@ class Child {
   explicit Child(const Options& options);
   ~Child();  // Calls `finish`.
 
+  int process_id() const;
   // Does nothing if the child has gone.
   void write_line(std::string_view line);
   // Empty once the child has closed its stdout, or after `patience`.
   std::optional<std::string> read_line(std::optional<std::chrono::milliseconds> patience = std::nullopt);
+  // Whether `read_line` has something to read, or the end, within `patience`.
+  bool await_output(std::chrono::milliseconds patience);
   // Closes the lifeline, which ends a read or write under way, and returns at once. Any thread may call.
   void release();
   bool has_ended();

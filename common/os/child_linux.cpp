@@ -91,6 +91,8 @@ Child::Child(const Options& options) : state_(std::make_unique<State>()) {
 
 Child::~Child() { finish(); }
 
+int Child::process_id() const { return state_->pid; }
+
 void Child::write_line(std::string_view line) {
   const std::string whole = std::string(line) + '\n';
   for (std::string_view rest = whole; !rest.empty();) {
@@ -116,6 +118,11 @@ std::optional<std::string> Child::read_line(std::optional<std::chrono::milliseco
   std::string line = unread.substr(0, end);
   unread.erase(0, end + 1);
   return line;
+}
+
+bool Child::await_output(std::chrono::milliseconds patience) {
+  pollfd readable{.fd = state_->socket.get(), .events = POLLIN};
+  return !state_->unread.empty() || ::poll(&readable, 1, static_cast<int>(patience.count())) > 0;
 }
 
 void Child::release() { ::shutdown(state_->socket.get(), SHUT_RDWR); }

@@ -37,15 +37,16 @@ struct FileActions {
 };
 
 struct Attributes {
-  Attributes() {
+  explicit Attributes(Spawn::Apart apart) {
     posix_spawnattr_init(&attributes);
     sigset_t signals;
     sigemptyset(&signals);
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
+    const int leaving = apart == Spawn::Apart::session ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP;
     posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+                             static_cast<short>(leaving | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
   }
   ~Attributes() { posix_spawnattr_destroy(&attributes); }
 
@@ -77,7 +78,7 @@ pid_t spawn(const Spawn& request) {
   for (const auto& [name, value] : request.environment)
     variables.push_back(fmt::format("{}={}", name, value));
   const FileActions files(request);
-  const Attributes attributes;
+  const Attributes attributes(request.apart);
   pid_t pid = 0;
   const int error = ::posix_spawn(&pid, request.program.c_str(), &files.actions, &attributes.attributes,
                                   pointers_to(request.argv).data(), pointers_to(variables).data());

@@ -36,6 +36,9 @@ struct Pipe {
 };
 
 struct Spawn {
+  // A new session has a share of the processor of its own, whatever the priority of its processes.
+  enum class Apart { session, group };
+
   std::filesystem::path program;
   std::vector<std::string> argv;
   std::map<std::string, std::string> environment;
@@ -43,10 +46,11 @@ struct Spawn {
   int input = -1;                // -1 for /dev/null.
   int output = 1;
   int errors = 2;
+  Apart apart = Apart::session;
 };
 
-// Starts the process in a new session, with default signals and no descriptor but those three. Throws
-// std::system_error if it cannot.
+// Starts the process in a new session or group, with default signals and no descriptor but those three.
+// Throws std::system_error if it cannot.
 pid_t spawn(const Spawn& request);
 
 // Every process on the machine, under the id of its parent.

@@ -105,6 +105,7 @@ void check_app_job(const Submission& job) {
   if (job.array || job.table || !job.pack_inputs.empty() || !job.collect.empty() || !job.env.empty()) {
     throw bad_input("{} cuts its own packs: array, table, collect and env are for commands", job.app);
   }
+  if (job.needs.network) throw bad_input("only a command can ask for the network; apps use none");
   if (job.needs.gpus > 1)
     throw bad_input("a pack of {} uses one GPU at most; its packs spread over all", job.app);
 }

@@ -140,6 +140,7 @@ WorkerStatus describe(const Scheduler& scheduler, const Worker& worker) {
   }
   if (Selection(book, scheduler.roster()).reservation_of(worker) != nullptr)
     status.reserved_for = worker.reserved_for;
+  status.sandbox = profile.sandbox;
   status.reason = worker.standing.complaint(book.now());
 
   status.state = status.running > 0 ? WorkerState::computing : WorkerState::ready;

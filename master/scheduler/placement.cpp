@@ -49,6 +49,10 @@ std::optional<std::string> unmet_need(const Terms& job, const Offer& worker) {
   for (const std::string& tag : needs.tags) {
     if (std::ranges::count(worker.profile.tags, tag) == 0) return fmt::format("the tag '{}'", tag);
   }
+  if (!job.is_planned() && !worker.profile.takes_commands)
+    return "a sandbox for commands (or --sandbox off, to do without)";
+  if (needs.network && !worker.profile.allows_network)
+    return "its owner's consent to the network (--allow-network)";
   if (needs.gpus > std::ssize(hardware.gpus)) return counted(needs.gpus, "GPU");
   if (needs.cpus.value_or(1) > hardware.cpus) return counted(needs.cpus.value_or(1), "core");
   if (needs.memory_bytes > hardware.memory_bytes) return format_size(needs.memory_bytes) + " of memory";

@@ -3,9 +3,14 @@ from lab import Lab
 
 
 @pytest.fixture
-def lab(tmp_path):
-    """A folder with nothing running, and nobody logged in. Commands run in it."""
+def lab(tmp_path, request):
+    """A folder with nothing running, and nobody logged in. Commands run in it.
+
+    Many tests watch their packs through files in it, so its workers have a sandbox only if a mark says so.
+    """
+    sandbox = request.node.get_closest_marker("sandbox", pytest.mark.sandbox("off").mark)
     with Lab(tmp_path) as lab:
+        lab.worker_defaults |= {"--sandbox": sandbox.args[0], "--priority": "normal"}
         yield lab
     for log in sorted(tmp_path.glob("*.log")):
         print(f"--- {log.name}\n{log.read_text()}")

@@ -7,6 +7,8 @@ import pytest
 from gate import Gate, await_death
 from lab import wait_until
 
+pytestmark = pytest.mark.sandbox("on")
+
 SIM = '#!/bin/sh\nmkdir out\necho "alpha=$1" > out/value.txt\necho ran $TRAYGRID_INDEX\necho careful >&2\n'
 
 
@@ -271,6 +273,7 @@ def test_a_killed_local_run_takes_its_grid_with_it(lab):
     await_death(gate.pids())
 
 
+@pytest.mark.sandbox("off")
 def test_ctrl_c_on_a_shared_grid_says_how_to_reattach(grid):
     gate = Gate(grid)
     run = grid.start("run", "traygrid", "run", "--out", "r", *gate.command)

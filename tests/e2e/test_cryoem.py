@@ -11,6 +11,8 @@ import pytest
 from lab import Lab, wait_until
 from particles import angular_errors, correlation, read_map, read_particles
 
+pytestmark = pytest.mark.sandbox("on")
+
 needs_relion = pytest.mark.skipif(not shutil.which("relion_reconstruct"), reason="RELION is not installed")
 REFINE = ["refine", "particles.star", "--reference", "true_map.mrc", "--lowpass", 25, "--iterations", 5]
 CPU = ["--cpus", 1, "--backends", "serial"]

@@ -11,6 +11,8 @@ import tifffile
 from lab import ROOT
 from phantom import BEAM_COUNTS, DARK_COUNTS, Phantom
 
+pytestmark = pytest.mark.sandbox("on")
+
 TOMO = ROOT.parent / "shared" / "data" / "tomo"
 needs_real_scans = pytest.mark.skipif(not TOMO.is_dir(), reason="the real scans are not in ../shared/data")
 

@@ -8,6 +8,8 @@ import pytest
 from api import Api
 from lab import wait_until
 
+pytestmark = pytest.mark.sandbox("on")
+
 SIRT = ["reconstruct", "project/particles.star", "--method", "sirt"]
 
 

@@ -8,7 +8,7 @@ namespace traygrid::runner {
 namespace {
 
 Setup stack_of_three_blobs() {
-  Setup setup{.blob_folder = "/nowhere"};
+  Setup setup{.sandbox = {.blob_folder = "/nowhere"}};
   setup.job.inputs = {{"stack", {inline_part("head"), {"aa", 10}, {"bb", 10}, {"cc", 5}}}};
   return setup;
 }

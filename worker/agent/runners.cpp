@@ -7,6 +7,8 @@
 #include "common/os/child.hpp"
 #include "common/os/disk.hpp"
 #include "common/protocol/json.hpp"
+#include "worker/agent/confinement.hpp"
+#include "worker/runner/room.hpp"
 
 namespace traygrid::agent {
 namespace {
@@ -22,6 +24,23 @@ constexpr std::size_t spare_runners = 2;
 bool can_stand_in(const runner::Seat& held, const runner::Seat& wanted) {
   return held.backend && held.backend == wanted.backend && held.ordinal == wanted.ordinal &&
          (!held.gpus.empty() || (held.threads <= wanted.threads && 4 * held.threads >= 3 * wanted.threads));
+}
+
+// It gets our environment, but not the invites that may stand there.
+Child::Options options_for(const JobBrief& job) {
+  return {.program = std::string(job.is_command() ? runner::command_program : runner::app_program),
+          .arguments = {"--serve"},
+          .environment = {{"TRAYGRID_WORKER_INVITE", ""}, {"TRAYGRID_INVITE", ""}}};
+}
+
+// A runner that cannot make its folders dies before it can say so.
+std::string reason_for(const std::runtime_error& ending, const runner::Setup& setup) {
+  try {
+    const bool cramped = runner::is_for_lack_of_room(ending) || runner::is_disk_full(setup.sandbox.folder);
+    return cramped ? std::string(runner::lack_of_room) : ending.what();
+  } catch (const Error&) {
+    return ending.what();
+  }
 }
 
 void remove_scratch(const fs::path& folder) {
@@ -53,7 +72,8 @@ class Runners::Runner {
   void run(const runner::Task& task) {
     attempt = task.lease.attempt;
     set_frozen(false);  // Its last pack may have ended just as it was to be frozen.
-    tasks_.post([this, task] { converse(task); });
+    const Limits limits{owner_.settings_.memory_bytes, owner_.settings_.disk_reserve_bytes};
+    tasks_.post([this, task, limits] { converse(task, limits); });
   }
 
   void set_frozen(bool frozen) {
@@ -70,15 +90,19 @@ class Runners::Runner {
 
  private:
   void live(const std::stop_token& stop) {
-    std::string ending;
     try {
-      const std::string program(setup_.job.is_command() ? runner::command_program : runner::app_program);
-      child_.emplace(Child::Options{.program = program, .arguments = {"--serve"}});
+      grants_.emplace(setup_);
+      child_.emplace(options_for(setup_.job));
       const std::stop_callback release(stop, [this] { child_->release(); });
       introduce();
-      while (const TaskQueue::Task task = tasks_.take(stop)) task();
-    } catch (const Error& error) {
-      ending = error.what();
+      watch_.emplace(setup_, child_->process_id(), owner_.memory_);
+      while (!last_word_) {
+        const TaskQueue::Task task = tasks_.take(stop);
+        if (!task) break;
+        task();
+      }
+    } catch (const std::runtime_error& error) {
+      last_word_ = {.error = reason_for(error, setup_)};
     }
     {
       const std::scoped_lock lock(writing_);
@@ -86,9 +110,12 @@ class Runners::Runner {
     }
     child_.reset();
     kill_strays();  // A runner that was killed leaves its pack to us.
-    remove_scratch(setup_.scratch_folder);
-    owner_.loop_.post([this, ending] {
-      if (attempt) owner_.finished_({.attempt = *attempt, .error = ending});
+    remove_scratch(setup_.sandbox.folder);
+    owner_.loop_.post([this] {
+      if (attempt) {
+        last_word_->attempt = *attempt;
+        owner_.finished_(*last_word_);
+      }
       owner_.runners_.remove_if([this](const Runner& runner) { return &runner == this; });
     });
   }
@@ -100,14 +127,39 @@ class Runners::Runner {
     if (frozen_) child_->write_line(runner::freeze_line);
   }
 
-  void converse(const runner::Task& task) {
+  bool is_frozen() {
+    const std::scoped_lock lock(writing_);
+    return frozen_;
+  }
+
+  // Returns when the runner answers, or with the fate of a pack that has broken a limit.
+  std::optional<Result> supervise(AttemptId running, const Limits& limits) {
+    std::optional<Result> breach;
+    while (!breach && !child_->await_output(watch_->time_to_next_look())) {
+      if (is_frozen()) {
+        watch_->look_away(running);
+      } else {
+        breach = watch_->look(running, limits);
+      }
+    }
+    owner_.memory_.forget(running);
+    return breach;
+  }
+
+  void converse(const runner::Task& task, const Limits& limits) {
+    grants_->add(task.lease);
     {
       const std::scoped_lock lock(writing_);
       child_->write_line(to_json(task));
     }
+    last_word_ = supervise(task.lease.attempt, limits);
+    if (last_word_) return;
     const auto line = child_->read_line();
     if (!line) throw unavailable("the pack's runner {}", child_->finish());
-    owner_.loop_.post([this, result = from_json<Result>(*line)]() mutable {
+    auto result = from_json<Result>(*line);
+    result.attempt = task.lease.attempt;
+    if (!is_retired()) take_results(setup_, result, task.result_folder);
+    owner_.loop_.post([this, result = std::move(result)]() mutable {
       if (std::exchange(attempt, std::nullopt)) owner_.finished_(std::move(result));
       idle_since = Clock::now();
     });
@@ -115,8 +167,11 @@ class Runners::Runner {
 
   Runners& owner_;
   const runner::Setup setup_;
+  std::optional<BlobGrants> grants_;
   std::optional<Child> child_;
-  std::mutex writing_;  // The loop, too, writes to the child, once that is listening.
+  std::optional<Watch> watch_;
+  std::optional<Result> last_word_;  // Why it ends, unless it was retired.
+  std::mutex writing_;               // The loop, too, writes to the child, once that is listening.
   bool listening_ = false;
   bool frozen_ = false;
   TaskQueue tasks_;
@@ -189,9 +244,8 @@ Runners::Runner& Runners::find_or_start(const JobBrief& job, const runner::Seat&
     if (i + spare_runners < idle.size() || std::ranges::find_first_of(cards, seat.gpus) != cards.end())
       idle[i]->retire();
   }
-  const fs::path scratch = settings_.data / "scratch" / std::to_string(++started_);
-  return runners_.emplace_back(
-      *this, runner::Setup{job, seat, scratch.string(), settings_.blob_folder().string(), settings_.shares});
+  const fs::path folder = fs::weakly_canonical(settings_.data) / "scratch" / std::to_string(++started_);
+  return runners_.emplace_back(*this, setup_for(settings_, job, seat, folder));
 }
 
 }  // namespace traygrid::agent

@@ -5,6 +5,7 @@
 #include <list>
 
 #include "common/task_queue.hpp"
+#include "worker/agent/limits.hpp"
 #include "worker/agent/settings.hpp"
 #include "worker/runner/messages.hpp"
 
@@ -36,6 +37,7 @@ class Runners {
   const Settings& settings_;
   TaskQueue& loop_;
   Finished finished_;
+  MemoryTally memory_;
   std::list<Runner> runners_;
   int started_ = 0;
 };

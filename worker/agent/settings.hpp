@@ -6,8 +6,19 @@
 #include <vector>
 
 #include "common/base/backend.hpp"
+#include "worker/sandbox/policy.hpp"
 
 namespace traygrid::agent {
+
+struct Confinement {
+  std::optional<sandbox::Method> wanted;  // By default, the strongest that works.
+  std::vector<std::string> writable_shares;
+  bool allow_network = false;
+  bool idle_priority = true;
+  // What came of trying.
+  sandbox::Method method = sandbox::Method::off;
+  std::string obstacles;
+};
 
 struct Settings {
   std::filesystem::path data;
@@ -17,8 +28,10 @@ struct Settings {
   std::vector<std::string> tags;
   std::vector<Backend> backends;
   std::vector<std::string> shares;
-  bool writable_share = false;
+  Confinement confinement;
   std::uint64_t cache_bytes = 0;
+  std::uint64_t memory_bytes = 0;        // For all packs together; 0 for no limit.
+  std::uint64_t disk_reserve_bytes = 0;  // What packs must leave free.
   // Set for the master's own worker, whose invite is its credential and which reads the master's blobs in
   // place.
   std::optional<std::filesystem::path> master_blobs;

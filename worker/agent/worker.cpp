@@ -8,6 +8,7 @@
 #include "common/os/disk.hpp"
 #include "common/os/host.hpp"
 #include "worker/agent/agent.hpp"
+#include "worker/agent/confinement.hpp"
 #include "worker/agent/identity.hpp"
 #include "worker/hardware/detect.hpp"
 
@@ -46,7 +47,7 @@ Hello introduce(const Settings& settings, const Identity& identity, hardware::Fi
               .profile = {settings.name.value_or(identity.name.empty() ? host_name() : identity.name),
                           TRAYGRID_VERSION, std::move(findings.hardware), settings.tags}};
   for (const AppDescription& app : findings.apps) hello.profile.apps[app.name] = app.version;
-  hello.profile.writable_share = settings.writable_share;
+  declare_confinement(settings, hello.profile);
   if (settings.master_blobs) hello.descriptions = std::move(findings.apps);
   return hello;
 }
@@ -87,8 +88,9 @@ void work(const Settings& settings, const std::stop_token& stop) {
 
 }  // namespace
 
-void run_worker(const Settings& settings, const std::stop_token& stop) {
+void run_worker(Settings settings, const std::stop_token& stop) {
   const DiskFile lock = lock_data_folder(settings.data, "worker");
+  choose_confinement(settings);
   try {
     work(settings, stop);
   } catch (const Error&) {

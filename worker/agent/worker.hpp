@@ -7,6 +7,6 @@
 namespace traygrid::agent {
 
 // Joins if need be, detects the hardware, and works until `stop` is requested.
-void run_worker(const Settings& settings, const std::stop_token& stop);
+void run_worker(Settings settings, const std::stop_token& stop);
 
 }  // namespace traygrid::agent

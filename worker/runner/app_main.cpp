@@ -12,6 +12,7 @@ namespace traygrid::runner {
 namespace {
 
 [[noreturn]] void probe(Backend backend, int threads) {
+  become_runner();
   on_parent_exit(exit_with_descendants);
   const auto paths = threads > 0 ? survey(backend, threads) : std::vector<ComputePath>();
   write_line_to_parent(to_json(Probe{paths, vector_instructions(), describe_apps()}));
@@ -19,7 +20,6 @@ namespace {
 }
 
 int run(const std::vector<std::string>& arguments) {
-  become_runner();
   if (arguments.size() == 3 && arguments[0] == "--probe")
     probe(parse_backend(arguments[1]), std::stoi(arguments[2]));
   std::optional<AppSteps> app;

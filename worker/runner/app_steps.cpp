@@ -92,7 +92,7 @@ Result AppSteps::plan(const Task& task) {
   }
   if (lease.round == 1) app_->check(job.params, inputs_);
 
-  ResultWriter writer(task.result_folder);
+  ResultWriter writer(setup_.result_folder());
   const GridFiles made(lease.data.files, setup_);
   Plan plan = app_->plan({job.params,
                           inputs_,
@@ -119,7 +119,7 @@ Result AppSteps::plan(const Task& task) {
 Result AppSteps::compute(const Task& task) {
   const Seat& seat = setup_.seat;
   if (!device_) device_ = open_device(seat.backend.value(), seat.ordinal, seat.threads);
-  ResultWriter writer(task.result_folder);
+  ResultWriter writer(setup_.result_folder());
   const GridFiles made(task.lease.data.files, setup_);
   inputs_.allow(task.lease.data.input_blobs);
   app_->compute({setup_.job.params, task.lease.data.instructions, inputs_, made, writer, *device_});

@@ -159,7 +159,7 @@ void distrust_if_disk_is_full(const Setup& setup, const Ending& ending) {
 Result run_command(const Setup& setup, const Task& task) {
   const JobBrief& job = setup.job;
   const Row row{task.lease.index, job.columns, task.lease.data.values};
-  ResultWriter writer(task.result_folder);
+  ResultWriter writer(setup.result_folder());
   const Folders folders(setup.scratch_folder);
   with_room(least_wait_for_room, [&] { lay_out(folders, setup, task); });
 

@@ -20,7 +20,8 @@ Result compute(const Setup& setup, const Task& task) {
 int main(int argc, char** argv) {
   using namespace traygrid::runner;
   return traygrid::run_program(command_program, [&]() -> int {
-    become_runner();
-    serve({argv + 1, argv + argc}, compute);
+    const std::vector<std::string> arguments(argv + 1, argv + argc);
+    if (arguments == std::vector<std::string>{"--try-sandbox"}) try_sandbox();
+    serve(arguments, compute);
   });
 }

@@ -6,6 +6,7 @@
 #include "common/crypto/base64.hpp"
 #include "common/os/disk.hpp"
 #include "kernels/local_files.hpp"
+#include "worker/sandbox/sandbox.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -42,8 +43,7 @@ class PartsSource final : public Source {
   void read_part(const Part& part, std::uint64_t offset, std::span<char> bytes) const {
     if (!part.is_blob()) {
       from_base64(part.data).copy(bytes.data(), bytes.size(), offset);
-    } else if (DiskFile(blob_path(blob_folder_, part.sha256), DiskFile::Mode::read).read_at(offset, bytes) !=
-               bytes.size()) {
+    } else if (sandbox::read_blob(blob_folder_, part.sha256, offset, bytes) != bytes.size()) {
       throw unavailable("this machine's copy of {} is cut short", file_.name);
     }
   }
@@ -62,7 +62,7 @@ std::string prefix_of(const std::string& folder) {
 }  // namespace
 
 std::unique_ptr<Source> open_grid_file(const File& file, const Setup& setup) {
-  if (file.path.empty()) return std::make_unique<PartsSource>(file, setup.blob_folder);
+  if (file.path.empty()) return std::make_unique<PartsSource>(file, setup.sandbox.blob_folder);
   if (!lies_within(file.path, std::vector<fs::path>(setup.shares.begin(), setup.shares.end()))) {
     throw unavailable("this worker does not share {}", file.path);
   }

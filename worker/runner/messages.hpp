@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/protocol/work.hpp"
+#include "worker/sandbox/policy.hpp"
 
 namespace traygrid::runner {
 
@@ -29,14 +30,18 @@ struct Setup {
   JobBrief job;
   Seat seat;
   std::string scratch_folder;  // The runner's own.
-  std::string blob_folder;
   std::vector<std::string> shares;
+  sandbox::Policy sandbox;
+  bool idle_priority = false;
+
+  // Where a pack's new blobs go, each under its name. It is made if there are any.
+  std::filesystem::path result_folder() const { return std::filesystem::path(scratch_folder) / "results"; }
 };
-BOOST_DESCRIBE_STRUCT(Setup, (), (job, seat, scratch_folder, blob_folder, shares))
+BOOST_DESCRIBE_STRUCT(Setup, (), (job, seat, scratch_folder, shares, sandbox, idle_priority))
 
 struct Task {
   Lease lease;
-  std::string result_folder;  // Where new blobs go, each under its name. It is made if there are any.
+  std::string result_folder;  // Where the agent moves the new blobs to.
 };
 BOOST_DESCRIBE_STRUCT(Task, (), (lease, result_folder))
 

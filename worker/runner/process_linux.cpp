@@ -48,7 +48,8 @@ std::string why_missing(const Process& process, const fs::path& program) {
     return "write it as ./" + name;
   if (program.empty())
     return "it is not on the worker's PATH; to send it along, use --input and begin its name with ./";
-  if (!fs::exists(program, ignored)) return "there is no such file on the worker; send it with --input";
+  if (!fs::exists(program, ignored))
+    return "there is no such file on the worker, or its sandbox hides it; send it with --input";
   std::array<char, 256> line{};
   std::ifstream(program).getline(line.data(), line.size());
   const std::string_view first_line = line.data();
@@ -60,7 +61,11 @@ std::string why_missing(const Process& process, const fs::path& program) {
 Ending failed_start(const Process& process, const fs::path& program, std::error_code error) {
   std::string reason = error.message();
   if (error.value() == ENOENT) reason = why_missing(process, program);
-  if (error.value() == EACCES) reason = "it has no run bit; chmod +x it and submit again";
+  if (error.value() == EACCES) {
+    reason = ::access(program.c_str(), X_OK) == 0
+                 ? "the worker's sandbox does not let it run; send it with --input"
+                 : "it has no run bit; chmod +x it and submit again";
+  }
   if (error.value() == ENOEXEC)
     reason = "it is no program for this machine; a script must begin with a line like #!/bin/sh";
   Ending ending{error.value() == ENOENT ? not_found : cannot_execute,
@@ -131,7 +136,7 @@ Ending run_process(const Process& process) {
   try {
     const std::scoped_lock lock(spawning);
     first = spawn({program, process.argv, process.environment, process.folder, -1, output.write_end.get(),
-                   errors.write_end.get()});
+                   errors.write_end.get(), Spawn::Apart::group});
   } catch (const std::system_error& error) {
     return failed_start(process, program, error.code());
   }

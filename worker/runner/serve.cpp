@@ -4,17 +4,21 @@
 
 #include "common/base/error.hpp"
 #include "common/os/child.hpp"
+#include "common/os/disk.hpp"
 #include "common/os/stop_signal.hpp"
 #include "common/protocol/json.hpp"
 #include "common/task_queue.hpp"
 #include "worker/runner/freezer.hpp"
 #include "worker/runner/process.hpp"
+#include "worker/sandbox/courtesy.hpp"
+#include "worker/sandbox/sandbox.hpp"
 
 namespace traygrid::runner {
 namespace {
 
 Result attempt(const Setup& setup, const Task& task, const Compute& compute) {
   try {
+    if (std::filesystem::exists(setup.result_folder())) empty_folder(setup.result_folder());
     return compute(setup, task);
   } catch (const std::exception& exception) {
     const auto* error = dynamic_cast<const Error*>(&exception);
@@ -26,6 +30,7 @@ Result attempt(const Setup& setup, const Task& task, const Compute& compute) {
 void run_task(const Setup& setup, const Task& task, const Compute& compute) {
   const auto start = running_clock();
   Result result = attempt(setup, task, compute);
+  sandbox::close_blobs();
   result.attempt = task.lease.attempt;
   result.backend = setup.seat.backend;
   result.runtime = std::chrono::round<std::chrono::milliseconds>(running_clock() - start);
@@ -40,16 +45,31 @@ void become_runner() {
   divert_stdout();
 }
 
-// This thread only listens. So whatever a pack is doing, the runner notices at once that the agent has gone
-// or has let it go, and takes all its descendants with it.
+void try_sandbox() {
+  std::string line;
+  std::getline(std::cin, line);
+  try {
+    sandbox::enter(from_json<sandbox::Policy>(line));
+    write_line_to_parent("");
+  } catch (const std::runtime_error& error) {
+    write_line_to_parent(error.what());
+  }
+  std::_Exit(0);  // Whatever else would run at exit may need files that are now out of reach.
+}
+
+// This thread only listens, and keeps its priority. So whatever a pack is doing, the runner notices at once
+// that the agent has gone or has let it go, and takes all its descendants with it.
 void serve(const std::vector<std::string>& arguments, const Compute& compute) {
   if (arguments != std::vector<std::string>{"--serve"})
     throw bad_input("this program is started by traygrid-worker, not by hand");
   std::ios::sync_with_stdio(false);
   std::string line;
-  if (!std::getline(std::cin, line)) exit_with_descendants();
+  if (!std::getline(std::cin, line) || std::cin.eof()) exit_with_descendants();
   const auto setup = from_json<Setup>(line);
+  sandbox::enter(setup.sandbox);
+  become_runner();
   ThreadPool computer(1);
+  if (setup.idle_priority) computer.post(sandbox::lower_this_thread);
   while (std::getline(std::cin, line) && !std::cin.eof()) {
     if (line == freeze_line || line == thaw_line) {
       set_frozen(line == freeze_line);

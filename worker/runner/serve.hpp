@@ -12,8 +12,11 @@ namespace traygrid::runner {
 // May throw. The setup is the same object in every call.
 using Compute = std::function<Result(const Setup&, const Task&)>;
 
-// Call this first, while the process has one thread.
+// Call this while the process has one thread. `serve` does so itself.
 void become_runner();
+
+// Reads a Policy from the agent, and answers with what keeps it from that sandbox, or with an empty line.
+[[noreturn]] void try_sandbox();
 
 // Ends the process when the agent lets it go. Throws unless the agent started it with these `arguments`.
 [[noreturn]] void serve(const std::vector<std::string>& arguments, const Compute& compute);

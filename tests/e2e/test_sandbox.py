@@ -1,0 +1,319 @@
+"""What a pack can and cannot do on a worker that runs without privileges, from its owner's home."""
+
+import ctypes
+import os
+import select
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import mrcfile
+import pytest
+from gate import await_death, is_alive
+from lab import BIN, Lab, wait_until
+from phantom import Phantom
+
+NOBODY = 65534
+ONE_SLOT = ["--cpus", 1, "--backends", "serial"]
+DROP_ROOT = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"] * (os.getuid() == 0)
+FORBID_NAMESPACES = [
+    "unshare",
+    "-Ur",
+    "sh",
+    "-c",
+    'echo 0 > /proc/sys/user/max_user_namespaces; exec "$@"',
+    "-",
+]
+
+# Tries each of its arguments, and prints those that succeed.
+PROBE = """
+import os, socket, sys
+def reach(family, address, kind=socket.SOCK_STREAM):
+    peer = socket.socket(family, kind)
+    peer.connect(address) if kind == socket.SOCK_STREAM else peer.sendto(b"x", address)
+for deed in sys.argv[1:]:
+    try:
+        exec(deed)
+        print(deed)
+    except OSError:
+        pass
+"""
+
+
+def need(method):
+    """Skips the test where the system, asked directly, lacks the method."""
+    if method in ("namespaces", "on"):
+        trial = subprocess.run([*DROP_ROOT, "unshare", "-Urnpf", "--mount-proc", "true"])
+        if trial.returncode != 0:
+            pytest.skip("this system forbids unprivileged namespaces")
+    if method == "landlock" and landlock_version() < 2:
+        pytest.skip("this system has no Landlock")
+
+
+def landlock_version():
+    create_ruleset, ask_version = 444, 1
+    return ctypes.CDLL(None).syscall(create_ruleset, None, ctypes.c_size_t(0), ask_version)
+
+
+class Desktop:
+    """A master, and an owner's home with a secret, a folder of data and the worker's programs in it."""
+
+    def __init__(self, lab):
+        self.lab = lab
+        self.home = lab.folder / "home"
+        self.data = self.home / "worker"
+        shutil.copytree(BIN, self.home / "bin", ignore=shutil.ignore_patterns("test-*", "bench-*", "fuzz"))
+        shutil.copytree(BIN.parent / "lib/traygrid", self.home / "lib/traygrid")
+        for name in ("secret", "scans/scan", "outputs/old"):
+            (self.home / name).parent.mkdir(exist_ok=True)
+            (self.home / name).write_text(name)
+        for path in [self.home, *self.home.rglob("*")]:
+            self.give_to_owner(path)
+        self.master = lab.start_master()
+
+    def give_to_owner(self, path):
+        if DROP_ROOT:
+            os.chown(path, NOBODY, NOBODY)
+
+    def start_worker(self, *options, under=()):
+        from_home = ["sh", "-c", 'shift; exec "$0" "$@"', self.home / "bin/traygrid-worker"]
+        settings = [f"HOME={self.home}", "PATH=/usr/bin:/bin"]
+        return self.lab.start_worker(
+            "w",
+            *options,
+            data=self.data,
+            invite=self.lab.invite_file("worker").read_text().strip(),
+            under=[*DROP_ROOT, "env", "-i", *settings, *under, *from_home],
+        )
+
+    def confine(self, method, *options):
+        need(method)
+        worker = self.start_worker(
+            "--sandbox", method, *(options if "--cpus" in options else [*ONE_SLOT, *options])
+        )
+        assert "no sandbox can be had" not in self.lab.log("w")
+        return worker
+
+    def output_of(self, *words):
+        job = self.lab.submit("--retries", 0, *words)
+        self.lab.run("wait", job)
+        return self.lab.run("logs", job, 1).stdout
+
+    def succeeding(self, deeds, *options):
+        return self.output_of(*options, "--", "python3", "-c", PROBE, *deeds).splitlines()
+
+
+@pytest.fixture
+def desktop():
+    """Outside pytest's own folder, which no other user may enter."""
+    with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:
+        lab.folder.chmod(0o755)
+        lab.worker_defaults = {"--priority": "normal", "--when": "always"}
+        yield Desktop(lab)
+        print(lab.log("master"), lab.log("w"))
+
+
+@pytest.fixture(params=["namespaces", "landlock"])
+def method(request):
+    return request.param
+
+
+@pytest.fixture
+def listeners(desktop):
+    """Deeds that each reach a socket of this test's: over TCP and UDP first, and then local ones."""
+    places = [
+        (socket.AF_INET, ("127.0.0.1", 0), socket.SOCK_STREAM),
+        (socket.AF_INET, ("127.0.0.1", 0), socket.SOCK_DGRAM),
+        (socket.AF_UNIX, str(desktop.home / "bus"), socket.SOCK_STREAM),
+        (socket.AF_UNIX, str(desktop.home / "journal"), socket.SOCK_DGRAM),
+        (socket.AF_UNIX, f"\0{desktop.home}/display", socket.SOCK_STREAM),
+    ]
+    sockets = [socket.socket(family, kind) for family, _, kind in places]
+    for listener, (_, address, kind) in zip(sockets, places, strict=True):
+        listener.bind(address)
+        if kind == socket.SOCK_STREAM:
+            listener.listen()
+    for name in ("bus", "journal"):
+        desktop.give_to_owner(desktop.home / name)
+    yield {f"reach({each.family:d}, {each.getsockname()!r}, {each.type:d})": each for each in sockets}
+    for listener in sockets:
+        listener.close()
+
+
+def reached(listeners):
+    return [deed for deed, listener in listeners.items() if select.select([listener], [], [], 0)[0]]
+
+
+def descendants(pid):
+    tasks = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for task in tasks for child in task.read_text().split()]
+    return [each for child in children for each in [child, *descendants(child)]]
+
+
+def named(name, ancestor):
+    try:
+        return [
+            pid for pid in descendants(ancestor.pid) if Path(f"/proc/{pid}/comm").read_text() == f"{name}\n"
+        ]
+    except OSError:
+        return []
+
+
+def deeds_on_files(desktop):
+    (desktop.lab.folder / "theirs").write_text("another job's input")
+    desktop.output_of("--input", "theirs", "--", "true")
+    [blob] = desktop.data.glob("cache/*/*")
+    return [
+        f"os.listdir('{desktop.home}/scans')",
+        f"open('{desktop.home}/secret').read()",
+        f"open('{desktop.home}/scans/new', 'w')",
+        f"os.link('{desktop.home}/secret', 'mine')",
+        f"os.truncate('{desktop.home}/secret', 1)",
+        f"open('{desktop.data}/worker.json').read()",
+        f"os.listdir('{desktop.data}/outbox')",
+        f"open('{blob}').read()",
+        f"open('{blob}', 'a')",
+        f"os.remove('{blob}')",
+    ]
+
+
+def test_without_a_sandbox_all_these_deeds_succeed(desktop, listeners):
+    desktop.confine("off")
+    deeds = [*deeds_on_files(desktop), *listeners]
+    assert desktop.succeeding(deeds) == deeds
+    assert reached(listeners) == list(listeners)
+
+
+def test_a_pack_has_its_own_files_and_the_systems_and_no_others(desktop, method):
+    desktop.confine(method)
+    (desktop.lab.folder / "ours").write_text("our input")
+    allowed = [
+        "assert open('ours').read() == 'our input'",
+        "open('/etc/passwd').read(); open('/proc/cpuinfo').read(); os.listdir('/sys/devices')",
+        "os.mkdir('out'); open('new', 'w'); os.rename('new', 'out/new'); open('/dev/null', 'w')",
+        "open(os.environ['HOME'] + '/new', 'w'); open(os.environ['TMPDIR'] + '/new', 'w')",
+    ]
+    runners_own = ["open(f'/proc/{os.getppid()}/mem', 'rb')", "os.readlink(f'/proc/{os.getppid()}/fd/0')"]
+    assert (
+        desktop.succeeding([*allowed, *deeds_on_files(desktop), *runners_own], "--input", "ours") == allowed
+    )
+
+
+def test_a_pack_reaches_no_socket(desktop, method, listeners):
+    desktop.confine(method, "--allow-network")
+    desktop.succeeding(listeners)
+    assert reached(listeners) == []
+
+
+def test_the_network_takes_the_jobs_request_and_the_owners_consent(desktop, method, listeners):
+    unwilling = desktop.confine(method)
+    job = desktop.lab.submit("--network", "--", "python3", "-c", PROBE, *listeners)
+    assert "--allow-network" in desktop.lab.run("why", job).stdout
+    unwilling.terminate()
+    unwilling.wait()
+    desktop.confine(method, "--allow-network")
+    desktop.lab.run("wait", job)
+    assert reached(listeners) == list(listeners)[:2]
+
+
+def test_a_pack_signals_no_other_process(desktop, method):
+    if method == "landlock" and landlock_version() < 6:
+        pytest.skip("Landlock confines signals from Linux 6.12 on")
+    desktop.confine(method)
+    with subprocess.Popen([*DROP_ROOT, "cat"], stdin=subprocess.PIPE) as editor:
+        assert desktop.succeeding([f"os.kill({editor.pid}, 9)"]) == []
+        assert is_alive(editor.pid)
+
+
+def test_shares_open_folders_but_never_the_workers_own(desktop, method):
+    desktop.confine(method, "--share", desktop.home, "--share", f"{desktop.home}/outputs:rw")
+    allowed = [f"open('{desktop.home}/scans/scan').read()", f"open('{desktop.home}/outputs/new', 'w')"]
+    refused = [f"open('{desktop.home}/scans/scan', 'a')", f"open('{desktop.data}/worker.json').read()"]
+    assert desktop.succeeding([*allowed, *refused]) == allowed
+    assert (desktop.home / "outputs/new").exists()
+
+
+def test_in_namespaces_a_pack_has_what_ordinary_programs_expect(desktop):
+    desktop.confine("namespaces")
+    allowed = [
+        "open('/tmp/new', 'w'); os.openpty(); open('/dev/stderr', 'w')",
+        "import multiprocessing; assert multiprocessing.Pool(2).map(abs, [-1]) == [1]",
+        "own = socket.create_server(('127.0.0.1', 0)); reach(socket.AF_INET, own.getsockname())",
+    ]
+    refused = ["open('/new', 'w')", "open('/dev/new', 'w')", f"os.chmod('{desktop.home}/secret', 0o666)"]
+    assert desktop.succeeding([*allowed, *refused]) == allowed
+
+
+def test_nothing_survives_when_agent_and_runner_are_killed_together(desktop):
+    worker = desktop.confine("namespaces")
+    desktop.lab.submit("--", "sh", "-c", "setsid sleep 600 & wait")
+    wait_until(lambda: named("sleep", worker), "the pack")
+    everyone = descendants(worker.pid)
+    ours = [worker.pid, *named("traygrid-agent", worker), *named("traygrid-runner", worker)]
+    for blow in (signal.SIGSTOP, signal.SIGKILL):
+        for pid in reversed(ours):
+            os.kill(pid, blow)
+    await_death(everyone)
+
+
+@pytest.mark.parametrize("backend", ["serial", "opencl"])
+def test_an_app_computes_inside_and_its_planner_sees_nothing_of_the_master(desktop, method, backend):
+    lab = desktop.lab
+    desktop.confine(method, "--cpus", 1, "--backends", f"serial,{backend}")
+    if backend not in lab.ask("workers")[0]["backends"]:
+        pytest.skip("there is no OpenCL device")
+    phantom = Phantom(columns=128, rows=4, views=180, center=63.5)
+    phantom.save_scan(lab.folder / "scan.h5")
+    lab.run("run", "fbp", "scan.h5", "--backend", backend, "--retries", 0, "--out", "r")
+    assert phantom.error(2, mrcfile.read(lab.folder / "r/volume.mrc")[2]) < 0.1
+    if method == "namespaces":
+        _keeper, planner = named("traygrid-app-ru", desktop.master)
+        seen = Path(f"/proc/{planner}/root{lab.folder}/master")
+        assert [path.name for path in seen.iterdir()] == ["planner"]
+        assert [path.name for path in (seen / "planner").iterdir()] == ["scratch"]
+        assert b"token=" not in Path(f"/proc/{planner}/environ").read_bytes()
+
+
+def test_where_namespaces_are_forbidden_landlock_steps_in(desktop):
+    need("namespaces")  # To forbid them with.
+    need("landlock")
+    desktop.start_worker(*ONE_SLOT, under=FORBID_NAMESPACES)
+    assert "sandbox: landlock (namespaces: cannot make namespaces" in desktop.lab.run("workers").stdout
+    assert desktop.succeeding([f"open('{desktop.home}/secret').read()"]) == []
+
+
+def test_a_worker_without_any_sandbox_says_so_and_takes_only_apps(desktop):
+    need("namespaces")
+    lab = desktop.lab
+    desktop.start_worker(*ONE_SLOT, "--sandbox", "namespaces", under=FORBID_NAMESPACES)
+    assert "no sandbox can be had here" in lab.log("w")
+    assert lab.ask("workers")[0]["sandbox"].startswith("none")
+    command = lab.submit("--", "true")
+    lab.run("run", "simulate", "--box", 32, "--particles", 10, "--out", "r")
+    assert "no connected worker has a sandbox for commands" in lab.run("why", command).stdout
+
+
+def test_a_pack_that_outgrows_its_memory_is_stopped_and_told(desktop):
+    desktop.confine("on")
+    script = "import os, time; held = b'x' * (80 << 20); os.fork(); os.fork(); time.sleep({})"
+    desktop.output_of("--memory", "200M", "--", "python3", "-c", script.format(1))
+    job = ["run", "--memory", "50M", "--retries", 0, "--out", "r", "--", "python3", "-c", script.format(600)]
+    assert "more than the 50.0 MiB that its job asked for" in desktop.lab.run(*job, status=1).stderr
+
+
+def test_packs_run_at_idle_priority_even_in_a_session_of_their_own(desktop):
+    worker = desktop.confine("on", "--priority", "idle")
+    desktop.lab.submit("--", "sh", "-c", "setsid sleep 600 & wait")
+    [pid] = wait_until(lambda: named("sleep", worker), "the pack")
+    assert os.sched_getscheduler(pid) == os.SCHED_IDLE
+    assert subprocess.check_output(["ionice", "-p", str(pid)], text=True) == "idle\n"
+    wait_until(
+        lambda: Path(f"/proc/{pid}/oom_score_adj").read_text() == "1000\n", "its rank when memory is short"
+    )
+    group = Path(f"/proc/{pid}/autogroup")
+    wait_until(
+        lambda: not group.exists() or group.read_text().endswith("nice 19\n"), "its session to be lowered"
+    )

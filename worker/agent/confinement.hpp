@@ -1,0 +1,40 @@
+// The agent's side of the sandbox: which one this machine can have, and what each runner may see in it.
+#pragma once
+
+#include <set>
+
+#include "common/os/disk.hpp"
+#include "worker/agent/settings.hpp"
+#include "worker/runner/messages.hpp"
+
+namespace traygrid::agent {
+
+// Tries the methods that the settings allow, notes the outcome in them, and logs it. Also lowers the worker's
+// control group if packs are to run at idle priority.
+void choose_confinement(Settings& settings);
+
+// Tells the master what follows from that.
+void declare_confinement(const Settings& settings, WorkerProfile& profile);
+
+// For a runner that keeps all its files under `folder`.
+runner::Setup setup_for(const Settings& settings, const JobBrief& job, const runner::Seat& seat,
+                        const std::filesystem::path& folder);
+
+// The blobs that a sandboxed runner may read: its job's inputs, and the files of the packs that it is given.
+class BlobGrants {
+ public:
+  explicit BlobGrants(const runner::Setup& setup);  // Makes the runner's folders.
+
+  void add(const Lease& lease);
+
+ private:
+  void add(const std::vector<Part>& blobs);
+
+  std::optional<DiskFile> list_;
+  std::set<std::string> listed_;
+};
+
+// Moves the blobs that a runner made to `folder`, out of its reach.
+void take_results(const runner::Setup& setup, const Result& result, const std::filesystem::path& folder);
+
+}  // namespace traygrid::agent

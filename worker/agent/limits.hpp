@@ -1,0 +1,52 @@
+// Holds running packs to their memory and disk limits, and to their low priority, by looking at them from
+// outside a few times a second. Unlike a control group, that needs no privilege.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "worker/runner/messages.hpp"
+
+namespace traygrid::agent {
+
+// The owner's, for all packs together. 0 for none.
+struct Limits {
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t disk_reserve_bytes = 0;
+};
+
+// What each running pack holds. Any thread may call.
+class MemoryTally {
+ public:
+  // Returns what the attempts that were leased before this one hold.
+  std::uint64_t note(AttemptId attempt, std::uint64_t bytes);
+  void forget(AttemptId attempt);
+
+ private:
+  std::mutex mutex_;
+  std::map<AttemptId, std::uint64_t> bytes_;
+};
+
+// Watches one runner.
+class Watch {
+ public:
+  Watch(const runner::Setup& setup, int process, MemoryTally& tally);
+
+  std::chrono::milliseconds time_to_next_look() const;
+  // What becomes of the attempt, if it has to end.
+  std::optional<Result> look(AttemptId attempt, const Limits& limits);
+  // In place of a look at a frozen attempt, whose memory must not keep others from running.
+  void look_away(AttemptId attempt);
+
+ private:
+  std::optional<Result> check_memory(AttemptId attempt, std::uint64_t limit, const std::vector<int>& tree);
+  std::optional<Result> check_disk(AttemptId attempt, std::uint64_t reserve) const;
+
+  const runner::Setup& setup_;
+  int process_;
+  MemoryTally& tally_;
+  std::uint64_t room_at_first_;
+  std::chrono::steady_clock::time_point next_look_;
+};
+
+}  // namespace traygrid::agent

@@ -1,0 +1,149 @@
+// The strong sandbox: a file system, process table and network of the runner's own.
+
+#include <fcntl.h>
+#include <mntent.h>
+#include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/socket.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <memory>
+
+#include "common/os/disk.hpp"
+#include "worker/sandbox/layers_linux.hpp"
+
+namespace traygrid::sandbox {
+namespace {
+
+namespace fs = std::filesystem;
+
+void tell_kernel(const fs::path& file, const std::string& text) {
+  const Descriptor setting(must(::open(file.c_str(), O_WRONLY | O_CLOEXEC), "open", file));
+  must(::write(setting.get(), text.data(), text.size()), "write", file);
+}
+
+// Programs that talk to themselves, as MPI does, need it.
+void raise_loopback() {
+  const Descriptor socket(must(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "make a socket"));
+  ifreq request{};
+  std::strcpy(request.ifr_name, "lo");
+  request.ifr_flags = IFF_UP;
+  must(::ioctl(socket.get(), SIOCSIFFLAGS, &request), "bring up the loopback interface");
+}
+
+// A remount must repeat the flags that the mount came with.
+void seal_one(const fs::path& mount) {
+  struct statvfs status {};
+  if (::statvfs(mount.c_str(), &status) != 0) return;  // Then it is out of the pack's reach too.
+  const auto kept = status.f_flag & (ST_NOSUID | ST_NODEV | ST_NOEXEC);
+  const int result =
+      ::mount(nullptr, mount.c_str(), nullptr, MS_REMOUNT | MS_BIND | MS_RDONLY | kept, nullptr);
+  if (result != 0 && errno != EINVAL) must(result, "protect", mount);  // EINVAL: another mount covers it.
+}
+
+// Makes a mount read-only, with all mounts under it. Before Linux 5.12 that takes a call for each.
+void seal_tree(const fs::path& top) {
+  mount_attr attributes{.attr_set = MOUNT_ATTR_RDONLY};
+  if (::mount_setattr(AT_FDCWD, top.c_str(), AT_RECURSIVE, &attributes, sizeof attributes) == 0) return;
+  const std::unique_ptr<FILE, int (*)(FILE*)> table(::setmntent("/proc/self/mounts", "re"), ::endmntent);
+  must(table ? 0 : -1, "list the mounts");
+  while (const mntent* mount = ::getmntent(table.get())) {
+    if (is_under(mount->mnt_dir, top)) seal_one(mount->mnt_dir);
+  }
+}
+
+void bind(const fs::path& source, const fs::path& target) {
+  if (fs::is_directory(source)) {
+    fs::create_directories(target);
+  } else if (!fs::exists(target)) {
+    fs::create_directories(target.parent_path());
+    write_file(target, "");
+  }
+  must(::mount(source.c_str(), target.c_str(), nullptr, MS_BIND | MS_REC, nullptr), "mount", source);
+}
+
+void mount_new(const char* type, const fs::path& target, unsigned long flags, const char* options) {
+  fs::create_directories(target);
+  must(::mount(type, target.c_str(), type, MS_NOSUID | flags, options), fmt::format("mount {} on", type),
+       target);
+}
+
+void mount_blank(const fs::path& target) { mount_new("tmpfs", target, MS_NODEV, "mode=755"); }
+
+void mount_place(const Place& place, const fs::path& target, const Policy& policy) {
+  switch (place.access) {
+    case Access::none: return mount_blank(target);
+    case Access::temporary: return bind(policy.temporary_folder(), target);
+    case Access::write: return bind(place.path, target);
+    case Access::read: bind(place.path, target); return seal_tree(target);
+  }
+}
+
+// GPU drivers write to their own part of /proc. Root needs no capability to write to the rest.
+void mount_proc(const fs::path& proc) {
+  mount_new("proc", proc, MS_NODEV | MS_NOEXEC, nullptr);
+  std::ofstream(proc / "sys/user/max_user_namespaces") << 0;  // They would open up more of the kernel.
+  if (::getuid() != 0) return;
+  for (const char* part : {"sys", "sysrq-trigger", "irq", "bus"}) {
+    if (fs::exists(proc / part)) mount_read_only(proc / part);
+  }
+}
+
+void make_links(std::map<fs::path, fs::path> links) {
+  links.insert({{"/dev/fd", "/proc/self/fd"},
+                {"/dev/stdin", "/proc/self/fd/0"},
+                {"/dev/stdout", "/proc/self/fd/1"},
+                {"/dev/stderr", "/proc/self/fd/2"},
+                {"/dev/ptmx", "pts/ptmx"}});
+  for (const auto& [name, target] : links) {
+    std::error_code already_there;
+    fs::create_directories(name.parent_path(), already_there);
+    fs::create_symlink(target, name, already_there);
+  }
+}
+
+}  // namespace
+
+void make_namespaces(const Policy& policy) {
+  const uid_t user = ::geteuid();
+  const gid_t group = ::getegid();
+  const int network = policy.network ? 0 : CLONE_NEWNET;
+  must(::unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | network), "make namespaces");
+  tell_kernel("/proc/self/setgroups", "deny");
+  tell_kernel("/proc/self/uid_map", fmt::format("{0} {0} 1", user));
+  tell_kernel("/proc/self/gid_map", fmt::format("{0} {0} 1", group));
+  must(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "detach the mounts");
+  if (!policy.network) raise_loopback();
+}
+
+void mount_read_only(const fs::path& folder) {
+  bind(folder, folder);
+  seal_tree(fs::canonical(folder));
+}
+
+void change_root(const Policy& policy, const View& view) {
+  const fs::path root = fs::path(policy.folder) / "root";
+  mount_blank(root);
+  must(::mount(nullptr, root.c_str(), nullptr, MS_UNBINDABLE, nullptr), "set apart", root);
+  for (const Place& place : view.places)
+    mount_place(place, place.path == "/" ? root : root / place.path.relative_path(), policy);
+  mount_proc(root / "proc");
+  mount_new("devpts", root / "dev/pts", MS_NOEXEC, "newinstance,ptmxmode=666");
+
+  fs::current_path(root);
+  must(::syscall(SYS_pivot_root, ".", "."), "change the root to", root);
+  must(::umount2(".", MNT_DETACH), "let go of the old root");
+  fs::current_path("/");
+  make_links(view.links);
+  seal_one("/");
+  for (const Place& place : view.places) {
+    if (place.access == Access::none) seal_one(place.path);
+  }
+}
+
+}  // namespace traygrid::sandbox

@@ -1,0 +1,35 @@
+// What a runner may see and do. The agent decides it, and the runner imposes it on itself.
+#pragma once
+
+#include <boost/describe/class.hpp>
+#include <boost/describe/enum.hpp>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace traygrid::sandbox {
+
+enum class Method { off, namespaces, landlock };
+BOOST_DESCRIBE_ENUM(Method, off, namespaces, landlock)
+
+// All paths are absolute, and those that do not exist are passed over. The system's folders need no mention.
+struct Policy {
+  Method method = Method::off;
+  std::string folder;  // The sandbox's own, for what it keeps on disk. Packs do not see it.
+  std::string blob_folder;
+  std::vector<std::string> readable;
+  std::vector<std::string> writable;
+  std::vector<std::string> hidden;  // Even where they lie within the above.
+  bool network = false;
+  bool gpus = false;
+  bool runs_programs = false;  // If so, they must be kept out of the runner's memory.
+
+  // Names the blobs that may be read, one to a line. The agent adds to it as packs arrive.
+  std::filesystem::path blob_list() const { return std::filesystem::path(folder) / "blobs"; }
+  std::filesystem::path temporary_folder() const { return std::filesystem::path(folder) / "tmp"; }
+};
+BOOST_DESCRIBE_STRUCT(Policy, (),
+                      (method, folder, blob_folder, readable, writable, hidden, network, gpus, runs_programs))
+
+}  // namespace traygrid::sandbox

@@ -1,0 +1,27 @@
+// Confines a runner, and all that it starts, for the rest of its life.
+//
+// No folder of blobs is visible inside. A second process, the keeper, stays outside and opens those blobs
+// that the agent has listed. Each of the two ends when the other does.
+#pragma once
+
+#include <span>
+
+#include "worker/sandbox/policy.hpp"
+
+namespace traygrid::sandbox {
+
+// What this platform has, the strongest first.
+std::vector<Method> methods();
+
+// Call while the process has one thread. Returns in a new, confined process, while the calling one becomes
+// the keeper. Throws, in either of them, if the system refuses. Does nothing for Method::off.
+void enter(const Policy& policy);
+
+// Like DiskFile::read_at. Inside a sandbox it goes through the keeper. Any thread may call.
+std::size_t read_blob(const std::filesystem::path& folder, const std::string& sha256, std::uint64_t offset,
+                      std::span<char> bytes);
+
+// Closes the blobs that `read_blob` has kept open, so that the cache can free their room.
+void close_blobs();
+
+}  // namespace traygrid::sandbox

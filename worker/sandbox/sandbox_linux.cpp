@@ -1,0 +1,91 @@
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+
+#include "worker/sandbox/layers_linux.hpp"
+#include "worker/sandbox/sandbox.hpp"
+
+namespace traygrid::sandbox {
+namespace {
+
+// Ends as the runner did, so that the agent can say how.
+[[noreturn]] void end_like(pid_t runner) {
+  int status = 0;
+  TEMP_FAILURE_RETRY(::waitpid(runner, &status, 0));
+  if (WIFSIGNALED(status)) {
+    ::prctl(PR_SET_DUMPABLE, 0);
+    std::raise(WTERMSIG(status));
+  }
+  std::_Exit(WEXITSTATUS(status));
+}
+
+// Returns in the child. A blob that the keeper opens on a read-only mount stays read-only in any hands.
+void leave_keeper_behind(const Policy& policy) {
+  if (policy.method == Method::namespaces) mount_read_only(policy.blob_folder);
+  const Descriptor blobs(must(::open(policy.blob_folder.c_str(), O_PATH), "open", policy.blob_folder));
+  std::ifstream list(policy.blob_list());
+  std::array<int, 2> ends{};
+  must(::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "make a socket");
+  const Descriptor keepers_end(ends[0]);
+  Descriptor runners_end(ends[1]);
+  const pid_t runner = must(::fork(), "start a process");
+  if (runner == 0) return get_blobs_from(std::move(runners_end));
+  runners_end.close();
+  serve_blobs(keepers_end, blobs, list);
+  end_like(runner);
+}
+
+// With no new privileges, not even root's programs get a capability back.
+void drop_privileges() {
+  __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
+  must(::syscall(SYS_capset, &header, none.data()), "drop capabilities");
+  must(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up privileges");
+}
+
+// The desktop's bus and display listen on local sockets, some of which belong to the network, not to a
+// folder. CUDA makes a local socket too, but can do without connecting it.
+LocalSockets restrict_sockets(const Policy& policy) {
+  if (policy.method == Method::landlock)
+    return policy.network ? LocalSockets::refused : LocalSockets::unconnected;
+  return !policy.network || restrict_abstract_sockets() ? LocalSockets::allowed : LocalSockets::refused;
+}
+
+// For the drivers, which keep compiled kernels there.
+void move_home(const std::filesystem::path& folder) {
+  for (const char* name : {"XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"}) ::unsetenv(name);
+  for (const char* name : {"HOME", "TMPDIR"}) ::setenv(name, folder.c_str(), 1);
+}
+
+}  // namespace
+
+std::vector<Method> methods() { return {Method::namespaces, Method::landlock}; }
+
+void enter(const Policy& policy) {
+  if (policy.method == Method::off) return;
+  const bool namespaces = policy.method == Method::namespaces;
+  std::filesystem::create_directories(policy.temporary_folder());
+  const View view = view_for(policy);
+  if (namespaces) make_namespaces(policy);
+  leave_keeper_behind(policy);
+
+  // A PID namespace ends with its first process. Without one, the runner has to end its descendants itself.
+  must(::prctl(PR_SET_PDEATHSIG, namespaces ? SIGKILL : SIGTERM), "follow the keeper");
+  if (namespaces) change_root(policy, view);
+  drop_privileges();
+  if (!namespaces) restrict_files(policy, view);
+  restrict_calls(policy, restrict_sockets(policy));
+  if (policy.runs_programs) must(::prctl(PR_SET_DUMPABLE, 0), "protect the runner's memory");
+  move_home(namespaces ? "/var/tmp" : policy.temporary_folder());
+}
+
+}  // namespace traygrid::sandbox

@@ -1,0 +1,114 @@
+// Which files a sandbox shows, whatever the method.
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/os/host.hpp"
+#include "worker/sandbox/layers_linux.hpp"
+
+namespace traygrid::sandbox {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array system_folders{"/usr",   "/bin", "/sbin", "/lib", "/lib32",
+                                    "/lib64", "/etc", "/opt",  "/sys", "/nix/store"};
+constexpr std::array temporary_folders{"/var/tmp", "/dev/shm"};
+constexpr std::array desktop_folders{"/dev", "/run/user", "/run/dbus", "/tmp/.X11-unix"};
+constexpr std::array plain_devices{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"};
+constexpr std::array gpu_device_prefixes{"nvidia", "dri", "kfd", "dxg"};
+
+class Survey {
+ public:
+  void add(const fs::path& path, Access access) {
+    std::error_code absent;
+    const fs::path real = fs::canonical(path, absent);
+    if (absent) return;
+    places_[real] = access;
+    if (real != path && access != Access::none) links_[path] = real;
+  }
+
+  void add_all(const auto& paths, Access access) {
+    for (const auto& path : paths) add(path, access);
+  }
+
+  View finish() const {
+    View view{.links = links_};
+    for (const auto& [path, access] : places_) {
+      Access around = Access::none;
+      for (const Place& outer : view.places) {
+        if (is_under(path, outer.path))
+          around = outer.access == Access::temporary ? Access::none : outer.access;
+      }
+      if (access != around) view.places.push_back({path, access});
+    }
+    return view;
+  }
+
+ private:
+  std::map<fs::path, Access> places_;
+  std::map<fs::path, fs::path> links_;
+};
+
+// Every card, so that they are numbered as outside.
+void add_gpus(Survey& survey) {
+  for (const fs::directory_entry& device : fs::directory_iterator("/dev")) {
+    const std::string name = device.path().filename().string();
+    if (std::ranges::any_of(gpu_device_prefixes,
+                            [&](const char* prefix) { return name.starts_with(prefix); }))
+      survey.add(device, Access::write);
+  }
+}
+
+// Drivers that are not installed in the usual places.
+void add_libraries(Survey& survey) {
+  for (const char* variable : {"LD_LIBRARY_PATH", "OCL_ICD_VENDORS"}) {
+    const std::string list = environment_variable(variable).value_or("") + ':';
+    for (std::size_t start = 0, end = 0; (end = list.find(':', start)) != std::string::npos;
+         start = end + 1) {
+      if (list[start] == '/') survey.add(list.substr(start, end - start), Access::read);
+    }
+  }
+}
+
+bool is_shared(const fs::path& path, const Policy& policy) {
+  return std::ranges::any_of(policy.readable,
+                             [&](const std::string& share) { return is_under(path, share); });
+}
+
+// A home may lie in a system folder. But system accounts name such folders themselves as their homes.
+void hide_home(Survey& survey, const Policy& policy) {
+  const fs::path home = environment_variable("HOME").value_or("/");
+  if (home != "/" && ::access(home.c_str(), W_OK) == 0 && !is_shared(home, policy))
+    survey.add(home, Access::none);
+}
+
+}  // namespace
+
+bool is_under(const fs::path& path, const fs::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
+
+// Of two words on one path, the later counts.
+View view_for(const Policy& policy) {
+  Survey survey;
+  survey.add_all(system_folders, Access::read);
+  survey.add_all(desktop_folders, Access::none);
+  survey.add_all(plain_devices, Access::write);
+  if (policy.method == Method::namespaces) {
+    survey.add_all(temporary_folders, Access::temporary);
+    if (!is_shared("/tmp", policy)) survey.add("/tmp", Access::temporary);
+  }
+  if (policy.network) survey.add("/etc/resolv.conf", Access::read);  // It is often a link into /run.
+  if (policy.gpus) add_gpus(survey);
+  if (!policy.runs_programs) add_libraries(survey);
+  hide_home(survey, policy);
+  survey.add_all(policy.readable, Access::read);
+  survey.add_all(policy.writable, Access::write);
+  survey.add_all(policy.hidden, Access::none);
+  return survey.finish();
+}
+
+}  // namespace traygrid::sandbox
