@@ -18,6 +18,7 @@ from support.memory import peaks_during
 
 PIXEL_ANGSTROMS = 4.5
 SIGNAL_TO_NOISE = 0.1
+FEEDING_THREADS = 8  # What a GPU pack gets of 16 cores.
 SIRT_SIZES = ((64, 10_000), (128, 5_000), (256, 2_000))
 
 
@@ -143,7 +144,7 @@ def kernels(_args: argparse.Namespace) -> None:
     one_core = [kernel("serial", 1, "sirt", *size)["processor_seconds"] for size in SIRT_SIZES]
     print("SIRT on one core, s an iteration:", ", ".join(f"{each:.2f}" for each in one_core))
     for backend in ("cuda", "opencl"):
-        result = kernel(backend, 4, "align", 256, 10_000)
+        result = kernel(backend, FEEDING_THREADS, "align", 256, 10_000)
         if "problem" in result:
             print(f"{backend}: skipped, because {result['problem']}")
             continue
@@ -151,7 +152,7 @@ def kernels(_args: argparse.Namespace) -> None:
         print(f"{backend} on {result['device']}")
         print(f"  alignment: {millions[0]:.2f} million pairs/s host to host, {millions[1]:.2f} on the device")
         for (box, images), serial in zip(SIRT_SIZES, one_core, strict=True):
-            wall = kernel(backend, 4, "sirt", box, images)["wall_seconds"]
+            wall = kernel(backend, FEEDING_THREADS, "sirt", box, images)["wall_seconds"]
             print(
                 f"  SIRT, {box}³ from {images:,}: {wall:.4f} s an iteration, {serial / wall:.0f} x one core"
             )

@@ -7,7 +7,11 @@
 namespace traygrid::scheduler {
 namespace {
 
-constexpr int most_cpus_per_gpu = 4;
+// A GPU is fed by four of the cores that fall to it, or by half of them up to eight.
+int feeders_of(const Hardware& hardware) {
+  const int cpus = std::max(hardware.cpus / std::max(resources_of(hardware).gpus, 1), 1);
+  return std::min(cpus, std::clamp(cpus / 2, 4, 8));
+}
 
 bool has_path(const Hardware& hardware, const Needs& needs, bool gpu) {
   return std::ranges::any_of(hardware.paths, [&](const ComputePath& path) {
@@ -28,10 +32,8 @@ std::optional<std::string> unmet_app_need(const Terms& job, const WorkerProfile&
 
 std::optional<Resources> place_app(const Needs& needs, const Hardware& hardware, const Resources& free) {
   if (has_path(hardware, needs, true)) {
-    const int feeders =
-        std::clamp(hardware.cpus / std::max(resources_of(hardware).gpus, 1), 1, most_cpus_per_gpu);
     if (free.gpus > 0)
-      return Resources{needs.cpus.value_or(std::min(feeders, free.cpus)), 1, needs.memory_bytes};
+      return Resources{needs.cpus.value_or(std::min(feeders_of(hardware), free.cpus)), 1, needs.memory_bytes};
     if (needs.backend) return std::nullopt;  // Whoever asks for OpenCL where there is a GPU means the GPU.
   }
   if (needs.gpus > 0 || !has_path(hardware, needs, false)) return std::nullopt;

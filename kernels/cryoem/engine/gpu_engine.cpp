@@ -20,9 +20,9 @@ namespace traygrid::cryoem {
 namespace {
 
 static_assert(sizeof(Overlap) == overlap_sums * sizeof(float));
-constexpr std::size_t largest_batch_floats = 256 << 20;
+constexpr std::size_t largest_batch_floats = 512 << 20;
 constexpr std::size_t batches_in_memory = 32;
-constexpr std::size_t chunks_in_batch = 8;  // Their padded spectra are several times as large.
+constexpr std::size_t chunks_in_batch = 16;  // Their padded spectra are several times as large.
 constexpr int quad = 4;
 
 class GpuArray final : public Array {
