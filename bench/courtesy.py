@@ -6,18 +6,19 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import psutil
 from lab import Lab, wait_until
 
-# Prints its share of the core, which unlike a count of its work does not move with the clock rate.
+SETTLING_S = 1
 FOREGROUND = """
 import sys, time
-start, used = time.monotonic(), time.process_time()
+start = time.monotonic()
 while time.monotonic() - start < float(sys.argv[1]):
     pass
-print((time.process_time() - used) / (time.monotonic() - start))
+print(time.process_time())
 """
 CASES = {
     "a busy pack": ("idle", ["sha256sum", "/dev/zero"]),
@@ -26,36 +27,39 @@ CASES = {
 }
 
 
-def foreground_share(pin: list[str], seconds: float) -> float:
-    command = [*pin, sys.executable, "-c", FOREGROUND, str(seconds)]
-    return float(subprocess.check_output(command, start_new_session=True))
+def processor_seconds(worker: psutil.Process) -> float:
+    """From the scheduler's own count, in nanoseconds: the usual one moves in steps of 10 ms."""
+    family = [worker, *worker.children(recursive=True)]
+    files = [file for each in family for file in Path(f"/proc/{each.pid}/task").glob("*/schedstat")]
+    return sum(int(file.read_text().split()[0]) for file in files) / 1e9
 
 
-def measure(priority: str, pack: list[str], pin: list[str], seconds: float) -> tuple[float, float]:
-    """The foreground's share with no worker, and beside the worker and its pack."""
+def slowdown(priority: str, pack: list[str], seconds: float) -> float:
+    """The core's time that went to the worker and its pack, over that which went to the foreground.
+
+    Unlike two timings of the foreground, that moves neither with the clock rate nor with other load.
+    """
+    pinned = ["setsid", "taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))]
     with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:
         lab.start_master()
-        alone = foreground_share(pin, seconds)
         options = ["--cpus", "1", "--backends", "serial", "--when", "always", "--priority", priority]
-        worker = psutil.Process(lab.start_worker("worker", *options, under=["setsid", *pin]).pid)
+        worker = psutil.Process(lab.start_worker("worker", *options, under=pinned).pid)
         lab.submit("--", *pack)
-        wait_until(
-            lambda: any(each.cpu_times().user > 0.5 for each in worker.children(recursive=True)), "the pack"
-        )
-        return alone, foreground_share(pin, seconds)
+        wait_until(lambda: any(each.name() == "sha256sum" for each in worker.children(True)), "the pack")
+        time.sleep(SETTLING_S)
+        before = processor_seconds(worker)
+        foreground = float(subprocess.check_output([*pinned, sys.executable, "-c", FOREGROUND, str(seconds)]))
+        return (processor_seconds(worker) - before) / foreground
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=5, help="how long the foreground program runs")
+    parser.add_argument("--seconds", type=float, default=10, help="how long the foreground program runs")
     parser.add_argument("--rounds", type=int, default=3, help="the median is shown")
     args = parser.parse_args()
-    pin = ["taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))]
-    print(f"{'beside':28} {'share alone':>12} {'share then':>11} {'slowed by':>10}")
     for name, (priority, pack) in CASES.items():
-        rounds = [measure(priority, pack, pin, args.seconds) for _ in range(args.rounds)]
-        alone, beside = map(statistics.median, zip(*rounds, strict=True))
-        print(f"{name:28} {alone:12.1%} {beside:11.1%} {alone / beside - 1:10.1%}")
+        rounds = [slowdown(priority, pack, args.seconds) for _ in range(args.rounds)]
+        print(f"beside {name:26} slowed by {statistics.median(rounds):6.1%}")
 
 
 if __name__ == "__main__":
