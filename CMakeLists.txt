@@ -9,6 +9,7 @@ add_subdirectory(kernels)
 add_subdirectory(master)
 add_subdirectory(worker)
 add_subdirectory(cli)
+add_subdirectory(deploy)
 
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)

@@ -8,6 +8,7 @@ traygrid_library(traygrid_cli
   local_grid.cpp
   login.cpp
   packs_csv.cpp
+  release_commands.cpp
   session.cpp
   steering_commands.cpp
   submit/draft.cpp

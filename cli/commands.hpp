@@ -4,6 +4,7 @@
 #include <stop_token>
 
 #include "cli/listings.hpp"
+#include "cli/release_commands.hpp"
 #include "cli/submit/draft.hpp"
 #include "common/protocol/ids.hpp"
 
@@ -25,6 +26,7 @@ struct Invocation {
   std::string role = "user";
   std::string name;
   std::string worker_action;
+  ReleaseOptions release;
 };
 
 Format format_of(const Invocation& typed);

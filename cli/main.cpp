@@ -97,6 +97,7 @@ class CommandLine {
     add_access_commands();
     add_admin_commands();
     add_worker_commands();
+    add_release_commands();
   }
 
   // What follows the first `--` is the user's command, which the parser never sees.
@@ -266,6 +267,51 @@ class CommandLine {
         ->required();
     add_action("release", "End its reservation", "bench-3");
     add_action("revoke", "Take it off the grid, and make its credential useless", "bench-3");
+  }
+
+  void add_release_commands() {
+    ReleaseOptions& options = typed_.release;
+    CLI::App& release = *app_.add_subcommand("release", "Sign and publish updates of the worker")
+                             ->footer(footer({"traygrid release status"}))
+                             ->require_subcommand(1);
+    const auto add_action = [&](const char* name, Command* action, const char* help, const char* example) {
+      CLI::App* command = release.add_subcommand(name, help);
+      command->footer(footer({fmt::format("traygrid release {} {}", name, example)}));
+      command->add_flag("--json", typed_.json, "Print JSON instead of tables");
+      return command->final_callback([this, action] { chosen_ = action; });
+    };
+    CLI::App* keygen = add_action("keygen", command::release_keygen, "Make a signing key", "release.key");
+    keygen->add_option("key", options.key, "Where it goes; its public half goes to FILE.pub")
+        ->type_name("FILE")
+        ->required();
+    keygen->add_option("--replaces", options.replaced_key, "The present key, which signs its trust over")
+        ->type_name("FILE");
+
+    CLI::App* sign = add_action("sign", command::release_sign, "Sign the worker in an unpacked tarball",
+                                "traygrid-1.2.0-linux-x86_64 --key release.key");
+    sign->add_option("folder", options.path, "It gets a release.json")->type_name("DIR")->required();
+    sign->add_option("--key", options.key, "The signing key")->type_name("FILE")->required();
+    sign->add_option("--platform", options.platform, "What it runs on [this machine's]")->type_name("NAME");
+
+    CLI::App* publish =
+        add_action("publish", command::release_publish, "Offer a signed release to the workers (admins only)",
+                   "traygrid-1.2.0-linux-x86_64 --canaries 5");
+    publish->add_option("release", options.path, "A signed folder, or a key's .pub file")
+        ->type_name("PATH")
+        ->required();
+    publish->add_option("--canaries", options.canaries, "How many workers go first [3]")->type_name("N");
+    publish->add_option("--soak", options.soak, "How long they run it before the others follow [15m]")
+        ->type_name("TIME");
+    publish->add_flag("--new-trust", options.new_trust,
+                      "Replace a lost key; each worker must then be told to trust the new one");
+
+    add_action("status", command::release_status, "Show how far each release has come (admins only)",
+               "--json");
+    for (CLI::App* command :
+         {add_action("halt", command::release_halt, "Give a release to no more workers (admins only)",
+                     "1.2.0"),
+          add_action("resume", command::release_resume, "Let a halted release go on (admins only)", "1.2.0")})
+      command->add_option("version", options.version, "The release")->type_name("VERSION")->required();
   }
 
   Invocation& typed_;

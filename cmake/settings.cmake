@@ -13,6 +13,14 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/traygrid)
 
+# The tarball's libraries lie in lib/traygrid. Unlike a RUNPATH, an RPATH also finds those that they need in turn.
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/traygrid")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+if(LINUX)
+  add_link_options(LINKER:--disable-new-dtags)
+endif()
+
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition -fpch-preprocess)
 include_directories(${PROJECT_SOURCE_DIR})
 

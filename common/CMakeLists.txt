@@ -35,11 +35,18 @@ traygrid_library(traygrid_system
   task_queue.cpp)
 target_link_libraries(traygrid_system PUBLIC traygrid_protocol PRIVATE spdlog::spdlog)
 
+traygrid_library(traygrid_release
+  crypto/ed25519.cpp
+  release/installation.cpp
+  release/manifest.cpp)
+target_link_libraries(traygrid_release PUBLIC traygrid_system)
+target_compile_definitions(traygrid_release PRIVATE TRAYGRID_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")
+
 traygrid_library(traygrid_client
   net/http_connection.cpp
   net/master_client.cpp)
-target_link_libraries(traygrid_client PUBLIC traygrid_system PRIVATE OpenSSL::SSL)
+target_link_libraries(traygrid_client PUBLIC traygrid_release PRIVATE OpenSSL::SSL)
 
 add_library(traygrid_command_line STATIC command_line.cpp)
-target_link_libraries(traygrid_command_line PUBLIC traygrid_system CLI11::CLI11)
+target_link_libraries(traygrid_command_line PUBLIC traygrid_release CLI11::CLI11)
 target_compile_options(traygrid_command_line PRIVATE -O1) # As for the programs' main files.

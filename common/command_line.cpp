@@ -5,6 +5,7 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/os/host.hpp"
+#include "common/release/installation.hpp"
 
 namespace traygrid {
 namespace {
@@ -40,7 +41,7 @@ class ConfigFile final : public CLI::ConfigTOML {
 }  // namespace
 
 std::optional<int> parse_server_options(CLI::App& app, int argc, char** argv) {
-  app.set_version_flag("--version", TRAYGRID_VERSION);
+  app.set_version_flag("--version", release::own_version());
   app.set_config("--config", "", "Read any of these options from a TOML file")->type_name("FILE");
   app.config_formatter(std::make_shared<ConfigFile>(app));
   try {

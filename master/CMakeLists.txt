@@ -17,12 +17,15 @@ traygrid_library(traygrid_store
   store/plans.cpp
   store/readers.cpp
   store/records.cpp
+  store/releases.cpp
   store/retention.cpp
+  store/rollout.cpp
   store/rulings.cpp)
 traygrid_embed(traygrid_store schema_0001_grid ${PROJECT_SOURCE_DIR}/schema/0001_grid.sql)
 traygrid_embed(traygrid_store schema_0002_housekeeping ${PROJECT_SOURCE_DIR}/schema/0002_housekeeping.sql)
 traygrid_embed(traygrid_store schema_0003_rounds ${PROJECT_SOURCE_DIR}/schema/0003_rounds.sql)
-target_link_libraries(traygrid_store PUBLIC traygrid_scheduler traygrid_system PRIVATE SQLite::SQLite3)
+traygrid_embed(traygrid_store schema_0004_releases ${PROJECT_SOURCE_DIR}/schema/0004_releases.sql)
+target_link_libraries(traygrid_store PUBLIC traygrid_scheduler traygrid_release PRIVATE SQLite::SQLite3)
 
 traygrid_library(traygrid_master
   blobs/blob_store.cpp
@@ -36,6 +39,7 @@ traygrid_library(traygrid_master
   http/job_routes.cpp
   http/message.cpp
   http/pack_routes.cpp
+  http/release_routes.cpp
   http/router.cpp
   http/routes.cpp
   http/seats.cpp
@@ -43,11 +47,13 @@ traygrid_library(traygrid_master
   http/steering_routes.cpp
   http/syntax.cpp
   http/worker_routes.cpp
+  installer.cpp
   master.cpp
   planner.cpp
   tls/certificates.cpp
   tokens.cpp
   vetting.cpp)
+traygrid_embed(traygrid_master join_script ${PROJECT_SOURCE_DIR}/deploy/join.sh)
 target_link_libraries(traygrid_master PUBLIC traygrid_store PRIVATE OpenSSL::SSL)
 
 traygrid_program(traygrid-master traygrid_master main.cpp)

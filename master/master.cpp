@@ -12,6 +12,7 @@
 #include "master/housekeeping/housekeeper.hpp"
 #include "master/http/router.hpp"
 #include "master/http/server.hpp"
+#include "master/installer.hpp"
 #include "master/planner.hpp"
 #include "master/store/audit.hpp"
 
@@ -80,7 +81,19 @@ void await_apps(store::Readers& readers, const std::stop_token& stop) {
   }
 }
 
-void print_next_steps(const fs::path& data, const std::vector<std::string>& urls) {
+// The line holds a token, so it is shown only to a person, and never to a log.
+void print_install_line(const fs::path& data, const Certificates& certificates) {
+  const fs::path file = data / "worker.install";
+  const std::string line =
+      installer::line(parse_invite(read_file(data / "worker.invite")), certificates.authority_pem) + '\n';
+  if (!fs::exists(file) || read_file(file) != line) save_private_file(file, line);
+  fmt::print("\nTo make a worker of a desktop that has no Traygrid, paste {} there{}",
+             stdout_is_terminal() ? "this line" : "the line in " + file.string(),
+             stdout_is_terminal() ? ":\n\n" + line : ".\n");
+}
+
+void print_next_steps(const fs::path& data, const std::vector<std::string>& urls,
+                      const Certificates& certificates) {
   fmt::print(
       "Traygrid {} is serving at {}\n\n"
       "  Log in:        traygrid login {}\n"
@@ -91,6 +104,7 @@ void print_next_steps(const fs::path& data, const std::vector<std::string>& urls
   if (const Url url = Url::parse(urls.front()); url.host.starts_with("127.") || url.host == "localhost") {
     fmt::print("Only this machine can connect now; --listen 0.0.0.0:7447 opens the grid to the lab.\n");
   }
+  print_install_line(data, certificates);
   std::fflush(stdout);
 }
 
@@ -144,7 +158,7 @@ void run_master(const MasterSettings& settings, const std::stop_token& stop) {
                          settings.sandbox});
   await_apps(readers, stop);
   server.open(public_port);
-  print_next_steps(settings.data, urls);
+  print_next_steps(settings.data, urls, certificates);
 
   while (!stop.stop_requested()) pause(1h, stop);
   log::info("stopping");

@@ -336,6 +336,93 @@ paths:
       parameters: [$ref: "#/components/parameters/name", $ref: "#/components/parameters/range"]
       responses: *download
 
+  /api/v1/releases:
+    get:
+      summary: The signing key, each release's progress and each worker's version (admins)
+      responses:
+        "200": { $ref: "#/components/responses/Releases" }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      summary: Publish a signing key, or a release whose files have been uploaded as blobs (admins); up to 1 MiB
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [keyring]
+              properties:
+                keyring: { $ref: "#/components/schemas/Keyring" }
+                manifest: { oneOf: [$ref: "#/components/schemas/SignedManifest", type: "null"] }
+                canaries: { type: integer, minimum: 0, default: 3 }
+                soak: { type: number, minimum: 0, default: 900 }
+                new_trust: { type: boolean, description: Take the key though no handover leads to it. }
+      responses:
+        "200": { $ref: "#/components/responses/Releases" }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/releases/{version}/halt:
+    parameters: [$ref: "#/components/parameters/version"]
+    post:
+      summary: Offer a release to no more workers (admins)
+      responses:
+        "200": { $ref: "#/components/responses/Releases" }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/releases/{version}/resume:
+    parameters: [$ref: "#/components/parameters/version"]
+    post:
+      summary: Let a halted release go on (admins)
+      responses:
+        "200": { $ref: "#/components/responses/Releases" }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/installer:
+    get:
+      summary: A shell script that installs, joins and starts a worker, given an invite on stdin (worker invites)
+      parameters: [{ name: platform, in: query, description: By default the master's., schema: { type: string } }]
+      responses:
+        "200": { description: The script, content: { text/plain: { schema: { type: string } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/installer/files/{sha256}:
+    parameters: [{ name: sha256, in: path, required: true, description: Of the file's name., schema: { type: string } }]
+    get:
+      summary: A file of the worker that is installed beside the master, for that script (worker invites)
+      responses:
+        "200": { $ref: "#/components/responses/Bytes" }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/update:
+    post:
+      summary: Report a version and ask for a newer release (workers). This route never changes
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                platform: { type: string }
+                version: { type: string, description: Empty to ask for the keyring alone. }
+                obstacle: { type: string, description: Why it can take no release for now. }
+                refusals: { $ref: "#/components/schemas/Refusals" }
+      responses:
+        "200":
+          description: The offer
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  keyring: { $ref: "#/components/schemas/Keyring" }
+                  version: { type: string, description: Empty if there is nothing new. }
+                  manifest: { $ref: "#/components/schemas/SignedManifest" }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/update/files/{sha256}:
+    parameters: [{ name: sha256, in: path, required: true, schema: { type: string } }]
+    get:
+      summary: A file of a release (workers and their invites). This route never changes
+      parameters: [$ref: "#/components/parameters/range"]
+      responses:
+        "200": { $ref: "#/components/responses/Bytes" }
+        "206": { $ref: "#/components/responses/Bytes" }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/worker/join:
     post:
       summary: Trade a worker invite for a credential of the worker's own
@@ -390,6 +477,7 @@ components:
     id: { name: id, in: path, required: true, schema: { type: integer, minimum: 1 } }
     index: { name: index, in: path, required: true, schema: { type: integer, minimum: 0 } }
     name: { name: name, in: path, required: true, description: It may hold slashes., schema: { type: string } }
+    version: { name: version, in: path, required: true, schema: { type: string } }
     round: { name: round, in: query, description: By default the last., schema: { type: integer, minimum: 1 } }
     after: { name: after, in: query, description: The `next` of the page before., schema: { type: string } }
     limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 10000, default: 1000 } }
@@ -407,6 +495,38 @@ components:
     Job:
       description: The job
       content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
+    Releases:
+      description: The releases, newest first, and the workers
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              key: { type: string }
+              releases:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    version: { type: string }
+                    platform: { type: string }
+                    stage: { enum: [canary, released, halted] }
+                    reason: { type: string, description: Why it is halted. }
+                    canaries: { type: integer }
+                    passed: { type: integer }
+                    running: { type: integer }
+                    refused: { type: integer }
+              workers:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    id: { type: integer }
+                    name: { type: string }
+                    platform: { type: string }
+                    version: { type: string }
+                    obstacle: { type: string }
+                    refusals: { $ref: "#/components/schemas/Refusals" }
     Problem:
       description: What went wrong. Only after 503 can the same request succeed by itself.
       content:
@@ -417,6 +537,26 @@ components:
             properties: { title: { type: string }, status: { type: integer }, detail: { type: string } }
 
   schemas:
+    Keyring:
+      type: object
+      description: Keys and signatures are raw Ed25519 bytes in base64.
+      properties:
+        key: { type: string }
+        handovers:
+          type: array
+          items:
+            type: object
+            description: '`from` has signed "traygrid key", a line feed and `to`.'
+            properties: { from: { type: string }, to: { type: string }, signature: { type: string } }
+    SignedManifest:
+      type: object
+      description: The signature is of "traygrid manifest", a line feed and the text.
+      properties:
+        text: { type: string, description: "JSON: version, platform, and files with name, size, sha256 and executable." }
+        signature: { type: string }
+    Refusals:
+      type: array
+      items: { type: object, properties: { version: { type: string }, reason: { type: string } } }
     Page:
       type: object
       description: A page may be short, or even empty, and still have a next.

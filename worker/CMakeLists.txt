@@ -19,6 +19,9 @@ target_link_libraries(traygrid_agent PUBLIC traygrid_sandbox traygrid_client)
 traygrid_program(traygrid-agent traygrid_agent main.cpp)
 target_link_libraries(traygrid-agent PRIVATE traygrid_command_line)
 add_subdirectory(launcher)
+target_sources(traygrid_agent PRIVATE
+  update/download.cpp update/launch.cpp update/memory.cpp update/trial.cpp update/updater.cpp)
+target_link_libraries(traygrid_agent PRIVATE traygrid_launcher)
 
 traygrid_library(traygrid_runner
   runner/capture.cpp

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include "common/base/error.hpp"
 #include "common/command_line.hpp"
 #include "common/log.hpp"
 #include "common/os/host.hpp"
@@ -8,6 +9,8 @@
 #include "common/protocol/submission.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/agent/worker.hpp"
+#include "worker/update/launch.hpp"
+#include "worker/update/trial.hpp"
 
 namespace traygrid {
 namespace {
@@ -66,6 +69,32 @@ void declare_options(CLI::App& app, agent::Settings& settings, Typed& typed) {
   app.footer("Example:\n  traygrid-worker --join worker.invite --cpus 4 --tag scratch-ssd");
 }
 
+void declare_updates(CLI::App& app, update::Settings& settings) {
+  const auto set_switch = [&](const std::string& text) { settings.enabled = text == "on" || text == "true"; };
+  const auto set_interval = [&](const std::string& text) {
+    settings.interval = parse_duration(text);
+    if (settings.interval.count() == 0) throw bad_input("--update-every must be longer than zero");
+  };
+  app.add_option_function<std::string>("--updates", set_switch,
+                                       "Whether to take the master's signed releases [on]")
+      ->type_name("on|off")
+      ->check(CLI::IsMember({"on", "off", "true", "false"}).description(""));
+  app.add_option_function<std::string>("--update-every", set_interval, "How often to ask for one [5m]")
+      ->type_name("TIME");
+  app.add_flag("--join-only", settings.join_only, "Join, and leave the work to a service that starts later");
+  app.add_flag("--trial", settings.trial)->group("");
+}
+
+int work(const agent::Settings& settings, bool end_with_parent, char** argv) {
+  const std::stop_token stop = stop_token_of_process(end_with_parent || settings.updates.trial);
+  try {
+    settings.updates.trial ? update::stand_trial(settings.data, stop) : agent::run_worker(settings, stop);
+  } catch (const update::Relaunch&) {
+    if (!stop.stop_requested()) return update::return_to_launcher(settings.data, argv);
+  }
+  return exit_status::done;
+}
+
 void complete(agent::Settings& settings, const Typed& typed) {
   settings.data = fs::absolute(typed.data.empty() ? data_folder() / "worker" : fs::path(typed.data));
   for (const std::string& name : typed.backends) settings.backends.push_back(parse_backend(name));
@@ -84,14 +113,15 @@ void complete(agent::Settings& settings, const Typed& typed) {
 
 int run(int argc, char** argv) {
   agent::Settings settings;
+  settings.updates.arguments.assign(argv + 1, argv + argc);
   Typed typed;
   CLI::App app("Computes packs for a Traygrid master.", "traygrid-worker");
+  declare_updates(app, settings.updates);
   declare_options(app, settings, typed);
   if (const auto status = parse_server_options(app, argc, argv)) return *status;
   complete(settings, typed);
   if (typed.quiet) log::keep_to_warnings();
-  agent::run_worker(settings, stop_token_of_process(typed.end_with_parent));
-  return exit_status::done;
+  return work(settings, typed.end_with_parent, argv);
 }
 
 }  // namespace

@@ -55,6 +55,16 @@ std::span<const Route> routes() {
       {"GET", "/api/v1/jobs/{id}/outputs", users, get_outputs},
       {"GET", "/api/v1/jobs/{id}/outputs/{name...}", users, get_output},
 
+      {"GET", "/api/v1/releases", admins, get_releases},
+      {"POST", "/api/v1/releases", admins, post_publication, max_list_bytes},
+      {"POST", "/api/v1/releases/{version}/halt", admins, post_halt_release},
+      {"POST", "/api/v1/releases/{version}/resume", admins, post_resume_release},
+      {"GET", "/api/v1/installer", joining_workers, get_installer},
+      {"GET", "/api/v1/installer/files/{sha256}", joining_workers, get_installer_file},
+      // Workers of every age depend on these two, which therefore never change.
+      {"POST", "/api/v1/update", workers, post_update},
+      {"GET", "/api/v1/update/files/{sha256}", joining_workers, get_update_file},
+
       {"POST", "/api/v1/worker/join", joining_workers, post_join},
       {"POST", "/api/v1/worker/hello", workers, post_hello, max_list_bytes},
       {"POST", "/api/v1/worker/sync", workers, post_sync, max_sync_bytes},

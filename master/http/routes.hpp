@@ -73,6 +73,9 @@ Answering post_pause, post_resume, post_cancel, post_priority, post_retry, delet
 Answering post_drain, post_disable, post_enable, post_reserve, post_release, post_revoke;
 // pack_routes.cpp
 Answering get_packs, get_pack, get_stdout, get_stderr, get_pack_file, get_outputs, get_output;
+// release_routes.cpp
+Answering get_releases, post_publication, post_halt_release, post_resume_release;
+Answering post_update, get_update_file, get_installer, get_installer_file;
 // worker_routes.cpp
 Answering post_join, post_hello, post_active_jobs;
 Waiting post_sync;

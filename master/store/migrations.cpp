@@ -6,13 +6,14 @@ namespace traygrid::embedded {
 std::string_view schema_0001_grid();
 std::string_view schema_0002_housekeeping();
 std::string_view schema_0003_rounds();
+std::string_view schema_0004_releases();
 }  // namespace traygrid::embedded
 
 namespace traygrid::store {
 namespace {
 
 constexpr std::array migrations{&embedded::schema_0001_grid, &embedded::schema_0002_housekeeping,
-                                &embedded::schema_0003_rounds};
+                                &embedded::schema_0003_rounds, &embedded::schema_0004_releases};
 
 }  // namespace
 

@@ -30,6 +30,7 @@ void free_if_unkept(Database& database, const std::string& sha256, Step& step) {
   database.run(
       "DELETE FROM blobs WHERE sha256 = ?1 AND NOT EXISTS (SELECT 1 FROM blob_owners WHERE sha256 = ?1)"
       "  AND NOT EXISTS (SELECT 1 FROM job_blobs WHERE sha256 = ?1)"
+      "  AND NOT EXISTS (SELECT 1 FROM release_blobs WHERE sha256 = ?1)"
       "  AND NOT EXISTS (SELECT 1 FROM worker_uploads WHERE sha256 = ?1)",
       sha256);
   if (database.changed_rows() > 0) step.freed_blobs.push_back(sha256);

@@ -35,13 +35,16 @@ Agent::~Agent() {
   for (const auto& [attempt, pack] : held_) pack.stop.request_stop();
 }
 
-void Agent::run(const std::stop_token& stop) {
+void Agent::run(update::Updater& updater, const std::stop_token& stop) {
   hello_.kept = outbox_.attempts();
   keep_trying("reach the master", stop,
               [&] { receive({.urls = master_.post<Welcome>("/worker/hello", hello_, stop).urls}); });
   log::info("working for {} as {}", master_.access().urls.front(), hello_.profile.name);
 
-  while (!stop.stop_requested()) {
+  winding_down_ = updater.readiness();
+  const std::stop_callback wake(winding_down_, [this] { loop_.post([] {}); });
+  updater.note_welcome();
+  while (!stop.stop_requested() && !has_wound_down()) {
     start_what_fits();
     enforce_timeouts();
     retire_runners();
@@ -159,7 +162,8 @@ void Agent::start_what_fits() {
     if (pack.seat) occupy(pack);
   }
   for (auto& [attempt, pack] : held_) {
-    if (!pack.seat && !pack.frozen && free.covers(pack.lease.resources)) {
+    const bool may_sit = !pack.frozen && (pack.started || !winding_down_.stop_requested());
+    if (!pack.seat && may_sit && free.covers(pack.lease.resources)) {
       seat(pack, taken_gpus);
       if (pack.seat) occupy(pack);
     }
@@ -237,6 +241,12 @@ void Agent::forget_idle_jobs() {
 bool Agent::is_well_stocked() const {
   return 2 * std::ranges::count_if(held_, [](const auto& pack) { return !pack.second.seat; }) >
          std::ssize(held_);
+}
+
+bool Agent::has_wound_down() const {
+  return winding_down_.stop_requested() && outbox_.attempts().empty() &&
+         std::ranges::none_of(held_,
+                              [](const auto& pack) { return pack.second.seat || pack.second.started; });
 }
 
 }  // namespace traygrid::agent

@@ -11,6 +11,7 @@
 #include "worker/agent/link.hpp"
 #include "worker/agent/outbox.hpp"
 #include "worker/agent/runners.hpp"
+#include "worker/update/updater.hpp"
 
 namespace traygrid::agent {
 
@@ -20,8 +21,9 @@ class Agent {
   Agent(const Settings& settings, MasterClient& master, Hello hello, std::function<void()> urls_changed);
   ~Agent();
 
-  // Works until `stop` is requested. Throws if the master refuses this worker.
-  void run(const std::stop_token& stop);
+  // Works until `stop` is requested, or a release is ready and the packs that had begun are handed in. Throws
+  // if the master refuses this worker.
+  void run(update::Updater& updater, const std::stop_token& stop);
 
  private:
   struct KnownJob {
@@ -54,6 +56,7 @@ class Agent {
   void drop(AttemptId attempt);
   void forget_idle_jobs();
   bool is_well_stocked() const;
+  bool has_wound_down() const;
 
   const Settings& settings_;
   MasterClient& master_;
@@ -71,6 +74,7 @@ class Agent {
   Link link_;
   ThreadPool fetches_{2};
   std::jthread inquiry_;
+  std::stop_token winding_down_;  // No more packs begin.
 };
 
 }  // namespace traygrid::agent

@@ -7,6 +7,7 @@
 
 #include "common/base/backend.hpp"
 #include "worker/sandbox/policy.hpp"
+#include "worker/update/settings.hpp"
 
 namespace traygrid::agent {
 
@@ -35,6 +36,7 @@ struct Settings {
   // Set for the master's own worker, whose invite is its credential and which reads the master's blobs in
   // place.
   std::optional<std::filesystem::path> master_blobs;
+  update::Settings updates;
 
   std::filesystem::path blob_folder() const { return master_blobs.value_or(data / "cache"); }
 };

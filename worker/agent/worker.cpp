@@ -7,6 +7,7 @@
 #include "common/log.hpp"
 #include "common/os/disk.hpp"
 #include "common/os/host.hpp"
+#include "common/release/installation.hpp"
 #include "worker/agent/agent.hpp"
 #include "worker/agent/confinement.hpp"
 #include "worker/agent/identity.hpp"
@@ -20,6 +21,7 @@ Identity adopt(const Settings& settings, Identity identity, const std::optional<
   if (former && (former->worker != identity.worker || former->access.token != identity.access.token)) {
     empty_folder(settings.data / "outbox");
   }
+  if (!former || former->access.pin != identity.access.pin) update::Memory(settings.data).forget_all();
   identity.name = settings.name.value_or(former ? former->name : "");
   save_identity(settings.data, identity);
   return identity;
@@ -45,14 +47,14 @@ Hello introduce(const Settings& settings, const Identity& identity, hardware::Fi
   }
   Hello hello{.protocol = protocol_version,
               .profile = {settings.name.value_or(identity.name.empty() ? host_name() : identity.name),
-                          TRAYGRID_VERSION, std::move(findings.hardware), settings.tags}};
+                          release::own_version(), std::move(findings.hardware), settings.tags}};
   for (const AppDescription& app : findings.apps) hello.profile.apps[app.name] = app.version;
   declare_confinement(settings, hello.profile);
   if (settings.master_blobs) hello.descriptions = std::move(findings.apps);
   return hello;
 }
 
-void work_one_session(const Settings& settings, Identity& identity, Hello hello,
+void work_one_session(const Settings& settings, Identity& identity, Hello hello, update::Updater& updater,
                       const std::stop_token& stop) {
   hello.session = random_token();
   MasterClient master(identity.access);
@@ -64,7 +66,7 @@ void work_one_session(const Settings& settings, Identity& identity, Hello hello,
       log::warn("the master's new URLs are not saved: {}", error.what());
     }
   };
-  Agent(settings, master, std::move(hello), save_urls).run(stop);
+  Agent(settings, master, std::move(hello), save_urls).run(updater, stop);
 }
 
 void work(const Settings& settings, const std::stop_token& stop) {
@@ -74,11 +76,15 @@ void work(const Settings& settings, const std::stop_token& stop) {
   std::jthread surveyor(std::move(survey));
   const std::stop_callback pass_on(stop, [&] { surveyor.request_stop(); });
   Identity identity = establish_identity(settings, stop);
+  update::Updater updater(settings.data, settings.updates);
+  if (settings.updates.join_only) return updater.pin_key(stop);
+  updater.settle();
   const Hello hello = introduce(settings, identity, findings.get());
-  while (!stop.stop_requested()) {
+  for (; !stop.stop_requested(); updater.switch_over(stop)) {
     try {
-      work_one_session(settings, identity, hello, stop);
+      work_one_session(settings, identity, hello, updater, stop);
     } catch (const Error& error) {
+      if (updater.await_rescue(error, stop)) continue;
       if (error.kind() != Error::Kind::conflict || settings.master_blobs) throw;
       log::warn("{}, as happens when a data folder is copied; joining again as a new worker", error.what());
       identity = adopt(settings, join(identity.access, std::nullopt, stop), identity);

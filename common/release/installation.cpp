@@ -1,0 +1,78 @@
+#include "common/release/installation.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include "common/base/error.hpp"
+#include "common/base/program_folder.hpp"
+#include "common/base/text.hpp"
+#include "common/crypto/sha256.hpp"
+#include "common/os/disk.hpp"
+#include "common/os/host.hpp"
+
+namespace traygrid::release {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* version_file = "share/traygrid/version";
+constexpr std::uint64_t max_version_file_bytes = 1 << 10;
+constexpr std::size_t piece_bytes = 64 << 10;
+
+bool is_worker_program(const fs::path& file) {
+  return file.filename().string().starts_with("traygrid-") && file.stem() != "traygrid-master";
+}
+
+}  // namespace
+
+std::string own_platform() { return os_name() + "-" TRAYGRID_PROCESSOR; }
+
+fs::path own_installation() { return program_folder().parent_path(); }
+
+std::string version_of(const fs::path& installation) {
+  const fs::path file = installation / version_file;
+  if (!fs::exists(file))
+    throw bad_input("{} holds no Traygrid, for it has no {}", installation.string(), version_file);
+  std::string version;
+  std::istringstream(decode_text(read_file(file, max_version_file_bytes), file.string())) >> version;
+  check_version(version);
+  return version;
+}
+
+const std::string& own_version() {
+  static const std::string version =
+      fs::exists(own_installation() / version_file) ? version_of(own_installation()) : TRAYGRID_VERSION;
+  return version;
+}
+
+std::vector<std::string> worker_files(const fs::path& installation) {
+  std::vector<std::string> names;
+  const auto add = [&](const fs::directory_entry& entry) {
+    if (entry.is_regular_file())
+      names.push_back(entry.path().lexically_relative(installation).generic_string());
+  };
+  for (const auto& entry : fs::directory_iterator(installation / "bin")) {
+    if (is_worker_program(entry)) add(entry);
+  }
+  for (const char* folder : {"lib/traygrid", "share/traygrid"}) {
+    if (!fs::exists(installation / folder)) continue;
+    for (const auto& entry : fs::recursive_directory_iterator(installation / folder)) add(entry);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+Entry describe_file(const fs::path& installation, const std::string& name) {
+  DiskFile file(installation / name, DiskFile::Mode::read);
+  Entry entry{.name = name, .executable = is_executable(file.path())};
+  Sha256 hash;
+  std::string piece(piece_bytes, '\0');
+  while (const std::size_t count = file.read_next(piece)) {
+    hash.add(std::string_view(piece).substr(0, count));
+    entry.size += count;
+  }
+  entry.sha256 = hash.finish();
+  return entry;
+}
+
+}  // namespace traygrid::release

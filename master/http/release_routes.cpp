@@ -1,0 +1,69 @@
+#include "common/release/installation.hpp"
+#include "master/http/routes.hpp"
+#include "master/installer.hpp"
+#include "master/store/releases.hpp"
+#include "master/store/rollout.hpp"
+
+namespace traygrid::http {
+namespace {
+
+Response change_stage(Grid& grid, const Request& request, decltype(store::halt_release) change) {
+  grid.coordinator.write([&](store::Database& database) {
+    change(database, request.parameters.at("version"), request.caller.name);
+  });
+  return get_releases(grid, request);
+}
+
+}  // namespace
+
+Response get_releases(Grid& grid, const Request& /*request*/) {
+  return json_response(grid.readers.ask(store::survey_releases));
+}
+
+Response post_publication(Grid& grid, const Request& request) {
+  const auto publication = from_json<release::Publication>(request.body, json::Unknown::refuse);
+  grid.coordinator.write(
+      [&](store::Database& database) { store::publish(database, publication, request.caller.name); });
+  return get_releases(grid, request);
+}
+
+Response post_halt_release(Grid& grid, const Request& request) {
+  return change_stage(grid, request, store::halt_release);
+}
+
+Response post_resume_release(Grid& grid, const Request& request) {
+  return change_stage(grid, request, store::resume_release);
+}
+
+Response post_update(Grid& grid, const Request& request) {
+  const auto asked = from_json<release::UpdateRequest>(request.body);
+  if (!asked.version.empty()) {
+    release::check_version(asked.version);
+    check_label("a worker's platform", asked.platform);
+  }
+  release::UpdateOffer offer;
+  grid.coordinator.write([&](store::Database& database) {
+    offer = store::offer_update(database, *request.caller.worker, asked);
+  });
+  return json_response(offer);
+}
+
+Response get_update_file(Grid& grid, const Request& request) {
+  const std::string name = request.parameters.at("sha256");
+  const auto size = grid.readers.ask(store::release_file_size, name);
+  if (!size) throw not_found("no release has a file {}", name);
+  return download(grid, request, {{name, *size}});
+}
+
+Response get_installer(Grid& grid, const Request& request) {
+  const std::string platform = request.parameter("platform").value_or(release::own_platform());
+  const auto newest = grid.readers.ask(store::newest_release, platform);
+  return {.content_type = "text/plain", .body = installer::script(platform, newest)};
+}
+
+Response get_installer_file(Grid& /*grid*/, const Request& request) {
+  return {.content_type = "application/octet-stream",
+          .body = installer::own_file(request.parameters.at("sha256"))};
+}
+
+}  // namespace traygrid::http

@@ -1,0 +1,43 @@
+// What a worker remembers of releases: the key that it trusts, those that it keeps, and those that it has
+// refused. Each change is one atomic write, so a kill at any moment leaves a state to start from.
+#pragma once
+
+#include "common/release/messages.hpp"
+#include "worker/launcher/contract.hpp"
+
+namespace traygrid::update {
+
+class Memory {
+ public:
+  // The caller holds the data folder's lock.
+  explicit Memory(const std::filesystem::path& data) : key_file_(data / "trusted-key"), shelf_(data) {}
+
+  const launcher::Shelf& shelf() const { return shelf_; }
+
+  // Pins the first key that it sees, and then moves only along signed handovers. Throws `untrusted`.
+  void follow(const release::Keyring& keyring);
+
+  // Of releases newer than the one that runs.
+  std::vector<release::Refusal> refusals() const;
+  // Also takes it out of the launcher's order.
+  void refuse(const release::Refusal& refusal);
+
+  // Takes those out of the order that the installed version has caught up with.
+  void yield_to(const std::string& installed_version);
+  // `fallback` is empty for the installed agent.
+  void put_first(const std::string& version, const std::string& fallback);
+  void prove(const std::string& version);
+  // Deletes the releases that are neither in the order nor among `wanted`.
+  void tidy(const std::vector<std::string>& wanted);
+
+  // For a worker that has joined another grid.
+  void forget_all();
+
+ private:
+  void save_order(const std::vector<std::string>& order);
+
+  std::filesystem::path key_file_;
+  launcher::Shelf shelf_;
+};
+
+}  // namespace traygrid::update
