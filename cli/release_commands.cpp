@@ -94,7 +94,7 @@ std::string workers_table(const release::Overview& overview) {
   return format_table(rows);
 }
 
-int show(const Invocation& typed, const release::Overview& overview, bool with_workers) {
+int print_overview(const Invocation& typed, const release::Overview& overview, bool with_workers) {
   if (typed.json) {
     print(to_json(overview, json::Layout::indented) + '\n');
     return exit_status::done;
@@ -108,8 +108,8 @@ int show(const Invocation& typed, const release::Overview& overview, bool with_w
 int change_stage(const Invocation& typed, std::string_view action) {
   release::check_version(typed.release.version);
   const std::string target = fmt::format("/releases/{}/{}", typed.release.version, action);
-  return show(typed, from_json<release::Overview>(connect(typed).call({.method = "POST", .target = target})),
-              false);
+  return print_overview(
+      typed, from_json<release::Overview>(connect(typed).call({.method = "POST", .target = target})), false);
 }
 
 }  // namespace
@@ -163,11 +163,11 @@ int command::release_publish(const Invocation& typed) {
   if (publication.manifest)
     upload_files(session, file.parent_path(),
                  release::verify(*publication.manifest, publication.keyring.key));
-  return show(typed, session.post<release::Overview>("/releases", publication), false);
+  return print_overview(typed, session.post<release::Overview>("/releases", publication), false);
 }
 
 int command::release_status(const Invocation& typed) {
-  return show(typed, connect(typed).get<release::Overview>("/releases"), true);
+  return print_overview(typed, connect(typed).get<release::Overview>("/releases"), true);
 }
 
 int command::release_halt(const Invocation& typed) { return change_stage(typed, "halt"); }

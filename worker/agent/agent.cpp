@@ -51,7 +51,10 @@ void Agent::run(update::Updater& updater, const std::stop_token& stop) {
     const auto next_look = Clock::now() + (held_.empty() ? 5s : 250ms);
     loop_.run_ready(std::min(link_.update(!is_well_stocked()), next_look), stop);
   }
-  while (!held_.empty()) drop(held_.begin()->first);
+  while (!held_.empty()) {
+    const auto& [attempt, pack] = *held_.begin();
+    pack.started ? drop(attempt) : finish({.attempt = attempt, .outcome = Outcome::returned, .begun = false});
+  }
   link_.say_goodbye();
 }
 
