@@ -72,6 +72,7 @@ def run_main_job(lab, prefix, monkeypatch):
 
 @needs_dpkg
 @pytest.mark.skipif(os.geteuid() != 0, reason="the packages' scripts make accounts, which takes root")
+@pytest.mark.sandbox("on")
 def test_the_debs_install_run_the_main_job_and_leave_nothing(lab, packages, monkeypatch):
     root = lab.folder / "root"
     (root / "var/lib/dpkg").mkdir(parents=True)
@@ -88,6 +89,7 @@ def test_the_debs_install_run_the_main_job_and_leave_nothing(lab, packages, monk
     assert [name for name in files_in(root) if "traygrid" in name] == ["var/lib/traygrid-master/data"]
 
 
+@pytest.mark.sandbox("on")
 def test_the_tarball_runs_the_main_job_on_its_own_libraries(lab, unpacked, monkeypatch):
     loaded = call("ldd", *(unpacked / "bin").iterdir()).splitlines()
     foreign = {line.split(".so")[0].strip() for line in loaded if "=>" in line and str(unpacked) not in line}
@@ -95,6 +97,7 @@ def test_the_tarball_runs_the_main_job_on_its_own_libraries(lab, unpacked, monke
     run_main_job(lab, unpacked, monkeypatch)
 
 
+@pytest.mark.sandbox("on")
 def test_the_tarball_is_a_release(lab, unpacked):
     folder = shutil.copytree(unpacked, lab.folder / "next")
     (folder / "share/traygrid/version").write_text("90\n")
@@ -108,6 +111,7 @@ def test_the_tarball_is_a_release(lab, unpacked):
 
 @pytest.mark.skipif("FRESH_CLONE" not in os.environ, reason="it compiles everything again; set FRESH_CLONE=1")
 @pytest.mark.timeout(3600)
+@pytest.mark.sandbox("on")
 def test_a_clone_installs_and_runs_the_main_job(lab, monkeypatch):
     clone = lab.folder / "clone"
     call("git", "clone", f"file://{ROOT}", clone)
