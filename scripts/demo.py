@@ -19,6 +19,7 @@ def show(lab: Lab, *words: str | int) -> None:
 
 
 def lose_a_worker(lab: Lab) -> None:
+    lab.worker_defaults["--priority"] = "normal"  # Or the demo would stand still on a busy machine.
     lab.start_master("--lease-timeout", "3s")
     lab.start_worker("alpha", "--cpus", 1)
     victim = lab.start_worker("beta", "--cpus", 1)
