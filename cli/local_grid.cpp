@@ -60,10 +60,10 @@ std::string backends_for(const JobSpec& job) {
 
 // An app's --cpus are all that it gets, where a command's are for each of its packs.
 std::vector<std::string> worker_arguments(const JobSpec& job, const fs::path& data) {
-  std::vector<std::string> arguments{"--data",       data.string(), "--name",           "local",
-                                     "--share",      "/",           "--backends",       backends_for(job),
-                                     "--cache-size", cache_size,    "--sandbox",        "off",
-                                     "--priority",   "normal",      "--end-with-parent"};
+  std::vector<std::string> arguments{
+      "--data",     data.string(),     "--name",       "local",    "--share",          "/",
+      "--backends", backends_for(job), "--cache-size", cache_size, "--sandbox",        "off",
+      "--priority", "normal",          "--when",       "always",   "--end-with-parent"};
   const auto cpus = job.needs.cpus;
   if (!job.is_command() && cpus && std::cmp_less_equal(*cpus, std::thread::hardware_concurrency()))
     arguments.insert(arguments.end(), {"--cpus", std::to_string(*cpus)});

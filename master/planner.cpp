@@ -10,11 +10,12 @@ namespace {
 using namespace std::chrono_literals;
 
 Child::Options options_for(const Planner::Settings& settings) {
-  Child::Options options{.program = "traygrid-agent",
-                         .arguments = {"--planner", settings.blob_folder, "--data", settings.data_folder,
-                                       "--name", "planner", "--cpus", "2", "--sandbox", settings.sandbox,
-                                       "--priority", "normal", "--quiet", "--end-with-parent"},
-                         .environment = {{"TRAYGRID_WORKER_INVITE", settings.invite}}};
+  Child::Options options{
+      .program = "traygrid-agent",
+      .arguments = {"--planner", settings.blob_folder, "--data", settings.data_folder, "--name", "planner",
+                    "--cpus", "2", "--sandbox", settings.sandbox, "--priority", "normal", "--when", "always",
+                    "--quiet", "--end-with-parent"},
+      .environment = {{"TRAYGRID_WORKER_INVITE", settings.invite}}};
   for (const auto& share : settings.shares)
     options.arguments.insert(options.arguments.end(), {"--share", share});
   return options;

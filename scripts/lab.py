@@ -45,7 +45,8 @@ class Lab:
         self.folder = folder
         self.port = free_port()
         self.processes: list[subprocess.Popen[str]] = []
-        self.worker_defaults: dict[str, Word] = {}  # Options that a worker gets unless it is given them.
+        # Options that a worker gets unless it is given them.
+        self.worker_defaults: dict[str, Word] = {"--when": "always"}
         (folder / "tmp").mkdir(parents=True, exist_ok=True)
         self.env = {
             name: value

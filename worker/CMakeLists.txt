@@ -1,8 +1,11 @@
 add_subdirectory(sandbox)
+add_subdirectory(idle)
+add_subdirectory(tray)
 
 # The agent links no science code and no GPU driver; the runners link no HTTP.
 traygrid_library(traygrid_agent
   agent/agent.cpp
+  agent/agent_site.cpp
   agent/blob_cache.cpp
   agent/confinement.cpp
   agent/identity.cpp
@@ -14,8 +17,8 @@ traygrid_library(traygrid_agent
   agent/seating.cpp
   agent/worker.cpp
   hardware/detect.cpp
-  hardware/machine_linux.cpp)
-target_link_libraries(traygrid_agent PUBLIC traygrid_sandbox traygrid_client)
+  hardware/watch.cpp)
+target_link_libraries(traygrid_agent PUBLIC traygrid_sandbox traygrid_client traygrid_idle)
 traygrid_program(traygrid-agent traygrid_agent main.cpp)
 target_link_libraries(traygrid-agent PRIVATE traygrid_command_line)
 add_subdirectory(launcher)
@@ -41,4 +44,4 @@ traygrid_program(traygrid-runner traygrid_runner runner/command_main.cpp)
 traygrid_library(traygrid_app_runner runner/app_steps.cpp)
 target_link_libraries(traygrid_app_runner PUBLIC traygrid_runner traygrid_kernels)
 traygrid_program(traygrid-app-runner traygrid_app_runner runner/app_main.cpp)
-add_dependencies(traygrid-worker traygrid-agent traygrid-runner traygrid-app-runner)
+add_dependencies(traygrid-worker traygrid-agent traygrid-runner traygrid-app-runner traygrid-sensor)

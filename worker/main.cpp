@@ -9,6 +9,8 @@
 #include "common/protocol/submission.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/agent/worker.hpp"
+#include "worker/idle/control.hpp"
+#include "worker/idle/platform.hpp"
 #include "worker/update/launch.hpp"
 #include "worker/update/trial.hpp"
 
@@ -27,7 +29,42 @@ struct Typed {
   std::optional<std::string> master_blobs;
   bool quiet = false;
   bool end_with_parent = false;
+  std::string socket;
+  idle::Request request;
+  bool json = false;
 };
+
+void declare_rules(CLI::App& app, idle::Choices& rules) {
+  const auto declare = [&](const std::string& name, const char* type, const char* help) {
+    app.add_option_function<std::string>(
+           "--" + name, [&rules, name](const std::string& text) { rules[name] = text; }, help)
+        ->type_name(type)
+        ->group("The owner's rules");
+  };
+  declare("when", "idle|always", "When to compute [idle where a desktop is installed, else always]");
+  for (const idle::RuleText& rule : idle::rule_texts()) declare(rule.name, rule.type, rule.help);
+}
+
+// For a worker that runs already.
+void declare_commands(CLI::App& app, Typed& typed) {
+  const auto declare = [&](const char* name, const char* help) {
+    CLI::App* command = app.add_subcommand(name, help)->fallthrough();
+    command->add_flag("--json", typed.json, "Print the status as JSON");
+    return command;
+  };
+  app.require_subcommand(0, 1);
+  app.add_option("--socket", typed.socket, "Where every account's tray and these commands reach the worker")
+      ->type_name("PATH");
+  declare("status", "Say what the worker is doing, and its rules");
+  declare("pause", "Stop computing")
+      ->add_option("time", typed.request.value, "Such as 1h, or tomorrow [until resumed]");
+  declare("resume", "End a pause");
+  CLI::App* set = declare("set", "Change one of the owner's rules, now and for good");
+  set->add_option("rule", typed.request.name, "Such as hours")->required();
+  set->add_option("value", typed.request.value, "Such as nights,weekends")->required();
+  declare("reset", "Undo what 'set' and the tray have changed");
+  declare("leave", "Take this machine off the grid, and delete its credential and cache");
+}
 
 void declare_options(CLI::App& app, agent::Settings& settings, Typed& typed) {
   app.add_option("--join", settings.invite, "A worker invite, or a file that holds one; needed once")
@@ -38,9 +75,6 @@ void declare_options(CLI::App& app, agent::Settings& settings, Typed& typed) {
       ->type_name("DIR");
   app.add_option("--name", settings.name, "What the grid calls this machine, from now on [the host's name]")
       ->type_name("NAME");
-  app.add_option("--cpus", settings.cpus, "How many slots to offer [all cores]")
-      ->type_name("N")
-      ->check(CLI::Range(1, 4096).description(""));
   app.add_option("--tag", settings.tags, "Something that jobs can ask for with --needs; may be repeated")
       ->type_name("TAG");
   app.add_option("--backends", typed.backends, "The compute paths to try, such as openmp,serial [all]")
@@ -51,9 +85,6 @@ void declare_options(CLI::App& app, agent::Settings& settings, Typed& typed) {
   app.add_option("--share", settings.shares,
                  "Let packs read this folder, or with :rw also write to it; may be repeated")
       ->type_name("DIR[:rw]");
-  app.add_option("--when", "When to compute; this version has only 'always'")
-      ->type_name("WHEN")
-      ->check(CLI::IsMember({"always"}).description(""));
   app.add_option("--sandbox", typed.sandbox,
                  "on, namespaces or landlock; with off, packs can do all that this account can [on]")
       ->type_name("MODE")
@@ -100,6 +131,8 @@ void complete(agent::Settings& settings, const Typed& typed) {
   for (const std::string& name : typed.backends) settings.backends.push_back(parse_backend(name));
   settings.cache_bytes = parse_size(typed.cache_size);
   settings.master_blobs = typed.master_blobs;
+  settings.rules.emplace("when", idle::has_desktop() ? "idle" : "always");
+  if (!typed.socket.empty()) settings.socket = fs::absolute(typed.socket);
   for (std::string& share : settings.shares) {
     const bool writable = share.ends_with(":rw");
     share = fs::absolute(writable ? share.substr(0, share.rfind(':')) : share).string();
@@ -118,7 +151,14 @@ int run(int argc, char** argv) {
   CLI::App app("Computes packs for a Traygrid master.", "traygrid-worker");
   declare_updates(app, settings.updates);
   declare_options(app, settings, typed);
+  declare_rules(app, settings.rules);
+  declare_commands(app, typed);
   if (const auto status = parse_server_options(app, argc, argv)) return *status;
+  if (!app.get_subcommands().empty()) {
+    typed.request.verb = enum_named<idle::Verb>(app.get_subcommands().front()->get_name()).value();
+    idle::run_command(idle::sockets_to_try(typed.socket, typed.data), typed.request, typed.json);
+    return exit_status::done;
+  }
   complete(settings, typed);
   if (typed.quiet) log::keep_to_warnings();
   return work(settings, typed.end_with_parent, argv);

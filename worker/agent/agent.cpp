@@ -18,24 +18,32 @@ constexpr auto time_between_inquiries = 10s;
 
 }  // namespace
 
-Agent::Agent(const Settings& settings, MasterClient& master, Hello hello, std::function<void()> urls_changed)
-    : settings_(settings),
+Agent::Agent(Settings settings, Site& site, MasterClient& master, Hello hello,
+             std::function<void()> urls_changed)
+    : settings_(std::move(settings)),
+      site_(site),
       master_(master),
       hello_(std::move(hello)),
       urls_changed_(std::move(urls_changed)),
-      outbox_(settings.data / "outbox", master, loop_),
-      runners_(settings, loop_, [this](Result result) { finish(std::move(result)); }),
+      outbox_(settings_.data / "outbox", master, loop_),
+      runners_(settings_, loop_, [this](Result result) { take_result(std::move(result)); }),
       link_(master, loop_, hello_.session,
             {.compose = [this] { return compose(); },
              .receive = [this](const SyncReply& reply) { receive(reply); }}) {
-  if (!settings.master_blobs) cache_.emplace(settings.blob_folder(), settings.cache_bytes, master);
+  if (!settings_.master_blobs) cache_.emplace(settings_.blob_folder(), settings_.cache_bytes, master);
+  site_.on_change([this] { loop_.post([this] { heed_site(); }); });
 }
 
 Agent::~Agent() {
+  site_.on_change({});
+  site_.steward().report({});
   for (const auto& [attempt, pack] : held_) pack.stop.request_stop();
 }
 
 void Agent::run(update::Updater& updater, const std::stop_token& stop) {
+  activity_.url = master_.access().urls.front();
+  site_.steward().report(activity_);
+  heed_site();
   hello_.kept = outbox_.attempts();
   keep_trying("reach the master", stop,
               [&] { receive({.urls = master_.post<Welcome>("/worker/hello", hello_, stop).urls}); });
@@ -45,7 +53,8 @@ void Agent::run(update::Updater& updater, const std::stop_token& stop) {
   const std::stop_callback wake(winding_down_, [this] { loop_.post([] {}); });
   updater.note_welcome();
   while (!stop.stop_requested() && !has_wound_down()) {
-    start_what_fits();
+    if (!ruling_.withheld) start_what_fits();
+    report_activity();
     enforce_timeouts();
     retire_runners();
     const auto next_look = Clock::now() + (held_.empty() ? 5s : 250ms);
@@ -55,16 +64,18 @@ void Agent::run(update::Updater& updater, const std::stop_token& stop) {
     const auto& [attempt, pack] = *held_.begin();
     pack.started ? drop(attempt) : finish({.attempt = attempt, .outcome = Outcome::returned, .begun = false});
   }
+  doubts_.clear();
   link_.say_goodbye();
 }
 
 SyncRequest Agent::compose() const {
-  SyncRequest request;
+  SyncRequest request{.withheld = ruling_.withheld};
   Holdings& holdings = request.holdings;
   for (const auto& [attempt, pack] : held_) {
     auto& unfrozen = pack.seat || pack.started ? holdings.running : holdings.queued;
-    (pack.frozen ? holdings.frozen : unfrozen).push_back(attempt);
+    (pack.frozen || ruling_.withheld ? holdings.frozen : unfrozen).push_back(attempt);
   }
+  for (const auto& [attempt, doubt] : doubts_) holdings.uploading.push_back(attempt);
   for (const auto& [id, job] : jobs_) request.known_jobs.push_back(id);
   outbox_.fill(request);
   return request;
@@ -79,6 +90,7 @@ void Agent::receive(const SyncReply& reply) {
   forget_idle_jobs();
   if (!settings_.master_blobs && std::exchange(urls_, reply.urls) != reply.urls) {
     master_.learn_urls(urls_);
+    activity_.url = master_.access().urls.front();
     urls_changed_();
   }
 }
@@ -90,7 +102,12 @@ void Agent::learn_job(const JobBrief& brief) {
 }
 
 void Agent::take_lease(const Lease& lease) {
-  if (held_.contains(lease.attempt) || outbox_.contains(lease.attempt) || !jobs_.contains(lease.job)) return;
+  if (held_.contains(lease.attempt) || doubts_.contains(lease.attempt) || outbox_.contains(lease.attempt) ||
+      !jobs_.contains(lease.job))
+    return;
+  if (ruling_.withheld || !fits(lease))
+    return outbox_.add({.attempt = lease.attempt, .outcome = Outcome::returned, .begun = false});
+  if (!jobs_.at(lease.job).brief.is_command()) jobs_with_runners_.insert(lease.job);
   fetch_inputs(held_[lease.attempt] = {.lease = lease});
 }
 
@@ -100,14 +117,10 @@ void Agent::obey(const SyncReply& reply) {
       if (held_.contains(attempt)) act(attempt, held_.at(attempt));
     }
   };
-  const auto hand_back = [&](AttemptId attempt, const Held& pack) {
-    runners_.stop(attempt);
-    finish({.attempt = attempt, .outcome = Outcome::returned, .begun = pack.started.has_value()});
-  };
-  for_held(reply.recall, [&](AttemptId attempt, const Held& pack) {
-    if (!pack.seat && !pack.started) hand_back(attempt, pack);
+  for_held(reply.recall, [&](AttemptId /*attempt*/, const Held& pack) {
+    if (!pack.seat && !pack.started) hand_back(pack);
   });
-  for_held(reply.evict, hand_back);
+  for_held(reply.evict, [&](AttemptId /*attempt*/, const Held& pack) { hand_back(pack); });
   for_held(reply.freeze, [&](AttemptId attempt, Held& pack) {
     pack.frozen = true;
     pack.seat.reset();
@@ -184,6 +197,7 @@ void Agent::seat(Held& pack, const std::set<std::string>& taken_gpus) {
   Hardware hardware = hello_.profile.hardware;
   if (shard) prefer_gpus(hardware, job.gpus_of_shards[*shard]);
   pack.seat = choose_seat(hardware, taken_gpus, job.brief, pack.lease);
+  pack.upheavals = view_.upheavals;
   if (shard && pack.seat) job.gpus_of_shards[*shard] = pack.seat->gpus;
   if (pack.seat && pack.started) runners_.set_frozen(pack.lease.attempt, false);
 }
@@ -229,6 +243,7 @@ void Agent::finish(Result result) {
 
 void Agent::drop(AttemptId attempt) {
   if (const auto pack = held_.extract(attempt)) pack.mapped().stop.request_stop();
+  doubts_.erase(attempt);
   runners_.stop(attempt);
   outbox_.remove(attempt);
 }
@@ -247,7 +262,7 @@ bool Agent::is_well_stocked() const {
 }
 
 bool Agent::has_wound_down() const {
-  return winding_down_.stop_requested() && outbox_.attempts().empty() &&
+  return winding_down_.stop_requested() && outbox_.attempts().empty() && doubts_.empty() &&
          std::ranges::none_of(held_,
                               [](const auto& pack) { return pack.second.seat || pack.second.started; });
 }

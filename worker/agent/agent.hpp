@@ -11,6 +11,7 @@
 #include "worker/agent/link.hpp"
 #include "worker/agent/outbox.hpp"
 #include "worker/agent/runners.hpp"
+#include "worker/agent/site.hpp"
 #include "worker/update/updater.hpp"
 
 namespace traygrid::agent {
@@ -18,7 +19,7 @@ namespace traygrid::agent {
 class Agent {
  public:
   // `urls_changed` is called when the master has a new list of URLs.
-  Agent(const Settings& settings, MasterClient& master, Hello hello, std::function<void()> urls_changed);
+  Agent(Settings settings, Site& site, MasterClient& master, Hello hello, std::function<void()> urls_changed);
   ~Agent();
 
   // Works until `stop` is requested, or a release is ready and the packs that had begun are handed in. Throws
@@ -38,7 +39,15 @@ class Agent {
     bool has_inputs = false;
     BlobCache::Hold inputs;
     std::optional<TaskQueue::Clock::time_point> started;
+    int upheavals = 0;  // Of the hardware, when it was seated.
     std::stop_source stop;
+  };
+  // A failure on a GPU, which counts only once a survey has cleared the card.
+  struct Doubt {
+    Result result;
+    runner::Seat seat;
+    int upheavals = 0;
+    int survey = 0;
   };
 
   SyncRequest compose() const;
@@ -58,7 +67,20 @@ class Agent {
   bool is_well_stocked() const;
   bool has_wound_down() const;
 
-  const Settings& settings_;
+  // In agent_site.cpp.
+  void heed_site();
+  bool fits(const Lease& lease) const;
+  void make_room();
+  void hand_back(const Held& pack);
+  void take_result(Result result);
+  void settle_doubts();
+  void report_activity();
+
+  Settings settings_;  // With the owner's present limits.
+  Site& site_;
+  idle::Ruling ruling_;
+  hardware::Watch::View view_;
+  idle::Activity activity_;
   MasterClient& master_;
   Hello hello_;
   std::function<void()> urls_changed_;
@@ -69,6 +91,8 @@ class Agent {
   std::map<JobId, KnownJob> jobs_;
   TaskQueue::Clock::time_point next_inquiry_;
   std::map<AttemptId, Held> held_;
+  std::map<AttemptId, Doubt> doubts_;
+  std::set<JobId> jobs_with_runners_;  // Of apps, which hold memory between packs.
   Outbox outbox_;
   Runners runners_;
   Link link_;

@@ -28,6 +28,8 @@ void save_identity(const std::filesystem::path& data, const Identity& identity) 
   save_private_file(data / "worker.json", to_json(identity, json::Layout::indented) + '\n');
 }
 
+void forget_identity(const std::filesystem::path& data) { std::filesystem::remove(data / "worker.json"); }
+
 Identity join(const Access& invite, const std::optional<Identity>& known, const std::stop_token& stop) {
   const bool same_master = known && known->access.pin == invite.pin;
   Access access = invite;

@@ -29,9 +29,15 @@ Link::Clock::time_point Link::update(bool hurry) {
   const auto due = std::max(not_before_, hurry ? last_sent_ : last_sent_ + gathering_time);
   if (Clock::now() < due) return due;
   SyncRequest request = hooks_.compose();
-  if (!awaiting_latest_ || !request.results.empty() || request.holdings != polling_with_)
-    send(std::move(request));
+  const bool has_news = !request.results.empty() || request.holdings != polling_with_ ||
+                        request.withheld != last_withheld_ || (new_profile_ && !profile_sent_);
+  if (!awaiting_latest_ || has_news) send(std::move(request));
   return Clock::time_point::max();
+}
+
+void Link::announce(WorkerProfile profile) {
+  new_profile_ = std::move(profile);
+  profile_sent_ = false;
 }
 
 void Link::say_goodbye() {
@@ -55,6 +61,9 @@ void Link::send(SyncRequest request) {
   ++under_way_;
   awaiting_latest_ = true;
   polling_with_ = request.results.empty() ? std::optional(request.holdings) : std::nullopt;
+  last_withheld_ = request.withheld;
+  request.profile = new_profile_;
+  profile_sent_ = true;
   last_sent_ = Clock::now();
   give_up_oversized(request.results);
   lanes_.post([this, request = stamped(std::move(request)), patience = poll_time_ + reply_margin] {
@@ -92,6 +101,7 @@ void Link::take_reply(std::int64_t sequence, const SyncReply& reply) {
   --under_way_;
   if (sequence != sequence_) return;
   awaiting_latest_ = false;
+  if (profile_sent_) new_profile_.reset();
   poll_time_ = reply.poll_time;
   backoff_.reset();
   for (const Receipt& receipt : reply.receipts) refusals_.erase(receipt.attempt);

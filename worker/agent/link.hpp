@@ -29,6 +29,9 @@ class Link {
   // Sends a request if one is due, and says when to look again. Unless in a hurry, it gathers news for a
   // moment.
   Clock::time_point update(bool hurry);
+  // Sends the profile with each request until one is answered.
+  void announce(WorkerProfile profile);
+  bool is_in_touch() const { return !cut_off_; }
   // One last try to hand in results and give back the rest.
   void say_goodbye();
 
@@ -49,6 +52,9 @@ class Link {
   int under_way_ = 0;
   bool awaiting_latest_ = false;
   std::optional<Holdings> polling_with_;  // Set if the latest request is a poll.
+  std::optional<Withholding> last_withheld_;
+  std::optional<WorkerProfile> new_profile_;
+  bool profile_sent_ = false;
   Clock::time_point last_sent_;
   Clock::time_point not_before_;
   std::chrono::milliseconds poll_time_ = std::chrono::seconds(30);

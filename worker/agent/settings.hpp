@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,7 +26,8 @@ struct Settings {
   std::filesystem::path data;
   std::optional<std::string> invite;
   std::optional<std::string> name;
-  std::optional<int> cpus;
+  std::map<std::string, std::string> rules;  // The owner's, as far as the command line gives them.
+  std::optional<std::filesystem::path> socket;
   std::vector<std::string> tags;
   std::vector<Backend> backends;
   std::vector<std::string> shares;

@@ -1,5 +1,6 @@
 #include "worker/agent/worker.hpp"
 
+#include <atomic>
 #include <future>
 #include <thread>
 
@@ -36,9 +37,9 @@ Identity establish_identity(const Settings& settings, const std::stop_token& sto
 }
 
 // The master's own worker computes on no path, and the master waits for it.
-hardware::Findings look_around(const Settings& settings, const std::stop_token& stop) {
-  return settings.master_blobs ? hardware::detect_apps(settings.cpus, stop)
-                               : hardware::detect(settings.cpus, settings.backends, stop);
+hardware::Findings look_around(const Settings& settings, int cpus, const std::stop_token& stop) {
+  return settings.master_blobs ? hardware::detect_apps(cpus, stop)
+                               : hardware::detect(cpus, settings.backends, stop);
 }
 
 Hello introduce(const Settings& settings, const Identity& identity, hardware::Findings findings) {
@@ -54,8 +55,8 @@ Hello introduce(const Settings& settings, const Identity& identity, hardware::Fi
   return hello;
 }
 
-void work_one_session(const Settings& settings, Identity& identity, Hello hello, update::Updater& updater,
-                      const std::stop_token& stop) {
+void work_one_session(const Settings& settings, Site& site, Identity& identity, Hello hello,
+                      update::Updater& updater, const std::stop_token& stop) {
   hello.session = random_token();
   MasterClient master(identity.access);
   const auto save_urls = [&] {
@@ -66,12 +67,13 @@ void work_one_session(const Settings& settings, Identity& identity, Hello hello,
       log::warn("the master's new URLs are not saved: {}", error.what());
     }
   };
-  Agent(settings, master, std::move(hello), save_urls).run(updater, stop);
+  Agent(settings, site, master, std::move(hello), save_urls).run(updater, stop);
 }
 
-void work(const Settings& settings, const std::stop_token& stop) {
-  std::packaged_task<hardware::Findings(const std::stop_token&)> survey(
-      [&](const std::stop_token& own_stop) { return look_around(settings, own_stop); });
+void work(const Settings& settings, Site& site, const std::stop_token& stop) {
+  std::packaged_task<hardware::Findings(const std::stop_token&)> survey([&](const std::stop_token& own_stop) {
+    return look_around(settings, site.steward().ruling().limits.cpus, own_stop);
+  });
   std::future<hardware::Findings> findings = survey.get_future();
   std::jthread surveyor(std::move(survey));
   const std::stop_callback pass_on(stop, [&] { surveyor.request_stop(); });
@@ -80,9 +82,11 @@ void work(const Settings& settings, const std::stop_token& stop) {
   if (settings.updates.join_only) return updater.pin_key(stop);
   updater.settle();
   const Hello hello = introduce(settings, identity, findings.get());
+  site.watch().begin(hello.profile.hardware,
+                     settings.master_blobs ? std::vector<Backend>() : settings.backends);
   for (; !stop.stop_requested(); updater.switch_over(stop)) {
     try {
-      work_one_session(settings, identity, hello, updater, stop);
+      work_one_session(settings, site, identity, hello, updater, stop);
     } catch (const Error& error) {
       if (updater.await_rescue(error, stop)) continue;
       if (error.kind() != Error::Kind::conflict || settings.master_blobs) throw;
@@ -92,16 +96,30 @@ void work(const Settings& settings, const std::stop_token& stop) {
   }
 }
 
+void leave_grid(const Settings& settings) {
+  forget_identity(settings.data);
+  for (const char* folder : {"outbox", "cache", "scratch"}) empty_folder(settings.data / folder);
+  log::info("this machine has left the grid; --join INVITE joins again");
+}
+
 }  // namespace
 
 void run_worker(Settings settings, const std::stop_token& stop) {
   const DiskFile lock = lock_data_folder(settings.data, "worker");
   choose_confinement(settings);
+  const std::stop_source ending;
+  const std::stop_callback pass_on(stop, [&] { ending.request_stop(); });
+  std::atomic<bool> leaving = false;
   try {
-    work(settings, stop);
+    Site site(settings, [&] {
+      leaving = true;
+      ending.request_stop();
+    });
+    work(settings, site, ending.get_token());
   } catch (const Error&) {
-    if (!stop.stop_requested()) throw;  // Otherwise it is only a call that the stop cut short.
+    if (!ending.stop_requested()) throw;  // Otherwise it is only a call that the stop cut short.
   }
+  if (leaving) leave_grid(settings);
 }
 
 }  // namespace traygrid::agent

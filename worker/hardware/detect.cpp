@@ -79,6 +79,18 @@ Findings detect(std::optional<int> cpus, const std::vector<Backend>& backends, c
   return findings;
 }
 
+Hardware detect_gpus_again(Hardware hardware, const std::vector<Backend>& backends,
+                           const std::stop_token& stop) {
+  for (const Backend backend : {Backend::cuda, Backend::opencl}) {
+    if (std::ranges::count(backends, backend) == 0) continue;
+    std::erase_if(hardware.paths, [&](const ComputePath& path) { return path.backend == backend; });
+    std::ranges::move(probe(backend, 1, stop).paths, std::back_inserter(hardware.paths));
+  }
+  hardware.gpus.clear();
+  rank_devices(hardware);
+  return hardware;
+}
+
 // Cards go by their best measured speed. Within one device the order of the back ends decides, not a timing
 // that noise could turn: CUDA before OpenCL on a card, and our own CPU code before OpenCL on a processor.
 void rank_devices(Hardware& hardware) {

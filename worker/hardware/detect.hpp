@@ -19,6 +19,10 @@ Findings detect(std::optional<int> cpus, const std::vector<Backend>& backends, c
 // The same without any compute path, which is quicker.
 Findings detect_apps(std::optional<int> cpus, const std::stop_token& stop);
 
+// `hardware`, with the back ends that need a driver probed anew.
+Hardware detect_gpus_again(Hardware hardware, const std::vector<Backend>& backends,
+                           const std::stop_token& stop);
+
 // Puts `hardware.paths` in order of preference, and lists each working card once.
 void rank_devices(Hardware& hardware);
 

@@ -14,4 +14,8 @@ struct Machine {
 
 Machine inspect_machine();
 
+// Changes when a GPU or its driver comes, goes or is upgraded, and when the machine has slept. It is cheap,
+// and asks no driver anything.
+std::string driver_stamp();
+
 }  // namespace traygrid::hardware

@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <vector>
 
+#include "common/os/host.hpp"
 #include "worker/hardware/machine.hpp"
 
 namespace traygrid::hardware {
@@ -59,7 +61,28 @@ void apply_limits(const fs::path& group, Machine& machine) {
   }
 }
 
+// Of the two clocks, one stands still in sleep.
+long seconds_asleep() {
+  timespec awake{};
+  timespec all{};
+  ::clock_gettime(CLOCK_MONOTONIC, &awake);
+  ::clock_gettime(CLOCK_BOOTTIME, &all);
+  return std::lround(static_cast<double>(all.tv_sec - awake.tv_sec) +
+                     1e-9 * static_cast<double>(all.tv_nsec - awake.tv_nsec));
+}
+
 }  // namespace
+
+std::string driver_stamp() {
+  const std::string vendors = environment_variable("OCL_ICD_VENDORS").value_or("/etc/OpenCL/vendors");
+  std::string stamp = std::to_string(seconds_asleep());
+  for (const char* path :
+       {"/dev/nvidiactl", "/dev/nvidia0", "/dev/kfd", "/dev/dri", "/etc/ld.so.cache", vendors.c_str()}) {
+    std::error_code absent;
+    stamp += ' ' + std::to_string(fs::last_write_time(path, absent).time_since_epoch().count());
+  }
+  return stamp;
+}
 
 Machine inspect_machine() {
   Machine machine{processor_name(), allowed_cpus(),

@@ -1,0 +1,80 @@
+"""A worker, "desk", on somebody's desktop, and what its owner sees of it."""
+
+import json
+from pathlib import Path
+
+from buses import Logind
+from gate import Gate
+from lab import wait_until
+
+
+class Desk:
+    def __init__(self, lab):
+        self.lab = lab
+        for name in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE", "DBUS_SESSION_BUS_ADDRESS"):
+            lab.env.pop(name, None)
+        self.logind = Logind(lab)
+        self.place = ["--data", "desk"]
+        lab.start_master()
+
+    def start(self, *options):
+        """The load and the disk of the machine that runs the tests must not count."""
+        rules = ["--when", "idle", "--idle-after", "2s", "--max-load", "100%", "--disk-reserve", 0]
+        self.worker = self.lab.start_worker("desk", *rules, "--cpus", 1, "--backends", "serial", *options)
+
+    def tell(self, *words, status=0):
+        return self.lab.run(*words, *self.place, program="traygrid-worker", status=status)
+
+    def status(self):
+        return json.loads(self.tell("status", "--json").stdout)
+
+    def listed(self):
+        return self.lab.ask("workers")[0]
+
+    def await_state(self, state, reason=""):
+        """As the master lists it."""
+
+        def holds():
+            worker = self.listed()
+            return worker["state"] == state and reason in (worker["reason"] or "")
+
+        wait_until(holds, f"the state {state} {reason}")
+
+    def begin_pack(self, *options):
+        self.gate = Gate(self.lab)
+        self.job = self.lab.submit("--retries", 0, *options, *self.gate.command)
+        self.gate.await_runs(1)
+
+    def await_frozen(self, frozen=True):
+        wait_until(lambda: ("T" in descendants(self.worker.pid).values()) == frozen, f"frozen to be {frozen}")
+
+    def end_pack(self):
+        """Returns how often it was begun."""
+        self.gate.open()
+        self.lab.run("wait", self.job)
+        return len(self.gate.runs())
+
+
+def descendants(root):
+    """The state of each, by its id."""
+    parents, states = {}, {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            state, parent = stat.read_text().rpartition(")")[2].split()[:2]
+        except (OSError, ValueError):
+            continue
+        parents[int(stat.parent.name)], states[int(stat.parent.name)] = int(parent), state
+    tree = [root]
+    for pid in tree:
+        tree += [child for child, parent in parents.items() if parent == pid]
+    return {pid: states[pid] for pid in tree[1:]}
+
+
+def descendant_named(root, name):
+    for pid in descendants(root):
+        try:
+            if Path(f"/proc/{pid}/exe").resolve(strict=True).name == name:
+                return pid
+        except OSError:
+            continue
+    return None

@@ -1,0 +1,41 @@
+// The machine as the agent finds it: what its owner allows, and what its hardware can do. Both change while
+// the agent runs, and both outlast its sessions with the master.
+#pragma once
+
+#include <mutex>
+
+#include "worker/agent/settings.hpp"
+#include "worker/hardware/watch.hpp"
+#include "worker/idle/steward.hpp"
+
+namespace traygrid::agent {
+
+class Site {
+ public:
+  // `leave` is called when the owner takes the machine off the grid.
+  Site(const Settings& settings, std::function<void()> leave)
+      : steward_({settings.data, settings.socket, settings.rules, [this] { ring(); }, std::move(leave)}),
+        watch_([this] { ring(); }) {}
+
+  idle::Steward& steward() { return steward_; }
+  hardware::Watch& watch() { return watch_; }
+
+  // `listener`, which may be empty, is called at each change on some other thread, and must only take note.
+  void on_change(std::function<void()> listener) {
+    const std::scoped_lock lock(mutex_);
+    listener_ = std::move(listener);
+  }
+
+ private:
+  void ring() {
+    const std::scoped_lock lock(mutex_);
+    if (listener_) listener_();
+  }
+
+  std::mutex mutex_;
+  std::function<void()> listener_;
+  idle::Steward steward_;
+  hardware::Watch watch_;
+};
+
+}  // namespace traygrid::agent

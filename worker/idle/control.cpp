@@ -1,0 +1,81 @@
+#include "worker/idle/control.hpp"
+
+#include <fmt/format.h>
+
+#include "common/base/error.hpp"
+#include "common/os/host.hpp"
+#include "common/protocol/json.hpp"
+#include "common/text/printable.hpp"
+#include "common/text/quantities.hpp"
+#include "worker/idle/local_socket.hpp"
+#include "worker/idle/platform.hpp"
+
+namespace traygrid::idle {
+namespace {
+
+namespace fs = std::filesystem;
+
+void print_status(const Status& status) {
+  fmt::print("{}\n", headline(status));
+  for (const RunningJob& job : status.jobs) fmt::print("{}\n", describe(job));
+  fmt::print("{}\n\n", describe(status.contributed));
+  for (const auto& [name, value] : status.rules) fmt::print("{:<14}{}\n", name, value);
+}
+
+}  // namespace
+
+std::vector<fs::path> sockets_to_try(const std::string& socket, const std::string& data) {
+  if (!socket.empty()) return {socket};
+  if (!data.empty()) return {fs::path(data) / socket_name};
+  return {data_folder() / "worker" / socket_name, system_socket()};
+}
+
+Status ask_worker(const std::vector<fs::path>& sockets, const Request& request) {
+  std::vector<std::string> failures;
+  for (const fs::path& socket : sockets) {
+    try {
+      auto reply = from_json<Reply>(call_local(socket, to_json(request)));
+      if (!reply.refusal.empty()) throw bad_input("{}", reply.refusal);
+      return std::move(reply.status);
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::not_found) throw;
+      failures.emplace_back(error.what());
+    }
+  }
+  throw unavailable("no worker is running ({}); start it, or name its --data or --socket",
+                    fmt::join(failures, "; "));
+}
+
+std::string headline(const Status& status) {
+  switch (status.state) {
+    case State::computing: return "Computing";
+    case State::waiting: return "Waiting: " + printable(status.reason);
+    case State::paused: return "Paused " + printable(status.reason);
+    default: return "Offline: " + printable(status.reason);
+  }
+}
+
+std::string describe(const RunningJob& job) {
+  return printable(fmt::format("Job {} for {}: {}", job.id, job.owner, job.name));
+}
+
+std::string describe(const Contribution& contribution) {
+  constexpr double seconds_per_hour = 3600;
+  return fmt::format("Contributed: {}, {:.1f} core-hours", counted(contribution.packs, "pack"),
+                     contribution.core_seconds / seconds_per_hour);
+}
+
+void run_command(const std::vector<fs::path>& sockets, const Request& request, bool json) {
+  const Status status = ask_worker(sockets, request);
+  if (json) {
+    fmt::print("{}\n", to_json(status, json::Layout::indented));
+  } else if (request.verb == Verb::leave) {
+    fmt::print("This machine is leaving the grid. 'traygrid-worker --join INVITE' joins again.\n");
+  } else if (request.verb == Verb::pause || request.verb == Verb::resume) {
+    fmt::print("{}\n", headline(status));
+  } else {
+    print_status(status);
+  }
+}
+
+}  // namespace traygrid::idle

@@ -1,0 +1,61 @@
+// What the sensor and the trays measure. Nothing here is a decision.
+#pragma once
+
+#include <boost/describe/class.hpp>
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace traygrid::idle {
+
+inline constexpr const char* sensor_program = "traygrid-sensor";
+
+// What a tray sees of its desktop.
+struct Sighting {
+  std::optional<std::chrono::milliseconds> idle;  // Since the last input.
+  std::string problem;                            // Why that is unknown.
+  bool screen_held = false;                       // Something holds off the screen saver.
+};
+BOOST_DESCRIBE_STRUCT(Sighting, (), (idle, problem, screen_held))
+
+// Somebody who is logged in at the machine itself, and has its screen.
+struct Session {
+  std::string account;
+  bool graphical = false;
+  std::optional<std::chrono::milliseconds> idle;  // Only if the desktop has declared itself idle.
+};
+BOOST_DESCRIBE_STRUCT(Session, (), (account, graphical, idle))
+
+// What the agent asks the sensor, and the answer.
+struct Question {
+  std::string data_folder;
+  bool keep_awake = false;
+};
+BOOST_DESCRIBE_STRUCT(Question, (), (data_folder, keep_awake))
+
+struct MachineReadings {
+  std::vector<Session> sessions;
+  std::string sessions_problem;                            // Why those are unknown.
+  std::optional<std::chrono::milliseconds> terminal_idle;  // The least of all logins, over SSH too.
+  bool screen_held = false;
+  bool on_battery = false;
+  double others_load = 0;  // The share of all cores that other programs have used of late.
+  double free_memory = 1;  // The least share that has been available of late.
+  std::uint64_t free_disk_bytes = 0;
+};
+BOOST_DESCRIBE_STRUCT(MachineReadings, (),
+                      (sessions, sessions_problem, terminal_idle, screen_held, on_battery, others_load,
+                       free_memory, free_disk_bytes))
+
+// `traygrid-sensor --gpus` answers with a list of these.
+struct CardUse {
+  std::string identity;
+  std::uint64_t others_bytes = 0;  // Held by other programs that compute on it.
+  std::optional<int> percent;      // How busy it is; nothing while packs are on it too.
+};
+BOOST_DESCRIBE_STRUCT(CardUse, (), (identity, others_bytes, percent))
+
+}  // namespace traygrid::idle

@@ -1,0 +1,32 @@
+// What the owner has decided, and what the machine has given. It is kept in owner.json in the data folder.
+#pragma once
+
+#include <ctime>
+
+#include "worker/idle/control.hpp"
+
+namespace traygrid::idle {
+
+struct Pause {
+  std::optional<std::int64_t> until;  // In Unix time, which goes on while the machine sleeps or is off.
+  std::string account;
+};
+BOOST_DESCRIBE_STRUCT(Pause, (), (until, account))
+
+struct Record {
+  Choices choices;  // They override the command line.
+  std::optional<Pause> pause;
+  Contribution contributed;
+};
+BOOST_DESCRIBE_STRUCT(Record, (), (choices, pause, contributed))
+
+// Throws bad_input if the file is damaged: to guess would be to override the owner.
+Record load_record(const std::filesystem::path& file);
+
+// `length` is as in a Request. Throws bad_input.
+std::optional<std::int64_t> end_of_pause(std::string_view length, std::time_t now);
+
+// "until resumed" or "until Fri 05 Mar, 14:30"; nothing once it is over.
+std::optional<std::string> describe(const Pause& pause, std::time_t now);
+
+}  // namespace traygrid::idle

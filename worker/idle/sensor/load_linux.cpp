@@ -1,0 +1,104 @@
+#include "worker/idle/sensor/load_linux.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+namespace traygrid::idle {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr auto load_window = 15s;
+constexpr auto shortest_load_window = 4s;
+constexpr auto memory_window = 1min;
+
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code gone;
+  for (fs::directory_iterator entry(folder, gone), end; !gone && entry != end; entry.increment(gone))
+    entries.push_back(entry->path());
+  return entries;
+}
+
+fs::path folder_of(pid_t pid) { return fs::path("/proc") / std::to_string(pid); }
+
+std::string word_in(const fs::path& file) {
+  std::string word;
+  std::ifstream(file) >> word;
+  return word;
+}
+
+// Its own, and those of the children that it has waited for: fields 14 to 17 of proc_pid_stat(5).
+double ticks_of(pid_t pid) {
+  constexpr int fields_between_name_and_times = 11;
+  std::string stat;
+  std::ifstream file(folder_of(pid) / "stat");
+  std::getline(file, stat, '\0');
+  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+  for (int i = 0; i < fields_between_name_and_times; ++i) fields >> stat;
+  double user = 0, system = 0, childrens_user = 0, childrens_system = 0;
+  fields >> user >> system >> childrens_user >> childrens_system;
+  return user + system + childrens_user + childrens_system;
+}
+
+double free_memory() {
+  std::ifstream file("/proc/meminfo");
+  double total = 0;
+  double amount = 0;
+  for (std::string name, unit; file >> name >> amount && std::getline(file, unit);) {
+    if (name == "MemTotal:") total = amount;
+    if (name == "MemAvailable:" && total > 0) return amount / total;
+  }
+  return 1;
+}
+
+}  // namespace
+
+std::vector<pid_t> own_processes() {
+  std::vector<pid_t> tree{::getppid()};
+  for (std::size_t i = 0; i < tree.size(); ++i) {
+    for (const fs::path& thread : entries_of(folder_of(tree[i]) / "task")) {
+      std::ifstream children(thread / "children");
+      for (pid_t child = 0; children >> child;) tree.push_back(child);
+    }
+  }
+  return tree;
+}
+
+void LoadMeter::read(MachineReadings& readings) {
+  std::string label;
+  double user = 0, nice = 0, system = 0, idle = 0, waiting = 0;
+  std::ifstream("/proc/stat") >> label >> user >> nice >> system >> idle >> waiting;
+  Sample latest{std::chrono::steady_clock::now(), user + nice + system + idle + waiting, user + nice + system,
+                free_memory()};
+  for (const pid_t pid : own_processes()) latest.others_ticks -= ticks_of(pid);
+
+  samples_.push_back(latest);
+  while (latest.time - samples_.front().time > memory_window) samples_.pop_front();
+  readings.free_memory = std::ranges::min(samples_, {}, &Sample::free_memory).free_memory;
+  const Sample& first = *std::ranges::lower_bound(samples_, latest.time - load_window, {}, &Sample::time);
+  if (latest.time - first.time < shortest_load_window || latest.all_ticks <= first.all_ticks) return;
+  readings.others_load =
+      std::clamp((latest.others_ticks - first.others_ticks) / (latest.all_ticks - first.all_ticks), 0.0, 1.0);
+}
+
+// A mouse has a battery too, whose scope is "Device". And a laptop's may run down a little on mains.
+bool is_on_battery(const fs::path& supplies) {
+  bool discharging = false;
+  for (const fs::path& supply : entries_of(supplies)) {
+    if (word_in(supply / "scope") == "Device") continue;
+    const std::string type = word_in(supply / "type");
+    if (type == "Battery" || type == "UPS") {
+      discharging |= word_in(supply / "status") == "Discharging";
+    } else if (word_in(supply / "online") == "1") {
+      return false;
+    }
+  }
+  return discharging;
+}
+
+}  // namespace traygrid::idle

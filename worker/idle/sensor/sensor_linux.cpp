@@ -1,0 +1,59 @@
+#include <sys/stat.h>
+#include <utmpx.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "worker/idle/sensor/load_linux.hpp"
+#include "worker/idle/sensor/logind_linux.hpp"
+#include "worker/idle/sensor/sensor.hpp"
+
+namespace traygrid::idle {
+namespace {
+
+constexpr std::time_t longest_idle_seconds = 100'000'000;  // A clock may have been set since.
+
+// logind does not always know the terminal of an SSH login.
+void add_recorded_terminals(std::vector<std::string>& terminals) {
+  ::setutxent();
+  while (const utmpx* entry = ::getutxent()) {
+    if (entry->ut_type == USER_PROCESS)
+      terminals.emplace_back(entry->ut_line, ::strnlen(entry->ut_line, sizeof entry->ut_line));
+  }
+  ::endutxent();
+}
+
+// Typing moves a terminal's access time, and output does not.
+std::optional<std::chrono::milliseconds> least_idle(const std::vector<std::string>& terminals) {
+  std::optional<std::time_t> latest;
+  for (const std::string& terminal : terminals) {
+    struct stat status {};
+    if (::stat((std::filesystem::path("/dev") / terminal).c_str(), &status) == 0 && S_ISCHR(status.st_mode))
+      latest = std::max(latest.value_or(0), status.st_atime);
+  }
+  if (!latest) return std::nullopt;
+  return std::chrono::seconds(std::clamp<std::time_t>(std::time(nullptr) - *latest, 0, longest_idle_seconds));
+}
+
+std::uint64_t free_disk_bytes(const std::string& folder) {
+  std::error_code unknown;
+  const std::uintmax_t bytes = std::filesystem::space(folder, unknown).available;
+  return std::min<std::uintmax_t>(bytes, INT64_MAX);
+}
+
+}  // namespace
+
+std::function<MachineReadings(const Question&)> make_machine_sensor() {
+  return [logind = std::make_shared<Logind>(), meter = LoadMeter()](const Question& question) mutable {
+    MachineReadings readings{.on_battery = is_on_battery("/sys/class/power_supply"),
+                             .free_disk_bytes = free_disk_bytes(question.data_folder)};
+    std::vector<std::string> terminals = logind->read(readings);
+    add_recorded_terminals(terminals);
+    readings.terminal_idle = least_idle(terminals);
+    meter.read(readings);
+    logind->keep_awake(question.keep_awake && !readings.on_battery);
+    return readings;
+  };
+}
+
+}  // namespace traygrid::idle

@@ -1,0 +1,245 @@
+#include "worker/idle/steward.hpp"
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/log.hpp"
+#include "common/os/disk.hpp"
+#include "common/pause.hpp"
+#include "common/protocol/json.hpp"
+#include "worker/idle/platform.hpp"
+#include "worker/idle/probe.hpp"
+
+namespace traygrid::idle {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* record_name = "owner.json";
+constexpr auto busy_period = 500ms;  // Between readings, while packs run.
+constexpr auto calm_period = 5s;
+constexpr auto sensor_patience = 3s;
+constexpr auto busy_card_period = 5s;
+constexpr auto calm_card_period = 2min;
+constexpr auto card_patience = 20s;
+constexpr auto tray_memory = 6s;
+constexpr std::size_t most_trays = 64;
+constexpr auto saving_period = 5min;
+
+LocalTime local_time(std::time_t now) {
+  const std::tm calendar = local_calendar(now);
+  return {std::chrono::weekday(calendar.tm_wday),
+          std::chrono::hours(calendar.tm_hour) + std::chrono::minutes(calendar.tm_min)};
+}
+
+}  // namespace
+
+Steward::Steward(Options options)
+    : options_(std::move(options)), record_(load_record(options_.data / record_name)) {
+  choose(record_.choices);
+  rule();
+  machine_watch_ = std::jthread([this](const std::stop_token& stop) { watch_machine(stop); });
+  card_watch_ = std::jthread([this](const std::stop_token& stop) { watch_cards(stop); });
+  try {
+    server_.emplace(options_.shared_socket.value_or(options_.data / socket_name),
+                    options_.shared_socket.has_value(),
+                    [this](const Caller& caller, const std::string& line) { return answer(caller, line); });
+  } catch (const Error& error) {
+    log::warn("{}; the tray and 'traygrid-worker pause' cannot reach this worker", error.what());
+  }
+}
+
+Steward::~Steward() {
+  server_.reset();
+  save();
+}
+
+Ruling Steward::ruling() const {
+  const std::scoped_lock lock(mutex_);
+  return ruling_;
+}
+
+void Steward::report(const Activity& activity) {
+  const std::scoped_lock lock(mutex_);
+  if (activity == activity_) return;
+  activity_ = activity;
+  if (!rules_.always) changed_.notify_all();
+}
+
+void Steward::credit_pack(double core_seconds) {
+  const std::scoped_lock lock(mutex_);
+  ++record_.contributed.packs;
+  record_.contributed.core_seconds += core_seconds;
+  unsaved_ = true;
+}
+
+// This is also the clock by which pauses end and hours begin.
+void Steward::watch_machine(const std::stop_token& stop) {
+  Probe sensor({.program = sensor_program, .arguments = {"--machine"}}, sensor_patience);
+  for (auto next_save = Clock::now() + saving_period; !stop.stop_requested();) {
+    std::unique_lock lock(mutex_);
+    const bool always = rules_.always;
+    const Question question{options_.data.string(), rules_.keep_awake && is_computing()};
+    lock.unlock();
+
+    std::optional<MachineReadings> machine;
+    std::string problem = "it has only just begun to look";
+    try {
+      always ? sensor.end() : void(machine = from_json<MachineReadings>(sensor.ask(to_json(question), stop)));
+    } catch (const Error& error) {
+      problem = error.what();
+    }
+    if (stop.stop_requested()) return;
+    lock.lock();
+    readings_.machine = std::move(machine);
+    readings_.machine_problem = std::move(problem);
+    rule();
+    lock.unlock();
+
+    if (Clock::now() > next_save) {
+      save();
+      next_save = Clock::now() + saving_period;
+    }
+    pause(busy_period, stop);
+    lock.lock();
+    changed_.wait_for(lock, stop, calm_period - busy_period,
+                      [&] { return !rules_.always && (always || is_computing() || question.keep_awake); });
+  }
+}
+
+// Each look has a child of its own, so that an idle worker neither holds the driver open nor pays for it.
+void Steward::watch_cards(const std::stop_token& stop) {
+  const auto matters = [&] {
+    return !rules_.always && rules_.gpu && activity_.has_gpus && !ruling_.withheld;
+  };
+  std::unique_lock lock(mutex_);
+  while (changed_.wait(lock, stop, matters) && !stop.stop_requested()) {
+    lock.unlock();
+    std::optional<std::vector<CardUse>> cards;
+    try {
+      Probe sensor({.program = sensor_program, .arguments = {"--gpus"}}, card_patience);
+      cards = from_json<std::vector<CardUse>>(sensor.ask("", stop));
+    } catch (const Error& error) {
+      if (stop.stop_requested()) return;
+      log::warn("cannot tell whether other programs use the GPUs: {}", error.what());
+    }
+    lock.lock();
+    readings_.cards = std::move(cards);
+    rule();
+    changed_.wait_for(lock, stop, busy_card_period, [] { return false; });
+    changed_.wait_for(lock, stop, calm_card_period, [&] { return is_computing(); });
+  }
+}
+
+std::string Steward::answer(const Caller& caller, const std::string& line) {
+  try {
+    const auto request = from_json<Request>(line);
+    std::unique_lock lock(mutex_);
+    obey(caller, request);
+    rule();
+    const Reply reply{status()};
+    lock.unlock();
+    if (request.verb != Verb::status) save();
+    return to_json(reply);
+  } catch (const Error& error) {
+    return to_json(Reply{.refusal = error.what()});
+  }
+}
+
+void Steward::save() {
+  const std::scoped_lock one_at_a_time(saving_);
+  std::unique_lock lock(mutex_);
+  if (!std::exchange(unsaved_, false)) return;
+  const std::string text = to_json(record_, json::Layout::indented) + '\n';
+  lock.unlock();
+  try {
+    save_private_file(options_.data / record_name, text);
+  } catch (const std::runtime_error& error) {
+    log::warn("the owner's settings hold, but are not saved yet: {}", error.what());
+    lock.lock();
+    unsaved_ = true;
+  }
+}
+
+// Whoever can reach the socket may ask for a rest, and take that back. All else is for the owner.
+void Steward::obey(const Caller& caller, const Request& request) {
+  if (const std::pair key(caller.account, request.name);
+      request.sighting && (trays_.size() < most_trays || trays_.contains(key)))
+    trays_[key] = {*request.sighting, Clock::now()};
+  if (request.verb == Verb::status) return;
+
+  const bool seated = readings_.machine &&
+                      std::ranges::count(readings_.machine->sessions, caller.account, &Session::account) > 0;
+  const bool own_pause = (request.verb == Verb::pause || request.verb == Verb::resume) &&
+                         (!record_.pause || record_.pause->account == caller.account);
+  if (!caller.privileged && !seated && !own_pause)
+    throw bad_input("only somebody who sits at this machine, or its administrator, may do that");
+
+  if (request.verb == Verb::pause)
+    record_.pause = {end_of_pause(request.value, std::time(nullptr)), caller.account};
+  if (request.verb == Verb::resume) record_.pause.reset();
+  if (request.verb == Verb::reset) choose({});
+  if (request.verb == Verb::leave) options_.leave();
+  if (request.verb == Verb::set) {
+    Choices own = record_.choices;
+    own[request.name] = request.value;
+    choose(own);
+  }
+  unsaved_ = true;
+  changed_.notify_all();
+}
+
+void Steward::choose(const Choices& own) {
+  rules_ = parse_rules(merged(own), machine_);
+  record_.choices = own;
+}
+
+Choices Steward::merged(Choices own) const {
+  own.insert(options_.choices.begin(), options_.choices.end());
+  return own;
+}
+
+void Steward::rule() {
+  const std::time_t now = std::time(nullptr);
+  readings_.now = local_time(now);
+  readings_.paused = record_.pause ? describe(*record_.pause, now) : std::nullopt;
+  if (!readings_.paused) record_.pause.reset();
+  std::erase_if(trays_, [](const auto& tray) { return Clock::now() - tray.second.heard > tray_memory; });
+  readings_.sightings.clear();
+  for (const auto& [key, tray] : trays_) readings_.sightings.emplace(key.first, tray.sighting);
+
+  Ruling ruling = judge(rules_, readings_);
+  if (ruling == ruling_) return;
+  if (ruling.withheld != ruling_.withheld) {
+    const auto& withheld = ruling.withheld;
+    withheld ? log::info("{} ({})", withheld->paused ? "paused" : "waiting", withheld->reason)
+             : log::info("free to compute");
+  }
+  ruling_ = std::move(ruling);
+  changed_.notify_all();
+  options_.ruling_changed();
+}
+
+Status Steward::status() const {
+  Status status{.state = State::waiting,
+                .reason = "the grid has no work for it",
+                .contributed = record_.contributed,
+                .url = activity_.url,
+                .rules = with_defaults(merged(record_.choices))};
+  if (readings_.paused) {
+    status.state = State::paused;
+    status.reason = *readings_.paused;
+  } else if (is_computing() && !ruling_.withheld) {
+    status.state = State::computing;
+    status.reason.clear();
+    status.jobs = activity_.jobs;
+  } else if (!activity_.connected) {
+    status.state = State::offline;
+    status.reason = "it is not in touch with the master";
+  } else if (ruling_.withheld) {
+    status.reason = ruling_.withheld->reason;
+  }
+  return status;
+}
+
+}  // namespace traygrid::idle

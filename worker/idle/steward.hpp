@@ -1,0 +1,85 @@
+// Stands for the machine's owner within the agent: keeps the rules, gathers readings, answers the tray, and
+// says what the grid may have. Nothing that the master sends reaches the rules.
+//
+// Any thread may call, and no call waits for a probe, the master or the disk.
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "worker/idle/judge.hpp"
+#include "worker/idle/local_socket.hpp"
+#include "worker/idle/record.hpp"
+
+namespace traygrid::idle {
+
+// What the agent is doing.
+struct Activity {
+  bool connected = false;
+  std::string url;
+  std::vector<RunningJob> jobs;
+  bool has_gpus = false;
+
+  bool operator==(const Activity&) const = default;
+};
+
+class Steward {
+ public:
+  struct Options {
+    std::filesystem::path data;
+    std::optional<std::filesystem::path> shared_socket;  // In place of the private one in `data`.
+    Choices choices;
+    std::function<void()> ruling_changed;  // Neither may call back.
+    std::function<void()> leave;
+  };
+
+  // Throws bad_input for a rule that it cannot read.
+  explicit Steward(Options options);
+  ~Steward();
+
+  Ruling ruling() const;
+  void report(const Activity& activity);
+  void credit_pack(double core_seconds);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Tray {
+    Sighting sighting;
+    Clock::time_point heard;
+  };
+
+  // These take the mutex.
+  void watch_machine(const std::stop_token& stop);
+  void watch_cards(const std::stop_token& stop);
+  std::string answer(const Caller& caller, const std::string& line);
+  void save();
+
+  // These need it held.
+  void obey(const Caller& caller, const Request& request);
+  void choose(const Choices& own);
+  Choices merged(Choices own) const;
+  void rule();
+  Status status() const;
+  bool is_computing() const { return !activity_.jobs.empty(); }
+
+  const Options options_;
+  const hardware::Machine machine_ = hardware::inspect_machine();
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any changed_;
+  Record record_;
+  bool unsaved_ = false;
+  Rules rules_;
+  Readings readings_{.machine_problem = "it has only just started", .cards = std::vector<CardUse>()};
+  std::map<std::pair<std::string, std::string>, Tray> trays_;  // By account and desktop.
+  Activity activity_;
+  Ruling ruling_;
+
+  std::mutex saving_;
+  std::jthread machine_watch_;
+  std::jthread card_watch_;
+  std::optional<LocalServer> server_;
+};
+
+}  // namespace traygrid::idle

@@ -1,0 +1,36 @@
+// The desktop that the tray lives in, which each platform has its own way to.
+#pragma once
+
+#include <functional>
+#include <stop_token>
+
+#include "worker/tray/menu.hpp"
+
+namespace traygrid::tray {
+
+// Tells this desktop from the account's others.
+std::string desktop_name();
+
+// What it returns may block or crash, so it belongs in a probe.
+std::function<idle::Sighting()> make_input_sensor();
+
+void open_in_browser(const std::string& url);
+
+// The icon and its menu.
+class Panel {
+ public:
+  explicit Panel(std::function<void(const Item&)> clicked);
+  ~Panel();
+
+  // Any thread may call.
+  void show(View view);
+  // Serves the panel, whenever there is one, until `stop` is requested or the desktop ends. Throws
+  // `unavailable` if this desktop can have no icons.
+  void run(const std::stop_token& stop);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace traygrid::tray
