@@ -45,8 +45,11 @@ class Desk:
         self.job = self.lab.submit("--retries", 0, *options, *self.gate.command)
         self.gate.await_runs(1)
 
+    def is_frozen(self):
+        return "T" in descendants(self.worker.pid).values()
+
     def await_frozen(self, frozen=True):
-        wait_until(lambda: ("T" in descendants(self.worker.pid).values()) == frozen, f"frozen to be {frozen}")
+        wait_until(lambda: self.is_frozen() == frozen, f"frozen to be {frozen}")
 
     def end_pack(self):
         """Returns how often it was begun."""

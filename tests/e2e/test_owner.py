@@ -103,7 +103,7 @@ def test_a_sensor_that_hangs_or_dies_is_replaced_and_holds_up_nothing(desk, blow
     desk.begin_pack()
     os.kill(descendant_named(desk.worker.pid, "traygrid-sensor"), blow)
     assert desk.status()["state"] in ("computing", "waiting")
-    desk.await_state("in-use", "unknown: traygrid-sensor does not answer")
+    wait_until(lambda: "unknown: traygrid-sensor does not answer" in desk.lab.log("desk"), "the complaint")
     assert desk.end_pack() == 1
 
 

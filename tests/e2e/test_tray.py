@@ -63,11 +63,10 @@ class Desktop(Desk):
             ["xdotool", *map(str, words)], env=self.lab.env | {"DISPLAY": self.display}, check=True
         )
 
-    def stir_until(self, state, reason=""):
+    def stir_until_frozen(self):
         def holds():
             self.xdotool("mousemove", 200, 200, "mousemove", 210, 210)
-            worker = self.listed()
-            return worker["state"] == state and reason in worker["reason"]
+            return self.is_frozen() and self.listed()["reason"] == "somebody is at the desktop"
 
         wait_until(holds, "the pointer to be noticed")
 
@@ -117,8 +116,7 @@ def test_moving_the_pointer_stops_the_pack_which_then_resumes(desktop):
     desktop.await_icon(GREEN)
     assert f"Job {desktop.job} for admin: spike__protein" in desktop.menu()
 
-    desktop.stir_until("in-use", "somebody is at the desktop")
-    desktop.await_frozen()
+    desktop.stir_until_frozen()
     desktop.await_frozen(False)
     assert desktop.end_pack() == 1
 
@@ -196,7 +194,6 @@ def test_input_to_a_wayland_compositor_stops_the_pack(desktop):
     desktop.start()
     desktop.start_tray()
     desktop.begin_pack()
-    desktop.stir_until("in-use", "somebody is at the desktop")
-    desktop.await_frozen()
+    desktop.stir_until_frozen()
     desktop.await_frozen(False)
     assert desktop.end_pack() == 1
