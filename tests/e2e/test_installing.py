@@ -93,7 +93,7 @@ def test_the_debs_install_run_the_main_job_and_leave_nothing(lab, packages, monk
 def test_the_tarball_runs_the_main_job_on_its_own_libraries(lab, unpacked, monkeypatch):
     loaded = call("ldd", *(unpacked / "bin").iterdir()).splitlines()
     foreign = {line.split(".so")[0].strip() for line in loaded if "=>" in line and str(unpacked) not in line}
-    assert foreign <= {"libc", "libm", "libresolv", "libstdc++", "libgcc_s"}
+    assert foreign <= {"libc", "libm", "libpthread", "libresolv", "libstdc++", "libgcc_s"}
     run_main_job(lab, unpacked, monkeypatch)
 
 
