@@ -33,6 +33,7 @@ rm -rf "$draft"
 trap 'rm -rf "$draft"' EXIT
 echo "Downloading the worker from $url"
 fetch_all
+[ -e "$draft/share/traygrid/setup" ] || fail "the release lacks share/traygrid/setup; ask the admin to publish the tarball"
 if ! env LD_BIND_NOW=1 "$draft/bin/traygrid-agent" --version >/dev/null ||
   ldd "$draft/bin/traygrid-app-runner" | grep 'not found' >&2; then
   fail "this worker needs libraries that are missing here; ask the admin to publish the tarball as a release"

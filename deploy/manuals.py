@@ -10,7 +10,8 @@ COMMAND_LIST = re.compile(r"^(?:Subcommands|Apps):\n((?:  .*\n)+)", re.MULTILINE
 
 
 def escape(text: str) -> str:
-    return "\\&" + text.replace("\\", "\\e").replace("-", "\\-").replace("'", "\\(aq")
+    text = text.replace("\\", "\\e").replace("-", "\\-").replace("'", "\\(aq")
+    return "\\&" + re.sub(r"[^ -~]", lambda letter: f"\\[u{ord(letter[0]):04X}]", text)
 
 
 def helps(command: list[str]) -> Iterator[tuple[list[str], str]]:

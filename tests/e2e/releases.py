@@ -17,8 +17,8 @@ INSTALLED = (BIN.parent / "share/traygrid/version").read_text().strip()
 def stage(lab, version, *, in_trial="", at_start=""):
     """Lays a release out. Its agent first runs the given lines of shell, if there are any."""
     folder = lab.folder / f"release-{version}"
-    for part in ("bin", "share/traygrid"):
-        (folder / part).mkdir(parents=True)
+    shutil.copytree(BIN.parent / "share/traygrid", folder / "share/traygrid")
+    (folder / "bin").mkdir()
     for program in BIN.glob("traygrid-*"):
         if program.name != "traygrid-master":
             shutil.copy(program, folder / "bin")
