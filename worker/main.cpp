@@ -129,6 +129,7 @@ int work(const agent::Settings& settings, bool end_with_parent, char** argv) {
 void complete(agent::Settings& settings, const Typed& typed) {
   settings.data = fs::absolute(typed.data.empty() ? data_folder() / "worker" : fs::path(typed.data));
   for (const std::string& name : typed.backends) settings.backends.push_back(parse_backend(name));
+  if (settings.updates.join_only) settings.backends = {Backend::serial};  // No driver need be woken.
   settings.cache_bytes = parse_size(typed.cache_size);
   settings.master_blobs = typed.master_blobs;
   settings.rules.emplace("when", idle::has_desktop() ? "idle" : "always");
