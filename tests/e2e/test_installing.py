@@ -122,8 +122,8 @@ def test_a_clone_installs_and_runs_the_main_job(lab, monkeypatch):
 
 
 def test_the_manuals_and_completion_cover_the_commands(unpacked):
-    assert call("groff", "-man", "-ww", "-z", *unpacked.glob("share/man/man1/*")) == ""
-    manual = call("groff", "-man", "-Tascii", "-P-cbou", unpacked / "share/man/man1/traygrid.1")
+    assert call("groff", "-man", "-Tutf8", "-ww", "-z", *unpacked.glob("share/man/man1/*")) == ""
+    manual = call("groff", "-man", "-Tutf8", "-P-cbou", unpacked / "share/man/man1/traygrid.1")
     assert all(words in manual for words in ("traygrid release publish", "--canaries N", "--center"))
 
     def complete(*words):
