@@ -191,7 +191,9 @@ class GpuEngine final : public Engine {
     std::vector<float> table;
     for (const auto* part : {&points.x, &points.y, &points.weight})
       table.insert(table.end(), part->begin(), part->end());
+    if (table == sent_points_) return;
     reserve(*this, points_, table.size()).write(0, table);
+    sent_points_ = std::move(table);
   }
 
   Gpu& gpu_;
@@ -201,6 +203,7 @@ class GpuEngine final : public Engine {
   std::unique_ptr<Array> shots_;
   std::unique_ptr<Array> planes_;
   std::unique_ptr<Array> points_;
+  std::vector<float> sent_points_;
   std::unique_ptr<Array> column_peaks_;
   std::unique_ptr<Array> results_;
 };

@@ -26,10 +26,10 @@ FUNCTION void add_products(float4* sums, float4 factors, float4 value) {
 }
 
 SIZED_KERNEL(group_threads, 4)
-multiply(int rows, int quads, int depth, GLOBAL const float4* RESTRICT left, int64 left_start, int left_stride,
-         int64 left_batch, GLOBAL const float4* RESTRICT right, int64 right_start, int right_stride,
-         int64 right_batch, GLOBAL float4* RESTRICT product, int64 product_start, int product_stride,
-         int64 product_batch) {
+multiply(int rows, int quads, int depth, GLOBAL const float4* RESTRICT left, int64 left_start,
+         int left_stride, int64 left_batch, GLOBAL const float4* RESTRICT right, int64 right_start,
+         int right_stride, int64 right_batch, GLOBAL float4* RESTRICT product, int64 product_start,
+         int product_stride, int64 product_batch) {
   SHARED float4 lefts[2][product_depth][row_quads];
   SHARED float4 rights[2][product_depth][column_quads];
   const float4 zero = make_float4(0.0f, 0.0f, 0.0f, 0.0f);
@@ -41,7 +41,8 @@ multiply(int rows, int quads, int depth, GLOBAL const float4* RESTRICT left, int
   const int right_step = THREAD / column_quads * quads_loaded;
   const bool loads_left = left_step < product_depth && first_row + THREAD % row_quads * 4 < rows;
   const bool loads_right = first_quad + THREAD % column_quads < quads;
-  left += left_start + GROUP_Y * left_batch + first_row / 4 + THREAD % row_quads + (int64)left_step * left_stride;
+  left +=
+      left_start + GROUP_Y * left_batch + first_row / 4 + THREAD % row_quads + (int64)left_step * left_stride;
   right += right_start + GROUP_Y * right_batch + first_quad + THREAD % column_quads +
            (int64)right_step * right_stride;
 
@@ -85,7 +86,8 @@ multiply(int rows, int quads, int depth, GLOBAL const float4* RESTRICT left, int
   UNROLL for (int row = 0; row < own_rows; ++row) {
     const bool exists = first_row + own_row + row < rows;
     if (exists && quad < quads) product[row * product_stride] = near[row];
-    if (exists && quad + column_quads / 2 < quads) product[row * product_stride + column_quads / 2] = far[row];
+    if (exists && quad + column_quads / 2 < quads)
+      product[row * product_stride + column_quads / 2] = far[row];
   }
 }
 
@@ -144,5 +146,6 @@ find_image_peaks(GLOBAL const float2* RESTRICT column_peaks, int quarter, int sh
   GLOBAL const float2* own = column_peaks + (int64)GROUP_Y * columns + image * shifts;
   int best = 0;
   for (int shift = 1; shift < shifts; ++shift) best = own[shift].x > own[best].x ? shift : best;
-  peaks[(int64)GROUP_Y * images + image] = make_float2(own[best].x, own[best].y + (float)(best * quarter * 4));
+  peaks[(int64)GROUP_Y * images + image] =
+      make_float2(own[best].x, own[best].y + (float)(best * quarter * 4));
 }

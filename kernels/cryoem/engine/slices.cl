@@ -82,7 +82,8 @@ FUNCTION float transfer(Shot shot, Point point) {
 // With a `direction` of -1, the shift is undone.
 FUNCTION float2 shifted(float2 value, Shot shot, Point point, float direction) {
   const float phase = direction * (shot.phase[0] * point.x + shot.phase[1] * point.y);
-  return make_float2(value.x * cos(phase) - value.y * sin(phase), value.x * sin(phase) + value.y * cos(phase));
+  return make_float2(value.x * cos(phase) - value.y * sin(phase),
+                     value.x * sin(phase) + value.y * cos(phase));
 }
 
 FUNCTION float2 centred_image(GLOBAL const float2* images, int reach, Shot shot, Point point) {
@@ -162,7 +163,8 @@ back_project(GLOBAL const float2* model, int subtracts, int reach, GLOBAL const 
       UNROLL for (int corner = 0; corner < 8; ++corner) {
         const float gain = share_of(cell, corner) * point.weight * ctf;
         if (gain != 0.0f)
-          add_xyz_atomically(&sums[index_of(cell, corner)], gain * image.x, gain * image.y * cell.sign, gain * ctf);
+          add_xyz_atomically(&sums[index_of(cell, corner)], gain * image.x, gain * image.y * cell.sign,
+                             gain * ctf);
       }
     }
   }

@@ -12,6 +12,22 @@ FUNCTION int64 start_of_line(int64 line, int count, int inner) {
   return line / inner * count * inner + line % inner;
 }
 
+FUNCTION void add_steps(float2 sums[transform_each][transform_each], LOCAL const float2* values,
+                        LOCAL const float2* factors, bool has_imaginary) {
+  UNROLL for (int step = 0; step < transform_depth; ++step) {
+    UNROLL for (int i = 0; i < transform_each; ++i) {
+      const float2 value = values[step * transform_lines + i * line_threads];
+      UNROLL for (int j = 0; j < transform_each; ++j) {
+        const float2 factor = factors[step * transform_outputs + j];
+        sums[i][j].x += value.x * factor.x;
+        sums[i][j].y += value.x * factor.y;
+        if (has_imaginary) sums[i][j].x -= value.y * factor.y;
+        if (has_imaginary) sums[i][j].y += value.y * factor.x;
+      }
+    }
+  }
+}
+
 SIZED_KERNEL(group_threads, 4)
 transform_axis(GLOBAL const float* RESTRICT from, GLOBAL float* RESTRICT to,
                GLOBAL const float2* RESTRICT matrix, int64 lines, int inner, int inputs, int outputs,
@@ -47,15 +63,10 @@ transform_axis(GLOBAL const float* RESTRICT from, GLOBAL float* RESTRICT to,
           exists ? matrix[(first + step) * outputs + loaded_output] : make_float2(0.0f, 0.0f);
     }
     BARRIER();
-    UNROLL for (int step = 0; step < transform_depth; ++step) {
-      UNROLL for (int i = 0; i < transform_each; ++i) {
-        const float2 value = values[step][own_line + i * line_threads];
-        UNROLL for (int j = 0; j < transform_each; ++j) {
-          const float2 factor = factors[step][own_output + j];
-          sums[i][j].x = sums[i][j].x + value.x * factor.x - value.y * factor.y;
-          sums[i][j].y = sums[i][j].y + value.x * factor.y + value.y * factor.x;
-        }
-      }
+    if (from_floats == 1) {
+      add_steps(sums, &values[0][own_line], &factors[0][own_output], false);
+    } else {
+      add_steps(sums, &values[0][own_line], &factors[0][own_output], true);
     }
     BARRIER();
   }
