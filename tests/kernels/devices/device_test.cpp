@@ -21,6 +21,7 @@ class BrokenGpu final : public Gpu {
  private:
   struct Buffer final : GpuBuffer {
     void write(std::size_t /*offset_bytes*/, std::span<const std::byte> /*bytes*/) override {}
+    void write_aside(std::size_t /*offset_bytes*/, std::span<const std::byte> /*bytes*/) override {}
     void read(std::size_t /*offset_bytes*/, std::span<std::byte> bytes) override {
       std::ranges::fill(bytes, std::byte{});
     }
