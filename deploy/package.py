@@ -58,6 +58,8 @@ def add_service(root: Path, package: str) -> None:
     if (root / "usr/bin/traygrid-tray").exists():
         entry = "traygrid-tray.desktop"
         put(root / "etc/xdg/autostart" / entry, (HERE / "desktop" / entry).read_text())
+        rules = (HERE / "debian/keep-awake.rules").read_text()
+        put(root / f"usr/share/polkit-1/rules.d/50-{package}.rules", rules)
     put(root / "DEBIAN/conffiles", "".join(f"/{each.relative_to(root)}\n" for each in files_in(root / "etc")))
     for script in ("postinst", "prerm", "postrm"):
         shutil.copy(HERE / "debian" / script, root / "DEBIAN")
