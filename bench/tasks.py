@@ -40,10 +40,10 @@ def xargs(folder: Path) -> Iterator[Farm]:
 
 
 @contextmanager
-def traygrid(folder: Path) -> Iterator[Farm]:
+def traygrid(folder: Path, *options: str) -> Iterator[Farm]:
     with Lab(folder) as lab:
         lab.start_master()
-        lab.start_worker("worker", "--cpus", SLOTS, "--backends", "serial")
+        lab.start_worker("worker", "--cpus", SLOTS, "--backends", "serial", *options)
         token = lab.token("admin")
         master = http.client.HTTPSConnection("127.0.0.1", lab.port, context=lab.tls())
 
@@ -60,6 +60,11 @@ def traygrid(folder: Path) -> Iterator[Farm]:
 
         with closing(master):
             yield farm
+
+
+def unconfined(folder: Path) -> AbstractContextManager[Farm]:
+    """Traygrid as on a cluster node, which is how the peers run."""
+    return traygrid(folder, "--sandbox", "off", "--priority", "normal")
 
 
 def run_program(_index: int) -> None:
@@ -135,7 +140,7 @@ def install_taskvine() -> bool:
 
 
 FARMS: dict[str, Callable[[Path], AbstractContextManager[Farm]]] = {
-    farm.__name__: farm for farm in (xargs, traygrid, hyperqueue, dask, taskvine)
+    farm.__name__: farm for farm in (xargs, traygrid, unconfined, hyperqueue, dask, taskvine)
 }
 
 
@@ -199,7 +204,7 @@ def main() -> None:
     if args.peers:
         enter_private_network()
 
-    names = ["xargs", "traygrid", *args.peers]
+    names = ["xargs", "traygrid", "unconfined", *args.peers]
     rounds = [{name: measure_apart(name, args.tasks) for name in names} for _ in range(args.rounds)]
     print(f"{'':10} {'tasks/s':>8} {'range':>12} {'x xargs':>8} {'CPU ms a task':>14} {'lone task, ms':>14}")
     for name in names:
