@@ -28,8 +28,17 @@ class Error : public std::runtime_error {
   Kind kind() const { return kind_; }
   bool retry_can_help() const { return kind_ == Kind::unavailable; }
 
+  // The member of a request that is at fault, such as "params.center", so that a form can point at it.
+  const std::string& field() const { return field_; }
+  Error in_field(std::string field) const {
+    Error error = *this;
+    error.field_ = std::move(field);
+    return error;
+  }
+
  private:
   Kind kind_;
+  std::string field_;
 };
 
 template <typename... Args>

@@ -33,12 +33,22 @@ struct File {
   std::string name;  // Relative, with '/' between folders. An empty folder has '/' at its end, and no parts.
   std::vector<Part> parts;
   bool executable = false;
-  // If set, workers read the file in place from here, and `parts` only records what it held.
+  // If set, workers read the file in place from here, and `parts` only records what it held, or how much.
   std::string path;
+  std::int64_t modified_at = 0;  // Of a file in place, in seconds since 1970; 0 if unknown.
 
   bool is_folder() const { return name.ends_with('/'); }
 };
-BOOST_DESCRIBE_STRUCT(File, (), (name, parts, executable, path))
+BOOST_DESCRIBE_STRUCT(File, (), (name, parts, executable, path, modified_at))
+
+// A folder that several machines see under the same absolute path.
+struct Share {
+  std::string path;
+  bool writable = false;
+
+  bool operator==(const Share&) const = default;
+};
+BOOST_DESCRIBE_STRUCT(Share, (), (path, writable))
 
 // Where a folder of blobs, the master's or a worker's, keeps one.
 inline std::filesystem::path blob_path(const std::filesystem::path& folder, const std::string& sha256) {

@@ -47,10 +47,11 @@ struct JobStatus {
   std::optional<std::string> error;  // Why the job, or the first of its packs to fail, did.
   std::string submitted_at;          // ISO 8601, in UTC.
   std::optional<std::string> ended_at;
+  std::optional<std::chrono::milliseconds> time_left;  // Of the present round, at its recent pace.
 };
 BOOST_DESCRIBE_STRUCT(JobStatus, (),
                       (id, name, app, owner, state, priority, packs, columns, figures, warnings, error,
-                       submitted_at, ended_at))
+                       submitted_at, ended_at, time_left))
 
 struct PackStatus {
   int round = 1;
@@ -100,10 +101,14 @@ struct WorkerStatus {
   std::optional<std::string> reason;  // Why it is benched, or why its owner has it.
   std::optional<JobId> reserved_for;
   std::string sandbox;
+  std::vector<Share> shares;
+  std::int64_t packs_done = 0;           // Since it joined.
+  std::chrono::milliseconds computed{};  // The running time of those packs.
 };
 BOOST_DESCRIBE_STRUCT(WorkerStatus, (),
                       (id, name, state, cpus, memory_bytes, gpus, backends, version, os, processor,
-                       vector_instructions, tags, paths, running, reason, reserved_for, sandbox))
+                       vector_instructions, tags, paths, running, reason, reserved_for, sandbox, shares,
+                       packs_done, computed))
 
 // Why a job's packs wait, in plain words.
 struct Explanation {
@@ -138,7 +143,8 @@ struct Problem {
   std::string title;
   int status = 0;
   std::string detail;
+  std::optional<std::string> field;  // The member of the request that is at fault.
 };
-BOOST_DESCRIBE_STRUCT(Problem, (), (title, status, detail))
+BOOST_DESCRIBE_STRUCT(Problem, (), (title, status, detail, field))
 
 }  // namespace traygrid

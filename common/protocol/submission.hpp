@@ -25,8 +25,9 @@ struct Needs {
   std::vector<std::string> tags;
   std::optional<Backend> backend;
   bool network = false;  // Only on workers whose owners allow it.
+  std::vector<Share> shares;
 };
-BOOST_DESCRIBE_STRUCT(Needs, (), (cpus, gpus, memory_bytes, os, tags, backend, network))
+BOOST_DESCRIBE_STRUCT(Needs, (), (cpus, gpus, memory_bytes, os, tags, backend, network, shares))
 
 // What all of a job's packs have in common.
 struct JobSpec {
@@ -40,6 +41,11 @@ struct JobSpec {
   std::string working_folder;
   std::map<std::string, std::string> env;
   std::vector<std::string> collect;
+  std::string software;  // The name of the input that is unpacked, once for each worker, and put on PATH.
+  std::vector<std::string> checkpoint;  // Patterns of the files that a pack's next attempt starts with.
+  std::chrono::milliseconds checkpoint_interval = std::chrono::minutes(15);
+  std::string output_folder;  // If set, an app writes its outputs here, on a writable share.
+
   Needs needs;
   int priority = 0;
   std::optional<std::chrono::milliseconds> timeout;
@@ -54,8 +60,9 @@ struct JobSpec {
   bool is_command() const { return app == command_app().name; }
 };
 BOOST_DESCRIBE_STRUCT(JobSpec, (),
-                      (app, name, params, inputs, inputs_folder, working_folder, env, collect, needs,
-                       priority, timeout, retries, max_failures, replicas, duplicates, after))
+                      (app, name, params, inputs, inputs_folder, working_folder, env, collect, software,
+                       checkpoint, checkpoint_interval, output_folder, needs, priority, timeout, retries,
+                       max_failures, replicas, duplicates, after))
 
 struct Submission : JobSpec {
   std::optional<IndexSet> array;

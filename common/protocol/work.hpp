@@ -27,10 +27,11 @@ struct WorkerProfile {
   bool allows_network = true;
   std::string sandbox;    // What confines its packs, or why nothing does.
   bool always_on = true;  // No owner takes it back.
+  std::vector<Share> shares;
 };
 BOOST_DESCRIBE_STRUCT(WorkerProfile, (),
                       (name, version, hardware, tags, apps, writable_share, takes_commands, allows_network,
-                       sandbox, always_on))
+                       sandbox, always_on, shares))
 
 struct Hello {
   int protocol = 0;
@@ -100,14 +101,15 @@ struct Lease {
   PackData data;
   std::optional<PlanInput> plan;  // Set for a plan step.
   std::vector<Products> rivals;   // Set if the task is to compare these results of the pack.
+  std::vector<File> checkpoint;   // What an earlier attempt saved.
 };
-BOOST_DESCRIBE_STRUCT(Lease, (), (attempt, job, round, index, resources, data, plan, rivals))
+BOOST_DESCRIBE_STRUCT(Lease, (), (attempt, job, round, index, resources, data, plan, rivals, checkpoint))
 
 enum class Outcome {
   done,
   failed,    // Another try may succeed.
   refused,   // The input is bad, so no other try can.
-  returned,  // Handed back through no fault of the pack's.
+  returned,  // Handed back through no fault of the pack's. Its files, if any, are its checkpoint.
 };
 BOOST_DESCRIBE_ENUM(Outcome, done, failed, refused, returned)
 
@@ -192,10 +194,12 @@ struct SyncReply {
   std::vector<AttemptId> evict;   // Return these unless they have been computed.
   std::vector<AttemptId> freeze;  // Suspend these, which frees their cores.
   std::vector<AttemptId> thaw;
+  std::vector<AttemptId> relay;  // Someone follows what these print.
+
   std::vector<std::string> urls;
   std::chrono::milliseconds poll_time{};  // The longest that the master keeps a request.
 };
 BOOST_DESCRIBE_STRUCT(SyncReply, (),
-                      (receipts, jobs, leases, stop, recall, evict, freeze, thaw, urls, poll_time))
+                      (receipts, jobs, leases, stop, recall, evict, freeze, thaw, relay, urls, poll_time))
 
 }  // namespace traygrid
