@@ -1,0 +1,56 @@
+"""Run jobs on a lab's Traygrid.
+
+    grid = traygrid.connect("ada.invite")
+    job = grid.submit(["./sim.sh", "{alpha}"], table=[{"alpha": 0.5}, {"alpha": 2}], inputs="sim.sh")
+    for pack in job.results():
+        print(pack.values["alpha"], pack.stdout)
+
+The names in this module are the whole public interface.
+"""
+
+from ._errors import (
+    BadInput,
+    Conflict,
+    Denied,
+    Error,
+    JobCancelled,
+    JobFailed,
+    NotFound,
+    TimedOut,
+    Unavailable,
+    Untrusted,
+)
+from ._grid import Grid, connect
+from ._job import Job
+from ._records import App, JobStatus, Option, PackCounts, Storage
+from ._results.file import File
+from ._results.live import Printed
+from ._results.pack import Pack
+from ._worker import Worker
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "App",
+    "BadInput",
+    "Conflict",
+    "Denied",
+    "Error",
+    "File",
+    "Grid",
+    "Job",
+    "JobCancelled",
+    "JobFailed",
+    "JobStatus",
+    "NotFound",
+    "Option",
+    "Pack",
+    "PackCounts",
+    "Printed",
+    "Storage",
+    "TimedOut",
+    "Unavailable",
+    "Untrusted",
+    "Worker",
+    "connect",
+]

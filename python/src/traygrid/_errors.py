@@ -1,0 +1,63 @@
+"""What can go wrong. Each message names the thing, the cause and the way out."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._records import JobStatus
+    from ._results.pack import Pack
+
+
+class Error(Exception):
+    """The base of all of Traygrid's errors."""
+
+
+class BadInput(Error, ValueError):
+    """What was given cannot be used. `field` is the member of the request that the master blames, if any."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class Denied(Error):
+    """There is no invite, or it is revoked, or its role or quota does not allow this."""
+
+
+class NotFound(Error, LookupError):
+    """There is no such job, pack, file, app or worker."""
+
+
+class Conflict(Error):
+    """The state of things forbids it, or a download does not match its hash."""
+
+
+class Unavailable(Error):
+    """The master cannot be reached or has no room. The same call may succeed later."""
+
+
+class Untrusted(Error):
+    """Whoever answers is not the master of the invite. The token was not sent."""
+
+
+class TimedOut(Error, TimeoutError):
+    """The time for waiting is over. The job goes on."""
+
+
+class JobFailed(Error):
+    """A job ended without being done. `pack` is its first failed pack, if any, and `stderr` is that one's."""
+
+    def __init__(self, message: str, status: JobStatus, pack: Pack | None = None, stderr: str = "") -> None:
+        super().__init__(message)
+        self.status = status
+        self.pack = pack
+        self.stderr = stderr
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # A pack holds connections, which cannot go to another process.
+        return type(self), (str(self), self.status, None, self.stderr)
+
+
+class JobCancelled(JobFailed):
+    """Somebody cancelled the job."""

@@ -1,0 +1,230 @@
+"""The way in: a grid, and what can be asked of it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import islice
+from os import PathLike
+from typing import Any, Literal, Union
+
+from ._console import say
+from ._errors import BadInput, Error, NotFound
+from ._job import Job
+from ._net.access import Url, find_access
+from ._net.master import Master
+from ._net.session import Session, json_request
+from ._quantities import Size, Time, seconds_of
+from ._records import COMMAND_APP, App, JobState, Storage, app_of, record_of, status_of
+from ._submit.app import direct_outputs, draft_app
+from ._submit.command import draft_command
+from ._submit.draft import Draft, JobOptions, whole_number
+from ._submit.params import params_of
+from ._submit.send import send_job
+from ._worker import Worker
+
+Path = Union[str, PathLike[str]]
+Paths = Union[Path, Iterable[Path]]
+Texts = Union[str, Iterable[str]]
+
+
+def connect(invite: Path | None = None, *, patience: Time = "5m", progress: bool = True) -> Grid:
+    """Connects to a grid, and fails at once if that cannot be done.
+
+    invite: the line, or a file that holds it; by default TRAYGRID_INVITE, or else the last `traygrid login`.
+    patience: how long later calls keep trying while the master is away. Those that wait never give up.
+    progress: whether to show progress bars.
+    """
+    return Grid(Session(Master(find_access(invite)), seconds_of("patience", patience), progress))
+
+
+class Grid:
+    """What `connect` returns. Any thread may use it. `user` and `role` are those of the invite."""
+
+    def __init__(self, session: Session) -> None:
+        grid = session.with_patience(0).get("/grid")
+        session.master.learn_urls([Url.parse(url) for url in grid["urls"]])
+        self._session = session
+        self.version: str = grid["version"]
+        self.user: str = grid["name"]
+        self.role: str = grid["role"]
+
+    def __repr__(self) -> str:
+        return f"<Grid {self.url}, as {self.user!r} ({self.role})>"
+
+    def __enter__(self) -> Grid:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def url(self) -> str:
+        return str(self._session.master.url)
+
+    def close(self) -> None:
+        """Closes idle connections. Jobs go on, and a later call connects again."""
+        self._session.master.close()
+
+    def submit(
+        self,
+        command: Iterable[object],
+        *,
+        array: str | Iterable[int] | None = None,
+        table: object = None,
+        inputs: Paths | None = None,
+        collect: Texts | None = None,
+        env: Mapping[str, object] | None = None,
+        software: Path | None = None,
+        checkpoint: Texts | None = None,
+        checkpoint_interval: Time | None = None,
+        network: bool = False,
+        name: str | None = None,
+        cpus: int | None = None,
+        gpus: int | None = None,
+        memory: Size | None = None,
+        os: str | None = None,
+        needs: Texts | None = None,
+        shared: Paths | None = None,
+        priority: int | None = None,
+        timeout: Time | None = None,
+        retries: int | None = None,
+        max_failures: int | None = None,
+        replicas: int | None = None,
+        duplicates: bool = True,
+        after: Job | int | None = None,
+        reuse: bool = False,
+    ) -> Job:
+        """Sends a command and its files, and returns without waiting for it to run.
+
+        command: the program and its arguments. No shell is involved. {index} and {column} are filled in,
+            here and in `inputs`, `collect` and `env`.
+        array: one pack for each number: range(1, 101), [1, 5, 9] or "0-90:10".
+        table: one pack for each row of a list of dicts, a dict of lists or a data frame, from index 1.
+        inputs: files and folders for the pack's working folder. With a placeholder, each pack gets its own.
+        collect: patterns of the files to bring back.
+        env: variables for the command.
+        software: an archive with a bin/, such as a packed conda environment, which is put first on PATH.
+        checkpoint, checkpoint_interval: patterns of files that are saved so often, for the next attempt.
+        network: lets the command out to the network, on workers that allow it.
+        cpus, gpus, memory, os, needs: what one pack needs; `needs` are workers' tags.
+        shared: folders that workers have too, whose files are read in place; "PATH:rw" to write there.
+        priority, timeout, retries, max_failures, replicas, duplicates: as for `traygrid submit`.
+        after: a job that must be done first.
+        reuse: returns the same job as an earlier call with `reuse`, if all arguments and files are the same.
+        """
+        options = JobOptions.among(locals())
+        draft = draft_command(
+            command,
+            array=array,
+            table=table,
+            inputs=inputs,
+            collect=collect,
+            env=env,
+            software=software,
+            checkpoint=checkpoint,
+            checkpoint_interval=checkpoint_interval,
+        )
+        options.apply_to(draft)
+        return self._send(draft, reuse)
+
+    def submit_app(
+        self,
+        app: str,
+        /,
+        *arguments: object,
+        inputs: Paths | None = None,
+        output_folder: Path | None = None,
+        backend: Literal["cuda", "opencl", "openmp", "serial"] | None = None,
+        name: str | None = None,
+        cpus: int | None = None,
+        gpus: int | None = None,
+        memory: Size | None = None,
+        os: str | None = None,
+        needs: Texts | None = None,
+        shared: Paths | None = None,
+        priority: int | None = None,
+        timeout: Time | None = None,
+        retries: int | None = None,
+        max_failures: int | None = None,
+        replicas: int | None = None,
+        duplicates: bool = True,
+        after: Job | int | None = None,
+        reuse: bool = False,
+        **app_options: object,
+    ) -> Job:
+        """Sends a job of a built-in app, with the files that its input refers to.
+
+            grid.submit_app("refine", "particles.star", reference="start.mrc", lowpass=40)
+
+        app_options: the app's own, with _ for -; print(grid.app(NAME)) lists them.
+        inputs: further files or folders that the app reads.
+        output_folder: a folder within `shared`, to which the outputs are written instead of to the master.
+        backend: forces a compute path.
+        The rest are as for `submit`.
+        """
+        options = JobOptions.among(locals())
+        description = self.app(app)
+        draft = draft_app(description, params_of(description, arguments, app_options), inputs)
+        options.apply_to(draft)
+        if output_folder is not None:
+            direct_outputs(draft, output_folder)
+        return self._send(draft, reuse)
+
+    def _send(self, draft: Draft, reuse: bool) -> Job:
+        job = Job(self._session, send_job(self._session, draft, reuse))
+        with suppress(Error):  # The job is there, so the caller must get it.
+            why = self._session.with_patience(0).get(f"/jobs/{job.id}/why")
+            if not why["can_run"]:
+                say(f"warning: job {job.id} must wait: {why['reason']}")
+        return job
+
+    def job(self, id: int) -> Job:
+        """A job that was submitted before, from here or anywhere else."""
+        return Job(self._session, status_of(self._session.get(f"/jobs/{whole_number('id', id)}")))
+
+    def jobs(
+        self, *, state: JobState | None = None, search: str | None = None, limit: int | None = None
+    ) -> list[Job]:
+        """Your jobs, or for an admin everyone's, newest first. `search` looks in names, apps and owners."""
+        found = self._session.items("/jobs", state=state, search=search)
+        return [Job(self._session, status_of(job)) for job in islice(found, limit)]
+
+    def apps(self) -> list[App]:
+        """The built-in apps of this grid."""
+        return [app_of(app) for app in self._session.items("/apps") if app["name"] != COMMAND_APP]
+
+    def app(self, name: str) -> App:
+        """One of them. Print it to see its options."""
+        apps = {app.name: app for app in self.apps()}
+        if name not in apps:
+            raise NotFound(f"this grid has no app {name!r}; it has {', '.join(apps) or 'none'}")
+        return apps[name]
+
+    def workers(self) -> list[Worker]:
+        """The lab's machines."""
+        return [Worker(self._session, worker) for worker in self._session.items("/workers")]
+
+    def worker(self, name: str | int) -> Worker:
+        """One of them, by its name or its id."""
+        found = [worker for worker in self.workers() if name in (worker.name, worker.id)]
+        if not found:
+            raise NotFound(f"there is no worker {name!r}; workers() lists them")
+        if len(found) > 1:
+            raise BadInput(f"several workers are named {name!r}: give one of the ids {[w.id for w in found]}")
+        return found[0]
+
+    def storage(self) -> Storage:
+        """The room that your files take on the master, and your quota."""
+        return record_of(Storage, self._session.get("/storage"))
+
+    def invite(self, name: str, role: Literal["user", "worker", "admin"] = "user") -> str:
+        """Makes an invite, which is as good as a password. For admins."""
+        return str(self._session.post("/invites", {"name": name, "role": role})["invite"])
+
+    def request(self, method: str, route: str, json: object = None) -> Any:
+        """Calls any route of the API that answers in JSON, such as ("GET", "/audit?limit=5")."""
+        if not re.fullmatch("/[!-~]*", route) or not method.isalpha():
+            raise BadInput(f"{method} {route!r} is no request like GET '/jobs'; escape it as for a URL")
+        return self._session.call(json_request(method.upper(), route.removeprefix("/api/v1"), json))

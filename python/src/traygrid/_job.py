@@ -1,0 +1,168 @@
+"""A job on the grid."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from ._console import printable, say
+from ._errors import BadInput, Conflict, Error, NotFound
+from ._net.session import Session, json_request
+from ._quantities import Time
+from ._records import COMMAND_APP, JobStatus, PackState, status_of
+from ._results import live
+from ._results.arrivals import Arrivals
+from ._results.fetch import Fetch
+from ._results.file import File
+from ._results.pack import Pack
+from ._results.watch import Watch, leaving_it_running, require_done
+from ._submit.draft import whole_number
+
+
+class Job:
+    """A handle on a job. The job lives on the master, and goes on when Python ends."""
+
+    def __init__(self, session: Session, status: JobStatus) -> None:
+        self._session = session
+        self._route = f"/jobs/{status.id}"
+        self._columns = status.columns
+        self.id = status.id
+        self.name = status.name
+        self.app = status.app
+
+    def __repr__(self) -> str:
+        return f"<Job {self.id}: {printable(self.name)}>"
+
+    def status(self) -> JobStatus:
+        """Asks the master how the job stands."""
+        return status_of(self._session.get(self._route))
+
+    def why(self) -> str:
+        """What its packs wait for, in plain words."""
+        return str(self._session.get(f"{self._route}/why")["reason"])
+
+    def wait(self, timeout: Time | None = None, *, check: bool = True) -> Job:
+        """Shows progress until the job ends, and returns it. Outlasts a pause, and a restart of the master.
+
+        Raises `JobFailed` unless the job is done or `check` is false. After `TimedOut` or Ctrl-C the job
+        goes on.
+        """
+        for status in Watch(self._session, self.id, timeout).statuses():
+            last = status
+        if check:
+            require_done(self._session, last)
+        return self
+
+    def results(self, timeout: Time | None = None, *, check: bool = True) -> Iterator[Pack]:
+        """Gives each of a command's packs once, as soon as it is done; not always in order.
+
+        If the job fails, `JobFailed` follows the last good pack. With `check=False`, failed packs are given
+        too and nothing is raised.
+        """
+        if self.app != COMMAND_APP:
+            raise BadInput(f"the results of {self.app} are files: wait() for it, then outputs() or fetch()")
+        return self._results(Watch(self._session, self.id, timeout), check)
+
+    def _results(self, watch: Watch, check: bool) -> Iterator[Pack]:
+        arrivals = Arrivals(self.id)
+        with closing(watch.statuses()) as statuses:
+            for status in statuses:
+                with leaving_it_running(self.id):
+                    for pack in arrivals.take(watch.session, status):
+                        if pack["state"] == "done" or not check:
+                            watch.progress.step_aside()
+                            yield Pack(self._session, self._columns, pack)
+        if check:
+            require_done(self._session, status)
+
+    def packs(self, state: PackState | None = None) -> Iterator[Pack]:
+        """All packs, or those in one state, in order and without waiting."""
+        for pack in self._session.items(f"{self._route}/packs", state=state, details="true"):
+            yield Pack(self._session, self._columns, pack)
+
+    def pack(self, index: int = 1, *, round: int | None = None) -> Pack:
+        """One pack as it is now; for an app, by default of the last round."""
+        route = f"{self._route}/packs/{whole_number('index', index)}"
+        return Pack(self._session, self._columns, self._session.get(route, round=round))
+
+    def outputs(self) -> dict[str, File]:
+        """The files that an app has made so far, by name."""
+        entries = self._session.items(f"{self._route}/outputs")
+        return {entry["name"]: File(self._session, entry) for entry in entries}
+
+    def follow(self, index: int = 1) -> Iterator[live.Printed]:
+        """Gives what a pack prints, as it prints it, until the pack has ended."""
+        with leaving_it_running(self.id):
+            yield from live.follow(self._session, self.id, self.pack(index).index)
+
+    def logs(self, index: int = 1, *, follow: bool = False) -> None:
+        """Prints the stdout and stderr of a pack's last finished attempt or, with `follow`, as they come."""
+        for piece in self.follow(index) if follow else self._printed(index):
+            target = sys.stdout if piece.stream == "stdout" else sys.stderr
+            print(printable(piece.text, kept="\t\r\n"), end="", file=target, flush=True)
+
+    def _printed(self, index: int) -> list[live.Printed]:
+        pack = self.pack(index)
+        if pack.state in ("waiting", "running"):
+            say(f"Pack {index} is {pack.state}; logs({index}, follow=True) shows what it prints")
+        return [live.Printed("stdout", pack.stdout), live.Printed("stderr", pack.stderr)]
+
+    def fetch(self, folder: str | os.PathLike[str], *, delete: bool = False) -> Path:
+        """Writes the results so far as `traygrid fetch` does, and returns the folder.
+
+        An ended job then counts as fetched, and expires in time. `delete` removes it from the master at once.
+        """
+        status = self.status()
+        if delete and not status.has_ended:
+            raise Conflict(f"job {self.id} is {status.state}, and deleting it would lose work: wait() first")
+        target = Path(folder).expanduser()
+        Fetch(self._session, status, target, is_durable=delete).run()
+        if not status.has_ended:
+            say(f"{target} has the results so far: job {self.id} is {status.state}")
+        elif not delete:
+            self._report_fetched(status)
+        elif self.status() == status:
+            self.delete()
+        else:
+            raise Conflict(f"job {self.id} was retried while it was fetched, so it is not deleted")
+        return target
+
+    def _report_fetched(self, status: JobStatus) -> None:
+        """Asks but once, and does not fail: the results are here, and the master merely keeps them longer."""
+        try:
+            self._session.with_patience(0).post(f"{self._route}/fetched", {"packs": asdict(status.packs)})
+        except Error as error:
+            say(f"warning: job {self.id} stays on the master until you delete() it: {error}")
+
+    def pause(self) -> Job:
+        """Frees its slots until it is resumed. Finished packs are kept."""
+        return self._order("pause")
+
+    def resume(self) -> Job:
+        """Lets a paused job go on."""
+        return self._order("resume")
+
+    def set_priority(self, priority: int) -> Job:
+        """Higher goes first. Only admins go above 0."""
+        return self._order("priority", {"priority": whole_number("priority", priority)})
+
+    def retry(self) -> Job:
+        """Runs its failed packs again."""
+        return self._order("retry")
+
+    def cancel(self) -> Job:
+        """Stops it for good. Finished packs can still be fetched."""
+        return self._order("cancel")
+
+    def delete(self) -> None:
+        """Stops it and removes it, with its results."""
+        with suppress(NotFound):  # As when the request had to be repeated.
+            self._session.call(json_request("DELETE", self._route))
+
+    def _order(self, verb: str, document: object = None) -> Job:
+        self._session.post(f"{self._route}/{verb}", document)
+        return self

@@ -1,0 +1,1 @@
+"""How the master is found, recognised and spoken to."""

@@ -1,0 +1,121 @@
+"""What the master reports, as it was at one moment. Members that a newer master adds are ignored."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from keyword import iskeyword
+from typing import Any, Literal, TypeVar
+
+Json = dict[str, Any]
+JobState = Literal["waiting", "running", "paused", "done", "failed", "cancelled"]
+PackState = Literal["waiting", "running", "done", "failed", "cancelled"]
+COMMAND_APP = "command"
+
+Record = TypeVar("Record")
+
+
+def record_of(kind: type[Record], members: Json, **converted: object) -> Record:
+    """Fills a dataclass from the members that it knows."""
+    known = {each.name for each in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{name: value for name, value in members.items() if name in known} | converted)
+
+
+@dataclass(frozen=True)
+class PackCounts:
+    """A job's packs, over all its rounds so far."""
+
+    total: int
+    waiting: int
+    running: int
+    done: int
+    failed: int
+    cancelled: int
+
+
+@dataclass(frozen=True)
+class JobStatus:
+    """`figures` are what an app has measured, such as its resolution. `time_left` is in seconds."""
+
+    id: int
+    name: str
+    app: str
+    owner: str
+    state: JobState
+    priority: int
+    packs: PackCounts
+    columns: list[str]
+    figures: dict[str, float]
+    warnings: list[str]
+    error: str | None
+    submitted_at: datetime
+    ended_at: datetime | None
+    time_left: float | None = None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in ("done", "failed", "cancelled")
+
+
+def status_of(job: Json) -> JobStatus:
+    times = {
+        name: job[name] and datetime.fromisoformat(job[name].replace("Z", "+00:00"))
+        for name in ("submitted_at", "ended_at")
+    }
+    return record_of(JobStatus, job, packs=record_of(PackCounts, job["packs"]), **times)
+
+
+@dataclass(frozen=True)
+class Storage:
+    """The room that your files take on the master, and what is free there for everyone."""
+
+    used_bytes: int
+    quota_bytes: int | None
+    free_bytes: int
+
+
+@dataclass(frozen=True)
+class Option:
+    """One option of an app. `fallback` is its default."""
+
+    name: str
+    type: str
+    help: str = ""
+    positional: bool = False
+    required: bool = False
+    fallback: object = None
+    choices: list[str] = field(default_factory=list)
+
+    @property
+    def keyword(self) -> str:
+        """Its name as an argument of `Grid.submit_app`."""
+        name = self.name.replace("-", "_")
+        return f"{name}_" if iskeyword(name) else name
+
+
+@dataclass(frozen=True)
+class App:
+    """A built-in app. Printing it lists its options."""
+
+    name: str
+    version: int
+    summary: str
+    options: list[Option] = field(repr=False)
+
+    def __str__(self) -> str:
+        width = max((len(option.keyword) for option in self.options), default=0)
+        lines = [f"  {option.keyword:{width}}  {_described(option)}" for option in self.options]
+        return "\n".join([f"{self.name}: {self.summary}", *lines])
+
+
+def _described(option: Option) -> str:
+    notes = [" | ".join(option.choices) or option.type]
+    if option.required:
+        notes.append("required")
+    if option.fallback is not None:
+        notes.append(f"default {option.fallback}")
+    return f"{option.help} ({', '.join(notes)})"
+
+
+def app_of(app: Json) -> App:
+    return record_of(App, app, options=[record_of(Option, option) for option in app["options"]])

@@ -1,0 +1,1 @@
+"""Following a job, and taking what it has made."""

@@ -1,0 +1,106 @@
+"""The draft of a job that runs the user's own program."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+
+from .._errors import BadInput
+from .._quantities import Time, seconds_of
+from .._records import COMMAND_APP, Json
+from .array import runs_of, spelt
+from .draft import Draft, without_unset
+from .inputs import Input, InputSet, full_path
+from .table import Table, table_of
+from .text import braced_names, filled, text_of, texts_of, warn_of_misspellings
+
+_MAX_JOB_FILES = 1_000_000
+
+
+def draft_command(
+    command: Iterable[object],
+    *,
+    array: str | Iterable[int] | None,
+    table: object,
+    inputs: object,
+    collect: object,
+    env: Mapping[str, object] | None,
+    software: object,
+    checkpoint: object,
+    checkpoint_interval: Time | None,
+) -> Draft:
+    argv = _argv_of(command)
+    if array is not None and table is not None:
+        raise BadInput("give array or table, not both")
+    runs = None if array is None else runs_of(array)
+    rows = None if table is None else table_of(table)
+    paths = [os.path.expanduser(path) for path in texts_of("inputs", inputs)]
+    patterns = texts_of("collect", collect)
+    variables = {name: text_of(f"env['{name}']", value) for name, value in (env or {}).items()}
+    placeholders = ["index", *(rows.columns if rows else [])]
+    warn_of_misspellings([*argv, *paths, *patterns, *variables.values()], placeholders)
+
+    own_paths = [path for path in paths if not set(braced_names(path)).isdisjoint(placeholders)]
+    common = InputSet()
+    for path in paths:
+        if path not in own_paths:
+            common.add_path(path)
+    members: Json = {
+        "app": COMMAND_APP,
+        "params": {"argv": argv},
+        "array": runs and spelt(runs),
+        "table": rows and vars(rows),
+        "collect": patterns,
+        "env": variables,
+        "software": None if software is None else _add_software(text_of("software", software), common),
+        "checkpoint": texts_of("checkpoint", checkpoint),
+    }
+    if checkpoint_interval is not None:
+        members["checkpoint_interval"] = seconds_of("checkpoint_interval", checkpoint_interval)
+    pack_inputs = _pack_inputs(own_paths, _packs(runs, rows), common) if own_paths else {}
+    return Draft(without_unset(members), " ".join(argv), common.listed(), pack_inputs)
+
+
+def _argv_of(command: Iterable[object]) -> list[str]:
+    if isinstance(command, (str, bytes)):
+        raise BadInput(
+            "give the command as a list of words, like ['./sim.sh', '{alpha}'], or as ['sh', '-c', LINE] "
+            "for a shell. Built-in apps go to submit_app"
+        )
+    if not (argv := texts_of("command", command)):
+        raise BadInput("the command is empty")
+    return argv
+
+
+def _add_software(path: str, common: InputSet) -> str:
+    if not os.path.isfile(full_path(path)):
+        raise BadInput(f"software='{path}' is not a file: give an archive, as conda-pack or tar makes")
+    return common.add_path(full_path(path))
+
+
+def _packs(runs: list[range] | None, table: Table | None) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each pack's index, and what its placeholders stand for."""
+    if table:
+        for index, row in enumerate(table.rows, 1):
+            yield index, {"index": str(index), **dict(zip(table.columns, row))}
+    else:
+        yield from ((index, {"index": str(index)}) for run in runs or [range(1, 2)] for index in run)
+
+
+def _pack_inputs(
+    paths: list[str], packs: Iterable[tuple[int, dict[str, str]]], common: InputSet
+) -> dict[int, list[Input]]:
+    inputs = {}
+    count = 0
+    for index, values in packs:
+        own = InputSet(common)
+        try:
+            for path in paths:
+                own.add_path(filled(path, values))
+        except BadInput as error:
+            raise BadInput(f"pack {index}: {error}") from None
+        inputs[index] = own.listed()
+        count += len(inputs[index])
+        if count > _MAX_JOB_FILES:
+            raise BadInput(f"the packs have more than {_MAX_JOB_FILES} input files in all: split the job")
+    return inputs

@@ -1,0 +1,72 @@
+"""Sends a draft's files and then the job, which is made once however often the request is repeated."""
+
+from __future__ import annotations
+
+import hashlib
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import chain
+
+from .._console import say
+from .._errors import BadInput
+from .._net.connection import Request
+from .._net.master import BodyRefused
+from .._net.session import Session, encoded
+from .._quantities import format_size
+from .._records import JobStatus, Json, status_of
+from .draft import Draft
+from .hashing import Stamp, hash_files
+from .inputs import Input
+from .upload import upload
+
+_MOST_REFUSALS = 3  # One may be a mere broken connection.
+_SUBMIT_SILENCE_S = 300
+
+
+def send_job(session: Session, draft: Draft, reuse: bool) -> JobStatus:
+    paths = dict.fromkeys(file.path for file in chain(draft.inputs, *draft.pack_inputs.values()) if file.path)
+    in_place = {path: Stamp.of(path) for path in paths if draft.share_of(path)}
+    with session.progress("hashing") as progress:
+        parts = hash_files((path for path in paths if path not in in_place), progress)
+    key = _digest(_submission(draft, parts, in_place)) if reuse else secrets.token_hex()
+    body = _submission(draft, upload(session, parts), in_place)
+    job = _post(session, body, key)
+    while reuse and job.state == "cancelled":
+        key = _digest(f"{key} after {job.id}".encode())
+        job = _post(session, body, key)
+    return job
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _submission(draft: Draft, parts: Mapping[str, list[Json]], in_place: Mapping[str, Stamp]) -> bytes:
+    def entry(file: Input) -> Json:
+        members = {"name": file.name, "executable": file.is_executable}
+        if stamp := in_place.get(file.path):
+            return members | {
+                "path": file.path,
+                "parts": [{"size": stamp.size}],
+                "modified_at": stamp.modified_at,
+            }
+        return members | {"parts": parts.get(file.path, [])}
+
+    pack_inputs = {str(index): list(map(entry, files)) for index, files in draft.pack_inputs.items()}
+    return encoded(draft.members | {"inputs": list(map(entry, draft.inputs)), "pack_inputs": pack_inputs})
+
+
+def _post(session: Session, body: bytes, key: str) -> JobStatus:
+    headers = {"Content-Type": "application/json", "Idempotency-Key": key}
+    try:
+        for _ in range(_MOST_REFUSALS):
+            with suppress(BodyRefused):
+                return status_of(session.call(Request("POST", "/jobs", headers, body, _SUBMIT_SILENCE_S)))
+    except KeyboardInterrupt:
+        say("The master may have taken the job: grid.jobs() would list it first")
+        raise
+    raise BadInput(
+        f"the job's table and list of inputs take {format_size(len(body))}, more than a proxy on the way to "
+        "the master lets through: split the job, put small inputs in an archive, or have the limit raised"
+    )
