@@ -7,7 +7,6 @@ traygrid_library(traygrid_cli
   listings.cpp
   local_grid.cpp
   login.cpp
-  packs_csv.cpp
   release_commands.cpp
   session.cpp
   steering_commands.cpp

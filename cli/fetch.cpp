@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cli/packs_csv.hpp"
 #include "cli/submit/hashing.hpp"
 #include "cli/terminal/output.hpp"
 #include "cli/terminal/progress.hpp"
@@ -12,6 +11,8 @@
 #include "common/parallel.hpp"
 #include "common/protocol/admin.hpp"
 #include "common/protocol/base_types.hpp"
+#include "common/results/pack_files.hpp"
+#include "common/results/packs_csv.hpp"
 #include "common/text/quantities.hpp"
 
 namespace traygrid::cli {
@@ -121,20 +122,6 @@ void fetch_outputs(Session& session, const JobStatus& job, const fs::path& folde
     say("These are the outputs so far: job {} is {}", job.id, name_of(job.state));
 }
 
-// The streams keep their names; a collected file or folder that has one of them steps aside.
-void fetch_pack(Session& session, const PackDetail& pack, const fs::path& out, std::size_t threads) {
-  const fs::path folder = out / std::to_string(pack.index);
-  download(session, {"stdout", pack.products->stdout_parts}, folder, 1, nullptr);
-  download(session, {"stderr", pack.products->stderr_parts}, folder, 1, nullptr);
-  for (File file : pack.products->files) {
-    if (const std::string top = file.name.substr(0, file.name.find('/'));
-        top == "stdout" || top == "stderr") {
-      file.name.insert(top.size(), ".collected");
-    }
-    download(session, file, folder, threads, nullptr);
-  }
-}
-
 void fetch_packs(Session& session, const JobStatus& job, const fs::path& folder) {
   Download table(folder / "packs.csv");
   std::uint64_t table_bytes = 0;
@@ -154,7 +141,8 @@ void fetch_packs(Session& session, const JobStatus& job, const fs::path& folder)
         std::erase_if(packs, [](const PackDetail& pack) { return !pack.products; });
         fetched += std::ssize(packs);
         for_each_parallel(packs.size(), parallel_downloads, [&](std::size_t i) {
-          fetch_pack(session, packs[i], folder, packs.size() < parallel_downloads ? parallel_downloads : 1);
+          const std::size_t threads = packs.size() < parallel_downloads ? parallel_downloads : 1;
+          for (const File& file : files_of(packs[i])) download(session, file, folder, threads, nullptr);
           progress->advance(1);
         });
       });

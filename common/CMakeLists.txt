@@ -17,6 +17,8 @@ traygrid_library(traygrid_protocol
   protocol/json_writer.cpp
   protocol/submission.cpp
   protocol/work.cpp
+  results/pack_files.cpp
+  results/packs_csv.cpp
   text/placeholders.cpp
   text/printable.cpp
   text/quantities.cpp)

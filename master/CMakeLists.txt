@@ -1,4 +1,5 @@
 find_package(SQLite3 3.40 REQUIRED)
+find_package(LibArchive REQUIRED)
 
 add_subdirectory(scheduler)
 
@@ -8,7 +9,9 @@ traygrid_library(traygrid_store
   store/blob_rows.cpp
   store/copies.cpp
   store/database.cpp
+  store/failures.cpp
   store/group_commit.cpp
+  store/job_lists.cpp
   store/job_views.cpp
   store/leases.cpp
   store/ledger.cpp
@@ -20,33 +23,46 @@ traygrid_library(traygrid_store
   store/releases.cpp
   store/retention.cpp
   store/rollout.cpp
-  store/rulings.cpp)
+  store/rulings.cpp
+  store/summaries.cpp)
 traygrid_embed(traygrid_store schema_0001_grid ${PROJECT_SOURCE_DIR}/schema/0001_grid.sql)
 traygrid_embed(traygrid_store schema_0002_housekeeping ${PROJECT_SOURCE_DIR}/schema/0002_housekeeping.sql)
 traygrid_embed(traygrid_store schema_0003_rounds ${PROJECT_SOURCE_DIR}/schema/0003_rounds.sql)
 traygrid_embed(traygrid_store schema_0004_releases ${PROJECT_SOURCE_DIR}/schema/0004_releases.sql)
+traygrid_embed(traygrid_store schema_0005_reports ${PROJECT_SOURCE_DIR}/schema/0005_reports.sql)
 target_link_libraries(traygrid_store PUBLIC traygrid_scheduler traygrid_release PRIVATE SQLite::SQLite3)
 
 traygrid_library(traygrid_master
+  activity/activity.cpp
+  activity/census.cpp
+  activity/change_log.cpp
+  activity/forecast.cpp
   blobs/blob_store.cpp
   coordinator.cpp
   housekeeping/backup.cpp
   housekeeping/housekeeper.cpp
   http/admin_routes.cpp
   http/allowance.cpp
+  http/archive_routes.cpp
   http/blob_routes.cpp
+  http/download_routes.cpp
+  http/event_routes.cpp
   http/grid_routes.cpp
   http/job_routes.cpp
   http/message.cpp
+  http/metrics_routes.cpp
   http/pack_routes.cpp
   http/release_routes.cpp
+  http/report_routes.cpp
   http/router.cpp
   http/routes.cpp
   http/seats.cpp
   http/server.cpp
   http/steering_routes.cpp
   http/syntax.cpp
+  http/tickets.cpp
   http/worker_routes.cpp
+  http/zip_writer.cpp
   installer.cpp
   master.cpp
   planner.cpp
@@ -54,7 +70,8 @@ traygrid_library(traygrid_master
   tokens.cpp
   vetting.cpp)
 traygrid_embed(traygrid_master join_script ${PROJECT_SOURCE_DIR}/deploy/join.sh)
-target_link_libraries(traygrid_master PUBLIC traygrid_store PRIVATE OpenSSL::SSL)
+traygrid_embed(traygrid_master api_description ${PROJECT_SOURCE_DIR}/schema/openapi.yaml)
+target_link_libraries(traygrid_master PUBLIC traygrid_store PRIVATE LibArchive::LibArchive OpenSSL::SSL)
 
 traygrid_program(traygrid-master traygrid_master main.cpp)
 target_link_libraries(traygrid-master PRIVATE traygrid_command_line)

@@ -56,8 +56,9 @@ void ignore_outcome(const std::optional<Error>& /*error*/) {}
 Coordinator::Coordinator(const std::filesystem::path& database_file, scheduler::Settings settings)
     : settings_(settings),
       database_(open_database(database_file)),
-      commits_(database_, {.open = [this] { open_transaction(); }, .discard = [this] { discard_memory(); }}) {
-}
+      commits_(database_, {.open = [this] { open_transaction(); },
+                           .discard = [this] { discard_memory(); },
+                           .stored = [this](auto time) { activity_.note_commit(time); }}) {}
 
 void Coordinator::write(const Change& change) {
   commits_.run([&] { change(database_); });
@@ -74,7 +75,7 @@ JobId Coordinator::submit(const store::NewJob& job, const std::optional<std::str
     if (id) return;
     require_blobs(database_, job.submission, blob_owner);
     if (const auto after = job.submission.after; after && !store::state_of(database_, *after)) {
-      throw bad_input("there is no job {} for this one to come after", *after);
+      throw bad_input("there is no job {} for this one to come after", *after).in_field("after");
     }
     const scheduler::Terms terms = store::add_job(database_, job);
     id = terms.id;
@@ -170,6 +171,7 @@ void Coordinator::open_transaction() {
 }
 
 void Coordinator::discard_memory() {
+  activity_.note_failed_commit();
   scheduler_.reset();
   for (auto& [worker, poll] : polls_) send(poll.reply, {});
 }
@@ -238,6 +240,10 @@ void Coordinator::apply(const scheduler::Effects& effects, std::span<const Resul
   } catch (const Error& error) {
     throw store::Failure(error.what());  // The scheduler has changed, so it is too late to merely refuse.
   }
+  if (effects.records.empty()) return;
+  commits_.at_end([this, news = Activity::News(effects.records, results)](const std::optional<Error>& error) {
+    if (!error) activity_.note(news);
+  });
   for (const scheduler::Record& record : effects.records) {
     const auto* job = std::get_if<scheduler::JobRecord>(&record);
     if (job == nullptr || !has_ended(job->state)) continue;

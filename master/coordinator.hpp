@@ -5,6 +5,7 @@
 // Any thread may call. Calls without a callback block until their transaction has ended.
 #pragma once
 
+#include "master/activity/activity.hpp"
 #include "master/scheduler/scheduler.hpp"
 #include "master/store/group_commit.hpp"
 #include "master/store/ledger.hpp"
@@ -22,6 +23,7 @@ class Coordinator {
   // For changes that the scheduler has no part in.
   void write(const Change& change);
   void inspect(const std::function<void(const scheduler::Scheduler&)>& look);
+  Activity& activity() { return activity_; }
 
   // The job may name only the blobs of `blob_owner`, if one is given.
   JobId submit(const store::NewJob& job, const std::optional<std::string>& blob_owner);
@@ -69,6 +71,7 @@ class Coordinator {
   std::multimap<JobId, Watch> watches_;
   std::chrono::steady_clock::duration uptime_{};
   std::chrono::steady_clock::time_point last_tick_ = std::chrono::steady_clock::now();
+  Activity activity_;
   store::GroupCommit commits_;  // Last: its thread uses all the others.
 };
 

@@ -135,10 +135,12 @@ void run_master(const MasterSettings& settings, const std::stop_token& stop) {
   BlobStore blobs(settings.data / "blobs");
   Tokens tokens(coordinator);
   const Certificates certificates = load_certificates(settings, urls);
+  Census census(coordinator);
   http::Grid grid{coordinator,
                   readers,
                   blobs,
                   tokens,
+                  census,
                   certificates,
                   urls,
                   settings.shares,

@@ -24,9 +24,12 @@ Tokens::Tokens(Coordinator& coordinator) : coordinator_(coordinator) {
 }
 
 std::optional<store::Caller> Tokens::find(std::string_view token) const {
-  const std::string hash = sha256(token);
+  return find_by_hash(sha256(token));
+}
+
+std::optional<store::Caller> Tokens::find_by_hash(const std::string& token_hash) const {
   const std::shared_lock lock(mutex_);
-  const auto found = callers_.find(hash);
+  const auto found = callers_.find(token_hash);
   return found == callers_.end() ? std::nullopt : std::optional(found->second);
 }
 

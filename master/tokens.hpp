@@ -14,6 +14,7 @@ class Tokens {
   explicit Tokens(Coordinator& coordinator);
 
   std::optional<store::Caller> find(std::string_view token) const;
+  std::optional<store::Caller> find_by_hash(const std::string& token_hash) const;
   // `actor` is who asks, for the audit trail.
   std::string issue(const store::Caller& caller, const std::string& actor);
   std::string issue_for_planner();

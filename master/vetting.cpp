@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/field.hpp"
 #include "common/os/disk.hpp"
 #include "master/store/blob_rows.hpp"
 
@@ -12,8 +13,10 @@ constexpr std::size_t max_error_bytes = 2000;
 constexpr int max_worker_cpus = 4096;
 
 void for_each_input(const Submission& job, const std::function<void(const File&)>& visit) {
-  std::ranges::for_each(job.inputs, visit);
-  for (const auto& [index, files] : job.pack_inputs) std::ranges::for_each(files, visit);
+  check_field("inputs", [&] { std::ranges::for_each(job.inputs, visit); });
+  check_field("pack_inputs", [&] {
+    for (const auto& [index, files] : job.pack_inputs) std::ranges::for_each(files, visit);
+  });
 }
 
 void check_made_files(std::span<const File> files) {
@@ -63,6 +66,18 @@ void require_shared(const Submission& job, const std::vector<std::filesystem::pa
       throw bad_input("input {}: this grid does not share {}; upload the file", file.name, file.path);
     }
   });
+}
+
+std::uint64_t inline_bytes_of(const Submission& job) {
+  constexpr std::size_t punctuation_per_cell = 3;
+  std::uint64_t bytes = 0;
+  for_each_input(job, [&](const File& file) {
+    for (const Part& part : file.parts) bytes += part.data.size();
+  });
+  for (std::size_t row = 0; job.table && row < job.table->rows.size(); ++row) {
+    for (const std::string& cell : job.table->rows[row]) bytes += cell.size() + punctuation_per_cell;
+  }
+  return bytes;
 }
 
 void check_profile(const WorkerProfile& profile) {

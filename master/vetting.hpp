@@ -13,6 +13,9 @@ void require_blobs(store::Database& database, const Submission& job, const std::
 // Throws bad_input if the job would read a file in place that lies outside `shares`.
 void require_shared(const Submission& job, const std::vector<std::filesystem::path>& shares);
 
+// About the room that the job's table and inline inputs take in the database.
+std::uint64_t inline_bytes_of(const Submission& job);
+
 // Throws bad_input for a profile that makes no sense.
 void check_profile(const WorkerProfile& profile);
 

@@ -4,7 +4,8 @@ info:
   version: "1"
   description: |
     The master's whole API. A reply is sent only once what it reports is on disk, and every call may be repeated.
-    Durations are seconds. JSON may be 64 levels deep. Bodies are 64 KiB at most unless an operation says otherwise.
+    Durations are seconds, and times that end in `_ms` are milliseconds since 1970.
+    JSON may be 64 levels deep. Bodies are 64 KiB at most unless an operation says otherwise.
     Users' requests may hold no unknown fields; clients should ignore unknown fields in replies.
 servers:
   - url: https://127.0.0.1:7447
@@ -25,11 +26,64 @@ paths:
       responses:
         "200": { description: The certificate, content: { application/x-pem-file: { schema: { type: string } } } }
         default: { $ref: "#/components/responses/Problem" }
+  /openapi.yaml:
+    get:
+      summary: This description
+      security: []
+      responses:
+        "200": { description: It, content: { application/yaml: {} } }
+  /metrics:
+    get:
+      summary: Metrics for Prometheus; a user gets those of the pool, and of their own jobs and storage
+      responses:
+        "200": { description: The text format, content: { text/plain: { schema: { type: string } } } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/grid:
     get:
       summary: The master's version and URLs, and who the caller is
       responses:
         "200": { description: The grid, content: { application/json: { schema: { $ref: "#/components/schemas/Grid" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/overview:
+    get:
+      summary: The pool's load and throughput, and the jobs and packs that the caller can see
+      responses:
+        "200": { description: The overview, content: { application/json: { schema: { $ref: "#/components/schemas/Overview" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/events:
+    get:
+      summary: Server-sent events about the jobs that the caller can see
+      description: |
+        `event: job` has a job as its data. One comes for each unfinished job at the start, and another when a job's
+        state, counts or priority change, twice a second at most. `event: deleted` has `{"id": ...}`. Comments keep
+        the connection alive. If the stream ends, connect again.
+      parameters:
+        - name: job
+          in: query
+          description: Tell of this job alone, also if it has ended, and end once it is deleted.
+          schema: { type: integer, minimum: 1 }
+      responses:
+        "200": { description: The stream, content: { text/event-stream: {} } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/tickets:
+    post:
+      summary: Get an address that a browser can GET without a header
+      description: |
+        It works for ten minutes, as the caller, for that path and query alone, unless the token is revoked or the
+        master restarts.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [path]
+              properties: { path: { type: string, description: "Percent-encoded, and perhaps with a query." } }
+            example: { path: /api/v1/jobs/1/archive }
+      responses:
+        "200":
+          description: The path with a ticket added
+          content: { application/json: { schema: { type: object, required: [url], properties: { url: { type: string } } } } }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/invites:
     post:
@@ -152,6 +206,20 @@ paths:
       responses:
         "200": { description: Those missing, content: { application/json: { schema: { $ref: "#/components/schemas/BlobList" } } } }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/blobs:
+    post:
+      summary: Upload up to 1,000 small blobs at once (up to 16 MiB)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties: { blobs: { type: array, maxItems: 1000, items: { type: string, contentEncoding: base64 } } }
+            example: { blobs: [aGVsbG8=] }
+      responses:
+        "200": { description: "Their names, in order; they are durable", content: { application/json: { schema: { $ref: "#/components/schemas/BlobList" } } } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/blobs/{sha256}:
     parameters:
       - { name: sha256, in: path, required: true, schema: { $ref: "#/components/schemas/Sha256" } }
@@ -199,8 +267,13 @@ paths:
         "201": { $ref: "#/components/responses/Job" }
         default: { $ref: "#/components/responses/Problem" }
     get:
-      summary: The caller's jobs, or for an admin everyone's, newest first
-      parameters: [$ref: "#/components/parameters/after", $ref: "#/components/parameters/limit"]
+      summary: The caller's jobs, or for an admin everyone's
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+        - { name: search, in: query, description: "Part of the name, app or owner, with A to Z in either case; or the id.", schema: { type: string } }
+        - { name: state, in: query, schema: { $ref: "#/components/schemas/JobState" } }
+        - { name: order, in: query, schema: { enum: [newest, oldest], default: newest } }
       responses:
         "200":
           description: A page of them
@@ -272,6 +345,42 @@ paths:
       summary: Why a job's packs wait
       responses:
         "200": { description: The reason, content: { application/json: { schema: { $ref: "#/components/schemas/Explanation" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/timeline:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: When and where a job's latest packs ran, 2,000 at most
+      responses:
+        "200": { description: The timeline, content: { application/json: { schema: { $ref: "#/components/schemas/Timeline" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/failures:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: The packs that have failed for good, by cause, the commonest first
+      responses:
+        "200": { description: Up to 50 causes, content: { application/json: { schema: { $ref: "#/components/schemas/Failures" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/history:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: The figures that each plan step of an app reported
+      parameters: [$ref: "#/components/parameters/after", $ref: "#/components/parameters/limit"]
+      responses:
+        "200":
+          description: A page of them
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: { items: { type: array, items: { $ref: "#/components/schemas/RoundFigures" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/archive:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: The results so far as one ZIP file, laid out as `traygrid fetch` writes them
+      description: Outputs that lie on a share are left out. 409 for a command with more than 250,000 packs.
+      responses:
+        "200": { description: The archive, content: { application/zip: {} } }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/jobs/{id}/packs:
     parameters: [$ref: "#/components/parameters/id"]
@@ -534,7 +643,14 @@ components:
           schema:
             type: object
             required: [title, status, detail]
-            properties: { title: { type: string }, status: { type: integer }, detail: { type: string } }
+            properties:
+              title: { type: string }
+              status: { type: integer }
+              detail: { type: string }
+              field:
+                type: [string, "null"]
+                description: The member or parameter at fault, down to the first list.
+                examples: [array, needs.cpus, params.center]
 
   schemas:
     Keyring:
@@ -569,6 +685,7 @@ components:
     Role: { enum: [admin, user, worker] }
     Priority: { type: integer, minimum: -1000000, maximum: 1000000, description: Only admins go above 0. }
     Backend: { enum: [cuda, opencl, openmp, serial] }
+    JobState: { enum: [waiting, running, paused, done, failed, cancelled] }
     PackState: { enum: [waiting, running, done, failed, cancelled] }
     Value: { anyOf: [type: [boolean, number, string], $ref: "#/components/schemas/Texts"] }
     Params: { type: object, additionalProperties: { $ref: "#/components/schemas/Value" } }
@@ -610,7 +727,7 @@ components:
     Storage:
       type: object
       properties:
-        used_bytes: { type: integer, description: "Blobs, and the results that lie in the database." }
+        used_bytes: { type: integer, description: "Blobs, and the tables, inputs and results that lie in the database." }
         quota_bytes: { type: [integer, "null"] }
         free_bytes: { type: integer, description: "On the master's disk, for everyone." }
     App:
@@ -723,7 +840,7 @@ components:
         name: { type: string }
         app: { type: string }
         owner: { type: string }
-        state: { enum: [waiting, running, paused, done, failed, cancelled] }
+        state: { $ref: "#/components/schemas/JobState" }
         priority: { type: integer }
         packs: { $ref: "#/components/schemas/PackCounts" }
         columns: { $ref: "#/components/schemas/Texts" }
@@ -732,6 +849,7 @@ components:
         error: { type: [string, "null"] }
         submitted_at: { type: string, format: date-time }
         ended_at: { type: [string, "null"], format: date-time }
+        time_left: { type: [number, "null"], description: "Of the present round, at its recent pace." }
     Pack:
       type: object
       required: [round, index, state, attempts, worker, backend, exit_code]
@@ -752,6 +870,67 @@ components:
       properties:
         can_run: { type: boolean, description: False if no connected worker could take the packs even when idle. }
         reason: { type: string }
+    Load:
+      type: object
+      required: [total, busy]
+      properties: { total: { type: integer, description: On connected workers. }, busy: { type: integer } }
+    Overview:
+      type: object
+      required: [workers, cpus, gpus, jobs, packs, throughput]
+      properties:
+        workers: { type: object, additionalProperties: { type: integer }, description: How many are in each state. }
+        cpus: { $ref: "#/components/schemas/Load" }
+        gpus: { $ref: "#/components/schemas/Load" }
+        jobs: { type: object, additionalProperties: { type: integer }, description: How many are in each state. }
+        packs: { type: object, properties: { waiting: { type: integer }, running: { type: integer } } }
+        throughput:
+          type: array
+          description: Everyone's packs that ended in each 10 s of the last hour, oldest first. A restart clears it.
+          items: { type: object, properties: { at_ms: { type: integer }, packs: { type: integer } } }
+    Timeline:
+      type: object
+      required: [from_ms, to_ms, truncated, lanes]
+      properties:
+        from_ms: { type: integer }
+        to_ms: { type: integer }
+        truncated: { type: boolean, description: Some packs are left out. }
+        lanes:
+          type: array
+          items:
+            type: object
+            properties:
+              worker: { type: string }
+              spans: { type: array, items: { $ref: "#/components/schemas/Span" } }
+    Span:
+      type: object
+      properties:
+        round: { type: integer }
+        index: { type: integer }
+        state: { enum: [running, done, failed] }
+        from_ms: { type: integer }
+        to_ms: { type: integer, description: "When the master got the result, or now." }
+    Failures:
+      type: object
+      required: [items, truncated]
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            properties:
+              error: { type: string }
+              exit_code: { type: [integer, "null"] }
+              count: { type: integer }
+              round: { type: integer }
+              indices: { $ref: "#/components/schemas/Ids", description: The first 20 to fail. }
+              workers: { $ref: "#/components/schemas/Texts", description: Up to 20 on which they last ran. }
+              stderr: { type: string, description: The end of the first one's. }
+        truncated: { type: boolean, description: There are rarer causes too. }
+    RoundFigures:
+      type: object
+      properties:
+        round: { type: integer, description: "The round that the step planned, from the results of the one before." }
+        figures: { $ref: "#/components/schemas/Figures" }
 
     Hardware:
       type: object
@@ -793,6 +972,8 @@ components:
         reason: { type: [string, "null"], description: Why it is benched. }
         reserved_for: { type: [integer, "null"], description: A job. }
         sandbox: { type: string, description: "namespaces, landlock, off or none, with what stands in the way of a better one." }
+        packs_done: { type: integer, description: Since it joined. }
+        computed: { type: number, description: The running time of those packs. }
     Welcome:
       type: object
       properties: { worker: { type: integer }, urls: { $ref: "#/components/schemas/Texts" } }

@@ -39,15 +39,18 @@ std::optional<std::string> mismatch(const Option& option, const Value& value) {
 Params complete_params(const AppDescription& app, Params given) {
   for (const auto& [name, value] : given) {
     const auto option = std::ranges::find(app.options, name, &Option::name);
-    if (option == app.options.end()) throw bad_input("{} has no option '{}'", app.name, name);
+    if (option == app.options.end())
+      throw bad_input("{} has no option '{}'", app.name, name).in_field("params." + name);
     if (const auto wanted = mismatch(*option, value)) {
-      throw bad_input("{}: {} must be {}, not '{}'", app.name, name, *wanted, to_string(value));
+      throw bad_input("{}: {} must be {}, not '{}'", app.name, name, *wanted, to_string(value))
+          .in_field("params." + name);
     }
   }
   for (const Option& option : app.options) {
     if (option.fallback) given.try_emplace(option.name, *option.fallback);
     if (option.required && !given.contains(option.name)) {
-      throw bad_input("{} needs {}: {}", app.name, option.name, option.help);
+      throw bad_input("{} needs {}: {}", app.name, option.name, option.help)
+          .in_field("params." + option.name);
     }
   }
   return given;

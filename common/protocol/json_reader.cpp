@@ -61,7 +61,14 @@ class Reader final : public Json::json_sax_t {
                    const Json::exception& error) override {
     constexpr std::size_t longest = 200;
     const std::string_view reason = error.what();
+    open_.clear();  // No member is to blame.
     throw bad_input("not valid JSON: {}", reason.substr(reason.find("] ") + 2, longest));
+  }
+
+  // The member that is being read, down to the first list.
+  std::string field() const {
+    const std::string path = place();
+    return path.substr(0, path.find('['));
   }
 
  private:
@@ -126,7 +133,11 @@ class Reader final : public Json::json_sax_t {
 void read(std::string_view text, Unknown unknown, Slot slot) {
   check_size(text);
   Reader reader(unknown, slot);
-  Json::sax_parse(text, &reader);
+  try {
+    Json::sax_parse(text, &reader);
+  } catch (const Error& error) {
+    throw error.in_field(reader.field());
+  }
 }
 
 }  // namespace traygrid::json

@@ -1,5 +1,8 @@
 #include "master/blobs/blob_store.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "common/base/error.hpp"
@@ -16,13 +19,38 @@ constexpr std::uint64_t max_reserve_bytes = 256 << 20;
 constexpr int disk_per_reserve = 20;
 
 // Shelves are made as needed, which a grid for one job notices. Nobody uses one before it is durable.
-void make_shelf(const fs::path& shelf) {
+void make_shelves(const std::set<fs::path>& shelves) {
   static std::mutex making;
+  static bool unsynced = false;
   const std::scoped_lock lock(making);
-  std::error_code error;
-  if (fs::create_directory(shelf, error)) DiskFile(shelf.parent_path(), DiskFile::Mode::read).sync();
-  if (error) throw unavailable("cannot make {}: {}", shelf.string(), error.message());
+  for (const fs::path& shelf : shelves) {
+    std::error_code error;
+    unsynced |= fs::create_directory(shelf, error);
+    if (error) throw unavailable("cannot make {}: {}", shelf.string(), error.message());
+  }
+  if (!unsynced || shelves.empty()) return;
+  DiskFile(shelves.begin()->parent_path(), DiskFile::Mode::read).sync();
+  unsynced = false;
 }
+
+// Sets a file's bytes on their way to the disk, so that a later sync finds little to wait for. It is only a
+// hint.
+void begin_sync(const fs::path& file) {
+  const int handle = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  if (handle < 0) return;
+  ::sync_file_range(handle, 0, 0, SYNC_FILE_RANGE_WRITE);
+  ::close(handle);
+}
+
+// Removes those of its files that have not been renamed.
+struct Drafts {
+  std::vector<fs::path> paths;
+
+  ~Drafts() {
+    std::error_code gone_if_finished;
+    for (const fs::path& path : paths) fs::remove(path, gone_if_finished);
+  }
+};
 
 }  // namespace
 
@@ -45,6 +73,14 @@ std::vector<std::string> BlobStore::list(int shelf) const {
 std::uint64_t BlobStore::free_bytes() const {
   const fs::space_info disk = fs::space(folder_);
   return disk.available - std::min({disk.available, max_reserve_bytes, disk.capacity / disk_per_reserve});
+}
+
+void BlobStore::require_whole(const std::vector<Part>& parts) const {
+  for (const Part& part : parts) {
+    std::error_code missing;
+    if (part.is_blob() && fs::file_size(path_of(part.sha256), missing) != part.size)
+      throw not_found("blob {} is missing or cut short on the master's disk", part.sha256);
+  }
 }
 
 BlobStore::Pin BlobStore::pin(const std::string& sha256) const {
@@ -85,11 +121,32 @@ Part BlobWriter::finish(const std::optional<std::string>& expected_sha256) {
   }
   const fs::path path = store_.path_of(blob.sha256);
   draft_.sync();
-  make_shelf(path.parent_path());
+  make_shelves({path.parent_path()});
   pin_ = store_.pin(blob.sha256);
   fs::rename(draft_.path(), path);
   DiskFile(path.parent_path(), DiskFile::Mode::read).sync();
   return blob;
+}
+
+// The drafts are not kept open, for they are many.
+BlobBatch::BlobBatch(const BlobStore& store, const std::vector<std::string>& contents) {
+  Drafts drafts;
+  for (const std::string& bytes : contents) {
+    const fs::path& draft = drafts.paths.emplace_back(store.new_draft());
+    DiskFile(draft, DiskFile::Mode::create_private).write_at(0, bytes);
+    begin_sync(draft);
+    blobs_.push_back({sha256(bytes), bytes.size()});
+  }
+  for (const fs::path& draft : drafts.paths) DiskFile(draft, DiskFile::Mode::read).sync();
+
+  std::set<fs::path> shelves;
+  for (const Part& blob : blobs_) shelves.insert(store.path_of(blob.sha256).parent_path());
+  make_shelves(shelves);
+  for (std::size_t i = 0; i < blobs_.size(); ++i) {
+    pins_.push_back(store.pin(blobs_[i].sha256));
+    fs::rename(drafts.paths[i], store.path_of(blobs_[i].sha256));
+  }
+  for (const fs::path& shelf : shelves) DiskFile(shelf, DiskFile::Mode::read).sync();
 }
 
 PartsReader::PartsReader(const BlobStore& store, std::vector<Part> parts, std::uint64_t offset,

@@ -30,6 +30,8 @@ class BlobStore {
   std::vector<std::string> list(int shelf) const;
   // What blobs may still take. The rest of the disk is left to the database.
   std::uint64_t free_bytes() const;
+  // Throws not_found unless each blob among the parts is on disk, at its full size.
+  void require_whole(const std::vector<Part>& parts) const;
 
   Pin pin(const std::string& sha256) const;
   // An upload pins its blob from before the file appears until its row is committed. So the file of a blob
@@ -69,11 +71,25 @@ class BlobWriter {
   BlobStore::Pin pin_;
 };
 
+// Many small blobs, made durable together so that they share their waits for the disk. It holds them while it
+// lives.
+class BlobBatch {
+ public:
+  BlobBatch(const BlobStore& store, const std::vector<std::string>& contents);
+
+  const std::vector<Part>& blobs() const { return blobs_; }
+
+ private:
+  std::vector<Part> blobs_;
+  std::vector<BlobStore::Pin> pins_;
+};
+
 // Reads a range of the file that some parts make up, a piece at a time.
 class PartsReader {
  public:
   PartsReader(const BlobStore& store, std::vector<Part> parts, std::uint64_t offset, std::uint64_t length);
 
+  bool at_end() const { return left_ == 0; }
   // Empty at the end.
   std::string next();
 

@@ -88,6 +88,8 @@ bool Housekeeper::step_each_chore() {
 bool Housekeeper::step(const Chore& chore) {
   store::Step done;
   coordinator_.write([&](store::Database& database) { done = chore(database); });
+  for (const JobStatus& job : done.deleted_jobs)
+    coordinator_.activity().changes().note_deletion(job.id, job.owner);
   remove_files(done.freed_blobs);
   return done.more;
 }

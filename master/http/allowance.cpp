@@ -33,12 +33,12 @@ Allowance::~Allowance() {
 }
 
 void Allowance::hold_body(std::uint64_t bytes) {
-  if (bytes <= small_body_bytes) return;
+  if (bytes <= std::max(small_body_bytes, body_bytes_)) return;
   const std::uint64_t more = bytes - body_bytes_;
   const std::scoped_lock lock(all_->mutex_);
   Allowances::Use& use = all_->uses_[account_];
   if (use.body_bytes + more > max_body_bytes_per_caller || all_->body_bytes_ + more > max_body_bytes)
-    throw unavailable("the master is taking in too many large requests at once");
+    throw unavailable("the master is busy with too many large requests at once");
   use.body_bytes += more;
   all_->body_bytes_ += more;
   body_bytes_ = bytes;

@@ -36,7 +36,7 @@ class Allowance {
   Allowance& operator=(const Allowance&) = delete;
   ~Allowance();
 
-  // The request's body has grown to this size in memory.
+  // The request's body, or its reply, has grown to this size in memory.
   void hold_body(std::uint64_t bytes);
 
  private:

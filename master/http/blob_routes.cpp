@@ -1,12 +1,14 @@
 #include <algorithm>
 
+#include "common/crypto/base64.hpp"
 #include "common/text/quantities.hpp"
 #include "master/http/routes.hpp"
-#include "master/http/syntax.hpp"
 #include "master/store/blob_rows.hpp"
 
 namespace traygrid::http {
 namespace {
+
+constexpr std::size_t max_blobs_per_batch = 1000;
 
 std::string blob_name(const Request& request) {
   std::string name = request.parameters.at("sha256");
@@ -132,6 +134,24 @@ std::unique_ptr<Upload> post_file(Grid& grid, const Request& request) {
   return std::make_unique<FileUpload>(grid, request);
 }
 
+Response post_blobs(Grid& grid, const Request& request) {
+  std::vector<std::string> contents = from_json<BlobList>(request.body, json::Unknown::refuse).blobs;
+  if (contents.size() > max_blobs_per_batch)
+    throw bad_input("one request may carry {} blobs at most", max_blobs_per_batch).in_field("blobs");
+  std::uint64_t new_bytes = 0;
+  for (std::string& bytes : contents) {
+    bytes = from_base64(bytes);
+    if (!grid.readers.ask(store::blob_size, sha256(bytes), request.caller.name)) new_bytes += bytes.size();
+  }
+  if (new_bytes > 0) storage_for(grid, request.caller).require_room(new_bytes);
+
+  const BlobBatch batch(grid.blobs, contents);
+  register_blobs(grid, request.caller, batch.blobs());
+  BlobList names;
+  for (const Part& blob : batch.blobs()) names.blobs.push_back(blob.sha256);
+  return json_response(names);
+}
+
 Response get_blob(Grid& grid, const Request& request) {
   const std::string name = blob_name(request);
   const auto size = grid.readers.ask(store::blob_size, name, owner_limit(request));
@@ -139,7 +159,7 @@ Response get_blob(Grid& grid, const Request& request) {
   if (worker && !grid.readers.ask(store::is_leased_to, name, *worker))
     throw not_found("no pack that is leased to this worker has a blob {}", name);
   if (!size) throw not_found("there is no blob {}", name);
-  return download(grid, request, {{name, *size}});
+  return download(grid, request, {name, {{name, *size}}});
 }
 
 // The caller will rely on those that are not missing, so they are kept as if they had just been uploaded.
@@ -165,36 +185,8 @@ Response get_storage(Grid& grid, const Request& request) {
   return json_response(storage_for(grid, request.caller));
 }
 
-void require_within_quota(Grid& grid, const Request& request) {
-  if (grid.quota_bytes) grid.readers.ask(storage_of, grid, request.caller).require_quota(0);
-}
-
-Response download(Grid& grid, const Request& request, std::vector<Part> parts, std::string content_type) {
-  const std::uint64_t size = size_of(parts);
-  const auto header = request.header("range");
-  const auto range = header ? parse_range(*header, size) : std::nullopt;
-  if (range && range->first >= range->end) {
-    Response refusal = problem_response(416, fmt::format("the file has {} bytes", size));
-    refusal.headers["Content-Range"] = fmt::format("bytes */{}", size);
-    return refusal;
-  }
-  for (const Part& part : parts) {
-    std::error_code missing;
-    if (part.is_blob() && std::filesystem::file_size(grid.blobs.path_of(part.sha256), missing) != part.size) {
-      throw not_found("blob {} is missing or cut short on the master's disk", part.sha256);
-    }
-  }
-
-  const auto [first, end] = range.value_or(ByteRange{0, size});
-  Response response{.status = range ? 206 : 200,
-                    .content_type = std::move(content_type),
-                    .headers = {{"Accept-Ranges", "bytes"}}};
-  if (range) response.headers["Content-Range"] = fmt::format("bytes {}-{}/{}", first, end - 1, size);
-  const auto reader = std::make_shared<PartsReader>(grid.blobs, std::move(parts), first, end - first);
-  response.body = reader->next();
-  response.streamed_bytes = end - first - response.body.size();
-  response.stream = [reader] { return reader->next(); };
-  return response;
+void require_within_quota(Grid& grid, const Request& request, std::uint64_t bytes) {
+  grid.readers.ask(storage_of, grid, request.caller).require_quota(bytes);
 }
 
 }  // namespace traygrid::http

@@ -1,5 +1,10 @@
 #include "master/http/routes.hpp"
 #include "master/scheduler/explain.hpp"
+#include "master/store/summaries.hpp"
+
+namespace traygrid::embedded {
+std::string_view api_description();
+}
 
 namespace traygrid::http {
 
@@ -14,6 +19,7 @@ WorkerStatus named_worker(Grid& grid, const Request& request) {
       throw not_found("there is no worker {}; 'traygrid workers' lists them", id);
     status = describe(scheduler, workers.at(id));
   });
+  grid.readers.ask(store::fill_in_contributions, std::span(&status, 1));
   return status;
 }
 
@@ -25,6 +31,10 @@ Response get_authority(Grid& grid, const Request& /*request*/) {
   if (grid.certificates.authority_pem.empty())
     throw not_found("this master uses its admin's own certificate");
   return {.content_type = "application/x-pem-file", .body = grid.certificates.authority_pem};
+}
+
+Response get_description(Grid& /*grid*/, const Request& /*request*/) {
+  return {.content_type = "application/yaml", .body = std::string(embedded::api_description())};
 }
 
 Response get_grid(Grid& grid, const Request& request) {
@@ -47,6 +57,7 @@ Response get_workers(Grid& grid, const Request& request) {
     }
     if (next != workers.end()) page.next = std::to_string(page.items.back().id.value);
   });
+  grid.readers.ask(store::fill_in_contributions, std::span(page.items));
   return json_response(page);
 }
 

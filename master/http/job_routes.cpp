@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "common/base/field.hpp"
 #include "master/http/routes.hpp"
 #include "master/scheduler/explain.hpp"
+#include "master/store/job_lists.hpp"
 #include "master/store/job_views.hpp"
 #include "master/store/retention.hpp"
 #include "master/vetting.hpp"
@@ -16,7 +18,7 @@ AppDescription find_app(Grid& grid, const Submission& job) {
   const auto apps = grid.readers.ask(store::load_apps);
   const auto app = std::ranges::find(apps, job.app, &AppDescription::name);
   if (app == apps.end())
-    throw bad_input("this grid has no app '{}'; 'traygrid apps' lists those it has", job.app);
+    throw bad_input("this grid has no app '{}'; 'traygrid apps' lists those it has", job.app).in_field("app");
   return *app;
 }
 
@@ -29,7 +31,7 @@ JobStatus job_of(store::Database& database, JobId id, const std::optional<std::s
 }
 
 Response job_response(Grid& grid, JobId id, int status = 200) {
-  return json_response(grid.readers.ask(job_of, id, std::nullopt), status);
+  return json_response(with_time_left(grid, grid.readers.ask(job_of, id, std::nullopt)), status);
 }
 
 }  // namespace
@@ -39,12 +41,18 @@ JobStatus visible_job(Grid& grid, const Request& request) {
 }
 
 JobStatus visible_job(Grid& grid, const Request& request, JobId id) {
-  return grid.readers.ask(job_of, id, owner_limit(request));
+  return with_time_left(grid, grid.readers.ask(job_of, id, owner_limit(request)));
+}
+
+JobStatus with_time_left(Grid& grid, JobStatus job) {
+  if (!has_ended(job.state) && job.state != JobState::paused)
+    job.time_left = grid.coordinator.activity().time_left(job.id);
+  return job;
 }
 
 void require_priority_allowed(const Request& request, int priority) {
   if (priority > 0 && request.caller.role != Role::admin)
-    throw Error(Error::Kind::forbidden, "only admins may give a job a priority above 0");
+    throw Error(Error::Kind::forbidden, "only admins may give a job a priority above 0").in_field("priority");
 }
 
 Response post_job(Grid& grid, const Request& request) {
@@ -56,8 +64,10 @@ Response post_job(Grid& grid, const Request& request) {
   require_shared(submission, grid.shares);
   if (job.idempotency_key) check_label("the Idempotency-Key", *job.idempotency_key);
   require_priority_allowed(request, submission.priority);
-  if (submission.after) visible_job(grid, request, *submission.after);
-  require_within_quota(grid, request);
+  if (submission.after) check_field("after", [&] { visible_job(grid, request, *submission.after); });
+  job.inline_bytes = inline_bytes_of(submission);
+  if (grid.quota_bytes && !grid.readers.ask(store::find_repeated_job, job))
+    require_within_quota(grid, request, job.inline_bytes);
   const AppDescription app = find_app(grid, submission);
   job.app_version = app.version;
   submission.params = complete_params(app, std::move(submission.params));
@@ -70,12 +80,15 @@ Response post_job(Grid& grid, const Request& request) {
 }
 
 Response get_jobs(Grid& grid, const Request& request) {
-  const JobId before{request.integer("after", 0, INT64_MAX).value_or(INT64_MAX)};
-  return json_response(grid.readers.ask([&](store::Database& database) {
-    auto page = store::list_jobs(database, owner_limit(request), before, request.page_limit());
-    std::erase_if(page.items, [&](const JobStatus& job) { return store::is_deleted(database, job.id); });
-    return page;
-  }));
+  store::JobQuery query{.owner = owner_limit(request),
+                        .state = request.choice<JobState>("state"),
+                        .search = request.parameter("search").value_or(""),
+                        .order = request.choice<store::JobOrder>("order").value_or(store::JobOrder::newest),
+                        .limit = request.page_limit()};
+  if (const auto after = request.integer("after", 0, INT64_MAX)) query.after = JobId{*after};
+  Page<JobStatus> page = grid.readers.ask(store::list_jobs, query);
+  for (JobStatus& job : page.items) job = with_time_left(grid, std::move(job));
+  return json_response(page);
 }
 
 std::function<void()> get_job(Grid& grid, const Request& request, const Respond& respond) {

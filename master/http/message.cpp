@@ -38,7 +38,7 @@ std::optional<std::int64_t> Request::integer(const std::string& name, std::int64
   const auto number = parse_integer(*text);
   if (!number || *number < least || *number > most) {
     const std::string range = most == INT64_MAX ? "" : fmt::format(" from {} to {}", least, most);
-    throw bad_input("{} must be a whole number{}, not '{}'", name, range, *text);
+    throw bad_input("{} must be a whole number{}, not '{}'", name, range, *text).in_field(name);
   }
   return number;
 }
@@ -47,8 +47,9 @@ std::size_t Request::page_limit() const {
   return integer("limit", 1, max_page_items).value_or(default_page_items);
 }
 
-Response problem_response(int status, const std::string& detail) {
-  Response response = json_response(Problem{title_of(status), status, detail}, status);
+Response problem_response(int status, const std::string& detail, const std::string& field) {
+  Response response = json_response(
+      Problem{title_of(status), status, detail, field.empty() ? std::nullopt : std::optional(field)}, status);
   response.content_type = "application/problem+json";
   if (status == 401) response.headers["WWW-Authenticate"] = "Bearer";
   if (status == 503) response.headers["Retry-After"] = "1";
@@ -59,7 +60,7 @@ Response response_or_problem(const std::function<Response()>& make) {
   try {
     return make();
   } catch (const Error& error) {
-    return problem_response(http_status_of(error.kind()), error.what());
+    return problem_response(http_status_of(error.kind()), error.what(), error.field());
   } catch (const std::filesystem::filesystem_error& error) {
     return problem_response(503, fmt::format("the master's disk failed: {}", error.code().message()));
   } catch (const std::exception& error) {

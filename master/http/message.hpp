@@ -1,6 +1,7 @@
 // Requests and responses as route handlers see them, free of the HTTP library.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <optional>
@@ -22,12 +23,31 @@ struct Request {
   // Filled in by the router.
   std::map<std::string, std::string> parameters;  // From the path and the query, decoded.
   store::Caller caller;
+  std::string token_hash;
 
   std::optional<std::string> header(const std::string& name) const;
   std::optional<std::string> parameter(const std::string& name) const;
   // Throws bad_input for anything but a whole number in the range.
   std::optional<std::int64_t> integer(const std::string& name, std::int64_t least, std::int64_t most) const;
   std::size_t page_limit() const;
+
+  // Throws bad_input for anything but the name of an enumerator.
+  template <DescribedEnum T>
+  std::optional<T> choice(const std::string& name) const {
+    const auto text = parameter(name);
+    if (text && !enum_named<T>(*text))
+      throw bad_input("{} must be one of {}", name, enum_names<T>()).in_field(name);
+    return text ? enum_named<T>(*text) : std::nullopt;
+  }
+};
+
+// Of a long body.
+struct Piece {
+  std::string bytes;
+  bool last = false;
+  std::chrono::milliseconds rest{};  // Before the next is asked for. No thread waits meanwhile.
+  std::uint64_t held_bytes =
+      0;  // The memory that its source has come to hold, which counts against the caller.
 };
 
 struct Response {
@@ -35,9 +55,9 @@ struct Response {
   std::string content_type = "application/json";
   std::map<std::string, std::string> headers;
   std::string body;
-  // For a long body: gives the next piece, and may block. There are `streamed_bytes` in all.
-  std::function<std::string()> stream;
-  std::uint64_t streamed_bytes = 0;
+  // Gives what follows `body`, a piece at a time. It may block, and cuts the reply off by throwing.
+  std::function<Piece()> stream;
+  std::optional<std::uint64_t> streamed_bytes;  // In all, if that is known.
 };
 
 template <typename T>
@@ -45,7 +65,7 @@ Response json_response(const T& value, int status = 200) {
   return {.status = status, .body = to_json(value) + '\n'};
 }
 
-Response problem_response(int status, const std::string& detail);
+Response problem_response(int status, const std::string& detail, const std::string& field = "");
 
 // Returns `make()`, or the problem that it throws.
 Response response_or_problem(const std::function<Response()>& make);

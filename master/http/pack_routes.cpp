@@ -13,11 +13,8 @@ constexpr std::string_view plain_text = "text/plain; charset=utf-8";
 
 store::PackQuery pack_query(const Request& request) {
   store::PackQuery query{.limit = request.page_limit(),
+                         .state = request.choice<PackState>("state"),
                          .with_details = request.parameter("details") == "true"};
-  if (const auto state = request.parameter("state")) {
-    query.state = enum_named<PackState>(*state);
-    if (!query.state) throw bad_input("state must be one of {}", enum_names<PackState>());
-  }
   if (const auto cursor = request.parameter("after")) {
     const auto colon = cursor->find(':');
     const auto round = parse_integer(cursor->substr(0, colon));
@@ -55,7 +52,7 @@ Response download_named(Grid& grid, const Request& request, const std::vector<Fi
   const std::string& name = request.parameters.at("name");
   const auto file = std::ranges::find(files, name, &File::name);
   if (file == files.end()) throw not_found("there is no file '{}' among the results", name);
-  return download(grid, request, file->parts);
+  return download(grid, request, *file);
 }
 
 }  // namespace
@@ -70,11 +67,13 @@ Response get_packs(Grid& grid, const Request& request) {
 Response get_pack(Grid& grid, const Request& request) { return json_response(named_pack(grid, request)); }
 
 Response get_stdout(Grid& grid, const Request& request) {
-  return download(grid, request, products_of(grid, request).stdout_parts, std::string(plain_text));
+  return download(grid, request, {"stdout.txt", products_of(grid, request).stdout_parts},
+                  std::string(plain_text));
 }
 
 Response get_stderr(Grid& grid, const Request& request) {
-  return download(grid, request, products_of(grid, request).stderr_parts, std::string(plain_text));
+  return download(grid, request, {"stderr.txt", products_of(grid, request).stderr_parts},
+                  std::string(plain_text));
 }
 
 Response get_pack_file(Grid& grid, const Request& request) {

@@ -52,7 +52,7 @@ Response get_update_file(Grid& grid, const Request& request) {
   const std::string name = request.parameters.at("sha256");
   const auto size = grid.readers.ask(store::release_file_size, name);
   if (!size) throw not_found("no release has a file {}", name);
-  return download(grid, request, {{name, *size}});
+  return download(grid, request, {name, {{name, *size}}});
 }
 
 Response get_installer(Grid& grid, const Request& request) {

@@ -4,19 +4,23 @@
 
 #include <algorithm>
 
+#include "common/crypto/sha256.hpp"
 #include "common/protocol/http_status.hpp"
 #include "master/http/syntax.hpp"
 
 namespace traygrid::http {
 namespace {
 
-std::optional<store::Caller> authenticate(const Grid& grid, const Request& request) {
+// Of the token that the request bears, or that its ticket stands for.
+std::optional<std::string> token_hash_of(const Grid& grid, const Route& route, const Request& request) {
+  if (route.method == "GET" && request.parameter(Tickets::parameter))
+    return grid.tickets.redeem({route.path, request.parameters});
   const std::string header = request.header("authorization").value_or("");
   std::string_view token = header;
   const std::string_view scheme = take_until(token, ' ');
   const bool bearer = std::ranges::equal(scheme, std::string_view("bearer"), {},
                                          [](unsigned char c) { return std::tolower(c); });
-  return bearer ? grid.tokens.find(token) : std::nullopt;
+  return bearer ? std::optional(sha256(token)) : std::nullopt;
 }
 
 // Whom the route is for, if not for this caller.
@@ -42,8 +46,7 @@ class RoutedExchange final : public Exchange {
   bool has_token() const override { return allowance_.has_value(); }
 
   void receive(std::string_view piece) override {
-    if (has_token() && !authenticate(grid_, request_))
-      throw Error(Error::Kind::unauthenticated, "this token has just been revoked");
+    require_live_token();
     const auto* begin_upload = std::get_if<Uploading*>(&route_.handler);
     if (begin_upload != nullptr && !upload_) upload_ = (*begin_upload)(grid_, request_);
     if (upload_) return upload_->append(piece);
@@ -54,11 +57,26 @@ class RoutedExchange final : public Exchange {
   std::function<void()> finish(const Respond& respond) override {
     if (const auto* wait = std::get_if<Waiting*>(&route_.handler)) return (*wait)(grid_, request_, respond);
     Response response = upload_ ? upload_->finish() : std::get<Answering*>(route_.handler)(grid_, request_);
+    if (response.stream) response.stream = watched(std::move(response.stream));
     respond([response = std::move(response)]() mutable { return std::move(response); });
     return {};
   }
 
  private:
+  void require_live_token() const {
+    if (has_token() && !grid_.tokens.find_by_hash(request_.token_hash))
+      throw Error(Error::Kind::unauthenticated, "this token has just been revoked");
+  }
+
+  std::function<Piece()> watched(std::function<Piece()> stream) {
+    return [this, stream = std::move(stream)] {
+      require_live_token();
+      Piece piece = stream();
+      if (allowance_) allowance_->hold_body(piece.held_bytes);
+      return piece;
+    };
+  }
+
   Grid& grid_;
   const Route& route_;
   Request request_;
@@ -68,7 +86,10 @@ class RoutedExchange final : public Exchange {
 
 std::variant<Response, std::shared_ptr<Exchange>> enter(Grid& grid, const Route& route, Request request) {
   if (route.audience != Audience::anyone) {
-    const auto caller = authenticate(grid, request);
+    request.token_hash = token_hash_of(grid, route, request).value_or("");
+    const auto caller = grid.tokens.find_by_hash(request.token_hash);
+    if (!caller && request.parameter(Tickets::parameter))
+      return problem_response(401, "this ticket has expired, or is not for this request; ask for a new one");
     if (!caller)
       return problem_response(401, "the master does not know this token; ask its admin for an invite");
     if (const auto audience = meant_for(route.audience, *caller)) {

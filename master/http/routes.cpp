@@ -6,6 +6,7 @@ namespace {
 constexpr std::uint64_t max_file_bytes = std::uint64_t{1} << 40;
 constexpr std::uint64_t max_job_bytes = 256 << 20;
 constexpr std::uint64_t max_sync_bytes = 64 << 20;
+constexpr std::uint64_t max_batch_bytes = 16 << 20;
 constexpr std::uint64_t max_list_bytes = 1 << 20;
 
 }  // namespace
@@ -15,9 +16,14 @@ std::span<const Route> routes() {
   static const std::vector<Route> table{
       {"GET", "/healthz", anyone, get_health},
       {"GET", "/ca.pem", anyone, get_authority},
+      {"GET", "/openapi.yaml", anyone, get_description},
+      {"GET", "/metrics", users, get_metrics},
       {"GET", "/api/v1/grid", users, get_grid},
       {"GET", "/api/v1/apps", users, get_apps},
       {"GET", "/api/v1/workers", users, get_workers},
+      {"GET", "/api/v1/overview", users, get_overview},
+      {"GET", "/api/v1/events", users, get_events},
+      {"POST", "/api/v1/tickets", users, post_ticket},
 
       {"POST", "/api/v1/invites", admins, post_invite},
       {"GET", "/api/v1/tokens", admins, get_tokens},
@@ -32,6 +38,7 @@ std::span<const Route> routes() {
 
       {"GET", "/api/v1/storage", users, get_storage},
       {"POST", "/api/v1/missing-blobs", members, post_missing_blobs, max_list_bytes},
+      {"POST", "/api/v1/blobs", users, post_blobs, max_batch_bytes},
       {"PUT", "/api/v1/blobs/{sha256}", members, put_blob, max_blob_bytes},
       {"GET", "/api/v1/blobs/{sha256}", members, get_blob},
       {"POST", "/api/v1/files", users, post_file, max_file_bytes},
@@ -47,6 +54,10 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/jobs/{id}/priority", users, post_priority},
       {"POST", "/api/v1/jobs/{id}/retry", users, post_retry},
       {"GET", "/api/v1/jobs/{id}/why", users, get_why},
+      {"GET", "/api/v1/jobs/{id}/timeline", users, get_timeline},
+      {"GET", "/api/v1/jobs/{id}/failures", users, get_failures},
+      {"GET", "/api/v1/jobs/{id}/history", users, get_history},
+      {"GET", "/api/v1/jobs/{id}/archive", users, get_archive},
       {"GET", "/api/v1/jobs/{id}/packs", users, get_packs},
       {"GET", "/api/v1/jobs/{id}/packs/{index}", users, get_pack},
       {"GET", "/api/v1/jobs/{id}/packs/{index}/stdout", users, get_stdout},

@@ -4,10 +4,12 @@
 #include <span>
 #include <variant>
 
+#include "master/activity/census.hpp"
 #include "master/blobs/blob_store.hpp"
 #include "master/coordinator.hpp"
 #include "master/http/allowance.hpp"
 #include "master/http/message.hpp"
+#include "master/http/tickets.hpp"
 #include "master/store/readers.hpp"
 #include "master/tls/certificates.hpp"
 #include "master/tokens.hpp"
@@ -19,11 +21,13 @@ struct Grid {
   store::Readers& readers;
   BlobStore& blobs;
   Tokens& tokens;
+  Census& census;
   const Certificates& certificates;
   std::vector<std::string> urls;
   std::vector<std::filesystem::path> shares;
   std::optional<std::uint64_t> quota_bytes;
   std::shared_ptr<Allowances> allowances;  // Shared with requests, which may outlive the grid.
+  Tickets tickets;
 };
 
 // Takes a body as it arrives.
@@ -59,12 +63,12 @@ struct Route {
 std::span<const Route> routes();
 
 // grid_routes.cpp
-Answering get_health, get_authority, get_grid, get_apps, get_workers;
+Answering get_health, get_authority, get_description, get_grid, get_apps, get_workers;
 // admin_routes.cpp
 Answering post_invite, get_tokens, delete_token, get_audit;
 // blob_routes.cpp
 Uploading put_blob, post_file;
-Answering get_blob, post_missing_blobs, get_storage;
+Answering get_blob, post_blobs, post_missing_blobs, get_storage;
 // job_routes.cpp
 Answering post_job, get_jobs, post_fetched, get_why;
 Waiting get_job;
@@ -73,6 +77,10 @@ Answering post_pause, post_resume, post_cancel, post_priority, post_retry, delet
 Answering post_drain, post_disable, post_enable, post_reserve, post_release, post_revoke;
 // pack_routes.cpp
 Answering get_packs, get_pack, get_stdout, get_stderr, get_pack_file, get_outputs, get_output;
+// report_routes.cpp
+Answering get_overview, get_timeline, get_failures, get_history;
+// archive_routes.cpp, download_routes.cpp, event_routes.cpp, metrics_routes.cpp
+Answering get_archive, post_ticket, get_events, get_metrics;
 // release_routes.cpp
 Answering get_releases, post_publication, post_halt_release, post_resume_release;
 Answering post_update, get_update_file, get_installer, get_installer_file;
@@ -83,6 +91,10 @@ Waiting post_sync;
 // The job in the request's path. Someone else's is not found, unless the caller is an admin.
 JobStatus visible_job(Grid& grid, const Request& request);
 JobStatus visible_job(Grid& grid, const Request& request, JobId id);
+JobStatus with_time_left(Grid& grid, JobStatus job);
+
+// Of the whole pool, and of the jobs that the caller may see.
+Overview overview_for(Grid& grid, const Request& request);
 
 // The worker in the request's path.
 WorkerId worker_id(const Request& request);
@@ -94,11 +106,14 @@ void require_priority_allowed(const Request& request, int priority);
 // Whose jobs and blobs the caller is limited to; nobody's for admins and workers.
 std::optional<std::string> owner_limit(const Request& request);
 
-// Throws `forbidden` if the results of the caller's jobs have taken them beyond their quota.
-void require_within_quota(Grid& grid, const Request& request);
+// Throws `forbidden` if the caller is beyond their quota, or so many more bytes would take them there.
+void require_within_quota(Grid& grid, const Request& request, std::uint64_t bytes);
 
-// The file that `parts` make up, or the part of it that the request's Range asks for.
-Response download(Grid& grid, const Request& request, std::vector<Part> parts,
+// The head for users' bytes, which a browser saves under the last part of `name` and never runs.
+Response attachment(std::string_view name, std::string content_type);
+
+// The file, or the part of it that the request's Range asks for.
+Response download(Grid& grid, const Request& request, File file,
                   std::string content_type = "application/octet-stream");
 
 }  // namespace traygrid::http

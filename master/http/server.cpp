@@ -36,6 +36,7 @@ using asio::ip::tcp;
 using boost::system::error_code;
 using Parser = beast::http::request_parser<beast::http::buffer_body>;
 
+constexpr unsigned http_1_1 = 11;
 constexpr int blocking_threads = 32;
 constexpr std::uint32_t max_head_bytes = 16 << 10;
 constexpr std::uint64_t piece_bytes = 512 << 10;
@@ -100,14 +101,28 @@ Request request_of(const Parser& parser) {
   return request;
 }
 
-// Header values are ours, never a user's text.
-std::string head_of(const Response& response, bool keep_alive) {
+bool has_length(const Response& response) { return !response.stream || response.streamed_bytes; }
+
+// How a response travels. A body of unknown length that is not chunked ends with its connection.
+struct Framing {
+  bool keep_alive = false;
+  bool chunked = false;
+};
+
+std::string chunk_of(const std::string& bytes, bool last) {
+  return (bytes.empty() ? "" : fmt::format("{:x}\r\n{}\r\n", bytes.size(), bytes)) +
+         (last ? "0\r\n\r\n" : "");
+}
+
+// Header values are ours, or percent-encoded.
+std::string head_of(const Response& response, Framing framing) {
   std::string head = fmt::format(
-      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nX-Content-Type-Options: "
-      "nosniff\r\nConnection: {}\r\n",
+      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nX-Content-Type-Options: nosniff\r\nConnection: {}\r\n",
       response.status, std::string(obsolete_reason(beast::http::int_to_status(response.status))),
-      response.content_type, response.body.size() + response.streamed_bytes,
-      keep_alive ? "keep-alive" : "close");
+      response.content_type, framing.keep_alive ? "keep-alive" : "close");
+  if (has_length(response))
+    head += fmt::format("Content-Length: {}\r\n", response.body.size() + response.streamed_bytes.value_or(0));
+  if (framing.chunked) head += "Transfer-Encoding: chunked\r\n";
   for (const auto& [name, value] : response.headers) head += fmt::format("{}: {}\r\n", name, value);
   return head + "\r\n";
 }
@@ -135,9 +150,10 @@ class Connection {
 
       Response response = problem_for(error);
       if (!error) response = co_await answer(parser);
+      const bool chunked = !has_length(response) && parser.get().version() >= http_1_1;
       keep_alive = !error && parser.is_done() && parser.keep_alive() &&
-                   parser.get().method() != beast::http::verb::head;
-      co_await send(std::move(response), keep_alive);
+                   parser.get().method() != beast::http::verb::head && (chunked || has_length(response));
+      co_await send(std::move(response), {keep_alive, chunked});
       exchange_.reset();
       seat_.set_busy(false);
       if (!parser.is_done()) co_await linger();
@@ -221,18 +237,36 @@ class Connection {
     });
   }
 
-  awaitable<void> send(Response response, bool keep_alive) {
-    co_await write(head_of(response, keep_alive) + response.body);
-    std::function<Response()> next_piece = [&] { return Response{.body = response.stream()}; };
-    for (std::uint64_t sent = 0; sent < response.streamed_bytes;) {
-      Response piece = co_await off_loop(shared_, next_piece);
-      if (piece.status != 200) {
-        log::warn("a download was cut off: {}", piece.body);
+  awaitable<void> send(Response response, Framing framing) {
+    std::string start = head_of(response, framing);
+    start += framing.chunked ? chunk_of(response.body, false) : response.body;
+    co_await write(std::move(start));
+    Piece piece{.last = !response.stream};
+    std::function<Response()> next_piece = [&] {
+      piece = response.stream();
+      if (framing.chunked) piece.bytes = chunk_of(piece.bytes, piece.last);
+      return Response{};
+    };
+    while (!piece.last) {
+      if (piece.rest.count() > 0) co_await rest(piece.rest);
+      const Response outcome = co_await off_loop(shared_, next_piece);
+      if (outcome.status != 200) {
+        log::warn("a reply was cut off: {}", outcome.body);
         throw boost::system::system_error(asio::error::operation_aborted);
       }
-      sent += piece.body.size();
-      co_await write(std::move(piece.body));
+      co_await write(std::move(piece.bytes));
     }
+  }
+
+  // Throws if the client has hung up meanwhile.
+  awaitable<void> rest(std::chrono::milliseconds time) {
+    asio::steady_timer timer(shared_.events, time);
+    co_await timer.async_wait(use_awaitable);
+    char byte = 0;
+    error_code error;
+    socket().socket().non_blocking(true);
+    socket().socket().receive(asio::buffer(&byte, 1), tcp::socket::message_peek, error);
+    if (error != asio::error::would_block) throw boost::system::system_error(asio::error::connection_reset);
   }
 
   awaitable<void> write(std::string bytes) {
@@ -285,7 +319,7 @@ awaitable<void> serve_socket(Shared* shared, tcp::socket socket) {
   } else {
     const Response refusal =
         problem_response(400, "this port speaks plain HTTP only to its own machine: use https");
-    const std::string bytes = head_of(refusal, false) + refusal.body;
+    const std::string bytes = head_of(refusal, {}) + refusal.body;
     co_await asio::async_write(plain, asio::buffer(bytes), use_awaitable);
   }
 }

@@ -58,7 +58,7 @@ Response post_priority(Grid& grid, const Request& request) {
   const JobStatus job = visible_job(grid, request);
   const auto priority = from_json<PriorityRequest>(request.body, json::Unknown::refuse).priority;
   if (!priority || *priority < -max_priority || *priority > max_priority)
-    throw bad_input("priority must be from {} to {}", -max_priority, max_priority);
+    throw bad_input("priority must be from {} to {}", -max_priority, max_priority).in_field("priority");
   require_priority_allowed(request, *priority);
   return steer_job(
       grid, request, job, scheduler::SetPriority{job.id, *priority}, "priority",
@@ -82,6 +82,7 @@ Response delete_job(Grid& grid, const Request& request) {
   grid.coordinator.steer(scheduler::Cancel{job.id}, [&](store::Database& database) {
     job = store::delete_job(database, job.id, request.caller.name).value_or(job);
   });
+  grid.coordinator.activity().changes().note_deletion(job.id, job.owner);
   return json_response(job);
 }
 

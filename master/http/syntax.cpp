@@ -1,6 +1,9 @@
 #include "master/http/syntax.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <utility>
 
@@ -52,6 +55,18 @@ void add_query(Parameters& parameters, std::string_view query) {
     std::ranges::replace(value, '+', ' ');
     parameters.try_emplace(name, percent_decoded(value));
   }
+}
+
+std::string percent_encoded(std::string_view text, std::string_view kept) {
+  constexpr std::string_view unreserved = "-._~";
+  std::string encoded;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) ||
+                       unreserved.find(c) != std::string_view::npos || kept.find(c) != std::string_view::npos;
+    encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
+  }
+  return encoded;
 }
 
 std::optional<ByteRange> parse_range(std::string_view header, std::uint64_t size) {

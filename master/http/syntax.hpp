@@ -20,6 +20,9 @@ std::optional<Parameters> match(std::string_view pattern, std::string_view path)
 // Adds the query's fields, decoded. A name keeps its first value.
 void add_query(Parameters& parameters, std::string_view query);
 
+// Escapes each byte but ASCII letters, digits, "-._~" and those in `kept`.
+std::string percent_encoded(std::string_view text, std::string_view kept = "");
+
 struct ByteRange {
   std::uint64_t first = 0;
   std::uint64_t end = 0;

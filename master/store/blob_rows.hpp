@@ -31,7 +31,7 @@ bool was_uploaded_by(Database& database, const std::string& sha256, WorkerId wor
 bool may_be_in_result(Database& database, const std::string& sha256, JobId job, AttemptId attempt);
 
 std::uint64_t bytes_owned_by(Database& database, const std::string& owner);
-// For what lies in the rows of its packs. `bytes` may be negative.
+// For what lies in its rows and those of its packs. `bytes` may be negative.
 void charge_for_job(Database& database, JobId job, std::int64_t bytes);
 void for_each_blob(Database& database, const std::function<void(const Part&)>& visit);
 

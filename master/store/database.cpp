@@ -72,6 +72,8 @@ std::int64_t Database::last_inserted_id() const { return sqlite3_last_insert_row
 
 int Database::changed_rows() const { return sqlite3_changes(connection_.get()); }
 
+std::int64_t Database::all_changed_rows() const { return sqlite3_total_changes64(connection_.get()); }
+
 void Database::roll_back() noexcept {
   if (sqlite3_get_autocommit(connection_.get()) == 0)
     sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);

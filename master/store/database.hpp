@@ -152,6 +152,7 @@ class Database {
   void run_script(const std::string& sql);
   std::int64_t last_inserted_id() const;
   int changed_rows() const;  // By the last statement.
+  std::int64_t all_changed_rows() const;
 
   void begin() { run("BEGIN"); }
   void commit() { run("COMMIT"); }

@@ -62,6 +62,8 @@ void GroupCommit::work(const std::stop_token& stop) {
 }
 
 std::optional<Error> GroupCommit::transact(std::vector<Entry>& batch) {
+  const auto start = std::chrono::steady_clock::now();
+  const std::int64_t changed_before = database_.all_changed_rows();
   try {
     database_.begin();
     hooks_.open();
@@ -74,6 +76,8 @@ std::optional<Error> GroupCommit::transact(std::vector<Entry>& batch) {
       }
     }
     database_.commit();
+    if (database_.all_changed_rows() != changed_before)
+      hooks_.stored(std::chrono::steady_clock::now() - start);
     return std::nullopt;
   } catch (const std::exception& error) {
     database_.roll_back();

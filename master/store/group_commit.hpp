@@ -19,6 +19,7 @@ class GroupCommit {
   struct Hooks {
     std::function<void()> open;     // Runs first in each transaction; there are ten a second at least.
     std::function<void()> discard;  // A transaction failed: forget all that memory knows.
+    std::function<void(std::chrono::steady_clock::duration)> stored;  // One that wrote took this long.
   };
 
   GroupCommit(Database& database, Hooks hooks);

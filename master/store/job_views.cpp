@@ -1,5 +1,8 @@
 #include "master/store/job_views.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "master/store/pack_data.hpp"
 
 namespace traygrid::store {
@@ -26,6 +29,45 @@ PackDetail load_pack(Database& database, const JobStatus& job, const PackId& id,
   if (details != nullptr && !job.columns.empty()) pack.values = details->load(id).values;
   return pack;
 }
+
+std::int64_t count_in(PackState state, const PackCounts& packs) {
+  const std::array counts{packs.waiting, packs.running, packs.done, packs.failed, packs.cancelled};
+  return counts.at(static_cast<std::size_t>(state));
+}
+
+// The packs of one round that may be in the state that is asked for. Those that run or have failed can be few
+// among millions, so they are looked up.
+class Candidates {
+ public:
+  Candidates(Database& database, JobId job, int round, std::optional<PackState> state)
+      : database_(database), job_(job), round_(round), state_(state), all_(find_round(database, job, round)) {
+    if (state == PackState::running) {
+      leased_ = database.all<std::int64_t>(
+          "SELECT DISTINCT idx FROM attempts WHERE job = ? AND round = ? AND phase != 'queued' ORDER BY idx",
+          job, round);
+    }
+  }
+
+  bool round_exists() const { return all_.has_value(); }
+
+  std::optional<std::int64_t> after(std::int64_t index) const {
+    if (state_ == PackState::failed) {
+      return database_.one<std::int64_t>(
+          "SELECT min(idx) FROM failed_packs WHERE job = ? AND round = ? AND idx > ?", job_, round_, index);
+    }
+    if (state_ != PackState::running) return all_->after(index);
+    const auto next = std::ranges::upper_bound(leased_, index);
+    return next == leased_.end() ? std::nullopt : std::optional(*next);
+  }
+
+ private:
+  Database& database_;
+  JobId job_;
+  int round_;
+  std::optional<PackState> state_;
+  std::optional<IndexSet> all_;
+  std::vector<std::int64_t> leased_;
+};
 
 std::size_t count_parts(const PackDetail& pack) {
   if (!pack.products) return 0;
@@ -54,27 +96,17 @@ std::optional<JobStatus> find_job(Database& database, JobId id) {
   return job;
 }
 
-Page<JobStatus> list_jobs(Database& database, const std::optional<std::string>& owner, JobId before,
-                          std::size_t limit) {
-  const auto ids = database.all<JobId>(
-      "SELECT id FROM jobs WHERE id < ?1 AND (?2 IS NULL OR owner = ?2) ORDER BY id DESC LIMIT ?3", before,
-      owner, limit + 1);
-  Page<JobStatus> page;
-  for (std::size_t i = 0; i < std::min(ids.size(), limit); ++i)
-    page.items.push_back(find_job(database, ids[i]).value());
-  if (ids.size() > limit) page.next = std::to_string(page.items.back().id.value);
-  return page;
-}
-
 Page<PackDetail> list_packs(Database& database, const JobStatus& job, const PackQuery& query) {
   Page<PackDetail> page;
+  if (query.state && count_in(*query.state, job.packs) == 0) return page;
   PackDataReader details(database);
   std::size_t examined = 0;
   std::size_t parts = 0;
   std::int64_t after = query.after;
-  for (int round = query.round; const auto indices = find_round(database, job.id, round);
-       ++round, after = -1) {
-    while (const auto index = indices->after(after)) {
+  for (int round = query.round;; ++round, after = -1) {
+    const Candidates candidates(database, job.id, round, query.state);
+    if (!candidates.round_exists()) return page;
+    while (const auto index = candidates.after(after)) {
       if (page.items.size() == query.limit || ++examined > max_packs_examined || parts > max_parts_listed) {
         page.next = fmt::format("{}:{}", round, after);
         return page;
@@ -87,7 +119,6 @@ Page<PackDetail> list_packs(Database& database, const JobStatus& job, const Pack
       page.items.push_back(std::move(pack));
     }
   }
-  return page;
 }
 
 std::optional<PackDetail> find_pack(Database& database, const JobStatus& job, std::optional<int> round,

@@ -8,10 +8,6 @@ namespace traygrid::store {
 
 std::optional<JobStatus> find_job(Database& database, JobId id);
 
-// Newest first, from before `before`; everyone's if no owner is given.
-Page<JobStatus> list_jobs(Database& database, const std::optional<std::string>& owner, JobId before,
-                          std::size_t limit);
-
 struct PackQuery {
   int round = 1;            // The list begins in this round,
   std::int64_t after = -1;  // after this index.

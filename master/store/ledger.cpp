@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "master/store/blob_rows.hpp"
+#include "master/store/failures.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/pack_data.hpp"
 
@@ -75,12 +76,14 @@ scheduler::Terms add_job(Database& database, const NewJob& job) {
   const Submission& spec = job.submission;
   JobBrief brief{spec, {}, job.app_version, spec.table ? spec.table->columns : std::vector<std::string>()};
   database.run(
-      "INSERT INTO jobs (owner, idempotency_key, name, app, priority, columns) VALUES (?, ?, ?, ?, ?, ?)",
-      job.owner, job.idempotency_key, spec.name, spec.app, spec.priority, brief.columns);
+      "INSERT INTO jobs (owner, idempotency_key, name, app, priority, columns, inline_bytes)"
+      "  VALUES (?, ?, ?, ?, ?, ?, ?)",
+      job.owner, job.idempotency_key, spec.name, spec.app, spec.priority, brief.columns, job.inline_bytes);
   brief.id = {database.last_inserted_id()};
   brief.owner = job.owner;
   database.run("INSERT INTO briefs VALUES (?, ?)", brief.id, brief);
   add_command_data(database, brief.id, spec);
+  charge_for_job(database, brief.id, static_cast<std::int64_t>(job.inline_bytes));
   claim_input_blobs(database, brief.id, spec);
   return terms_of(brief, job.owner);
 }
@@ -91,6 +94,7 @@ std::optional<JobState> state_of(Database& database, JobId job) {
 
 // A job that was stopped for its failures has cancelled packs too, which never had their chance.
 Snapshot::Job reopen_failed_packs(Database& database, JobId job) {
+  forget_failures(database, job);
   database.run(
       "DELETE FROM votes WHERE (job, round, idx) IN"
       "  (SELECT job, round, idx FROM packs WHERE job = ? AND state IN ('failed', 'cancelled'))",

@@ -39,6 +39,7 @@ void save_plan(Database& database, const PackId& step, PlanOutput plan) {
   for (const PackData& data : std::exchange(plan.packs, {}))
     add_pack_data(database, {step.job, step.round, ++index}, data);
   database.run("INSERT OR REPLACE INTO plans VALUES (?, ?)", step.job, plan);
+  database.run("INSERT OR REPLACE INTO history VALUES (?, ?, ?)", step.job, step.round, plan.figures);
   database.run("UPDATE jobs SET figures = ?, warnings = ? WHERE id = ?", plan.figures, plan.warnings,
                step.job);
 }

@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "master/store/blob_rows.hpp"
+#include "master/store/failures.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/plans.hpp"
+#include "master/store/summaries.hpp"
 
 namespace traygrid::store {
 namespace {
@@ -24,6 +26,7 @@ class RecordWriter {
     flush_pack();
     if (last_attempt_ != first_attempt_) database_.run("UPDATE last_attempt SET id = ?", last_attempt_);
     for (const auto& [job, bytes] : inline_bytes_) charge_for_job(database_, job, bytes);
+    for (const auto& [worker, work] : done_by_) add_contribution(database_, worker, work.packs, work.time);
   }
 
   void operator()(const Attempt& attempt) {
@@ -38,6 +41,11 @@ class RecordWriter {
                     attempt.directive, attempt.begun, attempt.id);
     } else {
       database_.run("DELETE FROM attempts WHERE id = ?", attempt.id);
+    }
+    if (attempt.phase == Phase::done && !attempt.pack.is_plan() && !attempt.compares) {
+      Work& work = done_by_[attempt.worker];
+      ++work.packs;
+      work.time += reported(attempt.id).runtime;
     }
   }
 
@@ -86,6 +94,11 @@ class RecordWriter {
   }
 
  private:
+  struct Work {
+    std::int64_t packs = 0;
+    std::chrono::milliseconds time{};
+  };
+
   // Records come in the order of the results.
   const Result& reported(AttemptId attempt) {
     while (results_.front().attempt != attempt) results_ = results_.subspan(1);
@@ -133,14 +146,16 @@ class RecordWriter {
         pack.state, pack.attempts, pack.failures, pack.worker, pack.failed_on, pack.votes, result.backend,
         result.exit_code, error, result.runtime, now_, products, pack.id);
     claim_result_blobs(database_, record.pack, result);
-    if (record.state == PackState::failed) note_failure(record.pack, result.error);
+    if (record.state == PackState::failed) note_failure(pack, result);
     if (record.state == PackState::done && record.pack.is_plan())
       save_plan(database_, record.pack, *result.plan);
   }
 
-  void note_failure(const PackId& pack, const std::string& error) {
+  void note_failure(const PackRecord& pack, const Result& result) {
+    const PackId& id = pack.id;
     database_.run("UPDATE jobs SET error = ? WHERE id = ? AND error IS NULL",
-                  pack.is_plan() ? error : fmt::format("pack {}: {}", pack.index, error), pack.job);
+                  id.is_plan() ? result.error : fmt::format("pack {}: {}", id.index, result.error), id.job);
+    if (!id.is_plan()) add_failure(database_, id, pack.worker, result);
   }
 
   Database& database_;
@@ -149,6 +164,7 @@ class RecordWriter {
   AttemptId last_attempt_;
   const PackRecord* pack_ = nullptr;
   std::map<JobId, std::int64_t> inline_bytes_;
+  std::map<WorkerId, Work> done_by_;
   const std::chrono::milliseconds now_ = std::chrono::duration_cast<std::chrono::milliseconds>(
       std::chrono::system_clock::now().time_since_epoch());
 };

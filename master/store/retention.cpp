@@ -24,6 +24,9 @@ constexpr std::array bulk_deletions{
     "  AND (round, idx) IN (SELECT round, idx FROM pack_data WHERE job = ?1 LIMIT ?2)",
     "DELETE FROM pack_blobs WHERE job = ?1"
     "  AND (round, idx, sha256) IN (SELECT round, idx, sha256 FROM pack_blobs WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM failed_packs WHERE job = ?1"
+    "  AND (round, idx) IN (SELECT round, idx FROM failed_packs WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM causes WHERE id IN (SELECT id FROM causes WHERE job = ?1 LIMIT ?2)",
 };
 
 void free_if_unkept(Database& database, const std::string& sha256, Step& step) {
@@ -120,8 +123,12 @@ void release_working_files(Database& database, JobId job, const std::vector<File
 Step expire_jobs(Database& database, std::chrono::milliseconds keep) {
   const auto jobs = database.all<JobId>(
       "SELECT job FROM fetches WHERE fetched_at < (SELECT ms FROM uptime) - ? LIMIT ?", keep, jobs_per_step);
-  for (const JobId job : jobs) delete_job(database, job, master_actor);
-  return {.more = !jobs.empty()};
+  Step step{.more = !jobs.empty()};
+  for (const JobId job : jobs) {
+    if (auto deleted = delete_job(database, job, master_actor))
+      step.deleted_jobs.push_back(std::move(*deleted));
+  }
+  return step;
 }
 
 Step purge_deleted_jobs(Database& database) {

@@ -24,6 +24,7 @@ void release_working_files(Database& database, JobId job, const std::vector<File
 struct Step {
   bool more = false;                     // Another step may find more to do.
   std::vector<std::string> freed_blobs;  // Their files may go once the step is committed.
+  std::vector<JobStatus> deleted_jobs;
 };
 
 // Deletes jobs that were last fetched longer ago than `keep`.

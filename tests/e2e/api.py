@@ -1,14 +1,25 @@
 """The master's API as any HTTP client sees it, with the certificate verified in the usual way."""
 
+import base64
+import hashlib
 import http.client
 import json
 import ssl
+from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import parse_qs, urlsplit
 
 
 def token_of(invite):
     return parse_qs(urlsplit(invite.strip()).fragment)["token"][0]
+
+
+def command(*argv, **members):
+    return {"app": "command", "params": {"argv": list(argv or ["true"])}, **members}
+
+
+def inline(text):
+    return {"size": len(text.encode()), "data": base64.b64encode(text.encode()).decode()}
 
 
 @dataclass
@@ -34,7 +45,9 @@ class Api:
             return cls(lab, lab.ask("invite", "--role", "user", "--name", name)["token"])
         return cls(lab, token_of(lab.invite_file(role).read_text()))
 
-    def call(self, method, path, body=None, headers=None):
+    @contextmanager
+    def open(self, method, path, body=None, headers=None):
+        """Gives the response before its body is read."""
         connection = http.client.HTTPSConnection("127.0.0.1", self.lab.port, context=self.tls, timeout=60)
         headers = dict(headers or {})
         if self.token:
@@ -42,16 +55,30 @@ class Api:
         payload = json.dumps(body) if isinstance(body, dict | list) else body
         try:
             connection.request(method, path if path.startswith("/") else f"/api/v1/{path}", payload, headers)
-            response = connection.getresponse()
-            return Reply(response.status, response.headers, response.read())
+            yield connection.getresponse()
         finally:
             connection.close()
+
+    def call(self, method, path, body=None, headers=None):
+        with self.open(method, path, body, headers) as response:
+            return Reply(response.status, response.headers, response.read())
 
     def get(self, path, **options):
         return self.call("GET", path, **options)
 
     def post(self, path, body=None, **options):
         return self.call("POST", path, body, **options)
+
+    def submit(self, job):
+        reply = self.post("jobs", job)
+        assert reply.status == 201, reply.body
+        return reply.json["id"]
+
+    def run(self, job):
+        """Returns the job's number once it has ended."""
+        number = self.submit(job)
+        assert self.get(f"jobs/{number}?wait_ms=60000").json["ended_at"]
+        return number
 
 
 class ScriptedWorker:
@@ -75,3 +102,6 @@ class ScriptedWorker:
         reply = self.api.post("worker/sync", body)
         assert reply.status == 200, reply.body
         return reply.json
+
+    def upload(self, data):
+        return self.api.call("PUT", f"blobs/{hashlib.sha256(data).hexdigest()}", data).json

@@ -67,12 +67,13 @@ def test_the_specification_is_valid_and_has_exactly_the_masters_routes():
     assert sorted(OPERATIONS) == sorted((method, path.replace("...", "")) for method, path in table)
 
 
-def test_every_route_but_two_wants_a_known_token(lab):
+def test_every_route_wants_a_known_token_unless_it_is_described_as_open(lab):
     lab.start_master()
     for token in (None, "wrong"):
         for method, path in OPERATIONS:
             reply = Api(lab, token).call(method, re.sub(r"\{\w+\}", "1", path))
-            assert reply.status == (200 if path in ("/healthz", "/ca.pem") else 401), path
+            is_open = SPEC["paths"][path][method.lower()].get("security") == []
+            assert (reply.status == 401) != is_open, path
     assert reply.headers["Content-Type"] == "application/problem+json"
 
 

@@ -1,10 +1,10 @@
-#include "cli/packs_csv.hpp"
+#include "common/results/packs_csv.hpp"
 
 #include <algorithm>
 
 #include "common/protocol/enum_names.hpp"
 
-namespace traygrid::cli {
+namespace traygrid {
 namespace {
 
 // A leading sign is left alone in numbers (-1.5e-3) and in plain words such as options (--fast).
@@ -59,4 +59,4 @@ std::string packs_csv_line(const PackDetail& pack) {
   return line(cells);
 }
 
-}  // namespace traygrid::cli
+}  // namespace traygrid

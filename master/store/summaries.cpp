@@ -1,0 +1,100 @@
+#include "master/store/summaries.hpp"
+
+namespace traygrid::store {
+namespace {
+
+// The last rows of a job that runs are those of packs in workers' queues.
+constexpr int max_packs_examined = 50'000;
+constexpr std::int64_t max_computed_ms = INT64_MAX / 2;  // Workers state their own times.
+
+}  // namespace
+
+Tally tally_jobs(Database& database, const std::optional<std::string>& owner) {
+  Tally tally = empty_tally<JobState>();
+  for (Rows rows =
+           database.query("SELECT state, jobs FROM job_tallies WHERE ?1 IS NULL OR owner = ?1", owner);
+       rows.next();) {
+    std::int64_t& jobs = tally[rows.take<std::string>()];
+    jobs += rows.take<std::int64_t>();
+  }
+  return tally;
+}
+
+Backlog backlog_of(Database& database, const std::optional<std::string>& owner) {
+  Rows rows = database.query(
+      "SELECT ifnull(sum(waiting), 0), ifnull(sum(running), 0) FROM jobs INDEXED BY jobs_by_state"
+      "  WHERE state IN ('waiting', 'running', 'paused') AND (?1 IS NULL OR owner = ?1)",
+      owner);
+  Backlog backlog;
+  if (rows.next()) rows.into(backlog.waiting, backlog.running);
+  return backlog;
+}
+
+std::map<std::string, std::int64_t> usage_by_owner(Database& database,
+                                                   const std::optional<std::string>& owner) {
+  std::map<std::string, std::int64_t> usage;
+  for (Rows rows = database.query("SELECT owner, bytes FROM usage WHERE ?1 IS NULL OR owner = ?1", owner);
+       rows.next();)
+    rows.into(usage[rows.take<std::string>()]);
+  return usage;
+}
+
+std::vector<JobId> unfinished_jobs(Database& database, const std::optional<std::string>& owner, JobId after,
+                                   std::size_t limit) {
+  return database.all<JobId>(
+      "SELECT id FROM jobs INDEXED BY jobs_by_state WHERE state IN ('waiting', 'running', 'paused')"
+      "  AND (?1 IS NULL OR owner = ?1) AND id > ?2 ORDER BY id LIMIT ?3",
+      owner, after, limit);
+}
+
+Page<RoundFigures> list_history(Database& database, JobId job, std::int64_t after, std::size_t limit) {
+  Page<RoundFigures> page;
+  Rows rows = database.query("SELECT round, figures FROM history WHERE job = ? AND round > ? ORDER BY round",
+                             job, after);
+  while (rows.next()) {
+    if (page.items.size() == limit) {
+      page.next = std::to_string(page.items.back().round);
+      break;
+    }
+    RoundFigures& step = page.items.emplace_back();
+    rows.into(step.round, step.figures);
+  }
+  return page;
+}
+
+std::map<WorkerId, Lane> latest_ended_packs(Database& database, JobId job, std::size_t limit) {
+  std::map<WorkerId, Lane> lanes;
+  Rows rows = database.query(
+      "SELECT idx >= 0 AND (state = 'done' OR state = 'failed'),"
+      "  worker, round, idx, state = 'done', ended_at_ms - runtime_ms, ended_at_ms"
+      "  FROM packs WHERE job = ? ORDER BY round DESC, idx DESC LIMIT ?",
+      job, max_packs_examined);
+  for (std::size_t found = 0; found < limit && rows.next();) {
+    if (!rows.take<bool>()) continue;
+    Span& span = lanes[rows.take<WorkerId>()].spans.emplace_back();
+    rows.into(span.round, span.index);
+    span.state = rows.take<bool>() ? PackState::done : PackState::failed;
+    rows.into(span.from_ms, span.to_ms);
+    ++found;
+  }
+  for (auto& [worker, lane] : lanes)
+    lane.worker = database.one<std::string>("SELECT name FROM workers WHERE id = ?", worker).value_or("");
+  return lanes;
+}
+
+void add_contribution(Database& database, WorkerId worker, std::int64_t packs,
+                      std::chrono::milliseconds time) {
+  database.run(
+      "INSERT INTO contributions VALUES (?1, ?2, ?3)"
+      "  ON CONFLICT DO UPDATE SET packs = packs + ?2, computed_ms = min(computed_ms + ?3, ?4)",
+      worker, packs, time, max_computed_ms);
+}
+
+void fill_in_contributions(Database& database, std::span<WorkerStatus> workers) {
+  for (WorkerStatus& worker : workers) {
+    Rows rows = database.query("SELECT packs, computed_ms FROM contributions WHERE worker = ?", worker.id);
+    if (rows.next()) rows.into(worker.packs_done, worker.computed);
+  }
+}
+
+}  // namespace traygrid::store
