@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/terminal/output.hpp"
 #include "common/base/error.hpp"
+#include "common/base/file_options.hpp"
 #include "common/program.hpp"
 #include "kernels/app.hpp"
 
@@ -23,7 +24,9 @@ void shield_brackets(std::vector<std::string>& arguments) {
   bool among_paths = false;
   for (std::string& argument : arguments) {
     if (argument.starts_with("--")) among_paths = argument == "--collect" || argument == "--input";
-    if (among_paths && argument.starts_with('[') && argument.ends_with(']')) argument.insert(0, "./");
+    if (!argument.starts_with('[') || !argument.ends_with(']')) continue;
+    if (std::error_code absent; among_paths || std::filesystem::exists(argument, absent))
+      argument.insert(0, "./");
   }
 }
 
@@ -78,9 +81,14 @@ void add_app_option(CLI::App& command, const Option& option, JobOptions& job) {
   const std::function<void(const std::string&)> take = [&job, name = option.name](const std::string& text) {
     job.app_options[name] = text;
   };
-  command.add_option_function(option.positional ? option.name : "--" + option.name, take, help)
-      ->type_name(option.placeholder)
-      ->required(option.required);
+  // No argument can hold a zero byte, so that parts them.
+  const std::function<void(const std::vector<std::string>&)> take_all = [take](const auto& names) {
+    take(fmt::format("{}", fmt::join(names, std::string(1, '\0'))));
+  };
+  const std::string flag = option.positional ? option.name : "--" + option.name;
+  CLI::Option* added = takes_several_files(option) ? command.add_option_function(flag, take_all, help)
+                                                   : command.add_option_function(flag, take, help);
+  added->type_name(option.placeholder.substr(0, option.placeholder.find("...")))->required(option.required);
 }
 
 class CommandLine {

@@ -744,7 +744,11 @@ components:
             properties:
               name: { type: string }
               type: { enum: [file, file-or-text, text, choice, number, integer, flag, words] }
-              placeholder: { type: string }
+              placeholder:
+                type: string
+                description: >-
+                  What help shows for the value. A `file` option whose placeholder ends in `...`, such as `SCAN...`,
+                  takes one name or a list of names. A `text` option takes a number too.
               help: { type: string }
               positional: { type: boolean }
               required: { type: boolean }

@@ -4,6 +4,7 @@
 
 #include "cli/submit/draft.hpp"
 #include "common/base/error.hpp"
+#include "common/base/file_options.hpp"
 #include "common/protocol/json_writer.hpp"
 #include "kernels/app.hpp"
 #include "kernels/local_files.hpp"
@@ -13,8 +14,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// The names of several files come with zero bytes between them.
+std::vector<std::string> split_names(const std::string& text) {
+  std::vector<std::string> names(1);
+  for (const char letter : text) {
+    if (letter == '\0') {
+      names.emplace_back();
+    } else {
+      names.back() += letter;
+    }
+  }
+  return names;
+}
+
 // What is not of the option's type stays text, for `complete_params` to refuse.
 Value typed_value(const Option& option, const std::string& text) {
+  if (std::vector<std::string> names = split_names(text); names.size() > 1) return names;
   if (option.type == Option::Type::flag) return true;
   if (option.type != Option::Type::number && option.type != Option::Type::integer) return text;
   double number = 0;
@@ -41,7 +56,11 @@ std::vector<std::string*> file_params(const AppDescription& app, Params& params,
                                       const std::map<fs::path, std::string>& files) {
   std::vector<std::string*> found;
   for (const Option& option : app.options) {
-    auto* text = params.contains(option.name) ? std::get_if<std::string>(&params.at(option.name)) : nullptr;
+    Value* value = params.contains(option.name) ? &params.at(option.name) : nullptr;
+    if (auto* names = std::get_if<std::vector<std::string>>(value); names && takes_several_files(option)) {
+      for (std::string& name : *names) found.push_back(&name);
+    }
+    auto* text = std::get_if<std::string>(value);
     if (text == nullptr || text->empty()) continue;
     if (option.type == Option::Type::file ||
         (option.type == Option::Type::file_or_text && files.contains(full_path(*text))))
@@ -67,8 +86,10 @@ void draft_app(const JobOptions& options, Submission& job) {
     const auto typed = options.app_options.find(option.name);
     if (typed == options.app_options.end()) continue;
     job.params[option.name] = typed_value(option, typed->second);
-    if (option.positional && !typed->second.empty())
-      job.name += ' ' + full_path(typed->second).filename().string();
+    const std::vector<std::string> names = split_names(typed->second);
+    if (!option.positional || names.front().empty()) continue;
+    job.name += ' ' + full_path(names.front()).filename().string();
+    if (names.size() > 1) job.name += fmt::format(" and {} more", names.size() - 1);
   }
   job.params = complete_params(description, std::move(job.params));
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "common/base/error.hpp"
+#include "common/base/file_options.hpp"
 
 namespace traygrid {
 namespace {
@@ -19,6 +20,8 @@ std::optional<std::string> mismatch(const Option& option, const Value& value) {
   const auto unless = [](bool fits, std::string wanted) {
     return fits ? std::nullopt : std::optional(std::move(wanted));
   };
+  if (words != nullptr && takes_several_files(option))
+    return unless(!words->empty() && std::ranges::count(*words, "") == 0, "the names of input files");
   switch (option.type) {
     case Option::Type::file: return unless(text != nullptr && !text->empty(), "the name of an input file");
     case Option::Type::file_or_text:
@@ -37,10 +40,11 @@ std::optional<std::string> mismatch(const Option& option, const Value& value) {
 }  // namespace
 
 Params complete_params(const AppDescription& app, Params given) {
-  for (const auto& [name, value] : given) {
+  for (auto& [name, value] : given) {
     const auto option = std::ranges::find(app.options, name, &Option::name);
     if (option == app.options.end())
       throw bad_input("{} has no option '{}'", app.name, name).in_field("params." + name);
+    if (option->type == Option::Type::text && std::holds_alternative<double>(value)) value = to_string(value);
     if (const auto wanted = mismatch(*option, value)) {
       throw bad_input("{}: {} must be {}, not '{}'", app.name, name, *wanted, to_string(value))
           .in_field("params." + name);

@@ -4,6 +4,7 @@
 #include <hwy/aligned_allocator.h>
 
 #include <algorithm>
+#include <bit>
 #include <mutex>
 #include <new>
 
@@ -45,6 +46,15 @@ void execute(fftwf_plan plan) { fftwf_execute(plan); }
 void execute(fftw_plan plan) { fftw_execute(plan); }
 
 }  // namespace
+
+int fast_fft_length(int least) {
+  constexpr int step = 16;
+  const auto steps_for = [&](int factor) {
+    return std::bit_ceil(static_cast<unsigned>(1 + (least - 1) / (step * factor)));
+  };
+  return step *
+         static_cast<int>(std::min({steps_for(1), 3 * steps_for(3), 5 * steps_for(5), 9 * steps_for(9)}));
+}
 
 template <typename Real>
 struct Fft<Real>::Plans {

@@ -8,6 +8,9 @@
 
 namespace traygrid {
 
+// The shortest length of at least `least` that transforms quickly. It is a multiple of 16.
+int fast_fft_length(int least);
+
 // A complex transform of one length, in place, in memory of its own. `Real` is float or double. Any thread
 // may make one, and one thread at a time may use it.
 template <typename Real>

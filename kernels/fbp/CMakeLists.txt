@@ -5,9 +5,16 @@ traygrid_library(traygrid_fbp
   center/center.cpp
   center/mass.cpp
   center/mirroring.cpp
+  corrections/paganin.cpp
+  corrections/stripes.cpp
   cut.cpp
+  description.cpp
+  job.cpp
   options.cpp
+  packs.cpp
+  planning.cpp
   progress.cpp
+  reads.cpp
   regrouping.cpp
   scan/angle_file.cpp
   scan/angle_lines.cpp
@@ -17,5 +24,8 @@ traygrid_library(traygrid_fbp
   scan/screening.cpp
   scan/sinograms.cpp
   scan/tiff_folder.cpp
+  series.cpp
+  stripe_survey.cpp
+  trials.cpp
   volume.cpp)
 target_link_libraries(traygrid_fbp PUBLIC traygrid_formats traygrid_fbp_reconstruction)

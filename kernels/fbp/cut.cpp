@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/fbp/corrections/paganin.hpp"
+
 namespace traygrid::fbp {
 namespace {
 
@@ -34,6 +36,7 @@ int choose_slab_rows(Shape scan, Range rows, const Pool& pool) {
 }
 
 bool needs_regrouping(const ImageStack& projections, const Options& options, int slab_rows) {
+  if (options.paganin_pixels) return true;
   // Regrouping writes and reads the scan once more, which costs about as much as decoding it twice.
   const bool rereads = options.rows.size() > 2 * slab_rows || !options.center;
   return rereads && projections.block().rows > 2 * std::max(slab_rows, efficient_rows) &&
@@ -48,6 +51,11 @@ int choose_batch_views(const ImageStack& projections, Range rows, const Pool& po
                     block_views);
 }
 
+int choose_survey_rows(Shape views) {
+  constexpr int most_rows = 128;
+  return std::min(most_rows, count_that_fits(Shape{views.images, 1, views.columns}.pixels()));
+}
+
 bool is_small(Shape scan) { return scan.pixels() <= small_scan_pixels; }
 
 std::uint64_t slab_memory_bytes(Shape scan, int slab_rows) {
@@ -56,10 +64,12 @@ std::uint64_t slab_memory_bytes(Shape scan, int slab_rows) {
   return (sinograms.pixels() + slices.pixels()) * sizeof(float) + working_bytes;
 }
 
-std::uint64_t batch_memory_bytes(Shape scan, Range rows, int batch_views) {
+std::uint64_t batch_memory_bytes(Shape scan, Range rows, int batch_views, const Options& options) {
   constexpr int spare_images = 6;  // The mean flat and dark, and images being decoded.
-  return Shape{batch_views + spare_images, rows.size(), scan.columns}.pixels() * sizeof(float) +
-         working_bytes;
+  const int padding = options.paganin_pixels ? 2 * paganin_reach(*options.paganin_pixels) : 0;
+  const Shape images{batch_views + spare_images, rows.size(), scan.columns};
+  const Shape complex_padding{2, rows.size(), padding};
+  return (images.pixels() + complex_padding.pixels()) * sizeof(float) + working_bytes;
 }
 
 }  // namespace traygrid::fbp

@@ -11,17 +11,20 @@ namespace traygrid::fbp {
 // How many detector rows one pack reconstructs, as a slab of slices.
 int choose_slab_rows(Shape scan, Range rows, const Pool& pool);
 
-// Whether slabs would decode so much of the scan again and again that it should be regrouped first.
+// Whether whole images must be filtered first, or slabs would decode much of the scan again and again.
 bool needs_regrouping(const ImageStack& projections, const Options& options, int slab_rows);
 
 // How many views one pack regroups, if it reads `rows` of each.
 int choose_batch_views(const ImageStack& projections, Range rows, const Pool& pool);
+
+// How many rows one pack searches for stripes, in these views.
+int choose_survey_rows(Shape views);
 
 // Whether the whole scan may be held in memory.
 bool is_small(Shape scan);
 
 // What the pack of a slab, or of a batch of views, needs at most.
 std::uint64_t slab_memory_bytes(Shape scan, int slab_rows);
-std::uint64_t batch_memory_bytes(Shape scan, Range rows, int batch_views);
+std::uint64_t batch_memory_bytes(Shape scan, Range rows, int batch_views, const Options& options);
 
 }  // namespace traygrid::fbp

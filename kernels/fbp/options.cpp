@@ -2,25 +2,26 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
+#include "kernels/fbp/corrections/paganin.hpp"
 
 namespace traygrid::fbp {
 namespace {
 
 constexpr std::uint64_t max_volume_terabytes = 2;
+constexpr int max_trials = 1000;
+constexpr int max_paganin_pixels = 500;
 
-// In the order of their enumerations.
-std::vector<std::string> filter_names() {
-  return {"ramp", "shepp-logan", "cosine", "hamming", "hann", "parzen"};
-}
-std::vector<std::string> format_names() { return {"mrc", "tiff", "h5"}; }
-
+// The choices are described in the order of their enumeration.
 template <typename Choice>
-Choice read_choice(const Params& params, std::string_view option, const std::vector<std::string>& names) {
-  return static_cast<Choice>(std::ranges::find(names, *find_param<std::string>(params, option)) -
-                             names.begin());
+Choice read_choice(const Params& params, const std::string& name) {
+  const AppDescription app = describe_fbp();
+  const std::vector<std::string>& choices = std::ranges::find(app.options, name, &Option::name)->choices;
+  return static_cast<Choice>(std::ranges::find(choices, *find_param<std::string>(params, name)) -
+                             choices.begin());
 }
 
 // Negative if `text` is no row.
@@ -39,84 +40,118 @@ Range parse_rows(std::string_view text, int rows) {
   if (first < 0 || first >= end || end > rows) {
     throw bad_input(
         "--rows {} is not a range within the scan's {} rows: A:B counts from 0 and leaves out B, so the "
-        "first "
-        "row is 0:1 and all are 0:{}",
+        "first row is 0:1 and all are 0:{}",
         text, rows, rows);
   }
   return {first, end};
 }
 
-}  // namespace
-
-AppDescription describe_fbp() {
-  using enum Option::Type;
-  return {.name = "fbp",
-          .summary = "Reconstruct a parallel-beam scan or a tilt series by filtered back-projection",
-          .examples = {"traygrid run fbp tooth.h5 --out tooth",
-                       "traygrid run fbp tiffs --flat flat.tif --dark dark.tif --angles 0:180 --out volume",
-                       "traygrid run fbp scan.nxs --rows 100:101 --center 1023.5 --filter hann --out trial"},
-          .options = {
-              {.name = "scan",
-               .type = file,
-               .placeholder = "SCAN",
-               .help = "a Data Exchange or NXtomo file, a folder of TIFFs, a TIFF stack or sinogram, or an "
-                       "MRC tilt series",
-               .positional = true,
-               .required = true},
-              {.name = "center",
-               .type = number,
-               .placeholder = "X",
-               .help = "the column of the rotation axis, with the middle of the first pixel at 0; found if "
-                       "not given"},
-              {.name = "angles",
-               .type = file_or_text,
-               .placeholder = "FILE|FIRST:LAST",
-               .help = "a file with each view's angle, or the first and the last in degrees; by default the "
-                       "scan's own"},
-              {.name = "flat",
-               .type = file,
-               .placeholder = "F",
-               .help = "flat fields: an image, a stack or a folder; without any, the scan is taken for line "
-                       "integrals"},
-              {.name = "dark",
-               .type = file,
-               .placeholder = "F",
-               .help = "dark fields: an image, a stack or a folder"},
-              {.name = "rows",
-               .type = text,
-               .placeholder = "A:B",
-               .help = "only these detector rows, counted from 0 and without B"},
-              {.name = "filter",
-               .type = choice,
-               .placeholder = "NAME",
-               .help = "ramp is the sharpest; the others trade sharpness for less noise",
-               .fallback = std::string("ramp"),
-               .choices = filter_names()},
-              {.name = "format",
-               .type = choice,
-               .placeholder = "FORMAT",
-               .help = "the volume's file format",
-               .fallback = std::string("mrc"),
-               .choices = format_names()},
-          }};
+// The binned rows that hold any of `rows`.
+Range bin_rows(Range rows, const Scan& scan) {
+  const int bin = scan.binning.rows;
+  const int count = scan.projections->shape().rows;
+  return {std::min(rows.first / bin, count - 1), std::min(1 + (rows.end - 1) / bin, count)};
 }
 
-Options read_options(const Params& params, Shape scan) {
-  const Options options{.rows = parse_rows(find_param<std::string>(params, "rows").value_or(":"), scan.rows),
-                        .center = find_param<double>(params, "center"),
-                        .filter = read_choice<Filter>(params, "filter", filter_names()),
-                        .format = read_choice<Format>(params, "format", format_names())};
-  if (options.center && (*options.center < -0.5 || *options.center > scan.columns - 0.5)) {
+// One number or three; none if `text` is anything else.
+std::vector<double> parse_numbers(std::string_view text) {
+  std::vector<double> numbers;
+  for (std::size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
+    end = text.find(':', start);
+    const std::optional<double> number = parse_decimal(trim(text.substr(start, end - start)));
+    if (!number) return {};
+    numbers.push_back(*number);
+  }
+  return numbers.size() == 1 || numbers.size() == 3 ? numbers : std::vector<double>();
+}
+
+std::vector<double> list_trials(double first, double last, double step, std::string_view text) {
+  constexpr double slack = 1e-6;  // 0.1 is no exact step.
+  if (step <= 0 || last < first) {
+    throw bad_input("--center {} has no trials: A:B:STEP needs A at most B, and a STEP above 0", text);
+  }
+  const double count = std::floor((last - first) / step + slack) + 1;
+  if (count > max_trials) {
+    throw bad_input("--center {} makes {:g} trials, past the limit of {}: take a longer step", text, count,
+                    max_trials);
+  }
+  std::vector<double> trials(static_cast<std::size_t>(count));
+  for (int i = 0; i < std::ssize(trials); ++i) trials[i] = std::round((first + i * step) * 1e6) / 1e6;
+  return trials;
+}
+
+void read_center(std::string_view text, int columns, Options& options) {
+  const std::vector<double> numbers = parse_numbers(text);
+  if (numbers.empty()) {
+    throw bad_input("--center {} is neither a column such as 1023.5 nor A:B:STEP such as 1015:1030:0.5",
+                    excerpt(text));
+  }
+  const auto is_off = [&](double column) { return column < -0.5 || column > columns - 0.5; };
+  if (is_off(numbers[0]) || (numbers.size() > 1 && is_off(numbers[1]))) {
     throw bad_input(
-        "--center {} is off the detector: give a column from 0 to {}, or leave it out to have it found",
-        *options.center, scan.columns - 1);
+        "--center {} is off the detector: give a column from 0 to {}, or leave it out to have it found", text,
+        columns - 1);
   }
-  if (Shape{options.rows.size(), scan.columns, scan.columns}.pixels() * sizeof(float) > max_volume_terabytes
-                                                                                            << 40) {
-    throw Error(Error::Kind::too_large,
-                fmt::format("{} slices of {} x {} pass a volume's limit of {} TB: choose fewer with --rows",
-                            options.rows.size(), scan.columns, scan.columns, max_volume_terabytes));
+  if (numbers.size() == 1) {
+    options.center = numbers[0];
+    return;
   }
+  options.trials = list_trials(numbers[0], numbers[1], numbers[2], text);
+  const int middle = options.rows.first + options.rows.size() / 2;
+  options.rows = {middle, middle + 1};
+}
+
+double read_for_paganin(const Params& params, const char* option, const char* meaning, double most) {
+  const std::optional<double> value = find_param<double>(params, option);
+  if (!value) throw bad_input("--paganin needs --{} too: {}", option, meaning);
+  if (*value > 0 && *value <= most) return *value;
+  throw bad_input("--{} {} is out of range: give {}, above 0 and at most {}", option, *value, meaning, most);
+}
+
+std::optional<double> read_paganin_pixels(const Params& params, const Scan& scan) {
+  if (!params.contains("paganin")) {
+    for (const char* option : {"energy", "distance"}) {
+      if (params.contains(option))
+        throw bad_input("--{} serves phase retrieval alone: add --paganin DELTA/BETA, or leave it out",
+                        option);
+    }
+    return std::nullopt;
+  }
+  const Beam beam{read_for_paganin(params, "paganin", "the material's delta over beta", 1e6),
+                  read_for_paganin(params, "energy", "the beam's energy in keV", 1e3),
+                  read_for_paganin(params, "distance", "the distance from sample to detector in mm", 1e5)};
+  const double pixel_um = read_for_paganin(params, "pixel-size", "a pixel's size in micrometres", 1e4);
+  if (!scan.flats) throw bad_input("--paganin works on transmission, but the scan has no flat: give --flat");
+  const double pixels = paganin_length_um(beam) / (pixel_um * scan.binning.columns);
+  if (pixels > max_paganin_pixels) {
+    throw bad_input(
+        "--paganin would blur by {:.0f} pixels, past the limit of {}: check that --energy is in keV, "
+        "--distance "
+        "in mm and --pixel-size in micrometres, or add --bin",
+        pixels, max_paganin_pixels);
+  }
+  return pixels;
+}
+
+void check_volume_size(int slices, int side) {
+  if (Shape{slices, side, side}.pixels() * sizeof(float) <= max_volume_terabytes << 40) return;
+  throw Error(Error::Kind::too_large,
+              fmt::format("{} slices of {} x {} pass a volume's limit of {} TB: choose fewer with --rows",
+                          slices, side, side, max_volume_terabytes));
+}
+
+}  // namespace
+
+Options read_options(const Params& params, const Scan& scan) {
+  const Range rows = parse_rows(find_param<std::string>(params, "rows").value_or(":"), scan.detector.rows);
+  Options options{.rows = bin_rows(rows, scan),
+                  .paganin_pixels = read_paganin_pixels(params, scan),
+                  .rings = find_param<bool>(params, "rings").value_or(false),
+                  .filter = read_choice<Filter>(params, "filter"),
+                  .format = read_choice<Format>(params, "format")};
+  if (const auto center = find_param<std::string>(params, "center"))
+    read_center(*center, scan.detector.columns, options);
+  check_volume_size(options.rows.size(), scan.projections->shape().columns);
   return options;
 }
 

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "common/base/app_description.hpp"
 #include "kernels/fbp/reconstruction/reconstructor.hpp"
-#include "kernels/formats/image_stack.hpp"
+#include "kernels/fbp/scan/scan.hpp"
 
 namespace traygrid::fbp {
 
@@ -15,13 +16,17 @@ enum class Format { mrc, tiff, h5 };
 
 // The options other than those that make up the scan.
 struct Options {
-  Range rows;
+  Range rows;  // After binning. With trials, the one that they share.
+  // Columns of the detector, before binning. With neither, the centre is to be found.
   std::optional<double> center;
+  std::vector<double> trials;
+  std::optional<double> paganin_pixels;  // The length of phase retrieval's filter, after binning.
+  bool rings = false;
   Filter filter = Filter::ramp;
   Format format = Format::mrc;
 };
 
-// Throws bad_input for what does not suit a scan of this shape.
-Options read_options(const Params& params, Shape scan);
+// Throws bad_input for what does not suit the scan.
+Options read_options(const Params& params, const Scan& scan);
 
 }  // namespace traygrid::fbp

@@ -21,4 +21,17 @@ Progress parse_progress(const std::string& text) {
   return progress;
 }
 
+Params to_instructions(const Order& order) {
+  return {{"progress", to_string(order.progress)},
+          {"first", static_cast<double>(order.range.first)},
+          {"end", static_cast<double>(order.range.end)}};
+}
+
+Order parse_order(const Params& instructions) {
+  const auto index = [&](const char* name) {
+    return static_cast<int>(*find_param<double>(instructions, name));
+  };
+  return {parse_progress(*find_param<std::string>(instructions, "progress")), {index("first"), index("end")}};
+}
+
 }  // namespace traygrid::fbp

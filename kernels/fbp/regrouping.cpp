@@ -17,6 +17,13 @@ std::string piece_name(const std::string& band, Range views) {
   return fmt::format("{}{}{}", band, piece_mark, views.first);
 }
 
+void write_rows(const ViewBatch& batch, Range rows, const std::string& band, Outputs& outputs) {
+  const std::size_t row_pixels = batch.sinograms.size() / batch.rows.size();
+  const auto part =
+      batch.sinograms.subspan((rows.first - batch.rows.first) * row_pixels, rows.size() * row_pixels);
+  outputs.append(piece_name(band, batch.views), std::as_bytes(part));
+}
+
 }  // namespace
 
 Regrouping::Regrouping(Shape scan, Range rows, int slab_rows, std::vector<int> probe_rows, int batch_views)
@@ -35,16 +42,12 @@ bool Regrouping::is_piece(const std::string& name) { return name.find(piece_mark
 
 std::vector<Range> Regrouping::batches() const { return split({0, scan_.images}, batch_views_); }
 
-void Regrouping::write_batch(const SinogramReader& reader, Range views, Outputs& outputs) const {
-  const std::vector<float> sinograms = reader.read(views);
-  const std::size_t row_pixels = static_cast<std::size_t>(views.size()) * scan_.columns;
-  const auto write = [&](const std::string& band, Range rows) {
-    const auto part = std::span(sinograms).subspan((rows.first - reader.rows().first) * row_pixels,
-                                                   rows.size() * row_pixels);
-    outputs.append(piece_name(band, views), std::as_bytes(part));
-  };
-  for (const Range band : split(rows_, band_rows_)) write(band_name(band), band);
-  for (const int row : probe_rows_) write(probe_band, {row, row + 1});
+void Regrouping::write_bands(const ViewBatch& batch, Outputs& outputs) const {
+  for (const Range band : split(rows_, band_rows_)) write_rows(batch, band, band_name(band), outputs);
+}
+
+void Regrouping::write_probes(const ViewBatch& batch, Outputs& outputs) const {
+  for (const int row : probe_rows_) write_rows(batch, {row, row + 1}, probe_band, outputs);
 }
 
 std::vector<std::string> Regrouping::pieces_of(Range slab) const {

@@ -1,6 +1,7 @@
 // A scan that is compressed image by image cannot be read row by row without decoding all of it for every
 // slab. So a first round of packs decodes it once, a batch of views each, and writes the line integrals in
-// pieces: one file for each batch and band of rows, holding [row][view][column] floats.
+// pieces: one file for each batch and band of rows, holding [row][view][column] floats. Phase
+// retrieval, which needs whole images, takes place in that round too.
 #pragma once
 
 #include <string>
@@ -9,6 +10,12 @@
 #include "kernels/fbp/scan/sinograms.hpp"
 
 namespace traygrid::fbp {
+
+struct ViewBatch {
+  std::span<const float> sinograms;  // [row][view][column]
+  Range rows;
+  Range views;
+};
 
 class Regrouping {
  public:
@@ -20,7 +27,8 @@ class Regrouping {
   static bool is_piece(const std::string& name);
 
   std::vector<Range> batches() const;
-  void write_batch(const SinogramReader& reader, Range views, Outputs& outputs) const;
+  void write_bands(const ViewBatch& batch, Outputs& outputs) const;
+  void write_probes(const ViewBatch& batch, Outputs& outputs) const;
 
   std::vector<std::string> pieces_of(Range slab) const;
   // Both give [row][view][column], as SinogramReader does.

@@ -20,8 +20,6 @@ constexpr int fewest_slices_for_side_view = 8;
 constexpr int divider_lines = 4;
 constexpr const char* summary_prefix = "summary-";
 constexpr const char* pictures_prefix = "pictures-";
-// A middle line may miss the object, and then has the whole slice's rounding errors on far smaller values.
-constexpr Tolerance pictures_tolerance{.norm = 1e-2};
 
 std::string slices_name(Range slab) { return fmt::format("slab-{}", slab.first); }
 std::string summary_name(Range slab) { return fmt::format("{}{}", summary_prefix, slab.first); }

@@ -8,8 +8,13 @@
 
 #include "kernels/app.hpp"
 #include "kernels/fbp/options.hpp"
+#include "kernels/formats/agreement.hpp"
 
 namespace traygrid::fbp {
+
+// A part of a slice may miss the object, and then has the whole slice's rounding errors on far smaller
+// values.
+inline constexpr Tolerance pictures_tolerance{.norm = 1e-2};
 
 struct VolumeLayout {
   Range rows;    // Of the detector: one slice for each.

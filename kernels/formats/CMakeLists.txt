@@ -5,15 +5,18 @@ pkg_check_modules(png REQUIRED IMPORTED_TARGET GLOBAL libpng)
 
 traygrid_library(traygrid_formats
   agreement.cpp
+  binning.cpp
   hdf5.cpp
   hdf5_dataset.cpp
   hdf5_driver.cpp
   hdf5_envelope.cpp
   hdf5_library.cpp
+  hdf5_places.cpp
   image_stack.cpp
   mrc.cpp
   mrc_envelope.cpp
   preview.cpp
+  raw_stack.cpp
   samples.cpp
   star.cpp
   statistics.cpp

@@ -5,6 +5,7 @@
 
 #include "common/base/error.hpp"
 #include "kernels/formats/hdf5_dataset.hpp"
+#include "kernels/formats/hdf5_places.hpp"
 
 namespace traygrid {
 namespace {
@@ -12,72 +13,61 @@ namespace {
 constexpr hssize_t max_numbers = 10'000'000;
 
 // The last three of `sizes`, with ones in front where there are fewer.
-std::array<std::int64_t, 3> in_three_dimensions(std::vector<std::int64_t> sizes, bool rows_first) {
+std::array<std::int64_t, 3> in_three_dimensions(std::vector<std::int64_t> sizes) {
   sizes.insert(sizes.begin(), 3, 1);
   std::array<std::int64_t, 3> result{};
   std::copy(sizes.end() - 3, sizes.end(), result.begin());
-  if (rows_first) std::swap(result[0], result[1]);
   return result;
 }
 
 class Hdf5Stack final : public ImageStack {
  public:
-  Hdf5Stack(std::shared_ptr<Hdf5Archive> archive, std::string path, bool rows_first)
-      : archive_(std::move(archive)),
-        path_(std::move(path)),
-        dataset_(open_hdf5_dataset(*archive_, path_)),
-        rows_first_(rows_first) {
+  Hdf5Stack(std::shared_ptr<Hdf5Archive> archive, std::string path)
+      : archive_(std::move(archive)), path_(std::move(path)), dataset_(open_hdf5_dataset(*archive_, path_)) {
     if (dataset_.sizes.empty() || dataset_.sizes.size() > 3) {
       throw bad_input("{}: {} has {} dimensions, but a stack of images has 3: save one scan to a file",
                       archive_->name, path_, dataset_.sizes.size());
     }
-    const auto [images, rows, columns] = in_three_dimensions(dataset_.sizes, rows_first_);
+    const auto [images, rows, columns] = in_three_dimensions(dataset_.sizes);
     shape_ = checked_shape(images, rows, columns, archive_->name + ": " + path_);
   }
+
+  const Hdf5Dataset& dataset() const { return dataset_; }
 
   Shape shape() const override { return shape_; }
 
   Block block() const override {
-    const auto block = in_three_dimensions(dataset_.block, rows_first_);
+    const auto block = in_three_dimensions(dataset_.block);
     return {static_cast<int>(std::min<std::int64_t>(block[0], shape_.images)),
             static_cast<int>(std::min<std::int64_t>(block[1], shape_.rows))};
   }
 
-  void read(Range images, Range rows, std::span<float> pixels) const override {
-    if (!rows_first_) return read_stored(images, rows, pixels);
-    std::vector<float> stored(pixels.size());
-    read_stored(rows, images, stored);
-    const std::size_t columns = shape_.columns;
-    for (int row = 0; row < rows.size(); ++row) {
-      for (int image = 0; image < images.size(); ++image) {
-        std::copy_n(&stored[(row * images.size() + image) * columns], columns,
-                    &pixels[(image * rows.size() + row) * columns]);
-      }
-    }
+  bool locate(Range images, Range rows, std::vector<FileExtent>& extents) const override {
+    const auto lock = lock_hdf5();
+    return locate_chunks(dataset_, images, rows, extents);
   }
 
- private:
-  void read_stored(Range slow, Range middle, std::span<float> values) const {
+  void read(Range images, Range rows, std::span<float> pixels) const override {
     const auto lock = lock_hdf5();
     const auto triple = [](hsize_t first, hsize_t second, hsize_t third) {
       return std::array{first, second, third};
     };
-    const auto start = triple(slow.first, middle.first, 0);
-    const auto count = triple(slow.size(), middle.size(), shape_.columns);
+    const auto start = triple(images.first, rows.first, 0);
+    const auto count = triple(images.size(), rows.size(), shape_.columns);
     const int rank = static_cast<int>(dataset_.sizes.size());
     const Hdf5Id in_memory(H5Screate_simple(rank, count.end() - rank, nullptr));
     const Hdf5Id in_file(H5Dget_space(dataset_.id.get()));
     H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, start.end() - rank, nullptr, count.end() - rank,
                         nullptr);
     const herr_t status = H5Dread(dataset_.id.get(), H5T_NATIVE_FLOAT, in_memory.get(), in_file.get(),
-                                  H5P_DEFAULT, values.data());
+                                  H5P_DEFAULT, pixels.data());
     archive_->require(status >= 0, path_);
   }
 
+ private:
   std::shared_ptr<Hdf5Archive> archive_;
   std::string path_;
   Hdf5Dataset dataset_;
-  bool rows_first_;
   Shape shape_;
 };
 
@@ -177,7 +167,11 @@ std::vector<double> Hdf5File::numbers(const std::string& path) const {
 
 std::shared_ptr<const ImageStack> Hdf5File::images(const std::string& path, bool rows_first) const {
   const auto lock = lock_hdf5();
-  return std::make_shared<Hdf5Stack>(archive_, path, rows_first);
+  const auto stored = std::make_shared<Hdf5Stack>(archive_, path);
+  std::shared_ptr<const ImageStack> stack =
+      as_raw_stack(*archive_->storage.files, stored->dataset(), stored->shape());
+  if (!stack) stack = stored;
+  return rows_first ? swap_images_and_rows(stack) : stack;
 }
 
 std::vector<std::string> Hdf5File::files_used() const {

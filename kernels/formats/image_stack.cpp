@@ -7,18 +7,32 @@
 namespace traygrid {
 namespace {
 
-class RowsAsImages final : public ImageStack {
+class Swapped final : public ImageStack {
  public:
-  explicit RowsAsImages(std::shared_ptr<const ImageStack> image) : image_(std::move(image)) {}
+  explicit Swapped(std::shared_ptr<const ImageStack> stack) : stack_(std::move(stack)) {}
 
-  Shape shape() const override { return {image_->shape().rows, 1, image_->shape().columns}; }
-  Block block() const override { return {.images = image_->block().rows}; }
-  void read(Range images, Range /*rows*/, std::span<float> pixels) const override {
-    image_->read({0, 1}, images, pixels);
+  Shape shape() const override {
+    return {stack_->shape().rows, stack_->shape().images, stack_->shape().columns};
+  }
+  Block block() const override { return {stack_->block().rows, stack_->block().images}; }
+  bool locate(Range images, Range rows, std::vector<FileExtent>& extents) const override {
+    return stack_->locate(rows, images, extents);
+  }
+
+  void read(Range images, Range rows, std::span<float> pixels) const override {
+    if (rows.size() == 1) return stack_->read(rows, images, pixels);
+    const std::vector<float> stored = stack_->read_pixels(rows, images);
+    const std::size_t columns = shape().columns;
+    for (int row = 0; row < rows.size(); ++row) {
+      for (int image = 0; image < images.size(); ++image) {
+        std::copy_n(&stored[(row * images.size() + image) * columns], columns,
+                    &pixels[(image * rows.size() + row) * columns]);
+      }
+    }
   }
 
  private:
-  std::shared_ptr<const ImageStack> image_;
+  std::shared_ptr<const ImageStack> stack_;
 };
 
 class Selection final : public ImageStack {
@@ -31,18 +45,29 @@ class Selection final : public ImageStack {
   }
   Block block() const override { return stack_->block(); }
 
-  // Reads each run of neighbouring images in one go.
   void read(Range images, Range rows, std::span<float> pixels) const override {
-    const std::size_t image_pixels = static_cast<std::size_t>(rows.size()) * shape().columns;
-    for (int first = images.first, end = 0; first < images.end; first = end) {
-      end = first + 1;
-      while (end < images.end && indices_[end] == indices_[end - 1] + 1) ++end;
-      stack_->read({indices_[first], indices_[end - 1] + 1}, rows,
-                   pixels.subspan((first - images.first) * image_pixels, (end - first) * image_pixels));
+    for (const Range run : runs(images)) {
+      const std::size_t count = Shape{run.size(), rows.size(), shape().columns}.pixels();
+      stack_->read(run, rows, pixels.first(count));
+      pixels = pixels.subspan(count);
     }
   }
 
+  bool locate(Range images, Range rows, std::vector<FileExtent>& extents) const override {
+    return std::ranges::all_of(runs(images), [&](Range run) { return stack_->locate(run, rows, extents); });
+  }
+
  private:
+  // These images, as runs of neighbours in the stack.
+  std::vector<Range> runs(Range images) const {
+    std::vector<Range> found;
+    for (const int index : std::span(indices_).subspan(images.first, images.size())) {
+      if (found.empty() || found.back().end != index) found.push_back({index, index});
+      ++found.back().end;
+    }
+    return found;
+  }
+
   std::shared_ptr<const ImageStack> stack_;
   std::vector<int> indices_;
 };
@@ -74,14 +99,26 @@ Shape checked_shape(std::int64_t images, std::int64_t rows, std::int64_t columns
   return {static_cast<int>(images), static_cast<int>(rows), static_cast<int>(columns)};
 }
 
+void add_extent(std::vector<FileExtent>& extents, const std::string& file, std::uint64_t offset,
+                std::uint64_t size) {
+  constexpr std::uint64_t bridged_bytes = 16 << 20;  // No blob fits into a smaller gap.
+  FileExtent* const last = extents.empty() ? nullptr : &extents.back();
+  if (last != nullptr && last->offset <= offset && offset < last->offset + last->size + bridged_bytes &&
+      last->file == file) {
+    last->size = std::max(last->size, offset + size - last->offset);
+  } else {
+    extents.push_back({file, offset, size});
+  }
+}
+
 std::vector<float> ImageStack::read_pixels(Range images, Range rows) const {
   std::vector<float> pixels(Shape{images.size(), rows.size(), shape().columns}.pixels());
   read(images, rows, pixels);
   return pixels;
 }
 
-std::shared_ptr<const ImageStack> rows_as_images(std::shared_ptr<const ImageStack> image) {
-  return std::make_shared<RowsAsImages>(std::move(image));
+std::shared_ptr<const ImageStack> swap_images_and_rows(std::shared_ptr<const ImageStack> stack) {
+  return std::make_shared<Swapped>(std::move(stack));
 }
 
 std::shared_ptr<const ImageStack> select_images(std::shared_ptr<const ImageStack> stack,

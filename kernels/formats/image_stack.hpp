@@ -1,6 +1,7 @@
 // A stack of equally sized images, whatever file format holds it.
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -45,6 +46,18 @@ struct Block {
   int rows = 1;
 };
 
+struct FileExtent {
+  std::string file;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+
+  auto operator<=>(const FileExtent&) const = default;
+};
+
+// Lengthens the last of `extents` instead, if the new one starts in it or soon after.
+void add_extent(std::vector<FileExtent>& extents, const std::string& file, std::uint64_t offset,
+                std::uint64_t size);
+
 class ImageStack {
  public:
   virtual ~ImageStack() = default;
@@ -52,12 +65,16 @@ class ImageStack {
   virtual Block block() const = 0;
   // Fills `pixels`, which is [image][row][column]. Several threads may read at once.
   virtual void read(Range images, Range rows, std::span<float> pixels) const = 0;
+  // Adds extents that hold these pixels, or returns false if the format does not tell.
+  virtual bool locate(Range /*images*/, Range /*rows*/, std::vector<FileExtent>& /*extents*/) const {
+    return false;
+  }
 
   std::vector<float> read_pixels(Range images, Range rows) const;
 };
 
-// The rows of the only image of `image`, each as an image of one row.
-std::shared_ptr<const ImageStack> rows_as_images(std::shared_ptr<const ImageStack> image);
+// A stack whose images are the rows of `stack`, and whose rows are its images.
+std::shared_ptr<const ImageStack> swap_images_and_rows(std::shared_ptr<const ImageStack> stack);
 
 // The images of `stack` at the given ascending `indices`.
 std::shared_ptr<const ImageStack> select_images(std::shared_ptr<const ImageStack> stack,

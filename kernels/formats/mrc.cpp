@@ -6,7 +6,7 @@
 
 #include "common/base/error.hpp"
 #include "kernels/formats/mrc_header.hpp"
-#include "kernels/formats/samples.hpp"
+#include "kernels/formats/raw_stack.hpp"
 
 namespace traygrid {
 namespace {
@@ -62,31 +62,6 @@ double pixel_angstroms(const MrcHeader& header) {
   const double size = std::abs(header.cell_angstroms[0]) / static_cast<double>(intervals);
   return std::isfinite(size) ? size : 0;
 }
-
-// The sections, as stored.
-class Sections final : public ImageStack {
- public:
-  Sections(std::unique_ptr<Source> source, std::uint64_t offset, Shape shape, SampleType type)
-      : source_(std::move(source)), offset_(offset), shape_(shape), type_(type) {}
-
-  Shape shape() const override { return shape_; }
-  Block block() const override { return {}; }
-  void read(Range images, Range rows, std::span<float> pixels) const override {
-    const std::uint64_t columns = shape_.columns;
-    const std::size_t count = rows.size() * columns;
-    for (int image = images.first; image < images.end; ++image) {
-      const std::uint64_t start = image * shape_.image_pixels() + rows.first * columns;
-      read_samples(type_, *source_, offset_ + start * type_.bytes,
-                   pixels.subspan((image - images.first) * count, count));
-    }
-  }
-
- private:
-  std::unique_ptr<Source> source_;
-  std::uint64_t offset_;
-  Shape shape_;
-  SampleType type_;
-};
 
 // Sections that are stored in another axis order, turned to X, Y, Z.
 class Reordered final : public ImageStack {
@@ -147,7 +122,7 @@ MrcFile open_mrc(const Files& files, const std::string& name) {
     throw bad_input("{} is truncated: it has {} bytes, but {} images of {} x {} need {}; copy it again", name,
                     source->size(), shape.images, shape.columns, shape.rows, needed);
   }
-  const auto stack = std::make_shared<Sections>(std::move(source), offset, shape, type);
+  const auto stack = open_raw_stack(files, name, offset, shape, type);
   if (header.axes != usual_axes && std::ranges::is_permutation(header.axes, usual_axes)) {
     return {std::make_shared<Reordered>(stack, header.axes), pixel_angstroms(header), offset};
   }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <vector>
 
 namespace traygrid {
 namespace {
@@ -52,7 +53,8 @@ void decode_samples(SampleType type, std::span<const std::byte> stored, std::spa
 void read_samples(SampleType type, const Source& source, std::uint64_t offset, std::span<float> values) {
   if (type.kind == SampleType::Kind::real && type.bytes == sizeof(float) && !type.big_endian)
     return source.read(offset, std::as_writable_bytes(values));
-  std::array<std::byte, 1 << 16> buffer;
+  constexpr std::size_t most_bytes = 1 << 20;  // Each read may have to open a blob.
+  std::vector<std::byte> buffer(std::min(most_bytes, values.size() * type.bytes));
   while (!values.empty()) {
     const std::size_t count = std::min(values.size(), buffer.size() / type.bytes);
     source.read(offset, std::span(buffer).first(count * type.bytes));

@@ -55,7 +55,7 @@ def test_each_command_has_help_with_examples(lab):
         (["--max-failures", "-1", "--", "true"], "max_failures must be"),
         (["--needs", "laser", "--", "true"], "the tag 'laser'"),
         (["fbp", "absent.h5"], "absent.h5"),
-        (["fbp", "scan.h5", "--center", "left"], "must be a number"),
+        (["fbp", "scan.h5", "--energy", "high"], "must be a number"),
         (["fbp", "scan.h5", "--array", "1-2"], "for commands"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import io
 import json
+import shlex
 
 import h5py
 import mrcfile
@@ -147,6 +148,35 @@ def test_a_large_compressed_scan_is_regrouped_and_gives_the_same_slices(grid):
     grid.run("fetch", job, "--out", "gzip")
     assert {pack["round"] for pack in grid.ask("packs", job)} == {1, 2}
     np.testing.assert_array_equal(mrcfile.read(grid.folder / "gzip" / "volume.mrc"), plain)
+
+
+def test_several_scans_of_one_name_and_two_sizes_get_a_folder_each(grid):
+    for day, counts in {"monday": COUNTS, "tuesday": COUNTS[:, :7]}.items():
+        (grid.folder / day).mkdir()
+        save_exchange(grid.folder / day / "scan.h5", counts)
+    save_exchange(grid.folder / "[x]")
+    grid.run("run", "fbp", "monday/scan.h5", "tuesday/scan.h5", "[x]", "--out", "out")
+    job = json.loads((grid.folder / "out" / "job.json").read_text())
+    for name, rows in {"monday_scan": PHANTOM.rows, "tuesday_scan": 7, "[x]": PHANTOM.rows}.items():
+        volume = mrcfile.read(grid.folder / "out" / name / "volume.mrc")
+        assert len(volume) == rows
+        assert PHANTOM.error(ROW, volume[ROW]) < 0.15
+        assert job[f"{name}/center"] == pytest.approx(PHANTOM.center, abs=0.2)
+
+
+def test_the_beamline_recipe_in_the_manual_works(grid):
+    manual = (ROOT / "docs" / "fbp.md").read_text()
+    recipe = manual.split("## At a beamline")[1].split("```")[1].replace("\\\n", "")
+    phantom = Phantom(columns=640, rows=4, views=180, center=295.5)
+    for name in ("a.h5", "b.h5"):
+        phantom.save_scan(grid.folder / name)
+    for line in recipe.splitlines():
+        if line.startswith("traygrid"):
+            grid.run(*shlex.split(line, comments=True)[1:])
+    trials = np.genfromtxt(grid.folder / "trials" / "centers.csv", delimiter=",", names=True)
+    assert trials["center"][trials["negative_share"].argmin()] == pytest.approx(phantom.center, abs=0.5)
+    assert mrcfile.read(grid.folder / "look" / "volume.mrc").shape == (1, 160, 160)
+    assert phantom.error(2, mrcfile.read(grid.folder / "volumes" / "b" / "volume.mrc")[2]) < 0.2
 
 
 def test_a_truncated_file_is_named_before_anything_is_sent(grid):

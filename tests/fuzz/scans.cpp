@@ -66,9 +66,15 @@ const Target angle_ranges("angle-range", {"0:180", "−60° : 6,5e1"}, [](std::s
   if (const auto angles = fbp::parse_angle_range(input, 7)) weigh(*angles);
 });
 
-const Target fbp_options("fbp-options", {"hann\n1:2", "ramp\n : "}, [](std::string_view input) {
-  const Params given{{"scan", std::string("s")}, {"filter", take_line(input)}, {"rows", std::string(input)}};
-  const Range rows = fbp::read_options(complete_params(fbp::describe_fbp(), given), seed_shape).rows;
+const Target fbp_options("fbp-options", {"hann\n1:2\n1.5", "ramp\n : \n0:3:0.5"}, [](std::string_view input) {
+  MemoryFiles files;
+  files["s"] = seed_file(mrc_envelope(seed_shape, 1, {}));
+  const fbp::Scan scan{.projections = open_mrc(files, "s").stack, .detector = seed_shape};
+  const Params given{{"scan", std::string("s")},
+                     {"filter", take_line(input)},
+                     {"rows", take_line(input)},
+                     {"center", std::string(input)}};
+  const Range rows = fbp::read_options(complete_params(fbp::describe_fbp(), given), scan).rows;
   assert(0 <= rows.first && rows.first < rows.end && rows.end <= seed_shape.rows);
 });
 

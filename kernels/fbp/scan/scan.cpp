@@ -14,6 +14,9 @@
 namespace traygrid::fbp {
 namespace {
 
+constexpr int max_bin = 64;
+constexpr double least_pixel_um = 1e-4;
+constexpr double most_pixel_um = 1e4;
 constexpr int max_views = 100'000;
 constexpr int max_scan_columns = 16'384;
 constexpr std::uint64_t max_sinogram_pixels = 1 << 28;
@@ -46,7 +49,7 @@ Recording read_main_recording(const Params& params, const Files& files, const st
       files.is_folder(name) ? read_tiff_folder(files, name, references) : read_file(files, name);
   auto& projections = recording.projections.stack;
   if (!projections) throw bad_input("{} holds no projections", name);
-  if (projections->shape().images == 1) projections = rows_as_images(projections);  // A sinogram.
+  if (projections->shape().images == 1) projections = swap_images_and_rows(projections);  // A sinogram.
   return recording;
 }
 
@@ -59,8 +62,26 @@ void check_size(Shape shape, const std::string& name) {
   throw Error(
       Error::Kind::too_large,
       fmt::format("{} has {} views of {} columns; the limits are {} views, {} columns and {} for their "
-                  "product: bin or crop the scan",
+                  "product: raise --bin, or crop the scan",
                   name, shape.images, shape.columns, max_views, max_scan_columns, max_sinogram_pixels));
+}
+
+// A scan with fewer rows than a bin becomes one row.
+Binning read_binning(const Params& params, Shape detector) {
+  const double bin = find_param<double>(params, "bin").value_or(1);
+  const int most = std::min(max_bin, detector.columns);
+  if (bin < 1 || bin > most)
+    throw bad_input("--bin {} is out of range: give a number from 1 to {}", bin, most);
+  return {std::min(static_cast<int>(bin), detector.rows), static_cast<int>(bin)};
+}
+
+double read_pixel_angstroms(const Params& params, const Recording& recording) {
+  const std::optional<double> um = find_param<double>(params, "pixel-size");
+  if (um && (*um < least_pixel_um || *um > most_pixel_um)) {
+    throw bad_input("--pixel-size {} is out of range: give it in micrometres, from {} to {}", *um,
+                    least_pixel_um, most_pixel_um);
+  }
+  return um ? *um * angstroms_per_um : recording.pixel_angstroms;
 }
 
 // The flats or darks in the file or folder that an option names.
@@ -76,7 +97,7 @@ std::shared_ptr<const ImageStack> fit_to_detector(const Images& images, Shape de
                                                   std::string_view what) {
   std::shared_ptr<const ImageStack> stack = images.stack;
   if (!stack) return nullptr;
-  if (detector.rows == 1 && stack->shape().images == 1) stack = rows_as_images(stack);
+  if (detector.rows == 1 && stack->shape().images == 1) stack = swap_images_and_rows(stack);
   const Shape shape = stack->shape();
   if (shape.rows == detector.rows && shape.columns == detector.columns) return stack;
   throw bad_input("the {} in {} is {} x {} pixels, but each projection is {} x {}: they must match", what,
@@ -147,7 +168,8 @@ Scan open_scan(const Params& params, const Files& files) {
   const auto dark = find_param<std::string>(params, "dark");
   Recording recording = read_main_recording(params, files, name);
   const Shape shape = recording.projections.stack->shape();
-  check_size(shape, name);
+  const Binning binning = read_binning(params, shape);
+  check_size({shape.images, shape.rows / binning.rows, shape.columns / binning.columns}, name);
   if (flat) recording.flats = read_references(files, *flat, Role::flat);
   if (dark) recording.darks = read_references(files, *dark, Role::dark);
   if (dark && !recording.flats.stack) {
@@ -160,12 +182,17 @@ Scan open_scan(const Params& params, const Files& files) {
             .flats = fit_to_detector(recording.flats, shape, "flat"),
             .darks = recording.flats.stack ? fit_to_detector(recording.darks, shape, "dark")
                                            : recording.darks.stack,
-            .pixel_angstroms = recording.pixel_angstroms,
-            .files = recording.ignored_files};
+            .pixel_angstroms = read_pixel_angstroms(params, recording) * binning.columns,
+            .files = recording.ignored_files,
+            .detector = shape,
+            .binning = binning};
   const AngleList angles = angles_of_views(find_angles(params, files, recording, scan), recording, name);
   scan.angles = to_radians(angles);
   if (const auto doubt = doubt_about(angles)) scan.warnings.push_back(*doubt);
   screen(scan, recording.ignored_files);
+  for (auto* stack : {&scan.projections, &scan.flats, &scan.darks}) {
+    if (*stack) *stack = bin_images(*stack, binning);
+  }
   for (const Images* images : {&recording.projections, &recording.flats, &recording.darks}) {
     std::ranges::copy(images->files, std::back_inserter(scan.files));
   }

@@ -39,7 +39,7 @@ TEST_CASE("the packs of a large scan stay within 700 MB") {
   const int slab_rows = choose_slab_rows(large, all_rows, {});
   const int batch_views = choose_batch_views(Layout(large, {1, 1024}), all_rows, {});
   CHECK(slab_memory_bytes(large, slab_rows) < 700'000'000);
-  CHECK(batch_memory_bytes(large, all_rows, batch_views) < 700'000'000);
+  CHECK(batch_memory_bytes(large, all_rows, batch_views, {}) < 700'000'000);
 }
 
 TEST_CASE("only a large scan that would be decoded again and again is regrouped") {
@@ -58,7 +58,11 @@ TEST_CASE("regrouped pieces give each slab the sinograms that the scan itself gi
   const Range rows{3, 144};  // In more slabs than there are bands.
   const Regrouping regrouping(sample.shape, rows, 2, {1}, 3);
   const SinogramReader reader(scan, Regrouping::rows_to_read(rows, {1}), 2);
-  for (const Range views : regrouping.batches()) regrouping.write_batch(reader, views, files);
+  for (const Range views : regrouping.batches()) {
+    const std::vector<float> sinograms = reader.read(views);
+    regrouping.write_bands({sinograms, reader.rows(), views}, files);
+    regrouping.write_probes({sinograms, reader.rows(), views}, files);
+  }
 
   CHECK(regrouping.read_probes(files) == sample.part({0, 7}, {1, 2}).pixels);
   for (const Range slab : split(rows, 2)) {

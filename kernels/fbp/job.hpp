@@ -1,0 +1,33 @@
+// What a job does with one scan, as its plan steps and its packs both see it.
+#pragma once
+
+#include <optional>
+
+#include "kernels/fbp/options.hpp"
+#include "kernels/fbp/progress.hpp"
+#include "kernels/fbp/regrouping.hpp"
+#include "kernels/fbp/scan/scan.hpp"
+#include "kernels/fbp/volume.hpp"
+
+namespace traygrid::fbp {
+
+struct Job {
+  // `params` name one scan. `inputs` must outlive the job.
+  Job(const Params& params, const Files& inputs);
+
+  // A volume of trials counts its slices from 0, and any other by the detector's rows.
+  VolumeLayout volume() const;
+  // The rows that a slab of the volume is made from.
+  Range rows_of(Range slab) const { return options.trials.empty() ? slab : options.rows; }
+  // The rows to reconstruct, and those around them that phase retrieval draws on.
+  Range rows_in_reach() const;
+  // What is read of each view while regrouping.
+  Range rows_to_regroup(const Progress& progress) const;
+  std::optional<Regrouping> regrouping(const Progress& progress) const;
+
+  Scan scan;
+  Shape shape;
+  Options options;
+};
+
+}  // namespace traygrid::fbp

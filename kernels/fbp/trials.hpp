@@ -1,0 +1,21 @@
+// With `--center A:B:STEP` each slice of the volume is one row at another centre. This tells them apart.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "kernels/app.hpp"
+#include "kernels/fbp/volume.hpp"
+
+namespace traygrid::fbp {
+
+// Notes the next slice of `slab`.
+void write_trial(VolumeLayout layout, Range slab, std::span<const float> slice, Outputs& outputs);
+
+bool is_trial_file(const std::string& name);
+
+// Adds centers.csv to the last plan, and replaces its preview by a sheet of labelled trials.
+void present_trials(VolumeLayout layout, int slab_rows, std::span<const double> centers,
+                    const PlanContext& context, Plan& plan);
+
+}  // namespace traygrid::fbp
