@@ -7,6 +7,7 @@ traygrid_library(traygrid_cli
   listings.cpp
   local_grid.cpp
   login.cpp
+  logs.cpp
   release_commands.cpp
   session.cpp
   steering_commands.cpp
@@ -16,7 +17,10 @@ traygrid_library(traygrid_cli
   submit/hashing.cpp
   submit/input_files.cpp
   submit/send.cpp
+  submit/sharing.cpp
+  submit/software.cpp
   terminal/output.cpp
   terminal/progress.cpp)
-target_link_libraries(traygrid_cli PUBLIC traygrid_client traygrid_kernels)
+find_package(LibArchive REQUIRED)
+target_link_libraries(traygrid_cli PUBLIC traygrid_client traygrid_kernels PRIVATE LibArchive::LibArchive)
 traygrid_program(traygrid traygrid_cli main.cpp)

@@ -4,7 +4,10 @@
 #include "cli/follow.hpp"
 #include "cli/local_grid.hpp"
 #include "cli/login.hpp"
+#include "cli/logs.hpp"
 #include "cli/submit/send.hpp"
+#include "cli/submit/sharing.hpp"
+#include "cli/submit/software.hpp"
 #include "cli/terminal/output.hpp"
 #include "common/program.hpp"
 #include "kernels/app.hpp"
@@ -17,6 +20,9 @@ using namespace std::chrono_literals;
 int conclude(Session& session, const JobStatus& job, const Invocation& typed) {
   const int status = report_ending(session, job);
   if (!typed.out.empty()) fetch(session, job, typed.out);
+  if (typed.then_delete && job.state == JobState::done) delete_fetched(session, job, typed.out);
+  if (typed.then_delete && job.state != JobState::done)
+    say("Job {} is not deleted, as it did not succeed", job.id);
   if (typed.json) print_job(job, Format::json);
   return status;
 }
@@ -51,6 +57,7 @@ int conclude_locally(LocalGrid& grid, JobId job, const Invocation& typed) {
 
 // However the wait ends, Ctrl-C included, the packs that are done are fetched before the grid goes.
 int run_locally(Submission draft, const Invocation& typed) {
+  draft.needs.shares.clear();  // Everything is in place here.
   LocalGrid grid(draft, typed.stop);
   Session session(grid.access(), {.later = 5s}, typed.stop);
   const JobId job = send_job(session, std::move(draft), Inputs::in_place).id;
@@ -83,6 +90,15 @@ int command::logout(const Invocation& /*typed*/) {
 
 int command::submit(const Invocation& typed) {
   Submission draft = draft_job(typed.job_options);
+  const SoftwareArchive software(typed.job_options.software, draft);
+  if (!typed.out.empty()) {
+    const auto folder = draft.is_command() ? std::nullopt : shared_name(draft, typed.out);
+    if (!folder)
+      throw bad_input(
+          "submit takes --out only for an app, and a folder under --shared; use run, or fetch later");
+    prepare_out_folder(typed.out);
+    write_in_place(draft, *folder);
+  }
   Session session = connect(typed);
   const JobStatus job = send_job(session, std::move(draft), Inputs::uploaded);
   typed.json ? print_job(job, Format::json) : print(fmt::format("{}\n", job.id));
@@ -92,6 +108,7 @@ int command::submit(const Invocation& typed) {
 
 int command::run(const Invocation& typed) {
   Submission draft = draft_job(typed.job_options);
+  const SoftwareArchive software(typed.job_options.software, draft);
   prepare_out_folder(typed.out);
   if (draft.is_command() && std::filesystem::exists(std::filesystem::path(typed.out) / "packs.csv")) {
     say("warning: {} holds an earlier job's results; files that this job does not replace will stay there",
@@ -103,6 +120,8 @@ int command::run(const Invocation& typed) {
   if (!access) return run_locally(std::move(draft), typed);
 
   Session session(*access, {.later = Session::for_ever}, typed.stop);
+  const auto folder = draft.is_command() || draft.replicas > 1 ? std::nullopt : shared_name(draft, typed.out);
+  if (folder && all_can_write(session, draft, *folder)) write_in_place(draft, *folder);
   const JobId job = send_job(session, std::move(draft), Inputs::uploaded).id;
   say("Submitted job {}", job);
   return see_through(session, job, typed);
@@ -116,13 +135,20 @@ int command::wait(const Invocation& typed) {
 
 int command::fetch(const Invocation& typed) {
   Session session = connect(typed);
-  cli::fetch(session, session.get<JobStatus>(job_route(typed.job)), typed.out);
+  const auto job = session.get<JobStatus>(job_route(typed.job));
+  if (typed.then_delete && !has_ended(job.state)) {
+    throw bad_input("job {} is {}, and --delete would stop it: wait for it, or cancel it first", job.id,
+                    name_of(job.state));
+  }
+  cli::fetch(session, job, typed.out);
+  if (typed.then_delete) delete_fetched(session, job, typed.out);
   return exit_status::done;
 }
 
 int command::logs(const Invocation& typed) {
-  Session session = connect(typed);
-  print_logs(session, typed.job, typed.index);
+  Session session(require_access(), {.later = typed.follow ? Session::for_ever : Session::Patience().later},
+                  typed.stop);
+  (typed.follow ? follow_logs : print_logs)(session, typed.job, typed.index);
   return exit_status::done;
 }
 

@@ -18,6 +18,8 @@ struct Invocation {
   std::int64_t index = 0;
   int priority = 0;
   std::string out;
+  bool then_delete = false;
+  bool follow = false;
   JobOptions job_options;
   bool local = false;
   std::optional<std::string> state;

@@ -8,9 +8,11 @@
 #include "common/crypto/random.hpp"
 #include "common/crypto/sha256.hpp"
 #include "common/os/disk.hpp"
+#include "common/os/flush.hpp"
 #include "common/parallel.hpp"
 #include "common/protocol/admin.hpp"
 #include "common/protocol/base_types.hpp"
+#include "common/protocol/shares.hpp"
 #include "common/results/pack_files.hpp"
 #include "common/results/packs_csv.hpp"
 #include "common/text/quantities.hpp"
@@ -74,6 +76,33 @@ void download(Session& session, const File& file, const fs::path& folder, std::s
   target.finish(file.executable);
 }
 
+// It may well be where it is wanted already.
+void copy_from_share(const File& file, const fs::path& folder) {
+  check_file_name(file.name);
+  const std::uint64_t size = size_of(file.parts);
+  std::error_code absent;
+  if (fs::file_size(file.path, absent) != size) {
+    throw bad_input("{} was written to {}, {}", file.name, file.path,
+                    absent ? "which cannot be read here: " + absent.message() : "and has changed since");
+  }
+  if (!fs::equivalent(file.path, folder / file.name, absent)) {
+    Download target(folder / file.name);
+    for (std::uint64_t offset = 0; offset < size; offset += blob_bytes)
+      target.write_at(offset,
+                      read_range(file.path, offset, std::min<std::uint64_t>(blob_bytes, size - offset)));
+    target.finish();
+  }
+  say("Wrote {} ({})", (folder / file.name).string(), format_size(size));
+}
+
+// The last step leaves a note there, in case it has to run again.
+void clear_working_folder(const JobStatus& job, const std::vector<File>& outputs) {
+  const auto record = std::ranges::find(outputs, "job.json", &File::name);
+  if (job.state != JobState::done || record == outputs.end() || record->path.empty()) return;
+  std::error_code not_ours;
+  fs::remove_all(fs::path(record->path).parent_path() / working_folder_name(job.id), not_ours);
+}
+
 bool is_on_disk(const File& file, const fs::path& folder) {
   check_file_name(file.name);
   const fs::path path = folder / file.name;
@@ -92,6 +121,10 @@ bool is_on_disk(const File& file, const fs::path& folder) {
 }
 
 void download_new(Session& session, std::vector<File> files, const fs::path& folder) {
+  for (const File& file : files) {
+    if (!file.path.empty()) copy_from_share(file, folder);
+  }
+  std::erase_if(files, [](const File& file) { return !file.path.empty(); });
   const auto known = std::erase_if(files, [&](const File& file) { return is_on_disk(file, folder); });
   std::uint64_t bytes = 0;
   for (const File& file : files) bytes += size_of(file.parts);
@@ -118,6 +151,7 @@ void fetch_outputs(Session& session, const JobStatus& job, const fs::path& folde
       outputs = list();
     }
   }
+  clear_working_folder(job, outputs);
   if (job.state != JobState::done)
     say("These are the outputs so far: job {} is {}", job.id, name_of(job.state));
 }
@@ -177,14 +211,13 @@ void fetch(Session& session, const JobStatus& job, const fs::path& folder) {
   if (has_ended(job.state)) report_fetched(session, job);
 }
 
-void print_logs(Session& session, JobId job, std::int64_t index) {
-  const auto pack = session.get<PackDetail>(job_route(job, fmt::format("/packs/{}", index)));
-  if (!pack.products)
-    return say("Pack {} is {}, and no attempt of it has ended with output", index, name_of(pack.state));
-  for (const auto* stream : {&pack.products->stdout_parts, &pack.products->stderr_parts}) {
-    for (const Part& part : *stream) print_untrusted(session.get_part(part));
-  }
-  if (pack.error) say("Pack {} failed: {}", index, *pack.error);
+void delete_fetched(Session& session, const JobStatus& job, const fs::path& folder) {
+  on_local_disk([&] { flush_file_system(folder); });
+  if (const auto now = session.get<JobStatus>(job_route(job.id));
+      now.packs != job.packs || now.state != job.state)
+    throw bad_input("job {} was retried meanwhile, so it is not deleted", job.id);
+  session.call({.method = "DELETE", .target = job_route(job.id)});
+  say("Deleted job {} from the master", job.id);
 }
 
 }  // namespace traygrid::cli

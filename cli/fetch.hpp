@@ -13,7 +13,7 @@ void prepare_out_folder(const std::filesystem::path& folder);
 // Writes what exists so far. If that is all, tells the master that the job may expire.
 void fetch(Session& session, const JobStatus& job, const std::filesystem::path& folder);
 
-// Prints a pack's stdout and then its stderr.
-void print_logs(Session& session, JobId job, std::int64_t index);
+// Deletes a job that has ended, once what was fetched of it is safe on the disk.
+void delete_fetched(Session& session, const JobStatus& job, const std::filesystem::path& folder);
 
 }  // namespace traygrid::cli

@@ -23,7 +23,8 @@ std::string footer(const Examples& examples) {
 void shield_brackets(std::vector<std::string>& arguments) {
   bool among_paths = false;
   for (std::string& argument : arguments) {
-    if (argument.starts_with("--")) among_paths = argument == "--collect" || argument == "--input";
+    if (argument.starts_with("--"))
+      among_paths = argument == "--collect" || argument == "--checkpoint" || argument == "--input";
     if (!argument.starts_with('[') || !argument.ends_with(']')) continue;
     if (std::error_code absent; among_paths || std::filesystem::exists(argument, absent))
       argument.insert(0, "./");
@@ -43,6 +44,11 @@ void add_command_options(CLI::App& command, JobOptions& job) {
   add("--input", job.inputs, "PATH", "A file or folder to put in the pack's working folder");
   add("--collect", job.collect, "GLOB", "Files to bring back; quote the pattern");
   add("--env", job.env, "NAME=VALUE", "A variable for the pack's environment");
+  add("--software", job.software, "ARCHIVE",
+      "A packed conda environment, or any tree with a bin/, to put on PATH");
+  add("--checkpoint", job.checkpoint, "GLOB",
+      "Files to save while a pack runs, and restore for its next attempt");
+  add("--checkpoint-every", job.checkpoint_every, "TIME", "How often they are saved [15m]");
   command.add_flag("--network", job.network, "Let packs reach the network, on workers whose owners allow it")
       ->group("For commands");
 }
@@ -57,6 +63,9 @@ void add_job_options(CLI::App& command, JobOptions& job) {
   add("--memory", job.memory, "SIZE", "Memory that each pack needs, such as 4G; a command may use no more");
   add("--os", job.os, "linux|windows", "Run only on this system");
   add("--needs", job.tags, "TAG", "Run only on workers with this tag")->allow_extra_args(false);
+  add("--shared", job.shared, "PATH[:rw]",
+      "Read inputs under this folder in place, on workers that --share it")
+      ->allow_extra_args(false);
   add("--backend", job.backend, "NAME", "Force an app's compute path: cuda, opencl, openmp or serial");
   add("--priority", job.priority, "N", "Higher goes first; only admins go above 0 [0]");
   add("--timeout", job.timeout, "TIME", "Fail a pack that runs longer, such as 30m [none]");
@@ -176,19 +185,25 @@ class CommandLine {
                          "./sim.sh {alpha}"});
     run.add_option("--out", typed_.out, "Where the results go")->type_name("DIR")->required();
     run.add_flag("--local", typed_.local, "Use a private grid on this machine, as when nobody is logged in");
-    add_job_forms(run);
-    add_job_forms(add("submit", command::submit, "Submit a job and print its number",
-                      {"traygrid submit fbp scan.h5 --center 1023.5",
-                       "job=$(traygrid submit --array 1-100 --input sim.sh -- ./sim.sh {index})"}));
-    add_for_job("wait", command::wait, "Show a job's progress until it ends",
-                {"traygrid wait 7", "traygrid wait 7 --out results"})
-        .add_option("--out", typed_.out, "Then fetch the results into this folder")
+    CLI::App& submit = add("submit", command::submit, "Submit a job and print its number",
+                           {"traygrid submit fbp scan.h5 --center 1023.5",
+                            "job=$(traygrid submit --array 1-100 --input sim.sh -- ./sim.sh {index})"});
+    submit.add_option("--out", typed_.out, "A folder under --shared, for an app to write its outputs to")
         ->type_name("DIR");
-    add_for_job("fetch", command::fetch, "Download what a job has made so far",
-                {"traygrid fetch 7 --out results"})
-        .add_option("--out", typed_.out, "Where the results go")
-        ->type_name("DIR")
-        ->required();
+    add_job_forms(run);
+    add_job_forms(submit);
+    CLI::App& wait = add_for_job("wait", command::wait, "Show a job's progress until it ends",
+                                 {"traygrid wait 7", "traygrid wait 7 --out results"});
+    wait.add_option("--out", typed_.out, "Then fetch the results into this folder")->type_name("DIR");
+    CLI::App& fetch =
+        add_for_job("fetch", command::fetch, "Download what a job has made so far",
+                    {"traygrid fetch 7 --out results", "traygrid fetch 7 --out results --delete"});
+    fetch.add_option("--out", typed_.out, "Where the results go")->type_name("DIR")->required();
+    for (CLI::App* fetching : {&run, &wait, &fetch})
+      fetching
+          ->add_flag("--delete", typed_.then_delete,
+                     "Once the results are on disk, delete the job from the master")
+          ->needs("--out");
   }
 
   void add_steering_commands() {
@@ -214,10 +229,10 @@ class CommandLine {
         .add_option("--state", typed_.state, "Only those waiting, running, done, failed or cancelled")
         ->type_name("STATE")
         ->check(one_of({"waiting", "running", "done", "failed", "cancelled"}));
-    add_for_job("logs", command::logs, "Print a pack's stdout and stderr", {"traygrid logs 7 42"})
-        .add_option("index", typed_.index, "The pack's index")
-        ->type_name("INDEX")
-        ->required();
+    CLI::App& logs = add_for_job("logs", command::logs, "Print a pack's stdout and stderr",
+                                 {"traygrid logs 7 42", "traygrid logs 7 42 --follow"});
+    logs.add_option("index", typed_.index, "The pack's index")->type_name("INDEX")->required();
+    logs.add_flag("-f,--follow", typed_.follow, "Print them as they come, until the pack has ended");
     add("jobs", command::jobs, "List your jobs, newest first; admins see everyone's", {"traygrid jobs"});
     add("workers", command::workers, "List the lab's machines",
         {"traygrid workers", "traygrid workers --paths"})

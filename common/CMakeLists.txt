@@ -30,6 +30,7 @@ traygrid_library(traygrid_system
   os/child_linux.cpp
   os/disk.cpp
   os/disk_linux.cpp
+  os/flush_linux.cpp
   os/host_linux.cpp
   os/spawn_linux.cpp
   os/stop_signal_linux.cpp

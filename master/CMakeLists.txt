@@ -7,6 +7,7 @@ traygrid_library(traygrid_store
   store/accounts.cpp
   store/audit.cpp
   store/blob_rows.cpp
+  store/checkpoints.cpp
   store/copies.cpp
   store/database.cpp
   store/failures.cpp
@@ -30,6 +31,7 @@ traygrid_embed(traygrid_store schema_0002_housekeeping ${PROJECT_SOURCE_DIR}/sch
 traygrid_embed(traygrid_store schema_0003_rounds ${PROJECT_SOURCE_DIR}/schema/0003_rounds.sql)
 traygrid_embed(traygrid_store schema_0004_releases ${PROJECT_SOURCE_DIR}/schema/0004_releases.sql)
 traygrid_embed(traygrid_store schema_0005_reports ${PROJECT_SOURCE_DIR}/schema/0005_reports.sql)
+traygrid_embed(traygrid_store schema_0006_checkpoints ${PROJECT_SOURCE_DIR}/schema/0006_checkpoints.sql)
 target_link_libraries(traygrid_store PUBLIC traygrid_scheduler traygrid_release PRIVATE SQLite::SQLite3)
 
 traygrid_library(traygrid_master
@@ -39,6 +41,7 @@ traygrid_library(traygrid_master
   activity/forecast.cpp
   blobs/blob_store.cpp
   coordinator.cpp
+  followers.cpp
   housekeeping/backup.cpp
   housekeeping/housekeeper.cpp
   http/admin_routes.cpp
@@ -49,6 +52,7 @@ traygrid_library(traygrid_master
   http/event_routes.cpp
   http/grid_routes.cpp
   http/job_routes.cpp
+  http/live_routes.cpp
   http/message.cpp
   http/metrics_routes.cpp
   http/pack_routes.cpp

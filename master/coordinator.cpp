@@ -6,6 +6,7 @@
 #include "master/store/accounts.hpp"
 #include "master/store/audit.hpp"
 #include "master/store/blob_rows.hpp"
+#include "master/store/checkpoints.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/migrations.hpp"
 #include "master/store/records.hpp"
@@ -156,6 +157,26 @@ void Coordinator::hang_up(WorkerId worker, std::int64_t sequence) {
       ignore_outcome);
 }
 
+bool Coordinator::save_checkpoint(WorkerId worker, const Checkpoint& checkpoint) {
+  bool saved = false;
+  commits_.run([&] {
+    const scheduler::Attempt* attempt = scheduler_->book().find_attempt(checkpoint.attempt);
+    if (attempt != nullptr) check_checkpoint(database_, attempt->pack, checkpoint);
+    saved = keep_checkpoint(worker, checkpoint.attempt, checkpoint.files);
+  });
+  return saved;
+}
+
+void Coordinator::ask_to_relay(WorkerId worker, AttemptId attempt) {
+  commits_.post(
+      [this, worker, attempt] {
+        Poll& poll = polls_[worker];
+        if (std::ranges::count(poll.relay, attempt) == 0) poll.relay.push_back(attempt);
+        if (poll.reply) apply(scheduler_->on_hang_up(worker));
+      },
+      ignore_outcome);
+}
+
 void Coordinator::open_transaction() {
   const auto tick = std::chrono::steady_clock::now();
   uptime_ +=
@@ -212,7 +233,8 @@ void Coordinator::take_sync(WorkerId worker, SyncRequest& request, SyncCallback&
   if (request.profile)
     store::save_hello(database_, worker, {.session = request.session, .profile = *request.profile});
   send(poll.reply, {});
-  poll = {request.sequence, std::move(request.known_jobs), std::exchange(reply, {}), std::move(poll.rival)};
+  poll = {request.sequence, std::move(request.known_jobs), std::exchange(reply, {}), std::move(poll.rival),
+          std::move(poll.relay)};
 
   scheduler::Call call{.holdings = std::move(request.holdings),
                        .leaving = request.leaving,
@@ -221,11 +243,20 @@ void Coordinator::take_sync(WorkerId worker, SyncRequest& request, SyncCallback&
   for (Result& result : request.results) {
     const scheduler::Attempt* attempt = scheduler_->book().find_attempt(result.attempt);
     if (attempt != nullptr) vet_result(database_, attempt->pack, result);
+    if (result.outcome == Outcome::returned) keep_checkpoint(worker, result.attempt, result.products.files);
     scheduler::Report& report = call.reports.emplace_back(report_of(result));
     if (attempt != nullptr && scheduler_->book().job_of(*attempt).replicas() > 1)
       report.digest = digest_of(result);
   }
   apply(scheduler_->on_call(worker, call), request.results);
+  if (poll.reply && !poll.relay.empty()) apply(scheduler_->on_hang_up(worker));
+}
+
+bool Coordinator::keep_checkpoint(WorkerId worker, AttemptId id, const std::vector<File>& files) {
+  const scheduler::Attempt* attempt = files.empty() ? nullptr : scheduler_->book().find_attempt(id);
+  return attempt != nullptr && attempt->worker == worker &&
+         !scheduler_->book().job_of(*attempt).terms().is_planned() &&
+         store::save_checkpoint(database_, *attempt, files);
 }
 
 void Coordinator::apply(const scheduler::Effects& effects, std::span<const Result> results) {
@@ -260,7 +291,8 @@ SyncReply Coordinator::fill_in(const scheduler::Answer& answer, std::vector<JobI
                   .recall = answer.recall,
                   .evict = answer.evict,
                   .freeze = answer.freeze,
-                  .thaw = answer.thaw};
+                  .thaw = answer.thaw,
+                  .relay = std::exchange(polls_.at(answer.worker).relay, {})};
   reply.leases = store::load_leases(database_, answer.leases);
   for (Lease& lease : reply.leases) {
     if (lease.plan) {

@@ -5,6 +5,7 @@
 // Any thread may call. Calls without a callback block until their transaction has ended.
 #pragma once
 
+#include "common/protocol/live.hpp"
 #include "master/activity/activity.hpp"
 #include "master/scheduler/scheduler.hpp"
 #include "master/store/group_commit.hpp"
@@ -40,6 +41,10 @@ class Coordinator {
   void hello(WorkerId worker, const Hello& hello);
   void sync(WorkerId worker, SyncRequest request, SyncCallback reply);
   void hang_up(WorkerId worker, std::int64_t sequence);
+  // False if the attempt is over, or another has the say.
+  bool save_checkpoint(WorkerId worker, const Checkpoint& checkpoint);
+  // Asks the worker, once, to pass on what the attempt prints.
+  void ask_to_relay(WorkerId worker, AttemptId attempt);
 
  private:
   // A worker's latest sync.
@@ -48,6 +53,7 @@ class Coordinator {
     std::vector<JobId> known_jobs;
     SyncCallback reply;  // Empty once it is answered.
     std::string rival;   // A session whose hello has made us answer, to see whether this one calls again.
+    std::vector<AttemptId> relay;  // For the next answer.
   };
   struct Watch {
     scheduler::Time deadline;
@@ -60,6 +66,7 @@ class Coordinator {
   void run_also(const Change& also);
   bool is_doomed(std::optional<JobId> prerequisite);
   void take_sync(WorkerId worker, SyncRequest& request, SyncCallback& reply);
+  bool keep_checkpoint(WorkerId worker, AttemptId id, const std::vector<File>& files);
   void apply(const scheduler::Effects& effects, std::span<const Result> results = {});
   SyncReply fill_in(const scheduler::Answer& answer, std::vector<JobId> known_jobs);
   void send(SyncCallback& callback, SyncReply reply);

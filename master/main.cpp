@@ -39,7 +39,8 @@ void add_options(CLI::App& app, Options& typed) {
       add("--cert", typed.plain.certificate, "FILE", "Your own TLS certificate chain, in PEM");
   add("--key", typed.plain.key, "FILE", "Its private key")->needs(certificate);
   certificate->needs("--key");
-  add("--share", typed.shares, "DIR", "Let jobs name inputs under this folder by path; may be repeated");
+  add("--share", typed.shares, "DIR",
+      "For a grid on one machine: let any job name inputs under this folder by path");
   add("--sandbox", typed.plain.sandbox, "on|off", "Whether apps check and plan their jobs in a sandbox [on]")
       ->check(CLI::IsMember({"on", "off"}).description(""));
   add("--keep", typed.keep, "TIME", "How long a job stays once its owner has fetched it [30d]");

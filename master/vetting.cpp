@@ -4,7 +4,9 @@
 
 #include "common/base/field.hpp"
 #include "common/os/disk.hpp"
+#include "common/protocol/shares.hpp"
 #include "master/store/blob_rows.hpp"
+#include "master/store/leases.hpp"
 
 namespace traygrid {
 namespace {
@@ -19,14 +21,17 @@ void for_each_input(const Submission& job, const std::function<void(const File&)
   });
 }
 
-void check_made_files(std::span<const File> files) {
-  check_files(files);
-  if (std::ranges::any_of(files, [](const File& file) { return !file.path.empty(); })) {
-    throw bad_input("a result cannot name a path on the worker");
-  }
-}
-
 void check_result(store::Database& database, const PackId& pack, const Result& result) {
+  std::optional<std::string> output_folder;
+  const auto check_made_files = [&](std::span<const File> files) {
+    check_files(files);
+    for (const File& file : files) {
+      if (file.path.empty()) continue;
+      if (!output_folder) output_folder = store::load_brief(database, pack.job).output_folder;
+      if (!is_named_under(file.path, *output_folder))
+        throw bad_input("a result cannot name a path on the worker");
+    }
+  };
   check_parts(result.products.stdout_parts);
   check_parts(result.products.stderr_parts);
   check_made_files(result.products.files);
@@ -62,8 +67,10 @@ void require_blobs(store::Database& database, const Submission& job,
 
 void require_shared(const Submission& job, const std::vector<std::filesystem::path>& shares) {
   for_each_input(job, [&](const File& file) {
-    if (!file.path.empty() && !lies_within(file.path, shares)) {
-      throw bad_input("input {}: this grid does not share {}; upload the file", file.name, file.path);
+    if (!file.path.empty() && !covers(job.needs.shares, {file.path}) && !lies_within(file.path, shares)) {
+      throw bad_input(
+          "input {}: this grid does not share {}; upload the file, or name its folder among needs.shares",
+          file.name, file.path);
     }
   });
 }
@@ -87,6 +94,10 @@ void check_profile(const WorkerProfile& profile) {
   if (profile.hardware.cpus < 1 || profile.hardware.cpus > max_worker_cpus) {
     throw bad_input("a worker has from 1 to {} cores", max_worker_cpus);
   }
+}
+
+void check_checkpoint(store::Database& database, const PackId& pack, const Checkpoint& checkpoint) {
+  check_result(database, pack, {.attempt = checkpoint.attempt, .products = {.files = checkpoint.files}});
 }
 
 void vet_result(store::Database& database, const PackId& pack, Result& result) {

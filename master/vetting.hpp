@@ -1,6 +1,7 @@
 // What users and workers send is checked here before the scheduler or the store takes it in.
 #pragma once
 
+#include "common/protocol/live.hpp"
 #include "common/protocol/work.hpp"
 #include "master/store/database.hpp"
 
@@ -22,5 +23,8 @@ void check_profile(const WorkerProfile& profile);
 // Turns a result that is malformed, or names a blob that neither its worker uploaded nor its job has, into a
 // failure that says so.
 void vet_result(store::Database& database, const PackId& pack, Result& result);
+
+// Throws bad_input for what would be invalid in a result.
+void check_checkpoint(store::Database& database, const PackId& pack, const Checkpoint& checkpoint);
 
 }  // namespace traygrid

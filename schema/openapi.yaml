@@ -419,6 +419,36 @@ paths:
       summary: Likewise its stderr
       parameters: [$ref: "#/components/parameters/range"]
       responses: *download
+  /api/v1/jobs/{id}/packs/{index}/live:
+    parameters: *pack
+    get:
+      summary: What its running attempt has printed, up to the last 256 KiB of each stream
+      description: Once the pack has ended, `attempt` is null, and its stdout and stderr have the rest.
+      parameters:
+        - name: attempt
+          in: query
+          description: That of the last reply. The two offsets hold only while it is still the running one.
+          schema: { type: integer, minimum: 0 }
+        - { name: stdout, in: query, description: The first byte wanted., schema: { type: integer, minimum: 0 } }
+        - { name: stderr, in: query, description: Likewise., schema: { type: integer, minimum: 0 } }
+        - name: wait_ms
+          in: query
+          description: The longest that the master may wait for news. It may answer sooner without any.
+          schema: { type: integer, minimum: 0, maximum: 2147483647 }
+      responses:
+        "200":
+          description: The news
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [state, attempt, stdout, stderr]
+                properties:
+                  state: { $ref: "#/components/schemas/PackState" }
+                  attempt: { type: [integer, "null"] }
+                  stdout: { $ref: "#/components/schemas/Stretch" }
+                  stderr: { $ref: "#/components/schemas/Stretch" }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/jobs/{id}/packs/{index}/files/{name}:
     parameters: *pack
     get:
@@ -577,6 +607,37 @@ paths:
       responses:
         "200": { description: Those jobs, content: { application/json: { schema: { $ref: "#/components/schemas/Ids" } } } }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/worker/checkpoint:
+    post:
+      summary: Replace the checkpoint of a running attempt's pack, whose blobs are uploaded
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties: { attempt: { type: integer }, files: { $ref: "#/components/schemas/Files" } }
+      responses: &interest
+        "200":
+          description: Whether it was of use
+          content:
+            application/json:
+              schema: { type: object, required: [wanted], properties: { wanted: { type: boolean } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/worker/printed:
+    post:
+      summary: Pass on what an attempt has printed, from a sync's `relay` until that is no longer wanted
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                attempt: { type: integer }
+                output: { $ref: "#/components/schemas/Stretch" }
+                errors: { $ref: "#/components/schemas/Stretch" }
+      responses: *interest
 
 components:
   securitySchemes:
@@ -773,6 +834,12 @@ components:
         executable: { type: boolean }
         path: { type: string, description: "Read in place from here, under a folder that master and worker share." }
     Files: { type: array, items: { $ref: "#/components/schemas/File" } }
+    Stretch:
+      type: object
+      required: [offset, data]
+      properties:
+        offset: { type: integer, minimum: 0, description: Past the one asked for if bytes were skipped. }
+        data: { type: string, contentEncoding: base64 }
     Products:
       type: object
       properties:

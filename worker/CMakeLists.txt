@@ -5,16 +5,22 @@ add_subdirectory(tray)
 # The agent links no science code and no GPU driver; the runners link no HTTP.
 traygrid_library(traygrid_agent
   agent/agent.cpp
+  agent/agent_inputs.cpp
   agent/agent_site.cpp
   agent/blob_cache.cpp
+  agent/checkpoints.cpp
   agent/confinement.cpp
   agent/identity.cpp
   agent/limits.cpp
   agent/link.cpp
   agent/outbox.cpp
   agent/patience.cpp
+  agent/relay.cpp
+  agent/runner_process.cpp
   agent/runners.cpp
   agent/seating.cpp
+  agent/software_store.cpp
+  agent/uploads.cpp
   agent/worker.cpp
   hardware/detect.cpp
   hardware/watch.cpp)
@@ -27,7 +33,9 @@ target_sources(traygrid_agent PRIVATE
 target_link_libraries(traygrid_agent PRIVATE traygrid_launcher)
 
 traygrid_library(traygrid_runner
+  runner/attendant.cpp
   runner/capture.cpp
+  runner/checkpoint_files.cpp
   runner/collect.cpp
   runner/collect_linux.cpp
   runner/command.cpp
@@ -37,11 +45,13 @@ traygrid_library(traygrid_runner
   runner/pack_inputs.cpp
   runner/process_linux.cpp
   runner/result_writer.cpp
-  runner/serve.cpp)
+  runner/serve.cpp
+  runner/software.cpp)
 target_link_libraries(traygrid_runner PUBLIC traygrid_sandbox traygrid_local_files)
 traygrid_program(traygrid-runner traygrid_runner runner/command_main.cpp)
 
-traygrid_library(traygrid_app_runner runner/app_steps.cpp)
-target_link_libraries(traygrid_app_runner PUBLIC traygrid_runner traygrid_kernels)
+find_package(LibArchive REQUIRED)
+traygrid_library(traygrid_app_runner runner/app_steps.cpp runner/output_folder.cpp runner/unpack.cpp)
+target_link_libraries(traygrid_app_runner PUBLIC traygrid_runner traygrid_kernels PRIVATE LibArchive::LibArchive)
 traygrid_program(traygrid-app-runner traygrid_app_runner runner/app_main.cpp)
 add_dependencies(traygrid-worker traygrid-agent traygrid-runner traygrid-app-runner traygrid-sensor)

@@ -6,6 +6,7 @@
 #include "common/os/host.hpp"
 #include "common/program.hpp"
 #include "common/protocol/enum_names.hpp"
+#include "common/protocol/shares.hpp"
 #include "common/protocol/submission.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/agent/worker.hpp"
@@ -136,7 +137,7 @@ void complete(agent::Settings& settings, const Typed& typed) {
   if (!typed.socket.empty()) settings.socket = fs::absolute(typed.socket);
   for (std::string& share : settings.shares) {
     const bool writable = share.ends_with(":rw");
-    share = fs::absolute(writable ? share.substr(0, share.rfind(':')) : share).string();
+    share = share_name(writable ? share.substr(0, share.rfind(':')) : share);
     if (writable) settings.confinement.writable_shares.push_back(share);
   }
   if (typed.sandbox != "on") settings.confinement.wanted = enum_named<sandbox::Method>(typed.sandbox);

@@ -1,5 +1,6 @@
 #include "cli/submit/draft.hpp"
 
+#include "cli/submit/sharing.hpp"
 #include "common/base/error.hpp"
 #include "common/text/printable.hpp"
 #include "common/text/quantities.hpp"
@@ -32,10 +33,15 @@ Submission draft_job(const JobOptions& options) {
   Submission job;
   job.env = parse_env(options.env);
   job.collect = options.collect;
+  job.checkpoint = options.checkpoint;
+  if (options.checkpoint_every && options.checkpoint.empty())
+    throw bad_input("--checkpoint-every needs --checkpoint, to say which files are to be saved");
+  if (options.checkpoint_every) job.checkpoint_interval = parse_duration(*options.checkpoint_every);
   job.needs = {options.cpus, options.gpus, options.memory ? parse_size(*options.memory) : 0, options.os,
                options.tags};
   if (options.backend) job.needs.backend = parse_backend(*options.backend);
   job.needs.network = options.network;
+  job.needs.shares = parse_shares(options.shared);
   job.priority = options.priority;
   if (options.timeout) job.timeout = parse_duration(*options.timeout);
   job.retries = options.retries;

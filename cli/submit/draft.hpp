@@ -17,8 +17,12 @@ struct JobOptions {
   std::vector<std::string> inputs;
   std::vector<std::string> collect;
   std::vector<std::string> env;
+  std::optional<std::string> software;
+  std::vector<std::string> checkpoint;
+  std::optional<std::string> checkpoint_every;
 
   std::optional<std::string> name;
+  std::vector<std::string> shared;
   std::optional<int> cpus;
   int gpus = 0;
   std::optional<std::string> memory;

@@ -19,7 +19,8 @@ constexpr std::size_t max_job_files = 1'000'000;
 
 std::vector<std::string> names_in_braces(const JobOptions& options) {
   std::vector<std::string> names;
-  for (const auto* texts : {&options.argv, &options.inputs, &options.collect, &options.env}) {
+  for (const auto* texts :
+       {&options.argv, &options.inputs, &options.collect, &options.checkpoint, &options.env}) {
     for (const std::string& text : *texts) std::ranges::move(braced_names(text), std::back_inserter(names));
   }
   return names;

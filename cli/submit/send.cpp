@@ -1,6 +1,7 @@
 #include "cli/submit/send.hpp"
 
 #include "cli/submit/hashing.hpp"
+#include "cli/submit/sharing.hpp"
 #include "cli/terminal/output.hpp"
 #include "cli/terminal/progress.hpp"
 #include "common/crypto/random.hpp"
@@ -34,7 +35,7 @@ std::vector<File*> local_files_of(Submission& job) {
   std::vector<File*> files;
   const auto add = [&](std::vector<File>& list) {
     for (File& file : list) {
-      if (!file.is_folder()) files.push_back(&file);
+      if (!file.is_folder() && file.parts.empty()) files.push_back(&file);
     }
   };
   add(job.inputs);
@@ -160,10 +161,11 @@ JobStatus post_job(Session& session, const std::string& body) {
 JobStatus send_job(Session& session, Submission draft, Inputs inputs) {
   session.get<GridStatus>(
       "/grid");  // A master that is away or refuses us should say so before minutes of hashing.
+  read_in_place(draft);
   const std::vector<File*> files = local_files_of(draft);
-  if (inputs == Inputs::uploaded || !draft.is_command())
+  if (inputs == Inputs::uploaded || !draft.is_command() || !draft.software.empty())
     hash_files(files, inputs == Inputs::in_place ? draft.needs.cpus : std::nullopt,
-               session.stop());  // job.json records them.
+               session.stop());  // job.json records them, and software goes by them.
   if (inputs == Inputs::uploaded) upload(session, files);
   return post_job(session, to_json(draft));
 }

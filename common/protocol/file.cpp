@@ -64,7 +64,8 @@ void check_files(std::span<const File> files) {
   std::set<std::string_view> names;
   for (const File& file : files) {
     check_file_name(file.name);
-    check_parts(file.parts);
+    const bool only_sized = !file.path.empty() && file.parts.size() == 1 && !file.parts.front().is_blob();
+    if (!only_sized) check_parts(file.parts);
     if (!names.insert(file.name).second) throw bad_input("two files are named '{}'", file.name);
   }
   for (const std::string_view name : names) {

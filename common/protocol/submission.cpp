@@ -1,10 +1,12 @@
 #include "common/protocol/submission.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "common/base/error.hpp"
 #include "common/base/field.hpp"
 #include "common/protocol/json_writer.hpp"
+#include "common/protocol/shares.hpp"
 #include "common/text/printable.hpp"
 #include "common/text/quantities.hpp"
 
@@ -17,6 +19,8 @@ constexpr int max_replicas = 9;
 constexpr int max_retries = 1000;
 constexpr int max_cpus = 4096;
 constexpr int max_gpus = 64;
+constexpr std::size_t max_shares = 64;
+constexpr std::chrono::milliseconds least_checkpoint_interval{100};
 
 void check_range(const std::string& field, int value, int least, int most) {
   const std::string what = field.substr(field.rfind('.') + 1);
@@ -44,6 +48,14 @@ void check_folder(const std::string& field, std::string_view path) {
         .in_field(field);
 }
 
+void check_shares(const std::vector<Share>& shares) {
+  if (shares.size() > max_shares) throw bad_input("a job can need {} shares at most", max_shares);
+  for (const Share& share : shares) {
+    if (!is_named_under(share.path, "/")) throw bad_input("a share must be an absolute path, without '..'");
+    check_folder("needs.shares", share.path);
+  }
+}
+
 void check_needs(const Needs& needs) {
   check_range("needs.cpus", needs.cpus.value_or(1), 1, max_cpus);
   check_range("needs.gpus", needs.gpus, 0, max_gpus);
@@ -51,6 +63,7 @@ void check_needs(const Needs& needs) {
     throw bad_input("os must be linux or windows, not '{}'", needs.os).in_field("needs.os");
   }
   for (const std::string& tag : needs.tags) check_field("needs.tags", [&] { check_label("a tag", tag); });
+  check_field("needs.shares", [&] { check_shares(needs.shares); });
 }
 
 void check_table(const Table& table) {
@@ -93,14 +106,38 @@ void check_env(const std::map<std::string, std::string>& env) {
   }
 }
 
-void check_collect(const std::vector<std::string>& patterns) {
+void check_patterns(std::string_view purpose, const std::vector<std::string>& patterns) {
   for (const std::string& pattern : patterns) {
-    check_argument("a pattern to collect", pattern);
+    check_argument(fmt::format("a pattern to {}", purpose), pattern);
     if (pattern.empty() || pattern.starts_with('/') ||
         ('/' + pattern + '/').find("/../") != std::string::npos) {
-      throw bad_input("cannot collect '{}': a pattern must lie within the pack's working folder", pattern);
+      throw bad_input("cannot {} '{}': a pattern must lie within the pack's working folder", purpose,
+                      pattern);
     }
   }
+}
+
+void check_checkpoint(const JobSpec& job) {
+  check_patterns("checkpoint", job.checkpoint);
+  if (!job.checkpoint.empty() && job.replicas > 1)
+    throw bad_input(
+        "replicas that went on from one checkpoint would prove nothing: ask for one or the other");
+}
+
+void check_software(const JobSpec& job) {
+  const auto archive = std::ranges::find(job.inputs, job.software, &File::name);
+  if (archive == job.inputs.end() || archive->parts.empty() || covers(job.needs.shares, {archive->path}))
+    throw bad_input("software must name an uploaded archive among the job's inputs, and '{}' is none",
+                    job.software);
+}
+
+void check_output_folder(const JobSpec& job) {
+  check_folder("output_folder", job.output_folder);
+  if (job.is_command()) throw bad_input("output_folder is for apps: a command writes to its share by itself");
+  if (job.replicas > 1)
+    throw bad_input("replicas are compared on the master, so their outputs cannot go to a share");
+  if (!covers(job.needs.shares, {job.output_folder, true}))
+    throw bad_input("output_folder must lie under a writable share among the job's needs");
 }
 
 void check_param(const std::string& name, const Value& value) {
@@ -118,7 +155,13 @@ void check_command(const Submission& job) {
   if (job.table) check_field("table", [&] { check_table(*job.table); });
   check_field("pack_inputs", [&] { check_pack_inputs(job); });
   check_field("env", [&] { check_env(job.env); });
-  check_field("collect", [&] { check_collect(job.collect); });
+  check_field("collect", [&] { check_patterns("collect", job.collect); });
+  check_field("checkpoint", [&] { check_checkpoint(job); });
+  if (job.checkpoint_interval < least_checkpoint_interval) {
+    throw bad_input("checkpoints can be saved every {} at most", format_duration(least_checkpoint_interval))
+        .in_field("checkpoint_interval");
+  }
+  if (!job.software.empty()) check_field("software", [&] { check_software(job); });
 }
 
 void check_app_job(const Submission& job) {
@@ -126,10 +169,10 @@ void check_app_job(const Submission& job) {
                                      {"table", job.table.has_value()},
                                      {"pack_inputs", !job.pack_inputs.empty()},
                                      {"collect", !job.collect.empty()},
-                                     {"env", !job.env.empty()}}) {
-    if (given)
-      throw bad_input("{} cuts its own packs: array, table, collect and env are for commands", job.app)
-          .in_field(field);
+                                     {"env", !job.env.empty()},
+                                     {"software", !job.software.empty()},
+                                     {"checkpoint", !job.checkpoint.empty()}}) {
+    if (given) throw bad_input("{} cuts its own packs: {} is for commands", job.app, field).in_field(field);
   }
   if (job.needs.network)
     throw bad_input("only a command can ask for the network; apps use none").in_field("needs.network");
@@ -158,6 +201,7 @@ void check_submission(const Submission& job) {
   check_field("inputs", [&] { check_files(job.inputs); });
   check_folder("inputs_folder", job.inputs_folder);
   check_folder("working_folder", job.working_folder);
+  if (!job.output_folder.empty()) check_field("output_folder", [&] { check_output_folder(job); });
   for (const auto& param : job.params)
     check_field("params." + param.first, [&] { check_param(param.first, param.second); });
   job.is_command() ? check_command(job) : check_app_job(job);

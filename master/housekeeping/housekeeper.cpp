@@ -5,6 +5,7 @@
 #include "common/log.hpp"
 #include "common/pause.hpp"
 #include "master/store/blob_rows.hpp"
+#include "master/store/checkpoints.hpp"
 
 namespace traygrid {
 namespace {
@@ -81,6 +82,7 @@ bool Housekeeper::step_each_chore() {
     return store::expire_promises(database, retention_.upload_grace + lag);
   });
   more |= step(store::expire_worker_uploads);
+  more |= step(store::drop_spent_checkpoints);
   more |= step(store::free_spent_blobs);
   return more;
 }

@@ -28,15 +28,6 @@ store::PackQuery pack_query(const Request& request) {
   return query;
 }
 
-PackDetail named_pack(Grid& grid, const Request& request) {
-  const JobStatus job = visible_job(grid, request);
-  const std::int64_t index = request.integer("index", 0, INT64_MAX).value();
-  const std::optional<int> round = request.integer("round", 1, INT32_MAX);
-  auto pack = grid.readers.ask(store::find_pack, job, round, index);
-  if (!pack) throw not_found("job {} has no pack {}", job.id, index);
-  return std::move(*pack);
-}
-
 Products products_of(Grid& grid, const Request& request) {
   PackDetail pack = named_pack(grid, request);
   if (!pack.products) throw not_found("pack {} has no result: it is {}", pack.index, name_of(pack.state));
@@ -52,10 +43,22 @@ Response download_named(Grid& grid, const Request& request, const std::vector<Fi
   const std::string& name = request.parameters.at("name");
   const auto file = std::ranges::find(files, name, &File::name);
   if (file == files.end()) throw not_found("there is no file '{}' among the results", name);
+  if (!file->path.empty())
+    throw Error(Error::Kind::conflict,
+                fmt::format("'{}' is not on the master, but on a share: {}", name, file->path));
   return download(grid, request, *file);
 }
 
 }  // namespace
+
+PackDetail named_pack(Grid& grid, const Request& request) {
+  const JobStatus job = visible_job(grid, request);
+  const std::int64_t index = request.integer("index", 0, INT64_MAX).value();
+  const std::optional<int> round = request.integer("round", 1, INT32_MAX);
+  auto pack = grid.readers.ask(store::find_pack, job, round, index);
+  if (!pack) throw not_found("job {} has no pack {}", job.id, index);
+  return std::move(*pack);
+}
 
 Response get_packs(Grid& grid, const Request& request) {
   const store::PackQuery query = pack_query(request);

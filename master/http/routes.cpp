@@ -62,6 +62,7 @@ std::span<const Route> routes() {
       {"GET", "/api/v1/jobs/{id}/packs/{index}", users, get_pack},
       {"GET", "/api/v1/jobs/{id}/packs/{index}/stdout", users, get_stdout},
       {"GET", "/api/v1/jobs/{id}/packs/{index}/stderr", users, get_stderr},
+      {"GET", "/api/v1/jobs/{id}/packs/{index}/live", users, get_live_output},
       {"GET", "/api/v1/jobs/{id}/packs/{index}/files/{name...}", users, get_pack_file},
       {"GET", "/api/v1/jobs/{id}/outputs", users, get_outputs},
       {"GET", "/api/v1/jobs/{id}/outputs/{name...}", users, get_output},
@@ -80,6 +81,8 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/worker/hello", workers, post_hello, max_list_bytes},
       {"POST", "/api/v1/worker/sync", workers, post_sync, max_sync_bytes},
       {"POST", "/api/v1/worker/active-jobs", workers, post_active_jobs},
+      {"POST", "/api/v1/worker/checkpoint", workers, post_checkpoint, max_sync_bytes},
+      {"POST", "/api/v1/worker/printed", workers, post_printed, max_list_bytes},
   };
   return table;
 }

@@ -7,6 +7,7 @@
 #include "master/activity/census.hpp"
 #include "master/blobs/blob_store.hpp"
 #include "master/coordinator.hpp"
+#include "master/followers.hpp"
 #include "master/http/allowance.hpp"
 #include "master/http/message.hpp"
 #include "master/http/tickets.hpp"
@@ -28,6 +29,7 @@ struct Grid {
   std::optional<std::uint64_t> quota_bytes;
   std::shared_ptr<Allowances> allowances;  // Shared with requests, which may outlive the grid.
   Tickets tickets;
+  Followers followers;
 };
 
 // Takes a body as it arrives.
@@ -81,6 +83,9 @@ Answering get_packs, get_pack, get_stdout, get_stderr, get_pack_file, get_output
 Answering get_overview, get_timeline, get_failures, get_history;
 // archive_routes.cpp, download_routes.cpp, event_routes.cpp, metrics_routes.cpp
 Answering get_archive, post_ticket, get_events, get_metrics;
+// live_routes.cpp
+Waiting get_live_output;
+Answering post_printed, post_checkpoint;
 // release_routes.cpp
 Answering get_releases, post_publication, post_halt_release, post_resume_release;
 Answering post_update, get_update_file, get_installer, get_installer_file;
@@ -95,6 +100,9 @@ JobStatus with_time_left(Grid& grid, JobStatus job);
 
 // Of the whole pool, and of the jobs that the caller may see.
 Overview overview_for(Grid& grid, const Request& request);
+
+// The pack in the request's path, of a visible job.
+PackDetail named_pack(Grid& grid, const Request& request);
 
 // The worker in the request's path.
 WorkerId worker_id(const Request& request);

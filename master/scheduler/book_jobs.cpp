@@ -165,8 +165,9 @@ void Book::withdraw(JobId id) {
 
 void Book::touch(const Job& job) {
   const bool active = !job.paused && !job.blocked;
-  const bool wants_workers = active && !job.is_planning() && job.offered() > 0;
-  const bool wants_planner = active && (job.is_planning() ? job.offered() > 0 : !job.disputed().empty());
+  const bool planners_turn = job.is_planning() && !job.terms().plans_on_workers();
+  const bool wants_workers = active && !planners_turn && job.offered() > 0;
+  const bool wants_planner = active && (planners_turn ? job.offered() > 0 : !job.disputed().empty());
   if (!wants_workers) offers_.remove(job.id());
   if (!wants_planner) planner_offers_.remove(job.id());
   if (wants_workers && offers_.add(job.terms())) {

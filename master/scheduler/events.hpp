@@ -36,6 +36,8 @@ struct Terms {
 
   // Whether plan steps make its rounds. A command has one round, known from the start.
   bool is_planned() const { return app != command_app().name; }
+  // The master's machine need not have a job's shares, so the workers that do take its plan steps too.
+  bool plans_on_workers() const { return !needs.shares.empty(); }
 };
 
 struct Offer {

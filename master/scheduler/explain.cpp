@@ -108,8 +108,10 @@ Explanation explain(const Scheduler& scheduler, const Job& job) {
     return {can_run, fmt::format("its {} replicas need as many workers, and only {} can run it",
                                  job.terms().replicas, survey.serving)};
   }
-  if (job.is_planning()) return {true, fmt::format("round {} is being planned", job.round())};
-  if (job.counts().waiting == 0) return {true, "nothing waits: all unfinished packs are running"};
+  const bool plan_waits = job.is_planning() && job.terms().plans_on_workers() && job.offered() > 0;
+  if (job.is_planning() && !plan_waits) return {true, fmt::format("round {} is being planned", job.round())};
+  if (job.counts().waiting == 0 && !plan_waits)
+    return {true, "nothing waits: all unfinished packs are running"};
   if (survey.rivals.empty()) return {true, "its packs go out when a worker next calls"};
   return {true,
           fmt::format("the {} that can run it {} busy with {}", counted(survey.serving, "worker"),
@@ -141,6 +143,7 @@ WorkerStatus describe(const Scheduler& scheduler, const Worker& worker) {
   if (Selection(book, scheduler.roster()).reservation_of(worker) != nullptr)
     status.reserved_for = worker.reserved_for;
   status.sandbox = profile.sandbox;
+  status.shares = profile.shares;
   status.reason = worker.standing.complaint(book.now());
 
   status.state = status.running > 0 ? WorkerState::computing : WorkerState::ready;

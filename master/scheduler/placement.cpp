@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/protocol/shares.hpp"
 #include "common/text/quantities.hpp"
 
 namespace traygrid::scheduler {
@@ -50,6 +51,10 @@ std::optional<std::string> unmet_need(const Terms& job, const Offer& worker) {
   if (!needs.os.empty() && needs.os != hardware.os) return needs.os;
   for (const std::string& tag : needs.tags) {
     if (std::ranges::count(worker.profile.tags, tag) == 0) return fmt::format("the tag '{}'", tag);
+  }
+  for (const Share& share : needs.shares) {
+    if (!covers(worker.profile.shares, share))
+      return fmt::format("the share {0} (--share {0}{1})", share.path, share.writable ? ":rw" : "");
   }
   if (!job.is_planned() && !worker.profile.takes_commands)
     return "a sandbox for commands (or --sandbox off, to do without)";

@@ -87,7 +87,7 @@ Verdict Scheduler::receive(Worker& worker, const Report& report) {
   const Attempt* attempt = book_.find_attempt(report.attempt);
   if (attempt == nullptr) return Verdict::closed;
   if (attempt->worker != worker.id) return Verdict::not_yours;
-  if (report.outcome == Outcome::done && !worker.offer.planner)
+  if (report.outcome == Outcome::done && !worker.offer.planner && !attempt->pack.is_plan())
     learn_pace(book_, worker, *attempt, report.runtime);
   const PackRecord pack = book_.settle(report, may_retry(*attempt, report));
   if (!worker.offer.planner) assign_blame(worker, report, pack);

@@ -41,8 +41,8 @@ void promise_blob(Database& database, const std::string& sha256, const std::stri
 
 void note_worker_upload(Database& database, const std::string& sha256, WorkerId worker) {
   database.run(
-      "INSERT OR REPLACE INTO worker_uploads"
-      "  SELECT ?1, ?2, coalesce(max(id), 0) FROM attempts WHERE worker = ?2",
+      "INSERT INTO worker_uploads SELECT ?1, ?2, coalesce(max(id), 0), 1 FROM attempts WHERE worker = ?2"
+      "  ON CONFLICT DO UPDATE SET last_attempt = excluded.last_attempt, times = times + 1",
       sha256, worker);
 }
 
@@ -85,7 +85,9 @@ bool is_leased_to(Database& database, const std::string& sha256, WorkerId worker
   return database
       .query(
           "SELECT 1 FROM attempts a WHERE worker = ?2 AND ("
-          "  EXISTS (SELECT 1 FROM job_blobs WHERE job = a.job AND sha256 = ?1 AND for_all_packs) OR"
+          "  EXISTS (SELECT 1 FROM job_blobs WHERE job = a.job AND sha256 = ?1 AND (for_all_packs OR a.idx < "
+          "0)) OR"
+          "  EXISTS (SELECT 1 FROM checkpoint_blobs WHERE (job, idx, sha256) = (a.job, a.idx, ?1)) OR"
           "  EXISTS (SELECT 1 FROM pack_blobs WHERE (job, round, idx, sha256) = (a.job, a.round, a.idx, "
           "?1)))",
           sha256, worker)
@@ -101,6 +103,7 @@ bool may_be_in_result(Database& database, const std::string& sha256, JobId job, 
   return database
       .query(
           "SELECT 1 FROM job_blobs WHERE sha256 = ?1 AND job = ?2 UNION ALL"
+          "  SELECT 1 FROM checkpoint_blobs WHERE sha256 = ?1 AND job = ?2 UNION ALL"
           "  SELECT 1 FROM attempts JOIN worker_uploads USING (worker) WHERE sha256 = ?1 AND id = ?3",
           sha256, job, attempt)
       .next();

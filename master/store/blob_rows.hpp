@@ -24,7 +24,7 @@ std::vector<Part> blobs_named_by(const Result& result);
 // Nothing if there is no such blob or, when an owner is given, if it is not theirs.
 std::optional<std::uint64_t> blob_size(Database& database, const std::string& sha256,
                                        const std::optional<std::string>& owner);
-// Whether the blob is an input of a pack on which the worker has an open attempt.
+// Whether the blob is an input or checkpoint of a pack on which the worker has an open attempt.
 bool is_leased_to(Database& database, const std::string& sha256, WorkerId worker);
 bool was_uploaded_by(Database& database, const std::string& sha256, WorkerId worker);
 // Whether the attempt's worker uploaded the blob, or the job has it already.

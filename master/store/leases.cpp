@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "master/store/checkpoints.hpp"
 #include "master/store/pack_data.hpp"
 
 namespace traygrid::store {
@@ -59,7 +60,18 @@ std::vector<Lease> load_leases(Database& database, const std::vector<scheduler::
     if (pack.is_plan()) add_plan_input(database, leases.back());
     if (attempt.compares) add_rivals(database, pack, leases.back());
   }
+  add_checkpoints(database, leases);
   return leases;
+}
+
+std::optional<std::pair<AttemptId, WorkerId>> first_under_way(Database& database, const PackId& pack) {
+  Rows rows = database.query(
+      "SELECT id, worker FROM attempts WHERE (job, round, idx) = (?, ?, ?) AND phase = 'running' AND NOT "
+      "compares"
+      "  ORDER BY directive != 'proceed', id",
+      pack);
+  if (!rows.next()) return std::nullopt;
+  return std::pair{rows.take<AttemptId>(), rows.take<WorkerId>()};
 }
 
 }  // namespace traygrid::store

@@ -14,4 +14,7 @@ std::optional<PlanOutput> load_plan(Database& database, JobId job);
 // A plan step's lease has all but the summary of the pool.
 std::vector<Lease> load_leases(Database& database, const std::vector<scheduler::Attempt>& attempts);
 
+// The oldest of a pack's attempts that compute, or else of those that are frozen.
+std::optional<std::pair<AttemptId, WorkerId>> first_under_way(Database& database, const PackId& pack);
+
 }  // namespace traygrid::store

@@ -8,14 +8,15 @@ std::string_view schema_0002_housekeeping();
 std::string_view schema_0003_rounds();
 std::string_view schema_0004_releases();
 std::string_view schema_0005_reports();
+std::string_view schema_0006_checkpoints();
 }  // namespace traygrid::embedded
 
 namespace traygrid::store {
 namespace {
 
-constexpr std::array migrations{&embedded::schema_0001_grid, &embedded::schema_0002_housekeeping,
-                                &embedded::schema_0003_rounds, &embedded::schema_0004_releases,
-                                &embedded::schema_0005_reports};
+constexpr std::array migrations{&embedded::schema_0001_grid,    &embedded::schema_0002_housekeeping,
+                                &embedded::schema_0003_rounds,  &embedded::schema_0004_releases,
+                                &embedded::schema_0005_reports, &embedded::schema_0006_checkpoints};
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 
@@ -191,3 +192,20 @@ def test_a_reboot_before_the_upload_ends_spends_no_retry(desk, torn, runs):
     assert lab.run("wait", job).returncode == 0
     assert lab.run("logs", job, 1).stdout.endswith("\n100000\n")
     assert len(gate.runs()) == runs
+
+
+def test_a_pack_that_outgrows_the_owners_memory_is_stopped_and_told(desk):
+    desk.start("--memory", "100M")
+    hog = "import time; kept = b'x' * (300 << 20); time.sleep(60)"
+    failed = desk.lab.run("run", "--retries", 0, "--out", "r", "--", "python3", "-c", hog, status=1)
+    assert "that this worker's owner allows" in failed.stderr
+
+
+def test_a_pack_that_eats_into_the_owners_disk_goes_back_at_no_cost(desk):
+    margin = 1 << 30
+    desk.start()
+    desk.tell("set", "disk-reserve", shutil.disk_usage(desk.lab.folder).free - margin)
+    job = desk.lab.submit("--retries", 0, "--", "sh", "-c", f"fallocate -l {2 * margin} big; sleep 60")
+    wait_until(lambda: "of the disk must stay free" in desk.lab.log("desk"), "the pack to be stopped")
+    wait_until(lambda: not list(desk.lab.folder.glob("desk/scratch/*/pack/work/big")), "its file to go")
+    assert desk.lab.ask("show", job)["packs"]["failed"] == 0

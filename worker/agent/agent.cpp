@@ -15,6 +15,11 @@ using Clock = TaskQueue::Clock;
 
 constexpr std::size_t remembered_jobs = 8;
 constexpr auto time_between_inquiries = 10s;
+// For a command to save its state in. An urgent job is to have the slot within five seconds.
+constexpr auto grace_at_eviction = 4s;
+constexpr auto grace_at_leaving = 8s;
+constexpr auto longest_leaving = 15s;
+constexpr auto longest_dismissal = 10min;  // Most of it for copying a large checkpoint.
 
 }  // namespace
 
@@ -26,11 +31,21 @@ Agent::Agent(Settings settings, Site& site, MasterClient& master, Hello hello,
       hello_(std::move(hello)),
       urls_changed_(std::move(urls_changed)),
       outbox_(settings_.data / "outbox", master, loop_),
-      runners_(settings_, loop_, [this](Result result) { take_result(std::move(result)); }),
+      checkpoints_(master),
+      relay_(master, loop_),
+      runners_(settings_, loop_,
+               {.finished = [this](Result result) { take_result(std::move(result)); },
+                .printed = [this](const Printed& printed) { relay_.pass_on(printed); },
+                .saved =
+                    [this](const Checkpoint& checkpoint, Checkpoints::Blobs blobs) {
+                      checkpoints_.send(checkpoint, std::move(blobs),
+                                        held_.at(checkpoint.attempt).stop.get_token());
+                    }}),
       link_(master, loop_, hello_.session,
             {.compose = [this] { return compose(); },
              .receive = [this](const SyncReply& reply) { receive(reply); }}) {
-  if (!settings_.master_blobs) cache_.emplace(settings_.blob_folder(), settings_.cache_bytes, master);
+  if (!settings_.master_blobs)
+    software_.emplace(settings_.data, cache_.emplace(settings_.blob_folder(), settings_.cache_bytes, master));
   site_.on_change([this] { loop_.post([this] { heed_site(); }); });
 }
 
@@ -52,13 +67,32 @@ void Agent::run(update::Updater& updater, const std::stop_token& stop) {
   winding_down_ = updater.readiness();
   const std::stop_callback wake(winding_down_, [this] { loop_.post([] {}); });
   updater.note_welcome();
-  while (!stop.stop_requested() && !has_wound_down()) {
-    if (!ruling_.withheld) start_what_fits();
-    report_activity();
-    enforce_timeouts();
-    retire_runners();
-    const auto next_look = Clock::now() + (held_.empty() ? 5s : 250ms);
-    loop_.run_ready(std::min(link_.update(!is_well_stocked()), next_look), stop);
+  while (!stop.stop_requested() && !has_wound_down()) take_turn(stop);
+  leave();
+}
+
+void Agent::take_turn(const std::stop_token& stop) {
+  if (!ruling_.withheld) start_what_fits();
+  report_activity();
+  enforce_timeouts();
+  retire_runners();
+  for (const runner::Inquiry& inquiry : relay_.due_inquiries())
+    runners_.tell(inquiry.attempt, {.inquiry = inquiry});
+  const auto next_look = Clock::now() + (held_.empty() && !leaving_ ? 5s : 250ms);
+  loop_.run_ready(std::min(link_.update(!is_well_stocked()), next_look), stop);
+}
+
+// Checkpoints are worth a short wait. One that has not gone up by then stays in the outbox.
+void Agent::leave() {
+  if (std::ranges::any_of(held_, [&](const auto& pack) { return saves_state(pack.second); })) {
+    leaving_ = true;
+    for (auto next = held_.begin(); next != held_.end();) hand_back(next++->second, grace_at_leaving);
+    heed_site();
+    const auto deadline = Clock::now() + longest_leaving;
+    const auto is_awaited = [&] {
+      return !held_.empty() || (link_.is_in_touch() && !outbox_.attempts().empty());
+    };
+    while (is_awaited() && Clock::now() < deadline) take_turn({});
   }
   while (!held_.empty()) {
     const auto& [attempt, pack] = *held_.begin();
@@ -73,7 +107,8 @@ SyncRequest Agent::compose() const {
   Holdings& holdings = request.holdings;
   for (const auto& [attempt, pack] : held_) {
     auto& unfrozen = pack.seat || pack.started ? holdings.running : holdings.queued;
-    (pack.frozen || ruling_.withheld ? holdings.frozen : unfrozen).push_back(attempt);
+    auto& kept = pack.frozen || ruling_.withheld ? holdings.frozen : unfrozen;
+    (pack.dismissed ? holdings.uploading : kept).push_back(attempt);
   }
   for (const auto& [attempt, doubt] : doubts_) holdings.uploading.push_back(attempt);
   for (const auto& [id, job] : jobs_) request.known_jobs.push_back(id);
@@ -95,12 +130,6 @@ void Agent::receive(const SyncReply& reply) {
   }
 }
 
-void Agent::learn_job(const JobBrief& brief) {
-  KnownJob& job = jobs_[brief.id];
-  job.brief = brief;
-  for (Part& blob : blobs_of(brief.inputs)) job.input_blobs.insert(std::move(blob.sha256));
-}
-
 void Agent::take_lease(const Lease& lease) {
   if (held_.contains(lease.attempt) || doubts_.contains(lease.attempt) || outbox_.contains(lease.attempt) ||
       !jobs_.contains(lease.job))
@@ -114,56 +143,21 @@ void Agent::take_lease(const Lease& lease) {
 void Agent::obey(const SyncReply& reply) {
   const auto for_held = [&](const std::vector<AttemptId>& attempts, auto act) {
     for (const AttemptId attempt : attempts) {
-      if (held_.contains(attempt)) act(attempt, held_.at(attempt));
+      if (held_.contains(attempt) && !held_.at(attempt).dismissed) act(attempt, held_.at(attempt));
     }
   };
-  for_held(reply.recall, [&](AttemptId /*attempt*/, const Held& pack) {
-    if (!pack.seat && !pack.started) hand_back(pack);
+  for_held(reply.recall, [&](AttemptId /*attempt*/, Held& pack) {
+    if (!pack.seat && !pack.started) hand_back(pack, {});
   });
-  for_held(reply.evict, [&](AttemptId /*attempt*/, const Held& pack) { hand_back(pack); });
+  for_held(reply.evict, [&](AttemptId /*attempt*/, Held& pack) { hand_back(pack, grace_at_eviction); });
   for_held(reply.freeze, [&](AttemptId attempt, Held& pack) {
     pack.frozen = true;
     pack.seat.reset();
     runners_.set_frozen(attempt, true);
   });
   for_held(reply.thaw, [](AttemptId /*attempt*/, Held& pack) { pack.frozen = false; });
-}
-
-std::vector<Part> Agent::blobs_to_fetch(const Lease& lease) const {
-  if (!cache_) return {};
-  const KnownJob& job = jobs_.at(lease.job);
-  std::vector<Part> blobs = blobs_of(lease.data.files);
-  if (lease.data.input_blobs) {
-    std::ranges::copy_if(*lease.data.input_blobs, std::back_inserter(blobs),
-                         [&](const Part& blob) { return job.input_blobs.contains(blob.sha256); });
-  } else if (!job.input_blobs.empty()) {
-    std::ranges::move(blobs_of(job.brief.inputs), std::back_inserter(blobs));
-  }
-  return blobs;
-}
-
-void Agent::fetch_inputs(Held& pack) {
-  std::vector<Part> blobs = blobs_to_fetch(pack.lease);
-  pack.has_inputs = blobs.empty();
-  if (pack.has_inputs) return;
-
-  // The pack is still held for as long as `stop` has not been requested.
-  fetches_.post([this, &pack, blobs = std::move(blobs), stop = pack.stop.get_token()] {
-    if (stop.stop_requested()) return;
-    try {
-      loop_.post([&pack, stop, inputs = cache_->obtain(blobs, stop)] {
-        if (stop.stop_requested()) return;
-        pack.inputs = inputs;
-        pack.has_inputs = true;
-      });
-    } catch (const Error& error) {
-      loop_.post([this, &pack, stop, error] {
-        if (!stop.stop_requested())
-          finish({.attempt = pack.lease.attempt,
-                  .error = fmt::format("cannot fetch an input: {}", error.what())});
-      });
-    }
-  });
+  for_held(reply.relay,
+           [&](AttemptId attempt, const Held& pack) { relay_.begin(attempt, pack.stop.get_token()); });
 }
 
 // A pack takes its seat even while its inputs are on their way, so that the master and we count alike.
@@ -178,14 +172,14 @@ void Agent::start_what_fits() {
     if (pack.seat) occupy(pack);
   }
   for (auto& [attempt, pack] : held_) {
-    const bool may_sit = !pack.frozen && (pack.started || !winding_down_.stop_requested());
+    const bool may_sit = !pack.frozen && !pack.dismissed && (pack.started || !winding_down_.stop_requested());
     if (!pack.seat && may_sit && free.covers(pack.lease.resources)) {
       seat(pack, taken_gpus);
       if (pack.seat) occupy(pack);
     }
     if (pack.seat && pack.has_inputs && !pack.started) {
       pack.started = Clock::now();
-      runners_.start(jobs_.at(pack.lease.job).brief, *pack.seat,
+      runners_.start(jobs_.at(pack.lease.job).brief, *pack.seat, pack.software,
                      {pack.lease, outbox_.blob_folder(attempt).string()});
     }
   }
@@ -207,6 +201,11 @@ void Agent::enforce_timeouts() {
   for (auto next = held_.begin(); next != held_.end();) {
     const Held& pack = next++->second;
     const JobBrief& job = jobs_.at(pack.lease.job).brief;
+    if (pack.dismissed && Clock::now() - *pack.dismissed > longest_dismissal) {
+      runners_.stop(pack.lease.attempt);
+      finish({.attempt = pack.lease.attempt, .outcome = Outcome::returned});
+      continue;
+    }
     if (!job.timeout || job.is_command() || settings_.master_blobs || !pack.started ||
         Clock::now() - *pack.started < *job.timeout)
       continue;

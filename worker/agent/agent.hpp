@@ -10,6 +10,7 @@
 #include "worker/agent/blob_cache.hpp"
 #include "worker/agent/link.hpp"
 #include "worker/agent/outbox.hpp"
+#include "worker/agent/relay.hpp"
 #include "worker/agent/runners.hpp"
 #include "worker/agent/site.hpp"
 #include "worker/update/updater.hpp"
@@ -28,7 +29,8 @@ class Agent {
 
  private:
   struct KnownJob {
-    JobBrief brief;
+    JobBrief brief;  // Without its software among the inputs.
+    std::optional<File> software;
     std::set<std::string> input_blobs;  // Those that are fetched, and not read in place.
     std::map<int, std::vector<std::string>> gpus_of_shards;
   };
@@ -38,8 +40,10 @@ class Agent {
     bool frozen = false;
     bool has_inputs = false;
     BlobCache::Hold inputs;
+    Software software;
     std::optional<TaskQueue::Clock::time_point> started;
-    int upheavals = 0;  // Of the hardware, when it was seated.
+    std::optional<TaskQueue::Clock::time_point> dismissed;  // It keeps its seat until it has saved its state.
+    int upheavals = 0;                                      // Of the hardware, when it was seated.
     std::stop_source stop;
   };
   // A failure on a GPU, which counts only once a survey has cleared the card.
@@ -50,13 +54,12 @@ class Agent {
     int survey = 0;
   };
 
+  void take_turn(const std::stop_token& stop);
+  void leave();
   SyncRequest compose() const;
   void receive(const SyncReply& reply);
-  void learn_job(const JobBrief& brief);
   void take_lease(const Lease& lease);
   void obey(const SyncReply& reply);
-  std::vector<Part> blobs_to_fetch(const Lease& lease) const;
-  void fetch_inputs(Held& pack);
   void start_what_fits();
   void seat(Held& pack, const std::set<std::string>& taken_gpus);
   void enforce_timeouts();
@@ -67,11 +70,17 @@ class Agent {
   bool is_well_stocked() const;
   bool has_wound_down() const;
 
+  // In agent_inputs.cpp.
+  void learn_job(const JobBrief& brief);
+  std::vector<Part> blobs_to_fetch(const Lease& lease) const;
+  void fetch_inputs(Held& pack);
+
   // In agent_site.cpp.
   void heed_site();
   bool fits(const Lease& lease) const;
   void make_room();
-  void hand_back(const Held& pack);
+  bool saves_state(const Held& pack) const;
+  void hand_back(Held& pack, std::chrono::milliseconds grace);
   void take_result(Result result);
   void settle_doubts();
   void report_activity();
@@ -87,6 +96,7 @@ class Agent {
   std::vector<std::string> urls_;
 
   std::optional<BlobCache> cache_;  // The master's own worker needs none.
+  std::optional<SoftwareStore> software_;
   TaskQueue loop_;
   std::map<JobId, KnownJob> jobs_;
   TaskQueue::Clock::time_point next_inquiry_;
@@ -94,11 +104,14 @@ class Agent {
   std::map<AttemptId, Doubt> doubts_;
   std::set<JobId> jobs_with_runners_;  // Of apps, which hold memory between packs.
   Outbox outbox_;
+  Checkpoints checkpoints_;
+  Relay relay_;
   Runners runners_;
   Link link_;
   ThreadPool fetches_{2};
   std::jthread inquiry_;
   std::stop_token winding_down_;  // No more packs begin.
+  bool leaving_ = false;
 };
 
 }  // namespace traygrid::agent

@@ -9,6 +9,9 @@
 namespace traygrid::agent {
 namespace {
 
+// The owner is promised the GPU's memory within three seconds.
+constexpr std::chrono::milliseconds grace_for_owner{2500};
+
 bool still_works(const Hardware& hardware, const runner::Seat& seat) {
   return std::ranges::all_of(seat.gpus, [&](const std::string& card) {
     return std::ranges::any_of(hardware.paths, [&](const ComputePath& path) {
@@ -22,6 +25,7 @@ bool still_works(const Hardware& hardware, const runner::Seat& seat) {
 void Agent::heed_site() {
   const int upheavals = view_.upheavals;
   ruling_ = site_.steward().ruling();
+  if (leaving_) ruling_.withheld = {.paused = true, .reason = "it is stopping"};
   view_ = site_.watch().view();
   settings_.memory_bytes = ruling_.limits.memory_bytes;
   settings_.disk_reserve_bytes = ruling_.limits.disk_reserve_bytes;
@@ -53,12 +57,13 @@ void Agent::make_room() {
   Resources free = resources_of(hardware);
   for (auto next = held_.begin(); next != held_.end();) {
     auto& [attempt, pack] = *next++;
+    if (pack.dismissed) continue;
     const Resources& share = pack.lease.resources;
     const bool freezes =
         pack.started && jobs_.at(pack.lease.job).brief.is_command() && share.gpus == 0 && !ruling_.needs_room;
     const bool unseated = pack.seat && !(free.covers(share) && still_works(hardware, *pack.seat));
     if (!fits(pack.lease) || (ruling_.withheld ? !freezes : unseated)) {
-      hand_back(pack);
+      hand_back(pack, grace_for_owner);
     } else if (ruling_.withheld) {
       pack.seat.reset();
       runners_.set_frozen(attempt, true);
@@ -68,13 +73,27 @@ void Agent::make_room() {
   }
 }
 
-void Agent::hand_back(const Held& pack) {
+bool Agent::saves_state(const Held& pack) const {
+  return pack.started && !jobs_.at(pack.lease.job).brief.checkpoint.empty();
+}
+
+void Agent::hand_back(Held& pack, std::chrono::milliseconds grace) {
+  if (pack.dismissed) return;
+  if (const AttemptId attempt = pack.lease.attempt; saves_state(pack)) {
+    pack.dismissed = TaskQueue::Clock::now();
+    runners_.set_frozen(attempt, false);
+    return runners_.tell(attempt, {.dismissal = runner::Dismissal{attempt, grace}});
+  }
+
   runners_.stop(pack.lease.attempt);
   finish({.attempt = pack.lease.attempt, .outcome = Outcome::returned, .begun = pack.started.has_value()});
 }
 
 void Agent::take_result(Result result) {
   const Held& pack = held_.at(result.attempt);
+  if (pack.dismissed && result.outcome == Outcome::failed && !result.exit_code)
+    result = {.attempt = result.attempt, .outcome = Outcome::returned};
+
   if (result.outcome == Outcome::done)
     site_.steward().credit_pack(std::chrono::duration<double>(result.runtime).count() *
                                 pack.lease.resources.cpus);

@@ -42,14 +42,27 @@ BlobCache::BlobCache(fs::path folder, std::uint64_t limit_bytes, MasterClient& m
 
 BlobCache::Hold BlobCache::obtain(std::vector<Part> blobs, const std::stop_token& stop) {
   check_parts(blobs);
+  std::unique_lock lock(mutex_);
   Hold held = hold(blobs);
+  lock.unlock();
   std::erase_if(blobs, [&](const Part& blob) { return is_known_sound(blob); });
   for_each_parallel(blobs.size(), parallel_fetches, [&](std::size_t i) { make_sound(blobs[i], stop); });
   return held;
 }
 
-BlobCache::Hold BlobCache::hold(std::vector<Part> blobs) {
+BlobCache::Hold BlobCache::adopt(const std::string& name, std::uint64_t bytes, std::function<void()> remove) {
   const std::scoped_lock lock(mutex_);
+  total_bytes_ += bytes;
+  entries_[name] = {.size = bytes, .remove = std::move(remove)};
+  return hold({{name, bytes}});
+}
+
+BlobCache::Hold BlobCache::hold_if_there(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  return entries_.contains(name) ? hold({{name, entries_.at(name).size}}) : nullptr;
+}
+
+BlobCache::Hold BlobCache::hold(std::vector<Part> blobs) {
   const std::uint64_t limit_bytes = allowance();
   for (const Part& blob : blobs) {
     Entry& entry = entries_[blob.sha256];
@@ -117,9 +130,10 @@ void BlobCache::trim(std::uint64_t limit_bytes) {
   }
   for (const auto& [last_use, name] : by_age) {
     if (total_bytes_ <= limit_bytes) return;
+    const Entry entry = std::move(entries_.extract(name).mapped());
     std::error_code ignored;
-    fs::remove(blob_path(folder_, name), ignored);
-    total_bytes_ -= entries_.extract(name).mapped().size;
+    entry.remove ? entry.remove() : void(fs::remove(blob_path(folder_, name), ignored));
+    total_bytes_ -= entry.size;
   }
 }
 

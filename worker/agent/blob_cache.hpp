@@ -4,6 +4,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -22,16 +23,23 @@ class BlobCache {
   // Returns once all of `blobs` are sound in the folder. Outlasts the master's absence, but not a full disk.
   Hold obtain(std::vector<Part> blobs, const std::stop_token& stop);
 
+  // Counts something else that lies on the disk as if it were a blob. `remove` must be quick, and not call
+  // back.
+  Hold adopt(const std::string& name, std::uint64_t bytes, std::function<void()> remove);
+  // Empty unless it has been adopted, and is still there.
+  Hold hold_if_there(const std::string& name);
+
  private:
   struct Entry {
     std::uint64_t size = 0;
     std::uint64_t last_use = 0;
     int holds = 0;
-    bool busy = false;       // Being fetched or checked.
-    std::string good_stamp;  // The file's, when it was last known to be sound.
+    bool busy = false;             // Being fetched or checked.
+    std::string good_stamp;        // The file's, when it was last known to be sound.
+    std::function<void()> remove;  // Set for what is no blob.
   };
 
-  Hold hold(std::vector<Part> blobs);
+  Hold hold(std::vector<Part> blobs);  // With the mutex locked.
   bool is_known_sound(const Part& blob);
   void make_sound(const Part& blob, const std::stop_token& stop);
   void check_or_fetch(const Part& blob, const std::stop_token& stop);

@@ -20,6 +20,7 @@ namespace fs = std::filesystem;
 using sandbox::Method;
 
 constexpr std::chrono::seconds trial_patience{30};
+constexpr const char* scratch_name = "pack";
 
 // Why the method does not work here; nothing if it does. Only entering it tells: some systems grant
 // namespaces, and then forbid their use.
@@ -87,12 +88,19 @@ void declare_confinement(const Settings& settings, WorkerProfile& profile) {
   profile.takes_commands = !is_lacking(confinement);
   profile.allows_network = confinement.allow_network || confinement.wanted == Method::off;
   profile.writable_share = !confinement.writable_shares.empty();
+  for (const std::string& folder : settings.shares) {
+    const bool writable = std::ranges::count(confinement.writable_shares, folder) > 0;
+    std::error_code unreachable;
+    for (const std::string& name : std::set{folder, fs::canonical(folder, unreachable).generic_string()}) {
+      if (!name.empty()) profile.shares.push_back({name, writable});
+    }
+  }
 }
 
 runner::Setup setup_for(const Settings& settings, const JobBrief& job, const runner::Seat& seat,
-                        const fs::path& folder) {
+                        const fs::path& folder, const std::string& software_folder) {
   const Confinement& confinement = settings.confinement;
-  const std::string scratch = (folder / "pack").string();
+  const std::string scratch = (folder / scratch_name).string();
   sandbox::Policy policy{.method = confinement.method,
                          .folder = folder.string(),
                          .blob_folder = settings.blob_folder().string(),
@@ -102,23 +110,22 @@ runner::Setup setup_for(const Settings& settings, const JobBrief& job, const run
                          .network = job.is_command() && job.needs.network && confinement.allow_network,
                          .gpus = !seat.gpus.empty() || seat.backend == Backend::opencl,
                          .runs_programs = job.is_command()};
-  if (job.is_command()) {
+  if (job.is_command() || !job.output_folder.empty())
     std::ranges::copy(confinement.writable_shares, std::back_inserter(policy.writable));
-  } else {
+  if (!job.is_command())
     policy.readable.push_back((program_folder().parent_path() / "lib" / "traygrid").string());
-  }
-  return {job, seat, scratch, settings.shares, std::move(policy), confinement.idle_priority};
+  if (!software_folder.empty()) policy.readable.push_back(software_folder);
+  return {job, seat, scratch, settings.shares, std::move(policy), confinement.idle_priority, software_folder};
 }
 
-BlobGrants::BlobGrants(const runner::Setup& setup) {
-  fs::create_directories(setup.scratch_folder);
-  if (setup.sandbox.method == Method::off) return;
-  list_.emplace(setup.sandbox.blob_list(), DiskFile::Mode::create_private);
-  add(blobs_of(setup.job.inputs));
+BlobGrants::BlobGrants(const sandbox::Policy& policy) {
+  fs::create_directories(fs::path(policy.folder) / scratch_name);
+  if (policy.method != Method::off) list_.emplace(policy.blob_list(), DiskFile::Mode::create_private);
 }
 
 void BlobGrants::add(const Lease& lease) {
   add(blobs_of(lease.data.files));
+  add(blobs_of(lease.checkpoint));
   for (const Products& rival : lease.rivals) add(blobs_of(rival));
 }
 
@@ -132,8 +139,7 @@ void BlobGrants::add(const std::vector<Part>& blobs) {
 }
 
 // The pack could write there too, so links are not followed. The outbox notices a blob that is missing.
-void take_results(const runner::Setup& setup, const Result& result, const fs::path& folder) {
-  const std::vector<Part> blobs = blobs_of(result.products);
+void take_results(const runner::Setup& setup, const std::vector<Part>& blobs, const fs::path& folder) {
   if (blobs.empty() || !fs::is_directory(fs::symlink_status(setup.result_folder()))) return;
   fs::create_directories(folder);
   for (const Part& blob : blobs) {

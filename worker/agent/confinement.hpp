@@ -18,23 +18,23 @@ void declare_confinement(const Settings& settings, WorkerProfile& profile);
 
 // For a runner that keeps all its files under `folder`.
 runner::Setup setup_for(const Settings& settings, const JobBrief& job, const runner::Seat& seat,
-                        const std::filesystem::path& folder);
+                        const std::filesystem::path& folder, const std::string& software_folder = {});
 
 // The blobs that a sandboxed runner may read: its job's inputs, and the files of the packs that it is given.
 class BlobGrants {
  public:
-  explicit BlobGrants(const runner::Setup& setup);  // Makes the runner's folders.
+  explicit BlobGrants(const sandbox::Policy& policy);  // Makes the runner's folders.
 
   void add(const Lease& lease);
-
- private:
   void add(const std::vector<Part>& blobs);
 
+ private:
   std::optional<DiskFile> list_;
   std::set<std::string> listed_;
 };
 
 // Moves the blobs that a runner made to `folder`, out of its reach.
-void take_results(const runner::Setup& setup, const Result& result, const std::filesystem::path& folder);
+void take_results(const runner::Setup& setup, const std::vector<Part>& blobs,
+                  const std::filesystem::path& folder);
 
 }  // namespace traygrid::agent

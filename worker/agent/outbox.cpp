@@ -2,11 +2,8 @@
 
 #include <algorithm>
 
-#include "common/crypto/sha256.hpp"
 #include "common/log.hpp"
 #include "common/os/disk.hpp"
-#include "common/parallel.hpp"
-#include "worker/agent/patience.hpp"
 #include "worker/runner/room.hpp"
 
 namespace traygrid::agent {
@@ -14,33 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t parallel_uploads = 2;
 constexpr std::size_t max_batch_bytes = 512 << 10;
-
-std::vector<Part> distinct(std::vector<Part> blobs) {
-  std::ranges::sort(blobs, {}, &Part::sha256);
-  blobs.erase(std::ranges::unique(blobs, {}, &Part::sha256).begin(), blobs.end());
-  return blobs;
-}
-
-std::vector<Part> put_in_pieces(MasterClient& master, const Part& blob, std::string_view bytes,
-                                const std::stop_token& stop) {
-  if (bytes.size() != blob.size) throw bad_input("blob {} is cut short", blob.sha256);
-  std::vector<Part> pieces;
-  for (std::string_view rest = bytes; !rest.empty(); rest.remove_prefix(pieces.back().size)) {
-    keep_trying("upload a result", stop, [&] {
-      const std::string_view piece = rest.substr(0, master.body_limit());
-      const bool whole = piece.size() == bytes.size();
-      // The master checks a whole blob against its name, but would take any pieces.
-      if (!whole && pieces.empty() && sha256(bytes) != blob.sha256)
-        throw bad_input("blob {} is damaged", blob.sha256);
-      const std::string name = whole ? blob.sha256 : sha256(piece);
-      master.put_blob(name, piece, stop);
-      pieces.push_back({name, piece.size()});
-    });
-  }
-  return pieces;
-}
 
 void for_each_part_list(Result& result, const std::function<void(std::vector<Part>&)>& visit) {
   const auto visit_files = [&](std::vector<File>& files) {
@@ -131,7 +102,7 @@ void Outbox::load() {
 
 void Outbox::take_in(Result result, std::size_t json_bytes) {
   const AttemptId attempt = result.attempt;
-  const std::vector<Part> blobs = distinct(blobs_of(result.products));
+  const std::vector<Part> blobs = blobs_of(result.products);
   const Entry& entry = entries_[attempt] = {std::move(result), json_bytes, blobs.empty()};
   if (!entry.uploaded)
     uploads_.post([this, attempt, blobs, stop = entry.stop.get_token()] { upload(attempt, blobs, stop); });
@@ -141,12 +112,7 @@ void Outbox::take_in(Result result, std::size_t json_bytes) {
 void Outbox::upload(AttemptId attempt, const std::vector<Part>& blobs, const std::stop_token& stop) {
   TaskQueue::Task conclude;
   try {
-    Pieces pieces;
-    for (const Part& blob : blobs) pieces.try_emplace(blob.sha256);
-    for_each_parallel(blobs.size(), parallel_uploads, [&](std::size_t i) {
-      const std::string bytes = read_file(blob_folder(attempt) / blobs[i].sha256);
-      pieces.at(blobs[i].sha256) = put_in_pieces(master_, blobs[i], bytes, stop);
-    });
+    const Pieces pieces = upload_blobs(master_, blob_folder(attempt), blobs, {}, stop);
     conclude = [this, attempt, pieces] { note_uploaded(attempt, pieces); };
   } catch (const Error& error) {
     conclude = [this, attempt, error] { note_lost(attempt, error); };
@@ -158,15 +124,7 @@ void Outbox::upload(AttemptId attempt, const std::vector<Part>& blobs, const std
 
 void Outbox::note_uploaded(AttemptId attempt, const Pieces& pieces) {
   Entry& entry = entries_.at(attempt);
-  for_each_part_list(entry.result, [&](std::vector<Part>& parts) {
-    for (const Part& part : std::exchange(parts, {})) {
-      if (const auto cut = pieces.find(part.sha256); cut != pieces.end()) {
-        std::ranges::copy(cut->second, std::back_inserter(parts));
-      } else {
-        parts.push_back(part);
-      }
-    }
-  });
+  for_each_part_list(entry.result, [&](std::vector<Part>& parts) { name_pieces(parts, pieces); });
   entry.json_bytes = to_json(entry.result).size();
   entry.uploaded = true;
 }

@@ -8,9 +8,9 @@
 
 #include <map>
 
-#include "common/net/master_client.hpp"
 #include "common/protocol/work.hpp"
 #include "common/task_queue.hpp"
+#include "worker/agent/uploads.hpp"
 
 namespace traygrid::agent {
 
@@ -34,8 +34,6 @@ class Outbox {
   void remove(AttemptId attempt);
 
  private:
-  using Pieces = std::map<std::string, std::vector<Part>>;  // What each blob went up as.
-
   struct Entry {
     Result result;
     std::size_t json_bytes = 0;

@@ -3,11 +3,7 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
-#include "common/log.hpp"
-#include "common/os/child.hpp"
-#include "common/os/disk.hpp"
-#include "common/protocol/json.hpp"
-#include "worker/agent/confinement.hpp"
+#include "worker/agent/runner_process.hpp"
 #include "worker/runner/room.hpp"
 
 namespace traygrid::agent {
@@ -18,7 +14,7 @@ using Clock = TaskQueue::Clock;
 
 constexpr std::chrono::seconds idle_life{20};
 constexpr std::chrono::minutes idle_life_between_rounds{30};
-constexpr std::size_t spare_runners = 2;
+constexpr std::size_t idle_runners = 2;
 
 // What an app has loaded is worth more than a few threads, and on a GPU they only feed the card.
 bool can_stand_in(const runner::Seat& held, const runner::Seat& wanted) {
@@ -26,30 +22,21 @@ bool can_stand_in(const runner::Seat& held, const runner::Seat& wanted) {
          (!held.gpus.empty() || (held.threads <= wanted.threads && 4 * held.threads >= 3 * wanted.threads));
 }
 
-// It gets our environment, but not the invites that may stand there.
-Child::Options options_for(const JobBrief& job) {
-  return {.program = std::string(job.is_command() ? runner::command_program : runner::app_program),
-          .arguments = {"--serve"},
-          .environment = {{"TRAYGRID_WORKER_INVITE", ""}, {"TRAYGRID_INVITE", ""}}};
-}
-
 // A runner that cannot make its folders dies before it can say so.
-std::string reason_for(const std::runtime_error& ending, const runner::Setup& setup) {
+std::string reason_for(const std::runtime_error& ending, const std::string& folder) {
   try {
-    const bool cramped = runner::is_for_lack_of_room(ending) || runner::is_disk_full(setup.sandbox.folder);
+    const bool cramped = runner::is_for_lack_of_room(ending) || runner::is_disk_full(folder);
     return cramped ? std::string(runner::lack_of_room) : ending.what();
   } catch (const Error&) {
     return ending.what();
   }
 }
 
-void remove_scratch(const fs::path& folder) {
-  try {
-    empty_folder(folder);
-    fs::remove(folder);
-  } catch (const fs::filesystem_error& error) {
-    log::warn("cannot clear a pack's files away: {}", error.what());
-  }
+Checkpoints::Blobs folder_that_goes(const fs::path& folder) {
+  return {new fs::path(folder), [](const fs::path* released) {
+            const std::unique_ptr<const fs::path> owned(released);
+            remove_scratch(*owned);
+          }};
 }
 
 }  // namespace
@@ -57,17 +44,28 @@ void remove_scratch(const fs::path& folder) {
 // A process, and a thread that does all the waiting for it. The public members belong to the agent's loop.
 class Runners::Runner {
  public:
+  // The setup's job may be a stand-in, until `assign`.
   Runner(Runners& owner, runner::Setup setup)
       : owner_(owner),
         setup_(std::move(setup)),
+        folder_(setup_.sandbox.folder),
+        process_(setup_.job.is_command() ? runner::command_program : runner::app_program, setup_.sandbox,
+                 owner.memory_),
         thread_([this](const std::stop_token& stop) { live(stop); }) {}
 
   std::optional<AttemptId> attempt;
-  Clock::time_point idle_since;
+  Clock::time_point idle_since = Clock::now();
 
   const runner::Setup& setup() const { return setup_; }
   bool is_retired() const { return thread_.get_stop_token().stop_requested(); }
   bool is_idle() const { return !attempt && !is_retired(); }
+  bool is_spare() const { return is_idle() && setup_.job.id == JobId{}; }
+
+  void assign(runner::Setup setup, BlobCache::Hold software) {
+    setup_ = std::move(setup);
+    software_ = std::move(software);
+    tasks_.post([this] { process_.introduce(setup_); });
+  }
 
   void run(const runner::Task& task) {
     attempt = task.lease.attempt;
@@ -77,11 +75,10 @@ class Runners::Runner {
   }
 
   void set_frozen(bool frozen) {
-    if (frozen == frozen_) return;
-    const std::scoped_lock lock(writing_);
-    frozen_ = frozen;
-    if (listening_) child_->write_line(frozen ? runner::freeze_line : runner::thaw_line);
+    if (std::exchange(frozen_, frozen) != frozen) tell({.frozen = frozen});
   }
+
+  void tell(const runner::Order& order) { process_.tell(order); }
 
   void retire() {
     attempt.reset();
@@ -91,105 +88,82 @@ class Runners::Runner {
  private:
   void live(const std::stop_token& stop) {
     try {
-      grants_.emplace(setup_);
-      child_.emplace(options_for(setup_.job));
-      const std::stop_callback release(stop, [this] { child_->release(); });
-      introduce();
-      watch_.emplace(setup_, child_->process_id(), owner_.memory_);
+      const std::stop_callback release(stop, [this] { process_.release(); });
+      process_.start();
       while (!last_word_) {
         const TaskQueue::Task task = tasks_.take(stop);
         if (!task) break;
         task();
       }
     } catch (const std::runtime_error& error) {
-      last_word_ = {.error = reason_for(error, setup_)};
+      last_word_ = {.error = reason_for(error, folder_)};
     }
-    {
-      const std::scoped_lock lock(writing_);
-      listening_ = false;
-    }
-    child_.reset();
-    kill_strays();  // A runner that was killed leaves its pack to us.
-    remove_scratch(setup_.sandbox.folder);
+    process_.end();
     owner_.loop_.post([this] {
       if (attempt) {
         last_word_->attempt = *attempt;
-        owner_.finished_(*last_word_);
+        owner_.hooks_.finished(*last_word_);
       }
       owner_.runners_.remove_if([this](const Runner& runner) { return &runner == this; });
     });
   }
 
-  void introduce() {
-    child_->write_line(to_json(setup_));
-    const std::scoped_lock lock(writing_);
-    listening_ = true;
-    if (frozen_) child_->write_line(runner::freeze_line);
-  }
-
-  bool is_frozen() {
-    const std::scoped_lock lock(writing_);
-    return frozen_;
-  }
-
-  // Returns when the runner answers, or with the fate of a pack that has broken a limit.
-  std::optional<Result> supervise(AttemptId running, const Limits& limits) {
-    std::optional<Result> breach;
-    while (!breach && !child_->await_output(watch_->time_to_next_look())) {
-      if (is_frozen()) {
-        watch_->look_away(running);
-      } else {
-        breach = watch_->look(running, limits);
-      }
-    }
-    owner_.memory_.forget(running);
-    return breach;
-  }
-
   void converse(const runner::Task& task, const Limits& limits) {
-    grants_->add(task.lease);
-    {
-      const std::scoped_lock lock(writing_);
-      child_->write_line(to_json(task));
+    Result result = process_.run(task, limits, [this](runner::Word word) { pass_on(std::move(word)); });
+    if (process_.has_ended()) {
+      last_word_ = std::move(result);
+      return;
     }
-    last_word_ = supervise(task.lease.attempt, limits);
-    if (last_word_) return;
-    const auto line = child_->read_line();
-    if (!line) throw unavailable("the pack's runner {}", child_->finish());
-    auto result = from_json<Result>(*line);
-    result.attempt = task.lease.attempt;
-    if (!is_retired()) take_results(setup_, result, task.result_folder);
+    if (!is_retired()) take_results(setup_, blobs_of(result.products), task.result_folder);
     owner_.loop_.post([this, result = std::move(result)]() mutable {
-      if (std::exchange(attempt, std::nullopt)) owner_.finished_(std::move(result));
+      if (std::exchange(attempt, std::nullopt)) owner_.hooks_.finished(std::move(result));
       idle_since = Clock::now();
     });
   }
 
+  void pass_on(runner::Word word) {
+    Checkpoints::Blobs blobs;
+    if (word.checkpoint) {
+      blobs = folder_that_goes(fmt::format("{}-checkpoint-{}", folder_, ++checkpoints_));
+      take_results(setup_, blobs_of(word.checkpoint->files), *blobs);
+    }
+    owner_.loop_.post([this, word = std::move(word), blobs] {
+      if (word.printed && word.printed->attempt == attempt) owner_.hooks_.printed(*word.printed);
+      if (word.checkpoint && word.checkpoint->attempt == attempt)
+        owner_.hooks_.saved(*word.checkpoint, blobs);
+    });
+  }
+
   Runners& owner_;
-  const runner::Setup setup_;
-  std::optional<BlobGrants> grants_;
-  std::optional<Child> child_;
-  std::optional<Watch> watch_;
+  runner::Setup setup_;
+  const std::string folder_;
+  BlobCache::Hold software_;
+  RunnerProcess process_;
   std::optional<Result> last_word_;  // Why it ends, unless it was retired.
-  std::mutex writing_;               // The loop, too, writes to the child, once that is listening.
-  bool listening_ = false;
   bool frozen_ = false;
+  int checkpoints_ = 0;
   TaskQueue tasks_;
   std::jthread thread_;
 };
 
-Runners::Runners(const Settings& settings, TaskQueue& loop, Finished finished)
-    : settings_(settings), loop_(loop), finished_(std::move(finished)) {
+Runners::Runners(const Settings& settings, TaskQueue& loop, Hooks hooks)
+    : settings_(settings),
+      scratch_(fs::weakly_canonical(settings.data) / "scratch"),
+      loop_(loop),
+      hooks_(std::move(hooks)) {
   adopt_orphans();
-  remove_scratch(settings_.data / "scratch");
+  remove_scratch(scratch_);
 }
 
 Runners::~Runners() {
   for (Runner& runner : runners_) runner.retire();
 }
 
-void Runners::start(const JobBrief& job, const runner::Seat& seat, const runner::Task& task) {
-  find_or_start(job, seat).run(task);
+void Runners::start(const JobBrief& job, const runner::Seat& seat, const Software& software,
+                    const runner::Task& task) {
+  Runner* runner = find_idle(job, seat);
+  if (runner == nullptr) runner = &take_new(job, seat, software);
+  runner->run(task);
 }
 
 void Runners::stop(AttemptId attempt) {
@@ -201,6 +175,12 @@ void Runners::stop(AttemptId attempt) {
 void Runners::set_frozen(AttemptId attempt, bool frozen) {
   for (Runner& runner : runners_) {
     if (runner.attempt == attempt) runner.set_frozen(frozen);
+  }
+}
+
+void Runners::tell(AttemptId attempt, const runner::Order& order) {
+  for (Runner& runner : runners_) {
+    if (runner.attempt == attempt) runner.tell(order);
   }
 }
 
@@ -226,26 +206,48 @@ void Runners::retire_idle_of(JobId job) {
   }
 }
 
+Runners::Runner* Runners::find_idle(const JobBrief& job, const runner::Seat& seat) {
+  Runner* found = nullptr;
+  for (Runner& runner : runners_) {
+    if (!runner.is_idle() || runner.setup().job.id != job.id) continue;
+    if (runner.setup().seat == seat) return &runner;
+    if (found == nullptr && can_stand_in(runner.setup().seat, seat)) found = &runner;
+  }
+  return found;
+}
+
 // Idle runners hold memory, on the GPU too, so a new one displaces all but the latest few, and any on its
 // cards.
-Runners::Runner& Runners::find_or_start(const JobBrief& job, const runner::Seat& seat) {
+void Runners::displace_idle(const runner::Seat& seat) {
   std::vector<Runner*> idle;
   for (Runner& runner : runners_) {
-    if (!runner.is_idle()) continue;
-    if (runner.setup().job.id == job.id && runner.setup().seat == seat) return runner;
-    idle.push_back(&runner);
-  }
-  for (Runner* runner : idle) {
-    if (runner->setup().job.id == job.id && can_stand_in(runner->setup().seat, seat)) return *runner;
+    if (runner.is_idle() && !runner.is_spare()) idle.push_back(&runner);
   }
   std::ranges::sort(idle, {}, &Runner::idle_since);
   for (std::size_t i = 0; i < idle.size(); ++i) {
     const std::vector<std::string>& cards = idle[i]->setup().seat.gpus;
-    if (i + spare_runners < idle.size() || std::ranges::find_first_of(cards, seat.gpus) != cards.end())
+    if (i + idle_runners < idle.size() || std::ranges::find_first_of(cards, seat.gpus) != cards.end())
       idle[i]->retire();
   }
-  const fs::path folder = fs::weakly_canonical(settings_.data) / "scratch" / std::to_string(++started_);
-  return runners_.emplace_back(*this, setup_for(settings_, job, seat, folder));
+}
+
+// Starting a runner and building its sandbox take longer than all else that a short command needs. So whoever
+// takes the spare one leaves another.
+Runners::Runner& Runners::take_new(const JobBrief& job, const runner::Seat& seat, const Software& software) {
+  displace_idle(seat);
+  const auto setup_in = [&](const fs::path& folder) {
+    return setup_for(settings_, job, seat, folder, software.folder);
+  };
+  const auto next_folder = [&] { return scratch_ / std::to_string(++started_); };
+  const auto spare = std::ranges::find_if(runners_, &Runner::is_spare);
+  const bool fits =
+      spare != runners_.end() && setup_in(spare->setup().sandbox.folder).sandbox == spare->setup().sandbox;
+  const bool wants_spare = job.is_command() && !settings_.master_blobs && (fits || spare == runners_.end());
+
+  Runner& runner = fits ? *spare : runners_.emplace_back(*this, setup_in(next_folder()));
+  runner.assign(setup_in(runner.setup().sandbox.folder), software.hold);
+  if (wants_spare) runners_.emplace_back(*this, setup_for(settings_, {{.app = job.app}}, {}, next_folder()));
+  return runner;
 }
 
 }  // namespace traygrid::agent

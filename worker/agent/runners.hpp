@@ -5,25 +5,31 @@
 #include <list>
 
 #include "common/task_queue.hpp"
+#include "worker/agent/checkpoints.hpp"
 #include "worker/agent/limits.hpp"
-#include "worker/agent/settings.hpp"
-#include "worker/runner/messages.hpp"
+#include "worker/agent/software_store.hpp"
 
 namespace traygrid::agent {
 
 class Runners {
  public:
-  using Finished = std::function<void(Result)>;
+  struct Hooks {
+    std::function<void(Result)> finished;
+    std::function<void(const Printed&)> printed;
+    std::function<void(const Checkpoint&, Checkpoints::Blobs)> saved;
+  };
 
-  // `loop` is the queue of the one thread that may call, and on which `finished` is called.
-  Runners(const Settings& settings, TaskQueue& loop, Finished finished);
+  // `loop` is the queue of the one thread that may call, and on which the hooks are called.
+  Runners(const Settings& settings, TaskQueue& loop, Hooks hooks);
   ~Runners();
 
-  void start(const JobBrief& job, const runner::Seat& seat, const runner::Task& task);
+  void start(const JobBrief& job, const runner::Seat& seat, const Software& software,
+             const runner::Task& task);
   // Kills the attempt, if it runs, with all that it has started. It gets no result.
   void stop(AttemptId attempt);
   // Suspends or resumes a command, if it runs.
   void set_frozen(AttemptId attempt, bool frozen);
+  void tell(AttemptId attempt, const runner::Order& order);
   void retire_idle();
   // The jobs whose runners have been idle for a while, and stay only for a later round.
   std::vector<JobId> awaited_jobs() const;
@@ -32,11 +38,14 @@ class Runners {
  private:
   class Runner;
 
-  Runner& find_or_start(const JobBrief& job, const runner::Seat& seat);
+  Runner* find_idle(const JobBrief& job, const runner::Seat& seat);
+  void displace_idle(const runner::Seat& seat);
+  Runner& take_new(const JobBrief& job, const runner::Seat& seat, const Software& software);
 
   const Settings& settings_;
+  std::filesystem::path scratch_;
   TaskQueue& loop_;
-  Finished finished_;
+  Hooks hooks_;
   MemoryTally memory_;
   std::list<Runner> runners_;
   int started_ = 0;

@@ -30,7 +30,8 @@ void prefer_gpus(Hardware& hardware, const std::vector<std::string>& gpus) {
 std::optional<runner::Seat> choose_seat(const Hardware& hardware, const std::set<std::string>& taken_gpus,
                                         const JobSpec& job, const Lease& lease) {
   const Resources& share = lease.resources;
-  if (job.is_command() || lease.plan || !lease.rivals.empty())
+  // A job with shares is planned on ordinary workers, by the runner that has its data loaded.
+  if (job.is_command() || (lease.plan && job.needs.shares.empty()) || !lease.rivals.empty())
     return seat_command(hardware, taken_gpus, share);
 
   const auto first_path = [&](std::optional<Backend> backend) {

@@ -98,7 +98,7 @@ void work(const Settings& settings, Site& site, const std::stop_token& stop) {
 
 void leave_grid(const Settings& settings) {
   forget_identity(settings.data);
-  for (const char* folder : {"outbox", "cache", "scratch"}) empty_folder(settings.data / folder);
+  for (const char* folder : {"outbox", "cache", "software", "scratch"}) empty_folder(settings.data / folder);
   log::info("this machine has left the grid; --join INVITE joins again");
 }
 

@@ -1,4 +1,5 @@
-// traygrid-app-runner computes packs of one job of a built-in app, or probes one back end.
+// traygrid-app-runner computes packs of one job of a built-in app, probes one back end, or unpacks a
+// command's software, whose library would slow every start of the other runner.
 
 #include "common/os/child.hpp"
 #include "common/os/stop_signal.hpp"
@@ -7,6 +8,7 @@
 #include "worker/runner/app_steps.hpp"
 #include "worker/runner/process.hpp"
 #include "worker/runner/serve.hpp"
+#include "worker/runner/unpack.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -24,6 +26,7 @@ int run(const std::vector<std::string>& arguments) {
     probe(parse_backend(arguments[1]), std::stoi(arguments[2]));
   std::optional<AppSteps> app;
   serve(arguments, [&](const Setup& setup, const Task& task) {
+    if (setup.job.is_command()) return unpack_software(setup);
     try {
       if (!app) app.emplace(setup);
       return app->run(task);

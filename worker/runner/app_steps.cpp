@@ -21,14 +21,7 @@ std::vector<File> resolve(const std::vector<std::string>& names, const GridFiles
   return resolved;
 }
 
-File joined(const Plan::Output& output, const GridFiles& files) {
-  File whole{output.name};
-  for (const File& part : resolve(output.parts, files))
-    std::ranges::copy(part.parts, std::back_inserter(whole.parts));
-  return whole;
-}
-
-PlanOutput publish(Plan plan, const PlanInput& before, const GridFiles& files, const PackInputs& inputs) {
+PlanOutput resolve(Plan plan, const PlanInput& before, const GridFiles& files, const PackInputs& inputs) {
   PlanOutput output{.pack_memory_bytes = plan.pack_memory_bytes,
                     .state = std::move(plan.state),
                     .kept = resolve(plan.keep, files),
@@ -43,7 +36,7 @@ PlanOutput publish(Plan plan, const PlanInput& before, const GridFiles& files, c
          .input_blobs = pack.reads ? std::optional(inputs.blobs_under(*pack.reads)) : std::nullopt,
          .shard = pack.shard});
   }
-  for (const Plan::Output& file : plan.outputs) output.outputs.push_back(joined(file, files));
+
   return output;
 }
 
@@ -53,7 +46,9 @@ std::string provenance(const JobBrief& job, const PlanInput& before, const PlanO
   const auto write_input = [&](const File& input) {
     out.key(input.name).object([&] {
       write(out.key("size"), size_of(input.parts));
-      write(out.key("parts"), input.parts);
+      if (input.modified_at == 0) return write(out.key("parts"), input.parts);
+      write(out.key("path"), input.path);
+      write(out.key("modified_at"), input.modified_at);
     });
   };
   out.object([&] {
@@ -74,56 +69,92 @@ std::string provenance(const JobBrief& job, const PlanInput& before, const PlanO
 
 }  // namespace
 
-AppSteps::AppSteps(const Setup& setup) : setup_(setup), inputs_(setup), app_(make_app(setup.job.app)) {}
+AppSteps::AppSteps(const Setup& setup) : setup_(setup), inputs_(setup), app_(make_app(setup.job.app)) {
+  if (!setup.job.output_folder.empty()) folder_.emplace(setup);
+}
 
+// An input that has changed is the likelier cause of whatever else goes wrong.
 Result AppSteps::run(const Task& task) {
   if (!task.lease.rivals.empty())
     return compare_rivals(setup_, task.lease.rivals, std::bind_front(&App::agree, app_.get()));
-  return task.lease.plan ? plan(task) : compute(task);
+  inputs_.allow(task.lease.data.input_blobs);
+  try {
+    Result result = task.lease.plan ? plan(task.lease) : compute(task.lease);
+    inputs_.require_unchanged();
+    return result;
+  } catch (const Error&) {
+    inputs_.require_unchanged();
+    throw;
+  }
 }
 
-Result AppSteps::plan(const Task& task) {
-  const Lease& lease = task.lease;
-  const PlanInput& before = *lease.plan;
+std::unique_ptr<StepFiles> AppSteps::files_for(const Lease& lease) const {
+  if (folder_) return folder_->files_for(lease.attempt);
+  return std::make_unique<ResultWriter>(setup_.result_folder());
+}
+
+File AppSteps::join(const std::string& name, const std::vector<File>& parts, const Lease& lease) const {
+  if (folder_) return folder_->publish(name, parts, lease.attempt);
+  File whole{name};
+  for (const File& part : parts) std::ranges::copy(part.parts, std::back_inserter(whole.parts));
+  return whole;
+}
+
+Result AppSteps::plan(const Lease& lease) {
   const JobBrief& job = setup_.job;
   if (const int version = app_->describe().version; version != job.app_version) {
     throw bad_input("the job is for version {} of {}, and the master now has {}: submit it again",
                     job.app_version, job.app, version);
   }
   if (lease.round == 1) app_->check(job.params, inputs_);
+  if (!folder_) return plan_anew(lease);
 
-  ResultWriter writer(setup_.result_folder());
+  if (auto last = lease.round > 1 ? folder_->conclusion() : std::nullopt)
+    return {.outcome = Outcome::done, .plan = std::move(last)};
+  folder_->sweep(lease.data.files, lease.attempt);
+  Result result = plan_anew(lease);
+  if (result.plan->packs.empty()) folder_->conclude(*result.plan);
+  return result;
+}
+
+Result AppSteps::plan_anew(const Lease& lease) {
+  const PlanInput& before = *lease.plan;
+  const std::unique_ptr<StepFiles> writer = files_for(lease);
   const GridFiles made(lease.data.files, setup_);
-  Plan plan = app_->plan({job.params,
+  Plan plan = app_->plan({setup_.job.params,
                           inputs_,
                           made,
-                          writer,
+                          *writer,
                           lease.round,
                           before.state,
                           {before.workers, before.pool.cpus, before.pool.gpus}});
 
-  Result result{.outcome = Outcome::done, .products = {.files = writer.finish_all()}};
-  std::vector<File> known = result.products.files;
-  const GridFiles written(known, setup_);
-  std::ranges::copy_if(lease.data.files, std::back_inserter(known),
+  Result result{.outcome = Outcome::done, .products = {.files = writer->finish_all()}};
+  std::vector<File> all = result.products.files;
+  const GridFiles written(all, setup_);
+  std::ranges::copy_if(lease.data.files, std::back_inserter(all),
                        [&](const File& old) { return !written.is_file(old.name); });
-  result.plan = publish(std::move(plan), before, GridFiles(known, setup_), inputs_);
+  const GridFiles known(all, setup_);
+  const std::vector<Plan::Output> outputs = std::exchange(plan.outputs, {});
+  result.plan = resolve(std::move(plan), before, known, inputs_);
+  for (const Plan::Output& output : outputs)
+    result.plan->outputs.push_back(join(output.name, resolve(output.parts, known), lease));
   if (result.plan->packs.empty()) {
-    const File record{"job.json", writer.store(provenance(job, before, *result.plan))};
-    result.plan->outputs.push_back(record);
-    result.products.files.push_back(record);
+    const std::string record = provenance(setup_.job, before, *result.plan);
+    writer->append("job.json", std::as_bytes(std::span(record)));
+    result.products.files.push_back(writer->finish_all().front());
+    result.plan->outputs.push_back(join("job.json", {result.products.files.back()}, lease));
   }
   return result;
 }
 
-Result AppSteps::compute(const Task& task) {
+Result AppSteps::compute(const Lease& lease) {
   const Seat& seat = setup_.seat;
   if (!device_) device_ = open_device(seat.backend.value(), seat.ordinal, seat.threads);
-  ResultWriter writer(setup_.result_folder());
-  const GridFiles made(task.lease.data.files, setup_);
-  inputs_.allow(task.lease.data.input_blobs);
-  app_->compute({setup_.job.params, task.lease.data.instructions, inputs_, made, writer, *device_});
-  return {.outcome = Outcome::done, .products = {.files = writer.finish_all()}};
+  const std::unique_ptr<StepFiles> writer = files_for(lease);
+  const GridFiles made(lease.data.files, setup_);
+  app_->compute({setup_.job.params, lease.data.instructions, inputs_, made, *writer, *device_});
+  return {.outcome = Outcome::done, .products = {.files = writer->finish_all()}};
 }
 
 }  // namespace traygrid::runner

@@ -3,6 +3,7 @@
 
 #include "kernels/app.hpp"
 #include "kernels/devices/device.hpp"
+#include "worker/runner/output_folder.hpp"
 #include "worker/runner/pack_inputs.hpp"
 
 namespace traygrid::runner {
@@ -14,11 +15,15 @@ class AppSteps {
   Result run(const Task& task);
 
  private:
-  Result plan(const Task& task);
-  Result compute(const Task& task);
+  std::unique_ptr<StepFiles> files_for(const Lease& lease) const;
+  File join(const std::string& name, const std::vector<File>& parts, const Lease& lease) const;
+  Result plan(const Lease& lease);
+  Result plan_anew(const Lease& lease);
+  Result compute(const Lease& lease);
 
   const Setup& setup_;
   PackInputs inputs_;
+  std::optional<OutputFolder> folder_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<App> app_;  // Last, so that it goes first.
 };

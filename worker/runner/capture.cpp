@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "common/crypto/base64.hpp"
+
 namespace traygrid::runner {
 
 void Capture::append(std::string_view bytes) {
@@ -19,6 +23,15 @@ std::string Capture::text() const {
       std::string_view(tail_).substr(tail_.size() - (limit_bytes_ / 2 - room_for_mark));
   return fmt::format("{}\n[traygrid: {} bytes cut here]\n{}", head_,
                      total_bytes_ - head_.size() - tail.size(), tail);
+}
+
+Stretch Capture::since(std::uint64_t offset) const {
+  const bool cut = total_bytes_ > head_.size() + tail_.size();
+  const auto count = std::min<std::uint64_t>(
+      {total_bytes_ - std::min(offset, total_bytes_), max_stretch_bytes, cut ? tail_.size() : total_bytes_});
+  const std::size_t of_tail = std::min<std::size_t>(count, tail_.size());
+  return {total_bytes_ - count,
+          to_base64(head_.substr(head_.size() - (count - of_tail)) + tail_.substr(tail_.size() - of_tail))};
 }
 
 }  // namespace traygrid::runner

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/protocol/live.hpp"
+
 namespace traygrid::runner {
 
 class Capture {
@@ -15,6 +17,8 @@ class Capture {
   void append(std::string_view bytes);
   // At most `limit_bytes` long, the mark included.
   std::string text() const;
+  // What came after the first `offset` bytes, or as much of its end as a stretch may hold.
+  Stretch since(std::uint64_t offset) const;
 
  private:
   std::size_t limit_bytes_ = 16'000'000;

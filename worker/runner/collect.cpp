@@ -2,12 +2,17 @@
 
 #include <vector>
 
+#include "common/base/error.hpp"
 #include "common/os/disk.hpp"
+#include "kernels/local_files.hpp"
+#include "worker/runner/grid_files.hpp"
 
 namespace traygrid::runner {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::size_t max_collected_files = 50'000;
 
 bool is_real_folder(const fs::directory_entry& entry) { return !entry.is_symlink() && entry.is_directory(); }
 
@@ -54,6 +59,21 @@ Matches find_matches(const fs::path& folder, std::string_view pattern) {
   Search search(folder);
   search.descend(fs::directory_entry(folder), components);
   return std::move(search.matches);
+}
+
+std::vector<File> collect_files(const fs::path& folder, const std::set<std::string>& names,
+                                ResultWriter& writer) {
+  if (names.size() > max_collected_files) {
+    throw bad_input("{} files match; the limit is {}, so put them in an archive", names.size(),
+                    max_collected_files);
+  }
+  std::vector<File> files;
+  for (const std::string& name : names) {
+    check_file_name(name);
+    append_all(*open_local_file(folder / name), name, writer);
+    files.emplace_back(writer.finish(name)).executable = is_executable(folder / name);
+  }
+  return files;
 }
 
 std::string literal_pattern(std::string_view text) {

@@ -1,10 +1,12 @@
-// Finds the files that a --collect pattern names.
+// Finds the files that a --collect or --checkpoint pattern names.
 #pragma once
 
 #include <filesystem>
 #include <set>
 #include <string>
 #include <string_view>
+
+#include "worker/runner/result_writer.hpp"
 
 namespace traygrid::runner {
 
@@ -16,6 +18,10 @@ struct Matches {
 
 // The pattern is as in a shell, with `**` for any depth of folders. A folder stands for all that is in it.
 Matches find_matches(const std::filesystem::path& folder, std::string_view pattern);
+
+// Copies the files into a result. Throws bad_input if they are too many.
+std::vector<File> collect_files(const std::filesystem::path& folder, const std::set<std::string>& names,
+                                ResultWriter& writer);
 
 // A pattern that matches `text` alone.
 std::string literal_pattern(std::string_view text);

@@ -9,21 +9,20 @@
 #include "common/base/error.hpp"
 #include "common/log.hpp"
 #include "common/os/host.hpp"
+#include "common/protocol/shares.hpp"
 #include "common/text/placeholders.hpp"
-#include "kernels/local_files.hpp"
+#include "worker/runner/attendant.hpp"
 #include "worker/runner/collect.hpp"
 #include "worker/runner/grid_files.hpp"
 #include "worker/runner/process.hpp"
 #include "worker/runner/result_writer.hpp"
 #include "worker/runner/room.hpp"
+#include "worker/runner/software.hpp"
 
 namespace traygrid::runner {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::uint64_t copy_bytes = 1 << 20;
-constexpr std::size_t max_collected_files = 50'000;
 
 // Where a pack runs. The folders are emptied and used again, which is quicker than making them anew.
 class Folders {
@@ -50,24 +49,31 @@ class Folders {
   const fs::path temporary;
 };
 
-void for_each_piece(const Source& source, const std::function<void(std::uint64_t, std::string_view)>& take) {
-  std::string piece;
-  for (std::uint64_t offset = 0; offset < source.size(); offset += piece.size()) {
-    piece.resize(std::min(copy_bytes, source.size() - offset));
-    source.read(offset, std::as_writable_bytes(std::span(piece)));
-    take(offset, piece);
-  }
-}
+class Copy final : public Outputs {
+ public:
+  explicit Copy(const fs::path& path) : file_(path, DiskFile::Mode::create) {}
 
-// Always a copy, so that a program which changes its input harms neither the cache nor the original.
-void place_input(const File& input, const fs::path& folder, const Setup& setup) {
+  void append(const std::string& /*name*/, std::span<const std::byte> bytes) override {
+    file_.write_at(std::exchange(size_, size_ + bytes.size()),
+                   {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  }
+
+ private:
+  DiskFile file_;
+  std::uint64_t size_ = 0;
+};
+
+// A copy, so that a program which changes its input harms neither the cache nor the original, unless the job
+// has asked for the file to be read in place.
+void place(const File& input, const fs::path& folder, const Setup& setup) {
   check_file_name(input.name);
   const fs::path path = folder / input.name;
   fs::create_directories(path.parent_path());
   if (input.is_folder()) return;
-  DiskFile copy(path, DiskFile::Mode::create);
-  for_each_piece(*open_grid_file(input, setup),
-                 [&](std::uint64_t offset, std::string_view piece) { copy.write_at(offset, piece); });
+  const std::unique_ptr<Source> source = open_grid_file(input, setup);
+  if (covers(setup.job.needs.shares, {input.path})) return fs::create_symlink(input.path, path);
+  Copy copy(path);
+  append_all(*source, input.name, copy);
   if (input.executable) make_executable(path);
 }
 
@@ -103,17 +109,23 @@ std::map<std::string, std::string> environment_for(const Setup& setup, const Row
     environment.try_emplace(name, row.values[i]);
   }
   for (const auto& [name, value] : setup.job.env) environment[name] = fill_placeholders(value, row);
+  if (!setup.software_folder.empty()) add_software(setup.software_folder, environment);
   return environment;
+}
+
+// A value that fills a placeholder matches only itself.
+std::string filled_pattern(const std::string& pattern, const Row& row) {
+  std::vector<std::string> literals;
+  std::ranges::transform(row.values, std::back_inserter(literals), literal_pattern);
+  return fill_placeholders(pattern, {row.index, row.columns, literals});
 }
 
 // The names of the files to bring back. A pattern that matches nothing fails the pack.
 std::set<std::string> names_to_collect(const JobBrief& job, const Row& row, const fs::path& folder,
                                        Ending& ending) {
-  std::vector<std::string> literals;
-  std::ranges::transform(row.values, std::back_inserter(literals), literal_pattern);
   std::set<std::string> names;
   for (const std::string& pattern : job.collect) {
-    Matches matches = find_matches(folder, fill_placeholders(pattern, {row.index, row.columns, literals}));
+    Matches matches = find_matches(folder, filled_pattern(pattern, row));
     for (const std::string& name : matches.skipped) {
       ending.errors.append(
           fmt::format("traygrid: {} was not collected: it is no file within the working folder\n", name));
@@ -123,27 +135,25 @@ std::set<std::string> names_to_collect(const JobBrief& job, const Row& row, cons
     }
     names.merge(matches.files);
   }
-  if (names.size() > max_collected_files) {
-    throw bad_input("{} files match --collect; the limit is {}, so put them in an archive", names.size(),
-                    max_collected_files);
-  }
   return names;
 }
 
-File collect_file(const fs::path& folder, const std::string& name, ResultWriter& writer) {
-  check_file_name(name);
-  for_each_piece(*open_local_file(folder / name), [&](std::uint64_t /*offset*/, std::string_view piece) {
-    writer.append(name, std::as_bytes(std::span(piece)));
-  });
-  File file = writer.finish(name);
-  file.executable = is_executable(folder / name);
-  return file;
+void for_each_input(const Setup& setup, const Task& task, const std::function<void(const File&)>& visit) {
+  std::ranges::for_each(setup.job.inputs, visit);
+  std::ranges::for_each(task.lease.data.files, visit);
 }
 
+// A file of the checkpoint takes the place of an input of its name.
 void lay_out(const Folders& folders, const Setup& setup, const Task& task) {
   folders.clean();
-  for (const File& input : setup.job.inputs) place_input(input, folders.work, setup);
-  for (const File& input : task.lease.data.files) place_input(input, folders.work, setup);
+  std::set<std::string_view> restored;
+  for (const File& file : task.lease.checkpoint) {
+    place(file, folders.work, setup);
+    restored.insert(file.name);
+  }
+  for_each_input(setup, task, [&](const File& input) {
+    if (!restored.contains(input.name)) place(input, folders.work, setup);
+  });
 }
 
 // On a full disk a failure says nothing of the pack, and a program that succeeded may not have noticed that
@@ -152,6 +162,22 @@ void distrust_if_disk_is_full(const Setup& setup, const Ending& ending) {
   if ((ending.failure.empty() && setup.job.collect.empty()) || !is_disk_full(setup.scratch_folder)) return;
   pause(least_wait_for_room, {});
   throw unavailable("{}", lack_of_room);
+}
+
+Result result_of(Ending ending, const Setup& setup, const Row& row, const fs::path& folder,
+                 ResultWriter& writer) {
+  Products products{.stdout_parts = writer.store(ending.output.text())};
+  try {
+    products.files = collect_files(folder, names_to_collect(setup.job, row, folder, ending), writer);
+  } catch (const std::runtime_error& error) {
+    if (error.what() == lack_of_room) throw;
+    if (ending.failure.empty()) ending.failure = fmt::format("cannot collect the results: {}", error.what());
+  }
+  products.stderr_parts = writer.store(ending.errors.text());
+  return {.outcome = ending.failure.empty() ? Outcome::done : Outcome::failed,
+          .error = ending.failure,
+          .exit_code = ending.exit_code,
+          .products = std::move(products)};
 }
 
 }  // namespace
@@ -165,23 +191,16 @@ Result run_command(const Setup& setup, const Task& task) {
 
   auto argv = find_param<std::vector<std::string>>(job.params, "argv").value();
   for (std::string& argument : argv) argument = fill_placeholders(argument, row);
-  Ending ending = run_process({argv, environment_for(setup, row, folders), folders.work, job.timeout});
-  distrust_if_disk_is_full(setup, ending);
+  std::vector<std::string> checkpoint = job.checkpoint;
+  for (std::string& pattern : checkpoint) pattern = filled_pattern(pattern, row);
+  auto [ending, saved] =
+      attend(setup, task.lease.attempt,
+             {argv, environment_for(setup, row, folders), folders.work, job.timeout}, checkpoint);
+  if (!ending) return {.outcome = Outcome::returned, .products = {.files = std::move(saved)}};
 
-  Products products{.stdout_parts = writer.store(ending.output.text())};
-  try {
-    for (const std::string& name : names_to_collect(job, row, folders.work, ending)) {
-      products.files.push_back(collect_file(folders.work, name, writer));
-    }
-  } catch (const std::runtime_error& error) {
-    if (error.what() == lack_of_room) throw;
-    if (ending.failure.empty()) ending.failure = fmt::format("cannot collect the results: {}", error.what());
-  }
-  products.stderr_parts = writer.store(ending.errors.text());
-  return {.outcome = ending.failure.empty() ? Outcome::done : Outcome::failed,
-          .error = ending.failure,
-          .exit_code = ending.exit_code,
-          .products = std::move(products)};
+  distrust_if_disk_is_full(setup, *ending);
+  if (!job.needs.shares.empty()) for_each_input(setup, task, require_unchanged);
+  return result_of(std::move(*ending), setup, row, folders.work, writer);
 }
 
 }  // namespace traygrid::runner

@@ -13,4 +13,15 @@ void renew_freeze();
 // A clock that stands still during a freeze.
 std::chrono::steady_clock::time_point running_clock();
 
+// A freeze of the runner's own, for as long as it lives.
+class Stillness {
+ public:
+  Stillness();
+  Stillness(const Stillness&) = delete;
+  ~Stillness();
+};
+
+// Asks each of the processes to end. One that is frozen hears it when it thaws.
+void ask_descendants_to_end();
+
 }  // namespace traygrid::runner

@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
-#include "common/os/spawn_linux.hpp"
 #include "worker/runner/freezer.hpp"
+#include "worker/sandbox/usage.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -15,6 +15,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 std::mutex mutex;
+int holds = 0;  // The agent's freeze, and each Stillness.
+bool agent_holds = false;
 std::optional<Clock::time_point> frozen_since;
 Clock::duration frozen_before{};
 
@@ -24,12 +26,7 @@ Clock::duration frozen_before{};
 void signal_descendants(int signal) {
   std::set<pid_t> signalled;
   for (bool again = true; again;) {
-    const auto processes = processes_by_parent();
-    std::vector<pid_t> tree{::getpid()};
-    for (std::size_t i = 0; i < tree.size(); ++i) {
-      for (auto [child, end] = processes.equal_range(tree[i]); child != end; ++child)
-        tree.push_back(child->second);
-    }
+    const std::vector<int> tree = sandbox::process_tree(::getpid());
     again = false;
     for (std::size_t i = 1; i < tree.size(); ++i) {
       const pid_t pid = tree[signal == SIGSTOP ? i : tree.size() - i];
@@ -38,10 +35,9 @@ void signal_descendants(int signal) {
   }
 }
 
-}  // namespace
-
-void set_frozen(bool frozen) {
-  const std::scoped_lock lock(mutex);
+void count_hold(int change) {
+  holds += change;
+  const bool frozen = holds > 0;
   if (frozen == frozen_since.has_value()) return;
   if (frozen) {
     frozen_since = Clock::now();
@@ -50,6 +46,25 @@ void set_frozen(bool frozen) {
   }
   signal_descendants(frozen ? SIGSTOP : SIGCONT);
 }
+
+}  // namespace
+
+void set_frozen(bool frozen) {
+  const std::scoped_lock lock(mutex);
+  if (std::exchange(agent_holds, frozen) != frozen) count_hold(frozen ? 1 : -1);
+}
+
+Stillness::Stillness() {
+  const std::scoped_lock lock(mutex);
+  count_hold(1);
+}
+
+Stillness::~Stillness() {
+  const std::scoped_lock lock(mutex);
+  count_hold(-1);
+}
+
+void ask_descendants_to_end() { signal_descendants(SIGTERM); }
 
 void renew_freeze() {
   const std::scoped_lock lock(mutex);

@@ -5,6 +5,7 @@
 #include "common/base/error.hpp"
 #include "common/crypto/base64.hpp"
 #include "common/os/disk.hpp"
+#include "common/protocol/shares.hpp"
 #include "kernels/local_files.hpp"
 #include "worker/sandbox/sandbox.hpp"
 
@@ -66,11 +67,34 @@ std::unique_ptr<Source> open_grid_file(const File& file, const Setup& setup) {
   if (!lies_within(file.path, std::vector<fs::path>(setup.shares.begin(), setup.shares.end()))) {
     throw unavailable("this worker does not share {}", file.path);
   }
-  auto source = open_local_file(file.path);
-  if (!file.parts.empty() && source->size() != size_of(file.parts)) {
-    throw bad_input("{} has changed since the job was submitted", file.path);
+  require_unchanged(file);
+  try {
+    return open_local_file(file.path);
+  } catch (const Error& error) {
+    throw unavailable("{}", error.what());  // Another worker's account may be allowed to.
   }
-  return source;
+}
+
+void require_unchanged(const File& file) {
+  if (file.path.empty()) return;
+  std::error_code error;
+  const std::uint64_t size = fs::file_size(file.path, error);
+  if (error) throw unavailable("this worker cannot read {}: {}", file.path, error.message());
+  const bool resized = !file.parts.empty() && size != size_of(file.parts);
+  if (!resized && (file.modified_at == 0 || file.modified_at == modification_time(file.path))) return;
+  throw bad_input("{} has changed since the job was submitted ({}): submit it again", file.path,
+                  resized ? fmt::format("it had {} bytes, and has {}", size_of(file.parts), size)
+                          : "it has another modification time");
+}
+
+void append_all(const Source& source, const std::string& name, Outputs& outputs) {
+  constexpr std::uint64_t piece_bytes = 1 << 20;
+  std::vector<std::byte> piece;
+  for (std::uint64_t offset = 0; offset < source.size(); offset += piece.size()) {
+    piece.resize(std::min(piece_bytes, source.size() - offset));
+    source.read(offset, piece);
+    outputs.append(name, piece);
+  }
 }
 
 GridFiles::GridFiles(const std::vector<File>& files, const Setup& setup) : setup_(setup) {

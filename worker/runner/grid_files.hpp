@@ -11,6 +11,11 @@ namespace traygrid::runner {
 // Reads from blobs on this machine, or in place from a share.
 std::unique_ptr<Source> open_grid_file(const File& file, const Setup& setup);
 
+// Throws bad_input if the file lies in place, and is no longer what the job was submitted with.
+void require_unchanged(const File& file);
+
+void append_all(const Source& source, const std::string& name, Outputs& outputs);
+
 class GridFiles final : public Files {
  public:
   GridFiles(const std::vector<File>& files, const Setup& setup);

@@ -1,7 +1,9 @@
-// What the agent and its runners say to each other, as lines of JSON: first a Setup, then a Task for each
-// pack, each answered by a Result. Both come from one release, so this needs no version.
+// What the agent and its runners say to each other, as lines of JSON. The first is the sandbox's Policy, so
+// that a runner can make ready before it has a job. Then the agent gives Orders, and the runner sends Words.
+// Both come from one release, so this needs no version.
 #pragma once
 
+#include "common/protocol/live.hpp"
 #include "common/protocol/work.hpp"
 #include "worker/sandbox/policy.hpp"
 
@@ -9,10 +11,6 @@ namespace traygrid::runner {
 
 inline constexpr std::string_view command_program = "traygrid-runner";
 inline constexpr std::string_view app_program = "traygrid-app-runner";
-
-// These two may come at any time after the Setup, and get no answer.
-inline constexpr std::string_view freeze_line = "freeze";
-inline constexpr std::string_view thaw_line = "thaw";
 
 // The device that a runner keeps for its whole life.
 struct Seat {
@@ -33,17 +31,55 @@ struct Setup {
   std::vector<std::string> shares;
   sandbox::Policy sandbox;
   bool idle_priority = false;
+  std::string software_folder;  // Where the job's software is, or is to be unpacked.
 
   // Where a pack's new blobs go, each under its name. It is made if there are any.
   std::filesystem::path result_folder() const { return std::filesystem::path(scratch_folder) / "results"; }
 };
-BOOST_DESCRIBE_STRUCT(Setup, (), (job, seat, scratch_folder, shares, sandbox, idle_priority))
+BOOST_DESCRIBE_STRUCT(Setup, (), (job, seat, scratch_folder, shares, sandbox, idle_priority, software_folder))
 
 struct Task {
   Lease lease;
   std::string result_folder;  // Where the agent moves the new blobs to.
 };
 BOOST_DESCRIBE_STRUCT(Task, (), (lease, result_folder))
+
+// Asks what a command has printed beyond these bytes.
+struct Inquiry {
+  AttemptId attempt;
+  std::uint64_t output_bytes = 0;
+  std::uint64_t error_bytes = 0;
+};
+BOOST_DESCRIBE_STRUCT(Inquiry, (), (attempt, output_bytes, error_bytes))
+
+// Asks a command to save its state and end. Its result is then a hand-back.
+struct Dismissal {
+  AttemptId attempt;
+  std::chrono::milliseconds grace{};
+};
+BOOST_DESCRIBE_STRUCT(Dismissal, (), (attempt, grace))
+
+// Each has one member. The setup comes once, before any task.
+struct Order {
+  static constexpr bool sparse = true;
+
+  std::optional<Setup> setup;
+  std::optional<Task> task;
+  std::optional<bool> frozen;
+  std::optional<Inquiry> inquiry;
+  std::optional<Dismissal> dismissal;
+};
+BOOST_DESCRIBE_STRUCT(Order, (), (setup, task, frozen, inquiry, dismissal))
+
+// Each has one member. A task ends with its result.
+struct Word {
+  static constexpr bool sparse = true;
+
+  std::optional<Result> result;
+  std::optional<Printed> printed;
+  std::optional<Checkpoint> checkpoint;
+};
+BOOST_DESCRIBE_STRUCT(Word, (), (result, printed, checkpoint))
 
 // What `traygrid-app-runner --probe BACKEND THREADS` prints. With 0 threads it has no paths.
 struct Probe {

@@ -24,6 +24,7 @@ class PackInputs::GuardedSource final : public Source {
           "fault of the app, so please report it",
           bytes.size(), offset, file_.name);
     }
+    inputs_.was_read_.at(&file_) = true;
     source_->read(offset, bytes);
   }
 
@@ -35,6 +36,7 @@ class PackInputs::GuardedSource final : public Source {
 
 PackInputs::PackInputs(const Setup& setup) : files_(setup.job.inputs, setup) {
   for (const File& file : setup.job.inputs) {
+    was_read_[files_.find(file.name)] = false;
     std::vector<std::uint64_t>& ends = part_ends_[file.name];
     for (const Part& part : file.parts) ends.push_back((ends.empty() ? 0 : ends.back()) + part.size);
   }
@@ -59,6 +61,12 @@ void PackInputs::allow(const std::optional<std::vector<Part>>& blobs) {
   if (!blobs) return;
   allowed_.emplace();
   for (const Part& blob : *blobs) allowed_->insert(blob.sha256);
+}
+
+void PackInputs::require_unchanged() const {
+  for (auto& [file, was_read] : was_read_) {
+    if (was_read.exchange(false)) runner::require_unchanged(*file);
+  }
 }
 
 std::unique_ptr<Source> PackInputs::open(const std::string& name) const {

@@ -2,6 +2,7 @@
 // the same reads are refused where the files happen to be at hand.
 #pragma once
 
+#include <atomic>
 #include <set>
 
 #include "kernels/app.hpp"
@@ -18,6 +19,9 @@ class PackInputs final : public Files {
   // Holds for sources that are open already, too. Nothing allows all. Call it between packs.
   void allow(const std::optional<std::vector<Part>>& blobs);
 
+  // Throws bad_input if a file that has been read in place since the last call has changed.
+  void require_unchanged() const;
+
   bool is_file(const std::string& name) const override { return files_.is_file(name); }
   bool is_folder(const std::string& name) const override { return files_.is_folder(name); }
   std::vector<std::string> list(const std::string& folder) const override { return files_.list(folder); }
@@ -33,6 +37,7 @@ class PackInputs final : public Files {
   GridFiles files_;
   std::map<std::string, std::vector<std::uint64_t>> part_ends_;  // By the name of the file.
   std::optional<std::set<std::string>> allowed_;
+  mutable std::map<const File*, std::atomic<bool>> was_read_;
 };
 
 }  // namespace traygrid::runner

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@ struct Process {
 struct Ending {
   std::optional<int> exit_code;  // As a shell would give it; nothing after a time-out.
   std::string failure;           // Empty after exit status 0.
+  bool crashed = false;          // By a signal other than the request to end.
   Capture output;
   Capture errors;
 };
@@ -29,8 +31,31 @@ struct Ending {
 // Call once, before starting any thread.
 void prepare_for_processes();
 
-// Returns when the first process has ended and all that it started have been killed.
-Ending run_process(const Process& process);
+// A program, and all that it starts. There is one at a time.
+class Run {
+ public:
+  explicit Run(const Process& process);
+  ~Run();
+
+  // Takes in what it prints until its first process has ended or timed out, which returns true; or until
+  // `patience` is over, or a `nudge`.
+  bool await_end(std::chrono::milliseconds patience);
+  // Likewise, but true only when no process is left.
+  bool await_last_process(std::chrono::milliseconds patience);
+  const Ending& so_far() const;
+  // Kills all that is left.
+  Ending finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Any thread may call.
+void nudge();
+
+// The files that the program has open for writing, each with whether it can only append.
+std::map<std::filesystem::path, bool> files_being_written();
 
 // Kills every descendant and ends this program at once. Any thread may call.
 [[noreturn]] void exit_with_descendants();

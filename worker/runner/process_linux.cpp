@@ -16,6 +16,7 @@
 #include "common/text/quantities.hpp"
 #include "worker/runner/freezer.hpp"
 #include "worker/runner/process.hpp"
+#include "worker/sandbox/usage.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -83,38 +84,20 @@ bool read_some(Descriptor& pipe, Capture& capture) {
   return count > 0;
 }
 
-// Reaps whatever has ended, orphans too, and returns the status of `first` if it is among them.
-std::optional<int> reap(pid_t first) {
-  signalfd_siginfo ignored{};
-  while (::read(child_signals, &ignored, sizeof ignored) > 0) {
-  }
-  int status = 0;
-  for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG)) > 0;) {
-    if (pid == first) return status;
-  }
-  return std::nullopt;
-}
-
-// The wait status, or nothing at the deadline, which is by the running clock.
-std::optional<int> follow(pid_t first, Descriptor& output, Descriptor& errors, Ending& ending,
-                          Clock::time_point deadline) {
-  while (running_clock() < deadline) {
-    std::array<pollfd, 3> events{{{output.get(), POLLIN}, {errors.get(), POLLIN}, {child_signals, POLLIN}}};
-    const auto patience = std::min<Clock::duration>(deadline - running_clock(), std::chrono::hours(1));
-    ::poll(events.data(), events.size(),
-           std::max(0, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(patience).count())));
-    if (events[0].revents != 0) read_some(output, ending.output);
-    if (events[1].revents != 0) read_some(errors, ending.errors);
-    if (events[2].revents == 0) continue;
-    if (const auto status = reap(first)) return status;
-  }
-  return std::nullopt;
-}
-
 void drain(Descriptor& pipe, Capture& capture) {
   if (pipe.get() >= 0) ::fcntl(pipe.get(), F_SETFL, O_NONBLOCK);
   while (pipe.get() >= 0 && read_some(pipe, capture)) {
   }
+}
+
+// Read-only if the file has been closed meanwhile.
+int open_flags(const fs::path& fdinfo) {
+  std::ifstream fields(fdinfo);
+  int flags = O_RDONLY;
+  for (std::string word; fields >> word && word != "flags:";) {
+  }
+  fields >> std::oct >> flags;
+  return flags;
 }
 
 }  // namespace
@@ -128,36 +111,110 @@ void prepare_for_processes() {
   child_signals = ::signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-Ending run_process(const Process& process) {
-  const fs::path program = find_program(process);
+struct Run::State {
+  std::optional<std::chrono::milliseconds> timeout;
+  Clock::time_point deadline = Clock::time_point::max();  // By the running clock.
   Pipe output;
   Pipe errors;
-  pid_t first = 0;
+  pid_t first = 0;  // 0 if it could not start.
+  std::optional<int> status;
+  bool any_left = false;
+  Ending ending;
+
+  // Whatever has ended, orphans too.
+  void reap() {
+    signalfd_siginfo ignored{};
+    while (::read(child_signals, &ignored, sizeof ignored) > 0) {
+    }
+    int its_status = 0;
+    pid_t pid = 0;
+    while ((pid = ::waitpid(-1, &its_status, WNOHANG)) > 0) {
+      if (pid == first && !status) status = its_status;
+    }
+    any_left = pid == 0;
+  }
+
+  // Until a process ends, a nudge comes, or the time is over.
+  void follow(Clock::duration patience) {
+    const auto until = Clock::now() + patience;
+    std::array<pollfd, 3> events{};
+    do {
+      events = {{{output.read_end.get(), POLLIN}, {errors.read_end.get(), POLLIN}, {child_signals, POLLIN}}};
+      const auto left = std::chrono::ceil<std::chrono::milliseconds>(until - Clock::now());
+      ::poll(events.data(), events.size(), std::max(0, static_cast<int>(left.count())));
+      if (events[0].revents != 0) read_some(output.read_end, ending.output);
+      if (events[1].revents != 0) read_some(errors.read_end, ending.errors);
+    } while (events[2].revents == 0 && Clock::now() < until);
+    reap();
+  }
+};
+
+Run::Run(const Process& process) : state_(std::make_unique<State>()) {
+  State& run = *state_;
+  const fs::path program = find_program(process);
   try {
     const std::scoped_lock lock(spawning);
-    first = spawn({program, process.argv, process.environment, process.folder, -1, output.write_end.get(),
-                   errors.write_end.get(), Spawn::Apart::group});
+    run.first = spawn({program, process.argv, process.environment, process.folder, -1,
+                       run.output.write_end.get(), run.errors.write_end.get(), Spawn::Apart::group});
+    run.any_left = true;
   } catch (const std::system_error& error) {
-    return failed_start(process, program, error.code());
+    run.ending = failed_start(process, program, error.code());
   }
   renew_freeze();
-  output.write_end.close();
-  errors.write_end.close();
+  run.output.write_end.close();
+  run.errors.write_end.close();
+  run.timeout = process.timeout;
+  if (run.timeout) run.deadline = running_clock() + *run.timeout;
+}
 
-  Ending ending;
-  const auto deadline = process.timeout ? running_clock() + *process.timeout : Clock::time_point::max();
-  const std::optional<int> status = follow(first, output.read_end, errors.read_end, ending, deadline);
-  kill_strays();
-  drain(output.read_end, ending.output);
-  drain(errors.read_end, ending.errors);
+Run::~Run() {
+  if (state_->any_left) kill_strays();
+}
 
-  if (!status) {
-    ending.failure = fmt::format("timed out after {}", format_duration(*process.timeout));
-    return ending;
+bool Run::await_end(std::chrono::milliseconds patience) {
+  State& run = *state_;
+  const auto has_ended = [&] { return run.first == 0 || run.status || running_clock() >= run.deadline; };
+  if (!has_ended()) run.follow(std::min<Clock::duration>(patience, run.deadline - running_clock()));
+  return has_ended();
+}
+
+bool Run::await_last_process(std::chrono::milliseconds patience) {
+  if (state_->any_left) state_->follow(patience);
+  return !state_->any_left;
+}
+
+const Ending& Run::so_far() const { return state_->ending; }
+
+Ending Run::finish() {
+  State& run = *state_;
+  if (std::exchange(run.any_left, false)) kill_strays();
+  drain(run.output.read_end, run.ending.output);
+  drain(run.errors.read_end, run.ending.errors);
+  if (const auto status = run.status) {
+    run.ending.exit_code = WIFEXITED(*status) ? WEXITSTATUS(*status) : killed_by_signal + WTERMSIG(*status);
+    run.ending.crashed = WIFSIGNALED(*status) && WTERMSIG(*status) != SIGTERM;
+    if (run.ending.exit_code != 0) run.ending.failure = describe_wait_status(*status);
+  } else if (run.first != 0 && run.timeout) {
+    run.ending.failure = fmt::format("timed out after {}", format_duration(*run.timeout));
   }
-  ending.exit_code = WIFEXITED(*status) ? WEXITSTATUS(*status) : killed_by_signal + WTERMSIG(*status);
-  if (*ending.exit_code != 0) ending.failure = describe_wait_status(*status);
-  return ending;
+  return std::move(run.ending);
+}
+
+void nudge() { ::kill(::getpid(), SIGCHLD); }
+
+std::map<fs::path, bool> files_being_written() {
+  std::map<fs::path, bool> files;
+  for (const int pid : sandbox::process_tree(::getpid())) {
+    const fs::path process = fs::path("/proc") / std::to_string(pid);
+    std::error_code gone;
+    for (fs::directory_iterator link(process / "fd", gone), end; link != end; link.increment(gone)) {
+      const int flags = open_flags(process / "fdinfo" / link->path().filename());
+      if ((flags & O_ACCMODE) == O_RDONLY) continue;
+      bool& only_appends = files.try_emplace(fs::read_symlink(*link, gone), true).first->second;
+      only_appends &= (flags & O_APPEND) != 0;
+    }
+  }
+  return files;
 }
 
 void exit_with_descendants() {

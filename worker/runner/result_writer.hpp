@@ -14,14 +14,20 @@
 
 namespace traygrid::runner {
 
-class ResultWriter final : public Outputs {
+// The files that one step makes.
+class StepFiles : public Outputs {
+ public:
+  virtual std::vector<File> finish_all() = 0;
+};
+
+class ResultWriter final : public StepFiles {
  public:
   explicit ResultWriter(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
   void append(const std::string& name, std::span<const std::byte> bytes) override;
   // Ends the file, which is empty if nothing was appended.
   File finish(const std::string& name);
-  std::vector<File> finish_all();
+  std::vector<File> finish_all() override;
   // The parts of a stream that is all in memory.
   std::vector<Part> store(std::string_view bytes);
 

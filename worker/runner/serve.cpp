@@ -8,6 +8,7 @@
 #include "common/os/stop_signal.hpp"
 #include "common/protocol/json.hpp"
 #include "common/task_queue.hpp"
+#include "worker/runner/attendant.hpp"
 #include "worker/runner/freezer.hpp"
 #include "worker/runner/process.hpp"
 #include "worker/sandbox/courtesy.hpp"
@@ -34,7 +35,7 @@ void run_task(const Setup& setup, const Task& task, const Compute& compute) {
   result.attempt = task.lease.attempt;
   result.backend = setup.seat.backend;
   result.runtime = std::chrono::round<std::chrono::milliseconds>(running_clock() - start);
-  write_line_to_parent(to_json(result));
+  write_line_to_parent(to_json(Word{.result = std::move(result)}));
 }
 
 }  // namespace
@@ -65,17 +66,19 @@ void serve(const std::vector<std::string>& arguments, const Compute& compute) {
   std::ios::sync_with_stdio(false);
   std::string line;
   if (!std::getline(std::cin, line) || std::cin.eof()) exit_with_descendants();
-  const auto setup = from_json<Setup>(line);
-  sandbox::enter(setup.sandbox);
+  sandbox::enter(from_json<sandbox::Policy>(line));
   become_runner();
+  Setup setup;
   ThreadPool computer(1);
-  if (setup.idle_priority) computer.post(sandbox::lower_this_thread);
   while (std::getline(std::cin, line) && !std::cin.eof()) {
-    if (line == freeze_line || line == thaw_line) {
-      set_frozen(line == freeze_line);
-    } else {
-      computer.post([&, task = from_json<Task>(line)] { run_task(setup, task, compute); });
+    auto order = from_json<Order>(line);
+    if (order.setup) {
+      setup = std::move(*order.setup);
+      if (setup.idle_priority) computer.post(sandbox::lower_this_thread);
     }
+    if (order.task) computer.post([&, task = std::move(*order.task)] { run_task(setup, task, compute); });
+    if (order.frozen) set_frozen(*order.frozen);
+    if (order.inquiry || order.dismissal) pass_to_attendant(order);
   }
   exit_with_descendants();
 }

@@ -25,6 +25,8 @@ struct Policy {
   bool gpus = false;
   bool runs_programs = false;  // If so, they must be kept out of the runner's memory.
 
+  bool operator==(const Policy&) const = default;
+
   // Names the blobs that may be read, one to a line. The agent adds to it as packs arrive.
   std::filesystem::path blob_list() const { return std::filesystem::path(folder) / "blobs"; }
   std::filesystem::path temporary_folder() const { return std::filesystem::path(folder) / "tmp"; }

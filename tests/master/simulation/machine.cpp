@@ -16,7 +16,8 @@ void Machine::connect(Master& master) {
   Hello hello{.session = std::to_string(++session_),
               .profile = {.name = fmt::format("w{}", id_),
                           .hardware = {.cpus = cpus_, .memory_bytes = 100, .paths = {{}}},
-                          .apps = {{"app", 1}}}};
+                          .apps = {{"app", 1}},
+                          .shares = {{"/lab"}}}};
   for (const auto& [attempt, kept] : outbox_) hello.kept.push_back(attempt);
   connected_ = master.hello(id_, hello);
 }

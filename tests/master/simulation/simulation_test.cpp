@@ -83,6 +83,7 @@ class Lab {
     if (spec.is_command()) spec.array = IndexSet::one_to(pick(1, 25));
     if (chance(0.3))
       spec.needs = {.cpus = pick(1, 2), .memory_bytes = static_cast<std::uint64_t>(pick(0, 70))};
+    if (chance(0.4)) spec.needs.shares = {{"/lab"}};
     spec.priority = pick(0, 2);
     spec.replicas = chance(0.2) ? 2 : 1;
     spec.duplicates = chance(0.7);

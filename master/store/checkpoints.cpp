@@ -1,0 +1,85 @@
+#include "master/store/checkpoints.hpp"
+
+#include <map>
+#include <set>
+
+namespace traygrid::store {
+namespace {
+
+constexpr int checkpoints_per_step = 50;
+
+void keep_blob(Database& database, const scheduler::Attempt& attempt, const std::string& sha256) {
+  database.run("INSERT INTO checkpoint_blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", attempt.pack.job,
+               attempt.pack.index, sha256);
+  if (database.changed_rows() == 0) return;
+  database.run("UPDATE worker_uploads SET times = times - 1 WHERE sha256 = ? AND worker = ?", sha256,
+               attempt.worker);
+  database.run("DELETE FROM worker_uploads WHERE sha256 = ? AND worker = ? AND times = 0", sha256,
+               attempt.worker);
+}
+
+void release_blobs(Database& database, JobId job, std::int64_t index, const std::set<std::string>& except) {
+  for (const std::string& sha256 : database.all<std::string>(
+           "SELECT sha256 FROM checkpoint_blobs WHERE job = ? AND idx = ?", job, index)) {
+    if (except.contains(sha256)) continue;
+    database.run("DELETE FROM checkpoint_blobs WHERE job = ? AND idx = ? AND sha256 = ?", job, index, sha256);
+    database.run("INSERT INTO spent_blobs VALUES (?) ON CONFLICT DO NOTHING", sha256);
+  }
+}
+
+}  // namespace
+
+// Only a later attempt can have been leased the checkpoint that is replaced, and it may still be fetching
+// that.
+bool save_checkpoint(Database& database, const scheduler::Attempt& attempt, const std::vector<File>& files) {
+  const PackId& pack = attempt.pack;
+  database.run(
+      "INSERT INTO checkpoints VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
+      "  SET attempt = excluded.attempt, files = excluded.files WHERE attempt <= excluded.attempt",
+      pack.job, pack.index, attempt.id, files);
+  if (database.changed_rows() == 0) return false;
+
+  std::set<std::string> blobs;
+  for (Part& blob : blobs_of(files)) blobs.insert(std::move(blob.sha256));
+  for (const std::string& sha256 : blobs) keep_blob(database, attempt, sha256);
+  const bool has_successor =
+      database
+          .query("SELECT 1 FROM attempts WHERE id > ? AND (job, round, idx) = (?, ?, ?)", attempt.id, pack)
+          .next();
+  if (!has_successor) release_blobs(database, pack.job, pack.index, blobs);
+  return true;
+}
+
+void add_checkpoints(Database& database, std::vector<Lease>& leases) {
+  std::map<JobId, bool> has_any;
+  for (Lease& lease : leases) {
+    const auto [job, is_new] = has_any.try_emplace(lease.job);
+    if (is_new) job->second = database.query("SELECT 1 FROM checkpoints WHERE job = ?", lease.job).next();
+    if (!job->second) continue;
+    lease.checkpoint = database
+                           .one<std::vector<File>>("SELECT files FROM checkpoints WHERE job = ? AND idx = ?",
+                                                   lease.job, lease.index)
+                           .value_or(std::vector<File>());
+  }
+}
+
+// A failed job keeps its checkpoints, for it can be retried.
+Step drop_spent_checkpoints(Database& database) {
+  std::vector<std::pair<JobId, std::int64_t>> spent;
+  for (Rows rows =
+           database.query("SELECT c.job, c.idx FROM checkpoints c LEFT JOIN jobs j ON j.id = c.job"
+                          "  LEFT JOIN packs p ON (p.job, p.round, p.idx) = (c.job, 1, c.idx)"
+                          "  WHERE p.state IS NULL OR p.state = 'done' OR j.state = 'cancelled' LIMIT ?",
+                          checkpoints_per_step);
+       rows.next();) {
+    auto& [job, index] = spent.emplace_back();
+    rows.into(job, index);
+  }
+  for (const auto& [job, index] : spent) {
+    release_blobs(database, job, index, {});
+    database.run("DELETE FROM checkpoints WHERE job = ? AND idx = ?", job, index);
+  }
+  return {.more = !spent.empty()};
+}
+
+}  // namespace traygrid::store

@@ -1,0 +1,55 @@
+// One runner's process and folders. A single thread starts it, and does all the waiting for it.
+#pragma once
+
+#include <functional>
+
+#include "common/os/child.hpp"
+#include "worker/agent/confinement.hpp"
+#include "worker/agent/limits.hpp"
+
+namespace traygrid::agent {
+
+class RunnerProcess {
+ public:
+  RunnerProcess(std::string_view program, sandbox::Policy policy, MemoryTally& memory);
+  ~RunnerProcess() { end(); }
+
+  // These three throw if it cannot start, or ends.
+  void start();
+  // `setup` must have its policy, and outlive it.
+  void introduce(const runner::Setup& setup);
+  // What comes before the result goes to `meanwhile`. A pack that breaks a limit also ends the process.
+  Result run(const runner::Task& task, const Limits& limits,
+             const std::function<void(runner::Word)>& meanwhile);
+  bool has_ended() const { return ended_; }
+  // Kills all that it has started, and removes its folders.
+  void end();
+
+  // Any thread may call these, also before it has started.
+  void tell(const runner::Order& order);
+  void release();
+
+ private:
+  bool is_frozen();
+
+  std::string program_;
+  sandbox::Policy policy_;
+  MemoryTally& memory_;
+  std::optional<BlobGrants> grants_;
+  std::optional<Watch> watch_;
+  std::optional<Child> child_;
+  bool ended_ = false;
+
+  std::mutex writing_;
+  std::vector<std::string> unsaid_;
+  bool listening_ = false;
+  bool frozen_ = false;
+  std::mutex releasing_;  // Apart, for a release must end a write that is stuck.
+  Child* releasable_ = nullptr;
+  bool released_ = false;
+};
+
+// Logs what it cannot remove.
+void remove_scratch(const std::filesystem::path& folder);
+
+}  // namespace traygrid::agent

@@ -1,0 +1,129 @@
+#include "worker/runner/output_folder.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "common/base/error.hpp"
+#include "common/protocol/json.hpp"
+#include "common/protocol/shares.hpp"
+#include "common/text/quantities.hpp"
+#include "worker/runner/grid_files.hpp"
+
+namespace traygrid::runner {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* conclusion_name = "outputs.json";
+
+// Some file servers have no permissions to set.
+void take_after_parent(const fs::path& path) {
+  constexpr fs::perms running = fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec;
+  const fs::perms model = fs::status(path.parent_path()).permissions();
+  const fs::perms wanted = fs::is_directory(path) ? (model & ~fs::perms::sticky_bit) | fs::perms::owner_all
+                                                  : (model & fs::perms::all & ~running);
+  std::error_code ignored;
+  fs::permissions(path, wanted | fs::perms::owner_read | fs::perms::owner_write, ignored);
+}
+
+void make_folder(const fs::path& folder) {
+  if (fs::is_directory(folder)) return;
+  make_folder(folder.parent_path());
+  std::error_code error;
+  if (fs::create_directory(folder, error)) take_after_parent(folder);
+  if (error)
+    throw unavailable("this worker cannot write to {}: {}", folder.parent_path().string(), error.message());
+}
+
+class SharedFiles final : public StepFiles {
+ public:
+  SharedFiles(fs::path folder, std::string prefix) : folder_(std::move(folder)), prefix_(std::move(prefix)) {}
+
+  void append(const std::string& name, std::span<const std::byte> bytes) override {
+    if (!files_.contains(name)) {
+      const fs::path path = folder_ / fmt::format("{}-{}", prefix_, ++made_);
+      files_.emplace(name, Open{DiskFile(path, DiskFile::Mode::create)});
+      take_after_parent(path);
+    }
+    auto& [file, size] = files_.at(name);
+    file.write_at(std::exchange(size, size + bytes.size()),
+                  {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  }
+
+  std::vector<File> finish_all() override {
+    std::vector<File> files;
+    for (auto& [name, open] : std::exchange(files_, {})) {
+      open.file.sync();
+      files.push_back({.name = name, .parts = {{.size = open.size}}, .path = open.file.path().string()});
+    }
+    DiskFile(folder_, DiskFile::Mode::read).sync();
+    return files;
+  }
+
+ private:
+  struct Open {
+    DiskFile file;
+    std::uint64_t size = 0;
+  };
+
+  fs::path folder_;
+  std::string prefix_;
+  int made_ = 0;
+  std::map<std::string, Open> files_;
+};
+
+void move_into_place(const File& draft, const fs::path& path) {
+  make_folder(path.parent_path());
+  fs::rename(draft.path, path);
+  DiskFile(path.parent_path(), DiskFile::Mode::read).sync();
+}
+
+}  // namespace
+
+OutputFolder::OutputFolder(const Setup& setup)
+    : setup_(setup), folder_(setup.job.output_folder), work_(folder_ / working_folder_name(setup.job.id)) {
+  make_folder(work_);
+}
+
+std::unique_ptr<StepFiles> OutputFolder::files_for(AttemptId attempt) const {
+  return std::make_unique<SharedFiles>(work_, std::to_string(attempt.value));
+}
+
+File OutputFolder::publish(const std::string& name, const std::vector<File>& parts, AttemptId attempt) const {
+  check_file_name(name);
+  SharedFiles draft(work_, fmt::format("{}-output", attempt));
+  draft.append(name, {});
+  for (const File& part : parts) append_all(*open_grid_file(part, setup_), name, draft);
+  File output = draft.finish_all().front();
+  move_into_place(output, folder_ / name);
+  output.path = (folder_ / name).string();
+  output.modified_at = modification_time(output.path);
+  return output;
+}
+
+// A step that wakes after its lease has lapsed must not remove the work of those that came after it.
+void OutputFolder::sweep(const std::vector<File>& needed, AttemptId before) const {
+  std::set<fs::path> kept;
+  for (const File& file : needed) kept.insert(file.path);
+  for (const fs::directory_entry& entry : std::vector(fs::directory_iterator(work_), {})) {
+    std::error_code left_for_later;
+    const std::string name = entry.path().filename().string();
+    const std::int64_t maker = parse_integer(name.substr(0, name.find('-'))).value_or(0);
+    if (!kept.contains(entry) && maker < before.value) fs::remove(entry, left_for_later);
+  }
+}
+
+void OutputFolder::conclude(const PlanOutput& plan) const {
+  SharedFiles draft(work_, "conclusion");
+  const std::string text = to_json(plan);
+  draft.append(conclusion_name, std::as_bytes(std::span(text)));
+  move_into_place(draft.finish_all().front(), work_ / conclusion_name);
+  sweep({{.path = (work_ / conclusion_name).string()}}, {INT64_MAX});
+}
+
+std::optional<PlanOutput> OutputFolder::conclusion() const {
+  if (!fs::exists(work_ / conclusion_name)) return std::nullopt;
+  return from_json<PlanOutput>(read_file(work_ / conclusion_name));
+}
+
+}  // namespace traygrid::runner
