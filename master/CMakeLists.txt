@@ -56,6 +56,7 @@ traygrid_library(traygrid_master
   http/message.cpp
   http/metrics_routes.cpp
   http/pack_routes.cpp
+  http/page_routes.cpp
   http/release_routes.cpp
   http/report_routes.cpp
   http/router.cpp
@@ -75,6 +76,7 @@ traygrid_library(traygrid_master
   vetting.cpp)
 traygrid_embed(traygrid_master join_script ${PROJECT_SOURCE_DIR}/deploy/join.sh)
 traygrid_embed(traygrid_master api_description ${PROJECT_SOURCE_DIR}/schema/openapi.yaml)
+traygrid_embed_folder(traygrid_master page_file ${CMAKE_CURRENT_SOURCE_DIR}/web *.html *.css *.js *.svg)
 target_link_libraries(traygrid_master PUBLIC traygrid_store PRIVATE LibArchive::LibArchive OpenSSL::SSL)
 
 traygrid_program(traygrid-master traygrid_master main.cpp)

@@ -95,9 +95,10 @@ void print_install_line(const fs::path& data, const Certificates& certificates) 
 void print_next_steps(const fs::path& data, const std::vector<std::string>& urls,
                       const Certificates& certificates) {
   fmt::print(
-      "Traygrid {} is serving at {}\n\n"
-      "  Log in:        traygrid login {}\n"
-      "  Add a worker:  traygrid-worker --join {}\n"
+      "Traygrid {0} is serving at {1}\n\n"
+      "  Log in:        traygrid login {2}\n"
+      "  The web page:  open the line inside {2} in a browser\n"
+      "  Add a worker:  traygrid-worker --join {3}\n"
       "  Invite others: traygrid invite --role user --name NAME\n\n"
       "On another machine, give the line inside an invite file in place of its path.\n",
       TRAYGRID_VERSION, urls.front(), (data / "admin.invite").string(), (data / "worker.invite").string());

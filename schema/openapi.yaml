@@ -13,6 +13,20 @@ security:
   - token: []
 
 paths:
+  /:
+    get:
+      summary: The web page
+      security: []
+      responses:
+        "200": { description: The page, content: { text/html: {} } }
+  /page/{file}:
+    get:
+      summary: One of the page's scripts, styles and pictures
+      security: []
+      parameters: [{ name: file, in: path, required: true, description: It may hold slashes., schema: { type: string } }]
+      responses:
+        "200": { description: The file, content: { text/html: {}, text/css: {}, text/javascript: {}, image/svg+xml: {} } }
+        default: { $ref: "#/components/responses/Problem" }
   /healthz:
     get:
       summary: Whether the master serves

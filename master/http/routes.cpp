@@ -14,6 +14,8 @@ constexpr std::uint64_t max_list_bytes = 1 << 20;
 std::span<const Route> routes() {
   using enum Audience;
   static const std::vector<Route> table{
+      {"GET", "/", anyone, get_page},
+      {"GET", "/page/{file...}", anyone, get_page_file},
       {"GET", "/healthz", anyone, get_health},
       {"GET", "/ca.pem", anyone, get_authority},
       {"GET", "/openapi.yaml", anyone, get_description},

@@ -66,6 +66,8 @@ std::span<const Route> routes();
 
 // grid_routes.cpp
 Answering get_health, get_authority, get_description, get_grid, get_apps, get_workers;
+// page_routes.cpp
+Answering get_page, get_page_file;
 // admin_routes.cpp
 Answering post_invite, get_tokens, delete_token, get_audit;
 // blob_routes.cpp

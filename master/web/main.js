@@ -1,0 +1,70 @@
+// Starts the page: settles who is logged in, and then shows the grid or the login screen.
+
+import { connection, forgetToken, get, keepToken, patiently, Problem, savedToken } from "./api/client.js";
+import { checkInvite, takeInviteFromAddress } from "./api/login.js";
+import { loginScreen } from "./screens/login.js";
+import { showShell } from "./shell.js";
+import { confirm, toast } from "./ui/dialog.js";
+import { byId } from "./ui/dom.js";
+
+/** @param {string} [complaint] */
+function showLogin(complaint) {
+  byId("page").replaceChildren(loginScreen(complaint));
+  byId("page").querySelector("input")?.focus();
+}
+
+/** Who the saved token stands for; null if it is of no use any more. */
+async function savedCaller() {
+  try {
+    return /** @type {Grid} */ (await patiently(() => get("/grid")));
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    forgetToken();
+    return null;
+  }
+}
+
+/**
+ * A link must not slip somebody else's login under a user, who would then upload to that account.
+ * @param {string} invite
+ * @param {Grid | null} present
+ */
+async function accept(invite, present) {
+  const { token, grid: invited } = await patiently(() => checkInvite(invite));
+  if (present && present.name !== invited.name) {
+    const question = `You are logged in as ${present.name}. This link is an invite for ${invited.name}.`;
+    if (!(await confirm("Change your login?", question, "Use the invite"))) return present;
+  }
+  keepToken(token);
+  return invited;
+}
+
+async function start() {
+  const invite = takeInviteFromAddress();
+  const wasLoggedIn = savedToken() !== null;
+  let caller = wasLoggedIn ? await savedCaller() : null;
+  try {
+    if (invite) caller = await accept(invite, caller);
+  } catch (error) {
+    if (!caller) return showLogin(/** @type {Error} */ (error).message);
+    toast(error);
+  }
+  if (!caller)
+    return showLogin(wasLoggedIn ? "Your invite has been revoked. Ask an admin for a new one." : "");
+  connection.addEventListener("refused", () => location.reload());
+  showShell(caller);
+}
+
+connection.addEventListener("lost", () => (byId("offline").hidden = false));
+connection.addEventListener("found", () => (byId("offline").hidden = true));
+// Another tab has logged in or out.
+addEventListener("storage", () => location.reload());
+// An invite that is opened where the page already shows loads no new document.
+addEventListener("hashchange", () => location.hash.includes("token=") && location.reload());
+// A file that misses its drop zone would take the page's place.
+for (const type of ["dragover", "drop"]) {
+  addEventListener(type, (event) => {
+    if (/** @type {DragEvent} */ (event).dataTransfer?.types.includes("Files")) event.preventDefault();
+  });
+}
+start();

@@ -1,0 +1,12 @@
+// What the admin's screens have in common.
+
+import { h } from "../../ui/dom.js";
+import { heading, tabs } from "../../ui/widgets.js";
+
+const screens = { Invites: "#/admin", Releases: "#/admin/releases", "Audit trail": "#/admin/audit" };
+
+export const everyMs = 5000;
+
+/** @param {keyof typeof screens} name @param {Child} content */
+export const adminFrame = (name, content) =>
+  h("div", { class: "stack" }, heading("Admin"), tabs("Admin", screens, name), content);

@@ -1,0 +1,44 @@
+// The invites that work.
+
+import { call, get } from "../../api/client.js";
+import { date } from "../../text/format.js";
+import { confirm } from "../../ui/dialog.js";
+import { h } from "../../ui/dom.js";
+import { livePages } from "../../ui/live.js";
+import { badge, button, card, table } from "../../ui/widgets.js";
+import { addMachineButton, invitePersonButton } from "../inviting.js";
+import { adminFrame, everyMs } from "./frame.js";
+
+const pageLength = 50;
+
+/** @param {Visit} visit */
+export function invitesScreen({ signal }) {
+  /** @param {Token} token */
+  function revoke({ id, name, role }) {
+    const consequence =
+      role === "worker"
+        ? "No more machines can join with it. Those that have joined go on."
+        : "It stops working at once. Its jobs go on.";
+    confirm(`Revoke the invite of ${name}?`, consequence, "Revoke the invite", () =>
+      call("DELETE", `/tokens/${id}`).then(list.refresh),
+    );
+  }
+
+  /** @param {Token[]} tokens */
+  const render = (tokens) =>
+    table(tokens, (token) => token.id, [
+      { title: "Name", cell: (token) => h("span", { class: "name" }, token.name), look: "lead" },
+      { title: "Role", cell: (token) => badge(token.role) },
+      { title: "Number", cell: (token) => token.id, look: "number" },
+      { title: "Made", cell: (token) => date(token.created_at) },
+      { title: "Actions", cell: (token) => button("Revoke", () => revoke(token)), look: "actions" },
+    ]);
+
+  const list = livePages(signal, (after) => get("/tokens", { after, limit: pageLength }, signal), render, {
+    everyMs,
+  });
+  return adminFrame(
+    "Invites",
+    card("Invites that work", list.element, addMachineButton(list.refresh), invitePersonButton(list.refresh)),
+  );
+}

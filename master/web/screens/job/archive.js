@@ -1,0 +1,88 @@
+// All of a job's results as one file.
+
+import { get, Problem } from "../../api/client.js";
+import { canSaveItself, chooseTarget, download, saveInto } from "../../api/download.js";
+import { size } from "../../text/format.js";
+import { attempt, openDialog } from "../../ui/dialog.js";
+import { h } from "../../ui/dom.js";
+import { button } from "../../ui/widgets.js";
+import { hasEnded } from "./progress.js";
+import { deleteJob } from "./steering.js";
+
+/** @param {Job} job */
+const archiveOf = ({ id }) => ({ path: `/jobs/${id}/archive`, name: `job-${id}.zip` });
+
+/**
+ * A retry may have made results that the archive lacks.
+ * @param {Job} job
+ */
+async function deleteIfUnchanged(job) {
+  /** @type {Job} */
+  const now = await get(`/jobs/${job.id}`);
+  if (now.ended_at !== job.ended_at || now.packs.done !== job.packs.done) {
+    throw new Problem(`job ${job.id} has changed since the download began, so it is kept`);
+  }
+  await deleteJob(job);
+}
+
+/**
+ * The page writes the file, and so knows when it is whole.
+ * @param {Job} job
+ */
+async function saveThenDelete(job) {
+  const { path, name } = archiveOf(job);
+  const target = await chooseTarget(name);
+  if (!target) return;
+  const stop = new AbortController();
+  const status = h("p", { class: "muted" }, "Starting…");
+  const dialog = openDialog(
+    `Saving ${name}`,
+    [h("p", {}, "The job is deleted once the whole file is saved."), status],
+    undefined,
+    "Stop",
+  );
+  dialog.closed.then(() => stop.abort());
+  try {
+    await saveInto(path, target, stop.signal, (bytes) => (status.textContent = `${size(bytes)} so far`));
+  } catch (error) {
+    if (stop.signal.aborted) return;
+    throw new Problem(`the download broke off, so the job is kept: ${/** @type {Error} */ (error).message}`);
+  } finally {
+    dialog.close();
+  }
+  await deleteIfUnchanged(job);
+}
+
+/**
+ * The browser writes the file, and only the user can tell when it is whole.
+ * @param {Job} job
+ */
+async function downloadThenAsk(job) {
+  const { path, name } = archiveOf(job);
+  await download(path, name);
+  const advice = h(
+    "p",
+    {},
+    `Wait until your browser shows ${name} as complete. Deleting the job sooner breaks the download off, and cannot be undone.`,
+  );
+  const choice = {
+    label: "It is complete: delete the job",
+    look: "danger",
+    action: () => deleteIfUnchanged(job),
+  };
+  openDialog(`Downloading ${name}`, advice, choice, "Keep the job");
+}
+
+/** @param {Job} job */
+export function archiveButtons(job) {
+  const { path, name } = archiveOf(job);
+  const move = canSaveItself() ? saveThenDelete : downloadThenAsk;
+  return [
+    button(
+      hasEnded(job) ? "Download all" : "Download all so far",
+      () => attempt(() => download(path, name)),
+      "primary",
+    ),
+    hasEnded(job) && button("Download, then delete", () => attempt(() => move(job))),
+  ];
+}

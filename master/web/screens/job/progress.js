@@ -1,0 +1,25 @@
+// How far a job is.
+
+import { count, counted, duration } from "../../text/format.js";
+import { meter, muted } from "../../ui/widgets.js";
+
+/** @param {Job} job */
+export const hasEnded = (job) => ["done", "failed", "cancelled"].includes(job.state);
+
+/** @param {Job} job */
+function inWords({ packs, figures, time_left }) {
+  const { iteration, iterations } = figures;
+  const phrases = [
+    packs.total > 0 ? `${count(packs.done)} of ${counted(packs.total, "pack")}` : "No packs",
+    packs.failed > 0 && `${count(packs.failed)} failed`,
+    iteration !== undefined && `iteration ${iteration}${iterations ? ` of ${iterations}` : ""}`,
+    time_left && `${duration(Math.ceil(time_left))} left${iteration === undefined ? "" : " in this round"}`,
+  ];
+  return phrases.filter(Boolean).join(" · ");
+}
+
+/** @param {Job} job */
+export function progress(job) {
+  const { total, done, failed, running } = job.packs;
+  return [meter("Packs done", total, { done, failed, running }), muted(inWords(job))];
+}

@@ -1,0 +1,97 @@
+// The fields of a built-in app, made from its description.
+
+import { titled } from "../../text/format.js";
+import { parseInteger, parseNumber } from "../../text/quantities.js";
+import { splitWords } from "../../text/words.js";
+import { h } from "../../ui/dom.js";
+import { checkBox, clearComplaints, Field, textBox } from "../../ui/field.js";
+import { card, select } from "../../ui/widgets.js";
+import { fileNameField, isWithin } from "./files.js";
+import { shortName } from "./options.js";
+
+/** @typedef {import("./files.js").FileSet} FileSet */
+
+/** @param {AppOption} option @param {FileSet} files @returns {Field<any>} */
+function fieldFor({ name, type, help, required, fallback, choices, placeholder }, files) {
+  const [member, label] = [`params.${name}`, titled(name) + (required ? " (required)" : "")];
+  if (type === "file" || type === "file-or-text") {
+    const field = fileNameField(member, label, help, files, placeholder.endsWith("..."));
+    if (type !== "file") field.control.placeholder = placeholder;
+    return field;
+  }
+  if (type === "flag")
+    return new Field(member, label, Object.assign(checkBox(), { checked: fallback === true }), help);
+  if (type !== "choice") return new Field(member, label, textBox(String(fallback ?? placeholder)), help);
+  const menu = select(
+    label,
+    Object.fromEntries((fallback === null ? ["", ...choices] : choices).map((choice) => [choice, choice])),
+  );
+  menu.value = String(fallback ?? "");
+  return new Field(member, label, menu, help);
+}
+
+/**
+ * @param {AppOption} option
+ * @param {Field<any>} field
+ * @param {Draft} draft
+ * @param {import("./shares.js").SharedFiles} shared
+ */
+function valueOf({ type }, field, draft, shared) {
+  if (type === "flag") return field.control.checked;
+  return field.read((text) => {
+    if (field.lines.length > 1) return field.lines.map((line) => shared.resolve(line));
+    const namesFile = text.startsWith("/") || draft.inputs.some((input) => isWithin(input.name, text));
+    if (type === "file" || (type === "file-or-text" && namesFile)) return shared.resolve(text);
+    if (type === "number") return parseNumber(text);
+    if (type === "integer") return parseInteger(text);
+    return type === "words" ? splitWords(text) : text;
+  });
+}
+
+/**
+ * The input that an app is mostly about, if the files leave no doubt: a lone STAR file, or a lone entry.
+ * @param {FileSet} files
+ */
+function likelyInput(files) {
+  const stars = files.list().filter(({ name }) => name.endsWith(".star"));
+  const candidates = stars.length > 0 ? stars.map(({ name }) => name) : [...files.entries().keys()];
+  return candidates.length === 1 ? candidates[0] : null;
+}
+
+/** @param {App} app @param {FileSet} files @returns {import("./submit.js").AppForm} */
+export function appForm(app, files) {
+  const fields = app.options.map((option) => ({ option, field: fieldFor(option, files) }));
+  const main = fields.find(({ option }) => option.positional && option.type === "file")?.field;
+
+  let guess = "";
+  files.addEventListener("change", () => {
+    if (!main || !["", guess].includes(main.text)) return;
+    guess = likelyInput(files) ?? (files.list().some(({ name }) => isWithin(name, guess)) ? guess : "");
+    main.control.value = guess;
+    clearComplaints(main.element);
+  });
+
+  return {
+    element: card(
+      `Options of ${app.name}`,
+      h(
+        "div",
+        { class: "fields" },
+        fields.map(({ field }) => field.element),
+      ),
+    ),
+    fill(draft, shared) {
+      const params = fields.map(({ option, field }) => {
+        const value = valueOf(option, field, draft, shared);
+        if (option.required && value === undefined) throw field.problem(`This is needed for ${app.name}`);
+        return [option.name, value];
+      });
+      draft.params = Object.fromEntries(params);
+      const subjects = (main?.lines ?? []).map((name) => name.replace(/.*\/(?=.)/, ""));
+      draft.name ||= shortName(`${app.name} ${subjects.join(", ")}`);
+      // With it, an app can follow the absolute paths inside its files.
+      const isAllShared = shared.shares.length === 1 && draft.inputs.every((input) => "path" in input);
+      if (isAllShared) draft.inputs_folder = shared.shares[0].path;
+    },
+  };
+}

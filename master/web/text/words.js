@@ -1,0 +1,56 @@
+// A command line's words and placeholders. Quotes work as in a shell, but nothing is expanded and no shell
+// runs it.
+
+import { Problem } from "../api/client.js";
+
+// Single quotes, double quotes, an escape, white space, or any other character.
+const piece = /'([^']*)'|"((?:[^"\\]|\\[^])*)"|\\([^])|(\s+)|([^])/gu;
+const braces = /\{([^{}]*)\}/g;
+
+/** @param {string} character One that stands outside quotes. */
+function checkPlain(character) {
+  if ("'\"".includes(character)) throw new Problem(`a ${character} opens a quote, but none closes it`);
+  if (character === "\\") throw new Problem("the line ends in a \\, as if more should follow");
+  if ("|&;<>`".includes(character)) {
+    throw new Problem(
+      `no shell runs this line, so ${character} would do nothing: write sh -c '…' around it, or quote it`,
+    );
+  }
+}
+
+/** @param {string} line */
+export function splitWords(line) {
+  const words = [];
+  /** @type {string | null} */
+  let word = null;
+  for (const [, single, double, escaped, space, plain] of line.matchAll(piece)) {
+    if (plain) checkPlain(plain);
+    if (escaped === "\n") continue;
+    if (space && word !== null) words.push(word);
+    const unquoted = double?.replace(/\\(?:\n|([\\"$`]))/g, "$1");
+    word = space ? null : (word ?? "") + (single ?? unquoted ?? escaped ?? plain);
+  }
+  return word === null ? words : [...words, word];
+}
+
+/**
+ * `text` as one word for a shell.
+ * @param {string} text
+ */
+export const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+
+/** @param {string} text */
+export const bracedNames = (text) => Array.from(text.matchAll(braces), (match) => match[1]);
+
+/**
+ * Braces that name nothing stay.
+ * @param {string} text
+ * @param {number} index
+ * @param {Table} [table]
+ */
+export function fillPlaceholders(text, index, table) {
+  return text.replace(braces, (whole, name) => {
+    const cell = table?.rows[index - 1][table.columns.indexOf(name)];
+    return cell ?? (name === "index" ? String(index) : whole);
+  });
+}

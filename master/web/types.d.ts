@@ -1,0 +1,213 @@
+// The API's objects as far as the page reads them (schema/openapi.yaml is the truth), and the page's own common types.
+
+type JobState = "waiting" | "running" | "paused" | "done" | "failed" | "cancelled";
+type Value = boolean | number | string | string[];
+type Counts = Record<string, number | undefined>;
+
+interface Page<Item> {
+  items: Item[];
+  next: string | null;
+}
+interface Grid {
+  version: string;
+  urls: string[];
+  name: string;
+  role: "admin" | "user";
+}
+interface Part {
+  size: number;
+  sha256?: string;
+  data?: string;
+}
+interface GridFile {
+  name: string;
+  parts?: Part[];
+  executable?: boolean;
+  path?: string;
+}
+interface Share {
+  path: string;
+  writable: boolean;
+}
+interface Table {
+  columns: string[];
+  rows: string[][];
+}
+
+interface Overview {
+  workers: Counts;
+  jobs: Counts;
+  cpus: { total: number; busy: number };
+  gpus: { total: number; busy: number };
+  packs: { waiting: number; running: number };
+  throughput: { at_ms: number; packs: number }[];
+}
+
+interface Job {
+  id: number;
+  name: string;
+  app: string;
+  owner: string;
+  state: JobState;
+  priority: number;
+  packs: Record<"total" | "waiting" | "running" | "done" | "failed" | "cancelled", number>;
+  columns: string[];
+  figures: Record<string, number>;
+  warnings: string[];
+  error: string | null;
+  submitted_at: string;
+  ended_at: string | null;
+  time_left: number | null;
+}
+
+interface PackId {
+  round: number;
+  index: number;
+}
+interface Pack extends PackId {
+  state: string;
+  attempts: number;
+  worker: string | null;
+  backend: string | null;
+  exit_code: number | null;
+  error: string | null;
+  runtime: number | null;
+  values?: string[];
+  products?: { stdout_parts?: Part[]; stderr_parts?: Part[]; files?: GridFile[] } | null;
+}
+
+interface Span extends PackId {
+  state: string;
+  from_ms: number;
+  to_ms: number;
+}
+interface Timeline {
+  from_ms: number;
+  to_ms: number;
+  truncated: boolean;
+  lanes: { worker: string; spans: Span[] }[];
+}
+interface Cause {
+  error: string;
+  exit_code: number | null;
+  count: number;
+  round: number;
+  indices: number[];
+  workers: string[];
+  stderr: string;
+}
+interface Step {
+  round: number;
+  figures: Record<string, number>;
+}
+
+interface ComputePath {
+  backend: string;
+  device: string;
+  gflops: number;
+  problem: string;
+}
+interface Machine {
+  id: number;
+  name: string;
+  state: string;
+  reason: string | null;
+  reserved_for: number | null;
+  version: string;
+  os: string;
+  processor: string;
+  vector_instructions: string;
+  cpus: number;
+  memory_bytes: number;
+  gpus: { name: string; memory_bytes: number }[];
+  backends: string[];
+  paths: ComputePath[];
+  tags: string[];
+  shares: Share[];
+  sandbox: string;
+  running: number;
+  packs_done: number;
+  computed: number;
+}
+
+interface AppOption {
+  name: string;
+  type: "file" | "file-or-text" | "text" | "choice" | "number" | "integer" | "flag" | "words";
+  placeholder: string;
+  help: string;
+  positional: boolean;
+  required: boolean;
+  fallback: Value | null;
+  choices: string[];
+}
+interface App {
+  name: string;
+  summary: string;
+  options: AppOption[];
+}
+
+interface Token {
+  id: number;
+  role: string;
+  name: string;
+  created_at: string;
+}
+interface Invite {
+  role: string;
+  name: string;
+  invite: string;
+  token: string;
+}
+interface AuditEntry {
+  id: number;
+  at: string;
+  actor: string;
+  action: string;
+  subject: string;
+  detail: string;
+}
+interface Release {
+  version: string;
+  platform: string;
+  stage: "canary" | "released" | "halted";
+  reason: string;
+  canaries: number;
+  passed: number;
+  running: number;
+  refused: number;
+}
+interface Updater {
+  id: number;
+  name: string;
+  version: string;
+  obstacle: string;
+  refusals: { version: string; reason: string }[];
+}
+interface Releases {
+  key: string;
+  releases: Release[];
+  workers: Updater[];
+}
+
+/** What may stand inside an element. Strings and numbers become text; false, null and undefined nothing. */
+type Child = Node | string | number | false | null | undefined | Child[];
+
+/** One stay on a screen. `signal` fires when the user leaves it. */
+interface Visit {
+  signal: AbortSignal;
+  grid: Grid;
+  isAdmin: boolean;
+}
+
+/** A file from the user's disk, under the name that it has in the job. */
+interface LocalFile {
+  name: string;
+  file: File;
+}
+
+/** A job before its uploads: files that are still on the user's disk stand among its inputs. */
+interface Draft {
+  inputs: (LocalFile | GridFile)[];
+  pack_inputs?: Record<string, (LocalFile | GridFile)[]>;
+  [member: string]: unknown;
+}
