@@ -1,5 +1,7 @@
 import pytest
+from browser import chromium
 from lab import Lab
+from visitor import PATIENCE_MS, Visitor
 
 
 @pytest.fixture
@@ -22,3 +24,19 @@ def grid(lab):
     lab.start_master()
     lab.start_worker("w1", "--cpus", 2, "--backends", "openmp,serial")
     return lab
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visitor(browser, lab):
+    """A test fails on any error in the browser's console, where breaches of the security policy also go."""
+    with browser.new_context(ignore_https_errors=True, reduced_motion="reduce") as context:
+        context.set_default_timeout(PATIENCE_MS)
+        visitor = Visitor(lab, context)
+        yield visitor
+    assert visitor.unexpected_errors() == []
