@@ -5,8 +5,11 @@ import hashlib
 import os
 import pickle
 import random
+import shutil
+import sqlite3
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import h5py
@@ -370,3 +373,82 @@ def test_an_apps_options_are_held_against_its_description(client):
     assert "max_shift" in str(client.app("align"))
     with pytest.raises(traygrid.JobFailed, match="not an HDF5, TIFF or MRC file"):
         client.submit_app("fbp", "scan.mrc").wait()
+
+
+def test_several_scans_make_one_job(client):
+    for name in ("a.h5", "b.h5"):
+        Phantom(columns=32, rows=1, views=30, center=16).save_scan(Path(name))
+    job = client.submit_app("fbp", sorted(Path().glob("*.h5")), center=16, rings=True)
+    assert {"a/volume.mrc", "b/volume.mrc"} <= set(tree(job.wait().fetch("out")))
+    assert client.submit_app("fbp", "a.h5", "b.h5").name == "fbp a.h5 and 1 more"
+
+
+def test_jobs_are_searched_and_the_master_names_the_field_at_fault(client):
+    kept, cancelled = (client.submit(["true"], name=name, needs="tape") for name in ("a&b", "other"))
+    cancelled.cancel()
+    assert [job.id for job in client.jobs(search="a&b")] == [kept.id]
+    assert [job.id for job in client.jobs(state="cancelled")] == [cancelled.id]
+    with pytest.raises(traygrid.BadInput) as raised:
+        client.submit(["true"], cpus=0)
+    assert raised.value.field == "needs.cpus"
+
+
+def test_a_running_packs_output_is_followed_to_its_end(client, capsys):
+    script = f"echo one; {UNTIL_GO}; printf 'two\\033\\n'; echo oops >&2"
+    job = client.submit(["sh", "-c", script], env={"GO": Path("go").resolve()})
+    pieces = job.follow()
+    assert next(pieces) == traygrid.Printed("stdout", "one\n")
+    write("go", "")
+    assert {(piece.stream, piece.text) for piece in pieces} == {("stdout", "two\033\n"), ("stderr", "oops\n")}
+    for follow in (False, True):
+        capsys.readouterr()
+        job.logs(follow=follow)
+        assert capsys.readouterr() == ("one\ntwo\\x1b\n", "oops\n")
+
+
+def test_software_is_an_archive_or_a_folder_that_packs_the_same_each_time(client):
+    write("tools/bin/greet", "#!/bin/sh\necho hello")
+    Path("tools/bin/greet").chmod(0o755)
+    Path("tools/bin/hi").symlink_to("greet")
+    first = client.submit(["hi"], software="tools", inputs="tools", reuse=True)
+    assert client.submit(["hi"], software="tools", inputs="tools", reuse=True).id == first.id
+    packed = client.submit(["hi"], software=shutil.make_archive("env", "gztar", "tools"))
+    assert [job.wait().pack().stdout for job in (first, packed)] == ["hello\n"] * 2
+    with pytest.raises(traygrid.BadInput, match="neither an archive nor a folder with a bin/"):
+        client.submit(["hi"], software="tools/bin")
+
+
+def test_a_pack_goes_on_from_its_checkpoint_on_another_worker(grid, client):
+    script = "[ -e state ] && exec cat state; echo saved > state; echo ready; exec sleep 600"
+    job = client.submit(["sh", "-c", script], checkpoint="state", checkpoint_every=0.1)
+    assert next(job.follow()).text == "ready\n"
+    wait_until(lambda: checkpoint_count(grid), "a checkpoint")
+    client.worker("w1").disable()
+    grid.start_worker("w2", "--backends", "serial")
+    pack = job.wait().pack()
+    assert (pack.stdout, pack.worker) == ("saved\n", "w2")
+
+
+def checkpoint_count(lab):
+    with closing(sqlite3.connect(lab.folder / "master/traygrid.db")) as database:
+        return database.execute("SELECT count(*) FROM checkpoints").fetchone()[0]
+
+
+def test_shared_inputs_are_read_in_place_and_outputs_go_straight_to_the_share(lab):
+    write("mounted/big", random.Random(1).randbytes(1 << 20))
+    Path("server").symlink_to("mounted")
+    Phantom(columns=64, rows=4, views=60, center=32).save_scan(Path("server/scan.h5"))
+    lab.start_master()
+    lab.start_worker("w1", "--backends", "serial", "--share", f"{lab.folder}/server:rw")
+    client = connect(lab)
+    command = client.submit(["wc", "-c", "server/big"], inputs="server/big", shared="server")
+    assert command.wait().pack().stdout == "1048576 server/big\n"
+    job = client.submit_app("fbp", "server/scan.h5", center=32, shared="server", output_folder="server/out")
+    volume = job.wait().outputs()["volume.mrc"]
+    assert volume.shared_path == lab.folder / "server/out/volume.mrc"
+    assert len(volume.read_bytes()) == 1024 + 4 * 4 * 64 * 64 > client.storage().used_bytes
+    job.fetch("server/out")
+    assert tree(job.fetch("copy", delete=True)).keys() == tree("server/out").keys()
+    assert Path("copy/volume.mrc").read_bytes() == volume.read_bytes()
+    with pytest.raises(traygrid.BadInput, match="lies in no shared folder"):
+        client.submit_app("fbp", "server/scan.h5", shared="server", output_folder="elsewhere")

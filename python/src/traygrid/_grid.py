@@ -22,6 +22,7 @@ from ._submit.command import draft_command
 from ._submit.draft import Draft, JobOptions, whole_number
 from ._submit.params import params_of
 from ._submit.send import send_job
+from ._submit.software import with_software
 from ._worker import Worker
 
 Path = Union[str, PathLike[str]]
@@ -78,7 +79,7 @@ class Grid:
         env: Mapping[str, object] | None = None,
         software: Path | None = None,
         checkpoint: Texts | None = None,
-        checkpoint_interval: Time | None = None,
+        checkpoint_every: Time | None = None,
         network: bool = False,
         name: str | None = None,
         cpus: int | None = None,
@@ -99,14 +100,14 @@ class Grid:
         """Sends a command and its files, and returns without waiting for it to run.
 
         command: the program and its arguments. No shell is involved. {index} and {column} are filled in,
-            here and in `inputs`, `collect` and `env`.
+            here and in `inputs`, `collect`, `checkpoint` and `env`.
         array: one pack for each number: range(1, 101), [1, 5, 9] or "0-90:10".
         table: one pack for each row of a list of dicts, a dict of lists or a data frame, from index 1.
         inputs: files and folders for the pack's working folder. With a placeholder, each pack gets its own.
         collect: patterns of the files to bring back.
         env: variables for the command.
-        software: an archive with a bin/, such as a packed conda environment, which is put first on PATH.
-        checkpoint, checkpoint_interval: patterns of files that are saved so often, for the next attempt.
+        software: an archive or folder, such as a packed conda environment, whose bin/ goes first on PATH.
+        checkpoint, checkpoint_every: patterns of files that are saved so often, for the next attempt.
         network: lets the command out to the network, on workers that allow it.
         cpus, gpus, memory, os, needs: what one pack needs; `needs` are workers' tags.
         shared: folders that workers have too, whose files are read in place; "PATH:rw" to write there.
@@ -122,12 +123,12 @@ class Grid:
             inputs=inputs,
             collect=collect,
             env=env,
-            software=software,
             checkpoint=checkpoint,
-            checkpoint_interval=checkpoint_interval,
+            checkpoint_every=checkpoint_every,
         )
         options.apply_to(draft)
-        return self._send(draft, reuse)
+        with with_software(draft, software):
+            return self._send(draft, reuse)
 
     def submit_app(
         self,

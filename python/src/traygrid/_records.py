@@ -81,10 +81,15 @@ class Option:
     name: str
     type: str
     help: str = ""
+    placeholder: str = ""
     positional: bool = False
     required: bool = False
     fallback: object = None
     choices: list[str] = field(default_factory=list)
+
+    @property
+    def takes_several(self) -> bool:
+        return self.type == "words" or (self.type == "file" and self.placeholder.endswith("..."))
 
     @property
     def keyword(self) -> str:

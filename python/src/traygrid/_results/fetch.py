@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from .._net.session import Session
 from .._parallel import for_each
 from .._records import COMMAND_APP, JobStatus, Json
 from . import packs_csv
-from .file import DOWNLOAD_THREADS, download, drafting, is_on_disk
+from .file import DOWNLOAD_THREADS, download, drafting, is_on_disk, size_of
 from .pack import STREAMS, stream_entry
 
 _MOST_TRIES = 5
@@ -70,20 +71,22 @@ class Fetch:
     def _download_new(self, outputs: list[Json]) -> None:
         if not outputs:
             say(f"Job {self._status.id} has no outputs: it is {self._status.state}")
-        for place in sorted({os.path.dirname(entry["path"]) for entry in outputs if entry.get("path")}):
-            say(f"Job {self._status.id} wrote its outputs to {place}")
-        files = {
-            path_within(self._folder, entry["name"]): entry for entry in outputs if not entry.get("path")
-        }
+        files = {path_within(self._folder, entry["name"]): entry for entry in outputs}
         new = {path: entry for path, entry in files.items() if not is_on_disk(entry, path)}
         with self._session.progress("fetching") as progress:
-            advance = progress.counter(
-                sum(p["size"] for entry in new.values() for p in entry.get("parts", []))
-            )
+            advance = progress.counter(sum(map(size_of, new.values())))
             for path, entry in new.items():
                 download(self._session, entry, path, advance=advance)
         for path in files:
             self._settle(path)
+        self._clear_working_folder(outputs)
+
+    def _clear_working_folder(self, outputs: list[Json]) -> None:
+        """On a share, the last step leaves a note beside the outputs, in case it has to run again."""
+        for entry in outputs:
+            if self._status.state == "done" and entry["name"] == "job.json" and entry.get("path"):
+                notes = Path(entry["path"]).with_name(f".traygrid-job-{self._status.id:d}")
+                shutil.rmtree(notes, ignore_errors=True)
 
     def _fetch_packs(self) -> None:
         counts = self._status.packs

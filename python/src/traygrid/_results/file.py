@@ -6,12 +6,13 @@ import base64
 import hashlib
 import os
 import secrets
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
 
-from .._errors import NotFound
+from .._errors import Conflict, NotFound
 from .._net.session import Session
 from .._parallel import for_each
 from .._quantities import format_size
@@ -23,21 +24,23 @@ DOWNLOAD_THREADS = 4
 class File:
     """Nothing is downloaded until you ask for it, and then it is held against its hashes.
 
-    `shared_path` is where it lies if an app wrote it straight to a share, and otherwise None.
+    If an app wrote it straight to a share, it is read from there: from `shared_path`, which is else None.
     """
 
     def __init__(self, session: Session, entry: Json) -> None:
         self._session = session
         self._entry = entry
         self.name: str = entry["name"]
-        self.size: int = sum(part["size"] for part in entry.get("parts", []))
+        self.size: int = size_of(entry)
         self.shared_path: Path | None = Path(entry["path"]) if entry.get("path") else None
 
     def __repr__(self) -> str:
         return f"<File {self.name!r}, {format_size(self.size)}>"
 
     def read_bytes(self) -> bytes:
-        return b"".join(map(self._session.get_part, _parts_of(self._entry)))
+        if self.shared_path:
+            return _on_share(self._entry).read_bytes()
+        return b"".join(map(self._session.get_part, self._entry.get("parts", [])))
 
     def read_text(self, encoding: str = "utf-8", errors: str = "strict") -> str:
         return self.read_bytes().decode(encoding, errors)
@@ -49,11 +52,24 @@ class File:
         return target
 
 
-def _parts_of(entry: Json) -> list[Json]:
-    if entry.get("path"):
-        raise NotFound(f"{entry['name']!r} is not on the master: it was written to {entry['path']!r}")
-    parts: list[Json] = entry.get("parts", [])
-    return parts
+def size_of(entry: Json) -> int:
+    return sum(part["size"] for part in entry.get("parts", []))
+
+
+def _on_share(entry: Json) -> Path:
+    path = Path(entry["path"])
+    if not path.is_file():
+        raise NotFound(f"{entry['name']!r} was written to {entry['path']!r}, which cannot be read here")
+    if path.stat().st_size != size_of(entry):
+        raise Conflict(f"{entry['name']!r} was written to {entry['path']!r}, and has changed since")
+    return path
+
+
+def _copy(source: Path, path: Path) -> None:
+    """It may well be where it is wanted already."""
+    if not (path.exists() and path.samefile(source)):
+        with drafting(path) as draft:
+            shutil.copyfile(source, draft)
 
 
 @contextmanager
@@ -86,7 +102,11 @@ def download(
             file.write(content)
         advance(len(content))
 
-    parts = _parts_of(entry)
+    if entry.get("path"):
+        _copy(_on_share(entry), path)
+        advance(size_of(entry))
+        return
+    parts = entry.get("parts", [])
     offsets = accumulate((part["size"] for part in parts), initial=0)
     with drafting(path) as draft:
         for_each(list(zip(offsets, parts)), write, threads)
@@ -101,9 +121,8 @@ def is_on_disk(entry: Json, path: Path) -> bool:
             return bool(hashlib.sha256(content).hexdigest() == part["sha256"])
         return content == base64.b64decode(part.get("data", ""))
 
-    parts = _parts_of(entry)
-    if not path.is_file() or path.stat().st_size != sum(part["size"] for part in parts):
+    if entry.get("path") or not path.is_file() or path.stat().st_size != size_of(entry):
         return False
     with suppress(OSError), path.open("rb") as file:
-        return all(matches(file.read(part["size"]), part) for part in parts)
+        return all(matches(file.read(part["size"]), part) for part in entry.get("parts", []))
     return False

@@ -10,60 +10,66 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from .._errors import BadInput
-from .._records import App, Json
+from .._records import App, Json, Option
 from .companions import files_of
 from .draft import Draft
 from .inputs import Input, full_path, walk
+from .sharing import shared_name
 from .text import text_of, texts_of
 
 
 def draft_app(app: App, params: Json, inputs: object) -> Draft:
     """`inputs` are the further files that the user names, or None to have all found."""
-    titles = [params[option.name] for option in app.options if option.positional and option.name in params]
-    name = " ".join([app.name, *(os.path.basename(full_path(str(title))) for title in titles)])
-    named = _named_paths(app, params)
-    paths = [os.path.expanduser(path) for path in texts_of("inputs", inputs)]
-    for path in named.values():
-        paths += files_of(path, is_helped=inputs is not None)
-    files = _by_full_path(paths)
+    named = {option.name: paths for option in app.options if (paths := _paths_in(app, option, params))}
+    tops = [path for paths in named.values() for path in paths]
+    further = [os.path.expanduser(path) for path in texts_of("inputs", inputs)]
+    files = _by_full_path(further + [path for top in tops for path in files_of(top, inputs is not None)])
+    draft = Draft({"app": app.name, "params": dict(params)}, _default_name(app, params))
     if not files:
-        return Draft({"app": app.name, "params": params}, name)
-
-    places = [*files, *map(full_path, named.values())]
-    root = os.path.commonpath([os.path.dirname(place) for place in places])
+        return draft
+    root = os.path.commonpath([os.path.dirname(place) for place in (*files, *map(full_path, tops))])
 
     def name_of(path: str) -> str:
         return PurePath(full_path(path)).relative_to(root).as_posix()
 
-    members = {"app": app.name, "params": params | {option: name_of(path) for option, path in named.items()}}
+    for option, paths in named.items():
+        draft.members["params"][option] = name_of(paths[0]) if len(paths) == 1 else list(map(name_of, paths))
     if os.name == "posix":
-        members |= {"inputs_folder": root, "working_folder": os.getcwd()}
-    return Draft(members, name, [replace(files[path], name=name_of(path)) for path in sorted(files)])
+        draft.members |= {"inputs_folder": root, "working_folder": os.getcwd()}
+    draft.inputs = [replace(files[path], name=name_of(path)) for path in sorted(files)]
+    return draft
 
 
 def direct_outputs(draft: Draft, output_folder: object) -> None:
-    """Has the app write to a share, which the job then needs to be writable."""
+    """Has the app write to a folder on a share, which the job then needs to be writable."""
     folder = os.path.realpath(os.path.expanduser(text_of("output_folder", output_folder)))
-    share = draft.share_of(folder)
-    if share is None:
+    name = shared_name(draft.shares, folder)
+    if name is None:
         raise BadInput(f"output_folder='{folder}' lies in no shared folder: name one above it in shared=")
-    share["writable"] = True
-    draft.members["output_folder"] = folder
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"output_folder='{folder}': {error.strerror}") from None
+    draft.members["needs"]["shares"].append({"path": name, "writable": True})
+    draft.members["output_folder"] = name
 
 
-def _named_paths(app: App, params: Json) -> dict[str, str]:
-    """The options that name a file or folder."""
-    named = {}
-    for option in app.options:
-        if option.name not in params or option.type not in ("file", "file-or-text"):
-            continue
-        path = os.path.expanduser(params[option.name])
-        if os.path.exists(path):
-            named[option.name] = path
-        elif option.type == "file":
+def _default_name(app: App, params: Json) -> str:
+    given = [params.get(option.name) for option in app.options if option.positional]
+    names = [os.path.basename(full_path(path)) for paths in given for path in texts_of("a path", paths)]
+    return " ".join([app.name, *names[:1]]) + (f" and {len(names) - 1} more" if names[1:] else "")
+
+
+def _paths_in(app: App, option: Option, params: Json) -> list[str]:
+    """The files and folders that an option names."""
+    if option.type not in ("file", "file-or-text"):
+        return []
+    paths = [os.path.expanduser(path) for path in texts_of(option.keyword, params.get(option.name))]
+    for path in paths:
+        if option.type == "file" and not os.path.exists(path):
             message = f"{app.name}: {option.keyword}='{path}': there is no such file or folder"
             raise BadInput(message, f"params.{option.name}")
-    return named
+    return [path for path in paths if os.path.exists(path)]
 
 
 def _by_full_path(paths: list[str]) -> dict[str, Input]:

@@ -10,7 +10,7 @@ from .._quantities import Time, seconds_of
 from .._records import COMMAND_APP, Json
 from .array import runs_of, spelt
 from .draft import Draft, without_unset
-from .inputs import Input, InputSet, full_path
+from .inputs import Input, InputSet
 from .table import Table, table_of
 from .text import braced_names, filled, text_of, texts_of, warn_of_misspellings
 
@@ -25,9 +25,8 @@ def draft_command(
     inputs: object,
     collect: object,
     env: Mapping[str, object] | None,
-    software: object,
     checkpoint: object,
-    checkpoint_interval: Time | None,
+    checkpoint_every: Time | None,
 ) -> Draft:
     argv = _argv_of(command)
     if array is not None and table is not None:
@@ -36,9 +35,12 @@ def draft_command(
     rows = None if table is None else table_of(table)
     paths = [os.path.expanduser(path) for path in texts_of("inputs", inputs)]
     patterns = texts_of("collect", collect)
+    saved = texts_of("checkpoint", checkpoint)
+    if checkpoint_every is not None and not saved:
+        raise BadInput("checkpoint_every needs checkpoint, to say which files are to be saved")
     variables = {name: text_of(f"env['{name}']", value) for name, value in (env or {}).items()}
     placeholders = ["index", *(rows.columns if rows else [])]
-    warn_of_misspellings([*argv, *paths, *patterns, *variables.values()], placeholders)
+    warn_of_misspellings([*argv, *paths, *patterns, *saved, *variables.values()], placeholders)
 
     own_paths = [path for path in paths if not set(braced_names(path)).isdisjoint(placeholders)]
     common = InputSet()
@@ -52,11 +54,10 @@ def draft_command(
         "table": rows and vars(rows),
         "collect": patterns,
         "env": variables,
-        "software": None if software is None else _add_software(text_of("software", software), common),
-        "checkpoint": texts_of("checkpoint", checkpoint),
+        "checkpoint": saved,
     }
-    if checkpoint_interval is not None:
-        members["checkpoint_interval"] = seconds_of("checkpoint_interval", checkpoint_interval)
+    if checkpoint_every is not None:
+        members["checkpoint_interval"] = seconds_of("checkpoint_every", checkpoint_every)
     pack_inputs = _pack_inputs(own_paths, _packs(runs, rows), common) if own_paths else {}
     return Draft(without_unset(members), " ".join(argv), common.listed(), pack_inputs)
 
@@ -70,12 +71,6 @@ def _argv_of(command: Iterable[object]) -> list[str]:
     if not (argv := texts_of("command", command)):
         raise BadInput("the command is empty")
     return argv
-
-
-def _add_software(path: str, common: InputSet) -> str:
-    if not os.path.isfile(full_path(path)):
-        raise BadInput(f"software='{path}' is not a file: give an archive, as conda-pack or tar makes")
-    return common.add_path(full_path(path))
 
 
 def _packs(runs: list[range] | None, table: Table | None) -> Iterator[tuple[int, dict[str, str]]]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import operator
-import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import PurePath
+from itertools import chain
 from typing import Any
 
 from .._console import printable
@@ -13,10 +13,10 @@ from .._errors import BadInput
 from .._quantities import Size, Time, bytes_of, seconds_of
 from .._records import Json, record_of
 from .inputs import Input
+from .sharing import Share
 from .text import text_of, texts_of
 
 _LONGEST_DEFAULT_NAME = 48  # In characters, of which each may take four of the master's 200 bytes.
-_WRITABLE = ":rw"
 
 
 @dataclass
@@ -25,12 +25,10 @@ class Draft:
     default_name: str
     inputs: list[Input] = field(default_factory=list)
     pack_inputs: dict[int, list[Input]] = field(default_factory=dict)
+    shares: list[Share] = field(default_factory=list)
 
-    def share_of(self, real_path: str) -> Json | None:
-        """The deepest of the job's shares that has the path in it."""
-        shares: list[Json] = self.members["needs"].get("shares", [])
-        around = [share for share in shares if PurePath(real_path).is_relative_to(share["path"])]
-        return max(around, key=lambda share: len(share["path"])) if around else None
+    def all_inputs(self) -> Iterator[Input]:
+        return chain(self.inputs, *self.pack_inputs.values())
 
 
 def whole_number(what: str, value: Any) -> int | None:
@@ -76,9 +74,10 @@ class JobOptions:
         members["timeout"] = None if self.timeout is None else seconds_of("timeout", self.timeout)
         members["duplicates"] = bool(self.duplicates)
         members["after"] = whole_number("after", getattr(self.after, "id", self.after))
-        draft.members |= without_unset(members) | {"needs": without_unset(self._needs())}
+        draft.shares = [Share.parse(text) for text in texts_of("shared", self.shared)]
+        draft.members |= without_unset(members) | {"needs": without_unset(self._needs(draft.shares))}
 
-    def _needs(self) -> Json:
+    def _needs(self, shares: list[Share]) -> Json:
         return {
             "cpus": whole_number("cpus", self.cpus),
             "gpus": whole_number("gpus", self.gpus),
@@ -87,17 +86,10 @@ class JobOptions:
             "tags": texts_of("needs", self.needs),
             "backend": self.backend,
             "network": bool(self.network),
-            "shares": [_share(text) for text in texts_of("shared", self.shared)],
+            "shares": [{"path": share.path, "writable": share.is_writable} for share in shares],
         }
 
 
 def _shortened(name: str) -> str:
     name = printable(name)
     return name if len(name) <= _LONGEST_DEFAULT_NAME else f"{name[:_LONGEST_DEFAULT_NAME]}..."
-
-
-def _share(text: str) -> Json:
-    path = os.path.expanduser(text.removesuffix(_WRITABLE))
-    if not os.path.isdir(path):
-        raise BadInput(f"shared='{path}' is not a folder on this machine: mount it where the workers have it")
-    return {"path": os.path.realpath(path), "writable": text.endswith(_WRITABLE)}

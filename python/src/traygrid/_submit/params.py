@@ -30,7 +30,10 @@ def params_of(app: App, arguments: Sequence[object], keywords: Mapping[str, obje
 
 
 def _positional(app: App, arguments: Sequence[object]) -> dict[str, object]:
-    names = [option.name for option in app.options if option.positional]
+    options = [option for option in app.options if option.positional]
+    names = [option.name for option in options]
+    if len(arguments) > len(options) > 0 and options[-1].takes_several:
+        arguments = [*arguments[: len(options) - 1], arguments[len(options) - 1 :]]
     if len(arguments) > len(names):
         raise BadInput(
             f"{app.name} takes {' and '.join(names) or 'nothing'} by position, not {len(arguments)} "
@@ -58,8 +61,10 @@ def _converted(what: str, option: Option, value: Any) -> object:
         if not is_truth:
             raise refusal("True or False")
         return bool(value)
-    if option.type == "words":
-        return texts_of(what, value)
+    if option.takes_several:
+        if not (texts := texts_of(what, value)):
+            raise refusal("one or more")
+        return texts
     if option.type not in ("number", "integer"):
         text = text_of(what, value)
         if option.choices and text not in option.choices:

@@ -6,7 +6,6 @@ import hashlib
 import secrets
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import chain
 
 from .._console import say
 from .._errors import BadInput
@@ -16,8 +15,9 @@ from .._net.session import Session, encoded
 from .._quantities import format_size
 from .._records import JobStatus, Json, status_of
 from .draft import Draft
-from .hashing import Stamp, hash_files
+from .hashing import hash_files
 from .inputs import Input
+from .sharing import in_place, shared_name
 from .upload import upload
 
 _MOST_REFUSALS = 3  # One may be a mere broken connection.
@@ -25,12 +25,18 @@ _SUBMIT_SILENCE_S = 300
 
 
 def send_job(session: Session, draft: Draft, reuse: bool) -> JobStatus:
-    paths = dict.fromkeys(file.path for file in chain(draft.inputs, *draft.pack_inputs.values()) if file.path)
-    in_place = {path: Stamp.of(path) for path in paths if draft.share_of(path)}
+    shared, uploaded = {}, []
+    for file in draft.all_inputs():
+        if not file.path or file in shared:
+            continue
+        if file.name != draft.members.get("software") and (name := shared_name(draft.shares, file.path)):
+            shared[file] = in_place(file.path, name)
+        else:
+            uploaded.append(file.path)
     with session.progress("hashing") as progress:
-        parts = hash_files((path for path in paths if path not in in_place), progress)
-    key = _digest(_submission(draft, parts, in_place)) if reuse else secrets.token_hex()
-    body = _submission(draft, upload(session, parts), in_place)
+        parts = hash_files(uploaded, progress)
+    key = _digest(_submission(draft, parts, shared)) if reuse else secrets.token_hex()
+    body = _submission(draft, upload(session, parts), shared)
     job = _post(session, body, key)
     while reuse and job.state == "cancelled":
         key = _digest(f"{key} after {job.id}".encode())
@@ -42,16 +48,10 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _submission(draft: Draft, parts: Mapping[str, list[Json]], in_place: Mapping[str, Stamp]) -> bytes:
+def _submission(draft: Draft, parts: Mapping[str, list[Json]], shared: Mapping[Input, Json]) -> bytes:
     def entry(file: Input) -> Json:
-        members = {"name": file.name, "executable": file.is_executable}
-        if stamp := in_place.get(file.path):
-            return members | {
-                "path": file.path,
-                "parts": [{"size": stamp.size}],
-                "modified_at": stamp.modified_at,
-            }
-        return members | {"parts": parts.get(file.path, [])}
+        content = shared.get(file) or {"parts": parts.get(file.path, [])}
+        return {"name": file.name, "executable": file.is_executable, **content}
 
     pack_inputs = {str(index): list(map(entry, files)) for index, files in draft.pack_inputs.items()}
     return encoded(draft.members | {"inputs": list(map(entry, draft.inputs)), "pack_inputs": pack_inputs})
