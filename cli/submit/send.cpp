@@ -4,6 +4,7 @@
 #include "cli/submit/sharing.hpp"
 #include "cli/terminal/output.hpp"
 #include "cli/terminal/progress.hpp"
+#include "common/crypto/base64.hpp"
 #include "common/crypto/random.hpp"
 #include "common/crypto/sha256.hpp"
 #include "common/parallel.hpp"
@@ -14,10 +15,9 @@ namespace traygrid::cli {
 namespace {
 
 constexpr std::size_t parallel_uploads = 4;
-// Small blobs wait for the master's disk and not for the network, and those that wait together share a
-// commit.
-constexpr std::size_t parallel_small_uploads = 16;
-constexpr std::uint64_t small_blob_bytes = 1 << 20;
+constexpr std::uint64_t max_batched_blob_bytes = 256 << 10;
+constexpr std::uint64_t batch_bytes = 2 << 20;
+constexpr std::size_t blobs_per_batch = 250;
 constexpr std::size_t blobs_per_question = 5000;
 constexpr std::size_t bytes_per_blob_name = 70;  // In a JSON list, with some to spare.
 constexpr int max_job_refusals = 3;
@@ -107,6 +107,56 @@ std::vector<Part> upload_blob(Session& session, const std::string& name, const O
   return parts;
 }
 
+using Batch = std::vector<std::string>;  // The names of blobs.
+
+// Small blobs wait for the master's disk and not for the network, and those of one batch wait together.
+std::vector<Batch> batches_of(const std::vector<std::string>& names, const Origins& blobs) {
+  std::vector<Batch> batches;
+  Batch small;
+  std::uint64_t bytes = 0;
+  for (const std::string& name : names) {
+    if (blobs.at(name).size > max_batched_blob_bytes) {
+      batches.push_back({name});
+      continue;
+    }
+    small.push_back(name);
+    bytes += blobs.at(name).size;
+    if (small.size() < blobs_per_batch && bytes < batch_bytes) continue;
+    batches.push_back(std::exchange(small, {}));
+    bytes = 0;
+  }
+  if (!small.empty()) batches.push_back(small);
+  return batches;
+}
+
+// False if a proxy does not let so much through.
+bool upload_together(Session& session, const Batch& batch, const Origins& blobs) {
+  BlobList contents;
+  for (const std::string& name : batch) {
+    const Origin& origin = blobs.at(name);
+    const std::string bytes = read_range(origin.path, origin.offset, origin.size);
+    if (sha256(bytes) != name) throw changed_meanwhile(origin.path);
+    contents.blobs.push_back(to_base64(bytes));
+  }
+  const std::string body = to_json(contents);
+  if (body.size() > session.body_limit()) return false;
+  try {
+    session.call({.method = "POST", .target = "/blobs", .body = body});
+    return true;
+  } catch (const BodyRefused&) {
+    return false;
+  }
+}
+
+void upload_batch(Session& session, const Batch& batch, Origins& blobs, Progress& progress) {
+  const bool sent = batch.size() > 1 && upload_together(session, batch, blobs);
+  for (const std::string& name : batch) {
+    Origin& origin = blobs.at(name);
+    if (!sent) origin.sent_as = upload_blob(session, name, origin);
+    progress.advance(origin.size);
+  }
+}
+
 void upload(Session& session, const std::vector<File*>& files) {
   Origins blobs;
   for (File* file : files) {
@@ -122,12 +172,9 @@ void upload(Session& session, const std::vector<File*>& files) {
   session.get<Storage>("/storage").require_room(bytes);
   {
     Progress progress("uploading", Progress::Unit::bytes, bytes);
-    const bool small = bytes / missing.size() < small_blob_bytes;
-    for_each_parallel(missing.size(), small ? parallel_small_uploads : parallel_uploads, [&](std::size_t i) {
-      Origin& origin = blobs.at(missing[i]);
-      origin.sent_as = upload_blob(session, missing[i], origin);
-      progress.advance(origin.size);
-    });
+    const std::vector<Batch> batches = batches_of(missing, blobs);
+    for_each_parallel(batches.size(), parallel_uploads,
+                      [&](std::size_t i) { upload_batch(session, batches[i], blobs, progress); });
   }
   say("Uploaded {}", format_size(bytes));
   for (File* file : files) {
