@@ -37,11 +37,11 @@ class Grid:
         self.tls = lab.tls()
         self.workers: list[asyncio.Task[None]] = []
 
-    async def add_workers(self, count: int, cpus: int, runtime_s: float) -> None:
+    async def add_workers(self, count: int, cpus: int, runtime_s: float, fails: bool = False) -> None:
         async def add(number: int) -> None:
             connection = await swarm.Connection.open(self.lab, self.tls, "worker")
             await swarm.join(connection, number, cpus)
-            self.workers.append(asyncio.create_task(swarm.work(connection, runtime_s)))
+            self.workers.append(asyncio.create_task(swarm.work(connection, runtime_s, fails)))
 
         for first in range(0, count, 100):
             await asyncio.gather(*map(add, range(first, min(first + 100, count))))
@@ -49,11 +49,14 @@ class Grid:
     async def submit(self, packs: int, **options: object) -> Any:
         return await self.admin.call("POST", "jobs", COMMAND | {"array": f"1-{packs}"} | options)
 
-    async def seconds_for(self, packs: int) -> float:
-        start = time.perf_counter()
-        job = await self.submit(packs)
+    async def finish(self, job: Any) -> Any:
         while job["state"] in ("waiting", "running"):
             job = await self.admin.call("GET", f"jobs/{job['id']}?wait_ms=60000")
+        return job
+
+    async def seconds_for(self, packs: int) -> float:
+        start = time.perf_counter()
+        job = await self.finish(await self.submit(packs))
         assert job["packs"]["done"] == packs, job
         return time.perf_counter() - start
 
@@ -164,7 +167,60 @@ async def silence() -> None:
         print(f"From a worker's silence to its pack's rerun: {time.perf_counter() - start:.1f} s")
 
 
-TRIALS = {trial.__name__: trial for trial in (rate, blocked, huge, crowd, silence)}
+async def reports() -> None:
+    routes = ["jobs/1", "jobs/1/timeline", "jobs/1/failures", "jobs/1/packs?state=failed&limit=100"]
+    routes += ["jobs/1/packs?limit=100", "jobs", "overview", "workers"]
+    for fails in (False, True):
+        async with fresh_grid() as grid:
+            await grid.add_workers(1000, 4, 0.125, fails)
+            job = await grid.finish(await grid.submit(MILLION, max_failures=0))
+            assert job["packs"][job["state"]] == MILLION, job
+            print(f"A million packs {job['state']}, 1,000 workers; the first answer to:")
+            for route in routes:
+                start = time.perf_counter()
+                await grid.admin.exchange("GET", route)
+                print(f"  {route}: {1000 * (time.perf_counter() - start):.1f} ms")
+
+
+async def watch(grid: Grid, job: int, delay_s: float) -> None:
+    """Does what an open page does: holds an event stream, and asks for three reports every 3 s."""
+    stream, asking = [await swarm.Connection.open(grid.lab, grid.tls, "admin") for _ in range(2)]
+    try:
+        stream.send("GET", "events")
+        await asyncio.sleep(delay_s)
+        while True:
+            for route in ("overview", f"jobs/{job}/timeline", f"jobs/{job}/why"):
+                await asking.exchange("GET", route)
+            await asyncio.sleep(3)
+    finally:
+        stream.close()
+        asking.close()
+
+
+async def watched() -> None:
+    async with fresh_grid() as grid:
+        await grid.add_workers(128, 8, 0.125)
+        job = (await grid.submit(100 * MILLION))["id"]
+
+        async def progress() -> tuple[int, float, float]:
+            done = (await grid.admin.call("GET", f"jobs/{job}"))["packs"]["done"]
+            return done, time.perf_counter(), sum(grid.master.cpu_times()[:2])
+
+        turns: dict[int, list[tuple[float, float]]] = {0: [], 20: []}
+        for pages in (0, 20, 20, 0) * 3:
+            watchers = [asyncio.create_task(watch(grid, job, 3 * n / pages)) for n in range(pages)]
+            await asyncio.sleep(0.5)
+            before = await progress()
+            await asyncio.sleep(3)
+            packs, seconds, cpu_s = (now - then for now, then in zip(await progress(), before, strict=True))
+            turns[pages].append((packs / seconds, 1e6 * cpu_s / packs))
+            assert all(watcher.cancel() for watcher in watchers), "a simulated page has failed"
+        for pages, figures in turns.items():
+            rate, cost_us = map(statistics.median, zip(*figures, strict=True))
+            print(f"{pages} open pages: {rate:,.0f} packs/s; master: {cost_us:.1f} processor µs a pack")
+
+
+TRIALS = {trial.__name__: trial for trial in (rate, blocked, huge, crowd, silence, reports, watched)}
 
 
 def main() -> None:

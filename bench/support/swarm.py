@@ -28,12 +28,15 @@ class Connection:
         payload = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body).encode()
         return json.loads(await self.exchange(method, route, payload))
 
-    async def exchange(self, method: str, route: str, payload: bytes) -> bytes:
+    def send(self, method: str, route: str, payload: bytes = b"") -> None:
         self.writer.write(
             f"{method} /api/v1/{route} HTTP/1.1\r\nHost: lab\r\nAuthorization: Bearer {self.token}\r\n"
             f"Content-Length: {len(payload)}\r\n\r\n".encode()
             + payload
         )
+
+    async def exchange(self, method: str, route: str, payload: bytes = b"") -> bytes:
+        self.send(method, route, payload)
         head = await self.reader.readuntil(b"\r\n\r\n")
         length = int(head.partition(b"Content-Length: ")[2].partition(b"\r")[0])
         reply = await self.reader.readexactly(length)
@@ -54,9 +57,10 @@ async def join(connection: Connection, number: int, cpus: int) -> None:
     await connection.call("POST", "worker/hello", {"protocol": 1, "session": "s", "profile": profile})
 
 
-async def work(connection: Connection, runtime_s: float) -> None:
-    """Reports each lease as done in its next request. The stated runtime decides how many it is lent."""
-    ending = b',"outcome":"done","exit_code":0,"runtime":%g}' % runtime_s
+async def work(connection: Connection, runtime_s: float, fails: bool = False) -> None:
+    """Reports on each lease in its next request. The stated runtime decides how many it is lent."""
+    outcome = b'"refused","error":"bad input"' if fails else b'"done","exit_code":0'
+    ending = b',"outcome":%b,"runtime":%g}' % (outcome, runtime_s)
     leased: list[bytes] = []
     jobs: list[bytes] = []
     try:
