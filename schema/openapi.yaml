@@ -45,7 +45,7 @@ paths:
       summary: This description
       security: []
       responses:
-        "200": { description: It, content: { application/yaml: {} } }
+        "200": { description: The description, content: { application/yaml: {} } }
   /metrics:
     get:
       summary: Metrics for Prometheus; a user gets those of the pool, and of their own jobs and storage
@@ -681,53 +681,52 @@ components:
       content: { application/json: { schema: { $ref: "#/components/schemas/Job" } } }
     Releases:
       description: The releases, newest first, and the workers
-      content:
-        application/json:
-          schema:
-            type: object
-            properties:
-              key: { type: string }
-              releases:
-                type: array
-                items:
-                  type: object
-                  properties:
-                    version: { type: string }
-                    platform: { type: string }
-                    stage: { enum: [canary, released, halted] }
-                    reason: { type: string, description: Why it is halted. }
-                    canaries: { type: integer }
-                    passed: { type: integer }
-                    running: { type: integer }
-                    refused: { type: integer }
-              workers:
-                type: array
-                items:
-                  type: object
-                  properties:
-                    id: { type: integer }
-                    name: { type: string }
-                    platform: { type: string }
-                    version: { type: string }
-                    obstacle: { type: string }
-                    refusals: { $ref: "#/components/schemas/Refusals" }
+      content: { application/json: { schema: { $ref: "#/components/schemas/Releases" } } }
     Problem:
       description: What went wrong. Only after 503 can the same request succeed by itself.
       content:
-        application/problem+json:
-          schema:
-            type: object
-            required: [title, status, detail]
-            properties:
-              title: { type: string }
-              status: { type: integer }
-              detail: { type: string }
-              field:
-                type: [string, "null"]
-                description: The member or parameter at fault, down to the first list.
-                examples: [array, needs.cpus, params.center]
+        application/problem+json: { schema: { $ref: "#/components/schemas/Problem" } }
 
   schemas:
+    Problem:
+      type: object
+      required: [title, status, detail]
+      properties:
+        title: { type: string }
+        status: { type: integer }
+        detail: { type: string }
+        field:
+          type: [string, "null"]
+          description: The member or parameter at fault, down to the first list.
+          examples: [array, needs.cpus, params.center]
+    Releases:
+      type: object
+      properties:
+        key: { type: string }
+        releases:
+          type: array
+          items:
+            type: object
+            properties:
+              version: { type: string }
+              platform: { type: string }
+              stage: { enum: [canary, released, halted] }
+              reason: { type: string, description: Why it is halted. }
+              canaries: { type: integer }
+              passed: { type: integer }
+              running: { type: integer }
+              refused: { type: integer }
+        workers:
+          type: array
+          items:
+            type: object
+            properties:
+              id: { type: integer }
+              name: { type: string }
+              platform: { type: string }
+              version: { type: string }
+              obstacle: { type: string }
+              refusals: { $ref: "#/components/schemas/Refusals" }
     Keyring:
       type: object
       description: Keys and signatures are raw Ed25519 bytes in base64.
@@ -846,7 +845,14 @@ components:
         name: { type: string, description: A relative path. A final slash makes it an empty folder. }
         parts: { $ref: "#/components/schemas/Parts" }
         executable: { type: boolean }
-        path: { type: string, description: "Read in place from here, under a folder that master and worker share." }
+        path:
+          type: string
+          description: The file lies here, on a share, and cannot be downloaded. Its parts, if any, then state only its size or hashes.
+        modified_at: { type: integer, description: "Of a file in place, in seconds since 1970; 0 if unknown." }
+    Shares:
+      type: array
+      description: Folders that several machines see under the same absolute path.
+      items: { type: object, required: [path], properties: { path: { type: string }, writable: { type: boolean } } }
     Files: { type: array, items: { $ref: "#/components/schemas/File" } }
     Stretch:
       type: object
@@ -878,7 +884,13 @@ components:
           maxLength: 4096
           description: For an app, the absolute path that the job was submitted in. Paths in its results hold from there.
         env: { type: object, additionalProperties: { type: string } }
-        collect: { $ref: "#/components/schemas/Texts" }
+        collect: { $ref: "#/components/schemas/Texts", description: Patterns of the files that each pack of a command brings back. }
+        software:
+          type: string
+          description: For a command, the name of an input. It is an archive that each worker unpacks once, with its bin/ on PATH.
+        checkpoint: { $ref: "#/components/schemas/Texts", description: "For a command, patterns of the files that a pack's next attempt starts with." }
+        checkpoint_interval: { type: number, exclusiveMinimum: 0, default: 900 }
+        output_folder: { type: string, description: "For an app, an absolute folder under a writable share, where its outputs are written." }
         needs:
           type: object
           properties:
@@ -889,6 +901,7 @@ components:
             tags: { $ref: "#/components/schemas/Texts" }
             backend: { anyOf: [$ref: "#/components/schemas/Backend", type: "null"] }
             network: { type: boolean, description: "For a command. It then runs only where the owner allows that." }
+            shares: { $ref: "#/components/schemas/Shares", description: Only workers that share these get the packs. }
         priority: { $ref: "#/components/schemas/Priority" }
         timeout: { type: [number, "null"], exclusiveMinimum: 0 }
         retries: { type: integer, minimum: 0, maximum: 1000, default: 2 }
@@ -916,7 +929,13 @@ components:
       type: object
       description: Over all rounds so far.
       required: [total, waiting, running, done, failed, cancelled]
-      additionalProperties: { type: integer }
+      properties:
+        total: { type: integer }
+        waiting: { type: integer }
+        running: { type: integer }
+        done: { type: integer }
+        failed: { type: integer }
+        cancelled: { type: integer }
     Job:
       type: object
       required: [id, name, state, priority, packs]
@@ -1054,33 +1073,37 @@ components:
         version: { type: string }
         tags: { $ref: "#/components/schemas/Texts" }
         running: { type: integer }
-        reason: { type: [string, "null"], description: Why it is benched. }
+        reason: { type: [string, "null"], description: "Why it is benched, or why its owner has it." }
         reserved_for: { type: [integer, "null"], description: A job. }
         sandbox: { type: string, description: "namespaces, landlock, off or none, with what stands in the way of a better one." }
+        shares: { $ref: "#/components/schemas/Shares" }
         packs_done: { type: integer, description: Since it joined. }
         computed: { type: number, description: The running time of those packs. }
     Welcome:
       type: object
       properties: { worker: { type: integer }, urls: { $ref: "#/components/schemas/Texts" } }
+    Profile:
+      type: object
+      required: [name, version]
+      properties:
+        name: { $ref: "#/components/schemas/Label" }
+        version: { $ref: "#/components/schemas/Label" }
+        hardware: { $ref: "#/components/schemas/Hardware" }
+        tags: { $ref: "#/components/schemas/Texts" }
+        apps: { type: object, additionalProperties: { type: integer }, description: The version of each. }
+        writable_share: { type: boolean, description: Its packs may write where others do. }
+        takes_commands: { type: boolean, description: "Not where it can have no sandbox, unless told to do without." }
+        allows_network: { type: boolean }
+        sandbox: { type: string }
+        always_on: { type: boolean, description: No owner takes it back. }
+        shares: { $ref: "#/components/schemas/Shares" }
     Hello:
       type: object
       required: [protocol, session, profile]
       properties:
         protocol: { const: 1 }
         session: { $ref: "#/components/schemas/Label" }
-        profile:
-          type: object
-          required: [name, version]
-          properties:
-            name: { $ref: "#/components/schemas/Label" }
-            version: { $ref: "#/components/schemas/Label" }
-            hardware: { $ref: "#/components/schemas/Hardware" }
-            tags: { $ref: "#/components/schemas/Texts" }
-            apps: { type: object, additionalProperties: { type: integer }, description: The version of each. }
-            writable_share: { type: boolean, description: Its packs may write where others do. }
-            takes_commands: { type: boolean, description: "Not where it can have no sandbox, unless told to do without." }
-            allows_network: { type: boolean }
-            sandbox: { type: string }
+        profile: { $ref: "#/components/schemas/Profile" }
         kept: { $ref: "#/components/schemas/Ids" }
         descriptions: { type: array, items: { $ref: "#/components/schemas/App" } }
     Resources:
@@ -1119,6 +1142,7 @@ components:
           type: array
           items: { $ref: "#/components/schemas/Products" }
           description: Set if the task is to compare these results of the pack.
+        checkpoint: { $ref: "#/components/schemas/Files", description: What an earlier attempt saved. }
     Result:
       type: object
       required: [attempt, outcome]
@@ -1160,6 +1184,11 @@ components:
         results: { type: array, items: { $ref: "#/components/schemas/Result" } }
         known_jobs: { $ref: "#/components/schemas/Ids" }
         leaving: { type: boolean }
+        withheld:
+          type: [object, "null"]
+          description: Why the machine's owner has it now.
+          properties: { paused: { type: boolean }, reason: { type: string } }
+        profile: { anyOf: [$ref: "#/components/schemas/Profile", type: "null"], description: If it has changed. }
     SyncReply:
       type: object
       properties:
@@ -1175,6 +1204,7 @@ components:
             properties:
               id: { type: integer }
               app_version: { type: integer }
+              owner: { type: string }
               columns: { $ref: "#/components/schemas/Texts" }
         leases: { type: array, items: { $ref: "#/components/schemas/Lease" } }
         stop: { $ref: "#/components/schemas/Ids", description: Kill these and report nothing. }
@@ -1182,5 +1212,6 @@ components:
         evict: { $ref: "#/components/schemas/Ids", description: Return these unless they have been computed. }
         freeze: { $ref: "#/components/schemas/Ids", description: "Suspend these, which frees their cores." }
         thaw: { $ref: "#/components/schemas/Ids", description: Let these go on. }
+        relay: { $ref: "#/components/schemas/Ids", description: Someone follows what these print. }
         urls: { $ref: "#/components/schemas/Texts" }
         poll_time: { type: number }

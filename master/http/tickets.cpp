@@ -26,11 +26,11 @@ std::string hmac_sha256(const std::string& key, const std::string& text) {
 
 }  // namespace
 
-std::string Tickets::issue(const Address& address, std::string_view token_hash) const {
-  return signed_ticket(address, token_hash, seconds_since_start() + lifetime.count());
+std::string Tickets::issue(const Address& address, std::string_view token_hash, Clock::time_point now) const {
+  return signed_ticket(address, token_hash, seconds_since_start(now) + lifetime.count());
 }
 
-std::optional<std::string> Tickets::redeem(Address address) const {
+std::optional<std::string> Tickets::redeem(Address address, Clock::time_point now) const {
   const auto entry = address.parameters.extract(parameter);
   if (!entry) return std::nullopt;
   const std::string& ticket = entry.mapped();
@@ -38,13 +38,13 @@ std::optional<std::string> Tickets::redeem(Address address) const {
   const std::int64_t expiry = parse_integer(take_until(rest, '.')).value_or(0);
   const std::string_view token_hash = take_until(rest, '.');
   const std::string genuine = signed_ticket(address, token_hash, expiry);
-  const bool good = seconds_since_start() < expiry && ticket.size() == genuine.size() &&
+  const bool good = seconds_since_start(now) < expiry && ticket.size() == genuine.size() &&
                     CRYPTO_memcmp(ticket.data(), genuine.data(), genuine.size()) == 0;
   return good ? std::optional(std::string(token_hash)) : std::nullopt;
 }
 
-std::int64_t Tickets::seconds_since_start() const {
-  return std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - start_).count();
+std::int64_t Tickets::seconds_since_start(Clock::time_point now) const {
+  return std::chrono::duration_cast<std::chrono::seconds>(now - start_).count();
 }
 
 // Each text goes in with its length, so that no two addresses read alike.

@@ -14,6 +14,8 @@ namespace traygrid::http {
 
 class Tickets {
  public:
+  using Clock = std::chrono::steady_clock;
+
   static constexpr auto parameter = "ticket";
 
   // However the address is spelt, these are the same.
@@ -22,16 +24,17 @@ class Tickets {
     Parameters parameters;
   };
 
-  std::string issue(const Address& address, std::string_view token_hash) const;
+  std::string issue(const Address& address, std::string_view token_hash,
+                    Clock::time_point now = Clock::now()) const;
   // The hash of the token that stands behind the ticket among the address's parameters, if that is good.
-  std::optional<std::string> redeem(Address address) const;
+  std::optional<std::string> redeem(Address address, Clock::time_point now = Clock::now()) const;
 
  private:
-  std::int64_t seconds_since_start() const;
+  std::int64_t seconds_since_start(Clock::time_point now) const;
   std::string signed_ticket(const Address& address, std::string_view token_hash, std::int64_t expiry) const;
 
   std::string key_ = random_token();
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Clock::time_point start_ = Clock::now();
 };
 
 }  // namespace traygrid::http
