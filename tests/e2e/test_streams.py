@@ -152,6 +152,23 @@ def test_the_archive_of_an_app_is_what_fetch_writes(grid):
     assert "volume.mrc" in assert_archive_is_like_fetch(grid, job)
 
 
+def test_outputs_on_a_share_are_left_out_of_the_archive(lab):
+    share = (lab.folder / "share").resolve()
+    share.mkdir()
+    lab.start_master()
+    lab.start_worker("w1", "--backends", "serial", "--share", f"{share}:rw")
+    admin = Api.as_role(lab, "admin")
+    Phantom(columns=64, rows=4, views=90, center=31).save_scan(lab.folder / "scan.h5")
+    scan = admin.post("files?name=scan.h5", (lab.folder / "scan.h5").read_bytes()).json
+    place = {"output_folder": f"{share}/out", "needs": {"shares": [{"path": str(share), "writable": True}]}}
+    job = admin.run({"app": "fbp", "params": {"scan": "scan.h5"}, "inputs": [scan], **place})
+    outputs = admin.get(f"jobs/{job}/outputs").json["items"]
+    names = zipfile.ZipFile(io.BytesIO(admin.get(f"jobs/{job}/archive").body)).namelist()
+    assert names == [file["name"] for file in outputs if "path" not in file]
+    assert "volume.mrc" not in names
+    assert f"{share}/out" in admin.get(f"jobs/{job}/outputs/volume.mrc").json["detail"]
+
+
 def test_an_archive_spans_pages_of_packs_also_without_chunks_and_has_a_limit(lab):
     lab.start_master()
     admin, worker = Api.as_role(lab, "admin"), ScriptedWorker(lab, "w", cpus=250)
