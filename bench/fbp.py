@@ -8,32 +8,38 @@ import json
 import os
 import subprocess
 import time
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from lab import BIN
 
-PROGRAM = Path(__file__).resolve().parent.parent / "build" / "bin" / "bench-fbp"
+PROGRAM = BIN / "bench-fbp"
 REPEATS = 3  # As in timing.hpp; the best counts.
 CPU_SIZE, CPU_SLICES = 1024, 16
 GPU_SIZE, GPU_SLICES = 2048, 64
+TOLERANCES = {"fast": 1e-3, "full": 1e-4}
 
 
 def gups(size: int, slices: int, seconds: float) -> float:
     return size**3 * slices / seconds / 1e9
 
 
-def measure(backend: str, size: int, slices: int, threads: int = 1) -> dict[str, Any]:
-    command = [str(PROGRAM), backend, str(threads), str(size), str(slices)]
+def measure(backend: str, way: str, size: int, slices: int, threads: int = 1) -> dict[str, Any]:
+    command = [str(PROGRAM), backend, str(threads), str(size), str(slices), way]
     result: dict[str, Any] = json.loads(subprocess.check_output(command))
-    if "problem" not in result and not abs(result["middle_over_truth"] - 1) < 1e-3:
-        raise SystemExit(f"{backend} reconstructed the disc wrongly: {result}")
+    if "error" in result and not result["error"] < TOLERANCES[way]:
+        raise SystemExit(f"{backend} strays from the oracle: {result}")
     return result
+
+
+def serial_gups(way: str, size: int, slices: int) -> float:
+    return gups(size, slices, measure("serial", way, size, slices)["processor_seconds"])
 
 
 def astra_seconds(size: int) -> float:
     """The processor time of ASTRA's CPU FBP for one slice. It uses one thread."""
-    import astra  # Here, so that the GPU part runs without it.
+    import astra  # Here, so that the other parts run without it.
 
     volume = astra.create_vol_geom(size, size)
     scan = astra.create_proj_geom("parallel", 1.0, size, np.linspace(0, np.pi, size, endpoint=False))
@@ -51,40 +57,54 @@ def astra_seconds(size: int) -> float:
 
 
 def report_cpu() -> None:
-    print(f"Slices of {CPU_SIZE} x {CPU_SIZE} from {CPU_SIZE} views")
+    print("One core, by processor time; n x n slices from n views")
     peer = gups(CPU_SIZE, 1, astra_seconds(CPU_SIZE))
-    print(f"  ASTRA, one core, processor time: {peer:.3f} GUPS")
-    for slices in (CPU_SLICES, 1):
-        result = measure("serial", CPU_SIZE, slices)
-        rate = gups(CPU_SIZE, slices, result["processor_seconds"])
-        print(f"  serial, {slices} at once, processor time: {rate:.2f} GUPS, {rate / peer:.1f} x ASTRA")
-    threads = len(os.sched_getaffinity(0))
-    result = measure("openmp", CPU_SIZE, CPU_SLICES, threads)
-    rate = gups(CPU_SIZE, CPU_SLICES, result["wall_seconds"])
-    print(f"  openmp, {threads} threads, wall time: {rate:.1f} GUPS ({result['device']})")
+    print(f"  ASTRA, n = {CPU_SIZE}: {peer:.3f} GUPS")
+    for way, size, slices in [
+        ("full", CPU_SIZE, CPU_SLICES),
+        ("full", CPU_SIZE, 1),
+        ("fourier", CPU_SIZE, CPU_SLICES),
+        ("fourier", 2 * CPU_SIZE, CPU_SLICES // 2),
+    ]:
+        rate = serial_gups(way, size, slices)
+        method = "direct" if way == "full" else way
+        print(f"  {method}, n = {size}, {slices} at once: {rate:.2f} GUPS, {rate / peer:.1f} x ASTRA")
+
+
+def report_threads() -> None:
+    cores = len(os.sched_getaffinity(0))
+    print(f"OpenMP on {cores} cores, by wall time, beside as many serial runs at once")
+    for way, size in [("full", CPU_SIZE), ("fourier", 2 * CPU_SIZE)]:
+        with ThreadPoolExecutor(cores) as pool:
+            apart = sum(pool.map(serial_gups, [way] * cores, [size] * cores, [CPU_SLICES] * cores))
+        result = measure("openmp", way, size, CPU_SLICES, cores)
+        together = gups(size, CPU_SLICES, result["wall_seconds"])
+        method = "direct" if way == "full" else way
+        print(f"  {method}, n = {size}: {together:.0f} of {apart:.0f} GUPS, {together / apart:.0%}")
 
 
 def report_gpu() -> None:
     print(f"{GPU_SLICES} slices of {GPU_SIZE} x {GPU_SIZE} from {GPU_SIZE} views")
-    for backend in ("cuda", "opencl"):
-        result = measure(backend, GPU_SIZE, GPU_SLICES)
+    for backend, way in [("cuda", "fast"), ("cuda", "full"), ("opencl", "full")]:
+        result = measure(backend, way, GPU_SIZE, GPU_SLICES)
         if "problem" in result:
             print(f"  {backend}: skipped, because {result['problem']}")
             continue
         on_device = gups(GPU_SIZE, GPU_SLICES, result["kernel_seconds"])
         in_all = gups(GPU_SIZE, GPU_SLICES, result["wall_seconds"])
-        device = result["device"]
-        print(f"  {backend}: {on_device:,.0f} GUPS on the device, {in_all:,.0f} host to host ({device})")
+        print(
+            f"  {backend}, {way} precision: {on_device:,.0f} GUPS on the device, {in_all:,.0f} host to host, "
+            f"error {result['error']:.1e} ({result['device']})"
+        )
 
 
 def main() -> None:
+    parts = {"cpu": report_cpu, "threads": report_threads, "gpu": report_gpu}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["cpu", "gpu"], help="measure only this")
+    parser.add_argument("part", nargs="?", choices=parts, help="measure only this")
     part = parser.parse_args().part
-    if part != "gpu":
-        report_cpu()
-    if part != "cpu":
-        report_gpu()
+    for name in [part] if part else parts:
+        parts[name]()
 
 
 if __name__ == "__main__":

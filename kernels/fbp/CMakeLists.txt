@@ -19,6 +19,7 @@ traygrid_library(traygrid_fbp
   scan/angle_file.cpp
   scan/angle_lines.cpp
   scan/angles.cpp
+  scan/attenuation.cpp
   scan/hdf5_recording.cpp
   scan/scan.cpp
   scan/screening.cpp

@@ -58,10 +58,12 @@ int choose_survey_rows(Shape views) {
 
 bool is_small(Shape scan) { return scan.pixels() <= small_scan_pixels; }
 
-std::uint64_t slab_memory_bytes(Shape scan, int slab_rows) {
+std::uint64_t slab_memory_bytes(Shape scan, int slab_rows, Method method) {
   const Shape sinograms{slab_rows, scan.images, scan.columns};
-  const Shape slices{std::min(slab_rows, efficient_rows), scan.columns, scan.columns};
-  return (sinograms.pixels() + slices.pixels()) * sizeof(float) + working_bytes;
+  const Shape slices{std::min(slab_rows, slices_in_group), scan.columns, scan.columns};
+  // Complex spectra of the views and of the slice, each up to three times as wide.
+  const Shape spectra{method == Method::fourier ? 2 * 3 : 0, scan.images + scan.columns, scan.columns};
+  return (sinograms.pixels() + slices.pixels() + spectra.pixels()) * sizeof(float) + working_bytes;
 }
 
 std::uint64_t batch_memory_bytes(Shape scan, Range rows, int batch_views, const Options& options) {

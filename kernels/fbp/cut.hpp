@@ -8,6 +8,9 @@
 
 namespace traygrid::fbp {
 
+// So many slices of a slab are reconstructed in one go: whole batches, on any device.
+inline constexpr int slices_in_group = 32;
+
 // How many detector rows one pack reconstructs, as a slab of slices.
 int choose_slab_rows(Shape scan, Range rows, const Pool& pool);
 
@@ -24,7 +27,7 @@ int choose_survey_rows(Shape views);
 bool is_small(Shape scan);
 
 // What the pack of a slab, or of a batch of views, needs at most.
-std::uint64_t slab_memory_bytes(Shape scan, int slab_rows);
+std::uint64_t slab_memory_bytes(Shape scan, int slab_rows, Method method = Method::direct);
 std::uint64_t batch_memory_bytes(Shape scan, Range rows, int batch_views, const Options& options);
 
 }  // namespace traygrid::fbp

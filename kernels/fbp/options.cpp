@@ -148,6 +148,8 @@ Options read_options(const Params& params, const Scan& scan) {
                   .paganin_pixels = read_paganin_pixels(params, scan),
                   .rings = find_param<bool>(params, "rings").value_or(false),
                   .filter = read_choice<Filter>(params, "filter"),
+                  .method = read_choice<Method>(params, "method"),
+                  .precision = read_choice<Precision>(params, "precision"),
                   .format = read_choice<Format>(params, "format")};
   if (const auto center = find_param<std::string>(params, "center"))
     read_center(*center, scan.detector.columns, options);

@@ -23,6 +23,8 @@ struct Options {
   std::optional<double> paganin_pixels;  // The length of phase retrieval's filter, after binning.
   bool rings = false;
   Filter filter = Filter::ramp;
+  Method method = Method::direct;
+  Precision precision = Precision::fast;
   Format format = Format::mrc;
 };
 

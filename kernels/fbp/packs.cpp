@@ -7,6 +7,7 @@
 #include "kernels/devices/parallel.hpp"
 #include "kernels/fbp/corrections/paganin.hpp"
 #include "kernels/fbp/corrections/stripes.hpp"
+#include "kernels/fbp/cut.hpp"
 #include "kernels/fbp/scan/angles.hpp"
 #include "kernels/fbp/stripe_survey.hpp"
 #include "kernels/fbp/trials.hpp"
@@ -49,13 +50,16 @@ void ScanPacks::regroup(const Order& order, const Files& made, Outputs& outputs)
 std::uint64_t ScanPacks::prepare_sinograms(const Order& order, const Files& made) {
   const Range rows = job_.rows_of(order.range);
   const auto regrouping = job_.regrouping(order.progress);
-  sinograms_ = {};
-  sinograms_ = regrouping ? regrouping->read_slab(made, rows)
-                          : SinogramReader(job_.scan, rows, device_.threads()).read({0, job_.shape.images});
+  sinograms_ = sinogram_memory_.take(Shape{job_.shape.images, rows.size(), job_.shape.columns}.pixels());
+  if (regrouping) {
+    regrouping->read_slab(made, rows, sinograms_);
+  } else {
+    SinogramReader(job_.scan, rows, device_.threads()).read({0, job_.shape.images}, sinograms_);
+  }
   const std::size_t pixels = sinograms_.size() / rows.size();
   std::atomic<std::uint64_t> clamped_pixels = 0;
   parallel_for(device_.threads(), rows.size(), [&](int row, int /*thread*/) {
-    const std::span<float> sinogram = std::span(sinograms_).subspan(row * pixels, pixels);
+    const std::span<float> sinogram = sinograms_.subspan(row * pixels, pixels);
     clamped_pixels += repair(sinogram, job_.shape.columns);
     if (job_.options.rings && !StripeSurvey::is_needed(job_.options))
       remove_stripes(sinogram, job_.shape.columns);
@@ -68,27 +72,27 @@ void ScanPacks::reconstruct_slab(double center, SlabWriter& writer) {
   const int side = job_.shape.columns;
   const std::size_t pixels = Shape{job_.shape.images, 1, side}.pixels();
   const int count = static_cast<int>(sinograms_.size() / pixels);
-  for (const Range group : split({0, count}, reconstructor_->preferred_slices())) {
-    slices_.resize(Shape{group.size(), side, side}.pixels());
-    reconstructor_->reconstruct(std::span(sinograms_).subspan(group.first * pixels, group.size() * pixels),
-                                slices_);
-    writer.write(slices_);
+  for (const Range group : split({0, count}, slices_in_group)) {
+    const std::span<float> slices = slice_memory_.take(Shape{group.size(), side, side}.pixels());
+    reconstructor_->reconstruct(sinograms_.subspan(group.first * pixels, group.size() * pixels), slices);
+    writer.write(slices, device_.threads());
   }
 }
 
 void ScanPacks::reconstruct_trials(Range slab, SlabWriter& writer, Outputs& outputs) {
-  slices_.resize(Shape{1, job_.shape.columns, job_.shape.columns}.pixels());
+  const std::span<float> slices =
+      slice_memory_.take(Shape{1, job_.shape.columns, job_.shape.columns}.pixels());
   for (int trial = slab.first; trial < slab.end; ++trial) {
-    reconstructor_at(job_.scan.binned_column(job_.options.trials[trial]))->reconstruct(sinograms_, slices_);
-    writer.write(slices_);
-    write_trial(job_.volume(), slab, slices_, outputs);
+    reconstructor_at(job_.scan.binned_column(job_.options.trials[trial]))->reconstruct(sinograms_, slices);
+    writer.write(slices, device_.threads());
+    write_trial(job_.volume(), slab, slices, outputs);
   }
 }
 
 std::unique_ptr<Reconstructor> ScanPacks::reconstructor_at(double center) const {
   const std::vector<double>& angles = job_.scan.angles;
-  return make_reconstructor(device_,
-                            {job_.shape.columns, center, angles, view_weights(angles), job_.options.filter});
+  return make_reconstructor(device_, {job_.shape.columns, center, angles, view_weights(angles),
+                                      job_.options.filter, job_.options.method, job_.options.precision});
 }
 
 }  // namespace traygrid::fbp

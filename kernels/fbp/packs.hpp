@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "kernels/app.hpp"
+#include "kernels/devices/host_floats.hpp"
 #include "kernels/fbp/job.hpp"
 
 namespace traygrid::fbp {
@@ -30,8 +30,9 @@ class ScanPacks {
   Device& device_;
   std::optional<SinogramReader> batch_reader_;  // It holds the mean flat and dark.
   std::unique_ptr<Reconstructor> reconstructor_;
-  std::vector<float> sinograms_;
-  std::vector<float> slices_;
+  HostFloats sinogram_memory_{device_};
+  HostFloats slice_memory_{device_};
+  std::span<float> sinograms_;
 };
 
 }  // namespace traygrid::fbp

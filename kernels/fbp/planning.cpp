@@ -105,7 +105,7 @@ void describe_retrieval(double length_pixels, Plan& plan) {
 }
 
 Plan plan_slabs(const Job& job, Progress progress, const Files& made) {
-  Plan plan{.pack_memory_bytes = slab_memory_bytes(job.shape, progress.slab_rows),
+  Plan plan{.pack_memory_bytes = slab_memory_bytes(job.shape, progress.slab_rows, job.options.method),
             .figures = describe_scan(job.scan),
             .warnings = job.scan.warnings};
   if (job.options.paganin_pixels) describe_retrieval(*job.options.paganin_pixels, plan);

@@ -56,13 +56,16 @@ std::vector<std::string> Regrouping::pieces_of(Range slab) const {
   return names;
 }
 
-std::vector<float> Regrouping::read_slab(const Files& pieces, Range slab) const {
+void Regrouping::read_slab(const Files& pieces, Range slab, std::span<float> sinograms) const {
   const Range band = band_of(slab);
-  return gather(pieces, band_name(band), {slab.first - band.first, slab.end - band.first});
+  gather(pieces, band_name(band), {slab.first - band.first, slab.end - band.first}, sinograms);
 }
 
 std::vector<float> Regrouping::read_probes(const Files& pieces) const {
-  return gather(pieces, probe_band, {0, static_cast<int>(probe_rows_.size())});
+  const int count = static_cast<int>(probe_rows_.size());
+  std::vector<float> probes(Shape{count, scan_.images, scan_.columns}.pixels());
+  gather(pieces, probe_band, {0, count}, probes);
+  return probes;
 }
 
 Range Regrouping::band_of(Range slab) const {
@@ -70,20 +73,18 @@ Range Regrouping::band_of(Range slab) const {
   return overlap(rows_, {first, first + band_rows_});
 }
 
-std::vector<float> Regrouping::gather(const Files& pieces, const std::string& band,
-                                      Range rows_in_band) const {
+void Regrouping::gather(const Files& pieces, const std::string& band, Range rows_in_band,
+                        std::span<float> sinograms) const {
   const std::size_t columns = scan_.columns;
-  std::vector<float> sinograms(Shape{rows_in_band.size(), scan_.images, scan_.columns}.pixels());
   for (const Range views : batches()) {
     const std::unique_ptr<Source> piece = pieces.open(piece_name(band, views));
     for (int row = rows_in_band.first; row < rows_in_band.end; ++row) {
       const std::size_t line =
           static_cast<std::size_t>(row - rows_in_band.first) * scan_.images + views.first;
-      const auto part = std::span(sinograms).subspan(line * columns, views.size() * columns);
+      const auto part = sinograms.subspan(line * columns, views.size() * columns);
       piece->read(row * part.size_bytes(), std::as_writable_bytes(part));
     }
   }
-  return sinograms;
 }
 
 }  // namespace traygrid::fbp

@@ -32,12 +32,13 @@ class Regrouping {
 
   std::vector<std::string> pieces_of(Range slab) const;
   // Both give [row][view][column], as SinogramReader does.
-  std::vector<float> read_slab(const Files& pieces, Range slab) const;
+  void read_slab(const Files& pieces, Range slab, std::span<float> sinograms) const;
   std::vector<float> read_probes(const Files& pieces) const;
 
  private:
   Range band_of(Range slab) const;
-  std::vector<float> gather(const Files& pieces, const std::string& band, Range rows_in_band) const;
+  void gather(const Files& pieces, const std::string& band, Range rows_in_band,
+              std::span<float> sinograms) const;
 
   Shape scan_;
   Range rows_;

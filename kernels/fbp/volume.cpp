@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "common/base/error.hpp"
+#include "kernels/devices/parallel.hpp"
 #include "kernels/formats/agreement.hpp"
 #include "kernels/formats/envelope.hpp"
 #include "kernels/formats/preview.hpp"
@@ -18,6 +19,7 @@ constexpr int smallest_preview = 512;
 constexpr int largest_preview = 1024;
 constexpr int fewest_slices_for_side_view = 8;
 constexpr int divider_lines = 4;
+constexpr Tolerance slices_tolerance{.norm = 1e-3};  // One run may have been in half precision.
 constexpr const char* summary_prefix = "summary-";
 constexpr const char* pictures_prefix = "pictures-";
 
@@ -51,7 +53,10 @@ bool summaries_agree(const Source& one, const Source& other) {
   const SlabSummary first = read_summary(one);
   const SlabSummary second = read_summary(other);
   return first.clamped_pixels == second.clamped_pixels &&
-         std::ranges::equal(first.slices, second.slices, statistics_agree);
+         std::ranges::equal(first.slices, second.slices,
+                            [](const Statistics& ours, const Statistics& theirs) {
+                              return statistics_agree(ours, theirs, slices_tolerance);
+                            });
 }
 
 // All slabs' summaries and pictures, joined.
@@ -116,16 +121,18 @@ SlabWriter::SlabWriter(VolumeLayout layout, Range slab, std::uint64_t clamped_pi
   outputs_.append(summary_name(slab_), std::as_bytes(std::span(&clamped_pixels, 1)));
 }
 
-void SlabWriter::write(std::span<const float> slices) {
+void SlabWriter::write(std::span<const float> slices, int threads) {
   const std::size_t pixels = static_cast<std::size_t>(layout_.side) * layout_.side;
-  for (std::size_t start = 0; start < slices.size(); start += pixels, ++next_row_) {
-    summarise(slices.subspan(start, pixels));
-  }
+  const auto slice = [&](std::size_t index) { return slices.subspan(index * pixels, pixels); };
+  std::vector<Statistics> statistics(slices.size() / pixels);
+  parallel_for(threads, static_cast<int>(statistics.size()),
+               [&](int index, int /*thread*/) { statistics[index] = Statistics::of(slice(index)); });
+  for (std::size_t index = 0; index < statistics.size(); ++index, ++next_row_)
+    summarise(slice(index), statistics[index]);
   outputs_.append(slices_name(slab_), std::as_bytes(slices));
 }
 
-void SlabWriter::summarise(std::span<const float> slice) {
-  const Statistics statistics = Statistics::of(slice);
+void SlabWriter::summarise(std::span<const float> slice, const Statistics& statistics) {
   if (!std::isfinite(statistics.mean)) {
     throw unavailable("the device gave values that are not finite for row {}, from finite input", next_row_);
   }
@@ -141,7 +148,7 @@ void SlabWriter::summarise(std::span<const float> slice) {
 
 bool slab_files_agree(const std::string& name, const Source& one, const Source& other) {
   if (name.starts_with(summary_prefix)) return summaries_agree(one, other);
-  return floats_agree(one, other, name.starts_with(pictures_prefix) ? pictures_tolerance : Tolerance{});
+  return floats_agree(one, other, name.starts_with(pictures_prefix) ? pictures_tolerance : slices_tolerance);
 }
 
 Plan assemble_volume(VolumeLayout layout, int slab_rows, Format format, double voxel_angstroms,

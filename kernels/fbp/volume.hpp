@@ -26,10 +26,10 @@ class SlabWriter {
   SlabWriter(VolumeLayout layout, Range slab, std::uint64_t clamped_pixels, Outputs& outputs);
 
   // The next slices, as [slice][row][column].
-  void write(std::span<const float> slices);
+  void write(std::span<const float> slices, int threads = 1);
 
  private:
-  void summarise(std::span<const float> slice);
+  void summarise(std::span<const float> slice, const Statistics& statistics);
 
   VolumeLayout layout_;
   Range slab_;

@@ -58,13 +58,13 @@ bool floats_agree(const Source& one, const Source& other, Tolerance tolerance) {
   return difference.is_within(tolerance);
 }
 
-bool statistics_agree(const Statistics& one, const Statistics& other) {
+bool statistics_agree(const Statistics& one, const Statistics& other, Tolerance tolerance) {
   Difference difference;
   difference.add(one.minimum, other.minimum);
   difference.add(one.maximum, other.maximum);
   difference.add(one.mean, other.mean);
   difference.add(one.standard_deviation(), other.standard_deviation());
-  return one.count == other.count && difference.is_within({});
+  return one.count == other.count && difference.is_within(tolerance);
 }
 
 }  // namespace traygrid

@@ -14,6 +14,6 @@ struct Tolerance {
 // For files of raw floats, of any size.
 bool floats_agree(const Source& one, const Source& other, Tolerance tolerance);
 
-bool statistics_agree(const Statistics& one, const Statistics& other);
+bool statistics_agree(const Statistics& one, const Statistics& other, Tolerance tolerance);
 
 }  // namespace traygrid

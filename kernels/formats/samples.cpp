@@ -28,6 +28,14 @@ struct Half {
 
 template <typename Stored>
 void decode_as(SampleType type, const std::byte* stored, std::span<float> values) {
+  // Blocks of a fixed length, which the compiler turns into vector instructions.
+  constexpr std::size_t block = 16;
+  for (; !type.big_endian && values.size() >= block;
+       values = values.subspan(block), stored += block * sizeof(Stored)) {
+    std::array<Stored, block> samples;
+    std::memcpy(samples.data(), stored, sizeof samples);
+    std::ranges::transform(samples, values.begin(), [](Stored sample) { return static_cast<float>(sample); });
+  }
   for (float& value : values) {
     std::array<std::byte, sizeof(Stored)> bytes;
     std::memcpy(bytes.data(), stored, bytes.size());

@@ -48,7 +48,7 @@ class CudaDriver final : public GpuDriver {
 
 }  // namespace
 
-GpuDriver* traygrid_gpu_driver_2() {
+GpuDriver* traygrid_gpu_driver_3() {
   static CudaDriver driver;
   return &driver;
 }

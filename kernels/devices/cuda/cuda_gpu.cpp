@@ -1,12 +1,19 @@
-// The Gpu interface over CUDA's default stream.
+// The Gpu interface over CUDA's default stream, and one more for each direction of started transfers.
 #include "kernels/devices/cuda/cuda_gpu.hpp"
 
+#include <optional>
 #include <vector>
 
 #include "kernels/devices/cuda/ferries.hpp"
+#include "kernels/devices/cuda/streams.hpp"
 
 namespace traygrid::cuda {
 namespace {
+
+struct Lanes {
+  Stream up;
+  Stream down;
+};
 
 // The driver works in the calling thread's current context, so every use of a handle first enters its own.
 class Context {
@@ -20,10 +27,12 @@ class Context {
   Context& operator=(const Context&) = delete;
   ~Context() {
     if (try_enter() == CUDA_SUCCESS) ferries_.clear();
+    lanes_.reset();
     CUDA_TRY(cuDevicePrimaryCtxRelease, device_);
   }
 
   Ferries& ferries() const { return ferries_; }
+  const Lanes& lanes() const { return lanes_ ? *lanes_ : lanes_.emplace(); }
 
   void enter() const { check(try_enter(), "cuCtxSetCurrent"); }
   CUresult try_enter() const { return CUDA_TRY(cuCtxSetCurrent, handle_); }
@@ -42,6 +51,7 @@ class Context {
   CUdevice device_;
   CUcontext handle_ = nullptr;
   mutable Ferries ferries_;
+  mutable std::optional<Lanes> lanes_;
 };
 
 class Buffer final : public GpuBuffer {
@@ -53,16 +63,22 @@ class Buffer final : public GpuBuffer {
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() override {
-    if (context_.try_enter() == CUDA_SUCCESS) CUDA_TRY(cuMemFree, address_);
+    if (context_.try_enter() != CUDA_SUCCESS) return;
+    if (turns_) CUDA_TRY(cuStreamSynchronize, context_.lanes().up.get());
+    if (turns_) CUDA_TRY(cuStreamSynchronize, context_.lanes().down.get());
+    CUDA_TRY(cuMemFree, address_);
   }
 
   void write(std::size_t offset_bytes, std::span<const std::byte> bytes) override {
     context_.enter();
+    before_use();
     CUDA_CALL(cuMemcpyHtoD, address_ + offset_bytes, bytes.data(), bytes.size());
+    after_use();
   }
 
   void read(std::size_t offset_bytes, std::span<std::byte> bytes) override {
     context_.enter();
+    before_use();
     CUDA_CALL(cuMemcpyDtoH, bytes.data(), address_ + offset_bytes, bytes.size());
   }
 
@@ -71,32 +87,49 @@ class Buffer final : public GpuBuffer {
     context_.ferries().send(address_ + offset_bytes, bytes);
   }
 
+  void start_write(std::size_t offset_bytes, std::span<const std::byte> bytes) override {
+    CUstream lane = take_turn(&Lanes::up);
+    CUDA_CALL(cuMemcpyHtoDAsync, address_ + offset_bytes, bytes.data(), bytes.size(), lane);
+    turns_->moved.record(lane);
+  }
+
+  void start_read(std::size_t offset_bytes, std::span<std::byte> bytes) override {
+    CUstream lane = take_turn(&Lanes::down);
+    CUDA_CALL(cuMemcpyDtoHAsync, bytes.data(), address_ + offset_bytes, bytes.size(), lane);
+    turns_->moved.record(lane);
+  }
+
+  // Around each use of the buffer in the default stream.
+  void before_use() const {
+    if (turns_) turns_->moved.hold_back();
+  }
+  void after_use() const {
+    if (turns_) turns_->used.record();
+  }
+
   const CUdeviceptr& address() const { return address_; }
 
  private:
-  const Context& context_;
-  CUdeviceptr address_ = 0;
-};
+  // The last use in the default stream, and the last transfer. Kept from the first started transfer on.
+  struct Turns {
+    Turns() { used.record(); }
 
-// A point in the stream of work. Its context must stay current while it lives.
-class Event {
- public:
-  Event() { CUDA_CALL(cuEventCreate, &handle_, CU_EVENT_BLOCKING_SYNC); }
-  Event(const Event&) = delete;
-  Event& operator=(const Event&) = delete;
-  ~Event() { CUDA_TRY(cuEventDestroy, handle_); }
+    Event used{CU_EVENT_DISABLE_TIMING};
+    Event moved{CU_EVENT_DISABLE_TIMING};
+  };
 
-  void record() const { CUDA_CALL(cuEventRecord, handle_, /*hStream=*/nullptr); }
-
-  GpuSeconds since(const Event& earlier) const {
-    float milliseconds = 0;
-    CUDA_CALL(cuEventSynchronize, handle_);
-    CUDA_CALL(cuEventElapsedTime, &milliseconds, earlier.handle_, handle_);
-    return std::chrono::duration<float, std::milli>(milliseconds);
+  CUstream take_turn(Stream Lanes::*direction) {
+    context_.enter();
+    CUstream lane = (context_.lanes().*direction).get();
+    if (!turns_) turns_ = std::make_unique<Turns>();
+    turns_->used.hold_back(lane);
+    turns_->moved.hold_back(lane);
+    return lane;
   }
 
- private:
-  CUevent handle_ = nullptr;
+  const Context& context_;
+  CUdeviceptr address_ = 0;
+  std::unique_ptr<Turns> turns_;
 };
 
 const void* value_of(const GpuArgument& argument) {
@@ -104,6 +137,13 @@ const void* value_of(const GpuArgument& argument) {
     return &static_cast<const Buffer*>(*buffer)->address();
   }
   return std::visit([](const auto& number) -> const void* { return &number; }, argument);
+}
+
+void for_each_buffer(std::span<const GpuArgument> arguments, void (Buffer::*action)() const) {
+  for (const GpuArgument& argument : arguments) {
+    if (const auto* buffer = std::get_if<const GpuBuffer*>(&argument))
+      (static_cast<const Buffer*>(*buffer)->*action)();
+  }
 }
 
 class Kernel final : public GpuKernel {
@@ -121,14 +161,17 @@ class Kernel final : public GpuKernel {
     std::vector<void*> values;
     for (const GpuArgument& argument : arguments) values.push_back(const_cast<void*>(value_of(argument)));
     context_.enter();
+    for_each_buffer(arguments, &Buffer::before_use);
     CUDA_CALL(cuLaunchKernel, function_, grid.groups_x, grid.groups_y, 1, grid.group_threads, 1, 1,
               /*sharedMemBytes=*/0, /*hStream=*/nullptr, values.data(), /*extra=*/nullptr);
+    for_each_buffer(arguments, &Buffer::after_use);
   }
 
   GpuSeconds run_timed(const GpuGrid& grid, std::span<const GpuArgument> arguments) override {
     context_.enter();
-    const Event start;
-    const Event end;
+    const Event start(CU_EVENT_BLOCKING_SYNC);
+    const Event end(CU_EVENT_BLOCKING_SYNC);
+    for_each_buffer(arguments, &Buffer::before_use);
     start.record();
     enqueue(grid, arguments);
     end.record();
@@ -170,6 +213,23 @@ class CudaGpu final : public Gpu {
 
   std::unique_ptr<GpuProgram> load(const GpuCode& code) override {
     return std::make_unique<Program>(*context_, code.fatbin);
+  }
+
+  // Ordinary memory will do, more slowly, where no more can be locked.
+  std::shared_ptr<float[]> allocate_host(std::size_t count) override {
+    context_->enter();
+    void* memory = nullptr;
+    if (CUDA_TRY(cuMemAllocHost, &memory, count * sizeof(float)) != CUDA_SUCCESS)
+      return Gpu::allocate_host(count);
+    return {static_cast<float*>(memory), [context = context_.get()](float* values) {
+              if (context->try_enter() == CUDA_SUCCESS) CUDA_TRY(cuMemFreeHost, values);
+            }};
+  }
+
+  void finish_transfers() override {
+    context_->enter();
+    context_->lanes().up.finish();
+    context_->lanes().down.finish();
   }
 
  private:

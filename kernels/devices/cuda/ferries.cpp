@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/devices/cuda/streams.hpp"
+
 namespace traygrid::cuda {
 
 class Ferries::Ferry {
@@ -11,18 +13,14 @@ class Ferries::Ferry {
     void* memory = nullptr;
     CUDA_CALL(cuMemAllocHost, &memory, capacity);
     memory_.reset(memory);
-    CUDA_CALL(cuStreamCreate, &stream_, CU_STREAM_NON_BLOCKING);
   }
-  Ferry(const Ferry&) = delete;
-  Ferry& operator=(const Ferry&) = delete;
-  ~Ferry() { CUDA_TRY(cuStreamDestroy, stream_); }
 
   void send(CUdeviceptr address, std::span<const std::byte> bytes) {
     for (std::size_t sent = 0; sent < bytes.size(); sent += capacity) {
       const std::size_t count = std::min(capacity, bytes.size() - sent);
       std::memcpy(memory_.get(), &bytes[sent], count);
-      CUDA_CALL(cuMemcpyHtoDAsync, address + sent, memory_.get(), count, stream_);
-      CUDA_CALL(cuStreamSynchronize, stream_);
+      CUDA_CALL(cuMemcpyHtoDAsync, address + sent, memory_.get(), count, stream_.get());
+      stream_.finish();
     }
   }
 
@@ -34,7 +32,7 @@ class Ferries::Ferry {
   };
 
   std::unique_ptr<void, Free> memory_;
-  CUstream stream_ = nullptr;
+  Stream stream_;
 };
 
 Ferries::Ferries() = default;

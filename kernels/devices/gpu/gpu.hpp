@@ -32,6 +32,12 @@ class GpuBuffer {
   // Any threads may call this at any time, and it runs beside the kernels, none of which may be using the
   // buffer. The bytes have arrived when it returns.
   virtual void write_aside(std::size_t offset_bytes, std::span<const std::byte> bytes) = 0;
+  // These may return at once, and then run beside the kernels that do not use this buffer. The host's memory,
+  // best from `Gpu::allocate_host`, is in use until `Gpu::finish_transfers`.
+  virtual void start_write(std::size_t offset_bytes, std::span<const std::byte> bytes) {
+    write(offset_bytes, bytes);
+  }
+  virtual void start_read(std::size_t offset_bytes, std::span<std::byte> bytes) { read(offset_bytes, bytes); }
 };
 
 struct GpuGrid {
@@ -86,6 +92,12 @@ class Gpu : public Device {
   virtual std::unique_ptr<GpuProgram> load(const GpuCode& code) = 0;
   // Its contents are undefined.
   std::unique_ptr<GpuBuffer> allocate(std::size_t bytes);
+
+  // Memory on the host that transfers reach at full speed. Its contents are undefined.
+  virtual std::shared_ptr<float[]> allocate_host(std::size_t count) {
+    return std::shared_ptr<float[]>(new float[count]);
+  }
+  virtual void finish_transfers() {}
 
   // A new buffer that holds these values.
   template <typename Value>

@@ -19,12 +19,13 @@
 #define GROUP_X ((int)blockIdx.x)
 #define GROUP_Y ((int)blockIdx.y)
 #define BARRIER() __syncthreads()
+#define GLOBAL_BARRIER() __syncthreads()  // Also shows the group what its threads wrote to buffers.
 
 #define saturate(x) __saturatef(x)  // The nearest value from 0 to 1.
 typedef long long int64;
 
 // Other threads may add to the same sum at the same time. Its .w stays as it is.
-FUNCTION void add_xyz_atomically(float4* sum, float x, float y, float z) {
+[[maybe_unused]] FUNCTION void add_xyz_atomically(float4* sum, float x, float y, float z) {
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
   atomicAdd(sum, make_float4(x, y, z, 0.0f));
 #else
@@ -49,6 +50,7 @@ FUNCTION void add_xyz_atomically(float4* sum, float x, float y, float z) {
 #define GROUP_X ((int)get_group_id(0))
 #define GROUP_Y ((int)get_group_id(1))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define GLOBAL_BARRIER() barrier(CLK_GLOBAL_MEM_FENCE)
 
 #define saturate(x) clamp(x, 0.0f, 1.0f)
 #define make_float2(x, y) ((float2)(x, y))

@@ -73,7 +73,7 @@ class OpenClDriver final : public GpuDriver {
 
 }  // namespace
 
-GpuDriver* traygrid_gpu_driver_2() {
+GpuDriver* traygrid_gpu_driver_3() {
   static OpenClDriver driver;
   return &driver;
 }

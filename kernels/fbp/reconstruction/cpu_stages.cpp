@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <new>
-#include <numbers>
 
 #include "kernels/devices/fft.hpp"
 #include "kernels/devices/parallel.hpp"
@@ -19,19 +18,15 @@ namespace {
 // Enough to make the cost of adding a tile to the slices small, and 48 MB of bins for 2048 columns.
 constexpr int most_views = 256;
 
-// How many bins from the axis any tile reaches, with those that hang over the slice's edge.
-int reach_in_bins(int columns) {
-  return static_cast<int>(std::numbers::sqrt2 * (columns / 2.0 + cpu_tile_side)) + 2;
-}
-
 class CpuStages final : public Stages {
  public:
   CpuStages(const Geometry& geometry, int threads)
       : geometry_(geometry),
         threads_(threads),
         response_(filter_response(geometry)),
-        first_bin_(static_cast<int>(std::floor(geometry.center)) - reach_in_bins(geometry.columns)),
-        bins_(2 * reach_in_bins(geometry.columns) + 1),
+        first_bin_(static_cast<int>(std::floor(geometry.center)) -
+                   reach_in_bins(geometry.columns, cpu_tile_side)),
+        bins_(2 * reach_in_bins(geometry.columns, cpu_tile_side) + 1),
         views_(std::min<std::size_t>(most_views, geometry.angles.size())),
         tiles_(threads) {
     const std::size_t floats = views_.size() * bins_ * batch_slices;

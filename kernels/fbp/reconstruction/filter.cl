@@ -74,14 +74,14 @@ FUNCTION void backward_levels(float2* values, GLOBAL const float2* roots, Comb c
   }
 }
 
-// The first forward pass. `sinograms` is [slices][views][columns], of the views from `first_view` on.
+// The first forward pass. `sinograms` is [slices][views][columns]; `first_view` comes after `skipped_views`.
 KERNEL first_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT roots, int length,
                   GLOBAL const float* RESTRICT sinograms, int slices, int views, int columns,
-                  GLOBAL const float* RESTRICT weights, int first_view) {
+                  GLOBAL const float* RESTRICT weights, int first_view, int skipped_views) {
   const Comb comb = comb_of_thread(length / pass_values, length);
   const int slice = 2 * (int)(comb.index % bin_pairs);
   const float weight = weights[first_view + GROUP_Y];
-  const int64 real = ((int64)slice * views + GROUP_Y) * columns;
+  const int64 real = ((int64)slice * views + skipped_views + GROUP_Y) * columns;
   const int64 imaginary = real + (int64)views * columns;
   float2 values[pass_values];
   UNROLL for (int j = 0; j < pass_values; ++j) {
@@ -93,9 +93,8 @@ KERNEL first_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT ro
   store_comb(values, bins, comb);
 }
 
-// Any other full pass, forward or backward.
-KERNEL plain_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT roots, int length, int stride,
-                  int forward) {
+FUNCTION void take_plain_pass(GLOBAL float2* bins, GLOBAL const float2* roots, int length, int stride,
+                              bool forward) {
   const Comb comb = comb_of_thread(stride, length);
   float2 values[pass_values];
   load_comb(values, bins, comb);
@@ -107,9 +106,8 @@ KERNEL plain_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT ro
   store_comb(values, bins, comb);
 }
 
-// The `levels` that the forward passes left, the response, and as many levels backward.
-KERNEL middle_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT roots, int length, int levels,
-                   GLOBAL const float* RESTRICT response) {
+FUNCTION void take_middle_pass(GLOBAL float2* bins, GLOBAL const float2* roots, int length, int levels,
+                               GLOBAL const float* response) {
   const Comb comb = comb_of_thread(1, length);
   float2 values[pass_values];
   load_comb(values, bins, comb);
@@ -120,4 +118,27 @@ KERNEL middle_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT r
   }
   backward_levels(values, roots, comb, levels);
   store_comb(values, bins, comb);
+}
+
+// Any other full pass, forward or backward.
+KERNEL plain_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT roots, int length, int stride,
+                  int forward) {
+  take_plain_pass(bins, roots, length, stride, forward);
+}
+
+// The `levels` that the forward passes left, the response, and as many levels backward.
+KERNEL middle_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT roots, int length, int levels,
+                   GLOBAL const float* RESTRICT response) {
+  take_middle_pass(bins, roots, length, levels, response);
+}
+
+// The middle pass with those before and after it, while the bins are in the cache. A group must have
+// bin_pairs << levels threads or more, so that it keeps the same bins throughout.
+KERNEL middle_three_passes(GLOBAL float2* bins, GLOBAL const float2* RESTRICT roots, int length, int levels,
+                           GLOBAL const float* RESTRICT response) {
+  take_plain_pass(bins, roots, length, 1 << levels, true);
+  GLOBAL_BARRIER();
+  take_middle_pass(bins, roots, length, levels, response);
+  GLOBAL_BARRIER();
+  take_plain_pass(bins, roots, length, 1 << levels, false);
 }

@@ -15,6 +15,12 @@ enum {
   small_tile_side = 16,
   small_tile_threads = small_tile_side * small_tile_side / 4,
 
+  tensor_slices = 2 * bin_slices,  // A batch on tensor cores.
+  tensor_octets = tensor_slices / 8,
+  tensor_tile_side = 32,
+  tensor_threads = 256,
+  tensor_window_bins = 48,  // The tile's diagonal, and a cell's bins at its end.
+
   fraction_bits = 30  // Of fixed-point sines, cosines and detector positions.
 };
 

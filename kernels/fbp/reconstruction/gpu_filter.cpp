@@ -36,7 +36,8 @@ GpuFilter::GpuFilter(Gpu& gpu, GpuProgram& program, const Geometry& geometry)
       columns_(geometry.columns),
       first_pass_(program.kernel("first_pass")),
       plain_pass_(program.kernel("plain_pass")),
-      middle_pass_(program.kernel("middle_pass")) {
+      middle_pass_(program.kernel("middle_pass")),
+      middle_three_passes_(program.kernel("middle_three_passes")) {
   const auto response = bit_reversed(filter_response(geometry));
   length_ = static_cast<int>(response.size());
   response_ = gpu.upload(response);
@@ -44,26 +45,34 @@ GpuFilter::GpuFilter(Gpu& gpu, GpuProgram& program, const Geometry& geometry)
   weights_ = gpu.upload(std::vector<float>(geometry.weights.begin(), geometry.weights.end()));
 }
 
-void GpuFilter::run(const GpuBuffer& sinograms, int slices, Range views, GpuBuffer& bins) {
-  launch(
-      *first_pass_, views.count,
-      {&bins, roots_.get(), length_, &sinograms, slices, views.count, columns_, weights_.get(), views.first});
-  int stride = length_ / pass_values;
-  while (stride > pass_values) {
-    stride /= pass_values;
+void GpuFilter::run(const GpuSinograms& sinograms, Range views, GpuBuffer& bins) {
+  launch(*first_pass_, views.count,
+         {&bins, roots_.get(), length_, &sinograms.buffer, sinograms.slices, sinograms.views.count, columns_,
+          weights_.get(), views.first, views.first - sinograms.views.first});
+  std::vector<int> strides{length_ / pass_values};
+  while (strides.back() > pass_values) strides.push_back(strides.back() / pass_values);
+  const int levels_left = std::countr_zero(static_cast<unsigned>(strides.back()));
+  const bool merges =
+      strides.size() > 1 && group_threads(*middle_three_passes_) >= bin_pairs * strides.back();
+  if (merges) strides.pop_back();
+
+  for (const int stride : std::span(strides).subspan(1))
     launch(*plain_pass_, views.count, {&bins, roots_.get(), length_, stride, /*forward=*/1});
-  }
-  const int levels_left = std::countr_zero(static_cast<unsigned>(stride));
-  launch(*middle_pass_, views.count, {&bins, roots_.get(), length_, levels_left, response_.get()});
-  for (; stride < length_; stride *= pass_values) {
+  launch(merges ? *middle_three_passes_ : *middle_pass_, views.count,
+         {&bins, roots_.get(), length_, levels_left, response_.get()});
+  std::ranges::reverse(strides);
+  for (const int stride : strides)
     launch(*plain_pass_, views.count, {&bins, roots_.get(), length_, stride, /*forward=*/0});
-  }
 }
 
+int GpuFilter::group_threads(const GpuKernel& pass) const {
+  return std::min({preferred_group_threads, gpu_.max_group_threads(pass), view_threads()});
+}
+
+int GpuFilter::view_threads() const { return length_ / pass_values * bin_pairs; }
+
 void GpuFilter::launch(GpuKernel& pass, int views, std::initializer_list<GpuArgument> arguments) {
-  const int view_threads = length_ / pass_values * bin_pairs;
-  const int group_threads = std::min({preferred_group_threads, gpu_.max_group_threads(pass), view_threads});
-  gpu_.launch(pass, {view_threads / group_threads, views, group_threads}, arguments);
+  gpu_.launch(pass, {view_threads() / group_threads(pass), views, group_threads(pass)}, arguments);
 }
 
 }  // namespace traygrid::fbp

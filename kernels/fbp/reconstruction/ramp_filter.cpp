@@ -13,12 +13,11 @@ namespace {
 using std::numbers::pi;
 
 std::size_t transform_length(const Geometry& geometry) {
-  constexpr std::size_t shortest = 512;  // Below this, the windows' own tails would wrap around.
   constexpr double interpolation_bins = 2;
   const double axis_to_corner = std::numbers::sqrt2 * geometry.columns / 2;
   const double axis_to_far_edge = std::max(geometry.center, geometry.columns - 1 - geometry.center);
   const auto longest_lag = static_cast<std::size_t>(axis_to_corner + axis_to_far_edge + interpolation_bins);
-  return std::max(shortest, std::bit_ceil(2 * longest_lag + 1));
+  return std::max<std::size_t>(shortest_filter, std::bit_ceil(2 * longest_lag + 1));
 }
 
 // `x` is the frequency as a share of the Nyquist frequency.
@@ -37,7 +36,10 @@ double window(Filter filter, double x) {
 }  // namespace
 
 std::vector<float> filter_response(const Geometry& geometry) {
-  const std::size_t length = transform_length(geometry);
+  return filter_response(geometry.filter, transform_length(geometry));
+}
+
+std::vector<float> filter_response(Filter filter, std::size_t length) {
   // In double precision: at low frequencies, where views are strongest, the response is a small difference.
   Fft<double> fft(length);
   const auto ramp = fft.values();
@@ -51,7 +53,7 @@ std::vector<float> filter_response(const Geometry& geometry) {
   const auto size = static_cast<double>(length);
   for (std::size_t k = 0; k < length; ++k) {
     const double frequency = 2 * static_cast<double>(std::min(k, length - k)) / size;
-    response[k] = static_cast<float>(ramp[k].real() * window(geometry.filter, frequency) / size);
+    response[k] = static_cast<float>(ramp[k].real() * window(filter, frequency) / size);
   }
   return response;
 }

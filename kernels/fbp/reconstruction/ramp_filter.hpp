@@ -11,9 +11,14 @@
 
 namespace traygrid::fbp {
 
+inline constexpr int shortest_filter = 512;  // Below this, the windows' own tails would wrap around.
+
 // The filter's real response at each frequency of a transform, divided by the transform's length. That length
 // is a power of two, so long that no pixel sees the convolution wrap around. Bin b, which may be negative, is
 // at b modulo the length.
 std::vector<float> filter_response(const Geometry& geometry);
+
+// The same for any even length.
+std::vector<float> filter_response(Filter filter, std::size_t length);
 
 }  // namespace traygrid::fbp

@@ -30,14 +30,6 @@ void check(const Geometry& geometry) {
   }
 }
 
-// Cuts [0, total) into ranges of at most `longest`.
-std::vector<Range> split(int total, int longest) {
-  std::vector<Range> ranges;
-  for (int first = 0; first < total; first += longest)
-    ranges.push_back({first, std::min(longest, total - first)});
-  return ranges;
-}
-
 class StagedReconstructor final : public Reconstructor {
  public:
   StagedReconstructor(const Geometry& geometry, std::unique_ptr<Stages> stages)
@@ -50,19 +42,20 @@ class StagedReconstructor final : public Reconstructor {
     const std::size_t slice_size = static_cast<std::size_t>(columns_) * columns_;
     const std::size_t count = sinograms.size() / sinogram_size;
     assert(sinograms.size() == count * sinogram_size && slices.size() == count * slice_size);
-    for (const Range batch : split(static_cast<int>(count), batch_slices)) {
+    for (const Range batch : split({0, static_cast<int>(count)}, preferred_slices())) {
       reconstruct_batch({batch.count,
                          sinograms.subspan(batch.first * sinogram_size, batch.count * sinogram_size),
                          slices.subspan(batch.first * slice_size, batch.count * slice_size)});
     }
+    stages_->finish();
   }
 
-  int preferred_slices() const override { return batch_slices; }
+  int preferred_slices() const override { return stages_->slices_at_once(); }
 
  private:
   void reconstruct_batch(const Batch& batch) {
-    for (const Range rows : split(columns_, stages_->rows_at_once())) {
-      for (const Range views : split(views_, stages_->views_at_once())) {
+    for (const Range rows : split({0, columns_}, stages_->rows_at_once())) {
+      for (const Range views : split({0, views_}, stages_->views_at_once())) {
         stages_->filter(batch, views);
         stages_->back_project(batch, views, rows);
       }
@@ -79,7 +72,9 @@ class StagedReconstructor final : public Reconstructor {
 std::unique_ptr<Reconstructor> make_reconstructor(Device& device, const Geometry& geometry) {
   check(geometry);
   Gpu* const gpu = device.gpu();
-  auto stages = gpu ? make_gpu_stages(geometry, *gpu) : make_cpu_stages(geometry, device.threads());
+  auto stages = geometry.method == Method::fourier ? make_fourier_stages(geometry, device.threads())
+                : gpu != nullptr                   ? make_gpu_stages(geometry, *gpu)
+                                                   : make_cpu_stages(geometry, device.threads());
   return std::make_unique<StagedReconstructor>(geometry, std::move(stages));
 }
 

@@ -20,6 +20,13 @@ inline constexpr int max_columns = 32768;
 
 enum class Filter { ramp, shepp_logan, cosine, hamming, hann, parzen };
 
+// `fourier` takes far less work than `direct`, and runs on the CPU whatever the device. It lacks the aliasing
+// of linear interpolation, so the two differ in their finest noise.
+enum class Method { direct, fourier };
+
+// `fast` lets tensor cores work in half precision, within a relative L2 error of 1e-3.
+enum class Precision { fast, full };
+
 struct Geometry {
   int columns = 0;
   double center = 0;
@@ -27,13 +34,15 @@ struct Geometry {
   // Each view's share of the half turn, in radians: pi / views for an even scan.
   std::vector<double> weights;
   Filter filter = Filter::ramp;
+  Method method = Method::direct;
+  Precision precision = Precision::full;
 };
 
 class Reconstructor {
  public:
   virtual ~Reconstructor() = default;
   // `sinograms` is [slice][view][column] of finite line integrals, and `slices` is [slice][row][column]. Any
-  // number of slices will do; a multiple of `preferred_slices` is fastest.
+  // number of slices will do; a multiple of `preferred_slices` is fastest, and so is memory from HostFloats.
   virtual void reconstruct(std::span<const float> sinograms, std::span<float> slices) = 0;
   virtual int preferred_slices() const = 0;
 };

@@ -1,13 +1,16 @@
 // What a device supplies to filtered back-projection.
 //
-// Devices work on a batch of slices side by side, with the slice index innermost, so that one position and
-// one interpolation weight serve them all. They filter two slices at once, as the real and the imaginary part
-// of one transform.
+// In the direct method, devices work on a batch of slices side by side, with the slice index innermost, so
+// that one position and one interpolation weight serve them all. They filter two slices at once, as the real
+// and the imaginary part of one transform.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <numbers>
 #include <span>
+#include <vector>
 
 #include "kernels/devices/device.hpp"
 #include "kernels/fbp/reconstruction/reconstructor.hpp"
@@ -17,7 +20,7 @@ namespace traygrid::fbp {
 inline constexpr int batch_slices = 16;
 
 struct Batch {
-  int count = 0;                     // From 1 to batch_slices.
+  int count = 0;                     // From 1 to `slices_at_once`.
   std::span<const float> sinograms;  // [slice][view][column]
   std::span<float> slices;           // [slice][row][column]
 };
@@ -29,20 +32,36 @@ struct Range {
   int end() const { return first + count; }
 };
 
+inline std::vector<Range> split(Range range, int longest) {
+  std::vector<Range> parts;
+  for (int first = range.first; first < range.end(); first += longest)
+    parts.push_back({first, std::min(longest, range.end() - first)});
+  return parts;
+}
+
+// How many bins from the axis any tile reaches, with those that hang over the slice's edge.
+inline int reach_in_bins(int columns, int tile_side) {
+  return static_cast<int>(std::numbers::sqrt2 * (columns / 2.0 + tile_side)) + 2;
+}
+
 class Stages {
  public:
   virtual ~Stages() = default;
+  virtual int slices_at_once() const { return batch_slices; }
   // The most that the device has room for.
   virtual int views_at_once() const = 0;
   virtual int rows_at_once() const = 0;
   // Weights and filters these views, and keeps them in place of the last.
   virtual void filter(const Batch& batch, Range views) = 0;
   // Adds the views just filtered to these rows. The first view starts the rows afresh; after the last, they
-  // are in `batch.slices`.
+  // are on their way to `batch.slices`.
   virtual void back_project(const Batch& batch, Range views, Range rows) = 0;
+  // Waits until all batches so far have arrived.
+  virtual void finish() {}
 };
 
 std::unique_ptr<Stages> make_cpu_stages(const Geometry& geometry, int threads);
+std::unique_ptr<Stages> make_fourier_stages(const Geometry& geometry, int threads);
 std::unique_ptr<Stages> make_gpu_stages(const Geometry& geometry, Gpu& gpu);
 
 }  // namespace traygrid::fbp

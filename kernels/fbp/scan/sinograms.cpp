@@ -5,12 +5,12 @@
 #include <limits>
 
 #include "kernels/devices/parallel.hpp"
+#include "kernels/fbp/scan/attenuation.hpp"
 
 namespace traygrid::fbp {
 namespace {
 
 constexpr float unusable = std::numeric_limits<float>::quiet_NaN();
-constexpr float least_transmission = 1e-9F;
 constexpr float largest_integral = 1e18F;  // Beyond it, sums could overflow.
 constexpr int tile_pixels = 1 << 20;       // What one thread reads at a time, where the file allows.
 
@@ -68,9 +68,15 @@ SinogramReader::SinogramReader(const Scan& scan, Range rows, int threads)
 }
 
 std::vector<float> SinogramReader::read(Range views) const {
+  std::vector<float> sinograms(
+      Shape{views.size(), rows_.size(), scan_.projections->shape().columns}.pixels());
+  read(views, sinograms);
+  return sinograms;
+}
+
+void SinogramReader::read(Range views, std::span<float> sinograms) const {
   const ImageStack& stack = *scan_.projections;
   const std::size_t columns = stack.shape().columns;
-  std::vector<float> sinograms(columns * views.size() * rows_.size());
   const Tiling tiling = tile(stack, views, rows_);
   parallel_for(threads_, static_cast<int>(tiling.images.size() * tiling.rows.size()),
                [&](int item, int /*thread*/) {
@@ -82,11 +88,10 @@ std::vector<float> SinogramReader::read(Range views) const {
                    for (int row = rows.first; row < rows.end; ++row, measured += columns) {
                      const std::size_t line =
                          static_cast<std::size_t>(row - rows_.first) * views.size() + (view - views.first);
-                     correct({measured, columns}, row, std::span(sinograms).subspan(line * columns, columns));
+                     correct({measured, columns}, row, sinograms.subspan(line * columns, columns));
                    }
                  }
                });
-  return sinograms;
 }
 
 std::vector<float> SinogramReader::mean_image(const ImageStack& stack) const {
@@ -109,7 +114,7 @@ std::vector<float> SinogramReader::mean_image(const ImageStack& stack) const {
   return mean;
 }
 
-// The comparisons are written so that NaN fails them.
+// The comparison is written so that NaN fails it.
 void SinogramReader::correct(std::span<const float> measured, int row, std::span<float> integrals) const {
   if (beam_.empty()) {
     std::ranges::transform(measured, integrals.begin(),
@@ -117,12 +122,7 @@ void SinogramReader::correct(std::span<const float> measured, int row, std::span
     return;
   }
   const std::size_t start = (row - rows_.first) * measured.size();
-  for (std::size_t column = 0; column < measured.size(); ++column) {
-    const float beam = beam_[start + column];
-    const float transmission = (measured[column] - dark_[start + column]) / beam;
-    const bool usable = beam > 0 && transmission > least_transmission && std::isfinite(transmission);
-    integrals[column] = usable ? -std::log(transmission) : unusable;
-  }
+  to_line_integrals(measured.data(), &dark_[start], &beam_[start], integrals);
 }
 
 std::uint64_t repair(std::span<float> sinograms, int columns) {

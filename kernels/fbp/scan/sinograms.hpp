@@ -20,6 +20,7 @@ class SinogramReader {
 
   // [row][view][column], with NaN where a pixel has no usable value.
   std::vector<float> read(Range views) const;
+  void read(Range views, std::span<float> sinograms) const;
 
  private:
   std::vector<float> mean_image(const ImageStack& stack) const;

@@ -55,15 +55,15 @@ TEST_CASE("each file of a slab agrees despite rounding, but not at another scale
   REQUIRE(exact.list("").size() == 3);
   for (const std::string& name : exact.list("")) {
     CAPTURE(name);
-    CHECK(agree(name, exact, slab_files(slices(1e-5))));
+    CHECK(agree(name, exact, slab_files(slices(5e-4))));
     CHECK(agree(name, blank, blank));
-    CHECK_FALSE(agree(name, exact, slab_files(slices(name == "pictures-0" ? 0.1 : 8e-4))));
+    CHECK_FALSE(agree(name, exact, slab_files(slices(name == "pictures-0" ? 0.1 : 8e-3))));
     CHECK_FALSE(agree(name, exact, blank));
   }
 }
 
 TEST_CASE("one wrong pixel, a value that is not finite or another size disagrees") {
-  for (const float value : {slices().back() + 0.01F, not_a_number, std::numeric_limits<float>::infinity()}) {
+  for (const float value : {slices().back() + 0.02F, not_a_number, std::numeric_limits<float>::infinity()}) {
     CHECK_FALSE(agree("slab-0", slices(), ending_in(value)));
     CHECK_FALSE(agree("slab-0", ending_in(value), slices()));
   }

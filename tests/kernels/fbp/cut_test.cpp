@@ -68,7 +68,9 @@ TEST_CASE("regrouped pieces give each slab the sinograms that the scan itself gi
   for (const Range slab : split(rows, 2)) {
     MemoryFiles pieces;
     for (const std::string& name : regrouping.pieces_of(slab)) pieces[name] = files[name];
-    CHECK(regrouping.read_slab(pieces, slab) == SinogramReader(scan, slab, 1).read({0, 7}));
+    std::vector<float> sinograms(Shape{7, slab.size(), 5}.pixels());
+    regrouping.read_slab(pieces, slab, sinograms);
+    CHECK(sinograms == SinogramReader(scan, slab, 1).read({0, 7}));
   }
 }
 

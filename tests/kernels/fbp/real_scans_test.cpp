@@ -68,6 +68,29 @@ TEST_CASE("a tilt series gives back its ribosome" * needs_reference_data()) {
   CHECK(compare(run_at({{"scan", tomo + "ribosome_tilt.mrc"}}, 24).volume.pixels, by_y).correlation >= 0.82);
 }
 
+TEST_CASE("the Fourier method matches the reference slices too" * needs_reference_data()) {
+  const std::string fourier = "fourier";
+  check_slice(run({{"scan", tomo + "tooth.h5"}, {"center", 295.5}, {"method", fourier}}).volume, 0,
+              "tooth_row0_fbp.tif");
+  check_slice(run({{"scan", tomo + "diamond_rows84-95.nxs"}, {"center", 85.75}, {"method", fourier}}).volume,
+              6, "diamond_row90_fbp.tif");
+}
+
+TEST_CASE("the beamline's options give on this path what they give on one core" * needs_reference_data()) {
+  Params params{{"scan", tomo + "tooth.h5"},
+                {"center", std::string("294:297:1.5")},
+                {"bin", 2.0},
+                {"rings", true},
+                {"paganin", 200.0},
+                {"energy", 25.0},
+                {"distance", 50.0},
+                {"pixel-size", 3.2}};
+  const Sample expected = run_job(params, LocalFiles(), *open_device(Backend::serial, 0, 1)).volume;
+  const Agreement agreement = compare(run(params).volume.pixels, expected.pixels);
+  CHECK(agreement.correlation > 0.9999);
+  CHECK(std::abs(agreement.scale - 1) < 1e-3);
+}
+
 TEST_CASE("real scans that cannot be reconstructed say why" * needs_reference_data()) {
   CHECK_REFUSED(run({{"scan", tomo + "24888.nxs"}}), "pco1-24888.hdf, which is missing");
   CHECK_REFUSED(run({{"scan", tomo + "diamond"}}), "diamond/tiffs");

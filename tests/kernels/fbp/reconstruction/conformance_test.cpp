@@ -8,7 +8,7 @@
 #include <random>
 
 #include "common/base/error.hpp"
-#include "kernels/devices/gpu/gpu.hpp"
+#include "kernels/devices/host_floats.hpp"
 #include "tests/kernels/devices/device_under_test.hpp"
 #include "tests/kernels/fbp/reconstruction/oracle.hpp"
 
@@ -17,7 +17,6 @@ namespace {
 
 using oracle::even_scan;
 
-constexpr double tolerance = 1e-4;
 constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 
 Device& device() {
@@ -56,6 +55,7 @@ double relative_error(const Geometry& geometry, std::span<const float> sinogram,
 
 void check_against_oracle(Reconstructor& reconstructor, const Geometry& geometry,
                           std::span<const float> sinograms) {
+  const double tolerance = geometry.precision == Precision::full ? 1e-4 : 1e-3;
   const std::size_t columns = geometry.columns;
   const std::size_t sinogram_size = geometry.angles.size() * columns;
   const std::size_t count = sinograms.size() / sinogram_size;
@@ -69,9 +69,43 @@ void check_against_oracle(Reconstructor& reconstructor, const Geometry& geometry
   }
 }
 
-void check_on_noise(const Geometry& geometry, int slices, Device& on = device()) {
-  check_against_oracle(*make_reconstructor(on, geometry), geometry, noise(geometry, slices));
+// Only CUDA has a second precision.
+std::vector<Geometry> at_each_precision(Geometry geometry) {
+  std::vector<Geometry> geometries{geometry};
+  geometry.precision = Precision::fast;
+  if (device().backend() == Backend::cuda) geometries.push_back(geometry);
+  return geometries;
 }
+
+void check_on(const Geometry& scan, std::span<const float> sinograms, Device& on = device()) {
+  for (const Geometry& geometry : at_each_precision(scan))
+    check_against_oracle(*make_reconstructor(on, geometry), geometry, sinograms);
+}
+
+void check_on_noise(const Geometry& geometry, int slices, Device& on = device()) {
+  check_on(geometry, noise(geometry, slices), on);
+}
+
+// Passes all on to a real GPU, but has no more memory than it is told.
+class SmallGpu final : public Gpu {
+ public:
+  SmallGpu(Gpu& real, std::size_t bytes) : Gpu(real.limits(), 1), real_(real) {
+    restrict_to({.memory_bytes = bytes, .buffer_bytes = bytes / 4, .group_threads = 1024});
+  }
+  Backend backend() const override { return real_.backend(); }
+  std::unique_ptr<GpuProgram> load(const GpuCode& code) override { return real_.load(code); }
+  void finish_transfers() override { real_.finish_transfers(); }
+
+ private:
+  std::unique_ptr<GpuBuffer> make_buffer(std::size_t bytes) override {
+    taken_bytes_ += bytes;
+    REQUIRE(taken_bytes_ <= limits().memory_bytes * 0.55);
+    return real_.allocate(bytes);
+  }
+
+  Gpu& real_;
+  std::size_t taken_bytes_ = 0;
+};
 
 }  // namespace
 
@@ -97,7 +131,7 @@ TEST_CASE("a detector of 8192 columns agrees with the oracle") {
 TEST_CASE("a wide, smooth object, of which the filter leaves little, agrees with the oracle") {
   const Geometry geometry = even_scan(1000, 60, 499.5);
   const auto sinogram = oracle::project(geometry, {.x = 10, .y = 20, .radius = 450, .attenuation = 0.01});
-  check_against_oracle(*make_reconstructor(device(), geometry), geometry, sinogram);
+  check_on(geometry, sinogram);
 }
 
 TEST_CASE("the center may lie at the detector's edge or beyond it") {
@@ -116,10 +150,49 @@ TEST_CASE("views may come in any number and order, at any angle, with any weight
 }
 
 TEST_CASE("one reconstructor takes any number of slices, call after call") {
-  const Geometry geometry = even_scan(37, 24, 18);
-  const auto reconstructor = make_reconstructor(device(), geometry);
-  for (const int slices : {35, 1, 16, 0, 9, 2})
-    check_against_oracle(*reconstructor, geometry, noise(geometry, slices));
+  for (const Geometry& geometry : at_each_precision(even_scan(37, 24, 18))) {
+    const auto reconstructor = make_reconstructor(device(), geometry);
+    for (const int slices : {67, 1, 16, 0, 9, 2})
+      check_against_oracle(*reconstructor, geometry, noise(geometry, slices));
+  }
+}
+
+TEST_CASE("values of any size keep their accuracy") {
+  const Geometry geometry = even_scan(40, 10, 20);
+  std::vector<float> sinograms = noise(geometry, 18);
+  for (std::size_t i = 0; i < sinograms.size(); ++i) {
+    const std::size_t pair = i / 800;
+    sinograms[i] *= std::pow(1e4F, static_cast<float>(pair) - 4);
+  }
+  check_on(geometry, sinograms);
+}
+
+TEST_CASE("work that is larger than the card is split to fit half of it") {
+  Gpu* const gpu = device().gpu();
+  if (gpu == nullptr) return;
+  for (const Geometry& geometry : at_each_precision(even_scan(200, 150, 101.5))) {
+    SmallGpu small(*gpu, 4'000'000);  // A batch and its slices take 9 MB.
+    check_against_oracle(*make_reconstructor(small, geometry), geometry, noise(geometry, 34));
+  }
+  if (!path_under_test().gpu) return;
+  for (const Geometry& geometry : at_each_precision(even_scan(16'384, 10'000, 8192))) {
+    SmallGpu of_4_gb(*gpu, 4'000'000'000);
+    CHECK_NOTHROW(make_reconstructor(of_4_gb, geometry));
+  }
+}
+
+TEST_CASE("transfers that overlap the kernels give what waiting ones do") {
+  for (const Geometry& geometry : at_each_precision(even_scan(path_under_test().gpu ? 1500 : 40, 700, 20))) {
+    const std::vector<float> sinograms = noise(geometry, 70);
+    std::vector<float> slices(std::size_t{70} * geometry.columns * geometry.columns);
+    const auto reconstructor = make_reconstructor(device(), geometry);
+    HostFloats memory(device());
+    const std::span<float> both = memory.take(sinograms.size() + slices.size());
+    std::ranges::copy(sinograms, both.begin());
+    reconstructor->reconstruct(both.first(sinograms.size()), both.last(slices.size()));
+    reconstructor->reconstruct(sinograms, slices);
+    CHECK(std::ranges::equal(slices, both.last(slices.size())));
+  }
 }
 
 TEST_CASE("a lesser device gives the same answer") {
