@@ -14,6 +14,7 @@ from recipes import run_recipe, start_recipe
 
 ONE_SLOT: list[Word] = ["--cpus", 1, "--backends", "serial"]
 WORKERS = ("w1", "w2")
+FIT = "import sys, numpy; print(numpy.arange(int(sys.argv[1])).sum(), numpy.__file__)"
 STEPS = 30_000
 TOPOLOGY = """#include "oplsaa.ff/forcefield.itp"
 #include "oplsaa.ff/spce.itp"
@@ -44,9 +45,7 @@ def software(lab: Lab) -> None:
         call(lab, "micromamba", "create", "-y", "-p", lab.folder / name, "-c", "conda-forge", package)
     call(lab, "packer/bin/conda-pack", "--prefix", "analysis", "--output", "analysis.tar.gz")
     shutil.rmtree(lab.folder / "analysis")
-    (lab.folder / "fit.py").write_text(
-        "import sys, numpy\nprint(numpy.arange(int(sys.argv[1])).sum(), numpy.__file__)"
-    )
+    (lab.folder / "fit.py").write_text(FIT)
     lab.start_master()
     for name in WORKERS:
         lab.start_worker(name, *ONE_SLOT)

@@ -46,3 +46,5 @@ TRAYGRID_WORKER_INVITE=$invite "$program/bin/traygrid-worker" --join-only
 "$program/share/traygrid/setup" install
 "$program/share/traygrid/setup" start
 echo "This machine has joined the grid. To undo all of this: $program/share/traygrid/setup uninstall --purge"
+command -v traygrid-worker >/dev/null ||
+  echo "To see what it does, or to pause it: $HOME/.local/bin/traygrid-worker status, or pause"

@@ -33,7 +33,8 @@ std::string line(const Access& invite, const std::string& authority_pem) {
           : fmt::format("curl -gfsSk {} -o ca.pem && echo '{}  ca.pem' | sha256sum -c --quiet && ",
                         shell_word(url + "/ca.pem"), sha256(authority_pem));
   return fmt::format(
-      "(cd \"$(mktemp -d)\" && {}echo 'Authorization: Bearer {}' | curl -gfsS -H @- {}{} -o join.sh && "
+      "(cd \"$(mktemp -d)\" && trap 'rm -f ca.pem join.sh; rmdir \"$PWD\"' EXIT && {}echo 'Authorization: "
+      "Bearer {}' | curl -gfsS -H @- {}{} -o join.sh && "
       "echo {} | sh join.sh)",
       check, invite.token, authority_pem.empty() ? "" : "--cacert ca.pem ",
       shell_word(url + "/api/v1/installer"), shell_word(format_invite(invite)));

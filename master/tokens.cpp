@@ -95,6 +95,11 @@ void Tokens::revoke_worker(const WorkerStatus& worker, const std::string& actor)
   remove_worker(worker.id, actor, worker.name);
 }
 
+void Tokens::let_leave(const WorkerStatus& worker) {
+  const std::scoped_lock revoking(changing_);
+  remove_worker(worker.id, worker.name, "its owner has taken it off the grid");
+}
+
 void Tokens::remove_worker(WorkerId worker, const std::string& actor, const std::string& detail) {
   std::vector<std::string> hashes;
   const Coordinator::Change remove = [&](store::Database& database) {

@@ -24,6 +24,8 @@ class Tokens {
   TokenStatus revoke(TokenId id, const std::string& actor);
   // Also revokes its clones, and takes them all off the roster.
   void revoke_worker(const WorkerStatus& worker, const std::string& actor);
+  // At its own wish. Its clones stay.
+  void let_leave(const WorkerStatus& worker);
 
  private:
   void remove_worker(WorkerId worker, const std::string& actor, const std::string& detail);

@@ -599,6 +599,10 @@ paths:
         required: true
         content: { application/json: { schema: { $ref: "#/components/schemas/Hello" } } }
       responses: *welcome
+  /api/v1/worker/leave:
+    post:
+      summary: Go off the list of workers for good, and give up the credential
+      responses: *welcome
   /api/v1/worker/sync:
     post:
       summary: Hand in results, renew leases and get packs (up to 64 MiB)

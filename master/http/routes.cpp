@@ -82,6 +82,7 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/worker/join", joining_workers, post_join},
       {"POST", "/api/v1/worker/hello", workers, post_hello, max_list_bytes},
       {"POST", "/api/v1/worker/sync", workers, post_sync, max_sync_bytes},
+      {"POST", "/api/v1/worker/leave", workers, post_leave},
       {"POST", "/api/v1/worker/active-jobs", workers, post_active_jobs},
       {"POST", "/api/v1/worker/checkpoint", workers, post_checkpoint, max_sync_bytes},
       {"POST", "/api/v1/worker/printed", workers, post_printed, max_list_bytes},

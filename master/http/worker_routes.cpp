@@ -30,6 +30,16 @@ Response post_hello(Grid& grid, const Request& request) {
   return json_response(Welcome{worker, grid.urls});
 }
 
+Response post_leave(Grid& grid, const Request& request) {
+  WorkerStatus worker{.id = *request.caller.worker, .name = request.caller.name};
+  grid.coordinator.inspect([&](const scheduler::Scheduler& scheduler) {
+    if (scheduler.roster().all().contains(worker.id))
+      worker.name = scheduler.roster().at(worker.id).offer.profile.name;
+  });
+  grid.tokens.let_leave(worker);
+  return json_response(Welcome{worker.id});
+}
+
 Response post_active_jobs(Grid& grid, const Request& request) {
   auto jobs = from_json<std::vector<JobId>>(request.body);
   grid.coordinator.inspect([&](const scheduler::Scheduler& scheduler) {

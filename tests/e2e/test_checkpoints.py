@@ -182,8 +182,8 @@ def test_a_half_written_checkpoint_never_replaces_a_good_one(grid, spoil):
 def test_in_the_sandbox_each_pack_gets_its_own_checkpoint_in_place_of_an_input(grid):
     (grid.folder / "s1").write_text("fresh")
     script = (
-        'if grep -q saved s{index}; then head -1 s{index}; exit; fi; trap "yes saved {index} | head -c 9000 > s{index}; '
-        'exit 0" TERM; echo ready; sleep 60 & wait'
+        "if grep -q saved s{index}; then head -1 s{index}; exit; fi; "
+        'trap "yes saved {index} | head -c 9000 > s{index}; exit 0" TERM; echo ready; sleep 60 & wait'
     )
     job = grid.submit("--array", "1-2", "--input", "s1", "--checkpoint", "s{index}", "--", "sh", "-c", script)
     followers = [

@@ -99,6 +99,8 @@ class Scene:
         self.numbers = itertools.count()
 
     def token_for(self, path):
+        if path.endswith("/worker/leave"):
+            return ScriptedWorker(self.lab, f"leaver-{next(self.numbers)}-").api.token
         for_workers = re.match(r"/api/v1/(worker/|update|installer)", path)
         return self.worker.api.token if for_workers else self.admin.token
 

@@ -158,6 +158,7 @@ def test_leaving_hands_the_pack_back_and_forgets_the_grid(desk):
     desk.tell("leave")
     assert desk.worker.wait(20) == 0
     assert not (desk.lab.folder / "desk" / "worker.json").exists()
+    assert desk.lab.ask("workers") == []
     assert desk.lab.ask("show", desk.job)["packs"]["waiting"] == 1
 
 

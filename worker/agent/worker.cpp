@@ -97,6 +97,14 @@ void work(const Settings& settings, Site& site, const std::stop_token& stop) {
 }
 
 void leave_grid(const Settings& settings) {
+  try {
+    if (const auto identity = load_identity(settings.data))
+      MasterClient(identity->access)
+          .call({.method = "POST", .target = "/worker/leave", .patience = std::chrono::seconds(3)});
+  } catch (const Error& error) {
+    log::info("the master goes on listing this worker until an admin revokes it: {}", error.what());
+  }
+
   forget_identity(settings.data);
   for (const char* folder : {"outbox", "cache", "software", "scratch"}) empty_folder(settings.data / folder);
   log::info("this machine has left the grid; --join INVITE joins again");
