@@ -1,4 +1,4 @@
-"""Follows the manual's recipes with real software: a packed conda environment, GROMACS, and data on a share."""
+"""Follows the recipes with real software: a packed conda environment, GROMACS, and data on a share."""
 
 import argparse
 import re

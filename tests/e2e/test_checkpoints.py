@@ -10,7 +10,7 @@ from owner import Desk
 ONE_SLOT = ["--cpus", 1, "--backends", "serial"]
 OFTEN = ["--checkpoint-every", "0.2s"]
 
-# Like a simulation, it keeps its log open, saves now and then and at SIGTERM, and cuts the log back to its state.
+# Like a simulation, it keeps its log open, saves now and then and at SIGTERM, and resumes from both.
 # It takes each step that the test allows, and notes it in the journal.
 SIMULATION = """
 import os, signal, sys, time
