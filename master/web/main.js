@@ -18,7 +18,7 @@ async function savedCaller() {
   try {
     return /** @type {Grid} */ (await patiently(() => get("/grid")));
   } catch (error) {
-    if (!(error instanceof Problem)) throw error;
+    if (!(error instanceof Problem && error.status === 401)) throw error;
     forgetToken();
     return null;
   }
@@ -67,4 +67,4 @@ for (const type of ["dragover", "drop"]) {
     if (/** @type {DragEvent} */ (event).dataTransfer?.types.includes("Files")) event.preventDefault();
   });
 }
-start();
+start().catch((error) => showLogin(error.message));

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 from api import Api
+from phantom import Phantom
 from playwright.sync_api import expect
 
 BLOB_BYTES = 16 << 20
@@ -133,3 +134,40 @@ def test_a_line_splits_into_the_words_that_a_shell_would_make(lab, visitor):
     for line, words in zip(lines, visitor.page.evaluate(split, lines), strict=True):
         printed = subprocess.check_output(["sh", "-c", f"printf '%s\\0' {line}"], text=True)
         assert words == printed.split("\0")[:-1]
+
+
+def test_an_app_reads_several_scans_on_a_share_and_writes_there(lab, visitor):
+    share = lab.folder / "share"
+    share.mkdir()
+    for name in ("a.h5", "b.h5"):
+        Phantom(columns=32, rows=2, views=45, center=16).save_scan(share / name)
+    lab.start_master()
+    lab.start_worker("w1", "--cpus", 1, "--backends", "serial", "--share", f"{share}:rw")
+    open_form(visitor)
+    visitor.page.get_by_role("radio", name="fbp").check()
+    visitor.field("Scan (required)").fill(f"{share}/a.h5\n{share}/b.h5")
+    visitor.page.get_by_text("Job options").click()
+    visitor.field("Shared folders").fill(f"{share}:rw")
+    visitor.field("Output folder").fill(f"{share}/out")
+    visitor.submit()
+    visitor.sees_state("done")
+    expect(visitor.card("Results")).to_contain_text(f"Written to {share}/out/b/volume.mrc")
+    assert (share / "out/a/volume.mrc").stat().st_size == 1024 + 4 * 32 * 32 * 2
+
+
+def test_a_dropped_folder_keeps_its_layout(grid, visitor):
+    (grid.folder / "data/deep").mkdir(parents=True)
+    for number in range(120):  # A browser lists a hundred at a time.
+        (grid.folder / f"data/deep/{number}").write_text("x")
+    open_form(visitor)
+    zone = visitor.page.get_by_text("Drop files and folders here")
+    zone.scroll_into_view_if_needed()
+    box = zone.bounding_box()
+    drag = {"items": [], "files": [str(grid.folder / "data")], "dragOperationsMask": 1}
+    session = visitor.page.context.new_cdp_session(visitor.page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": box["x"], "y": box["y"], "data": drag})
+    expect(visitor.card("Files")).to_contain_text("120 files")
+    visitor.field("Command (required)").fill("sh -c 'cat data/deep/* | wc -c'")
+    visitor.submit()
+    expect(visitor.field("stdout")).to_contain_text("120")

@@ -12,6 +12,7 @@ import { jobTable, newJobLink } from "./jobs.js";
 const queueStates = ["running", "waiting", "paused"];
 const queueLength = 8;
 const samplesPerMinute = 6;
+const leastMinutesShown = 12;
 
 /** @param {AbortSignal} signal */
 async function load(signal) {
@@ -65,9 +66,12 @@ function throughput(samples) {
     const minute = samples.slice(Math.max(last + 1 - samplesPerMinute, 0), last + 1);
     return [at_ms, minute.reduce((packs, sample) => packs + sample.packs, 0)];
   });
+  // A pool that has only just got work fills the chart, and not just its edge.
+  const firstBusy = samples.findIndex((sample) => sample.packs > 0);
+  points.splice(0, Math.min(firstBusy - 1, samples.length - 1 - leastMinutesShown * samplesPerMinute));
   const x = evenAxis(points[0][0], points[points.length - 1][0], clock);
   const y = roundAxis([0, ...points.map((point) => point[1])], 1);
-  const chart = lineChart("Packs a minute over the last hour", points, x, y, { filled: true });
+  const chart = lineChart("Packs a minute", points, x, y, { filled: true });
   return card("Throughput", chart, muted(`Packs a minute; ${count(total)} in the last hour`));
 }
 
@@ -86,7 +90,7 @@ export function overviewScreen(visit) {
       unfinished > queue.length ? `All ${counted(unfinished, "unfinished job")}` : "All jobs",
     );
     const parts = [throughput(overview.throughput), card("Queue", jobs, all)];
-    const adding = card("Add a machine", howToAddMachine(visit), visit.isAdmin && addMachineButton());
+    const adding = card("More machines", howToAddMachine(visit), visit.isAdmin && addMachineButton());
     const hasWorkers = Object.values(overview.workers).some(Boolean);
     return [tiles(overview), hasWorkers ? [parts, adding] : [adding, parts]];
   }

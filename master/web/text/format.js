@@ -53,7 +53,11 @@ export const clock = (ms, withSeconds = false) =>
  * "max-shift" as "Max shift".
  * @param {string} name
  */
-export const titled = (name) => name.replace(/[-_]/g, " ").replace(/^./, (first) => first.toUpperCase());
+export const titled = (name) =>
+  name
+    .replace(/_angstroms$/, " in Å")
+    .replace(/[-_]/g, " ")
+    .replace(/^./, (first) => first.toUpperCase());
 
 /**
  * The master's words with a capital and a full stop. A first word that could be somebody's name for something,

@@ -5,9 +5,11 @@ import { canSaveItself, chooseTarget, download, saveInto } from "../../api/downl
 import { size } from "../../text/format.js";
 import { attempt, openDialog } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
-import { button } from "../../ui/widgets.js";
+import { button, muted } from "../../ui/widgets.js";
 import { hasEnded } from "./progress.js";
 import { deleteJob } from "./steering.js";
+
+const mostArchivedPacks = 250_000; // The master refuses more.
 
 /** @param {Job} job */
 const archiveOf = ({ id }) => ({ path: `/jobs/${id}/archive`, name: `job-${id}.zip` });
@@ -76,6 +78,9 @@ async function downloadThenAsk(job) {
 /** @param {Job} job */
 export function archiveButtons(job) {
   const { path, name } = archiveOf(job);
+  if (job.app === "command" && job.packs.total > mostArchivedPacks) {
+    return muted("Too many packs for one archive: use ", h("code", {}, `traygrid fetch ${job.id} --out DIR`));
+  }
   const move = canSaveItself() ? saveThenDelete : downloadThenAsk;
   return [
     button(

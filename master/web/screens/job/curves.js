@@ -43,7 +43,7 @@ export function fscChart(csv) {
     frequency > 0 ? (1 / frequency).toPrecision(3) : "∞",
   );
   const y = { ...evenAxis(0, 1, String), from: Math.min(0, ...points.map((point) => point[1])) };
-  const caption = `Resolution in Å; the dashed line is at ${fscThreshold}`;
+  const caption = `Resolution in Å; dashed: ${fscThreshold}`;
   return card(
     "Fourier shell correlation",
     lineChart("FSC of the two halves", points, x, y, { caption, threshold: fscThreshold }),

@@ -26,6 +26,7 @@ import { timelinePart } from "./timeline.js";
 /** @param {Job} job */
 function details(job) {
   const { packs, submitted_at, ended_at } = job;
+  const figures = Object.entries(job.figures).filter(([name]) => !/^iterations?$/.test(name));
   return facts({
     App: job.app,
     Owner: job.owner,
@@ -35,7 +36,7 @@ function details(job) {
     Running: !hasEnded(job) && count(packs.running),
     Waiting: !hasEnded(job) && count(packs.waiting),
     Cancelled: packs.cancelled > 0 && count(packs.cancelled),
-    ...Object.fromEntries(Object.entries(job.figures).map(([name, value]) => [titled(name), figure(value)])),
+    ...Object.fromEntries(figures.map(([name, value]) => [titled(name), figure(value)])),
   });
 }
 

@@ -21,7 +21,11 @@ export function fileTable(all, route) {
     !path && button("Download", () => attempt(() => download(`${route}/${pathOf(name)}`, name)));
   const files = all.filter((file) => !file.name.endsWith("/"));
   const list = table(files.slice(0, mostFilesListed), (file) => file.name, [
-    { title: "File", cell: ({ name, path }) => [name, path && muted(`Written to ${path}`)], look: "lead" },
+    {
+      title: "File",
+      cell: ({ name, path }) => [name, path && muted(`Written to ${path}`)],
+      look: "lead filling",
+    },
     { title: "Size", cell: (file) => size(sizeOf(file.parts)), look: "number" },
     { title: "Actions", cell: saving, look: "actions slim" },
   ]);

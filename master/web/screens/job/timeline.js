@@ -13,6 +13,12 @@ const rowPixels = 12;
 const lanePixels = { least: 20, most: 72 };
 
 /**
+ * A slot's next pack begins while the last one's result is on its way, so they may overlap a little.
+ * @param {Span} span
+ */
+const handoverMs = ({ from_ms, to_ms }) => Math.min((to_ms - from_ms) / 5, 1000);
+
+/**
  * Puts packs that ran side by side into rows of their own.
  * @param {Span[]} spans
  */
@@ -20,7 +26,7 @@ function inRows(spans) {
   /** @type {Span[][]} */
   const rows = [];
   for (const span of [...spans].sort((a, b) => a.from_ms - b.from_ms)) {
-    const free = rows.find((row) => row[row.length - 1].to_ms <= span.from_ms);
+    const free = rows.find((row) => row[row.length - 1].to_ms - span.from_ms <= handoverMs(span));
     if (!free?.push(span)) rows.push([span]);
   }
   return rows;
@@ -31,7 +37,9 @@ function inRows(spans) {
  * @param {Timeline} timeline
  */
 function mostTelling({ lanes }) {
-  const spans = lanes.flatMap((lane) => lane.spans).sort((a, b) => b.to_ms - a.to_ms || a.index - b.index);
+  const spans = lanes
+    .flatMap((lane) => lane.spans)
+    .sort((a, b) => b.to_ms - a.to_ms || b.from_ms - a.from_ms);
   return spans.find((span) => span.state === "running") ?? spans.at(0);
 }
 

@@ -12,7 +12,9 @@ import { shortName } from "./options.js";
 /** @typedef {import("./files.js").FileSet} FileSet */
 
 /** @param {AppOption} option @param {FileSet} files @returns {Field<any>} */
-function fieldFor({ name, type, help, required, fallback, choices, placeholder }, files) {
+function fieldFor(option, files) {
+  const { name, type, required, fallback, choices, placeholder } = option;
+  const help = option.help.replace(/--([\w-]+)/g, (_, other) => titled(other));
   const [member, label] = [`params.${name}`, titled(name) + (required ? " (required)" : "")];
   if (type === "file" || type === "file-or-text") {
     const field = fileNameField(member, label, help, files, placeholder.endsWith("..."));

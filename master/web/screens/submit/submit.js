@@ -1,4 +1,5 @@
-// The form for a new job. It lives on while other screens are shown, and so does its upload.
+// The form for a new job. It lives on while other screens are shown, and so does its upload. It also
+// outlasts a submission, since the next job is mostly the last one with a change.
 
 import { getAll, patiently } from "../../api/client.js";
 import { size } from "../../text/format.js";
@@ -55,7 +56,7 @@ const uploadStatus = ({ done, total, setback }, stop) => [
 /** @param {Event} event */
 const warnOnLeaving = (event) => event.preventDefault();
 
-/** @param {App[]} apps @param {Visit} visit */
+/** @param {App[]} apps @param {Visit} visit @returns {HTMLElement} */
 function makeForm(apps, visit) {
   const files = new FileSet();
   const forms = new Map(
@@ -87,7 +88,6 @@ function makeForm(apps, visit) {
         uploadStatus(progress, () => stop.abort()),
       );
     const job = await sendJob(draft, stop.signal, report);
-    openForm = null;
     if (form.isConnected) location.hash = `#/jobs/${job.id}`;
     else toast(`Job ${job.id} is submitted`);
   }
@@ -109,6 +109,10 @@ function makeForm(apps, visit) {
     stop.abort();
   }
 
+  function clear() {
+    if (!fields.disabled) form.replaceWith((openForm = makeForm(apps, visit)));
+  }
+
   const fields = h(
     "fieldset",
     { class: "stack" },
@@ -121,7 +125,7 @@ function makeForm(apps, visit) {
   const form = h(
     "form",
     { class: "stack submit", novalidate: true, onsubmit },
-    heading("Submit a job"),
+    heading("Submit a job", button("Clear the form", clear, "quiet")),
     fields,
     status,
   );
