@@ -3,7 +3,7 @@
 import { connection, forgetToken, get, keepToken, patiently, Problem, savedToken } from "./api/client.js";
 import { checkInvite, takeInviteFromAddress } from "./api/login.js";
 import { loginScreen } from "./screens/login.js";
-import { showShell } from "./shell.js";
+import { preloadScreens, showShell } from "./shell.js";
 import { confirm, toast } from "./ui/dialog.js";
 import { byId } from "./ui/dom.js";
 
@@ -42,6 +42,7 @@ async function accept(invite, present) {
 async function start() {
   const invite = takeInviteFromAddress();
   const wasLoggedIn = savedToken() !== null;
+  if (invite || wasLoggedIn) preloadScreens();
   let caller = wasLoggedIn ? await savedCaller() : null;
   try {
     if (invite) caller = await accept(invite, caller);

@@ -1,30 +1,43 @@
 // The frame around every screen, and which screen an address stands for.
 
-import { forgetToken } from "./api/client.js";
-import { auditScreen } from "./screens/admin/audit.js";
-import { invitesScreen } from "./screens/admin/invites.js";
-import { releasesScreen } from "./screens/admin/releases.js";
-import { jobScreen } from "./screens/job/job.js";
-import { jobsScreen } from "./screens/jobs.js";
-import { overviewScreen } from "./screens/overview.js";
-import { submitScreen } from "./screens/submit/submit.js";
-import { workersScreen } from "./screens/workers.js";
+import { forgetToken, get, patiently } from "./api/client.js";
 import { byId, h } from "./ui/dom.js";
 import { brand, button, emptyState, failure, loading, tabs } from "./ui/widgets.js";
 
 /** @typedef {(visit: Visit, ...parts: string[]) => HTMLElement | Promise<HTMLElement>} MakeScreen */
 
-/** @type {{address: RegExp, section: string, screen: MakeScreen}[]} */
+/** @type {{address: RegExp, section: string, load: () => Promise<{default: MakeScreen}>}[]} */
 const routes = [
-  { address: /^(?:#\/?)?$/, section: "Overview", screen: overviewScreen },
-  { address: /^#\/jobs$/, section: "Jobs", screen: jobsScreen },
-  { address: /^#\/jobs\/(\d+)$/, section: "Jobs", screen: jobScreen },
-  { address: /^#\/submit$/, section: "Submit", screen: submitScreen },
-  { address: /^#\/workers$/, section: "Workers", screen: workersScreen },
-  { address: /^#\/admin$/, section: "Admin", screen: invitesScreen },
-  { address: /^#\/admin\/releases$/, section: "Admin", screen: releasesScreen },
-  { address: /^#\/admin\/audit$/, section: "Admin", screen: auditScreen },
+  { address: /^(?:#\/?)?$/, section: "Overview", load: () => import("./screens/overview.js") },
+  { address: /^#\/jobs$/, section: "Jobs", load: () => import("./screens/jobs.js") },
+  { address: /^#\/jobs\/(\d+)$/, section: "Jobs", load: () => import("./screens/job/job.js") },
+  { address: /^#\/submit$/, section: "Submit", load: () => import("./screens/submit/submit.js") },
+  { address: /^#\/workers$/, section: "Workers", load: () => import("./screens/workers.js") },
+  { address: /^#\/admin$/, section: "Admin", load: () => import("./screens/admin/invites.js") },
+  { address: /^#\/admin\/releases$/, section: "Admin", load: () => import("./screens/admin/releases.js") },
+  { address: /^#\/admin\/audit$/, section: "Admin", load: () => import("./screens/admin/audit.js") },
 ];
+
+const preloadAfterMs = 2000;
+
+const presentRoute = () => routes.find(({ address }) => address.test(location.hash));
+
+/**
+ * Fetches the present screen's code at once and the others' a little later, so that the page opens sooner.
+ */
+export function preloadScreens() {
+  Promise.allSettled([presentRoute()?.load()]);
+  setTimeout(() => Promise.allSettled(routes.map((route) => route.load())), preloadAfterMs);
+}
+
+/** A browser does not ask twice for a module that it failed to get, unless the page is loaded anew. */
+async function offerReload() {
+  await patiently(() => get("/grid"));
+  return emptyState(
+    "This screen could not be loaded",
+    button("Reload the page", () => location.reload()),
+  );
+}
 
 /** @param {Grid} grid */
 function sectionsFor(grid) {
@@ -47,8 +60,13 @@ async function makeScreen(route, visit) {
   const home = h("a", { href: "#/" }, "Go to the overview");
   if (!route) return emptyState("There is no such screen", home);
   if (route.section === "Admin" && !visit.isAdmin) return emptyState("This screen is for admins", home);
+  const [, ...parts] = location.hash.match(route.address) ?? [];
   try {
-    return await route.screen(visit, ...(location.hash.match(route.address) ?? []).slice(1));
+    const screen = await route.load().then(
+      (module) => module.default,
+      () => offerReload,
+    );
+    return await screen(visit, ...parts);
   } catch (error) {
     return h("div", { class: "stack" }, failure(error), home);
   }
@@ -75,7 +93,7 @@ export function showShell(grid) {
   const navigate = async () => {
     leaving.abort();
     const { signal } = (leaving = new AbortController());
-    const route = routes.find(({ address }) => address.test(location.hash));
+    const route = presentRoute();
     menu.replaceChildren(tabs("Sections", sectionsFor(grid), route?.section));
     document.title = `${route?.section ?? "Not found"} · Traygrid`;
     main.replaceChildren(loading());

@@ -9,6 +9,7 @@ from api import Api, ScriptedWorker
 from lab import wait_until
 from phantom import Phantom
 from playwright.sync_api import expect
+from releases import publish
 
 HIDE_TAB = """hidden => {
   Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
@@ -215,3 +216,15 @@ def test_an_admin_invites_drains_and_revokes(lab, visitor):
 
     page.get_by_role("link", name="Audit trail").click()
     expect(visitor.row("drain")).to_have_count(1)
+
+
+def test_an_admin_halts_and_resumes_a_release(lab, visitor):
+    lab.start_master()
+    lab.run("release", "keygen", "release.key")
+    publish(lab, "9.0")
+    visitor.log_in()
+    visitor.open("admin/releases")
+    visitor.button("Halt").click()
+    expect(visitor.row("9.0")).to_contain_text("halted")
+    visitor.button("Resume").click()
+    expect(visitor.row("9.0")).to_contain_text("canary")

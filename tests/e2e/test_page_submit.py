@@ -73,6 +73,10 @@ def test_a_mistake_is_shown_beside_its_field_and_nothing_typed_is_lost(lab, visi
     visitor.open("jobs")
     visitor.open("submit")
     assert lab.ask("show", visitor.submit())["packs"]["total"] == 3
+    visitor.open("submit")
+    expect(visitor.field("Command (required)")).to_have_value("true")
+    visitor.button("Clear the form").click()
+    expect(visitor.field("Command (required)")).to_be_empty()
 
 
 def test_an_upload_that_broke_off_goes_on_where_it_was(grid, visitor):

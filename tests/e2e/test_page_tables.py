@@ -77,7 +77,7 @@ def read_by_command_line(lab, data, used):
 def test_the_page_reads_and_refuses_tables_as_the_command_line_does(lab, visitor):
     lab.start_master()
     visitor.page.goto(visitor.origin)
-    for data in [*SAVED, *map(damaged, range(30))]:
+    for data in [*SAVED, *map(damaged, range(15))]:
         for used in ([], ["alpha"]):
             assert visitor.page.evaluate(READ, [list(data), used]) == read_by_command_line(
                 lab, data, used

@@ -40,7 +40,7 @@ export function jobTable(jobs, visit, onSteered) {
 }
 
 /** @param {Visit} visit */
-export function jobsScreen(visit) {
+export default function jobsScreen(visit) {
   function applyFilter() {
     Object.assign(filter, { search: search.value.trim().replace(/^#(?=\d+$)/, ""), state: state.value });
     list.restart();

@@ -76,7 +76,7 @@ function throughput(samples) {
 }
 
 /** @param {Visit} visit */
-export function overviewScreen(visit) {
+export default function overviewScreen(visit) {
   /** @param {Awaited<ReturnType<typeof load>>} data */
   function render({ overview, queue }) {
     const unfinished = sum(overview.jobs, queueStates);

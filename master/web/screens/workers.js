@@ -82,7 +82,7 @@ const mentions = ({ name, tags, gpus, backends, version }, words) =>
   );
 
 /** @param {Visit} visit */
-export function workersScreen(visit) {
+export default function workersScreen(visit) {
   const restart = () => list.restart();
   const hint = "Name, tag, GPU or version";
   const search = h("input", {

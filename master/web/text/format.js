@@ -55,7 +55,7 @@ export const clock = (ms, withSeconds = false) =>
  */
 export const titled = (name) =>
   name
-    .replace(/_angstroms$/, " in Å")
+    .replace(/_(angstroms|degrees)$/, (_, unit) => ` in ${unit === "angstroms" ? "Å" : unit}`)
     .replace(/[-_]/g, " ")
     .replace(/^./, (first) => first.toUpperCase());
 

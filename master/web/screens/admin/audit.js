@@ -19,7 +19,7 @@ const render = (entries) =>
   ]);
 
 /** @param {Visit} visit */
-export function auditScreen({ signal }) {
+export default function auditScreen({ signal }) {
   const list = livePages(signal, (after) => get("/audit", { after, limit: pageLength }, signal), render, {
     everyMs,
   });

@@ -12,7 +12,7 @@ import { adminFrame, everyMs } from "./frame.js";
 const pageLength = 50;
 
 /** @param {Visit} visit */
-export function invitesScreen({ signal }) {
+export default function invitesScreen({ signal }) {
   /** @param {Token} token */
   function revoke({ id, name, role }) {
     const consequence =

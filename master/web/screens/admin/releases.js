@@ -32,7 +32,7 @@ function heldBack(workers) {
 }
 
 /** @param {Visit} visit */
-export function releasesScreen({ signal }) {
+export default function releasesScreen({ signal }) {
   /** @param {Release} release */
   function steering({ version, stage }) {
     const [label, verb] = stage === "halted" ? ["Resume", "resume"] : ["Halt", "halt"];

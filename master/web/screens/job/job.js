@@ -63,7 +63,7 @@ function renderSummary({ job, why }, visit, onSteered) {
 }
 
 /** @param {Visit} visit @param {string} id */
-export async function jobScreen(visit, id) {
+export default async function jobScreen(visit, id) {
   const { signal } = visit;
   const path = `/jobs/${id}`;
   /** @type {JobView} */
@@ -93,7 +93,7 @@ export async function jobScreen(visit, id) {
   /** @param {Summary} data @returns {Child} */
   const render = (data) => renderSummary(data, visit, () => summary.refresh());
   const summary = live(signal, load, render, { everyMs: 1500, first: render({ job: view.job, why: null }) });
-  document.title = `${view.job.name} · Traygrid`;
+  if (!signal.aborted) document.title = `${view.job.name} · Traygrid`;
   const [failures, results, timeline, packs] = parts.map((part) => part.element);
   return h("div", { class: "stack" }, summary.element, failures, output.element, results, timeline, packs);
 }

@@ -134,6 +134,6 @@ function makeForm(apps, visit) {
 }
 
 /** @param {Visit} visit */
-export async function submitScreen(visit) {
+export default async function submitScreen(visit) {
   return (openForm ??= makeForm(await patiently(() => getAll("/apps", visit.signal)), visit));
 }
