@@ -40,7 +40,7 @@ class Paced(swarm.Connection):
 
     rest_s = 0.0
 
-    async def exchange(self, method: str, route: str, payload: bytes) -> bytes:
+    async def exchange(self, method: str, route: str, payload: bytes = b"") -> bytes:
         if Paced.rest_s:
             await asyncio.sleep(Paced.rest_s * (0.5 + int(self.token) / WORKERS))
         return await super().exchange(method, route, payload)
@@ -87,7 +87,7 @@ async def replay(grid: Grid, recording: Recording, phase: float) -> None:
         for lap_start in itertools.count(time.monotonic(), RECORDED_S):
             for at_s, route in shifted:
                 await asyncio.sleep(lap_start + at_s - time.monotonic())
-                await connection.exchange("GET", route, b"")
+                await connection.exchange("GET", route)
     finally:
         connection.close()
 

@@ -220,7 +220,6 @@ def test_an_admin_invites_drains_and_revokes(lab, visitor):
 
 def test_an_admin_halts_and_resumes_a_release(lab, visitor):
     lab.start_master()
-    lab.run("release", "keygen", "release.key")
     publish(lab, "9.0")
     visitor.log_in()
     visitor.open("admin/releases")

@@ -17,6 +17,7 @@ async function installLine({ invite, token }) {
   const authority = invite.includes("&pin=") && (await sha256(await (await fetch("/ca.pem")).arrayBuffer()));
   const steps = [
     'cd "$(mktemp -d)"',
+    `trap 'rm -f ca.pem join.sh; rmdir "$PWD"' EXIT`,
     authority &&
       `curl -gfsSk ${quoted(`${url}/ca.pem`)} -o ca.pem && echo '${authority}  ca.pem' | sha256sum -c --quiet`,
     `echo 'Authorization: Bearer ${token}' | curl -gfsS -H @- ${authority ? "--cacert ca.pem " : ""}` +
