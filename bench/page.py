@@ -76,7 +76,7 @@ def record(page: Any) -> Recording:
         "request", lambda sent: requests.append((time.monotonic() - start, sent.url.partition("/v1/")[2]))
     )
     page.wait_for_timeout(1000 * RECORDED_S)
-    return requests.copy()
+    return [(at_s, route) for at_s, route in requests if route]  # Not the page's own files.
 
 
 async def replay(grid: Grid, recording: Recording, phase: float) -> None:
