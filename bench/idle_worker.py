@@ -1,11 +1,8 @@
 """Measures the memory and the processor time of a worker that waits for work on a desktop."""
 
 import argparse
-import os
 import tempfile
 import time
-from array import array
-from mmap import PAGESIZE
 from pathlib import Path
 
 from buses import Logind
@@ -13,8 +10,6 @@ from lab import Lab, wait_until
 
 LIMIT_MB = 15
 LIMIT_PERCENT = 0.1
-PRESENT = 1 << 63
-OF_A_FILE = 1 << 61
 
 
 def family_of(pid: int) -> list[Path]:
@@ -26,25 +21,6 @@ def family_of(pid: int) -> list[Path]:
 def megabytes(process: Path, kind: str) -> float:
     lines = (process / "smaps_rollup").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(f"{kind}:")) * 1024 / 1e6
-
-
-def resident_pages(process: Path) -> set[tuple[str, int]]:
-    """A page of a file goes by that file, so that it counts once however many processes have it."""
-    pages = set()
-    with (process / "pagemap").open("rb", buffering=0) as pagemap:
-        for line in (process / "maps").read_text().splitlines():
-            span, rights, offset, device, inode, *_ = line.split()
-            first, end = (int(address, 16) // PAGESIZE for address in span.split("-"))
-            if "r" not in rights:
-                continue
-            for number, entry in enumerate(
-                array("Q", os.pread(pagemap.fileno(), 8 * (end - first), 8 * first))
-            ):
-                if entry & PRESENT and entry & OF_A_FILE:
-                    pages.add((f"{device} {inode}", int(offset, 16) // PAGESIZE + number))
-                elif entry & PRESENT:
-                    pages.add((process.name, first + number))
-    return pages
 
 
 def processor_seconds(process: Path) -> float:
@@ -74,15 +50,13 @@ def main() -> None:
             )
             for process, start in zip(family, before, strict=True)
         }
-        in_all = len(set().union(*map(resident_pages, family))) * PAGESIZE / 1e6
 
     resident, own, percent = map(sum, zip(*rows.values(), strict=True))
     print(f"{'':18}{'RSS, MB':>9}{'PSS, MB':>9}{'% of a core':>13}")
     for name, row in (rows | {"together": (resident, own, percent)}).items():
         print(f"{name:18}{row[0]:9.1f}{row[1]:9.1f}{row[2]:13.3f}")
-    print(f"Resident in all, with each page counted once: {in_all:.1f} MB")
-    if in_all > LIMIT_MB or percent > LIMIT_PERCENT:
-        raise SystemExit(f"The targets are {LIMIT_MB} MB and {LIMIT_PERCENT} % of a core.")
+    if resident > LIMIT_MB or percent > LIMIT_PERCENT:
+        raise SystemExit(f"The targets are {LIMIT_MB} MB (RSS) and {LIMIT_PERCENT} % of a core.")
 
 
 if __name__ == "__main__":

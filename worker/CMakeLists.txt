@@ -10,6 +10,7 @@ traygrid_library(traygrid_agent
   agent/blob_cache.cpp
   agent/checkpoints.cpp
   agent/confinement.cpp
+  agent/footprint_linux.cpp
   agent/identity.cpp
   agent/limits.cpp
   agent/link.cpp

@@ -28,6 +28,9 @@ def files_in(folder):
 
 @pytest.fixture(scope="module")
 def packages(tmp_path_factory):
+    if "OMP_TOOL_LIBRARIES" in os.environ:
+        pytest.skip("TSan's stand-in for the OpenMP runtime belongs to no package")
+
     folder = tmp_path_factory.mktemp("packages")
     call(sys.executable, ROOT / "deploy/package.py", "--build", BIN.parent, "--out", folder)
     return folder

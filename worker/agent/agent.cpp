@@ -4,6 +4,7 @@
 
 #include "common/log.hpp"
 #include "common/text/quantities.hpp"
+#include "worker/agent/footprint.hpp"
 #include "worker/agent/patience.hpp"
 #include "worker/agent/seating.hpp"
 
@@ -15,6 +16,7 @@ using Clock = TaskQueue::Clock;
 
 constexpr std::size_t remembered_jobs = 8;
 constexpr auto time_between_inquiries = 10s;
+constexpr auto rest_before_shrinking = 3s;
 // For a command to save its state in. An urgent job is to have the slot within five seconds.
 constexpr auto grace_at_eviction = 4s;
 constexpr auto grace_at_leaving = 8s;
@@ -67,6 +69,7 @@ void Agent::run(update::Updater& updater, const std::stop_token& stop) {
   winding_down_ = updater.readiness();
   const std::stop_callback wake(winding_down_, [this] { loop_.post([] {}); });
   updater.note_welcome();
+  shrink_at_ = Clock::now() + rest_before_shrinking;
   while (!stop.stop_requested() && !has_wound_down()) take_turn(stop);
   leave();
 }
@@ -78,7 +81,13 @@ void Agent::take_turn(const std::stop_token& stop) {
   retire_runners();
   for (const runner::Inquiry& inquiry : relay_.due_inquiries())
     runners_.tell(inquiry.attempt, {.inquiry = inquiry});
-  const auto next_look = Clock::now() + (held_.empty() && !leaving_ ? 5s : 250ms);
+  const bool busy = outbox_.save_overdue() || !held_.empty() || leaving_;
+  if (busy) shrink_at_ = Clock::now() + rest_before_shrinking;
+  if (Clock::now() > shrink_at_) {
+    shrink_footprint();
+    shrink_at_ = Clock::time_point::max();
+  }
+  const auto next_look = Clock::now() + (busy ? 250ms : 5s);
   loop_.run_ready(std::min(link_.update(!is_well_stocked()), next_look), stop);
 }
 

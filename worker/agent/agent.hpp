@@ -100,6 +100,7 @@ class Agent {
   TaskQueue loop_;
   std::map<JobId, KnownJob> jobs_;
   TaskQueue::Clock::time_point next_inquiry_;
+  TaskQueue::Clock::time_point shrink_at_;
   std::map<AttemptId, Held> held_;
   std::map<AttemptId, Doubt> doubts_;
   std::set<JobId> jobs_with_runners_;  // Of apps, which hold memory between packs.

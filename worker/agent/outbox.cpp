@@ -12,6 +12,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t max_batch_bytes = 512 << 10;
+constexpr std::chrono::milliseconds short_pack{20};
+constexpr std::chrono::milliseconds wait_for_receipt{100};
 
 void for_each_part_list(Result& result, const std::function<void(std::vector<Part>&)>& visit) {
   const auto visit_files = [&](std::vector<File>& files) {
@@ -35,7 +37,10 @@ Outbox::Outbox(fs::path folder, MasterClient& master, TaskQueue& loop)
 }
 
 Outbox::~Outbox() {
-  for (const auto& [attempt, entry] : entries_) entry.stop.request_stop();
+  for (auto& [attempt, entry] : entries_) {
+    entry.stop.request_stop();
+    if (entry.save_at) save(entry);
+  }
 }
 
 std::vector<AttemptId> Outbox::attempts() const {
@@ -52,13 +57,31 @@ void Outbox::add(Result result) {
     result = {
         .attempt = result.attempt, .outcome = Outcome::returned, .error = std::string(runner::lack_of_room)};
   }
-  const std::string text = to_json(result);
+  const AttemptId attempt = result.attempt;
+  const std::size_t json_bytes = to_json(result).size();
+  take_in(std::move(result), json_bytes);
+  Entry& entry = entries_.at(attempt);
+  entry.save_at = TaskQueue::Clock::now() + wait_for_receipt;
+  if (!entry.uploaded || entry.result.runtime > short_pack) save(entry);
+}
+
+bool Outbox::save_overdue() {
+  const auto now = TaskQueue::Clock::now();
+  bool others_wait = false;
+  for (auto& [attempt, entry] : entries_) {
+    if (entry.save_at && *entry.save_at <= now) save(entry);
+    others_wait |= entry.save_at.has_value();
+  }
+  return others_wait;
+}
+
+void Outbox::save(Entry& entry) {
+  entry.save_at.reset();
   try {
-    write_file(result_file(result.attempt), text);
+    write_file(result_file(entry.result.attempt), to_json(entry.result));
   } catch (const Error& error) {
     log::warn("a result is kept in memory only: {}", error.what());
   }
-  take_in(std::move(result), text.size());
 }
 
 void Outbox::fill(SyncRequest& request) const {
@@ -77,7 +100,10 @@ void Outbox::fill(SyncRequest& request) const {
 }
 
 void Outbox::remove(AttemptId attempt) {
-  if (contains(attempt)) entries_.extract(attempt).mapped().stop.request_stop();
+  if (const auto entry = entries_.extract(attempt)) {
+    entry.mapped().stop.request_stop();
+    if (entry.mapped().save_at) return;  // It has nothing on the disk.
+  }
   std::error_code ignored;
   fs::remove(result_file(attempt), ignored);
   fs::remove_all(blob_folder(attempt), ignored);

@@ -1,6 +1,6 @@
 // Results that the master has not acknowledged. Each is kept on disk, as ATTEMPT.json with its blobs in the
 // folder ATTEMPT, so that it outlives the worker. It is not synced: after a power cut the pack may simply run
-// again.
+// again. The result of a very short pack is usually acknowledged before it is worth writing.
 //
 // Where the network caps requests, a blob goes up in pieces. Only the result in memory lists those: the one
 // on disk goes on naming the blobs that lie beside it.
@@ -28,6 +28,8 @@ class Outbox {
 
   // A pack that failed for lack of room is handed back.
   void add(Result result);
+  // Writes the results that have waited too long for their receipts. True if others still wait.
+  bool save_overdue();
   // Adds the results whose blobs are with the master, as many as fit, and lists the others as uploading.
   void fill(SyncRequest& request) const;
   // Forgets the result, if there is one, and deletes whatever the attempt has written.
@@ -39,10 +41,12 @@ class Outbox {
     std::size_t json_bytes = 0;
     bool uploaded = false;
     std::stop_source stop;
+    std::optional<TaskQueue::Clock::time_point> save_at;  // Unless it has been.
   };
 
   std::filesystem::path result_file(AttemptId attempt) const { return blob_folder(attempt) += ".json"; }
   void load();
+  void save(Entry& entry);
   void take_in(Result result, std::size_t json_bytes);
   void note_uploaded(AttemptId attempt, const Pieces& pieces);
   void note_lost(AttemptId attempt, const Error& error);

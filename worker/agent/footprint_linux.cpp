@@ -1,0 +1,34 @@
+#include <link.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <span>
+
+#include "worker/agent/footprint.hpp"
+
+namespace traygrid::agent {
+namespace {
+
+// A segment that was never writable holds only what its file does.
+int release_code(dl_phdr_info* library, std::size_t /*size*/, void* /*nothing*/) {
+  const auto page_bytes = static_cast<std::uintptr_t>(::getpagesize());
+  for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+    const std::uintptr_t start = library->dlpi_addr + segment.p_vaddr;
+    const std::uintptr_t first = (start + page_bytes - 1) / page_bytes * page_bytes;
+    const std::uintptr_t end = (start + segment.p_memsz) / page_bytes * page_bytes;
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0 && first < end)
+      ::madvise(reinterpret_cast<void*>(first), end - first,
+                MADV_DONTNEED);  // NOLINT(performance-no-int-to-ptr)
+  }
+  return 0;
+}
+
+}  // namespace
+
+void shrink_footprint() {
+  ::malloc_trim(0);
+  ::dl_iterate_phdr(release_code, nullptr);
+}
+
+}  // namespace traygrid::agent
