@@ -119,7 +119,9 @@ async def measure() -> None:
             await asyncio.sleep(0.1)
         Paced.rest_s = 8
         print(f"{WORKERS:,} workers; {await packs_done(grid, 1):,} of a million packs are done")
+        grid.admin.close()  # The master would close it for being idle so long.
         recordings = await asyncio.to_thread(visit_screens, grid.lab)
+        grid.admin = await swarm.Connection.open(grid.lab, grid.tls, "admin")
 
         # The job's screen moves on to a job that will outlast the measurement.
         await grid.admin.call("POST", "jobs/1/cancel")
