@@ -81,7 +81,7 @@ void copy_from_share(const File& file, const fs::path& folder) {
   check_file_name(file.name);
   const std::uint64_t size = size_of(file.parts);
   std::error_code absent;
-  if (fs::file_size(file.path, absent) != size) {
+  if (fs::file_size(file.path, absent) != size || modification_time(file.path) != file.modified_at) {
     throw bad_input("{} was written to {}, {}", file.name, file.path,
                     absent ? "which cannot be read here: " + absent.message() : "and has changed since");
   }

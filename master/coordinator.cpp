@@ -162,7 +162,7 @@ bool Coordinator::save_checkpoint(WorkerId worker, const Checkpoint& checkpoint)
   commits_.run([&] {
     const scheduler::Attempt* attempt = scheduler_->book().find_attempt(checkpoint.attempt);
     if (attempt != nullptr) check_checkpoint(database_, attempt->pack, checkpoint);
-    saved = keep_checkpoint(worker, checkpoint.attempt, checkpoint.files);
+    saved = keep_checkpoint(worker, checkpoint);
   });
   return saved;
 }
@@ -243,7 +243,8 @@ void Coordinator::take_sync(WorkerId worker, SyncRequest& request, SyncCallback&
   for (Result& result : request.results) {
     const scheduler::Attempt* attempt = scheduler_->book().find_attempt(result.attempt);
     if (attempt != nullptr) vet_result(database_, attempt->pack, result);
-    if (result.outcome == Outcome::returned) keep_checkpoint(worker, result.attempt, result.products.files);
+    if (result.outcome == Outcome::returned)
+      keep_checkpoint(worker, {result.attempt, result.products.files, result.runtime});
     scheduler::Report& report = call.reports.emplace_back(report_of(result));
     if (attempt != nullptr && scheduler_->book().job_of(*attempt).replicas() > 1)
       report.digest = digest_of(result);
@@ -252,11 +253,12 @@ void Coordinator::take_sync(WorkerId worker, SyncRequest& request, SyncCallback&
   if (poll.reply && !poll.relay.empty()) apply(scheduler_->on_hang_up(worker));
 }
 
-bool Coordinator::keep_checkpoint(WorkerId worker, AttemptId id, const std::vector<File>& files) {
-  const scheduler::Attempt* attempt = files.empty() ? nullptr : scheduler_->book().find_attempt(id);
+bool Coordinator::keep_checkpoint(WorkerId worker, const Checkpoint& checkpoint) {
+  const scheduler::Attempt* attempt =
+      checkpoint.files.empty() ? nullptr : scheduler_->book().find_attempt(checkpoint.attempt);
   return attempt != nullptr && attempt->worker == worker &&
          !scheduler_->book().job_of(*attempt).terms().is_planned() &&
-         store::save_checkpoint(database_, *attempt, files);
+         store::save_checkpoint(database_, *attempt, checkpoint);
 }
 
 void Coordinator::apply(const scheduler::Effects& effects, std::span<const Result> results) {

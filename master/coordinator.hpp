@@ -41,7 +41,7 @@ class Coordinator {
   void hello(WorkerId worker, const Hello& hello);
   void sync(WorkerId worker, SyncRequest request, SyncCallback reply);
   void hang_up(WorkerId worker, std::int64_t sequence);
-  // False if the attempt is over, or another has the say.
+  // False if the attempt is over, or another has come further.
   bool save_checkpoint(WorkerId worker, const Checkpoint& checkpoint);
   // Asks the worker, once, to pass on what the attempt prints.
   void ask_to_relay(WorkerId worker, AttemptId attempt);
@@ -66,7 +66,7 @@ class Coordinator {
   void run_also(const Change& also);
   bool is_doomed(std::optional<JobId> prerequisite);
   void take_sync(WorkerId worker, SyncRequest& request, SyncCallback& reply);
-  bool keep_checkpoint(WorkerId worker, AttemptId id, const std::vector<File>& files);
+  bool keep_checkpoint(WorkerId worker, const Checkpoint& checkpoint);
   void apply(const scheduler::Effects& effects, std::span<const Result> results = {});
   SyncReply fill_in(const scheduler::Answer& answer, std::vector<JobId> known_jobs);
   void send(SyncCallback& callback, SyncReply reply);

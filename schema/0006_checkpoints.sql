@@ -3,8 +3,19 @@ CREATE TABLE checkpoints (
   job     INTEGER NOT NULL,
   idx     INTEGER NOT NULL,
   attempt INTEGER NOT NULL, -- the one that saved it
+  work_ms INTEGER NOT NULL, -- the running time that has gone into it, over all attempts
   files   TEXT NOT NULL, -- JSON
   PRIMARY KEY (job, idx)
+) STRICT, WITHOUT ROWID;
+
+-- How much of that each attempt began with.
+CREATE TABLE resumptions (
+  job     INTEGER NOT NULL,
+  idx     INTEGER NOT NULL,
+  attempt INTEGER NOT NULL,
+  work_ms INTEGER NOT NULL,
+  PRIMARY KEY (job, idx, attempt),
+  FOREIGN KEY (job, idx) REFERENCES checkpoints ON DELETE CASCADE
 ) STRICT, WITHOUT ROWID;
 
 -- Apart from job_blobs, which cannot tell whether a result has the same blob as a checkpoint that is replaced.

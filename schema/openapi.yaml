@@ -634,7 +634,10 @@ paths:
           application/json:
             schema:
               type: object
-              properties: { attempt: { type: integer }, files: { $ref: "#/components/schemas/Files" } }
+              properties:
+                attempt: { type: integer }
+                files: { $ref: "#/components/schemas/Files" }
+                runtime: { type: number, minimum: 0, description: Of the attempt so far. }
       responses: &interest
         "200":
           description: Whether it was of use

@@ -29,6 +29,18 @@ void require_archive(const fs::path& path) {
     throw bad_input("--software {}: {}", path.string(), not_an_archive);
 }
 
+// One that leads to the tree's own files by their full names is made to work wherever the tree is.
+fs::path link_target(const fs::path& link, const fs::path& folder) {
+  fs::path target = fs::read_symlink(link);
+  if (target.is_relative()) return target;
+  if (lies_within(target, {&folder, 1}))
+    return fs::weakly_canonical(target).lexically_relative(link.parent_path());
+  if (link.parent_path() == folder / "bin")
+    say("warning: {} leads to {}, which is not sent, so it works only where workers have that", link.string(),
+        target.string());
+  return target;
+}
+
 // Python trusts what it has compiled only while the source keeps its time.
 void add_entry(archive* writer, const fs::directory_entry& file, const fs::path& folder) {
   const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
@@ -37,7 +49,7 @@ void add_entry(archive* writer, const fs::directory_entry& file, const fs::path&
   archive_entry_set_pathname(entry.get(), file.path().lexically_relative(folder).generic_string().c_str());
   archive_entry_set_perm(entry.get(), static_cast<int>(file.symlink_status().permissions()));
   archive_entry_set_filetype(entry.get(), file.is_symlink() ? AE_IFLNK : AE_IFDIR);
-  if (file.is_symlink()) archive_entry_set_symlink(entry.get(), fs::read_symlink(file).string().c_str());
+  if (file.is_symlink()) archive_entry_set_symlink(entry.get(), link_target(file, folder).string().c_str());
   if (has_bytes) {
     archive_entry_set_filetype(entry.get(), AE_IFREG);
     archive_entry_set_size(entry.get(), static_cast<la_int64_t>(file.file_size()));

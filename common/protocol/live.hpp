@@ -8,8 +8,9 @@ namespace traygrid {
 struct Checkpoint {
   AttemptId attempt;
   std::vector<File> files;
+  std::chrono::milliseconds runtime{};  // Of the attempt, until then.
 };
-BOOST_DESCRIBE_STRUCT(Checkpoint, (), (attempt, files))
+BOOST_DESCRIBE_STRUCT(Checkpoint, (), (attempt, files, runtime))
 
 // Of a stream, no more than its last bytes are passed on.
 inline constexpr std::size_t max_stretch_bytes = 256 << 10;

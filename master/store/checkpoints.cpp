@@ -31,16 +31,19 @@ void release_blobs(Database& database, JobId job, std::int64_t index, const std:
 
 // Only a later attempt can have been leased the checkpoint that is replaced, and it may still be fetching
 // that.
-bool save_checkpoint(Database& database, const scheduler::Attempt& attempt, const std::vector<File>& files) {
+bool save_checkpoint(Database& database, const scheduler::Attempt& attempt, const Checkpoint& checkpoint) {
   const PackId& pack = attempt.pack;
   database.run(
-      "INSERT INTO checkpoints VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE"
-      "  SET attempt = excluded.attempt, files = excluded.files WHERE attempt <= excluded.attempt",
-      pack.job, pack.index, attempt.id, files);
+      "INSERT INTO checkpoints VALUES (?1, ?2, ?3,"
+      "  ?4 + coalesce((SELECT work_ms FROM resumptions WHERE (job, idx, attempt) = (?1, ?2, ?3)), 0), ?5)"
+      "  ON CONFLICT DO UPDATE SET (attempt, work_ms, files) = (excluded.attempt, excluded.work_ms, "
+      "excluded.files)"
+      "  WHERE work_ms <= excluded.work_ms",
+      pack.job, pack.index, attempt.id, checkpoint.runtime, checkpoint.files);
   if (database.changed_rows() == 0) return false;
 
   std::set<std::string> blobs;
-  for (Part& blob : blobs_of(files)) blobs.insert(std::move(blob.sha256));
+  for (Part& blob : blobs_of(checkpoint.files)) blobs.insert(std::move(blob.sha256));
   for (const std::string& sha256 : blobs) keep_blob(database, attempt, sha256);
   const bool has_successor =
       database
@@ -56,6 +59,10 @@ void add_checkpoints(Database& database, std::vector<Lease>& leases) {
     const auto [job, is_new] = has_any.try_emplace(lease.job);
     if (is_new) job->second = database.query("SELECT 1 FROM checkpoints WHERE job = ?", lease.job).next();
     if (!job->second) continue;
+    database.run(
+        "INSERT OR REPLACE INTO resumptions SELECT job, idx, ?, work_ms FROM checkpoints WHERE job = ? AND "
+        "idx = ?",
+        lease.attempt, lease.job, lease.index);
     lease.checkpoint = database
                            .one<std::vector<File>>("SELECT files FROM checkpoints WHERE job = ? AND idx = ?",
                                                    lease.job, lease.index)

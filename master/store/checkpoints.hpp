@@ -2,13 +2,15 @@
 // attempt can follow.
 #pragma once
 
+#include "common/protocol/live.hpp"
 #include "master/scheduler/effects.hpp"
 #include "master/store/retention.hpp"
 
 namespace traygrid::store {
 
-// Of two attempts at once, the later one has the say. False if that is not this one.
-bool save_checkpoint(Database& database, const scheduler::Attempt& attempt, const std::vector<File>& files);
+// False if a second copy of the pack has saved one with more running time in it.
+bool save_checkpoint(Database& database, const scheduler::Attempt& attempt, const Checkpoint& checkpoint);
+// Also notes what each attempt begins with.
 void add_checkpoints(Database& database, std::vector<Lease>& leases);
 Step drop_spent_checkpoints(Database& database);
 

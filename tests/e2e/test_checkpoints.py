@@ -157,6 +157,10 @@ def test_an_owner_who_needs_the_room_gets_it_and_the_run_goes_on_later(lab):
     [
         pytest.param("(echo half; touch $0; sleep 60) > state", id="cut short by the signal"),
         pytest.param(
+            "trap 'echo ended >> log; exit' TERM; (echo half; date >> log; touch $0; sleep 60) > state & wait",
+            id="beside a log",
+        ),
+        pytest.param(
             "trap '(echo half; sleep 60) > state' TERM; touch $0; sleep 60 & wait", id="too slow for its time"
         ),
         pytest.param("trap 'echo half > state; kill -SEGV $$' TERM; touch $0; sleep 60 & wait", id="a crash"),
@@ -167,7 +171,7 @@ def test_a_half_written_checkpoint_never_replaces_a_good_one(grid, spoil):
     good = "yes good | head -c 9000 > state; until [ -e $1 ]; do sleep 0.02; done"
     script = f"if [ -e state ]; then head -1 state; else {good}; {spoil}; fi"
     job = grid.submit(
-        "--checkpoint", "state", *OFTEN, "--retries", 0, "--", "bash", "-c", script, begun, allowed
+        "--checkpoint", "state", "log", *OFTEN, "--retries", 0, "--", "bash", "-c", script, begun, allowed
     )
     await_saved(grid, b"good")
     allowed.touch()
@@ -222,3 +226,32 @@ def test_options_that_cannot_work_are_refused(lab):
         (["--checkpoint", "x", "--replicas", 3], "one or the other"),
     ]:
         assert words in lab.run("run", *options, "--out", "r", "--", "true", status=2).stderr
+
+
+def test_of_two_copies_the_one_that_has_come_further_keeps_the_checkpoint(lab):
+    lab.start_master("--lease-timeout", "1s")
+    original, copy = ScriptedWorker(lab, "original"), ScriptedWorker(lab, "copy")
+    lab.submit("--checkpoint", "state", "--", "true")
+    first = original.sync()["leases"][0]["attempt"]
+
+    def saves(worker, attempt, runtime):
+        body = {"attempt": attempt, "runtime": runtime, "files": [{"name": "state"}]}
+        return worker.api.post("worker/checkpoint", body).json["wanted"]
+
+    assert saves(original, first, 100)
+    second = wait_until(lambda: copy.sync().get("leases"), "the first to lapse")[0]["attempt"]
+    assert saves(copy, second, 20)
+    assert not saves(original, first, 110)
+    assert saves(original, first, 130)
+    assert not saves(copy, second, 25)
+
+
+def test_a_pack_is_told_when_its_checkpoint_is_never_saved(grid):
+    script = "exec 3> state1; until grep -qs . $0; do sleep 0.02; done"
+    options = ["--array", "1-2", "--checkpoint", "state{index}", *OFTEN]
+    job = grid.submit(*options, "--", "sh", "-c", script, grid.folder / "end")
+    for index, words in [(1, "state1 is open for writing"), (2, "no file matches --checkpoint")]:
+        follower = grid.start(f"follower{index}", "traygrid", "logs", job, index, "--follow")
+        wait_until(lambda: words in grid.log(f"follower{index}"), words)  # noqa: B023
+    (grid.folder / "end").write_text("now")
+    assert follower.wait() == 0

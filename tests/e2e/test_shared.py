@@ -65,6 +65,11 @@ def test_outputs_are_the_same_on_a_writable_share_and_through_the_master(lab, sh
     lab.run("wait", job)
     assert Api.as_role(lab, "admin").get(f"jobs/{job}/outputs/volume.mrc").status == 409
     assert (share / "direct/volume.mrc").stat().st_mode & 0o666 == (share / "direct").stat().st_mode & 0o666
+    volume = share / "direct/volume.mrc"
+    times = (0, volume.stat().st_mtime)
+    os.utime(volume, (0, 1000))
+    assert "has changed since" in lab.run("fetch", job, "--out", "copy", "--delete", status=2).stderr
+    os.utime(volume, times)
     lab.run("fetch", job, "--out", "copy", "--delete")
     for folder in (share / "direct", lab.folder / "copy"):
         assert np.array_equal(mrcfile.read(folder / "volume.mrc"), mrcfile.read(share / "fetched/volume.mrc"))
@@ -133,3 +138,12 @@ def test_fetch_deletes_only_a_job_that_has_ended(lab, share):
     assert (lab.folder / "r/1/stdout").stat().st_size == 100_000
     assert lab.ask("jobs") == []
     wait_until(lambda: not list((lab.folder / "master/blobs").glob("??/*")), "its blob to go")
+
+
+def test_a_worker_whose_share_is_not_mounted_makes_no_folder_in_its_place(lab, share):
+    Phantom(columns=32, rows=2, views=30, center=16).save_scan(lab.folder / "scan.h5")
+    job = lab.submit("fbp", "scan.h5", "--shared", share, "--out", share / "out")
+    (share / "out").rmdir()
+    lab.start_worker("w1", *ONE_SLOT, "--share", f"{share}:rw")
+    assert "is its share mounted?" in lab.run("wait", job, status=1).stderr
+    assert not list(share.iterdir())

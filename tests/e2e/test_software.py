@@ -77,7 +77,7 @@ def as_folder(path):
     (path / "bin").mkdir(parents=True)
     (path / "bin/réal").write_bytes(TOOL)
     (path / "bin/réal").chmod(0o755)
-    (path / "bin/tool").symlink_to("réal")
+    (path / "bin/tool").symlink_to(path / "bin/réal")
 
 
 def as_zip_from_a_mac(path):
@@ -91,6 +91,13 @@ def as_zip_from_a_mac(path):
 def as_tar_with_links(path):
     links = [entry("./env/bin/tool", tarfile.SYMTYPE, "../lib/tül"), entry("./env/pipe", tarfile.FIFOTYPE)]
     save_tar(path, {"./env/lib/tül": TOOL}, links)
+
+
+def test_a_folders_links_work_on_a_sandboxed_worker(grid):
+    as_folder(grid.folder / "tree")
+    (grid.folder / "tree/bin/python").symlink_to("/home/ada/python")
+    run = grid.run("run", "--software", "tree", "--out", "r", "--", "tool")
+    assert "leads to /home/ada/python, which is not sent" in run.stderr
 
 
 def test_software_comes_as_people_pack_it_also_to_a_local_run(lab):

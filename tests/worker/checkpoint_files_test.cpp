@@ -15,10 +15,10 @@ struct Program {
   Program() { fs::create_directories(folder); }
   ~Program() { fs::remove_all(folder); }
 
-  void write(const std::string& name, const std::string& all, bool appends = false) {
+  void write(const std::string& name, const std::string& all, Writers writers = {.only_append = false}) {
     write_file(folder / name, all);
     names.insert(name);
-    open[folder / name] = appends;
+    open[folder / name] = writers;
     files.look(folder, names, open);
   }
 
@@ -34,7 +34,7 @@ struct Program {
 
   fs::path folder = fs::canonical(fs::temp_directory_path()) / ("checkpoint-" + random_token());
   std::set<std::string> names;
-  std::map<fs::path, bool> open;
+  std::map<fs::path, Writers> open;
   CheckpointFiles files;
 };
 
@@ -47,7 +47,7 @@ TEST_CASE_FIXTURE(Program, "a file is whole only once it is closed, however long
 }
 
 TEST_CASE_FIXTURE(Program, "a file that can only be appended to may stay open") {
-  write("results", "1\n", true);
+  write("results", "1\n", {.only_append = true});
   CHECK(files.are_whole());
 }
 
@@ -62,6 +62,29 @@ TEST_CASE_FIXTURE(Program, "the second of two files is no log, also where it was
   write("second", "old");
   save("first", "new");
   write("second", "ne");
+  CHECK_FALSE(files.are_whole());
+}
+
+TEST_CASE_FIXTURE(Program, "a line that is added to one file does not make a log of another") {
+  save("log", "1");
+  write("state", "ha");
+  write("log", "12", {.only_append = true});
+  close("log");
+  CHECK(files.half_written() == "state");
+}
+
+TEST_CASE_FIXTURE(Program, "a file that was finished before is no log when it is written again") {
+  save("state", "good");
+  write("state", "ha");
+  save("other", "new");
+  CHECK(files.half_written() == "state");
+}
+
+TEST_CASE_FIXTURE(Program, "a file whose writer the signal ends stays half-written, whatever follows") {
+  write("state", "ha", {.only_append = false, .outlive_request_to_end = false});
+  files.note_signal();
+  close("state");
+  save("other", "new");
   CHECK_FALSE(files.are_whole());
 }
 

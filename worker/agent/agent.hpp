@@ -110,6 +110,7 @@ class Agent {
   Runners runners_;
   Link link_;
   ThreadPool fetches_{2};
+  ThreadPool software_fetches_{2};  // Apart, for unpacking may take minutes.
   std::jthread inquiry_;
   std::stop_token winding_down_;  // No more packs begin.
   bool leaving_ = false;

@@ -37,8 +37,9 @@ void Agent::fetch_inputs(Held& pack) {
   if (pack.has_inputs) return;
 
   // The pack is still held for as long as `stop` has not been requested.
-  fetches_.post([this, &pack, blobs = std::move(blobs), id = job.brief.id, archive = job.software,
-                 settings = settings_, stop = pack.stop.get_token()] {
+  ThreadPool& threads = job.software ? software_fetches_ : fetches_;
+  threads.post([this, &pack, blobs = std::move(blobs), id = job.brief.id, archive = job.software,
+                settings = settings_, stop = pack.stop.get_token()] {
     if (stop.stop_requested()) return;
     std::string task = archive ? "use the software " + archive->name : "";
     TaskQueue::Task conclude;

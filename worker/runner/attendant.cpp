@@ -5,6 +5,7 @@
 #include "common/log.hpp"
 #include "common/os/child.hpp"
 #include "common/protocol/json.hpp"
+#include "common/text/quantities.hpp"
 #include "worker/runner/checkpoint_files.hpp"
 #include "worker/runner/collect.hpp"
 #include "worker/runner/freezer.hpp"
@@ -21,6 +22,7 @@ using std::chrono::milliseconds;
 // A checkpoint that is due waits this many looks for the files to rest, in case more of them are to follow.
 constexpr int looks_for_rest = 4;
 constexpr milliseconds time_between_tries = 10ms;
+constexpr milliseconds least_patience = 2s;
 
 std::mutex mutex;
 std::optional<Inquiry> inquiry;
@@ -51,7 +53,7 @@ class Attendant {
       if (const auto told = take(dismissal, attempt_)) return dismiss(run, told->grace);
       if (Clock::now() < next_look_) continue;
       look();
-      if (is_due()) save_meanwhile();
+      is_due() ? save_meanwhile() : warn_if_overdue(run.so_far());
     }
     return {run.finish()};
   }
@@ -82,6 +84,17 @@ class Attendant {
            files_.state() != saved_state_ && files_.are_whole();
   }
 
+  // Once, in the pack's own stderr, for a checkpoint that never comes would otherwise cost days unnoticed.
+  void warn_if_overdue(Ending& so_far) {
+    const auto patience = std::max<milliseconds>(2 * setup_.job.checkpoint_interval, least_patience);
+    if (has_warned_ || patterns_.empty() || files_.are_whole() || Clock::now() < saved_at_ + patience) return;
+    has_warned_ = true;
+    const auto open = files_.half_written();
+    so_far.errors.append(fmt::format("traygrid: no checkpoint has been saved for {}: {}\n",
+                                     format_duration(patience),
+                                     open ? *open + " is open for writing" : "no file matches --checkpoint"));
+  }
+
   // As of the last look. Nothing is better than a doubtful checkpoint.
   std::vector<File> copy_files() {
     try {
@@ -105,7 +118,9 @@ class Attendant {
     look();
     if (saved.empty() || !files_.are_whole() || (files_.state() != state && !files_.are_at_rest())) return;
     saved_state_ = state;
-    write_line_to_parent(to_json(Word{.checkpoint = Checkpoint{attempt_, std::move(saved)}}));
+    write_line_to_parent(
+        to_json(Word{.checkpoint = Checkpoint{attempt_, std::move(saved),
+                                              std::chrono::floor<milliseconds>(running_clock() - begun_)}}));
   }
 
   // At a moment when it is writing none of its files, if one comes in time.
@@ -151,6 +166,8 @@ class Attendant {
   std::string saved_state_;
   Clock::time_point next_look_;
   Clock::time_point saved_at_ = Clock::now();
+  Clock::time_point begun_ = running_clock();
+  bool has_warned_ = false;
 };
 
 }  // namespace

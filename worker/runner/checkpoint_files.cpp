@@ -1,6 +1,7 @@
 #include "worker/runner/checkpoint_files.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <fstream>
 
 #include "common/os/disk.hpp"
@@ -24,7 +25,7 @@ std::string bytes_before(const fs::path& path, std::uint64_t end) {
 }  // namespace
 
 void CheckpointFiles::look(const fs::path& folder, const std::set<std::string>& names,
-                           const std::map<fs::path, bool>& open) {
+                           const std::map<fs::path, Writers>& open) {
   ++looks_;
   std::map<std::string, Sighting> earlier = std::exchange(files_, {});
   for (const std::string& name : names) {
@@ -35,16 +36,18 @@ void CheckpointFiles::look(const fs::path& folder, const std::set<std::string>& 
     if (gone || !stamp) continue;
 
     const Sighting& before = earlier[name];
-    Sighting& file = files_[name] = {stamp->text, looks_, open.contains(path)};
-    if (file.open) {
-      file.appends = open.at(path);
-      file.size = size;
-      file.last_bytes = bytes_before(path, size);
-      if (before.open && bytes_before(path, before.size) == before.last_bytes) file.since = before.since;
-    } else if (!before.open && before.stamp == file.stamp) {
-      file.since = before.since;
+    Sighting& file = files_[name] = before;
+    if (!open.contains(path) && !before.writers && before.stamp == stamp->text) continue;
+    const bool has_grown = before.since > 0 && bytes_before(path, before.size) == before.last_bytes;
+    file = {stamp->text, looks_, std::nullopt, size, bytes_before(path, size), before.was_finished};
+    if (open.contains(path)) {
+      file.writers = open.at(path);
+      if (before.writers && has_grown) file.since = before.since;
     } else if (!open_at_signal_.contains(name)) {
       last_change_ = looks_;
+      const bool appended = has_grown && (before.writers ? before.writers->only_append : size > before.size);
+      if (!appended) last_writing_ = looks_;
+      file.was_finished |= !appended && looks_ > 1;
     }
   }
 }
@@ -56,8 +59,13 @@ std::set<std::string> CheckpointFiles::names() const {
 }
 
 bool CheckpointFiles::are_whole() const {
-  return !files_.empty() && doubtful_since_ < std::max(last_change_, 1) &&
-         std::ranges::none_of(files_, [&](const auto& file) { return is_half_written(file.second); });
+  return !files_.empty() && doubtful_until_ < std::max(last_writing_, 1) && !half_written();
+}
+
+std::optional<std::string> CheckpointFiles::half_written() const {
+  const auto found =
+      std::ranges::find_if(files_, [&](const auto& file) { return is_half_written(file.second); });
+  return found == files_.end() ? std::nullopt : std::optional(found->first);
 }
 
 bool CheckpointFiles::are_being_written() const {
@@ -69,19 +77,21 @@ bool CheckpointFiles::are_being_written() const {
 std::string CheckpointFiles::state() const {
   std::string closed;
   std::string logs;
-  for (const auto& [name, file] : files_) (file.open ? logs : closed) += name + '\n' + file.stamp + '\n';
+  for (const auto& [name, file] : files_) (file.writers ? logs : closed) += name + '\n' + file.stamp + '\n';
   return closed.empty() ? logs : closed;
 }
 
 void CheckpointFiles::note_signal() {
   for (const auto& [name, file] : files_) {
-    if (file.open) open_at_signal_.insert(name);
-    if (is_half_written(file)) doubtful_since_ = looks_;
+    if (file.writers) open_at_signal_.insert(name);
+    if (!is_half_written(file)) continue;
+    const bool may_be_log = file.writers->outlive_request_to_end && !file.was_finished;
+    doubtful_until_ = std::max(doubtful_until_, may_be_log ? looks_ : INT_MAX);
   }
 }
 
 bool CheckpointFiles::is_half_written(const Sighting& file) const {
-  return file.open && !file.appends && file.since >= last_change_;
+  return file.writers && !file.writers->only_append && (file.was_finished || file.since >= last_writing_);
 }
 
 }  // namespace traygrid::runner

@@ -82,6 +82,10 @@ void move_into_place(const File& draft, const fs::path& path) {
 
 OutputFolder::OutputFolder(const Setup& setup)
     : setup_(setup), folder_(setup.job.output_folder), work_(folder_ / working_folder_name(setup.job.id)) {
+  // Making it would hide that the share is not mounted.
+  if (!fs::is_directory(folder_))
+    throw unavailable("this worker sees no folder {}: is its share mounted?", folder_.string());
+
   make_folder(work_);
 }
 

@@ -23,7 +23,7 @@ struct Process {
 struct Ending {
   std::optional<int> exit_code;  // As a shell would give it; nothing after a time-out.
   std::string failure;           // Empty after exit status 0.
-  bool crashed = false;          // By a signal other than the request to end.
+  bool crashed = false;  // One of its processes, as far as can be seen, by a signal that was not meant.
   Capture output;
   Capture errors;
 };
@@ -42,7 +42,7 @@ class Run {
   bool await_end(std::chrono::milliseconds patience);
   // Likewise, but true only when no process is left.
   bool await_last_process(std::chrono::milliseconds patience);
-  const Ending& so_far() const;
+  Ending& so_far();
   // Kills all that is left.
   Ending finish();
 
@@ -54,8 +54,14 @@ class Run {
 // Any thread may call.
 void nudge();
 
-// The files that the program has open for writing, each with whether it can only append.
-std::map<std::filesystem::path, bool> files_being_written();
+// What holds for all who have a file open for writing.
+struct Writers {
+  bool only_append = true;
+  bool outlive_request_to_end = true;
+};
+
+// Of the program's.
+std::map<std::filesystem::path, Writers> files_being_written();
 
 // Kills every descendant and ends this program at once. Any thread may call.
 [[noreturn]] void exit_with_descendants();

@@ -4,9 +4,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <fstream>
+#include <iomanip>
 #include <mutex>
 #include <sstream>
 
@@ -90,14 +92,26 @@ void drain(Descriptor& pipe, Capture& capture) {
   }
 }
 
-// Read-only if the file has been closed meanwhile.
-int open_flags(const fs::path& fdinfo) {
-  std::ifstream fields(fdinfo);
-  int flags = O_RDONLY;
-  for (std::string word; fields >> word && word != "flags:";) {
+// The number after `name` in a file of /proc; 0 if the file has gone.
+std::uint64_t number_in(const fs::path& file, std::string_view name, int base) {
+  std::ifstream fields(file);
+  for (std::string word; fields >> word && word != name;) {
   }
-  fields >> std::oct >> flags;
-  return flags;
+  std::uint64_t number = 0;
+  fields >> std::setbase(base) >> number;
+  return number;
+}
+
+bool outlives_request_to_end(const fs::path& process) {
+  const auto signals = [&](std::string_view name) { return number_in(process / "status", name, 16); };
+  return ((signals("SigCgt:") | signals("SigIgn:") | signals("SigBlk:")) >> (SIGTERM - 1) & 1) != 0;
+}
+
+// A shell passes its child's signal on as its exit status.
+bool tells_of_crash(int status) {
+  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - killed_by_signal;
+  return std::ranges::count(std::array{SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGKILL, SIGSEGV, SIGXFSZ}, signal) >
+         0;
 }
 
 }  // namespace
@@ -130,6 +144,7 @@ struct Run::State {
     pid_t pid = 0;
     while ((pid = ::waitpid(-1, &its_status, WNOHANG)) > 0) {
       if (pid == first && !status) status = its_status;
+      ending.crashed |= tells_of_crash(its_status);
     }
     any_left = pid == 0;
   }
@@ -183,7 +198,7 @@ bool Run::await_last_process(std::chrono::milliseconds patience) {
   return !state_->any_left;
 }
 
-const Ending& Run::so_far() const { return state_->ending; }
+Ending& Run::so_far() { return state_->ending; }
 
 Ending Run::finish() {
   State& run = *state_;
@@ -192,7 +207,6 @@ Ending Run::finish() {
   drain(run.errors.read_end, run.ending.errors);
   if (const auto status = run.status) {
     run.ending.exit_code = WIFEXITED(*status) ? WEXITSTATUS(*status) : killed_by_signal + WTERMSIG(*status);
-    run.ending.crashed = WIFSIGNALED(*status) && WTERMSIG(*status) != SIGTERM;
     if (run.ending.exit_code != 0) run.ending.failure = describe_wait_status(*status);
   } else if (run.first != 0 && run.timeout) {
     run.ending.failure = fmt::format("timed out after {}", format_duration(*run.timeout));
@@ -202,16 +216,17 @@ Ending Run::finish() {
 
 void nudge() { ::kill(::getpid(), SIGCHLD); }
 
-std::map<fs::path, bool> files_being_written() {
-  std::map<fs::path, bool> files;
+std::map<fs::path, Writers> files_being_written() {
+  std::map<fs::path, Writers> files;
   for (const int pid : sandbox::process_tree(::getpid())) {
     const fs::path process = fs::path("/proc") / std::to_string(pid);
     std::error_code gone;
     for (fs::directory_iterator link(process / "fd", gone), end; link != end; link.increment(gone)) {
-      const int flags = open_flags(process / "fdinfo" / link->path().filename());
+      const std::uint64_t flags = number_in(process / "fdinfo" / link->path().filename(), "flags:", 8);
       if ((flags & O_ACCMODE) == O_RDONLY) continue;
-      bool& only_appends = files.try_emplace(fs::read_symlink(*link, gone), true).first->second;
-      only_appends &= (flags & O_APPEND) != 0;
+      Writers& writers = files[fs::read_symlink(*link, gone)];
+      writers.only_append &= (flags & O_APPEND) != 0;
+      writers.outlive_request_to_end &= outlives_request_to_end(process);
     }
   }
   return files;

@@ -60,7 +60,7 @@ def _on_share(entry: Json) -> Path:
     path = Path(entry["path"])
     if not path.is_file():
         raise NotFound(f"{entry['name']!r} was written to {entry['path']!r}, which cannot be read here")
-    if path.stat().st_size != size_of(entry):
+    if (path.stat().st_size, path.stat().st_mtime_ns // 10**9) != (size_of(entry), entry["modified_at"]):
         raise Conflict(f"{entry['name']!r} was written to {entry['path']!r}, and has changed since")
     return path
 
