@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from api import Api, ScriptedWorker
 from gate import Gate, await_death
-from lab import wait_until
+from lab import SLOWDOWN, wait_until
 from releases import (
     EAGER,
     INSTALLED,
@@ -261,7 +261,7 @@ def test_publishing_refuses_what_workers_would(lab):
 
 
 def test_a_release_outlives_the_grace_of_its_upload(lab):
-    lab.start_master("--upload-grace", "1s")
+    lab.start_master("--upload-grace", f"{SLOWDOWN}s")
     publish(lab, "90")
     wait_until(lambda: lab.ask("storage")["used_bytes"] == 0, "the uploads to lapse")
     lab.start_worker("w", *EAGER)
