@@ -5,6 +5,6 @@ add_executable(bench-pool pool.cpp ${PROJECT_SOURCE_DIR}/tests/master/scenario.c
 target_link_libraries(bench-pool PRIVATE traygrid_scheduler traygrid_system)
 
 add_executable(bench-cryoem cryoem.cpp)
-target_link_libraries(bench-cryoem PRIVATE cryoem_oracle nlohmann_json::nlohmann_json)
+target_link_libraries(bench-cryoem PRIVATE cryoem_oracle run_app nlohmann_json::nlohmann_json)
 
 add_custom_target(benchmarks DEPENDS bench-cryoem bench-fbp bench-pool)

@@ -1,4 +1,5 @@
-// Times the two heaviest cryo-EM loops on a back end's fastest device, for cryoem.py. Prints one JSON object.
+// Times the two heaviest cryo-EM loops, or a whole app, on a back end's fastest device, for cryoem.py. Prints
+// one JSON object.
 #include <algorithm>
 #include <deque>
 
@@ -8,7 +9,7 @@
 #include "kernels/cryoem/simulate/phantom.hpp"
 #include "kernels/formats/envelope.hpp"
 #include "tests/kernels/cryoem/oracle.hpp"
-#include "tests/kernels/memory_files.hpp"
+#include "tests/kernels/run_app.hpp"
 
 namespace traygrid::cryoem {
 namespace {
@@ -47,7 +48,7 @@ nlohmann::json time_sirt(Device& device, int box, int images) {
 
 // From images in the host's memory to each one's best pose, against 100 references, 7 x 7 shifts and 360
 // angles.
-nlohmann::json time_alignment(Device& device, int box, int images) {
+nlohmann::json time_alignment(Device& device, int box, int images, Precision precision) {
   constexpr int references = 100;
   std::vector<Rotation> views;
   for (const Particle& particle : oracle::scatter(references, 0)) views.push_back(particle.pose.rotation);
@@ -60,7 +61,7 @@ nlohmann::json time_alignment(Device& device, int box, int images) {
   const auto engine = make_engine(device, box);
   const SearchGrid grid = SearchGrid::of(box, 1, 3);
   Matcher matcher(*engine, grid, model_of_map(*engine, scene.map, box, box / 2), poses_of(views),
-                  Shells(box, 1));
+                  Shells(box, 1), precision);
   std::vector<Pose> found;
   std::deque<ImageFeed>
       feeds;  // Each run sends its images anew. As in a job, they stay on the device afterwards.
@@ -80,14 +81,34 @@ nlohmann::json time_alignment(Device& device, int box, int images) {
   return result;
 }
 
+// All rounds of a job, with its files in memory. Other programs may run the same beside it, so it is timed
+// once.
+nlohmann::json time_app(Device& device, const std::string& app, int box, int images) {
+  const MemoryFiles files =
+      run_app("simulate", {{"box", 1.0 * box}, {"particles", 1.0 * images}}, MemoryFiles(), device).files();
+  const std::string map = "true_map.mrc";
+  Params params{{"particles", std::string("particles.star")}};
+  if (app == "align") params.insert({{"references", map}, {"angle-step", 15.0}});
+  if (app == "refine") params.insert({{"reference", map}, {"iterations", 4.0}});
+  const auto start = std::chrono::steady_clock::now();
+  run_app(app, params, files, device, {1, device.threads()});
+  return {{"wall_seconds", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()}};
+}
+
+nlohmann::json measure(Device& device, const std::vector<std::string>& words) {
+  const int box = std::stoi(words[1]);
+  const int images = std::stoi(words[2]);
+  if (words[0] == "sirt") return time_sirt(device, box, images);
+  if (words[0] == "search") return time_alignment(device, box, images, Precision::fast);
+  if (words[0] == "search-full") return time_alignment(device, box, images, Precision::full);
+  return time_app(device, words[0], box, images);
+}
+
 }  // namespace
 }  // namespace traygrid::cryoem
 
 int main(int argc, char** argv) {
   using namespace traygrid;
-  return bench::run({argv + 1, argv + argc}, 3, "bench-cryoem BACKEND THREADS sirt|align BOX IMAGES",
-                    [](Device& device, const std::vector<std::string>& words) {
-                      const auto measure = words[0] == "sirt" ? cryoem::time_sirt : cryoem::time_alignment;
-                      return measure(device, std::stoi(words[1]), std::stoi(words[2]));
-                    });
+  return bench::run({argv + 1, argv + argc}, 3,
+                    "bench-cryoem BACKEND THREADS sirt|search|search-full|APP BOX IMAGES", cryoem::measure);
 }

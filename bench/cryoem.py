@@ -2,11 +2,13 @@
 
 import argparse
 import json
+import os
 import resource
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,7 @@ PIXEL_ANGSTROMS = 4.5
 SIGNAL_TO_NOISE = 0.1
 FEEDING_THREADS = 8  # What a GPU pack gets of 16 cores.
 SIRT_SIZES = ((64, 10_000), (128, 5_000), (256, 2_000))
+APP_SIZES = (("reconstruct", 128, 6_000), ("align", 64, 6_000), ("refine", 64, 2_000))
 
 
 @contextmanager
@@ -144,18 +147,34 @@ def kernels(_args: argparse.Namespace) -> None:
     one_core = [kernel("serial", 1, "sirt", *size)["processor_seconds"] for size in SIRT_SIZES]
     print("SIRT on one core, s an iteration:", ", ".join(f"{each:.2f}" for each in one_core))
     for backend in ("cuda", "opencl"):
-        result = kernel(backend, FEEDING_THREADS, "align", 256, 10_000)
+        for search in ("search", "search-full") if backend == "cuda" else ("search",):
+            result = kernel(backend, FEEDING_THREADS, search, 256, 10_000)
+            if "problem" not in result:
+                wall, device = (result["pairs"] / result[f"{each}_seconds"] for each in ("wall", "kernel"))
+                print(f"{backend} on {result['device']}, {search}")
+                print(f"  {wall / 1e6:.2f} million pairs/s host to host, {device / 1e6:.2f} on the device")
         if "problem" in result:
             print(f"{backend}: skipped, because {result['problem']}")
             continue
-        millions = [result["pairs"] / result[f"{clock}_seconds"] / 1e6 for clock in ("wall", "kernel")]
-        print(f"{backend} on {result['device']}")
-        print(f"  alignment: {millions[0]:.2f} million pairs/s host to host, {millions[1]:.2f} on the device")
         for (box, images), serial in zip(SIRT_SIZES, one_core, strict=True):
             wall = kernel(backend, FEEDING_THREADS, "sirt", box, images)["wall_seconds"]
             print(
                 f"  SIRT, {box}³ from {images:,}: {wall:.4f} s an iteration, {serial / wall:.0f} x one core"
             )
+
+
+def cores(_args: argparse.Namespace) -> None:
+    """Each app on all cores, beside as many serial runs of the same job at once."""
+    count = len(os.sched_getaffinity(0))
+    for job in APP_SIZES:
+        with ThreadPoolExecutor(count) as pool:
+            runs = [pool.submit(kernel, "serial", 1, *job) for _ in range(count)]
+        apart = sum(1 / run.result()["wall_seconds"] for run in runs)
+        together = max(1 / kernel("openmp", count, *job)["wall_seconds"] for _ in range(3))
+        print(
+            f"{job[0]}, {job[2]:,} images of {job[1]}²: {1 / together:.2f} s on {count} threads, "
+            f"{count / apart:.2f} s for {count} serial runs at once: {together / apart:.0%}"
+        )
 
 
 def project(_args: argparse.Namespace) -> None:
@@ -190,7 +209,7 @@ def project(_args: argparse.Namespace) -> None:
         )
 
 
-PARTS = {"relion": beside_relion, "scaling": scaling, "kernels": kernels, "project": project}
+PARTS = {"relion": beside_relion, "scaling": scaling, "kernels": kernels, "cores": cores, "project": project}
 
 
 def main() -> None:
@@ -199,7 +218,7 @@ def main() -> None:
         "--only",
         nargs="+",
         choices=PARTS,
-        default=["relion", "scaling", "kernels"],
+        default=["relion", "scaling", "kernels", "cores"],
         help="'project' is left out by default: it wants a GPU and 40 GB of disk",
     )
     parser.add_argument("--map", type=Path, help="a 64-pixel map for RELION's set; by default a made-up one")

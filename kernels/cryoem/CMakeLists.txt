@@ -20,12 +20,15 @@ traygrid_library(traygrid_cryoem
   refine/schedule.cpp
   search/climber.cpp
   search/matcher.cpp
+  search/portable_correlator.cpp
   search/rings.cpp
+  search/tensor_correlator.cpp
   shares.cpp
   shots.cpp
   simulate/app.cpp
   simulate/experiment.cpp
   simulate/phantom.cpp
   workshop.cpp)
+traygrid_gpu_code(traygrid_cryoem cryoem_tensor search/tensor_constants.h search/tensor_cores.cl)
 target_link_libraries(traygrid_cryoem PUBLIC traygrid_cryoem_engine traygrid_cryoem_particles)
 target_compile_options(traygrid_cryoem PRIVATE -fopenmp-simd -fno-math-errno)

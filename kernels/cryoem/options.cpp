@@ -32,6 +32,15 @@ Option max_shift_option() {
       .help = "how far from the centre to look for a particle, in x and in y; by default a tenth of the box"};
 }
 
+Option precision_option() {
+  return {.name = "precision",
+          .type = Option::Type::choice,
+          .placeholder = "NAME",
+          .help = "fast lets a GPU search the grid in half precision; poses are always refined in single",
+          .fallback = std::string("fast"),
+          .choices = {"fast", "full"}};
+}
+
 std::optional<double> read_number(const Params& params, std::string_view name, double least, double most) {
   const auto number = find_param<double>(params, name);
   if (number && (*number < least || *number > most))
@@ -49,6 +58,10 @@ std::vector<Rotation> read_symmetry(const Params& params) {
 
 double read_max_shift(const Params& params, const Box& box) {
   return read_number(params, "max-shift", 0, box.nyquist()).value_or(box.size / 10.0);
+}
+
+Precision read_precision(const Params& params) {
+  return read_text(params, "precision") == "full" ? Precision::full : Precision::fast;
 }
 
 std::vector<std::string> files_of(const std::string& name, const Dataset& dataset) {

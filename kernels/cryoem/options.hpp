@@ -3,12 +3,14 @@
 
 #include "common/base/app_description.hpp"
 #include "kernels/cryoem/particles/particle_file.hpp"
+#include "kernels/cryoem/search/correlator.hpp"
 
 namespace traygrid::cryoem {
 
 Option particles_option(std::string help);
 Option symmetry_option();
 Option max_shift_option();
+Option precision_option();
 
 // Throws bad_input unless the option is from `least` to `most`.
 std::optional<double> read_number(const Params& params, std::string_view name, double least, double most);
@@ -16,6 +18,7 @@ std::optional<double> read_number(const Params& params, std::string_view name, d
 std::string read_text(const Params& params, std::string_view name);
 std::vector<Rotation> read_symmetry(const Params& params);
 double read_max_shift(const Params& params, const Box& box);
+Precision read_precision(const Params& params);
 
 // The file `name`, and the stacks that it lists.
 std::vector<std::string> files_of(const std::string& name, const Dataset& dataset);

@@ -16,6 +16,18 @@ void Workshop::for_each_chunk(const Dataset& dataset, std::span<Particle> partic
   });
 }
 
+double Workshop::add_images(const Dataset& dataset, std::span<Particle> particles, int radius,
+                            const Points& points, const std::vector<Rotation>& symmetry, const Spectra* model,
+                            Spectra& sums) {
+  double power = 0;
+  for_each_chunk(dataset, particles, radius,
+                 [&](std::span<Particle> chunk, const Array& /*pixels*/, const Spectra& images) {
+                   power += engine_->back_project(model, images, shots_of(chunk, sums.lattice, symmetry),
+                                                  points, sums);
+                 });
+  return power;
+}
+
 // The floor keeps shells that a filter has emptied from counting most.
 Shells whitening_weights(const Dataset& dataset, const Files& inputs) {
   constexpr std::size_t sampled_images = 200;

@@ -22,6 +22,10 @@ class Workshop {
   // The spectra hold the frequencies below `radius`.
   void for_each_chunk(const Dataset& dataset, std::span<Particle> particles, int radius, const Visit& visit);
 
+  // Engine::back_project for all these particles, at their poses.
+  double add_images(const Dataset& dataset, std::span<Particle> particles, int radius, const Points& points,
+                    const std::vector<Rotation>& symmetry, const Spectra* model, Spectra& sums);
+
  private:
   std::unique_ptr<Engine> engine_;
   Transforms transforms_;

@@ -69,7 +69,8 @@ class Aligner {
         references_(context.params, context.inputs, box),
         weights_(read_values<float>(context.made, "weights")),
         model_(references_.model(shop.engine())),
-        matcher_(shop.engine(), references_.grid(), model_, references_.views(), weights_),
+        matcher_(shop.engine(), references_.grid(), model_, references_.views(), weights_,
+                 read_precision(context.params)),
         climber_(shop.engine(), model_, weights_, box.nyquist()),
         max_shift_(static_cast<float>(read_max_shift(context.params, box))) {}
 
@@ -124,7 +125,8 @@ class AlignApp final : public App {
              .help = "the spacing of the search, and of a map's views; by default 2 for images and 7.5 "
                      "for a map. The best poses are then refined to a fraction of it"},
             max_shift_option(),
-            symmetry_option()}};
+            symmetry_option(),
+            precision_option()}};
   }
 
   std::vector<std::string> check(const Params& params, const Files& inputs) const override {

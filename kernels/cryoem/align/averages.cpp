@@ -11,8 +11,6 @@
 namespace traygrid::cryoem {
 namespace {
 
-constexpr std::size_t least_sums_floats = 64 << 20;
-
 // The CTF² of a shell counts as no less than this share of the class's best shell.
 constexpr float least_weight_share = 0.05;
 
@@ -55,8 +53,7 @@ void sum_classes(Workshop& shop, Dataset& share, Outputs& outputs, const std::st
       own[shell] += particle.ctf.mean_square(static_cast<float>(shell));
   }
   const std::size_t floats_each = Lattice::padded(box.size, box.nyquist(), false).layer_points() * sum_floats;
-  const std::size_t at_once =
-      std::max(shop.engine().appetite().batch_floats, least_sums_floats) / floats_each;
+  const std::size_t at_once = std::max<std::size_t>(shop.engine().appetite().class_floats / floats_each, 1);
   for (auto next = weights.begin(); next != weights.end();) {
     std::vector<int> classes;
     for (; next != weights.end() && classes.size() < at_once; ++next) classes.push_back(next->first);

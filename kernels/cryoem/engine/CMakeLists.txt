@@ -4,6 +4,7 @@ traygrid_library(traygrid_cryoem_engine
   cpu_rings.cpp
   cpu_slices.cpp
   engine.cpp
+  gpu_budget.cpp
   gpu_engine.cpp
   transforms.cpp)
 traygrid_gpu_code(traygrid_cryoem_engine cryoem gpu_constants.h transform.cl slices.cl rings.cl)

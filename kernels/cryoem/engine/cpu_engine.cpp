@@ -49,7 +49,8 @@ class CpuEngine final : public Engine {
     return {.chunk_floats = chunk_floats_per_thread * threads_,
             .batch_floats = 256 << 10,
             .batch_references = 32,
-            .searchers = threads_};
+            .searchers = threads_,
+            .class_floats = 64 << 20};
   }
 
   std::unique_ptr<Array> allocate(std::size_t floats) override { return std::make_unique<HostArray>(floats); }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/devices/gpu/gpu.hpp"
+#include "kernels/cryoem/engine/gpu_engine.hpp"
 
 namespace traygrid::cryoem {
 namespace {
@@ -33,11 +33,7 @@ void Points::pad() {
 
 std::unique_ptr<Engine> make_engine(Device& device, int box) {
   Gpu* gpu = device.gpu();
-  const std::size_t sums_bytes = Lattice::padded(box, box / 2, true).points(1) * sum_floats * sizeof(float);
-  // The spectrum is half as large, the transforms' scratch as much again, and a third is left for images.
-  const bool fits = gpu != nullptr && sums_bytes <= gpu->limits().buffer_bytes &&
-                    3 * sums_bytes <= gpu->limits().memory_bytes;
-  return fits ? make_gpu_engine(*gpu) : make_cpu_engine(device.threads());
+  return gpu != nullptr ? make_gpu_engine(*gpu, box) : make_cpu_engine(device.threads());
 }
 
 Array& reserve(Engine& engine, std::unique_ptr<Array>& array, std::size_t floats) {
@@ -57,6 +53,17 @@ std::vector<float> download(const Array& array, std::size_t floats) {
   std::vector<float> values(floats);
   array.read(0, values);
   return values;
+}
+
+void copy(const Array& from, Array& to, std::size_t offset) {
+  constexpr std::size_t floats_at_once = 1 << 20;
+  const std::size_t total = std::min(from.size(), to.size() - offset);
+  std::vector<float> piece;
+  for (std::size_t first = 0; first < total; first += piece.size()) {
+    piece.resize(std::min(floats_at_once, total - first));
+    from.read(first, piece);
+    to.write(offset + first, piece);
+  }
 }
 
 }  // namespace traygrid::cryoem

@@ -5,6 +5,7 @@
 // arrays.
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <span>
 
@@ -27,6 +28,7 @@ class Array {
 struct Spectra {
   Lattice lattice;
   std::unique_ptr<Array> array;
+  int first_layer = 0;  // Sums may be a slab: as many layers from this one on as the array holds.
 };
 
 // How to cut work so that it keeps a device busy.
@@ -38,6 +40,10 @@ struct Appetite {
   // So many threads may search at once, each with arrays of its own. They then share no work, and so never
   // wait for one whose core the machine's owner has taken.
   int searchers = 1;
+  // Of the references that stay on the device,
+  std::size_t reference_floats = std::numeric_limits<std::size_t>::max();
+  std::size_t class_floats = 0;  // of the sums of classes,
+  std::size_t slab_floats = 0;   // and of a volume's sums, where they are split.
 };
 
 class Engine {
@@ -46,6 +52,8 @@ class Engine {
 
   virtual int threads() const = 0;
   virtual Appetite appetite() const = 0;
+  // What transforms whole volumes: this engine, or the host's cores for a GPU that has no room for that.
+  virtual Engine& for_volumes() { return *this; }
 
   // Filled with zeros.
   virtual std::unique_ptr<Array> allocate(std::size_t floats) = 0;
@@ -84,16 +92,18 @@ class Engine {
                                        const Array& parts) = 0;
 };
 
-// A GPU that could not hold the sums and the spectrum of a volume with this box leaves the work to the CPU.
+// A GPU divides its memory for this box, and throws `unavailable` for an array beyond it.
 std::unique_ptr<Engine> make_engine(Device& device, int box);
 
 std::unique_ptr<Engine> make_cpu_engine(int threads);
-std::unique_ptr<Engine> make_gpu_engine(Gpu& gpu);
 
 // Makes `array` at least this large. What it held may be lost.
 Array& reserve(Engine& engine, std::unique_ptr<Array>& array, std::size_t floats);
 
 std::unique_ptr<Array> upload(Engine& engine, std::span<const float> values);
 std::vector<float> download(const Array& array, std::size_t floats);
+
+// Copies as much of `from` as fits into `to`, from `offset` on. They may be of different engines.
+void copy(const Array& from, Array& to, std::size_t offset = 0);
 
 }  // namespace traygrid::cryoem

@@ -1,4 +1,6 @@
 // The `cuda` and `opencl` paths: moves the small tables of each operation, and launches its kernel.
+#include "kernels/cryoem/engine/gpu_engine.hpp"
+
 #include <algorithm>
 #include <complex>
 #include <map>
@@ -7,9 +9,8 @@
 #include <tuple>
 
 #include "common/base/error.hpp"
-#include "kernels/cryoem/engine/engine.hpp"
+#include "kernels/cryoem/engine/gpu_budget.hpp"
 #include "kernels/cryoem/engine/gpu_constants.h"
-#include "kernels/devices/gpu/gpu.hpp"
 
 namespace traygrid::embedded {
 std::string_view cryoem_source();
@@ -20,14 +21,18 @@ namespace traygrid::cryoem {
 namespace {
 
 static_assert(sizeof(Overlap) == overlap_sums * sizeof(float));
-constexpr std::size_t largest_batch_floats = 512 << 20;
-constexpr std::size_t batches_in_memory = 32;
-constexpr std::size_t chunks_in_batch = 16;  // Their padded spectra are several times as large.
 constexpr int quad = 4;
 
 class GpuArray final : public Array {
  public:
-  GpuArray(Gpu& gpu, std::size_t floats) : buffer(gpu.allocate(floats * sizeof(float))), floats_(floats) {}
+  // It counts itself in `held_floats`.
+  GpuArray(Gpu& gpu, std::size_t floats, std::size_t& held_floats)
+      : buffer(gpu.allocate(floats * sizeof(float))), floats_(floats), held_floats_(held_floats) {
+    held_floats_ += floats_;
+  }
+  GpuArray(const GpuArray&) = delete;
+  GpuArray& operator=(const GpuArray&) = delete;
+  ~GpuArray() override { held_floats_ -= floats_; }
 
   std::size_t size() const override { return floats_; }
   void write(std::size_t offset, std::span<const float> values) override {
@@ -45,9 +50,8 @@ class GpuArray final : public Array {
 
  private:
   std::size_t floats_;
+  std::size_t& held_floats_;
 };
-
-GpuBuffer* buffer_of(const Array& array) { return static_cast<const GpuArray&>(array).buffer.get(); }
 
 int groups_for(std::int64_t items, int items_each) {
   return static_cast<int>((items + items_each - 1) / items_each);
@@ -65,33 +69,42 @@ std::vector<std::complex<float>> matrix_of(const AxisPass& pass) {
   return matrix;
 }
 
-class GpuEngine final : public Engine {
+class PortableGpuEngine final : public GpuEngine {
  public:
-  explicit GpuEngine(Gpu& gpu)
-      : gpu_(gpu), program_(gpu.load({embedded::cryoem_source(), embedded::cryoem_fatbin()})) {
+  PortableGpuEngine(Gpu& gpu, int box)
+      : gpu_(gpu),
+        budget_(gpu.limits(), box),
+        program_(gpu.load({embedded::cryoem_source(), embedded::cryoem_fatbin()})) {
     if (gpu.limits().group_threads < group_threads)
       throw unavailable("this device cannot run groups of {} threads", static_cast<int>(group_threads));
   }
 
   int threads() const override { return gpu_.threads(); }
-  Appetite appetite() const override {
-    const std::size_t floats = gpu_.limits().memory_bytes / sizeof(float);
-    const std::size_t batch = std::min(largest_batch_floats, floats / batches_in_memory);
-    return {.chunk_floats = batch / chunks_in_batch,
-            .cache_floats = floats / 4,
-            .batch_floats = batch,
-            .batch_references = 128};
-  }
+  Appetite appetite() const override { return budget_.appetite; }
+  Engine& for_volumes() override { return budget_.holds_volumes ? *this : *host_; }
+  Gpu& gpu() override { return gpu_; }
 
   std::unique_ptr<Array> allocate(std::size_t floats) override {
-    auto array = std::make_unique<GpuArray>(gpu_, floats);
+    auto array = allocate_raw(floats);
     const auto count = static_cast<std::int64_t>(floats);
-    launch("clear", groups_for(count, group_threads), 1, {array->buffer.get(), count});
+    launch("clear", groups_for(count, group_threads), 1, {buffer_of(*array), count});
     return array;
   }
 
   std::unique_ptr<Array> allocate_raw(std::size_t floats) override {
-    return std::make_unique<GpuArray>(gpu_, floats);
+    constexpr std::size_t megabyte = 1'000'000;
+    constexpr std::string_view way_out = "bin the images, give fewer references, or use --backend openmp";
+    const std::size_t bytes = (held_floats_ + floats) * sizeof(float);
+    if (floats * sizeof(float) > gpu_.limits().buffer_bytes) {
+      throw unavailable("the work needs {} MB in one piece, and the GPU allows {} MB: {}",
+                        floats * sizeof(float) / megabyte + 1, gpu_.limits().buffer_bytes / megabyte,
+                        way_out);
+    }
+    if (bytes > gpu_.limits().memory_bytes) {
+      throw unavailable("the work needs at least {} MB on the GPU, which has {} MB free: {}",
+                        bytes / megabyte + 1, gpu_.limits().memory_bytes / megabyte, way_out);
+    }
+    return std::make_unique<GpuArray>(gpu_, floats, held_floats_);
   }
 
   void transform_axis(const AxisPass& pass, const Array& from, Array& to) override {
@@ -129,7 +142,9 @@ class GpuEngine final : public Engine {
            {buffer_of(*(model != nullptr ? *model : images).array), model != nullptr ? 1 : 0,
             sums.lattice.reach, buffer_of(*images.array), images.lattice.reach, buffer_of(*shots_),
             buffer_of(*planes_), shots.planes_each(), buffer_of(*points_), points.count(),
-            buffer_of(*sums.array), room_for<float>(results_, shots.count())});
+            buffer_of(*sums.array), static_cast<std::int64_t>(sums.first_layer * sums.lattice.layer_points()),
+            static_cast<std::int64_t>(sums.array->size() / sum_floats),
+            room_for<float>(results_, shots.count())});
     const std::vector<float> powers = results<float>(shots.count());
     return std::accumulate(powers.begin(), powers.end(), 0.0);
   }
@@ -156,12 +171,18 @@ class GpuEngine final : public Engine {
 
   std::vector<Peak> find_peaks(const RingShape& shape, int images, int references,
                                const Array& parts) override {
-    const std::size_t count = static_cast<std::size_t>(references) * images;
     GpuBuffer* columns = room_for<Peak>(column_peaks_, static_cast<std::size_t>(references) * shape.columns);
     launch("find_column_peaks", groups_for(shape.columns, group_threads), references,
            {buffer_of(parts), shape.quarter, references, shape.columns, columns});
+    return find_image_peaks(shape, images, references, *column_peaks_);
+  }
+
+  std::vector<Peak> find_image_peaks(const RingShape& shape, int images, int references,
+                                     const Array& column_peaks) override {
+    const std::size_t count = static_cast<std::size_t>(references) * images;
     launch("find_image_peaks", groups_for(images, group_threads), references,
-           {columns, shape.quarter, shape.shifts, images, shape.columns, room_for<Peak>(results_, count)});
+           {buffer_of(column_peaks), shape.quarter, shape.shifts, images, shape.columns,
+            room_for<Peak>(results_, count)});
     return results<Peak>(count);
   }
 
@@ -197,6 +218,9 @@ class GpuEngine final : public Engine {
   }
 
   Gpu& gpu_;
+  GpuBudget budget_;
+  std::size_t held_floats_ = 0;
+  std::unique_ptr<Engine> host_ = make_cpu_engine(gpu_.threads());
   std::unique_ptr<GpuProgram> program_;
   std::map<std::string, std::unique_ptr<GpuKernel>> kernels_;
   std::map<std::tuple<int, bool, int, int, int, int>, std::unique_ptr<GpuBuffer>> matrices_;
@@ -210,6 +234,10 @@ class GpuEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_gpu_engine(Gpu& gpu) { return std::make_unique<GpuEngine>(gpu); }
+GpuBuffer* buffer_of(const Array& array) { return static_cast<const GpuArray&>(array).buffer.get(); }
+
+std::unique_ptr<Engine> make_gpu_engine(Gpu& gpu, int box) {
+  return std::make_unique<PortableGpuEngine>(gpu, box);
+}
 
 }  // namespace traygrid::cryoem

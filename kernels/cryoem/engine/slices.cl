@@ -139,12 +139,12 @@ overlap(GLOBAL const float2* RESTRICT model, int reach, GLOBAL const float2* RES
   write_totals(parts, overlap_sums, overlaps);
 }
 
-// `model` is read only if `subtracts`.
+// `model` is read only if `subtracts`. `sums` holds `slab_points` of the lattice, from `first_point` on.
 SIZED_KERNEL(group_threads, 4)
 back_project(GLOBAL const float2* model, int subtracts, int reach, GLOBAL const float2* images,
              int image_reach, GLOBAL const Shot* RESTRICT shots, GLOBAL const Plane* RESTRICT planes,
              int planes_each, GLOBAL const float* RESTRICT points, int count, GLOBAL float4* sums,
-             GLOBAL float* RESTRICT powers) {
+             int64 first_point, int64 slab_points, GLOBAL float* RESTRICT powers) {
   SHARED float parts[group_threads];
   const Shot shot = shots[GROUP_X];
   const int64 first_plane = (int64)GROUP_X * planes_each;
@@ -162,9 +162,9 @@ back_project(GLOBAL const float2* model, int subtracts, int reach, GLOBAL const 
       const Cell cell = locate(planes[first_plane + plane], shot.layer, reach, point);
       UNROLL for (int corner = 0; corner < 8; ++corner) {
         const float gain = share_of(cell, corner) * point.weight * ctf;
-        if (gain != 0.0f)
-          add_xyz_atomically(&sums[index_of(cell, corner)], gain * image.x, gain * image.y * cell.sign,
-                             gain * ctf);
+        const int64 place = index_of(cell, corner) - first_point;
+        if (gain != 0.0f && place >= 0 && place < slab_points)
+          add_xyz_atomically(&sums[place], gain * image.x, gain * image.y * cell.sign, gain * ctf);
       }
     }
   }

@@ -5,6 +5,7 @@
 
 #include "kernels/cryoem/engine/transforms.hpp"
 #include "kernels/cryoem/shots.hpp"
+#include "kernels/devices/parallel.hpp"
 
 namespace traygrid::cryoem {
 
@@ -32,24 +33,29 @@ float soft_edge(double place, double start, double width) {
              : static_cast<float>(1 + std::cos(std::numbers::pi * (place - start) / width)) / 2;
 }
 
-void keep_sphere(Map& map, int box, double radius) {
+void keep_sphere(Map& map, int box, double radius, int threads) {
   constexpr double edge_voxels = 3;
   const int first = -(box / 2);
   std::vector<float> by_square(3 * first * first + 1);
   for (std::size_t square = 0; square < by_square.size(); ++square)
     by_square[square] = soft_edge(std::sqrt(square), radius - edge_voxels, edge_voxels);
-  auto voxel = map.begin();
-  for (int z = first; z < first + box; ++z) {
+  parallel_for(threads, box, [&](int section, int /*thread*/) {
+    const int z = first + section;
+    float* voxel = &map[section * Box{box}.pixels()];
     for (int y = first; y < first + box; ++y) {
       for (int x = first; x < first + box; ++x) *voxel++ *= by_square[x * x + y * y + z * z];
     }
-  }
+  });
 }
 
 Spectra model_of_map(Engine& engine, std::span<const float> map, int box, int radius) {
   Spectra model{Lattice::padded(box, radius, true)};
-  Transforms(engine).forward(*upload(engine, map), 1, model);
-  return model;
+  Engine& volumes = engine.for_volumes();
+  Transforms(volumes).forward(*upload(volumes, map), 1, model);
+  if (&volumes == &engine) return model;
+  Spectra moved{model.lattice, engine.allocate_raw(model.array->size())};
+  copy(*model.array, *moved.array);
+  return moved;
 }
 
 Spectra model_of_images(Engine& engine, const Array& pixels, int count, int box, int radius) {

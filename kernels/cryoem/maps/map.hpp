@@ -12,7 +12,7 @@ using Map = std::vector<float>;
 float soft_edge(double place, double start, double width);
 
 // Fades the map to nothing at `radius`, over the three voxels before it.
-void keep_sphere(Map& map, int box, double radius);
+void keep_sphere(Map& map, int box, double radius, int threads = 1);
 
 // What projections are read from: the padded spectrum of a map, or of `count` images, below `radius`.
 Spectra model_of_map(Engine& engine, std::span<const float> map, int box, int radius);

@@ -28,14 +28,15 @@ Spectrum::Spectrum(Engine& engine, const Array& pixels, int count, const Lattice
 }
 
 Spectrum Spectrum::of_map(Engine& engine, std::span<const float> map, int box) {
-  return {engine, *upload(engine, map), 1, Lattice::plain(box, box / 2, true)};
+  return {engine.for_volumes(), *upload(engine.for_volumes(), map), 1, Lattice::plain(box, box / 2, true)};
 }
 
 Spectrum Spectrum::of_images(Engine& engine, const Array& pixels, int count, int box) {
   return {engine, pixels, count, Lattice::plain(box, box / 2, false)};
 }
 
-std::vector<float> Spectrum::pixels(Engine& engine) const {
+std::vector<float> Spectrum::pixels(Engine& device) const {
+  Engine& engine = lattice_.solid ? device.for_volumes() : device;
   const Box box{lattice_.box};
   const std::size_t size = lattice_.solid ? box.voxels() : box.pixels();
   std::vector<std::complex<float>> scaled(values_.size());

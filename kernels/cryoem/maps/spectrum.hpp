@@ -15,7 +15,7 @@ class Spectrum {
   static Spectrum of_map(Engine& engine, std::span<const float> map, int box);
   static Spectrum of_images(Engine& engine, const Array& pixels, int count, int box);
 
-  std::vector<float> pixels(Engine& engine) const;
+  std::vector<float> pixels(Engine& device) const;
 
   // `gain` takes the image, which is 0 for a map, and the shell. Shells run from 0 to box / 2.
   void filter(const std::function<float(int image, int shell)>& gain);

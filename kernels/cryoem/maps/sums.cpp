@@ -10,6 +10,7 @@
 #include "kernels/cryoem/shares.hpp"
 #include "kernels/cryoem/shots.hpp"
 #include "kernels/devices/parallel.hpp"
+#include "kernels/formats/image_stack.hpp"
 
 namespace traygrid::cryoem {
 namespace {
@@ -36,6 +37,23 @@ std::vector<std::size_t> row_starts_of(const Lattice& lattice) {
 
 Spectra allocate_sums(Engine& engine, const Lattice& lattice, int images) {
   return {lattice, engine.allocate(lattice.points(images) * sum_floats)};
+}
+
+Spectra sum_volume(Engine& engine, const Lattice& lattice, const std::function<void(Spectra&)>& add) {
+  Spectra sums = allocate_sums(engine.for_volumes(), lattice);
+  if (&engine.for_volumes() == &engine) {
+    add(sums);
+    return sums;
+  }
+  const std::size_t layer_floats = lattice.layer_points() * sum_floats;
+  const auto layers =
+      static_cast<int>(std::max<std::size_t>(engine.appetite().slab_floats / layer_floats, 1));
+  for (const Range part : split({0, lattice.rows()}, layers)) {
+    Spectra slab{lattice, engine.allocate(part.size() * layer_floats), part.first};
+    add(slab);
+    copy(*slab.array, *sums.array, part.first * layer_floats);
+  }
+  return sums;
 }
 
 Sums::Sums(const Lattice& lattice)
@@ -110,7 +128,8 @@ std::vector<float> Sums::least_weights() const {
   return least;
 }
 
-Map Sums::solve(Engine& engine) const {
+Map Sums::solve(Engine& device) const {
+  Engine& engine = device.for_volumes();
   const std::vector<float> least = least_weights();
   const auto scale = static_cast<float>(std::pow(lattice_.period, -3));
   const Spectra spectrum{lattice_, engine.allocate(lattice_.points(1) * spectrum_floats)};
@@ -132,7 +151,7 @@ Map Sums::solve(Engine& engine) const {
   const auto voxels = engine.allocate(box.voxels());
   Transforms(engine).backward(spectrum, spectrum_floats, 1, *voxels);
   Map map = download(*voxels, box.voxels());
-  keep_sphere(map, box.size, box.nyquist() + 1);
+  keep_sphere(map, box.size, box.nyquist() + 1, engine.threads());
   return map;
 }
 

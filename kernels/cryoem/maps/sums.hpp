@@ -3,6 +3,7 @@
 #pragma once
 
 #include <complex>
+#include <functional>
 
 #include "kernels/app.hpp"
 #include "kernels/cryoem/maps/map.hpp"
@@ -11,6 +12,10 @@ namespace traygrid::cryoem {
 
 // Zeros on the device, for Engine::back_project.
 Spectra allocate_sums(Engine& engine, const Lattice& lattice, int images = 1);
+
+// The sums of a volume, as an array of `engine.for_volumes()`. `add` back-projects all images. Where the
+// device holds only a slab of the sums, it does so for each, from the first layer up.
+Spectra sum_volume(Engine& engine, const Lattice& lattice, const std::function<void(Spectra& slab)>& add);
 
 // The sums of a volume in the host's memory, without the corners that no plane reaches.
 class Sums {
@@ -25,7 +30,7 @@ class Sums {
   void add(const Source& saved);
 
   // The map is zero outside the sphere that fills its box.
-  Map solve(Engine& engine) const;
+  Map solve(Engine& device) const;
 
  private:
   struct Sum {

@@ -63,13 +63,9 @@ Plan plan_direct(const Dataset& dataset, const PlanContext& context) {
 Sums sum_share(Workshop& shop, Dataset& share, const std::vector<Rotation>& symmetry) {
   const int radius = share.box.nyquist();
   const Points points = disc_points(radius, Shells(radius + 1, 1));
-  Spectra sums = allocate_sums(shop.engine(), lattice_of(share.box));
-  shop.for_each_chunk(share, share.particles, radius,
-                      [&](std::span<Particle> chunk, const Array& /*pixels*/, const Spectra& images) {
-                        shop.engine().back_project(nullptr, images, shots_of(chunk, sums.lattice, symmetry),
-                                                   points, sums);
-                      });
-  return Sums(sums);
+  return Sums(sum_volume(shop.engine(), lattice_of(share.box), [&](Spectra& slab) {
+    shop.add_images(share, share.particles, radius, points, symmetry, nullptr, slab);
+  }));
 }
 
 class ReconstructApp final : public App {

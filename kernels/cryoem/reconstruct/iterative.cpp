@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <utility>
 
 #include "kernels/binary_files.hpp"
@@ -137,21 +138,22 @@ Correction correct(Workshop& shop, Dataset& dataset, const Map& map, const Shell
   Engine& engine = shop.engine();
   const Box& box = dataset.box;
   const Lattice lattice = Lattice::padded(box.size, box.nyquist(), true);
+  // A large map's pages take as long to get as a GPU takes to compute.
+  auto blank = std::async(engine.threads() > 1 ? std::launch::async : std::launch::deferred,
+                          [&] { return Map(box.voxels()); });
   Spectra model = map.empty() ? Spectra{} : model_of_map(engine, map, box.size, box.nyquist());
-  Spectra sums = allocate_sums(engine, lattice);
   const Points points = disc_points(box.nyquist(), weights);
   Correction correction;
-  shop.for_each_chunk(dataset, dataset.particles, box.nyquist(),
-                      [&](std::span<Particle> chunk, const Array& /*pixels*/, const Spectra& images) {
-                        correction.residual +=
-                            engine.back_project(map.empty() ? nullptr : &model, images,
-                                                shots_of(chunk, lattice, symmetry), points, sums);
-                      });
+  const Spectra sums = sum_volume(engine, lattice, [&](Spectra& slab) {
+    correction.residual = shop.add_images(dataset, dataset.particles, box.nyquist(), points, symmetry,
+                                          map.empty() ? nullptr : &model, slab);
+  });
   model = {};
-  const auto voxels = engine.allocate(box.voxels());
-  shop.transforms().backward(sums, sum_floats, 1, *voxels);
-  correction.map = download(*voxels, box.voxels());
-  keep_sphere(correction.map, box.size, box.nyquist() + 1);
+  const auto voxels = engine.for_volumes().allocate_raw(box.voxels());
+  Transforms(engine.for_volumes()).backward(sums, sum_floats, 1, *voxels);
+  correction.map = blank.get();
+  voxels->read(0, correction.map);
+  keep_sphere(correction.map, box.size, box.nyquist() + 1, engine.threads());
   return correction;
 }
 

@@ -42,7 +42,8 @@ std::vector<Option> refine_options() {
            .placeholder = "DEG",
            .help = "the finest spacing of the searches over all views, which come before the local ones; by "
                    "default 7.5"},
-          max_shift_option()};
+          max_shift_option(),
+          precision_option()};
 }
 
 class RefineApp final : public App {

@@ -60,25 +60,29 @@ Sums Halves::search(const Dataset& share, std::span<Particle> particles, int hal
   std::optional<Matcher> matcher;
   if (global)
     matcher.emplace(engine, grid, model,
-                    poses_of(spread_views(schedule_.angle_step_degrees, options_.symmetry)), weights);
+                    poses_of(spread_views(schedule_.angle_step_degrees, options_.symmetry)), weights,
+                    read_precision(context_.params));
 
-  Spectra sums = allocate_sums(engine, lattice());
+  const auto find_poses = [&](std::span<Particle> chunk, const Array& pixels, const Spectra& images) {
+    std::vector<Pose> starts =
+        global ? matcher->match(chunk, pixels, views_climbed + 1) : climber.look_around(images, chunk);
+    if (global && schedule_.iteration > 1) {
+      // The last pose takes the last place, so that no search loses what was found.
+      const std::size_t each = starts.size() / chunk.size();
+      for (std::size_t i = 0; i < chunk.size() && each > 1; ++i) starts[(i + 1) * each - 1] = chunk[i].pose;
+    }
+    climber.climb(images, chunk, std::move(starts), global ? grid.rings : schedule_.search_radius);
+  };
   const Points points = disc_points(schedule_.map_radius, Shells(schedule_.map_radius + 1, 1));
-  shop_.for_each_chunk(
-      share, particles, schedule_.map_radius,
-      [&](std::span<Particle> chunk, const Array& pixels, const Spectra& images) {
-        std::vector<Pose> starts =
-            global ? matcher->match(chunk, pixels, views_climbed + 1) : climber.look_around(images, chunk);
-        if (global && schedule_.iteration > 1) {
-          // The last pose takes the last place, so that no search loses what was found.
-          const std::size_t each = starts.size() / chunk.size();
-          for (std::size_t i = 0; i < chunk.size() && each > 1; ++i)
-            starts[(i + 1) * each - 1] = chunk[i].pose;
-        }
-        climber.climb(images, chunk, std::move(starts), global ? grid.rings : schedule_.search_radius);
-        engine.back_project(nullptr, images, shots_of(chunk, sums.lattice, options_.symmetry), points, sums);
-      });
-  return Sums(sums);
+  return Sums(sum_volume(engine, lattice(), [&](Spectra& slab) {
+    shop_.for_each_chunk(share, particles, schedule_.map_radius,
+                         [&](std::span<Particle> chunk, const Array& pixels, const Spectra& images) {
+                           if (slab.first_layer == 0) find_poses(chunk, pixels, images);
+                           engine.back_project(nullptr, images,
+                                               shots_of(chunk, slab.lattice, options_.symmetry), points,
+                                               slab);
+                         });
+  }));
 }
 
 void Halves::compare(const std::array<Map, 2>& halves) {

@@ -1,5 +1,6 @@
 #include "kernels/cryoem/search/rings.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -7,10 +8,32 @@ namespace traygrid::cryoem {
 
 using std::numbers::pi;
 
+namespace {
+
+constexpr int angles_per_ring = 3;
+constexpr int shifts_per_cycle = 3;  // Of the outermost ring.
+constexpr int most_shift_steps = 20;
+
+}  // namespace
+
+SearchGrid SearchGrid::of(int box, double angle_step_degrees, double max_shift_pixels) {
+  constexpr double rounding = 1e-9;
+  const int angles = ring_classes * static_cast<int>(std::ceil(90 / angle_step_degrees - rounding));
+  const int rings = std::min(box / 2 - 1, angles / angles_per_ring);
+  const double coarsest = std::max(1.0, static_cast<double>(box) / (shifts_per_cycle * rings));
+  const int steps =
+      std::min(static_cast<int>(std::ceil(max_shift_pixels / coarsest - rounding)), most_shift_steps);
+  return {angles, rings, steps > 0 ? max_shift_pixels / steps : 1, steps};
+}
+
+std::size_t SearchGrid::reference_bytes(std::size_t references) const {
+  return references * 2 * angles * rings * sizeof(float);
+}
+
 double ring_angle(const SearchGrid& grid, int j) { return 2 * pi * (j + 0.5) / grid.angles; }
 
 std::pair<double, double> shift_at(const SearchGrid& grid, int shift) {
-  const int side = 2 * grid.shift_steps + 1;
+  const int side = grid.side();
   const int row = shift / side;
   return {(shift % side - grid.shift_steps) * grid.shift_step, (row - grid.shift_steps) * grid.shift_step};
 }
@@ -63,8 +86,7 @@ Shells ring_weights(const SearchGrid& grid, const Shells& weights) {
 }
 
 int basis_width(const SearchGrid& grid) {
-  constexpr int multiple = Multiplication::row_multiple;
-  return (grid.angles / 4 + multiple - 1) / multiple * multiple;
+  return static_cast<int>(round_up(grid.quarter(), Multiplication::row_multiple));
 }
 
 std::vector<float> class_bases(const SearchGrid& grid) {

@@ -1,12 +1,34 @@
-// The tables of a Matcher that follow from its grid alone. Ring r, from 0, has the radius r + 1.
+// The grid of a Matcher, and the tables that follow from it alone. Ring r, from 0, has the radius r + 1.
 #pragma once
 
 #include <utility>
 
-#include "kernels/cryoem/search/matcher.hpp"
+#include "kernels/cryoem/engine/engine.hpp"
+#include "kernels/cryoem/shots.hpp"
 #include "kernels/devices/fft.hpp"
 
 namespace traygrid::cryoem {
+
+inline constexpr int ring_classes = 4;  // Even and odd harmonics, of cosines and of sines.
+
+struct SearchGrid {
+  int angles = 0;  // A multiple of 4.
+  int rings = 0;   // As many as those angles resolve.
+  double shift_step = 1;
+  int shift_steps = 0;  // To either side.
+
+  static SearchGrid of(int box, double angle_step_degrees, double max_shift_pixels);
+
+  int quarter() const { return angles / ring_classes; }
+  int side() const { return 2 * shift_steps + 1; }
+  int shifts() const { return side() * side(); }
+  // What a Matcher keeps.
+  std::size_t reference_bytes(std::size_t references) const;
+};
+
+inline std::int64_t round_up(std::int64_t value, int multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
 
 // Images are sampled, and correlations found, at j + 1/2 steps. References are sampled at whole steps, so
 // that each angle found lays samples exactly on samples.

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "kernels/cryoem/particles/symmetry.hpp"
+#include "kernels/devices/gpu/gpu.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/cryoem/oracle.hpp"
 #include "tests/kernels/cryoem/results.hpp"
@@ -101,6 +102,42 @@ TEST_CASE_FIXTURE(Project,
   CHECK(result.warnings.at(0).find("resampled") != std::string::npos);
   CHECK(map_correlation() > 0.96);
   CHECK(angular_errors(files, "refined.star", "particles.star", point_group("C4"))[50] < 4);
+}
+
+// The sums of this box take 7.4 MB, and its model half of that.
+TEST_CASE_FIXTURE(Project,
+                  "a GPU too small for the sums and the references splits them, to the same result") {
+  if (device->gpu() == nullptr) return;
+  simulate({{"box", 48.0}, {"particles", 24.0}, {"max-shift", 1.0}});
+  const auto results = [&] {
+    const auto map_of = [&](std::string_view app, const Params& params, const std::string& name) {
+      run(app, params);
+      return voxels_of(files, name);
+    };
+    return std::vector{
+        map_of("reconstruct", {}, "map.mrc"),
+        map_of("reconstruct", {{"method", "sirt"s}, {"iterations", 2.0}}, "map.mrc"),
+        map_of("align", {{"references", "true_map.mrc"s}, {"angle-step", 12.0}, {"max-shift", 1.0}},
+               "averages.mrcs"),
+        map_of(
+            "refine",
+            {{"reference", "true_map.mrc"s}, {"iterations", 2.0}, {"angle-step", 15.0}, {"max-shift", 1.0}},
+            "half1.mrc")};
+  };
+  const auto whole = results();
+  const auto restrict_to = [&](std::size_t bytes) { device->gpu()->restrict_to({bytes, bytes / 2, 1024}); };
+  restrict_to(8'000'000);
+  std::vector<std::vector<float>> split;
+  CHECK(device->gpu()->time_kernels([&] { split = results(); }).count() > 0);
+  for (std::size_t i = 0; i < whole.size(); ++i) {
+    CAPTURE(i);
+    CHECK(oracle::relative_error(split[i], whole[i]) < (i < 2 ? 1e-4 : 1e-2));
+  }
+
+  restrict_to(3'000'000);
+  run("reconstruct", {});
+  CHECK(oracle::relative_error(voxels_of(files, "map.mrc"), whole[0]) < 1e-4);
+  CHECK_THROWS_WITH(run("reconstruct", {{"method", "sirt"s}}), doctest::Contains("--backend openmp"));
 }
 
 TEST_CASE_FIXTURE(Project, "what cannot work is refused, with its cause") {

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <random>
 
+#include "kernels/cryoem/engine/gpu_budget.hpp"
 #include "kernels/cryoem/engine/transforms.hpp"
 #include "kernels/cryoem/maps/sums.hpp"
 #include "kernels/cryoem/search/climber.hpp"
@@ -137,7 +138,7 @@ TEST_CASE_FIXTURE(Fixture,
 
   std::vector<Particle> found(truth.size());
   const SearchGrid grid = SearchGrid::of(box, 10, 3);
-  Matcher matcher(engine, grid, model, poses_of(spread_views(10, {{}})), weights);
+  Matcher matcher(engine, grid, model, poses_of(spread_views(10, {{}})), weights, Precision::fast);
   const std::vector<Pose> starts = matcher.match(found, *upload(engine, images), 2);
   Climber(engine, model, weights, box / 2).climb(spectra_of(images, box), found, starts, grid.rings);
 
@@ -150,6 +151,50 @@ TEST_CASE_FIXTURE(Fixture,
     check_near(starts[2 * i], truth[i].pose, 12, 1);
     check_near(found[i].pose, truth[i].pose, 1, 0.1);
     CHECK(found[i].pose.score > 0.99);
+  }
+}
+
+TEST_CASE_FIXTURE(Fixture, "half precision finds the same peaks in noise, at any scale and on any grid") {
+  constexpr int references = 11;
+  constexpr int images = 7;
+  for (const auto& [box, degrees] : {std::pair{32, 10.0}, {32, 45.0}, {130, 2.0}, {256, 1.0}, {258, 0.94}}) {
+    const SearchGrid grid = SearchGrid::of(box, degrees, 5);
+    if (!make_tensor_correlator(engine, grid, box)) return;
+    std::vector<float> pixels = noise(Box{box}.pixels() * (references + images));
+    for (std::size_t i = 0; i < pixels.size(); ++i)
+      pixels[i] *= i / Box{box}.pixels() % 2 == 0 ? 1e-5F : 1e5F;
+    const Spectra model = model_of_images(engine, *upload(engine, pixels), references, box, box / 2);
+    const auto particles = upload(engine, std::span(pixels).last(Box{box}.pixels() * images));
+    const auto search = [&, box = box](Precision precision) {
+      std::vector<Pose> poses =
+          Matcher(engine, grid, model, poses_of(std::vector<Rotation>(references)), Shells(box, 1), precision)
+              .match(std::vector<Particle>(images), *particles, references);
+      for (auto own = poses.begin(); own != poses.end(); own += references)
+        std::ranges::sort(own, own + references, {}, &Pose::reference);
+      return poses;
+    };
+    const std::vector<Pose> fast = search(Precision::fast);
+    const std::vector<Pose> full = search(Precision::full);
+    int moved = 0;  // Of two peaks of nearly the same height, either may win.
+    for (std::size_t i = 0; i < full.size(); ++i) {
+      CHECK(fast[i].score / full[i].score == doctest::Approx(1).scale(0).epsilon(1e-3));
+      if (fast[i].rotation.rows != full[i].rotation.rows || fast[i].origin_x != full[i].origin_x ||
+          fast[i].origin_y != full[i].origin_y)
+        ++moved;
+    }
+    CHECK(moved <= 1);
+  }
+}
+
+TEST_CASE("a 4 GB card holds the volumes of a box of 256, and the model and a slab up to 640") {
+  constexpr std::size_t free_bytes = 3'500'000'000;
+  const GpuLimits card{free_bytes, free_bytes};
+  CHECK(GpuBudget(card, 256).holds_volumes);
+  for (const int box : {512, 640}) {
+    const GpuBudget budget(card, box);
+    const std::size_t model = Lattice::padded(box, box / 2, true).points(1) * spectrum_floats;
+    CHECK_FALSE(budget.holds_volumes);
+    CHECK((model + budget.appetite.slab_floats) * sizeof(float) <= free_bytes / 3 * 2);
   }
 }
 
