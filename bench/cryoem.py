@@ -170,7 +170,7 @@ def cores(_args: argparse.Namespace) -> None:
         with ThreadPoolExecutor(count) as pool:
             runs = [pool.submit(kernel, "serial", 1, *job) for _ in range(count)]
         apart = sum(1 / run.result()["wall_seconds"] for run in runs)
-        together = max(1 / kernel("openmp", count, *job)["wall_seconds"] for _ in range(3))
+        together = 1 / kernel("openmp", count, *job)["wall_seconds"]
         print(
             f"{job[0]}, {job[2]:,} images of {job[1]}²: {1 / together:.2f} s on {count} threads, "
             f"{count / apart:.2f} s for {count} serial runs at once: {together / apart:.0%}"

@@ -17,22 +17,32 @@ constexpr int panels_at_once = 8;
 
 class HostArray final : public Array {
  public:
-  explicit HostArray(std::size_t floats) : values(floats) {}
+  // The threads share the cost of getting the pages.
+  HostArray(std::size_t floats, int threads) : values(new float[floats]), floats_(floats) {
+    constexpr std::size_t piece = 1 << 19;
+    parallel_for(threads, static_cast<int>((floats + piece - 1) / piece),
+                 [&](std::size_t item, int /*thread*/) {
+                   std::fill_n(values.get() + item * piece, std::min(piece, floats - item * piece), 0.0F);
+                 });
+  }
 
-  std::size_t size() const override { return values.size(); }
+  std::size_t size() const override { return floats_; }
   void write(std::size_t offset, std::span<const float> from) override {
-    std::ranges::copy(from, values.data() + offset);
+    std::ranges::copy(from, values.get() + offset);
   }
   void read(std::size_t offset, std::span<float> to) const override {
-    std::copy_n(values.data() + offset, to.size(), to.data());
+    std::copy_n(values.get() + offset, to.size(), to.data());
   }
 
   void write_aside(std::size_t offset, std::span<const float> from) override { write(offset, from); }
 
-  mutable std::vector<float> values;
+  const std::unique_ptr<float[]> values;
+
+ private:
+  std::size_t floats_;
 };
 
-float* data_of(const Array& array) { return static_cast<const HostArray&>(array).values.data(); }
+float* data_of(const Array& array) { return static_cast<const HostArray&>(array).values.get(); }
 
 cpu::SpectraView view_of(const Spectra& spectra) { return {spectra.lattice, data_of(*spectra.array)}; }
 
@@ -53,7 +63,9 @@ class CpuEngine final : public Engine {
             .class_floats = 64 << 20};
   }
 
-  std::unique_ptr<Array> allocate(std::size_t floats) override { return std::make_unique<HostArray>(floats); }
+  std::unique_ptr<Array> allocate(std::size_t floats) override {
+    return std::make_unique<HostArray>(floats, threads_);
+  }
 
   std::unique_ptr<Array> allocate_raw(std::size_t floats) override { return allocate(floats); }
 

@@ -107,7 +107,10 @@ class PortableGpuEngine final : public GpuEngine {
     return std::make_unique<GpuArray>(gpu_, floats, held_floats_);
   }
 
-  void transform_axis(const AxisPass& pass, const Array& from, Array& to) override {
+  void transform_axis(const AxisPass& whole, const Array& from, Array& to) override {
+    AxisPass pass = whole;
+    const bool mirrored = pass.forward && pass.to.count == 1 - 2 * pass.to.first;
+    if (mirrored) pass.to = {0, 1 - pass.to.first};
     auto& matrix = matrices_[{pass.period, pass.forward, pass.from.first, pass.from.count, pass.to.first,
                               pass.to.count}];
     if (!matrix) matrix = gpu_.upload(matrix_of(pass));
@@ -115,7 +118,7 @@ class PortableGpuEngine final : public GpuEngine {
     launch("transform_axis",
            groups_for(lines, transform_lines) * groups_for(pass.to.count, transform_outputs), 1,
            {buffer_of(from), buffer_of(to), matrix.get(), lines, pass.inner, pass.from.count, pass.to.count,
-            pass.from.floats, pass.to.floats});
+            mirrored ? 1 : 0, pass.from.floats, pass.to.floats});
   }
 
   void project(const Spectra& model, const Shots& shots, const Points& points, Array& values) override {

@@ -32,7 +32,7 @@ FUNCTION unsigned two_halves(float low, float high) {
 template <int steps>
 FUNCTION void multiply_tile(Sums& sums, const uint4* matrix, int tile, const Factor (&factors)[steps]) {
   UNROLL for (int step = 0; step < steps; ++step) {
-    const uint4 left = __ldg(matrix + (tile * steps + step) * warp_threads + THREAD % warp_threads);
+    const uint4 left = matrix[(tile * steps + step) * warp_threads + THREAD % warp_threads];
     UNROLL for (int k = 0; k < 2; ++k) {
       asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
           "{%0,%1,%2,%3};"
@@ -69,7 +69,9 @@ struct Columns {
   }
 };
 
-FUNCTION int first_column_of(int group) { return (group * GROUP_THREADS + THREAD) / warp_threads * warp_columns; }
+FUNCTION int first_column_of(int group) {
+  return (group * GROUP_THREADS + THREAD) / warp_threads * warp_columns;
+}
 
 // Which of a tile's 16 steps of depth a thread holds in the `word` of a factor, and in which `half` of it.
 FUNCTION int depth_of(int tile, int word, int half) {
@@ -162,10 +164,28 @@ FUNCTION void take_harmonics(Search search, const float4* samples, int pairs, co
   }
 }
 
+// The group starts to copy a tile of rows to local memory, if it exists.
+template <int quads>
+FUNCTION void start_fetch(uint4 (&stage)[quads], const uint4* matrix, int tile, int tiles) {
+  for (int quad = THREAD; quad < quads && tile < tiles; quad += ring_threads) {
+    const unsigned local = (unsigned)__cvta_generic_to_shared(&stage[quad]);
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(local), "l"(matrix + tile * quads + quad)
+                 : "memory");
+  }
+  asm volatile("cp.async.commit_group;" ::: "memory");
+}
+
 // A row of groups takes one harmonic. The upper rows of a tile give the cosine parts of eight references.
+// These matrices are too many for the first cache, so tiles arrive in local memory ahead of their use.
 template <int steps>
 FUNCTION void sum_rings(int quarter, int rings, int references, const uint4* matrices, unsigned* harmonics,
                         unsigned* products) {
+  constexpr int ahead = 3;
+  SHARED uint4 stages[ahead + 1][steps * warp_threads];
+  const int tiles = (references + tile_pairs - 1) / tile_pairs;
+  const uint4* matrix = matrices + GROUP_Y * tiles * steps * warp_threads;
+  for (int tile = 0; tile < ahead; ++tile) start_fetch(stages[tile], matrix, tile, tiles);
+
   const Lane lane;
   const Columns in(harmonics, quarter, rings, first_column_of(GROUP_X));
   Factor factors[steps];
@@ -177,11 +197,13 @@ FUNCTION void sum_rings(int quarter, int rings, int references, const uint4* mat
   }
 
   const Columns out(products, quarter, references, first_column_of(GROUP_X));
-  const int tiles = (references + tile_pairs - 1) / tile_pairs;
   const float scale = 1.0f / (1 << half_exponent);
   for (int tile = 0; tile < tiles; ++tile) {
+    asm volatile("cp.async.wait_group %0;" ::"n"(ahead - 1) : "memory");
+    BARRIER();
+    start_fetch(stages[(tile + ahead) % (ahead + 1)], matrix, tile + ahead, tiles);
     Sums sums = {};
-    multiply_tile(sums, matrices, GROUP_Y * tiles + tile, factors);
+    multiply_tile(sums, stages[tile % (ahead + 1)], 0, factors);
     const int reference = tile * tile_pairs + lane.eighth;
     if (reference >= references) continue;
     out.write(GROUP_Y, reference, [&](int column) {
@@ -198,7 +220,8 @@ FUNCTION float2 higher(float2 peak, float even, float odd, float place) {
 
 FUNCTION float2 highest_of_eighths(float2 peak) {
   UNROLL for (int apart = 4; apart < warp_threads; apart *= 2) {
-    const float2 other = make_float2(__shfl_xor_sync(~0u, peak.x, apart), __shfl_xor_sync(~0u, peak.y, apart));
+    const float2 other =
+        make_float2(__shfl_xor_sync(~0u, peak.x, apart), __shfl_xor_sync(~0u, peak.y, apart));
     if (other.x > peak.x) peak = other;
   }
   return peak;
@@ -249,25 +272,27 @@ FUNCTION void find_peaks(Search search, int references, const float* scales, con
     const float2 peak = highest_of_eighths(best[k]);
     const int column = first_column + 4 * lane.fourth + k;
     if (lane.eighth == 0)
-      peaks[(int64)reference * columns + column] = make_float2(peak.x / scales[search.image_of(column)], peak.y);
+      peaks[(int64)reference * columns + column] =
+          make_float2(peak.x / scales[search.image_of(column)], peak.y);
   }
 }
 
-#define KERNELS_OF_SIZE(tiles) \
-  SIZED_KERNEL(angle_threads, 3) \
-  take_harmonics_##tiles(int quarter, int rings, int side, int images, const float4* samples, int pairs, \
-                         const float* scales, const float2* turns, const uint4* bases, unsigned* harmonics) { \
+#define KERNELS_OF_SIZE(tiles)                                                                              \
+  SIZED_KERNEL(angle_threads, 3)                                                                            \
+  take_harmonics_##tiles(int quarter, int rings, int side, int images, const float4* samples, int pairs,    \
+                         const float* scales, const float2* turns, const uint4* bases,                      \
+                         unsigned* harmonics) {                                                             \
     take_harmonics<tiles>({quarter, rings, side, images}, samples, pairs, scales, turns, bases, harmonics); \
-  } \
-  SIZED_KERNEL(ring_threads, 2) \
-  sum_rings_##tiles(int quarter, int rings, int references, const uint4* matrices, unsigned* harmonics, \
-                    unsigned* products) { \
-    sum_rings<RING_TILES(tiles)>(quarter, rings, references, matrices, harmonics, products); \
-  } \
-  SIZED_KERNEL(angle_threads, 3) \
-  find_peaks_##tiles(int quarter, int side, int images, int references, const float* scales, \
-                     const uint4* bases, unsigned* products, int columns, float2* peaks) { \
-    find_peaks<tiles>({quarter, 0, side, images}, references, scales, bases, products, columns, peaks); \
+  }                                                                                                         \
+  SIZED_KERNEL(ring_threads, 2)                                                                             \
+  sum_rings_##tiles(int quarter, int rings, int references, const uint4* matrices, unsigned* harmonics,     \
+                    unsigned* products) {                                                                   \
+    sum_rings<RING_TILES(tiles)>(quarter, rings, references, matrices, harmonics, products);                \
+  }                                                                                                         \
+  SIZED_KERNEL(angle_threads, 3)                                                                            \
+  find_peaks_##tiles(int quarter, int side, int images, int references, const float* scales,                \
+                     const uint4* bases, unsigned* products, int columns, float2* peaks) {                  \
+    find_peaks<tiles>({quarter, 0, side, images}, references, scales, bases, products, columns, peaks);     \
   }
 
 KERNELS_OF_SIZE(1)
