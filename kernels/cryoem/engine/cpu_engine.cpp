@@ -1,5 +1,6 @@
 // The `openmp` and `serial` paths: shares the work out among threads. Their number never changes a result.
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 #include "kernels/cryoem/engine/cpu_axis.hpp"
@@ -11,8 +12,7 @@ namespace traygrid::cryoem {
 namespace {
 
 constexpr std::size_t chunk_floats_per_thread = 256 << 10;
-constexpr int deposits_per_thread = 128;
-constexpr int band_layers = 8;  // A thread owns bands of the sums.
+constexpr int deposits_per_thread = 256;
 constexpr int panels_at_once = 8;
 
 class HostArray final : public Array {
@@ -48,6 +48,22 @@ cpu::SpectraView view_of(const Spectra& spectra) { return {spectra.lattice, data
 
 std::span<const Plane> planes_of(const Shots& shots, std::size_t shot) {
   return std::span(shots.planes).subspan(shot * shots.planes_each(), shots.planes_each());
+}
+
+// The bounds of so many bands of layers that each get as many points, going by a sample of them.
+std::vector<int> even_bands(std::span<const cpu::Deposit> deposits, int bands) {
+  constexpr std::size_t samples_per_band = 128;
+  constexpr std::size_t stride = 101;  // A prime, so as not to keep step with the images' rows.
+  std::vector<int> layers;
+  for (std::size_t i = 0; i < samples_per_band * (bands - 1); ++i) {
+    const cpu::Cells& cells = deposits[i % deposits.size()].cells;
+    layers.push_back(cells.layer[i * stride % cells.count]);
+  }
+  std::ranges::sort(layers);
+  std::vector<int> bounds{0};
+  for (int band = 1; band < bands; ++band) bounds.push_back(layers[layers.size() * band / bands] + 1);
+  bounds.push_back(std::numeric_limits<int>::max());
+  return bounds;
 }
 
 class CpuEngine final : public Engine {
@@ -94,7 +110,7 @@ class CpuEngine final : public Engine {
   double back_project(const Spectra* model, const Spectra& images, const Shots& shots, const Points& points,
                       Spectra& sums) override {
     const cpu::SpectraView source{sums.lattice, model != nullptr ? data_of(*model->array) : nullptr};
-    const std::vector<int> owners = layer_owners(sums);
+
     const int blocks = (points.count() + cpu::block_points - 1) / cpu::block_points;
     const std::size_t planes = shots.planes_each();
     const int at_once = std::max(deposits_per_thread / shots.planes_each(), 1) * threads_;
@@ -108,8 +124,10 @@ class CpuEngine final : public Engine {
             cpu::prepare_deposits(source, view_of(images), shots.shots[shot], planes_of(shots, shot), points,
                                   (first + item) % blocks * cpu::block_points, &deposits_[item * planes]);
       });
-      parallel_for(threads_, threads_, [&](int owner, int /*thread*/) {
-        cpu::add_deposits(std::span(deposits_).first(count * planes), view_of(sums), owners.data(), owner);
+      const auto deposits = std::span(deposits_).first(count * planes);
+      const std::vector<int> bounds = even_bands(deposits, threads_);
+      parallel_for(threads_, threads_, [&](int band, int /*thread*/) {
+        cpu::add_deposits(deposits, view_of(sums), bounds[band], bounds[band + 1]);
       });
     }
     return std::accumulate(powers.begin(), powers.end(), 0.0);
@@ -158,13 +176,6 @@ class CpuEngine final : public Engine {
   }
 
  private:
-  std::vector<int> layer_owners(const Spectra& sums) const {
-    std::vector<int> owners(sums.array->size() / sum_floats / sums.lattice.layer_points());
-    const int band = sums.lattice.solid ? band_layers : 1;
-    for (int layer = 0; layer < std::ssize(owners); ++layer) owners[layer] = layer / band % threads_;
-    return owners;
-  }
-
   int threads_;
   cpu::AxisTransforms axes_;
   std::vector<cpu::Deposit> deposits_;

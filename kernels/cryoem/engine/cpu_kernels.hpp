@@ -44,8 +44,8 @@ void overlap(const SpectraView& model, const SpectraView& images, const Shot& sh
 float prepare_deposits(const SpectraView& model, const SpectraView& images, const Shot& shot,
                        std::span<const Plane> planes, const Points& points, int first, Deposit* deposits);
 
-// Adds to those layers alone that `owners` gives to `owner`, so that threads never meet.
-void add_deposits(std::span<const Deposit> deposits, const SpectraView& sums, const int* owners, int owner);
+// Adds to the layers from `first` up to `end` alone, so that threads never meet.
+void add_deposits(std::span<const Deposit> deposits, const SpectraView& sums, int first, int end);
 
 // One batch of a multiplication, for `column_multiple` columns. The pointers are to their first elements.
 void multiply_panel(const Multiplication& shape, const float* left, const float* right, float* product);

@@ -247,7 +247,7 @@ HWY_INLINE void add_edge(const Deposit& deposit, int point, float share, float* 
   }
 }
 
-void add_deposits(std::span<const Deposit> deposits, const SpectraView& sums, const int* owners, int owner) {
+void add_deposits(std::span<const Deposit> deposits, const SpectraView& sums, int first, int end) {
   const std::size_t row_step = static_cast<std::size_t>(sums.lattice.columns()) * sum_floats;
   const std::size_t layer_step = row_step * sums.lattice.rows();
   for (const Deposit& deposit : deposits) {
@@ -255,9 +255,9 @@ void add_deposits(std::span<const Deposit> deposits, const SpectraView& sums, co
     const auto face_of = [&](int point, int upper) {
       return sums.values + static_cast<std::size_t>(cells.corner[point]) * sum_floats + upper * layer_step;
     };
-    for (int i = 0; i < cells.count; ++i) {
+    const auto add_point = [&](int i) {
       for (int upper = 0; upper < 2; ++upper) {
-        if (owners[cells.layer[i] + upper] != owner) continue;
+        if (cells.layer[i] + upper < first || cells.layer[i] + upper >= end) continue;
         const float* ahead = face_of(std::min(i + prefetch_points, cells.count - 1), upper);
         __builtin_prefetch(ahead, 1);
         __builtin_prefetch(ahead + row_step, 1);
@@ -265,6 +265,13 @@ void add_deposits(std::span<const Deposit> deposits, const SpectraView& sums, co
         add_edge(deposit, i, share * (1 - cells.y[i]), face_of(i, upper));
         add_edge(deposit, i, share * cells.y[i], face_of(i, upper) + row_step);
       }
+    };
+    for (int start = 0; start < cells.count; start += lanes) {
+      const auto layers = hn::LoadU(whole_tag, cells.layer + start);
+      const auto touches =
+          hn::And(hn::Gt(layers, hn::Set(whole_tag, first - 2)), hn::Lt(layers, hn::Set(whole_tag, end)));
+      if (hn::AllFalse(whole_tag, touches)) continue;
+      for (int i = start; i < start + lanes; ++i) add_point(i);
     }
   }
 }
@@ -295,8 +302,8 @@ float prepare_deposits(const SpectraView& model, const SpectraView& images, cons
   return HWY_DYNAMIC_DISPATCH(prepare_deposits)(model, images, shot, planes, points, first, deposits);
 }
 
-void add_deposits(std::span<const Deposit> deposits, const SpectraView& sums, const int* owners, int owner) {
-  HWY_DYNAMIC_DISPATCH(add_deposits)(deposits, sums, owners, owner);
+void add_deposits(std::span<const Deposit> deposits, const SpectraView& sums, int first, int end) {
+  HWY_DYNAMIC_DISPATCH(add_deposits)(deposits, sums, first, end);
 }
 
 }  // namespace traygrid::cryoem::cpu

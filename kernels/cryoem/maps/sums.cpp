@@ -59,15 +59,19 @@ Spectra sum_volume(Engine& engine, const Lattice& lattice, const std::function<v
 Sums::Sums(const Lattice& lattice)
     : lattice_(lattice), row_starts_(row_starts_of(lattice)), sums_(row_starts_.back()) {}
 
-Sums::Sums(const Spectra& on_device) : Sums(on_device.lattice) {
-  std::vector<float> layer(lattice_.layer_points() * sum_floats);
+Sums::Sums(const Spectra& on_device, int threads) : Sums(on_device.lattice) {
   const std::size_t rows = lattice_.rows();
-  for (std::size_t row = 0; row < rows * rows; ++row) {
-    if (row % rows == 0) on_device.array->read(row / rows * layer.size(), layer);
-    const float* from = &layer[row % rows * lattice_.columns() * sum_floats];
-    for (std::size_t i = row_starts_[row]; i < row_starts_[row + 1]; ++i, from += sum_floats)
-      sums_[i] = {{from[0], from[1]}, from[2]};
-  }
+  const std::size_t layer_floats = lattice_.layer_points() * sum_floats;
+  std::vector<std::vector<float>> layers(threads);
+  parallel_for(threads, lattice_.rows(), [&](std::size_t z, int thread) {
+    layers[thread].resize(layer_floats);
+    on_device.array->read(z * layer_floats, layers[thread]);
+    for (std::size_t row = z * rows; row < (z + 1) * rows; ++row) {
+      const float* from = &layers[thread][row % rows * lattice_.columns() * sum_floats];
+      for (std::size_t i = row_starts_[row]; i < row_starts_[row + 1]; ++i, from += sum_floats)
+        sums_[i] = {{from[0], from[1]}, from[2]};
+    }
+  });
 }
 
 std::uint64_t Sums::bytes(const Lattice& lattice) { return row_starts_of(lattice).back() * sizeof(Sum); }
@@ -101,19 +105,26 @@ Sums::Sum Sums::at(int x, int y, int z) const {
 }
 
 // By shell of the lattice.
-std::vector<float> Sums::least_weights() const {
+std::vector<float> Sums::least_weights(int threads) const {
   const int reach = lattice_.reach;
-  std::vector<double> weights(reach + 1);
-  std::vector<double> counts(reach + 1);
-  for (int z = -reach; z <= reach; ++z) {
+  const std::size_t shells = reach + 1;
+  std::vector<std::pair<double, double>> by_layer(lattice_.rows() * shells);
+  parallel_for(threads, lattice_.rows(), [&](int layer, int /*thread*/) {
+    const int z = layer - reach;
     for (int y = -reach; y <= reach; ++y) {
       for (int x = 0; const Sum& sum : row(y, z)) {
-        const int shell = shell_of(x * x + y * y + z * z);
-        weights[shell] += sum.weight;
-        counts[shell] += 1;
+        auto& [weight, count] = by_layer[layer * shells + shell_of(x * x + y * y + z * z)];
+        weight += sum.weight;
+        count += 1;
         ++x;
       }
     }
+  });
+  std::vector<double> weights(shells);
+  std::vector<double> counts(shells);
+  for (std::size_t i = 0; i < by_layer.size(); ++i) {
+    weights[i % shells] += by_layer[i].first;
+    counts[i % shells] += by_layer[i].second;
   }
   std::vector<float> least;
   for (int shell = 0; shell <= reach; ++shell) {
@@ -130,7 +141,7 @@ std::vector<float> Sums::least_weights() const {
 
 Map Sums::solve(Engine& device) const {
   Engine& engine = device.for_volumes();
-  const std::vector<float> least = least_weights();
+  const std::vector<float> least = least_weights(engine.threads());
   const auto scale = static_cast<float>(std::pow(lattice_.period, -3));
   const Spectra spectrum{lattice_, engine.allocate(lattice_.points(1) * spectrum_floats)};
   std::vector<std::complex<float>> layer(lattice_.layer_points());

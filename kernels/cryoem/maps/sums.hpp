@@ -21,7 +21,8 @@ Spectra sum_volume(Engine& engine, const Lattice& lattice, const std::function<v
 class Sums {
  public:
   explicit Sums(const Lattice& lattice);
-  explicit Sums(const Spectra& on_device);
+  // Only the host's arrays may be read by several `threads`.
+  explicit Sums(const Spectra& on_device, int threads = 1);
 
   // Of the file that `save` writes.
   static std::uint64_t bytes(const Lattice& lattice);
@@ -40,7 +41,7 @@ class Sums {
 
   std::span<const Sum> row(int y, int z) const;
   Sum at(int x, int y, int z) const;
-  std::vector<float> least_weights() const;
+  std::vector<float> least_weights(int threads) const;
 
   Lattice lattice_;
   std::vector<std::size_t> row_starts_;

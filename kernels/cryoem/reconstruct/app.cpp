@@ -63,9 +63,10 @@ Plan plan_direct(const Dataset& dataset, const PlanContext& context) {
 Sums sum_share(Workshop& shop, Dataset& share, const std::vector<Rotation>& symmetry) {
   const int radius = share.box.nyquist();
   const Points points = disc_points(radius, Shells(radius + 1, 1));
-  return Sums(sum_volume(shop.engine(), lattice_of(share.box), [&](Spectra& slab) {
+  const Spectra sums = sum_volume(shop.engine(), lattice_of(share.box), [&](Spectra& slab) {
     shop.add_images(share, share.particles, radius, points, symmetry, nullptr, slab);
-  }));
+  });
+  return Sums(sums, shop.engine().appetite().searchers);
 }
 
 class ReconstructApp final : public App {

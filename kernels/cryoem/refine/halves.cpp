@@ -74,7 +74,7 @@ Sums Halves::search(const Dataset& share, std::span<Particle> particles, int hal
     climber.climb(images, chunk, std::move(starts), global ? grid.rings : schedule_.search_radius);
   };
   const Points points = disc_points(schedule_.map_radius, Shells(schedule_.map_radius + 1, 1));
-  return Sums(sum_volume(engine, lattice(), [&](Spectra& slab) {
+  const Spectra sums = sum_volume(engine, lattice(), [&](Spectra& slab) {
     shop_.for_each_chunk(share, particles, schedule_.map_radius,
                          [&](std::span<Particle> chunk, const Array& pixels, const Spectra& images) {
                            if (slab.first_layer == 0) find_poses(chunk, pixels, images);
@@ -82,7 +82,8 @@ Sums Halves::search(const Dataset& share, std::span<Particle> particles, int hal
                                                shots_of(chunk, slab.lattice, options_.symmetry), points,
                                                slab);
                          });
-  }));
+  });
+  return Sums(sums, engine.appetite().searchers);
 }
 
 void Halves::compare(const std::array<Map, 2>& halves) {

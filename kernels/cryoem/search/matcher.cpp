@@ -43,6 +43,8 @@ Matcher::Matcher(Engine& engine, const SearchGrid& grid, const Spectra& model, s
   if (precision == Precision::fast) correlator_ = make_tensor_correlator(engine, grid, model.lattice.box);
   if (!correlator_) correlator_ = make_portable_correlator(engine, grid, model.lattice.box);
 
+  while (std::ssize(series_) < engine.threads()) series_.emplace_back(grid.angles);
+
   const int references = static_cast<int>(views_.size());
   const std::size_t fitting = engine.appetite().batch_floats / grid.shifts() / grid.angles;
   const auto most = static_cast<int>(
@@ -67,8 +69,8 @@ void Matcher::add_group(const Spectra& model, int first, int count, const Shells
 
   const std::size_t rings = grid_.rings;
   Coefficients coefficients{count, std::vector<float>(grid_.angles * rings * count), rings};
-  parallel_for(engine_.threads(), grid_.rings, [&](std::size_t ring, int /*thread*/) {
-    RingSeries series(grid_.angles);
+  parallel_for(engine_.threads(), grid_.rings, [&](std::size_t ring, int thread) {
+    RingSeries& series = series_[thread];
     for (int reference = 0; reference < count; ++reference) {
       const float power = series.fit(&samples[reference * floats_each + ring * grid_.angles]);
       powers_[ring * views_.size() + first + reference] = weights[ring] * power;

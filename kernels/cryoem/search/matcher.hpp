@@ -3,6 +3,8 @@
 // Spectra are sampled on rings, which a Correlator compares.
 #pragma once
 
+#include <deque>
+
 #include "kernels/cryoem/engine/transforms.hpp"
 #include "kernels/cryoem/search/correlator.hpp"
 
@@ -43,6 +45,7 @@ class Matcher {
   Spectra images_;
   Points points_;
   std::unique_ptr<Correlator> correlator_;
+  std::deque<RingSeries> series_;  // By thread, since FFTW makes its plans one at a time.
   std::vector<Group> groups_;
   std::size_t reference_floats_ = 0;
   std::unique_ptr<Array> visitor_;               // The group from the host that is at work.
