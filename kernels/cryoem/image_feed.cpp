@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "common/base/error.hpp"
+#include "kernels/cryoem/engine/gpu_engine.hpp"
 #include "kernels/devices/parallel.hpp"
 #include "kernels/formats/mrc.hpp"
 
@@ -79,27 +80,34 @@ ImageFeed::Arrival ImageFeed::send(const Dataset& dataset, std::span<const Parti
   if (is_kept) kept_floats_ += floats;
   std::unique_ptr<Array>& array = is_kept ? kept_[key] : passing;
   if (!array || array->size() < floats) array = engine_.allocate_raw(floats);
-  return {array.get(),
-          std::async(room > 0 ? std::launch::async : std::launch::deferred,
-                     [this, &dataset, key, pixels = array.get()] { read(dataset, key, *pixels); })};
+  return {array.get(), std::async(room > 0 ? std::launch::async : std::launch::deferred,
+                                  [this, &dataset, key, staging = staging_for(dataset.box),
+                                   pixels = array.get()] { read(dataset, key, staging, *pixels); })};
 }
 
-void ImageFeed::read(const Dataset& dataset, const Key& key, Array& pixels) {
+// An equal part for each thread.
+std::span<float> ImageFeed::staging_for(const Box& box) {
+  const std::size_t wanted = std::min(floats_at_once, engine_.appetite().chunk_floats / engine_.threads());
+  const std::size_t floats = std::max(wanted, box.pixels()) * engine_.threads();
+  if (auto* gpu = dynamic_cast<GpuEngine*>(&engine_)) return gpu->staging(floats);
+  staging_.resize(floats);
+  return staging_;
+}
+
+void ImageFeed::read(const Dataset& dataset, const Key& key, std::span<float> staging, Array& pixels) {
   const Box& box = dataset.box;
   const int count = static_cast<int>(key.size());
-  const int each =
-      std::max(std::min(count / engine_.threads(), static_cast<int>(floats_at_once / box.pixels())), 1);
+  const std::size_t room = staging.size() / engine_.threads();
+  const int each = std::max(std::min(count / engine_.threads(), static_cast<int>(room / box.pixels())), 1);
   const std::vector<Range> parts = split({0, count}, each);
   parallel_for(engine_.threads(), static_cast<int>(parts.size()), [&](int part, int thread) {
-    std::vector<float>& buffer = buffers_[thread];
-    buffer.resize(parts[part].size() * box.pixels());
+    const std::span<float> buffer = staging.subspan(thread * room, parts[part].size() * box.pixels());
     std::shared_ptr<const ImageStack> stack;
     for (int i = parts[part].first; i < parts[part].end; ++i) {
       const auto [number, image] = key[i];
       const std::string& name = dataset.stacks[number].name;
       if (!stack || number != key[i - 1].first) stack = open_mrc(inputs_, name).stack;
-      const std::span<float> own =
-          std::span(buffer).subspan((i - parts[part].first) * box.pixels(), box.pixels());
+      const std::span<float> own = buffer.subspan((i - parts[part].first) * box.pixels(), box.pixels());
       stack->read({image, image + 1}, {0, box.size}, own);
       if (!is_sound(own)) {
         throw bad_input(

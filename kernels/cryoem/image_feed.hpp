@@ -20,7 +20,7 @@ class ImageFeed {
   using Visit = std::function<void(std::span<Particle> chunk, const Array& pixels)>;
 
   ImageFeed(Engine& engine, const Files& inputs, Background background)
-      : engine_(engine), inputs_(inputs), background_(background), buffers_(engine.threads()) {}
+      : engine_(engine), inputs_(inputs), background_(background) {}
 
   // Throws bad_input for an image that holds anything but finite numbers. After that the feed is of no use.
   void for_each_chunk(const Dataset& dataset, std::span<Particle> particles, const Visit& visit);
@@ -34,7 +34,8 @@ class ImageFeed {
   };
 
   Arrival send(const Dataset& dataset, std::span<const Particle> chunk, std::unique_ptr<Array>& passing);
-  void read(const Dataset& dataset, const Key& key, Array& pixels);
+  void read(const Dataset& dataset, const Key& key, std::span<float> staging, Array& pixels);
+  std::span<float> staging_for(const Box& box);
 
   Engine& engine_;
   const Files& inputs_;
@@ -42,7 +43,7 @@ class ImageFeed {
   std::map<Key, std::unique_ptr<Array>> kept_;
   std::size_t kept_floats_ = 0;
   std::array<std::unique_ptr<Array>, 2> passing_;  // For chunks that are not kept, in turn.
-  std::vector<std::vector<float>> buffers_;        // By thread.
+  std::vector<float> staging_;                     // Unless the engine has better.
 };
 
 }  // namespace traygrid::cryoem

@@ -11,6 +11,7 @@
 #include "common/base/error.hpp"
 #include "kernels/cryoem/engine/gpu_budget.hpp"
 #include "kernels/cryoem/engine/gpu_constants.h"
+#include "kernels/devices/host_floats.hpp"
 
 namespace traygrid::embedded {
 std::string_view cryoem_source();
@@ -83,6 +84,7 @@ class PortableGpuEngine final : public GpuEngine {
   Appetite appetite() const override { return budget_.appetite; }
   Engine& for_volumes() override { return budget_.holds_volumes ? *this : *host_; }
   Gpu& gpu() override { return gpu_; }
+  std::span<float> staging(std::size_t floats) override { return staging_.take(floats); }
 
   std::unique_ptr<Array> allocate(std::size_t floats) override {
     auto array = allocate_raw(floats);
@@ -222,6 +224,7 @@ class PortableGpuEngine final : public GpuEngine {
 
   Gpu& gpu_;
   GpuBudget budget_;
+  HostFloats staging_{gpu_};
   std::size_t held_floats_ = 0;
   std::unique_ptr<Engine> host_ = make_cpu_engine(gpu_.threads());
   std::unique_ptr<GpuProgram> program_;

@@ -1,4 +1,4 @@
-// What kernels outside the engine need of one on a GPU, to work on its arrays.
+// What an engine on a GPU offers besides, to code that fills its arrays or runs kernels of its own on them.
 #pragma once
 
 #include "kernels/cryoem/engine/engine.hpp"
@@ -9,6 +9,9 @@ namespace traygrid::cryoem {
 class GpuEngine : public Engine {
  public:
   virtual Gpu& gpu() = 0;
+
+  // Memory on the host that `write_aside` sends without a copy. It is good until the next call.
+  virtual std::span<float> staging(std::size_t floats) = 0;
 
   // The second half of `find_peaks`. `column_peaks` is [reference][column].
   virtual std::vector<Peak> find_image_peaks(const RingShape& shape, int images, int references,

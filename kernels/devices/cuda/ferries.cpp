@@ -16,11 +16,11 @@ class Ferries::Ferry {
   }
 
   void send(CUdeviceptr address, std::span<const std::byte> bytes) {
+    if (is_pinned(bytes.data())) return carry(address, bytes.data(), bytes.size());
     for (std::size_t sent = 0; sent < bytes.size(); sent += capacity) {
       const std::size_t count = std::min(capacity, bytes.size() - sent);
       std::memcpy(memory_.get(), &bytes[sent], count);
-      CUDA_CALL(cuMemcpyHtoDAsync, address + sent, memory_.get(), count, stream_.get());
-      stream_.finish();
+      carry(address + sent, memory_.get(), count);
     }
   }
 
@@ -30,6 +30,17 @@ class Ferries::Ferry {
   struct Free {
     void operator()(void* memory) const { CUDA_TRY(cuMemFreeHost, memory); }
   };
+
+  static bool is_pinned(const void* memory) {
+    unsigned type = 0;
+    return CUDA_TRY(cuPointerGetAttribute, &type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                    reinterpret_cast<CUdeviceptr>(memory)) == CUDA_SUCCESS;
+  }
+
+  void carry(CUdeviceptr address, const void* pinned, std::size_t bytes) {
+    CUDA_CALL(cuMemcpyHtoDAsync, address, pinned, bytes, stream_.get());
+    stream_.finish();
+  }
 
   std::unique_ptr<void, Free> memory_;
   Stream stream_;
