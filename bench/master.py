@@ -183,7 +183,7 @@ async def reports() -> None:
 
 
 async def watch(grid: Grid, job: int, delay_s: float) -> None:
-    """Does what an open page does: holds an event stream, and asks for three reports every 3 s."""
+    """Holds an event stream, and asks for three reports every 3 s."""
     stream, asking = [await swarm.Connection.open(grid.lab, grid.tls, "admin") for _ in range(2)]
     try:
         stream.send("GET", "events")
@@ -207,17 +207,17 @@ async def watched() -> None:
             return done, time.perf_counter(), sum(grid.master.cpu_times()[:2])
 
         turns: dict[int, list[tuple[float, float]]] = {0: [], 20: []}
-        for pages in (0, 20, 20, 0) * 3:
-            watchers = [asyncio.create_task(watch(grid, job, 3 * n / pages)) for n in range(pages)]
+        for count in (0, 20, 20, 0) * 3:
+            watchers = [asyncio.create_task(watch(grid, job, 3 * n / count)) for n in range(count)]
             await asyncio.sleep(0.5)
             before = await progress()
             await asyncio.sleep(3)
             packs, seconds, cpu_s = (now - then for now, then in zip(await progress(), before, strict=True))
-            turns[pages].append((packs / seconds, 1e6 * cpu_s / packs))
-            assert all(watcher.cancel() for watcher in watchers), "a simulated page has failed"
-        for pages, figures in turns.items():
+            turns[count].append((packs / seconds, 1e6 * cpu_s / packs))
+            assert all(watcher.cancel() for watcher in watchers), "a watcher has failed"
+        for count, figures in turns.items():
             rate, cost_us = map(statistics.median, zip(*figures, strict=True))
-            print(f"{pages} open pages: {rate:,.0f} packs/s; master: {cost_us:.1f} processor µs a pack")
+            print(f"{count} watchers: {rate:,.0f} packs/s; master: {cost_us:.1f} processor µs a pack")
 
 
 TRIALS = {trial.__name__: trial for trial in (rate, blocked, huge, crowd, silence, reports, watched)}

@@ -157,7 +157,7 @@ def test_an_owner_who_needs_the_room_gets_it_and_the_run_goes_on_later(lab):
     [
         pytest.param("(echo half; touch $0; sleep 60) > state", id="cut short by the signal"),
         pytest.param(
-            "trap 'echo ended >> log; exit' TERM; (echo half; date >> log; touch $0; sleep 60) > state & wait",
+            "trap 'date >> log; exit' TERM; (echo half; date >> log; touch $0; sleep 60) > state & wait",
             id="beside a log",
         ),
         pytest.param(
