@@ -41,6 +41,9 @@ class Outputs {
   virtual ~Outputs() = default;
   // Adds `bytes` to the end of the file `name`, which the first call creates.
   virtual void append(const std::string& name, std::span<const std::byte> bytes) = 0;
+  // Promises, before its first byte, that no step will read the file `name`, and that it will be the part
+  // from `offset` on of one output, which all its parts call `whole`. It may then be written straight there.
+  virtual void destine(const std::string& /*name*/, const std::string& /*whole*/, std::uint64_t /*offset*/) {}
 };
 
 }  // namespace traygrid

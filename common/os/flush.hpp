@@ -8,4 +8,7 @@ namespace traygrid {
 // file. Throws `unavailable` if some of it could not be.
 void flush_file_system(const std::filesystem::path& folder);
 
+// Whether `folder` lies on one of the usual file systems of this machine's own disks or memory.
+bool is_on_local_disk(const std::filesystem::path& folder);
+
 }  // namespace traygrid

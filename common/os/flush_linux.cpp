@@ -1,6 +1,10 @@
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "common/base/error.hpp"
@@ -13,6 +17,16 @@ void flush_file_system(const std::filesystem::path& folder) {
   const Descriptor handle(::open(folder.c_str(), O_RDONLY | O_CLOEXEC));
   if (handle.get() < 0 || ::syncfs(handle.get()) != 0)
     throw unavailable("cannot write {} to disk: {}", folder.string(), std::generic_category().message(errno));
+}
+
+bool is_on_local_disk(const std::filesystem::path& folder) {
+  constexpr std::uint32_t zfs_magic = 0x2fc12fc1;
+  constexpr std::array<std::uint32_t, 7> kinds{
+      BTRFS_SUPER_MAGIC, EXT4_SUPER_MAGIC, F2FS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC,
+      TMPFS_MAGIC,       XFS_SUPER_MAGIC,  zfs_magic};
+  struct statfs system {};
+  return ::statfs(folder.c_str(), &system) == 0 &&
+         std::ranges::count(kinds, static_cast<std::uint32_t>(system.f_type)) > 0;
 }
 
 }  // namespace traygrid

@@ -37,4 +37,8 @@ inline std::int64_t modification_time(const std::filesystem::path& path) {
 // Within a job's output folder.
 inline std::string working_folder_name(JobId job) { return ".traygrid-job-" + std::to_string(job.value); }
 
+// A file of this name in an output folder says that it lies on a local disk, and serves a private grid: no
+// pack runs twice at once, and nothing need outlive a crash of the machine.
+inline constexpr const char* private_folder_mark = ".traygrid-private";
+
 }  // namespace traygrid
