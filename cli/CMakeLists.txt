@@ -9,6 +9,7 @@ traygrid_library(traygrid_cli
   login.cpp
   logs.cpp
   release_commands.cpp
+  run_folder.cpp
   session.cpp
   steering_commands.cpp
   submit/draft.cpp

@@ -58,9 +58,11 @@ int conclude_locally(LocalGrid& grid, JobId job, const Invocation& typed) {
 // However the wait ends, Ctrl-C included, the packs that are done are fetched before the grid goes.
 int run_locally(Submission draft, const Invocation& typed) {
   draft.needs.shares.clear();  // Everything is in place here.
-  LocalGrid grid(draft, typed.stop);
+  LocalGrid grid(draft, typed.out);
+  hash_in_place(draft, typed.stop);
+  grid.adopt(draft, typed.stop);
   Session session(grid.access(), {.later = 5s}, typed.stop);
-  const JobId job = send_job(session, std::move(draft), Inputs::in_place).id;
+  const JobId job = post_job(session, draft).id;
   check_runnable(session, job, IfUnrunnable::give_up);
   try {
     follow(session, job, IfUnrunnable::give_up, [&] { grid.check_worker(); });
@@ -100,7 +102,7 @@ int command::submit(const Invocation& typed) {
     write_in_place(draft, *folder);
   }
   Session session = connect(typed);
-  const JobStatus job = send_job(session, std::move(draft), Inputs::uploaded);
+  const JobStatus job = send_job(session, std::move(draft));
   typed.json ? print_job(job, Format::json) : print(fmt::format("{}\n", job.id));
   check_runnable(session, job.id, IfUnrunnable::warn);
   return exit_status::done;
@@ -122,7 +124,7 @@ int command::run(const Invocation& typed) {
   Session session(*access, {.later = Session::for_ever}, typed.stop);
   const auto folder = draft.is_command() || draft.replicas > 1 ? std::nullopt : shared_name(draft, typed.out);
   if (folder && all_can_write(session, draft, *folder)) write_in_place(draft, *folder);
-  const JobId job = send_job(session, std::move(draft), Inputs::uploaded).id;
+  const JobId job = send_job(session, std::move(draft)).id;
   say("Submitted job {}", job);
   return see_through(session, job, typed);
 }

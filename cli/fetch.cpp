@@ -34,14 +34,15 @@ auto on_local_disk(auto action) {
   }
 }
 
+std::string draft_name() { return ".traygrid-" + random_token().substr(0, 16); }
+
 // A file appears under its name only when it is whole.
 class Download {
  public:
   explicit Download(fs::path path)
       : path_(std::move(path)), draft_(on_local_disk([&] {
           fs::create_directories(path_.parent_path());
-          return DiskFile(path_.parent_path() / (".traygrid-" + random_token().substr(0, 16)),
-                          DiskFile::Mode::create);
+          return DiskFile(path_.parent_path() / draft_name(), DiskFile::Mode::create);
         })) {}
 
   ~Download() {
@@ -76,9 +77,22 @@ void download(Session& session, const File& file, const fs::path& folder, std::s
   target.finish(file.executable);
 }
 
+// A private grid's outputs lie on the same disk, and nobody else has a use for them.
+bool link_from_private_folder(const File& file, const fs::path& target) {
+  const fs::path root = file.path.substr(0, file.path.size() - std::min(file.name.size(), file.path.size()));
+  const fs::path link = target.parent_path() / draft_name();
+  std::error_code error;
+  if (!fs::exists(root / private_folder_mark, error)) return false;
+  fs::create_directories(target.parent_path(), error);
+  fs::create_hard_link(file.path, link, error);
+  if (!error) fs::rename(link, target, error);
+  std::error_code gone_if_renamed;
+  fs::remove(link, gone_if_renamed);
+  return !error;
+}
+
 // It may well be where it is wanted already.
 void copy_from_share(const File& file, const fs::path& folder) {
-  check_file_name(file.name);
   const std::uint64_t size = size_of(file.parts);
   std::error_code absent;
   if (fs::file_size(file.path, absent) != size || modification_time(file.path) != file.modified_at) {
@@ -92,7 +106,12 @@ void copy_from_share(const File& file, const fs::path& folder) {
                       read_range(file.path, offset, std::min<std::uint64_t>(blob_bytes, size - offset)));
     target.finish();
   }
-  say("Wrote {} ({})", (folder / file.name).string(), format_size(size));
+}
+
+void take_from_share(const File& file, const fs::path& folder) {
+  check_file_name(file.name);
+  if (!link_from_private_folder(file, folder / file.name)) copy_from_share(file, folder);
+  say("Wrote {} ({})", (folder / file.name).string(), format_size(size_of(file.parts)));
 }
 
 // The last step leaves a note there, in case it has to run again.
@@ -111,9 +130,9 @@ bool is_on_disk(const File& file, const fs::path& folder) {
   try {
     std::uint64_t offset = 0;
     return std::ranges::all_of(file.parts, [&](const Part& part) {
-      const std::string bytes =
-          read_range(path.string(), std::exchange(offset, offset + part.size), part.size);
-      return part.is_blob() ? sha256(bytes) == part.sha256 : inline_part(bytes).data == part.data;
+      const std::uint64_t start = std::exchange(offset, offset + part.size);
+      return part.is_blob() ? hash_range(path.string(), start, part.size) == part.sha256
+                            : inline_part(read_range(path.string(), start, part.size)).data == part.data;
     });
   } catch (const Error&) {
     return false;
@@ -122,7 +141,7 @@ bool is_on_disk(const File& file, const fs::path& folder) {
 
 void download_new(Session& session, std::vector<File> files, const fs::path& folder) {
   for (const File& file : files) {
-    if (!file.path.empty()) copy_from_share(file, folder);
+    if (!file.path.empty()) take_from_share(file, folder);
   }
   std::erase_if(files, [](const File& file) { return !file.path.empty(); });
   const auto known = std::erase_if(files, [&](const File& file) { return is_on_disk(file, folder); });

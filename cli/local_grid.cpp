@@ -4,8 +4,10 @@
 #include <thread>
 
 #include "cli/gpu_nodes.hpp"
-#include "common/crypto/random.hpp"
+#include "cli/submit/sharing.hpp"
+#include "common/os/flush.hpp"
 #include "common/pause.hpp"
+#include "common/protocol/shares.hpp"
 
 namespace traygrid::cli {
 namespace {
@@ -13,33 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-constexpr std::string_view folder_prefix = "traygrid-run-";
 constexpr const char* cache_size = "1G";  // It holds only working files, for inputs are read in place.
-
-// False if it cannot be done, as with another user's folder.
-bool remove_folder(const fs::path& folder, bool only_if_abandoned) {
-  try {
-    const auto is_abandoned = [&] {
-      const bool old = fs::file_time_type::clock::now() - fs::last_write_time(folder / "lock") > 1min;
-      return old && DiskFile(folder / "lock", DiskFile::Mode::read).try_lock();
-    };
-    if (only_if_abandoned && !is_abandoned()) return false;
-    empty_folder(folder);
-    return fs::remove(folder);
-  } catch (const std::runtime_error&) {
-    return false;
-  }
-}
-
-// A run that was killed cannot clear up after itself, so the next one does.
-fs::path new_folder_name() {
-  const fs::path temporary = fs::temp_directory_path();
-  for (const fs::directory_entry& entry : fs::directory_iterator(temporary)) {
-    if (entry.path().filename().string().starts_with(folder_prefix) && !entry.is_symlink())
-      remove_folder(entry, true);
-  }
-  return temporary / (std::string(folder_prefix) + random_token().substr(0, 16));
-}
+constexpr double dominant_speed_ratio = 20;
 
 // Plain HTTP stays on this machine, whatever HTTPS_PROXY says.
 Access plain_access(const fs::path& invite) {
@@ -58,8 +35,19 @@ std::string backends_for(const JobSpec& job) {
   return may_have_gpu() || job.needs.gpus > 0 ? "cuda,opencl,openmp,serial" : "openmp,serial";
 }
 
+std::optional<RunFolder> make_staging(const JobSpec& job, const fs::path& out) {
+  const std::string folder = share_name(out);
+  if (job.is_command() || job.replicas > 1 || !is_on_local_disk(folder) || !json::can_carry(folder))
+    return std::nullopt;
+  return std::optional<RunFolder>(std::in_place, folder, ".traygrid-run-");
+}
+
+// The outputs take their permissions from this folder, so it cannot be the private one itself.
+std::string outputs_in(const RunFolder& staging) { return (staging.path() / "outputs").generic_string(); }
+
 // An app's --cpus are all that it gets, where a command's are for each of its packs.
-std::vector<std::string> worker_arguments(const JobSpec& job, const fs::path& data) {
+std::vector<std::string> worker_arguments(const JobSpec& job, const fs::path& data,
+                                          const std::optional<RunFolder>& staging) {
   std::vector<std::string> arguments{
       "--data",     data.string(),     "--name",       "local",    "--share",          "/",
       "--backends", backends_for(job), "--cache-size", cache_size, "--sandbox",        "off",
@@ -67,41 +55,65 @@ std::vector<std::string> worker_arguments(const JobSpec& job, const fs::path& da
   const auto cpus = job.needs.cpus;
   if (!job.is_command() && cpus && std::cmp_less_equal(*cpus, std::thread::hardware_concurrency()))
     arguments.insert(arguments.end(), {"--cpus", std::to_string(*cpus)});
+  if (staging) arguments.insert(arguments.end(), {"--share", outputs_in(*staging) + ":rw"});
   return arguments;
+}
+
+// A core does more for the job by feeding a card that is far faster than by computing a pack of its own.
+std::optional<int> cpus_for_each_gpu(const WorkerStatus& worker) {
+  const auto best_gflops = [&](bool gpu) {
+    double best = 0;
+    for (const ComputePath& path : worker.paths) {
+      if (path.usable() && path.gpu == gpu) best = std::max(best, path.gflops);
+    }
+    return best;
+  };
+  if (worker.gpus.empty() || best_gflops(true) <= dominant_speed_ratio * best_gflops(false))
+    return std::nullopt;
+  return std::max(1, worker.cpus / static_cast<int>(worker.gpus.size()));
 }
 
 }  // namespace
 
-LocalGrid::Folder::Folder() : path(new_folder_name()), lock_(lock_data_folder(path, "run")) {}
-
-LocalGrid::Folder::~Folder() {
-  if (!kept) remove_folder(path, false);
-}
-
-LocalGrid::LocalGrid(const JobSpec& job, const std::stop_token& stop)
-    : master_(
+LocalGrid::LocalGrid(const JobSpec& job, const fs::path& out)
+    : folder_(fs::temp_directory_path(), "traygrid-run-"),
+      staging_(make_staging(job, out)),
+      master_(
           {.program = "traygrid-master",
-           .arguments = {"--data", (folder_.path / "master").string(), "--listen", "127.0.0.1:0", "--share",
+           .arguments = {"--data", (folder_.path() / "master").string(), "--listen", "127.0.0.1:0", "--share",
                          "/", "--lease-timeout", "10m", "--sandbox", "off", "--end-with-parent"},
-           .log = folder_.path / "master.log"}) {
+           .log = folder_.path() / "master.log"}) {
+  if (staging_) {
+    fs::create_directory(outputs_in(*staging_));
+    write_file(fs::path(outputs_in(*staging_)) / private_folder_mark, "");
+  }
   // The invites appear before the master serves, so the worker can start, and probe its devices, meanwhile.
-  while (!fs::exists(folder_.path / "master" / "worker.invite")) {
+  while (!fs::exists(folder_.path() / "master" / "worker.invite")) {
     if (master_.has_ended()) fail(master_, "master");
     std::this_thread::sleep_for(1ms);
   }
-  access_ = plain_access(folder_.path / "master" / "admin.invite");
+  access_ = plain_access(folder_.path() / "master" / "admin.invite");
   worker_.emplace(Child::Options{
       .program = "traygrid-agent",
-      .arguments = worker_arguments(job, folder_.path / "worker"),
+      .arguments = worker_arguments(job, folder_.path() / "worker", staging_),
       .environment = {{"TRAYGRID_WORKER_INVITE",
-                       format_invite(plain_access(folder_.path / "master" / "worker.invite"))}},
-      .log = folder_.path / "worker.log"});
+                       format_invite(plain_access(folder_.path() / "master" / "worker.invite"))}},
+      .log = folder_.path() / "worker.log"});
+}
+
+void LocalGrid::adopt(Submission& job, const std::stop_token& stop) {
   if (!master_.read_line()) fail(master_, "master");
   Session session(access_, {}, stop);
-  while (session.get<Page<WorkerStatus>>("/workers").items.empty()) {
+  std::vector<WorkerStatus> workers;
+  while ((workers = session.get<Page<WorkerStatus>>("/workers").items).empty()) {
     check_worker();
     pause(2ms, stop);
   }
+  if (job.is_command()) return;
+  if (!job.needs.cpus) job.needs.cpus = cpus_for_each_gpu(workers.front());
+  if (!staging_) return;
+  job.duplicates = false;
+  write_in_place(job, outputs_in(*staging_));
 }
 
 void LocalGrid::check_worker() {
@@ -109,14 +121,14 @@ void LocalGrid::check_worker() {
 }
 
 fs::path LocalGrid::keep_data() {
-  folder_.kept = true;
-  fs::remove(folder_.path / "lock");  // Without it, later runs do not take the folder for abandoned.
-  return folder_.path / "master";
+  folder_.keep();
+  if (staging_) staging_->keep();
+  return folder_.path() / "master";
 }
 
 void LocalGrid::fail(Child& child, std::string_view name) {
   const std::string ending = child.finish();
-  std::string log = read_file(folder_.path / fmt::format("{}.log", name));
+  std::string log = read_file(folder_.path() / fmt::format("{}.log", name));
   if (log.ends_with('\n')) log.pop_back();
   throw unavailable("the local {} {}: {}", name, ending, log.substr(log.rfind('\n') + 1));
 }

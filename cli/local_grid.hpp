@@ -1,18 +1,20 @@
 // A private master and worker for one job. They end with this object, and also if the process is killed.
 #pragma once
 
+#include "cli/run_folder.hpp"
 #include "cli/session.hpp"
 #include "common/os/child.hpp"
-#include "common/os/disk.hpp"
 #include "common/protocol/submission.hpp"
 
 namespace traygrid::cli {
 
 class LocalGrid {
  public:
-  // Returns once the worker has reported its hardware.
-  LocalGrid(const JobSpec& job, const std::stop_token& stop);
+  // `out` is where the job's results are to end up.
+  LocalGrid(const JobSpec& job, const std::filesystem::path& out);
 
+  // Waits for the worker to report its hardware, and fits the job to this grid.
+  void adopt(Submission& job, const std::stop_token& stop);
   const Access& access() const { return access_; }
   // Throws if the worker has ended.
   void check_worker();
@@ -20,21 +22,10 @@ class LocalGrid {
   std::filesystem::path keep_data();
 
  private:
-  class Folder {
-   public:
-    Folder();
-    ~Folder();
-
-    const std::filesystem::path path;
-    bool kept = false;
-
-   private:
-    DiskFile lock_;
-  };
-
   [[noreturn]] void fail(Child& child, std::string_view name);
 
-  Folder folder_;
+  RunFolder folder_;
+  std::optional<RunFolder> staging_;  // Beside the results, so that an app's outputs are not copied.
   Child master_;
   Access access_;
   std::optional<Child> worker_;

@@ -52,7 +52,12 @@ target_link_libraries(traygrid_runner PUBLIC traygrid_sandbox traygrid_local_fil
 traygrid_program(traygrid-runner traygrid_runner runner/command_main.cpp)
 
 find_package(LibArchive REQUIRED)
-traygrid_library(traygrid_app_runner runner/app_steps.cpp runner/output_folder.cpp runner/unpack.cpp)
+traygrid_library(traygrid_app_runner
+  runner/app_steps.cpp
+  runner/joint_file_linux.cpp
+  runner/output_folder.cpp
+  runner/unpack.cpp
+  runner/whole_drafts.cpp)
 target_link_libraries(traygrid_app_runner PUBLIC traygrid_runner traygrid_kernels PRIVATE LibArchive::LibArchive)
 traygrid_program(traygrid-app-runner traygrid_app_runner runner/app_main.cpp)
 add_dependencies(traygrid-worker traygrid-agent traygrid-runner traygrid-app-runner traygrid-sensor)

@@ -13,7 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr unsigned most_threads = 8;
+constexpr unsigned most_threads = 16;
+constexpr std::uint64_t buffer_bytes = 256 << 10;  // Small enough to be hashed from the processor's cache.
 
 struct Hashed {
   std::string stamp;
@@ -49,6 +50,22 @@ FileStamp require_stamp(const std::string& path) {
   throw bad_input("{} has gone", path);
 }
 
+// Calls `take` with one bufferful of the range after another.
+void read_through(const std::string& path, std::uint64_t offset, std::uint64_t size, std::string& buffer,
+                  const std::function<void(std::string_view)>& take) {
+  try {
+    const DiskFile file(path, DiskFile::Mode::read);
+    for (const std::uint64_t end = offset + size; offset < end; offset += buffer.size()) {
+      buffer.resize(std::min<std::uint64_t>(buffer.size(), end - offset));
+      if (file.read_at(offset, buffer) != buffer.size())
+        throw bad_input("{} became shorter while it was being read", path);
+      take(buffer);
+    }
+  } catch (const Error& error) {
+    throw bad_input("{}", error.what());
+  }
+}
+
 struct Piece {
   const std::string* path = nullptr;
   std::uint64_t offset = 0;
@@ -63,7 +80,7 @@ void hash_pieces(const std::vector<Piece>& pieces, unsigned threads, const std::
                     [&](std::size_t i) {
                       if (stop.stop_requested()) throw unavailable("interrupted");
                       const Piece& piece = pieces[i];
-                      piece.part->sha256 = sha256(read_range(*piece.path, piece.offset, piece.part->size));
+                      piece.part->sha256 = hash_range(*piece.path, piece.offset, piece.part->size);
                       progress.advance(piece.part->size);
                     });
 }
@@ -102,12 +119,15 @@ void hash_files(const std::vector<File*>& files, std::optional<int> cpus, const 
 
 std::string read_range(const std::string& path, std::uint64_t offset, std::uint64_t size) {
   std::string bytes(size, '\0');
-  try {
-    if (DiskFile(path, DiskFile::Mode::read).read_at(offset, bytes) == size) return bytes;
-  } catch (const Error& error) {
-    throw bad_input("{}", error.what());
-  }
-  throw bad_input("{} became shorter while it was being read", path);
+  read_through(path, offset, size, bytes, [](std::string_view /*all*/) {});
+  return bytes;
+}
+
+std::string hash_range(const std::string& path, std::uint64_t offset, std::uint64_t size) {
+  Sha256 hash;
+  std::string buffer(std::min(buffer_bytes, size), '\0');
+  read_through(path, offset, size, buffer, [&](std::string_view bytes) { hash.add(bytes); });
+  return hash.finish();
 }
 
 }  // namespace traygrid::cli

@@ -14,5 +14,6 @@ void hash_files(const std::vector<File*>& files, std::optional<int> cpus, const 
 
 // The bytes at `offset` of a local file. Throws bad_input if there are fewer.
 std::string read_range(const std::string& path, std::uint64_t offset, std::uint64_t size);
+std::string hash_range(const std::string& path, std::uint64_t offset, std::uint64_t size);
 
 }  // namespace traygrid::cli

@@ -183,8 +183,11 @@ void upload(Session& session, const std::vector<File*>& files) {
   }
 }
 
+}  // namespace
+
 // A job cannot be cut smaller. One refusal may be a mere broken connection.
-JobStatus post_job(Session& session, const std::string& body) {
+JobStatus post_job(Session& session, const Submission& job) {
+  const std::string body = to_json(job);
   const HttpRequest request{.method = "POST",
                             .target = "/jobs",
                             .headers = {{"Idempotency-Key", random_token()}},
@@ -203,18 +206,20 @@ JobStatus post_job(Session& session, const std::string& body) {
   }
 }
 
-}  // namespace
+// job.json records an app's hashes, and software goes by them.
+void hash_in_place(Submission& draft, const std::stop_token& stop) {
+  if (!draft.is_command() || !draft.software.empty())
+    hash_files(local_files_of(draft), draft.needs.cpus, stop);
+}
 
-JobStatus send_job(Session& session, Submission draft, Inputs inputs) {
-  session.get<GridStatus>(
-      "/grid");  // A master that is away or refuses us should say so before minutes of hashing.
+JobStatus send_job(Session& session, Submission draft) {
+  // A master that is away or refuses us should say so before minutes of hashing.
+  session.get<GridStatus>("/grid");
   read_in_place(draft);
   const std::vector<File*> files = local_files_of(draft);
-  if (inputs == Inputs::uploaded || !draft.is_command() || !draft.software.empty())
-    hash_files(files, inputs == Inputs::in_place ? draft.needs.cpus : std::nullopt,
-               session.stop());  // job.json records them, and software goes by them.
-  if (inputs == Inputs::uploaded) upload(session, files);
-  return post_job(session, to_json(draft));
+  hash_files(files, std::nullopt, session.stop());
+  upload(session, files);
+  return post_job(session, draft);
 }
 
 }  // namespace traygrid::cli

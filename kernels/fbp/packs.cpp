@@ -21,6 +21,7 @@ void ScanPacks::compute(const Order& order, const Files& made, Outputs& outputs)
   batch_reader_.reset();
   const std::uint64_t clamped_pixels = prepare_sinograms(order, made);
   const bool has_trials = !job_.options.trials.empty();
+  destine_slab(job_.volume(), order.range, job_.options.format, outputs);
   // All trials share one row, whose pixels count once.
   SlabWriter writer(job_.volume(), order.range, has_trials && order.range.first > 0 ? 0 : clamped_pixels,
                     outputs);

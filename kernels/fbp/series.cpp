@@ -41,6 +41,9 @@ class OwnFiles final : public Files, public Outputs {
   void append(const std::string& name, std::span<const std::byte> bytes) override {
     outputs_.append(prefix_ + name, bytes);
   }
+  void destine(const std::string& name, const std::string& whole, std::uint64_t offset) override {
+    outputs_.destine(prefix_ + name, prefix_ + whole, offset);
+  }
 
  private:
   std::string prefix_;

@@ -34,6 +34,19 @@ int preview_side(VolumeLayout layout) {
   return std::min(largest_preview, layout.side * (1 + (smallest_preview - 1) / layout.side));
 }
 
+struct VolumeFile {
+  std::string name;
+  Envelope envelope;
+};
+
+VolumeFile volume_file(VolumeLayout layout, Format format, double voxel_angstroms,
+                       const Statistics& statistics) {
+  const Shape shape{layout.rows.size(), layout.side, layout.side};
+  if (format == Format::tiff) return {"volume.tiff", tiff_envelope(shape)};
+  if (format == Format::h5) return {"volume.h5", hdf5_envelope(shape)};
+  return {"volume.mrc", mrc_envelope(shape, voxel_angstroms > 0 ? voxel_angstroms : 1, statistics)};
+}
+
 struct SlabSummary {
   std::uint64_t clamped_pixels = 0;
   std::vector<Statistics> slices;
@@ -116,6 +129,12 @@ class Summary {
 
 }  // namespace
 
+void destine_slab(VolumeLayout layout, Range slab, Format format, Outputs& outputs) {
+  const auto [name, envelope] = volume_file(layout, format, 1, {});
+  const Shape before{slab.first - layout.rows.first, layout.side, layout.side};
+  outputs.destine(slices_name(slab), name, envelope.header.size() + before.pixels() * sizeof(float));
+}
+
 SlabWriter::SlabWriter(VolumeLayout layout, Range slab, std::uint64_t clamped_pixels, Outputs& outputs)
     : layout_(layout), slab_(slab), next_row_(slab.first), outputs_(outputs) {
   outputs_.append(summary_name(slab_), std::as_bytes(std::span(&clamped_pixels, 1)));
@@ -154,14 +173,7 @@ bool slab_files_agree(const std::string& name, const Source& one, const Source& 
 Plan assemble_volume(VolumeLayout layout, int slab_rows, Format format, double voxel_angstroms,
                      const PlanContext& context) {
   const Summary summary(layout, slab_rows, context.made);
-  const Shape shape{layout.rows.size(), layout.side, layout.side};
-  const auto [name, envelope] = [&]() -> std::pair<std::string, Envelope> {
-    if (format == Format::tiff) return {"volume.tiff", tiff_envelope(shape)};
-    if (format == Format::h5) return {"volume.h5", hdf5_envelope(shape)};
-    return {"volume.mrc",
-            mrc_envelope(shape, voxel_angstroms > 0 ? voxel_angstroms : 1, summary.statistics())};
-  }();
-
+  const auto [name, envelope] = volume_file(layout, format, voxel_angstroms, summary.statistics());
   Plan::Output volume{name, {"header"}};
   context.outputs.append("header", envelope.header);
   for (const Range slab : split(layout.rows, slab_rows)) volume.parts.push_back(slices_name(slab));

@@ -21,6 +21,9 @@ struct VolumeLayout {
   int side = 0;  // Of a slice.
 };
 
+// Says where in the volume's file the slices will go that a SlabWriter is about to write.
+void destine_slab(VolumeLayout layout, Range slab, Format format, Outputs& outputs);
+
 class SlabWriter {
  public:
   SlabWriter(VolumeLayout layout, Range slab, std::uint64_t clamped_pixels, Outputs& outputs);

@@ -1,22 +1,54 @@
 #include "kernels/formats/statistics.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 
 namespace traygrid {
+namespace {
+
+// Sums side by side, which the compiler turns into vector instructions.
+constexpr std::size_t lanes = 8;
+constexpr std::size_t block_values = 4096;  // Both passes over a block find it in the processor's cache.
+
+// The size of `values` is a multiple of `width`.
+template <std::size_t width>
+Statistics of_block(std::span<const float> values) {
+  std::array<float, width> low;
+  std::array<float, width> high;
+  low.fill(std::numeric_limits<float>::infinity());
+  high.fill(-std::numeric_limits<float>::infinity());
+  std::array<double, width> sums{};
+  for (std::size_t start = 0; start < values.size(); start += width) {
+    for (std::size_t lane = 0; lane < width; ++lane) {
+      const float value = values[start + lane];
+      low[lane] = value < low[lane] ? value : low[lane];
+      high[lane] = value > high[lane] ? value : high[lane];
+      sums[lane] += value;
+    }
+  }
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::reduce(sums.begin(), sums.end()) / count;
+  std::array<double, width> squares{};
+  for (std::size_t start = 0; start < values.size(); start += width) {
+    for (std::size_t lane = 0; lane < width; ++lane)
+      squares[lane] += (values[start + lane] - mean) * (values[start + lane] - mean);
+  }
+  return {count, std::ranges::min(low), std::ranges::max(high), mean,
+          std::reduce(squares.begin(), squares.end())};
+}
+
+}  // namespace
 
 Statistics Statistics::of(std::span<const float> values) {
-  Statistics result{.count = static_cast<double>(values.size())};
-  if (values.empty()) return result;
-  double sum = 0;
-  for (const double value : values) {
-    result.minimum = std::min(result.minimum, value);
-    result.maximum = std::max(result.maximum, value);
-    sum += value;
+  Statistics result;
+  while (values.size() >= lanes) {
+    const std::size_t count = std::min(block_values, values.size() / lanes * lanes);
+    result.merge(of_block<lanes>(values.first(count)));
+    values = values.subspan(count);
   }
-  result.mean = sum / result.count;
-  for (const double value : values)
-    result.squared_deviations += (value - result.mean) * (value - result.mean);
+  if (!values.empty()) result.merge(of_block<1>(values));
   return result;
 }
 

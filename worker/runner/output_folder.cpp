@@ -8,6 +8,7 @@
 #include "common/protocol/shares.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/runner/grid_files.hpp"
+#include "worker/runner/whole_drafts.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -37,7 +38,8 @@ void make_folder(const fs::path& folder) {
 
 class SharedFiles final : public StepFiles {
  public:
-  SharedFiles(fs::path folder, std::string prefix) : folder_(std::move(folder)), prefix_(std::move(prefix)) {}
+  SharedFiles(fs::path folder, std::string prefix, bool durable)
+      : folder_(std::move(folder)), prefix_(std::move(prefix)), durable_(durable) {}
 
   void append(const std::string& name, std::span<const std::byte> bytes) override {
     if (!files_.contains(name)) {
@@ -53,10 +55,10 @@ class SharedFiles final : public StepFiles {
   std::vector<File> finish_all() override {
     std::vector<File> files;
     for (auto& [name, open] : std::exchange(files_, {})) {
-      open.file.sync();
+      if (durable_) open.file.sync();
       files.push_back({.name = name, .parts = {{.size = open.size}}, .path = open.file.path().string()});
     }
-    DiskFile(folder_, DiskFile::Mode::read).sync();
+    if (durable_) DiskFile(folder_, DiskFile::Mode::read).sync();
     return files;
   }
 
@@ -68,20 +70,18 @@ class SharedFiles final : public StepFiles {
 
   fs::path folder_;
   std::string prefix_;
+  bool durable_;
   int made_ = 0;
   std::map<std::string, Open> files_;
 };
 
-void move_into_place(const File& draft, const fs::path& path) {
-  make_folder(path.parent_path());
-  fs::rename(draft.path, path);
-  DiskFile(path.parent_path(), DiskFile::Mode::read).sync();
-}
-
 }  // namespace
 
 OutputFolder::OutputFolder(const Setup& setup)
-    : setup_(setup), folder_(setup.job.output_folder), work_(folder_ / working_folder_name(setup.job.id)) {
+    : setup_(setup),
+      folder_(setup.job.output_folder),
+      work_(folder_ / working_folder_name(setup.job.id)),
+      private_(fs::exists(folder_ / private_folder_mark)) {
   // Making it would hide that the share is not mounted.
   if (!fs::is_directory(folder_))
     throw unavailable("this worker sees no folder {}: is its share mounted?", folder_.string());
@@ -90,19 +90,37 @@ OutputFolder::OutputFolder(const Setup& setup)
 }
 
 std::unique_ptr<StepFiles> OutputFolder::files_for(AttemptId attempt) const {
-  return std::make_unique<SharedFiles>(work_, std::to_string(attempt.value));
+  auto files = std::make_unique<SharedFiles>(work_, std::to_string(attempt.value), !private_);
+  if (!private_) return files;
+  return with_whole_drafts(std::move(files), work_ / "drafts", setup_.seat.threads);
 }
 
 File OutputFolder::publish(const std::string& name, const std::vector<File>& parts, AttemptId attempt) const {
   check_file_name(name);
-  SharedFiles draft(work_, fmt::format("{}-output", attempt));
-  draft.append(name, {});
-  for (const File& part : parts) append_all(*open_grid_file(part, setup_), name, draft);
-  File output = draft.finish_all().front();
-  move_into_place(output, folder_ / name);
-  output.path = (folder_ / name).string();
-  output.modified_at = modification_time(output.path);
-  return output;
+  const fs::path path = folder_ / name;
+  move_into_place(join(parts, fmt::format("{}-output", attempt)), path);
+  return {.name = name,
+          .parts = {{.size = fs::file_size(path)}},
+          .path = path.string(),
+          .modified_at = modification_time(path)};
+}
+
+fs::path OutputFolder::join(const std::vector<File>& parts, const std::string& prefix) const {
+  if (const auto draft = complete_draft(parts, setup_)) {
+    fs::create_hard_link(*draft, work_ / prefix);  // The draft stays, in case this step has to run again.
+    return work_ / prefix;
+  }
+  SharedFiles copy(work_, prefix, !private_);
+  copy.append(prefix, {});
+  for (const File& part : parts) append_all(*open_grid_file(part, setup_), prefix, copy);
+  return copy.finish_all().front().path;
+}
+
+void OutputFolder::move_into_place(const fs::path& draft, const fs::path& path) const {
+  make_folder(path.parent_path());
+  fs::rename(draft, path);
+  fs::remove(draft);  // Renaming does nothing where both are links to one file.
+  if (!private_) DiskFile(path.parent_path(), DiskFile::Mode::read).sync();
 }
 
 // A step that wakes after its lease has lapsed must not remove the work of those that came after it.
@@ -113,15 +131,16 @@ void OutputFolder::sweep(const std::vector<File>& needed, AttemptId before) cons
     std::error_code left_for_later;
     const std::string name = entry.path().filename().string();
     const std::int64_t maker = parse_integer(name.substr(0, name.find('-'))).value_or(0);
-    if (!kept.contains(entry) && maker < before.value) fs::remove(entry, left_for_later);
+    if (!entry.is_directory(left_for_later) && !kept.contains(entry) && maker < before.value)
+      fs::remove(entry, left_for_later);
   }
 }
 
 void OutputFolder::conclude(const PlanOutput& plan) const {
-  SharedFiles draft(work_, "conclusion");
+  SharedFiles draft(work_, "conclusion", !private_);
   const std::string text = to_json(plan);
   draft.append(conclusion_name, std::as_bytes(std::span(text)));
-  move_into_place(draft.finish_all().front(), work_ / conclusion_name);
+  move_into_place(draft.finish_all().front().path, work_ / conclusion_name);
   sweep({{.path = (work_ / conclusion_name).string()}}, {INT64_MAX});
 }
 

@@ -1,4 +1,4 @@
-// A folder on a writable share, to which an app's job writes instead of to the master.
+// A folder on a writable share, or a private grid's, to which an app's job writes instead of to the master.
 //
 // What its steps make lies in a hidden folder there, and each plan step joins the outputs from that. Files
 // and folders get the permissions of the output folder, so that workers under any account can go on with
@@ -25,9 +25,14 @@ class OutputFolder {
   std::optional<PlanOutput> conclusion() const;
 
  private:
+  // Returns a new file in the hidden folder, whose name begins with `prefix`.
+  std::filesystem::path join(const std::vector<File>& parts, const std::string& prefix) const;
+  void move_into_place(const std::filesystem::path& draft, const std::filesystem::path& path) const;
+
   const Setup& setup_;
   std::filesystem::path folder_;
   std::filesystem::path work_;
+  bool private_;
 };
 
 }  // namespace traygrid::runner
