@@ -177,6 +177,23 @@ def cores(_args: argparse.Namespace) -> None:
         )
 
 
+def grid(args: argparse.Namespace) -> None:
+    """A long `align` through a master and one worker, beside the same job in one process."""
+    threads = 1 if args.backend == "serial" else min(FEEDING_THREADS, len(os.sched_getaffinity(0)))
+    bare = kernel(args.backend, threads, "align", args.box, args.images)["wall_seconds"]
+    with fresh_lab() as lab:
+        lab.run("run", "--local", "simulate", "--box", args.box, "--particles", args.images, "--out", ".")
+        lab.start_master()
+        lab.start_worker("worker", "--cpus", threads)
+        search: list[Word] = ["--references", "true_map.mrc", "--angle-step", 15, "--backend", args.backend]
+        start = time.perf_counter()
+        job = lab.submit("align", "particles.star", *search)
+        sent = time.perf_counter() - start
+        computed = seconds(lambda: lab.run("wait", job))
+    print(f"align, {args.images:,} images of {args.box}², {args.backend}: {bare:.1f} s in one process")
+    print(f"  {computed:.1f} s on the grid ({computed / bare - 1:+.1%}), after {sent:.1f} s to send the images")
+
+
 def project(_args: argparse.Namespace) -> None:
     with fresh_lab() as lab:
         lab.start_master()
@@ -209,7 +226,7 @@ def project(_args: argparse.Namespace) -> None:
         )
 
 
-PARTS = {"relion": beside_relion, "scaling": scaling, "kernels": kernels, "cores": cores, "project": project}
+PARTS = {"relion": beside_relion, "scaling": scaling, "kernels": kernels, "cores": cores, "grid": grid, "project": project}
 
 
 def main() -> None:
@@ -218,11 +235,14 @@ def main() -> None:
         "--only",
         nargs="+",
         choices=PARTS,
-        default=["relion", "scaling", "kernels", "cores"],
+        default=["relion", "scaling", "kernels", "cores", "grid"],
         help="'project' is left out by default: it wants a GPU and 40 GB of disk",
     )
     parser.add_argument("--map", type=Path, help="a 64-pixel map for RELION's set; by default a made-up one")
     parser.add_argument("--relion-refine", action="store_true", help="time that too, which takes minutes")
+    parser.add_argument("--backend", default="serial", help="for 'grid'")
+    parser.add_argument("--box", type=int, default=128, help="for 'grid'")
+    parser.add_argument("--images", type=int, default=20_000, help="for 'grid': enough for a minute")
     args = parser.parse_args()
     for name in args.only:
         PARTS[name](args)

@@ -13,7 +13,7 @@ from phantom import BEAM_COUNTS, DARK_COUNTS, Phantom
 
 PHANTOM = Phantom(columns=2048, rows=1, views=2048, center=1030.5)
 MRC_HEADER_BYTES = 1024
-ROOM_OVER_SCAN = 10  # The scan, the volume, and the grid's copies of them.
+ROOM_OVER_SCAN = 6  # The scan, the volume, and on a share its slabs.
 
 
 def save_scan(path: Path, rows: int) -> None:
@@ -48,6 +48,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1024)
     parser.add_argument("--folder", type=Path, default=Path("/dev/shm"))
+    parser.add_argument("--method", default="direct", help="without a GPU, 'fourier' shows the most")
     args = parser.parse_args()
     room = ROOM_OVER_SCAN * 2 * args.rows * PHANTOM.views * PHANTOM.columns
     if shutil.disk_usage(args.folder).free < room:
@@ -58,10 +59,10 @@ def main() -> None:
         data = lab.folder / "data"
         data.mkdir()
         save_scan(data / "scan.h5", args.rows)
-        report(lab, args.rows, "--local", "--local")
+        report(lab, args.rows, "--local", "--local", "--method", args.method)
         lab.start_master()
         lab.start_worker("worker", "--share", f"{data}:rw")
-        report(lab, args.rows, "--shared, one worker", "--shared", f"{data}:rw")
+        report(lab, args.rows, "--shared, one worker", "--shared", f"{data}:rw", "--method", args.method)
 
 
 if __name__ == "__main__":
