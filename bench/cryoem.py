@@ -191,7 +191,9 @@ def grid(args: argparse.Namespace) -> None:
         sent = time.perf_counter() - start
         computed = seconds(lambda: lab.run("wait", job))
     print(f"align, {args.images:,} images of {args.box}², {args.backend}: {bare:.1f} s in one process")
-    print(f"  {computed:.1f} s on the grid ({computed / bare - 1:+.1%}), after {sent:.1f} s to send the images")
+    print(
+        f"  {computed:.1f} s on the grid ({computed / bare - 1:+.1%}), after {sent:.1f} s to send the images"
+    )
 
 
 def project(_args: argparse.Namespace) -> None:
@@ -226,7 +228,14 @@ def project(_args: argparse.Namespace) -> None:
         )
 
 
-PARTS = {"relion": beside_relion, "scaling": scaling, "kernels": kernels, "cores": cores, "grid": grid, "project": project}
+PARTS = {
+    "relion": beside_relion,
+    "scaling": scaling,
+    "kernels": kernels,
+    "cores": cores,
+    "grid": grid,
+    "project": project,
+}
 
 
 def main() -> None:

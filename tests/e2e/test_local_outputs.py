@@ -44,7 +44,9 @@ def test_an_interrupted_run_leaves_the_earlier_volume_and_no_draft(lab):
     out = lab.folder / "out"
     out.mkdir()
     (out / "volume.mrc").write_text("earlier")
-    run = lab.start("run", "traygrid", "run", "fbp", "scan.h5", "--backend", "serial", "--cpus", 1, "--out", out)
+    run = lab.start(
+        "run", "traygrid", "run", "fbp", "scan.h5", "--backend", "serial", "--cpus", 1, "--out", out
+    )
     wait_until(lambda: list(out.glob(".traygrid-run-*/outputs/.traygrid-job-1/drafts/*")), "the first slab")
     run.send_signal(signal.SIGINT)
     assert run.wait() == 130
