@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from lab import Lab, Word
+from numpy.typing import NDArray
 from support.memory import peaks_during
 
 PIECE_BYTES = 1 << 24
@@ -22,12 +23,19 @@ def save_noise(path: Path, size: int) -> None:
             file.write(random.bytes(PIECE_BYTES))
 
 
-def report(lab: Lab, label: str, size: int, *words: Word) -> None:
-    start = time.monotonic()
+def thread_seconds(pid: int) -> NDArray[np.float64]:
+    tasks = sorted(Path(f"/proc/{pid}/task").iterdir())
+    return np.array([int((task / "schedstat").read_text().split()[0]) / 1e9 for task in tasks])
+
+
+def report(lab: Lab, master_pid: int, label: str, size: int, *words: Word) -> None:
+    start, before = time.monotonic(), thread_seconds(master_pid)
     peaks = peaks_during(lab, lab.start("run", "traygrid", *words))
     rate = size / 1e9 / (time.monotonic() - start)
     client, master = (peaks[name] / 1e6 for name in ("traygrid", "traygrid-master"))
     print(f"  {label}: {rate:.2f} GB/s; at most {client:.0f} MB in the client and {master:.0f} in the master")
+    spent = (thread_seconds(master_pid) - before) * 1e9 / size
+    print(f"    the master's processor s a GB: {spent.sum():.2f}, of which {spent.max():.2f} in one thread")
 
 
 def measure(lab: Lab, size: int) -> None:
@@ -35,17 +43,17 @@ def measure(lab: Lab, size: int) -> None:
     time.sleep(2)  # The hashes of a file that has just been written are not kept.
     job = ["submit", "--input", "noise", "--collect", "copy", "--", "cp", "noise", "copy"]
     master = lab.start_master()
-    report(lab, "hashing, then upload", size, *job)
+    report(lab, master.pid, "hashing, then upload", size, *job)
     master.terminate()
     master.wait()
     shutil.rmtree(lab.folder / "master")
-    lab.start_master()
-    report(lab, "upload", size, *job)
+    master = lab.start_master()
+    report(lab, master.pid, "upload", size, *job)
     worker = lab.start_worker("worker")
     lab.run("wait", 1)
     worker.terminate()
     worker.wait()
-    report(lab, "download", size, "fetch", 1, "--out", "out")
+    report(lab, master.pid, "download", size, "fetch", 1, "--out", "out")
     if not filecmp.cmp(lab.folder / "noise", lab.folder / "out/1/copy", shallow=False):
         raise SystemExit("the file came back changed")
 

@@ -45,8 +45,8 @@ def main() -> None:
                 inward, outward = meter.inward.bytes - before[0], meter.outward.bytes - before[1]
                 print(f"{name}: {alone[name][0]:.1f} s alone ({alone[name][1]:.1f} s of processor time)")
                 print(
-                    f"  {seconds:.1f} s on the grid; {inward / 1e6:.0f} MB to the master and {outward / 1e6:.0f} "
-                    f"from it, which take the link {inward / LINK_BYTES_PER_S:.1f} and "
+                    f"  {seconds:.1f} s on the grid; {inward / 1e6:.0f} MB to the master and "
+                    f"{outward / 1e6:.0f} from it, which take the link {inward / LINK_BYTES_PER_S:.1f} and "
                     f"{outward / LINK_BYTES_PER_S:.1f} s"
                 )
 

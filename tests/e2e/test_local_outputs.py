@@ -9,7 +9,7 @@ import pytest
 from lab import wait_until
 from phantom import Phantom
 
-PHANTOM = Phantom(columns=512, rows=40, views=48, center=258.5)
+PHANTOM = Phantom(columns=512, rows=16, views=24, center=258.5)
 OPTIONS = ["--center", PHANTOM.center, "--backend", "openmp", "--cpus", 2]
 
 
@@ -27,7 +27,7 @@ def contents(folder):
 def test_on_disk_and_in_memory_the_volumes_are_those_that_a_grid_makes(grid, memory, volume_format):
     for name in ("a.h5", "b.h5"):
         PHANTOM.save_scan(grid.folder / name)
-    words = ["run", "fbp", "a.h5", "b.h5", "--rows", "3:37", "--format", volume_format, *OPTIONS]
+    words = ["run", "fbp", "a.h5", "b.h5", "--rows", "1:15", "--format", volume_format, *OPTIONS]
     grid.run(*words, "--out", "grid")
     expected = contents(grid.folder / "grid")
     assert len(expected) == 2

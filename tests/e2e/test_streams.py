@@ -154,7 +154,7 @@ def test_the_archive_of_an_app_is_what_fetch_writes(grid):
 
 def test_outputs_on_a_share_are_left_out_of_the_archive(lab):
     share = (lab.folder / "share").resolve()
-    share.mkdir()
+    (share / "out").mkdir(parents=True)
     lab.start_master()
     lab.start_worker("w1", "--backends", "serial", "--share", f"{share}:rw")
     admin = Api.as_role(lab, "admin")

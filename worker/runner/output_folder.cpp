@@ -36,6 +36,14 @@ void make_folder(const fs::path& folder) {
     throw unavailable("this worker cannot write to {}: {}", folder.parent_path().string(), error.message());
 }
 
+// Where a share is not mounted there is an empty folder, or none.
+bool is_surely_mounted(const fs::path& folder, const Setup& setup) {
+  const auto holds_it = [&](const std::string& share) {
+    return is_named_under(folder.generic_string(), share);
+  };
+  return std::ranges::any_of(setup.shares, holds_it) && fs::is_directory(folder) && !fs::is_empty(folder);
+}
+
 class SharedFiles final : public StepFiles {
  public:
   SharedFiles(fs::path folder, std::string prefix, bool durable)
@@ -82,10 +90,10 @@ OutputFolder::OutputFolder(const Setup& setup)
       folder_(setup.job.output_folder),
       work_(folder_ / working_folder_name(setup.job.id)),
       private_(fs::exists(folder_ / private_folder_mark)) {
-  // Making it would hide that the share is not mounted.
-  if (!fs::is_directory(folder_))
-    throw unavailable("this worker sees no folder {}: is its share mounted?", folder_.string());
-
+  if (!fs::is_directory(folder_) && !is_surely_mounted(folder_.parent_path(), setup)) {
+    throw unavailable("this worker sees no folder {}: is its share mounted? If so, make the folder",
+                      folder_.string());
+  }
   make_folder(work_);
 }
 
