@@ -3,6 +3,7 @@ add_subdirectory(devices)
 add_subdirectory(formats)
 add_subdirectory(fbp)
 add_subdirectory(cryoem)
+add_subdirectory(md)
 
 traygrid_library(traygrid_local_files local_files.cpp local_files_linux.cpp)
 target_link_libraries(traygrid_local_files PUBLIC traygrid_base)

@@ -2,10 +2,12 @@
 pkg_check_modules(hdf5 REQUIRED IMPORTED_TARGET GLOBAL hdf5)
 pkg_check_modules(tiff REQUIRED IMPORTED_TARGET GLOBAL libtiff-4>=4.5)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET GLOBAL libpng)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET GLOBAL zlib)
 
 traygrid_library(traygrid_formats
   agreement.cpp
   binning.cpp
+  gzip.cpp
   hdf5.cpp
   hdf5_dataset.cpp
   hdf5_driver.cpp
@@ -15,6 +17,7 @@ traygrid_library(traygrid_formats
   image_stack.cpp
   mrc.cpp
   mrc_envelope.cpp
+  plot.cpp
   preview.cpp
   raw_stack.cpp
   samples.cpp
@@ -27,4 +30,4 @@ traygrid_library(traygrid_formats
   tiff_page.cpp)
 target_link_libraries(traygrid_formats
   PUBLIC traygrid_base
-  PRIVATE PkgConfig::hdf5 PkgConfig::tiff PkgConfig::png)
+  PRIVATE PkgConfig::hdf5 PkgConfig::tiff PkgConfig::png PkgConfig::zlib)

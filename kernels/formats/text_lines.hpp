@@ -15,13 +15,17 @@ class TextLines {
   static constexpr std::size_t longest_bytes = 1 << 20;
 
   TextLines(const Files& files, const std::string& name) : name_(name), source_(files.open(name)) {}
+  TextLines(std::unique_ptr<Source> source, std::string name)
+      : name_(std::move(name)), source_(std::move(source)) {}
 
   // Valid until the next call; a CR before the LF has become a space. Throws bad_input for a line that is too
   // long, or is not text.
   std::optional<std::string_view> next();
 
   const std::string& name() const { return name_; }
-  std::uint64_t number() const { return number_; }  // Of the last line, from 1.
+  std::uint64_t number() const { return number_; }                              // Of the last line, from 1.
+  std::uint64_t offset() const { return offset_ - (buffer_.size() - start_); }  // Of the next line.
+  bool at_end() const { return offset() == source_->size(); }
 
  private:
   void read_more();

@@ -20,4 +20,6 @@ set_target_properties(fuzzed_parsers PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # T
 
 add_executable(fuzz target.cpp config.cpp messages.cpp network.cpp particles.cpp scans.cpp text.cpp worker.cpp)
 target_link_libraries(fuzz PRIVATE fuzzed_parsers traygrid_cryoem_particles)
+target_sources(fuzz PRIVATE trajectories.cpp)
+target_link_libraries(fuzz PRIVATE traygrid_md_system)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)

@@ -5,5 +5,6 @@ add_subdirectory(devices)
 add_subdirectory(formats)
 add_subdirectory(fbp)
 add_subdirectory(cryoem)
+add_subdirectory(md)
 
 traygrid_test(kernels SOURCES local_files_test.cpp LIBRARIES traygrid_kernels)

@@ -1,0 +1,94 @@
+#include "kernels/formats/plot.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/formats/preview.hpp"
+
+namespace traygrid {
+namespace {
+
+// In pixels.
+constexpr int columns = 800;
+constexpr int rows = 480;
+constexpr int left = 110;
+constexpr int right = 740;
+constexpr int top = 30;
+constexpr int bottom = 430;
+constexpr int label_height = 28;
+constexpr int letter_width = 16;
+
+constexpr float grid_shade = 0.25F;
+constexpr float curve_shade = 1;
+
+struct Tick {
+  double share;  // Of the axis.
+  std::string text;
+};
+
+// At most six round numbers.
+std::vector<Tick> ticks_between(double first, double last) {
+  const double least_step = (last - first) / 5;
+  const double decade = std::pow(10, std::floor(std::log10(least_step)));
+  const double step = decade * (least_step <= decade       ? 1
+                                : least_step <= 2 * decade ? 2
+                                : least_step <= 5 * decade ? 5
+                                                           : 10);
+  const int decimals = std::max(0, static_cast<int>(std::ceil(-std::log10(step) - 0.01)));
+  std::vector<Tick> ticks;
+  for (auto count = std::llround(std::ceil(first / step)); static_cast<double>(count) * step <= last;
+       ++count) {
+    const double value = static_cast<double>(count) * step;
+    ticks.push_back({(value - first) / (last - first), fmt::format("{:.{}f}", value, decimals)});
+  }
+  return ticks;
+}
+
+int column_at(double share) { return left + static_cast<int>(std::lround(share * (right - left))); }
+int row_at(double share) { return bottom - static_cast<int>(std::lround(share * (bottom - top))); }
+
+// Both corners belong to it.
+void fill(std::vector<float>& pixels, int first_row, int last_row, int first_column, int last_column,
+          float shade) {
+  for (int row = first_row; row <= last_row; ++row)
+    std::fill_n(&pixels[row * columns + first_column], last_column - first_column + 1, shade);
+}
+
+void draw_curve(std::vector<float>& pixels, std::span<const double> values, double peak) {
+  const std::size_t spans = std::max<std::size_t>(values.size(), 2) - 1;
+  const std::size_t points = std::max<std::size_t>(1, (right - left + spans - 1) / spans);  // In each span.
+  int last_row = row_at(values[0] / peak);
+  for (std::size_t point = 0; point <= spans * points; ++point) {
+    const auto value = [&](std::size_t index) { return values[std::min(index, values.size() - 1)]; };
+    const double between = static_cast<double>(point % points) / static_cast<double>(points);
+    const int row = row_at(std::lerp(value(point / points), value(point / points + 1), between) / peak);
+    const int column = column_at(static_cast<double>(point) / static_cast<double>(spans * points));
+    fill(pixels, std::min(row, last_row) - 1, std::max(row, last_row), column - 1, column, curve_shade);
+    last_row = row;
+  }
+}
+
+}  // namespace
+
+std::vector<std::byte> plot_png(std::span<const double> values, double first_x, double last_x) {
+  constexpr double least_peak = 1e-3;
+  const double peak = std::max(least_peak, std::ranges::max(values));
+  std::vector<float> pixels(std::size_t{columns} * rows);
+  std::vector<Label> labels;
+  for (const auto& [share, text] : ticks_between(0, peak)) {
+    fill(pixels, row_at(share), row_at(share), left, right, grid_shade);
+    const int width = static_cast<int>(text.size() + 1) * letter_width;
+    labels.push_back({row_at(share) - label_height / 2, std::max(0, left - width), text});
+  }
+  for (const auto& [share, text] : ticks_between(first_x, last_x > first_x ? last_x : first_x + 1)) {
+    fill(pixels, top, bottom, column_at(share), column_at(share), grid_shade);
+    const int width = static_cast<int>(text.size()) * letter_width;
+    labels.push_back({bottom + label_height / 2, std::max(0, column_at(share) - width / 2), text});
+  }
+  draw_curve(pixels, values, peak);
+  return preview_png(pixels, columns, labels);
+}
+
+}  // namespace traygrid

@@ -1,0 +1,2 @@
+# Molecular dynamics. Each app is a library on top of system/, which reads the files.
+add_subdirectory(system)

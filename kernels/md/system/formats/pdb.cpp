@@ -1,0 +1,160 @@
+// PDB, whose fields have fixed columns, and PQR, which has the same records with fields of any width.
+#include <algorithm>
+
+#include "kernels/md/system/elements.hpp"
+#include "kernels/md/system/formats/text_file.hpp"
+#include "kernels/md/system/words.hpp"
+
+namespace traygrid::md {
+namespace {
+
+using Words = std::vector<std::string_view>;
+
+std::optional<Cell> read_cryst1(std::string_view line) {
+  constexpr std::array<std::size_t, 7> starts{6, 15, 24, 33, 40, 47, 54};
+  const Words words = split_words(line);
+  const bool are_apart = words.size() >= starts.size() && parse<double>(words[6]).value_or(0) > 1;
+  std::array<double, 6> numbers{};
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const std::string_view word =
+        are_apart ? words[i + 1] : columns(line, starts[i], starts[i + 1] - starts[i]);
+    numbers[i] = parse<double>(word).value_or(0);
+  }
+  const Vector lengths{numbers[0], numbers[1], numbers[2]};
+  if (lengths == Vector{1, 1, 1}) return std::nullopt;  // The standard's way to say that there is no crystal.
+  return Cell::from_shape(lengths, {numbers[3], numbers[4], numbers[5]});
+}
+
+// Programs end a frame with ENDMDL or END, or just begin the next MODEL.
+TextFrame read_records(TextLines& lines, const std::function<void(std::string_view, TextFrame&)>& read_atom) {
+  TextFrame frame;
+  while (const auto line = lines.next()) {
+    if (line->starts_with("ATOM") || line->starts_with("HETATM")) {
+      if (++frame.count > most_atoms)
+        throw bad_line(lines, fmt::format("a frame may have at most {} atoms", most_atoms));
+      read_atom(*line, frame);
+    } else if (line->starts_with("CRYST1")) {
+      frame.mentions_cell = true;
+      frame.cell = read_cryst1(*line);
+    } else if (frame.count > 0 && is_among(columns(*line, 0, 6), "END ENDMDL MODEL")) {
+      break;
+    }
+  }
+  return frame;
+}
+
+// Past 9999, programs borrow the insertion code's column, or write hexadecimal, base 36 or asterisks. What is
+// not decimal is counted on from the residue before.
+class ResidueNumbers {
+ public:
+  int next(std::string_view line) {
+    const std::string_view field = columns(line, 22, is_digit(line[26]) ? 5 : 4);
+    if (field != field_) number_ = parse<int>(field).value_or(number_ + 1);
+    field_ = field;
+    return number_;
+  }
+
+ private:
+  std::string field_;
+  int number_ = 0;
+};
+
+Atom read_pdb_atom(std::string_view line, ResidueNumbers& residues) {
+  return {.name = std::string(columns(line, 12, 4)),
+          .residue_name = std::string(columns(line, 17, 4)),
+          .chain = std::string(columns(line, 21, 1)),
+          .segment = std::string(columns(line, 72, 4)),
+          .alternative = line[16],
+          .residue_number = residues.next(line),
+          .element = find_element(columns(line, 76, 2))};
+}
+
+// Where the first of several numbers ends that touch, as in "-100.123-101.456" and "999.1231001.456".
+std::size_t first_number_size(std::string_view word) {
+  constexpr std::size_t decimals = 3;
+  const std::size_t point = word.find('.');
+  if (point == std::string_view::npos || is_letter(word[0])) return word.size();
+  for (std::size_t at = 1; at < word.size(); ++at) {
+    if (word[at] == '-' && is_digit(word[at - 1])) return at;
+    if (word[at] == '.' && at > point) return std::min(point + 1 + decimals, at);
+  }
+  return word.size();
+}
+
+// All that follows the record's name.
+Words split_pqr(std::string_view line) {
+  line.remove_prefix(line.starts_with("ATOM") ? 4 : 6);
+  Words fields;
+  for (std::string_view word : split_words(line)) {
+    for (; !word.empty(); word.remove_prefix(fields.back().size()))
+      fields.push_back(word.substr(0, first_number_size(word)));
+  }
+  return fields;
+}
+
+// The fields are serial number, name, residue, perhaps chain, and residue number. Long ones touch.
+std::optional<Atom> read_pqr_names(Words fields) {
+  constexpr std::size_t name_width = 4;
+  if (fields.size() < 3) return std::nullopt;
+  const bool has_insertion_code =
+      fields.size() > 4 && fields.back().size() == 1 && is_letter(fields.back()[0]);
+  if (has_insertion_code) fields.pop_back();
+  if (fields[1].size() > name_width && (fields.size() == 3 || fields[2].size() == 1)) {
+    const std::size_t size = std::min(name_width, fields[1].size() - 3);
+    fields.insert(fields.begin() + 2, fields[1].substr(size));
+    fields[1] = fields[1].substr(0, size);
+  }
+  if (fields.size() == 4 && is_letter(fields[3][0])) {
+    fields.push_back(fields[3].substr(1));
+    fields[3] = fields[3].substr(0, 1);
+  }
+  const auto number = leading_number(fields.back());
+  if (fields.size() < 4 || fields.size() > 5 || !number) return std::nullopt;
+  return Atom{.name = std::string(fields[1]),
+              .residue_name = std::string(fields[2]),
+              .chain = std::string(fields.size() == 5 ? fields[3] : ""),
+              .residue_number = *number};
+}
+
+void read_pqr_atom(const TextLines& lines, std::string_view line, Detail detail, TextFrame& frame) {
+  constexpr std::size_t number_fields = 5;
+  Words fields = split_pqr(line);
+  int element = 0;
+  if (!fields.empty() && is_letter(fields.back()[0])) {
+    element = find_element(fields.back());
+    fields.pop_back();
+  }
+  const std::size_t names = fields.size() - std::min(fields.size(), number_fields);
+  std::optional<Atom> atom = read_pqr_names({fields.data(), fields.data() + names});
+  if (!atom) {
+    throw bad_line(
+        lines,
+        "a PQR atom has a serial number, name, residue name, perhaps a chain, residue number, x, y, "
+        "z, charge and radius, with blanks between them");
+  }
+  const auto numbers = std::span(fields).last<number_fields>();
+  frame.positions.push_back(read_position(lines, numbers.first<3>()));
+  if (detail < Detail::atoms) return;
+  atom->element = element;
+  atom->charge = read_number(lines, numbers[3], "the charge");
+  atom->radius = read_number(lines, numbers[4], "the radius");
+  frame.atoms.push_back(std::move(*atom));
+}
+
+}  // namespace
+
+TextFrame read_pdb(TextLines& lines, Detail detail) {
+  ResidueNumbers residues;
+  return read_records(lines, [&](std::string_view line, TextFrame& frame) {
+    if (detail >= Detail::positions) frame.positions.push_back(read_columns(lines, line, 30, 8));
+    if (detail == Detail::atoms) frame.atoms.push_back(read_pdb_atom(line, residues));
+  });
+}
+
+TextFrame read_pqr(TextLines& lines, Detail detail) {
+  return read_records(lines, [&](std::string_view line, TextFrame& frame) {
+    if (detail >= Detail::positions) read_pqr_atom(lines, line, detail, frame);
+  });
+}
+
+}  // namespace traygrid::md

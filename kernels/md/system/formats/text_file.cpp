@@ -1,0 +1,170 @@
+#include "kernels/md/system/formats/text_file.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/base/text.hpp"
+#include "kernels/formats/gzip.hpp"
+#include "kernels/md/system/elements.hpp"
+#include "kernels/md/system/formats/frames.hpp"
+#include "kernels/md/system/words.hpp"
+
+namespace traygrid::md {
+namespace {
+
+// A source that consists of one frame's bytes.
+class Window final : public Source {
+ public:
+  Window(const Source& whole, const Frame& frame) : whole_(whole), offset_(frame.offset), size_(frame.size) {}
+  std::uint64_t size() const override { return size_; }
+  void read(std::uint64_t offset, std::span<std::byte> bytes) const override {
+    whole_.read(offset_ + offset, bytes);
+  }
+
+ private:
+  const Source& whole_;
+  std::uint64_t offset_;
+  std::uint64_t size_;
+};
+
+TextFrame read_frame(Format format, TextLines& lines, Detail detail) {
+  switch (format) {
+    case Format::pdb: return read_pdb(lines, detail);
+    case Format::pqr: return read_pqr(lines, detail);
+    case Format::gro: return read_gro(lines, detail);
+    case Format::xyz: return read_xyz(lines, detail);
+    default: return read_psf(lines, detail);
+  }
+}
+
+TextLines lines_of(const Source& source, const Frame& frame, const std::string& name) {
+  return {std::make_unique<Window>(source, frame),
+          frame.offset == 0 ? name : fmt::format("{} frame {},", name, frame.number)};
+}
+
+Error no_atoms(const std::string& name) {
+  return bad_input("{} holds no atoms: is it empty, or in another format than its name says?", name);
+}
+
+// Says whether there was one. A frame that does not mention a cell has that of the frame before.
+bool index_next_frame(TextLines& lines, Trajectory& trajectory) {
+  const std::uint64_t offset = lines.offset();
+  const TextFrame frame = read_frame(trajectory.format, lines, Detail::count);
+  if (frame.count == 0) return false;
+  const bool is_first = trajectory.frames.empty();
+  if (is_first) trajectory.atoms = frame.count;
+  if (frame.count != trajectory.atoms) {
+    throw bad_line(lines,
+                   fmt::format("frame {} has {} atoms, and the first has {}: all must have the same atoms",
+                               trajectory.frames.size(), frame.count, trajectory.atoms));
+  }
+  const auto cell = is_first || frame.mentions_cell ? frame.cell : trajectory.frames.back().cell;
+  add_frame(trajectory, offset, lines.offset() - offset, cell);
+  return true;
+}
+
+// Counting lines does not show that the file's very last one is cut short.
+void drop_torn_frame(const Source& source, Trajectory& trajectory) {
+  const Frame& last = trajectory.frames.back();
+  if (last.number == 0 || last.offset + last.size < source.size()) return;
+  TextLines lines = lines_of(source, last, trajectory.name);
+  try {
+    read_frame(trajectory.format, lines, Detail::positions);
+  } catch (const Error& error) {
+    if (!lines.at_end() || error.retry_can_help()) throw;
+    trajectory.frames.pop_back();
+    note_cut_frame(trajectory);
+  }
+}
+
+}  // namespace
+
+Structure read_text_structure(const Files& files, const std::string& name, Format format) {
+  TextLines lines(open_unpacked(files, name), name);
+  TextFrame frame = read_frame(format, lines, Detail::atoms);
+  if (frame.count == 0) throw no_atoms(name);
+  Structure structure{.name = name,
+                      .atoms = std::move(frame.atoms),
+                      .positions = std::move(frame.positions),
+                      .has_charges = format == Format::pqr || format == Format::psf};
+  for (Atom& atom : structure.atoms) {
+    if (atom.element == 0) atom.element = guess_element(atom.name, atom.residue_name);
+    if (format != Format::psf) atom.mass = element_mass(atom.element);
+  }
+  if (std::ranges::any_of(structure.atoms, [](const Atom& atom) { return atom.alternative == 'B'; })) {
+    structure.warnings.push_back(fmt::format(
+        "{} gives some atoms at several locations, and each counts as an atom unless the selection has 'not "
+        "altloc B C D'",
+        name));
+  }
+  return structure;
+}
+
+Trajectory index_text(const Files& files, const std::string& name, Format format) {
+  if (format == Format::psf)
+    throw bad_input("{} is a PSF file, which holds no positions: give a trajectory with it", name);
+  Trajectory trajectory{.name = name, .format = format, .is_gzip = is_gzip(*files.open(name))};
+  const std::unique_ptr<Source> source = open_unpacked(files, name);
+  TextLines lines = lines_of(*source, {.size = source->size()}, name);
+  try {
+    while (index_next_frame(lines, trajectory)) continue;
+  } catch (const Error& error) {
+    if (trajectory.frames.empty() || !lines.at_end() || error.retry_can_help()) throw;
+    note_cut_frame(trajectory);
+  }
+  if (trajectory.frames.empty()) throw no_atoms(name);
+  drop_torn_frame(*source, trajectory);
+  return trajectory;
+}
+
+FrameReader open_text(const Files& files, const Trajectory& trajectory) {
+  // A pack may lack the file's start, which is what would show gzip.
+  std::shared_ptr source =
+      trajectory.is_gzip ? open_unpacked(files, trajectory.name) : files.open(trajectory.name);
+  return
+      [source = std::move(source), name = trajectory.name, format = trajectory.format](const Frame& frame) {
+        TextLines lines = lines_of(*source, frame, name);
+        return read_frame(format, lines, Detail::positions).positions;
+      };
+}
+
+Error bad_line(const TextLines& lines, std::string_view problem) {
+  return bad_input("{} line {}: {}", lines.name(), lines.number(), problem);
+}
+
+std::string_view columns(std::string_view line, std::size_t start, std::size_t count) {
+  return start < line.size() ? trim(line.substr(start, count)) : "";
+}
+
+double read_number(const TextLines& lines, std::string_view word, std::string_view meaning) {
+  auto number = parse<double>(word);
+  if (!number) number = parse_decimal(replace_all(lower_case(word), "d", "e"));  // As in Fortran's 1.5D+01.
+  if (number && std::abs(*number) <= most_coordinate) return *number;
+  if (word.empty()) throw bad_line(lines, fmt::format("{} is missing", meaning));
+  throw bad_line(lines,
+                 fmt::format("{} should be a number of ordinary size, not '{}'", meaning, excerpt(word)));
+}
+
+Position read_position(const TextLines& lines, std::span<const std::string_view, 3> words, double unit) {
+  return {static_cast<float>(unit * read_number(lines, words[0], "x")),
+          static_cast<float>(unit * read_number(lines, words[1], "y")),
+          static_cast<float>(unit * read_number(lines, words[2], "z"))};
+}
+
+Position read_columns(const TextLines& lines, std::string_view line, std::size_t start, std::size_t width,
+                      double unit) {
+  if (line.size() < start + 3 * width) {
+    throw bad_line(lines, fmt::format("the line is too short: x, y and z belong in columns {} to {}",
+                                      start + 1, start + 3 * width));
+  }
+  const std::array words{columns(line, start, width), columns(line, start + width, width),
+                         columns(line, start + 2 * width, width)};
+  return read_position(lines, words, unit);
+}
+
+std::optional<int> leading_number(std::string_view word) {
+  if (!word.empty() && is_letter(word.back())) word.remove_suffix(1);
+  return parse<int>(word);
+}
+
+}  // namespace traygrid::md

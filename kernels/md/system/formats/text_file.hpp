@@ -1,0 +1,51 @@
+// The text formats. Each has one function, which reads the next frame; the index, the structure and a frame's
+// positions all come from that.
+#pragma once
+
+#include "common/base/error.hpp"
+#include "kernels/formats/text_lines.hpp"
+#include "kernels/md/system/structure.hpp"
+#include "kernels/md/system/trajectory.hpp"
+
+namespace traygrid::md {
+
+// How much to read. Each includes the one before.
+enum class Detail : std::uint8_t { count, positions, atoms };
+
+struct TextFrame {
+  int count = 0;  // Of atoms; none at the file's end.
+  bool mentions_cell = false;
+  std::optional<Cell> cell;
+  std::vector<Position> positions;
+  std::vector<Atom> atoms;
+};
+
+TextFrame read_pdb(TextLines& lines, Detail detail);
+TextFrame read_pqr(TextLines& lines, Detail detail);
+TextFrame read_gro(TextLines& lines, Detail detail);
+TextFrame read_xyz(TextLines& lines, Detail detail);
+TextFrame read_psf(TextLines& lines, Detail detail);
+
+Structure read_text_structure(const Files& files, const std::string& name, Format format);
+Trajectory index_text(const Files& files, const std::string& name, Format format);
+FrameReader open_text(const Files& files, const Trajectory& trajectory);
+
+// For the formats' functions:
+
+Error bad_line(const TextLines& lines, std::string_view problem);
+
+// So many characters from `start`, which counts from 0, or those that the line has; without blanks around
+// them.
+std::string_view columns(std::string_view line, std::size_t start, std::size_t count);
+
+double read_number(const TextLines& lines, std::string_view word, std::string_view meaning);
+
+// From three fields of `width` characters.
+Position read_columns(const TextLines& lines, std::string_view line, std::size_t start, std::size_t width,
+                      double unit = 1);
+Position read_position(const TextLines& lines, std::span<const std::string_view, 3> words, double unit = 1);
+
+// 52 for "52" and "52A".
+std::optional<int> leading_number(std::string_view word);
+
+}  // namespace traygrid::md

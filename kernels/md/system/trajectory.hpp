@@ -1,0 +1,51 @@
+// A trajectory is an index of a file's frames. A plan step makes it, and packs read the frames that it lists.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "kernels/files.hpp"
+#include "kernels/md/system/cell.hpp"
+
+namespace traygrid::md {
+
+constexpr std::size_t most_frames = 5'000'000;
+
+enum class Format : std::uint8_t { dcd, xtc, pdb, pqr, gro, xyz, psf };
+
+// By the file's first bytes if it is DCD or XTC, otherwise by its extension. Throws bad_input for any other.
+Format detect_format(const Files& files, const std::string& name);
+
+struct Frame {
+  std::uint64_t number = 0;  // In the file, from 0.
+  std::uint64_t offset = 0;  // The bytes that hold it.
+  std::uint64_t size = 0;
+  std::optional<Cell> cell;
+};
+
+struct Trajectory {
+  // Piece `index` of `count` runs of frames, as equal as can be. None is empty while `count` <=
+  // frames.size().
+  Trajectory part(int index, int count) const;
+
+  std::string name;  // The file's.
+  Format format = Format::dcd;
+  bool is_gzip = false;  // Then any frame needs the whole file, and offsets are those of its contents.
+  int atoms = 0;
+  std::uint64_t header_bytes = 0;  // At the file's start; needed to read any frame.
+  std::vector<Frame> frames;
+  std::vector<std::string> warnings;
+};
+
+// Finds every whole frame: at least one, or it throws bad_input. A last frame that is cut short earns a
+// warning.
+Trajectory index_trajectory(const Files& files, const std::string& name);
+
+// Gives the positions of all atoms in a frame. They are finite, or it throws bad_input. Several threads may
+// call it at once. It touches only the header's bytes and the frame's, and must not outlive `files`.
+using FrameReader = std::function<std::vector<Position>(const Frame&)>;
+FrameReader open_frames(const Files& files, const Trajectory& trajectory);
+
+}  // namespace traygrid::md

@@ -1,0 +1,50 @@
+// The files and selections of molecular dynamics.
+#include "kernels/md/system/system.hpp"
+#include "tests/fuzz/target.hpp"
+#include "tests/kernels/md/samples.hpp"
+
+namespace traygrid::fuzz {
+namespace {
+
+using namespace md;
+
+void read_all(const std::string& name, std::string_view input) {
+  MemoryFiles files;
+  files[name] = input;
+  const Structure structure = read_structure(files, name);
+  assert(!structure.atoms.empty());
+  const Trajectory trajectory = index_trajectory(files, name);
+  assert(trajectory.atoms == std::ssize(structure.atoms));
+  std::ranges::for_each(trajectory.frames, open_frames(files, trajectory));
+}
+
+const std::vector<Positions> two_frames(2, {{1, 2, 3}, {4, 5, 6}});
+
+const Target dcd_files("dcd",
+                       {DcdWriter::write(two_frames, {.cell = {{10, 0.5, 20, 0, 0, 30}}}),
+                        DcdWriter::write(two_frames,
+                                         {.big_endian = true, .long_markers = true, .fixed_atoms = 1})},
+                       [](std::string_view input) { read_all("a.dcd", input); });
+const Target xtc_files("xtc", {xtc_sample(0) + xtc_sample(1), xtc_sample(2)},
+                       [](std::string_view input) { read_all("a.xtc", input); });
+const Target pdb_files("pdb", {pdb_sample + "END\n" + pdb_sample},
+                       [](std::string_view input) { read_all("a.pdb", input); });
+const Target pqr_files("pqr", {pqr_sample}, [](std::string_view input) { read_all("a.pqr", input); });
+const Target gro_files("gro", {gro_sample + gro_sample},
+                       [](std::string_view input) { read_all("a.gro", input); });
+const Target xyz_files("xyz", {xyz_sample + xyz_sample},
+                       [](std::string_view input) { read_all("a.xyz", input); });
+const Target psf_files("psf", {psf_sample}, [](std::string_view input) { read_all("a.psf", input); });
+
+const Target selections(
+    "selection", {"0:2:1\nprotein and not (name \"C.*\" H? or resid -2--1 3 to 5)", "\nmass>=12"},
+    [](std::string_view input) {
+      MemoryFiles files;
+      files["a.pdb"] = pdb_sample;
+      const std::string frames = take_line(input);
+      read_system({{"structure", std::string("a.pdb")}, {"frames", frames}, {"select", std::string(input)}},
+                  files);
+    });
+
+}  // namespace
+}  // namespace traygrid::fuzz
