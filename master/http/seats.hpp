@@ -2,11 +2,12 @@
 // longest. A connection is idle unless it serves a request with a good token, so strangers can keep nobody
 // out.
 //
-// For the event loop's thread alone.
+// Any thread may call.
 #pragma once
 
 #include <functional>
 #include <list>
+#include <mutex>
 
 namespace traygrid::http {
 
@@ -14,17 +15,19 @@ class Seat;
 
 struct Seats {
   std::size_t limit = 0;
+  std::mutex mutex;
   std::list<Seat*> idle;  // Longest first.
   std::list<Seat*> busy;
 };
 
 class Seat {
  public:
-  // `close` is called if the connection must give way: at once, if all others are busy.
+  // `close` is called, on the newcomer's thread, if the connection must give way: at once, if all others are
+  // busy.
   Seat(Seats& seats, std::function<void()> close);
   Seat(const Seat&) = delete;
   Seat& operator=(const Seat&) = delete;
-  ~Seat() { leave(); }
+  ~Seat();
 
   void set_busy(bool busy);
 

@@ -17,6 +17,7 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/ssl/ssl_stream.hpp>
 
+#include <algorithm>
 #include <deque>
 #include <thread>
 
@@ -45,9 +46,17 @@ constexpr auto head_deadline = 90s;  // Also how long an idle connection is kept
 constexpr auto piece_deadline = 60s;
 constexpr auto linger_deadline = 10s;
 
+// One loop encrypts about a gigabyte a second.
+unsigned count_loops() { return std::clamp(std::thread::hardware_concurrency() / 2, 2U, 4U); }
+
+struct Loop {
+  asio::io_context events{1};
+  std::thread thread;
+};
+
 struct Shared {
   Seats seats;  // First, to outlive the connections.
-  asio::io_context events{1};
+  std::vector<Loop> loops = std::vector<Loop>(count_loops());
   asio::ssl::context tls{asio::ssl::context::tls_server};
   asio::thread_pool blocking{blocking_threads};
   Admit admit;
@@ -55,17 +64,18 @@ struct Shared {
 
 // Carries a response from any thread to the connection that waits for it.
 struct Mailbox {
-  explicit Mailbox(Shared& shared)
-      : shared(shared), bell(shared.events, asio::steady_timer::time_point::max()) {}
+  Mailbox(Shared& shared, const asio::any_io_executor& loop)
+      : shared(shared), loop(loop), bell(loop, asio::steady_timer::time_point::max()) {}
 
   Shared& shared;
+  asio::any_io_executor loop;
   asio::steady_timer bell;
   std::optional<Response> response;
   std::function<void()> on_hang_up;
 };
 
 void deliver(const std::shared_ptr<Mailbox>& box, Response response) {
-  asio::post(box->shared.events, [box, response = std::move(response)]() mutable {
+  asio::post(box->loop, [box, response = std::move(response)]() mutable {
     box->response = std::move(response);
     box->bell.cancel();
   });
@@ -82,12 +92,6 @@ awaitable<Response> collect(std::shared_ptr<Mailbox> box) {
   error_code rung;
   if (!box->response) co_await box->bell.async_wait(asio::redirect_error(use_awaitable, rung));
   co_return std::move(*box->response);
-}
-
-awaitable<Response> off_loop(Shared& shared, std::function<Response()> work) {
-  auto box = std::make_shared<Mailbox>(shared);
-  responder(box)(std::move(work));
-  return collect(box);
 }
 
 Request request_of(const Parser& parser) {
@@ -163,6 +167,12 @@ class Connection {
  private:
   beast::tcp_stream& socket() { return beast::get_lowest_layer(stream_); }
 
+  awaitable<Response> off_loop(std::function<Response()> work) {
+    auto box = std::make_shared<Mailbox>(shared_, socket().get_executor());
+    responder(box)(std::move(work));
+    return collect(box);
+  }
+
   static Response problem_for(error_code error) {
     if (!error) return {};
     return problem_response(error == beast::http::error::header_limit ? 431 : 400,
@@ -189,7 +199,7 @@ class Connection {
         exchange->receive(std::exchange(piece, {}));
         return Response{};
       };
-      Response stored = co_await off_loop(shared_, std::move(store));
+      Response stored = co_await off_loop(std::move(store));
       if (stored.status != 200) co_return stored;
     }
     buffer_.shrink_to_fit();
@@ -210,7 +220,7 @@ class Connection {
   }
 
   awaitable<Response> finish(std::shared_ptr<Exchange> exchange, std::string last_piece) {
-    auto box = std::make_shared<Mailbox>(shared_);
+    auto box = std::make_shared<Mailbox>(shared_, socket().get_executor());
     asio::post(shared_.blocking, [this, box, exchange, last_piece = std::move(last_piece)] {
       std::function<void()> on_hang_up;
       Response failure = response_or_problem([&] {
@@ -220,7 +230,7 @@ class Connection {
       });
       if (failure.status != 200) deliver(box, std::move(failure));
       if (on_hang_up)
-        asio::post(box->shared.events, [this, box, on_hang_up] {
+        asio::post(box->loop, [this, box, on_hang_up] {
           if (!box->response) watch_for_hang_up(box, on_hang_up);
         });
     });
@@ -249,7 +259,7 @@ class Connection {
     };
     while (!piece.last) {
       if (piece.rest.count() > 0) co_await rest(piece.rest);
-      const Response outcome = co_await off_loop(shared_, next_piece);
+      const Response outcome = co_await off_loop(next_piece);
       if (outcome.status != 200) {
         log::warn("a reply was cut off: {}", outcome.body);
         throw boost::system::system_error(asio::error::operation_aborted);
@@ -260,7 +270,7 @@ class Connection {
 
   // Throws if the client has hung up meanwhile.
   awaitable<void> rest(std::chrono::milliseconds time) {
-    asio::steady_timer timer(shared_.events, time);
+    asio::steady_timer timer(socket().get_executor(), time);
     co_await timer.async_wait(use_awaitable);
     char byte = 0;
     error_code error;
@@ -296,19 +306,29 @@ bool is_loopback(const asio::ip::address& address) {
   return mapped ? make_address_v4(asio::ip::v4_mapped, address.to_v6()).is_loopback() : address.is_loopback();
 }
 
+// Any thread may call the result, also after the connection has ended.
+std::function<void()> closer(const std::shared_ptr<beast::tcp_stream*>& wire) {
+  return [loop = (*wire)->get_executor(), weak = std::weak_ptr(wire)] {
+    asio::post(loop, [weak] {
+      if (const auto open = weak.lock()) (*open)->close();
+    });
+  };
+}
+
 // Ends by throwing when the connection breaks.
-awaitable<void> serve_socket(Shared* shared, tcp::socket socket) {
+awaitable<void> serve_socket(Shared* shared, tcp protocol, tcp::socket::native_handle_type handle) {
+  tcp::socket socket(co_await asio::this_coro::executor, protocol, handle);
   socket.set_option(tcp::no_delay(true));
   const bool local = is_loopback(socket.remote_endpoint().address());
   beast::tcp_stream plain(std::move(socket));
-  beast::tcp_stream* wire = &plain;
-  Seat seat(shared->seats, [&wire] { wire->close(); });
+  const auto wire = std::make_shared<beast::tcp_stream*>(&plain);
+  Seat seat(shared->seats, closer(wire));
   beast::flat_buffer buffer;
   plain.expires_after(handshake_deadline);
   const bool encrypted = co_await beast::async_detect_ssl(plain, buffer, use_awaitable);
   if (encrypted) {
     beast::ssl_stream<beast::tcp_stream> stream(std::move(plain), shared->tls);
-    wire = &stream.next_layer();
+    *wire = &stream.next_layer();
     buffer.consume(
         co_await stream.async_handshake(asio::ssl::stream_base::server, buffer.data(), use_awaitable));
     Connection connection(*shared, seat, stream, buffer);
@@ -325,14 +345,16 @@ awaitable<void> serve_socket(Shared* shared, tcp::socket socket) {
 }
 
 awaitable<void> accept_all(Shared* shared, tcp::acceptor* acceptor) {
-  while (true) {
+  const tcp protocol = acceptor->local_endpoint().protocol();
+  for (std::size_t turn = 0;; ++turn) {
     error_code error;
     tcp::socket socket = co_await acceptor->async_accept(asio::redirect_error(use_awaitable, error));
     if (error) {  // Out of descriptors, most likely: let some connections end.
-      asio::steady_timer pause(shared->events, 100ms);
+      asio::steady_timer pause(acceptor->get_executor(), 100ms);
       co_await pause.async_wait(use_awaitable);
     } else {
-      asio::co_spawn(shared->events, serve_socket(shared, std::move(socket)), asio::detached);
+      asio::io_context& events = shared->loops[turn % shared->loops.size()].events;
+      asio::co_spawn(events, serve_socket(shared, protocol, socket.release()), asio::detached);
     }
   }
 }
@@ -342,7 +364,6 @@ awaitable<void> accept_all(Shared* shared, tcp::acceptor* acceptor) {
 struct Server::State {
   Shared shared;
   std::deque<tcp::acceptor> acceptors;
-  std::thread loop;
 };
 
 Server::Server(std::size_t max_connections) : state_(std::make_unique<State>()) {
@@ -353,7 +374,7 @@ Server::~Server() { stop(); }
 
 Server::Port Server::bind(const std::string& host, int number) {
   try {
-    asio::io_context& events = state_->shared.events;
+    asio::io_context& events = state_->shared.loops.front().events;
     const tcp::endpoint address = *tcp::resolver(events).resolve(host, std::to_string(number)).begin();
     const tcp::acceptor& acceptor = state_->acceptors.emplace_back(events, address);
     return {state_->acceptors.size() - 1, acceptor.local_endpoint().port(),
@@ -374,20 +395,24 @@ void Server::start(const Certificates& certificates, Admit admit) {
     throw bad_input("cannot use the certificate and key: {}", error.code().message());
   }
   shared.admit = std::move(admit);
-  state_->loop = std::thread([&shared] {
-    const auto keep_running = asio::make_work_guard(shared.events);
-    shared.events.run();
-  });
+  for (Loop& loop : shared.loops) {
+    loop.thread = std::thread([&loop] {
+      const auto keep_running = asio::make_work_guard(loop.events);
+      loop.events.run();
+    });
+  }
 }
 
 void Server::open(const Port& port) {
-  asio::co_spawn(state_->shared.events, accept_all(&state_->shared, &state_->acceptors.at(port.handle)),
-                 asio::detached);
+  tcp::acceptor& acceptor = state_->acceptors.at(port.handle);
+  asio::co_spawn(acceptor.get_executor(), accept_all(&state_->shared, &acceptor), asio::detached);
 }
 
 void Server::stop() {
-  state_->shared.events.stop();
-  if (state_->loop.joinable()) state_->loop.join();
+  for (Loop& loop : state_->shared.loops) {
+    loop.events.stop();
+    if (loop.thread.joinable()) loop.thread.join();
+  }
   state_->shared.blocking.join();
 }
 

@@ -1,4 +1,5 @@
-// The HTTP server. One thread moves bytes; all that may block runs on a pool.
+// The HTTP server. A few event loops move bytes, each for its own connections; all that may block runs on a
+// pool.
 //
 // A port speaks TLS, and to loopback peers also plain HTTP.
 #pragma once
@@ -11,7 +12,7 @@
 
 namespace traygrid::http {
 
-// Decides on a request's head, without blocking: either refuses it or takes its body.
+// Decides on a request's head, without blocking and on any thread: either refuses it or takes its body.
 using Admit = std::function<std::variant<Response, std::shared_ptr<Exchange>>(Request)>;
 
 class Server {
