@@ -3,6 +3,25 @@
 namespace traygrid {
 namespace {
 
+// Only the named files, without a copy of their bytes.
+class SomeFiles final : public Files {
+ public:
+  SomeFiles(const Files& all, const std::vector<std::string>& names) : all_(all) {
+    for (const std::string& name : names) names_[name] = name;
+  }
+
+  bool is_file(const std::string& name) const override { return names_.is_file(name); }
+  bool is_folder(const std::string& name) const override { return names_.is_folder(name); }
+  std::vector<std::string> list(const std::string& folder) const override { return names_.list(folder); }
+  std::unique_ptr<Source> open(const std::string& name) const override {
+    return all_.open(read_whole(*names_.open(name)));
+  }
+
+ private:
+  const Files& all_;
+  MemoryFiles names_;  // Each holds the name that `all_` knows it by.
+};
+
 MemoryFiles copy_of(const Files& files, const std::vector<std::string>& names) {
   MemoryFiles copy;
   for (const std::string& name : names) copy[name] = read_whole(*files.open(name));
@@ -24,7 +43,7 @@ MemoryFiles AppResult::files() const {
 
 AppResult run_app(std::string_view app, const Params& given, const Files& files, Device& device, Pool pool) {
   const Params params = complete_params(make_app(app)->describe(), given);
-  const MemoryFiles inputs = copy_of(files, make_app(app)->check(params, files));
+  const SomeFiles inputs(files, make_app(app)->check(params, files));
   const std::unique_ptr<App> runner = make_app(app);
   AppResult result;
   MemoryFiles made;
@@ -44,7 +63,7 @@ AppResult run_app(std::string_view app, const Params& given, const Files& files,
     result.packs.push_back(plan.packs.size());
     MemoryFiles next = copy_of(made, plan.keep);
     for (const Plan::Pack& pack : plan.packs)
-      runner->compute({params, pack.instructions, inputs, copy_of(made, pack.files), next, device});
+      runner->compute({params, pack.instructions, inputs, SomeFiles(made, pack.files), next, device});
     made = std::move(next);
   }
 }

@@ -50,18 +50,22 @@ std::span<const Plane> planes_of(const Shots& shots, std::size_t shot) {
   return std::span(shots.planes).subspan(shot * shots.planes_each(), shots.planes_each());
 }
 
-// The bounds of so many bands of layers that each get as many points, going by a sample of them.
-std::vector<int> even_bands(std::span<const cpu::Deposit> deposits, int bands) {
-  constexpr std::size_t samples_per_band = 128;
+int sample_layer(const cpu::Cells& cells, std::size_t number) {
   constexpr std::size_t stride = 101;  // A prime, so as not to keep step with the images' rows.
-  std::vector<int> layers;
-  for (std::size_t i = 0; i < samples_per_band * (bands - 1); ++i) {
-    const cpu::Cells& cells = deposits[i % deposits.size()].cells;
-    layers.push_back(cells.layer[i * stride % cells.count]);
-  }
-  std::ranges::sort(layers);
+  return cells.layer[number * stride % cells.count];
+}
+
+// The bounds of so many bands of layers that each get as many of the samples.
+std::vector<int> even_bands(std::span<const int> samples, int bands) {
+  const auto [lowest, highest] = std::ranges::minmax(samples);
+  std::vector<std::size_t> up_to(highest - lowest + 1);
+  for (const int layer : samples) ++up_to[layer - lowest];
+  std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
   std::vector<int> bounds{0};
-  for (int band = 1; band < bands; ++band) bounds.push_back(layers[layers.size() * band / bands] + 1);
+  for (int band = 1; band < bands; ++band) {
+    const auto last = std::ranges::upper_bound(up_to, samples.size() * band / bands);
+    bounds.push_back(lowest + static_cast<int>(last - up_to.begin()) + 1);
+  }
   bounds.push_back(std::numeric_limits<int>::max());
   return bounds;
 }
@@ -114,7 +118,8 @@ class CpuEngine final : public Engine {
     const int blocks = (points.count() + cpu::block_points - 1) / cpu::block_points;
     const std::size_t planes = shots.planes_each();
     const int at_once = std::max(deposits_per_thread / shots.planes_each(), 1) * threads_;
-    deposits_.resize(at_once * planes);
+    const std::span<cpu::Deposit> room = deposits(at_once * planes);
+    std::vector<int> samples(room.size());
     std::vector<float> powers(static_cast<std::size_t>(shots.count()) * blocks);
     for (int first = 0; first < std::ssize(powers); first += at_once) {
       const int count = std::min(at_once, static_cast<int>(powers.size()) - first);
@@ -122,12 +127,14 @@ class CpuEngine final : public Engine {
         const int shot = (first + item) / blocks;
         powers[first + item] =
             cpu::prepare_deposits(source, view_of(images), shots.shots[shot], planes_of(shots, shot), points,
-                                  (first + item) % blocks * cpu::block_points, &deposits_[item * planes]);
+                                  (first + item) % blocks * cpu::block_points, &room[item * planes]);
+        for (std::size_t i = item * planes; i < (item + 1) * planes; ++i)
+          samples[i] = sample_layer(room[i].cells, i);
       });
-      const auto deposits = std::span(deposits_).first(count * planes);
-      const std::vector<int> bounds = even_bands(deposits, threads_);
+      const auto made = room.first(count * planes);
+      const std::vector<int> bounds = even_bands(std::span(samples).first(made.size()), threads_);
       parallel_for(threads_, threads_, [&](int band, int /*thread*/) {
-        cpu::add_deposits(deposits, view_of(sums), bounds[band], bounds[band + 1]);
+        cpu::add_deposits(made, view_of(sums), bounds[band], bounds[band + 1]);
       });
     }
     return std::accumulate(powers.begin(), powers.end(), 0.0);
@@ -176,9 +183,17 @@ class CpuEngine final : public Engine {
   }
 
  private:
+  // They are left undefined, so that the threads which fill them share the cost of getting their pages.
+  std::span<cpu::Deposit> deposits(std::size_t count) {
+    if (count > deposit_count_) deposits_ = std::make_unique_for_overwrite<cpu::Deposit[]>(count);
+    deposit_count_ = std::max(deposit_count_, count);
+    return {deposits_.get(), count};
+  }
+
   int threads_;
   cpu::AxisTransforms axes_;
-  std::vector<cpu::Deposit> deposits_;
+  std::unique_ptr<cpu::Deposit[]> deposits_;
+  std::size_t deposit_count_ = 0;
 };
 
 }  // namespace

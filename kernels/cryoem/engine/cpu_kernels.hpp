@@ -17,7 +17,7 @@ inline constexpr int block_points = 256;
 
 // The lattice cells that a block of points falls in. A point with negative x stands as its mirror image.
 struct alignas(64) Cells {
-  int count = 0;
+  int count;
   alignas(64) std::int32_t corner[block_points];  // The index of the cell's lowest point.
   std::int32_t layer[block_points];
   float x[block_points];  // Within the cell, from 0 to 1.

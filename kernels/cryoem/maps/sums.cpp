@@ -15,8 +15,6 @@
 namespace traygrid::cryoem {
 namespace {
 
-constexpr std::size_t sums_at_once = 1 << 18;
-
 // A point that few planes came near, or only at zeros of their CTFs, would be all noise. So no weight counts
 // as less than this share of the mean in the shells around it.
 constexpr double least_weight_share = 0.05;
@@ -57,43 +55,50 @@ Spectra sum_volume(Engine& engine, const Lattice& lattice, const std::function<v
 }
 
 Sums::Sums(const Lattice& lattice)
-    : lattice_(lattice), row_starts_(row_starts_of(lattice)), sums_(row_starts_.back()) {}
+    : lattice_(lattice), row_starts_(row_starts_of(lattice)), layers_(lattice.rows()) {
+  for (std::size_t z = 0; z < layers_.size(); ++z) layers_[z].resize(layer_start(z + 1) - layer_start(z));
+}
 
-Sums::Sums(const Spectra& on_device, int threads) : Sums(on_device.lattice) {
+Sums::Sums(const Spectra& on_device, int threads)
+    : lattice_(on_device.lattice), row_starts_(row_starts_of(lattice_)), layers_(lattice_.rows()) {
   const std::size_t rows = lattice_.rows();
   const std::size_t layer_floats = lattice_.layer_points() * sum_floats;
-  std::vector<std::vector<float>> layers(threads);
+  std::vector<std::vector<float>> buffers(threads);
   parallel_for(threads, lattice_.rows(), [&](std::size_t z, int thread) {
-    layers[thread].resize(layer_floats);
-    on_device.array->read(z * layer_floats, layers[thread]);
+    buffers[thread].resize(layer_floats);
+    on_device.array->read(z * layer_floats, buffers[thread]);
+    layers_[z].reserve(layer_start(z + 1) - layer_start(z));
     for (std::size_t row = z * rows; row < (z + 1) * rows; ++row) {
-      const float* from = &layers[thread][row % rows * lattice_.columns() * sum_floats];
+      const float* from = &buffers[thread][row % rows * lattice_.columns() * sum_floats];
       for (std::size_t i = row_starts_[row]; i < row_starts_[row + 1]; ++i, from += sum_floats)
-        sums_[i] = {{from[0], from[1]}, from[2]};
+        layers_[z].push_back({{from[0], from[1]}, from[2]});
     }
   });
 }
 
 std::uint64_t Sums::bytes(const Lattice& lattice) { return row_starts_of(lattice).back() * sizeof(Sum); }
 
-void Sums::save(Outputs& outputs, const std::string& name) const { write_values(outputs, name, sums_); }
+void Sums::save(Outputs& outputs, const std::string& name) const {
+  for (const std::vector<Sum>& layer : layers_) write_values(outputs, name, layer);
+}
 
 void Sums::add(const Source& saved) {
-  std::vector<Sum> piece;
-  for (std::size_t first = 0; first < sums_.size(); first += piece.size()) {
-    piece.resize(std::min(sums_at_once, sums_.size() - first));
-    saved.read(first * sizeof(Sum), std::as_writable_bytes(std::span(piece)));
-    for (std::size_t i = 0; i < piece.size(); ++i) {
-      sums_[first + i].value += piece[i].value;
-      sums_[first + i].weight += piece[i].weight;
+  std::vector<Sum> addends;
+  for (std::size_t z = 0; z < layers_.size(); ++z) {
+    addends.resize(layers_[z].size());
+    saved.read(layer_start(z) * sizeof(Sum), std::as_writable_bytes(std::span(addends)));
+    for (std::size_t i = 0; i < addends.size(); ++i) {
+      layers_[z][i].value += addends[i].value;
+      layers_[z][i].weight += addends[i].weight;
     }
   }
 }
 
 std::span<const Sums::Sum> Sums::row(int y, int z) const {
-  const std::size_t index =
-      static_cast<std::size_t>(z + lattice_.reach) * lattice_.rows() + y + lattice_.reach;
-  return std::span(sums_).subspan(row_starts_[index], row_starts_[index + 1] - row_starts_[index]);
+  const std::size_t layer = z + lattice_.reach;
+  const std::size_t index = layer * lattice_.rows() + y + lattice_.reach;
+  return std::span(layers_[layer])
+      .subspan(row_starts_[index] - layer_start(layer), row_starts_[index + 1] - row_starts_[index]);
 }
 
 // What passed just below x = 0 was added at its mirror image.

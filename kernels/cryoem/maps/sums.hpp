@@ -39,13 +39,14 @@ class Sums {
     float weight = 0;
   };
 
+  std::size_t layer_start(std::size_t layer) const { return row_starts_[layer * lattice_.rows()]; }
   std::span<const Sum> row(int y, int z) const;
   Sum at(int x, int y, int z) const;
   std::vector<float> least_weights(int threads) const;
 
   Lattice lattice_;
   std::vector<std::size_t> row_starts_;
-  std::vector<Sum> sums_;
+  std::vector<std::vector<Sum>> layers_;  // Apart, so that threads share the cost of getting their pages.
 };
 
 // The end of a pack that has summed a share, or that merges. One that merges first adds all shares' files
