@@ -7,4 +7,7 @@ target_link_libraries(bench-pool PRIVATE traygrid_scheduler traygrid_system)
 add_executable(bench-cryoem cryoem.cpp)
 target_link_libraries(bench-cryoem PRIVATE cryoem_oracle run_app nlohmann_json::nlohmann_json)
 
-add_custom_target(benchmarks DEPENDS bench-cryoem bench-fbp bench-pool)
+add_executable(bench-fields fields.cpp)
+target_link_libraries(bench-fields PRIVATE test_device traygrid_md_fields)
+
+add_custom_target(benchmarks DEPENDS bench-cryoem bench-fbp bench-fields bench-pool)

@@ -4,6 +4,7 @@
 #include "common/base/error.hpp"
 #include "kernels/app.hpp"
 #include "kernels/fbp/app.hpp"
+#include "kernels/md/fields/apps.hpp"
 
 namespace traygrid {
 namespace {
@@ -14,6 +15,9 @@ std::vector<std::unique_ptr<App>> all_apps() {
   for (const auto make : {cryoem::make_align_app, cryoem::make_reconstruct_app, cryoem::make_refine_app,
                           cryoem::make_simulate_app})
     apps.push_back(make());
+  apps.push_back(md::fields::make_potential_app());
+  apps.push_back(md::fields::make_density_app());
+  apps.push_back(md::fields::make_orbital_app());
   return apps;
 }
 

@@ -1,2 +1,3 @@
 # Molecular dynamics. Each app is a library on top of system/, which reads the files.
 add_subdirectory(system)
+add_subdirectory(fields)

@@ -127,7 +127,10 @@ def test_a_worker_reports_its_hardware_and_why_a_path_is_missing(lab):
     assert sorted(app["name"] for app in lab.ask("apps")) == [
         "align",
         "command",
+        "density",
         "fbp",
+        "orbital",
+        "potential",
         "reconstruct",
         "refine",
         "simulate",

@@ -1,0 +1,18 @@
+// A Molden file does not say whose conventions it follows. But orbitals are normalised, and only the right
+// reading makes them so.
+#pragma once
+
+#include "kernels/md/fields/orbital/basis.hpp"
+
+namespace traygrid::md::fields {
+
+struct Reading {
+  Dialect dialect;
+  double norm_error = 0;  // The largest among the orbitals that were tried.
+  std::optional<std::string> warning;
+};
+
+// Tries some of the `wanted` orbitals, which count from 0, and some from all over the file.
+Reading detect_dialect(const Molden& file, const Basis& basis, std::span<const int> wanted);
+
+}  // namespace traygrid::md::fields

@@ -1,0 +1,223 @@
+// `potential` and `density` against their formulas in double precision, and the plumbing of all fields.
+#include <random>
+
+#include "kernels/local_files.hpp"
+#include "kernels/md/fields/grid_file.hpp"
+#include "kernels/md/fields/sums/summation.hpp"
+#include "tests/kernels/md/fields/results.hpp"
+#include "tests/kernels/reference_data.hpp"
+
+namespace traygrid::md::fields {
+namespace {
+
+constexpr Pool large_pool{.workers = 7, .cpus = 7};
+
+double squared_distance(const Vector& a, const Vector& b) {
+  const Vector gap{a[0] - b[0], a[1] - b[1], a[2] - b[2]};
+  return dot(gap, gap);
+}
+
+// Charges that drift along x from frame to frame, as a.pqr and a.xyz. Their numbers are exact in both.
+struct Cloud {
+  Cloud(int atoms, int frame_count, const Vector& corner = {-3, 2, -104}) {
+    std::mt19937 random(atoms);
+    const auto eighths = [&](std::size_t most) { return static_cast<double>(random() % (8 * most)) / 8; };
+    frames.resize(frame_count);
+    for (int frame = 0; frame < frame_count; ++frame) {
+      files["a.xyz"] += fmt::format("{}\n\n", atoms);
+      for (int atom = 0; atom < atoms; ++atom) {
+        const auto [x, y, z] = frames[frame].emplace_back(Vector{
+            corner[0] + eighths(6) + eighths(frame + 1), corner[1] + eighths(9), corner[2] + eighths(13)});
+        const char* name = atom % 2 == 0 ? "C" : "O";
+        files["a.xyz"] += fmt::format("{} {} {} {}\n", name, x, y, z);
+        if (frame > 0) continue;
+        files["a.pqr"] += fmt::format("ATOM  {:5}  {:3} UNK  {:4}    {:8.3f}{:8.3f}{:8.3f} {:7.4f} 1.5000\n",
+                                      atom + 1, name, 1, x, y, z, charges.emplace_back(eighths(2) - 1));
+      }
+    }
+  }
+
+  // The mean over the frames of the sum over the atoms of `law(atom, squared distance)`.
+  auto field(auto law) const {
+    return [this, law](const Vector& point) {
+      double sum = 0;
+      for (const std::vector<Vector>& frame : frames) {
+        for (std::size_t atom = 0; atom < frame.size(); ++atom)
+          sum += law(atom, squared_distance(point, frame[atom]));
+      }
+      return sum / static_cast<double>(frames.size());
+    };
+  }
+
+  auto potential() const {
+    return field([this](std::size_t atom, double r2) { return r2 > 0 ? charges[atom] / std::sqrt(r2) : 0; });
+  }
+  auto density(double sigma) const {
+    return field([sigma](std::size_t /*atom*/, double r2) { return std::exp(-r2 / (2 * sigma * sigma)); });
+  }
+
+  std::vector<std::vector<Vector>> frames;
+  std::vector<double> charges;
+  MemoryFiles files;
+};
+
+Bounds bounds_of(const std::vector<Sample>& samples) { return {samples.front().point, samples.back().point}; }
+
+TEST_CASE("the potential is Coulomb's sum, and leaves out an atom that lies on the point") {
+  const Cloud cloud(301, 1);
+  const Params params{{"structure", "a.pqr"s}, {"spacing", 0.5}, {"padding", 1.0}};
+  const auto samples = read_dx(run("potential", params, cloud.files).outputs.at("potential.dx"));
+  REQUIRE(std::ranges::any_of(
+      samples, [&](const Sample& sample) { return std::ranges::count(cloud.frames[0], sample.point) > 0; }));
+  CHECK(worst_error(samples, cloud.potential(), 0.1) < 1e-4);
+  CHECK(bounds_of(samples).low == Vector{-4, 1, -105});
+  CHECK(bounds_of(samples).high == Vector{5, 12, -90});
+}
+
+TEST_CASE("the density is the sum of the atoms' Gaussians, down to its faintest values") {
+  const Cloud cloud(140, 1);
+  const AppResult result =
+      run("density", {{"structure", "a.pqr"s}, {"sigma", 0.6}, {"spacing", 0.5}, {"padding", 4.0}},
+          cloud.files, large_pool);
+  CHECK(worst_error(read_mrc(result, "density.mrc"), cloud.density(0.6), 1e-12) < 1e-4);
+  CHECK(result.outputs.at("preview.png").substr(1, 3) == "PNG");
+}
+
+TEST_CASE("a density takes a selection, and weights") {
+  const Cloud cloud(10, 1);
+  const Params params{
+      {"structure", "a.pqr"s}, {"select", "name O"s}, {"weight", "atomic-number"s}, {"format", "dx"s}};
+  const auto oxygen =
+      cloud.field([](std::size_t atom, double r2) { return atom % 2 == 1 ? 8 * std::exp(-r2 / 8) : 0; });
+  CHECK(worst_error(read_dx(run("density", params, cloud.files).outputs.at("density.dx")), oxygen, 1e-12) <
+        1e-4);
+}
+
+TEST_CASE("a trajectory is averaged in parts, on a grid that encloses every frame") {
+  const Cloud cloud(20, 9);
+  Params params{{"structure", "a.pqr"s},
+                {"trajectory", "a.xyz"s},
+                {"spacing", 0.25},
+                {"padding", 0.0},
+                {"format", "mrc"s}};
+  const AppResult result = run("potential", params, cloud.files, large_pool);
+  REQUIRE(result.packs.size() == 3);
+  CHECK(result.packs[1] > 1);
+  CHECK(result.figures.at("frames") == 9);
+  const auto samples = read_mrc(result, "potential.mrc");
+  CHECK(worst_error(samples, cloud.potential(), 0.1) < 1e-4);
+  for (const std::vector<Vector>& frame : cloud.frames)
+    CHECK(std::ranges::max(frame)[0] <= bounds_of(samples).high[0]);
+
+  params["spacing"] = 1.0;
+  CHECK(worst_error(read_mrc(run("density", params, cloud.files), "density.mrc"), cloud.density(2), 1e-12) <
+        1e-4);
+}
+
+TEST_CASE("more terms than one batch holds add up") {
+  const Cloud cloud(7001, 20);
+  const Params params{{"structure", "a.pqr"s},
+                      {"trajectory", "a.xyz"s},
+                      {"origin", "0,5,-100"s},
+                      {"size", "2,1,3"s},
+                      {"format", "mrc"s}};
+  CHECK(worst_error(read_mrc(run("potential", params, cloud.files), "potential.mrc"), cloud.potential(),
+                    0.1) < 1e-4);
+  CHECK(worst_error(read_mrc(run("density", params, cloud.files), "density.mrc"), cloud.density(2), 0) <
+        1e-5);
+}
+
+TEST_CASE("sums that take several launches equal those that take one") {
+  std::vector<PlacedTerm> terms(700);
+  std::mt19937 random(2);
+  std::uniform_real_distribution<float> place(0, 9);
+  for (PlacedTerm& term : terms)
+    term = {{place(random), place(random), place(random)}, place(random), {0, 2, 0}, 0.2F};
+  const Patch patch{.first = {-2, 0, 1}, .size = {17, 9, 18}};
+  const auto device = open_device_under_test();
+  const auto sums_of = [&](std::int64_t launch_evaluations) {
+    const auto summation = make_summation(*device, launch_evaluations);
+    std::vector<float> values(std::size_t{2} * 17 * 9 * 18, -1);
+    summation->coulomb(terms, patch, 0, std::span(values).first(values.size() / 2));
+    summation->gaussians(terms, patch, std::span(values).last(values.size() / 2));
+    return values;
+  };
+  CHECK(std::ranges::equal(sums_of(100'000), sums_of(usual_launch_evaluations),
+                           [](float a, float b) { return b > 0 && std::abs(a - b) < 1e-5 * b; }));
+}
+
+TEST_CASE("a file of several frames stands for its first, with a warning") {
+  Cloud cloud(5, 3);
+  const AppResult result = run("density", {{"structure", "a.xyz"s}}, cloud.files);
+  CHECK_MENTIONS(result.warnings.at(0), "add --trajectory a.xyz");
+  cloud.frames.resize(1);
+  CHECK(worst_error(read_mrc(result, "density.mrc"), cloud.density(2), 1e-12) < 1e-4);
+}
+
+TEST_CASE("the slabs leave no trace in a text file") {
+  const Cloud cloud(9, 1);
+  const Params params{{"structure", "a.pqr"s}, {"size", "50,47,53"s}};
+  const AppResult few = run("potential", params, cloud.files);
+  const AppResult many = run("potential", params, cloud.files, large_pool);
+  REQUIRE(few.packs[0] < many.packs[0]);
+  CHECK((few.outputs == many.outputs));
+}
+
+TEST_CASE("values are printed as printf prints them") {
+  std::vector<float> values{0, 1, -1, 9.999995F, 9.9999949F, 0.1F, 1e10F, 1.2e-38F, -3.4e38F};
+  std::mt19937 random(1);
+  while (values.size() < 6000)
+    values.push_back(
+        std::ldexp(std::normal_distribution<float>()(random), static_cast<int>(random() % 100) - 100));
+  std::string expected;
+  for (std::size_t i = 0; i < values.size(); ++i)
+    expected += fmt::format("{:13.5E}{}", values[i], i % 6 == 5 ? "\n" : "");
+  MemoryFiles files;
+  GridFile{{.size = {1, 2, 3000}}, GridFormat::cube}.write_piece(values, 0, files, "piece");
+  CHECK((files["piece"] == expected));
+}
+
+TEST_CASE("two runs of a pack agree unless a value differs by more than rounding") {
+  const auto agree = [](const std::string& name, const std::string& one, const std::string& other) {
+    MemoryFiles files;
+    files["one"] = one;
+    files["other"] = other;
+    return make_app("potential")->agree(name, *files.open("one"), *files.open("other"));
+  };
+  CHECK(agree("text-0", "  1.00000E+00 -2.00000E-09\n", "  9.99999E-01  1.00000E-09\n"));
+  CHECK(!agree("text-0", "  1.00000E+00  2.00000E-03\n", "  1.00000E+00  3.00000E-03\n"));
+  CHECK(!agree("text-0", "  1.00000E+00\n", "          nan\n"));
+  CHECK(agree("floats-0", bytes_of(std::array{1e-9F}), bytes_of(std::array{-1e-9F})));
+  CHECK(!agree("sums-0-1", bytes_of(std::array{1.0F, 2.0F}), bytes_of(std::array{1.0F, 2.01F})));
+}
+
+TEST_CASE("bad options and a structure without charges are refused, with the way out") {
+  const Cloud cloud(5, 1);
+  const auto with = [&](const std::string& name, const Value& value) {
+    return refusal("potential", {{name, value}, {"structure", "a.pqr"s}}, cloud.files);
+  };
+  CHECK_MENTIONS(with("structure", "a.xyz"s), "pdb2pqr");
+  CHECK_MENTIONS(with("spacing", 0.0), "--spacing must be from");
+  CHECK_MENTIONS(with("spacing", 0.002), "widen --spacing");
+  CHECK_MENTIONS(with("origin", "1,2"s), "three lengths");
+  CHECK_MENTIONS(with("origin", "0,500,0"s), "give --size");
+  CHECK_MENTIONS(with("size", "10,10,2.5"s), "count the points");
+  CHECK_MENTIONS(with("size", "4000"s), "smaller --size");
+}
+
+TEST_CASE("adenylate kinase has its known potential and density" * needs_reference_data()) {
+  const Params params{{"structure", reference_folder + "md/adk_open.pqr"}};
+  const std::map<std::string, double> known{
+      {"0,0,0", -0.102619}, {"40,0,0", -0.088034}, {"0,-30,25", -0.088181}, {"100,100,100", -0.026407}};
+  for (const auto& [point, value] : known) {
+    const AppResult result = run("potential", at_point(params, point), LocalFiles());
+    CHECK(std::abs(read_dx(result.outputs.at("potential.dx")).at(0).value - value) < 2e-6);
+    CHECK(result.figures.at("charge") == -4);
+  }
+  CHECK(
+      std::abs(read_mrc(run("density", at_point(params, "0,0,0"), LocalFiles()), "density.mrc").at(0).value -
+               2.42663) < 1e-5);
+}
+
+}  // namespace
+}  // namespace traygrid::md::fields
