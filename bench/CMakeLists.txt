@@ -10,4 +10,7 @@ target_link_libraries(bench-cryoem PRIVATE cryoem_oracle run_app nlohmann_json::
 add_executable(bench-fields fields.cpp)
 target_link_libraries(bench-fields PRIVATE test_device traygrid_md_fields)
 
-add_custom_target(benchmarks DEPENDS bench-cryoem bench-fbp bench-fields bench-pool)
+add_executable(bench-pet pet.cpp)
+target_link_libraries(bench-pet PRIVATE pet_oracle)
+
+add_custom_target(benchmarks DEPENDS bench-cryoem bench-fbp bench-fields bench-pet bench-pool)

@@ -5,6 +5,7 @@
 #include "kernels/app.hpp"
 #include "kernels/fbp/app.hpp"
 #include "kernels/md/fields/apps.hpp"
+#include "kernels/pet/app.hpp"
 
 namespace traygrid {
 namespace {
@@ -18,6 +19,7 @@ std::vector<std::unique_ptr<App>> all_apps() {
   apps.push_back(md::fields::make_potential_app());
   apps.push_back(md::fields::make_density_app());
   apps.push_back(md::fields::make_orbital_app());
+  apps.push_back(pet::make_mlem_app());
   return apps;
 }
 

@@ -17,6 +17,7 @@ traygrid_library(traygrid_formats
   image_stack.cpp
   mrc.cpp
   mrc_envelope.cpp
+  nifti.cpp
   plot.cpp
   preview.cpp
   raw_stack.cpp

@@ -129,6 +129,7 @@ def test_a_worker_reports_its_hardware_and_why_a_path_is_missing(lab):
         "command",
         "density",
         "fbp",
+        "mlem",
         "orbital",
         "potential",
         "reconstruct",

@@ -18,8 +18,8 @@ add_library(fuzzed_parsers OBJECT ${parsers})
 target_link_libraries(fuzzed_parsers PUBLIC traygrid_protocol traygrid_formats CLI11::CLI11)
 set_target_properties(fuzzed_parsers PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Their own targets are linted.
 
-add_executable(fuzz target.cpp config.cpp messages.cpp network.cpp orbitals.cpp particles.cpp scans.cpp text.cpp worker.cpp)
-target_link_libraries(fuzz PRIVATE fuzzed_parsers traygrid_cryoem_particles traygrid_md_molden)
+add_executable(fuzz target.cpp config.cpp messages.cpp network.cpp orbitals.cpp particles.cpp pet.cpp scans.cpp text.cpp worker.cpp)
+target_link_libraries(fuzz PRIVATE fuzzed_parsers traygrid_cryoem_particles traygrid_md_molden traygrid_pet_scan)
 target_sources(fuzz PRIVATE trajectories.cpp)
 target_link_libraries(fuzz PRIVATE traygrid_md_system)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)

@@ -6,5 +6,6 @@ add_subdirectory(formats)
 add_subdirectory(fbp)
 add_subdirectory(cryoem)
 add_subdirectory(md)
+add_subdirectory(pet)
 
 traygrid_test(kernels SOURCES local_files_test.cpp LIBRARIES traygrid_kernels)

@@ -1,0 +1,40 @@
+"""Measures an iteration of MLEM on 160 x 160 x 64 voxels, on each compute path that has a device."""
+
+import argparse
+import json
+import os
+import subprocess
+
+from lab import BIN
+
+BACKENDS = ("serial", "openmp", "cuda", "opencl")
+
+
+def measure(backend: str, events: int) -> None:
+    threads = 1 if backend == "serial" else len(os.sched_getaffinity(0))
+    words = [str(BIN / "bench-pet"), backend, str(threads), str(events)]
+    result = json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout)
+    if not result:
+        print(f"{backend}: skipped, because it has no usable GPU")
+        return
+    if abs(result["counts"] / events - 1) > 1e-4:
+        raise SystemExit(f"{backend}: the image holds {result['counts']:.0f} counts, not {events}")
+    on_device = f", {1000 * result['kernel_seconds']:.1f} in kernels" if result["kernel_seconds"] else ""
+    print(f"{backend} on {result['device']}: {1000 * result['seconds']:.1f} ms an iteration{on_device}")
+    print(
+        f"  {result['first_seconds']:.2f} s for the first, which loads the events; "
+        f"{result['sensitivity_seconds']:.2f} s for the sensitivity"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, default=2_300_000)
+    parser.add_argument("--only", nargs="+", choices=BACKENDS, default=BACKENDS)
+    args = parser.parse_args()
+    for backend in args.only:
+        measure(backend, args.events)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,23 @@
+# The readers stand apart, for the fuzzer.
+traygrid_library(traygrid_pet_scan
+  scan/crystals.cpp
+  scan/end_points.cpp
+  scan/events.cpp
+  scan/faces.cpp
+  scan/number_rows.cpp)
+target_link_libraries(traygrid_pet_scan PUBLIC traygrid_formats)
+
+traygrid_library(traygrid_pet
+  app.cpp
+  engine/cpu_engine.cpp
+  engine/cpu_kernels.cpp
+  engine/gpu_engine.cpp
+  engine/ray.cpp
+  planning.cpp
+  reconstruction.cpp
+  results.cpp
+  sensitivity.cpp
+  setup.cpp)
+traygrid_gpu_code(traygrid_pet pet engine/gpu_constants.h engine/projector.cl)
+target_link_libraries(traygrid_pet PUBLIC traygrid_pet_scan traygrid_devices)
+target_compile_options(traygrid_pet PRIVATE -fno-math-errno)

@@ -1,0 +1,189 @@
+// Threads share out the rays to project, and the planes to back-project. So no two add to the same sum, and
+// their number changes nothing.
+#include "kernels/devices/parallel.hpp"
+#include "kernels/pet/engine/cpu_kernels.hpp"
+#include "kernels/pet/engine/engine.hpp"
+
+namespace traygrid::pet {
+namespace {
+
+using cpu::PlaneShape;
+using cpu::RayPack;
+
+constexpr std::size_t bundle_packs = 256;  // 128 KB, which stay in the cache from plane to plane.
+
+struct CpuBatch final : Batch {
+  explicit CpuBatch(const std::vector<Ray>& rays) {
+    std::array<std::size_t, 3> counts{};
+    for (const Ray& ray : rays) ++counts[ray.axis];
+    for (int axis = 0; axis < 3; ++axis)
+      packs[axis].resize((counts[axis] + RayPack::lanes - 1) / RayPack::lanes);
+    for (const Ray& ray : rays) {
+      const std::size_t place = --counts[ray.axis];
+      RayPack& pack = packs[ray.axis][place / RayPack::lanes];
+      const std::size_t lane = place % RayPack::lanes;
+      pack.u[lane] = ray.u;
+      pack.du[lane] = ray.du;
+      pack.v[lane] = ray.v;
+      pack.dv[lane] = ray.dv;
+      pack.first[lane] = ray.first;
+      pack.end[lane] = ray.end;
+      pack.step_mm[lane] = ray.step_mm;
+      pack.weight[lane] = ray.weight;
+    }
+  }
+
+  std::array<std::vector<RayPack>, 3> packs;  // By axis.
+};
+
+// Turns the sums of the rays' samples into their weights.
+Fit invert_integrals(std::span<RayPack> packs) {
+  Fit fit;
+  for (RayPack& pack : packs) {
+    for (int lane = 0; lane < RayPack::lanes; ++lane) {
+      const float integral = pack.weight[lane] * pack.step_mm[lane];
+      const bool is_seen = integral > least_integral;
+      pack.weight[lane] = is_seen ? 1 / integral : 0;
+      if (is_seen) fit += {1, std::log(integral)};
+    }
+  }
+  return fit;
+}
+
+// Gives each voxel of `plane` the four sums that are meant for it.
+void join_corners(const std::vector<float>& corners, PlaneShape shape, float* plane) {
+  const std::size_t pitch = shape.pitch();
+  for (std::size_t cell = pitch + 1; cell < shape.cells(); ++cell) {
+    plane[cell] = corners[4 * cell] + corners[4 * (cell - 1) + 1] + corners[4 * (cell - pitch) + 2] +
+                  corners[4 * (cell - pitch - 1) + 3];
+  }
+}
+
+class CpuEngine final : public Engine {
+ public:
+  CpuEngine(const Grid& grid, int threads) : grid_(grid), threads_(threads), corners_(threads) {}
+
+  std::size_t room_rays() const override { return most_kept_rays; }
+  std::unique_ptr<Batch> hold(const std::vector<Ray>& rays) override {
+    return std::make_unique<CpuBatch>(rays);
+  }
+
+  void write(Volume volume, const Image& image) override { at(volume) = image; }
+  Image read(Volume volume) override { return at(volume); }
+  void clear(Volume volume) override { std::ranges::fill(at(volume), 0); }
+
+  Fit project(Volume volume, Batch& batch) override {
+    Fit fit;
+    for (int axis = 0; axis < 3; ++axis) {
+      std::vector<RayPack>& packs = static_cast<CpuBatch&>(batch).packs[axis];
+      if (packs.empty()) continue;
+      planes_.assign(shape_across(axis).cells() * grid_.size[axis], 0);
+      pair_up(at(volume), axis, [](float voxel, float& cell) { cell = voxel; });
+      fit += project_along(axis, packs);
+    }
+    return fit;
+  }
+
+  void back_project(const Batch& batch, Volume sums) override {
+    for (int axis = 0; axis < 3; ++axis) {
+      const std::vector<RayPack>& packs = static_cast<const CpuBatch&>(batch).packs[axis];
+      if (packs.empty()) continue;
+      const PlaneShape shape = shape_across(axis);
+      planes_.resize(shape.cells() * grid_.size[axis]);
+      parallel_for(threads_, grid_.size[axis], [&](int plane, int thread) {
+        corners_[thread].assign(4 * shape.cells(), 0);
+        cpu::spread_in_plane(packs, shape, plane, corners_[thread].data());
+        join_corners(corners_[thread], shape, &planes_[plane * shape.cells()]);
+      });
+      pair_up(at(sums), axis, [](float& voxel, float cell) { voxel += cell; });
+    }
+  }
+
+  void convolve(Volume from, Volume to, int axis, const std::vector<float>& taps) override {
+    const Image& source = at(from);
+    Image& target = at(to);
+    const std::ptrdiff_t width = grid_.size[0];
+    const std::ptrdiff_t stride = std::array{std::ptrdiff_t{1}, width, width * grid_.size[1]}[axis];
+    const auto reach = static_cast<int>(taps.size()) - 1;
+    for_each_row([&](int y, int z, std::ptrdiff_t row) {
+      std::fill_n(&target[row], width, 0);
+      for (int shift = -reach; shift <= reach; ++shift) {
+        const int neighbour = (axis == 1 ? y : z) + shift;
+        const std::ptrdiff_t count = axis == 0 ? width - std::abs(shift) : width;
+        if (axis == 0 ? count <= 0 : neighbour < 0 || neighbour >= grid_.size[axis]) continue;
+        const std::ptrdiff_t first = row + (axis == 0 ? std::max(-shift, 0) : 0);
+        cpu::add_scaled(&source[first + shift * stride], taps[std::abs(shift)],
+                        std::span(target).subspan(first, count));
+      }
+    });
+  }
+
+  void update(float factor) override {
+    Image& image = at(Volume::image);
+    const Image& sums = at(Volume::sums);
+    const Image& gains = at(Volume::gains);
+    for_each_row([&](int /*y*/, int /*z*/, std::ptrdiff_t row) {
+      for (std::ptrdiff_t i = row; i < row + grid_.size[0]; ++i)
+        image[i] = activity_of(factor * image[i] * sums[i], gains[i]);
+    });
+  }
+
+ private:
+  Image& at(Volume volume) {
+    Image& image = volumes_[static_cast<std::size_t>(volume)];
+    image.resize(grid_.voxels());
+    return image;
+  }
+
+  PlaneShape shape_across(int axis) const { return {grid_.size[u_axis(axis)], grid_.size[v_axis(axis)]}; }
+
+  void for_each_row(const auto& visit) const {
+    parallel_for(threads_, grid_.size[2], [&](int z, int /*thread*/) {
+      for (int y = 0; y < grid_.size[1]; ++y)
+        visit(y, z, (std::ptrdiff_t{z} * grid_.size[1] + y) * grid_.size[0]);
+    });
+  }
+
+  // Visits each voxel of `image` together with its cell in the planes across `axis`.
+  void pair_up(Image& image, int axis, const auto& visit) {
+    const PlaneShape shape = shape_across(axis);
+    std::array<std::size_t, 3> strides{};
+    strides[axis] = shape.cells();
+    strides[u_axis(axis)] = 1;
+    strides[v_axis(axis)] = shape.pitch();
+    for_each_row([&](int y, int z, std::ptrdiff_t row) {
+      float* cells = &planes_[shape.pitch() + 1 + y * strides[1] + z * strides[2]];
+      for (int x = 0; x < grid_.size[0]; ++x) visit(image[row + x], cells[x * strides[0]]);
+    });
+  }
+
+  Fit project_along(int axis, std::span<RayPack> packs) {
+    const PlaneShape shape = shape_across(axis);
+    std::vector<Fit> fits((packs.size() + bundle_packs - 1) / bundle_packs);
+    parallel_for(threads_, static_cast<int>(fits.size()), [&](int item, int /*thread*/) {
+      const std::size_t first = item * bundle_packs;
+      const std::span<RayPack> bundle = packs.subspan(first, std::min(bundle_packs, packs.size() - first));
+      for (RayPack& pack : bundle) std::ranges::fill(pack.weight, 0);
+      for (int plane = 0; plane < grid_.size[axis]; ++plane)
+        cpu::sample_plane(&planes_[plane * shape.cells()], shape, plane, bundle);
+      fits[item] = invert_integrals(bundle);
+    });
+    Fit total;
+    for (const Fit& fit : fits) total += fit;
+    return total;
+  }
+
+  Grid grid_;
+  int threads_;
+  std::array<Image, volume_count> volumes_;
+  std::vector<float> planes_;                // A volume as planes across one axis.
+  std::vector<std::vector<float>> corners_;  // Each thread's.
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_cpu_engine(const Grid& grid, int threads) {
+  return std::make_unique<CpuEngine>(grid, threads);
+}
+
+}  // namespace traygrid::pet

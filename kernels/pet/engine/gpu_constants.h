@@ -1,0 +1,12 @@
+// What projector.cl and its host code must agree on. This file is C.
+#ifndef TRAYGRID_PET_GPU_CONSTANTS_H
+#define TRAYGRID_PET_GPU_CONSTANTS_H
+
+enum {
+  group_threads = 128,  // Of every kernel.
+  ray_threads = 32,     // Four voxels in each of eight planes.
+  planes_at_once = ray_threads / 4,
+  group_rays = group_threads / ray_threads
+};
+
+#endif

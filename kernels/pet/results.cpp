@@ -1,0 +1,109 @@
+#include "kernels/pet/results.hpp"
+
+#include <fmt/core.h>
+
+#include "kernels/binary_files.hpp"
+#include "kernels/formats/nifti.hpp"
+#include "kernels/formats/preview.hpp"
+
+namespace traygrid::pet {
+namespace {
+
+constexpr int tile_side = 256;
+constexpr int bar_width = 16;
+constexpr double worrying_share = 0.2;
+
+// The largest value along each line of sight, with the second axis of the picture upward.
+std::vector<float> brightest_along(int axis, const Image& image, const Grid& grid) {
+  const int columns = grid.size[u_axis(axis)];
+  const int rows = grid.size[v_axis(axis)];
+  std::vector<float> picture(static_cast<std::size_t>(columns) * rows);
+  for (int voxel = 0; voxel < std::ssize(image); ++voxel) {
+    const int row = voxel / grid.size[0];
+    const std::array place{voxel % grid.size[0], row % grid.size[1], row / grid.size[1]};
+    float& pixel = picture[(rows - 1 - place[v_axis(axis)]) * columns + place[u_axis(axis)]];
+    pixel = std::max(pixel, image[voxel]);
+  }
+  return picture;
+}
+
+// The views along z, y and x, side by side and at one scale, and a bar of the values from zero to the
+// highest. That makes the highest white, however small its spot.
+std::vector<std::byte> preview_of(const Image& image, const Grid& grid) {
+  Vector extent{};
+  for (int axis = 0; axis < 3; ++axis)
+    extent[axis] = static_cast<float>(grid.size[axis]) * grid.voxel_mm[axis];
+  const auto pixels = [&](int axis) {
+    return std::max(1, static_cast<int>(tile_side * extent[axis] / std::ranges::max(extent)));
+  };
+  constexpr int width = 3 * tile_side + bar_width;
+  std::vector<float> sheet(std::size_t{width} * tile_side);
+  for (int axis = 0; axis < 3; ++axis) {
+    const int columns = pixels(u_axis(axis));
+    const int rows = pixels(v_axis(axis));
+    const auto view =
+        resize_picture(brightest_along(axis, image, grid), grid.size[u_axis(axis)], columns, rows);
+    const int corner = (tile_side - rows) / 2 * width + (2 - axis) * tile_side + (tile_side - columns) / 2;
+    for (int pixel = 0; pixel < rows * columns; ++pixel)
+      sheet[corner + pixel / columns * width + pixel % columns] = view[pixel];
+  }
+  const float highest = std::ranges::max(sheet);
+  for (int row = 0; row < tile_side; ++row) {
+    const float value = highest * static_cast<float>(tile_side - row) / tile_side;
+    std::fill_n(&sheet[row * width + 3 * tile_side], bar_width, value);
+  }
+  return preview_png(sheet, width);
+}
+
+std::string likelihood_table(std::span<const Tally> history) {
+  std::string table = "iteration,log_likelihood\n";
+  for (std::size_t i = 1; i < history.size(); ++i)
+    table += fmt::format("{},{:.3f}\n", i, history[i].log_likelihood());
+  return table;
+}
+
+double expected_counts(const Results& results) {
+  double counts = 0;
+  for (std::size_t voxel = 0; voxel < results.image.size(); ++voxel)
+    counts += static_cast<double>(results.image[voxel]) * results.sensitivity[voxel];
+  return counts;
+}
+
+std::vector<std::string> warnings_of(const Tally& tally) {
+  std::vector<std::string> warnings;
+  if (const double unused = 1 - tally.fit.rays / tally.prompts; unused > worrying_share) {
+    warnings.push_back(
+        fmt::format("{:.0f} % of the events miss the image or exceed --max-axial: activity outside the image "
+                    "brightens its "
+                    "edges, so make it large enough to hold all",
+                    100 * unused));
+  }
+  if (const double randoms = tally.delayed / tally.prompts; randoms > worrying_share) {
+    warnings.push_back(fmt::format(
+        "by the delayed events, {:.0f} % of the prompts are random: the image is not corrected for them",
+        100 * randoms));
+  }
+  return warnings;
+}
+
+}  // namespace
+
+Plan publish(const Results& results, Outputs& outputs) {
+  const Grid& grid = results.setup.grid;
+  const Tally& last = results.history.back();
+  write_values(outputs, "header",
+               nifti_envelope({grid.size[2], grid.size[1], grid.size[0]}, grid.voxel_mm).header);
+  write_values(outputs, "preview", preview_of(results.image, grid));
+  write_values(outputs, "likelihood", likelihood_table(results.history));
+  return {.outputs = {{"image.nii", {"header", "image"}},
+                      {"sensitivity.nii", {"header", "sensitivity"}},
+                      {"preview.png", {"preview"}},
+                      {"likelihood.csv", {"likelihood"}}},
+          .figures = {{"prompts", last.prompts},
+                      {"delayed", last.delayed},
+                      {"events_used", last.fit.rays},
+                      {"counts", expected_counts(results)}},
+          .warnings = warnings_of(last)};
+}
+
+}  // namespace traygrid::pet

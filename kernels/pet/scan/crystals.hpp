@@ -1,0 +1,39 @@
+// A scanner's crystals, from a text map or a look-up table of YRT-PET.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+
+#include "kernels/files.hpp"
+#include "kernels/pet/geometry.hpp"
+
+namespace traygrid::pet {
+
+inline constexpr std::size_t most_crystals = 1 << 20;
+inline constexpr double farthest_mm = 1e4;  // Of any coordinate.
+
+// A crystal's name in a SAFIR file.
+struct Address {
+  std::int32_t layer = 0;
+  std::int32_t ring = 0;
+  std::int32_t detector = 0;
+
+  auto operator<=>(const Address&) const = default;  // NOLINT(modernize-use-nullptr): it has no pointer.
+};
+
+struct Crystal {
+  Vector position{};
+  Vector face{};  // Normal to its front, and as long as that has square millimetres.
+  Address address;
+};
+
+// Those of a map without rings and detectors are all in this ring, and numbered in the file's order.
+inline constexpr std::int32_t no_ring = -1;
+
+// In the order of their addresses. Until `measure_faces`, a face is the file's normal, or zero.
+std::vector<Crystal> read_crystals(const Files& files, const std::string& name);
+
+// Finds each face from the nearest crystals beside it. Returns the typical distance between neighbours.
+float measure_faces(std::vector<Crystal>& crystals);
+
+}  // namespace traygrid::pet

@@ -1,0 +1,85 @@
+#include "kernels/pet/scan/end_points.hpp"
+
+#include <algorithm>
+
+#include "kernels/pet/scan/number_rows.hpp"
+
+namespace traygrid::pet {
+namespace {
+
+constexpr std::size_t coordinates = 6;
+
+struct Columns {
+  std::array<std::size_t, coordinates> ends{0, 1, 2, 3, 4, 5};
+  std::optional<std::size_t> delayed;
+};
+
+Columns find_columns(const NumberRows& rows) {
+  constexpr std::array<std::array<std::string_view, 2>, coordinates> names{
+      {{"x1", "xa"}, {"y1", "ya"}, {"z1", "za"}, {"x2", "xb"}, {"y2", "yb"}, {"z2", "zb"}}};
+  Columns columns{.delayed = rows.find_column({"delayed", "isdelayed"})};
+  for (std::size_t i = 0; i < coordinates; ++i) {
+    if (const auto column = rows.find_column({names[i][0], names[i][1]})) {
+      columns.ends[i] = *column;
+    } else if (rows.columns() == coordinates || rows.columns() == coordinates + 1) {
+      return {.delayed = rows.columns() > coordinates ? std::optional(coordinates) : std::nullopt};
+    } else {
+      throw rows.fault(
+          fmt::format("it has {} numbers, but an event has six: for more, name x1, y1, z1, x2, y2 and z2 in "
+                      "a header line",
+                      rows.columns()));
+    }
+  }
+  return columns;
+}
+
+void visit_row(NumberRows& rows, const Columns& columns, const EventVisitor& visit) {
+  const std::vector<double>& cells = rows.numbers();
+  const auto coordinate = [&](std::size_t i) {
+    const double value = cells[columns.ends[i]];
+    if (std::abs(value) > farthest_mm)
+      throw rows.fault("this line ends over 10 m away: positions are in millimetres");
+    return static_cast<float>(value);
+  };
+  const double delayed = columns.delayed ? cells[*columns.delayed] : 0;
+  if (delayed != 0 && delayed != 1) {
+    throw rows.fault(fmt::format(
+        "column {} is taken for 'delayed', which is 0 or 1: name x1, y1, z1, x2, y2 and z2 in a header line",
+        *columns.delayed + 1));
+  }
+  visit({{coordinate(0), coordinate(1), coordinate(2)}, {coordinate(3), coordinate(4), coordinate(5)}},
+        delayed == 1);
+}
+
+bool ends_in_mid_line(const Source& source) {
+  char last = 0;
+  source.read(source.size() - 1, std::as_writable_bytes(std::span(&last, 1)));
+  return last != '\n' && last != '\r';
+}
+
+}  // namespace
+
+std::uint64_t count_end_points(const EventFile& file, std::vector<std::string>& warnings) {
+  NumberRows rows(file.files, file.name);
+  std::uint64_t count = 1;
+  while (rows.next()) ++count;
+  if (!ends_in_mid_line(*file.files.open(file.name))) return count;
+
+  NumberRows again(file.files, file.name);
+  for (std::uint64_t row = 1; row < count; ++row) again.next();
+  if (again.is_complete()) return count;
+  warnings.push_back(fmt::format("{} is truncated: its last line was left out", file.name));
+  return count - 1;
+}
+
+void read_end_points(const EventFile& file, Records records, Subset subset, const EventVisitor& visit) {
+  NumberRows rows(file.files, file.name);
+  const Columns columns = find_columns(rows);
+  for (std::uint64_t record = 0; record < records.end; ++record) {
+    if (record > 0 && !rows.next())
+      throw bad_input("{} has changed since the job began: submit it again", file.name);
+    if (record >= records.first && subset.has(record)) visit_row(rows, columns, visit);
+  }
+}
+
+}  // namespace traygrid::pet

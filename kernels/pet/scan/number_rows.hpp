@@ -1,0 +1,43 @@
+// Reads a text table of numbers row by row. Tabs, spaces, commas or semicolons part the cells; among tabs or
+// semicolons, a comma between digits is a decimal comma. Blank lines and comments, which begin with '#', are
+// passed over, and so is any text above the first row.
+#pragma once
+
+#include <vector>
+
+#include "common/base/error.hpp"
+#include "kernels/formats/text_lines.hpp"
+
+namespace traygrid::pet {
+
+class NumberRows {
+ public:
+  // Moves to the first row. Throws bad_input if there is none.
+  NumberRows(const Files& files, const std::string& name);
+
+  // Moves on without parsing anything. False at the end of the file.
+  bool next();
+  // The cells of this row. Throws bad_input unless they are as many as in the first, and all numbers.
+  const std::vector<double>& numbers();
+  bool is_complete();  // Whether `numbers` would succeed.
+
+  std::size_t columns() const { return columns_; }
+  // The column with one of these names in a header line. Names are compared by their letters and digits, in
+  // lower case and without a closing "mm".
+  std::optional<std::size_t> find_column(std::initializer_list<std::string_view> names) const;
+
+  // An error that names the file and this line.
+  Error fault(std::string_view what) const;
+
+ private:
+  std::optional<std::string_view> parse();
+
+  TextLines lines_;
+  std::string_view row_;
+  bool has_decimal_commas_ = false;
+  std::size_t columns_ = 0;
+  std::vector<std::string> names_;
+  std::vector<double> numbers_;
+};
+
+}  // namespace traygrid::pet

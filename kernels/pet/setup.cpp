@@ -1,0 +1,165 @@
+#include "kernels/pet/setup.hpp"
+
+#include <algorithm>
+
+#include "common/base/field.hpp"
+#include "common/base/text.hpp"
+#include "kernels/pet/sensitivity.hpp"
+
+namespace traygrid::pet {
+namespace {
+
+constexpr int longest_side = 1024;
+constexpr std::size_t most_voxels = 1 << 26;
+constexpr double least_voxel_mm = 0.01;
+constexpr double most_voxel_mm = 1000;
+constexpr std::uint64_t least_subset_records = 100;
+constexpr float blur_in_pitches = 0.75F;
+constexpr float axial_slack_mm = 0.01F;  // Maps are rounded.
+
+Error bad_option(const std::string& name, std::string_view what) {
+  return bad_input("--{} {}", name, what).in_field("params." + name);
+}
+
+std::optional<double> read_number(const Params& params, const std::string& name, double least, double most) {
+  const auto number = find_param<double>(params, name);
+  if (number && (*number < least || *number > most))
+    throw bad_option(name, fmt::format("must be from {} to {}, not {}", least, most, *number));
+  return number;
+}
+
+// One number for all three axes, or one for each.
+std::array<double, 3> read_triple(const Params& params, const std::string& name, double least, double most) {
+  const std::string text = *find_param<std::string>(params, name);
+  const std::string list = replace_all(lower_case(text), "x", ",") + ",";
+  std::vector<double> numbers;
+  for (std::size_t start = 0; start < list.size(); start = list.find(',', start) + 1)
+    numbers.push_back(parse_decimal(trim(list.substr(start, list.find(',', start) - start))).value_or(0));
+  if (numbers.size() == 1) numbers.assign(3, double{numbers[0]});
+  if (numbers.size() != 3 || std::ranges::min(numbers) < least || std::ranges::max(numbers) > most) {
+    throw bad_option(
+        name, fmt::format("must be one number, or three with commas between, from {} to {}, not '{}'", least,
+                          most, excerpt(text)));
+  }
+  return {numbers[0], numbers[1], numbers[2]};
+}
+
+Grid read_grid(const Params& params) {
+  const auto size = read_triple(params, "size", 1, longest_side);
+  const auto voxel_mm = read_triple(params, "voxel", least_voxel_mm, most_voxel_mm);
+  Grid grid;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (size[axis] != std::floor(size[axis])) throw bad_option("size", "counts voxels, in whole numbers");
+    grid.size[axis] = static_cast<int>(size[axis]);
+    grid.voxel_mm[axis] = static_cast<float>(voxel_mm[axis]);
+  }
+  if (grid.voxels() > most_voxels) {
+    throw bad_option("size", fmt::format("gives {} voxels, but the most is {}: use fewer and larger ones",
+                                         grid.voxels(), most_voxels));
+  }
+  return grid;
+}
+
+// Enough that the sensitivity is smooth, and much less noisy than the events.
+double usual_pairs(const Study& study) {
+  constexpr double least = 1 << 22;
+  constexpr double for_each_crystal = 512;
+  constexpr double for_each_event = 16;
+  return std::max({least, for_each_crystal * static_cast<double>(study.crystals.size()),
+                   for_each_event * static_cast<double>(study.setup.events.records)});
+}
+
+// End points in other units or another frame would give an image all the same.
+void check_end_points(const EventFile& file, Study& study) {
+  constexpr std::uint64_t sampled = 32;
+  constexpr float deepest_crystal_mm = 25;
+  const Records records{0, std::min(study.setup.events.records, sampled)};
+  std::uint64_t strays = 0;
+  read_events(file, study.setup.events, records, {}, [&](const Line& line, bool /*is_delayed*/) {
+    strays += std::ranges::none_of(file.crystals, [&](const Crystal& crystal) {
+      return length(crystal.position - line.from) < deepest_crystal_mm + study.setup.pitch_mm;
+    });
+  });
+  if (2 * strays > records.size()) {
+    study.warnings.push_back(fmt::format(
+        "the lines of {} end far from any crystal: are both files in millimetres, and of the same scanner?",
+        file.name));
+  }
+}
+
+void read_files(const Params& params, const Files& inputs, Study& study) {
+  check_field("params.crystals", [&] {
+    study.crystals = read_crystals(inputs, crystals_name(params));
+    study.setup.pitch_mm = measure_faces(study.crystals);
+    if (study.setup.pitch_mm == 0)
+      throw bad_input("the crystals of {} are all in one place: positions are in millimetres",
+                      crystals_name(params));
+  });
+  const EventFile file{inputs, events_name(params), study.crystals};
+  study.setup.events = check_field("params.events", [&] { return survey_events(file, study.warnings); });
+  check_end_points(file, study);
+}
+
+Option file_option(std::string name, std::string placeholder, std::string help, bool positional) {
+  return {std::move(name), Option::Type::file, std::move(placeholder), std::move(help), positional, true};
+}
+
+}  // namespace
+
+AppDescription describe_mlem() {
+  using enum Option::Type;
+  return {
+      .name = "mlem",
+      .summary = "Reconstruct a PET image from a list of coincidences",
+      .examples =
+          {"traygrid run mlem scan.clm.safir --crystals map.txt --size 128,128,96 --voxel 1 --out image",
+           "traygrid run mlem scan.lmDat --crystals scanner.lut --size 160,160,64 --voxel 2 --iterations 4 "
+           "--subsets 8 --out image"},
+      .options = {
+          file_option("events", "EVENTS",
+                      "a SAFIR file, YRT-PET's .lmDat, or text with the lines' end points", true),
+          file_option("crystals", "FILE", "where the crystals are: a text map, or YRT-PET's .lut", false),
+          {"size", text, "NX,NY,NZ", "the image's voxels, around the scanner's origin", false, true},
+          {"voxel", text, "MM", "a voxel's side, or its three sides as X,Y,Z", false, true},
+          {.name = "iterations",
+           .type = integer,
+           .placeholder = "N",
+           .help = "passes over the events",
+           .fallback = 20.0},
+          {.name = "subsets",
+           .type = integer,
+           .placeholder = "N",
+           .help = "updates in each pass, each from its own subset of the events (OSEM)",
+           .fallback = 1.0},
+          {"blur", number, "MM", "the detectors' blur as FWHM, or 0; by default 3/4 of the crystals' pitch"},
+          {"max-axial", number, "MM",
+           "how far apart in z the scanner pairs crystals; by default it pairs all"},
+          {"pairs", integer, "N",
+           "how many pairs of crystals the sensitivity takes; by default 4 million or more"},
+          {"shards", integer, "N", "into how many parts to cut the events; by default as many as pay"}}};
+}
+
+Study read_study(const Params& params, const Files& inputs) {
+  Study study;
+  Setup& setup = study.setup;
+  setup.grid = read_grid(params);
+  setup.iterations = static_cast<int>(*read_number(params, "iterations", 1, 10'000));
+  setup.subsets = static_cast<int>(*read_number(params, "subsets", 1, 256));
+  setup.shards = static_cast<int>(read_number(params, "shards", 1, 1024).value_or(0));
+  if (const auto most = read_number(params, "max-axial", 0, 2 * farthest_mm))
+    setup.max_axial_mm = static_cast<float>(*most) + axial_slack_mm;
+  const auto blur_mm = read_number(params, "blur", 0, 100);
+  const auto pairs = read_number(params, "pairs", 1000, 1e15);
+
+  read_files(params, inputs, study);
+  setup.blur_mm = static_cast<float>(blur_mm.value_or(blur_in_pitches * setup.pitch_mm));
+  const auto wanted = static_cast<std::uint64_t>(pairs.value_or(usual_pairs(study)));
+  setup.pair_stride = std::max<std::uint64_t>(count_pairs(study.crystals.size()) / wanted, 1);
+  if (setup.subsets > 1 && setup.events.records < setup.subsets * least_subset_records) {
+    throw bad_option("subsets", fmt::format("would leave fewer than {} of the {} events to each: use fewer",
+                                            least_subset_records, setup.events.records));
+  }
+  return study;
+}
+
+}  // namespace traygrid::pet

@@ -1,0 +1,82 @@
+"""mlem on a real grid, with images that nibabel reads."""
+
+import json
+
+import nibabel
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.sandbox("on")
+
+RINGS, DETECTORS, RADIUS, RING_PITCH = 10, 64, 40.0, 4.0
+SOURCE = np.array([9.0, -5.0, 4.5])
+DECAYS = 30_000
+MLEM = ["mlem", "scan.lmDat", "--crystals", "scanner.lut", "--size", "30,24,14", "--voxel", "2,2,3"]
+
+
+def crystals_hit(ways):
+    """-1 for a photon that leaves by the open end."""
+    across = (ways[:, :2] ** 2).sum(axis=1)
+    outward = ways[:, :2] @ SOURCE[:2] / across
+    flight = np.sqrt(outward**2 + (RADIUS**2 - SOURCE[:2] @ SOURCE[:2]) / across) - outward
+    x, y, z = (SOURCE + flight[:, None] * ways).T
+    ring = np.floor(z / RING_PITCH + RINGS / 2)
+    detector = np.round(np.arctan2(y, x) / (2 * np.pi) * DETECTORS) % DETECTORS
+    return np.where((ring >= 0) & (ring < RINGS), ring * DETECTORS + detector, -1)
+
+
+@pytest.fixture
+def events(lab):
+    """Writes a scan of a point source in YRT-PET's files, and gives the number of its events."""
+    ring, detector = np.divmod(np.arange(RINGS * DETECTORS), DETECTORS)
+    angle = 2 * np.pi * detector / DETECTORS
+    normals = np.column_stack([np.cos(angle), np.sin(angle), 0 * angle])
+    places = RADIUS * normals + np.outer(ring - (RINGS - 1) / 2, [0, 0, RING_PITCH])
+    np.hstack([places, normals]).astype("<f4").tofile(lab.folder / "scanner.lut")
+
+    ways = np.random.default_rng(1).normal(size=(DECAYS, 3))
+    records = np.column_stack([np.arange(DECAYS), crystals_hit(ways), crystals_hit(-ways)])
+    records = records[records.min(axis=1) >= 0]
+    records.astype("<u4").tofile(lab.folder / "scan.lmDat")
+    return len(records)
+
+
+def voxels(folder, name="image.nii"):
+    return nibabel.load(folder / name).get_fdata()
+
+
+def test_nibabel_finds_the_source_where_it_is(lab, events):
+    lab.run("run", *MLEM, "--out", "out")
+    out = lab.folder / "out"
+    image = nibabel.load(out / "image.nii")
+    assert image.shape == (30, 24, 14)
+    assert image.header.get_xyzt_units()[0] == "mm"
+    assert np.array_equal(image.get_qform(), image.get_sform())
+    assert np.allclose(image.affine @ [14.5, 11.5, 6.5, 1], [0, 0, 0, 1])
+    peak = np.unravel_index(voxels(out).argmax(), image.shape)
+    assert np.allclose(nibabel.affines.apply_affine(image.affine, peak), SOURCE)
+    assert voxels(out).sum() == pytest.approx(DECAYS, rel=0.05)
+    assert (voxels(out) * voxels(out, "sensitivity.nii")).sum() == pytest.approx(events, rel=1e-5)
+    assert json.loads((out / "job.json").read_text())["events_used"] == events
+    assert (out / "preview.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_replicated_shards_on_three_workers_give_the_image_of_one(lab, events):
+    words = [*MLEM, "--iterations", 2, "--subsets", 2]
+    lab.run("run", "--local", *words, "--out", "one")
+    lab.start_master()
+    for name in ("w1", "w2", "w3"):
+        lab.start_worker(name, "--cpus", 1, "--backends", "serial")
+    job = lab.ask("run", *words, "--shards", 3, "--replicas", 2, "--out", "three")["id"]
+    assert len({pack["worker"] for pack in lab.ask("packs", job)}) > 1
+    assert lab.ask("show", job)["figures"]["events_used"] == events
+    one, three = voxels(lab.folder / "one"), voxels(lab.folder / "three")
+    assert np.linalg.norm(three - one) < 1e-5 * np.linalg.norm(one)
+
+
+@pytest.mark.usefixtures("events")
+def test_another_scanners_map_is_refused_before_anything_is_sent(grid):
+    table = grid.folder / "scanner.lut"
+    table.write_bytes(table.read_bytes()[: 24 * 100])
+    assert "is it this scanner's map?" in grid.run("submit", *MLEM, status=2).stderr
+    assert grid.ask("jobs") == []
