@@ -1,5 +1,7 @@
 #include "kernels/pet/app.hpp"
 
+#include <utility>
+
 #include "kernels/binary_files.hpp"
 #include "kernels/formats/agreement.hpp"
 #include "kernels/pet/packs.hpp"

@@ -18,6 +18,11 @@ typedef struct {
   int voxel_stride;
 } Side;
 
+// The axes of a ray: across its planes, and within them.
+typedef struct {
+  Side across, u, v;
+} Frame;
+
 // The voxel that a thread takes in a plane, and its share in the interpolation: 0 if there is none.
 typedef struct {
   int index;
@@ -62,13 +67,19 @@ FUNCTION Tap tap_along(Side side, float position, int is_after) {
   return tap;
 }
 
-FUNCTION Tap tap_of(Ray ray, int plane, int nx, int ny, int nz) {
-  const Side side_u = side_of(ray.axis == 0 ? 1 : 0, nx, ny, nz);
-  const Side side_v = side_of(ray.axis == 2 ? 1 : 2, nx, ny, nz);
-  const Tap u = tap_along(side_u, fma((float)plane, ray.du, ray.u), THREAD & 1);
-  const Tap v = tap_along(side_v, fma((float)plane, ray.dv, ray.v), THREAD >> 1 & 1);
+FUNCTION Frame frame_of(Ray ray, int nx, int ny, int nz) {
+  Frame frame;
+  frame.across = side_of(ray.axis, nx, ny, nz);
+  frame.u = side_of(ray.axis == 0 ? 1 : 0, nx, ny, nz);
+  frame.v = side_of(ray.axis == 2 ? 1 : 2, nx, ny, nz);
+  return frame;
+}
+
+FUNCTION Tap tap_of(Ray ray, Frame frame, int plane) {
+  const Tap u = tap_along(frame.u, fma((float)plane, ray.du, ray.u), THREAD & 1);
+  const Tap v = tap_along(frame.v, fma((float)plane, ray.dv, ray.v), THREAD >> 1 & 1);
   Tap tap;
-  tap.index = offset_along(side_of(ray.axis, nx, ny, nz), plane) + u.index + v.index;
+  tap.index = offset_along(frame.across, plane) + u.index + v.index;
   tap.share = plane < ray.first ? 0.0f : u.share * v.share;
   return tap;
 }
@@ -77,9 +88,10 @@ FUNCTION Tap tap_of(Ray ray, int plane, int nx, int ny, int nz) {
 FUNCTION int first_plane(Ray ray) { return (ray.first & ~1) + THREAD % ray_threads / 4; }
 
 FUNCTION float sum_taps(Ray ray, GLOBAL const float* RESTRICT bricks, int nx, int ny, int nz) {
+  const Frame frame = frame_of(ray, nx, ny, nz);
   float sum = 0.0f;
   for (int plane = first_plane(ray); plane < ray.end; plane += planes_at_once) {
-    const Tap tap = tap_of(ray, plane, nx, ny, nz);
+    const Tap tap = tap_of(ray, frame, plane);
     sum += tap.share * bricks[tap.share > 0.0f ? tap.index : 0];  // No branch, so that the loads overlap.
   }
   return sum;
@@ -107,9 +119,10 @@ SIZED_KERNEL(group_threads, 8)
 back_project(GLOBAL const Ray* RESTRICT rays, int count, GLOBAL float* bricks, int nx, int ny, int nz) {
   if (ITEM / ray_threads >= count) return;
   const Ray ray = rays[ITEM / ray_threads];
+  const Frame frame = frame_of(ray, nx, ny, nz);
   const float whole = ray.weight * ray.step_mm;
   for (int plane = first_plane(ray); plane < ray.end; plane += planes_at_once) {
-    const Tap tap = tap_of(ray, plane, nx, ny, nz);
+    const Tap tap = tap_of(ray, frame, plane);
     if (tap.share > 0.0f) ADD_ATOMICALLY(bricks + tap.index, whole * tap.share);
   }
 }

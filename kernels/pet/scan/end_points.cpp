@@ -51,25 +51,19 @@ void visit_row(NumberRows& rows, const Columns& columns, const EventVisitor& vis
         delayed == 1);
 }
 
-bool ends_in_mid_line(const Source& source) {
-  char last = 0;
-  source.read(source.size() - 1, std::as_writable_bytes(std::span(&last, 1)));
-  return last != '\n' && last != '\r';
-}
-
 }  // namespace
 
 std::uint64_t count_end_points(const EventFile& file, std::vector<std::string>& warnings) {
   NumberRows rows(file.files, file.name);
   std::uint64_t count = 1;
-  while (rows.next()) ++count;
-  if (!ends_in_mid_line(*file.files.open(file.name))) return count;
-
-  NumberRows again(file.files, file.name);
-  for (std::uint64_t row = 1; row < count; ++row) again.next();
-  if (again.is_complete()) return count;
-  warnings.push_back(fmt::format("{} is truncated: its last line was left out", file.name));
-  return count - 1;
+  while (rows.next()) {
+    if (rows.is_cut_short()) {
+      warnings.push_back(fmt::format("{} is truncated: its last line was left out", file.name));
+    } else {
+      ++count;
+    }
+  }
+  return count;
 }
 
 void read_end_points(const EventFile& file, Records records, Subset subset, const EventVisitor& visit) {

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "kernels/formats/file_names.hpp"
+#include "kernels/formats/gzip.hpp"
 #include "kernels/pet/scan/end_points.hpp"
 
 namespace traygrid::pet {
@@ -110,11 +112,16 @@ EventLayout safir_layout(const EventFile& file, std::string_view header) {
 }
 
 EventLayout recognise(const EventFile& file, const Source& source) {
+  if (is_gzip(source)) {
+    if (read_bytes(*open_unpacked(file.files, file.name), 0, safir_header_bytes).find('\0') ==
+        std::string::npos)
+      return {};
+    throw bad_input("{} is compressed, so workers cannot read parts of it: unpack it with gunzip", file.name);
+  }
   const std::string header = read_bytes(source, 0, safir_header_bytes);
   if (header.size() == safir_header_bytes && header.find(" CListModeData") != std::string::npos)
     return safir_layout(file, header);
   if (lower_case(extension(file.name)) == ".lmdat") return yrt_layout(file, source);
-  if (header.starts_with("\x1f\x8b")) throw bad_input("{} is compressed: unpack it with gunzip", file.name);
   const bool is_utf16 = header.starts_with("\xff\xfe");  // The text's reader has advice for that.
   if (header.find('\0') != std::string::npos && !is_utf16) {
     throw bad_input(

@@ -5,6 +5,7 @@
 
 #include "common/base/records.hpp"
 #include "common/base/text.hpp"
+#include "kernels/formats/gzip.hpp"
 
 namespace traygrid::pet {
 namespace {
@@ -15,6 +16,12 @@ bool is_blank(std::string_view line) {
   return line.find_first_not_of(" \t\r,;\x1a") == std::string_view::npos;
 }
 bool is_comment(std::string_view line) { return trim(line).starts_with('#'); }
+
+bool ends_in_mid_line(const Source& source) {
+  char last = '\n';
+  if (source.size() > 0) source.read(source.size() - 1, std::as_writable_bytes(std::span(&last, 1)));
+  return last != '\n' && last != '\r';
+}
 
 bool has_decimal_commas(std::string_view row) {
   const std::string_view cells = trim(row);
@@ -46,7 +53,11 @@ std::vector<std::string> names_in(std::string_view line, std::size_t columns) {
 
 }  // namespace
 
-NumberRows::NumberRows(const Files& files, const std::string& name) : lines_(files, name) {
+NumberRows::NumberRows(const Files& files, const std::string& name)
+    : NumberRows(open_unpacked(files, name), name) {}
+
+NumberRows::NumberRows(std::unique_ptr<Source> source, const std::string& name)
+    : ends_in_mid_line_(ends_in_mid_line(*source)), lines_(std::move(source), name) {
   constexpr std::size_t least_columns = 3;
   std::vector<std::string> headings;
   for (auto line = lines_.next(); line && headings.size() < most_heading_lines; line = lines_.next()) {
@@ -105,7 +116,9 @@ const std::vector<double>& NumberRows::numbers() {
   return numbers_;
 }
 
-bool NumberRows::is_complete() { return !parse() && numbers_.size() == columns_; }
+bool NumberRows::is_cut_short() {
+  return ends_in_mid_line_ && lines_.at_end() && (parse() || numbers_.size() < columns_);
+}
 
 std::optional<std::size_t> NumberRows::find_column(std::initializer_list<std::string_view> names) const {
   const auto found = std::ranges::find_first_of(names_, names);

@@ -1,6 +1,6 @@
 // Reads a text table of numbers row by row. Tabs, spaces, commas or semicolons part the cells; among tabs or
 // semicolons, a comma between digits is a decimal comma. Blank lines and comments, which begin with '#', are
-// passed over, and so is any text above the first row.
+// passed over, and so is any text above the first row. The file may be gzip.
 #pragma once
 
 #include <vector>
@@ -19,7 +19,7 @@ class NumberRows {
   bool next();
   // The cells of this row. Throws bad_input unless they are as many as in the first, and all numbers.
   const std::vector<double>& numbers();
-  bool is_complete();  // Whether `numbers` would succeed.
+  bool is_cut_short();  // Whether the file ends in the middle of this row.
 
   std::size_t columns() const { return columns_; }
   // The column with one of these names in a header line. Names are compared by their letters and digits, in
@@ -30,8 +30,11 @@ class NumberRows {
   Error fault(std::string_view what) const;
 
  private:
+  NumberRows(std::unique_ptr<Source> source, const std::string& name);
+
   std::optional<std::string_view> parse();
 
+  bool ends_in_mid_line_;
   TextLines lines_;
   std::string_view row_;
   bool has_decimal_commas_ = false;

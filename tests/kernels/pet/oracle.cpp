@@ -71,10 +71,10 @@ std::optional<std::uint32_t> crystal_hit(const Cylinder& scanner, const Point& f
       (scanner.radius_mm * scanner.radius_mm - from[0] * from[0] - from[1] * from[1]) / across;
   const double flight = std::sqrt(outward * outward + room) - outward;
   const double ring = (from[2] + flight * way[2]) / scanner.ring_mm + scanner.rings / 2.0;
-  if (!(ring >= 0 && ring < scanner.rings)) return std::nullopt;
+  if (std::isnan(ring) || ring < 0 || ring >= scanner.rings) return std::nullopt;
   const double turns = 1 + std::atan2(from[1] + flight * way[1], from[0] + flight * way[0]) / turn;
   return static_cast<int>(ring) * scanner.detectors +
-         std::lround(turns * scanner.detectors) % scanner.detectors;
+         static_cast<int>(std::round(turns * scanner.detectors)) % scanner.detectors;
 }
 
 void append(std::string& bytes, const auto& value) {

@@ -114,6 +114,9 @@ TEST_CASE_FIXTURE(Folder, "end points read alike however they were saved") {
     CHECK(events.ends == expected);
     CHECK(events.delayed == 0);
   }
+  const std::string gzipped =
+      "\x1f\x8b\x08\x00\x00\x00\x00\x00\x02\x03\x33\xd4\x33\xd5\x31\xd2\x31\xd6\x31\xd1\x31\xd5\xd1\x35\xe3\x32\xd7\xb1\xd0\xb1\xd4\x31\x34\xd0\x31\x34\xd4\x31\x34\xe2\x02\x00\xd8\xc4\x19\x20\x1e\x00\x00\x00"s;
+  CHECK(read("lines.csv.gz", gzipped).ends == expected);
   CHECK(read("lines.csv", "1 2 3 4 5 6 1\n1 2 3 4 5 6 0\n").delayed == 1);
 }
 
@@ -125,7 +128,10 @@ TEST_CASE_FIXTURE(Folder, "bad events are refused with their place") {
   CHECK_REFUSED(read("a.csv", "1,2,3,4,5,6e30\n"), "millimetres");
   CHECK_REFUSED(read("a.csv", scanner.map()), "an event has six");
   CHECK_REFUSED(read("a.csv", ""), "a.csv holds no events");
-  CHECK_REFUSED(read("a.csv.gz", "\x1f\x8b\x08"), "gunzip");
+  CHECK_REFUSED(
+      read("a.lmDat.gz",
+           "\x1f\x8b\x08\x00\x00\x00\x00\x00\x02\x03\x63\x60\x40\x00\x00\x6f\xc6\xd5\x7b\x0c\x00\x00\x00"s),
+      "gunzip");
   CHECK_REFUSED(read("a.bin", oracle::Cylinder::lm_dat(pairs)), "must end in .lmDat");
   CHECK_REFUSED(read("a.safir", scanner.safir({})), "holds no events");
   CHECK_REFUSED(read("a.safir", scanner.safir(pairs), "scanner.lut"), "by ring and detector");
