@@ -8,6 +8,7 @@ namespace traygrid::pet {
 namespace {
 
 using cpu::PlaneShape;
+using cpu::quad;
 using cpu::RayPack;
 
 constexpr std::size_t bundle_packs = 256;  // 128 KB, which stay in the cache from plane to plane.
@@ -36,12 +37,12 @@ struct CpuBatch final : Batch {
   std::array<std::vector<RayPack>, 3> packs;  // By axis.
 };
 
-// Turns the sums of the rays' samples into their weights.
-Fit invert_integrals(std::span<RayPack> packs) {
+// Makes the rays' weights of their integrals.
+Fit invert(const float* integrals, std::span<RayPack> packs) {
   Fit fit;
   for (RayPack& pack : packs) {
-    for (int lane = 0; lane < RayPack::lanes; ++lane) {
-      const float integral = pack.weight[lane] * pack.step_mm[lane];
+    for (int lane = 0; lane < RayPack::lanes; ++lane, integrals += quad) {
+      const float integral = integrals[0] + integrals[1] + integrals[2] + integrals[3];
       const bool is_seen = integral > least_integral;
       pack.weight[lane] = is_seen ? 1 / integral : 0;
       if (is_seen) fit += {1, std::log(integral)};
@@ -54,8 +55,8 @@ Fit invert_integrals(std::span<RayPack> packs) {
 void join_corners(const std::vector<float>& corners, PlaneShape shape, float* plane) {
   const std::size_t pitch = shape.pitch();
   for (std::size_t cell = pitch + 1; cell < shape.cells(); ++cell) {
-    plane[cell] = corners[4 * cell] + corners[4 * (cell - 1) + 1] + corners[4 * (cell - pitch) + 2] +
-                  corners[4 * (cell - pitch - 1) + 3];
+    plane[cell] = corners[quad * cell] + corners[quad * (cell - pitch) + 1] + corners[quad * (cell - 1) + 2] +
+                  corners[quad * (cell - pitch - 1) + 3];
   }
 }
 
@@ -77,8 +78,11 @@ class CpuEngine final : public Engine {
     for (int axis = 0; axis < 3; ++axis) {
       std::vector<RayPack>& packs = static_cast<CpuBatch&>(batch).packs[axis];
       if (packs.empty()) continue;
-      planes_.assign(shape_across(axis).cells() * grid_.size[axis], 0);
-      pair_up(at(volume), axis, [](float voxel, float& cell) { cell = voxel; });
+      const PlaneShape shape = shape_across(axis);
+      planes_.assign(2 * shape.cells() * (grid_.size[axis] + 1), 0);
+      for_each_voxel(at(volume), axis, [&](float voxel, std::size_t cell) {
+        planes_[2 * cell] = planes_[2 * (cell - shape.pitch()) + 1] = voxel;
+      });
       fit += project_along(axis, packs);
     }
     return fit;
@@ -91,11 +95,11 @@ class CpuEngine final : public Engine {
       const PlaneShape shape = shape_across(axis);
       planes_.resize(shape.cells() * grid_.size[axis]);
       parallel_for(threads_, grid_.size[axis], [&](int plane, int thread) {
-        corners_[thread].assign(4 * shape.cells(), 0);
+        corners_[thread].assign(quad * shape.cells(), 0);
         cpu::spread_in_plane(packs, shape, plane, corners_[thread].data());
         join_corners(corners_[thread], shape, &planes_[plane * shape.cells()]);
       });
-      pair_up(at(sums), axis, [](float& voxel, float cell) { voxel += cell; });
+      for_each_voxel(at(sums), axis, [&](float& voxel, std::size_t cell) { voxel += planes_[cell]; });
     }
   }
 
@@ -145,15 +149,15 @@ class CpuEngine final : public Engine {
   }
 
   // Visits each voxel of `image` together with its cell in the planes across `axis`.
-  void pair_up(Image& image, int axis, const auto& visit) {
+  void for_each_voxel(Image& image, int axis, const auto& visit) {
     const PlaneShape shape = shape_across(axis);
     std::array<std::size_t, 3> strides{};
     strides[axis] = shape.cells();
     strides[u_axis(axis)] = 1;
     strides[v_axis(axis)] = shape.pitch();
     for_each_row([&](int y, int z, std::ptrdiff_t row) {
-      float* cells = &planes_[shape.pitch() + 1 + y * strides[1] + z * strides[2]];
-      for (int x = 0; x < grid_.size[0]; ++x) visit(image[row + x], cells[x * strides[0]]);
+      const std::size_t first = shape.pitch() + 1 + y * strides[1] + z * strides[2];
+      for (int x = 0; x < grid_.size[0]; ++x) visit(image[row + x], first + x * strides[0]);
     });
   }
 
@@ -163,10 +167,10 @@ class CpuEngine final : public Engine {
     parallel_for(threads_, static_cast<int>(fits.size()), [&](int item, int /*thread*/) {
       const std::size_t first = item * bundle_packs;
       const std::span<RayPack> bundle = packs.subspan(first, std::min(bundle_packs, packs.size() - first));
-      for (RayPack& pack : bundle) std::ranges::fill(pack.weight, 0);
+      std::vector<float> integrals(bundle.size() * RayPack::lanes * quad);
       for (int plane = 0; plane < grid_.size[axis]; ++plane)
-        cpu::sample_plane(&planes_[plane * shape.cells()], shape, plane, bundle);
-      fits[item] = invert_integrals(bundle);
+        cpu::sample_plane(&planes_[2 * shape.cells() * plane], shape, plane, bundle, integrals.data());
+      fits[item] = invert(integrals.data(), bundle);
     });
     Fit total;
     for (const Fit& fit : fits) total += fit;

@@ -1,5 +1,9 @@
 #include "kernels/pet/engine/cpu_kernels.hpp"
 
+#include <hwy/cache_control.h>
+
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/pet/engine/cpu_kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -16,22 +20,21 @@ constexpr Tag tag;
 constexpr WholeTag whole_tag;
 constexpr int lanes = static_cast<int>(hn::MaxLanes(tag));
 
-constexpr int quad = 4;
-constexpr hn::CappedTag<float, quad> quad_tag;
+using QuadTag = hn::CappedTag<float, quad>;
+constexpr QuadTag quad_tag;
 constexpr int quad_lanes = static_cast<int>(hn::MaxLanes(quad_tag));
 
-// Where some rays cross a plane: in which cell, and how far into it.
-struct Crossing {
-  hn::Vec<WholeTag> cell;
-  Floats along_u;
-  Floats along_v;
+constexpr std::size_t line_floats = 16;  // Of the cache.
+
+// Where a vector of rays crosses a plane: the cells, and each one's shares in the four corners.
+struct Crossings {
+  alignas(64) float shares[lanes][quad];
+  alignas(64) std::int32_t cells[lanes];
 };
 
 HWY_INLINE Floats all(int value) { return hn::Set(tag, static_cast<float>(value)); }
-
-HWY_INLINE auto meets(const RayPack& pack, int lane, Floats plane) {
-  return hn::And(hn::Load(tag, pack.first + lane) <= plane, plane < hn::Load(tag, pack.end + lane));
-}
+HWY_INLINE auto load_quad(const float* values) { return hn::LoadU(quad_tag, values); }
+HWY_INLINE void store_quad(hn::Vec<QuadTag> vector, float* values) { hn::StoreU(vector, quad_tag, values); }
 
 // It never passes the border.
 HWY_INLINE Floats position(const float* start, const float* slope, Floats plane, int size) {
@@ -39,60 +42,61 @@ HWY_INLINE Floats position(const float* start, const float* slope, Floats plane,
   return hn::Min(hn::Max(exact, all(-1)), all(size));
 }
 
-HWY_INLINE Crossing crossing(const RayPack& pack, int lane, Floats plane, PlaneShape shape) {
+// A ray's shares add up to its `amount`, or to zero if it does not reach the plane. False if none does.
+HWY_INLINE bool find_crossings(const RayPack& pack, int lane, PlaneShape shape, Floats plane, Floats amount,
+                               Crossings& crossings) {
+  const auto reaches =
+      hn::And(hn::Load(tag, pack.first + lane) <= plane, plane < hn::Load(tag, pack.end + lane));
+  if (hn::AllFalse(tag, reaches)) return false;
   const Floats u = position(pack.u + lane, pack.du + lane, plane, shape.size_u);
   const Floats v = position(pack.v + lane, pack.dv + lane, plane, shape.size_v);
   const Floats column = hn::Floor(u);
   const Floats row = hn::Floor(v);
   const Floats cell = hn::MulAdd(row, all(shape.pitch()), column + all(shape.pitch() + 1));
-  return {hn::ConvertTo(whole_tag, cell), u - column, v - row};
+  hn::Store(hn::ConvertTo(whole_tag, cell), whole_tag, crossings.cells);
+
+  const Floats whole = hn::IfThenElseZero(reaches, amount * hn::Load(tag, pack.step_mm + lane));
+  const Floats right = whole * (u - column);
+  const Floats left = whole * (all(1) - (u - column));
+  const Floats far = v - row;
+  const Floats near = all(1) - far;
+  hn::StoreInterleaved4(left * near, left * far, right * near, right * far, tag, &crossings.shares[0][0]);
+  return true;
 }
 
-// Neighbours may differ by many orders of magnitude, so neither is subtracted from the other.
-HWY_INLINE Floats blend(Floats low, Floats high, Floats fraction) {
-  return hn::MulAdd(fraction, high, (all(1) - fraction) * low);
-}
-
-void sample_plane(const float* plane, PlaneShape shape, int index, std::span<RayPack> packs) {
-  for (RayPack& pack : packs) {
-    for (int lane = 0; lane < RayPack::lanes; lane += lanes) {
-      const auto inside = meets(pack, lane, all(index));
-      if (hn::AllFalse(tag, inside)) continue;
-      const Crossing at = crossing(pack, lane, all(index), shape);
-      const float* next_row = plane + shape.pitch();
-      const Floats near =
-          blend(hn::GatherIndex(tag, plane, at.cell), hn::GatherIndex(tag, plane + 1, at.cell), at.along_u);
-      const Floats far = blend(hn::GatherIndex(tag, next_row, at.cell),
-                               hn::GatherIndex(tag, next_row + 1, at.cell), at.along_u);
-      const Floats sample = hn::IfThenElseZero(inside, blend(near, far, at.along_v));
-      hn::Store(hn::Load(tag, pack.weight + lane) + sample, tag, pack.weight + lane);
+void sample_plane(const float* pairs, PlaneShape shape, int index, std::span<const RayPack> packs,
+                  float* integrals) {
+  Crossings at;
+  const float* ahead = pairs + 2 * shape.cells();
+  const std::size_t lines_ahead =
+      std::min<std::size_t>(2 * shape.cells() / line_floats / packs.size(), RayPack::lanes);
+  for (const RayPack& pack : packs) {
+    for (std::size_t line = 0; line < lines_ahead; ++line, ahead += line_floats) hwy::Prefetch(ahead);
+    for (int lane = 0; lane < RayPack::lanes; lane += lanes, integrals += std::ptrdiff_t{quad} * lanes) {
+      if (!find_crossings(pack, lane, shape, all(index), all(1), at)) continue;
+#pragma GCC unroll 16
+      for (std::ptrdiff_t ray = 0; ray < lanes; ++ray) {
+        const float* voxels = pairs + std::ptrdiff_t{2} * at.cells[ray];
+        float* sums = integrals + quad * ray;
+        for (int i = 0; i < quad; i += quad_lanes)
+          store_quad(hn::MulAdd(load_quad(at.shares[ray] + i), load_quad(voxels + i), load_quad(sums + i)),
+                     sums + i);
+      }
     }
   }
 }
 
-HWY_INLINE void add_quad(const float* values, float* sums) {
-  for (int i = 0; i < quad; i += quad_lanes)
-    hn::StoreU(hn::LoadU(quad_tag, sums + i) + hn::LoadU(quad_tag, values + i), quad_tag, sums + i);
-}
-
 void spread_in_plane(std::span<const RayPack> packs, PlaneShape shape, int index, float* corners) {
-  alignas(64) std::int32_t cells[lanes];
-  alignas(64) float shares[lanes][quad];
+  Crossings at;
   for (const RayPack& pack : packs) {
     for (int lane = 0; lane < RayPack::lanes; lane += lanes) {
-      const auto inside = meets(pack, lane, all(index));
-      if (hn::AllFalse(tag, inside)) continue;
-      const Crossing at = crossing(pack, lane, all(index), shape);
-      const Floats whole =
-          hn::IfThenElseZero(inside, hn::Load(tag, pack.weight + lane) * hn::Load(tag, pack.step_mm + lane));
-      const Floats near = whole * (all(1) - at.along_v);
-      const Floats far = whole * at.along_v;
-      const Floats before_u = all(1) - at.along_u;
-      hn::StoreInterleaved4(near * before_u, near * at.along_u, far * before_u, far * at.along_u, tag,
-                            &shares[0][0]);
-      hn::Store(at.cell, whole_tag, cells);
+      if (!find_crossings(pack, lane, shape, all(index), hn::Load(tag, pack.weight + lane), at)) continue;
 #pragma GCC unroll 16
-      for (int i = 0; i < lanes; ++i) add_quad(shares[i], corners + std::ptrdiff_t{quad} * cells[i]);
+      for (int ray = 0; ray < lanes; ++ray) {
+        float* sums = corners + std::ptrdiff_t{quad} * at.cells[ray];
+        for (int i = 0; i < quad; i += quad_lanes)
+          store_quad(load_quad(at.shares[ray] + i) + load_quad(sums + i), sums + i);
+      }
     }
   }
 }
@@ -116,8 +120,9 @@ HWY_EXPORT(sample_plane);
 HWY_EXPORT(spread_in_plane);
 HWY_EXPORT(add_scaled);
 
-void sample_plane(const float* plane, PlaneShape shape, int index, std::span<RayPack> packs) {
-  HWY_DYNAMIC_DISPATCH(sample_plane)(plane, shape, index, packs);
+void sample_plane(const float* pairs, PlaneShape shape, int index, std::span<const RayPack> packs,
+                  float* integrals) {
+  HWY_DYNAMIC_DISPATCH(sample_plane)(pairs, shape, index, packs, integrals);
 }
 
 void spread_in_plane(std::span<const RayPack> packs, PlaneShape shape, int index, float* corners) {

@@ -31,11 +31,17 @@ struct PlaneShape {
   std::size_t cells() const { return static_cast<std::size_t>(pitch()) * (size_v + 3); }
 };
 
-// Adds what each ray meets in the plane `index` to its weight.
-void sample_plane(const float* plane, PlaneShape shape, int index, std::span<RayPack> packs);
+// The corners of a cell are the cell itself, the next along v, the next along u, and the next along both.
+// They are laid side by side, since one short vector for each ray is quicker than gathering and scattering.
+inline constexpr int quad = 4;
 
-// Adds the rays to the plane `index`. Each cell of `corners` has four sums, so that a ray makes one addition:
-// they are meant for the cell itself, the next along u, the next along v, and the next along both.
+// Adds what the rays meet in the plane `index` to their `integrals`, of which each has one for each corner. A
+// cell of `pairs` holds its own voxel, and the next along v. Another plane must follow, which is fetched into
+// the cache meanwhile.
+void sample_plane(const float* pairs, PlaneShape shape, int index, std::span<const RayPack> packs,
+                  float* integrals);
+
+// Adds the rays to the plane `index`. A cell of `corners` has a sum for each corner.
 void spread_in_plane(std::span<const RayPack> packs, PlaneShape shape, int index, float* corners);
 
 void add_scaled(const float* values, float factor, std::span<float> sums);

@@ -9,29 +9,26 @@ namespace traygrid::pet {
 namespace {
 
 constexpr std::size_t neighbour_count = 8;
-constexpr std::size_t most_tried = 4096;  // On either side. It bounds the time that a senseless map takes.
+constexpr int most_tried = 1024;  // It bounds the time that a senseless map takes.
 constexpr float least_step_mm = 0.01F;
-constexpr Vector sweep_direction{0.48F, 0.6F, 0.64F};  // Along no scanner's rows.
 constexpr Vector z_direction{0, 0, 1};
 
 float cosine(const Vector& a, const Vector& b) { return std::abs(dot(a, b)) / (length(a) * length(b)); }
-float depth(const Crystal& crystal) { return dot(crystal.position, sweep_direction); }
+
+// Makes a k-d tree: the middle crystal parts the others along one axis, and so on along the next.
+void make_tree(std::span<Crystal> crystals, int axis) {
+  if (crystals.size() < 2) return;
+  const std::size_t middle = crystals.size() / 2;
+  std::ranges::nth_element(crystals, crystals.begin() + std::ssize(crystals) / 2, {},
+                           [&](const Crystal& crystal) { return crystal.position[axis]; });
+  make_tree(crystals.first(middle), (axis + 1) % 3);
+  make_tree(crystals.subspan(middle + 1), (axis + 1) % 3);
+}
 
 // The shortest steps from one crystal to others of its layer, in ascending order.
 class Steps {
  public:
-  explicit Steps(const Crystal& from) : from_(from) {}
-
-  // False once the sweep has gone farther than any step that could count.
-  bool try_step(const Crystal& to) {
-    const Vector step = to.position - from_.position;
-    if (std::abs(dot(step, sweep_direction)) > reach_) return false;
-    if (dot(step, step) >= reach_ * reach_ || !is_beside(to, step)) return true;
-    steps_.insert(std::ranges::upper_bound(steps_, length(step), {}, length), step);
-    if (steps_.size() > neighbour_count) steps_.pop_back();
-    if (steps_.size() == neighbour_count) reach_ = length(steps_.back());
-    return true;
-  }
+  Steps(const Crystal& from, std::span<const Crystal> tree) : from_(from) { search(tree, 0); }
 
   Vector face() const {
     if (steps_.empty()) return {};
@@ -43,6 +40,25 @@ class Steps {
   float pitch() const { return steps_.empty() ? 0 : length(steps_.front()); }
 
  private:
+  void search(std::span<const Crystal> tree, int axis) {
+    if (tree.empty() || ++tried_ > most_tried) return;
+    const Crystal& middle = tree[tree.size() / 2];
+    const auto below = tree.first(tree.size() / 2);
+    const auto above = tree.subspan(tree.size() / 2 + 1);
+    const float gap = from_.position[axis] - middle.position[axis];
+    search(gap < 0 ? below : above, (axis + 1) % 3);
+    try_step(middle);
+    if (std::abs(gap) < reach_) search(gap < 0 ? above : below, (axis + 1) % 3);
+  }
+
+  void try_step(const Crystal& to) {
+    const Vector step = to.position - from_.position;
+    if (dot(step, step) >= reach_ * reach_ || !is_beside(to, step)) return;
+    steps_.insert(std::ranges::upper_bound(steps_, length(step), {}, length), step);
+    if (steps_.size() > neighbour_count) steps_.pop_back();
+    if (steps_.size() == neighbour_count) reach_ = length(steps_.back());
+  }
+
   static bool is_across(const Vector& step, const Vector& other) { return cosine(step, other) < 0.6F; }
 
   bool is_beside(const Crystal& to, const Vector& step) const {
@@ -68,28 +84,17 @@ class Steps {
   const Crystal& from_;
   std::vector<Vector> steps_;
   float reach_ = 4 * farthest_mm;
+  int tried_ = 0;
 };
-
-Steps steps_from(const Crystal& crystal, std::span<const Crystal> swept) {
-  const std::size_t middle = std::ranges::lower_bound(swept, depth(crystal), {}, depth) - swept.begin();
-  Steps steps(crystal);
-  bool goes_up = true;
-  bool goes_down = true;
-  for (std::size_t away = 0; away < most_tried && (goes_up || goes_down); ++away) {
-    goes_up = goes_up && middle + away < swept.size() && steps.try_step(swept[middle + away]);
-    goes_down = goes_down && away < middle && steps.try_step(swept[middle - away - 1]);
-  }
-  return steps;
-}
 
 }  // namespace
 
 float measure_faces(std::vector<Crystal>& crystals) {
-  std::vector<Crystal> swept = crystals;
-  std::ranges::sort(swept, {}, depth);
+  std::vector<Crystal> tree = crystals;
+  make_tree(tree, 0);
   std::vector<float> pitches;
   for (Crystal& crystal : crystals) {
-    const Steps steps = steps_from(crystal, swept);
+    const Steps steps(crystal, tree);
     pitches.push_back(steps.pitch());
     crystal.face = steps.face();
   }
