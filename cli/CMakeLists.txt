@@ -8,6 +8,8 @@ traygrid_library(traygrid_cli
   local_grid.cpp
   login.cpp
   logs.cpp
+  plugins/commands.cpp
+  plugins/trial.cpp
   release_commands.cpp
   run_folder.cpp
   session.cpp
@@ -22,6 +24,7 @@ traygrid_library(traygrid_cli
   submit/software.cpp
   terminal/output.cpp
   terminal/progress.cpp)
+traygrid_embed_folder(traygrid_cli plugin_template ${PROJECT_SOURCE_DIR}/kernels/plugin/template *)
 find_package(LibArchive REQUIRED)
 target_link_libraries(traygrid_cli PUBLIC traygrid_client traygrid_kernels PRIVATE LibArchive::LibArchive)
 traygrid_program(traygrid traygrid_cli main.cpp)

@@ -109,6 +109,9 @@ int command::submit(const Invocation& typed) {
 }
 
 int command::run(const Invocation& typed) {
+  if (typed.local && typed.job_options.plugin)
+    throw bad_input("{} is a plug-in of the grid: leave out --local, or see 'traygrid app test'",
+                    typed.job_options.app);
   Submission draft = draft_job(typed.job_options);
   const SoftwareArchive software(typed.job_options.software, draft);
   prepare_out_folder(typed.out);

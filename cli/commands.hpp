@@ -29,6 +29,7 @@ struct Invocation {
   std::string name;
   std::string worker_action;
   ReleaseOptions release;
+  std::string plugin;  // Its library, or a folder that holds that.
 };
 
 Format format_of(const Invocation& typed);

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
+#include "cli/plugins/commands.hpp"
 #include "cli/terminal/output.hpp"
 #include "common/base/error.hpp"
 #include "common/base/file_options.hpp"
@@ -115,6 +116,7 @@ class CommandLine {
     add_admin_commands();
     add_worker_commands();
     add_release_commands();
+    add_plugin_commands();
   }
 
   // What follows the first `--` is the user's command, which the parser never sees.
@@ -128,7 +130,7 @@ class CommandLine {
     }
     shield_brackets(arguments);
     try {
-      app_.parse(std::vector(arguments.rbegin(), arguments.rend()));
+      parse(arguments);
     } catch (const CLI::Success& help) {
       return app_.exit(help);
     } catch (const CLI::ParseError& error) {
@@ -140,6 +142,42 @@ class CommandLine {
   }
 
  private:
+  // Plug-ins take time to learn of, so that is left until a command line cannot be read without them.
+  void parse(const std::vector<std::string>& arguments) {
+    try {
+      app_.parse(std::vector(arguments.rbegin(), arguments.rend()));
+    } catch (const CLI::ParseError& error) {
+      const bool wants_help = dynamic_cast<const CLI::Success*>(&error) != nullptr;
+      if (!learn_tested_plugin() && !learn_published_plugins(wants_help)) throw;
+      typed_.job_options.app_options.clear();
+      app_.parse(std::vector(arguments.rbegin(), arguments.rend()));
+    }
+  }
+
+  bool learn_tested_plugin() {
+    CLI::App& test = *app_.get_subcommand("app")->get_subcommand("test");
+    if (!test.parsed() || typed_.plugin.empty()) return false;
+    JobOptions& job = typed_.job_options;
+    for (const Option& option : job.plugin.emplace(describe_plugin(typed_)).options)
+      add_app_option(test, option, job);
+    return true;
+  }
+
+  bool learn_published_plugins(bool wants_help) {
+    CLI::App& command = *app_.get_subcommand(app_.got_subcommand("run") ? "run" : "submit");
+    const std::vector<std::string> unread = command.remaining();
+    const bool may_name_one = !unread.empty() && std::islower(static_cast<unsigned char>(unread[0][0])) != 0;
+    const bool lists_apps = wants_help && command.get_subcommands().empty();
+    if (!command.parsed() || !typed_.job_options.argv.empty() || !(may_name_one || lists_apps)) return false;
+    try {
+      for (const AppDescription& app : published_plugins(typed_)) add_form(command, app, true);
+    } catch (const Error& error) {
+      if (may_name_one) throw;
+      say("The grid's plug-ins are not listed: {}", error.what());
+    }
+    return true;
+  }
+
   std::string advice(const CLI::ParseError& error, bool takes_command) const {
     const auto chosen = app_.get_subcommands();
     const std::string help =
@@ -168,13 +206,19 @@ class CommandLine {
     add_command_options(command, job);
     add_job_options(command, job);
     command.require_subcommand(0, 1);
-    for (const AppDescription& app : describe_apps()) {
-      CLI::App& form = *command.add_subcommand(app.name, app.summary)->group("Apps")->fallthrough();
-      form.footer(fmt::format("The options of 'traygrid {} --help' apply too.\n\n{}", command.get_name(),
-                              footer(app.examples)));
-      form.final_callback([&job, name = app.name] { job.app = name; });
-      for (const Option& option : app.options) add_app_option(form, option, job);
-    }
+    for (const AppDescription& app : describe_apps()) add_form(command, app, false);
+  }
+
+  void add_form(CLI::App& command, const AppDescription& app, bool is_plugin) {
+    JobOptions& job = typed_.job_options;
+    CLI::App& form = *command.add_subcommand(app.name, app.summary)->group("Apps")->fallthrough();
+    form.footer(fmt::format("The options of 'traygrid {} --help' apply too.\n\n{}", command.get_name(),
+                            app.examples.empty() ? "" : footer(app.examples)));
+    form.final_callback([&job, name = app.name, plugin = is_plugin ? std::optional(app) : std::nullopt] {
+      job.app = name;
+      job.plugin = plugin;
+    });
+    for (const Option& option : app.options) add_app_option(form, option, job);
   }
 
   void add_job_commands() {
@@ -239,7 +283,8 @@ class CommandLine {
         .add_flag("--paths", typed_.with_paths, "List each compute path, and why it is unusable if it is");
     add("storage", command::storage, "Show the room that your files take, and what is left",
         {"traygrid storage"});
-    add("apps", command::apps, "List the built-in apps", {"traygrid apps", "traygrid run fbp --help"});
+    add("apps", command::apps, "List the apps, built in and published",
+        {"traygrid apps", "traygrid run fbp --help"});
   }
 
   void add_access_commands() {
@@ -292,33 +337,40 @@ class CommandLine {
     add_action("revoke", "Take it off the grid, and make its credential useless", "bench-3");
   }
 
+  CLI::App& add_group(const char* name, const char* help, const char* example) {
+    return *app_.add_subcommand(name, help)->footer(footer({example}))->require_subcommand(1);
+  }
+
+  CLI::App* add_action(CLI::App& group, const char* name, Command* action, const char* help,
+                       const char* example) {
+    CLI::App* command = group.add_subcommand(name, help);
+    command->footer(footer({fmt::format("traygrid {} {} {}", group.get_name(), name, example)}));
+    command->add_flag("--json", typed_.json, "Print JSON instead of tables");
+    return command->final_callback([this, action] { chosen_ = action; });
+  }
+
   void add_release_commands() {
     ReleaseOptions& options = typed_.release;
-    CLI::App& release = *app_.add_subcommand("release", "Sign and publish updates of the worker")
-                             ->footer(footer({"traygrid release status"}))
-                             ->require_subcommand(1);
-    const auto add_action = [&](const char* name, Command* action, const char* help, const char* example) {
-      CLI::App* command = release.add_subcommand(name, help);
-      command->footer(footer({fmt::format("traygrid release {} {}", name, example)}));
-      command->add_flag("--json", typed_.json, "Print JSON instead of tables");
-      return command->final_callback([this, action] { chosen_ = action; });
-    };
-    CLI::App* keygen = add_action("keygen", command::release_keygen, "Make a signing key", "release.key");
+    CLI::App& release =
+        add_group("release", "Sign and publish updates of the worker", "traygrid release status");
+    CLI::App* keygen =
+        add_action(release, "keygen", command::release_keygen, "Make a signing key", "release.key");
     keygen->add_option("key", options.key, "Where it goes; its public half goes to FILE.pub")
         ->type_name("FILE")
         ->required();
     keygen->add_option("--replaces", options.replaced_key, "The present key, which signs its trust over")
         ->type_name("FILE");
 
-    CLI::App* sign = add_action("sign", command::release_sign, "Sign the worker in an unpacked tarball",
-                                "traygrid-1.2.0-linux-x86_64 --key release.key");
+    CLI::App* sign =
+        add_action(release, "sign", command::release_sign, "Sign the worker in an unpacked tarball",
+                   "traygrid-1.2.0-linux-x86_64 --key release.key");
     sign->add_option("folder", options.path, "It gets a release.json")->type_name("DIR")->required();
     sign->add_option("--key", options.key, "The signing key")->type_name("FILE")->required();
     sign->add_option("--platform", options.platform, "What it runs on [this machine's]")->type_name("NAME");
 
-    CLI::App* publish =
-        add_action("publish", command::release_publish, "Offer a signed release to the workers (admins only)",
-                   "traygrid-1.2.0-linux-x86_64 --canaries 5");
+    CLI::App* publish = add_action(release, "publish", command::release_publish,
+                                   "Offer a signed release to the workers (admins only)",
+                                   "traygrid-1.2.0-linux-x86_64 --canaries 5");
     publish->add_option("release", options.path, "A signed folder, or a key's .pub file")
         ->type_name("PATH")
         ->required();
@@ -328,13 +380,49 @@ class CommandLine {
     publish->add_flag("--new-trust", options.new_trust,
                       "Replace a lost key; each worker must then be told to trust the new one");
 
-    add_action("status", command::release_status, "Show how far each release has come (admins only)",
+    add_action(release, "status", command::release_status, "Show how far each release has come (admins only)",
                "--json");
-    for (CLI::App* command :
-         {add_action("halt", command::release_halt, "Give a release to no more workers (admins only)",
-                     "1.2.0"),
-          add_action("resume", command::release_resume, "Let a halted release go on (admins only)", "1.2.0")})
+    for (CLI::App* command : {add_action(release, "halt", command::release_halt,
+                                         "Give a release to no more workers (admins only)", "1.2.0"),
+                              add_action(release, "resume", command::release_resume,
+                                         "Let a halted release go on (admins only)", "1.2.0")})
       command->add_option("version", options.version, "The release")->type_name("VERSION")->required();
+  }
+
+  void add_plugin_commands() {
+    CLI::App& app =
+        add_group("app", "Make, test and publish a plug-in: an app of your own", "traygrid app new blur");
+    CLI::App* fresh =
+        add_action(app, "new", command::app_new, "Start a plug-in from a working example", "blur");
+    fresh->add_option("name", typed_.name, "What the app is called")->type_name("NAME")->required();
+    fresh->add_option("--out", typed_.out, "The folder to make [NAME]")->type_name("DIR");
+
+    CLI::App* test = add_action(app, "test", command::app_test,
+                                "Run a plug-in's job on each compute path here, and compare them",
+                                "blur blur/example.txt --factor 2 --out results");
+    CLI::App* publish =
+        add_action(app, "publish", command::app_publish,
+                   "Sign a plug-in and give it to the grid (admins only)", "blur --key release.key");
+    for (CLI::App* command : {test, publish}) {
+      command
+          ->add_option("plug-in", typed_.plugin,
+                       "NAME.plugin.so, or a folder with that in it or in its build/")
+          ->type_name("PATH")
+          ->required();
+    }
+    test->add_option("--out", typed_.out, "Where the job's outputs go")->type_name("DIR");
+    test->add_option("--timeout", typed_.job_options.timeout,
+                     "Fail a step that runs longer [the plug-in's own]")
+        ->type_name("TIME");
+    publish->add_option("--key", typed_.release.key, "The grid's signing key, from 'traygrid release keygen'")
+        ->type_name("FILE")
+        ->required();
+
+    add_action(app, "withdraw", command::app_withdraw, "Take no more jobs for a plug-in (admins only)",
+               "blur")
+        ->add_option("name", typed_.name, "The app")
+        ->type_name("NAME")
+        ->required();
   }
 
   Invocation& typed_;

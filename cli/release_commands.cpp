@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/signing_key.hpp"
 #include "cli/terminal/output.hpp"
 #include "common/base/text.hpp"
 #include "common/crypto/ed25519.hpp"
@@ -40,22 +41,6 @@ release::Certificate read_certificate(const fs::path& file) {
 
 void write_certificate(const fs::path& file, const release::Certificate& certificate) {
   write_file(file, to_json(certificate, json::Layout::indented) + '\n');
-}
-
-struct SigningKey {
-  std::string secret;
-  release::Keyring keyring;
-};
-
-// Without the public half, only the handovers are lost, and a master that has seen them keeps them.
-SigningKey read_key(const std::string& file) {
-  SigningKey key = reading(file, "'traygrid release keygen' makes one", [](const std::string& pem) {
-    return SigningKey{pem, {ed25519::public_key_of(pem)}};
-  });
-  if (!fs::exists(file + ".pub")) return key;
-  const release::Keyring saved = read_certificate(file + ".pub").keyring;
-  if (saved.key != key.keyring.key) throw bad_input("{0}.pub belongs to another key than {0}", file);
-  return {key.secret, saved};
 }
 
 void upload_files(Session& session, const fs::path& folder, const release::Manifest& manifest) {
@@ -113,6 +98,17 @@ int change_stage(const Invocation& typed, std::string_view action) {
 }
 
 }  // namespace
+
+// Without the public half, only the handovers are lost, and a master that has seen them keeps them.
+SigningKey read_key(const std::string& file) {
+  SigningKey key = reading(file, "'traygrid release keygen' makes one", [](const std::string& pem) {
+    return SigningKey{pem, {ed25519::public_key_of(pem)}};
+  });
+  if (!fs::exists(file + ".pub")) return key;
+  const release::Keyring saved = read_certificate(file + ".pub").keyring;
+  if (saved.key != key.keyring.key) throw bad_input("{0}.pub belongs to another key than {0}", file);
+  return {key.secret, saved};
+}
 
 int command::release_keygen(const Invocation& typed) {
   const std::string& file = typed.release.key;

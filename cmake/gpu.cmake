@@ -1,4 +1,4 @@
-# Compiles GPU kernels. The CUDA Toolkit is optional: without it, they are built for OpenCL alone.
+# Compiles GPU kernels, ours and those of plug-ins. The CUDA Toolkit is optional: without it, they are built for OpenCL alone.
 include_guard(GLOBAL)
 
 option(TRAYGRID_CUDA "Build the CUDA back end if the CUDA Toolkit is found" ON)
@@ -29,7 +29,7 @@ set(TRAYGRID_NVCC_COMMAND "${nvcc}" CACHE INTERNAL "Empty if the CUDA back end i
 # NAME_source and, compiled by nvcc, as NAME_fatbin (see embed.cmake). Together they make a GpuCode.
 function(traygrid_gpu_code target name)
   list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE files)
-  list(PREPEND files ${PROJECT_SOURCE_DIR}/kernels/devices/gpu/portable.h)
+  list(PREPEND files ${TRAYGRID_PORTABLE_HEADER})
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu)
   set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/${name}.fatbin)
   add_custom_command(OUTPUT ${source} COMMAND ${CMAKE_COMMAND} -E cat ${files} > ${source} DEPENDS ${files} VERBATIM)

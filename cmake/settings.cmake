@@ -23,6 +23,7 @@ endif()
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition -fpch-preprocess)
 include_directories(${PROJECT_SOURCE_DIR})
+set(TRAYGRID_PORTABLE_HEADER ${PROJECT_SOURCE_DIR}/kernels/devices/gpu/portable.h)
 
 find_program(CCACHE ccache)
 if(CCACHE)

@@ -40,6 +40,8 @@ target_link_libraries(traygrid_system PUBLIC traygrid_protocol PRIVATE spdlog::s
 
 traygrid_library(traygrid_release
   crypto/ed25519.cpp
+  plugin/job.cpp
+  plugin/manifest.cpp
   release/installation.cpp
   release/manifest.cpp)
 target_link_libraries(traygrid_release PUBLIC traygrid_system)

@@ -47,7 +47,8 @@ def put(file: Path, content: str | bytes) -> None:
 def package_of(name: Path) -> str:
     if name.stem == "traygrid-master":
         return "traygrid-master"
-    return "traygrid" if name.stem == "traygrid" or name.is_relative_to("share/doc") else "traygrid-worker"
+    is_for_people = any(map(name.is_relative_to, ("share/doc", "include", "lib/cmake")))
+    return "traygrid" if name.stem == "traygrid" or is_for_people else "traygrid-worker"
 
 
 def add_service(root: Path, package: str) -> None:

@@ -1,5 +1,6 @@
 # The science. It may use traygrid_base and nothing else of the grid.
 add_subdirectory(devices)
+add_subdirectory(plugin)
 add_subdirectory(formats)
 add_subdirectory(fbp)
 add_subdirectory(cryoem)

@@ -19,6 +19,7 @@ traygrid_library(traygrid_store
   store/migrations.cpp
   store/pack_data.cpp
   store/plans.cpp
+  store/plugins.cpp
   store/readers.cpp
   store/records.cpp
   store/releases.cpp
@@ -32,6 +33,7 @@ traygrid_embed(traygrid_store schema_0003_rounds ${PROJECT_SOURCE_DIR}/schema/00
 traygrid_embed(traygrid_store schema_0004_releases ${PROJECT_SOURCE_DIR}/schema/0004_releases.sql)
 traygrid_embed(traygrid_store schema_0005_reports ${PROJECT_SOURCE_DIR}/schema/0005_reports.sql)
 traygrid_embed(traygrid_store schema_0006_checkpoints ${PROJECT_SOURCE_DIR}/schema/0006_checkpoints.sql)
+traygrid_embed(traygrid_store schema_0007_plugins ${PROJECT_SOURCE_DIR}/schema/0007_plugins.sql)
 target_link_libraries(traygrid_store PUBLIC traygrid_scheduler traygrid_release PRIVATE SQLite::SQLite3)
 
 traygrid_library(traygrid_master

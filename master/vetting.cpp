@@ -4,6 +4,7 @@
 
 #include "common/base/field.hpp"
 #include "common/os/disk.hpp"
+#include "common/plugin/job.hpp"
 #include "common/protocol/shares.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/leases.hpp"
@@ -56,8 +57,9 @@ void check_result(store::Database& database, const PackId& pack, const Result& r
 void require_blobs(store::Database& database, const Submission& job,
                    const std::optional<std::string>& owner) {
   for_each_input(job, [&](const File& file) {
+    const bool is_everyones = plugin::has_plugin(job) && file.name == job.software;
     for (const Part& blob : blobs_of({&file, 1})) {
-      if (store::blob_size(database, blob.sha256, owner) != blob.size) {
+      if (store::blob_size(database, blob.sha256, is_everyones ? std::nullopt : owner) != blob.size) {
         throw bad_input("input {}: you have uploaded no blob {} of {} bytes", file.name, blob.sha256,
                         blob.size);
       }

@@ -153,6 +153,35 @@ paths:
                 $ref: "#/components/schemas/Page"
                 properties: { items: { type: array, items: { $ref: "#/components/schemas/App" } } }
         default: { $ref: "#/components/responses/Problem" }
+    post:
+      summary: Publish a plug-in whose library has been uploaded as a blob (admins); up to 1 MiB
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [keyring, manifest]
+              properties:
+                keyring: { $ref: "#/components/schemas/Keyring" }
+                manifest:
+                  type: object
+                  description: The signature is of "traygrid plug-in", a line feed and the text.
+                  properties:
+                    text:
+                      type: string
+                      description: "JSON: app (its description), backends, tolerance, timeout, platform, and library with sha256 and size."
+                    signature: { type: string }
+      responses:
+        "200": { description: The app, content: { application/json: { schema: { $ref: "#/components/schemas/App" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/apps/{name}:
+    parameters: [{ name: name, in: path, required: true, schema: { type: string } }]
+    delete:
+      summary: Withdraw a plug-in (admins); the jobs that have it go on
+      responses:
+        "200": { description: What it was, content: { application/json: { schema: { $ref: "#/components/schemas/App" } } } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/workers:
     get:
       summary: The lab's machines
@@ -1097,7 +1126,7 @@ components:
         version: { $ref: "#/components/schemas/Label" }
         hardware: { $ref: "#/components/schemas/Hardware" }
         tags: { $ref: "#/components/schemas/Texts" }
-        apps: { type: object, additionalProperties: { type: integer }, description: The version of each. }
+        apps: { type: object, additionalProperties: { type: integer }, description: "The version of each, and `(plug-ins)` if it takes those." }
         writable_share: { type: boolean, description: Its packs may write where others do. }
         takes_commands: { type: boolean, description: "Not where it can have no sandbox, unless told to do without." }
         allows_network: { type: boolean }

@@ -16,6 +16,7 @@ traygrid_library(traygrid_agent
   agent/link.cpp
   agent/outbox.cpp
   agent/patience.cpp
+  agent/plugin_trust.cpp
   agent/relay.cpp
   agent/runner_process.cpp
   agent/runners.cpp
@@ -56,8 +57,14 @@ traygrid_library(traygrid_app_runner
   runner/app_steps.cpp
   runner/joint_file_linux.cpp
   runner/output_folder.cpp
+  runner/plugin_app.cpp
+  runner/plugin_trial.cpp
+  runner/rehearsal.cpp
+  runner/shelf.cpp
   runner/unpack.cpp
   runner/whole_drafts.cpp)
-target_link_libraries(traygrid_app_runner PUBLIC traygrid_runner traygrid_kernels PRIVATE LibArchive::LibArchive)
+target_link_libraries(traygrid_app_runner
+  PUBLIC traygrid_runner traygrid_kernels
+  PRIVATE traygrid_formats traygrid_plugin_host traygrid_release LibArchive::LibArchive)
 traygrid_program(traygrid-app-runner traygrid_app_runner runner/app_main.cpp)
 add_dependencies(traygrid-worker traygrid-agent traygrid-runner traygrid-app-runner traygrid-sensor)

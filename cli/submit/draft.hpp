@@ -10,6 +10,7 @@ namespace traygrid::cli {
 struct JobOptions {
   std::string app;                                 // Empty for a command.
   std::map<std::string, std::string> app_options;  // Those that were typed.
+  std::optional<AppDescription> plugin;            // If the app is not built in.
   std::vector<std::string> argv;
 
   std::optional<std::string> array;

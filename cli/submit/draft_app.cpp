@@ -69,6 +69,16 @@ std::vector<std::string*> file_params(const AppDescription& app, Params& params,
   return found;
 }
 
+// A plug-in's code runs only on workers, so its files are just those that its options name.
+std::vector<std::string> named_files(const AppDescription& app, Params params) {
+  std::vector<std::string> names;
+  for (const std::string* name : file_params(app, params, {})) {
+    open_local_file(*name);  // Refuses a folder, and what cannot be read.
+    names.push_back(*name);
+  }
+  return names;
+}
+
 }  // namespace
 
 // The job's files keep their places relative to each other, so that one can still refer to another on a
@@ -79,8 +89,8 @@ void draft_app(const JobOptions& options, Submission& job) {
         "{} finds its own files and cuts its own packs: --array, --table, --input and -- are for commands",
         options.app);
   }
-  const std::unique_ptr<App> app = make_app(options.app);
-  const AppDescription description = app->describe();
+  const std::unique_ptr<App> app = options.plugin ? nullptr : make_app(options.app);
+  const AppDescription description = app ? app->describe() : *options.plugin;
   job.app = job.name = description.name;
   for (const Option& option : description.options) {
     const auto typed = options.app_options.find(option.name);
@@ -95,7 +105,8 @@ void draft_app(const JobOptions& options, Submission& job) {
 
   std::map<fs::path, std::string> files;
   std::vector<fs::path> paths;
-  for (const std::string& name : app->check(job.params, LocalFiles())) {
+  const auto needed = app ? app->check(job.params, LocalFiles()) : named_files(description, job.params);
+  for (const std::string& name : needed) {
     const std::string& first = files.try_emplace(paths.emplace_back(full_path(name)), name).first->second;
     if (!fs::equivalent(first, name)) {
       throw bad_input("{} and {} are two files under one name, as '..' follows a link: give their real paths",

@@ -1,10 +1,12 @@
 #include <algorithm>
 
 #include "common/base/field.hpp"
+#include "common/plugin/job.hpp"
 #include "master/http/routes.hpp"
 #include "master/scheduler/explain.hpp"
 #include "master/store/job_lists.hpp"
 #include "master/store/job_views.hpp"
+#include "master/store/plugins.hpp"
 #include "master/store/retention.hpp"
 #include "master/vetting.hpp"
 
@@ -13,8 +15,14 @@ namespace {
 
 constexpr std::int64_t max_wait_ms = 60'000;
 
-AppDescription find_app(Grid& grid, const Submission& job) {
+// If it is a plug-in, the job carries it from here on.
+AppDescription bind_app(Grid& grid, Submission& job) {
   if (job.is_command()) return command_app();
+  if (const auto certificate = grid.readers.ask(store::find_plugin, job.app)) {
+    const plugin::Manifest manifest = plugin::verify(*certificate);
+    plugin::attach(job, *certificate, manifest);
+    return manifest.app;
+  }
   const auto apps = grid.readers.ask(store::load_apps);
   const auto app = std::ranges::find(apps, job.app, &AppDescription::name);
   if (app == apps.end())
@@ -68,7 +76,7 @@ Response post_job(Grid& grid, const Request& request) {
   job.inline_bytes = inline_bytes_of(submission);
   if (grid.quota_bytes && !grid.readers.ask(store::find_repeated_job, job))
     require_within_quota(grid, request, job.inline_bytes);
-  const AppDescription app = find_app(grid, submission);
+  const AppDescription app = bind_app(grid, submission);
   job.app_version = app.version;
   submission.params = complete_params(app, std::move(submission.params));
   if (submission.name.empty()) submission.name = app.name;

@@ -1,6 +1,7 @@
 #include "common/release/installation.hpp"
 #include "master/http/routes.hpp"
 #include "master/installer.hpp"
+#include "master/store/plugins.hpp"
 #include "master/store/releases.hpp"
 #include "master/store/rollout.hpp"
 
@@ -33,6 +34,23 @@ Response post_halt_release(Grid& grid, const Request& request) {
 
 Response post_resume_release(Grid& grid, const Request& request) {
   return change_stage(grid, request, store::resume_release);
+}
+
+Response post_plugin(Grid& grid, const Request& request) {
+  const auto certificate = from_json<plugin::Certificate>(request.body, json::Unknown::refuse);
+  AppDescription app;
+  grid.coordinator.write([&](store::Database& database) {
+    app = store::publish_plugin(database, certificate, request.caller.name);
+  });
+  return json_response(app);
+}
+
+Response delete_plugin(Grid& grid, const Request& request) {
+  AppDescription app;
+  grid.coordinator.write([&](store::Database& database) {
+    app = store::withdraw_plugin(database, request.parameters.at("name"), request.caller.name);
+  });
+  return json_response(app);
 }
 
 Response post_update(Grid& grid, const Request& request) {

@@ -73,6 +73,8 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/releases", admins, post_publication, max_list_bytes},
       {"POST", "/api/v1/releases/{version}/halt", admins, post_halt_release},
       {"POST", "/api/v1/releases/{version}/resume", admins, post_resume_release},
+      {"POST", "/api/v1/apps", admins, post_plugin, max_list_bytes},
+      {"DELETE", "/api/v1/apps/{name}", admins, delete_plugin},
       {"GET", "/api/v1/installer", joining_workers, get_installer},
       {"GET", "/api/v1/installer/files/{sha256}", joining_workers, get_installer_file},
       // Workers of every age depend on these two, which therefore never change.

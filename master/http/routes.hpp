@@ -89,7 +89,7 @@ Answering get_archive, post_ticket, get_events, get_metrics;
 Waiting get_live_output;
 Answering post_printed, post_checkpoint;
 // release_routes.cpp
-Answering get_releases, post_publication, post_halt_release, post_resume_release;
+Answering get_releases, post_publication, post_halt_release, post_resume_release, post_plugin, delete_plugin;
 Answering post_update, get_update_file, get_installer, get_installer_file;
 // worker_routes.cpp
 Answering post_join, post_hello, post_leave, post_active_jobs;

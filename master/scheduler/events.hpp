@@ -33,11 +33,13 @@ struct Terms {
   bool duplicates = true;
   std::optional<JobId> after;
   std::string data_key;  // The same for jobs that have the same bulk input; empty if it has none.
+  std::optional<std::vector<Backend>>
+      plugin_backends;  // If its app is a plug-in, those that it has code for.
 
   // Whether plan steps make its rounds. A command has one round, known from the start.
   bool is_planned() const { return app != command_app().name; }
-  // The master's machine need not have a job's shares, so the workers that do take its plan steps too.
-  bool plans_on_workers() const { return !needs.shares.empty(); }
+  // The master's machine need not have a job's shares, and runs no plug-in.
+  bool plans_on_workers() const { return !needs.shares.empty() || plugin_backends; }
 };
 
 struct Offer {

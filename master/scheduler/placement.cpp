@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/plugin/job.hpp"
 #include "common/protocol/shares.hpp"
 #include "common/text/quantities.hpp"
 
@@ -14,30 +15,35 @@ int feeders_of(const Hardware& hardware) {
   return std::min(cpus, std::clamp(cpus / 2, 4, 8));
 }
 
-bool has_path(const Hardware& hardware, const Needs& needs, bool gpu) {
+bool has_path(const Hardware& hardware, const Terms& job, bool gpu) {
   return std::ranges::any_of(hardware.paths, [&](const ComputePath& path) {
-    return path.usable() && path.gpu == gpu && needs.backend.value_or(path.backend) == path.backend;
+    const bool has_code = !job.plugin_backends || std::ranges::count(*job.plugin_backends, path.backend) > 0;
+    return path.usable() && has_code && path.gpu == gpu &&
+           job.needs.backend.value_or(path.backend) == path.backend;
   });
 }
 
 std::optional<std::string> unmet_app_need(const Terms& job, const WorkerProfile& worker) {
-  const auto app = worker.apps.find(job.app);
-  if (app == worker.apps.end() || app->second != job.app_version) {
+  if (job.plugin_backends) {
+    if (!worker.apps.contains(plugin::capability)) return "a version of Traygrid that takes plug-ins";
+    if (!worker.takes_commands) return "a sandbox for plug-ins (or --sandbox off, to do without)";
+  } else if (const auto app = worker.apps.find(job.app);
+             app == worker.apps.end() || app->second != job.app_version) {
     return fmt::format("version {} of {}", job.app_version, job.app);
   }
   const Hardware& hardware = worker.hardware;
-  if (has_path(hardware, job.needs, true) || (job.needs.gpus == 0 && has_path(hardware, job.needs, false)))
-    return {};
+  if (has_path(hardware, job, true) || (job.needs.gpus == 0 && has_path(hardware, job, false))) return {};
   return job.needs.backend ? fmt::format("the {} back end", to_string(*job.needs.backend)) : "a compute path";
 }
 
-std::optional<Resources> place_app(const Needs& needs, const Hardware& hardware, const Resources& free) {
-  if (has_path(hardware, needs, true)) {
+std::optional<Resources> place_app(const Terms& job, const Hardware& hardware, const Resources& free) {
+  const Needs& needs = job.needs;
+  if (has_path(hardware, job, true)) {
     if (free.gpus > 0)
       return Resources{needs.cpus.value_or(std::min(feeders_of(hardware), free.cpus)), 1, needs.memory_bytes};
     if (needs.backend) return std::nullopt;  // Whoever asks for OpenCL where there is a GPU means the GPU.
   }
-  if (needs.gpus > 0 || !has_path(hardware, needs, false)) return std::nullopt;
+  if (needs.gpus > 0 || !has_path(hardware, job, false)) return std::nullopt;
   return Resources{needs.cpus.value_or(needs.backend == Backend::serial ? 1 : free.cpus), 0,
                    needs.memory_bytes};
 }
@@ -70,7 +76,7 @@ std::optional<Resources> place(const Terms& job, const Offer& worker, const Reso
   if (free.cpus == 0 || unmet_need(job, worker)) return std::nullopt;
   if (worker.planner) return Resources{.cpus = 1};
   const auto share = job.is_planned()
-                         ? place_app(job.needs, worker.profile.hardware, free)
+                         ? place_app(job, worker.profile.hardware, free)
                          : Resources{job.needs.cpus.value_or(1), job.needs.gpus, job.needs.memory_bytes};
   return share && free.covers(*share) ? share : std::nullopt;
 }

@@ -95,7 +95,9 @@ void save_apps(Database& database, const std::vector<AppDescription>& apps) {
 }
 
 std::vector<AppDescription> load_apps(Database& database) {
-  auto apps = database.all<AppDescription>("SELECT description FROM apps ORDER BY name");
+  auto apps = database.all<AppDescription>(
+      "SELECT description, name FROM apps UNION ALL"
+      "  SELECT description, name FROM plugins WHERE name NOT IN (SELECT name FROM apps) ORDER BY name");
   apps.insert(apps.begin(), command_app());
   return apps;
 }

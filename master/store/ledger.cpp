@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/plugin/job.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/failures.hpp"
 #include "master/store/leases.hpp"
@@ -15,12 +16,30 @@ using scheduler::JobRecord;
 using scheduler::PackRecord;
 using scheduler::Snapshot;
 
+std::optional<std::vector<Backend>> plugin_backends_of(const JobSpec& job) {
+  if (!plugin::has_plugin(job)) return std::nullopt;
+  std::vector<Backend> backends;
+  std::ranges::copy_if(all_backends, std::back_inserter(backends),
+                       [&](Backend backend) { return plugin::can_compute_on(job, backend); });
+  return backends;
+}
+
 scheduler::Terms terms_of(const JobBrief& brief, const std::string& owner) {
   const std::vector<Part> blobs = blobs_of(brief.inputs);
   const std::string data_key = blobs.empty() ? "" : std::ranges::max(blobs, {}, &Part::size).sha256;
-  return {brief.id,       owner,         brief.app,          brief.app_version, brief.needs,
-          brief.priority, brief.retries, brief.max_failures, brief.replicas,    brief.duplicates,
-          brief.after,    data_key};
+  return {brief.id,
+          owner,
+          brief.app,
+          brief.app_version,
+          brief.needs,
+          brief.priority,
+          brief.retries,
+          brief.max_failures,
+          brief.replicas,
+          brief.duplicates,
+          brief.after,
+          data_key,
+          plugin_backends_of(brief)};
 }
 
 void add_command_data(Database& database, JobId id, const Submission& job) {

@@ -9,6 +9,7 @@ std::string_view schema_0003_rounds();
 std::string_view schema_0004_releases();
 std::string_view schema_0005_reports();
 std::string_view schema_0006_checkpoints();
+std::string_view schema_0007_plugins();
 }  // namespace traygrid::embedded
 
 namespace traygrid::store {
@@ -16,7 +17,8 @@ namespace {
 
 constexpr std::array migrations{&embedded::schema_0001_grid,    &embedded::schema_0002_housekeeping,
                                 &embedded::schema_0003_rounds,  &embedded::schema_0004_releases,
-                                &embedded::schema_0005_reports, &embedded::schema_0006_checkpoints};
+                                &embedded::schema_0005_reports, &embedded::schema_0006_checkpoints,
+                                &embedded::schema_0007_plugins};
 
 }  // namespace
 

@@ -34,6 +34,7 @@ void free_if_unkept(Database& database, const std::string& sha256, Step& step) {
       "DELETE FROM blobs WHERE sha256 = ?1 AND NOT EXISTS (SELECT 1 FROM blob_owners WHERE sha256 = ?1)"
       "  AND NOT EXISTS (SELECT 1 FROM job_blobs WHERE sha256 = ?1)"
       "  AND NOT EXISTS (SELECT 1 FROM checkpoint_blobs WHERE sha256 = ?1)"
+      "  AND NOT EXISTS (SELECT 1 FROM plugins WHERE sha256 = ?1)"
       "  AND NOT EXISTS (SELECT 1 FROM release_blobs WHERE sha256 = ?1)"
       "  AND NOT EXISTS (SELECT 1 FROM worker_uploads WHERE sha256 = ?1)",
       sha256);

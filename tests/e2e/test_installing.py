@@ -124,6 +124,29 @@ def test_a_clone_installs_and_runs_the_main_job(lab, monkeypatch):
     run_main_job(lab, lab.folder / "prefix", monkeypatch)
 
 
+def test_the_tutorial_plug_in_builds_against_the_tarball_and_runs_on_its_worker(lab, unpacked, monkeypatch):
+    monkeypatch.setattr(lab_module, "BIN", unpacked / "bin")
+    project = shutil.copytree(unpacked / "share/doc/traygrid/examples/sudoku", lab.folder / "my sudoku")
+    call("cmake", "-S", project, "-B", project / "build", f"-DCMAKE_PREFIX_PATH={unpacked}")
+    call("cmake", "--build", project / "build")
+    lab.start_master()
+    lab.start_worker("w", "--cpus", 2, "--backends", "openmp", "--sandbox", "on")
+    lab.run("release", "keygen", "release.key")
+    lab.run("app", "publish", project, "--key", "release.key")
+
+    rows = [
+        [(row % 32 * 32 + row // 32 + column) % 1024 + 1 for column in range(1024)] for row in range(1024)
+    ]
+    rows[1023][0] = rows[1023][1023]
+    (lab.folder / "grid.csv").write_text("".join(",".join(map(str, row)) + "\r\n" for row in rows))
+    for grid, broken in (
+        ("grid.csv", ["row,1024,1023", "column,1,1023", "box,993,1023"]),
+        (project / "example.txt", ["column,9,5", "box,9,5"]),
+    ):
+        lab.run("run", "sudoku", grid, "--out", "checked")
+        assert (lab.folder / "checked/broken.csv").read_text().split()[1:] == broken
+
+
 def test_the_manuals_and_completion_cover_the_commands(unpacked):
     assert call("groff", "-man", "-Tutf8", "-ww", "-z", *unpacked.glob("share/man/man1/*")) == ""
     manual = call("groff", "-man", "-Tutf8", "-P-cbou", unpacked / "share/man/man1/traygrid.1")

@@ -3,6 +3,7 @@ set(parsers
   common/command_line.cpp
   common/crypto/ed25519.cpp
   common/os/host_linux.cpp
+  common/plugin/manifest.cpp
   common/release/manifest.cpp
   kernels/fbp/options.cpp
   kernels/fbp/progress.cpp
@@ -23,3 +24,5 @@ target_link_libraries(fuzz PRIVATE fuzzed_parsers traygrid_cryoem_particles tray
 target_sources(fuzz PRIVATE trajectories.cpp)
 target_link_libraries(fuzz PRIVATE traygrid_md_system)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+target_sources(fuzz PRIVATE plugins.cpp)
+target_link_libraries(fuzz PRIVATE Traygrid::plugin)

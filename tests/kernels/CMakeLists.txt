@@ -2,6 +2,7 @@ add_library(run_app STATIC run_app.cpp)
 target_link_libraries(run_app PUBLIC traygrid_kernels)
 
 add_subdirectory(devices)
+add_subdirectory(plugin)
 add_subdirectory(formats)
 add_subdirectory(fbp)
 add_subdirectory(cryoem)

@@ -33,9 +33,10 @@ JobId Scenario::submit(std::int64_t packs, Terms terms) {
   return terms.id;
 }
 
-JobId Scenario::submit_app() {
+JobId Scenario::submit_app(std::optional<std::vector<Backend>> plugin_backends) {
   const JobId id{std::ssize(jobs_) + 1};
-  absorb(scheduler_.on_job_submitted({.id = id, .owner = "ada", .app = "app"}, {}));
+  absorb(scheduler_.on_job_submitted(
+      {.id = id, .owner = "ada", .app = "app", .plugin_backends = std::move(plugin_backends)}, {}));
   return id;
 }
 

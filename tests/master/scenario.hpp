@@ -12,7 +12,7 @@ class Scenario {
   // A command, by "ada" unless the terms say otherwise.
   JobId submit(std::int64_t packs, Terms terms = {});
   // A job whose rounds a test plans, by finishing the packs of the planner.
-  JobId submit_app();
+  JobId submit_app(std::optional<std::vector<Backend>> plugin_backends = {});
   void order(const Order& order) { absorb(scheduler_.on_order(order)); }
   void wait(Time time);
   void silence(WorkerId worker) { machines_.at(worker).silent = true; }

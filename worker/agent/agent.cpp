@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/log.hpp"
+#include "common/plugin/job.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/agent/footprint.hpp"
 #include "worker/agent/patience.hpp"
@@ -145,6 +146,8 @@ void Agent::take_lease(const Lease& lease) {
     return;
   if (ruling_.withheld || !fits(lease))
     return outbox_.add({.attempt = lease.attempt, .outcome = Outcome::returned, .begun = false});
+  if (auto objection = objection_to(jobs_.at(lease.job)))
+    return outbox_.add({.attempt = lease.attempt, .error = std::move(*objection)});
   if (!jobs_.at(lease.job).brief.is_command()) jobs_with_runners_.insert(lease.job);
   fetch_inputs(held_[lease.attempt] = {.lease = lease});
 }
@@ -219,8 +222,9 @@ void Agent::enforce_timeouts() {
         Clock::now() - *pack.started < *job.timeout)
       continue;
     runners_.stop(pack.lease.attempt);
+    const char* advice = plugin::has_plugin(job) ? ": the plug-in hangs, or needs a longer --timeout" : "";
     finish({.attempt = pack.lease.attempt,
-            .error = "timed out after " + format_duration(*job.timeout),
+            .error = "timed out after " + format_duration(*job.timeout) + advice,
             .backend = pack.seat->backend,
             .runtime = *job.timeout});
   }

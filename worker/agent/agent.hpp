@@ -29,8 +29,9 @@ class Agent {
 
  private:
   struct KnownJob {
-    JobBrief brief;  // Without its software among the inputs.
+    JobBrief brief;  // Without a command's software among the inputs.
     std::optional<File> software;
+    bool has_unvetted_plugin = false;
     std::set<std::string> input_blobs;  // Those that are fetched, and not read in place.
     std::map<int, std::vector<std::string>> gpus_of_shards;
   };
@@ -72,6 +73,7 @@ class Agent {
 
   // In agent_inputs.cpp.
   void learn_job(const JobBrief& brief);
+  std::optional<std::string> objection_to(KnownJob& job) const;
   std::vector<Part> blobs_to_fetch(const Lease& lease) const;
   void fetch_inputs(Held& pack);
 

@@ -1,20 +1,36 @@
-// How a pack's inputs, checkpoint and software come to this machine.
+// How a pack's inputs, checkpoint, software and plug-in come to this machine.
 
 #include <algorithm>
 
+#include "common/plugin/job.hpp"
 #include "worker/agent/agent.hpp"
+#include "worker/agent/plugin_trust.hpp"
 
 namespace traygrid::agent {
 
 void Agent::learn_job(const JobBrief& brief) {
   KnownJob& job = jobs_[brief.id];
   job.brief = brief;
+  job.has_unvetted_plugin = plugin::has_plugin(brief);
   std::vector<File>& inputs = job.brief.inputs;
-  if (const auto archive = std::ranges::find(inputs, brief.software, &File::name); archive != inputs.end()) {
+  const auto archive = std::ranges::find(inputs, brief.software, &File::name);
+  if (archive != inputs.end() && brief.is_command()) {
     job.software = std::move(*archive);
     inputs.erase(archive);
   }
   for (Part& blob : blobs_of(inputs)) job.input_blobs.insert(std::move(blob.sha256));
+}
+
+// A refusal is not remembered, for the owner may mend the pinned key. The master's own worker only compares.
+std::optional<std::string> Agent::objection_to(KnownJob& job) const {
+  if (!job.has_unvetted_plugin || settings_.master_blobs) return std::nullopt;
+  try {
+    require_trusted_plugin(job.brief, settings_.data);
+  } catch (const std::runtime_error& error) {
+    return fmt::format("this worker does not trust the plug-in {}: {}", job.brief.app, error.what());
+  }
+  job.has_unvetted_plugin = false;
+  return std::nullopt;
 }
 
 std::vector<Part> Agent::blobs_to_fetch(const Lease& lease) const {
@@ -24,6 +40,8 @@ std::vector<Part> Agent::blobs_to_fetch(const Lease& lease) const {
   if (lease.data.input_blobs) {
     std::ranges::copy_if(*lease.data.input_blobs, std::back_inserter(blobs),
                          [&](const Part& blob) { return job.input_blobs.contains(blob.sha256); });
+    if (plugin::has_plugin(job.brief))
+      std::ranges::copy(plugin::library_of(job.brief).parts, std::back_inserter(blobs));
   } else if (!job.input_blobs.empty()) {
     std::ranges::move(blobs_of(job.brief.inputs), std::back_inserter(blobs));
   }

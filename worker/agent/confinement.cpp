@@ -79,7 +79,7 @@ void choose_confinement(Settings& settings) {
   log::warn("no sandbox can be had here ({}), so {}", settings.confinement.obstacles,
             settings.master_blobs ? "apps check and plan their jobs without one"
                                   : "this worker takes only built-in apps; with --sandbox off it takes "
-                                    "commands too, which can then do all that this account can");
+                                    "commands and plug-ins too, which can then do all that this account can");
 }
 
 void declare_confinement(const Settings& settings, WorkerProfile& profile) {

@@ -2,6 +2,7 @@
 
 #include "common/base/error.hpp"
 #include "common/log.hpp"
+#include "common/plugin/job.hpp"
 #include "common/protocol/json.hpp"
 
 namespace traygrid::agent {
@@ -30,6 +31,7 @@ void RunnerProcess::start() {
 
 void RunnerProcess::introduce(const runner::Setup& setup) {
   grants_->add(blobs_of(setup.job.inputs));
+  runs_plugin_ = plugin::has_plugin(setup.job);
   watch_.emplace(setup, child_->process_id(), memory_);
   tell({.setup = setup});
 }
@@ -56,7 +58,9 @@ Result RunnerProcess::run(const runner::Task& task, const Limits& limits,
     }
   }
   memory_.forget(attempt);
-  if (!result) throw unavailable("the pack's runner {}", child_->finish());
+  if (!result)
+    throw unavailable("{} runner {}", runs_plugin_ ? "the plug-in crashed: its" : "the pack's",
+                      child_->finish());
   result->attempt = attempt;
   return std::move(*result);
 }

@@ -38,6 +38,7 @@ class RunnerProcess {
   std::optional<BlobGrants> grants_;
   std::optional<Watch> watch_;
   std::optional<Child> child_;
+  bool runs_plugin_ = false;
   bool ended_ = false;
 
   std::mutex writing_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/plugin/job.hpp"
+
 namespace traygrid::agent {
 namespace {
 
@@ -30,15 +32,16 @@ void prefer_gpus(Hardware& hardware, const std::vector<std::string>& gpus) {
 std::optional<runner::Seat> choose_seat(const Hardware& hardware, const std::set<std::string>& taken_gpus,
                                         const JobSpec& job, const Lease& lease) {
   const Resources& share = lease.resources;
-  // A job with shares is planned on ordinary workers, by the runner that has its data loaded.
-  if (job.is_command() || (lease.plan && job.needs.shares.empty()) || !lease.rivals.empty())
+  // A job with shares or a plug-in is planned on ordinary workers, by the runner that has its data loaded.
+  const bool is_planners = lease.plan && job.needs.shares.empty() && !plugin::has_plugin(job);
+  if (job.is_command() || is_planners || !lease.rivals.empty())
     return seat_command(hardware, taken_gpus, share);
 
   const auto first_path = [&](std::optional<Backend> backend) {
     return std::ranges::find_if(hardware.paths, [&](const ComputePath& path) {
       const bool free = !path.gpu || !taken_gpus.contains(path.identity);
       return path.usable() && free && path.gpu == (share.gpus > 0) &&
-             backend.value_or(path.backend) == path.backend;
+             backend.value_or(path.backend) == path.backend && plugin::can_compute_on(job, path.backend);
     });
   };
   auto path = share.cpus == 1 && !job.needs.backend ? first_path(Backend::serial) : hardware.paths.end();

@@ -8,6 +8,7 @@
 #include "common/log.hpp"
 #include "common/os/disk.hpp"
 #include "common/os/host.hpp"
+#include "common/plugin/job.hpp"
 #include "common/release/installation.hpp"
 #include "worker/agent/agent.hpp"
 #include "worker/agent/confinement.hpp"
@@ -50,6 +51,7 @@ Hello introduce(const Settings& settings, const Identity& identity, hardware::Fi
               .profile = {settings.name.value_or(identity.name.empty() ? host_name() : identity.name),
                           release::own_version(), std::move(findings.hardware), settings.tags}};
   for (const AppDescription& app : findings.apps) hello.profile.apps[app.name] = app.version;
+  hello.profile.apps[plugin::capability] = 1;
   declare_confinement(settings, hello.profile);
   if (settings.master_blobs) hello.descriptions = std::move(findings.apps);
   return hello;

@@ -1,11 +1,13 @@
-// traygrid-app-runner computes packs of one job of a built-in app, probes one back end, or unpacks a
+// traygrid-app-runner computes packs of one job of an app, probes one back end, tries a plug-in, or unpacks a
 // command's software, whose library would slow every start of the other runner.
 
 #include "common/os/child.hpp"
 #include "common/os/stop_signal.hpp"
+#include "common/plugin/trial.hpp"
 #include "common/program.hpp"
 #include "common/protocol/json.hpp"
 #include "worker/runner/app_steps.hpp"
+#include "worker/runner/plugin_trial.hpp"
 #include "worker/runner/process.hpp"
 #include "worker/runner/serve.hpp"
 #include "worker/runner/unpack.hpp"
@@ -24,6 +26,7 @@ namespace {
 int run(const std::vector<std::string>& arguments) {
   if (arguments.size() == 3 && arguments[0] == "--probe")
     probe(parse_backend(arguments[1]), std::stoi(arguments[2]));
+  if (arguments.size() == 1 && arguments[0] == plugin::trial_flag) try_plugin();
   std::optional<AppSteps> app;
   serve(arguments, [&](const Setup& setup, const Task& task) {
     if (setup.job.is_command()) return unpack_software(setup);

@@ -4,8 +4,10 @@
 #include <functional>
 
 #include "common/base/error.hpp"
+#include "common/plugin/job.hpp"
 #include "common/protocol/json.hpp"
 #include "worker/runner/comparison.hpp"
+#include "worker/runner/plugin_app.hpp"
 #include "worker/runner/result_writer.hpp"
 
 namespace traygrid::runner {
@@ -69,7 +71,10 @@ std::string provenance(const JobBrief& job, const PlanInput& before, const PlanO
 
 }  // namespace
 
-AppSteps::AppSteps(const Setup& setup) : setup_(setup), inputs_(setup), app_(make_app(setup.job.app)) {
+AppSteps::AppSteps(const Setup& setup)
+    : setup_(setup),
+      inputs_(setup),
+      app_(plugin::has_plugin(setup.job) ? make_plugin_app(setup) : make_app(setup.job.app)) {
   if (!setup.job.output_folder.empty()) folder_.emplace(setup);
 }
 

@@ -155,7 +155,7 @@ class Grid:
         reuse: bool = False,
         **app_options: object,
     ) -> Job:
-        """Sends a job of a built-in app, with the files that its input refers to.
+        """Sends a job of an app, built in or a plug-in, with the files that its input refers to.
 
             grid.submit_app("refine", "particles.star", reference="start.mrc", lowpass=40)
 
@@ -193,7 +193,7 @@ class Grid:
         return [Job(self._session, status_of(job)) for job in islice(found, limit)]
 
     def apps(self) -> list[App]:
-        """The built-in apps of this grid."""
+        """The apps of this grid, built in and published."""
         return [app_of(app) for app in self._session.items("/apps") if app["name"] != COMMAND_APP]
 
     def app(self, name: str) -> App:

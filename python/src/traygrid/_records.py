@@ -100,7 +100,7 @@ class Option:
 
 @dataclass(frozen=True)
 class App:
-    """A built-in app. Printing it lists its options."""
+    """An app. Printing it lists its options."""
 
     name: str
     version: int

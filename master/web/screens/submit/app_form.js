@@ -1,4 +1,4 @@
-// The fields of a built-in app, made from its description.
+// The fields of an app, made from its description.
 
 import { titled } from "../../text/format.js";
 import { parseInteger, parseNumber } from "../../text/quantities.js";

@@ -1,4 +1,4 @@
-"""The draft of a built-in app's job.
+"""The draft of an app's job.
 
 Its files keep their places relative to each other, so that one can still refer to another on a worker.
 """

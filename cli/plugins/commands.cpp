@@ -1,0 +1,148 @@
+#include "cli/plugins/commands.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/fetch.hpp"
+#include "cli/login.hpp"
+#include "cli/plugins/trial.hpp"
+#include "cli/signing_key.hpp"
+#include "cli/terminal/output.hpp"
+#include "common/base/text.hpp"
+#include "common/crypto/sha256.hpp"
+#include "common/os/disk.hpp"
+#include "common/program.hpp"
+#include "common/release/installation.hpp"
+#include "common/text/quantities.hpp"
+#include "kernels/app.hpp"
+
+namespace traygrid::embedded {
+std::optional<std::string_view> plugin_template(std::string_view relative_path);
+}
+
+namespace traygrid::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using plugin::Finding;
+
+constexpr std::array template_files{"CMakeLists.txt", "app.cpp", "kernels.cl", "example.txt"};
+constexpr std::chrono::seconds listing_patience{5};
+
+bool is_built_in(const std::string& name) {
+  static const std::vector<AppDescription> apps = describe_apps();
+  return name == command_app().name || std::ranges::count(apps, name, &AppDescription::name) > 0;
+}
+
+plugin::Traits traits_of(const fs::path& library, const std::stop_token& stop) {
+  try {
+    const plugin::TrialReport report = try_plugin(library, {}, stop);
+    if (!report.confined) say_line("warning: no sandbox can be had here, so the plug-in is run without one");
+    plugin::check_traits(report.traits);
+    return report.traits;
+  } catch (const std::runtime_error& error) {
+    throw bad_input("{}: {}", library.string(), error.what());
+  }
+}
+
+void print_report(const plugin::TrialReport& report) {
+  std::vector<Cells> rows{{"PATH", "DEVICE", "RESULT", "NOTE"}};
+  for (const plugin::PathReport& path : report.paths)
+    rows.push_back({name_of(path.backend), path.device, name_of(path.finding), path.note});
+  print(format_table(rows));
+  for (const auto& [name, figure] : report.figures) say("{}: {}", name, figure);
+  for (const std::string& warning : report.warnings) say("warning: {}", warning);
+  say("Compared {}", counted(report.packs, "pack"));
+}
+
+void print_app(const Invocation& typed, const AppDescription& app) {
+  if (typed.json) print(to_json(app, json::Layout::indented) + '\n');
+}
+
+}  // namespace
+
+std::vector<AppDescription> published_plugins(const Invocation& typed) {
+  if (!find_access()) return {};
+  const std::string page = connect(typed).call({.target = "/apps", .patience = listing_patience});
+  std::vector<AppDescription> apps = from_json<Page<AppDescription>>(page).items;
+  std::erase_if(apps, [](const AppDescription& app) { return is_built_in(app.name); });
+  return apps;
+}
+
+AppDescription describe_plugin(const Invocation& typed) {
+  return traits_of(find_library(typed.plugin), typed.stop).app;
+}
+
+int command::app_new(const Invocation& typed) {
+  const std::string& name = typed.name;
+  plugin::check_name(name);
+  if (is_built_in(name)) throw bad_input("'{}' is a built-in app: choose another name", name);
+  const fs::path folder = typed.out.empty() ? name : typed.out;
+  if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
+    throw bad_input("{} exists, and nothing is overwritten: choose another name, or --out", folder.string());
+  fs::create_directories(folder);
+  for (const char* file : template_files) {
+    const std::string text = replace_all(embedded::plugin_template(file).value(), "@name@", name);
+    write_file(folder / file,
+               replace_all(text, "@installation@", release::own_installation().generic_string()));
+  }
+  say("Made the plug-in {} in the folder {}. There, build it and try it:", name, folder.string());
+  say_line("  cmake -S . -B build && cmake --build build");
+  say_line("  traygrid app test . example.txt --out results");
+  return exit_status::done;
+}
+
+int command::app_test(const Invocation& typed) {
+  JobOptions options = typed.job_options;
+  if (!options.plugin) options.plugin = describe_plugin(typed);
+  options.app = options.plugin->name;
+  const Submission job = draft_job(options);
+  if (!typed.out.empty()) prepare_out_folder(typed.out);
+  try {
+    const TrialOptions trial{plugin::Rehearsal{job.params, job.inputs}, job.timeout, typed.out};
+    const plugin::TrialReport report = try_plugin(find_library(typed.plugin), trial, typed.stop);
+    typed.json ? print(to_json(report, json::Layout::indented) + '\n') : print_report(report);
+    if (report.packs == 0) throw PluginFailure("the job has no packs, so nothing was compared");
+    const bool is_sound = std::ranges::none_of(report.paths, [](const plugin::PathReport& path) {
+      return path.finding == Finding::differs || path.finding == Finding::failed;
+    });
+    return is_sound ? exit_status::done : exit_status::failed;
+  } catch (const PluginFailure& failure) {
+    say("traygrid: {}", failure.what());
+    return exit_status::failed;
+  }
+}
+
+int command::app_publish(const Invocation& typed) {
+  const fs::path library = find_library(typed.plugin);
+  if (fs::file_size(library) > max_blob_bytes)
+    throw bad_input("{} is larger than {}: strip it", library.string(), format_size(max_blob_bytes));
+  const std::string bytes = read_file(library);
+  const plugin::Manifest manifest{
+      traits_of(library, typed.stop), release::own_platform(), {sha256(bytes), bytes.size()}};
+  const SigningKey key = read_key(typed.release.key);
+  const plugin::Certificate certificate{key.keyring, plugin::sign(manifest, key.secret)};
+
+  Session session = connect(typed);
+  session.put_blob(manifest.library.sha256, bytes);
+  const auto app = session.post<AppDescription>("/apps", certificate);
+  std::vector<std::string> backends;
+  std::ranges::transform(manifest.backends, std::back_inserter(backends),
+                         [](Backend backend) { return name_of(backend); });
+  say("Published version {} of {}, for {}", app.version, app.name, fmt::join(backends, ", "));
+  print_app(typed, app);
+  return exit_status::done;
+}
+
+int command::app_withdraw(const Invocation& typed) {
+  plugin::check_name(typed.name);
+  const auto app =
+      from_json<AppDescription>(connect(typed).call({.method = "DELETE", .target = "/apps/" + typed.name}));
+  say("Withdrew {}. The jobs that have it go on", app.name);
+  print_app(typed, app);
+  return exit_status::done;
+}
+
+}  // namespace traygrid::cli

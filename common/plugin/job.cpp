@@ -1,0 +1,49 @@
+#include "common/plugin/job.hpp"
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "common/base/field.hpp"
+#include "common/protocol/json.hpp"
+
+namespace traygrid::plugin {
+namespace {
+
+constexpr const char* certificate_variable = "TRAYGRID_PLUGIN";
+// So that seating a pack parses no certificate.
+constexpr const char* backends_variable = "TRAYGRID_PLUGIN_BACKENDS";
+
+}  // namespace
+
+void attach(JobSpec& job, const Certificate& certificate, const Manifest& manifest) {
+  job.software = fmt::format(".{}.plugin", job.app);
+  job.inputs.push_back({.name = job.software, .parts = {manifest.library}});
+  check_field("inputs", [&] { check_files(job.inputs); });
+  job.env = {{certificate_variable, to_json(certificate)}, {backends_variable, to_json(manifest.backends)}};
+  if (const auto backend = job.needs.backend; backend && !can_compute_on(job, *backend)) {
+    throw bad_input("the plug-in {} was built without kernels for {}: choose another back end", job.app,
+                    to_string(*backend))
+        .in_field("needs.backend");
+  }
+  if (!job.timeout) job.timeout = manifest.timeout;
+  if (job.needs.os.empty()) job.needs.os = manifest.platform.substr(0, manifest.platform.find('-'));
+}
+
+bool can_compute_on(const JobSpec& job, Backend backend) {
+  const auto backends = has_plugin(job) ? job.env.find(backends_variable) : job.env.end();
+  return backends == job.env.end() || backends->second.find(to_string(backend)) != std::string::npos;
+}
+
+Certificate certificate_of(const JobSpec& job) {
+  const auto text = job.env.find(certificate_variable);
+  if (text == job.env.end()) throw bad_input("the plug-in is not signed");
+  return from_json<Certificate>(text->second);
+}
+
+const File& library_of(const JobSpec& job) {
+  const auto library = std::ranges::find(job.inputs, job.software, &File::name);
+  if (library == job.inputs.end()) throw bad_input("the job lacks its plug-in's library");
+  return *library;
+}
+
+}  // namespace traygrid::plugin

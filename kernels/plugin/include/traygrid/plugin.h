@@ -1,0 +1,155 @@
+/* The C interface between Traygrid and a plug-in. plugin.hpp wraps it for C++, and docs/plugins.md explains
+ * it.
+ *
+ * It only ever grows: a new version adds members at the end of a struct, constants or facts, and changes
+ * nothing. So a Traygrid runs the plug-ins of its own version and of all earlier ones.
+ *
+ * Texts are UTF-8 and end with a zero byte. No exception may pass through any function here. */
+#ifndef TRAYGRID_PLUGIN_H
+#define TRAYGRID_PLUGIN_H
+
+/* NOLINTBEGIN(modernize-*, readability-identifier-naming): this is C. */
+#include <stdint.h>
+
+#define TG_INTERFACE_VERSION 1
+
+#ifdef __cplusplus
+#define TG_LINKAGE extern "C"
+#else
+#define TG_LINKAGE
+#endif
+#ifdef _WIN32
+#define TG_EXPORT TG_LINKAGE __declspec(dllexport)
+#else
+#define TG_EXPORT TG_LINKAGE __attribute__((visibility("default")))
+#endif
+
+typedef int32_t tg_status;
+enum {
+  TG_OK = 0,
+  TG_BAD_INPUT = 1, /* It would fail anywhere, so it is not tried again. */
+  TG_FAILED = 2     /* It may work later, or on another worker. */
+};
+
+typedef struct tg_step tg_step;     /* One call of `plan` or `compute`, and valid until that returns. */
+typedef struct tg_buffer tg_buffer; /* Memory on a GPU. */
+
+/* Where a named value comes from. The facts are:
+ *   while planning    round (from 1), state, and the grid's workers, cpus and gpus;
+ *   while computing   backend and threads, and with a GPU also gpu_memory_bytes and gpu_buffer_bytes. */
+enum { TG_OPTION = 0, TG_INSTRUCTION = 1, TG_FACT = 2 };
+
+/* Where a named file comes from: the job's inputs, or an earlier step. */
+enum { TG_INPUT = 0, TG_MADE = 1 };
+
+enum { TG_BUFFER = 0, TG_INT32 = 1, TG_INT64 = 2, TG_FLOAT = 3 };
+
+/* Its type must be exactly that of the kernel's parameter. This struct never grows. */
+typedef struct tg_argument {
+  int32_t type;
+  union {
+    tg_buffer* buffer;
+    int32_t int32;
+    int64_t int64;
+    float real;
+  } as;
+} tg_argument;
+
+/* What Traygrid does for a step. Any thread may call `value`, `file_size`, `read` and `last_error`; the rest
+ * are for the thread that the step was called on. */
+typedef struct tg_host {
+  uint32_t size; /* Of this struct. */
+
+  /* Why this thread's last call did not return TG_OK. */
+  const char* (*last_error)(void);
+  /* Gives the reason for which the step is about to return another status than TG_OK. */
+  void (*set_error)(tg_step* step, const char* message);
+
+  /* As text, or null if there is none. `index` counts the names of a TG_FILES option, and is otherwise 0. A
+   * flag that is given is "true". */
+  const char* (*value)(tg_step* step, int32_t scope, const char* name, int32_t index);
+  tg_status (*file_size)(tg_step* step, int32_t place, const char* name, uint64_t* size);
+  tg_status (*read)(tg_step* step, int32_t place, const char* name, uint64_t offset, void* bytes,
+                    uint64_t size);
+  /* Adds to the end of a file, which the step's first call creates. No two packs of a round may use one name.
+   */
+  tg_status (*append)(tg_step* step, const char* name, const void* bytes, uint64_t size);
+
+  /* While planning. A plan without packs ends the job. The next three calls concern the last pack added. */
+  tg_status (*add_pack)(tg_step* step);
+  tg_status (*instruct)(tg_step* step, const char* name, const char* value);
+  /* Gives the pack a made file. */
+  tg_status (*pack_needs)(tg_step* step, const char* name);
+  /* Once this is called, the pack may read only the ranges so named. A null `input` names none. */
+  tg_status (*pack_reads)(tg_step* step, const char* input, uint64_t offset, uint64_t size);
+  /* The next plan step gets the packs' files, the made files that are kept, and the state. */
+  tg_status (*keep)(tg_step* step, const char* name);
+  tg_status (*set_state)(tg_step* step, const char* state);
+  /* Adds the made file `part` to the end of the job's output `name`. */
+  tg_status (*add_output)(tg_step* step, const char* name, const char* part);
+  tg_status (*report)(tg_step* step, const char* figure, double value);
+  tg_status (*warn)(tg_step* step, const char* message);
+
+  /* While computing. Calls `body` on the pack's threads, with ranges that together are 0 to count - 1. */
+  tg_status (*parallel_for)(tg_step* step, int64_t count,
+                            void (*body)(void* data, int64_t begin, int64_t end), void* data);
+
+  /* While computing on a GPU. Calls take effect in their order. A buffer may be kept from pack to pack, and
+   * is freed by the time that `destroy` returns. */
+  tg_status (*gpu_allocate)(tg_step* step, uint64_t size, tg_buffer** buffer);
+  void (*gpu_free)(tg_buffer* buffer);
+  tg_status (*gpu_write)(tg_buffer* buffer, uint64_t offset, const void* bytes, uint64_t size);
+  tg_status (*gpu_read)(tg_buffer* buffer, uint64_t offset, void* bytes, uint64_t size);
+  /* With at most 16 arguments, and 65,535 groups along y. */
+  tg_status (*gpu_launch)(tg_step* step, const char* kernel, int32_t groups_x, int32_t groups_y,
+                          int32_t group_threads, const tg_argument* arguments, int32_t argument_count);
+} tg_host;
+
+enum { TG_TEXT = 0, TG_NUMBER = 1, TG_INTEGER = 2, TG_FLAG = 3, TG_CHOICE = 4, TG_FILE = 5, TG_FILES = 6 };
+enum { TG_POSITIONAL = 1, TG_REQUIRED = 2 };
+
+/* In this struct and the next, 0 or null means none, or the default. */
+typedef struct tg_option {
+  uint32_t size; /* Of this struct. */
+  int32_t type;
+  uint32_t flags;
+  const char* name;
+  const char* placeholder; /* What help shows for the value. */
+  const char* help;
+  const char* fallback; /* The default, as it would be typed. */
+  const char* choices;  /* With '|' between them. */
+} tg_option;
+
+typedef struct tg_plugin {
+  uint32_t interface_version; /* TG_INTERFACE_VERSION. */
+  uint32_t size;              /* Of this struct. */
+
+  const char* name;
+  int32_t version;
+  const char* summary;
+  const char* example;             /* A whole command line. */
+  const tg_option* const* options; /* Up to a null. */
+  double tolerance;                /* Between two runs' files named *.f32, as a relative norm; 1e-4. */
+  double timeout_seconds;          /* For each step, unless the job sets its own; 600. */
+
+  /* An instance serves one job on one device, one step at a time. Steps may be repeated or killed. */
+  void* (*create)(void);
+  void (*destroy)(void* instance);
+  tg_status (*plan)(void* instance, const tg_host* host, tg_step* step);
+  tg_status (*compute)(void* instance, const tg_host* host, tg_step* step);
+} tg_plugin;
+
+typedef struct tg_kernels {
+  uint32_t size;      /* Of this struct. */
+  const char* source; /* For OpenCL. */
+  const void* fatbin; /* For CUDA. */
+  uint64_t fatbin_size;
+} tg_kernels;
+
+/* The plug-in defines this. What it returns stays valid for good. */
+TG_EXPORT const tg_plugin* traygrid_plugin(void);
+/* The CMake function traygrid_plugin defines this, if it is given KERNELS. */
+TG_EXPORT const tg_kernels* traygrid_kernels(void);
+
+/* NOLINTEND(modernize-*, readability-identifier-naming) */
+#endif
