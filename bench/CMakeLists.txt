@@ -13,4 +13,7 @@ target_link_libraries(bench-fields PRIVATE test_device traygrid_md_fields)
 add_executable(bench-pet pet.cpp)
 target_link_libraries(bench-pet PRIVATE pet_oracle)
 
-add_custom_target(benchmarks DEPENDS bench-cryoem bench-fbp bench-fields bench-pet bench-pool)
+add_executable(bench-rdf rdf.cpp)
+target_link_libraries(bench-rdf PRIVATE traygrid_md_rdf)
+
+add_custom_target(benchmarks DEPENDS bench-cryoem bench-fbp bench-fields bench-pet bench-pool bench-rdf)

@@ -12,4 +12,6 @@ target_link_libraries(traygrid_local_files PUBLIC traygrid_base)
 
 # All apps, and what running them takes.
 traygrid_library(traygrid_kernels apps.cpp)
-target_link_libraries(traygrid_kernels PUBLIC traygrid_local_files traygrid_devices PRIVATE traygrid_cryoem traygrid_fbp traygrid_md_fields traygrid_pet)
+target_link_libraries(traygrid_kernels
+  PUBLIC traygrid_local_files traygrid_devices
+  PRIVATE traygrid_cryoem traygrid_fbp traygrid_md_fields traygrid_md_rdf traygrid_md_rmsf traygrid_pet)

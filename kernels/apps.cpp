@@ -5,6 +5,8 @@
 #include "kernels/app.hpp"
 #include "kernels/fbp/app.hpp"
 #include "kernels/md/fields/apps.hpp"
+#include "kernels/md/rdf/app.hpp"
+#include "kernels/md/rmsf/app.hpp"
 #include "kernels/pet/app.hpp"
 
 namespace traygrid {
@@ -20,6 +22,8 @@ std::vector<std::unique_ptr<App>> all_apps() {
   apps.push_back(md::fields::make_density_app());
   apps.push_back(md::fields::make_orbital_app());
   apps.push_back(pet::make_mlem_app());
+  apps.push_back(md::make_rdf_app());
+  apps.push_back(md::make_rmsf_app());
   return apps;
 }
 

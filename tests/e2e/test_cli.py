@@ -132,8 +132,10 @@ def test_a_worker_reports_its_hardware_and_why_a_path_is_missing(lab):
         "mlem",
         "orbital",
         "potential",
+        "rdf",
         "reconstruct",
         "refine",
+        "rmsf",
         "simulate",
     ]
 

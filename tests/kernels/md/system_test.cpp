@@ -174,6 +174,18 @@ TEST_CASE("GRO, extended XYZ and PSF are read") {
   CHECK(psf.at(1).type == "HT");
 }
 
+TEST_CASE("the slips of programs that write files are forgiven") {
+  std::string dcd = DcdWriter::write(moving_atoms(2));
+  dcd[92] = dcd[180] = 4;  // The markers of the titles.
+  CHECK(load("a.dcd", dcd).frames == moving_atoms(2));
+
+  const std::string gro =
+      "\n2\n99999SOL     OW    1   0.126   1.624   1.679\n    0SOL     OW    2   0.126   1.624   1.679\n"
+      "4000.000005000.000006000.00000\n";
+  CHECK(has_cell(load("a.gro", gro), {40'000, 50'000, 60'000}, {90, 90, 90}));
+  CHECK(atoms_of("a.gro", gro).at(1).residue_number == 100'000);
+}
+
 TEST_CASE("elements are guessed from the names of force fields") {
   const std::vector<std::array<std::string_view, 3>> cases{
       {"HG1", "THR", "H"},  {"NE2", "HIS", "N"},  {"CD", "PRO", "C"},   {"SG", "CYS", "S"},

@@ -16,18 +16,11 @@ namespace {
 
 constexpr std::uint64_t control_bytes = 84;
 constexpr std::uint64_t cell_bytes = 6 * sizeof(double);
-constexpr std::uint64_t most_title_bytes = 1 << 20;
+constexpr std::uint64_t title_line_bytes = 80;
 constexpr int last_version_with_angles = 25;  // NAMD, VMD, OpenMM and LAMMPS all claim to be CHARMM 24.
 
 // Among the control words.
-enum Word : std::uint8_t {
-  frames = 0,
-  fixed_atoms = 8,
-  has_cell = 10,
-  has_fourth = 11,
-  has_charges = 12,
-  version = 19
-};
+enum Word : std::uint8_t { fixed_atoms = 8, has_cell = 10, has_fourth = 11, has_charges = 12, version = 19 };
 
 struct Records {
   std::uint64_t take_marker(Bytes& bytes) const {
@@ -78,7 +71,7 @@ class Dcd {
     for (std::int32_t& word : control_) word = control.take<std::int32_t>();
     // X-PLOR has no version, and other uses for the flags' words.
     if (control_[version] == 0) control_[has_cell] = control_[has_fourth] = control_[has_charges] = 0;
-    next_header_record(most_title_bytes);
+    skip_titles();
     atoms_ = next_header_record(4).take<std::int32_t>();
     if (atoms_ < 1 || atoms_ > most_atoms)
       throw bad_input("{} claims {} atoms, and from 1 to {} can be read", name_, atoms_, most_atoms);
@@ -95,8 +88,7 @@ class Dcd {
       add_frame(trajectory, offset, frame_bytes(number), read_cell(number, offset));
       offset += frame_bytes(number);
     }
-    if (offset < source_.size() || std::ssize(trajectory.frames) < std::max(1, control_[frames]))
-      note_cut_frame(trajectory);
+    if (offset < source_.size() || trajectory.frames.empty()) note_cut_frame(trajectory);
     return trajectory;
   }
 
@@ -125,18 +117,33 @@ class Dcd {
                      start_);
   }
 
-  Bytes next_header_record(std::uint64_t most_bytes) {
-    const auto marker_at = [&](std::uint64_t offset) {
-      Bytes marker(source_, offset, records_.marker_bytes, records_.order);
-      return records_.take_marker(marker);
-    };
+  std::uint64_t marker_at(std::uint64_t offset) const {
+    Bytes marker(source_, offset, records_.marker_bytes, records_.order);
+    return records_.take_marker(marker);
+  }
+
+  // Whether the header's next record has so much content, and then ends as it began.
+  bool record_closes_after(std::uint64_t size) const {
+    return size < source_.size() && start_ + records_.size_of(size) <= source_.size() &&
+           marker_at(start_ + records_.marker_bytes + size) == marker_at(start_);
+  }
+
+  Bytes next_header_record(std::uint64_t size) {
+    if (!record_closes_after(size)) throw damaged_header();
     const std::uint64_t content = start_ + records_.marker_bytes;
-    const std::uint64_t size = marker_at(start_);
-    if (size > most_bytes || start_ + records_.size_of(size) > source_.size() ||
-        marker_at(content + size) != size)
-      throw damaged_header();
     start_ += records_.size_of(size);
     return {source_, content, size, records_.order};
+  }
+
+  // Some programs get the markers wrong, and some the count of lines.
+  void skip_titles() {
+    std::uint64_t size = marker_at(start_);
+    if (!record_closes_after(size)) {
+      Bytes lines(source_, start_ + records_.marker_bytes, sizeof(std::uint32_t), records_.order);
+      size = sizeof(std::uint32_t) + title_line_bytes * lines.take<std::uint32_t>();
+    }
+    if (!record_closes_after(size)) throw damaged_header();
+    start_ += records_.size_of(size);
   }
 
   void read_free_atoms() {

@@ -97,7 +97,12 @@ std::size_t gro_field_width(const TextLines& lines, std::string_view line) {
 
 // The diagonal, and then perhaps the rest, edge by edge.
 std::optional<Cell> read_gro_box(const TextLines& lines, std::string_view line) {
-  const std::vector<std::string_view> words = split_words(line);
+  constexpr std::size_t width = 10;
+  std::vector<std::string_view> words = split_words(line);
+  if (const auto points = static_cast<std::size_t>(std::ranges::count(line, '.')); points > words.size()) {
+    words.resize(points);  // Large numbers touch.
+    for (std::size_t i = 0; i < points; ++i) words[i] = columns(line, i * width, width);
+  }
   if (words.size() != 3 && words.size() != 9)
     throw bad_line(lines, "the box belongs here, as three or nine numbers: is the number of atoms right?");
   std::array<double, 9> box{};

@@ -77,6 +77,22 @@ void drop_torn_frame(const Source& source, Trajectory& trajectory) {
   }
 }
 
+// Where a column is full, programs follow 9999 or 99999 with 0.
+void unwrap_residue_numbers(std::vector<Atom>& atoms) {
+  int last = 0;
+  int added = 0;
+  for (Atom& atom : atoms) {
+    const int written = atom.residue_number;
+    if (written == 0 && (last == 9'999 || last == 99'999) && added < most_atoms) {
+      added += last + 1;
+    } else if (written < last || written > most_atoms) {
+      added = 0;  // Another chain begins.
+    }
+    atom.residue_number += added;
+    last = written;
+  }
+}
+
 }  // namespace
 
 Structure read_text_structure(const Files& files, const std::string& name, Format format) {
@@ -87,6 +103,7 @@ Structure read_text_structure(const Files& files, const std::string& name, Forma
                       .atoms = std::move(frame.atoms),
                       .positions = std::move(frame.positions),
                       .has_charges = format == Format::pqr || format == Format::psf};
+  unwrap_residue_numbers(structure.atoms);
   for (Atom& atom : structure.atoms) {
     if (atom.element == 0) atom.element = guess_element(atom.name, atom.residue_name);
     if (format != Format::psf) atom.mass = element_mass(atom.element);

@@ -1,0 +1,22 @@
+// What `rdf` is asked to do, checked against its files.
+#pragma once
+
+#include "kernels/md/rdf/sorted_frame.hpp"
+#include "kernels/md/system/system.hpp"
+
+namespace traygrid::md {
+
+struct RdfJob {
+  System system;  // Every frame has a cell.
+  Groups groups;
+  Bins bins;
+  std::size_t shared_atoms = 0;  // In both groups.
+  double pairs = 0;              // Ordered, of different atoms, in one frame.
+  double mean_volume = 0;
+};
+
+AppDescription describe_rdf();
+
+RdfJob read_rdf_job(const Params& params, const Files& inputs);
+
+}  // namespace traygrid::md

@@ -1,0 +1,198 @@
+// One round of packs, each of which fits its frames to the first of all. The last plan joins their means and
+// spreads.
+#include "kernels/md/rmsf/app.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "kernels/binary_files.hpp"
+#include "kernels/formats/agreement.hpp"
+#include "kernels/formats/plot.hpp"
+#include "kernels/md/rmsf/fluctuations.hpp"
+#include "kernels/md/system/frame_packs.hpp"
+#include "kernels/md/system/system.hpp"
+
+namespace traygrid::md {
+namespace {
+
+constexpr double seconds_an_atom = 3e-8;  // For one core, roughly. Most of it goes on reading.
+constexpr std::uint64_t fixed_bytes = 64 << 20;
+constexpr std::uint64_t bytes_an_atom = 400;  // Several threads each hold a frame.
+constexpr double suspect_share_of_cell = 0.2;
+
+std::string part_name(std::string_view kind, int part) { return fmt::format("{}-{}", kind, part); }
+
+bool fits(const Params& params) { return !find_param<bool>(params, "no-fit").value_or(false); }
+
+// Adds a warning where masses are wanted and not known.
+std::vector<double> read_weights(const Params& params, System& system) {
+  std::vector<double> weights(system.selection.size(), 1);
+  if (find_param<std::string>(params, "weights") == "equal") return weights;
+  const std::vector<Atom>& atoms = system.structure.atoms;
+  const auto is_massless = [&](int atom) { return atoms[atom].mass == 0; };
+  const auto massless = std::ranges::count_if(system.selection, is_massless);
+  if (massless == std::ssize(weights)) {
+    system.warnings.push_back(
+        fmt::format("{} tells no atom's element, so the radius of gyration weighs all alike: a --topology "
+                    "can give the masses",
+                    system.structure.name));
+    return weights;
+  }
+  if (massless > 0) {
+    system.warnings.push_back(fmt::format(
+        "{} atoms, such as {}, are of no known element, and have no weight in the radius of gyration",
+        massless, excerpt(atoms[*std::ranges::find_if(system.selection, is_massless)].name)));
+  }
+  std::ranges::transform(system.selection, weights.begin(), [&](int atom) { return atoms[atom].mass; });
+  return weights;
+}
+
+Plan plan_packs(const PlanContext& context) {
+  System system = read_system(context.params, context.inputs);
+  const Trajectory& trajectory = system.trajectory;
+  const std::vector<Position> first = open_frames(context.inputs, trajectory)(trajectory.frames.front());
+  write_values(context.outputs, "reference",
+               make_reference(first, system.selection, read_weights(context.params, system)));
+  write_values(context.outputs, "selection", system.selection);
+  if (trajectory.frames.size() == 1)
+    system.warnings.emplace_back("there is only one frame, so nothing fluctuates");
+
+  const auto frames = static_cast<double>(trajectory.frames.size());
+  const int count = packs_wanted(frames * trajectory.atoms * seconds_an_atom, context.pool);
+  Plan plan{.packs = frame_packs(trajectory, count, context.outputs),
+            .pack_memory_bytes = fixed_bytes + bytes_an_atom * trajectory.atoms,
+            .figures = {{"frames", frames}, {"atoms", static_cast<double>(system.selection.size())}},
+            .warnings = system.warnings};
+  for (Plan::Pack& pack : plan.packs) pack.files.insert(pack.files.end(), {"reference", "selection"});
+  plan.state = std::to_string(plan.packs.size());
+  return plan;
+}
+
+Motion join_parts(const Files& made, int parts, const System& system) {
+  Fluctuations fluctuations(system.selection.size());
+  std::vector<float> all_radii;
+  for (int part = 0; part < parts; ++part) {
+    const auto atoms = read_values<Fluctuation>(made, part_name("atoms", part));
+    const auto radii = read_values<float>(made, part_name("radii", part));
+    if (atoms.size() != system.selection.size() ||
+        radii.size() != system.trajectory.part(part, parts).frames.size())
+      throw bad_input("the result of pack {} has the wrong size: run the job again", part + 1);
+    fluctuations.add(atoms, radii.size());
+    all_radii.insert(all_radii.end(), radii.begin(), radii.end());
+  }
+  return {fluctuations.result(), std::move(all_radii)};
+}
+
+std::string csv_cell(const std::string& text) {
+  return text.find_first_of(",\"") == std::string::npos ? text : '"' + replace_all(text, "\"", "\"\"") + '"';
+}
+
+std::string rmsf_table(const System& system, std::span<const double> rmsf) {
+  std::string table = "index,resid,resname,name,rmsf\n";
+  for (std::size_t i = 0; i < rmsf.size(); ++i) {
+    const Atom& atom = system.structure.atoms[system.selection[i]];
+    table += fmt::format("{},{},{},{},{:.7g}\n", system.selection[i], atom.residue_number,
+                         csv_cell(atom.residue_name), csv_cell(atom.name), rmsf[i]);
+  }
+  return table;
+}
+
+std::string gyration_table(const Trajectory& trajectory, std::span<const float> radii) {
+  std::string table = "frame,rg\n";
+  for (std::size_t i = 0; i < radii.size(); ++i)
+    table += fmt::format("{},{:.7g}\n", trajectory.frames[i].number, radii[i]);
+  return table;
+}
+
+double mean_of(const auto& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+Plan conclude(const PlanContext& context) {
+  const System system = read_system(context.params, context.inputs);
+  const Motion motion = join_parts(context.made, std::stoi(context.state), system);
+  std::vector<double> rmsf(motion.atoms.size());
+  std::ranges::transform(motion.atoms, rmsf.begin(), &Fluctuation::rms);
+  write_values(context.outputs, "rmsf.csv", rmsf_table(system, rmsf));
+  write_values(context.outputs, "gyration.csv", gyration_table(system.trajectory, motion.radii));
+  write_values(context.outputs, "preview.png", plot_png(rmsf, 1, static_cast<double>(rmsf.size())));
+
+  const double largest = std::ranges::max(rmsf);
+  Plan plan{
+      .figures = {{"mean_rmsf", mean_of(rmsf)}, {"max_rmsf", largest}, {"mean_rg", mean_of(motion.radii)}}};
+  for (const char* const name : {"rmsf.csv", "gyration.csv", "preview.png"})
+    plan.outputs.push_back({name, {name}});
+  const std::optional<Cell>& cell = system.trajectory.frames.front().cell;
+  if (cell && largest > suspect_share_of_cell * std::ranges::min(cell->lengths())) {
+    plan.warnings.push_back(
+        fmt::format("an atom fluctuates by {:.3g} Å, much of the periodic cell: if it is solvent, leave it "
+                    "out with --select, "
+                    "and if a molecule is split across the cell's faces, make it whole first",
+                    largest));
+  }
+  return plan;
+}
+
+class RmsfApp final : public App {
+ public:
+  AppDescription describe() const override {
+    return {
+        .name = "rmsf",
+        .summary =
+            "Find each atom's fluctuation, and the radius of gyration, in a molecular-dynamics trajectory",
+        .examples =
+            {R"(traygrid run rmsf md.dcd --topology protein.psf --select "name CA" --out flexibility)"},
+        .options = {trajectory_argument(),
+                    topology_option(),
+                    select_option(),
+                    frames_option(),
+                    {.name = "weights",
+                     .type = Option::Type::choice,
+                     .placeholder = "KIND",
+                     .help = "of the atoms in the radius of gyration",
+                     .fallback = std::string("mass"),
+                     .choices = {"mass", "equal"}},
+                    {.name = "no-fit",
+                     .type = Option::Type::flag,
+                     .help = "take the frames as they are, without fitting them to the first"}}};
+  }
+
+  std::vector<std::string> check(const Params& params, const Files& inputs) const override {
+    return read_system(params, inputs).files;
+  }
+
+  Plan plan(const PlanContext& context) override {
+    return context.round == 1 ? plan_packs(context) : conclude(context);
+  }
+
+  void compute(const PackContext& context) override {
+    Device& device = context.device;
+    if (!sums_) {
+      auto reference = read_values<float>(context.made, "reference");
+      sums_ = device.gpu() != nullptr ? make_gpu_sums(*device.gpu(), reference)
+                                      : make_cpu_sums(device.threads(), std::move(reference));
+    }
+    const auto selection = read_values<int>(context.made, "selection");
+    const Motion motion = measure_motion(context.inputs, frames_of(context),
+                                         {selection, fits(context.params), device.threads()}, *sums_);
+    write_values(context.outputs, part_name("atoms", part_of(context)), motion.atoms);
+    write_values(context.outputs, part_name("radii", part_of(context)), motion.radii);
+  }
+
+  // Mean positions, which are the larger numbers, set the scale.
+  bool agree(const std::string& /*name*/, const Source& one, const Source& other) const override {
+    return floats_agree(one, other, {.norm = 2e-5});
+  }
+
+ private:
+  std::unique_ptr<FrameSums> sums_;
+};
+
+}  // namespace
+
+std::unique_ptr<App> make_rmsf_app() { return std::make_unique<RmsfApp>(); }
+
+}  // namespace traygrid::md

@@ -1,0 +1,46 @@
+// Fits frames to a reference, and gathers how far each atom strays from its mean position.
+#pragma once
+
+#include "kernels/md/rmsf/sums.hpp"
+#include "kernels/md/system/trajectory.hpp"
+
+namespace traygrid::md {
+
+// One atom over some frames.
+struct Fluctuation {
+  Position mean;
+  float rms;  // Distance from that.
+};
+
+// Joins runs of frames, in double precision.
+class Fluctuations {
+ public:
+  explicit Fluctuations(std::size_t atoms) : means_(atoms), squares_(atoms) {}
+  void add(std::span<const Fluctuation> run, std::size_t frames);
+  std::vector<Fluctuation> result() const;
+
+ private:
+  double frames_ = 0;
+  std::vector<Vector> means_;
+  std::vector<double> squares_;
+};
+
+struct Motion {
+  std::vector<Fluctuation> atoms;
+  std::vector<float> radii;  // Of gyration, in each frame.
+};
+
+// For FrameSums. `weights` has one for each selected atom.
+std::vector<float> make_reference(std::span<const Position> positions, std::span<const int> selection,
+                                  std::span<const double> weights);
+
+struct Fitting {
+  std::span<const int> selection;
+  bool fits = true;  // Otherwise frames are neither moved nor turned.
+  int threads = 1;
+};
+
+Motion measure_motion(const Files& files, const Trajectory& trajectory, const Fitting& fitting,
+                      FrameSums& sums);
+
+}  // namespace traygrid::md

@@ -1,0 +1,60 @@
+"""rdf and rmsf through the real programs."""
+
+import json
+import struct
+
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.sandbox("on")
+
+EDGE = 40
+
+
+def write_dcd(path, frames):
+    def record(content):
+        return struct.pack("<i", len(content)) + content + struct.pack("<i", len(content))
+
+    control = struct.pack("<20i", len(frames), *[0] * 9, 1, *[0] * 8, 24)
+    with path.open("wb") as file:
+        file.write(record(b"CORD" + control) + record(bytes(4)) + record(struct.pack("<i", len(frames[0]))))
+        for frame in frames:
+            file.write(record(struct.pack("<6d", EDGE, 0, EDGE, 0, 0, EDGE)))
+            file.writelines(record(axis.astype("<f4").tobytes()) for axis in frame.T)
+
+
+def last_column(path):
+    return np.loadtxt(path, delimiter=",", skiprows=1, usecols=-1)
+
+
+def test_a_trajectory_of_several_blobs_is_shared_out_and_replicas_agree(grid):
+    grid.start_worker("w2", "--cpus", 1, "--backends", "serial")
+    frames = np.random.default_rng(1).random((120, 50_000, 3), np.float32) * EDGE
+    write_dcd(grid.folder / "long.dcd", frames)
+    common = ["long.dcd", "--select", "index 0-99", "--replicas", 2]
+    grid.run("run", "rdf", *common, "--max", 20, "--bins", 4, "--out", "rdf")
+    assert len([pack for pack in grid.ask("packs", 1) if pack["round"] == 1]) > 1
+
+    chosen = frames[:, :100].astype(float)
+    apart = (chosen[:, :, None] - chosen[:, None] + EDGE / 2) % EDGE - EDGE / 2
+    distances = np.linalg.norm(apart, axis=-1)
+    assert last_column(grid.folder / "rdf/rdf.csv") == pytest.approx(
+        np.histogram(distances[distances > 0], 4, (0, 20))[0], abs=4
+    )
+
+    grid.run("run", "rmsf", *common, "--no-fit", "--weights", "equal", "--out", "rmsf")
+    assert last_column(grid.folder / "rmsf/rmsf.csv") == pytest.approx(chosen.var(0).sum(-1) ** 0.5, 1e-5)
+    assert last_column(grid.folder / "rmsf/gyration.csv") == pytest.approx(chosen.var(1).sum(-1) ** 0.5, 1e-5)
+    assert "make it whole" in json.loads((grid.folder / "rmsf/job.json").read_text())["warnings"][0]
+    assert (grid.folder / "rmsf/preview.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_mistake_is_refused_before_anything_is_sent(lab):
+    lab.start_master()
+    (lab.folder / "water.xyz").write_text("2\n\nO 0 0 0\nO 0 0 3\n")
+    assert "give --cell" in lab.run("submit", "rdf", "water.xyz", status=2).stderr
+    assert (
+        "its atoms are named O"
+        in lab.run("submit", "rmsf", "water.xyz", "--select", "name OW", status=2).stderr
+    )
+    assert lab.ask("jobs") == []
