@@ -12,7 +12,7 @@ constexpr std::size_t tried_of_wanted = 4;
 constexpr std::size_t tried_of_all = 8;
 constexpr double rounding = 1e-5;   // Misfits that differ by less are alike.
 constexpr double tolerance = 2e-3;  // For a norm, in a file of four decimals.
-constexpr double hopeless = 0.05;
+constexpr double most_counted_error = 0.1;
 
 using Primitives = Dialect::Primitives;
 using Cartesians = Dialect::Cartesians;
@@ -32,7 +32,7 @@ struct Trial {
   // The mean error of a norm, in which one spoilt orbital does not drown the others.
   double misfit() const {
     double sum = 0;
-    for (const double norm : norms) sum += std::fmin(std::abs(norm - 1), 2 * hopeless);
+    for (const double norm : norms) sum += std::fmin(std::abs(norm - 1), most_counted_error);
     return sum / static_cast<double>(norms.size());
   }
 
@@ -74,7 +74,9 @@ Trial best_trial(const Molden& file, const Basis& basis, std::span<const int> sa
   }
   const std::vector<Trial> trials = run_trials(file, basis, sample, dialects);
   const double least = std::ranges::min(trials, {}, &Trial::misfit).misfit();
-  if (least > hopeless) return trials[known_dialects.size()];  // As Molden itself would read it.
+  // In a faulty file, some dialect will fit a little better by chance.
+  const Trial& as_molden_reads_it = trials[known_dialects.size()];
+  if (least > std::max(tolerance, as_molden_reads_it.misfit() / 2)) return as_molden_reads_it;
   return *std::ranges::find_if(trials,
                                [&](const Trial& trial) { return trial.misfit() <= least + rounding; });
 }
