@@ -1,4 +1,8 @@
-"""Runs clang-tidy over the project's sources, skipping those that passed before with the same content."""
+"""Runs clang-tidy over the project's sources, skipping those that passed before with the same content.
+
+Most of its time goes to the standard headers, so neighbouring files are checked as one text. A text that
+fails is halved, until the files at fault stand alone.
+"""
 
 import argparse
 import hashlib
@@ -8,13 +12,18 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-16"
+SETTINGS = ROOT / ".clang-tidy"
 GCC_ONLY = re.compile(r" (-Winvalid-pch|-fpch-preprocess|-include \S*cmake_pch\S*|-o \S+|-c \S+)")
+DECLARED_NAME = re.compile(r"^(?!namespace|template)[a-zA-Z][^(={\n]*? (\w+)(?: final)?(?: : | ?[(={\[;])", re.M)
+MOST_FILES_AT_ONCE = 16
 
 
 @dataclass
@@ -23,37 +32,83 @@ class Source:
     compiler: str
     flags: list[str]
 
+    @cached_property
+    def text(self) -> str:
+        return self.path.read_text()
+
+    @cached_property
+    def names(self) -> set[str]:
+        """What it declares outside any class or function, and so might share with another file."""
+        return set(DECLARED_NAME.findall(self.text))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Covers the flags, the file and those of our headers that it includes, wherever they are."""
+        rule = subprocess.check_output([self.compiler, *self.flags, "-MM", self.path], text=True)
+        digest = hashlib.sha256(SETTINGS.read_bytes() + " ".join(self.flags).replace(str(ROOT), "").encode())
+        for name in shlex.split(rule.replace("\\\n", ""))[1:]:
+            digest.update(Path(name).read_bytes())
+        return digest.hexdigest()
+
+    def goes_with(self, other: "Source") -> bool:
+        """A file of Highway kernels includes itself."""
+        is_plain = "HWY_TARGET_INCLUDE" not in self.text and "HWY_TARGET_INCLUDE" not in other.text
+        return is_plain and self.program == other.program and self.names.isdisjoint(other.names)
+
+    @property
+    def program(self) -> tuple[str, ...]:
+        folders = self.path.parent.relative_to(ROOT).parts
+        return folders[: 1 if folders[0] in ("cli", "common", "bench") else 2]
+
 
 def read_sources(build: Path) -> list[Source]:
     sources = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         path = Path(entry["file"])
         if path.suffix == ".cpp" and not path.is_relative_to(build):
-            compiler, *flags = shlex.split(GCC_ONLY.sub("", entry["command"]))
+            command = GCC_ONLY.sub("", entry["command"]).replace("-isystem ", "-isystem")
+            compiler, *flags = shlex.split(command)
             sources[path] = Source(path, compiler, flags)
-    return list(sources.values())
+    return [sources[path] for path in sorted(sources)]
 
 
-def fingerprint(source: Source, settings: bytes) -> str:
-    """Covers the flags, the file and those of our headers that it includes, but not where the checkout is."""
-    rule = subprocess.check_output([source.compiler, *source.flags, "-MM", source.path], text=True)
-    digest = hashlib.sha256(settings + " ".join(source.flags).replace(str(ROOT), "").encode())
-    for name in shlex.split(rule.replace("\\\n", ""))[1:]:
-        digest.update(Path(name).read_bytes())
-    return digest.hexdigest()
+def batches_of(sources: list[Source]) -> list[list[Source]]:
+    batches: list[list[Source]] = []
+    for source in sources:
+        for batch in batches:
+            if len(batch) < MOST_FILES_AT_ONCE and all(map(source.goes_with, batch)):
+                batch.append(source)
+                break
+        else:
+            batches.append([source])
+    return sorted(batches, key=len, reverse=True)
 
 
-def passes(source: Source, cache: Path, settings: bytes) -> bool:
-    mark = cache / fingerprint(source, settings)
-    if mark.exists():
-        return True
-    options = ["--quiet", f"--header-filter=^{re.escape(str(ROOT))}/"]
-    run = subprocess.run([TIDY, *options, source.path, "--", *source.flags], capture_output=True, text=True)
-    if run.returncode != 0:
-        print(run.stdout or run.stderr, flush=True)
-        return False
-    mark.touch()
-    return True
+def complaints(path: Path, flags: list[str]) -> str:
+    options = ["--quiet", f"--config-file={SETTINGS}", f"--header-filter=^{re.escape(str(ROOT))}/"]
+    run = subprocess.run([TIDY, *options, path, "--", *flags], capture_output=True, text=True)
+    return "" if run.returncode == 0 else run.stdout or run.stderr or f"{path}: {TIDY} failed"
+
+
+def complaints_together(batch: list[Source]) -> str:
+    flags = list(dict.fromkeys(flag for source in batch for flag in source.flags))
+    with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
+        joined.write("".join(source.text for source in batch))
+        joined.flush()
+        return complaints(Path(joined.name), flags)
+
+
+def count_faulty(batch: list[Source], cache: Path) -> int:
+    half = len(batch) // 2
+    text = complaints_together(batch) if half else complaints(batch[0].path, batch[0].flags)
+    if not text:
+        for source in batch:
+            (cache / source.fingerprint).touch()
+        return 0
+    if half:
+        return count_faulty(batch[:half], cache) + count_faulty(batch[half:], cache)
+    print(text, flush=True)
+    return 1
 
 
 def main() -> int:
@@ -64,18 +119,20 @@ def main() -> int:
     parser.add_argument("under", type=Path, nargs="*", default=[ROOT], help="files or folders to check")
     args = parser.parse_args()
 
-    args.cache.mkdir(parents=True, exist_ok=True)
     version = subprocess.check_output([TIDY, "--version"]).splitlines()[0]
-    settings = version + (ROOT / ".clang-tidy").read_bytes()
+    cache = args.cache / hashlib.sha256(version).hexdigest()[:12]
+    cache.mkdir(parents=True, exist_ok=True)
     sources = [
         source
         for source in read_sources(args.build.resolve())
         if any(source.path.is_relative_to(path.resolve()) for path in args.under)
     ]
     with ThreadPoolExecutor(args.jobs) as pool:
-        results = list(pool.map(lambda source: passes(source, args.cache, settings), sources))
-    print(f"clang-tidy: {results.count(True)} of {len(results)} files are clean")
-    return 0 if all(results) else 1
+        known = pool.map(lambda source: (cache / source.fingerprint).exists(), sources)
+        unknown = [source for source, is_known in zip(sources, known, strict=True) if not is_known]
+        faulty = sum(pool.map(lambda batch: count_faulty(batch, cache), batches_of(unknown)))
+    print(f"clang-tidy: {len(sources) - faulty} of {len(sources)} files are clean")
+    return 1 if faulty else 0
 
 
 if __name__ == "__main__":
