@@ -146,7 +146,7 @@ void Agent::take_lease(const Lease& lease) {
     return;
   if (ruling_.withheld || !fits(lease))
     return outbox_.add({.attempt = lease.attempt, .outcome = Outcome::returned, .begun = false});
-  if (auto objection = objection_to(jobs_.at(lease.job)))
+  if (auto objection = objection_to(lease))
     return outbox_.add({.attempt = lease.attempt, .error = std::move(*objection)});
   if (!jobs_.at(lease.job).brief.is_command()) jobs_with_runners_.insert(lease.job);
   fetch_inputs(held_[lease.attempt] = {.lease = lease});

@@ -73,7 +73,7 @@ class Agent {
 
   // In agent_inputs.cpp.
   void learn_job(const JobBrief& brief);
-  std::optional<std::string> objection_to(KnownJob& job) const;
+  std::optional<std::string> objection_to(const Lease& lease);
   std::vector<Part> blobs_to_fetch(const Lease& lease) const;
   void fetch_inputs(Held& pack);
 

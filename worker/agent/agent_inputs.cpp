@@ -4,6 +4,7 @@
 
 #include "common/plugin/job.hpp"
 #include "worker/agent/agent.hpp"
+#include "worker/agent/confinement.hpp"
 #include "worker/agent/plugin_trust.hpp"
 
 namespace traygrid::agent {
@@ -22,7 +23,9 @@ void Agent::learn_job(const JobBrief& brief) {
 }
 
 // A refusal is not remembered, for the owner may mend the pinned key. The master's own worker only compares.
-std::optional<std::string> Agent::objection_to(KnownJob& job) const {
+std::optional<std::string> Agent::objection_to(const Lease& lease) {
+  KnownJob& job = jobs_.at(lease.job);
+  if (auto objection = objection_to_running(settings_, job.brief, lease)) return objection;
   if (!job.has_unvetted_plugin || settings_.master_blobs) return std::nullopt;
   try {
     require_trusted_plugin(job.brief, settings_.data);

@@ -8,6 +8,7 @@
 #include "common/log.hpp"
 #include "common/os/child.hpp"
 #include "common/os/host.hpp"
+#include "common/plugin/job.hpp"
 #include "common/protocol/enum_names.hpp"
 #include "common/protocol/json.hpp"
 #include "worker/sandbox/courtesy.hpp"
@@ -95,6 +96,17 @@ void declare_confinement(const Settings& settings, WorkerProfile& profile) {
       if (!name.empty()) profile.shares.push_back({name, writable});
     }
   }
+}
+
+std::optional<std::string> objection_to_running(const Settings& settings, const JobSpec& job,
+                                                const Lease& lease) {
+  if (!job.is_command() && !plugin::has_plugin(job)) return std::nullopt;
+  if (settings.master_blobs) {
+    if (lease.rivals.empty()) return "the master's machine runs no commands or plug-ins";
+  } else if (is_lacking(settings.confinement)) {
+    return "this worker has no sandbox, so it runs no commands or plug-ins without --sandbox off";
+  }
+  return std::nullopt;
 }
 
 runner::Setup setup_for(const Settings& settings, const JobBrief& job, const runner::Seat& seat,

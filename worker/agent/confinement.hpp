@@ -16,6 +16,11 @@ void choose_confinement(Settings& settings);
 // Tells the master what follows from that.
 void declare_confinement(const Settings& settings, WorkerProfile& profile);
 
+// Why this worker must not run the command or plug-in of this lease, if so. The master knows as much, but the
+// owner's safety does not rest on it.
+std::optional<std::string> objection_to_running(const Settings& settings, const JobSpec& job,
+                                                const Lease& lease);
+
 // For a runner that keeps all its files under `folder`.
 runner::Setup setup_for(const Settings& settings, const JobBrief& job, const runner::Seat& seat,
                         const std::filesystem::path& folder, const std::string& software_folder = {});
