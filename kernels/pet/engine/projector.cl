@@ -31,11 +31,17 @@ typedef struct {
 
 #define ITEM (GROUP_X * group_threads + THREAD)
 
+// Every ray of a point source crosses the same few voxels. The compare-and-swap of portable.h lets one of
+// those threads through at a time, while all the others try again. Here a thread takes the sum out and puts
+// it back larger, and carries on with whatever that displaces: each collision joins two sums.
+FUNCTION void add_to_crowded(GLOBAL float* sum, float value) {
 #ifdef __CUDACC__
-#define ADD_ATOMICALLY(sum, value) atomicAdd(sum, value)
+  atomicAdd(sum, value);
 #else
-#define ADD_ATOMICALLY(sum, value) add_atomically((volatile GLOBAL int*)(sum), value)
+  volatile GLOBAL int* bits = (volatile GLOBAL int*)sum;
+  while (value != 0.0f) value = as_float(atomic_xchg(bits, as_int(as_float(atomic_xchg(bits, 0)) + value)));
 #endif
+}
 
 FUNCTION Side side_of(int axis, int nx, int ny, int nz) {
   const int row = 8 * ((nx + 1) / 2);
@@ -123,7 +129,7 @@ back_project(GLOBAL const Ray* RESTRICT rays, int count, GLOBAL float* bricks, i
   const float whole = ray.weight * ray.step_mm;
   for (int plane = first_plane(ray); plane < ray.end; plane += planes_at_once) {
     const Tap tap = tap_of(ray, frame, plane);
-    if (tap.share > 0.0f) ADD_ATOMICALLY(bricks + tap.index, whole * tap.share);
+    if (tap.share > 0.0f) add_to_crowded(bricks + tap.index, whole * tap.share);
   }
 }
 
