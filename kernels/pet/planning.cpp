@@ -101,6 +101,8 @@ class Planner {
 
   void check_events() const {
     if (history_.front().fit.rays > 0) return;
+    if (history_.front().prompts == 0)
+      throw bad_input("{} holds only time marks or delayed events", events_name(context_.params));
     throw bad_input(
         "none of the {} prompt events of {} crosses the image: check --size, --voxel and the units",
         history_.front().prompts, events_name(context_.params));

@@ -62,7 +62,9 @@ Columns columns_by_count(NumberRows& rows) {
 
 Columns find_columns(NumberRows& rows) {
   const std::array position{rows.find_column({"x"}), rows.find_column({"y"}), rows.find_column({"z"})};
-  if (!position[0] || !position[1] || !position[2]) return columns_by_count(rows);
+  if (!position[0] && !position[1] && !position[2]) return columns_by_count(rows);
+  if (!position[0] || !position[1] || !position[2])
+    throw rows.fault("the header names only some of x, y and z, and a crystal needs all three");
   const Columns named{{*position[0], *position[1], *position[2]},
                       rows.find_column({"ring"}),
                       rows.find_column({"det", "detector", "crystal"}),
@@ -75,18 +77,19 @@ Columns find_columns(NumberRows& rows) {
 }
 
 Crystal crystal_of(NumberRows& rows, const Columns& columns, int number) {
-  const std::vector<double>& cells = rows.numbers();
+  rows.read();
   const auto index = [&](std::optional<std::size_t> column, int otherwise) {
-    if (column && !is_index(cells[*column])) {
-      throw rows.fault(fmt::format(
-          "{} is no number of a ring, detector or layer: name the columns in a header line", cells[*column]));
+    if (column && !is_index(rows.at(*column))) {
+      throw rows.fault(
+          fmt::format("{} is no number of a ring, detector or layer: name the columns in a header line",
+                      rows.at(*column)));
     }
-    return column ? static_cast<int>(cells[*column]) : otherwise;
+    return column ? static_cast<int>(rows.at(*column)) : otherwise;
   };
   Crystal crystal{
       .address = {index(columns.layer, 0), index(columns.ring, no_ring), index(columns.detector, number)}};
   for (int axis = 0; axis < 3; ++axis) {
-    const double coordinate = cells[columns.position[axis]];
+    const double coordinate = rows.at(columns.position[axis]);
     if (!is_plausible(coordinate))
       throw rows.fault("this crystal is over 10 m away: positions are in millimetres");
     crystal.position[axis] = static_cast<float>(coordinate);
@@ -99,6 +102,8 @@ std::vector<Crystal> read_map(const Files& files, const std::string& name) {
   const Columns columns = find_columns(rows);
   std::vector<Crystal> crystals;
   do {
+    if (rows.is_cut_short())
+      throw rows.fault("the file is truncated, so crystals are missing: copy it again");
     if (crystals.size() == most_crystals) throw too_many_crystals(name);
     crystals.push_back(crystal_of(rows, columns, static_cast<int>(crystals.size())));
   } while (rows.next());

@@ -34,14 +34,14 @@ Columns find_columns(const NumberRows& rows) {
 }
 
 void visit_row(NumberRows& rows, const Columns& columns, const EventVisitor& visit) {
-  const std::vector<double>& cells = rows.numbers();
+  rows.read();
   const auto coordinate = [&](std::size_t i) {
-    const double value = cells[columns.ends[i]];
+    const double value = rows.at(columns.ends[i]);
     if (std::abs(value) > farthest_mm)
       throw rows.fault("this line ends over 10 m away: positions are in millimetres");
     return static_cast<float>(value);
   };
-  const double delayed = columns.delayed ? cells[*columns.delayed] : 0;
+  const double delayed = columns.delayed ? rows.at(*columns.delayed) : 0;
   if (delayed != 0 && delayed != 1) {
     throw rows.fault(fmt::format(
         "column {} is taken for 'delayed', which is 0 or 1: name x1, y1, z1, x2, y2 and z2 in a header line",

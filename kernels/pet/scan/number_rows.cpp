@@ -1,7 +1,9 @@
 #include "kernels/pet/scan/number_rows.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <cmath>
 
 #include "common/base/records.hpp"
 #include "common/base/text.hpp"
@@ -11,11 +13,35 @@ namespace traygrid::pet {
 namespace {
 
 constexpr std::size_t most_heading_lines = 200;
+constexpr std::size_t least_columns = 3;
 
 bool is_blank(std::string_view line) {
   return line.find_first_not_of(" \t\r,;\x1a") == std::string_view::npos;
 }
-bool is_comment(std::string_view line) { return trim(line).starts_with('#'); }
+
+// What a spreadsheet leaves in a cell that it cannot compute begins with '#' too.
+bool is_comment(std::string_view text) {
+  constexpr std::array errors{"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+  text = trim(text);
+  return text.starts_with('#') &&
+         std::ranges::none_of(errors, [&](const char* error) { return text.starts_with(error); });
+}
+
+double number_in(std::string_view cell) {
+  if (const auto number = parse_decimal(cell)) return *number;
+  const std::string word = lower_case(cell);
+  if (word == "true" || word == "false") return word == "true" ? 1 : 0;
+  return NAN;
+}
+
+bool is_text(double cell) { return std::isnan(cell); }
+
+// A title must not pass for a row, nor a row with a bad cell for a title.
+bool is_row(const std::vector<double>& cells) {
+  const auto texts = std::ranges::count_if(cells, is_text);
+  if (texts == 0) return cells.size() >= least_columns;
+  return !is_text(cells.front()) || 3 * texts <= std::ssize(cells);
+}
 
 bool ends_in_mid_line(const Source& source) {
   char last = '\n';
@@ -58,17 +84,17 @@ NumberRows::NumberRows(const Files& files, const std::string& name)
 
 NumberRows::NumberRows(std::unique_ptr<Source> source, const std::string& name)
     : ends_in_mid_line_(ends_in_mid_line(*source)), lines_(std::move(source), name) {
-  constexpr std::size_t least_columns = 3;
   std::vector<std::string> headings;
   for (auto line = lines_.next(); line && headings.size() < most_heading_lines; line = lines_.next()) {
     row_ = *line;
     has_decimal_commas_ = has_decimal_commas(row_);
-    const bool has_text = parse().has_value();
-    if (numbers_.size() >= (has_text ? 1 : least_columns)) {
+    parse();
+    if (is_row(numbers_)) {
       columns_ = numbers_.size();
-      numbers();
+      ends_with_text_ = is_text(numbers_.back());
       for (; names_.empty() && !headings.empty(); headings.pop_back())
         names_ = names_in(headings.back(), columns_);
+      read();
       return;
     }
     if (!is_blank(row_)) headings.emplace_back(trim(row_));
@@ -84,40 +110,42 @@ bool NumberRows::next() {
   return false;
 }
 
-// Stops at the first cell that is no number, and returns that.
-std::optional<std::string_view> NumberRows::parse() {
+void NumberRows::parse() {
   const auto is_gap = [&](char letter) {
     return letter == ' ' || letter == '\t' || letter == '\r' || letter == ';' || letter == '"' ||
            (letter == ',' && !has_decimal_commas_);
   };
+  cells_.clear();
   numbers_.clear();
-  for (auto start = std::ranges::find_if_not(row_, is_gap); start != row_.end() && *start != '#';) {
+  auto start = std::ranges::find_if_not(row_, is_gap);
+  while (start != row_.end() && (*start != '#' || !is_comment({start, row_.end()}))) {
     const auto stop = std::find_if(start, row_.end(), is_gap);
-    const std::string_view cell(start, stop);
-    if (const auto number = parse_decimal(cell)) {
-      numbers_.push_back(*number);
-    } else if (const std::string word = lower_case(cell); word == "true" || word == "false") {
-      numbers_.push_back(word == "true" ? 1 : 0);
-    } else {
-      return cell;
-    }
+    numbers_.push_back(number_in(cells_.emplace_back(start, stop)));
     start = std::find_if_not(stop, row_.end(), is_gap);
   }
-  return std::nullopt;
 }
 
-const std::vector<double>& NumberRows::numbers() {
-  if (const auto cell = parse())
-    throw fault(fmt::format("'{}' is not a number: correct or remove it", excerpt(*cell)));
+void NumberRows::read() {
+  parse();
+  if (names_.empty() || numbers_.size() != columns_) {
+    for (std::size_t column = 0; column < numbers_.size(); ++column) at(column);
+  }
   if (numbers_.size() != columns_) {
     throw fault(fmt::format("it has {} numbers, but the first row has {}: correct or remove it",
                             numbers_.size(), columns_));
   }
-  return numbers_;
+}
+
+double NumberRows::at(std::size_t column) const {
+  if (is_text(numbers_[column]))
+    throw fault(fmt::format("'{}' is not a number: correct or remove it", excerpt(cells_[column])));
+  return numbers_[column];
 }
 
 bool NumberRows::is_cut_short() {
-  return ends_in_mid_line_ && lines_.at_end() && (parse() || numbers_.size() < columns_);
+  if (!ends_in_mid_line_ || !lines_.at_end()) return false;
+  parse();
+  return numbers_.size() < columns_ || (is_text(numbers_.back()) && !ends_with_text_);
 }
 
 std::optional<std::size_t> NumberRows::find_column(std::initializer_list<std::string_view> names) const {

@@ -17,8 +17,11 @@ class NumberRows {
 
   // Moves on without parsing anything. False at the end of the file.
   bool next();
-  // The cells of this row. Throws bad_input unless they are as many as in the first, and all numbers.
-  const std::vector<double>& numbers();
+  // Parses this row. Throws bad_input unless it has as many cells as the first. Only under a header line may
+  // some be text.
+  void read();
+  // Of the row that was read. Throws bad_input if the cell is text.
+  double at(std::size_t column) const;
   bool is_cut_short();  // Whether the file ends in the middle of this row.
 
   std::size_t columns() const { return columns_; }
@@ -32,15 +35,17 @@ class NumberRows {
  private:
   NumberRows(std::unique_ptr<Source> source, const std::string& name);
 
-  std::optional<std::string_view> parse();
+  void parse();
 
   bool ends_in_mid_line_;
   TextLines lines_;
   std::string_view row_;
   bool has_decimal_commas_ = false;
+  bool ends_with_text_ = false;  // The first row.
   std::size_t columns_ = 0;
   std::vector<std::string> names_;
-  std::vector<double> numbers_;
+  std::vector<std::string_view> cells_;
+  std::vector<double> numbers_;  // NaN for text.
 };
 
 }  // namespace traygrid::pet

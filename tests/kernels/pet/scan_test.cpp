@@ -107,6 +107,7 @@ TEST_CASE_FIXTURE(Folder, "end points read alike however they were saved") {
            ",X1 (mm),X2 (mm),Y1 (mm),Y2 (mm),Z1 (mm),Z2 "
            "(mm),delayed\n0,1.5,4,2,5,3,-6,False\n1,7,10,8,11,9,12,False\n",
            "time,x1,y1,z1,x2,y2,z2\n5,1.5,2,3,4,5,-6\n6,7,8,9,10,11,12\n",
+           "kind,x1,y1,z1,x2,y2,z2,volume\nscatter,1.5,2,3,4,5,-6,head\nrandom,7,8,9,10,11,12,bed",
            "1.5,2,3,4,5,-6\n7,8,9,10,11,12\n13,14,-",
        }) {
     CAPTURE(std::string(text));
@@ -124,6 +125,8 @@ TEST_CASE_FIXTURE(Folder, "bad events are refused with their place") {
   CHECK_REFUSED(read("a.csv", "1,2,3,4,5,6\n1,2,nan,4,5,6\n"), "a.csv line 2: 'nan' is not a number");
   CHECK_REFUSED(read("a.csv", "1,2,3,4,5,6\n1,2,,4,5,6\n"), "a.csv line 2: it has 5 numbers");
   CHECK_REFUSED(read("a.csv", "1,?,3,4,5,6\n1,2,3,4,5,6\n"), "a.csv line 1: '?' is not a number");
+  CHECK_REFUSED(read("a.csv", "x1,y1,z1,x2,y2,z2\nNaN,2,3,4,5,6\n1,2,3,4,5,6\n"), "line 2: 'NaN' is not");
+  CHECK_REFUSED(read("a.csv", "1,2,3,4,5,6\n#N/A,2,3,4,5,6\n"), "line 2: '#N/A' is not a number");
   CHECK_REFUSED(read("a.csv", "1,2,3,4,5,6,7\n"), "column 7 is taken for 'delayed'");
   CHECK_REFUSED(read("a.csv", "1,2,3,4,5,6e30\n"), "millimetres");
   CHECK_REFUSED(read("a.csv", scanner.map()), "an event has six");
@@ -161,6 +164,8 @@ TEST_CASE_FIXTURE(Folder, "crystal maps read alike however they were saved") {
 TEST_CASE_FIXTURE(Folder, "bad crystal maps are refused") {
   CHECK_REFUSED(read_map(scanner.map() + "3 4 0 0 0\n"), "lists ring 3, detector 4, layer 0 twice");
   CHECK_REFUSED(read_map(scanner.map() + "30 4 0 0\n"), "other.txt line 578");
+  CHECK_REFUSED(read_map(scanner.map() + "30 4 0 0 -"), "line 578: the file is truncated");
+  CHECK_REFUSED(read_map("ring det x y\n0 0 1 2\n"), "only some of x, y and z");
   CHECK_REFUSED(read_map("0.5 1 2 3 4\n"), "0.5 is no number of a ring");
   CHECK_REFUSED(read_map("0 1 2 3 4\n"), "has 1 crystals");
   CHECK_REFUSED(read_map("ring det x y z\n"), "does not begin with rows");
