@@ -4,6 +4,7 @@
 
 #include "common/base/field.hpp"
 #include "common/base/text.hpp"
+#include "kernels/formats/number_list.hpp"
 #include "kernels/pet/sensitivity.hpp"
 
 namespace traygrid::pet {
@@ -31,10 +32,7 @@ std::optional<double> read_number(const Params& params, const std::string& name,
 // One number for all three axes, or one for each.
 std::array<double, 3> read_triple(const Params& params, const std::string& name, double least, double most) {
   const std::string text = *find_param<std::string>(params, name);
-  const std::string list = replace_all(lower_case(text), "x", ",") + ",";
-  std::vector<double> numbers;
-  for (std::size_t start = 0; start < list.size(); start = list.find(',', start) + 1)
-    numbers.push_back(parse_decimal(trim(list.substr(start, list.find(',', start) - start))).value_or(0));
+  std::vector<double> numbers = parse_number_list(text);
   if (numbers.size() == 1) numbers.assign(3, double{numbers[0]});
   if (numbers.size() != 3 || std::ranges::min(numbers) < least || std::ranges::max(numbers) > most) {
     throw bad_option(

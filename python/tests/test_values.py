@@ -13,7 +13,9 @@ import pytest
 
 from traygrid import BadInput
 from traygrid._quantities import bytes_of, seconds_of
+from traygrid._records import App, Option
 from traygrid._submit.array import runs_of, spelt
+from traygrid._submit.params import params_of
 from traygrid._submit.table import Table, table_of
 from traygrid._submit.text import filled
 
@@ -117,6 +119,22 @@ def test_an_array_is_sent_as_runs(array, text):
 def test_a_doubtful_array_is_refused(array):
     with pytest.raises(BadInput, match="array"):
         runs_of(array)
+
+
+def as_typed(placeholder, value):
+    app = App("a", 1, "", [Option("x", "text", placeholder=placeholder)])
+    return params_of(app, [], {"x": value})["x"]
+
+
+def test_numbers_for_an_option_of_text_come_as_one_would_type_them():
+    assert as_typed("N|homo|lumo", 5) == "5"
+    assert as_typed("NX,NY,NZ", (64, 64, 32)) == as_typed("NX,NY,NZ", np.array([64, 64, 32])) == "64,64,32"
+    assert as_typed("X,Y,Z", [0, -1, np.float32(1.1)]) == "0,-1,1.1"
+    assert as_typed("A:B", range(8)) == "0:8"
+    assert as_typed("A:B[:STEP]", np.s_[10::2]) == "10::2"
+    for doubtful in [("A:B[:STEP]", [0, 5, 10]), ("X,Y,Z", np.eye(3)), ("X,Y,Z", {1, 2}), ("", ["a", "b"])]:
+        with pytest.raises(BadInput, match="no one form as text"):
+            as_typed(*doubtful)
 
 
 def test_placeholders_are_filled_once_and_other_braces_stay():

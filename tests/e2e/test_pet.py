@@ -5,6 +5,7 @@ import json
 import nibabel
 import numpy as np
 import pytest
+import traygrid
 
 pytestmark = pytest.mark.sandbox("on")
 
@@ -72,6 +73,28 @@ def test_replicated_shards_on_three_workers_give_the_image_of_one(lab, events):
     assert lab.ask("show", job)["figures"]["events_used"] == events
     one, three = voxels(lab.folder / "one"), voxels(lab.folder / "three")
     assert np.linalg.norm(three - one) < 1e-5 * np.linalg.norm(one)
+
+
+def test_python_and_the_page_run_it_from_its_description(grid, events, visitor, monkeypatch):
+    monkeypatch.chdir(grid.folder)
+    monkeypatch.setenv("XDG_CACHE_HOME", grid.env["XDG_CACHE_HOME"])
+    invite = grid.invite_file("admin").read_text().strip()
+    with traygrid.connect(invite) as client:
+        job = client.submit_app("mlem", "scan.lmDat", crystals="scanner.lut", size=(10, 8, 6), voxel=6)
+        assert job.wait().status().figures["events_used"] == events
+        assert voxels(job.fetch("python")).shape == (10, 8, 6)
+
+    visitor.log_in(invite)
+    visitor.open("submit")
+    visitor.page.get_by_role("radio", name="mlem").check()
+    visitor.choose("Choose files", [grid.folder / "scan.lmDat", grid.folder / "scanner.lut"])
+    typed = {"Events": "scan.lmDat", "Crystals": "scanner.lut", "Size": "10 x 8 x 6", "Voxel": "6"}
+    for label, text in typed.items():
+        visitor.field(f"{label} (required)").fill(text)
+    visitor.submit()
+    visitor.sees_state("done")
+    grid.run("fetch", job.id + 1, "--out", "page")
+    np.testing.assert_allclose(voxels(grid.folder / "page"), voxels(grid.folder / "python"), rtol=1e-5)
 
 
 @pytest.mark.usefixtures("events")

@@ -5,6 +5,7 @@
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
+#include "kernels/formats/number_list.hpp"
 
 namespace traygrid::md::fields {
 namespace {
@@ -14,22 +15,8 @@ constexpr double finest_spacing = 0.001;
 constexpr double coarsest_spacing = 50;
 constexpr double farthest = 1e6;
 
-// The numbers between the separators; none if any word is something else.
-std::vector<double> parse_numbers(std::string_view text) {
-  std::vector<double> numbers;
-  while (!text.empty()) {
-    const std::string_view word = text.substr(0, text.find_first_of(", \tx()[]"));
-    text.remove_prefix(std::min(word.size() + 1, text.size()));
-    if (word.empty()) continue;
-    const auto number = parse_decimal(word);
-    if (!number) return {};
-    numbers.push_back(*number);
-  }
-  return numbers;
-}
-
 Vector parse_origin(const std::string& text) {
-  const std::vector<double> numbers = parse_numbers(text);
+  const std::vector<double> numbers = parse_number_list(text);
   if (numbers.size() != 3 || std::ranges::any_of(numbers, [](double x) { return std::abs(x) > farthest; })) {
     throw bad_input("--origin must be three lengths within {:.0f} Å, such as -10,0,2.5, not '{}'", farthest,
                     excerpt(text))
@@ -48,7 +35,7 @@ GridSize checked_size(const Vector& counts, std::string_view way_out) {
 }
 
 GridSize parse_size(const std::string& text) {
-  std::vector<double> counts = parse_numbers(text);
+  std::vector<double> counts = parse_number_list(text);
   if (counts.size() == 1) counts = {counts[0], counts[0], counts[0]};
   if (counts.size() != 3 ||
       std::ranges::any_of(counts, [](double n) { return n < 1 || n != std::floor(n); })) {

@@ -5,7 +5,7 @@
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
-#include "kernels/md/system/words.hpp"
+#include "kernels/formats/number_list.hpp"
 
 namespace traygrid::md {
 namespace {
@@ -20,9 +20,7 @@ constexpr double file_rounding = 1e-5;  // Of a cell's edge, relative.
 std::optional<Cell> read_cell(const Params& params) {
   const auto text = find_param<std::string>(params, "cell");
   if (!text) return std::nullopt;
-  const std::string words = replace_all(*text, ",", " ");
-  std::vector<double> numbers;
-  for (const std::string_view word : split_words(words)) numbers.push_back(parse<double>(word).value_or(0));
+  std::vector<double> numbers = parse_number_list(*text);
   if (numbers.size() == 1) numbers.assign(3, double{numbers[0]});
   if (numbers.size() == 3) numbers.resize(6, 90);
   if (numbers.size() == 6) {

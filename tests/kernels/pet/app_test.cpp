@@ -145,7 +145,8 @@ TEST_CASE_FIXTURE(Scan, "a grid wider than the scanner has no hot voxels, in spi
 TEST_CASE_FIXTURE(Scan, "what cannot give an image is refused") {
   CHECK_REFUSED(run({{"size", "10,10"s}}), "--size must be one number, or three");
   CHECK_REFUSED(run({{"size", "10,10,2.5"s}}), "whole numbers");
-  CHECK_REFUSED(run({{"size", "1000"s}}), "the most is 67108864");
+  for (const char* cube : {"1000", "1000 1000 1000", "(1000, 1000, 1000)", "1000×1000X1000"})
+    CHECK_REFUSED(run({{"size", std::string(cube)}}), "gives 1000000000 voxels, but the most is 67108864");
   CHECK_REFUSED(run({{"voxel", 0.0}}), "--voxel");
   CHECK_REFUSED(run({{"iterations", 0.0}}), "--iterations must be from 1");
   CHECK_REFUSED(run({{"subsets", 200.0}}), "use fewer");

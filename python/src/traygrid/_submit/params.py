@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import numbers
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -52,6 +53,18 @@ def _option_named(app: App, keyword: str) -> Option:
     raise BadInput(f"{app.name} has no option '{keyword}'; {advice}")
 
 
+def _as_typed(what: str, option: Option, value: Any) -> str:
+    """Several numbers get commas between them, and a range or a slice gets colons."""
+    if option.placeholder.startswith("A:B") and isinstance(value, (range, slice)):
+        parts = [value.start or 0, value.stop, *([] if value.step in (None, 1) else [value.step])]
+        return ":".join("" if part is None else text_of(what, part) for part in parts)
+    is_list = isinstance(value, (list, tuple)) or getattr(value, "ndim", None) == 1
+    # Where colons belong, [0, 5, 10] could mean a range or three of its members.
+    if is_list and ":" not in option.placeholder and all(isinstance(each, numbers.Number) for each in value):
+        return ",".join(texts_of(what, value))
+    return text_of(what, value)
+
+
 def _converted(what: str, option: Option, value: Any) -> object:
     def refusal(wanted: str) -> BadInput:
         return BadInput(f"{what} must be {wanted}, not {value!r}", f"params.{option.name}")
@@ -66,7 +79,7 @@ def _converted(what: str, option: Option, value: Any) -> object:
             raise refusal("one or more")
         return texts
     if option.type not in ("number", "integer"):
-        text = text_of(what, value)
+        text = _as_typed(what, option, value)
         if option.choices and text not in option.choices:
             raise refusal(f"one of {', '.join(option.choices)}")
         return text
