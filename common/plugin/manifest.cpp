@@ -16,7 +16,8 @@ namespace {
 constexpr std::size_t max_name_length = 40;
 constexpr std::size_t max_options = 100;
 
-// What the command line and Python take for every job.
+// What the command line and Python take for every job. A name added here would shut out published plug-ins,
+// so a new option for jobs must give way to a plug-in's own.
 constexpr std::array reserved_options{
     "after",   "array",        "backend",       "checkpoint", "checkpoint-every",
     "collect", "cpus",         "delete",        "duplicates", "env",

@@ -39,6 +39,8 @@ const char* value(tg_step* step, std::int32_t scope, const char* name, std::int3
 }
 
 const Source& open(tg_step* step, std::int32_t place, const char* name) {
+  if (place != TG_INPUT && place != TG_MADE)
+    throw bad_input("the plug-in looked for {} in the unknown place {}", name, place);
   const std::scoped_lock lock(step->opening);
   std::unique_ptr<Source>& source = step->open_files[{place, name}];
   if (!source) source = (place == TG_INPUT ? step->inputs : step->made).open(name);

@@ -38,6 +38,8 @@ Option::Type type_of(const tg_option& option) {
 }
 
 Option option_of(const tg_option& given) {
+  if ((given.flags & ~std::uint32_t{TG_POSITIONAL | TG_REQUIRED}) != 0)
+    throw bad_input("its option '{}' has the unknown flags {}", text_of(given.name), given.flags);
   Option option{.name = text_of(given.name),
                 .type = type_of(given),
                 .placeholder = replace_all(text_of(given.placeholder), "...", ""),

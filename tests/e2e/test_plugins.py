@@ -43,7 +43,8 @@ def test_a_scaffold_is_built_tested_published_and_run_from_every_client(lab, vis
     workers = [lab.start_worker(name, *ONE_SLOT) for name in ("w1", "w2")]
     lab.run("app", "new", "my-squares")
     assert "cmake --build" in lab.run("app", "test", "my-squares", status=2).stderr
-    for words in (["-S", ".", "-B", "build", "-DTRAYGRID_CUDA=OFF"], ["--build", "build"]):
+    quickly = ["-DTRAYGRID_CUDA=OFF", "-DCMAKE_BUILD_TYPE=None"]
+    for words in (["-S", ".", "-B", "build", *quickly], ["--build", "build"]):
         subprocess.run(["cmake", *words], cwd=lab.folder / "my-squares", check=True)
     job = ["my-squares", "my-squares/example.txt", "--factor", 2]
     squares = "2\n8\n18\n32\n50\n0.5\n4.5\n200\n"

@@ -72,7 +72,7 @@ const tg_plugin* traygrid_plugin(void) {
                              .version = VERSION,
                              .summary = "Misbehave on request",
                              .options = options,
-                             .timeout_seconds = 2,
+                             .timeout_seconds = 0.3,
                              .plan = plan,
                              .compute = compute};
   /* So that it can be published, and yet be too new for a worker. */

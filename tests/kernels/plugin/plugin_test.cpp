@@ -92,7 +92,10 @@ TEST_CASE_FIXTURE(Validator, "a grid reads the same however it was saved") {
        {"1 0 0 1\n0 0 0 0\n0 0 2 0\n0 0 0 2", "1..1......2....2\n",
         "\xEF\xBB\xBF# mine\r\n1..1\r\n....\r\n..2.\r\n...2\r\n\r\n", "1;;;1\n;;;\n;;\"2\";\n;;;2\n",
         "1, _, _, 1,\r0,0,0,0\r0,0,2,0\r0,0,0,2\r", "+--+--+\n|1.|.1|\n|..|..|\n+--+--+\n|..|2.|\n|..|.2|\n",
-        "1\t0\t0\t1  \n0 0 0 0\n\n0 0 2 0\n0 0 0 2 # last"})
+        "1\t0\t0\t1  \n0 0 0 0\n\n0 0 2 0\n0 0 0 2 # last", "1\t\t\t1\r\n\t\t\t\r\n\t\t2\t\r\n\t\t\t2\r\n",
+        "sep=;\n1;;;1;\n;;;;\n;;2;;\n;;;2;\n;;;;\n;;;;\n", "1.0,,,1.0\n,,,\n,,2.000e+00,\n,,,2\n",
+        "Grid 01\n1--1\n****\n--2-\n---2\n", "1,,,1,,,,,,,2,,,,,2",
+        "[\n[1, 0, 0, 1],\n[0, 0, 0, 0],\n[0, 0, 2, 0],\n[0, 0, 0, 2]\n]\n", "1..1 .... ..2. ...2"})
     CHECK(broken_units(text) == sound + "row,1,1\nbox,4,2\n");
 }
 
@@ -109,6 +112,8 @@ TEST_CASE_FIXTURE(Validator, "a grid that is none is refused for good, with its 
   CHECK(refusal(text_of(Board(1089, {1}))).starts_with("grid.txt has 1089 rows"));
   CHECK(refusal("1234\n\n341\n....\n....") == "grid.txt line 3 has fewer than 4 cells");
   CHECK(refusal("1234\n3 4 1 5\n....\n....").starts_with("grid.txt line 2: '5' is neither"));
+  CHECK(refusal("1234\n3 4 10\n....\n....") == "grid.txt line 2 has fewer than 4 cells");
+  CHECK(refusal("1234\n3 4 1 1.5\n....\n....").starts_with("grid.txt line 2: '1.5' is neither"));
   CHECK(refusal("1234\n3 4 1 -2\n....\n....").starts_with("grid.txt line 2: '-2' is neither"));
 }
 
@@ -119,6 +124,7 @@ TEST_CASE_FIXTURE(Validator, "what a plug-in asks amiss is refused before a driv
     CHECK(host->add_pack(step) == TG_BAD_INPUT);
     CHECK(host->read(step, TG_MADE, "four", 1, bytes.data(), 4) == TG_BAD_INPUT);
     CHECK(host->read(step, TG_INPUT, "four", 0, bytes.data(), 4) == TG_BAD_INPUT);
+    CHECK(host->read(step, TG_MADE + 1, "four", 0, bytes.data(), 4) == TG_BAD_INPUT);
     CHECK(host->value(step, TG_FACT, "threads", 1) == nullptr);
     tg_buffer* buffer = nullptr;
     const bool has_gpu = host->value(step, TG_FACT, "gpu_memory_bytes", 0) != nullptr;

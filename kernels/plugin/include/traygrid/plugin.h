@@ -2,7 +2,8 @@
  * it.
  *
  * It only ever grows: a new version adds members at the end of a struct, constants or facts, and changes
- * nothing. So a Traygrid runs the plug-ins of its own version and of all earlier ones.
+ * nothing. So a Traygrid runs the plug-ins of its own version and of all earlier ones. A
+ * constant that it does not know is refused, so none can gain a meaning that a plug-in did not intend.
  *
  * Texts are UTF-8 and end with a zero byte. No exception may pass through any function here. */
 #ifndef TRAYGRID_PLUGIN_H
@@ -56,17 +57,18 @@ typedef struct tg_argument {
 } tg_argument;
 
 /* What Traygrid does for a step. Any thread may call `value`, `file_size`, `read` and `last_error`; the rest
- * are for the thread that the step was called on. */
+ * are for the thread that the step was called on. This table stays valid for good. Its functions copy the
+ * texts and bytes that they are given. */
 typedef struct tg_host {
   uint32_t size; /* Of this struct. */
 
-  /* Why this thread's last call did not return TG_OK. */
+  /* Why this thread's last call did not return TG_OK. Valid until its next call. */
   const char* (*last_error)(void);
   /* Gives the reason for which the step is about to return another status than TG_OK. */
   void (*set_error)(tg_step* step, const char* message);
 
   /* As text, or null if there is none. `index` counts the names of a TG_FILES option, and is otherwise 0. A
-   * flag that is given is "true". */
+   * flag that is given is "true". Valid until the step ends. */
   const char* (*value)(tg_step* step, int32_t scope, const char* name, int32_t index);
   tg_status (*file_size)(tg_step* step, int32_t place, const char* name, uint64_t* size);
   tg_status (*read)(tg_step* step, int32_t place, const char* name, uint64_t offset, void* bytes,
