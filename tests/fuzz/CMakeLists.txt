@@ -22,7 +22,7 @@ set_target_properties(fuzzed_parsers PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # T
 add_executable(fuzz target.cpp config.cpp messages.cpp network.cpp orbitals.cpp particles.cpp pet.cpp scans.cpp text.cpp worker.cpp)
 target_link_libraries(fuzz PRIVATE fuzzed_parsers traygrid_cryoem_particles traygrid_md_molden traygrid_pet_scan)
 target_sources(fuzz PRIVATE trajectories.cpp)
-target_link_libraries(fuzz PRIVATE traygrid_md_system)
+target_link_libraries(fuzz PRIVATE traygrid_md_system PkgConfig::zlib)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 target_sources(fuzz PRIVATE plugins.cpp)
 target_link_libraries(fuzz PRIVATE Traygrid::plugin)

@@ -1,6 +1,8 @@
 // The files and selections of molecular dynamics.
+#include "kernels/formats/gzip.hpp"
 #include "kernels/md/system/system.hpp"
 #include "tests/fuzz/target.hpp"
+#include "tests/kernels/gzip.hpp"
 #include "tests/kernels/md/samples.hpp"
 
 namespace traygrid::fuzz {
@@ -35,6 +37,15 @@ const Target gro_files("gro", {gro_sample + gro_sample},
 const Target xyz_files("xyz", {xyz_sample + xyz_sample},
                        [](std::string_view input) { read_all("a.xyz", input); });
 const Target psf_files("psf", {psf_sample}, [](std::string_view input) { read_all("a.psf", input); });
+
+const Target gzip_files("gzip", {gzip(xyz_sample), gzip(pdb_sample) + gzip("") + gzip("END\n")},
+                        [](std::string_view input) {
+                          MemoryFiles files;
+                          files["a.gz"] = input;
+                          files["b.gz"] = gzip(std::string(input));
+                          assert(surely([&] { return read_whole(*open_unpacked(files, "b.gz")); }) == input);
+                          read_whole(*open_unpacked(files, "a.gz"));
+                        });
 
 const Target selections(
     "selection", {"0:2:1\nprotein and not (name \"C.*\" H? or resid -2--1 3 to 5)", "\nmass>=12"},

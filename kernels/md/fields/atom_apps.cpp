@@ -6,6 +6,7 @@
 #include "common/base/error.hpp"
 #include "kernels/md/fields/apps.hpp"
 #include "kernels/md/fields/field.hpp"
+#include "kernels/md/system/bounded_option.hpp"
 #include "kernels/md/system/system.hpp"
 
 namespace traygrid::md::fields {
@@ -76,7 +77,7 @@ Field read_potential(const Params& params, const Files& inputs) {
 }
 
 Field read_density(const Params& params, const Files& inputs) {
-  const double sigma = read_length(params, "sigma", least_sigma, most_sigma).value();
+  const double sigma = read_bounded(params, "sigma", least_sigma, most_sigma).value();
   const std::string weight = find_param<std::string>(params, "weight").value();
   Field field{
       .law = Law::gaussians,

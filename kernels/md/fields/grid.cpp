@@ -6,6 +6,7 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "kernels/formats/number_list.hpp"
+#include "kernels/md/system/bounded_option.hpp"
 
 namespace traygrid::md::fields {
 namespace {
@@ -84,19 +85,11 @@ std::vector<Option> grid_options(std::string_view usual_spacing, std::string_vie
 
 GridRequest read_grid_request(const Params& params, double usual_spacing, double usual_padding) {
   GridRequest request{
-      .spacing = read_length(params, "spacing", finest_spacing, coarsest_spacing).value_or(usual_spacing),
-      .padding = read_length(params, "padding", 0, farthest).value_or(usual_padding)};
+      .spacing = read_bounded(params, "spacing", finest_spacing, coarsest_spacing).value_or(usual_spacing),
+      .padding = read_bounded(params, "padding", 0, farthest).value_or(usual_padding)};
   if (const auto text = find_param<std::string>(params, "origin")) request.origin = parse_origin(*text);
   if (const auto text = find_param<std::string>(params, "size")) request.size = parse_size(*text);
   return request;
-}
-
-std::optional<double> read_length(const Params& params, const std::string& name, double least, double most) {
-  const auto length = find_param<double>(params, name);
-  if (length && (*length < least || *length > most))
-    throw bad_input("--{} must be from {} to {} Å, not {}", name, least, most, *length)
-        .in_field("params." + name);
-  return length;
 }
 
 }  // namespace traygrid::md::fields

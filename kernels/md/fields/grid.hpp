@@ -47,7 +47,4 @@ struct GridRequest {
 std::vector<Option> grid_options(std::string_view usual_spacing, std::string_view usual_padding);
 GridRequest read_grid_request(const Params& params, double usual_spacing, double usual_padding);
 
-// Throws bad_input if the option is given and out of this range.
-std::optional<double> read_length(const Params& params, const std::string& name, double least, double most);
-
 }  // namespace traygrid::md::fields

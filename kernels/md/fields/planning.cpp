@@ -7,7 +7,7 @@
 #include "kernels/binary_files.hpp"
 #include "kernels/md/fields/layout.hpp"
 #include "kernels/md/fields/summary.hpp"
-#include "kernels/md/fields/sums/constants.h"
+#include "kernels/md/fields/sums/summation.hpp"
 #include "kernels/md/system/frame_packs.hpp"
 
 namespace traygrid::md::fields {
@@ -26,11 +26,6 @@ constexpr double reading_rate = 2e8;    // Bytes of a trajectory.
 
 const std::vector<std::string> kept_files{layout_file, "title", "nuclei"};
 
-template <typename Count>
-Count divide_up(Count total, Count parts) {
-  return (total + parts - 1) / parts;
-}
-
 std::uint64_t trajectory_bytes(const Trajectory& trajectory) {
   std::uint64_t bytes = 0;
   for (const Frame& frame : trajectory.frames) bytes += frame.size;
@@ -40,7 +35,7 @@ std::uint64_t trajectory_bytes(const Trajectory& trajectory) {
 std::uint64_t input_memory_bytes(const Field& field) {
   constexpr std::uint64_t reading_bytes = 128;  // For each atom of a frame, which may be text.
   return working_bytes + field.terms.size() * sizeof(Term) +
-         (field.trajectory ? field.trajectory->atoms * reading_bytes : 0);
+         (field.trajectory ? field.trajectory->atoms * reading_bytes + field.trajectory->unpacking_bytes : 0);
 }
 
 std::uint64_t slab_memory_bytes(const Layout& layout) {

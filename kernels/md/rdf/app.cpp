@@ -58,11 +58,12 @@ Plan plan_packs(const PlanContext& context) {
   write_values(context.outputs, "first", job.groups.first);
   if (!job.groups.second.empty()) write_values(context.outputs, "second", job.groups.second);
 
-  Plan plan{.packs = frame_packs(trajectory, packs_wanted(core_seconds(job), context.pool), context.outputs),
-            .pack_memory_bytes = bytes_an_atom * (batch_atoms + trajectory.atoms),
-            .keep = {"setup"},
-            .figures = {{"frames", frames}, {"max", job.bins.max_distance}},
-            .warnings = job.system.warnings};
+  Plan plan{
+      .packs = frame_packs(trajectory, packs_wanted(core_seconds(job), context.pool), context.outputs),
+      .pack_memory_bytes = bytes_an_atom * (batch_atoms + trajectory.atoms) + trajectory.unpacking_bytes,
+      .keep = {"setup"},
+      .figures = {{"frames", frames}, {"max", job.bins.max_distance}},
+      .warnings = job.system.warnings};
   for (Plan::Pack& pack : plan.packs) {
     pack.files.insert(pack.files.end(), {"setup", "first"});
     if (!job.groups.second.empty()) pack.files.emplace_back("second");

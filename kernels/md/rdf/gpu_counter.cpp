@@ -21,7 +21,8 @@ constexpr int longest_run = 1024;
 constexpr int most_groups = 8192;
 constexpr std::size_t most_metric_floats = std::size_t{4} * (2 + 13);
 // With `longest_run`, this keeps a launch short, and a group's counts far below 2³².
-constexpr std::size_t most_tiles = 1 << 16;
+constexpr std::size_t most_tiles = 1 << 15;
+constexpr std::size_t shifts_for_a_pair = 4;  // So many take as long as the rest of a pair's work.
 
 std::vector<float> flatten(const Metric& metric) {
   std::vector<float> floats{metric.ax, metric.by, metric.cz, 0, metric.bx, metric.cx, metric.cy, 0};
@@ -59,10 +60,12 @@ class GpuCounter final : public PairCounter {
  private:
   void add(const SortedFrame& frame) {
     upload(frame);
+    const std::size_t slowdown = 1 + frame.metric().shifts.size() / shifts_for_a_pair;
+    const std::size_t launch_tiles = std::min(tile_room_, most_tiles / slowdown);
     std::vector<Tile> tiles;
     const std::function add_in_pieces = [&](const Tile& tile) {
       for (int first = tile.run_begin; first < tile.run_end; first += longest_run) {
-        if (tiles.size() == tile_room_) launch(frame, std::exchange(tiles, {}));
+        if (tiles.size() == launch_tiles) launch(frame, std::exchange(tiles, {}));
         tiles.push_back({tile.cluster_begin, tile.cluster_end, first,
                          std::min(first + longest_run, tile.run_end), tile.weight});
       }

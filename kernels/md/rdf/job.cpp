@@ -6,6 +6,7 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "kernels/formats/number_list.hpp"
+#include "kernels/md/system/bounded_option.hpp"
 
 namespace traygrid::md {
 namespace {
@@ -55,13 +56,6 @@ double whole_sphere_radius(const Trajectory& trajectory) {
   for (const Frame& frame : trajectory.frames)
     shortest = std::min(shortest, std::ranges::min(reduce(*frame.cell).lengths()));
   return shortest / 2;
-}
-
-std::optional<double> read_number(const Params& params, const std::string& name, double least, double most) {
-  const auto number = find_param<double>(params, name);
-  if (!number || (*number >= least && *number <= most)) return number;
-  throw bad_input("--{} must be from {} to {}, not {}", name, least, most, *number)
-      .in_field("params." + name);
 }
 
 void read_groups(const Params& params, RdfJob& job) {
@@ -116,8 +110,8 @@ AppDescription describe_rdf() {
 }
 
 RdfJob read_rdf_job(const Params& params, const Files& inputs) {
-  const auto max = read_number(params, "max", least_max, most_max);
-  const auto bins = static_cast<int>(read_number(params, "bins", 1, most_bins).value());
+  const auto max = read_bounded(params, "max", least_max, most_max);
+  const auto bins = static_cast<int>(read_bounded(params, "bins", 1, most_bins, "").value());
   const std::optional<Cell> cell = read_cell(params);
   RdfJob job{.system = read_system(params, inputs)};
   read_groups(params, job);

@@ -63,7 +63,7 @@ Plan plan_packs(const PlanContext& context) {
   const auto frames = static_cast<double>(trajectory.frames.size());
   const int count = packs_wanted(frames * trajectory.atoms * seconds_an_atom, context.pool);
   Plan plan{.packs = frame_packs(trajectory, count, context.outputs),
-            .pack_memory_bytes = fixed_bytes + bytes_an_atom * trajectory.atoms,
+            .pack_memory_bytes = fixed_bytes + bytes_an_atom * trajectory.atoms + trajectory.unpacking_bytes,
             .figures = {{"frames", frames}, {"atoms", static_cast<double>(system.selection.size())}},
             .warnings = system.warnings};
   for (Plan::Pack& pack : plan.packs) pack.files.insert(pack.files.end(), {"reference", "selection"});

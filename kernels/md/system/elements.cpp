@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <string>
 
 #include "common/base/text.hpp"
-#include "kernels/md/system/words.hpp"
+#include "kernels/md/system/residues.hpp"
 
 namespace traygrid::md {
 namespace {
@@ -50,9 +51,13 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 8> charmm_io
                                                                                     {"rub", "Rb"},
                                                                                     {"bar", "Ba"}}};
 
-// These lists are in lower case. In any molecule, the first means elements: CA, CD, HG or NE would not.
+constexpr int last_stable_element = 83;  // Past it, Db, Hs or Nh is sooner a force field's name.
+
+// These lists are in lower case. Outside proteins, the first means elements: CA, CD, HG or NE would not.
 constexpr std::string_view sure_symbols = "al ar au ag br cl cu fe kr li mg mn mo ni pt se si ti xe zn";
-constexpr std::string_view massless_sites = "m mw ep epw lp lpa lpb lph dum mch mnh mnz mcb mcg mcd mce";
+constexpr std::string_view lettered_symbols = "br cl cu fe mg mn si zn";  // Also as in SIA and CLB.
+constexpr std::string_view sure_ions = "sod pot lit rub bar";
+constexpr std::string_view massless_sites = "m mw ep epw lp lpa lpb lph dum mch mnh";
 constexpr std::string_view organic_symbols = "h c n o p s f b i k";
 
 // "1HH3" gives "HH", and "Na+" gives "Na".
@@ -66,6 +71,26 @@ int find_ion(std::string_view letters) {
     if (name == letters) return find_element(symbol);
   }
   return find_element(letters);
+}
+
+bool is_organic(std::string_view letters) { return is_among(letters.substr(0, 1), organic_symbols); }
+
+// The atom is the ion that its residue is named for. CO in CO2 and NO in NO3 are not.
+bool is_ion(std::string_view letters, std::string_view residue_name) {
+  const int element = find_ion(letters);
+  if (element == 0 || (element > last_stable_element && is_organic(letters))) return false;
+  if (is_among(residue_name, "CO2 CO3")) return false;
+  const std::string residue = lower_case(first_letters(residue_name));
+  return element == find_ion(residue) || is_among(residue, "ion ions") || is_among(letters, sure_ions) ||
+         (residue.empty() && letters.size() == 3);
+}
+
+// GROMACS calls its dummy masses MN1 or MCB1, and Martini its beads BB and SC1.
+int guess_in_amino_acid(std::string_view letters) {
+  if (letters == "se") return find_element(letters);
+  if (letters[0] == 'd') return 1;  // Deuterium.
+  return letters != "sc" && is_among(letters.substr(0, 1), "h c n o p s") ? find_element(letters.substr(0, 1))
+                                                                          : 0;
 }
 
 }  // namespace
@@ -86,18 +111,29 @@ int find_element(std::string_view symbol) {
 int guess_element(std::string_view atom_name, std::string_view residue_name) {
   const std::string_view written = first_letters(atom_name);
   const std::string letters = lower_case(written);
-  const std::string residue = lower_case(first_letters(residue_name));
   if (letters.empty() || is_among(letters, massless_sites)) return 0;
-  if (letters == "om" && is_among(residue, "tip swm")) return 0;
-  const bool is_ion = letters == residue || residue == "ion" || (residue.empty() && letters.size() == 3);
-  if (const int ion = is_ion ? find_ion(letters) : 0) return ion;
+  if (is_amino_acid(residue_name)) return guess_in_amino_acid(letters);
+  if (letters == "om" && is_water(residue_name)) return 0;
+  if (is_ion(letters, residue_name)) return find_ion(letters);
+  if (is_among(letters.substr(0, 2), lettered_symbols)) return find_element(letters.substr(0, 2));
 
   const bool is_cased = written.size() == 2 && written[0] != letters[0] && written[1] == letters[1];
-  const bool is_organic = is_among(letters.substr(0, 1), organic_symbols);
-  const bool is_symbol = is_cased || !is_organic || is_among(letters, sure_symbols);
-  if (const int element = is_symbol ? find_element(letters) : 0) return element;
+  const bool is_symbol = is_cased || !is_organic(letters) || is_among(letters, sure_symbols);
+  const int element = is_symbol ? find_element(letters) : 0;
+  if (element > 0 && (element <= last_stable_element || is_among(letters, "th u"))) return element;
   if (letters[0] == 'd' && letters.size() <= 2) return 1;  // Deuterium.
-  return is_organic ? find_element(letters.substr(0, 1)) : 0;
+  return is_organic(letters) ? find_element(letters.substr(0, 1)) : 0;
+}
+
+int guess_element(std::string_view atom_name, std::string_view residue_name, double mass) {
+  constexpr double lightest_atom = 0.9;
+  constexpr double rounding = 0.005;  // United atoms and shifted masses miss other elements by 0.02.
+  if (mass < lightest_atom) return 0;
+  constexpr int helium = 2;  // Hydrogen is often given its mass.
+  for (int element = 1; element <= last_stable_element; ++element) {
+    if (element != helium && std::abs(elements[element].mass - mass) < rounding) return element;
+  }
+  return guess_element(atom_name, residue_name);
 }
 
 }  // namespace traygrid::md

@@ -16,5 +16,7 @@ int find_element(std::string_view symbol);
 // From the names that force fields use: CA is carbon in ALA, but calcium in a residue CA, and 1HH3 is
 // hydrogen.
 int guess_element(std::string_view atom_name, std::string_view residue_name);
+// By the mass, in daltons, if that is an element's; otherwise by the names.
+int guess_element(std::string_view atom_name, std::string_view residue_name, double mass);
 
 }  // namespace traygrid::md

@@ -10,34 +10,18 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "kernels/md/system/elements.hpp"
-#include "kernels/md/system/words.hpp"
+#include "kernels/md/system/residues.hpp"
 
 namespace traygrid::md {
 namespace {
 
 using Values = std::span<const std::string_view>;
 
-// With the names that CHARMM, AMBER, GROMOS and OPLS have for their states.
-constexpr std::string_view amino_acids =
-    "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL ACE NME NMA NH2 NHE AIB "
-    "MSE SEC PYL HYP ORN HSD HSE HSP HID HIE HIP HISA HISB HISD HISE HISH HIS1 HIS2 ASH ASPH ASPP GLH GLUH "
-    "GLUP CYX CYM CYS1 CYS2 CYSH LYN LYSH LSN ARGN ASN1";
-constexpr std::string_view nucleotides =
-    "A C G U T DA DC DG DT DU RA RC RG RU ADE CYT GUA THY URA DA5 DC5 DG5 DT5 DA3 DC3 DG3 DT3 RA5 RC5 RG5 "
-    "RU5 "
-    "RA3 RC3 RG3 RU3 A5 C5 G5 U5 A3 C3 G3 U3";
-constexpr std::string_view waters =
-    "HOH H2O OH2 HHO OHH DOD WAT SOL TIP TIP2 TIP3 TIP4 TIP5 TP3 TP4 T3P T4P T5P SPC SPCE OPC SWM4";
 constexpr std::string_view main_chain = "N CA C O";
 constexpr std::string_view on_main_chain =
     "H HN H1 H2 H3 HT1 HT2 HT3 HA HA1 HA2 HA3 OXT OT1 OT2 OC1 OC2 O1 O2";
 
-// AMBER marks the ends of a chain with N or C ahead of the name.
-bool is_protein(const Atom& atom) {
-  const std::string_view name = atom.residue_name;
-  const bool is_end = name.size() == 4 && (name[0] == 'N' || name[0] == 'C');
-  return is_among(name, amino_acids) || (is_end && is_among(name.substr(1), amino_acids));
-}
+bool is_protein(const Atom& atom) { return is_amino_acid(atom.residue_name); }
 
 bool is_side_chain(const Atom& atom) {
   return !is_among(atom.name, main_chain) && !is_among(atom.name, on_main_chain) && is_protein(atom);
@@ -60,10 +44,8 @@ const Keyword keywords[] = {
     {.spellings = "backbone",
      .is_member = [](const Atom& atom) { return is_among(atom.name, main_chain) && is_protein(atom); }},
     {.spellings = "sidechain", .is_member = is_side_chain},
-    {.spellings = "nucleic",
-     .is_member = [](const Atom& atom) { return is_among(atom.residue_name, nucleotides); }},
-    {.spellings = "water waters",
-     .is_member = [](const Atom& atom) { return is_among(atom.residue_name, waters); }},
+    {.spellings = "nucleic", .is_member = [](const Atom& atom) { return is_nucleotide(atom.residue_name); }},
+    {.spellings = "water waters", .is_member = [](const Atom& atom) { return is_water(atom.residue_name); }},
     {.spellings = "hydrogen", .is_member = [](const Atom& atom) { return atom.element == 1; }},
     {.spellings = "noh heavy", .is_member = [](const Atom& atom) { return atom.element > 1; }},
     {.spellings = "name", .text = [](const Atom& atom) -> Text { return atom.name; }},
@@ -120,6 +102,8 @@ std::string read_pattern(std::string_view value, std::string_view keyword) {
   if (value.find_first_of("[|") != std::string_view::npos)
     throw bad_input("the only wildcards are * and ?, so list what {} stands for", excerpt(value));
   const bool is_quoted = value.starts_with('"') || value.starts_with('\'');
+  if (!is_quoted && value.find(',') != std::string_view::npos)
+    throw bad_input("blanks part the values, not commas as in '{}'", excerpt(value));
   std::string pattern(is_quoted ? value.substr(1, value.size() - 2) : value);
   if (value.starts_with('"')) pattern = replace_all(replace_all(pattern, ".*", "*"), ".", "?");
   const int element = keyword == "element" ? find_element(pattern) : 0;

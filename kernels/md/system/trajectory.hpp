@@ -37,6 +37,7 @@ struct Trajectory {
   std::uint64_t header_bytes = 0;  // At the file's start; needed to read any frame.
   std::vector<Frame> frames;
   std::vector<std::string> warnings;
+  std::uint64_t unpacking_bytes = 0;  // Of memory, which a pack needs for gzip.
 };
 
 // Finds every whole frame: at least one, or it throws bad_input. A last frame that is cut short earns a

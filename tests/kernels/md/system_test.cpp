@@ -1,7 +1,5 @@
 #include "kernels/md/system/system.hpp"
 
-#include <zlib.h>
-
 #include <cmath>
 
 #include "common/base/text.hpp"
@@ -9,6 +7,8 @@
 #include "kernels/local_files.hpp"
 #include "kernels/md/system/elements.hpp"
 #include "kernels/md/system/frame_packs.hpp"
+#include "kernels/md/system/words.hpp"
+#include "tests/kernels/gzip.hpp"
 #include "tests/kernels/md/samples.hpp"
 #include "tests/kernels/reference_data.hpp"
 
@@ -55,18 +55,6 @@ bool at(const Position& found, const Vector& expected, double tolerance = 1e-4) 
 bool has_cell(const Loaded& loaded, const Vector& lengths, const Vector& angles, double tolerance = 1e-4) {
   const auto& cell = loaded.trajectory.frames.front().cell;
   return cell && near(cell->lengths(), lengths, tolerance) && near(cell->angles(), angles, tolerance);
-}
-
-std::string gzip(std::string text) {
-  std::string packed(text.size() + 100, '\0');
-  z_stream stream{.next_in = reinterpret_cast<Bytef*>(text.data()),
-                  .avail_in = static_cast<uInt>(text.size()),
-                  .next_out = reinterpret_cast<Bytef*>(packed.data()),
-                  .avail_out = static_cast<uInt>(packed.size())};
-  deflateInit2(&stream, 1, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY);
-  deflate(&stream, Z_FINISH);
-  deflateEnd(&stream);
-  return packed.substr(0, stream.total_out);
 }
 
 // The first atom never moves.
@@ -142,6 +130,34 @@ TEST_CASE("a PDB's frames may end in any way, and keep the cell") {
   }
 }
 
+TEST_CASE("each model of a PDB has its own cell, wherever CRYST1 stands") {
+  const auto edges_of = [](std::string_view records) {
+    std::string text;
+    for (const char record : records) {
+      if (record == 'M') text += "MODEL        1\n";
+      if (record == 'A') text += "ATOM      1  O   HOH     1       1.000   2.000   3.000\n";
+      if (record == 'E') text += "ENDMDL\n";
+      if (is_digit(record)) text += fmt::format("CRYST1 {} 9 9 90 90 90\n", record);
+    }
+    std::string edges;
+    for (const Frame& frame : load("a.pdb", text).trajectory.frames)
+      edges += fmt::format("{}", frame.cell.value().edges[0][0]);
+    return edges;
+  };
+  for (const char* const records : {"2MAE3MAE4MAE", "M2AEM3AEM4AE", "MA2EMA3EMA4E", "MAE2MAE3MAE4",
+                                    "AE2AE3AE4", "7MAE2MAE3MAE4", "2MAE3MAE4MAE5M"})
+    CHECK_MESSAGE(edges_of(records) == "234", std::string(records));
+  CHECK(edges_of("AE2") == "2");
+}
+
+TEST_CASE("VMD's hexadecimal residue numbers go on from 9999") {
+  std::string text;
+  for (const char* const number : {"9999", "2710", "2711", "   1", "2712"})
+    text += fmt::format("ATOM      1  O   HOH  {}       1.000   2.000   3.000\n", number);
+  CHECK(std::ranges::equal(atoms_of("a.pdb", text), std::array{9999, 10'000, 10'001, 1, 2712}, {},
+                           &Atom::residue_number));
+}
+
 TEST_CASE("PQR is read where its fields touch") {
   const Structure structure = read_structure(file_of("a.pqr", pqr_sample), "a.pqr");
   std::string summary;
@@ -191,9 +207,31 @@ TEST_CASE("elements are guessed from the names of force fields") {
       {"HG1", "THR", "H"},  {"NE2", "HIS", "N"},  {"CD", "PRO", "C"},   {"SG", "CYS", "S"},
       {"NA", "HEM", "N"},   {"FE", "HEM", "Fe"},  {"Na+", "Na+", "Na"}, {"SOD", "SOD", "Na"},
       {"CLA", "CLA", "Cl"}, {"CL1", "LIG", "Cl"}, {"ZN", "ZN2", "Zn"},  {"CAL", "LIG", "C"},
-      {"EPW", "WAT", "X"},  {"Ca", "", "Ca"},     {"PB", "ATP", "P"}};
+      {"EPW", "WAT", "X"},  {"Ca", "", "Ca"},     {"PB", "ATP", "P"},   {"SIA", "ZEO", "Si"},
+      {"CLB", "LIG", "Cl"}, {"SOD", "NA", "Na"},  {"NA", "SOD", "Na"},  {"CAL", "CA", "Ca"},
+      {"POT", "MOL", "K"},  {"OW", "SOL", "O"},   {"OM", "TIP4", "X"},  {"CO", "CO2", "C"},
+      {"CO", "CO", "Co"},   {"NO", "NO3", "N"},   {"Hs", "MOL", "H"},   {"DB2", "SER", "H"},
+      {"MN1", "LYS", "X"},  {"MN", "MN", "Mn"},   {"SC1", "LEU", "X"},  {"SE", "MSE", "Se"},
+      {"Ca", "ALA", "C"},   {"U1", "UO2", "U"}};
   for (const auto& [name, residue, symbol] : cases)
     CHECK(element_symbol(guess_element(name, residue)) == symbol);
+}
+
+TEST_CASE("a mass tells the element, unless it is that of a united atom or was shifted") {
+  CHECK(guess_element("CA", "CLC", 40.08) == 20);
+  CHECK(guess_element("DCA", "ALA", 0.4) == 0);
+  CHECK(guess_element("CB", "LEU", 14.027) == 6);
+  CHECK(guess_element("N", "LEU", 11.991) == 7);
+  CHECK(guess_element("HN", "LEU", 4) == 1);
+  CHECK(atoms_of("a.psf", psf_sample).at(1).element == 1);
+}
+
+TEST_CASE("in XYZ, LAMMPS's types are not atomic numbers, and a backbone has no calcium") {
+  const Atom typed = atoms_of("a.xyz", "1\nAtoms. Timestep: 0\n2 0 0 0\n").at(0);
+  CHECK(typed.type == "2");
+  CHECK(typed.element == 0);
+  CHECK(atoms_of("a.xyz", "1\n\n2 0 0 0\n").at(0).element == 2);
+  CHECK(atoms_of("a.xyz", "3\n\nN 0 0 0\nCA 0 0 1\nC 0 1 1\n").at(1).element == 6);
 }
 
 TEST_CASE("text as people save it reads like clean text") {
@@ -278,6 +316,7 @@ TEST_CASE("selections mean what they do in VMD and MDAnalysis") {
   const std::vector<std::pair<std::string, const char*>> mistakes{
       {"", "ends too early"},
       {"name", "needs a value"},
+      {"name N, CA", "not commas"},
       {"name OW", "matches no atom of a.pdb; its atoms are named N CA 1HB"},
       {"name CA resid 1", "'and' or 'or' is missing before 'resid'"},
       {"around 5 protein", "'around' is not a keyword"},
@@ -332,6 +371,7 @@ TEST_CASE("a pack needs only the bytes that it names") {
                                           {"a.xyz", xyz},
                                           {"a.xyz.gz", gzip(xyz)}}) {
     const Loaded loaded = load(name, whole);
+    CHECK((loaded.trajectory.unpacking_bytes >= xyz.size()) == name.ends_with(".gz"));
     MemoryFiles made;
     NoDevice device;
     std::vector<Positions> frames;

@@ -4,6 +4,7 @@
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
+#include "kernels/formats/gzip.hpp"
 #include "kernels/formats/text_lines.hpp"
 #include "kernels/md/fields/grid.hpp"
 #include "kernels/md/system/elements.hpp"
@@ -38,7 +39,8 @@ int element_of(std::string_view label, int charge) {
 
 class Parser {
  public:
-  Parser(const Files& files, const std::string& name) : lines_(files, name), file_{name} {}
+  Parser(const Files& files, const std::string& name)
+      : lines_(open_unpacked(files, name), name), file_{name} {}
 
   Sections read() {
     while (const auto line = next_line()) {

@@ -17,8 +17,8 @@ namespace {
 
 constexpr int gaussians_for_coulomb = 8;  // So many terms take as long as one, at most.
 constexpr int busy_groups = 2048;         // So many keep the largest card busy.
-
-int divide_up(int total, int parts) { return (total + parts - 1) / parts; }
+constexpr int coulomb_group_points = sum_threads * thread_columns;
+constexpr int gaussian_group_points = sum_threads * group_planes;
 
 class CpuSummation final : public Summation {
  public:
@@ -56,23 +56,25 @@ class GpuSummation final : public Summation {
                std::span<float> values) override {
     const auto [planes, rows, columns] = patch.size;
     const int groups = divide_up(planes * rows * divide_up(columns, thread_columns), sum_threads);
-    sum(*coulomb_, groups, launch_evaluations_, terms, patch, values, contact * contact);
+    sum(*coulomb_, groups, launch_evaluations_ / coulomb_group_points, terms, patch, values,
+        contact * contact);
   }
 
   void gaussians(std::span<const PlacedTerm> terms, const Patch& patch, std::span<float> values) override {
     const auto [planes, rows, columns] = patch.size;
     const int groups =
         divide_up(planes, group_planes) * divide_up(rows, group_rows) * divide_up(columns, group_columns);
-    sum(*gaussians_, groups, launch_evaluations_ * gaussians_for_coulomb, terms, patch, values);
+    sum(*gaussians_, groups, launch_evaluations_ * gaussians_for_coulomb / gaussian_group_points, terms,
+        patch, values);
   }
 
  private:
   // A small patch cannot keep a card busy, so its terms are shared out among several layers of groups.
-  void sum(GpuKernel& kernel, int groups, std::int64_t evaluations, std::span<const PlacedTerm> terms,
+  // `launch_terms` is for all groups together, and a group takes as long however few of its points count.
+  void sum(GpuKernel& kernel, int groups, std::int64_t launch_terms, std::span<const PlacedTerm> terms,
            const Patch& patch, std::span<float> values, auto... more) {
     const int count = static_cast<int>(terms.size());
-    const int at_once =
-        static_cast<int>(std::clamp<std::int64_t>(evaluations / std::ssize(values), 1, count));
+    const int at_once = static_cast<int>(std::clamp<std::int64_t>(launch_terms / groups, 1, count));
     const int layers = std::clamp(busy_groups / groups, 1, divide_up(at_once, sum_threads));
     reserve(layers * values.size_bytes());
     terms_->write(0, std::as_bytes(terms));

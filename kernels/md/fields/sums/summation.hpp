@@ -15,6 +15,8 @@ namespace traygrid::md::fields {
 // In one call. Single precision would blur the sum of many more.
 constexpr std::size_t most_batch_terms = 1 << 17;
 
+inline int divide_up(int total, int parts) { return (total + parts - 1) / parts; }
+
 // On a GPU, two float4.
 struct PlacedTerm {
   std::array<float, 3> center{};

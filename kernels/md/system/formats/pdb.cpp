@@ -28,6 +28,7 @@ std::optional<Cell> read_cryst1(std::string_view line) {
 // Programs end a frame with ENDMDL or END, or just begin the next MODEL.
 TextFrame read_records(TextLines& lines, const std::function<void(std::string_view, TextFrame&)>& read_atom) {
   TextFrame frame;
+  bool has_model = false;
   while (const auto line = lines.next()) {
     if (line->starts_with("ATOM") || line->starts_with("HETATM")) {
       if (++frame.count > most_atoms)
@@ -38,23 +39,30 @@ TextFrame read_records(TextLines& lines, const std::function<void(std::string_vi
       frame.cell = read_cryst1(*line);
     } else if (frame.count > 0 && is_among(columns(*line, 0, 6), "END ENDMDL MODEL")) {
       break;
+    } else if (line->starts_with("MODEL")) {
+      has_model = true;
     }
   }
+  if (has_model && frame.count == 0) return {};  // Any cell is that of a frame that was never written.
   return frame;
 }
 
-// Past 9999, programs borrow the insertion code's column, or write hexadecimal, base 36 or asterisks. What is
-// not decimal is counted on from the residue before.
+// Past 9999, programs borrow the insertion code's column, or write hexadecimal, base 36 or asterisks. What
+// cannot be read is counted on from the residue before.
 class ResidueNumbers {
  public:
   int next(std::string_view line) {
     const std::string_view field = columns(line, 22, is_digit(line[26]) ? 5 : 4);
-    if (field != field_) number_ = parse<int>(field).value_or(number_ + 1);
+    if (field == field_) return number_;
+    const bool is_next_in_hex = number_ >= last_decimal && field == fmt::format("{:x}", number_ + 1);
+    number_ = is_next_in_hex ? number_ + 1 : parse<int>(field).value_or(number_ + 1);
     field_ = field;
     return number_;
   }
 
  private:
+  static constexpr int last_decimal = 9999;
+
   std::string field_;
   int number_ = 0;
 };

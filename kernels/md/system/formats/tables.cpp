@@ -78,9 +78,12 @@ int element_of(const Atom& atom) {
   return number > 0 && number <= last_element ? *number : find_element(atom.name);
 }
 
-// If all names are symbols or atomic numbers, CA is calcium. Otherwise they are a force field's.
+// If all names are symbols or atomic numbers, CA is calcium, except in a protein's backbone. Otherwise they
+// are a force field's.
 void take_names_for_elements(std::vector<Atom>& atoms) {
+  constexpr std::array<std::string_view, 3> backbone{"N", "CA", "C"};
   if (!std::ranges::all_of(atoms, element_of)) return;
+  if (!std::ranges::search(atoms, backbone, {}, &Atom::name).empty()) return;
   for (Atom& atom : atoms) atom.element = element_of(atom);
 }
 
@@ -118,12 +121,14 @@ Atom read_psf_atom(const TextLines& lines, std::string_view line) {
     throw bad_line(lines,
                    "a PSF atom has a number, segment, residue number and name, name, type, charge and mass");
   }
+  const double mass = std::max(0.0, read_number(lines, words[7], "the mass"));
   return {.name = std::string(words[4]),
           .residue_name = std::string(words[3]),
           .segment = std::string(words[1]),
           .type = std::string(words[5]),
           .residue_number = leading_number(words[2]).value_or(0),
-          .mass = std::max(0.0, read_number(lines, words[7], "the mass")),
+          .element = guess_element(words[4], words[3], mass),
+          .mass = mass,
           .charge = read_number(lines, words[6], "the charge")};
 }
 
@@ -136,6 +141,7 @@ TextFrame read_xyz(TextLines& lines, Detail detail) {
   frame.cell = read_lattice(lines, find_value(comment, "lattice"));
   frame.mentions_cell = frame.cell.has_value();
   const XyzColumns layout = find_columns(comment);
+  const bool is_from_lammps = trim(comment).starts_with("Atoms. Timestep");
   for (int atom = 0; atom < frame.count; ++atom) {
     const std::string_view line = need_line(lines);
     if (detail == Detail::count) continue;
@@ -145,7 +151,11 @@ TextFrame read_xyz(TextLines& lines, Detail detail) {
     rest = from_column(line, layout.name);
     if (detail == Detail::atoms) frame.atoms.push_back({.name = std::string(take_word(rest))});
   }
-  take_names_for_elements(frame.atoms);
+  if (is_from_lammps && !frame.atoms.empty() && parse<int>(frame.atoms.front().name)) {
+    for (Atom& atom : frame.atoms) atom.type = atom.name;  // These numbers are not atomic numbers.
+  } else {
+    take_names_for_elements(frame.atoms);
+  }
   return frame;
 }
 

@@ -46,11 +46,21 @@ Error no_atoms(const std::string& name) {
   return bad_input("{} holds no atoms: is it empty, or in another format than its name says?", name);
 }
 
+// Where each CRYST1 follows the end of its frame, it was read with the frame after.
+void move_cells_back(std::vector<Frame>& frames, const std::optional<Cell>& after_last) {
+  if (frames.empty() || (frames.front().cell && !after_last)) return;
+  for (std::size_t i = 1; i < frames.size(); ++i) frames[i - 1].cell = frames[i].cell;
+  if (after_last) frames.back().cell = after_last;
+}
+
 // Says whether there was one. A frame that does not mention a cell has that of the frame before.
 bool index_next_frame(TextLines& lines, Trajectory& trajectory) {
   const std::uint64_t offset = lines.offset();
   const TextFrame frame = read_frame(trajectory.format, lines, Detail::count);
-  if (frame.count == 0) return false;
+  if (frame.count == 0) {
+    if (trajectory.format == Format::pdb) move_cells_back(trajectory.frames, frame.cell);
+    return false;
+  }
   const bool is_first = trajectory.frames.empty();
   if (is_first) trajectory.atoms = frame.count;
   if (frame.count != trajectory.atoms) {
@@ -105,8 +115,9 @@ Structure read_text_structure(const Files& files, const std::string& name, Forma
                       .has_charges = format == Format::pqr || format == Format::psf};
   unwrap_residue_numbers(structure.atoms);
   for (Atom& atom : structure.atoms) {
+    if (format == Format::psf) continue;
     if (atom.element == 0) atom.element = guess_element(atom.name, atom.residue_name);
-    if (format != Format::psf) atom.mass = element_mass(atom.element);
+    atom.mass = element_mass(atom.element);
   }
   if (std::ranges::any_of(structure.atoms, [](const Atom& atom) { return atom.alternative == 'B'; })) {
     structure.warnings.push_back(fmt::format(
@@ -122,6 +133,8 @@ Trajectory index_text(const Files& files, const std::string& name, Format format
     throw bad_input("{} is a PSF file, which holds no positions: give a trajectory with it", name);
   Trajectory trajectory{.name = name, .format = format, .is_gzip = is_gzip(*files.open(name))};
   const std::unique_ptr<Source> source = open_unpacked(files, name);
+  if (trajectory.is_gzip)
+    trajectory.unpacking_bytes = 2 * source->size();  // The buffer is copied as it grows.
   TextLines lines = lines_of(*source, {.size = source->size()}, name);
   try {
     while (index_next_frame(lines, trajectory)) continue;

@@ -4,6 +4,7 @@
 #include "common/base/text.hpp"
 #include "kernels/local_files.hpp"
 #include "kernels/md/fields/orbital/basis.hpp"
+#include "tests/kernels/gzip.hpp"
 #include "tests/kernels/md/fields/results.hpp"
 #include "tests/kernels/reference_data.hpp"
 
@@ -203,7 +204,7 @@ TEST_CASE("a file reads alike however it is spelt") {
         replace_all(clean, "\n\n", "\n"), replace_all(clean, "2.5 ", "\t0.25D+01 "),
         replace_all(clean, "2.5 ", ".25+001 "), replace_all(clean, "[5D]", "[5D] [7F]"),
         replace_all(clean, "[5D]", ""), replace_all(clean, "\n16 1", "\n15-0.0\n*** 1"),
-        clean + "[FREQ]\n1 2 3\n"}) {
+        clean + "[FREQ]\n1 2 3\n", gzip(clean)}) {
     CHECK(run_orbital(text, "16").outputs.at("orbital.cube") == cube);
   }
 }
