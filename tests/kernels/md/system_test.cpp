@@ -285,6 +285,8 @@ TEST_CASE("a bad file is refused, with the place and the cause") {
       {"a.pdb.gz", gzip(pdb_sample).substr(0, 50), "damaged or cut short"},
       {"a.pdb", "<html>Not found</html>", "a.pdb holds no atoms"},
       {"a.pdb", replace_all(pdb_sample, "-122.000", "********"), "a.pdb line 2: y should be a number"},
+      {"a.pdb", replace_all(pdb_sample, "HETATM", " HETATM"), "line 7: ATOM or HETATM must begin"},
+      {"a.pdb", replace_all(pdb_sample, "HETATM", "\x1B[1mHETATM"), "line 7: ATOM or HETATM must begin"},
       {"a.pqr", "ATOM 1 N MET A 1 1.0 2.0 3.0 0.5\n", "a.pqr line 1: a PQR atom has"},
       {"a.xyz", "1\n\nH 0 0 0\n2\n\nH 0 0 0\nH 0 0 1\n1\n\nH 0 0 0\n", "frame 1 has 2 atoms"},
       {"a.xyz", "2000000000\n", "from 1 to 20000000"},

@@ -1,6 +1,7 @@
 // PDB, whose fields have fixed columns, and PQR, which has the same records with fields of any width.
 #include <algorithm>
 
+#include "common/base/text.hpp"
 #include "kernels/md/system/elements.hpp"
 #include "kernels/md/system/formats/text_file.hpp"
 #include "kernels/md/system/words.hpp"
@@ -25,12 +26,20 @@ std::optional<Cell> read_cryst1(std::string_view line) {
   return Cell::from_shape(lengths, {numbers[3], numbers[4], numbers[5]});
 }
 
+bool is_atom(std::string_view line) { return line.starts_with("ATOM") || line.starts_with("HETATM"); }
+
+// Behind blanks, or behind a terminal's colour codes.
+bool is_displaced_atom(std::string_view line) {
+  while (line.starts_with('\x1B')) line.remove_prefix(std::min(line.find('m'), line.size() - 1) + 1);
+  return is_atom(trim(line)) && line.find('.') != std::string_view::npos;
+}
+
 // Programs end a frame with ENDMDL or END, or just begin the next MODEL.
 TextFrame read_records(TextLines& lines, const std::function<void(std::string_view, TextFrame&)>& read_atom) {
   TextFrame frame;
   bool has_model = false;
   while (const auto line = lines.next()) {
-    if (line->starts_with("ATOM") || line->starts_with("HETATM")) {
+    if (is_atom(*line)) {
       if (++frame.count > most_atoms)
         throw bad_line(lines, fmt::format("a frame may have at most {} atoms", most_atoms));
       read_atom(*line, frame);
@@ -41,6 +50,8 @@ TextFrame read_records(TextLines& lines, const std::function<void(std::string_vi
       break;
     } else if (line->starts_with("MODEL")) {
       has_model = true;
+    } else if (is_displaced_atom(*line)) {
+      throw bad_line(lines, "ATOM or HETATM must begin its line: remove what stands before it");
     }
   }
   if (has_model && frame.count == 0) return {};  // Any cell is that of a frame that was never written.
