@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import signal
 import socket
 import ssl
@@ -33,9 +34,12 @@ def wait_until(condition: Callable[[], T | None], what: str, patience_s: float =
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+    """Tests that run side by side draw from ranges of their own, below those that the system hands out."""
+    first = 12000 + 1000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 20)
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", first + secrets.randbelow(1000)))
+            return int(probe.getsockname()[1])
 
 
 class Lab:

@@ -1,7 +1,8 @@
 """Runs clang-tidy over the project's sources, skipping those that passed before with the same content.
 
 Most of its time goes to the standard headers, so neighbouring files are checked as one text. A text that
-fails is halved, until the files at fault stand alone.
+fails is halved, until the files at fault stand alone. The batches do not depend on what is cached, so every
+machine gives the same verdict.
 """
 
 import argparse
@@ -22,7 +23,9 @@ ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-16"
 SETTINGS = ROOT / ".clang-tidy"
 GCC_ONLY = re.compile(r" (-Winvalid-pch|-fpch-preprocess|-include \S*cmake_pch\S*|-o \S+|-c \S+)")
-DECLARED_NAME = re.compile(r"^(?!namespace|template)[a-zA-Z][^(={\n]*? (\w+)(?: final)?(?: : | ?[(={\[;])", re.M)
+DECLARED_NAME = re.compile(
+    r"^(?!namespace|template)[a-zA-Z][^(={\n]*? (\w+)(?: final)?(?: : | ?[(={\[;])", re.M
+)
 MOST_FILES_AT_ONCE = 16
 
 
@@ -99,16 +102,19 @@ def complaints_together(batch: list[Source]) -> str:
 
 
 def count_faulty(batch: list[Source], cache: Path) -> int:
-    half = len(batch) // 2
-    text = complaints_together(batch) if half else complaints(batch[0].path, batch[0].flags)
-    if not text:
-        for source in batch:
-            (cache / source.fingerprint).touch()
+    mark = cache / hashlib.sha256("".join(source.fingerprint for source in batch).encode()).hexdigest()
+    if mark.exists():
         return 0
-    if half:
-        return count_faulty(batch[:half], cache) + count_faulty(batch[half:], cache)
-    print(text, flush=True)
-    return 1
+    faulty = 0
+    if half := len(batch) // 2:
+        if complaints_together(batch):
+            faulty = count_faulty(batch[:half], cache) + count_faulty(batch[half:], cache)
+    elif text := complaints(batch[0].path, batch[0].flags):
+        print(text, flush=True)
+        faulty = 1
+    if not faulty:
+        mark.touch()
+    return faulty
 
 
 def main() -> int:
@@ -122,16 +128,15 @@ def main() -> int:
     version = subprocess.check_output([TIDY, "--version"]).splitlines()[0]
     cache = args.cache / hashlib.sha256(version).hexdigest()[:12]
     cache.mkdir(parents=True, exist_ok=True)
-    sources = [
-        source
-        for source in read_sources(args.build.resolve())
-        if any(source.path.is_relative_to(path.resolve()) for path in args.under)
+    batches = [
+        batch
+        for batch in batches_of(read_sources(args.build.resolve()))
+        if any(source.path.is_relative_to(path.resolve()) for source in batch for path in args.under)
     ]
     with ThreadPoolExecutor(args.jobs) as pool:
-        known = pool.map(lambda source: (cache / source.fingerprint).exists(), sources)
-        unknown = [source for source, is_known in zip(sources, known, strict=True) if not is_known]
-        faulty = sum(pool.map(lambda batch: count_faulty(batch, cache), batches_of(unknown)))
-    print(f"clang-tidy: {len(sources) - faulty} of {len(sources)} files are clean")
+        faulty = sum(pool.map(lambda batch: count_faulty(batch, cache), batches))
+    total = sum(map(len, batches))
+    print(f"clang-tidy: {total - faulty} of {total} files are clean")
     return 1 if faulty else 0
 
 
