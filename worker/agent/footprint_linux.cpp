@@ -18,9 +18,9 @@ int release_code(dl_phdr_info* library, std::size_t /*size*/, void* /*nothing*/)
     const std::uintptr_t start = library->dlpi_addr + segment.p_vaddr;
     const std::uintptr_t first = (start + page_bytes - 1) / page_bytes * page_bytes;
     const std::uintptr_t end = (start + segment.p_memsz) / page_bytes * page_bytes;
-    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0 && first < end)
-      ::madvise(reinterpret_cast<void*>(first), end - first,
-                MADV_DONTNEED);  // NOLINT(performance-no-int-to-ptr)
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0 || first >= end) continue;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
+    ::madvise(reinterpret_cast<void*>(first), end - first, MADV_DONTNEED);
   }
   return 0;
 }
