@@ -123,6 +123,9 @@ def test_a_lost_machine_costs_one_interval_and_old_checkpoints_go(lab):
     master = lab.start_master("--lease-timeout", "2s")
     worker = lab.start_worker("w1", *ONE_SLOT)
     run = Simulation(lab, *OFTEN)
+    # The log counts as one only if it is seen open before the state is written.
+    lab.start("follower", "traygrid", "logs", run.job, 1, "--follow")
+    wait_until(lambda: "no checkpoint has been saved" in lab.log("follower"), "the log to be seen")
     for step in (15, 35):
         run.run_to(step)
         await_saved(lab, b"%d " % (step - 5))

@@ -23,6 +23,7 @@ namespace {
   TEMP_FAILURE_RETRY(::waitpid(runner, &status, 0));
   if (WIFSIGNALED(status)) {
     ::prctl(PR_SET_DUMPABLE, 0);
+    std::signal(WTERMSIG(status), SIG_DFL);
     std::raise(WTERMSIG(status));
   }
   std::_Exit(WEXITSTATUS(status));
