@@ -103,7 +103,7 @@ FUNCTION void add_to_sums(LOCAL const unsigned* histogram, int bins, int copies,
        int copies, GLOBAL unsigned* sums) {                                                                  \
     SHARED unsigned histogram[pair_words];                                                                   \
     SHARED uint4 others[pair_threads];                                                                       \
-    clear(histogram, bins * copies);                                                                         \
+    clear(histogram, (bins * copies));                                                                       \
     count_tiles(places, stride, tiles, tile_count, groups, metric, shifts_used, first_bin, bins, copies,     \
                 others, histogram);                                                                          \
     add_to_sums(histogram, bins, copies, sums + 2 * first_bin);                                              \
