@@ -34,6 +34,7 @@ traygrid_embed(traygrid_store schema_0004_releases ${PROJECT_SOURCE_DIR}/schema/
 traygrid_embed(traygrid_store schema_0005_reports ${PROJECT_SOURCE_DIR}/schema/0005_reports.sql)
 traygrid_embed(traygrid_store schema_0006_checkpoints ${PROJECT_SOURCE_DIR}/schema/0006_checkpoints.sql)
 traygrid_embed(traygrid_store schema_0007_plugins ${PROJECT_SOURCE_DIR}/schema/0007_plugins.sql)
+traygrid_embed(traygrid_store schema_0008_bucket ${PROJECT_SOURCE_DIR}/schema/0008_bucket.sql)
 target_link_libraries(traygrid_store PUBLIC traygrid_scheduler traygrid_release PRIVATE SQLite::SQLite3)
 
 traygrid_library(traygrid_master

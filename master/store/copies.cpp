@@ -32,6 +32,7 @@ void revive_copy(const std::filesystem::path& copy, std::chrono::seconds age) {
   database.begin();
   for (const char* table : {"jobs", "workers", "tokens"}) skip_numbers(database, table, gap);
   database.run("UPDATE last_attempt SET id = id + ?", gap * attempts_per_job);
+  database.run("DELETE FROM bucket");  // A backup holds the blobs themselves.
   audit(database,
         {master_actor, "restore", "grid", fmt::format("from a backup {} old", format_duration(age))});
   database.commit();

@@ -10,6 +10,7 @@ std::string_view schema_0004_releases();
 std::string_view schema_0005_reports();
 std::string_view schema_0006_checkpoints();
 std::string_view schema_0007_plugins();
+std::string_view schema_0008_bucket();
 }  // namespace traygrid::embedded
 
 namespace traygrid::store {
@@ -18,7 +19,7 @@ namespace {
 constexpr std::array migrations{&embedded::schema_0001_grid,    &embedded::schema_0002_housekeeping,
                                 &embedded::schema_0003_rounds,  &embedded::schema_0004_releases,
                                 &embedded::schema_0005_reports, &embedded::schema_0006_checkpoints,
-                                &embedded::schema_0007_plugins};
+                                &embedded::schema_0007_plugins, &embedded::schema_0008_bucket};
 
 }  // namespace
 
