@@ -4,6 +4,7 @@ traygrid_library(traygrid_cli
   fetch.cpp
   follow.cpp
   gpu_nodes_linux.cpp
+  gpu_nodes_windows.cpp
   listings.cpp
   local_grid.cpp
   login.cpp

@@ -30,26 +30,44 @@ if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER
     ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
     CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
+  set(TRAYGRID_NVCC_LAUNCHER ${PROJECT_SOURCE_DIR}/scripts/cached-nvcc)
 endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_package(Boost 1.81 REQUIRED CONFIG)
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
+if(WIN32)
+  include(${CMAKE_CURRENT_LIST_DIR}/windows.cmake)
+else()
+  find_package(Boost 1.81 REQUIRED CONFIG)
+  find_package(CLI11 REQUIRED)
+  find_package(fmt REQUIRED)
+  find_package(nlohmann_json REQUIRED)
+  find_package(spdlog REQUIRED)
+endif()
+
+# Adds sources to a target. Files named *_linux.* and *_windows.* are built for their own system alone.
+function(traygrid_sources target)
+  if(WIN32)
+    list(FILTER ARGN EXCLUDE REGEX "_linux\\.")
+  else()
+    list(FILTER ARGN EXCLUDE REGEX "_windows\\.")
+  endif()
+  target_sources(${target} PRIVATE ${ARGN})
+endfunction()
 
 # A static library with the standard headers precompiled.
 function(traygrid_library name)
-  add_library(${name} STATIC ${ARGN})
+  add_library(${name} STATIC)
+  traygrid_sources(${name} ${ARGN})
   target_precompile_headers(${name} PRIVATE
     <algorithm> <chrono> <filesystem> <functional> <map> <memory> <optional> <string> <utility> <variant> <vector>)
 endfunction()
 
 # A program whose `main` reads the command line and calls into `library`.
 function(traygrid_program name library)
-  add_executable(${name} ${ARGN})
+  add_executable(${name})
+  traygrid_sources(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE ${library} CLI11::CLI11)
   # The option parser is slow to optimise. But the linker takes this file's copies of std::string's functions.
   target_compile_options(${name} PRIVATE -O1)

@@ -1,6 +1,8 @@
 add_subdirectory(base)
-
-find_package(spdlog REQUIRED)
+if(WIN32)
+  add_library(traygrid_windows STATIC os/api_windows.cpp)
+  target_link_libraries(traygrid_base PUBLIC traygrid_windows)
+endif()
 
 # The messages, and what is needed to check them. The scheduler may use this, but not traygrid_common.
 traygrid_library(traygrid_protocol
@@ -28,12 +30,24 @@ target_compile_definitions(traygrid_protocol PUBLIC TRAYGRID_VERSION="${PROJECT_
 traygrid_library(traygrid_system
   log.cpp
   os/child_linux.cpp
+  os/child_windows.cpp
   os/disk.cpp
   os/disk_linux.cpp
+  os/disk_windows.cpp
+  os/entries_linux.cpp
+  os/entries_windows.cpp
   os/flush_linux.cpp
+  os/flush_windows.cpp
   os/host_linux.cpp
+  os/host_windows.cpp
+  os/pipe_windows.cpp
+  os/security_windows.cpp
   os/spawn_linux.cpp
+  os/spawn_windows.cpp
   os/stop_signal_linux.cpp
+  os/stop_signal_windows.cpp
+  os/storable_linux.cpp
+  os/storable_windows.cpp
   program.cpp
   task_queue.cpp)
 target_link_libraries(traygrid_system PUBLIC traygrid_protocol PRIVATE spdlog::spdlog)
@@ -50,7 +64,7 @@ target_compile_definitions(traygrid_release PRIVATE TRAYGRID_PROCESSOR="${CMAKE_
 traygrid_library(traygrid_client
   net/http_connection.cpp
   net/master_client.cpp)
-target_link_libraries(traygrid_client PUBLIC traygrid_release PRIVATE OpenSSL::SSL)
+target_link_libraries(traygrid_client PUBLIC traygrid_release PRIVATE OpenSSL::SSL "$<$<PLATFORM_ID:Windows>:ws2_32;mswsock>")
 
 add_library(traygrid_command_line STATIC command_line.cpp)
 target_link_libraries(traygrid_command_line PUBLIC traygrid_release CLI11::CLI11)

@@ -7,7 +7,7 @@ add_subdirectory(cryoem)
 add_subdirectory(md)
 add_subdirectory(pet)
 
-traygrid_library(traygrid_local_files local_files.cpp local_files_linux.cpp)
+traygrid_library(traygrid_local_files local_files.cpp local_files_linux.cpp local_files_windows.cpp)
 target_link_libraries(traygrid_local_files PUBLIC traygrid_base)
 
 # All apps, and what running them takes.

@@ -34,6 +34,13 @@ need_build_packages() {
     libsystemd-dev libxcb-screensaver0-dev libwayland-dev wayland-protocols zlib1g-dev
 }
 
+# The compiler for Windows, Wine, and the libraries, which go into $cache/windows.
+need_windows_packages() {
+  need_build_packages
+  need_packages g++-mingw-w64-x86-64-posix wine wine64 dpkg-dev make
+  scripts/windows-libraries "$cache/windows"
+}
+
 # Puts a Python environment that meets the given requirements file first on PATH.
 need_python() {
   local venv

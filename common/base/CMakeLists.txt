@@ -4,11 +4,13 @@ traygrid_library(traygrid_base
   backend.cpp
   params.cpp
   program_folder_linux.cpp
+  program_folder_windows.cpp
   records.cpp
   table.cpp
   table_header.cpp
   table_rows.cpp
   table_warning.cpp
   text.cpp
-  text_linux.cpp)
+  text_linux.cpp
+  text_windows.cpp)
 target_link_libraries(traygrid_base PUBLIC fmt::fmt Threads::Threads)

@@ -42,6 +42,7 @@ asio::ssl::context make_tls_context(const Url& url, const Trust& trust) {
     X509_VERIFY_PARAM_set_flags(rules, X509_V_FLAG_NO_CHECK_TIME);
   } else if (trust.kind == Trust::Kind::system && url.tls) {
     context.set_default_verify_paths();
+    if (os_name() == "windows") SSL_CTX_load_verify_store(context.native_handle(), "org.openssl.winstore:");
     if (X509_VERIFY_PARAM_set1_ip_asc(rules, url.host.c_str()) != 1)
       X509_VERIFY_PARAM_set1_host(rules, url.host.c_str(), 0);
   }

@@ -5,6 +5,7 @@
 
 #include "common/base/error.hpp"
 #include "common/crypto/random.hpp"
+#include "common/os/entries.hpp"
 #include "common/text/quantities.hpp"
 
 namespace traygrid {
@@ -62,8 +63,8 @@ DiskFile lock_data_folder(const fs::path& folder, std::string_view program) {
 
 void empty_folder(const fs::path& folder) {
   const fs::file_status status = fs::symlink_status(folder);
-  if (!fs::is_directory(status)) {
-    fs::remove(folder);
+  if (!fs::is_directory(status) || is_link(folder)) {
+    remove_entry(folder);
     fs::create_directories(folder);
     return;
   }
@@ -71,17 +72,19 @@ void empty_folder(const fs::path& folder) {
     fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add);
   }
   for (const fs::directory_entry& entry : std::vector(fs::directory_iterator(folder), {})) {
-    if (!entry.is_symlink() && entry.is_directory()) empty_folder(entry);
-    fs::remove(entry);
+    if (!is_link(entry) && entry.is_directory()) empty_folder(entry);
+    remove_entry(entry);
   }
 }
 
 bool lies_within(const fs::path& path, std::span<const fs::path> folders) {
-  return path.is_absolute() && std::ranges::any_of(folders, [&](const fs::path& folder) {
-           std::error_code error;
-           const fs::path relative = fs::relative(path, folder, error);
-           return !relative.empty() && *relative.begin() != "..";
-         });
+  if (!path.is_absolute()) return false;
+  const fs::path real = real_path(path);
+  return std::ranges::any_of(folders, [&](const fs::path& folder) {
+    const fs::path top = real_path(folder);
+    const auto difference = std::mismatch(top.begin(), top.end(), real.begin(), real.end()).first;
+    return !top.empty() && (difference == top.end() || difference->empty());  // It may end in a slash.
+  });
 }
 
 }  // namespace traygrid

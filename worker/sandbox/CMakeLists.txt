@@ -1,3 +1,9 @@
+if(WIN32)
+  add_library(traygrid_sandbox INTERFACE)
+  target_link_libraries(traygrid_sandbox INTERFACE traygrid_system)
+  return()
+endif()
+
 pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
 
 traygrid_library(traygrid_sandbox

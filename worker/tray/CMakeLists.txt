@@ -1,3 +1,7 @@
+if(WIN32)
+  return()
+endif()
+
 pkg_check_modules(DISPLAYS REQUIRED IMPORTED_TARGET xcb-screensaver xcb wayland-client)
 pkg_get_variable(protocols wayland-protocols pkgdatadir)
 find_program(WAYLAND_SCANNER wayland-scanner REQUIRED)

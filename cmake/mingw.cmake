@@ -1,0 +1,15 @@
+# The toolchain that builds for 64-bit Windows on Debian. `scripts/build --windows` uses it, and sets
+# TRAYGRID_WINDOWS_LIBRARIES to the folder that scripts/windows-libraries has filled.
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR x86_64)
+set(CMAKE_C_COMPILER x86_64-w64-mingw32-gcc-posix)
+set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
+set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
+
+set(CMAKE_FIND_ROOT_PATH ${TRAYGRID_WINDOWS_LIBRARIES})
+set(CMAKE_PREFIX_PATH ${TRAYGRID_WINDOWS_LIBRARIES})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+set(ENV{PKG_CONFIG_LIBDIR} ${TRAYGRID_WINDOWS_LIBRARIES}/lib/pkgconfig)
