@@ -77,7 +77,7 @@ class Lab:
             process.kill()
 
     def start(
-        self, log_name: str, program: str, *words: Word, under: Sequence[Word] = ()
+        self, log_name: str, program: str | Path, *words: Word, under: Sequence[Word] = ()
     ) -> subprocess.Popen[str]:
         """Starts a program in the background, with all its output in the lab's LOG_NAME.log.
 
@@ -128,6 +128,7 @@ class Lab:
         *options: Word,
         data: Word | None = None,
         invite: Word | None = None,
+        program: str | Path = "traygrid-worker",
         under: Sequence[Word] = (),
     ) -> subprocess.Popen[str]:
         """Returns once the master lists the worker."""
@@ -138,7 +139,7 @@ class Lab:
             if flag not in options:
                 options += (flag, value)
         worker = self.start(
-            name, "traygrid-worker", "--data", data or name, "--name", name, *joining, *options, under=under
+            name, program, "--data", data or name, "--name", name, *joining, *options, under=under
         )
         wait_until(lambda: self.log(name).count("working for") > starts or worker.poll() is not None, name)
         if worker.poll() is not None:
@@ -146,10 +147,14 @@ class Lab:
         return worker
 
     def run(
-        self, *words: Word, status: int | None = 0, program: str = "traygrid"
+        self,
+        *words: Word,
+        status: int | None = 0,
+        program: str | Path = "traygrid",
+        under: Sequence[Word] = (),
     ) -> subprocess.CompletedProcess[str]:
         """Runs a command to its end, and insists on the exit status unless that is None."""
-        command = [str(BIN / program), *map(str, words)]
+        command = [*map(str, under), str(BIN / program), *map(str, words)]
         done = subprocess.run(
             command, capture_output=True, cwd=self.folder, env=self.env, text=True, errors="replace"
         )

@@ -1,7 +1,10 @@
+import shutil
+
 import pytest
 from browser import chromium
 from lab import Lab
 from visitor import PATIENCE_MS, Visitor
+from wine import WINDOWS_BIN, Windows
 
 
 @pytest.fixture
@@ -24,6 +27,22 @@ def grid(lab):
     lab.start_master()
     lab.start_worker("w1", "--cpus", 2, "--backends", "openmp,serial")
     return lab
+
+
+@pytest.fixture(scope="module")
+def wine_prefix(tmp_path_factory):
+    """The disk and the registry of a Windows machine, which the tests of one file share."""
+    if not WINDOWS_BIN.exists():
+        pytest.skip("needs scripts/build --windows")
+    prefix = tmp_path_factory.mktemp("wine")
+    yield prefix
+    shutil.rmtree(prefix)
+
+
+@pytest.fixture
+def windows(lab, wine_prefix):
+    with Windows(lab, wine_prefix) as windows:
+        yield windows
 
 
 @pytest.fixture(scope="module")
