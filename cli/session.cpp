@@ -25,7 +25,10 @@ std::string Session::get_part(const Part& part) {
 
 void Session::patiently(const std::function<void()>& action) {
   using namespace std::chrono_literals;
-  const auto deadline = std::chrono::steady_clock::now() + (reached_ ? patience_.later : patience_.at_first);
+  constexpr auto time_for_takeover = 20s;
+  auto patience = reached_ ? patience_.later : patience_.at_first;
+  if (access().urls.size() > 1) patience = std::max(patience, time_for_takeover);
+  const auto deadline = std::chrono::steady_clock::now() + patience;
   for (Backoff backoff(100ms, 2s);; pause(backoff.next(), stop_)) {
     try {
       action();

@@ -16,6 +16,7 @@ namespace {
 constexpr std::uint64_t max_invite_bytes = 64 << 10;
 constexpr std::chrono::seconds download_patience{10};
 constexpr std::chrono::seconds probe_patience{5};
+constexpr std::chrono::seconds patience_among_several{15};  // For a question, if another URL is left to ask.
 constexpr int partial_content = 206;
 
 std::optional<Problem> problem_in(const HttpReply& reply) {
@@ -32,6 +33,11 @@ Error error_in(const HttpReply& reply) {
   const auto problem = problem_in(reply);
   if (!problem) return unavailable("something other than the master answered HTTP {}", reply.status);
   return {error_kind_of(reply.status), problem->detail};
+}
+
+bool is_from_standby(const HttpReply& reply) {
+  const auto problem = problem_in(reply);
+  return problem && problem->title == standby_title;
 }
 
 }  // namespace
@@ -120,13 +126,23 @@ bool MasterClient::is_up(const std::stop_token& stop) {
   }
 }
 
-// Every call of the API may be repeated, so one that fails at one URL is sent to the next.
+// Every call of the API may be repeated, so one that fails at one URL is sent to the next. So is one
+// that a master cannot serve now, for another may have taken over.
 HttpReply MasterClient::send_to_any(const HttpRequest& request, const std::stop_token& stop) {
   std::optional<Error> first_error;
-  for (const std::string& url : access().urls) {
+  std::optional<HttpReply> excuse;
+  const std::vector<std::string> urls = access().urls;
+  for (const std::string& url : urls) {
     try {
+      HttpRequest sent = request;
+      if (request.method == "GET" && url != urls.back())
+        sent.patience = std::min<std::chrono::milliseconds>(request.patience, patience_among_several);
       auto connection = borrow(url, stop);
-      HttpReply reply = connection->send(request, stop);
+      HttpReply reply = connection->send(sent, stop);
+      if (reply.status / 100 == 5 && urls.size() > 1) {
+        if (!excuse || is_from_standby(*excuse)) excuse = std::move(reply);
+        continue;
+      }
       give_back(url, std::move(connection));
       return reply;
     } catch (const Error& error) {
@@ -135,6 +151,7 @@ HttpReply MasterClient::send_to_any(const HttpRequest& request, const std::stop_
       idle_.clear();  // They may be dead too, and each would take a time-out to show it.
     }
   }
+  if (excuse) return *excuse;
   throw first_error.value_or(unavailable("no URL of the master is known"));
 }
 

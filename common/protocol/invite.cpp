@@ -26,6 +26,18 @@ std::string field_of(std::string_view fragment, std::string_view key) {
   return fields.substr(start, fields.find('&', start) - start);
 }
 
+void add_urls(Access& access, std::string_view list) {
+  while (!list.empty()) {
+    const auto end = std::min(list.find(','), list.size());
+    try {
+      access.urls.push_back(Url::parse(list.substr(0, end)).text());
+    } catch (const Error&) {
+      throw bad_input("the invite has no URL after 'also=': was it cut off when it was copied?");
+    }
+    list.remove_prefix(std::min(end + 1, list.size()));
+  }
+}
+
 }  // namespace
 
 Url Url::parse(std::string_view text) {
@@ -77,12 +89,15 @@ Access parse_invite(std::string_view line) {
   if (!access.pin.empty() && !is_sha256(access.pin)) {
     throw bad_input("the invite's pin is not 64 hexadecimal digits: was it cut off when it was copied?");
   }
+  add_urls(access, field_of(fragment, "also"));
   return access;
 }
 
 std::string format_invite(const Access& access) {
-  return fmt::format("{}/#token={}{}{}", access.urls.front(), access.token,
-                     access.pin.empty() ? "" : "&pin=", access.pin);
+  std::string line = fmt::format("{}/#token={}{}{}", access.urls.front(), access.token,
+                                 access.pin.empty() ? "" : "&pin=", access.pin);
+  for (std::size_t i = 1; i < access.urls.size(); ++i) line += (i == 1 ? "&also=" : ",") + access.urls[i];
+  return line;
 }
 
 }  // namespace traygrid

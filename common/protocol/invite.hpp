@@ -34,7 +34,10 @@ struct Access {
 };
 BOOST_DESCRIBE_STRUCT(Access, (), (urls, pin, token))
 
-// https://HOST:PORT/#token=TOKEN&pin=HEX. Errors never repeat the token.
+// The title of the 503 with which a master answers while another has the grid.
+inline constexpr std::string_view standby_title = "Standing by";
+
+// https://HOST:PORT/#token=TOKEN&pin=HEX, and &also=URL,URL if there are more. Errors never repeat the token.
 Access parse_invite(std::string_view line);
 std::string format_invite(const Access& access);
 

@@ -17,6 +17,11 @@ def test_an_invite_is_read_however_it_was_pasted_or_saved(tmp_path, encoding):
         assert find_access(invite) == Access([Url(True, "::1", 7447)], PIN, "secret")
 
 
+def test_an_invite_may_name_further_masters():
+    urls = find_access(f"{INVITE}&also=https://b:1,http://c").urls
+    assert urls == [Url(True, "::1", 7447), Url(True, "b", 1), Url(False, "c", 80)]
+
+
 @pytest.mark.parametrize(
     "invite", [INVITE[:-1], INVITE.replace("#", "?"), INVITE.replace("7447", "0"), "token=secret#", ""]
 )

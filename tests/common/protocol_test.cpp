@@ -54,13 +54,13 @@ TEST_CASE("malformed base64 is refused, not read as other bytes") {
 }
 
 TEST_CASE("an invite reads the same however it was pasted") {
-  const Access access{{"https://[::1]:7447"}, std::string(64, 'a'), "secret"};
+  const Access access{{"https://[::1]:7447", "https://b:1", "http://c:2"}, std::string(64, 'a'), "secret"};
   const Access read = parse_invite(" '" + format_invite(access) + "'\r\n");
   CHECK(read.urls == access.urls);
   CHECK(read.pin == access.pin);
   CHECK(read.token == access.token);
-  for (const char* line :
-       {"https://a:1/", "ftp://a/#token=t", "https://a:99999/#token=t", "https://a/#token=t&pin=abc"}) {
+  for (const char* line : {"https://a:1/", "ftp://a/#token=t", "https://a:99999/#token=t",
+                           "https://a/#token=t&pin=abc", "https://a/#token=t&also=htt"}) {
     CHECK_THROWS_AS(parse_invite(line), Error);
   }
 }

@@ -1,5 +1,7 @@
 #include "worker/agent/identity.hpp"
 
+#include <algorithm>
+
 #include "common/crypto/random.hpp"
 #include "common/net/master_client.hpp"
 #include "common/os/disk.hpp"
@@ -33,7 +35,10 @@ void forget_identity(const std::filesystem::path& data) { std::filesystem::remov
 Identity join(const Access& invite, const std::optional<Identity>& known, const std::stop_token& stop) {
   const bool same_master = known && known->access.pin == invite.pin;
   Access access = invite;
-  if (same_master) access.learn(invite.urls.front(), known->access.urls);
+  if (same_master) {
+    std::ranges::copy_if(known->access.urls, std::back_inserter(access.urls),
+                         [&](const std::string& url) { return std::ranges::count(invite.urls, url) == 0; });
+  }
   const JoinRequest request{same_master ? known->access.token : random_token()};
 
   MasterClient client(access);

@@ -31,7 +31,7 @@ Texts = Union[str, Iterable[str]]
 
 
 def connect(invite: Path | None = None, *, patience: Time = "5m", progress: bool = True) -> Grid:
-    """Connects to a grid, and fails at once if that cannot be done.
+    """Connects to a grid, and fails at once if that cannot be done and the invite names no standby.
 
     invite: the line, or a file that holds it; by default TRAYGRID_INVITE, or else the last `traygrid login`.
     patience: how long later calls keep trying while the master is away. Those that wait never give up.
@@ -44,7 +44,7 @@ class Grid:
     """What `connect` returns. Any thread may use it. `user` and `role` are those of the invite."""
 
     def __init__(self, session: Session) -> None:
-        grid = session.with_patience(0).get("/grid")
+        grid = session.with_patience(session.master.least_patience_s).get("/grid")
         session.master.learn_urls([Url.parse(url) for url in grid["urls"]])
         self._session = session
         self.version: str = grid["version"]

@@ -77,7 +77,8 @@ def _parse_invite(text: str) -> Access:
     if not has_fragment:
         raise BadInput("that is not a whole invite: it should read https://HOST:PORT/#token=...&pin=...")
     members = dict(member.partition("=")[::2] for member in fragment.split("&"))
-    return _checked(Access([Url.parse(url)], members.get("pin", "").lower(), members.get("token", "")))
+    urls = [Url.parse(each) for each in (url, *filter(None, members.get("also", "").split(",")))]
+    return _checked(Access(urls, members.get("pin", "").lower(), members.get("token", "")))
 
 
 def _checked(access: Access) -> Access:

@@ -21,6 +21,8 @@ from .trust import context_for
 
 _SMALL_BODY_BYTES = 32 << 10  # A request up to this size that fails has some other trouble than its size.
 _LIMIT_MEMORY_S = 3600  # A broken connection may have been bad luck, and a laptop may change networks.
+_SILENCE_AMONG_SEVERAL_S = 15  # For a question, if another URL is left to ask.
+_TAKEOVER_S = 20
 _ERRORS: dict[int, type[Error]] = {401: Denied, 403: Denied, 404: NotFound, 409: Conflict}
 
 
@@ -41,6 +43,11 @@ class Master:
     @property
     def url(self) -> Url:
         return self._urls[0]
+
+    @property
+    def least_patience_s(self) -> float:
+        """Where there may be a standby, it is given the time to take over."""
+        return _TAKEOVER_S if len(self._urls) > 1 else 0
 
     @property
     def body_limit(self) -> int:
@@ -91,20 +98,30 @@ class Master:
         return False
 
     def _send_to_any(self, request: Request) -> Reply:
-        """Every call of the API may be repeated, so one that fails at one URL is sent to the next."""
+        """Every call of the API may be repeated, so one that fails at one URL is sent to the next.
+
+        So is one that a master cannot serve now, for another may have taken over.
+        """
         errors: list[Error] = []
-        for url in self._urls:
+        excuses: list[Reply] = []
+        hasty = replace(request, silence_s=min(request.silence_s, _SILENCE_AMONG_SEVERAL_S))
+        for url in (urls := self._urls):
             try:
                 connection = self._borrow(url)
-                reply = connection.exchange(request)
+                reply = connection.exchange(hasty if request.method == "GET" and url != urls[-1] else request)
             except (Unavailable, Untrusted) as error:
                 errors.append(error)
                 self.close()  # The idle ones may be dead too, and each would take a time-out to show it.
+                continue
+            if reply.status >= 500 and len(urls) > 1:
+                excuses.append(reply)
                 continue
             with self._lock:
                 self._urls = list(dict.fromkeys([url, *self._urls]))
                 self._idle.append(connection)
             return reply
+        if excuses:
+            return min(excuses, key=_is_from_standby)
         raise errors[0]
 
     def _borrow(self, url: Url) -> Connection:
@@ -124,6 +141,10 @@ def _problem_in(reply: Reply) -> Json | None:
         if problem["status"] == reply.status and isinstance(problem["detail"], str):
             return problem
     return None
+
+
+def _is_from_standby(reply: Reply) -> bool:
+    return (_problem_in(reply) or {}).get("title") == "Standing by"
 
 
 def _error_in(reply: Reply) -> Error:
