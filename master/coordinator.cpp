@@ -239,7 +239,8 @@ void Coordinator::take_sync(WorkerId worker, SyncRequest& request, SyncCallback&
   scheduler::Call call{.holdings = std::move(request.holdings),
                        .leaving = request.leaving,
                        .withheld = std::move(request.withheld),
-                       .profile = std::move(request.profile)};
+                       .profile = std::move(request.profile),
+                       .time_left = request.time_left};
   for (Result& result : request.results) {
     const scheduler::Attempt* attempt = scheduler_->book().find_attempt(result.attempt);
     if (attempt != nullptr) vet_result(database_, attempt->pack, result);

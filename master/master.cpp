@@ -150,7 +150,7 @@ void run_master(const MasterSettings& settings, const std::stop_token& stop) {
   refresh_invite(grid, settings.data / "admin.invite", Role::admin);
   refresh_invite(grid, settings.data / "worker.invite", Role::worker);
   const Housekeeper housekeeper(settings.data, {settings.keep, settings.upload_grace}, coordinator, readers,
-                                blobs);
+                                blobs, tokens);
 
   const Serving serving{server};
   server.start(certificates, [&](http::Request request) { return http::admit(grid, std::move(request)); });

@@ -2,6 +2,7 @@
 
 #include "common/crypto/random.hpp"
 #include "common/crypto/sha256.hpp"
+#include "master/scheduler/pilots.hpp"
 #include "master/store/audit.hpp"
 
 namespace traygrid {
@@ -97,7 +98,16 @@ void Tokens::revoke_worker(const WorkerStatus& worker, const std::string& actor)
 
 void Tokens::let_leave(const WorkerStatus& worker) {
   const std::scoped_lock revoking(changing_);
-  remove_worker(worker.id, worker.name, "its owner has taken it off the grid");
+  remove_worker(worker.id, worker.name, "it has left the grid");
+}
+
+void Tokens::forget_vanished_pilots() {
+  std::vector<WorkerId> pilots;
+  coordinator_.inspect([&](const scheduler::Scheduler& scheduler) { pilots = vanished_pilots(scheduler); });
+  for (const WorkerId pilot : pilots) {
+    const std::scoped_lock revoking(changing_);
+    remove_worker(pilot, store::master_actor, "a pilot that went without a word");
+  }
 }
 
 void Tokens::remove_worker(WorkerId worker, const std::string& actor, const std::string& detail) {

@@ -26,6 +26,7 @@ class Tokens {
   void revoke_worker(const WorkerStatus& worker, const std::string& actor);
   // At its own wish. Its clones stay.
   void let_leave(const WorkerStatus& worker);
+  void forget_vanished_pilots();
 
  private:
   void remove_worker(WorkerId worker, const std::string& actor, const std::string& detail);

@@ -93,6 +93,7 @@ void check_profile(const WorkerProfile& profile) {
   check_label("a worker's name", profile.name);
   check_label("a worker's version", profile.version);
   for (const std::string& tag : profile.tags) check_label("a tag", tag);
+  if (profile.pilot) check_label("a group of pilots", profile.pilot->group);
   if (profile.hardware.cpus < 1 || profile.hardware.cpus > max_worker_cpus) {
     throw bad_input("a worker has from 1 to {} cores", max_worker_cpus);
   }

@@ -628,6 +628,22 @@ paths:
         required: true
         content: { application/json: { schema: { $ref: "#/components/schemas/Hello" } } }
       responses: *welcome
+  /api/v1/worker/demand:
+    post:
+      summary: How many more pilots of this kind the waiting packs would fill; the shared worker invite may ask
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [profile]
+              properties:
+                profile: { $ref: "#/components/schemas/Profile" }
+                most_pilots: { type: integer, minimum: 1, maximum: 10000, description: The master counts no further. }
+      responses:
+        "200": { description: The demand, content: { application/json: { schema: { $ref: "#/components/schemas/Demand" } } } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/worker/leave:
     post:
       summary: Go off the list of workers for good, and give up the credential
@@ -1133,6 +1149,25 @@ components:
         sandbox: { type: string }
         always_on: { type: boolean, description: No owner takes it back. }
         shares: { $ref: "#/components/schemas/Shares" }
+        pilot:
+          type: [object, "null"]
+          description: For a worker that stays only for a while. The master forgets it once it has gone.
+          required: [group]
+          properties:
+            group: { $ref: "#/components/schemas/Label" }
+            term: { type: [number, "null"], minimum: 0, description: The longest that it computes. }
+    Demand:
+      type: object
+      properties:
+        pilots: { type: integer, description: How many more the waiting packs would fill. }
+        obstacle: { type: [string, "null"], description: What keeps such a pilot from the first job that it cannot serve. }
+        present:
+          type: array
+          description: The connected pilots of the group. One is proven by a result, or by a minute at one pack.
+          items: { type: object, properties: { name: { type: string }, proven: { type: boolean } } }
+        newest: { anyOf: [$ref: "#/components/schemas/Profile", type: "null"], description: Of those. }
+        urls: { $ref: "#/components/schemas/Texts" }
+        blob_urls: { $ref: "#/components/schemas/Texts" }
     Hello:
       type: object
       required: [protocol, session, profile]
@@ -1225,6 +1260,7 @@ components:
           description: Why the machine's owner has it now.
           properties: { paused: { type: boolean }, reason: { type: string } }
         profile: { anyOf: [$ref: "#/components/schemas/Profile", type: "null"], description: If it has changed. }
+        time_left: { type: [number, "null"], minimum: 0, description: Of a pilot's term. }
     SyncReply:
       type: object
       properties:

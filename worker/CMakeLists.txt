@@ -22,6 +22,7 @@ traygrid_library(traygrid_agent
   agent/runners.cpp
   agent/seating.cpp
   agent/software_store.cpp
+  agent/tenure.cpp
   agent/uploads.cpp
   agent/worker.cpp
   hardware/detect.cpp

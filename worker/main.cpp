@@ -117,6 +117,25 @@ void declare_updates(CLI::App& app, update::Settings& settings) {
   app.add_flag("--trial", settings.trial)->group("");
 }
 
+// Each of these makes the worker a pilot.
+void declare_pilot(CLI::App& app, std::optional<agent::PilotSettings>& pilot) {
+  const auto declare = [&](const char* flag, const char* help, auto take) {
+    return app
+        .add_option_function<std::string>(
+            flag, [&pilot, take](const std::string& text) { take(pilot ? *pilot : pilot.emplace(), text); },
+            help)
+        ->type_name("TIME")
+        ->group("In a cluster's job, where it leaves the grid when it stops");
+  };
+  declare("--wall-time", "Take only packs that can end or checkpoint in this time, and stop within it",
+          [](auto& settings, const std::string& text) { settings.wall_time = parse_duration(text); });
+  declare("--leave-when-idle", "Stop after so long without work",
+          [](auto& settings, const std::string& text) { settings.idle_time = parse_duration(text); });
+  declare("--pilot-group", "", [](auto& settings, const std::string& text) {
+    settings.group = text;
+  })->group("");
+}
+
 int work(const agent::Settings& settings, bool end_with_parent, char** argv) {
   const std::stop_token stop = stop_token_of_process(end_with_parent || settings.updates.trial);
   try {
@@ -154,6 +173,7 @@ int run(int argc, char** argv) {
   declare_updates(app, settings.updates);
   declare_options(app, settings, typed);
   declare_rules(app, settings.rules);
+  declare_pilot(app, settings.pilot);
   declare_commands(app, typed);
   if (const auto status = parse_server_options(app, argc, argv)) return *status;
   if (!app.get_subcommands().empty()) {

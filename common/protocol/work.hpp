@@ -16,6 +16,13 @@ struct JoinRequest {
 };
 BOOST_DESCRIBE_STRUCT(JoinRequest, (), (credential))
 
+// A worker that stays only for a while, as in a cluster's job. The master forgets it once it has gone.
+struct Pilot {
+  std::string group;                              // The same for all that one `traygrid pilot` starts.
+  std::optional<std::chrono::milliseconds> term;  // The longest that it computes.
+};
+BOOST_DESCRIBE_STRUCT(Pilot, (), (group, term))
+
 struct WorkerProfile {
   std::string name;
   std::string version;
@@ -28,10 +35,11 @@ struct WorkerProfile {
   std::string sandbox;    // What confines its packs, or why nothing does.
   bool always_on = true;  // No owner takes it back.
   std::vector<Share> shares;
+  std::optional<Pilot> pilot;
 };
 BOOST_DESCRIBE_STRUCT(WorkerProfile, (),
                       (name, version, hardware, tags, apps, writable_share, takes_commands, allows_network,
-                       sandbox, always_on, shares))
+                       sandbox, always_on, shares, pilot))
 
 struct Hello {
   int protocol = 0;
@@ -163,9 +171,11 @@ struct SyncRequest {
   bool leaving = false;
   std::optional<Withholding> withheld;
   std::optional<WorkerProfile> profile;  // If it has changed, until a request that bears it is answered.
+  std::optional<std::chrono::milliseconds> time_left;  // Of a pilot's term.
 };
 BOOST_DESCRIBE_STRUCT(SyncRequest, (),
-                      (session, sequence, holdings, results, known_jobs, leaving, withheld, profile))
+                      (session, sequence, holdings, results, known_jobs, leaving, withheld, profile,
+                       time_left))
 
 enum class Verdict {
   accepted,

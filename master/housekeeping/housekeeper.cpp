@@ -32,12 +32,13 @@ std::optional<DiskFile> try_housekeeping_lock(const std::filesystem::path& data_
 }
 
 Housekeeper::Housekeeper(std::filesystem::path data_folder, Retention retention, Coordinator& coordinator,
-                         store::Readers& readers, BlobStore& blobs)
+                         store::Readers& readers, BlobStore& blobs, Tokens& tokens)
     : data_folder_(std::move(data_folder)),
       retention_(retention),
       coordinator_(coordinator),
       readers_(readers),
       blobs_(blobs),
+      tokens_(tokens),
       thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
 // A crash or a broken upload can leave files that no row names, so the shelves are searched in turn.
@@ -54,6 +55,7 @@ void Housekeeper::work(const std::stop_token& stop) {
       more = step_each_chore();
       if (std::chrono::steady_clock::now() < next_search) continue;
       next_search = std::chrono::steady_clock::now() + time_per_shelf;
+      tokens_.forget_vanished_pilots();
       remove_files(blobs_.list(std::exchange(shelf, (shelf + 1) % BlobStore::shelves)));
     } catch (const std::runtime_error& error) {
       if (std::exchange(last_complaint, error.what()) != error.what())

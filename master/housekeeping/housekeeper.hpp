@@ -1,4 +1,4 @@
-// Removes, in the background, the jobs and blobs that nobody keeps any longer.
+// Removes, in the background, the jobs and blobs that nobody keeps any longer, and pilots that have gone.
 #pragma once
 
 #include <thread>
@@ -7,6 +7,7 @@
 #include "master/coordinator.hpp"
 #include "master/store/readers.hpp"
 #include "master/store/retention.hpp"
+#include "master/tokens.hpp"
 
 namespace traygrid {
 
@@ -21,7 +22,7 @@ std::optional<DiskFile> try_housekeeping_lock(const std::filesystem::path& data_
 class Housekeeper {
  public:
   Housekeeper(std::filesystem::path data_folder, Retention retention, Coordinator& coordinator,
-              store::Readers& readers, BlobStore& blobs);
+              store::Readers& readers, BlobStore& blobs, Tokens& tokens);
 
  private:
   using Chore = std::function<store::Step(store::Database&)>;
@@ -37,6 +38,7 @@ class Housekeeper {
   Coordinator& coordinator_;
   store::Readers& readers_;
   BlobStore& blobs_;
+  Tokens& tokens_;
   std::chrono::steady_clock::time_point counted_until_ = std::chrono::steady_clock::now();
   std::jthread thread_;
 };

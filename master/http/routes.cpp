@@ -81,6 +81,7 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/update", workers, post_update},
       {"GET", "/api/v1/update/files/{sha256}", joining_workers, get_update_file},
 
+      {"POST", "/api/v1/worker/demand", joining_workers, post_demand},
       {"POST", "/api/v1/worker/join", joining_workers, post_join},
       {"POST", "/api/v1/worker/hello", workers, post_hello, max_list_bytes},
       {"POST", "/api/v1/worker/sync", workers, post_sync, max_sync_bytes},

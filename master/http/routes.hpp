@@ -92,7 +92,7 @@ Answering post_printed, post_checkpoint;
 Answering get_releases, post_publication, post_halt_release, post_resume_release, post_plugin, delete_plugin;
 Answering post_update, get_update_file, get_installer, get_installer_file;
 // worker_routes.cpp
-Answering post_join, post_hello, post_leave, post_active_jobs;
+Answering post_join, post_hello, post_leave, post_active_jobs, post_demand;
 Waiting post_sync;
 
 // The job in the request's path. Someone else's is not found, unless the caller is an admin.

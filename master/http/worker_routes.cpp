@@ -1,11 +1,26 @@
 #include "common/log.hpp"
 #include "common/text/quantities.hpp"
 #include "master/http/routes.hpp"
+#include "master/scheduler/pilots.hpp"
 #include "master/vetting.hpp"
 
 namespace traygrid::http {
 
 constexpr std::size_t max_reason_bytes = 1000;
+constexpr int max_pilots = 10'000;
+
+Response post_demand(Grid& grid, const Request& request) {
+  const auto question = from_json<DemandRequest>(request.body);
+  check_profile(question.profile);
+  if (!question.profile.pilot) throw bad_input("the profile must be a pilot's").in_field("profile.pilot");
+  if (question.most_pilots < 1 || question.most_pilots > max_pilots)
+    throw bad_input("from 1 to {} pilots can be asked about", max_pilots).in_field("most_pilots");
+  Demand demand;
+  grid.coordinator.inspect(
+      [&](const scheduler::Scheduler& scheduler) { demand = demand_for(scheduler, question); });
+  demand.urls = grid.urls;
+  return json_response(demand);
+}
 
 Response post_join(Grid& grid, const Request& request) {
   const auto join = from_json<JoinRequest>(request.body);

@@ -9,10 +9,12 @@ traygrid_library(traygrid_scheduler
   offers.cpp
   orders.cpp
   pace.cpp
+  pilots.cpp
   placement.cpp
   room.cpp
   roster.cpp
   scheduler.cpp
   selection.cpp
-  shards.cpp)
+  shards.cpp
+  wall_time.cpp)
 target_link_libraries(traygrid_scheduler PUBLIC traygrid_protocol)

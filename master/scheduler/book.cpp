@@ -128,6 +128,13 @@ PackRecord Book::settle(const Report& report, bool may_retry) {
   return record;
 }
 
+void Book::note_outlasting(const Attempt& attempt) {
+  Job& job = jobs_.at(attempt.pack.job);
+  Pack& pack = open_pack(attempt.pack);
+  pack.outlasted = std::max(pack.outlasted, time_in_state(attempt.id));
+  job.outlasted = std::max(job.outlasted, pack.outlasted);
+}
+
 Book::Changes Book::take_changes() {
   for (const JobId id : std::exchange(touched_, {})) changes_.records.emplace_back(jobs_.at(id).record());
   return std::exchange(changes_, {});

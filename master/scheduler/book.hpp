@@ -56,6 +56,8 @@ class Book {
   // final unless `may_retry`. Returns the pack's record as it now stands.
   PackRecord settle(const Report& report, bool may_retry);
   void set_work(JobId job, bool gpu, Seconds work) { jobs_.at(job).work.at(gpu ? 1 : 0) = work; }
+  // For a running attempt that its pilot is about to hand back.
+  void note_outlasting(const Attempt& attempt);
 
   void add_job(Terms terms, const IndexSet& command_indices);
   // Takes the job anew from the store, where its failed packs have been opened again.

@@ -35,6 +35,8 @@ struct Terms {
   std::string data_key;  // The same for jobs that have the same bulk input; empty if it has none.
   std::optional<std::vector<Backend>>
       plugin_backends;  // If its app is a plug-in, those that it has code for.
+  std::optional<Time> timeout;
+  std::optional<Time> checkpoint_interval;  // If it keeps checkpoints.
 
   // Whether plan steps make its rounds. A command has one round, known from the start.
   bool is_planned() const { return app != command_app().name; }
@@ -69,6 +71,7 @@ struct Call {
   bool leaving = false;
   std::optional<Withholding> withheld;
   std::optional<WorkerProfile> profile;  // If it has changed.
+  std::optional<Time> time_left;
 };
 
 }  // namespace traygrid::scheduler

@@ -7,6 +7,7 @@
 #include "common/protocol/enum_names.hpp"
 #include "common/text/quantities.hpp"
 #include "master/scheduler/placement.hpp"
+#include "master/scheduler/wall_time.hpp"
 
 namespace traygrid::scheduler {
 namespace {
@@ -33,6 +34,17 @@ std::string why_withheld(const Worker& worker, Time now) {
   return fmt::format("{} is reserved for job {}", name, worker.reserved_for.value());
 }
 
+// If the worker would leave too soon for the pack that is next.
+std::optional<std::string> why_too_brief(const Book& book, const Worker& worker, const Job& job) {
+  const bool only_again = !job.next_fresh() && !job.offered_again().empty();
+  const Pack* pack = only_again ? &job.open_packs().at(*job.offered_again().begin()) : nullptr;
+  const auto needed = lacking_time(book, worker, job, pack);
+  if (!needed) return std::nullopt;
+  return fmt::format("{} has {} left of its wall time where a pack needs {} to {}", worker.offer.profile.name,
+                     format_duration(std::max(*worker.leaves_at - book.now(), Time{})),
+                     format_duration(*needed), job.terms().checkpoint_interval ? "checkpoint" : "end");
+}
+
 Survey survey_workers(const Scheduler& scheduler, const Job& job) {
   const Book& book = scheduler.book();
   Survey survey;
@@ -42,7 +54,9 @@ Survey survey_workers(const Scheduler& scheduler, const Job& job) {
     if (cramped) survey.cramped.push_back(worker.offer.profile.name);
     if (const auto need = unmet_need(job.terms(), worker.offer)) {
       survey.unmet.insert(*need);
-    } else if (!Selection(book, scheduler.roster()).serves(worker, job)) {
+    } else if (const auto brevity = why_too_brief(book, worker, job); brevity && job.offered() > 0) {
+      survey.withheld.push_back(*brevity);
+    } else if (!brevity && !Selection(book, scheduler.roster()).serves(worker, job)) {
       survey.withheld.push_back(why_withheld(worker, book.now()));
       if (worker.withheld && worker.mode == Mode::enabled) ++survey.with_owners;
     } else {

@@ -36,6 +36,7 @@ void Job::begin_planning() {
   indices_ = {};
   next_fresh_ = plan_index;
   fresh_ = 1;
+  outlasted = {};
 }
 
 void Job::begin_round(const RoundRecord& round) {
@@ -49,6 +50,7 @@ void Job::begin_round(const RoundRecord& round) {
   counts_.waiting += fresh_;
   terms_.needs.memory_bytes = std::max(asked_memory_bytes_, round.pack_memory_bytes);
   work = {};
+  outlasted = {};
 }
 
 Pack& Job::pack(std::int64_t index) {

@@ -20,6 +20,7 @@ struct Pack {
   std::vector<AttemptId> attempts;           // The open ones, oldest first.
   std::map<WorkerId, AttemptId> no_room_on;  // The last attempt that each of these disks could not hold.
   int evictions = 0;                         // Runs that were handed back unfinished.
+  Time outlasted{};                          // The longest run that a pilot has had to give up.
 };
 
 // How much of the grid a user or a job has. Whoever has less comes first, and then whoever has waited longer.
@@ -42,6 +43,7 @@ class Job {
   // The time that a pack of this round takes at speed 1, on cores alone and with a GPU; nothing until one has
   // ended.
   std::array<std::optional<Seconds>, 2> work;
+  Time outlasted{};  // The most of any pack of this round.
 
   JobId id() const { return terms_.id; }
   // With the memory that the round's plan asks for.

@@ -9,11 +9,13 @@ Worker& Roster::enrol(WorkerId id, Offer offer) {
   worker.id = id;
   set_offline(worker);
   worker.offer = std::move(offer);
+  worker.offer.profile.pilot ? void(pilots_.insert(id)) : void(pilots_.erase(id));
   return worker;
 }
 
 void Roster::remove(Worker& worker) {
   set_offline(worker);
+  pilots_.erase(worker.id);
   workers_.erase(WorkerId{worker.id});
 }
 

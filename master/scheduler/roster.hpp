@@ -36,6 +36,8 @@ struct Worker {
   std::set<AttemptId> held;             // As of its last call.
   std::set<AttemptId> frozen;           // Likewise.
   std::optional<Withholding> withheld;  // Likewise.
+  std::optional<Time> leaves_at;        // Likewise.
+  bool has_delivered = false;
   std::vector<Receipt> receipts;
 };
 
@@ -43,7 +45,9 @@ class Roster {
  public:
   explicit Roster(Settings settings) : settings_(settings) {}
 
+  const Settings& settings() const { return settings_; }
   const std::map<WorkerId, Worker>& all() const { return workers_; }
+  const std::set<WorkerId>& pilots() const { return pilots_; }
   Worker& at(WorkerId id) { return workers_.at(id); }
   const Worker& at(WorkerId id) const { return workers_.at(id); }
   // The connected machines, which the planner is not one of.
@@ -73,6 +77,7 @@ class Roster {
   std::map<WorkerId, Worker> workers_;
   std::set<std::pair<Time, WorkerId>> deadlines_;
   std::set<WorkerId> hungry_;
+  std::set<WorkerId> pilots_;
   int machines_ = 0;
   Resources pool_;
 };

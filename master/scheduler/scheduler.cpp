@@ -13,6 +13,7 @@ Scheduler::Scheduler(Settings settings, const Snapshot& snapshot, Time now)
     Worker& worker = roster_.enrol(record.id, offer);
     worker.mode = record.mode;
     worker.reserved_for = record.reserved_for;
+    worker.last_call = now;
   }
   for (const Attempt& attempt : snapshot.open_attempts) {
     if (is_live(attempt.phase)) roster_.hear(roster_.at(attempt.worker), now);
@@ -56,6 +57,7 @@ Effects Scheduler::on_call(WorkerId id, const Call& call) {
   if (call.profile) roster_.enrol(id, {*call.profile, worker.offer.planner});
   roster_.hear(worker, book_.now());
   worker.withheld = call.withheld;
+  worker.leaves_at = call.time_left ? std::optional(book_.now() + *call.time_left) : std::nullopt;
   for (const Report& report : call.reports)
     worker.receipts.push_back({report.attempt, receive(worker, report)});
 
@@ -89,6 +91,11 @@ Verdict Scheduler::receive(Worker& worker, const Report& report) {
   if (attempt->worker != worker.id) return Verdict::not_yours;
   if (report.outcome == Outcome::done && !worker.offer.planner && !attempt->pack.is_plan())
     learn_pace(book_, worker, *attempt, report.runtime);
+  if (report.outcome != Outcome::returned) {
+    worker.has_delivered = true;
+  } else if (worker.leaves_at && report.begun && attempt->is_running()) {
+    book_.note_outlasting(*attempt);
+  }
   const PackRecord pack = book_.settle(report, may_retry(*attempt, report));
   if (!worker.offer.planner) assign_blame(worker, report, pack);
   if (pack.state == PackState::done) judge_voters(pack, report.majority);

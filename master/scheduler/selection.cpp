@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "master/scheduler/placement.hpp"
+#include "master/scheduler/wall_time.hpp"
 
 namespace traygrid::scheduler {
 namespace {
@@ -33,7 +34,7 @@ bool Selection::serves(const Worker& worker, const Job& job) const {
 
 // A distrusted worker still makes up the number of a job's replicas, where the others can outvote it.
 bool Selection::is_kept_from(const Worker& worker, const Job& job) const {
-  if (worker.standing.is_resting(job.id(), book_.now())) return true;
+  if (worker.standing.is_resting(job.id(), book_.now()) || lacking_time(book_, worker, job)) return true;
   if (!worker.standing.is_distrusted(book_.now())) return false;
   const auto trusted = [&](const auto& entry) {
     const Worker& other = entry.second;
@@ -64,7 +65,7 @@ bool Selection::may_take(const Worker& worker, const Job& job, const Pack& pack)
   const bool holds = std::ranges::any_of(pack.attempts, [&](AttemptId id) {
     return book_.attempt(id).worker == worker.id && is_live(book_.attempt(id).phase);
   });
-  if (holds || has_part_in(pack.record, worker.id)) return false;
+  if (holds || has_part_in(pack.record, worker.id) || lacking_time(book_, worker, job, &pack)) return false;
   if (pack.evictions >= evictions_to_shun_desktops && !worker.offer.profile.always_on &&
       has_always_on_worker(job, pack))
     return false;

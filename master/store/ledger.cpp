@@ -39,7 +39,9 @@ scheduler::Terms terms_of(const JobBrief& brief, const std::string& owner) {
           brief.duplicates,
           brief.after,
           data_key,
-          plugin_backends_of(brief)};
+          plugin_backends_of(brief),
+          brief.timeout,
+          brief.checkpoint.empty() ? std::nullopt : std::optional(brief.checkpoint_interval)};
 }
 
 void add_command_data(Database& database, JobId id, const Submission& job) {

@@ -77,12 +77,13 @@ void Agent::run(update::Updater& updater, const std::stop_token& stop) {
 
 void Agent::take_turn(const std::stop_token& stop) {
   if (!ruling_.withheld) start_what_fits();
+  settle_doubts();
   report_activity();
   enforce_timeouts();
   retire_runners();
   for (const runner::Inquiry& inquiry : relay_.due_inquiries())
     runners_.tell(inquiry.attempt, {.inquiry = inquiry});
-  const bool busy = outbox_.save_overdue() || !held_.empty() || leaving_;
+  const bool busy = outbox_.save_overdue() || !held_.empty() || !doubts_.empty() || leaving_;
   if (busy) shrink_at_ = Clock::now() + rest_before_shrinking;
   if (Clock::now() > shrink_at_) {
     shrink_footprint();
@@ -92,9 +93,11 @@ void Agent::take_turn(const std::stop_token& stop) {
   loop_.run_ready(std::min(link_.update(!is_well_stocked()), next_look), stop);
 }
 
-// Checkpoints are worth a short wait. One that has not gone up by then stays in the outbox.
+// Checkpoints are worth a short wait. One that has not gone up by then stays in the outbox. A pilot's
+// outbox goes with it, so it waits for its results too.
 void Agent::leave() {
-  if (std::ranges::any_of(held_, [&](const auto& pack) { return saves_state(pack.second); })) {
+  if (settings_.pilot ||
+      std::ranges::any_of(held_, [&](const auto& pack) { return saves_state(pack.second); })) {
     leaving_ = true;
     for (auto next = held_.begin(); next != held_.end();) hand_back(next++->second, grace_at_leaving);
     heed_site();
@@ -113,7 +116,7 @@ void Agent::leave() {
 }
 
 SyncRequest Agent::compose() const {
-  SyncRequest request{.withheld = ruling_.withheld};
+  SyncRequest request{.withheld = ruling_.withheld, .time_left = site_.tenure().time_left()};
   Holdings& holdings = request.holdings;
   for (const auto& [attempt, pack] : held_) {
     auto& unfrozen = pack.seat || pack.started ? holdings.running : holdings.queued;

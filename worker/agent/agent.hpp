@@ -47,12 +47,14 @@ class Agent {
     int upheavals = 0;                                      // Of the hardware, when it was seated.
     std::stop_source stop;
   };
-  // A failure on a GPU, which counts only once a survey has cleared the card.
+  // A failure on a GPU, which counts only once a survey has cleared the card; or a pilot's result, which
+  // counts only if no signal to stop follows at once.
   struct Doubt {
     Result result;
     runner::Seat seat;
     int upheavals = 0;
-    int survey = 0;
+    std::optional<int> survey;
+    TaskQueue::Clock::time_point due;
   };
 
   void take_turn(const std::stop_token& stop);

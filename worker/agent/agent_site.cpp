@@ -1,5 +1,5 @@
 // How the agent follows its site: it gives way to the owner, keeps within the owner's limits, and does not
-// let a pack pay for a GPU that fails under it.
+// let a pack pay for a GPU that fails under it, or for the end of a cluster's job.
 
 #include <algorithm>
 
@@ -11,6 +11,9 @@ namespace {
 
 // The owner is promised the GPU's memory within three seconds.
 constexpr std::chrono::milliseconds grace_for_owner{2500};
+// A batch system signals all of a job's processes, one after the other. A pack that it reaches before the
+// agent fails or, if it catches the signal, even seems to succeed.
+constexpr std::chrono::seconds spread_of_signals{1};
 
 bool still_works(const Hardware& hardware, const runner::Seat& seat) {
   return std::ranges::all_of(seat.gpus, [&](const std::string& card) {
@@ -98,22 +101,29 @@ void Agent::take_result(Result result) {
     site_.steward().credit_pack(std::chrono::duration<double>(result.runtime).count() *
                                 pack.lease.resources.cpus);
   if (ruling_.withheld) runners_.retire_idle_of(pack.lease.job);
-  if (result.outcome != Outcome::failed || !pack.seat || pack.seat->gpus.empty())
-    return finish(std::move(result));
+  const bool failed = result.outcome == Outcome::failed;
+  const bool failed_on_gpu = failed && pack.seat && !pack.seat->gpus.empty();
+  const bool may_be_signalled = settings_.pilot && (failed || result.exit_code);
+  if (!failed_on_gpu && !may_be_signalled) return finish(std::move(result));
 
   const AttemptId attempt = result.attempt;
-  doubts_[attempt] = {std::move(result), *pack.seat, pack.upheavals, site_.watch().request_survey()};
+  Doubt& doubt = doubts_[attempt] = {std::move(result), pack.seat.value_or(runner::Seat()), pack.upheavals};
+  if (failed_on_gpu) doubt.survey = site_.watch().request_survey();
+  if (may_be_signalled) doubt.due = TaskQueue::Clock::now() + spread_of_signals;
   held_.extract(attempt).mapped().stop.request_stop();
 }
 
 void Agent::settle_doubts() {
+  if (leaving_ && settings_.pilot) return;
+  const auto now = TaskQueue::Clock::now();
   for (auto next = doubts_.begin(); next != doubts_.end();) {
     const auto& [attempt, doubt] = *next;
-    if (doubt.survey > view_.survey) {
+    if (doubt.survey > view_.survey || doubt.due > now) {
       ++next;
       continue;
     }
-    const bool blameless = doubt.upheavals != view_.upheavals || !still_works(view_.hardware, doubt.seat);
+    const bool blameless =
+        doubt.survey && (doubt.upheavals != view_.upheavals || !still_works(view_.hardware, doubt.seat));
     if (blameless) outbox_.remove(attempt);
     outbox_.add(blameless ? Result{.attempt = attempt, .outcome = Outcome::returned} : doubt.result);
     next = doubts_.erase(next);
@@ -131,6 +141,8 @@ void Agent::report_activity() {
     activity_.jobs.push_back({job.id.value, job.name.empty() ? job.app : job.name, job.owner});
   }
   site_.steward().report(activity_);
+  if (settings_.pilot)
+    site_.tenure().note_activity(!activity_.jobs.empty() || !doubts_.empty(), !outbox_.attempts().empty());
 }
 
 }  // namespace traygrid::agent

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -22,6 +23,13 @@ struct Confinement {
   std::string obstacles;
 };
 
+// For a worker that leaves the grid when it stops, as one in a cluster's job does.
+struct PilotSettings {
+  std::string group = "pilot";
+  std::optional<std::chrono::milliseconds> wall_time;
+  std::optional<std::chrono::milliseconds> idle_time;
+};
+
 struct Settings {
   std::filesystem::path data;
   std::optional<std::string> invite;
@@ -39,6 +47,7 @@ struct Settings {
   // place.
   std::optional<std::filesystem::path> master_blobs;
   update::Settings updates;
+  std::optional<PilotSettings> pilot;
 
   std::filesystem::path blob_folder() const { return master_blobs.value_or(data / "cache"); }
 };

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "worker/agent/settings.hpp"
+#include "worker/agent/tenure.hpp"
 #include "worker/hardware/watch.hpp"
 #include "worker/idle/steward.hpp"
 
@@ -12,13 +13,15 @@ namespace traygrid::agent {
 
 class Site {
  public:
-  // `leave` is called when the owner takes the machine off the grid.
+  // `leave` is called when the owner takes the machine off the grid, or a pilot's stay is over.
   Site(const Settings& settings, std::function<void()> leave)
-      : steward_({settings.data, settings.socket, settings.rules, [this] { ring(); }, std::move(leave)}),
-        watch_([this] { ring(); }) {}
+      : steward_({settings.data, settings.socket, settings.rules, [this] { ring(); }, leave}),
+        watch_([this] { ring(); }),
+        tenure_(settings.pilot, std::move(leave)) {}
 
   idle::Steward& steward() { return steward_; }
   hardware::Watch& watch() { return watch_; }
+  Tenure& tenure() { return tenure_; }
 
   // `listener`, which may be empty, is called at each change on some other thread, and must only take note.
   void on_change(std::function<void()> listener) {
@@ -36,6 +39,7 @@ class Site {
   std::function<void()> listener_;
   idle::Steward steward_;
   hardware::Watch watch_;
+  Tenure tenure_;
 };
 
 }  // namespace traygrid::agent

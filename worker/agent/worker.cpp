@@ -9,6 +9,7 @@
 #include "common/os/disk.hpp"
 #include "common/os/host.hpp"
 #include "common/plugin/job.hpp"
+#include "common/protocol/pilots.hpp"
 #include "common/release/installation.hpp"
 #include "worker/agent/agent.hpp"
 #include "worker/agent/confinement.hpp"
@@ -53,6 +54,9 @@ Hello introduce(const Settings& settings, const Identity& identity, hardware::Fi
   for (const AppDescription& app : findings.apps) hello.profile.apps[app.name] = app.version;
   hello.profile.apps[plugin::capability] = 1;
   declare_confinement(settings, hello.profile);
+  if (const auto& pilot = settings.pilot)
+    hello.profile.pilot = {pilot->group,
+                           pilot->wall_time ? term_within(*pilot->wall_time) : pilot->wall_time};
   if (settings.master_blobs) hello.descriptions = std::move(findings.apps);
   return hello;
 }
@@ -104,7 +108,8 @@ void leave_grid(const Settings& settings) {
       MasterClient(identity->access)
           .call({.method = "POST", .target = "/worker/leave", .patience = std::chrono::seconds(3)});
   } catch (const Error& error) {
-    log::info("the master goes on listing this worker until an admin revokes it: {}", error.what());
+    const char* how_long = settings.pilot ? "for a minute" : "until an admin revokes it";
+    log::info("the master goes on listing this worker {}: {}", how_long, error.what());
   }
 
   forget_identity(settings.data);
@@ -129,7 +134,7 @@ void run_worker(Settings settings, const std::stop_token& stop) {
   } catch (const Error&) {
     if (!ending.stop_requested()) throw;  // Otherwise it is only a call that the stop cut short.
   }
-  if (leaving) leave_grid(settings);
+  if (leaving || settings.pilot) leave_grid(settings);
 }
 
 }  // namespace traygrid::agent

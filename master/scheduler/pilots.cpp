@@ -1,0 +1,123 @@
+#include "master/scheduler/pilots.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/text/quantities.hpp"
+#include "master/scheduler/placement.hpp"
+#include "master/scheduler/wall_time.hpp"
+
+namespace traygrid::scheduler {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Time time_to_prove = 1min;
+constexpr int silent_terms = 3;
+constexpr int most_packs_examined = 256;
+
+// Adds up how much of a pilot each waiting pack would take.
+class Tally {
+ public:
+  Tally(const Book& book, const DemandRequest& request)
+      : book_(book), most_(request.most_pilots), pilot_{.offer = {request.profile}} {
+    if (const auto term = request.profile.pilot.value().term) pilot_.leaves_at = book.now() + *term;
+  }
+
+  Demand count() {
+    const Offers& offers = book_.offers(false);
+    for (auto place = offers.begin(); place != offers.end() && pilots_ < most_;) {
+      const Job& job = book_.job(place->job);
+      place = add(job, job.offered() - overlong_packs(job)) ? std::next(place) : offers.next_line(place);
+    }
+    // Packs that wait behind a running one are recalled for a worker that has nothing to do.
+    for (const auto& [id, attempts] : book_.queued()) {
+      if (!book_.job(id).paused) add(book_.job(id), std::ssize(attempts));
+    }
+    constexpr double rounding_error = 1e-9;
+    return {.pilots = static_cast<int>(std::ceil(std::min(pilots_, most_) - rounding_error)),
+            .obstacle = obstacle_};
+  }
+
+ private:
+  // False if no job of its line fits.
+  bool add(const Job& job, std::int64_t packs) {
+    if (const auto need = unmet_need(job.terms(), pilot_.offer)) {
+      note_obstacle(job, *need);
+      return false;
+    }
+    if (!is_short_of_time(job, nullptr)) pilots_ += static_cast<double>(packs) / slots_for(job);
+    return true;
+  }
+
+  int slots_for(const Job& job) const {
+    Resources free = resources_of(pilot_.offer.profile.hardware);
+    int slots = 0;
+    for (; const auto share = place(job.terms(), pilot_.offer, free); ++slots) free.take(*share);
+    return std::max(slots, 1);
+  }
+
+  int overlong_packs(const Job& job) {
+    int overlong = 0;
+    int examined = 0;
+    for (const std::int64_t index : job.offered_again()) {
+      if (job.outlasted == Time{} || ++examined > most_packs_examined) break;
+      if (is_short_of_time(job, &job.open_packs().at(index))) ++overlong;
+    }
+    return overlong;
+  }
+
+  bool is_short_of_time(const Job& job, const Pack* pack) {
+    const auto needed = lacking_time(book_, pilot_, job, pack);
+    if (needed) note_obstacle(job, format_duration(*needed) + " for a pack before the wall time");
+    return needed.has_value();
+  }
+
+  void note_obstacle(const Job& job, const std::string& need) {
+    if (!obstacle_) obstacle_ = fmt::format("job {} needs {}", job.id(), need);
+  }
+
+  const Book& book_;
+  double most_;
+  Worker pilot_;
+  double pilots_ = 0;
+  std::optional<std::string> obstacle_;
+};
+
+bool is_proven(const Book& book, const Worker& worker) {
+  return worker.has_delivered || std::ranges::any_of(book.attempts_of(worker.id), [&](AttemptId id) {
+           return book.attempt(id).is_running() && book.time_in_state(id) >= time_to_prove;
+         });
+}
+
+}  // namespace
+
+Demand demand_for(const Scheduler& scheduler, const DemandRequest& request) {
+  Demand demand = Tally(scheduler.book(), request).count();
+  const WorkerProfile* newest = nullptr;
+  for (const WorkerId id : scheduler.roster().pilots()) {
+    const Worker& worker = scheduler.roster().at(id);
+    const WorkerProfile& profile = worker.offer.profile;
+    if (!worker.online || profile.pilot->group != request.profile.pilot->group) continue;
+    demand.present.push_back({profile.name, is_proven(scheduler.book(), worker)});
+    newest = &profile;
+  }
+  if (newest != nullptr) demand.newest = *newest;
+  return demand;
+}
+
+std::vector<WorkerId> vanished_pilots(const Scheduler& scheduler) {
+  const Book& book = scheduler.book();
+  const Roster& roster = scheduler.roster();
+  std::vector<WorkerId> vanished;
+  std::ranges::copy_if(roster.pilots(), std::back_inserter(vanished), [&](WorkerId id) {
+    const Worker& worker = roster.at(id);
+    const bool may_bring_result =
+        !book.attempts_of(id).empty() && worker.leaves_at.value_or(Time::max()) > book.now();
+    return !worker.online && !may_bring_result &&
+           book.now() - worker.last_call >= silent_terms * roster.settings().lease_timeout;
+  });
+  return vanished;
+}
+
+}  // namespace traygrid::scheduler
