@@ -16,6 +16,13 @@ constexpr Time time_to_prove = 1min;
 constexpr int silent_terms = 3;
 constexpr int most_packs_examined = 256;
 
+int times_within(const Resources& share, const Resources& free) {
+  std::uint64_t times = free.cpus / share.cpus;
+  if (share.gpus > 0) times = std::min<std::uint64_t>(times, free.gpus / share.gpus);
+  if (share.memory_bytes > 0) times = std::min(times, free.memory_bytes / share.memory_bytes);
+  return static_cast<int>(times);
+}
+
 // Adds up how much of a pilot each waiting pack would take.
 class Tally {
  public:
@@ -53,7 +60,11 @@ class Tally {
   int slots_for(const Job& job) const {
     Resources free = resources_of(pilot_.offer.profile.hardware);
     int slots = 0;
-    for (; const auto share = place(job.terms(), pilot_.offer, free); ++slots) free.take(*share);
+    while (const auto share = place(job.terms(), pilot_.offer, free)) {
+      const int times = times_within(*share, free);
+      free.take({times * share->cpus, times * share->gpus, times * share->memory_bytes});
+      slots += times;
+    }
     return std::max(slots, 1);
   }
 

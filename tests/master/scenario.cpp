@@ -25,6 +25,14 @@ WorkerId Scenario::add_planner() {
   return id;
 }
 
+WorkerId Scenario::add_pilot(Time term) {
+  const WorkerId id{std::ssize(machines_) + 1};
+  machines_[id].leaves_at = now_ + term;
+  absorb(scheduler_.on_hello(id, {{.name = fmt::format("w{}", id), .pilot = Pilot{"pilots", term}}}, {}));
+  call(id);
+  return id;
+}
+
 JobId Scenario::submit(std::int64_t packs, Terms terms) {
   terms.id = {std::ssize(jobs_) + 1};
   terms.app = "command";
@@ -96,6 +104,7 @@ void Scenario::call(WorkerId worker, std::vector<Report> reports) {
   Call call{.reports = std::move(reports),
             .withheld = machines_.at(worker).withheld,
             .profile = std::exchange(machines_.at(worker).new_profile, {})};
+  if (const auto end = machines_.at(worker).leaves_at) call.time_left = std::max(*end - now_, Time{});
   for (const auto& [id, attempt] : machines_.at(worker).held) {
     auto& unfrozen = attempt.phase == Phase::queued ? call.holdings.queued : call.holdings.running;
     (attempt.is_frozen() ? call.holdings.frozen : unfrozen).push_back(id);

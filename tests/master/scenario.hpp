@@ -9,6 +9,7 @@ class Scenario {
  public:
   WorkerId add_worker(int cpus = 1, std::uint64_t memory_bytes = 100);
   WorkerId add_planner();
+  WorkerId add_pilot(Time term);
   // A command, by "ada" unless the terms say otherwise.
   JobId submit(std::int64_t packs, Terms terms = {});
   // A job whose rounds a test plans, by finishing the packs of the planner.
@@ -31,6 +32,7 @@ class Scenario {
   const JobRecord& job(JobId id) const { return jobs_.at(id); }
   WorkerState state(WorkerId worker) const;
   std::string why(JobId id) const;
+  const Scheduler& scheduler() const { return scheduler_; }
 
  private:
   struct Machine {
@@ -38,6 +40,7 @@ class Scenario {
     bool silent = false;
     std::optional<Withholding> withheld;
     std::optional<WorkerProfile> new_profile;
+    std::optional<Time> leaves_at;
   };
 
   void call(WorkerId worker, std::vector<Report> reports = {});
