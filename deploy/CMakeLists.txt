@@ -1,15 +1,19 @@
 # What an installation holds beside its programs. The build folder gets share/traygrid too, so that it is one.
 set(share ${PROJECT_BINARY_DIR}/share/traygrid)
 file(CONFIGURE OUTPUT ${share}/version CONTENT "${PROJECT_VERSION}\n")
+install(DIRECTORY ${share} DESTINATION share USE_SOURCE_PERMISSIONS)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples DESTINATION share/doc/traygrid)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/traygrid)
+if(WIN32)
+  return()
+endif()
+
 foreach(file setup systemd/user/traygrid-worker.service desktop/traygrid-tray.desktop desktop/traygrid-worker.desktop)
   cmake_path(GET file FILENAME name)
   configure_file(${file} ${share}/${name} COPYONLY)
 endforeach()
-install(DIRECTORY ${share} DESTINATION share USE_SOURCE_PERMISSIONS)
-
 install(DIRECTORY systemd/system systemd/user DESTINATION lib/systemd)
 foreach(program traygrid traygrid-master traygrid-worker)
   install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME ${program})
 endforeach()
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples DESTINATION share/doc/traygrid)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/traygrid)
+install(FILES ${share}-master/traygrid-setup.exe DESTINATION share/traygrid-master OPTIONAL)

@@ -45,7 +45,7 @@ def put(file: Path, content: str | bytes) -> None:
 
 
 def package_of(name: Path) -> str:
-    if name.stem == "traygrid-master":
+    if "traygrid-master" in (name.stem, name.parent.name):
         return "traygrid-master"
     is_for_people = any(map(name.is_relative_to, ("share/doc", "include", "lib/cmake")))
     return "traygrid" if name.stem == "traygrid" or is_for_people else "traygrid-worker"

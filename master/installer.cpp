@@ -64,4 +64,15 @@ std::string own_file(const std::string& name_sha256) {
   throw not_found("the master's own installation has no such file; fetch the installer again");
 }
 
+std::filesystem::path windows_setup(const std::filesystem::path& data) {
+  constexpr const char* name = "traygrid-setup.exe";
+  for (const auto& folder : {data, release::own_installation() / "share/traygrid-master"}) {
+    if (std::filesystem::is_regular_file(folder / name)) return folder / name;
+  }
+  throw not_found(
+      "this master has no installer for Windows: make one with 'scripts/package --windows', and copy {} into "
+      "the master's data folder",
+      name);
+}
+
 }  // namespace traygrid::installer

@@ -559,9 +559,13 @@ paths:
   /api/v1/installer:
     get:
       summary: A shell script that installs, joins and starts a worker, given an invite on stdin (worker invites)
-      parameters: [{ name: platform, in: query, description: By default the master's., schema: { type: string } }]
+      parameters:
+        - name: platform
+          in: query
+          description: By default the master's. `windows-x86_64` gets the setup program in place of a script.
+          schema: { type: string }
       responses:
-        "200": { description: The script, content: { text/plain: { schema: { type: string } } } }
+        "200": { $ref: "#/components/responses/Bytes" }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/installer/files/{sha256}:
     parameters: [{ name: sha256, in: path, required: true, description: Of the file's name., schema: { type: string } }]

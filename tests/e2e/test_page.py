@@ -1,6 +1,7 @@
 """The web page in Chromium, against a real master and worker: logging in, following jobs, running a grid."""
 
 import io
+import random
 import re
 import zipfile
 
@@ -194,6 +195,13 @@ def test_an_admin_invites_drains_and_revokes(lab, visitor):
     assert (
         line.replace(token, lab.token("worker")) + "\n" == (lab.folder / "master/worker.install").read_text()
     )
+    visitor.expected_errors = "404"
+    visitor.button("Download the installer").click()
+    expect(page.get_by_role("alert").filter(has_text="scripts/package --windows")).to_be_visible()
+    program = random.randbytes(700_000)
+    (lab.folder / "master/traygrid-setup.exe").write_bytes(program)
+    assert visitor.download(visitor.button("Download the installer")).read_bytes() == program
+    assert f"'{visitor.download(visitor.button('Save the invite')).read_text().strip()}'" in line
     page.keyboard.press("Escape")
 
     visitor.open("workers")

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "common/base/error.hpp"
+#include "common/protocol/json.hpp"
 #include "worker/idle/judge.hpp"
 #include "worker/idle/platform.hpp"
 #include "worker/idle/record.hpp"
@@ -50,6 +51,16 @@ TEST_CASE("a desktop is idle after ten minutes without input, unless its screen 
   CHECK(reason(readings).empty());
   tray.screen_held = true;
   CHECK(reason(readings) == "a call or a video holds off the screen saver");
+  tray.full_screen = true;
+  CHECK(reason(readings) == "a program fills the screen");
+}
+
+TEST_CASE("a locked desktop is idle at once, with or without a tray") {
+  Readings readings = deserted();
+  readings.machine->sessions = {{"ada", true, idle_when_locked}};
+  CHECK(reason(readings, {{"idle-after", "24h"}}).empty());
+  readings.sightings.emplace("ada", from_json<Sighting>(to_json(Sighting{.idle = idle_when_locked})));
+  CHECK(reason(readings, {{"idle-after", "24h"}}).empty());
 }
 
 TEST_CASE("unknown idleness is never taken for absence") {

@@ -18,12 +18,15 @@ Reason sign_of_life(const Rules& rules, const Readings& readings) {
   const MachineReadings& machine = *readings.machine;
   bool at_desktop = std::ranges::any_of(machine.sessions, recent, &Session::idle);
   bool screen_held = machine.screen_held;
+  bool full_screen = false;
   for (const auto& [account, sighting] : readings.sightings) {
     at_desktop |= recent(sighting.idle);
     screen_held |= sighting.screen_held;
+    full_screen |= sighting.full_screen;
   }
   if (at_desktop) return "somebody is at the desktop";
   if (recent(machine.terminal_idle)) return "somebody is typing in a terminal";
+  if (full_screen) return "a program fills the screen";
   if (screen_held) return "a call or a video holds off the screen saver";
   return std::nullopt;
 }

@@ -13,13 +13,17 @@ namespace traygrid::idle {
 
 inline constexpr const char* sensor_program = "traygrid-sensor";
 
+// The idle time of a desktop that its user has locked: the most that a rule can ask for.
+inline constexpr std::chrono::milliseconds idle_when_locked = std::chrono::seconds(1'000'000'000);
+
 // What a tray sees of its desktop.
 struct Sighting {
   std::optional<std::chrono::milliseconds> idle;  // Since the last input.
   std::string problem;                            // Why that is unknown.
   bool screen_held = false;                       // Something holds off the screen saver.
+  bool full_screen = false;                       // A game, a film or a presentation.
 };
-BOOST_DESCRIBE_STRUCT(Sighting, (), (idle, problem, screen_held))
+BOOST_DESCRIBE_STRUCT(Sighting, (), (idle, problem, screen_held, full_screen))
 
 // Somebody who is logged in at the machine itself, and has its screen.
 struct Session {

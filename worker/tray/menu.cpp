@@ -1,6 +1,7 @@
 #include "worker/tray/menu.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "common/text/printable.hpp"
 
@@ -87,6 +88,11 @@ View view_of(const idle::Status& status, const std::string& notice) {
   std::ranges::move(commands(status), std::back_inserter(items));
   for (std::size_t i = first_about_worker; i < items.size(); ++i) items[i].visible &= !status.rules.empty();
   return view;
+}
+
+const char* tip_of(idle::State state) {
+  constexpr std::array tips{"Computing", "Waiting", "Paused", "Offline"};
+  return tips.at(static_cast<std::size_t>(state));
 }
 
 }  // namespace traygrid::tray

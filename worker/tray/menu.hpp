@@ -26,4 +26,7 @@ struct View {
 // `status.rules` is empty if no worker answers. `notice` says why the last click came to nothing.
 View view_of(const idle::Status& status, const std::string& notice);
 
+// The state in a word, for the tool tip.
+const char* tip_of(idle::State state);
+
 }  // namespace traygrid::tray

@@ -37,7 +37,6 @@ void append_icons(sd_bus_message* reply, idle::State state) {
 
 // Some panels read a tool tip as markup, so it holds none of a user's text.
 int append_property(sd_bus_message* reply, std::string_view name, idle::State state) {
-  constexpr std::array tips{"Computing", "Waiting", "Paused", "Offline"};
   if (name == "Category") return sd_bus_message_append(reply, "s", "SystemServices");
   if (name == "Id") return sd_bus_message_append(reply, "s", "traygrid");
   if (name == "Title") return sd_bus_message_append(reply, "s", title);
@@ -46,7 +45,7 @@ int append_property(sd_bus_message* reply, std::string_view name, idle::State st
   if (name == "ItemIsMenu") return sd_bus_message_append(reply, "b", 1);
   if (name == "Menu") return sd_bus_message_append(reply, "o", BusMenu::path);
   if (name == "ToolTip")
-    return sd_bus_message_append(reply, "(sa(iiay)ss)", "", 0, title, tips.at(static_cast<int>(state)));
+    return sd_bus_message_append(reply, "(sa(iiay)ss)", "", 0, title, tip_of(state));
   append_icons(reply, state);
   return 1;
 }

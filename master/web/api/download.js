@@ -3,6 +3,8 @@
 import { h } from "../ui/dom.js";
 import { post, request } from "./client.js";
 
+const blobLifeMs = 60_000;
+
 /** @param {Part[] | undefined} parts */
 export const sizeOf = (parts) => (parts ?? []).reduce((sum, part) => sum + part.size, 0);
 
@@ -25,6 +27,13 @@ export const getBytes = (path, signal, headers) =>
 export async function download(path, name) {
   const { url } = await post("/tickets", { path: `/api/v1${path}` });
   h("a", { href: url, download: name.split("/").at(-1) }).click();
+}
+
+/** @param {Blob} blob @param {string} name */
+export function saveBlob(blob, name) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), blobLifeMs);
 }
 
 /** Whether `chooseTarget` works in this browser. */

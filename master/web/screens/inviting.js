@@ -1,12 +1,13 @@
 // Invites for people and for machines. The master keeps only a token's hash, so each is shown once.
 
-import { post } from "../api/client.js";
+import { post, request } from "../api/client.js";
+import { saveBlob } from "../api/download.js";
 import { sha256 } from "../api/upload.js";
 import { quoted } from "../text/words.js";
 import { copyable, openDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { Field, textBox } from "../ui/field.js";
-import { button, notice, select } from "../ui/widgets.js";
+import { button, messageOf, notice, select } from "../ui/widgets.js";
 
 /**
  * The line that the master writes to worker.install, for this invite.
@@ -28,6 +29,23 @@ async function installLine({ invite, token }) {
 }
 
 /** @param {Invite} invite */
+function windowsDownloads({ invite, token }) {
+  const complaint = h("p", { class: "complaint", role: "alert" });
+  async function saveInstaller() {
+    complaint.textContent = "";
+    try {
+      const path = "/installer?platform=windows-x86_64";
+      saveBlob(await request("GET", path, { token }, (response) => response.blob()), "traygrid-setup.exe");
+    } catch (error) {
+      complaint.textContent = messageOf(error);
+    }
+  }
+  const saveInvite = () => saveBlob(new Blob([`${invite}\n`]), "worker.invite");
+  const buttons = [button("Download the installer", saveInstaller), button("Save the invite", saveInvite)];
+  return [h("div", { class: "tools" }, buttons), complaint];
+}
+
+/** @param {Invite} invite */
 async function instructions(invite) {
   if (invite.role !== "worker") {
     const use = h("p", {}, "Opened in a browser, it logs in. So does ", h("code", {}, "traygrid login"), ".");
@@ -37,9 +55,19 @@ async function instructions(invite) {
     h(
       "p",
       {},
+      h("strong", {}, "Linux. "),
       "Paste this into a terminal on each machine. It installs, joins and starts a worker, without root.",
     ),
     copyable("The line that installs", await installLine(invite)),
+    h(
+      "p",
+      {},
+      h("strong", {}, "Windows. "),
+      "Put these two files in one folder, and run the installer. It needs no administrator. For a fleet, run ",
+      h("code", {}, "traygrid-setup.exe /S"),
+      ".",
+    ),
+    windowsDownloads(invite),
     h("p", {}, "Where Traygrid is installed already:"),
     copyable("The line that joins", `traygrid-worker --join ${quoted(invite.invite)}`),
   ];
@@ -101,7 +129,8 @@ export const howToAddMachine = ({ isAdmin }) =>
   h(
     "p",
     { class: "muted" },
-    "Any Linux desktop or cluster node can join with one pasted line, and needs no root and no open port. ",
+    "A Linux desktop or cluster node joins with one pasted line, and a Windows desktop with an installer. ",
+    "Neither needs an administrator or an open port. ",
     "A desktop computes only while nobody is using it. ",
-    !isAdmin && "Ask an admin of this grid for the line.",
+    !isAdmin && "Ask an admin of this grid for an invite.",
   );

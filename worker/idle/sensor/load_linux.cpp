@@ -2,19 +2,15 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <fstream>
 #include <sstream>
+
+#include "worker/idle/sensor/sensor.hpp"
 
 namespace traygrid::idle {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace std::chrono_literals;
-
-constexpr auto load_window = 15s;
-constexpr auto shortest_load_window = 4s;
-constexpr auto memory_window = 1min;
 
 std::vector<fs::path> entries_of(const fs::path& folder) {
   std::vector<fs::path> entries;
@@ -58,8 +54,8 @@ double free_memory() {
 
 }  // namespace
 
-std::vector<pid_t> own_processes() {
-  std::vector<pid_t> tree{::getppid()};
+std::vector<int> own_processes() {
+  std::vector<int> tree{::getppid()};
   for (std::size_t i = 0; i < tree.size(); ++i) {
     for (const fs::path& thread : entries_of(folder_of(tree[i]) / "task")) {
       std::ifstream children(thread / "children");
@@ -69,21 +65,13 @@ std::vector<pid_t> own_processes() {
   return tree;
 }
 
-void LoadMeter::read(MachineReadings& readings) {
+LoadSample sample_load() {
   std::string label;
   double user = 0, nice = 0, system = 0, idle = 0, waiting = 0;
   std::ifstream("/proc/stat") >> label >> user >> nice >> system >> idle >> waiting;
-  Sample latest{std::chrono::steady_clock::now(), user + nice + system + idle + waiting, user + nice + system,
-                free_memory()};
-  for (const pid_t pid : own_processes()) latest.others_ticks -= ticks_of(pid);
-
-  samples_.push_back(latest);
-  while (latest.time - samples_.front().time > memory_window) samples_.pop_front();
-  readings.free_memory = std::ranges::min(samples_, {}, &Sample::free_memory).free_memory;
-  const Sample& first = *std::ranges::lower_bound(samples_, latest.time - load_window, {}, &Sample::time);
-  if (latest.time - first.time < shortest_load_window || latest.all_ticks <= first.all_ticks) return;
-  readings.others_load =
-      std::clamp((latest.others_ticks - first.others_ticks) / (latest.all_ticks - first.all_ticks), 0.0, 1.0);
+  LoadSample sample{user + nice + system + idle + waiting, user + nice + system, free_memory()};
+  for (const pid_t pid : own_processes()) sample.others_ticks -= ticks_of(pid);
+  return sample;
 }
 
 // A mouse has a battery too, whose scope is "Device". And a laptop's may run down a little on mains.

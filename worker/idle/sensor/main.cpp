@@ -9,13 +9,23 @@
 namespace traygrid::idle {
 namespace {
 
+std::uint64_t free_disk_bytes(const std::string& folder) {
+  std::error_code unknown;
+  const std::uintmax_t bytes = std::filesystem::space(folder, unknown).available;
+  return std::min<std::uintmax_t>(bytes, INT64_MAX);
+}
+
 int run(std::string_view mode) {
   if (mode == "--gpus")
     answer_questions([](const std::string& /*question*/) { return to_json(read_cards()); });
   if (mode != "--machine") throw bad_input("this program is started by traygrid-worker, not by hand");
   const auto sense = make_machine_sensor();
-  answer_questions(
-      [&](const std::string& question) { return to_json(sense(from_json<Question>(question))); });
+  answer_questions([&](const std::string& line) {
+    const auto question = from_json<Question>(line);
+    MachineReadings readings = sense(question);
+    readings.free_disk_bytes = free_disk_bytes(question.data_folder);
+    return to_json(readings);
+  });
 }
 
 }  // namespace

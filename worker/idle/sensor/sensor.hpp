@@ -1,4 +1,4 @@
-// The instruments of traygrid-sensor, which each platform has its own of. Any of them may block. "Other
+// The instruments of traygrid-sensor, most of which each platform has its own of. Any of them may block. "Other
 // programs" are all but the sensor's parent, which is the agent, and its descendants.
 #pragma once
 
@@ -8,8 +8,15 @@
 
 namespace traygrid::idle {
 
-// Between calls it remembers the load, and holds off sleep if it was last asked to.
+// Reads all but the free disk. Between calls it remembers the load, and holds off sleep if it was last asked
+// to.
 std::function<MachineReadings(const Question&)> make_machine_sensor();
+
+// The ids of the agent and all its descendants.
+std::vector<int> own_processes();
+
+// Null if NVIDIA's management library is not here, or lacks the function.
+void* find_in_nvml(const char* function);
 
 // Empty where the driver has no way to tell.
 std::vector<CardUse> read_cards();

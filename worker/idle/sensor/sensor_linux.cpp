@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <sys/stat.h>
 #include <utmpx.h>
 
@@ -35,25 +36,23 @@ std::optional<std::chrono::milliseconds> least_idle(const std::vector<std::strin
   return std::chrono::seconds(std::clamp<std::time_t>(std::time(nullptr) - *latest, 0, longest_idle_seconds));
 }
 
-std::uint64_t free_disk_bytes(const std::string& folder) {
-  std::error_code unknown;
-  const std::uintmax_t bytes = std::filesystem::space(folder, unknown).available;
-  return std::min<std::uintmax_t>(bytes, INT64_MAX);
-}
-
 }  // namespace
 
 std::function<MachineReadings(const Question&)> make_machine_sensor() {
   return [logind = std::make_shared<Logind>(), meter = LoadMeter()](const Question& question) mutable {
-    MachineReadings readings{.on_battery = is_on_battery("/sys/class/power_supply"),
-                             .free_disk_bytes = free_disk_bytes(question.data_folder)};
+    MachineReadings readings{.on_battery = is_on_battery("/sys/class/power_supply")};
     std::vector<std::string> terminals = logind->read(readings);
     add_recorded_terminals(terminals);
     readings.terminal_idle = least_idle(terminals);
-    meter.read(readings);
+    meter.read(sample_load(), readings);
     logind->keep_awake(question.keep_awake && !readings.on_battery);
     return readings;
   };
+}
+
+void* find_in_nvml(const char* function) {
+  static void* const library = ::dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  return library != nullptr ? ::dlsym(library, function) : nullptr;
 }
 
 }  // namespace traygrid::idle

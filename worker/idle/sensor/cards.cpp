@@ -1,12 +1,9 @@
 // NVML comes with NVIDIA's driver, so it is loaded at run time. Its functions return 0 for success.
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <array>
 #include <span>
 
-#include "worker/idle/sensor/load_linux.hpp"
 #include "worker/idle/sensor/sensor.hpp"
 
 namespace traygrid::idle {
@@ -28,8 +25,7 @@ struct Utilisation {
 
 template <typename... Arguments>
 bool call(const char* name, Arguments... arguments) {
-  static void* const library = ::dlopen("libnvidia-ml.so.1", RTLD_NOW);
-  void* function = library != nullptr ? ::dlsym(library, name) : nullptr;
+  void* function = find_in_nvml(name);
   return function != nullptr && reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) == 0;
 }
 
@@ -43,9 +39,9 @@ CardUse use_of(Device device) {
   std::array<Process, 256> processes{};
   auto count = static_cast<unsigned>(processes.size());
   if (!call("nvmlDeviceGetComputeRunningProcesses_v2", device, &count, processes.data())) count = 0;
-  const std::vector<pid_t> own = own_processes();
+  const std::vector<int> own = own_processes();
   for (const Process& process : std::span(processes).first(count)) {
-    if (std::ranges::count(own, static_cast<pid_t>(process.pid)) > 0) {
+    if (std::ranges::count(own, static_cast<int>(process.pid)) > 0) {
       use.percent.reset();
     } else if (process.bytes != ~0ULL) {
       use.others_bytes += process.bytes;
