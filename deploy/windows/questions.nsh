@@ -79,7 +79,7 @@ FunctionEnd
 ; This page is never seen. After a failure it leads back to the invite, which then shows the cause.
 Function ReturnIfFailed
   ${If} $Problem != ""
-    SendMessage $HWNDPARENT ${WM_NOTIFY_OUTER_NEXT} -2 0
+    SendMessage $HWNDPARENT ${WM_NOTIFY_OUTER_NEXT} -3 0 ; The page of progress counts as two.
   ${EndIf}
   Abort
 FunctionEnd

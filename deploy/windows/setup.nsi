@@ -43,6 +43,8 @@ Var Problem ; Why the last step failed. Empty if it did not.
 !define MUI_ICON "${PAYLOAD}/share/traygrid/traygrid.ico"
 !define MUI_UNICON "${MUI_ICON}"
 !define MUI_WELCOMEFINISHPAGE_BITMAP "${PICTURE}"
+!define MUI_INSTFILESPAGE_FINISHHEADER_TEXT "Installing" ; Not "complete": it may have failed.
+!define MUI_INSTFILESPAGE_FINISHHEADER_SUBTEXT ""
 !define MUI_FINISHPAGE_TITLE "This computer is part of the grid"
 !define MUI_FINISHPAGE_TEXT "It computes while you are away, and stops when you return.$\n$\n\
   Traygrid's icon, a square of nine tiles, is beside the clock or behind the arrow there. Click it to see \
