@@ -1,6 +1,7 @@
 add_subdirectory(sandbox)
 add_subdirectory(idle)
 add_subdirectory(tray)
+add_subdirectory(service)
 
 # The agent links no science code and no GPU driver; the runners link no HTTP.
 traygrid_library(traygrid_agent

@@ -46,8 +46,9 @@ std::optional<DWORD> complete(const Handle& pipe, DWORD wait_ms, const std::stop
 
 void send_line(const Handle& pipe, const std::string& line) {
   const std::string text = line + '\n';
-  complete(pipe, patience_ms, {},
-           [&](OVERLAPPED* call) { return ::WriteFile(pipe.get(), text.data(), text.size(), nullptr, call); });
+  complete(pipe, patience_ms, {}, [&](OVERLAPPED* call) {
+    return ::WriteFile(pipe.get(), text.data(), text.size(), nullptr, call);
+  });
 }
 
 std::optional<std::string> receive_line(const Handle& pipe, const std::stop_token& stop) {
@@ -90,7 +91,7 @@ Handle dial(const fs::path& path) {
 // Its label shuts out whatever runs below medium integrity.
 std::string access_rules(bool for_everybody) {
   return fmt::format("D:P(A;;GA;;;{})(A;;GA;;;SY)(A;;GA;;;BA){}S:(ML;;NWNR;;;ME)", own_sid(),
-                                    for_everybody ? fmt::format("(A;;{:#x};;;AU)", callers_rights) : "");
+                     for_everybody ? fmt::format("(A;;{:#x};;;AU)", callers_rights) : "");
 }
 
 }  // namespace
@@ -113,9 +114,9 @@ class LocalServer::State {
 
  private:
   Handle new_instance(DWORD flags = 0) {
-    return Handle(::CreateNamedPipeW(pipe_path(name_).c_str(), PIPE_ACCESS_DUPLEX | FILE_FLAG_OVERLAPPED | flags,
-                                     PIPE_REJECT_REMOTE_CLIENTS, PIPE_UNLIMITED_INSTANCES, longest_line,
-                                     longest_line, 0, rules_.get()));
+    return Handle(::CreateNamedPipeW(
+        pipe_path(name_).c_str(), PIPE_ACCESS_DUPLEX | FILE_FLAG_OVERLAPPED | flags,
+        PIPE_REJECT_REMOTE_CLIENTS, PIPE_UNLIMITED_INSTANCES, longest_line, longest_line, 0, rules_.get()));
   }
 
   // The next instance is made before the last can close, so that the name is never free.

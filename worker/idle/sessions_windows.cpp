@@ -12,6 +12,16 @@ namespace {
 
 constexpr DWORD no_session = 0xFFFFFFFF;
 
+// MinGW's header lacks WTSSessionInfoEx and its answer, WTSINFOEXW, of which this is the start.
+constexpr auto session_facts = static_cast<WTS_INFO_CLASS>(25);
+constexpr LONG locked_flag = 0;
+struct SessionFacts {
+  DWORD level;
+  alignas(LARGE_INTEGER) ULONG session;
+  WTS_CONNECTSTATE_CLASS state;
+  LONG flags;
+};
+
 template <typename Value>
 using Answer = std::unique_ptr<Value, decltype(&::WTSFreeMemory)>;
 
@@ -24,8 +34,8 @@ Answer<Value> ask(DWORD session, WTS_INFO_CLASS question) {
 }
 
 bool is_locked(DWORD session) {
-  const auto facts = ask<WTSINFOEXW>(session, WTSSessionInfoEx);
-  return facts && facts->Level == 1 && facts->Data.WTSInfoExLevel1.SessionFlags == WTS_SESSIONSTATE_LOCK;
+  const auto facts = ask<SessionFacts>(session, session_facts);
+  return facts && facts->level == 1 && facts->flags == locked_flag;
 }
 
 // The list leaves out what this account may not see, so the screen's own session is added to it.
@@ -53,9 +63,10 @@ void read_sessions(MachineReadings& readings) {
   for (const DWORD session : *sessions) {
     const auto user = ask<wchar_t>(session, WTSUserName);
     if (user && *user == L'\0') continue;  // The log-in screen. With no answer, somebody may be there.
-    readings.sessions.push_back({.account = account_of_session(session),
-                                 .graphical = true,
-                                 .idle = is_locked(session) ? std::optional(idle_when_locked) : std::nullopt});
+    readings.sessions.push_back(
+        {.account = account_of_session(session),
+         .graphical = true,
+         .idle = is_locked(session) ? std::optional(idle_when_locked) : std::nullopt});
   }
 }
 

@@ -22,10 +22,12 @@ bool runs_from(const Handle& process, const std::vector<fs::path>& folders) {
 // A tray that is killed leaves its icon behind.
 void close_if_tray(DWORD id, const Handle& process) {
   const std::wstring kind = widen(tray::program);
-  for (HWND window = nullptr; (window = ::FindWindowExW(nullptr, window, kind.c_str(), nullptr)) != nullptr;) {
+  for (HWND window = nullptr;
+       (window = ::FindWindowExW(nullptr, window, kind.c_str(), nullptr)) != nullptr;) {
     DWORD owner = 0;
     ::GetWindowThreadProcessId(window, &owner);
-    if (owner == id && ::PostMessageW(window, WM_CLOSE, 0, 0)) ::WaitForSingleObject(process.get(), patience_ms);
+    if (owner == id && ::PostMessageW(window, WM_CLOSE, 0, 0))
+      ::WaitForSingleObject(process.get(), patience_ms);
   }
 }
 

@@ -41,11 +41,11 @@ ServiceHandle open_service() {
 ServiceHandle create_service() {
   const std::wstring command = L'"' + own_program().wstring() + L"\" serve";
   const ServiceHandle services = open_services();
-  ServiceHandle service(::CreateServiceW(services.get(), name, L"Traygrid worker", SERVICE_ALL_ACCESS,
-                                         SERVICE_WIN32_OWN_PROCESS, SERVICE_AUTO_START, SERVICE_ERROR_NORMAL,
-                                         command.c_str(), nullptr, nullptr, nullptr,
-                                         L"NT AUTHORITY\\LocalService", L""),
-                        ::CloseServiceHandle);
+  ServiceHandle service(
+      ::CreateServiceW(services.get(), name, L"Traygrid worker", SERVICE_ALL_ACCESS,
+                       SERVICE_WIN32_OWN_PROCESS, SERVICE_AUTO_START, SERVICE_ERROR_NORMAL, command.c_str(),
+                       nullptr, nullptr, nullptr, L"NT AUTHORITY\\LocalService", L""),
+      ::CloseServiceHandle);
   check(service != nullptr, "create");
   std::wstring text = L"Computes for the lab's grid while nobody uses this computer.";
   SERVICE_DESCRIPTIONW description{text.data()};
@@ -72,7 +72,7 @@ void set_access(const fs::path& path, const std::string& rules) {
 // An administrator has joined, so the private files are still that person's.
 void hand_over_folders(const Places& places) {
   fs::create_directories(places.run);
-  set_access(places.run, std::string(for_the_service) + readable_by_users);
+  set_access(places.run, fmt::format("{}{}", for_the_service, readable_by_users));
   fs::create_directories(places.data);
   set_access(places.data, for_the_service);
   for (const fs::directory_entry& entry : fs::directory_iterator(places.data)) {
@@ -135,7 +135,8 @@ void stop_service() {
   for (SERVICE_STATUS status{}; service; pause(100ms, {})) {
     check(::QueryServiceStatus(service.get(), &status), "watch");
     if (status.dwCurrentState == SERVICE_STOPPED) return;
-    if (status.dwCurrentState == SERVICE_RUNNING) ::ControlService(service.get(), SERVICE_CONTROL_STOP, &status);
+    if (status.dwCurrentState == SERVICE_RUNNING)
+      ::ControlService(service.get(), SERVICE_CONTROL_STOP, &status);
     if (std::chrono::steady_clock::now() > deadline)
       throw unavailable("the Traygrid service does not stop; restart Windows, and try again");
   }

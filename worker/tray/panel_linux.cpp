@@ -44,8 +44,7 @@ int append_property(sd_bus_message* reply, std::string_view name, idle::State st
   if (name == "IconName") return sd_bus_message_append(reply, "s", "");
   if (name == "ItemIsMenu") return sd_bus_message_append(reply, "b", 1);
   if (name == "Menu") return sd_bus_message_append(reply, "o", BusMenu::path);
-  if (name == "ToolTip")
-    return sd_bus_message_append(reply, "(sa(iiay)ss)", "", 0, title, tip_of(state));
+  if (name == "ToolTip") return sd_bus_message_append(reply, "(sa(iiay)ss)", "", 0, title, tip_of(state));
   append_icons(reply, state);
   return 1;
 }

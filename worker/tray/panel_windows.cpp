@@ -79,8 +79,8 @@ class Panel::State {
     const std::wstring name = widen(program);
     const WNDCLASSW kind{.lpfnWndProc = receive, .lpszClassName = name.c_str()};
     ::RegisterClassW(&kind);
-    Window window(::CreateWindowExW(WS_EX_TOOLWINDOW, name.c_str(), L"Traygrid", WS_POPUP, 0, 0, 0, 0, nullptr,
-                                    nullptr, nullptr, nullptr),
+    Window window(::CreateWindowExW(WS_EX_TOOLWINDOW, name.c_str(), L"Traygrid", WS_POPUP, 0, 0, 0, 0,
+                                    nullptr, nullptr, nullptr, nullptr),
                   ::DestroyWindow);
     if (!window) throw unavailable("Windows makes no window: {}", error_text());
     ::SetWindowLongPtrW(window.get(), GWLP_USERDATA, reinterpret_cast<LONG_PTR>(this));
@@ -111,7 +111,8 @@ class Panel::State {
     return true;
   }
 
-  // A view comes every few seconds, so a taskbar that was not ready, or has a new scale, is soon caught up with.
+  // A view comes every few seconds, so a taskbar that was not ready, or has a new scale, is soon caught up
+  // with.
   void refresh() {
     const std::pair look(view().state, icon_side());
     if (shown_ == look) return;

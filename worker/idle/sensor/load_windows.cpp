@@ -45,7 +45,8 @@ Processes list_processes() {
   return processes;
 }
 
-// An orphan keeps its parent's id, which a later process may have. One at idle priority is taken for a pack's.
+// An orphan keeps its parent's id, which a later process may have. One at idle priority is taken for a
+// pack's.
 bool is_ours(const Processes& processes, int id, int agent) {
   for (std::size_t steps = 0; id != agent && steps < processes.size(); ++steps) {
     const Process& process = processes.at(id);

@@ -1,5 +1,5 @@
-// The instruments of traygrid-sensor, most of which each platform has its own of. Any of them may block. "Other
-// programs" are all but the sensor's parent, which is the agent, and its descendants.
+// The instruments of traygrid-sensor, most of which each platform has its own of. Any of them may block.
+// "Other programs" are all but the sensor's parent, which is the agent, and its descendants.
 #pragma once
 
 #include <functional>

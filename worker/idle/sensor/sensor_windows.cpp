@@ -1,6 +1,6 @@
 #include "common/log.hpp"
-#include "common/os/host.hpp"
 #include "common/os/api_windows.hpp"
+#include "common/os/host.hpp"
 #include "worker/idle/sensor/load_windows.hpp"
 #include "worker/idle/sensor/sensor.hpp"
 #include "worker/idle/sessions_windows.hpp"
