@@ -40,7 +40,9 @@ def icon_file() -> bytes:
     images = b""
     for side in ICON_SIDES:
         image = icon_image(side)
-        index += struct.pack("<BB2xHHII", side, side, 1, 32, len(image), 6 + 16 * len(ICON_SIDES) + len(images))
+        index += struct.pack(
+            "<BB2xHHII", side, side, 1, 32, len(image), 6 + 16 * len(ICON_SIDES) + len(images)
+        )
         images += image
     return index + images
 
