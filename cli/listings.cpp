@@ -82,7 +82,7 @@ std::string note_on(const WorkerStatus& worker) {
   Cells notes;
   if (worker.reserved_for) notes.push_back(fmt::format("reserved for job {}", *worker.reserved_for));
   if (worker.reason) notes.push_back(*worker.reason);
-  if (!worker.sandbox.empty() && worker.sandbox != "namespaces")
+  if (!worker.sandbox.empty() && worker.sandbox != "namespaces" && worker.sandbox != "token")
     notes.push_back("sandbox: " + worker.sandbox);
   return fmt::format("{}", fmt::join(notes, "; "));
 }

@@ -62,7 +62,7 @@ void add_job_options(CLI::App& command, JobOptions& job) {
   add("--cpus", job.cpus, "N", "Cores for each pack [1 for a command]; for an app under --local, in all");
   add("--gpus", job.gpus, "N", "GPUs for each pack");
   add("--memory", job.memory, "SIZE", "Memory that each pack needs, such as 4G; a command may use no more");
-  add("--os", job.os, "linux|windows", "Run only on this system");
+  add("--os", job.os, "linux|windows|any", "Run only on this system [a command: the one here; an app: any]");
   add("--needs", job.tags, "TAG", "Run only on workers with this tag")->allow_extra_args(false);
   add("--shared", job.shared, "PATH[:rw]",
       "Read inputs under this folder in place, on workers that --share it")
@@ -366,7 +366,7 @@ class CommandLine {
                    "traygrid-1.2.0-linux-x86_64 --key release.key");
     sign->add_option("folder", options.path, "It gets a release.json")->type_name("DIR")->required();
     sign->add_option("--key", options.key, "The signing key")->type_name("FILE")->required();
-    sign->add_option("--platform", options.platform, "What it runs on [this machine's]")->type_name("NAME");
+    sign->add_option("--platform", options.platform, "What it runs on [as its programs show]")->type_name("NAME");
 
     CLI::App* publish = add_action(release, "publish", command::release_publish,
                                    "Offer a signed release to the workers (admins only)",

@@ -132,7 +132,7 @@ int command::release_sign(const Invocation& typed) {
   const SigningKey key = read_key(typed.release.key);
   const fs::path folder = typed.release.path;
   release::Manifest manifest{release::version_of(folder),
-                             typed.release.platform.value_or(release::own_platform())};
+                             typed.release.platform.value_or(release::platform_of(folder))};
   for (const std::string& name : release::worker_files(folder))
     manifest.files.push_back(release::describe_file(folder, name));
   const auto is_agent = [](const release::Entry& file) {

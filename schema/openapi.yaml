@@ -953,7 +953,11 @@ components:
             cpus: { type: [integer, "null"], minimum: 1, maximum: 4096 }
             gpus: { type: integer, minimum: 0, maximum: 64 }
             memory_bytes: { type: integer, minimum: 0 }
-            os: { enum: ["", linux, windows] }
+            os:
+              enum: ["", linux, windows, any]
+              description: >-
+                By default an app runs on any system, and a command on Windows if the request's User-Agent names
+                Windows, else on Linux.
             tags: { $ref: "#/components/schemas/Texts" }
             backend: { anyOf: [$ref: "#/components/schemas/Backend", type: "null"] }
             network: { type: boolean, description: "For a command. It then runs only where the owner allows that." }

@@ -12,6 +12,7 @@ traygrid_library(traygrid_agent
   agent/checkpoints.cpp
   agent/confinement.cpp
   agent/footprint_linux.cpp
+  agent/footprint_windows.cpp
   agent/identity.cpp
   agent/limits.cpp
   agent/link.cpp
@@ -42,15 +43,22 @@ traygrid_library(traygrid_runner
   runner/checkpoint_files.cpp
   runner/collect.cpp
   runner/collect_linux.cpp
+  runner/collect_windows.cpp
   runner/command.cpp
   runner/comparison.cpp
+  runner/environment_linux.cpp
+  runner/environment_windows.cpp
+  runner/freezer.cpp
   runner/freezer_linux.cpp
   runner/grid_files.cpp
+  runner/invocation_windows.cpp
   runner/pack_inputs.cpp
   runner/process_linux.cpp
+  runner/process_windows.cpp
   runner/result_writer.cpp
   runner/serve.cpp
-  runner/software.cpp)
+  runner/software.cpp
+  runner/writers_linux.cpp)
 target_link_libraries(traygrid_runner PUBLIC traygrid_sandbox traygrid_local_files)
 traygrid_program(traygrid-runner traygrid_runner runner/command_main.cpp)
 
@@ -58,6 +66,7 @@ find_package(LibArchive REQUIRED)
 traygrid_library(traygrid_app_runner
   runner/app_steps.cpp
   runner/joint_file_linux.cpp
+  runner/joint_file_windows.cpp
   runner/output_folder.cpp
   runner/plugin_app.cpp
   runner/plugin_trial.cpp

@@ -12,6 +12,7 @@
 #include "worker/agent/worker.hpp"
 #include "worker/idle/control.hpp"
 #include "worker/idle/platform.hpp"
+#include "worker/sandbox/sandbox.hpp"
 #include "worker/update/launch.hpp"
 #include "worker/update/trial.hpp"
 
@@ -67,6 +68,15 @@ void declare_commands(CLI::App& app, Typed& typed) {
   declare("leave", "Take this machine off the grid, and delete its credential and cache");
 }
 
+void declare_sandbox(CLI::App& app, std::string& mode) {
+  std::vector<std::string> modes{"on"};
+  for (const sandbox::Method method : sandbox::methods()) modes.emplace_back(name_of(method));
+  modes.emplace_back("off");
+  app.add_option("--sandbox", mode, CLI::detail::join(modes, ", ") + ", with which packs can do all that this account can [on]")
+      ->type_name("MODE")
+      ->check(CLI::IsMember(modes).description(""));
+}
+
 void declare_options(CLI::App& app, agent::Settings& settings, Typed& typed) {
   app.add_option("--join", settings.invite, "A worker invite, or a file that holds one; needed once")
       ->type_name("INVITE")
@@ -86,10 +96,7 @@ void declare_options(CLI::App& app, agent::Settings& settings, Typed& typed) {
   app.add_option("--share", settings.shares,
                  "Let packs read this folder, or with :rw also write to it; may be repeated")
       ->type_name("DIR[:rw]");
-  app.add_option("--sandbox", typed.sandbox,
-                 "on, namespaces or landlock; with off, packs can do all that this account can [on]")
-      ->type_name("MODE")
-      ->check(CLI::IsMember({"on", "namespaces", "landlock", "off"}).description(""));
+  declare_sandbox(app, typed.sandbox);
   app.add_flag("--allow-network", settings.confinement.allow_network,
                "Let the packs of jobs that ask for it reach the network");
   app.add_option("--priority", typed.priority, "Of packs, for processor and disk: idle or normal [idle]")

@@ -2,6 +2,7 @@
 
 #include "cli/submit/sharing.hpp"
 #include "common/base/error.hpp"
+#include "common/os/host.hpp"
 #include "common/text/printable.hpp"
 #include "common/text/quantities.hpp"
 
@@ -39,6 +40,7 @@ Submission draft_job(const JobOptions& options) {
   if (options.checkpoint_every) job.checkpoint_interval = parse_duration(*options.checkpoint_every);
   job.needs = {options.cpus, options.gpus, options.memory ? parse_size(*options.memory) : 0, options.os,
                options.tags};
+  if (options.os.empty() && options.app.empty()) job.needs.os = os_name();
   if (options.backend) job.needs.backend = parse_backend(*options.backend);
   job.needs.network = options.network;
   job.needs.shares = parse_shares(options.shared);

@@ -87,7 +87,8 @@ SoftwareArchive::SoftwareArchive(const std::optional<std::string>& typed, Submis
   if (!fs::exists(*typed)) throw bad_input("--software {}: there is no such file or folder", *typed);
   const fs::path path = fs::canonical(*typed);
   if (fs::is_directory(path)) {
-    if (!fs::is_directory(path / "bin")) throw bad_input("--software {}: the folder has no bin/", *typed);
+    if (!fs::is_directory(path / "bin") && !fs::is_directory(path / "Scripts"))
+      throw bad_input("--software {}: the folder has no bin/", *typed);
     if (fs::exists(path / "conda-meta") && !fs::exists(path / "bin" / "conda-unpack"))
       say("warning: parts of a conda environment work only where it was made; conda-pack mends that");
     fs::create_directories(cache_folder());

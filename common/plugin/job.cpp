@@ -26,7 +26,10 @@ void attach(JobSpec& job, const Certificate& certificate, const Manifest& manife
         .in_field("needs.backend");
   }
   if (!job.timeout) job.timeout = manifest.timeout;
-  if (job.needs.os.empty()) job.needs.os = manifest.platform.substr(0, manifest.platform.find('-'));
+  const std::string os = manifest.platform.substr(0, manifest.platform.find('-'));
+  if (!job.needs.os.empty() && job.needs.os != os)
+    throw bad_input("the plug-in {} was built for {}, and cannot run on {}", job.app, os, job.needs.os).in_field("needs.os");
+  job.needs.os = os;
 }
 
 bool can_compute_on(const JobSpec& job, Backend backend) {

@@ -13,8 +13,8 @@ inline constexpr const char* capability = "(plug-ins)";
 
 inline bool has_plugin(const JobSpec& job) { return !job.is_command() && !job.software.empty(); }
 
-// Also gives the job the plug-in's time-out and system, unless it has its own. Throws bad_input if the job
-// asks for what the plug-in cannot do.
+// Also gives the job the plug-in's system and, unless it has its own, its time-out. Throws bad_input if the
+// job asks for what the plug-in cannot do.
 void attach(JobSpec& job, const Certificate& certificate, const Manifest& manifest);
 
 // True for any back end if the job has no plug-in.

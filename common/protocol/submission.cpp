@@ -59,8 +59,8 @@ void check_shares(const std::vector<Share>& shares) {
 void check_needs(const Needs& needs) {
   check_range("needs.cpus", needs.cpus.value_or(1), 1, max_cpus);
   check_range("needs.gpus", needs.gpus, 0, max_gpus);
-  if (!needs.os.empty() && needs.os != "linux" && needs.os != "windows") {
-    throw bad_input("os must be linux or windows, not '{}'", needs.os).in_field("needs.os");
+  if (!needs.os.empty() && needs.os != "linux" && needs.os != "windows" && needs.os != "any") {
+    throw bad_input("os must be linux, windows or any, not '{}'", needs.os).in_field("needs.os");
   }
   for (const std::string& tag : needs.tags) check_field("needs.tags", [&] { check_label("a tag", tag); });
   check_field("needs.shares", [&] { check_shares(needs.shares); });

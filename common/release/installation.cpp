@@ -19,13 +19,20 @@ constexpr const char* version_file = "share/traygrid/version";
 constexpr std::uint64_t max_version_file_bytes = 1 << 10;
 constexpr std::size_t piece_bytes = 64 << 10;
 
-bool is_worker_program(const fs::path& file) {
+// Windows looks for libraries beside the program.
+bool is_for_worker(const fs::path& file) {
+  if (file.extension() == ".dll") return true;
   return file.filename().string().starts_with("traygrid-") && file.stem() != "traygrid-master";
 }
 
 }  // namespace
 
 std::string own_platform() { return os_name() + "-" TRAYGRID_PROCESSOR; }
+
+std::string platform_of(const fs::path& installation) {
+  const bool is_for_windows = fs::exists(installation / "bin" / "traygrid-agent.exe");
+  return std::string(is_for_windows ? "windows" : "linux") + "-" TRAYGRID_PROCESSOR;
+}
 
 fs::path own_installation() { return program_folder().parent_path(); }
 
@@ -52,7 +59,7 @@ std::vector<std::string> worker_files(const fs::path& installation) {
       names.push_back(entry.path().lexically_relative(installation).generic_string());
   };
   for (const auto& entry : fs::directory_iterator(installation / "bin")) {
-    if (is_worker_program(entry)) add(entry);
+    if (is_for_worker(entry)) add(entry);
   }
   for (const char* folder : {"lib/traygrid", "share/traygrid"}) {
     if (!fs::exists(installation / folder)) continue;
@@ -64,7 +71,7 @@ std::vector<std::string> worker_files(const fs::path& installation) {
 
 Entry describe_file(const fs::path& installation, const std::string& name) {
   DiskFile file(installation / name, DiskFile::Mode::read);
-  Entry entry{.name = name, .executable = is_executable(file.path())};
+  Entry entry{.name = name, .executable = name.starts_with("bin/") || is_executable(file.path())};
   Sha256 hash;
   std::string piece(piece_bytes, '\0');
   while (const std::size_t count = file.read_next(piece)) {

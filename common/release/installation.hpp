@@ -10,6 +10,8 @@ namespace traygrid::release {
 
 // Such as linux-x86_64.
 std::string own_platform();
+// The system that its programs are for, with this machine's processor.
+std::string platform_of(const std::filesystem::path& installation);
 std::filesystem::path own_installation();
 
 // From share/traygrid/version. Throws if there is none.

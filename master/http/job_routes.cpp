@@ -15,6 +15,15 @@ namespace {
 
 constexpr std::int64_t max_wait_ms = 60'000;
 
+// A program is made for one system, most likely its submitter's. Browsers and PowerShell say which that is.
+// From here on, no system stands for any.
+void settle_system(const Request& request, Submission& job) {
+  if (job.needs.os == "any") return job.needs.os.clear();
+  if (!job.needs.os.empty() || !job.is_command()) return;
+  const bool on_windows = request.header("user-agent").value_or("").find("Windows") != std::string::npos;
+  job.needs.os = on_windows ? "windows" : "linux";
+}
+
 // If it is a plug-in, the job carries it from here on.
 AppDescription bind_app(Grid& grid, Submission& job) {
   if (job.is_command()) return command_app();
@@ -69,6 +78,7 @@ Response post_job(Grid& grid, const Request& request) {
                     .idempotency_key = request.header("idempotency-key")};
   Submission& submission = job.submission;
   check_submission(submission);
+  settle_system(request, submission);
   require_shared(submission, grid.shares);
   if (job.idempotency_key) check_label("the Idempotency-Key", *job.idempotency_key);
   require_priority_allowed(request, submission.priority);

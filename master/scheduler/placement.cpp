@@ -54,7 +54,8 @@ std::optional<std::string> unmet_need(const Terms& job, const Offer& worker) {
   if (worker.planner) return std::nullopt;
   const Needs& needs = job.needs;
   const Hardware& hardware = worker.profile.hardware;
-  if (!needs.os.empty() && needs.os != hardware.os) return needs.os;
+  if (!needs.os.empty() && needs.os != hardware.os)
+    return fmt::format("the system {}{}", needs.os, job.plugin_backends ? "" : " (--os chooses another)");
   for (const std::string& tag : needs.tags) {
     if (std::ranges::count(worker.profile.tags, tag) == 0) return fmt::format("the tag '{}'", tag);
   }

@@ -18,12 +18,12 @@ struct Program {
   void write(const std::string& name, const std::string& all, Writers writers = {.only_append = false}) {
     write_file(folder / name, all);
     names.insert(name);
-    open[folder / name] = writers;
+    open[name] = writers;
     files.look(folder, names, open);
   }
 
   void close(const std::string& name) {
-    open.erase(folder / name);
+    open.erase(name);
     files.look(folder, names, open);
   }
 
@@ -34,7 +34,7 @@ struct Program {
 
   fs::path folder = fs::canonical(fs::temp_directory_path()) / ("checkpoint-" + random_token());
   std::set<std::string> names;
-  std::map<fs::path, Writers> open;
+  std::map<std::string, Writers> open;
   CheckpointFiles files;
 };
 

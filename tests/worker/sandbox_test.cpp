@@ -57,7 +57,7 @@ TEST_CASE_FIXTURE(Folder, "a runner reads the blobs that are listed for it, and 
       const auto read = [&](const std::string& name) {
         return succeeds([&] { read_blob(policy.blob_folder, name, 1, bytes); });
       };
-      if (!succeeds([&] { enter(policy); })) return no_sandbox;
+      if (!succeeds([&] { enter(policy, ""); })) return no_sandbox;
       if (!read(ours) || bytes != std::array{'u', 'r', 's'}) return own_unread;
       if (read(theirs)) return other_read;
       return succeeds([&] { read_file(blob_path(policy.blob_folder, theirs)); }) ? folder_seen : as_promised;
@@ -76,7 +76,8 @@ TEST_CASE_FIXTURE(Folder, "a pack over the owner's memory fails, and one that is
   constexpr std::uint64_t plenty = 1ULL << 40;
   const runner::Setup setup{.sandbox = {.folder = path}};
   agent::MemoryTally tally;
-  agent::Watch watch(setup, ::getpid(), tally);
+  Enclosure ourselves(::getpid());
+  agent::Watch watch(setup, ourselves, tally);
   CHECK(watch.look({2}, {.memory_bytes = 1024}).value().error.find("owner allows") != std::string::npos);
   tally.note({3}, plenty);
   CHECK(!watch.look({2}, {.memory_bytes = plenty}));
@@ -87,7 +88,8 @@ TEST_CASE_FIXTURE(Folder, "a pack over the owner's memory fails, and one that is
 TEST_CASE_FIXTURE(Folder, "a pack goes back once it eats into the owner's reserve of disk") {
   const runner::Setup setup{.sandbox = {.folder = path}};
   agent::MemoryTally tally;
-  agent::Watch watch(setup, ::getpid(), tally);
+  Enclosure ourselves(::getpid());
+  agent::Watch watch(setup, ourselves, tally);
   const agent::Limits strict{.disk_reserve_bytes = fs::space(path).capacity};
   CHECK(!watch.look({1}, strict));
   write_file(path / "output", std::string(32 << 20, 'x'));

@@ -47,6 +47,7 @@ void choose_method(Settings& settings) {
       obstacles.push_back(fmt::format("{}: {}", name_of(method), *obstacle));
     } else {
       confinement.method = method;
+      if (!sandbox::caveat().empty()) obstacles.push_back(sandbox::caveat());
       break;
     }
   }
@@ -66,7 +67,7 @@ std::string describe(const Confinement& confinement) {
 std::vector<std::string> secret_folders(const Settings& settings) {
   std::vector<std::string> folders{settings.data.string()};
   if (settings.master_blobs) folders.push_back(settings.master_blobs->parent_path().string());
-  if (environment_variable("HOME"))
+  if (environment_variable("HOME") || environment_variable("LOCALAPPDATA"))
     folders.insert(folders.end(), {config_folder().string(), data_folder().string()});
   return folders;
 }

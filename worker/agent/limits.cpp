@@ -3,8 +3,6 @@
 #include "common/log.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/runner/room.hpp"
-#include "worker/sandbox/courtesy.hpp"
-#include "worker/sandbox/usage.hpp"
 
 namespace traygrid::agent {
 namespace {
@@ -15,6 +13,8 @@ constexpr std::chrono::milliseconds time_to_first_look{50};
 constexpr std::chrono::milliseconds time_between_looks{200};
 // A pack that writes next to nothing may run on a disk that others have filled past the reserve.
 constexpr std::uint64_t harmless_bytes = 16 << 20;
+// Between a limit and the cap, so that the runner itself can go on, and tell of its pack.
+constexpr std::uint64_t headroom_bytes = 64 << 20;
 
 std::uint64_t room_in(const std::string& folder) {
   std::error_code unknown;
@@ -36,12 +36,22 @@ void MemoryTally::forget(AttemptId attempt) {
   bytes_.erase(attempt);
 }
 
-Watch::Watch(const runner::Setup& setup, int process, MemoryTally& tally)
+Watch::Watch(const runner::Setup& setup, sandbox::Enclosure& enclosure, MemoryTally& tally)
     : setup_(setup),
-      process_(process),
+      enclosure_(enclosure),
       tally_(tally),
       room_at_first_(room_in(setup.sandbox.folder)),
       next_look_(Clock::now() + time_to_first_look) {}
+
+void Watch::begin(const Limits& limits) {
+  const std::uint64_t most = allowance(limits.memory_bytes);
+  enclosure_.cap_memory(most == 0 ? 0 : most + headroom_bytes);
+}
+
+void Watch::explain(Result& result, const Limits& limits) const {
+  if (result.outcome == Outcome::failed && enclosure_.has_met_cap())
+    result.error = out_of_memory("wanted", limits.memory_bytes);
+}
 
 std::chrono::milliseconds Watch::time_to_next_look() const {
   return std::chrono::ceil<std::chrono::milliseconds>(std::max(next_look_ - Clock::now(), Clock::duration()));
@@ -49,9 +59,8 @@ std::chrono::milliseconds Watch::time_to_next_look() const {
 
 std::optional<Result> Watch::look(AttemptId attempt, const Limits& limits) {
   next_look_ = Clock::now() + time_between_looks;
-  const std::vector<int> tree = sandbox::process_tree(process_);
-  if (setup_.idle_priority) sandbox::lower_processes(tree);
-  if (auto breach = check_memory(attempt, limits.memory_bytes, tree)) return breach;
+  if (setup_.idle_priority) enclosure_.lower();
+  if (auto breach = check_memory(attempt, limits.memory_bytes)) return breach;
   return check_disk(attempt, limits.disk_reserve_bytes);
 }
 
@@ -60,26 +69,32 @@ void Watch::look_away(AttemptId attempt) {
   tally_.forget(attempt);
 }
 
-// Of packs that fit singly but not together, the later ones give way, so that the first is sure to finish.
-std::optional<Result> Watch::check_memory(AttemptId attempt, std::uint64_t limit,
-                                          const std::vector<int>& tree) {
+std::uint64_t Watch::allowance(std::uint64_t limit) const {
   const std::uint64_t asked = setup_.job.is_command() ? setup_.job.needs.memory_bytes : 0;
-  if (asked == 0 && limit == 0) return std::nullopt;
+  return asked == 0 || limit == 0 ? std::max(asked, limit) : std::min(asked, limit);
+}
+
+std::string Watch::out_of_memory(std::string_view what_it_did, std::uint64_t limit) const {
+  const std::uint64_t most = allowance(limit);
+  return fmt::format("ran out of memory: it {} more than the {} that {}", what_it_did, format_size(most),
+                     most == limit ? "this worker's owner allows; say what it needs with --memory"
+                                   : "its job asked for; raise --memory");
+}
+
+// Of packs that fit singly but not together, the later ones give way, so that the first is sure to finish.
+std::optional<Result> Watch::check_memory(AttemptId attempt, std::uint64_t limit) {
+  const std::uint64_t own_limit = allowance(limit);
+  if (own_limit == 0) return std::nullopt;
+  const std::vector<int> tree = enclosure_.processes();
   std::uint64_t used = sandbox::memory_at_most(tree);
   const std::uint64_t others = tally_.note(attempt, used);
   const auto exceeds = [](std::uint64_t bytes, std::uint64_t most) { return most > 0 && bytes > most; };
-  if (exceeds(used, asked) || exceeds(used + others, limit)) {
+  if (used > own_limit || exceeds(used + others, limit)) {
     used = sandbox::memory_used(tree);
     tally_.note(attempt, used);
   }
-  const auto failure = [&](std::uint64_t most, std::string_view whose) {
-    return Result{.attempt = attempt,
-                  .error = fmt::format("ran out of memory: it used {}, more than the {} that {}",
-                                       format_size(used), format_size(most), whose)};
-  };
-  if (exceeds(used, asked)) return failure(asked, "its job asked for; raise --memory");
-  if (exceeds(used, limit))
-    return failure(limit, "this worker's owner allows; say what it needs with --memory");
+  if (used > own_limit)
+    return Result{.attempt = attempt, .error = out_of_memory(fmt::format("used {},", format_size(used)), limit)};
   if (!exceeds(used + others, limit)) return std::nullopt;
   log::warn("packs together use more than the {} of memory allowed here, so one of job {} goes back",
             format_size(limit), setup_.job.id.value);

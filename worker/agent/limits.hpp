@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "worker/runner/messages.hpp"
+#include "worker/sandbox/enclosure.hpp"
 
 namespace traygrid::agent {
 
@@ -30,7 +31,11 @@ class MemoryTally {
 // Watches one runner.
 class Watch {
  public:
-  Watch(const runner::Setup& setup, int process, MemoryTally& tally);
+  Watch(const runner::Setup& setup, sandbox::Enclosure& enclosure, MemoryTally& tally);
+
+  // Before each attempt, and with its result. One that failed because the system refused it memory says so.
+  void begin(const Limits& limits);
+  void explain(Result& result, const Limits& limits) const;
 
   std::chrono::milliseconds time_to_next_look() const;
   // What becomes of the attempt, if it has to end.
@@ -39,11 +44,14 @@ class Watch {
   void look_away(AttemptId attempt);
 
  private:
-  std::optional<Result> check_memory(AttemptId attempt, std::uint64_t limit, const std::vector<int>& tree);
+  // The lower of the job's limit and the owner's; 0 if there is neither.
+  std::uint64_t allowance(std::uint64_t limit) const;
+  std::string out_of_memory(std::string_view what_it_did, std::uint64_t limit) const;
+  std::optional<Result> check_memory(AttemptId attempt, std::uint64_t limit);
   std::optional<Result> check_disk(AttemptId attempt, std::uint64_t reserve) const;
 
   const runner::Setup& setup_;
-  int process_;
+  sandbox::Enclosure& enclosure_;
   MemoryTally& tally_;
   std::uint64_t room_at_first_;
   std::chrono::steady_clock::time_point next_look_;

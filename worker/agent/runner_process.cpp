@@ -18,6 +18,7 @@ void RunnerProcess::start() {
   child_.emplace(Child::Options{.program = program_,
                                 .arguments = {"--serve"},
                                 .environment = {{"TRAYGRID_WORKER_INVITE", ""}, {"TRAYGRID_INVITE", ""}}});
+  enclosure_.emplace(child_->process_id());
   {
     const std::scoped_lock lock(releasing_);
     releasable_ = &*child_;
@@ -32,7 +33,7 @@ void RunnerProcess::start() {
 void RunnerProcess::introduce(const runner::Setup& setup) {
   grants_->add(blobs_of(setup.job.inputs));
   runs_plugin_ = plugin::has_plugin(setup.job);
-  watch_.emplace(setup, child_->process_id(), memory_);
+  watch_.emplace(setup, *enclosure_, memory_);
   tell({.setup = setup});
 }
 
@@ -40,6 +41,7 @@ Result RunnerProcess::run(const runner::Task& task, const Limits& limits,
                           const std::function<void(runner::Word)>& meanwhile) {
   const AttemptId attempt = task.lease.attempt;
   grants_->add(task.lease);
+  watch_->begin(limits);
   tell({.task = task});
   std::optional<Result> result;
   while (!result) {
@@ -58,9 +60,13 @@ Result RunnerProcess::run(const runner::Task& task, const Limits& limits,
     }
   }
   memory_.forget(attempt);
-  if (!result)
-    throw unavailable("{} runner {}", runs_plugin_ ? "the plug-in crashed: its" : "the pack's",
-                      child_->finish());
+  if (!result) {
+    Result ending{.error = fmt::format("{} runner {}", runs_plugin_ ? "the plug-in crashed: its" : "the pack's",
+                                       child_->finish())};
+    watch_->explain(ending, limits);
+    throw unavailable("{}", ending.error);
+  }
+  if (!ended_) watch_->explain(*result, limits);
   result->attempt = attempt;
   return std::move(*result);
 }
@@ -74,7 +80,7 @@ void RunnerProcess::end() {
     releasable_ = nullptr;
   }
   child_.reset();
-  kill_strays();  // A runner that was killed leaves its pack to us.
+  enclosure_.reset();
   remove_scratch(policy_.folder);
 }
 

@@ -36,6 +36,7 @@ class RunnerProcess {
   sandbox::Policy policy_;
   MemoryTally& memory_;
   std::optional<BlobGrants> grants_;
+  std::optional<sandbox::Enclosure> enclosure_;
   std::optional<Watch> watch_;
   std::optional<Child> child_;
   bool runs_plugin_ = false;

@@ -45,7 +45,7 @@ std::optional<int> run_releases(const Shelf& shelf, char** argv) {
 
     set_variable(variable::release, *best);
     const auto start = Clock::now();
-    const Ending ending = supervise(shelf.programs(*best) / agent_program, argv);
+    const Ending ending = supervise(program_in(shelf.programs(*best), agent_program), argv);
     if (ending.status == look_again && ending.stopped) return EXIT_SUCCESS;
     if (ending.status == look_again && shelf.order() != order) continue;
     const bool to_blame = fs::exists(shelf.proof(*best)) ? ending.crashed && Clock::now() - start < early_life
@@ -59,10 +59,10 @@ std::optional<int> run_releases(const Shelf& shelf, char** argv) {
 
 fs::path newest_tray(const std::optional<fs::path>& data) {
   for (const std::string& version : data ? Shelf(*data).order() : std::vector<std::string>()) {
-    fs::path tray = Shelf(*data).programs(version) / tray_program;
+    fs::path tray = program_in(Shelf(*data).programs(version), tray_program);
     if (fs::exists(tray)) return tray;
   }
-  return own_path().replace_filename(tray_program);
+  return program_in(own_path().parent_path(), tray_program);
 }
 
 int launch(int argc, char** argv) {
@@ -76,7 +76,7 @@ int launch(int argc, char** argv) {
   set_variable(variable::failures, "");
   if (const auto status = data ? run_releases(Shelf(*data), argv) : std::nullopt) return *status;
   set_variable(variable::release, "");
-  become(launcher.parent_path() / agent_program, argv);
+  become(program_in(launcher.parent_path(), agent_program), argv);
 }
 
 }  // namespace

@@ -15,6 +15,8 @@ struct Ending {
 };
 
 std::filesystem::path own_path();
+// With the ending that programs have on this system.
+std::filesystem::path program_in(const std::filesystem::path& folder, const std::string& name);
 std::optional<std::filesystem::path> default_data_folder();
 void set_variable(const char* name, const std::string& value);
 

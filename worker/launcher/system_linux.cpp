@@ -43,6 +43,8 @@ Ending ending_of(int status, bool stopped) {
 
 fs::path own_path() { return fs::read_symlink("/proc/self/exe"); }
 
+fs::path program_in(const fs::path& folder, const std::string& name) { return folder / name; }
+
 std::optional<fs::path> default_data_folder() {
   for (const auto& [name, below] : {std::pair("XDG_DATA_HOME", "."), std::pair("HOME", ".local/share")}) {
     const char* folder = std::getenv(name);

@@ -68,14 +68,13 @@ class Attendant {
   void look() {
     next_look_ = Clock::now() + time_between_looks();
     if (patterns_.empty()) return;
-    const auto open = files_being_written();
     std::set<std::string> names;
     try {
       for (const std::string& pattern : patterns_) names.merge(find_matches(process_.folder, pattern).files);
     } catch (const std::filesystem::filesystem_error&) {
       names.clear();
     }
-    files_.look(process_.folder, names, open);
+    files_.look(process_.folder, names, files_being_written(process_.folder, names));
   }
 
   bool is_due() const {

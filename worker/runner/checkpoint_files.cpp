@@ -25,23 +25,23 @@ std::string bytes_before(const fs::path& path, std::uint64_t end) {
 }  // namespace
 
 void CheckpointFiles::look(const fs::path& folder, const std::set<std::string>& names,
-                           const std::map<fs::path, Writers>& open) {
+                           const std::map<std::string, Writers>& open) {
   ++looks_;
   std::map<std::string, Sighting> earlier = std::exchange(files_, {});
   for (const std::string& name : names) {
     std::error_code gone;
-    const fs::path path = fs::canonical(folder / name, gone);
+    const fs::path path = folder / name;
     const std::uint64_t size = fs::file_size(path, gone);
     const auto stamp = stamp_of(path);
     if (gone || !stamp) continue;
 
     const Sighting& before = earlier[name];
     Sighting& file = files_[name] = before;
-    if (!open.contains(path) && !before.writers && before.stamp == stamp->text) continue;
+    if (!open.contains(name) && !before.writers && before.stamp == stamp->text) continue;
     const bool has_grown = before.since > 0 && bytes_before(path, before.size) == before.last_bytes;
     file = {stamp->text, looks_, std::nullopt, size, bytes_before(path, size), before.was_finished};
-    if (open.contains(path)) {
-      file.writers = open.at(path);
+    if (open.contains(name)) {
+      file.writers = open.at(name);
       if (before.writers && has_grown) file.since = before.since;
     } else if (!open_at_signal_.contains(name)) {
       last_change_ = looks_;

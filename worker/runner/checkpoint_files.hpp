@@ -14,7 +14,7 @@ namespace traygrid::runner {
 class CheckpointFiles {
  public:
   void look(const std::filesystem::path& folder, const std::set<std::string>& names,
-            const std::map<std::filesystem::path, Writers>& open);
+            const std::map<std::string, Writers>& open);
 
   // As of the last look.
   std::set<std::string> names() const;

@@ -76,11 +76,12 @@ std::vector<File> collect_files(const fs::path& folder, const std::set<std::stri
   return files;
 }
 
+// Brackets serve on Windows too, where a backslash parts folders, and two are as good as one.
 std::string literal_pattern(std::string_view text) {
   std::string pattern;
   for (const char c : text) {
-    if (c == '*' || c == '?' || c == '[' || c == '\\') pattern += '\\';
-    pattern += c;
+    const bool is_wildcard = c == '*' || c == '?' || c == '[';
+    pattern += is_wildcard ? std::string{'[', c, ']'} : std::string(c == '\\' ? 2 : 1, c);
   }
   return pattern;
 }

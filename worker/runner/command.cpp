@@ -64,14 +64,18 @@ class Copy final : public Outputs {
 };
 
 // A copy, so that a program which changes its input harms neither the cache nor the original, unless the job
-// has asked for the file to be read in place.
+// has asked for the file to be read in place and the system has links.
 void place(const File& input, const fs::path& folder, const Setup& setup) {
   check_file_name(input.name);
   const fs::path path = folder / input.name;
   fs::create_directories(path.parent_path());
   if (input.is_folder()) return;
   const std::unique_ptr<Source> source = open_grid_file(input, setup);
-  if (covers(setup.job.needs.shares, {input.path})) return fs::create_symlink(input.path, path);
+  if (covers(setup.job.needs.shares, {input.path})) {
+    std::error_code no_links;
+    fs::create_symlink(input.path, path, no_links);
+    if (!no_links) return;
+  }
   Copy copy(path);
   append_all(*source, input.name, copy);
   if (input.executable) make_executable(path);
@@ -89,17 +93,13 @@ std::string visible_gpus(const std::vector<int>& ordinals) {
   return fmt::format("{}", fmt::join(cards, ","));
 }
 
-std::map<std::string, std::string> environment_for(const Setup& setup, const Row& row,
-                                                   const Folders& folders) {
-  std::map<std::string, std::string> environment{
-      {"PATH", environment_variable("PATH").value_or("/usr/local/bin:/usr/bin:/bin")},
-      {"LANG", "C.UTF-8"},
-      {"HOME", folders.home.string()},
-      {"TMPDIR", folders.temporary.string()},
-      {"OMP_NUM_THREADS", std::to_string(setup.seat.threads)},
-      {"CUDA_VISIBLE_DEVICES", visible_gpus(setup.seat.cuda_ordinals)},
-      {"TRAYGRID_JOB", std::to_string(setup.job.id.value)},
-      {"TRAYGRID_INDEX", std::to_string(row.index)}};
+Environment environment_for(const Setup& setup, const Row& row, const Folders& folders) {
+  Environment environment = plain_environment(folders.home, folders.temporary);
+  environment.insert({{"OMP_NUM_THREADS", std::to_string(setup.seat.threads)},
+                      {"TRAYGRID_JOB", std::to_string(setup.job.id.value)},
+                      {"TRAYGRID_INDEX", std::to_string(row.index)}});
+  if (!setup.seat.cuda_ordinals.empty())
+    environment["CUDA_VISIBLE_DEVICES"] = visible_gpus(setup.seat.cuda_ordinals);
   for (std::size_t i = 0; i < row.columns.size(); ++i) {
     std::string name = "TRAYGRID_COLUMN_" + row.columns[i];
     if (name.find('=') == std::string::npos) environment[name] = row.values[i];

@@ -24,4 +24,8 @@ class Stillness {
 // Asks each of the processes to end. One that is frozen hears it when it thaws.
 void ask_descendants_to_end();
 
+// The system's part of a freeze, for the above alone. One resumption undoes any number of suspensions.
+void suspend_descendants();
+void resume_descendants();
+
 }  // namespace traygrid::runner

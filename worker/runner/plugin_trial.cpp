@@ -66,7 +66,7 @@ void try_plugin() {
   for (const fs::path& folder : {fs::path(policy.blob_folder), work_folder(order)})
     fs::create_directories(folder);
   try {
-    sandbox::enter(policy);
+    sandbox::enter(policy, line);
   } catch (const std::runtime_error&) {
     tell({.sandbox_failed = true});
     std::_Exit(0);

@@ -6,16 +6,18 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "worker/runner/capture.hpp"
+#include "worker/runner/environment.hpp"
 
 namespace traygrid::runner {
 
 struct Process {
   std::vector<std::string> argv;
-  std::map<std::string, std::string> environment;  // All of it. Its PATH finds the program.
+  Environment environment;  // All of it. Its PATH finds the program.
   std::filesystem::path folder;
   std::optional<std::chrono::milliseconds> timeout;
 };
@@ -23,7 +25,7 @@ struct Process {
 struct Ending {
   std::optional<int> exit_code;  // As a shell would give it; nothing after a time-out.
   std::string failure;           // Empty after exit status 0.
-  bool crashed = false;  // One of its processes, as far as can be seen, by a signal that was not meant.
+  bool crashed = false;  // One of its processes, as far as can be seen, by a signal or fault that was not meant.
   Capture output;
   Capture errors;
 };
@@ -60,8 +62,9 @@ struct Writers {
   bool outlive_request_to_end = true;
 };
 
-// Of the program's.
-std::map<std::filesystem::path, Writers> files_being_written();
+// Those of the named files in `folder` that the program has open for writing.
+std::map<std::string, Writers> files_being_written(const std::filesystem::path& folder,
+ const std::set<std::string>& names);
 
 // Kills every descendant and ends this program at once. Any thread may call.
 [[noreturn]] void exit_with_descendants();

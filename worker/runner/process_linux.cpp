@@ -8,7 +8,6 @@
 #include <array>
 #include <csignal>
 #include <fstream>
-#include <iomanip>
 #include <mutex>
 #include <sstream>
 
@@ -18,7 +17,6 @@
 #include "common/text/quantities.hpp"
 #include "worker/runner/freezer.hpp"
 #include "worker/runner/process.hpp"
-#include "worker/sandbox/usage.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -92,21 +90,6 @@ void drain(Descriptor& pipe, Capture& capture) {
   }
 }
 
-// The number after `name` in a file of /proc; 0 if the file has gone.
-std::uint64_t number_in(const fs::path& file, std::string_view name, int base) {
-  std::ifstream fields(file);
-  for (std::string word; fields >> word && word != name;) {
-  }
-  std::uint64_t number = 0;
-  fields >> std::setbase(base) >> number;
-  return number;
-}
-
-bool outlives_request_to_end(const fs::path& process) {
-  const auto signals = [&](std::string_view name) { return number_in(process / "status", name, 16); };
-  return ((signals("SigCgt:") | signals("SigIgn:") | signals("SigBlk:")) >> (SIGTERM - 1) & 1) != 0;
-}
-
 // A shell passes its child's signal on as its exit status.
 bool tells_of_crash(int status) {
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - killed_by_signal;
@@ -169,7 +152,7 @@ Run::Run(const Process& process) : state_(std::make_unique<State>()) {
   const fs::path program = find_program(process);
   try {
     const std::scoped_lock lock(spawning);
-    run.first = spawn({program, process.argv, process.environment, process.folder, -1,
+    run.first = spawn({program, process.argv, {process.environment.begin(), process.environment.end()}, process.folder, -1,
                        run.output.write_end.get(), run.errors.write_end.get(), Spawn::Apart::group});
     run.any_left = true;
   } catch (const std::system_error& error) {
@@ -215,22 +198,6 @@ Ending Run::finish() {
 }
 
 void nudge() { ::kill(::getpid(), SIGCHLD); }
-
-std::map<fs::path, Writers> files_being_written() {
-  std::map<fs::path, Writers> files;
-  for (const int pid : sandbox::process_tree(::getpid())) {
-    const fs::path process = fs::path("/proc") / std::to_string(pid);
-    std::error_code gone;
-    for (fs::directory_iterator link(process / "fd", gone), end; link != end; link.increment(gone)) {
-      const std::uint64_t flags = number_in(process / "fdinfo" / link->path().filename(), "flags:", 8);
-      if ((flags & O_ACCMODE) == O_RDONLY) continue;
-      Writers& writers = files[fs::read_symlink(*link, gone)];
-      writers.only_append &= (flags & O_APPEND) != 0;
-      writers.outlive_request_to_end &= outlives_request_to_end(process);
-    }
-  }
-  return files;
-}
 
 void exit_with_descendants() {
   spawning.lock();

@@ -50,7 +50,7 @@ void try_sandbox() {
   std::string line;
   std::getline(std::cin, line);
   try {
-    sandbox::enter(from_json<sandbox::Policy>(line));
+    sandbox::enter(from_json<sandbox::Policy>(line), line);
     write_line_to_parent("");
   } catch (const std::runtime_error& error) {
     write_line_to_parent(error.what());
@@ -66,7 +66,7 @@ void serve(const std::vector<std::string>& arguments, const Compute& compute) {
   std::ios::sync_with_stdio(false);
   std::string line;
   if (!std::getline(std::cin, line) || std::cin.eof()) exit_with_descendants();
-  sandbox::enter(from_json<sandbox::Policy>(line));
+  sandbox::enter(from_json<sandbox::Policy>(line), line);
   become_runner();
   Setup setup;
   ThreadPool computer(1);

@@ -1,18 +1,18 @@
-if(WIN32)
-  add_library(traygrid_sandbox INTERFACE)
-  target_link_libraries(traygrid_sandbox INTERFACE traygrid_system)
-  return()
-endif()
-
-pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
-
 traygrid_library(traygrid_sandbox
   blobs_linux.cpp
   courtesy_linux.cpp
+  enclosure_windows.cpp
   landlock_linux.cpp
   namespaces_linux.cpp
   sandbox_linux.cpp
+  sandbox_windows.cpp
   seccomp_linux.cpp
+  token_windows.cpp
   usage_linux.cpp
   view_linux.cpp)
-target_link_libraries(traygrid_sandbox PUBLIC traygrid_system PRIVATE PkgConfig::SECCOMP)
+target_link_libraries(traygrid_sandbox PUBLIC traygrid_system)
+
+if(LINUX)
+  pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
+  target_link_libraries(traygrid_sandbox PRIVATE PkgConfig::SECCOMP)
+endif()

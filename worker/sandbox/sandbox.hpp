@@ -12,10 +12,15 @@ namespace traygrid::sandbox {
 
 // What this platform has, the strongest first.
 std::vector<Method> methods();
+// Why they are worth less here than they seem; empty if they are not.
+std::string caveat();
 
 // Call while the process has one thread. Returns in a new, confined process, while the calling one becomes
 // the keeper. Throws, in either of them, if the system refuses. Does nothing for Method::off.
-void enter(const Policy& policy);
+//
+// `first_line` is all that the program has taken from stdin. Windows cannot fork, so there the new process
+// begins at `main`, and is told that line again.
+void enter(const Policy& policy, std::string_view first_line);
 
 // Like DiskFile::read_at. Inside a sandbox it goes through the keeper. Any thread may call.
 std::size_t read_blob(const std::filesystem::path& folder, const std::string& sha256, std::uint64_t offset,

@@ -71,7 +71,9 @@ void move_home(const std::filesystem::path& folder) {
 
 std::vector<Method> methods() { return {Method::namespaces, Method::landlock}; }
 
-void enter(const Policy& policy) {
+std::string caveat() { return {}; }
+
+void enter(const Policy& policy, std::string_view /*first_line*/) {
   if (policy.method == Method::off) return;
   const bool namespaces = policy.method == Method::namespaces;
   std::filesystem::create_directories(policy.temporary_folder());

@@ -1,9 +1,13 @@
+#include "worker/sandbox/usage_linux.hpp"
+
 #include <algorithm>
 #include <fstream>
 #include <optional>
 
+#include "common/os/child.hpp"
 #include "common/os/spawn_linux.hpp"
-#include "worker/sandbox/usage.hpp"
+#include "worker/sandbox/courtesy.hpp"
+#include "worker/sandbox/enclosure.hpp"
 
 namespace traygrid::sandbox {
 namespace {
@@ -51,6 +55,23 @@ std::vector<int> process_tree(int root) {
   }
   return tree;
 }
+
+struct Enclosure::State {
+  int runner = 0;
+};
+
+Enclosure::Enclosure(int runner) : state_(std::make_unique<State>(State{runner})) {}
+
+// The agent adopts orphans, so a runner that was killed leaves its pack to it.
+Enclosure::~Enclosure() { kill_strays(); }
+
+std::vector<int> Enclosure::processes() const { return process_tree(state_->runner); }
+
+void Enclosure::lower() const { lower_processes(processes()); }
+
+// A cap would take a control group, and so a privilege.
+void Enclosure::cap_memory(std::uint64_t /*bytes*/) {}
+bool Enclosure::has_met_cap() const { return false; }
 
 std::uint64_t memory_at_most(const std::vector<int>& processes) {
   std::uint64_t bytes = 0;

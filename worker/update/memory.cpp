@@ -87,7 +87,8 @@ void Memory::tidy(const std::vector<std::string>& wanted) {
     for (const std::string& version : versions) kept.insert({shelf_.folder / version, shelf_.proof(version)});
   }
   for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(shelf_.folder), {})) {
-    if (!kept.contains(entry)) fs::remove_all(entry);
+    std::error_code still_running;  // As an old tray may be, whose files Windows then keeps for a later try.
+    if (!kept.contains(entry)) fs::remove_all(entry, still_running);
   }
 }
 

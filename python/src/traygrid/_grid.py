@@ -109,7 +109,8 @@ class Grid:
         software: an archive or folder, such as a packed conda environment, whose bin/ goes first on PATH.
         checkpoint, checkpoint_every: patterns of files that are saved so often, for the next attempt.
         network: lets the command out to the network, on workers that allow it.
-        cpus, gpus, memory, os, needs: what one pack needs; `needs` are workers' tags.
+        cpus, gpus, memory, os, needs: what one pack needs; `needs` are workers' tags. `os` is "linux",
+            "windows" or "any"; by default, a command goes to this machine's system.
         shared: folders that workers have too, whose files are read in place; "PATH:rw" to write there.
         priority, timeout, retries, max_failures, replicas, duplicates: as for `traygrid submit`.
         after: a job that must be done first.

@@ -53,12 +53,18 @@ function listed(member, label, example, help) {
   return { field, value: () => field.read(() => field.lines) };
 }
 
-/** @param {string} member @param {string} label @param {string[]} choices @returns {JobOption} */
-function chosen(member, label, choices) {
+/**
+ * @param {string} member
+ * @param {string} label
+ * @param {string[]} choices
+ * @param {string} unset
+ * @returns {JobOption}
+ */
+function chosen(member, label, choices, unset = "Any") {
   const field = new Field(
     member,
     label,
-    select(label, Object.fromEntries([["", "Any"], ...choices.map((choice) => [choice, choice])])),
+    select(label, Object.fromEntries([["", unset], ...choices.map((choice) => [choice, choice])])),
   );
   return { field, value: () => field.text || undefined };
 }
@@ -124,7 +130,7 @@ function optionGroups(files, visit, sharing) {
       ),
       typed("needs.gpus", "GPUs", "0", parseInteger, ""),
       typed("needs.memory_bytes", "Memory", "", parseSize, "such as 512M or 4G"),
-      chosen("needs.os", "System", ["linux", "windows"]),
+      chosen("needs.os", "System", ["linux", "windows", "any"], "As here for a command, any for an app"),
       { ...chosen("needs.backend", "Compute path", ["cuda", "opencl", "openmp", "serial"]), only: "app" },
       listed("needs.tags", "Tags of the worker", "", "one a line"),
       {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -75,7 +76,10 @@ class JobOptions:
         members["duplicates"] = bool(self.duplicates)
         members["after"] = whole_number("after", getattr(self.after, "id", self.after))
         draft.shares = [Share.parse(text) for text in texts_of("shared", self.shared)]
-        draft.members |= without_unset(members) | {"needs": without_unset(self._needs(draft.shares))}
+        needs = without_unset(self._needs(draft.shares))
+        if draft.members["app"] == COMMAND_APP and sys.platform == "win32":
+            needs.setdefault("os", "windows")  # The master takes any other submitter for Linux.
+        draft.members |= without_unset(members) | {"needs": needs}
 
     def _needs(self, shares: list[Share]) -> Json:
         return {

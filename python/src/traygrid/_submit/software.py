@@ -24,7 +24,7 @@ def with_software(draft: Draft, software: object) -> Iterator[None]:
         yield
         return
     path = Path(text_of("software", software)).expanduser().resolve()
-    if not path.is_file() and not (path / "bin").is_dir():
+    if not path.is_file() and not (path / "bin").is_dir() and not (path / "Scripts").is_dir():
         raise BadInput(f"software='{software}' is neither an archive nor a folder with a bin/")
     name = path.name
     while any(file.name.partition("/")[0] == name for file in draft.all_inputs()):
