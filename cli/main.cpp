@@ -366,7 +366,8 @@ class CommandLine {
                    "traygrid-1.2.0-linux-x86_64 --key release.key");
     sign->add_option("folder", options.path, "It gets a release.json")->type_name("DIR")->required();
     sign->add_option("--key", options.key, "The signing key")->type_name("FILE")->required();
-    sign->add_option("--platform", options.platform, "What it runs on [as its programs show]")->type_name("NAME");
+    sign->add_option("--platform", options.platform, "What it runs on [as its programs show]")
+        ->type_name("NAME");
 
     CLI::App* publish = add_action(release, "publish", command::release_publish,
                                    "Offer a signed release to the workers (admins only)",

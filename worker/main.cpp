@@ -72,7 +72,8 @@ void declare_sandbox(CLI::App& app, std::string& mode) {
   std::vector<std::string> modes{"on"};
   for (const sandbox::Method method : sandbox::methods()) modes.emplace_back(name_of(method));
   modes.emplace_back("off");
-  app.add_option("--sandbox", mode, CLI::detail::join(modes, ", ") + ", with which packs can do all that this account can [on]")
+  app.add_option("--sandbox", mode,
+                 CLI::detail::join(modes, ", ") + ", with which packs can do all that this account can [on]")
       ->type_name("MODE")
       ->check(CLI::IsMember(modes).description(""));
 }

@@ -39,7 +39,7 @@ void save_private_file(const fs::path& path, std::string_view bytes) {
     DiskFile file(draft, DiskFile::Mode::create_private);
     file.write_at(0, bytes);
     file.sync();
-    fs::rename(draft, path);
+    rename_entry(draft, path);
   } catch (...) {
     std::error_code ignored;
     fs::remove(draft, ignored);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string_view>
 
 namespace traygrid {
 
@@ -12,6 +13,13 @@ bool is_link(const std::filesystem::path& path);
 
 // Removes a file, a link or an empty folder, if it is there. Throws std::filesystem::filesystem_error.
 void remove_entry(const std::filesystem::path& path);
+
+// Renames, and replaces what is there. Like `remove_entry`, it outwaits a virus scanner or another reader
+// that has the file open for a moment. Throws std::filesystem::filesystem_error.
+void rename_entry(const std::filesystem::path& from, const std::filesystem::path& to);
+
+// Whether an error's text has the system's words for a full disk, or for a quota that is used up.
+bool tells_of_full_disk(std::string_view text);
 
 // The one name of `path`, with links resolved as far as it exists; empty on failure. It is meant for
 // comparing.

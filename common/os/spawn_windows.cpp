@@ -73,6 +73,8 @@ PROCESS_INFORMATION create_suspended(const Spawn& request) {
                       CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT;
   StandardHandles handles(request);
   STARTUPINFOEXW startup = handles.startup_info();
+  std::wstring desktop = request.desktop;
+  if (!desktop.empty()) startup.StartupInfo.lpDesktop = desktop.data();
   std::wstring line = request.command_line;
   std::wstring environment = environment_block(request.environment);
   const wchar_t* folder = request.folder.empty() ? nullptr : request.folder.c_str();

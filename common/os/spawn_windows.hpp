@@ -18,6 +18,7 @@ struct Spawn {
   HANDLE errors = nullptr;
   HANDLE job = nullptr;    // The process is in it before it runs.
   HANDLE token = nullptr;  // A restricted form of ours, or null for ours.
+  std::wstring desktop;    // Empty for ours.
   DWORD flags = 0;         // Further flags for CreateProcess, such as a priority class.
 };
 

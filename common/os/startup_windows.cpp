@@ -5,6 +5,7 @@
 #include <io.h>
 #include <windows.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <initializer_list>
 
@@ -25,6 +26,8 @@ class Startup {
     // A crash or a missing DLL must end a process, not open a window that waits for a click. Children inherit
     // this.
     ::SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
+    // Otherwise `abort` exits with 3, which would pass for a master's refusal.
+    std::signal(SIGABRT, [](int) { ::TerminateProcess(::GetCurrentProcess(), STATUS_STACK_BUFFER_OVERRUN); });
   }
   Startup(const Startup&) = delete;
   Startup& operator=(const Startup&) = delete;

@@ -28,7 +28,8 @@ void attach(JobSpec& job, const Certificate& certificate, const Manifest& manife
   if (!job.timeout) job.timeout = manifest.timeout;
   const std::string os = manifest.platform.substr(0, manifest.platform.find('-'));
   if (!job.needs.os.empty() && job.needs.os != os)
-    throw bad_input("the plug-in {} was built for {}, and cannot run on {}", job.app, os, job.needs.os).in_field("needs.os");
+    throw bad_input("the plug-in {} was built for {}, and cannot run on {}", job.app, os, job.needs.os)
+        .in_field("needs.os");
   job.needs.os = os;
 }
 

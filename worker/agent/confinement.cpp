@@ -7,6 +7,7 @@
 #include "common/crypto/sha256.hpp"
 #include "common/log.hpp"
 #include "common/os/child.hpp"
+#include "common/os/entries.hpp"
 #include "common/os/host.hpp"
 #include "common/plugin/job.hpp"
 #include "common/protocol/enum_names.hpp"
@@ -153,12 +154,12 @@ void BlobGrants::add(const std::vector<Part>& blobs) {
 
 // The pack could write there too, so links are not followed. The outbox notices a blob that is missing.
 void take_results(const runner::Setup& setup, const std::vector<Part>& blobs, const fs::path& folder) {
-  if (blobs.empty() || !fs::is_directory(fs::symlink_status(setup.result_folder()))) return;
+  if (blobs.empty() || is_link(setup.scratch_folder) || is_link(setup.result_folder())) return;
   fs::create_directories(folder);
   for (const Part& blob : blobs) {
     const fs::path made = setup.result_folder() / blob.sha256;
-    if (is_sha256(blob.sha256) && fs::is_regular_file(fs::symlink_status(made)))
-      fs::rename(made, folder / blob.sha256);
+    if (is_sha256(blob.sha256) && !is_link(made) && fs::is_regular_file(made))
+      rename_entry(made, folder / blob.sha256);
   }
 }
 

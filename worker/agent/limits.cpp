@@ -94,7 +94,8 @@ std::optional<Result> Watch::check_memory(AttemptId attempt, std::uint64_t limit
     tally_.note(attempt, used);
   }
   if (used > own_limit)
-    return Result{.attempt = attempt, .error = out_of_memory(fmt::format("used {},", format_size(used)), limit)};
+    return Result{.attempt = attempt,
+                  .error = out_of_memory(fmt::format("used {},", format_size(used)), limit)};
   if (!exceeds(used + others, limit)) return std::nullopt;
   log::warn("packs together use more than the {} of memory allowed here, so one of job {} goes back",
             format_size(limit), setup_.job.id.value);

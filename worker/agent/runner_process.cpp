@@ -2,6 +2,7 @@
 
 #include "common/base/error.hpp"
 #include "common/log.hpp"
+#include "common/os/entries.hpp"
 #include "common/plugin/job.hpp"
 #include "common/protocol/json.hpp"
 
@@ -61,8 +62,9 @@ Result RunnerProcess::run(const runner::Task& task, const Limits& limits,
   }
   memory_.forget(attempt);
   if (!result) {
-    Result ending{.error = fmt::format("{} runner {}", runs_plugin_ ? "the plug-in crashed: its" : "the pack's",
-                                       child_->finish())};
+    Result ending{.error =
+                      fmt::format("{} runner {}", runs_plugin_ ? "the plug-in crashed: its" : "the pack's",
+                                  child_->finish())};
     watch_->explain(ending, limits);
     throw unavailable("{}", ending.error);
   }
@@ -105,7 +107,7 @@ bool RunnerProcess::is_frozen() {
 void remove_scratch(const fs::path& folder) {
   try {
     empty_folder(folder);
-    fs::remove(folder);
+    remove_entry(folder);
   } catch (const fs::filesystem_error& error) {
     log::warn("cannot clear a pack's files away: {}", error.what());
   }

@@ -3,6 +3,7 @@
 #include "common/crypto/random.hpp"
 #include "common/crypto/sha256.hpp"
 #include "common/log.hpp"
+#include "common/os/entries.hpp"
 #include "common/os/flush.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/agent/runner_process.hpp"
@@ -19,8 +20,10 @@ constexpr std::size_t name_length = 32;
 
 std::uint64_t size_of_tree(const fs::path& folder) {
   std::uint64_t bytes = 0;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (!entry.is_symlink() && entry.is_regular_file()) bytes += entry.file_size() / entry.hard_link_count();
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (is_link(entry)) continue;
+    if (entry.is_directory()) bytes += size_of_tree(entry);
+    if (entry.is_regular_file()) bytes += entry.file_size() / entry.hard_link_count();
   }
   return bytes;
 }

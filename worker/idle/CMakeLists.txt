@@ -10,7 +10,7 @@ traygrid_library(traygrid_control
   sessions_windows.cpp)
 target_link_libraries(traygrid_control PUBLIC traygrid_system)
 
-traygrid_library(traygrid_idle hours.cpp judge.cpp record.cpp rules.cpp steward.cpp ../hardware/machine_linux.cpp)
+traygrid_library(traygrid_idle hours.cpp judge.cpp record.cpp rules.cpp steward.cpp ../hardware/machine_linux.cpp ../hardware/machine_windows.cpp)
 target_link_libraries(traygrid_idle PUBLIC traygrid_control)
 
 traygrid_library(traygrid_sensor

@@ -30,8 +30,9 @@ BOOL WINAPI note_console_event(DWORD event) {
 
 void set_limits(const Handle& job, DWORD flags) {
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{.BasicLimitInformation = {.LimitFlags = flags}};
-  check_call(::SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits) != 0,
-             "cannot make a job object");
+  check_call(
+      ::SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits) != 0,
+      "cannot make a job object");
 }
 
 Handle start(const fs::path& program, char** argv, const Handle& job) {
@@ -100,7 +101,8 @@ Ending supervise(const fs::path& program, char** argv) {
   } catch (const std::system_error& error) {
     const std::string reason = error.code().message();
     std::fprintf(stderr, "traygrid-worker: cannot start %s: %s\n", program.string().c_str(), reason.c_str());
-    return {cannot_load, asked_to_stop, true, "could not be started (error " + std::to_string(error.code().value()) + ')'};
+    return {cannot_load, asked_to_stop, true,
+            "could not be started (error " + std::to_string(error.code().value()) + ')'};
   }
 }
 

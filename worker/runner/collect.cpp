@@ -4,6 +4,7 @@
 
 #include "common/base/error.hpp"
 #include "common/os/disk.hpp"
+#include "common/os/entries.hpp"
 #include "kernels/local_files.hpp"
 #include "worker/runner/grid_files.hpp"
 
@@ -14,7 +15,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t max_collected_files = 50'000;
 
-bool is_real_folder(const fs::directory_entry& entry) { return !entry.is_symlink() && entry.is_directory(); }
+bool is_real_folder(const fs::directory_entry& entry) { return !is_link(entry) && entry.is_directory(); }
 
 class Search {
  public:
@@ -41,7 +42,7 @@ class Search {
     }
     std::error_code broken_link;
     const bool ours =
-        entry.is_regular_file(broken_link) && (!entry.is_symlink() || lies_within(entry, {&root_, 1}));
+        entry.is_regular_file(broken_link) && (!is_link(entry) || lies_within(entry, {&root_, 1}));
     (ours ? matches.files : matches.skipped).insert(entry.path().lexically_relative(root_).generic_string());
   }
 

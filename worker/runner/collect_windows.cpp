@@ -54,7 +54,8 @@ bool matches(std::wstring_view pattern, std::wstring_view name) {
 
 // Whatever their case, as Windows has it.
 bool name_matches(const std::string& pattern, const std::string& name) {
-  return (!name.starts_with('.') || pattern.starts_with('.')) && matches(in_capitals(pattern), in_capitals(name));
+  return (!name.starts_with('.') || pattern.starts_with('.')) &&
+         matches(in_capitals(pattern), in_capitals(name));
 }
 
 }  // namespace traygrid::runner

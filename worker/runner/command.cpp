@@ -9,6 +9,7 @@
 #include "common/base/error.hpp"
 #include "common/log.hpp"
 #include "common/os/host.hpp"
+#include "common/os/storable.hpp"
 #include "common/protocol/shares.hpp"
 #include "common/text/placeholders.hpp"
 #include "worker/runner/attendant.hpp"
@@ -66,7 +67,6 @@ class Copy final : public Outputs {
 // A copy, so that a program which changes its input harms neither the cache nor the original, unless the job
 // has asked for the file to be read in place and the system has links.
 void place(const File& input, const fs::path& folder, const Setup& setup) {
-  check_file_name(input.name);
   const fs::path path = folder / input.name;
   fs::create_directories(path.parent_path());
   if (input.is_folder()) return;
@@ -144,16 +144,26 @@ void for_each_input(const Setup& setup, const Task& task, const std::function<vo
 }
 
 // A file of the checkpoint takes the place of an input of its name.
-void lay_out(const Folders& folders, const Setup& setup, const Task& task) {
-  folders.clean();
+std::vector<File> files_of(const Setup& setup, const Task& task) {
+  std::vector<File> files = task.lease.checkpoint;
   std::set<std::string_view> restored;
-  for (const File& file : task.lease.checkpoint) {
-    place(file, folders.work, setup);
-    restored.insert(file.name);
-  }
+  for (const File& file : task.lease.checkpoint) restored.insert(file.name);
   for_each_input(setup, task, [&](const File& input) {
-    if (!restored.contains(input.name)) place(input, folders.work, setup);
+    if (!restored.contains(input.name)) files.push_back(input);
   });
+  return files;
+}
+
+void lay_out(const Folders& folders, const Setup& setup, const Task& task) {
+  const std::vector<File> files = files_of(setup, task);
+  try {
+    check_storable(files);
+  } catch (const Error& error) {
+    if (setup.job.needs.os.empty()) throw unavailable("{}", error.what());  // Another system may store them.
+    throw;
+  }
+  folders.clean();
+  for (const File& file : files) place(file, folders.work, setup);
 }
 
 // On a full disk a failure says nothing of the pack, and a program that succeeded may not have noticed that

@@ -13,13 +13,14 @@ bool VariableOrder::operator()(const std::string& one, const std::string& other)
 // Here an empty CUDA_VISIBLE_DEVICES counts as none at all, and would show every card.
 Environment plain_environment(const std::filesystem::path& home, const std::filesystem::path& temporary) {
   Environment environment{{"PATH", ""}, {"PATHEXT", ".COM;.EXE;.BAT;.CMD"}, {"CUDA_VISIBLE_DEVICES", "-1"}};
-  for (const char* name :
-       {"PATH", "SystemRoot", "SystemDrive", "windir", "ComSpec", "ProgramFiles", "ProgramFiles(x86)",
-        "ProgramW6432", "CommonProgramFiles", "ProgramData", "ALLUSERSPROFILE", "PUBLIC", "OS", "COMPUTERNAME",
-        "USERNAME", "NUMBER_OF_PROCESSORS", "PROCESSOR_ARCHITECTURE", "PROCESSOR_IDENTIFIER"}) {
+  for (const char* name : {"PATH", "SystemRoot", "SystemDrive", "windir", "ComSpec", "ProgramFiles",
+                           "ProgramFiles(x86)", "ProgramW6432", "CommonProgramFiles", "ProgramData",
+                           "ALLUSERSPROFILE", "PUBLIC", "OS", "COMPUTERNAME", "USERNAME",
+                           "NUMBER_OF_PROCESSORS", "PROCESSOR_ARCHITECTURE", "PROCESSOR_IDENTIFIER"}) {
     if (const auto value = environment_variable(name)) environment[name] = *value;
   }
-  for (const char* name : {"USERPROFILE", "HOME", "APPDATA", "LOCALAPPDATA"}) environment[name] = home.string();
+  for (const char* name : {"USERPROFILE", "HOME", "APPDATA", "LOCALAPPDATA"})
+    environment[name] = home.string();
   for (const char* name : {"TEMP", "TMP", "TMPDIR"}) environment[name] = temporary.string();
   return environment;
 }

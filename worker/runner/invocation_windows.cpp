@@ -38,7 +38,8 @@ fs::path file_if_there(const fs::path& name) {
 fs::path find_program(const Process& process) {
   const fs::path name = process.argv.front();
   std::vector<std::string> folders{""};
-  if (!name.has_parent_path()) std::ranges::move(entries_of(process.environment.at("PATH")), std::back_inserter(folders));
+  if (!name.has_parent_path())
+    std::ranges::move(entries_of(process.environment.at("PATH")), std::back_inserter(folders));
   std::vector<std::string> endings = entries_of(process.environment.at("PATHEXT"));
   endings.insert(name.has_extension() ? endings.begin() : endings.end(), "");
   for (const std::string& folder : folders) {
@@ -67,12 +68,14 @@ std::string batch_argument(const std::string& word) {
 
 // With /s, the shell takes what is between the outer quotation marks as it stands.
 Invocation in_shell(const std::string& text) {
-  const fs::path shell = fs::path(environment_variable("SystemRoot").value_or(R"(C:\Windows)")) / "System32" / "cmd.exe";
+  const fs::path shell =
+      fs::path(environment_variable("SystemRoot").value_or(R"(C:\Windows)")) / "System32" / "cmd.exe";
   return {shell, widen(fmt::format(R"(cmd.exe /d /s /c "{}")", text))};
 }
 
 Invocation of_batch_file(const fs::path& file, std::span<const std::string> arguments) {
-  if (file.string().find('%') != std::string::npos) throw bad_input("the path of a batch file cannot have a % in it");
+  if (file.string().find('%') != std::string::npos)
+    throw bad_input("the path of a batch file cannot have a % in it");
   std::string text = '"' + file.string() + '"';
   for (const std::string& argument : arguments) text += ' ' + batch_argument(argument);
   return in_shell(text);
@@ -93,7 +96,9 @@ Invocation invocation_of(const Process& process) {
   Invocation invocation = of_program(find_program(process), process.argv);
   const std::size_t longest = invocation.program.filename() == "cmd.exe" ? longest_shell_line : longest_line;
   if (invocation.command_line.size() > longest)
-    throw bad_input("its arguments are longer than the {} characters that Windows passes on; put them in a file", longest);
+    throw bad_input(
+        "its arguments are longer than the {} characters that Windows passes on; put them in a file",
+        longest);
   return invocation;
 }
 

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "common/base/error.hpp"
+#include "common/os/entries.hpp"
+#include "common/os/storable.hpp"
 #include "common/protocol/json.hpp"
 #include "common/protocol/shares.hpp"
 #include "common/text/quantities.hpp"
@@ -104,7 +106,7 @@ std::unique_ptr<StepFiles> OutputFolder::files_for(AttemptId attempt) const {
 }
 
 File OutputFolder::publish(const std::string& name, const std::vector<File>& parts, AttemptId attempt) const {
-  check_file_name(name);
+  check_storable(std::vector<File>{{name}});
   const fs::path path = folder_ / name;
   move_into_place(join(parts, fmt::format("{}-output", attempt)), path);
   return {.name = name,
@@ -126,7 +128,7 @@ fs::path OutputFolder::join(const std::vector<File>& parts, const std::string& p
 
 void OutputFolder::move_into_place(const fs::path& draft, const fs::path& path) const {
   make_folder(path.parent_path());
-  fs::rename(draft, path);
+  rename_entry(draft, path);
   fs::remove(draft);  // Renaming does nothing where both are links to one file.
   if (!private_) DiskFile(path.parent_path(), DiskFile::Mode::read).sync();
 }

@@ -1,6 +1,7 @@
 #include "worker/runner/plugin_app.hpp"
 
 #include "common/os/disk.hpp"
+#include "common/os/entries.hpp"
 #include "common/plugin/job.hpp"
 #include "kernels/binary_files.hpp"
 #include "kernels/formats/agreement.hpp"
@@ -20,7 +21,7 @@ fs::path copy_library(const Setup& setup) {
   const auto bytes = read_values<char>(*open_grid_file(plugin::library_of(setup.job), setup));
   const fs::path draft = file.string() + ".part";
   write_file(draft, {bytes.data(), bytes.size()});
-  fs::rename(draft, file);
+  rename_entry(draft, file);
   return file;
 }
 

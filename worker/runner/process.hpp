@@ -25,7 +25,8 @@ struct Process {
 struct Ending {
   std::optional<int> exit_code;  // As a shell would give it; nothing after a time-out.
   std::string failure;           // Empty after exit status 0.
-  bool crashed = false;  // One of its processes, as far as can be seen, by a signal or fault that was not meant.
+  bool crashed =
+      false;  // One of its processes, as far as can be seen, by a signal or fault that was not meant.
   Capture output;
   Capture errors;
 };
@@ -64,7 +65,7 @@ struct Writers {
 
 // Those of the named files in `folder` that the program has open for writing.
 std::map<std::string, Writers> files_being_written(const std::filesystem::path& folder,
- const std::set<std::string>& names);
+                                                   const std::set<std::string>& names);
 
 // Kills every descendant and ends this program at once. Any thread may call.
 [[noreturn]] void exit_with_descendants();

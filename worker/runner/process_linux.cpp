@@ -152,8 +152,14 @@ Run::Run(const Process& process) : state_(std::make_unique<State>()) {
   const fs::path program = find_program(process);
   try {
     const std::scoped_lock lock(spawning);
-    run.first = spawn({program, process.argv, {process.environment.begin(), process.environment.end()}, process.folder, -1,
-                       run.output.write_end.get(), run.errors.write_end.get(), Spawn::Apart::group});
+    run.first = spawn({program,
+                       process.argv,
+                       {process.environment.begin(), process.environment.end()},
+                       process.folder,
+                       -1,
+                       run.output.write_end.get(),
+                       run.errors.write_end.get(),
+                       Spawn::Apart::group});
     run.any_left = true;
   } catch (const std::system_error& error) {
     run.ending = failed_start(process, program, error.code());

@@ -42,14 +42,18 @@ void with_family(auto act) {
 // A nameless pipe is the one kind that a restricted token is sure to open, but it cannot be waited for.
 class Stream {
  public:
-  Stream() { check_call(::CreatePipe(read_end_.receive(), write_end_.receive(), nullptr, pipe_bytes) != 0, "cannot make a pipe"); }
+  Stream() {
+    check_call(::CreatePipe(read_end_.receive(), write_end_.receive(), nullptr, pipe_bytes) != 0,
+               "cannot make a pipe");
+  }
 
   Handle take_write_end() { return std::move(write_end_); }
 
   // False if there was nothing.
   bool read_some(Capture& capture) const {
     DWORD count = 0;
-    if (::PeekNamedPipe(read_end_.get(), nullptr, 0, nullptr, &count, nullptr) == 0 || count == 0) return false;
+    if (::PeekNamedPipe(read_end_.get(), nullptr, 0, nullptr, &count, nullptr) == 0 || count == 0)
+      return false;
     std::string bytes(std::min(count, pipe_bytes), '\0');
     if (::ReadFile(read_end_.get(), bytes.data(), bytes.size(), &count, nullptr) == 0) return false;
     capture.append({bytes.data(), count});
@@ -68,7 +72,8 @@ Ending failed_start(const Process& process, int status, std::string_view reason)
 }
 
 std::string why_not_started(const std::error_code& error) {
-  if (error.value() != ERROR_BAD_EXE_FORMAT && error.value() != ERROR_EXE_MACHINE_TYPE_MISMATCH) return error.message();
+  if (error.value() != ERROR_BAD_EXE_FORMAT && error.value() != ERROR_EXE_MACHINE_TYPE_MISMATCH)
+    return error.message();
   return "it is no program for Windows; name a script's interpreter before it, or choose --os linux";
 }
 
@@ -123,7 +128,8 @@ Run::Run(const Process& process) : state_(std::make_unique<State>()) {
   try {
     run.start(process);
   } catch (const Error& error) {
-    run.ending = failed_start(process, error.kind() == Error::Kind::not_found ? no_such_program : cannot_execute, error.what());
+    run.ending = failed_start(
+        process, error.kind() == Error::Kind::not_found ? no_such_program : cannot_execute, error.what());
   } catch (const std::system_error& error) {
     run.ending = failed_start(process, cannot_execute, why_not_started(error.code()));
   }
@@ -135,7 +141,8 @@ Run::Run(const Process& process) : state_(std::make_unique<State>()) {
 Run::~Run() = default;
 
 bool Run::await_end(std::chrono::milliseconds patience) {
-  return state_->follow(patience, [&] { return !state_->is_first_running() || running_clock() >= state_->deadline; });
+  return state_->follow(patience,
+                        [&] { return !state_->is_first_running() || running_clock() >= state_->deadline; });
 }
 
 bool Run::await_last_process(std::chrono::milliseconds patience) {
@@ -189,18 +196,22 @@ void ask_descendants_to_end() {
     const DWORD group = ::GetProcessId(family.first.get());
     std::array<DWORD, 1024> attached{};
     ::GetConsoleProcessList(attached.data(), attached.size());
-    if (group != 0 && std::ranges::count(attached, group) > 0) ::GenerateConsoleCtrlEvent(CTRL_BREAK_EVENT, group);
+    if (group != 0 && std::ranges::count(attached, group) > 0)
+      ::GenerateConsoleCtrlEvent(CTRL_BREAK_EVENT, group);
   });
 }
 
 // Windows tells who writes to a file only by refusing to open it, and would refuse the program likewise
 // while we have it open. So the program is held still meanwhile.
-std::map<std::string, Writers> files_being_written(const std::filesystem::path& folder, const std::set<std::string>& names) {
+std::map<std::string, Writers> files_being_written(const std::filesystem::path& folder,
+                                                   const std::set<std::string>& names) {
   const Stillness stillness;
   std::map<std::string, Writers> files;
   for (const std::string& name : names) {
-    const Handle file(::CreateFileW((folder / name).c_str(), GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, nullptr, OPEN_EXISTING, 0, nullptr));
-    if (!file && ::GetLastError() == ERROR_SHARING_VIOLATION) files[name] = {.only_append = false, .outlive_request_to_end = false};
+    const Handle file(::CreateFileW((folder / name).c_str(), GENERIC_READ,
+                                    FILE_SHARE_READ | FILE_SHARE_DELETE, nullptr, OPEN_EXISTING, 0, nullptr));
+    if (!file && ::GetLastError() == ERROR_SHARING_VIOLATION)
+      files[name] = {.only_append = false, .outlive_request_to_end = false};
   }
   return files;
 }

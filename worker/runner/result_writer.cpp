@@ -68,7 +68,7 @@ void ResultWriter::end_part(Open& file) {
   if (!file.draft && inline_bytes_ + file.size > max_inline_result_bytes) spill(file);
   const std::string name = std::exchange(file.hash, {}).finish();
   if (file.draft) {
-    patiently([&] { std::filesystem::rename(file.draft->path(), folder_ / name); });
+    patiently([&] { rename_entry(file.draft->path(), folder_ / name); });
     file.draft.reset();
     file.parts.push_back({name, file.size});
   } else {

@@ -2,7 +2,6 @@
 // the agent reports as a hand-back with that error. A quota that is used up counts as a full disk.
 #pragma once
 
-#include <cerrno>
 #include <chrono>
 #include <filesystem>
 #include <functional>
@@ -12,6 +11,7 @@
 #include "common/base/error.hpp"
 #include "common/log.hpp"
 #include "common/os/disk.hpp"
+#include "common/os/entries.hpp"
 #include "common/pause.hpp"
 
 namespace traygrid::runner {
@@ -19,13 +19,7 @@ namespace traygrid::runner {
 inline constexpr std::string_view lack_of_room = "the worker's disk is full";
 inline constexpr std::chrono::milliseconds least_wait_for_room = std::chrono::seconds(3);
 
-inline bool is_for_lack_of_room(const std::runtime_error& error) {
-  const auto tells_of = [&](int code) {
-    return std::string_view(error.what()).find(std::generic_category().message(code)) !=
-           std::string_view::npos;
-  };
-  return tells_of(ENOSPC) || tells_of(EDQUOT);
-}
+inline bool is_for_lack_of_room(const std::runtime_error& error) { return tells_of_full_disk(error.what()); }
 
 // False if `write` found the disk full. Its other failures are thrown.
 inline bool try_to_fit(const std::function<void()>& write) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "common/base/error.hpp"
+#include "common/os/entries.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -19,8 +20,9 @@ bool holds_programs(const fs::path& folder) {
 std::vector<fs::path> program_folders(const fs::path& root) {
   if (!has_windows_layout(root)) return {root / "bin"};
   const fs::path library = root / "Library";
-  return {root,           library / "mingw-w64" / "bin", library / "usr" / "bin", library / "bin",
-          root / "Scripts", root / "bin"};
+  return {
+      root,        library / "mingw-w64" / "bin", library / "usr" / "bin", library / "bin", root / "Scripts",
+      root / "bin"};
 }
 
 }  // namespace
@@ -30,7 +32,7 @@ fs::path software_root(const fs::path& folder) {
   if (holds_programs(folder)) return folder;
   std::vector<fs::path> trees;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (!entry.is_symlink() && entry.path().filename() != "__MACOSX" && holds_programs(entry))
+    if (!is_link(entry) && entry.path().filename() != "__MACOSX" && holds_programs(entry))
       trees.push_back(entry);
   }
   if (trees.size() != 1) throw bad_input("it must hold a bin/, at its top or in just one folder there");

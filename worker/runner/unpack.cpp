@@ -6,6 +6,9 @@
 #include <clocale>
 
 #include "common/base/error.hpp"
+#include "common/os/entries.hpp"
+#include "common/os/host.hpp"
+#include "common/os/storable.hpp"
 #include "common/software_archive.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/runner/grid_files.hpp"
@@ -23,6 +26,7 @@ constexpr int max_entries = 2'000'000;
 constexpr std::uint64_t read_bytes = 1 << 20;
 constexpr std::size_t shown_error_bytes = 1000;
 constexpr std::chrono::minutes conda_unpack_patience{30};
+const bool on_windows = os_name() == "windows";
 
 // Hands a source to libarchive, which a ZIP file makes seek.
 struct Feed {
@@ -55,6 +59,7 @@ struct Feed {
 
 Archive open_archive(Feed& feed) {
   Archive reader = software_reader();
+  if (on_windows) archive_read_set_format_option(reader.get(), "tar", "hdrcharset", "UTF-8");
   archive_read_set_read_callback(reader.get(), Feed::read);
   archive_read_set_seek_callback(reader.get(), Feed::seek);
   archive_read_set_callback_data(reader.get(), &feed);
@@ -69,9 +74,17 @@ void check_place(const char* name) {
     throw bad_input("its entry '{}' would lie outside its folder", name);
 }
 
+// On Windows, libarchive would quietly give it another name.
+void check_name(archive_entry* entry, std::vector<File>& earlier) {
+  const char* name = archive_entry_pathname_utf8(entry);
+  if (name == nullptr) throw bad_input("the name of one of its entries is not valid UTF-8");
+  const std::string normal = fs::path(name).lexically_normal().generic_string();
+  if (normal != "." && normal != "./") check_storable({&earlier.emplace_back(File{normal}), 1});
+}
+
 [[noreturn]] void fail(archive* reader, const Feed& feed, const char* entry) {
   if (feed.failure) std::rethrow_exception(feed.failure);
-  if (archive_errno(reader) == ENOSPC || archive_errno(reader) == EDQUOT)
+  if (tells_of_full_disk(std::generic_category().message(archive_errno(reader))))
     throw unavailable("{}", lack_of_room);
   const char* reason = archive_error_string(reader);
   throw bad_input("{} cannot be unpacked: {}", entry == nullptr ? "it" : fmt::format("its entry '{}'", entry),
@@ -87,13 +100,15 @@ void extract(const Source& source) {
   Feed feed{source};
   const Archive reader = open_archive(feed);
   std::uint64_t bytes = 0;
+  std::vector<File> names;
   archive_entry* entry = nullptr;
   for (int entries = 1;; ++entries) {
     const int status = archive_read_next_header(reader.get(), &entry);
-    if (status == ARCHIVE_EOF) return;
+    if (status == ARCHIVE_EOF) return check_storable(names);
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) fail(reader.get(), feed, nullptr);
     check_place(archive_entry_pathname(entry));
     check_place(archive_entry_hardlink(entry));
+    if (on_windows) check_name(entry, names);
     bytes += std::min<std::uint64_t>(archive_entry_size(entry), max_unpacked_bytes + 1);
     if (bytes > max_unpacked_bytes || entries > max_entries)
       throw bad_input("it holds more than {} or {} files", format_size(max_unpacked_bytes), max_entries);
@@ -107,11 +122,10 @@ void extract(const Source& source) {
 
 void run_conda_unpack(const Setup& setup) {
   const fs::path root = software_root(setup.software_folder);
-  if (!fs::exists(root / "bin" / "conda-unpack")) return;
-  Process process{{"bin/conda-unpack"},
-                  {{"PATH", "/usr/bin:/bin"}, {"LANG", "C.UTF-8"}, {"HOME", setup.scratch_folder}},
-                  root,
-                  conda_unpack_patience};
+  const std::string program = on_windows ? "Scripts/conda-unpack.exe" : "bin/conda-unpack";
+  if (!fs::exists(root / program)) return;
+  Process process{
+      {program}, plain_environment(setup.scratch_folder, setup.scratch_folder), root, conda_unpack_patience};
   add_software(setup.software_folder, process.environment);
   Run run(process);
   while (!run.await_end(conda_unpack_patience)) {
@@ -126,10 +140,11 @@ void run_conda_unpack(const Setup& setup) {
 
 void protect(const fs::path& folder) {
   constexpr fs::perms writing = fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (!entry.is_symlink()) fs::permissions(entry, writing, fs::perm_options::remove);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (is_link(entry)) continue;
+    entry.is_directory() ? protect(entry) : fs::permissions(entry, writing, fs::perm_options::remove);
   }
-  fs::permissions(folder, writing, fs::perm_options::remove);
+  if (!on_windows) fs::permissions(folder, writing, fs::perm_options::remove);
 }
 
 }  // namespace

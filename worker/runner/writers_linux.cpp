@@ -46,7 +46,8 @@ std::map<fs::path, Writers> all_files_being_written() {
 
 }  // namespace
 
-std::map<std::string, Writers> files_being_written(const fs::path& folder, const std::set<std::string>& names) {
+std::map<std::string, Writers> files_being_written(const fs::path& folder,
+                                                   const std::set<std::string>& names) {
   const std::map<fs::path, Writers> all = all_files_being_written();
   std::map<std::string, Writers> files;
   for (const std::string& name : names) {

@@ -17,18 +17,20 @@ void change_limits(const Job& job, auto change) {
   change(limits, limits.BasicLimitInformation.LimitFlags);
   limits.BasicLimitInformation.LimitFlags |=
       JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
-  check_call(::SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits) != 0,
-             "cannot limit a pack");
+  check_call(
+      ::SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits) != 0,
+      "cannot limit a pack");
 }
 
 }  // namespace
 
 std::vector<int> Job::processes() const {
-  constexpr std::size_t head_words = offsetof(JOBOBJECT_BASIC_PROCESS_ID_LIST, ProcessIdList) / sizeof(ULONG_PTR);
+  constexpr std::size_t head_words =
+      offsetof(JOBOBJECT_BASIC_PROCESS_ID_LIST, ProcessIdList) / sizeof(ULONG_PTR);
   for (std::vector<ULONG_PTR> words(64);; words.resize(2 * words.size())) {
     auto* list = reinterpret_cast<JOBOBJECT_BASIC_PROCESS_ID_LIST*>(words.data());
-    if (::QueryInformationJobObject(get(), JobObjectBasicProcessIdList, list, words.size() * sizeof(ULONG_PTR),
-                                    nullptr) != 0) {
+    if (::QueryInformationJobObject(get(), JobObjectBasicProcessIdList, list,
+                                    words.size() * sizeof(ULONG_PTR), nullptr) != 0) {
       const auto numbers = std::span(words).subspan(head_words, list->NumberOfProcessIdsInList);
       return {numbers.begin(), numbers.end()};
     }
@@ -62,7 +64,8 @@ struct Enclosure::State {
     bool refused = false;
     DWORD message = 0;
     ULONG_PTR key = 0;
-    for (OVERLAPPED* process = nullptr; ::GetQueuedCompletionStatus(news.get(), &message, &key, &process, 0) != 0;)
+    for (OVERLAPPED* process = nullptr;
+         ::GetQueuedCompletionStatus(news.get(), &message, &key, &process, 0) != 0;)
       refused |= message == JOB_OBJECT_MSG_JOB_MEMORY_LIMIT;
     return refused;
   }
@@ -72,7 +75,9 @@ Enclosure::Enclosure(int runner) : state_(std::make_unique<State>()) {
   const Handle process(::OpenProcess(PROCESS_SET_QUOTA | PROCESS_TERMINATE, FALSE, runner));
   JOBOBJECT_ASSOCIATE_COMPLETION_PORT port{.CompletionPort = state_->news.get()};
   const HANDLE job = state_->job.get();
-  check_call(process && ::SetInformationJobObject(job, JobObjectAssociateCompletionPortInformation, &port, sizeof port) != 0 &&
+  check_call(process &&
+                 ::SetInformationJobObject(job, JobObjectAssociateCompletionPortInformation, &port,
+                                           sizeof port) != 0 &&
                  ::AssignProcessToJobObject(job, process.get()) != 0,
              "cannot put the pack's runner into a job object");
 }
@@ -104,7 +109,8 @@ std::uint64_t memory_at_most(const std::vector<int>& processes) {
   for (const int number : processes) {
     const Handle process(::OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, number));
     PROCESS_MEMORY_COUNTERS counters{};
-    if (::K32GetProcessMemoryInfo(process.get(), &counters, sizeof counters) != 0) bytes += counters.PagefileUsage;
+    if (::K32GetProcessMemoryInfo(process.get(), &counters, sizeof counters) != 0)
+      bytes += counters.PagefileUsage;
   }
   return bytes;
 }

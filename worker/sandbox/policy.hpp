@@ -16,7 +16,7 @@ BOOST_DESCRIBE_ENUM(Method, off, namespaces, landlock, token)
 // All paths are absolute, and those that do not exist are passed over. The system's folders need no mention.
 struct Policy {
   Method method = Method::off;
-  std::string folder;  // The sandbox's own, for what it keeps on disk. Packs do not see it.
+  std::string folder;  // The sandbox's own, for what it keeps on disk. Packs cannot change it.
   std::string blob_folder;
   std::vector<std::string> readable;
   std::vector<std::string> writable;

@@ -56,7 +56,8 @@ class Keeper {
 
   // Ends as the runner did, so that the agent can say how.
   [[noreturn]] void keep(std::string_view first_line) {
-    orders_.write(fmt::format("{}\n{} {}\n", first_line, hand_in(questions_.take_far_end()), hand_in(answers_.take_far_end())));
+    orders_.write(fmt::format("{}\n{} {}\n", first_line, hand_in(questions_.take_far_end()),
+                              hand_in(answers_.take_far_end())));
     std::thread([this] { pass_orders_on(); }).detach();
     serve_blobs();
     DWORD code = EXIT_FAILURE;
@@ -70,7 +71,8 @@ class Keeper {
   // The number that it has in the runner; 0 if it is empty.
   long hand_in(const Handle& handle) const {
     HANDLE theirs = nullptr;
-    ::DuplicateHandle(::GetCurrentProcess(), handle.get(), runner_.get(), &theirs, 0, FALSE, DUPLICATE_SAME_ACCESS);
+    ::DuplicateHandle(::GetCurrentProcess(), handle.get(), runner_.get(), &theirs, 0, FALSE,
+                      DUPLICATE_SAME_ACCESS);
     return ::HandleToLong(theirs);
   }
 
@@ -87,7 +89,8 @@ class Keeper {
 
   void serve_blobs() {
     for (std::string name(name_length, ' '); questions_.read_some(name) == name_length;) {
-      const long blob = is_listed(name) ? hand_in(open_existing(blob_path(blob_folder_, name), GENERIC_READ)) : 0;
+      const long blob =
+          is_listed(name) ? hand_in(open_existing(blob_path(blob_folder_, name), GENERIC_READ)) : 0;
       answers_.write({reinterpret_cast<const char*>(&blob), sizeof blob});
     }
   }
@@ -117,7 +120,8 @@ void meet_keeper() {
 void require_shut_out(const Policy& policy) {
   for (const std::string& folder : policy.hidden) {
     if (open_existing(folder, FILE_LIST_DIRECTORY))
-      throw unavailable("packs could read {}: keep it on an NTFS drive, in a folder of this account's", folder);
+      throw unavailable("packs could read {}: keep it on an NTFS drive, in a folder of this account's",
+                        folder);
   }
 }
 
@@ -127,7 +131,8 @@ std::shared_ptr<const Handle> open_blob(const std::string& sha256) {
   if (open_blobs.size() == most_open_blobs) open_blobs.clear();
   long blob = 0;
   DWORD count = 0;
-  if (sha256.size() == name_length && ::WriteFile(questions.get(), sha256.data(), name_length, &count, nullptr) != 0)
+  if (sha256.size() == name_length &&
+      ::WriteFile(questions.get(), sha256.data(), name_length, &count, nullptr) != 0)
     ::ReadFile(answers.get(), &blob, sizeof blob, &count, nullptr);
   if (blob == 0) throw unavailable("cannot open blob {}: it is missing, or not this job's", sha256);
   return open_blobs[sha256] = std::make_shared<const Handle>(::LongToHandle(blob));

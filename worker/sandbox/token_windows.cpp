@@ -19,7 +19,8 @@ using Local = std::unique_ptr<void, decltype(&::LocalFree)>;
 
 constexpr DWORD reading = FILE_GENERIC_READ | FILE_GENERIC_EXECUTE;
 constexpr DWORD writing = reading | FILE_GENERIC_WRITE | DELETE;
-constexpr DWORD using_windows = WINSTA_READATTRIBUTES | WINSTA_ACCESSGLOBALATOMS | WINSTA_EXITWINDOWS | READ_CONTROL;
+constexpr DWORD using_windows =
+    WINSTA_READATTRIBUTES | WINSTA_ACCESSGLOBALATOMS | WINSTA_EXITWINDOWS | READ_CONTROL;
 
 // Under the null authority, which has no accounts.
 std::string key_named(const std::string& name) {
@@ -27,7 +28,8 @@ std::string key_named(const std::string& name) {
   constexpr std::size_t digits = 8;
   const std::string hash = sha256(name);
   std::string key = "S-1-0";
-  for (std::size_t i = 0; i < parts; ++i) key += fmt::format("-{}", std::stoul(hash.substr(i * digits, digits), nullptr, 16));
+  for (std::size_t i = 0; i < parts; ++i)
+    key += fmt::format("-{}", std::stoul(hash.substr(i * digits, digits), nullptr, 16));
   return key;
 }
 
@@ -66,21 +68,25 @@ bool add_entry(HANDLE object, SE_OBJECT_TYPE type, const std::string& key, ACCES
   const Local sid = to_sid(key);
   PACL list = nullptr;
   PSECURITY_DESCRIPTOR descriptor = nullptr;
-  if (::GetSecurityInfo(object, type, DACL_SECURITY_INFORMATION, nullptr, nullptr, &list, nullptr, &descriptor) != ERROR_SUCCESS)
+  if (::GetSecurityInfo(object, type, DACL_SECURITY_INFORMATION, nullptr, nullptr, &list, nullptr,
+                        &descriptor) != ERROR_SUCCESS)
     return false;
   const Local old_memory(descriptor, ::LocalFree);
   if (list == nullptr || names(list, sid.get())) return false;
-  EXPLICIT_ACCESS_W entry{rights, mode, type == SE_FILE_OBJECT ? DWORD{SUB_CONTAINERS_AND_OBJECTS_INHERIT} : 0};
+  EXPLICIT_ACCESS_W entry{rights, mode,
+                          type == SE_FILE_OBJECT ? DWORD{SUB_CONTAINERS_AND_OBJECTS_INHERIT} : 0};
   ::BuildTrusteeWithSidW(&entry.Trustee, sid.get());
   if (::SetEntriesInAclW(1, &entry, list, &list) != ERROR_SUCCESS) return false;
   const Local new_memory(list, ::LocalFree);
-  return ::SetSecurityInfo(object, type, DACL_SECURITY_INFORMATION, nullptr, nullptr, list, nullptr) == ERROR_SUCCESS;
+  return ::SetSecurityInfo(object, type, DACL_SECURITY_INFORMATION, nullptr, nullptr, list, nullptr) ==
+         ERROR_SUCCESS;
 }
 
 // A file server's lists are not ours to change. Nor are those of others' folders, which stay as they are.
 bool add_entry(const fs::path& place, const std::string& key, ACCESS_MODE mode, DWORD rights) {
   if (real_path(place).native().starts_with(LR"(\\?\UNC\)")) return false;
-  const Handle object = open_existing(place, READ_CONTROL | WRITE_DAC | FILE_LIST_DIRECTORY | FILE_READ_ATTRIBUTES);
+  const Handle object =
+      open_existing(place, READ_CONTROL | WRITE_DAC | FILE_LIST_DIRECTORY | FILE_READ_ATTRIBUTES);
   return object && add_entry(object.get(), SE_FILE_OBJECT, key, mode, rights);
 }
 
@@ -89,7 +95,8 @@ void admit_low_integrity(const fs::path& place) {
   PACL list = nullptr;
   BOOL ignored = FALSE;
   ::GetSecurityDescriptorSacl(label.get()->lpSecurityDescriptor, &ignored, &list, &ignored);
-  ::SetNamedSecurityInfoW(std::wstring(place.native()).data(), SE_FILE_OBJECT, LABEL_SECURITY_INFORMATION, nullptr, nullptr, nullptr, list);
+  ::SetNamedSecurityInfoW(std::wstring(place.native()).data(), SE_FILE_OBJECT, LABEL_SECURITY_INFORMATION,
+                          nullptr, nullptr, nullptr, list);
 }
 
 std::string open_up(const fs::path& place, DWORD rights) {
@@ -102,8 +109,10 @@ std::string open_up(const fs::path& place, DWORD rights) {
 // own is open within a hidden one.
 std::vector<std::string> make_keys(const Policy& policy) {
   const Turn turn;
-  for (const std::string& place : policy.hidden) add_entry(place, key_of_every_pack(), DENY_ACCESS, FILE_ALL_ACCESS);
-  std::vector<std::string> keys{key_of_every_pack(), open_up(program_folder(), reading), open_up(policy.temporary_folder(), writing)};
+  for (const std::string& place : policy.hidden)
+    add_entry(place, key_of_every_pack(), DENY_ACCESS, FILE_ALL_ACCESS);
+  std::vector<std::string> keys{key_of_every_pack(), open_up(program_folder(), reading),
+                                open_up(policy.folder, reading), open_up(policy.temporary_folder(), writing)};
   for (const std::string& place : policy.readable) keys.push_back(open_up(place, reading));
   for (const std::string& place : policy.writable) keys.push_back(open_up(place, writing));
   return keys;
@@ -114,11 +123,13 @@ void add_logon_session(HANDLE token, std::vector<std::string>& keys) {
   DWORD size = 0;
   ::GetTokenInformation(token, TokenGroups, nullptr, 0, &size);
   std::vector<std::byte> memory(size);
-  check_call(::GetTokenInformation(token, TokenGroups, memory.data(), size, &size) != 0, "cannot read this process's token");
+  check_call(::GetTokenInformation(token, TokenGroups, memory.data(), size, &size) != 0,
+             "cannot read this process's token");
   const auto* groups = reinterpret_cast<TOKEN_GROUPS*>(memory.data());
   for (const SID_AND_ATTRIBUTES& group : std::span(&groups->Groups[0], groups->GroupCount)) {
     wchar_t* text = nullptr;
-    if ((group.Attributes & SE_GROUP_LOGON_ID) == 0 || ::ConvertSidToStringSidW(group.Sid, &text) == 0) continue;
+    if ((group.Attributes & SE_GROUP_LOGON_ID) == 0 || ::ConvertSidToStringSidW(group.Sid, &text) == 0)
+      continue;
     const Local owner(text, ::LocalFree);
     keys.push_back(narrow(text));
   }
@@ -126,14 +137,16 @@ void add_logon_session(HANDLE token, std::vector<std::string>& keys) {
 
 Handle restrict_to(std::vector<std::string> keys) {
   Handle ours;
-  check_call(::OpenProcessToken(::GetCurrentProcess(), TOKEN_ALL_ACCESS, ours.receive()) != 0, "cannot open this process's token");
+  check_call(::OpenProcessToken(::GetCurrentProcess(), TOKEN_ALL_ACCESS, ours.receive()) != 0,
+             "cannot open this process's token");
   add_logon_session(ours.get(), keys);
   keys.insert(keys.end(), {"WD", "BU", "RC"});  // Everyone, users and restricted code: the system's folders.
   std::vector<Local> owners;
   std::vector<SID_AND_ATTRIBUTES> sids;
   for (const std::string& key : keys) sids.push_back({owners.emplace_back(to_sid(key)).get()});
   Handle token;
-  check_call(::CreateRestrictedToken(ours.get(), DISABLE_MAX_PRIVILEGE | LUA_TOKEN, 0, nullptr, 0, nullptr, sids.size(), sids.data(), token.receive()) != 0,
+  check_call(::CreateRestrictedToken(ours.get(), DISABLE_MAX_PRIVILEGE | LUA_TOKEN, 0, nullptr, 0, nullptr,
+                                     sids.size(), sids.data(), token.receive()) != 0,
              "cannot restrict a token");
   return token;
 }
@@ -153,7 +166,8 @@ void keep_apart(const Handle& token, const std::string& own_key) {
 void lower_integrity(const Handle& token) {
   const Local low = to_sid("S-1-16-4096");
   TOKEN_MANDATORY_LABEL label{{low.get(), SE_GROUP_INTEGRITY}};
-  check_call(::SetTokenInformation(token.get(), TokenIntegrityLevel, &label, sizeof label + ::GetLengthSid(low.get())) != 0,
+  check_call(::SetTokenInformation(token.get(), TokenIntegrityLevel, &label,
+                                   sizeof label + ::GetLengthSid(low.get())) != 0,
              "cannot lower a token's integrity");
 }
 
@@ -171,9 +185,12 @@ std::wstring make_desktop() {
   constexpr const wchar_t* name = L"traygrid-packs";
   const Turn turn;
   add_entry(::GetProcessWindowStation(), SE_WINDOW_OBJECT, key_of_every_pack(), GRANT_ACCESS, using_windows);
-  constexpr DWORD all_but_showing = DESKTOP_READOBJECTS | DESKTOP_WRITEOBJECTS | DESKTOP_CREATEWINDOW | DESKTOP_CREATEMENU | DESKTOP_ENUMERATE | READ_CONTROL;
-  Security security(fmt::format("D:(A;;GA;;;{})(A;;GA;;;SY)(A;;{:#x};;;{})S:(ML;;NW;;;LW)", own_sid(), all_but_showing, key_of_every_pack()));
-  check_call(::CreateDesktopW(name, nullptr, nullptr, 0, all_but_showing, security.get()) != nullptr, "cannot make a desktop");
+  constexpr DWORD all_but_showing = DESKTOP_READOBJECTS | DESKTOP_WRITEOBJECTS | DESKTOP_CREATEWINDOW |
+                                    DESKTOP_CREATEMENU | DESKTOP_ENUMERATE | READ_CONTROL;
+  Security security(fmt::format("D:(A;;GA;;;{})(A;;GA;;;SY)(A;;{:#x};;;{})S:(ML;;NW;;;LW)", own_sid(),
+                                all_but_showing, key_of_every_pack()));
+  check_call(::CreateDesktopW(name, nullptr, nullptr, 0, all_but_showing, security.get()) != nullptr,
+             "cannot make a desktop");
   return name;
 }
 

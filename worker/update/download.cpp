@@ -4,6 +4,8 @@
 #include <set>
 
 #include "common/os/disk.hpp"
+#include "common/os/entries.hpp"
+#include "common/os/storable.hpp"
 #include "common/release/installation.hpp"
 #include "common/release/messages.hpp"
 
@@ -38,7 +40,7 @@ void obtain(MasterClient& master, const release::Entry& file, const fs::path& fo
             const std::stop_token& stop) {
   const fs::path path = folder / file.name;
   fs::create_directories(path.parent_path());
-  fs::remove(path);
+  remove_entry(path);
   try {
     if (holds(release::own_installation(), file)) {
       fs::copy_file(release::own_installation() / file.name, path);
@@ -58,6 +60,7 @@ void download(MasterClient& master, const release::Manifest& manifest, const fs:
               const std::stop_token& stop) {
   std::set<fs::path> written;
   for (const release::Entry& file : manifest.files) {
+    check_storable(std::vector<File>{{file.name}});
     if (!holds(folder, file)) obtain(master, file, folder, stop);
     if (file.executable) make_executable(folder / file.name);
     for (fs::path name = file.name; !name.empty(); name = name.parent_path()) written.insert(folder / name);

@@ -12,7 +12,7 @@ from typing import Any
 from .._console import printable
 from .._errors import BadInput
 from .._quantities import Size, Time, bytes_of, seconds_of
-from .._records import Json, record_of
+from .._records import COMMAND_APP, Json, record_of
 from .inputs import Input
 from .sharing import Share
 from .text import text_of, texts_of
