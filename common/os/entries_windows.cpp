@@ -50,8 +50,9 @@ void rename_entry(const fs::path& from, const fs::path& to) {
 }
 
 bool tells_of_full_disk(std::string_view text) {
+  constexpr DWORD quota_exceeded = 1295;  // MinGW has no name for it.
   const std::array wordings{std::generic_category().message(ENOSPC), error_text(ERROR_DISK_FULL),
-                            error_text(ERROR_HANDLE_DISK_FULL), error_text(ERROR_DISK_QUOTA_EXCEEDED)};
+                            error_text(ERROR_HANDLE_DISK_FULL), error_text(quota_exceeded)};
   return std::ranges::any_of(
       wordings, [&](const std::string& words) { return text.find(words) != std::string_view::npos; });
 }
