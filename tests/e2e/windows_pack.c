@@ -34,7 +34,8 @@ static void start_copy(const wchar_t* deed, const wchar_t* file) {
 // Goes on from its checkpoint if there is one. Otherwise it writes one, and waits.
 static int save_or_resume(void) {
   if (GetFileAttributesW(L"state") != INVALID_FILE_ATTRIBUTES) return puts("resumed") < 0;
-  append(L"state", "whole");
+  static char state[5000];  // Enough for a blob of its own.
+  append(L"state", memset(state, 's', sizeof state - 1));
   Sleep(INFINITE);
   return 1;
 }
