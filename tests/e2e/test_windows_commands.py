@@ -1,6 +1,5 @@
 """The Windows worker under Wine: its commands, and its updates. It is slow to start, so each test does much."""
 
-
 import shutil
 import signal
 import subprocess
@@ -163,7 +162,9 @@ def test_a_pack_is_frozen_cancelled_and_killed_with_all_that_it_has_started(lab,
 
     often = ["--checkpoint", "state", "--checkpoint-every", "0.2s"]
     job = submit(lab, "pack", "checkpoint", options=often)
-    wait_until(lambda: list(lab.folder.glob(f"master/blobs/??/{sha256(b's' * 4999).hexdigest()}")), "a checkpoint")
+    wait_until(
+        lambda: list(lab.folder.glob(f"master/blobs/??/{sha256(b's' * 4999).hexdigest()}")), "a checkpoint"
+    )
     last = Family(lab, "last", "--priority", 1)
     worker.send_signal(signal.SIGKILL)
     last.await_end()

@@ -27,7 +27,8 @@ static void start_copy(const wchar_t* deed, const wchar_t* file) {
   STARTUPINFOW startup = {sizeof startup};
   PROCESS_INFORMATION made;
   const DWORD apart = DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP;
-  if (!CreateProcessW(self, line, NULL, NULL, FALSE, apart | CREATE_BREAKAWAY_FROM_JOB, NULL, NULL, &startup, &made))
+  if (!CreateProcessW(self, line, NULL, NULL, FALSE, apart | CREATE_BREAKAWAY_FROM_JOB, NULL, NULL, &startup,
+                      &made))
     CreateProcessW(self, line, NULL, NULL, FALSE, apart, NULL, NULL, &startup, &made);
 }
 
