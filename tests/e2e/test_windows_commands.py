@@ -1,4 +1,4 @@
-"""The Windows worker under Wine: its commands, and its updates. It is slow to start, so each test does much."""
+"""The Windows worker under Wine: its commands and updates. It is slow to start, so each test does much."""
 
 import shutil
 import signal
