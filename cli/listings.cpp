@@ -184,9 +184,11 @@ void list_audit(Session& session, Format format) {
 
 void print_storage(const Storage& storage, Format format) {
   if (format == Format::json) return print(to_json(storage, json::Layout::indented) + '\n');
-  print(format_table({{"Your files", format_size(storage.used_bytes)},
-                      {"Your quota", storage.quota_bytes ? format_size(*storage.quota_bytes) : "none"},
-                      {"Free on the master", format_size(storage.free_bytes)}}));
+  print(format_table(
+      {{"Your files", format_size(storage.used_bytes)},
+       {"Your quota", storage.quota_bytes ? format_size(*storage.quota_bytes) : "none"},
+       {"Free on the master", storage.free_bytes == boundless_bytes ? "as much as its bucket takes"
+                                                                    : format_size(storage.free_bytes)}}));
 }
 
 void list_apps(const std::vector<AppDescription>& apps, Format format) {

@@ -5,6 +5,17 @@
 #include "common/pause.hpp"
 
 namespace traygrid::cli {
+namespace {
+
+constexpr std::chrono::minutes patience_with_bucket{10};
+
+}  // namespace
+
+bool Session::bucket_takes(std::uint64_t bytes) {
+  bool takes = false;
+  patiently([&] { takes = master_.bucket().takes(bytes, stop_); });
+  return takes;
+}
 
 std::string Session::call(const HttpRequest& request) {
   std::string body;
@@ -28,7 +39,8 @@ void Session::patiently(const std::function<void()>& action) {
   constexpr auto time_for_takeover = 20s;
   auto patience = reached_ ? patience_.later : patience_.at_first;
   if (access().urls.size() > 1) patience = std::max(patience, time_for_takeover);
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+  const auto start = std::chrono::steady_clock::now();
+  auto deadline = start + patience;
   for (Backoff backoff(100ms, 2s);; pause(backoff.next(), stop_)) {
     try {
       action();
@@ -38,8 +50,11 @@ void Session::patiently(const std::function<void()>& action) {
     } catch (const BodyRefused&) {
       throw;
     } catch (const Error& error) {
-      if (!error.retry_can_help() || stop_.stop_requested() || std::chrono::steady_clock::now() >= deadline)
-        throw;
+      if (!error.retry_can_help() || stop_.stop_requested()) throw;
+      const auto now = std::chrono::steady_clock::now();
+      if (reached_ && now < start + patience_with_bucket && master_.bucket().is_away(stop_))
+        deadline = now + patience_.later;
+      if (now >= deadline) throw;
       if (complained_.exchange(true)) continue;
       clear_progress_line();
       say("{}; trying again", error.what());

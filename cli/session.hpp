@@ -26,8 +26,10 @@ class Session {
   Access access() const { return master_.access(); }
 
   std::size_t body_limit() const { return master_.body_limit(); }
+  // Whether a blob of this size would go straight to the grid's bucket.
+  bool bucket_takes(std::uint64_t bytes);
 
-  // These outlast a master that is away, but throw BodyRefused at once.
+  // These outlast a master or its bucket that is away, but throw BodyRefused at once.
   std::string call(const HttpRequest& request);
   void put_blob(const std::string& sha256, std::string_view bytes);
   std::string get_part(const Part& part);

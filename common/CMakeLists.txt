@@ -62,7 +62,9 @@ target_link_libraries(traygrid_release PUBLIC traygrid_system)
 target_compile_definitions(traygrid_release PRIVATE TRAYGRID_PROCESSOR="${CMAKE_SYSTEM_PROCESSOR}")
 
 traygrid_library(traygrid_client
+  net/bucket_client.cpp
   net/http_connection.cpp
+  net/link_follower.cpp
   net/master_client.cpp)
 target_link_libraries(traygrid_client PUBLIC traygrid_release PRIVATE OpenSSL::SSL "$<$<PLATFORM_ID:Windows>:ws2_32;mswsock>")
 

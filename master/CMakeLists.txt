@@ -43,14 +43,24 @@ traygrid_library(traygrid_master
   activity/change_log.cpp
   activity/forecast.cpp
   blobs/blob_store.cpp
+  blobs/blob_streams.cpp
+  blobs/bucket_blobs.cpp
+  blobs/bucket_opening.cpp
+  blobs/s3/bucket.cpp
+  blobs/s3/seal.cpp
+  blobs/s3/settings.cpp
+  blobs/s3/signer.cpp
   coordinator.cpp
   followers.cpp
   housekeeping/backup.cpp
+  housekeeping/bucket_keeper.cpp
   housekeeping/housekeeper.cpp
   http/admin_routes.cpp
   http/allowance.cpp
   http/archive_routes.cpp
+  http/blob_access.cpp
   http/blob_routes.cpp
+  http/bucket_routes.cpp
   http/download_routes.cpp
   http/event_routes.cpp
   http/grid_routes.cpp
@@ -80,7 +90,7 @@ traygrid_library(traygrid_master
 traygrid_embed(traygrid_master join_script ${PROJECT_SOURCE_DIR}/deploy/join.sh)
 traygrid_embed(traygrid_master api_description ${PROJECT_SOURCE_DIR}/schema/openapi.yaml)
 traygrid_embed_folder(traygrid_master page_file ${CMAKE_CURRENT_SOURCE_DIR}/web *.html *.css *.js *.svg)
-target_link_libraries(traygrid_master PUBLIC traygrid_store PRIVATE LibArchive::LibArchive OpenSSL::SSL)
+target_link_libraries(traygrid_master PUBLIC traygrid_store traygrid_client PRIVATE LibArchive::LibArchive OpenSSL::SSL)
 
 traygrid_program(traygrid-master traygrid_master main.cpp)
 target_link_libraries(traygrid-master PRIVATE traygrid_command_line)

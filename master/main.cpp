@@ -51,6 +51,22 @@ void add_options(CLI::App& app, Options& typed) {
   app.add_flag("--end-with-parent", typed.end_with_parent)->group("");
 }
 
+void add_bucket_options(CLI::App& app, s3::Options& typed) {
+  const auto add = [&](const char* flag, std::string& target, const char* value, const char* help) {
+    app.add_option(flag, target, help)->type_name(value)->group("Blobs in a bucket");
+  };
+  add("--blobs", typed.address, "s3://BUCKET[/PREFIX]", "Keep inputs and results there, and not in --data");
+  add("--s3-endpoint", typed.endpoint, "URL",
+      "The store [AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL, or Amazon's]");
+  add("--s3-public-endpoint", typed.public_endpoint, "URL",
+      "How workers and clients reach it [the same way]");
+  add("--s3-region", typed.credentials.region, "NAME", "The bucket's [AWS_REGION, or us-east-1]");
+  add("--s3-ca-bundle", typed.ca_bundle, "FILE", "More authorities to trust for the store [AWS_CA_BUNDLE]");
+  add("--s3-access-key", typed.credentials.access_key, "KEY", "Best put in --config [AWS_ACCESS_KEY_ID]");
+  add("--s3-secret-key", typed.credentials.secret_key, "KEY", "Likewise [AWS_SECRET_ACCESS_KEY]");
+  add("--s3-session-token", typed.credentials.session_token, "TOKEN", "Likewise [AWS_SESSION_TOKEN]");
+}
+
 CLI::App* add_backup_command(CLI::App& app, const char* name, const char* help, Options& typed) {
   CLI::App* command = app.add_subcommand(name, help)->fallthrough();
   command->add_option("backup", typed.backup, "The backup's folder")->type_name("DIR")->required();
@@ -67,6 +83,7 @@ MasterSettings settings_of(const Options& typed) {
   settings.keep = parse_duration(typed.keep);
   settings.upload_grace = parse_duration(typed.upload_grace);
   if (typed.quota) settings.quota_bytes = parse_size(*typed.quota);
+  settings.bucket = s3::with_environment(settings.bucket);
   return settings;
 }
 
@@ -75,6 +92,7 @@ int run(int argc, char** argv) {
   CLI::App app("Keeps a lab's jobs and hands their packs to workers.", "traygrid-master");
   app.require_subcommand(0, 1);
   add_options(app, typed);
+  add_bucket_options(app, typed.plain.bucket);
   const CLI::App* backing_up =
       add_backup_command(app, "backup", "Copy the data folder, also while a master serves", typed);
   add_backup_command(app, "restore", "Make a new data folder from a backup", typed);
@@ -88,8 +106,8 @@ int run(int argc, char** argv) {
     return exit_status::done;
   }
   const fs::path backup = fs::absolute(typed.backup);
-  const bool whole =
-      backing_up->parsed() ? back_up(settings.data, backup, stop) : restore(backup, settings.data, stop);
+  const bool whole = backing_up->parsed() ? back_up(settings.data, settings.bucket, backup, stop)
+                                          : restore(backup, settings.data, stop);
   return whole ? exit_status::done : exit_status::failed;
 }
 

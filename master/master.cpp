@@ -8,7 +8,9 @@
 #include "common/os/host.hpp"
 #include "common/pause.hpp"
 #include "common/text/quantities.hpp"
+#include "master/blobs/bucket_opening.hpp"
 #include "master/housekeeping/backup.hpp"
+#include "master/housekeeping/bucket_keeper.hpp"
 #include "master/housekeeping/housekeeper.hpp"
 #include "master/http/router.hpp"
 #include "master/http/server.hpp"
@@ -133,7 +135,7 @@ void run_master(const MasterSettings& settings, const std::stop_token& stop) {
   const fs::path database = settings.data / "traygrid.db";
   Coordinator coordinator(database, {settings.lease_timeout});
   store::Readers readers(database);
-  BlobStore blobs(settings.data / "blobs");
+  BlobStore blobs(settings.data / "blobs", open_bucket(settings.bucket, coordinator, stop));
   Tokens tokens(coordinator);
   const Certificates certificates = load_certificates(settings, urls);
   Census census(coordinator);
@@ -151,6 +153,7 @@ void run_master(const MasterSettings& settings, const std::stop_token& stop) {
   refresh_invite(grid, settings.data / "worker.invite", Role::worker);
   const Housekeeper housekeeper(settings.data, {settings.keep, settings.upload_grace}, coordinator, readers,
                                 blobs, tokens);
+  const std::jthread bucket_keeper = keep_bucket(blobs, settings.upload_grace);
 
   const Serving serving{server};
   server.start(certificates, [&](http::Request request) { return http::admit(grid, std::move(request)); });
@@ -158,7 +161,7 @@ void run_master(const MasterSettings& settings, const std::stop_token& stop) {
   const Url planner_url{.tls = false, .host = "127.0.0.1", .port = planner_port.number};
   const Planner planner({settings.data / "planner", blobs.folder(), settings.shares,
                          format_invite({.urls = {planner_url.text()}, .token = tokens.issue_for_planner()}),
-                         settings.sandbox});
+                         settings.sandbox, blobs.bucket() != nullptr});
   await_apps(readers, stop);
   server.open(public_port);
   print_next_steps(settings.data, urls, certificates);

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "master/blobs/s3/settings.hpp"
+
 namespace traygrid {
 
 struct MasterSettings {
@@ -22,6 +24,7 @@ struct MasterSettings {
   std::chrono::milliseconds keep{};
   std::chrono::milliseconds upload_grace{};
   std::optional<std::uint64_t> quota_bytes;
+  s3::Options bucket;
   std::size_t max_connections = 32'768;
 };
 

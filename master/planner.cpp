@@ -18,6 +18,8 @@ Child::Options options_for(const Planner::Settings& settings) {
       .environment = {{"TRAYGRID_WORKER_INVITE", settings.invite}}};
   for (const auto& share : settings.shares)
     options.arguments.insert(options.arguments.end(), {"--share", share});
+  if (settings.fetches_blobs)
+    options.arguments.insert(options.arguments.end(), {"--late-blobs", "--cache-size", "2G"});
   return options;
 }
 

@@ -15,7 +15,8 @@ class Planner {
     std::filesystem::path blob_folder;  // The master's, which it reads in place.
     std::vector<std::filesystem::path> shares;
     std::string invite;
-    std::string sandbox;  // As for a worker's --sandbox.
+    std::string sandbox;         // As for a worker's --sandbox.
+    bool fetches_blobs = false;  // They lie in a bucket, and not in the folder.
   };
 
   explicit Planner(const Settings& settings);

@@ -52,6 +52,7 @@ traygrid_library(traygrid_runner
   runner/freezer_linux.cpp
   runner/grid_files.cpp
   runner/invocation_windows.cpp
+  runner/late_blobs.cpp
   runner/pack_inputs.cpp
   runner/process_linux.cpp
   runner/process_windows.cpp

@@ -110,12 +110,12 @@ std::vector<Part> upload_blob(Session& session, const std::string& name, const O
 using Batch = std::vector<std::string>;  // The names of blobs.
 
 // Small blobs wait for the master's disk and not for the network, and those of one batch wait together.
-std::vector<Batch> batches_of(const std::vector<std::string>& names, const Origins& blobs) {
+std::vector<Batch> batches_of(Session& session, const std::vector<std::string>& names, const Origins& blobs) {
   std::vector<Batch> batches;
   Batch small;
   std::uint64_t bytes = 0;
   for (const std::string& name : names) {
-    if (blobs.at(name).size > max_batched_blob_bytes) {
+    if (blobs.at(name).size > max_batched_blob_bytes || session.bucket_takes(blobs.at(name).size)) {
       batches.push_back({name});
       continue;
     }
@@ -172,7 +172,7 @@ void upload(Session& session, const std::vector<File*>& files) {
   session.get<Storage>("/storage").require_room(bytes);
   {
     Progress progress("uploading", Progress::Unit::bytes, bytes);
-    const std::vector<Batch> batches = batches_of(missing, blobs);
+    const std::vector<Batch> batches = batches_of(session, missing, blobs);
     for_each_parallel(batches.size(), parallel_uploads,
                       [&](std::size_t i) { upload_batch(session, batches[i], blobs, progress); });
   }

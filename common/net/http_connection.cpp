@@ -29,6 +29,12 @@ constexpr std::chrono::seconds connect_patience{5};
 constexpr std::uint64_t max_reply_bytes = 512 << 20;
 constexpr std::size_t read_buffer_bytes = 64 << 10;
 
+void add_authorities(asio::ssl::context& context, const std::string& pem) {
+  error_code malformed;
+  if (!pem.empty()) context.add_certificate_authority(asio::buffer(pem), malformed);
+  if (malformed) throw bad_input("the certificate authorities are not in PEM: {}", malformed.message());
+}
+
 asio::ssl::context make_tls_context(const Url& url, const Trust& trust) {
   asio::ssl::context context(asio::ssl::context::tls_client);
   SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
@@ -43,6 +49,7 @@ asio::ssl::context make_tls_context(const Url& url, const Trust& trust) {
   } else if (trust.kind == Trust::Kind::system && url.tls) {
     context.set_default_verify_paths();
     if (os_name() == "windows") SSL_CTX_load_verify_store(context.native_handle(), "org.openssl.winstore:");
+    add_authorities(context, trust.authority_pem);
     if (X509_VERIFY_PARAM_set1_ip_asc(rules, url.host.c_str()) != 1)
       X509_VERIFY_PARAM_set1_host(rules, url.host.c_str(), 0);
   }
@@ -55,7 +62,10 @@ asio::ssl::context make_tls_context(const Url& url, const Trust& trust) {
 class HttpConnection::Socket {
  public:
   Socket(Url url, const Trust& trust)
-      : url_(std::move(url)), proxy_(proxy_for(url_)), tls_(make_tls_context(url_, trust)) {
+      : url_(std::move(url)),
+        allows_plain_http_(trust.allows_plain_http),
+        proxy_(proxy_for(url_)),
+        tls_(make_tls_context(url_, trust)) {
     buffer_.reserve(read_buffer_bytes);
   }
 
@@ -106,7 +116,7 @@ class HttpConnection::Socket {
     if (proxy_) open_tunnel(socket);
     if (url_.tls) {
       shake_hands();
-    } else if (!socket.remote_endpoint().address().is_loopback()) {
+    } else if (!allows_plain_http_ && !socket.remote_endpoint().address().is_loopback()) {
       stream_.reset();
       throw Error(Error::Kind::untrusted,
                   fmt::format("{} would carry the token unencrypted: use https", url_.text()));
@@ -156,7 +166,8 @@ class HttpConnection::Socket {
       if (!request.resumable || reader.get().body().empty()) throw;
     }
     if (!sent || !reader.is_done() || !reader.keep_alive()) stream_.reset();
-    return {static_cast<int>(reader.get().result_int()), std::move(reader.get().body()), !reader.is_done()};
+    return {static_cast<int>(reader.get().result_int()), std::move(reader.get().body()), !reader.is_done(),
+            std::string(reader.get()[http::field::date])};
   }
 
   template <typename Stream>
@@ -199,6 +210,7 @@ class HttpConnection::Socket {
   }
 
   Url url_;
+  bool allows_plain_http_;
   std::optional<Proxy> proxy_;
   asio::io_context events_;
   asio::ssl::context tls_;

@@ -25,18 +25,20 @@ struct HttpReply {
   int status = 0;
   std::string body;
   bool cut_short = false;  // Only if the request was resumable.
+  std::string date;        // The server's clock, as its header gives it.
 };
 
 // Which certificates a connection accepts.
 struct Trust {
   enum class Kind {
-    system,     // What a browser would.
+    system,     // What a browser would, if it also trusted all in `authority_pem`.
     authority,  // Any that `authority_pem` signed, whatever its names and dates.
     anyone,     // For fetching the authority's certificate, which is then checked against the pin.
   };
 
   Kind kind = Kind::system;
   std::string authority_pem;
+  bool allows_plain_http = false;  // Also beyond this machine, as no token is sent.
 };
 
 class HttpConnection {

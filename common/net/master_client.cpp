@@ -5,6 +5,7 @@
 #include "common/crypto/base64.hpp"
 #include "common/crypto/pin.hpp"
 #include "common/crypto/sha256.hpp"
+#include "common/net/resume.hpp"
 #include "common/os/disk.hpp"
 #include "common/protocol/http_status.hpp"
 #include "common/protocol/status.hpp"
@@ -14,10 +15,8 @@ namespace traygrid {
 namespace {
 
 constexpr std::uint64_t max_invite_bytes = 64 << 10;
-constexpr std::chrono::seconds download_patience{10};
 constexpr std::chrono::seconds probe_patience{5};
 constexpr std::chrono::seconds patience_among_several{15};  // For a question, if another URL is left to ask.
-constexpr int partial_content = 206;
 
 std::optional<Problem> problem_in(const HttpReply& reply) {
   try {
@@ -57,6 +56,7 @@ std::string MasterClient::call(HttpRequest request, const std::stop_token& stop)
 }
 
 void MasterClient::put_blob(const std::string& sha256, std::string_view bytes, const std::stop_token& stop) {
+  if (bucket_.put(sha256, bytes, stop)) return;
   call({.method = "PUT",
         .target = "/blobs/" + sha256,
         .headers = {{"Content-Type", "application/octet-stream"}},
@@ -66,18 +66,13 @@ void MasterClient::put_blob(const std::string& sha256, std::string_view bytes, c
 
 std::string MasterClient::get_part(const Part& part, const std::stop_token& stop) {
   if (!part.is_blob()) return from_base64(part.data);
-  HttpRequest request{.target = "/blobs/" + part.sha256, .patience = download_patience, .resumable = true};
-  HttpReply reply = ask(request, stop);
-  std::string bytes = std::move(reply.body);
-  while (reply.cut_short && bytes.size() < part.size) {
-    request.headers["Range"] = fmt::format("bytes={}-", bytes.size());
-    reply = ask(request, stop);
-    if (reply.status != partial_content) {
-      if (reply.cut_short) throw unavailable("the download of blob {} keeps breaking off", part.sha256);
-      bytes.clear();
-    }
-    bytes += reply.body;
-  }
+  std::optional<std::string> direct = bucket_.get(part, stop);
+  if (direct && sha256(*direct) == part.sha256) return std::move(*direct);
+  direct.reset();
+  std::string bytes = download_blob(part, [&](HttpRequest request) {
+    request.target = "/blobs/" + part.sha256;
+    return ask(std::move(request), stop);
+  });
   if (sha256(bytes) != part.sha256) {
     throw Error(Error::Kind::conflict, fmt::format("blob {} is damaged on the master's disk", part.sha256));
   }

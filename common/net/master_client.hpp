@@ -10,6 +10,7 @@
 
 #include "common/base/error.hpp"
 #include "common/net/body_limit.hpp"
+#include "common/net/bucket_client.hpp"
 #include "common/net/http_connection.hpp"
 #include "common/protocol/file.hpp"
 #include "common/protocol/invite.hpp"
@@ -37,9 +38,11 @@ class MasterClient {
     return from_json<Reply>(call({.method = "POST", .target = target, .body = to_json(body)}, stop));
   }
 
+  // Blobs go straight to and from the grid's bucket, if it has one that we can reach.
   void put_blob(const std::string& sha256, std::string_view bytes, const std::stop_token& stop = {});
   // The bytes of a blob, checked against its name, or of an inline part. A broken download resumes.
   std::string get_part(const Part& part, const std::stop_token& stop = {});
+  BucketClient& bucket() { return bucket_; }
 
   // Unbounded until a call throws BodyRefused, and then less than that call's body.
   std::size_t body_limit() const { return body_limit_.bytes(); }
@@ -62,6 +65,7 @@ class MasterClient {
   std::string authority_pem_;
   std::vector<std::unique_ptr<HttpConnection>> idle_;  // All to the first URL.
   BodyLimit body_limit_;
+  BucketClient bucket_{*this};
 };
 
 }  // namespace traygrid

@@ -1,60 +1,34 @@
 #include "master/blobs/blob_store.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 
-#include "common/base/error.hpp"
-#include "common/crypto/base64.hpp"
 #include "common/crypto/random.hpp"
+#include "common/crypto/sha256.hpp"
+#include "common/log.hpp"
+#include "common/os/disk.hpp"
+#include "master/blobs/bucket_blobs.hpp"
 
 namespace traygrid {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint64_t piece_bytes = 1 << 20;
 constexpr std::uint64_t max_reserve_bytes = 256 << 20;
 constexpr int disk_per_reserve = 20;
 
-// Shelves are made as needed, which a grid for one job notices. Nobody uses one before it is durable.
-void make_shelves(const std::set<fs::path>& shelves) {
-  static std::mutex making;
-  static bool unsynced = false;
-  const std::scoped_lock lock(making);
-  for (const fs::path& shelf : shelves) {
-    std::error_code error;
-    unsynced |= fs::create_directory(shelf, error);
-    if (error) throw unavailable("cannot make {}: {}", shelf.string(), error.message());
-  }
-  if (!unsynced || shelves.empty()) return;
-  DiskFile(shelves.begin()->parent_path(), DiskFile::Mode::read).sync();
-  unsynced = false;
+std::string shelf_name(int shelf) { return fmt::format("{:02x}", shelf); }
+
+std::string read_from_disk(const fs::path& file, std::uint64_t offset, std::uint64_t size) {
+  std::string bytes(size, '\0');
+  if (DiskFile(file, DiskFile::Mode::read).read_at(offset, bytes) != size)
+    throw unavailable("blob {} is cut short on the master's disk", file.filename().string());
+  return bytes;
 }
-
-// Sets a file's bytes on their way to the disk, so that a later sync finds little to wait for. It is only a
-// hint.
-void begin_sync(const fs::path& file) {
-  const int handle = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
-  if (handle < 0) return;
-  ::sync_file_range(handle, 0, 0, SYNC_FILE_RANGE_WRITE);
-  ::close(handle);
-}
-
-// Removes those of its files that have not been renamed.
-struct Drafts {
-  std::vector<fs::path> paths;
-
-  ~Drafts() {
-    std::error_code gone_if_finished;
-    for (const fs::path& path : paths) fs::remove(path, gone_if_finished);
-  }
-};
 
 }  // namespace
 
-BlobStore::BlobStore(fs::path folder) : folder_(std::move(folder)) {
+BlobStore::BlobStore(fs::path folder, std::shared_ptr<BucketBlobs> bucket)
+    : folder_(std::move(folder)), bucket_(std::move(bucket)) {
   empty_folder(folder_ / "drafts");
   DiskFile(folder_, DiskFile::Mode::read).sync();
 }
@@ -62,29 +36,66 @@ BlobStore::BlobStore(fs::path folder) : folder_(std::move(folder)) {
 fs::path BlobStore::new_draft() const { return folder_ / "drafts" / random_token(); }
 
 std::vector<std::string> BlobStore::list(int shelf) const {
+  std::vector<std::string> names = list_on_disk(shelf);
+  if (bucket_) std::ranges::move(bucket_->list(shelf_name(shelf)), std::back_inserter(names));
+  return names;
+}
+
+std::vector<std::string> BlobStore::list_on_disk(int shelf) const {
   std::vector<std::string> names;
-  if (!fs::exists(shelf_path(shelf))) return names;
-  for (const fs::directory_entry& file : fs::directory_iterator(shelf_path(shelf))) {
+  const fs::path folder = folder_ / shelf_name(shelf);
+  if (!fs::exists(folder)) return names;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
     if (std::string name = file.path().filename().string(); is_sha256(name)) names.push_back(std::move(name));
   }
   return names;
 }
 
 std::uint64_t BlobStore::free_bytes() const {
+  if (bucket_) return boundless_bytes;
   const fs::space_info disk = fs::space(folder_);
   return disk.available - std::min({disk.available, max_reserve_bytes, disk.capacity / disk_per_reserve});
+}
+
+bool BlobStore::may_have(const std::string& sha256) const {
+  return is_on_disk(sha256) || (bucket_ && !bucket_->is_lost(sha256));
 }
 
 void BlobStore::require_whole(const std::vector<Part>& parts) const {
   for (const Part& part : parts) {
     std::error_code missing;
-    if (part.is_blob() && fs::file_size(path_of(part.sha256), missing) != part.size)
+    if (part.is_blob() && fs::file_size(path_of(part.sha256), missing) != part.size && !(missing && bucket_))
       throw not_found("blob {} is missing or cut short on the master's disk", part.sha256);
   }
 }
 
+// It may move to the bucket at any moment.
+std::string BlobStore::read(const std::string& sha256, std::uint64_t offset, std::uint64_t size) const {
+  try {
+    if (!bucket_ || is_on_disk(sha256)) return read_from_disk(path_of(sha256), offset, size);
+  } catch (const Error&) {
+    if (!bucket_ || is_on_disk(sha256)) throw;
+  }
+  return bucket_->read(sha256, offset, size);
+}
+
+bool BlobStore::move_to_bucket(const std::string& name) {
+  const Pin held = pin(name);
+  if (!is_on_disk(name)) return false;
+  const std::string bytes = read_file(path_of(name));
+  const Part blob{sha256(bytes), bytes.size()};
+  if (blob.sha256 != name) {
+    log::warn("{} is damaged, and stays on the master's disk", path_of(name).string());
+    return false;
+  }
+  bucket_->write({&blob, 1}, {&bytes, 1});
+  fs::remove(path_of(name));
+  return true;
+}
+
 BlobStore::Pin BlobStore::pin(const std::string& sha256) const {
-  const std::scoped_lock lock(pins_->mutex);
+  std::unique_lock lock(pins_->mutex);
+  pins_->left.wait(lock, [&] { return !pins_->leaving.contains(sha256); });
   const auto place = pins_->blobs.insert(sha256);
   return {&*place, [pins = pins_, place](const void* /*blob*/) {
             const std::scoped_lock relock(pins->mutex);
@@ -92,80 +103,20 @@ BlobStore::Pin BlobStore::pin(const std::string& sha256) const {
           }};
 }
 
+// Other blobs can be pinned while the bucket takes its time.
 void BlobStore::remove_unless(const std::string& sha256, const std::function<bool()>& has_row) {
-  const std::scoped_lock lock(pins_->mutex);
-  if (!pins_->blobs.contains(sha256) && !has_row()) fs::remove(path_of(sha256));
-}
-
-fs::path BlobStore::shelf_path(int shelf) const { return folder_ / fmt::format("{:02x}", shelf); }
-
-BlobWriter::BlobWriter(const BlobStore& store)
-    : store_(store), draft_(store.new_draft(), DiskFile::Mode::create_private) {}
-
-BlobWriter::~BlobWriter() {
-  std::error_code gone_if_finished;
-  fs::remove(draft_.path(), gone_if_finished);
-}
-
-void BlobWriter::append(std::string_view bytes) {
-  draft_.write_at(size_, bytes);
-  hash_.add(bytes);
-  size_ += bytes.size();
-}
-
-// A blob that is already there is replaced, which mends it if it was damaged.
-Part BlobWriter::finish(const std::optional<std::string>& expected_sha256) {
-  Part blob{hash_.finish(), size_};
-  if (expected_sha256 && blob.sha256 != *expected_sha256) {
-    throw bad_input("the bytes that arrived have the SHA-256 {}, not {}", blob.sha256, *expected_sha256);
-  }
-  const fs::path path = store_.path_of(blob.sha256);
-  draft_.sync();
-  make_shelves({path.parent_path()});
-  pin_ = store_.pin(blob.sha256);
-  fs::rename(draft_.path(), path);
-  DiskFile(path.parent_path(), DiskFile::Mode::read).sync();
-  return blob;
-}
-
-// The drafts are not kept open, for they are many.
-BlobBatch::BlobBatch(const BlobStore& store, const std::vector<std::string>& contents) {
-  Drafts drafts;
-  for (const std::string& bytes : contents) {
-    const fs::path& draft = drafts.paths.emplace_back(store.new_draft());
-    DiskFile(draft, DiskFile::Mode::create_private).write_at(0, bytes);
-    begin_sync(draft);
-    blobs_.push_back({sha256(bytes), bytes.size()});
-  }
-  for (const fs::path& draft : drafts.paths) DiskFile(draft, DiskFile::Mode::read).sync();
-
-  std::set<fs::path> shelves;
-  for (const Part& blob : blobs_) shelves.insert(store.path_of(blob.sha256).parent_path());
-  make_shelves(shelves);
-  for (std::size_t i = 0; i < blobs_.size(); ++i) {
-    pins_.push_back(store.pin(blobs_[i].sha256));
-    fs::rename(drafts.paths[i], store.path_of(blobs_[i].sha256));
-  }
-  for (const fs::path& shelf : shelves) DiskFile(shelf, DiskFile::Mode::read).sync();
-}
-
-PartsReader::PartsReader(const BlobStore& store, std::vector<Part> parts, std::uint64_t offset,
-                         std::uint64_t length)
-    : store_(store), parts_(std::move(parts)), offset_(offset), left_(length) {}
-
-std::string PartsReader::next() {
-  if (left_ == 0) return "";
-  while (offset_ >= parts_.at(part_).size) offset_ -= parts_[part_++].size;
-  const Part& part = parts_[part_];
-  const std::uint64_t size = std::min({piece_bytes, left_, part.size - offset_});
-  std::string piece = part.is_blob() ? std::string(size, '\0') : from_base64(part.data).substr(offset_, size);
-  if (part.is_blob() &&
-      DiskFile(store_.path_of(part.sha256), DiskFile::Mode::read).read_at(offset_, piece) != size) {
-    throw unavailable("blob {} is cut short on the master's disk", part.sha256);
-  }
-  offset_ += size;
-  left_ -= size;
-  return piece;
+  std::unique_lock lock(pins_->mutex);
+  if (pins_->blobs.contains(sha256) || !pins_->leaving.insert(sha256).second) return;
+  lock.unlock();
+  const auto finish = [&](Pins* pins) {
+    const std::scoped_lock relock(pins->mutex);
+    pins->leaving.erase(sha256);
+    pins->left.notify_all();
+  };
+  const std::unique_ptr<Pins, decltype(finish)> leaving(pins_.get(), finish);
+  if (has_row()) return;
+  fs::remove(path_of(sha256));
+  if (bucket_) bucket_->remove(sha256);
 }
 
 }  // namespace traygrid

@@ -4,6 +4,8 @@
 
 #include "common/log.hpp"
 #include "common/pause.hpp"
+#include "master/blobs/blob_streams.hpp"
+#include "master/blobs/bucket_opening.hpp"
 #include "master/housekeeping/housekeeper.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/copies.hpp"
@@ -49,10 +51,27 @@ void copy_keys(const fs::path& from, const fs::path& to) {
   }
 }
 
-bool copy_blob(const fs::path& file, const Part& blob, const BlobStore& to) {
-  const std::string bytes = fs::exists(file) ? read_file(file) : "";
+// Empty if it is missing. A master may be moving it from the folder to the bucket.
+std::string read_blob(const fs::path& folder, BucketBlobs* bucket, const Part& blob) {
+  const fs::path file = blob_path(folder, blob.sha256);
+  try {
+    return read_file(file);
+  } catch (const Error&) {
+    if (fs::exists(file)) throw;
+  }
+  try {
+    return bucket == nullptr ? "" : bucket->read(blob.sha256, 0, blob.size);
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::not_found) throw;
+    return "";
+  }
+}
+
+bool copy_blob(const fs::path& from, BucketBlobs* bucket, const Part& blob, const BlobStore& to) {
+  const std::string bytes = read_blob(from, bucket, blob);
   if (sha256(bytes) != blob.sha256) {
-    log::warn("{} is missing or damaged, and is left out", file.string());
+    log::warn("{} is missing or damaged, and is left out",
+              blob_path(bucket == nullptr ? from : "blobs", blob.sha256).string());
     return false;
   }
   BlobWriter writer(to);
@@ -62,7 +81,7 @@ bool copy_blob(const fs::path& file, const Part& blob, const BlobStore& to) {
 }
 
 // Those that the database names and `to` lacks.
-bool copy_blobs(const fs::path& database_file, const fs::path& from, const BlobStore& to,
+bool copy_blobs(const fs::path& database_file, const fs::path& from, BucketBlobs* bucket, const BlobStore& to,
                 const std::stop_token& stop) {
   bool whole = true;
   store::Database database(database_file, store::Database::Mode::reader);
@@ -70,9 +89,15 @@ bool copy_blobs(const fs::path& database_file, const fs::path& from, const BlobS
     check_not_stopped(stop);
     std::error_code absent;
     if (fs::file_size(to.path_of(blob.sha256), absent) != blob.size)
-      whole &= copy_blob(blob_path(from, blob.sha256), blob, to);
+      whole &= copy_blob(from, bucket, blob, to);
   });
   return whole;
+}
+
+std::unique_ptr<BucketBlobs> bucket_of(const fs::path& copy, const s3::Options& options,
+                                       const std::stop_token& stop) {
+  store::Database database(copy, store::Database::Mode::reader);
+  return open_bucket_to_read(options, database, stop);
 }
 
 void remove_unnamed_blobs(const fs::path& database_file, BlobStore& blobs) {
@@ -87,7 +112,8 @@ void remove_unnamed_blobs(const fs::path& database_file, BlobStore& blobs) {
 
 bool is_backup(const fs::path& folder) { return fs::exists(folder / marker); }
 
-bool back_up(const fs::path& data, const fs::path& backup, const std::stop_token& stop) {
+bool back_up(const fs::path& data, const s3::Options& bucket, const fs::path& backup,
+             const std::stop_token& stop) {
   if (!fs::exists(data / live_database))
     throw bad_input("{} is not a master's data folder; name that with --data", data.string());
   if (fs::exists(backup) && !fs::is_empty(backup) && !is_backup(backup))
@@ -98,7 +124,7 @@ bool back_up(const fs::path& data, const fs::path& backup, const std::stop_token
 
   const DiskFile no_removals = hold_off_housekeeping(data, stop);
   const fs::path draft = draft_database(data / live_database, backup);
-  const bool whole = copy_blobs(draft, data / "blobs", blobs, stop);
+  const bool whole = copy_blobs(draft, data / "blobs", bucket_of(draft, bucket, stop).get(), blobs, stop);
   copy_keys(data, backup);
   put_in_place(draft, backup / saved_database);
   remove_unnamed_blobs(backup / saved_database, blobs);
@@ -112,7 +138,7 @@ bool restore(const fs::path& backup, const fs::path& data, const std::stop_token
   const DiskFile lock = lock_data_folder(data, "master");
 
   const fs::path draft = draft_database(backup / saved_database, data);
-  const bool whole = copy_blobs(draft, backup / "blobs", BlobStore(data / "blobs"), stop);
+  const bool whole = copy_blobs(draft, backup / "blobs", nullptr, BlobStore(data / "blobs"), stop);
   copy_keys(backup, data);
   const auto age = fs::file_time_type::clock::now() - fs::last_write_time(backup / saved_database);
   store::revive_copy(draft, std::max(0s, std::chrono::duration_cast<std::chrono::seconds>(age)));

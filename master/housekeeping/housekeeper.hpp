@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "common/os/disk.hpp"
 #include "master/blobs/blob_store.hpp"
 #include "master/coordinator.hpp"
 #include "master/store/readers.hpp"

@@ -2,7 +2,7 @@
 
 #include "common/crypto/base64.hpp"
 #include "common/text/quantities.hpp"
-#include "master/http/routes.hpp"
+#include "master/http/blob_access.hpp"
 #include "master/store/blob_rows.hpp"
 
 namespace traygrid::http {
@@ -10,55 +10,15 @@ namespace {
 
 constexpr std::size_t max_blobs_per_batch = 1000;
 
-std::string blob_name(const Request& request) {
-  std::string name = request.parameters.at("sha256");
-  if (!is_sha256(name)) throw bad_input("a blob's name is its SHA-256, in 64 lower-case hexadecimal digits");
-  return name;
-}
-
-// Workers have no quota: finished work is never turned away for its owner's sake.
-Storage storage_of(store::Database& database, const Grid& grid, const store::Caller& caller) {
-  if (caller.worker) return {};
-  return {store::bytes_owned_by(database, caller.name), grid.quota_bytes};
-}
-
-Storage storage_for(Grid& grid, const store::Caller& caller) {
-  Storage storage = grid.readers.ask(storage_of, grid, caller);
-  storage.free_bytes = grid.blobs.free_bytes();
-  return storage;
-}
-
 std::uint64_t announced_bytes(const Request& request) {
   return parse_integer(request.header("content-length").value_or("")).value_or(0);
-}
-
-void keep_for(store::Database& database, const store::Caller& caller, const std::string& sha256) {
-  caller.worker ? store::note_worker_upload(database, sha256, *caller.worker)
-                : store::promise_blob(database, sha256, caller.name);
-}
-
-// The quota is checked again, for uploads may run side by side and need not announce their size.
-void register_blobs(Grid& grid, const store::Caller& uploader, const std::vector<Part>& blobs) {
-  grid.coordinator.write([&](store::Database& database) {
-    std::uint64_t new_bytes = 0;
-    for (const Part& blob : blobs) {
-      if (!store::blob_size(database, blob.sha256, uploader.name)) new_bytes += blob.size;
-    }
-    if (new_bytes > 0) storage_of(database, grid, uploader).require_quota(new_bytes);
-    for (const Part& blob : blobs) {
-      store::add_blob(database, blob);
-      keep_for(database, uploader, blob.sha256);
-    }
-  });
 }
 
 class BlobUpload final : public Upload {
  public:
   BlobUpload(Grid& grid, const Request& request)
       : grid_(grid), uploader_(request.caller), name_(blob_name(request)), writer_(grid.blobs) {
-    Storage storage = storage_for(grid, uploader_);
-    if (grid.readers.ask(store::blob_size, name_, uploader_.name)) storage.quota_bytes.reset();
-    storage.require_room(announced_bytes(request));
+    require_room_for(grid, uploader_, {name_, announced_bytes(request)});
   }
 
   void append(std::string_view piece) override { writer_.append(piece); }
@@ -153,26 +113,21 @@ Response post_blobs(Grid& grid, const Request& request) {
 }
 
 Response get_blob(Grid& grid, const Request& request) {
-  const std::string name = blob_name(request);
-  const auto size = grid.readers.ask(store::blob_size, name, owner_limit(request));
-  const auto& worker = request.caller.worker;
-  if (worker && !grid.readers.ask(store::is_leased_to, name, *worker))
-    throw not_found("no pack that is leased to this worker has a blob {}", name);
-  if (!size) throw not_found("there is no blob {}", name);
-  return download(grid, request, {name, {{name, *size}}});
+  const Part blob = readable_blob(grid, request);
+  return download(grid, request, {blob.sha256, {blob}});
 }
 
 // The caller will rely on those that are not missing, so they are kept as if they had just been uploaded.
 Response post_missing_blobs(Grid& grid, const Request& request) {
   const store::Caller& caller = request.caller;
   BlobList missing;
-  std::vector<std::string> on_disk;
+  std::vector<std::string> stored;
   for (std::string& name : from_json<BlobList>(request.body, json::Unknown::refuse).blobs) {
-    const bool exists = is_sha256(name) && std::filesystem::exists(grid.blobs.path_of(name));
-    (exists ? on_disk : missing.blobs).push_back(std::move(name));
+    const bool exists = is_sha256(name) && grid.blobs.may_have(name);
+    (exists ? stored : missing.blobs).push_back(std::move(name));
   }
   grid.coordinator.write([&](store::Database& database) {
-    for (const std::string& name : on_disk) {
+    for (const std::string& name : stored) {
       const bool theirs = caller.worker ? store::was_uploaded_by(database, name, *caller.worker)
                                         : store::blob_size(database, name, owner_limit(request)).has_value();
       theirs ? keep_for(database, caller, name) : missing.blobs.push_back(name);
@@ -183,10 +138,6 @@ Response post_missing_blobs(Grid& grid, const Request& request) {
 
 Response get_storage(Grid& grid, const Request& request) {
   return json_response(storage_for(grid, request.caller));
-}
-
-void require_within_quota(Grid& grid, const Request& request, std::uint64_t bytes) {
-  grid.readers.ask(storage_of, grid, request.caller).require_quota(bytes);
 }
 
 }  // namespace traygrid::http

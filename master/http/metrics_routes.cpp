@@ -73,7 +73,8 @@ void add_totals(Exposition& out, const Activity::Totals& totals) {
 void add_storage(Exposition& out, Grid& grid, const Request& request) {
   out.gauges("storage_used_bytes", "What counts toward each user's quota.", "owner",
              grid.readers.ask(store::usage_by_owner, owner_limit(request)));
-  out.gauge("storage_free_bytes", "Room for blobs on the master's disk.", grid.blobs.free_bytes());
+  if (grid.blobs.bucket() == nullptr)
+    out.gauge("storage_free_bytes", "Room for blobs on the master's disk.", grid.blobs.free_bytes());
   if (grid.quota_bytes) out.gauge("storage_quota_bytes", "The quota of each user.", *grid.quota_bytes);
 }
 

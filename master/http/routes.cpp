@@ -43,6 +43,10 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/blobs", users, post_blobs, max_batch_bytes},
       {"PUT", "/api/v1/blobs/{sha256}", members, put_blob, max_blob_bytes},
       {"GET", "/api/v1/blobs/{sha256}", members, get_blob},
+      {"GET", "/api/v1/bucket", members, get_bucket},
+      {"GET", "/api/v1/blobs/{sha256}/link", members, get_blob_link},
+      {"POST", "/api/v1/blobs/{sha256}/upload-link", members, post_upload_link},
+      {"POST", "/api/v1/blobs/{sha256}/uploaded", members, post_uploaded},
       {"POST", "/api/v1/files", users, post_file, max_file_bytes},
 
       {"POST", "/api/v1/jobs", users, post_job, max_job_bytes},

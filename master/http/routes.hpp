@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "master/activity/census.hpp"
-#include "master/blobs/blob_store.hpp"
+#include "master/blobs/blob_streams.hpp"
 #include "master/coordinator.hpp"
 #include "master/followers.hpp"
 #include "master/http/allowance.hpp"
@@ -73,6 +73,7 @@ Answering post_invite, get_tokens, delete_token, get_audit;
 // blob_routes.cpp
 Uploading put_blob, post_file;
 Answering get_blob, post_blobs, post_missing_blobs, get_storage;
+Answering get_bucket, get_blob_link, post_upload_link, post_uploaded;
 // job_routes.cpp
 Answering post_job, get_jobs, post_fetched, get_why;
 Waiting get_job;

@@ -128,4 +128,16 @@ void for_each_blob(Database& database, const std::function<void(const Part&)>& v
   }
 }
 
+BucketClaim load_bucket_claim(Database& database) {
+  BucketClaim claim;
+  if (Rows rows = database.query("SELECT mark, address FROM bucket"); rows.next())
+    rows.into(claim.mark, claim.address);
+  return claim;
+}
+
+void save_bucket_claim(Database& database, const BucketClaim& claim) {
+  database.run("DELETE FROM bucket");
+  database.run("INSERT INTO bucket (mark, address) VALUES (?, ?)", claim.mark, claim.address);
+}
+
 }  // namespace traygrid::store

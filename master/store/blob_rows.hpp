@@ -35,4 +35,12 @@ std::uint64_t bytes_owned_by(Database& database, const std::string& owner);
 void charge_for_job(Database& database, JobId job, std::int64_t bytes);
 void for_each_blob(Database& database, const std::function<void(const Part&)>& visit);
 
+// As in the table `bucket`. Both are empty if it is.
+struct BucketClaim {
+  std::string mark;
+  std::string address;
+};
+BucketClaim load_bucket_claim(Database& database);
+void save_bucket_claim(Database& database, const BucketClaim& claim);
+
 }  // namespace traygrid::store

@@ -36,18 +36,21 @@ Agent::Agent(Settings settings, Site& site, MasterClient& master, Hello hello,
       outbox_(settings_.data / "outbox", master, loop_),
       checkpoints_(master),
       relay_(master, loop_),
-      runners_(settings_, loop_,
-               {.finished = [this](Result result) { take_result(std::move(result)); },
-                .printed = [this](const Printed& printed) { relay_.pass_on(printed); },
-                .saved =
-                    [this](const Checkpoint& checkpoint, Checkpoints::Blobs blobs) {
-                      checkpoints_.send(checkpoint, std::move(blobs),
-                                        held_.at(checkpoint.attempt).stop.get_token());
-                    }}),
+      runners_(
+          settings_, loop_,
+          {.finished = [this](Result result) { take_result(std::move(result)); },
+           .printed = [this](const Printed& printed) { relay_.pass_on(printed); },
+           .saved =
+               [this](const Checkpoint& checkpoint, Checkpoints::Blobs blobs) {
+                 checkpoints_.send(checkpoint, std::move(blobs),
+                                   held_.at(checkpoint.attempt).stop.get_token());
+               },
+           .fetch = [this](const Part& blob,
+                           const std::stop_token& stop) { return cache_.value().obtain({blob}, stop); }}),
       link_(master, loop_, hello_.session,
             {.compose = [this] { return compose(); },
              .receive = [this](const SyncReply& reply) { receive(reply); }}) {
-  if (!settings_.master_blobs)
+  if (!settings_.master_blobs || settings_.late_blobs)
     software_.emplace(settings_.data, cache_.emplace(settings_.blob_folder(), settings_.cache_bytes, master));
   site_.on_change([this] { loop_.post([this] { heed_site(); }); });
 }

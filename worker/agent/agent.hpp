@@ -99,7 +99,7 @@ class Agent {
   std::function<void()> urls_changed_;
   std::vector<std::string> urls_;
 
-  std::optional<BlobCache> cache_;  // The master's own worker needs none.
+  std::optional<BlobCache> cache_;  // The master's own worker may need none.
   std::optional<SoftwareStore> software_;
   TaskQueue loop_;
   std::map<JobId, KnownJob> jobs_;

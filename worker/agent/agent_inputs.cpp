@@ -54,7 +54,7 @@ std::vector<Part> Agent::blobs_to_fetch(const Lease& lease) const {
 void Agent::fetch_inputs(Held& pack) {
   const KnownJob& job = jobs_.at(pack.lease.job);
   std::vector<Part> blobs = blobs_to_fetch(pack.lease);
-  pack.has_inputs = !cache_ || (blobs.empty() && !job.software);
+  pack.has_inputs = settings_.master_blobs || (blobs.empty() && !job.software);
   if (pack.has_inputs) return;
 
   // The pack is still held for as long as `stop` has not been requested.

@@ -4,6 +4,7 @@
 
 #include "common/base/error.hpp"
 #include "worker/agent/runner_process.hpp"
+#include "worker/runner/late_blobs.hpp"
 #include "worker/runner/room.hpp"
 
 namespace traygrid::agent {
@@ -110,6 +111,7 @@ class Runners::Runner {
 
   void converse(const runner::Task& task, const Limits& limits) {
     Result result = process_.run(task, limits, [this](runner::Word word) { pass_on(std::move(word)); });
+    late_blobs_.clear();
     if (process_.has_ended()) {
       last_word_ = std::move(result);
       return;
@@ -121,7 +123,19 @@ class Runners::Runner {
     });
   }
 
+  void deliver(const Part& blob) {
+    runner::Delivery delivery;
+    try {
+      late_blobs_.push_back(owner_.hooks_.fetch(blob, thread_.get_stop_token()));
+      if (late_blobs_.size() > runner::late_blobs_kept) late_blobs_.pop_front();
+    } catch (const Error& error) {
+      delivery.error = error.what();
+    }
+    tell({.delivery = delivery});
+  }
+
   void pass_on(runner::Word word) {
+    if (word.wanted && setup_.late_blobs) return deliver(*word.wanted);
     Checkpoints::Blobs blobs;
     if (word.checkpoint) {
       blobs = folder_that_goes(fmt::format("{}-checkpoint-{}", folder_, ++checkpoints_));
@@ -138,6 +152,7 @@ class Runners::Runner {
   runner::Setup setup_;
   const std::string folder_;
   BlobCache::Hold software_;
+  std::list<BlobCache::Hold> late_blobs_;
   RunnerProcess process_;
   std::optional<Result> last_word_;  // Why it ends, unless it was retired.
   bool frozen_ = false;

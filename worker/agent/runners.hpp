@@ -17,6 +17,8 @@ class Runners {
     std::function<void(Result)> finished;
     std::function<void(const Printed&)> printed;
     std::function<void(const Checkpoint&, Checkpoints::Blobs)> saved;
+    // For late blobs. It alone is called on a runner's own thread, and may block.
+    std::function<BlobCache::Hold(const Part&, const std::stop_token&)> fetch;
   };
 
   // `loop` is the queue of the one thread that may call, and on which the hooks are called.

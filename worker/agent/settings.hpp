@@ -46,10 +46,13 @@ struct Settings {
   // Set for the master's own worker, whose invite is its credential and which reads the master's blobs in
   // place.
   std::optional<std::filesystem::path> master_blobs;
+  bool late_blobs = false;  // Instead it fetches them, each when a runner first reads it.
   update::Settings updates;
   std::optional<PilotSettings> pilot;
 
-  std::filesystem::path blob_folder() const { return master_blobs.value_or(data / "cache"); }
+  std::filesystem::path blob_folder() const {
+    return master_blobs && !late_blobs ? *master_blobs : data / "cache";
+  }
 };
 
 }  // namespace traygrid::agent

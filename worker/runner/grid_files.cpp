@@ -7,6 +7,7 @@
 #include "common/os/disk.hpp"
 #include "common/protocol/shares.hpp"
 #include "kernels/local_files.hpp"
+#include "worker/runner/late_blobs.hpp"
 #include "worker/sandbox/sandbox.hpp"
 
 namespace traygrid::runner {
@@ -17,8 +18,8 @@ namespace fs = std::filesystem;
 // A blob is opened for each read: a large file has more of them than a process may hold open.
 class PartsSource final : public Source {
  public:
-  PartsSource(File file, fs::path blob_folder)
-      : file_(std::move(file)), blob_folder_(std::move(blob_folder)) {
+  PartsSource(File file, const Setup& setup)
+      : file_(std::move(file)), blob_folder_(setup.sandbox.blob_folder), late_blobs_(setup.late_blobs) {
     for (const Part& part : file_.parts) ends_.push_back(size() + part.size);
   }
 
@@ -42,6 +43,7 @@ class PartsSource final : public Source {
 
  private:
   void read_part(const Part& part, std::uint64_t offset, std::span<char> bytes) const {
+    if (part.is_blob() && late_blobs_) await_blob(part);
     if (!part.is_blob()) {
       from_base64(part.data).copy(bytes.data(), bytes.size(), offset);
     } else if (sandbox::read_blob(blob_folder_, part.sha256, offset, bytes) != bytes.size()) {
@@ -51,6 +53,7 @@ class PartsSource final : public Source {
 
   File file_;
   fs::path blob_folder_;
+  bool late_blobs_;
   std::vector<std::uint64_t> ends_;
 };
 
@@ -63,7 +66,7 @@ std::string prefix_of(const std::string& folder) {
 }  // namespace
 
 std::unique_ptr<Source> open_grid_file(const File& file, const Setup& setup) {
-  if (file.path.empty()) return std::make_unique<PartsSource>(file, setup.sandbox.blob_folder);
+  if (file.path.empty()) return std::make_unique<PartsSource>(file, setup);
   if (!lies_within(file.path, std::vector<fs::path>(setup.shares.begin(), setup.shares.end()))) {
     throw unavailable("this worker does not share {}", file.path);
   }

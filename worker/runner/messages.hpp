@@ -32,11 +32,14 @@ struct Setup {
   sandbox::Policy sandbox;
   bool idle_priority = false;
   std::string software_folder;  // Where the job's software is, or is to be unpacked.
+  bool late_blobs = false;      // Each is asked for before it is read.
 
   // Where a pack's new blobs go, each under its name. It is made if there are any.
   std::filesystem::path result_folder() const { return std::filesystem::path(scratch_folder) / "results"; }
 };
-BOOST_DESCRIBE_STRUCT(Setup, (), (job, seat, scratch_folder, shares, sandbox, idle_priority, software_folder))
+BOOST_DESCRIBE_STRUCT(Setup, (),
+                      (job, seat, scratch_folder, shares, sandbox, idle_priority, software_folder,
+                       late_blobs))
 
 struct Task {
   Lease lease;
@@ -59,6 +62,12 @@ struct Dismissal {
 };
 BOOST_DESCRIBE_STRUCT(Dismissal, (), (attempt, grace))
 
+// The blob that the runner wanted is there, unless this says why not.
+struct Delivery {
+  std::string error;
+};
+BOOST_DESCRIBE_STRUCT(Delivery, (), (error))
+
 // Each has one member. The setup comes once, before any task.
 struct Order {
   static constexpr bool sparse = true;
@@ -68,8 +77,9 @@ struct Order {
   std::optional<bool> frozen;
   std::optional<Inquiry> inquiry;
   std::optional<Dismissal> dismissal;
+  std::optional<Delivery> delivery;
 };
-BOOST_DESCRIBE_STRUCT(Order, (), (setup, task, frozen, inquiry, dismissal))
+BOOST_DESCRIBE_STRUCT(Order, (), (setup, task, frozen, inquiry, dismissal, delivery))
 
 // Each has one member. A task ends with its result.
 struct Word {
@@ -78,8 +88,9 @@ struct Word {
   std::optional<Result> result;
   std::optional<Printed> printed;
   std::optional<Checkpoint> checkpoint;
+  std::optional<Part> wanted;
 };
-BOOST_DESCRIBE_STRUCT(Word, (), (result, printed, checkpoint))
+BOOST_DESCRIBE_STRUCT(Word, (), (result, printed, checkpoint, wanted))
 
 // What `traygrid-app-runner --probe BACKEND THREADS` prints. With 0 threads it has no paths.
 struct Probe {

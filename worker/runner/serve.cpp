@@ -10,6 +10,7 @@
 #include "common/task_queue.hpp"
 #include "worker/runner/attendant.hpp"
 #include "worker/runner/freezer.hpp"
+#include "worker/runner/late_blobs.hpp"
 #include "worker/runner/process.hpp"
 #include "worker/sandbox/courtesy.hpp"
 #include "worker/sandbox/sandbox.hpp"
@@ -32,6 +33,7 @@ void run_task(const Setup& setup, const Task& task, const Compute& compute) {
   const auto start = running_clock();
   Result result = attempt(setup, task, compute);
   sandbox::close_blobs();
+  forget_late_blobs();
   result.attempt = task.lease.attempt;
   result.backend = setup.seat.backend;
   result.runtime = std::chrono::round<std::chrono::milliseconds>(running_clock() - start);
@@ -78,6 +80,7 @@ void serve(const std::vector<std::string>& arguments, const Compute& compute) {
     }
     if (order.task) computer.post([&, task = std::move(*order.task)] { run_task(setup, task, compute); });
     if (order.frozen) set_frozen(*order.frozen);
+    if (order.delivery) note_delivery(*order.delivery);
     if (order.inquiry || order.dismissal) pass_to_attendant(order);
   }
   exit_with_descendants();
