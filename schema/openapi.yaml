@@ -279,6 +279,37 @@ paths:
         "200": { $ref: "#/components/responses/Bytes" }
         "206": { $ref: "#/components/responses/Bytes" }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/bucket:
+    get:
+      summary: Whether blobs can go straight to and from a bucket; the master looks whether that is there
+      responses:
+        "200": { description: The way, content: { application/json: { schema: { $ref: "#/components/schemas/Bucket" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/blobs/{sha256}/link:
+    parameters: &blob
+      - { name: sha256, in: path, required: true, schema: { $ref: "#/components/schemas/Sha256" } }
+    get:
+      summary: A link, good for 5 minutes, to GET a blob from the bucket; 409 if there is none
+      description: Check the hash of what comes. If the bucket answers 404, download the blob from the master.
+      responses: &link
+        "200": { description: The link, content: { application/json: { schema: { $ref: "#/components/schemas/BlobLink" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/blobs/{sha256}/upload-link:
+    parameters: *blob
+    post:
+      summary: A link, good for 15 minutes, to PUT a blob into the bucket; 409 if none checks hashes
+      requestBody: &notice
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/UploadNotice" } } }
+      responses: *link
+  /api/v1/blobs/{sha256}/uploaded:
+    parameters: *blob
+    post:
+      summary: Say that a blob has gone up by its link; 409 asks for a new upload
+      requestBody: *notice
+      responses:
+        "201": { description: The grid has it, content: { application/json: { schema: { $ref: "#/components/schemas/Part" } } } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/files:
     post:
       summary: Upload a whole file of up to 1 TiB in one stream
@@ -859,7 +890,29 @@ components:
       properties:
         used_bytes: { type: integer, description: "Blobs, and the tables, inputs and results that lie in the database." }
         quota_bytes: { type: [integer, "null"] }
-        free_bytes: { type: integer, description: "On the master's disk, for everyone." }
+        free_bytes: { type: integer, description: "On the master's disk, for everyone; 2^53 with a bucket." }
+    Bucket:
+      type: object
+      properties:
+        downloads: { type: boolean, description: Whether there are links for them. }
+        uploads: { type: boolean, description: Likewise. }
+        authorities: { type: string, description: "Certificates in PEM to trust for the bucket, besides the system's." }
+        trouble: { type: string, description: Why the master cannot use the bucket just now; empty if it can. }
+    BlobLink:
+      type: object
+      description: One signed request to the bucket. Send it no token.
+      properties:
+        url: { type: string }
+        headers: { type: object, additionalProperties: { type: string }, description: "Send all, also those that are empty." }
+        before: { type: string, description: An upload's body has this before the blob. }
+        after: { type: string, description: And this after it. }
+        upload: { type: string, description: Names the upload in its notice. }
+    UploadNotice:
+      type: object
+      required: [size]
+      properties:
+        size: { type: integer, minimum: 1, maximum: 67108864 }
+        upload: { type: string, description: "The link's, once the blob has gone up." }
     App:
       type: object
       properties:

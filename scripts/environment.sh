@@ -41,6 +41,18 @@ need_windows_packages() {
   scripts/windows-libraries "$cache/windows"
 }
 
+# The S3 server of the tests, from conda-forge, in $cache/seaweedfs.
+need_seaweedfs() {
+  [[ -e $cache/seaweedfs/complete ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "micromamba is needed to install SeaweedFS; put it on PATH and try again" >&2
+    return 1
+  fi
+  rm -rf "$cache/seaweedfs"
+  micromamba create --yes --quiet --prefix "$cache/seaweedfs" --channel conda-forge 'seaweedfs>=4.18'
+  touch "$cache/seaweedfs/complete"
+}
+
 # Puts a Python environment that meets the given requirements file first on PATH.
 need_python() {
   local venv

@@ -51,6 +51,8 @@ class Lab:
         self.processes: list[subprocess.Popen[str]] = []
         # Options that a worker gets unless it is given them.
         self.worker_defaults: dict[str, Word] = {"--when": "always"}
+        self.master_options: list[Word] = []  # For every master, and its backups.
+        self.before_master: Callable[[], object] = lambda: None
         (folder / "tmp").mkdir(parents=True, exist_ok=True)
         self.env = {
             name: value
@@ -113,7 +115,8 @@ class Lab:
         (self.folder / "master.log").touch()
         starts = self.log("master").count("is serving")
         place = ["--data", "master", "--listen", f"127.0.0.1:{self.port}"]
-        master = self.start("master", "traygrid-master", *place, *options, under=under)
+        self.before_master()
+        master = self.start("master", "traygrid-master", *place, *self.master_options, *options, under=under)
         wait_until(
             lambda: self.log("master").count("is serving") > starts or master.poll() is not None, "the master"
         )
@@ -154,6 +157,8 @@ class Lab:
         under: Sequence[Word] = (),
     ) -> subprocess.CompletedProcess[str]:
         """Runs a command to its end, and insists on the exit status unless that is None."""
+        if program == "traygrid-master":
+            words += tuple(self.master_options)
         command = [*map(str, under), str(BIN / program), *map(str, words)]
         done = subprocess.run(
             command, capture_output=True, cwd=self.folder, env=self.env, text=True, errors="replace"

@@ -28,17 +28,17 @@ class Wire:
         time.sleep(max(0, arrival - time.monotonic()))
 
 
-class Meter(socketserver.ThreadingTCPServer):
-    """Starts the lab's master, with invites that lead through here."""
+class Tap(socketserver.ThreadingTCPServer):
+    """Leads from a port of its own to another on loopback."""
 
     daemon_threads = True
 
-    def __init__(self, lab: Lab, bytes_per_s: float = float("inf")) -> None:
+    def __init__(self, target_port: int, bytes_per_s: float = float("inf")) -> None:
         super().__init__(("127.0.0.1", 0), socketserver.BaseRequestHandler)
-        self.master = ("127.0.0.1", lab.port)
+        self.target = ("127.0.0.1", target_port)
+        self.port = self.server_address[1]
         self.inward, self.outward = Wire(bytes_per_s), Wire(bytes_per_s)
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
-        lab.start_master("--url", f"https://127.0.0.1:{self.server_address[1]}")
 
     def __exit__(self, *_: object) -> None:
         self.shutdown()
@@ -50,10 +50,18 @@ class Meter(socketserver.ThreadingTCPServer):
 
     def finish_request(self, request: object, _: object) -> None:
         assert isinstance(request, socket.socket)
-        with suppress(OSError), socket.create_connection(self.master) as master:
-            for end in (master, request):
+        with suppress(OSError), socket.create_connection(self.target) as target:
+            for end in (target, request):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            other_end = {master: request, request: master}
+            other_end = {target: request, request: target}
             while data := (end := select.select(list(other_end), [], [])[0][0]).recv(1 << 20):
-                (self.outward if end is master else self.inward).carry(len(data))
+                (self.outward if end is target else self.inward).carry(len(data))
                 other_end[end].sendall(data)
+
+
+class Meter(Tap):
+    """Starts the lab's master, with invites that lead through here."""
+
+    def __init__(self, lab: Lab, bytes_per_s: float = float("inf")) -> None:
+        super().__init__(lab.port, bytes_per_s)
+        lab.start_master("--url", f"https://127.0.0.1:{self.port}")

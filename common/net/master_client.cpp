@@ -74,7 +74,7 @@ std::string MasterClient::get_part(const Part& part, const std::stop_token& stop
     return ask(std::move(request), stop);
   });
   if (sha256(bytes) != part.sha256) {
-    throw Error(Error::Kind::conflict, fmt::format("blob {} is damaged on the master's disk", part.sha256));
+    throw Error(Error::Kind::conflict, fmt::format("blob {} is damaged in the grid's storage", part.sha256));
   }
   return bytes;
 }

@@ -1,10 +1,30 @@
+import os
 import shutil
 
 import pytest
 from browser import chromium
 from lab import Lab
+from seaweed import Bucket, Seaweed
 from visitor import PATIENCE_MS, Visitor
 from wine import WINDOWS_BIN, Windows
+
+
+@pytest.fixture(scope="session")
+def seaweed(tmp_path_factory):
+    with Seaweed(tmp_path_factory.mktemp("seaweed")) as store:
+        yield store
+    shutil.rmtree(store.folder)
+
+
+def bucket_for(lab, request):
+    """A new or restored data folder, which has had no planner yet, may take the bucket over."""
+    if not request.node.get_closest_marker("bucket") and os.environ.get("TRAYGRID_TEST_BLOBS") != "s3":
+        return None
+    if request.node.get_closest_marker("disk"):
+        pytest.skip("is about blobs on the master's disk")
+    bucket = Bucket(lab, request.getfixturevalue("seaweed"))
+    lab.before_master = lambda: (lab.folder / "master/planner").exists() or bucket.give_up()
+    return bucket
 
 
 @pytest.fixture
@@ -16,6 +36,7 @@ def lab(tmp_path, request):
     sandbox = request.node.get_closest_marker("sandbox", pytest.mark.sandbox("off").mark)
     with Lab(tmp_path) as lab:
         lab.worker_defaults |= {"--sandbox": sandbox.args[0], "--priority": "normal"}
+        lab.bucket = bucket_for(lab, request)
         yield lab
     for log in sorted(tmp_path.glob("*.log")):
         print(f"--- {log.name}\n{log.read_text()}")

@@ -3,8 +3,6 @@ import random
 
 from lab import wait_until
 
-PACKS = 5000
-KILLS = 50
 SEED = int(os.environ.get("CHAOS_SEED", 1))
 
 # Each run leaves a byte in the journal, which paces the blows. Packs wait during a restart, or the job would
@@ -19,6 +17,10 @@ printf %$(({index} % 10 ? 9 : 9000))s {index}
 
 
 def test_every_output_is_right_after_fifty_kills(lab):
+    run_under_blows(lab, packs=5000, kills=50)
+
+
+def run_under_blows(lab, packs, kills):
     def start(name):
         if name == "master":
             return lab.start_master("--lease-timeout", "5s")
@@ -28,11 +30,11 @@ def test_every_output_is_right_after_fifty_kills(lab):
     journal, restarting = lab.folder / "journal", lab.folder / "restarting"
     journal.touch()
     (lab.folder / "input").write_text("pack\n")
-    options = ["--array", f"1-{PACKS}", "--retries", 0, "--input", "input", "--collect", "out"]
+    options = ["--array", f"1-{packs}", "--retries", 0, "--input", "input", "--collect", "out"]
     job = lab.submit(*options, "--", "sh", "-c", SCRIPT, journal, restarting)
 
     dice = random.Random(SEED)
-    for moment in sorted(dice.sample(range(PACKS), KILLS)):
+    for moment in sorted(dice.sample(range(packs), kills)):
         wait_until(lambda runs=moment: journal.stat().st_size >= runs, f"{moment} runs")
         name = dice.choice(["master", *programs])
         assert programs[name].poll() is None, f"{name} ended by itself"
@@ -43,8 +45,8 @@ def test_every_output_is_right_after_fifty_kills(lab):
         restarting.unlink()
 
     lab.run("wait", job, "--out", "r")
-    assert lab.ask("show", job)["packs"]["done"] == PACKS
-    for index in range(1, PACKS + 1):
+    assert lab.ask("show", job)["packs"]["done"] == packs
+    for index in range(1, packs + 1):
         assert (lab.folder / f"r/{index}/out").read_text() == f"pack {index}\n"
         assert (lab.folder / f"r/{index}/stdout").read_text() == str(index).rjust(9 if index % 10 else 9000)
     assert len(lab.ask("workers")) == 3

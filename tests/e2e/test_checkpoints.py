@@ -6,6 +6,7 @@ import pytest
 from api import ScriptedWorker
 from lab import BIN, wait_until
 from owner import Desk
+from stored import stored_blobs
 
 ONE_SLOT = ["--cpus", 1, "--backends", "serial"]
 OFTEN = ["--checkpoint-every", "0.2s"]
@@ -79,7 +80,7 @@ class Simulation:
 
 
 def saved_blobs(lab):
-    return [path.read_bytes() for path in (lab.folder / "master/blobs").glob("??/*")]
+    return [path.read_bytes() for path in stored_blobs(lab).values()]
 
 
 def await_saved(lab, beginning):
@@ -136,7 +137,7 @@ def test_a_lost_machine_costs_one_interval_and_old_checkpoints_go(lab):
     lab.start_worker("w2", *ONE_SLOT)
     run.finish()
     assert run.steps() == [*range(1, 36), *range(31, 61)]
-    wait_until(lambda: len(list((lab.folder / "master/blobs").glob("??/*"))) == 1, "the checkpoint to go")
+    wait_until(lambda: len(stored_blobs(lab)) == 1, "the checkpoint to go")
 
 
 def test_an_owner_who_needs_the_room_gets_it_and_the_run_goes_on_later(lab):

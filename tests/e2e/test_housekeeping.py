@@ -9,6 +9,7 @@ import pytest
 from api import Api, ScriptedWorker
 from gate import Gate
 from lab import ROOT, wait_until
+from stored import stored_blobs
 
 BULKY = ["--", "sh", "-c", "head -c 100000 /dev/urandom"]
 
@@ -29,7 +30,7 @@ def job_ids(lab):
 def await_collection(lab):
     """Returns once an upload that is made now, and that no job names, has been removed."""
     name = Api.as_role(lab, "admin").post("files", os.urandom(10)).json["parts"][0]["sha256"]
-    wait_until(lambda: name not in blob_files(lab.folder / "master"), "an unused upload to go")
+    wait_until(lambda: name not in stored_blobs(lab), "an unused upload to go")
 
 
 def start_grid(lab, *options):
@@ -54,12 +55,12 @@ def test_only_jobs_that_their_owner_fetched_after_the_end_expire(lab):
     lab.run("wait", others, "--out", "others")
     unfetched = lab.submit(*BULKY)
     lab.run("wait", unfetched)
-    kept = blob_files(lab.folder / "master")
+    kept = set(stored_blobs(lab))
 
     fetched = lab.submit(*BULKY)
     lab.run("wait", fetched, "--out", "fetched")
     wait_until(lambda: fetched not in job_ids(lab), "the fetched job to expire")
-    wait_until(lambda: blob_files(lab.folder / "master") == kept, "its blob to go")
+    wait_until(lambda: set(stored_blobs(lab)) == kept, "its blob to go")
     assert job_ids(lab) == [unfetched, others, early]
     newest = lab.ask("audit")[0]
     assert (newest["actor"], newest["action"], newest["subject"]) == ("(master)", "delete", f"job {fetched}")
@@ -131,6 +132,7 @@ def test_a_file_that_a_crash_left_without_a_row_is_removed(lab):
     wait_until(lambda: not orphan.exists(), "the orphan to go")
 
 
+@pytest.mark.disk
 def test_a_database_from_before_retention_keeps_its_jobs_blobs(lab):
     blob = lab.folder / "master/blobs/aa" / ("a" * 64)
     blob.parent.mkdir(parents=True)
@@ -176,7 +178,7 @@ def test_small_results_count_against_the_quota_until_their_job_is_deleted(lab):
     start_grid(lab, "--quota", "50K")
     job = lab.submit("--array", "1-20", "--retries", 1, "--", "sh", "-c", "printf %3000s; test {index} != 7")
     lab.run("wait", job, status=1)
-    assert not blob_files(lab.folder / "master")
+    assert not stored_blobs(lab)
     assert 60_000 < lab.ask("storage")["used_bytes"] < 82_000
     assert "quota" in lab.run("submit", "--", "true", status=3).stderr
     lab.run("delete", job)
@@ -198,6 +200,7 @@ def start_master_on_small_disk(lab):
     lab.env["TRAYGRID_INVITE"] = str(lab.invite_file("admin"))
 
 
+@pytest.mark.disk
 def test_results_wait_out_a_full_disk(lab):
     start_master_on_small_disk(lab)
     lab.start_worker("w1", "--cpus", 2, "--backends", "serial")
@@ -257,13 +260,13 @@ def test_a_repeated_backup_follows_the_grid_and_names_damage(lab):
     first = lab.submit("--input", "a", "--", "true")
     run_master(lab, "backup", "safe", "--data", "master")
     lab.run("delete", first)
-    wait_until(lambda: not blob_files(lab.folder / "master"), "the first input to go")
+    wait_until(lambda: not stored_blobs(lab), "the first input to go")
     lab.submit("--input", "b", "--", "true")
     run_master(lab, "backup", "safe", "--data", "master")
-    assert blob_files(lab.folder / "safe") == blob_files(lab.folder / "master")
+    assert blob_files(lab.folder / "safe") == set(stored_blobs(lab))
 
-    [blob] = lab.folder.glob("master/blobs/??/*")
-    blob.write_text("x")
+    [blob] = stored_blobs(lab).values()
+    blob.write_bytes(b"x")
     assert blob.name in run_master(lab, "backup", "other", "--data", "master", status=1).stderr
 
 

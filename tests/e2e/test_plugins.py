@@ -9,6 +9,7 @@ from api import Api, command
 from lab import BIN, ROOT, SLOWDOWN, wait_until
 from playwright.sync_api import expect
 from releases import edit_database
+from stored import stored_blobs
 
 pytestmark = pytest.mark.sandbox("on")
 ONE_SLOT = ["--cpus", 1, "--backends", "serial"]
@@ -165,7 +166,7 @@ def test_a_job_keeps_its_version_through_a_new_one_a_withdrawal_and_a_restart(la
     assert (lab.folder / f"out-{first}/bulk").stat().st_size == 300_000
     for job in (first, second):
         lab.run("delete", job)
-    wait_until(lambda: not list(lab.folder.glob("master/blobs/??/*")), "the libraries to go")
+    wait_until(lambda: not stored_blobs(lab), "the libraries to go")
 
 
 def test_only_an_admin_with_the_grids_key_publishes_and_only_a_sound_description(lab):

@@ -20,6 +20,7 @@ import traygrid
 from lab import wait_until
 from phantom import Phantom
 from proxies import Gateway, Tunnel
+from stored import stored_blobs
 from test_clocks import WallClock
 from traygrid._console import Progress
 from traygrid._net.session import Session
@@ -316,11 +317,11 @@ def test_files_pass_a_proxy_that_caps_requests_and_breaks_replies(grid, resets):
         assert gateway.ranges
 
 
-def test_a_damaged_download_is_refused_and_leaves_no_file(client):
+def test_a_damaged_download_is_refused_and_leaves_no_file(grid, client):
     job = client.submit(["sh", "-c", "seq 100000 > numbers"], collect="numbers").wait()
     name = hashlib.sha256(job.pack().files["numbers"].read_bytes()).hexdigest()
-    with open(f"master/blobs/{name[:2]}/{name}", "r+b") as blob:
-        blob.write(b"9")
+    blob = stored_blobs(grid)[name]
+    blob.write_bytes(b"9" + blob.read_bytes()[1:])
     with pytest.raises(traygrid.Conflict, match="damaged"):
         job.fetch("out", delete=True)
     assert set(tree("out")) == {"1/stdout", "1/stderr"} and job.status().state == "done"

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from api import Api
 from lab import wait_until
+from stored import stored_blobs
 
 pytestmark = pytest.mark.sandbox("on")
 
@@ -16,10 +17,6 @@ SIRT = ["reconstruct", "project/particles.star", "--method", "sirt"]
 @pytest.fixture
 def project(lab):
     lab.run("run", "simulate", "--particles", 60, "--box", 32, "--backend", "serial", "--out", "project")
-
-
-def stored_blobs(lab):
-    return {path.name for path in lab.folder.glob("master/blobs/??/*")}
 
 
 def blobs_in(files):
@@ -36,7 +33,7 @@ def test_a_finished_job_keeps_only_its_inputs_and_outputs_and_is_fetched_once(pr
     inputs = json.loads((grid.folder / "out/job.json").read_text())["inputs"].values()
     outputs = Api.as_role(grid, "admin").get("jobs/1/outputs").json["items"]
     needed = blobs_in(inputs) | blobs_in(outputs)
-    wait_until(lambda: stored_blobs(grid) == needed, "the working files to go")
+    wait_until(lambda: set(stored_blobs(grid)) == needed, "the working files to go")
 
     [volume] = (grid.folder / "out").glob("*.mrc")
     whole = volume.read_bytes()

@@ -12,6 +12,7 @@ from lab import Lab, wait_until
 from meter import Meter
 from phantom import Phantom
 from recipes import run_recipe
+from stored import stored_blobs
 
 pytestmark = pytest.mark.sandbox("on")
 
@@ -137,7 +138,7 @@ def test_fetch_deletes_only_a_job_that_has_ended(lab, share):
     lab.run("fetch", job, "--out", "r", "--delete")
     assert (lab.folder / "r/1/stdout").stat().st_size == 100_000
     assert lab.ask("jobs") == []
-    wait_until(lambda: not list((lab.folder / "master/blobs").glob("??/*")), "its blob to go")
+    wait_until(lambda: not stored_blobs(lab), "its blob to go")
 
 
 def test_a_worker_whose_share_is_not_mounted_makes_no_folder_in_its_place(lab, share):

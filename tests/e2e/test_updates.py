@@ -10,6 +10,7 @@ from api import Api, ScriptedWorker
 from gate import Gate, await_death
 from lab import SLOWDOWN, wait_until
 from releases import (
+from stored import stored_blobs
     EAGER,
     INSTALLED,
     await_refusal,
@@ -130,8 +131,8 @@ def test_a_worker_refuses_a_bad_manifest_whatever_the_master_says(lab, reason):
 def test_a_worker_refuses_a_damaged_file(lab, content, reason):
     lab.start_master()
     publish(lab, "90")
-    [blob] = (each for each in lab.folder.glob("master/blobs/??/*") if each.stat().st_size == len("90"))
-    blob.write_text(content)
+    [blob] = (each for each in stored_blobs(lab).values() if each.read_bytes() == b"90")
+    blob.write_bytes(content.encode())
     lab.start_worker("w", *EAGER)
     assert reason in await_refusal(lab)
 

@@ -66,7 +66,7 @@ class Grid:
 
     def close(self) -> None:
         """Closes idle connections. Jobs go on, and a later call connects again."""
-        self._session.master.close()
+        self._session.close()
 
     def submit(
         self,

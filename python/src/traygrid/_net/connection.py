@@ -39,10 +39,12 @@ class Reply:
 class Connection(http.client.HTTPConnection):
     """Connects when it has to. For one thread at a time."""
 
-    def __init__(self, url: Url, tls: ssl.SSLContext) -> None:
+    def __init__(self, url: Url, tls: ssl.SSLContext, allows_plain_http: bool = False) -> None:
+        """`allows_plain_http`: also beyond this machine, as no token is sent."""
         super().__init__(url.host, url.port)
         self.url = url
         self._tls = tls
+        self._allows_plain_http = allows_plain_http
         self._proxy = proxy_for(url)
 
     def __del__(self) -> None:
@@ -70,7 +72,7 @@ class Connection(http.client.HTTPConnection):
             self._open_tunnel(self._proxy)
         if self.url.tls:
             self.sock = self._tls.wrap_socket(self.sock, server_hostname=self.url.host)
-        elif not ipaddress.ip_address(self.sock.getpeername()[0]).is_loopback:
+        elif not self._allows_plain_http and not ipaddress.ip_address(self.sock.getpeername()[0]).is_loopback:
             raise Untrusted(f"{self.url} would carry the token unencrypted: use https")
 
     def _open_tunnel(self, proxy: Proxy) -> None:
@@ -109,7 +111,7 @@ class Connection(http.client.HTTPConnection):
         return reply
 
     def _write(self, request: Request) -> bool:
-        self.putrequest(request.method, request.target)
+        self.putrequest(request.method, request.target, skip_host="Host" in request.headers)
         length = {} if request.method == "GET" else {"Content-Length": str(len(request.body))}
         for name, value in (request.headers | length).items():
             self.putheader(name, value)

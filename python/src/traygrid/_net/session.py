@@ -8,6 +8,7 @@ import json
 import random
 import time
 from collections.abc import Callable, Iterator
+from copy import copy
 from http import HTTPStatus
 from typing import Any, TypeVar
 from urllib.parse import urlencode
@@ -16,6 +17,7 @@ from .._console import Progress, say
 from .._errors import BadInput, Conflict, Unavailable
 from .._parallel import pause
 from .._records import Json
+from .bucket import Bucket
 from .connection import Request
 from .master import BodyRefused, Master
 
@@ -45,12 +47,19 @@ def json_request(method: str, route: str, document: object = None, **query: obje
 class Session:
     def __init__(self, master: Master, patience_s: float, shows_progress: bool) -> None:
         self.master = master
+        self._bucket = Bucket(lambda *call: self._ask_json(json_request(*call)))
         self.patience_s = patience_s
         self.shows_progress = shows_progress
         self._has_complained = False
 
     def with_patience(self, patience_s: float) -> Session:
-        return Session(self.master, patience_s, self.shows_progress)
+        session = copy(self)
+        session.patience_s = patience_s
+        return session
+
+    def close(self) -> None:
+        self.master.close()
+        self._bucket.close()
 
     def progress(self, title: str) -> Progress:
         return Progress(title, self.shows_progress)
@@ -76,18 +85,22 @@ class Session:
             yield from page
 
     def put_blob(self, sha256: str, content: bytes) -> None:
-        self.call(Request("PUT", f"/blobs/{sha256}", {"Content-Type": "application/octet-stream"}, content))
+        put = Request("PUT", f"/blobs/{sha256}", {"Content-Type": "application/octet-stream"}, content)
+        self._patiently(lambda: self._bucket.put(sha256, content) or self._ask_json(put))
 
     def get_part(self, part: Json) -> bytes:
         """The bytes of a part of a file, held against its hash."""
         if not part.get("sha256"):
             return base64.b64decode(part.get("data", ""))
+        content = self._patiently(lambda: self._bucket.get(part))
+        if content is not None and hashlib.sha256(content).hexdigest() == part["sha256"]:
+            return content
         pieces: list[bytes] = []
         while sum(map(len, pieces)) < part["size"]:
             self._patiently(lambda: self._download_more(part, pieces))
         content = b"".join(pieces)
         if hashlib.sha256(content).hexdigest() != part["sha256"]:
-            raise Conflict(f"blob {part['sha256']} is damaged on the master's disk: tell its admin")
+            raise Conflict(f"blob {part['sha256']} is damaged in the grid's storage: tell its admin")
         return content
 
     def _download_more(self, part: Json, pieces: list[bytes]) -> None:
@@ -101,7 +114,7 @@ class Session:
             pieces.clear()
         pieces.append(reply.body)
         if not reply.is_cut_short and sum(map(len, pieces)) < part["size"]:
-            raise Conflict(f"blob {part['sha256']} is too short on the master's disk: tell its admin")
+            raise Conflict(f"blob {part['sha256']} is too short in the grid's storage: tell its admin")
 
     def _ask_json(self, request: Request) -> Any:
         reply = self.master.ask(request)

@@ -1,0 +1,35 @@
+"""A master's blobs where they lie: on its disk, or in its bucket."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class StoredObject:
+    """As much of a Path as the tests need."""
+
+    store: object
+    key: str
+
+    @property
+    def name(self):
+        return self.key.rpartition("/")[2]
+
+    def read_bytes(self):
+        status, content = self.store.ask("GET", self.key)
+        if status != 200:
+            raise FileNotFoundError(self.key)
+        return content
+
+    def write_bytes(self, content):
+        assert self.store.ask("PUT", self.key, content)[0] == 201
+
+    def unlink(self):
+        assert self.store.ask("DELETE", self.key)[0] == 204
+
+
+def stored_blobs(lab):
+    """By name."""
+    blobs = list(lab.folder.glob("master/blobs/??/*"))
+    if lab.bucket:
+        blobs += [StoredObject(lab.bucket.store, key) for key in lab.bucket.keys_under("blobs")]
+    return {blob.name: blob for blob in blobs}
