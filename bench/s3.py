@@ -58,9 +58,7 @@ def main() -> None:
             for choice in (None, store):
                 with tempfile.TemporaryDirectory(dir=scratch) as folder:
                     shares.append(measure(Path(folder), choice, args.packs, round(megabytes * 1e6)))
-            print(
-                f"  {args.packs} packs of {megabytes} MB: {shares[0]:.0f} % on disk, {shares[1]:.3f} % with S3"
-            )
+            print(f"  packs of {megabytes} MB: {shares[0]:.0f} % on disk, {shares[1]:.3f} % with a bucket")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ SERVICES = ("master", "volume", "filer", "s3")
 
 
 class Seaweed:
-    """Has one bucket. Its objects are looked at through SeaweedFS's own interface, which needs no signature."""
+    """Has one bucket. Its objects are looked at through SeaweedFS's filer, which needs no signature."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -95,7 +95,7 @@ class Seaweed:
         with suppress(OSError), closing(http.client.HTTPConnection("127.0.0.1", self.port)) as gateway:
             gateway.request("GET", "/healthz")
             is_up = gateway.getresponse().status == http.HTTPStatus.OK
-            return is_up and self.ask("PUT", "ready", b"yes")[0] == http.HTTPStatus.CREATED
+            return is_up and self.ask("PUT", "ready", bytes(10_000))[0] == http.HTTPStatus.CREATED
         return False
 
 

@@ -30,7 +30,7 @@ def lax(request, body):
 
 
 class Doorway(Proxy):
-    """`rule(request, body)` may give a status to answer with, or HANG_UP. `seen` has the heads of all requests."""
+    """`rule(request, body)` may give a status to answer with, or HANG_UP. `seen` has all requests' heads."""
 
     def __init__(self, lab, rule=lambda request, body: None, tls=False, max_reply=1 << 30):
         self.store = ("127.0.0.1", lab.bucket.store.port)

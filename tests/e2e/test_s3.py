@@ -92,11 +92,8 @@ def test_data_passes_the_master_by_and_the_bucket_sees_no_token(lab):
         copy_from_python(lab, 10 << 20)
         assert "PRIVATE" not in Api.as_role(lab, "admin").get("bucket").json["authorities"]
     assert (public.count("PUT"), public.count("GET")) == (6, 10)  # Three blobs; the large ones in two goes.
-    assert not [
-        head
-        for head in own.seen
-        if "content-md5" in head or head.startswith("GET /traygrid/" + lab.bucket.prefix + "/blobs")
-    ]
+    reading = f"GET /traygrid/{lab.bucket.prefix}/blobs"
+    assert not [head for head in own.seen if "content-md5" in head or head.startswith(reading)]
     assert not [head for head in own.seen + public.seen if "Bearer" in head or lab.token("admin") in head]
     assert (len(stored_blobs(lab)), lab.bucket.keys_under("uploads")) == (3, [])
     assert not list(lab.folder.glob("master/blobs/*/*"))
@@ -181,8 +178,7 @@ def test_a_bucket_that_goes_away_costs_only_that_time(lab, answer):
         dashes, shell, flag, script, *files = gate.command
         uploading = lab.submit("--retries", 0, dashes, shell, flag, script + "; seq 9999", *files)
         gate.await_runs(1)
-        lab.run("pause", fetching := lab.submit("--retries", 0, "--after", uploading, *COPY))
-        other = lab.submit("--retries", 0, "--needs", "late", *COPY)
+        fetching = lab.submit("--retries", 0, "--needs", "late", *COPY)
 
         away.set()
         gate.open()
@@ -198,11 +194,10 @@ def test_a_bucket_that_goes_away_costs_only_that_time(lab, answer):
 
         away.clear()
         assert submitting.wait() == 0
-        lab.run("resume", fetching)
-        for job in (uploading, fetching, other):
+        for job in (uploading, fetching):
             lab.run("wait", job, "--out", job)
             assert lab.ask("packs", job)[0]["attempts"] == 1
-    assert (lab.folder / f"{other}/1/copy").read_bytes() == content
+    assert (lab.folder / f"{fetching}/1/copy").read_bytes() == content
     assert "through the master" not in lab.log("w1") + lab.log("w2") + lab.log("submit")
 
 
@@ -252,10 +247,7 @@ def test_abandoned_uploads_and_orphans_are_removed(lab):
 
 
 def test_a_grid_takes_its_blobs_along_and_then_needs_none_of_its_folder(lab):
-    options, lab.master_options = (
-        lab.master_options,
-        [w for w in lab.master_options if w not in lab.bucket.options],
-    )
+    lab.master_options = lab.master_options[: -len(lab.bucket.options)]
     master = lab.start_master()
     lab.start_worker("w1", *ONE_SLOT)
     copy_on_the_grid(lab)

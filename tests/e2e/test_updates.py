@@ -10,7 +10,6 @@ from api import Api, ScriptedWorker
 from gate import Gate, await_death
 from lab import SLOWDOWN, wait_until
 from releases import (
-from stored import stored_blobs
     EAGER,
     INSTALLED,
     await_refusal,
@@ -22,6 +21,7 @@ from stored import stored_blobs
     sign,
     stage,
 )
+from stored import stored_blobs
 
 
 def assert_computes(lab):
