@@ -95,7 +95,10 @@ class Seaweed:
         with suppress(OSError), closing(http.client.HTTPConnection("127.0.0.1", self.port)) as gateway:
             gateway.request("GET", "/healthz")
             is_up = gateway.getresponse().status == http.HTTPStatus.OK
-            return is_up and self.ask("PUT", "ready", bytes(10_000))[0] == http.HTTPStatus.CREATED
+            # The second write waits until the server is ready to make volumes.
+            return is_up and all(
+                self.ask("PUT", name, b"ready")[0] == http.HTTPStatus.CREATED for name in "12"
+            )
         return False
 
 

@@ -4,7 +4,7 @@ import hashlib
 import http.client
 import os
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -114,7 +114,8 @@ def test_a_link_lets_in_only_the_blob_that_it_is_for(lab, rule):
 
         def upload(api, content, size=size, **headers):
             link = api.post(f"{blob}/upload-link", size).json
-            follow(link, "PUT", content, **headers)
+            with suppress(ConnectionError):  # The store may refuse before it has read all.
+                follow(link, "PUT", content, **headers)
             return api.post(f"{blob}/uploaded", size | {"upload": link["upload"]}).status
 
         assert upload(ada, content) == 201
