@@ -5,6 +5,7 @@ traygrid_library(traygrid_cli
   follow.cpp
   gpu_nodes_linux.cpp
   gpu_nodes_windows.cpp
+  left_out.cpp
   listings.cpp
   local_grid.cpp
   login.cpp

@@ -9,6 +9,7 @@
 #include "cli/submit/sharing.hpp"
 #include "cli/submit/software.hpp"
 #include "cli/terminal/output.hpp"
+#include "common/os/host.hpp"
 #include "common/program.hpp"
 #include "kernels/app.hpp"
 
@@ -112,6 +113,11 @@ int command::run(const Invocation& typed) {
   if (typed.local && typed.job_options.plugin)
     throw bad_input("{} is a plug-in of the grid: leave out --local, or see 'traygrid app test'",
                     typed.job_options.app);
+  if (os_name() == "windows" && (typed.local || !find_access())) {
+    throw bad_input(
+        "a job on this machine alone needs a master, which runs only on Linux: join a grid with "
+        "'traygrid login INVITE', and run without --local");
+  }
   Submission draft = draft_job(typed.job_options);
   const SoftwareArchive software(typed.job_options.software, draft);
   prepare_out_folder(typed.out);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/left_out.hpp"
 #include "cli/submit/hashing.hpp"
 #include "cli/terminal/output.hpp"
 #include "cli/terminal/progress.hpp"
@@ -66,7 +67,6 @@ class Download {
 
 void download(Session& session, const File& file, const fs::path& folder, std::size_t threads,
               Progress* progress) {
-  check_file_name(file.name);
   std::vector<std::uint64_t> offsets{0};
   for (const Part& part : file.parts) offsets.push_back(offsets.back() + part.size);
   Download target(folder / file.name);
@@ -109,7 +109,6 @@ void copy_from_share(const File& file, const fs::path& folder) {
 }
 
 void take_from_share(const File& file, const fs::path& folder) {
-  check_file_name(file.name);
   if (!link_from_private_folder(file, folder / file.name)) copy_from_share(file, folder);
   say("Wrote {} ({})", (folder / file.name).string(), format_size(size_of(file.parts)));
 }
@@ -123,7 +122,6 @@ void clear_working_folder(const JobStatus& job, const std::vector<File>& outputs
 }
 
 bool is_on_disk(const File& file, const fs::path& folder) {
-  check_file_name(file.name);
   const fs::path path = folder / file.name;
   std::error_code absent;
   if (fs::file_size(path, absent) != size_of(file.parts) || absent) return false;
@@ -140,6 +138,8 @@ bool is_on_disk(const File& file, const fs::path& folder) {
 }
 
 void download_new(Session& session, std::vector<File> files, const fs::path& folder) {
+  LeftOut left_out;
+  files = left_out.storable(std::move(files));
   for (const File& file : files) {
     if (!file.path.empty()) take_from_share(file, folder);
   }
@@ -154,6 +154,7 @@ void download_new(Session& session, std::vector<File> files, const fs::path& fol
     say("Wrote {} ({})", (folder / file.name).string(), format_size(size_of(file.parts)));
   }
   if (known > 0) say("{} had {} already", folder.string(), counted(static_cast<std::int64_t>(known), "file"));
+  left_out.require_none();
 }
 
 // A job that runs may replace an output, and let go of the old one, while we fetch it.
@@ -184,6 +185,7 @@ void fetch_packs(Session& session, const JobStatus& job, const fs::path& folder)
   add_to_table(packs_csv_header(job.columns));
 
   std::int64_t fetched = 0;
+  LeftOut left_out;
   std::optional<Progress> progress(std::in_place, "fetching", Progress::Unit::packs,
                                    job.packs.done + job.packs.failed);
   session.for_each_page<PackDetail>(
@@ -195,7 +197,8 @@ void fetch_packs(Session& session, const JobStatus& job, const fs::path& folder)
         fetched += std::ssize(packs);
         for_each_parallel(packs.size(), parallel_downloads, [&](std::size_t i) {
           const std::size_t threads = packs.size() < parallel_downloads ? parallel_downloads : 1;
-          for (const File& file : files_of(packs[i])) download(session, file, folder, threads, nullptr);
+          for (const File& file : left_out.storable(files_of(packs[i])))
+            download(session, file, folder, threads, nullptr);
           progress->advance(1);
         });
       });
@@ -203,6 +206,7 @@ void fetch_packs(Session& session, const JobStatus& job, const fs::path& folder)
   progress.reset();
   say("Wrote {} and packs.csv to {}{}", counted(fetched, "result"), folder.string(),
       has_ended(job.state) ? "" : "; the job has not ended");
+  left_out.require_none();
 }
 
 // Asks but once, and does not fail: the results are here, and the master merely keeps them for longer.

@@ -104,6 +104,7 @@ void add_app_option(CLI::App& command, const Option& option, JobOptions& job) {
 class CommandLine {
  public:
   explicit CommandLine(Invocation& typed) : typed_(typed) {
+    app_.allow_windows_style_options(false);
     app_.set_version_flag("--version", TRAYGRID_VERSION);
     app_.add_flag("--json", typed.json, "Print JSON instead of tables");
     app_.require_subcommand(0, 1);

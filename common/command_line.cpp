@@ -18,6 +18,7 @@ class ConfigFile final : public CLI::ConfigTOML {
   std::vector<CLI::ConfigItem> from_config(std::istream& file) const override {
     std::istringstream text(
         decode_text(std::string(std::istreambuf_iterator(file), {}), "the --config file"));
+    const char* home_variable = os_name() == "windows" ? "USERPROFILE" : "HOME";
     std::vector<CLI::ConfigItem> items = CLI::ConfigTOML::from_config(text);
     for (CLI::ConfigItem& item : items) {
       if (!item.parents.empty())
@@ -28,7 +29,7 @@ class ConfigFile final : public CLI::ConfigTOML {
                         app_.get_name());
       }
       for (std::string& value : item.inputs) {
-        if (value.starts_with("~/")) value.replace(0, 1, environment_variable("HOME").value_or("~"));
+        if (value.starts_with("~/")) value.replace(0, 1, environment_variable(home_variable).value_or("~"));
       }
     }
     return items;
@@ -41,6 +42,7 @@ class ConfigFile final : public CLI::ConfigTOML {
 }  // namespace
 
 std::optional<int> parse_server_options(CLI::App& app, int argc, char** argv) {
+  app.allow_windows_style_options(false);
   app.set_version_flag("--version", release::own_version());
   app.set_config("--config", "", "Read any of these options from a TOML file")->type_name("FILE");
   app.config_formatter(std::make_shared<ConfigFile>(app));

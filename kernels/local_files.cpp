@@ -5,34 +5,36 @@
 namespace traygrid {
 namespace {
 
-std::filesystem::path to_path(const std::string& name) {
-  return name.empty() ? std::u8string(u8".") : std::u8string(name.begin(), name.end());
-}
-
-std::string to_name(const std::filesystem::path& path) {
-  const std::u8string name = path.generic_u8string();
-  return {name.begin(), name.end()};
+std::string rooted_name(const std::filesystem::path& path) {
+  return (path.has_root_name() ? "/" : "") + path.generic_string();
 }
 
 }  // namespace
 
+std::filesystem::path local_path(const std::string& name) {
+  if (name.empty()) return ".";
+  const bool before_drive = name.starts_with('/') && std::filesystem::path(name.substr(1)).has_root_name();
+  return name.substr(before_drive ? 1 : 0);
+}
+
 bool LocalFiles::is_file(const std::string& name) const {
   std::error_code absent;
-  return std::filesystem::is_regular_file(to_path(name), absent);
+  return std::filesystem::is_regular_file(local_path(name), absent);
 }
 
 bool LocalFiles::is_folder(const std::string& name) const {
   std::error_code absent;
-  return std::filesystem::is_directory(to_path(name), absent);
+  return std::filesystem::is_directory(local_path(name), absent);
 }
 
 std::vector<std::string> LocalFiles::list(const std::string& folder) const {
   std::vector<std::string> names;
   try {
-    for (const auto& entry : std::filesystem::directory_iterator(to_path(folder))) {
+    for (const auto& entry : std::filesystem::directory_iterator(local_path(folder))) {
       // A link that leads nowhere is listed, so that opening it reports the loss.
       std::error_code absent;
-      if (entry.is_regular_file(absent) || !entry.exists(absent)) names.push_back(to_name(entry.path()));
+      if (entry.is_regular_file(absent) || !entry.exists(absent))
+        names.push_back(entry.path().generic_string());
     }
   } catch (const std::filesystem::filesystem_error& error) {
     throw bad_input("cannot list the folder {}: {}", folder, error.code().message());
@@ -41,16 +43,16 @@ std::vector<std::string> LocalFiles::list(const std::string& folder) const {
 }
 
 std::unique_ptr<Source> LocalFiles::open(const std::string& name) const {
-  return open_local_file(to_path(name));
+  return open_local_file(local_path(name));
 }
 
 std::string LocalFiles::full_name(const std::string& name) const {
-  return to_name((to_path(working_folder()) / to_path(name)).lexically_normal());
+  return rooted_name((local_path(working_folder()) / local_path(name)).lexically_normal());
 }
 
 std::string LocalFiles::working_folder() const {
   std::error_code deleted;
-  return to_name(std::filesystem::current_path(deleted));
+  return rooted_name(std::filesystem::current_path(deleted));
 }
 
 }  // namespace traygrid

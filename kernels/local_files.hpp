@@ -10,7 +10,11 @@ namespace traygrid {
 // Throws bad_input, with the system's reason, if the file cannot be opened.
 std::unique_ptr<Source> open_local_file(const std::filesystem::path& path);
 
-// Names are paths: absolute, or relative to the working folder.
+// The path that one of `LocalFiles`' names stands for.
+std::filesystem::path local_path(const std::string& name);
+
+// Names are paths: absolute, or relative to the working folder. Full names begin with '/' on every system, as
+// in /C:/data, so that they mean the same to every worker.
 class LocalFiles final : public Files {
  public:
   bool is_file(const std::string& name) const override;

@@ -2,7 +2,7 @@
 
 Most of its time goes to the standard headers, so neighbouring files are checked as one text. A text that
 fails is halved, until the files at fault stand alone. The batches do not depend on what is cached, so every
-machine gives the same verdict.
+machine gives the same verdict. Of a build for Windows, only the *_windows.cpp files are checked.
 """
 
 import argparse
@@ -22,11 +22,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-16"
 SETTINGS = ROOT / ".clang-tidy"
-GCC_ONLY = re.compile(r" (-Winvalid-pch|-fpch-preprocess|-include \S*cmake_pch\S*|-o \S+|-c \S+)")
+GCC_ONLY = re.compile(r" (-Winvalid-pch|-fpch-preprocess|-Wa,\S+|-include \S*cmake_pch\S*|-o \S+|-c \S+)")
 DECLARED_NAME = re.compile(
     r"^(?!namespace|template)[a-zA-Z][^(={\n]*? (\w+)(?: final)?(?: : | ?[(={\[;])", re.M
 )
 MOST_FILES_AT_ONCE = 16
+WINDOWS = "x86_64-w64-mingw32"
 
 
 @dataclass
@@ -34,6 +35,15 @@ class Source:
     path: Path
     compiler: str
     flags: list[str]
+
+    @cached_property
+    def tidy_flags(self) -> list[str]:
+        if WINDOWS not in self.compiler:
+            return self.flags
+        # Clang does not find the C++ headers of Debian's compiler for Windows.
+        headers = subprocess.check_output([self.compiler, "-print-file-name=include/c++"], text=True).strip()
+        library = [f"-isystem{headers}", f"-isystem{headers}/{WINDOWS}"]
+        return [f"--target={WINDOWS}", "-Qunused-arguments", *self.flags, *library]
 
     @cached_property
     def text(self) -> str:
@@ -71,7 +81,8 @@ def read_sources(build: Path) -> list[Source]:
         if path.suffix == ".cpp" and not path.is_relative_to(build):
             command = GCC_ONLY.sub("", entry["command"]).replace("-isystem ", "-isystem")
             compiler, *flags = shlex.split(command)
-            sources[path] = Source(path, compiler, flags)
+            if WINDOWS not in compiler or path.stem.endswith("_windows"):
+                sources[path] = Source(path, compiler, flags)
     return [sources[path] for path in sorted(sources)]
 
 
@@ -94,7 +105,7 @@ def complaints(path: Path, flags: list[str]) -> str:
 
 
 def complaints_together(batch: list[Source]) -> str:
-    flags = list(dict.fromkeys(flag for source in batch for flag in source.flags))
+    flags = list(dict.fromkeys(flag for source in batch for flag in source.tidy_flags))
     with tempfile.NamedTemporaryFile("w", suffix=".cpp") as joined:
         joined.write("".join(source.text for source in batch))
         joined.flush()
@@ -109,7 +120,7 @@ def count_faulty(batch: list[Source], cache: Path) -> int:
     if half := len(batch) // 2:
         if complaints_together(batch):
             faulty = count_faulty(batch[:half], cache) + count_faulty(batch[half:], cache)
-    elif text := complaints(batch[0].path, batch[0].flags):
+    elif text := complaints(batch[0].path, batch[0].tidy_flags):
         print(text, flush=True)
         faulty = 1
     if not faulty:

@@ -27,6 +27,13 @@ std::vector<std::string> split_names(const std::string& text) {
   return names;
 }
 
+// Apps know only '/' between folders.
+std::string with_slashes(const Option& option, std::string text) {
+  if (option.type == Option::Type::file || option.type == Option::Type::file_or_text)
+    std::ranges::replace(text, static_cast<char>(fs::path::preferred_separator), '/');
+  return text;
+}
+
 // What is not of the option's type stays text, for `complete_params` to refuse.
 Value typed_value(const Option& option, const std::string& text) {
   if (std::vector<std::string> names = split_names(text); names.size() > 1) return names;
@@ -39,7 +46,7 @@ Value typed_value(const Option& option, const std::string& text) {
 }
 
 fs::path full_path(const std::string& name) {
-  const fs::path path = fs::absolute(name).lexically_normal();
+  const fs::path path = fs::absolute(local_path(name)).lexically_normal();
   return path.has_filename() ? path : path.parent_path();
 }
 
@@ -47,6 +54,9 @@ fs::path full_path(const std::string& name) {
 fs::path common_folder(const std::vector<fs::path>& paths) {
   fs::path folder = paths.front().parent_path();
   for (const fs::path& path : paths) {
+    if (path.root_name() != folder.root_name())
+      throw bad_input("{} and {} lie on different drives: put the job's files on one", paths.front().string(),
+                      path.string());
     while (*path.parent_path().lexically_relative(folder).begin() == "..") folder = folder.parent_path();
   }
   return folder;
@@ -95,7 +105,7 @@ void draft_app(const JobOptions& options, Submission& job) {
   for (const Option& option : description.options) {
     const auto typed = options.app_options.find(option.name);
     if (typed == options.app_options.end()) continue;
-    job.params[option.name] = typed_value(option, typed->second);
+    job.params[option.name] = typed_value(option, with_slashes(option, typed->second));
     const std::vector<std::string> names = split_names(typed->second);
     if (!option.positional || names.front().empty()) continue;
     job.name += ' ' + full_path(names.front()).filename().string();
@@ -108,7 +118,7 @@ void draft_app(const JobOptions& options, Submission& job) {
   const auto needed = app ? app->check(job.params, LocalFiles()) : named_files(description, job.params);
   for (const std::string& name : needed) {
     const std::string& first = files.try_emplace(paths.emplace_back(full_path(name)), name).first->second;
-    if (!fs::equivalent(first, name)) {
+    if (!fs::equivalent(local_path(first), local_path(name))) {
       throw bad_input("{} and {} are two files under one name, as '..' follows a link: give their real paths",
                       first, name);
     }
@@ -119,13 +129,13 @@ void draft_app(const JobOptions& options, Submission& job) {
 
   const fs::path root = common_folder(paths);
   if (const std::string here = LocalFiles().working_folder(); json::can_carry(root.string() + here)) {
-    job.inputs_folder = root.generic_string();
+    job.inputs_folder = LocalFiles().full_name(root.string());
     job.working_folder = here;
   }
   for (std::string* param : named) *param = full_path(*param).lexically_relative(root).generic_string();
   for (const auto& [path, name] : files) {
-    job.inputs.push_back(
-        {.name = path.lexically_relative(root).generic_string(), .path = fs::canonical(name).string()});
+    job.inputs.push_back({.name = path.lexically_relative(root).generic_string(),
+                          .path = fs::canonical(local_path(name)).string()});
   }
 }
 

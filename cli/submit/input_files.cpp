@@ -13,7 +13,7 @@ constexpr std::size_t max_pack_files = 100'000;
 fs::path name_in_pack(const fs::path& typed) {
   fs::path normal = (typed / "").lexically_normal().parent_path();
   if (normal.empty() || normal == ".") return {};
-  if (normal.is_relative() && *normal.begin() != "..") return normal;
+  if (!normal.has_root_path() && *normal.begin() != "..") return normal;
   return (fs::absolute(typed) / "").lexically_normal().parent_path().filename();
 }
 

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "common/os/host.hpp"
 #include "common/protocol/shares.hpp"
 
 namespace traygrid::cli {
@@ -22,6 +23,11 @@ void stamp(File& file) {
 }  // namespace
 
 std::vector<Share> parse_shares(const std::vector<std::string>& typed) {
+  if (os_name() == "windows" && !typed.empty()) {
+    throw bad_input(
+        "--shared needs a folder that has the same path on every machine, which is for Linux: leave it out, "
+        "and the files are sent");
+  }
   std::vector<Share> shares;
   for (const std::string& text : typed) {
     const bool writable = text.ends_with(":rw");

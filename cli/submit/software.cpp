@@ -20,6 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t piece_bytes = 1 << 20;
+constexpr int owner_runs = 0100;  // Windows keeps no such bit, but a script for Linux needs it.
 
 void require_archive(const fs::path& path) {
   const Archive reader = software_reader();
@@ -52,6 +53,8 @@ void add_entry(archive* writer, const fs::directory_entry& file, const fs::path&
   if (file.is_symlink()) archive_entry_set_symlink(entry.get(), link_target(file, folder).string().c_str());
   if (has_bytes) {
     archive_entry_set_filetype(entry.get(), AE_IFREG);
+    if (is_executable(file))
+      archive_entry_set_perm(entry.get(), archive_entry_perm(entry.get()) | owner_runs);
     archive_entry_set_size(entry.get(), static_cast<la_int64_t>(file.file_size()));
     archive_entry_set_mtime(entry.get(), modification_time(file), 0);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <compare>
+#include <filesystem>
 #include <limits>
 #include <tuple>
 
@@ -137,8 +138,11 @@ Hdf5Id hdf5_access(Hdf5Storage& storage) {
 
 std::string to_hdf5_name(const std::string& name) { return std::string(made_up_root) + name; }
 
+// The library joins a linked file's name to its folder with the system's own separator.
 std::string from_hdf5_name(const std::string& name) {
-  return name.starts_with(made_up_root) ? name.substr(made_up_root.size()) : name;
+  std::string slashed = name;
+  std::ranges::replace(slashed, static_cast<char>(std::filesystem::path::preferred_separator), '/');
+  return slashed.starts_with(made_up_root) ? slashed.substr(made_up_root.size()) : slashed;
 }
 
 }  // namespace traygrid

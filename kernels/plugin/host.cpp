@@ -1,6 +1,7 @@
 #include "kernels/plugin/host.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "common/base/error.hpp"
@@ -17,7 +18,8 @@ namespace {
 constexpr std::size_t max_packs = 100'000;
 constexpr std::int64_t ranges_per_thread = 16;
 
-thread_local std::string last_error;
+// No string: GCC for Windows frees a thread's variables before it runs their destructors.
+thread_local std::array<char, 4096> last_error;
 
 // Makes a function of the C interface out of one that throws.
 template <auto Function, typename... Arguments>
@@ -26,7 +28,7 @@ tg_status guarded(Arguments... arguments) {
     Function(arguments...);
     return TG_OK;
   } catch (const std::exception& exception) {
-    last_error = exception.what();
+    *fmt::format_to_n(last_error.data(), last_error.size() - 1, "{}", exception.what()).out = '\0';
     const auto* error = dynamic_cast<const Error*>(&exception);
     return error == nullptr || error->retry_can_help() ? TG_FAILED : TG_BAD_INPUT;
   }
@@ -162,7 +164,7 @@ void gpu_launch(tg_step* step, const char* kernel, std::int32_t groups_x, std::i
 
 const tg_host& host() {
   static constexpr tg_host table{.size = sizeof(tg_host),
-                                 .last_error = [] { return last_error.c_str(); },
+                                 .last_error = []() -> const char* { return last_error.data(); },
                                  .set_error = [](tg_step* step, const char* text) { step->error = text; },
                                  .value = value,
                                  .file_size = guarded<file_size>,
@@ -186,6 +188,6 @@ const tg_host& host() {
   return table;
 }
 
-void forget_last_error() { last_error.clear(); }
+void forget_last_error() { last_error.front() = '\0'; }
 
 }  // namespace traygrid::plugin

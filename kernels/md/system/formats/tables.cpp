@@ -36,7 +36,7 @@ std::string find_value(std::string_view comment, std::string_view key) {
   if (start == std::string::npos) return {};
   std::string_view value = std::string_view(text).substr(start + key.size() + 2);
   if (!value.starts_with('"') && !value.starts_with('\'')) return std::string(take_word(value));
-  return std::string(value.substr(1, value.find(value[0], 1) - 1));
+  return {value.begin() + 1, std::find(value.begin() + 1, value.end(), value[0])};
 }
 
 std::optional<Cell> read_lattice(const TextLines& lines, std::string_view value) {
