@@ -1,4 +1,5 @@
 find_package(SQLite3 3.40 REQUIRED)
+find_package(PostgreSQL 14 REQUIRED)
 find_package(LibArchive REQUIRED)
 
 add_subdirectory(scheduler)
@@ -16,17 +17,26 @@ traygrid_library(traygrid_store
   store/job_views.cpp
   store/leases.cpp
   store/ledger.cpp
+  store/mastership.cpp
   store/migrations.cpp
   store/pack_data.cpp
   store/plans.cpp
   store/plugins.cpp
+  store/postgres/bulk.cpp
+  store/postgres/dialect.cpp
+  store/postgres/login.cpp
+  store/postgres/session.cpp
+  store/postgres/values.cpp
+  store/postgres/wire.cpp
   store/readers.cpp
   store/records.cpp
   store/releases.cpp
   store/retention.cpp
   store/rollout.cpp
   store/rulings.cpp
-  store/summaries.cpp)
+  store/sqlite.cpp
+  store/summaries.cpp
+  store/transfer.cpp)
 traygrid_embed(traygrid_store schema_0001_grid ${PROJECT_SOURCE_DIR}/schema/0001_grid.sql)
 traygrid_embed(traygrid_store schema_0002_housekeeping ${PROJECT_SOURCE_DIR}/schema/0002_housekeeping.sql)
 traygrid_embed(traygrid_store schema_0003_rounds ${PROJECT_SOURCE_DIR}/schema/0003_rounds.sql)
@@ -35,7 +45,9 @@ traygrid_embed(traygrid_store schema_0005_reports ${PROJECT_SOURCE_DIR}/schema/0
 traygrid_embed(traygrid_store schema_0006_checkpoints ${PROJECT_SOURCE_DIR}/schema/0006_checkpoints.sql)
 traygrid_embed(traygrid_store schema_0007_plugins ${PROJECT_SOURCE_DIR}/schema/0007_plugins.sql)
 traygrid_embed(traygrid_store schema_0008_bucket ${PROJECT_SOURCE_DIR}/schema/0008_bucket.sql)
-target_link_libraries(traygrid_store PUBLIC traygrid_scheduler traygrid_release PRIVATE SQLite::SQLite3)
+traygrid_embed(traygrid_store schema_postgresql_0008_grid ${PROJECT_SOURCE_DIR}/schema/postgresql/0008_grid.sql)
+target_link_libraries(traygrid_store
+  PUBLIC traygrid_scheduler traygrid_release PRIVATE PostgreSQL::PostgreSQL SQLite::SQLite3)
 
 traygrid_library(traygrid_master
   activity/activity.cpp

@@ -20,8 +20,8 @@ using std::chrono::duration_cast;
 // A longer gap between two transactions means that the master itself stood still, which is no worker's fault.
 constexpr std::chrono::milliseconds longest_tick{500};
 
-store::Database open_database(const std::filesystem::path& file) {
-  store::Database database(file, store::Database::Mode::writer);
+store::Database open_database(const store::Address& address) {
+  store::Database database(address, store::Database::Mode::writer);
   store::migrate(database);
   return database;
 }
@@ -54,9 +54,9 @@ void ignore_outcome(const std::optional<Error>& /*error*/) {}
 
 }  // namespace
 
-Coordinator::Coordinator(const std::filesystem::path& database_file, scheduler::Settings settings)
+Coordinator::Coordinator(const store::Address& database, scheduler::Settings settings)
     : settings_(settings),
-      database_(open_database(database_file)),
+      database_(open_database(database)),
       commits_(database_, {.open = [this] { open_transaction(); },
                            .discard = [this] { discard_memory(); },
                            .stored = [this](auto time) { activity_.note_commit(time); }}) {}
@@ -132,6 +132,7 @@ void Coordinator::hello(WorkerId worker, const Hello& hello) {
     if (refusal) return;
     if (planner) store::save_apps(database_, hello.descriptions);
     store::save_hello(database_, worker, hello);
+    sessions_[worker] = hello.session;
     send(polls_[worker].reply, {});
     polls_.erase(worker);
     apply(scheduler_->on_hello(worker, {hello.profile, planner}, hello.kept));
@@ -183,7 +184,11 @@ void Coordinator::open_transaction() {
       std::min<std::chrono::steady_clock::duration>(tick - std::exchange(last_tick_, tick), longest_tick);
   const auto now = duration_cast<scheduler::Time>(uptime_);
 
-  if (!scheduler_) scheduler_.emplace(settings_, store::load_snapshot(database_), now);
+  if (!scheduler_) {
+    const scheduler::Snapshot snapshot = store::load_snapshot(database_);
+    last_attempt_ = snapshot.last_attempt;
+    scheduler_.emplace(settings_, snapshot, now);
+  }
   apply(scheduler_->on_time(now));
   std::erase_if(watches_, [&](const auto& entry) {
     if (entry.second.deadline <= now) entry.second.wake();
@@ -194,7 +199,15 @@ void Coordinator::open_transaction() {
 void Coordinator::discard_memory() {
   activity_.note_failed_commit();
   scheduler_.reset();
+  sessions_.clear();
   for (auto& [worker, poll] : polls_) send(poll.reply, {});
+  for (auto& [job, watch] : std::exchange(watches_, {})) watch.wake();
+}
+
+const std::optional<std::string>& Coordinator::session_of(WorkerId worker) {
+  const auto [session, is_new] = sessions_.try_emplace(worker);
+  if (is_new) session->second = store::session_of(database_, worker);
+  return session->second;
 }
 
 // A hello while a poll waits comes from a restart whose old connection lingers, or from a copy of the data
@@ -202,7 +215,7 @@ void Coordinator::discard_memory() {
 // again meanwhile.
 std::optional<Error> Coordinator::challenge(WorkerId worker, const std::string& session) {
   Poll& poll = polls_[worker];
-  if (!poll.reply || store::session_of(database_, worker) == session) return std::nullopt;
+  if (!poll.reply || session_of(worker) == session) return std::nullopt;
   if (poll.rival == session)
     return Error(Error::Kind::conflict, "another worker is at work with this one's credential");
   poll.rival = session;
@@ -225,7 +238,7 @@ bool Coordinator::is_doomed(std::optional<JobId> prerequisite) {
 
 // Takes `reply` over, unless it refuses the request.
 void Coordinator::take_sync(WorkerId worker, SyncRequest& request, SyncCallback& reply) {
-  if (store::session_of(database_, worker) != request.session) {
+  if (session_of(worker) != request.session) {
     throw Error(Error::Kind::conflict, "another worker has started with this one's credential");
   }
   Poll& poll = polls_[worker];
@@ -264,7 +277,7 @@ bool Coordinator::keep_checkpoint(WorkerId worker, const Checkpoint& checkpoint)
 
 void Coordinator::apply(const scheduler::Effects& effects, std::span<const Result> results) {
   try {
-    store::write_records(database_, effects.records, results);
+    store::write_records(database_, effects.records, results, last_attempt_);
     for (const scheduler::Answer& answer : effects.answers) {
       Poll& poll = polls_.at(answer.worker);
       send(poll.reply, fill_in(answer, poll.known_jobs));
@@ -279,6 +292,7 @@ void Coordinator::apply(const scheduler::Effects& effects, std::span<const Resul
     if (!error) activity_.note(news);
   });
   for (const scheduler::Record& record : effects.records) {
+    if (const auto* worker = std::get_if<scheduler::WorkerRecord>(&record)) sessions_.erase(worker->id);
     const auto* job = std::get_if<scheduler::JobRecord>(&record);
     if (job == nullptr || !has_ended(job->state)) continue;
     while (auto watch = watches_.extract(job->id)) {

@@ -19,7 +19,7 @@ class Coordinator {
   using SyncOutcome = std::variant<SyncReply, Error>;
   using SyncCallback = std::function<void(SyncOutcome)>;
 
-  Coordinator(const std::filesystem::path& database_file, scheduler::Settings settings);
+  Coordinator(const store::Address& database, scheduler::Settings settings);
 
   // For changes that the scheduler has no part in.
   void write(const Change& change);
@@ -62,6 +62,7 @@ class Coordinator {
 
   void open_transaction();
   void discard_memory();
+  const std::optional<std::string>& session_of(WorkerId worker);
   std::optional<Error> challenge(WorkerId worker, const std::string& session);
   void run_also(const Change& also);
   bool is_doomed(std::optional<JobId> prerequisite);
@@ -74,6 +75,8 @@ class Coordinator {
   scheduler::Settings settings_;
   store::Database database_;
   std::optional<scheduler::Scheduler> scheduler_;
+  AttemptId last_attempt_;
+  std::map<WorkerId, std::optional<std::string>> sessions_;  // As stored; read when first needed.
   std::map<WorkerId, Poll> polls_;
   std::multimap<JobId, Watch> watches_;
   std::chrono::steady_clock::duration uptime_{};

@@ -73,17 +73,18 @@ WorkerId Tokens::enrol_worker(const std::string& credential, const store::Caller
 
 TokenStatus Tokens::revoke(TokenId id, const std::string& actor) {
   TokenStatus token;
-  std::string hash;
+  std::vector<std::string> hashes;
   const std::scoped_lock revoking(changing_);
+  forget_after(hashes, [&] {
   coordinator_.write([&](store::Database& database) {
     const auto next = store::list_tokens(database, {id.value - 1}, 1).items;
     if (next.empty() || next.front().id != id)
       throw not_found("there is no token {}; 'traygrid tokens' lists them", id);
     token = next.front();
-    hash = store::remove_token(database, id);
+    hashes = {store::remove_token(database, id)};
     store::audit(database, token_note(actor, "revoke", token));
   });
-  forget(hash);
+  });
   return token;
 }
 
@@ -116,13 +117,14 @@ void Tokens::remove_worker(WorkerId worker, const std::string& actor, const std:
     hashes = store::remove_credentials(database, worker);
     store::audit(database, {actor, "revoke", fmt::format("worker {}", worker), detail});
   };
+  forget_after(hashes, [&] {
   try {
     coordinator_.steer(scheduler::RemoveWorker{worker}, remove);
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::not_found) throw;
     coordinator_.write(remove);  // It has joined, but never said hello.
   }
-  for (const std::string& hash : hashes) forget(hash);
+  });
 }
 
 void Tokens::remember(const std::string& token_hash, const store::Caller& caller) {
@@ -130,9 +132,17 @@ void Tokens::remember(const std::string& token_hash, const store::Caller& caller
   callers_[token_hash] = caller;
 }
 
-void Tokens::forget(const std::string& token_hash) {
+// Also if it fails: its commit may have gone through unanswered, and a repeat would then find no token.
+void Tokens::forget_after(const std::vector<std::string>& token_hashes, const std::function<void()>& removal) {
+  std::exception_ptr failure;
+  try {
+    removal();
+  } catch (const Error&) {
+    failure = std::current_exception();
+  }
   const std::scoped_lock lock(mutex_);
-  callers_.erase(token_hash);
+  for (const std::string& hash : token_hashes) callers_.erase(hash);
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace traygrid

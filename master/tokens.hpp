@@ -31,7 +31,7 @@ class Tokens {
  private:
   void remove_worker(WorkerId worker, const std::string& actor, const std::string& detail);
   void remember(const std::string& token_hash, const store::Caller& caller);
-  void forget(const std::string& token_hash);
+  void forget_after(const std::vector<std::string>& token_hashes, const std::function<void()>& removal);
 
   Coordinator& coordinator_;
   WorkerId planner_;

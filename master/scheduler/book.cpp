@@ -193,6 +193,7 @@ void Book::refresh_pack(Job& job, Pack& pack) {
   changes_.work_appeared |= job.set_wants(pack, spare_copies(pack) < 0, all_voted && !comparing);
   job.set_state(pack, running ? PackState::running : PackState::waiting);
   changes_.records.emplace_back(pack.record);
+  pack.record.is_new = false;
   touch(job);
 }
 

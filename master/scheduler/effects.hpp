@@ -60,6 +60,7 @@ struct PackRecord {
   std::optional<WorkerId> worker;
   std::vector<WorkerId> failed_on;
   std::vector<Vote> votes;
+  bool is_new = false;  // It has no row yet.
 };
 
 // The result that this call reports for `attempt` is to be kept as a vote.

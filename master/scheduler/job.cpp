@@ -57,7 +57,7 @@ Pack& Job::pack(std::int64_t index) {
   if (index != next_fresh_) return open_.at(index);
   next_fresh_ = indices_.after(index);
   --fresh_;
-  return open_[index] = {.record = {.id = {terms_.id, round_, index}}};
+  return open_[index] = {.record = {.id = {terms_.id, round_, index}, .is_new = true}};
 }
 
 bool Job::set_wants(const Pack& pack, bool worker, bool comparison) {

@@ -20,20 +20,17 @@ std::optional<Caller> find_token(Database& database, const std::string& token_ha
 }
 
 TokenId add_token(Database& database, const std::string& token_hash, const Caller& caller) {
-  database.run("INSERT INTO tokens (sha256, role, name, worker) VALUES (?, ?, ?, ?)", token_hash, caller.role,
-               caller.name, caller.worker);
-  return {database.last_inserted_id()};
+  return *database.one<TokenId>("INSERT INTO tokens (sha256, role, name, worker) VALUES (?, ?, ?, ?) RETURNING id", token_hash, caller.role, caller.name, caller.worker);
 }
 
 Page<TokenStatus> list_tokens(Database& database, TokenId after, std::size_t limit) {
   Page<TokenStatus> page;
   Rows rows = database.query(
-      "SELECT id, role, name, strftime('%Y-%m-%dT%H:%M:%SZ', created_at, 'unixepoch') FROM tokens"
-      "  WHERE worker IS NULL AND id > ? ORDER BY id LIMIT ?",
+      "SELECT id, role, name, created_at FROM tokens WHERE worker IS NULL AND id > ? ORDER BY id LIMIT ?",
       after, limit);
   while (rows.next()) {
     TokenStatus& token = page.items.emplace_back();
-    rows.into(token.id, token.role, token.name, token.created_at);
+    rows.into(token.id, token.role, token.name, Timestamp<std::string>{token.created_at});
   }
   if (page.items.size() == limit) page.next = std::to_string(page.items.back().id.value);
   return page;
@@ -50,8 +47,7 @@ std::string remove_token(Database& database, TokenId id) {
 WorkerId add_worker(Database& database, std::optional<WorkerId> original) {
   if (original && !database.query("SELECT 1 FROM tokens WHERE worker = ?", *original).next())
     throw Error(Error::Kind::unauthenticated, fmt::format("worker {} has been revoked", *original));
-  database.run("INSERT INTO workers DEFAULT VALUES");
-  const WorkerId worker{database.last_inserted_id()};
+  const WorkerId worker = *database.one<WorkerId>("INSERT INTO workers DEFAULT VALUES RETURNING id");
   if (original) database.run("INSERT INTO clones VALUES (?, ?)", *original, worker);
   return worker;
 }
@@ -79,6 +75,10 @@ bool is_planner(Database& database, WorkerId worker) {
   return database.one<bool>("SELECT planner FROM workers WHERE id = ?", worker).value_or(false);
 }
 
+std::string name_of_worker(Database& database, WorkerId worker) {
+  return database.one<std::string>("SELECT name FROM workers WHERE id = ?", worker).value_or("");
+}
+
 void save_hello(Database& database, WorkerId worker, const Hello& hello) {
   database.run("UPDATE workers SET name = ?, session = ?, profile = ? WHERE id = ?", hello.profile.name,
                hello.session, hello.profile, worker);
@@ -91,7 +91,7 @@ std::optional<std::string> session_of(Database& database, WorkerId worker) {
 void save_apps(Database& database, const std::vector<AppDescription>& apps) {
   database.run("DELETE FROM apps");
   for (const AppDescription& app : apps)
-    database.run("INSERT OR REPLACE INTO apps VALUES (?, ?)", app.name, app);
+    database.run("INSERT INTO apps VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET description = ?2", app.name, app);
 }
 
 std::vector<AppDescription> load_apps(Database& database) {

@@ -33,6 +33,8 @@ std::vector<std::string> remove_credentials(Database& database, WorkerId worker)
 // The master's own worker, with all its old credentials revoked.
 WorkerId reset_planner(Database& database);
 bool is_planner(Database& database, WorkerId worker);
+// Empty before its first hello.
+std::string name_of_worker(Database& database, WorkerId worker);
 void save_hello(Database& database, WorkerId worker, const Hello& hello);
 std::optional<std::string> session_of(Database& database, WorkerId worker);
 

@@ -42,7 +42,8 @@ void promise_blob(Database& database, const std::string& sha256, const std::stri
 void note_worker_upload(Database& database, const std::string& sha256, WorkerId worker) {
   database.run(
       "INSERT INTO worker_uploads SELECT ?1, ?2, coalesce(max(id), 0), 1 FROM attempts WHERE worker = ?2"
-      "  ON CONFLICT DO UPDATE SET last_attempt = excluded.last_attempt, times = times + 1",
+      "  ON CONFLICT (sha256, worker)"
+      "  DO UPDATE SET last_attempt = excluded.last_attempt, times = worker_uploads.times + 1",
       sha256, worker);
 }
 
@@ -85,11 +86,11 @@ bool is_leased_to(Database& database, const std::string& sha256, WorkerId worker
   return database
       .query(
           "SELECT 1 FROM attempts a WHERE worker = ?2 AND ("
-          "  EXISTS (SELECT 1 FROM job_blobs WHERE job = a.job AND sha256 = ?1 AND (for_all_packs OR a.idx < "
-          "0)) OR"
+          "  EXISTS (SELECT 1 FROM job_blobs WHERE job = a.job AND sha256 = ?1"
+          "          AND (for_all_packs = 1 OR a.idx < 0)) OR"
           "  EXISTS (SELECT 1 FROM checkpoint_blobs WHERE (job, idx, sha256) = (a.job, a.idx, ?1)) OR"
-          "  EXISTS (SELECT 1 FROM pack_blobs WHERE (job, round, idx, sha256) = (a.job, a.round, a.idx, "
-          "?1)))",
+          "  EXISTS (SELECT 1 FROM pack_blobs WHERE (job, round, idx, sha256) = (a.job, a.round, a.idx, ?1)))"
+          "  LIMIT 1",
           sha256, worker)
       .next();
 }
@@ -114,10 +115,8 @@ std::uint64_t bytes_owned_by(Database& database, const std::string& owner) {
 }
 
 void charge_for_job(Database& database, JobId job, std::int64_t bytes) {
-  database.run(
-      "INSERT INTO usage SELECT owner, max(?2, 0) FROM jobs WHERE id = ?1"
-      "  ON CONFLICT DO UPDATE SET bytes = bytes + ?2",
-      job, bytes);
+  database.run_in_bulk({.table = "usage", .effect = Target::Effect::adds},
+      "UPDATE usage SET bytes = bytes + ? WHERE owner = (SELECT owner FROM jobs WHERE id = ?)", bytes, job);
 }
 
 void for_each_blob(Database& database, const std::function<void(const Part&)>& visit) {

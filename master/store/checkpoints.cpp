@@ -36,9 +36,8 @@ bool save_checkpoint(Database& database, const scheduler::Attempt& attempt, cons
   database.run(
       "INSERT INTO checkpoints VALUES (?1, ?2, ?3,"
       "  ?4 + coalesce((SELECT work_ms FROM resumptions WHERE (job, idx, attempt) = (?1, ?2, ?3)), 0), ?5)"
-      "  ON CONFLICT DO UPDATE SET (attempt, work_ms, files) = (excluded.attempt, excluded.work_ms, "
-      "excluded.files)"
-      "  WHERE work_ms <= excluded.work_ms",
+      "  ON CONFLICT (job, idx) DO UPDATE SET attempt = ?3, work_ms = excluded.work_ms, files = ?5"
+      "  WHERE checkpoints.work_ms <= excluded.work_ms",
       pack.job, pack.index, attempt.id, checkpoint.runtime, checkpoint.files);
   if (database.changed_rows() == 0) return false;
 
@@ -57,11 +56,11 @@ void add_checkpoints(Database& database, std::vector<Lease>& leases) {
   std::map<JobId, bool> has_any;
   for (Lease& lease : leases) {
     const auto [job, is_new] = has_any.try_emplace(lease.job);
-    if (is_new) job->second = database.query("SELECT 1 FROM checkpoints WHERE job = ?", lease.job).next();
+    if (is_new) job->second = database.recall("SELECT 1 FROM checkpoints WHERE job = ? LIMIT 1", lease.job).next();
     if (!job->second) continue;
     database.run(
-        "INSERT OR REPLACE INTO resumptions SELECT job, idx, ?, work_ms FROM checkpoints WHERE job = ? AND "
-        "idx = ?",
+        "INSERT INTO resumptions SELECT job, idx, ?, work_ms FROM checkpoints WHERE job = ? AND idx = ?"
+        "  ON CONFLICT (job, idx, attempt) DO UPDATE SET work_ms = excluded.work_ms",
         lease.attempt, lease.job, lease.index);
     lease.checkpoint = database
                            .one<std::vector<File>>("SELECT files FROM checkpoints WHERE job = ? AND idx = ?",

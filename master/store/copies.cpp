@@ -3,6 +3,7 @@
 #include "common/text/quantities.hpp"
 #include "master/store/audit.hpp"
 #include "master/store/migrations.hpp"
+#include "master/store/transfer.hpp"
 
 namespace traygrid::store {
 namespace {
@@ -15,8 +16,9 @@ void skip_numbers(Database& database, const std::string& table, std::int64_t cou
 
 }  // namespace
 
-void copy_database(const std::filesystem::path& file, const std::filesystem::path& copy) {
-  Database database(file, Database::Mode::reader);
+void copy_database(const Address& address, const std::filesystem::path& copy) {
+  Database database(address, Database::Mode::reader);
+  if (database.is_postgres()) return export_grid(database, copy);
   known_format(database);  // A newer one may name blobs where we would not look.
   database.run("VACUUM INTO ?", copy.string());
 }

@@ -5,8 +5,8 @@
 
 namespace traygrid::store {
 
-// Writes the database as of one moment into `copy`, which must be empty or absent. A master may be using it.
-void copy_database(const std::filesystem::path& file, const std::filesystem::path& copy);
+// Writes the database as of one moment into the SQLite file `copy`, which must be empty or absent. A master may be using it.
+void copy_database(const Address& address, const std::filesystem::path& copy);
 
 // Readies a copy that is `age` old for a master. Workers and users have seen numbers since it was made, so
 // the next job, attempt and worker get numbers well beyond those.

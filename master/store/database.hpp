@@ -1,37 +1,37 @@
-// A thin, typed layer over one SQLite connection. One thread at a time may use it.
+// A thin, typed layer over one connection to SQLite or PostgreSQL. One thread at a time may use it.
+//
+// Statements are written once, in the SQL that both share. Parameters are ? or ?N, a truth is stored as 0 or
+// 1, and SQLite's hints INDEXED BY and CROSS JOIN are allowed. PostgreSQL sends all of a query's rows at once,
+// so each query needs a bound of its own.
 #pragma once
 
 #include <concepts>
-#include <filesystem>
-#include <memory>
-#include <optional>
-#include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "common/base/error.hpp"
 #include "common/protocol/json.hpp"
-
-struct sqlite3;
-struct sqlite3_stmt;
+#include "master/store/connection.hpp"
 
 namespace traygrid::store {
 
-// The database could not do as asked, so the open transaction must be given up.
-class Failure : public Error {
- public:
-  explicit Failure(std::string_view cause)
-      : Error(Kind::unavailable, fmt::format("the master's database failed: {}", cause)) {}
+// Reads seconds since 1970, or NULL, as a time in the form of RFC 3339.
+template <typename Text>
+struct Timestamp {
+  Text& text;
 };
+std::string format_timestamp(std::int64_t seconds);
 
 // A statement under way. Its columns are read in order, so that a struct can be filled in the order of the
 // SELECT.
 class Rows {
  public:
-  explicit Rows(sqlite3_stmt* statement);
+  explicit Rows(Statement& statement) : statement_(&statement) {}
 
   // Steps to the next row, if there is one.
-  bool next();
+  bool next() {
+    column_ = 0;
+    return statement_->next();
+  }
 
   template <typename T>
   T take() {
@@ -41,36 +41,45 @@ class Rows {
   }
 
   template <typename... Ts>
-  void into(Ts&... values) {
+  void into(Ts&&... values) {
     (read(values), ...);
   }
 
  private:
   friend class Database;
 
+  struct Reset {  // Not freed: the Database keeps it.
+    void operator()(Statement* statement) const { statement->reset(); }
+  };
+
+  template <typename T>
+  static constexpr bool is_integer = std::integral<T> || std::same_as<T, std::chrono::milliseconds> ||
+                                     std::same_as<T, JobId> || std::same_as<T, WorkerId> || std::same_as<T, AttemptId>;
+
   // Enums are stored by name, and structs and containers as JSON.
   template <typename T>
   void bind(const T& value) {
     if constexpr (std::convertible_to<T, std::string_view>) {
-      bind_text(value);
+      statement_->bind_text(std::string_view(value));
     } else if constexpr (std::integral<T>) {
-      bind_integer(static_cast<std::int64_t>(value));
+      statement_->bind_integer(static_cast<std::int64_t>(value));
     } else if constexpr (DescribedEnum<T>) {
-      bind_text(name_of(value));
+      statement_->bind_text(name_of(value));
     } else {
-      bind_text(to_json(value));
+      statement_->bind_text(to_json(value));
     }
   }
   template <typename Tag>
   void bind(Id<Tag> id) {
-    bind_integer(id.value);
+    bind(id.value);
   }
   template <typename T>
   void bind(const std::optional<T>& value) {
-    value ? bind(*value) : bind_null();
+    if (value) return bind(*value);
+    is_integer<T> ? statement_->bind_integer(std::nullopt) : statement_->bind_text(std::nullopt);
   }
-  void bind(std::chrono::milliseconds time) { bind_integer(time.count()); }
-  void bind(const IndexSet& indices) { bind_text(indices.text()); }
+  void bind(std::chrono::milliseconds time) { bind(time.count()); }
+  void bind(const IndexSet& indices) { bind(indices.text()); }
   void bind(const PackId& pack) {  // Fills three places.
     bind(pack.job);
     bind(pack.round);
@@ -95,43 +104,61 @@ class Rows {
   }
   template <typename T>
   void read(std::optional<T>& value) {
-    if (!skip_null()) read(value.emplace());
+    statement_->is_null(column_) ? void(++column_) : read(value.emplace());
+  }
+  template <typename Text>
+  void read(Timestamp<Text>& time) {
+    if (const auto seconds = take<std::optional<std::int64_t>>()) time.text = format_timestamp(*seconds);
   }
   void read(std::chrono::milliseconds& time) { time = std::chrono::milliseconds(take_integer()); }
   void read(IndexSet& indices) { indices = IndexSet::parse(take_text()); }
   void read(PackId& pack) { into(pack.job, pack.round, pack.index); }
 
-  void bind_text(std::string_view text);
-  void bind_integer(std::int64_t number);
-  void bind_null();
-  std::string_view take_text();
-  std::int64_t take_integer();
-  bool skip_null();
-  void check(int status) const;
+  std::string_view take_text() { return statement_->text(column_++); }
+  std::int64_t take_integer() { return statement_->integer(column_++); }
 
-  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>
-      statement_;  // Reset, not freed: the Database keeps it.
-  int parameter_ = 0;
+  std::unique_ptr<Statement, Reset> statement_;
   int column_ = 0;
 };
 
 class Database {
  public:
-  enum class Mode { writer, reader };
+  using Mode = store::Mode;
 
-  Database(const std::filesystem::path& file, Mode mode);
+  Database(const Address& address, Mode mode);
+  Database(const std::filesystem::path& file, Mode mode) : Database(Address{file}, mode) {}
+
+  bool is_postgres() const { return is_postgres_; }
 
   // `sql` is a string constant. Its statement is prepared once, and cannot run twice at the same time.
   template <typename... Args>
   Rows query(const char* sql, const Args&... args) {
-    Rows rows(prepare(sql));
+    Rows rows(statement_of(sql));
     (rows.bind(args), ...);
     return rows;
   }
 
+  // Within a transaction it need not wait for the server, so any later call may throw its Failure.
   template <typename... Args>
   void run(const char* sql, const Args&... args) {
-    query(sql, args...).next();
+    query(sql, args...).statement_->run();
+  }
+
+  // Like `run`, for what each pack writes: until another kind of call, runs may be gathered, and each
+  // statement sent once for all its rows. Only runs with one target keep their order. The statement is an
+  // INSERT with a plain list of VALUES, or an UPDATE or DELETE whose first WHERE is its own.
+  template <typename... Args>
+  void run_in_bulk(const Target& target, const char* sql, const Args&... args) {
+    query(sql, args...).statement_->run_in_bulk(target);
+  }
+
+  // Like `query`, for tables that are never written in bulk. It leaves such runs gathering, and may repeat an
+  // answer from this transaction if nothing else has been written since.
+  template <typename... Args>
+  Rows recall(const char* sql, const Args&... args) {
+    Rows rows = query(sql, args...);
+    rows.statement_->recall();
+    return rows;
   }
 
   // The first column of the first row.
@@ -149,20 +176,24 @@ class Database {
     return values;
   }
 
-  void run_script(const std::string& sql);
-  std::int64_t last_inserted_id() const;
-  int changed_rows() const;  // By the last statement.
-  std::int64_t all_changed_rows() const;
+  // For SQL that is put together as the program runs.
+  std::unique_ptr<Statement> prepare(std::string_view sql) { return connection_->prepare(sql); }
+  void run_script(const std::string& sql) { connection_->run_script(sql); }
 
-  void begin() { run("BEGIN"); }
-  void commit() { run("COMMIT"); }
-  void roll_back() noexcept;
+  std::int64_t changed_rows() { return connection_->changed_rows(); }  // By the last `run`.
+  // Up to date between transactions.
+  std::int64_t all_changed_rows() const { return connection_->all_changed_rows(); }
+
+  void begin() { connection_->begin(); }
+  void commit() { connection_->commit(); }  // May throw InDoubt.
+  void roll_back() noexcept { connection_->roll_back(); }
 
  private:
-  sqlite3_stmt* prepare(const char* sql);
+  Statement& statement_of(const char* sql);
 
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
-  std::unordered_map<const char*, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> statements_;
+  bool is_postgres_;
+  std::unique_ptr<Connection> connection_;
+  std::unordered_map<const char*, std::unique_ptr<Statement>> statements_;
 };
 
 }  // namespace traygrid::store

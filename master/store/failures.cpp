@@ -1,25 +1,51 @@
 #include "master/store/failures.hpp"
 
+#include <algorithm>
+
+#include "master/store/accounts.hpp"
+
 namespace traygrid::store {
 namespace {
 
-constexpr int max_examples = 20;
+constexpr std::size_t max_examples = 20;
 constexpr std::size_t max_causes_listed = 50;
+
+struct Examples {
+  std::vector<std::int64_t> indices;
+  std::vector<WorkerId> workers;
+
+  void add(std::int64_t index, std::optional<WorkerId> worker) {
+    if (indices.size() < max_examples) indices.push_back(index);
+    if (worker && workers.size() < max_examples && std::ranges::count(workers, *worker) == 0)
+      workers.push_back(*worker);
+  }
+};
+
+// Fills in the examples of a cause that is known.
+std::optional<std::int64_t> find_cause(Database& database, JobId job, const Result& result, Examples& examples) {
+  Rows rows = database.query(
+      "SELECT indices, workers, id FROM causes WHERE job = ? AND error = ? AND exit_code IS NOT DISTINCT FROM ?",
+      job, result.error, result.exit_code);
+  if (!rows.next()) return std::nullopt;
+  rows.into(examples.indices, examples.workers);
+  return rows.take<std::int64_t>();
+}
 
 }  // namespace
 
 void add_failure(Database& database, const PackId& pack, std::optional<WorkerId> worker,
                  const Result& result) {
   database.run("INSERT INTO failed_packs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", pack);
+  Examples examples;
+  const auto cause = find_cause(database, pack.job, result, examples);
+  examples.add(pack.index, worker);
+  if (cause) {
+    return database.run("UPDATE causes SET packs = packs + 1, indices = ?, workers = ? WHERE id = ?",
+                        examples.indices, examples.workers, *cause);
+  }
   database.run(
-      "INSERT INTO causes (job, round, indices, workers, error, exit_code, packs)"
-      "  VALUES (?1, ?2, json_array(?3), json_array(?4), ?5, ?6, 1)"
-      "  ON CONFLICT DO UPDATE SET packs = packs + 1,"
-      "    indices = iif(packs < ?7, json_insert(indices, '$[#]', ?3), indices),"
-      "    workers = iif(json_array_length(workers) < ?7 AND ?4 NOT IN (SELECT value FROM "
-      "json_each(workers)),"
-      "                  json_insert(workers, '$[#]', ?4), workers)",
-      pack, worker, result.error, result.exit_code, max_examples);
+      "INSERT INTO causes (job, round, indices, workers, error, exit_code, packs) VALUES (?, ?, ?, ?, ?, ?, 1)",
+      pack.job, pack.round, examples.indices, examples.workers, result.error, result.exit_code);
 }
 
 void forget_failures(Database& database, JobId job) {
@@ -30,15 +56,16 @@ void forget_failures(Database& database, JobId job) {
 Failures list_failures(Database& database, JobId job) {
   Failures failures;
   Rows rows = database.query(
-      "SELECT error, exit_code, packs, round, indices,"
-      "  (SELECT json_group_array(name) FROM json_each(causes.workers) JOIN workers w ON w.id = value)"
-      "  FROM causes WHERE job = ? ORDER BY packs DESC, id",
-      job);
+      "SELECT error, exit_code, packs, round, indices, workers FROM causes WHERE job = ?"
+      "  ORDER BY packs DESC, id LIMIT ?",
+      job, max_causes_listed + 1);
   while (rows.next()) {
     failures.truncated = failures.items.size() == max_causes_listed;
     if (failures.truncated) break;
     Cause& cause = failures.items.emplace_back();
-    rows.into(cause.error, cause.exit_code, cause.count, cause.round, cause.indices, cause.workers);
+    rows.into(cause.error, cause.exit_code, cause.count, cause.round, cause.indices);
+    for (const WorkerId worker : rows.take<std::vector<WorkerId>>())
+      cause.workers.push_back(name_of_worker(database, worker));
   }
   return failures;
 }

@@ -82,6 +82,8 @@ std::optional<Error> GroupCommit::transact(std::vector<Entry>& batch) {
   } catch (const std::exception& error) {
     database_.roll_back();
     hooks_.discard();
+    if (dynamic_cast<const InDoubt*>(&error) != nullptr)
+      return unavailable("{}; the change may have been stored, so repeat it or look", error.what());
     return unavailable("{}; nothing was changed, so try again", error.what());
   }
 }

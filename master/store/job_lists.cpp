@@ -1,5 +1,6 @@
 #include "master/store/job_lists.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "master/store/job_views.hpp"
@@ -7,16 +8,29 @@
 namespace traygrid::store {
 namespace {
 
-constexpr int max_jobs_examined = 50'000;
+constexpr std::size_t max_jobs_examined = 50'000;
+constexpr std::size_t jobs_per_query = 500;
 
-// Each job that an index offers, and whether it matches.
+// Each job that an index offers, and whether it matches apart from its text.
 std::string candidates_sql(std::string_view source, JobOrder order) {
   return fmt::format(
-      "SELECT id, (?1 IS NULL OR owner = ?1) AND (?2 IS NULL OR state = ?2) AND id NOT IN deletions"
-      "  AND (?3 = '' OR instr(lower(name || char(10) || app || char(10) || owner), lower(?3))"
-      "       OR CAST(id AS TEXT) = ?3)"
-      "  FROM jobs {} {}",
-      source, order == JobOrder::newest ? "id < ?4 ORDER BY id DESC" : "id > ?4 ORDER BY id");
+      "SELECT id, (?1 IS NULL OR owner = ?1) AND (?2 IS NULL OR state = ?2)"
+      "    AND NOT EXISTS (SELECT 1 FROM deletions WHERE job = id), name, app, owner"
+      "  FROM jobs {} {} LIMIT ?4",
+      source, order == JobOrder::newest ? "id < ?3 ORDER BY id DESC" : "id > ?3 ORDER BY id");
+}
+
+bool contains_in_any_case(std::string_view text, std::string_view part) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return !std::ranges::search(text, part, {}, lower, lower).empty();
+}
+
+// Reads the rest of a candidate's row.
+bool matches(Rows& row, JobId id, const std::string& search) {
+  if (!row.take<bool>()) return false;
+  return search.empty() || contains_in_any_case(row.take<std::string>(), search) ||
+         contains_in_any_case(row.take<std::string>(), search) ||
+         contains_in_any_case(row.take<std::string>(), search) || std::to_string(id.value) == search;
 }
 
 // Takes the index that should offer the fewest: unfinished jobs are few, and so are one user's.
@@ -39,18 +53,19 @@ const char* sql_for(const JobQuery& query) {
 Page<JobStatus> list_jobs(Database& database, const JobQuery& query) {
   JobId last = query.after.value_or(JobId{query.order == JobOrder::newest ? INT64_MAX : 0});
   Page<JobStatus> page;
-  Rows rows = database.query(sql_for(query), query.owner, query.state, query.search, last);
-  for (int examined = 0; rows.next(); ++examined) {
-    const auto id = rows.take<JobId>();
-    const bool matches = rows.take<bool>();
-    if (examined == max_jobs_examined || (matches && page.items.size() == query.limit)) {
-      page.next = std::to_string(last.value);
-      break;
+  for (std::size_t examined = 0, asked = jobs_per_query;; asked += jobs_per_query) {
+    for (Rows rows = database.query(sql_for(query), query.owner, query.state, last, jobs_per_query); rows.next(); ++examined) {
+      const auto id = rows.take<JobId>();
+      const bool wanted = matches(rows, id, query.search);
+      if (examined == max_jobs_examined || (wanted && page.items.size() == query.limit)) {
+        page.next = std::to_string(last.value);
+        return page;
+      }
+      if (wanted) page.items.push_back(find_job(database, id).value());
+      last = id;
     }
-    if (matches) page.items.push_back(find_job(database, id).value());
-    last = id;
+    if (examined < asked) return page;
   }
-  return page;
 }
 
 }  // namespace traygrid::store

@@ -16,18 +16,51 @@ std::optional<IndexSet> find_round(Database& database, JobId job, int round) {
   return database.one<IndexSet>("SELECT indices FROM rounds WHERE job = ? AND round = ?", job, round);
 }
 
-PackDetail load_pack(Database& database, const JobStatus& job, const PackId& id, PackDataReader* details) {
-  PackDetail pack{{id.round, id.index, has_ended(job.state) ? PackState::cancelled : PackState::waiting}};
-  Rows rows = database.query(
-      "SELECT state, attempts, workers.name, backend, exit_code, error, runtime_ms, iif(?, products, NULL)"
-      "  FROM packs LEFT JOIN workers ON workers.id = worker WHERE job = ? AND round = ? AND idx = ?",
-      details != nullptr, id);
-  if (rows.next()) {
-    rows.into(pack.state, pack.attempts, pack.worker, pack.backend, pack.exit_code, pack.error, pack.runtime,
-              pack.products);
+// Reads packs of one round in rising order, `reach` indices at a time.
+class PackReader {
+ public:
+  PackReader(Database& database, const JobStatus& job, int round, bool with_details, std::int64_t reach)
+      : database_(database), job_(job), round_(round), with_details_(with_details), reach_(reach) {}
+
+  PackDetail load(std::int64_t index) {
+    if (index > read_until_) read_from(index);
+    PackDetail pack{{round_, index, has_ended(job_.state) ? PackState::cancelled : PackState::waiting}};
+    if (auto stored = at_hand_.extract(index)) pack = std::move(stored.mapped());
+    if (with_details_ && !job_.columns.empty()) pack.values = data_.load({job_.id, round_, index}).values;
+    return pack;
   }
-  if (details != nullptr && !job.columns.empty()) pack.values = details->load(id).values;
-  return pack;
+
+ private:
+  void read_from(std::int64_t first) {
+    at_hand_.clear();
+    read_until_ = first + std::min(reach_ - 1, INT64_MAX - std::max<std::int64_t>(first, 0));
+    Rows rows = database_.query(
+        "SELECT idx, state, attempts, workers.name, backend, exit_code, error, runtime_ms,"
+        "    CASE WHEN ? = 1 THEN products END FROM packs LEFT JOIN workers ON workers.id = worker"
+        "  WHERE job = ? AND round = ? AND idx BETWEEN ? AND ?",
+        with_details_, job_.id, round_, first, read_until_);
+    while (rows.next()) {
+      PackDetail pack{{round_, rows.take<std::int64_t>()}};
+      rows.into(pack.state, pack.attempts, pack.worker, pack.backend, pack.exit_code, pack.error, pack.runtime,
+                pack.products);
+      at_hand_.emplace(pack.index, std::move(pack));
+    }
+  }
+
+  Database& database_;
+  const JobStatus& job_;
+  int round_;
+  bool with_details_;
+  std::int64_t reach_;
+  PackDataReader data_{database_};
+  std::map<std::int64_t, PackDetail> at_hand_;
+  std::int64_t read_until_ = INT64_MIN;
+};
+
+// Packs that run or have failed may lie far apart, and details can be long.
+std::int64_t reach_for(const PackQuery& query) {
+  if (query.state == PackState::running || query.state == PackState::failed) return 1;
+  return query.with_details ? 32 : 256;
 }
 
 std::int64_t count_in(PackState state, const PackCounts& packs) {
@@ -80,40 +113,36 @@ std::size_t count_parts(const PackDetail& pack) {
 
 std::optional<JobStatus> find_job(Database& database, JobId id) {
   Rows rows = database.query(
-      "SELECT name, app, owner, state, priority, waiting + running + done + failed + cancelled, waiting, "
-      "running, done,"
-      "  failed, cancelled, columns, figures, warnings, error,"
-      "  strftime('%Y-%m-%dT%H:%M:%SZ', submitted_at, "
-      "'unixepoch'),"
-      "  strftime('%Y-%m-%dT%H:%M:%SZ', ended_at, 'unixepoch') FROM jobs WHERE id = ?",
+      "SELECT name, app, owner, state, priority, waiting + running + done + failed + cancelled, waiting,"
+      "  running, done, failed, cancelled, columns, figures, warnings, error, submitted_at, ended_at"
+      "  FROM jobs WHERE id = ?",
       id);
   if (!rows.next()) return std::nullopt;
   JobStatus job{.id = id};
   PackCounts& packs = job.packs;
   rows.into(job.name, job.app, job.owner, job.state, job.priority, packs.total, packs.waiting, packs.running,
             packs.done, packs.failed, packs.cancelled, job.columns, job.figures, job.warnings, job.error,
-            job.submitted_at, job.ended_at);
+            Timestamp<std::string>{job.submitted_at}, Timestamp<std::optional<std::string>>{job.ended_at});
   return job;
 }
 
 Page<PackDetail> list_packs(Database& database, const JobStatus& job, const PackQuery& query) {
   Page<PackDetail> page;
   if (query.state && count_in(*query.state, job.packs) == 0) return page;
-  PackDataReader details(database);
   std::size_t examined = 0;
   std::size_t parts = 0;
   std::int64_t after = query.after;
   for (int round = query.round;; ++round, after = -1) {
     const Candidates candidates(database, job.id, round, query.state);
     if (!candidates.round_exists()) return page;
+    PackReader packs(database, job, round, query.with_details, reach_for(query));
     while (const auto index = candidates.after(after)) {
       if (page.items.size() == query.limit || ++examined > max_packs_examined || parts > max_parts_listed) {
         page.next = fmt::format("{}:{}", round, after);
         return page;
       }
       after = *index;
-      PackDetail pack =
-          load_pack(database, job, {job.id, round, after}, query.with_details ? &details : nullptr);
+      PackDetail pack = packs.load(after);
       if (query.state && pack.state != *query.state) continue;
       parts += count_parts(pack);
       page.items.push_back(std::move(pack));
@@ -126,8 +155,7 @@ std::optional<PackDetail> find_pack(Database& database, const JobStatus& job, st
   if (!round) round = database.one<int>("SELECT max(round) FROM rounds WHERE job = ?", job.id);
   const auto indices = find_round(database, job.id, round.value_or(0));
   if (!indices || !indices->contains(index)) return std::nullopt;
-  PackDataReader details(database);
-  return load_pack(database, job, {job.id, *round, index}, &details);
+  return PackReader(database, job, *round, true, 1).load(index);
 }
 
 }  // namespace traygrid::store

@@ -25,9 +25,10 @@ void add_plan_input(Database& database, Lease& lease) {
   lease.plan = {.state = std::move(last.state),
                 .figures = std::move(last.figures),
                 .warnings = std::move(last.warnings),
-                .backends = database.all<Backend>("SELECT DISTINCT backend FROM packs WHERE job = ? AND idx "
-                                                  ">= 0 AND state = 'done' AND backend IS NOT NULL",
-                                                  lease.job)};
+                .backends = database.all<Backend>(
+                    "SELECT DISTINCT backend FROM packs"
+                    "  WHERE job = ? AND idx >= 0 AND state = 'done' AND backend IS NOT NULL ORDER BY backend",
+                    lease.job)};
   lease.data.files = std::move(last.kept);
   for (Products& products : database.all<Products>(
            "SELECT products FROM packs WHERE job = ? AND round = ? AND idx >= 0 ORDER BY idx", lease.job,
@@ -37,10 +38,6 @@ void add_plan_input(Database& database, Lease& lease) {
 }
 
 }  // namespace
-
-AttemptId last_attempt(Database& database) {
-  return database.one<AttemptId>("SELECT id FROM last_attempt").value();
-}
 
 JobBrief load_brief(Database& database, JobId job) {
   return database.one<JobBrief>("SELECT brief FROM briefs WHERE job = ?", job).value();
@@ -66,9 +63,8 @@ std::vector<Lease> load_leases(Database& database, const std::vector<scheduler::
 
 std::optional<std::pair<AttemptId, WorkerId>> first_under_way(Database& database, const PackId& pack) {
   Rows rows = database.query(
-      "SELECT id, worker FROM attempts WHERE (job, round, idx) = (?, ?, ?) AND phase = 'running' AND NOT "
-      "compares"
-      "  ORDER BY directive != 'proceed', id",
+      "SELECT id, worker FROM attempts WHERE (job, round, idx) = (?, ?, ?) AND phase = 'running'"
+      "  AND compares = 0 ORDER BY directive != 'proceed', id",
       pack);
   if (!rows.next()) return std::nullopt;
   return std::pair{rows.take<AttemptId>(), rows.take<WorkerId>()};

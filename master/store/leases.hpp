@@ -6,7 +6,6 @@
 
 namespace traygrid::store {
 
-AttemptId last_attempt(Database& database);
 JobBrief load_brief(Database& database, JobId job);
 // The job's latest plan, without its packs.
 std::optional<PlanOutput> load_plan(Database& database, JobId job);

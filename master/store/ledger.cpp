@@ -62,7 +62,7 @@ void load_round(Database& database, Snapshot::Job& job) {
       database.one<std::int64_t>("SELECT max(idx) FROM packs WHERE job = ? AND round = ?", id, round);
   Rows rows = database.query(
       "SELECT job, round, idx, state, attempts, failures, worker, failed_on, votes FROM packs"
-      "  WHERE job = ? AND round = ? AND state IN ('waiting', 'running')",
+      "  WHERE job = ? AND round = ? AND state IN ('waiting', 'running') ORDER BY idx",
       id, round);
   while (rows.next()) {
     PackRecord& pack = job.open_packs.emplace_back();
@@ -96,14 +96,14 @@ std::optional<JobId> find_repeated_job(Database& database, const NewJob& job) {
 scheduler::Terms add_job(Database& database, const NewJob& job) {
   const Submission& spec = job.submission;
   JobBrief brief{spec, {}, job.app_version, spec.table ? spec.table->columns : std::vector<std::string>()};
-  database.run(
+  brief.id = *database.one<JobId>(
       "INSERT INTO jobs (owner, idempotency_key, name, app, priority, columns, inline_bytes)"
-      "  VALUES (?, ?, ?, ?, ?, ?, ?)",
+      "  VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
       job.owner, job.idempotency_key, spec.name, spec.app, spec.priority, brief.columns, job.inline_bytes);
-  brief.id = {database.last_inserted_id()};
   brief.owner = job.owner;
   database.run("INSERT INTO briefs VALUES (?, ?)", brief.id, brief);
   add_command_data(database, brief.id, spec);
+  database.run("INSERT INTO usage VALUES (?, 0) ON CONFLICT DO NOTHING", job.owner);
   charge_for_job(database, brief.id, static_cast<std::int64_t>(job.inline_bytes));
   claim_input_blobs(database, brief.id, spec);
   return terms_of(brief, job.owner);
@@ -125,9 +125,9 @@ Snapshot::Job reopen_failed_packs(Database& database, JobId job) {
       "  WHERE job = ? AND state IN ('failed', 'cancelled')",
       job);
   database.run(
-      "UPDATE jobs SET state = iif(state = 'failed', 'waiting', state), waiting = waiting + failed + "
-      "cancelled,"
-      "  failed = 0, cancelled = 0, error = NULL, ended_at = NULL WHERE id = ?",
+      "UPDATE jobs SET state = CASE state WHEN 'failed' THEN 'waiting' ELSE state END,"
+      "  waiting = waiting + failed + cancelled, failed = 0, cancelled = 0, error = NULL, ended_at = NULL"
+      "  WHERE id = ?",
       job);
   return load_job(database, job);
 }
@@ -137,7 +137,7 @@ Snapshot load_snapshot(Database& database) {
   for (const JobId id : database.all<JobId>("SELECT id FROM jobs WHERE ended_at IS NULL ORDER BY id"))
     snapshot.jobs.push_back(load_job(database, id));
   for (Rows rows = database.query(
-           "SELECT id, mode, reserved_for, profile, planner FROM workers WHERE profile IS NOT NULL");
+           "SELECT id, mode, reserved_for, profile, planner FROM workers WHERE profile IS NOT NULL ORDER BY id");
        rows.next();) {
     auto& [offer, record] = snapshot.workers.emplace_back();
     rows.into(record.id, record.mode, record.reserved_for, offer.profile, offer.planner);
@@ -152,7 +152,7 @@ Snapshot load_snapshot(Database& database) {
               attempt.resources.memory_bytes, attempt.phase, attempt.begun, attempt.directive,
               attempt.compares);
   }
-  snapshot.last_attempt = last_attempt(database);
+  snapshot.last_attempt = database.one<AttemptId>("SELECT id FROM last_attempt").value();
   return snapshot;
 }
 

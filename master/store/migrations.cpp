@@ -11,6 +11,7 @@ std::string_view schema_0005_reports();
 std::string_view schema_0006_checkpoints();
 std::string_view schema_0007_plugins();
 std::string_view schema_0008_bucket();
+std::string_view schema_postgresql_0008_grid();
 }  // namespace traygrid::embedded
 
 namespace traygrid::store {
@@ -21,10 +22,25 @@ constexpr std::array migrations{&embedded::schema_0001_grid,    &embedded::schem
                                 &embedded::schema_0005_reports, &embedded::schema_0006_checkpoints,
                                 &embedded::schema_0007_plugins, &embedded::schema_0008_bucket};
 
+// Each brings a database up to the format of that many of SQLite's migrations.
+struct Twin {
+  std::size_t format;
+  std::string_view (*script)();
+};
+constexpr std::array postgres_migrations{Twin{8, &embedded::schema_postgresql_0008_grid}};
+static_assert(postgres_migrations.back().format == migrations.size(), "add the same to schema/postgresql");
+
+std::size_t stored_format(Database& database) {
+  if (!database.is_postgres()) return database.one<std::size_t>("PRAGMA user_version").value();
+  const bool has_grid =
+      database.query("SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'grid_format'").next();
+  return has_grid ? database.one<std::size_t>("SELECT version FROM grid_format").value() : 0;
+}
+
 }  // namespace
 
 std::size_t known_format(Database& database) {
-  const std::size_t version = database.one<std::size_t>("PRAGMA user_version").value();
+  const std::size_t version = stored_format(database);
   if (version > migrations.size()) {
     throw bad_input(
         "the database has format {}, from a newer Traygrid; this one reads up to {}. Upgrade the master",
@@ -33,7 +49,22 @@ std::size_t known_format(Database& database) {
   return version;
 }
 
+bool is_current(Database& database) { return known_format(database) == migrations.size(); }
+
+void migrate_postgres(Database& database) {
+  database.run_script("SELECT pg_advisory_xact_lock(hashtext('traygrid schema'))");  // Two masters may start at once.
+  for (const auto& [format, script] : postgres_migrations) {
+    if (format > known_format(database))
+      database.run_script(fmt::format("{}; UPDATE grid_format SET version = {}", script(), format));
+  }
+}
+
 void migrate(Database& database) {
+  if (database.is_postgres()) {
+    database.begin();
+    migrate_postgres(database);
+    return database.commit();
+  }
   for (std::size_t version = known_format(database); version < migrations.size(); ++version) {
     database.run_script(
         fmt::format("BEGIN; {}; PRAGMA user_version = {}; COMMIT", migrations.at(version)(), version + 1));

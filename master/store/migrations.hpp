@@ -7,8 +7,11 @@ namespace traygrid::store {
 // Applies those of schema/*.sql that the database lacks, each in a transaction of its own. `user_version`
 // counts them. Refuses a database that a newer Traygrid has written.
 void migrate(Database& database);
+// The same with schema/postgresql/*.sql, in the caller's transaction.
+void migrate_postgres(Database& database);
 
 // The number of migrations that the database has had. Throws bad_input if it is from a newer version.
 std::size_t known_format(Database& database);
+bool is_current(Database& database);
 
 }  // namespace traygrid::store

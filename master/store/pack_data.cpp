@@ -25,14 +25,14 @@ void add_table(Database& database, JobId job, const TableRows& rows) {
 
 PackData PackDataReader::load(const PackId& pack) {
   if (std::exchange(job_, pack.job) != pack.job) {
-    has_data_ = database_.query("SELECT 1 FROM pack_data WHERE job = ?", job_).next();
-    has_table_ = database_.query("SELECT 1 FROM table_pages WHERE job = ?", job_).next();
+    has_data_ = database_.recall("SELECT 1 FROM pack_data WHERE job = ? LIMIT 1", job_).next();
+    has_table_ = database_.recall("SELECT 1 FROM table_pages WHERE job = ? LIMIT 1", job_).next();
     page_ = {};
   }
   PackData data;
   if (has_data_) {
-    data = database_.one<PackData>("SELECT data FROM pack_data WHERE job = ? AND round = ? AND idx = ?", pack)
-               .value_or(PackData{});
+    Rows found = database_.recall("SELECT data FROM pack_data WHERE job = ? AND round = ? AND idx = ?", pack);
+    if (found.next()) found.into(data);
   }
   if (has_table_) data.values = row_of(pack);
   return data;
@@ -44,7 +44,7 @@ std::vector<std::string> PackDataReader::row_of(const PackId& pack) {
     return pack.index >= page_start_ && pack.index < page_start_ + std::ssize(page_);
   };
   if (!is_at_hand()) {
-    Rows found = database_.query(
+    Rows found = database_.recall(
         "SELECT start, rows FROM table_pages WHERE job = ? AND start <= ? ORDER BY start DESC LIMIT 1",
         pack.job, pack.index);
     if (found.next()) found.into(page_start_, page_);

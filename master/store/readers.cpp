@@ -2,9 +2,15 @@
 
 namespace traygrid::store {
 
+constexpr std::size_t max_postgres_readers = 12;  // Each is a process of the server's.
+
 Database* Readers::borrow() {
-  const std::scoped_lock lock(mutex_);
-  if (idle_.empty()) idle_.push_back(std::make_unique<Database>(file_, Database::Mode::reader));
+  std::unique_lock lock(mutex_);
+  returned_.wait(lock, [&] { return !idle_.empty() || !address_.is_postgres() || opened_ < max_postgres_readers; });
+  if (idle_.empty()) {
+    idle_.push_back(std::make_unique<Database>(address_, Database::Mode::reader));
+    ++opened_;
+  }
   Database* database = idle_.back().release();
   idle_.pop_back();
   return database;
@@ -14,6 +20,7 @@ void Readers::GiveBack::operator()(Database* database) const {
   database->roll_back();
   const std::scoped_lock lock(readers->mutex_);
   readers->idle_.emplace_back(database);
+  readers->returned_.notify_one();
 }
 
 }  // namespace traygrid::store

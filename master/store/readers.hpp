@@ -2,6 +2,7 @@
 // for the writer.
 #pragma once
 
+#include <condition_variable>
 #include <mutex>
 
 #include "master/store/database.hpp"
@@ -10,7 +11,7 @@ namespace traygrid::store {
 
 class Readers {
  public:
-  explicit Readers(std::filesystem::path file) : file_(std::move(file)) {}
+  explicit Readers(Address address) : address_(std::move(address)) {}
 
   // Returns `question(database, args...)`, which sees the database as of one moment.
   template <typename Question, typename... Args>
@@ -29,8 +30,10 @@ class Readers {
 
   Database* borrow();
 
-  std::filesystem::path file_;
+  Address address_;
   std::mutex mutex_;
+  std::condition_variable returned_;
+  std::size_t opened_ = 0;
   std::vector<std::unique_ptr<Database>> idle_;
 };
 

@@ -5,7 +5,6 @@
 
 #include "master/store/blob_rows.hpp"
 #include "master/store/failures.hpp"
-#include "master/store/leases.hpp"
 #include "master/store/plans.hpp"
 #include "master/store/summaries.hpp"
 
@@ -14,33 +13,33 @@ namespace {
 
 using namespace scheduler;
 
+Target row_of(const PackId& pack) { return {"packs", {pack.job.value, pack.round, pack.index}}; }
+
 class RecordWriter {
  public:
-  RecordWriter(Database& database, std::span<const Result> results)
-      : database_(database),
-        results_(results),
-        first_attempt_(last_attempt(database)),
-        last_attempt_(first_attempt_) {}
+  RecordWriter(Database& database, std::span<const Result> results, AttemptId& last_attempt)
+      : database_(database), results_(results), first_attempt_(last_attempt), last_attempt_(last_attempt) {}
 
   void finish() {
     flush_pack();
-    if (last_attempt_ != first_attempt_) database_.run("UPDATE last_attempt SET id = ?", last_attempt_);
+    if (last_attempt_ != first_attempt_) database_.run_in_bulk({"last_attempt"}, "UPDATE last_attempt SET id = ?", last_attempt_);
     for (const auto& [job, bytes] : inline_bytes_) charge_for_job(database_, job, bytes);
     for (const auto& [worker, work] : done_by_) add_contribution(database_, worker, work.packs, work.time);
   }
 
   void operator()(const Attempt& attempt) {
+    const Target row{"attempts", {attempt.id.value}};
     if (attempt.id > last_attempt_) {
       last_attempt_ = attempt.id;
-      database_.run("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt.id,
+      database_.run_in_bulk(row, "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt.id,
                     attempt.pack, attempt.worker, attempt.resources.cpus, attempt.resources.gpus,
                     attempt.resources.memory_bytes, attempt.phase, attempt.directive, attempt.compares,
                     attempt.begun);
     } else if (is_open(attempt.phase)) {
-      database_.run("UPDATE attempts SET phase = ?, directive = ?, begun = ? WHERE id = ?", attempt.phase,
+      database_.run_in_bulk(row, "UPDATE attempts SET phase = ?, directive = ?, begun = ? WHERE id = ?", attempt.phase,
                     attempt.directive, attempt.begun, attempt.id);
     } else {
-      database_.run("DELETE FROM attempts WHERE id = ?", attempt.id);
+      database_.run_in_bulk(row, "DELETE FROM attempts WHERE id = ?", attempt.id);
     }
     if (attempt.phase == Phase::done && !attempt.pack.is_plan() && !attempt.compares) {
       Work& work = done_by_[attempt.worker];
@@ -78,11 +77,13 @@ class RecordWriter {
 
   void operator()(const JobRecord& job) {
     const PackCounts& packs = job.packs;
-    database_.run(
+    database_.run_in_bulk(
+        {"jobs", {job.id.value}},
         "UPDATE jobs SET state = ?, round = ?, waiting = ?, running = ?, done = ?, failed = ?, cancelled = ?,"
-        "  priority = ?, error = coalesce(?, error), ended_at = iif(?, unixepoch(), NULL) WHERE id = ?",
+        "  priority = ?, ended_at = CASE WHEN ? = 1 THEN unixepoch() END WHERE id = ?",
         job.state, job.round, packs.waiting, packs.running, packs.done, packs.failed, packs.cancelled,
-        job.priority, job.error, has_ended(job.state), job.id);
+        job.priority, has_ended(job.state), job.id);
+    if (job.error) database_.run("UPDATE jobs SET error = ? WHERE id = ?", job.error, job.id);
     if (job.state == JobState::cancelled) keep_only_outputs(database_, job.id);
   }
 
@@ -108,29 +109,22 @@ class RecordWriter {
   void flush_pack() {
     const PackRecord* pack = std::exchange(pack_, nullptr);
     if (pack == nullptr) return;
-    const auto store = [&](const char* sql) {
-      database_.run(sql, pack->state, pack->attempts, pack->failures, pack->worker, pack->failed_on,
-                    pack->votes, pack->id);
-      return database_.changed_rows() > 0;
-    };
-    if (store("INSERT INTO packs (state, attempts, failures, worker, failed_on, votes, job, round, idx)"
-              "  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"))
-      return;
-    store(
-        "UPDATE packs SET state = ?, attempts = ?, failures = ?, worker = ?, failed_on = ?, votes = ?"
-        "  WHERE job = ? AND round = ? AND idx = ?");
+    const char* sql =
+        pack->is_new ? "INSERT INTO packs (state, attempts, failures, worker, failed_on, votes, job, round, idx)"
+                       "  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+                     : "UPDATE packs SET state = ?, attempts = ?, failures = ?, worker = ?, failed_on = ?, votes = ?"
+                       "  WHERE job = ? AND round = ? AND idx = ?";
+    database_.run_in_bulk(row_of(pack->id), sql, pack->state, pack->attempts, pack->failures, pack->worker,
+                          pack->failed_on, pack->votes, pack->id);
   }
 
   // Products count toward their owner's quota, in place of those of an earlier failure.
   void charge(const PackRecord& pack, const std::string& products) {
     if (products != "{}") inline_bytes_[pack.id.job] += std::ssize(products);
     if (pack.attempts == 1 && pack.failures == 0 && pack.votes.empty()) return;
-    inline_bytes_[pack.id.job] -= database_
-                                      .one<std::int64_t>(
-                                          "SELECT length(CAST(products AS BLOB)) FROM packs"
-                                          "  WHERE job = ? AND round = ? AND idx = ? AND products != '{}'",
-                                          pack.id)
-                                      .value_or(0);
+    const auto earlier = database_.one<std::string>(
+        "SELECT products FROM packs WHERE job = ? AND round = ? AND idx = ? AND products != '{}'", pack.id);
+    if (earlier) inline_bytes_[pack.id.job] -= std::ssize(*earlier);
   }
 
   void keep(const ResultRecord& record, const Result& result) {
@@ -139,7 +133,7 @@ class RecordWriter {
     const auto error = result.outcome == Outcome::done ? std::nullopt : std::optional(result.error);
     const std::string products = to_json(result.products);
     charge(pack, products);
-    database_.run(
+    database_.run_in_bulk(row_of(pack.id),
         "UPDATE packs SET state = ?, attempts = ?, failures = ?, worker = ?, failed_on = ?, votes = ?,"
         "  backend = ?, exit_code = ?, error = ?, runtime_ms = ?, ended_at_ms = ?, products = ?"
         "  WHERE job = ? AND round = ? AND idx = ?",
@@ -161,7 +155,7 @@ class RecordWriter {
   Database& database_;
   std::span<const Result> results_;
   const AttemptId first_attempt_;
-  AttemptId last_attempt_;
+  AttemptId& last_attempt_;
   const PackRecord* pack_ = nullptr;
   std::map<JobId, std::int64_t> inline_bytes_;
   std::map<WorkerId, Work> done_by_;
@@ -171,9 +165,9 @@ class RecordWriter {
 
 }  // namespace
 
-void write_records(Database& database, const std::vector<Record>& records, std::span<const Result> results) {
+void write_records(Database& database, const std::vector<Record>& records, std::span<const Result> results, AttemptId& last_attempt) {
   if (records.empty()) return;
-  RecordWriter writer(database, results);
+  RecordWriter writer(database, results, last_attempt);
   for (const Record& record : records) std::visit(writer, record);
   writer.finish();
 }

@@ -50,32 +50,32 @@ void adopt_key(Database& database, Keyring ring, const Keyring& offered, const s
       ring.handovers.push_back(handover);
   }
   ring.key = offered.key;
-  database.run("INSERT OR REPLACE INTO keyring VALUES (1, ?)", ring);
+  database.run("INSERT INTO keyring VALUES (1, ?1) ON CONFLICT (id) DO UPDATE SET keyring = ?1", ring);
   audit(database, {actor, "publish", "signing key", ring.key});
 }
 
 // Keeps the newest few, and the newest that is released.
 void forget_old_releases(Database& database, const std::string& platform) {
   const auto old = database.all<std::int64_t>(
-      "SELECT id FROM (SELECT id FROM releases WHERE platform = ?1 ORDER BY id DESC LIMIT -1 OFFSET ?2)"
-      "  WHERE id IS NOT (SELECT max(id) FROM releases WHERE platform = ?1 AND stage = 'released')",
+      "SELECT id FROM releases WHERE platform = ?1"
+      "  AND id NOT IN (SELECT id FROM releases WHERE platform = ?1 ORDER BY id DESC LIMIT ?2)"
+      "  AND id IS DISTINCT FROM (SELECT max(id) FROM releases WHERE platform = ?1 AND stage = 'released')",
       platform, releases_kept);
   for (const std::int64_t id : old) {
-    database.run("INSERT OR IGNORE INTO spent_blobs SELECT sha256 FROM release_blobs WHERE release = ?", id);
+    database.run("INSERT INTO spent_blobs SELECT sha256 FROM release_blobs WHERE release = ? ON CONFLICT DO NOTHING", id);
     database.run("DELETE FROM releases WHERE id = ?", id);
   }
 }
 
 void add_release(Database& database, const Manifest& manifest, const Publication& publication) {
-  database.run(
+  const std::int64_t id = *database.one<std::int64_t>(
       "INSERT INTO releases (platform, version, key, manifest, stage, canaries, soak_ms)"
-      "  VALUES (?, ?, ?, ?, ?, ?, ?)",
+      "  VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
       manifest.platform, manifest.version, publication.keyring.key, *publication.manifest,
       publication.canaries > 0 ? release::Stage::canary : release::Stage::released, publication.canaries,
       publication.soak);
-  const std::int64_t id = database.last_inserted_id();
   for (const release::Entry& file : manifest.files)
-    database.run("INSERT OR IGNORE INTO release_blobs VALUES (?, ?)", file.sha256, id);
+    database.run("INSERT INTO release_blobs VALUES (?, ?) ON CONFLICT DO NOTHING", file.sha256, id);
   forget_old_releases(database, manifest.platform);
 }
 
@@ -128,10 +128,10 @@ void halt_release(Database& database, const std::string& version, const std::str
 void resume_release(Database& database, const std::string& version, const std::string& actor) {
   require_release(database, version);
   database.run(
-      "UPDATE releases SET reason = '', stage = iif("
-      "    canaries > (SELECT count(*) FROM canaries WHERE release = id AND passed), 'canary', 'released')"
+      "UPDATE releases SET reason = '', stage = CASE"
+      "    WHEN canaries > (SELECT count(*) FROM canaries WHERE release = id AND passed = 1) THEN ? ELSE ? END"
       "  WHERE version = ? AND stage = 'halted'",
-      version);
+      release::Stage::canary, release::Stage::released, version);
   if (database.changed_rows() > 0) audit(database, {actor, "resume", "release " + version});
 }
 
@@ -153,7 +153,7 @@ release::Overview survey_releases(Database& database) {
   release::Overview overview{.key = load_keyring(database).key, .workers = list_versions(database)};
   Rows rows = database.query(
       "SELECT version, platform, stage, reason, canaries,"
-      "  (SELECT count(*) FROM canaries WHERE release = id AND passed) FROM releases ORDER BY id DESC");
+      "  (SELECT count(*) FROM canaries WHERE release = id AND passed = 1) FROM releases ORDER BY id DESC");
   while (rows.next()) {
     release::ReleaseStatus& each = overview.releases.emplace_back();
     rows.into(each.version, each.platform, each.stage, each.reason, each.canaries, each.passed);

@@ -16,16 +16,14 @@ constexpr int jobs_per_step = 100;
 
 // Each deletes up to ?2 rows of job ?1 from a table that can hold millions.
 constexpr std::array bulk_deletions{
-    "DELETE FROM packs WHERE job = ?1"
-    "  AND (round, idx) IN (SELECT round, idx FROM packs WHERE job = ?1 LIMIT ?2)",
-    "DELETE FROM table_pages WHERE job = ?1 AND start IN (SELECT start FROM table_pages WHERE job = ?1 LIMIT "
-    "?2)",
-    "DELETE FROM pack_data WHERE job = ?1"
-    "  AND (round, idx) IN (SELECT round, idx FROM pack_data WHERE job = ?1 LIMIT ?2)",
-    "DELETE FROM pack_blobs WHERE job = ?1"
-    "  AND (round, idx, sha256) IN (SELECT round, idx, sha256 FROM pack_blobs WHERE job = ?1 LIMIT ?2)",
-    "DELETE FROM failed_packs WHERE job = ?1"
-    "  AND (round, idx) IN (SELECT round, idx FROM failed_packs WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM packs WHERE (job, round, idx) IN (SELECT job, round, idx FROM packs WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM table_pages WHERE (job, start) IN (SELECT job, start FROM table_pages WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM pack_data WHERE (job, round, idx) IN"
+    "  (SELECT job, round, idx FROM pack_data WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM pack_blobs WHERE (job, round, idx, sha256) IN"
+    "  (SELECT job, round, idx, sha256 FROM pack_blobs WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM failed_packs WHERE (job, round, idx) IN"
+    "  (SELECT job, round, idx FROM failed_packs WHERE job = ?1 LIMIT ?2)",
     "DELETE FROM causes WHERE id IN (SELECT id FROM causes WHERE job = ?1 LIMIT ?2)",
 };
 
@@ -72,9 +70,9 @@ Step release(Database& database, Rows dropped) {
 }
 
 Step release_blobs_of(Database& database, JobId job) {
-  return release(database, database.query("DELETE FROM job_blobs WHERE job = ?1 AND sha256 IN (SELECT sha256 "
-                                          "FROM job_blobs WHERE job = ?1 LIMIT ?2)"
-                                          "  RETURNING sha256, (SELECT owner FROM jobs WHERE id = ?1)",
+  return release(database, database.query("DELETE FROM job_blobs WHERE (job, sha256) IN"
+ "  (SELECT job, sha256 FROM job_blobs WHERE job = ?1 LIMIT ?2)"
+"  RETURNING sha256, (SELECT owner FROM jobs WHERE id = ?1)",
                                           job, blobs_per_step));
 }
 
@@ -93,7 +91,8 @@ void add_uptime(Database& database, std::chrono::milliseconds time) {
 void note_fetch(Database& database, JobId job, const PackCounts& packs) {
   const auto status = find_job(database, job);
   if (status && has_ended(status->state) && status->packs == packs && !is_deleted(database, job))
-    database.run("INSERT OR REPLACE INTO fetches SELECT ?, ms FROM uptime", job);
+    database.run("INSERT INTO fetches VALUES (?, (SELECT ms FROM uptime))"
+ "  ON CONFLICT (job) DO UPDATE SET fetched_at = excluded.fetched_at", job);
 }
 
 std::optional<JobStatus> delete_job(Database& database, JobId job, const std::string& actor) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "master/store/accounts.hpp"
 #include "master/store/audit.hpp"
 #include "master/store/releases.hpp"
 
@@ -25,8 +26,7 @@ void note_refusal(Database& database, WorkerId worker, const std::string& platfo
       "  (SELECT id FROM releases WHERE platform = ? AND version = ?) RETURNING release",
       worker, platform, refusal.version);
   if (!id) return;
-  const auto name = database.one<std::string>("SELECT name FROM workers WHERE id = ?", worker);
-  const std::string reason = fmt::format("worker {} ({}): {}", worker, name.value_or(""), refusal.reason);
+  const std::string reason = fmt::format("worker {} ({}): {}", worker, name_of_worker(database, worker), refusal.reason);
   database.run("UPDATE releases SET stage = 'halted', reason = ? WHERE id = ? AND stage != 'halted'", reason,
                *id);
   if (database.changed_rows() > 0)
@@ -40,12 +40,12 @@ void note_running(Database& database, WorkerId worker, const UpdateRequest& requ
   if (!id) return;
   database.run(
       "UPDATE canaries SET running_since = coalesce(running_since, ms),"
-      "    passed = ms - coalesce(running_since, ms) >= soak_ms"
+      "    passed = CASE WHEN ms - coalesce(running_since, ms) >= soak_ms THEN 1 ELSE 0 END"
       "  FROM uptime, releases WHERE id = ?1 AND release = ?1 AND worker = ?2",
       *id, worker);
   database.run(
       "UPDATE releases SET stage = 'released'"
-      "  WHERE id = ?1 AND canaries <= (SELECT count(*) FROM canaries WHERE release = ?1 AND passed)",
+      "  WHERE id = ?1 AND canaries <= (SELECT count(*) FROM canaries WHERE release = ?1 AND passed = 1)",
       *id);
   if (database.changed_rows() > 0)
     audit(database, {master_actor, "release", "release " + request.version, "its canaries have passed"});
@@ -54,10 +54,10 @@ void note_running(Database& database, WorkerId worker, const UpdateRequest& requ
 // A canary that has given up its place keeps its row, so that its verdict still counts if one comes.
 bool admit_canary(Database& database, std::int64_t id, WorkerId worker) {
   database.run(
-      "INSERT OR IGNORE INTO canaries (release, worker) SELECT id, ?2 FROM releases WHERE id = ?1 AND "
-      "canaries >"
+      "INSERT INTO canaries (release, worker) SELECT id, ?2 FROM releases WHERE id = ?1 AND canaries >"
       "  (SELECT count(*) FROM canaries JOIN worker_versions USING (worker), uptime"
-      "   WHERE release = ?1 AND (passed OR (obstacle = '' AND seen_at > ms - ?3)))",
+      "   WHERE release = ?1 AND (passed = 1 OR (obstacle = '' AND seen_at > ms - ?3)))"
+      "  ON CONFLICT DO NOTHING",
       id, worker, longest_silence);
   return database.query("SELECT 1 FROM canaries WHERE release = ? AND worker = ?", id, worker).next();
 }
@@ -83,7 +83,8 @@ std::vector<Candidate> list_candidates(Database& database, const UpdateRequest& 
 release::UpdateOffer offer_update(Database& database, WorkerId worker, const UpdateRequest& request) {
   release::UpdateOffer offer{.keyring = load_keyring(database)};
   if (request.version.empty()) return offer;
-  database.run("INSERT OR REPLACE INTO worker_versions SELECT ?, ?, ?, ?, ?, ms FROM uptime", worker,
+  database.run("INSERT INTO worker_versions VALUES (?1, ?2, ?3, ?4, ?5, (SELECT ms FROM uptime)) ON CONFLICT (worker)"
+ "  DO UPDATE SET platform = ?2, version = ?3, obstacle = ?4, refusals = ?5, seen_at = excluded.seen_at", worker,
                request.platform, request.version, request.obstacle, request.refusals);
   for (const release::Refusal& refusal : request.refusals)
     note_refusal(database, worker, request.platform, refusal);

@@ -5,9 +5,9 @@ namespace traygrid::store {
 void rule_on_pause(Database& database, JobId job, const Caller& caller, bool paused) {
   if (caller.role == Role::admin) {
     database.run(
-        "INSERT INTO rulings (job, paused_by) SELECT id, iif(?, ?, NULL) FROM jobs WHERE id = ?"
-        "  ON CONFLICT DO UPDATE SET paused_by = excluded.paused_by",
-        paused, caller.name, job);
+        "INSERT INTO rulings (job, paused_by) SELECT id, ? FROM jobs WHERE id = ?"
+        "  ON CONFLICT (job) DO UPDATE SET paused_by = excluded.paused_by",
+        paused ? std::optional(caller.name) : std::nullopt, job);
     return;
   }
   const auto admin = database.one<std::string>(
@@ -23,7 +23,7 @@ void rule_on_priority(Database& database, JobId job, const Caller& caller, int p
   if (caller.role == Role::admin) {
     database.run(
         "INSERT INTO rulings (job, max_priority) SELECT id, ? FROM jobs WHERE id = ?"
-        "  ON CONFLICT DO UPDATE SET max_priority = excluded.max_priority",
+        "  ON CONFLICT (job) DO UPDATE SET max_priority = excluded.max_priority",
         priority, job);
     return;
   }

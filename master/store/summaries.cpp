@@ -1,11 +1,14 @@
 #include "master/store/summaries.hpp"
 
+#include <algorithm>
+
+#include "master/store/accounts.hpp"
+
 namespace traygrid::store {
 namespace {
 
 // The last rows of a job that runs are those of packs in workers' queues.
 constexpr int max_packs_examined = 50'000;
-constexpr std::int64_t max_computed_ms = INT64_MAX / 2;  // Workers state their own times.
 
 }  // namespace
 
@@ -22,7 +25,8 @@ Tally tally_jobs(Database& database, const std::optional<std::string>& owner) {
 
 Backlog backlog_of(Database& database, const std::optional<std::string>& owner) {
   Rows rows = database.query(
-      "SELECT ifnull(sum(waiting), 0), ifnull(sum(running), 0) FROM jobs INDEXED BY jobs_by_state"
+      "SELECT CAST(coalesce(sum(waiting), 0) AS BIGINT), CAST(coalesce(sum(running), 0) AS BIGINT)"
+      "  FROM jobs INDEXED BY jobs_by_state"
       "  WHERE state IN ('waiting', 'running', 'paused') AND (?1 IS NULL OR owner = ?1)",
       owner);
   Backlog backlog;
@@ -49,8 +53,8 @@ std::vector<JobId> unfinished_jobs(Database& database, const std::optional<std::
 
 Page<RoundFigures> list_history(Database& database, JobId job, std::int64_t after, std::size_t limit) {
   Page<RoundFigures> page;
-  Rows rows = database.query("SELECT round, figures FROM history WHERE job = ? AND round > ? ORDER BY round",
-                             job, after);
+  Rows rows = database.query("SELECT round, figures FROM history WHERE job = ? AND round > ? ORDER BY round LIMIT ?",
+                             job, after, limit + 1);
   while (rows.next()) {
     if (page.items.size() == limit) {
       page.next = std::to_string(page.items.back().round);
@@ -65,35 +69,41 @@ Page<RoundFigures> list_history(Database& database, JobId job, std::int64_t afte
 std::map<WorkerId, Lane> latest_ended_packs(Database& database, JobId job, std::size_t limit) {
   std::map<WorkerId, Lane> lanes;
   Rows rows = database.query(
-      "SELECT idx >= 0 AND (state = 'done' OR state = 'failed'),"
-      "  worker, round, idx, state = 'done', ended_at_ms - runtime_ms, ended_at_ms"
-      "  FROM packs WHERE job = ? ORDER BY round DESC, idx DESC LIMIT ?",
-      job, max_packs_examined);
-  for (std::size_t found = 0; found < limit && rows.next();) {
-    if (!rows.take<bool>()) continue;
+      "SELECT worker, round, idx, state = 'done', ended_at_ms - runtime_ms, ended_at_ms"
+      "  FROM (SELECT worker, round, idx, state, ended_at_ms, runtime_ms FROM packs WHERE job = ?"
+      "        ORDER BY round DESC, idx DESC LIMIT ?) AS latest"
+      "  WHERE idx >= 0 AND (state = 'done' OR state = 'failed') LIMIT ?",
+      job, max_packs_examined, limit);
+  while (rows.next()) {
     Span& span = lanes[rows.take<WorkerId>()].spans.emplace_back();
     rows.into(span.round, span.index);
     span.state = rows.take<bool>() ? PackState::done : PackState::failed;
     rows.into(span.from_ms, span.to_ms);
-    ++found;
   }
   for (auto& [worker, lane] : lanes)
-    lane.worker = database.one<std::string>("SELECT name FROM workers WHERE id = ?", worker).value_or("");
+    lane.worker = name_of_worker(database, worker);
   return lanes;
 }
 
+// Workers state their own times, so the sum stops well short of overflowing.
 void add_contribution(Database& database, WorkerId worker, std::int64_t packs,
                       std::chrono::milliseconds time) {
-  database.run(
-      "INSERT INTO contributions VALUES (?1, ?2, ?3)"
-      "  ON CONFLICT DO UPDATE SET packs = packs + ?2, computed_ms = min(computed_ms + ?3, ?4)",
-      worker, packs, time, max_computed_ms);
+  database.run_in_bulk(
+      {"contributions", {worker.value}, Target::Effect::adds},
+      "INSERT INTO contributions AS c VALUES (?, ?, ?) ON CONFLICT (worker) DO UPDATE"
+      "  SET packs = c.packs + excluded.packs,"
+      "    computed_ms = c.computed_ms + CASE WHEN c.computed_ms < 4e18 THEN excluded.computed_ms ELSE 0 END",
+      worker, packs, time);
 }
 
 void fill_in_contributions(Database& database, std::span<WorkerStatus> workers) {
-  for (WorkerStatus& worker : workers) {
-    Rows rows = database.query("SELECT packs, computed_ms FROM contributions WHERE worker = ?", worker.id);
-    if (rows.next()) rows.into(worker.packs_done, worker.computed);
+  if (workers.empty()) return;
+  Rows rows = database.query("SELECT worker, packs, computed_ms FROM contributions WHERE worker BETWEEN ? AND ?",
+                             workers.front().id, workers.back().id);
+  while (rows.next()) {
+    const auto id = rows.take<WorkerId>();
+    const auto worker = std::ranges::lower_bound(workers, id, {}, &WorkerStatus::id);
+    if (worker->id == id) rows.into(worker->packs_done, worker->computed);
   }
 }
 

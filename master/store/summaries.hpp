@@ -27,6 +27,7 @@ std::map<WorkerId, Lane> latest_ended_packs(Database& database, JobId job, std::
 
 void add_contribution(Database& database, WorkerId worker, std::int64_t packs,
                       std::chrono::milliseconds time);
+// The workers are in the order of their ids.
 void fill_in_contributions(Database& database, std::span<WorkerStatus> workers);
 
 }  // namespace traygrid::store

@@ -1,0 +1,117 @@
+#include <sqlite3.h>
+
+#include "master/store/connection.hpp"
+
+namespace traygrid::store {
+namespace {
+
+class SqliteStatement final : public Statement {
+ public:
+  SqliteStatement(sqlite3* connection, std::string_view sql) : connection_(connection) {
+    sqlite3_stmt* prepared = nullptr;
+    check(sqlite3_prepare_v3(connection, sql.data(), static_cast<int>(sql.size()), SQLITE_PREPARE_PERSISTENT,
+                             &prepared, nullptr));
+    statement_.reset(prepared);
+  }
+
+  void bind_integer(std::optional<std::int64_t> number) override {
+    number ? check(sqlite3_bind_int64(statement_.get(), ++parameter_, *number)) : bind_null();
+  }
+
+  void bind_text(std::optional<std::string_view> text) override {
+    if (!text) return bind_null();
+    const char* bytes = text->empty() ? "" : text->data();  // A null pointer would bind NULL.
+    check(sqlite3_bind_text64(statement_.get(), ++parameter_, bytes, text->size(), SQLITE_TRANSIENT,
+                              SQLITE_UTF8));
+  }
+
+  bool next() override {
+    const int status = sqlite3_step(statement_.get());
+    check(status == SQLITE_ROW || status == SQLITE_DONE ? SQLITE_OK : status);
+    return status == SQLITE_ROW;
+  }
+
+  bool is_null(int column) override { return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL; }
+
+  std::int64_t integer(int column) override { return sqlite3_column_int64(statement_.get(), column); }
+
+  std::string_view text(int column) override {
+    const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(statement_.get(), column));
+    return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column))};
+  }
+
+  void reset() noexcept override {
+    sqlite3_reset(statement_.get());
+    parameter_ = 0;
+  }
+
+ private:
+  void bind_null() { check(sqlite3_bind_null(statement_.get(), ++parameter_)); }
+
+  void check(int status) const {
+    if (status != SQLITE_OK) throw Failure(sqlite3_errmsg(connection_));
+  }
+
+  sqlite3* connection_;
+  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_{nullptr, sqlite3_finalize};
+  int parameter_ = 0;
+};
+
+class SqliteConnection final : public Connection {
+ public:
+  // Readers are opened read-only so that they never checkpoint: before SQLite 3.51.3, two connections that do
+  // can corrupt a WAL database.
+  SqliteConnection(const std::filesystem::path& file, Mode mode) {
+    // Counting its memory would cost SQLite a lock for each allocation.
+    [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    constexpr int busy_timeout_ms = 5000;
+    const int access = mode == Mode::writer ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+    sqlite3* opened = nullptr;
+    const int status = sqlite3_open_v2(file.c_str(), &opened, access | SQLITE_OPEN_NOMUTEX, nullptr);
+    connection_.reset(opened);
+    if (status != SQLITE_OK)
+      throw Failure(fmt::format("cannot open {}: {}", file.string(), sqlite3_errstr(status)));
+    sqlite3_busy_timeout(opened, busy_timeout_ms);
+    if (mode == Mode::writer) {
+      run_script(
+          "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+          "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216");
+    }
+    begin_ = prepare("BEGIN");
+    commit_ = prepare("COMMIT");
+  }
+
+  std::unique_ptr<Statement> prepare(std::string_view sql) override {
+    return std::make_unique<SqliteStatement>(connection_.get(), sql);
+  }
+
+  void run_script(const std::string& sql) override {
+    if (sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK)
+      throw Failure(sqlite3_errmsg(connection_.get()));
+  }
+
+  std::int64_t changed_rows() override { return sqlite3_changes64(connection_.get()); }
+  std::int64_t all_changed_rows() const override { return sqlite3_total_changes64(connection_.get()); }
+
+  void begin() override { begin_->run(); }
+  void commit() override { commit_->run(); }
+
+  void roll_back() noexcept override {
+    commit_->reset();
+    if (sqlite3_get_autocommit(connection_.get()) == 0)
+      sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+  }
+
+ private:
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_{nullptr, sqlite3_close};
+  std::unique_ptr<Statement> begin_;
+  std::unique_ptr<Statement> commit_;
+};
+
+}  // namespace
+
+std::unique_ptr<Connection> open_sqlite(const std::filesystem::path& file, Mode mode) {
+  return std::make_unique<SqliteConnection>(file, mode);
+}
+
+}  // namespace traygrid::store
