@@ -29,8 +29,10 @@ void announce(Database& database, const Access& access) {
   database.run("UPDATE active_master SET access = ?", access);
 }
 
-void set_blob_mark(Database& database, const std::string& mark) {
+std::optional<std::string> exchange_blob_mark(Database& database, const std::string& mark) {
+  auto last = database.one<std::string>("SELECT blob_mark FROM active_master");
   database.run("UPDATE active_master SET blob_mark = ?", mark);
+  return last;
 }
 
 std::string share_authority(Database& database, const std::string& pem) {

@@ -25,7 +25,8 @@ bool take_over(Database& database, const Mastership& seen);
 bool beat(Database& database);
 
 void announce(Database& database, const Access& access);
-void set_blob_mark(Database& database, const std::string& mark);
+// Returns the one before.
+std::optional<std::string> exchange_blob_mark(Database& database, const std::string& mark);
 
 // Stores the certificate authority unless the grid has one, and returns the grid's.
 std::string share_authority(Database& database, const std::string& pem);

@@ -51,8 +51,11 @@ std::size_t known_format(Database& database) {
 
 bool is_current(Database& database) { return known_format(database) == migrations.size(); }
 
+void lock_schema(Database& database) {
+  database.run_script("SELECT pg_advisory_xact_lock(hashtext('traygrid ' || current_schema()))");
+}
+
 void migrate_postgres(Database& database) {
-  database.run_script("SELECT pg_advisory_xact_lock(hashtext('traygrid schema'))");  // Two masters may start at once.
   for (const auto& [format, script] : postgres_migrations) {
     if (format > known_format(database))
       database.run_script(fmt::format("{}; UPDATE grid_format SET version = {}", script(), format));

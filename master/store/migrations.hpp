@@ -9,6 +9,8 @@ namespace traygrid::store {
 void migrate(Database& database);
 // The same with schema/postgresql/*.sql, in the caller's transaction.
 void migrate_postgres(Database& database);
+// Until the transaction ends, for two masters may find one database empty at the same time.
+void lock_schema(Database& database);
 
 // The number of migrations that the database has had. Throws bad_input if it is from a newer version.
 std::size_t known_format(Database& database);

@@ -70,8 +70,9 @@ Step release(Database& database, Rows dropped) {
 }
 
 Step release_blobs_of(Database& database, JobId job) {
-  return release(database, database.query("DELETE FROM job_blobs WHERE (job, sha256) IN"
- "  (SELECT job, sha256 FROM job_blobs WHERE job = ?1 LIMIT ?2)"
+  return release(database, database.query("DELETE FROM job_blobs WHERE job = ?1 AND sha256 <= (SELECT sha256 FROM"
+ "    (SELECT sha256 FROM job_blobs WHERE job = ?1 ORDER BY sha256 LIMIT ?2) AS some_blobs"
+ "    ORDER BY sha256 DESC LIMIT 1)"
 "  RETURNING sha256, (SELECT owner FROM jobs WHERE id = ?1)",
                                           job, blobs_per_step));
 }

@@ -82,15 +82,6 @@ void sign(const Identity& subject, const Identity& issuer,
   require(X509_sign(certificate, issuer.key.get(), EVP_sha256()) > 0, "sign a certificate");
 }
 
-void create_authority(const fs::path& folder) {
-  const Identity authority =
-      draft_identity("Traygrid authority " + random_token().substr(0, 8), authority_days);
-  sign(authority, authority,
-       {{NID_basic_constraints, "critical,CA:TRUE,pathlen:0"},
-        {NID_key_usage, "critical,keyCertSign,cRLSign"}});
-  save_private_file(folder / "ca.key", key_pem(authority) + certificate_pem(authority));
-}
-
 // ca.key holds the certificate as well as the key, so that one atomic write makes the authority.
 Identity load_authority(const fs::path& file) {
   const std::string pem = read_file(file);
@@ -112,6 +103,15 @@ std::string alternative_names(const std::vector<std::string>& hosts) {
 
 }  // namespace
 
+std::string new_authority() {
+  const Identity authority =
+      draft_identity("Traygrid authority " + random_token().substr(0, 8), authority_days);
+  sign(authority, authority,
+       {{NID_basic_constraints, "critical,CA:TRUE,pathlen:0"},
+        {NID_key_usage, "critical,keyCertSign,cRLSign"}});
+  return key_pem(authority) + certificate_pem(authority);
+}
+
 Certificates issue_certificates(const fs::path& data_folder, const std::vector<std::string>& hosts) {
   const fs::path public_copy = data_folder / "ca.pem";
   if (!fs::exists(data_folder / "ca.key")) {
@@ -119,7 +119,7 @@ Certificates issue_certificates(const fs::path& data_folder, const std::vector<s
       throw bad_input("{} has lost ca.key: restore it, or delete ca.pem and give everyone a new invite",
                       data_folder.string());
     }
-    create_authority(data_folder);
+    save_private_file(data_folder / "ca.key", new_authority());
   }
   const Identity authority = load_authority(data_folder / "ca.key");
   const std::string authority_pem = certificate_pem(authority);

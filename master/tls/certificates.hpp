@@ -14,6 +14,9 @@ struct Certificates {
   std::string pin;            // Likewise.
 };
 
+// What a data folder keeps in ca.key: a private key, and its certificate.
+std::string new_authority();
+
 // A fresh certificate for `hosts`, signed by the folder's own authority, which the first call makes.
 Certificates issue_certificates(const std::filesystem::path& data_folder,
                                 const std::vector<std::string>& hosts);

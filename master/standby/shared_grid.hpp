@@ -1,0 +1,21 @@
+// How a data folder comes to belong to a grid in PostgreSQL. A note in the folder says so, and keeps a master
+// from starting on it with no database, or with the wrong one.
+#pragma once
+
+#include "master/master.hpp"
+#include "master/store/connection.hpp"
+
+namespace traygrid {
+
+// Throws bad_input if the settings name no database and the folder's grid is in one.
+store::Address database_of(const MasterSettings& settings);
+
+// Makes the grid if the database is empty, and gives the folder its certificate authority. A database that
+// the folder has known before is waited for while it is away.
+void join_shared_grid(const MasterSettings& settings, const std::stop_token& stop);
+
+// Copies the folder's SQLite grid into the database, which must be empty, and its blobs into the blob folder
+// if that is another. False if it had to leave out damaged blobs.
+bool move_grid(const MasterSettings& settings, const std::stop_token& stop);
+
+}  // namespace traygrid
