@@ -6,8 +6,8 @@
 #include "master/store/blob_rows.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/ledger.hpp"
-#include "master/store/migrations.hpp"
 #include "master/store/retention.hpp"
+#include "tests/master/test_database.hpp"
 
 namespace traygrid::store {
 namespace {
@@ -15,7 +15,6 @@ namespace {
 // A job with the input "in". Each file is one blob of one byte, which is named by its contents.
 struct StoredJob {
   StoredJob() {
-    migrate(database);
     NewJob job{.owner = "ada"};
     job.submission.app = "app";
     job.submission.inputs = {file("in")};
@@ -44,7 +43,7 @@ struct StoredJob {
     return fmt::format("{}", fmt::join(blobs, " "));
   }
 
-  Database database{":memory:", Database::Mode::writer};
+  Database database = new_database();
   JobId id;
   int round = 0;
 };

@@ -2,13 +2,12 @@
 
 #include "common/protocol/json.hpp"
 #include "master/store/accounts.hpp"
-#include "master/store/migrations.hpp"
 #include "master/store/records.hpp"
+#include "tests/master/test_database.hpp"
 
 namespace traygrid::simulation {
 
-Master::Master(int workers) {
-  store::migrate(database_);
+Master::Master(int workers) : database_(store::new_database()) {
   store::reset_planner(database_);
   for (int i = 0; i < workers; ++i) store::add_worker(database_);
   crash();
@@ -63,13 +62,15 @@ bool Master::sync(WorkerId worker, const SyncRequest& request) {
 
 void Master::crash() {
   sequences_.clear();
-  scheduler_.emplace(scheduler::Settings{}, store::load_snapshot(database_), now_);
+  const scheduler::Snapshot snapshot = store::load_snapshot(database_);
+  last_attempt_ = snapshot.last_attempt;
+  scheduler_.emplace(scheduler::Settings{}, snapshot, now_);
 }
 
 bool Master::transact(const std::function<scheduler::Effects()>& event, std::span<const Result> results) {
   database_.begin();
   scheduler::Effects effects = event();
-  store::write_records(database_, effects.records, results);
+  store::write_records(database_, effects.records, results, last_attempt_);
   if (!effects.records.empty() && commit_fails()) {
     database_.roll_back();
     crash();

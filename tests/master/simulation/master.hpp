@@ -36,7 +36,8 @@ class Master {
  private:
   bool transact(const std::function<scheduler::Effects()>& event, std::span<const Result> results = {});
 
-  store::Database database_{":memory:", store::Database::Mode::writer};
+  store::Database database_;
+  AttemptId last_attempt_;
   std::optional<scheduler::Scheduler> scheduler_;
   std::map<WorkerId, std::int64_t> sequences_;
   Time now_{};

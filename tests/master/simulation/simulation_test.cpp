@@ -149,7 +149,7 @@ class Lab {
 
   void check_safety() {
     store::Database& database = master_.database();
-    const std::int64_t changes = count("SELECT total_changes()");
+    const std::int64_t changes = database.all_changed_rows();
     if (std::exchange(checked_, {changes, accepted_.size()}) == std::pair(changes, accepted_.size())) return;
     for (const auto& [pack, products] : accepted_) {
       const auto stored = database.one<std::string>(
@@ -157,7 +157,8 @@ class Lab {
       REQUIRE_MESSAGE(stored == products, "an acknowledged result was lost or replaced");
     }
     REQUIRE(count("SELECT count(*) FROM jobs WHERE (running, done, failed) !="
-                  "  (SELECT total(state = 'running'), total(state = 'done'), total(state = 'failed')"
+                  "  (SELECT count(*) FILTER (WHERE state = 'running'), count(*) FILTER (WHERE state = 'done'),"
+                  "          count(*) FILTER (WHERE state = 'failed')"
                   "   FROM packs WHERE job = id AND idx >= 0)") == 0);
     REQUIRE(count("SELECT count(*) FROM jobs WHERE state = 'done' AND waiting + running + failed + cancelled "
                   "> 0") == 0);
