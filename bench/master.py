@@ -19,6 +19,7 @@ from typing import Any
 
 import psutil
 from lab import Lab, wait_until
+from postgres import Postgres
 from support import swarm
 from support.memory import note_peaks
 
@@ -67,8 +68,9 @@ class Grid:
 
 
 @asynccontextmanager
-async def fresh_grid() -> AsyncIterator[Grid]:
+async def fresh_grid(database: str | None = None) -> AsyncIterator[Grid]:
     with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:
+        lab.database = database
         grid = Grid(lab)
         grid.admin = await swarm.Connection.open(lab, grid.tls, "admin")
         yield grid
@@ -77,15 +79,25 @@ async def fresh_grid() -> AsyncIterator[Grid]:
         await asyncio.gather(*grid.workers, return_exceptions=True)
 
 
-async def rate() -> None:
+async def packs_per_second(engine: str, database: str | None, packs: int, runtime_s: float) -> float:
+    async with fresh_grid(database) as grid:
+        await grid.add_workers(128, 8, runtime_s)
+        per_second = packs / await grid.seconds_for(packs)
+        print(
+            f"  {engine}: {per_second:,.0f} packs/s; "
+            f"master: {sum(grid.master.cpu_times()[:2]):.1f} processor s, {grid.peak_mb():.0f} MB"
+        )
+        return per_second
+
+
+async def rate(packs: int = MILLION) -> None:
+    """PostgreSQL has its default settings, and shares the machine and the disk."""
     for runtime_s, batch in ((1, 16), (0.125, 72)):
-        async with fresh_grid() as grid:
-            await grid.add_workers(128, 8, runtime_s)
-            seconds = await grid.seconds_for(MILLION)
-            print(
-                f"A million packs, 128 workers, {batch} packs a request: {MILLION / seconds:,.0f} packs/s; "
-                f"master: {sum(grid.master.cpu_times()[:2]):.1f} processor s, {grid.peak_mb():.0f} MB"
-            )
+        print(f"{packs:,} packs, 128 workers, {batch} packs a request")
+        on_sqlite = await packs_per_second("SQLite", None, packs, runtime_s)
+        with Postgres() as server:
+            on_postgres = await packs_per_second("PostgreSQL", server.new_database(), packs, runtime_s)
+        print(f"  PostgreSQL has {on_postgres / on_sqlite:.2f} of SQLite's rate")
 
 
 async def blocked() -> None:

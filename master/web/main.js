@@ -6,6 +6,7 @@ import { loginScreen } from "./screens/login.js";
 import { preloadScreens, showShell } from "./shell.js";
 import { confirm, toast } from "./ui/dialog.js";
 import { byId } from "./ui/dom.js";
+import { button } from "./ui/widgets.js";
 
 /** @param {string} [complaint] */
 function showLogin(complaint) {
@@ -39,6 +40,18 @@ async function accept(invite, present) {
   return invited;
 }
 
+/**
+ * A standby may have taken over. To a browser it is another site, so the login goes along.
+ * @param {Grid} grid
+ */
+function offerOtherAddresses({ urls }) {
+  if (urls.length < 2) return;
+  for (const { origin, host } of urls.map((url) => new URL(url))) {
+    const go = () => location.assign(`${origin}/#token=${savedToken()}`);
+    if (origin !== location.origin) byId("offline").append(" ", button(`Try ${host}`, go));
+  }
+}
+
 async function start() {
   const invite = takeInviteFromAddress();
   const wasLoggedIn = savedToken() !== null;
@@ -53,6 +66,7 @@ async function start() {
   if (!caller)
     return showLogin(wasLoggedIn ? "Your invite has been revoked. Ask an admin for a new one." : "");
   connection.addEventListener("refused", () => location.reload());
+  offerOtherAddresses(caller);
   showShell(caller);
 }
 

@@ -47,15 +47,24 @@ export function unreachable() {
  */
 export function checkAnswer(status, body) {
   if (status === 502 || status === 504) throw unreachable();
+  const problem = status < 400 ? null : problemIn(status, body);
+  if (problem?.title === "Standing by") throw unreachable();
   connection.dispatchEvent(new Event("found"));
-  if (status < 400) return;
-  let problem = { detail: `something on the way to the master answered with status ${status}`, field: null };
+  if (problem) throw new Problem(problem.detail, problem.field, status);
+}
+
+/**
+ * @param {number} status
+ * @param {string} body
+ * @returns {{title?: string, detail: string, field?: string | null}}
+ */
+function problemIn(status, body) {
+  const detail = `something on the way to the master answered with status ${status}`;
   try {
-    problem = { ...problem, ...JSON.parse(body) };
+    return { detail, ...JSON.parse(body) };
   } catch {
-    // Not the master's words, then.
+    return { detail }; // Not the master's words, then.
   }
-  throw new Problem(problem.detail, problem.field, status);
 }
 
 /**
