@@ -64,6 +64,7 @@ traygrid_library(traygrid_master
   blobs/s3/signer.cpp
   coordinator.cpp
   followers.cpp
+  front.cpp
   housekeeping/backup.cpp
   housekeeping/bucket_keeper.cpp
   housekeeping/housekeeper.cpp
@@ -96,6 +97,10 @@ traygrid_library(traygrid_master
   installer.cpp
   master.cpp
   planner.cpp
+  standby/blob_marks.cpp
+  standby/shared_grid.cpp
+  standby/standby.cpp
+  standby/term.cpp
   tls/certificates.cpp
   tokens.cpp
   vetting.cpp)

@@ -1,12 +1,16 @@
 #include <CLI/CLI.hpp>
 
 #include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "common/command_line.hpp"
+#include "common/log.hpp"
 #include "common/os/host.hpp"
 #include "common/program.hpp"
 #include "common/text/quantities.hpp"
 #include "master/housekeeping/backup.hpp"
 #include "master/master.hpp"
+#include "master/standby/shared_grid.hpp"
+#include "master/store/postgres/login.hpp"
 
 namespace traygrid {
 namespace {
@@ -31,6 +35,8 @@ void add_options(CLI::App& app, Options& typed) {
     return app.add_option(flag, target, help)->type_name(value);
   };
   add("--data", typed.data, "DIR", "Where jobs, results and keys live [~/.local/share/traygrid/master]");
+  add("--database", typed.plain.database, "URL",
+      "Keep jobs in PostgreSQL, as postgresql://USER@HOST/NAME; a second master there stands by [SQLite]");
   add("--listen", typed.plain.listen, "HOST:PORT",
       "Where to serve; 0.0.0.0:7447 for the whole lab [127.0.0.1:7447]");
   add("--url", typed.plain.urls, "URL", "How others reach this master; may be repeated [from --listen]");
@@ -55,7 +61,8 @@ void add_bucket_options(CLI::App& app, s3::Options& typed) {
   const auto add = [&](const char* flag, std::string& target, const char* value, const char* help) {
     app.add_option(flag, target, help)->type_name(value)->group("Blobs in a bucket");
   };
-  add("--blobs", typed.address, "s3://BUCKET[/PREFIX]", "Keep inputs and results there, and not in --data");
+  add("--blobs", typed.address, "s3://BUCKET[/PREFIX]",
+      "Keep inputs and results there, and not in --data. With --database, also a /FOLDER that masters share");
   add("--s3-endpoint", typed.endpoint, "URL",
       "The store [AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL, or Amazon's]");
   add("--s3-public-endpoint", typed.public_endpoint, "URL",
@@ -83,8 +90,46 @@ MasterSettings settings_of(const Options& typed) {
   settings.keep = parse_duration(typed.keep);
   settings.upload_grace = parse_duration(typed.upload_grace);
   if (typed.quota) settings.quota_bytes = parse_size(*typed.quota);
+  if (!settings.database.empty()) store::postgres::describe(settings.database);  // Refuses a malformed one.
+  settings.blob_folder = settings.data / "blobs";
+  if (settings.bucket.address.starts_with('/')) {
+    if (settings.database.empty()) throw bad_input("--blobs with a folder needs --database");
+    settings.blob_folder = std::exchange(settings.bucket.address, "");
+  }
   settings.bucket = s3::with_environment(settings.bucket);
   return settings;
+}
+
+// A database's URL may hold a password, so neither the list of processes nor an error shows it.
+std::optional<int> parse_discreetly(CLI::App& app, int argc, char** argv) {
+  std::vector<std::string> words(argv, argv + argc);
+  std::vector<char*> pointers;
+  for (int i = 0; i < argc; ++i) {
+    pointers.push_back(words[i].data());
+    const auto place = words[i].find("://", words[i].find("postgres"));
+    if (place != std::string::npos) std::fill(argv[i] + place, argv[i] + words[i].size(), '.');
+  }
+  try {
+    return parse_server_options(app, argc, pointers.data());
+  } catch (const Error& error) {
+    std::string message = error.what();
+    for (int i = 0; i < argc; ++i) {
+      if (words[i] != argv[i]) message = replace_all(message, words[i].substr(words[i].find("://")), "...");
+    }
+    throw Error(error.kind(), message);
+  }
+}
+
+// False if damaged blobs were left out.
+bool run_command(const std::string& name, const MasterSettings& settings, const Options& typed,
+                 const std::stop_token& stop) {
+  if (name == "move") return move_grid(settings, stop);
+  const fs::path backup = fs::absolute(typed.backup);
+  if (name == "backup") return back_up(settings, backup, stop);
+  const bool whole = restore(backup, settings, stop);
+  if (settings.database.empty()) return whole;
+  log::info("restored in SQLite; should the way to PostgreSQL fail now, go on with 'traygrid-master move'");
+  return move_grid(settings, stop) && whole;
 }
 
 int run(int argc, char** argv) {
@@ -93,11 +138,14 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   add_options(app, typed);
   add_bucket_options(app, typed.plain.bucket);
-  const CLI::App* backing_up =
-      add_backup_command(app, "backup", "Copy the data folder, also while a master serves", typed);
+  add_backup_command(app, "backup", "Copy the data folder, also while a master serves", typed);
   add_backup_command(app, "restore", "Make a new data folder from a backup", typed);
+  app.add_subcommand("move", "Bring a stopped master's grid from SQLite into an empty --database")
+      ->fallthrough()
+      ->footer(
+          "Example:\n  traygrid-master move --data /srv/traygrid --database postgresql://traygrid@db/grid");
   app.footer("Example:\n  traygrid-master --data /srv/traygrid --listen 0.0.0.0:7447");
-  if (const auto status = parse_server_options(app, argc, argv)) return *status;
+  if (const auto status = parse_discreetly(app, argc, argv)) return *status;
 
   const MasterSettings settings = settings_of(typed);
   const std::stop_token stop = stop_token_of_process(typed.end_with_parent);
@@ -105,9 +153,7 @@ int run(int argc, char** argv) {
     run_master(settings, stop);
     return exit_status::done;
   }
-  const fs::path backup = fs::absolute(typed.backup);
-  const bool whole = backing_up->parsed() ? back_up(settings.data, settings.bucket, backup, stop)
-                                          : restore(backup, settings.data, stop);
+  const bool whole = run_command(app.get_subcommands().front()->get_name(), settings, typed, stop);
   return whole ? exit_status::done : exit_status::failed;
 }
 

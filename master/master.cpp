@@ -1,21 +1,19 @@
 #include "master/master.hpp"
 
-#include <unistd.h>
-
-#include <algorithm>
-
 #include "common/log.hpp"
 #include "common/os/host.hpp"
 #include "common/pause.hpp"
-#include "common/text/quantities.hpp"
 #include "master/blobs/bucket_opening.hpp"
+#include "master/front.hpp"
 #include "master/housekeeping/backup.hpp"
 #include "master/housekeeping/bucket_keeper.hpp"
 #include "master/housekeeping/housekeeper.hpp"
 #include "master/http/router.hpp"
-#include "master/http/server.hpp"
 #include "master/installer.hpp"
 #include "master/planner.hpp"
+#include "master/standby/blob_marks.hpp"
+#include "master/standby/shared_grid.hpp"
+#include "master/standby/standby.hpp"
 #include "master/store/audit.hpp"
 
 namespace traygrid {
@@ -23,40 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
-
-// HOST:PORT, where the port may be 0 for any free one and the host may be left out for all addresses.
-Url parse_listen(const std::string& text) {
-  const auto colon = text.rfind(':');
-  const auto port = colon == std::string::npos ? std::nullopt : parse_integer(text.substr(colon + 1));
-  if (!port || !std::in_range<std::uint16_t>(*port)) {
-    throw bad_input("--listen {}: write it as HOST:PORT, such as 0.0.0.0:7447", text);
-  }
-  Url url = Url::parse("https://" + (colon == 0 ? "0.0.0.0" : text.substr(0, colon)));
-  url.port = static_cast<int>(*port);
-  return url;
-}
-
-std::vector<std::string> public_urls(const MasterSettings& settings, const std::string& host,
-                                     const http::Server::Port& port) {
-  std::vector<std::string> urls = settings.urls;
-  for (std::string& url : urls) url = Url::parse(url).text();
-  if (urls.empty())
-    urls.push_back(Url{.host = port.wildcard ? host_name() : host, .port = port.number}.text());
-  return urls;
-}
-
-// A quarter of the files that the process may open is left for blobs and the database.
-std::size_t connection_limit(const MasterSettings& settings) {
-  raise_open_file_limit();
-  return std::min(settings.max_connections, static_cast<std::size_t>(::sysconf(_SC_OPEN_MAX)) / 4 * 3);
-}
-
-Certificates load_certificates(const MasterSettings& settings, std::vector<std::string> urls) {
-  if (!settings.certificate.empty())
-    return {.chain_pem = read_file(settings.certificate), .key_pem = read_file(settings.key)};
-  for (std::string& url : urls) url = Url::parse(url).host;
-  return issue_certificates(settings.data, urls);
-}
 
 // Keeps the file's token while it is good, and its URL and pin up to date. Deleting the file gets a new
 // token.
@@ -117,56 +81,84 @@ struct Serving {
   ~Serving() { server.stop(); }
 };
 
-}  // namespace
+// Leaves what a standby needs to tell whether it could take this master's place.
+std::jthread inform_standbys(Coordinator& coordinator, const Front& front, const BlobStore& blobs) {
+  coordinator.write([&](store::Database& database) {
+    store::announce(database, {front.urls, front.certificates.pin});
+  });
+  return blobs.bucket() == nullptr ? keep_marking(blobs.folder(), coordinator) : std::jthread();
+}
 
-void run_master(const MasterSettings& settings, const std::stop_token& stop) {
-  const Url listen = parse_listen(settings.listen);
-  if (is_backup(settings.data))
-    throw bad_input("{} is a backup; 'traygrid-master restore' makes a data folder of it",
-                    settings.data.string());
-  const DiskFile lock = lock_data_folder(settings.data, "master");
-
-  const std::size_t max_connections = connection_limit(settings);
-  http::Server server(max_connections);
-  const auto public_port = server.bind(listen.host, listen.port);
+void serve(const MasterSettings& settings, const store::Address& database, const std::stop_token& stop) {
+  Front front(settings);
+  http::Server& server = front.server;
   const auto planner_port = server.bind("127.0.0.1", 0);
-  const std::vector<std::string> urls = public_urls(settings, listen.host, public_port);
 
-  const fs::path database = settings.data / "traygrid.db";
   Coordinator coordinator(database, {settings.lease_timeout});
   store::Readers readers(database);
-  BlobStore blobs(settings.data / "blobs", open_bucket(settings.bucket, coordinator, stop));
+  BlobStore blobs(settings.blob_folder, open_bucket(settings.bucket, coordinator, stop));
   Tokens tokens(coordinator);
-  const Certificates certificates = load_certificates(settings, urls);
   Census census(coordinator);
   http::Grid grid{coordinator,
                   readers,
                   blobs,
                   tokens,
                   census,
-                  certificates,
-                  urls,
+                  front.certificates,
+                  front.urls,
                   settings.shares,
                   settings.quota_bytes,
-                  std::make_shared<http::Allowances>(max_connections)};
+                  std::make_shared<http::Allowances>(front.max_connections)};
   refresh_invite(grid, settings.data / "admin.invite", Role::admin);
   refresh_invite(grid, settings.data / "worker.invite", Role::worker);
   const Housekeeper housekeeper(settings.data, {settings.keep, settings.upload_grace}, coordinator, readers,
                                 blobs, tokens);
   const std::jthread bucket_keeper = keep_bucket(blobs, settings.upload_grace);
+  const std::jthread marker =
+      database.is_postgres() ? inform_standbys(coordinator, front, blobs) : std::jthread();
 
   const Serving serving{server};
-  server.start(certificates, [&](http::Request request) { return http::admit(grid, std::move(request)); });
+  server.start(front.certificates,
+               [&](http::Request request) { return http::admit(grid, std::move(request)); });
   server.open(planner_port);
   const Url planner_url{.tls = false, .host = "127.0.0.1", .port = planner_port.number};
   const Planner planner({settings.data / "planner", blobs.folder(), settings.shares,
                          format_invite({.urls = {planner_url.text()}, .token = tokens.issue_for_planner()}),
                          settings.sandbox, blobs.bucket() != nullptr});
   await_apps(readers, stop);
-  server.open(public_port);
-  print_next_steps(settings.data, urls, certificates);
+  server.open(front.port);
+  print_next_steps(settings.data, front.urls, front.certificates);
 
   while (!stop.stop_requested()) pause(1h, stop);
+}
+
+void take_turns(const MasterSettings& settings, const std::stop_token& stop) {
+  constexpr auto time_for_another = 5s;  // A master that cannot get going leaves the grid to a standby.
+  join_shared_grid(settings, stop);
+  for (std::string former_term; !stop.stop_requested();) {
+    try {
+      Term term(settings.database, stop);
+      if (!stand_by(settings, term, former_term, stop)) return;
+      former_term = term.address().term;
+      log::info("this master is now the active one");
+      serve(settings, term.address(), term.address().stop);
+    } catch (const Error& error) {
+      if (former_term.empty() || !error.retry_can_help()) throw;
+      if (!stop.stop_requested()) log::warn("cannot serve: {}", error.what());
+      pause(time_for_another, stop);
+    }
+  }
+}
+
+}  // namespace
+
+void run_master(const MasterSettings& settings, const std::stop_token& stop) {
+  if (is_backup(settings.data))
+    throw bad_input("{} is a backup; 'traygrid-master restore' makes a data folder of it",
+                    settings.data.string());
+  const DiskFile lock = lock_data_folder(settings.data, "master");
+  const store::Address database = database_of(settings, stop);
+  database.is_postgres() ? take_turns(settings, stop) : serve(settings, database, stop);
   log::info("stopping");
 }
 

@@ -14,6 +14,8 @@ namespace traygrid {
 
 struct MasterSettings {
   std::filesystem::path data;
+  std::string database;  // PostgreSQL's URL, which may hold a password; empty for SQLite.
+  std::filesystem::path blob_folder;
   std::string listen = "127.0.0.1:7447";
   std::vector<std::string> urls;
   std::chrono::milliseconds lease_timeout{};
@@ -28,7 +30,8 @@ struct MasterSettings {
   std::size_t max_connections = 32'768;
 };
 
-// Serves until `stop` is requested. Prints to stdout once it is ready.
+// Serves, or on PostgreSQL takes turns with other masters, until `stop` is requested. Prints to stdout once
+// it is ready.
 void run_master(const MasterSettings& settings, const std::stop_token& stop);
 
 }  // namespace traygrid

@@ -15,7 +15,7 @@ Child::Options options_for(const Planner::Settings& settings) {
       .arguments = {"--planner", settings.blob_folder, "--data", settings.data_folder, "--name", "planner",
                     "--cpus", "2", "--sandbox", settings.sandbox, "--priority", "normal", "--when", "always",
                     "--quiet", "--end-with-parent"},
-      .environment = {{"TRAYGRID_WORKER_INVITE", settings.invite}}};
+      .environment = {{"TRAYGRID_WORKER_INVITE", settings.invite}, {"PGPASSWORD", ""}}};
   for (const auto& share : settings.shares)
     options.arguments.insert(options.arguments.end(), {"--share", share});
   if (settings.fetches_blobs)

@@ -76,14 +76,14 @@ TokenStatus Tokens::revoke(TokenId id, const std::string& actor) {
   std::vector<std::string> hashes;
   const std::scoped_lock revoking(changing_);
   forget_after(hashes, [&] {
-  coordinator_.write([&](store::Database& database) {
-    const auto next = store::list_tokens(database, {id.value - 1}, 1).items;
-    if (next.empty() || next.front().id != id)
-      throw not_found("there is no token {}; 'traygrid tokens' lists them", id);
-    token = next.front();
-    hashes = {store::remove_token(database, id)};
-    store::audit(database, token_note(actor, "revoke", token));
-  });
+    coordinator_.write([&](store::Database& database) {
+      const auto next = store::list_tokens(database, {id.value - 1}, 1).items;
+      if (next.empty() || next.front().id != id)
+        throw not_found("there is no token {}; 'traygrid tokens' lists them", id);
+      token = next.front();
+      hashes = {store::remove_token(database, id)};
+      store::audit(database, token_note(actor, "revoke", token));
+    });
   });
   return token;
 }
@@ -118,12 +118,12 @@ void Tokens::remove_worker(WorkerId worker, const std::string& actor, const std:
     store::audit(database, {actor, "revoke", fmt::format("worker {}", worker), detail});
   };
   forget_after(hashes, [&] {
-  try {
-    coordinator_.steer(scheduler::RemoveWorker{worker}, remove);
-  } catch (const Error& error) {
-    if (error.kind() != Error::Kind::not_found) throw;
-    coordinator_.write(remove);  // It has joined, but never said hello.
-  }
+    try {
+      coordinator_.steer(scheduler::RemoveWorker{worker}, remove);
+    } catch (const Error& error) {
+      if (error.kind() != Error::Kind::not_found) throw;
+      coordinator_.write(remove);  // It has joined, but never said hello.
+    }
   });
 }
 
@@ -133,7 +133,8 @@ void Tokens::remember(const std::string& token_hash, const store::Caller& caller
 }
 
 // Also if it fails: its commit may have gone through unanswered, and a repeat would then find no token.
-void Tokens::forget_after(const std::vector<std::string>& token_hashes, const std::function<void()>& removal) {
+void Tokens::forget_after(const std::vector<std::string>& token_hashes,
+                          const std::function<void()>& removal) {
   std::exception_ptr failure;
   try {
     removal();

@@ -48,6 +48,7 @@ class Lab:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.port = free_port()
+        self.database: str | None = None  # PostgreSQL's URL, for a master that is not to use SQLite.
         self.processes: list[subprocess.Popen[str]] = []
         # Options that a worker gets unless it is given them.
         self.worker_defaults: dict[str, Word] = {"--when": "always"}
@@ -115,6 +116,7 @@ class Lab:
         (self.folder / "master.log").touch()
         starts = self.log("master").count("is serving")
         place = ["--data", "master", "--listen", f"127.0.0.1:{self.port}"]
+        place += ["--database", self.database] if self.database else []
         self.before_master()
         master = self.start("master", "traygrid-master", *place, *self.master_options, *options, under=under)
         wait_until(

@@ -7,8 +7,11 @@
 #include "master/blobs/blob_streams.hpp"
 #include "master/blobs/bucket_opening.hpp"
 #include "master/housekeeping/housekeeper.hpp"
+#include "master/standby/shared_grid.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/copies.hpp"
+#include "master/store/mastership.hpp"
+#include "master/store/migrations.hpp"
 
 namespace traygrid {
 namespace {
@@ -31,7 +34,17 @@ DiskFile hold_off_housekeeping(const fs::path& data, const std::stop_token& stop
   }
 }
 
-fs::path draft_database(const fs::path& source, const fs::path& folder) {
+// The active master may be on another machine, so the lock is the database's.
+std::optional<store::Database> hold_off_other_masters(const store::Address& address) {
+  if (!address.is_postgres()) return std::nullopt;
+  store::Database database(address, store::Mode::writer);
+  database.begin();
+  if (store::known_format(database) == 0) throw bad_input("the database holds no grid; check --database");
+  store::hold_off_removals(database);
+  return database;
+}
+
+fs::path draft_database(const store::Address& source, const fs::path& folder) {
   for (const char* left_over : {"draft.db-journal", "draft.db-wal", "draft.db-shm"})
     fs::remove(folder / left_over);
   const DiskFile draft(folder / "draft.db", DiskFile::Mode::create_private);
@@ -112,9 +125,15 @@ void remove_unnamed_blobs(const fs::path& database_file, BlobStore& blobs) {
 
 bool is_backup(const fs::path& folder) { return fs::exists(folder / marker); }
 
-bool back_up(const fs::path& data, const s3::Options& bucket, const fs::path& backup,
-             const std::stop_token& stop) {
-  if (!fs::exists(data / live_database))
+bool copy_blob_folder(const fs::path& database_file, const fs::path& from, const fs::path& to,
+                      const std::stop_token& stop) {
+  return copy_blobs(database_file, from, nullptr, BlobStore(to), stop);
+}
+
+bool back_up(const MasterSettings& settings, const fs::path& backup, const std::stop_token& stop) {
+  const fs::path& data = settings.data;
+  const store::Address source = database_of(settings, stop);
+  if (source.is_postgres() ? !has_joined(settings) : !fs::exists(source.file))
     throw bad_input("{} is not a master's data folder; name that with --data", data.string());
   if (fs::exists(backup) && !fs::is_empty(backup) && !is_backup(backup))
     throw bad_input("{} holds something other than a backup; choose a new folder", backup.string());
@@ -123,22 +142,26 @@ bool back_up(const fs::path& data, const s3::Options& bucket, const fs::path& ba
   BlobStore blobs(backup / "blobs");
 
   const DiskFile no_removals = hold_off_housekeeping(data, stop);
-  const fs::path draft = draft_database(data / live_database, backup);
-  const bool whole = copy_blobs(draft, data / "blobs", bucket_of(draft, bucket, stop).get(), blobs, stop);
+  const auto none_elsewhere = hold_off_other_masters(source);
+  const fs::path draft = draft_database(source, backup);
+  const bool whole =
+      copy_blobs(draft, settings.blob_folder, bucket_of(draft, settings.bucket, stop).get(), blobs, stop);
   copy_keys(data, backup);
   put_in_place(draft, backup / saved_database);
   remove_unnamed_blobs(backup / saved_database, blobs);
   return whole;
 }
 
-bool restore(const fs::path& backup, const fs::path& data, const std::stop_token& stop) {
+bool restore(const fs::path& backup, const MasterSettings& settings, const std::stop_token& stop) {
+  const fs::path& data = settings.data;
   if (!fs::exists(backup / saved_database)) throw bad_input("{} holds no finished backup", backup.string());
-  if (fs::exists(data / live_database) || fs::exists(data / "traygrid.db-wal") || is_backup(data))
+  if (fs::exists(data / live_database) || fs::exists(data / "traygrid.db-wal") || is_backup(data) ||
+      has_joined(settings))
     throw bad_input("{} holds a grid already; move it away, or choose another --data", data.string());
   const DiskFile lock = lock_data_folder(data, "master");
 
-  const fs::path draft = draft_database(backup / saved_database, data);
-  const bool whole = copy_blobs(draft, backup / "blobs", nullptr, BlobStore(data / "blobs"), stop);
+  const fs::path draft = draft_database({backup / saved_database}, data);
+  const bool whole = copy_blob_folder(draft, backup / "blobs", data / "blobs", stop);
   copy_keys(backup, data);
   const auto age = fs::file_time_type::clock::now() - fs::last_write_time(backup / saved_database);
   store::revive_copy(draft, std::max(0s, std::chrono::duration_cast<std::chrono::seconds>(age)));

@@ -6,6 +6,7 @@
 #include "common/pause.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/checkpoints.hpp"
+#include "master/store/mastership.hpp"
 
 namespace traygrid {
 namespace {
@@ -15,12 +16,22 @@ using namespace std::chrono_literals;
 constexpr auto rest = 1s;
 constexpr auto rest_between_steps = 5ms;  // Lets a backup take the lock, and the writer serve others.
 constexpr auto time_per_shelf = 10s;
+constexpr auto life_of_answer = 2s;
 
 // How often the uptime is stored: seldom, so that an idle master leaves its disk alone.
 std::chrono::milliseconds tick_for(const Retention& retention) {
   constexpr int ticks_per_term = 100;
   return std::clamp<std::chrono::milliseconds>(
       std::min(retention.keep, retention.upload_grace) / ticks_per_term, rest, 1min);
+}
+
+// An answer that took long may date from before this master was frozen, and deposed.
+bool must_stay(store::Readers& readers, const std::string& sha256) {
+  const auto asked = std::chrono::steady_clock::now();
+  const bool stays = readers.ask([&](store::Database& database) {
+    return store::blob_size(database, sha256, std::nullopt) || !store::may_remove_blobs(database);
+  });
+  return stays || std::chrono::steady_clock::now() - asked > life_of_answer;
 }
 
 }  // namespace
@@ -51,7 +62,7 @@ void Housekeeper::work(const std::stop_token& stop) {
     try {
       count_uptime();
       const auto lock = try_housekeeping_lock(data_folder_);
-      if (!lock) continue;
+      if (!lock || !readers_.ask(store::may_remove_blobs)) continue;
       more = step_each_chore();
       if (std::chrono::steady_clock::now() < next_search) continue;
       next_search = std::chrono::steady_clock::now() + time_per_shelf;
@@ -101,8 +112,7 @@ bool Housekeeper::step(const Chore& chore) {
 // Spares those that have a row, for a blob may be uploaded again at any moment.
 void Housekeeper::remove_files(const std::vector<std::string>& blobs) {
   for (const std::string& sha256 : blobs)
-    blobs_.remove_unless(sha256,
-                         [&] { return readers_.ask(store::blob_size, sha256, std::nullopt).has_value(); });
+    blobs_.remove_unless(sha256, [&] { return must_stay(readers_, sha256); });
 }
 
 }  // namespace traygrid

@@ -1,5 +1,5 @@
-// Shows whether two masters have one blob folder. The active one keeps putting a new, empty file there, and its
-// name in the database, so that even a copy of the folder is soon found out.
+// Shows whether two masters have one blob folder. The active one keeps putting a new, empty file there, and
+// its name in the database, so that even a copy of the folder is soon found out.
 #pragma once
 
 #include <thread>

@@ -26,13 +26,14 @@ fs::path sqlite_file_of(const MasterSettings& settings) { return settings.data /
 
 void write_note(const MasterSettings& settings, std::string_view state) {
   const std::string note = fmt::format("This folder's grid {} {}\n", state, describe(settings.database));
-  if (!fs::exists(note_of(settings)) || read_file(note_of(settings)) != note)
+  if (!has_joined(settings) || read_file(note_of(settings)) != note)
     save_private_file(note_of(settings), note);
 }
 
 Error refusal_by_note(const MasterSettings& settings, std::string_view advice) {
   const std::string note = read_file(note_of(settings));
-  return bad_input("{} says: \"{}\". {}", note_of(settings).string(), note.substr(0, note.find('\n')), advice);
+  return bad_input("{} says: \"{}\". {}", note_of(settings).string(), note.substr(0, note.find('\n')),
+                   advice);
 }
 
 void require_empty(store::Database& database, const MasterSettings& settings) {
@@ -46,8 +47,9 @@ void share_authority(store::Database& database, const MasterSettings& settings) 
   const std::string shared = store::share_authority(database, own);
   if (!fs::exists(file)) return save_private_file(file, shared);
   if (shared == own) return;
-  throw bad_input("{} has the keys of another grid than the one in {}: check --database, or choose another --data",
-                  settings.data.string(), describe(settings.database));
+  throw bad_input(
+      "{} has the keys of another grid than the one in {}: check --database, or choose another --data",
+      settings.data.string(), describe(settings.database));
 }
 
 void join(const MasterSettings& settings, const store::Address& address) {
@@ -55,8 +57,9 @@ void join(const MasterSettings& settings, const store::Address& address) {
   database.begin();
   store::lock_schema(database);
   if (store::known_format(database) == 0) {
-    if (fs::exists(note_of(settings))) {
-      throw refusal_by_note(settings, describe(address.url) + " holds no grid: check --database, or finish the move");
+    if (has_joined(settings)) {
+      throw refusal_by_note(settings,
+                            describe(address.url) + " holds no grid: check --database, or finish the move");
     }
     require_empty(database, settings);
     require_blob_mark(settings.blob_folder, std::nullopt);
@@ -68,36 +71,40 @@ void join(const MasterSettings& settings, const store::Address& address) {
   write_note(settings, arrived);
 }
 
-bool copy_blob_folder(const MasterSettings& settings, bool is_repeat, const std::stop_token& stop) {
+bool bring_blobs(const MasterSettings& settings, bool is_repeat, const std::stop_token& stop) {
   const fs::path own = settings.data / "blobs";
   if (fs::exists(settings.blob_folder) && fs::equivalent(own, settings.blob_folder)) return true;
   if (!is_repeat) require_blob_mark(settings.blob_folder, std::nullopt);
-  return copy_blobs(sqlite_file_of(settings), own, settings.blob_folder, stop);
+  return copy_blob_folder(sqlite_file_of(settings), own, settings.blob_folder, stop);
 }
 
 }  // namespace
 
-store::Address database_of(const MasterSettings& settings) {
-  if (!settings.database.empty()) return {.url = settings.database};
-  if (fs::exists(note_of(settings)))
+bool has_joined(const MasterSettings& settings) { return fs::exists(note_of(settings)); }
+
+store::Address database_of(const MasterSettings& settings, const std::stop_token& stop) {
+  if (!settings.database.empty()) return {.url = settings.database, .stop = stop};
+  if (has_joined(settings))
     throw refusal_by_note(settings, "Name that with --database; any traygrid.db here is out of date");
   return {sqlite_file_of(settings)};
 }
 
 void join_shared_grid(const MasterSettings& settings, const std::stop_token& stop) {
-  const bool is_known = fs::exists(note_of(settings));
+  const bool is_known = has_joined(settings);
   if (!is_known && fs::exists(sqlite_file_of(settings))) {
-    throw bad_input("{} holds a grid in SQLite: bring it over with 'traygrid-master move', or choose another --data",
-                    settings.data.string());
+    throw bad_input(
+        "{} holds a grid in SQLite: bring it over with 'traygrid-master move', or choose another --data",
+        settings.data.string());
   }
-  const store::Address address{.url = settings.database, .stop = stop};
+  const store::Address address = database_of(settings, stop);
   for (std::string last_complaint; !stop.stop_requested(); pause(std::chrono::seconds(1), stop)) {
     const bool is_awaited = is_known && !store::postgres::is_up(address);
     try {
       return join(settings, address);
     } catch (const store::Failure& failure) {
       if (!is_awaited) throw bad_input("{}. Check --database {}", failure.what(), describe(address.url));
-      if (std::exchange(last_complaint, failure.what()) != failure.what()) log::warn("{}; waiting", failure.what());
+      if (std::exchange(last_complaint, failure.what()) != failure.what())
+        log::warn("{}; waiting", failure.what());
     }
   }
 }
@@ -106,19 +113,21 @@ void join_shared_grid(const MasterSettings& settings, const std::stop_token& sto
 bool move_grid(const MasterSettings& settings, const std::stop_token& stop) {
   if (settings.database.empty()) throw bad_input("name the database to move to, with --database");
   if (!fs::exists(sqlite_file_of(settings)))
-    throw bad_input("{} holds no grid in SQLite; name the master's folder with --data", settings.data.string());
+    throw bad_input("{} holds no grid in SQLite; name the master's folder with --data",
+                    settings.data.string());
   const DiskFile lock = lock_data_folder(settings.data, "master");
-  const bool is_repeat = fs::exists(note_of(settings));
+  const bool is_repeat = has_joined(settings);
   if (is_repeat && read_file(note_of(settings)).find(on_its_way) == std::string::npos)
     throw refusal_by_note(settings, "It has been moved already, and traygrid.db is out of date");
 
-  store::Database database({.url = settings.database, .stop = stop}, store::Mode::writer);
+  store::Database database(database_of(settings, stop), store::Mode::writer);
   database.begin();
   store::lock_schema(database);
   require_empty(database, settings);
-  const bool whole = copy_blob_folder(settings, is_repeat, stop);
+  const bool whole = bring_blobs(settings, is_repeat, stop);
   const std::int64_t rows = store::import_grid(sqlite_file_of(settings), database);
-  if (const fs::path key = settings.data / "ca.key"; fs::exists(key)) store::share_authority(database, read_file(key));
+  if (const fs::path key = settings.data / "ca.key"; fs::exists(key))
+    store::share_authority(database, read_file(key));
   store::audit(database, {store::master_actor, "move", "grid", "from SQLite to PostgreSQL"});
   write_note(settings, on_its_way);
   store::exchange_blob_mark(database, add_blob_mark(settings.blob_folder));

@@ -7,8 +7,10 @@
 
 namespace traygrid {
 
+bool has_joined(const MasterSettings& settings);
+
 // Throws bad_input if the settings name no database and the folder's grid is in one.
-store::Address database_of(const MasterSettings& settings);
+store::Address database_of(const MasterSettings& settings, const std::stop_token& stop);
 
 // Makes the grid if the database is empty, and gives the folder its certificate authority. A database that
 // the folder has known before is waited for while it is away.

@@ -62,7 +62,8 @@ class Watch {
   void require_same_blobs(const store::Mastership& seen) {
     const std::string bucket = store::load_bucket_claim(term_.database()).address;
     if (bucket.empty()) return require_blob_mark(settings_.blob_folder, seen.blob_mark);
-    if (bucket != checked_bucket_) open_bucket_to_read(settings_.bucket, term_.database(), term_.address().stop);
+    if (bucket != checked_bucket_)
+      open_bucket_to_read(settings_.bucket, term_.database(), term_.address().stop);
     checked_bucket_ = bucket;
   }
 
@@ -70,12 +71,14 @@ class Watch {
     silent_for_ = std::exchange(beats_, seen.beats) == seen.beats ? silent_for_ + look_interval : 0ms;
     absent_for_ = seen.is_connected ? 0ms : absent_for_ + look_interval;
     if (seen.term == former_term_ || seen.term == term_.address().term) return true;
-    return (is_fresh() && !seen.is_connected) || absent_for_ >= longest_absence || silent_for_ >= longest_silence;
+    return (is_fresh() && !seen.is_connected) || absent_for_ >= longest_absence ||
+           silent_for_ >= longest_silence;
   }
 
   std::string describe_wait(const store::Mastership& seen) const {
     if (!seen.access) return "standing by for another master, which is starting";
-    const std::string words = fmt::format("standing by for the master of {}", fmt::join(seen.access->urls, ", "));
+    const std::string words =
+        fmt::format("standing by for the master of {}", fmt::join(seen.access->urls, ", "));
     if (seen.access->pin != front_.certificates.pin)
       return words + ". Its clients will not trust this one: give --cert to both masters, or to neither";
     if (std::ranges::is_permutation(seen.access->urls, front_.urls)) return words;
@@ -103,7 +106,8 @@ class Watch {
 bool stand_by(const MasterSettings& settings, Term& term, const std::string& former_term,
               const std::stop_token& stop) {
   Front front(settings);
-  front.server.start(front.certificates, [&](const http::Request& request) { return turn_away(front, request); });
+  front.server.start(front.certificates,
+                     [&](const http::Request& request) { return turn_away(front, request); });
   front.server.open(front.port);
   for (Watch watch(settings, front, term, former_term); !stop.stop_requested(); pause(look_interval, stop)) {
     if (watch.look()) return true;

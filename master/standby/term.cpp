@@ -26,7 +26,8 @@ bool Term::begin(const store::Mastership& seen) {
 }
 
 void Term::keep_beating(const std::stop_token& stop) {
-  for (auto last_beat = std::chrono::steady_clock::now(); !stop.stop_requested(); pause(beat_interval, stop)) {
+  for (auto last_beat = std::chrono::steady_clock::now(); !stop.stop_requested();
+       pause(beat_interval, stop)) {
     try {
       if (!store::beat(database_)) {
         log::warn("another master has taken over");

@@ -20,7 +20,9 @@ std::optional<Caller> find_token(Database& database, const std::string& token_ha
 }
 
 TokenId add_token(Database& database, const std::string& token_hash, const Caller& caller) {
-  return *database.one<TokenId>("INSERT INTO tokens (sha256, role, name, worker) VALUES (?, ?, ?, ?) RETURNING id", token_hash, caller.role, caller.name, caller.worker);
+  return *database.one<TokenId>(
+      "INSERT INTO tokens (sha256, role, name, worker) VALUES (?, ?, ?, ?) RETURNING id", token_hash,
+      caller.role, caller.name, caller.worker);
 }
 
 Page<TokenStatus> list_tokens(Database& database, TokenId after, std::size_t limit) {
@@ -91,7 +93,8 @@ std::optional<std::string> session_of(Database& database, WorkerId worker) {
 void save_apps(Database& database, const std::vector<AppDescription>& apps) {
   database.run("DELETE FROM apps");
   for (const AppDescription& app : apps)
-    database.run("INSERT INTO apps VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET description = ?2", app.name, app);
+    database.run("INSERT INTO apps VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET description = ?2",
+                 app.name, app);
 }
 
 std::vector<AppDescription> load_apps(Database& database) {

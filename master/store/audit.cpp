@@ -14,7 +14,8 @@ Page<AuditEntry> list_audit(Database& database, std::int64_t before, std::size_t
       before, limit);
   while (rows.next()) {
     AuditEntry& entry = page.items.emplace_back();
-    rows.into(entry.id, Timestamp<std::string>{entry.at}, entry.actor, entry.action, entry.subject, entry.detail);
+    rows.into(entry.id, Timestamp<std::string>{entry.at}, entry.actor, entry.action, entry.subject,
+              entry.detail);
   }
   if (page.items.size() == limit) page.next = std::to_string(page.items.back().id);
   return page;

@@ -115,7 +115,8 @@ std::uint64_t bytes_owned_by(Database& database, const std::string& owner) {
 }
 
 void charge_for_job(Database& database, JobId job, std::int64_t bytes) {
-  database.run_in_bulk({.table = "usage", .effect = Target::Effect::adds},
+  database.run_in_bulk(
+      {.table = "usage", .effect = Target::Effect::adds},
       "UPDATE usage SET bytes = bytes + ? WHERE owner = (SELECT owner FROM jobs WHERE id = ?)", bytes, job);
 }
 

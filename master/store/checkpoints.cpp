@@ -56,7 +56,8 @@ void add_checkpoints(Database& database, std::vector<Lease>& leases) {
   std::map<JobId, bool> has_any;
   for (Lease& lease : leases) {
     const auto [job, is_new] = has_any.try_emplace(lease.job);
-    if (is_new) job->second = database.recall("SELECT 1 FROM checkpoints WHERE job = ? LIMIT 1", lease.job).next();
+    if (is_new)
+      job->second = database.recall("SELECT 1 FROM checkpoints WHERE job = ? LIMIT 1", lease.job).next();
     if (!job->second) continue;
     database.run(
         "INSERT INTO resumptions SELECT job, idx, ?, work_ms FROM checkpoints WHERE job = ? AND idx = ?"

@@ -5,7 +5,8 @@
 
 namespace traygrid::store {
 
-// Writes the database as of one moment into the SQLite file `copy`, which must be empty or absent. A master may be using it.
+// Writes the database as of one moment into the SQLite file `copy`, which must be empty or absent. A master
+// may be using it.
 void copy_database(const Address& address, const std::filesystem::path& copy);
 
 // Readies a copy that is `age` old for a master. Workers and users have seen numbers since it was made, so

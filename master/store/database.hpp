@@ -1,8 +1,8 @@
 // A thin, typed layer over one connection to SQLite or PostgreSQL. One thread at a time may use it.
 //
 // Statements are written once, in the SQL that both share. Parameters are ? or ?N, a truth is stored as 0 or
-// 1, and SQLite's hints INDEXED BY and CROSS JOIN are allowed. PostgreSQL sends all of a query's rows at once,
-// so each query needs a bound of its own.
+// 1, and SQLite's hints INDEXED BY and CROSS JOIN are allowed. PostgreSQL sends all of a query's rows at
+// once, so each query needs a bound of its own.
 #pragma once
 
 #include <concepts>
@@ -53,8 +53,9 @@ class Rows {
   };
 
   template <typename T>
-  static constexpr bool is_integer = std::integral<T> || std::same_as<T, std::chrono::milliseconds> ||
-                                     std::same_as<T, JobId> || std::same_as<T, WorkerId> || std::same_as<T, AttemptId>;
+  static constexpr bool is_integer =
+      std::integral<T> || std::same_as<T, std::chrono::milliseconds> || std::same_as<T, JobId> ||
+      std::same_as<T, WorkerId> || std::same_as<T, AttemptId>;
 
   // Enums are stored by name, and structs and containers as JSON.
   template <typename T>

@@ -54,7 +54,8 @@ Page<JobStatus> list_jobs(Database& database, const JobQuery& query) {
   JobId last = query.after.value_or(JobId{query.order == JobOrder::newest ? INT64_MAX : 0});
   Page<JobStatus> page;
   for (std::size_t examined = 0, asked = jobs_per_query;; asked += jobs_per_query) {
-    for (Rows rows = database.query(sql_for(query), query.owner, query.state, last, jobs_per_query); rows.next(); ++examined) {
+    for (Rows rows = database.query(sql_for(query), query.owner, query.state, last, jobs_per_query);
+         rows.next(); ++examined) {
       const auto id = rows.take<JobId>();
       const bool wanted = matches(rows, id, query.search);
       if (examined == max_jobs_examined || (wanted && page.items.size() == query.limit)) {

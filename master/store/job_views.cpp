@@ -41,8 +41,8 @@ class PackReader {
         with_details_, job_.id, round_, first, read_until_);
     while (rows.next()) {
       PackDetail pack{{round_, rows.take<std::int64_t>()}};
-      rows.into(pack.state, pack.attempts, pack.worker, pack.backend, pack.exit_code, pack.error, pack.runtime,
-                pack.products);
+      rows.into(pack.state, pack.attempts, pack.worker, pack.backend, pack.exit_code, pack.error,
+                pack.runtime, pack.products);
       at_hand_.emplace(pack.index, std::move(pack));
     }
   }

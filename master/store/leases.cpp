@@ -22,13 +22,14 @@ void add_rivals(Database& database, const PackId& pack, Lease& lease) {
 
 void add_plan_input(Database& database, Lease& lease) {
   PlanOutput last = load_plan(database, lease.job).value_or(PlanOutput{});
-  lease.plan = {.state = std::move(last.state),
-                .figures = std::move(last.figures),
-                .warnings = std::move(last.warnings),
-                .backends = database.all<Backend>(
-                    "SELECT DISTINCT backend FROM packs"
-                    "  WHERE job = ? AND idx >= 0 AND state = 'done' AND backend IS NOT NULL ORDER BY backend",
-                    lease.job)};
+  lease.plan = {
+      .state = std::move(last.state),
+      .figures = std::move(last.figures),
+      .warnings = std::move(last.warnings),
+      .backends = database.all<Backend>(
+          "SELECT DISTINCT backend FROM packs"
+          "  WHERE job = ? AND idx >= 0 AND state = 'done' AND backend IS NOT NULL ORDER BY backend",
+          lease.job)};
   lease.data.files = std::move(last.kept);
   for (Products& products : database.all<Products>(
            "SELECT products FROM packs WHERE job = ? AND round = ? AND idx >= 0 ORDER BY idx", lease.job,

@@ -136,8 +136,8 @@ Snapshot load_snapshot(Database& database) {
   Snapshot snapshot;
   for (const JobId id : database.all<JobId>("SELECT id FROM jobs WHERE ended_at IS NULL ORDER BY id"))
     snapshot.jobs.push_back(load_job(database, id));
-  for (Rows rows = database.query(
-           "SELECT id, mode, reserved_for, profile, planner FROM workers WHERE profile IS NOT NULL ORDER BY id");
+  for (Rows rows = database.query("SELECT id, mode, reserved_for, profile, planner FROM workers WHERE "
+                                  "profile IS NOT NULL ORDER BY id");
        rows.next();) {
     auto& [offer, record] = snapshot.workers.emplace_back();
     rows.into(record.id, record.mode, record.reserved_for, offer.profile, offer.planner);

@@ -33,7 +33,9 @@ static_assert(postgres_migrations.back().format == migrations.size(), "add the s
 std::size_t stored_format(Database& database) {
   if (!database.is_postgres()) return database.one<std::size_t>("PRAGMA user_version").value();
   const bool has_grid =
-      database.query("SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'grid_format'").next();
+      database
+          .query("SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'grid_format'")
+          .next();
   return has_grid ? database.one<std::size_t>("SELECT version FROM grid_format").value() : 0;
 }
 

@@ -39,7 +39,8 @@ void save_plan(Database& database, const PackId& step, PlanOutput plan) {
   for (const PackData& data : std::exchange(plan.packs, {}))
     add_pack_data(database, {step.job, step.round, ++index}, data);
   database.run("INSERT INTO plans VALUES (?1, ?2) ON CONFLICT (job) DO UPDATE SET plan = ?2", step.job, plan);
-  database.run("INSERT INTO history VALUES (?1, ?2, ?3) ON CONFLICT (job, round) DO UPDATE SET figures = ?3", step.job, step.round, plan.figures);
+  database.run("INSERT INTO history VALUES (?1, ?2, ?3) ON CONFLICT (job, round) DO UPDATE SET figures = ?3",
+               step.job, step.round, plan.figures);
   database.run("UPDATE jobs SET figures = ?, warnings = ? WHERE id = ?", plan.figures, plan.warnings,
                step.job);
 }

@@ -27,7 +27,8 @@ void check_plugin(Database& database, const plugin::Manifest& manifest) {
 }
 
 void forget(Database& database, const std::string& name) {
-  database.run("INSERT INTO spent_blobs SELECT sha256 FROM plugins WHERE name = ? ON CONFLICT DO NOTHING", name);
+  database.run("INSERT INTO spent_blobs SELECT sha256 FROM plugins WHERE name = ? ON CONFLICT DO NOTHING",
+               name);
   database.run("DELETE FROM plugins WHERE name = ?", name);
 }
 

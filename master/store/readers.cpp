@@ -6,7 +6,8 @@ constexpr std::size_t max_postgres_readers = 12;  // Each is a process of the se
 
 Database* Readers::borrow() {
   std::unique_lock lock(mutex_);
-  returned_.wait(lock, [&] { return !idle_.empty() || !address_.is_postgres() || opened_ < max_postgres_readers; });
+  returned_.wait(lock,
+                 [&] { return !idle_.empty() || !address_.is_postgres() || opened_ < max_postgres_readers; });
   if (idle_.empty()) {
     idle_.push_back(std::make_unique<Database>(address_, Database::Mode::reader));
     ++opened_;

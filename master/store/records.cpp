@@ -22,7 +22,8 @@ class RecordWriter {
 
   void finish() {
     flush_pack();
-    if (last_attempt_ != first_attempt_) database_.run_in_bulk({"last_attempt"}, "UPDATE last_attempt SET id = ?", last_attempt_);
+    if (last_attempt_ != first_attempt_)
+      database_.run_in_bulk({"last_attempt"}, "UPDATE last_attempt SET id = ?", last_attempt_);
     for (const auto& [job, bytes] : inline_bytes_) charge_for_job(database_, job, bytes);
     for (const auto& [worker, work] : done_by_) add_contribution(database_, worker, work.packs, work.time);
   }
@@ -31,13 +32,13 @@ class RecordWriter {
     const Target row{"attempts", {attempt.id.value}};
     if (attempt.id > last_attempt_) {
       last_attempt_ = attempt.id;
-      database_.run_in_bulk(row, "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt.id,
-                    attempt.pack, attempt.worker, attempt.resources.cpus, attempt.resources.gpus,
-                    attempt.resources.memory_bytes, attempt.phase, attempt.directive, attempt.compares,
-                    attempt.begun);
+      database_.run_in_bulk(row, "INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                            attempt.id, attempt.pack, attempt.worker, attempt.resources.cpus,
+                            attempt.resources.gpus, attempt.resources.memory_bytes, attempt.phase,
+                            attempt.directive, attempt.compares, attempt.begun);
     } else if (is_open(attempt.phase)) {
-      database_.run_in_bulk(row, "UPDATE attempts SET phase = ?, directive = ?, begun = ? WHERE id = ?", attempt.phase,
-                    attempt.directive, attempt.begun, attempt.id);
+      database_.run_in_bulk(row, "UPDATE attempts SET phase = ?, directive = ?, begun = ? WHERE id = ?",
+                            attempt.phase, attempt.directive, attempt.begun, attempt.id);
     } else {
       database_.run_in_bulk(row, "DELETE FROM attempts WHERE id = ?", attempt.id);
     }
@@ -110,10 +111,11 @@ class RecordWriter {
     const PackRecord* pack = std::exchange(pack_, nullptr);
     if (pack == nullptr) return;
     const char* sql =
-        pack->is_new ? "INSERT INTO packs (state, attempts, failures, worker, failed_on, votes, job, round, idx)"
-                       "  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
-                     : "UPDATE packs SET state = ?, attempts = ?, failures = ?, worker = ?, failed_on = ?, votes = ?"
-                       "  WHERE job = ? AND round = ? AND idx = ?";
+        pack->is_new
+            ? "INSERT INTO packs (state, attempts, failures, worker, failed_on, votes, job, round, idx)"
+              "  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            : "UPDATE packs SET state = ?, attempts = ?, failures = ?, worker = ?, failed_on = ?, votes = ?"
+              "  WHERE job = ? AND round = ? AND idx = ?";
     database_.run_in_bulk(row_of(pack->id), sql, pack->state, pack->attempts, pack->failures, pack->worker,
                           pack->failed_on, pack->votes, pack->id);
   }
@@ -133,7 +135,8 @@ class RecordWriter {
     const auto error = result.outcome == Outcome::done ? std::nullopt : std::optional(result.error);
     const std::string products = to_json(result.products);
     charge(pack, products);
-    database_.run_in_bulk(row_of(pack.id),
+    database_.run_in_bulk(
+        row_of(pack.id),
         "UPDATE packs SET state = ?, attempts = ?, failures = ?, worker = ?, failed_on = ?, votes = ?,"
         "  backend = ?, exit_code = ?, error = ?, runtime_ms = ?, ended_at_ms = ?, products = ?"
         "  WHERE job = ? AND round = ? AND idx = ?",
@@ -165,7 +168,8 @@ class RecordWriter {
 
 }  // namespace
 
-void write_records(Database& database, const std::vector<Record>& records, std::span<const Result> results, AttemptId& last_attempt) {
+void write_records(Database& database, const std::vector<Record>& records, std::span<const Result> results,
+                   AttemptId& last_attempt) {
   if (records.empty()) return;
   RecordWriter writer(database, results, last_attempt);
   for (const Record& record : records) std::visit(writer, record);

@@ -62,7 +62,9 @@ void forget_old_releases(Database& database, const std::string& platform) {
       "  AND id IS DISTINCT FROM (SELECT max(id) FROM releases WHERE platform = ?1 AND stage = 'released')",
       platform, releases_kept);
   for (const std::int64_t id : old) {
-    database.run("INSERT INTO spent_blobs SELECT sha256 FROM release_blobs WHERE release = ? ON CONFLICT DO NOTHING", id);
+    database.run(
+        "INSERT INTO spent_blobs SELECT sha256 FROM release_blobs WHERE release = ? ON CONFLICT DO NOTHING",
+        id);
     database.run("DELETE FROM releases WHERE id = ?", id);
   }
 }
@@ -129,7 +131,8 @@ void resume_release(Database& database, const std::string& version, const std::s
   require_release(database, version);
   database.run(
       "UPDATE releases SET reason = '', stage = CASE"
-      "    WHEN canaries > (SELECT count(*) FROM canaries WHERE release = id AND passed = 1) THEN ? ELSE ? END"
+      "    WHEN canaries > (SELECT count(*) FROM canaries WHERE release = id AND passed = 1) THEN ? ELSE ? "
+      "END"
       "  WHERE version = ? AND stage = 'halted'",
       release::Stage::canary, release::Stage::released, version);
   if (database.changed_rows() > 0) audit(database, {actor, "resume", "release " + version});

@@ -16,8 +16,10 @@ constexpr int jobs_per_step = 100;
 
 // Each deletes up to ?2 rows of job ?1 from a table that can hold millions.
 constexpr std::array bulk_deletions{
-    "DELETE FROM packs WHERE (job, round, idx) IN (SELECT job, round, idx FROM packs WHERE job = ?1 LIMIT ?2)",
-    "DELETE FROM table_pages WHERE (job, start) IN (SELECT job, start FROM table_pages WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM packs WHERE (job, round, idx) IN (SELECT job, round, idx FROM packs WHERE job = ?1 LIMIT "
+    "?2)",
+    "DELETE FROM table_pages WHERE (job, start) IN (SELECT job, start FROM table_pages WHERE job = ?1 LIMIT "
+    "?2)",
     "DELETE FROM pack_data WHERE (job, round, idx) IN"
     "  (SELECT job, round, idx FROM pack_data WHERE job = ?1 LIMIT ?2)",
     "DELETE FROM pack_blobs WHERE (job, round, idx, sha256) IN"
@@ -70,11 +72,13 @@ Step release(Database& database, Rows dropped) {
 }
 
 Step release_blobs_of(Database& database, JobId job) {
-  return release(database, database.query("DELETE FROM job_blobs WHERE job = ?1 AND sha256 <= (SELECT sha256 FROM"
- "    (SELECT sha256 FROM job_blobs WHERE job = ?1 ORDER BY sha256 LIMIT ?2) AS some_blobs"
- "    ORDER BY sha256 DESC LIMIT 1)"
-"  RETURNING sha256, (SELECT owner FROM jobs WHERE id = ?1)",
-                                          job, blobs_per_step));
+  return release(
+      database, database.query(
+                    "DELETE FROM job_blobs WHERE job = ?1 AND sha256 <= (SELECT sha256 FROM"
+                    "    (SELECT sha256 FROM job_blobs WHERE job = ?1 ORDER BY sha256 LIMIT ?2) AS some_blobs"
+                    "    ORDER BY sha256 DESC LIMIT 1)"
+                    "  RETURNING sha256, (SELECT owner FROM jobs WHERE id = ?1)",
+                    job, blobs_per_step));
 }
 
 void hide(Database& database, JobId job) {
@@ -92,8 +96,10 @@ void add_uptime(Database& database, std::chrono::milliseconds time) {
 void note_fetch(Database& database, JobId job, const PackCounts& packs) {
   const auto status = find_job(database, job);
   if (status && has_ended(status->state) && status->packs == packs && !is_deleted(database, job))
-    database.run("INSERT INTO fetches VALUES (?, (SELECT ms FROM uptime))"
- "  ON CONFLICT (job) DO UPDATE SET fetched_at = excluded.fetched_at", job);
+    database.run(
+        "INSERT INTO fetches VALUES (?, (SELECT ms FROM uptime))"
+        "  ON CONFLICT (job) DO UPDATE SET fetched_at = excluded.fetched_at",
+        job);
 }
 
 std::optional<JobStatus> delete_job(Database& database, JobId job, const std::string& actor) {

@@ -26,7 +26,8 @@ void note_refusal(Database& database, WorkerId worker, const std::string& platfo
       "  (SELECT id FROM releases WHERE platform = ? AND version = ?) RETURNING release",
       worker, platform, refusal.version);
   if (!id) return;
-  const std::string reason = fmt::format("worker {} ({}): {}", worker, name_of_worker(database, worker), refusal.reason);
+  const std::string reason =
+      fmt::format("worker {} ({}): {}", worker, name_of_worker(database, worker), refusal.reason);
   database.run("UPDATE releases SET stage = 'halted', reason = ? WHERE id = ? AND stage != 'halted'", reason,
                *id);
   if (database.changed_rows() > 0)
@@ -83,9 +84,10 @@ std::vector<Candidate> list_candidates(Database& database, const UpdateRequest& 
 release::UpdateOffer offer_update(Database& database, WorkerId worker, const UpdateRequest& request) {
   release::UpdateOffer offer{.keyring = load_keyring(database)};
   if (request.version.empty()) return offer;
-  database.run("INSERT INTO worker_versions VALUES (?1, ?2, ?3, ?4, ?5, (SELECT ms FROM uptime)) ON CONFLICT (worker)"
- "  DO UPDATE SET platform = ?2, version = ?3, obstacle = ?4, refusals = ?5, seen_at = excluded.seen_at", worker,
-               request.platform, request.version, request.obstacle, request.refusals);
+  database.run(
+      "INSERT INTO worker_versions VALUES (?1, ?2, ?3, ?4, ?5, (SELECT ms FROM uptime)) ON CONFLICT (worker)"
+      "  DO UPDATE SET platform = ?2, version = ?3, obstacle = ?4, refusals = ?5, seen_at = excluded.seen_at",
+      worker, request.platform, request.version, request.obstacle, request.refusals);
   for (const release::Refusal& refusal : request.refusals)
     note_refusal(database, worker, request.platform, refusal);
   note_running(database, worker, request);

@@ -53,8 +53,9 @@ std::vector<JobId> unfinished_jobs(Database& database, const std::optional<std::
 
 Page<RoundFigures> list_history(Database& database, JobId job, std::int64_t after, std::size_t limit) {
   Page<RoundFigures> page;
-  Rows rows = database.query("SELECT round, figures FROM history WHERE job = ? AND round > ? ORDER BY round LIMIT ?",
-                             job, after, limit + 1);
+  Rows rows =
+      database.query("SELECT round, figures FROM history WHERE job = ? AND round > ? ORDER BY round LIMIT ?",
+                     job, after, limit + 1);
   while (rows.next()) {
     if (page.items.size() == limit) {
       page.next = std::to_string(page.items.back().round);
@@ -80,8 +81,7 @@ std::map<WorkerId, Lane> latest_ended_packs(Database& database, JobId job, std::
     span.state = rows.take<bool>() ? PackState::done : PackState::failed;
     rows.into(span.from_ms, span.to_ms);
   }
-  for (auto& [worker, lane] : lanes)
-    lane.worker = name_of_worker(database, worker);
+  for (auto& [worker, lane] : lanes) lane.worker = name_of_worker(database, worker);
   return lanes;
 }
 
@@ -98,8 +98,9 @@ void add_contribution(Database& database, WorkerId worker, std::int64_t packs,
 
 void fill_in_contributions(Database& database, std::span<WorkerStatus> workers) {
   if (workers.empty()) return;
-  Rows rows = database.query("SELECT worker, packs, computed_ms FROM contributions WHERE worker BETWEEN ? AND ?",
-                             workers.front().id, workers.back().id);
+  Rows rows =
+      database.query("SELECT worker, packs, computed_ms FROM contributions WHERE worker BETWEEN ? AND ?",
+                     workers.front().id, workers.back().id);
   while (rows.next()) {
     const auto id = rows.take<WorkerId>();
     const auto worker = std::ranges::lower_bound(workers, id, {}, &WorkerStatus::id);

@@ -26,7 +26,8 @@ std::vector<Table> tables_of(Database& sqlite) {
            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_stat%'"
            "  ORDER BY name IN ('usage', 'job_tallies', 'sqlite_sequence'), rowid")) {
     Table& table = tables.emplace_back(Table{name});
-    for (Rows rows = sqlite.query("SELECT name, type = 'TEXT' OR name = 'name' FROM pragma_table_info(?)", name);
+    for (Rows rows =
+             sqlite.query("SELECT name, type = 'TEXT' OR name = 'name' FROM pragma_table_info(?)", name);
          rows.next();) {
       table.columns += (table.columns.empty() ? "" : ", ") + rows.take<std::string>();
       table.is_text.push_back(rows.take<bool>());
@@ -136,10 +137,11 @@ std::int64_t import_grid(const std::filesystem::path& file, Database& postgres) 
   switch_triggers("DISABLE");
   const std::int64_t rows = copy_tables(sqlite, postgres, tables);
   switch_triggers("ENABLE");
-  for (const std::string& table : postgres.all<std::string>(
-           "SELECT table_name FROM information_schema.columns"
-           "  WHERE table_schema = current_schema() AND is_identity = 'YES'")) {
-    postgres.run_script(fmt::format("SELECT setval(pg_get_serial_sequence('{0}', 'id'), max(id)) FROM {0}", table));
+  for (const std::string& table :
+       postgres.all<std::string>("SELECT table_name FROM information_schema.columns"
+                                 "  WHERE table_schema = current_schema() AND is_identity = 'YES'")) {
+    postgres.run_script(
+        fmt::format("SELECT setval(pg_get_serial_sequence('{0}', 'id'), max(id)) FROM {0}", table));
   }
   return rows;
 }

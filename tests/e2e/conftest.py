@@ -4,6 +4,7 @@ import shutil
 import pytest
 from browser import chromium
 from lab import Lab
+from postgres import Postgres
 from seaweed import Bucket, Seaweed
 from visitor import PATIENCE_MS, Visitor
 from wine import WINDOWS_BIN, Windows
@@ -27,6 +28,13 @@ def bucket_for(lab, request):
     return bucket
 
 
+@pytest.fixture(scope="module")
+def postgres():
+    """Its default for commits is one that the master must override."""
+    with Postgres(fsync="off", synchronous_commit="off") as server:
+        yield server
+
+
 @pytest.fixture
 def lab(tmp_path, request):
     """A folder with nothing running, and nobody logged in. Commands run in it.
@@ -37,6 +45,10 @@ def lab(tmp_path, request):
     with Lab(tmp_path) as lab:
         lab.worker_defaults |= {"--sandbox": sandbox.args[0], "--priority": "normal"}
         lab.bucket = bucket_for(lab, request)
+        if os.environ.get("TRAYGRID_ON_POSTGRES"):
+            if request.node.get_closest_marker("sqlite_only"):
+                pytest.skip("it works on SQLite's own file")
+            lab.database = request.getfixturevalue("postgres").new_database()
         yield lab
     for log in sorted(tmp_path.glob("*.log")):
         print(f"--- {log.name}\n{log.read_text()}")

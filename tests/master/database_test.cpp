@@ -22,8 +22,8 @@ TEST_CASE("text keeps all its bytes and sorts by them, and numbers have 64 bits,
   for (const std::string& text : sorted) {
     database.run("INSERT INTO apps VALUES (?1, ?1)", text);
     ++job;
-    database.run_in_bulk({"checkpoints", {job}}, "INSERT INTO checkpoints VALUES (?, 1, ?, ?, ?)", job, INT64_MIN,
-                         INT64_MAX, text);
+    database.run_in_bulk({"checkpoints", {job}}, "INSERT INTO checkpoints VALUES (?, 1, ?, ?, ?)", job,
+                         INT64_MIN, INT64_MAX, text);
   }
   database.commit();
   CHECK(database.all<std::string>("SELECT description FROM apps ORDER BY name") == sorted);
@@ -50,7 +50,8 @@ TEST_CASE("runs in bulk keep their order for each row, and a question sees them"
                            "UPDATE contributions SET packs = packs + ? WHERE worker = ?", more, worker);
     }
   }
-  CHECK(database.all<int>("SELECT packs FROM contributions ORDER BY worker") == std::vector{15, 15, 14, 14, 14, 14, 14});
+  CHECK(database.all<int>("SELECT packs FROM contributions ORDER BY worker") ==
+        std::vector{15, 15, 14, 14, 14, 14, 14});
   CHECK(database.one<int>("SELECT computed_ms FROM contributions WHERE worker = 6") == 713);
 }
 
@@ -69,9 +70,11 @@ TEST_CASE("a recalled answer does not outlive a write, and a failed transaction 
 }
 
 TEST_CASE("a database is described without its password, and a malformed URL is not repeated") {
-  CHECK(postgres::describe("postgres://ada:secret@db:5/grid?password=secret") == "postgresql://ada@db:5/grid");
-  for (const char* url : {"postgresql://ada:x@secret@db/grid", "postgresql://ada:secret/x@db/grid",
-                          "postgresql://ada:secret%zz@db", "host=db password=secret", "mysql://ada:secret@db"}) {
+  CHECK(postgres::describe("postgres://ada:secret@db:5/grid?password=secret") ==
+        "postgresql://ada@db:5/grid");
+  for (const char* url :
+       {"postgresql://ada:x@secret@db/grid", "postgresql://ada:secret/x@db/grid",
+        "postgresql://ada:secret%zz@db", "host=db password=secret", "mysql://ada:secret@db"}) {
     std::string message = "secret";
     try {
       postgres::describe(url);
@@ -85,17 +88,18 @@ TEST_CASE("a database is described without its password, and a malformed URL is 
 TEST_CASE("both schemas have the same tables, columns, keys and triggers" * doctest::skip(!test_server())) {
   Database sqlite = new_database({":memory:"});
   Database postgres = new_database();
-  CHECK(sqlite.all<std::string>(
-            "SELECT t.name || ' ' || (c.cid + 1) || ' ' || c.name || iif(c.type = 'TEXT', ' bytea', ' bigint')"
-            "    || iif(c.\"notnull\" OR c.pk, ' NO', ' YES') || iif(c.pk, ' key', '') AS line"
-            "  FROM sqlite_schema t, pragma_table_info(t.name) c"
-            "  WHERE t.type = 'table' AND t.name != 'sqlite_sequence' ORDER BY line") ==
-        postgres.all<std::string>(
-            "SELECT concat_ws(' ', table_name, ordinal_position, column_name, data_type, is_nullable,"
-            "    (SELECT 'key' FROM pg_index WHERE indisprimary AND ordinal_position::smallint = ANY (indkey)"
-            "       AND indrelid = to_regclass(table_name::text))) COLLATE \"C\" AS line"
-            "  FROM information_schema.columns WHERE table_schema = current_schema() AND table_name NOT IN"
-            "    ('sequences', 'grid_format', 'authority', 'active_master', 'mastership') ORDER BY line"));
+  CHECK(
+      sqlite.all<std::string>(
+          "SELECT t.name || ' ' || (c.cid + 1) || ' ' || c.name || iif(c.type = 'TEXT', ' bytea', ' bigint')"
+          "    || iif(c.\"notnull\" OR c.pk, ' NO', ' YES') || iif(c.pk, ' key', '') AS line"
+          "  FROM sqlite_schema t, pragma_table_info(t.name) c"
+          "  WHERE t.type = 'table' AND t.name != 'sqlite_sequence' ORDER BY line") ==
+      postgres.all<std::string>(
+          "SELECT concat_ws(' ', table_name, ordinal_position, column_name, data_type, is_nullable,"
+          "    (SELECT 'key' FROM pg_index WHERE indisprimary AND ordinal_position::smallint = ANY (indkey)"
+          "       AND indrelid = to_regclass(table_name::text))) COLLATE \"C\" AS line"
+          "  FROM information_schema.columns WHERE table_schema = current_schema() AND table_name NOT IN"
+          "    ('sequences', 'grid_format', 'authority', 'active_master', 'mastership') ORDER BY line"));
   const auto twins = postgres.all<std::string>(
       "SELECT indexname FROM pg_indexes WHERE schemaname = current_schema() UNION ALL"
       "  SELECT trigger_name::name FROM information_schema.triggers WHERE trigger_schema = current_schema()");
@@ -107,7 +111,9 @@ TEST_CASE("both schemas have the same tables, columns, keys and triggers" * doct
 struct Masters {
   Masters() { new_database(place); }
 
-  Database open(const std::string& term, Mode mode) const { return {Address{.url = place.url, .term = term}, mode}; }
+  Database open(const std::string& term, Mode mode) const {
+    return {Address{.url = place.url, .term = term}, mode};
+  }
 
   void install(const std::string& term) const {
     Database sentinel = open(term, Mode::sentinel);
@@ -128,7 +134,8 @@ struct Masters {
   Address place = empty_place();
 };
 
-TEST_CASE_FIXTURE(Masters, "a deposed master commits nothing, and removes no blobs" * doctest::skip(!test_server())) {
+TEST_CASE_FIXTURE(Masters,
+                  "a deposed master commits nothing, and removes no blobs" * doctest::skip(!test_server())) {
   install("old");
   Database old = open("old", Mode::writer);
   add(old, 1);
@@ -147,7 +154,8 @@ TEST_CASE_FIXTURE(Masters, "a deposed master commits nothing, and removes no blo
   CHECK(successor.one<std::string>("SELECT current_setting('synchronous_commit')") == "on");
 }
 
-TEST_CASE_FIXTURE(Masters, "the fence holds for a connection that was spared" * doctest::skip(!test_server())) {
+TEST_CASE_FIXTURE(Masters,
+                  "the fence holds for a connection that was spared" * doctest::skip(!test_server())) {
   install("old");
   Database old = open("old", Mode::writer);
   add(old, 1);

@@ -1,4 +1,5 @@
-// The engine that the store's tests run on: SQLite in memory, or the server that TRAYGRID_TEST_DATABASE names.
+// The engine that the store's tests run on: SQLite in memory, or the server that TRAYGRID_TEST_DATABASE
+// names.
 #pragma once
 
 #include "common/crypto/random.hpp"

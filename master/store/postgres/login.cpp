@@ -9,10 +9,20 @@ namespace {
 
 // The URL overrides what stands before it. Of several hosts, the one that can be written is taken.
 template <typename Result>
-Result call_with_options(Result (*call)(const char* const*, const char* const*, int), const Address& address) {
-  const std::array names{"connect_timeout", "keepalives_idle",  "tcp_user_timeout", "target_session_attrs",
-                         "dbname",          "application_name", static_cast<const char*>(nullptr)};
-  const std::array values{"3", "10", "30000", "read-write", address.url.c_str(),
+Result call_with_options(Result (*call)(const char* const*, const char* const*, int),
+                         const Address& address) {
+  const std::array names{"connect_timeout",
+                         "keepalives_idle",
+                         "tcp_user_timeout",
+                         "target_session_attrs",
+                         "dbname",
+                         "application_name",
+                         static_cast<const char*>(nullptr)};
+  const std::array values{"3",
+                          "10",
+                          "30000",
+                          "read-write",
+                          address.url.c_str(),
                           address.term.empty() ? "traygrid-master" : address.term.c_str()};
   return call(names.data(), values.data(), /*expand_dbname=*/1);
 }

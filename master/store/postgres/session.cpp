@@ -8,7 +8,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t bytes_per_push = 64 << 10;  // The server works on these while the next are made.
-constexpr auto life_of_plans = 2s;           // A table may grow a millionfold before the server notices.
+constexpr auto life_of_plans = 2s;                // A table may grow a millionfold before the server notices.
 
 // Every statement is written for an index, and its plan is made once. A commit waits for the disk, and for
 // synchronous replicas, whatever the server's default is.
@@ -44,7 +44,8 @@ class PostgresStatement final : public Statement {
   }
   void run() override { session_.run(translated_, parameters_); }
   void run_in_bulk(const Target& target) override {
-    session_.run_in_bulk(sql_, target, {std::move_iterator(parameters_.begin()), std::move_iterator(parameters_.end())});
+    session_.run_in_bulk(sql_, target,
+                         {std::move_iterator(parameters_.begin()), std::move_iterator(parameters_.end())});
   }
   void recall() override { answer_ = session_.recall(translated_, parameters_); }
 

@@ -1,5 +1,5 @@
-// A connection that outlives its wires. Any failure drops the wire, which rolls its transaction back; the next
-// transaction, or statement outside one, makes a new wire.
+// A connection that outlives its wires. Any failure drops the wire, which rolls its transaction back; the
+// next transaction, or statement outside one, makes a new wire.
 #pragma once
 
 #include <set>

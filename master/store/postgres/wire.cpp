@@ -50,7 +50,8 @@ void Wire::send(const std::string& sql, const Parameters& parameters) {
   unanswered_ += statement_bytes;
   const int count = static_cast<int>(parameters.size());
   const auto [name, is_new] = names_.try_emplace(sql, std::to_string(names_.size()));
-  if (is_new) require(PQsendPrepare(connection_.get(), name->second.c_str(), sql.c_str(), count, types.data()) == 1);
+  if (is_new)
+    require(PQsendPrepare(connection_.get(), name->second.c_str(), sql.c_str(), count, types.data()) == 1);
   const std::vector formats(parameters.size(), binary);
   require(PQsendQueryPrepared(connection_.get(), name->second.c_str(), count, values.data(), sizes.data(),
                               formats.data(), binary) == 1);

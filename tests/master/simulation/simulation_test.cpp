@@ -156,10 +156,11 @@ class Lab {
           "SELECT products FROM packs WHERE job = ? AND round = ? AND idx = ? AND state = 'done'", pack);
       REQUIRE_MESSAGE(stored == products, "an acknowledged result was lost or replaced");
     }
-    REQUIRE(count("SELECT count(*) FROM jobs WHERE (running, done, failed) !="
-                  "  (SELECT count(*) FILTER (WHERE state = 'running'), count(*) FILTER (WHERE state = 'done'),"
-                  "          count(*) FILTER (WHERE state = 'failed')"
-                  "   FROM packs WHERE job = id AND idx >= 0)") == 0);
+    REQUIRE(
+        count("SELECT count(*) FROM jobs WHERE (running, done, failed) !="
+              "  (SELECT count(*) FILTER (WHERE state = 'running'), count(*) FILTER (WHERE state = 'done'),"
+              "          count(*) FILTER (WHERE state = 'failed')"
+              "   FROM packs WHERE job = id AND idx >= 0)") == 0);
     REQUIRE(count("SELECT count(*) FROM jobs WHERE state = 'done' AND waiting + running + failed + cancelled "
                   "> 0") == 0);
   }
