@@ -30,9 +30,11 @@ paths:
   /healthz:
     get:
       summary: Whether the master serves
+      description: A standby answers this and all other routes but `/ca.pem` with 503, and the title "Standing by".
       security: []
       responses:
         "200": { description: It does, content: { text/plain: { schema: { type: string } } } }
+        default: { $ref: "#/components/responses/Problem" }
   /ca.pem:
     get:
       summary: The master's certificate authority; an invite's pin is the SHA-256 of its DER form

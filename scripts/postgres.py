@@ -18,7 +18,9 @@ ACCOUNT = "nobody" if os.geteuid() == 0 else None  # The server refuses to run a
 
 
 def program(name: str) -> Path:
-    versions = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3]))
+    versions = sorted(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3])
+    )
     initdb = versions[-1] if versions else shutil.which("initdb")
     if initdb is None:
         raise RuntimeError("PostgreSQL is not installed: run scripts/install_postgres")
@@ -42,7 +44,9 @@ class Postgres:
             for path in (self.folder, self.folder / "password"):
                 shutil.chown(path, ACCOUNT)
         options = ["--no-sync", "--no-locale", "--auth=scram-sha-256", "--pwfile=password", "--username=root"]
-        subprocess.run([program("initdb"), *options, "data"], check=True, capture_output=True, **self.as_account)
+        subprocess.run(
+            [program("initdb"), *options, "data"], check=True, capture_output=True, **self.as_account
+        )
         self.start()
         self.as_superuser(f"CREATE ROLE grid LOGIN PASSWORD '{self.password}'")
         return self

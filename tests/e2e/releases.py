@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+import pytest
 from lab import BIN, wait_until
 
 EAGER = ["--cpus", 1, "--backends", "serial", "--update-every", "100ms"]
@@ -58,6 +59,8 @@ def resign(lab, signed, **changes):
 
 def edit_database(lab, master, sql, *values):
     """Makes the master offer what it would never have accepted."""
+    if lab.database:
+        pytest.skip("it works on SQLite's own file")
     master.terminate()
     master.wait()
     with closing(sqlite3.connect(lab.folder / "master/traygrid.db")) as database, database:

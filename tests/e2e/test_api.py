@@ -194,6 +194,7 @@ def test_the_admins_own_certificate_is_verified_as_usual(lab):
     assert lab.ask("jobs") == []
 
 
+@pytest.mark.sqlite_only
 def test_a_database_from_a_newer_version_is_left_alone(lab):
     master = lab.start_master()
     master.terminate()

@@ -9,6 +9,7 @@ import pytest
 from api import Api, ScriptedWorker
 from gate import Gate
 from lab import ROOT, wait_until
+from rows import count_rows
 from stored import stored_blobs
 
 BULKY = ["--", "sh", "-c", "head -c 100000 /dev/urandom"]
@@ -16,11 +17,6 @@ BULKY = ["--", "sh", "-c", "head -c 100000 /dev/urandom"]
 
 def blob_files(folder):
     return {path.name for path in folder.glob("blobs/??/*")}
-
-
-def count_rows(lab, table):
-    with closing(sqlite3.connect(f"file:{lab.folder}/master/traygrid.db?mode=ro", uri=True)) as database:
-        return database.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
 
 
 def job_ids(lab):
@@ -132,6 +128,7 @@ def test_a_file_that_a_crash_left_without_a_row_is_removed(lab):
     wait_until(lambda: not orphan.exists(), "the orphan to go")
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.disk
 def test_a_database_from_before_retention_keeps_its_jobs_blobs(lab):
     blob = lab.folder / "master/blobs/aa" / ("a" * 64)
@@ -229,6 +226,7 @@ def test_results_wait_out_a_full_disk(lab):
     assert (sorted(gate.runs()), job_ids(lab)) == ([1, 2], [job])
 
 
+@pytest.mark.sqlite_only
 def test_a_live_backup_restores_and_its_grid_works_on(lab):
     master = start_grid(lab)
     finished = lab.submit(*BULKY)
@@ -253,6 +251,7 @@ def test_a_live_backup_restores_and_its_grid_works_on(lab):
     assert ScriptedWorker(lab, "big", cpus=8).sync()["leases"][0]["attempt"] > 10**9
 
 
+@pytest.mark.sqlite_only
 def test_a_repeated_backup_follows_the_grid_and_names_damage(lab):
     lab.start_master()
     for name in "ab":
@@ -270,6 +269,7 @@ def test_a_repeated_backup_follows_the_grid_and_names_damage(lab):
     assert blob.name in run_master(lab, "backup", "other", "--data", "master", status=1).stderr
 
 
+@pytest.mark.sqlite_only
 def test_a_database_from_a_newer_version_is_not_backed_up(lab):
     (lab.folder / "master").mkdir()
     with closing(sqlite3.connect(lab.folder / "master/traygrid.db")) as database:
@@ -277,6 +277,7 @@ def test_a_database_from_a_newer_version_is_not_backed_up(lab):
     assert "newer Traygrid" in run_master(lab, "backup", "safe", "--data", "master", status=2).stderr
 
 
+@pytest.mark.sqlite_only
 def test_backup_and_restore_overwrite_nothing(lab):
     lab.start_master()
     run_master(lab, "backup", "safe", "--data", "master")

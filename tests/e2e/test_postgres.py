@@ -41,11 +41,11 @@ class Pair:
         return self.lab.start(name, "traygrid-master", *place, *shared, *options)
 
     def health(self, name):
-        with suppress(OSError, http.client.HTTPException):
-            with closing(http.client.HTTPConnection("127.0.0.1", self.ports[name], timeout=1)) as master:
-                master.request("GET", "/healthz")
-                reply = master.getresponse()
-                return "serving" if reply.status == 200 else json.load(reply)["title"]
+        master = http.client.HTTPConnection("127.0.0.1", self.ports[name], timeout=1)
+        with suppress(OSError, http.client.HTTPException), closing(master):
+            master.request("GET", "/healthz")
+            reply = master.getresponse()
+            return "serving" if reply.status == 200 else json.load(reply)["title"]
         return None
 
     def await_standby(self, name):
@@ -107,7 +107,10 @@ def test_the_standby_takes_over_from_a_killed_master_and_then_from_a_frozen_one(
     assert client.job(late).wait().status().state == "done"
     assert run.wait(60 * SLOWDOWN) == 0
     assert sorted(gate.runs()) == [1, 2, 3, 4]
-    assert [(lab.folder / f"r/{index}/stdout").read_text() for index in (1, 4)] == ["result 1\n", "result 4\n"]
+    assert [(lab.folder / f"r/{index}/stdout").read_text() for index in (1, 4)] == [
+        "result 1\n",
+        "result 4\n",
+    ]
 
 
 def test_an_unanswered_commit_counts_once_and_a_master_that_is_cut_off_steps_down(lab, postgres):
@@ -129,7 +132,11 @@ def test_an_unanswered_commit_counts_once_and_a_master_that_is_cut_off_steps_dow
         assert ada.get("jobs").status == 401
 
         first, second = worker.sync()["leases"]
-        result = {"attempt": first["attempt"], "outcome": "done", "products": {"stdout_parts": [inline("kept")]}}
+        result = {
+            "attempt": first["attempt"],
+            "outcome": "done",
+            "products": {"stdout_parts": [inline("kept")]},
+        }
         assert worker.sync([result], running=[second["attempt"]])["receipts"]
         pair.await_standby("second")
         relay.is_open.clear()
@@ -222,4 +229,6 @@ def test_a_master_that_would_do_harm_is_refused_and_no_password_is_shown(lab, po
         said = run_master(lab, "--data", complaint, "--listen", "127.0.0.1:0", *options, status=2)
         assert complaint in said.replace(str(lab.folder / complaint), "") and postgres.password not in said
     stop(master)
-    assert "holds no grid" in run_master(lab, "--data", "master", "--database", postgres.new_database(), status=2)
+    assert "holds no grid" in run_master(
+        lab, "--data", "master", "--database", postgres.new_database(), status=2
+    )

@@ -6,10 +6,8 @@ import os
 import pickle
 import random
 import shutil
-import sqlite3
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
 import h5py
@@ -20,6 +18,7 @@ import traygrid
 from lab import wait_until
 from phantom import Phantom
 from proxies import Gateway, Tunnel
+from rows import count_rows
 from stored import stored_blobs
 from test_clocks import WallClock
 from traygrid._console import Progress
@@ -423,16 +422,11 @@ def test_a_pack_goes_on_from_its_checkpoint_on_another_worker(grid, client):
     script = "[ -e state ] && exec cat state; echo saved > state; echo ready; exec sleep 600"
     job = client.submit(["sh", "-c", script], checkpoint="state", checkpoint_every=0.1)
     assert next(job.follow()).text == "ready\n"
-    wait_until(lambda: checkpoint_count(grid), "a checkpoint")
+    wait_until(lambda: count_rows(grid, "checkpoints"), "a checkpoint")
     client.worker("w1").disable()
     grid.start_worker("w2", "--backends", "serial")
     pack = job.wait().pack()
     assert (pack.stdout, pack.worker) == ("saved\n", "w2")
-
-
-def checkpoint_count(lab):
-    with closing(sqlite3.connect(lab.folder / "master/traygrid.db")) as database:
-        return database.execute("SELECT count(*) FROM checkpoints").fetchone()[0]
 
 
 def test_shared_inputs_are_read_in_place_and_outputs_go_straight_to_the_share(lab):

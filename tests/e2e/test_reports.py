@@ -1,12 +1,11 @@
 """What the master reports on jobs and the pool."""
 
-import sqlite3
-from contextlib import closing
 
 import pytest
 from api import Api, ScriptedWorker, command, inline
 from lab import wait_until
 from prometheus_client.parser import text_string_to_metric_families
+from rows import count_rows
 
 
 @pytest.fixture
@@ -124,9 +123,7 @@ def test_a_large_job_has_its_latest_packs_shown_and_all_its_failures_counted(lab
     assert (failures["items"][0]["count"], failures["items"][0]["indices"]) == (2901, list(range(100, 120)))
 
     admin.call("DELETE", "jobs/1")
-    with closing(sqlite3.connect(f"file:{lab.folder}/master/traygrid.db?mode=ro", uri=True)) as database:
-        left = "SELECT job FROM causes UNION SELECT job FROM failed_packs"
-        wait_until(lambda: not database.execute(left).fetchall(), "the failures to go")
+    wait_until(lambda: count_rows(lab, "causes") + count_rows(lab, "failed_packs") == 0, "the failures to go")
 
 
 def test_failures_are_grouped_by_cause_until_they_are_retried(lab, admin):
