@@ -39,9 +39,10 @@ void promise_blob(Database& database, const std::string& sha256, const std::stri
   database.run("INSERT INTO blob_owners VALUES (?, ?) ON CONFLICT DO NOTHING", sha256, owner);
 }
 
+// "+ 0" keeps PostgreSQL from going through all attempts in the order of their ids.
 void note_worker_upload(Database& database, const std::string& sha256, WorkerId worker) {
   database.run(
-      "INSERT INTO worker_uploads SELECT ?1, ?2, coalesce(max(id), 0), 1 FROM attempts WHERE worker = ?2"
+      "INSERT INTO worker_uploads SELECT ?1, ?2, coalesce(max(id + 0), 0), 1 FROM attempts WHERE worker = ?2"
       "  ON CONFLICT (sha256, worker)"
       "  DO UPDATE SET last_attempt = excluded.last_attempt, times = worker_uploads.times + 1",
       sha256, worker);

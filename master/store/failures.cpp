@@ -25,8 +25,8 @@ struct Examples {
 std::optional<std::int64_t> find_cause(Database& database, JobId job, const Result& result,
                                        Examples& examples) {
   Rows rows = database.query(
-      "SELECT indices, workers, id FROM causes WHERE job = ? AND error = ? AND exit_code IS NOT DISTINCT "
-      "FROM ?",
+      "SELECT indices, workers, id FROM causes"
+      "  WHERE job = ? AND error = ? AND exit_code IS NOT DISTINCT FROM ?",
       job, result.error, result.exit_code);
   if (!rows.next()) return std::nullopt;
   rows.into(examples.indices, examples.workers);
@@ -46,8 +46,8 @@ void add_failure(Database& database, const PackId& pack, std::optional<WorkerId>
                         examples.indices, examples.workers, *cause);
   }
   database.run(
-      "INSERT INTO causes (job, round, indices, workers, error, exit_code, packs) VALUES (?, ?, ?, ?, ?, ?, "
-      "1)",
+      "INSERT INTO causes (job, round, indices, workers, error, exit_code, packs)"
+      "  VALUES (?, ?, ?, ?, ?, ?, 1)",
       pack.job, pack.round, examples.indices, examples.workers, result.error, result.exit_code);
 }
 

@@ -16,10 +16,10 @@ constexpr int jobs_per_step = 100;
 
 // Each deletes up to ?2 rows of job ?1 from a table that can hold millions.
 constexpr std::array bulk_deletions{
-    "DELETE FROM packs WHERE (job, round, idx) IN (SELECT job, round, idx FROM packs WHERE job = ?1 LIMIT "
-    "?2)",
-    "DELETE FROM table_pages WHERE (job, start) IN (SELECT job, start FROM table_pages WHERE job = ?1 LIMIT "
-    "?2)",
+    "DELETE FROM packs WHERE (job, round, idx) IN"
+    "  (SELECT job, round, idx FROM packs WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM table_pages WHERE (job, start) IN"
+    "  (SELECT job, start FROM table_pages WHERE job = ?1 LIMIT ?2)",
     "DELETE FROM pack_data WHERE (job, round, idx) IN"
     "  (SELECT job, round, idx FROM pack_data WHERE job = ?1 LIMIT ?2)",
     "DELETE FROM pack_blobs WHERE (job, round, idx, sha256) IN"
@@ -158,11 +158,12 @@ Step expire_promises(Database& database, std::chrono::milliseconds grace) {
                                           grace, blobs_per_step));
 }
 
+// "+ 0" keeps PostgreSQL from going through all attempts in the order of their ids.
 Step expire_worker_uploads(Database& database) {
   const auto blobs = database.all<std::string>(
       "DELETE FROM worker_uploads WHERE (sha256, worker) IN ("
       "  SELECT sha256, w.id FROM workers w CROSS JOIN worker_uploads ON worker = w.id AND last_attempt <"
-      "    (SELECT coalesce(min(id), ?) FROM attempts WHERE worker = w.id)"
+      "    (SELECT coalesce(min(id + 0), ?) FROM attempts WHERE worker = w.id)"
       "  LIMIT ?) RETURNING sha256",
       INT64_MAX, blobs_per_step);
   return free_those_unkept(database, blobs);

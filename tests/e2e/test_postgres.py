@@ -158,7 +158,7 @@ def test_an_outage_longer_than_a_lease_costs_no_attempt(lab, postgres):
     waiting = lab.start("wait", "traygrid", "wait", job)
     postgres.crash()
     try:
-        assert "database" in lab.run("submit", "--", "true", status=3).stderr
+        assert Api.as_role(lab, "admin").post("jobs", command()).status == 503
         gate.open()
         wait_until(lambda: "standing by" in lab.log("master"), "the master to step down")
     finally:
