@@ -14,14 +14,15 @@ namespace fs = std::filesystem;
 constexpr std::chrono::seconds marking_interval{5};
 
 // The last one stays, for a standby may be looking for it.
-void renew_mark(const fs::path& blob_folder, Coordinator& coordinator) {
-  const std::string mark = add_blob_mark(blob_folder);
+std::string renew_mark(const fs::path& blob_folder, Coordinator& coordinator) {
+  std::string mark = add_blob_mark(blob_folder);
   const std::vector<fs::path> marks(fs::directory_iterator(blob_folder / "marks"), {});
   std::optional<std::string> last;
   coordinator.write([&](store::Database& database) { last = store::exchange_blob_mark(database, mark); });
   for (const fs::path& file : marks) {
     if (file.filename() != mark && file.filename().string() != last) fs::remove(file);
   }
+  return mark;
 }
 
 }  // namespace
@@ -52,18 +53,20 @@ void require_blob_mark(const fs::path& blob_folder, const std::optional<std::str
 }
 
 std::jthread keep_marking(const fs::path& blob_folder, Coordinator& coordinator) {
-  renew_mark(blob_folder, coordinator);
-  return std::jthread([blob_folder, &coordinator](const std::stop_token& stop) {
-    std::string last_complaint;
-    for (pause(marking_interval, stop); !stop.stop_requested(); pause(marking_interval, stop)) {
-      try {
-        renew_mark(blob_folder, coordinator);
-      } catch (const std::runtime_error& error) {
-        if (std::exchange(last_complaint, error.what()) != error.what())
-          log::warn("cannot mark the blob folder for a standby: {}", error.what());
-      }
-    }
-  });
+  return std::jthread(
+      [blob_folder, &coordinator, first = renew_mark(blob_folder, coordinator)](const std::stop_token& stop) {
+        std::string mark = first;
+        std::string last_complaint;
+        for (pause(marking_interval, stop); !stop.stop_requested(); pause(marking_interval, stop)) {
+          try {
+            require_blob_mark(blob_folder, mark);  // What is left once a share is unmounted must get none.
+            mark = renew_mark(blob_folder, coordinator);
+          } catch (const std::runtime_error& error) {
+            if (!stop.stop_requested() && std::exchange(last_complaint, error.what()) != error.what())
+              log::warn("cannot mark the blob folder for a standby: {}", error.what());
+          }
+        }
+      });
 }
 
 }  // namespace traygrid
