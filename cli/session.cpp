@@ -2,6 +2,7 @@
 
 #include "cli/terminal/output.hpp"
 #include "cli/terminal/progress.hpp"
+#include "common/net/standing_by.hpp"
 #include "common/pause.hpp"
 
 namespace traygrid::cli {
@@ -37,6 +38,7 @@ std::string Session::get_part(const Part& part) {
 void Session::patiently(const std::function<void()>& action) {
   using namespace std::chrono_literals;
   constexpr auto time_for_takeover = 20s;
+  constexpr auto time_for_database = 2min;
   auto patience = reached_ ? patience_.later : patience_.at_first;
   if (access().urls.size() > 1) patience = std::max(patience, time_for_takeover);
   const auto start = std::chrono::steady_clock::now();
@@ -54,6 +56,8 @@ void Session::patiently(const std::function<void()>& action) {
       const auto now = std::chrono::steady_clock::now();
       if (reached_ && now < start + patience_with_bucket && master_.bucket().is_away(stop_))
         deadline = now + patience_.later;
+      if (dynamic_cast<const StandingBy*>(&error) != nullptr && (reached_ || patience_.later == for_ever))
+        deadline = start + std::max<std::chrono::seconds>(patience_.later, time_for_database);
       if (now >= deadline) throw;
       if (complained_.exchange(true)) continue;
       clear_progress_line();

@@ -6,6 +6,7 @@
 #include "common/crypto/pin.hpp"
 #include "common/crypto/sha256.hpp"
 #include "common/net/resume.hpp"
+#include "common/net/standing_by.hpp"
 #include "common/os/disk.hpp"
 #include "common/protocol/http_status.hpp"
 #include "common/protocol/status.hpp"
@@ -95,8 +96,9 @@ HttpReply MasterClient::ask(HttpRequest request, const std::stop_token& stop) {
   if (!request.body.empty()) request.headers.try_emplace("Content-Type", "application/json");
   const bool large = request.body.size() > BodyLimit::least_bytes;
   HttpReply reply = large ? send_minding_size(request, stop) : send_to_any(request, stop);
-  if (reply.status / 100 != 2) throw error_in(reply);
-  return reply;
+  if (reply.status / 100 == 2) return reply;
+  if (is_from_standby(reply)) throw StandingBy(error_in(reply));
+  throw error_in(reply);
 }
 
 // A proxy that caps bodies either says so or hangs up. Hanging up means that only if a small request passes.

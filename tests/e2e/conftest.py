@@ -45,7 +45,7 @@ def lab(tmp_path, request):
     with Lab(tmp_path) as lab:
         lab.worker_defaults |= {"--sandbox": sandbox.args[0], "--priority": "normal"}
         lab.bucket = bucket_for(lab, request)
-        if os.environ.get("TRAYGRID_ON_POSTGRES"):
+        if os.environ.get("TRAYGRID_TEST_STORE") == "postgresql":
             if request.node.get_closest_marker("sqlite_only"):
                 pytest.skip("it works on SQLite's own file")
             lab.database = request.getfixturevalue("postgres").new_database()

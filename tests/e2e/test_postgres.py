@@ -15,7 +15,7 @@ from gate import Gate
 from lab import BIN, SLOWDOWN, free_port, wait_until
 from postgres import psql
 from postgres_relay import Relay
-from test_chaos import run_through_kills
+from test_chaos import run_under_blows
 
 TAKEOVER_S = 15
 
@@ -37,7 +37,8 @@ class Pair:
 
     def start(self, name, *options):
         place = ["--data", name, "--listen", f"127.0.0.1:{self.ports[name]}", *self.urls]
-        shared = ["--database", self.lab.database, "--blobs", self.lab.folder / "master/blobs"]
+        blobs = self.lab.master_options or ["--blobs", self.lab.folder / "master/blobs"]
+        shared = ["--database", self.lab.database, *blobs]
         return self.lab.start(name, "traygrid-master", *place, *shared, *options)
 
     def health(self, name):
@@ -74,7 +75,7 @@ def test_the_stores_own_tests_pass(postgres, program):
 
 
 def test_every_output_is_right_after_kills(lab):
-    run_through_kills(lab, packs=400, kills=8)
+    run_under_blows(lab, packs=400, kills=8)
 
 
 def test_the_standby_takes_over_from_a_killed_master_and_then_from_a_frozen_one(lab):
@@ -111,6 +112,21 @@ def test_the_standby_takes_over_from_a_killed_master_and_then_from_a_frozen_one(
         "result 1\n",
         "result 4\n",
     ]
+
+
+@pytest.mark.bucket
+def test_a_standby_shares_the_blobs_through_a_bucket(lab):
+    pair = Pair(lab)
+    first = lab.start_master(*pair.urls)
+    lab.start_worker("w1", "--cpus", 1, "--backends", "serial")
+    lab.run("run", "--out", "a", "--", "head", "-c", 50_000, "/dev/urandom")
+    alone = ["--data", "third", "--listen", "127.0.0.1:0", "--database", lab.database]
+    assert "add --blobs s3://" in run_master(lab, *alone, status=2)
+    pair.start("second")
+    pair.await_standby("second")
+    stop(first)
+    lab.run("fetch", 1, "--out", "b")
+    assert (lab.folder / "b/1/stdout").read_bytes() == (lab.folder / "a/1/stdout").read_bytes()
 
 
 def test_an_unanswered_commit_counts_once_and_a_master_that_is_cut_off_steps_down(lab, postgres):

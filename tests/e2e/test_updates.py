@@ -343,6 +343,7 @@ def test_a_worker_names_the_broken_link_of_trust(lab, failure):
     await_version(lab, "90")
 
 
+@pytest.mark.sqlite_only
 def test_a_worker_names_a_replaced_authority(lab):
     master = lab.start_master()
     join_and_go_away(lab)
