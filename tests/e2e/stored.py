@@ -1,6 +1,10 @@
-"""A master's blobs where they lie: on its disk, or in its bucket."""
+"""What a master keeps, where it lies: on its disk, in its bucket, or in PostgreSQL."""
 
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
+
+from postgres import psql
 
 
 @dataclass
@@ -33,3 +37,11 @@ def stored_blobs(lab):
     if lab.bucket:
         blobs += [StoredObject(lab.bucket.store, key) for key in lab.bucket.keys_under("blobs")]
     return {blob.name: blob for blob in blobs}
+
+
+def count_rows(lab, table):
+    question = f"SELECT count(*) FROM {table}"
+    if lab.database:
+        return int(psql(lab.database, question))
+    with closing(sqlite3.connect(f"file:{lab.folder}/master/traygrid.db?mode=ro", uri=True)) as database:
+        return database.execute(question).fetchone()[0]

@@ -9,8 +9,7 @@ import pytest
 from api import Api, ScriptedWorker
 from gate import Gate
 from lab import ROOT, wait_until
-from rows import count_rows
-from stored import stored_blobs
+from stored import count_rows, stored_blobs
 
 BULKY = ["--", "sh", "-c", "head -c 100000 /dev/urandom"]
 

@@ -121,7 +121,8 @@ def test_a_standby_shares_the_blobs_through_a_bucket(lab):
     lab.start_worker("w1", "--cpus", 1, "--backends", "serial")
     lab.run("run", "--out", "a", "--", "head", "-c", 50_000, "/dev/urandom")
     alone = ["--data", "third", "--listen", "127.0.0.1:0", "--database", lab.database]
-    assert "add --blobs s3://" in run_master(lab, *alone, status=2)
+    assert lab.start("third", "traygrid-master", *alone).wait() == 2
+    assert "add --blobs s3://" in lab.log("third")
     pair.start("second")
     pair.await_standby("second")
     stop(first)
@@ -184,6 +185,7 @@ def test_an_outage_longer_than_a_lease_costs_no_attempt(lab, postgres):
     assert [pack["attempts"] for pack in lab.ask("packs", job)] == [1, 1, 1]
 
 
+@pytest.mark.disk
 def test_a_grid_moves_over_whole_and_its_backup_restores(lab, postgres):
     database, lab.database = lab.database, None
     move = ["move", "--data", "master", "--database", database]
@@ -227,6 +229,7 @@ def test_a_grid_moves_over_whole_and_its_backup_restores(lab, postgres):
     assert gate.runs() == [1]
 
 
+@pytest.mark.disk
 def test_a_master_that_would_do_harm_is_refused_and_no_password_is_shown(lab, postgres):
     master = lab.start_master()
     with open(f"/proc/{master.pid}/cmdline") as words:

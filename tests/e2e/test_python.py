@@ -18,8 +18,7 @@ import traygrid
 from lab import wait_until
 from phantom import Phantom
 from proxies import Gateway, Tunnel
-from rows import count_rows
-from stored import stored_blobs
+from stored import count_rows, stored_blobs
 from test_clocks import WallClock
 from traygrid._console import Progress
 from traygrid._net.session import Session

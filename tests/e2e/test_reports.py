@@ -1,11 +1,10 @@
 """What the master reports on jobs and the pool."""
 
-
 import pytest
 from api import Api, ScriptedWorker, command, inline
 from lab import wait_until
 from prometheus_client.parser import text_string_to_metric_families
-from rows import count_rows
+from stored import count_rows
 
 
 @pytest.fixture
