@@ -62,7 +62,7 @@ void add_bucket_options(CLI::App& app, s3::Options& typed) {
     app.add_option(flag, target, help)->type_name(value)->group("Blobs in a bucket");
   };
   add("--blobs", typed.address, "s3://BUCKET[/PREFIX]",
-      "Keep inputs and results there, and not in --data. With --database, also a /FOLDER that masters share");
+      "Keep inputs and results there, and not in --data. With --database, also a folder that masters share");
   add("--s3-endpoint", typed.endpoint, "URL",
       "The store [AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL, or Amazon's]");
   add("--s3-public-endpoint", typed.public_endpoint, "URL",
@@ -92,9 +92,11 @@ MasterSettings settings_of(const Options& typed) {
   if (typed.quota) settings.quota_bytes = parse_size(*typed.quota);
   if (!settings.database.empty()) store::postgres::describe(settings.database);  // Refuses a malformed one.
   settings.blob_folder = settings.data / "blobs";
-  if (settings.bucket.address.starts_with('/')) {
-    if (settings.database.empty()) throw bad_input("--blobs with a folder needs --database");
-    settings.blob_folder = std::exchange(settings.bucket.address, "");
+  if (const std::string& blobs = settings.bucket.address;
+      !blobs.empty() && blobs.find(':') == std::string::npos) {
+    if (settings.database.empty())
+      throw bad_input("--blobs: write it as s3://BUCKET; a folder needs --database");
+    settings.blob_folder = fs::absolute(std::exchange(settings.bucket.address, ""));
   }
   settings.bucket = s3::with_environment(settings.bucket);
   return settings;

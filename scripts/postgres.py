@@ -21,10 +21,11 @@ def program(name: str) -> Path:
     versions = sorted(
         Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3])
     )
-    initdb = versions[-1] if versions else shutil.which("initdb")
-    if initdb is None:
-        raise RuntimeError("PostgreSQL is not installed: run scripts/install_postgres")
-    return Path(initdb).with_name(name)
+    if versions:
+        return versions[-1].with_name(name)
+    if found := shutil.which(name):
+        return Path(found)
+    raise RuntimeError("PostgreSQL is not installed: run scripts/install_postgres")
 
 
 class Postgres:

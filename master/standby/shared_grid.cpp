@@ -41,6 +41,22 @@ void require_empty(store::Database& database, const MasterSettings& settings) {
     throw bad_input("{} is not empty: make a new database for the grid", describe(settings.database));
 }
 
+bool has_own_blob_folder(const MasterSettings& settings) {
+  return fs::weakly_canonical(settings.blob_folder / "marks") ==
+         fs::weakly_canonical(settings.data / "blobs/marks");
+}
+
+// A master removes the blobs that its database does not name.
+void require_nobodys_blobs(const MasterSettings& settings) {
+  require_blob_mark(settings.blob_folder, std::nullopt);
+  const fs::path above = settings.blob_folder / "..";
+  if (has_own_blob_folder(settings) || !(fs::exists(above / "traygrid.db") || is_backup(above))) return;
+  throw bad_input(
+      "{} holds the blobs of another grid or a backup: choose another --blobs, or bring that grid over with "
+      "'traygrid-master move'",
+      settings.blob_folder.string());
+}
+
 void share_authority(store::Database& database, const MasterSettings& settings) {
   const fs::path file = settings.data / "ca.key";
   const std::string own = fs::exists(file) ? read_file(file) : new_authority();
@@ -62,7 +78,7 @@ void join(const MasterSettings& settings, const store::Address& address) {
                             describe(address.url) + " holds no grid: check --database, or finish the move");
     }
     require_empty(database, settings);
-    require_blob_mark(settings.blob_folder, std::nullopt);
+    require_nobodys_blobs(settings);
     store::migrate_postgres(database);
     store::exchange_blob_mark(database, add_blob_mark(settings.blob_folder));
   }
@@ -72,10 +88,9 @@ void join(const MasterSettings& settings, const store::Address& address) {
 }
 
 bool bring_blobs(const MasterSettings& settings, bool is_repeat, const std::stop_token& stop) {
-  const fs::path own = settings.data / "blobs";
-  if (fs::exists(settings.blob_folder) && fs::equivalent(own, settings.blob_folder)) return true;
-  if (!is_repeat) require_blob_mark(settings.blob_folder, std::nullopt);
-  return copy_blob_folder(sqlite_file_of(settings), own, settings.blob_folder, stop);
+  if (has_own_blob_folder(settings)) return true;
+  if (!is_repeat) require_nobodys_blobs(settings);
+  return copy_blob_folder(sqlite_file_of(settings), settings.data / "blobs", settings.blob_folder, stop);
 }
 
 }  // namespace

@@ -84,16 +84,24 @@ def test_the_standby_takes_over_from_a_killed_master_and_then_from_a_frozen_one(
     second = pair.start("second")
     pair.await_standby("second")
     (lab.folder / "input").write_bytes(data := os.urandom(50_000))
-    lab.start_worker("w1", "--cpus", 2, "--backends", "serial")
+    lab.start_worker("w1", "--cpus", 2, "--backends", "serial", "--tag", "held")
     early = lab.submit("--input", "input", "--", "cat", "input")
     lab.run("wait", early)
-    run = lab.start("run", "traygrid", "run", "--array", "1-4", "--retries", 0, "--out", "r", *gate.command)
+    run = lab.start(
+        "run", "traygrid", "run", "--array", "1-4", "--needs", "held", "--out", "r", *gate.command
+    )
     gate.await_runs(2)
+    lab.start_worker("w2", "--cpus", 1, "--backends", "serial", "--tag", "free")
+    script = 'echo {index} >> "$0"; sleep 0.02'
+    busy = lab.submit("--array", "1-100", "--needs", "free", "--", "sh", "-c", script, lab.folder / "runs")
+    wait_until(lambda: lab.ask("show", busy)["packs"]["done"] >= 10, "results to be acknowledged")
 
     first.kill()
     late = lab.submit("--", "true")
     pair.await_takeover("second")
-    assert late == early + 2
+    assert late == busy + 1
+    lab.run("wait", busy)
+    assert sorted(map(int, (lab.folder / "runs").read_text().split())) == list(range(1, 101))
     lab.run("fetch", early, "--out", "early")
     assert (lab.folder / "early/1/stdout").read_bytes() == data
 
@@ -205,6 +213,8 @@ def test_a_grid_moves_over_whole_and_its_backup_restores(lab, postgres):
     psql(occupied := postgres.new_database(), "CREATE TABLE theirs ()")
     assert "not empty" in run_master(lab, *move[:-1], occupied, status=2)
     assert "traygrid-master move" in run_master(lab, *move[1:], "--listen", "127.0.0.1:0", status=2)
+    stranger = ["--data", "new", "--database", database, "--blobs", "master/blobs"]
+    assert "blobs of another grid" in run_master(lab, *stranger, status=2)
     source = (lab.folder / "master/traygrid.db").read_bytes()
     assert "verified" in run_master(lab, *move, status=0)
     assert (lab.folder / "master/traygrid.db").read_bytes() == source
@@ -219,8 +229,9 @@ def test_a_grid_moves_over_whole_and_its_backup_restores(lab, postgres):
     stop(master)
     shutil.rmtree(lab.folder / "master")
     lab.database = postgres.new_database()
-    run_master(lab, "restore", "safe", "--data", "master", "--database", lab.database, status=0)
-    lab.start_master()
+    elsewhere = ["--blobs", "shared"]
+    run_master(lab, "restore", "safe", "--data", "master", "--database", lab.database, *elsewhere, status=0)
+    lab.start_master(*elsewhere)
     assert [admin.get(route).json for route in routes] == before
     gate.open()
     lab.run("wait", running)
