@@ -116,6 +116,12 @@ def test_the_local_grid_follows_links_between_files_too(lab):
     assert PHANTOM.error(ROW, volume[ROW]) < 0.15
 
 
+def test_a_missing_file_of_angles_is_named(lab):
+    scan = nxtomo_over_several_files(lab.folder)
+    (lab.folder / "raw/motor.h5").unlink()
+    assert "motor.h5, which is missing" in lab.run("run", "fbp", *scan, "--out", "out", status=2).stderr
+
+
 def test_a_lone_tiff_is_a_sinogram(grid):
     for name, frames in {"sinogram": COUNTS, "flat": FLATS[:1], "dark": DARKS[:1]}.items():
         tifffile.imwrite(grid.folder / f"{name}.tif", frames[:, ROW])

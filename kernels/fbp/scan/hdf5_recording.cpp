@@ -39,11 +39,14 @@ std::shared_ptr<const ImageStack> exchange_images(const Hdf5File& file, const st
   return file.images(path, sizes.size() == 3 && file.text_attribute(path, "axes").starts_with("y:theta"));
 }
 
+// Member by member, for GCC 12 destroys what stands in inner braces twice if a later initialiser throws.
 Recording read_data_exchange(const Hdf5File& file, const std::string& name, const std::string& group) {
-  return {.projections = {exchange_images(file, group + "/data")},
-          .flats = {exchange_images(file, group + "/data_white")},
-          .darks = {exchange_images(file, group + "/data_dark")},
-          .angles = read_angles(file, name, find(file, group, {"/theta"}))};
+  Recording recording;
+  recording.projections.stack = exchange_images(file, group + "/data");
+  recording.flats.stack = exchange_images(file, group + "/data_white");
+  recording.darks.stack = exchange_images(file, group + "/data_dark");
+  recording.angles = read_angles(file, name, find(file, group, {"/theta"}));
+  return recording;
 }
 
 std::optional<std::string> find_frames(const Hdf5File& file, const std::string& entry) {
@@ -71,9 +74,10 @@ std::vector<std::string> find_entries(const Hdf5File& file) {
 
 Recording read_nxtomo(const Hdf5File& file, const std::string& name, const std::string& entry) {
   const std::shared_ptr<const ImageStack> frames = file.images(*find_frames(file, entry));
-  Recording recording{.projections = {frames},
-                      .angles = read_angles(
-                          file, name, find(file, entry, {"/sample/rotation_angle", "/data/rotation_angle"}))};
+  Recording recording;
+  recording.projections.stack = frames;
+  recording.angles =
+      read_angles(file, name, find(file, entry, {"/sample/rotation_angle", "/data/rotation_angle"}));
   const std::optional<std::string> keys_path = find_keys(file, entry);
   if (!keys_path) return recording;
 
