@@ -3,20 +3,22 @@
 import hashlib
 import json
 import os
+import re
 import ssl
 import struct
 import subprocess
 
+import h5py
 import mrcfile
 import numpy as np
 import pytest
-from lab import wait_until
-from particles import angular_errors
+from particles import angular_errors, correlation
 from test_fbp import PHANTOM, folder_of_tiffs, nxtomo_over_several_files
 from wine import windows_path
 
 FOLDER = "Größe 試 😀"
 CERTIFICATE_PROPERTY = 32  # How the registry marks the certificate itself.
+ANGLES = "entry0000/sample/rotation_angle"
 ONE_CORE = ["--cpus", 1, "--backends", "serial"]
 
 
@@ -49,6 +51,9 @@ def assert_same_map(lab, name):
 
 def test_windows_and_linux_share_an_fbp_job_with_the_same_result(mixed, windows):
     [scan] = nxtomo_over_several_files(mixed.folder / FOLDER)
+    with h5py.File(mixed.folder / FOLDER / scan, "a") as file:
+        del file[ANGLES]
+        file[ANGLES] = h5py.ExternalLink("../raw/motor.h5", "rotation")
     run_on_each_and_both(mixed, windows, "fbp", f"{FOLDER}/{scan}")
     assert_same_map(mixed, "volume.mrc")
 
@@ -60,25 +65,25 @@ def test_windows_and_linux_share_an_fbp_job_with_the_same_result(mixed, windows)
 
 
 def test_windows_and_linux_share_an_align_job_with_the_same_result(mixed, windows):
-    mixed.run("run", "simulate", "--box", 32, "--pixel", 5, "--particles", 200, "--snr", 1, "--out", FOLDER)
-    words = [f"{FOLDER}/particles.star", "--references", f"{FOLDER}/true_map.mrc", "--angle-step", 15]
+    mixed.run("run", "simulate", "--box", 32, "--pixel", 5, "--particles", 200, "--snr", 1, "--out", "Sär")
+    words = ["Sär/particles.star", "--references", "Sär/true_map.mrc", "--angle-step", 15]
     run_on_each_and_both(mixed, windows, "align", *words)
     assert_same_map(mixed, "averages.mrcs")
     for folder in "windows", "both":
         errors = angular_errors(mixed.folder / folder / "aligned.star", mixed.folder / "linux/aligned.star")
         assert errors.max() < 0.1
 
+    assert "@Z:/" in (mixed.folder / "both/aligned.star").read_text()
+    windows.run("run", "reconstruct", "both\\aligned.star", "--os", "windows", "--out", "map")
+    assert correlation(mixed.folder / "map/map.mrc", mixed.folder / "Sär/true_map.mrc") > 0.8
+
 
 def test_a_worker_without_a_gpu_driver_says_so_and_computes_on_every_other_path(lab, windows):
     lab.start_master()
     windows.start_worker("win", "--cpus", 2)
 
-    def paths():
-        found = {path["backend"]: path for path in lab.ask("workers")[0]["paths"]}
-        return found if len(found) == 4 else None
-
-    found = wait_until(paths, "the worker's paths")
-    print(found)
+    found = {path["backend"]: path for path in lab.ask("workers")[0]["paths"]}
+    assert re.search("nvcuda.dll|without the CUDA Toolkit", found["cuda"]["problem"])
     words = ["fbp", *nxtomo_over_several_files(lab.folder), "--center", PHANTOM.center]
     volumes = []
     for backend in "serial", "openmp", "opencl":
@@ -109,7 +114,7 @@ def test_the_cli_logs_in_sends_files_and_fetches_them(grid, windows):
 def test_a_fetch_names_what_windows_cannot_store_and_brings_the_rest(grid, windows):
     for names, reason in [
         (["a:b"], "no name may hold ':'"),
-        (["..\\up"], "no name may hold '\\'"),
+        (["a\\..\\..\\up"], "no name may hold '\\'"),
         (["nul.txt"], "names a device"),
         (["end."], "may end in a point"),
         (["Maß", "MAß"], "differ only in case"),

@@ -11,6 +11,11 @@ std::string normal(const std::string& name) {
   return std::filesystem::path(name).lexically_normal().generic_string();
 }
 
+// /C:/data is how `Files` spells what other programs know as C:/data. We find it again under the folder "/".
+std::string as_others_spell(const std::string& full_name) {
+  return full_name.starts_with('/') && full_name.find(":/") == 2 ? full_name.substr(1) : full_name;
+}
+
 }  // namespace
 
 ImageName ImageName::of(std::string_view text) {
@@ -64,7 +69,7 @@ std::optional<FoundStack> StackFinder::find_in(const Folder& folder, const std::
   if (!files_.is_file(folder.prefix + ending)) return std::nullopt;
   const std::string full = folder.full_prefix + ending;
   const bool stays = working_prefix_.empty() || full == working_prefix_ + path;
-  return FoundStack{folder.prefix + ending, normal(full), stays ? path : full};
+  return FoundStack{folder.prefix + ending, normal(full), stays ? path : as_others_spell(full)};
 }
 
 }  // namespace traygrid::cryoem
