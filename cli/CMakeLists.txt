@@ -10,6 +10,14 @@ traygrid_library(traygrid_cli
   local_grid.cpp
   login.cpp
   logs.cpp
+  pilot/allocation.cpp
+  pilot/fleet.cpp
+  pilot/folder.cpp
+  pilot/node.cpp
+  pilot/relay.cpp
+  pilot/settings.cpp
+  pilot/slurm.cpp
+  pilot/watch.cpp
   plugins/commands.cpp
   plugins/trial.cpp
   release_commands.cpp

@@ -4,6 +4,7 @@
 #include <stop_token>
 
 #include "cli/listings.hpp"
+#include "cli/pilot/commands.hpp"
 #include "cli/release_commands.hpp"
 #include "cli/submit/draft.hpp"
 #include "common/protocol/ids.hpp"
@@ -29,6 +30,7 @@ struct Invocation {
   std::string name;
   std::string worker_action;
   ReleaseOptions release;
+  PilotOptions pilot;
   std::string plugin;  // Its library, or a folder that holds that.
 };
 

@@ -79,6 +79,40 @@ void add_job_options(CLI::App& command, JobOptions& job) {
       ->group("For every job");
 }
 
+void add_pilot_options(CLI::App& command, PilotOptions& pilot) {
+  constexpr int most_pilots = 10'000;
+  const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
+    return command.add_option(flag, target, help)->type_name(value);
+  };
+  add("--join", pilot.invite, "INVITE", "A file that holds a worker invite [made through an admin's login]")
+      ->envname("TRAYGRID_WORKER_INVITE");
+  add("--max-pilots", pilot.max_pilots, "N", "The most at once, running or queued [10]")
+      ->check(CLI::Range(1, most_pilots).description(""));
+  add("--max-queued", pilot.max_queued, "N", "The most that wait in Slurm's queue [4]")
+      ->check(CLI::Range(1, most_pilots).description(""));
+  add("--wall-time", pilot.wall_time, "TIME", "Of each pilot, such as 4h [the partition's default]");
+  add("--idle", pilot.idle, "TIME", "A pilot leaves after so long without work [1m]");
+  add("--poll", pilot.poll, "TIME", "How often to ask the master and Slurm [10s]");
+  command
+      .add_option_function<std::string>(
+          "--relay", [&pilot](const std::string& place) { pilot.relay = place; },
+          "Let nodes reach the master through this machine [its name, and any port]")
+      ->type_name("[HOST][:PORT]")
+      ->expected(0, 1);
+  add("--name", pilot.name, "NAME", "What these pilots are called; one for each kind [pilot]");
+  add("--data", pilot.data, "DIR", "A folder that the nodes see too [~/.local/share/traygrid/pilots/NAME]");
+  for (CLI::Option* option :
+       {add("--tag", pilot.tags, "TAG", "Something that jobs can ask for with --needs"),
+        add("--share", pilot.shares, "DIR[:rw]", "Let packs read this folder, or also write to it"),
+        add("--sandbox", pilot.sandbox, "MODE", "on, namespaces, landlock or off [on]")
+            ->check(one_of({"on", "namespaces", "landlock", "off"})),
+        command.add_flag("--allow-network", pilot.allow_network,
+                         "Let packs that ask for it reach the network"),
+        add("--scratch", pilot.scratch, "DIR", "Where on a node packs run [$SLURM_TMPDIR, $TMPDIR or /tmp]"),
+        add("--cache-size", pilot.cache_size, "SIZE", "How much of past packs' inputs to keep there [20G]")})
+    option->group("For the workers");
+}
+
 void add_app_option(CLI::App& command, const Option& option, JobOptions& job) {
   std::string help = option.help;
   if (!option.choices.empty()) help += fmt::format(": {}", fmt::join(option.choices, ", "));
@@ -118,15 +152,18 @@ class CommandLine {
     add_worker_commands();
     add_release_commands();
     add_plugin_commands();
+    add_pilot_commands();
   }
 
-  // What follows the first `--` is the user's command, which the parser never sees.
+  // What follows the first `--` is the user's command, or is for sbatch, and the parser never sees it.
   int run(std::vector<std::string> arguments) {
     const auto dashes = std::ranges::find(arguments, "--");
     const bool takes_command = std::ranges::find(arguments.begin(), dashes, "submit") != dashes ||
                                std::ranges::find(arguments.begin(), dashes, "run") != dashes;
-    if (dashes != arguments.end() && takes_command) {
-      typed_.job_options.argv.assign(dashes + 1, arguments.end());
+    const bool is_pilot = !arguments.empty() && arguments.front() == "pilot";
+    if (dashes != arguments.end() && (takes_command || is_pilot)) {
+      (is_pilot ? typed_.pilot.sbatch_arguments : typed_.job_options.argv)
+          .assign(dashes + 1, arguments.end());
       arguments.erase(dashes, arguments.end());
     }
     shield_brackets(arguments);
@@ -424,6 +461,19 @@ class CommandLine {
                "blur")
         ->add_option("name", typed_.name, "The app")
         ->type_name("NAME")
+        ->required();
+  }
+
+  void add_pilot_commands() {
+    CLI::App& pilot = add_group("pilot", "Run workers as jobs of a cluster", "traygrid pilot slurm --help");
+    add_pilot_options(
+        *add_action(pilot, "slurm", command::pilot_slurm,
+                    "On a login node, submit workers while work waits; what follows -- goes to sbatch",
+                    "--join worker.invite --max-pilots 20 --wall-time 4h -- --partition cpu -c 16"),
+        typed_.pilot);
+    add_action(pilot, "node", command::pilot_node, "Be one pilot", "")
+        ->group("")
+        ->add_option("--data", typed_.pilot.data)
         ->required();
   }
 

@@ -53,6 +53,19 @@ need_seaweedfs() {
   touch "$cache/seaweedfs/complete"
 }
 
+# Debian's slurm-wlm, in $cache/slurm. It is unpacked and not installed, which would start system services.
+need_slurm() {
+  need_packages libhwloc15 libjson-c5 liblua5.1-0 libmunge2 libnuma1 libyaml-0-2 hostname util-linux
+  [[ -e $cache/slurm/complete ]] && return
+  local package program packages=(munge slurmctld slurmd slurm-client slurm-wlm-basic-plugins)
+  mkdir -p "$cache/slurm"
+  ((EUID != 0)) || apt-get update -qq
+  (cd "$cache/slurm" && apt-get download -qq -o APT::Sandbox::User=root "${packages[@]}")
+  for package in "$cache"/slurm/*.deb; do dpkg-deb --extract "$package" "$cache/slurm"; done
+  for program in "$cache"/slurm/usr/*bin/*-wlm; do ln -sf "$program" "${program%-wlm}"; done
+  touch "$cache/slurm/complete"
+}
+
 # Puts a Python environment that meets the given requirements file first on PATH.
 need_python() {
   local venv

@@ -1,0 +1,217 @@
+"""Pilots in a real Slurm."""
+
+import base64
+import json
+import re
+import socket
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from cluster import Cluster
+from gate import Gate
+from lab import free_port, wait_until
+
+BRISK = ["--poll", "0.3s", "--idle", "2s", "--data", "pilots"]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with tempfile.TemporaryDirectory(prefix="slurm-") as folder, Cluster(Path(folder)) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def slurm(cluster, lab):
+    lab.env |= cluster.env
+    yield cluster
+    lab.__exit__()
+    cluster.clear()
+
+
+def start_pilots(lab, *words):
+    return lab.start("pilot", "traygrid", "pilot", "slurm", *BRISK, "--sandbox", "off", *words)
+
+
+def await_message(lab, text):
+    wait_until(lambda: text in lab.log("pilot"), repr(text))
+
+
+def of_all_processes(name):
+    for path in Path("/proc").glob(f"[0-9]*/{name}"):
+        with suppress(OSError):
+            yield int(path.parent.name), path.read_bytes().decode(errors="replace")
+
+
+def orders_of(lab):
+    return json.loads((lab.folder / "pilots" / "orders.json").read_text())
+
+
+def test_a_job_raises_pilots_survives_scancel_of_one_and_they_leave(lab, slurm):
+    lab.start_master()
+    words = ["--max-pilots", 2, "--wall-time", "10m", "--", "-c2", "--mem", "300M", "-J", "a b;$c"]
+    watcher = start_pilots(lab, *words)
+    gate = Gate(lab)
+    gate.command[3] = "trap 'exit 0' TERM; " + gate.command[3]  # Slurm's signal then looks like success.
+    job = lab.submit("--array", "1-8", "--retries", 0, *gate.command)
+    gate.await_runs(4)
+    first, second = sorted(slurm.jobs(), key=int)
+    assert slurm.run("squeue", "-h", "-j", first, "-o", "%j|%l") == "a b;$c|10:00"
+    assert {(w["name"], w["cpus"], w["memory_bytes"], len(w["gpus"])) for w in lab.ask("workers")} == {
+        (f"pilot-{number}", 2, 300 << 20, 0) for number in (first, second)
+    }
+
+    token = orders_of(lab)["access"]["token"]
+    assert not any(token in line for _, line in of_all_processes("cmdline"))
+    assert token not in slurm.run("scontrol", "write", "batch_script", first, "-")
+    assert (lab.folder / "pilots" / "orders.json").stat().st_mode & 0o077 == 0
+    in_jobs = [text for _, text in of_all_processes("environ") if f"SLURM_JOB_ID={first}\0" in text]
+    assert in_jobs and not any("TRAYGRID_INVITE" in text for text in in_jobs)
+
+    watcher.kill()
+    watcher.wait()
+    (lab.folder / "pilot.log").write_text("")
+    start_pilots(lab, *words)
+    await_message(lab, "2 running, 0 queued; work waits")
+    assert orders_of(lab)["access"]["token"] == token
+
+    slurm.run("scancel", first)
+    gate.await_runs(6)
+    assert lab.log("pilot").count("is submitted") == 1
+    gate.open()
+    lab.run("wait", job, "--out", "out")
+    for index in range(1, 9):
+        assert (lab.folder / "out" / str(index) / "stdout").read_text() == f"result {index}\n"
+    wait_until(lambda: not slurm.jobs(), "the pilots to leave")
+    assert lab.ask("workers") == []
+    assert list((lab.folder / "tmp").iterdir()) == []
+
+
+def test_pilots_queue_only_for_work_that_they_could_take_and_go_with_it(lab, slurm):
+    lab.start_master()
+    others = slurm.run("sbatch", "--parsable", "-p", "closed", "-J", "traygrid-pilot", "--wrap", "true")
+    for unfit in (["--gpus", 2], ["--needs", "desk"], ["--os", "windows"], ["--timeout", "1h"]):
+        lab.submit("--array", "1-9", *unfit, "--", "true")
+    job = lab.submit("--array", "1-9", "--gpus", 1, "--", "true")
+    lab.run("pause", job)
+    words = ["--join", lab.invite_file("worker"), "--max-queued", 2]
+    watcher = start_pilots(lab, *words, "--", "-p", "closed", "--gres=gpu:1", "-t", 30)
+    await_message(lab, "0 queued; no work waits for more; job")
+    assert slurm.jobs() == [others]
+
+    lab.run("resume", job)
+    await_message(lab, "2 queued (PartitionDown)")
+    assert len(slurm.jobs()) == 3
+    lab.run("pause", job)
+    wait_until(lambda: slurm.jobs() == [others], "the queued pilots to be cancelled")
+
+    lab.run("resume", job)
+    wait_until(lambda: len(slurm.jobs()) == 3, "new pilots")
+    watcher.terminate()
+    assert watcher.wait() == 0
+    assert slurm.jobs() == [others]
+    assert "without finishing" not in lab.log("pilot")
+
+
+@pytest.mark.parametrize(
+    ("words", "reason", "delay"),
+    [
+        (["--", "-p", "none"], "invalid partition specified: none", r"trying again in ([\d.]+)s"),
+        (["--scratch", "/dev/null/x"], "cannot make the data folder /dev/null/x", r"submitted for ([\d.]+)s"),
+    ],
+    ids=["rejected", "dying at once"],
+)
+def test_failing_pilots_back_off_and_show_the_reason(lab, slurm, words, reason, delay):
+    lab.start_master()
+    lab.submit("--", "true")
+    start_pilots(lab, *words)
+    wait_until(lambda: len(re.findall(delay, lab.log("pilot"))) >= 3, "three tries")
+    assert re.findall(delay, lab.log("pilot"))[:3] == ["0.6", "1.2", "2.4"]
+    assert lab.log("pilot").count(reason) >= 3
+
+
+def test_what_cannot_work_is_refused_at_once(lab, slurm):
+    lab.start_master()
+    user = lab.run("invite", "--name", "ada").stdout.strip()
+
+    def refusal(*words, status=2):
+        return lab.run("pilot", "slurm", *BRISK, *words, status=status).stderr
+
+    assert "--max-pilots says how many" in refusal("--", "-a", "1-5")
+    assert "a pilot has one node" in refusal("--", "-N2")
+    assert "under a minute" in refusal("--wall-time", "30s")
+    assert "this is for workers" in refusal("--join", lab.invite_file("admin"), status=3)
+    assert lab.token("admin") not in (lab.folder / "pilots" / "orders.json").read_text()
+    (lab.folder / "pilots" / "orders.json").unlink()
+    lab.env["TRAYGRID_INVITE"] = user
+    assert "ask the grid's admin" in refusal()
+    lab.env["PATH"] = "/nowhere"
+    assert "squeue is not on PATH" in refusal("--join", lab.invite_file("worker"))
+
+
+def peer_ports(pid):
+    sockets = set()
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(OSError):
+            sockets.add(str(link.readlink()))
+    rows = [line.split() for line in Path(f"/proc/{pid}/net/tcp").read_text().splitlines()[1:]]
+    return {int(row[2].partition(":")[2], 16) for row in rows if f"socket:[{row[9]}]" in sockets}
+
+
+def relay_status(port, request, password):
+    credentials = base64.b64encode(f"pilot:{password}".encode()).decode()
+    with socket.create_connection(("127.0.0.1", port)) as connection:
+        connection.sendall(f"{request} HTTP/1.1\r\nProxy-Authorization: Basic {credentials}\r\n\r\n".encode())
+        return int(connection.makefile().readline().split()[1])
+
+
+def test_the_relay_carries_a_job_to_the_master_alone_and_outages_are_ridden_out(lab, slurm):
+    master = lab.start_master()
+    words = ["--relay", "127.0.0.1", "--max-pilots", 1]
+    watcher = start_pilots(lab, *words)
+    gate = Gate(lab)
+    (lab.folder / "in.bin").write_bytes(payload := bytes(range(256)) * 20_000)
+    job = lab.submit("--input", "in.bin", "--collect", "in.bin", *gate.command)
+    gate.await_runs(1)
+    port, password = orders_of(lab)["relay_port"], orders_of(lab)["relay_password"]
+    mark = f"--pilot-group\0{orders_of(lab)['group']}"
+    [agent] = [pid for pid, line in of_all_processes("cmdline") if mark in line]
+    assert peer_ports(agent) == {port}
+
+    with socket.create_server(("127.0.0.1", free_port())) as other:
+        assert relay_status(port, f"CONNECT 127.0.0.1:{other.getsockname()[1]}", password) == 403
+    assert relay_status(port, f"GET http://127.0.0.1:{lab.port}/healthz", password) == 405
+    assert relay_status(port, f"CONNECT 127.0.0.1:{lab.port}", "wrong") == 407
+    assert relay_status(port, f"CONNECT 127.0.0.1:{lab.port}", password) == 200
+
+    for process in (watcher, master, slurm.daemons["slurmctld"]):
+        process.kill()
+        process.wait()
+    start_pilots(lab, "--join", lab.invite_file("worker"), *words)
+    await_message(lab, "cannot reach")
+    lab.start_master()
+    await_message(lab, "Unable to contact slurm controller")
+    slurm.start("slurmctld", "-D")
+    await_message(lab, "answer again")
+    gate.open()
+    lab.run("wait", job, "--out", "out")
+    assert gate.runs() == [1]
+    assert (lab.folder / "out" / "1" / "in.bin").read_bytes() == payload
+
+
+def test_a_pilot_hands_back_a_checkpoint_before_its_wall_time_and_a_killed_one_is_forgotten(lab):
+    lab.start_master("--lease-timeout", "1s")
+    serial = ["--cpus", 1, "--backends", "serial"]
+    lab.start_worker("killed", *serial, "--leave-when-idle", "1h").kill()
+    script = "cat state && exit; trap 'echo saved > state; exit' TERM; while :; do sleep 0.05; done"
+    job = lab.submit("--checkpoint", "state", "--timeout", "1h", "--retries", 0, "--", "sh", "-c", script)
+    too_long = lab.submit("--timeout", "1h", "--", "true")
+    brief = lab.start_worker("brief", *serial, "--wall-time", "10s")
+    wait_until(lambda: "left of its wall time" in lab.run("why", too_long).stdout, "the reason")
+    assert brief.wait() == 0
+    assert lab.ask("packs", too_long)[0]["attempts"] == 0
+    wait_until(lambda: lab.ask("workers") == [], "both to be forgotten")
+    lab.start_worker("next", *serial)
+    lab.run("wait", job)
+    assert lab.run("logs", job, 1).stdout == "saved\n"
