@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/base/error.hpp"
 #include "common/log.hpp"
 #include "common/text/quantities.hpp"
 
@@ -73,7 +74,7 @@ void Fleet::note_departures(const std::vector<SlurmJob>& jobs, bool work_waits) 
   const auto delay = failures_.next();
   not_before_ = std::max(not_before_, Clock::now() + delay);
   on_probation_ = true;
-  log::warn("no pilot is submitted for {}, and then one at a time until one works", format_duration(delay));
+  log::warn("waiting {}, and then submitting one pilot at a time until one works", format_duration(delay));
 }
 
 // False if it came to nothing. That is no fault where it merely found the work done.

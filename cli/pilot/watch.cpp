@@ -116,6 +116,7 @@ class Watch {
     master_.learn_urls(demand.urls);
     if (demand.newest && fleet_.has_submitted(demand.newest->name)) {
       example_ = demand.newest;
+      example_->name = options_.name;
       example_expires_ = Clock::now() + life_of_example;
     }
     if (relay_) {
@@ -161,6 +162,7 @@ void withdraw_queued_pilots(const Folder& folder) {
 
 int command::pilot_slurm(const Invocation& typed) {
   const PilotOptions& options = typed.pilot;
+  if (os_name() != "linux") throw bad_input("pilots are submitted from a cluster's login node, under Linux");
   check_label("--name", options.name);
   if (options.name.find('/') != std::string::npos) throw bad_input("--name cannot hold a '/'");
   const fs::path path =

@@ -4,6 +4,7 @@
 #include "common/plugin/job.hpp"
 #include "master/http/routes.hpp"
 #include "master/scheduler/explain.hpp"
+#include "master/scheduler/pilots.hpp"
 #include "master/store/job_lists.hpp"
 #include "master/store/job_views.hpp"
 #include "master/store/plugins.hpp"
@@ -135,8 +136,10 @@ Response post_fetched(Grid& grid, const Request& request) {
 Response get_why(Grid& grid, const Request& request) {
   const JobId id = visible_job(grid, request).id;
   Explanation explanation{.reason = "nothing waits: the job has ended"};
+  const std::vector<WorkerProfile> pilots = grid.pilot_sources.profiles();
   grid.coordinator.inspect([&](const scheduler::Scheduler& scheduler) {
-    if (const scheduler::Job* job = scheduler.book().find_job(id)) explanation = explain(scheduler, *job);
+    if (const scheduler::Job* job = scheduler.book().find_job(id))
+      explanation = mention_pilots(explain(scheduler, *job), scheduler.book(), *job, pilots);
   });
   return json_response(explanation);
 }

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "master/activity/census.hpp"
+#include "master/activity/pilot_sources.hpp"
 #include "master/blobs/blob_streams.hpp"
 #include "master/coordinator.hpp"
 #include "master/followers.hpp"
@@ -30,6 +31,7 @@ struct Grid {
   std::shared_ptr<Allowances> allowances;  // Shared with requests, which may outlive the grid.
   Tickets tickets;
   Followers followers;
+  PilotSources pilot_sources;
 };
 
 // Takes a body as it arrives.

@@ -15,6 +15,7 @@ Response post_demand(Grid& grid, const Request& request) {
   if (!question.profile.pilot) throw bad_input("the profile must be a pilot's").in_field("profile.pilot");
   if (question.most_pilots < 1 || question.most_pilots > max_pilots)
     throw bad_input("from 1 to {} pilots can be asked about", max_pilots).in_field("most_pilots");
+  grid.pilot_sources.note(question.profile);
   Demand demand;
   grid.coordinator.inspect(
       [&](const scheduler::Scheduler& scheduler) { demand = demand_for(scheduler, question); });

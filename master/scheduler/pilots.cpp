@@ -26,14 +26,13 @@ int times_within(const Resources& share, const Resources& free) {
 // Adds up how much of a pilot each waiting pack would take.
 class Tally {
  public:
-  Tally(const Book& book, const DemandRequest& request)
-      : book_(book), most_(request.most_pilots), pilot_{.offer = {request.profile}} {
-    if (const auto term = request.profile.pilot.value().term) pilot_.leaves_at = book.now() + *term;
+  Tally(const Book& book, const WorkerProfile& profile) : book_(book), pilot_{.offer = {profile}} {
+    if (const auto term = profile.pilot.value().term) pilot_.leaves_at = book.now() + *term;
   }
 
-  Demand count() {
+  Demand count(double most) {
     const Offers& offers = book_.offers(false);
-    for (auto place = offers.begin(); place != offers.end() && pilots_ < most_;) {
+    for (auto place = offers.begin(); place != offers.end() && pilots_ < most;) {
       const Job& job = book_.job(place->job);
       place = add(job, job.offered() - overlong_packs(job)) ? std::next(place) : offers.next_line(place);
     }
@@ -42,8 +41,14 @@ class Tally {
       if (!book_.job(id).paused) add(book_.job(id), std::ssize(attempts));
     }
     constexpr double rounding_error = 1e-9;
-    return {.pilots = static_cast<int>(std::ceil(std::min(pilots_, most_) - rounding_error)),
+    return {.pilots = static_cast<int>(std::ceil(std::min(pilots_, most) - rounding_error)),
             .obstacle = obstacle_};
+  }
+
+  // What keeps the pilot from all of the job's waiting packs.
+  std::optional<std::string> obstacle_to(const Job& job) {
+    add(job, job.offered() - overlong_packs(job));
+    return pilots_ > 0 ? std::nullopt : obstacle_;
   }
 
  private:
@@ -89,7 +94,6 @@ class Tally {
   }
 
   const Book& book_;
-  double most_;
   Worker pilot_;
   double pilots_ = 0;
   std::optional<std::string> obstacle_;
@@ -104,7 +108,7 @@ bool is_proven(const Book& book, const Worker& worker) {
 }  // namespace
 
 Demand demand_for(const Scheduler& scheduler, const DemandRequest& request) {
-  Demand demand = Tally(scheduler.book(), request).count();
+  Demand demand = Tally(scheduler.book(), request.profile).count(request.most_pilots);
   const WorkerProfile* newest = nullptr;
   for (const WorkerId id : scheduler.roster().pilots()) {
     const Worker& worker = scheduler.roster().at(id);
@@ -115,6 +119,17 @@ Demand demand_for(const Scheduler& scheduler, const DemandRequest& request) {
   }
   if (newest != nullptr) demand.newest = *newest;
   return demand;
+}
+
+Explanation mention_pilots(Explanation explanation, const Book& book, const Job& job,
+                           const std::vector<WorkerProfile>& kinds) {
+  if (explanation.can_run) return explanation;
+  for (const WorkerProfile& kind : kinds) {
+    const auto obstacle = Tally(book, kind).obstacle_to(job);
+    if (!obstacle) return {true, fmt::format("it waits for the cluster to start a pilot ({})", kind.name)};
+    explanation.reason += fmt::format("; no pilot ({}) is started, as {}", kind.name, *obstacle);
+  }
+  return explanation;
 }
 
 std::vector<WorkerId> vanished_pilots(const Scheduler& scheduler) {

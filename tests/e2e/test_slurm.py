@@ -2,7 +2,9 @@
 
 import base64
 import json
+import os
 import re
+import signal
 import socket
 import tempfile
 from contextlib import suppress
@@ -10,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from cluster import Cluster
-from gate import Gate
+from gate import Gate, await_death
 from lab import free_port, wait_until
 
 BRISK = ["--poll", "0.3s", "--idle", "2s", "--data", "pilots"]
@@ -38,10 +40,16 @@ def await_message(lab, text):
     wait_until(lambda: text in lab.log("pilot"), repr(text))
 
 
-def of_all_processes(name):
-    for path in Path("/proc").glob(f"[0-9]*/{name}"):
+def processes_with(text):
+    """The folders in /proc of those whose command line holds it."""
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
         with suppress(OSError):
-            yield int(path.parent.name), path.read_bytes().decode(errors="replace")
+            if text.encode() in path.read_bytes():
+                yield path.parent
+
+
+def agents_of(lab):
+    return list(processes_with(f"--pilot-group\0{orders_of(lab)['group']}"))
 
 
 def orders_of(lab):
@@ -53,7 +61,6 @@ def test_a_job_raises_pilots_survives_scancel_of_one_and_they_leave(lab, slurm):
     words = ["--max-pilots", 2, "--wall-time", "10m", "--", "-c2", "--mem", "300M", "-J", "a b;$c"]
     watcher = start_pilots(lab, *words)
     gate = Gate(lab)
-    gate.command[3] = "trap 'exit 0' TERM; " + gate.command[3]  # Slurm's signal then looks like success.
     job = lab.submit("--array", "1-8", "--retries", 0, *gate.command)
     gate.await_runs(4)
     first, second = sorted(slurm.jobs(), key=int)
@@ -63,11 +70,10 @@ def test_a_job_raises_pilots_survives_scancel_of_one_and_they_leave(lab, slurm):
     }
 
     token = orders_of(lab)["access"]["token"]
-    assert not any(token in line for _, line in of_all_processes("cmdline"))
+    assert list(processes_with(token)) == []
     assert token not in slurm.run("scontrol", "write", "batch_script", first, "-")
     assert (lab.folder / "pilots" / "orders.json").stat().st_mode & 0o077 == 0
-    in_jobs = [text for _, text in of_all_processes("environ") if f"SLURM_JOB_ID={first}\0" in text]
-    assert in_jobs and not any("TRAYGRID_INVITE" in text for text in in_jobs)
+    assert [b"TRAYGRID_INVITE" in (agent / "environ").read_bytes() for agent in agents_of(lab)] == [False] * 2
 
     watcher.kill()
     watcher.wait()
@@ -92,16 +98,18 @@ def test_pilots_queue_only_for_work_that_they_could_take_and_go_with_it(lab, slu
     lab.start_master()
     others = slurm.run("sbatch", "--parsable", "-p", "closed", "-J", "traygrid-pilot", "--wrap", "true")
     for unfit in (["--gpus", 2], ["--needs", "desk"], ["--os", "windows"], ["--timeout", "1h"]):
-        lab.submit("--array", "1-9", *unfit, "--", "true")
+        last_unfit = lab.submit("--array", "1-9", *unfit, "--", "true")
     job = lab.submit("--array", "1-9", "--gpus", 1, "--", "true")
     lab.run("pause", job)
     words = ["--join", lab.invite_file("worker"), "--max-queued", 2]
     watcher = start_pilots(lab, *words, "--", "-p", "closed", "--gres=gpu:1", "-t", 30)
     await_message(lab, "0 queued; no work waits for more; job")
     assert slurm.jobs() == [others]
+    assert "needs 1h00m for a pack before the wall time" in lab.run("why", last_unfit).stdout
 
     lab.run("resume", job)
     await_message(lab, "2 queued (PartitionDown)")
+    assert "waits for the cluster to start a pilot" in lab.run("why", job).stdout
     assert len(slurm.jobs()) == 3
     lab.run("pause", job)
     wait_until(lambda: slurm.jobs() == [others], "the queued pilots to be cancelled")
@@ -118,7 +126,7 @@ def test_pilots_queue_only_for_work_that_they_could_take_and_go_with_it(lab, slu
     ("words", "reason", "delay"),
     [
         (["--", "-p", "none"], "invalid partition specified: none", r"trying again in ([\d.]+)s"),
-        (["--scratch", "/dev/null/x"], "cannot make the data folder /dev/null/x", r"submitted for ([\d.]+)s"),
+        (["--scratch", "/dev/null/x"], "cannot make the data folder /dev/null/x", r"waiting ([\d.]+)s"),
     ],
     ids=["rejected", "dying at once"],
 )
@@ -150,12 +158,12 @@ def test_what_cannot_work_is_refused_at_once(lab, slurm):
     assert "squeue is not on PATH" in refusal("--join", lab.invite_file("worker"))
 
 
-def peer_ports(pid):
+def peer_ports(process):
     sockets = set()
-    for link in Path(f"/proc/{pid}/fd").iterdir():
+    for link in (process / "fd").iterdir():
         with suppress(OSError):
             sockets.add(str(link.readlink()))
-    rows = [line.split() for line in Path(f"/proc/{pid}/net/tcp").read_text().splitlines()[1:]]
+    rows = [line.split() for line in (process / "net" / "tcp").read_text().splitlines()[1:]]
     return {int(row[2].partition(":")[2], 16) for row in rows if f"socket:[{row[9]}]" in sockets}
 
 
@@ -175,9 +183,7 @@ def test_the_relay_carries_a_job_to_the_master_alone_and_outages_are_ridden_out(
     job = lab.submit("--input", "in.bin", "--collect", "in.bin", *gate.command)
     gate.await_runs(1)
     port, password = orders_of(lab)["relay_port"], orders_of(lab)["relay_password"]
-    mark = f"--pilot-group\0{orders_of(lab)['group']}"
-    [agent] = [pid for pid, line in of_all_processes("cmdline") if mark in line]
-    assert peer_ports(agent) == {port}
+    assert [peer_ports(agent) for agent in agents_of(lab)] == [{port}]
 
     with socket.create_server(("127.0.0.1", free_port())) as other:
         assert relay_status(port, f"CONNECT 127.0.0.1:{other.getsockname()[1]}", password) == 403
@@ -185,15 +191,18 @@ def test_the_relay_carries_a_job_to_the_master_alone_and_outages_are_ridden_out(
     assert relay_status(port, f"CONNECT 127.0.0.1:{lab.port}", "wrong") == 407
     assert relay_status(port, f"CONNECT 127.0.0.1:{lab.port}", password) == 200
 
+    watcher.kill()
+    master.kill()
+    slurm.daemons["slurmctld"].terminate()  # Killed, it would forget its newest jobs.
     for process in (watcher, master, slurm.daemons["slurmctld"]):
-        process.kill()
         process.wait()
+    (lab.folder / "pilot.log").write_text("")
     start_pilots(lab, "--join", lab.invite_file("worker"), *words)
     await_message(lab, "cannot reach")
     lab.start_master()
     await_message(lab, "Unable to contact slurm controller")
     slurm.start("slurmctld", "-D")
-    await_message(lab, "answer again")
+    await_message(lab, "1 running, 0 queued; no work waits")
     gate.open()
     lab.run("wait", job, "--out", "out")
     assert gate.runs() == [1]
@@ -215,3 +224,18 @@ def test_a_pilot_hands_back_a_checkpoint_before_its_wall_time_and_a_killed_one_i
     lab.start_worker("next", *serial)
     lab.run("wait", job)
     assert lab.run("logs", job, 1).stdout == "saved\n"
+
+
+def test_packs_that_the_signal_reaches_before_their_pilot_have_neither_failed_nor_succeeded(lab):
+    lab.start_master()
+    pilot = lab.start_worker("w", "--cpus", 2, "--backends", "serial", "--leave-when-idle", "1h")
+    gate = Gate(lab)
+    gate.command[3] = "[ {index} = 1 ] || trap 'exit 0' TERM; " + gate.command[3]
+    job = lab.submit("--array", "1-2", "--retries", 0, *gate.command)
+    gate.await_runs(2)
+    for pid in gate.pids():
+        os.kill(pid, signal.SIGTERM)
+    await_death(gate.pids())
+    pilot.terminate()
+    assert pilot.wait() == 0
+    assert [pack["state"] for pack in lab.ask("packs", job)] == ["waiting", "waiting"]
