@@ -37,6 +37,8 @@ class BucketBlobs {
   // Whether a read has missed it since it was last written.
   bool is_lost(const std::string& sha256) const;
 
+  // Where the links lead.
+  const std::string& public_origin() const { return bucket_.settings().public_place.origin; }
   BlobLink download_link(const std::string& sha256) const;
   // `sender` is a text that stands for one caller alone.
   BlobLink upload_link(const Part& blob, const std::string& sender) const;

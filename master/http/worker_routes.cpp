@@ -1,5 +1,6 @@
 #include "common/log.hpp"
 #include "common/text/quantities.hpp"
+#include "master/blobs/bucket_blobs.hpp"
 #include "master/http/routes.hpp"
 #include "master/scheduler/pilots.hpp"
 #include "master/vetting.hpp"
@@ -20,6 +21,7 @@ Response post_demand(Grid& grid, const Request& request) {
   grid.coordinator.inspect(
       [&](const scheduler::Scheduler& scheduler) { demand = demand_for(scheduler, question); });
   demand.urls = grid.urls;
+  if (const BucketBlobs* bucket = grid.blobs.bucket()) demand.blob_urls = {bucket->public_origin()};
   return json_response(demand);
 }
 

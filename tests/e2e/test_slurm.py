@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from cluster import Cluster
+from doorway import Doorway
 from gate import Gate, await_death
 from lab import free_port, wait_until
 
@@ -207,6 +208,16 @@ def test_the_relay_carries_a_job_to_the_master_alone_and_outages_are_ridden_out(
     lab.run("wait", job, "--out", "out")
     assert gate.runs() == [1]
     assert (lab.folder / "out" / "1" / "in.bin").read_bytes() == payload
+
+
+@pytest.mark.bucket
+def test_the_relay_also_leads_to_the_bucket(lab, slurm):
+    with Doorway(lab, tls=True) as public:
+        lab.start_master("--s3-public-endpoint", public.url, "--s3-ca-bundle", public.certificate)
+        start_pilots(lab, "--relay", "127.0.0.1")
+        lab.run("wait", lab.submit("--collect", "out", "--", "sh", "-c", "seq 100000 > out"))
+        assert public.count("PUT") == 1
+        assert [peer_ports(agent) for agent in agents_of(lab)] == [{orders_of(lab)["relay_port"]}]
 
 
 def test_a_pilot_hands_back_a_checkpoint_before_its_wall_time_and_a_killed_one_is_forgotten(lab):
