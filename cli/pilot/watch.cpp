@@ -50,7 +50,8 @@ class Watch {
         if (!std::exchange(last_complaint, "").empty()) log::info("the master and Slurm answer again");
       } catch (const Error& error) {
         if (stop_.stop_requested()) return;
-        const bool may_pass = error.retry_can_help() || (has_begun_ && error.kind() == Error::Kind::untrusted);
+        const bool may_pass =
+            error.retry_can_help() || (has_begun_ && error.kind() == Error::Kind::untrusted);
         if (!may_pass) throw;
         if (std::exchange(last_complaint, error.what()) != error.what())
           log::warn("{}; trying again", error.what());
