@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <sstream>
+#include <vector>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"

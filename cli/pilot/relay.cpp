@@ -9,6 +9,7 @@
 #include <boost/asio/write.hpp>
 
 #include <array>
+#include <map>
 #include <sstream>
 #include <thread>
 
