@@ -1,5 +1,4 @@
-// Times the two heaviest cryo-EM loops, or a whole app, on a back end's fastest device, for cryoem.py. Prints
-// one JSON object.
+// Times the two heaviest cryo-EM loops, for cryoem.py. Prints one JSON object.
 #include <algorithm>
 #include <deque>
 
@@ -9,7 +8,7 @@
 #include "kernels/cryoem/simulate/phantom.hpp"
 #include "kernels/formats/envelope.hpp"
 #include "tests/kernels/cryoem/oracle.hpp"
-#include "tests/kernels/run_app.hpp"
+#include "tests/kernels/memory_files.hpp"
 
 namespace traygrid::cryoem {
 namespace {
@@ -81,29 +80,11 @@ nlohmann::json time_alignment(Device& device, int box, int images, Precision pre
   return result;
 }
 
-// All rounds of a job, with its files in memory. Serial runs go side by side, and are timed once.
-nlohmann::json time_app(Device& device, const std::string& app, int box, int images) {
-  const MemoryFiles files =
-      run_app("simulate", {{"box", 1.0 * box}, {"particles", 1.0 * images}}, MemoryFiles(), device).files();
-  const std::string map = "true_map.mrc";
-  Params params{{"particles", std::string("particles.star")}};
-  if (app == "align") params.insert({{"references", map}, {"angle-step", 15.0}});
-  if (app == "refine") params.insert({{"reference", map}, {"iterations", 4.0}});
-  const auto run = [&] {
-    const auto start = std::chrono::steady_clock::now();
-    run_app(app, params, files, device, {1, device.threads()});
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  };
-  return {{"wall_seconds", device.threads() > 1 ? bench::best_of_three(run) : run()}};
-}
-
 nlohmann::json measure(Device& device, const std::vector<std::string>& words) {
   const int box = std::stoi(words[1]);
   const int images = std::stoi(words[2]);
   if (words[0] == "sirt") return time_sirt(device, box, images);
-  if (words[0] == "search") return time_alignment(device, box, images, Precision::fast);
-  if (words[0] == "search-full") return time_alignment(device, box, images, Precision::full);
-  return time_app(device, words[0], box, images);
+  return time_alignment(device, box, images, words[0] == "search-full" ? Precision::full : Precision::fast);
 }
 
 }  // namespace
@@ -112,5 +93,5 @@ nlohmann::json measure(Device& device, const std::vector<std::string>& words) {
 int main(int argc, char** argv) {
   using namespace traygrid;
   return bench::run({argv + 1, argv + argc}, 3,
-                    "bench-cryoem BACKEND THREADS sirt|search|search-full|APP BOX IMAGES", cryoem::measure);
+                    "bench-cryoem BACKEND THREADS sirt|search|search-full BOX IMAGES", cryoem::measure);
 }

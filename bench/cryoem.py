@@ -2,27 +2,24 @@
 
 import argparse
 import json
-import os
 import resource
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from lab import BIN, Lab, Word
+from lab import Lab, Word
 from particles import angular_errors, correlation, read_map, read_particles
 from support.memory import peaks_during
+from support.programs import CORES, Options, rates, timed, whole_job
 
 PIXEL_ANGSTROMS = 4.5
 SIGNAL_TO_NOISE = 0.1
 FEEDING_THREADS = 8  # What a GPU pack gets of 16 cores.
 SIRT_SIZES = ((64, 10_000), (128, 5_000), (256, 2_000))
-APP_SIZES = (("reconstruct", 128, 6_000), ("align", 64, 6_000), ("refine", 64, 2_000))
 
 
 @contextmanager
@@ -135,59 +132,39 @@ def scaling(_args: argparse.Namespace) -> None:
                 print(f"{app}, {count:,} images: {processor_seconds() - before:.2f} s, {peak / 1e6:.0f} MB")
 
 
-def kernel(backend: str, threads: int, *words: Word) -> dict[str, Any]:
-    command = [str(BIN / "bench-cryoem"), backend, str(threads), *map(str, words)]
-    result: dict[str, Any] = json.loads(subprocess.check_output(command))
-    if not result.get("is_right", True):
-        raise SystemExit(f"{command} gave a wrong result")
-    return result
-
-
 def kernels(_args: argparse.Namespace) -> None:
-    one_core = [kernel("serial", 1, "sirt", *size)["processor_seconds"] for size in SIRT_SIZES]
+    one_core = [timed("cryoem", "serial", 1, "sirt", *size)["processor_seconds"] for size in SIRT_SIZES]
     print("SIRT on one core, s an iteration:", ", ".join(f"{each:.2f}" for each in one_core))
     for backend in ("cuda", "opencl"):
         for search in ("search", "search-full") if backend == "cuda" else ("search",):
-            result = kernel(backend, FEEDING_THREADS, search, 256, 10_000)
-            if "problem" not in result:
-                wall, device = (result["pairs"] / result[f"{each}_seconds"] for each in ("wall", "kernel"))
-                print(f"{backend} on {result['device']}, {search}")
-                print(f"  {wall / 1e6:.2f} million pairs/s host to host, {device / 1e6:.2f} on the device")
+            result = timed("cryoem", backend, FEEDING_THREADS, search, 256, 10_000)
+            print(f"{backend}, {search}: {rates(result, result.get('pairs', 0) / 1e6, 'million pairs/s')}")
         if "problem" in result:
-            print(f"{backend}: skipped, because {result['problem']}")
             continue
         for (box, images), serial in zip(SIRT_SIZES, one_core, strict=True):
-            wall = kernel(backend, FEEDING_THREADS, "sirt", box, images)["wall_seconds"]
+            wall = timed("cryoem", backend, FEEDING_THREADS, "sirt", box, images)["wall_seconds"]
             print(
                 f"  SIRT, {box}³ from {images:,}: {wall:.4f} s an iteration, {serial / wall:.0f} x one core"
             )
 
 
-def cores(_args: argparse.Namespace) -> None:
-    """Each app on all cores, beside as many serial runs of the same job at once."""
-    count = len(os.sched_getaffinity(0))
-    for job in APP_SIZES:
-        with ThreadPoolExecutor(count) as pool:
-            runs = [pool.submit(kernel, "serial", 1, *job) for _ in range(count)]
-        apart = sum(1 / run.result()["wall_seconds"] for run in runs)
-        together = 1 / kernel("openmp", count, *job)["wall_seconds"]
-        print(
-            f"{job[0]}, {job[2]:,} images of {job[1]}²: {1 / together:.2f} s on {count} threads, "
-            f"{count / apart:.2f} s for {count} serial runs at once: {together / apart:.0%}"
-        )
-
-
 def grid(args: argparse.Namespace) -> None:
     """A long `align` through a master and one worker, beside the same job in one process."""
-    threads = 1 if args.backend == "serial" else min(FEEDING_THREADS, len(os.sched_getaffinity(0)))
-    bare = kernel(args.backend, threads, "align", args.box, args.images)["wall_seconds"]
+    threads = 1 if args.backend == "serial" else min(FEEDING_THREADS, CORES)
+    search: Options = {
+        "references": "true_map.mrc",
+        "angle-step": args.angle_step,
+        "max-shift": args.max_shift,
+    }
     with fresh_lab() as lab:
         lab.run("run", "--local", "simulate", "--box", args.box, "--particles", args.images, "--out", ".")
+        options = search | {"particles": "particles.star"}
+        bare = whole_job(args.backend, threads, lab.folder, "align", options)["job"]
         lab.start_master()
         lab.start_worker("worker", "--cpus", threads)
-        search: list[Word] = ["--references", "true_map.mrc", "--angle-step", 15, "--backend", args.backend]
+        flags = [f"--{name}={value}" for name, value in search.items()]
         start = time.perf_counter()
-        job = lab.submit("align", "particles.star", *search)
+        job = lab.submit("align", "particles.star", *flags, "--backend", args.backend)
         sent = time.perf_counter() - start
         computed = seconds(lambda: lab.run("wait", job))
     print(f"align, {args.images:,} images of {args.box}², {args.backend}: {bare:.1f} s in one process")
@@ -232,7 +209,6 @@ PARTS = {
     "relion": beside_relion,
     "scaling": scaling,
     "kernels": kernels,
-    "cores": cores,
     "grid": grid,
     "project": project,
 }
@@ -244,7 +220,7 @@ def main() -> None:
         "--only",
         nargs="+",
         choices=PARTS,
-        default=["relion", "scaling", "kernels", "cores", "grid"],
+        default=["relion", "scaling", "kernels", "grid"],
         help="'project' is left out by default: it wants a GPU and 40 GB of disk",
     )
     parser.add_argument("--map", type=Path, help="a 64-pixel map for RELION's set; by default a made-up one")
@@ -252,6 +228,8 @@ def main() -> None:
     parser.add_argument("--backend", default="serial", help="for 'grid'")
     parser.add_argument("--box", type=int, default=128, help="for 'grid'")
     parser.add_argument("--images", type=int, default=20_000, help="for 'grid': enough for a minute")
+    parser.add_argument("--angle-step", type=float, default=15, help="for 'grid'")
+    parser.add_argument("--max-shift", type=float, default=6, help="for 'grid'")
     args = parser.parse_args()
     for name in args.only:
         PARTS[name](args)

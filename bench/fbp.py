@@ -4,17 +4,13 @@ GUPS is 10^9 updates a second, where an update adds one view to one pixel of the
 """
 
 import argparse
-import json
-import os
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from lab import BIN
+from support.programs import CORES, timed
 
-PROGRAM = BIN / "bench-fbp"
 REPEATS = 3  # As in timing.hpp; the best counts.
 CPU_SIZE, CPU_SLICES = 1024, 16
 GPU_SIZE, GPU_SLICES = 2048, 64
@@ -26,8 +22,7 @@ def gups(size: int, slices: int, seconds: float) -> float:
 
 
 def measure(backend: str, way: str, size: int, slices: int, threads: int = 1) -> dict[str, Any]:
-    command = [str(PROGRAM), backend, str(threads), str(size), str(slices), way]
-    result: dict[str, Any] = json.loads(subprocess.check_output(command))
+    result = timed("fbp", backend, threads, size, slices, way)
     if "error" in result and not result["error"] < TOLERANCES[way]:
         raise SystemExit(f"{backend} strays from the oracle: {result}")
     return result
@@ -72,12 +67,11 @@ def report_cpu() -> None:
 
 
 def report_threads() -> None:
-    cores = len(os.sched_getaffinity(0))
-    print(f"OpenMP on {cores} cores, by wall time, beside as many serial runs at once")
+    print(f"OpenMP on {CORES} cores, by wall time, beside as many serial runs at once")
     for way, size in [("full", CPU_SIZE), ("fourier", 2 * CPU_SIZE)]:
-        with ThreadPoolExecutor(cores) as pool:
-            apart = sum(pool.map(serial_gups, [way] * cores, [size] * cores, [CPU_SLICES] * cores))
-        result = measure("openmp", way, size, CPU_SLICES, cores)
+        with ThreadPoolExecutor(CORES) as pool:
+            apart = sum(pool.map(serial_gups, [way] * CORES, [size] * CORES, [CPU_SLICES] * CORES))
+        result = measure("openmp", way, size, CPU_SLICES, CORES)
         together = gups(size, CPU_SLICES, result["wall_seconds"])
         method = "direct" if way == "full" else way
         print(f"  {method}, n = {size}: {together:.0f} of {apart:.0f} GUPS, {together / apart:.0%}")

@@ -1,13 +1,9 @@
-// Times the Coulomb sum of `potential`, for fields.py, on the device that a conformance test would take. Its
-// last line has the evaluations a second from host to host and on the device, and the error.
-#include <fmt/core.h>
-
+// Times the Coulomb sum of `potential`, for fields.py. Prints one JSON object.
 #include <cmath>
 #include <random>
 
-#include "kernels/devices/gpu/gpu.hpp"
+#include "bench/timing.hpp"
 #include "kernels/md/fields/sums/summation.hpp"
-#include "tests/kernels/devices/device_under_test.hpp"
 
 namespace traygrid::md::fields {
 namespace {
@@ -40,30 +36,23 @@ double error_of(std::span<const float> values, std::span<const PlacedTerm> terms
   return std::sqrt(error / norm);
 }
 
-void measure(Device& device, int count, int side) {
-  using Clock = std::chrono::steady_clock;
-  const std::vector<PlacedTerm> terms = random_charges(count, side);
+nlohmann::json measure(Device& device, const std::vector<std::string>& words) {
+  const int side = std::stoi(words[1]);
+  const std::vector<PlacedTerm> terms = random_charges(std::stoi(words[0]), side);
   std::vector<float> values(static_cast<std::size_t>(side) * side * side);
   const auto summation = make_summation(device);
-  const auto work = [&] { summation->coulomb(terms, {.size = {side, side, side}}, contact, values); };
-  GpuSeconds in_all = GpuSeconds::max();
-  GpuSeconds on_device = GpuSeconds::max();
-  for (int repeat = 0; repeat < 3; ++repeat) {
-    const auto start = Clock::now();
-    work();
-    in_all = std::min<GpuSeconds>(in_all, Clock::now() - start);
-    on_device = device.gpu() != nullptr ? std::min(on_device, device.gpu()->time_kernels(work)) : in_all;
-  }
-  const double evaluations = static_cast<double>(values.size()) * count;
-  fmt::print("{} {} {}\n", evaluations / in_all.count(), evaluations / on_device.count(),
-             error_of(values, terms, side));
+  nlohmann::json result = bench::time_on(device, [&] {
+    summation->coulomb(terms, {.size = {side, side, side}}, contact, values);
+  });
+  result["is_right"] = error_of(values, terms, side) < 1e-5;
+  return result;
 }
 
 }  // namespace
 }  // namespace traygrid::md::fields
 
-int main() {  // NOLINT(bugprone-exception-escape): any failure ends the benchmark.
+int main(int argc, char** argv) {
   using namespace traygrid;
-  const bool gpu = path_under_test().gpu;
-  md::fields::measure(*open_device_under_test(), gpu ? 100'000 : 10'000, gpu ? 192 : 64);
+  return bench::run({argv + 1, argv + argc}, 2, "bench-fields BACKEND THREADS CHARGES SIDE",
+                    md::fields::measure);
 }

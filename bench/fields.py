@@ -16,10 +16,11 @@ from unittest.mock import patch
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
-from lab import BIN, Lab, Word
+from lab import Lab, Word
+from support.programs import rates, timed
 
 REPEATS = 3  # The best counts.
-SKIPPED_STATUS = 77
+POTENTIAL_SIZES = {"cuda": (100_000, 192), "opencl": (100_000, 192), "serial": (10_000, 64)}
 BOHR = 0.529177210903
 MOLECULES = {
     "ammonia": [("N", (0, 0, 0.38))]
@@ -109,22 +110,9 @@ def report_orbital() -> None:
 
 
 def report_potential() -> None:
-    print("potential, in G evaluations/s: 100,000 charges at 192^3 points on a GPU, else 10,000 at 64^3")
-    for backend in ("cuda", "opencl", "serial"):
-        environment = os.environ | {"TRAYGRID_TEST_BACKEND": backend}
-        done = subprocess.run(BIN / "bench-fields", env=environment, stdout=subprocess.PIPE, text=True)
-        lines = done.stdout.splitlines()
-        if done.returncode == SKIPPED_STATUS:
-            print(f"  {lines[0]}")
-            continue
-        done.check_returncode()
-        in_all, on_device, error = map(float, lines[-1].split())
-        if not error < 1e-4:
-            raise SystemExit(f"{backend} strays from the oracle by {error}")
-        print(
-            f"  {lines[0].removeprefix('Testing ')}: {on_device / 1e9:,.1f} on the device, "
-            f"{in_all / 1e9:,.1f} host to host, error {error:.0e}"
-        )
+    for backend, (charges, side) in POTENTIAL_SIZES.items():
+        speed = rates(timed("fields", backend, 1, charges, side), charges * side**3 / 1e9, "G evaluations/s")
+        print(f"potential of {charges:,} charges at {side}³ points, {backend}: {speed}")
 
 
 def main() -> None:

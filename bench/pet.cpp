@@ -1,10 +1,5 @@
 // Times MLEM on a back end's fastest device, for pet.py. Prints one JSON object.
-#include <fmt/core.h>
-
-#include <cstdio>
-#include <ctime>
-
-#include "kernels/devices/gpu/gpu.hpp"
+#include "bench/timing.hpp"
 #include "kernels/pet/reconstruction.hpp"
 #include "kernels/pet/sensitivity.hpp"
 #include "tests/kernels/memory_files.hpp"
@@ -28,19 +23,9 @@ MemoryFiles record_scan(std::size_t events) {
   return files;
 }
 
-// Processor time for `serial`, since other work may share its core, and otherwise wall time.
-double seconds_of(const Device& device, const std::function<void()>& work) {
-  const auto now = [&] {
-    if (device.backend() == Backend::serial) return static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
-    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-  };
-  const double start = now();
-  work();
-  return now() - start;
-}
-
 // Iterations are timed together with reading the image back, so that all their kernels have ended.
-void measure(Device& device, const std::string& device_name, std::size_t events) {
+nlohmann::json measure(Device& device, const std::vector<std::string>& words) {
+  const std::size_t events = std::stoul(words[0]);
   const MemoryFiles files = record_scan(events);
   const Params given{{"events", std::string("scan.lmDat")},
                      {"crystals", std::string("scanner.lut")},
@@ -49,7 +34,7 @@ void measure(Device& device, const std::string& device_name, std::size_t events)
   const Study study = read_study(complete_params(describe_mlem(), given), files);
   const auto engine = make_engine(study.setup.grid, device);
   Image sensitivity;
-  const double sensitivity_seconds = seconds_of(device, [&] {
+  const double sensitivity_seconds = bench::seconds_on(device, [&] {
     sensitivity = sum_sensitivity(*engine, study.setup, study.crystals,
                                   sampled_pairs(study.setup, study.crystals.size()), device.threads());
   });
@@ -62,36 +47,19 @@ void measure(Device& device, const std::string& device_name, std::size_t events)
     for (int i = 0; i < iterations; ++i) reconstruction.iterate();
     image = reconstruction.image();
   };
-  const double first_seconds = seconds_of(device, [&] { iterate(1); });
-  const double seconds = seconds_of(device, [&] { iterate(timed_iterations); }) / timed_iterations;
-  const double kernel_seconds =
-      device.gpu() != nullptr ? device.gpu()->time_kernels([&] { iterate(1); }).count() : 0;
-  fmt::print(
-      R"({{"device": "{}", "sensitivity_seconds": {}, "first_seconds": {}, "seconds": {}, "kernel_seconds": {}, )"
-      R"("counts": {}}})"
-      "\n",
-      device_name, sensitivity_seconds, first_seconds, seconds, kernel_seconds,
-      oracle::inner_product(oracle::widened(image), oracle::widened(sensitivity)));
-}
-
-void run(const std::vector<std::string>& words) {
-  if (words.size() != 3) throw bad_input("usage: bench-pet BACKEND THREADS EVENTS");
-  const Backend backend = parse_backend(words[0]);
-  const int threads = std::stoi(words[1]);
-  const ComputePath path = std::ranges::max(survey(backend, threads), {}, &ComputePath::gflops);
-  if (!path.usable() || (backend == Backend::opencl && !path.gpu)) return fmt::print("{{}}\n");
-  measure(*open_device(backend, path.ordinal, threads), path.device, std::stoul(words[2]));
+  nlohmann::json result{{"sensitivity_seconds", sensitivity_seconds}};
+  result["first_seconds"] = bench::seconds_on(device, [&] { iterate(1); });
+  result["seconds"] = bench::seconds_on(device, [&] { iterate(timed_iterations); }) / timed_iterations;
+  if (Gpu* gpu = device.gpu()) result["kernel_seconds"] = gpu->time_kernels([&] { iterate(1); }).count();
+  const double counts = oracle::inner_product(oracle::widened(image), oracle::widened(sensitivity));
+  result["is_right"] = std::abs(counts / static_cast<double>(events) - 1) < 1e-4;
+  return result;
 }
 
 }  // namespace
 }  // namespace traygrid::pet
 
 int main(int argc, char** argv) {
-  try {
-    traygrid::pet::run({argv + 1, argv + argc});
-    return 0;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    return 1;
-  }
+  using namespace traygrid;
+  return bench::run({argv + 1, argv + argc}, 1, "bench-pet BACKEND THREADS EVENTS", pet::measure);
 }

@@ -1,25 +1,18 @@
 """Measures an iteration of MLEM on 160 x 160 x 64 voxels, on each compute path that has a device."""
 
 import argparse
-import json
-import os
-import subprocess
 
-from lab import BIN
+from support.programs import CORES, timed
 
 BACKENDS = ("serial", "openmp", "cuda", "opencl")
 
 
 def measure(backend: str, events: int) -> None:
-    threads = 1 if backend == "serial" else len(os.sched_getaffinity(0))
-    words = [str(BIN / "bench-pet"), backend, str(threads), str(events)]
-    result = json.loads(subprocess.run(words, check=True, stdout=subprocess.PIPE).stdout)
-    if not result:
-        print(f"{backend}: skipped, because it has no usable GPU")
+    result = timed("pet", backend, 1 if backend == "serial" else CORES, events)
+    if "problem" in result:
+        print(f"{backend}: skipped, because {result['problem']}")
         return
-    if abs(result["counts"] / events - 1) > 1e-4:
-        raise SystemExit(f"{backend}: the image holds {result['counts']:.0f} counts, not {events}")
-    on_device = f", {1000 * result['kernel_seconds']:.1f} in kernels" if result["kernel_seconds"] else ""
+    on_device = f", {1000 * result['kernel_seconds']:.1f} in kernels" if "kernel_seconds" in result else ""
     print(f"{backend} on {result['device']}: {1000 * result['seconds']:.1f} ms an iteration{on_device}")
     print(
         f"  {result['first_seconds']:.2f} s for the first, which loads the events; "

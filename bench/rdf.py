@@ -2,7 +2,6 @@
 
 import argparse
 import resource
-import subprocess
 import tempfile
 import time
 import warnings
@@ -12,9 +11,10 @@ from pathlib import Path
 import MDAnalysis
 import mdtraj
 import numpy as np
-from lab import BIN, Lab, Word
+from lab import Lab, Word
 from MDAnalysis.analysis.rdf import InterRDF
 from numpy.typing import NDArray
+from support import programs
 
 ATOMS = 100_000
 OXYGENS_IN_A_CUBIC_ANGSTROM = 0.0334
@@ -90,8 +90,8 @@ def beside(name: str, count: Callable[[Path], Counts], frames: int) -> None:
 
 def all_pairs() -> None:
     for backend, atoms in ALL_PAIRS_ATOMS.items():
-        report = subprocess.check_output([BIN / "bench-rdf", backend, str(atoms)], text=True)
-        print(f"all pairs of {atoms:,} atoms, {backend}: {report.strip()}")
+        speed = programs.rates(programs.timed("rdf", backend, 1, atoms), atoms**2 / 1e9, "G ordered pairs/s")
+        print(f"all pairs of {atoms:,} atoms, {backend}: {speed}")
 
 
 def main() -> None:

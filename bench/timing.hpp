@@ -18,20 +18,24 @@ inline double best_of_three(const std::function<double()>& measure) {
   return std::min({measure(), measure(), measure()});
 }
 
+inline double wall_seconds(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 // Processor time for `serial`, since other work may share its core, and otherwise wall time.
+inline double seconds_on(const Device& device, const std::function<void()>& work) {
+  if (device.backend() != Backend::serial) return wall_seconds(work);
+  const std::clock_t start = std::clock();
+  work();
+  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+}
+
 inline nlohmann::json time_on(Device& device, const std::function<void()>& work) {
-  const bool serial = device.backend() == Backend::serial;
-  const auto now = [&] {
-    return serial
-               ? static_cast<double>(std::clock()) / CLOCKS_PER_SEC
-               : std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-  };
   nlohmann::json result;
-  result[serial ? "processor_seconds" : "wall_seconds"] = best_of_three([&] {
-    const double start = now();
-    work();
-    return now() - start;
-  });
+  result[device.backend() == Backend::serial ? "processor_seconds" : "wall_seconds"] =
+      best_of_three([&] { return seconds_on(device, work); });
   if (Gpu* gpu = device.gpu())
     result["kernel_seconds"] = best_of_three([&] { return gpu->time_kernels(work).count(); });
   return result;

@@ -42,8 +42,8 @@ std::optional<Ray> ray_of_sample(const Setup& setup, std::span<const Crystal> cr
   return ray;
 }
 
-std::vector<Ray> rays_of_samples(const Setup& setup, std::span<const Crystal> crystals, Records samples,
-                                 int threads) {
+void trace_samples(const Setup& setup, std::span<const Crystal> crystals, Records samples, int threads,
+                   std::vector<Ray>& rays) {
   std::vector<std::vector<Ray>> runs((samples.size() + run_samples - 1) / run_samples);
   parallel_for(threads, static_cast<int>(runs.size()), [&](int run, int /*thread*/) {
     const Records part = samples.part(run, runs.size());
@@ -52,10 +52,12 @@ std::vector<Ray> rays_of_samples(const Setup& setup, std::span<const Crystal> cr
       if (const auto ray = ray_of_sample(setup, crystals, sample)) runs[run].push_back(*ray);
     }
   });
-  std::vector<Ray> rays;
-  rays.reserve(samples.size());
-  for (const std::vector<Ray>& run : runs) rays.insert(rays.end(), run.begin(), run.end());
-  return rays;
+  std::vector<std::size_t> starts{0};
+  for (const std::vector<Ray>& run : runs) starts.push_back(starts.back() + run.size());
+  rays.resize(starts.back());
+  parallel_for(threads, static_cast<int>(runs.size()), [&](int run, int /*thread*/) {
+    std::ranges::copy(runs[run], std::span(rays).subspan(starts[run]).begin());
+  });
 }
 
 // The columns of voxels that lie a crystal's width inside the scanner's outline, seen along z.
@@ -81,9 +83,10 @@ std::vector<bool> columns_within(const Setup& setup, std::span<const Crystal> cr
 Image sum_sensitivity(Engine& engine, const Setup& setup, std::span<const Crystal> crystals, Records samples,
                       int threads) {
   engine.clear(Volume::sums);
+  std::vector<Ray> rays;
   for (std::uint64_t first = samples.first; first < samples.end; first += batch_rays) {
     const Records part{first, std::min(first + batch_rays, samples.end)};
-    const std::vector<Ray> rays = rays_of_samples(setup, crystals, part, threads);
+    trace_samples(setup, crystals, part, threads, rays);
     if (!rays.empty()) engine.back_project(*engine.hold(rays), Volume::sums);
   }
   Blur(setup.grid, setup.blur_mm).apply(engine, Volume::sums, Volume::blurred);

@@ -62,8 +62,10 @@ AppResult run_app(std::string_view app, const Params& given, const Files& files,
 
     result.packs.push_back(plan.packs.size());
     MemoryFiles next = copy_of(made, plan.keep);
+    const auto start = std::chrono::steady_clock::now();
     for (const Plan::Pack& pack : plan.packs)
       runner->compute({params, pack.instructions, inputs, SomeFiles(made, pack.files), next, device});
+    result.in_packs += std::chrono::steady_clock::now() - start;
     made = std::move(next);
   }
 }

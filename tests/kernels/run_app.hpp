@@ -1,6 +1,8 @@
 // Runs a job in memory as the grid would: each step sees only the files that the grid would give it.
 #pragma once
 
+#include <chrono>
+
 #include "kernels/app.hpp"
 #include "tests/kernels/memory_files.hpp"
 
@@ -10,7 +12,8 @@ struct AppResult {
   std::map<std::string, std::string> outputs;
   std::map<std::string, double> figures;
   std::vector<std::string> warnings;
-  std::vector<std::size_t> packs;  // Of each round.
+  std::vector<std::size_t> packs;            // Of each round.
+  std::chrono::duration<double> in_packs{};  // The time that computing them took.
 
   MemoryFiles files() const;
 };

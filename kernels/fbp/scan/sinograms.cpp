@@ -39,7 +39,18 @@ Tiling tile(const ImageStack& stack, Range images, Range rows) {
   return {split_aligned(images, tile_images), split_aligned(rows, tile_rows)};
 }
 
+// Most lines have none, so this looks at all values at once.
+bool has_gaps(std::span<const float> line) {
+  const float* values = line.data();
+  const std::size_t count = line.size();
+  int gaps = 0;
+#pragma omp simd reduction(| : gaps)
+  for (std::size_t i = 0; i < count; ++i) gaps |= static_cast<int>(std::isnan(values[i]));
+  return gaps != 0;
+}
+
 std::uint64_t repair_line(std::span<float> line) {
+  if (!has_gaps(line)) return 0;
   const auto is_nan = [](float value) { return std::isnan(value); };
   std::uint64_t count = 0;
   for (auto gap = std::ranges::find_if(line, is_nan); gap != line.end();) {

@@ -15,6 +15,7 @@ traygrid_library(traygrid_md_fields
   orbital/app.cpp
   packs.cpp
   planning.cpp
+  slab_sums.cpp
   summary.cpp
   sums/cpu_coulomb.cpp
   sums/cpu_gaussians.cpp

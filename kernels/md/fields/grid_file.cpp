@@ -8,12 +8,13 @@
 #include <cstring>
 
 #include "kernels/binary_files.hpp"
+#include "kernels/devices/parallel.hpp"
 #include "kernels/formats/mrc_header.hpp"
 
 namespace traygrid::md::fields {
 namespace {
 
-constexpr std::size_t buffer_bytes = 1 << 20;
+constexpr int values_in_text = 1 << 14;          // What one thread prints at a time.
 constexpr std::size_t longest_value_bytes = 15;  // With a line's end.
 
 // For each of a float's 256 binary exponents, the least decimal one that goes with it.
@@ -59,19 +60,16 @@ char* print_value(char* text, float value) {
 
 // A record, such as a cube's row, starts on a new line. `index` is that of the first value within its record.
 template <int Decimals, int PerLine>
-void write_text(std::span<const float> values, std::uint64_t index, std::uint64_t record, Outputs& outputs,
-                const std::string& name) {
-  std::vector<char> buffer(buffer_bytes + longest_value_bytes);
-  char* end = buffer.data();
-  for (const float& value : values) {
+void print_values(std::span<const float> values, std::uint64_t index, std::uint64_t record,
+                  std::string& text) {
+  text.resize(values.size() * longest_value_bytes);
+  char* end = text.data();
+  for (const float value : values) {
     end = print_value<Decimals>(end, value);
     if (++index == record) index = 0;
     if (index % PerLine == 0) *end++ = '\n';
-    if (end >= &buffer[buffer_bytes] || &value == &values.back()) {
-      write_values(outputs, name, std::span(buffer.data(), end));
-      end = buffer.data();
-    }
   }
+  text.resize(end - text.data());
 }
 
 std::vector<std::byte> to_bytes(std::string_view text) {
@@ -150,12 +148,20 @@ Envelope GridFile::envelope(const Legend& legend, const Statistics& statistics) 
 }
 
 void GridFile::write_piece(std::span<const float> values, int first_plane, Outputs& outputs,
-                           const std::string& name) const {
-  switch (format) {
-    case GridFormat::mrc: return write_values(outputs, name, values);
-    case GridFormat::cube: return write_text<5, 6>(values, 0, shape().columns, outputs, name);
-    case GridFormat::dx:
-      return write_text<6, 3>(values, first_plane * shape().image_pixels(), grid.points(), outputs, name);
+                           const std::string& name, int threads) const {
+  if (!is_text()) return write_values(outputs, name, values);
+  const bool is_cube = format == GridFormat::cube;
+  const auto print = is_cube ? print_values<5, 6> : print_values<6, 3>;
+  const std::uint64_t record = is_cube ? shape().columns : grid.points();
+  const std::uint64_t before = first_plane * shape().image_pixels();
+  std::vector<std::string> texts(threads);
+  for (const Range round : split({0, static_cast<int>(values.size())}, threads * values_in_text)) {
+    const std::vector<Range> runs = split(round, values_in_text);
+    parallel_for(threads, static_cast<int>(runs.size()), [&](int i, int /*thread*/) {
+      print(values.subspan(runs[i].first, runs[i].size()), (before + runs[i].first) % record, record,
+            texts[i]);
+    });
+    for (std::size_t i = 0; i < runs.size(); ++i) write_values(outputs, name, texts[i]);
   }
 }
 

@@ -35,8 +35,8 @@ struct GridFile {
 
   Envelope envelope(const Legend& legend, const Statistics& statistics) const;
   // Writes the piece that holds whole planes of finite `values`, from `first_plane` on.
-  void write_piece(std::span<const float> values, int first_plane, Outputs& outputs,
-                   const std::string& name) const;
+  void write_piece(std::span<const float> values, int first_plane, Outputs& outputs, const std::string& name,
+                   int threads = 1) const;
 
   Grid grid;
   GridFormat format = GridFormat::mrc;

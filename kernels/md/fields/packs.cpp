@@ -4,119 +4,71 @@
 
 #include "common/base/error.hpp"
 #include "kernels/binary_files.hpp"
-#include "kernels/md/fields/layout.hpp"
+#include "kernels/devices/parallel.hpp"
 #include "kernels/md/fields/planning.hpp"
+#include "kernels/md/fields/slab_sums.hpp"
 #include "kernels/md/fields/summary.hpp"
-#include "kernels/md/fields/sums/summation.hpp"
 #include "kernels/md/system/frame_packs.hpp"
 
 namespace traygrid::md::fields {
 namespace {
 
-constexpr double contact_angstroms = 0.0005;  // Half the last decimal of a PQR file.
-constexpr double farthest_steps = 1e15;       // Its square is still a float.
+constexpr int most_atoms_at_once = 500'000;  // Of the frames that are read side by side.
 
-// Adds up terms on one slab: in batches on the device, and the batches in double precision.
-class SlabSums {
- public:
-  SlabSums(Summation& summation, const Layout& layout, int slab)
-      : summation_(summation), layout_(layout), values_(layout.points(slab)), sums_(values_.size()) {
-    const Shape shape = layout.file.shape();
-    const Range planes = layout.planes(slab);
-    middle_ = {shape.images / 2, shape.rows / 2, shape.columns / 2};
-    patch_ = {.first = {planes.first - middle_[0], -middle_[1], -middle_[2]},
-              .size = {planes.size(), shape.rows, shape.columns}};
-  }
-
-  void add(const Term& term, const Vector& center) {
-    const PlacedTerm placed = place(term, center);
-    if (placed.weight != 0 && (is_coulomb() || reaches(placed, patch_))) batch_.push_back(placed);
-    if (batch_.size() == most_batch_terms) flush();
-  }
-
-  // Of the terms since the last call.
-  std::vector<double> take() {
-    flush();
-    return std::exchange(sums_, std::vector<double>(sums_.size()));
-  }
-
- private:
-  bool is_coulomb() const { return layout_.law == Law::coulomb; }
-
-  // Steps count from the grid's middle, where single precision serves best, and alike for every slab.
-  PlacedTerm place(const Term& term, const Vector& center) const {
-    const Grid& grid = layout_.file.grid;
-    PlacedTerm placed{
-        .weight = static_cast<float>(term.weight / layout_.frames / (is_coulomb() ? grid.spacing : 1)),
-        .scale = static_cast<float>(grid.spacing / term.width)};
-    for (int i = 0; i < 3; ++i) {
-      const int axis = layout_.file.axes()[i];
-      const double steps = (center[axis] - grid.origin[axis]) / grid.spacing - middle_[i];
-      placed.center[i] = static_cast<float>(std::clamp(steps, -farthest_steps, farthest_steps));
-      placed.powers[i] = static_cast<float>(term.powers[axis]);
-    }
-    return placed;
-  }
-
-  void flush() {
-    if (batch_.empty()) return;
-    if (is_coulomb()) {
-      summation_.coulomb(batch_, patch_, static_cast<float>(contact_angstroms / layout_.file.grid.spacing),
-                         values_);
-    } else {
-      summation_.gaussians(batch_, patch_, values_);
-    }
-    for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] += values_[i];
-    batch_.clear();
-  }
-
-  Summation& summation_;
-  const Layout& layout_;
-  std::array<int, 3> middle_{};
-  Patch patch_;
-  std::vector<PlacedTerm> batch_;
-  std::vector<float> values_;
-  std::vector<double> sums_;
-};
-
-// Calls `visit(term, center)` for each term in each of the pack's frames.
-void follow_terms(const PackContext& context, const auto& visit) {
-  const std::vector<Term> terms = read_values<Term>(context.made, terms_file);
+// Turns each of the pack's frames into `digest(positions)`, several at once, and gives those to `take` in
+// order.
+void digest_frames(const PackContext& context, const auto& digest, const auto& take) {
   const Trajectory part = frames_of(context);
   const FrameReader read = open_frames(context.inputs, part);
-  for (const Frame& frame : part.frames) {
-    const std::vector<Position> positions = read(frame);
-    for (const Term& term : terms) visit(term, to_vector(positions.at(term.atom)));
+  const int threads = context.device.threads();
+  const int at_once = std::clamp(most_atoms_at_once / part.atoms, 1, threads);
+  for (const Range frames : split({0, static_cast<int>(part.frames.size())}, at_once)) {
+    std::vector<decltype(digest({}))> digests(frames.size());
+    parallel_for(threads, frames.size(),
+                 [&](int i, int /*thread*/) { digests[i] = digest(read(part.frames[frames.first + i])); });
+    std::ranges::for_each(digests, take);
   }
 }
 
 void find_bounds(const PackContext& context) {
-  Bounds bounds;
-  follow_terms(context, [&](const Term& /*term*/, const Vector& center) { bounds.include(center); });
-  write_values(context.outputs, bounds_file(part_of(context)), std::array{bounds.low, bounds.high});
+  const std::vector<Term> terms = read_values<Term>(context.made, terms_file);
+  const auto bound = [&](const std::vector<Position>& positions) {
+    Bounds bounds;
+    for (const Term& term : terms) bounds.include(to_vector(positions.at(term.atom)));
+    return bounds;
+  };
+  Bounds all;
+  digest_frames(context, bound, [&](const Bounds& bounds) {
+    all.include(bounds.low);
+    all.include(bounds.high);
+  });
+  write_values(context.outputs, bounds_file(part_of(context)), std::array{all.low, all.high});
 }
 
 std::vector<double> sum_squares(SlabSums& sums, std::span<const Term> terms, std::size_t points) {
   std::vector<double> squares(points);
-  for (const Term& term : terms) {
-    sums.add(term, term.center);
-    if (&term != &terms.back() && (&term + 1)->group == term.group) continue;
-    const std::vector<double> group = sums.take();
-    for (std::size_t i = 0; i < points; ++i) squares[i] += group[i] * group[i];
+  while (!terms.empty()) {
+    const auto end =
+        std::ranges::find_if(terms, [&](const Term& term) { return term.group != terms[0].group; });
+    sums.add(sums.place({terms.begin(), end}));
+    sums.add_squares_to(squares);
+    terms = {end, terms.end()};
   }
   return squares;
 }
 
 std::vector<double> sum_slab(Summation& summation, const Layout& layout, int slab,
                              const PackContext& context) {
-  SlabSums sums(summation, layout, slab);
-  if (layout.frames > 1) {
-    follow_terms(context, [&](const Term& term, const Vector& center) { sums.add(term, center); });
-    return sums.take();
-  }
+  SlabSums sums(summation, layout, slab, context.device.threads());
   const std::vector<Term> terms = read_values<Term>(context.made, terms_file);
   if (layout.law == Law::squares) return sum_squares(sums, terms, layout.points(slab));
-  for (const Term& term : terms) sums.add(term, term.center);
+  if (layout.frames == 1) {
+    sums.add(sums.place(terms));
+  } else {
+    digest_frames(
+        context, [&](const std::vector<Position>& positions) { return sums.place(terms, positions); },
+        [&](const std::vector<PlacedTerm>& placed) { sums.add(placed); });
+  }
   return sums.take();
 }
 
@@ -172,7 +124,8 @@ class FieldApp final : public App {
                                           : merge_slab(layout, slab, context.made));
     if (job == task::sum && layout.parts > 1)
       return write_values(context.outputs, sums_file(slab, part_of(context)), values);
-    layout.file.write_piece(values, layout.planes(slab).first, context.outputs, layout.piece_file(slab));
+    layout.file.write_piece(values, layout.planes(slab).first, context.outputs, layout.piece_file(slab),
+                            context.device.threads());
     write_summary(layout, slab, values, context.outputs);
   }
 

@@ -34,7 +34,7 @@ std::uint64_t trajectory_bytes(const Trajectory& trajectory) {
 
 std::uint64_t input_memory_bytes(const Field& field) {
   constexpr std::uint64_t reading_bytes = 128;  // For each atom of a frame, which may be text.
-  return working_bytes + field.terms.size() * sizeof(Term) +
+  return working_bytes + field.terms.size() * (sizeof(Term) + sizeof(PlacedTerm)) +
          (field.trajectory ? field.trajectory->atoms * reading_bytes + field.trajectory->unpacking_bytes : 0);
 }
 

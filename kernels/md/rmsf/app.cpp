@@ -171,13 +171,15 @@ class RmsfApp final : public App {
   void compute(const PackContext& context) override {
     Device& device = context.device;
     if (!sums_) {
+      memory_ = std::make_unique<HostFloats>(device);
       auto reference = read_values<float>(context.made, "reference");
       sums_ = device.gpu() != nullptr ? make_gpu_sums(*device.gpu(), reference)
                                       : make_cpu_sums(device.threads(), std::move(reference));
     }
     const auto selection = read_values<int>(context.made, "selection");
-    const Motion motion = measure_motion(context.inputs, frames_of(context),
-                                         {selection, fits(context.params), device.threads()}, *sums_);
+    const Motion motion =
+        measure_motion(context.inputs, frames_of(context),
+                       {selection, fits(context.params), device.threads(), *memory_}, *sums_);
     write_values(context.outputs, part_name("atoms", part_of(context)), motion.atoms);
     write_values(context.outputs, part_name("radii", part_of(context)), motion.radii);
   }
@@ -188,6 +190,7 @@ class RmsfApp final : public App {
   }
 
  private:
+  std::unique_ptr<HostFloats> memory_;
   std::unique_ptr<FrameSums> sums_;
 };
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <numeric>
 
-#include "kernels/devices/parallel.hpp"
+#include "kernels/devices/stretches.hpp"
 #include "kernels/md/rmsf/rotation.hpp"
 
 namespace traygrid::md {
@@ -30,6 +30,8 @@ void write_rows(std::span<const Position> positions, std::span<const int> select
     for (int axis = 0; axis < 3; ++axis)
       rows[axis * stride + i] = static_cast<float>(positions[selection[i]][axis] - origin[axis]);
   }
+  for (int axis = 0; axis < 3; ++axis)
+    std::ranges::fill(rows.subspan(axis * stride, stride).subspan(selection.size()), 0);
 }
 
 Rotation fit(std::span<const Moments> chunks) {
@@ -50,51 +52,56 @@ float radius_of_gyration(std::span<const Moments> chunks) {
   return static_cast<float>(std::sqrt(std::max(0.0, square - dot(centre, centre))));
 }
 
-std::vector<Fluctuation> from_rows(std::span<const float> rows, std::size_t atoms, std::size_t frames) {
-  const std::size_t stride = stride_for(atoms);
-  std::vector<Fluctuation> run(atoms);
-  for (std::size_t atom = 0; atom < atoms; ++atom) {
-    run[atom] = {{rows[atom], rows[stride + atom], rows[2 * stride + atom]},
-                 std::sqrt(rows[3 * stride + atom] / static_cast<float>(frames))};
-  }
-  return run;
-}
-
-// Adds the frames' radii to `radii`.
-std::vector<Fluctuation> measure_batch(const FrameReader& read, std::span<const Frame> frames,
-                                       const Fitting& fitting, FrameSums& sums, std::vector<float>& radii) {
+// Gives the frames' radii, and each atom's rows of `FrameSums::spread`.
+std::vector<float> measure_batch(const FrameReader& read, std::span<const Frame> frames,
+                                 const Fitting& fitting, FrameSums& sums, std::span<float> radii) {
   const std::size_t stride = stride_for(fitting.selection.size());
-  std::vector<float> rows(frames.size() * 3 * stride);
+  const std::span<float> rows = fitting.memory.take(frames.size() * 3 * stride);
   std::vector<Placement> placements(frames.size());
   parallel_for(fitting.threads, static_cast<int>(frames.size()), [&](int i, int /*thread*/) {
     const std::vector<Position> positions = read(frames[i]);
     const Vector middle = centroid(positions, fitting.selection);
-    write_rows(positions, fitting.selection, middle, std::span(rows).subspan(3 * stride * i));
+    write_rows(positions, fitting.selection, middle, rows.subspan(3 * stride * i));
     if (!fitting.fits) std::ranges::copy(middle, placements[i].shift.begin());
   });
   const std::vector<Moments> moments = sums.moments(rows);
-  for (std::size_t i = 0; i < frames.size(); ++i) {
+  parallel_for(fitting.threads, static_cast<int>(frames.size()), [&](std::size_t i, int /*thread*/) {
     const auto chunks = std::span(moments).subspan(i * chunks_in(stride), chunks_in(stride));
-    radii.push_back(radius_of_gyration(chunks));
+    radii[i] = radius_of_gyration(chunks);
     if (fitting.fits) placements[i].rotation = fit(chunks);
-  }
-  return from_rows(sums.spread(placements), fitting.selection.size(), frames.size());
+  });
+  return sums.spread(placements);
 }
 
 }  // namespace
 
 void Fluctuations::add(std::span<const Fluctuation> run, std::size_t frames) {
-  const auto added = static_cast<double>(frames);
-  const double share = added / (frames_ + added);
   for (std::size_t atom = 0; atom < means_.size(); ++atom) {
-    squares_[atom] += added * run[atom].rms * run[atom].rms;
-    for (int axis = 0; axis < 3; ++axis) {
-      const double step = run[atom].mean[axis] - means_[atom][axis];
-      means_[atom][axis] += share * step;
-      squares_[atom] += frames_ * share * step * step;
-    }
+    const double rms = run[atom].rms;
+    add_to(atom, run[atom].mean, static_cast<double>(frames) * rms * rms, static_cast<double>(frames));
   }
-  frames_ += added;
+  frames_ += static_cast<double>(frames);
+}
+
+void Fluctuations::add_spread(std::span<const float> rows, std::size_t frames, int threads) {
+  const std::size_t stride = stride_for(means_.size());
+  for_each_stretch(threads, means_.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t atom = first; atom < end; ++atom) {
+      add_to(atom, {rows[atom], rows[stride + atom], rows[2 * stride + atom]}, rows[3 * stride + atom],
+             static_cast<double>(frames));
+    }
+  });
+  frames_ += static_cast<double>(frames);
+}
+
+void Fluctuations::add_to(std::size_t atom, const Position& mean, double squares, double frames) {
+  const double share = frames / (frames_ + frames);
+  squares_[atom] += squares;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double step = mean[axis] - means_[atom][axis];
+    means_[atom][axis] += share * step;
+    squares_[atom] += frames_ * share * step * step;
+  }
 }
 
 std::vector<Fluctuation> Fluctuations::result() const {
@@ -124,11 +131,11 @@ Motion measure_motion(const Files& files, const Trajectory& trajectory, const Fi
   const std::size_t batch = std::clamp<std::size_t>(
       std::min(batch_bytes, sums.most_frame_bytes()) / frame_bytes, 1, most_batch_frames);
   Fluctuations fluctuations(fitting.selection.size());
-  std::vector<float> radii;
-  for (std::span<const Frame> rest = trajectory.frames; !rest.empty();) {
-    const std::span<const Frame> frames = rest.first(std::min(batch, rest.size()));
-    fluctuations.add(measure_batch(read, frames, fitting, sums, radii), frames.size());
-    rest = rest.subspan(frames.size());
+  std::vector<float> radii(trajectory.frames.size());
+  for (std::size_t first = 0; first < radii.size(); first += batch) {
+    const auto frames = std::span(trajectory.frames).subspan(first, std::min(batch, radii.size() - first));
+    fluctuations.add_spread(measure_batch(read, frames, fitting, sums, std::span(radii).subspan(first)),
+                            frames.size(), fitting.threads);
   }
   return {fluctuations.result(), std::move(radii)};
 }

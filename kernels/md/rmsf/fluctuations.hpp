@@ -1,6 +1,7 @@
 // Fits frames to a reference, and gathers how far each atom strays from its mean position.
 #pragma once
 
+#include "kernels/devices/host_floats.hpp"
 #include "kernels/md/rmsf/sums.hpp"
 #include "kernels/md/system/trajectory.hpp"
 
@@ -17,9 +18,13 @@ class Fluctuations {
  public:
   explicit Fluctuations(std::size_t atoms) : means_(atoms), squares_(atoms) {}
   void add(std::span<const Fluctuation> run, std::size_t frames);
+  // The same from the rows of `FrameSums::spread`.
+  void add_spread(std::span<const float> rows, std::size_t frames, int threads);
   std::vector<Fluctuation> result() const;
 
  private:
+  void add_to(std::size_t atom, const Position& mean, double squares, double frames);
+
   double frames_ = 0;
   std::vector<Vector> means_;
   std::vector<double> squares_;
@@ -38,6 +43,7 @@ struct Fitting {
   std::span<const int> selection;
   bool fits = true;  // Otherwise frames are neither moved nor turned.
   int threads = 1;
+  HostFloats& memory;  // For a batch of frames.
 };
 
 Motion measure_motion(const Files& files, const Trajectory& trajectory, const Fitting& fitting,

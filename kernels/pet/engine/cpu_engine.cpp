@@ -1,6 +1,6 @@
 // Threads share out the rays to project, and the planes to back-project. So no two add to the same sum, and
 // their number changes nothing.
-#include "kernels/devices/parallel.hpp"
+#include "kernels/devices/stretches.hpp"
 #include "kernels/pet/engine/cpu_kernels.hpp"
 #include "kernels/pet/engine/engine.hpp"
 
@@ -11,30 +11,42 @@ using cpu::PlaneShape;
 using cpu::quad;
 using cpu::RayPack;
 
-constexpr std::size_t bundle_packs = 256;  // 128 KB, which stay in the cache from plane to plane.
+// Most run along one of two axes. So a bundle has about 128 KB, which stay in the cache from plane to plane.
+constexpr std::size_t run_rays = 8192;
+
+using Bundle = std::vector<RayPack>;
+
+Bundle bundle_along(int axis, std::span<const Ray> rays) {
+  auto count = static_cast<std::size_t>(std::ranges::count(rays, axis, &Ray::axis));
+  Bundle packs((count + RayPack::lanes - 1) / RayPack::lanes);
+  for (const Ray& ray : rays) {
+    if (ray.axis != axis) continue;
+    RayPack& pack = packs[--count / RayPack::lanes];
+    const std::size_t lane = count % RayPack::lanes;
+    pack.u[lane] = ray.u;
+    pack.du[lane] = ray.du;
+    pack.v[lane] = ray.v;
+    pack.dv[lane] = ray.dv;
+    pack.first[lane] = ray.first;
+    pack.end[lane] = ray.end;
+    pack.step_mm[lane] = ray.step_mm;
+    pack.weight[lane] = ray.weight;
+  }
+  return packs;
+}
 
 struct CpuBatch final : Batch {
-  explicit CpuBatch(const std::vector<Ray>& rays) {
-    std::array<std::size_t, 3> counts{};
-    for (const Ray& ray : rays) ++counts[ray.axis];
-    for (int axis = 0; axis < 3; ++axis)
-      packs[axis].resize((counts[axis] + RayPack::lanes - 1) / RayPack::lanes);
-    for (const Ray& ray : rays) {
-      const std::size_t place = --counts[ray.axis];
-      RayPack& pack = packs[ray.axis][place / RayPack::lanes];
-      const std::size_t lane = place % RayPack::lanes;
-      pack.u[lane] = ray.u;
-      pack.du[lane] = ray.du;
-      pack.v[lane] = ray.v;
-      pack.dv[lane] = ray.dv;
-      pack.first[lane] = ray.first;
-      pack.end[lane] = ray.end;
-      pack.step_mm[lane] = ray.step_mm;
-      pack.weight[lane] = ray.weight;
-    }
+  CpuBatch(std::span<const Ray> rays, int threads) {
+    const std::size_t runs = (rays.size() + run_rays - 1) / run_rays;
+    for (auto& along : bundles) along.resize(runs);
+    parallel_for(threads, static_cast<int>(runs), [&](std::size_t run, int /*thread*/) {
+      const auto part = rays.subspan(run * run_rays).first(std::min(run_rays, rays.size() - run * run_rays));
+      for (int axis = 0; axis < 3; ++axis) bundles[axis][run] = bundle_along(axis, part);
+    });
+    for (auto& along : bundles) std::erase_if(along, [](const Bundle& bundle) { return bundle.empty(); });
   }
 
-  std::array<std::vector<RayPack>, 3> packs;  // By axis.
+  std::array<std::vector<Bundle>, 3> bundles;  // By axis.
 };
 
 // Makes the rays' weights of their integrals.
@@ -66,37 +78,38 @@ class CpuEngine final : public Engine {
 
   std::size_t room_rays() const override { return most_kept_rays; }
   std::unique_ptr<Batch> hold(const std::vector<Ray>& rays) override {
-    return std::make_unique<CpuBatch>(rays);
+    return std::make_unique<CpuBatch>(rays, threads_);
   }
 
   void write(Volume volume, const Image& image) override { at(volume) = image; }
   Image read(Volume volume) override { return at(volume); }
-  void clear(Volume volume) override { std::ranges::fill(at(volume), 0); }
+  void clear(Volume volume) override { fill_with_zeros(at(volume)); }
 
   Fit project(Volume volume, Batch& batch) override {
     Fit fit;
     for (int axis = 0; axis < 3; ++axis) {
-      std::vector<RayPack>& packs = static_cast<CpuBatch&>(batch).packs[axis];
-      if (packs.empty()) continue;
+      std::vector<Bundle>& bundles = static_cast<CpuBatch&>(batch).bundles[axis];
+      if (bundles.empty()) continue;
       const PlaneShape shape = shape_across(axis);
-      planes_.assign(2 * shape.cells() * (grid_.size[axis] + 1), 0);
+      fill_with_zeros(take_planes(2 * shape.cells() * (grid_.size[axis] + 1)));
       for_each_voxel(at(volume), axis, [&](float voxel, std::size_t cell) {
         planes_[2 * cell] = planes_[2 * (cell - shape.pitch()) + 1] = voxel;
       });
-      fit += project_along(axis, packs);
+      fit += project_along(axis, bundles);
     }
     return fit;
   }
 
   void back_project(const Batch& batch, Volume sums) override {
     for (int axis = 0; axis < 3; ++axis) {
-      const std::vector<RayPack>& packs = static_cast<const CpuBatch&>(batch).packs[axis];
-      if (packs.empty()) continue;
+      const std::vector<Bundle>& bundles = static_cast<const CpuBatch&>(batch).bundles[axis];
+      if (bundles.empty()) continue;
       const PlaneShape shape = shape_across(axis);
-      planes_.resize(shape.cells() * grid_.size[axis]);
+      take_planes(shape.cells() * grid_.size[axis]);
       parallel_for(threads_, grid_.size[axis], [&](int plane, int thread) {
         corners_[thread].assign(quad * shape.cells(), 0);
-        cpu::spread_in_plane(packs, shape, plane, corners_[thread].data());
+        for (const Bundle& bundle : bundles)
+          cpu::spread_in_plane(bundle, shape, plane, corners_[thread].data());
         join_corners(corners_[thread], shape, &planes_[plane * shape.cells()]);
       });
       for_each_voxel(at(sums), axis, [&](float& voxel, std::size_t cell) { voxel += planes_[cell]; });
@@ -139,6 +152,17 @@ class CpuEngine final : public Engine {
     return image;
   }
 
+  std::span<float> take_planes(std::size_t floats) {
+    if (planes_.size() < floats) planes_.resize(floats);
+    return std::span(planes_).first(floats);
+  }
+
+  void fill_with_zeros(std::span<float> values) const {
+    for_each_stretch(threads_, values.size(), [&](std::size_t first, std::size_t end) {
+      std::fill_n(&values[first], end - first, 0);
+    });
+  }
+
   PlaneShape shape_across(int axis) const { return {grid_.size[u_axis(axis)], grid_.size[v_axis(axis)]}; }
 
   void for_each_row(const auto& visit) const {
@@ -161,12 +185,11 @@ class CpuEngine final : public Engine {
     });
   }
 
-  Fit project_along(int axis, std::span<RayPack> packs) {
+  Fit project_along(int axis, std::span<Bundle> bundles) {
     const PlaneShape shape = shape_across(axis);
-    std::vector<Fit> fits((packs.size() + bundle_packs - 1) / bundle_packs);
+    std::vector<Fit> fits(bundles.size());
     parallel_for(threads_, static_cast<int>(fits.size()), [&](int item, int /*thread*/) {
-      const std::size_t first = item * bundle_packs;
-      const std::span<RayPack> bundle = packs.subspan(first, std::min(bundle_packs, packs.size() - first));
+      Bundle& bundle = bundles[item];
       std::vector<float> integrals(bundle.size() * RayPack::lanes * quad);
       for (int plane = 0; plane < grid_.size[axis]; ++plane)
         cpu::sample_plane(&planes_[2 * shape.cells() * plane], shape, plane, bundle, integrals.data());

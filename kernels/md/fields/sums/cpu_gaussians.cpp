@@ -109,20 +109,22 @@ void sum_brick(std::span<const PlacedTerm> terms, const Patch& place, Brick& bri
   }
 }
 
-// The line of bricks whose first point is at this plane and row of the patch.
-void sum_bar(std::span<const PlacedTerm> terms, const Patch& patch, int plane, int row,
-             std::span<float> values) {
+// A line of bricks, whose first point is at `corner` of the patch.
+void sum_bar(std::span<const PlacedTerm> terms, const Patch& patch, const std::array<int, 3>& corner,
+             int length, std::span<float> values) {
   const auto [planes, rows, columns] = patch.size;
-  Patch place{{patch.first[0] + plane, patch.first[1] + row, patch.first[2]},
-              {std::min(brick_side, planes - plane), std::min(brick_side, rows - row), columns}};
+  const auto [plane, row, first] = corner;
+  const int end = std::min(columns, first + length);
+  Patch place{{patch.first[0] + plane, patch.first[1] + row, patch.first[2] + first},
+              {std::min(brick_side, planes - plane), std::min(brick_side, rows - row), end - first}};
   std::vector<PlacedTerm> near;
   for (const PlacedTerm& term : terms) {
     if (reaches(term, place)) near.push_back(term);
   }
   Brick brick;
-  for (int column = 0; column < columns; column += brick_columns) {
+  for (int column = first; column < end; column += brick_columns) {
     place.first[2] = patch.first[2] + column;
-    place.size[2] = std::min(brick_columns, columns - column);
+    place.size[2] = std::min(brick_columns, end - column);
     sum_brick(near, place, brick);
     for (int i = 0; i < place.size[0]; ++i) {
       for (int j = 0; j < place.size[1]; ++j)
@@ -132,12 +134,21 @@ void sum_bar(std::span<const PlacedTerm> terms, const Patch& patch, int plane, i
   }
 }
 
+// Each bar sifts all terms, so bars are as long as leaves enough of them for the threads.
 void sum_gaussians(std::span<const PlacedTerm> terms, const Patch& patch, std::span<float> values,
                    int threads) {
+  constexpr int bars_for_each_thread = 8;
   const int deep = (patch.size[0] + brick_side - 1) / brick_side;
   const int down = (patch.size[1] + brick_side - 1) / brick_side;
-  parallel_for(threads, deep * down, [&](int bar, int /*thread*/) {
-    sum_bar(terms, patch, bar / down * brick_side, bar % down * brick_side, values);
+  const int bricks_across = (patch.size[2] + brick_columns - 1) / brick_columns;
+  const int bricks =
+      std::clamp(deep * down * bricks_across / (bars_for_each_thread * threads), 1, bricks_across);
+  const int across = (bricks_across + bricks - 1) / bricks;
+  const int length = bricks * brick_columns;
+  parallel_for(threads, deep * down * across, [&](int bar, int /*thread*/) {
+    const int line = bar / across;
+    sum_bar(terms, patch, {line / down * brick_side, line % down * brick_side, bar % across * length}, length,
+            values);
   });
 }
 

@@ -1,0 +1,94 @@
+#include "kernels/md/fields/slab_sums.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "kernels/devices/stretches.hpp"
+
+namespace traygrid::md::fields {
+namespace {
+
+constexpr double contact_angstroms = 0.0005;  // Half the last decimal of a PQR file.
+constexpr double farthest_steps = 1e15;       // Its square is still a float.
+
+}  // namespace
+
+SlabSums::SlabSums(Summation& summation, const Layout& layout, int slab, int threads)
+    : summation_(summation),
+      layout_(layout),
+      threads_(threads),
+      values_(layout.points(slab)),
+      sums_(values_.size()) {
+  const Shape shape = layout.file.shape();
+  const Range planes = layout.planes(slab);
+  middle_ = {shape.images / 2, shape.rows / 2, shape.columns / 2};
+  patch_ = {.first = {planes.first - middle_[0], -middle_[1], -middle_[2]},
+            .size = {planes.size(), shape.rows, shape.columns}};
+}
+
+std::vector<PlacedTerm> SlabSums::place(std::span<const Term> terms,
+                                        const std::vector<Position>& positions) const {
+  std::vector<PlacedTerm> near;
+  near.reserve(terms.size());
+  for (const Term& term : terms) {
+    const PlacedTerm placed =
+        place_one(term, positions.empty() ? term.center : to_vector(positions.at(term.atom)));
+    if (placed.weight != 0 && (is_coulomb() || reaches(placed, patch_))) near.push_back(placed);
+  }
+  return near;
+}
+
+// Steps count from the grid's middle, where single precision serves best, and alike for every slab.
+PlacedTerm SlabSums::place_one(const Term& term, const Vector& center) const {
+  const Grid& grid = layout_.file.grid;
+  PlacedTerm placed{
+      .weight = static_cast<float>(term.weight / layout_.frames / (is_coulomb() ? grid.spacing : 1)),
+      .scale = static_cast<float>(grid.spacing / term.width)};
+  for (int i = 0; i < 3; ++i) {
+    const int axis = layout_.file.axes()[i];
+    const double steps = (center[axis] - grid.origin[axis]) / grid.spacing - middle_[i];
+    placed.center[i] = static_cast<float>(std::clamp(steps, -farthest_steps, farthest_steps));
+    placed.powers[i] = static_cast<float>(term.powers[axis]);
+  }
+  return placed;
+}
+
+void SlabSums::add(std::span<const PlacedTerm> terms) {
+  while (!terms.empty()) {
+    const auto part = terms.first(std::min<std::size_t>(terms.size(), most_batch_terms - batch_.size()));
+    batch_.insert(batch_.end(), part.begin(), part.end());
+    if (batch_.size() == most_batch_terms) flush();
+    terms = terms.subspan(part.size());
+  }
+}
+
+std::vector<double> SlabSums::take() {
+  flush();
+  return std::move(sums_);
+}
+
+void SlabSums::add_squares_to(std::span<double> squares) {
+  flush();
+  for_each_stretch(threads_, sums_.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      const double sum = std::exchange(sums_[i], 0);
+      squares[i] += sum * sum;
+    }
+  });
+}
+
+void SlabSums::flush() {
+  if (batch_.empty()) return;
+  if (is_coulomb()) {
+    summation_.coulomb(batch_, patch_, static_cast<float>(contact_angstroms / layout_.file.grid.spacing),
+                       values_);
+  } else {
+    summation_.gaussians(batch_, patch_, values_);
+  }
+  for_each_stretch(threads_, sums_.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) sums_[i] += values_[i];
+  });
+  batch_.clear();
+}
+
+}  // namespace traygrid::md::fields

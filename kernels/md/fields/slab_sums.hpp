@@ -1,0 +1,39 @@
+// Adds up terms on one slab: in batches on the device, and the batches in double precision.
+#pragma once
+
+#include "kernels/md/fields/layout.hpp"
+#include "kernels/md/fields/sums/summation.hpp"
+
+namespace traygrid::md::fields {
+
+class SlabSums {
+ public:
+  SlabSums(Summation& summation, const Layout& layout, int slab, int threads);
+
+  // Those of `terms` that reach the slab: at their atoms' `positions`, or without any at their own centres.
+  // Several threads may call this at once.
+  std::vector<PlacedTerm> place(std::span<const Term> terms,
+                                const std::vector<Position>& positions = {}) const;
+  void add(std::span<const PlacedTerm> terms);
+
+  // This is the last call.
+  std::vector<double> take();
+  // Also begins the sums anew.
+  void add_squares_to(std::span<double> squares);
+
+ private:
+  bool is_coulomb() const { return layout_.law == Law::coulomb; }
+  PlacedTerm place_one(const Term& term, const Vector& center) const;
+  void flush();
+
+  Summation& summation_;
+  const Layout& layout_;
+  int threads_;
+  std::array<int, 3> middle_{};
+  Patch patch_;
+  std::vector<PlacedTerm> batch_;
+  std::vector<float> values_;
+  std::vector<double> sums_;
+};
+
+}  // namespace traygrid::md::fields
