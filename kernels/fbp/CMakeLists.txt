@@ -30,3 +30,4 @@ traygrid_library(traygrid_fbp
   trials.cpp
   volume.cpp)
 target_link_libraries(traygrid_fbp PUBLIC traygrid_formats traygrid_fbp_reconstruction)
+set_source_files_properties(scan/sinograms.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd SKIP_PRECOMPILE_HEADERS ON)
