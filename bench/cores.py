@@ -30,7 +30,7 @@ def trajectory(lab: Lab, frames: int) -> Options:
 
 def orbital(lab: Lab) -> Options:
     inputs.write_molden(lab.folder / "in.molden", atoms=60, orbitals=60)
-    return {"molden": "in.molden", "orbital": "density", "spacing": 0.1}
+    return {"molden": "in.molden", "orbital": "density", "spacing": 0.125}
 
 
 def mlem(lab: Lab) -> Options:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/left_out.hpp"
+#include "cli/parallel_transfers.hpp"
 #include "cli/submit/hashing.hpp"
 #include "cli/terminal/output.hpp"
 #include "cli/terminal/progress.hpp"
@@ -23,7 +24,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t parallel_downloads = 4;
 constexpr int most_tries = 5;
 
 // Trouble with the local disk is not the master's, so it must not be reported as `unavailable`.
@@ -149,7 +149,7 @@ void download_new(Session& session, std::vector<File> files, const fs::path& fol
   for (const File& file : files) bytes += size_of(file.parts);
   Progress progress("fetching", Progress::Unit::bytes, bytes);
   for (const File& file : files) {
-    download(session, file, folder, parallel_downloads, &progress);
+    download(session, file, folder, parallel_transfers(), &progress);
     clear_progress_line();
     say("Wrote {} ({})", (folder / file.name).string(), format_size(size_of(file.parts)));
   }
@@ -195,8 +195,8 @@ void fetch_packs(Session& session, const JobStatus& job, const fs::path& folder)
         add_to_table(lines);
         std::erase_if(packs, [](const PackDetail& pack) { return !pack.products; });
         fetched += std::ssize(packs);
-        for_each_parallel(packs.size(), parallel_downloads, [&](std::size_t i) {
-          const std::size_t threads = packs.size() < parallel_downloads ? parallel_downloads : 1;
+        for_each_parallel(packs.size(), parallel_transfers(), [&](std::size_t i) {
+          const std::size_t threads = packs.size() < parallel_transfers() ? parallel_transfers() : 1;
           for (const File& file : left_out.storable(files_of(packs[i])))
             download(session, file, folder, threads, nullptr);
           progress->advance(1);

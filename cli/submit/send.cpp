@@ -1,5 +1,6 @@
 #include "cli/submit/send.hpp"
 
+#include "cli/parallel_transfers.hpp"
 #include "cli/submit/hashing.hpp"
 #include "cli/submit/sharing.hpp"
 #include "cli/terminal/output.hpp"
@@ -14,7 +15,6 @@
 namespace traygrid::cli {
 namespace {
 
-constexpr std::size_t parallel_uploads = 4;
 constexpr std::uint64_t max_batched_blob_bytes = 256 << 10;
 constexpr std::uint64_t batch_bytes = 2 << 20;
 constexpr std::size_t blobs_per_batch = 250;
@@ -173,7 +173,7 @@ void upload(Session& session, const std::vector<File*>& files) {
   {
     Progress progress("uploading", Progress::Unit::bytes, bytes);
     const std::vector<Batch> batches = batches_of(session, missing, blobs);
-    for_each_parallel(batches.size(), parallel_uploads,
+    for_each_parallel(batches.size(), parallel_transfers(),
                       [&](std::size_t i) { upload_batch(session, batches[i], blobs, progress); });
   }
   say("Uploaded {}", format_size(bytes));

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "common/base/error.hpp"
 #include "kernels/cryoem/engine/gpu_engine.hpp"
@@ -35,7 +34,12 @@ void remove_background(std::span<float> image, std::size_t box) {
     const double height = static_cast<double>(y) + 0.5 - radius;
     const auto margin = static_cast<std::size_t>(radius - std::sqrt(radius * radius - height * height));
     const std::span<float> row = image.subspan(y * box, box);
-    for (const auto end : {row.first(margin), row.last(margin)}) sum += std::reduce(end.begin(), end.end());
+    const float* left = row.data();
+    const float* right = row.last(margin).data();
+    float ends = 0;
+#pragma omp simd reduction(+ : ends)
+    for (std::size_t x = 0; x < margin; ++x) ends += left[x] + right[x];
+    sum += ends;
     count += 2 * margin;
   }
   const auto mean = static_cast<float>(sum / static_cast<double>(count));

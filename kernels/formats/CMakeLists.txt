@@ -31,4 +31,4 @@ traygrid_library(traygrid_formats
   tiff_page.cpp)
 target_link_libraries(traygrid_formats
   PUBLIC traygrid_base
-  PRIVATE PkgConfig::hdf5 PkgConfig::tiff PkgConfig::png PkgConfig::zlib)
+  PRIVATE PkgConfig::hdf5 PkgConfig::highway PkgConfig::tiff PkgConfig::png PkgConfig::zlib)

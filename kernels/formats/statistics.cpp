@@ -1,55 +1,67 @@
 #include "kernels/formats/statistics.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <numeric>
 
-namespace traygrid {
-namespace {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/formats/statistics.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
 
-// Sums side by side, which the compiler turns into vector instructions.
-constexpr std::size_t lanes = 8;
-constexpr std::size_t block_values = 4096;  // Both passes over a block find it in the processor's cache.
+HWY_BEFORE_NAMESPACE();
+namespace traygrid::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
 
-// The size of `values` is a multiple of `width`.
-template <std::size_t width>
-Statistics of_block(std::span<const float> values) {
-  std::array<float, width> low;
-  std::array<float, width> high;
-  low.fill(std::numeric_limits<float>::infinity());
-  high.fill(-std::numeric_limits<float>::infinity());
-  std::array<double, width> sums{};
-  for (std::size_t start = 0; start < values.size(); start += width) {
-    for (std::size_t lane = 0; lane < width; ++lane) {
-      const float value = values[start + lane];
-      low[lane] = value < low[lane] ? value : low[lane];
-      high[lane] = value > high[lane] ? value : high[lane];
-      sums[lane] += value;
-    }
+// The size of `values` is a multiple of the lanes. The comparisons are written so that NaN fails them.
+template <typename Doubles>
+Statistics of_block(Doubles tag, std::span<const float> values) {
+  const auto load = [&](std::size_t i) {
+    return hn::PromoteTo(tag, hn::LoadU(hn::Rebind<float, Doubles>(), &values[i]));
+  };
+  auto low = hn::Set(tag, std::numeric_limits<double>::infinity());
+  auto high = hn::Neg(low);
+  auto sums = hn::Zero(tag);
+  for (std::size_t i = 0; i < values.size(); i += hn::Lanes(tag)) {
+    const auto value = load(i);
+    low = hn::IfThenElse(hn::Lt(value, low), value, low);
+    high = hn::IfThenElse(hn::Gt(value, high), value, high);
+    sums = hn::Add(sums, value);
   }
   const auto count = static_cast<double>(values.size());
-  const double mean = std::reduce(sums.begin(), sums.end()) / count;
-  std::array<double, width> squares{};
-  for (std::size_t start = 0; start < values.size(); start += width) {
-    for (std::size_t lane = 0; lane < width; ++lane)
-      squares[lane] += (values[start + lane] - mean) * (values[start + lane] - mean);
+  const double mean = hn::GetLane(hn::SumOfLanes(tag, sums)) / count;
+  auto squares = hn::Zero(tag);
+  for (std::size_t i = 0; i < values.size(); i += hn::Lanes(tag)) {
+    const auto deviation = hn::Sub(load(i), hn::Set(tag, mean));
+    squares = hn::MulAdd(deviation, deviation, squares);
   }
-  return {count, std::ranges::min(low), std::ranges::max(high), mean,
-          std::reduce(squares.begin(), squares.end())};
+  return {count, hn::GetLane(hn::MinOfLanes(tag, low)), hn::GetLane(hn::MaxOfLanes(tag, high)), mean,
+          hn::GetLane(hn::SumOfLanes(tag, squares))};
 }
 
-}  // namespace
-
-Statistics Statistics::of(std::span<const float> values) {
+Statistics statistics_of(std::span<const float> values) {
+  constexpr std::size_t block_values = 4096;  // Both passes over a block find it in the processor's cache.
+  const hn::ScalableTag<double> tag;
+  const std::size_t lanes = hn::Lanes(tag);
   Statistics result;
   while (values.size() >= lanes) {
     const std::size_t count = std::min(block_values, values.size() / lanes * lanes);
-    result.merge(of_block<lanes>(values.first(count)));
+    result.merge(of_block(tag, values.first(count)));
     values = values.subspan(count);
   }
-  if (!values.empty()) result.merge(of_block<1>(values));
+  for (const float value : values) result.merge({1, value, value, value, 0});
   return result;
+}
+
+}  // namespace traygrid::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace traygrid {
+
+HWY_EXPORT(statistics_of);
+
+Statistics Statistics::of(std::span<const float> values) {
+  return HWY_DYNAMIC_DISPATCH(statistics_of)(values);
 }
 
 void Statistics::merge(const Statistics& other) {
@@ -68,3 +80,4 @@ double Statistics::standard_deviation() const {
 }
 
 }  // namespace traygrid
+#endif

@@ -1,5 +1,5 @@
 // Writes to one file take turns, which on a disk costs nothing. In memory-backed storage they would be the
-// slowest step of a job, so there several threads fill the file through mappings.
+// slowest step of a job, so there several threads fill the file through mappings, in huge pages if they can.
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/mman.h>
@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <memory>
 
 #include "common/base/error.hpp"
 #include "common/os/spawn_linux.hpp"
@@ -17,7 +18,57 @@
 namespace traygrid::runner {
 namespace {
 
-constexpr std::size_t piece_bytes = 2 << 20;
+constexpr std::uint64_t huge_page_bytes = 2 << 20;
+constexpr std::uint64_t piece_bytes = 4 * huge_page_bytes;
+constexpr int collapse_advice = 25;  // MADV_COLLAPSE, which Linux has since 6.1.
+
+std::uint64_t round_up(std::uint64_t number, std::uint64_t step) { return (number + step - 1) / step * step; }
+
+// One piece of a file, at an address where huge pages fit.
+class MappedPiece {
+ public:
+  MappedPiece(int file, std::uint64_t first)
+      : room_(::mmap(nullptr, room_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
+    if (room_ == MAP_FAILED) return;
+    void* place = room_;
+    std::size_t space = room_bytes;
+    place = ::mmap(std::align(huge_page_bytes, piece_bytes, place, space), piece_bytes,
+                   PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, static_cast<off_t>(first));
+    if (place != MAP_FAILED) start_ = static_cast<std::byte*>(place);
+  }
+  MappedPiece(const MappedPiece&) = delete;
+  MappedPiece& operator=(const MappedPiece&) = delete;
+  ~MappedPiece() {
+    if (room_ != MAP_FAILED) ::munmap(room_, room_bytes);
+  }
+
+  // The pages are claimed first, so that a lack of room is an answer and not a signal.
+  bool write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+    if (start_ == nullptr) return false;
+    const std::uint64_t end = offset + bytes.size();
+    ask_for_huge_pages(round_up(offset, huge_page_bytes), end - end % huge_page_bytes);
+    if (!claim(offset - offset % ::sysconf(_SC_PAGESIZE), end)) return false;
+    std::ranges::copy(bytes, start_ + offset);
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t room_bytes = piece_bytes + huge_page_bytes;
+
+  bool claim(std::uint64_t first, std::uint64_t end) const {
+    return ::madvise(start_ + first, end - first, MADV_POPULATE_WRITE) == 0;
+  }
+
+  // The system makes one only where there is a small one already.
+  void ask_for_huge_pages(std::uint64_t first, std::uint64_t end) const {
+    if (first >= end) return;
+    for (std::uint64_t page = first; page < end; page += huge_page_bytes) claim(page, page + 1);
+    ::madvise(start_ + first, end - first, collapse_advice);
+  }
+
+  void* room_;
+  std::byte* start_ = nullptr;
+};
 
 class JointFile {
  public:
@@ -41,17 +92,10 @@ class JointFile {
     }
   }
 
-  // The pages are claimed first, so that a lack of room is an answer and not a signal.
-  bool write_mapped(std::uint64_t offset, std::span<const std::byte> bytes) const {
-    const std::size_t lead = offset % ::sysconf(_SC_PAGESIZE);
-    const std::size_t size = lead + bytes.size();
-    void* pages =
-        ::mmap(nullptr, size, PROT_WRITE, MAP_SHARED, file_.get(), static_cast<off_t>(offset - lead));
-    if (pages == MAP_FAILED) return false;
-    const bool claimed = ::madvise(pages, size, MADV_POPULATE_WRITE) == 0;
-    if (claimed) std::ranges::copy(bytes, static_cast<std::byte*>(pages) + lead);
-    ::munmap(pages, size);
-    return claimed;
+  // `bytes` lie within one piece.
+  void write_mapped(std::uint64_t offset, std::span<const std::byte> bytes) const {
+    const std::uint64_t lead = offset % piece_bytes;
+    if (!MappedPiece(file_.get(), offset - lead).write(lead, bytes)) write(offset, bytes);
   }
 
  private:
@@ -68,13 +112,15 @@ class JointFile {
 void write_into(const std::filesystem::path& path, std::uint64_t offset, std::span<const std::byte> bytes,
                 int threads) {
   const JointFile file(path);
-  const auto pieces = static_cast<int>((bytes.size() + piece_bytes - 1) / piece_bytes);
-  if (std::min(threads, pieces) < 2 || !file.is_in_memory()) return file.write(offset, bytes);
-  file.write(offset + bytes.size() - 1, bytes.last(1));  // A mapping cannot lengthen it.
-  parallel_for(threads, pieces, [&](int index, int /*thread*/) {
-    const std::size_t start = index * piece_bytes;
-    const auto piece = bytes.subspan(start, std::min(piece_bytes, bytes.size() - start));
-    if (!file.write_mapped(offset + start, piece)) file.write(offset + start, piece);
+  if (bytes.size() < piece_bytes || !file.is_in_memory()) return file.write(offset, bytes);
+  const std::uint64_t end = offset + bytes.size();
+  const std::uint64_t origin = offset - offset % piece_bytes;
+  file.write(end - 1, bytes.last(1));  // A mapping cannot lengthen it.
+  const auto pieces = static_cast<int>(round_up(end - origin, piece_bytes) / piece_bytes);
+  parallel_for(threads, pieces, [&](std::uint64_t piece, int /*thread*/) {
+    const std::uint64_t first = std::max(offset, origin + piece * piece_bytes);
+    const std::uint64_t stop = std::min(end, origin + (piece + 1) * piece_bytes);
+    file.write_mapped(first, bytes.subspan(first - offset, stop - first));
   });
 }
 

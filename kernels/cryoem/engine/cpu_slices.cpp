@@ -255,12 +255,17 @@ void add_deposits(std::span<const Deposit> deposits, const SpectraView& sums, in
     const auto face_of = [&](int point, int upper) {
       return sums.values + static_cast<std::size_t>(cells.corner[point]) * sum_floats + upper * layer_step;
     };
+    const auto is_own = [&](int point, int upper) {
+      return cells.layer[point] + upper >= first && cells.layer[point] + upper < end;
+    };
     const auto add_point = [&](int i) {
+      const int ahead = std::min(i + prefetch_points, cells.count - 1);
       for (int upper = 0; upper < 2; ++upper) {
-        if (cells.layer[i] + upper < first || cells.layer[i] + upper >= end) continue;
-        const float* ahead = face_of(std::min(i + prefetch_points, cells.count - 1), upper);
-        __builtin_prefetch(ahead, 1);
-        __builtin_prefetch(ahead + row_step, 1);
+        if (is_own(ahead, upper)) {  // Otherwise this would take the line from another thread.
+          __builtin_prefetch(face_of(ahead, upper), 1);
+          __builtin_prefetch(face_of(ahead, upper) + row_step, 1);
+        }
+        if (!is_own(i, upper)) continue;
         const float share = upper != 0 ? cells.z[i] : 1 - cells.z[i];
         add_edge(deposit, i, share * (1 - cells.y[i]), face_of(i, upper));
         add_edge(deposit, i, share * cells.y[i], face_of(i, upper) + row_step);

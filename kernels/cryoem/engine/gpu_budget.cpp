@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t largest_batch_floats = 512 << 20;
 constexpr std::size_t batches_in_memory = 32;
-constexpr std::size_t chunks_in_batch = 16;  // Their padded spectra are several times as large.
+constexpr std::size_t chunks_in_batch = 20;  // Their padded spectra are several times as large.
 constexpr int batch_references = 128;
 
 // The arrays of a transform that come before its spectrum.

@@ -148,21 +148,22 @@ Map Sums::solve(Engine& device) const {
   Engine& engine = device.for_volumes();
   const std::vector<float> least = least_weights(engine.threads());
   const auto scale = static_cast<float>(std::pow(lattice_.period, -3));
-  const Spectra spectrum{lattice_, engine.allocate(lattice_.points(1) * spectrum_floats)};
-  std::vector<std::complex<float>> layer(lattice_.layer_points());
-  for (int z = -lattice_.reach; z <= lattice_.reach; ++z) {
-    std::ranges::fill(layer, 0.0F);
-    parallel_for(engine.threads(), lattice_.rows(), [&](int index, int /*thread*/) {
-      const int y = index - lattice_.reach;
+  const Spectra spectrum{lattice_, engine.allocate_raw(lattice_.points(1) * spectrum_floats)};
+  std::vector<std::vector<std::complex<float>>> buffers(engine.threads());
+  parallel_for(engine.threads(), lattice_.rows(), [&](int index, int thread) {
+    const int z = index - lattice_.reach;
+    std::vector<std::complex<float>>& layer = buffers[thread];
+    layer.assign(lattice_.layer_points(), 0.0F);
+    for (int y = -lattice_.reach; y <= lattice_.reach; ++y) {
       for (int x = 0; x < std::ssize(row(y, z)); ++x) {
         const Sum sum = at(x, y, z);
-        layer[index * lattice_.columns() + x] =
+        layer[(y + lattice_.reach) * lattice_.columns() + x] =
             sum.value *
             (mirror_count(x) * scale / std::max(sum.weight, least[shell_of(x * x + y * y + z * z)]));
       }
-    });
-    spectrum.array->write((z + lattice_.reach) * layer.size() * spectrum_floats, floats_of(std::span(layer)));
-  }
+    }
+    spectrum.array->write_aside(index * layer.size() * spectrum_floats, floats_of(std::span(layer)));
+  });
   const Box box{lattice_.box};
   const auto voxels = engine.allocate(box.voxels());
   Transforms(engine).backward(spectrum, spectrum_floats, 1, *voxels);

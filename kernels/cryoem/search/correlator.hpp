@@ -38,6 +38,9 @@ class Correlator {
  public:
   virtual ~Correlator() = default;
 
+  // How many of its values fit into a float.
+  virtual int values_in_float() const { return 1; }
+
   // A group of references, as `find_peaks` wants it on the device.
   virtual std::vector<float> pack(const Coefficients& group) const = 0;
 

@@ -102,8 +102,9 @@ std::vector<Pose> Matcher::match(std::span<const Particle> chunk, const Array& p
   best = std::min(best, static_cast<int>(views_.size()));
   transforms_.forward(pixels, static_cast<int>(chunk.size()), images_);
   std::vector<Pose> rankings(chunk.size() * best, {.score = std::numeric_limits<float>::lowest()});
-  const std::size_t floats_each =
-      static_cast<std::size_t>(grid_.shifts()) * grid_.angles * std::max(grid_.rings, groups_.front().count);
+  const std::size_t floats_each = static_cast<std::size_t>(grid_.shifts()) * grid_.angles *
+                                  std::max(grid_.rings, groups_.front().count) /
+                                  correlator_->values_in_float();
   const std::size_t most = std::max<std::size_t>(engine_.appetite().batch_floats / floats_each, 1);
   const auto batches = static_cast<int>((chunk.size() + most - 1) / most);
   parallel_for(engine_.appetite().searchers, batches, [&](int batch, int searcher) {
@@ -123,12 +124,13 @@ void Matcher::match_batch(std::span<const Particle> batch, int first_image, std:
   const std::vector<float> norms = norms_of(batch);  // While a GPU is at work.
   for (const Group& group : groups_) {
     const std::vector<Peak> peaks = correlator_->find_peaks(on_device(group), group.count, searcher);
-    for (std::size_t i = 0; i < peaks.size(); ++i) {
-      const std::size_t image = i % images;
-      const int reference = group.first + static_cast<int>(i / images);
-      rank(rankings.subspan(image * best, best), peaks[i].height / norms[image * views_.size() + reference],
-           [&] { return pose_at(peaks[i], reference, batch[image].pose); });
-    }
+    parallel_for(engine_.threads(), images, [&](std::size_t image, int /*thread*/) {
+      for (int reference = group.first; reference < group.first + group.count; ++reference) {
+        const Peak& peak = peaks[(reference - group.first) * batch.size() + image];
+        rank(rankings.subspan(image * best, best), peak.height / norms[image * views_.size() + reference],
+             [&] { return pose_at(peak, reference, batch[image].pose); });
+      }
+    });
   }
 }
 

@@ -102,6 +102,8 @@ class TensorCorrelator final : public Correlator {
         turns_(upload(engine, shift_turns(grid, box))),
         bases_(upload(engine, packed_bases(grid, tiles))) {}
 
+  int values_in_float() const override { return 2; }
+
   // A matrix for each harmonic, in which each reference is divided by its gain; and then those gains.
   std::vector<float> pack(const Coefficients& group) const override {
     const std::vector<float> gains = gains_of(group);

@@ -12,7 +12,8 @@ namespace {
 
 constexpr float unusable = std::numeric_limits<float>::quiet_NaN();
 constexpr float largest_integral = 1e18F;  // Beyond it, sums could overflow.
-constexpr int tile_pixels = 1 << 20;       // What one thread reads at a time, where the file allows.
+constexpr int tile_pixels =
+    1 << 17;  // What one thread reads at a time, where the file allows: it stays in the cache.
 
 // `range`, cut at the multiples of `length`.
 std::vector<Range> split_aligned(Range range, int length) {
