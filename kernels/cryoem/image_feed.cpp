@@ -102,8 +102,9 @@ void ImageFeed::read(const Dataset& dataset, const Key& key, std::span<float> st
   const Box& box = dataset.box;
   const int count = static_cast<int>(key.size());
   const std::size_t room = staging.size() / engine_.threads();
-  const int each = std::max(std::min(count / engine_.threads(), static_cast<int>(room / box.pixels())), 1);
-  const std::vector<Range> parts = split({0, count}, each);
+  const int in_turn = static_cast<int>(room / box.pixels()) * engine_.threads();
+  const int wanted = (count + in_turn - 1) / in_turn * engine_.threads();  // As many for each thread.
+  const std::vector<Range> parts = split({0, count}, (count + wanted - 1) / wanted);
   parallel_for(engine_.threads(), static_cast<int>(parts.size()), [&](int part, int thread) {
     const std::span<float> buffer = staging.subspan(thread * room, parts[part].size() * box.pixels());
     std::shared_ptr<const ImageStack> stack;

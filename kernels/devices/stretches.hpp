@@ -1,7 +1,9 @@
+// Two ways to share a loop among threads.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
+#include <vector>
 
 #include "kernels/devices/parallel.hpp"
 
@@ -14,6 +16,16 @@ void for_each_stretch(int threads, std::size_t count, const auto& work) {
   parallel_for(
       threads, static_cast<int>((count + length - 1) / length),
       [&](std::size_t item, int /*thread*/) { work(item * length, std::min(count, (item + 1) * length)); });
+}
+
+// Calls `make(item)` for up to `at_once` items side by side, and gives the results to `take` in order.
+void make_and_take(int at_once, int items, const auto& make, const auto& take) {
+  for (int first = 0; first < items; first += at_once) {
+    std::vector<decltype(make(0))> made(std::min(at_once, items - first));
+    parallel_for(at_once, static_cast<int>(made.size()),
+                 [&](int i, int /*thread*/) { made[i] = make(first + i); });
+    std::ranges::for_each(made, take);
+  }
 }
 
 }  // namespace traygrid

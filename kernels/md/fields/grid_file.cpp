@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "kernels/binary_files.hpp"
-#include "kernels/devices/parallel.hpp"
+#include "kernels/devices/stretches.hpp"
 #include "kernels/formats/mrc_header.hpp"
 
 namespace traygrid::md::fields {
@@ -60,9 +60,8 @@ char* print_value(char* text, float value) {
 
 // A record, such as a cube's row, starts on a new line. `index` is that of the first value within its record.
 template <int Decimals, int PerLine>
-void print_values(std::span<const float> values, std::uint64_t index, std::uint64_t record,
-                  std::string& text) {
-  text.resize(values.size() * longest_value_bytes);
+std::string print_values(std::span<const float> values, std::uint64_t index, std::uint64_t record) {
+  std::string text(values.size() * longest_value_bytes, ' ');
   char* end = text.data();
   for (const float value : values) {
     end = print_value<Decimals>(end, value);
@@ -70,6 +69,7 @@ void print_values(std::span<const float> values, std::uint64_t index, std::uint6
     if (index % PerLine == 0) *end++ = '\n';
   }
   text.resize(end - text.data());
+  return text;
 }
 
 std::vector<std::byte> to_bytes(std::string_view text) {
@@ -154,15 +154,14 @@ void GridFile::write_piece(std::span<const float> values, int first_plane, Outpu
   const auto print = is_cube ? print_values<5, 6> : print_values<6, 3>;
   const std::uint64_t record = is_cube ? shape().columns : grid.points();
   const std::uint64_t before = first_plane * shape().image_pixels();
-  std::vector<std::string> texts(threads);
-  for (const Range round : split({0, static_cast<int>(values.size())}, threads * values_in_text)) {
-    const std::vector<Range> runs = split(round, values_in_text);
-    parallel_for(threads, static_cast<int>(runs.size()), [&](int i, int /*thread*/) {
-      print(values.subspan(runs[i].first, runs[i].size()), (before + runs[i].first) % record, record,
-            texts[i]);
-    });
-    for (std::size_t i = 0; i < runs.size(); ++i) write_values(outputs, name, texts[i]);
-  }
+  const std::vector<Range> runs = split({0, static_cast<int>(values.size())}, values_in_text);
+  make_and_take(
+      threads, static_cast<int>(runs.size()),
+      [&](int i) {
+        return print(values.subspan(runs[i].first, runs[i].size()), (before + runs[i].first) % record,
+                     record);
+      },
+      [&](const std::string& text) { write_values(outputs, name, text); });
 }
 
 std::optional<std::vector<float>> read_text_piece(const Source& piece) {

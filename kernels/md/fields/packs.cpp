@@ -4,7 +4,7 @@
 
 #include "common/base/error.hpp"
 #include "kernels/binary_files.hpp"
-#include "kernels/devices/parallel.hpp"
+#include "kernels/devices/stretches.hpp"
 #include "kernels/md/fields/planning.hpp"
 #include "kernels/md/fields/slab_sums.hpp"
 #include "kernels/md/fields/summary.hpp"
@@ -20,14 +20,10 @@ constexpr int most_atoms_at_once = 500'000;  // Of the frames that are read side
 void digest_frames(const PackContext& context, const auto& digest, const auto& take) {
   const Trajectory part = frames_of(context);
   const FrameReader read = open_frames(context.inputs, part);
-  const int threads = context.device.threads();
-  const int at_once = std::clamp(most_atoms_at_once / part.atoms, 1, threads);
-  for (const Range frames : split({0, static_cast<int>(part.frames.size())}, at_once)) {
-    std::vector<decltype(digest({}))> digests(frames.size());
-    parallel_for(threads, frames.size(),
-                 [&](int i, int /*thread*/) { digests[i] = digest(read(part.frames[frames.first + i])); });
-    std::ranges::for_each(digests, take);
-  }
+  make_and_take(
+      std::clamp(most_atoms_at_once / part.atoms, 1, context.device.threads()),
+      static_cast<int>(part.frames.size()), [&](int frame) { return digest(read(part.frames[frame])); },
+      take);
 }
 
 void find_bounds(const PackContext& context) {
@@ -45,15 +41,22 @@ void find_bounds(const PackContext& context) {
   write_values(context.outputs, bounds_file(part_of(context)), std::array{all.low, all.high});
 }
 
-std::vector<double> sum_squares(SlabSums& sums, std::span<const Term> terms, std::size_t points) {
-  std::vector<double> squares(points);
+std::vector<double> sum_squares(SlabSums& sums, std::span<const Term> terms, std::size_t points,
+                                int threads) {
+  std::vector<std::span<const Term>> groups;
   while (!terms.empty()) {
     const auto end =
         std::ranges::find_if(terms, [&](const Term& term) { return term.group != terms[0].group; });
-    sums.add(sums.place({terms.begin(), end}));
-    sums.add_squares_to(squares);
+    groups.emplace_back(terms.begin(), end);
     terms = {end, terms.end()};
   }
+  std::vector<double> squares(points);
+  make_and_take(
+      threads, static_cast<int>(groups.size()), [&](int group) { return sums.place(groups[group]); },
+      [&](const std::vector<PlacedTerm>& placed) {
+        sums.add(placed);
+        sums.add_squares_to(squares);
+      });
   return squares;
 }
 
@@ -61,7 +64,8 @@ std::vector<double> sum_slab(Summation& summation, const Layout& layout, int sla
                              const PackContext& context) {
   SlabSums sums(summation, layout, slab, context.device.threads());
   const std::vector<Term> terms = read_values<Term>(context.made, terms_file);
-  if (layout.law == Law::squares) return sum_squares(sums, terms, layout.points(slab));
+  if (layout.law == Law::squares)
+    return sum_squares(sums, terms, layout.points(slab), context.device.threads());
   if (layout.frames == 1) {
     sums.add(sums.place(terms));
   } else {

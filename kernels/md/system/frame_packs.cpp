@@ -11,7 +11,7 @@ namespace {
 
 constexpr double shortest_pack_seconds = 0.25;
 constexpr double longest_pack_seconds = 120;
-constexpr int packs_for_each_device = 3;
+constexpr int packs_for_each_slot = 3;
 constexpr double most_packs = 10'000;
 
 // A frame without a cell has edges of no length.
@@ -54,11 +54,12 @@ int read_instruction(const PackContext& context, std::string_view name) {
 }  // namespace
 
 int packs_wanted(double core_seconds, const Pool& pool) {
-  // A pack takes all free cores of a worker, unless the job asks for fewer.
-  const double to_fill_pool =
-      std::max(packs_for_each_device * std::max(1, pool.workers + pool.gpus), pool.cpus + pool.gpus);
-  const double count =
-      std::clamp(to_fill_pool, core_seconds / longest_pack_seconds, core_seconds / shortest_pack_seconds);
+  const double to_fill_pool = packs_for_each_slot * std::max({1, pool.workers, pool.cpus + pool.gpus});
+  // A pack takes all free cores of its worker.
+  const double cores_each = std::max(1, pool.cpus / std::max(1, pool.workers));
+  const double most =
+      std::max(core_seconds / (shortest_pack_seconds * cores_each), core_seconds / longest_pack_seconds);
+  const double count = std::clamp(to_fill_pool, core_seconds / longest_pack_seconds, most);
   return static_cast<int>(std::clamp(std::ceil(count), 1.0, most_packs));
 }
 
