@@ -18,7 +18,7 @@ from support.programs import CORES, Options, rates, timed, whole_job
 
 PIXEL_ANGSTROMS = 4.5
 SIGNAL_TO_NOISE = 0.1
-FEEDING_THREADS = 8  # What a GPU pack gets of 16 cores.
+FEEDING_THREADS = 8  # What a GPU pack gets on a grid. With --local it gets all cores.
 SIRT_SIZES = ((64, 10_000), (128, 5_000), (256, 2_000))
 
 
@@ -137,7 +137,7 @@ def kernels(_args: argparse.Namespace) -> None:
     print("SIRT on one core, s an iteration:", ", ".join(f"{each:.2f}" for each in one_core))
     for backend in ("cuda", "opencl"):
         for search in ("search", "search-full") if backend == "cuda" else ("search",):
-            result = timed("cryoem", backend, FEEDING_THREADS, search, 256, 10_000)
+            result = timed("cryoem", backend, CORES, search, 256, 10_000)
             print(f"{backend}, {search}: {rates(result, result.get('pairs', 0) / 1e6, 'million pairs/s')}")
         if "problem" in result:
             continue

@@ -59,7 +59,8 @@ def main() -> None:
         data = lab.folder / "data"
         data.mkdir()
         save_scan(data / "scan.h5", args.rows)
-        report(lab, args.rows, "--local", "--local", "--method", args.method)
+        for label in ("--local, before the drivers have cached their kernels", "--local"):
+            report(lab, args.rows, label, "--local", "--method", args.method)
         lab.start_master()
         lab.start_worker("worker", "--share", f"{data}:rw")
         report(lab, args.rows, "--shared, one worker", "--shared", f"{data}:rw", "--method", args.method)

@@ -29,11 +29,12 @@ int round_down(int limit, int step) { return limit >= step ? limit - limit % ste
 }  // namespace
 
 int choose_slab_rows(Shape scan, Range rows, const Pool& pool) {
-  const int for_pool = std::max(efficient_rows, divide_up(rows.size(), wanted_packs(pool)));
   // Tensor cores take as long for half a group as for a whole one, which is worth twice the memory.
-  const int fitting = count_that_fits(Shape{1, std::max(scan.images, scan.columns), scan.columns}.pixels());
   const bool is_for_gpus = pool.gpus > 0 && pool.gpus >= pool.workers;
-  const int for_memory = is_for_gpus ? std::max(fitting, std::min(2 * fitting, slices_in_group)) : fitting;
+  const int least = is_for_gpus ? slices_in_group : efficient_rows;
+  const int for_pool = std::max(least, divide_up(rows.size(), wanted_packs(pool)));
+  const int fitting = count_that_fits(Shape{1, std::max(scan.images, scan.columns), scan.columns}.pixels());
+  const int for_memory = is_for_gpus ? std::max(fitting, std::min(2 * fitting, least)) : fitting;
   return round_down(std::min({for_pool, for_memory, divide_up(rows.size(), fewest_packs)}), efficient_rows);
 }
 

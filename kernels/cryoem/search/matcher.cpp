@@ -13,6 +13,12 @@ namespace {
 
 constexpr std::size_t least_group = 32;
 
+// Threads that are woken for little work go on spinning, and slow those that read the next images.
+int threads_for(std::size_t pairs, const Engine& engine) {
+  constexpr std::size_t pairs_for_each_thread = 1 << 16;
+  return static_cast<int>(std::clamp<std::size_t>(pairs / pairs_for_each_thread, 1, engine.threads()));
+}
+
 // Keeps `ranking` in falling order of score.
 void rank(std::span<Pose> ranking, float score, const auto& make_pose) {
   if (score <= ranking.back().score) return;
@@ -124,7 +130,7 @@ void Matcher::match_batch(std::span<const Particle> batch, int first_image, std:
   const std::vector<float> norms = norms_of(batch);  // While a GPU is at work.
   for (const Group& group : groups_) {
     const std::vector<Peak> peaks = correlator_->find_peaks(on_device(group), group.count, searcher);
-    parallel_for(engine_.threads(), images, [&](std::size_t image, int /*thread*/) {
+    parallel_for(threads_for(peaks.size(), engine_), images, [&](std::size_t image, int /*thread*/) {
       for (int reference = group.first; reference < group.first + group.count; ++reference) {
         const Peak& peak = peaks[(reference - group.first) * batch.size() + image];
         rank(rankings.subspan(image * best, best), peak.height / norms[image * views_.size() + reference],
@@ -152,7 +158,8 @@ const Array& Matcher::sample_rings(std::span<const Particle> batch, int first_im
 std::vector<float> Matcher::norms_of(std::span<const Particle> batch) const {
   const std::size_t references = views_.size();
   std::vector<float> norms(batch.size() * references, std::numeric_limits<float>::min());
-  parallel_for(engine_.threads(), static_cast<int>(batch.size()), [&](std::size_t image, int /*thread*/) {
+  const int images = static_cast<int>(batch.size());
+  parallel_for(threads_for(norms.size(), engine_), images, [&](std::size_t image, int /*thread*/) {
     float* own = &norms[image * references];
     for (int ring = 0; ring < grid_.rings; ++ring) {
       const float gain = batch[image].ctf.mean_square(static_cast<float>(ring + 1));
