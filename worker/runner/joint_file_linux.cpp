@@ -18,13 +18,10 @@
 namespace traygrid::runner {
 namespace {
 
-constexpr std::uint64_t huge_page_bytes = 2 << 20;
-constexpr std::uint64_t piece_bytes = 4 * huge_page_bytes;
-constexpr int collapse_advice = 25;  // MADV_COLLAPSE, which Linux has since 6.1.
+constexpr std::uint64_t piece_bytes = 2 << 20;  // A huge page.
+constexpr int collapse_advice = 25;             // MADV_COLLAPSE, which Linux has since 6.1.
 
-std::uint64_t round_up(std::uint64_t number, std::uint64_t step) { return (number + step - 1) / step * step; }
-
-// One piece of a file, at an address where huge pages fit.
+// One piece of a file, at an address where a huge page fits.
 class MappedPiece {
  public:
   MappedPiece(int file, std::uint64_t first)
@@ -32,8 +29,8 @@ class MappedPiece {
     if (room_ == MAP_FAILED) return;
     void* place = room_;
     std::size_t space = room_bytes;
-    place = ::mmap(std::align(huge_page_bytes, piece_bytes, place, space), piece_bytes,
-                   PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, static_cast<off_t>(first));
+    place = ::mmap(std::align(piece_bytes, piece_bytes, place, space), piece_bytes, PROT_READ | PROT_WRITE,
+                   MAP_SHARED | MAP_FIXED, file, static_cast<off_t>(first));
     if (place != MAP_FAILED) start_ = static_cast<std::byte*>(place);
   }
   MappedPiece(const MappedPiece&) = delete;
@@ -45,25 +42,18 @@ class MappedPiece {
   // The pages are claimed first, so that a lack of room is an answer and not a signal.
   bool write(std::uint64_t offset, std::span<const std::byte> bytes) const {
     if (start_ == nullptr) return false;
-    const std::uint64_t end = offset + bytes.size();
-    ask_for_huge_pages(round_up(offset, huge_page_bytes), end - end % huge_page_bytes);
-    if (!claim(offset - offset % ::sysconf(_SC_PAGESIZE), end)) return false;
+    // The system makes a huge page only where there is a small one already.
+    if (bytes.size() == piece_bytes && claim(0, 1)) ::madvise(start_, piece_bytes, collapse_advice);
+    if (!claim(offset - offset % ::sysconf(_SC_PAGESIZE), offset + bytes.size())) return false;
     std::ranges::copy(bytes, start_ + offset);
     return true;
   }
 
  private:
-  static constexpr std::size_t room_bytes = piece_bytes + huge_page_bytes;
+  static constexpr std::size_t room_bytes = 2 * piece_bytes;
 
   bool claim(std::uint64_t first, std::uint64_t end) const {
     return ::madvise(start_ + first, end - first, MADV_POPULATE_WRITE) == 0;
-  }
-
-  // The system makes one only where there is a small one already.
-  void ask_for_huge_pages(std::uint64_t first, std::uint64_t end) const {
-    if (first >= end) return;
-    for (std::uint64_t page = first; page < end; page += huge_page_bytes) claim(page, page + 1);
-    ::madvise(start_ + first, end - first, collapse_advice);
   }
 
   void* room_;
@@ -116,7 +106,7 @@ void write_into(const std::filesystem::path& path, std::uint64_t offset, std::sp
   const std::uint64_t end = offset + bytes.size();
   const std::uint64_t origin = offset - offset % piece_bytes;
   file.write(end - 1, bytes.last(1));  // A mapping cannot lengthen it.
-  const auto pieces = static_cast<int>(round_up(end - origin, piece_bytes) / piece_bytes);
+  const auto pieces = static_cast<int>((end - origin + piece_bytes - 1) / piece_bytes);
   parallel_for(threads, pieces, [&](std::uint64_t piece, int /*thread*/) {
     const std::uint64_t first = std::max(offset, origin + piece * piece_bytes);
     const std::uint64_t stop = std::min(end, origin + (piece + 1) * piece_bytes);

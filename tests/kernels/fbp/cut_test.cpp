@@ -42,6 +42,11 @@ TEST_CASE("the packs of a large scan stay within 700 MB") {
   CHECK(batch_memory_bytes(large, all_rows, batch_views, {}) < 700'000'000);
 }
 
+TEST_CASE("slabs are whole groups of slices where every worker may have a GPU") {
+  CHECK(choose_slab_rows(large, all_rows, {.workers = 1, .cpus = 16, .gpus = 1}) == slices_in_group);
+  CHECK(choose_slab_rows(large, all_rows, {.workers = 2, .cpus = 16, .gpus = 1}) == slices_in_group / 2);
+}
+
 TEST_CASE("only a large scan that would be decoded again and again is regrouped") {
   CHECK(needs_regrouping(Layout(large, {1, 1024}), {.rows = all_rows}, 16));
   CHECK(!needs_regrouping(Layout(large, {}), {.rows = all_rows}, 16));
