@@ -14,6 +14,7 @@ from support.programs import CORES, timed
 REPEATS = 3  # As in timing.hpp; the best counts.
 CPU_SIZE, CPU_SLICES = 1024, 16
 GPU_SIZE, GPU_SLICES = 2048, 64
+FLOPS_IN_UPDATE = 4  # Two bins are weighted and added.
 TOLERANCES = {"fast": 1e-3, "full": 1e-4}
 
 
@@ -26,6 +27,11 @@ def measure(backend: str, way: str, size: int, slices: int, threads: int = 1) ->
     if "error" in result and not result["error"] < TOLERANCES[way]:
         raise SystemExit(f"{backend} strays from the oracle: {result}")
     return result
+
+
+def share_of_peak(rate: float, result: dict[str, Any]) -> str:
+    peak = result["peak_gflops"]
+    return f"{FLOPS_IN_UPDATE * rate / peak:.0%} of the {peak:,.0f} GFLOPS that bare multiply-adds reach"
 
 
 def serial_gups(way: str, size: int, slices: int) -> float:
@@ -61,9 +67,12 @@ def report_cpu() -> None:
         ("fourier", CPU_SIZE, CPU_SLICES),
         ("fourier", 2 * CPU_SIZE, CPU_SLICES // 2),
     ]:
-        rate = serial_gups(way, size, slices)
+        result = measure("serial", way, size, slices)
+        rate = gups(size, slices, result["processor_seconds"])
         method = "direct" if way == "full" else way
         print(f"  {method}, n = {size}, {slices} at once: {rate:.2f} GUPS, {rate / peer:.1f} x ASTRA")
+        if method == "direct":
+            print(f"    {share_of_peak(rate, result)}")
 
 
 def report_threads() -> None:
@@ -90,6 +99,8 @@ def report_gpu() -> None:
             f"  {backend}, {way} precision: {on_device:,.0f} GUPS on the device, {in_all:,.0f} host to host, "
             f"error {result['error']:.1e} ({result['device']})"
         )
+        if way == "full":
+            print(f"    {share_of_peak(on_device, result)}")
 
 
 def main() -> None:

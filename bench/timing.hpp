@@ -49,6 +49,7 @@ inline nlohmann::json on_fastest_device(Backend backend, int threads, const std:
   if (!path.usable()) return {{"problem", path.problem}};
   if (backend == Backend::opencl && !path.gpu) return {{"problem", "OpenCL finds no GPU"}};
   nlohmann::json result = measure(*open_device(backend, path.ordinal, threads), words);
+  result["peak_gflops"] = path.gflops;
   result["device"] = path.gpu ? path.device : fmt::format("{}, {}", path.device, vector_instructions());
   return result;
 }
