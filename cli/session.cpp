@@ -9,6 +9,14 @@ namespace traygrid::cli {
 namespace {
 
 constexpr std::chrono::minutes patience_with_bucket{10};
+constexpr std::chrono::seconds time_for_takeover{20};
+constexpr std::chrono::seconds time_for_database{120};
+
+// A command that has only just begun may have been sent to the standby alone.
+bool awaits_database(const Error& error, bool reached, Session::Patience patience) {
+  return dynamic_cast<const StandingBy*>(&error) != nullptr &&
+         (reached || patience.later == Session::for_ever);
+}
 
 }  // namespace
 
@@ -37,8 +45,6 @@ std::string Session::get_part(const Part& part) {
 
 void Session::patiently(const std::function<void()>& action) {
   using namespace std::chrono_literals;
-  constexpr auto time_for_takeover = 20s;
-  constexpr auto time_for_database = 2min;
   auto patience = reached_ ? patience_.later : patience_.at_first;
   if (access().urls.size() > 1) patience = std::max(patience, time_for_takeover);
   const auto start = std::chrono::steady_clock::now();
@@ -56,8 +62,8 @@ void Session::patiently(const std::function<void()>& action) {
       const auto now = std::chrono::steady_clock::now();
       if (reached_ && now < start + patience_with_bucket && master_.bucket().is_away(stop_))
         deadline = now + patience_.later;
-      if (dynamic_cast<const StandingBy*>(&error) != nullptr && (reached_ || patience_.later == for_ever))
-        deadline = start + std::max<std::chrono::seconds>(patience_.later, time_for_database);
+      if (awaits_database(error, reached_, patience_))
+        deadline = start + std::max(patience_.later, time_for_database);
       if (now >= deadline) throw;
       if (complained_.exchange(true)) continue;
       clear_progress_line();

@@ -1,5 +1,7 @@
 #include "master/master.hpp"
 
+#include <fmt/format.h>
+
 #include "common/log.hpp"
 #include "common/os/host.hpp"
 #include "common/pause.hpp"
@@ -67,7 +69,8 @@ void print_next_steps(const fs::path& data, const std::vector<std::string>& urls
       "  Add a worker:  traygrid-worker --join {3}\n"
       "  Invite others: traygrid invite --role user --name NAME\n\n"
       "On another machine, give the line inside an invite file in place of its path.\n",
-      TRAYGRID_VERSION, urls.front(), (data / "admin.invite").string(), (data / "worker.invite").string());
+      TRAYGRID_VERSION, fmt::join(urls, " or "), (data / "admin.invite").string(),
+      (data / "worker.invite").string());
   if (const Url url = Url::parse(urls.front()); url.host.starts_with("127.") || url.host == "localhost") {
     fmt::print("Only this machine can connect now; --listen 0.0.0.0:7447 opens the grid to the lab.\n");
   }

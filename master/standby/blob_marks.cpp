@@ -34,10 +34,15 @@ std::string add_blob_mark(const fs::path& blob_folder) {
   return mark;
 }
 
+bool has_blob_mark(const fs::path& blob_folder, const std::string& mark) {
+  std::error_code unreadable;
+  return fs::exists(blob_folder / "marks" / mark, unreadable);
+}
+
 void require_blob_mark(const fs::path& blob_folder, const std::optional<std::string>& mark) {
   const fs::path marks = blob_folder / "marks";
   std::error_code unreadable;
-  if (mark && !fs::exists(marks / *mark, unreadable)) {
+  if (mark && !has_blob_mark(blob_folder, *mark)) {
     throw bad_input(
         "{} is not the folder that holds this grid's blobs, for it lacks the file marks/{}. Name the folder "
         "that the masters share with --blobs. If this is all that is left of the blobs, create that file",

@@ -11,6 +11,7 @@ namespace traygrid {
 // Returns the name of a new mark.
 std::string add_blob_mark(const std::filesystem::path& blob_folder);
 
+bool has_blob_mark(const std::filesystem::path& blob_folder, const std::string& mark);
 // Throws bad_input unless the folder has the mark or, for a grid that has none yet, no mark at all.
 void require_blob_mark(const std::filesystem::path& blob_folder, const std::optional<std::string>& mark);
 

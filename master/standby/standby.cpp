@@ -61,6 +61,12 @@ class Watch {
 
   void require_same_blobs(const store::Mastership& seen) {
     const std::string bucket = store::load_bucket_claim(term_.database()).address;
+    if (bucket.empty() && seen.is_connected && seen.blob_mark &&
+        !has_blob_mark(settings_.blob_folder, *seen.blob_mark)) {
+      throw bad_input(
+          "{} is not the folder that holds this grid's blobs: name the active master's with --blobs",
+          settings_.blob_folder.string());
+    }
     if (bucket.empty()) return require_blob_mark(settings_.blob_folder, seen.blob_mark);
     if (bucket != checked_bucket_)
       open_bucket_to_read(settings_.bucket, term_.database(), term_.address().stop);
@@ -77,8 +83,7 @@ class Watch {
 
   std::string describe_wait(const store::Mastership& seen) const {
     if (!seen.access) return "standing by for another master, which is starting";
-    const std::string words =
-        fmt::format("standing by for the master of {}", fmt::join(seen.access->urls, ", "));
+    std::string words = fmt::format("standing by for the master of {}", fmt::join(seen.access->urls, ", "));
     if (seen.access->pin != front_.certificates.pin)
       return words + ". Its clients will not trust this one: give --cert to both masters, or to neither";
     if (std::ranges::is_permutation(seen.access->urls, front_.urls)) return words;

@@ -138,6 +138,21 @@ def test_a_standby_shares_the_blobs_through_a_bucket(lab):
     assert (lab.folder / "b/1/stdout").read_bytes() == (lab.folder / "a/1/stdout").read_bytes()
 
 
+def test_the_page_leads_to_the_master_that_has_taken_over(lab, visitor):
+    pair = Pair(lab)
+    first = lab.start_master(*pair.urls)
+    pair.start("second")
+    pair.await_standby("second")
+    visitor.log_in()
+    visitor.expected_errors = "Failed to load resource|Failed to fetch"
+    first.kill()
+    pair.await_takeover("second")
+    second = f"127.0.0.1:{pair.ports['second']}"
+    visitor.button(f"Try {second}").click()
+    visitor.page.wait_for_url(f"https://{second}/**")
+    visitor.button("Log out").wait_for()
+
+
 def test_an_unanswered_commit_counts_once_and_a_master_that_is_cut_off_steps_down(lab, postgres):
     pair, direct = Pair(lab), lab.database
     with Relay(postgres) as relay:

@@ -3,6 +3,8 @@
 #include <libpq-fe.h>
 #include <poll.h>
 
+#include <algorithm>
+
 #include "master/store/postgres/login.hpp"
 
 namespace traygrid::store::postgres {
@@ -15,13 +17,15 @@ constexpr int stop_check_ms = 100;
 constexpr std::size_t statement_bytes = 500;  // What one costs beside its parameters, roughly.
 constexpr std::size_t max_unanswered_bytes = 4 << 20;
 
+// libpq has a line for each host, and indents its hints.
 std::string one_line(std::string_view message) {
-  std::string line;
-  for (const char c : message) {
-    const bool is_space = c == '\n' || c == '\t' || c == ' ';
-    if (!is_space || (!line.empty() && line.back() != ' ')) line += is_space ? ' ' : c;
+  std::string text;
+  while (!message.empty()) {
+    const std::string_view line = message.substr(0, message.find('\n'));
+    if (!line.empty() && !line.starts_with('\t')) text.append(text.empty() ? "" : "; ").append(line);
+    message.remove_prefix(std::min(line.size() + 1, message.size()));
   }
-  return line.substr(0, line.find_last_not_of(" .") + 1);
+  return text.substr(0, text.find_last_not_of(" .") + 1);
 }
 
 }  // namespace
