@@ -105,6 +105,7 @@ def test_one_that_crashes_or_hangs_fails_with_its_reason_and_harms_nothing_else(
     for job, reason in jobs.items():
         assert reason in lab.run("wait", job, status=1).stderr
 
+    assert "was built for linux" in lab.run("submit", "unruly", "--os", "windows", status=2).stderr
     credential = lab.folder / "w/worker.json"
     assert credential.exists()
     assert outcome(lab, lab.submit("unruly", "--peek", credential, *PATIENT)) == "a1 b1 "

@@ -60,8 +60,9 @@ std::string batch_argument(const std::string& word) {
         "break; run the program itself, or have the file read the value from a variable",
         excerpt(word));
   }
-  const bool is_plain = !word.empty() && std::ranges::all_of(word, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("-+_.:/\\").find(letter) != std::string_view::npos;
+  const bool is_plain = !word.empty() && std::ranges::all_of(word, [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+           std::string_view("-+_.:/\\").find(letter) != std::string_view::npos;
   });
   return is_plain ? word : '"' + word + '"';
 }

@@ -74,7 +74,7 @@ struct Enclosure::State {
 Enclosure::Enclosure(int runner) : state_(std::make_unique<State>()) {
   const Handle process(::OpenProcess(PROCESS_SET_QUOTA | PROCESS_TERMINATE, FALSE, runner));
   JOBOBJECT_ASSOCIATE_COMPLETION_PORT port{.CompletionPort = state_->news.get()};
-  const HANDLE job = state_->job.get();
+  HANDLE job = state_->job.get();
   check_call(process &&
                  ::SetInformationJobObject(job, JobObjectAssociateCompletionPortInformation, &port,
                                            sizeof port) != 0 &&

@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 using Local = std::unique_ptr<void, decltype(&::LocalFree)>;
 
-constexpr DWORD reading = FILE_GENERIC_READ | FILE_GENERIC_EXECUTE;
+constexpr DWORD reading = FILE_GENERIC_READ | FILE_EXECUTE;
 constexpr DWORD writing = reading | FILE_GENERIC_WRITE | DELETE;
 constexpr DWORD using_windows =
     WINSTA_READATTRIBUTES | WINSTA_ACCESSGLOBALATOMS | WINSTA_EXITWINDOWS | READ_CONTROL;
@@ -143,6 +143,7 @@ Handle restrict_to(std::vector<std::string> keys) {
   keys.insert(keys.end(), {"WD", "BU", "RC"});  // Everyone, users and restricted code: the system's folders.
   std::vector<Local> owners;
   std::vector<SID_AND_ATTRIBUTES> sids;
+  sids.reserve(keys.size());
   for (const std::string& key : keys) sids.push_back({owners.emplace_back(to_sid(key)).get()});
   Handle token;
   check_call(::CreateRestrictedToken(ours.get(), DISABLE_MAX_PRIVILEGE | LUA_TOKEN, 0, nullptr, 0, nullptr,
