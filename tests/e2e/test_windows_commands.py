@@ -45,7 +45,9 @@ def finish(lab, job):
     """Its one pack, with what it printed."""
     lab.run("wait", job, status=None)
     [pack] = lab.ask("packs", job)
-    return pack | {"stdout": Api.as_role(lab, "admin").get(f"jobs/{job}/packs/1/stdout").body.decode(errors="replace")}
+    return pack | {
+        "stdout": Api.as_role(lab, "admin").get(f"jobs/{job}/packs/1/stdout").body.decode(errors="replace")
+    }
 
 
 def run(lab, *words, options=()):

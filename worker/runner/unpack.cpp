@@ -27,6 +27,9 @@ constexpr std::uint64_t read_bytes = 1 << 20;
 constexpr std::size_t shown_error_bytes = 1000;
 constexpr std::chrono::minutes conda_unpack_patience{30};
 const bool on_windows = os_name() == "windows";
+// On Windows, libarchive's locale cannot be set from here.
+const auto name_of_entry = on_windows ? archive_entry_pathname_utf8 : archive_entry_pathname;
+const auto linked_name_of_entry = on_windows ? archive_entry_hardlink_utf8 : archive_entry_hardlink;
 
 // Hands a source to libarchive, which a ZIP file makes seek.
 struct Feed {
@@ -76,7 +79,7 @@ void check_place(const char* name) {
 
 // On Windows, libarchive would quietly give it another name.
 void check_name(archive_entry* entry, std::vector<File>& earlier) {
-  const char* name = archive_entry_pathname_utf8(entry);
+  const char* name = name_of_entry(entry);
   if (name == nullptr) throw bad_input("the name of one of its entries is not valid UTF-8");
   const std::string normal = fs::path(name).lexically_normal().generic_string();
   if (normal != "." && normal != "./") check_storable({&earlier.emplace_back(File{normal}), 1});
@@ -106,8 +109,8 @@ void extract(const Source& source) {
     const int status = archive_read_next_header(reader.get(), &entry);
     if (status == ARCHIVE_EOF) return check_storable(names);
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) fail(reader.get(), feed, nullptr);
-    check_place(archive_entry_pathname(entry));
-    check_place(archive_entry_hardlink(entry));
+    check_place(name_of_entry(entry));
+    check_place(linked_name_of_entry(entry));
     if (on_windows) check_name(entry, names);
     bytes += std::min<std::uint64_t>(archive_entry_size(entry), max_unpacked_bytes + 1);
     if (bytes > max_unpacked_bytes || entries > max_entries)
@@ -116,7 +119,7 @@ void extract(const Source& source) {
     if (type == AE_IFCHR || type == AE_IFBLK || type == AE_IFIFO || type == AE_IFSOCK) continue;
     archive_entry_set_perm(entry, (archive_entry_perm(entry) & plain_permissions) | owner_writes);
     if (archive_read_extract(reader.get(), entry, options) != ARCHIVE_OK)
-      fail(reader.get(), feed, archive_entry_pathname(entry));
+      fail(reader.get(), feed, name_of_entry(entry));
   }
 }
 
