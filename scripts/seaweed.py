@@ -107,6 +107,7 @@ class Bucket:
 
     def __init__(self, lab: Lab, store: Seaweed) -> None:
         self.store = store
+        lab.port = free_port()  # The store may have taken the one that it had in mind.
         self.prefix = secrets.token_hex(8)
         self.address = f"s3://{BUCKET}/{self.prefix}"
         self.options: list[Word] = ["--blobs", self.address]

@@ -4,12 +4,15 @@
 #include "common/log.hpp"
 #include "common/pause.hpp"
 #include "master/store/blob_rows.hpp"
+#include "master/store/migrations.hpp"
 
 namespace traygrid {
 namespace {
 
 using namespace std::chrono_literals;
 using store::BucketClaim;
+
+constexpr std::size_t first_format_with_buckets = 8;
 
 void require_no_bucket(const BucketClaim& claim) {
   if (claim.address.empty()) return;
@@ -87,6 +90,7 @@ std::unique_ptr<BucketBlobs> open_bucket(const s3::Options& options, Coordinator
 
 std::unique_ptr<BucketBlobs> open_bucket_to_read(const s3::Options& options, store::Database& database,
                                                  const std::stop_token& stop) {
+  if (store::known_format(database) < first_format_with_buckets) return nullptr;
   const BucketClaim claim = store::load_bucket_claim(database);
   if (options.address.empty() || claim.address.empty()) {
     require_no_bucket(claim);
