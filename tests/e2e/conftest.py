@@ -22,7 +22,7 @@ def bucket_for(lab, request):
     if not request.node.get_closest_marker("bucket") and os.environ.get("TRAYGRID_TEST_BLOBS") != "s3":
         return None
     if request.node.get_closest_marker("disk"):
-        pytest.skip("is about blobs on the master's disk")
+        pytest.skip("is about blobs on the master's disk or link")
     bucket = Bucket(lab, request.getfixturevalue("seaweed"))
     lab.before_master = lambda: (lab.folder / "master/planner").exists() or bucket.give_up()
     return bucket

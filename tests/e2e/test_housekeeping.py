@@ -79,7 +79,7 @@ def test_deleting_a_job_stops_it_and_spares_what_another_names(grid):
     assert grid.ask("delete", doomed)["state"] == "cancelled"
     assert job_ids(grid) == [other]
     grid.run("show", doomed, status=2)
-    wait_until(lambda: len(blob_files(grid.folder / "master")) == 1, "the job's own input to go")
+    wait_until(lambda: len(stored_blobs(grid)) == 1, "the job's own input to go")
     assert grid.ask("storage")["used_bytes"] == len("for both")
 
 

@@ -85,6 +85,7 @@ def test_work_goes_on_when_long_polls_are_cut(lab):
 
 
 @pytest.mark.parametrize("resets", [False, True])
+@pytest.mark.disk
 def test_a_large_result_passes_a_cap_in_smaller_blobs(lab, resets):
     digest = random_file(lab.folder / "big", 50_000_000)
     with Gateway(lab, max_body=1_000_000, resets=resets) as gateway:
@@ -99,6 +100,7 @@ def test_a_large_result_passes_a_cap_in_smaller_blobs(lab, resets):
 
 
 @pytest.mark.parametrize("resets", [False, True])
+@pytest.mark.disk
 def test_large_inputs_pass_a_cap_in_smaller_blobs(lab, resets):
     digest = random_file(lab.folder / "big", 20_000_000)
     with Gateway(lab, max_body=1_000_000, resets=resets) as gateway:
@@ -151,6 +153,7 @@ def test_a_result_that_can_never_pass_fails_its_pack_and_holds_up_no_other(lab):
     assert "put them in an archive" in lab.ask("packs", hopeless)[0]["error"]
 
 
+@pytest.mark.disk
 def test_a_download_that_stalls_and_breaks_resumes(lab):
     digest = random_file(lab.folder / "input", 3_500_000)
     with Gateway(lab, max_reply=1_000_000, stalls=True) as gateway:

@@ -305,6 +305,7 @@ def test_a_large_file_travels_in_bounded_memory_and_only_what_is_missing_is_sent
 
 
 @pytest.mark.parametrize("resets", [False, True])
+@pytest.mark.disk
 def test_files_pass_a_proxy_that_caps_requests_and_breaks_replies(grid, resets):
     content = random.Random(1).randbytes(3_000_000)
     write("data", content)
