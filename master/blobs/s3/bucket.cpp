@@ -141,7 +141,8 @@ HttpReply Bucket::send(const Call& call, std::string_view body) {
       HttpReply reply = follow(signer().presign(call, link_lifetime),
                                {.method = call.method, .body = body, .patience = patience});
       const bool misdated = assumed_s != store_ahead_s_ && tries < most_tries;
-      if (is_success(reply) || !(misdated || (reply.status / 100 == 5 && may_repeat()))) return reply;
+      const bool worth_repeating = misdated || (reply.status / 100 == 5 && may_repeat());
+      if (is_success(reply) || !worth_repeating) return reply;
     } catch (const Error&) {
       if (!may_repeat()) throw;
     }
