@@ -35,8 +35,13 @@ def orbital(lab: Lab) -> Options:
 
 def mlem(lab: Lab) -> Options:
     inputs.write_pet_scan(lab.folder / "scan.lmDat", lab.folder / "scanner.lut", 500_000)
-    grid: Options = {"size": "160,160,64", "voxel": "1,1,2", "iterations": 6}
-    return {"events": "scan.lmDat", "crystals": "scanner.lut"} | grid
+    return {
+        "events": "scan.lmDat",
+        "crystals": "scanner.lut",
+        "size": "160,160,64",
+        "voxel": "1,1,2",
+        "iterations": 6,
+    }
 
 
 # Each makes its inputs and gives its options.
