@@ -25,7 +25,7 @@ def is_on_tile(x: int, y: int, side: int) -> bool:
 
 
 def bitmap(width: int, height: int, pixel: Callable[[int, int], bytes], planes: int = 1) -> bytes:
-    """A BITMAPINFOHEADER and rows of four bytes a pixel, from the bottom up. An icon counts its mask's rows too."""
+    """A header, and rows of four bytes a pixel from the bottom up. An icon's mask is a second plane."""
     header = struct.pack("<IiiHH24x", 40, width, planes * height, 1, 32)
     return header + b"".join(pixel(x, y) for y in reversed(range(height)) for x in range(width))
 

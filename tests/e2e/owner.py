@@ -8,9 +8,26 @@ from gate import Gate
 from lab import wait_until
 
 
-class Desk:
+class Owner:
     def __init__(self, lab):
         self.lab = lab
+
+    def listed(self):
+        return self.lab.ask("workers")[0]
+
+    def await_state(self, state, reason=""):
+        """As the master lists it."""
+
+        def holds():
+            workers = self.lab.ask("workers")
+            return workers and workers[0]["state"] == state and reason in (workers[0]["reason"] or "")
+
+        wait_until(holds, f"the state {state} {reason}")
+
+
+class Desk(Owner):
+    def __init__(self, lab):
+        super().__init__(lab)
         for name in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE", "DBUS_SESSION_BUS_ADDRESS"):
             lab.env.pop(name, None)
         self.logind = Logind(lab)
@@ -27,18 +44,6 @@ class Desk:
 
     def status(self):
         return json.loads(self.tell("status", "--json").stdout)
-
-    def listed(self):
-        return self.lab.ask("workers")[0]
-
-    def await_state(self, state, reason=""):
-        """As the master lists it."""
-
-        def holds():
-            worker = self.listed()
-            return worker["state"] == state and reason in (worker["reason"] or "")
-
-        wait_until(holds, f"the state {state} {reason}")
 
     def begin_pack(self, *options):
         self.gate = Gate(self.lab)

@@ -3,19 +3,15 @@
 import os
 import shutil
 import signal
-import struct
-import subprocess
 
-import numpy as np
 import pytest
 from buses import serve, start_bus
 from jeepney import DBusAddress, message_bus, new_method_call
 from jeepney.io.blocking import open_dbus_connection
 from lab import wait_until
 from owner import Desk, descendant_named
+from screen import AMBER, BLUE, GREEN, GREY, HEIGHT, WIDTH, Screen
 
-WIDTH, HEIGHT = 800, 500
-GREEN, BLUE, AMBER, GREY = 0x2EAE52, 0x3A8CE6, 0xEB9B14, 0x8C8C8C
 PANEL = """<channel name="xfce4-panel" version="1.0">
   <property name="configver" type="int" value="2"/>
   <property name="panels" type="array">
@@ -37,12 +33,7 @@ class Desktop(Desk):
         (lab.folder / "run").mkdir(0o700)
         lab.env |= {"HOME": str(lab.folder), "XDG_RUNTIME_DIR": str(lab.folder / "run")}
         lab.env |= {"NO_AT_BRIDGE": "1", "GIO_USE_VFS": "local"}
-        screen = ["-screen", 0, f"{WIDTH}x{HEIGHT}x24", "-fbdir", lab.folder]
-        self.x11 = self.launch("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-noreset", *screen)
-        numbers = wait_until(
-            lambda: [line for line in lab.log("Xvfb").splitlines() if line.isdigit()], "Xvfb"
-        )
-        lab.env["DISPLAY"] = self.display = f":{numbers[0]}"
+        self.screen = Screen(lab, range(36))
         self.bus = start_bus(lab, "session")
         self.logind.log_in("x11")
 
@@ -58,29 +49,12 @@ class Desktop(Desk):
         (settings / "xfce4-panel.xml").write_text(PANEL)
         self.launch("xfce4-panel", "--disable-wm-check", "--sm-client-disable")
 
-    def xdotool(self, *words):
-        subprocess.run(
-            ["xdotool", *map(str, words)], env=self.lab.env | {"DISPLAY": self.display}, check=True
-        )
-
     def stir_until_frozen(self):
         def holds():
-            self.xdotool("mousemove", 200, 200, "mousemove", 210, 210)
+            self.screen.stir()
             return self.is_frozen() and self.listed()["reason"] == "somebody is at the desktop"
 
         wait_until(holds, "the pointer to be noticed")
-
-    def screen(self):
-        dump = (self.lab.folder / "Xvfb_screen0").read_bytes()
-        header_bytes, *_, colours = struct.unpack(">20I", dump[:80])
-        pixels = np.frombuffer(dump, "<u4", WIDTH * HEIGHT, header_bytes + 12 * colours)
-        return pixels.reshape(HEIGHT, WIDTH) & 0xFFFFFF
-
-    def await_icon(self, colour):
-        """Returns where it is."""
-        wait_until(lambda: (self.screen()[:36] == colour).sum() > 15, f"an icon in {colour:x}")
-        y, x = np.argwhere(self.screen()[:36] == colour).mean(axis=0)
-        return int(x), int(y)
 
     def menu_call(self, method, types, *arguments):
         with open_dbus_connection(self.bus) as bus:
@@ -110,10 +84,10 @@ def desktop(lab):
 def test_moving_the_pointer_stops_the_pack_which_then_resumes(desktop):
     desktop.start_tray()
     desktop.start_panel()
-    desktop.await_icon(GREY)
+    desktop.screen.await_icon(GREY)
     desktop.start()
     desktop.begin_pack("--name", "spike_protein")
-    desktop.await_icon(GREEN)
+    desktop.screen.await_icon(GREEN)
     assert f"Job {desktop.job} for admin: spike__protein" in desktop.menu()
 
     desktop.stir_until_frozen()
@@ -125,14 +99,14 @@ def test_the_panel_shows_a_menu_that_pauses(desktop):
     desktop.start()
     desktop.start_panel()
     desktop.start_tray()
-    icon = desktop.await_icon(BLUE)
-    desktop.xdotool("mousemove", *icon, "click", 1)
-    wait_until(lambda: desktop.screen()[60:150].any(axis=0).sum() > 150, "the menu to open")
-    desktop.xdotool("key", "Down", "Return")
-    desktop.await_icon(AMBER)
+    icon = desktop.screen.await_icon(BLUE)
+    desktop.screen.xdotool("mousemove", *icon, "click", 1)
+    wait_until(lambda: desktop.screen.pixels()[60:150].any(axis=0).sum() > 150, "the menu to open")
+    desktop.screen.xdotool("key", "Down", "Return")
+    desktop.screen.await_icon(AMBER)
     desktop.await_state("paused", "until")
     desktop.click("Resume")
-    desktop.await_icon(BLUE)
+    desktop.screen.await_icon(BLUE)
 
 
 def test_the_menu_changes_settings_opens_the_page_and_leaves(desktop):
@@ -156,11 +130,11 @@ def test_a_display_that_hangs_leaves_idleness_unknown_and_the_menu_working(deskt
     desktop.start()
     desktop.start_tray()
     desktop.begin_pack()
-    desktop.x11.send_signal(signal.SIGSTOP)
+    desktop.screen.server.send_signal(signal.SIGSTOP)
     desktop.await_state("in-use", "unknown: the desktop does not answer the tray")
     desktop.click("Pause until resumed")
     desktop.await_state("paused")
-    desktop.x11.send_signal(signal.SIGCONT)
+    desktop.screen.server.send_signal(signal.SIGCONT)
     desktop.click("Resume")
     os.kill(
         wait_until(lambda: descendant_named(desktop.tray.pid, "traygrid-tray"), "a probe"), signal.SIGKILL
@@ -186,7 +160,7 @@ def test_input_to_a_wayland_compositor_stops_the_pack(desktop):
     lab = desktop.lab
     kwin = shutil.copy(shutil.which("kwin_wayland"), lab.folder)  # The original wants a capability.
     lab.env["KWIN_COMPOSE"] = "Q"
-    window = ["--x11-display", desktop.display, "--width", WIDTH, "--height", HEIGHT]
+    window = ["--x11-display", desktop.screen.display, "--width", WIDTH, "--height", HEIGHT]
     lab.start("kwin", kwin, *window, "--socket", "wl", "--no-lockscreen", "--no-global-shortcuts")
     wait_until((lab.folder / "run" / "wl").exists, "KWin")
     lab.env["WAYLAND_DISPLAY"] = "wl"
