@@ -54,7 +54,7 @@ bool is_full_screen() {
   ::SHQueryUserNotificationState(&state);
   if (state == QUNS_NOT_PRESENT) return false;  // A screen saver.
   if (state == QUNS_RUNNING_D3D_FULL_SCREEN || state == QUNS_PRESENTATION_MODE) return true;
-  const HWND front = ::GetForegroundWindow();
+  HWND front = ::GetForegroundWindow();
   return front != nullptr && !is_background(front) && covers_its_screen(front);
 }
 

@@ -20,6 +20,7 @@ namespace {
 
 constexpr UINT icon_message = WM_APP;
 constexpr UINT view_message = WM_APP + 1;
+constexpr const wchar_t* state_property = L"state";
 constexpr int bytes_per_pixel = 4;
 
 using Icon = std::unique_ptr<HICON__, decltype(&::DestroyIcon)>;
@@ -83,13 +84,13 @@ class Panel::State {
                                     nullptr, nullptr, nullptr, nullptr),
                   ::DestroyWindow);
     if (!window) throw unavailable("Windows makes no window: {}", error_text());
-    ::SetWindowLongPtrW(window.get(), GWLP_USERDATA, reinterpret_cast<LONG_PTR>(this));
+    ::SetPropW(window.get(), state_property, this);
     ::ChangeWindowMessageFilterEx(window.get(), taskbar_created_, MSGFLT_ALLOW, nullptr);
     return window;
   }
 
   static LRESULT CALLBACK receive(HWND window, UINT message, WPARAM first, LPARAM second) {
-    auto* self = reinterpret_cast<State*>(::GetWindowLongPtrW(window, GWLP_USERDATA));
+    auto* self = static_cast<State*>(::GetPropW(window, state_property));
     if (self != nullptr && self->handle(message, first, second)) return 0;
     return ::DefWindowProcW(window, message, first, second);
   }
@@ -141,7 +142,7 @@ class Panel::State {
   }
 
   void post(UINT message) const {
-    if (const HWND window = window_) ::PostMessageW(window, message, 0, 0);
+    if (HWND window = window_) ::PostMessageW(window, message, 0, 0);
   }
 
   const std::function<void(const Item&)> clicked_;

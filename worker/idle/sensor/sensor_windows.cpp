@@ -36,7 +36,7 @@ class SleepLock {
 
 // Older drivers keep it in a folder of their own.
 HMODULE load_nvml() {
-  const HMODULE library = ::LoadLibraryExW(L"nvml.dll", nullptr, LOAD_LIBRARY_SEARCH_SYSTEM32);
+  HMODULE library = ::LoadLibraryExW(L"nvml.dll", nullptr, LOAD_LIBRARY_SEARCH_SYSTEM32);
   const auto programs = environment_variable("ProgramW6432");
   if (library != nullptr || !programs) return library;
   return ::LoadLibraryExW(widen(*programs + R"(\NVIDIA Corporation\NVSMI\nvml.dll)").c_str(), nullptr,
@@ -57,7 +57,7 @@ std::function<MachineReadings(const Question&)> make_machine_sensor() {
 }
 
 void* find_in_nvml(const char* function) {
-  static const HMODULE library = load_nvml();
+  static HMODULE library = load_nvml();
   return library != nullptr ? reinterpret_cast<void*>(::GetProcAddress(library, function)) : nullptr;
 }
 
