@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/text.hpp"
 #include "common/crypto/base64.hpp"
 #include "common/crypto/pin.hpp"
 #include "common/crypto/sha256.hpp"
@@ -46,7 +47,7 @@ Access read_invite(const std::string& text) {
   if (text.find("://") != std::string::npos || text.find("token=") != std::string::npos)
     return parse_invite(text);
   try {
-    return parse_invite(read_file(text, max_invite_bytes));
+    return parse_invite(decode_text(read_file(text, max_invite_bytes), "it"));  // PowerShell saves UTF-16.
   } catch (const Error& error) {
     throw bad_input("cannot read an invite from {}: {}", text, error.what());
   }
