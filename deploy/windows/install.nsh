@@ -1,7 +1,6 @@
 ; Installing, and upgrading. A failure leaves a first installation undone, and an earlier one running.
 
 !define INVITE_VARIABLE TRAYGRID_WORKER_INVITE
-!define JOIN_PATIENCE_MS 20000
 
 Var Upgrading
 
@@ -89,8 +88,7 @@ Function Unpack
   SetOutPath $TEMP
 FunctionEnd
 
-; Also tries the settings. The invite goes by the environment, which no other account can read. The agent is
-; started directly: the launcher would run what the service's account has downloaded, as the administrator.
+; Also tries the settings. The invite goes by the environment, which no other account can read.
 Function Join
   DetailPrint "Joining the grid..."
   StrCpy $1 ""
@@ -99,14 +97,11 @@ Function Join
   ${EndIf}
   StrCpy $0 $Invite
   System::Call 'kernel32::SetEnvironmentVariableW(w "${INVITE_VARIABLE}", w r0)'
-  nsExec::ExecToStack /TIMEOUT=${JOIN_PATIENCE_MS} \
-    '"$INSTDIR\new\bin\traygrid-agent.exe" --join-only --quiet --sandbox off --data "$Data" $1'
+  nsExec::ExecToStack '"$INSTDIR\new\bin\traygrid-service.exe" join --data "$Data" $1'
   Pop $0
   Pop $1
   System::Call 'kernel32::SetEnvironmentVariableW(w "${INVITE_VARIABLE}", p 0)'
-  ${If} $0 == timeout
-    !insertmacro NoteProblem ${NO_MASTER} "The grid's master does not answer. Is this computer on the lab's network?$\r$\n$1"
-  ${ElseIf} $0 == ${BAD_INPUT}
+  ${If} $0 == ${BAD_INPUT}
   ${OrIf} $0 == ${NO_MASTER}
     !insertmacro NoteProblem $0 "This computer has not joined the grid.$\r$\n$1"
   ${ElseIf} $0 != 0

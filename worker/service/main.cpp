@@ -1,6 +1,7 @@
 // traygrid-service starts and stops an installed worker on Windows. It has no console, and opens none.
 //
 //   (no command)    at each log-in: starts the tray and, unless the system's service does, the worker
+//   join OPTION...  joins the grid, or gives up
 //   serve           is the system's service
 //   start           sets up and starts the system's service
 //   stop            stops the worker, which hands its packs back
@@ -43,7 +44,9 @@ void purge(const Places& places) {
   std::filesystem::remove(places.data);
 }
 
-int run(const std::string& command) {
+int run(const std::vector<std::string>& words) {
+  const std::string command = words.empty() ? "" : words.front();
+  if (command == "join") return join({words.begin() + 1, words.end()});
   const std::map<std::string, void (*)(const Places&)> commands{
       {"", log_in},   {"serve", serve},   {"start", start_service},
       {"stop", stop}, {"remove", remove}, {"purge", purge}};
@@ -59,6 +62,7 @@ int run(const std::string& command) {
 }  // namespace traygrid::service
 
 int main(int argc, char** argv) {
-  return traygrid::run_program("traygrid-service",
-                               [&] { return traygrid::service::run(argc > 1 ? argv[1] : ""); });
+  return traygrid::run_program("traygrid-service", [&] {
+    return traygrid::service::run({argv + 1, argv + argc});
+  });
 }

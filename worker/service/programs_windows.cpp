@@ -1,3 +1,4 @@
+#include "common/base/error.hpp"
 #include "common/os/disk.hpp"
 #include "common/os/spawn_windows.hpp"
 #include "worker/service/system.hpp"
@@ -11,6 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr DWORD patience_ms = 3000;
+constexpr std::chrono::seconds join_patience{20};
 
 bool runs_from(const Handle& process, const std::vector<fs::path>& folders) {
   DWORD length = UNICODE_STRING_MAX_CHARS;
@@ -44,15 +46,36 @@ std::map<DWORD, Handle> programs_in(const std::vector<fs::path>& folders) {
   return found;
 }
 
+Spawn sibling(const char* name, std::vector<std::string> words) {
+  const fs::path program = own_program().replace_filename(name);
+  words.insert(words.begin(), program.string());
+  return {
+      .program = program, .command_line = join_command_line(words), .environment = with_our_environment({})};
+}
+
 }  // namespace
 
-// The launcher picks the newest release's.
-void start_tray() {
-  const fs::path launcher = own_program().replace_filename("traygrid-worker.exe");
-  spawn({.program = launcher,
-         .command_line = join_command_line(std::vector<std::string>{launcher.string(), "tray"}),
-         .environment = with_our_environment({})});
+// Not through the launcher, which would run what the service's account has downloaded, as an administrator.
+int join(const std::vector<std::string>& options) {
+  std::vector<std::string> words{"--join-only", "--quiet", "--sandbox", "off"};
+  words.insert(words.end(), options.begin(), options.end());
+  const Handle job = make_job();
+  Spawn request = sibling("traygrid-agent.exe", words);
+  request.errors = ::GetStdHandle(STD_ERROR_HANDLE);
+  request.job = job.get();
+  const Handle agent = spawn(request);
+  if (::WaitForSingleObject(agent.get(), wait_time(join_patience)) != WAIT_OBJECT_0) {
+    ::TerminateJobObject(job.get(), EXIT_FAILURE);
+    ::WaitForSingleObject(agent.get(), patience_ms);
+    throw unavailable("the master does not answer; is this computer on the lab's network?");
+  }
+  DWORD status = EXIT_FAILURE;
+  ::GetExitCodeProcess(agent.get(), &status);
+  return static_cast<int>(status);
 }
+
+// The launcher picks the newest release's.
+void start_tray() { spawn(sibling("traygrid-worker.exe", {"tray"})); }
 
 void end_programs_in(const std::vector<fs::path>& folders) {
   const std::map<DWORD, Handle> programs = programs_in(folders);

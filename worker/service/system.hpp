@@ -13,6 +13,10 @@ void start_service(const Places& places);  // Sets it up, if need be.
 void stop_service();
 void delete_service();
 
+// Has the agent beside this program join with these options, and returns its exit status. The agent would try
+// for ever, so this throws `unavailable` after a while.
+int join(const std::vector<std::string>& options);
+
 // It outlives this process.
 void start_tray();
 
