@@ -57,14 +57,15 @@ def side_picture() -> bytes:
     return struct.pack("<2sI4xI", b"BM", 14 + len(image), 14 + 40) + image
 
 
-def make_installer(prefix: Path, version: str, out: Path) -> None:
+def make_installer(prefix: Path, version: str, out: Path, compress: bool) -> None:
     put(prefix / "share/traygrid/traygrid.ico", icon_file())
     picture = prefix.with_name("side.bmp")
     picture.write_bytes(side_picture())
     numbers = ".".join([*version.split("."), "0", "0", "0"][:4])
     names = {"VERSION": version, "FOUR_NUMBERS": numbers, "PAYLOAD": prefix, "PICTURE": picture, "OUT": out}
     definitions = (f"-D{name}={value}" for name, value in names.items())
-    output("makensis", "-V2", "-WX", *definitions, HERE / "windows/setup.nsi")
+    compression = "-XSetCompress auto" if compress else "-XSetCompress off"
+    output("makensis", "-V2", "-WX", compression, *definitions, HERE / "windows/setup.nsi")
 
 
 def main() -> None:
@@ -72,7 +73,7 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=Path("build/windows"), help="the build folder")
     parser.add_argument("--out", type=Path, default=Path("build/packages"), help="where the packages go")
     parser.add_argument("--offer", type=Path, help="a folder that also gets the installer")
-    parser.add_argument("--no-archive", action="store_true", help="make the installer alone")
+    parser.add_argument("--quick", action="store_true", help="make the installer alone, and compress nothing")
     arguments = parser.parse_args()
     out = arguments.out.resolve()
     out.mkdir(parents=True, exist_ok=True)
@@ -80,11 +81,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         prefix = Path(scratch, f"traygrid-{version}-windows-x86_64")
         output("cmake", "--install", arguments.build, "--prefix", prefix, "--strip")
-        make_installer(prefix, version, out / SETUP)
+        make_installer(prefix, version, out / SETUP, compress=not arguments.quick)
         print(out / SETUP)
         if arguments.offer:
             put(arguments.offer / SETUP, (out / SETUP).read_bytes())
-        if not arguments.no_archive:
+        if not arguments.quick:
             print(shutil.make_archive(str(out / prefix.name), "zip", scratch, prefix.name))
 
 

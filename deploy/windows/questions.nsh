@@ -84,6 +84,10 @@ Function ReturnIfFailed
   Abort
 FunctionEnd
 
+Function DisableBack
+  EnableWindow $mui.Button.Back 0
+FunctionEnd
+
 Function un.ShowFarewellPage
   !insertmacro MUI_HEADER_TEXT "Remove Traygrid" "This computer will no longer compute for the grid."
   nsDialogs::Create 1018

@@ -6,7 +6,6 @@
 Target amd64-unicode
 ManifestDPIAware true
 RequestExecutionLevel user
-SetCompressor /SOLID zlib
 Name "Traygrid"
 OutFile "${OUT}"
 BrandingText "Traygrid ${VERSION}"
@@ -54,6 +53,7 @@ Var Problem ; Why the last step failed. Empty if it did not.
 Page custom ShowInvitePage LeaveInvitePage
 !insertmacro MUI_PAGE_INSTFILES
 Page custom ReturnIfFailed
+!define MUI_PAGE_CUSTOMFUNCTION_SHOW DisableBack
 !insertmacro MUI_PAGE_FINISH
 UninstPage custom un.ShowFarewellPage un.LeaveFarewellPage
 !insertmacro MUI_UNPAGE_INSTFILES

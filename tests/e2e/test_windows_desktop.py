@@ -78,7 +78,7 @@ def occupant(tmp_path):
 @pytest.fixture(scope="module")
 def setup(tmp_path_factory):
     out = tmp_path_factory.mktemp("setup")
-    options = ["--build", WINDOWS_BIN.parent, "--out", out, "--no-archive"]
+    options = ["--build", WINDOWS_BIN.parent, "--out", out, "--quick"]
     subprocess.run([sys.executable, ROOT / "deploy/package_windows.py", *options], check=True)
     return out / "traygrid-setup.exe"
 
@@ -105,10 +105,11 @@ def test_the_tray_tells_of_the_owner_and_steers_the_worker(desktop, windows, occ
     windows.run("taskbar", program=occupant)
     screen.await_icon(GREEN)
 
-    background = screen.pixels()[HEIGHT - 100].copy()
+    x, y = WIDTH - 100, HEIGHT - 110  # Amid the menu's three pauses.
+    background = screen.pixels()[y, x]
     screen.xdotool("mousemove", *icon, "click", 1)
-    wait_until(lambda: (screen.pixels()[HEIGHT - 100] != background).any(), "the menu to open")
-    screen.xdotool("key", "p", "Return")
+    wait_until(lambda: screen.pixels()[y, x] != background, "the menu to open")
+    screen.xdotool("mousemove", x, y, "click", 1)
     screen.await_icon(AMBER)
     desktop.await_state("paused", "until")
     desktop.lab.run("cancel", job)
