@@ -115,7 +115,7 @@ def test_the_tray_tells_of_the_owner_and_steers_the_worker(desktop, windows, occ
     desktop.lab.run("cancel", job)
 
     windows.run("resume", "--data", "desk", program="traygrid-worker")
-    windows.run("set", "max-load", "0.1%", "--data", "desk", program="traygrid-worker")
+    windows.run("set", "max-load", "1%", "--data", "desk", program="traygrid-worker")
     windows.start("spin", occupant, "spin")
     desktop.await_state("in-use", "other programs keep its processor busy")
     assert tray.poll() is None
