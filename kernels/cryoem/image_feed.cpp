@@ -12,7 +12,7 @@
 namespace traygrid::cryoem {
 namespace {
 
-constexpr std::size_t floats_at_once = 1 << 21;  // A thread sleeps through each transfer, and is slow to wake.
+constexpr std::size_t floats_at_once = 1 << 21;  // A thread sleeps through a transfer, and is slow to wake.
 
 // Larger values would overflow the sums of their squares.
 bool is_sound(std::span<const float> image) {
