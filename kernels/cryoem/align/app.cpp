@@ -1,4 +1,5 @@
-// A round of packs that each align their share and sum its classes, and then one pack that averages those.
+// A round of packs that each align their share and sum its classes, and then one pack that averages those. A
+// lone share is averaged by its own pack.
 #include <algorithm>
 
 #include "kernels/binary_files.hpp"
@@ -16,6 +17,7 @@ namespace traygrid::cryoem {
 namespace {
 
 constexpr int references_climbed = 3;
+constexpr const char* lone_averages = "lone-averages";  // They vary with the search, as sums do.
 
 std::uint64_t pack_memory_bytes(const References& references, const Box& box) {
   constexpr std::uint64_t for_class_sums = 512 << 20;
@@ -40,25 +42,25 @@ Plan plan_search(const PlanContext& context) {
   return plan;
 }
 
+Plan plan_outputs(const std::string& file, const Box& box, const PlanContext& context) {
+  const std::vector<float> averages = read_values<float>(context.made, file);
+  return {.outputs = {{"aligned.star", {"aligned.star"}},
+                      publish_stack("averages.mrcs", file, averages, box, context.outputs),
+                      preview_images(averages, box, context.outputs)}};
+}
+
 Plan plan_averaging(const PlanContext& context) {
   const int shares = std::stoi(context.state);
   Dataset dataset = Dataset::load(context.made, "particles");
   gather_posed(dataset, shares, context.made);
-  const References references(context.params, context.inputs, dataset.box);
   write_posed_star(context.inputs, read_text(context.params, "particles"), dataset, {.reference = true},
                    context.outputs, "aligned.star");
+  if (shares == 1) return plan_outputs(lone_averages, dataset.box, context);
+  const References references(context.params, context.inputs, dataset.box);
   dataset.save(context.outputs, "box", {});
   Plan::Pack pack = merging_pack(shares, {"classes"}, {.files = {"box"}});
   pack.instructions["classes"] = static_cast<double>(references.views().size());
   return {.packs = {pack}, .pack_memory_bytes = references.memory_bytes(), .keep = {"box", "aligned.star"}};
-}
-
-Plan plan_outputs(const PlanContext& context) {
-  const Box box = Dataset::load(context.made, "box").box;
-  const std::vector<float> averages = read_values<float>(context.made, "averages");
-  return {.outputs = {{"aligned.star", {"aligned.star"}},
-                      publish_stack("averages.mrcs", "averages", averages, box, context.outputs),
-                      preview_images(averages, box, context.outputs)}};
 }
 
 // What serves all of a job's shares.
@@ -90,8 +92,9 @@ class Aligner {
       pose = references_.in_plane(pose);
     }
     save_posed(posed, number, outputs);
-    sum_classes(shop_, share, outputs, of_share("classes", number));
   }
+
+  std::size_t classes() const { return references_.views().size(); }
 
  private:
   Workshop& shop_;
@@ -139,12 +142,13 @@ class AlignApp final : public App {
 
   Plan plan(const PlanContext& context) override {
     if (context.round == 1) return plan_search(context);
-    return context.round == 2 ? plan_averaging(context) : plan_outputs(context);
+    if (context.round == 2) return plan_averaging(context);
+    return plan_outputs("averages", Dataset::load(context.made, "box").box, context);
   }
 
   void compute(const PackContext& context) override {
     const Assignment assignment(context.instructions);
-    if (assignment.merges()) return average(assignment, context);
+    if (assignment.merges()) return merge(assignment, context);
     Dataset share = assignment.load_share(context.made);
     if (!aligner_) {
       shop_.emplace(make_engine(context.device, share.box.size), context.inputs,
@@ -152,6 +156,9 @@ class AlignApp final : public App {
       aligner_.emplace(*shop_, context, share.box);
     }
     aligner_->align(share, *assignment.share, context.outputs);
+    if (assignment.is_alone()) return average_alone(share, context);
+    const std::string name = of_share("classes", *assignment.share);
+    sum_classes(*shop_, share, [&](ClassRecord record) { write_values(context.outputs, name, record); });
   }
 
   bool agree(const std::string& name, const Source& one, const Source& other) const override {
@@ -160,12 +167,18 @@ class AlignApp final : public App {
   }
 
  private:
-  static void average(const Assignment& assignment, const PackContext& context) {
-    const auto classes = static_cast<int>(*find_param<double>(context.instructions, "classes"));
-    write_values(context.outputs, "averages",
-                 average_classes(*make_cpu_engine(context.device.threads()), classes,
-                                 assignment.load_share(context.made).box, context.made,
-                                 of_shares("classes", assignment.shares)));
+  static void merge(const Assignment& assignment, const PackContext& context) {
+    ClassTotals totals(static_cast<std::size_t>(*find_param<double>(context.instructions, "classes")),
+                       assignment.load_share(context.made).box);
+    for (const std::string& name : of_shares("classes", assignment.shares))
+      totals.add_file(*context.made.open(name));
+    write_values(context.outputs, "averages", std::move(totals).averages(context.device.threads()));
+  }
+
+  void average_alone(Dataset& share, const PackContext& context) {
+    ClassTotals totals(aligner_->classes(), share.box);
+    sum_classes(*shop_, share, [&](ClassRecord record) { totals.add(record); });
+    write_values(context.outputs, lone_averages, std::move(totals).averages(context.device.threads()));
   }
 
   std::optional<Workshop> shop_;

@@ -14,7 +14,6 @@ namespace {
 // The CTF² of a shell counts as no less than this share of the class's best shell.
 constexpr float least_weight_share = 0.05;
 
-// A class in a file, all in floats: its number, the sum of CTF² for each shell, and the summed image.
 std::size_t record_floats(const Box& box) { return 1 + (box.nyquist() + 1) + box.pixels(); }
 
 std::vector<float> sum_images(Workshop& shop, Dataset& share, std::span<const int> classes) {
@@ -44,7 +43,7 @@ std::vector<float> sum_images(Workshop& shop, Dataset& share, std::span<const in
 
 }  // namespace
 
-void sum_classes(Workshop& shop, Dataset& share, Outputs& outputs, const std::string& name) {
+void sum_classes(Workshop& shop, Dataset& share, const std::function<void(ClassRecord)>& visit) {
   const Box& box = share.box;
   std::map<int, Shells> weights;
   for (const Particle& particle : share.particles) {
@@ -54,46 +53,52 @@ void sum_classes(Workshop& shop, Dataset& share, Outputs& outputs, const std::st
   }
   const std::size_t floats_each = Lattice::padded(box.size, box.nyquist(), false).layer_points() * sum_floats;
   const std::size_t at_once = std::max<std::size_t>(shop.engine().appetite().class_floats / floats_each, 1);
+  std::vector<float> record(record_floats(box));
   for (auto next = weights.begin(); next != weights.end();) {
     std::vector<int> classes;
     for (; next != weights.end() && classes.size() < at_once; ++next) classes.push_back(next->first);
     const std::vector<float> images = sum_images(shop, share, classes);
     for (std::size_t i = 0; i < classes.size(); ++i) {
-      write_value(outputs, name, static_cast<float>(classes[i]));
-      write_values(outputs, name, weights.at(classes[i]));
-      write_values(outputs, name, std::span(images).subspan(i * box.pixels(), box.pixels()));
+      record.front() = static_cast<float>(classes[i]);
+      const auto pixels = std::ranges::copy(weights.at(classes[i]), record.begin() + 1).out;
+      std::ranges::copy(std::span(images).subspan(i * box.pixels(), box.pixels()), pixels);
+      visit(record);
     }
   }
 }
 
-std::vector<float> average_classes(Engine& engine, int classes, const Box& box, const Files& made,
-                                   const std::vector<std::string>& names) {
-  std::vector<float> images(classes * box.pixels());
-  std::map<std::size_t, Shells> weights;
-  const auto add = [](std::span<float> sums, const float* more) {
-    std::transform(sums.begin(), sums.end(), more, sums.begin(), std::plus());
+void ClassTotals::add(ClassRecord record) {
+  const auto add_to = [](std::span<float> sums, ClassRecord more) {
+    std::ranges::transform(sums, more, sums.begin(), std::plus());
   };
-  const auto image_of = [&](std::size_t number) {
-    return std::span(images).subspan(number * box.pixels(), box.pixels());
-  };
-  std::vector<float> record(record_floats(box));
-  for (const std::string& name : names) {
-    const std::unique_ptr<Source> source = made.open(name);
-    for (std::uint64_t offset = 0; offset < source->size(); offset += record.size() * sizeof(float)) {
-      source->read(offset, std::as_writable_bytes(std::span(record)));
-      const std::size_t number = std::min<std::size_t>(static_cast<std::size_t>(record[0]), classes - 1);
-      add(weights.try_emplace(number, box.nyquist() + 1).first->second, &record[1]);
-      add(image_of(number), &record[record.size() - box.pixels()]);
-    }
+  const std::size_t number =
+      std::min(static_cast<std::size_t>(record[0]), images_.size() / box_.pixels() - 1);
+  add_to(weights_.try_emplace(number, box_.nyquist() + 1).first->second, record.subspan(1));
+  add_to(image_of(number), record.last(box_.pixels()));
+}
+
+void ClassTotals::add_file(const Source& sums) {
+  std::vector<float> record(record_floats(box_));
+  for (std::uint64_t offset = 0; offset < sums.size(); offset += record.size() * sizeof(float)) {
+    sums.read(offset, std::as_writable_bytes(std::span(record)));
+    add(record);
   }
-  for (const auto& entry : weights) {
+}
+
+std::vector<float> ClassTotals::averages(int threads) && {
+  const std::unique_ptr<Engine> engine = make_cpu_engine(threads);
+  for (const auto& entry : weights_) {
     const Shells& own = entry.second;
     const float least = least_weight_share * std::ranges::max(own);
-    auto spectrum = Spectrum::of_images(engine, *upload(engine, image_of(entry.first)), 1, box.size);
+    auto spectrum = Spectrum::of_images(*engine, *upload(*engine, image_of(entry.first)), 1, box_.size);
     spectrum.filter([&](int /*image*/, int shell) { return 1 / std::max(own[shell], least); });
-    std::ranges::copy(spectrum.pixels(engine), image_of(entry.first).begin());
+    std::ranges::copy(spectrum.pixels(*engine), image_of(entry.first).begin());
   }
-  return images;
+  return std::move(images_);
+}
+
+std::span<float> ClassTotals::image_of(std::size_t number) {
+  return std::span(images_).subspan(number * box_.pixels(), box_.pixels());
 }
 
 bool class_sums_agree(const Source& one, const Source& other) {

@@ -69,6 +69,15 @@ TEST_CASE_FIXTURE(Project, "align finds all three angles against a map") {
   CHECK(open_mrc(files, "averages.mrcs").stack->shape().images == result.figures.at("references"));
 }
 
+TEST_CASE_FIXTURE(Project, "a lone share is averaged by its own pack, as several are by one more") {
+  simulate({{"particles", 50.0}});
+  const Params params{{"references", "true_map.mrc"s}, {"angle-step", 20.0}};
+  CHECK(run("align", params).packs.size() == 1);
+  const std::vector<float> alone = voxels_of(files, "averages.mrcs");
+  CHECK(run("align", params, three_workers).packs.size() == 2);
+  CHECK(oracle::relative_error(voxels_of(files, "averages.mrcs"), alone) < 1e-2);
+}
+
 TEST_CASE_FIXTURE(Project, "refine finds poses and map from a blurred start, and the same on any pool") {
   simulate({});
   const Params params{
