@@ -1,11 +1,11 @@
 """A worker, "desk", on somebody's desktop, and what its owner sees of it."""
 
 import json
-from pathlib import Path
 
 from buses import Logind
 from gate import Gate
 from lab import wait_until
+from processes import descendants
 
 
 class Owner:
@@ -61,28 +61,3 @@ class Desk(Owner):
         self.gate.open()
         self.lab.run("wait", self.job)
         return len(self.gate.runs())
-
-
-def descendants(root):
-    """The state of each, by its id."""
-    parents, states = {}, {}
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        try:
-            state, parent = stat.read_text().rpartition(")")[2].split()[:2]
-        except (OSError, ValueError):
-            continue
-        parents[int(stat.parent.name)], states[int(stat.parent.name)] = int(parent), state
-    tree = [root]
-    for pid in tree:
-        tree += [child for child, parent in parents.items() if parent == pid]
-    return {pid: states[pid] for pid in tree[1:]}
-
-
-def descendant_named(root, name):
-    for pid in descendants(root):
-        try:
-            if Path(f"/proc/{pid}/exe").resolve(strict=True).name == name:
-                return pid
-        except OSError:
-            continue
-    return None

@@ -84,6 +84,8 @@ class Gateway(Proxy):
         self.max_reply, self.stalls = max_reply, stalls
         self.refused = []
         self.ranges = []
+        self.passes_blobs = threading.Event()  # While it is clear, downloads wait.
+        self.passes_blobs.set()
         super().__init__(lab, GatewayHandler)
 
 
@@ -95,6 +97,8 @@ class GatewayHandler(Handler):
             return
         if self.headers["Range"]:
             self.server.ranges.append(self.headers["Range"])
+        if self.command == "GET" and "/blobs/" in self.path:
+            self.server.passes_blobs.wait()
         with closing(http.client.HTTPConnection(*self.server.master)) as master:
             master.request(self.command, self.path, self.rfile.read(length), dict(self.headers))
             reply = master.getresponse()

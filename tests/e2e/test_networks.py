@@ -6,7 +6,9 @@ import pytest
 from gate import Gate
 from lab import wait_until
 from phantom import Phantom
+from processes import named
 from proxies import Gateway, Tunnel
+from stored import stored_blobs
 
 ONE_SLOT = ["--cpus", 1, "--backends", "serial"]
 
@@ -17,7 +19,7 @@ def start_behind(lab, gateway):
     lab.start_master("--url", public)
     invite = lab.invite_file("admin").read_text()
     lab.env["TRAYGRID_INVITE"] = invite.replace(public, f"https://127.0.0.1:{lab.port}").strip()
-    lab.start_worker("w1", *ONE_SLOT)
+    return lab.start_worker("w1", *ONE_SLOT)
 
 
 def random_file(path, size):
@@ -161,3 +163,39 @@ def test_a_download_that_stalls_and_breaks_resumes(lab):
         lab.run("run", "--retries", 0, "--input", "input", "--out", "r", "--", "sha256sum", "input")
         assert gateway.ranges == ["bytes=1000000-", "bytes=2000000-", "bytes=3000000-"]
     assert (lab.folder / "r/1/stdout").read_text().startswith(digest)
+
+
+def begin_without_inputs(lab, gateway):
+    """Returns a job whose first pack runs, though its worker has none of the scan."""
+    Phantom(columns=64, rows=4, views=64, center=31.5).save_scan(lab.folder / "scan.h5")
+    worker = start_behind(lab, gateway)
+    wait_until(lambda: not named("traygrid-app-runner", worker), "the survey of devices to end")
+    gateway.passes_blobs.clear()
+    job = lab.submit("fbp", "scan.h5", "--retries", 0)
+    wait_until(lambda: named("traygrid-app-runner", worker), "a pack to begin")
+    return job
+
+
+@pytest.mark.disk
+@pytest.mark.sandbox("on")
+def test_an_apps_pack_begins_while_its_inputs_are_on_their_way(lab):
+    with Gateway(lab) as gateway:
+        job = begin_without_inputs(lab, gateway)
+        gateway.passes_blobs.set()
+        lab.run("wait", job)
+    lab.run("fetch", job, "--out", "late")
+    lab.run("run", "--local", "fbp", "scan.h5", "--backend", "serial", "--out", "local")
+    late, local = (mrcfile.read(lab.folder / out / "volume.mrc") for out in ("late", "local"))
+    assert late == pytest.approx(local, abs=1e-6)
+
+
+@pytest.mark.disk
+def test_an_input_that_never_arrives_fails_the_pack_and_is_not_blamed_on_the_file(lab):
+    with Gateway(lab) as gateway:
+        job = begin_without_inputs(lab, gateway)
+        blob = stored_blobs(lab)[hashlib.sha256((lab.folder / "scan.h5").read_bytes()).hexdigest()]
+        blob.write_bytes(blob.read_bytes()[::-1])
+        gateway.passes_blobs.set()
+        lab.run("wait", job, status=1)
+        assert lab.ask("packs", job)[0]["error"].startswith("cannot fetch an input: blob")
+        lab.run("run", "--out", "r", "--", "true")

@@ -9,7 +9,8 @@ import socket
 import pytest
 from gate import Gate
 from lab import wait_until
-from owner import Desk, descendant_named
+from owner import Desk
+from processes import named
 
 
 @pytest.fixture
@@ -102,7 +103,7 @@ def test_typing_over_ssh_stops_the_pack(desk):
 def test_a_sensor_that_hangs_or_dies_is_replaced_and_holds_up_nothing(desk, blow):
     desk.start()
     desk.begin_pack()
-    os.kill(descendant_named(desk.worker.pid, "traygrid-sensor"), blow)
+    os.kill(named("traygrid-sensor", desk.worker)[0], blow)
     assert desk.status()["state"] in ("computing", "waiting")
     wait_until(lambda: "unknown: traygrid-sensor does not answer" in desk.lab.log("desk"), "the complaint")
     assert desk.end_pack() == 1

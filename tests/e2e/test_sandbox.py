@@ -15,6 +15,7 @@ import pytest
 from gate import await_death, is_alive
 from lab import BIN, Lab, wait_until
 from phantom import Phantom
+from processes import descendants, named
 
 NOBODY = 65534
 ONE_SLOT = ["--cpus", 1, "--backends", "serial"]
@@ -147,21 +148,6 @@ def reached(listeners):
     return [deed for deed, listener in listeners.items() if select.select([listener], [], [], 0)[0]]
 
 
-def descendants(pid):
-    tasks = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [int(child) for task in tasks for child in task.read_text().split()]
-    return [each for child in children for each in [child, *descendants(child)]]
-
-
-def named(name, ancestor):
-    try:
-        return [
-            pid for pid in descendants(ancestor.pid) if Path(f"/proc/{pid}/comm").read_text() == f"{name}\n"
-        ]
-    except OSError:
-        return []
-
-
 def deeds_on_files(desktop):
     (desktop.lab.folder / "theirs").write_text("another job's input")
     desktop.output_of("--input", "theirs", "--", "true")
@@ -270,7 +256,7 @@ def test_an_app_computes_inside_and_its_planner_sees_nothing_of_the_master(deskt
     lab.run("run", "fbp", "scan.h5", "--backend", backend, "--retries", 0, "--out", "r")
     assert phantom.error(2, mrcfile.read(lab.folder / "r/volume.mrc")[2]) < 0.1
     if method == "namespaces":
-        _keeper, planner = named("traygrid-app-ru", desktop.master)
+        _keeper, planner = named("traygrid-app-runner", desktop.master)
         seen = Path(f"/proc/{planner}/root{lab.folder}/master")
         assert [path.name for path in seen.iterdir()] == ["planner"]
         assert [path.name for path in (seen / "planner").iterdir()] == ["scratch"]

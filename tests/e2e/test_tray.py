@@ -9,7 +9,8 @@ from buses import serve, start_bus
 from jeepney import DBusAddress, message_bus, new_method_call
 from jeepney.io.blocking import open_dbus_connection
 from lab import wait_until
-from owner import Desk, descendant_named
+from owner import Desk
+from processes import named
 from screen import AMBER, BLUE, GREEN, GREY, HEIGHT, WIDTH, Screen
 
 PANEL = """<channel name="xfce4-panel" version="1.0">
@@ -136,9 +137,7 @@ def test_a_display_that_hangs_leaves_idleness_unknown_and_the_menu_working(deskt
     desktop.await_state("paused")
     desktop.screen.server.send_signal(signal.SIGCONT)
     desktop.click("Resume")
-    os.kill(
-        wait_until(lambda: descendant_named(desktop.tray.pid, "traygrid-tray"), "a probe"), signal.SIGKILL
-    )
+    os.kill(wait_until(lambda: named("traygrid-tray", desktop.tray), "a probe")[0], signal.SIGKILL)
     assert desktop.end_pack() == 1
     desktop.tray.kill()
     desktop.await_state("in-use", "traygrid-tray does not run")

@@ -9,6 +9,7 @@ import pytest
 from api import Api, ScriptedWorker
 from gate import Gate, await_death
 from lab import SLOWDOWN, wait_until
+from processes import descendants
 from releases import (
     EAGER,
     INSTALLED,
@@ -26,12 +27,6 @@ from stored import stored_blobs
 
 def assert_computes(lab):
     lab.run("wait", lab.submit("--", "true"))
-
-
-def descendants(pid):
-    tasks = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [int(child) for task in tasks for child in task.read_text().split()]
-    return children + [each for child in children for each in descendants(child)]
 
 
 def test_a_busy_worker_updates_twice_and_runs_each_pack_once(lab):

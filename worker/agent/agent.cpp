@@ -195,10 +195,11 @@ void Agent::start_what_fits() {
       seat(pack, taken_gpus);
       if (pack.seat) occupy(pack);
     }
-    if (pack.seat && pack.has_inputs && !pack.started) {
+    if (pack.seat && (pack.has_inputs || pack.needs_no_wait) && !pack.started) {
       pack.started = Clock::now();
-      runners_.start(jobs_.at(pack.lease.job).brief, *pack.seat, pack.software,
-                     {pack.lease, outbox_.blob_folder(attempt).string()});
+      runners_.start(
+          jobs_.at(pack.lease.job).brief, *pack.seat, pack.software,
+          {pack.lease, outbox_.blob_folder(attempt).string(), settings_.late_blobs || !pack.has_inputs});
     }
   }
 }

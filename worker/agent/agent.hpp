@@ -40,6 +40,7 @@ class Agent {
     std::optional<runner::Seat> seat;  // Nothing while it is queued or frozen.
     bool frozen = false;
     bool has_inputs = false;
+    bool needs_no_wait = false;  // It can begin without them, and read each as it arrives.
     BlobCache::Hold inputs;
     Software software;
     std::optional<TaskQueue::Clock::time_point> started;

@@ -8,6 +8,14 @@
 #include "worker/agent/plugin_trust.hpp"
 
 namespace traygrid::agent {
+namespace {
+
+// A command reads plain files, a plug-in is not trusted to ask for blobs, and a time-out is not for waiting.
+bool can_read_late(const JobBrief& job) {
+  return !job.is_command() && !plugin::has_plugin(job) && !job.timeout;
+}
+
+}  // namespace
 
 void Agent::learn_job(const JobBrief& brief) {
   KnownJob& job = jobs_[brief.id];
@@ -56,6 +64,7 @@ void Agent::fetch_inputs(Held& pack) {
   std::vector<Part> blobs = blobs_to_fetch(pack.lease);
   pack.has_inputs = settings_.master_blobs || (blobs.empty() && !job.software);
   if (pack.has_inputs) return;
+  pack.needs_no_wait = can_read_late(job.brief) && cache_->lacks_most_of(blobs);
 
   // The pack is still held for as long as `stop` has not been requested.
   ThreadPool& threads = job.software ? software_fetches_ : fetches_;
@@ -74,6 +83,7 @@ void Agent::fetch_inputs(Held& pack) {
       };
     } catch (const Error& error) {
       conclude = [this, &pack, task, error] {
+        runners_.stop(pack.lease.attempt);
         finish({.attempt = pack.lease.attempt, .error = fmt::format("cannot {}: {}", task, error.what())});
       };
     }

@@ -50,6 +50,16 @@ BlobCache::Hold BlobCache::obtain(std::vector<Part> blobs, const std::stop_token
   return held;
 }
 
+bool BlobCache::lacks_most_of(const std::vector<Part>& blobs) {
+  const std::scoped_lock lock(mutex_);
+  std::uint64_t sound_bytes = 0;
+  for (const Part& blob : blobs) {
+    const auto found = entries_.find(blob.sha256);
+    if (found != entries_.end() && !found->second.good_stamp.empty()) sound_bytes += blob.size;
+  }
+  return 2 * sound_bytes < size_of(blobs);
+}
+
 BlobCache::Hold BlobCache::adopt(const std::string& name, std::uint64_t bytes, std::function<void()> remove) {
   const std::scoped_lock lock(mutex_);
   total_bytes_ += bytes;

@@ -22,6 +22,8 @@ class BlobCache {
 
   // Returns once all of `blobs` are sound in the folder. Outlasts the master's absence, but not a full disk.
   Hold obtain(std::vector<Part> blobs, const std::stop_token& stop);
+  // Whether over half of their bytes have yet to be fetched or checked. It does not touch the disk.
+  bool lacks_most_of(const std::vector<Part>& blobs);
 
   // Counts something else that lies on the disk as if it were a blob. `remove` must be quick, and not call
   // back.

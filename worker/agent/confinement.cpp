@@ -129,14 +129,7 @@ runner::Setup setup_for(const Settings& settings, const JobBrief& job, const run
   if (!job.is_command())
     policy.readable.push_back((program_folder().parent_path() / "lib" / "traygrid").string());
   if (!software_folder.empty()) policy.readable.push_back(software_folder);
-  return {job,
-          seat,
-          scratch,
-          settings.shares,
-          std::move(policy),
-          confinement.idle_priority,
-          software_folder,
-          settings.late_blobs};
+  return {job, seat, scratch, settings.shares, std::move(policy), confinement.idle_priority, software_folder};
 }
 
 BlobGrants::BlobGrants(const sandbox::Policy& policy) {

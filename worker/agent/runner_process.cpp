@@ -41,6 +41,8 @@ void RunnerProcess::introduce(const runner::Setup& setup) {
 Result RunnerProcess::run(const runner::Task& task, const Limits& limits,
                           const std::function<void(runner::Word)>& meanwhile) {
   const AttemptId attempt = task.lease.attempt;
+  const auto forget = [attempt](MemoryTally* tally) { tally->forget(attempt); };
+  const std::unique_ptr<MemoryTally, decltype(forget)> tallied(&memory_, forget);
   grants_->add(task.lease);
   watch_->begin(limits);
   tell({.task = task});
@@ -60,7 +62,6 @@ Result RunnerProcess::run(const runner::Task& task, const Limits& limits,
       end();
     }
   }
-  memory_.forget(attempt);
   if (!result) {
     Result ending{.error =
                       fmt::format("{} runner {}", runs_plugin_ ? "the plug-in crashed: its" : "the pack's",

@@ -110,7 +110,9 @@ class Runners::Runner {
   }
 
   void converse(const runner::Task& task, const Limits& limits) {
-    Result result = process_.run(task, limits, [this](runner::Word word) { pass_on(std::move(word)); });
+    Result result = process_.run(task, limits, [&](runner::Word word) {
+      word.wanted&& task.late_blobs ? deliver(*word.wanted) : pass_on(std::move(word));
+    });
     late_blobs_.clear();
     if (process_.has_ended()) {
       last_word_ = std::move(result);
@@ -124,18 +126,16 @@ class Runners::Runner {
   }
 
   void deliver(const Part& blob) {
-    runner::Delivery delivery;
     try {
       late_blobs_.push_back(owner_.hooks_.fetch(blob, thread_.get_stop_token()));
-      if (late_blobs_.size() > runner::late_blobs_kept) late_blobs_.pop_front();
     } catch (const Error& error) {
-      delivery.error = error.what();
+      throw unavailable("cannot fetch an input: {}", error.what());
     }
-    tell({.delivery = delivery});
+    if (late_blobs_.size() > runner::late_blobs_kept) late_blobs_.pop_front();
+    tell({.delivery = blob});
   }
 
   void pass_on(runner::Word word) {
-    if (word.wanted && setup_.late_blobs) return deliver(*word.wanted);
     Checkpoints::Blobs blobs;
     if (word.checkpoint) {
       blobs = folder_that_goes(fmt::format("{}-checkpoint-{}", folder_, ++checkpoints_));

@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 class PartsSource final : public Source {
  public:
   PartsSource(File file, const Setup& setup)
-      : file_(std::move(file)), blob_folder_(setup.sandbox.blob_folder), late_blobs_(setup.late_blobs) {
+      : file_(std::move(file)), blob_folder_(setup.sandbox.blob_folder) {
     for (const Part& part : file_.parts) ends_.push_back(size() + part.size);
   }
 
@@ -43,7 +43,7 @@ class PartsSource final : public Source {
 
  private:
   void read_part(const Part& part, std::uint64_t offset, std::span<char> bytes) const {
-    if (part.is_blob() && late_blobs_) await_blob(part);
+    if (part.is_blob()) await_blob(part);
     if (!part.is_blob()) {
       from_base64(part.data).copy(bytes.data(), bytes.size(), offset);
     } else if (sandbox::read_blob(blob_folder_, part.sha256, offset, bytes) != bytes.size()) {
@@ -53,7 +53,6 @@ class PartsSource final : public Source {
 
   File file_;
   fs::path blob_folder_;
-  bool late_blobs_;
   std::vector<std::uint64_t> ends_;
 };
 

@@ -32,20 +32,18 @@ struct Setup {
   sandbox::Policy sandbox;
   bool idle_priority = false;
   std::string software_folder;  // Where the job's software is, or is to be unpacked.
-  bool late_blobs = false;      // Each is asked for before it is read.
 
   // Where a pack's new blobs go, each under its name. It is made if there are any.
   std::filesystem::path result_folder() const { return std::filesystem::path(scratch_folder) / "results"; }
 };
-BOOST_DESCRIBE_STRUCT(Setup, (),
-                      (job, seat, scratch_folder, shares, sandbox, idle_priority, software_folder,
-                       late_blobs))
+BOOST_DESCRIBE_STRUCT(Setup, (), (job, seat, scratch_folder, shares, sandbox, idle_priority, software_folder))
 
 struct Task {
   Lease lease;
   std::string result_folder;  // Where the agent moves the new blobs to.
+  bool late_blobs = false;    // Each is asked for before it is read.
 };
-BOOST_DESCRIBE_STRUCT(Task, (), (lease, result_folder))
+BOOST_DESCRIBE_STRUCT(Task, (), (lease, result_folder, late_blobs))
 
 // Asks what a command has printed beyond these bytes.
 struct Inquiry {
@@ -62,12 +60,6 @@ struct Dismissal {
 };
 BOOST_DESCRIBE_STRUCT(Dismissal, (), (attempt, grace))
 
-// The blob that the runner wanted is there, unless this says why not.
-struct Delivery {
-  std::string error;
-};
-BOOST_DESCRIBE_STRUCT(Delivery, (), (error))
-
 // Each has one member. The setup comes once, before any task.
 struct Order {
   static constexpr bool sparse = true;
@@ -77,7 +69,7 @@ struct Order {
   std::optional<bool> frozen;
   std::optional<Inquiry> inquiry;
   std::optional<Dismissal> dismissal;
-  std::optional<Delivery> delivery;
+  std::optional<Part> delivery;  // The blob that the runner wanted.
 };
 BOOST_DESCRIBE_STRUCT(Order, (), (setup, task, frozen, inquiry, dismissal, delivery))
 

@@ -31,9 +31,9 @@ Result attempt(const Setup& setup, const Task& task, const Compute& compute) {
 
 void run_task(const Setup& setup, const Task& task, const Compute& compute) {
   const auto start = running_clock();
+  expect_late_blobs(task.late_blobs);
   Result result = attempt(setup, task, compute);
   sandbox::close_blobs();
-  forget_late_blobs();
   result.attempt = task.lease.attempt;
   result.backend = setup.seat.backend;
   result.runtime = std::chrono::round<std::chrono::milliseconds>(running_clock() - start);
@@ -80,7 +80,7 @@ void serve(const std::vector<std::string>& arguments, const Compute& compute) {
     }
     if (order.task) computer.post([&, task = std::move(*order.task)] { run_task(setup, task, compute); });
     if (order.frozen) set_frozen(*order.frozen);
-    if (order.delivery) note_delivery(*order.delivery);
+    if (order.delivery) note_delivery();
     if (order.inquiry || order.dismissal) pass_to_attendant(order);
   }
   exit_with_descendants();
