@@ -12,6 +12,7 @@ import pytest
 from api import Api, command, inline
 from lab import ROOT, wait_until
 from releases import EAGER, await_refusal, await_version, report, sign
+from stored import stored_blobs
 from wine import WINDOWS_BIN, windows_path
 
 DATA = "wörk & 数据"
@@ -164,9 +165,7 @@ def test_a_pack_is_frozen_cancelled_and_killed_with_all_that_it_has_started(lab,
 
     often = ["--checkpoint", "state", "--checkpoint-every", "0.2s"]
     job = submit(lab, "pack", "checkpoint", options=often)
-    wait_until(
-        lambda: list(lab.folder.glob(f"master/blobs/??/{sha256(b's' * 4999).hexdigest()}")), "a checkpoint"
-    )
+    wait_until(lambda: sha256(b"s" * 4999).hexdigest() in stored_blobs(lab), "a checkpoint")
     last = Family(lab, "last", "--priority", 1)
     worker.send_signal(signal.SIGKILL)
     last.await_end()
