@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lab import Lab, Word
 from meter import Meter, Tap
-from seaweed import Bucket, Seaweed
+from seaweed import WEED, Bucket, Seaweed
 
 GOAL_PERCENT = 1
 TRANSFORM = "tr '\\0-\\377' '\\1-\\377\\0' < in/{index} > out"
@@ -51,6 +51,9 @@ def main() -> None:
     parser.add_argument("--packs", type=int, default=20)
     parser.add_argument("--megabytes", type=float, nargs="+", default=[20, 1, 0.1], help="of each input")
     args = parser.parse_args()
+    if not WEED.exists():
+        print("Skipped: SeaweedFS is not installed.")
+        return
     print(f"The master's traffic, as a share of inputs and results; the goal is under {GOAL_PERCENT} %:")
     with tempfile.TemporaryDirectory() as scratch, Seaweed(Path(scratch) / "store") as store:
         for megabytes in args.megabytes:

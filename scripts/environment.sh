@@ -23,15 +23,26 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+is_debian_12() { grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; }
+
 # The compiler and the libraries.
 need_build_packages() {
   # Debian 12's default Boost is too old for Beast's coroutines; later systems' defaults will do.
   local boost=libboost-dev
-  if grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then boost=libboost1.81-dev; fi
+  if is_debian_12; then boost=libboost1.81-dev; fi
   need_packages g++ cmake ninja-build ccache pkg-config "$boost" libsqlite3-dev nlohmann-json3-dev libssl-dev \
     libcli11-dev libspdlog-dev libfmt-dev libhwy-dev libfftw3-dev libhdf5-dev libtiff-dev \
     libarchive-dev libpng-dev libpq-dev libseccomp-dev ocl-icd-opencl-dev doctest-dev \
     libsystemd-dev libxcb-screensaver0-dev libwayland-dev wayland-protocols zlib1g-dev
+}
+
+has_micromamba() { command -v micromamba >/dev/null; }
+
+# Its libraries come from conda-forge and from Debian 12's sources.
+can_build_for_windows() {
+  has_micromamba && is_debian_12 && return
+  echo "Nothing is built, tested or linted for Windows: that needs Debian 12, and micromamba on PATH." >&2
+  return 1
 }
 
 # The compiler for Windows, Wine, and the libraries, which go into $cache/windows.
@@ -44,9 +55,9 @@ need_windows_packages() {
 # The S3 server of the tests, from conda-forge, in $cache/seaweedfs.
 need_seaweedfs() {
   [[ -e $cache/seaweedfs/complete ]] && return
-  if ! command -v micromamba >/dev/null; then
-    echo "micromamba is needed to install SeaweedFS; put it on PATH and try again" >&2
-    return 1
+  if ! has_micromamba; then
+    echo "Whatever needs S3 is skipped: its server, SeaweedFS, is installed by micromamba, which is not on PATH." >&2
+    return
   fi
   rm -rf "$cache/seaweedfs"
   micromamba create --yes --quiet --prefix "$cache/seaweedfs" --channel conda-forge 'seaweedfs>=4.18'

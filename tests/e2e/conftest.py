@@ -5,13 +5,15 @@ import pytest
 from browser import chromium
 from lab import Lab
 from postgres import Postgres
-from seaweed import Bucket, Seaweed
+from seaweed import WEED, Bucket, Seaweed
 from visitor import PATIENCE_MS, Visitor
 from wine import WINDOWS_BIN, Windows
 
 
 @pytest.fixture(scope="session")
 def seaweed(tmp_path_factory):
+    if not WEED.exists():
+        pytest.skip("needs SeaweedFS, which scripts/test installs if it finds micromamba")
     with Seaweed(tmp_path_factory.mktemp("seaweed")) as store:
         yield store
     shutil.rmtree(store.folder)
