@@ -45,6 +45,14 @@ std::optional<std::string> why_too_brief(const Book& book, const Worker& worker,
                      format_duration(*needed), job.terms().checkpoint_interval ? "checkpoint" : "end");
 }
 
+std::set<JobId> jobs_running_on(const Book& book, WorkerId worker) {
+  std::set<JobId> jobs;
+  for (const AttemptId attempt : book.attempts_of(worker)) {
+    if (book.attempt(attempt).is_running()) jobs.insert(book.attempt(attempt).pack.job);
+  }
+  return jobs;
+}
+
 Survey survey_workers(const Scheduler& scheduler, const Job& job) {
   const Book& book = scheduler.book();
   Survey survey;
@@ -62,9 +70,7 @@ Survey survey_workers(const Scheduler& scheduler, const Job& job) {
     } else {
       ++survey.serving;
       if (!cramped) ++survey.roomy;
-      for (const AttemptId attempt : book.attempts_of(id)) {
-        if (book.attempt(attempt).is_running()) survey.rivals.insert(book.attempt(attempt).pack.job);
-      }
+      survey.rivals.merge(jobs_running_on(book, id));
     }
   }
   return survey;
