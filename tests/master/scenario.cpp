@@ -103,7 +103,7 @@ void Scenario::call(WorkerId worker, std::vector<Report> reports) {
   if (machines_.at(worker).silent || !scheduler_.roster().all().contains(worker)) return;
   Call call{.reports = std::move(reports),
             .withheld = machines_.at(worker).withheld,
-            .profile = std::exchange(machines_.at(worker).new_profile, {})};
+            .profile = std::exchange(machines_.at(worker).new_profile, std::nullopt)};
   if (const auto end = machines_.at(worker).leaves_at) call.time_left = std::max(*end - now_, Time{});
   for (const auto& [id, attempt] : machines_.at(worker).held) {
     auto& unfrozen = attempt.phase == Phase::queued ? call.holdings.queued : call.holdings.running;
