@@ -144,6 +144,7 @@ HttpReply MasterClient::send_to_any(const HttpRequest& request, const std::stop_
       give_back(url, std::move(connection));
       return reply;
     } catch (const Error& error) {
+      if (stop.stop_requested()) throw;  // That says nothing against this URL.
       if (!first_error) first_error = error;
       const std::scoped_lock lock(mutex_);
       idle_.clear();  // They may be dead too, and each would take a time-out to show it.
