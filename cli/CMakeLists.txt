@@ -37,4 +37,4 @@ traygrid_library(traygrid_cli
 traygrid_embed_folder(traygrid_cli plugin_template ${PROJECT_SOURCE_DIR}/kernels/plugin/template *)
 find_package(LibArchive REQUIRED)
 target_link_libraries(traygrid_cli PUBLIC traygrid_client traygrid_kernels PRIVATE LibArchive::LibArchive)
-traygrid_program(traygrid traygrid_cli main.cpp)
+traygrid_program(traygrid traygrid_cli main.cpp options.cpp)
