@@ -49,7 +49,7 @@ def lab(tmp_path, request):
         lab.bucket = bucket_for(lab, request)
         if os.environ.get("TRAYGRID_TEST_STORE") == "postgresql":
             if request.node.get_closest_marker("sqlite_only"):
-                pytest.skip("it works on SQLite's own file")
+                pytest.skip("needs a grid that lies wholly in its folder, and goes by the master's clock")
             lab.database = request.getfixturevalue("postgres").new_database()
         yield lab
     for log in sorted(tmp_path.glob("*.log")):

@@ -64,6 +64,7 @@ def test_a_jump_of_the_workers_clock_disturbs_nothing(lab, clock, jump):
 
 
 @pytest.mark.parametrize("jump", JUMPS)
+@pytest.mark.sqlite_only
 def test_a_jump_of_the_masters_clock_ends_no_lease_and_expires_nothing(lab, clock, jump):
     lab.start_master("--keep", "7d", under=clock.faked)
     lab.start_worker("w1", *ONE_SLOT)

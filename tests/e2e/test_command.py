@@ -291,6 +291,7 @@ def test_a_local_run_whose_worker_dies_says_so(lab):
     assert "the local worker" in lab.run("run", "--out", "r", "--", "sh", "-c", kill_worker, status=3).stderr
 
 
+@pytest.mark.sqlite_only
 def test_a_local_run_that_cannot_write_its_results_keeps_them(lab):
     done = lab.run("run", "--out", "r", "--", "sh", "-c", f"touch {lab.folder}/r/1; echo precious", status=2)
     [kept] = lab.folder.glob("tmp/traygrid-run-*/master")

@@ -191,6 +191,7 @@ def test_the_masters_line_makes_a_worker_and_uninstalling_leaves_nothing(lab, de
     assert files_in(home) == []
 
 
+@pytest.mark.sqlite_only
 def test_the_line_sends_no_token_to_another_master(lab, desktop):
     master = lab.start_master()
     line = (lab.folder / "master/worker.install").read_text()

@@ -92,6 +92,7 @@ def test_no_token_is_sent_unless_the_pin_matches(lab):
         traygrid.connect(f"https://127.0.0.1:{lab.port}/#token={lab.token('admin')}")
 
 
+@pytest.mark.sqlite_only
 def test_another_master_at_the_same_address_is_not_trusted(lab):
     master = lab.start_master()
     client = connect(lab)

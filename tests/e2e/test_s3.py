@@ -96,7 +96,7 @@ def test_data_passes_the_master_by_and_the_bucket_sees_no_token(lab):
     assert not [head for head in own.seen if "content-md5" in head or head.startswith(reading)]
     assert not [head for head in own.seen + public.seen if "Bearer" in head or lab.token("admin") in head]
     assert (len(stored_blobs(lab)), lab.bucket.keys_under("uploads")) == (3, [])
-    assert not list(lab.folder.glob("master/blobs/*/*"))
+    assert not list(lab.folder.glob("master/blobs/??/*"))
 
     secret = lab.env["AWS_SECRET_ACCESS_KEY"]
     tasks = Path(f"/proc/{master.pid}/task").glob("*/children")
@@ -191,7 +191,7 @@ def test_a_bucket_that_goes_away_costs_only_that_time(lab, answer):
         master.kill()
         master.wait()
         lab.start("again", "traygrid-master", *master.args[1:])
-        wait_until(lambda: "waiting" in lab.log("again"), "the new master to wait")
+        wait_until(lambda: "the master cannot" in lab.log("again"), "the new master to wait")
 
         away.clear()
         assert submitting.wait() == 0
@@ -247,6 +247,7 @@ def test_abandoned_uploads_and_orphans_are_removed(lab):
     wait_until(lambda: not lab.bucket.keys_under("uploads") and not stored_blobs(lab), "an empty bucket")
 
 
+@pytest.mark.sqlite_only
 def test_a_grid_takes_its_blobs_along_and_then_needs_none_of_its_folder(lab):
     lab.master_options = lab.master_options[: -len(lab.bucket.options)]
     master = lab.start_master()

@@ -175,6 +175,7 @@ def relay_status(port, request, password):
         return int(connection.makefile().readline().split()[1])
 
 
+@pytest.mark.disk
 def test_the_relay_carries_a_job_to_the_master_alone_and_outages_are_ridden_out(lab, slurm):
     master = lab.start_master()
     words = ["--relay", "127.0.0.1", "--max-pilots", 1]
