@@ -52,7 +52,7 @@ class Cluster:
         plugins = next(SLURM.glob("lib/*/slurm-wlm"))
         self.env = {
             "PATH": f"{SLURM / 'bin'}:{SLURM / 'sbin'}:{os.environ['PATH']}",
-            "LD_LIBRARY_PATH": str(plugins),
+            "LD_LIBRARY_PATH": f"{plugins}:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":"),
             "SLURM_CONF": str(folder / "slurm.conf"),
         }
         ports = {"controller_port": free_port(), "node_port": free_port()}
