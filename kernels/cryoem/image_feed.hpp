@@ -8,6 +8,7 @@
 
 #include "kernels/cryoem/engine/engine.hpp"
 #include "kernels/cryoem/particles/dataset.hpp"
+#include "kernels/devices/raw_vector.hpp"
 
 namespace traygrid::cryoem {
 
@@ -43,7 +44,7 @@ class ImageFeed {
   std::map<Key, std::unique_ptr<Array>> kept_;
   std::size_t kept_floats_ = 0;
   std::array<std::unique_ptr<Array>, 2> passing_;  // For chunks that are not kept, in turn.
-  std::vector<float> staging_;                     // Unless the engine has better.
+  RawVector<float> staging_;                       // Unless the engine has better.
 };
 
 }  // namespace traygrid::cryoem

@@ -1,8 +1,9 @@
-// Two ways to share a loop among threads.
+// Ways to share a loop among threads.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "kernels/devices/parallel.hpp"
@@ -16,6 +17,19 @@ void for_each_stretch(int threads, std::size_t count, const auto& work) {
   parallel_for(
       threads, static_cast<int>((count + length - 1) / length),
       [&](std::size_t item, int /*thread*/) { work(item * length, std::min(count, (item + 1) * length)); });
+}
+
+void fill_with_zeros(int threads, auto& values) {
+  for_each_stretch(threads, values.size(),
+                   [&](std::size_t first, std::size_t end) { std::fill_n(&values[first], end - first, 0); });
+}
+
+// `to` is where the first value goes.
+template <typename Value>
+void copy_values(int threads, std::span<const Value> from, Value* to) {
+  for_each_stretch(threads, from.size(), [&](std::size_t first, std::size_t end) {
+    std::copy_n(&from[first], end - first, to + first);
+  });
 }
 
 // Calls `make(item)` for up to `at_once` items side by side, and gives the results to `take` in order.

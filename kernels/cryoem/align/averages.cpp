@@ -7,6 +7,7 @@
 #include "kernels/binary_files.hpp"
 #include "kernels/cryoem/maps/spectrum.hpp"
 #include "kernels/cryoem/maps/sums.hpp"
+#include "kernels/devices/parallel.hpp"
 
 namespace traygrid::cryoem {
 namespace {
@@ -86,14 +87,17 @@ void ClassTotals::add_file(const Source& sums) {
 }
 
 std::vector<float> ClassTotals::averages(int threads) && {
-  const std::unique_ptr<Engine> engine = make_cpu_engine(threads);
-  for (const auto& entry : weights_) {
-    const Shells& own = entry.second;
+  std::vector<std::unique_ptr<Engine>> engines(threads);
+  parallel_for(threads, static_cast<int>(images_.size() / box_.pixels()), [&](int number, int thread) {
+    if (!weights_.contains(number)) return;
+    if (!engines[thread]) engines[thread] = make_cpu_engine(1);
+    Engine& engine = *engines[thread];
+    const Shells& own = weights_.at(number);
     const float least = least_weight_share * std::ranges::max(own);
-    auto spectrum = Spectrum::of_images(*engine, *upload(*engine, image_of(entry.first)), 1, box_.size);
+    auto spectrum = Spectrum::of_images(engine, *upload(engine, image_of(number)), 1, box_.size);
     spectrum.filter([&](int /*image*/, int shell) { return 1 / std::max(own[shell], least); });
-    std::ranges::copy(spectrum.pixels(*engine), image_of(entry.first).begin());
-  }
+    std::ranges::copy(spectrum.pixels(engine), image_of(number).begin());
+  });
   return std::move(images_);
 }
 

@@ -1,6 +1,5 @@
 // The `openmp` and `serial` paths: shares the work out among threads. Their number never changes a result.
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
 #include "kernels/cryoem/engine/cpu_axis.hpp"
@@ -12,19 +11,14 @@ namespace traygrid::cryoem {
 namespace {
 
 constexpr std::size_t chunk_floats_per_thread = 256 << 10;
-constexpr int deposits_per_thread = 256;
+constexpr std::size_t least_shared_floats = 1 << 16;
+constexpr int deposits_per_thread = 128 << 10;
+constexpr int blocks_in_pile = 16;  // Of all planes together.
 constexpr int panels_at_once = 8;
 
 class HostArray final : public Array {
  public:
-  // The threads share the cost of getting the pages.
-  HostArray(std::size_t floats, int threads) : values(new float[floats]), floats_(floats) {
-    constexpr std::size_t piece = 1 << 19;
-    parallel_for(threads, static_cast<int>((floats + piece - 1) / piece),
-                 [&](std::size_t item, int /*thread*/) {
-                   std::fill_n(values.get() + item * piece, std::min(piece, floats - item * piece), 0.0F);
-                 });
-  }
+  explicit HostArray(std::size_t floats) : values(new float[floats]), floats_(floats) {}
 
   std::size_t size() const override { return floats_; }
   void write(std::size_t offset, std::span<const float> from) override {
@@ -50,26 +44,6 @@ std::span<const Plane> planes_of(const Shots& shots, std::size_t shot) {
   return std::span(shots.planes).subspan(shot * shots.planes_each(), shots.planes_each());
 }
 
-int sample_layer(const cpu::Cells& cells, std::size_t number) {
-  constexpr std::size_t stride = 101;  // A prime, so as not to keep step with the images' rows.
-  return cells.layer[number * stride % cells.count];
-}
-
-// The bounds of so many bands of layers that each get as many of the samples.
-std::vector<int> even_bands(std::span<const int> samples, int bands) {
-  const auto [lowest, highest] = std::ranges::minmax(samples);
-  std::vector<std::size_t> up_to(highest - lowest + 1);
-  for (const int layer : samples) ++up_to[layer - lowest];
-  std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
-  std::vector<int> bounds{0};
-  for (int band = 1; band < bands; ++band) {
-    const auto last = std::ranges::upper_bound(up_to, samples.size() * band / bands);
-    bounds.push_back(lowest + static_cast<int>(last - up_to.begin()) + 1);
-  }
-  bounds.push_back(std::numeric_limits<int>::max());
-  return bounds;
-}
-
 class CpuEngine final : public Engine {
  public:
   explicit CpuEngine(int threads) : threads_(threads), axes_(threads) {}
@@ -83,8 +57,15 @@ class CpuEngine final : public Engine {
             .class_floats = 64 << 20};
   }
 
+  // The threads share the cost of getting the pages.
   std::unique_ptr<Array> allocate(std::size_t floats) override {
-    return std::make_unique<HostArray>(floats, threads_);
+    auto array = std::make_unique<HostArray>(floats);
+    const std::size_t pieces = floats < least_shared_floats ? 1 : threads_;
+    parallel_for(threads_, static_cast<int>(pieces), [&](std::size_t piece, int /*thread*/) {
+      float* const values = array->values.get();
+      std::fill(values + floats * piece / pieces, values + floats * (piece + 1) / pieces, 0.0F);
+    });
+    return array;
   }
 
   std::unique_ptr<Array> allocate_raw(std::size_t floats) override { return allocate(floats); }
@@ -110,32 +91,26 @@ class CpuEngine final : public Engine {
     return overlaps;
   }
 
-  // First the threads share out blocks of points, and then the layers of the sums.
+  // First the threads share out the images' points, and then the layers of the sums.
   double back_project(const Spectra* model, const Spectra& images, const Shots& shots, const Points& points,
                       Spectra& sums) override {
     const cpu::SpectraView source{sums.lattice, model != nullptr ? data_of(*model->array) : nullptr};
-
-    const int blocks = (points.count() + cpu::block_points - 1) / cpu::block_points;
-    const std::size_t planes = shots.planes_each();
-    const int at_once = std::max(deposits_per_thread / shots.planes_each(), 1) * threads_;
-    const std::span<cpu::Deposit> room = deposits(at_once * planes);
-    std::vector<int> samples(room.size());
-    std::vector<float> powers(static_cast<std::size_t>(shots.count()) * blocks);
-    for (int first = 0; first < std::ssize(powers); first += at_once) {
-      const int count = std::min(at_once, static_cast<int>(powers.size()) - first);
-      parallel_for(threads_, count, [&](int item, int /*thread*/) {
-        const int shot = (first + item) / blocks;
+    const int planes = shots.planes_each();
+    const std::vector<Range> parts =
+        split({0, points.count()}, std::max(blocks_in_pile / planes, 1) * cpu::block_points);
+    const std::size_t at_once =
+        std::max<std::size_t>(deposits_per_thread / (parts[0].size() * planes), 1) * threads_;
+    std::vector<double> powers(shots.count() * parts.size());
+    piles_.resize(std::max(piles_.size(), std::min(at_once, powers.size())));
+    for (std::size_t first = 0; first < powers.size(); first += at_once) {
+      const auto piles = std::span(piles_).first(std::min(at_once, powers.size() - first));
+      parallel_for(threads_, static_cast<int>(piles.size()), [&](int item, int /*thread*/) {
+        const std::size_t shot = (first + item) / parts.size();
         powers[first + item] =
-            cpu::prepare_deposits(source, view_of(images), shots.shots[shot], planes_of(shots, shot), points,
-                                  (first + item) % blocks * cpu::block_points, &room[item * planes]);
-        for (std::size_t i = item * planes; i < (item + 1) * planes; ++i)
-          samples[i] = sample_layer(room[i].cells, i);
+            cpu::fill_pile(source, view_of(images), shots.shots[shot], planes_of(shots, shot), points,
+                           parts[(first + item) % parts.size()], piles[item]);
       });
-      const auto made = room.first(count * planes);
-      const std::vector<int> bounds = even_bands(std::span(samples).first(made.size()), threads_);
-      parallel_for(threads_, threads_, [&](int band, int /*thread*/) {
-        cpu::add_deposits(made, view_of(sums), bounds[band], bounds[band + 1]);
-      });
+      add_piles(piles, sums);
     }
     return std::accumulate(powers.begin(), powers.end(), 0.0);
   }
@@ -183,17 +158,18 @@ class CpuEngine final : public Engine {
   }
 
  private:
-  // They are left undefined, so that the threads which fill them share the cost of getting their pages.
-  std::span<cpu::Deposit> deposits(std::size_t count) {
-    if (count > deposit_count_) deposits_ = std::make_unique_for_overwrite<cpu::Deposit[]>(count);
-    deposit_count_ = std::max(deposit_count_, count);
-    return {deposits_.get(), count};
+  // From the middle outwards: a volume's middle layers get the most, and the threads should end together.
+  void add_piles(std::span<const cpu::Pile> piles, Spectra& sums) const {
+    const int first = std::ranges::min_element(piles, {}, &cpu::Pile::first_layer)->first_layer;
+    const int last = std::ranges::max_element(piles, {}, &cpu::Pile::end_layer)->end_layer();
+    parallel_for(threads_, last - first + 1, [&](int turn, int /*thread*/) {
+      cpu::add_to_layer(piles, view_of(sums), (first + last) / 2 + (turn % 2 != 0 ? turn + 1 : -turn) / 2);
+    });
   }
 
   int threads_;
   cpu::AxisTransforms axes_;
-  std::unique_ptr<cpu::Deposit[]> deposits_;
-  std::size_t deposit_count_ = 0;
+  std::vector<cpu::Pile> piles_;
 };
 
 }  // namespace

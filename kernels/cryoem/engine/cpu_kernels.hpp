@@ -4,6 +4,7 @@
 #include <span>
 
 #include "kernels/cryoem/engine/layout.hpp"
+#include "kernels/formats/image_stack.hpp"
 
 namespace traygrid::cryoem::cpu {
 
@@ -15,22 +16,26 @@ struct SpectraView {
 // Points are taken in blocks that stay in the first cache.
 inline constexpr int block_points = 256;
 
-// The lattice cells that a block of points falls in. A point with negative x stands as its mirror image.
-struct alignas(64) Cells {
-  int count;
-  alignas(64) std::int32_t corner[block_points];  // The index of the cell's lowest point.
-  std::int32_t layer[block_points];
-  float x[block_points];  // Within the cell, from 0 to 1.
-  float y[block_points];
-  float z[block_points];
-  float sign[block_points];  // -1 if mirrored, which conjugates the value.
+// What a point adds to the sums, at the eight corners of its cell.
+struct alignas(32) Deposit {
+  float value[sum_floats];
+  std::int32_t corner;  // The index of the cell's lowest point.
+  float x;              // Within the cell, from 0 to 1.
+  float y;
+  float z;
 };
 
-// What a block of points adds to the sums, at the lower and at the upper x of its cells.
-struct Deposit {
-  Cells cells;
-  float lower[block_points * sum_floats];
-  float upper[block_points * sum_floats];
+// Deposits in the order of their cells' lower layers. Its vectors only grow, so that it is cheap to refill.
+struct Pile {
+  int first_layer = 0;
+  std::vector<int> starts;  // Of each layer's deposits, and then their end.
+  std::vector<Deposit> deposits;
+
+  int end_layer() const { return first_layer + static_cast<int>(starts.size()) - 1; }
+  std::span<const Deposit> on(int layer) const {
+    if (layer < first_layer || layer >= end_layer()) return {};
+    return {deposits.data() + starts[layer - first_layer], deposits.data() + starts[layer - first_layer + 1]};
+  }
 };
 
 void project(const SpectraView& model, const Shot& shot, const Plane& plane, const Points& points,
@@ -39,13 +44,13 @@ void project(const SpectraView& model, const Shot& shot, const Plane& plane, con
 void overlap(const SpectraView& model, const SpectraView& images, const Shot& shot,
              std::span<const Plane> planes, const Points& points, Overlap* overlaps);
 
-// Makes one deposit for each plane from the block that begins at point `first`, and returns its weighted
-// power. `model.values` may be null.
-float prepare_deposits(const SpectraView& model, const SpectraView& images, const Shot& shot,
-                       std::span<const Plane> planes, const Points& points, int first, Deposit* deposits);
+// Makes a deposit for each plane and each point of `part`, and returns the weighted power of those points.
+// `part` begins with a block, and `model.values` may be null.
+double fill_pile(const SpectraView& model, const SpectraView& images, const Shot& shot,
+                 std::span<const Plane> planes, const Points& points, Range part, Pile& pile);
 
-// Adds to the layers from `first` up to `end` alone, so that threads never meet.
-void add_deposits(std::span<const Deposit> deposits, const SpectraView& sums, int first, int end);
+// Touches no other layer, so that threads never meet, and so that the layer stays in the cache.
+void add_to_layer(std::span<const Pile> piles, const SpectraView& sums, int layer);
 
 // One batch of a multiplication, for `column_multiple` columns. The pointers are to their first elements.
 void multiply_panel(const Multiplication& shape, const float* left, const float* right, float* product);

@@ -3,6 +3,7 @@
 // Coordinates, transfer functions and sums take whole vectors of points. The lattice itself is touched one
 // point at a time, four floats wide, which is quicker than a processor's gather instructions.
 #include <algorithm>
+#include <numeric>
 
 #include "kernels/cryoem/engine/cpu_kernels.hpp"
 
@@ -27,7 +28,17 @@ constexpr int quad = 4;
 using QuadTag = hn::CappedTag<float, quad>;
 constexpr QuadTag quad_tag;
 constexpr int quad_lanes = static_cast<int>(hn::MaxLanes(quad_tag));
-constexpr int prefetch_points = 12;
+
+// The lattice cells that a block of points falls in. A point with negative x stands as its mirror image.
+struct alignas(64) Cells {
+  int count;
+  alignas(64) std::int32_t corner[block_points];  // The index of the cell's lowest point.
+  std::int32_t layer[block_points];
+  float x[block_points];  // Within the cell, from 0 to 1.
+  float y[block_points];
+  float z[block_points];
+  float sign[block_points];  // -1 if mirrored, which conjugates the value.
+};
 
 struct alignas(64) Values {
   float real[block_points];
@@ -200,84 +211,94 @@ void overlap(const SpectraView& model, const SpectraView& images, const Shot& sh
   }
 }
 
-void fill_deposit(const Values& image, const float* ctf, const float* weights, Deposit& deposit) {
-  const Cells& cells = deposit.cells;
-  for (int i = 0; i < cells.count; i += lanes) {
-    const auto put = [&](Vector share, float* sums) {
-      const Vector gain = share * load(weights + i) * load(ctf + i);
-      hn::StoreInterleaved4(gain * load(image.real + i),
-                            gain * load(image.imaginary + i) * load(cells.sign + i), gain * load(ctf + i),
-                            all(0), tag, sums + static_cast<std::size_t>(i) * sum_floats);
-    };
-    put(all(1) - load(cells.x + i), deposit.lower);
-    put(load(cells.x + i), deposit.upper);
-  }
-}
-
-float prepare_deposits(const SpectraView& model, const SpectraView& images, const Shot& shot,
-                       std::span<const Plane> planes, const Points& points, int first, Deposit* deposits) {
-  Values image;
+// Makes a block's deposits but for their places: the image less the model's slice, if there is a model, times
+// the transfer function, and in `gains` that function squared. Returns the difference's power. All are
+// weighted.
+float weigh_residual(const SpectraView& model, const SpectraView& images, const Shot& shot,
+                     const Plane& plane, const Points& points, int first, Values& residual, float* gains) {
   Values slice{};
-  float ctf[block_points];
-  read_image(images, shot, points, first, image, ctf);
-  if (model.values != nullptr) read_slice(model, shot.layer, planes[0], points, first, slice);
+  read_image(images, shot, points, first, residual, gains);
+  if (model.values != nullptr) read_slice(model, shot.layer, plane, points, first, slice);
   Vector power = all(0);
   for (int i = 0; i < block_size(points, first); i += lanes) {
-    const Vector real = load(image.real + i) - load(ctf + i) * load(slice.real + i);
-    const Vector imaginary = load(image.imaginary + i) - load(ctf + i) * load(slice.imaginary + i);
-    store(real, image.real + i);
-    store(imaginary, image.imaginary + i);
-    power += load(&points.weight[first + i]) * (real * real + imaginary * imaginary);
-  }
-  for (std::size_t plane = 0; plane < planes.size(); ++plane) {
-    locate(model.lattice, shot.layer, planes[plane], points, first, deposits[plane].cells);
-    fill_deposit(image, ctf, &points.weight[first], deposits[plane]);
+    const Vector ctf = load(gains + i);
+    const Vector weight = load(&points.weight[first + i]);
+    const Vector real = load(residual.real + i) - ctf * load(slice.real + i);
+    const Vector imaginary = load(residual.imaginary + i) - ctf * load(slice.imaginary + i);
+    store(weight * ctf * real, residual.real + i);
+    store(weight * ctf * imaginary, residual.imaginary + i);
+    store(weight * ctf * ctf, gains + i);
+    power += weight * (real * real + imaginary * imaginary);
   }
   return total(power);
 }
 
-HWY_INLINE void add_edge(const Deposit& deposit, int point, float share, float* sums) {
-  const auto factor = hn::Set(quad_tag, share);
-  const auto add = [&](const float* from, float* to) {
-    hn::StoreU(hn::MulAdd(factor, hn::LoadU(quad_tag, from), hn::LoadU(quad_tag, to)), quad_tag, to);
+// Leaves each layer's start one place too far on, where filling the pile counts it up to the next layer's.
+void make_room(const Lattice& lattice, const Shot& shot, std::span<const Plane> planes, const Points& points,
+               Range part, Pile& pile) {
+  pile.first_layer = lattice.solid ? 0 : shot.layer;
+  pile.starts.assign(lattice.solid ? lattice.rows() : 2, 0);
+  Cells cells;
+  for (int first = part.first; first < part.end; first += block_points) {
+    for (const Plane& plane : planes) {
+      locate(lattice, shot.layer, plane, points, first, cells);
+      for (int i = 0; i < cells.count; ++i) ++pile.starts[cells.layer[i] - pile.first_layer + 1];
+    }
+  }
+  std::exclusive_scan(pile.starts.begin(), pile.starts.end(), pile.starts.begin(), 0);
+  pile.deposits.resize(std::max(pile.deposits.size(), planes.size() * part.size()));
+}
+
+double fill_pile(const SpectraView& model, const SpectraView& images, const Shot& shot,
+                 std::span<const Plane> planes, const Points& points, Range part, Pile& pile) {
+  make_room(model.lattice, shot, planes, points, part, pile);
+  Values residual;
+  float gains[block_points];
+  Cells cells;
+  double power = 0;
+  for (int first = part.first; first < part.end; first += block_points) {
+    power += weigh_residual(model, images, shot, planes[0], points, first, residual, gains);
+    for (const Plane& plane : planes) {
+      locate(model.lattice, shot.layer, plane, points, first, cells);
+      for (int i = 0; i < cells.count; ++i) {
+        pile.deposits[pile.starts[cells.layer[i] - pile.first_layer + 1]++] = {
+            {residual.real[i], residual.imaginary[i] * cells.sign[i], gains[i], 0},
+            cells.corner[i],
+            cells.x[i],
+            cells.y[i],
+            cells.z[i]};
+      }
+    }
+  }
+  return power;
+}
+
+HWY_INLINE void add_to_face(const Deposit& deposit, float share, float* face, std::size_t row_step) {
+  const auto x = hn::Set(quad_tag, deposit.x);
+  const auto add = [&](auto value, float factor, float* to) {
+    hn::StoreU(hn::MulAdd(value, hn::Set(quad_tag, factor), hn::LoadU(quad_tag, to)), quad_tag, to);
   };
   for (int lane = 0; lane < sum_floats; lane += quad_lanes) {
-    add(&deposit.lower[point * sum_floats + lane], sums + lane);
-    add(&deposit.upper[point * sum_floats + lane], sums + sum_floats + lane);
+    const auto value = hn::LoadU(quad_tag, deposit.value + lane);
+    for (int row = 0; row < 2; ++row) {
+      const float factor = share * (row != 0 ? deposit.y : 1 - deposit.y);
+      add(hn::NegMulAdd(value, x, value), factor, face + row * row_step + lane);
+      add(value * x, factor, face + row * row_step + sum_floats + lane);
+    }
   }
 }
 
-void add_deposits(std::span<const Deposit> deposits, const SpectraView& sums, int first, int end) {
+void add_to_layer(std::span<const Pile> piles, const SpectraView& sums, int layer) {
   const std::size_t row_step = static_cast<std::size_t>(sums.lattice.columns()) * sum_floats;
   const std::size_t layer_step = row_step * sums.lattice.rows();
-  for (const Deposit& deposit : deposits) {
-    const Cells& cells = deposit.cells;
-    const auto face_of = [&](int point, int upper) {
-      return sums.values + static_cast<std::size_t>(cells.corner[point]) * sum_floats + upper * layer_step;
-    };
-    const auto is_own = [&](int point, int upper) {
-      return cells.layer[point] + upper >= first && cells.layer[point] + upper < end;
-    };
-    const auto add_point = [&](int i) {
-      const int ahead = std::min(i + prefetch_points, cells.count - 1);
-      for (int upper = 0; upper < 2; ++upper) {
-        if (is_own(ahead, upper)) {  // Otherwise this would take the line from another thread.
-          __builtin_prefetch(face_of(ahead, upper), 1);
-          __builtin_prefetch(face_of(ahead, upper) + row_step, 1);
-        }
-        if (!is_own(i, upper)) continue;
-        const float share = upper != 0 ? cells.z[i] : 1 - cells.z[i];
-        add_edge(deposit, i, share * (1 - cells.y[i]), face_of(i, upper));
-        add_edge(deposit, i, share * cells.y[i], face_of(i, upper) + row_step);
-      }
-    };
-    for (int start = 0; start < cells.count; start += lanes) {
-      const auto layers = hn::LoadU(whole_tag, cells.layer + start);
-      const auto touches =
-          hn::And(hn::Gt(layers, hn::Set(whole_tag, first - 2)), hn::Lt(layers, hn::Set(whole_tag, end)));
-      if (hn::AllFalse(whole_tag, touches)) continue;
-      for (int i = start; i < start + lanes; ++i) add_point(i);
-    }
+  const auto corner_of = [&](const Deposit& deposit) {
+    return sums.values + static_cast<std::size_t>(deposit.corner) * sum_floats;
+  };
+  for (const Pile& pile : piles) {
+    for (const Deposit& deposit : pile.on(layer - 1))
+      add_to_face(deposit, deposit.z, corner_of(deposit) + layer_step, row_step);
+    for (const Deposit& deposit : pile.on(layer))
+      add_to_face(deposit, 1 - deposit.z, corner_of(deposit), row_step);
   }
 }
 
@@ -289,8 +310,8 @@ namespace traygrid::cryoem::cpu {
 
 HWY_EXPORT(project);
 HWY_EXPORT(overlap);
-HWY_EXPORT(prepare_deposits);
-HWY_EXPORT(add_deposits);
+HWY_EXPORT(fill_pile);
+HWY_EXPORT(add_to_layer);
 
 void project(const SpectraView& model, const Shot& shot, const Plane& plane, const Points& points,
              float* values) {
@@ -302,13 +323,13 @@ void overlap(const SpectraView& model, const SpectraView& images, const Shot& sh
   HWY_DYNAMIC_DISPATCH(overlap)(model, images, shot, planes, points, overlaps);
 }
 
-float prepare_deposits(const SpectraView& model, const SpectraView& images, const Shot& shot,
-                       std::span<const Plane> planes, const Points& points, int first, Deposit* deposits) {
-  return HWY_DYNAMIC_DISPATCH(prepare_deposits)(model, images, shot, planes, points, first, deposits);
+double fill_pile(const SpectraView& model, const SpectraView& images, const Shot& shot,
+                 std::span<const Plane> planes, const Points& points, Range part, Pile& pile) {
+  return HWY_DYNAMIC_DISPATCH(fill_pile)(model, images, shot, planes, points, part, pile);
 }
 
-void add_deposits(std::span<const Deposit> deposits, const SpectraView& sums, int first, int end) {
-  HWY_DYNAMIC_DISPATCH(add_deposits)(deposits, sums, first, end);
+void add_to_layer(std::span<const Pile> piles, const SpectraView& sums, int layer) {
+  HWY_DYNAMIC_DISPATCH(add_to_layer)(piles, sums, layer);
 }
 
 }  // namespace traygrid::cryoem::cpu

@@ -5,11 +5,14 @@
 #include <limits>
 #include <numbers>
 
+#include "kernels/devices/parallel.hpp"
+
 namespace traygrid::cryoem {
 namespace {
 
 constexpr int smallest_radius = 6;
 constexpr int steps_at_top = 3;
+constexpr std::size_t parties_per_searcher = 16;
 constexpr double farthest_move = 1.5;  // In one step, as a multiple of the turn tried.
 constexpr double tiny = std::numeric_limits<float>::min();
 
@@ -55,21 +58,12 @@ Climber::Climber(Engine& engine, const Spectra& model, const Shells& weights, in
 
 void Climber::climb(const Spectra& images, std::span<Particle> chunk, std::vector<Pose> starts,
                     int from_radius) {
-  for (const Level& level : std::span(levels_).first(levels_.size() - 1)) {
-    if (2 * level.radius > from_radius) step(images, chunk, starts, level);
-  }
-  step(images, chunk, starts, levels_.back());
-
-  const std::vector<Overlap> overlaps = measure(images, chunk, starts, {{}}, levels_.back());
-  for (std::size_t i = 0; i < starts.size(); ++i)
-    starts[i].score = static_cast<float>(best_shift(overlaps[i], levels_.back().radius).score);
   const std::size_t each = starts.size() / chunk.size();
-  std::vector<Pose> best(chunk.size());
-  for (std::size_t image = 0; image < chunk.size(); ++image)
-    best[image] = std::ranges::max(std::span(starts).subspan(image * each, each), {}, &Pose::score);
-
-  for (int done = 1; done < steps_at_top; ++done) step(images, chunk, best, levels_.back());
-  for (std::size_t image = 0; image < chunk.size(); ++image) chunk[image].pose = best[image];
+  for_each_party(images, chunk, [&](const Party& party) {
+    const auto own = std::span(starts).subspan(party.first * each, party.particles.size() * each);
+    for (std::size_t image = party.first; const Pose& pose : find_summits(party, own, from_radius))
+      chunk[image++].pose = pose;
+  });
 }
 
 std::vector<Pose> Climber::look_around(const Spectra& images, std::span<const Particle> chunk) {
@@ -83,31 +77,62 @@ std::vector<Pose> Climber::look_around(const Spectra& images, std::span<const Pa
   }
   std::vector<Pose> poses(chunk.size());
   std::ranges::transform(chunk, poses.begin(), &Particle::pose);
-  const std::vector<Overlap> overlaps = measure(images, chunk, poses, turns, level);
-  for (std::size_t i = 0; i < poses.size(); ++i) {
-    const auto own = std::span(overlaps).subspan(i * turns.size(), turns.size());
-    const auto best = std::ranges::max_element(
-        own, {}, [&](const Overlap& each) { return best_shift(each, level.radius).score; });
-    move(poses[i], turns[best - own.begin()], best_shift(*best, level.radius), model_.lattice.box);
-  }
+  for_each_party(images, chunk, [&](const Party& party) {
+    const auto own = std::span(poses).subspan(party.first, party.particles.size());
+    const std::vector<Overlap> overlaps = measure(party, own, turns, level);
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      const auto around = std::span(overlaps).subspan(i * turns.size(), turns.size());
+      const auto best = std::ranges::max_element(
+          around, {}, [&](const Overlap& each) { return best_shift(each, level.radius).score; });
+      move(own[i], turns[best - around.begin()], best_shift(*best, level.radius), model_.lattice.box);
+    }
+  });
   return poses;
 }
 
-std::vector<Overlap> Climber::measure(const Spectra& images, std::span<const Particle> chunk,
-                                      std::span<const Pose> poses, const std::vector<Rotation>& turns,
-                                      const Level& level) {
-  const int each = static_cast<int>(poses.size() / chunk.size());
-  Shots shots;
-  for (const Pose& pose : poses) {
-    const int image = shots.count() / each;
-    shots.shots.push_back(shot_of(chunk[image].ctf, pose, image, model_.lattice));
-    for (const Rotation& turn : turns) shots.planes.push_back(plane_of(turn * pose.rotation, model_.lattice));
-  }
-  return engine_.overlap(model_, images, shots, level.points);
+// A lone searcher, as on a GPU, takes the whole chunk.
+void Climber::for_each_party(const Spectra& images, std::span<const Particle> chunk,
+                             const std::function<void(const Party&)>& visit) {
+  const int searchers = engine_.appetite().searchers;
+  const std::size_t parties = searchers == 1 ? 1 : std::min(chunk.size(), searchers * parties_per_searcher);
+  parallel_for(searchers, static_cast<int>(parties), [&](std::size_t party, int /*searcher*/) {
+    const std::size_t first = chunk.size() * party / parties;
+    visit({images, first, chunk.subspan(first, chunk.size() * (party + 1) / parties - first)});
+  });
 }
 
-void Climber::step(const Spectra& images, std::span<const Particle> chunk, std::span<Pose> poses,
-                   const Level& level) {
+std::vector<Pose> Climber::find_summits(const Party& party, std::span<Pose> starts, int from_radius) {
+  for (const Level& level : std::span(levels_).first(levels_.size() - 1)) {
+    if (2 * level.radius > from_radius) step(party, starts, level);
+  }
+  step(party, starts, levels_.back());
+
+  const std::vector<Overlap> overlaps = measure(party, starts, {{}}, levels_.back());
+  for (std::size_t i = 0; i < starts.size(); ++i)
+    starts[i].score = static_cast<float>(best_shift(overlaps[i], levels_.back().radius).score);
+  std::vector<Pose> best(party.particles.size());
+  const std::size_t each = starts.size() / best.size();
+  for (std::size_t image = 0; image < best.size(); ++image)
+    best[image] = std::ranges::max(starts.subspan(image * each, each), {}, &Pose::score);
+
+  for (int done = 1; done < steps_at_top; ++done) step(party, best, levels_.back());
+  return best;
+}
+
+std::vector<Overlap> Climber::measure(const Party& party, std::span<const Pose> poses,
+                                      const std::vector<Rotation>& turns, const Level& level) {
+  const int each = static_cast<int>(poses.size() / party.particles.size());
+  Shots shots;
+  for (const Pose& pose : poses) {
+    const int member = shots.count() / each;
+    shots.shots.push_back(
+        shot_of(party.particles[member].ctf, pose, static_cast<int>(party.first) + member, model_.lattice));
+    for (const Rotation& turn : turns) shots.planes.push_back(plane_of(turn * pose.rotation, model_.lattice));
+  }
+  return engine_.overlap(model_, party.images, shots, level.points);
+}
+
+void Climber::step(const Party& party, std::span<Pose> poses, const Level& level) {
   const std::vector<int> axes = model_.lattice.solid ? std::vector{0, 1, 2} : std::vector{2};
   const double stride = stride_at(level.radius);
   std::vector<Rotation> turns(1);
@@ -118,7 +143,7 @@ void Climber::step(const Spectra& images, std::span<const Particle> chunk, std::
       turns.push_back(Rotation::about(turn));
     }
   }
-  const std::vector<Overlap> overlaps = measure(images, chunk, poses, turns, level);
+  const std::vector<Overlap> overlaps = measure(party, poses, turns, level);
   auto overlap = overlaps.begin();
   for (Pose& pose : poses) {
     Shifted here = best_shift(*overlap++, level.radius);

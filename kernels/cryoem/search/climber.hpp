@@ -6,6 +6,8 @@
 // highest.
 #pragma once
 
+#include <functional>
+
 #include "kernels/cryoem/engine/engine.hpp"
 #include "kernels/cryoem/shots.hpp"
 
@@ -29,11 +31,19 @@ class Climber {
     Points points;
   };
 
-  std::vector<Overlap> measure(const Spectra& images, std::span<const Particle> chunk,
-                               std::span<const Pose> poses, const std::vector<Rotation>& turns,
-                               const Level& level);
-  void step(const Spectra& images, std::span<const Particle> chunk, std::span<Pose> poses,
-            const Level& level);
+  // What one searcher takes at a time: the particles of the chunk from `first` on.
+  struct Party {
+    const Spectra& images;
+    std::size_t first = 0;
+    std::span<const Particle> particles;
+  };
+
+  void for_each_party(const Spectra& images, std::span<const Particle> chunk,
+                      const std::function<void(const Party&)>& visit);
+  std::vector<Pose> find_summits(const Party& party, std::span<Pose> starts, int from_radius);
+  std::vector<Overlap> measure(const Party& party, std::span<const Pose> poses,
+                               const std::vector<Rotation>& turns, const Level& level);
+  void step(const Party& party, std::span<Pose> poses, const Level& level);
 
   Engine& engine_;
   const Spectra& model_;
