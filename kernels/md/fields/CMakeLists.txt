@@ -17,6 +17,7 @@ traygrid_library(traygrid_md_fields
   planning.cpp
   slab_sums.cpp
   summary.cpp
+  sums/bricks.cpp
   sums/cpu_coulomb.cpp
   sums/cpu_gaussians.cpp
   sums/summation.cpp)

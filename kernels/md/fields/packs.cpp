@@ -26,8 +26,7 @@ void digest_frames(const PackContext& context, const auto& digest, const auto& t
       take);
 }
 
-void find_bounds(const PackContext& context) {
-  const std::vector<Term> terms = read_values<Term>(context.made, terms_file);
+void find_bounds(std::span<const Term> terms, const PackContext& context) {
   const auto bound = [&](const std::vector<Position>& positions) {
     Bounds bounds;
     for (const Term& term : terms) bounds.include(to_vector(positions.at(term.atom)));
@@ -41,8 +40,7 @@ void find_bounds(const PackContext& context) {
   write_values(context.outputs, bounds_file(part_of(context)), std::array{all.low, all.high});
 }
 
-std::vector<double> sum_squares(SlabSums& sums, std::span<const Term> terms, std::size_t points,
-                                int threads) {
+RawVector<double> sum_squares(SlabSums& sums, std::span<const Term> terms, std::size_t points, int threads) {
   std::vector<std::span<const Term>> groups;
   while (!terms.empty()) {
     const auto end =
@@ -50,7 +48,8 @@ std::vector<double> sum_squares(SlabSums& sums, std::span<const Term> terms, std
     groups.emplace_back(terms.begin(), end);
     terms = {end, terms.end()};
   }
-  std::vector<double> squares(points);
+  RawVector<double> squares(points);
+  fill_with_zeros(threads, squares);
   make_and_take(
       threads, static_cast<int>(groups.size()), [&](int group) { return sums.place(groups[group]); },
       [&](const std::vector<PlacedTerm>& placed) {
@@ -60,10 +59,9 @@ std::vector<double> sum_squares(SlabSums& sums, std::span<const Term> terms, std
   return squares;
 }
 
-std::vector<double> sum_slab(Summation& summation, const Layout& layout, int slab,
-                             const PackContext& context) {
+RawVector<double> sum_slab(Summation& summation, std::span<const Term> terms, const Layout& layout, int slab,
+                           const PackContext& context) {
   SlabSums sums(summation, layout, slab, context.device.threads());
-  const std::vector<Term> terms = read_values<Term>(context.made, terms_file);
   if (layout.law == Law::squares)
     return sum_squares(sums, terms, layout.points(slab), context.device.threads());
   if (layout.frames == 1) {
@@ -76,19 +74,25 @@ std::vector<double> sum_slab(Summation& summation, const Layout& layout, int sla
   return sums.take();
 }
 
-std::vector<double> merge_slab(const Layout& layout, int slab, const Files& made) {
-  std::vector<double> sums(layout.points(slab));
+RawVector<double> merge_slab(const Layout& layout, int slab, const PackContext& context) {
+  RawVector<double> sums(layout.points(slab));
+  fill_with_zeros(context.device.threads(), sums);
   for (int part = 0; part < layout.parts; ++part) {
-    const std::vector<float> values = read_values<float>(made, sums_file(slab, part));
+    const std::vector<float> values = read_values<float>(context.made, sums_file(slab, part));
     for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += values.at(i);
   }
   return sums;
 }
 
-std::vector<float> to_finite_floats(const std::vector<double>& sums) {
-  std::vector<float> values(sums.begin(), sums.end());
-  if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); }))
-    throw unavailable("the sums are not finite: the input holds absurd numbers, or the device is faulty");
+RawVector<float> to_finite_floats(const RawVector<double>& sums, int threads) {
+  RawVector<float> values(sums.size());
+  for_each_stretch(threads, sums.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) {
+      values[i] = static_cast<float>(sums[i]);
+      if (!std::isfinite(values[i]))
+        throw unavailable("the sums are not finite: the input holds absurd numbers, or the device is faulty");
+    }
+  });
   return values;
 }
 
@@ -119,13 +123,15 @@ class FieldApp final : public App {
 
   void compute(const PackContext& context) override {
     const std::string job = find_param<std::string>(context.instructions, "task").value();
-    if (job == task::bound) return find_bounds(context);
+    if (job != task::merge && terms_.empty()) terms_ = read_values<Term>(context.made, terms_file);
+    if (job == task::bound) return find_bounds(terms_, context);
     const auto layout = read_value<Layout>(context.made, layout_file);
     const int slab = static_cast<int>(find_param<double>(context.instructions, "slab").value());
     if (job == task::sum && !summation_) summation_ = make_summation(context.device);
-    const std::vector<float> values =
-        to_finite_floats(job == task::sum ? sum_slab(*summation_, layout, slab, context)
-                                          : merge_slab(layout, slab, context.made));
+    const RawVector<float> values =
+        to_finite_floats(job == task::sum ? sum_slab(*summation_, terms_, layout, slab, context)
+                                          : merge_slab(layout, slab, context),
+                         context.device.threads());
     if (job == task::sum && layout.parts > 1)
       return write_values(context.outputs, sums_file(slab, part_of(context)), values);
     layout.file.write_piece(values, layout.planes(slab).first, context.outputs, layout.piece_file(slab),
@@ -144,6 +150,7 @@ class FieldApp final : public App {
 
  private:
   Recipe recipe_;
+  std::vector<Term> terms_;
   std::unique_ptr<Summation> summation_;
 };
 

@@ -7,7 +7,7 @@
 #include "kernels/binary_files.hpp"
 #include "kernels/md/fields/layout.hpp"
 #include "kernels/md/fields/summary.hpp"
-#include "kernels/md/fields/sums/summation.hpp"
+#include "kernels/md/fields/sums/bricks.hpp"
 #include "kernels/md/system/frame_packs.hpp"
 
 namespace traygrid::md::fields {
@@ -46,7 +46,6 @@ std::uint64_t slab_memory_bytes(const Layout& layout) {
 double frame_seconds(const Field& field, const Grid& grid) {
   const auto points = static_cast<double>(grid.points());
   if (field.law == Law::coulomb) return points * static_cast<double>(field.terms.size()) / coulomb_rate;
-  constexpr double brick_side = 16;
   double reached = 0;
   for (const Term& term : field.terms)
     reached += std::min(points, std::pow(2 * GAUSSIAN_REACH * term.width / grid.spacing + brick_side, 3));

@@ -19,6 +19,7 @@ SlabSums::SlabSums(Summation& summation, const Layout& layout, int slab, int thr
       threads_(threads),
       values_(layout.points(slab)),
       sums_(values_.size()) {
+  batch_.reserve(most_batch_terms);
   const Shape shape = layout.file.shape();
   const Range planes = layout.planes(slab);
   middle_ = {shape.images / 2, shape.rows / 2, shape.columns / 2};
@@ -55,39 +56,44 @@ PlacedTerm SlabSums::place_one(const Term& term, const Vector& center) const {
 
 void SlabSums::add(std::span<const PlacedTerm> terms) {
   while (!terms.empty()) {
-    const auto part = terms.first(std::min<std::size_t>(terms.size(), most_batch_terms - batch_.size()));
-    batch_.insert(batch_.end(), part.begin(), part.end());
     if (batch_.size() == most_batch_terms) flush();
+    const auto part = terms.first(std::min<std::size_t>(terms.size(), most_batch_terms - batch_.size()));
+    batch_.resize(batch_.size() + part.size());
+    copy_values(threads_, part, std::span(batch_).last(part.size()).data());
     terms = terms.subspan(part.size());
   }
 }
 
-std::vector<double> SlabSums::take() {
+RawVector<double> SlabSums::take() {
   flush();
   return std::move(sums_);
 }
 
 void SlabSums::add_squares_to(std::span<double> squares) {
-  flush();
+  sum_batch();
   for_each_stretch(threads_, sums_.size(), [&](std::size_t first, std::size_t end) {
-    for (std::size_t i = first; i < end; ++i) {
-      const double sum = std::exchange(sums_[i], 0);
-      squares[i] += sum * sum;
-    }
+    for (std::size_t i = first; i < end; ++i) squares[i] += total(i) * total(i);
   });
+  has_sums_ = false;
 }
 
 void SlabSums::flush() {
-  if (batch_.empty()) return;
-  if (is_coulomb()) {
+  sum_batch();
+  for_each_stretch(threads_, sums_.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) sums_[i] = total(i);
+  });
+  has_sums_ = true;
+}
+
+void SlabSums::sum_batch() {
+  if (batch_.empty()) {
+    fill_with_zeros(threads_, values_);
+  } else if (is_coulomb()) {
     summation_.coulomb(batch_, patch_, static_cast<float>(contact_angstroms / layout_.file.grid.spacing),
                        values_);
   } else {
     summation_.gaussians(batch_, patch_, values_);
   }
-  for_each_stretch(threads_, sums_.size(), [&](std::size_t first, std::size_t end) {
-    for (std::size_t i = first; i < end; ++i) sums_[i] += values_[i];
-  });
   batch_.clear();
 }
 

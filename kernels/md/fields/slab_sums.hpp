@@ -1,6 +1,7 @@
 // Adds up terms on one slab: in batches on the device, and the batches in double precision.
 #pragma once
 
+#include "kernels/devices/raw_vector.hpp"
 #include "kernels/md/fields/layout.hpp"
 #include "kernels/md/fields/sums/summation.hpp"
 
@@ -17,7 +18,7 @@ class SlabSums {
   void add(std::span<const PlacedTerm> terms);
 
   // This is the last call.
-  std::vector<double> take();
+  RawVector<double> take();
   // Also begins the sums anew.
   void add_squares_to(std::span<double> squares);
 
@@ -25,15 +26,18 @@ class SlabSums {
   bool is_coulomb() const { return layout_.law == Law::coulomb; }
   PlacedTerm place_one(const Term& term, const Vector& center) const;
   void flush();
+  void sum_batch();
+  double total(std::size_t point) const { return has_sums_ ? sums_[point] + values_[point] : values_[point]; }
 
   Summation& summation_;
   const Layout& layout_;
   int threads_;
   std::array<int, 3> middle_{};
   Patch patch_;
-  std::vector<PlacedTerm> batch_;
-  std::vector<float> values_;
-  std::vector<double> sums_;
+  RawVector<PlacedTerm> batch_;
+  RawVector<float> values_;  // Of the last batch.
+  RawVector<double> sums_;   // Of those before it, if there were any.
+  bool has_sums_ = false;
 };
 
 }  // namespace traygrid::md::fields

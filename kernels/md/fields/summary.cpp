@@ -29,24 +29,23 @@ float shade(float least, float greatest) {
 
 // Shows every `stride`th point of the grid.
 struct Views {
-  explicit Views(const Grid& grid)
-      : size(grid.size),
-        stride((std::ranges::max(size) - 1) / most_view_pixels + 1),
-        side((std::ranges::max(size) - 1) / stride + 1) {}
+  explicit Views(const Grid& grid) : stride((std::ranges::max(grid.size) - 1) / most_view_pixels + 1) {
+    for (int axis = 0; axis < 3; ++axis) along[axis] = (grid.size[axis] - 1) / stride + 1;
+    side = std::ranges::max(along);
+  }
 
   std::size_t pixels() const { return std::size_t{3} * side * side; }
-  int along(int axis) const { return (size[axis] - 1) / stride + 1; }
 
   // Each view has the grid in its middle, and the later of its two axes pointing up.
   std::size_t pixel(int axis, const GridSize& sample) const {
-    const auto centered = [&](int other) { return sample[other] + (side - along(other)) / 2; };
+    const auto centered = [&](int other) { return sample[other] + (side - along[other]) / 2; };
     const std::size_t row = side - 1 - centered(axis == 2 ? 1 : 2);
     return (row * 3 + 2 - axis) * side + centered(axis == 0 ? 1 : 0);
   }
 
-  GridSize size;
   int stride;
-  int side;
+  GridSize along{};  // Samples on each axis.
+  int side = 0;
 };
 
 // A view shows the strongest value on each line of sight, since an orbital may vanish in any one plane. In a
@@ -56,21 +55,22 @@ void draw(const Layout& layout, int slab, std::span<const float> values, std::sp
   const Shape shape = layout.file.shape();
   const std::array axes = layout.file.axes();
   const Range planes = layout.planes(slab);
-  const auto draw_point = [&](int plane, int row, int column) {
-    const float value = values[((plane - planes.first) * shape.rows + row) * shape.columns + column];
-    GridSize sample{};
-    sample[axes[0]] = plane / views.stride;
-    sample[axes[1]] = row / views.stride;
-    sample[axes[2]] = column / views.stride;
+  const auto draw_sample = [&](const GridSize& sample, float value) {
     for (int axis = 0; axis < 3; ++axis) {
-      if (layout.law != Law::coulomb || sample[axis] == views.along(axis) / 2)
+      if (layout.law != Law::coulomb || sample[axis] == views.along[axis] / 2)
         widen(picture, views.pixel(axis, sample), value, value);
     }
   };
   const int first = (planes.first + views.stride - 1) / views.stride * views.stride;
   for (int plane = first; plane < planes.end; plane += views.stride) {
     for (int row = 0; row < shape.rows; row += views.stride) {
-      for (int column = 0; column < shape.columns; column += views.stride) draw_point(plane, row, column);
+      const std::size_t start =
+          (static_cast<std::size_t>(plane - planes.first) * shape.rows + row) * shape.columns;
+      GridSize sample{};
+      sample[axes[0]] = plane / views.stride;
+      sample[axes[1]] = row / views.stride;
+      for (int column = 0; column < shape.columns; column += views.stride, ++sample[axes[2]])
+        draw_sample(sample, values[start + column]);
     }
   }
 }

@@ -5,10 +5,9 @@
 //
 // Highway compiles this file once for each instruction set, and picks one at run time.
 #include <cstring>
-#include <vector>
 
 #include "kernels/devices/parallel.hpp"
-#include "kernels/formats/image_stack.hpp"
+#include "kernels/md/fields/sums/bricks.hpp"
 #include "kernels/md/fields/sums/cpu_sums.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -22,8 +21,6 @@ HWY_BEFORE_NAMESPACE();
 namespace traygrid::md::fields::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr int brick_side = 16;  // Planes and rows.
-constexpr int brick_columns = 32;
 constexpr int chunk_terms = 64;
 
 // The sums of a tile stay in registers.
@@ -100,7 +97,6 @@ void sum_brick(std::span<const PlacedTerm> terms, const Patch& place, Brick& bri
   for (auto term = terms.begin(); term != terms.end();) {
     int count = 0;
     for (; term != terms.end() && count < chunk_terms; ++term) {
-      if (!reaches(*term, place)) continue;
       tabulate(*term, 0, place.first[0], brick.planes[count]);
       tabulate(*term, 1, place.first[1], brick.rows[count]);
       tabulate(*term, 2, place.first[2], brick.columns[count]);
@@ -110,64 +106,23 @@ void sum_brick(std::span<const PlacedTerm> terms, const Patch& place, Brick& bri
   }
 }
 
-// `bar` is a line of bricks within `patch`.
-void sum_bar(std::span<const PlacedTerm> terms, const Patch& patch, const Patch& bar,
-             std::span<float> values) {
-  std::vector<PlacedTerm> near;
-  for (const PlacedTerm& term : terms) {
-    if (reaches(term, bar)) near.push_back(term);
-  }
-  const std::size_t plane = bar.first[0] - patch.first[0];
-  const std::size_t row = bar.first[1] - patch.first[1];
-  Brick brick;
-  for (const Range columns : split({bar.first[2], bar.first[2] + bar.size[2]}, brick_columns)) {
-    sum_brick(near, {{bar.first[0], bar.first[1], columns.first}, {bar.size[0], bar.size[1], columns.size()}},
-              brick);
-    for (int i = 0; i < bar.size[0]; ++i) {
-      for (int j = 0; j < bar.size[1]; ++j) {
-        const std::size_t line = (plane + i) * patch.size[1] + row + j;
-        std::copy_n(brick.sums[i][j], columns.size(),
-                    &values[line * patch.size[2] + (columns.first - patch.first[2])]);
-      }
-    }
-  }
-}
-
-// Each bar sifts all terms, so bars are as long as leaves enough of them for the threads.
-std::vector<Patch> cut_into_bars(const Patch& patch, int threads) {
-  constexpr std::size_t bars_for_each_thread = 8;
-  const auto along = [&](int axis, int length) {
-    return split({patch.first[axis], patch.first[axis] + patch.size[axis]}, length);
-  };
-  const std::size_t across = along(2, brick_columns).size();
-  const std::size_t bricks = along(0, brick_side).size() * along(1, brick_side).size() * across;
-  const auto length =
-      static_cast<int>(std::clamp<std::size_t>(bricks / (bars_for_each_thread * threads), 1, across));
-  std::vector<Patch> bars;
-  for (const Range planes : along(0, brick_side)) {
-    for (const Range rows : along(1, brick_side)) {
-      for (const Range columns : along(2, length * brick_columns))
-        bars.push_back(
-            {{planes.first, rows.first, columns.first}, {planes.size(), rows.size(), columns.size()}});
-    }
-  }
-  return bars;
-}
-
-// The heaviest bars go first, as a sample of the terms tells, so that the threads end together.
 void sum_gaussians(std::span<const PlacedTerm> terms, const Patch& patch, std::span<float> values,
                    int threads) {
-  constexpr std::size_t sample_step = 61;
-  const std::vector<Patch> bars = cut_into_bars(patch, threads);
-  std::vector<std::pair<std::int64_t, int>> order(bars.size());
-  parallel_for(threads, static_cast<int>(bars.size()), [&](int bar, int /*thread*/) {
-    std::int64_t near = 0;
-    for (std::size_t i = 0; i < terms.size(); i += sample_step) near += reaches(terms[i], bars[bar]) ? 1 : 0;
-    order[bar] = {-near * bars[bar].size[0] * bars[bar].size[1], bar};
+  const Bricks bricks(terms, patch, threads);
+  parallel_for(threads, bricks.count(), [&](int index, int /*thread*/) {
+    const Patch place = bricks.place(index);
+    Brick brick;
+    sum_brick(bricks.terms_of(index), place, brick);
+    const std::size_t plane = place.first[0] - patch.first[0];
+    const std::size_t row = place.first[1] - patch.first[1];
+    for (int i = 0; i < place.size[0]; ++i) {
+      for (int j = 0; j < place.size[1]; ++j) {
+        const std::size_t line = (plane + i) * patch.size[1] + row + j;
+        std::copy_n(brick.sums[i][j], place.size[2],
+                    &values[line * patch.size[2] + (place.first[2] - patch.first[2])]);
+      }
+    }
   });
-  std::ranges::sort(order);
-  parallel_for(threads, static_cast<int>(bars.size()),
-               [&](int turn, int /*thread*/) { sum_bar(terms, patch, bars[order[turn].second], values); });
 }
 
 }  // namespace traygrid::md::fields::HWY_NAMESPACE

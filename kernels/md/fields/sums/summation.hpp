@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -34,10 +35,11 @@ struct Patch {
 // Whether a Gaussian term counts anywhere in the patch.
 inline bool reaches(const PlacedTerm& term, const Patch& patch) {
   float squared = 0;
+#pragma GCC unroll 3
   for (int axis = 0; axis < 3; ++axis) {
-    const float offset = term.center[axis] - static_cast<float>(patch.first[axis]);
-    const float gap =
-        std::max({-offset, offset - static_cast<float>(patch.size[axis] - 1), 0.0F}) * term.scale;
+    const float half = static_cast<float>(patch.size[axis] - 1) / 2;
+    const float beyond = std::abs(term.center[axis] - (static_cast<float>(patch.first[axis]) + half)) - half;
+    const float gap = (beyond + std::abs(beyond)) / 2 * term.scale;  // std::max would become a branch.
     squared += gap * gap;
   }
   return squared < GAUSSIAN_REACH * GAUSSIAN_REACH;

@@ -3,7 +3,7 @@
 
 #include "kernels/local_files.hpp"
 #include "kernels/md/fields/grid_file.hpp"
-#include "kernels/md/fields/sums/summation.hpp"
+#include "kernels/md/fields/slab_sums.hpp"
 #include "tests/kernels/md/fields/results.hpp"
 #include "tests/kernels/reference_data.hpp"
 
@@ -125,6 +125,20 @@ TEST_CASE("more terms than one batch holds add up") {
                     0.1) < 1e-4);
   CHECK(worst_error(read_mrc(run("density", params, cloud.files), "density.mrc"), cloud.density(2), 0) <
         1e-5);
+}
+
+TEST_CASE("a group is squared whole, and leaves nothing to the next, however many batches it fills") {
+  const auto device = open_device_under_test();
+  const auto summation = make_summation(*device);
+  const Layout one_point{.law = Law::squares};
+  SlabSums sums(*summation, one_point, 0, device->threads());
+  for (const std::size_t count :
+       {2 * most_batch_terms + 500, std::size_t{0}, most_batch_terms, std::size_t{3}}) {
+    std::array square{1.0};
+    sums.add(std::vector(count, PlacedTerm{.weight = 1}));
+    sums.add_squares_to(square);
+    CHECK(square[0] == doctest::Approx(1 + count * count));
+  }
 }
 
 TEST_CASE("sums that take several launches equal those that take one") {
