@@ -39,7 +39,8 @@ nlohmann::json measure(Device& device, const std::vector<std::string>& words) {
                                   sampled_pairs(study.setup, study.crystals.size()), device.threads());
   });
 
-  Reconstruction reconstruction(*engine, study.setup, {files, "scan.lmDat", study.crystals});
+  Reconstruction reconstruction(*engine, study.setup, {files, "scan.lmDat", study.crystals},
+                                device.threads());
   reconstruction.set_sensitivity(sensitivity);
   reconstruction.set_image(Image(sensitivity.size(), 1));
   Image image;

@@ -9,6 +9,7 @@ target_link_libraries(traygrid_pet_scan PUBLIC traygrid_formats)
 
 traygrid_library(traygrid_pet
   app.cpp
+  batcher.cpp
   engine/cpu_engine.cpp
   engine/cpu_kernels.cpp
   engine/gpu_engine.cpp

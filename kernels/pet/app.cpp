@@ -19,7 +19,8 @@ class Workshop {
       : setup_(read_value<Setup>(context.made, "setup")),
         crystals_(read_values<Crystal>(context.made, "crystals")),
         engine_(make_engine(setup_.grid, context.device)),
-        reconstruction_(*engine_, setup_, {context.inputs, events_name(context.params), crystals_}) {}
+        reconstruction_(*engine_, setup_, {context.inputs, events_name(context.params), crystals_},
+                        context.device.threads()) {}
 
   void compute(const Task& task, const PackContext& context) {
     if (task.kind == Task::Kind::sensitivity) return sum_pairs(task, context);

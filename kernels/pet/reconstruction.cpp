@@ -1,10 +1,51 @@
 #include "kernels/pet/reconstruction.hpp"
 
+#include <utility>
+
+#include "kernels/devices/stretches.hpp"
+#include "kernels/pet/batcher.hpp"
+
 namespace traygrid::pet {
 namespace {
 
 // The events are kept, or read anew each time, in pieces of this many of a subset.
 constexpr std::uint64_t piece_records = 8 * batch_rays;
+
+// Some events, and the rays of those that are used.
+struct Run {
+  void add(const Setup& setup, const Line& line, bool is_delayed) {
+    ++(is_delayed ? tally.delayed : tally.prompts);
+    if (is_delayed || !setup.accepts(line)) return;
+    if (const auto ray = trace(line, setup.grid)) rays.push_back(*ray);
+  }
+
+  Tally tally;
+  std::vector<Ray> rays;
+};
+
+// Gives `take` the runs in order. Text can only be read from its start, so one thread reads all of that.
+void trace_events(const EventFile& file, const Setup& setup, Records records, Subset subset, int threads,
+                  const std::function<void(Run&)>& take) {
+  if (setup.events.format == EventLayout::Format::text) {
+    Run run;
+    read_events(file, setup.events, records, subset, [&](const Line& line, bool is_delayed) {
+      run.add(setup, line, is_delayed);
+      if (run.rays.size() < Batcher::run_rays) return;
+      take(run);
+      run = {};
+    });
+    return take(run);
+  }
+  const std::vector<Records> parts = records.split(Batcher::run_rays * subset.count);
+  const auto trace_part = [&](int part) {
+    Run run;
+    run.rays.reserve(Batcher::run_rays);
+    read_events(file, setup.events, parts[part], subset,
+                [&](const Line& line, bool is_delayed) { run.add(setup, line, is_delayed); });
+    return run;
+  };
+  make_and_take(threads, static_cast<int>(parts.size()), trace_part, take);
+}
 
 }  // namespace
 
@@ -13,8 +54,12 @@ Image gains_of(Image sensitivity) {
   return sensitivity;
 }
 
-Reconstruction::Reconstruction(Engine& engine, const Setup& setup, EventFile file)
-    : engine_(engine), setup_(setup), file_(std::move(file)), blur_(setup.grid, setup.blur_mm) {}
+Reconstruction::Reconstruction(Engine& engine, const Setup& setup, EventFile file, int threads)
+    : engine_(engine),
+      setup_(setup),
+      file_(std::move(file)),
+      threads_(threads),
+      blur_(setup.grid, setup.blur_mm) {}
 
 void Reconstruction::forget_events() {
   kept_.clear();
@@ -68,10 +113,9 @@ Tally Reconstruction::iterate() {
 }
 
 Tally Reconstruction::visit_subset(Records records, int subset, const BatchVisitor& visit) {
-  const std::uint64_t length = piece_records * setup_.subsets;
   Tally tally;
-  for (std::uint64_t first = records.first; first < records.end; first += length)
-    tally += visit_piece({first, std::min(first + length, records.end)}, subset, visit);
+  for (const Records piece : records.split(piece_records * setup_.subsets))
+    tally += visit_piece(piece, subset, visit);
   return tally;
 }
 
@@ -87,22 +131,16 @@ Tally Reconstruction::visit_piece(Records records, int subset, const BatchVisito
   Piece piece;
   Fit fit;
   std::size_t held_rays = 0;
-  std::vector<Ray> rays;
-  const auto flush = [&] {
-    std::unique_ptr<Batch> batch = engine_.hold(rays);
+  Batcher batcher(engine_, threads_, [&](std::unique_ptr<Batch> batch) {
     fit += visit(*batch);
     if (has_room) piece.batches.push_back(std::move(batch));
-    held_rays += rays.size();
-    rays.clear();
-  };
-  read_events(file_, setup_.events, records, {subset, setup_.subsets},
-              [&](const Line& line, bool is_delayed) {
-                ++(is_delayed ? piece.tally.delayed : piece.tally.prompts);
-                if (is_delayed || !setup_.accepts(line)) return;
-                if (const auto ray = trace(line, setup_.grid)) rays.push_back(*ray);
-                if (rays.size() == batch_rays) flush();
-              });
-  if (!rays.empty()) flush();
+  });
+  trace_events(file_, setup_, records, {subset, setup_.subsets}, threads_, [&](Run& run) {
+    piece.tally += run.tally;
+    held_rays += run.rays.size();
+    batcher.add(std::move(run.rays));
+  });
+  batcher.flush();
 
   const Tally tally{piece.tally.prompts, piece.tally.delayed, fit};
   if (has_room) {

@@ -40,7 +40,7 @@ Image gains_of(Image sensitivity);
 class Reconstruction {
  public:
   // What the arguments refer to must outlive this.
-  Reconstruction(Engine& engine, const Setup& setup, EventFile file);
+  Reconstruction(Engine& engine, const Setup& setup, EventFile file, int threads);
 
   // Events stay on the device while there is room. This frees it for other stretches of the file.
   void forget_events();
@@ -72,6 +72,7 @@ class Reconstruction {
   Engine& engine_;
   Setup setup_;
   EventFile file_;
+  int threads_;  // To read and trace the events.
   Blur blur_;
   std::map<std::pair<std::uint64_t, int>, Piece> kept_;  // By first record and subset.
   std::size_t kept_rays_ = 0;

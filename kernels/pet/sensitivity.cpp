@@ -3,12 +3,12 @@
 #include <numbers>
 
 #include "kernels/devices/parallel.hpp"
+#include "kernels/pet/batcher.hpp"
 #include "kernels/pet/blur.hpp"
 
 namespace traygrid::pet {
 namespace {
 
-constexpr std::uint64_t run_samples = 1 << 14;  // What a thread takes at a time.
 constexpr int outline_sides = 64;
 constexpr double least_share_of_mean = 0.1;
 
@@ -42,22 +42,13 @@ std::optional<Ray> ray_of_sample(const Setup& setup, std::span<const Crystal> cr
   return ray;
 }
 
-void trace_samples(const Setup& setup, std::span<const Crystal> crystals, Records samples, int threads,
-                   std::vector<Ray>& rays) {
-  std::vector<std::vector<Ray>> runs((samples.size() + run_samples - 1) / run_samples);
-  parallel_for(threads, static_cast<int>(runs.size()), [&](int run, int /*thread*/) {
-    const Records part = samples.part(run, runs.size());
-    runs[run].reserve(part.size());
-    for (std::uint64_t sample = part.first; sample < part.end; ++sample) {
-      if (const auto ray = ray_of_sample(setup, crystals, sample)) runs[run].push_back(*ray);
-    }
-  });
-  std::vector<std::size_t> starts{0};
-  for (const std::vector<Ray>& run : runs) starts.push_back(starts.back() + run.size());
-  rays.resize(starts.back());
-  parallel_for(threads, static_cast<int>(runs.size()), [&](int run, int /*thread*/) {
-    std::ranges::copy(runs[run], std::span(rays).subspan(starts[run]).begin());
-  });
+std::vector<Ray> trace_samples(const Setup& setup, std::span<const Crystal> crystals, Records samples) {
+  std::vector<Ray> rays;
+  rays.reserve(samples.size());
+  for (std::uint64_t sample = samples.first; sample < samples.end; ++sample) {
+    if (const auto ray = ray_of_sample(setup, crystals, sample)) rays.push_back(*ray);
+  }
+  return rays;
 }
 
 // The columns of voxels that lie a crystal's width inside the scanner's outline, seen along z.
@@ -83,12 +74,16 @@ std::vector<bool> columns_within(const Setup& setup, std::span<const Crystal> cr
 Image sum_sensitivity(Engine& engine, const Setup& setup, std::span<const Crystal> crystals, Records samples,
                       int threads) {
   engine.clear(Volume::sums);
-  std::vector<Ray> rays;
-  for (std::uint64_t first = samples.first; first < samples.end; first += batch_rays) {
-    const Records part{first, std::min(first + batch_rays, samples.end)};
-    trace_samples(setup, crystals, part, threads, rays);
-    if (!rays.empty()) engine.back_project(*engine.hold(rays), Volume::sums);
+  Batcher batcher(engine, threads,
+                  [&](const std::unique_ptr<Batch>& batch) { engine.back_project(*batch, Volume::sums); });
+  for (const Records round : samples.split(batch_rays)) {
+    const std::vector<Records> parts = round.split(Batcher::run_rays);
+    std::vector<std::vector<Ray>> runs(parts.size());
+    parallel_for(threads, static_cast<int>(runs.size()),
+                 [&](int run, int /*thread*/) { runs[run] = trace_samples(setup, crystals, parts[run]); });
+    for (std::vector<Ray>& run : runs) batcher.add(std::move(run));
   }
+  batcher.flush();
   Blur(setup.grid, setup.blur_mm).apply(engine, Volume::sums, Volume::blurred);
   return engine.read(Volume::blurred);
 }

@@ -1,5 +1,6 @@
 // Threads share out the rays to project, and the planes to back-project. So no two add to the same sum, and
 // their number changes nothing.
+#include "kernels/devices/raw_vector.hpp"
 #include "kernels/devices/stretches.hpp"
 #include "kernels/pet/engine/cpu_kernels.hpp"
 #include "kernels/pet/engine/engine.hpp"
@@ -15,6 +16,7 @@ using cpu::RayPack;
 constexpr std::size_t run_rays = 8192;
 
 using Bundle = std::vector<RayPack>;
+using Floats = RawVector<float>;
 
 Bundle bundle_along(int axis, std::span<const Ray> rays) {
   auto count = static_cast<std::size_t>(std::ranges::count(rays, axis, &Ray::axis));
@@ -77,13 +79,15 @@ class CpuEngine final : public Engine {
   CpuEngine(const Grid& grid, int threads) : grid_(grid), threads_(threads), corners_(threads) {}
 
   std::size_t room_rays() const override { return most_kept_rays; }
-  std::unique_ptr<Batch> hold(const std::vector<Ray>& rays) override {
+  std::unique_ptr<Batch> hold(std::span<const Ray> rays) override {
     return std::make_unique<CpuBatch>(rays, threads_);
   }
 
-  void write(Volume volume, const Image& image) override { at(volume) = image; }
-  Image read(Volume volume) override { return at(volume); }
-  void clear(Volume volume) override { fill_with_zeros(at(volume)); }
+  void write(Volume volume, const Image& image) override {
+    copy_values(threads_, std::span(image), at(volume).data());
+  }
+  Image read(Volume volume) override { return {at(volume).begin(), at(volume).end()}; }
+  void clear(Volume volume) override { fill_with_zeros(threads_, at(volume)); }
 
   Fit project(Volume volume, Batch& batch) override {
     Fit fit;
@@ -91,7 +95,8 @@ class CpuEngine final : public Engine {
       std::vector<Bundle>& bundles = static_cast<CpuBatch&>(batch).bundles[axis];
       if (bundles.empty()) continue;
       const PlaneShape shape = shape_across(axis);
-      fill_with_zeros(take_planes(2 * shape.cells() * (grid_.size[axis] + 1)));
+      resize_planes(2 * shape.cells() * (grid_.size[axis] + 1));
+      fill_with_zeros(threads_, planes_);
       for_each_voxel(at(volume), axis, [&](float voxel, std::size_t cell) {
         planes_[2 * cell] = planes_[2 * (cell - shape.pitch()) + 1] = voxel;
       });
@@ -105,7 +110,7 @@ class CpuEngine final : public Engine {
       const std::vector<Bundle>& bundles = static_cast<const CpuBatch&>(batch).bundles[axis];
       if (bundles.empty()) continue;
       const PlaneShape shape = shape_across(axis);
-      take_planes(shape.cells() * grid_.size[axis]);
+      resize_planes(shape.cells() * grid_.size[axis]);
       parallel_for(threads_, grid_.size[axis], [&](int plane, int thread) {
         corners_[thread].assign(quad * shape.cells(), 0);
         for (const Bundle& bundle : bundles)
@@ -117,8 +122,8 @@ class CpuEngine final : public Engine {
   }
 
   void convolve(Volume from, Volume to, int axis, const std::vector<float>& taps) override {
-    const Image& source = at(from);
-    Image& target = at(to);
+    const Floats& source = at(from);
+    Floats& target = at(to);
     const std::ptrdiff_t width = grid_.size[0];
     const std::ptrdiff_t stride = std::array{std::ptrdiff_t{1}, width, width * grid_.size[1]}[axis];
     const auto reach = static_cast<int>(taps.size()) - 1;
@@ -136,9 +141,9 @@ class CpuEngine final : public Engine {
   }
 
   void update(float factor) override {
-    Image& image = at(Volume::image);
-    const Image& sums = at(Volume::sums);
-    const Image& gains = at(Volume::gains);
+    Floats& image = at(Volume::image);
+    const Floats& sums = at(Volume::sums);
+    const Floats& gains = at(Volume::gains);
     for_each_row([&](int /*y*/, int /*z*/, std::ptrdiff_t row) {
       for (std::ptrdiff_t i = row; i < row + grid_.size[0]; ++i)
         image[i] = activity_of(factor * image[i] * sums[i], gains[i]);
@@ -146,21 +151,16 @@ class CpuEngine final : public Engine {
   }
 
  private:
-  Image& at(Volume volume) {
-    Image& image = volumes_[static_cast<std::size_t>(volume)];
+  Floats& at(Volume volume) {
+    Floats& image = volumes_[static_cast<std::size_t>(volume)];
     image.resize(grid_.voxels());
     return image;
   }
 
-  std::span<float> take_planes(std::size_t floats) {
-    if (planes_.size() < floats) planes_.resize(floats);
-    return std::span(planes_).first(floats);
-  }
-
-  void fill_with_zeros(std::span<float> values) const {
-    for_each_stretch(threads_, values.size(), [&](std::size_t first, std::size_t end) {
-      std::fill_n(&values[first], end - first, 0);
-    });
+  // What they held is lost, and so not copied.
+  void resize_planes(std::size_t floats) {
+    planes_.clear();
+    planes_.resize(floats);
   }
 
   PlaneShape shape_across(int axis) const { return {grid_.size[u_axis(axis)], grid_.size[v_axis(axis)]}; }
@@ -173,7 +173,7 @@ class CpuEngine final : public Engine {
   }
 
   // Visits each voxel of `image` together with its cell in the planes across `axis`.
-  void for_each_voxel(Image& image, int axis, const auto& visit) {
+  void for_each_voxel(Floats& image, int axis, const auto& visit) {
     const PlaneShape shape = shape_across(axis);
     std::array<std::size_t, 3> strides{};
     strides[axis] = shape.cells();
@@ -202,8 +202,8 @@ class CpuEngine final : public Engine {
 
   Grid grid_;
   int threads_;
-  std::array<Image, volume_count> volumes_;
-  std::vector<float> planes_;                // A volume as planes across one axis.
+  std::array<Floats, volume_count> volumes_;
+  Floats planes_;                            // A volume as planes across one axis.
   std::vector<std::vector<float>> corners_;  // Each thread's.
 };
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "kernels/devices/device.hpp"
@@ -53,7 +54,7 @@ class Engine {
   // How many rays may stay on the device, beside one passing batch.
   virtual std::size_t room_rays() const = 0;
   // From one to `batch_rays`.
-  virtual std::unique_ptr<Batch> hold(const std::vector<Ray>& rays) = 0;
+  virtual std::unique_ptr<Batch> hold(std::span<const Ray> rays) = 0;
 
   virtual void write(Volume volume, const Image& image) = 0;
   virtual Image read(Volume volume) = 0;

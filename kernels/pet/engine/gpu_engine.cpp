@@ -16,8 +16,10 @@ namespace {
 constexpr int fit_parts = 64 * group_threads;
 
 struct GpuBatch final : Batch {
-  GpuBatch(Gpu& gpu, const std::vector<Ray>& held)
-      : rays(gpu.upload(held)), count(static_cast<int>(held.size())) {}
+  GpuBatch(Gpu& gpu, std::span<const Ray> held)
+      : rays(gpu.allocate(held.size_bytes())), count(static_cast<int>(held.size())) {
+    rays->write(0, std::as_bytes(held));
+  }
 
   std::unique_ptr<GpuBuffer> rays;
   int count;
@@ -57,7 +59,7 @@ class GpuEngine final : public Engine {
   }
 
   std::size_t room_rays() const override { return room_rays_; }
-  std::unique_ptr<Batch> hold(const std::vector<Ray>& rays) override {
+  std::unique_ptr<Batch> hold(std::span<const Ray> rays) override {
     return std::make_unique<GpuBatch>(gpu_, rays);
   }
 

@@ -168,8 +168,7 @@ void read_events(const EventFile& file, const EventLayout& layout, Records recor
   if (layout.format == Format::text) return read_end_points(file, records, subset, visit);
   const auto source = file.files.open(file.name);
   std::vector<char> chunk;
-  for (std::uint64_t first = records.first; first < records.end; first += chunk_records) {
-    const std::uint64_t end = std::min(first + chunk_records, records.end);
+  for (const auto [first, end] : records.split(chunk_records)) {
     const Plan::Extent extent = extent_of(file.name, layout, {first, end});
     chunk.resize(extent.size);
     source->read(extent.offset, std::as_writable_bytes(std::span(chunk)));

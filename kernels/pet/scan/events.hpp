@@ -1,8 +1,10 @@
 // Files of coincidences. Each is a list of records, any stretch of which can be read by itself.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
+#include <vector>
 
 #include "kernels/app.hpp"
 #include "kernels/pet/scan/crystals.hpp"
@@ -17,6 +19,13 @@ struct Records {
   // The part `index` of `count` equal ones.
   Records part(std::uint64_t index, std::uint64_t count) const {
     return {first + size() * index / count, first + size() * (index + 1) / count};
+  }
+  // In pieces of `length`; the last may be shorter.
+  std::vector<Records> split(std::uint64_t length) const {
+    std::vector<Records> pieces;
+    for (std::uint64_t start = first; start < end; start += length)
+      pieces.push_back({start, std::min(start + length, end)});
+    return pieces;
   }
 };
 

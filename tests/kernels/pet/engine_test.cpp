@@ -5,6 +5,7 @@
 #include <random>
 
 #include "kernels/devices/gpu/gpu.hpp"
+#include "kernels/pet/batcher.hpp"
 #include "kernels/pet/reconstruction.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/devices/device_under_test.hpp"
@@ -36,7 +37,7 @@ struct Scene {
     Values integrals;
     for (const Line& line : lines) {
       const auto ray = trace(line, grid);
-      const Fit fit = ray ? engine->project(volume, *engine->hold({*ray})) : Fit{};
+      const Fit fit = ray ? engine->project(volume, *engine->hold({&*ray, 1})) : Fit{};
       integrals.push_back(fit.rays * std::exp(fit.log_integrals));
     }
     return integrals;
@@ -119,13 +120,43 @@ TEST_CASE("events count alike in several batches, whether they stay on the devic
   if (Gpu* gpu = device->gpu()) gpu->restrict_to({24 << 20, 24 << 20, 128});
   const auto engine = make_engine(setup.grid, *device);
   CHECK((engine->room_rays() < batch_rays) == (device->gpu() != nullptr));
-  Reconstruction reconstruction(*engine, setup, {files, "scan.lmDat", crystals});
+  Reconstruction reconstruction(*engine, setup, {files, "scan.lmDat", crystals}, device->threads());
   reconstruction.set_image(Image(8, 1));
   const oracle::Model model{setup.grid, 0, Values(8, 1.0 / static_cast<double>(copies))};
   const Tally first = reconstruction.expect({0, setup.events.records}, 0);
   CHECK(first.fit.rays == setup.events.records);
   CHECK(relative_error(widened(reconstruction.counts()), model.osem({scanner.lines(few)}, 1)) < 1e-3);
   CHECK(reconstruction.measure({0, setup.events.records}).fit.log_integrals == first.fit.log_integrals);
+}
+
+TEST_CASE("events count alike as records and as text, however many threads read them") {
+  const oracle::Cylinder scanner;
+  const auto events = scanner.record({{}, 4}, 5 * Batcher::run_rays);
+  MemoryFiles files;
+  files["scanner.lut"] = scanner.look_up_table();
+  files["scan.lmDat"] = oracle::Cylinder::lm_dat(events);
+  for (const Line& line : scanner.lines(events)) {
+    const auto [from, to] = line;
+    files["scan.txt"] += fmt::format("{} {} {} {} {} {}\n", from[0], from[1], from[2], to[0], to[1], to[2]);
+  }
+  const std::vector<Crystal> crystals = read_crystals(files, "scanner.lut");
+  const auto device = open_device_under_test();
+  const auto fit_of_subset = [&](const std::string& name, int threads) {
+    const EventFile file{files, name, crystals};
+    std::vector<std::string> warnings;
+    Setup setup{{{2, 2, 2}, {10, 10, 10}}, survey_events(file, warnings)};
+    setup.subsets = 2;
+    const auto engine = make_engine(setup.grid, *device);
+    Reconstruction reconstruction(*engine, setup, file, threads);
+    reconstruction.set_image(Image(8, 1));
+    return reconstruction.expect({0, events.size()}, 1).fit;
+  };
+  const Fit alone = fit_of_subset("scan.lmDat", 1);
+  CHECK(alone.rays == doctest::Approx(static_cast<double>(events.size()) / 2).epsilon(1e-3));
+  for (const Fit& fit : {fit_of_subset("scan.lmDat", 2), fit_of_subset("scan.txt", 2)}) {
+    CHECK(fit.rays == alone.rays);
+    CHECK(fit.log_integrals == alone.log_integrals);
+  }
 }
 
 TEST_CASE("the largest image fits a card of 4 GB, and one that does not fit says so") {
