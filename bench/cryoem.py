@@ -91,7 +91,7 @@ def beside_relion(args: argparse.Namespace) -> None:
         print(f"relion_reconstruct from those poses: {cc('from_ours.mrc')}")
         if args.relion_refine:
             options = (
-                "--i set.star --o relion --ref true_map.mrc --ini_high 40 --ctf --ctf_corrected_ref "
+                "--i set.star --o ./relion --ref true_map.mrc --ini_high 40 --ctf --ctf_corrected_ref "
                 "--K 1 --iter 6 "
                 "--tau2_fudge 4 --particle_diameter 260 --flatten_solvent --zero_mask --oversampling 1 "
                 "--healpix_order 2 --offset_range 5 --offset_step 2 --norm --scale --j 2 --pool 30 "
