@@ -960,6 +960,7 @@ components:
           type: string
           description: The file lies here, on a share, and cannot be downloaded. Its parts, if any, then state only its size or hashes.
         modified_at: { type: integer, description: "Of a file in place, in seconds since 1970; 0 if unknown." }
+        modified_us: { type: integer, description: "The modification time that a copy of the file is given, in microseconds since 1970; 0 if unknown." }
     Shares:
       type: array
       description: Folders that several machines see under the same absolute path.
@@ -996,6 +997,7 @@ components:
           description: For an app, the absolute path that the job was submitted in. Paths in its results hold from there.
         env: { type: object, additionalProperties: { type: string } }
         collect: { $ref: "#/components/schemas/Texts", description: Patterns of the files that each pack of a command brings back. }
+        collect_optional: { $ref: "#/components/schemas/Texts", description: "Like `collect`, but they need not match." }
         software:
           type: string
           description: For a command, the name of an input. It is an archive that each worker unpacks once, with its bin/ on PATH.
@@ -1235,7 +1237,7 @@ components:
       type: object
       required: [protocol, session, profile]
       properties:
-        protocol: { const: 1 }
+        protocol: { const: 2 }
         session: { $ref: "#/components/schemas/Label" }
         profile: { $ref: "#/components/schemas/Profile" }
         kept: { $ref: "#/components/schemas/Ids" }
@@ -1296,12 +1298,14 @@ components:
           properties:
             packs: { type: array, items: { $ref: "#/components/schemas/PackData" } }
             pack_memory_bytes: { type: integer }
+            result_bytes: { type: integer, description: "What the job has yet to store on the master, at least; 0 if unknown." }
             state: { type: string }
             kept: { $ref: "#/components/schemas/Files" }
             figures: { $ref: "#/components/schemas/Figures" }
             warnings: { $ref: "#/components/schemas/Texts" }
             outputs: { $ref: "#/components/schemas/Files" }
         majority: { $ref: "#/components/schemas/Ids", description: The places of the rivals that agree. }
+        lost_blob: { type: string, description: "Of a failure: the blob that the pack needed, and the master could not supply." }
     SyncRequest:
       type: object
       required: [session, sequence]
@@ -1331,7 +1335,7 @@ components:
           type: array
           items:
             type: object
-            properties: { attempt: { type: integer }, verdict: { enum: [accepted, closed, not-yours] } }
+            properties: { attempt: { type: integer }, verdict: { enum: [accepted, closed, not-yours, incomplete] } }
         jobs:
           type: array
           items:
@@ -1348,5 +1352,7 @@ components:
         freeze: { $ref: "#/components/schemas/Ids", description: "Suspend these, which frees their cores." }
         thaw: { $ref: "#/components/schemas/Ids", description: Let these go on. }
         relay: { $ref: "#/components/schemas/Ids", description: Someone follows what these print. }
+        lost_blobs: { $ref: "#/components/schemas/Parts", description: The master has no sound copy of these. A worker that has one uploads it. }
+        wants_profile: { type: boolean, description: "The master was restored from a backup, so the next request should bear the profile." }
         urls: { $ref: "#/components/schemas/Texts" }
         poll_time: { type: number }

@@ -54,7 +54,7 @@ async def join(connection: Connection, number: int, cpus: int) -> None:
     connection.token = credential
     hardware = {"os": "linux", "cpus": cpus, "memory_bytes": 1 << 34}
     profile = {"name": f"simulated-{number}", "version": "0", "hardware": hardware}
-    await connection.call("POST", "worker/hello", {"protocol": 1, "session": "s", "profile": profile})
+    await connection.call("POST", "worker/hello", {"protocol": 2, "session": "s", "profile": profile})
 
 
 async def work(connection: Connection, runtime_s: float, fails: bool = False) -> None:

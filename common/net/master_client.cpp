@@ -71,14 +71,20 @@ std::string MasterClient::get_part(const Part& part, const std::stop_token& stop
   std::optional<std::string> direct = bucket_.get(part, stop);
   if (direct && sha256(*direct) == part.sha256) return std::move(*direct);
   direct.reset();
-  std::string bytes = download_blob(part, [&](HttpRequest request) {
-    request.target = "/blobs/" + part.sha256;
-    return ask(std::move(request), stop);
-  });
-  if (sha256(bytes) != part.sha256) {
-    throw Error(Error::Kind::conflict, fmt::format("blob {} is damaged in the grid's storage", part.sha256));
+  // The master spares itself the hashing until somebody doubts a blob.
+  for (const char* query : {"", "?verify=true"}) {
+    std::string bytes = download_blob(part, [&](HttpRequest request) {
+      request.target = "/blobs/" + part.sha256 + query;
+      try {
+        return ask(std::move(request), stop);
+      } catch (const Error& error) {
+        if (error.kind() == Error::Kind::not_found) throw BlobLost(error, part.sha256);
+        throw;
+      }
+    });
+    if (sha256(bytes) == part.sha256) return bytes;
   }
-  return bytes;
+  throw unavailable("blob {} is sound on the master, but was changed on its way here", part.sha256);
 }
 
 Access MasterClient::access() const {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "common/base/error.hpp"
+#include "common/net/blob_lost.hpp"
 #include "common/net/body_limit.hpp"
 #include "common/net/bucket_client.hpp"
 #include "common/net/http_connection.hpp"
@@ -40,7 +41,8 @@ class MasterClient {
 
   // Blobs go straight to and from the grid's bucket, if it has one that we can reach.
   void put_blob(const std::string& sha256, std::string_view bytes, const std::stop_token& stop = {});
-  // The bytes of a blob, checked against its name, or of an inline part. A broken download resumes.
+  // The bytes of a blob, checked against its name, or of an inline part. A broken download resumes. Throws
+  // BlobLost if the master has no sound copy.
   std::string get_part(const Part& part, const std::stop_token& stop = {});
   BucketClient& bucket() { return bucket_; }
 

@@ -36,10 +36,12 @@ struct File {
   // If set, workers read the file in place from here, and `parts` only records what it held, or how much.
   std::string path;
   std::int64_t modified_at = 0;  // Of a file in place, in seconds since 1970; 0 if unknown.
+  // The modification time that a copy of the file is given, in microseconds since 1970; 0 if unknown.
+  std::int64_t modified_us = 0;
 
   bool is_folder() const { return name.ends_with('/'); }
 };
-BOOST_DESCRIBE_STRUCT(File, (), (name, parts, executable, path, modified_at))
+BOOST_DESCRIBE_STRUCT(File, (), (name, parts, executable, path, modified_at, modified_us))
 
 // A folder that several machines see under the same absolute path.
 struct Share {

@@ -41,6 +41,7 @@ struct JobSpec {
   std::string working_folder;
   std::map<std::string, std::string> env;
   std::vector<std::string> collect;
+  std::vector<std::string> collect_optional;  // Patterns that need not match.
   std::string software;  // The name of the input that is unpacked, once for each worker, and put on PATH.
   std::vector<std::string> checkpoint;  // Patterns of the files that a pack's next attempt starts with.
   std::chrono::milliseconds checkpoint_interval = std::chrono::minutes(15);
@@ -60,9 +61,9 @@ struct JobSpec {
   bool is_command() const { return app == command_app().name; }
 };
 BOOST_DESCRIBE_STRUCT(JobSpec, (),
-                      (app, name, params, inputs, inputs_folder, working_folder, env, collect, software,
-                       checkpoint, checkpoint_interval, output_folder, needs, priority, timeout, retries,
-                       max_failures, replicas, duplicates, after))
+                      (app, name, params, inputs, inputs_folder, working_folder, env, collect,
+                       collect_optional, software, checkpoint, checkpoint_interval, output_folder, needs,
+                       priority, timeout, retries, max_failures, replicas, duplicates, after))
 
 struct Submission : JobSpec {
   std::optional<IndexSet> array;

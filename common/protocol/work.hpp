@@ -9,7 +9,10 @@
 
 namespace traygrid {
 
-inline constexpr int protocol_version = 1;
+inline constexpr int protocol_version = 2;
+
+// The most that one result or checkpoint may take as JSON. Its blobs do not count, but their names do.
+inline constexpr std::size_t max_result_bytes = 32 << 20;
 
 struct JoinRequest {
   std::string credential;  // The worker invents its own token, so that joining twice makes one worker.
@@ -95,8 +98,10 @@ struct PlanOutput {
   std::map<std::string, double> figures;
   std::vector<std::string> warnings;
   std::vector<File> outputs;
+  std::uint64_t result_bytes = 0;  // What the job has yet to store on the master, at least; 0 if unknown.
 };
-BOOST_DESCRIBE_STRUCT(PlanOutput, (), (packs, pack_memory_bytes, state, kept, figures, warnings, outputs))
+BOOST_DESCRIBE_STRUCT(PlanOutput, (),
+                      (packs, pack_memory_bytes, state, kept, figures, warnings, outputs, result_bytes))
 
 struct Lease {
   static constexpr bool sparse = true;
@@ -134,9 +139,11 @@ struct Result {
   Products products;
   std::optional<PlanOutput> plan;
   std::vector<int> majority;  // Of a comparison: the places of the rivals that agree.
+  std::string lost_blob;      // Of a failure: the blob that the pack needed, and the master could not supply.
 };
 BOOST_DESCRIBE_STRUCT(Result, (),
-                      (attempt, outcome, begun, error, exit_code, backend, runtime, products, plan, majority))
+                      (attempt, outcome, begun, error, exit_code, backend, runtime, products, plan, majority,
+                       lost_blob))
 
 // The blobs that an attempt made, and all that its result names.
 std::vector<Part> blobs_of(const Products& products);
@@ -179,12 +186,13 @@ BOOST_DESCRIBE_STRUCT(SyncRequest, (),
 
 enum class Verdict {
   accepted,
-  closed,     // Counted before, or the pack no longer needs it.
-  not_yours,  // Leased to another worker.
+  closed,      // Counted before, or the pack no longer needs it.
+  not_yours,   // Leased to another worker.
+  incomplete,  // The master lacks some of its blobs, as after a restore. The attempt stays open.
 };
-BOOST_DESCRIBE_ENUM(Verdict, accepted, closed, not_yours)
+BOOST_DESCRIBE_ENUM(Verdict, accepted, closed, not_yours, incomplete)
 
-// Whatever the verdict, the worker may forget the result.
+// The worker sends an incomplete result again, with its blobs. After any other verdict it may forget it.
 struct Receipt {
   AttemptId attempt;
   Verdict verdict = Verdict::closed;
@@ -205,11 +213,14 @@ struct SyncReply {
   std::vector<AttemptId> freeze;  // Suspend these, which frees their cores.
   std::vector<AttemptId> thaw;
   std::vector<AttemptId> relay;  // Someone follows what these print.
+  std::vector<Part> lost_blobs;  // The master has no sound copy of these. A worker that has one uploads it.
+  bool wants_profile = false;    // The master was restored from a backup, and may know an older one.
 
   std::vector<std::string> urls;
   std::chrono::milliseconds poll_time{};  // The longest that the master keeps a request.
 };
 BOOST_DESCRIBE_STRUCT(SyncReply, (),
-                      (receipts, jobs, leases, stop, recall, evict, freeze, thaw, relay, urls, poll_time))
+                      (receipts, jobs, leases, stop, recall, evict, freeze, thaw, relay, lost_blobs,
+                       wants_profile, urls, poll_time))
 
 }  // namespace traygrid

@@ -93,7 +93,7 @@ class ScriptedWorker:
         hardware = {"os": "linux", "cpus": cpus, "memory_bytes": 1 << 30}
         profile = {"name": name, "version": "0", "hardware": hardware}
         assert (
-            self.api.post("worker/hello", {"protocol": 1, "session": "s", "profile": profile}).status == 200
+            self.api.post("worker/hello", {"protocol": 2, "session": "s", "profile": profile}).status == 200
         )
 
     def sync(self, results=(), **holdings):
