@@ -36,6 +36,8 @@ traygrid_library(traygrid_system
   os/disk_windows.cpp
   os/entries_linux.cpp
   os/entries_windows.cpp
+  os/file_times_linux.cpp
+  os/file_times_windows.cpp
   os/flush_linux.cpp
   os/flush_windows.cpp
   os/host_linux.cpp
