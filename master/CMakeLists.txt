@@ -45,7 +45,10 @@ traygrid_embed(traygrid_store schema_0005_reports ${PROJECT_SOURCE_DIR}/schema/0
 traygrid_embed(traygrid_store schema_0006_checkpoints ${PROJECT_SOURCE_DIR}/schema/0006_checkpoints.sql)
 traygrid_embed(traygrid_store schema_0007_plugins ${PROJECT_SOURCE_DIR}/schema/0007_plugins.sql)
 traygrid_embed(traygrid_store schema_0008_bucket ${PROJECT_SOURCE_DIR}/schema/0008_bucket.sql)
+traygrid_embed(traygrid_store schema_0009_integrity ${PROJECT_SOURCE_DIR}/schema/0009_integrity.sql)
 traygrid_embed(traygrid_store schema_postgresql_0008_grid ${PROJECT_SOURCE_DIR}/schema/postgresql/0008_grid.sql)
+traygrid_embed(traygrid_store schema_postgresql_0009_integrity
+  ${PROJECT_SOURCE_DIR}/schema/postgresql/0009_integrity.sql)
 target_link_libraries(traygrid_store
   PUBLIC traygrid_scheduler traygrid_release PRIVATE PostgreSQL::PostgreSQL SQLite::SQLite3)
 

@@ -7,6 +7,9 @@ namespace traygrid::store {
 // Applies those of schema/*.sql that the database lacks, each in a transaction of its own. `user_version`
 // counts them. Refuses a database that a newer Traygrid has written.
 void migrate(Database& database);
+// The same, but no further than `format`.
+void migrate_sqlite(Database& database, std::size_t format);
+
 // The same with schema/postgresql/*.sql, in the caller's transaction.
 void migrate_postgres(Database& database);
 // Until the transaction ends, for two masters may find one database empty at the same time.

@@ -112,11 +112,6 @@ std::int64_t copy_tables(Database& from, Database& to, const std::vector<Table>&
   return rows;
 }
 
-void require_current(Database& database) {
-  if (!is_current(database))
-    throw bad_input("the database has an older format; start this version's master on it once, and stop it");
-}
-
 }  // namespace
 
 bool is_empty(Database& postgres) {
@@ -124,8 +119,8 @@ bool is_empty(Database& postgres) {
 }
 
 std::int64_t import_grid(const std::filesystem::path& file, Database& postgres) {
-  Database sqlite(file, Mode::reader);
-  require_current(sqlite);
+  Database sqlite(file, Mode::writer);
+  migrate(sqlite);
   sqlite.begin();
   const std::vector<Table> tables = tables_of(sqlite);
   const auto switch_triggers = [&](const char* setting) {
@@ -148,9 +143,8 @@ std::int64_t import_grid(const std::filesystem::path& file, Database& postgres) 
 
 void export_grid(Database& postgres, const std::filesystem::path& file) {
   postgres.begin();
-  require_current(postgres);
   Database sqlite(file, Mode::writer);
-  migrate(sqlite);
+  migrate_sqlite(sqlite, known_format(postgres));
   sqlite.run_script("PRAGMA journal_mode = DELETE");  // So that the file stands alone.
   sqlite.begin();
   copy_tables(postgres, sqlite, tables_of(sqlite));
