@@ -9,10 +9,10 @@ traygrid_library(traygrid_store
   store/audit.cpp
   store/blob_rows.cpp
   store/checkpoints.cpp
+  store/checksums.cpp
   store/copies.cpp
   store/database.cpp
   store/failures.cpp
-  store/group_commit.cpp
   store/job_lists.cpp
   store/job_views.cpp
   store/leases.cpp
@@ -31,6 +31,8 @@ traygrid_library(traygrid_store
   store/readers.cpp
   store/records.cpp
   store/releases.cpp
+  store/reopening.cpp
+  store/repairs.cpp
   store/retention.cpp
   store/rollout.cpp
   store/rulings.cpp
@@ -57,6 +59,7 @@ traygrid_library(traygrid_master
   activity/census.cpp
   activity/change_log.cpp
   activity/forecast.cpp
+  activity/full_disk.cpp
   blobs/blob_store.cpp
   blobs/blob_streams.cpp
   blobs/bucket_blobs.cpp
@@ -66,11 +69,16 @@ traygrid_library(traygrid_master
   blobs/s3/settings.cpp
   blobs/s3/signer.cpp
   coordinator.cpp
+  coordinator/core.cpp
+  coordinator/core_workers.cpp
+  coordinator/reporting.cpp
+  coordinator/vetting.cpp
   followers.cpp
   front.cpp
   housekeeping/backup.cpp
   housekeeping/bucket_keeper.cpp
   housekeeping/housekeeper.cpp
+  housekeeping/scrub.cpp
   http/admin_routes.cpp
   http/allowance.cpp
   http/archive_routes.cpp
@@ -105,8 +113,7 @@ traygrid_library(traygrid_master
   standby/standby.cpp
   standby/term.cpp
   tls/certificates.cpp
-  tokens.cpp
-  vetting.cpp)
+  tokens.cpp)
 traygrid_embed(traygrid_master join_script ${PROJECT_SOURCE_DIR}/deploy/join.sh)
 traygrid_embed(traygrid_master api_description ${PROJECT_SOURCE_DIR}/schema/openapi.yaml)
 traygrid_embed_folder(traygrid_master page_file ${CMAKE_CURRENT_SOURCE_DIR}/web *.html *.css *.js *.svg)

@@ -10,6 +10,7 @@
 #include "master/housekeeping/backup.hpp"
 #include "master/housekeeping/bucket_keeper.hpp"
 #include "master/housekeeping/housekeeper.hpp"
+#include "master/housekeeping/scrub.hpp"
 #include "master/http/router.hpp"
 #include "master/installer.hpp"
 #include "master/planner.hpp"
@@ -98,8 +99,10 @@ void serve(const MasterSettings& settings, const store::Address& database, const
   const auto planner_port = server.bind("127.0.0.1", 0);
 
   Coordinator coordinator(database, {settings.lease_timeout});
-  store::Readers readers(database);
+  store::Readers readers(database, [&](const auto& record) { coordinator.repair({.records = {record}}); });
   BlobStore blobs(settings.blob_folder, open_bucket(settings.bucket, coordinator, stop));
+  const GridStorage storage{coordinator, readers, blobs};
+  blobs.on_loss([&](const std::string& blob) { report_lost_blobs(storage, {blob}); });
   Tokens tokens(coordinator);
   Census census(coordinator);
   http::Grid grid{coordinator,
@@ -116,6 +119,7 @@ void serve(const MasterSettings& settings, const store::Address& database, const
   refresh_invite(grid, settings.data / "worker.invite", Role::worker);
   const Housekeeper housekeeper(settings.data, {settings.keep, settings.upload_grace}, coordinator, readers,
                                 blobs, tokens);
+  const std::jthread scrubber = keep_scrubbing(storage);
   const std::jthread bucket_keeper = keep_bucket(blobs, settings.upload_grace);
   const std::jthread marker =
       database.is_postgres() ? inform_standbys(coordinator, front, blobs) : std::jthread();

@@ -5,3 +5,35 @@ CREATE TABLE starts (
   mark     TEXT NOT NULL,   -- random
   progress INTEGER NOT NULL -- how much had happened in the grid by then: see master/store/lineage.hpp
 );
+
+-- The CRC-32 of each row's JSON: see master/store/checksums.hpp, which also fills them in.
+ALTER TABLE briefs ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE table_pages ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE pack_data ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE packs ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0; -- of its products
+ALTER TABLE votes ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE plans ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE checkpoints ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0;
+
+-- A blob is lost from when its file is found damaged or missing until a sound one takes its place.
+ALTER TABLE blobs ADD COLUMN lost INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX lost_blobs ON blobs (sha256) WHERE lost = 1;
+
+ALTER TABLE worker_uploads ADD COLUMN made_at INTEGER NOT NULL DEFAULT 0; -- uptime
+UPDATE worker_uploads SET made_at = (SELECT ms FROM uptime);
+
+-- The workers that were connected when a replicated plan step was first leased. All its replicas plan for these.
+CREATE TABLE plan_pools (
+  job          INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+  round        INTEGER NOT NULL,
+  workers      INTEGER NOT NULL,
+  cpus         INTEGER NOT NULL,
+  gpus         INTEGER NOT NULL,
+  memory_bytes INTEGER NOT NULL
+) STRICT;
+
+-- Jobs that were deleted without having succeeded, so that those which come after them never run.
+CREATE TABLE abandoned_jobs (job INTEGER PRIMARY KEY) STRICT;
+INSERT INTO abandoned_jobs
+  SELECT CAST(substr(error, 20) AS INTEGER) FROM jobs WHERE error LIKE 'it comes after job %, which did not succeed'
+  EXCEPT SELECT id FROM jobs WHERE id NOT IN deletions OR state = 'done';

@@ -30,7 +30,7 @@ paths:
   /healthz:
     get:
       summary: Whether the master serves
-      description: A standby answers this and all other routes but `/ca.pem` with 503, and the title "Standing by".
+      description: A standby answers this and all other routes but `/ca.pem` with 503, and the title "Standing by". A master that has found its SQLite file damaged answers this one with 503.
       security: []
       responses:
         "200": { description: It does, content: { text/plain: { schema: { type: string } } } }
@@ -276,7 +276,10 @@ paths:
         default: { $ref: "#/components/responses/Problem" }
     get:
       summary: Download a blob; users get those that they uploaded or their jobs made, and workers the inputs of their leases
-      parameters: [$ref: "#/components/parameters/range"]
+      description: The master first holds its copy against the name. If that is damaged, it answers 404, and has the results in it computed again.
+      parameters:
+        - $ref: "#/components/parameters/range"
+        - { name: verify, in: query, description: "`false` spares the master that check, for a client that makes it itself and asks again if it fails.", schema: { type: boolean } }
       responses: &download
         "200": { $ref: "#/components/responses/Bytes" }
         "206": { $ref: "#/components/responses/Bytes" }

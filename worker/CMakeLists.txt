@@ -57,6 +57,7 @@ traygrid_library(traygrid_runner
   runner/process_linux.cpp
   runner/process_windows.cpp
   runner/result_writer.cpp
+  runner/rounding.cpp
   runner/serve.cpp
   runner/software.cpp
   runner/writers_linux.cpp)

@@ -71,8 +71,8 @@ std::string MasterClient::get_part(const Part& part, const std::stop_token& stop
   std::optional<std::string> direct = bucket_.get(part, stop);
   if (direct && sha256(*direct) == part.sha256) return std::move(*direct);
   direct.reset();
-  // The master spares itself the hashing until somebody doubts a blob.
-  for (const char* query : {"", "?verify=true"}) {
+  // The master is spared the hashing unless the first copy that it sends is wrong.
+  for (const char* query : {"?verify=false", ""}) {
     std::string bytes = download_blob(part, [&](HttpRequest request) {
       request.target = "/blobs/" + part.sha256 + query;
       try {

@@ -15,14 +15,21 @@ namespace fs = std::filesystem;
 
 constexpr std::uint64_t max_reserve_bytes = 256 << 20;
 constexpr int disk_per_reserve = 20;
+constexpr std::uint64_t hashed_piece_bytes = 4 << 20;
 
 std::string shelf_name(int shelf) { return fmt::format("{:02x}", shelf); }
 
-std::string read_from_disk(const fs::path& file, std::uint64_t offset, std::uint64_t size) {
+// Nothing if the file is gone, too short or on a bad sector. That it cannot be opened just now is no damage.
+std::optional<std::string> read_from_disk(const fs::path& path, std::uint64_t offset, std::uint64_t size) {
+  if (!fs::exists(path)) return std::nullopt;
+  const DiskFile file(path, DiskFile::Mode::read);
   std::string bytes(size, '\0');
-  if (DiskFile(file, DiskFile::Mode::read).read_at(offset, bytes) != size)
-    throw unavailable("blob {} is cut short on the master's disk", file.filename().string());
-  return bytes;
+  try {
+    if (file.read_at(offset, bytes) == size) return bytes;
+  } catch (const Error& error) {
+    log::warn("{}", error.what());
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -65,18 +72,53 @@ void BlobStore::require_whole(const std::vector<Part>& parts) const {
   for (const Part& part : parts) {
     std::error_code missing;
     if (part.is_blob() && fs::file_size(path_of(part.sha256), missing) != part.size && !(missing && bucket_))
-      throw not_found("blob {} is missing or cut short on the master's disk", part.sha256);
+      lose(part.sha256);
   }
 }
 
-// It may move to the bucket at any moment.
+bool BlobStore::is_sound(const Part& blob) const {
+  std::error_code not_on_disk;
+  if (fs::file_size(path_of(blob.sha256), not_on_disk) != blob.size && !not_on_disk) return false;
+  Sha256 hash;
+  for (std::uint64_t offset = 0; offset < blob.size; offset += hashed_piece_bytes) {
+    const auto piece = try_read(blob.sha256, offset, std::min(hashed_piece_bytes, blob.size - offset));
+    if (!piece) return false;
+    hash.add(*piece);
+  }
+  return hash.finish() == blob.sha256;
+}
+
+void BlobStore::require_sound(const Part& blob) const {
+  if (!is_sound(blob)) lose(blob.sha256);
+}
+
 std::string BlobStore::read(const std::string& sha256, std::uint64_t offset, std::uint64_t size) const {
+  auto bytes = try_read(sha256, offset, size);
+  if (!bytes) lose(sha256);
+  return std::move(*bytes);
+}
+
+// It may move to the bucket at any moment.
+std::optional<std::string> BlobStore::try_read(const std::string& sha256, std::uint64_t offset,
+                                               std::uint64_t size) const {
   try {
-    if (!bucket_ || is_on_disk(sha256)) return read_from_disk(path_of(sha256), offset, size);
+    auto bytes = read_from_disk(path_of(sha256), offset, size);
+    if (bytes || !bucket_ || is_on_disk(sha256)) return bytes;
   } catch (const Error&) {
     if (!bucket_ || is_on_disk(sha256)) throw;
   }
-  return bucket_->read(sha256, offset, size);
+  try {
+    return bucket_->read(sha256, offset, size);
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::not_found) throw;
+    return std::nullopt;
+  }
+}
+
+void BlobStore::lose(const std::string& sha256) const {
+  if (report_loss_) report_loss_(sha256);
+  throw not_found("blob {} is damaged or missing {}", sha256,
+                  bucket_ ? "in the master's bucket" : "on the master's disk");
 }
 
 bool BlobStore::move_to_bucket(const std::string& name) {

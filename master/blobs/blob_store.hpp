@@ -33,10 +33,17 @@ class BlobStore {
   std::vector<std::string> list_on_disk(int shelf) const;
   // What blobs may still take. The rest of the disk is left to the database.
   std::uint64_t free_bytes() const;
+  // `report` is called for each blob that is found damaged or missing, before not_found is thrown for it. It
+  // must be set before other threads call.
+  void on_loss(std::function<void(const std::string& sha256)> report) { report_loss_ = std::move(report); }
+
   // Neither of these two asks the bucket, whose blobs count as whole until a read misses them.
   bool may_have(const std::string& sha256) const;
   // Throws not_found if a blob among the parts is missing or cut short.
   void require_whole(const std::vector<Part>& parts) const;
+  // Both read the whole blob, and hold it against its name. Only the second reports a loss.
+  bool is_sound(const Part& blob) const;
+  void require_sound(const Part& blob) const;
   bool is_on_disk(const std::string& sha256) const { return std::filesystem::exists(path_of(sha256)); }
   std::string read(const std::string& sha256, std::uint64_t offset, std::uint64_t size) const;
   // False if it has gone, or is damaged.
@@ -55,7 +62,12 @@ class BlobStore {
     std::condition_variable left;
   };
 
+  std::optional<std::string> try_read(const std::string& sha256, std::uint64_t offset,
+                                      std::uint64_t size) const;
+  [[noreturn]] void lose(const std::string& sha256) const;
+
   std::filesystem::path folder_;
+  std::function<void(const std::string&)> report_loss_;
   std::shared_ptr<BucketBlobs> bucket_;
   std::shared_ptr<Pins> pins_ = std::make_shared<Pins>();
 };

@@ -122,13 +122,21 @@ BlobBatch::BlobBatch(const BlobStore& store, const std::vector<std::string>& con
 }
 
 PartsReader::PartsReader(const BlobStore& store, std::vector<Part> parts, std::uint64_t offset,
-                         std::uint64_t length)
-    : store_(store), parts_(std::move(parts)), offset_(offset), left_(length) {}
+                         std::uint64_t length, Checker checker)
+    : store_(store),
+      parts_(std::move(parts)),
+      offset_(offset),
+      left_(length),
+      first_unchecked_(checker == Checker::master ? 0 : parts_.size()) {}
 
 std::string PartsReader::next() {
   if (left_ == 0) return "";
   while (offset_ >= parts_.at(part_).size) offset_ -= parts_[part_++].size;
   const Part& part = parts_[part_];
+  if (part.is_blob() && part_ >= first_unchecked_) {
+    store_.require_sound(part);
+    first_unchecked_ = part_ + 1;
+  }
   const std::uint64_t piece_bytes = store_.bucket() != nullptr ? bucket_piece_bytes : disk_piece_bytes;
   const std::uint64_t size = std::min({piece_bytes, left_, part.size - offset_});
   std::string piece =

@@ -43,10 +43,14 @@ class BlobBatch {
   std::vector<BlobStore::Pin> pins_;
 };
 
-// Reads a range of the file that some parts make up, a piece at a time.
+// Reads a range of the file that some parts make up, a piece at a time. No byte of a blob is given out before
+// all of it has been checked, unless the receiver does that. Damage is thrown as not_found.
 class PartsReader {
  public:
-  PartsReader(const BlobStore& store, std::vector<Part> parts, std::uint64_t offset, std::uint64_t length);
+  enum class Checker { master, receiver };
+
+  PartsReader(const BlobStore& store, std::vector<Part> parts, std::uint64_t offset, std::uint64_t length,
+              Checker checker = Checker::master);
 
   bool at_end() const { return left_ == 0; }
   // Empty at the end.
@@ -58,6 +62,7 @@ class PartsReader {
   std::size_t part_ = 0;
   std::uint64_t offset_;  // From the start of `part_`.
   std::uint64_t left_;
+  std::size_t first_unchecked_;
 };
 
 }  // namespace traygrid

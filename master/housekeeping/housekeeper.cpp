@@ -94,7 +94,9 @@ bool Housekeeper::step_each_chore() {
   more |= step([&](store::Database& database) {
     return store::expire_promises(database, retention_.upload_grace + lag);
   });
-  more |= step(store::expire_worker_uploads);
+  more |= step([&](store::Database& database) {
+    return store::expire_worker_uploads(database, retention_.upload_grace + lag);
+  });
   more |= step(store::drop_spent_checkpoints);
   more |= step(store::free_spent_blobs);
   return more;

@@ -40,6 +40,7 @@ Storage storage_for(Grid& grid, const store::Caller& caller) {
 void require_room_for(Grid& grid, const store::Caller& caller, const Part& blob) {
   Storage storage = storage_for(grid, caller);
   if (grid.readers.ask(store::blob_size, blob.sha256, caller.name)) storage.quota_bytes.reset();
+  if (caller.worker && blob.size > storage.free_bytes) grid.full_disk.note_refusal(*caller.worker, blob.size);
   storage.require_room(blob.size);
 }
 

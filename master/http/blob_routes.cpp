@@ -9,9 +9,19 @@ namespace traygrid::http {
 namespace {
 
 constexpr std::size_t max_blobs_per_batch = 1000;
+constexpr std::uint64_t max_bytes_checked_per_list = 256 << 20;
 
 std::uint64_t announced_bytes(const Request& request) {
   return parse_integer(request.header("content-length").value_or("")).value_or(0);
+}
+
+// Hashes the caller's blob if it lies on the disk, and `bytes_to_check` suffice.
+bool seems_sound(Grid& grid, const Request& request, const std::string& name, std::uint64_t& bytes_to_check) {
+  if (!grid.blobs.is_on_disk(name)) return grid.blobs.may_have(name);
+  const auto size = grid.readers.ask(store::blob_size, name, owner_limit(request));
+  if (!size || *size > bytes_to_check) return true;
+  bytes_to_check -= *size;
+  return grid.blobs.is_sound({name, *size});
 }
 
 class BlobUpload final : public Upload {
@@ -114,23 +124,28 @@ Response post_blobs(Grid& grid, const Request& request) {
 
 Response get_blob(Grid& grid, const Request& request) {
   const Part blob = readable_blob(grid, request);
-  return download(grid, request, {blob.sha256, {blob}});
+  using enum PartsReader::Checker;
+  return download(grid, request, {blob.sha256, {blob}}, "application/octet-stream",
+                  request.parameter("verify") == "false" ? receiver : master);
 }
 
-// The caller will rely on those that are not missing, so they are kept as if they had just been uploaded.
+// The caller will rely on those that are not missing, so they are kept as if they had just been uploaded. The
+// caller has the bytes at hand just now, which makes it the best moment to find damage.
 Response post_missing_blobs(Grid& grid, const Request& request) {
   const store::Caller& caller = request.caller;
   BlobList missing;
   std::vector<std::string> stored;
+  std::uint64_t bytes_to_check = max_bytes_checked_per_list;
   for (std::string& name : from_json<BlobList>(request.body, json::Unknown::refuse).blobs) {
-    const bool exists = is_sha256(name) && grid.blobs.may_have(name);
+    const bool exists = is_sha256(name) && seems_sound(grid, request, name, bytes_to_check);
     (exists ? stored : missing.blobs).push_back(std::move(name));
   }
   grid.coordinator.write([&](store::Database& database) {
     for (const std::string& name : stored) {
       const bool theirs = caller.worker ? store::was_uploaded_by(database, name, *caller.worker)
                                         : store::blob_size(database, name, owner_limit(request)).has_value();
-      theirs ? keep_for(database, caller, name) : missing.blobs.push_back(name);
+      theirs && !store::is_lost(database, name) ? keep_for(database, caller, name)
+                                                : missing.blobs.push_back(name);
     }
   });
   return json_response(missing);

@@ -28,7 +28,8 @@ Response attachment(std::string_view name, std::string content_type) {
                       {"Cache-Control", "no-store"}}};
 }
 
-Response download(Grid& grid, const Request& request, File file, std::string content_type) {
+Response download(Grid& grid, const Request& request, File file, std::string content_type,
+                  PartsReader::Checker checker) {
   if (!file.path.empty())
     throw not_found("the master has no copy of '{}': it lies at {}", file.name, file.path);
   const std::uint64_t size = size_of(file.parts);
@@ -48,7 +49,7 @@ Response download(Grid& grid, const Request& request, File file, std::string con
     response.status = 206;
     response.headers["Content-Range"] = fmt::format("bytes {}-{}/{}", first, end - 1, size);
   }
-  stream_parts(response, {grid.blobs, std::move(file.parts), first, end - first}, end - first);
+  stream_parts(response, {grid.blobs, std::move(file.parts), first, end - first, checker}, end - first);
   return response;
 }
 

@@ -8,6 +8,17 @@ std::string_view api_description();
 
 namespace traygrid::http {
 
+namespace {
+
+WorkerStatus status_of(const Grid& grid, const scheduler::Scheduler& scheduler,
+                       const scheduler::Worker& worker) {
+  WorkerStatus status = describe(scheduler, worker);
+  if (!status.reason) status.reason = grid.full_disk.complaint(scheduler.book(), worker.id);
+  return status;
+}
+
+}  // namespace
+
 WorkerId worker_id(const Request& request) { return {request.integer("id", 0, INT64_MAX).value()}; }
 
 WorkerStatus named_worker(Grid& grid, const Request& request) {
@@ -17,13 +28,14 @@ WorkerStatus named_worker(Grid& grid, const Request& request) {
     const auto& workers = scheduler.roster().all();
     if (!workers.contains(id) || workers.at(id).offer.planner)
       throw not_found("there is no worker {}; 'traygrid workers' lists them", id);
-    status = describe(scheduler, workers.at(id));
+    status = status_of(grid, scheduler, workers.at(id));
   });
   grid.readers.ask(store::fill_in_contributions, std::span(&status, 1));
   return status;
 }
 
-Response get_health(Grid& /*grid*/, const Request& /*request*/) {
+Response get_health(Grid& grid, const Request& /*request*/) {
+  if (grid.readers.is_corrupt()) throw store::Corruption();
   return {.content_type = "text/plain", .body = "ok\n"};
 }
 
@@ -53,7 +65,7 @@ Response get_workers(Grid& grid, const Request& request) {
     const auto& workers = scheduler.roster().all();
     auto next = workers.upper_bound(after);
     for (; next != workers.end() && page.items.size() < limit; ++next) {
-      if (!next->second.offer.planner) page.items.push_back(describe(scheduler, next->second));
+      if (!next->second.offer.planner) page.items.push_back(status_of(grid, scheduler, next->second));
     }
     if (next != workers.end()) page.next = std::to_string(page.items.back().id.value);
   });

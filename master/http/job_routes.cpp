@@ -2,6 +2,7 @@
 
 #include "common/base/field.hpp"
 #include "common/plugin/job.hpp"
+#include "master/coordinator/vetting.hpp"
 #include "master/http/routes.hpp"
 #include "master/scheduler/explain.hpp"
 #include "master/scheduler/pilots.hpp"
@@ -9,7 +10,6 @@
 #include "master/store/job_views.hpp"
 #include "master/store/plugins.hpp"
 #include "master/store/retention.hpp"
-#include "master/vetting.hpp"
 
 namespace traygrid::http {
 namespace {
@@ -138,8 +138,11 @@ Response get_why(Grid& grid, const Request& request) {
   Explanation explanation{.reason = "nothing waits: the job has ended"};
   const std::vector<WorkerProfile> pilots = grid.pilot_sources.profiles();
   grid.coordinator.inspect([&](const scheduler::Scheduler& scheduler) {
-    if (const scheduler::Job* job = scheduler.book().find_job(id))
+    if (auto complaint = grid.full_disk.complaint(scheduler.book(), id)) {
+      explanation = {true, std::move(*complaint)};
+    } else if (const scheduler::Job* job = scheduler.book().find_job(id)) {
       explanation = mention_pilots(explain(scheduler, *job), scheduler.book(), *job, pilots);
+    }
   });
   return json_response(explanation);
 }

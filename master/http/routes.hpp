@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "master/activity/census.hpp"
+#include "master/activity/full_disk.hpp"
 #include "master/activity/pilot_sources.hpp"
 #include "master/blobs/blob_streams.hpp"
 #include "master/coordinator.hpp"
@@ -32,6 +33,7 @@ struct Grid {
   Tickets tickets;
   Followers followers;
   PilotSources pilot_sources;
+  FullDisk full_disk{blobs};
 };
 
 // Takes a body as it arrives.
@@ -127,6 +129,7 @@ Response attachment(std::string_view name, std::string content_type);
 
 // The file, or the part of it that the request's Range asks for.
 Response download(Grid& grid, const Request& request, File file,
-                  std::string content_type = "application/octet-stream");
+                  std::string content_type = "application/octet-stream",
+                  PartsReader::Checker checker = PartsReader::Checker::master);
 
 }  // namespace traygrid::http

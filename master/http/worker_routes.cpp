@@ -1,9 +1,9 @@
 #include "common/log.hpp"
 #include "common/text/quantities.hpp"
 #include "master/blobs/bucket_blobs.hpp"
+#include "master/coordinator/vetting.hpp"
 #include "master/http/routes.hpp"
 #include "master/scheduler/pilots.hpp"
-#include "master/vetting.hpp"
 
 namespace traygrid::http {
 

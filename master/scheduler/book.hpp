@@ -1,7 +1,8 @@
 // The book of unfinished jobs and open attempts. Every change to them goes through here, so that counts and
 // indexes stay true and the store gets a record of it. What to change, and when, is decided elsewhere.
 //
-// book.cpp keeps attempts and packs, and book_jobs.cpp the course of whole jobs.
+// book.cpp keeps attempts and packs, book_jobs.cpp the course of whole jobs, and book_invariants.cpp says
+// what must hold between them.
 #pragma once
 
 #include "master/scheduler/job.hpp"
@@ -69,6 +70,10 @@ class Book {
 
   Changes take_changes();
 
+  // The first way in which its counts and indexes disagree with its packs and attempts, if there is one. It
+  // looks at everything, so it is for tests.
+  std::optional<std::string> broken_invariant() const;
+
  private:
   Pack& open_pack(const PackId& id) { return jobs_.at(id.job).pack(id.index); }
   void index_attempt(const Attempt& attempt, bool present);
@@ -86,6 +91,10 @@ class Book {
   std::vector<JobId> retire(Job& job, JobState state, std::optional<std::string> error);
   void withdraw(JobId id);
   void touch(const Job& job);
+
+  void check_pack(const Job& job, const Pack& pack) const;
+  void check_job(const Job& job) const;
+  void check_indexes() const;
 
   Time now_;
   std::map<JobId, Job> jobs_;

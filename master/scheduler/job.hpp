@@ -53,7 +53,8 @@ class Job {
   int round() const { return round_; }
   bool is_planning() const { return planning_; }
   bool is_round_over() const { return !next_fresh_ && open_.empty(); }
-  int replicas() const { return planning_ ? 1 : terms_.replicas; }
+  // The planner is the master's own, and is trusted.
+  int replicas() const { return planning_ && !terms_.plans_on_workers() ? 1 : terms_.replicas; }
 
   // The packs that want a worker: open ones, and then those from the cursor on.
   std::int64_t offered() const { return fresh_ + std::ssize(offered_again_); }

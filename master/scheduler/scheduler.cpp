@@ -45,6 +45,11 @@ Effects Scheduler::on_job_retried(const Snapshot::Job& stored) {
   return conclude();
 }
 
+Effects Scheduler::on_job_doomed(JobId job, std::string error) {
+  if (book_.find_job(job) != nullptr) book_.end_job(job, JobState::failed, std::move(error));
+  return conclude();
+}
+
 Effects Scheduler::on_hello(WorkerId id, Offer offer, const std::vector<AttemptId>& kept) {
   Worker& worker = roster_.enrol(id, std::move(offer));
   roster_.hear(worker, book_.now());

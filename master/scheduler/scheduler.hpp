@@ -21,6 +21,8 @@ class Scheduler {
   Effects on_job_submitted(Terms terms, const IndexSet& command_indices, bool doomed = false);
   // The store has opened the job's failed packs again.
   Effects on_job_retried(const Snapshot::Job& stored);
+  // The store has lost something without which the job cannot go on.
+  Effects on_job_doomed(JobId job, std::string error);
   // Throws not_found, having changed nothing, for a worker that is not on the roster.
   Effects on_order(const Order& order);
 

@@ -1,9 +1,19 @@
 #include "master/store/blob_rows.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace traygrid::store {
 namespace {
+
+std::vector<Part> parts_in(Rows rows) {
+  std::vector<Part> blobs;
+  while (rows.next()) {
+    Part& blob = blobs.emplace_back();
+    rows.into(blob.sha256, blob.size);
+  }
+  return blobs;
+}
 
 void claim(Database& database, JobId job, const std::vector<Part>& blobs, bool for_all_packs) {
   for (const Part& blob : blobs) {
@@ -31,7 +41,38 @@ void use_up_promises(Database& database, JobId job) {
 }  // namespace
 
 void add_blob(Database& database, const Part& blob) {
-  database.run("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", blob.sha256, blob.size);
+  database.run(
+      "INSERT INTO blobs VALUES (?, ?, 0) ON CONFLICT (sha256) DO UPDATE SET lost = 0 WHERE blobs.lost = 1",
+      blob.sha256, blob.size);
+}
+
+bool is_lost(Database& database, const std::string& sha256) {
+  return database.query("SELECT 1 FROM blobs WHERE sha256 = ? AND lost = 1", sha256).next();
+}
+
+void note_found(Database& database, const std::string& sha256) {
+  database.run("UPDATE blobs SET lost = 0 WHERE sha256 = ?", sha256);
+}
+
+std::vector<Part> list_lost_blobs(Database& database, std::size_t limit) {
+  return parts_in(
+      database.query("SELECT sha256, size FROM blobs INDEXED BY lost_blobs WHERE lost = 1 LIMIT ?", limit));
+}
+
+std::vector<Part> list_blobs(Database& database, const std::string& after, std::size_t limit) {
+  return parts_in(database.query("SELECT sha256, size FROM blobs WHERE sha256 > ? ORDER BY sha256 LIMIT ?",
+                                 after, limit));
+}
+
+std::vector<Part> inputs_behind(Database& database, const std::string& sha256, std::size_t limit) {
+  return parts_in(database.query(
+      "SELECT blobs.sha256, size FROM job_blobs made CROSS JOIN job_blobs input ON input.job = made.job"
+      "  CROSS JOIN blobs ON blobs.sha256 = input.sha256"
+      "  WHERE made.sha256 = ?1 AND made.for_all_packs = 0 AND input.for_all_packs = 1"
+      "  UNION ALL SELECT blobs.sha256, size FROM job_blobs made"
+      "  CROSS JOIN pack_blobs input ON input.job = made.job CROSS JOIN blobs ON blobs.sha256 = input.sha256"
+      "  WHERE made.sha256 = ?1 AND made.for_all_packs = 0 LIMIT ?2",
+      sha256, limit));
 }
 
 void promise_blob(Database& database, const std::string& sha256, const std::string& owner) {
@@ -42,10 +83,24 @@ void promise_blob(Database& database, const std::string& sha256, const std::stri
 // "+ 0" keeps PostgreSQL from going through all attempts in the order of their ids.
 void note_worker_upload(Database& database, const std::string& sha256, WorkerId worker) {
   database.run(
-      "INSERT INTO worker_uploads SELECT ?1, ?2, coalesce(max(id + 0), 0), 1 FROM attempts WHERE worker = ?2"
-      "  ON CONFLICT (sha256, worker)"
-      "  DO UPDATE SET last_attempt = excluded.last_attempt, times = worker_uploads.times + 1",
+      "INSERT INTO worker_uploads SELECT ?1, ?2, coalesce(max(id + 0), 0), 1, (SELECT ms FROM uptime)"
+      "  FROM attempts WHERE worker = ?2 ON CONFLICT (sha256, worker) DO UPDATE"
+      "  SET last_attempt = excluded.last_attempt, times = worker_uploads.times + 1, made_at = "
+      "excluded.made_at",
       sha256, worker);
+}
+
+// Whatever nobody takes over, such as the result of a replica too many, is left to housekeeping.
+void use_up_uploads(Database& database, WorkerId worker, const std::vector<Part>& blobs) {
+  std::set<std::string_view> names;
+  for (const Part& blob : blobs) {
+    if (!names.insert(blob.sha256).second) continue;
+    database.run("UPDATE worker_uploads SET times = times - 1 WHERE sha256 = ? AND worker = ?", blob.sha256,
+                 worker);
+    database.run("DELETE FROM worker_uploads WHERE sha256 = ? AND worker = ? AND times = 0", blob.sha256,
+                 worker);
+    database.run("INSERT INTO spent_blobs VALUES (?) ON CONFLICT DO NOTHING", blob.sha256);
+  }
 }
 
 void claim_input_blobs(Database& database, JobId job, const Submission& submission) {

@@ -8,12 +8,25 @@
 
 namespace traygrid::store {
 
-// The blob must be durable already, and someone must keep it before the transaction ends.
+// The blob must be durable already, and someone must keep it before the transaction ends. One that was lost
+// is so no longer.
 void add_blob(Database& database, const Part& blob);
+
+// A lost blob keeps its row and its keepers. repairs.hpp says what follows from the loss.
+bool is_lost(Database& database, const std::string& sha256);
+void note_found(Database& database, const std::string& sha256);
+std::vector<Part> list_lost_blobs(Database& database, std::size_t limit);
+// In the order of their names.
+std::vector<Part> list_blobs(Database& database, const std::string& after, std::size_t limit);
+// The inputs of the jobs that have made this blob.
+std::vector<Part> inputs_behind(Database& database, const std::string& sha256, std::size_t limit);
+
 // Keeps the blob for a job that the user has yet to submit.
 void promise_blob(Database& database, const std::string& sha256, const std::string& owner);
 // Keeps the blob for a result that the worker has yet to hand in.
 void note_worker_upload(Database& database, const std::string& sha256, WorkerId worker);
+// The result or checkpoint for which the worker uploaded these has come.
+void use_up_uploads(Database& database, WorkerId worker, const std::vector<Part>& blobs);
 
 // The job keeps these from now on, and its owner may name and read them.
 void claim_input_blobs(Database& database, JobId job, const Submission& submission);

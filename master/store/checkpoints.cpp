@@ -3,6 +3,9 @@
 #include <map>
 #include <set>
 
+#include "master/store/blob_rows.hpp"
+#include "master/store/checksums.hpp"
+
 namespace traygrid::store {
 namespace {
 
@@ -11,11 +14,7 @@ constexpr int checkpoints_per_step = 50;
 void keep_blob(Database& database, const scheduler::Attempt& attempt, const std::string& sha256) {
   database.run("INSERT INTO checkpoint_blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", attempt.pack.job,
                attempt.pack.index, sha256);
-  if (database.changed_rows() == 0) return;
-  database.run("UPDATE worker_uploads SET times = times - 1 WHERE sha256 = ? AND worker = ?", sha256,
-               attempt.worker);
-  database.run("DELETE FROM worker_uploads WHERE sha256 = ? AND worker = ? AND times = 0", sha256,
-               attempt.worker);
+  if (database.changed_rows() > 0) use_up_uploads(database, attempt.worker, {{sha256}});
 }
 
 void release_blobs(Database& database, JobId job, std::int64_t index, const std::set<std::string>& except) {
@@ -33,12 +32,15 @@ void release_blobs(Database& database, JobId job, std::int64_t index, const std:
 // that.
 bool save_checkpoint(Database& database, const scheduler::Attempt& attempt, const Checkpoint& checkpoint) {
   const PackId& pack = attempt.pack;
+  const CheckedJson files(checkpoint.files);
   database.run(
       "INSERT INTO checkpoints VALUES (?1, ?2, ?3,"
-      "  ?4 + coalesce((SELECT work_ms FROM resumptions WHERE (job, idx, attempt) = (?1, ?2, ?3)), 0), ?5)"
-      "  ON CONFLICT (job, idx) DO UPDATE SET attempt = ?3, work_ms = excluded.work_ms, files = ?5"
+      "  ?4 + coalesce((SELECT work_ms FROM resumptions WHERE (job, idx, attempt) = (?1, ?2, ?3)), 0), ?5, "
+      "?6)"
+      "  ON CONFLICT (job, idx) DO UPDATE SET attempt = ?3, work_ms = excluded.work_ms, files = ?5, checksum "
+      "= ?6"
       "  WHERE checkpoints.work_ms <= excluded.work_ms",
-      pack.job, pack.index, attempt.id, checkpoint.runtime, checkpoint.files);
+      pack.job, pack.index, attempt.id, checkpoint.runtime, files.text, files.checksum);
   if (database.changed_rows() == 0) return false;
 
   std::set<std::string> blobs;
@@ -63,11 +65,17 @@ void add_checkpoints(Database& database, std::vector<Lease>& leases) {
         "INSERT INTO resumptions SELECT job, idx, ?, work_ms FROM checkpoints WHERE job = ? AND idx = ?"
         "  ON CONFLICT (job, idx, attempt) DO UPDATE SET work_ms = excluded.work_ms",
         lease.attempt, lease.job, lease.index);
-    lease.checkpoint = database
-                           .one<std::vector<File>>("SELECT files FROM checkpoints WHERE job = ? AND idx = ?",
-                                                   lease.job, lease.index)
-                           .value_or(std::vector<File>());
+    Rows rows = database.query("SELECT files, checksum FROM checkpoints WHERE job = ? AND idx = ?", lease.job,
+                               lease.index);
+    if (rows.next())
+      lease.checkpoint =
+          take_checked<std::vector<File>>(rows, {DamagedRecord::Kind::checkpoint, lease.job, 1, lease.index});
   }
+}
+
+void drop_checkpoint(Database& database, JobId job, std::int64_t index) {
+  release_blobs(database, job, index, {});
+  database.run("DELETE FROM checkpoints WHERE job = ? AND idx = ?", job, index);
 }
 
 // A failed job keeps its checkpoints, for it can be retried.
@@ -82,10 +90,7 @@ Step drop_spent_checkpoints(Database& database) {
     auto& [job, index] = spent.emplace_back();
     rows.into(job, index);
   }
-  for (const auto& [job, index] : spent) {
-    release_blobs(database, job, index, {});
-    database.run("DELETE FROM checkpoints WHERE job = ? AND idx = ?", job, index);
-  }
+  for (const auto& [job, index] : spent) drop_checkpoint(database, job, index);
   return {.more = !spent.empty()};
 }
 

@@ -12,6 +12,7 @@ namespace traygrid::store {
 bool save_checkpoint(Database& database, const scheduler::Attempt& attempt, const Checkpoint& checkpoint);
 // Also notes what each attempt begins with.
 void add_checkpoints(Database& database, std::vector<Lease>& leases);
+void drop_checkpoint(Database& database, JobId job, std::int64_t index);
 Step drop_spent_checkpoints(Database& database);
 
 }  // namespace traygrid::store

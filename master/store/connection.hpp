@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -26,12 +27,24 @@ class InDoubt : public Failure {
   using Failure::Failure;
 };
 
+// SQLite's file is damaged. What does not touch the damaged pages goes on working.
+class Corruption : public Failure {
+ public:
+  Corruption()
+      : Failure(
+            "its file is damaged; the admin can see what is lost with 'traygrid-master check', and go back "
+            "to a "
+            "backup with 'traygrid-master restore'") {}
+};
+
 // SQLite's file, or else PostgreSQL's URL.
 struct Address {
   std::filesystem::path file;
   std::string url;       // It may hold a password.
   std::string term;      // A master's name for one spell as the active one. See mastership.hpp.
   std::stop_token stop;  // Ends all waiting for the server.
+  // Set once a connection to any copy of this address has met Corruption.
+  std::shared_ptr<std::atomic<bool>> is_corrupt = std::make_shared<std::atomic<bool>>();
 
   bool is_postgres() const { return !url.empty(); }
 };
@@ -86,7 +99,7 @@ class Connection {
   virtual void roll_back() noexcept = 0;
 };
 
-std::unique_ptr<Connection> open_sqlite(const std::filesystem::path& file, Mode mode);
+std::unique_ptr<Connection> open_sqlite(const Address& address, Mode mode);
 // Connects at the first use, and again after any failure.
 std::unique_ptr<Connection> open_postgres(const Address& address, Mode mode);
 

@@ -14,7 +14,7 @@ std::string format_timestamp(std::int64_t seconds) {
 
 Database::Database(const Address& address, Mode mode)
     : is_postgres_(address.is_postgres()),
-      connection_(is_postgres_ ? open_postgres(address, mode) : open_sqlite(address.file, mode)) {}
+      connection_(is_postgres_ ? open_postgres(address, mode) : open_sqlite(address, mode)) {}
 
 Statement& Database::statement_of(const char* sql) {
   std::unique_ptr<Statement>& statement = statements_[sql];

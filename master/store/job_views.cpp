@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "master/store/checksums.hpp"
 #include "master/store/pack_data.hpp"
 
 namespace traygrid::store {
@@ -10,7 +11,8 @@ namespace {
 
 // Bound the work and the size of one page.
 constexpr std::size_t max_packs_examined = 100'000;
-constexpr std::size_t max_parts_listed = 5'000;
+constexpr std::size_t max_page_bytes = 1 << 20;  // Of details. The pack that passes this is the last.
+constexpr int max_bytes_read_ahead = 64 << 10;   // Of one pack's products.
 
 std::optional<IndexSet> find_round(Database& database, JobId job, int round) {
   return database.one<IndexSet>("SELECT indices FROM rounds WHERE job = ? AND round = ?", job, round);
@@ -26,24 +28,50 @@ class PackReader {
     if (index > read_until_) read_from(index);
     PackDetail pack{{round_, index, has_ended(job_.state) ? PackState::cancelled : PackState::waiting}};
     if (auto stored = at_hand_.extract(index)) pack = std::move(stored.mapped());
-    if (with_details_ && !job_.columns.empty()) pack.values = data_.load({job_.id, round_, index}).values;
+    if (with_long_products_ == index) {
+      pack.products = first_checked<Products>(
+          database_.query("SELECT products, checksum FROM packs WHERE job = ? AND round = ? AND idx = ?",
+                          job_.id, round_, index),
+          {DamagedRecord::Kind::result, job_.id, round_, index});
+    }
+    if (with_details_ && !job_.columns.empty()) pack.values = values_of(index);
     return pack;
   }
 
  private:
+  // Nothing can bring a row of the table back, and the results beside it must stay within reach.
+  std::vector<std::string> values_of(std::int64_t index) {
+    try {
+      return data_.load({job_.id, round_, index}).values;
+    } catch (const RecordDamage&) {
+      return std::vector<std::string>(job_.columns.size(), "(damaged on the master)");
+    }
+  }
+
   void read_from(std::int64_t first) {
     at_hand_.clear();
     read_until_ = first + std::min(reach_ - 1, INT64_MAX - std::max<std::int64_t>(first, 0));
     Rows rows = database_.query(
         "SELECT idx, state, attempts, workers.name, backend, exit_code, error, runtime_ms,"
-        "    CASE WHEN ? = 1 THEN products END FROM packs LEFT JOIN workers ON workers.id = worker"
-        "  WHERE job = ? AND round = ? AND idx BETWEEN ? AND ?",
-        with_details_, job_.id, round_, first, read_until_);
+        "    CASE WHEN ?1 = 1 THEN length(products) END,"
+        "    CASE WHEN ?1 = 1 THEN CASE WHEN length(products) <= ?2 THEN products END END,"
+        "    CASE WHEN ?1 = 1 THEN checksum END FROM packs LEFT JOIN workers ON workers.id = worker"
+        "  WHERE job = ?3 AND round = ?4 AND idx BETWEEN ?5 AND ?6 ORDER BY idx",
+        with_details_, max_bytes_read_ahead, job_.id, round_, first, read_until_);
     while (rows.next()) {
       PackDetail pack{{round_, rows.take<std::int64_t>()}};
       rows.into(pack.state, pack.attempts, pack.worker, pack.backend, pack.exit_code, pack.error,
-                pack.runtime, pack.products);
-      at_hand_.emplace(pack.index, std::move(pack));
+                pack.runtime);
+      const std::int64_t index = pack.index;
+      const auto length = rows.take<std::optional<std::int64_t>>();
+      if (length && *length <= max_bytes_read_ahead)
+        pack.products = take_checked<Products>(rows, {DamagedRecord::Kind::result, job_.id, round_, index});
+      at_hand_.emplace(index, std::move(pack));
+      if (length > max_bytes_read_ahead) {
+        with_long_products_ = index;
+        read_until_ = index;
+        return;
+      }
     }
   }
 
@@ -54,6 +82,8 @@ class PackReader {
   std::int64_t reach_;
   PackDataReader data_{database_};
   std::map<std::int64_t, PackDetail> at_hand_;
+  std::optional<std::int64_t>
+      with_long_products_;  // Reading ahead stops at such a pack, and leaves them out.
   std::int64_t read_until_ = INT64_MIN;
 };
 
@@ -102,11 +132,22 @@ class Candidates {
   std::vector<std::int64_t> leased_;
 };
 
-std::size_t count_parts(const PackDetail& pack) {
-  if (!pack.products) return 0;
-  std::size_t parts = pack.products->stdout_parts.size() + pack.products->stderr_parts.size();
-  for (const File& file : pack.products->files) parts += file.parts.size();
-  return parts;
+// About what its details take as JSON.
+std::size_t bytes_of(const PackDetail& pack) {
+  constexpr std::size_t bytes_per_item = 100;
+  std::size_t bytes = 0;
+  const auto add = [&](const std::vector<Part>& parts) {
+    for (const Part& part : parts) bytes += bytes_per_item + part.data.size();
+  };
+  for (const std::string& value : pack.values) bytes += value.size();
+  if (!pack.products) return bytes;
+  add(pack.products->stdout_parts);
+  add(pack.products->stderr_parts);
+  for (const File& file : pack.products->files) {
+    bytes += bytes_per_item + file.name.size();
+    add(file.parts);
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -130,21 +171,21 @@ Page<PackDetail> list_packs(Database& database, const JobStatus& job, const Pack
   Page<PackDetail> page;
   if (query.state && count_in(*query.state, job.packs) == 0) return page;
   std::size_t examined = 0;
-  std::size_t parts = 0;
+  std::size_t bytes = 0;
   std::int64_t after = query.after;
   for (int round = query.round;; ++round, after = -1) {
     const Candidates candidates(database, job.id, round, query.state);
     if (!candidates.round_exists()) return page;
     PackReader packs(database, job, round, query.with_details, reach_for(query));
     while (const auto index = candidates.after(after)) {
-      if (page.items.size() == query.limit || ++examined > max_packs_examined || parts > max_parts_listed) {
+      if (page.items.size() == query.limit || ++examined > max_packs_examined || bytes > max_page_bytes) {
         page.next = fmt::format("{}:{}", round, after);
         return page;
       }
       after = *index;
       PackDetail pack = packs.load(after);
       if (query.state && pack.state != *query.state) continue;
-      parts += count_parts(pack);
+      bytes += bytes_of(pack);
       page.items.push_back(std::move(pack));
     }
   }

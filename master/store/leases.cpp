@@ -3,21 +3,28 @@
 #include <algorithm>
 
 #include "master/store/checkpoints.hpp"
+#include "master/store/checksums.hpp"
 #include "master/store/pack_data.hpp"
 
 namespace traygrid::store {
 namespace {
 
-// In the order of the pack's votes, by whose places the comparison answers.
-void add_rivals(Database& database, const PackId& pack, Lease& lease) {
-  const auto votes = database.one<std::vector<scheduler::Vote>>(
-      "SELECT votes FROM packs WHERE job = ? AND round = ? AND idx = ?", pack);
-  for (const scheduler::Vote& vote : votes.value()) {
-    const auto result = database.one<Result>(
-        "SELECT result FROM votes WHERE job = ? AND round = ? AND idx = ? AND attempt = ?", pack,
-        vote.attempt);
-    lease.rivals.push_back(result.value().products);
-  }
+using Kind = DamagedRecord::Kind;
+
+// A plan is compared like a pack's result: as if it had printed all but the contents of its files, and had
+// made those files.
+Products as_products(PlanOutput plan) {
+  std::map<std::string, std::vector<Part>> contents;
+  const auto take_contents = [&](std::string_view folder, std::vector<File>& files) {
+    for (File& file : files) contents[std::string(folder) + file.name] = std::exchange(file.parts, {});
+  };
+  take_contents("outputs/", plan.outputs);
+  take_contents("made/", plan.kept);
+  for (PackData& pack : plan.packs) take_contents("made/", pack.files);
+
+  Products products{.stdout_parts = {inline_part(to_json(plan))}};
+  for (auto& [name, parts] : contents) products.files.push_back({name, std::move(parts)});
+  return products;
 }
 
 void add_plan_input(Database& database, Lease& lease) {
@@ -31,9 +38,12 @@ void add_plan_input(Database& database, Lease& lease) {
           "  WHERE job = ? AND idx >= 0 AND state = 'done' AND backend IS NOT NULL ORDER BY backend",
           lease.job)};
   lease.data.files = std::move(last.kept);
-  for (Products& products : database.all<Products>(
-           "SELECT products FROM packs WHERE job = ? AND round = ? AND idx >= 0 ORDER BY idx", lease.job,
-           lease.round - 1)) {
+  for (Rows rows = database.query(
+           "SELECT idx, products, checksum FROM packs WHERE job = ? AND round = ? AND idx >= 0 ORDER BY idx",
+           lease.job, lease.round - 1);
+       rows.next();) {
+    const auto index = rows.take<std::int64_t>();
+    auto products = take_checked<Products>(rows, {Kind::result, lease.job, lease.round - 1, index});
     std::ranges::move(products.files, std::back_inserter(lease.data.files));
   }
 }
@@ -41,11 +51,32 @@ void add_plan_input(Database& database, Lease& lease) {
 }  // namespace
 
 JobBrief load_brief(Database& database, JobId job) {
-  return database.one<JobBrief>("SELECT brief FROM briefs WHERE job = ?", job).value();
+  return first_checked<JobBrief>(database.query("SELECT brief, checksum FROM briefs WHERE job = ?", job),
+                                 {Kind::brief, job})
+      .value();
 }
 
 std::optional<PlanOutput> load_plan(Database& database, JobId job) {
-  return database.one<PlanOutput>("SELECT plan FROM plans WHERE job = ?", job);
+  return first_checked<PlanOutput>(database.query("SELECT plan, checksum FROM plans WHERE job = ?", job),
+                                   {Kind::plan, job});
+}
+
+Result load_vote(Database& database, const PackId& pack, AttemptId attempt) {
+  return first_checked<Result>(
+             database.query(
+                 "SELECT result, checksum FROM votes WHERE job = ? AND round = ? AND idx = ? AND attempt = ?",
+                 pack, attempt),
+             {Kind::vote, pack.job, pack.round, pack.index})
+      .value();
+}
+
+std::vector<Result> load_votes(Database& database, const PackId& pack) {
+  const auto votes = database.one<std::vector<scheduler::Vote>>(
+      "SELECT votes FROM packs WHERE job = ? AND round = ? AND idx = ?", pack);
+  std::vector<Result> results;
+  for (const scheduler::Vote& vote : votes.value())
+    results.push_back(load_vote(database, pack, vote.attempt));
+  return results;
 }
 
 std::vector<Lease> load_leases(Database& database, const std::vector<scheduler::Attempt>& attempts) {
@@ -55,11 +86,25 @@ std::vector<Lease> load_leases(Database& database, const std::vector<scheduler::
   for (const scheduler::Attempt& attempt : attempts) {
     const PackId& pack = attempt.pack;
     leases.push_back({attempt.id, pack.job, pack.round, pack.index, attempt.resources, data.load(pack)});
-    if (pack.is_plan()) add_plan_input(database, leases.back());
-    if (attempt.compares) add_rivals(database, pack, leases.back());
+    if (attempt.compares) {
+      for (Result& vote : load_votes(database, pack))
+        leases.back().rivals.push_back(vote.plan ? as_products(std::move(*vote.plan)) : vote.products);
+    } else if (pack.is_plan()) {
+      add_plan_input(database, leases.back());
+    }
   }
   add_checkpoints(database, leases);
   return leases;
+}
+
+void use_first_pool(Database& database, Lease& step) {
+  PlanInput& input = step.plan.value();
+  database.run("DELETE FROM plan_pools WHERE job = ? AND round != ?", step.job, step.round);
+  database.run("INSERT INTO plan_pools VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", step.job,
+               step.round, input.workers, input.pool.cpus, input.pool.gpus, input.pool.memory_bytes);
+  Rows rows =
+      database.query("SELECT workers, cpus, gpus, memory_bytes FROM plan_pools WHERE job = ?", step.job);
+  if (rows.next()) rows.into(input.workers, input.pool.cpus, input.pool.gpus, input.pool.memory_bytes);
 }
 
 std::optional<std::pair<AttemptId, WorkerId>> first_under_way(Database& database, const PackId& pack) {

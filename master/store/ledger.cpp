@@ -4,6 +4,7 @@
 
 #include "common/plugin/job.hpp"
 #include "master/store/blob_rows.hpp"
+#include "master/store/checksums.hpp"
 #include "master/store/failures.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/pack_data.hpp"
@@ -70,6 +71,15 @@ void load_round(Database& database, Snapshot::Job& job) {
   }
 }
 
+// A job whose brief is damaged is loaded all the same, and fails when it is next leased.
+JobBrief brief_or_stand_in(Database& database, JobId id) {
+  try {
+    return load_brief(database, id);
+  } catch (const RecordDamage&) {
+    return {{.app = database.one<std::string>("SELECT app FROM jobs WHERE id = ?", id).value()}, id};
+  }
+}
+
 Snapshot::Job load_job(Database& database, JobId id) {
   Snapshot::Job job{.record = {.id = id}};
   JobRecord& record = job.record;
@@ -81,7 +91,7 @@ Snapshot::Job load_job(Database& database, JobId id) {
   rows.next();
   rows.into(record.state, record.round, record.priority, record.packs.total, record.packs.waiting,
             record.packs.running, record.packs.done, record.packs.failed, record.packs.cancelled);
-  job.terms = terms_of(load_brief(database, id), rows.take<std::string>());
+  job.terms = terms_of(brief_or_stand_in(database, id), rows.take<std::string>());
   load_round(database, job);
   return job;
 }
@@ -101,7 +111,8 @@ scheduler::Terms add_job(Database& database, const NewJob& job) {
       "  VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
       job.owner, job.idempotency_key, spec.name, spec.app, spec.priority, brief.columns, job.inline_bytes);
   brief.owner = job.owner;
-  database.run("INSERT INTO briefs VALUES (?, ?)", brief.id, brief);
+  const CheckedJson record(brief);
+  database.run("INSERT INTO briefs VALUES (?, ?, ?)", brief.id, record.text, record.checksum);
   add_command_data(database, brief.id, spec);
   database.run("INSERT INTO usage VALUES (?, 0) ON CONFLICT DO NOTHING", job.owner);
   charge_for_job(database, brief.id, static_cast<std::int64_t>(job.inline_bytes));
@@ -111,6 +122,12 @@ scheduler::Terms add_job(Database& database, const NewJob& job) {
 
 std::optional<JobState> state_of(Database& database, JobId job) {
   return database.one<JobState>("SELECT state FROM jobs WHERE id = ?", job);
+}
+
+bool did_not_succeed(Database& database, JobId job) {
+  const auto state = state_of(database, job);
+  return state == JobState::failed || state == JobState::cancelled ||
+         database.query("SELECT 1 FROM abandoned_jobs WHERE job = ?", job).next();
 }
 
 // A job that was stopped for its failures has cancelled packs too, which never had their chance.

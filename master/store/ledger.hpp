@@ -18,6 +18,8 @@ std::optional<JobId> find_repeated_job(Database& database, const NewJob& job);
 scheduler::Terms add_job(Database& database, const NewJob& job);
 
 std::optional<JobState> state_of(Database& database, JobId job);
+// Whether it has failed or was cancelled, even if it has since been deleted.
+bool did_not_succeed(Database& database, JobId job);
 // For a job that is neither done nor cancelled.
 scheduler::Snapshot::Job reopen_failed_packs(Database& database, JobId job);
 

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "master/store/checksums.hpp"
+
 namespace traygrid::embedded {
 std::string_view schema_0001_grid();
 std::string_view schema_0002_housekeeping();
@@ -34,7 +36,10 @@ constexpr std::array postgres_migrations{Twin{8, &embedded::schema_postgresql_00
 static_assert(postgres_migrations.back().format == migrations.size(), "add the same to schema/postgresql");
 
 // Does what SQL cannot, on either engine, right after the script of `format` and in its transaction.
-void finish_migration(Database& /*database*/, std::size_t /*format*/) {}
+void finish_migration(Database& database, std::size_t format) {
+  constexpr std::size_t first_with_checksums = 9;
+  if (format == first_with_checksums) add_checksums(database);
+}
 
 std::size_t stored_format(Database& database) {
   if (!database.is_postgres()) return database.one<std::size_t>("PRAGMA user_version").value();

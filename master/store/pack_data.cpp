@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "master/store/checksums.hpp"
+
 namespace traygrid::store {
 namespace {
 
@@ -10,7 +12,8 @@ constexpr std::size_t page_bytes = 600;  // Small enough to need no overflow pag
 }  // namespace
 
 void add_pack_data(Database& database, const PackId& pack, const PackData& data) {
-  database.run("INSERT INTO pack_data VALUES (?, ?, ?, ?)", pack, data);
+  const CheckedJson record(data);
+  database.run("INSERT INTO pack_data VALUES (?, ?, ?, ?, ?)", pack, record.text, record.checksum);
 }
 
 void add_table(Database& database, JobId job, const TableRows& rows) {
@@ -19,7 +22,8 @@ void add_table(Database& database, JobId job, const TableRows& rows) {
     std::string page;
     while (next < rows.size() && page.size() < page_bytes)
       page.append(page.empty() ? "[" : ",").append(to_json(rows[next++]));
-    database.run("INSERT INTO table_pages VALUES (?, ?, ?)", job, start, page + ']');
+    page += ']';
+    database.run("INSERT INTO table_pages VALUES (?, ?, ?, ?)", job, start, page, checksum_of(page));
   }
 }
 
@@ -31,8 +35,11 @@ PackData PackDataReader::load(const PackId& pack) {
   }
   PackData data;
   if (has_data_) {
-    Rows found = database_.recall("SELECT data FROM pack_data WHERE job = ? AND round = ? AND idx = ?", pack);
-    if (found.next()) found.into(data);
+    Rows found = database_.recall(
+        "SELECT data, checksum FROM pack_data WHERE job = ? AND round = ? AND idx = ?", pack);
+    if (found.next())
+      data = take_checked<PackData>(found,
+                                    {DamagedRecord::Kind::instructions, pack.job, pack.round, pack.index});
   }
   if (has_table_) data.values = row_of(pack);
   return data;
@@ -45,9 +52,14 @@ std::vector<std::string> PackDataReader::row_of(const PackId& pack) {
   };
   if (!is_at_hand()) {
     Rows found = database_.recall(
-        "SELECT start, rows FROM table_pages WHERE job = ? AND start <= ? ORDER BY start DESC LIMIT 1",
+        "SELECT start, rows, checksum FROM table_pages WHERE job = ? AND start <= ? ORDER BY start DESC "
+        "LIMIT 1",
         pack.job, pack.index);
-    if (found.next()) found.into(page_start_, page_);
+    if (found.next()) {
+      const auto start = found.take<std::int64_t>();
+      page_ = take_checked<TableRows>(found, {DamagedRecord::Kind::table, pack.job, 1, start});
+      page_start_ = start;
+    }
   }
   return is_at_hand() ? page_[pack.index - page_start_] : std::vector<std::string>();
 }

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "master/store/checksums.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/pack_data.hpp"
 #include "master/store/retention.hpp"
@@ -26,6 +27,13 @@ std::vector<File> files_needed_after(const PlanOutput& plan) {
   return files;
 }
 
+void store_plan(Database& database, JobId job, const PlanOutput& plan) {
+  const CheckedJson record(plan);
+  database.run(
+      "INSERT INTO plans VALUES (?1, ?2, ?3) ON CONFLICT (job) DO UPDATE SET plan = ?2, checksum = ?3", job,
+      record.text, record.checksum);
+}
+
 }  // namespace
 
 void save_plan(Database& database, const PackId& step, PlanOutput plan) {
@@ -38,11 +46,16 @@ void save_plan(Database& database, const PackId& step, PlanOutput plan) {
   std::int64_t index = 0;
   for (const PackData& data : std::exchange(plan.packs, {}))
     add_pack_data(database, {step.job, step.round, ++index}, data);
-  database.run("INSERT INTO plans VALUES (?1, ?2) ON CONFLICT (job) DO UPDATE SET plan = ?2", step.job, plan);
+  store_plan(database, step.job, plan);
   database.run("INSERT INTO history VALUES (?1, ?2, ?3) ON CONFLICT (job, round) DO UPDATE SET figures = ?3",
                step.job, step.round, plan.figures);
   database.run("UPDATE jobs SET figures = ?, warnings = ? WHERE id = ?", plan.figures, plan.warnings,
                step.job);
+}
+
+void start_with_outputs(Database& database, JobId job, std::vector<File> outputs) {
+  release_working_files(database, job, outputs);
+  store_plan(database, job, {.outputs = std::move(outputs)});
 }
 
 void keep_only_outputs(Database& database, JobId job) {

@@ -9,6 +9,9 @@ namespace traygrid::store {
 // Its outputs join those of earlier plans. The job lets go of every file that no later step can name.
 void save_plan(Database& database, const PackId& step, PlanOutput plan);
 
+// Replaces the job's plan by one that has nothing but these, for its first plan step to add to.
+void start_with_outputs(Database& database, JobId job, std::vector<File> outputs);
+
 // For a job that will never go on. A command's is left as it is.
 void keep_only_outputs(Database& database, JobId job);
 

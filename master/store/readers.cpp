@@ -4,6 +4,14 @@ namespace traygrid::store {
 
 constexpr std::size_t max_postgres_readers = 12;  // Each is a process of the server's.
 
+// A new connection, for the others have sound copies of pages in memory.
+void Readers::check_pages() {
+  if (address_.is_postgres()) return;
+  if (Database(address_, Mode::reader).one<std::string>("PRAGMA quick_check(1)") == "ok") return;
+  *address_.is_corrupt = true;
+  throw Corruption();
+}
+
 Database* Readers::borrow() {
   std::unique_lock lock(mutex_);
   returned_.wait(lock,

@@ -5,21 +5,36 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "master/store/database.hpp"
+#include "master/store/checksums.hpp"
 
 namespace traygrid::store {
 
 class Readers {
  public:
-  explicit Readers(Address address) : address_(std::move(address)) {}
+  // Has a damaged record set right, and returns once that is committed.
+  using Repair = std::function<void(const DamagedRecord&)>;
 
-  // Returns `question(database, args...)`, which sees the database as of one moment.
+  explicit Readers(Address address, Repair repair = {})
+      : address_(std::move(address)), repair_(std::move(repair)) {}
+
+  // Returns `question(database, args...)`, which sees the database as of one moment. A question that meets a
+  // damaged record is asked again after its repair.
   template <typename Question, typename... Args>
   auto ask(Question question, const Args&... args) {
-    const Loan loan(borrow(), GiveBack{this});
-    loan->begin();
-    return question(*loan, args...);
+    for (std::optional<DamagedRecord> repaired;; repair_(*repaired)) {
+      try {
+        const Loan loan(borrow(), GiveBack{this});
+        loan->begin();
+        return question(*loan, args...);
+      } catch (const RecordDamage& damage) {
+        if (!repair_ || std::exchange(repaired, damage.record()) == damage.record()) throw;
+      }
+    }
   }
+
+  // Reads all of SQLite's file, and throws Corruption if its structure is broken. PostgreSQL checks its own.
+  void check_pages();
+  bool is_corrupt() const { return *address_.is_corrupt; }
 
  private:
   struct GiveBack {
@@ -31,6 +46,7 @@ class Readers {
   Database* borrow();
 
   Address address_;
+  Repair repair_;
   std::mutex mutex_;
   std::condition_variable returned_;
   std::size_t opened_ = 0;

@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "master/store/blob_rows.hpp"
+#include "master/store/checksums.hpp"
 #include "master/store/failures.hpp"
+#include "master/store/leases.hpp"
 #include "master/store/plans.hpp"
 #include "master/store/summaries.hpp"
 
@@ -42,6 +44,8 @@ class RecordWriter {
     } else {
       database_.run_in_bulk(row, "DELETE FROM attempts WHERE id = ?", attempt.id);
     }
+    if (attempt.phase == Phase::done || attempt.phase == Phase::failed)
+      use_up_uploads(database_, attempt.worker, blobs_of(reported(attempt.id).products));
     if (attempt.phase == Phase::done && !attempt.pack.is_plan() && !attempt.compares) {
       Work& work = done_by_[attempt.worker];
       ++work.packs;
@@ -57,17 +61,15 @@ class RecordWriter {
 
   void operator()(const VoteRecord& vote) {
     const Result& result = reported(vote.attempt);
-    database_.run("INSERT INTO votes VALUES (?, ?, ?, ?, ?)", vote.pack, vote.attempt, result);
+    const CheckedJson record(result);
+    database_.run("INSERT INTO votes VALUES (?, ?, ?, ?, ?, ?)", vote.pack, vote.attempt, record.text,
+                  record.checksum);
     claim_result_blobs(database_, vote.pack, result);
   }
 
   void operator()(const ResultRecord& record) {
     if (!record.voted) return keep(record, reported(record.attempt));
-    keep(record,
-         database_
-             .one<Result>("SELECT result FROM votes WHERE job = ? AND round = ? AND idx = ? AND attempt = ?",
-                          record.pack, record.attempt)
-             .value());
+    keep(record, load_vote(database_, record.pack, record.attempt));
     database_.run("DELETE FROM votes WHERE job = ? AND round = ? AND idx = ?", record.pack);
   }
 
@@ -133,15 +135,15 @@ class RecordWriter {
     assert(pack_ != nullptr && pack_->id == record.pack);
     const PackRecord& pack = *std::exchange(pack_, nullptr);
     const auto error = result.outcome == Outcome::done ? std::nullopt : std::optional(result.error);
-    const std::string products = to_json(result.products);
-    charge(pack, products);
+    const CheckedJson products(result.products);
+    charge(pack, products.text);
     database_.run_in_bulk(
         row_of(pack.id),
         "UPDATE packs SET state = ?, attempts = ?, failures = ?, worker = ?, failed_on = ?, votes = ?,"
-        "  backend = ?, exit_code = ?, error = ?, runtime_ms = ?, ended_at_ms = ?, products = ?"
+        "  backend = ?, exit_code = ?, error = ?, runtime_ms = ?, ended_at_ms = ?, products = ?, checksum = ?"
         "  WHERE job = ? AND round = ? AND idx = ?",
         pack.state, pack.attempts, pack.failures, pack.worker, pack.failed_on, pack.votes, result.backend,
-        result.exit_code, error, result.runtime, now_, products, pack.id);
+        result.exit_code, error, result.runtime, now_, products.text, products.checksum, pack.id);
     claim_result_blobs(database_, record.pack, result);
     if (record.state == PackState::failed) note_failure(pack, result);
     if (record.state == PackState::done && record.pack.is_plan())

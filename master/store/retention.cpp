@@ -83,6 +83,10 @@ Step release_blobs_of(Database& database, JobId job) {
 
 void hide(Database& database, JobId job) {
   database.run("INSERT INTO deletions VALUES (?)", job);
+  database.run(
+      "INSERT INTO abandoned_jobs SELECT id FROM jobs WHERE id = ? AND state != 'done' ON CONFLICT DO "
+      "NOTHING",
+      job);
   database.run("DELETE FROM fetches WHERE job = ?", job);
   database.run("UPDATE jobs SET idempotency_key = NULL WHERE id = ?", job);
 }
@@ -158,14 +162,17 @@ Step expire_promises(Database& database, std::chrono::milliseconds grace) {
                                           grace, blobs_per_step));
 }
 
-// "+ 0" keeps PostgreSQL from going through all attempts in the order of their ids.
-Step expire_worker_uploads(Database& database) {
+// An attempt that still computes can have uploaded a checkpoint at most, which follows soon. So only one that
+// is handing in its result keeps an upload for as long as it takes. Should that be wrong, the worker is asked
+// for the blob again.
+Step expire_worker_uploads(Database& database, std::chrono::milliseconds grace) {
   const auto blobs = database.all<std::string>(
       "DELETE FROM worker_uploads WHERE (sha256, worker) IN ("
-      "  SELECT sha256, w.id FROM workers w CROSS JOIN worker_uploads ON worker = w.id AND last_attempt <"
-      "    (SELECT coalesce(min(id + 0), ?) FROM attempts WHERE worker = w.id)"
+      "  SELECT sha256, worker FROM worker_uploads u WHERE NOT EXISTS ("
+      "    SELECT 1 FROM attempts a WHERE a.worker = u.worker AND a.id + 0 <= u.last_attempt"
+      "      AND (a.phase = 'uploading' OR a.phase = 'lapsed' OR u.made_at >= (SELECT ms FROM uptime) - ?))"
       "  LIMIT ?) RETURNING sha256",
-      INT64_MAX, blobs_per_step);
+      grace, blobs_per_step);
   return free_those_unkept(database, blobs);
 }
 

@@ -31,7 +31,7 @@ struct Step {
 Step expire_jobs(Database& database, std::chrono::milliseconds keep);
 Step purge_deleted_jobs(Database& database);
 Step expire_promises(Database& database, std::chrono::milliseconds grace);
-Step expire_worker_uploads(Database& database);
+Step expire_worker_uploads(Database& database, std::chrono::milliseconds grace);
 Step free_spent_blobs(Database& database);
 
 }  // namespace traygrid::store

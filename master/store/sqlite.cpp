@@ -5,9 +5,17 @@
 namespace traygrid::store {
 namespace {
 
+[[noreturn]] void fail(sqlite3* connection, std::atomic<bool>& is_corrupt) {
+  const int status = sqlite3_errcode(connection);
+  if (status != SQLITE_CORRUPT && status != SQLITE_NOTADB) throw Failure(sqlite3_errmsg(connection));
+  is_corrupt = true;
+  throw Corruption();
+}
+
 class SqliteStatement final : public Statement {
  public:
-  SqliteStatement(sqlite3* connection, std::string_view sql) : connection_(connection) {
+  SqliteStatement(sqlite3* connection, std::atomic<bool>& is_corrupt, std::string_view sql)
+      : connection_(connection), is_corrupt_(is_corrupt) {
     sqlite3_stmt* prepared = nullptr;
     check(sqlite3_prepare_v3(connection, sql.data(), static_cast<int>(sql.size()), SQLITE_PREPARE_PERSISTENT,
                              &prepared, nullptr));
@@ -49,10 +57,11 @@ class SqliteStatement final : public Statement {
   void bind_null() { check(sqlite3_bind_null(statement_.get(), ++parameter_)); }
 
   void check(int status) const {
-    if (status != SQLITE_OK) throw Failure(sqlite3_errmsg(connection_));
+    if (status != SQLITE_OK) fail(connection_, is_corrupt_);
   }
 
   sqlite3* connection_;
+  std::atomic<bool>& is_corrupt_;
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_{nullptr, sqlite3_finalize};
   int parameter_ = 0;
 };
@@ -61,7 +70,8 @@ class SqliteConnection final : public Connection {
  public:
   // Readers are opened read-only so that they never checkpoint: before SQLite 3.51.3, two connections that do
   // can corrupt a WAL database.
-  SqliteConnection(const std::filesystem::path& file, Mode mode) {
+  SqliteConnection(const Address& address, Mode mode) : is_corrupt_(address.is_corrupt) {
+    const std::filesystem::path& file = address.file;
     // Counting its memory would cost SQLite a lock for each allocation.
     [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     constexpr int busy_timeout_ms = 5000;
@@ -83,12 +93,12 @@ class SqliteConnection final : public Connection {
   }
 
   std::unique_ptr<Statement> prepare(std::string_view sql) override {
-    return std::make_unique<SqliteStatement>(connection_.get(), sql);
+    return std::make_unique<SqliteStatement>(connection_.get(), *is_corrupt_, sql);
   }
 
   void run_script(const std::string& sql) override {
     if (sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK)
-      throw Failure(sqlite3_errmsg(connection_.get()));
+      fail(connection_.get(), *is_corrupt_);
   }
 
   std::int64_t changed_rows() override { return sqlite3_changes64(connection_.get()); }
@@ -104,6 +114,7 @@ class SqliteConnection final : public Connection {
   }
 
  private:
+  std::shared_ptr<std::atomic<bool>> is_corrupt_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_{nullptr, sqlite3_close};
   std::unique_ptr<Statement> begin_;
   std::unique_ptr<Statement> commit_;
@@ -111,8 +122,8 @@ class SqliteConnection final : public Connection {
 
 }  // namespace
 
-std::unique_ptr<Connection> open_sqlite(const std::filesystem::path& file, Mode mode) {
-  return std::make_unique<SqliteConnection>(file, mode);
+std::unique_ptr<Connection> open_sqlite(const Address& address, Mode mode) {
+  return std::make_unique<SqliteConnection>(address, mode);
 }
 
 }  // namespace traygrid::store

@@ -1,3 +1,32 @@
 -- What ../0009_integrity.sql adds in SQLite, where it is explained.
 
 CREATE TABLE starts (id BIGINT PRIMARY KEY, mark BYTEA NOT NULL, progress BIGINT NOT NULL);
+
+ALTER TABLE briefs ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE table_pages ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE pack_data ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE packs ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE votes ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE plans ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE checkpoints ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;
+
+ALTER TABLE blobs ADD COLUMN lost BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX lost_blobs ON blobs (sha256) WHERE lost = 1;
+
+ALTER TABLE worker_uploads ADD COLUMN made_at BIGINT NOT NULL DEFAULT 0;
+UPDATE worker_uploads SET made_at = (SELECT ms FROM uptime);
+
+CREATE TABLE plan_pools (
+  job          BIGINT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+  round        BIGINT NOT NULL,
+  workers      BIGINT NOT NULL,
+  cpus         BIGINT NOT NULL,
+  gpus         BIGINT NOT NULL,
+  memory_bytes BIGINT NOT NULL
+);
+
+CREATE TABLE abandoned_jobs (job BIGINT PRIMARY KEY);
+INSERT INTO abandoned_jobs
+  SELECT CAST(substring(encode(error, 'escape') FROM '[0-9]{1,18}') AS BIGINT) FROM jobs
+    WHERE encode(error, 'escape') ~ '^it comes after job [0-9]+, which did not succeed$'
+  EXCEPT SELECT id FROM jobs WHERE id NOT IN (SELECT job FROM deletions) OR state = 'done';

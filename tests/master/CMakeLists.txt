@@ -6,4 +6,4 @@ traygrid_test(master SOURCES activity_test.cpp s3_test.cpp tickets_test.cpp LIBR
 traygrid_test(store SOURCES database_test.cpp plans_test.cpp LIBRARIES traygrid_store)
 traygrid_test(simulation
   SOURCES simulation/machine.cpp simulation/master.cpp simulation/simulation_test.cpp
-  LIBRARIES traygrid_store)
+  LIBRARIES traygrid_master)

@@ -22,7 +22,7 @@ TEST_CASE("text keeps all its bytes and sorts by them, and numbers have 64 bits,
   for (const std::string& text : sorted) {
     database.run("INSERT INTO apps VALUES (?1, ?1)", text);
     ++job;
-    database.run_in_bulk({"checkpoints", {job}}, "INSERT INTO checkpoints VALUES (?, 1, ?, ?, ?)", job,
+    database.run_in_bulk({"checkpoints", {job}}, "INSERT INTO checkpoints VALUES (?, 1, ?, ?, ?, 0)", job,
                          INT64_MIN, INT64_MAX, text);
   }
   database.commit();

@@ -80,6 +80,8 @@ AppSteps::AppSteps(const Setup& setup)
 
 // An input that has changed is the likelier cause of whatever else goes wrong.
 Result AppSteps::run(const Task& task) {
+  if (!task.lease.rivals.empty() && task.lease.index == plan_index)
+    return compare_plans(setup_, task.lease.rivals);
   if (!task.lease.rivals.empty())
     return compare_rivals(setup_, task.lease.rivals, std::bind_front(&App::agree, app_.get()));
   inputs_.allow(task.lease.data.input_blobs);

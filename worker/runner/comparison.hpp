@@ -17,4 +17,8 @@ bool have_equal_bytes(const std::string& name, const Source& one, const Source& 
 // Results agree if their stdout has equal bytes, and `alike` holds for each file.
 Result compare_rivals(const Setup& setup, const std::vector<Products>& rivals, const Agreement& alike);
 
+// The same for the replicas of a plan step, whose files no app has a tolerance for. Equal bytes decide; only
+// if they give no majority does rounding count for nothing.
+Result compare_plans(const Setup& setup, const std::vector<Products>& rivals);
+
 }  // namespace traygrid::runner

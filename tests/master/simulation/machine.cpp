@@ -19,7 +19,7 @@ void Machine::connect(Master& master) {
                           .apps = {{"app", 1}},
                           .shares = {{"/lab"}}}};
   for (const auto& [attempt, kept] : outbox_) hello.kept.push_back(attempt);
-  connected_ = master.hello(id_, hello);
+  master.hello(id_, hello, [this](const std::optional<Error>& error) { connected_ = !error; });
 }
 
 void Machine::compute(Time step) {
@@ -47,17 +47,20 @@ std::optional<SyncRequest> Machine::poll(Time now) {
   return request;
 }
 
-std::vector<std::pair<PackId, Result>> Machine::receive(const Reply& reply) {
+std::vector<std::pair<PackId, Result>> Machine::receive(std::int64_t sequence, const SyncReply& answer) {
   std::vector<std::pair<PackId, Result>> accepted;
-  if (!connected_ || !asked_at_ || reply.sequence != sequence_) return accepted;
+  if (!connected_ || !asked_at_ || sequence != sequence_) return accepted;
   asked_at_.reset();
-  const scheduler::Answer& answer = reply.answer;
   for (const Receipt& receipt : answer.receipts) {
     const auto kept = outbox_.extract(receipt.attempt);
     if (kept && receipt.verdict == Verdict::accepted) accepted.push_back(kept.mapped());
   }
   for (const AttemptId id : answer.stop) held_.erase(id);
-  for (const scheduler::Attempt& attempt : answer.leases) {
+  for (const Lease& lease : answer.leases) {
+    const scheduler::Attempt attempt{.id = lease.attempt,
+                                     .pack = {lease.job, lease.round, lease.index},
+                                     .resources = lease.resources,
+                                     .compares = !lease.rivals.empty()};
     if (!outbox_.contains(attempt.id)) held_.try_emplace(attempt.id, Held{attempt, fate_(attempt)});
   }
   for (const AttemptId id : answer.evict) hand_back(id);

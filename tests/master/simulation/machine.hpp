@@ -22,7 +22,7 @@ class Machine {
   // The next request, if one is due.
   std::optional<SyncRequest> poll(Time now);
   // Returns the results that the master has said it accepted, each with its pack.
-  std::vector<std::pair<PackId, Result>> receive(const Reply& reply);
+  std::vector<std::pair<PackId, Result>> receive(std::int64_t sequence, const SyncReply& answer);
 
  private:
   struct Held {

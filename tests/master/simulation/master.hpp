@@ -1,45 +1,52 @@
-// The real scheduler and the real store, on a simulated clock, with commits that fail when told to.
+// The real coordinator and the real store, on a simulated clock and a simulated disk of blobs. It stands in
+// for the master's threads and its HTTP routes alone.
 #pragma once
 
-#include "master/scheduler/scheduler.hpp"
-#include "master/store/ledger.hpp"
+#include <functional>
+#include <map>
+
+#include "master/coordinator/core.hpp"
 
 namespace traygrid::simulation {
 
 using scheduler::Time;
 
-struct Reply {
-  std::int64_t sequence = 0;
-  scheduler::Answer answer;
-};
-
 class Master {
  public:
+  using Done = CoordinatorCore::Completion;
+
   explicit Master(int workers);
 
   std::function<bool()> commit_fails = [] { return false; };
-  std::vector<Reply> replies;  // Those whose records are on disk, for the network to take.
+  std::map<std::string, std::string> disk;  // Each blob's bytes, under its name.
+  std::uint64_t room_bytes = UINT64_MAX;    // No larger blob can be stored.
 
-  store::Database& database() { return database_; }
-  const scheduler::Scheduler& scheduler() const { return *scheduler_; }
+  store::Database& database() { return *database_; }
+  const scheduler::Scheduler& scheduler() const { return core_->scheduler(); }
 
-  // Each is a transaction, and false if it failed.
-  bool tick(Time now);
-  bool submit(const store::NewJob& job);
-  bool order(const scheduler::Order& order);
-  bool retry(JobId job);
-  bool hello(WorkerId worker, const Hello& hello);
-  bool sync(WorkerId worker, const SyncRequest& request);
+  // Each is a transaction.
+  void tick(Time now);
+  std::optional<JobId> submit(const store::NewJob& job);
+  void order(const scheduler::Order& order);
+  void retry(JobId job);
+  void hello(WorkerId worker, const Hello& hello, Done done);
+  // The reply may come from a later transaction, or never if the master crashes first.
+  void sync(WorkerId worker, SyncRequest request, CoordinatorCore::SyncCallback reply);
+
+  std::optional<Error> put_blob(WorkerId worker, const std::string& name, const std::string& bytes);
+  // As MasterClient::get_part ends: with the right bytes, with not_found for a lost blob, or with another
+  // Error to try again after.
+  std::variant<std::string, Error> get_blob(WorkerId worker, const Part& blob);
 
   void crash();
 
  private:
-  bool transact(const std::function<scheduler::Effects()>& event, std::span<const Result> results = {});
+  std::optional<Error> run(std::function<void()> change);
+  void transact(CoordinatorCore::Request request);
 
-  store::Database database_;
-  AttemptId last_attempt_;
-  std::optional<scheduler::Scheduler> scheduler_;
-  std::map<WorkerId, std::int64_t> sequences_;
+  std::unique_ptr<store::Database> database_;
+  Activity activity_;
+  std::optional<CoordinatorCore> core_;
   Time now_{};
 };
 

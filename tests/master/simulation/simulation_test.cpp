@@ -63,7 +63,7 @@ class Lab {
     if (stormy(0.02)) result.runtime = 10min;
     result.products.stdout_parts = {inline_part(std::to_string(attempt.id.value))};
     if (attempt.compares) result.majority = {0, 1};
-    if (attempt.pack.is_plan() && !fails) result.plan = plan_round(attempt.pack.round);
+    if (attempt.pack.is_plan() && !attempt.compares && !fails) result.plan = plan_round(attempt.pack.round);
     return result;
   }
 
@@ -117,19 +117,22 @@ class Lab {
     if (!machine.is_connected() && chance(0.2)) machine.connect(master_);
     machine.compute(step);
     if (const auto request = machine.poll(now_))
-      transmit([this, id = machine.id(), request] { master_.sync(id, *request); });
+      transmit([this, &machine, request] { call(machine, *request); });
+  }
+
+  void call(Machine& machine, const SyncRequest& request) {
+    master_.sync(machine.id(), request, [this, &machine, sequence = request.sequence](const auto& outcome) {
+      if (!std::holds_alternative<SyncReply>(outcome)) return;
+      transmit([this, &machine, sequence, outcome] {
+        for (const auto& [pack, result] : machine.receive(sequence, std::get<SyncReply>(outcome)))
+          note_accepted(pack, result);
+      });
+    });
   }
 
   void deliver_all() {
-    while (!master_.replies.empty() || (!network_.empty() && network_.begin()->first <= now_)) {
-      for (const Reply& reply : std::exchange(master_.replies, {})) {
-        transmit([this, reply] {
-          for (const auto& [pack, result] : machines_.at(reply.answer.worker.value).receive(reply))
-            note_accepted(pack, result);
-        });
-      }
-      if (!network_.empty() && network_.begin()->first <= now_) network_.extract(network_.begin()).mapped()();
-    }
+    while (!network_.empty() && network_.begin()->first <= now_)
+      network_.extract(network_.begin()).mapped()();
   }
 
   void advance() {
@@ -143,11 +146,13 @@ class Lab {
   }
 
   void note_accepted(const PackId& pack, const Result& result) {
-    if (result.outcome != Outcome::done || (replicated_.at(pack.job) && !pack.is_plan())) return;
+    if (result.outcome != Outcome::done || replicated_.at(pack.job)) return;
     REQUIRE_MESSAGE(accepted_.emplace(pack, to_json(result.products)).second, "a pack was accepted twice");
   }
 
   void check_safety() {
+    const auto broken = master_.scheduler().book().broken_invariant();
+    REQUIRE_MESSAGE(!broken, *broken);
     store::Database& database = master_.database();
     const std::int64_t changes = database.all_changed_rows();
     if (std::exchange(checked_, {changes, accepted_.size()}) == std::pair(changes, accepted_.size())) return;

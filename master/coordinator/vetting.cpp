@@ -1,4 +1,4 @@
-#include "master/vetting.hpp"
+#include "master/coordinator/vetting.hpp"
 
 #include <algorithm>
 
@@ -22,7 +22,26 @@ void for_each_input(const Submission& job, const std::function<void(const File&)
   });
 }
 
-void check_result(store::Database& database, const PackId& pack, const Result& result) {
+// The first that neither the attempt's worker has uploaded, nor its job has.
+std::optional<Part> first_absent(store::Database& database, const scheduler::Attempt& attempt,
+                                 const std::vector<Part>& blobs) {
+  const auto absent = std::ranges::find_if(blobs, [&](const Part& blob) {
+    const auto size = store::blob_size(database, blob.sha256, std::nullopt);
+    if (size && *size != blob.size)
+      throw bad_input("blob {} has {} bytes, not {}", blob.sha256, *size, blob.size);
+    return !size || !store::may_be_in_result(database, blob.sha256, attempt.pack.job, attempt.id);
+  });
+  return absent == blobs.end() ? std::nullopt : std::optional(*absent);
+}
+
+void require_present(store::Database& database, const scheduler::Attempt& attempt,
+                     const std::vector<Part>& blobs) {
+  if (const auto blob = first_absent(database, attempt, blobs))
+    throw bad_input("blob {} was not uploaded", blob->sha256);
+}
+
+void check_result(store::Database& database, const scheduler::Attempt& attempt, const Result& result) {
+  const PackId& pack = attempt.pack;
   std::optional<std::string> output_folder;
   const auto check_made_files = [&](std::span<const File> files) {
     check_files(files);
@@ -36,19 +55,13 @@ void check_result(store::Database& database, const PackId& pack, const Result& r
   check_parts(result.products.stdout_parts);
   check_parts(result.products.stderr_parts);
   check_made_files(result.products.files);
-  if (result.plan.has_value() != (pack.is_plan() && result.outcome == Outcome::done)) {
+  if (result.plan.has_value() != (pack.is_plan() && !attempt.compares && result.outcome == Outcome::done)) {
     throw bad_input("a plan must come from each finished plan step, and from nothing else");
   }
   if (result.plan) {
     check_made_files(result.plan->outputs);
     check_made_files(result.plan->kept);
     for (const PackData& data : result.plan->packs) check_made_files(data.files);
-  }
-  for (const Part& blob : store::blobs_named_by(result)) {
-    if (store::blob_size(database, blob.sha256, std::nullopt) != blob.size ||
-        !store::may_be_in_result(database, blob.sha256, pack.job, result.attempt)) {
-      throw bad_input("blob {} was not uploaded", blob.sha256);
-    }
   }
 }
 
@@ -99,13 +112,17 @@ void check_profile(const WorkerProfile& profile) {
   }
 }
 
-void check_checkpoint(store::Database& database, const PackId& pack, const Checkpoint& checkpoint) {
-  check_result(database, pack, {.attempt = checkpoint.attempt, .products = {.files = checkpoint.files}});
+void check_checkpoint(store::Database& database, const scheduler::Attempt& attempt,
+                      const Checkpoint& checkpoint) {
+  check_result(database, attempt, {.products = {.files = checkpoint.files}});
+  require_present(database, attempt, blobs_of(checkpoint.files));
 }
 
-void vet_result(store::Database& database, const PackId& pack, Result& result) {
+bool vet_result(store::Database& database, const scheduler::Attempt& attempt, Result& result) {
   try {
-    check_result(database, pack, result);
+    check_result(database, attempt, result);
+    if (first_absent(database, attempt, blobs_of(result.products))) return false;
+    if (result.plan) require_present(database, attempt, store::blobs_named_by(result));
   } catch (const store::Failure&) {
     throw;
   } catch (const Error& error) {
@@ -113,6 +130,7 @@ void vet_result(store::Database& database, const PackId& pack, Result& result) {
               .error = fmt::format("the worker's result is invalid: {}", error.what())};
   }
   result.error.resize(std::min(result.error.size(), max_error_bytes));
+  return true;
 }
 
 }  // namespace traygrid

@@ -3,6 +3,7 @@
 
 #include "common/protocol/live.hpp"
 #include "common/protocol/work.hpp"
+#include "master/scheduler/effects.hpp"
 #include "master/store/database.hpp"
 
 namespace traygrid {
@@ -20,11 +21,12 @@ std::uint64_t inline_bytes_of(const Submission& job);
 // Throws bad_input for a profile that makes no sense.
 void check_profile(const WorkerProfile& profile);
 
-// Turns a result that is malformed, or names a blob that neither its worker uploaded nor its job has, into a
-// failure that says so.
-void vet_result(store::Database& database, const PackId& pack, Result& result);
+// Turns a result that is malformed into a failure that says so. False if it has made a blob that its worker
+// has yet to upload, or must upload again because the master was restored from before that.
+bool vet_result(store::Database& database, const scheduler::Attempt& attempt, Result& result);
 
 // Throws bad_input for what would be invalid in a result.
-void check_checkpoint(store::Database& database, const PackId& pack, const Checkpoint& checkpoint);
+void check_checkpoint(store::Database& database, const scheduler::Attempt& attempt,
+                      const Checkpoint& checkpoint);
 
 }  // namespace traygrid

@@ -1,0 +1,124 @@
+// Joins the scheduler to the store. It has no thread, clock or socket: it is handed the time and a batch of
+// requests. Each event's records go into the batch's transaction, and its answers leave once that is durable.
+// If it is not, the scheduler is rebuilt from the database.
+//
+// core.cpp keeps the transactions and the jobs, and core_workers.cpp the conversations with workers.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <variant>
+
+#include "common/protocol/live.hpp"
+#include "master/activity/activity.hpp"
+#include "master/scheduler/scheduler.hpp"
+#include "master/store/ledger.hpp"
+#include "master/store/repairs.hpp"
+
+namespace traygrid {
+
+class CoordinatorCore {
+ public:
+  using Change = std::function<void(store::Database&)>;
+  using SyncOutcome = std::variant<SyncReply, Error>;
+  using SyncCallback = std::function<void(SyncOutcome)>;
+  // Gets the error if the change was refused or its transaction failed.
+  using Completion = std::function<void(const std::optional<Error>&)>;
+
+  // `change` may refuse by throwing an Error before it has changed anything. Any other exception, a Failure
+  // included, fails the whole transaction.
+  struct Request {
+    std::function<void()> change;
+    Completion done;
+  };
+
+  CoordinatorCore(store::Database& database, scheduler::Settings settings, Activity& activity)
+      : database_(database), settings_(settings), activity_(activity) {}
+
+  // Runs the batch as one transaction, and only then tells anybody anything. Returns why it failed.
+  std::optional<Error> transact(scheduler::Time now, std::vector<Request> batch);
+
+  // Calls `wake` once the job has ended, or after `patience`.
+  Request watch(JobId job, scheduler::Time patience, std::function<void()> wake);
+  // A sync without results may be answered by a much later transaction.
+  Request sync(WorkerId worker, SyncRequest request, SyncCallback reply);
+
+  // The rest is for a request's `change` to call.
+
+  const scheduler::Scheduler& scheduler() const { return scheduler_.value(); }
+
+  // The job may name only the blobs of `blob_owner`, if one is given.
+  JobId submit(const store::NewJob& job, const std::optional<std::string>& blob_owner);
+  // `also` runs after the order. It is for such things as the audit trail. `first` may refuse the order by
+  // throwing, before it has written anything.
+  void steer(const scheduler::Order& order, const Change& also = {}, const Change& first = {});
+  // Opens the job's failed packs again. Does nothing to a job that is done, and refuses one that is
+  // cancelled.
+  void retry(JobId job, const Change& also = {});
+  // Has whatever was damaged computed again, and fails the jobs that cannot go on.
+  void repair(const store::Damage& damage);
+
+  // Throws `conflict` if the same worker is still at work in another session.
+  void hello(WorkerId worker, const Hello& hello);
+  void hang_up(WorkerId worker, std::int64_t sequence);
+  // False if the attempt is over, or another has come further.
+  bool save_checkpoint(WorkerId worker, const Checkpoint& checkpoint);
+  // Asks the worker, once, to pass on what the attempt prints.
+  void ask_to_relay(WorkerId worker, AttemptId attempt);
+
+ private:
+  // A worker's latest sync.
+  struct Poll {
+    std::int64_t sequence = 0;
+    std::vector<JobId> known_jobs;
+    SyncCallback reply;  // Empty once it is answered.
+    std::string rival;   // A session whose hello has made us answer, to see whether this one calls again.
+    bool knows_losses = false;
+
+    // What its next answer has beside the scheduler's.
+    std::vector<AttemptId> relay;
+    std::vector<AttemptId> incomplete;
+    bool wants_profile = false;
+  };
+
+  struct JobWatch {
+    scheduler::Time deadline;
+    std::function<void()> wake;
+  };
+
+  void open_transaction();
+  void forget_scheduler();
+  void load_scheduler();
+  void at_end(Completion done) { completions_.push_back(std::move(done)); }
+  void run_also(const Change& also);
+  void apply(const scheduler::Effects& effects, std::span<const Result> results = {});
+  void note_records(const std::vector<scheduler::Record>& records, std::span<const Result> results);
+
+  const std::optional<std::string>& session_of(WorkerId worker);
+  void challenge(WorkerId worker, const std::string& session);
+  void require_session(WorkerId worker, const std::string& session);
+  void take_sync(WorkerId worker, SyncRequest& request, SyncCallback& reply);
+  std::optional<scheduler::Report> take_result(WorkerId worker, Result& result);
+  bool keep_checkpoint(WorkerId worker, const Checkpoint& checkpoint);
+  bool has_own_news(const Poll& poll) const;
+  void answer(const scheduler::Answer& answer);
+  void send(SyncCallback& callback, SyncReply reply);
+
+  store::Database& database_;
+  scheduler::Settings settings_;
+  Activity& activity_;
+  scheduler::Time now_{};
+  std::vector<Completion> completions_;
+
+  std::optional<scheduler::Scheduler> scheduler_;
+  AttemptId last_attempt_;
+  std::map<WorkerId, std::optional<std::string>> sessions_;  // As stored; read when first needed.
+  std::map<WorkerId, Poll> polls_;
+  std::multimap<JobId, JobWatch> watches_;
+
+  store::Damage unrepaired_;  // The records that have made a transaction fail.
+  std::vector<Part> lost_blobs_;
+  scheduler::Time mending_until_{};  // Until then, a worker may yet bring a copy of a blob that was lost.
+};
+
+}  // namespace traygrid

@@ -1,0 +1,70 @@
+#include "master/coordinator/reporting.hpp"
+
+#include <algorithm>
+
+#include "common/crypto/sha256.hpp"
+#include "master/store/blob_rows.hpp"
+#include "master/store/leases.hpp"
+#include "master/store/pack_data.hpp"
+
+namespace traygrid {
+namespace {
+
+// stderr and the files' times are left out: they tell of the machine as often as of the result.
+std::string digest_of(const Result& result) {
+  Products products{.stdout_parts = result.products.stdout_parts, .files = result.products.files};
+  for (File& file : products.files) file.modified_us = 0;
+  return sha256(to_json(products) + (result.plan ? to_json(*result.plan) : ""));
+}
+
+void describe_round(const PlanOutput& plan, scheduler::Report& report) {
+  report.planned_packs = std::ssize(plan.packs);
+  report.pack_memory_bytes = plan.pack_memory_bytes;
+  std::ranges::transform(plan.packs, std::back_inserter(report.shards), &PackData::shard);
+}
+
+std::optional<std::string> input_with(store::Database& database, const PackId& pack, bool is_planned,
+                                      const std::string& sha256) {
+  std::vector<File> inputs = store::load_brief(database, pack.job).inputs;
+  if (!is_planned)
+    std::ranges::copy(store::PackDataReader(database).load(pack).files, std::back_inserter(inputs));
+  const auto input = std::ranges::find_if(
+      inputs, [&](const File& file) { return std::ranges::count(file.parts, sha256, &Part::sha256) > 0; });
+  return input == inputs.end() ? std::nullopt : std::optional(input->name);
+}
+
+}  // namespace
+
+scheduler::Report report_of(store::Database& database, const scheduler::Attempt& attempt,
+                            const Result& result, bool has_replicas) {
+  scheduler::Report report{.attempt = result.attempt,
+                           .outcome = result.outcome,
+                           .begun = result.begun,
+                           .runtime = result.runtime,
+                           .error = result.error,
+                           .digest = has_replicas ? digest_of(result) : "",
+                           .majority = result.majority};
+  if (result.plan) describe_round(*result.plan, report);
+  if (attempt.compares && attempt.pack.is_plan() && result.outcome == Outcome::done)
+    describe_round(store::load_votes(database, attempt.pack).at(result.majority.at(0)).plan.value(), report);
+  return report;
+}
+
+void judge_loss(store::Database& database, const scheduler::Attempt& attempt, const scheduler::Terms& job,
+                bool may_be_mended, Result& result) {
+  const std::string blob = result.lost_blob;
+  const bool is_lost = store::is_lost(database, blob);
+  const auto input = is_lost ? input_with(database, attempt.pack, job.is_planned(), blob) : std::nullopt;
+  if (input && !may_be_mended) {
+    result = {.attempt = result.attempt,
+              .outcome = Outcome::refused,
+              .error = fmt::format("the input {} is damaged or missing on the master: submit the job again, "
+                                   "which sends the file anew",
+                                   *input)};
+  } else if (is_lost || !job.is_planned() || store::is_leased_to(database, blob, attempt.worker)) {
+    // A plan that names a blob which its job never had is no damage, and stays a failure.
+    result = {.attempt = result.attempt, .outcome = Outcome::returned, .begun = false};
+  }
+}
+
+}  // namespace traygrid
