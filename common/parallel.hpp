@@ -5,6 +5,7 @@
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -26,7 +27,11 @@ inline void for_each_parallel(std::size_t count, std::size_t threads,
     }
   };
   std::vector<std::jthread> helpers;
-  for (std::size_t i = 1; i < std::min(threads, count); ++i) helpers.emplace_back(drain);
+  try {
+    for (std::size_t i = 1; i < std::min(threads, count); ++i) helpers.emplace_back(drain);
+  } catch (const std::system_error&) {
+    drain();  // The account may start no more threads, so fewer do the work.
+  }
   drain();
   helpers.clear();
   if (failure) std::rethrow_exception(failure);

@@ -3,33 +3,47 @@ add_subdirectory(idle)
 add_subdirectory(tray)
 add_subdirectory(service)
 
+# What the agent decides, without threads, sockets, clock or disk.
+traygrid_library(traygrid_agent_core
+  agent/core/core.cpp
+  agent/core/core_inputs.cpp
+  agent/core/core_results.cpp
+  agent/core/core_running.cpp
+  agent/core/link.cpp
+  agent/core/pack.cpp
+  agent/core/pieces.cpp
+  agent/core/result_record.cpp
+  agent/core/seating.cpp)
+target_link_libraries(traygrid_agent_core PUBLIC traygrid_release)
+
 # The agent links no science code and no GPU driver; the runners link no HTTP.
 traygrid_library(traygrid_agent
   agent/agent.cpp
-  agent/agent_inputs.cpp
-  agent/agent_site.cpp
   agent/blob_cache.cpp
   agent/checkpoints.cpp
   agent/confinement.cpp
+  agent/data_folder.cpp
   agent/footprint_linux.cpp
   agent/footprint_windows.cpp
   agent/identity.cpp
+  agent/input_store.cpp
   agent/limits.cpp
-  agent/link.cpp
-  agent/outbox.cpp
+  agent/master_line.cpp
+  agent/outbox_folder.cpp
   agent/patience.cpp
   agent/plugin_trust.cpp
   agent/relay.cpp
   agent/runner_process.cpp
   agent/runners.cpp
-  agent/seating.cpp
   agent/software_store.cpp
+  agent/software_tree.cpp
+  agent/stored_files.cpp
   agent/tenure.cpp
   agent/uploads.cpp
   agent/worker.cpp
   hardware/detect.cpp
   hardware/watch.cpp)
-target_link_libraries(traygrid_agent PUBLIC traygrid_sandbox traygrid_client traygrid_idle)
+target_link_libraries(traygrid_agent PUBLIC traygrid_agent_core traygrid_sandbox traygrid_client traygrid_idle)
 traygrid_program(traygrid-agent traygrid_agent main.cpp)
 target_link_libraries(traygrid-agent PRIVATE traygrid_command_line)
 add_subdirectory(launcher)

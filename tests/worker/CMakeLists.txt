@@ -4,3 +4,4 @@ traygrid_test(worker
 traygrid_test(idle
   SOURCES rules_test.cpp battery_linux_test.cpp
   LIBRARIES traygrid_idle traygrid_sensor)
+traygrid_test(agent SOURCES agent_packs_test.cpp agent_results_test.cpp LIBRARIES traygrid_agent_core)

@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "worker/agent/seating.hpp"
+#include "worker/agent/core/seating.hpp"
 #include "worker/hardware/detect.hpp"
 
 namespace traygrid {

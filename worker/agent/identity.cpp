@@ -9,6 +9,11 @@
 #include "worker/agent/patience.hpp"
 
 namespace traygrid::agent {
+namespace {
+
+std::string text_of(const Identity& identity) { return to_json(identity, json::Layout::indented) + '\n'; }
+
+}  // namespace
 
 std::optional<Identity> load_identity(const std::filesystem::path& data) {
   const auto file = data / "worker.json";
@@ -27,7 +32,15 @@ std::optional<Identity> load_identity(const std::filesystem::path& data) {
 }
 
 void save_identity(const std::filesystem::path& data, const Identity& identity) {
-  save_private_file(data / "worker.json", to_json(identity, json::Layout::indented) + '\n');
+  save_private_file(data / "worker.json", text_of(identity));
+}
+
+bool is_saved(const std::filesystem::path& data, const Identity& identity) {
+  try {
+    return read_file(data / "worker.json") == text_of(identity);
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 void forget_identity(const std::filesystem::path& data) { std::filesystem::remove(data / "worker.json"); }
@@ -45,11 +58,12 @@ Identity join(const Access& invite, const std::optional<Identity>& known, const 
   Welcome welcome;
   try {
     keep_trying(
-        "join", stop, [&] { welcome = client.post<Welcome>("/worker/join", request, stop); }, same_master);
+        "join", stop, [&] { welcome = ask_master<Welcome>(client, "/worker/join", request, stop); },
+        same_master);
   } catch (const Error& error) {
-    if (!same_master || error.kind() != Error::Kind::unauthenticated) throw;
-    welcome = {known->worker,
-               access.urls};  // The shared invite has been withdrawn, but our own credential may stand.
+    if (!same_master || error.kind() == Error::Kind::forbidden || stop.stop_requested()) throw;
+    // The shared invite may have been withdrawn, while our own credential stands.
+    welcome = {known->worker, access.urls};
   }
   client.learn_urls(welcome.urls);
   Identity identity{.worker = welcome.worker, .access = client.access()};

@@ -19,6 +19,8 @@ BOOST_DESCRIBE_STRUCT(Identity, (), (format, worker, name, access))
 
 std::optional<Identity> load_identity(const std::filesystem::path& data);
 void save_identity(const std::filesystem::path& data, const Identity& identity);
+// False if the file is missing, damaged or out of date.
+bool is_saved(const std::filesystem::path& data, const Identity& identity);
 void forget_identity(const std::filesystem::path& data);
 
 // Trades the invite for a credential of this worker's own. If `known` is for the same master, that one is

@@ -22,4 +22,9 @@ void keep_trying(std::string_view what, const std::stop_token& stop, const std::
   }
 }
 
+Error as_error(const std::exception& exception) {
+  const auto* error = dynamic_cast<const Error*>(&exception);
+  return error != nullptr ? *error : unavailable("{}", exception.what());
+}
+
 }  // namespace traygrid::agent

@@ -37,7 +37,7 @@ void Relay::pass_on(Printed printed) {
       loop_.post([this, next, stop] {
         followed_[next.attempt] = {next, stop, Clock::now() + time_between_inquiries};
       });
-    } catch (const Error&) {
+    } catch (const std::exception&) {
       return;
     }
   });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
+#include "worker/agent/core/ports.hpp"
 #include "worker/agent/runner_process.hpp"
 #include "worker/runner/late_blobs.hpp"
 #include "worker/runner/room.hpp"
@@ -56,6 +57,7 @@ class Runners::Runner {
 
   std::optional<AttemptId> attempt;
   Clock::time_point idle_since = Clock::now();
+  bool is_outdated = false;
 
   const runner::Setup& setup() const { return setup_; }
   bool is_retired() const { return thread_.get_stop_token().stop_requested(); }
@@ -91,6 +93,8 @@ class Runners::Runner {
     try {
       const std::stop_callback release(stop, [this] { process_.release(); });
       process_.start();
+      write_file(marker_, "");
+      has_marker_ = true;
       while (!last_word_) {
         const TaskQueue::Task task = tasks_.take(stop);
         if (!task) break;
@@ -99,6 +103,8 @@ class Runners::Runner {
     } catch (const std::runtime_error& error) {
       last_word_ = {.error = reason_for(error, folder_)};
     }
+    if (last_word_) last_word_->lost_blob = lost_blob_;
+    if (has_lost_folder()) last_word_ = {.error = std::string(folders_removed)};
     process_.end();
     owner_.loop_.post([this] {
       if (attempt) {
@@ -113,6 +119,7 @@ class Runners::Runner {
     Result result = process_.run(task, limits, [&](runner::Word word) {
       word.wanted&& task.late_blobs ? deliver(*word.wanted) : pass_on(std::move(word));
     });
+    if (has_lost_folder()) throw unavailable("{}", folders_removed);
     late_blobs_.clear();
     if (process_.has_ended()) {
       last_word_ = std::move(result);
@@ -122,13 +129,21 @@ class Runners::Runner {
     owner_.loop_.post([this, result = std::move(result)]() mutable {
       if (std::exchange(attempt, std::nullopt)) owner_.hooks_.finished(std::move(result));
       idle_since = Clock::now();
+      if (is_outdated) retire();
     });
+  }
+
+  // Whoever clears the runner's folder away, or its old files, takes the marker along with the pack's files.
+  bool has_lost_folder() const {
+    std::error_code absent;
+    return has_marker_ && !fs::exists(marker_, absent);
   }
 
   void deliver(const Part& blob) {
     try {
       late_blobs_.push_back(owner_.hooks_.fetch(blob, thread_.get_stop_token()));
     } catch (const Error& error) {
+      if (dynamic_cast<const BlobLost*>(&error) != nullptr) lost_blob_ = blob.sha256;
       throw unavailable("cannot fetch an input: {}", error.what());
     }
     if (late_blobs_.size() > runner::late_blobs_kept) late_blobs_.pop_front();
@@ -151,6 +166,9 @@ class Runners::Runner {
   Runners& owner_;
   runner::Setup setup_;
   const std::string folder_;
+  const fs::path marker_ = fs::path(folder_) / "in-use";
+  std::atomic<bool> has_marker_ = false;
+  std::string lost_blob_;
   BlobCache::Hold software_;
   std::list<BlobCache::Hold> late_blobs_;
   RunnerProcess process_;
@@ -218,6 +236,13 @@ std::vector<JobId> Runners::awaited_jobs() const {
 void Runners::retire_idle_of(JobId job) {
   for (Runner& runner : runners_) {
     if (runner.is_idle() && runner.setup().job.id == job) runner.retire();
+  }
+}
+
+void Runners::replace_all() {
+  for (Runner& runner : runners_) {
+    runner.is_outdated = true;
+    if (runner.is_idle()) runner.retire();
   }
 }
 

@@ -36,6 +36,8 @@ class Runners {
   // The jobs whose runners have been idle for a while, and stay only for a later round.
   std::vector<JobId> awaited_jobs() const;
   void retire_idle_of(JobId job);
+  // None of the present runners gets another pack.
+  void replace_all();
 
  private:
   class Runner;

@@ -13,7 +13,8 @@
 #include "common/release/installation.hpp"
 #include "worker/agent/agent.hpp"
 #include "worker/agent/confinement.hpp"
-#include "worker/agent/identity.hpp"
+#include "worker/agent/data_folder.hpp"
+#include "worker/agent/patience.hpp"
 #include "worker/hardware/detect.hpp"
 
 namespace traygrid::agent {
@@ -61,22 +62,79 @@ Hello introduce(const Settings& settings, const Identity& identity, hardware::Fi
   return hello;
 }
 
-void work_one_session(const Settings& settings, Site& site, Identity& identity, Hello hello,
-                      update::Updater& updater, const std::stop_token& stop) {
+// What outlasts a session with the master.
+struct Worker {
+  const Settings& settings;
+  DataFolder& folder;
+  Site& site;
+  update::Updater& updater;
+  Identity identity;
+  bool was_welcomed = false;
+  bool has_twin = false;  // Another worker has its credential.
+};
+
+void work_one_session(Worker& worker, Hello hello, const std::stop_token& stop) {
+  if (worker.has_twin) {
+    worker.identity =
+        adopt(worker.settings, join(worker.identity.access, std::nullopt, stop), worker.identity);
+    worker.has_twin = false;
+  }
   hello.session = random_token();
-  MasterClient master(identity.access);
-  const auto save_urls = [&] {
-    if (std::exchange(identity.access, master.access()).urls == master.access().urls) return;
-    try {
-      save_identity(settings.data, identity);
-    } catch (const std::runtime_error& error) {
-      log::warn("the master's new URLs are not saved: {}", error.what());
-    }
+  MasterClient master(worker.identity.access);
+  const auto upkeep = [&] {
+    worker.identity.access = master.access();
+    worker.folder.restore(worker.settings.master_blobs ? nullptr : &worker.identity);
+    worker.site.steward().restore_files();
   };
-  Agent(settings, site, master, std::move(hello), save_urls).run(updater, stop);
+  Agent agent(worker.settings, worker.site, master, std::move(hello), upkeep);
+  agent.greet(stop);
+  worker.was_welcomed = true;
+  agent.run(worker.updater, stop);
 }
 
-void work(const Settings& settings, Site& site, const std::stop_token& stop) {
+// A worker that is revoked ends. So does one that was never welcomed, if somebody stands ready to act on
+// that: the launcher rolls a release back, and a cluster's job gives its node up. The master restarts its own
+// worker.
+bool is_fatal(const Worker& worker, const Error& error) {
+  if (error.kind() == Error::Kind::unauthenticated || worker.settings.master_blobs) return true;
+  return error.kind() != Error::Kind::conflict && !worker.was_welcomed &&
+         (worker.updater.is_unproven() || worker.settings.pilot);
+}
+
+// Waits for so long, or until a release is ready.
+void rest(update::Updater& updater, std::chrono::milliseconds time, const std::stop_token& stop) {
+  std::stop_source enough;
+  const std::stop_callback on_stop(stop, [&] { enough.request_stop(); });
+  const std::stop_callback on_ready(updater.readiness(), [&] { enough.request_stop(); });
+  pause(time, enough.get_token());
+}
+
+void work_until_stopped(Worker& worker, const Hello& hello, const std::stop_token& stop) {
+  using namespace std::chrono_literals;
+  std::string last_complaint;
+  for (Backoff backoff(250ms, 15s); !stop.stop_requested(); worker.updater.switch_over(stop)) {
+    try {
+      work_one_session(worker, hello, stop);
+    } catch (const std::exception& exception) {
+      const Error error = as_error(exception);
+      if (stop.stop_requested() || is_fatal(worker, error)) throw;
+      const char* remedy = "trying again";
+      if (error.kind() == Error::Kind::conflict) {
+        worker.has_twin = true;
+        remedy = "that happens when a data folder is copied, so it is joining again as a new worker";
+      } else if (error.kind() == Error::Kind::bad_input && worker.updater.look_for_rescue()) {
+        remedy = "waiting for a release";
+      }
+      if (std::exchange(last_complaint, error.what()) != error.what()) {
+        log::warn("{}; {}", error.what(), remedy);
+        backoff.reset();
+      }
+      rest(worker.updater, backoff.next(), stop);
+    }
+  }
+}
+
+void work(const Settings& settings, DataFolder& folder, Site& site, const std::stop_token& stop) {
   std::packaged_task<hardware::Findings(const std::stop_token&)> survey([&](const std::stop_token& own_stop) {
     return look_around(settings, site.steward().ruling().limits.cpus, own_stop);
   });
@@ -90,16 +148,8 @@ void work(const Settings& settings, Site& site, const std::stop_token& stop) {
   const Hello hello = introduce(settings, identity, findings.get());
   site.watch().begin(hello.profile.hardware,
                      settings.master_blobs ? std::vector<Backend>() : settings.backends);
-  for (; !stop.stop_requested(); updater.switch_over(stop)) {
-    try {
-      work_one_session(settings, site, identity, hello, updater, stop);
-    } catch (const Error& error) {
-      if (updater.await_rescue(error, stop)) continue;
-      if (error.kind() != Error::Kind::conflict || settings.master_blobs) throw;
-      log::warn("{}, as happens when a data folder is copied; joining again as a new worker", error.what());
-      identity = adopt(settings, join(identity.access, std::nullopt, stop), identity);
-    }
-  }
+  Worker worker{settings, folder, site, updater, std::move(identity)};
+  work_until_stopped(worker, hello, stop);
 }
 
 void leave_grid(const Settings& settings) {
@@ -120,7 +170,7 @@ void leave_grid(const Settings& settings) {
 }  // namespace
 
 void run_worker(Settings settings, const std::stop_token& stop) {
-  const DiskFile lock = lock_data_folder(settings.data, "worker");
+  DataFolder folder(settings.data);
   choose_confinement(settings);
   const std::stop_source ending;
   const std::stop_callback pass_on(stop, [&] { ending.request_stop(); });
@@ -130,7 +180,7 @@ void run_worker(Settings settings, const std::stop_token& stop) {
       leaving = true;
       ending.request_stop();
     });
-    work(settings, site, ending.get_token());
+    work(settings, folder, site, ending.get_token());
   } catch (const Error&) {
     if (!ending.stop_requested()) throw;  // Otherwise it is only a call that the stop cut short.
   }

@@ -26,6 +26,15 @@ constexpr auto tray_memory = 6s;
 constexpr std::size_t most_trays = 64;
 constexpr auto saving_period = 5min;
 
+bool is_there(const std::filesystem::path& path) {
+  std::error_code unknown;
+  return std::filesystem::exists(path, unknown);
+}
+
+std::filesystem::path socket_path(const Steward::Options& options) {
+  return options.shared_socket.value_or(options.data / socket_name);
+}
+
 LocalTime local_time(std::time_t now) {
   const std::tm calendar = local_calendar(now);
   return {std::chrono::weekday(calendar.tm_wday),
@@ -40,13 +49,28 @@ Steward::Steward(Options options)
   rule();
   machine_watch_ = std::jthread([this](const std::stop_token& stop) { watch_machine(stop); });
   card_watch_ = std::jthread([this](const std::stop_token& stop) { watch_cards(stop); });
+  has_record_ = is_there(options_.data / record_name);
+  listen();
+}
+
+void Steward::restore_files() {
+  if (has_socket_ && !is_there(socket_path(options_))) listen();
+  if (is_there(options_.data / record_name)) return;
+  std::unique_lock lock(mutex_);
+  if (!std::exchange(has_record_, false)) return;
+  unsaved_ = true;
+  lock.unlock();
+  save();
+}
+
+void Steward::listen() {
   try {
-    server_.emplace(options_.shared_socket.value_or(options_.data / socket_name),
-                    options_.shared_socket.has_value(),
+    server_.emplace(socket_path(options_), options_.shared_socket.has_value(),
                     [this](const Caller& caller, const std::string& line) { return answer(caller, line); });
   } catch (const Error& error) {
     log::warn("{}; the tray and 'traygrid-worker pause' cannot reach this worker", error.what());
   }
+  has_socket_ = server_ && is_there(socket_path(options_));
 }
 
 Steward::~Steward() {
@@ -154,6 +178,8 @@ void Steward::save() {
   lock.unlock();
   try {
     save_private_file(options_.data / record_name, text);
+    lock.lock();
+    has_record_ = true;
   } catch (const std::runtime_error& error) {
     log::warn("the owner's settings hold, but are not saved yet: {}", error.what());
     lock.lock();

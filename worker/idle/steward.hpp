@@ -41,6 +41,9 @@ class Steward {
   Ruling ruling() const;
   void report(const Activity& activity);
   void credit_pack(double core_seconds);
+  // Makes its record and its socket again if they have been removed. It waits for the disk, and only one
+  // thread may call it.
+  void restore_files();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -54,6 +57,7 @@ class Steward {
   void watch_cards(const std::stop_token& stop);
   std::string answer(const Caller& caller, const std::string& line);
   void save();
+  void listen();
 
   // These need it held.
   void obey(const Caller& caller, const Request& request);
@@ -70,6 +74,8 @@ class Steward {
   std::condition_variable_any changed_;
   Record record_;
   bool unsaved_ = false;
+  bool has_record_ = false;  // On the disk.
+  bool has_socket_ = false;  // As a file.
   Rules rules_;
   Readings readings_{.machine_problem = "it has only just started", .cards = std::vector<CardUse>()};
   std::map<std::pair<std::string, std::string>, Tray> trays_;  // By account and desktop.

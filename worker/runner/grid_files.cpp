@@ -4,6 +4,7 @@
 
 #include "common/base/error.hpp"
 #include "common/crypto/base64.hpp"
+#include "common/crypto/sha256.hpp"
 #include "common/os/disk.hpp"
 #include "common/protocol/shares.hpp"
 #include "kernels/local_files.hpp"
@@ -16,10 +17,12 @@ namespace {
 namespace fs = std::filesystem;
 
 // A blob is opened for each read: a large file has more of them than a process may hold open.
+//
+// A command's files are read from end to end by one thread, so their blobs are hashed on the way.
 class PartsSource final : public Source {
  public:
   PartsSource(File file, const Setup& setup)
-      : file_(std::move(file)), blob_folder_(setup.sandbox.blob_folder) {
+      : file_(std::move(file)), blob_folder_(setup.sandbox.blob_folder), checks_(setup.job.is_command()) {
     for (const Part& part : file_.parts) ends_.push_back(size() + part.size);
   }
 
@@ -48,11 +51,31 @@ class PartsSource final : public Source {
       from_base64(part.data).copy(bytes.data(), bytes.size(), offset);
     } else if (sandbox::read_blob(blob_folder_, part.sha256, offset, bytes) != bytes.size()) {
       throw unavailable("this machine's copy of {} is cut short", file_.name);
+    } else if (checks_) {
+      check(part, offset, {bytes.data(), bytes.size()});
     }
   }
 
+  void check(const Part& blob, std::uint64_t offset, std::string_view bytes) const {
+    if (offset == 0) progress_ = {.blob = &blob};
+    if (progress_.blob != &blob || progress_.bytes != offset) return;
+    progress_.hash.add(bytes);
+    progress_.bytes += bytes.size();
+    if (progress_.bytes == blob.size && progress_.hash.finish() != blob.sha256)
+      throw unavailable("this machine's copy of {} is damaged", file_.name);
+  }
+
+  // How far a blob has been read from its first byte.
+  struct Progress {
+    const Part* blob = nullptr;
+    std::uint64_t bytes = 0;
+    Sha256 hash;
+  };
+
   File file_;
   fs::path blob_folder_;
+  bool checks_;
+  mutable Progress progress_;
   std::vector<std::uint64_t> ends_;
 };
 

@@ -57,17 +57,15 @@ void Updater::note_welcome() {
   begin_looking();
 }
 
-// A release that has never been welcomed is rolled back instead.
-bool Updater::await_rescue(const Error& refusal, const std::stop_token& stop) {
-  if (!launch_ || !settings_.enabled || refusal.kind() != Error::Kind::bad_input) return false;
-  if (!launch_->release.empty() && !std::filesystem::exists(memory_.shelf().proof(launch_->release)))
-    return false;
-  log::warn("{}; waiting for a release", refusal.what());
+bool Updater::is_unproven() const {
+  std::error_code unknown;
+  return launch_ && !launch_->release.empty() &&
+         !std::filesystem::exists(memory_.shelf().proof(launch_->release), unknown);
+}
+
+bool Updater::look_for_rescue() {
+  if (!launch_ || !settings_.enabled) return false;
   begin_looking();
-  std::stop_source enough;
-  const std::stop_callback on_stop(stop, [&] { enough.request_stop(); });
-  const std::stop_callback on_ready(readiness(), [&] { enough.request_stop(); });
-  pause(settings_.interval, enough.get_token());
   return true;
 }
 

@@ -29,9 +29,10 @@ class Updater {
   std::stop_token readiness() const { return ready_.get_token(); }
   // The master has accepted this version, so the launcher need not doubt it any more. Begins to look.
   void note_welcome();
-  // The master will not work with this version. Returns false if that is for the caller to report; otherwise
-  // waits a while for a release.
-  bool await_rescue(const Error& refusal, const std::stop_token& stop);
+  // Whether this is a release that the master has never welcomed. If it ends, the launcher rolls it back.
+  bool is_unproven() const;
+  // The master will not work with this version. Looks for a release, if it may, and says whether it does.
+  bool look_for_rescue();
   // Puts the ready release first if the master still offers it, and then throws Relaunch.
   void switch_over(const std::stop_token& stop);
 

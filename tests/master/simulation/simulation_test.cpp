@@ -1,13 +1,15 @@
 // A lab's bad day, replayed from a seed: messages are lost, repeated and late, commits fail, workers and the
-// master crash, and an admin meddles. Safety is checked after every step. Then the faults cease, and all work
-// must finish.
+// master crash, workers' disks fill up and rot, owners come and go, and an admin meddles. Safety is checked
+// after every step. Then the faults cease, and all work must finish.
 //
 // TRAYGRID_SEEDS=10000 runs more seeds.
 
 #include <doctest/doctest.h>
 
+#include <deque>
 #include <random>
 
+#include "common/crypto/sha256.hpp"
 #include "common/os/host.hpp"
 #include "tests/master/simulation/machine.hpp"
 
@@ -28,10 +30,9 @@ class Lab {
   explicit Lab(unsigned seed) : random_(seed) {
     master_.commit_fails = [this] { return stormy(0.01); };
     for (int id = 0; id <= workers; ++id) {
-      const int slowness = pick(1, 4);
-      machines_.emplace_back(WorkerId{id}, id == 1 ? 2 : pick(1, 3),
-                             [this, slowness](const auto& attempt) { return fate_of(attempt, slowness); });
-      while (!machines_.back().is_connected()) machines_.back().connect(master_);
+      const int cpus = id == 1 ? 2 : pick(1, 3);
+      Machine& machine = machines_.emplace_back(WorkerId{id}, cpus, master_, surroundings_of({id}));
+      while (!machine.is_running()) machine.start_up(now_);
     }
   }
 
@@ -39,7 +40,11 @@ class Lab {
     for (; now_ < stormy_time; now_ += step) advance();
     for (int id = 1; id <= workers; ++id) master_.order(scheduler::SetMode{{id}, scheduler::Mode::enabled});
     for (int id = 1; id <= submitted_; ++id) master_.order(scheduler::Resume{{id}});
-    for (; !master_.scheduler().book().jobs().empty(); now_ += step) {
+    for (Machine& machine : machines_) {
+      machine.is_disk_full = false;
+      machine.set_owner_present(false);
+    }
+    for (; !master_.scheduler().book().jobs().empty() || !are_machines_clear(); now_ += step) {
       REQUIRE_MESSAGE(now_ < patience, "the work never finishes");
       advance();
     }
@@ -55,31 +60,47 @@ class Lab {
   bool stormy(double probability) { return now_ < stormy_time && chance(probability); }
   std::int64_t count(const char* sql) { return master_.database().one<std::int64_t>(sql).value(); }
 
-  Result fate_of(const scheduler::Attempt& attempt, int slowness) {
-    const bool fails = (attempt.pack.index == doomed_index && !attempt.compares) || stormy(0.05);
-    Result result{.attempt = attempt.id,
-                  .outcome = fails ? Outcome::failed : Outcome::done,
-                  .runtime = step * pick(0, 3) * slowness};
-    if (stormy(0.02)) result.runtime = 10min;
-    result.products.stdout_parts = {inline_part(std::to_string(attempt.id.value))};
-    if (attempt.compares) result.majority = {0, 1};
-    if (attempt.pack.is_plan() && !attempt.compares && !fails) result.plan = plan_round(attempt.pack.round);
-    return result;
+  // A machine that sleeps neither sends nor receives.
+  Surroundings surroundings_of(WorkerId id) {
+    return {.fate_of = std::bind_front(&Lab::fate_of, this, pick(1, 4)),
+            .transmit =
+                [this, id](const std::function<void()>& deliver) {
+                  transmit([this, id, deliver] {
+                    if (now_ >= asleep_until_[id]) deliver();
+                  });
+                },
+            .note_accepted = std::bind_front(&Lab::note_accepted, this)};
   }
 
-  PlanOutput plan_round(int round) {
-    PlanOutput plan{.packs = std::vector<PackData>(round < 5 ? pick(1, 6) : 0)};
-    if (chance(0.3)) return plan;
-    for (PackData& pack : plan.packs) {
-      if (chance(0.9)) pack.shard = pick(0, 5);
-    }
-    return plan;
+  Fate fate_of(int slowness, const Lease& lease) {
+    return {.runtime = stormy(0.02) ? 10min : step * pick(0, 3) * slowness,
+            .fails = (lease.index == doomed_index && lease.rivals.empty()) || stormy(0.05),
+            .is_unacceptable = stormy(0.01)};
+  }
+
+  bool are_machines_clear() const {
+    return std::ranges::all_of(machines_, [](const Machine& machine) {
+      return machine.is_running() && !machine.holds_packs() &&
+             machine.disk.lower_bound("outbox/") == machine.disk.end();
+    });
+  }
+
+  // Returns nothing if the master has not stored it.
+  std::optional<File> upload_input(const std::string& name) {
+    const std::string bytes = fmt::format("input {}", pick(1, 8));
+    const Part blob{sha256(bytes), bytes.size()};
+    return master_.put_blob({0}, blob.sha256, bytes) ? std::nullopt : std::optional(File{name, {blob}});
   }
 
   void submit() {
     store::NewJob job{.owner = chance(0.5) ? "ada" : "bob"};
     Submission& spec = job.submission;
     spec.app = chance(0.3) ? "app" : "command";
+    spec.name = std::to_string(random_());
+    for (int left = pick(0, 2); left > 0; --left) {
+      if (auto input = upload_input(fmt::format("input-{}", left))) spec.inputs.push_back(std::move(*input));
+    }
+    if (spec.is_command() && chance(0.2)) spec.checkpoint = {"state"};
     if (spec.is_command()) spec.array = IndexSet::one_to(pick(1, 25));
     if (chance(0.3))
       spec.needs = {.cpus = pick(1, 2), .memory_bytes = static_cast<std::uint64_t>(pick(0, 70))};
@@ -110,24 +131,28 @@ class Lab {
     if (stormy(0.1)) network_.emplace(now_ + step * pick(0, 40), deliver);
   }
 
-  void work(Machine& machine) {
-    if (stormy(0.005)) machine.crash();
-    if (stormy(0.005)) asleep_until_[machine.id()] = now_ + step * pick(1, 60);
-    if (now_ < asleep_until_[machine.id()]) return;
-    if (!machine.is_connected() && chance(0.2)) machine.connect(master_);
-    machine.compute(step);
-    if (const auto request = machine.poll(now_))
-      transmit([this, &machine, request] { call(machine, *request); });
+  // One of the files is removed, or one bit in it flips.
+  void damage(std::map<std::string, std::string>& files) {
+    if (files.empty()) return;
+    const auto file = std::next(files.begin(), pick(0, static_cast<int>(files.size()) - 1));
+    if (file->second.empty() || chance(0.3)) {
+      files.erase(file);
+      return;
+    }
+    char& byte = file->second[pick(0, static_cast<int>(file->second.size()) - 1)];
+    byte = static_cast<char>(byte ^ (1 << pick(0, 7)));
   }
 
-  void call(Machine& machine, const SyncRequest& request) {
-    master_.sync(machine.id(), request, [this, &machine, sequence = request.sequence](const auto& outcome) {
-      if (!std::holds_alternative<SyncReply>(outcome)) return;
-      transmit([this, &machine, sequence, outcome] {
-        for (const auto& [pack, result] : machine.receive(sequence, std::get<SyncReply>(outcome)))
-          note_accepted(pack, result);
-      });
-    });
+  void work(Machine& machine) {
+    if (stormy(0.005)) machine.crash();
+    if (stormy(0.05)) damage(machine.disk);
+    if (stormy(machine.is_disk_full ? 0.1 : 0.005)) machine.is_disk_full = !machine.is_disk_full;
+    if (stormy(0.005)) asleep_until_[machine.id()] = now_ + step * pick(1, 60);
+    if (now_ < asleep_until_[machine.id()]) return;
+    if (!machine.is_running() && chance(0.2)) machine.start_up(now_);
+    machine.advance(now_, step);
+    if (stormy(0.1)) machine.set_owner_present(machine.id() != WorkerId{0} && chance(0.1));
+    if (stormy(0.003)) machine.shut_down();
   }
 
   void deliver_all() {
@@ -173,7 +198,7 @@ class Lab {
   std::mt19937 random_;
   Time now_{};
   Master master_{workers};
-  std::vector<Machine> machines_;
+  std::deque<Machine> machines_;
   std::map<WorkerId, Time> asleep_until_;
   std::multimap<Time, std::function<void()>> network_;
   int submitted_ = 0;

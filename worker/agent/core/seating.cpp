@@ -1,4 +1,4 @@
-#include "worker/agent/seating.hpp"
+#include "worker/agent/core/seating.hpp"
 
 #include <algorithm>
 

@@ -1,0 +1,82 @@
+#include "tests/master/simulation/program.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "common/crypto/sha256.hpp"
+#include "common/protocol/json.hpp"
+
+namespace traygrid::simulation {
+namespace {
+
+constexpr int last_round = 5;
+
+std::vector<int> majority_among(std::vector<Products> rivals) {
+  for (Products& rival : rivals) rival.stderr_parts.clear();
+  for (const Products& one : rivals) {
+    std::vector<int> alike;
+    for (int place = 0; place < std::ssize(rivals); ++place) {
+      if (to_json(rivals[place]) == to_json(one)) alike.push_back(place);
+    }
+    if (2 * alike.size() > rivals.size()) return alike;
+  }
+  return {};
+}
+
+// Each pack reads what the plan has made, and the job's outputs are the last round's files.
+PlanOutput plan_round(const Lease& lease, const std::vector<File>& made, std::minstd_rand& random) {
+  if (lease.round == last_round) return {.outputs = lease.data.files};
+  PlanOutput plan{.packs = std::vector<PackData>(1 + random() % 6, {.files = made})};
+  if (random() % 10 < 3) return plan;
+  for (PackData& pack : plan.packs) {
+    if (random() % 10 < 9) pack.shard = random() % 6;
+  }
+  return plan;
+}
+
+}  // namespace
+
+Part store_blob(const std::string& bytes, Blobs& blobs) {
+  return {blobs.emplace(sha256(bytes), bytes).first->first, bytes.size()};
+}
+
+std::vector<Part> blobs_read_by(const JobBrief& job, const Lease& lease) {
+  std::vector<Part> blobs;
+  for (const Products& rival : lease.rivals) std::ranges::copy(blobs_of(rival), std::back_inserter(blobs));
+  if (!lease.rivals.empty()) return blobs;
+  for (const auto* files : {&job.inputs, &lease.data.files, &lease.checkpoint})
+    std::ranges::copy(blobs_of(*files), std::back_inserter(blobs));
+  return blobs;
+}
+
+Output compute(const JobBrief& job, const Lease& lease, const std::string& wrong_bytes) {
+  Output output{{.attempt = lease.attempt, .outcome = Outcome::done}};
+  Result& result = output.result;
+  if (!lease.rivals.empty()) {
+    result.majority = majority_among(lease.rivals);
+    if (result.majority.empty()) result.outcome = Outcome::refused;
+    return output;
+  }
+  const std::string digest = sha256(fmt::format("{} {} {} {} {} {}", job.name, lease.round, lease.index,
+                                                to_json(job.inputs), to_json(lease.data.files), wrong_bytes));
+  std::minstd_rand random(std::stoul(digest.substr(0, 7), nullptr, 16));
+  result.products.stdout_parts = {inline_part(digest.substr(0, 8))};
+  result.products.stderr_parts = {inline_part(std::to_string(lease.attempt.value))};
+  if (random() % 2 == 0) {
+    File& file = result.products.files.emplace_back(File{fmt::format("out-{}", lease.index)});
+    for (auto parts = 1 + random() % 2; parts > 0; --parts)
+      file.parts.push_back(store_blob(digest + std::string(random() % 200, 'x'), output.blobs));
+  }
+  if (job.is_command()) result.exit_code = 0;
+  if (lease.plan) result.plan = plan_round(lease, result.products.files, random);
+  return output;
+}
+
+Output save_state(const Lease& lease) {
+  Output output{{.attempt = lease.attempt, .outcome = Outcome::returned}};
+  output.result.products.files = {
+      {"state", {store_blob(fmt::format("state {}", lease.attempt), output.blobs)}}};
+  return output;
+}
+
+}  // namespace traygrid::simulation
