@@ -159,7 +159,8 @@ int command::fetch(const Invocation& typed) {
 int command::logs(const Invocation& typed) {
   Session session(require_access(), {.later = typed.follow ? Session::for_ever : Session::Patience().later},
                   typed.stop);
-  (typed.follow ? follow_logs : print_logs)(session, typed.job, typed.index);
+  typed.follow ? follow_logs(session, typed.job, typed.index)
+               : print_logs(session, typed.job, typed.index, typed.attempt);
   return exit_status::done;
 }
 

@@ -21,6 +21,7 @@ struct Invocation {
   std::string out;
   bool then_delete = false;
   bool follow = false;
+  std::optional<int> attempt;
   JobOptions job_options;
   bool local = false;
   std::optional<std::string> state;

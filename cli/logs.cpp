@@ -1,8 +1,14 @@
 #include "cli/logs.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+
 #include "cli/terminal/output.hpp"
 #include "common/crypto/base64.hpp"
 #include "common/protocol/enum_names.hpp"
+#include "common/protocol/failed_attempt.hpp"
 #include "common/protocol/live.hpp"
 #include "common/text/quantities.hpp"
 
@@ -10,6 +16,18 @@ namespace traygrid::cli {
 namespace {
 
 constexpr int wait_ms = 5000;
+
+// Hands over the stream's bytes from `first` up to `end`, a part at a time.
+void read_range(Session& session, const std::vector<Part>& parts, std::uint64_t first, std::uint64_t end,
+                const std::function<void(std::string_view)>& take) {
+  std::uint64_t offset = 0;
+  for (const Part& part : parts) {
+    const std::uint64_t from = std::max(first, offset);
+    const std::uint64_t to = std::min(end, offset + part.size);
+    if (from < to) take(std::string_view(session.get_part(part)).substr(from - offset, to - from));
+    offset += part.size;
+  }
+}
 
 // What has been shown of one of an attempt's streams.
 class Shown {
@@ -25,8 +43,14 @@ class Shown {
   }
 
   // The stored stream may have its middle cut out, or be that of another attempt. Then the last bytes shown
-  // are elsewhere in it, or nowhere.
+  // are elsewhere in it, or nowhere. One that is longer than a blob is never cut, and is not held in memory.
   void finish(Session& session, const std::vector<Part>& parts) const {
+    if (size_of(parts) > blob_bytes) {
+      std::string stored;
+      read_range(session, parts, bytes_ - last_.size(), bytes_,
+                 [&](std::string_view piece) { stored += piece; });
+      return read_range(session, parts, stored == last_ ? bytes_ : 0, UINT64_MAX, print_untrusted);
+    }
     std::string whole;
     for (const Part& part : parts) whole += session.get_part(part);
     const std::size_t place = whole.rfind(last_, bytes_ - last_.size());
@@ -42,20 +66,56 @@ std::string pack_route(JobId job, std::int64_t index) {
   return job_route(job, fmt::format("/packs/{}", index));
 }
 
+std::vector<FailedAttempt> failed_attempts(Session& session, JobId job, std::int64_t index) {
+  return session.get<Page<FailedAttempt>>(pack_route(job, index) + "/failed-attempts").items;
+}
+
+// Leaves out the failure that has just been shown.
+void mention_earlier(Session& session, JobId job, const PackDetail& pack) {
+  std::vector<FailedAttempt> attempts = failed_attempts(session, job, pack.index);
+  if (!attempts.empty() && attempts.back().error == pack.error) attempts.pop_back();
+  for (const FailedAttempt& attempt : attempts)
+    say("Earlier, attempt {} failed on {}: {}", attempt.number, attempt.worker, attempt.error);
+  if (!attempts.empty())
+    say("'traygrid logs {} {} --attempt {}' shows what it printed", job, pack.index, attempts.back().number);
+}
+
 void print_rest(Session& session, JobId job, std::int64_t index, const Shown& output, const Shown& errors) {
   const auto pack = session.get<PackDetail>(pack_route(job, index));
-  if (!pack.products) {
-    return say("Pack {} is {}, and no attempt of it has ended with output{}", index, name_of(pack.state),
-               pack.state == PackState::running ? "; --follow shows what it prints" : "");
+  if (pack.products) {
+    output.finish(session, pack.products->stdout_parts);
+    errors.finish(session, pack.products->stderr_parts);
+    if (pack.error) say("Pack {} failed: {}", index, *pack.error);
+  } else {
+    say("Pack {} is {}, and no attempt of it has ended with output{}", index, name_of(pack.state),
+        pack.state == PackState::running ? "; --follow shows what it prints" : "");
   }
-  output.finish(session, pack.products->stdout_parts);
-  errors.finish(session, pack.products->stderr_parts);
-  if (pack.error) say("Pack {} failed: {}", index, *pack.error);
+  if (pack.attempts > 1 || !pack.products) mention_earlier(session, job, pack);
+}
+
+void print_attempt(Session& session, JobId job, std::int64_t index, int number) {
+  const std::vector<FailedAttempt> attempts = failed_attempts(session, job, index);
+  const auto attempt = std::ranges::find(attempts, number, &FailedAttempt::number);
+  if (attempt != attempts.end()) {
+    Shown().finish(session, attempt->products.stdout_parts);
+    Shown().finish(session, attempt->products.stderr_parts);
+    return say("Attempt {} of pack {} failed on {}: {}", number, index, attempt->worker, attempt->error);
+  }
+  const auto pack = session.get<PackDetail>(pack_route(job, index));
+  if (pack.products && pack.state >= PackState::done && pack.attempts == number)
+    return print_rest(session, job, index, {}, {});
+  std::vector<int> kept;
+  std::ranges::transform(attempts, std::back_inserter(kept), &FailedAttempt::number);
+  throw bad_input("nothing is kept of attempt {} of pack {}. It has begun {}, and of those that failed {}",
+                  number, index, pack.attempts,
+                  kept.empty() ? "none is kept" : fmt::format("these are kept: {}", fmt::join(kept, ", ")));
 }
 
 }  // namespace
 
-void print_logs(Session& session, JobId job, std::int64_t index) { print_rest(session, job, index, {}, {}); }
+void print_logs(Session& session, JobId job, std::int64_t index, std::optional<int> attempt) {
+  attempt ? print_attempt(session, job, index, *attempt) : print_rest(session, job, index, {}, {});
+}
 
 void follow_logs(Session& session, JobId job, std::int64_t index) {
   AttemptId followed;

@@ -208,10 +208,14 @@ class CommandLine {
         .add_option("--state", typed_.state, "Only those waiting, running, done, failed or cancelled")
         ->type_name("STATE")
         ->check(one_of({"waiting", "running", "done", "failed", "cancelled"}));
-    CLI::App& logs = add_for_job("logs", command::logs, "Print a pack's stdout and stderr",
-                                 {"traygrid logs 7 42", "traygrid logs 7 42 --follow"});
+    CLI::App& logs =
+        add_for_job("logs", command::logs, "Print a pack's stdout and stderr",
+                    {"traygrid logs 7 42", "traygrid logs 7 42 --follow", "traygrid logs 7 42 --attempt 1"});
     logs.add_option("index", typed_.index, "The pack's index")->type_name("INDEX")->required();
     logs.add_flag("-f,--follow", typed_.follow, "Print them as they come, until the pack has ended");
+    logs.add_option("--attempt", typed_.attempt, "Those of an earlier attempt that failed; the first is 1")
+        ->type_name("N")
+        ->excludes("--follow");
     add("jobs", command::jobs, "List your jobs, newest first; admins see everyone's", {"traygrid jobs"});
     add("workers", command::workers, "List the lab's machines",
         {"traygrid workers", "traygrid workers --paths"})

@@ -50,6 +50,8 @@ traygrid_library(traygrid_system
   os/stop_signal_windows.cpp
   os/storable_linux.cpp
   os/storable_windows.cpp
+  os/tree_linux.cpp
+  os/tree_windows.cpp
   program.cpp
   task_queue.cpp)
 target_link_libraries(traygrid_system PUBLIC traygrid_protocol PRIVATE spdlog::spdlog)

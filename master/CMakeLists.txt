@@ -12,6 +12,7 @@ traygrid_library(traygrid_store
   store/checksums.cpp
   store/copies.cpp
   store/database.cpp
+  store/failed_attempts.cpp
   store/failures.cpp
   store/job_lists.cpp
   store/job_views.cpp

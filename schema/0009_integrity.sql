@@ -37,3 +37,19 @@ CREATE TABLE abandoned_jobs (job INTEGER PRIMARY KEY) STRICT;
 INSERT INTO abandoned_jobs
   SELECT CAST(substr(error, 20) AS INTEGER) FROM jobs WHERE error LIKE 'it comes after job %, which did not succeed'
   EXCEPT SELECT id FROM jobs WHERE id NOT IN deletions OR state = 'done';
+
+-- Each pack's last few failed attempts. Their blobs are among the job's, and their streams in its inline_bytes.
+CREATE TABLE failed_attempts (
+  job        INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  round      INTEGER NOT NULL,
+  idx        INTEGER NOT NULL,
+  attempt    INTEGER NOT NULL,
+  number     INTEGER NOT NULL, -- among the pack's attempts, from 1
+  worker     INTEGER NOT NULL,
+  exit_code  INTEGER,
+  error      TEXT NOT NULL,
+  runtime_ms INTEGER NOT NULL,
+  streams    TEXT NOT NULL, -- JSON
+  checksum   INTEGER NOT NULL,
+  PRIMARY KEY (job, round, idx, attempt)
+) STRICT, WITHOUT ROWID;

@@ -490,14 +490,32 @@ paths:
     parameters: *pack
     get:
       summary: What the pack's last attempt printed; not found until an attempt has ended
-      parameters: [$ref: "#/components/parameters/range"]
+      parameters: &stream
+        - $ref: "#/components/parameters/range"
+        - name: attempt
+          in: query
+          description: The `number` of a failed attempt, whose stream is sent instead.
+          schema: { type: integer, minimum: 1, maximum: 2147483647 }
       responses: *download
   /api/v1/jobs/{id}/packs/{index}/stderr:
     parameters: *pack
     get:
       summary: Likewise its stderr
-      parameters: [$ref: "#/components/parameters/range"]
+      parameters: *stream
       responses: *download
+  /api/v1/jobs/{id}/packs/{index}/failed-attempts:
+    parameters: *pack
+    get:
+      summary: The pack's last ten attempts that failed or found no room on a worker's disk, the earliest first
+      responses:
+        "200":
+          description: All of them, on one page
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: { items: { type: array, items: { $ref: "#/components/schemas/FailedAttempt" } } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/jobs/{id}/packs/{index}/live:
     parameters: *pack
     get:
@@ -1074,6 +1092,16 @@ components:
         submitted_at: { type: string, format: date-time }
         ended_at: { type: [string, "null"], format: date-time }
         time_left: { type: [number, "null"], description: "Of the present round, at its recent pace." }
+    FailedAttempt:
+      type: object
+      required: [number, worker, exit_code, error, runtime, products]
+      properties:
+        number: { type: integer, description: "Among the pack's attempts, from 1." }
+        worker: { type: string }
+        exit_code: { type: [integer, "null"] }
+        error: { type: string }
+        runtime: { type: number }
+        products: { $ref: "#/components/schemas/Products", description: "Its stdout and stderr, without files." }
     Pack:
       type: object
       required: [round, index, state, attempts, worker, backend, exit_code]

@@ -67,13 +67,17 @@ traygrid_library(traygrid_runner
   runner/grid_files.cpp
   runner/invocation_windows.cpp
   runner/late_blobs.cpp
+  runner/layout.cpp
+  runner/pack_folders.cpp
   runner/pack_inputs.cpp
   runner/process_linux.cpp
   runner/process_windows.cpp
   runner/result_writer.cpp
   runner/rounding.cpp
+  runner/saved_streams.cpp
   runner/serve.cpp
   runner/software.cpp
+  runner/spool.cpp
   runner/writers_linux.cpp)
 target_link_libraries(traygrid_runner PUBLIC traygrid_sandbox traygrid_local_files)
 traygrid_program(traygrid-runner traygrid_runner runner/command_main.cpp)

@@ -6,6 +6,7 @@
 #include "common/base/error.hpp"
 #include "common/crypto/random.hpp"
 #include "common/os/entries.hpp"
+#include "common/os/tree.hpp"
 #include "common/text/quantities.hpp"
 
 namespace traygrid {
@@ -62,19 +63,12 @@ DiskFile lock_data_folder(const fs::path& folder, std::string_view program) {
 }
 
 void empty_folder(const fs::path& folder) {
-  const fs::file_status status = fs::symlink_status(folder);
-  if (!fs::is_directory(status) || is_link(folder)) {
+  if (!fs::is_directory(fs::symlink_status(folder)) || is_link(folder)) {
     remove_entry(folder);
     fs::create_directories(folder);
     return;
   }
-  if ((status.permissions() & fs::perms::owner_all) != fs::perms::owner_all) {
-    fs::permissions(folder, fs::perms::owner_all, fs::perm_options::add);
-  }
-  for (const fs::directory_entry& entry : std::vector(fs::directory_iterator(folder), {})) {
-    if (!is_link(entry) && entry.is_directory()) empty_folder(entry);
-    remove_entry(entry);
-  }
+  remove_contents(folder);
 }
 
 bool lies_within(const fs::path& path, std::span<const fs::path> folders) {

@@ -156,6 +156,7 @@ void check_command(const Submission& job) {
   check_field("pack_inputs", [&] { check_pack_inputs(job); });
   check_field("env", [&] { check_env(job.env); });
   check_field("collect", [&] { check_patterns("collect", job.collect); });
+  check_field("collect_optional", [&] { check_patterns("collect", job.collect_optional); });
   check_field("checkpoint", [&] { check_checkpoint(job); });
   if (job.checkpoint_interval < least_checkpoint_interval) {
     throw bad_input("checkpoints can be saved every {} at most", format_duration(least_checkpoint_interval))
@@ -169,6 +170,7 @@ void check_app_job(const Submission& job) {
                                      {"table", job.table.has_value()},
                                      {"pack_inputs", !job.pack_inputs.empty()},
                                      {"collect", !job.collect.empty()},
+                                     {"collect_optional", !job.collect_optional.empty()},
                                      {"env", !job.env.empty()},
                                      {"software", !job.software.empty()},
                                      {"checkpoint", !job.checkpoint.empty()}}) {

@@ -3,6 +3,7 @@
 #include "common/text/quantities.hpp"
 #include "master/http/routes.hpp"
 #include "master/store/blob_rows.hpp"
+#include "master/store/failed_attempts.hpp"
 #include "master/store/job_views.hpp"
 #include "master/store/leases.hpp"
 
@@ -32,6 +33,22 @@ Products products_of(Grid& grid, const Request& request) {
   PackDetail pack = named_pack(grid, request);
   if (!pack.products) throw not_found("pack {} has no result: it is {}", pack.index, name_of(pack.state));
   return std::move(*pack.products);
+}
+
+std::vector<FailedAttempt> failed_attempts_of(Grid& grid, const Request& request, const PackDetail& pack) {
+  const PackId id{{request.integer("id", 1, INT64_MAX).value()}, pack.round, pack.index};
+  return grid.readers.ask(store::list_failed_attempts, id);
+}
+
+Products streams_of(Grid& grid, const Request& request) {
+  const auto number = request.integer("attempt", 1, INT32_MAX);
+  if (!number) return products_of(grid, request);
+  const PackDetail pack = named_pack(grid, request);
+  for (FailedAttempt& attempt : failed_attempts_of(grid, request, pack)) {
+    if (attempt.number == *number) return std::move(attempt.products);
+  }
+  if (pack.state == PackState::done && pack.attempts == *number) return products_of(grid, request);
+  throw not_found("nothing is kept of attempt {} of pack {}", *number, pack.index);
 }
 
 std::vector<File> outputs_of(Grid& grid, const Request& request) {
@@ -69,13 +86,17 @@ Response get_packs(Grid& grid, const Request& request) {
 
 Response get_pack(Grid& grid, const Request& request) { return json_response(named_pack(grid, request)); }
 
+Response get_failed_attempts(Grid& grid, const Request& request) {
+  return json_response(Page<FailedAttempt>{failed_attempts_of(grid, request, named_pack(grid, request))});
+}
+
 Response get_stdout(Grid& grid, const Request& request) {
-  return download(grid, request, {"stdout.txt", products_of(grid, request).stdout_parts},
+  return download(grid, request, {"stdout.txt", streams_of(grid, request).stdout_parts},
                   std::string(plain_text));
 }
 
 Response get_stderr(Grid& grid, const Request& request) {
-  return download(grid, request, {"stderr.txt", products_of(grid, request).stderr_parts},
+  return download(grid, request, {"stderr.txt", streams_of(grid, request).stderr_parts},
                   std::string(plain_text));
 }
 

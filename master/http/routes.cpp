@@ -68,6 +68,7 @@ std::span<const Route> routes() {
       {"GET", "/api/v1/jobs/{id}/packs/{index}", users, get_pack},
       {"GET", "/api/v1/jobs/{id}/packs/{index}/stdout", users, get_stdout},
       {"GET", "/api/v1/jobs/{id}/packs/{index}/stderr", users, get_stderr},
+      {"GET", "/api/v1/jobs/{id}/packs/{index}/failed-attempts", users, get_failed_attempts},
       {"GET", "/api/v1/jobs/{id}/packs/{index}/live", users, get_live_output},
       {"GET", "/api/v1/jobs/{id}/packs/{index}/files/{name...}", users, get_pack_file},
       {"GET", "/api/v1/jobs/{id}/outputs", users, get_outputs},

@@ -85,7 +85,8 @@ Waiting get_job;
 Answering post_pause, post_resume, post_cancel, post_priority, post_retry, delete_job;
 Answering post_drain, post_disable, post_enable, post_reserve, post_release, post_revoke;
 // pack_routes.cpp
-Answering get_packs, get_pack, get_stdout, get_stderr, get_pack_file, get_outputs, get_output;
+Answering get_packs, get_pack, get_failed_attempts, get_stdout, get_stderr, get_pack_file, get_outputs,
+    get_output;
 // report_routes.cpp
 Answering get_overview, get_timeline, get_failures, get_history;
 // archive_routes.cpp, download_routes.cpp, event_routes.cpp, metrics_routes.cpp

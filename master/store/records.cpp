@@ -5,6 +5,7 @@
 
 #include "master/store/blob_rows.hpp"
 #include "master/store/checksums.hpp"
+#include "master/store/failed_attempts.hpp"
 #include "master/store/failures.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/plans.hpp"
@@ -176,6 +177,7 @@ void write_records(Database& database, const std::vector<Record>& records, std::
   RecordWriter writer(database, results, last_attempt);
   for (const Record& record : records) std::visit(writer, record);
   writer.finish();
+  keep_failed_attempts(database, records, results);
 }
 
 }  // namespace traygrid::store

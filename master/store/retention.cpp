@@ -26,6 +26,8 @@ constexpr std::array bulk_deletions{
     "  (SELECT job, round, idx, sha256 FROM pack_blobs WHERE job = ?1 LIMIT ?2)",
     "DELETE FROM failed_packs WHERE (job, round, idx) IN"
     "  (SELECT job, round, idx FROM failed_packs WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM failed_attempts WHERE (job, round, idx, attempt) IN"
+    "  (SELECT job, round, idx, attempt FROM failed_attempts WHERE job = ?1 LIMIT ?2)",
     "DELETE FROM causes WHERE id IN (SELECT id FROM causes WHERE job = ?1 LIMIT ?2)",
 };
 

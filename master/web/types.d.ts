@@ -76,6 +76,12 @@ interface Pack extends PackId {
   products?: { stdout_parts?: Part[]; stderr_parts?: Part[]; files?: GridFile[] } | null;
 }
 
+interface FailedAttempt extends Pick<Pack, "products"> {
+  number: number;
+  worker: string;
+  error: string;
+}
+
 interface Span extends PackId {
   state: string;
   from_ms: number;

@@ -30,3 +30,18 @@ INSERT INTO abandoned_jobs
   SELECT CAST(substring(encode(error, 'escape') FROM '[0-9]{1,18}') AS BIGINT) FROM jobs
     WHERE encode(error, 'escape') ~ '^it comes after job [0-9]+, which did not succeed$'
   EXCEPT SELECT id FROM jobs WHERE id NOT IN (SELECT job FROM deletions) OR state = 'done';
+
+CREATE TABLE failed_attempts (
+  job        BIGINT REFERENCES jobs ON DELETE CASCADE,
+  round      BIGINT,
+  idx        BIGINT,
+  attempt    BIGINT,
+  number     BIGINT NOT NULL,
+  worker     BIGINT NOT NULL,
+  exit_code  BIGINT,
+  error      BYTEA NOT NULL,
+  runtime_ms BIGINT NOT NULL,
+  streams    BYTEA NOT NULL,
+  checksum   BIGINT NOT NULL,
+  PRIMARY KEY (job, round, idx, attempt)
+);

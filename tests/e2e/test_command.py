@@ -235,9 +235,10 @@ def test_a_failure_names_its_cause(lab, script, mode, job, reason):
     assert reason in lab.run("run", "--out", "r", "--retries", 0, "--input", "s", *job, status=1).stderr
 
 
-def test_endless_output_keeps_its_head_and_tail(grid):
-    grid.run("run", "--out", "r", "--", "sh", "-c", "printf head; head -c 200000000 /dev/zero; printf tail")
-    output = (grid.folder / "r/1/stdout").read_bytes()
+def test_endless_stderr_keeps_its_head_and_tail(grid):
+    script = "exec >&2; printf head; head -c 200000000 /dev/zero; printf tail"
+    grid.run("run", "--out", "r", "--", "sh", "-c", script)
+    output = (grid.folder / "r/1/stderr").read_bytes()
     assert len(output) <= 16_000_000
     assert output.startswith(b"head") and output.endswith(b"tail") and b"bytes cut here" in output
 

@@ -103,6 +103,21 @@ def test_a_large_result_lands_once_there_is_room(lab, disk):
     assert lab.run("logs", job, 1).stdout.split() == [str(i) for i in range(1, 100001)]
 
 
+def test_a_pack_that_prints_to_a_full_disk_waits_and_loses_nothing(lab, disk):
+    disk.fill(but_bytes=2 * MB)
+    job = lab.submit("--retries", 0, "--", "seq", 1000000)
+    disk.await_log("waits for room")
+    disk.free()
+    lab.run("wait", job)
+    assert lab.run("logs", job, 1).stdout.split() == [str(i) for i in range(1, 1000001)]
+
+
+def test_what_a_pack_printed_before_it_found_no_room_is_kept(lab, disk):
+    job = lab.submit("--", "sh", "-c", "echo filling >&2; head -c 20000000 /dev/zero")
+    wait_until(lambda: "disk is full" in lab.run("logs", job, 1).stderr, "the attempt to be listed")
+    assert lab.run("logs", job, 1, "--attempt", 1).stdout.endswith("filling\n")
+
+
 def test_the_cache_gives_way_when_the_disk_is_smaller_than_its_limit(lab, disk):
     for letter in "abcdef":
         (lab.folder / letter).write_text(letter * 3 * MB)

@@ -90,6 +90,10 @@ def test_output_shows_while_a_pack_runs_and_failures_by_their_cause(grid, visito
     visitor.button("Retry").click()
     visitor.sees_state("done")
     expect(visitor.card("Failures")).to_have_count(0)
+    expect(visitor.card("Output")).to_contain_text("Attempt 1 failed on w1: exited with status 1")
+    with visitor.page.expect_download() as saving:
+        visitor.button("stderr of attempt 1").click()
+    assert saving.value.path().read_text() == "no luck\n"
 
 
 def test_an_iterating_app_shows_its_curves(grid, visitor):

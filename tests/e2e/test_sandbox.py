@@ -19,7 +19,13 @@ from processes import descendants, named
 
 NOBODY = 65534
 ONE_SLOT = ["--cpus", 1, "--backends", "serial"]
-DROP_ROOT = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"] * (os.getuid() == 0)
+
+
+def as_account(number):
+    return ["setpriv", f"--reuid={number}", f"--regid={number}", "--clear-groups"] * (os.getuid() == 0)
+
+
+DROP_ROOT = as_account(NOBODY)
 FORBID_NAMESPACES = [
     "unshare",
     "-Ur",
@@ -62,8 +68,9 @@ def landlock_version():
 class Desktop:
     """A master, and an owner's home with a secret, a folder of data and the worker's programs in it."""
 
-    def __init__(self, lab):
+    def __init__(self, lab, account=NOBODY):
         self.lab = lab
+        self.account = account
         self.home = lab.folder / "home"
         self.data = self.home / "worker"
         shutil.copytree(BIN, self.home / "bin", ignore=shutil.ignore_patterns("test-*", "bench-*", "fuzz"))
@@ -77,7 +84,7 @@ class Desktop:
 
     def give_to_owner(self, path):
         if DROP_ROOT:
-            os.chown(path, NOBODY, NOBODY)
+            os.chown(path, self.account, self.account)
 
     def start_worker(self, *options, under=()):
         from_home = ["sh", "-c", 'shift; exec "$0" "$@"', self.home / "bin/traygrid-worker"]
@@ -87,7 +94,7 @@ class Desktop:
             *options,
             data=self.data,
             invite=self.lab.invite_file("worker").read_text().strip(),
-            under=[*DROP_ROOT, "env", "-i", *settings, *under, *from_home],
+            under=[*as_account(self.account), "env", "-i", *settings, *under, *from_home],
         )
 
     def confine(self, method, *options):
@@ -108,12 +115,12 @@ class Desktop:
 
 
 @pytest.fixture
-def desktop():
+def desktop(request):
     """Outside pytest's own folder, which no other user may enter."""
     with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:
         lab.folder.chmod(0o755)
         lab.worker_defaults = {"--priority": "normal", "--when": "always"}
-        yield Desktop(lab)
+        yield Desktop(lab, getattr(request, "param", NOBODY))
         print(lab.log("master"), lab.log("w"))
 
 
@@ -231,6 +238,109 @@ def test_in_namespaces_a_pack_has_what_ordinary_programs_expect(desktop):
     ]
     refused = ["open('/new', 'w')", "open('/dev/new', 'w')", f"os.chmod('{desktop.home}/secret', 0o666)"]
     assert desktop.succeeding([*allowed, *refused]) == allowed
+
+
+def outputs_of_three_packs(desktop, *command):
+    desktop.lab.run("run", "--array", "1-3", "--retries", 0, "--no-duplicates", "--out", "r", "--", *command)
+    return [(desktop.lab.folder / f"r/{index}/stdout").read_text() for index in (1, 2, 3)]
+
+
+def test_each_pack_begins_with_empty_folders_that_are_apart(desktop):
+    desktop.confine("namespaces")
+    script = (
+        "for each in . $HOME $TMPDIR /tmp /var/tmp /dev/shm; do ls -A $each; touch $each/left; done; ls .."
+    )
+    outputs = outputs_of_three_packs(desktop, "sh", "-c", script + "; touch ../left")
+    assert outputs == ["home\ntmp\nwork\n"] * 3
+
+
+def test_a_share_under_tmp_outlasts_the_emptying(desktop):
+    shared = desktop.home / "outputs"
+    desktop.confine("namespaces", "--share", f"{shared}:rw")
+    script = f"ls -A {desktop.home}; touch {shared}/{{index}} /tmp/left; touch {desktop.home}/left; true"
+    assert outputs_of_three_packs(desktop, "sh", "-c", script) == ["outputs\n"] * 3
+    assert sorted(path.name for path in shared.iterdir()) == ["1", "2", "3", "old"]
+
+
+LEAVINGS = {
+    "modes": "for each in ('.', '..', '/tmp'): print(os.stat(each).st_mode); os.chmod(each, 0o2500)",
+    "shared memory": "print(libc.shmget(7, 4096, 0o3600) < 0)",
+    "semaphores": "print(libc.semget(7, 1, 0o3600) < 0)",
+    "messages": "print(libc.msgget(7, 0o3600) < 0)",
+    "queues": "print(libc.mq_open(b'/queue', os.O_CREAT | os.O_EXCL, 0o600, None) < 0)",
+}
+
+
+def test_nothing_else_that_a_pack_leaves_reaches_the_next(desktop):
+    desktop.confine("namespaces")
+    for kind, deed in LEAVINGS.items():
+        script = f"import ctypes, os\nlibc = ctypes.CDLL(None)\n{deed}"
+        first, *others = outputs_of_three_packs(desktop, "python3", "-c", script)
+        assert others == [first, first], kind
+        shutil.rmtree(desktop.lab.folder / "r")
+
+
+@pytest.mark.parametrize("method", ["namespaces", "landlock", "off"])
+def test_local_sockets_fit_under_tmpdir_however_long_the_data_folder_is(desktop, method):
+    desktop.data = desktop.home / ("long" * 40)
+    worker = desktop.confine(method)
+    deeds = [
+        f"socket.socket(socket.AF_UNIX).bind(os.environ['{name}'] + '/' + 'x' * 64)"
+        for name in ("TMPDIR", "HOME")
+    ]
+    assert desktop.succeeding(deeds) == deeds
+    temporary = Path(desktop.output_of("--", "printenv", "TMPDIR").strip())
+    worker.terminate()
+    worker.wait()
+    assert not temporary.parent.is_symlink()
+
+
+MESS = """
+import os, sys
+print(os.listdir(), os.listdir(os.environ["TMPDIR"]))
+for top in (os.getcwd(), os.environ["TMPDIR"]):
+    os.chdir(top)
+    os.mkfifo("fifo")
+    os.symlink("/usr", "link")
+    open(b"\\xff\\n-rf", "w").close()
+    for depth in range(int(sys.argv[1])):
+        os.mkdir("deep" * 10)
+        os.chdir("deep" * 10)
+    os.makedirs("locked/inner")
+    os.chmod("locked", 0)
+    os.chmod(".", 0o500)
+"""
+
+
+def test_a_deep_locked_and_odd_tree_is_cleared_away(desktop, method):
+    worker = desktop.confine(method)
+    command = ["python3", "-c", MESS, 120 if method == "landlock" else 1100]  # Landlock checks every level.
+    assert outputs_of_three_packs(desktop, *command) == ["[] []\n"] * 3
+    job = ["run", "--retries", 0, "--collect", "**/*.txt", "--out", "s", "--", *command]
+    assert "nested so deep" in desktop.lab.run(*job, status=1).stderr
+    worker.terminate()
+    assert worker.wait() == 0
+    assert not list((desktop.data / "scratch").iterdir())
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="needs an account that has no other processes")
+@pytest.mark.parametrize("desktop", [1_000_000 + os.getpid()], indirect=True, ids=["own account"])
+@pytest.mark.parametrize("method", ["namespaces", "off"])
+def test_a_pack_that_uses_up_the_process_limit_fails_alone(desktop, method):
+    need(method)
+    options = ["--sandbox", method, "--cpus", 2, "--backends", "serial"]
+    worker = desktop.start_worker(*options, under=["prlimit", "--nproc=96"])
+    script = """
+import contextlib, subprocess, time
+with contextlib.suppress(OSError):
+    sleepers = [subprocess.Popen(["sleep", "30"]) for _ in range(100)]
+time.sleep(30)
+"""
+    greedy = desktop.lab.submit("--retries", 0, "--", "python3", "-c", script)
+    modest = desktop.lab.submit("--retries", 0, "--array", "1-20", "--", "true")
+    assert "limit on processes" in desktop.lab.run("wait", greedy, status=1).stderr
+    desktop.lab.run("wait", modest)
+    assert worker.poll() is None
 
 
 def test_nothing_survives_when_agent_and_runner_are_killed_together(desktop):

@@ -22,7 +22,6 @@ namespace fs = std::filesystem;
 using sandbox::Method;
 
 constexpr std::chrono::seconds trial_patience{30};
-constexpr const char* scratch_name = "pack";
 
 // Why the method does not work here; nothing if it does. Only entering it tells: some systems grant
 // namespaces, and then forbid their use.
@@ -114,16 +113,16 @@ std::optional<std::string> objection_to_running(const Settings& settings, const 
 runner::Setup setup_for(const Settings& settings, const JobBrief& job, const runner::Seat& seat,
                         const fs::path& folder, const std::string& software_folder) {
   const Confinement& confinement = settings.confinement;
-  const std::string scratch = (folder / scratch_name).string();
   sandbox::Policy policy{.method = confinement.method,
                          .folder = folder.string(),
                          .blob_folder = settings.blob_folder().string(),
                          .readable = settings.shares,
-                         .writable = {scratch},
                          .hidden = secret_folders(settings),
                          .network = job.is_command() && job.needs.network && confinement.allow_network,
                          .gpus = !seat.gpus.empty() || seat.backend == Backend::opencl,
                          .runs_programs = job.is_command()};
+  const std::string scratch = policy.scratch_folder().string();
+  policy.writable = {scratch};
   if (job.is_command() || !job.output_folder.empty())
     std::ranges::copy(confinement.writable_shares, std::back_inserter(policy.writable));
   if (!job.is_command())
@@ -133,7 +132,7 @@ runner::Setup setup_for(const Settings& settings, const JobBrief& job, const run
 }
 
 BlobGrants::BlobGrants(const sandbox::Policy& policy) {
-  fs::create_directories(fs::path(policy.folder) / scratch_name);
+  fs::create_directories(policy.scratch_folder());
   if (policy.method != Method::off) list_.emplace(policy.blob_list(), DiskFile::Mode::create_private);
 }
 

@@ -3,6 +3,7 @@
 #include "common/log.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/runner/room.hpp"
+#include "worker/sandbox/process_limit.hpp"
 
 namespace traygrid::agent {
 namespace {
@@ -60,7 +61,16 @@ std::chrono::milliseconds Watch::time_to_next_look() const {
 std::optional<Result> Watch::look(AttemptId attempt, const Limits& limits) {
   next_look_ = Clock::now() + time_between_looks;
   if (setup_.idle_priority) enclosure_.lower();
-  if (auto breach = check_memory(attempt, limits.memory_bytes)) return breach;
+  const std::vector<int> tree = enclosure_.processes();
+  if (auto breach = check_runner(attempt, tree)) return breach;
+  if (const auto count = setup_.job.is_command() ? sandbox::processes_if_used_up(tree) : std::nullopt) {
+    return Result{
+        .attempt = attempt,
+        .error = fmt::format("used up the worker's limit on processes: it had {} processes and threads, "
+                             "so have it start fewer at once",
+                             *count)};
+  }
+  if (auto breach = check_memory(attempt, tree, limits.memory_bytes)) return breach;
   return check_disk(attempt, limits.disk_reserve_bytes);
 }
 
@@ -81,11 +91,24 @@ std::string Watch::out_of_memory(std::string_view what_it_did, std::uint64_t lim
                                    : "its job asked for; raise --memory");
 }
 
+// A runner that is stopped would never end its pack. A batch system that suspends the worker stops the runner
+// too, but then we stand still with it, and see no more than a moment of that.
+std::optional<Result> Watch::check_runner(AttemptId attempt, const std::vector<int>& tree) {
+  constexpr int most_looks = 10;
+  const std::size_t with_keeper = setup_.sandbox.method == sandbox::Method::off ? 1 : 2;
+  const auto own = std::span(tree).first(std::min(with_keeper, tree.size()));
+  looks_at_stopped_runner_ = std::ranges::any_of(own, sandbox::is_stopped) ? looks_at_stopped_runner_ + 1 : 0;
+  if (looks_at_stopped_runner_ < most_looks) return std::nullopt;
+  std::ranges::for_each(own, sandbox::resume);
+  return Result{.attempt = attempt,
+                .error = "the pack's runner was stopped by a signal: a pack must not signal its parent"};
+}
+
 // Of packs that fit singly but not together, the later ones give way, so that the first is sure to finish.
-std::optional<Result> Watch::check_memory(AttemptId attempt, std::uint64_t limit) {
+std::optional<Result> Watch::check_memory(AttemptId attempt, const std::vector<int>& tree,
+                                          std::uint64_t limit) {
   const std::uint64_t own_limit = allowance(limit);
   if (own_limit == 0) return std::nullopt;
-  const std::vector<int> tree = enclosure_.processes();
   std::uint64_t used = sandbox::memory_at_most(tree);
   const std::uint64_t others = tally_.note(attempt, used);
   const auto exceeds = [](std::uint64_t bytes, std::uint64_t most) { return most > 0 && bytes > most; };

@@ -1,5 +1,5 @@
-// Holds running packs to their memory and disk limits, and to their low priority, by looking at them from
-// outside a few times a second. Unlike a control group, that needs no privilege.
+// Holds running packs to their memory, disk and process limits, and to their low priority, by looking at them
+// from outside a few times a second. Unlike a control group, that needs no privilege.
 #pragma once
 
 #include <map>
@@ -47,13 +47,15 @@ class Watch {
   // The lower of the job's limit and the owner's; 0 if there is neither.
   std::uint64_t allowance(std::uint64_t limit) const;
   std::string out_of_memory(std::string_view what_it_did, std::uint64_t limit) const;
-  std::optional<Result> check_memory(AttemptId attempt, std::uint64_t limit);
+  std::optional<Result> check_runner(AttemptId attempt, const std::vector<int>& tree);
+  std::optional<Result> check_memory(AttemptId attempt, const std::vector<int>& tree, std::uint64_t limit);
   std::optional<Result> check_disk(AttemptId attempt, std::uint64_t reserve) const;
 
   const runner::Setup& setup_;
   sandbox::Enclosure& enclosure_;
   MemoryTally& tally_;
   std::uint64_t room_at_first_;
+  int looks_at_stopped_runner_ = 0;
   std::chrono::steady_clock::time_point next_look_;
 };
 

@@ -5,6 +5,8 @@
 #include "common/os/entries.hpp"
 #include "common/plugin/job.hpp"
 #include "common/protocol/json.hpp"
+#include "worker/runner/room.hpp"
+#include "worker/sandbox/shortcut.hpp"
 
 namespace traygrid::agent {
 
@@ -16,6 +18,7 @@ RunnerProcess::RunnerProcess(std::string_view program, sandbox::Policy policy, M
 // It gets our environment, but not the invites that may stand there.
 void RunnerProcess::start() {
   grants_.emplace(policy_);
+  if (program_ == runner::command_program) shortcut_ = sandbox::make_shortcut(policy_);
   child_.emplace(Child::Options{.program = program_,
                                 .arguments = {"--serve"},
                                 .environment = {{"TRAYGRID_WORKER_INVITE", ""}, {"TRAYGRID_INVITE", ""}}});
@@ -35,7 +38,9 @@ void RunnerProcess::introduce(const runner::Setup& setup) {
   grants_->add(blobs_of(setup.job.inputs));
   runs_plugin_ = plugin::has_plugin(setup.job);
   watch_.emplace(setup, *enclosure_, memory_);
-  tell({.setup = setup});
+  runner::Order order{.setup = setup};
+  order.setup->shortcut = shortcut_.string();
+  tell(order);
 }
 
 Result RunnerProcess::run(const runner::Task& task, const Limits& limits,
@@ -53,25 +58,59 @@ Result RunnerProcess::run(const runner::Task& task, const Limits& limits,
       if (!line) break;
       auto word = from_json<runner::Word>(*line);
       result = std::move(word.result);
+      spent_ = word.is_spent;
       if (!result && meanwhile) meanwhile(std::move(word));
     }
     if (result || watch_->time_to_next_look().count() > 0) continue;
     if (is_frozen()) {
       watch_->look_away(attempt);
-    } else if (result = watch_->look(attempt, limits); result) {
-      end();
+    } else if (auto breach = watch_->look(attempt, limits)) {
+      return halt(std::move(*breach));
     }
   }
   if (!result) {
-    Result ending{.error =
-                      fmt::format("{} runner {}", runs_plugin_ ? "the plug-in crashed: its" : "the pack's",
-                                  child_->finish())};
-    watch_->explain(ending, limits);
-    throw unavailable("{}", ending.error);
+    Result failure{.error = ending()};
+    watch_->explain(failure, limits);
+    throw unavailable("{}", failure.error);
   }
-  if (!ended_) watch_->explain(*result, limits);
+  watch_->explain(*result, limits);
   result->attempt = attempt;
   return std::move(*result);
+}
+
+// A command's runner is given a moment to hand over what the pack printed. It stops the program at once, but
+// may itself be copying files, so the moment is shorter when the disk is the reason.
+Result RunnerProcess::halt(Result breach) {
+  using namespace std::chrono_literals;
+  using Clock = std::chrono::steady_clock;
+  spent_ = true;
+  if (program_ != runner::command_program || breach.outcome != Outcome::failed) return breach;
+  tell({.halt = runner::Halt{breach.attempt, breach.error}});
+  const auto deadline = Clock::now() + (breach.error == runner::lack_of_room ? 1s : 10s);
+  while (const auto line = child_->read_line(
+             std::max(0ms, std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now())))) {
+    auto result = from_json<runner::Word>(*line).result;
+    if (!result) continue;
+    breach.runtime = result->runtime;
+    breach.products = {std::move(result->products.stdout_parts), std::move(result->products.stderr_parts)};
+    break;
+  }
+  return breach;
+}
+
+// A runner exits with status 0 when it is asked to end.
+std::string RunnerProcess::ending() {
+  const std::string how = child_->finish();
+  if (runs_plugin_) return "the plug-in crashed: its runner " + how;
+  return "the pack's runner " + (how == "exited with status 0" ? "was ended by a signal" : how);
+}
+
+bool RunnerProcess::has_gone() {
+  const std::scoped_lock lock(releasing_);
+  std::error_code absent;
+  return releasable_ != nullptr &&
+         (releasable_->await_output({}) ||
+          !fs::exists(shortcut_.empty() ? policy_.scratch_folder() : shortcut_, absent));
 }
 
 void RunnerProcess::end() {
@@ -84,6 +123,8 @@ void RunnerProcess::end() {
   }
   child_.reset();
   enclosure_.reset();
+  std::error_code absent;
+  if (!shortcut_.empty()) fs::remove(shortcut_, absent);
   remove_scratch(policy_.folder);
 }
 

@@ -18,19 +18,25 @@ class RunnerProcess {
   void start();
   // `setup` must have its policy, and outlive it.
   void introduce(const runner::Setup& setup);
-  // What comes before the result goes to `meanwhile`. A pack that breaks a limit also ends the process.
+  // What comes before the result goes to `meanwhile`.
   Result run(const runner::Task& task, const Limits& limits,
              const std::function<void(runner::Word)>& meanwhile);
-  bool has_ended() const { return ended_; }
+  // Whether the last pack has made it unfit for another, as by breaking a limit. Its result can still be
+  // taken.
+  bool is_spent() const { return spent_; }
   // Kills all that it has started, and removes its folders.
   void end();
 
   // Any thread may call these, also before it has started.
   void tell(const runner::Order& order);
   void release();
+  // Only between tasks. Whether the process has ended meanwhile, or its folder has been removed.
+  bool has_gone();
 
  private:
   bool is_frozen();
+  Result halt(Result breach);
+  std::string ending();
 
   std::string program_;
   sandbox::Policy policy_;
@@ -39,7 +45,9 @@ class RunnerProcess {
   std::optional<sandbox::Enclosure> enclosure_;
   std::optional<Watch> watch_;
   std::optional<Child> child_;
+  std::filesystem::path shortcut_;
   bool runs_plugin_ = false;
+  bool spent_ = false;
   bool ended_ = false;
 
   std::mutex writing_;

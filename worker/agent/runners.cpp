@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
+#include "common/log.hpp"
 #include "worker/agent/core/ports.hpp"
 #include "worker/agent/runner_process.hpp"
 #include "worker/runner/late_blobs.hpp"
@@ -25,9 +26,9 @@ bool can_stand_in(const runner::Seat& held, const runner::Seat& wanted) {
 }
 
 // A runner that cannot make its folders dies before it can say so.
-std::string reason_for(const std::runtime_error& ending, const std::string& folder) {
+std::string reason_for(const std::exception& ending, const std::string& folder) {
   try {
-    const bool cramped = runner::is_for_lack_of_room(ending) || runner::is_disk_full(folder);
+    const bool cramped = tells_of_full_disk(ending.what()) || runner::is_disk_full(folder);
     return cramped ? std::string(runner::lack_of_room) : ending.what();
   } catch (const Error&) {
     return ending.what();
@@ -63,6 +64,10 @@ class Runners::Runner {
   bool is_retired() const { return thread_.get_stop_token().stop_requested(); }
   bool is_idle() const { return !attempt && !is_retired(); }
   bool is_spare() const { return is_idle() && setup_.job.id == JobId{}; }
+
+  void retire_if_gone() {
+    if (is_idle() && process_.has_gone()) retire();
+  }
 
   void assign(runner::Setup setup, BlobCache::Hold software) {
     setup_ = std::move(setup);
@@ -100,7 +105,7 @@ class Runners::Runner {
         if (!task) break;
         task();
       }
-    } catch (const std::runtime_error& error) {
+    } catch (const std::exception& error) {
       last_word_ = {.error = reason_for(error, folder_)};
     }
     if (last_word_) last_word_->lost_blob = lost_blob_;
@@ -121,11 +126,11 @@ class Runners::Runner {
     });
     if (has_lost_folder()) throw unavailable("{}", folders_removed);
     late_blobs_.clear();
-    if (process_.has_ended()) {
+    if (!is_retired()) take_results(setup_, blobs_of(result.products), task.result_folder);
+    if (process_.is_spent()) {
       last_word_ = std::move(result);
       return;
     }
-    if (!is_retired()) take_results(setup_, blobs_of(result.products), task.result_folder);
     owner_.loop_.post([this, result = std::move(result)]() mutable {
       if (std::exchange(attempt, std::nullopt)) owner_.hooks_.finished(std::move(result));
       idle_since = Clock::now();
@@ -194,12 +199,22 @@ Runners::~Runners() {
 
 void Runners::start(const JobBrief& job, const runner::Seat& seat, const Software& software,
                     const runner::Task& task) {
-  Runner* runner = find_idle(job, seat);
-  if (runner == nullptr) runner = &take_new(job, seat, software);
-  runner->run(task);
+  try {
+    Runner* runner = find_idle(job, seat);
+    if (runner == nullptr) runner = &take_new(job, seat, software);
+    runner->run(task);
+  } catch (const std::runtime_error& error) {
+    const Result failure{.attempt = task.lease.attempt,
+                         .error = fmt::format("cannot start a runner: {}", error.what())};
+    unstarted_.insert(failure.attempt);
+    loop_.post([this, failure] {
+      if (unstarted_.erase(failure.attempt) > 0) hooks_.finished(failure);
+    });
+  }
 }
 
 void Runners::stop(AttemptId attempt) {
+  unstarted_.erase(attempt);
   for (Runner& runner : runners_) {
     if (runner.attempt == attempt) runner.retire();
   }
@@ -249,7 +264,9 @@ void Runners::replace_all() {
 Runners::Runner* Runners::find_idle(const JobBrief& job, const runner::Seat& seat) {
   Runner* found = nullptr;
   for (Runner& runner : runners_) {
-    if (!runner.is_idle() || runner.setup().job.id != job.id) continue;
+    if (runner.setup().job.id != job.id) continue;
+    runner.retire_if_gone();
+    if (!runner.is_idle()) continue;
     if (runner.setup().seat == seat) return &runner;
     if (found == nullptr && can_stand_in(runner.setup().seat, seat)) found = &runner;
   }
@@ -278,7 +295,14 @@ Runners::Runner& Runners::take_new(const JobBrief& job, const runner::Seat& seat
   const auto setup_in = [&](const fs::path& folder) {
     return setup_for(settings_, job, seat, folder, software.folder);
   };
-  const auto next_folder = [&] { return scratch_ / std::to_string(++started_); };
+  // What an earlier run of the worker could not remove is passed over.
+  const auto next_folder = [&] {
+    std::error_code absent;
+    while (fs::exists(scratch_ / std::to_string(++started_), absent)) {
+    }
+    return scratch_ / std::to_string(started_);
+  };
+  for (Runner& runner : runners_) runner.retire_if_gone();
   const auto spare = std::ranges::find_if(runners_, &Runner::is_spare);
   const bool fits =
       spare != runners_.end() && setup_in(spare->setup().sandbox.folder).sandbox == spare->setup().sandbox;
@@ -286,7 +310,12 @@ Runners::Runner& Runners::take_new(const JobBrief& job, const runner::Seat& seat
 
   Runner& runner = fits ? *spare : runners_.emplace_back(*this, setup_in(next_folder()));
   runner.assign(setup_in(runner.setup().sandbox.folder), software.hold);
-  if (wants_spare) runners_.emplace_back(*this, setup_for(settings_, {{.app = job.app}}, {}, next_folder()));
+  try {
+    if (wants_spare)
+      runners_.emplace_back(*this, setup_for(settings_, {{.app = job.app}}, {}, next_folder()));
+  } catch (const std::system_error& error) {
+    log::warn("cannot start a spare runner: {}", error.what());
+  }
   return runner;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <list>
+#include <set>
 
 #include "common/task_queue.hpp"
 #include "worker/agent/checkpoints.hpp"
@@ -52,6 +53,8 @@ class Runners {
   Hooks hooks_;
   MemoryTally memory_;
   std::list<Runner> runners_;
+  std::set<AttemptId>
+      unstarted_;  // No runner could be started for these, and the hook has yet to hear of it.
   int started_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "worker/runner/attendant.hpp"
 
+#include <algorithm>
+#include <atomic>
 #include <mutex>
 
 #include "common/log.hpp"
@@ -11,6 +13,7 @@
 #include "worker/runner/freezer.hpp"
 #include "worker/runner/result_writer.hpp"
 #include "worker/runner/room.hpp"
+#include "worker/runner/saved_streams.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -22,11 +25,14 @@ using std::chrono::milliseconds;
 // A checkpoint that is due waits this many looks for the files to rest, in case more of them are to follow.
 constexpr int looks_for_rest = 4;
 constexpr milliseconds time_between_tries = 10ms;
+constexpr milliseconds time_between_writes = 250ms;
 constexpr milliseconds least_patience = 2s;
 
 std::mutex mutex;
 std::optional<Inquiry> inquiry;
 std::optional<Dismissal> dismissal;
+std::optional<Halt> halt;
+std::atomic<bool> was_told_to_halt = false;
 
 template <typename Request>
 std::optional<Request> take(std::optional<Request>& pending, AttemptId attempt) {
@@ -40,25 +46,61 @@ milliseconds time_until(Clock::time_point end) {
 
 class Attendant {
  public:
-  Attendant(const Setup& setup, AttemptId attempt, const Process& process, std::vector<std::string> patterns)
-      : setup_(setup), attempt_(attempt), process_(process), patterns_(std::move(patterns)) {}
+  Attendant(const Setup& setup, AttemptId attempt, const Process& process, std::vector<std::string> patterns,
+            Streams& streams)
+      : setup_(setup),
+        attempt_(attempt),
+        process_(process),
+        patterns_(std::move(patterns)),
+        streams_(streams) {}
 
   Attendance attend() {
     if (take(dismissal, attempt_)) return {};
     look();
     first_state_ = saved_state_ = files_.state();
-    Run run(process_);
-    while (!run.await_end(time_until(next_look_))) {
-      if (const auto asked = take(inquiry, attempt_)) tell_printed(*asked, run.so_far());
+    Run run(process_, streams_);
+    while (!run.await_end(streams_.output.is_stalled() ? time_between_writes : time_until(next_look_))) {
+      if (const auto asked = take(inquiry, attempt_)) tell_printed(*asked);
+      if (auto reason = reason_to_halt()) return {halted(run, std::move(*reason))};
       if (const auto told = take(dismissal, attempt_)) return dismiss(run, told->grace);
       if (Clock::now() < next_look_) continue;
       look();
-      is_due() ? save_meanwhile() : warn_if_overdue(run.so_far());
+      try {
+        is_due() ? save_meanwhile(run) : warn_if_overdue();
+      } catch (const TooManyFiles& error) {
+        return {halted(run, fmt::format("cannot save a checkpoint: {}", error.what()))};
+      }
     }
     return {run.finish()};
   }
 
  private:
+  std::optional<std::string> reason_to_halt() {
+    if (const auto told = take(halt, attempt_)) return told->reason;
+    if (streams_.output.has_overflowed()) return std::string(too_much_stdout);
+    if (has_waited_enough_for_room()) return std::string(lack_of_room);
+    return std::nullopt;
+  }
+
+  static Ending halted(Run& run, std::string reason) {
+    run.finish();
+    return {.failure = std::move(reason), .was_halted = true};
+  }
+
+  // While the disk is full, nobody reads the program's stdout, so it waits too. That goes on for as long as
+  // it had run, which is what it would cost to run it again.
+  bool has_waited_enough_for_room() {
+    if (!streams_.output.is_stalled() || try_to_fit([&] { streams_.output.write_out(); })) {
+      gives_up_at_.reset();
+      return false;
+    }
+    if (!gives_up_at_) {
+      log::warn("{}; a pack waits for room", lack_of_room);
+      gives_up_at_ = Clock::now() + std::max<Clock::duration>(running_clock() - begun_, least_wait_for_room);
+    }
+    return Clock::now() >= *gives_up_at_;
+  }
+
   milliseconds time_between_looks() const {
     if (patterns_.empty()) return 1h;
     return std::min<milliseconds>(setup_.job.checkpoint_interval / (2 * looks_for_rest), 1s);
@@ -68,13 +110,21 @@ class Attendant {
   void look() {
     next_look_ = Clock::now() + time_between_looks();
     if (patterns_.empty()) return;
-    std::set<std::string> names;
+    Matches matches;
+    obstacle_.clear();
+    are_too_many_ = false;
     try {
-      for (const std::string& pattern : patterns_) names.merge(find_matches(process_.folder, pattern).files);
-    } catch (const std::filesystem::filesystem_error&) {
-      names.clear();
+      for (const std::string& pattern : patterns_) find_matches(process_.folder, pattern, matches);
+    } catch (const std::runtime_error& error) {
+      matches = {};
+      obstacle_ = error.what();
+      are_too_many_ = dynamic_cast<const TooManyFiles*>(&error) != nullptr;
     }
-    files_.look(process_.folder, names, files_being_written(process_.folder, names));
+    empty_folders_.clear();
+    std::ranges::copy_if(matches.names, std::inserter(empty_folders_, empty_folders_.end()),
+                         [](const std::string& name) { return name.ends_with('/'); });
+    for (const std::string& name : empty_folders_) matches.names.erase(name);
+    files_.look(process_.folder, matches.names, files_being_written(process_.folder, matches.names));
   }
 
   bool is_due() const {
@@ -84,36 +134,50 @@ class Attendant {
   }
 
   // Once, in the pack's own stderr, for a checkpoint that never comes would otherwise cost days unnoticed.
-  void warn_if_overdue(Ending& so_far) {
+  // Files that are too many may be there only for a moment, so they count when a save is due.
+  void warn_if_overdue() {
+    if (are_too_many_ && Clock::now() >= saved_at_ + setup_.job.checkpoint_interval)
+      throw TooManyFiles(bad_input("{}", obstacle_));
     const auto patience = std::max<milliseconds>(2 * setup_.job.checkpoint_interval, least_patience);
     if (has_warned_ || patterns_.empty() || files_.are_whole() || Clock::now() < saved_at_ + patience) return;
     has_warned_ = true;
     const auto open = files_.half_written();
-    so_far.errors.append(fmt::format("traygrid: no checkpoint has been saved for {}: {}\n",
-                                     format_duration(patience),
-                                     open ? *open + " is open for writing" : "no file matches --checkpoint"));
+    std::string reason = obstacle_.empty() ? "no file matches --checkpoint" : obstacle_;
+    if (open) reason = *open + " is open for writing";
+    streams_.errors.append(fmt::format("traygrid: no checkpoint has been saved for {}: {}\n",
+                                       format_duration(patience), reason));
   }
 
-  // As of the last look. Nothing is better than a doubtful checkpoint.
-  std::vector<File> copy_files() {
+  // As of the last look, while the program is still or gone. Nothing is better than a doubtful checkpoint.
+  std::vector<File> copy_files(Run& run) {
     try {
       if (!files_.are_whole() || is_disk_full(setup_.scratch_folder)) return {};
       ResultWriter writer(setup_.result_folder());
-      return collect_files(process_.folder, files_.names(), writer);
+      std::set<std::string> names = files_.names();
+      names.insert(empty_folders_.begin(), empty_folders_.end());
+      std::vector<File> own = collect_files(process_.folder, names, writer);
+      run.take_in_rest();
+      std::vector<File> files = save_streams(streams_, writer);
+      std::ranges::move(own, std::back_inserter(files));
+      return files;
+    } catch (const TooManyFiles&) {
+      throw;
     } catch (const std::runtime_error& error) {
       log::warn("a checkpoint of job {} is not saved: {}", setup_.job.id, error.what());
+      if (!std::exchange(has_warned_, true))
+        streams_.errors.append(fmt::format("traygrid: a checkpoint is not saved: {}\n", error.what()));
       return {};
     }
   }
 
   // A write that was under way at the freeze still ends, so the files are looked at again.
-  void save_meanwhile() {
+  void save_meanwhile(Run& run) {
     const Stillness stillness;
     look();
     if (!files_.are_whole()) return;
     saved_at_ = Clock::now();
     const std::string state = files_.state();
-    std::vector<File> saved = copy_files();
+    std::vector<File> saved = copy_files(run);
     look();
     if (saved.empty() || !files_.are_whole() || (files_.state() != state && !files_.are_at_rest())) return;
     saved_state_ = state;
@@ -146,13 +210,13 @@ class Attendant {
     }
     const Stillness stillness;
     look();
-    if (run.finish().crashed || files_.state() == first_state_) return {};
-    return {.checkpoint = copy_files()};
+    if (run.finish().crashed || files_.state() == first_state_ || streams_.output.has_overflowed()) return {};
+    return {.checkpoint = copy_files(run)};
   }
 
-  void tell_printed(const Inquiry& asked, const Ending& so_far) const {
-    const Printed printed{attempt_, so_far.output.since(asked.output_bytes),
-                          so_far.errors.since(asked.error_bytes)};
+  void tell_printed(const Inquiry& asked) const {
+    const Printed printed{attempt_, streams_.output.recent().since(asked.output_bytes),
+                          streams_.errors.since(asked.error_bytes)};
     write_line_to_parent(to_json(Word{.printed = printed}));
   }
 
@@ -160,7 +224,12 @@ class Attendant {
   AttemptId attempt_;
   const Process& process_;
   std::vector<std::string> patterns_;
+  Streams& streams_;
+  std::optional<Clock::time_point> gives_up_at_;
   CheckpointFiles files_;
+  std::set<std::string> empty_folders_;
+  std::string obstacle_;  // Why the last look found nothing, if it failed.
+  bool are_too_many_ = false;
   std::string first_state_;
   std::string saved_state_;
   Clock::time_point next_look_;
@@ -171,16 +240,24 @@ class Attendant {
 
 }  // namespace
 
+// The attendant may have the lowest priority, and the program must not grow until its turn comes.
 void pass_to_attendant(const Order& order) {
+  if (order.halt) {
+    was_told_to_halt = true;
+    set_frozen(true);
+  }
   const std::scoped_lock lock(mutex);
   if (order.inquiry) inquiry = order.inquiry;
   if (order.dismissal) dismissal = order.dismissal;
+  if (order.halt) halt = order.halt;
   nudge();
 }
 
+bool has_been_halted() { return was_told_to_halt; }
+
 Attendance attend(const Setup& setup, AttemptId attempt, const Process& process,
-                  const std::vector<std::string>& patterns) {
-  return Attendant(setup, attempt, process, patterns).attend();
+                  const std::vector<std::string>& patterns, Streams& streams) {
+  return Attendant(setup, attempt, process, patterns, streams).attend();
 }
 
 }  // namespace traygrid::runner

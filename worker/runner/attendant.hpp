@@ -7,8 +7,9 @@
 
 namespace traygrid::runner {
 
-// For an inquiry or a dismissal. Any thread may call.
+// For an inquiry, a dismissal or a halt. Any thread may call these.
 void pass_to_attendant(const Order& order);
+bool has_been_halted();
 
 struct Attendance {
   std::optional<Ending> ending;  // Nothing if it was dismissed.
@@ -17,6 +18,6 @@ struct Attendance {
 
 // `patterns` name the files of its checkpoint, in the process's folder.
 Attendance attend(const Setup& setup, AttemptId attempt, const Process& process,
-                  const std::vector<std::string>& patterns);
+                  const std::vector<std::string>& patterns, Streams& streams);
 
 }  // namespace traygrid::runner

@@ -15,12 +15,19 @@ class Capture {
   explicit Capture(std::size_t limit_bytes) : limit_bytes_(limit_bytes) {}
 
   void append(std::string_view bytes);
+  // Goes on from the `text` of an earlier one with the same limit.
+  void resume(std::string_view text);
   // At most `limit_bytes` long, the mark included.
   std::string text() const;
+  // The last bytes alone, after a mark if there were more. At most `most_bytes` long, the mark included.
+  std::string end(std::size_t most_bytes) const;
   // What came after the first `offset` bytes, or as much of its end as a stretch may hold.
   Stretch since(std::uint64_t offset) const;
 
  private:
+  // As many of them as are at hand.
+  std::string last_bytes(std::uint64_t count) const;
+
   std::size_t limit_bytes_ = 16'000'000;
   std::uint64_t total_bytes_ = 0;
   std::string head_;

@@ -6,20 +6,29 @@
 #include <string>
 #include <string_view>
 
+#include "common/base/error.hpp"
 #include "worker/runner/result_writer.hpp"
 
 namespace traygrid::runner {
 
+// The files are more, or their list is longer, than a result or a checkpoint may hold.
+struct TooManyFiles : Error {
+  explicit TooManyFiles(const Error& error) : Error(error) {}
+};
+
 struct Matches {
-  std::set<std::string> files;
+  std::set<std::string> names;  // Of files, and of empty folders, which end in a slash.
+  std::size_t name_bytes = 0;
   // Links that lead out of the folder or to a folder, and things that are no files, such as sockets.
   std::set<std::string> skipped;
+  bool has_skipped_more = false;
 };
 
 // The pattern is as in a shell, with `**` for any depth of folders. A folder stands for all that is in it.
-Matches find_matches(const std::filesystem::path& folder, std::string_view pattern);
+// Adds to `matches`, and says whether the pattern matched anything. Throws TooManyFiles as soon as they are.
+bool find_matches(const std::filesystem::path& folder, std::string_view pattern, Matches& matches);
 
-// Copies the files into a result. Throws bad_input if they are too many.
+// Copies the files into a result, with their times. Throws TooManyFiles, or bad_input for a name.
 std::vector<File> collect_files(const std::filesystem::path& folder, const std::set<std::string>& names,
                                 ResultWriter& writer);
 

@@ -3,83 +3,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
 #include <sstream>
 
 #include "common/base/error.hpp"
-#include "common/log.hpp"
 #include "common/os/host.hpp"
-#include "common/os/storable.hpp"
-#include "common/protocol/shares.hpp"
 #include "common/text/placeholders.hpp"
 #include "worker/runner/attendant.hpp"
 #include "worker/runner/collect.hpp"
 #include "worker/runner/grid_files.hpp"
-#include "worker/runner/process.hpp"
-#include "worker/runner/result_writer.hpp"
+#include "worker/runner/layout.hpp"
 #include "worker/runner/room.hpp"
+#include "worker/runner/saved_streams.hpp"
+#include "worker/runner/serve.hpp"
 #include "worker/runner/software.hpp"
 
 namespace traygrid::runner {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Where a pack runs. The folders are emptied and used again, which is quicker than making them anew.
-class Folders {
- public:
-  explicit Folders(const fs::path& scratch)
-      : work(scratch / "work"), home(scratch / "home"), temporary(scratch / "tmp") {}
-  Folders(const Folders&) = delete;
-
-  // Other packs may need the room. Whatever fails here fails again for this runner's next pack.
-  ~Folders() {
-    try {
-      if (fs::exists(work)) empty_folder(work);
-    } catch (const fs::filesystem_error& error) {
-      log::warn("cannot clear a pack's files away: {}", error.what());
-    }
-  }
-
-  void clean() const {
-    for (const fs::path& folder : {work, home, temporary}) empty_folder(folder);
-  }
-
-  const fs::path work;
-  const fs::path home;
-  const fs::path temporary;
-};
-
-class Copy final : public Outputs {
- public:
-  explicit Copy(const fs::path& path) : file_(path, DiskFile::Mode::create) {}
-
-  void append(const std::string& /*name*/, std::span<const std::byte> bytes) override {
-    file_.write_at(std::exchange(size_, size_ + bytes.size()),
-                   {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  }
-
- private:
-  DiskFile file_;
-  std::uint64_t size_ = 0;
-};
-
-// A copy, so that a program which changes its input harms neither the cache nor the original, unless the job
-// has asked for the file to be read in place and the system has links.
-void place(const File& input, const fs::path& folder, const Setup& setup) {
-  const fs::path path = folder / input.name;
-  fs::create_directories(path.parent_path());
-  if (input.is_folder()) return;
-  const std::unique_ptr<Source> source = open_grid_file(input, setup);
-  if (covers(setup.job.needs.shares, {input.path})) {
-    std::error_code no_links;
-    fs::create_symlink(input.path, path, no_links);
-    if (!no_links) return;
-  }
-  Copy copy(path);
-  append_all(*source, input.name, copy);
-  if (input.executable) make_executable(path);
-}
 
 // Ordinals count among the cards that the worker itself may see.
 std::string visible_gpus(const std::vector<int>& ordinals) {
@@ -93,8 +34,8 @@ std::string visible_gpus(const std::vector<int>& ordinals) {
   return fmt::format("{}", fmt::join(cards, ","));
 }
 
-Environment environment_for(const Setup& setup, const Row& row, const Folders& folders) {
-  Environment environment = plain_environment(folders.home, folders.temporary);
+Environment environment_for(const Setup& setup, const Row& row, const PackFolders& folders) {
+  Environment environment = plain_environment(folders.home(), folders.temporary());
   environment.insert({{"OMP_NUM_THREADS", std::to_string(setup.seat.threads)},
                       {"TRAYGRID_JOB", std::to_string(setup.job.id.value)},
                       {"TRAYGRID_INDEX", std::to_string(row.index)}});
@@ -120,84 +61,74 @@ std::string filled_pattern(const std::string& pattern, const Row& row) {
   return fill_placeholders(pattern, {row.index, row.columns, literals});
 }
 
-// The names of the files to bring back. A pattern that matches nothing fails the pack.
+// A pattern of --collect that matches nothing fails the pack.
 std::set<std::string> names_to_collect(const JobBrief& job, const Row& row, const fs::path& folder,
-                                       Ending& ending) {
-  std::set<std::string> names;
+                                       Ending& ending, Capture& errors) {
+  Matches matches;
   for (const std::string& pattern : job.collect) {
-    Matches matches = find_matches(folder, filled_pattern(pattern, row));
-    for (const std::string& name : matches.skipped) {
-      ending.errors.append(
-          fmt::format("traygrid: {} was not collected: it is no file within the working folder\n", name));
-    }
-    if (matches.files.empty() && ending.failure.empty()) {
+    if (!find_matches(folder, filled_pattern(pattern, row), matches) && ending.failure.empty())
       ending.failure = fmt::format("no file matches --collect '{}'", fill_placeholders(pattern, row));
-    }
-    names.merge(matches.files);
   }
-  return names;
-}
-
-void for_each_input(const Setup& setup, const Task& task, const std::function<void(const File&)>& visit) {
-  std::ranges::for_each(setup.job.inputs, visit);
-  std::ranges::for_each(task.lease.data.files, visit);
-}
-
-// A file of the checkpoint takes the place of an input of its name.
-std::vector<File> files_of(const Setup& setup, const Task& task) {
-  std::vector<File> files = task.lease.checkpoint;
-  std::set<std::string_view> restored;
-  for (const File& file : task.lease.checkpoint) restored.insert(file.name);
-  for_each_input(setup, task, [&](const File& input) {
-    if (!restored.contains(input.name)) files.push_back(input);
-  });
-  return files;
-}
-
-void lay_out(const Folders& folders, const Setup& setup, const Task& task) {
-  const std::vector<File> files = files_of(setup, task);
-  try {
-    check_storable(files);
-  } catch (const Error& error) {
-    if (setup.job.needs.os.empty()) throw unavailable("{}", error.what());  // Another system may store them.
-    throw;
-  }
-  folders.clean();
-  for (const File& file : files) place(file, folders.work, setup);
+  for (const std::string& pattern : job.collect_optional)
+    find_matches(folder, filled_pattern(pattern, row), matches);
+  for (const std::string& name : matches.skipped)
+    errors.append(
+        fmt::format("traygrid: {} was not collected: it is no file within the working folder\n", name));
+  if (matches.has_skipped_more) errors.append("traygrid: nor were others of that kind\n");
+  return std::move(matches.names);
 }
 
 // On a full disk a failure says nothing of the pack, and a program that succeeded may not have noticed that
 // its files were cut short.
 void distrust_if_disk_is_full(const Setup& setup, const Ending& ending) {
-  if ((ending.failure.empty() && setup.job.collect.empty()) || !is_disk_full(setup.scratch_folder)) return;
+  if (ending.failure == lack_of_room) throw unavailable("{}", lack_of_room);
+  const bool collects = !setup.job.collect.empty() || !setup.job.collect_optional.empty();
+  if ((ending.failure.empty() && !collects) || !is_disk_full(setup.scratch_folder)) return;
   pause(least_wait_for_room, {});
   throw unavailable("{}", lack_of_room);
 }
 
-Result result_of(Ending ending, const Setup& setup, const Row& row, const fs::path& folder,
+Result result_of(Ending ending, Streams& streams, const Setup& setup, const Row& row, const fs::path& folder,
                  ResultWriter& writer) {
-  Products products{.stdout_parts = writer.store(ending.output.text())};
+  Products products{.stdout_parts = streams.output.move_to(writer)};
   try {
-    products.files = collect_files(folder, names_to_collect(setup.job, row, folder, ending), writer);
+    if (!ending.was_halted)
+      products.files =
+          collect_files(folder, names_to_collect(setup.job, row, folder, ending, streams.errors), writer);
   } catch (const std::runtime_error& error) {
     if (error.what() == lack_of_room) throw;
     if (ending.failure.empty()) ending.failure = fmt::format("cannot collect the results: {}", error.what());
   }
-  products.stderr_parts = writer.store(ending.errors.text());
-  return {.outcome = ending.failure.empty() ? Outcome::done : Outcome::failed,
-          .error = ending.failure,
-          .exit_code = ending.exit_code,
-          .products = std::move(products)};
+  products.stderr_parts = writer.store(streams.errors.text());
+  Result result{.outcome = ending.failure.empty() ? Outcome::done : Outcome::failed,
+                .error = ending.failure,
+                .exit_code = ending.exit_code,
+                .products = std::move(products)};
+  if (streams.output.has_overflowed()) {
+    result.outcome = Outcome::refused;  // Each further try would store another gigabyte.
+    result.error = too_much_stdout;
+  }
+  return result;
 }
 
-}  // namespace
+// It needs no room on the disk.
+std::vector<Part> inline_end_of(const Capture& stream) {
+  constexpr std::size_t most_bytes = 4 << 10;
+  const std::string end = stream.end(most_bytes);
+  return end.empty() ? std::vector<Part>() : std::vector{inline_part(end)};
+}
 
-Result run_command(const Setup& setup, const Task& task) {
+Result run_with(Streams& streams, const Setup& setup, const Task& task, PackFolders& folders) {
   const JobBrief& job = setup.job;
   const Row row{task.lease.index, job.columns, task.lease.data.values};
   ResultWriter writer(setup.result_folder());
-  const Folders folders(setup.scratch_folder);
-  with_room(least_wait_for_room, [&] { lay_out(folders, setup, task); });
+  bool is_first_try = true;
+  with_room(least_wait_for_room, [&] {
+    if (!std::exchange(is_first_try, false)) empty_folder(folders.work());
+    folders.prepare();
+    lay_out(folders.work(), setup, task);
+  });
+  restore_streams(task.lease.checkpoint, setup, streams);
 
   auto argv = find_param<std::vector<std::string>>(job.params, "argv").value();
   for (std::string& argument : argv) argument = fill_placeholders(argument, row);
@@ -205,12 +136,26 @@ Result run_command(const Setup& setup, const Task& task) {
   for (std::string& pattern : checkpoint) pattern = filled_pattern(pattern, row);
   auto [ending, saved] =
       attend(setup, task.lease.attempt,
-             {argv, environment_for(setup, row, folders), folders.work, job.timeout}, checkpoint);
+             {argv, environment_for(setup, row, folders), folders.work(), job.timeout}, checkpoint, streams);
   if (!ending) return {.outcome = Outcome::returned, .products = {.files = std::move(saved)}};
 
   distrust_if_disk_is_full(setup, *ending);
   if (!job.needs.shares.empty()) for_each_input(setup, task, require_unchanged);
-  return result_of(std::move(*ending), setup, row, folders.work, writer);
+  return result_of(std::move(*ending), streams, setup, row, folders.work(), writer);
+}
+
+}  // namespace
+
+// Whatever goes wrong around the program, the end of what it printed comes back.
+Result run_command(const Setup& setup, const Task& task, PackFolders& folders) {
+  Streams streams{Spool(fs::path(setup.scratch_folder) / "stdout"), {}};
+  try {
+    return run_with(streams, setup, task, folders);
+  } catch (const std::exception& exception) {
+    Result result = failure_from(exception);
+    result.products = {inline_end_of(streams.output.recent()), inline_end_of(streams.errors)};
+    return result;
+  }
 }
 
 }  // namespace traygrid::runner

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "worker/runner/messages.hpp"
+#include "worker/runner/pack_folders.hpp"
 
 namespace traygrid::runner {
 
-Result run_command(const Setup& setup, const Task& task);
+Result run_command(const Setup& setup, const Task& task, PackFolders& folders);
 
 }  // namespace traygrid::runner

@@ -2,16 +2,26 @@
 // to load as all the rest.
 
 #include "common/program.hpp"
+#include "worker/runner/attendant.hpp"
 #include "worker/runner/command.hpp"
 #include "worker/runner/comparison.hpp"
+#include "worker/runner/room.hpp"
 #include "worker/runner/serve.hpp"
 
 namespace traygrid::runner {
 namespace {
 
-Result compute(const Setup& setup, const Task& task) {
-  if (task.lease.rivals.empty()) return run_command(setup, task);
-  return compare_rivals(setup, task.lease.rivals, have_equal_bytes);
+[[noreturn]] void serve_commands(const std::vector<std::string>& arguments) {
+  std::optional<PackFolders> folders;
+  const auto compute = [&](const Setup& setup, const Task& task) {
+    if (!task.lease.rivals.empty()) return compare_rivals(setup, task.lease.rivals, have_equal_bytes);
+    return run_command(setup, task, folders ? *folders : folders.emplace(setup));
+  };
+  // The agent removes all the files of a runner that ends, which also frees the room of half a result.
+  const auto renew = [&](const Result& result) {
+    return !has_been_halted() && result.error != lack_of_room && (!folders || folders->clear());
+  };
+  serve(arguments, compute, renew);
 }
 
 }  // namespace
@@ -22,6 +32,6 @@ int main(int argc, char** argv) {
   return traygrid::run_program(command_program, [&]() -> int {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     if (arguments == std::vector<std::string>{"--try-sandbox"}) try_sandbox();
-    serve(arguments, compute);
+    serve_commands(arguments);
   });
 }

@@ -32,11 +32,13 @@ struct Setup {
   sandbox::Policy sandbox;
   bool idle_priority = false;
   std::string software_folder;  // Where the job's software is, or is to be unpacked.
+  std::string shortcut;         // A link to the scratch folder, if that has a long path.
 
   // Where a pack's new blobs go, each under its name. It is made if there are any.
   std::filesystem::path result_folder() const { return std::filesystem::path(scratch_folder) / "results"; }
 };
-BOOST_DESCRIBE_STRUCT(Setup, (), (job, seat, scratch_folder, shares, sandbox, idle_priority, software_folder))
+BOOST_DESCRIBE_STRUCT(Setup, (),
+                      (job, seat, scratch_folder, shares, sandbox, idle_priority, software_folder, shortcut))
 
 struct Task {
   Lease lease;
@@ -60,6 +62,13 @@ struct Dismissal {
 };
 BOOST_DESCRIBE_STRUCT(Dismissal, (), (attempt, grace))
 
+// Has a command killed for breaking a limit. Its result then holds what it printed, and is the runner's last.
+struct Halt {
+  AttemptId attempt;
+  std::string reason;
+};
+BOOST_DESCRIBE_STRUCT(Halt, (), (attempt, reason))
+
 // Each has one member. The setup comes once, before any task.
 struct Order {
   static constexpr bool sparse = true;
@@ -69,9 +78,10 @@ struct Order {
   std::optional<bool> frozen;
   std::optional<Inquiry> inquiry;
   std::optional<Dismissal> dismissal;
+  std::optional<Halt> halt;
   std::optional<Part> delivery;  // The blob that the runner wanted.
 };
-BOOST_DESCRIBE_STRUCT(Order, (), (setup, task, frozen, inquiry, dismissal, delivery))
+BOOST_DESCRIBE_STRUCT(Order, (), (setup, task, frozen, inquiry, dismissal, halt, delivery))
 
 // Each has one member. A task ends with its result.
 struct Word {
@@ -81,8 +91,9 @@ struct Word {
   std::optional<Printed> printed;
   std::optional<Checkpoint> checkpoint;
   std::optional<Part> wanted;
+  bool is_spent = false;  // Goes with a result, and says that the next task needs a new runner.
 };
-BOOST_DESCRIBE_STRUCT(Word, (), (result, printed, checkpoint, wanted))
+BOOST_DESCRIBE_STRUCT(Word, (), (result, printed, checkpoint, wanted, is_spent))
 
 // What `traygrid-app-runner --probe BACKEND THREADS` prints. With 0 threads it has no paths.
 struct Probe {

@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "worker/runner/capture.hpp"
 #include "worker/runner/environment.hpp"
+#include "worker/runner/spool.hpp"
 
 namespace traygrid::runner {
 
@@ -27,8 +27,7 @@ struct Ending {
   std::string failure;           // Empty after exit status 0.
   bool crashed =
       false;  // One of its processes, as far as can be seen, by a signal or fault that was not meant.
-  Capture output;
-  Capture errors;
+  bool was_halted = false;  // It was killed for breaking a limit.
 };
 
 // Call once, before starting any thread.
@@ -37,15 +36,16 @@ void prepare_for_processes();
 // A program, and all that it starts. There is one at a time.
 class Run {
  public:
-  explicit Run(const Process& process);
+  Run(const Process& process, Streams& streams);
   ~Run();
 
   // Takes in what it prints until its first process has ended or timed out, which returns true; or until
-  // `patience` is over, or a `nudge`.
+  // `patience` is over, a `nudge` comes, or its stdout overflows or stalls.
   bool await_end(std::chrono::milliseconds patience);
   // Likewise, but true only when no process is left.
   bool await_last_process(std::chrono::milliseconds patience);
-  Ending& so_far();
+  // Takes in what is on its way through the pipes. The program must be still, or gone.
+  void take_in_rest();
   // Kills all that is left.
   Ending finish();
 

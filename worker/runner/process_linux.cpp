@@ -10,6 +10,7 @@
 #include <fstream>
 #include <mutex>
 #include <sstream>
+#include <thread>
 
 #include "common/base/error.hpp"
 #include "common/os/child.hpp"
@@ -17,6 +18,7 @@
 #include "common/text/quantities.hpp"
 #include "worker/runner/freezer.hpp"
 #include "worker/runner/process.hpp"
+#include "worker/sandbox/process_limit.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -59,6 +61,19 @@ std::string why_missing(const Process& process, const fs::path& program) {
   return fmt::format("the worker lacks its interpreter, {}", first_line.substr(2));
 }
 
+// Another pack may have used up the account's processes, and will be halted for that in a moment.
+pid_t spawn_patiently(const Spawn& request) {
+  using namespace std::chrono_literals;
+  for (const auto deadline = Clock::now() + sandbox::wait_for_processes;; std::this_thread::sleep_for(50ms)) {
+    try {
+      const std::scoped_lock lock(spawning);
+      return spawn(request);
+    } catch (const std::system_error& error) {
+      if (error.code().value() != EAGAIN || Clock::now() > deadline) throw;
+    }
+  }
+}
+
 Ending failed_start(const Process& process, const fs::path& program, std::error_code error) {
   std::string reason = error.message();
   if (error.value() == ENOENT) reason = why_missing(process, program);
@@ -69,24 +84,23 @@ Ending failed_start(const Process& process, const fs::path& program, std::error_
   }
   if (error.value() == ENOEXEC)
     reason = "it is no program for this machine; a script must begin with a line like #!/bin/sh";
-  Ending ending{error.value() == ENOENT ? not_found : cannot_execute,
-                fmt::format("cannot run {}: {}", process.argv.front(), reason)};
-  ending.errors.append("traygrid: " + ending.failure + '\n');
-  return ending;
+  if (error.value() == EAGAIN) reason = "the worker's account may start no more processes";
+  return {error.value() == ENOENT ? not_found : cannot_execute,
+          fmt::format("cannot run {}: {}", process.argv.front(), reason)};
 }
 
 // Takes one buffer's worth. False if there was nothing; at the pipe's end, closes it.
-bool read_some(Descriptor& pipe, Capture& capture) {
+bool read_some(Descriptor& pipe, auto& stream) {
   std::array<char, 1 << 16> buffer;
   const ssize_t count = ::read(pipe.get(), buffer.data(), buffer.size());
-  if (count > 0) capture.append({buffer.data(), static_cast<std::size_t>(count)});
+  if (count > 0) stream.append({buffer.data(), static_cast<std::size_t>(count)});
   if (count == 0) pipe.close();
   return count > 0;
 }
 
-void drain(Descriptor& pipe, Capture& capture) {
+void drain(Descriptor& pipe, auto& stream) {
   if (pipe.get() >= 0) ::fcntl(pipe.get(), F_SETFL, O_NONBLOCK);
-  while (pipe.get() >= 0 && read_some(pipe, capture)) {
+  while (pipe.get() >= 0 && read_some(pipe, stream)) {
   }
 }
 
@@ -109,6 +123,9 @@ void prepare_for_processes() {
 }
 
 struct Run::State {
+  explicit State(Streams& printed) : streams(printed) {}
+
+  Streams& streams;
   std::optional<std::chrono::milliseconds> timeout;
   Clock::time_point deadline = Clock::time_point::max();  // By the running clock.
   Pipe output;
@@ -132,37 +149,40 @@ struct Run::State {
     any_left = pid == 0;
   }
 
-  // Until a process ends, a nudge comes, or the time is over.
+  // Until a process ends, a nudge comes, the time is over, or stdout can take no more.
   void follow(Clock::duration patience) {
     const auto until = Clock::now() + patience;
     std::array<pollfd, 3> events{};
+    const Spool::Flow flow = streams.output.flow();
     do {
-      events = {{{output.read_end.get(), POLLIN}, {errors.read_end.get(), POLLIN}, {child_signals, POLLIN}}};
+      events = {{{flow != Spool::Flow::stalled ? output.read_end.get() : -1, POLLIN},
+                 {errors.read_end.get(), POLLIN},
+                 {child_signals, POLLIN}}};
       const auto left = std::chrono::ceil<std::chrono::milliseconds>(until - Clock::now());
       ::poll(events.data(), events.size(), std::max(0, static_cast<int>(left.count())));
-      if (events[0].revents != 0) read_some(output.read_end, ending.output);
-      if (events[1].revents != 0) read_some(errors.read_end, ending.errors);
-    } while (events[2].revents == 0 && Clock::now() < until);
+      if (events[0].revents != 0) read_some(output.read_end, streams.output);
+      if (events[1].revents != 0) read_some(errors.read_end, streams.errors);
+    } while (events[2].revents == 0 && Clock::now() < until && streams.output.flow() == flow);
     reap();
   }
 };
 
-Run::Run(const Process& process) : state_(std::make_unique<State>()) {
+Run::Run(const Process& process, Streams& streams) : state_(std::make_unique<State>(streams)) {
   State& run = *state_;
   const fs::path program = find_program(process);
   try {
-    const std::scoped_lock lock(spawning);
-    run.first = spawn({program,
-                       process.argv,
-                       {process.environment.begin(), process.environment.end()},
-                       process.folder,
-                       -1,
-                       run.output.write_end.get(),
-                       run.errors.write_end.get(),
-                       Spawn::Apart::group});
+    run.first = spawn_patiently({program,
+                                 process.argv,
+                                 {process.environment.begin(), process.environment.end()},
+                                 process.folder,
+                                 -1,
+                                 run.output.write_end.get(),
+                                 run.errors.write_end.get(),
+                                 Spawn::Apart::group});
     run.any_left = true;
   } catch (const std::system_error& error) {
     run.ending = failed_start(process, program, error.code());
+    streams.errors.append("traygrid: " + run.ending.failure + '\n');
   }
   renew_freeze();
   run.output.write_end.close();
@@ -187,13 +207,17 @@ bool Run::await_last_process(std::chrono::milliseconds patience) {
   return !state_->any_left;
 }
 
-Ending& Run::so_far() { return state_->ending; }
+void Run::take_in_rest() {
+  drain(state_->output.read_end, state_->streams.output);
+  drain(state_->errors.read_end, state_->streams.errors);
+}
 
+// If we have begun to exit, it was we who killed the program. The lock then keeps us from reporting that.
 Ending Run::finish() {
+  const std::scoped_lock lock(spawning);
   State& run = *state_;
   if (std::exchange(run.any_left, false)) kill_strays();
-  drain(run.output.read_end, run.ending.output);
-  drain(run.errors.read_end, run.ending.errors);
+  take_in_rest();
   if (const auto status = run.status) {
     run.ending.exit_code = WIFEXITED(*status) ? WEXITSTATUS(*status) : killed_by_signal + WTERMSIG(*status);
     if (run.ending.exit_code != 0) run.ending.failure = describe_wait_status(*status);

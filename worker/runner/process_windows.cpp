@@ -50,13 +50,13 @@ class Stream {
   Handle take_write_end() { return std::move(write_end_); }
 
   // False if there was nothing.
-  bool read_some(Capture& capture) const {
+  bool read_some(auto& stream) const {
     DWORD count = 0;
     if (::PeekNamedPipe(read_end_.get(), nullptr, 0, nullptr, &count, nullptr) == 0 || count == 0)
       return false;
     std::string bytes(std::min(count, pipe_bytes), '\0');
     if (::ReadFile(read_end_.get(), bytes.data(), bytes.size(), &count, nullptr) == 0) return false;
-    capture.append({bytes.data(), count});
+    stream.append({bytes.data(), count});
     return true;
   }
 
@@ -66,9 +66,7 @@ class Stream {
 };
 
 Ending failed_start(const Process& process, int status, std::string_view reason) {
-  Ending ending{status, fmt::format("cannot run {}: {}", process.argv.front(), reason)};
-  ending.errors.append("traygrid: " + ending.failure + '\n');
-  return ending;
+  return {status, fmt::format("cannot run {}: {}", process.argv.front(), reason)};
 }
 
 std::string why_not_started(const std::error_code& error) {
@@ -83,6 +81,9 @@ std::string why_not_started(const std::error_code& error) {
 void prepare_for_processes() {}
 
 struct Run::State {
+  explicit State(Streams& printed) : streams(printed) {}
+
+  Streams& streams;
   std::optional<std::chrono::milliseconds> timeout;
   Clock::time_point deadline = Clock::time_point::max();  // By the running clock.
   Stream output;
@@ -105,25 +106,28 @@ struct Run::State {
 
   bool is_first_running() const { return ::WaitForSingleObject(family->first.get(), 0) == WAIT_TIMEOUT; }
 
-  bool read_some() {
-    const bool had_output = output.read_some(ending.output);
-    return errors.read_some(ending.errors) || had_output;
+  bool read_some(bool with_output) const {
+    const bool had_output = with_output && output.read_some(streams.output);
+    return errors.read_some(streams.errors) || had_output;
   }
 
-  // Until `is_over`, which returns true; or until a nudge comes, or the time is over.
+  // Until `is_over`, which returns true; or until a nudge comes, the time is over, or stdout can take no
+  // more.
   bool follow(std::chrono::milliseconds patience, auto is_over) {
     const auto until = Clock::now() + patience;
     const std::array events{nudges.get(), family->first.get()};
+    const Spool::Flow flow = streams.output.flow();
     while (!is_over()) {
-      const DWORD pause = read_some() ? 0 : wait_time(std::min(patience, time_between_reads));
+      const DWORD pause =
+          read_some(flow != Spool::Flow::stalled) ? 0 : wait_time(std::min(patience, time_between_reads));
       const DWORD woken = ::WaitForMultipleObjects(is_first_running() ? 2 : 1, events.data(), FALSE, pause);
-      if (woken == WAIT_OBJECT_0 || Clock::now() >= until) return is_over();
+      if (woken == WAIT_OBJECT_0 || Clock::now() >= until || streams.output.flow() != flow) return is_over();
     }
     return true;
   }
 };
 
-Run::Run(const Process& process) : state_(std::make_unique<State>()) {
+Run::Run(const Process& process, Streams& streams) : state_(std::make_unique<State>(streams)) {
   State& run = *state_;
   try {
     run.start(process);
@@ -133,6 +137,7 @@ Run::Run(const Process& process) : state_(std::make_unique<State>()) {
   } catch (const std::system_error& error) {
     run.ending = failed_start(process, cannot_execute, why_not_started(error.code()));
   }
+  if (!run.ending.failure.empty()) streams.errors.append("traygrid: " + run.ending.failure + '\n');
   renew_freeze();
   run.timeout = process.timeout;
   if (run.timeout) run.deadline = running_clock() + *run.timeout;
@@ -149,14 +154,16 @@ bool Run::await_last_process(std::chrono::milliseconds patience) {
   return state_->follow(patience, [&] { return state_->family->job.processes().empty(); });
 }
 
-Ending& Run::so_far() { return state_->ending; }
+void Run::take_in_rest() {
+  while (state_->read_some(true)) {
+  }
+}
 
 Ending Run::finish() {
   State& run = *state_;
   const bool was_running = run.is_first_running();
   run.family->job.kill();
-  while (run.read_some()) {
-  }
+  take_in_rest();
   if (DWORD code = 0; !was_running && ::GetExitCodeProcess(run.family->first.get(), &code) != 0) {
     run.ending.exit_code = static_cast<int>(code);
     run.ending.crashed = code >= first_fault && code != CONTROL_C_EXIT;

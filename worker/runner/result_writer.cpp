@@ -37,6 +37,18 @@ std::vector<Part> ResultWriter::store(std::string_view bytes) {
   return std::move(stream.parts);
 }
 
+// Not every file system has links.
+void ResultWriter::link(const std::filesystem::path& file, const Part& blob) const {
+  const std::filesystem::path name = folder_ / blob.sha256;
+  patiently([&] {
+    std::filesystem::create_directories(folder_);
+    remove_entry(name);
+    std::error_code no_links;
+    std::filesystem::create_hard_link(file, name, no_links);
+    if (no_links) std::filesystem::copy_file(file, name);
+  });
+}
+
 void ResultWriter::add(Open& file, std::string_view bytes) {
   while (!bytes.empty()) {
     const std::string_view piece = bytes.substr(0, blob_bytes - file.size);

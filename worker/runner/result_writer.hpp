@@ -31,6 +31,12 @@ class ResultWriter final : public StepFiles {
   // The parts of a stream that is all in memory.
   std::vector<Part> store(std::string_view bytes);
 
+  // Takes in a blob that lies in a file already, and stays there too.
+  void link(const std::filesystem::path& file, const Part& blob) const;
+
+  // Calls `write` until it fits on the disk.
+  void patiently(const std::function<void()>& write) const;
+
  private:
   // A file's finished parts, and its last one, which is held in memory for as long as it may stay inline.
   struct Open {
@@ -44,7 +50,6 @@ class ResultWriter final : public StepFiles {
   void add(Open& file, std::string_view bytes);
   void spill(Open& file);
   void end_part(Open& file);
-  void patiently(const std::function<void()>& write) const;
 
   std::filesystem::path folder_;
   std::chrono::steady_clock::time_point born_ = std::chrono::steady_clock::now();

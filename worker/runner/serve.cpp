@@ -13,6 +13,7 @@
 #include "worker/runner/late_blobs.hpp"
 #include "worker/runner/process.hpp"
 #include "worker/sandbox/courtesy.hpp"
+#include "worker/sandbox/process_limit.hpp"
 #include "worker/sandbox/sandbox.hpp"
 
 namespace traygrid::runner {
@@ -23,13 +24,11 @@ Result attempt(const Setup& setup, const Task& task, const Compute& compute) {
     if (std::filesystem::exists(setup.result_folder())) empty_folder(setup.result_folder());
     return compute(setup, task);
   } catch (const std::exception& exception) {
-    const auto* error = dynamic_cast<const Error*>(&exception);
-    return {.outcome = error == nullptr || error->retry_can_help() ? Outcome::failed : Outcome::refused,
-            .error = exception.what()};
+    return failure_from(exception);
   }
 }
 
-void run_task(const Setup& setup, const Task& task, const Compute& compute) {
+void run_task(const Setup& setup, const Task& task, const Compute& compute, const Renew& renew) {
   const auto start = running_clock();
   expect_late_blobs(task.late_blobs);
   Result result = attempt(setup, task, compute);
@@ -37,10 +36,17 @@ void run_task(const Setup& setup, const Task& task, const Compute& compute) {
   result.attempt = task.lease.attempt;
   result.backend = setup.seat.backend;
   result.runtime = std::chrono::round<std::chrono::milliseconds>(running_clock() - start);
-  write_line_to_parent(to_json(Word{.result = std::move(result)}));
+  const bool is_spent = renew && !renew(result);
+  write_line_to_parent(to_json(Word{.result = std::move(result), .is_spent = is_spent}));
 }
 
 }  // namespace
+
+Result failure_from(const std::exception& exception) {
+  const auto* error = dynamic_cast<const Error*>(&exception);
+  return {.outcome = error == nullptr || error->retry_can_help() ? Outcome::failed : Outcome::refused,
+          .error = exception.what()};
+}
 
 void become_runner() {
   prepare_for_processes();
@@ -62,13 +68,16 @@ void try_sandbox() {
 
 // This thread only listens, and keeps its priority. So whatever a pack is doing, the runner notices at once
 // that the agent has gone or has let it go, and takes all its descendants with it.
-void serve(const std::vector<std::string>& arguments, const Compute& compute) {
+void serve(const std::vector<std::string>& arguments, const Compute& compute, const Renew& renew) {
   if (arguments != std::vector<std::string>{"--serve"})
     throw bad_input("this program is started by traygrid-worker, not by hand");
   std::ios::sync_with_stdio(false);
   std::string line;
   if (!std::getline(std::cin, line) || std::cin.eof()) exit_with_descendants();
-  sandbox::enter(from_json<sandbox::Policy>(line), line);
+  const auto policy = from_json<sandbox::Policy>(line);
+  if (policy.runs_programs) sandbox::leave_processes_to_worker();
+  sandbox::enter(policy, line);
+  sandbox::await_room_for_threads();
   become_runner();
   Setup setup;
   ThreadPool computer(1);
@@ -76,12 +85,14 @@ void serve(const std::vector<std::string>& arguments, const Compute& compute) {
     auto order = from_json<Order>(line);
     if (order.setup) {
       setup = std::move(*order.setup);
+      if (auto moved = sandbox::moved_scratch_folder()) setup.scratch_folder = moved->string();
       if (setup.idle_priority) computer.post(sandbox::lower_this_thread);
     }
-    if (order.task) computer.post([&, task = std::move(*order.task)] { run_task(setup, task, compute); });
+    if (order.task)
+      computer.post([&, task = std::move(*order.task)] { run_task(setup, task, compute, renew); });
     if (order.frozen) set_frozen(*order.frozen);
     if (order.delivery) note_delivery();
-    if (order.inquiry || order.dismissal) pass_to_attendant(order);
+    if (order.inquiry || order.dismissal || order.halt) pass_to_attendant(order);
   }
   exit_with_descendants();
 }

@@ -12,6 +12,12 @@ namespace traygrid::runner {
 // May throw. The setup is the same object in every call.
 using Compute = std::function<Result(const Setup&, const Task&)>;
 
+// Makes ready for the next task, after one with this result. False if that needs a new runner.
+using Renew = std::function<bool(const Result&)>;
+
+// The result of a pack that threw this.
+Result failure_from(const std::exception& exception);
+
 // Call this while the process has one thread. `serve` does so itself.
 void become_runner();
 
@@ -19,6 +25,7 @@ void become_runner();
 [[noreturn]] void try_sandbox();
 
 // Ends the process when the agent lets it go. Throws unless the agent started it with these `arguments`.
-[[noreturn]] void serve(const std::vector<std::string>& arguments, const Compute& compute);
+[[noreturn]] void serve(const std::vector<std::string>& arguments, const Compute& compute,
+                        const Renew& renew = {});
 
 }  // namespace traygrid::runner

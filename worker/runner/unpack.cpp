@@ -130,13 +130,14 @@ void run_conda_unpack(const Setup& setup) {
   Process process{
       {program}, plain_environment(setup.scratch_folder, setup.scratch_folder), root, conda_unpack_patience};
   add_software(setup.software_folder, process.environment);
-  Run run(process);
+  Streams streams{Spool({}, 0), {}};  // Nobody reads its stdout.
+  Run run(process, streams);
   while (!run.await_end(conda_unpack_patience)) {
   }
   const Ending ending = run.finish();
   if (ending.failure.empty()) return;
   if (is_disk_full(setup.scratch_folder)) throw unavailable("{}", lack_of_room);
-  const std::string errors = ending.errors.text();
+  const std::string errors = streams.errors.text();
   throw unavailable("its conda-unpack failed ({}): {}", ending.failure,
                     errors.substr(errors.size() - std::min(errors.size(), shown_error_bytes)));
 }

@@ -4,9 +4,13 @@ traygrid_library(traygrid_sandbox
   enclosure_windows.cpp
   landlock_linux.cpp
   namespaces_linux.cpp
+  process_limit_linux.cpp
+  process_limit_windows.cpp
   sandbox_linux.cpp
   sandbox_windows.cpp
   seccomp_linux.cpp
+  shortcut_linux.cpp
+  shortcut_windows.cpp
   token_windows.cpp
   usage_linux.cpp
   view_linux.cpp)

@@ -27,6 +27,10 @@ class Enclosure {
   std::unique_ptr<State> state_;
 };
 
+// Whether a signal has stopped the process, and the way to undo that.
+bool is_stopped(int process);
+void resume(int process);
+
 // Their memory, swapped out or not, less what is only a copy of a file. The first is quick, but may count a
 // page once for each process that shares it.
 std::uint64_t memory_at_most(const std::vector<int>& processes);

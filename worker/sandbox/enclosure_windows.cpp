@@ -103,6 +103,11 @@ void Enclosure::cap_memory(std::uint64_t bytes) {
 
 bool Enclosure::has_met_cap() const { return state_->tells_of_refused_memory(); }
 
+// There are no signals here.
+bool is_stopped(int /*process*/) { return false; }
+
+void resume(int /*process*/) {}
+
 // What they have committed, which Windows holds for them whether they touch it or not.
 std::uint64_t memory_at_most(const std::vector<int>& processes) {
   std::uint64_t bytes = 0;

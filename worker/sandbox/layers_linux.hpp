@@ -18,7 +18,10 @@ Number must(Number result, std::string_view action, const std::filesystem::path&
   throw unavailable("cannot {}{}{}: {}", action, path.empty() ? "" : " ", path.string(), reason);
 }
 
-enum class Access { read, write, temporary, none };
+// A temporary place shows a new folder of the sandbox's own, and a scratch place the scratch folder.
+enum class Access { read, write, temporary, scratch, none };
+
+inline constexpr const char* message_queue_folder = "/dev/mqueue";
 
 // Holds for all that is under the path, down to the next place.
 struct Place {

@@ -78,7 +78,12 @@ void mount_blank(const fs::path& target) { mount_new("tmpfs", target, MS_NODEV, 
 void mount_place(const Place& place, const fs::path& target, const Policy& policy) {
   switch (place.access) {
     case Access::none: return mount_blank(target);
-    case Access::temporary: return bind(policy.temporary_folder(), target);
+    case Access::temporary: {
+      const fs::path own = policy.temporary_folder() / place.path.relative_path();
+      fs::create_directories(own);
+      return bind(own, target);
+    }
+    case Access::scratch: return bind(policy.scratch_folder(), target);
     case Access::write: return bind(place.path, target);
     case Access::read: bind(place.path, target); return seal_tree(target);
   }
@@ -92,6 +97,14 @@ void mount_proc(const fs::path& proc) {
   for (const char* part : {"sys", "sysrq-trigger", "irq", "bus"}) {
     if (fs::exists(proc / part)) mount_read_only(proc / part);
   }
+}
+
+// The queues that a pack leaves can be found only here. Not every kernel has them.
+void mount_message_queues(const fs::path& target) {
+  std::error_code read_only;
+  if (fs::create_directories(target, read_only) &&
+      ::mount("mqueue", target.c_str(), "mqueue", MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr) != 0)
+    fs::remove(target);
 }
 
 void make_links(std::map<fs::path, fs::path> links) {
@@ -135,6 +148,7 @@ void change_root(const Policy& policy, const View& view) {
   mount_proc(root / "proc");
   mount_new("devpts", root / "dev/pts", MS_NOEXEC, "newinstance,ptmxmode=666");
 
+  if (policy.runs_programs) mount_message_queues(root / fs::path(message_queue_folder).relative_path());
   fs::current_path(root);
   must(::syscall(SYS_pivot_root, ".", "."), "change the root to", root);
   must(::umount2(".", MNT_DETACH), "let go of the old root");

@@ -29,6 +29,8 @@ struct Policy {
 
   // Names the blobs that may be read, one to a line. The agent adds to it as packs arrive.
   std::filesystem::path blob_list() const { return std::filesystem::path(folder) / "blobs"; }
+  // Where packs run, and where the runner puts their results.
+  std::filesystem::path scratch_folder() const { return std::filesystem::path(folder) / "pack"; }
   std::filesystem::path temporary_folder() const { return std::filesystem::path(folder) / "tmp"; }
 };
 BOOST_DESCRIBE_STRUCT(Policy, (),

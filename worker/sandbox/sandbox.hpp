@@ -4,6 +4,9 @@
 // that the agent has listed. Each of the two ends when the other does.
 #pragma once
 
+#include <map>
+#include <optional>
+#include <set>
 #include <span>
 
 #include "worker/sandbox/policy.hpp"
@@ -21,6 +24,16 @@ std::string caveat();
 // `first_line` is all that the program has taken from stdin. Windows cannot fork, so there the new process
 // begins at `main`, and is told that line again.
 void enter(const Policy& policy, std::string_view first_line);
+
+// In namespaces, a command's runner sees its scratch folder at a short path, in place of the real one.
+std::optional<std::filesystem::path> moved_scratch_folder();
+
+// The folders beyond its scratch folder that this sandbox has for packs to write to, such as /tmp. With each
+// come the entries that are part of the sandbox, as when a share lies there.
+std::map<std::filesystem::path, std::set<std::string>> temporary_folders();
+
+// Whether this sandbox has System V IPC of its own, in which something is left.
+bool holds_ipc_objects();
 
 // Like DiskFile::read_at. Inside a sandbox it goes through the keeper. Any thread may call.
 std::size_t read_blob(const std::filesystem::path& folder, const std::string& sha256, std::uint64_t offset,

@@ -1,21 +1,61 @@
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <sys/msg.h>
 #include <sys/prctl.h>
+#include <sys/sem.h>
+#include <sys/shm.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
+#include <thread>
 
 #include "worker/sandbox/layers_linux.hpp"
+#include "worker/sandbox/process_limit.hpp"
 #include "worker/sandbox/sandbox.hpp"
 
 namespace traygrid::sandbox {
 namespace {
+
+// What this process has entered.
+Method method_entered = Method::off;
+std::optional<std::filesystem::path> moved_scratch;
+std::map<std::filesystem::path, std::set<std::string>> temporaries;
+
+// Call it inside, before any pack has run.
+void note_interior(const Policy& policy, const View& view) {
+  method_entered = policy.method;
+  if (policy.method == Method::landlock) temporaries[policy.temporary_folder()];
+  for (const Place& place : view.places) {
+    if (place.access == Access::scratch) moved_scratch = place.path;
+    if (place.access != Access::temporary) continue;
+    std::set<std::string>& kept = temporaries[place.path];
+    for (const auto& entry : std::filesystem::directory_iterator(place.path))
+      kept.insert(entry.path().filename());
+  }
+  // If /dev is shared, the queues there are the machine's.
+  const bool shares_queues = std::ranges::any_of(view.places, [](const Place& place) {
+    return place.access != Access::none && place.path != "/" && is_under(message_queue_folder, place.path);
+  });
+  if (moved_scratch && !shares_queues && std::filesystem::exists(message_queue_folder))
+    temporaries[message_queue_folder];
+}
+
+pid_t fork_patiently() {
+  using namespace std::chrono_literals;
+  for (const auto deadline = std::chrono::steady_clock::now() + wait_for_processes;;
+       std::this_thread::sleep_for(50ms)) {
+    const pid_t child = ::fork();
+    if (child >= 0 || errno != EAGAIN || std::chrono::steady_clock::now() > deadline)
+      return must(child, "start a process");
+  }
+}
 
 // Ends as the runner did, so that the agent can say how.
 [[noreturn]] void end_like(pid_t runner) {
@@ -38,7 +78,7 @@ void leave_keeper_behind(const Policy& policy) {
   must(::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "make a socket");
   const Descriptor keepers_end(ends[0]);
   Descriptor runners_end(ends[1]);
-  const pid_t runner = must(::fork(), "start a process");
+  const pid_t runner = fork_patiently();
   if (runner == 0) return get_blobs_from(std::move(runners_end));
   runners_end.close();
   serve_blobs(keepers_end, blobs, list);
@@ -89,6 +129,23 @@ void enter(const Policy& policy, std::string_view /*first_line*/) {
   restrict_calls(policy, restrict_sockets(policy));
   if (policy.runs_programs) must(::prctl(PR_SET_DUMPABLE, 0), "protect the runner's memory");
   move_home(namespaces ? "/var/tmp" : policy.temporary_folder());
+  note_interior(policy, view);
+}
+
+std::optional<std::filesystem::path> moved_scratch_folder() { return moved_scratch; }
+
+std::map<std::filesystem::path, std::set<std::string>> temporary_folders() { return temporaries; }
+
+// After these commands, the three fields that are added up count the objects of each kind.
+bool holds_ipc_objects() {
+  if (method_entered != Method::namespaces) return false;
+  shm_info memory{};
+  seminfo semaphores{};
+  msginfo queues{};
+  ::shmctl(0, SHM_INFO, reinterpret_cast<shmid_ds*>(&memory));
+  ::semctl(0, 0, SEM_INFO, &semaphores);
+  ::msgctl(0, MSG_INFO, reinterpret_cast<msqid_ds*>(&queues));
+  return memory.used_ids + semaphores.semusz + queues.msgpool > 0;
 }
 
 }  // namespace traygrid::sandbox

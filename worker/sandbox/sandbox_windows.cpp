@@ -156,6 +156,12 @@ void enter(const Policy& policy, std::string_view first_line) {
   if (caveat().empty()) require_shut_out(policy);
 }
 
+std::optional<std::filesystem::path> moved_scratch_folder() { return std::nullopt; }
+
+std::map<std::filesystem::path, std::set<std::string>> temporary_folders() { return {}; }
+
+bool holds_ipc_objects() { return false; }
+
 std::size_t read_blob(const std::filesystem::path& folder, const std::string& sha256, std::uint64_t offset,
                       std::span<char> bytes) {
   if (!questions) return DiskFile(blob_path(folder, sha256), DiskFile::Mode::read).read_at(offset, bytes);

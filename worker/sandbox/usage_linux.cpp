@@ -1,6 +1,7 @@
 #include "worker/sandbox/usage_linux.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <fstream>
 #include <optional>
 
@@ -72,6 +73,15 @@ void Enclosure::lower() const { lower_processes(processes()); }
 // A cap would take a control group, and so a privilege.
 void Enclosure::cap_memory(std::uint64_t /*bytes*/) {}
 bool Enclosure::has_met_cap() const { return false; }
+
+// The line reads "PID (NAME) STATE ...".
+bool is_stopped(int process) {
+  std::string line;
+  std::getline(std::ifstream(folder_of(process) / "stat"), line);
+  return line.substr(line.rfind(')') + 1).starts_with(" T");
+}
+
+void resume(int process) { ::kill(process, SIGCONT); }
 
 std::uint64_t memory_at_most(const std::vector<int>& processes) {
   std::uint64_t bytes = 0;

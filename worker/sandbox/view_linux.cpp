@@ -37,12 +37,16 @@ class Survey {
   View finish() const {
     View view{.links = links_};
     for (const auto& [path, access] : places_) {
-      Access around = Access::none;
+      Place around{"/", Access::none};
       for (const Place& outer : view.places) {
-        if (is_under(path, outer.path))
-          around = outer.access == Access::temporary ? Access::none : outer.access;
+        if (is_under(path, outer.path)) around = outer;
       }
-      if (access != around) view.places.push_back({path, access});
+      const bool is_in_temporary = around.access == Access::temporary;
+      if (access == (is_in_temporary ? Access::none : around.access)) continue;
+      // The folders on the way to it are blank and sealed, so that no pack can leave anything among them.
+      if (is_in_temporary && path.parent_path() != around.path)
+        view.places.push_back({around.path / *path.lexically_relative(around.path).begin(), Access::none});
+      view.places.push_back({path, access});
     }
     return view;
   }
@@ -85,6 +89,16 @@ void hide_home(Survey& survey, const Policy& policy) {
     survey.add(home, Access::none);
 }
 
+// Where all of / is shared, nothing can be added at the top.
+fs::path short_path_in(const View& view) {
+  const fs::path usual = "/pack";
+  const bool is_taken = std::ranges::any_of(
+      view.places, [&](const Place& place) { return place.path == "/" || is_under(place.path, usual); });
+  const bool is_linked =
+      std::ranges::any_of(view.links, [&](const auto& link) { return is_under(link.first, usual); });
+  return is_taken || is_linked ? "/dev/pack" : usual;
+}
+
 }  // namespace
 
 bool is_under(const fs::path& path, const fs::path& folder) {
@@ -106,9 +120,14 @@ View view_for(const Policy& policy) {
   if (!policy.runs_programs) add_libraries(survey);
   hide_home(survey, policy);
   survey.add_all(policy.readable, Access::read);
-  survey.add_all(policy.writable, Access::write);
+  const bool moves_scratch = policy.method == Method::namespaces && policy.runs_programs;
+  for (const std::string& path : policy.writable) {
+    if (!moves_scratch || path != policy.scratch_folder()) survey.add(path, Access::write);
+  }
   survey.add_all(policy.hidden, Access::none);
-  return survey.finish();
+  View view = survey.finish();
+  if (moves_scratch) view.places.push_back({short_path_in(view), Access::scratch});
+  return view;
 }
 
 }  // namespace traygrid::sandbox

@@ -25,7 +25,7 @@ from ._job import Job
 from ._records import App, JobStatus, Option, PackCounts, Storage
 from ._results.file import File
 from ._results.live import Printed
-from ._results.pack import Pack
+from ._results.pack import FailedAttempt, Pack
 from ._worker import Worker
 
 __version__ = "0.1.0"
@@ -36,6 +36,7 @@ __all__ = [
     "Conflict",
     "Denied",
     "Error",
+    "FailedAttempt",
     "File",
     "Grid",
     "Job",

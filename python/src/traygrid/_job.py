@@ -18,7 +18,7 @@ from ._results import live
 from ._results.arrivals import Arrivals
 from ._results.fetch import Fetch
 from ._results.file import File
-from ._results.pack import Pack
+from ._results.pack import FailedAttempt, Pack
 from ._results.watch import Watch, leaving_it_running, require_done
 from ._submit.draft import whole_number
 
@@ -99,14 +99,33 @@ class Job:
         with leaving_it_running(self.id):
             yield from live.follow(self._session, self.id, self.pack(index).index)
 
-    def logs(self, index: int = 1, *, follow: bool = False) -> None:
-        """Prints the stdout and stderr of a pack's last finished attempt or, with `follow`, as they come."""
-        for piece in self.follow(index) if follow else self._printed(index):
+    def failed_attempts(self, index: int = 1, *, round: int | None = None) -> list[FailedAttempt]:
+        """A pack's last ten attempts that failed, the earliest first."""
+        route = f"{self._route}/packs/{whole_number('index', index)}/failed-attempts"
+        return [FailedAttempt(self._session, each) for each in self._session.get(route, round=round)["items"]]
+
+    def logs(self, index: int = 1, *, follow: bool = False, attempt: int | None = None) -> None:
+        """Prints the stdout and stderr of a pack's last finished attempt or, with `follow`, as they come.
+
+        `attempt` chooses an earlier one that failed, by its number.
+        """
+        if follow and attempt is not None:
+            raise BadInput("only the running attempt can be followed: give follow or attempt, not both")
+        for piece in self.follow(index) if follow else self._printed(index, attempt):
             target = sys.stdout if piece.stream == "stdout" else sys.stderr
             print(printable(piece.text, kept="\t\r\n"), end="", file=target, flush=True)
 
-    def _printed(self, index: int) -> list[live.Printed]:
+    def _printed(self, index: int, attempt: int | None) -> list[live.Printed]:
         pack = self.pack(index)
+        failures = {failure.number: failure for failure in self.failed_attempts(index)}
+        if attempt is not None and (failure := failures.get(attempt)):
+            return [live.Printed("stdout", failure.stdout), live.Printed("stderr", failure.stderr)]
+        if attempt is not None and (attempt != pack.attempts or pack.state != "done"):
+            raise NotFound(
+                f"nothing is kept of attempt {attempt} of pack {index}; see failed_attempts({index})"
+            )
+        if earlier := [number for number in failures if number < pack.attempts]:
+            say(f"Earlier attempts of pack {index} failed; logs({index}, attempt={earlier[-1]}) shows one")
         if pack.state in ("waiting", "running"):
             say(f"Pack {index} is {pack.state}; logs({index}, follow=True) shows what it prints")
         return [live.Printed("stdout", pack.stdout), live.Printed("stderr", pack.stderr)]

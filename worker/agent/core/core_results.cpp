@@ -64,8 +64,12 @@ void Core::finish(Time now, Pack& pack, Result result) {
   result.attempt = attempt;
   if (result.outcome != Outcome::returned && result.error.ends_with(runner::lack_of_room)) {
     ports_.host.log(log::Level::warning, fmt::format("{}, so a pack goes back", runner::lack_of_room));
+    Products printed{std::move(result.products.stdout_parts), std::move(result.products.stderr_parts)};
+    if (!blobs_of(printed).empty()) printed = {};  // Blobs would keep the disk full.
     return replace_result(now, pack,
-                          {.outcome = Outcome::returned, .error = std::string(runner::lack_of_room)});
+                          {.outcome = Outcome::returned,
+                           .error = std::string(runner::lack_of_room),
+                           .products = std::move(printed)});
   }
   const std::size_t json_bytes = to_json(result).size();
   if (json_bytes > max_result_bytes) return replace_result(now, pack, failure_for_size(json_bytes));

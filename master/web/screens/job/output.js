@@ -94,15 +94,36 @@ async function showStored(path, pack, streams, signal) {
   }
 }
 
+/**
+ * The attempts that failed before the one that is shown, each with its streams to download.
+ * @param {string} path @param {Pack} pack @param {AbortSignal} signal
+ */
+async function earlierAttempts(path, pack, signal) {
+  if (pack.attempts < 2 && pack.state !== "waiting") return null;
+  /** @type {{items: FailedAttempt[]}} */
+  const { items } = await patiently(() => get(`${path}/failed-attempts`, { round: pack.round }, signal));
+  const earlier = items.filter(({ number }) => number < pack.attempts || !pack.error);
+  return earlier.map(({ number, worker, error, products }) => {
+    const stored = streamNames.filter((name) => sizeOf(products?.[`${name}_parts`]) > 0);
+    const saving = stored.map((name) => {
+      const address = `${path}/${name}?round=${pack.round}&attempt=${number}`;
+      const save = () => download(address, `${pack.index}.attempt-${number}.${name}.txt`);
+      return button(`${name} of attempt ${number}`, () => attempt(save), "link small");
+    });
+    return h("div", { class: "tools" }, muted(`Attempt ${number} failed on ${worker}: ${error}`), saving);
+  });
+}
+
 /** @param {import("./job.js").JobView} view */
 export function outputPart(view) {
   const streams = { stdout: new StreamView(), stderr: new StreamView() };
   const [head, foot] = [h("div", { class: "live" }), h("div", { class: "live" })];
+  const history = h("div", { class: "live" });
   const panes = streamNames.map((name) =>
     h("div", { "aria-label": name, role: "group" }, muted(name), streams[name].element),
   );
   const body = h("div", { class: "pair" }, panes);
-  const element = h("div", { hidden: true, tabindex: -1 }, card("Output", [head, body, foot]));
+  const element = h("div", { hidden: true, tabindex: -1 }, card("Output", [head, body, history, foot]));
   const isCommand = view.job.app === "command";
   let watching = new AbortController();
   view.signal.addEventListener("abort", () => watching.abort());
@@ -154,6 +175,7 @@ export function outputPart(view) {
         const pack = await patiently(() => get(path, { round }, signal));
         mine.isRunning = pack.state === "running";
         describe(path, pack);
+        patch(history, await earlierAttempts(path, pack, signal));
         if (mine.isRunning) await followRun(path, streams, signal);
         else if (seen !== JSON.stringify(pack)) await showStored(path, pack, streams, signal);
         seen = JSON.stringify(pack);
@@ -162,6 +184,7 @@ export function outputPart(view) {
       mine.isRunning = false;
       if (signal.aborted) return;
       patch(head, failure(error));
+      patch(history, null);
       patch(foot, null);
     }
   }

@@ -16,12 +16,52 @@ def stream_entry(pack: Json, stream: str) -> Json:
     return {"name": stream, "parts": (pack.get("products") or {}).get(f"{stream}_parts", [])}
 
 
-class Pack:
+class _Streams:
+    """The stdout and stderr of an attempt, which are fetched when they are first asked for."""
+
+    def __init__(self, session: Session, record: Json) -> None:
+        self._session = session
+        self._record = record
+
+    @cached_property
+    def stdout_bytes(self) -> bytes:
+        """Empty until an attempt has ended."""
+        return File(self._session, stream_entry(self._record, "stdout")).read_bytes()
+
+    @cached_property
+    def stderr_bytes(self) -> bytes:
+        return File(self._session, stream_entry(self._record, "stderr")).read_bytes()
+
+    @property
+    def stdout(self) -> str:
+        """As UTF-8, with a mark for each byte that is not."""
+        return self.stdout_bytes.decode(errors="replace")
+
+    @property
+    def stderr(self) -> str:
+        return self.stderr_bytes.decode(errors="replace")
+
+
+class FailedAttempt(_Streams):
+    """`number` counts among its pack's attempts, from 1."""
+
+    def __init__(self, session: Session, attempt: Json) -> None:
+        super().__init__(session, attempt)
+        self.number: int = attempt["number"]
+        self.worker: str = attempt["worker"]
+        self.exit_code: int | None = attempt["exit_code"]
+        self.error: str = attempt["error"]
+        self.runtime: float = attempt["runtime"]
+
+    def __repr__(self) -> str:
+        return f"<FailedAttempt {self.number} on {self.worker!r}: {self.error!r}>"
+
+
+class Pack(_Streams):
     """As it was when it was listed. `values` is its row of the table, as text; `runtime` is in seconds."""
 
     def __init__(self, session: Session, columns: list[str], pack: Json) -> None:
-        self._session = session
-        self._pack = pack
+        super().__init__(session, pack)
         self.index: int = pack["index"]
         self.round: int = pack["round"]
         self.state: PackState = pack["state"]
@@ -36,26 +76,8 @@ class Pack:
     def __repr__(self) -> str:
         return f"<Pack {self.index}, {self.state}{f', {self.values}' if self.values else ''}>"
 
-    @cached_property
-    def stdout_bytes(self) -> bytes:
-        """Empty until an attempt has ended."""
-        return File(self._session, stream_entry(self._pack, "stdout")).read_bytes()
-
-    @cached_property
-    def stderr_bytes(self) -> bytes:
-        return File(self._session, stream_entry(self._pack, "stderr")).read_bytes()
-
-    @property
-    def stdout(self) -> str:
-        """As UTF-8, with a mark for each byte that is not."""
-        return self.stdout_bytes.decode(errors="replace")
-
-    @property
-    def stderr(self) -> str:
-        return self.stderr_bytes.decode(errors="replace")
-
     @property
     def files(self) -> dict[str, File]:
         """Those that `collect` matched, by their paths in the pack's folder."""
-        entries = (self._pack.get("products") or {}).get("files", [])
+        entries = (self._record.get("products") or {}).get("files", [])
         return {entry["name"]: File(self._session, entry) for entry in entries}

@@ -1,0 +1,92 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <future>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include "worker/sandbox/process_limit.hpp"
+
+namespace traygrid::sandbox {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A keeper, and the runner's three threads.
+constexpr int tasks_of_runner = 4;
+// A pack with fewer is not to blame for a limit that we cannot read, such as a control group's.
+constexpr int many_tasks = 64;
+
+// The system does not hold root to it.
+std::optional<rlim_t> account_limit() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NPROC, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY || ::getuid() == 0)
+    return std::nullopt;
+  return limit.rlim_cur;
+}
+
+rlim_t reserve_of(rlim_t limit) { return limit / 8; }
+
+bool can_start_threads(int count) {
+  std::vector<std::jthread> threads;
+  std::promise<void> counted;  // It goes first, which lets the threads end.
+  const std::shared_future<void> end = counted.get_future();
+  try {
+    while (std::ssize(threads) < count) threads.emplace_back([end] { end.wait(); });
+    return true;
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
+
+// 0 if the process has gone, or is another account's.
+int tasks_of(const fs::path& process) {
+  std::ifstream status(process / "status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("Uid:") && std::stoul(line.substr(line.find(':') + 1)) != ::getuid()) return 0;
+    if (line.starts_with("Threads:")) return std::stoi(line.substr(line.find(':') + 1));
+  }
+  return 0;
+}
+
+rlim_t tasks_of_account() {
+  rlim_t tasks = 0;
+  std::error_code gone;
+  for (fs::directory_iterator entry("/proc", gone), end; entry != end; entry.increment(gone)) {
+    if (std::isdigit(entry->path().filename().c_str()[0]) != 0) tasks += tasks_of(entry->path());
+  }
+  return tasks;
+}
+
+}  // namespace
+
+void leave_processes_to_worker() {
+  if (const auto limit = account_limit()) {
+    const rlimit lower{*limit - reserve_of(*limit), *limit - reserve_of(*limit)};
+    ::setrlimit(RLIMIT_NPROC, &lower);
+  }
+}
+
+void await_room_for_threads() {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + wait_for_processes;
+  while (!can_start_threads(tasks_of_runner) && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(50ms);
+}
+
+// Counting all the account's is slow, so it is done only for a pack that may be to blame.
+std::optional<int> processes_if_used_up(const std::vector<int>& pack) {
+  int tasks = 0;
+  for (const int process : pack) tasks += tasks_of(fs::path("/proc") / std::to_string(process));
+  const auto limit = account_limit();
+  const bool meets_limit =
+      limit && std::cmp_greater(tasks, std::max<rlim_t>(reserve_of(*limit), 2 * tasks_of_runner)) &&
+      tasks_of_account() + tasks_of_runner > *limit - reserve_of(*limit);
+  return meets_limit || (tasks >= many_tasks && !can_start_threads(1)) ? std::optional(tasks) : std::nullopt;
+}
+
+}  // namespace traygrid::sandbox
