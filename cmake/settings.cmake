@@ -44,6 +44,10 @@ else()
   find_package(fmt REQUIRED)
   find_package(nlohmann_json REQUIRED)
   find_package(spdlog REQUIRED)
+  # Its headers are used alone, as for Windows, so that the programs need no further library.
+  find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
+  add_library(toml_headers INTERFACE IMPORTED)
+  target_include_directories(toml_headers INTERFACE ${TOML_INCLUDE_DIR})
 endif()
 
 # Adds sources to a target. Files named *_linux.* and *_windows.* are built for their own system alone.

@@ -6,7 +6,7 @@ add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN UNICODE _USE_MAT
 add_link_options(-s LINKER:--stack,8388608 LINKER:--no-insert-timestamp) # As large a stack as on Linux.
 
 include_directories(SYSTEM ${TRAYGRID_WINDOWS_LIBRARIES}/include)
-foreach(headers Boost::headers CLI11::CLI11 doctest::doctest nlohmann_json::nlohmann_json spdlog::spdlog)
+foreach(headers Boost::headers CLI11::CLI11 doctest::doctest nlohmann_json::nlohmann_json spdlog::spdlog toml_headers)
   add_library(${headers} INTERFACE IMPORTED)
 endforeach()
 target_compile_definitions(spdlog::spdlog INTERFACE SPDLOG_FMT_EXTERNAL)

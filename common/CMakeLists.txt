@@ -77,6 +77,6 @@ traygrid_library(traygrid_client
   net/master_client.cpp)
 target_link_libraries(traygrid_client PUBLIC traygrid_release PRIVATE OpenSSL::SSL "$<$<PLATFORM_ID:Windows>:ws2_32;mswsock>")
 
-add_library(traygrid_command_line STATIC command_line.cpp)
-target_link_libraries(traygrid_command_line PUBLIC traygrid_release CLI11::CLI11)
+add_library(traygrid_command_line STATIC command_line.cpp config_file.cpp)
+target_link_libraries(traygrid_command_line PUBLIC traygrid_release CLI11::CLI11 PRIVATE toml_headers)
 target_compile_options(traygrid_command_line PRIVATE -O1) # As for the programs' main files.

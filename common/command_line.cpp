@@ -3,40 +3,47 @@
 #include <CLI/CLI.hpp>
 
 #include "common/base/error.hpp"
-#include "common/base/text.hpp"
-#include "common/os/host.hpp"
+#include "common/config_file.hpp"
 #include "common/release/installation.hpp"
 
 namespace traygrid {
 namespace {
 
-// TOML as people write it: in any encoding, with underscores for dashes, and with ~ for the home folder.
+// Hands CLI11 the entries of the file.
 class ConfigFile final : public CLI::ConfigTOML {
  public:
   explicit ConfigFile(const CLI::App& app) : app_(app) {}
 
   std::vector<CLI::ConfigItem> from_config(std::istream& file) const override {
-    std::istringstream text(
-        decode_text(std::string(std::istreambuf_iterator(file), {}), "the --config file"));
-    const char* home_variable = os_name() == "windows" ? "USERPROFILE" : "HOME";
-    std::vector<CLI::ConfigItem> items = CLI::ConfigTOML::from_config(text);
-    for (CLI::ConfigItem& item : items) {
-      if (!item.parents.empty())
-        throw bad_input("--config: put the options at the top, not under [{}]", item.parents.front());
-      item.name = replace_all(item.name, "_", "-");
-      if (app_.get_option_no_throw("--" + item.name) == nullptr) {
-        throw bad_input("--config: there is no option '{}'; '{} --help' lists them", item.name,
+    std::vector<CLI::ConfigItem> items;
+    for (ConfigEntry& entry : parse_config_file(std::string(std::istreambuf_iterator(file), {}),
+                                                app_.get_config_ptr()->as<std::string>())) {
+      const CLI::Option* option = app_.get_option_no_throw("--" + entry.option);
+      if (option == nullptr || !option->get_configurable()) {
+        throw bad_input("{}: there is no option '{}'; '{} --help' lists them", entry.place, entry.option,
                         app_.get_name());
       }
-      for (std::string& value : item.inputs) {
-        if (value.starts_with("~/")) value.replace(0, 1, environment_variable(home_variable).value_or("~"));
-      }
+      if (entry.values.size() > 1 && option->get_items_expected_max() <= 1)
+        throw bad_input("{}: '{}' takes one value, not a list", entry.place, entry.option);
+      if (entry.values.empty()) continue;
+      if (option->empty()) places_[entry.option] = entry.place;  // Otherwise the command line wins.
+      items.push_back({.name = entry.option, .inputs = std::move(entry.values)});
     }
     return items;
   }
 
+  // "FILE line N: " if CLI11's complaint names an option that the file has set.
+  std::string place_of(const std::string& complaint) const {
+    const auto start = complaint.find("--");
+    if (start == std::string::npos) return "";
+    const auto end = complaint.find_first_of(": =", start);
+    const auto place = places_.find(complaint.substr(start + 2, end - start - 2));
+    return place == places_.end() ? "" : place->second + ": ";
+  }
+
  private:
   const CLI::App& app_;
+  mutable std::map<std::string, std::string> places_;
 };
 
 }  // namespace
@@ -45,14 +52,15 @@ std::optional<int> parse_server_options(CLI::App& app, int argc, char** argv) {
   app.allow_windows_style_options(false);
   app.set_version_flag("--version", release::own_version());
   app.set_config("--config", "", "Read any of these options from a TOML file")->type_name("FILE");
-  app.config_formatter(std::make_shared<ConfigFile>(app));
+  const auto file = std::make_shared<ConfigFile>(app);
+  app.config_formatter(file);
   try {
     app.parse(argc, argv);
     return std::nullopt;
   } catch (const CLI::Success& help) {
     return app.exit(help);
   } catch (const CLI::ParseError& error) {
-    throw bad_input("{}; see '{} --help'", error.what(), app.get_name());
+    throw bad_input("{}{}; see '{} --help'", file->place_of(error.what()), error.what(), app.get_name());
   }
 }
 

@@ -1,12 +1,13 @@
 # Only Clang links this; scripts/fuzz builds and runs it. Of the large libraries it takes the parsers alone.
 set(parsers
   common/command_line.cpp
+  common/config_file.cpp
   master/http/syntax.cpp
   worker/idle/hours.cpp
   worker/idle/rules.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(fuzzed_parsers OBJECT ${parsers})
-target_link_libraries(fuzzed_parsers PUBLIC traygrid_release CLI11::CLI11)
+target_link_libraries(fuzzed_parsers PUBLIC traygrid_release CLI11::CLI11 PRIVATE toml_headers)
 set_target_properties(fuzzed_parsers PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Their own targets are linted.
 
 add_executable(fuzz

@@ -26,10 +26,12 @@ void read_config(std::string_view input) {
   parse_server_options(app, argv.size(), argv.data());
 }
 
-const Target configs("config",
-                     {"data_folder = \"~/grid\" # here\ncpus = 2\ntag = ['a', \"b\"]\nquiet = true\n",
-                      "[a.b]\nc"},
-                     read_config);
+const Target configs(
+    "config",
+    {"data_folder = \"~/grid\" # here\ncpus = 2\ntag = ['a', \"b\"]\nquiet = true\n",
+     "data-folder = '''C:\\grid#2'''\ncpus = 0x1_0\ntag = [1.5e3, \"\\u00e9\", 1979-05-27T07:32:00Z]\n",
+     "[a.b]\nc = {d = [[1]]}\n[[e]]"},
+    read_config);
 
 }  // namespace
 }  // namespace traygrid::fuzz
