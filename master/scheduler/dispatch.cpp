@@ -74,7 +74,7 @@ void Dispatcher::feed_the_hungry() {
   std::vector<std::tuple<bool, bool, double, std::int64_t>> heap;
   for (const WorkerId id : roster_.hungry()) {
     const Worker& worker = roster_.at(id);
-    const bool has_data = !offers.empty() && holds_data(worker, book_.job(offers.begin()->job));
+    const bool has_data = !offers.empty() && holds_data(worker, book_.job(offers.first()));
     heap.emplace_back(worker.offer.planner, has_data, worker.speeds[0].factor, -id.value);
   }
   for (std::ranges::make_heap(heap); !heap.empty() && !all_taken(); heap.pop_back()) {

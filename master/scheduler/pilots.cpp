@@ -31,11 +31,10 @@ class Tally {
   }
 
   Demand count(double most) {
-    const Offers& offers = book_.offers(false);
-    for (auto place = offers.begin(); place != offers.end() && pilots_ < most;) {
-      const Job& job = book_.job(place->job);
-      place = add(job, job.offered() - overlong_packs(job)) ? std::next(place) : offers.next_line(place);
-    }
+    book_.offers(false).look_through(pilot_.offer.profile.hardware.memory_bytes, [&](JobId id) {
+      const Job& job = book_.job(id);
+      return pilots_ < most && add(job, job.offered() - overlong_packs(job));
+    });
     // Packs that wait behind a running one are recalled for a worker that has nothing to do.
     for (const auto& [id, attempts] : book_.queued()) {
       if (!book_.job(id).paused) add(book_.job(id), std::ssize(attempts));

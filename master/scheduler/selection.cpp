@@ -138,10 +138,11 @@ std::vector<Pick> Selection::picks(const Worker& worker) const {
     if (offers.contains(reservation->id()) && suits(worker, *reservation)) consider(*reservation);
     return picks;
   }
-  for (auto place = offers.begin(); place != offers.end();) {
-    const Job& job = book_.job(place->job);
-    place = !suits(worker, job) || consider(job) ? offers.next_line(place) : std::next(place);
-  }
+  offers.look_through(worker.offer.planner ? UINT64_MAX : worker.offer.profile.hardware.memory_bytes,
+                      [&](JobId id) {
+                        const Job& job = book_.job(id);
+                        return suits(worker, job) && !consider(job);
+                      });
   std::ranges::sort(picks, {}, [&](const Pick& pick) {
     const Terms& terms = pick.job->terms();
     return std::tuple(-terms.priority, book_.usage_of(terms.owner), pick.job->usage, terms.id);
