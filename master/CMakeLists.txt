@@ -14,10 +14,12 @@ traygrid_library(traygrid_store
   store/database.cpp
   store/failed_attempts.cpp
   store/failures.cpp
+  store/inspection.cpp
   store/job_lists.cpp
   store/job_views.cpp
   store/leases.cpp
   store/ledger.cpp
+  store/lineage.cpp
   store/mastership.cpp
   store/migrations.cpp
   store/pack_data.cpp
@@ -61,6 +63,12 @@ traygrid_library(traygrid_master
   activity/change_log.cpp
   activity/forecast.cpp
   activity/full_disk.cpp
+  backup/backup.cpp
+  backup/backup_folder.cpp
+  backup/blob_place.cpp
+  backup/check.cpp
+  backup/keys.cpp
+  backup/restore.cpp
   blobs/blob_store.cpp
   blobs/blob_streams.cpp
   blobs/bucket_blobs.cpp
@@ -74,9 +82,9 @@ traygrid_library(traygrid_master
   coordinator/core_workers.cpp
   coordinator/reporting.cpp
   coordinator/vetting.cpp
+  data_folder.cpp
   followers.cpp
   front.cpp
-  housekeeping/backup.cpp
   housekeeping/bucket_keeper.cpp
   housekeeping/housekeeper.cpp
   housekeeping/scrub.cpp

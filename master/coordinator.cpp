@@ -54,6 +54,10 @@ void Coordinator::watch(JobId job, std::chrono::milliseconds patience, std::func
   post(core_.watch(job, patience, std::move(wake)));
 }
 
+void Coordinator::limit_plans(std::function<Storage()> storage) {
+  run([&] { core_.limit_plans(std::move(storage)); });
+}
+
 void Coordinator::hello(WorkerId worker, const Hello& hello) {
   run([&] { core_.hello(worker, hello); });
 }

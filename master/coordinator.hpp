@@ -37,6 +37,7 @@ class Coordinator {
   void ask_to_relay(WorkerId worker, AttemptId attempt);
 
   void repair(const store::Damage& damage);
+  void limit_plans(std::function<Storage()> storage);
 
  private:
   using Request = CoordinatorCore::Request;

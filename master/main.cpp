@@ -3,11 +3,12 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/command_line.hpp"
-#include "common/log.hpp"
 #include "common/os/host.hpp"
 #include "common/program.hpp"
 #include "common/text/quantities.hpp"
-#include "master/housekeeping/backup.hpp"
+#include "master/backup/backup.hpp"
+#include "master/backup/check.hpp"
+#include "master/backup/restore.hpp"
 #include "master/master.hpp"
 #include "master/standby/shared_grid.hpp"
 #include "master/store/postgres/login.hpp"
@@ -27,6 +28,8 @@ struct Options {
   std::optional<std::string> quota;
   std::vector<std::string> shares;
   std::string backup;
+  std::string checked;
+  std::optional<std::string> mend_from;
   bool end_with_parent = false;
 };
 
@@ -81,9 +84,20 @@ CLI::App* add_backup_command(CLI::App& app, const char* name, const char* help, 
       fmt::format("Example:\n  traygrid-master {} /mnt/safe/grid --data /srv/traygrid", name));
 }
 
+void add_check_command(CLI::App& app, Options& typed) {
+  CLI::App* command =
+      app.add_subcommand("check", "Verify a data folder, also while a master serves, or a backup")
+          ->fallthrough();
+  command->add_option("folder", typed.checked, "The data folder or the backup [--data]")->type_name("DIR");
+  command->add_option("--mend-from", typed.mend_from, "Replace damaged blobs and keys by this backup's")
+      ->type_name("DIR");
+  command->footer("Example:\n  traygrid-master check /srv/traygrid --mend-from /mnt/safe/grid");
+}
+
 MasterSettings settings_of(const Options& typed) {
   MasterSettings settings = typed.plain;
-  settings.data = fs::absolute(typed.data.empty() ? data_folder() / "master" : fs::path(typed.data));
+  const std::string& data = typed.checked.empty() ? typed.data : typed.checked;
+  settings.data = fs::absolute(data.empty() ? data_folder() / "master" : fs::path(data));
   settings.shares.assign(typed.shares.begin(), typed.shares.end());
   settings.lease_timeout = parse_duration(typed.lease_timeout);
   if (settings.lease_timeout < std::chrono::seconds(1)) throw bad_input("--lease-timeout must be 1s or more");
@@ -122,16 +136,13 @@ std::optional<int> parse_discreetly(CLI::App& app, int argc, char** argv) {
   }
 }
 
-// False if damaged blobs were left out.
+// False if damage remains.
 bool run_command(const std::string& name, const MasterSettings& settings, const Options& typed,
                  const std::stop_token& stop) {
   if (name == "move") return move_grid(settings, stop);
+  if (name == "check") return check(settings, typed.mend_from, stop);
   const fs::path backup = fs::absolute(typed.backup);
-  if (name == "backup") return back_up(settings, backup, stop);
-  const bool whole = restore(backup, settings, stop);
-  if (settings.database.empty()) return whole;
-  log::info("restored in SQLite; should the way to PostgreSQL fail now, go on with 'traygrid-master move'");
-  return move_grid(settings, stop) && whole;
+  return name == "backup" ? back_up(settings, backup, stop) : restore(backup, settings, stop);
 }
 
 int run(int argc, char** argv) {
@@ -141,7 +152,9 @@ int run(int argc, char** argv) {
   add_options(app, typed);
   add_bucket_options(app, typed.plain.bucket);
   add_backup_command(app, "backup", "Copy the data folder, also while a master serves", typed);
-  add_backup_command(app, "restore", "Make a new data folder from a backup", typed);
+  add_backup_command(app, "restore", "Make a data folder from a backup, or give one its database back",
+                     typed);
+  add_check_command(app, typed);
   app.add_subcommand("move", "Bring a stopped master's grid from SQLite into an empty --database")
       ->fallthrough()
       ->footer(

@@ -5,9 +5,10 @@
 #include "common/log.hpp"
 #include "common/os/host.hpp"
 #include "common/pause.hpp"
+#include "master/backup/backup_folder.hpp"
 #include "master/blobs/bucket_opening.hpp"
+#include "master/data_folder.hpp"
 #include "master/front.hpp"
-#include "master/housekeeping/backup.hpp"
 #include "master/housekeeping/bucket_keeper.hpp"
 #include "master/housekeeping/housekeeper.hpp"
 #include "master/housekeeping/scrub.hpp"
@@ -18,6 +19,7 @@
 #include "master/standby/shared_grid.hpp"
 #include "master/standby/standby.hpp"
 #include "master/store/audit.hpp"
+#include "master/store/inspection.hpp"
 
 namespace traygrid {
 namespace {
@@ -29,12 +31,14 @@ using namespace std::chrono_literals;
 // token.
 void refresh_invite(http::Grid& grid, const fs::path& file, Role role) {
   const std::string old_line = fs::exists(file) ? read_file(file) : "";
-  std::string token;
-  try {
-    token = parse_invite(old_line).token;
-  } catch (const Error&) {
-    token.clear();
+  const Access old = read_invite(file).value_or(Access{});
+  if (role == Role::admin && !old.pin.empty() && !grid.certificates.pin.empty() &&
+      old.pin != grid.certificates.pin) {
+    log::warn(
+        "the certificate authority is a new one, so everyone needs a new invite. If the earlier one was "
+        "lost, stop the master and copy ca.key from a backup");
   }
+  std::string token = old.token;
   if (!grid.tokens.find(token)) token = grid.tokens.issue({role, name_of(role)}, store::master_actor);
   const std::string line = format_invite({grid.urls, grid.certificates.pin, token}) + '\n';
   if (line != old_line) save_private_file(file, line);
@@ -103,6 +107,9 @@ void serve(const MasterSettings& settings, const store::Address& database, const
   BlobStore blobs(settings.blob_folder, open_bucket(settings.bucket, coordinator, stop));
   const GridStorage storage{coordinator, readers, blobs};
   blobs.on_loss([&](const std::string& blob) { report_lost_blobs(storage, {blob}); });
+  coordinator.limit_plans([blobs, quota = settings.quota_bytes] {
+    return Storage{.quota_bytes = quota, .free_bytes = blobs.free_bytes()};
+  });
   Tokens tokens(coordinator);
   Census census(coordinator);
   http::Grid grid{coordinator,
@@ -115,8 +122,12 @@ void serve(const MasterSettings& settings, const store::Address& database, const
                   settings.shares,
                   settings.quota_bytes,
                   std::make_shared<http::Allowances>(front.max_connections)};
+  // The folder shows signs of a grid only once the database has it, so a first start may be cut short
+  // anywhere.
+  coordinator.write(store::record_start);
   refresh_invite(grid, settings.data / "admin.invite", Role::admin);
   refresh_invite(grid, settings.data / "worker.invite", Role::worker);
+  const std::jthread stamper = keep_stamping(settings, readers);
   const Housekeeper housekeeper(settings.data, {settings.keep, settings.upload_grace}, coordinator, readers,
                                 blobs, tokens);
   const std::jthread scrubber = keep_scrubbing(storage);
@@ -139,6 +150,20 @@ void serve(const MasterSettings& settings, const store::Address& database, const
   while (!stop.stop_requested()) pause(1h, stop);
 }
 
+void serve_from_sqlite(const MasterSettings& settings, const store::Address& address,
+                       const std::stop_token& stop) {
+  require_folders_database(settings, address);
+  try {
+    serve(settings, address, stop);
+  } catch (const Error& error) {
+    if (!error.retry_can_help() || !fs::exists(address.file)) throw;
+    store::Database database(address, store::Mode::reader);
+    const auto damage = store::find_broken_structure(database);
+    if (damage) throw lost_database(settings, fmt::format("is damaged ({})", *damage));
+    throw;
+  }
+}
+
 void take_turns(const MasterSettings& settings, const std::stop_token& stop) {
   constexpr auto time_for_another = 5s;  // A master that cannot get going leaves the grid to a standby.
   join_shared_grid(settings, stop);
@@ -147,6 +172,7 @@ void take_turns(const MasterSettings& settings, const std::stop_token& stop) {
       Term term(settings.database, stop);
       if (!stand_by(settings, term, former_term, stop)) return;
       former_term = term.address().term;
+      require_folders_database(settings, term.address());  // It may have been swapped while it was away.
       log::info("this master is now the active one");
       serve(settings, term.address(), term.address().stop);
     } catch (const Error& error) {
@@ -165,7 +191,7 @@ void run_master(const MasterSettings& settings, const std::stop_token& stop) {
                     settings.data.string());
   const DiskFile lock = lock_data_folder(settings.data, "master");
   const store::Address database = database_of(settings, stop);
-  database.is_postgres() ? take_turns(settings, stop) : serve(settings, database, stop);
+  database.is_postgres() ? take_turns(settings, stop) : serve_from_sqlite(settings, database, stop);
   log::info("stopping");
 }
 

@@ -32,7 +32,7 @@ void require_own(const std::optional<std::string>& mark, const BucketClaim& clai
   if (mark) {
     throw bad_input(
         "{} holds another grid's blobs: choose another prefix or, if that grid is gone for good, "
-        "delete the object 'grid' there",
+        "delete the object 'grid' there. If its database was lost, first use 'traygrid-master restore'",
         address);
   }
 }

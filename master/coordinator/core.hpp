@@ -9,6 +9,7 @@
 #include <map>
 #include <variant>
 
+#include "common/protocol/admin.hpp"
 #include "common/protocol/live.hpp"
 #include "master/activity/activity.hpp"
 #include "master/scheduler/scheduler.hpp"
@@ -57,6 +58,9 @@ class CoordinatorCore {
   void retry(JobId job, const Change& also = {});
   // Has whatever was damaged computed again, and fails the jobs that cannot go on.
   void repair(const store::Damage& damage);
+
+  // From now on, a plan is refused if its results would not fit into the quota and the room that this gives.
+  void limit_plans(std::function<Storage()> storage) { storage_ = std::move(storage); }
 
   // Throws `conflict` if the same worker is still at work in another session.
   void hello(WorkerId worker, const Hello& hello);
@@ -107,6 +111,7 @@ class CoordinatorCore {
   store::Database& database_;
   scheduler::Settings settings_;
   Activity& activity_;
+  std::function<Storage()> storage_;
   scheduler::Time now_{};
   std::vector<Completion> completions_;
 

@@ -79,6 +79,10 @@ void CoordinatorCore::require_session(WorkerId worker, const std::string& sessio
     sessions_[worker] = session;
     polls_[worker].wants_profile = true;
   }
+  // An older worker would exit at any other refusal, and so never take the release that it needs.
+  if (session_of(worker) == store::outdated_session)
+    throw unavailable("the master now speaks protocol {}: upgrade this worker, or publish a release",
+                      protocol_version);
   if (session_of(worker) != session)
     throw Error(Error::Kind::conflict, "another worker has started with this one's credential");
 }
@@ -121,6 +125,8 @@ std::optional<scheduler::Report> CoordinatorCore::take_result(WorkerId worker, R
   if (attempt == nullptr || attempt->worker != worker) return scheduler::Report{.attempt = result.attempt};
   if (!vet_result(database_, *attempt, result)) return std::nullopt;
   const scheduler::Job& job = scheduler_->book().job_of(*attempt);
+  if (result.plan && result.plan->result_bytes > 0 && storage_)
+    refuse_unless_it_fits(database_, job.terms().owner, storage_(), result);
   if (!result.lost_blob.empty()) judge_loss(database_, *attempt, job.terms(), now_ < mending_until_, result);
   if (result.outcome == Outcome::returned)
     keep_checkpoint(worker, {result.attempt, result.products.files, result.runtime});

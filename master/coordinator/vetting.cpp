@@ -6,6 +6,7 @@
 #include "common/os/disk.hpp"
 #include "common/plugin/job.hpp"
 #include "common/protocol/shares.hpp"
+#include "common/text/quantities.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/leases.hpp"
 
@@ -131,6 +132,19 @@ bool vet_result(store::Database& database, const scheduler::Attempt& attempt, Re
   }
   result.error.resize(std::min(result.error.size(), max_error_bytes));
   return true;
+}
+
+void refuse_unless_it_fits(store::Database& database, const std::string& owner, Storage storage,
+                           Result& result) {
+  const std::uint64_t bytes = result.plan.value().result_bytes;
+  storage.used_bytes = store::bytes_owned_by(database, owner);
+  try {
+    storage.require_room(bytes);
+  } catch (const Error& error) {
+    result = {.attempt = result.attempt,
+              .outcome = Outcome::refused,
+              .error = fmt::format("the results would take {}, but {}", format_size(bytes), error.what())};
+  }
 }
 
 }  // namespace traygrid

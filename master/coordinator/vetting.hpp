@@ -1,6 +1,7 @@
 // What users and workers send is checked here before the scheduler or the store takes it in.
 #pragma once
 
+#include "common/protocol/admin.hpp"
 #include "common/protocol/live.hpp"
 #include "common/protocol/work.hpp"
 #include "master/scheduler/effects.hpp"
@@ -24,6 +25,10 @@ void check_profile(const WorkerProfile& profile);
 // Turns a result that is malformed into a failure that says so. False if it has made a blob that its worker
 // has yet to upload, or must upload again because the master was restored from before that.
 bool vet_result(store::Database& database, const scheduler::Attempt& attempt, Result& result);
+
+// Turns a plan into a refusal if its results would exceed the owner's quota, or the room on the disk.
+void refuse_unless_it_fits(store::Database& database, const std::string& owner, Storage storage,
+                           Result& result);
 
 // Throws bad_input for what would be invalid in a result.
 void check_checkpoint(store::Database& database, const scheduler::Attempt& attempt,

@@ -51,8 +51,8 @@ void require_blob_mark(const fs::path& blob_folder, const std::optional<std::str
   if (!mark && fs::exists(marks, unreadable) && !fs::is_empty(marks, unreadable)) {
     throw bad_input(
         "{} holds the blobs of a grid in another database, and this one would remove them. Check --database "
-        "and "
-        "--blobs or, if that grid is gone for good, delete {}",
+        "and --blobs. If that database is gone for good, delete {}, and use 'traygrid-master restore' if "
+        "there is a backup",
         blob_folder.string(), marks.string());
   }
 }

@@ -3,7 +3,9 @@
 #include "common/log.hpp"
 #include "common/os/disk.hpp"
 #include "common/pause.hpp"
-#include "master/housekeeping/backup.hpp"
+#include "master/backup/backup_folder.hpp"
+#include "master/backup/blob_place.hpp"
+#include "master/data_folder.hpp"
 #include "master/standby/blob_marks.hpp"
 #include "master/store/audit.hpp"
 #include "master/store/mastership.hpp"
@@ -21,8 +23,7 @@ using store::postgres::describe;
 constexpr std::string_view on_its_way = "is being moved to";
 constexpr std::string_view arrived = "lives in";
 
-fs::path note_of(const MasterSettings& settings) { return settings.data / "DATABASE.txt"; }
-fs::path sqlite_file_of(const MasterSettings& settings) { return settings.data / "traygrid.db"; }
+fs::path sqlite_file_of(const MasterSettings& settings) { return settings.data / database_name; }
 
 void write_note(const MasterSettings& settings, std::string_view state) {
   const std::string note = fmt::format("This folder's grid {} {}\n", state, describe(settings.database));
@@ -41,16 +42,11 @@ void require_empty(store::Database& database, const MasterSettings& settings) {
     throw bad_input("{} is not empty: make a new database for the grid", describe(settings.database));
 }
 
-bool has_own_blob_folder(const MasterSettings& settings) {
-  return fs::weakly_canonical(settings.blob_folder / "marks") ==
-         fs::weakly_canonical(settings.data / "blobs/marks");
-}
-
 // A master removes the blobs that its database does not name.
 void require_nobodys_blobs(const MasterSettings& settings) {
   require_blob_mark(settings.blob_folder, std::nullopt);
   const fs::path above = settings.blob_folder / "..";
-  if (has_own_blob_folder(settings) || !(fs::exists(above / "traygrid.db") || is_backup(above))) return;
+  if (has_own_blob_folder(settings) || !(fs::exists(above / database_name) || is_backup(above))) return;
   throw bad_input(
       "{} holds the blobs of another grid or a backup: choose another --blobs, or bring that grid over with "
       "'traygrid-master move'",
@@ -60,9 +56,17 @@ void require_nobodys_blobs(const MasterSettings& settings) {
 void share_authority(store::Database& database, const MasterSettings& settings) {
   const fs::path file = settings.data / "ca.key";
   const std::string own = fs::exists(file) ? read_file(file) : new_authority();
-  const std::string shared = store::share_authority(database, own);
-  if (!fs::exists(file)) return save_private_file(file, shared);
-  if (shared == own) return;
+  const bool is_sound = certificate_of_authority(own).has_value();
+  const auto shared = is_sound ? store::share_authority(database, own) : store::find_authority(database);
+  if (!shared || shared == own) return fs::exists(file) ? void() : save_private_file(file, own);
+  if (!certificate_of_authority(*shared)) {
+    throw bad_input(
+        "the certificate authority in {} is damaged: run UPDATE authority SET pem = NULL, and start a master "
+        "that has ca.key",
+        describe(settings.database));
+  }
+  if (!is_sound) log::warn("{} was damaged, and has been mended from the database", file.string());
+  if (!is_sound || !fs::exists(file)) return save_private_file(file, *shared);
   throw bad_input(
       "{} has the keys of another grid than the one in {}: check --database, or choose another --data",
       settings.data.string(), describe(settings.database));
@@ -72,11 +76,14 @@ void join(const MasterSettings& settings, const store::Address& address) {
   store::Database database(address, store::Mode::writer);
   database.begin();
   store::lock_schema(database);
-  if (store::known_format(database) == 0) {
-    if (has_joined(settings)) {
-      throw refusal_by_note(settings,
-                            describe(address.url) + " holds no grid: check --database, or finish the move");
-    }
+  const bool is_new = store::known_format(database) == 0;
+  if (is_new && has_joined(settings)) {
+    throw refusal_by_note(settings, describe(address.url) +
+                                        " holds no grid: check --database, finish the move, or use "
+                                        "'traygrid-master restore BACKUP' with this --data and --database");
+  }
+  require_folders_database(settings, address);
+  if (is_new) {
     require_empty(database, settings);
     require_nobodys_blobs(settings);
     store::migrate_postgres(database);
@@ -90,12 +97,38 @@ void join(const MasterSettings& settings, const store::Address& address) {
 bool bring_blobs(const MasterSettings& settings, bool is_repeat, const std::stop_token& stop) {
   if (has_own_blob_folder(settings)) return true;
   if (!is_repeat) require_nobodys_blobs(settings);
-  return copy_blob_folder(sqlite_file_of(settings), settings.data / "blobs", settings.blob_folder, stop);
+  return copy_blobs(sqlite_file_of(settings), BlobPlace(settings.data / "blobs"),
+                    BlobPlace(settings.blob_folder), stop);
 }
 
 }  // namespace
 
+fs::path note_of(const MasterSettings& settings) { return settings.data / "DATABASE.txt"; }
+
 bool has_joined(const MasterSettings& settings) { return fs::exists(note_of(settings)); }
+
+bool names_same_database(const MasterSettings& settings) {
+  return read_file(note_of(settings)).ends_with(fmt::format(" {}\n", describe(settings.database)));
+}
+
+bool has_own_blob_folder(const MasterSettings& settings) {
+  return fs::weakly_canonical(settings.blob_folder / "marks") ==
+         fs::weakly_canonical(settings.data / "blobs/marks");
+}
+
+void require_empty_database(const MasterSettings& settings, const std::stop_token& stop) {
+  store::Database database(database_of(settings, stop), store::Mode::reader);
+  require_empty(database, settings);
+}
+
+void require_folders_database(const MasterSettings& settings, const store::Address& address) {
+  const auto mismatch = [&] {
+    if (!address.is_postgres()) return find_sqlite_mismatch(settings.data);
+    store::Database database(address, store::Mode::reader);
+    return find_mismatch(settings.data, database);
+  }();
+  if (mismatch) throw lost_database(settings, *mismatch);
+}
 
 store::Address database_of(const MasterSettings& settings, const std::stop_token& stop) {
   if (!settings.database.empty()) return {.url = settings.database, .stop = stop};
@@ -134,6 +167,8 @@ bool move_grid(const MasterSettings& settings, const std::stop_token& stop) {
   const bool is_repeat = has_joined(settings);
   if (is_repeat && read_file(note_of(settings)).find(on_its_way) == std::string::npos)
     throw refusal_by_note(settings, "It has been moved already, and traygrid.db is out of date");
+  if (const auto mismatch = find_sqlite_mismatch(settings.data))
+    throw lost_database({.data = settings.data}, *mismatch);
 
   store::Database database(database_of(settings, stop), store::Mode::writer);
   database.begin();

@@ -7,7 +7,19 @@
 
 namespace traygrid {
 
+std::filesystem::path note_of(const MasterSettings& settings);
 bool has_joined(const MasterSettings& settings);
+
+// Whether the note names the database that the settings do.
+bool names_same_database(const MasterSettings& settings);
+
+bool has_own_blob_folder(const MasterSettings& settings);
+
+// Throws bad_input if the database of the settings has any table.
+void require_empty_database(const MasterSettings& settings, const std::stop_token& stop);
+
+// Throws bad_input, which names `restore`, unless the database is the one that the folder has had.
+void require_folders_database(const MasterSettings& settings, const store::Address& address);
 
 // Throws bad_input if the settings name no database and the folder's grid is in one.
 store::Address database_of(const MasterSettings& settings, const std::stop_token& stop);

@@ -176,14 +176,6 @@ void charge_for_job(Database& database, JobId job, std::int64_t bytes) {
       "UPDATE usage SET bytes = bytes + ? WHERE owner = (SELECT owner FROM jobs WHERE id = ?)", bytes, job);
 }
 
-void for_each_blob(Database& database, const std::function<void(const Part&)>& visit) {
-  for (Rows rows = database.query("SELECT sha256, size FROM blobs"); rows.next();) {
-    Part blob;
-    rows.into(blob.sha256, blob.size);
-    visit(blob);
-  }
-}
-
 BucketClaim load_bucket_claim(Database& database) {
   BucketClaim claim;
   if (Rows rows = database.query("SELECT mark, address FROM bucket"); rows.next())

@@ -46,7 +46,6 @@ bool may_be_in_result(Database& database, const std::string& sha256, JobId job, 
 std::uint64_t bytes_owned_by(Database& database, const std::string& owner);
 // For what lies in its rows and those of its packs. `bytes` may be negative.
 void charge_for_job(Database& database, JobId job, std::int64_t bytes);
-void for_each_blob(Database& database, const std::function<void(const Part&)>& visit);
 
 // As in the table `bucket`. Both are empty if it is.
 struct BucketClaim {

@@ -2,6 +2,7 @@
 
 #include "common/text/quantities.hpp"
 #include "master/store/audit.hpp"
+#include "master/store/lineage.hpp"
 #include "master/store/migrations.hpp"
 #include "master/store/transfer.hpp"
 
@@ -24,7 +25,7 @@ void copy_database(const Address& address, const std::filesystem::path& copy) {
 }
 
 // The gap grows with the age, so that a second restore of one backup also stays clear of the first.
-void revive_copy(const std::filesystem::path& copy, std::chrono::seconds age) {
+void revive_copy(const std::filesystem::path& copy, std::chrono::seconds age, bool is_successor) {
   constexpr std::int64_t least_gap = 100'000;
   constexpr std::int64_t attempts_per_job = 100'000;
   const std::int64_t gap = least_gap + age.count();
@@ -32,9 +33,11 @@ void revive_copy(const std::filesystem::path& copy, std::chrono::seconds age) {
   Database database(copy, Database::Mode::writer);
   migrate(database);
   database.begin();
+  record_start(database);
   for (const char* table : {"jobs", "workers", "tokens"}) skip_numbers(database, table, gap);
   database.run("UPDATE last_attempt SET id = id + ?", gap * attempts_per_job);
-  database.run("DELETE FROM bucket");  // A backup holds the blobs themselves.
+  database.run("UPDATE workers SET session = NULL");  // A worker may have restarted since, and is no clone.
+  database.run(is_successor ? "UPDATE bucket SET address = ''" : "DELETE FROM bucket");
   audit(database,
         {master_actor, "restore", "grid", fmt::format("from a backup {} old", format_duration(age))});
   database.commit();

@@ -11,6 +11,9 @@ void copy_database(const Address& address, const std::filesystem::path& copy);
 
 // Readies a copy that is `age` old for a master. Workers and users have seen numbers since it was made, so
 // the next job, attempt and worker get numbers well beyond those.
-void revive_copy(const std::filesystem::path& copy, std::chrono::seconds age);
+//
+// A backup holds the blobs themselves, so the grid needs no bucket. It may take its former one back only if
+// it `is_successor` of the grid that was there.
+void revive_copy(const std::filesystem::path& copy, std::chrono::seconds age, bool is_successor);
 
 }  // namespace traygrid::store

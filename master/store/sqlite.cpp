@@ -69,14 +69,15 @@ class SqliteStatement final : public Statement {
 class SqliteConnection final : public Connection {
  public:
   // Readers are opened read-only so that they never checkpoint: before SQLite 3.51.3, two connections that do
-  // can corrupt a WAL database.
+  // can corrupt a WAL database. But where there is no log, a read-only one would leave an empty log behind.
   SqliteConnection(const Address& address, Mode mode) : is_corrupt_(address.is_corrupt) {
     const std::filesystem::path& file = address.file;
     // Counting its memory would cost SQLite a lock for each allocation.
     [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     constexpr int busy_timeout_ms = 5000;
-    const int access =
-        mode == Mode::writer ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+    const int reading =
+        std::filesystem::exists(file.string() + "-wal") ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
+    const int access = mode == Mode::writer ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : reading;
     sqlite3* opened = nullptr;
     const int status = sqlite3_open_v2(file.c_str(), &opened, access | SQLITE_OPEN_NOMUTEX, nullptr);
     connection_.reset(opened);

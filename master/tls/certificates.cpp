@@ -83,13 +83,31 @@ void sign(const Identity& subject, const Identity& issuer,
 }
 
 // ca.key holds the certificate as well as the key, so that one atomic write makes the authority.
-Identity load_authority(const fs::path& file) {
-  const std::string pem = read_file(file);
+std::optional<Identity> parse_authority(std::string_view pem) {
   const Owned<BIO> text(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free_all);
   Owned<EVP_PKEY> key(PEM_read_bio_PrivateKey(text.get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
   Owned<X509> certificate(PEM_read_bio_X509(text.get(), nullptr, nullptr, nullptr), X509_free);
-  require(key && certificate, "read the certificate authority in " + file.string());
-  return {std::move(certificate), std::move(key)};
+  const Owned<EVP_PKEY_CTX> context(key ? EVP_PKEY_CTX_new(key.get(), nullptr) : nullptr, EVP_PKEY_CTX_free);
+  const bool is_sound = context && certificate && EVP_PKEY_pairwise_check(context.get()) == 1 &&
+                        X509_check_private_key(certificate.get(), key.get()) == 1 &&
+                        X509_verify(certificate.get(), key.get()) == 1;
+  ERR_clear_error();
+  if (!is_sound) return std::nullopt;
+  return Identity{std::move(certificate), std::move(key)};
+}
+
+Error lost_authority(const fs::path& data_folder, std::string_view how) {
+  return bad_input(
+      "{0} {1} ca.key: restore it with 'traygrid-master check --data {0} --mend-from BACKUP', or delete "
+      "ca.key "
+      "and ca.pem and give everyone a new invite",
+      data_folder.string(), how);
+}
+
+Identity load_authority(const fs::path& data_folder) {
+  std::optional<Identity> authority = parse_authority(read_file(data_folder / "ca.key"));
+  if (!authority) throw lost_authority(data_folder, "has a damaged");
+  return std::move(*authority);
 }
 
 std::string alternative_names(const std::vector<std::string>& hosts) {
@@ -112,16 +130,18 @@ std::string new_authority() {
   return key_pem(authority) + certificate_pem(authority);
 }
 
+std::optional<std::string> certificate_of_authority(std::string_view authority) {
+  const std::optional<Identity> identity = parse_authority(authority);
+  return identity ? std::optional(certificate_pem(*identity)) : std::nullopt;
+}
+
 Certificates issue_certificates(const fs::path& data_folder, const std::vector<std::string>& hosts) {
   const fs::path public_copy = data_folder / "ca.pem";
   if (!fs::exists(data_folder / "ca.key")) {
-    if (fs::exists(public_copy)) {
-      throw bad_input("{} has lost ca.key: restore it, or delete ca.pem and give everyone a new invite",
-                      data_folder.string());
-    }
+    if (fs::exists(public_copy)) throw lost_authority(data_folder, "has lost");
     save_private_file(data_folder / "ca.key", new_authority());
   }
-  const Identity authority = load_authority(data_folder / "ca.key");
+  const Identity authority = load_authority(data_folder);
   const std::string authority_pem = certificate_pem(authority);
   if (!fs::exists(public_copy) || read_file(public_copy) != authority_pem)
     write_file(public_copy, authority_pem);

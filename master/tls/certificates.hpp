@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,9 @@ struct Certificates {
 
 // What a data folder keeps in ca.key: a private key, and its certificate.
 std::string new_authority();
+
+// The certificate alone, in PEM. Nothing if the key or the certificate is damaged.
+std::optional<std::string> certificate_of_authority(std::string_view authority);
 
 // A fresh certificate for `hosts`, signed by the folder's own authority, which the first call makes.
 Certificates issue_certificates(const std::filesystem::path& data_folder,
