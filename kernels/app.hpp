@@ -68,6 +68,10 @@ struct Plan {
   // Shown with the job, and written to job.json. A figure stands until a later plan gives it again.
   std::map<std::string, double> figures;
   std::vector<std::string> warnings;  // What the user should know before trusting the result. They add up.
+
+  // The least that the outputs which are yet to be made will take, if that is known. The grid refuses a plan
+  // for which it has no room, before any pack runs.
+  std::uint64_t output_bytes = 0;
 };
 
 struct PackContext {

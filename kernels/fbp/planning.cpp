@@ -135,6 +135,12 @@ Plan plan_first_round(const Job& job, const PlanContext& context) {
              : plan_slabs(job, progress, context.made);
 }
 
+Plan with_volume_size(const Job& job, Plan plan) {
+  const VolumeLayout volume = job.volume();
+  plan.output_bytes = Shape{volume.rows.size(), volume.side, volume.side}.pixels() * sizeof(float);
+  return plan;
+}
+
 Plan plan_outputs(const Job& job, const Progress& progress, const PlanContext& context) {
   Plan plan = assemble_volume(job.volume(), progress.slab_rows, job.options.format, job.scan.pixel_angstroms,
                               context);
@@ -155,7 +161,7 @@ Plan plan_outputs(const Job& job, const Progress& progress, const PlanContext& c
 
 Plan plan_scan(const PlanContext& context) {
   const Job job(context.params, context.inputs);
-  if (context.round == 1) return plan_first_round(job, context);
+  if (context.round == 1) return with_volume_size(job, plan_first_round(job, context));
   const Progress progress = parse_progress(context.state);
   if (progress.stage == Stage::surveying) return plan_regrouping(job, progress, context.pool);
   if (progress.stage == Stage::regrouping) return plan_slabs(job, progress, context.made);

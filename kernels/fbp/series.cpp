@@ -68,6 +68,7 @@ void merge(Plan own, std::size_t index, const std::string& folder, Plan& all) {
   for (const std::string& warning : own.warnings)
     all.warnings.push_back(fmt::format("{}: {}", folder, warning));
   all.pack_memory_bytes = std::max(all.pack_memory_bytes, own.pack_memory_bytes);
+  all.output_bytes += own.output_bytes;
   all.state += own.state;
 }
 

@@ -20,7 +20,8 @@ Plan plan_sensitivity(const PlanContext& context) {
       .pack_memory_bytes = sharing.pack_memory_bytes(),
       .keep = {"setup", "crystals", "task"},
       .figures = {{"iteration", 0}, {"iterations", study.setup.iterations}, {"blur_mm", study.setup.blur_mm}},
-      .warnings = study.warnings};
+      .warnings = study.warnings,
+      .output_bytes = study.setup.grid.voxels() * sizeof(float)};
   Task task{.kind = Task::Kind::sensitivity, .parts = sharing.sensitivity_parts(study.crystals.size())};
   write_value(context.outputs, "setup", study.setup);
   write_values(context.outputs, "crystals", study.crystals);

@@ -143,7 +143,9 @@ Result AppSteps::plan_anew(const Lease& lease) {
                        [&](const File& old) { return !written.is_file(old.name); });
   const GridFiles known(all, setup_);
   const std::vector<Plan::Output> outputs = std::exchange(plan.outputs, {});
+  const std::uint64_t bytes_for_master = folder_ ? 0 : plan.output_bytes;
   result.plan = resolve(std::move(plan), before, known, inputs_);
+  result.plan->result_bytes = bytes_for_master;
   for (const Plan::Output& output : outputs)
     result.plan->outputs.push_back(join(output.name, resolve(output.parts, known), lease));
   if (result.plan->packs.empty()) {

@@ -104,6 +104,7 @@ class ReconstructApp final : public App {
     if (is_first) dataset.save(context.outputs, "particles", dataset.particles);
     const auto iterations = read_iterations(context.params);
     Plan plan = iterations ? plan_iteration(dataset, *iterations, context) : plan_direct(dataset, context);
+    if (is_first) plan.output_bytes = dataset.box.voxels() * sizeof(float);
     plan.warnings = file.warnings;
     plan.figures["particles"] = static_cast<double>(dataset.particles.size());
     return plan;

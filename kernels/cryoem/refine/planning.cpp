@@ -172,7 +172,9 @@ ParticleFile read_refinement_input(const Params& params, const Files& inputs) {
 Plan plan_refinement(const PlanContext& context) {
   if (context.round > 1) return Refinement(context, Dataset::load(context.made, "particles")).go_on();
   ParticleFile file = read_refinement_input(context.params, context.inputs);
+  const std::uint64_t map_bytes = file.dataset.box.voxels() * sizeof(float);
   Plan plan = Refinement(context, std::move(file.dataset)).begin();
+  plan.output_bytes = map_bytes;
   plan.warnings = file.warnings;
   return plan;
 }

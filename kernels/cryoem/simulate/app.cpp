@@ -44,7 +44,8 @@ Plan plan_stacks(const Experiment& experiment, const PlanContext& context) {
   const int for_each_worker = (experiment.stacks() - 1) / std::max(context.pool.workers, 1) + 1;
   const int stacks_each = std::clamp(static_cast<int>(pack_bytes / stack_bytes), 1, for_each_worker);
   Plan plan{.pack_memory_bytes = volume_work_bytes(box.size, box.nyquist()) / 2 + 2 * stack_bytes,
-            .keep = {"map"}};
+            .keep = {"map"},
+            .output_bytes = experiment.particles() * box.pixels() * sizeof(float)};
   for (const Range stacks : split({0, experiment.stacks()}, stacks_each)) {
     plan.packs.push_back(
         {{{"first", static_cast<double>(stacks.first)}, {"end", static_cast<double>(stacks.end)}}, {"map"}});

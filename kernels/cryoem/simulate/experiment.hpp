@@ -14,6 +14,7 @@ class Experiment {
   Experiment(const Params& params, const Files& inputs);
 
   const Box& box() const { return box_; }
+  int particles() const { return particles_; }
   int stacks() const { return (particles_ + stack_images_ - 1) / stack_images_; }
   int stack_images() const { return stack_images_; }
   static std::string stack_name(int stack);

@@ -98,7 +98,8 @@ Plan plan_sums(const Field& field, const Bounds& bounds, const PlanContext& cont
 
   Plan plan{.pack_memory_bytes = input_memory_bytes(field) + slab_memory_bytes(layout),
             .keep = kept_files,
-            .state = task::sum};
+            .state = task::sum,
+            .output_bytes = layout.file.grid.points() * sizeof(float)};  // As text, a value takes more.
   const Plan::Pack without_frames{.reads = std::vector<Plan::Extent>()};
   for (Plan::Pack pack : field.trajectory ? frame_packs(*field.trajectory, layout.parts, context.outputs)
                                           : std::vector{without_frames}) {
