@@ -38,7 +38,7 @@ INSERT INTO abandoned_jobs
   SELECT CAST(substr(error, 20) AS INTEGER) FROM jobs WHERE error LIKE 'it comes after job %, which did not succeed'
   EXCEPT SELECT id FROM jobs WHERE id NOT IN deletions OR state = 'done';
 
--- Each pack's last few failed attempts. Their blobs are among the job's, and their streams in its inline_bytes.
+-- Each pack's last few failed attempts. Their blobs are among those in job_blobs.
 CREATE TABLE failed_attempts (
   job        INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
   round      INTEGER NOT NULL,

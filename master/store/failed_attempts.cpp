@@ -13,8 +13,6 @@ using scheduler::Phase;
 
 constexpr int most_kept = 10;
 
-std::int64_t charge_for(const std::string& streams) { return streams == "{}" ? 0 : std::ssize(streams); }
-
 // A pack counts the attempts that have begun. Some may have begun after this one, as a second copy does.
 void keep(Database& database, const Attempt& attempt, const Result& result) {
   const Result printed{.products = {result.products.stdout_parts, result.products.stderr_parts}};
@@ -29,17 +27,11 @@ void keep(Database& database, const Attempt& attempt, const Result& result) {
       attempt.pack, attempt.id, attempt.worker, result.exit_code, result.error, result.runtime, streams,
       checksum_of(streams));
   claim_result_blobs(database, attempt.pack, printed);
-
-  std::int64_t bytes = charge_for(streams);
-  for (const std::string& dropped : database.all<std::string>(
-           "DELETE FROM failed_attempts WHERE job = ?1 AND round = ?2 AND idx = ?3 AND attempt <="
-           "  (SELECT attempt FROM failed_attempts WHERE job = ?1 AND round = ?2 AND idx = ?3"
-           "     ORDER BY attempt DESC LIMIT 1 OFFSET ?4) RETURNING streams",
-           attempt.pack, most_kept))
-    bytes -= charge_for(dropped);
-  if (bytes == 0) return;
-  database.run("UPDATE jobs SET inline_bytes = inline_bytes + ? WHERE id = ?", bytes, attempt.pack.job);
-  charge_for_job(database, attempt.pack.job, bytes);
+  database.run(
+      "DELETE FROM failed_attempts WHERE job = ?1 AND round = ?2 AND idx = ?3 AND attempt <="
+      "  (SELECT attempt FROM failed_attempts WHERE job = ?1 AND round = ?2 AND idx = ?3"
+      "     ORDER BY attempt DESC LIMIT 1 OFFSET ?4)",
+      attempt.pack, most_kept);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// Why each of a pack's last ten failed attempts did, and what it printed. An attempt that went back for lack
-// of room counts too. They take up their owner's quota, and go with the job.
+// Why each of a pack's last ten failed attempts failed, and what it printed. An attempt that went back for
+// lack of room counts too. Their blobs take up the owner's quota, and all of it goes with the job.
 #pragma once
 
 #include <span>
