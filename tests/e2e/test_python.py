@@ -427,7 +427,7 @@ def test_a_pack_goes_on_from_its_checkpoint_on_another_worker(grid, client):
     client.worker("w1").disable()
     grid.start_worker("w2", "--backends", "serial")
     pack = job.wait().pack()
-    assert (pack.stdout, pack.worker) == ("saved\n", "w2")
+    assert (pack.stdout, pack.worker) == ("ready\nsaved\n", "w2")
 
 
 def test_shared_inputs_are_read_in_place_and_outputs_go_straight_to_the_share(lab):

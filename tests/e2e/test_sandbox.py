@@ -343,6 +343,18 @@ time.sleep(30)
     assert worker.poll() is None
 
 
+@pytest.mark.skipif(os.getuid() != 0, reason="needs an account that has no other processes")
+@pytest.mark.parametrize("desktop", [1_000_000 + os.getpid()], indirect=True, ids=["own account"])
+def test_a_runner_that_cannot_be_started_fails_its_pack_and_not_the_worker(desktop):
+    worker = desktop.start_worker("--sandbox", "off", *ONE_SLOT, under=["prlimit", "--nproc=96"])
+    set_limit = [*as_account(desktop.account), "prlimit", "--pid", str(worker.pid)]
+    subprocess.run([*set_limit, "--nproc=1:96"], check=True)
+    job = desktop.lab.submit("--retries", 0, "--", "true")
+    assert "cannot start a runner" in desktop.lab.run("wait", job, status=1).stderr
+    subprocess.run([*set_limit, "--nproc=96"], check=True)
+    assert desktop.output_of("--", "echo", "again") == "again\n"
+
+
 def test_nothing_survives_when_agent_and_runner_are_killed_together(desktop):
     worker = desktop.confine("namespaces")
     desktop.lab.submit("--", "sh", "-c", "setsid sleep 600 & wait")

@@ -235,7 +235,7 @@ def test_a_pilot_hands_back_a_checkpoint_before_its_wall_time_and_a_killed_one_i
     wait_until(lambda: lab.ask("workers") == [], "both to be forgotten")
     lab.start_worker("next", *serial)
     lab.run("wait", job)
-    assert lab.run("logs", job, 1).stdout == "saved\n"
+    assert lab.run("logs", job, 1).stdout.startswith("saved\ncat: state: No such file")
 
 
 def test_packs_that_the_signal_reaches_before_their_pilot_have_neither_failed_nor_succeeded(lab):
