@@ -40,15 +40,10 @@ def report(lab: Lab, master_pid: int, label: str, size: int, *words: Word) -> No
 
 def measure(lab: Lab, size: int) -> None:
     save_noise(lab.folder / "noise", size)
-    time.sleep(2)  # The hashes of a file that has just been written are not kept.
+    time.sleep(2)  # A file that has just been written is hashed twice.
     job = ["submit", "--input", "noise", "--collect", "copy", "--", "cp", "noise", "copy"]
     master = lab.start_master()
     report(lab, master.pid, "hashing, then upload", size, *job)
-    master.terminate()
-    master.wait()
-    shutil.rmtree(lab.folder / "master")
-    master = lab.start_master()
-    report(lab, master.pid, "upload", size, *job)
     worker = lab.start_worker("worker")
     lab.run("wait", 1)
     worker.terminate()

@@ -5,7 +5,6 @@ traygrid_library(traygrid_cli
   follow.cpp
   gpu_nodes_linux.cpp
   gpu_nodes_windows.cpp
-  left_out.cpp
   listings.cpp
   local_grid.cpp
   login.cpp
@@ -21,6 +20,11 @@ traygrid_library(traygrid_cli
   plugins/commands.cpp
   plugins/trial.cpp
   release_commands.cpp
+  results/download.cpp
+  results/left_out.cpp
+  results/out_folder.cpp
+  results/record.cpp
+  results/unrecorded.cpp
   run_folder.cpp
   session.cpp
   steering_commands.cpp
@@ -29,9 +33,12 @@ traygrid_library(traygrid_cli
   submit/draft_command.cpp
   submit/hashing.cpp
   submit/input_files.cpp
+  submit/local_inputs.cpp
   submit/send.cpp
   submit/sharing.cpp
   submit/software.cpp
+  submit/writers_linux.cpp
+  submit/writers_windows.cpp
   terminal/output.cpp
   terminal/progress.cpp)
 traygrid_embed_folder(traygrid_cli plugin_template ${PROJECT_SOURCE_DIR}/kernels/plugin/template *)

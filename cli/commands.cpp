@@ -5,11 +5,16 @@
 #include "cli/local_grid.hpp"
 #include "cli/login.hpp"
 #include "cli/logs.hpp"
+#include "cli/results/left_out.hpp"
+#include "cli/results/out_folder.hpp"
+#include "cli/submit/local_inputs.hpp"
 #include "cli/submit/send.hpp"
 #include "cli/submit/sharing.hpp"
 #include "cli/submit/software.hpp"
 #include "cli/terminal/output.hpp"
+#include "common/crypto/sha256.hpp"
 #include "common/os/host.hpp"
+#include "common/pause.hpp"
 #include "common/program.hpp"
 #include "kernels/app.hpp"
 
@@ -18,9 +23,31 @@ namespace {
 
 using namespace std::chrono_literals;
 
-int conclude(Session& session, const JobStatus& job, const Invocation& typed) {
-  const int status = report_ending(session, job);
-  if (!typed.out.empty()) fetch(session, job, typed.out);
+constexpr int most_fetches = 6;
+
+using AwaitEnd = std::function<JobStatus()>;
+
+// Each local run is a grid of its own, and has a token of its own in place of a pin.
+FetchOptions fetch_options(const Session& session, const Invocation& typed, bool is_local = false) {
+  return {typed.out, typed.overwrite, is_local ? sha256(session.access().token) : session.access().pin};
+}
+
+// The master computes again what a fetch has found damaged, so the job is waited for once more.
+int conclude(Session& session, JobStatus job, const Invocation& typed, const FetchOptions& options,
+             const AwaitEnd& await_end) {
+  int status = report_ending(session, job);
+  for (int fetches = 1; !typed.out.empty(); ++fetches) {
+    try {
+      fetch(session, job, options);
+      break;
+    } catch (const ResultsLost& lost) {
+      if (fetches == most_fetches || job.state == JobState::cancelled) throw;
+      say("warning: {}; waiting for it to be computed again", lost.what());
+    }
+    pause(fetches * 100ms, typed.stop);
+    job = await_end();
+    status = report_ending(session, job);
+  }
   if (typed.then_delete && job.state == JobState::done) delete_fetched(session, job, typed.out);
   if (typed.then_delete && job.state != JobState::done)
     say("Job {} is not deleted, as it did not succeed", job.id);
@@ -29,8 +56,9 @@ int conclude(Session& session, const JobStatus& job, const Invocation& typed) {
 }
 
 int see_through(Session& session, JobId job, const Invocation& typed) {
+  const AwaitEnd await_end = [&] { return follow(session, job, IfUnrunnable::warn); };
   try {
-    return conclude(session, follow(session, job, IfUnrunnable::warn), typed);
+    return conclude(session, await_end(), typed, fetch_options(session, typed), await_end);
   } catch (const std::exception&) {
     const std::string out = typed.out.empty() ? "" : " --out " + typed.out;
     if (!typed.stop.stop_requested()) throw;
@@ -41,13 +69,19 @@ int see_through(Session& session, JobId job, const Invocation& typed) {
   }
 }
 
-// The local grid holds the only copy of the results, so it stays on the disk if they cannot be written.
-int conclude_locally(LocalGrid& grid, JobId job, const Invocation& typed) {
+// The local grid holds the only copy of the results, so it stays on the disk if they are not written.
+int conclude_locally(LocalGrid& grid, const LocalInputs& inputs, JobId job, const Invocation& typed,
+                     const AwaitEnd& await_end) {
   Session session(grid.access(), {}, {});
+  const auto checked = [&](JobStatus ended) {
+    inputs.check_all();
+    return ended;
+  };
   const auto ended =
       from_json<JobStatus>(session.call({.method = "POST", .target = job_route(job, "/cancel")}));
   try {
-    return conclude(session, ended, typed);
+    return conclude(session, checked(ended), typed, fetch_options(session, typed, true),
+                    [&] { return checked(await_end()); });
   } catch (const std::exception&) {
     const std::filesystem::path data = grid.keep_data();
     say("The results are kept. To get them, start 'traygrid-master --data {}' and run", data.string());
@@ -60,19 +94,31 @@ int conclude_locally(LocalGrid& grid, JobId job, const Invocation& typed) {
 int run_locally(Submission draft, const Invocation& typed) {
   draft.needs.shares.clear();  // Everything is in place here.
   LocalGrid grid(draft, typed.out);
-  hash_in_place(draft, typed.stop);
+  LocalInputs inputs(draft, grid.folder() / "inputs", typed.stop);
   grid.adopt(draft, typed.stop);
   Session session(grid.access(), {.later = 5s}, typed.stop);
   const JobId job = post_job(session, draft).id;
   check_runnable(session, job, IfUnrunnable::give_up);
+  const AwaitEnd await_end = [&] {
+    return follow(session, job, IfUnrunnable::give_up, [&] {
+      grid.check_worker();
+      inputs.check_some();
+    });
+  };
   try {
-    follow(session, job, IfUnrunnable::give_up, [&] { grid.check_worker(); });
+    await_end();
   } catch (const Error&) {
-    conclude_locally(grid, job, typed);
+    conclude_locally(grid, inputs, job, typed, await_end);
     if (!typed.stop.stop_requested()) throw;
     return exit_status::interrupted;
   }
-  return conclude_locally(grid, job, typed);
+  return conclude_locally(grid, inputs, job, typed, await_end);
+}
+
+// Its workers move the files that the outputs replace, but know nothing of another job's other results.
+void direct_outputs(Submission& draft, const std::string& shared_folder, const Invocation& typed) {
+  write_in_place(draft, shared_folder);
+  OutFolder(typed.out, typed.overwrite, typed.stop).vacate(draft.inputs);
 }
 
 }  // namespace
@@ -94,15 +140,15 @@ int command::logout(const Invocation& /*typed*/) {
 int command::submit(const Invocation& typed) {
   Submission draft = draft_job(typed.job_options);
   const SoftwareArchive software(typed.job_options.software, draft);
+  const auto folder = draft.is_command() || typed.out.empty() ? std::nullopt : shared_name(draft, typed.out);
   if (!typed.out.empty()) {
-    const auto folder = draft.is_command() ? std::nullopt : shared_name(draft, typed.out);
     if (!folder)
       throw bad_input(
           "submit takes --out only for an app, and a folder under --shared; use run, or fetch later");
     prepare_out_folder(typed.out);
-    write_in_place(draft, *folder);
   }
   Session session = connect(typed);
+  if (folder) direct_outputs(draft, *folder, typed);
   const JobStatus job = send_job(session, std::move(draft));
   typed.json ? print_job(job, Format::json) : print(fmt::format("{}\n", job.id));
   check_runnable(session, job.id, IfUnrunnable::warn);
@@ -121,10 +167,6 @@ int command::run(const Invocation& typed) {
   Submission draft = draft_job(typed.job_options);
   const SoftwareArchive software(typed.job_options.software, draft);
   prepare_out_folder(typed.out);
-  if (draft.is_command() && std::filesystem::exists(std::filesystem::path(typed.out) / "packs.csv")) {
-    say("warning: {} holds an earlier job's results; files that this job does not replace will stay there",
-        typed.out);
-  }
   const std::optional<Access> access = typed.local ? std::nullopt : find_access();
   if (!access && !typed.local)
     say_line("Not logged in to a grid, so the job runs on a private local one on this machine");
@@ -132,7 +174,7 @@ int command::run(const Invocation& typed) {
 
   Session session(*access, {.later = Session::for_ever}, typed.stop);
   const auto folder = draft.is_command() || draft.replicas > 1 ? std::nullopt : shared_name(draft, typed.out);
-  if (folder && all_can_write(session, draft, *folder)) write_in_place(draft, *folder);
+  if (folder && all_can_write(session, draft, *folder)) direct_outputs(draft, *folder, typed);
   const JobId job = send_job(session, std::move(draft)).id;
   say("Submitted job {}", job);
   return see_through(session, job, typed);
@@ -151,7 +193,13 @@ int command::fetch(const Invocation& typed) {
     throw bad_input("job {} is {}, and --delete would stop it: wait for it, or cancel it first", job.id,
                     name_of(job.state));
   }
-  cli::fetch(session, job, typed.out);
+  try {
+    cli::fetch(session, job, fetch_options(session, typed));
+  } catch (const ResultsLost& lost) {
+    throw ResultsLost(fmt::format(
+        "{}. The rest is fetched, and 'traygrid wait {} --out {}' waits for this to be computed again",
+        lost.what(), job.id, typed.out));
+  }
   if (typed.then_delete) delete_fetched(session, job, typed.out);
   return exit_status::done;
 }

@@ -19,6 +19,7 @@ struct Invocation {
   std::int64_t index = 0;
   int priority = 0;
   std::string out;
+  bool overwrite = false;
   bool then_delete = false;
   bool follow = false;
   std::optional<int> attempt;

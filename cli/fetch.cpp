@@ -2,20 +2,19 @@
 
 #include <algorithm>
 
-#include "cli/left_out.hpp"
 #include "cli/parallel_transfers.hpp"
-#include "cli/submit/hashing.hpp"
+#include "cli/results/download.hpp"
+#include "cli/results/left_out.hpp"
+#include "cli/results/out_folder.hpp"
+#include "cli/results/unrecorded.hpp"
 #include "cli/terminal/output.hpp"
-#include "cli/terminal/progress.hpp"
-#include "common/crypto/random.hpp"
 #include "common/crypto/sha256.hpp"
-#include "common/os/disk.hpp"
+#include "common/os/entries.hpp"
 #include "common/os/flush.hpp"
 #include "common/parallel.hpp"
 #include "common/protocol/admin.hpp"
 #include "common/protocol/base_types.hpp"
 #include "common/protocol/shares.hpp"
-#include "common/results/pack_files.hpp"
 #include "common/results/packs_csv.hpp"
 #include "common/text/quantities.hpp"
 
@@ -26,187 +25,199 @@ namespace fs = std::filesystem;
 
 constexpr int most_tries = 5;
 
-// Trouble with the local disk is not the master's, so it must not be reported as `unavailable`.
-auto on_local_disk(auto action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    throw bad_input("{}", error.what());
+// Where an app has written in place, its workers have moved what was in the way, and left a note of that. The
+// last step leaves a note too, in case it has to run again.
+void clear_working_folder(const JobStatus& job, const File& output, const FetchOptions& options) {
+  if (output.path.empty()) return;
+  const fs::path folder = output_folder_of(output);
+  const fs::path work = folder / working_folder_name(job.id);
+  std::error_code not_ours;
+  if (fs::exists(work / replaced_note, not_ours)) {
+    ReplacedFolder replaced(folder, true);
+    replaced.resume(on_local_disk([&] { return read_file(work / replaced_note); }));
+    const bool overwrites = options.overwrite && fs::equivalent(folder, options.folder, not_ours);
+    for (const std::string& name : replaced.names()) {
+      if (overwrites) replaced.take(name);
+      overwrites ? say("Deleted what was in the way in {}", folder.string())
+                 : say("Moved what was in the way to {}", (folder / name).string());
+    }
   }
+  if (job.state == JobState::done) fs::remove_all(work, not_ours);
 }
 
-std::string draft_name() { return ".traygrid-" + random_token().substr(0, 16); }
-
-// A file appears under its name only when it is whole.
-class Download {
+// packs.csv, as it grows.
+class PacksTable {
  public:
-  explicit Download(fs::path path)
-      : path_(std::move(path)), draft_(on_local_disk([&] {
-          fs::create_directories(path_.parent_path());
-          return DiskFile(path_.parent_path() / draft_name(), DiskFile::Mode::create);
-        })) {}
+  static constexpr const char* name = "packs.csv";
 
-  ~Download() {
+  PacksTable(const OutFolder& out, const JobStatus& job)
+      : draft_(on_local_disk([&] { return DiskFile(out.draft_of(name), DiskFile::Mode::create); })) {
+    append(packs_csv_header(job.columns));
+  }
+  PacksTable(const PacksTable&) = delete;
+  PacksTable& operator=(const PacksTable&) = delete;
+  ~PacksTable() {
     std::error_code gone_if_finished;
     fs::remove(draft_.path(), gone_if_finished);
   }
 
-  void write_at(std::uint64_t offset, std::string_view bytes) {
-    on_local_disk([&] { draft_.write_at(offset, bytes); });
+  void add(const std::vector<PackDetail>& packs) {
+    std::string lines;
+    for (const PackDetail& pack : packs) lines += packs_csv_line(pack);
+    append(lines);
   }
 
-  void finish(bool executable = false) {
-    if (executable) make_executable(draft_.path());
-    fs::rename(draft_.path(), path_);
+  // One of these two is called, after the last pack.
+  File whole() { return {name, {{hash_.finish(), size_}}}; }
+  void finish(OutFolder& out) {
+    if (!out.make_way(RecordedPack::top, {whole()}).empty()) rename_entry(draft_.path(), out.path() / name);
   }
 
  private:
-  fs::path path_;
+  void append(const std::string& text) {
+    on_local_disk([&] { draft_.write_at(std::exchange(size_, size_ + text.size()), text); });
+    hash_.add(text);
+  }
+
   DiskFile draft_;
+  Sha256 hash_;
+  std::uint64_t size_ = 0;
 };
 
-void download(Session& session, const File& file, const fs::path& folder, std::size_t threads,
-              Progress* progress) {
-  std::vector<std::uint64_t> offsets{0};
-  for (const Part& part : file.parts) offsets.push_back(offsets.back() + part.size);
-  Download target(folder / file.name);
-  for_each_parallel(file.parts.size(), threads, [&](std::size_t i) {
-    target.write_at(offsets[i], session.get_part(file.parts[i]));
-    if (progress != nullptr) progress->advance(file.parts[i].size);
-  });
-  target.finish(file.executable);
-}
+// One pass over a job's results.
+class Fetch {
+ public:
+  Fetch(Session& session, const JobStatus& job, const FetchOptions& options)
+      : session_(session),
+        job_(job),
+        recorded_{.job = job.id, .name = job.name, .submitted_at = job.submitted_at, .grid = options.grid},
+        out_(options.folder, options.overwrite, session.stop()) {}
 
-// A private grid's outputs lie on the same disk, and nobody else has a use for them.
-bool link_from_private_folder(const File& file, const fs::path& target) {
-  const fs::path root = file.path.substr(0, file.path.size() - std::min(file.name.size(), file.path.size()));
-  const fs::path link = target.parent_path() / draft_name();
-  std::error_code error;
-  if (!fs::exists(root / private_folder_mark, error)) return false;
-  fs::create_directories(target.parent_path(), error);
-  fs::create_hard_link(file.path, link, error);
-  if (!error) fs::rename(link, target, error);
-  std::error_code gone_if_renamed;
-  fs::remove(link, gone_if_renamed);
-  return !error;
-}
-
-// It may well be where it is wanted already.
-void copy_from_share(const File& file, const fs::path& folder) {
-  const std::uint64_t size = size_of(file.parts);
-  std::error_code absent;
-  if (fs::file_size(file.path, absent) != size || modification_time(file.path) != file.modified_at) {
-    throw bad_input("{} was written to {}, {}", file.name, file.path,
-                    absent ? "which cannot be read here: " + absent.message() : "and has changed since");
+  void outputs(std::vector<File> files) {
+    left_out_.keep_storable(files);
+    for (const File& file : files) {
+      if (!file.path.empty()) require_on_share(file);
+    }
+    // A job.json that is the very one to be fetched shows that the outputs around it are this job's.
+    const auto own = std::ranges::find(files, "job.json", &File::name);
+    out_.begin(recorded_, files, own != files.end() && RecordedFile::of(*own).is_at(out_.path() / own->name));
+    if (const ClaimPath claim = out_.new_claims()) make_names_distinct(files, claim);
+    const auto all = std::ssize(files);
+    files = out_.make_way(RecordedPack::top, std::move(files));
+    std::uint64_t bytes = 0;
+    for (const File& file : files) bytes += file.path.empty() ? size_of(file.parts) : 0;
+    Progress progress("fetching", Progress::Unit::bytes, bytes);
+    for (const File& file : files) {
+      if (!bring(file, parallel_transfers(), &progress)) continue;
+      clear_progress_line();
+      say("Wrote {} ({})", (out_.path() / file.name).string(), format_size(size_of(file.parts)));
+    }
+    if (all > std::ssize(files))
+      say("{} had {} already", out_.path().string(), counted(all - std::ssize(files), "file"));
+    finish();
   }
-  if (!fs::equivalent(file.path, folder / file.name, absent)) {
-    Download target(folder / file.name);
-    for (std::uint64_t offset = 0; offset < size; offset += blob_bytes)
-      target.write_at(offset,
-                      read_range(file.path, offset, std::min<std::uint64_t>(blob_bytes, size - offset)));
-    target.finish();
-  }
-}
 
-void take_from_share(const File& file, const fs::path& folder) {
-  if (!link_from_private_folder(file, folder / file.name)) copy_from_share(file, folder);
-  say("Wrote {} ({})", (folder / file.name).string(), format_size(size_of(file.parts)));
-}
-
-// The last step leaves a note there, in case it has to run again.
-void clear_working_folder(const JobStatus& job, const std::vector<File>& outputs) {
-  const auto record = std::ranges::find(outputs, "job.json", &File::name);
-  if (job.state != JobState::done || record == outputs.end() || record->path.empty()) return;
-  std::error_code not_ours;
-  fs::remove_all(fs::path(record->path).parent_path() / working_folder_name(job.id), not_ours);
-}
-
-bool is_on_disk(const File& file, const fs::path& folder) {
-  const fs::path path = folder / file.name;
-  std::error_code absent;
-  if (fs::file_size(path, absent) != size_of(file.parts) || absent) return false;
-  try {
-    std::uint64_t offset = 0;
-    return std::ranges::all_of(file.parts, [&](const Part& part) {
-      const std::uint64_t start = std::exchange(offset, offset + part.size);
-      return part.is_blob() ? hash_range(path.string(), start, part.size) == part.sha256
-                            : inline_part(read_range(path.string(), start, part.size)).data == part.data;
+  void packs() {
+    out_.begin(recorded_, {}, !has_entry(out_.path(), record_name) && is_all_here());
+    PacksTable table(out_, job_);
+    std::optional<Progress> progress(std::in_place, "fetching", Progress::Unit::packs,
+                                     job_.packs.done + job_.packs.failed);
+    for_each_page([&](std::vector<PackDetail>& packs) {
+      table.add(packs);
+      bring_page(packs, *progress);
     });
-  } catch (const Error&) {
-    return false;
+    table.finish(out_);
+    progress.reset();
+    if (done_ < job_.packs.done && !left_out_.has_lost())
+      left_out_.note_lost(fmt::format("{} that had been done", counted(job_.packs.done - done_, "pack")));
+    finish();
+    say("Wrote {} and packs.csv to {}{}", counted(fetched_, "result"), out_.path().string(),
+        has_ended(job_.state) ? "" : "; the job has not ended");
   }
-}
 
-void download_new(Session& session, std::vector<File> files, const fs::path& folder) {
-  LeftOut left_out;
-  files = left_out.storable(std::move(files));
-  for (const File& file : files) {
-    if (!file.path.empty()) take_from_share(file, folder);
+ private:
+  // Whether the packs in a folder without a record are just what this fetch would write.
+  bool is_all_here() {
+    std::int64_t unexplained = count_files(out_.path(), unrecorded_packs(out_.path()));
+    if (unexplained == 0) return false;
+    const auto explain = [&](const File& file) {
+      if (!file.is_folder() && RecordedFile::of(file).is_at(out_.path() / file.name)) --unexplained;
+    };
+    PacksTable table(out_, job_);
+    for_each_page([&](std::vector<PackDetail>& packs) {
+      table.add(packs);
+      for (PackDetail& pack : packs) std::ranges::for_each(files_of(std::move(pack)), explain);
+    });
+    explain(table.whole());
+    return unexplained == 0;
   }
-  std::erase_if(files, [](const File& file) { return !file.path.empty(); });
-  const auto known = std::erase_if(files, [&](const File& file) { return is_on_disk(file, folder); });
-  std::uint64_t bytes = 0;
-  for (const File& file : files) bytes += size_of(file.parts);
-  Progress progress("fetching", Progress::Unit::bytes, bytes);
-  for (const File& file : files) {
-    download(session, file, folder, parallel_transfers(), &progress);
-    clear_progress_line();
-    say("Wrote {} ({})", (folder / file.name).string(), format_size(size_of(file.parts)));
-  }
-  if (known > 0) say("{} had {} already", folder.string(), counted(static_cast<std::int64_t>(known), "file"));
-  left_out.require_none();
-}
 
-// A job that runs may replace an output, and let go of the old one, while we fetch it.
-void fetch_outputs(Session& session, const JobStatus& job, const fs::path& folder) {
-  const auto list = [&] { return session.get<Page<File>>(job_route(job.id, "/outputs")).items; };
-  std::vector<File> outputs = list();
-  if (outputs.empty()) return say("Job {} has no outputs: it is {}", job.id, name_of(job.state));
-  for (int tries = 1;; ++tries) {
+  void for_each_page(const std::function<void(std::vector<PackDetail>&)>& take) {
+    session_.for_each_page(job_route(job_.id, "/packs?details=true"), take);
+  }
+
+  // False if the master has lost it.
+  bool bring(const File& file, std::size_t threads, Progress* progress) {
+    if (session_.stop().stop_requested()) throw unavailable("interrupted");
     try {
-      download_new(session, outputs, folder);
-      break;
-    } catch (const Error& error) {
-      if (error.kind() != Error::Kind::not_found || has_ended(job.state) || tries == most_tries) throw;
-      outputs = list();
+      download(session_, file, out_.draft_of(file.name), out_.path() / file.name, threads, progress);
+      return true;
+    } catch (const BlobLost& lost) {
+      left_out_.note_lost(fmt::format("{} ({})", file.name, lost.what()));
+      return false;
     }
   }
-  clear_working_folder(job, outputs);
+
+  void bring_page(std::vector<PackDetail>& packs, Progress& progress) {
+    std::vector<std::vector<File>> missing;
+    for (PackDetail& pack : packs) {
+      if (pack.state == PackState::done) ++done_;
+      if (has_ended(job_.state) && (pack.state == PackState::waiting || pack.state == PackState::running))
+        left_out_.note_lost(fmt::format("pack {}, which has to run again", pack.index));
+      if (!pack.products) continue;
+      const std::int64_t index = pack.index;
+      left_out_.keep_storable(pack.products->files);
+      missing.push_back(out_.make_way(index, files_of(std::move(pack), out_.new_claims())));
+    }
+    fetched_ += std::ssize(missing);
+    const std::size_t threads = missing.size() < parallel_transfers() ? parallel_transfers() : 1;
+    for_each_parallel(missing.size(), parallel_transfers(), [&](std::size_t i) {
+      for (const File& file : missing[i]) bring(file, threads, nullptr);
+      progress.advance(1);
+    });
+  }
+
+  void finish() const {
+    out_.remove_drafts();
+    left_out_.require_none();
+  }
+
+  Session& session_;
+  const JobStatus& job_;
+  RecordedJob recorded_;
+  OutFolder out_;
+  LeftOut left_out_;
+  std::int64_t done_ = 0;
+  std::int64_t fetched_ = 0;
+};
+
+// A job that runs may replace an output, and let go of the old one, while we fetch it.
+void fetch_outputs(Session& session, const JobStatus& job, const FetchOptions& options) {
+  for (int tries = 1;; ++tries) {
+    const std::vector<File> outputs = session.get<Page<File>>(job_route(job.id, "/outputs")).items;
+    if (job.state == JobState::done && std::ranges::count(outputs, "job.json", &File::name) == 0)
+      throw ResultsLost(fmt::format("the master's copy of job {}'s outputs is damaged", job.id));
+    if (outputs.empty()) return say("Job {} has no outputs: it is {}", job.id, name_of(job.state));
+    try {
+      Fetch(session, job, options).outputs(outputs);
+      clear_working_folder(job, outputs.front(), options);
+      break;
+    } catch (const ResultsLost&) {
+      if (has_ended(job.state) || tries == most_tries) throw;
+    }
+  }
   if (job.state != JobState::done)
     say("These are the outputs so far: job {} is {}", job.id, name_of(job.state));
-}
-
-void fetch_packs(Session& session, const JobStatus& job, const fs::path& folder) {
-  Download table(folder / "packs.csv");
-  std::uint64_t table_bytes = 0;
-  const auto add_to_table = [&](const std::string& text) {
-    table.write_at(std::exchange(table_bytes, table_bytes + text.size()), text);
-  };
-  add_to_table(packs_csv_header(job.columns));
-
-  std::int64_t fetched = 0;
-  LeftOut left_out;
-  std::optional<Progress> progress(std::in_place, "fetching", Progress::Unit::packs,
-                                   job.packs.done + job.packs.failed);
-  session.for_each_page<PackDetail>(
-      job_route(job.id, "/packs?details=true"), [&](std::vector<PackDetail>& packs) {
-        std::string lines;
-        for (const PackDetail& pack : packs) lines += packs_csv_line(pack);
-        add_to_table(lines);
-        std::erase_if(packs, [](const PackDetail& pack) { return !pack.products; });
-        fetched += std::ssize(packs);
-        for_each_parallel(packs.size(), parallel_transfers(), [&](std::size_t i) {
-          const std::size_t threads = packs.size() < parallel_transfers() ? parallel_transfers() : 1;
-          for (const File& file : left_out.storable(files_of(packs[i])))
-            download(session, file, folder, threads, nullptr);
-          progress->advance(1);
-        });
-      });
-  table.finish();
-  progress.reset();
-  say("Wrote {} and packs.csv to {}{}", counted(fetched, "result"), folder.string(),
-      has_ended(job.state) ? "" : "; the job has not ended");
-  left_out.require_none();
 }
 
 // Asks but once, and does not fail: the results are here, and the master merely keeps them for longer.
@@ -221,25 +232,23 @@ void report_fetched(const Session& session, const JobStatus& job) {
 
 }  // namespace
 
-void prepare_out_folder(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) throw bad_input("--out {}: {}", folder.string(), error.message());
-  const Download trial(folder / "trial");
-}
-
-void fetch(Session& session, const JobStatus& job, const fs::path& folder) {
-  prepare_out_folder(folder);
-  job.app == command_app().name ? fetch_packs(session, job, folder) : fetch_outputs(session, job, folder);
+void fetch(Session& session, const JobStatus& job, const FetchOptions& options) {
+  prepare_out_folder(options.folder);
+  job.app == command_app().name ? Fetch(session, job, options).packs() : fetch_outputs(session, job, options);
   if (has_ended(job.state)) report_fetched(session, job);
 }
 
 void delete_fetched(Session& session, const JobStatus& job, const fs::path& folder) {
   on_local_disk([&] { flush_file_system(folder); });
-  if (const auto now = session.get<JobStatus>(job_route(job.id));
-      now.packs != job.packs || now.state != job.state)
-    throw bad_input("job {} was retried meanwhile, so it is not deleted", job.id);
-  session.call({.method = "DELETE", .target = job_route(job.id)});
+  try {
+    if (const auto now = session.get<JobStatus>(job_route(job.id));
+        now.packs != job.packs || now.state != job.state)
+      throw bad_input("job {} was retried meanwhile, so it is not deleted", job.id);
+    session.call({.method = "DELETE", .target = job_route(job.id)});
+  } catch (const Error& error) {
+    // A request whose reply is lost is sent again, and then finds the job gone.
+    if (error.kind() != Error::Kind::not_found) throw;
+  }
   say("Deleted job {} from the master", job.id);
 }
 

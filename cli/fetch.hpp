@@ -7,11 +7,15 @@
 
 namespace traygrid::cli {
 
-// Makes the folder. Throws bad_input if results could not be written there.
-void prepare_out_folder(const std::filesystem::path& folder);
+struct FetchOptions {
+  std::filesystem::path folder;
+  bool overwrite = false;
+  std::string grid;  // Tells this grid's jobs from those of another.
+};
 
-// Writes what exists so far. If that is all, tells the master that the job may expire.
-void fetch(Session& session, const JobStatus& job, const std::filesystem::path& folder);
+// Writes what exists so far. If that is all, tells the master that the job may expire. Throws ResultsLost,
+// after it has written the rest, if some are damaged.
+void fetch(Session& session, const JobStatus& job, const FetchOptions& options);
 
 // Deletes a job that has ended, once what was fetched of it is safe on the disk.
 void delete_fetched(Session& session, const JobStatus& job, const std::filesystem::path& folder);

@@ -73,7 +73,11 @@ class JobProgress {
 
 void show_last_lines(Session& session, const std::vector<Part>& parts) {
   std::string text;
-  for (const Part& part : parts) text += session.get_part(part);
+  try {
+    for (const Part& part : parts) text += session.get_part(part);
+  } catch (const BlobLost& lost) {
+    return say("  its stderr is lost: {}", lost.what());
+  }
   std::istringstream tail(text.substr(text.size() - std::min(text.size(), shown_error_bytes)));
   std::vector<std::string> lines;
   for (std::string line; std::getline(tail, line);) lines.push_back(line);

@@ -16,6 +16,8 @@ class LocalGrid {
   // Waits for the worker to report its hardware, and fits the job to this grid.
   void adopt(Submission& job, const std::stop_token& stop);
   const Access& access() const { return access_; }
+  // A private folder that lasts as long as the grid.
+  const std::filesystem::path& folder() const { return folder_.path(); }
   // Throws if the worker has ended.
   void check_worker();
   // Leaves the master's data on the disk for good, and returns its folder.

@@ -25,7 +25,7 @@ void shield_brackets(std::vector<std::string>& arguments) {
   bool among_paths = false;
   for (std::string& argument : arguments) {
     if (argument.starts_with("--"))
-      among_paths = argument == "--collect" || argument == "--checkpoint" || argument == "--input";
+      among_paths = argument.starts_with("--collect") || argument == "--checkpoint" || argument == "--input";
     if (!argument.starts_with('[') || !argument.ends_with(']')) continue;
     if (std::error_code absent; among_paths || std::filesystem::exists(argument, absent))
       argument.insert(0, "./");
@@ -178,11 +178,17 @@ class CommandLine {
         add_for_job("fetch", command::fetch, "Download what a job has made so far",
                     {"traygrid fetch 7 --out results", "traygrid fetch 7 --out results --delete"});
     fetch.add_option("--out", typed_.out, "Where the results go")->type_name("DIR")->required();
-    for (CLI::App* fetching : {&run, &wait, &fetch})
+    for (CLI::App* fetching : {&run, &wait, &fetch}) {
       fetching
           ->add_flag("--delete", typed_.then_delete,
                      "Once the results are on disk, delete the job from the master")
           ->needs("--out");
+      fetching
+          ->add_flag("--overwrite", typed_.overwrite,
+                     "Delete another job's results, and files in the way, instead of moving them to "
+                     "DIR/replaced-N")
+          ->needs("--out");
+    }
   }
 
   void add_steering_commands() {

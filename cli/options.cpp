@@ -16,8 +16,13 @@ void add_command_options(CLI::App& command, JobOptions& job) {
   };
   add("--array", job.array, "1-100", "One pack for each number, which fills {index}; also 0-90:10 or 1,5,9");
   add("--table", job.table, "FILE", "One pack for each row of a CSV or TSV file, which fills {column}");
+  add("--decimal-comma", job.decimal_comma, "convert|keep",
+      "Whether a table's 0,5 reaches the command as 0.5, or as it is")
+      ->check(one_of({"convert", "keep"}));
+  add("--encoding", job.encoding, "NAME", "The table's encoding, such as windows-1250 or shift_jis");
   add("--input", job.inputs, "PATH", "A file or folder to put in the pack's working folder");
   add("--collect", job.collect, "GLOB", "Files to bring back; quote the pattern");
+  add("--collect-optional", job.collect_optional, "GLOB", "Files to bring back if they are there");
   add("--env", job.env, "NAME=VALUE", "A variable for the pack's environment");
   add("--software", job.software, "ARCHIVE",
       "A packed conda environment, or any tree with a bin/, to put on PATH");

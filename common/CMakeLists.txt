@@ -21,6 +21,7 @@ traygrid_library(traygrid_protocol
   protocol/work.cpp
   results/pack_files.cpp
   results/packs_csv.cpp
+  text/input_paths.cpp
   text/placeholders.cpp
   text/printable.cpp
   text/quantities.cpp)
@@ -53,6 +54,7 @@ traygrid_library(traygrid_system
   os/tree_linux.cpp
   os/tree_windows.cpp
   program.cpp
+  results/replaced_folder.cpp
   task_queue.cpp)
 target_link_libraries(traygrid_system PUBLIC traygrid_protocol PRIVATE spdlog::spdlog)
 if(WIN32)

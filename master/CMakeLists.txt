@@ -1,6 +1,7 @@
 find_package(SQLite3 3.40 REQUIRED)
 find_package(PostgreSQL 14 REQUIRED)
 find_package(LibArchive REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
 
 add_subdirectory(scheduler)
 
@@ -103,6 +104,7 @@ traygrid_library(traygrid_master
   http/metrics_routes.cpp
   http/pack_routes.cpp
   http/page_routes.cpp
+  http/portable_names.cpp
   http/release_routes.cpp
   http/report_routes.cpp
   http/router.cpp
@@ -126,7 +128,7 @@ traygrid_library(traygrid_master
 traygrid_embed(traygrid_master join_script ${PROJECT_SOURCE_DIR}/deploy/join.sh)
 traygrid_embed(traygrid_master api_description ${PROJECT_SOURCE_DIR}/schema/openapi.yaml)
 traygrid_embed_folder(traygrid_master page_file ${CMAKE_CURRENT_SOURCE_DIR}/web *.html *.css *.js *.svg)
-target_link_libraries(traygrid_master PUBLIC traygrid_store traygrid_client PRIVATE LibArchive::LibArchive OpenSSL::SSL)
+target_link_libraries(traygrid_master PUBLIC traygrid_store traygrid_client PRIVATE ICU::uc LibArchive::LibArchive OpenSSL::SSL)
 
 traygrid_program(traygrid-master traygrid_master main.cpp)
 target_link_libraries(traygrid-master PRIVATE traygrid_command_line)

@@ -457,7 +457,9 @@ paths:
     parameters: [$ref: "#/components/parameters/id"]
     get:
       summary: The results so far as one ZIP file, laid out as `traygrid fetch` writes them
-      description: Outputs that lie on a share are left out. 409 for a command with more than 250,000 packs.
+      description: >-
+        Outputs that lie on a share are left out. 409 for more than 250,000 packs or about 750,000 files, and for an ended job
+        of which a pack has to run again.
       responses:
         "200": { description: The archive, content: { application/zip: {} } }
         default: { $ref: "#/components/responses/Problem" }
@@ -1006,7 +1008,7 @@ components:
       properties:
         app: { type: string }
         name: { type: string, maxLength: 200 }
-        params: { $ref: "#/components/schemas/Params", description: "The app's options; for a command, argv." }
+        params: { $ref: "#/components/schemas/Params", description: "The app's options; for a command, argv, and input_paths if it names inputs by absolute paths." }
         inputs: { $ref: "#/components/schemas/Files" }
         inputs_folder:
           type: string

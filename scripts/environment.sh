@@ -32,7 +32,7 @@ need_build_packages() {
   if is_debian_12; then boost=libboost1.81-dev; fi
   need_packages g++ cmake ninja-build ccache pkg-config "$boost" libsqlite3-dev nlohmann-json3-dev libssl-dev \
     libcli11-dev libtomlplusplus-dev libspdlog-dev libfmt-dev libhwy-dev libfftw3-dev libhdf5-dev libtiff-dev \
-    libarchive-dev libpng-dev libpq-dev libseccomp-dev ocl-icd-opencl-dev doctest-dev \
+    libarchive-dev libicu-dev libpng-dev libpq-dev libseccomp-dev ocl-icd-opencl-dev doctest-dev \
     libsystemd-dev libxcb-screensaver0-dev libwayland-dev wayland-protocols zlib1g-dev
 }
 

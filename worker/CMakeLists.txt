@@ -65,6 +65,7 @@ traygrid_library(traygrid_runner
   runner/freezer.cpp
   runner/freezer_linux.cpp
   runner/grid_files.cpp
+  runner/input_names.cpp
   runner/invocation_windows.cpp
   runner/late_blobs.cpp
   runner/layout.cpp

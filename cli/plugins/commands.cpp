@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/fetch.hpp"
 #include "cli/login.hpp"
 #include "cli/plugins/trial.hpp"
+#include "cli/results/out_folder.hpp"
 #include "cli/signing_key.hpp"
 #include "cli/terminal/output.hpp"
 #include "common/base/text.hpp"

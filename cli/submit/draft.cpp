@@ -34,6 +34,9 @@ Submission draft_job(const JobOptions& options) {
   Submission job;
   job.env = parse_env(options.env);
   job.collect = options.collect;
+  job.collect_optional = options.collect_optional;
+  if (!options.table && !(options.decimal_comma.empty() && options.encoding.empty()))
+    throw bad_input("--decimal-comma and --encoding say how to read a --table, and there is none");
   job.checkpoint = options.checkpoint;
   if (options.checkpoint_every && options.checkpoint.empty())
     throw bad_input("--checkpoint-every needs --checkpoint, to say which files are to be saved");

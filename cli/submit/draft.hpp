@@ -15,8 +15,11 @@ struct JobOptions {
 
   std::optional<std::string> array;
   std::optional<std::string> table;
+  std::string decimal_comma;
+  std::string encoding;
   std::vector<std::string> inputs;
   std::vector<std::string> collect;
+  std::vector<std::string> collect_optional;
   std::vector<std::string> env;
   std::optional<std::string> software;
   std::vector<std::string> checkpoint;

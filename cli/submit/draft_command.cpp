@@ -2,40 +2,45 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "cli/submit/draft.hpp"
 #include "cli/submit/input_files.hpp"
 #include "cli/terminal/output.hpp"
 #include "common/base/error.hpp"
-#include "common/base/table_warning.hpp"
+#include "common/base/table_options.hpp"
+#include "common/base/text.hpp"
 #include "common/os/disk.hpp"
+#include "common/protocol/json_writer.hpp"
+#include "common/text/input_paths.hpp"
 #include "common/text/placeholders.hpp"
 
 namespace traygrid::cli {
 namespace {
 
-constexpr std::uint64_t max_table_bytes = 200 << 20;
 constexpr std::size_t max_job_files = 1'000'000;
 
 std::vector<std::string> names_in_braces(const JobOptions& options) {
   std::vector<std::string> names;
-  for (const auto* texts :
-       {&options.argv, &options.inputs, &options.collect, &options.checkpoint, &options.env}) {
+  for (const auto* texts : {&options.argv, &options.inputs, &options.collect, &options.collect_optional,
+                            &options.checkpoint, &options.env}) {
     for (const std::string& text : *texts) std::ranges::move(braced_names(text), std::back_inserter(names));
   }
   return names;
 }
 
-Table read_table(const std::string& path, const std::vector<std::string>& used_names) {
+Table read_table(const JobOptions& options, const std::vector<std::string>& used_names) {
+  const std::string& path = *options.table;
   std::string bytes;
   try {
     bytes = read_file(path, max_table_bytes);
   } catch (const Error& error) {
     throw bad_input("--table: {}", error.what());
   }
-  Table table = parse_table(bytes, path, used_names);
-  if (const auto warning = decimal_comma_warning(table)) say("warning: {}: {}", path, *warning);
-  return table;
+  TableOptions how{.encoding = options.encoding};
+  if (!options.decimal_comma.empty())
+    how.decimal_comma = options.decimal_comma == "keep" ? DecimalComma::keep : DecimalComma::convert;
+  return parse_table(bytes, path, used_names, how);
 }
 
 // Levenshtein's distance, ignoring case.
@@ -56,7 +61,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 void warn_of_misspellings(const std::vector<std::string>& names, std::vector<std::string> known) {
   known.emplace_back("index");
   for (const std::string& name : names) {
-    if (std::ranges::count(known, name) > 0) continue;
+    if (std::ranges::count(known, lower_case(name), lower_case) > 0) continue;
     const auto similar = std::ranges::find_if(known, [&](const std::string& column) {
       const std::size_t slips = std::min<std::size_t>((column.size() + 1) / 3, 2);
       return name.size() <= column.size() + slips && edit_distance(name, column) <= slips;
@@ -67,12 +72,13 @@ void warn_of_misspellings(const std::vector<std::string>& names, std::vector<std
 }
 
 bool has_placeholder(const std::string& text, const std::vector<std::string>& columns) {
-  return std::ranges::any_of(braced_names(text), [&](const std::string& name) {
-    return name == "index" || std::ranges::count(columns, name) > 0;
-  });
+  const std::vector<std::string> blanks(columns.size());
+  return fill_placeholders(text, {1, columns, blanks}) != text;
 }
 
-void add_pack_inputs(const std::vector<std::string>& patterns, const InputFiles& shared, Submission& job) {
+// Adds those patterns to `renamed` whose files arrive under another name.
+void add_pack_inputs(const std::vector<std::string>& patterns, const InputFiles& shared, Submission& job,
+                     std::set<std::string>& renamed) {
   const IndexSet indices = job.indices();
   std::size_t files = 0;
   for (auto index = indices.first(); index; index = indices.after(*index)) {
@@ -80,7 +86,11 @@ void add_pack_inputs(const std::vector<std::string>& patterns, const InputFiles&
     const Row row = job.table ? Row{*index, job.table->columns, values} : Row{*index};
     InputFiles own(&shared);
     try {
-      for (const std::string& pattern : patterns) own.add(fill_placeholders(pattern, row));
+      for (const std::string& pattern : patterns) {
+        const std::string path = fill_placeholders(pattern, row);
+        own.add(path);
+        if (new_name_of_input(path)) renamed.insert(pattern);
+      }
     } catch (const Error& error) {
       throw bad_input("pack {}: {}", *index, error.what());
     }
@@ -102,16 +112,20 @@ void draft_command(const JobOptions& options, Submission& job) {
 
   const std::vector<std::string> names = names_in_braces(options);
   if (options.array) job.array = IndexSet::parse(*options.array);
-  if (options.table) job.table = read_table(*options.table, names);
+  if (options.table) job.table = read_table(options, names);
   const std::vector<std::string> columns = job.table ? job.table->columns : std::vector<std::string>();
   warn_of_misspellings(names, columns);
 
   InputFiles shared;
   std::vector<std::string> patterns;
-  for (const std::string& input : options.inputs)
+  std::set<std::string> renamed;
+  for (const std::string& input : options.inputs) {
     has_placeholder(input, columns) ? patterns.push_back(input) : shared.add(input);
+    if (new_name_of_input(input) && json::can_carry(input)) renamed.insert(input);
+  }
   job.inputs = shared.list();
-  if (!patterns.empty()) add_pack_inputs(patterns, shared, job);
+  if (!patterns.empty()) add_pack_inputs(patterns, shared, job, renamed);
+  if (!renamed.empty()) job.params["input_paths"] = std::vector(renamed.begin(), renamed.end());
 }
 
 }  // namespace traygrid::cli

@@ -2,6 +2,7 @@
 
 #include "common/base/error.hpp"
 #include "common/os/disk.hpp"
+#include "common/os/file_times.hpp"
 
 namespace traygrid::cli {
 namespace {
@@ -41,11 +42,13 @@ void InputFiles::add_entry(const fs::path& path, const fs::path& name) {
   if (fs::is_regular_file(status)) {
     return add_file({.name = name.generic_string(),
                      .executable = is_executable(path),
-                     .path = fs::canonical(path).string()});
+                     .path = fs::canonical(path).string(),
+                     .modified_us = modified_us_of(path)});
   }
   if (!fs::is_directory(status))
     throw bad_input("--input {}: it is neither a plain file nor a folder", path.string());
-  if (fs::is_empty(path) && !name.empty()) add_file({.name = name.generic_string() + '/'});
+  if (fs::is_empty(path) && !name.empty())
+    add_file({.name = name.generic_string() + '/', .modified_us = modified_us_of(path)});
   for (const fs::directory_entry& entry : fs::directory_iterator(path))
     add_entry(entry, name / entry.path().filename());
 }

@@ -31,18 +31,6 @@ struct Origin {
 };
 using Origins = std::map<std::string, Origin>;  // By the name of the blob.
 
-std::vector<File*> local_files_of(Submission& job) {
-  std::vector<File*> files;
-  const auto add = [&](std::vector<File>& list) {
-    for (File& file : list) {
-      if (!file.is_folder() && file.parts.empty()) files.push_back(&file);
-    }
-  };
-  add(job.inputs);
-  for (auto& [index, own] : job.pack_inputs) add(own);
-  return files;
-}
-
 // Each refusal lowers the session's body limit, and a small request is never refused.
 void shrink_until_it_passes(const std::function<void()>& send) {
   for (;;) {
@@ -206,10 +194,16 @@ JobStatus post_job(Session& session, const Submission& job) {
   }
 }
 
-// job.json records an app's hashes, and software goes by them.
-void hash_in_place(Submission& draft, const std::stop_token& stop) {
-  if (!draft.is_command() || !draft.software.empty())
-    hash_files(local_files_of(draft), draft.needs.cpus, stop);
+std::vector<File*> local_files_of(Submission& job) {
+  std::vector<File*> files;
+  const auto add = [&](std::vector<File>& list) {
+    for (File& file : list) {
+      if (!file.is_folder() && file.parts.empty()) files.push_back(&file);
+    }
+  };
+  add(job.inputs);
+  for (auto& [index, own] : job.pack_inputs) add(own);
+  return files;
 }
 
 JobStatus send_job(Session& session, Submission draft) {

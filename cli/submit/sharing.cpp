@@ -2,6 +2,8 @@
 
 #include <thread>
 
+#include "cli/submit/writers.hpp"
+#include "common/os/disk.hpp"
 #include "common/os/host.hpp"
 #include "common/protocol/shares.hpp"
 
@@ -11,11 +13,20 @@ namespace {
 namespace fs = std::filesystem;
 using std::chrono::system_clock;
 
+// A change through a mapping sets the time only if its page was on disk, so the file is written out first.
+void write_out(const std::string& path) {
+  try {
+    if (!has_no_writers(path)) DiskFile(path, DiskFile::Mode::read).sync();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the file may be for the workers' eyes alone.
+  }
+}
+
 // A time in whole seconds would not show a change within the same second, so that second is waited out.
 void stamp(File& file) {
   const system_clock::time_point settled{std::chrono::seconds(modification_time(file.path) + 1) +
                                          std::chrono::milliseconds(20)};
   if (settled - system_clock::now() < std::chrono::seconds(2)) std::this_thread::sleep_until(settled);
+  write_out(file.path);
   file.modified_at = modification_time(file.path);
   file.parts = {{.size = fs::file_size(file.path)}};
 }

@@ -2,6 +2,7 @@
 traygrid_library(traygrid_base
   app_description.cpp
   backend.cpp
+  decimal_commas.cpp
   params.cpp
   program_folder_linux.cpp
   program_folder_windows.cpp
@@ -9,7 +10,6 @@ traygrid_library(traygrid_base
   table.cpp
   table_header.cpp
   table_rows.cpp
-  table_warning.cpp
   text.cpp
   text_linux.cpp
   text_windows.cpp)

@@ -70,7 +70,11 @@ const AppDescription& command_app() {
                    .placeholder = "COMMAND ARG...",
                    .help = "the program and its arguments",
                    .positional = true,
-                   .required = true}}};
+                   .required = true},
+                  {.name = "input_paths",
+                   .type = Option::Type::words,
+                   .placeholder = "PATH...",
+                   .help = "the paths by which the command names inputs that arrive under their last part"}}};
   return description;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/base/decimal_commas.hpp"
 #include "common/base/error.hpp"
 #include "common/base/records.hpp"
 #include "common/base/table_header.hpp"
@@ -11,7 +12,6 @@
 namespace traygrid {
 namespace {
 
-constexpr std::size_t max_megabytes = 256;
 constexpr std::size_t max_rows = 10'000'000;
 constexpr std::size_t max_cells = 50'000'000;
 constexpr std::size_t max_columns = 1000;
@@ -57,11 +57,12 @@ class TableBuilder {
       if (is_named(place)) row.push_back(std::move(record.cells[place]));
     }
     if (std::ranges::all_of(row, &std::string::empty)) return;
+    commas_.note(row, record.line);
     table_.rows.begin_row();
     for (const std::string& cell : row) table_.rows.add_cell(cell);
   }
 
-  Table finish() && {
+  Table finish(DecimalComma decimal_comma) && {
     if (table_.rows.empty()) {
       throw bad_input("{} has no rows below its header on line {}: add one for each pack", file_name_,
                       header_.line);
@@ -73,6 +74,7 @@ class TableBuilder {
           "#",
           file_name_, first_hash_row_.line, excerpt(first_hash_row_.text));
     }
+    commas_.apply(decimal_comma, table_, file_name_);
     return std::move(table_);
   }
 
@@ -125,22 +127,45 @@ class TableBuilder {
   std::size_t needed_cells_ = 0;  // Up to the last column that has a name.
   std::size_t hash_rows_ = 0;
   Record first_hash_row_;
+  DecimalCommas commas_;
   Table table_;
 };
+
+std::string from_encoding(std::string_view bytes, std::string_view file_name, const std::string& encoding) {
+  constexpr std::string_view byte_order_mark = "\uFEFF";
+  std::optional<std::string> text;
+  try {
+    text = to_utf8(bytes, encoding.c_str());
+  } catch (const Error&) {
+    throw bad_input(
+        "this system knows no encoding '{}': give a name such as windows-1250, or save {} as UTF-8", encoding,
+        file_name);
+  }
+  if (!text || (bytes.starts_with(byte_order_mark) && !text->starts_with(byte_order_mark)))
+    throw bad_input("{} is not text in {}: name the encoding that it was saved in", file_name, encoding);
+  return std::move(*text);
+}
 
 }  // namespace
 
 Table parse_table(std::string_view bytes, std::string_view file_name,
                   const std::vector<std::string>& used_columns) {
-  if (bytes.size() > max_megabytes << 20) throw past_limit(file_name, max_megabytes, "MB");
-  const std::string text = decode_text(bytes, file_name);
+  return parse_table(bytes, file_name, used_columns, {.decimal_comma = DecimalComma::keep});
+}
+
+Table parse_table(std::string_view bytes, std::string_view file_name,
+                  const std::vector<std::string>& used_columns, const TableOptions& options) {
+  if (bytes.size() > max_table_bytes) throw past_limit(file_name, max_table_bytes >> 20, "MiB");
+  const std::string text = options.encoding.empty()
+                               ? decode_text(bytes, file_name)
+                               : decode_text(from_encoding(bytes, file_name, options.encoding), file_name);
   const TableHeader header = find_table_header(text, file_name, used_columns);
   TableBuilder builder(header.record, file_name);
   RecordReader reader(text, header.delimiter);
   while (std::optional<Record> record = reader.next()) {
     if (record->line > header.record.line) builder.add(std::move(*record));
   }
-  return std::move(builder).finish();
+  return std::move(builder).finish(options.decimal_comma);
 }
 
 }  // namespace traygrid

@@ -27,6 +27,11 @@ bool has_only_numbers(const Record& record) {
   return std::cmp_equal(std::ranges::count_if(record.cells, is_number), filled_cells(record));
 }
 
+// A comment, or a title of one cell, may have the name of a column below it.
+bool is_title(const Record& record, const Record& below) {
+  return record.starts_with_hash() || (filled_cells(record) == 1 && filled_cells(below) > 1);
+}
+
 // NumPy and gnuplot write the header as a comment. A lone "#" heads a column of row numbers.
 Record as_header(Record record, char delimiter) {
   if (!record.starts_with_hash()) return record;
@@ -68,17 +73,19 @@ Reading read_with(char delimiter, std::string_view text, const std::vector<std::
   while (reading.records.size() < sample_records) {
     std::optional<Record> record = reader.next();
     if (!record) break;
-    const std::vector<std::string> cells = as_header(*record, delimiter).cells;
-    const auto names = std::ranges::count_if(
-        used_columns, [&](const std::string& name) { return std::ranges::count(cells, name) > 0; });
+    std::vector<std::string> cells = as_header(*record, delimiter).cells;
+    std::ranges::transform(cells, cells.begin(), lower_case);
+    const auto names = std::ranges::count_if(used_columns, [&](const std::string& name) {
+      return std::ranges::count(cells, lower_case(name)) > 0;
+    });
     // A line with numbers below one as wide is data, even if a value equals a name.
     const bool is_data =
         has_number(*record) && std::ranges::any_of(reading.records, [&](const Record& above) {
           return filled_cells(above) >= filled_cells(*record) && !above.starts_with_hash();
         });
-    const bool replaces_comment = names == reading.names && !record->starts_with_hash() && names > 0 &&
-                                  reading.records[reading.named_record].starts_with_hash();
-    if (!is_data && (names > reading.names || replaces_comment)) {
+    const bool replaces_title = names == reading.names && !record->starts_with_hash() && names > 0 &&
+                                is_title(reading.records[reading.named_record], *record);
+    if (!is_data && (names > reading.names || replaces_title)) {
       reading.names = names;
       reading.named_record = reading.records.size();
     }

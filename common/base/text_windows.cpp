@@ -1,3 +1,6 @@
+#include <charconv>
+#include <map>
+
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/os/api_windows.hpp"
@@ -39,14 +42,34 @@ std::optional<std::wstring> from_units(std::string_view bytes, std::size_t unit_
   return text;
 }
 
+// Windows knows encodings by number. `name` is in lower case, without dashes. Gives 0 for an unknown one.
+UINT code_page_of(std::string_view name) {
+  constexpr UINT before_iso_8859 = 28590;
+  const std::map<std::string_view, UINT> named{{"utf8", CP_UTF8},    {"latin1", 28591}, {"latin2", 28592},
+                                               {"macintosh", 10000}, {"koi8r", 20866},  {"shiftjis", 932},
+                                               {"eucjp", 20932},     {"gbk", 936},      {"gb18030", 54936},
+                                               {"euckr", 949},       {"big5", 950}};
+  if (named.contains(name)) return named.at(name);
+  for (const std::string_view family : {"windows", "cp", "ibm", "iso8859"}) {
+    UINT number = 0;
+    if (name.starts_with(family))
+      std::from_chars(name.data() + family.size(), name.data() + name.size(), number);
+    if (number > 0) return family == "iso8859" ? before_iso_8859 + number : number;
+  }
+  return 0;
+}
+
 std::optional<std::wstring> to_utf16(std::string_view bytes, std::string_view encoding) {
-  if (encoding == "UTF-8") return from_code_page(bytes, CP_UTF8);
-  if (encoding == "UTF-16") return from_units(bytes, sizeof(char16_t));
-  if (encoding == "UTF-32") return from_units(bytes, sizeof(char32_t));
-  if (encoding != "WINDOWS-1252")
+  const std::string name = replace_all(replace_all(lower_case(encoding), "-", ""), "_", "");
+  if (name == "utf16" || name == "utf16le") return from_units(bytes, sizeof(char16_t));
+  if (name == "utf32" || name == "utf32le") return from_units(bytes, sizeof(char32_t));
+  const UINT code_page = code_page_of(name);
+  if (code_page == 0 || ::IsValidCodePage(code_page) == 0)
     throw unavailable("this system cannot convert {} text: save the file as UTF-8", encoding);
-  if (bytes.find_first_of(unassigned_western_bytes) != std::string_view::npos) return std::nullopt;
-  return from_code_page(bytes, western_code_page);
+  if (code_page == western_code_page &&
+      bytes.find_first_of(unassigned_western_bytes) != std::string_view::npos)
+    return std::nullopt;
+  return from_code_page(bytes, code_page);
 }
 
 }  // namespace

@@ -1,24 +1,13 @@
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "common/base/error.hpp"
-#include "common/base/text.hpp"
 #include "common/os/api_windows.hpp"
 #include "common/os/storable.hpp"
+#include "common/text/windows_devices.hpp"
 
 namespace traygrid {
 namespace {
-
-// Whatever its extension.
-bool is_device(std::string_view component) {
-  constexpr std::array plain{"con", "prn", "aux", "nul", "conin$", "conout$"};
-  constexpr std::array numbers{"0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "¹", "²", "³"};
-  const std::string stem = lower_case(trim(component.substr(0, component.find('.'))));
-  if (stem.starts_with("com") || stem.starts_with("lpt"))
-    return std::ranges::count(numbers, stem.substr(3)) > 0;
-  return std::ranges::count(plain, stem) > 0;
-}
 
 void check_component(std::string_view component, std::string_view name) {
   const auto refusal = [&](const std::string& reason) {
@@ -28,7 +17,7 @@ void check_component(std::string_view component, std::string_view name) {
     throw refusal(fmt::format("no name may hold '{}'", component[at]));
   if (component.ends_with('.') || component.ends_with(' '))
     throw refusal("no name may end in a point or a space");
-  if (is_device(component)) throw refusal(fmt::format("'{}' names a device", component));
+  if (names_windows_device(component)) throw refusal(fmt::format("'{}' names a device", component));
 }
 
 struct WhateverTheCase {

@@ -7,6 +7,7 @@
 #include "common/base/field.hpp"
 #include "common/protocol/json_writer.hpp"
 #include "common/protocol/shares.hpp"
+#include "common/text/placeholders.hpp"
 #include "common/text/printable.hpp"
 #include "common/text/quantities.hpp"
 
@@ -147,12 +148,25 @@ void check_param(const std::string& name, const Value& value) {
   }
 }
 
+void check_placeholders_of(const Submission& job) {
+  std::vector<std::string> texts;
+  for (const auto& [name, value] : job.params) {
+    if (const auto* words = std::get_if<std::vector<std::string>>(&value))
+      texts.insert(texts.end(), words->begin(), words->end());
+  }
+  for (const auto* patterns : {&job.collect, &job.collect_optional, &job.checkpoint})
+    texts.insert(texts.end(), patterns->begin(), patterns->end());
+  for (const auto& [name, value] : job.env) texts.push_back(value);
+  for (const std::string& text : texts) check_placeholders(text, job.table->columns);
+}
+
 void check_command(const Submission& job) {
   if (job.array && job.table) throw bad_input("a job has an array or a table, not both").in_field("array");
   if (job.needs.backend)
     throw bad_input("a back end can be chosen only for an app; a command asks for gpus")
         .in_field("needs.backend");
   if (job.table) check_field("table", [&] { check_table(*job.table); });
+  if (job.table) check_field("params", [&] { check_placeholders_of(job); });
   check_field("pack_inputs", [&] { check_pack_inputs(job); });
   check_field("env", [&] { check_env(job.env); });
   check_field("collect", [&] { check_patterns("collect", job.collect); });

@@ -17,8 +17,12 @@ struct Row {
 };
 
 // Replaces each placeholder by its value, once: braces inside a value stay text, and so do braces that name
-// nothing. A column called "index" takes the place of the pack's number.
+// nothing. A column called "index" takes the place of the pack's number. The case of the letters A to Z is
+// ignored where that leaves one meaning.
 std::string fill_placeholders(std::string_view text, const Row& row);
+
+// Throws bad_input for a placeholder that fits several columns, which differ only in case.
+void check_placeholders(std::string_view text, std::span<const std::string> columns);
 
 // What stands between each pair of braces in `text`.
 std::vector<std::string> braced_names(std::string_view text);

@@ -3,6 +3,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <algorithm>
 #include <clocale>
 #include <ctime>
 
@@ -10,8 +11,6 @@
 
 namespace traygrid::http {
 namespace {
-
-constexpr std::uint64_t list_bytes_per_file = 100;  // Without its name.
 
 // libarchive marks a name as UTF-8 only if that is the encoding of the thread's locale.
 class Utf8Scope {
@@ -40,18 +39,20 @@ ZipWriter::ZipWriter() : archive_(archive_write_new(), archive_write_free) {
   check(archive_write_open(archive_.get(), &output_, nullptr, collect, nullptr) == ARCHIVE_OK);
 }
 
-void ZipWriter::begin_file(const std::string& name, std::optional<std::uint64_t> size, bool executable) {
+void ZipWriter::begin_file(const File& file, std::optional<std::uint64_t> size) {
   const Utf8Scope utf8;
   const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
                                                                        archive_entry_free);
-  const bool folder = name.ends_with('/');
-  archive_entry_copy_pathname(entry.get(), name.c_str());
+  const bool folder = file.is_folder();
+  archive_entry_copy_pathname(entry.get(), file.name.c_str());
   archive_entry_set_filetype(entry.get(), folder ? AE_IFDIR : AE_IFREG);
-  archive_entry_set_perm(entry.get(), folder || executable ? 0755 : 0644);
-  archive_entry_set_mtime(entry.get(), std::time(nullptr), 0);
+  archive_entry_set_perm(entry.get(), folder || file.executable ? 0755 : 0644);
+  // ZIP keeps whole seconds, in 32 bits.
+  const std::time_t modified = std::clamp<std::int64_t>(file.modified_us / 1'000'000, 0, UINT32_MAX);
+  archive_entry_set_mtime(entry.get(), file.modified_us == 0 ? std::time(nullptr) : modified, 0);
   if (size) archive_entry_set_size(entry.get(), static_cast<la_int64_t>(*size));
   check(archive_write_header(archive_.get(), entry.get()) >= ARCHIVE_WARN);
-  list_bytes_ += list_bytes_per_file + name.size();
+  list_bytes_ += list_bytes_of(file.name);
 }
 
 void ZipWriter::append(std::string_view bytes) {

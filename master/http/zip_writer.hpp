@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "common/protocol/file.hpp"
+
 struct archive;
 
 namespace traygrid::http {
@@ -18,8 +20,8 @@ class ZipWriter {
   ZipWriter(const ZipWriter&) = delete;
   ZipWriter& operator=(const ZipWriter&) = delete;
 
-  // A name that ends in a slash makes a folder.
-  void begin_file(const std::string& name, std::optional<std::uint64_t> size, bool executable = false);
+  // Takes the name, run bit and time of a file or a folder. Its bytes are appended.
+  void begin_file(const File& file, std::optional<std::uint64_t> size);
   void append(std::string_view bytes);
   void finish();
 
@@ -27,6 +29,7 @@ class ZipWriter {
   std::string take() { return std::exchange(output_, {}); }
   // An archive ends with a list of its files, which takes this much memory until then.
   std::uint64_t list_bytes() const { return list_bytes_; }
+  static std::uint64_t list_bytes_of(const std::string& name) { return 100 + name.size(); }
 
  private:
   void check(bool succeeded) const;

@@ -23,6 +23,7 @@ interface GridFile {
   name: string;
   parts?: Part[];
   executable?: boolean;
+  modified_us?: number;
   path?: string;
 }
 interface Share {

@@ -2,15 +2,17 @@
 
 import base64
 import random
+from datetime import datetime
 from types import SimpleNamespace
 
 import pytest
 
-from traygrid import BadInput
+from traygrid import BadInput, JobStatus
 from traygrid._net.session import Session
 from traygrid._results.arrivals import Arrivals
 from traygrid._results.fetch import Fetch
 from traygrid._results.live import _Stream
+from traygrid._results.names import files_of
 
 
 class PackList(Session):
@@ -70,22 +72,35 @@ def test_nothing_is_listed_while_nothing_ends_nor_behind_the_last_result_of_a_ca
 
 
 @pytest.mark.parametrize("name", ["../out", "a/../../out", "{root}/out", "a//b", ".", "", "a\nb"])
-@pytest.mark.parametrize("place", ["output", "file", "index"])
+@pytest.mark.parametrize("place", ["output", "file"])
 def test_no_name_from_the_master_leads_out_of_the_folder(tmp_path, name, place):
     name = name.format(root=tmp_path)
-    pack = (
-        {"index": name, "products": {}}
-        if place == "index"
-        else {"index": 1, "products": {"files": [{"name": name}]}}
-    )
+    pack = {"index": 1, "state": "done", "products": {"files": [{"name": name}]}}
     master = PackList(1)
+    master.master = SimpleNamespace(pin="")
     master.get = lambda *_, **__: {"items": [{"name": name} if place == "output" else pack], "next": None}
-    status = SimpleNamespace(
-        id=1, app="fbp" if place == "output" else "command", packs=master.counts, columns=[]
-    )
+    app = "fbp" if place == "output" else "command"
+    status = JobStatus(1, "", app, "", "running", 0, master.counts, [], {}, [], None, datetime.now(), None)
     with pytest.raises(BadInput, match="no plain relative path"):
-        Fetch(master, status, tmp_path / "results", is_durable=False).run()
-    assert {path.name for path in tmp_path.rglob("*")} <= {"results", "1", "stdout", "stderr"}
+        Fetch(master, status, tmp_path / "results", overwrite=False, is_durable=False).run()
+    ours = {"results", ".fetched-by-traygrid", "packs.csv", "1", "stdout", "stderr"}
+    assert {path.name for path in tmp_path.rglob("*")} <= ours
+
+
+def test_an_index_that_is_no_number_leads_nowhere():
+    with pytest.raises(ValueError):
+        files_of({"index": "../out", "products": {}}, [], None)
+
+
+def test_on_a_disk_that_ignores_case_files_are_named_as_by_the_command_line():
+    taken = set()
+
+    def claim(path):
+        return path.lower() not in taken and not taken.add(path.lower())
+
+    files = files_of({"index": 1}, [{"name": name} for name in ("A/x", "A/X", "a/x", "STDOUT")], claim)
+    names = "1/stdout 1/stderr 1/A/x 1/A/X.collected 1/a.collected/x 1/STDOUT.collected"
+    assert [file["name"] for file in files] == names.split()
 
 
 @pytest.mark.parametrize(

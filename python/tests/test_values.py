@@ -84,7 +84,8 @@ def test_whole_numbers_stay_whole_though_pandas_makes_floats_around_a_gap():
     [
         ([], "is empty"),
         (pd.DataFrame({"a": []}), "is empty"),
-        ("params.csv", "read the file first"),
+        ("absent.csv", "No such file"),
+        ({"a": ["NA", "0,5"]}, "row 2 of the table: '0,5' in column 'a' may have a decimal comma"),
         (5, "not of type int"),
         ([1, 2], "row 1 of the table is of type int"),
         ([{"a": 1}, {"b": 1}], "rows 1 and 2 of the table differ in 'a', 'b'"),
@@ -98,6 +99,22 @@ def test_whole_numbers_stay_whole_though_pandas_makes_floats_around_a_gap():
 def test_a_doubtful_table_is_refused(table, complaint):
     with pytest.raises(BadInput, match=complaint):
         table_of(table)
+
+
+def test_decimal_commas_are_converted_on_request_but_not_in_lists():
+    table = {"a": ["-0,5", "1.234,5e3", "NA"], "b": ["1,2", "1,2,3", "4"]}
+    assert table_of(table, "convert").rows == [("-0.5", "1,2"), ("1234.5e3", "1,2,3"), ("NA", "4")]
+    with pytest.raises(BadInput, match="could mark thousands"):
+        table_of({"a": ["0,5", "1.234"]}, "convert")
+
+
+@pytest.mark.parametrize(
+    "text", ["Title\na,b\n1,2\n", "1,2\n3,4\n", "a,b\n# x,y\n1,2\n", "a;b,c\n1;2,3\n", ""]
+)
+def test_a_file_that_is_more_than_a_header_and_rows_is_refused(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text)
+    with pytest.raises(BadInput, match="read the file first"):
+        table_of(tmp_path / "t.csv")
 
 
 @pytest.mark.parametrize(

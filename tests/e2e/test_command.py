@@ -294,7 +294,16 @@ def test_a_local_run_whose_worker_dies_says_so(lab):
 
 @pytest.mark.sqlite_only
 def test_a_local_run_that_cannot_write_its_results_keeps_them(lab):
-    done = lab.run("run", "--out", "r", "--", "sh", "-c", f"touch {lab.folder}/r/1; echo precious", status=2)
+    done = lab.run(
+        "run",
+        "--out",
+        "r",
+        "--",
+        "sh",
+        "-c",
+        f"rmdir {lab.folder}/r; touch {lab.folder}/r; echo precious",
+        status=2,
+    )
     [kept] = lab.folder.glob("tmp/traygrid-run-*/master")
     assert str(kept) in done.stderr
     kept.rename(lab.folder / "master")

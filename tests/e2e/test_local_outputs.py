@@ -34,7 +34,7 @@ def test_on_disk_and_in_memory_the_volumes_are_those_that_a_grid_makes(grid, mem
     for out in (grid.folder / "on: disk", memory):
         grid.run(*words, "--local", "--out", out)
         assert contents(out) == expected
-        assert sorted(os.listdir(out)) == ["a", "b", "job.json"]
+        assert sorted(os.listdir(out)) == [".fetched-by-traygrid", "a", "b", "job.json"]
         volume, model = (folder / "a" / f"volume.{volume_format}" for folder in (out, grid.folder / "grid"))
         assert (volume.stat().st_nlink, volume.stat().st_mode) == (1, model.stat().st_mode)
 
@@ -58,4 +58,4 @@ def test_a_folder_whose_name_is_not_utf_8_gets_its_outputs_too(lab):
     PHANTOM.save_scan(lab.folder / "scan.h5")
     out = lab.folder / os.fsdecode(b"r\xe9sultat")
     lab.run("run", "fbp", "scan.h5", "--rows", "0:2", *OPTIONS, "--out", out)
-    assert sorted(os.listdir(out)) == ["job.json", "preview.png", "volume.mrc"]
+    assert sorted(os.listdir(out)) == [".fetched-by-traygrid", "job.json", "preview.png", "volume.mrc"]

@@ -23,6 +23,9 @@ SAVED = [
     b"alpha;name,c\n1;2,3\n",
     b"# alpha name\n0.5 a\n",
     b"alpha\n0,5\n1,5\n",
+    b"alpha;b;c\n-1.234,5;1,2;x,y\n1 234,5e3;1,2,3;1,2\n",
+    b"alpha\n0,5\n1.234\n",
+    b"ALPHA\nAlpha,name\n1,2\n",
     b"alpha,alpha\n1,2\n",
     b"alpha\n\x81\n",
     b"1,2\n3,4\n",
@@ -47,10 +50,11 @@ PIECES = [
     "\n",
     "\n\n",
 ]
-READ = """async ([bytes, used]) => {
-  const { parseTable, readTableText } = await import("/page/table/table.js");
-  const reading = readTableText(new File([new Uint8Array(bytes)], "t.csv"));
-  return reading.then(text => parseTable(text, "t.csv", used)).catch(error => error.message);
+READ = """async ([bytes, used, encoding]) => {
+  const { parseTable, readTableBytes } = await import("/page/table/table.js");
+  const reading = readTableBytes(new File([new Uint8Array(bytes)], "t.csv"));
+  const options = { encoding, decimalComma: "convert" };
+  return reading.then(bytes => parseTable(bytes, "t.csv", used, options)).catch(error => error.message);
 }"""
 
 
@@ -63,10 +67,11 @@ def damaged(seed):
     return "".join(letters).encode()
 
 
-def read_by_command_line(lab, data, used):
+def read_by_command_line(lab, data, used, encoding):
     """The table, or why it is refused."""
     (lab.folder / "t.csv").write_bytes(data)
-    done = lab.run("submit", "--table", "t.csv", "--", "echo", *(f"{{{name}}}" for name in used), status=None)
+    options = ["--table", "t.csv", "--decimal-comma", "convert", "--encoding", encoding]
+    done = lab.run("submit", *options, "--", "echo", *(f"{{{name}}}" for name in used), status=None)
     if done.returncode != 0:
         return done.stderr[done.stderr.index("t.csv") :].strip().replace("\\x09", "\t")
     admin, job = Api.as_role(lab, "admin"), f"jobs/{done.stdout.strip()}"
@@ -77,8 +82,7 @@ def read_by_command_line(lab, data, used):
 def test_the_page_reads_and_refuses_tables_as_the_command_line_does(lab, visitor):
     lab.start_master()
     visitor.page.goto(visitor.origin)
-    for data in [*SAVED, *map(damaged, range(15))]:
-        for used in ([], ["alpha"]):
-            assert visitor.page.evaluate(READ, [list(data), used]) == read_by_command_line(
-                lab, data, used
-            ), data
+    cases = [(data, used, "") for data in [*SAVED, *map(damaged, range(15))] for used in ([], ["alpha"])]
+    cases += [("alpha\nŁódź\n".encode("cp1250"), [], name) for name in ("windows-1250", "utf-8")]
+    for data, *how in cases:
+        assert visitor.page.evaluate(READ, [list(data), *how]) == read_by_command_line(lab, data, *how), data

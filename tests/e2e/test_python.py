@@ -288,7 +288,8 @@ def test_a_large_file_travels_in_bounded_memory_and_only_what_is_missing_is_sent
     blob = 1 << 20
     monkeypatch.setattr(hashing, "BLOB_BYTES", blob)
     write("big", random.Random(1).randbytes(40 * blob))
-    entry = {"name": "big", "parts": hashing.hash_files(["big"], Progress("", shown=False))["big"]}
+    stamps = {"big": hashing.Stamp.of("big")}
+    entry = {"name": "big", "parts": hashing.hash_files(stamps, Progress("", shown=False))["big"]}
     tracemalloc.start()
     try:
         client.submit(["true"], inputs="big", needs="tape")
@@ -324,7 +325,8 @@ def test_a_damaged_download_is_refused_and_leaves_no_file(grid, client):
     blob.write_bytes(b"9" + blob.read_bytes()[1:])
     with pytest.raises(traygrid.Conflict, match="damaged"):
         job.fetch("out", delete=True)
-    assert set(tree("out")) == {"1/stdout", "1/stderr"} and job.status().state == "done"
+    assert set(tree("out")) == {".fetched-by-traygrid", "packs.csv", "1/stdout", "1/stderr"}
+    assert [each.id for each in client.jobs()] == [job.id]
 
 
 def test_a_scan_brings_the_files_that_it_links_to(grid, client):

@@ -46,7 +46,7 @@ def test_align_sends_next_to_nothing_through_the_master(lab, project):
         assert meter.bytes - before < data_bytes / 100
     out = share / "ribosome/aligned"
     assert (out / "aligned.star").read_text().count("@") == 2000
-    assert not list(out.glob(".*"))
+    assert not list(out.glob(".traygrid*"))
     assert all(
         "modified_at" in each for each in json.loads((out / "job.json").read_text())["inputs"].values()
     )

@@ -36,6 +36,7 @@ def tree(folder):
 
 def assert_archive_is_like_fetch(lab, job):
     lab.run("fetch", job, "--out", "fetched")
+    (lab.folder / "fetched/.fetched-by-traygrid").unlink()
     fetched = tree(lab.folder / "fetched")
     body = Api.as_role(lab, "admin").get(f"jobs/{job}/archive").body
     with zipfile.ZipFile(io.BytesIO(body)) as archive:

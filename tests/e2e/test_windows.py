@@ -117,7 +117,6 @@ def test_a_fetch_names_what_windows_cannot_store_and_brings_the_rest(grid, windo
         (["a\\..\\..\\up"], "no name may hold '\\'"),
         (["nul.txt"], "names a device"),
         (["end."], "may end in a point"),
-        (["Maß", "MAß"], "differ only in case"),
     ]:
         script = 'if [ {index} = 1 ]; then touch "$@"; else touch fine; fi'
         job = grid.submit("--array", "1-2", "--collect", "*", "--", "sh", "-c", script, "sh", *names)
@@ -125,6 +124,12 @@ def test_a_fetch_names_what_windows_cannot_store_and_brings_the_rest(grid, windo
         assert reason in windows.run("fetch", job, "--out", job, "--delete", status=2).stderr
         assert (grid.folder / str(job) / "2/fine").exists()
         assert grid.ask("show", job)["state"] == "done"
+
+
+def test_names_that_differ_only_in_case_are_both_fetched(grid, windows):
+    grid.run("wait", job := grid.submit("--collect", "*", "--", "touch", "Maß", "MAß"))
+    windows.run("fetch", job, "--out", "out")
+    assert sorted(path.name for path in grid.folder.glob("out/1/M*")) == ["MAß", "Maß.collected"]
 
 
 def test_the_cli_says_what_needs_linux(grid, windows):

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "common/base/table.hpp"
-#include "common/base/table_warning.hpp"
+#include "common/base/table_options.hpp"
 #include "common/protocol/index_set.hpp"
 #include "common/protocol/json_writer.hpp"
 #include "common/text/placeholders.hpp"
@@ -40,7 +40,8 @@ const Target tables("table",
                         const std::vector<std::string> row = table.rows[i];
                         assert(row.size() == names.size() && std::ranges::all_of(row, json::can_carry));
                       }
-                      decimal_comma_warning(table);
+                      const TableOptions converting{.decimal_comma = DecimalComma::convert};
+                      assert(parse_table(input, "table", used, converting).rows.size() == table.rows.size());
                     });
 
 const Target index_sets("index-set", {"1-100", "0-90:10", "1, 5,10-999999999999999:99999999999999"},

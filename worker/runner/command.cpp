@@ -11,6 +11,7 @@
 #include "worker/runner/attendant.hpp"
 #include "worker/runner/collect.hpp"
 #include "worker/runner/grid_files.hpp"
+#include "worker/runner/input_names.hpp"
 #include "worker/runner/layout.hpp"
 #include "worker/runner/room.hpp"
 #include "worker/runner/saved_streams.hpp"
@@ -120,7 +121,6 @@ std::vector<Part> inline_end_of(const Capture& stream) {
 
 Result run_with(Streams& streams, const Setup& setup, const Task& task, PackFolders& folders) {
   const JobBrief& job = setup.job;
-  const Row row{task.lease.index, job.columns, task.lease.data.values};
   ResultWriter writer(setup.result_folder());
   bool is_first_try = true;
   with_room(least_wait_for_room, [&] {
@@ -130,13 +130,19 @@ Result run_with(Streams& streams, const Setup& setup, const Task& task, PackFold
   });
   restore_streams(task.lease.checkpoint, setup, streams);
 
+  std::vector<std::string> values = task.lease.data.values;
+  const Row row{task.lease.index, job.columns, values};
+  const InputPaths inputs = input_paths_of(job, row, folders.work());
+  for (std::string& value : values) value = inputs.renamed_value(value);
   auto argv = find_param<std::vector<std::string>>(job.params, "argv").value();
-  for (std::string& argument : argv) argument = fill_placeholders(argument, row);
+  for (std::string& argument : argv) argument = inputs.renamed_words(fill_placeholders(argument, row));
+  Environment environment = environment_for(setup, row, folders);
+  for (const auto& [name, value] : job.env) environment[name] = inputs.renamed_words(environment[name]);
   std::vector<std::string> checkpoint = job.checkpoint;
   for (std::string& pattern : checkpoint) pattern = filled_pattern(pattern, row);
   auto [ending, saved] =
-      attend(setup, task.lease.attempt,
-             {argv, environment_for(setup, row, folders), folders.work(), job.timeout}, checkpoint, streams);
+      attend(setup, task.lease.attempt, {argv, std::move(environment), folders.work(), job.timeout},
+             checkpoint, streams);
   if (!ending) return {.outcome = Outcome::returned, .products = {.files = std::move(saved)}};
 
   distrust_if_disk_is_full(setup, *ending);

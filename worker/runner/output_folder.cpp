@@ -4,10 +4,13 @@
 #include <set>
 
 #include "common/base/error.hpp"
+#include "common/crypto/sha256.hpp"
 #include "common/os/entries.hpp"
+#include "common/os/file_times.hpp"
 #include "common/os/storable.hpp"
 #include "common/protocol/json.hpp"
 #include "common/protocol/shares.hpp"
+#include "common/results/replaced_folder.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/runner/grid_files.hpp"
 #include "worker/runner/whole_drafts.hpp"
@@ -108,7 +111,9 @@ std::unique_ptr<StepFiles> OutputFolder::files_for(AttemptId attempt) const {
 File OutputFolder::publish(const std::string& name, const std::vector<File>& parts, AttemptId attempt) const {
   check_storable(std::vector<File>{{name}});
   const fs::path path = folder_ / name;
-  move_into_place(join(parts, fmt::format("{}-output", attempt)), path);
+  const fs::path draft = join(parts, fmt::format("{}-output", attempt));
+  if (!private_) make_way(name, draft);
+  move_into_place(draft, path);
   return {.name = name,
           .parts = {{.size = fs::file_size(path)}},
           .path = path.string(),
@@ -124,6 +129,34 @@ fs::path OutputFolder::join(const std::vector<File>& parts, const std::string& p
   copy.append(prefix, {});
   for (const File& part : parts) append_all(*open_grid_file(part, setup_), prefix, copy);
   return copy.finish_all().front().path;
+}
+
+// A note has the time of what the job last published under the name. Any other file there is the user's.
+void OutputFolder::make_way(const std::string& name, const fs::path& draft) const {
+  const fs::path last_replaced = work_ / replaced_note;
+  const fs::path note = last_replaced.parent_path() / sha256(name);
+  const auto time_of = [](const fs::path& path) { return std::to_string(modified_us_of(path)); };
+  const auto write_note = [&](const fs::path& path, const std::string& text) {
+    write_file(path, text);
+    take_after_parent(path);
+  };
+  make_folder(note.parent_path());
+  ReplacedFolder replaced(folder_, false);
+  if (fs::exists(last_replaced)) replaced.resume(read_file(last_replaced));
+  replaced.clear_way_to(name);
+  if (has_entry(folder_, name) && !(fs::exists(note) && read_file(note) == time_of(folder_ / name)))
+    replaced.take(name);
+  if (replaced.count() > 0) {
+    write_note(last_replaced, replaced.names().back());
+    fs::path made = folder_;
+    for (const fs::path& step : (fs::path(replaced.names().back()) / name).parent_path()) {
+      if (fs::is_directory(fs::symlink_status(made /= step)))
+        take_after_parent(made);
+      else
+        break;
+    }
+  }
+  write_note(note, time_of(draft));
 }
 
 void OutputFolder::move_into_place(const fs::path& draft, const fs::path& path) const {

@@ -15,7 +15,8 @@ class OutputFolder {
   explicit OutputFolder(const Setup& setup);
 
   std::unique_ptr<StepFiles> files_for(AttemptId attempt) const;
-  // The output appears under its name only when it is whole, and on disk.
+  // The output appears under its name only when it is whole, and on disk. A file that has the name already
+  // moves to replaced-N, unless it is the job's own.
   File publish(const std::string& name, const std::vector<File>& parts, AttemptId attempt) const;
 
   // Removes what earlier steps made, but for `needed`.
@@ -27,6 +28,7 @@ class OutputFolder {
  private:
   // Returns a new file in the hidden folder, whose name begins with `prefix`.
   std::filesystem::path join(const std::vector<File>& parts, const std::string& prefix) const;
+  void make_way(const std::string& name, const std::filesystem::path& draft) const;
   void move_into_place(const std::filesystem::path& draft, const std::filesystem::path& path) const;
 
   const Setup& setup_;

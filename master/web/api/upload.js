@@ -112,6 +112,21 @@ async function sendPieces(pieces, signal, report) {
 }
 
 /**
+ * A browser notices a change only by the file's time, which a program that has mapped it leaves as it is. So
+ * a file of several blobs is read once more, lest they be of different versions.
+ * @param {Piece[]} pieces
+ * @param {AbortSignal} signal
+ */
+function requireUnchanged(pieces, signal) {
+  /** @param {Piece} piece @param {number} place */
+  const hasNeighbour = ({ name }, place) => [pieces[place - 1]?.name, pieces[place + 1]?.name].includes(name);
+  return inParallel(pieces.filter(hasNeighbour), async ({ name, bytes, part }) => {
+    signal.throwIfAborted();
+    if ((await sha256(await read(name, bytes))) !== part.sha256) throw unreadable(name);
+  });
+}
+
+/**
  * @param {LocalFile[]} files
  * @param {AbortSignal} signal
  * @param {(progress: Progress) => void} report
@@ -130,10 +145,12 @@ export async function upload(files, signal, report, cutAt = blobBytes) {
       parts.push(part);
       pieces.push({ name, bytes, part });
     }
-    uploaded.set(local, { name, parts, executable: await isProgram(local) });
+    const modified_us = 1000 * file.lastModified || 1; // 0 would stand for an unknown time.
+    uploaded.set(local, { name, parts, executable: await isProgram(local), modified_us });
   });
   try {
     await sendPieces(pieces, signal, report);
+    await requireUnchanged(pieces, signal);
     return uploaded;
   } catch (error) {
     const isLimitedByProxy = error instanceof Problem && error.status === 413 && cutAt > leastBlobBytes;

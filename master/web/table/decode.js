@@ -36,13 +36,29 @@ function convert(bytes) {
   }
 }
 
-/** @param {Uint8Array} bytes @param {string} fileName */
-export function decodeText(bytes, fileName) {
+/** @param {Uint8Array} bytes @param {string} fileName @param {string} encoding */
+function fromEncoding(bytes, fileName, encoding) {
+  try {
+    const text = new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
+    if (!startsWith(bytes, 0xef, 0xbb, 0xbf) || text.startsWith("\ufeff")) return text;
+  } catch (error) {
+    if (error instanceof RangeError) {
+      throw new Problem(
+        `this system knows no encoding '${encoding}': give a name such as windows-1250, or save ${fileName} as UTF-8`,
+      );
+    }
+  }
+  throw new Problem(`${fileName} is not text in ${encoding}: name the encoding that it was saved in`);
+}
+
+/** @param {Uint8Array} bytes @param {string} fileName @param {string} encoding Empty unless the user names it. */
+export function decodeText(bytes, fileName, encoding) {
   if (startsWith(bytes, 0x50, 0x4b, 3, 4) || startsWith(bytes, 0xd0, 0xcf, 0x11, 0xe0)) {
     throw new Problem(`${fileName} is a workbook or an archive, not text: save the sheet as "CSV UTF-8"`);
   }
+  const named = encoding ? fromEncoding(bytes, fileName, encoding) : null;
   try {
-    const text = convert(bytes);
+    const text = named ?? convert(bytes);
     if (!text.includes("\0")) return text.replace(/\x1a$|\ufeff/g, "").replace(/\r\n?/g, "\n");
   } catch {
     // Refused below.

@@ -1,6 +1,7 @@
 // Finds a table's delimiter and its header line, by the rules of common/base/table_header.cpp.
 
 import { Problem } from "../api/client.js";
+import { lowerCase } from "../text/words.js";
 import { anySpaces, excerpt, isNumber, noDelimiter, readLines, trim } from "./records.js";
 
 const sampleLines = 200;
@@ -40,6 +41,13 @@ function namesIn({ cells, hashed }, delimiter) {
   return delimiter === anySpaces ? cells.slice(1) : cells;
 }
 
+/**
+ * A comment, or a title of one cell, may have the name of a column below it.
+ * @param {Line} line
+ * @param {Line} below
+ */
+const isTitle = (line, below) => line.hashed || (filledCells(line) === 1 && filledCells(below) > 1);
+
 /** @param {string} delimiter @param {string} text @param {string[]} usedColumns */
 function readWith(delimiter, text, usedColumns) {
   /** @type {Reading} */
@@ -49,14 +57,14 @@ function readWith(delimiter, text, usedColumns) {
   if (declaredDelimiter(text)) source.next();
   const linesByWidth = new Map();
   for (const line of source) {
-    const cells = namesIn(line, delimiter);
-    const names = usedColumns.filter((name) => cells.includes(name)).length;
+    const cells = namesIn(line, delimiter).map(lowerCase);
+    const names = usedColumns.filter((name) => cells.includes(lowerCase(name))).length;
     // A line with numbers below one as wide is data, even if a value equals a name.
     const isData =
       hasNumber(line) && lines.some((above) => filledCells(above) >= filledCells(line) && !above.hashed);
-    const replacesComment =
-      names === reading.names && !line.hashed && names > 0 && lines[reading.named].hashed;
-    if (!isData && (names > reading.names || replacesComment))
+    const replacesTitle =
+      names === reading.names && !line.hashed && names > 0 && isTitle(lines[reading.named], line);
+    if (!isData && (names > reading.names || replacesTitle))
       Object.assign(reading, { names, named: lines.length });
     if (cells.length > 1 && !line.hashed && !line.badQuotes) {
       linesByWidth.set(cells.length, (linesByWidth.get(cells.length) ?? 0) + 1);

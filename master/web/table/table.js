@@ -2,9 +2,10 @@
 // tests/e2e/test_page_tables.py holds the two together.
 
 import { Problem } from "../api/client.js";
+import { settleDecimalCommas } from "./decimal_commas.js";
 import { decodeText } from "./decode.js";
 import { findHeader } from "./header.js";
-import { excerpt, isNumber, readLines } from "./records.js";
+import { excerpt, readLines } from "./records.js";
 
 const mostMegabytes = 256;
 const mostRows = 10_000_000;
@@ -20,6 +21,7 @@ const pastLimit = (fileName, limit, unit) =>
 /** Collects the lines below the header. */
 class TableBuilder {
   /** @type {string[][]} */ rows = [];
+  /** @type {number[]} */ rowLines = [];
   /** @type {Line[]} */ hashedRows = [];
 
   /** @param {Line} header @param {string} fileName */
@@ -45,10 +47,13 @@ class TableBuilder {
       throw pastLimit(this.fileName, mostCells, "cells");
     if (line.hashed) this.hashedRows.push(line);
     const row = line.cells.filter((_, place) => this.header.cells[place]);
-    if (row.some(Boolean)) this.rows.push(row);
+    if (!row.some(Boolean)) return;
+    this.rows.push(row);
+    this.rowLines.push(line.number);
   }
 
-  finish() {
+  /** @param {string} decimalComma */
+  finish(decimalComma) {
     const { fileName, header, columns, rows, hashedRows } = this;
     if (rows.length === 0) {
       throw new Problem(
@@ -63,6 +68,7 @@ class TableBuilder {
         `'${excerpt(hashedRows[0].text)}' could be a row or a comment: ${advice}`,
       );
     }
+    settleDecimalCommas({ columns, rows }, this.rowLines, decimalComma, fileName);
     return { columns, rows };
   }
 
@@ -121,35 +127,24 @@ class TableBuilder {
 }
 
 /** @param {File} file */
-export async function readTableText(file) {
-  if (file.size > mostMegabytes << 20) throw pastLimit(file.name, mostMegabytes, "MB");
-  return decodeText(new Uint8Array(await file.arrayBuffer()), file.name);
+export async function readTableBytes(file) {
+  if (file.size > mostMegabytes << 20) throw pastLimit(file.name, mostMegabytes, "MiB");
+  return new Uint8Array(await file.arrayBuffer());
 }
 
 /**
- * @param {string} text From `readTableText`.
+ * @param {Uint8Array} bytes
  * @param {string} fileName For messages.
  * @param {string[]} usedColumns The names in the job's braces. They settle which line is the header.
+ * @param {{encoding?: string, decimalComma?: string}} options As --encoding and --decimal-comma.
  * @returns {Table}
  */
-export function parseTable(text, fileName, usedColumns) {
+export function parseTable(bytes, fileName, usedColumns, { encoding = "", decimalComma = "" } = {}) {
+  const text = decodeText(bytes, fileName, encoding);
   const { header, delimiter } = findHeader(text, fileName, usedColumns);
   const builder = new TableBuilder(header, fileName);
   for (const line of readLines(text, delimiter)) {
     if (line.number > header.number) builder.add(line);
   }
-  return builder.finish();
-}
-
-/** @param {Table} table */
-export function decimalCommaWarning({ columns, rows }) {
-  for (const [place, name] of columns.entries()) {
-    const example = rows.find((row) => row[place].includes(","))?.[place];
-    if (!example || !rows.every((row) => row[place] === "" || isNumber(row[place]))) continue;
-    return (
-      `Column '${name}' has numbers such as ${example}, which the command gets with their comma. ` +
-      "If it expects a decimal point, save the table with points."
-    );
-  }
-  return null;
+  return builder.finish(decimalComma);
 }

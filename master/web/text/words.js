@@ -43,14 +43,24 @@ export const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 export const bracedNames = (text) => Array.from(text.matchAll(braces), (match) => match[1]);
 
 /**
- * Braces that name nothing stay.
+ * As on workers, only the letters A to Z have a case.
+ * @param {string} text
+ */
+export const lowerCase = (text) => text.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+
+/**
+ * Braces that name nothing stay. Case is ignored where that leaves one meaning, but not in a shell's ${PATH}.
  * @param {string} text
  * @param {number} index
  * @param {Table} [table]
  */
 export function fillPlaceholders(text, index, table) {
-  return text.replace(braces, (whole, name) => {
-    const cell = table?.rows[index - 1][table.columns.indexOf(name)];
-    return cell ?? (name === "index" ? String(index) : whole);
+  const [columns, row] = [table?.columns ?? [], table?.rows[index - 1] ?? []];
+  return text.replace(braces, (whole, name, at) => {
+    if (columns.includes(name) || name === "index") return row[columns.indexOf(name)] ?? String(index);
+    if (text[at - 1] === "$") return whole;
+    const fitting = row.filter((_, place) => lowerCase(columns[place]) === lowerCase(name));
+    if (fitting.length === 1) return fitting[0];
+    return lowerCase(name) === "index" ? String(index) : whole;
   });
 }

@@ -33,6 +33,10 @@ class Conflict(Error):
     """The state of things forbids it, or a download does not match its hash."""
 
 
+class BlobLost(Conflict, NotFound):
+    """The master's copy of a blob is damaged or gone. If it is a result, the master computes it again."""
+
+
 class Unavailable(Error):
     """The master cannot be reached or has no room. The same call may succeed later."""
 

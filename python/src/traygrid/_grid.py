@@ -23,6 +23,7 @@ from ._submit.draft import Draft, JobOptions, whole_number
 from ._submit.params import params_of
 from ._submit.send import send_job
 from ._submit.software import with_software
+from ._submit.table import table_of
 from ._worker import Worker
 
 Path = Union[str, PathLike[str]]
@@ -74,8 +75,11 @@ class Grid:
         *,
         array: str | Iterable[int] | None = None,
         table: object = None,
+        decimal_comma: Literal["convert", "keep"] | None = None,
+        encoding: str | None = None,
         inputs: Paths | None = None,
         collect: Texts | None = None,
+        collect_optional: Texts | None = None,
         env: Mapping[str, object] | None = None,
         software: Path | None = None,
         checkpoint: Texts | None = None,
@@ -102,9 +106,12 @@ class Grid:
         command: the program and its arguments. No shell is involved. {index} and {column} are filled in,
             here and in `inputs`, `collect`, `checkpoint` and `env`.
         array: one pack for each number: range(1, 101), [1, 5, 9] or "0-90:10".
-        table: one pack for each row of a list of dicts, a dict of lists or a data frame, from index 1.
+        table: one pack for each row of a list of dicts, a dict of lists, a data frame or a plain CSV file,
+            from index 1.
+        decimal_comma: whether a cell such as "0,5" reaches the command as 0.5, or as it is.
+        encoding: that of the table's file, if it is not UTF-8.
         inputs: files and folders for the pack's working folder. With a placeholder, each pack gets its own.
-        collect: patterns of the files to bring back.
+        collect, collect_optional: patterns of the files to bring back. Only the first must match.
         env: variables for the command.
         software: an archive or folder, such as a packed conda environment, whose bin/ goes first on PATH.
         checkpoint, checkpoint_every: patterns of files that are saved so often, for the next attempt.
@@ -120,9 +127,10 @@ class Grid:
         draft = draft_command(
             command,
             array=array,
-            table=table,
+            table=None if table is None else table_of(table, decimal_comma, encoding),
             inputs=inputs,
             collect=collect,
+            collect_optional=collect_optional,
             env=env,
             checkpoint=checkpoint,
             checkpoint_every=checkpoint_every,

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import asdict
+from itertools import count
 from pathlib import Path
 
 from ._console import printable, say
@@ -16,11 +18,14 @@ from ._quantities import Time
 from ._records import COMMAND_APP, JobStatus, PackState, status_of
 from ._results import live
 from ._results.arrivals import Arrivals
-from ._results.fetch import Fetch
+from ._results.fetch import Fetch, ResultsLost
 from ._results.file import File
 from ._results.pack import FailedAttempt, Pack
 from ._results.watch import Watch, leaving_it_running, require_done
 from ._submit.draft import whole_number
+
+_MOST_FETCHES = 6
+_WAITING_ADVICE = ", and fetch(..., wait=True) waits for these to be computed again"
 
 
 class Job:
@@ -130,16 +135,40 @@ class Job:
             say(f"Pack {index} is {pack.state}; logs({index}, follow=True) shows what it prints")
         return [live.Printed("stdout", pack.stdout), live.Printed("stderr", pack.stderr)]
 
-    def fetch(self, folder: str | os.PathLike[str], *, delete: bool = False) -> Path:
+    def fetch(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        overwrite: bool = False,
+        wait: bool = False,
+        delete: bool = False,
+    ) -> Path:
         """Writes the results so far as `traygrid fetch` does, and returns the folder.
 
-        An ended job then counts as fetched, and expires in time. `delete` removes it from the master at once.
+        overwrite: deletes another job's results, and files in the way, instead of moving them to replaced-N.
+        wait: first waits for the job to end, however it does, and then for any damaged result to be computed
+            again. Without it, damage raises `Conflict` once the rest is written.
+        delete: removes the ended job from the master at once. Otherwise it expires in time.
         """
-        status = self.status()
-        if delete and not status.has_ended:
-            raise Conflict(f"job {self.id} is {status.state}, and deleting it would lose work: wait() first")
         target = Path(folder).expanduser()
-        Fetch(self._session, status, target, is_durable=delete).run()
+        for fetches in count(1):
+            status = (self.wait(check=False) if wait else self).status()
+            if wait and not status.has_ended:
+                continue
+            if delete and not status.has_ended:
+                raise Conflict(
+                    f"job {self.id} is {status.state}, and deleting it would lose work: wait() first"
+                )
+            try:
+                Fetch(self._session, status, target, overwrite=overwrite, is_durable=delete).run()
+                break
+            except ResultsLost as lost:
+                if not wait or fetches >= _MOST_FETCHES or status.state == "cancelled":
+                    raise ResultsLost(
+                        f"{lost}. The rest is fetched{'' if wait else _WAITING_ADVICE}"
+                    ) from None
+                say(f"warning: {lost}; waiting for them to be computed again")
+                time.sleep(0.1 * fetches)
         if not status.has_ended:
             say(f"{target} has the results so far: job {self.id} is {status.state}")
         elif not delete:

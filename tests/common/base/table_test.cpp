@@ -1,6 +1,6 @@
 #include "common/base/table.hpp"
 
-#include "common/base/table_warning.hpp"
+#include "common/base/table_options.hpp"
 #include "tests/common/base/refusal.hpp"
 
 namespace traygrid {
@@ -82,12 +82,44 @@ TEST_CASE("cells stay text") {
   CHECK(rows_of("colour,n\n#f00,1\n#0f0,2\n") == Rows{{"#f00", "1"}, {"#0f0", "2"}});
 }
 
-TEST_CASE("decimal commas earn a warning, and commas in text do not") {
-  const auto warning = [](std::string_view text) {
-    return decimal_comma_warning(parse_table(text, "t.csv"));
-  };
-  CHECK(warning("a;b\n1;2\n3;0,5\n").value().starts_with("column 'b' has numbers such as 0,5"));
-  CHECK(!warning("a;b\n0.5;x,y\n1;1,2\n"));
+// The cells of the column "a", which are given one a line.
+std::vector<std::string> column_of(std::string_view cells, const TableOptions& options) {
+  const Table table = parse_table("a\n" + std::string(cells), "t.csv", {"a"}, options);
+  std::vector<std::string> column(table.rows.size());
+  for (std::size_t i = 0; i < column.size(); ++i) column[i] = table.rows[i].front();
+  return column;
+}
+
+TEST_CASE("a decimal comma is refused until it is said what it means") {
+  using Column = std::vector<std::string>;
+  const TableOptions convert{.decimal_comma = DecimalComma::convert};
+  CHECK_REFUSED(column_of("1\n\nNA\n0,5\n", {}), "line 5: '0,5' in column 'a'");
+  CHECK_REFUSED(column_of("not known, see notes\n1,234\n", {}), "to pass it as 1.234");
+  CHECK(column_of("0,5\n", {.decimal_comma = DecimalComma::keep}) == Column{"0,5"});
+  CHECK(column_of("-0,5E-3\n1.234,5\n1\u202F234,5\n7\n0.25\nNA\n", convert) ==
+        Column{"-0.5E-3", "1234.5", "1234.5", "7", "0.25", "NA"});
+  CHECK_REFUSED(column_of("0,5\n1.234\n", convert), "line 3: among the decimal commas");
+}
+
+TEST_CASE("commas in lists and in text are no decimal commas") {
+  for (const char* cells : {"1,2\n1,2,3\n", "x,y\n1,2\n", "1, 2\n", "0.5,1.5\n", "1,2-dichloroethane\n"}) {
+    CAPTURE(cells);
+    const auto kept = column_of(cells, {.decimal_comma = DecimalComma::keep});
+    CHECK(column_of(cells, {}) == kept);
+    CHECK(column_of(cells, {.decimal_comma = DecimalComma::convert}) == kept);
+  }
+}
+
+TEST_CASE("a table is read in the encoding that is named") {
+  CHECK(column_of("\xA3\xF3\x64\x9F\n", {.encoding = "windows-1250"}).front() == "Łódź");
+  CHECK_REFUSED(column_of("\xFF\n", {.encoding = "utf-8"}), "is not text in utf-8");
+  CHECK_REFUSED(column_of("x\n", {.encoding = "runes"}), "knows no encoding 'runes'");
+}
+
+TEST_CASE("the header is found whatever the case of its names, also below a title that is one of them") {
+  CHECK(cells_of("Run:,7\nAlpha,Name\nx,y\n", {"alpha"}).columns ==
+        std::vector<std::string>{"Alpha", "Name"});
+  CHECK(cells_of("Alpha\nalpha,name\n0.5,µ\n2,b\n", {"alpha"}) == plain);
 }
 
 TEST_CASE("what is malformed or ambiguous is refused by line") {

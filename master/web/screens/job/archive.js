@@ -1,6 +1,6 @@
 // All of a job's results as one file.
 
-import { get, Problem } from "../../api/client.js";
+import { get, Problem, request } from "../../api/client.js";
 import { canSaveItself, chooseTarget, download, saveInto } from "../../api/download.js";
 import { size } from "../../text/format.js";
 import { attempt, openDialog } from "../../ui/dialog.js";
@@ -13,6 +13,16 @@ const mostArchivedPacks = 250_000; // The master refuses more.
 
 /** @param {Job} job */
 const archiveOf = ({ id }) => ({ path: `/jobs/${id}/archive`, name: `job-${id}.zip` });
+
+/**
+ * The browser's downloader would not show why the master refuses an archive, so the page asks first.
+ * @param {Job} job
+ */
+async function downloadArchive(job) {
+  const { path, name } = archiveOf(job);
+  await request("GET", path, {}, async (response) => response.body?.cancel());
+  await download(path, name);
+}
 
 /**
  * A retry may have made results that the archive lacks.
@@ -60,8 +70,8 @@ async function saveThenDelete(job) {
  * @param {Job} job
  */
 async function downloadThenAsk(job) {
-  const { path, name } = archiveOf(job);
-  await download(path, name);
+  const { name } = archiveOf(job);
+  await downloadArchive(job);
   const advice = h(
     "p",
     {},
@@ -77,7 +87,6 @@ async function downloadThenAsk(job) {
 
 /** @param {Job} job */
 export function archiveButtons(job) {
-  const { path, name } = archiveOf(job);
   if (job.app === "command" && job.packs.total > mostArchivedPacks) {
     return muted("Too many packs for one archive: use ", h("code", {}, `traygrid fetch ${job.id} --out DIR`));
   }
@@ -85,7 +94,7 @@ export function archiveButtons(job) {
   return [
     button(
       hasEnded(job) ? "Download all" : "Download all so far",
-      () => attempt(() => download(path, name)),
+      () => attempt(() => downloadArchive(job)),
       "primary",
     ),
     hasEnded(job) && button("Download, then delete", () => attempt(() => move(job))),

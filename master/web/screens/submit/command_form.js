@@ -2,7 +2,7 @@
 
 import { Problem } from "../../api/client.js";
 import { parseArray } from "../../text/quantities.js";
-import { bracedNames, fillPlaceholders, splitWords } from "../../text/words.js";
+import { bracedNames, fillPlaceholders, lowerCase, splitWords } from "../../text/words.js";
 import { h, patch } from "../../ui/dom.js";
 import { Field, linesBox, textBox } from "../../ui/field.js";
 import { whenSettled } from "../../ui/waiting.js";
@@ -11,6 +11,8 @@ import { shortName } from "./options.js";
 import { tableField } from "./table_field.js";
 
 const mostOwnFiles = 1_000_000;
+// A path that is absolute or leads upwards, on any system, up to its last part.
+const outerFolders = /^(([a-z]:)?[/\\]|\.\.[/\\])(.*[/\\])?/i;
 
 /** @param {string[]} lines */
 function parseVariables(lines) {
@@ -38,10 +40,13 @@ function dealFiles(draft, patterns, indices, table) {
     }
   }
   draft.pack_inputs = {};
+  const renamed = new Set();
   let dealt = 0;
   for (const index of indices) {
     const own = patterns.flatMap((pattern) => {
-      const name = fillPlaceholders(pattern, index, table).replace(/^\.\/|\/$/g, "");
+      const path = fillPlaceholders(pattern, index, table).replace(/^\.\/|\/$/g, "");
+      const name = path.replace(outerFolders, "");
+      if (name !== path) renamed.add(pattern);
       if (!byEntry.has(name))
         throw new Problem(`pack ${index} needs ${name}, which is not among the job's files`);
       return byEntry.get(name) ?? [];
@@ -52,12 +57,13 @@ function dealFiles(draft, patterns, indices, table) {
   }
   const taken = new Set(Object.values(draft.pack_inputs).flat());
   draft.inputs = draft.inputs.filter((input) => !taken.has(input));
+  if (renamed.size > 0) Object.assign(/** @type {object} */ (draft.params), { input_paths: [...renamed] });
 }
 
 /** @param {string[]} words @param {string[]} known The names that braces may hold. */
 function wordsPreview(words, known) {
   const unknown = [...new Set(words.flatMap(bracedNames))].filter(
-    (name) => /^[\w.-]+$/.test(name) && !known.includes(name),
+    (name) => /^[\w.-]+$/.test(name) && !known.map(lowerCase).includes(lowerCase(name)),
   );
   return [
     words.length > 0 &&
@@ -96,6 +102,12 @@ export function commandForm() {
     linesBox("out/*.csv"),
     "one pattern a line; stdout and stderr always come back",
   );
+  const optional = new Field(
+    "collect_optional",
+    "Optional files",
+    linesBox("*.log"),
+    "one pattern a line; these are brought back if they are there",
+  );
   const own = new Field(
     "pack_inputs",
     "Files for single packs",
@@ -104,7 +116,7 @@ export function commandForm() {
   );
   const env = new Field("env", "Variables", linesBox("NAME=VALUE"), "one a line");
   const table = tableField(
-    () => [line, collect, own, env].flatMap((field) => bracedNames(field.text)),
+    () => [line, collect, optional, own, env].flatMap((field) => bracedNames(field.text)),
     () => update(),
   );
   const words = h("div", { class: "live" });
@@ -121,7 +133,7 @@ export function commandForm() {
     }
   }
 
-  const more = h("div", { class: "fields" }, collect.element, own.element, env.element);
+  const more = h("div", { class: "fields" }, collect.element, optional.element, own.element, env.element);
   const element = card("The command", [
     line.element,
     words,
@@ -142,6 +154,7 @@ export function commandForm() {
       const numbers = kind.text === "array" ? array.text : undefined;
       draft.name ||= shortName(line.text);
       Object.assign(draft, { params: { argv }, array: numbers, table: rows, collect: collect.lines });
+      draft.collect_optional = optional.lines;
       draft.env = env.read(() => parseVariables(env.lines));
       own.read(() => dealFiles(draft, own.lines, parseArray(numbers ?? `1-${rows?.rows.length ?? 1}`), rows));
     },

@@ -1,10 +1,11 @@
 // Choosing a table of parameters, and seeing how it is read.
 
 import { Problem } from "../../api/client.js";
-import { decimalCommaWarning, parseTable, readTableText } from "../../table/table.js";
+import { parseTable, readTableBytes } from "../../table/table.js";
 import { counted } from "../../text/format.js";
 import { h, patch } from "../../ui/dom.js";
-import { messageOf, muted, notice } from "../../ui/widgets.js";
+import { Field, textBox } from "../../ui/field.js";
+import { messageOf, muted, select } from "../../ui/widgets.js";
 import { acceptDrops, chooser } from "./files.js";
 
 const previewRows = 5;
@@ -26,7 +27,6 @@ function tablePreview(table) {
       row.map((cell) => h("td", {}, cell)),
     ),
   );
-  const warning = decimalCommaWarning(table);
   return [
     h(
       "div",
@@ -36,25 +36,27 @@ function tablePreview(table) {
     muted(
       `${counted(rows.length, "row")}, so ${counted(rows.length, "pack")}${rows.length > previewRows ? `; these are the first ${previewRows}` : ""}.`,
     ),
-    warning && notice("warning", warning),
   ];
 }
 
 /** @param {() => string[]} usedColumns The names in the job's braces. @param {() => void} onChoice */
 export function tableField(usedColumns, onChoice) {
-  /** @type {{name: string, text: string} | null} */
+  /** @type {{name: string, bytes: Uint8Array} | null} */
   let source = null;
   /** @type {Table | null} */
   let table = null;
   let complaintText = "";
-  /** @type {string | null} The used columns that `table` was read with. */
+  /** @type {string | null} The used columns and the options that `table` was read with. */
   let readWith = null;
+  const choices = { "": "Ask if there are any", convert: "Convert 0,5 to 0.5", keep: "Keep them as they are" };
+  const decimalComma = new Field("decimal_comma", "Decimal commas", select("Decimal commas", choices, onChoice));
+  const encoding = new Field("encoding", "Encoding", textBox("UTF-8"), "such as windows-1250 or shift_jis");
 
   /** @param {LocalFile[]} files */
   async function choose([{ name, file }]) {
     [source, table, readWith, complaintText] = [null, null, null, ""];
     try {
-      source = { name, text: await readTableText(file) };
+      source = { name, bytes: await readTableBytes(file) };
     } catch (error) {
       complaintText = messageOf(error);
     }
@@ -62,13 +64,14 @@ export function tableField(usedColumns, onChoice) {
     onChoice();
   }
 
-  /** Reads the table again if the command's names have changed, and shows it. */
+  /** Reads the table again if the command's names or the options have changed, and shows it. */
   function preview() {
     const used = usedColumns();
-    if (source && readWith !== JSON.stringify(used)) {
-      [table, readWith, complaintText] = [null, JSON.stringify(used), ""];
+    const options = { encoding: encoding.text, decimalComma: decimalComma.text };
+    if (source && readWith !== JSON.stringify([used, options])) {
+      [table, readWith, complaintText] = [null, JSON.stringify([used, options]), ""];
       try {
-        table = parseTable(source.text, source.name, used);
+        table = parseTable(source.bytes, source.name, used, options);
       } catch (error) {
         complaintText = messageOf(error);
       }
@@ -97,8 +100,9 @@ export function tableField(usedColumns, onChoice) {
   const complaint = h("p", { class: "complaint", role: "alert" });
   const cells = h("div", { class: "live" });
   acceptDrops(zone, choose);
+  const reading = h("div", { class: "fields" }, decimalComma.element, encoding.element);
   return {
-    element: h("div", { class: "field", "data-member": "table" }, zone, complaint, cells),
+    element: h("div", { class: "field", "data-member": "table" }, zone, complaint, reading, cells),
     preview,
     read,
   };

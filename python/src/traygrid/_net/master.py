@@ -45,6 +45,10 @@ class Master:
         return self._urls[0]
 
     @property
+    def pin(self) -> str:
+        return self._access.pin
+
+    @property
     def least_patience_s(self) -> float:
         """Where there may be a standby, it is given the time to take over."""
         return _TAKEOVER_S if len(self._urls) > 1 else 0

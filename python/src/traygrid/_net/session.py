@@ -9,12 +9,13 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from copy import copy
+from functools import partial
 from http import HTTPStatus
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 from .._console import Progress, say
-from .._errors import BadInput, Conflict, Unavailable
+from .._errors import BadInput, BlobLost, NotFound, Unavailable
 from .._parallel import pause
 from .._records import Json
 from .bucket import Bucket
@@ -89,32 +90,37 @@ class Session:
         self._patiently(lambda: self._bucket.put(sha256, content) or self._ask_json(put))
 
     def get_part(self, part: Json) -> bytes:
-        """The bytes of a part of a file, held against its hash."""
+        """The bytes of a part of a file, held against its hash. Raises `BlobLost` if the master has none."""
         if not part.get("sha256"):
             return base64.b64decode(part.get("data", ""))
         content = self._patiently(lambda: self._bucket.get(part))
         if content is not None and hashlib.sha256(content).hexdigest() == part["sha256"]:
             return content
-        pieces: list[bytes] = []
-        while sum(map(len, pieces)) < part["size"]:
-            self._patiently(lambda: self._download_more(part, pieces))
-        content = b"".join(pieces)
-        if hashlib.sha256(content).hexdigest() != part["sha256"]:
-            raise Conflict(f"blob {part['sha256']} is damaged in the grid's storage: tell its admin")
-        return content
+        # The master is spared the hashing until we doubt a blob.
+        for query in ("?verify=false", ""):
+            pieces: list[bytes] = []
+            while not self._patiently(partial(self._download_more, part, query, pieces)):
+                pass
+            content = b"".join(pieces)
+            if hashlib.sha256(content).hexdigest() == part["sha256"]:
+                return content
+        raise Unavailable(f"blob {part['sha256']} is sound on the master, but was changed on its way here")
 
-    def _download_more(self, part: Json, pieces: list[bytes]) -> None:
+    def _download_more(self, part: Json, query: str, pieces: list[bytes]) -> bool:
+        """True once no more will come."""
         headers = {"Range": f"bytes={sum(map(len, pieces))}-"} if pieces else {}
-        route = f"/blobs/{part['sha256']}"
-        reply = self.master.ask(Request("GET", route, headers, silence_s=_DOWNLOAD_SILENCE_S))
+        route = f"/blobs/{part['sha256']}{query}"
+        try:
+            reply = self.master.ask(Request("GET", route, headers, silence_s=_DOWNLOAD_SILENCE_S))
+        except NotFound as error:
+            raise BlobLost(str(error)) from None
         starts_again = bool(pieces) and reply.status != HTTPStatus.PARTIAL_CONTENT
         if reply.is_cut_short and (starts_again or not reply.body):
             raise Unavailable(f"the download of blob {part['sha256']} keeps breaking off")
         if starts_again:
             pieces.clear()
         pieces.append(reply.body)
-        if not reply.is_cut_short and sum(map(len, pieces)) < part["size"]:
-            raise Conflict(f"blob {part['sha256']} is too short in the grid's storage: tell its admin")
+        return not reply.is_cut_short or sum(map(len, pieces)) >= part["size"]
 
     def _ask_json(self, request: Request) -> Any:
         reply = self.master.ask(request)

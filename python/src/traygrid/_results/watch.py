@@ -8,7 +8,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 
 from .._console import printable, say
-from .._errors import JobCancelled, JobFailed, TimedOut, Unavailable
+from .._errors import BlobLost, JobCancelled, JobFailed, TimedOut, Unavailable
 from .._net.session import Session
 from .._quantities import Time, format_time, seconds_of
 from .._records import JobStatus, status_of
@@ -104,12 +104,13 @@ def require_done(session: Session, status: JobStatus) -> None:
     if not packs.failed or (first := next(failed, None)) is None:
         raise JobFailed(printable(f"job {status.id} failed: {status.error}"), status)
     pack = Pack(session, status.columns, first)
+    try:
+        stderr = pack.stderr
+    except BlobLost as lost:
+        stderr = f"its stderr is lost: {lost}"
     lines = [
         f"job {status.id} failed in {packs.failed} of {packs.total} packs",
         f"pack {pack.index}{f' {pack.values}' if pack.values else ''} on {pack.worker}: {pack.error}",
-        *(
-            f"  | {line}"
-            for line in pack.stderr[-_SHOWN_ERROR_CHARACTERS:].splitlines()[-_SHOWN_ERROR_LINES:]
-        ),
+        *(f"  | {line}" for line in stderr[-_SHOWN_ERROR_CHARACTERS:].splitlines()[-_SHOWN_ERROR_LINES:]),
     ]
-    raise JobFailed("\n".join(printable(line, kept="\t") for line in lines), status, pack, pack.stderr)
+    raise JobFailed("\n".join(printable(line, kept="\t") for line in lines), status, pack, stderr)

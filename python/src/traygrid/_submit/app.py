@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from .._errors import BadInput
 from .._records import App, Json, Option
+from .._results.out_folder import out_folder
 from .companions import files_of
 from .draft import Draft
 from .inputs import Input, full_path, walk
@@ -41,13 +42,17 @@ def draft_app(app: App, params: Json, inputs: object) -> Draft:
 
 
 def direct_outputs(draft: Draft, output_folder: object) -> None:
-    """Has the app write to a folder on a share, which the job then needs to be writable."""
+    """Has the app write to a folder on a share, which the job then needs to be writable.
+
+    Its workers move the files that the outputs replace, but know nothing of another job's other results.
+    """
     folder = os.path.realpath(os.path.expanduser(text_of("output_folder", output_folder)))
     name = shared_name(draft.shares, folder)
     if name is None:
         raise BadInput(f"output_folder='{folder}' lies in no shared folder: name one above it in shared=")
     try:
-        os.makedirs(folder, exist_ok=True)
+        with out_folder(Path(folder), overwrite=False) as out:
+            out.vacate(file.path for file in draft.inputs)
     except OSError as error:
         raise BadInput(f"output_folder='{folder}': {error.strerror}") from None
     draft.members["needs"]["shares"].append({"path": name, "writable": True})

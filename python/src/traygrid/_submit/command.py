@@ -10,9 +10,9 @@ from .._quantities import Time, seconds_of
 from .._records import COMMAND_APP, Json
 from .array import runs_of, spelt
 from .draft import Draft, without_unset
-from .inputs import Input, InputSet
-from .table import Table, table_of
-from .text import braced_names, filled, text_of, texts_of, warn_of_misspellings
+from .inputs import Input, InputSet, leads_elsewhere
+from .table import Table
+from .text import filled, text_of, texts_of, warn_of_misspellings
 
 _MAX_JOB_FILES = 1_000_000
 
@@ -21,9 +21,10 @@ def draft_command(
     command: Iterable[object],
     *,
     array: str | Iterable[int] | None,
-    table: object,
+    table: Table | None,
     inputs: object,
     collect: object,
+    collect_optional: object,
     env: Mapping[str, object] | None,
     checkpoint: object,
     checkpoint_every: Time | None,
@@ -32,17 +33,19 @@ def draft_command(
     if array is not None and table is not None:
         raise BadInput("give array or table, not both")
     runs = None if array is None else runs_of(array)
-    rows = None if table is None else table_of(table)
     paths = [os.path.expanduser(path) for path in texts_of("inputs", inputs)]
     patterns = texts_of("collect", collect)
+    optional = texts_of("collect_optional", collect_optional)
     saved = texts_of("checkpoint", checkpoint)
     if checkpoint_every is not None and not saved:
         raise BadInput("checkpoint_every needs checkpoint, to say which files are to be saved")
     variables = {name: text_of(f"env['{name}']", value) for name, value in (env or {}).items()}
-    placeholders = ["index", *(rows.columns if rows else [])]
-    warn_of_misspellings([*argv, *paths, *patterns, *saved, *variables.values()], placeholders)
+    columns = table.columns if table else []
+    warn_of_misspellings(
+        [*argv, *paths, *patterns, *optional, *saved, *variables.values()], ["index", *columns]
+    )
 
-    own_paths = [path for path in paths if not set(braced_names(path)).isdisjoint(placeholders)]
+    own_paths = [path for path in paths if filled(path, dict.fromkeys(columns, "")) != path]
     common = InputSet()
     for path in paths:
         if path not in own_paths:
@@ -51,14 +54,18 @@ def draft_command(
         "app": COMMAND_APP,
         "params": {"argv": argv},
         "array": runs and spelt(runs),
-        "table": rows and vars(rows),
+        "table": table and vars(table),
         "collect": patterns,
+        "collect_optional": optional,
         "env": variables,
         "checkpoint": saved,
     }
     if checkpoint_every is not None:
         members["checkpoint_interval"] = seconds_of("checkpoint_every", checkpoint_every)
-    pack_inputs = _pack_inputs(own_paths, _packs(runs, rows), common) if own_paths else {}
+    renamed = set(filter(leads_elsewhere, paths))
+    pack_inputs = _pack_inputs(own_paths, _packs(runs, table), common, renamed) if own_paths else {}
+    if renamed:
+        members["params"]["input_paths"] = sorted(renamed)
     return Draft(without_unset(members), " ".join(argv), common.listed(), pack_inputs)
 
 
@@ -74,24 +81,27 @@ def _argv_of(command: Iterable[object]) -> list[str]:
 
 
 def _packs(runs: list[range] | None, table: Table | None) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each pack's index, and what its placeholders stand for."""
+    """Each pack's index, and its row of the table."""
     if table:
         for index, row in enumerate(table.rows, 1):
-            yield index, {"index": str(index), **dict(zip(table.columns, row))}
+            yield index, dict(zip(table.columns, row))
     else:
-        yield from ((index, {"index": str(index)}) for run in runs or [range(1, 2)] for index in run)
+        yield from ((index, {}) for run in runs or [range(1, 2)] for index in run)
 
 
 def _pack_inputs(
-    paths: list[str], packs: Iterable[tuple[int, dict[str, str]]], common: InputSet
+    paths: list[str], packs: Iterable[tuple[int, dict[str, str]]], common: InputSet, renamed: set[str]
 ) -> dict[int, list[Input]]:
+    """Adds those paths to `renamed` whose files arrive under another name."""
     inputs = {}
     count = 0
     for index, values in packs:
         own = InputSet(common)
         try:
             for path in paths:
-                own.add_path(filled(path, values))
+                own.add_path(own_path := filled(path, values, index))
+                if leads_elsewhere(own_path):
+                    renamed.add(path)
         except BadInput as error:
             raise BadInput(f"pack {index}: {error}") from None
         inputs[index] = own.listed()

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from .._errors import BadInput
+from .hashing import modified_us_of
 
 _MAX_PACK_FILES = 100_000
 
@@ -18,26 +19,36 @@ class Input:
     name: str  # Relative, with "/" between folders. An empty folder has "/" at its end, and no path.
     path: str = ""  # Absolute, and without links.
     is_executable: bool = False
+    modified_us: int = 0
 
 
 def full_path(path: str) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
+def leads_elsewhere(path: str) -> bool:
+    """Whether the path of an input, as it was given, may not find it in the pack's folder."""
+    return bool(PurePath(path).anchor) or ".." in PurePath(path).parts
+
+
 def walk(path: str, name: PurePath) -> Iterator[tuple[str, Input]]:
     """A file, or all that is in a folder, each with the path that led to it. Links are followed."""
     try:
-        mode = os.stat(path).st_mode
+        status = os.stat(path)
+        mode = status.st_mode
         entries = sorted(os.listdir(path)) if stat.S_ISDIR(mode) else []
     except (OSError, ValueError) as error:
         advice = "; for a pattern, give the result of glob.glob" if "*" in path else ""
         raise BadInput(f"input '{path}': {getattr(error, 'strerror', error)}{advice}") from None
     if stat.S_ISREG(mode):
-        yield path, Input(name.as_posix(), os.path.realpath(path), bool(mode & stat.S_IXUSR))
+        yield (
+            path,
+            Input(name.as_posix(), os.path.realpath(path), bool(mode & stat.S_IXUSR), modified_us_of(status)),
+        )
     elif not stat.S_ISDIR(mode):
         raise BadInput(f"input '{path}' is neither a plain file nor a folder")
     elif not entries and name.parts:
-        yield path, Input(f"{name.as_posix()}/")
+        yield path, Input(f"{name.as_posix()}/", modified_us=modified_us_of(status))
     for entry in entries:
         yield from walk(os.path.join(path, entry), name / entry)
 

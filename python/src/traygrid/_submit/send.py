@@ -13,9 +13,9 @@ from .._net.connection import Request
 from .._net.master import BodyRefused
 from .._net.session import Session, encoded
 from .._quantities import format_size
-from .._records import JobStatus, Json, status_of
+from .._records import COMMAND_APP, JobStatus, Json, status_of
 from .draft import Draft
-from .hashing import hash_files
+from .hashing import Stamp, hash_files
 from .inputs import Input
 from .sharing import in_place, shared_name
 from .upload import upload
@@ -33,10 +33,12 @@ def send_job(session: Session, draft: Draft, reuse: bool) -> JobStatus:
             shared[file] = in_place(file.path, name)
         else:
             uploaded.append(file.path)
+    stamps = {path: Stamp.of(path) for path in uploaded}
     with session.progress("hashing") as progress:
-        parts = hash_files(uploaded, progress)
+        parts = hash_files(stamps, progress)
+    # A notebook that writes an input again, just as it was, has not changed it.
     key = _digest(_submission(draft, parts, shared)) if reuse else secrets.token_hex()
-    body = _submission(draft, upload(session, parts), shared)
+    body = _submission(draft, upload(session, parts), shared, stamps)
     job = _post(session, body, key)
     while reuse and job.state == "cancelled":
         key = _digest(f"{key} after {job.id}".encode())
@@ -48,9 +50,18 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _submission(draft: Draft, parts: Mapping[str, list[Json]], shared: Mapping[Input, Json]) -> bytes:
+def _submission(
+    draft: Draft,
+    parts: Mapping[str, list[Json]],
+    shared: Mapping[Input, Json],
+    stamps: Mapping[str, Stamp] | None = None,
+) -> bytes:
+    """Without `stamps`, it leaves out the times that the copies of a command's inputs are given."""
+
     def entry(file: Input) -> Json:
         content = shared.get(file) or {"parts": parts.get(file.path, [])}
+        if stamps is not None and file.modified_us and draft.members["app"] == COMMAND_APP:
+            content = content | {"modified_us": stamps.get(file.path, file).modified_us}
         return {"name": file.name, "executable": file.is_executable, **content}
 
     pack_inputs = {str(index): list(map(entry, files)) for index, files in draft.pack_inputs.items()}

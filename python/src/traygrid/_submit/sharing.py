@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -44,5 +45,8 @@ def in_place(real_path: str, name: str) -> Json:
     unsettled_s = Stamp.of(real_path).modified_at + 1 + _CLOCK_TICK_S - time.time()
     if 0 < unsettled_s < 2:
         time.sleep(unsettled_s)
+    # A change through a mapping sets the time only if its page was on disk, so the file is written out first.
+    with suppress(OSError), open(real_path, "rb") as file:
+        os.fsync(file.fileno())
     stamp = Stamp.of(real_path)
     return {"path": name, "parts": [{"size": stamp.size}], "modified_at": stamp.modified_at}

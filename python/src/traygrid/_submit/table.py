@@ -6,12 +6,15 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from .._errors import BadInput
+from .decimal_commas import settled
+from .table_file import rows_in_file
 from .text import is_missing, text_of
 
-_FORMS = "a list of dicts, a dict of lists or a data frame"
+_FORMS = "a list of dicts, a dict of lists, a data frame or the path of a file"
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,12 @@ class Table:
     rows: list[tuple[str, ...]]
 
 
-def table_of(given: Any) -> Table:
+def table_of(given: Any, decimal_comma: str | None = None, encoding: str | None = None) -> Table:
+    if isinstance(given, (str, os.PathLike)):
+        header, *rows = rows_in_file(Path(given), encoding)
+        given = {name: [row[place] for row in rows] for place, name in enumerate(_distinct(header))}
+    elif encoding is not None:
+        raise BadInput("encoding is for a table that is given as the path of a file")
     columns = _columns_of(given)
     names = _distinct([text_of("a column's name", name) for name in columns])
     lengths = {name: len(values) for name, values in zip(names, columns.values())}
@@ -28,7 +36,10 @@ def table_of(given: Any) -> Table:
         raise BadInput("the table is empty: it needs a column and a row")
     if len(set(lengths.values())) > 1:
         raise BadInput(f"the table's columns differ in length: {lengths}")
-    return Table(names, list(zip(*map(_cells, names, columns.values()))))
+    cells = (
+        settled(name, _cells(name, values), decimal_comma) for name, values in zip(names, columns.values())
+    )
+    return Table(names, list(zip(*cells)))
 
 
 def _distinct(names: list[Any]) -> list[Any]:
@@ -46,8 +57,6 @@ def _cells(name: str, values: Sequence[object]) -> list[str]:
 
 
 def _columns_of(given: Any) -> dict[Any, list[Any]]:
-    if isinstance(given, (str, bytes, os.PathLike)):
-        raise BadInput(f"a table is {_FORMS}: read the file first, with pandas.read_csv or csv.DictReader")
     if isinstance(given, Mapping):
         return {name: _listed(name, values) for name, values in given.items()}
     if hasattr(given, "columns"):

@@ -59,9 +59,24 @@ def braced_names(text: str) -> list[str]:
     return _BRACES.findall(text)
 
 
-def filled(text: str, values: Mapping[str, str]) -> str:
-    """Braces that name nothing stay as they are."""
-    return _BRACES.sub(lambda braces: values.get(braces[1], braces[0]), text)
+def _lower(name: str) -> bytes:
+    """As on workers, only the letters A to Z have a case."""
+    return name.encode(errors="replace").lower()
+
+
+def filled(text: str, values: Mapping[str, str], index: int = 1) -> str:
+    """Braces that name nothing stay. Case is ignored where that leaves one meaning, but not in ${PATH}."""
+
+    def value_of(braces: re.Match[str]) -> str:
+        name = braces[1]
+        if name in values or name == "index":
+            return values.get(name, str(index))
+        if text.endswith("$", 0, braces.start()):
+            return braces[0]
+        fitting = [value for column, value in values.items() if _lower(column) == _lower(name)]
+        return fitting[0] if len(fitting) == 1 else str(index) if _lower(name) == b"index" else braces[0]
+
+    return _BRACES.sub(value_of, text)
 
 
 def likely_meant(name: str, known: Iterable[str]) -> str | None:
@@ -72,6 +87,6 @@ def likely_meant(name: str, known: Iterable[str]) -> str | None:
 
 def warn_of_misspellings(texts: Iterable[str], known: list[str]) -> None:
     for name in sorted({name for text in texts for name in braced_names(text)}.difference(known)):
-        if meant := likely_meant(name, known):
+        if _lower(name) not in map(_lower, known) and (meant := likely_meant(name, known)):
             message = f"{{{name}}} names no column, so it stays as it is; did you mean {{{meant}}}?"
             warnings.warn(message, stacklevel=_USERS_FRAME)
