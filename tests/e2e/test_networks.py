@@ -197,5 +197,5 @@ def test_an_input_that_never_arrives_fails_the_pack_and_is_not_blamed_on_the_fil
         blob.write_bytes(blob.read_bytes()[::-1])
         gateway.passes_blobs.set()
         lab.run("wait", job, status=1)
-        assert lab.ask("packs", job)[0]["error"].startswith("cannot fetch an input: blob")
+        assert "scan.h5 is damaged or missing on the master" in lab.ask("packs", job)[0]["error"]
         lab.run("run", "--out", "r", "--", "true")

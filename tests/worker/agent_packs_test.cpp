@@ -142,14 +142,14 @@ TEST_CASE("an app's result counts only once its inputs have proved sound") {
   CHECK(lab.inputs.held.empty());
 }
 
-TEST_CASE("damaged inputs cost a pack nothing, until it has met them three times") {
+TEST_CASE("damaged inputs cost a pack nothing, until it has met them five times") {
   Scenario lab;
   give_input(lab, "fbp");
-  for (const AttemptId attempt : {first, second, third}) {
+  for (AttemptId attempt = first; attempt.value <= 5; ++attempt.value) {
     begin_with_input(lab, attempt);
     lab.end(done(attempt));
     lab.core->on_inputs_checked(lab.now, attempt, false);
-    CHECK(lab.report().outcome == (attempt == third ? Outcome::failed : Outcome::returned));
+    CHECK(lab.report().outcome == (attempt.value == 5 ? Outcome::failed : Outcome::returned));
     CHECK(lab.report().products.stdout_parts.empty());
     lab.reply({.receipts = {{attempt, Verdict::accepted}}});
   }

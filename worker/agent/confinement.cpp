@@ -12,6 +12,7 @@
 #include "common/plugin/job.hpp"
 #include "common/protocol/enum_names.hpp"
 #include "common/protocol/json.hpp"
+#include "worker/agent/stored_files.hpp"
 #include "worker/sandbox/courtesy.hpp"
 #include "worker/sandbox/sandbox.hpp"
 
@@ -27,7 +28,7 @@ constexpr std::chrono::seconds trial_patience{30};
 // namespaces, and then forbid their use.
 std::optional<std::string> obstacle_to(Method method, const Settings& settings) {
   const fs::path folder = fs::weakly_canonical(settings.data) / "trial";
-  fs::create_directories(folder / "cache");
+  restore_folder(folder / "cache");
   Child trial({.program = std::string(runner::command_program), .arguments = {"--try-sandbox"}});
   trial.write_line(to_json(sandbox::Policy{.method = method,
                                            .folder = folder.string(),

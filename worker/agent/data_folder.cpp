@@ -1,6 +1,7 @@
 #include "worker/agent/data_folder.hpp"
 
 #include "common/log.hpp"
+#include "worker/agent/stored_files.hpp"
 
 namespace traygrid::agent {
 namespace {
@@ -17,6 +18,7 @@ void DataFolder::restore(const Identity* identity) {
   try {
     if (!std::filesystem::exists(lock_->path())) lock_ = lock(folder_);
     if (identity != nullptr && !is_saved(folder_, *identity)) save_identity(folder_, *identity);
+    for (const char* name : {"outbox", "scratch"}) restore_folder(folder_ / name);
     last_complaint_.clear();
   } catch (const std::runtime_error& error) {
     if (std::exchange(last_complaint_, error.what()) != error.what())

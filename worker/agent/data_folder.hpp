@@ -12,7 +12,7 @@ class DataFolder {
   // Throws if another worker has it.
   explicit DataFolder(std::filesystem::path folder);
 
-  // Restores the folder, its lock and the identity, which the master's own worker does not store. It logs
+  // Restores the folders, the lock and the identity, which the master's own worker does not store. It logs
   // what it cannot do.
   void restore(const Identity* identity);
 

@@ -108,9 +108,10 @@ std::uint64_t SoftwareStore::unpack(const std::string& name, JobId job, const Fi
     const BlobCache::Hold blobs = cache_.obtain(blobs_of({&archive, 1}), stop);
     const Time start = Time::clock::now();
     const Result result = run_unpacker(name, job, archive, settings, stop);
-    if (!cache_.have_been_sound(*blobs, start, true, stop)) {
+    const bool was_removed = !fs::exists(size_file(name)) || !fs::exists(folder_ / name);
+    if (was_removed || !cache_.have_been_sound(*blobs, start, true, stop)) {
       if (tries < max_tries) continue;
-      throw unavailable("this worker's disk damages its copy again and again");
+      throw unavailable("it is damaged on this worker again and again");
     }
     if (result.outcome == Outcome::refused) throw bad_input("{}", result.error);
     if (result.outcome != Outcome::done) throw unavailable("{}", result.error);
@@ -130,6 +131,7 @@ Result SoftwareStore::run_unpacker(const std::string& name, JobId job, const Fil
   restore_folder(folder_);
   discard(name);
   empty_folder(target);
+  write_file(size_file(name), "");  // If somebody clears the folder meanwhile, this goes too.
   const JobBrief unpacking{{.app = command_app().name, .inputs = {archive}}, job};
   runner::Setup setup = setup_for(settings, unpacking, {}, folder_ / "scratch");
   setup.software_folder = target.string();

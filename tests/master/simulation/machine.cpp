@@ -215,7 +215,7 @@ void Machine::sync(SyncRequest request, Time patience) {
        });
 }
 
-// Only damage that strikes one pack three times may be counted against it.
+// Only damage that strikes one pack again and again may be counted against it.
 void Machine::check_report(const Result& result) const {
   if (result.outcome == Outcome::returned || !result.lost_blob.empty()) return;
   REQUIRE_MESSAGE(truths_.contains(result.attempt), "a pack that never ran is blamed: ", result.error);

@@ -8,7 +8,7 @@ namespace traygrid::agent {
 namespace {
 
 // Damage that strikes one pack again and again is the pack's own doing, or that of a disk that is dying.
-constexpr int max_times_damaged = 3;
+constexpr int max_times_damaged = 5;
 
 // A command reads plain files, a plug-in is not trusted to ask for blobs, and a time-out is not for waiting.
 bool can_read_late(const JobBrief& job) {
