@@ -165,6 +165,16 @@ TEST_CASE("results that wait for room on the master share one upload, and a smal
   CHECK(lab.network.uploads.back().first == first);
 }
 
+TEST_CASE("the small blobs of a result that does not fit use up no room on the master") {
+  Scenario lab;
+  restart_with(lab, {done(first, {blob_named('a', 1 << 24), blob_named('b', 1 << 22)})});
+  lab.end_upload(unavailable("the disk is full"));
+  CHECK(lab.network.uploads.empty());
+  lab.pass(1min);
+  lab.end_upload();
+  CHECK(lab.network.uploads.at(0).second.size == 1 << 22);
+}
+
 TEST_CASE("the smallest result is uploaded first") {
   Scenario lab;
   restart_with(lab, {done(first, {blob_named('a'), blob_named('b'), blob_named('c'), blob_named('d')}),

@@ -66,7 +66,7 @@ class Runners::Runner {
   bool is_spare() const { return is_idle() && setup_.job.id == JobId{}; }
 
   void retire_if_gone() {
-    if (is_idle() && process_.has_gone()) retire();
+    if (is_idle() && (process_.has_gone() || has_lost_folder())) retire();
   }
 
   void assign(runner::Setup setup, BlobCache::Hold software) {

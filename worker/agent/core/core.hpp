@@ -146,6 +146,7 @@ class Core {
   std::map<JobId, KnownJob> jobs_;
   std::map<AttemptId, Pack> packs_;
   std::set<JobId> jobs_with_runners_;  // Of apps, which hold memory between packs.
+  Time next_retry_;                    // Of any upload that has failed.
   bool winding_down_ = false;
   std::optional<Time> leaves_by_;
   std::optional<Error> expulsion_;

@@ -16,6 +16,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t max_batch_bytes = 512 << 10;
+constexpr std::uint64_t large_blob_bytes = 1 << 20;
+constexpr auto time_between_retries = 500ms;  // Of uploads, however many results wait.
 constexpr auto short_pack = 20ms;
 constexpr auto wait_for_receipt = 100ms;
 constexpr auto time_between_saves = 10s;  // While the disk refuses them.
@@ -30,10 +32,13 @@ PackLife begin_sending(KeptResult kept) {
   if (blobs.empty()) return Reporting{std::move(kept)};
   std::ranges::sort(blobs, {}, &Part::sha256);
   blobs.erase(std::ranges::unique(blobs, {}, &Part::sha256).begin(), blobs.end());
+  std::ranges::stable_sort(blobs, {}, &Part::size);
+  const std::uint64_t least_bytes = blobs.back().size < large_blob_bytes ? 0 : blobs.back().size;
   kept.pieces.clear();
   kept.has_files = true;
   const std::uint64_t bytes = size_of(blobs);
-  return Uploading{.kept = std::move(kept), .unsent = std::move(blobs), .bytes_left = bytes};
+  return Uploading{
+      .kept = std::move(kept), .unsent = std::move(blobs), .least_bytes = least_bytes, .bytes_left = bytes};
 }
 
 Result failure_for_size(std::size_t json_bytes) {
@@ -106,7 +111,7 @@ void Core::save_due(Time now, Time horizon) {
 void Core::start_uploads(Time now) {
   std::vector<Uploading*> waiting;
   int under_way = 0;
-  bool is_retrying = false;
+  bool is_retrying = now < next_retry_;
   for (auto& [attempt, pack] : packs_) {
     auto* upload = pack.as<Uploading>();
     if (upload == nullptr) continue;
@@ -118,7 +123,7 @@ void Core::start_uploads(Time now) {
   std::ranges::stable_sort(waiting, {}, &Uploading::bytes_left);
   for (Uploading* upload : waiting) {
     while (under_way < max_uploads_under_way && !upload->unsent.empty() &&
-           !(upload->retry_at && is_retrying)) {
+           upload->unsent.back().size >= upload->least_bytes && !(upload->retry_at && is_retrying)) {
       ports_.network.upload(upload->kept.result.attempt, upload->unsent.back());
       upload->unsent.pop_back();
       ++upload->under_way;
@@ -136,6 +141,7 @@ void Core::on_uploaded(AttemptId attempt, const Part& blob, std::vector<Part> pi
   if (pieces.size() > 1) kept.pieces[blob.sha256] = std::move(pieces);
   --upload.under_way;
   upload.bytes_left -= blob.size;
+  upload.least_bytes = 0;
   upload.retry_at.reset();
   upload.backoff.reset();
   if (upload.under_way > 0 || !upload.unsent.empty()) return;
@@ -156,6 +162,7 @@ void Core::on_upload_failed(Time now, AttemptId attempt, const Part& blob, const
     upload.refusals = 0;
     return ports_.host.log(log::Level::warning, fmt::format("cannot upload a result yet: {}", error.what()));
   }
+  next_retry_ = now + time_between_retries;
   const bool refused = !error.retry_can_help() && error.kind() != Error::Kind::untrusted &&
                        error.kind() != Error::Kind::unauthenticated;
   if (refused && upload.under_way == 0 && link_.is_in_touch() && ++upload.refusals == max_refusals)

@@ -82,7 +82,10 @@ struct KeptResult {
 
 struct Uploading {
   KeptResult kept;
-  std::vector<Part> unsent;
+  std::vector<Part> unsent;  // The last goes next.
+  // Until one of a large result's largest blobs is up, the smaller wait. They would only use up the room that
+  // a full master has left for small results.
+  std::uint64_t least_bytes = 0;
   int under_way = 0;
   std::uint64_t bytes_left = 0;  // Of the blobs that are unsent or under way.
   std::optional<Time> retry_at;  // Set from a failed upload until one succeeds.
