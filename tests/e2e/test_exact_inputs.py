@@ -109,10 +109,10 @@ def test_a_local_run_fails_if_a_large_input_changes_even_through_a_mapping(lab):
 def test_inputs_keep_their_times(grid, submit):
     (grid.folder / "d/empty").mkdir(parents=True)
     (grid.folder / "d/a").write_text("a")
-    for name, seconds in (("d/a", 2_000_000_000), ("d/empty", 1_000_000_000)):
+    for name, seconds in (("d/a", 1_500_000_000), ("d/empty", 1_000_000_000)):
         os.utime(name, ns=(0, seconds * 10**9 + 1000))
     job = submit(grid, ["stat", "-c", "%.6Y", "d/a", "d/empty"], inputs="d")
-    assert printed(grid, job).split() == ["2000000000.000001", "1000000000.000001"]
+    assert printed(grid, job).split() == ["1500000000.000001", "1000000000.000001"]
 
 
 @pytest.mark.sandbox("on")
