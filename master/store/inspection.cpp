@@ -41,6 +41,7 @@ std::vector<std::string> lost_blobs_that_nothing_names(Database& database) {
             "SELECT 1 FROM job_blobs j WHERE sha256 = ?1 AND (for_all_packs = 1"
             "  OR EXISTS (SELECT 1 FROM packs WHERE job = j.job AND products LIKE ?2)"
             "  OR EXISTS (SELECT 1 FROM pack_data WHERE job = j.job AND data LIKE ?2)"
+            "  OR EXISTS (SELECT 1 FROM failed_attempts WHERE job = j.job AND streams LIKE ?2)"
             "  OR EXISTS (SELECT 1 FROM votes WHERE job = j.job AND result LIKE ?2)"
             "  OR EXISTS (SELECT 1 FROM plans WHERE job = j.job AND plan LIKE ?2)) LIMIT 1",
             sha256, '%' + sha256 + '%')

@@ -329,7 +329,7 @@ def test_a_grid_whose_postgresql_database_was_emptied_is_restored_in_place(lab, 
     lab.database = postgres.new_database()
     lab.master_options += blobs
     stopped = Grid(lab)
-    psql(lab.database, "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    lose_database(lab)
     before = contents(stopped.data)
     assert "traygrid-master restore" in refusal_to_start(lab)
     assert "holds no grid" in run_master(lab, "check", status=1)
@@ -343,10 +343,16 @@ def test_a_grid_whose_postgresql_database_was_emptied_is_restored_in_place(lab, 
     run_master(lab, "backup", "safe")
 
 
-@on_sqlite
+def lose_database(lab):
+    if lab.database:
+        psql(lab.database, "DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    else:
+        (lab.folder / "master/traygrid.db").unlink()
+
+
 @pytest.mark.bucket
 def test_a_grid_that_is_restored_in_place_takes_its_bucket_back(lab, stopped):
-    stopped.database.unlink()
+    lose_database(lab)
     assert "traygrid-master restore" in refusal_to_start(lab)
     run_master(lab, "restore", "safe")
     lab.start_master()
