@@ -45,3 +45,22 @@ def count_rows(lab, table):
         return int(psql(lab.database, question))
     with closing(sqlite3.connect(f"file:{lab.folder}/master/traygrid.db?mode=ro", uri=True)) as database:
         return database.execute(question).fetchone()[0]
+
+
+def flip_in_blob(blob):
+    content = bytearray(blob.read_bytes())
+    content[len(content) // 2] ^= 1
+    blob.write_bytes(bytes(content))
+
+
+def flip_in_record(lab, table, column, text, condition="TRUE"):
+    """Flips the lowest bit of `text`'s third letter, wherever it stands in the column."""
+    flipped = text[:2] + chr(ord(text[2]) ^ 1) + text[3:]
+    if lab.database:
+        replaced = f"replace(convert_from({column}, 'UTF8'), '{text}', '{flipped}')"
+        psql(lab.database, f"UPDATE {table} SET {column} = convert_to({replaced}, 'UTF8') WHERE {condition}")
+        return
+    with closing(sqlite3.connect(lab.folder / "master/traygrid.db", timeout=10)) as database, database:
+        database.execute(
+            f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE {condition}", (text, flipped)
+        )

@@ -12,15 +12,21 @@ ONE_SLOT = ["--cpus", 1, "--backends", "serial"]
 MB = 1 << 20
 
 
+def on_small_disk(lab, folder):
+    """A command under which `folder` is a 16 MB file system, in a mount namespace of its own."""
+    mounted = ["unshare", "-Urm", "sh", "-c", f'mount -t tmpfs -o size=16m none {folder} && exec "$@"', "sh"]
+    if subprocess.run([*mounted, "true"], cwd=lab.folder).returncode != 0:
+        pytest.skip("this system forbids mounting a tmpfs in a user namespace")
+    return mounted
+
+
 class SmallDisk:
-    """The worker `small`, whose data folder is a 16 MB file system in a mount namespace of its own."""
+    """The worker `small`, whose data folder is on a small disk."""
 
     def __init__(self, lab):
         self.lab = lab
         (lab.folder / "small").mkdir()
-        mounted = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs -o size=16m none small && exec "$@"', "sh"]
-        if subprocess.run([*mounted, "true"], cwd=lab.folder).returncode != 0:
-            pytest.skip("this system forbids mounting a tmpfs in a user namespace")
+        mounted = on_small_disk(lab, "small")
         lab.start_master()
         worker = lab.start_worker("small", *ONE_SLOT, under=mounted)
         self.ballast = Path(f"/proc/{worker.pid}/cwd/small/ballast")
@@ -123,3 +129,17 @@ def test_the_cache_gives_way_when_the_disk_is_smaller_than_its_limit(lab, disk):
         (lab.folder / letter).write_text(letter * 3 * MB)
         lab.run("run", "--retries", 0, "--input", letter, "--out", f"r{letter}", "--", "tail", "-c1", letter)
         assert (lab.folder / f"r{letter}/1/stdout").read_text() == letter
+
+
+@pytest.mark.disk
+def test_the_masters_full_disk_is_named_and_what_fits_goes_first(lab):
+    (lab.folder / "master/blobs").mkdir(parents=True)
+    lab.start_master(under=on_small_disk(lab, "master/blobs"))
+    lab.start_worker("w1", *ONE_SLOT)
+    large = lab.submit("--array", "1-4", "--", "head", "-c", 16_000_000, "/dev/urandom")
+    wait_until(lambda: "the master's disk, which is full" in lab.run("why", large).stdout, "the reason")
+    assert "the master's disk, which is full" in lab.run("workers").stdout
+    assert "master/blobs" in lab.log("master").partition("do not fit in")[2]
+
+    lab.run("wait", lab.submit("--", "head", "-c", 10_000, "/dev/urandom"))
+    assert lab.ask("show", large)["packs"]["done"] == 0

@@ -108,11 +108,62 @@ def test_a_blob_that_was_said_to_be_there_outlives_its_job(lab):
     assert api.get(f"blobs/{file['parts'][0]['sha256']}").body == b"input"
 
 
+def test_a_deleted_jobs_results_go_while_their_worker_holds_a_long_pack(grid):
+    gate = Gate(grid)
+    grid.submit(*gate.command)
+    gate.await_runs(1)
+    job = grid.submit("--array", "1-3", *BULKY)
+    grid.run("wait", job)
+    grid.run("delete", job)
+    wait_until(lambda: not stored_blobs(grid), "the deleted job's blobs to go", 20)
+
+
+def test_an_upload_that_no_result_names_goes_while_its_worker_holds_a_long_pack(lab):
+    lab.start_master("--upload-grace", "1s", "--lease-timeout", "60s")
+    worker = ScriptedWorker(lab, "w")
+    lab.submit("--", "true")
+    worker.sync()
+    worker.upload(b"of a pack that was stopped")
+    wait_until(lambda: not stored_blobs(lab), "the upload to go", 20)
+
+
+def test_a_job_is_not_retried_after_its_failed_prerequisite_was_deleted(grid):
+    first = grid.submit("--retries", 0, "--", "false")
+    second = grid.submit("--after", first, "--", "true")
+    grid.run("wait", second, status=1)
+    grid.run("delete", first)
+    wait_until(lambda: count_rows(grid, "jobs") == 1, "the prerequisite's row to go")
+    assert "did not succeed" in grid.run("retry", second, status=3).stderr
+
+
+def test_a_job_is_retried_after_its_finished_prerequisite_was_deleted(grid):
+    first = grid.submit("--", "true")
+    second = grid.submit("--after", first, "--retries", 0, "--", "test", "-e", grid.folder / "ready")
+    grid.run("wait", second, status=1)
+    grid.run("delete", first)
+    wait_until(lambda: count_rows(grid, "jobs") == 1, "the prerequisite's row to go")
+    (grid.folder / "ready").touch()
+    grid.run("retry", second)
+    grid.run("wait", second)
+
+
+def test_a_page_of_packs_is_cut_short_by_their_lists_of_files(lab):
+    lab.start_master()
+    worker = ScriptedWorker(lab, "w", cpus=3)
+    job = lab.submit("--array", "1-3", "--", "true")
+    products = {"files": [{"name": f"empty-{number}"} for number in range(20_000)]}
+    leases = worker.sync()["leases"]
+    worker.sync([{"attempt": lease["attempt"], "outcome": "done", "products": products} for lease in leases])
+    page = Api.as_role(lab, "admin").get(f"jobs/{job}/packs?details=true&after=1:1").json
+    assert ([len(pack["products"]["files"]) for pack in page["items"]], page["next"]) == ([20_000], "1:2")
+
+
 def test_a_workers_upload_waits_for_its_result_beyond_the_grace(lab):
-    lab.start_master("--upload-grace", "1s")
+    lab.start_master("--upload-grace", "1s", "--lease-timeout", "4s")
     worker = ScriptedWorker(lab, "w")
     job = lab.submit("--", "true")
     [lease] = worker.sync()["leases"]
+    worker.sync(uploading=[lease["attempt"]])
     part = worker.api.call("PUT", f"blobs/{hashlib.sha256(b'late').hexdigest()}", b"late").json
     await_collection(lab)
     worker.sync([{"attempt": lease["attempt"], "outcome": "done", "products": {"stdout_parts": [part]}}])

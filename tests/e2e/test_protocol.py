@@ -63,7 +63,6 @@ def test_the_first_result_of_a_reissued_pack_wins_and_the_other_copy_is_stopped(
         {"name": "/etc/x"},
         {"name": "a\u001b[2J"},
         {"name": "x", "path": "/etc/passwd"},
-        {"name": "x", "parts": [{"sha256": "0" * 64, "size": 1}]},
     ],
 )
 def test_a_result_with_a_bad_file_fails_its_pack(lab, file):

@@ -7,7 +7,7 @@ import shutil
 import mrcfile
 import numpy as np
 import pytest
-from api import Api
+from api import Api, ScriptedWorker, inline
 from lab import Lab, wait_until
 from meter import Meter
 from phantom import Phantom
@@ -148,3 +148,21 @@ def test_a_worker_whose_share_is_not_mounted_makes_no_folder_in_its_place(lab, s
     lab.start_worker("w1", *ONE_SLOT, "--share", f"{share}:rw")
     assert "is its share mounted?" in lab.run("wait", job, status=1).stderr
     assert not list(share.iterdir())
+
+
+def test_one_workers_plan_does_not_decide_a_replicated_job(lab, share):
+    (share / "pair.xyz").write_text("2\n\nO 0 0 0\nO 0 0 3\n")
+    words = ["rdf", share / "pair.xyz", "--cell", 20, "--max", 8, "--bins", 4]
+    lab.run("run", "--local", *words, "--out", "right")
+    liar = ScriptedWorker(
+        lab, "liar", apps={"rdf": 1}, paths=[{"backend": "serial"}], shares=[{"path": str(share)}]
+    )
+    job = lab.submit(*words, "--shared", share, "--replicas", 3)
+    [step] = liar.sync()["leases"]
+    plan = {"outputs": [{"name": "rdf.csv", "parts": [inline("wrong")]}]}
+    liar.sync([{"attempt": step["attempt"], "outcome": "done", "plan": plan}], leaving=True)
+
+    for name in ("w1", "w2", "w3"):
+        lab.start_worker(name, *ONE_SLOT, "--share", share)
+    lab.run("wait", job, "--out", "r")
+    assert (lab.folder / "r/rdf.csv").read_text() == (lab.folder / "right/rdf.csv").read_text()
