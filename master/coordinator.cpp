@@ -25,7 +25,7 @@ store::Database open_database(const store::Address& address) {
 
 Coordinator::Coordinator(const store::Address& database, scheduler::Settings settings)
     : database_(open_database(database)),
-      core_(database_, settings, activity_),
+      core_(database_, settings, activity_, [](const std::string& warning) { log::warn("{}", warning); }),
       thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
 void Coordinator::write(const Change& change) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "common/log.hpp"
 #include "master/coordinator/vetting.hpp"
 #include "master/store/audit.hpp"
 #include "master/store/blob_rows.hpp"
@@ -133,7 +132,7 @@ void CoordinatorCore::repair(const store::Damage& damage) {
   for (const auto& [job, error] : repairs.doomed_jobs) apply(scheduler_->on_job_doomed(job, error));
   at_end([this, repairs](const std::optional<Error>& error) {
     if (error) return;
-    for (const std::string& note : repairs.notes) log::warn("{}", note);
+    for (const std::string& note : repairs.notes) warn_(note);
     for (const JobId job : repairs.changed_jobs) activity_.changes().note_change(job);
   });
 }

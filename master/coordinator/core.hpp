@@ -33,8 +33,10 @@ class CoordinatorCore {
     Completion done;
   };
 
-  CoordinatorCore(store::Database& database, scheduler::Settings settings, Activity& activity)
-      : database_(database), settings_(settings), activity_(activity) {}
+  using Warn = std::function<void(const std::string&)>;
+
+  CoordinatorCore(store::Database& database, scheduler::Settings settings, Activity& activity, Warn warn)
+      : database_(database), settings_(settings), activity_(activity), warn_(std::move(warn)) {}
 
   // Runs the batch as one transaction, and only then tells anybody anything. Returns why it failed.
   std::optional<Error> transact(scheduler::Time now, std::vector<Request> batch);
@@ -112,6 +114,7 @@ class CoordinatorCore {
   scheduler::Settings settings_;
   Activity& activity_;
   std::function<Storage()> storage_;
+  Warn warn_;
   scheduler::Time now_{};
   std::vector<Completion> completions_;
 

@@ -23,13 +23,18 @@ void describe_round(const PlanOutput& plan, scheduler::Report& report) {
   std::ranges::transform(plan.packs, std::back_inserter(report.shards), &PackData::shard);
 }
 
-std::optional<std::string> input_with(store::Database& database, const PackId& pack, bool is_planned,
-                                      const std::string& sha256) {
+// The name of the input that has the blob. An app's working files cannot be made again without any of its
+// inputs, so there it is that of any input that is lost.
+std::optional<std::string> input_to_blame(store::Database& database, const PackId& pack, bool is_planned,
+                                          const std::string& sha256) {
   std::vector<File> inputs = store::load_brief(database, pack.job).inputs;
   if (!is_planned)
     std::ranges::copy(store::PackDataReader(database).load(pack).files, std::back_inserter(inputs));
-  const auto input = std::ranges::find_if(
-      inputs, [&](const File& file) { return std::ranges::count(file.parts, sha256, &Part::sha256) > 0; });
+  const auto input = std::ranges::find_if(inputs, [&](const File& file) {
+    return std::ranges::any_of(file.parts, [&](const Part& part) {
+      return is_planned ? store::is_lost(database, part.sha256) : part.sha256 == sha256;
+    });
+  });
   return input == inputs.end() ? std::nullopt : std::optional(input->name);
 }
 
@@ -54,7 +59,7 @@ void judge_loss(store::Database& database, const scheduler::Attempt& attempt, co
                 bool may_be_mended, Result& result) {
   const std::string blob = result.lost_blob;
   const bool is_lost = store::is_lost(database, blob);
-  const auto input = is_lost ? input_with(database, attempt.pack, job.is_planned(), blob) : std::nullopt;
+  const auto input = is_lost ? input_to_blame(database, attempt.pack, job.is_planned(), blob) : std::nullopt;
   if (input && !may_be_mended) {
     result = {.attempt = result.attempt,
               .outcome = Outcome::refused,

@@ -5,5 +5,5 @@ traygrid_test(scheduler
 traygrid_test(master SOURCES activity_test.cpp s3_test.cpp tickets_test.cpp LIBRARIES traygrid_master)
 traygrid_test(store SOURCES database_test.cpp plans_test.cpp LIBRARIES traygrid_store)
 traygrid_test(simulation
-  SOURCES simulation/machine.cpp simulation/master.cpp simulation/program.cpp simulation/simulation_test.cpp
+  SOURCES simulation/auditor.cpp simulation/machine.cpp simulation/master.cpp simulation/program.cpp simulation/simulation_test.cpp
   LIBRARIES traygrid_master traygrid_agent_core)

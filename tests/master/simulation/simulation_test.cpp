@@ -1,8 +1,9 @@
 // A lab's bad day, replayed from a seed: messages are lost, repeated and late, commits fail, workers and the
-// master crash, workers' disks fill up and rot, owners come and go, and an admin meddles. Safety is checked
-// after every step. Then the faults cease, and all work must finish.
+// master crash, disks fill up and rot, the master is restored from a backup, owners come and go, and an admin
+// meddles. Safety is checked after every step. Then the faults cease, and all work must finish with the right
+// bytes.
 //
-// TRAYGRID_SEEDS=10000 runs more seeds.
+// TRAYGRID_SEEDS=10000 runs more seeds, and TRAYGRID_FIRST_SEED says where they begin.
 
 #include <doctest/doctest.h>
 
@@ -11,6 +12,8 @@
 
 #include "common/crypto/sha256.hpp"
 #include "common/os/host.hpp"
+#include "master/scheduler/explain.hpp"
+#include "tests/master/simulation/auditor.hpp"
 #include "tests/master/simulation/machine.hpp"
 
 namespace traygrid::simulation {
@@ -22,12 +25,12 @@ constexpr Time step = 1s;
 constexpr Time stormy_time = 2min;
 constexpr Time patience = 3h;
 constexpr int workers = 4;
-constexpr int jobs = 5;
+constexpr std::size_t jobs = 5;
 constexpr std::int64_t doomed_index = 7;  // Fails everywhere.
 
 class Lab {
  public:
-  explicit Lab(unsigned seed) : random_(seed) {
+  explicit Lab(unsigned long seed) : random_(seed) {
     master_.commit_fails = [this] { return stormy(0.01); };
     for (int id = 0; id <= workers; ++id) {
       const int cpus = id == 1 ? 2 : pick(1, 3);
@@ -39,17 +42,21 @@ class Lab {
   void run() {
     for (; now_ < stormy_time; now_ += step) advance();
     for (int id = 1; id <= workers; ++id) master_.order(scheduler::SetMode{{id}, scheduler::Mode::enabled});
-    for (int id = 1; id <= submitted_; ++id) master_.order(scheduler::Resume{{id}});
+    for (const JobId job : submitted_) master_.order(scheduler::Resume{job});
+    master_.room_bytes = UINT64_MAX;
     for (Machine& machine : machines_) {
       machine.is_disk_full = false;
       machine.set_owner_present(false);
     }
-    for (; !master_.scheduler().book().jobs().empty() || !are_machines_clear(); now_ += step) {
-      REQUIRE_MESSAGE(now_ < patience, "the work never finishes");
-      advance();
-    }
-    CHECK(count("SELECT count(*) FROM jobs WHERE ended_at IS NULL") == 0);
-    CHECK(count("SELECT count(*) FROM attempts") == 0);
+    do {
+      for (; !is_all_done(); now_ += step) {
+        REQUIRE_MESSAGE(now_ < patience, "the work never finishes", describe_unfinished_jobs());
+        advance();
+      }
+      master_.scrub();
+    } while (!is_all_done());
+    master_.keep_house();
+    auditor_.check_outcome();
   }
 
  private:
@@ -58,7 +65,6 @@ class Lab {
     return static_cast<double>(random_()) < probability * std::mt19937::max();
   }
   bool stormy(double probability) { return now_ < stormy_time && chance(probability); }
-  std::int64_t count(const char* sql) { return master_.database().one<std::int64_t>(sql).value(); }
 
   // A machine that sleeps neither sends nor receives.
   Surroundings surroundings_of(WorkerId id) {
@@ -69,7 +75,7 @@ class Lab {
                     if (now_ >= asleep_until_[id]) deliver();
                   });
                 },
-            .note_accepted = std::bind_front(&Lab::note_accepted, this)};
+            .note_accepted = std::bind_front(&Auditor::note_accepted, &auditor_)};
   }
 
   Fate fate_of(int slowness, const Lease& lease) {
@@ -78,11 +84,20 @@ class Lab {
             .is_unacceptable = stormy(0.01)};
   }
 
-  bool are_machines_clear() const {
-    return std::ranges::all_of(machines_, [](const Machine& machine) {
-      return machine.is_running() && !machine.holds_packs() &&
-             machine.disk.lower_bound("outbox/") == machine.disk.end();
-    });
+  std::string describe_unfinished_jobs() const {
+    std::string text;
+    for (const auto& [id, job] : master_.scheduler().book().jobs())
+      text +=
+          fmt::format("; job {}, of {}: {}", id, job.terms().app, explain(master_.scheduler(), job).reason);
+    return text;
+  }
+
+  bool is_all_done() const {
+    return master_.scheduler().book().jobs().empty() &&
+           std::ranges::all_of(machines_, [](const Machine& machine) {
+             return machine.is_running() && !machine.holds_packs() &&
+                    machine.disk.lower_bound("outbox/") == machine.disk.end();
+           });
   }
 
   // Returns nothing if the master has not stored it.
@@ -109,17 +124,24 @@ class Lab {
     spec.replicas = chance(0.2) ? 2 : 1;
     spec.duplicates = chance(0.7);
     if (spec.replicas > 1) spec.needs.cpus = 1;  // Two machines are sure to fit that.
-    if (submitted_ > 0 && chance(0.2)) spec.after = JobId{pick(1, submitted_)};
-    if (master_.submit(job)) replicated_[{++submitted_}] = spec.replicas > 1;
+    if (!submitted_.empty() && chance(0.2)) spec.after = pick_job();
+    if (const auto id = master_.submit(job)) auditor_.note_job(submitted_.emplace_back(*id), spec);
   }
 
+  JobId pick_job() { return submitted_.at(pick(0, static_cast<int>(submitted_.size()) - 1)); }
+
   void meddle() {
-    const JobId job{pick(1, jobs)};
+    if (submitted_.empty()) return;
+    const JobId job = pick_job();
     const WorkerId worker{pick(1, workers)};
     if (stormy(0.03)) master_.order(scheduler::Pause{job});
     if (stormy(0.05)) master_.order(scheduler::Resume{job});
     if (stormy(0.03)) master_.order(scheduler::SetPriority{job, pick(0, 2)});
     if (stormy(0.003)) master_.order(scheduler::Cancel{job});
+    if (stormy(0.002)) {
+      auditor_.note_deletion(job);
+      master_.delete_job(job);
+    }
     if (stormy(0.03)) master_.order(scheduler::SetMode{worker, static_cast<scheduler::Mode>(pick(0, 2))});
     if (stormy(0.03)) master_.retry(job);
   }
@@ -131,21 +153,44 @@ class Lab {
     if (stormy(0.1)) network_.emplace(now_ + step * pick(0, 40), deliver);
   }
 
-  // One of the files is removed, or one bit in it flips.
-  void damage(std::map<std::string, std::string>& files) {
-    if (files.empty()) return;
-    const auto file = std::next(files.begin(), pick(0, static_cast<int>(files.size()) - 1));
-    if (file->second.empty() || chance(0.3)) {
-      files.erase(file);
-      return;
-    }
-    char& byte = file->second[pick(0, static_cast<int>(file->second.size()) - 1)];
+  void flip_a_bit(std::string& bytes) {
+    char& byte = bytes.at(pick(0, static_cast<int>(bytes.size()) - 1));
     byte = static_cast<char>(byte ^ (1 << pick(0, 7)));
+  }
+
+  // One of the files is removed, or one bit in it flips. Returns its name.
+  std::string damage(std::map<std::string, std::string>& files) {
+    const auto file = std::next(files.begin(), pick(0, static_cast<int>(files.size()) - 1));
+    std::string name = file->first;
+    file->second.empty() || chance(0.3) ? void(files.erase(file)) : flip_a_bit(file->second);
+    return name;
+  }
+
+  void harm_the_masters_storage() {
+    if (stormy(rot_) && !master_.disk.empty()) auditor_.note_harmed_blob(damage(master_.disk));
+    if (stormy(rot_)) {
+      master_.change_a_record(random_(), [&](JobId job, std::string& text) {
+        auditor_.note_harmed_record(job, text);
+        flip_a_bit(text);
+      });
+    }
+    if (stormy(0.02)) master_.room_bytes = chance(0.5) ? pick(0, 200) : UINT64_MAX;
+  }
+
+  // No connection outlasts a restore.
+  void run_the_masters_chores() {
+    if (chance(0.1)) master_.keep_house();
+    if (stormy(0.02)) master_.scrub();
+    if (stormy(0.01) && master_.back_up()) auditor_.note_backup();
+    if (stormy(0.01) && master_.restore()) {
+      auditor_.note_restore();
+      network_.clear();
+    }
   }
 
   void work(Machine& machine) {
     if (stormy(0.005)) machine.crash();
-    if (stormy(0.05)) damage(machine.disk);
+    if (stormy(0.05) && !machine.disk.empty()) damage(machine.disk);
     if (stormy(machine.is_disk_full ? 0.1 : 0.005)) machine.is_disk_full = !machine.is_disk_full;
     if (stormy(0.005)) asleep_until_[machine.id()] = now_ + step * pick(1, 60);
     if (now_ < asleep_until_[machine.id()]) return;
@@ -163,53 +208,30 @@ class Lab {
   void advance() {
     if (stormy(0.01)) master_.crash();
     master_.tick(now_);
-    if (submitted_ < jobs && stormy(0.15)) submit();
+    harm_the_masters_storage();
+    run_the_masters_chores();
+    if (submitted_.size() < jobs && stormy(0.15)) submit();
     meddle();
     for (Machine& machine : machines_) work(machine);
     deliver_all();
-    check_safety();
-  }
-
-  void note_accepted(const PackId& pack, const Result& result) {
-    if (result.outcome != Outcome::done || replicated_.at(pack.job)) return;
-    REQUIRE_MESSAGE(accepted_.emplace(pack, to_json(result.products)).second, "a pack was accepted twice");
-  }
-
-  void check_safety() {
-    const auto broken = master_.scheduler().book().broken_invariant();
-    REQUIRE_MESSAGE(!broken, *broken);
-    store::Database& database = master_.database();
-    const std::int64_t changes = database.all_changed_rows();
-    if (std::exchange(checked_, {changes, accepted_.size()}) == std::pair(changes, accepted_.size())) return;
-    for (const auto& [pack, products] : accepted_) {
-      const auto stored = database.one<std::string>(
-          "SELECT products FROM packs WHERE job = ? AND round = ? AND idx = ? AND state = 'done'", pack);
-      REQUIRE_MESSAGE(stored == products, "an acknowledged result was lost or replaced");
-    }
-    REQUIRE(
-        count("SELECT count(*) FROM jobs WHERE (running, done, failed) !="
-              "  (SELECT count(*) FILTER (WHERE state = 'running'), count(*) FILTER (WHERE state = 'done'),"
-              "          count(*) FILTER (WHERE state = 'failed')"
-              "   FROM packs WHERE job = id AND idx >= 0)") == 0);
-    REQUIRE(count("SELECT count(*) FROM jobs WHERE state = 'done' AND waiting + running + failed + cancelled "
-                  "> 0") == 0);
+    auditor_.check_safety();
   }
 
   std::mt19937 random_;
+  double rot_ = std::array{0.0, 0.01, 0.05}.at(pick(0, 2));  // How often the master's storage is harmed.
   Time now_{};
   Master master_{workers};
+  Auditor auditor_{master_};
   std::deque<Machine> machines_;
   std::map<WorkerId, Time> asleep_until_;
   std::multimap<Time, std::function<void()>> network_;
-  int submitted_ = 0;
-  std::map<JobId, bool> replicated_;
-  std::map<PackId, std::string> accepted_;
-  std::pair<std::int64_t, std::size_t> checked_;
+  std::vector<JobId> submitted_;
 };
 
 TEST_CASE("no acknowledged result is lost, none counts twice, and all work finishes") {
   const unsigned long seeds = std::stoul(environment_variable("TRAYGRID_SEEDS").value_or("300"));
-  for (unsigned seed = 1; seed <= seeds; ++seed) {
+  const unsigned long first = std::stoul(environment_variable("TRAYGRID_FIRST_SEED").value_or("1"));
+  for (unsigned long seed = first; seed < first + seeds; ++seed) {
     CAPTURE(seed);
     Lab(seed).run();
   }

@@ -1,0 +1,140 @@
+#include "tests/master/simulation/auditor.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+#include "common/crypto/sha256.hpp"
+#include "master/store/job_views.hpp"
+#include "master/store/leases.hpp"
+#include "tests/master/simulation/program.hpp"
+
+namespace traygrid::simulation {
+namespace {
+
+std::set<std::string> in_any_order(const std::vector<File>& files) {
+  std::set<std::string> texts;
+  for (const File& file : files) texts.insert(to_json(file));
+  return texts;
+}
+
+struct Run {
+  std::vector<File> outputs;
+  Blobs blobs;  // Of all its steps.
+};
+
+Run run_faultlessly(const JobBrief& app) {
+  Run run;
+  const auto result_of = [&](const Lease& lease) {
+    Output output = compute(app, lease);
+    run.blobs.merge(output.blobs);
+    return output.result;
+  };
+  for (Lease step{.index = plan_index, .plan = PlanInput{}};; ++step.round) {
+    const PlanOutput plan = result_of(step).plan.value();
+    run.outputs = plan.outputs;
+    if (plan.packs.empty()) return run;
+    step.data.files.clear();
+    std::int64_t index = 0;
+    for (const PackData& data : plan.packs) {
+      std::ranges::copy(result_of({.round = step.round, .index = ++index, .data = data}).products.files,
+                        std::back_inserter(step.data.files));
+    }
+  }
+}
+
+}  // namespace
+
+void Auditor::note_accepted(const PackId& pack, const Result& result) {
+  if (result.outcome != Outcome::done || jobs_.at(pack.job).replicas > 1) return;
+  const auto [earlier, is_first] = accepted_.emplace(pack, to_json(result.products));
+  REQUIRE_MESSAGE((is_first || is_excused(pack, earlier->second)), "a pack was accepted twice");
+}
+
+// An app's job that has made the blob may begin again, so none of its packs is safe.
+void Auditor::note_harmed_blob(const std::string& name) {
+  harmed_.insert(name);
+  for (const auto& [id, job] : jobs_) {
+    if (!job.is_command() && run_faultlessly({job, id}).blobs.contains(name)) excused_jobs_.insert(id);
+  }
+}
+
+void Auditor::note_harmed_record(JobId job, const std::string& text) {
+  harmed_.insert(text);
+  if (!jobs_.at(job).is_command()) excused_jobs_.insert(job);
+}
+
+void Auditor::note_restore() {
+  accepted_ = backed_up_;
+  checked_ = {};
+}
+
+bool Auditor::is_excused(const PackId& pack, const std::string& products) const {
+  return excused_jobs_.contains(pack.job) || std::ranges::any_of(harmed_, [&](const std::string& harmed) {
+           return products.find(harmed) != std::string::npos;
+         });
+}
+
+bool Auditor::is_sound(const std::vector<Part>& blobs) const {
+  return std::ranges::all_of(blobs, [&](const Part& blob) {
+    return master_.disk.contains(blob.sha256) && sha256(master_.disk.at(blob.sha256)) == blob.sha256;
+  });
+}
+
+void Auditor::check_safety() {
+  const scheduler::Book& book = master_.scheduler().book();
+  const auto broken = book.broken_invariant();
+  REQUIRE_MESSAGE(!broken, *broken);
+
+  store::Database& database = master_.database();
+  const std::pair changes(database.all_changed_rows(), accepted_.size());
+  if (std::exchange(checked_, changes) == changes) return;
+  for (const auto& [pack, products] : accepted_) {
+    const auto stored = database.one<std::string>(
+        "SELECT products FROM packs WHERE job = ? AND round = ? AND idx = ? AND state = 'done'", pack);
+    REQUIRE_MESSAGE((stored == products || is_excused(pack, products)),
+                    "an acknowledged result was lost or replaced");
+  }
+  REQUIRE(count("SELECT count(*) FROM jobs WHERE id NOT IN (SELECT job FROM deletions) AND (running, done, "
+                "failed) !="
+                "  (SELECT count(*) FILTER (WHERE state = 'running'), count(*) FILTER (WHERE state = 'done'),"
+                "          count(*) FILTER (WHERE state = 'failed')"
+                "   FROM packs WHERE job = id AND idx >= 0)") == 0);
+  REQUIRE(
+      count(
+          "SELECT count(*) FROM jobs WHERE state = 'done' AND waiting + running + failed + cancelled > 0") ==
+      0);
+  REQUIRE(count("SELECT count(*) FROM jobs WHERE ended_at IS NULL") == std::ssize(book.jobs()));
+}
+
+// A job that has lost an input cannot mend its results.
+void Auditor::check_outcome() {
+  CHECK(count("SELECT count(*) FROM jobs WHERE ended_at IS NULL") == 0);
+  CHECK(count("SELECT count(*) FROM attempts") == 0);
+  CHECK(count("SELECT count(*) FROM worker_uploads") == 0);
+  for (const auto& [id, job] : jobs_) {
+    if (store::state_of(master_.database(), id) != JobState::done || !is_sound(blobs_of(job.inputs)))
+      continue;
+    CAPTURE(id.value);
+    job.is_command() ? check_command({job, id}, job.indices()) : check_app({job, id});
+  }
+}
+
+void Auditor::check_command(const JobBrief& job, const IndexSet& indices) {
+  const JobStatus status = store::find_job(master_.database(), job.id).value();
+  for (auto index = indices.first(); index; index = indices.after(*index)) {
+    Products stored = store::find_pack(master_.database(), status, 1, *index).value().products.value();
+    const Products right = compute(job, {.index = *index}).result.products;
+    stored.stderr_parts = right.stderr_parts;
+    REQUIRE_MESSAGE((to_json(stored) == to_json(right) && is_sound(blobs_of(stored))), "a result is wrong");
+  }
+}
+
+void Auditor::check_app(const JobBrief& job) {
+  const std::vector<File> stored = store::load_plan(master_.database(), job.id).value().outputs;
+  REQUIRE_MESSAGE(
+      (in_any_order(stored) == in_any_order(run_faultlessly(job).outputs) && is_sound(blobs_of(stored))),
+      "an app's outputs are wrong");
+}
+
+}  // namespace traygrid::simulation
