@@ -53,6 +53,3 @@ CREATE TABLE failed_attempts (
   checksum   INTEGER NOT NULL,
   PRIMARY KEY (job, round, idx, attempt)
 ) STRICT, WITHOUT ROWID;
-
--- A worker names its protocol only in its hello, and these sessions began in protocol 1.
-UPDATE workers SET session = '' WHERE session IS NOT NULL;

@@ -1341,8 +1341,9 @@ components:
         lost_blob: { type: string, description: "Of a failure: the blob that the pack needed, and the master could not supply." }
     SyncRequest:
       type: object
-      required: [session, sequence]
+      required: [protocol, session, sequence]
       properties:
+        protocol: { const: 2 }
         session: { type: string }
         sequence: { type: integer, description: Counts up; an overtaken request is ignored. }
         holdings:

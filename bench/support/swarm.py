@@ -66,7 +66,7 @@ async def work(connection: Connection, runtime_s: float, fails: bool = False) ->
     try:
         for sequence in itertools.count(1):
             results = b'{"attempt":' + (ending + b',{"attempt":').join(leased) + ending if leased else b""
-            body = b'{"session":"s","sequence":%d,"known_jobs":[%b],"results":[%b]}'
+            body = b'{"protocol":2,"session":"s","sequence":%d,"known_jobs":[%b],"results":[%b]}'
             reply = await connection.exchange(
                 "POST", "worker/sync", body % (sequence, b",".join(jobs), results)
             )

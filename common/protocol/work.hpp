@@ -170,6 +170,7 @@ struct Withholding {
 BOOST_DESCRIBE_STRUCT(Withholding, (), (paused, reason))
 
 struct SyncRequest {
+  int protocol = 0;
   std::string session;
   std::int64_t sequence = 0;  // Counts up, so that a request that was overtaken is ignored.
   Holdings holdings;
@@ -181,7 +182,7 @@ struct SyncRequest {
   std::optional<std::chrono::milliseconds> time_left;  // Of a pilot's term.
 };
 BOOST_DESCRIBE_STRUCT(SyncRequest, (),
-                      (session, sequence, holdings, results, known_jobs, leaving, withheld, profile,
+                      (protocol, session, sequence, holdings, results, known_jobs, leaving, withheld, profile,
                        time_left))
 
 enum class Verdict {

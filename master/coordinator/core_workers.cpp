@@ -79,10 +79,6 @@ void CoordinatorCore::require_session(WorkerId worker, const std::string& sessio
     sessions_[worker] = session;
     polls_[worker].wants_profile = true;
   }
-  // An older worker would exit at any other refusal, and so never take the release that it needs.
-  if (session_of(worker) == store::outdated_session)
-    throw unavailable("the master now speaks protocol {}: upgrade this worker, or publish a release",
-                      protocol_version);
   if (session_of(worker) != session)
     throw Error(Error::Kind::conflict, "another worker has started with this one's credential");
 }

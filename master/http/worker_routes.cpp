@@ -71,6 +71,10 @@ Response post_active_jobs(Grid& grid, const Request& request) {
 
 std::function<void()> post_sync(Grid& grid, const Request& request, const Respond& respond) {
   auto sync = from_json<SyncRequest>(request.body);
+  // Its session has outlived an upgrade of the master. It must go on asking, until it has its own release.
+  if (sync.protocol != protocol_version)
+    throw unavailable("the master now speaks protocol {}: upgrade this worker, or publish a release",
+                      protocol_version);
   if (sync.profile) check_profile(*sync.profile);
   if (sync.withheld && sync.withheld->reason.size() > max_reason_bytes)
     sync.withheld->reason = "its owner has it";

@@ -36,8 +36,6 @@ bool is_planner(Database& database, WorkerId worker);
 // Empty before its first hello.
 std::string name_of_worker(Database& database, WorkerId worker);
 void save_hello(Database& database, WorkerId worker, const Hello& hello);
-// What a migration leaves of the sessions that began in an earlier protocol. No worker can choose it.
-inline constexpr std::string_view outdated_session;
 std::optional<std::string> session_of(Database& database, WorkerId worker);
 
 void save_apps(Database& database, const std::vector<AppDescription>& apps);

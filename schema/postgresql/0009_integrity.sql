@@ -45,5 +45,3 @@ CREATE TABLE failed_attempts (
   checksum   BIGINT NOT NULL,
   PRIMARY KEY (job, round, idx, attempt)
 );
-
-UPDATE workers SET session = '' WHERE session IS NOT NULL;

@@ -99,7 +99,7 @@ class ScriptedWorker:
     def sync(self, results=(), leaving=False, **holdings):
         self.sequence += 1
         body = {"session": "s", "sequence": self.sequence, "holdings": holdings, "results": list(results)}
-        reply = self.api.post("worker/sync", body | {"leaving": leaving})
+        reply = self.api.post("worker/sync", {"protocol": 2, "leaving": leaving} | body)
         assert reply.status == 200, reply.body
         return reply.json
 

@@ -29,6 +29,7 @@ bool Link::is_worth_sending(const SyncRequest& request) const {
 }
 
 void Link::note_sent(Time now, SyncRequest& request) {
+  request.protocol = protocol_version;
   request.session = session_;
   request.sequence = ++sequence_;
   request.profile = new_profile_;
