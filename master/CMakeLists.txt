@@ -35,6 +35,7 @@ traygrid_library(traygrid_store
   store/readers.cpp
   store/records.cpp
   store/releases.cpp
+  store/renewals.cpp
   store/reopening.cpp
   store/repairs.cpp
   store/retention.cpp

@@ -7,6 +7,7 @@
 #include "master/store/blob_rows.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/records.hpp"
+#include "master/store/renewals.hpp"
 #include "master/store/retention.hpp"
 
 namespace traygrid {
@@ -117,6 +118,7 @@ void CoordinatorCore::retry(JobId job, const Change& also) {
   if (state == JobState::done) return;
   if (state == JobState::cancelled) throw conflict(fmt::format("job {} was cancelled: submit it again", job));
   require_met_prerequisite(database_, job);
+  if (state == JobState::failed) store::renew_if_outdated(database_, job);
   apply(scheduler_->on_job_retried(store::reopen_failed_packs(database_, job)));
   run_also(also);
 }

@@ -8,6 +8,7 @@
 #include "master/store/accounts.hpp"
 #include "master/store/checkpoints.hpp"
 #include "master/store/leases.hpp"
+#include "master/store/renewals.hpp"
 
 namespace traygrid {
 
@@ -15,6 +16,10 @@ void CoordinatorCore::hello(WorkerId worker, const Hello& hello) {
   const bool planner = store::is_planner(database_, worker);
   if (planner) {
     store::save_apps(database_, hello.descriptions);
+    if (!store::renew_outdated_jobs(database_).empty()) {
+      forget_scheduler();
+      load_scheduler();
+    }
   } else {
     challenge(worker, hello.session);
   }
