@@ -53,3 +53,9 @@ CREATE TABLE failed_attempts (
   checksum   INTEGER NOT NULL,
   PRIMARY KEY (job, round, idx, attempt)
 ) STRICT, WITHOUT ROWID;
+
+-- Empty products, '{}', are not charged for. They are now told by their length, which a flipped bit leaves alone.
+DROP TRIGGER refund_products;
+CREATE TRIGGER refund_products AFTER DELETE ON packs WHEN length(CAST(old.products AS BLOB)) > 2 BEGIN
+  UPDATE usage SET bytes = bytes - length(CAST(old.products AS BLOB)) WHERE owner = (SELECT owner FROM jobs WHERE id = old.job);
+END;

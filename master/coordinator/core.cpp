@@ -166,6 +166,11 @@ void CoordinatorCore::load_scheduler() {
   lost_blobs_ = store::list_lost_blobs(database_, most_lost_blobs_announced);
   last_attempt_ = snapshot.last_attempt;
   scheduler_.emplace(settings_, snapshot, now_);
+  for (const scheduler::Snapshot::Job& job : snapshot.jobs) {
+    const store::DamagedRecord brief{store::DamagedRecord::Kind::brief, job.terms.id};
+    if (store::is_still_damaged(database_, brief))
+      apply(scheduler_->on_job_doomed(brief.job, store::fatal_error_of(brief)));
+  }
 }
 
 void CoordinatorCore::run_also(const Change& also) {

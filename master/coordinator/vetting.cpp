@@ -27,10 +27,10 @@ void for_each_input(const Submission& job, const std::function<void(const File&)
 std::optional<Part> first_absent(store::Database& database, const scheduler::Attempt& attempt,
                                  const std::vector<Part>& blobs) {
   const auto absent = std::ranges::find_if(blobs, [&](const Part& blob) {
-    const auto size = store::blob_size(database, blob.sha256, std::nullopt);
-    if (size && *size != blob.size)
-      throw bad_input("blob {} has {} bytes, not {}", blob.sha256, *size, blob.size);
-    return !size || !store::may_be_in_result(database, blob.sha256, attempt.pack.job, attempt.id);
+    if (!store::may_be_in_result(database, blob.sha256, attempt.pack.job, attempt.id)) return true;
+    if (store::blob_size(database, blob.sha256, std::nullopt) != blob.size)
+      throw bad_input("blob {} does not have {} bytes", blob.sha256, blob.size);
+    return false;
   });
   return absent == blobs.end() ? std::nullopt : std::optional(*absent);
 }

@@ -86,7 +86,9 @@ Response get_update_file(Grid& grid, const Request& request) {
   const std::string name = request.parameters.at("sha256");
   const auto size = grid.readers.ask(store::release_file_size, name);
   if (!size) throw not_found("no release has a file {}", name);
-  return download(grid, request, {name, {{name, *size}}});
+  // A worker fetches it in many ranges, and holds it against the signed hash.
+  return download(grid, request, {name, {{name, *size}}}, "application/octet-stream",
+                  PartsReader::Checker::receiver);
 }
 
 Response get_installer(Grid& grid, const Request& request) {

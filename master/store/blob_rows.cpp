@@ -170,6 +170,16 @@ std::uint64_t bytes_owned_by(Database& database, const std::string& owner) {
   return database.one<std::uint64_t>("SELECT bytes FROM usage WHERE owner = ?", owner).value_or(0);
 }
 
+std::int64_t charge_of(std::string_view products) {
+  return products.size() > std::string_view("{}").size() ? std::ssize(products) : 0;
+}
+
+std::int64_t charged_for_pack(Database& database, const PackId& pack) {
+  return charge_of(
+      database.one<std::string>("SELECT products FROM packs WHERE job = ? AND round = ? AND idx = ?", pack)
+          .value_or(""));
+}
+
 void charge_for_job(Database& database, JobId job, std::int64_t bytes) {
   database.run_in_bulk(
       {.table = "usage", .effect = Target::Effect::adds},

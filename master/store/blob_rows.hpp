@@ -44,6 +44,9 @@ bool was_uploaded_by(Database& database, const std::string& sha256, WorkerId wor
 bool may_be_in_result(Database& database, const std::string& sha256, JobId job, AttemptId attempt);
 
 std::uint64_t bytes_owned_by(Database& database, const std::string& owner);
+// What a pack's products count for: their length as JSON, unless they are empty.
+std::int64_t charge_of(std::string_view products);
+std::int64_t charged_for_pack(Database& database, const PackId& pack);
 // For what lies in its rows and those of its packs. `bytes` may be negative.
 void charge_for_job(Database& database, JobId job, std::int64_t bytes);
 

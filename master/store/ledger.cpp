@@ -71,7 +71,7 @@ void load_round(Database& database, Snapshot::Job& job) {
   }
 }
 
-// A job whose brief is damaged is loaded all the same, and fails when it is next leased.
+// A job whose brief is damaged is loaded all the same, for the coordinator to fail it.
 JobBrief brief_or_stand_in(Database& database, JobId id) {
   try {
     return load_brief(database, id);

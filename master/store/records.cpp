@@ -125,11 +125,9 @@ class RecordWriter {
 
   // Products count toward their owner's quota, in place of those of an earlier failure.
   void charge(const PackRecord& pack, const std::string& products) {
-    if (products != "{}") inline_bytes_[pack.id.job] += std::ssize(products);
-    if (pack.attempts == 1 && pack.failures == 0 && pack.votes.empty()) return;
-    const auto earlier = database_.one<std::string>(
-        "SELECT products FROM packs WHERE job = ? AND round = ? AND idx = ? AND products != '{}'", pack.id);
-    if (earlier) inline_bytes_[pack.id.job] -= std::ssize(*earlier);
+    const bool may_replace = pack.attempts != 1 || pack.failures != 0 || !pack.votes.empty();
+    const std::int64_t bytes = charge_of(products) - (may_replace ? charged_for_pack(database_, pack.id) : 0);
+    if (bytes != 0) inline_bytes_[pack.id.job] += bytes;
   }
 
   void keep(const ResultRecord& record, const Result& result) {

@@ -1,5 +1,6 @@
 #include "master/store/reopening.hpp"
 
+#include "master/store/blob_rows.hpp"
 #include "master/store/failures.hpp"
 #include "master/store/plans.hpp"
 
@@ -45,14 +46,12 @@ JobProgress progress_of(Database& database, JobId job) {
   return progress;
 }
 
-// Damage may have made the record longer than what its owner was charged for.
 void drop_products(Database& database, const PackId& pack) {
-  const auto products = database.one<std::string>(
-      "SELECT products FROM packs WHERE job = ? AND round = ? AND idx = ? AND products != '{}'", pack);
+  // Damage may have made the record longer than what its owner was charged for.
   database.run(
       "UPDATE usage SET bytes = CASE WHEN bytes > ?1 THEN bytes - ?1 ELSE 0 END"
       "  WHERE owner = (SELECT owner FROM jobs WHERE id = ?2)",
-      products.value_or("").size(), pack.job);
+      charged_for_pack(database, pack), pack.job);
   database.run("UPDATE packs SET products = NULL WHERE job = ? AND round = ? AND idx = ?", pack);
 }
 

@@ -41,7 +41,7 @@ class Repairer {
   }
 
   void repair_record(const DamagedRecord& record) {
-    if (!is_still_damaged(database_, record)) return;
+    if (is_deleted(database_, record.job) || !is_still_damaged(database_, record)) return;
     const std::string what = record.description();
     const JobProgress job = progress_of(database_, record.job);
     switch (record.kind) {
@@ -56,7 +56,7 @@ class Repairer {
       case Kind::table: break;
     }
     if (has_ended(job.state)) return;
-    repairs.doomed_jobs.emplace(job.id, what + " on the master: submit the job again");
+    repairs.doomed_jobs.emplace(job.id, fatal_error_of(record));
     note(job.id, what, "the job fails");
   }
 
@@ -159,6 +159,10 @@ class Repairer {
 };
 
 }  // namespace
+
+std::string fatal_error_of(const DamagedRecord& record) {
+  return record.description() + " on the master: submit the job again";
+}
 
 // All losses are marked first, so that nothing is begun again that lacks an input.
 Repairs repair(Database& database, const Damage& damage) {

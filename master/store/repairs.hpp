@@ -28,6 +28,9 @@ struct Repairs {
   std::map<JobId, std::string> doomed_jobs;  // For the scheduler to fail, each with its error.
 };
 
+// What a job fails with that cannot do without the record.
+std::string fatal_error_of(const DamagedRecord& record);
+
 // Damage that has been seen to already changes nothing. After any change, the scheduler must be rebuilt.
 Repairs repair(Database& database, const Damage& damage);
 

@@ -45,3 +45,11 @@ CREATE TABLE failed_attempts (
   checksum   BIGINT NOT NULL,
   PRIMARY KEY (job, round, idx, attempt)
 );
+
+CREATE OR REPLACE FUNCTION refund_products() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+  UPDATE usage SET bytes = usage.bytes - freed.bytes
+    FROM (SELECT owner, sum(length(products)) AS bytes FROM gone JOIN jobs ON id = job
+          WHERE length(products) > 2 GROUP BY owner) AS freed
+    WHERE usage.owner = freed.owner;
+  RETURN NULL;
+END $$;

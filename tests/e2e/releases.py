@@ -6,6 +6,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import zlib
 from contextlib import closing
 
 import pytest
@@ -65,6 +66,8 @@ def edit_database(lab, master, sql, *values):
     master.wait()
     with closing(sqlite3.connect(lab.folder / "master/traygrid.db")) as database, database:
         database.execute(sql, values)
+        database.create_function("crc32", 1, lambda text: zlib.crc32(text.encode()))
+        database.execute("UPDATE briefs SET checksum = crc32(brief)")
     lab.start_master()
 
 

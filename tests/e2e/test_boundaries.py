@@ -55,8 +55,9 @@ def test_a_result_cannot_hand_over_someone_elses_blob(lab):
     worker = ScriptedWorker(lab, "w")
     job = bob.post("jobs", JOB | {"retries": 0}).json["id"]
     [lease] = worker.sync()["leases"]
-    worker.sync([{"attempt": lease["attempt"], "outcome": "done", "products": {"files": [secret]}}])
-    assert "was not uploaded" in bob.get(f"jobs/{job}/packs/1").json["error"]
+    reply = worker.sync([{"attempt": lease["attempt"], "outcome": "done", "products": {"files": [secret]}}])
+    assert reply["receipts"][0]["verdict"] == "incomplete"
+    assert bob.get(f"jobs/{job}/packs/1").json["products"] is None
     assert bob.get(blob_route(secret)).status == 404
 
 

@@ -226,8 +226,10 @@ def test_a_bucket_that_hangs_leaves_the_master_free_for_other_work(lab):
 
 def test_a_damaged_blob_is_refused_and_a_lost_one_is_sent_again(lab):
     lab.start_master()
-    lab.start_worker("w1", *ONE_SLOT)
+    holder = lab.start_worker("w1", *ONE_SLOT)
     copy_on_the_grid(lab)
+    holder.terminate()
+    holder.wait()
     [stored] = stored_blobs(lab).values()
     stored.write_bytes(bytes(100_000))
     assert "damaged" in lab.run("fetch", 1, "--out", "again", status=None).stderr

@@ -82,6 +82,8 @@ void work_one_session(Worker& worker, Hello hello, const std::stop_token& stop) 
   hello.session = random_token();
   MasterClient master(worker.identity.access);
   const auto upkeep = [&] {
+    // The planner may outlive its master by a moment, and must not bring back that one's folder.
+    if (worker.settings.master_blobs && !std::filesystem::exists(worker.settings.data.parent_path())) return;
     worker.identity.access = master.access();
     worker.folder.restore(worker.settings.master_blobs ? nullptr : &worker.identity);
     worker.site.steward().restore_files();
