@@ -114,7 +114,7 @@ void CoordinatorCore::steer(const scheduler::Order& order, const Change& also, c
 
 void CoordinatorCore::retry(JobId job, const Change& also) {
   const std::optional<JobState> state = store::state_of(database_, job);
-  if (!state) throw not_found("there is no job {}", job);
+  if (!state || store::is_deleted(database_, job)) throw not_found("there is no job {}", job);
   if (state == JobState::done) return;
   if (state == JobState::cancelled) throw conflict(fmt::format("job {} was cancelled: submit it again", job));
   require_met_prerequisite(database_, job);

@@ -71,7 +71,6 @@ Response post_priority(Grid& grid, const Request& request) {
 Response post_retry(Grid& grid, const Request& request) {
   const JobStatus job = visible_job(grid, request);
   grid.coordinator.retry(job.id, [&](store::Database& database) {
-    if (store::is_deleted(database, job.id)) throw not_found("job {} has just been deleted", job.id);
     store::audit(database, {request.caller.name, "retry", fmt::format("job {}", job.id)});
   });
   return json_response(visible_job(grid, request));
