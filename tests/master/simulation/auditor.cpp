@@ -47,8 +47,11 @@ Run run_faultlessly(const JobBrief& app) {
 
 void Auditor::note_accepted(const PackId& pack, const Result& result) {
   if (result.outcome != Outcome::done || jobs_.at(pack.job).replicas > 1) return;
-  const auto [earlier, is_first] = accepted_.emplace(pack, to_json(result.products));
-  REQUIRE_MESSAGE((is_first || is_excused(pack, earlier->second)), "a pack was accepted twice");
+  const std::string products = to_json(result.products);
+  const auto [other, is_first] = accepted_.emplace(pack, products);
+  // The two receipts may arrive in either order.
+  REQUIRE_MESSAGE((is_first || is_excused(pack, other->second) || is_excused(pack, products)),
+                  "a pack was accepted twice");
 }
 
 // An app's job that has made the blob may begin again, so none of its packs is safe.
