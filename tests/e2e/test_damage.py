@@ -202,7 +202,7 @@ def test_the_planner_adds_up_no_damaged_result(lab):
     rdf = Rdf(lab)
     lab.start_master()
     lab.start_worker("w1", *ONE_SLOT)
-    laggard = ScriptedWorker(lab, "laggard", apps={"rdf": 1}, paths=[{"backend": "serial"}])
+    laggard = ScriptedWorker(lab, "laggard", apps={"rdf": 2}, paths=[{"backend": "serial"}])
     job = lab.submit(*rdf.words, "--retries", 0, "--no-duplicates")
     wait_until(lambda: laggard.sync().get("leases"), "a pack that keeps the round open")
 

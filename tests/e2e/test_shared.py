@@ -155,7 +155,7 @@ def test_one_workers_plan_does_not_decide_a_replicated_job(lab, share):
     words = ["rdf", share / "pair.xyz", "--cell", 20, "--max", 8, "--bins", 4]
     lab.run("run", "--local", *words, "--out", "right")
     liar = ScriptedWorker(
-        lab, "liar", apps={"rdf": 1}, paths=[{"backend": "serial"}], shares=[{"path": str(share)}]
+        lab, "liar", apps={"rdf": 2}, paths=[{"backend": "serial"}], shares=[{"path": str(share)}]
     )
     job = lab.submit(*words, "--shared", share, "--replicas", 3)
     [step] = liar.sync()["leases"]

@@ -35,7 +35,7 @@ System read_frames(const Params& params, const Files& inputs) {
 // Gives `field` a term for each selected atom, with the weight and width that `term_of` says.
 void add_atoms(Field& field, const System& system, const Files& inputs,
                const std::function<Term(const Atom&)>& term_of) {
-  const Trajectory& trajectory = system.trajectory;
+  const Run& trajectory = system.trajectory;
   const std::vector<Position> positions = open_frames(inputs, trajectory)(trajectory.frames.front());
   for (const int atom : system.selection) {
     Term& term = field.terms.emplace_back(term_of(system.structure.atoms[atom]));
@@ -98,7 +98,8 @@ Field read_density(const Params& params, const Files& inputs) {
 // The app's `own` options, and then those that both have.
 std::vector<Option> options_of(std::vector<Option> own, const std::vector<Option>& grid,
                                const std::vector<std::string>& formats) {
-  own.insert(own.begin() + 1, {trajectory_option(), frames_option(), select_option()});
+  own.insert(own.begin() + 1,
+             {trajectory_option(), frames_option(), select_option(), cell_option(), no_splice_option()});
   own.insert(own.end(), grid.begin(), grid.end());
   own.push_back(format_option(formats));
   return own;
@@ -112,6 +113,7 @@ std::unique_ptr<App> make_potential_app() {
   const auto grid = grid_options(to_string(potential_spacing), to_string(potential_padding));
   return make_field_app(
       {{.name = "potential",
+        .version = 2,
         .summary = "Map the Coulomb potential of a structure, or its mean over a trajectory",
         .examples = {"traygrid run potential protein.pqr --spacing 0.5 --out map",
                      "traygrid run potential protein.pqr --trajectory fitted.xtc --out mean"},
@@ -134,6 +136,7 @@ std::unique_ptr<App> make_density_app() {
                       .choices = {"one", "mass", "atomic-number"}};
   const auto grid = grid_options("half of sigma", fmt::format("{} times sigma", padding_sigmas));
   return make_field_app({{.name = "density",
+                          .version = 2,
                           .summary = "Map the Gaussian density of a structure, or its mean over a trajectory",
                           .examples = {"traygrid run density protein.pdb --sigma 1.5 --out map",
                                        "traygrid run density box.gro --trajectory fitted.xtc --select 'name "

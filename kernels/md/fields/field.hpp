@@ -4,7 +4,7 @@
 
 #include "kernels/app.hpp"
 #include "kernels/md/fields/grid_file.hpp"
-#include "kernels/md/system/trajectory.hpp"
+#include "kernels/md/system/run.hpp"
 
 namespace traygrid::md::fields {
 
@@ -26,7 +26,7 @@ struct Term {
 struct Field {
   Law law = Law::coulomb;
   std::vector<Term> terms;
-  std::optional<Trajectory> trajectory;  // The field is the mean over its frames.
+  std::optional<Run> trajectory;  // The field is the mean over its frames.
   GridRequest grid;
   Bounds bounds;  // Of the atoms, in the first frame.
   Legend legend;

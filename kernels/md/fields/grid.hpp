@@ -9,7 +9,7 @@
 
 namespace traygrid::md::fields {
 
-constexpr double bohr = 0.529177210903;
+constexpr double bohr = bohr_radius;
 constexpr int most_points_along = 4096;
 
 using GridSize = std::array<int, 3>;

@@ -18,7 +18,7 @@ constexpr int most_atoms_at_once = 500'000;  // Of the frames that are read side
 // Turns each of the pack's frames into `digest(positions)`, several at once, and gives those to `take` in
 // order.
 void digest_frames(const PackContext& context, const auto& digest, const auto& take) {
-  const Trajectory part = frames_of(context);
+  const Run part = frames_of(context);
   const FrameReader read = open_frames(context.inputs, part);
   make_and_take(
       std::clamp(most_atoms_at_once / part.atoms, 1, context.device.threads()),

@@ -26,7 +26,7 @@ constexpr double reading_rate = 2e8;    // Bytes of a trajectory.
 
 const std::vector<std::string> kept_files{layout_file, "title", "nuclei"};
 
-std::uint64_t trajectory_bytes(const Trajectory& trajectory) {
+std::uint64_t trajectory_bytes(const Run& trajectory) {
   std::uint64_t bytes = 0;
   for (const Frame& frame : trajectory.frames) bytes += frame.size;
   return bytes;

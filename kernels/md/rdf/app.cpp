@@ -40,7 +40,7 @@ double sphere_volume(double radius) { return 4 * std::numbers::pi / 3 * radius *
 std::string counts_name(int part) { return fmt::format("counts-{}", part); }
 
 double core_seconds(const RdfJob& job) {
-  const Trajectory& trajectory = job.system.trajectory;
+  const Run& trajectory = job.system.trajectory;
   const double near_share = sphere_volume(job.bins.max_distance) / job.mean_volume;
   const double tried = job.pairs * std::min(1.0, pairs_tried_for_each_found * near_share) /
                        (job.groups.second.empty() ? 2 : 1);
@@ -50,7 +50,7 @@ double core_seconds(const RdfJob& job) {
 
 Plan plan_packs(const PlanContext& context) {
   const RdfJob job = read_rdf_job(context.params, context.inputs);
-  const Trajectory& trajectory = job.system.trajectory;
+  const Run& trajectory = job.system.trajectory;
   const auto frames = static_cast<double>(trajectory.frames.size());
   write_value(context.outputs, "setup",
               Setup{job.bins.max_distance, frames * job.pairs / job.mean_volume, job.bins.count,
@@ -109,7 +109,7 @@ Plan conclude(const PlanContext& context) {
 }
 
 Counts count_pairs(const PackContext& context, const Setup& setup, PairCounter& counter) {
-  const Trajectory trajectory = frames_of(context);
+  const Run trajectory = frames_of(context);
   const FrameReader read = open_frames(context.inputs, trajectory);
   Groups groups{read_values<int>(context.made, "first")};
   if (context.made.is_file("second")) groups.second = read_values<int>(context.made, "second");

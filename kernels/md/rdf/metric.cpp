@@ -13,16 +13,6 @@ Vector add(const Vector& base, double factor, const Vector& step) {
   return {base[0] + factor * step[0], base[1] + factor * step[1], base[2] + factor * step[2]};
 }
 
-// Says whether adding the other two edges could shorten this one.
-bool shorten(Vector& edge, const Vector& second, const Vector& third) {
-  const Vector before = edge;
-  for (const Vector& step : {second, third, add(second, 1, third), add(second, -1, third)}) {
-    const Vector shorter = add(edge, -std::round(dot(edge, step) / dot(step, step)), step);
-    if (dot(shorter, shorter) < (1 - rounding) * dot(edge, edge)) edge = shorter;
-  }
-  return edge != before;
-}
-
 // The same cell, turned so that a lies along x, and b in the plane of x and y.
 std::array<Vector, 3> upright_edges(const Cell& cell) {
   const auto& [a, b, c] = cell.edges;
@@ -52,15 +42,6 @@ std::vector<Metric::Shift> find_shifts(const std::array<Vector, 3>& edges, doubl
 }
 
 }  // namespace
-
-Cell reduce(Cell cell) {
-  constexpr int most_passes = 1000;
-  auto& [a, b, c] = cell.edges;
-  for (int pass = 0; pass < most_passes; ++pass) {
-    if (!shorten(c, a, b) && !shorten(b, a, c) && !shorten(a, b, c)) break;
-  }
-  return cell;
-}
 
 Place to_place(const std::array<Vector, 3>& reciprocal, const Position& position) {
   Place place{};

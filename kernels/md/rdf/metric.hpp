@@ -13,9 +13,6 @@ namespace traygrid::md {
 
 using Place = std::array<std::uint32_t, 3>;
 
-// The cell of the same lattice that has the shortest edges.
-Cell reduce(Cell cell);
-
 // From `Cell::reciprocal`.
 Place to_place(const std::array<Vector, 3>& reciprocal, const Position& position);
 

@@ -52,7 +52,7 @@ std::vector<double> read_weights(const Params& params, System& system) {
 
 Plan plan_packs(const PlanContext& context) {
   System system = read_system(context.params, context.inputs);
-  const Trajectory& trajectory = system.trajectory;
+  const Run& trajectory = system.trajectory;
   const std::vector<Position> first = open_frames(context.inputs, trajectory)(trajectory.frames.front());
   write_values(context.outputs, "reference",
                make_reference(first, system.selection, read_weights(context.params, system)));
@@ -100,10 +100,10 @@ std::string rmsf_table(const System& system, std::span<const double> rmsf) {
   return table;
 }
 
-std::string gyration_table(const Trajectory& trajectory, std::span<const float> radii) {
+std::string gyration_table(const Run& trajectory, std::span<const float> radii) {
   std::string table = "frame,rg\n";
   for (std::size_t i = 0; i < radii.size(); ++i)
-    table += fmt::format("{},{:.7g}\n", trajectory.frames[i].number, radii[i]);
+    table += fmt::format("{},{:.7g}\n", trajectory.frames[i].place, radii[i]);
   return table;
 }
 
@@ -141,6 +141,7 @@ class RmsfApp final : public App {
   AppDescription describe() const override {
     return {
         .name = "rmsf",
+        .version = 2,
         .summary =
             "Find each atom's fluctuation, and the radius of gyration, in a molecular-dynamics trajectory",
         .examples =
@@ -149,6 +150,8 @@ class RmsfApp final : public App {
                     topology_option(),
                     select_option(),
                     frames_option(),
+                    cell_option(),
+                    no_splice_option(),
                     {.name = "weights",
                      .type = Option::Type::choice,
                      .placeholder = "KIND",

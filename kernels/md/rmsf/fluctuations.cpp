@@ -124,8 +124,7 @@ std::vector<float> make_reference(std::span<const Position> positions, std::span
   return rows;
 }
 
-Motion measure_motion(const Files& files, const Trajectory& trajectory, const Fitting& fitting,
-                      FrameSums& sums) {
+Motion measure_motion(const Files& files, const Run& trajectory, const Fitting& fitting, FrameSums& sums) {
   const FrameReader read = open_frames(files, trajectory);
   const std::size_t frame_bytes = stride_for(fitting.selection.size()) * sizeof(Position);
   const std::size_t batch = std::clamp<std::size_t>(

@@ -3,7 +3,7 @@
 
 #include "kernels/devices/host_floats.hpp"
 #include "kernels/md/rmsf/sums.hpp"
-#include "kernels/md/system/trajectory.hpp"
+#include "kernels/md/system/run.hpp"
 
 namespace traygrid::md {
 
@@ -46,7 +46,6 @@ struct Fitting {
   HostFloats& memory;  // For a batch of frames.
 };
 
-Motion measure_motion(const Files& files, const Trajectory& trajectory, const Fitting& fitting,
-                      FrameSums& sums);
+Motion measure_motion(const Files& files, const Run& trajectory, const Fitting& fitting, FrameSums& sums);
 
 }  // namespace traygrid::md

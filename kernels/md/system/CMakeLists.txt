@@ -7,7 +7,11 @@ traygrid_library(traygrid_md_system
   formats/text_file.cpp
   formats/xtc.cpp
   formats/xtc_compression.cpp
+  formats/xyz.cpp
   frame_packs.cpp
+  lattice.cpp
+  residues.cpp
+  run.cpp
   selection.cpp
   selection_terms.cpp
   system.cpp

@@ -10,14 +10,23 @@ constexpr double degree = std::numbers::pi / 180;
 constexpr double least_width = 1e-2;
 constexpr double most_length = 1e7;
 
-double length(const Vector& vector) { return std::sqrt(dot(vector, vector)); }
-
 double angle_between(const Vector& u, const Vector& v) {
   return std::atan2(length(cross(u, v)), dot(u, v)) / degree;
 }
 
 // Exactly 0 for a right angle.
 double cosine(double degrees) { return std::sin((90 - degrees) * degree); }
+
+// Says whether adding the other two edges could shorten this one.
+bool shorten(Vector& edge, const Vector& second, const Vector& third) {
+  constexpr double rounding = 1e-9;  // Relative. Lengths that differ by less are the same.
+  const Vector before = edge;
+  for (const Vector& step : {second, third, plus(second, third), minus(second, third)}) {
+    const Vector shorter = minus(edge, scaled(step, std::round(dot(edge, step) / dot(step, step))));
+    if (dot(shorter, shorter) < (1 - rounding) * dot(edge, edge)) edge = shorter;
+  }
+  return edge != before;
+}
 
 }  // namespace
 
@@ -66,6 +75,27 @@ std::array<Vector, 3> Cell::reciprocal() const {
     for (double& value : row) value /= determinant;
   }
   return rows;
+}
+
+// Each open edge is set at right angles to the two others.
+Cell Cell::closed(double open_length) const {
+  if (open_axes == all_axes) return {{{{open_length, 0, 0}, {0, open_length, 0}, {0, 0, open_length}}}};
+  Cell cell{edges};
+  for (int axis = 0; axis < 3; ++axis) {
+    if ((open_axes >> axis & 1) == 0) continue;
+    const Vector normal = cell.reciprocal()[axis];
+    cell.edges[axis] = scaled(normal, open_length / length(normal));
+  }
+  return cell;
+}
+
+Cell reduce(Cell cell) {
+  constexpr int most_passes = 1000;
+  auto& [a, b, c] = cell.edges;
+  for (int pass = 0; pass < most_passes; ++pass) {
+    if (!shorten(c, a, b) && !shorten(b, a, c) && !shorten(a, b, c)) break;
+  }
+  return cell;
 }
 
 }  // namespace traygrid::md

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <cmath>
+#include <cstdint>
 #include <optional>
 
 namespace traygrid::md {
@@ -15,7 +17,19 @@ inline Vector cross(const Vector& u, const Vector& v) {
   return {u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]};
 }
 
+inline Vector plus(const Vector& u, const Vector& v) { return {u[0] + v[0], u[1] + v[1], u[2] + v[2]}; }
+inline Vector minus(const Vector& u, const Vector& v) { return {u[0] - v[0], u[1] - v[1], u[2] - v[2]}; }
+inline Vector scaled(const Vector& u, double factor) { return {u[0] * factor, u[1] * factor, u[2] * factor}; }
+inline double length(const Vector& u) { return std::sqrt(dot(u, u)); }
+inline Position to_position(const Vector& u) {
+  return {static_cast<float>(u[0]), static_cast<float>(u[1]), static_cast<float>(u[2])};
+}
+
+constexpr double bohr_radius = 0.529177210903;
+
 struct Cell {
+  static constexpr std::uint64_t all_axes = 7;
+
   // Both give nothing for numbers that enclose no volume, which is how files say that there is no cell.
   static std::optional<Cell> from_edges(const std::array<Vector, 3>& edges);
   // With a along x, and b in the plane of x and y.
@@ -28,7 +42,14 @@ struct Cell {
   // A position's dot product with row i is its coordinate along edge i, as a fraction of that edge.
   std::array<Vector, 3> reciprocal() const;
 
+  // The cell that repeats as this one does, and along its open axes only after `open_length`.
+  Cell closed(double open_length) const;
+
   std::array<Vector, 3> edges{};  // a, b, c.
+  std::uint64_t open_axes = 0;    // Bit i is set if the system does not repeat along edge i.
 };
+
+// The cell of the same lattice that has the shortest edges. It must have no open axes.
+Cell reduce(Cell cell);
 
 }  // namespace traygrid::md

@@ -108,12 +108,17 @@ int find_element(std::string_view symbol) {
   return 0;
 }
 
+bool is_dummy(std::string_view atom_name, std::string_view residue_name) {
+  const std::string letters = lower_case(first_letters(atom_name));
+  return is_among(letters, massless_sites) || (letters == "om" && is_water(residue_name)) ||
+         (letters.starts_with('m') && is_amino_acid(residue_name));
+}
+
 int guess_element(std::string_view atom_name, std::string_view residue_name) {
   const std::string_view written = first_letters(atom_name);
   const std::string letters = lower_case(written);
-  if (letters.empty() || is_among(letters, massless_sites)) return 0;
+  if (letters.empty() || is_dummy(atom_name, residue_name)) return 0;
   if (is_amino_acid(residue_name)) return guess_in_amino_acid(letters);
-  if (letters == "om" && is_water(residue_name)) return 0;
   if (is_ion(letters, residue_name)) return find_ion(letters);
   if (is_among(letters.substr(0, 2), lettered_symbols)) return find_element(letters.substr(0, 2));
 
@@ -126,7 +131,6 @@ int guess_element(std::string_view atom_name, std::string_view residue_name) {
 }
 
 int guess_element(std::string_view atom_name, std::string_view residue_name, double mass) {
-  constexpr double lightest_atom = 0.9;
   constexpr double rounding = 0.005;  // United atoms and shifted masses miss other elements by 0.02.
   if (mass < lightest_atom) return 0;
   constexpr int helium = 2;  // Hydrogen is often given its mass.

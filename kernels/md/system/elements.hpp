@@ -6,6 +6,7 @@
 namespace traygrid::md {
 
 constexpr int last_element = 118;
+constexpr double lightest_atom = 0.9;  // In daltons. A Drude particle or a lone pair weighs less.
 
 std::string_view element_symbol(int element);  // "Na"; "X" for 0.
 double element_mass(int element);              // The standard atomic weight, in daltons.
@@ -16,6 +17,8 @@ int find_element(std::string_view symbol);
 // From the names that force fields use: CA is carbon in ALA, but calcium in a residue CA, and 1HH3 is
 // hydrogen.
 int guess_element(std::string_view atom_name, std::string_view residue_name);
+// Whether the names are those of a site that is no atom, and has no mass of its own.
+bool is_dummy(std::string_view atom_name, std::string_view residue_name);
 // By the mass, in daltons, if that is an element's; otherwise by the names.
 int guess_element(std::string_view atom_name, std::string_view residue_name, double mass);
 

@@ -20,31 +20,50 @@ struct StoredFrame {
   std::uint64_t offset;
   std::uint64_t size;
   Cell cell;
+  std::uint64_t file;
+  std::uint64_t place;
 };
 
 std::string index_name(int part) { return fmt::format("frames-{}", part); }
 
-void write_index(const Trajectory& part, const std::string& name, Outputs& outputs) {
-  std::vector<StoredFrame> stored;
-  stored.reserve(part.frames.size());
-  for (const Frame& frame : part.frames)
-    stored.push_back({frame.number, frame.offset, frame.size, frame.cell.value_or(Cell{})});
-  write_values(outputs, name, stored);
+void add_extent(std::vector<Plan::Extent>& extents, const Trajectory& file, const Frame& frame) {
+  if (file.is_gzip || frame.offset < file.header_bytes) return;
+  if (!extents.empty() && extents.back().input == file.name &&
+      extents.back().offset + extents.back().size == frame.offset) {
+    extents.back().size += frame.size;
+  } else {
+    extents.push_back({file.name, frame.offset, frame.size});
+  }
 }
 
-std::vector<Plan::Extent> extents_of(const Trajectory& part) {
-  if (part.is_gzip) return {{part.name}};
+// The pack is told only of the files that hold its frames, and numbers them anew.
+Plan::Pack make_pack(const Run& part, int index, Outputs& outputs) {
+  std::vector<std::string> names;
+  std::vector<std::string> formats;
+  std::vector<std::string> packings;
   std::vector<Plan::Extent> extents;
-  if (part.header_bytes > 0) extents.push_back({part.name, 0, part.header_bytes});
+  std::vector<StoredFrame> stored;
   for (const Frame& frame : part.frames) {
-    if (frame.offset < part.header_bytes) continue;
-    if (!extents.empty() && extents.back().offset + extents.back().size == frame.offset) {
-      extents.back().size += frame.size;
-    } else {
-      extents.push_back({part.name, frame.offset, frame.size});
+    const Trajectory& file = part.files[frame.file];
+    if (names.empty() || names.back() != file.name) {
+      names.push_back(file.name);
+      formats.push_back(std::to_string(static_cast<int>(file.format)));
+      packings.emplace_back(file.is_gzip ? "gzip" : "plain");
+      if (file.is_gzip) extents.push_back({file.name});
+      if (!file.is_gzip && file.header_bytes > 0) extents.push_back({file.name, 0, file.header_bytes});
     }
+    add_extent(extents, file, frame);
+    stored.push_back(
+        {frame.number, frame.offset, frame.size, frame.cell.value_or(Cell{}), names.size() - 1, frame.place});
   }
-  return extents;
+  write_values(outputs, index_name(index), stored);
+  return {.instructions = {{"part", static_cast<double>(index)},
+                           {"trajectory-names", names},
+                           {"trajectory-formats", formats},
+                           {"trajectory-packings", packings},
+                           {"trajectory-atoms", static_cast<double>(part.atoms)}},
+          .files = {index_name(index)},
+          .reads = extents};
 }
 
 int read_instruction(const PackContext& context, std::string_view name) {
@@ -63,32 +82,33 @@ int packs_wanted(double core_seconds, const Pool& pool) {
   return static_cast<int>(std::clamp(std::ceil(count), 1.0, most_packs));
 }
 
-std::vector<Plan::Pack> frame_packs(const Trajectory& trajectory, int count, Outputs& outputs) {
-  count = std::min(count, static_cast<int>(trajectory.frames.size()));
-  std::vector<Plan::Pack> packs;
-  for (int index = 0; index < count; ++index) {
-    const Trajectory part = trajectory.part(index, count);
-    write_index(part, index_name(index), outputs);
-    packs.push_back({.instructions = {{"part", static_cast<double>(index)},
-                                      {"trajectory-name", part.name},
-                                      {"trajectory-format", static_cast<double>(part.format)},
-                                      {"trajectory-is-gzip", part.is_gzip},
-                                      {"trajectory-atoms", static_cast<double>(part.atoms)}},
-                     .files = {index_name(index)},
-                     .reads = extents_of(part)});
-  }
+std::vector<Plan::Pack> frame_packs(const Run& run, int count, Outputs& outputs) {
+  std::vector<Plan::Pack> packs(std::min<std::size_t>(count, run.frames.size()));
+  for (int index = 0; index < std::ssize(packs); ++index)
+    packs[index] = make_pack(run.part(index, static_cast<int>(packs.size())), index, outputs);
   return packs;
 }
 
 int part_of(const PackContext& context) { return read_instruction(context, "part"); }
 
-Trajectory frames_of(const PackContext& context) {
-  Trajectory part{.name = find_param<std::string>(context.instructions, "trajectory-name").value(),
-                  .format = static_cast<Format>(read_instruction(context, "trajectory-format")),
-                  .is_gzip = find_param<bool>(context.instructions, "trajectory-is-gzip").value(),
-                  .atoms = read_instruction(context, "trajectory-atoms")};
-  for (const StoredFrame& frame : read_values<StoredFrame>(context.made, index_name(part_of(context))))
-    part.frames.push_back({frame.number, frame.offset, frame.size, Cell::from_edges(frame.cell.edges)});
+Run frames_of(const PackContext& context) {
+  const auto list = [&](std::string_view name) {
+    return find_param<std::vector<std::string>>(context.instructions, name).value();
+  };
+  const auto formats = list("trajectory-formats");
+  const auto packings = list("trajectory-packings");
+  Run part{.atoms = read_instruction(context, "trajectory-atoms")};
+  for (const std::string& name : list("trajectory-names")) {
+    const std::size_t file = part.files.size();
+    part.files.push_back({.name = name,
+                          .format = static_cast<Format>(std::stoi(formats.at(file))),
+                          .is_gzip = packings.at(file) == "gzip",
+                          .atoms = part.atoms});
+  }
+  for (const StoredFrame& frame : read_values<StoredFrame>(context.made, index_name(part_of(context)))) {
+    const auto cell = Cell::from_edges(frame.cell.edges) ? std::optional(frame.cell) : std::nullopt;
+    part.frames.push_back({frame.number, frame.offset, frame.size, cell, {}, frame.file, frame.place});
+  }
   return part;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/app.hpp"
-#include "kernels/md/system/trajectory.hpp"
+#include "kernels/md/system/run.hpp"
 
 namespace traygrid::md {
 
@@ -13,10 +13,10 @@ int packs_wanted(double core_seconds, const Pool& pool);
 // One pack for each of `count` parts of the trajectory, or for each frame if those are fewer. Their `reads`
 // are their frames; their `files` hold the part's index, which is written to `outputs`; their instructions
 // have "part", from 0. Apps add to all three, and may copy a pack to split it further.
-std::vector<Plan::Pack> frame_packs(const Trajectory& trajectory, int count, Outputs& outputs);
+std::vector<Plan::Pack> frame_packs(const Run& run, int count, Outputs& outputs);
 
 // Of such a pack: its "part", and its frames.
 int part_of(const PackContext& context);
-Trajectory frames_of(const PackContext& context);
+Run frames_of(const PackContext& context);
 
 }  // namespace traygrid::md

@@ -3,13 +3,16 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
+#include "common/base/file_options.hpp"
 #include "common/base/text.hpp"
+#include "kernels/formats/number_list.hpp"
 #include "kernels/md/system/words.hpp"
 
 namespace traygrid::md {
 namespace {
 
-constexpr std::string_view trajectory_formats = "DCD, XTC, or XYZ, PDB or GRO with several frames";
+constexpr std::string_view trajectory_formats =
+    "DCD, XTC, or XYZ, PDB or GRO with several frames; a run may be in several files";
 
 auto blaming(const std::string& option, const auto& work) try { return work(); } catch (const Error& error) {
   throw error.in_field("params." + option);
@@ -39,22 +42,73 @@ FrameRange parse_frames(std::string_view text) {
   return range;
 }
 
-void keep_frames(Trajectory& trajectory, const FrameRange& range) {
-  const std::size_t all = trajectory.frames.size();
-  std::erase_if(trajectory.frames, [&](const Frame& frame) {
-    return frame.number < range.first || frame.number >= range.end ||
-           (frame.number - range.first) % range.step != 0;
-  });
-  if (trajectory.frames.empty()) {
-    throw bad_input("--frames leaves none of the {} frames of {}: A:B counts from 0, and leaves out B", all,
-                    trajectory.name);
+// Damage matters only if frames from there on are wanted.
+void refuse_damage(const Run& run, const FrameRange& range) {
+  for (std::size_t file = 0; file < run.files.size(); ++file) {
+    if (!run.files[file].damage) continue;
+    const auto before = static_cast<std::size_t>(
+        std::ranges::count_if(run.frames, [&](const Frame& frame) { return frame.file <= file; }));
+    if (range.end <= before) continue;
+    throw bad_input("{}, as --frames :{} does", *run.files[file].damage, before);
   }
 }
 
-void try_frames(const Files& inputs, const Trajectory& trajectory) {
-  const FrameReader read = open_frames(inputs, trajectory);
-  read(trajectory.frames.front());
-  if (trajectory.frames.size() > 1) read(trajectory.frames.back());
+void keep_frames(Run& run, const FrameRange& range) {
+  const std::size_t all = run.frames.size();
+  std::erase_if(run.frames, [&](const Frame& frame) {
+    return frame.place < range.first || frame.place >= range.end ||
+           (frame.place - range.first) % range.step != 0;
+  });
+  if (run.frames.empty()) {
+    throw bad_input("--frames leaves none of the {} frames of {}: A:B counts from 0, and leaves out B", all,
+                    run.files.size() == 1 ? run.files[0].name : "the run");
+  }
+}
+
+Run read_run(const Params& params, const std::string& option, const Files& inputs) {
+  std::vector<Trajectory> files;
+  for (const std::string& name : file_names(params, option)) files.push_back(index_trajectory(inputs, name));
+  return is_set(params, "no-splice") ? concatenate(std::move(files)) : join_parts(inputs, std::move(files));
+}
+
+std::optional<Cell> parse_cell(const Params& params) {
+  const auto text = find_param<std::string>(params, "cell");
+  if (!text) return std::nullopt;
+  std::vector<double> numbers = parse_number_list(*text);
+  if (numbers.size() == 1) numbers.assign(3, double{numbers[0]});
+  if (numbers.size() == 3) numbers.resize(6, 90);
+  if (numbers.size() == 6) {
+    const auto cell =
+        Cell::from_shape({numbers[0], numbers[1], numbers[2]}, {numbers[3], numbers[4], numbers[5]});
+    if (cell) return cell;
+  }
+  throw bad_input(
+      "--cell takes a cube's edge, or A,B,C, or those and three angles that enclose a volume, not '{}'",
+      excerpt(*text))
+      .in_field("params.cell");
+}
+
+void replace_cells(Run& run, const Cell& cell) {
+  if (run.frames.front().cell)
+    run.warnings.push_back(
+        fmt::format("--cell replaces the cell that {} gives", run.name_of(run.frames.front())));
+  for (Frame& frame : run.frames) frame.cell = cell;
+}
+
+// Leaves out all but the first location that a residue's atoms have, and says how many atoms that took.
+std::size_t drop_other_locations(const Structure& structure, Selection& selection) {
+  std::vector<int> others;
+  const Atom* first = nullptr;
+  for (int index = 0; index < std::ssize(structure.atoms); ++index) {
+    const Atom& atom = structure.atoms[index];
+    if (atom.alternative == ' ') continue;
+    if (first == nullptr || std::tie(first->residue_number, first->insertion, first->chain) !=
+                                std::tie(atom.residue_number, atom.insertion, atom.chain))
+      first = &atom;
+    if (atom.alternative != first->alternative) others.push_back(index);
+  }
+  if (std::ranges::includes(others, selection)) return 0;
+  return std::erase_if(selection, [&](int atom) { return std::ranges::binary_search(others, atom); });
 }
 
 std::string first_given(const Params& params, std::initializer_list<std::string_view> options) {
@@ -67,7 +121,7 @@ std::string first_given(const Params& params, std::initializer_list<std::string_
 Option trajectory_argument() {
   return {.name = "trajectory",
           .type = Option::Type::file,
-          .placeholder = "TRAJECTORY",
+          .placeholder = "TRAJECTORY...",
           .help = std::string(trajectory_formats),
           .positional = true,
           .required = true};
@@ -92,7 +146,7 @@ Option structure_argument(std::string placeholder, std::string help) {
 Option trajectory_option() {
   return {.name = "trajectory",
           .type = Option::Type::file,
-          .placeholder = "FILE",
+          .placeholder = "FILE...",
           .help = fmt::format("frames of the same atoms, to average over: {}", trajectory_formats)};
 }
 
@@ -111,36 +165,68 @@ Option frames_option() {
           .help = "which frames, counting from 0 and leaving out B; by default all"};
 }
 
-Selection read_selection(const Params& params, const std::string& option, const Structure& structure) {
+Option cell_option() {
+  return {.name = "cell",
+          .type = Option::Type::text,
+          .placeholder = "A,B,C",
+          .help = "the periodic cell in Å, if the file lacks it; three angles in degrees may follow"};
+}
+
+Option no_splice_option() {
+  return {.name = "no-splice",
+          .type = Option::Type::flag,
+          .help = "take every frame in the order given, also those whose times repeat"};
+}
+
+Selection read_selection(const Params& params, const std::string& option, System& system) {
   const std::string text = find_param<std::string>(params, option).value_or("all");
-  return blaming(option, [&] { return select_atoms(structure, text); });
+  Selection selection = blaming(option, [&] { return select_atoms(system.structure, text); });
+  if (lower_case(text).find("altloc") != std::string::npos) return selection;
+  if (const std::size_t dropped = drop_other_locations(system.structure, selection)) {
+    system.warnings.push_back(
+        fmt::format("{} gives some atoms at several locations, so {} further ones were left out of --{}; "
+                    "adding 'and altloc *' keeps them",
+                    system.structure.name, dropped, option));
+  }
+  return selection;
 }
 
 System read_system(const Params& params, const Files& inputs) {
-  const auto text_of = [&](std::string_view option) {
-    return find_param<std::string>(params, option).value_or("");
-  };
   const std::string for_atoms = first_given(params, {"structure", "topology", "trajectory"});
   const std::string for_frames = first_given(params, {"trajectory", "structure"});
-  const FrameRange range = blaming("frames", [&] { return parse_frames(text_of("frames")); });
+  const FrameRange range =
+      blaming("frames", [&] { return parse_frames(find_param<std::string>(params, "frames").value_or("")); });
+  const std::optional<Cell> cell = parse_cell(params);
 
-  System system{.structure = blaming(for_atoms, [&] { return read_structure(inputs, text_of(for_atoms)); })};
-  system.selection = read_selection(params, "select", system.structure);
-  system.trajectory = blaming(for_frames, [&] { return index_trajectory(inputs, text_of(for_frames)); });
-  const Structure& structure = system.structure;
-  Trajectory& trajectory = system.trajectory;
-  if (trajectory.atoms != std::ssize(structure.atoms)) {
+  System system{.structure = blaming(for_atoms, [&] {
+                  return read_structure(inputs, file_names(params, for_atoms).front());
+                })};
+  system.trajectory = blaming(for_frames, [&] { return read_run(params, for_frames, inputs); });
+  Structure& structure = system.structure;
+  Run& run = system.trajectory;
+  if (run.atoms != std::ssize(structure.atoms)) {
     throw bad_input("{} has {} atoms, but {} has {}: both must list the same atoms in the same order",
-                    structure.name, structure.atoms.size(), trajectory.name, trajectory.atoms)
+                    structure.name, structure.atoms.size(), run.files[0].name, run.atoms)
         .in_field("params." + for_atoms);
   }
-  blaming("frames", [&] { keep_frames(trajectory, range); });
-  blaming(for_frames, [&] { try_frames(inputs, trajectory); });
+  blaming(for_frames, [&] { refuse_damage(run, range); });
+  blaming("frames", [&] { keep_frames(run, range); });
+  if (cell) replace_cells(run, *cell);
+  blaming(for_frames, [&] {
+    const FrameReader read = open_frames(inputs, run);
+    structure.positions = read(run.frames.front());
+    if (run.frames.size() > 1) read(run.frames.back());
+  });
+  structure.cell = run.frames.front().cell;
+  structure.is_experimental &= !cell && run.files[0].name == structure.name;
 
   system.files = {structure.name};
-  if (trajectory.name != structure.name) system.files.push_back(trajectory.name);
+  for (const Trajectory& file : run.files) {
+    if (std::ranges::count(system.files, file.name) == 0) system.files.push_back(file.name);
+  }
   system.warnings = structure.warnings;
-  std::ranges::copy(trajectory.warnings, std::back_inserter(system.warnings));
+  std::ranges::copy(run.warnings, std::back_inserter(system.warnings));
+  system.selection = read_selection(params, "select", system);
   return system;
 }
 

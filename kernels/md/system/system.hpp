@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/base/app_description.hpp"
+#include "kernels/md/system/run.hpp"
 #include "kernels/md/system/selection.hpp"
-#include "kernels/md/system/trajectory.hpp"
 
 namespace traygrid::md {
 
@@ -17,11 +17,18 @@ Option trajectory_option();                                            // --traj
 Option select_option();  // --select SELECTION; by default all.
 Option frames_option();  // --frames A:B[:STEP]; by default all.
 
+Option cell_option();  // --cell A,B,C
+Option no_splice_option();
+
+inline bool is_set(const Params& params, std::string_view flag) {
+  return find_param<bool>(params, flag).value_or(false);
+}
+
 struct System {
-  Structure structure;  // Without a topology, that of the trajectory's own file.
+  // Without a topology, that of the trajectory's own file. Its positions and cell are the first frame's.
+  Structure structure;
   Selection selection;  // What --select matches.
-  Trajectory
-      trajectory;  // The frames that --frames leaves. Without a trajectory, those of the structure's file.
+  Run trajectory;  // The frames that --frames leaves. Without a trajectory, those of the structure's file.
   std::vector<std::string> files;     // For App::check to return.
   std::vector<std::string> warnings;  // Of both files, for the first plan.
 };
@@ -31,6 +38,6 @@ struct System {
 System read_system(const Params& params, const Files& inputs);
 
 // What an app's further option of the kind of --select matches.
-Selection read_selection(const Params& params, const std::string& option, const Structure& structure);
+Selection read_selection(const Params& params, const std::string& option, System& system);
 
 }  // namespace traygrid::md

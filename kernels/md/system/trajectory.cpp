@@ -29,11 +29,6 @@ FrameReader open_unchecked(const Files& files, const Trajectory& trajectory) {
   }
 }
 
-bool is_ordinary(const Position& position) {
-  return std::abs(position[0]) + std::abs(position[1]) + std::abs(position[2]) <=
-         most_coordinate;  // Not NaN.
-}
-
 // Only the first frame is looked for.
 Structure nameless_structure(const Files& files, const std::string& name, Format format) {
   const auto index = format == Format::dcd ? index_dcd : index_xtc;
@@ -69,12 +64,9 @@ Format detect_format(const Files& files, const std::string& name) {
 Structure read_structure(const Files& files, const std::string& name) {
   const Format format = detect_format(files, name);
   if (format == Format::dcd || format == Format::xtc) return nameless_structure(files, name, format);
-  return read_text_structure(files, name, format);
-}
-
-Trajectory Trajectory::part(int index, int count) const {
-  const auto bound = [&](std::int64_t piece) { return frames.begin() + std::ssize(frames) * piece / count; };
-  return {name, format, is_gzip, atoms, header_bytes, {bound(index), bound(index + 1)}};
+  Structure structure = read_text_structure(files, name, format);
+  complete_atoms(structure);
+  return structure;
 }
 
 Trajectory index_trajectory(const Files& files, const std::string& name) {

@@ -23,13 +23,14 @@ struct Frame {
   std::uint64_t offset = 0;  // The bytes that hold it.
   std::uint64_t size = 0;
   std::optional<Cell> cell;
+  std::optional<double> time;  // Or the step, if the file has one: only equality and order matter.
+
+  // These are set when it joins a run.
+  std::uint64_t file = 0;
+  std::uint64_t place = 0;  // In the whole run, from 0.
 };
 
 struct Trajectory {
-  // Piece `index` of `count` runs of frames, as equal as can be. None is empty while `count` <=
-  // frames.size().
-  Trajectory part(int index, int count) const;
-
   std::string name;  // The file's.
   Format format = Format::dcd;
   bool is_gzip = false;  // Then any frame needs the whole file, and offsets are those of its contents.
@@ -38,6 +39,7 @@ struct Trajectory {
   std::vector<Frame> frames;
   std::vector<std::string> warnings;
   std::uint64_t unpacking_bytes = 0;  // Of memory, which a pack needs for gzip.
+  std::optional<std::string> damage;  // What is wrong with the frame after the last, if the index ends early.
 };
 
 // Finds every whole frame: at least one, or it throws bad_input. A last frame that is cut short earns a

@@ -37,6 +37,12 @@ inline bool is_among(std::string_view word, std::string_view words) {
   return false;
 }
 
+// What follows the first `mark` in `text`; nothing if there is none.
+inline std::string_view after(std::string_view text, std::string_view mark) {
+  const std::size_t start = text.find(mark);
+  return start == std::string_view::npos ? "" : text.substr(start + mark.size());
+}
+
 // The number that is all of `text`.
 template <typename Number>
 std::optional<Number> parse(std::string_view text) {

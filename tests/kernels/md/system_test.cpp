@@ -281,7 +281,6 @@ TEST_CASE("a bad file is refused, with the place and the cause") {
       {"a.dcd", dcd.substr(0, dcd.size() - 1) + "x", "a.dcd frame 1, at byte 256, is damaged"},
       {"a.dcd", DcdWriter::write({{{0, NAN, 0}}}), "frame 0: atom 0 is at (0, nan, 0)"},
       {"a.dcd.gz", gzip(dcd), "gunzip it first"},
-      {"a.xtc", xtc_sample(0) + std::string(200, 'x'), "a.xtc frame 1"},
       {"a.pdb.gz", gzip(pdb_sample).substr(0, 50), "damaged or cut short"},
       {"a.pdb", "<html>Not found</html>", "a.pdb holds no atoms"},
       {"a.pdb", replace_all(pdb_sample, "-122.000", "********"), "a.pdb line 2: y should be a number"},
@@ -377,10 +376,10 @@ TEST_CASE("a pack needs only the bytes that it names") {
     MemoryFiles made;
     NoDevice device;
     std::vector<Positions> frames;
-    for (const Plan::Pack& pack : frame_packs(loaded.trajectory, 3, made)) {
+    for (const Plan::Pack& pack : frame_packs(concatenate({loaded.trajectory}), 3, made)) {
       const MemoryFiles inputs = file_of(name, only_reads(whole, pack));
       CHECK((read_whole(*inputs.open(name)) == whole) == name.ends_with(".gz"));
-      const Trajectory part = frames_of({{}, pack.instructions, inputs, made, made, device});
+      const Run part = frames_of({{}, pack.instructions, inputs, made, made, device});
       std::ranges::transform(part.frames, std::back_inserter(frames), open_frames(inputs, part));
     }
     CHECK(frames == loaded.frames);

@@ -43,10 +43,4 @@ class Bytes {
   std::size_t taken_ = 0;
 };
 
-inline Error damaged_frame(const std::string& name, std::uint64_t number, std::uint64_t offset) {
-  return bad_input(
-      "{} frame {}, at byte {}, is damaged: copy the file again, or keep only the bytes before that", name,
-      number, offset);
-}
-
 }  // namespace traygrid::md

@@ -9,6 +9,7 @@
 #include <numbers>
 
 #include "kernels/md/system/formats/binary_file.hpp"
+#include "kernels/md/system/lattice.hpp"
 #include "kernels/md/system/structure.hpp"
 
 namespace traygrid::md {
@@ -17,10 +18,19 @@ namespace {
 constexpr std::uint64_t control_bytes = 84;
 constexpr std::uint64_t cell_bytes = 6 * sizeof(double);
 constexpr std::uint64_t title_line_bytes = 80;
+constexpr int last_version_with_lengths_first = 21;
 constexpr int last_version_with_angles = 25;  // NAMD, VMD, OpenMM and LAMMPS all claim to be CHARMM 24.
 
 // Among the control words.
-enum Word : std::uint8_t { fixed_atoms = 8, has_cell = 10, has_fourth = 11, has_charges = 12, version = 19 };
+enum Word : std::uint8_t {
+  first_step = 1,
+  interval = 2,
+  fixed_atoms = 8,
+  has_cell = 10,
+  has_fourth = 11,
+  has_charges = 12,
+  version = 19
+};
 
 struct Records {
   std::uint64_t take_marker(Bytes& bytes) const {
@@ -44,20 +54,31 @@ std::optional<Records> detect_records(const Source& source) {
 }
 
 // Nothing in the file says whether the six numbers are A, γ, B, β, α, C, in degrees or as cosines, or half of
-// CHARMM's symmetric matrix of edges.
-std::optional<Cell> interpret_cell(const std::array<double, 6>& numbers, int charmm_version) {
+// CHARMM's symmetric matrix of edges, or A, B, C, α, β, γ. cpptraj writes any of them, and claims to be
+// CHARMM 21 for the last and CHARMM 35 otherwise.
+std::optional<Cell> interpret_cell(const std::array<double, 6>& numbers, int charmm_version,
+                                   bool has_charmm_title) {
   const auto [a, ab, b, ac, bc, c] = numbers;
   const std::array<Vector, 3> matrix{{{a, ab, ac}, {ab, b, bc}, {ac, bc, c}}};
   const bool is_positive = a > 0 && a * b > ab * ab && dot(matrix[0], cross(matrix[1], matrix[2])) > 0;
   Vector angles{bc, ac, ab};
-  if (charmm_version > last_version_with_angles && is_positive && angles != Vector{90, 90, 90})
+  const bool may_be_cosines = std::ranges::all_of(angles, [](double angle) { return std::abs(angle) <= 1; });
+  if (charmm_version > last_version_with_angles && is_positive && angles != Vector{90, 90, 90} &&
+      (has_charmm_title || !may_be_cosines))
     return Cell::from_edges(matrix);
-  if (std::ranges::all_of(angles, [](double angle) { return std::abs(angle) <= 1; })) {
+  if (charmm_version <= last_version_with_lengths_first && !may_be_cosines) {
+    if (const auto cell = Cell::from_shape({a, ab, b}, {ac, bc, c})) return cell;
+  }
+  if (may_be_cosines) {
     for (double& angle : angles) angle = 90 - std::asin(angle) * 180 / std::numbers::pi;
   }
   if (Vector{a, b, c} == Vector{1, 1, 1}) return std::nullopt;  // VMD's way to say that there is none.
   const auto cell = Cell::from_shape({a, b, c}, angles);
   return cell || !is_positive ? cell : Cell::from_edges(matrix);
+}
+
+std::optional<Cell> upright(const std::optional<Cell>& cell) {
+  return cell ? Cell::from_shape(cell->lengths(), cell->angles()) : cell;
 }
 
 class Dcd {
@@ -82,13 +103,24 @@ class Dcd {
   Trajectory index(std::size_t frames_wanted) const {
     Trajectory trajectory{.name = name_, .format = Format::dcd, .atoms = atoms_, .header_bytes = start_};
     if (control_[fixed_atoms] != 0) trajectory.header_bytes += frame_bytes(0);
+    const std::uint64_t written = size_without_zeros(source_);
     std::uint64_t offset = start_;
-    for (std::uint64_t number = 0; offset + frame_bytes(number) <= source_.size(); ++number) {
-      if (number == frames_wanted) return trajectory;
-      add_frame(trajectory, offset, frame_bytes(number), read_cell(number, offset));
-      offset += frame_bytes(number);
+    for (std::uint64_t number = 0; number < frames_wanted && offset < source_.size(); ++number) {
+      const std::uint64_t end = offset + frame_bytes(number);
+      if (end > source_.size() || end - records_.marker_bytes >= written) {
+        note_cut_frame(trajectory);
+        break;
+      }
+      if (control_[has_cell] != 0 && marker_at(offset) != cell_bytes) {
+        note_damage(trajectory, offset);
+        break;
+      }
+      const double step = control_[first_step] + static_cast<double>(number) * control_[interval];
+      add_frame(trajectory, offset, frame_bytes(number), read_cell(offset), step);
+      offset = end;
     }
-    if (offset < source_.size() || trajectory.frames.empty()) note_cut_frame(trajectory);
+    if (trajectory.frames.empty()) note_cut_frame(trajectory);
+    if (!has_charmm_title_) turn_cells_to_atoms(trajectory.frames);
     return trajectory;
   }
 
@@ -143,7 +175,21 @@ class Dcd {
       size = sizeof(std::uint32_t) + title_line_bytes * lines.take<std::uint32_t>();
     }
     if (!record_closes_after(size)) throw damaged_header();
+    Bytes first(source_, start_ + records_.marker_bytes + sizeof(std::uint32_t), 1, records_.order);
+    has_charmm_title_ = first.take<char>() == '*';
     start_ += records_.size_of(size);
+  }
+
+  // cpptraj writes the symmetric matrix even for atoms that belong in a cell with a along x. They overlap
+  // with their images in the wrong one.
+  void turn_cells_to_atoms(std::vector<Frame>& frames) const {
+    const std::optional<Cell> stored = frames[0].cell;
+    if (!stored || (stored->edges[0][1] == 0 && stored->edges[0][2] == 0 && stored->edges[1][2] == 0)) return;
+    const std::vector<Position> positions = read(frames[0]);
+    if (!std::ranges::all_of(positions, is_ordinary) ||
+        count_clashes(positions, stored) <= count_clashes(positions, upright(stored)))
+      return;
+    for (Frame& frame : frames) frame.cell = upright(frame.cell);
   }
 
   void read_free_atoms() {
@@ -167,19 +213,20 @@ class Dcd {
            arrays * records_.size_of(stored_atoms(frame) * sizeof(float));
   }
 
-  std::optional<Cell> read_cell(std::uint64_t number, std::uint64_t offset) const {
+  std::optional<Cell> read_cell(std::uint64_t offset) const {
     if (control_[has_cell] == 0) return std::nullopt;
     Bytes bytes(source_, offset, records_.size_of(cell_bytes), records_.order);
-    if (records_.take_marker(bytes) != cell_bytes) throw damaged_frame(name_, number, offset);
+    bytes.skip(records_.marker_bytes);
     std::array<double, 6> numbers{};
     for (double& value : numbers) value = bytes.take<double>();
-    return interpret_cell(numbers, control_[version]);
+    return interpret_cell(numbers, control_[version], has_charmm_title_);
   }
 
   const Source& source_;
   std::string name_;
   Records records_{};
   std::array<std::int32_t, 20> control_{};
+  bool has_charmm_title_ = false;  // CHARMM begins each line of it with an asterisk.
   int atoms_ = 0;
   std::vector<std::size_t> free_;
   std::uint64_t start_ = 0;  // Of the first frame, once the header is read.

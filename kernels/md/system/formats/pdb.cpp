@@ -26,6 +26,11 @@ std::optional<Cell> read_cryst1(std::string_view line) {
   return Cell::from_shape(lengths, {numbers[3], numbers[4], numbers[5]});
 }
 
+bool has_symmetry(std::string_view cryst1) {
+  const std::string group = replace_all(columns(cryst1, 55, 11), " ", "");
+  return !group.empty() && is_letter(group[0]) && group != "P1";
+}
+
 bool is_atom(std::string_view line) { return line.starts_with("ATOM") || line.starts_with("HETATM"); }
 
 // Behind blanks, or behind a terminal's colour codes.
@@ -46,6 +51,11 @@ TextFrame read_records(TextLines& lines, const std::function<void(std::string_vi
     } else if (line->starts_with("CRYST1")) {
       frame.mentions_cell = true;
       frame.cell = read_cryst1(*line);
+      frame.is_experimental |= has_symmetry(*line);
+    } else if (line->starts_with("EXPDTA") || line->starts_with("SCALE1")) {
+      frame.is_experimental = true;
+    } else if (line->starts_with("TITLE")) {
+      frame.time = number_after(*line, " t=");
     } else if (frame.count > 0 && is_among(columns(*line, 0, 6), "END ENDMDL MODEL")) {
       break;
     } else if (line->starts_with("MODEL")) {
@@ -58,24 +68,52 @@ TextFrame read_records(TextLines& lines, const std::function<void(std::string_vi
   return frame;
 }
 
-// Past 9999, programs borrow the insertion code's column, or write hexadecimal, base 36 or asterisks. What
-// cannot be read is counted on from the residue before.
+// Past 9999, programs borrow the insertion code's column, or write asterisks, or VMD's hexadecimal from 2710,
+// or count from A000: in base 36, or as OpenMM does in base 16. What cannot be read is counted on from the
+// residue before.
 class ResidueNumbers {
  public:
   int next(std::string_view line) {
     const std::string_view field = columns(line, 22, is_digit(line[26]) ? 5 : 4);
     if (field == field_) return number_;
-    const bool is_next_in_hex = number_ >= last_decimal && field == fmt::format("{:x}", number_ + 1);
-    number_ = is_next_in_hex ? number_ + 1 : parse<int>(field).value_or(number_ + 1);
+    number_ = read(field, line[21] == chain_).value_or(number_ + 1);
     field_ = field;
+    chain_ = line[21];
     return number_;
   }
 
  private:
-  static constexpr int last_decimal = 9999;
+  static constexpr int first_long = 10'000;
+  static constexpr int widest_gap = 1000;  // At the change to hexadecimal, where the digits do not show it.
+
+  static std::optional<int> in_base(std::string_view field, int base) {
+    int number = 0;
+    const auto [stop, problem] = std::from_chars(field.data(), field.data() + field.size(), number, base);
+    if (field.size() != 4 || problem != std::errc() || stop != field.data() + field.size())
+      return std::nullopt;
+    return number;
+  }
+
+  std::optional<int> read(std::string_view field, bool is_same_chain) {
+    const std::optional<int> decimal = parse<int>(field);
+    const int hex = in_base(field, 16).value_or(0);
+    const bool is_lettered = !field.empty() && field[0] >= 'A' && field[0] <= 'Z';
+    const bool follows =
+        hex == number_ + 1 || (hex > number_ && is_same_chain && (is_hex_ || hex < number_ + widest_gap));
+    is_hex_ = hex >= first_long && (follows || (!decimal && !is_lettered));
+    if (is_hex_) return hex;
+    if (!is_lettered) return decimal;
+    if (field_.ends_with('F') && in_base(field_, 16) == hex - 1) letter_base_ = 16;
+    const std::optional<int> lettered = in_base(field, letter_base_);
+    if (!lettered) return std::nullopt;
+    return first_long + *lettered - *in_base("A000", letter_base_);
+  }
 
   std::string field_;
+  char chain_ = ' ';
   int number_ = 0;
+  bool is_hex_ = false;
+  int letter_base_ = 36;
 };
 
 Atom read_pdb_atom(std::string_view line, ResidueNumbers& residues) {
@@ -85,7 +123,10 @@ Atom read_pdb_atom(std::string_view line, ResidueNumbers& residues) {
           .segment = std::string(columns(line, 72, 4)),
           .alternative = line[16],
           .residue_number = residues.next(line),
-          .element = find_element(columns(line, 76, 2))};
+          .element = find_element(columns(line, 76, 2)),
+          .insertion = insertion_code(columns(line, 26, 1)),
+          .occupancy = parse<float>(columns(line, 54, 6)).value_or(0),
+          .beta = parse<float>(columns(line, 60, 6)).value_or(0)};
 }
 
 // Where the first of several numbers ends that touch, as in "-100.123-101.456" and "999.1231001.456".
@@ -117,6 +158,7 @@ std::optional<Atom> read_pqr_names(Words fields) {
   if (fields.size() < 3) return std::nullopt;
   const bool has_insertion_code =
       fields.size() > 4 && fields.back().size() == 1 && is_letter(fields.back()[0]);
+  const char insertion = insertion_code(fields.back());
   if (has_insertion_code) fields.pop_back();
   if (fields[1].size() > name_width && (fields.size() == 3 || fields[2].size() == 1)) {
     const std::size_t size = std::min(name_width, fields[1].size() - 3);
@@ -132,7 +174,8 @@ std::optional<Atom> read_pqr_names(Words fields) {
   return Atom{.name = std::string(fields[1]),
               .residue_name = std::string(fields[2]),
               .chain = std::string(fields.size() == 5 ? fields[3] : ""),
-              .residue_number = *number};
+              .residue_number = *number,
+              .insertion = insertion};
 }
 
 void read_pqr_atom(const TextLines& lines, std::string_view line, Detail detail, TextFrame& frame) {

@@ -1,4 +1,4 @@
-// XYZ, GRO and PSF: each gives the number of atoms, and then a line for each.
+// GRO and PSF: each gives the number of atoms, and then a line for each.
 #include <algorithm>
 
 #include "common/base/text.hpp"
@@ -9,83 +9,6 @@
 
 namespace traygrid::md {
 namespace {
-
-std::string_view need_line(TextLines& lines) {
-  const auto line = lines.next();
-  if (!line) throw bad_line(lines, "the file ends in the middle of a frame: copy it again");
-  return *line;
-}
-
-// From the next line that is not blank; 0 at the file's end.
-int read_count(TextLines& lines, std::string_view line) {
-  std::string_view word = take_word(line);
-  for (; word.empty(); word = take_word(line)) {
-    if (lines.at_end()) return 0;
-    line = need_line(lines);
-  }
-  const auto count = parse<int>(word);
-  if (count > 0 && count <= most_atoms) return *count;
-  throw bad_line(lines, fmt::format("the number of atoms belongs here, from 1 to {}, not '{}'", most_atoms,
-                                    excerpt(word)));
-}
-
-// The value of `key` in the comment line of extended XYZ, where it is key=value or key="several words".
-std::string find_value(std::string_view comment, std::string_view key) {
-  const std::string text = replace_all(replace_all(" " + lower_case(comment), " =", "="), "= ", "=");
-  const std::size_t start = text.find(fmt::format(" {}=", key));
-  if (start == std::string::npos) return {};
-  std::string_view value = std::string_view(text).substr(start + key.size() + 2);
-  if (!value.starts_with('"') && !value.starts_with('\'')) return std::string(take_word(value));
-  return {value.begin() + 1, std::find(value.begin() + 1, value.end(), value[0])};
-}
-
-std::optional<Cell> read_lattice(const TextLines& lines, std::string_view value) {
-  if (value.empty()) return std::nullopt;
-  std::array<Vector, 3> edges{};
-  for (Vector& edge : edges) {
-    for (double& number : edge)
-      number = read_number(lines, take_word(value), "one of the Lattice's nine values");
-  }
-  return Cell::from_edges(edges);
-}
-
-struct XyzColumns {
-  std::size_t name = 0;
-  std::size_t x = 1;
-};
-
-// "Properties" has a name, a type and a number of columns for each property: "species:S:1:pos:R:3".
-XyzColumns find_columns(std::string_view comment) {
-  const std::string properties = replace_all(find_value(comment, "properties"), ":", " ");
-  const std::vector<std::string_view> words = split_words(properties);
-  XyzColumns found;
-  std::size_t column = 0;
-  for (std::size_t i = 0; i + 2 < words.size(); i += 3) {
-    if (words[i] == "species") found.name = column;
-    if (words[i] == "pos") found.x = column;
-    column += parse<std::uint8_t>(words[i + 2]).value_or(1);
-  }
-  return found;
-}
-
-std::string_view from_column(std::string_view line, std::size_t column) {
-  for (; column > 0 && !line.empty(); --column) take_word(line);
-  return line;
-}
-
-int element_of(const Atom& atom) {
-  const auto number = parse<int>(atom.name);
-  return number > 0 && number <= last_element ? *number : find_element(atom.name);
-}
-
-// If all names are symbols or atomic numbers, CA is calcium, except in a protein's backbone. Otherwise they
-// are a force field's.
-void take_names_for_elements(std::vector<Atom>& atoms) {
-  constexpr std::array<std::string_view, 3> backbone{"N", "CA", "C"};
-  if (!std::ranges::all_of(atoms, element_of)) return;
-  if (!std::ranges::search(atoms, backbone, {}, &Atom::name).empty()) return;
-  for (Atom& atom : atoms) atom.element = element_of(atom);
-}
 
 constexpr std::size_t gro_x_column = 20;
 
@@ -113,56 +36,75 @@ std::optional<Cell> read_gro_box(const TextLines& lines, std::string_view line) 
   return Cell::from_edges({{{box[0], box[3], box[4]}, {box[5], box[1], box[6]}, {box[7], box[8], box[2]}}});
 }
 
+// Segment, residue number, residue name, name and type. Where some are blank, the columns tell which.
+std::array<std::string_view, 5> psf_names(std::string_view line, std::span<const std::string_view> words) {
+  constexpr std::array<std::ptrdiff_t, 5> standard{9, 14, 19, 24, 29};
+  constexpr std::array<std::ptrdiff_t, 5> extended{11, 20, 29, 38, 47};
+  const auto& starts = line.find(' ', line.find_first_not_of(' ')) == 10 ? extended : standard;
+  std::array<std::string_view, 5> names{};
+  for (const std::string_view word : words) {
+    const auto* const next = std::ranges::upper_bound(starts, word.data() - line.data() + 1);
+    if (next != starts.begin()) names[next - starts.begin() - 1] = word;
+  }
+  if (std::ranges::count(names, "") + words.size() == names.size()) return names;
+  names = {};  // The fields are in no columns, and then it is the segment that programs leave out.
+  std::ranges::copy_backward(words, names.end());
+  return names;
+}
+
 Atom read_psf_atom(const TextLines& lines, std::string_view line) {
-  std::vector<std::string_view> words = split_words(line);
-  const bool lacks_segment = words.size() > 5 && words[5].find('.') != std::string_view::npos;
-  if (lacks_segment) words.insert(words.begin() + 1, "");
-  if (words.size() < 8) {
+  constexpr std::size_t last_charge_field = 6;
+  const std::vector<std::string_view> words = split_words(line);
+  std::size_t charge = 2;
+  const auto is_decimal = [](std::string_view word) {
+    return !after(word, ".").empty() && parse<double>(word);
+  };
+  while (charge < std::min(last_charge_field, words.size()) && !is_decimal(words[charge])) ++charge;
+  if (words.size() < charge + 2) {
     throw bad_line(lines,
                    "a PSF atom has a number, segment, residue number and name, name, type, charge and mass");
   }
-  const double mass = std::max(0.0, read_number(lines, words[7], "the mass"));
-  return {.name = std::string(words[4]),
-          .residue_name = std::string(words[3]),
-          .segment = std::string(words[1]),
-          .type = std::string(words[5]),
-          .residue_number = leading_number(words[2]).value_or(0),
-          .element = guess_element(words[4], words[3], mass),
+  const auto [segment, number, residue, name, type] =
+      psf_names(line, std::span(words).subspan(1, charge - 1));
+  const double mass = std::max(0.0, read_number(lines, words[charge + 1], "the mass"));
+  return {.name = std::string(name),
+          .residue_name = std::string(residue),
+          .segment = std::string(segment),
+          .type = std::string(type),
+          .residue_number = leading_number(number).value_or(0),
+          .element = guess_element(name, residue, mass),
           .mass = mass,
-          .charge = read_number(lines, words[6], "the charge")};
+          .charge = read_number(lines, words[charge], "the charge"),
+          .insertion = insertion_code(number)};
+}
+
+std::optional<std::string_view> find_psf_section(TextLines& lines, std::string_view mark) {
+  std::optional<std::string_view> line = lines.next();
+  while (line && line->find(mark) == std::string_view::npos) line = lines.next();
+  return line;
+}
+
+// The list ends at the first line that does not hold pairs of atoms.
+std::vector<Bond> read_psf_bonds(TextLines& lines, int atoms) {
+  std::vector<Bond> bonds;
+  if (!find_psf_section(lines, "!NBOND")) return bonds;
+  while (auto line = lines.next()) {
+    for (std::string_view word = take_word(*line); !word.empty(); word = take_word(*line)) {
+      const Bond bond{parse<int>(word).value_or(0), parse<int>(take_word(*line)).value_or(0)};
+      if (std::ranges::min(bond) < 1 || std::ranges::max(bond) > atoms) return bonds;
+      bonds.push_back({bond[0] - 1, bond[1] - 1});
+    }
+  }
+  return bonds;
 }
 
 }  // namespace
 
-TextFrame read_xyz(TextLines& lines, Detail detail) {
-  TextFrame frame{.count = read_count(lines, "")};
-  if (frame.count == 0) return frame;
-  const std::string_view comment = need_line(lines);
-  frame.cell = read_lattice(lines, find_value(comment, "lattice"));
-  frame.mentions_cell = frame.cell.has_value();
-  const XyzColumns layout = find_columns(comment);
-  const bool is_from_lammps = trim(comment).starts_with("Atoms. Timestep");
-  for (int atom = 0; atom < frame.count; ++atom) {
-    const std::string_view line = need_line(lines);
-    if (detail == Detail::count) continue;
-    std::string_view rest = from_column(line, layout.x);
-    frame.positions.push_back(
-        read_position(lines, std::array{take_word(rest), take_word(rest), take_word(rest)}));
-    rest = from_column(line, layout.name);
-    if (detail == Detail::atoms) frame.atoms.push_back({.name = std::string(take_word(rest))});
-  }
-  if (is_from_lammps && !frame.atoms.empty() && parse<int>(frame.atoms.front().name)) {
-    for (Atom& atom : frame.atoms) atom.type = atom.name;  // These numbers are not atomic numbers.
-  } else {
-    take_names_for_elements(frame.atoms);
-  }
-  return frame;
-}
-
 TextFrame read_gro(TextLines& lines, Detail detail) {
   std::string_view title = lines.next().value_or("");
+  const std::optional<double> time = number_after(title, " t=");
   if (take_word(title).empty() && lines.at_end()) return {};
-  TextFrame frame{.count = read_count(lines, need_line(lines)), .mentions_cell = true};
+  TextFrame frame{.count = read_count(lines, need_line(lines)), .mentions_cell = true, .time = time};
   if (frame.count == 0) return frame;
   for (int atom = 0; atom < frame.count; ++atom) {
     const std::string_view line = need_line(lines);
@@ -179,12 +121,12 @@ TextFrame read_gro(TextLines& lines, Detail detail) {
 }
 
 TextFrame read_psf(TextLines& lines, Detail /*detail*/) {
-  std::optional<std::string_view> line = lines.next();
-  while (line && line->find("!NATOM") == std::string_view::npos) line = lines.next();
+  const auto line = find_psf_section(lines, "!NATOM");
   if (!line) return {};
   TextFrame frame{.count = read_count(lines, *line)};
   for (int atom = 0; atom < frame.count; ++atom)
     frame.atoms.push_back(read_psf_atom(lines, need_line(lines)));
+  frame.bonds = read_psf_bonds(lines, frame.count);
   return frame;
 }
 

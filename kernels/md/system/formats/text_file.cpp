@@ -69,7 +69,7 @@ bool index_next_frame(TextLines& lines, Trajectory& trajectory) {
                                trajectory.frames.size(), frame.count, trajectory.atoms));
   }
   const auto cell = is_first || frame.mentions_cell ? frame.cell : trajectory.frames.back().cell;
-  add_frame(trajectory, offset, lines.offset() - offset, cell);
+  add_frame(trajectory, offset, lines.offset() - offset, cell, frame.time);
   return true;
 }
 
@@ -106,25 +106,19 @@ void unwrap_residue_numbers(std::vector<Atom>& atoms) {
 }  // namespace
 
 Structure read_text_structure(const Files& files, const std::string& name, Format format) {
-  TextLines lines(open_unpacked(files, name), name);
+  const std::unique_ptr<Source> source = open_unpacked(files, name);
+  TextLines lines = lines_of(*source, {.size = size_without_zeros(*source)}, name);
   TextFrame frame = read_frame(format, lines, Detail::atoms);
   if (frame.count == 0) throw no_atoms(name);
   Structure structure{.name = name,
                       .atoms = std::move(frame.atoms),
                       .positions = std::move(frame.positions),
-                      .has_charges = format == Format::pqr || format == Format::psf};
+                      .has_charges = format == Format::pqr || format == Format::psf,
+                      .has_masses = format == Format::psf,
+                      .bonds = std::move(frame.bonds),
+                      .cell = frame.cell,
+                      .is_experimental = frame.is_experimental};
   unwrap_residue_numbers(structure.atoms);
-  for (Atom& atom : structure.atoms) {
-    if (format == Format::psf) continue;
-    if (atom.element == 0) atom.element = guess_element(atom.name, atom.residue_name);
-    atom.mass = element_mass(atom.element);
-  }
-  if (std::ranges::any_of(structure.atoms, [](const Atom& atom) { return atom.alternative == 'B'; })) {
-    structure.warnings.push_back(fmt::format(
-        "{} gives some atoms at several locations, and each counts as an atom unless the selection has 'not "
-        "altloc B C D'",
-        name));
-  }
   return structure;
 }
 
@@ -135,7 +129,8 @@ Trajectory index_text(const Files& files, const std::string& name, Format format
   const std::unique_ptr<Source> source = open_unpacked(files, name);
   if (trajectory.is_gzip)
     trajectory.unpacking_bytes = 2 * source->size();  // The buffer is copied as it grows.
-  TextLines lines = lines_of(*source, {.size = source->size()}, name);
+  const Window written(*source, {.size = size_without_zeros(*source)});
+  TextLines lines = lines_of(written, {.size = written.size()}, name);
   try {
     while (index_next_frame(lines, trajectory)) continue;
   } catch (const Error& error) {
@@ -143,7 +138,8 @@ Trajectory index_text(const Files& files, const std::string& name, Format format
     note_cut_frame(trajectory);
   }
   if (trajectory.frames.empty()) throw no_atoms(name);
-  drop_torn_frame(*source, trajectory);
+  drop_torn_frame(written, trajectory);
+  if (written.size() < source->size() && trajectory.warnings.empty()) note_cut_frame(trajectory);
   return trajectory;
 }
 
@@ -160,6 +156,24 @@ FrameReader open_text(const Files& files, const Trajectory& trajectory) {
 
 Error bad_line(const TextLines& lines, std::string_view problem) {
   return bad_input("{} line {}: {}", lines.name(), lines.number(), problem);
+}
+
+std::string_view need_line(TextLines& lines) {
+  const auto line = lines.next();
+  if (!line) throw bad_line(lines, "the file ends in the middle of a frame: copy it again");
+  return *line;
+}
+
+int read_count(TextLines& lines, std::string_view line) {
+  std::string_view word = take_word(line);
+  for (; word.empty(); word = take_word(line)) {
+    if (lines.at_end()) return 0;
+    line = need_line(lines);
+  }
+  const auto count = parse<int>(word);
+  if (count > 0 && count <= most_atoms) return *count;
+  throw bad_line(lines, fmt::format("the number of atoms belongs here, from 1 to {}, not '{}'", most_atoms,
+                                    excerpt(word)));
 }
 
 std::string_view columns(std::string_view line, std::size_t start, std::size_t count) {
@@ -195,6 +209,16 @@ Position read_columns(const TextLines& lines, std::string_view line, std::size_t
 std::optional<int> leading_number(std::string_view word) {
   if (!word.empty() && is_letter(word.back())) word.remove_suffix(1);
   return parse<int>(word);
+}
+
+char insertion_code(std::string_view word) {
+  return !word.empty() && is_letter(word.back()) ? word.back() : ' ';
+}
+
+std::optional<double> number_after(std::string_view text, std::string_view mark) {
+  text = after(text, mark);
+  const std::string_view word = take_word(text);
+  return parse<double>(word.substr(0, word.find(',')));
 }
 
 }  // namespace traygrid::md

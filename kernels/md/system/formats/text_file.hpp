@@ -18,6 +18,9 @@ struct TextFrame {
   std::optional<Cell> cell;
   std::vector<Position> positions;
   std::vector<Atom> atoms;
+  std::vector<Bond> bonds;
+  std::optional<double> time;
+  bool is_experimental = false;
 };
 
 TextFrame read_pdb(TextLines& lines, Detail detail);
@@ -34,6 +37,11 @@ FrameReader open_text(const Files& files, const Trajectory& trajectory);
 
 Error bad_line(const TextLines& lines, std::string_view problem);
 
+std::string_view need_line(TextLines& lines);
+
+// The number of atoms, from `line` or the next that is not blank; 0 at the file's end.
+int read_count(TextLines& lines, std::string_view line);
+
 // So many characters from `start`, which counts from 0, or those that the line has; without blanks around
 // them.
 std::string_view columns(std::string_view line, std::size_t start, std::size_t count);
@@ -47,5 +55,10 @@ Position read_position(const TextLines& lines, std::span<const std::string_view,
 
 // 52 for "52" and "52A".
 std::optional<int> leading_number(std::string_view word);
+// 'A' for "52A", and a blank for "52".
+char insertion_code(std::string_view word);
+
+// 5 for the mark "t=" in "water t= 5.0, step= 10".
+std::optional<double> number_after(std::string_view text, std::string_view mark);
 
 }  // namespace traygrid::md

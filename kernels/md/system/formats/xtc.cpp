@@ -20,6 +20,7 @@ constexpr std::uint64_t most_atoms_a_byte = 4;
 struct Header {
   bool is_sound = false;
   int atoms = 0;
+  float time = 0;
   std::optional<Cell> cell;
   XtcPacking packing;
   std::uint64_t frame_bytes = 0;
@@ -29,7 +30,8 @@ Header take_header(Bytes& bytes) {
   const std::size_t before = bytes.rest().size();
   const auto mark = bytes.take<std::int32_t>();
   Header header{.atoms = bytes.take<std::int32_t>()};
-  bytes.skip(sizeof(std::int32_t) + sizeof(float));
+  bytes.skip(sizeof(std::int32_t));
+  header.time = bytes.take<float>();
   std::array<Vector, 3> edges{};
   for (Vector& edge : edges) {
     for (double& number : edge) number = nanometre * bytes.take<float>();
@@ -52,15 +54,49 @@ Header take_header(Bytes& bytes) {
   return header;
 }
 
-// Nothing if the file ends within the frame.
-std::optional<Header> read_header(const Source& source, const std::string& name, std::uint64_t number,
-                                  std::uint64_t offset) {
+Header read_header(const Source& source, std::uint64_t offset) {
   Bytes bytes(source, offset, longest_header_bytes, std::endian::big);
-  const Header header = take_header(bytes);
-  const std::uint64_t left = source.size() - offset;
-  if (!header.is_sound && left >= longest_header_bytes) throw damaged_frame(name, number, offset);
-  if (!header.is_sound || left < header.frame_bytes) return std::nullopt;
-  return header;
+  return take_header(bytes);
+}
+
+// Where a program was killed within this frame, and its restart began to append.
+std::optional<std::uint64_t> find_restart(const Source& source, const Frame& frame, int atoms) {
+  constexpr std::size_t mark_bytes = 2 * sizeof(std::int32_t);
+  const Bytes bytes(source, frame.offset, frame.size + mark_bytes, std::endian::big);
+  const auto mark = bytes.rest().first(mark_bytes);
+  const auto found = std::ranges::search(bytes.rest().subspan(1), mark);
+  const std::uint64_t offset = frame.offset + (found.begin() - mark.begin());
+  if (found.empty()) return std::nullopt;
+  const Header header = read_header(source, offset);
+  return header.is_sound && header.atoms == atoms ? std::optional(offset) : std::nullopt;
+}
+
+// Gives the offset at which frames go on after one that is not sound, if they do.
+std::optional<std::uint64_t> recover(const Source& source, Trajectory& trajectory, std::uint64_t offset,
+                                     std::uint64_t written) {
+  if (!trajectory.frames.empty()) {
+    if (const auto restart = find_restart(source, trajectory.frames.back(), trajectory.atoms)) {
+      trajectory.frames.pop_back();
+      trajectory.warnings.push_back(
+          fmt::format("{} goes on after a frame that is not whole, at byte {}, and that frame was left out",
+                      trajectory.name, *restart));
+      return restart;
+    }
+  }
+  if (offset + longest_header_bytes > written) {
+    note_cut_frame(trajectory);
+  } else {
+    note_damage(trajectory, offset);
+  }
+  return std::nullopt;
+}
+
+// Packed positions do not end in many zeros, unless a crash has left those in the place of the rest.
+bool is_whole(const Source& source, const Header& header, std::uint64_t offset, std::uint64_t written) {
+  constexpr std::uint64_t most_zeros = 16;
+  const std::uint64_t end = offset + header.frame_bytes;
+  return end <= source.size() &&
+         (header.atoms <= most_plain_atoms || offset == 0 || end <= written + most_zeros);
 }
 
 std::optional<std::vector<Position>> take_positions(Bytes& bytes) {
@@ -83,22 +119,27 @@ bool is_xtc(const Source& source) {
 
 Trajectory index_xtc(const Source& source, const std::string& name, std::size_t frames_wanted) {
   Trajectory trajectory{.name = name, .format = Format::xtc};
-  for (std::uint64_t offset = 0; offset < source.size(); offset += trajectory.frames.back().size) {
+  const std::uint64_t written = size_without_zeros(source);
+  for (std::uint64_t offset = 0; offset < source.size() && trajectory.frames.size() < frames_wanted;) {
     const std::size_t number = trajectory.frames.size();
-    if (number == frames_wanted) break;
-    const auto header = read_header(source, name, number, offset);
-    if (!header) {
+    const Header header = read_header(source, offset);
+    if (!header.is_sound) {
+      offset = recover(source, trajectory, offset, written).value_or(source.size());
+      continue;
+    }
+    if (!is_whole(source, header, offset, written)) {
       note_cut_frame(trajectory);
       break;
     }
-    if (header->atoms > most_atoms)
-      throw bad_input("{} has {} atoms, and at most {} can be read", name, header->atoms, most_atoms);
-    if (number == 0) trajectory.atoms = header->atoms;
-    if (header->atoms != trajectory.atoms) {
+    if (header.atoms > most_atoms)
+      throw bad_input("{} has {} atoms, and at most {} can be read", name, header.atoms, most_atoms);
+    if (number == 0) trajectory.atoms = header.atoms;
+    if (header.atoms != trajectory.atoms) {
       throw bad_input("{} frame {} has {} atoms, and the first has {}: all must have the same atoms", name,
-                      number, header->atoms, trajectory.atoms);
+                      number, header.atoms, trajectory.atoms);
     }
-    add_frame(trajectory, offset, header->frame_bytes, header->cell);
+    add_frame(trajectory, offset, header.frame_bytes, header.cell, header.time);
+    offset += header.frame_bytes;
   }
   return trajectory;
 }
