@@ -33,14 +33,14 @@ nlohmann::json measure(Device& device, const std::vector<std::string>& words) {
                      {"voxel", std::string("1,1,2")}};
   const Study study = read_study(complete_params(describe_mlem(), given), files);
   const auto engine = make_engine(study.setup.grid, device);
+  const Response response(study.setup, study.crystals);
   Image sensitivity;
   const double sensitivity_seconds = bench::seconds_on(device, [&] {
-    sensitivity = sum_sensitivity(*engine, study.setup, study.crystals,
-                                  sampled_pairs(study.setup, study.crystals.size()), device.threads());
+    sensitivity = sum_sensitivity(*engine, response, sampled_pairs(study.setup, study.crystals.size()),
+                                  device.threads());
   });
 
-  Reconstruction reconstruction(*engine, study.setup, {files, "scan.lmDat", study.crystals},
-                                device.threads());
+  Reconstruction reconstruction(*engine, response, {files, "scan.lmDat", study.crystals}, device.threads());
   reconstruction.set_sensitivity(sensitivity);
   reconstruction.set_image(Image(sensitivity.size(), 1));
   Image image;

@@ -1,6 +1,7 @@
 # The readers stand apart, for the fuzzer.
 traygrid_library(traygrid_pet_scan
   scan/crystals.cpp
+  scan/end_check.cpp
   scan/end_points.cpp
   scan/events.cpp
   scan/faces.cpp
@@ -9,6 +10,7 @@ target_link_libraries(traygrid_pet_scan PUBLIC traygrid_formats)
 
 traygrid_library(traygrid_pet
   app.cpp
+  attenuation.cpp
   batcher.cpp
   engine/cpu_engine.cpp
   engine/cpu_kernels.cpp
@@ -16,9 +18,15 @@ traygrid_library(traygrid_pet
   engine/ray.cpp
   planning.cpp
   reconstruction.cpp
+  response.cpp
   results.cpp
   sensitivity.cpp
-  setup.cpp)
+  setup.cpp
+  survey/dead_crystals.cpp
+  survey/limits.cpp
+  survey/margin.cpp
+  survey/randoms.cpp
+  survey/survey.cpp)
 traygrid_gpu_code(traygrid_pet pet engine/gpu_constants.h engine/projector.cl)
 target_link_libraries(traygrid_pet PUBLIC traygrid_pet_scan traygrid_devices)
 target_compile_options(traygrid_pet PRIVATE -fno-math-errno)

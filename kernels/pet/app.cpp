@@ -18,8 +18,11 @@ class Workshop {
   explicit Workshop(const PackContext& context)
       : setup_(read_value<Setup>(context.made, "setup")),
         crystals_(read_values<Crystal>(context.made, "crystals")),
+        attenuation_(setup_.attenuation.is_given() ? read_values<float>(context.made, "attenuation")
+                                                   : Image()),
+        response_(setup_, crystals_, attenuation_),
         engine_(make_engine(setup_.grid, context.device)),
-        reconstruction_(*engine_, setup_, {context.inputs, events_name(context.params), crystals_},
+        reconstruction_(*engine_, response_, {context.inputs, events_name(context.params), crystals_},
                         context.device.threads()) {}
 
   void compute(const Task& task, const PackContext& context) {
@@ -34,15 +37,22 @@ class Workshop {
   void sum_pairs(const Task& task, const PackContext& context) {
     const Records samples = sampled_pairs(setup_, crystals_.size()).part(task.part, task.parts);
     write_values(context.outputs, of_part("sensitivity", task.part),
-                 sum_sensitivity(*engine_, setup_, crystals_, samples, context.device.threads()));
+                 sum_sensitivity(*engine_, response_, samples, context.device.threads()));
   }
 
   std::vector<Tally> iterate(const Task& task, const PackContext& context) {
-    reconstruction_.set_sensitivity(read_values<float>(context.made, "sensitivity"));
-    std::vector<Tally> tallies(task.iterations);
-    for (Tally& tally : tallies) tally = reconstruction_.iterate();
-    if (task.steps_done / setup_.subsets + task.iterations == setup_.iterations)
-      tallies.push_back(reconstruction_.measure(task.records(setup_)));
+    const Image sensitivity = read_values<float>(context.made, "sensitivity");
+    reconstruction_.set_sensitivity(sensitivity);
+    const bool is_last = task.steps_done / setup_.subsets + task.iterations == setup_.iterations;
+    std::vector<Tally> tallies(task.iterations + (is_last ? 1 : 0));
+    for (int i = 0; i < std::ssize(tallies); ++i) {
+      // Without randoms the image accounts for every ray, and so need not leave the device.
+      const double trues =
+          setup_.corrects_randoms() ? expected_counts(reconstruction_.image(), sensitivity) : 0;
+      tallies[i] =
+          i < task.iterations ? reconstruction_.iterate() : reconstruction_.measure(task.records(setup_));
+      if (setup_.corrects_randoms()) tallies[i].randoms = tallies[i].fit.rays - trues;
+    }
     write_values(context.outputs, of_part("image", task.part), reconstruction_.image());
     return tallies;
   }
@@ -61,6 +71,8 @@ class Workshop {
 
   Setup setup_;
   std::vector<Crystal> crystals_;
+  Image attenuation_;
+  Response response_;
   std::unique_ptr<Engine> engine_;
   Reconstruction reconstruction_;
   int shards_ = 0;  // Of the events that are kept.
@@ -71,7 +83,7 @@ bool tallies_agree(const Tally& one, const Tally& other) {
   const double grazing = std::abs(one.fit.rays - other.fit.rays);
   const double slack = tolerance * one.fit.rays - grazing * std::log(least_integral);
   return one.prompts == other.prompts && one.delayed == other.delayed &&
-         grazing <= tolerance * one.fit.rays &&
+         grazing <= tolerance * one.fit.rays && std::abs(one.randoms - other.randoms) <= slack &&
          std::abs(one.fit.log_integrals - other.fit.log_integrals) <= slack;
 }
 
@@ -81,7 +93,9 @@ class MlemApp final : public App {
 
   std::vector<std::string> check(const Params& params, const Files& inputs) const override {
     read_study(params, inputs);
-    return {events_name(params), crystals_name(params)};
+    std::vector names{events_name(params), crystals_name(params)};
+    if (const auto map = find_param<std::string>(params, "attenuation")) names.push_back(*map);
+    return names;
   }
 
   Plan plan(const PlanContext& context) override { return plan_mlem(context); }

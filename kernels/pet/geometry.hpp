@@ -28,6 +28,18 @@ struct Line {
   Vector to;
 };
 
+// Seen along z.
+inline float distance_from_axis(const Line& line) {
+  const auto& [from, to] = line;
+  const Vector path{to[0] - from[0], to[1] - from[1], 0};
+  return path == Vector{} ? std::hypot(from[0], from[1]) : std::abs(cross(from, path)[2]) / length(path);
+}
+
+struct Box {
+  Vector low;
+  Vector high;
+};
+
 // The voxels of an image, centred on the scanner's origin.
 struct Grid {
   std::array<int, 3> size{};

@@ -7,7 +7,8 @@
 
 namespace traygrid::pet {
 
-// Every pack gets "setup" and "crystals". Its own files are named by `of_part`.
+// Every pack gets "setup" and "crystals", and "attenuation" if there is a map. Its own files are named by
+// `of_part`.
 struct Task {
   enum class Kind {
     sensitivity,  // Makes its part of "sensitivity".

@@ -1,32 +1,45 @@
 // The first round sums the sensitivity. After it, a round is either one pack that does many iterations, or
 // one step, with a pack for each shard of the events.
+#include <numeric>
+
 #include "common/base/error.hpp"
 #include "kernels/binary_files.hpp"
 #include "kernels/pet/packs.hpp"
 #include "kernels/pet/results.hpp"
 #include "kernels/pet/sharing.hpp"
+#include "kernels/pet/survey/survey.hpp"
 
 namespace traygrid::pet {
 namespace {
 
-Plan::Pack pack_of(const Task& task) {
-  return {task.instructions(), {"setup", "crystals"}, std::vector<Plan::Extent>{}};
+// The files that describe the scan, and some others.
+std::vector<std::string> scan_files(const Setup& setup, std::vector<std::string> names = {}) {
+  names.insert(names.end(), {"setup", "crystals"});
+  if (setup.attenuation.is_given()) names.emplace_back("attenuation");
+  return names;
+}
+
+Plan::Pack pack_of(const Task& task, const Setup& setup) {
+  return {task.instructions(), scan_files(setup), std::vector<Plan::Extent>{}};
 }
 
 Plan plan_sensitivity(const PlanContext& context) {
-  const Study study = read_study(context.params, context.inputs);
+  Study study = read_study(context.params, context.inputs);
+  survey_scan(context.params, context.inputs, study);
   const Sharing sharing(study.setup, context.pool);
   Plan plan{
       .pack_memory_bytes = sharing.pack_memory_bytes(),
-      .keep = {"setup", "crystals", "task"},
+      .keep = scan_files(study.setup, {"task"}),
       .figures = {{"iteration", 0}, {"iterations", study.setup.iterations}, {"blur_mm", study.setup.blur_mm}},
       .warnings = study.warnings,
       .output_bytes = study.setup.grid.voxels() * sizeof(float)};
   Task task{.kind = Task::Kind::sensitivity, .parts = sharing.sensitivity_parts(study.crystals.size())};
+  plan.figures.merge(study.figures);
   write_value(context.outputs, "setup", study.setup);
+  if (study.setup.attenuation.is_given()) write_values(context.outputs, "attenuation", study.attenuation);
   write_values(context.outputs, "crystals", study.crystals);
   write_value(context.outputs, "task", task);
-  for (; task.part < task.parts; ++task.part) plan.packs.push_back(pack_of(task));
+  for (; task.part < task.parts; ++task.part) plan.packs.push_back(pack_of(task, study.setup));
   return plan;
 }
 
@@ -47,7 +60,6 @@ class Planner {
       last_.kind == Task::Kind::iterate ? take_iterations() : take_step();
       check_events();
     }
-    write_values(context_.outputs, "image", image_);
     const bool is_finished = std::ssize(history_) > setup_.iterations;
     Plan plan =
         is_finished ? publish({setup_, image_, sensitivity_, history_}, context_.outputs) : plan_round();
@@ -75,7 +87,10 @@ class Planner {
                       crystals_name(context_.params));
     }
     write_values(context_.outputs, "sensitivity", sensitivity_);
-    for (const float value : sensitivity_) image_.push_back(value > 0 ? 1 : 0);
+    // An image that is much too faint would at first have nearly all events ascribed to randoms.
+    const auto even = static_cast<float>(static_cast<double>(setup_.events.records) /
+                                         std::accumulate(sensitivity_.begin(), sensitivity_.end(), 0.0));
+    for (const float value : sensitivity_) image_.push_back(value > 0 ? even : 0);
   }
 
   void take_iterations() {
@@ -92,8 +107,12 @@ class Planner {
       subset += tallies.at(0);
       all += tallies.at(1);
     }
-    if (steps_done_++ % setup_.subsets == 0) history_.push_back(all);
     image_ = read_values<float>(context_.made, "image");
+    if (steps_done_++ % setup_.subsets == 0) {
+      if (setup_.corrects_randoms()) all.randoms = all.fit.rays - expected_counts(image_, sensitivity_);
+      history_.push_back(all);
+    }
+    if (std::ssize(history_) > setup_.iterations) return;
     if (const auto factor = subset_factor(history_.back(), subset)) {
       std::ranges::transform(sum_parts("counts"), gains_of(sensitivity_), image_.begin(),
                              [&](float counts, float gain) { return activity_of(*factor * counts, gain); });
@@ -122,12 +141,13 @@ class Planner {
   Plan plan_round() const {
     const Sharing sharing(setup_, context_.pool);
     Plan plan{.pack_memory_bytes = sharing.pack_memory_bytes(),
-              .keep = {"setup", "crystals", "task", "sensitivity", "image"}};
+              .keep = scan_files(setup_, {"task", "sensitivity", "image"})};
+    write_values(context_.outputs, "image", image_);
     if (!history_.empty()) write_values(context_.outputs, plan.keep.emplace_back("history"), history_);
     Task task = next_task(sharing);
     write_value(context_.outputs, "task", task);
     for (; task.part < task.parts; ++task.part) {
-      Plan::Pack& pack = plan.packs.emplace_back(pack_of(task));
+      Plan::Pack& pack = plan.packs.emplace_back(pack_of(task, setup_));
       pack.files.emplace_back("image");
       if (task.kind == Task::Kind::iterate) pack.files.emplace_back("sensitivity");
       pack.reads->push_back(extent_of(events_name(context_.params), setup_.events, task.records(setup_)));

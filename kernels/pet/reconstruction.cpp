@@ -13,10 +13,10 @@ constexpr std::uint64_t piece_records = 8 * batch_rays;
 
 // Some events, and the rays of those that are used.
 struct Run {
-  void add(const Setup& setup, const Line& line, bool is_delayed) {
-    ++(is_delayed ? tally.delayed : tally.prompts);
-    if (is_delayed || !setup.accepts(line)) return;
-    if (const auto ray = trace(line, setup.grid)) rays.push_back(*ray);
+  void add(const Response& response, const Event& event) {
+    ++(event.is_delayed ? tally.delayed : tally.prompts);
+    if (event.is_delayed) return;
+    if (const auto ray = response.trace_event(event)) rays.push_back(*ray);
   }
 
   Tally tally;
@@ -24,12 +24,13 @@ struct Run {
 };
 
 // Gives `take` the runs in order. Text can only be read from its start, so one thread reads all of that.
-void trace_events(const EventFile& file, const Setup& setup, Records records, Subset subset, int threads,
-                  const std::function<void(Run&)>& take) {
+void trace_events(const EventFile& file, const Response& response, Records records, Subset subset,
+                  int threads, const std::function<void(Run&)>& take) {
+  const Setup& setup = response.setup();
   if (setup.events.format == EventLayout::Format::text) {
     Run run;
-    read_events(file, setup.events, records, subset, [&](const Line& line, bool is_delayed) {
-      run.add(setup, line, is_delayed);
+    read_events(file, setup.events, records, subset, [&](const Event& event) {
+      run.add(response, event);
       if (run.rays.size() < Batcher::run_rays) return;
       take(run);
       run = {};
@@ -41,7 +42,7 @@ void trace_events(const EventFile& file, const Setup& setup, Records records, Su
     Run run;
     run.rays.reserve(Batcher::run_rays);
     read_events(file, setup.events, parts[part], subset,
-                [&](const Line& line, bool is_delayed) { run.add(setup, line, is_delayed); });
+                [&](const Event& event) { run.add(response, event); });
     return run;
   };
   make_and_take(threads, static_cast<int>(parts.size()), trace_part, take);
@@ -54,12 +55,20 @@ Image gains_of(Image sensitivity) {
   return sensitivity;
 }
 
-Reconstruction::Reconstruction(Engine& engine, const Setup& setup, EventFile file, int threads)
+double expected_counts(const Image& image, const Image& sensitivity) {
+  double counts = 0;
+  for (std::size_t voxel = 0; voxel < image.size(); ++voxel)
+    counts += static_cast<double>(image[voxel]) * sensitivity[voxel];
+  return counts;
+}
+
+Reconstruction::Reconstruction(Engine& engine, const Response& response, EventFile file, int threads)
     : engine_(engine),
-      setup_(setup),
+      response_(response),
+      setup_(response.setup()),
       file_(std::move(file)),
       threads_(threads),
-      blur_(setup.grid, setup.blur_mm) {}
+      blur_(setup_.grid, setup_.blur_mm) {}
 
 void Reconstruction::forget_events() {
   kept_.clear();
@@ -135,7 +144,7 @@ Tally Reconstruction::visit_piece(Records records, int subset, const BatchVisito
     fit += visit(*batch);
     if (has_room) piece.batches.push_back(std::move(batch));
   });
-  trace_events(file_, setup_, records, {subset, setup_.subsets}, threads_, [&](Run& run) {
+  trace_events(file_, response_, records, {subset, setup_.subsets}, threads_, [&](Run& run) {
     piece.tally += run.tally;
     held_rays += run.rays.size();
     batcher.add(std::move(run.rays));

@@ -1,15 +1,16 @@
-// Expectation maximisation over a list of events, on one device. With P the events' lines, G the blur and s
-// the sensitivity, a step makes of the image x:
+// Expectation maximisation over a list of events, on one device. With P the events' lines, G the blur, s
+// the sensitivity and b the lines' background of randoms, a step makes of the image x:
 //
-//   counts = x · G Pᵀ (1 / P G x),    x' = counts / s.
+//   counts = x · G Pᵀ (1 / (P G x + b)),    x' = counts / s.
 //
-// Each event is worth one count, so Σ s x' is the number of events. A subset's counts are scaled up to that.
+// Each event is worth one count, less its chance of being random, so Σ s x' is the number of true events. A
+// subset's counts are scaled up to those of all.
 #pragma once
 
 #include <map>
 
 #include "kernels/pet/blur.hpp"
-#include "kernels/pet/setup.hpp"
+#include "kernels/pet/response.hpp"
 
 namespace traygrid::pet {
 
@@ -18,6 +19,7 @@ struct Tally {
   double prompts = 0;
   double delayed = 0;
   Fit fit;
+  double randoms = 0;  // The rays that the image does not account for. Only a tally of all events has them.
 
   void operator+=(const Tally& other) {
     prompts += other.prompts;
@@ -25,8 +27,8 @@ struct Tally {
     fit += other.fit;
   }
 
-  // Σ log(P G x) - Σ s x, where every step has made the second sum the number of events.
-  double log_likelihood() const { return fit.log_integrals - fit.rays; }
+  // Σ log(P G x + b) - Σ s x.
+  double log_likelihood() const { return fit.log_integrals - (fit.rays - randoms); }
 };
 
 // What a subset's counts are multiplied by. Nothing if it has none, and so cannot improve the image.
@@ -37,10 +39,13 @@ inline std::optional<float> subset_factor(const Tally& all, const Tally& subset)
 
 Image gains_of(Image sensitivity);
 
+// Σ s x.
+double expected_counts(const Image& image, const Image& sensitivity);
+
 class Reconstruction {
  public:
   // What the arguments refer to must outlive this.
-  Reconstruction(Engine& engine, const Setup& setup, EventFile file, int threads);
+  Reconstruction(Engine& engine, const Response& response, EventFile file, int threads);
 
   // Events stay on the device while there is room. This frees it for other stretches of the file.
   void forget_events();
@@ -70,7 +75,8 @@ class Reconstruction {
   Tally visit_piece(Records records, int subset, const BatchVisitor& visit);
 
   Engine& engine_;
-  Setup setup_;
+  const Response& response_;
+  const Setup& setup_;
   EventFile file_;
   int threads_;  // To read and trace the events.
   Blur blur_;

@@ -62,47 +62,58 @@ std::string likelihood_table(std::span<const Tally> history) {
   return table;
 }
 
-double expected_counts(const Results& results) {
-  double counts = 0;
-  for (std::size_t voxel = 0; voxel < results.image.size(); ++voxel)
-    counts += static_cast<double>(results.image[voxel]) * results.sensitivity[voxel];
-  return counts;
+// The voxels that the user has asked for, without the margin.
+Image crop(const Image& image, const Setup& setup) {
+  const auto [columns, rows, slices] = setup.shown_grid().size;
+  const auto [left, front, bottom] = setup.margin;
+  Image shown;
+  for (std::ptrdiff_t z = bottom; z < bottom + slices; ++z) {
+    for (std::ptrdiff_t y = front; y < front + rows; ++y) {
+      const auto row = image.begin() + (z * setup.grid.size[1] + y) * setup.grid.size[0] + left;
+      shown.insert(shown.end(), row, row + columns);
+    }
+  }
+  return shown;
+}
+
+// It fits the 80 bytes that NIfTI has for a description.
+std::string uncorrected_effects(const Setup& setup) {
+  return fmt::format("Not corrected for {}{}scatter, efficiency, dead time, decay",
+                     setup.attenuation.is_given() ? "" : "attenuation, ",
+                     setup.corrects_randoms() ? "" : "randoms, ");
 }
 
 std::vector<std::string> warnings_of(const Tally& tally) {
-  std::vector<std::string> warnings;
-  if (const double unused = 1 - tally.fit.rays / tally.prompts; unused > worrying_share) {
-    warnings.push_back(
-        fmt::format("{:.0f} % of the events miss the image or exceed --max-axial: activity outside the image "
-                    "brightens its "
-                    "edges, so make it large enough to hold all",
-                    100 * unused));
-  }
-  if (const double randoms = tally.delayed / tally.prompts; randoms > worrying_share) {
-    warnings.push_back(fmt::format(
-        "by the delayed events, {:.0f} % of the prompts are random: the image is not corrected for them",
-        100 * randoms));
-  }
-  return warnings;
+  const double unused = 1 - (tally.fit.rays + tally.delayed) / tally.prompts;
+  if (unused <= worrying_share) return {};
+  return {fmt::format("{:.0f} % of the events miss the image or exceed --max-axial, and were not used",
+                      100 * (1 - tally.fit.rays / tally.prompts))};
 }
 
 }  // namespace
 
 Plan publish(const Results& results, Outputs& outputs) {
-  const Grid& grid = results.setup.grid;
+  const Setup& setup = results.setup;
+  const Grid grid = setup.shown_grid();
   const Tally& last = results.history.back();
-  write_values(outputs, "header",
-               nifti_envelope({grid.size[2], grid.size[1], grid.size[0]}, grid.voxel_mm).header);
-  write_values(outputs, "preview", preview_of(results.image, grid));
+  const Image image = crop(results.image, setup);
+  const Shape shape{grid.size[2], grid.size[1], grid.size[0]};
+  write_values(outputs, "header", nifti_envelope(shape, grid.voxel_mm, uncorrected_effects(setup)).header);
+  write_values(outputs, "image", image);
+  write_values(outputs, "shown-sensitivity", crop(results.sensitivity, setup));
+  write_values(outputs, "preview", preview_of(image, grid));
   write_values(outputs, "likelihood", likelihood_table(results.history));
   return {.outputs = {{"image.nii", {"header", "image"}},
-                      {"sensitivity.nii", {"header", "sensitivity"}},
+                      {"sensitivity.nii", {"header", "shown-sensitivity"}},
                       {"preview.png", {"preview"}},
                       {"likelihood.csv", {"likelihood"}}},
           .figures = {{"prompts", last.prompts},
                       {"delayed", last.delayed},
                       {"events_used", last.fit.rays},
-                      {"counts", expected_counts(results)}},
+                      {"counts", expected_counts(results.image, results.sensitivity)},
+                      {"corrected_for_attenuation", setup.attenuation.is_given() ? 1 : 0},
+                      {"corrected_for_randoms", setup.corrects_randoms() ? 1 : 0},
+                      {"corrected_for_scatter", 0}},
           .warnings = warnings_of(last)};
 }
 

@@ -7,8 +7,8 @@ namespace traygrid::pet {
 
 struct Results {
   const Setup& setup;
-  const Image& image;              // Also in the file "image".
-  const Image& sensitivity;        // Also in the file "sensitivity".
+  const Image& image;
+  const Image& sensitivity;
   std::span<const Tally> history;  // Of the first image, and of that after each iteration.
 };
 

@@ -12,41 +12,13 @@ namespace {
 constexpr int outline_sides = 64;
 constexpr double least_share_of_mean = 0.1;
 
-// SplitMix64's mixing of bits.
-std::uint64_t scramble(std::uint64_t number) {
-  number = (number ^ number >> 30) * 0xBF58476D1CE4E5B9;
-  number = (number ^ number >> 27) * 0x94D049BB133111EB;
-  return number ^ number >> 31;
-}
-
-std::optional<Ray> ray_of_sample(const Setup& setup, std::span<const Crystal> crystals,
-                                 std::uint64_t sample) {
-  const std::uint64_t count = crystals.size();
-  const std::uint64_t pair = sample * setup.pair_stride + scramble(sample) % setup.pair_stride;
-  const std::uint64_t first = pair / (count / 2);
-  const std::uint64_t apart = 1 + pair % (count / 2);
-  const bool is_repeat = 2 * apart == count && first >= apart;  // Of an even number, opposites meet twice.
-  if (first >= count || is_repeat) return std::nullopt;
-
-  const Crystal& one = crystals[first];
-  const Crystal& other = crystals[first + apart - (first + apart < count ? 0 : count)];
-  const Line line{one.position, other.position};
-  std::optional<Ray> ray = setup.accepts(line) ? trace(line, setup.grid) : std::nullopt;
-  if (!ray) return std::nullopt;
-  const Vector path = line.to - line.from;
-  const double square = dot(path, path);
-  const double lines = std::abs(dot(one.face, path) * dot(other.face, path)) / (square * square);
-  const auto [width, height, depth] = setup.grid.voxel_mm;
-  ray->weight = static_cast<float>(lines * static_cast<double>(setup.pair_stride) /
-                                   (2 * std::numbers::pi * width * height * depth));
-  return ray;
-}
-
-std::vector<Ray> trace_samples(const Setup& setup, std::span<const Crystal> crystals, Records samples) {
+std::vector<Ray> trace_samples(const Response& response, const PairSample& pairs, Records samples) {
   std::vector<Ray> rays;
   rays.reserve(samples.size());
   for (std::uint64_t sample = samples.first; sample < samples.end; ++sample) {
-    if (const auto ray = ray_of_sample(setup, crystals, sample)) rays.push_back(*ray);
+    const auto pair = pairs.at(sample);
+    if (const auto ray = pair ? response.trace_pair(*pair) : std::nullopt)
+      rays.emplace_back(*ray).weight *= static_cast<float>(pairs.stride);
   }
   return rays;
 }
@@ -71,8 +43,9 @@ std::vector<bool> columns_within(const Setup& setup, std::span<const Crystal> cr
 
 }  // namespace
 
-Image sum_sensitivity(Engine& engine, const Setup& setup, std::span<const Crystal> crystals, Records samples,
-                      int threads) {
+Image sum_sensitivity(Engine& engine, const Response& response, Records samples, int threads) {
+  const Setup& setup = response.setup();
+  const PairSample pairs{response.crystals().size(), setup.pair_stride};
   engine.clear(Volume::sums);
   Batcher batcher(engine, threads,
                   [&](const std::unique_ptr<Batch>& batch) { engine.back_project(*batch, Volume::sums); });
@@ -80,7 +53,7 @@ Image sum_sensitivity(Engine& engine, const Setup& setup, std::span<const Crysta
     const std::vector<Records> parts = round.split(Batcher::run_rays);
     std::vector<std::vector<Ray>> runs(parts.size());
     parallel_for(threads, static_cast<int>(runs.size()),
-                 [&](int run, int /*thread*/) { runs[run] = trace_samples(setup, crystals, parts[run]); });
+                 [&](int run, int /*thread*/) { runs[run] = trace_samples(response, pairs, parts[run]); });
     for (std::vector<Ray>& run : runs) batcher.add(std::move(run));
   }
   batcher.flush();

@@ -5,18 +5,16 @@
 #include "common/base/field.hpp"
 #include "common/base/text.hpp"
 #include "kernels/formats/number_list.hpp"
-#include "kernels/pet/sensitivity.hpp"
+#include "kernels/pet/pair_sample.hpp"
+#include "kernels/pet/scan/end_points.hpp"
 
 namespace traygrid::pet {
 namespace {
 
-constexpr int longest_side = 1024;
-constexpr std::size_t most_voxels = 1 << 26;
 constexpr double least_voxel_mm = 0.01;
 constexpr double most_voxel_mm = 1000;
 constexpr std::uint64_t least_subset_records = 100;
 constexpr float blur_in_pitches = 0.75F;
-constexpr float axial_slack_mm = 0.01F;  // Maps are rounded.
 
 Error bad_option(const std::string& name, std::string_view what) {
   return bad_input("--{} {}", name, what).in_field("params." + name);
@@ -67,24 +65,6 @@ double usual_pairs(const Study& study) {
                    for_each_event * static_cast<double>(study.setup.events.records)});
 }
 
-// End points in other units or another frame would give an image all the same.
-void check_end_points(const EventFile& file, Study& study) {
-  constexpr std::uint64_t sampled = 32;
-  constexpr float deepest_crystal_mm = 25;
-  const Records records{0, std::min(study.setup.events.records, sampled)};
-  std::uint64_t strays = 0;
-  read_events(file, study.setup.events, records, {}, [&](const Line& line, bool /*is_delayed*/) {
-    strays += std::ranges::none_of(file.crystals, [&](const Crystal& crystal) {
-      return length(crystal.position - line.from) < deepest_crystal_mm + study.setup.pitch_mm;
-    });
-  });
-  if (2 * strays > records.size()) {
-    study.warnings.push_back(fmt::format(
-        "the lines of {} end far from any crystal: are both files in millimetres, and of the same scanner?",
-        file.name));
-  }
-}
-
 void read_files(const Params& params, const Files& inputs, Study& study) {
   check_field("params.crystals", [&] {
     study.crystals = read_crystals(inputs, crystals_name(params));
@@ -94,8 +74,32 @@ void read_files(const Params& params, const Files& inputs, Study& study) {
                       crystals_name(params));
   });
   const EventFile file{inputs, events_name(params), study.crystals};
-  study.setup.events = check_field("params.events", [&] { return survey_events(file, study.warnings); });
-  check_end_points(file, study);
+  EventLayout& events = study.setup.events;
+  check_field("params.events", [&] {
+    events = survey_events(file, study.warnings);
+    if (events.format == EventLayout::Format::text && checks_ends(params))
+      check_end_points(file, events.records, study.setup.pitch_mm);
+  });
+  if (!is_automatic(params, "randoms")) events.randoms_seconds = 0;
+
+  const auto map_name = find_param<std::string>(params, "attenuation");
+  if (!map_name) return;
+  AttenuationMap map = check_field("params.attenuation", [&] {
+    return read_attenuation(inputs, *map_name, *find_param<std::string>(params, "attenuation-unit"),
+                            study.crystals, study.warnings);
+  });
+  study.setup.attenuation = map.grid;
+  study.attenuation = std::move(map.per_mm);
+}
+
+// The first of the choices is "auto", which is the default.
+Option automatic_option(std::string name, std::string help, std::vector<std::string> choices) {
+  choices.insert(choices.begin(), "auto");
+  return {.name = std::move(name),
+          .type = Option::Type::choice,
+          .help = std::move(help),
+          .fallback = choices.front(),
+          .choices = choices};
 }
 
 Option file_option(std::string name, std::string placeholder, std::string help, bool positional) {
@@ -108,6 +112,7 @@ AppDescription describe_mlem() {
   using enum Option::Type;
   return {
       .name = "mlem",
+      .version = 2,
       .summary = "Reconstruct a PET image from a list of coincidences",
       .examples =
           {"traygrid run mlem scan.clm.safir --crystals map.txt --size 128,128,96 --voxel 1 --out image",
@@ -130,8 +135,16 @@ AppDescription describe_mlem() {
            .help = "updates in each pass, each from its own subset of the events (OSEM)",
            .fallback = 1.0},
           {"blur", number, "MM", "the detectors' blur as FWHM, or 0; by default 3/4 of the crystals' pitch"},
+          {"attenuation", file, "IMAGE", "a NIfTI map of the attenuation at 511 keV, to correct for"},
+          automatic_option("attenuation-unit", "whether that map's values are per millimetre or centimetre",
+                           {"mm", "cm"}),
+          automatic_option("randoms", "whether to correct for random coincidences", {"none"}),
+          automatic_option("reporting", "which pairs of crystals can report; by default the events tell",
+                           {"all"}),
           {"max-axial", number, "MM",
-           "how far apart in z the scanner pairs crystals; by default it pairs all"},
+           "how far apart in z the scanner pairs crystals; by default the events tell"},
+          automatic_option("margin", "whether to reconstruct the activity around the image too", {"none"}),
+          {.name = "no-end-check", .type = flag, .help = "accept end points that are not on the crystals"},
           {"pairs", integer, "N",
            "how many pairs of crystals the sensitivity takes; by default 4 million or more"},
           {"shards", integer, "N", "into how many parts to cut the events; by default as many as pay"}}};
@@ -145,14 +158,14 @@ Study read_study(const Params& params, const Files& inputs) {
   setup.subsets = static_cast<int>(*read_number(params, "subsets", 1, 256));
   setup.shards = static_cast<int>(read_number(params, "shards", 1, 1024).value_or(0));
   if (const auto most = read_number(params, "max-axial", 0, 2 * farthest_mm))
-    setup.max_axial_mm = static_cast<float>(*most) + axial_slack_mm;
+    setup.pairing.most_axial_mm = static_cast<float>(*most) + map_slack_mm;
   const auto blur_mm = read_number(params, "blur", 0, 100);
   const auto pairs = read_number(params, "pairs", 1000, 1e15);
 
   read_files(params, inputs, study);
   setup.blur_mm = static_cast<float>(blur_mm.value_or(blur_in_pitches * setup.pitch_mm));
   const auto wanted = static_cast<std::uint64_t>(pairs.value_or(usual_pairs(study)));
-  setup.pair_stride = std::max<std::uint64_t>(count_pairs(study.crystals.size()) / wanted, 1);
+  setup.pair_stride = PairSample::of_size(study.crystals.size(), wanted).stride;
   if (setup.subsets > 1 && setup.events.records < setup.subsets * least_subset_records) {
     throw bad_option("subsets", fmt::format("would leave fewer than {} of the {} events to each: use fewer",
                                             least_subset_records, setup.events.records));

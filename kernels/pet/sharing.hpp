@@ -31,8 +31,10 @@ class Sharing {
   std::uint64_t pack_memory_bytes() const {
     constexpr std::uint64_t other_bytes = 256 << 20;
     constexpr std::uint64_t volumes = volume_count + 5;
-    return other_bytes + volumes * setup_.grid.voxels() * sizeof(float) +
-           std::min<std::uint64_t>(setup_.events.records, most_kept_rays) * sizeof(Ray);
+    const std::uint64_t map_bytes = Grid{setup_.attenuation.size}.voxels() * sizeof(float);
+    return other_bytes + map_bytes + volumes * setup_.grid.voxels() * sizeof(float) +
+           std::min<std::uint64_t>(setup_.events.records, most_kept_rays) *
+               (sizeof(Ray) + (setup_.corrects_randoms() ? sizeof(float) : 0));
   }
 
  private:

@@ -62,6 +62,22 @@ def test_nibabel_finds_the_source_where_it_is(lab, events):
     assert (out / "preview.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.usefixtures("events")
+def test_an_attenuation_map_from_nibabel_is_read_where_its_quaternion_puts_it(lab):
+    """A ball of matter around the source lets the same share through in every direction."""
+    affine = np.array([[0, 0, 1, -20], [-1, 0, 0, 15], [0, -1, 0, 24], [0, 0, 0, 1.0]])
+    places = nibabel.affines.apply_affine(affine, np.moveaxis(np.indices((40, 40, 50)), 0, -1))
+    per_mm = 0.02 * (np.linalg.norm(places - SOURCE, axis=-1) < 15)
+    image = nibabel.Nifti1Image(per_mm, None, nibabel.Nifti1Header(endianness=">"))
+    image.set_qform(affine, "scanner")
+    image.set_data_dtype(">i2")
+    nibabel.save(image, lab.folder / "mu.nii.gz")
+    lab.run("run", *MLEM, "--attenuation", "mu.nii.gz", "--out", "out")
+    assert voxels(lab.folder / "out").sum() == pytest.approx(DECAYS * np.exp(0.02 * 30), rel=0.05)
+    description = nibabel.load(lab.folder / "out/image.nii").header["descrip"].item()
+    assert description.startswith(b"Not corrected for randoms, scatter")
+
+
 def test_replicated_shards_on_three_workers_give_the_image_of_one(lab, events):
     words = [*MLEM, "--iterations", 2, "--subsets", 2]
     lab.run("run", "--local", *words, "--out", "one")

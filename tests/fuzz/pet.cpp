@@ -1,4 +1,5 @@
-// Crystal maps and files of coincidences.
+// Crystal maps, files of coincidences and attenuation maps.
+#include "kernels/formats/nifti.hpp"
 #include "kernels/pet/scan/events.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/kernels/memory_files.hpp"
@@ -32,8 +33,8 @@ void read_all_events(std::string_view input) {
   files[file.name] = input;
   std::vector<std::string> warnings;
   const pet::EventLayout layout = pet::survey_events(file, warnings);
-  pet::read_events(file, layout, {0, layout.records}, {}, [](const pet::Line& line, bool /*is_delayed*/) {
-    assert(std::isfinite(pet::dot(line.from, line.to)));
+  pet::read_events(file, layout, {0, layout.records}, {}, [](const pet::Event& event) {
+    assert(std::isfinite(pet::dot(event.line.from, event.line.to)));
   });
 }
 
@@ -42,6 +43,18 @@ const Target event_files("events",
                           ".lmDat\n\1\0\0\0\2\0\0\0\7\0\0\0"s,
                           "\nSAFIR CListModeData"s + std::string(13, '\0') + "\0\1\0\0\2\0\0\0"s},
                          read_all_events);
+
+std::string small_nifti() {
+  const std::vector<std::byte> header = nifti_envelope({2, 2, 2}, {1, 1, 1}, "").header;
+  return std::string(reinterpret_cast<const char*>(header.data()), header.size()) + std::string(32, '<');
+}
+
+const Target nifti_images("nifti", {small_nifti()}, [](std::string_view input) {
+  MemoryFiles files;
+  files["a"] = input;
+  const NiftiVolume volume = read_nifti(files, "a");
+  assert(volume.voxels.size() == pet::Grid{volume.size}.voxels());
+});
 
 }  // namespace
 }  // namespace traygrid::fuzz

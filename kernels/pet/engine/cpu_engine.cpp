@@ -15,15 +15,19 @@ using cpu::RayPack;
 // Most run along one of two axes. So a bundle has about 128 KB, which stay in the cache from plane to plane.
 constexpr std::size_t run_rays = 8192;
 
-using Bundle = std::vector<RayPack>;
+struct Bundle {
+  std::vector<RayPack> packs;
+  std::vector<float> backgrounds;  // One for each lane, or none if no ray has any.
+};
+
 using Floats = RawVector<float>;
 
 Bundle bundle_along(int axis, std::span<const Ray> rays) {
   auto count = static_cast<std::size_t>(std::ranges::count(rays, axis, &Ray::axis));
-  Bundle packs((count + RayPack::lanes - 1) / RayPack::lanes);
+  Bundle bundle{std::vector<RayPack>((count + RayPack::lanes - 1) / RayPack::lanes)};
   for (const Ray& ray : rays) {
     if (ray.axis != axis) continue;
-    RayPack& pack = packs[--count / RayPack::lanes];
+    RayPack& pack = bundle.packs[--count / RayPack::lanes];
     const std::size_t lane = count % RayPack::lanes;
     pack.u[lane] = ray.u;
     pack.du[lane] = ray.du;
@@ -33,8 +37,11 @@ Bundle bundle_along(int axis, std::span<const Ray> rays) {
     pack.end[lane] = ray.end;
     pack.step_mm[lane] = ray.step_mm;
     pack.weight[lane] = ray.weight;
+    if (ray.background_code == 0) continue;
+    bundle.backgrounds.resize(bundle.packs.size() * RayPack::lanes);
+    bundle.backgrounds[count] = ray.background();
   }
-  return packs;
+  return bundle;
 }
 
 struct CpuBatch final : Batch {
@@ -45,19 +52,22 @@ struct CpuBatch final : Batch {
       const auto part = rays.subspan(run * run_rays).first(std::min(run_rays, rays.size() - run * run_rays));
       for (int axis = 0; axis < 3; ++axis) bundles[axis][run] = bundle_along(axis, part);
     });
-    for (auto& along : bundles) std::erase_if(along, [](const Bundle& bundle) { return bundle.empty(); });
+    for (auto& along : bundles)
+      std::erase_if(along, [](const Bundle& bundle) { return bundle.packs.empty(); });
   }
 
   std::array<std::vector<Bundle>, 3> bundles;  // By axis.
 };
 
 // Makes the rays' weights of their integrals.
-Fit invert(const float* integrals, std::span<RayPack> packs) {
+Fit invert(const float* integrals, Bundle& bundle) {
   Fit fit;
-  for (RayPack& pack : packs) {
-    for (int lane = 0; lane < RayPack::lanes; ++lane, integrals += quad) {
-      const float integral = integrals[0] + integrals[1] + integrals[2] + integrals[3];
+  std::size_t ray = 0;
+  for (RayPack& pack : bundle.packs) {
+    for (int lane = 0; lane < RayPack::lanes; ++lane, ++ray, integrals += quad) {
+      float integral = integrals[0] + integrals[1] + integrals[2] + integrals[3];
       const bool is_seen = integral > least_integral;
+      if (!bundle.backgrounds.empty()) integral += bundle.backgrounds[ray];
       pack.weight[lane] = is_seen ? 1 / integral : 0;
       if (is_seen) fit += {1, std::log(integral)};
     }
@@ -114,7 +124,7 @@ class CpuEngine final : public Engine {
       parallel_for(threads_, grid_.size[axis], [&](int plane, int thread) {
         corners_[thread].assign(quad * shape.cells(), 0);
         for (const Bundle& bundle : bundles)
-          cpu::spread_in_plane(bundle, shape, plane, corners_[thread].data());
+          cpu::spread_in_plane(bundle.packs, shape, plane, corners_[thread].data());
         join_corners(corners_[thread], shape, &planes_[plane * shape.cells()]);
       });
       for_each_voxel(at(sums), axis, [&](float& voxel, std::size_t cell) { voxel += planes_[cell]; });
@@ -190,9 +200,9 @@ class CpuEngine final : public Engine {
     std::vector<Fit> fits(bundles.size());
     parallel_for(threads_, static_cast<int>(fits.size()), [&](int item, int /*thread*/) {
       Bundle& bundle = bundles[item];
-      std::vector<float> integrals(bundle.size() * RayPack::lanes * quad);
+      std::vector<float> integrals(bundle.packs.size() * RayPack::lanes * quad);
       for (int plane = 0; plane < grid_.size[axis]; ++plane)
-        cpu::sample_plane(&planes_[2 * shape.cells() * plane], shape, plane, bundle, integrals.data());
+        cpu::sample_plane(&planes_[2 * shape.cells() * plane], shape, plane, bundle.packs, integrals.data());
       fits[item] = invert(integrals.data(), bundle);
     });
     Fit total;

@@ -39,7 +39,7 @@ class Batch {
 // Of the rays that meet any activity.
 struct Fit {
   double rays = 0;
-  double log_integrals = 0;
+  double log_integrals = 0;  // With the backgrounds.
 
   void operator+=(const Fit& other) {
     rays += other.rays;
@@ -60,7 +60,8 @@ class Engine {
   virtual Image read(Volume volume) = 0;
   virtual void clear(Volume volume) = 0;
 
-  // Makes each ray's weight one over its integral through `volume`, or zero if it meets no activity.
+  // Makes each ray's weight one over the sum of its background and its integral through `volume`, or zero if
+  // it meets no activity.
   virtual Fit project(Volume volume, Batch& batch) = 0;
   // Adds the rays to `sums`, each times its weight.
   virtual void back_project(const Batch& batch, Volume sums) = 0;

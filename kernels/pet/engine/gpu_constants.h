@@ -9,4 +9,7 @@ enum {
   group_rays = group_threads / ray_threads
 };
 
+// A ray's background is 2 to the power of (code - code_of_one) / codes_per_doubling.
+enum { codes_per_doubling = 512, code_of_one = 32768 };
+
 #endif

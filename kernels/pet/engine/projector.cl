@@ -7,8 +7,8 @@
 
 typedef struct {
   float u, du, v, dv, step_mm, weight;
-  short first, end;
-  int axis;
+  short first, end, axis;
+  unsigned short background_code;
 } Ray;
 
 // One axis of a volume in bricks.
@@ -117,7 +117,9 @@ project(GLOBAL Ray* RESTRICT rays, int count, GLOBAL const float* RESTRICT brick
     float sum = 0.0f;
     for (int i = 0; i < ray_threads; ++i) sum += parts[THREAD][i];
     const float integral = sum * rays[summed].step_mm;
-    rays[summed].weight = integral > least_integral ? 1.0f / integral : 0.0f;
+    const int code = rays[summed].background_code;
+    const float background = code == 0 ? 0.0f : exp2((float)(code - code_of_one) / (float)codes_per_doubling);
+    rays[summed].weight = integral > least_integral ? 1.0f / (integral + background) : 0.0f;
   }
 }
 

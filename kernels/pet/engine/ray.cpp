@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/pet/engine/gpu_constants.h"
+
 namespace traygrid::pet {
 namespace {
 
@@ -33,6 +35,16 @@ struct Planes {
 
 }  // namespace
 
+void Ray::set_background(double background) {
+  const double code = background > 0 ? std::log2(background) * int{codes_per_doubling} + int{code_of_one} : 0;
+  background_code = static_cast<std::uint16_t>(std::clamp<double>(std::round(code), 0, UINT16_MAX));
+}
+
+float Ray::background() const {
+  if (background_code == 0) return 0;
+  return std::exp2(static_cast<float>(background_code - code_of_one) / int{codes_per_doubling});
+}
+
 std::optional<Ray> trace(const Line& line, const Grid& grid) {
   const Place from = place_of(line.from, grid);
   const Place to = place_of(line.to, grid);
@@ -57,7 +69,7 @@ std::optional<Ray> trace(const Line& line, const Grid& grid) {
              .step_mm = static_cast<float>(length(line.to - line.from) / extent[axis]),
              .first = static_cast<std::int16_t>(std::ceil(planes.low)),
              .end = static_cast<std::int16_t>(planes.high + 1),
-             .axis = axis};
+             .axis = static_cast<std::int16_t>(axis)};
 }
 
 }  // namespace traygrid::pet

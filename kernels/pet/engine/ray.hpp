@@ -19,7 +19,13 @@ struct Ray {
   float weight = 1;   // What back-projection spreads along it.
   std::int16_t first = 0;
   std::int16_t end = 0;
-  std::int32_t axis = 0;
+  std::int16_t axis = 0;
+  // What projection adds to its integral, as a logarithm: see gpu_constants.h. The code 0 stands for nothing.
+  std::uint16_t background_code = 0;
+
+  // It is kept to a part in a thousand.
+  void set_background(double background);
+  float background() const;
 };
 static_assert(sizeof(Ray) == 32);
 

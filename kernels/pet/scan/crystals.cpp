@@ -131,4 +131,15 @@ std::vector<Crystal> read_crystals(const Files& files, const std::string& name) 
   return crystals;
 }
 
+Box box_around(std::span<const Crystal> crystals) {
+  Box box{crystals.front().position, crystals.front().position};
+  for (const Crystal& crystal : crystals) {
+    for (int axis = 0; axis < 3; ++axis) {
+      box.low[axis] = std::min(box.low[axis], crystal.position[axis]);
+      box.high[axis] = std::max(box.high[axis], crystal.position[axis]);
+    }
+  }
+  return box;
+}
+
 }  // namespace traygrid::pet

@@ -47,8 +47,9 @@ void visit_row(NumberRows& rows, const Columns& columns, const EventVisitor& vis
         "column {} is taken for 'delayed', which is 0 or 1: name x1, y1, z1, x2, y2 and z2 in a header line",
         *columns.delayed + 1));
   }
-  visit({{coordinate(0), coordinate(1), coordinate(2)}, {coordinate(3), coordinate(4), coordinate(5)}},
-        delayed == 1);
+  visit(
+      {.line = {{coordinate(0), coordinate(1), coordinate(2)}, {coordinate(3), coordinate(4), coordinate(5)}},
+       .is_delayed = delayed == 1});
 }
 
 }  // namespace

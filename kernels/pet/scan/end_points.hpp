@@ -9,4 +9,7 @@ std::uint64_t count_end_points(const EventFile& file, std::vector<std::string>& 
 
 void read_end_points(const EventFile& file, Records records, Subset subset, const EventVisitor& visit);
 
+// Throws bad_input unless the first of the records end in the crystals, whose faces must have been measured.
+void check_end_points(const EventFile& file, std::uint64_t records, float pitch_mm);
+
 }  // namespace traygrid::pet

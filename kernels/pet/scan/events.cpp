@@ -32,6 +32,10 @@ Number number_at(const char* bytes) {
   return number;
 }
 
+Line line_between(const EventFile& file, Pair pair) {
+  return {file.crystals[pair[0]].position, file.crystals[pair[1]].position};
+}
+
 // A word with bit 63 set is a time mark. Any other has, from bit 0, two rings of 8 bits, two detectors of 16,
 // and two layers of 4, or NeuroLF's 3; bit 62 marks it as delayed.
 void decode_safir(const EventFile& file, Format format, std::uint64_t record, std::uint64_t word,
@@ -40,7 +44,7 @@ void decode_safir(const EventFile& file, Format format, std::uint64_t record, st
   const auto bits = [&](int first, int count) {
     return static_cast<int>(word >> first & ((1U << count) - 1));
   };
-  const auto position = [&](int end) {
+  const auto find = [&](int end) {
     const Address address{bits(48 + end * layer_bits, layer_bits), bits(8 * end, 8), bits(16 + 16 * end, 16)};
     const auto crystal = std::ranges::lower_bound(file.crystals, address, {}, &Crystal::address);
     if (crystal == file.crystals.end() || crystal->address != address) {
@@ -48,12 +52,15 @@ void decode_safir(const EventFile& file, Format format, std::uint64_t record, st
           "{} record {}: the crystal map has no ring {}, detector {}, layer {}; is it this scanner's map?",
           file.name, record + 1, address.ring, address.detector, address.layer);
     }
-    return crystal->position;
+    return static_cast<std::uint32_t>(crystal - file.crystals.begin());
   };
-  if (bits(63, 1) == 0) visit({position(0), position(1)}, bits(62, 1) == 1);
+  if (bits(63, 1) == 1) return;
+  const Pair pair{find(0), find(1)};
+  visit({line_between(file, pair), pair, bits(62, 1) == 1});
 }
 
-// A time and two crystals, each of those with a byte for its depth in one variant. Up to two floats follow.
+// A time and two crystals, each of those with a byte for its depth in one variant. A time of flight
+// and a rate of randoms may follow, as floats.
 struct YrtRecord {
   YrtRecord(const char* bytes, Format format)
       : time_ms(number_at<std::uint32_t>(bytes)),
@@ -63,17 +70,44 @@ struct YrtRecord {
   std::uint32_t last_crystal() const { return std::max(crystals[0], crystals[1]); }
 
   std::uint32_t time_ms;
-  std::array<std::uint32_t, 2> crystals;
+  Pair crystals;
 };
 
-void decode_yrt(const EventFile& file, std::uint64_t record, const YrtRecord& event,
+float last_float(const char* record, const EventLayout& layout) {
+  return number_at<float>(record + layout.record_bytes - sizeof(float));
+}
+
+void decode_yrt(const EventFile& file, const EventLayout& layout, std::uint64_t record, const char* bytes,
                 const EventVisitor& visit) {
+  const YrtRecord event(bytes, layout.format);
   if (event.last_crystal() >= file.crystals.size()) {
     throw bad_input(
         "{} record {}: it names crystal {}, but the crystal map has {}; is it this scanner's map?", file.name,
         record + 1, event.last_crystal(), file.crystals.size());
   }
-  visit({file.crystals[event.crystals[0]].position, file.crystals[event.crystals[1]].position}, false);
+  const double randoms = layout.has_randoms() ? last_float(bytes, layout) * layout.randoms_seconds : 0;
+  visit({line_between(file, event.crystals), event.crystals, false, randoms});
+}
+
+std::uint32_t count_floats(const EventLayout& layout) { return (layout.record_bytes - 12) / sizeof(float); }
+
+// Times of flight are tens of picoseconds or more, of either sign. A pair has far fewer randoms in a second.
+double randoms_seconds(const Source& source, const EventLayout& layout) {
+  constexpr double most_mean_rate = 5;
+  const std::uint64_t records = source.size() / layout.record_bytes;
+  if (count_floats(layout) == 0 || records == 0) return 0;
+  const std::uint64_t surveyed = std::min(records, surveyed_records);
+  const std::string bytes = read_bytes(source, 0, surveyed * layout.record_bytes);
+  double mean = 0;
+  for (std::size_t record = 0; record < surveyed; ++record) {
+    const float rate = last_float(&bytes[record * layout.record_bytes], layout);
+    if (!std::isfinite(rate) || rate < 0) return 0;
+    mean += rate / static_cast<double>(surveyed);
+  }
+  if (mean == 0 || (count_floats(layout) == 1 && mean > most_mean_rate)) return 0;
+  const std::string last = read_bytes(source, (records - 1) * layout.record_bytes, layout.record_bytes);
+  const double last_ms = YrtRecord(last.data(), layout.format).time_ms;
+  return std::max(last_ms - YrtRecord(bytes.data(), layout.format).time_ms, 0.0) / 1000;
 }
 
 // A .lmDat file does not say how long its records are. Cut rightly, they join two different crystals, in the
@@ -98,8 +132,10 @@ EventLayout yrt_layout(const EventFile& file, const Source& source) {
     layouts.push_back({.format = Format::yrt, .record_bytes = 12 + optional_bytes});
     layouts.push_back({.format = Format::yrt_with_depth, .record_bytes = 14 + optional_bytes});
   }
-  return std::ranges::max(layouts, {},
-                          [&](const EventLayout& layout) { return plausibility(file, source, layout); });
+  EventLayout best = std::ranges::max(
+      layouts, {}, [&](const EventLayout& layout) { return plausibility(file, source, layout); });
+  best.randoms_seconds = randoms_seconds(source, best);
+  return best;
 }
 
 EventLayout safir_layout(const EventFile& file, std::string_view header) {
@@ -138,10 +174,10 @@ std::uint64_t count_records(const EventFile& file, const Source& source, const E
   const std::uint64_t bytes = source.size() - layout.header_bytes;
   if (const std::uint64_t rest = bytes % layout.record_bytes; rest != 0)
     warnings.push_back(fmt::format("{} is truncated: its last {} bytes were left out", file.name, rest));
-  if (!layout.is_safir() && layout.record_bytes > 12) {
-    warnings.push_back(fmt::format(
-        "{} has records of {} bytes: their times of flight, randoms estimates or depths were not used",
-        file.name, layout.record_bytes));
+  if (!layout.is_safir() && layout.record_bytes > (layout.has_randoms() ? 16 : 12)) {
+    warnings.push_back(
+        fmt::format("{} has records of {} bytes: their times of flight or depths were not used", file.name,
+                    layout.record_bytes));
   }
   return bytes / layout.record_bytes;
 }
@@ -153,7 +189,8 @@ EventLayout survey_events(const EventFile& file, std::vector<std::string>& warni
   EventLayout layout = recognise(file, *source);
   if (source->size() > 0) layout.records = count_records(file, *source, layout, warnings);
   if (layout.records == 0) throw bad_input("{} holds no events", file.name);
-  read_events(file, layout, {0, std::min(layout.records, surveyed_records)}, {}, [](const Line&, bool) {});
+  read_events(file, layout, {0, std::min(layout.records, surveyed_records)}, {},
+              [](const Event& /*event*/) {});
   return layout;
 }
 
@@ -178,7 +215,7 @@ void read_events(const EventFile& file, const EventLayout& layout, Records recor
       if (layout.is_safir()) {
         decode_safir(file, layout.format, record, number_at<std::uint64_t>(bytes), visit);
       } else {
-        decode_yrt(file, record, {bytes, layout.format}, visit);
+        decode_yrt(file, layout, record, bytes, visit);
       }
     }
   }

@@ -47,6 +47,9 @@ struct EventLayout {
   std::uint32_t header_bytes = 0;
   std::uint32_t record_bytes = 0;  // Zero for text.
   std::uint64_t records = 0;
+  double randoms_seconds = 0;  // The scan's length, if each record ends with its pair's rate of randoms.
+
+  bool has_randoms() const { return randoms_seconds > 0; }
 
   bool is_safir() const { return format == Format::safir || format == Format::neurolf; }
 };
@@ -63,7 +66,14 @@ EventLayout survey_events(const EventFile& file, std::vector<std::string>& warni
 // What `read_events` needs of the file.
 Plan::Extent extent_of(const std::string& name, const EventLayout& layout, Records records);
 
-using EventVisitor = std::function<void(const Line& line, bool is_delayed)>;
+struct Event {
+  Line line{};
+  Pair crystals{};  // Text does not name them.
+  bool is_delayed = false;
+  double randoms = 0;  // How many its pair has in the whole scan, if the file tells.
+};
+
+using EventVisitor = std::function<void(const Event& event)>;
 
 // Throws bad_input for a damaged record, or one that names no known crystal.
 void read_events(const EventFile& file, const EventLayout& layout, Records records, Subset subset,

@@ -1,34 +1,29 @@
 // A map gives points. The steps to a crystal's nearest neighbours in two directions span its face, in rings,
 // blocks and panels alike.
 #include <algorithm>
+#include <set>
 #include <span>
 
-#include "kernels/pet/scan/crystals.hpp"
+#include "kernels/pet/scan/crystal_tree.hpp"
 
 namespace traygrid::pet {
 namespace {
 
 constexpr std::size_t neighbour_count = 8;
-constexpr int most_tried = 1024;  // It bounds the time that a senseless map takes.
+constexpr std::size_t most_layers = 64;
 constexpr float least_step_mm = 0.01F;
 constexpr Vector z_direction{0, 0, 1};
 
 float cosine(const Vector& a, const Vector& b) { return std::abs(dot(a, b)) / (length(a) * length(b)); }
 
-// Makes a k-d tree: the middle crystal parts the others along one axis, and so on along the next.
-void make_tree(std::span<Crystal> crystals, int axis) {
-  if (crystals.size() < 2) return;
-  const std::size_t middle = crystals.size() / 2;
-  std::ranges::nth_element(crystals, crystals.begin() + std::ssize(crystals) / 2, {},
-                           [&](const Crystal& crystal) { return crystal.position[axis]; });
-  make_tree(crystals.first(middle), (axis + 1) % 3);
-  make_tree(crystals.subspan(middle + 1), (axis + 1) % 3);
-}
-
 // The shortest steps from one crystal to others of its layer, in ascending order.
 class Steps {
  public:
-  Steps(const Crystal& from, std::span<const Crystal> tree) : from_(from) { search(tree, 0); }
+  Steps(const Crystal& from, std::span<const Crystal> crystals, const CrystalTree& tree) : from_(from) {
+    const auto admits = [&](std::uint32_t crystal) { return is_beside(crystals[crystal]); };
+    for (const auto& neighbour : tree.nearest(from.position, neighbour_count, admits))
+      steps_.push_back(crystals[neighbour.crystal].position - from.position);
+  }
 
   Vector face() const {
     if (steps_.empty()) return {};
@@ -40,28 +35,10 @@ class Steps {
   float pitch() const { return steps_.empty() ? 0 : length(steps_.front()); }
 
  private:
-  void search(std::span<const Crystal> tree, int axis) {
-    if (tree.empty() || ++tried_ > most_tried) return;
-    const Crystal& middle = tree[tree.size() / 2];
-    const auto below = tree.first(tree.size() / 2);
-    const auto above = tree.subspan(tree.size() / 2 + 1);
-    const float gap = from_.position[axis] - middle.position[axis];
-    search(gap < 0 ? below : above, (axis + 1) % 3);
-    try_step(middle);
-    if (std::abs(gap) < reach_) search(gap < 0 ? above : below, (axis + 1) % 3);
-  }
-
-  void try_step(const Crystal& to) {
-    const Vector step = to.position - from_.position;
-    if (dot(step, step) >= reach_ * reach_ || !is_beside(to, step)) return;
-    steps_.insert(std::ranges::upper_bound(steps_, length(step), {}, length), step);
-    if (steps_.size() > neighbour_count) steps_.pop_back();
-    if (steps_.size() == neighbour_count) reach_ = length(steps_.back());
-  }
-
   static bool is_across(const Vector& step, const Vector& other) { return cosine(step, other) < 0.6F; }
 
-  bool is_beside(const Crystal& to, const Vector& step) const {
+  bool is_beside(const Crystal& to) const {
+    const Vector step = to.position - from_.position;
     const bool has_normal = from_.face != Vector{};
     return to.address.layer == from_.address.layer && length(step) > least_step_mm &&
            (!has_normal || is_across(step, from_.face));
@@ -83,23 +60,60 @@ class Steps {
 
   const Crystal& from_;
   std::vector<Vector> steps_;
-  float reach_ = 4 * farthest_mm;
-  int tried_ = 0;
 };
+
+// A look-up table does not name its layers. It lists them in turn, each crystal behind one of the last layer.
+std::size_t count_layers(std::span<const Crystal> crystals) {
+  if (crystals.front().face == Vector{}) {
+    std::set<std::int32_t> layers;
+    for (const Crystal& crystal : crystals) layers.insert(crystal.address.layer);
+    return layers.size();
+  }
+  const auto is_behind = [](const Crystal& back, const Crystal& front) {
+    return length(back.face - front.face) < 0.01F &&
+           cosine(back.position - front.position, front.face) > 0.99F &&
+           length(back.position - front.position) < deepest_crystal_mm / 2;
+  };
+  for (std::size_t layers = std::min(most_layers, crystals.size()); layers > 1; --layers) {
+    const std::size_t each = crystals.size() / layers;
+    if (crystals.size() % layers == 0 &&
+        std::ranges::equal(crystals.subspan(each), crystals.first(crystals.size() - each), is_behind))
+      return layers;
+  }
+  return 1;
+}
+
+void number_rings(std::vector<Crystal>& crystals, float pitch_mm) {
+  std::vector<Crystal*> by_height;
+  by_height.reserve(crystals.size());
+  for (Crystal& crystal : crystals) by_height.push_back(&crystal);
+  std::ranges::sort(by_height, {}, [](const Crystal* crystal) { return crystal->position[2]; });
+  int ring = 0;
+  float floor_mm = by_height.front()->position[2];
+  for (Crystal* crystal : by_height) {
+    if (crystal->position[2] > floor_mm + pitch_mm / 4) {
+      floor_mm = crystal->position[2];
+      ++ring;
+    }
+    crystal->ring = ring;
+  }
+}
 
 }  // namespace
 
 float measure_faces(std::vector<Crystal>& crystals) {
-  std::vector<Crystal> tree = crystals;
-  make_tree(tree, 0);
+  const CrystalTree tree(crystals);
+  const auto layers = static_cast<float>(count_layers(crystals));
   std::vector<float> pitches;
   for (Crystal& crystal : crystals) {
-    const Steps steps(crystal, tree);
+    const Steps steps(crystal, crystals, tree);
     pitches.push_back(steps.pitch());
     crystal.face = steps.face();
+    crystal.efficiency = 1 / layers;
   }
   const auto median = pitches.begin() + std::ssize(pitches) / 2;
   std::ranges::nth_element(pitches, median);
+  number_rings(crystals, *median);
   return *median;
 }
 

@@ -121,7 +121,7 @@ TEST_CASE_FIXTURE(Scan, "the sensitivity on the axis is the solid angle, from al
   }
   const AppResult limited = run({{"max-axial", 12.0}});
   CHECK(voxels_of(limited, "sensitivity.nii")[4 * 25 + 12] / cosine(7) == doctest::Approx(1).epsilon(0.03));
-  CHECK(limited.warnings.at(0).find("--max-axial") != std::string::npos);
+  CHECK(limited.warnings.back().find("--max-axial") != std::string::npos);
 }
 
 TEST_CASE_FIXTURE(Scan, "a grid wider than the scanner has no hot voxels, in spite of random events") {

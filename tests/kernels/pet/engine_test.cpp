@@ -93,6 +93,18 @@ TEST_CASE("projection, back-projection and blur are the oracle's") {
   }
 }
 
+TEST_CASE("projection adds a ray's background to its integral") {
+  const Scene scene(grids[0]);
+  const Line line{{-30, 1, 0}, {30, 0, 2}};
+  const double integral = oracle::project(scene.grid, {&line, 1}, widened(scene.image))[0];
+  for (const double background : {0.0, 0.3, 700.0, 4e9}) {
+    std::vector rays(20, *trace(line, scene.grid));
+    rays[2].set_background(background);
+    const Fit fit = scene.engine->project(Volume::image, *scene.engine->hold(rays));
+    CHECK(std::abs(fit.log_integrals - 19 * std::log(integral) - std::log(integral + background)) < 1e-3);
+  }
+}
+
 TEST_CASE("back-projection is the adjoint of projection, blur included") {
   const Scene scene(grids[0]);
   const Blur blur(scene.grid, 3);
@@ -120,7 +132,8 @@ TEST_CASE("events count alike in several batches, whether they stay on the devic
   if (Gpu* gpu = device->gpu()) gpu->restrict_to({24 << 20, 24 << 20, 128});
   const auto engine = make_engine(setup.grid, *device);
   CHECK((engine->room_rays() < batch_rays) == (device->gpu() != nullptr));
-  Reconstruction reconstruction(*engine, setup, {files, "scan.lmDat", crystals}, device->threads());
+  const Response response(setup, crystals);
+  Reconstruction reconstruction(*engine, response, {files, "scan.lmDat", crystals}, device->threads());
   reconstruction.set_image(Image(8, 1));
   const oracle::Model model{setup.grid, 0, Values(8, 1.0 / static_cast<double>(copies))};
   const Tally first = reconstruction.expect({0, setup.events.records}, 0);
@@ -147,7 +160,8 @@ TEST_CASE("events count alike as records and as text, however many threads read 
     Setup setup{{{2, 2, 2}, {10, 10, 10}}, survey_events(file, warnings)};
     setup.subsets = 2;
     const auto engine = make_engine(setup.grid, *device);
-    Reconstruction reconstruction(*engine, setup, file, threads);
+    const Response response(setup, crystals);
+    Reconstruction reconstruction(*engine, response, file, threads);
     reconstruction.set_image(Image(8, 1));
     return reconstruction.expect({0, events.size()}, 1).fit;
   };

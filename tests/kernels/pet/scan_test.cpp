@@ -30,11 +30,10 @@ Events events_of(const Files& files, const std::string& name, const std::string&
   Events events;
   const EventLayout layout = survey_events(file, events.warnings);
   for (int part = 0; part < 3; ++part) {
-    read_events(file, layout, Records{0, layout.records}.part(part, 3), {},
-                [&](const Line& line, bool is_delayed) {
-                  events.ends.insert(events.ends.end(), {line.from, line.to});
-                  events.delayed += is_delayed ? 1 : 0;
-                });
+    read_events(file, layout, Records{0, layout.records}.part(part, 3), {}, [&](const Event& event) {
+      events.ends.insert(events.ends.end(), {event.line.from, event.line.to});
+      events.delayed += event.is_delayed ? 1 : 0;
+    });
   }
   return events;
 }
@@ -149,8 +148,9 @@ TEST_CASE_FIXTURE(Folder, "crystal maps read alike however they were saved") {
   const std::string bare = scanner.map().substr(scanner.map().find('\n') + 1);
   std::string points;
   std::string turned = "z x y detector ring\n";
-  for (const auto& [position, face, address] : expected) {
-    const auto [x, y, z] = position;
+  for (const Crystal& crystal : expected) {
+    const auto [x, y, z] = crystal.position;
+    const Address& address = crystal.address;
     points += fmt::format("{} {} {}\n", x, y, z);
     turned.insert(turned.find('\n') + 1,
                   fmt::format("{} {} {} {} {}\n", z, x, y, address.detector, address.ring));
