@@ -33,7 +33,7 @@ need_build_packages() {
   need_packages g++ cmake ninja-build ccache pkg-config "$boost" libsqlite3-dev nlohmann-json3-dev libssl-dev \
     libcli11-dev libtomlplusplus-dev libspdlog-dev libfmt-dev libhwy-dev libfftw3-dev libhdf5-dev libtiff-dev \
     libarchive-dev libicu-dev libpng-dev libpq-dev libseccomp-dev ocl-icd-opencl-dev doctest-dev \
-    libsystemd-dev libxcb-screensaver0-dev libwayland-dev wayland-protocols zlib1g-dev
+    libsystemd-dev libxcb-screensaver0-dev libwayland-dev wayland-protocols zlib1g-dev libzstd-dev
 }
 
 has_micromamba() { command -v micromamba >/dev/null; }

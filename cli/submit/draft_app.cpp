@@ -72,8 +72,10 @@ std::vector<std::string*> file_params(const AppDescription& app, Params& params,
     }
     auto* text = std::get_if<std::string>(value);
     if (text == nullptr || text->empty()) continue;
+    const std::string file = text->substr(0, text->find(":/", 2));  // FILE:/path names a part of a file.
     if (option.type == Option::Type::file ||
-        (option.type == Option::Type::file_or_text && files.contains(full_path(*text))))
+        (option.type == Option::Type::file_or_text &&
+         (files.contains(full_path(*text)) || files.contains(full_path(file)))))
       found.push_back(text);
   }
   return found;

@@ -2,13 +2,19 @@ add_subdirectory(reconstruction)
 
 traygrid_library(traygrid_fbp
   app.cpp
+  center/axis.cpp
   center/center.cpp
   center/mass.cpp
   center/mirroring.cpp
+  cleaning.cpp
+  corrections/field_of_view.cpp
+  corrections/outliers.cpp
   corrections/paganin.cpp
   corrections/stripes.cpp
+  corrections/views.cpp
   cut.cpp
   description.cpp
+  inspection.cpp
   job.cpp
   options.cpp
   packs.cpp
@@ -20,14 +26,21 @@ traygrid_library(traygrid_fbp
   scan/angle_lines.cpp
   scan/angles.cpp
   scan/attenuation.cpp
+  scan/fields.cpp
+  scan/file_order.cpp
   scan/hdf5_recording.cpp
+  scan/hdf5_search.cpp
+  scan/samples.cpp
   scan/scan.cpp
   scan/screening.cpp
   scan/sinograms.cpp
   scan/tiff_folder.cpp
+  scan/turning.cpp
+  scan/values.cpp
   series.cpp
   stripe_survey.cpp
   trials.cpp
   volume.cpp)
 target_link_libraries(traygrid_fbp PUBLIC traygrid_formats traygrid_fbp_reconstruction)
-set_source_files_properties(scan/sinograms.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(corrections/field_of_view.cpp corrections/outliers.cpp scan/sinograms.cpp
+  PROPERTIES COMPILE_OPTIONS -fopenmp-simd SKIP_PRECOMPILE_HEADERS ON)

@@ -21,7 +21,9 @@ class FbpApp final : public App {
   std::vector<std::string> check(const Params& params, const Files& inputs) const override {
     std::vector<std::string> files;
     Series(params).for_each([&](const Params& of_scan) {
-      std::ranges::copy(Job(of_scan, inputs).scan.files, std::back_inserter(files));
+      const Scan scan = open_scan(of_scan, inputs);
+      read_options(of_scan, scan);
+      std::ranges::copy(scan.files, std::back_inserter(files));
     });
     std::ranges::sort(files);
     files.erase(std::ranges::unique(files).begin(), files.end());
@@ -40,10 +42,11 @@ class FbpApp final : public App {
 
   void compute(const PackContext& context) override {
     Series(context.params).compute(context, [&](const PackContext& of_scan) {
+      const Order order = parse_order(of_scan.instructions);
       if (!packs_ || of_scan.params != last_params_)
-        packs_.emplace(of_scan.params, of_scan.inputs, of_scan.device);
+        packs_.emplace(of_scan.params, of_scan.inputs, order.progress.reading, of_scan.device);
       last_params_ = of_scan.params;
-      packs_->compute(parse_order(of_scan.instructions), of_scan.made, of_scan.outputs);
+      packs_->compute(order, of_scan.made, of_scan.outputs);
     });
   }
 

@@ -38,11 +38,11 @@ int choose_slab_rows(Shape scan, Range rows, const Pool& pool) {
   return round_down(std::min({for_pool, for_memory, divide_up(rows.size(), fewest_packs)}), efficient_rows);
 }
 
-bool needs_regrouping(const ImageStack& projections, const Options& options, int slab_rows) {
+bool needs_regrouping(const ImageStack& projections, const Options& options, int slab_rows,
+                      int rows_for_one) {
   if (options.paganin_pixels) return true;
   // Regrouping writes and reads the scan once more, which costs about as much as decoding it twice.
-  const bool rereads = options.rows.size() > 2 * slab_rows || !options.center;
-  return rereads && projections.block().rows > 2 * std::max(slab_rows, efficient_rows) &&
+  return std::max(projections.block().rows, rows_for_one / 2) > 2 * std::max(slab_rows, efficient_rows) &&
          !is_small(projections.shape());
 }
 

@@ -14,8 +14,10 @@ inline constexpr int slices_in_group = 32;
 // How many detector rows one pack reconstructs, as a slab of slices.
 int choose_slab_rows(Shape scan, Range rows, const Pool& pool);
 
-// Whether whole images must be filtered first, or slabs would decode much of the scan again and again.
-bool needs_regrouping(const ImageStack& projections, const Options& options, int slab_rows);
+// Whether whole images must be filtered first, or slabs would decode much of the scan again and again. If the
+// images are turned, one row of a sinogram is made from `rows_for_one` of the detector.
+bool needs_regrouping(const ImageStack& projections, const Options& options, int slab_rows,
+                      int rows_for_one = 1);
 
 // How many views one pack regroups, if it reads `rows` of each.
 int choose_batch_views(const ImageStack& projections, Range rows, const Pool& pool);

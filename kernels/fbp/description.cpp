@@ -8,6 +8,7 @@ AppDescription describe_fbp() {
   using enum Option::Type;
   return {
       .name = "fbp",
+      .version = 2,
       .summary = "Reconstruct a parallel-beam scan or a tilt series by filtered back-projection",
       .examples =
           {"traygrid run fbp tooth.h5 --out tooth",
@@ -19,7 +20,7 @@ AppDescription describe_fbp() {
           {.name = "scan",
            .type = file,
            .placeholder = "SCAN...",
-           .help = "a Data Exchange or NXtomo file, a folder of TIFFs, a TIFF stack or sinogram, or an "
+           .help = "an HDF5 file or FILE:/path in one, a folder of TIFFs, a TIFF stack or sinogram, or an "
                    "MRC tilt series; each of several gets a folder of its own",
            .positional = true,
            .required = true},
@@ -36,12 +37,11 @@ AppDescription describe_fbp() {
           {.name = "flat",
            .type = file,
            .placeholder = "F",
-           .help = "flat fields: an image, a stack or a folder; without any, the scan is taken for line "
-                   "integrals"},
+           .help = "flat fields: an image, a stack, a folder or FILE:/path; by default the scan's own"},
           {.name = "dark",
            .type = file,
            .placeholder = "F",
-           .help = "dark fields: an image, a stack or a folder"},
+           .help = "dark fields: an image, a stack, a folder or FILE:/path"},
           {.name = "rows",
            .type = text,
            .placeholder = "A:B",
@@ -56,7 +56,7 @@ AppDescription describe_fbp() {
            .type = number,
            .placeholder = "DELTA/BETA",
            .help = "retrieve the phase, for a material of this delta over beta; needs --energy, --distance "
-                   "and --pixel-size"},
+                   "and --pixel-size, unless the file gives them"},
           {.name = "energy",
            .type = number,
            .placeholder = "KEV",
@@ -93,6 +93,37 @@ AppDescription describe_fbp() {
            .help = "the volume's file format",
            .fallback = std::string("mrc"),
            .choices = {"mrc", "tiff", "h5"}},
+          {.name = "values",
+           .type = choice,
+           .placeholder = "KIND",
+           .help = "what a scan without flats holds; the logarithm of transmission is taken",
+           .fallback = std::string("auto"),
+           .choices = {"auto", "integrals", "transmission"}},
+          {.name = "axis-angle",
+           .type = number,
+           .placeholder = "DEGREES",
+           .help = "between the rotation axis and the detector's columns; found if not given"},
+          {.name = "stitch",
+           .type = choice,
+           .placeholder = "WHEN",
+           .help = "join the opposite views of a whole turn about an offset axis into wider slices",
+           .fallback = std::string("auto"),
+           .choices = {"auto", "yes", "no"}},
+          {.name = "pad",
+           .type = choice,
+           .placeholder = "WHEN",
+           .help = "continue the views beyond their edges, for an object that is wider than the detector",
+           .fallback = std::string("auto"),
+           .choices = {"auto", "yes", "no"}},
+          {.name = "order",
+           .type = integer,
+           .placeholder = "N",
+           .help = "put a folder's files in the order of the Nth number in their names; found if not given"},
+          {.name = "no-screening", .type = flag, .help = "keep views, flats and darks that look spoilt"},
+          {.name = "no-despeckle", .type = flag, .help = "keep pixels that are far too bright in one image"},
+          {.name = "no-flat-drift",
+           .type = flag,
+           .help = "use the mean of all flats, even if the beam drifts"},
       }};
 }
 

@@ -12,11 +12,16 @@
 namespace traygrid::fbp {
 
 struct Job {
-  // `params` name one scan. `inputs` must outlive the job.
-  Job(const Params& params, const Files& inputs);
+  // `params` are those that the scan was opened with.
+  Job(const Params& params, Scan opened, const Reading& reading);
 
   // A volume of trials counts its slices from 0, and any other by the detector's rows.
-  VolumeLayout volume() const;
+  Range slices() const;
+  VolumeLayout volume(const Coverage& coverage) const;
+
+  // The angles of the views that are not spoilt.
+  std::vector<double> angles_used(const Coverage& coverage) const;
+
   // The rows that a slab of the volume is made from.
   Range rows_of(Range slab) const { return options.trials.empty() ? slab : options.rows; }
   // The rows to reconstruct, and those around them that phase retrieval draws on.
@@ -26,7 +31,7 @@ struct Job {
   std::optional<Regrouping> regrouping(const Progress& progress) const;
 
   Scan scan;
-  Shape shape;
+  Shape shape;  // After binning and turning.
   Options options;
 };
 

@@ -16,12 +16,12 @@ constexpr int max_trials = 1000;
 constexpr int max_paganin_pixels = 500;
 
 // The choices are described in the order of their enumeration.
-template <typename Choice>
-Choice read_choice(const Params& params, const std::string& name) {
+template <typename Enumeration>
+Enumeration read_choice(const Params& params, const std::string& name) {
   const AppDescription app = describe_fbp();
   const std::vector<std::string>& choices = std::ranges::find(app.options, name, &Option::name)->choices;
-  return static_cast<Choice>(std::ranges::find(choices, *find_param<std::string>(params, name)) -
-                             choices.begin());
+  return static_cast<Enumeration>(std::ranges::find(choices, *find_param<std::string>(params, name)) -
+                                  choices.begin());
 }
 
 // Negative if `text` is no row.
@@ -49,7 +49,7 @@ Range parse_rows(std::string_view text, int rows) {
 // The binned rows that hold any of `rows`.
 Range bin_rows(Range rows, const Scan& scan) {
   const int bin = scan.binning.rows;
-  const int count = scan.projections->shape().rows;
+  const int count = scan.shape().rows;
   return {std::min(rows.first / bin, count - 1), std::min(1 + (rows.end - 1) / bin, count)};
 }
 
@@ -101,15 +101,15 @@ void read_center(std::string_view text, int columns, Options& options) {
   options.rows = {middle, middle + 1};
 }
 
-double read_for_paganin(const Params& params, const char* option, const char* meaning, double most) {
-  const std::optional<double> value = find_param<double>(params, option);
-  if (!value) throw bad_input("--paganin needs --{} too: {}", option, meaning);
-  if (*value > 0 && *value <= most) return *value;
-  throw bad_input("--{} {} is out of range: give {}, above 0 and at most {}", option, *value, meaning, most);
+double needed_for_paganin(double value, const char* option, const char* meaning) {
+  if (value > 0) return value;
+  throw bad_input("--paganin needs --{} too, as the file does not give {}", option, meaning);
 }
 
 std::optional<double> read_paganin_pixels(const Params& params, const Scan& scan) {
-  if (!params.contains("paganin")) {
+  constexpr double most_ratio = 1e6;
+  const std::optional<double> ratio = find_param<double>(params, "paganin");
+  if (!ratio) {
     for (const char* option : {"energy", "distance"}) {
       if (params.contains(option))
         throw bad_input("--{} serves phase retrieval alone: add --paganin DELTA/BETA, or leave it out",
@@ -117,11 +117,18 @@ std::optional<double> read_paganin_pixels(const Params& params, const Scan& scan
     }
     return std::nullopt;
   }
-  const Beam beam{read_for_paganin(params, "paganin", "the material's delta over beta", 1e6),
-                  read_for_paganin(params, "energy", "the beam's energy in keV", 1e3),
-                  read_for_paganin(params, "distance", "the distance from sample to detector in mm", 1e5)};
-  const double pixel_um = read_for_paganin(params, "pixel-size", "a pixel's size in micrometres", 1e4);
-  if (!scan.flats) throw bad_input("--paganin works on transmission, but the scan has no flat: give --flat");
+  if (*ratio <= 0 || *ratio > most_ratio) {
+    throw bad_input(
+        "--paganin {} is out of range: give the material's delta over beta, above 0 and at most {}", *ratio,
+        most_ratio);
+  }
+  const Beam beam{
+      *ratio, needed_for_paganin(scan.setting.energy_kev, "energy", "the beam's energy in keV"),
+      needed_for_paganin(scan.setting.distance_mm, "distance", "the distance from sample to detector in mm")};
+  const double pixel_um =
+      needed_for_paganin(scan.setting.pixel_um, "pixel-size", "a pixel's size in micrometres");
+  if (!scan.takes_logarithm())
+    throw bad_input("--paganin works on transmission, but the scan has no flat: give --flat");
   const double pixels = paganin_length_um(beam) / (pixel_um * scan.binning.columns);
   if (pixels > max_paganin_pixels) {
     throw bad_input(
@@ -143,17 +150,20 @@ void check_volume_size(int slices, int side) {
 }  // namespace
 
 Options read_options(const Params& params, const Scan& scan) {
-  const Range rows = parse_rows(find_param<std::string>(params, "rows").value_or(":"), scan.detector.rows);
+  const Range rows =
+      parse_rows(find_param<std::string>(params, "rows").value_or(":"), scan.upright_detector().rows);
   Options options{.rows = bin_rows(rows, scan),
                   .paganin_pixels = read_paganin_pixels(params, scan),
                   .rings = find_param<bool>(params, "rings").value_or(false),
                   .filter = read_choice<Filter>(params, "filter"),
                   .method = read_choice<Method>(params, "method"),
                   .precision = read_choice<Precision>(params, "precision"),
-                  .format = read_choice<Format>(params, "format")};
+                  .format = read_choice<Format>(params, "format"),
+                  .stitch = read_choice<Choice>(params, "stitch"),
+                  .pad = read_choice<Choice>(params, "pad")};
   if (const auto center = find_param<std::string>(params, "center"))
-    read_center(*center, scan.detector.columns, options);
-  check_volume_size(options.rows.size(), scan.projections->shape().columns);
+    read_center(*center, scan.upright_detector().columns, options);
+  check_volume_size(options.rows.size(), scan.shape().columns);
   return options;
 }
 

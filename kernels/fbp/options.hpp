@@ -13,6 +13,7 @@ namespace traygrid::fbp {
 AppDescription describe_fbp();
 
 enum class Format { mrc, tiff, h5 };
+enum class Choice { automatic, yes, no };
 
 // The options other than those that make up the scan.
 struct Options {
@@ -26,6 +27,8 @@ struct Options {
   Method method = Method::direct;
   Precision precision = Precision::fast;
   Format format = Format::mrc;
+  Choice stitch = Choice::automatic;
+  Choice pad = Choice::automatic;
 };
 
 // Throws bad_input for what does not suit the scan.

@@ -6,9 +6,9 @@
 
 #include "common/base/error.hpp"
 #include "kernels/fbp/center/center.hpp"
-#include "kernels/fbp/corrections/stripes.hpp"
 #include "kernels/fbp/cut.hpp"
-#include "kernels/fbp/job.hpp"
+#include "kernels/fbp/inspection.hpp"
+#include "kernels/fbp/scan/sinograms.hpp"
 #include "kernels/fbp/stripe_survey.hpp"
 #include "kernels/fbp/trials.hpp"
 
@@ -22,21 +22,34 @@ constexpr double least_paganin_pixels = 0.1;
 
 double to_hundredths(double value) { return std::round(value * 100) / 100; }
 
-Plan plan_survey(const Job& job, Progress progress) {
+// What a reader of these rows needs for a drifting beam's flats, and for turning.
+std::uint64_t reading_bytes(const Scan& scan, Range rows) {
+  constexpr int turning_images = 8;
+  const int images = (scan.interpolates_flats ? static_cast<int>(scan.flat_sets().size()) : 0) +
+                     (scan.axis_degrees != 0 ? turning_images : 0);
+  return Shape{images, scan.turning().source_rows(rows).size(), scan.projections->shape().columns}.pixels() *
+         sizeof(float);
+}
+
+Plan plan_survey(const Job& job, Progress progress, Plan plan) {
   const StripeSurvey survey(job);
+  const Range first = survey.bands().front();
   progress.stage = Stage::surveying;
-  Plan plan{.pack_memory_bytes = slab_memory_bytes(survey.views().shape(), survey.bands().front().size()),
-            .state = to_string(progress)};
+  plan.pack_memory_bytes = slab_memory_bytes(survey.shape(), first.size()) + reading_bytes(job.scan, first);
+  plan.state = to_string(progress);
   for (const Range band : survey.bands()) plan.packs.push_back({to_instructions({progress, band})});
   return plan;
 }
 
-Plan plan_regrouping(const Job& job, Progress progress, const Pool& pool) {
+Plan plan_regrouping(const Job& job, Progress progress, const Pool& pool, Plan plan) {
   const Range rows = job.rows_to_regroup(progress);
   progress.stage = Stage::regrouping;
-  progress.batch_views = choose_batch_views(*job.scan.projections, rows, pool);
-  Plan plan{.pack_memory_bytes = batch_memory_bytes(job.shape, rows, progress.batch_views, job.options),
-            .state = to_string(progress)};
+  progress.regrouped_rows = progress.slab_rows;
+  progress.batch_views =
+      choose_batch_views(*job.scan.projections, job.scan.turning().source_rows(rows), pool);
+  plan.pack_memory_bytes =
+      batch_memory_bytes(job.shape, rows, progress.batch_views, job.options) + reading_bytes(job.scan, rows);
+  plan.state = to_string(progress);
   std::vector<std::string> stripes;
   if (StripeSurvey::is_needed(job.options)) stripes = StripeSurvey(job).results();
   for (const Range views : job.regrouping(progress)->batches())
@@ -47,7 +60,8 @@ Plan plan_regrouping(const Job& job, Progress progress, const Pool& pool) {
 // In one pass if the scan is small, since it may be compressed image by image.
 std::vector<float> read_probes(const Job& job, const std::vector<int>& rows) {
   const std::size_t pixels = Shape{1, job.shape.images, job.shape.columns}.pixels();
-  const bool in_one_pass = is_small(job.shape) && job.scan.projections->block().rows > 1;
+  const bool in_one_pass =
+      is_small(job.shape) && (job.scan.projections->block().rows > 1 || job.scan.axis_degrees != 0);
   std::vector<float> probes;
   std::vector<float> sinograms;
   Range loaded;
@@ -61,38 +75,21 @@ std::vector<float> read_probes(const Job& job, const std::vector<int>& rows) {
   return probes;
 }
 
-// As a column of the detector, before binning.
-std::optional<double> measure_center(const Job& job, const Progress& progress, const Files& made) {
-  const auto regrouping = job.regrouping(progress);
-  std::vector<float> probes =
-      regrouping ? regrouping->read_probes(made) : read_probes(job, progress.probe_rows);
-  repair(probes, job.shape.columns);
-  const std::size_t pixels = probes.size() / progress.probe_rows.size();
-  for (std::size_t start = 0; job.options.rings && start < probes.size(); start += pixels)
-    remove_stripes(std::span(probes).subspan(start, pixels), job.shape.columns);
-  const std::optional<double> center = find_center({job.shape.columns, job.scan.angles, probes});
-  return center ? std::optional(to_hundredths(job.scan.detector_column(*center))) : std::nullopt;
-}
-
 // What was made of the input, so that a misreading shows.
-std::map<std::string, double> describe_scan(const Scan& scan) {
+void describe_scan(const Scan& scan, const std::vector<double>& angles, Plan& plan) {
   const auto count = [](const auto& stack) { return stack ? stack->shape().images : 0; };
-  const auto [low, high] = std::ranges::minmax(scan.angles);
-  return {{"views", count(scan.projections)},
-          {"flats", count(scan.flats)},
-          {"darks", count(scan.darks)},
-          {"angle_span_degrees", std::round((high - low) * 180 / std::numbers::pi * 1000) / 1000}};
-}
-
-double settle_center(const Job& job, const Progress& progress, const Files& made, Plan& plan) {
-  if (job.options.center) return *job.options.center;
-  if (const std::optional<double> center = measure_center(job, progress, made)) return *center;
-  const int middle = job.scan.detector.columns / 2;
-  plan.warnings.push_back(
-      fmt::format("the rotation centre could not be found, so column {} was used; if the slices look "
-                  "smeared, give --center",
-                  middle));
-  return middle;
+  const auto [low, high] = std::ranges::minmax(angles);
+  plan.figures.insert(
+      {{"views", angles.size()},
+       {"flats", count(scan.flats)},
+       {"darks", count(scan.darks)},
+       {"angle_span_degrees", std::round((high - low) * 180 / std::numbers::pi * 1000) / 1000}});
+  for (const auto& [name, value] : {std::pair{"axis_angle_degrees", scan.axis_degrees},
+                                    {"voxel_um", scan.setting.pixel_um * scan.binning.columns},
+                                    {"energy_kev", scan.setting.energy_kev},
+                                    {"distance_mm", scan.setting.distance_mm}}) {
+    if (value != 0) plan.figures[name] = value;
+  }
 }
 
 void describe_retrieval(double length_pixels, Plan& plan) {
@@ -104,21 +101,38 @@ void describe_retrieval(double length_pixels, Plan& plan) {
       length_pixels));
 }
 
-Plan plan_slabs(const Job& job, Progress progress, const Files& made) {
-  Plan plan{.pack_memory_bytes = slab_memory_bytes(job.shape, progress.slab_rows, job.options.method),
-            .figures = describe_scan(job.scan),
-            .warnings = job.scan.warnings};
+std::uint64_t volume_bytes(Range slices, int side) {
+  return Shape{slices.size(), side, side}.pixels() * sizeof(float);
+}
+
+// Stitched slices are larger, so fewer may fit. A slab must still lie within one of a regrouped scan's.
+int refit_slab_rows(Shape shape, Range slices, const Progress& progress, const Pool& pool) {
+  int rows = std::min(progress.slab_rows, choose_slab_rows(shape, slices, pool));
+  while (progress.regrouped_rows % rows != 0) --rows;
+  return rows;
+}
+
+Plan plan_slabs(const Job& job, Progress progress, const PlanContext& context, Plan plan) {
+  const auto regrouping = job.regrouping(progress);
+  progress.coverage = inspect_sinograms(
+      job, regrouping ? regrouping->read_probes(context.made) : read_probes(job, progress.probe_rows), plan);
+  describe_scan(job.scan, job.angles_used(progress.coverage), plan);
   if (job.options.paganin_pixels) describe_retrieval(*job.options.paganin_pixels, plan);
-  if (job.options.trials.empty()) {
-    plan.figures["center"] = settle_center(job, progress, made, plan);
-    progress.center = job.scan.binned_column(plan.figures["center"]);
-  } else {
-    plan.figures["row"] = job.options.rows.first * job.scan.binning.rows;
+  if (!job.options.trials.empty()) plan.figures["row"] = job.options.rows.first * job.scan.binning.rows;
+
+  const Shape shape{job.shape.images, job.shape.rows, progress.coverage.side};
+  if (shape != job.shape) {
+    progress.slab_rows = refit_slab_rows(shape, job.slices(), progress, context.pool);
+    plan.pack_memory_bytes =
+        Shape{shape.images, progress.slab_rows, job.shape.columns}.pixels() * sizeof(float);
   }
+  const std::vector<Range> slabs = split(job.slices(), progress.slab_rows);
+  plan.pack_memory_bytes += slab_memory_bytes(shape, progress.slab_rows, job.options.method) +
+                            reading_bytes(job.scan, job.rows_of(slabs[slabs.size() / 2]));
+  plan.output_bytes = volume_bytes(job.slices(), shape.columns);
   progress.stage = Stage::reconstructing;
   plan.state = to_string(progress);
-  const auto regrouping = job.regrouping(progress);
-  for (const Range slab : split(job.volume().rows, progress.slab_rows)) {
+  for (const Range slab : slabs) {
     plan.packs.push_back({to_instructions({progress, slab}), regrouping
                                                                  ? regrouping->pieces_of(job.rows_of(slab))
                                                                  : std::vector<std::string>()});
@@ -126,33 +140,39 @@ Plan plan_slabs(const Job& job, Progress progress, const Files& made) {
   return plan;
 }
 
-Plan plan_first_round(const Job& job, const PlanContext& context) {
-  Progress progress{.slab_rows = choose_slab_rows(job.shape, job.volume().rows, context.pool)};
-  if (!job.options.center && job.options.trials.empty()) progress.probe_rows = choose_probe_rows(job.scan);
-  if (StripeSurvey::is_needed(job.options)) return plan_survey(job, progress);
-  return needs_regrouping(*job.scan.projections, job.options, progress.slab_rows)
-             ? plan_regrouping(job, progress, context.pool)
-             : plan_slabs(job, progress, context.made);
-}
-
-Plan with_volume_size(const Job& job, Plan plan) {
-  const VolumeLayout volume = job.volume();
-  plan.output_bytes = Shape{volume.rows.size(), volume.side, volume.side}.pixels() * sizeof(float);
-  return plan;
+Plan plan_first_round(const PlanContext& context) {
+  Scan scan = open_scan(context.params, context.inputs);
+  Plan plan{.warnings = scan.warnings};
+  Progress progress{.reading = inspect_images(scan, context.params, plan)};
+  const Job job(context.params, std::move(scan), progress.reading);
+  progress.slab_rows = choose_slab_rows(job.shape, job.slices(), context.pool);
+  progress.probe_rows = choose_probe_rows(job.scan);
+  plan.output_bytes = volume_bytes(job.slices(), job.shape.columns);
+  if (StripeSurvey::is_needed(job.options)) return plan_survey(job, progress, plan);
+  const int middle = job.shape.rows / 2;
+  const int rows_for_one = job.scan.turning().source_rows({middle, middle + 1}).size();
+  return needs_regrouping(*job.scan.projections, job.options, progress.slab_rows, rows_for_one)
+             ? plan_regrouping(job, progress, context.pool, plan)
+             : plan_slabs(job, progress, context, plan);
 }
 
 Plan plan_outputs(const Job& job, const Progress& progress, const PlanContext& context) {
-  Plan plan = assemble_volume(job.volume(), progress.slab_rows, job.options.format, job.scan.pixel_angstroms,
-                              context);
+  const VolumeLayout volume = job.volume(progress.coverage);
+  Plan plan = assemble_volume(volume, progress.slab_rows, job.options.format, context);
   if (!job.options.trials.empty())
-    present_trials(job.volume(), progress.slab_rows, job.options.trials, context, plan);
+    present_trials(volume, progress.slab_rows, job.options.trials, context, plan);
   const Shape used{job.shape.images, job.options.rows.size(), job.shape.columns};
   const double percent = 100 * plan.figures.at("clamped_pixels") / static_cast<double>(used.pixels());
   if (percent > most_clamped_percent) {
     plan.warnings.push_back(
-        fmt::format("{:.1f}% of the projections' pixels had no usable value and were filled in: look for "
-                    "blank views, and check the flats and darks",
+        fmt::format("{:.1f}% of the projections' pixels had no usable value and were filled in: check the "
+                    "flats and darks",
                     percent));
+  }
+  if (const double outliers = plan.figures.at("outlier_pixels"); outliers > 0) {
+    plan.warnings.push_back(fmt::format(
+        "{:.0f} pixels were far too bright in one image alone, and were replaced; --no-despeckle keeps them",
+        outliers));
   }
   return plan;
 }
@@ -160,11 +180,11 @@ Plan plan_outputs(const Job& job, const Progress& progress, const PlanContext& c
 }  // namespace
 
 Plan plan_scan(const PlanContext& context) {
-  const Job job(context.params, context.inputs);
-  if (context.round == 1) return with_volume_size(job, plan_first_round(job, context));
+  if (context.round == 1) return plan_first_round(context);
   const Progress progress = parse_progress(context.state);
-  if (progress.stage == Stage::surveying) return plan_regrouping(job, progress, context.pool);
-  if (progress.stage == Stage::regrouping) return plan_slabs(job, progress, context.made);
+  const Job job(context.params, open_scan(context.params, context.inputs), progress.reading);
+  if (progress.stage == Stage::surveying) return plan_regrouping(job, progress, context.pool, {});
+  if (progress.stage == Stage::regrouping) return plan_slabs(job, progress, context, {});
   return plan_outputs(job, progress, context);
 }
 

@@ -6,18 +6,55 @@
 
 namespace traygrid::fbp {
 
+namespace {
+
+// As runs of neighbours, since spoilt views come in long ones: how many runs, then each one's first and
+// length.
+std::string list_text(const std::vector<int>& indices) {
+  std::vector<int> runs;
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    if (i == 0 || indices[i] != indices[i - 1] + 1) runs.insert(runs.end(), {indices[i], 0});
+    ++runs.back();
+  }
+  return fmt::format("{} {}", runs.size() / 2, fmt::join(runs, " "));
+}
+
+std::vector<int> read_list(std::istream& words) {
+  constexpr int most = 1 << 20;
+  std::vector<int> indices;
+  int runs = 0;
+  words >> runs;
+  for (int first = 0, length = 0; runs > 0 && words >> first >> length; --runs) {
+    for (; length > 0 && first < most && indices.size() < most; --length) indices.push_back(first++);
+  }
+  return indices;
+}
+
+}  // namespace
+
 std::string to_string(const Progress& progress) {
-  return fmt::format("{} {} {} {} {}", static_cast<int>(progress.stage), progress.slab_rows,
-                     progress.batch_views, progress.center, fmt::join(progress.probe_rows, " "));
+  const Reading& reading = progress.reading;
+  const Coverage& coverage = progress.coverage;
+  return fmt::format("{} {} {} {} {} {:d} {} {} {:d} {:d} {} {} {} {}", static_cast<int>(progress.stage),
+                     progress.slab_rows, progress.regrouped_rows, progress.batch_views, reading.axis_degrees,
+                     reading.interpolates_flats, coverage.center, coverage.side, coverage.is_interior,
+                     coverage.is_padded, list_text(progress.probe_rows), list_text(reading.spoilt_flats),
+                     list_text(reading.spoilt_darks), list_text(coverage.spoilt_views));
 }
 
 Progress parse_progress(const std::string& text) {
   std::istringstream words(text);
   Progress progress;
+  Reading& reading = progress.reading;
+  Coverage& coverage = progress.coverage;
   int stage = 0;
-  words >> stage >> progress.slab_rows >> progress.batch_views >> progress.center;
+  words >> stage >> progress.slab_rows >> progress.regrouped_rows >> progress.batch_views >>
+      reading.axis_degrees >> reading.interpolates_flats >> coverage.center >> coverage.side >>
+      coverage.is_interior >> coverage.is_padded;
   progress.stage = static_cast<Progress::Stage>(stage);
-  for (int row = 0; words >> row;) progress.probe_rows.push_back(row);
+  for (auto* list :
+       {&progress.probe_rows, &reading.spoilt_flats, &reading.spoilt_darks, &coverage.spoilt_views})
+    *list = read_list(words);
   return progress;
 }
 

@@ -56,7 +56,8 @@ class WatchedFiles final : public Files {
 
 bool locate_pixels(const Job& job, const Order& order, std::vector<FileExtent>& extents) {
   const auto locate_all = [&](const ImageStack* stack, Range rows) {
-    return stack == nullptr || stack->locate({0, stack->shape().images}, rows, extents);
+    return stack == nullptr ||
+           stack->locate({0, stack->shape().images}, job.scan.turning().source_rows(rows), extents);
   };
   const auto locate_fields = [&](Range rows) {
     return locate_all(job.scan.flats.get(), rows) && locate_all(job.scan.darks.get(), rows);
@@ -65,7 +66,8 @@ bool locate_pixels(const Job& job, const Order& order, std::vector<FileExtent>& 
     return locate_all(&StripeSurvey(job).views(), order.range) && locate_fields(order.range);
   if (order.progress.stage == Progress::Stage::regrouping) {
     const Range rows = job.rows_to_regroup(order.progress);
-    return job.scan.projections->locate(order.range, rows, extents) && locate_fields(rows);
+    return job.scan.projections->locate(order.range, job.scan.turning().source_rows(rows), extents) &&
+           locate_fields(rows);
   }
   const Range rows = job.rows_of(order.range);
   return job.regrouping(order.progress) ||
@@ -87,7 +89,7 @@ std::vector<Plan::Extent> joined(std::vector<FileExtent> extents) {
 void name_reads(const Params& params, const Files& inputs, std::span<Plan::Pack> packs) {
   if (packs.empty()) return;
   const WatchedFiles watched(inputs);
-  const Job job(params, watched);
+  const Job job(params, open_scan(params, watched), parse_order(packs[0].instructions).progress.reading);
   std::vector<FileExtent> whole_files;
   whole_files.reserve(job.scan.files.size());
   for (const std::string& file : job.scan.files) whole_files.push_back({file, 0, inputs.open(file)->size()});

@@ -77,7 +77,10 @@ enum class Naming { stem, path, path_and_extension };
 
 std::string folder_name(const std::string& scan, bool is_folder, Naming naming) {
   const bool keeps_extension = is_folder || naming == Naming::path_and_extension;
-  const std::string path = keeps_extension ? normal(scan) : without_extension(normal(scan));
+  // A part of an HDF5 file goes by the file's name, as long as that tells it apart.
+  const std::string name =
+      normal(naming == Naming::stem ? scan.substr(0, scan.find(":/", 2)) : replace_all(scan, ":/", "/"));
+  const std::string path = keeps_extension ? name : without_extension(name);
   return naming == Naming::stem ? base_name(path) : replace_all(path, "/", "_");
 }
 

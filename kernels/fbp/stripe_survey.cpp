@@ -33,7 +33,9 @@ std::shared_ptr<const ImageStack> sample_views(const std::shared_ptr<const Image
 
 StripeSurvey::StripeSurvey(const Job& job) : sample_(job.scan) {
   sample_.projections = sample_views(job.scan.projections);
-  bands_ = split(job.rows_in_reach(), choose_survey_rows(views().shape()));
+  for (int& place : sample_.flat_places)
+    place = static_cast<int>(std::int64_t{place} * shape().images / job.shape.images);
+  bands_ = split(job.rows_in_reach(), choose_survey_rows(shape()));
 }
 
 bool StripeSurvey::is_result(const std::string& name) { return name.starts_with(result_prefix); }
@@ -45,7 +47,7 @@ std::vector<std::string> StripeSurvey::results() const {
 }
 
 void StripeSurvey::survey(Range band, int threads, Outputs& outputs) const {
-  const Shape shape = views().shape();
+  const Shape shape = sample_.shape();
   std::vector<float> sinograms = SinogramReader(sample_, band, threads).read({0, shape.images});
   const std::size_t pixels = sinograms.size() / band.size();
   std::vector<std::vector<float>> stripes(band.size());
@@ -58,7 +60,7 @@ void StripeSurvey::survey(Range band, int threads, Outputs& outputs) const {
 }
 
 void StripeSurvey::correct(std::span<float> sinograms, int view_count, const Files& results) const {
-  const std::size_t columns = views().shape().columns;
+  const std::size_t columns = shape().columns;
   auto line = sinograms.begin();
   for (const Range band : bands_) {
     const std::vector<float> stripes = read_values<float>(results, result_name(band));

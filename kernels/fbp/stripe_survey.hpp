@@ -18,6 +18,7 @@ class StripeSurvey {
   static bool is_result(const std::string& name);
 
   const ImageStack& views() const { return *sample_.projections; }
+  Shape shape() const { return sample_.shape(); }  // After turning.
   const std::vector<Range>& bands() const { return bands_; }
   std::vector<std::string> results() const;
 

@@ -23,7 +23,7 @@ std::string trials_name(Range slab) { return fmt::format("{}{}", trials_prefix, 
 
 // A tile never shrinks its slice, which would hide an error of a pixel. It shows the middle instead.
 struct Sheet {
-  explicit Sheet(VolumeLayout layout)
+  explicit Sheet(const VolumeLayout& layout)
       : across(static_cast<int>(std::ceil(std::sqrt(layout.rows.size())))),
         down(1 + (layout.rows.size() - 1) / across),
         shown(std::min({layout.side, widest_tile, widest_sheet / across})),
@@ -53,7 +53,7 @@ float negative_share(std::span<const float> slice, int side) {
 
 }  // namespace
 
-void write_trial(VolumeLayout layout, Range slab, std::span<const float> slice, Outputs& outputs) {
+void write_trial(const VolumeLayout& layout, Range slab, std::span<const float> slice, Outputs& outputs) {
   const Sheet sheet(layout);
   const std::size_t margin = (layout.side - sheet.shown) / 2;
   std::vector<float> middle;
@@ -65,7 +65,7 @@ void write_trial(VolumeLayout layout, Range slab, std::span<const float> slice, 
 
 bool is_trial_file(const std::string& name) { return name.starts_with(trials_prefix); }
 
-void present_trials(VolumeLayout layout, int slab_rows, std::span<const double> centers,
+void present_trials(const VolumeLayout& layout, int slab_rows, std::span<const double> centers,
                     const PlanContext& context, Plan& plan) {
   const Sheet sheet(layout);
   const int width = sheet.across * sheet.tile;

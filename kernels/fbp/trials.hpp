@@ -10,12 +10,12 @@
 namespace traygrid::fbp {
 
 // Notes the next slice of `slab`.
-void write_trial(VolumeLayout layout, Range slab, std::span<const float> slice, Outputs& outputs);
+void write_trial(const VolumeLayout& layout, Range slab, std::span<const float> slice, Outputs& outputs);
 
 bool is_trial_file(const std::string& name);
 
 // Adds centers.csv to the last plan, and replaces its preview by a sheet of labelled trials.
-void present_trials(VolumeLayout layout, int slab_rows, std::span<const double> centers,
+void present_trials(const VolumeLayout& layout, int slab_rows, std::span<const double> centers,
                     const PlanContext& context, Plan& plan);
 
 }  // namespace traygrid::fbp

@@ -1,4 +1,4 @@
-// A slab's summary holds its count of clamped pixels and then each slice's Statistics. Its pictures are each
+// A slab's summary holds its Repairs and then each slice's Statistics. Its pictures are each
 // slice's middle line at the preview's width; after that of the volume's middle slice comes the slice itself,
 // at the preview's size.
 #include "kernels/fbp/volume.hpp"
@@ -27,10 +27,10 @@ std::string slices_name(Range slab) { return fmt::format("slab-{}", slab.first);
 std::string summary_name(Range slab) { return fmt::format("{}{}", summary_prefix, slab.first); }
 std::string pictures_name(Range slab) { return fmt::format("{}{}", pictures_prefix, slab.first); }
 
-int middle_row(VolumeLayout layout) { return layout.rows.first + layout.rows.size() / 2; }
+int middle_row(const VolumeLayout& layout) { return layout.rows.first + layout.rows.size() / 2; }
 
 // Small slices are enlarged by a whole factor.
-int preview_side(VolumeLayout layout) {
+int preview_side(const VolumeLayout& layout) {
   return std::min(largest_preview, layout.side * (1 + (smallest_preview - 1) / layout.side));
 }
 
@@ -39,33 +39,38 @@ struct VolumeFile {
   Envelope envelope;
 };
 
-VolumeFile volume_file(VolumeLayout layout, Format format, double voxel_angstroms,
-                       const Statistics& statistics) {
+VolumeFile volume_file(const VolumeLayout& layout, Format format, const Statistics& statistics) {
   const Shape shape{layout.rows.size(), layout.side, layout.side};
-  if (format == Format::tiff) return {"volume.tiff", tiff_envelope(shape)};
-  if (format == Format::h5) return {"volume.h5", hdf5_envelope(shape)};
-  return {"volume.mrc", mrc_envelope(shape, voxel_angstroms > 0 ? voxel_angstroms : 1, statistics)};
+  if (format == Format::tiff) return {"volume.tiff", tiff_envelope(shape, layout.facts)};
+  if (format == Format::h5) return {"volume.h5", hdf5_envelope(shape, layout.facts)};
+  const double voxel_angstroms = layout.facts.voxel_angstroms;
+  std::vector<std::string> labels = layout.facts.notes;
+  for (const auto& [name, value] : layout.facts.quantities)
+    labels.push_back(fmt::format("{} = {:.9g}", name, value));
+  return {"volume.mrc", mrc_envelope(shape, voxel_angstroms > 0 ? voxel_angstroms : 1, statistics, labels)};
 }
 
 struct SlabSummary {
-  std::uint64_t clamped_pixels = 0;
+  Repairs repairs;
   std::vector<Statistics> slices;
 };
 
 SlabSummary read_summary(const Source& source) {
   SlabSummary summary;
-  constexpr std::size_t head_bytes = sizeof(summary.clamped_pixels);
-  source.read(0, std::as_writable_bytes(std::span(&summary.clamped_pixels, 1)));
+  constexpr std::size_t head_bytes = sizeof(Repairs);
+  source.read(0, std::as_writable_bytes(std::span(&summary.repairs, 1)));
   summary.slices.resize((source.size() - head_bytes) / sizeof(Statistics));
   source.read(head_bytes, std::as_writable_bytes(std::span(summary.slices)));
   return summary;
 }
 
 bool summaries_agree(const Source& one, const Source& other) {
-  if (one.size() != other.size() || one.size() < sizeof(SlabSummary::clamped_pixels)) return false;
+  if (one.size() != other.size() || one.size() < sizeof(Repairs)) return false;
   const SlabSummary first = read_summary(one);
   const SlabSummary second = read_summary(other);
-  return first.clamped_pixels == second.clamped_pixels &&
+  // Rounding may decide whether a pixel is an outlier.
+  const auto [fewer, more] = std::minmax(first.repairs.outliers, second.repairs.outliers);
+  return first.repairs.unusable == second.repairs.unusable && more - fewer <= 1 + fewer / 100 &&
          std::ranges::equal(first.slices, second.slices,
                             [](const Statistics& ours, const Statistics& theirs) {
                               return statistics_agree(ours, theirs, slices_tolerance);
@@ -75,7 +80,7 @@ bool summaries_agree(const Source& one, const Source& other) {
 // All slabs' summaries and pictures, joined.
 class Summary {
  public:
-  Summary(VolumeLayout layout, int slab_rows, const Files& made)
+  Summary(const VolumeLayout& layout, int slab_rows, const Files& made)
       : layout_(layout), side_(preview_side(layout)) {
     for (const Range slab : split(layout.rows, slab_rows)) {
       add(read_summary(*made.open(summary_name(slab))));
@@ -83,7 +88,7 @@ class Summary {
     }
   }
 
-  std::uint64_t clamped_pixels() const { return clamped_pixels_; }
+  Repairs repairs() const { return repairs_; }
   const Statistics& statistics() const { return statistics_; }
 
   // The middle slice and, below it, a cut through the middle of all slices.
@@ -100,7 +105,8 @@ class Summary {
 
  private:
   void add(const SlabSummary& slab) {
-    clamped_pixels_ += slab.clamped_pixels;
+    repairs_.unusable += slab.repairs.unusable;
+    repairs_.outliers += slab.repairs.outliers;
     for (const Statistics& of_slice : slab.slices) statistics_.merge(of_slice);
   }
 
@@ -121,7 +127,7 @@ class Summary {
 
   VolumeLayout layout_;
   int side_;
-  std::uint64_t clamped_pixels_ = 0;
+  Repairs repairs_;
   Statistics statistics_;
   std::vector<float> middle_lines_;
   std::vector<float> middle_slice_;
@@ -129,15 +135,15 @@ class Summary {
 
 }  // namespace
 
-void destine_slab(VolumeLayout layout, Range slab, Format format, Outputs& outputs) {
-  const auto [name, envelope] = volume_file(layout, format, 1, {});
+void destine_slab(const VolumeLayout& layout, Range slab, Format format, Outputs& outputs) {
+  const auto [name, envelope] = volume_file(layout, format, {});
   const Shape before{slab.first - layout.rows.first, layout.side, layout.side};
   outputs.destine(slices_name(slab), name, envelope.header.size() + before.pixels() * sizeof(float));
 }
 
-SlabWriter::SlabWriter(VolumeLayout layout, Range slab, std::uint64_t clamped_pixels, Outputs& outputs)
+SlabWriter::SlabWriter(const VolumeLayout& layout, Range slab, Repairs repairs, Outputs& outputs)
     : layout_(layout), slab_(slab), next_row_(slab.first), outputs_(outputs) {
-  outputs_.append(summary_name(slab_), std::as_bytes(std::span(&clamped_pixels, 1)));
+  outputs_.append(summary_name(slab_), std::as_bytes(std::span(&repairs, 1)));
 }
 
 void SlabWriter::write(std::span<const float> slices, int threads) {
@@ -170,10 +176,9 @@ bool slab_files_agree(const std::string& name, const Source& one, const Source& 
   return floats_agree(one, other, name.starts_with(pictures_prefix) ? pictures_tolerance : slices_tolerance);
 }
 
-Plan assemble_volume(VolumeLayout layout, int slab_rows, Format format, double voxel_angstroms,
-                     const PlanContext& context) {
+Plan assemble_volume(const VolumeLayout& layout, int slab_rows, Format format, const PlanContext& context) {
   const Summary summary(layout, slab_rows, context.made);
-  const auto [name, envelope] = volume_file(layout, format, voxel_angstroms, summary.statistics());
+  const auto [name, envelope] = volume_file(layout, format, summary.statistics());
   Plan::Output volume{name, {"header"}};
   context.outputs.append("header", envelope.header);
   for (const Range slab : split(layout.rows, slab_rows)) volume.parts.push_back(slices_name(slab));
@@ -181,7 +186,8 @@ Plan assemble_volume(VolumeLayout layout, int slab_rows, Format format, double v
     context.outputs.append(volume.parts.emplace_back("trailer"), envelope.trailer);
   context.outputs.append("preview", summary.preview());
   return {.outputs = {volume, {"preview.png", {"preview"}}},
-          .figures = {{"clamped_pixels", static_cast<double>(summary.clamped_pixels())}}};
+          .figures = {{"clamped_pixels", static_cast<double>(summary.repairs().unusable)},
+                      {"outlier_pixels", static_cast<double>(summary.repairs().outliers)}}};
 }
 
 }  // namespace traygrid::fbp

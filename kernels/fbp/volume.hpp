@@ -7,8 +7,10 @@
 #include <string>
 
 #include "kernels/app.hpp"
+#include "kernels/fbp/cleaning.hpp"
 #include "kernels/fbp/options.hpp"
 #include "kernels/formats/agreement.hpp"
+#include "kernels/formats/envelope.hpp"
 
 namespace traygrid::fbp {
 
@@ -19,14 +21,15 @@ inline constexpr Tolerance pictures_tolerance{.norm = 1e-2};
 struct VolumeLayout {
   Range rows;    // Of the detector: one slice for each.
   int side = 0;  // Of a slice.
+  VolumeFacts facts;
 };
 
 // Says where in the volume's file the slices will go that a SlabWriter is about to write.
-void destine_slab(VolumeLayout layout, Range slab, Format format, Outputs& outputs);
+void destine_slab(const VolumeLayout& layout, Range slab, Format format, Outputs& outputs);
 
 class SlabWriter {
  public:
-  SlabWriter(VolumeLayout layout, Range slab, std::uint64_t clamped_pixels, Outputs& outputs);
+  SlabWriter(const VolumeLayout& layout, Range slab, Repairs repairs, Outputs& outputs);
 
   // The next slices, as [slice][row][column].
   void write(std::span<const float> slices, int threads = 1);
@@ -43,8 +46,8 @@ class SlabWriter {
 // For any of the files that a SlabWriter makes.
 bool slab_files_agree(const std::string& name, const Source& one, const Source& other);
 
-// The plan that ends the job, with the volume, its preview and the figure `clamped_pixels`.
-Plan assemble_volume(VolumeLayout layout, int slab_rows, Format format, double voxel_angstroms,
-                     const PlanContext& context);
+// The plan that ends the job, with the volume, its preview and the figures `clamped_pixels` and
+// `outlier_pixels`.
+Plan assemble_volume(const VolumeLayout& layout, int slab_rows, Format format, const PlanContext& context);
 
 }  // namespace traygrid::fbp

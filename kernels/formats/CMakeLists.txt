@@ -3,15 +3,18 @@ pkg_check_modules(hdf5 REQUIRED IMPORTED_TARGET GLOBAL hdf5)
 pkg_check_modules(tiff REQUIRED IMPORTED_TARGET GLOBAL libtiff-4>=4.5)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET GLOBAL libpng)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET GLOBAL zlib)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 
 traygrid_library(traygrid_formats
   agreement.cpp
   binning.cpp
+  decoders.cpp
   gzip.cpp
   hdf5.cpp
   hdf5_dataset.cpp
   hdf5_driver.cpp
   hdf5_envelope.cpp
+  hdf5_filters.cpp
   hdf5_library.cpp
   hdf5_places.cpp
   image_stack.cpp
@@ -31,4 +34,4 @@ traygrid_library(traygrid_formats
   tiff_page.cpp)
 target_link_libraries(traygrid_formats
   PUBLIC traygrid_base
-  PRIVATE PkgConfig::hdf5 PkgConfig::highway PkgConfig::tiff PkgConfig::png PkgConfig::zlib)
+  PRIVATE PkgConfig::hdf5 PkgConfig::highway PkgConfig::tiff PkgConfig::png PkgConfig::zlib PkgConfig::zstd)

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "kernels/formats/image_stack.hpp"
@@ -15,16 +17,24 @@ struct Envelope {
   std::vector<std::byte> trailer;  // May be empty.
 };
 
-// MRC2014, mode 2.
-Envelope mrc_envelope(Shape shape, double voxel_angstroms, const Statistics& statistics);
+// What a file says of its volume, beside the voxels.
+struct VolumeFacts {
+  double voxel_angstroms = 0;                // 0 if unknown.
+  std::map<std::string, double> quantities;  // Each name ends in its unit.
+  std::vector<std::string> notes;            // Lines of at most 80 ASCII characters.
+};
+
+// MRC2014, mode 2. It has room for nine labels of 80 characters.
+Envelope mrc_envelope(Shape shape, double voxel_angstroms, const Statistics& statistics,
+                      const std::vector<std::string>& labels = {});
 
 // The same for a stack of images, as in a .mrcs file.
 Envelope mrc_stack_envelope(Shape shape, double voxel_angstroms, const Statistics& statistics);
 
-// One page for each section; BigTIFF where the file passes 4 GB.
-Envelope tiff_envelope(Shape shape);
+// One page for each section; BigTIFF where the file passes 4 GB. The facts are written as ImageJ does.
+Envelope tiff_envelope(Shape shape, const VolumeFacts& facts = {});
 
-// One contiguous dataset, "/volume".
-Envelope hdf5_envelope(Shape shape);
+// One contiguous dataset, "/volume", with the facts as its attributes.
+Envelope hdf5_envelope(Shape shape, const VolumeFacts& facts = {});
 
 }  // namespace traygrid

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "common/base/error.hpp"
 #include "kernels/formats/hdf5_dataset.hpp"
@@ -114,8 +115,7 @@ bool Hdf5File::has(const std::string& path) const {
   return exists > 0;
 }
 
-std::vector<std::string> Hdf5File::groups(const std::string& path) const {
-  const auto lock = lock_hdf5();
+std::vector<std::string> Hdf5File::members(const std::string& path) const {
   const Hdf5Id group(H5Gopen2(archive_->file.get(), path.c_str(), H5P_DEFAULT));
   H5G_info_t info{};
   archive_->require(group && H5Gget_info(group.get(), &info) >= 0, path);
@@ -124,14 +124,51 @@ std::vector<std::string> Hdf5File::groups(const std::string& path) const {
     const std::string name = fetch_hdf5_text([&](char* text, size_t size) {
       return H5Lget_name_by_idx(group.get(), ".", H5_INDEX_NAME, H5_ITER_INC, index, text, size, H5P_DEFAULT);
     });
-    archive_->storage.last_absent.clear();
-    if (Hdf5Id(H5Gopen2(group.get(), name.c_str(), H5P_DEFAULT))) {
-      paths.push_back(fmt::format("{}/{}", path == "/" ? "" : path, name));
-    } else {
-      note_absent_group();
-    }
+    paths.push_back(fmt::format("{}/{}", path == "/" ? "" : path, name));
   }
   return paths;
+}
+
+bool Hdf5File::is_group(const std::string& path) const {
+  const auto lock = lock_hdf5();
+  archive_->storage.last_absent.clear();
+  if (Hdf5Id(H5Gopen2(archive_->file.get(), path.c_str(), H5P_DEFAULT))) return true;
+  note_absent_group();
+  return false;
+}
+
+std::vector<std::string> Hdf5File::groups(const std::string& path) const {
+  const auto lock = lock_hdf5();
+  std::vector<std::string> paths = members(path);
+  std::erase_if(paths, [&](const std::string& member) { return !is_group(member); });
+  return paths;
+}
+
+std::vector<Hdf5File::Entry> Hdf5File::datasets(const std::string& path) const {
+  constexpr std::size_t most_objects = 20'000;
+  const auto lock = lock_hdf5();
+  std::vector<Entry> entries;
+  // A linked file keeps its number only while something in it is open.
+  std::map<std::array<std::uint64_t, 4>, Hdf5Id> seen;
+  std::vector<std::string> paths = members(path);
+  for (std::size_t next = 0; next < std::min(paths.size(), most_objects); ++next) {
+    const std::string member = paths[next];
+    archive_->storage.last_absent.clear();
+    Hdf5Id object(H5Oopen(archive_->file.get(), member.c_str(), H5P_DEFAULT));
+    const hid_t id = object.get();
+    H5G_stat_t info{};
+    if (!object || H5Gget_objinfo(id, ".", true, &info) < 0) {
+      note_absent_group();
+      continue;
+    }
+    if (!seen.try_emplace({info.fileno[0], info.fileno[1], info.objno[0], info.objno[1]}, std::move(object))
+             .second)
+      continue;
+    if (info.type == H5G_GROUP) std::ranges::copy(members(member), std::back_inserter(paths));
+    if (info.type == H5G_DATASET && holds_numbers(id)) entries.push_back({member, dataset_sizes(id)});
+  }
+  archive_->storage.rethrow_failure();
+  return entries;
 }
 
 void Hdf5File::note_absent_group() const {

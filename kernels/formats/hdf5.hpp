@@ -24,7 +24,17 @@ class Hdf5File {
   bool has(const std::string& path) const;
   // The paths of the groups in a group, by name, without those that cannot be opened.
   std::vector<std::string> groups(const std::string& path) const;
-  // A linked file for want of which `has` or `groups` has missed something; empty if there is none.
+  bool is_group(const std::string& path) const;
+
+  struct Entry {
+    std::string path;
+    std::vector<std::int64_t> sizes;
+  };
+  // The datasets of numbers at any depth below a group, each under one of its paths, without those that
+  // cannot be opened.
+  std::vector<Entry> datasets(const std::string& path) const;
+
+  // A linked file for want of which a search has missed something; empty if there is none.
   std::string absent_group_file() const;
   // Empty if the attribute is absent or not text.
   std::string text_attribute(const std::string& path, const std::string& name) const;
@@ -40,6 +50,7 @@ class Hdf5File {
   std::vector<std::string> files_used() const;
 
  private:
+  std::vector<std::string> members(const std::string& path) const;
   void note_absent_group() const;
 
   std::shared_ptr<Hdf5Archive> archive_;

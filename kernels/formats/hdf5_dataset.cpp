@@ -7,6 +7,7 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "kernels/formats/file_names.hpp"
+#include "kernels/formats/hdf5_filters.hpp"
 
 namespace traygrid {
 namespace {
@@ -19,6 +20,7 @@ constexpr std::int64_t worthwhile_row_pixels = 1024;  // Shorter rows are not wo
 constexpr std::size_t chunk_cache_bytes = 1 << 20;
 
 Hdf5Id open_file(Hdf5Storage& storage, const std::string& name) {
+  register_hdf5_filters();
   const Hdf5Id access = hdf5_access(storage);
   Hdf5Id file(H5Fopen(to_hdf5_name(name).c_str(), H5F_ACC_RDONLY, access.get()));
   if (file) return file;
@@ -37,8 +39,7 @@ Error absent_file(const std::string& name, const std::string& path, const std::s
 
 std::string filter_name(H5Z_filter_t filter, const std::string& stored_name) {
   static const std::map<H5Z_filter_t, std::string> registered{
-      {307, "bzip2"}, {32000, "LZF"},        {32001, "Blosc"},     {32004, "LZ4"},
-      {32013, "ZFP"}, {32008, "Bitshuffle"}, {32015, "Zstandard"}, {32026, "Blosc2"}};
+      {307, "bzip2"}, {32013, "ZFP"}, {32026, "Blosc2"}};
   const auto found = registered.find(filter);
   return found != registered.end() && stored_name.empty() ? found->second : excerpt(stored_name);
 }
@@ -57,7 +58,8 @@ class Inspection {
     Hdf5Dataset dataset{Hdf5Id(H5Dopen2(file, path.c_str(), access_.get()))};
     if (!dataset.id) refuse();
     check_type(dataset);
-    dataset.sizes = sizes_of(dataset);
+    archive_.require(static_cast<bool>(Hdf5Id(H5Dget_space(dataset.id.get()))), path_);
+    dataset.sizes = dataset_sizes(dataset.id.get());
     dataset.block.assign(dataset.sizes.size(), 1);
 
     const Hdf5Id creation(H5Dget_create_plist(dataset.id.get()));
@@ -83,19 +85,9 @@ class Inspection {
   }
 
   void check_type(const Hdf5Dataset& dataset) const {
-    const H5T_class_t type = H5Tget_class(Hdf5Id(H5Dget_type(dataset.id.get())).get());
-    if (type != H5T_INTEGER && type != H5T_FLOAT && type != H5T_ENUM) {
+    if (!holds_numbers(dataset.id.get())) {
       throw bad_input("{}: {} must hold plain numbers, not text or records", archive_.name, path_);
     }
-  }
-
-  Sizes sizes_of(const Hdf5Dataset& dataset) const {
-    const Hdf5Id space(H5Dget_space(dataset.id.get()));
-    std::array<hsize_t, H5S_MAX_RANK> sizes{};
-    const int rank = H5Sget_simple_extent_dims(space.get(), sizes.data(), nullptr);
-    archive_.require(rank >= 0, path_);
-    if (H5Sget_simple_extent_type(space.get()) == H5S_NULL) return {0};
-    return {sizes.begin(), sizes.begin() + rank};
   }
 
   void inspect_chunks(Hdf5Dataset& dataset, hid_t creation) const {
@@ -176,6 +168,19 @@ Hdf5Archive::Hdf5Archive(const Files& files, std::string file_name)
 void Hdf5Archive::require(bool succeeded, const std::string& path) {
   storage.rethrow_failure();
   if (!succeeded) throw bad_input("{}: cannot read {}: {}", name, path, hdf5_complaint());
+}
+
+bool holds_numbers(hid_t dataset) {
+  const H5T_class_t type = H5Tget_class(Hdf5Id(H5Dget_type(dataset)).get());
+  return type == H5T_INTEGER || type == H5T_FLOAT || type == H5T_ENUM;
+}
+
+std::vector<std::int64_t> dataset_sizes(hid_t dataset) {
+  const Hdf5Id space(H5Dget_space(dataset));
+  std::array<hsize_t, H5S_MAX_RANK> sizes{};
+  const int rank = H5Sget_simple_extent_dims(space.get(), sizes.data(), nullptr);
+  if (rank < 0 || H5Sget_simple_extent_type(space.get()) == H5S_NULL) return {0};
+  return {sizes.begin(), sizes.begin() + rank};
 }
 
 Hdf5Dataset open_hdf5_dataset(Hdf5Archive& archive, const std::string& path) {

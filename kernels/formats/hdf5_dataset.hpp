@@ -29,6 +29,11 @@ struct Hdf5Dataset {
   std::vector<std::int64_t> block;  // What is decoded as one, in as many dimensions.
 };
 
+bool holds_numbers(hid_t dataset);
+
+// Slowest first; {0} for a dataset that holds nothing, or whose sizes cannot be read.
+std::vector<std::int64_t> dataset_sizes(hid_t dataset);
+
 // Throws bad_input unless the dataset holds numbers, and all its files and filters are there.
 Hdf5Dataset open_hdf5_dataset(Hdf5Archive& archive, const std::string& path);
 

@@ -11,9 +11,34 @@ void require(bool succeeded) {
   if (!succeeded) throw unavailable("HDF5 cannot lay out the volume: {}", hdf5_complaint());
 }
 
+void add_attribute(const Hdf5Id& dataset, const std::string& name, hid_t type, const Hdf5Id& space,
+                   const void* value) {
+  const Hdf5Id attribute(
+      H5Acreate2(dataset.get(), name.c_str(), type, space.get(), H5P_DEFAULT, H5P_DEFAULT));
+  require(H5Awrite(attribute.get(), type, value) >= 0);
+}
+
+void add_facts(const Hdf5Id& dataset, const VolumeFacts& facts) {
+  const Hdf5Id scalar(H5Screate(H5S_SCALAR));
+  if (facts.voxel_angstroms > 0) {
+    const hsize_t axes = 3;
+    const std::vector<double> sizes_um(axes, facts.voxel_angstroms / 1e4);
+    add_attribute(dataset, "element_size_um", H5T_NATIVE_DOUBLE, Hdf5Id(H5Screate_simple(1, &axes, nullptr)),
+                  sizes_um.data());
+  }
+  for (const auto& [name, value] : facts.quantities)
+    add_attribute(dataset, name, H5T_NATIVE_DOUBLE, scalar, &value);
+  if (facts.notes.empty()) return;
+  std::string notes;
+  for (const std::string& note : facts.notes) notes += note + '\n';
+  const Hdf5Id text(H5Tcopy(H5T_C_S1));
+  H5Tset_size(text.get(), notes.size() + 1);
+  add_attribute(dataset, "notes", text.get(), scalar, notes.c_str());
+}
+
 // Returns where the voxels start. Their space is allocated last, by writing the first of them, so that it
 // ends the file.
-haddr_t lay_out(Shape shape, Hdf5Storage& storage) {
+haddr_t lay_out(Shape shape, const VolumeFacts& facts, Hdf5Storage& storage) {
   const Hdf5Id file(
       H5Fcreate(to_hdf5_name("volume").c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, hdf5_access(storage).get()));
   require(static_cast<bool>(file));
@@ -27,6 +52,7 @@ haddr_t lay_out(Shape shape, Hdf5Storage& storage) {
   const Hdf5Id dataset(H5Dcreate2(file.get(), "volume", H5T_IEEE_F32LE, space.get(), H5P_DEFAULT,
                                   creation.get(), H5P_DEFAULT));
   require(static_cast<bool>(dataset));
+  add_facts(dataset, facts);
 
   const std::array<hsize_t, 3> origin{};
   const Hdf5Id one_value(H5Screate(H5S_SCALAR));
@@ -38,10 +64,10 @@ haddr_t lay_out(Shape shape, Hdf5Storage& storage) {
 
 }  // namespace
 
-Envelope hdf5_envelope(Shape shape) {
+Envelope hdf5_envelope(Shape shape, const VolumeFacts& facts) {
   const auto lock = lock_hdf5();
   Hdf5Storage storage;
-  const haddr_t voxels_offset = lay_out(shape, storage);
+  const haddr_t voxels_offset = lay_out(shape, facts, storage);
   require(storage.written.size() == voxels_offset + sizeof(float));
   storage.written.resize(voxels_offset);
   return {.header = std::move(storage.written)};

@@ -76,7 +76,7 @@ class ImageStack {
 // A stack whose images are the rows of `stack`, and whose rows are its images.
 std::shared_ptr<const ImageStack> swap_images_and_rows(std::shared_ptr<const ImageStack> stack);
 
-// The images of `stack` at the given ascending `indices`.
+// The images of `stack` at the given `indices`.
 std::shared_ptr<const ImageStack> select_images(std::shared_ptr<const ImageStack> stack,
                                                 std::vector<int> indices);
 

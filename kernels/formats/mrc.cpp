@@ -110,6 +110,17 @@ class Reordered final : public ImageStack {
 
 bool looks_like_mrc(const Source& source) { return read_header(source).has_value(); }
 
+std::vector<std::string> read_mrc_labels(const Source& source) {
+  std::string text(sizeof(MrcHeader::labels), '\0');
+  source.read(offsetof(MrcHeader, labels), std::as_writable_bytes(std::span(text)));
+  std::vector<std::string> labels;
+  for (std::size_t start = 0; start < text.size(); start += mrc_label_bytes) {
+    const std::string label = text.substr(start, mrc_label_bytes);
+    if (label[0] != '\0') labels.push_back(label.substr(0, label.find('\0')));
+  }
+  return labels;
+}
+
 MrcFile open_mrc(const Files& files, const std::string& name) {
   std::unique_ptr<Source> source = files.open(name);
   const std::optional<StoredHeader> stored = read_header(*source);

@@ -20,6 +20,9 @@ struct MrcFile {
 // Whether the file starts with a plausible header. Many have no "MAP " mark to go by.
 bool looks_like_mrc(const Source& source);
 
+// The lines of text in the header, which a file that `looks_like_mrc` has, oldest first.
+std::vector<std::string> read_mrc_labels(const Source& source);
+
 // Throws bad_input for a file that is not MRC, is cut short, or holds anything but real numbers.
 MrcFile open_mrc(const Files& files, const std::string& name);
 

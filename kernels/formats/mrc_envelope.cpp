@@ -31,8 +31,12 @@ Envelope envelope_of(const MrcHeader& header) {
 
 }  // namespace
 
-Envelope mrc_envelope(Shape shape, double voxel_angstroms, const Statistics& statistics) {
-  return envelope_of(volume_header(shape, voxel_angstroms, statistics));
+Envelope mrc_envelope(Shape shape, double voxel_angstroms, const Statistics& statistics,
+                      const std::vector<std::string>& labels) {
+  MrcHeader header = volume_header(shape, voxel_angstroms, statistics);
+  for (const std::string& label : labels)
+    label.copy(&header.labels.at(mrc_label_bytes * header.label_count++), mrc_label_bytes);
+  return envelope_of(header);
 }
 
 Envelope mrc_stack_envelope(Shape shape, double voxel_angstroms, const Statistics& statistics) {

@@ -6,6 +6,8 @@
 
 namespace traygrid {
 
+inline constexpr std::size_t mrc_label_bytes = 80;
+
 struct MrcHeader {
   std::array<std::int32_t, 3> size;      // NX, NY, NZ: columns, rows and sections as stored.
   std::int32_t mode;                     // MODE

@@ -1,8 +1,10 @@
 // libtiff cannot describe pixels that it has not written, so the few tags are laid out here: the header, then
 // every page's one strip, then every page's directory.
+#include <fmt/core.h>
 #include <tiff.h>
 
-#include <array>
+#include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "kernels/formats/envelope.hpp"
@@ -13,7 +15,8 @@ namespace {
 struct Tag {
   std::uint16_t id;
   TIFFDataType type;
-  std::uint64_t value;
+  std::uint64_t value;  // Or where the values are, if they do not fit.
+  std::uint64_t count = 1;
 };
 
 // How many bytes each part takes. A word holds an offset, a count of values or a tag's value.
@@ -40,46 +43,79 @@ std::vector<std::byte> make_header(const Flavour& flavour, std::uint64_t first_d
   return bytes;
 }
 
-// In ascending order of id, as TIFF demands.
-std::array<Tag, 10> page_tags(const Flavour& flavour, Shape shape, int page) {
-  const std::uint64_t page_bytes = shape.image_pixels() * sizeof(float);
-  return {{{TIFFTAG_IMAGEWIDTH, TIFF_LONG, static_cast<std::uint64_t>(shape.columns)},
-           {TIFFTAG_IMAGELENGTH, TIFF_LONG, static_cast<std::uint64_t>(shape.rows)},
-           {TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, 32},
-           {TIFFTAG_COMPRESSION, TIFF_SHORT, COMPRESSION_NONE},
-           {TIFFTAG_PHOTOMETRIC, TIFF_SHORT, PHOTOMETRIC_MINISBLACK},
-           {TIFFTAG_STRIPOFFSETS, flavour.word_type, flavour.header + page * page_bytes},
-           {TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, 1},
-           {TIFFTAG_ROWSPERSTRIP, TIFF_LONG, static_cast<std::uint64_t>(shape.rows)},
-           {TIFFTAG_STRIPBYTECOUNTS, flavour.word_type, page_bytes},
-           {TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, SAMPLEFORMAT_IEEEFP}}};
+std::string imagej_description(Shape shape, const VolumeFacts& facts) {
+  std::string text = fmt::format("ImageJ=1.11a\nimages={0}\nslices={0}\n", shape.images);
+  if (facts.voxel_angstroms > 0)
+    text += fmt::format("unit=micron\nspacing={:.9g}\n", facts.voxel_angstroms / 1e4);
+  for (const auto& [name, value] : facts.quantities) text += fmt::format("{}={:.9g}\n", name, value);
+  for (std::size_t i = 0; i < facts.notes.size(); ++i)
+    text += fmt::format("note{}={}\n", i + 1, facts.notes[i]);
+  return text;
 }
 
-Envelope make_envelope(const Flavour& flavour, Shape shape) {
+// The tags that state the facts. Their long values are added to `trailer`, which starts at `offset`.
+std::vector<Tag> fact_tags(const Flavour& flavour, Shape shape, const VolumeFacts& facts,
+                           std::uint64_t offset, std::vector<std::byte>& trailer) {
+  if (facts.voxel_angstroms <= 0 && facts.quantities.empty() && facts.notes.empty()) return {};
+  const std::string description = imagej_description(shape, facts);
+  std::vector<Tag> tags{{TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, offset, description.size() + 1}};
+  for (const char letter : description) put(trailer, letter, 1);
+  put(trailer, 0, description.size() % 2 == 0 ? 2 : 1);  // What follows must start at an even offset.
+  if (facts.voxel_angstroms <= 0) return tags;
+  // Pixels in a micrometre, as two numbers of 32 bits.
+  const double um = facts.voxel_angstroms / 1e4;
+  const double scale = 1e9 / std::max(um, 1.0);
+  std::uint64_t ratio = std::llround(scale) | std::llround(scale * um) << 32;
+  if (flavour.word < big.word) put(trailer, std::exchange(ratio, offset + trailer.size()), big.word);
+  tags.push_back({TIFFTAG_XRESOLUTION, TIFF_RATIONAL, ratio});
+  tags.push_back({TIFFTAG_YRESOLUTION, TIFF_RATIONAL, ratio});
+  tags.push_back({TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, RESUNIT_NONE});
+  return tags;
+}
+
+std::vector<Tag> page_tags(const Flavour& flavour, Shape shape, int page) {
+  const std::uint64_t page_bytes = shape.image_pixels() * sizeof(float);
+  return {{TIFFTAG_IMAGEWIDTH, TIFF_LONG, static_cast<std::uint64_t>(shape.columns)},
+          {TIFFTAG_IMAGELENGTH, TIFF_LONG, static_cast<std::uint64_t>(shape.rows)},
+          {TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, 32},
+          {TIFFTAG_COMPRESSION, TIFF_SHORT, COMPRESSION_NONE},
+          {TIFFTAG_PHOTOMETRIC, TIFF_SHORT, PHOTOMETRIC_MINISBLACK},
+          {TIFFTAG_STRIPOFFSETS, flavour.word_type, flavour.header + page * page_bytes},
+          {TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, 1},
+          {TIFFTAG_ROWSPERSTRIP, TIFF_LONG, static_cast<std::uint64_t>(shape.rows)},
+          {TIFFTAG_STRIPBYTECOUNTS, flavour.word_type, page_bytes},
+          {TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, SAMPLEFORMAT_IEEEFP}};
+}
+
+Envelope make_envelope(const Flavour& flavour, Shape shape, const VolumeFacts& facts) {
   const std::uint64_t trailer_offset = flavour.header + shape.pixels() * sizeof(float);
   std::vector<std::byte> trailer;
+  const std::vector<Tag> of_facts = fact_tags(flavour, shape, facts, trailer_offset, trailer);
+  const std::uint64_t first_directory = trailer_offset + trailer.size();
   for (int page = 0; page < shape.images; ++page) {
-    const auto tags = page_tags(flavour, shape, page);
+    std::vector<Tag> tags = page_tags(flavour, shape, page);
+    if (page == 0) std::ranges::copy(of_facts, std::back_inserter(tags));
+    std::ranges::sort(tags, {}, &Tag::id);  // TIFF demands it.
     put(trailer, tags.size(), flavour.tag_count);
     for (const Tag& tag : tags) {
       put(trailer, tag.id, 2);
       put(trailer, tag.type, 2);
-      put(trailer, 1, flavour.word);
+      put(trailer, tag.count, flavour.word);
       put(trailer, tag.value, flavour.word);
     }
     const std::uint64_t next_directory = trailer_offset + trailer.size() + flavour.word;
     put(trailer, page + 1 < shape.images ? next_directory : 0, flavour.word);
   }
-  return {make_header(flavour, trailer_offset), trailer};
+  return {make_header(flavour, first_directory), trailer};
 }
 
 }  // namespace
 
-Envelope tiff_envelope(Shape shape) {
-  Envelope envelope = make_envelope(classic, shape);
+Envelope tiff_envelope(Shape shape, const VolumeFacts& facts) {
+  Envelope envelope = make_envelope(classic, shape, facts);
   const std::uint64_t size =
       envelope.header.size() + shape.pixels() * sizeof(float) + envelope.trailer.size();
-  return size <= std::numeric_limits<std::uint32_t>::max() ? envelope : make_envelope(big, shape);
+  return size <= std::numeric_limits<std::uint32_t>::max() ? envelope : make_envelope(big, shape, facts);
 }
 
 }  // namespace traygrid

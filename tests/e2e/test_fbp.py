@@ -143,6 +143,42 @@ def test_all_formats_hold_the_same_volume(grid):
         np.testing.assert_array_equal(file["volume"], volume)
 
 
+def test_datasets_are_named_by_their_paths_and_lzf_needs_no_plug_in(lab):
+    (lab.folder / "raw").mkdir()
+    with h5py.File(lab.folder / "raw" / "scan.h5", "w") as file:
+        for name, values in {"a": COUNTS, "b": FLATS, "c": DARKS, "d": DEGREES}.items():
+            file.create_dataset(name, data=values, compression="lzf", shuffle=True)
+    fields = ["--flat", "raw/scan.h5:/b", "--dark", "raw/scan.h5:/c", "--angles", "raw/scan.h5:/d"]
+    volume, _ = reconstruct(lab, "raw/scan.h5:/a", *fields, "--local")
+    assert PHANTOM.error(ROW, volume[ROW]) < 0.15
+
+
+def test_every_format_carries_what_the_scan_says_of_its_experiment(grid):
+    scan = nxtomo_over_several_files(grid.folder)
+    with h5py.File(grid.folder / scan[0], "a") as file:
+        for path, value, unit in [
+            ("detector/x_pixel_size", 1.6e-6, "m"),
+            ("detector/distance", 5, "cm"),
+            ("beam/incident_energy", 25_000, "eV"),
+        ]:
+            file.create_dataset(f"entry0000/instrument/{path}", data=value).attrs["units"] = unit
+    _, job = reconstruct(grid, *scan, "--bin", 2, "--paganin", 100)
+    assert job["paganin_pixels"] == pytest.approx(1.39)
+    with mrcfile.open(grid.folder / "out" / "volume.mrc") as file:
+        assert file.voxel_size.x == pytest.approx(32_000)
+        assert "energy_kev = 25" in file.get_labels()
+    for name in ("tiff", "h5"):
+        grid.run("run", "fbp", *scan, "--bin", 2, "--format", name, "--out", name)
+    with tifffile.TiffFile(grid.folder / "tiff" / "volume.tiff") as file:
+        assert file.pages[0].get_resolution() == pytest.approx((1 / 3.2, 1 / 3.2))
+        assert file.imagej_metadata.items() >= {"spacing": 3.2, "unit": "micron", "distance_mm": 50}.items()
+        stack = file.asarray()
+    with h5py.File(grid.folder / "h5" / "volume.h5") as file:
+        assert file["volume"].attrs["element_size_um"] == pytest.approx([3.2] * 3)
+        assert file["volume"].attrs["energy_kev"] == 25
+        np.testing.assert_array_equal(file["volume"], stack)
+
+
 def test_a_large_compressed_scan_is_regrouped_and_gives_the_same_slices(grid):
     counts = np.tile(COUNTS, (1, 250, 1))
     save_exchange(grid.folder / "plain.h5", counts)

@@ -345,6 +345,8 @@ def test_a_scan_brings_the_files_that_it_links_to(grid, client):
     written = (job.fetch("ours") / "volume.mrc").stat().st_ino
     assert (job.fetch("ours") / "volume.mrc").stat().st_ino == written
     assert (job.name, set(tree("ours"))) == ("fbp scan.h5", set(tree("theirs")))
+    by_path = client.submit_app("fbp", "meta/scan.h5:/exchange/data", angles="raw/frames.h5:/exchange/theta")
+    assert by_path.wait().status().figures["views"] == 60
 
 
 def test_a_tilt_series_brings_its_angles_and_a_star_file_its_stacks(client, monkeypatch):

@@ -78,10 +78,11 @@ const Target fbp_options("fbp-options", {"hann\n1:2\n1.5", "ramp\n : \n0:3:0.5"}
   assert(0 <= rows.first && rows.first < rows.end && rows.end <= seed_shape.rows);
 });
 
-const Target fbp_states("fbp-progress", {"1 8 0 63.5 2 4"}, [](std::string_view input) {
-  const std::string text = to_string(fbp::parse_progress(std::string(input)));
-  assert(to_string(fbp::parse_progress(text)) == text);
-});
+const Target fbp_states("fbp-progress", {"1 8 8 4 -1.5 1 63.5 128 0 1 2 2 1 4 1 0 0 1 40 12"},
+                        [](std::string_view input) {
+                          const std::string text = to_string(fbp::parse_progress(std::string(input)));
+                          assert(to_string(fbp::parse_progress(text)) == text);
+                        });
 
 }  // namespace
 }  // namespace traygrid::fuzz

@@ -14,8 +14,6 @@ constexpr double degree = std::numbers::pi / 180;
 // Mirroring is the more exact on real scans, whose background drifts, while the gap that it must bridge is
 // small.
 constexpr double small_gap = 1.5 * degree;
-constexpr double widest_gap = 7 * degree;  // Across more, mirroring finds false matches.
-constexpr double tilt_series_gap = 30 * degree;
 // Mass is trusted over mirroring if its standard error is below this share of how far the rim moves in the
 // gap.
 constexpr double trusted_error_share = 0.025;
@@ -41,10 +39,10 @@ double structure(std::span<const float> line) {
 }
 
 std::vector<double> structure_of_rows(const Scan& scan) {
-  const Shape shape = scan.projections->shape();
+  const Shape shape = scan.shape();
   std::vector<double> scores(shape.rows);
   if (shape.image_pixels() * scan.projections->block().images > sample_pixels) return scores;
-  const SinogramReader reader(scan, {0, shape.rows}, 1);
+  const SinogramReader reader(scan.with_few_fields(), {0, shape.rows}, 1);
   for (int sample = 0; sample < sampled_views; ++sample) {
     const int view = (2 * sample + 1) * shape.images / (2 * sampled_views);
     std::vector<float> image = reader.read({view, view + 1});
@@ -59,7 +57,7 @@ std::vector<double> structure_of_rows(const Scan& scan) {
 }  // namespace
 
 std::vector<int> choose_probe_rows(const Scan& scan) {
-  const Shape shape = scan.projections->shape();
+  const Shape shape = scan.shape();
   const std::vector<double> scores = structure_of_rows(scan);
   const double threshold = least_structure * std::ranges::max(scores);
   std::vector<int> candidates;
@@ -79,7 +77,7 @@ std::optional<double> find_center(const Probes& probes) {
   const std::optional<MassFit> fit = center_by_mass(probes);
   const bool is_fit_better =
       fit && gap > small_gap && fit->standard_error < trusted_error_share * gap * probes.columns / 2;
-  if (gap <= widest_gap && !is_fit_better) {
+  if (gap <= widest_mirroring_gap && !is_fit_better) {
     if (const std::optional<double> center = center_by_mirroring(probes)) return center;
   }
   if (!fit) return std::nullopt;

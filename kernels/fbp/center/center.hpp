@@ -1,6 +1,7 @@
 // Finds the detector column onto which the rotation axis projects.
 #pragma once
 
+#include <numbers>
 #include <optional>
 #include <span>
 #include <vector>
@@ -8,6 +9,12 @@
 #include "kernels/fbp/scan/scan.hpp"
 
 namespace traygrid::fbp {
+
+// Across a wider gap, in radians, mirroring finds false matches.
+inline constexpr double widest_mirroring_gap = 7 * std::numbers::pi / 180;
+inline constexpr double tilt_series_gap = 30 * std::numbers::pi / 180;
+// A mismatch is 0 for mirror images and 1 for unrelated ones.
+inline constexpr double worst_mirror_mismatch = 0.6;
 
 // A few sinograms of one scan.
 struct Probes {
@@ -33,6 +40,12 @@ std::optional<double> center_by_mirroring(const Probes& probes);
 
 // How far the two views that come closest to being opposite fall short of it, in radians.
 double mirroring_gap(std::span<const double> angles);
+
+// The few views that mirroring needs at the least.
+std::vector<int> seam_views(std::span<const double> angles);
+
+// How badly opposite views match about the best centre. There must be 16 columns or more.
+double mirror_mismatch(const Probes& probes);
 
 struct MassFit {
   double center = 0;

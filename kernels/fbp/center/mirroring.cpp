@@ -19,10 +19,9 @@ using Profile = std::vector<double>;
 
 constexpr std::size_t most_seams = 16;
 constexpr double equal_gaps = 0.1 * pi / 180;
-constexpr int least_overlap_share = 10;  // The views must overlap by one part in this many.
-// A mismatch is 0 for mirror images and 1 for unrelated ones.
+constexpr int least_overlap_share = 10;       // The views must overlap by one part in this many.
+constexpr int whole_turn_overlap_share = 40;  // Many pairs of views rule out a chance match.
 constexpr double good_mismatch = 0.2;
-constexpr double worst_mismatch = 0.6;
 constexpr double empty_overlap_penalty = 0.02;  // Keeps two stretches of air from being a perfect match.
 constexpr double chance_match_radii = 6;        // Over so few smoothing radii, any two views may match.
 
@@ -172,7 +171,8 @@ Match best_match(const Probes& probes, const std::vector<Seam>& seams, int radiu
     const int overlap = size - std::abs(s + 1 - size);
     curve[s] += std::pow(chance_match_radii * radius / overlap, 2);
   }
-  const int margin = std::max(2, size / least_overlap_share);
+  const int margin =
+      std::max(2, size / (seams.size() < most_seams ? least_overlap_share : whole_turn_overlap_share));
   const auto best = std::min_element(curve.begin() + margin, curve.end() - margin);
   const double bend = best[-1] - 2 * best[0] + best[1];
   if (best[-1] < best[0] || best[1] < best[0] || bend <= 0) return {};
@@ -184,6 +184,22 @@ Match best_match(const Probes& probes, const std::vector<Seam>& seams, int radiu
 
 double mirroring_gap(std::span<const double> angles) { return find_seams(angles).front().gap; }
 
+std::vector<int> seam_views(std::span<const double> angles) {
+  const double seam = find_seams(angles).back().angle;
+  std::vector<int> views;
+  for (const double angle : {seam, seam + pi}) {
+    const std::vector<Share> shares = extrapolation(angles, angle, 0);
+    views.push_back(shares.front().view);
+    views.push_back(shares.back().view);
+  }
+  return views;
+}
+
+double mirror_mismatch(const Probes& probes) {
+  const Seam seam = find_seams(probes.angles).front();
+  return best_match(probes, {seam}, std::max(1, static_cast<int>(seam.gap * probes.columns / 4))).mismatch;
+}
+
 std::optional<double> center_by_mirroring(const Probes& probes) {
   const std::vector<Seam> seams = find_seams(probes.angles);
   const double rim_movement = seams.front().gap * probes.columns / 2;
@@ -192,7 +208,7 @@ std::optional<double> center_by_mirroring(const Probes& probes) {
        radius <= probes.columns / 6 && best.mismatch > good_mismatch; radius *= 2) {
     best = std::ranges::min(best, best_match(probes, seams, radius), {}, &Match::mismatch);
   }
-  return best.mismatch <= worst_mismatch ? std::optional(best.center) : std::nullopt;
+  return best.mismatch <= worst_mirror_mismatch ? std::optional(best.center) : std::nullopt;
 }
 
 }  // namespace traygrid::fbp

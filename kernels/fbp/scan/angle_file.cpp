@@ -153,14 +153,16 @@ Numbers choose_angles(const Body& body, const std::string& name) {
 
 AngleList parse_angle_file(std::string_view bytes, const std::string& name) {
   const Body body = find_body(split_angle_lines(bytes, name), name);
-  const auto mentions_radians = [](const AngleLine& line) {
-    const auto says_degrees = [](const AngleCell& cell) {
-      return cell.text.find("deg") != std::string::npos;
-    };
-    return std::ranges::any_of(line.cells, says_radians) && std::ranges::none_of(line.cells, says_degrees);
+  const auto mentions_degrees = [](const AngleLine& line) {
+    return std::ranges::any_of(
+        line.cells, [](const AngleCell& cell) { return cell.text.find("deg") != std::string::npos; });
   };
+  const auto mentions_radians = [&](const AngleLine& line) {
+    return std::ranges::any_of(line.cells, says_radians) && !mentions_degrees(line);
+  };
+  const bool in_degrees = mentions_degrees(body.lines[0]) || (body.header && mentions_degrees(*body.header));
   const bool in_radians = mentions_radians(body.lines[0]) || (body.header && mentions_radians(*body.header));
-  return {choose_angles(body, name), in_radians ? "rad" : "", name};
+  return {choose_angles(body, name), in_radians ? "rad" : in_degrees ? "deg" : "", name};
 }
 
 }  // namespace traygrid::fbp

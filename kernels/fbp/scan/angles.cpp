@@ -122,7 +122,7 @@ std::optional<AngleList> parse_angle_range(std::string_view text, int views) {
   if (std::abs(*last - *first) <= widest_span_in_radians) {
     throw bad_input("--angles {} covers too little for a scan: FIRST:LAST is in degrees, as in 0:180", text);
   }
-  AngleList angles{.origin = fmt::format("--angles {}", text)};
+  AngleList angles{.unit = "deg", .origin = fmt::format("--angles {}", text)};
   for (int view = 0; view < views; ++view)
     angles.values.push_back(std::lerp(*first, *last, view / (views - 1.0)));
   return angles;
@@ -152,7 +152,7 @@ std::optional<std::string> doubt_about(const AngleList& angles) {
   const double step = span_of(angles) / static_cast<double>(angles.values.size() - 1);
   const auto warning = [&](std::string_view oddity) {
     return fmt::format(
-        "the angles in {} were read as {}s and span {:.6g} degrees, {}; if the unit is wrong, give --angles "
+        "the angles in {} were read as {}s and span {:.6g} degrees, {}; to settle the unit, give --angles "
         "FIRST:LAST in degrees, or --angles FILE headed \"angle (deg)\" or \"angle (rad)\"",
         angles.origin, unit.name, span / degree, oddity);
   };
@@ -161,6 +161,13 @@ std::optional<std::string> doubt_about(const AngleList& angles) {
   if (span > widest_likely_span) return warning("which is many turns");
   if (is_golden(step) && !is_round(step)) return warning("but their step is the golden angle in radians");
   return std::nullopt;
+}
+
+std::vector<int> views_by_angle(std::span<const double> radians) {
+  std::vector<int> views(radians.size());
+  std::iota(views.begin(), views.end(), 0);
+  std::ranges::stable_sort(views, {}, [&](int view) { return radians[view]; });
+  return views;
 }
 
 std::vector<double> view_weights(std::span<const double> radians) {

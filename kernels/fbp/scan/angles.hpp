@@ -29,6 +29,9 @@ std::vector<double> to_radians(const AngleList& angles);
 // A warning, if `to_radians` makes an unlikely scan of them.
 std::optional<std::string> doubt_about(const AngleList& angles);
 
+// The indices of the views, from the lowest angle to the highest.
+std::vector<int> views_by_angle(std::span<const double> radians);
+
 // Each view's share of the half turn, which add up to pi. Views that look the same or the opposite way divide
 // one share, and the edges of a missing wedge do not stand in for it.
 std::vector<double> view_weights(std::span<const double> radians);

@@ -1,4 +1,4 @@
-// Finds a scan in a Data Exchange or NXtomo file.
+// Reads a scan from Data Exchange, NXtomo or any other HDF5 file.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
+#include "kernels/fbp/scan/hdf5_search.hpp"
 #include "kernels/fbp/scan/recording.hpp"
 #include "kernels/formats/hdf5.hpp"
 
@@ -32,21 +33,18 @@ std::optional<AngleList> read_angles(const Hdf5File& file, const std::string& na
 }
 
 // Null if the dataset is absent or empty.
-std::shared_ptr<const ImageStack> exchange_images(const Hdf5File& file, const std::string& path) {
-  if (!file.has(path)) return nullptr;
-  const std::vector<std::int64_t> sizes = file.sizes(path);
+std::shared_ptr<const ImageStack> read_images(const Hdf5File& file, const std::optional<std::string>& path) {
+  if (!path) return nullptr;
+  const std::vector<std::int64_t> sizes = file.sizes(*path);
   if (sizes.empty() || std::ranges::count(sizes, 0) > 0) return nullptr;
-  return file.images(path, sizes.size() == 3 && file.text_attribute(path, "axes").starts_with("y:theta"));
+  return file.images(*path, sizes.size() == 3 && file.text_attribute(*path, "axes").starts_with("y:theta"));
 }
 
-// Member by member, for GCC 12 destroys what stands in inner braces twice if a later initialiser throws.
-Recording read_data_exchange(const Hdf5File& file, const std::string& name, const std::string& group) {
-  Recording recording;
-  recording.projections.stack = exchange_images(file, group + "/data");
-  recording.flats.stack = exchange_images(file, group + "/data_white");
-  recording.darks.stack = exchange_images(file, group + "/data_dark");
-  recording.angles = read_angles(file, name, find(file, group, {"/theta"}));
-  return recording;
+ScanPaths exchange_paths(const Hdf5File& file, const std::string& group) {
+  return {.frames = find(file, group, {"/data"}),
+          .flats = find(file, group, {"/data_white"}),
+          .darks = find(file, group, {"/data_dark"}),
+          .angles = find(file, group, {"/theta"})};
 }
 
 std::optional<std::string> find_frames(const Hdf5File& file, const std::string& entry) {
@@ -72,20 +70,21 @@ std::vector<std::string> find_entries(const Hdf5File& file) {
   return entries;
 }
 
-Recording read_nxtomo(const Hdf5File& file, const std::string& name, const std::string& entry) {
-  const std::shared_ptr<const ImageStack> frames = file.images(*find_frames(file, entry));
-  Recording recording;
-  recording.projections.stack = frames;
-  recording.angles =
-      read_angles(file, name, find(file, entry, {"/sample/rotation_angle", "/data/rotation_angle"}));
-  const std::optional<std::string> keys_path = find_keys(file, entry);
-  if (!keys_path) return recording;
+ScanPaths nxtomo_paths(const Hdf5File& file, const std::string& entry) {
+  return {.frames = find_frames(file, entry),
+          .keys = find_keys(file, entry),
+          .angles = find(file, entry, {"/sample/rotation_angle", "/data/rotation_angle"})};
+}
 
-  const std::vector<double> keys = file.numbers(*keys_path);
+// Parts the flats and darks from the frames that `recording` has as its projections.
+void sort_frames(const Hdf5File& file, const std::string& name, const std::string& keys_path,
+                 Recording& recording) {
+  const std::shared_ptr<const ImageStack> frames = recording.projections.stack;
+  const std::vector<double> keys = file.numbers(keys_path);
   recording.frames = frames->shape().images;
   if (std::ssize(keys) != recording.frames) {
     throw bad_input("{} has {} frames but {} values in {}: the scan may have been interrupted", name,
-                    recording.frames, keys.size(), *keys_path);
+                    recording.frames, keys.size(), keys_path);
   }
   const auto frames_of = [&](ImageKey key) {
     std::vector<int> indices;
@@ -94,42 +93,73 @@ Recording read_nxtomo(const Hdf5File& file, const std::string& name, const std::
     }
     return indices;
   };
-  const auto images_of = [&](ImageKey key) {
-    return frames_of(key).empty() ? Images{} : Images{select_images(frames, frames_of(key))};
+  const auto images_of = [&](ImageKey key, const Images& otherwise) {
+    return frames_of(key).empty() ? otherwise : Images{select_images(frames, frames_of(key))};
   };
-  recording.projection_frames = frames_of(ImageKey::projection);
-  recording.projections = images_of(ImageKey::projection);
-  recording.flats = images_of(ImageKey::flat);
-  recording.darks = images_of(ImageKey::dark);
+  const std::vector<int>& views = recording.projection_frames = frames_of(ImageKey::projection);
+  recording.projections = images_of(ImageKey::projection, {});
+  recording.flats = images_of(ImageKey::flat, recording.flats);
+  recording.darks = images_of(ImageKey::dark, recording.darks);
+  for (const int frame : frames_of(ImageKey::flat))
+    recording.flats.places.push_back(
+        static_cast<int>(std::ranges::lower_bound(views, frame) - views.begin()));
+}
+
+// Member by member, for GCC 12 destroys what stands in inner braces twice if a later initialiser throws.
+Recording read_paths(const Hdf5File& file, const std::string& name, const ScanPaths& paths) {
+  Recording recording;
+  recording.projections.stack = read_images(file, paths.frames);
+  recording.flats.stack = read_images(file, paths.flats);
+  recording.darks.stack = read_images(file, paths.darks);
+  recording.angles = read_angles(file, name, paths.angles);
+  if (paths.frames) recording.setting = read_setting(file, *paths.frames);
+  if (paths.keys && recording.projections.stack) sort_frames(file, name, *paths.keys, recording);
   return recording;
 }
 
-Recording read_any_layout(const Hdf5File& file, const std::string& name) {
-  if (file.has("/exchange/data")) return read_data_exchange(file, name, "/exchange");
+ScanPaths paths_in_whole_file(const Hdf5File& file, const std::string& name) {
+  if (file.has("/exchange/data")) return exchange_paths(file, "/exchange");
   const std::vector<std::string> entries = find_entries(file);
-  if (entries.size() == 1) return read_nxtomo(file, name, entries[0]);
+  if (entries.size() == 1) return nxtomo_paths(file, entries[0]);
   if (entries.size() > 1) {
-    throw bad_input("{} holds {} scans ({}): copy the one you want to a file of its own, with h5copy", name,
-                    entries.size(), excerpt(fmt::format("{}", fmt::join(entries, ", "))));
+    throw bad_input("{} holds {} scans ({}): name one, as in {}:{}", name, entries.size(),
+                    excerpt(fmt::format("{}", fmt::join(entries, ", "))), name, entries[0]);
   }
-  if (const std::string absent = file.absent_group_file(); !absent.empty()) {
+  if (file.has("/data") && !file.is_group("/data")) return exchange_paths(file, "");
+  ScanPaths paths = search_group(file, name, "/");
+  if (const std::string absent = file.absent_group_file(); !paths.frames && !absent.empty()) {
     throw bad_input("{} holds no scan, but links to {}, which is missing: put that file there", name, absent);
   }
-  if (file.has("/exchange")) return read_data_exchange(file, name, "/exchange");  // Flats or darks alone.
-  if (file.has("/data")) return read_data_exchange(file, name, "");
-  throw bad_input(
-      "{} holds no scan: there is neither /exchange/data (Data Exchange) nor an entry with "
-      "instrument/detector/data (NXtomo)",
-      name);
+  if (paths.frames || paths.flats || paths.darks) return paths;
+  throw bad_input("{} holds no scan: none of its datasets has numbers in two or three dimensions", name);
 }
 
 }  // namespace
 
-Recording read_hdf5_recording(const Files& files, const std::string& name) {
+Recording read_hdf5_recording(const Files& files, const std::string& name, const std::string& path) {
   const Hdf5File file(files, name);
-  Recording recording = read_any_layout(file, name);
+  Recording recording;
+  if (path.empty()) {
+    recording = read_paths(file, name, paths_in_whole_file(file, name));
+  } else if (file.is_group(path)) {
+    recording = read_paths(
+        file, name, find_frames(file, path) ? nxtomo_paths(file, path) : search_group(file, name, path));
+  } else if (file.has(path)) {
+    recording = read_paths(file, name, search_around(file, path));
+    recording.is_one_stack = recording.frames == 0;
+  } else {
+    throw bad_input("{} has no dataset or group {}: `h5ls -r` lists those that it has", name, path);
+  }
   recording.projections.files = recording.flats.files = recording.darks.files = file.files_used();
   return recording;
+}
+
+AngleList read_hdf5_angles(const Files& files, const std::string& name, const std::string& path,
+                           std::vector<std::string>& files_used) {
+  const Hdf5File file(files, name);
+  AngleList angles = *read_angles(file, name, path);
+  std::ranges::copy(file.files_used(), std::back_inserter(files_used));
+  return angles;
 }
 
 }  // namespace traygrid::fbp

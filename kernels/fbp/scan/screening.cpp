@@ -27,8 +27,6 @@ constexpr std::size_t most_named_files = 5;
 using Line = std::span<const float>;
 
 bool is_zero(float value) { return value == 0; }
-bool is_blank(Line line) { return std::ranges::all_of(line, is_zero); }
-bool is_whole(float value) { return value == std::round(value); }
 
 double brightness(Line line) {
   double sum = 0;
@@ -66,21 +64,23 @@ LitRow find_lit_row(const ImageStack& flats) {
     if (std::ranges::max(levels) > 0) return {row, std::move(levels)};
   }
   throw bad_input(
-      "the flats are blank, so no pixel can be corrected: give real ones with --flat, or remove them if the "
+      "the flats are blank, so no pixel can be corrected: give real ones with --flat, or --values integrals "
+      "if the "
       "scan holds line integrals");
 }
 
-// Keeps the images whose level is above `least`, of which there must be one.
-void leave_out_blanks(std::shared_ptr<const ImageStack>& stack, const std::vector<double>& levels,
-                      double least, std::string_view what, std::vector<std::string>& warnings) {
+// The images whose level is above `least`, of which there must be one.
+std::vector<int> without_blanks(const std::vector<double>& levels, double least, std::string_view what,
+                                Scan& scan) {
   std::vector<int> kept;
   for (int image = 0; image < std::ssize(levels); ++image) {
-    if (levels[image] > least) kept.push_back(image);
+    if (levels[image] > least || !scan.screens_images) kept.push_back(image);
   }
-  if (kept.size() == levels.size()) return;
-  warnings.push_back(fmt::format("left out {} of the {} {} as blank or far darker than the rest",
-                                 levels.size() - kept.size(), levels.size(), what));
-  stack = select_images(stack, std::move(kept));
+  if (kept.size() == levels.size()) return kept;
+  scan.warnings.push_back(
+      fmt::format("left out {} of the {} {} as blank or far darker than the rest; --no-screening keeps them",
+                  levels.size() - kept.size(), levels.size(), what));
+  return kept;
 }
 
 double median_above_zero(std::vector<double> levels) {
@@ -92,28 +92,15 @@ double median_above_zero(std::vector<double> levels) {
 void screen_fields(Scan& scan) {
   const LitRow lit = find_lit_row(*scan.flats);
   const double usual_flat = median_above_zero(lit.flats);
-  leave_out_blanks(scan.flats, lit.flats, least_flat_brightness * usual_flat, "flats", scan.warnings);
+  scan.keep_flats(without_blanks(lit.flats, least_flat_brightness * usual_flat, "flats", scan));
   if (!scan.darks) return;
   if (std::ranges::min(measure_row(*scan.darks, lit.row, brightness)) > 2 * usual_flat) {
     throw bad_input("the darks are far brighter than the flats: are --flat and --dark swapped?");
   }
   // The darks of a detector that counts photons are rightly blank, or nearly so.
   const std::vector<double> filled = measure_row(*scan.darks, lit.row, filled_share);
-  if (std::ranges::max(filled) > 0.5) leave_out_blanks(scan.darks, filled, 0, "darks", scan.warnings);
-}
-
-std::vector<float> middle_line(const ImageStack& stack, int image) {
-  const int row = stack.shape().rows / 2;
-  return stack.read_pixels({image, image + 1}, {row, row + 1});
-}
-
-// Why a scan without flats may not be line integrals; empty if nothing says so. Some programs write darks of
-// zeros beside line integrals.
-std::string_view sign_of_counts(const Scan& scan, Line first_view) {
-  if (scan.darks && !is_blank(middle_line(*scan.darks, 0))) return "it has darks";
-  if (!is_blank(first_view) && std::ranges::all_of(first_view, is_whole))
-    return "its pixels are whole numbers";
-  return "";
+  if (std::ranges::max(filled) > 0.5)
+    scan.darks = select_images(scan.darks, without_blanks(filled, 0, "darks", scan));
 }
 
 std::string name_some(std::span<const std::string> names) {
@@ -124,26 +111,13 @@ std::string name_some(std::span<const std::string> names) {
 }  // namespace
 
 void screen(Scan& scan, const std::vector<std::string>& ignored_files) {
-  const ImageStack& views = *scan.projections;
-  const std::vector<float> first_view = middle_line(views, 0);
-  if (!is_blank(first_view) && is_blank(middle_line(views, views.shape().images - 1))) {
-    scan.warnings.emplace_back(
-        "the last view is blank: if the scan was aborted, remove the unwritten views and their angles");
-  }
   if (!ignored_files.empty()) {
     scan.warnings.push_back(
         fmt::format("no {0} was recognised, and these files were ignored: {1}; if one is a "
                     "{0}, name it with --{0}",
                     scan.flats ? "dark" : "flat", name_some(ignored_files)));
   }
-  if (scan.flats) return screen_fields(scan);
-  if (const std::string_view sign = sign_of_counts(scan, first_view); !sign.empty()) {
-    scan.warnings.push_back(
-        fmt::format("without a flat the scan was taken for line integrals, although {}; if "
-                    "it holds a detector's counts, the volume is wrong: give --flat",
-                    sign));
-  }
-  scan.darks = nullptr;
+  if (scan.flats) screen_fields(scan);
 }
 
 }  // namespace traygrid::fbp

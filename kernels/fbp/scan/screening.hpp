@@ -8,7 +8,7 @@
 
 namespace traygrid::fbp {
 
-// Leaves blank flats and darks out of the scan, and darks that have no flat. Adds to its warnings, and throws
+// Leaves blank flats and darks out of the scan. Adds to its warnings, and throws
 // bad_input for flats that cannot be right. The `ignored_files` may be a flat or dark that is missing.
 void screen(Scan& scan, const std::vector<std::string>& ignored_files);
 

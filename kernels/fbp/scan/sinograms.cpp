@@ -1,11 +1,13 @@
 #include "kernels/fbp/scan/sinograms.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <limits>
 
 #include "kernels/devices/parallel.hpp"
 #include "kernels/fbp/scan/attenuation.hpp"
+#include "kernels/fbp/scan/samples.hpp"
 
 namespace traygrid::fbp {
 namespace {
@@ -69,25 +71,101 @@ std::uint64_t repair_line(std::span<float> line) {
   return count;
 }
 
+// The mean of a band of rows over several images, each pixel without its brightest value if that is wild.
+class FieldMean {
+ public:
+  explicit FieldMean(std::size_t size) : sums_(size), peaks_(size, -std::numeric_limits<float>::infinity()) {}
+
+  void add(std::span<const float> pixels) {
+    for (std::size_t start = 0; start < pixels.size(); start += sums_.size(), ++count_) {
+#pragma omp simd
+      for (std::size_t i = 0; i < sums_.size(); ++i) {
+        sums_[i] += pixels[start + i];
+        peaks_[i] = std::max(peaks_[i], pixels[start + i]);
+      }
+    }
+  }
+
+  void write(std::span<float> mean) const {
+    std::ranges::transform(sums_, mean.begin(), [&](double sum) { return static_cast<float>(sum / count_); });
+  }
+
+  // Mends one line of what `write` gave, and returns how many pixels changed. `light` is empty for flats.
+  int mend(std::size_t start, std::span<float> mean, std::span<const float> light) const {
+    constexpr float least_flat_excess = 0.2F;
+    constexpr float least_dark_excess = 0.02F;
+    constexpr float noise_margin = 8;
+    const auto rest = [&](std::size_t i) {
+      return static_cast<float>((sums_[start + i] - peaks_[start + i]) / (count_ - 1));
+    };
+    const auto excess = [&](std::size_t i) { return std::fmax(peaks_[start + i] - rest(i), 0.0F); };
+    int mended = 0;
+    std::optional<float> usual;
+    for (std::size_t i = 0; count_ > 1 && i < mean.size(); ++i) {
+      if (excess(i) <= (light.empty() ? least_flat_excess * rest(i) : least_dark_excess * light[i])) continue;
+      if (!usual) {
+        std::vector<float> excesses(mean.size());
+        for (std::size_t j = 0; j < mean.size(); ++j) excesses[j] = excess(j);
+        usual = quantile(std::move(excesses), 0.75);
+      }
+      if (excess(i) <= std::max(noise_margin * *usual, least_counts)) continue;
+      mean[i] = rest(i);
+      ++mended;
+    }
+    return mended;
+  }
+
+ private:
+  static constexpr float least_counts = 10;  // Fewer are the noise of a detector that counts photons.
+
+  std::vector<double> sums_;
+  std::vector<float> peaks_;
+  int count_ = 0;
+};
+
+// A pixel that is saturated in all flats, while those around it are far from that, measures no beam.
+void mark_saturated(std::span<float> flat) {
+  constexpr float saturated = 65'535;
+  for (std::size_t i = 2; i + 2 < flat.size(); ++i) {
+    if (flat[i] == saturated && std::fmax(flat[i - 2], flat[i + 2]) < 0.8F * saturated) flat[i] = unusable;
+  }
+}
+
 }  // namespace
 
 SinogramReader::SinogramReader(const Scan& scan, Range rows, int threads)
-    : scan_(scan), rows_(rows), threads_(threads) {
-  if (!scan.flats) return;
-  beam_ = mean_image(*scan.flats);
-  dark_ = scan.darks ? mean_image(*scan.darks) : std::vector<float>(beam_.size());
-  std::ranges::transform(beam_, dark_, beam_.begin(), std::minus());
+    : projections_(scan.projections),
+      rows_(rows),
+      source_rows_(scan.turning().source_rows(rows)),
+      threads_(threads),
+      despeckles_(scan.despeckles) {
+  if (scan.axis_degrees != 0) turning_ = scan.turning();
+  if (!scan.takes_logarithm()) return;
+  const std::size_t pixels = Shape{1, source_rows_.size(), projections_->shape().columns}.pixels();
+  if (!scan.flats) {
+    beams_.push_back({0, Image(pixels, scan.air)});
+  } else if (!scan.interpolates_flats) {
+    beams_.push_back({0, mean_image(*scan.flats, {0, scan.flats->shape().images}, {})});
+  } else {
+    for (const Range set : scan.flat_sets())
+      beams_.push_back({scan.flat_places[set.first], mean_image(*scan.flats, set, {})});
+    std::ranges::stable_sort(beams_, {}, &Beam::place);
+  }
+  dark_ =
+      scan.darks ? mean_image(*scan.darks, {0, scan.darks->shape().images}, beams_[0].pixels) : Image(pixels);
+  for (Beam& beam : beams_) std::ranges::transform(beam.pixels, dark_, beam.pixels.begin(), std::minus());
 }
 
 std::vector<float> SinogramReader::read(Range views) const {
-  std::vector<float> sinograms(
-      Shape{views.size(), rows_.size(), scan_.projections->shape().columns}.pixels());
+  const int columns = (turning_ ? turning_->shape() : projections_->shape()).columns;
+  std::vector<float> sinograms(Shape{views.size(), rows_.size(), columns}.pixels());
   read(views, sinograms);
   return sinograms;
 }
 
 void SinogramReader::read(Range views, std::span<float> sinograms) const {
-  const ImageStack& stack = *scan_.projections;
+  if (turning_) return read_and_turn(views, sinograms);
+  const ImageStack& stack = *projections_;
   const std::size_t columns = stack.shape().columns;
   const Tiling tiling = tile(stack, views, rows_);
   parallel_for(threads_, static_cast<int>(tiling.images.size() * tiling.rows.size()),
@@ -100,41 +178,85 @@ void SinogramReader::read(Range views, std::span<float> sinograms) const {
                    for (int row = rows.first; row < rows.end; ++row, measured += columns) {
                      const std::size_t line =
                          static_cast<std::size_t>(row - rows_.first) * views.size() + (view - views.first);
-                     correct({measured, columns}, row, sinograms.subspan(line * columns, columns));
+                     correct({measured, columns}, view, row, sinograms.subspan(line * columns, columns));
                    }
                  }
                });
 }
 
-std::vector<float> SinogramReader::mean_image(const ImageStack& stack) const {
-  const Shape shape = stack.shape();
-  const std::size_t columns = shape.columns;
-  std::vector<float> mean(rows_.size() * columns);
-  const Tiling tiling = tile(stack, {0, shape.images}, rows_);
-  parallel_for(threads_, static_cast<int>(tiling.rows.size()), [&](int item, int /*thread*/) {
-    const Range rows = tiling.rows[item];
-    std::vector<double> sums(rows.size() * columns);
-    for (const Range images : tiling.images) {
-      const std::vector<float> pixels = stack.read_pixels(images, rows);
-      for (std::size_t start = 0; start < pixels.size(); start += sums.size()) {
-        std::transform(sums.begin(), sums.end(), &pixels[start], sums.begin(), std::plus());
+// Flats and darks belong to the detector's pixels, so they are applied before the turning.
+void SinogramReader::read_and_turn(Range views, std::span<float> sinograms) const {
+  constexpr std::size_t most_pixels = 1 << 23;
+  const int columns = projections_->shape().columns;
+  const std::size_t band_pixels = Shape{1, source_rows_.size(), columns}.pixels();
+  const std::size_t turned_columns = turning_->shape().columns;
+  const std::vector<Range> parts = split_aligned(
+      views,
+      static_cast<int>(std::clamp<std::size_t>(most_pixels / band_pixels, 1, projections_->block().images)));
+  parallel_for(threads_, static_cast<int>(parts.size()), [&](int item, int /*thread*/) {
+    std::vector<float> pixels = projections_->read_pixels(parts[item], source_rows_);
+    Image integrals(band_pixels);
+    for (int view = parts[item].first; view < parts[item].end; ++view) {
+      const auto band = std::span(pixels).subspan((view - parts[item].first) * band_pixels, band_pixels);
+      for (int row = source_rows_.first; row < source_rows_.end; ++row) {
+        const std::size_t start = static_cast<std::size_t>(row - source_rows_.first) * columns;
+        correct(band.subspan(start, columns), view, row, std::span(integrals).subspan(start, columns));
+      }
+      std::ranges::copy(integrals, band.begin());
+      repair(band, columns);
+      for (int row = rows_.first; row < rows_.end; ++row) {
+        const std::size_t line =
+            static_cast<std::size_t>(row - rows_.first) * views.size() + (view - views.first);
+        turning_->turn_row(band, integrals, source_rows_, row,
+                           sinograms.subspan(line * turned_columns, turned_columns));
       }
     }
-    std::ranges::transform(sums, &mean[(rows.first - rows_.first) * columns],
-                           [&](double sum) { return static_cast<float>(sum / shape.images); });
   });
+}
+
+SinogramReader::Image SinogramReader::mean_image(const ImageStack& stack, Range images,
+                                                 std::span<const float> light) {
+  const std::size_t columns = stack.shape().columns;
+  Image mean(source_rows_.size() * columns);
+  const Tiling tiling = tile(stack, images, source_rows_);
+  std::atomic<std::uint64_t> outliers = 0;
+  parallel_for(threads_, static_cast<int>(tiling.rows.size()), [&](int item, int /*thread*/) {
+    const Range rows = tiling.rows[item];
+    const std::size_t first = (rows.first - source_rows_.first) * columns;
+    const auto band = std::span(mean).subspan(first, rows.size() * columns);
+    FieldMean field(band.size());
+    for (const Range part : tiling.images) field.add(stack.read_pixels(part, rows));
+    field.write(band);
+    for (std::size_t start = 0; despeckles_ && start < band.size(); start += columns) {
+      outliers += field.mend(start, band.subspan(start, columns),
+                             light.empty() ? light : light.subspan(first + start, columns));
+      if (light.empty()) mark_saturated(band.subspan(start, columns));
+    }
+  });
+  outliers_ += outliers;
   return mean;
 }
 
 // The comparison is written so that NaN fails it.
-void SinogramReader::correct(std::span<const float> measured, int row, std::span<float> integrals) const {
-  if (beam_.empty()) {
+void SinogramReader::correct(std::span<const float> measured, int view, int row,
+                             std::span<float> integrals) const {
+  if (beams_.empty()) {
     std::ranges::transform(measured, integrals.begin(),
                            [](float value) { return std::abs(value) < largest_integral ? value : unusable; });
     return;
   }
-  const std::size_t start = (row - rows_.first) * measured.size();
-  to_line_integrals(measured.data(), &dark_[start], &beam_[start], integrals);
+  const std::size_t start = (row - source_rows_.first) * measured.size();
+  const auto next = std::ranges::upper_bound(beams_, view, {}, &Beam::place);
+  const float* beam = &(next == beams_.begin() ? *next : next[-1]).pixels[start];
+  if (next != beams_.begin() && next != beams_.end()) {
+    const float share =
+        (static_cast<float>(view - next[-1].place) + 0.5F) / static_cast<float>(next->place - next[-1].place);
+    const float* later = &next->pixels[start];
+#pragma omp simd
+    for (std::size_t i = 0; i < integrals.size(); ++i) integrals[i] = beam[i] + share * (later[i] - beam[i]);
+    beam = integrals.data();
+  }
+  to_line_integrals(measured.data(), &dark_[start], beam, integrals);
 }
 
 std::uint64_t repair(std::span<float> sinograms, int columns) {

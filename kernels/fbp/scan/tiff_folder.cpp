@@ -156,10 +156,11 @@ std::optional<std::size_t> find_jump(const std::vector<double>& steps) {
   return jump != steps.end() ? std::optional(jump - steps.begin()) : std::nullopt;
 }
 
-// Of the numbers that rise from each name to the next, one with even steps is enough: others may be times.
-std::string describe_gap(const std::vector<Member>& members) {
+// Of the numbers that differ between all names, one with even steps is enough: others may be times or angles.
+std::string describe_gap(std::vector<Member> members) {
   std::string gap;
   for (std::size_t place = 0; place < members[0].numbers.size(); ++place) {
+    std::ranges::sort(members, {}, [&](const Member& member) { return member.numbers[place]; });
     std::vector<double> steps;
     for (std::size_t i = 1; i < members.size(); ++i)
       steps.push_back(members[i].numbers[place] - members[i - 1].numbers[place]);
@@ -178,9 +179,29 @@ std::vector<std::string> names_of(const std::vector<Member>& members) {
   return names;
 }
 
+// Where a flat was taken, if a word of its name says that it was after the scan.
+int place_of(const Member& member) {
+  const auto says_after = [](const std::string& word) {
+    return word.ends_with("after") || word.starts_with("after") || word.ends_with("post") ||
+           word.starts_with("post") || word == "end" || word == "flatend" || word == "final";
+  };
+  return std::ranges::any_of(words_of(lower_case(base_name(member.name))), says_after) ? after_all_views : 0;
+}
+
 Images open_images(const Files& files, const std::vector<Member>& members) {
+  if (members.empty()) return {};
   const std::vector<std::string> names = names_of(members);
-  return names.empty() ? Images{} : Images{open_tiffs(files, names), names};
+  Images images{open_tiffs(files, names), names};
+  std::ranges::transform(members, std::back_inserter(images.places), place_of);
+  if (std::ranges::max(images.places) == 0) images.places.clear();
+  return images;
+}
+
+std::vector<std::vector<double>> numbers_of(const std::vector<Member>& members, const ImageStack& views) {
+  std::vector<std::vector<double>> numbers;
+  if (std::ssize(members) == views.shape().images)
+    std::ranges::transform(members, std::back_inserter(numbers), &Member::numbers);
+  return numbers;
 }
 
 // Those `named` for the role or, failing them, those of a subfolder that is.
@@ -231,6 +252,7 @@ Recording read_tiff_folder(const Files& files, const std::string& folder,
   return {.projections = views,
           .flats = open_references(files, folder, others[Role::flat], Role::flat),
           .darks = open_references(files, folder, others[Role::dark], Role::dark),
+          .name_numbers = numbers_of(projections, *views.stack),
           .ignored_files = names_of(others[Role::unknown]),
           .numbering_gap = describe_gap(projections)};
 }

@@ -5,6 +5,6 @@ target_link_libraries(fbp_jobs PUBLIC fbp_oracle sample_files traygrid_fbp run_a
 
 traygrid_test(fbp
   SOURCES agreement_test.cpp angles_test.cpp app_test.cpp beamline_test.cpp center_test.cpp corrections_test.cpp
-    cut_test.cpp scan_test.cpp series_test.cpp warnings_test.cpp
+    cut_test.cpp mending_test.cpp scan_test.cpp series_test.cpp warnings_test.cpp
   LIBRARIES fbp_jobs)
 traygrid_conformance_test(fbp-real-scans SOURCES real_scans_test.cpp LIBRARIES fbp_jobs)

@@ -34,7 +34,7 @@ std::vector<float> ending_in(float value) {
 
 MemoryFiles slab_files(const std::vector<float>& values, std::uint64_t clamped_pixels = 0) {
   MemoryFiles files;
-  SlabWriter({{0, 3}, side}, {0, 3}, clamped_pixels, files).write(values);
+  SlabWriter({{0, 3}, side}, {0, 3}, {clamped_pixels}, files).write(values);
   return files;
 }
 

@@ -65,15 +65,15 @@ TEST_CASE("unusable pixels are counted and bridged") {
   check_same_slice(result, Setup(phantom).run(), 0.995);
 }
 
-TEST_CASE("a flat that equals the dark gives zeros, and warns of that and of the assumed centre") {
+TEST_CASE("a flat that equals the dark gives zeros, and no centre is made up for it") {
   const Phantom phantom;
   const Sample dark = phantom.field(1, dark_counts);
-  const JobResult result =
-      Setup(phantom.counts(), phantom.degrees).field("flat", dark).field("dark", dark).run();
+  Setup setup = Setup(phantom.counts(), phantom.degrees).field("flat", dark).field("dark", dark);
+  CHECK_REFUSED(setup.run(), "give its column with --center");
+  const JobResult result = setup.with("center", 32.0).run();
   CHECK(std::ranges::count(result.volume.pixels, 0) == result.volume.pixels.size());
   CHECK(result.figures.at("clamped_pixels") == 90 * 3 * 64);
-  CHECK(result.figures.at("center") == 32);
-  CHECK(result.warnings.size() == 2);
+  CHECK(result.warnings.size() == 1);
 }
 
 TEST_CASE("the centre is found from the few rows that show the object") {

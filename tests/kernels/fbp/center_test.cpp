@@ -44,6 +44,7 @@ TEST_CASE("the object may be wider than the detector") {
 
 TEST_CASE("the axis of a whole turn may lie near the detector's edge") {
   check_found({256, 1, 30.2, steps(0, 1, 360), 150}, 0.005F, 0.5);
+  check_found({512, 1, 20.2, steps(0, 1, 360), 150}, 0.002F, 0.5);
 }
 
 TEST_CASE("no centre is made up where the views do not tell") {

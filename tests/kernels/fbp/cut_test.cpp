@@ -51,7 +51,7 @@ TEST_CASE("only a large scan that would be decoded again and again is regrouped"
   CHECK(needs_regrouping(Layout(large, {1, 1024}), {.rows = all_rows}, 16));
   CHECK(!needs_regrouping(Layout(large, {}), {.rows = all_rows}, 16));
   CHECK(!needs_regrouping(Layout(large, {1800, 1}), {.rows = all_rows}, 16));
-  CHECK(!needs_regrouping(Layout(large, {1, 1024}), {.rows = {5, 6}, .center = 1000}, 1));
+  CHECK(needs_regrouping(Layout(large, {}), {.rows = all_rows}, 16, 1024));
   CHECK(!needs_regrouping(Layout({180, 128, 128}, {1, 128}), {.rows = {0, 128}}, 16));
 }
 
@@ -65,8 +65,8 @@ TEST_CASE("regrouped pieces give each slab the sinograms that the scan itself gi
   const SinogramReader reader(scan, Regrouping::rows_to_read(rows, {1}), 2);
   for (const Range views : regrouping.batches()) {
     const std::vector<float> sinograms = reader.read(views);
-    regrouping.write_bands({sinograms, reader.rows(), views}, files);
-    regrouping.write_probes({sinograms, reader.rows(), views}, files);
+    regrouping.write_bands({sinograms, Regrouping::rows_to_read(rows, {1}), views}, files);
+    regrouping.write_probes({sinograms, Regrouping::rows_to_read(rows, {1}), views}, files);
   }
 
   CHECK(regrouping.read_probes(files) == sample.part({0, 7}, {1, 2}).pixels);

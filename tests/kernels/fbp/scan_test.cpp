@@ -68,6 +68,30 @@ TEST_CASE("NXtomo frames are sorted by their keys") {
   check_scan({{"scan", "s.nxs"s}}, files, 1);
 }
 
+TEST_CASE("datasets are found wherever they lie, past an idle link that dangles, or else by their paths") {
+  MemoryFiles files;
+  Hdf5Builder builder;
+  builder.images("/e/imaging/frames", counts)
+      .images("/e/flat/data", flats)
+      .images("/e/imaging/darks", darks)
+      .numbers("/e/stage/theta", phantom.degrees)
+      .numbers("/e/stage/readback", phantom.degrees)
+      .link("/e/aux/data", "encoder.h5", "/x");
+  files["s.h5"] = builder.bytes();
+  check_scan({{"scan", "s.h5"s}}, files, 1);
+
+  files["s.h5"] = builder.images("/other/frames", flats).bytes();
+  CHECK_REFUSED(open_scan({{"scan", "s.h5"s}}, files), "name one, as in s.h5:/other/frames");
+  CHECK_REFUSED(open_scan({{"scan", "s.h5:/f"s}}, files), "has no dataset or group /f");
+  check_scan({{"scan", "s.h5:/e"s}}, files, 1);
+  files["dark.h5"] = Hdf5Builder().images("/tomo/data", darks).bytes();
+  check_scan({{"scan", "s.h5:/e/imaging/frames"s},
+              {"flat", "s.h5:/other/frames"s},
+              {"dark", "dark.h5"s},
+              {"angles", "s.h5:/e/stage/readback"s}},
+             files, 2);
+}
+
 TEST_CASE("a folder is read in the order of its numbers, with its flats and darks and without its clutter") {
   for (const auto& [first, step] : {std::pair{1.0, 1.0}, {-7.5, 1.25}}) {
     MemoryFiles files;
@@ -116,7 +140,7 @@ TEST_CASE("a tilt series takes the angles beside it") {
   files["d/t.tlt"] = "-30\n0\n30\n";
   const Scan scan = open_scan({{"scan", "d/t.st"s}}, files);
   CHECK(scan.files == std::vector{"d/t.st"s, "d/t.tlt"s});
-  CHECK(scan.pixel_angstroms == 2.5);
+  CHECK(scan.setting.pixel_um == 2.5e-4);
 }
 
 TEST_CASE("inputs that do not fit together are refused with the way out") {

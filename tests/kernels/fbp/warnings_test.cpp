@@ -54,11 +54,11 @@ void check_volume(const Folder& folder) {
   CHECK((folder.run().volume.pixels == Folder().with_fields().run().volume.pixels));
 }
 
-TEST_CASE("a gap in the numbering draws a warning if the angles are spread evenly, but a stride does not") {
+TEST_CASE("a gap in the numbering is refused if the angles are spread evenly, but a stride does not") {
   Folder folder(phantom.counts(), 5);
   CHECK(folder.with_fields().run().warnings.empty());
   folder.files.erase("d/s7_20.tif");
-  check_warns(folder, "jumps from s7_15.tif to s7_25.tif");
+  CHECK_REFUSED(folder.run(), "jumps from s7_15.tif to s7_25.tif");
   folder.files["angles"] = "0 15 30 45 75 90 105 120 135 150 165";
   folder.params["angles"] = "angles"s;
   CHECK(folder.run().warnings.empty());
@@ -74,12 +74,12 @@ TEST_CASE("averaged flats and darks, and those in subfolders, are recognised") {
 }
 
 TEST_CASE("what may be counts without their flat or dark draws a warning") {
-  check_warns(Folder().with("dark.tif", dark), "although it has darks");
+  check_warns(Folder().with("dark.tif", dark), "taken for transmission");
   check_warns(Folder().with("dark.tif", dark).with("background.tif", flat), "ignored: d/background.tif");
   check_warns(Folder().with("flat.tif", flat).with("offset.tif", dark), "name it with --dark");
   Sample whole = phantom.counts();
   for (float& value : whole.pixels) value = std::round(value);
-  check_warns(Folder(whole), "whole numbers");
+  check_warns(Folder(whole), "air at 20100");
 }
 
 TEST_CASE("line integrals may come with darks of zeros") {
@@ -104,15 +104,54 @@ TEST_CASE("flats are refused if they are all blank, but not for a blank row") {
   CHECK(Folder().with("flat.tif", striped).run().figures.at("flats") == 1);
 }
 
-TEST_CASE("unwritten views draw a warning") {
-  check_warns(Folder().with_fields().with("s7_5.tif", blank), "8.3% of the projections' pixels");
-  check_warns(Folder(phantom.line_integrals()).with("s7_11.tif", blank), "the last view is blank");
+TEST_CASE("unwritten views are left out") {
+  check_warns(Folder().with_fields().with("s7_5.tif", blank), "left out 1 of the 12 views");
+  check_warns(Folder(phantom.line_integrals()).with("s7_11.tif", blank), "(from 0: 11)");
 }
 
-TEST_CASE("unlikely angles draw a warning") {
+TEST_CASE("unlikely angles draw a warning, and are refused if their unit is only a guess") {
   Folder folder;
   folder.params["angles"] = "0:12.5"s;
   check_warns(folder, "read as degrees");
+  folder.params["angles"] = "angles"s;
+  folder.files["angles"] = "0 1 2 3 4 5 6 7 8 9 10 11";
+  CHECK_REFUSED(folder.run(), "to settle the unit");
+  folder.files["angles"].insert(0, "angle (deg)\n");
+  check_warns(folder, "read as degrees");
+}
+
+TEST_CASE("files whose names hold an angle and a frame go with their angles, in whichever order those are") {
+  const std::vector<double> golden = steps(0, 111.246, 12);
+  const Sample views = Phantom{.columns = 16, .center = 8, .degrees = golden, .radius = 6}.counts();
+  Folder plain(views);
+  plain.with_fields().params["angles"] = "log"s;
+  plain.files["log"] = fmt::format("angle (deg)\n{}", fmt::join(golden, "\n"));
+  const auto named = [&](const char* pattern, double unit) {
+    Folder folder = plain;
+    for (int view = 0; view < 12; ++view) {
+      folder.files.erase(fmt::format("d/s7_{}.tif", view));
+      folder.with(fmt::format(fmt::runtime(pattern), std::fmod(golden[view], 180) * unit, view),
+                  views.images({view, view + 1}));
+    }
+    return folder;
+  };
+  const auto check_as_plain = [&](const Folder& folder) {
+    CHECK(compare(folder.run().volume.pixels, plain.run().volume.pixels).correlation > 0.9999);
+  };
+  check_as_plain(named("s_{0:.2f}_{1}.tif", 1));
+  check_warns(named("s_{0:.2f}_{1}.tif", 1), "order of number 2");
+
+  std::vector<double> sorted = golden;
+  for (double& angle : sorted) angle = std::fmod(angle, 180);
+  std::ranges::sort(sorted);
+  Folder by_angle = named("s_{1}_{0:.2f}.tif", 1);
+  by_angle.files["log"] = fmt::format("{}", fmt::join(sorted, "\n"));
+  check_warns(by_angle, "order of number 2");
+
+  Folder unclear = named("s_{0:.0f}_{1}.tif", 1000);
+  CHECK_REFUSED(unclear.run(), "add --order 2");
+  unclear.params["order"] = 2.0;
+  check_as_plain(unclear);
 }
 
 TEST_CASE("a folder with only a flat and a dark points to the projections below it") {

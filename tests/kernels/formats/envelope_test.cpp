@@ -68,6 +68,9 @@ TEST_CASE("each format's reader finds the voxels between header and trailer, als
     check_volume(*open_mrc(ImaginaryFiles(shape, mrc_envelope(shape, 1, {})), "v").stack, shape);
     check_volume(*open_tiffs(ImaginaryFiles(shape, tiff_envelope(shape)), {"v"}), shape);
     check_volume(*Hdf5File(ImaginaryFiles(shape, hdf5_envelope(shape)), "v").images("/volume"), shape);
+    const VolumeFacts facts{1.5, {{"energy_kev", 25}}, {"A note"}};
+    check_volume(*open_tiffs(ImaginaryFiles(shape, tiff_envelope(shape, facts)), {"v"}), shape);
+    check_volume(*Hdf5File(ImaginaryFiles(shape, hdf5_envelope(shape, facts)), "v").images("/volume"), shape);
   }
 }
 

@@ -22,7 +22,7 @@ from .text import text_of, texts_of
 def draft_app(app: App, params: Json, inputs: object) -> Draft:
     """`inputs` are the further files that the user names, or None to have all found."""
     named = {option.name: paths for option in app.options if (paths := _paths_in(app, option, params))}
-    tops = [path for paths in named.values() for path in paths]
+    tops = [_file_of(path) for paths in named.values() for path in paths]
     further = [os.path.expanduser(path) for path in texts_of("inputs", inputs)]
     files = _by_full_path(further + [path for top in tops for path in files_of(top, inputs is not None)])
     draft = Draft({"app": app.name, "params": dict(params)}, _default_name(app, params))
@@ -71,10 +71,16 @@ def _paths_in(app: App, option: Option, params: Json) -> list[str]:
         return []
     paths = [os.path.expanduser(path) for path in texts_of(option.keyword, params.get(option.name))]
     for path in paths:
-        if option.type == "file" and not os.path.exists(path):
+        if option.type == "file" and not os.path.exists(_file_of(path)):
             message = f"{app.name}: {option.keyword}='{path}': there is no such file or folder"
             raise BadInput(message, f"params.{option.name}")
-    return [path for path in paths if os.path.exists(path)]
+    return [path for path in paths if os.path.exists(_file_of(path))]
+
+
+def _file_of(path: str) -> str:
+    """FILE:/path names a part of a file."""
+    file = path.rpartition(":/")[0]
+    return file if os.path.isfile(file) and not os.path.exists(path) else path
 
 
 def _by_full_path(paths: list[str]) -> dict[str, Input]:

@@ -1,0 +1,12 @@
+// Finds the direction in which the rotation axis crosses the detector.
+#pragma once
+
+#include "kernels/fbp/scan/scan.hpp"
+
+namespace traygrid::fbp {
+
+// In degrees, as `Turning` takes it, from a few whole views. It is the scan's own `axis_degrees` unless the
+// views clearly show another.
+double find_axis_degrees(const Scan& scan);
+
+}  // namespace traygrid::fbp
