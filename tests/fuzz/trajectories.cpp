@@ -3,7 +3,7 @@
 #include "kernels/md/system/system.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/kernels/gzip.hpp"
-#include "tests/kernels/md/samples.hpp"
+#include "tests/kernels/md/format_samples.hpp"
 
 namespace traygrid::fuzz {
 namespace {
@@ -37,6 +37,19 @@ const Target gro_files("gro", {gro_sample + gro_sample},
 const Target xyz_files("xyz", {xyz_sample + xyz_sample},
                        [](std::string_view input) { read_all("a.xyz", input); });
 const Target psf_files("psf", {psf_sample}, [](std::string_view input) { read_all("a.psf", input); });
+
+void read_by_content(std::string_view input) { read_all("a", input); }
+
+const Target trr_files("trr", {trr_frame(1.0F) + trr_frame(2.0F, false), trr_frame(1.0)}, read_by_content);
+const Target netcdf_files("netcdf", {netcdf_sample(1, 1), netcdf_sample(2, 2), netcdf_sample(5, 2)},
+                          read_by_content);
+const Target prmtop_files("prmtop", {prmtop_sample}, read_by_content);
+const Target dump_files("lammps-dump",
+                        {dump_frame("id mol type q mass element xs ys zs ix iy iz",
+                                    "2 1 1 1 1 H 0 0 0 0 0 0\n1 1 1 1 1 C 1 1 1 1 1 1\n")},
+                        read_by_content);
+const Target data_files("lammps-data", {data_sample(full_atoms)}, read_by_content);
+const Target mmcif_files("mmcif", {mmcif_sample}, read_by_content);
 
 const Target gzip_files("gzip", {gzip(xyz_sample), gzip(pdb_sample) + gzip("") + gzip("END\n")},
                         [](std::string_view input) {

@@ -2,9 +2,16 @@ traygrid_library(traygrid_md_system
   cell.cpp
   elements.cpp
   formats/dcd.cpp
+  formats/lammps_data.cpp
+  formats/lammps_dump.cpp
+  formats/mmcif.cpp
+  formats/netcdf.cpp
+  formats/netcdf_header.cpp
   formats/pdb.cpp
+  formats/prmtop.cpp
   formats/tables.cpp
   formats/text_file.cpp
+  formats/trr.cpp
   formats/xtc.cpp
   formats/xtc_compression.cpp
   formats/xyz.cpp

@@ -23,7 +23,7 @@ struct Atom {
   std::string residue_name;
   std::string chain;
   std::string segment;
-  std::string type;        // The force field's; only PSF gives it.
+  std::string type;        // The force field's.
   char alternative = ' ';  // Marks one of several locations in a PDB file.
   int residue_number = 0;
   int element = 0;       // As given, or else guessed from the names.
@@ -43,7 +43,7 @@ struct Atom {
 struct Structure {
   std::string name;  // The file's.
   std::vector<Atom> atoms;
-  std::vector<Position> positions;  // None in a PSF file.
+  std::vector<Position> positions;  // None in a PSF or prmtop file.
   bool has_names = true;            // Not if it stands in for the topology of a lone DCD or XTC file.
   bool has_charges = false;         // Partial charges, as in PQR and PSF.
   std::vector<std::string> warnings;
@@ -57,7 +57,7 @@ struct Structure {
 // Finds the residues and their kinds, and the elements and masses that the file does not give.
 void complete_atoms(Structure& structure);
 
-// Reads PDB, PQR, GRO, XYZ or PSF; of DCD and XTC, nameless atoms. Throws bad_input, naming the file and
+// Reads any format; of a binary one, nameless atoms. Throws bad_input, naming the file and
 // line.
 Structure read_structure(const Files& files, const std::string& name);
 

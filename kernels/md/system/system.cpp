@@ -12,7 +12,8 @@ namespace traygrid::md {
 namespace {
 
 constexpr std::string_view trajectory_formats =
-    "DCD, XTC, or XYZ, PDB or GRO with several frames; a run may be in several files";
+    "DCD, XTC, TRR, NetCDF, LAMMPS's dump, or XYZ, PDB or GRO with several frames; a run may be in several "
+    "files";
 
 auto blaming(const std::string& option, const auto& work) try { return work(); } catch (const Error& error) {
   throw error.in_field("params." + option);
@@ -131,7 +132,7 @@ Option topology_option() {
   return {.name = "topology",
           .type = Option::Type::file,
           .placeholder = "FILE",
-          .help = "names the atoms of a DCD or XTC file: PDB, PSF, GRO, PQR or XYZ"};
+          .help = "names the trajectory's atoms: PDB, mmCIF, PSF, prmtop, LAMMPS's data, GRO, PQR or XYZ"};
 }
 
 Option structure_argument(std::string placeholder, std::string help) {

@@ -6,8 +6,12 @@
 
 #include "common/base/text.hpp"
 #include "kernels/formats/file_names.hpp"
+#include "kernels/formats/gzip.hpp"
+#include "kernels/formats/hdf5.hpp"
 #include "kernels/md/system/formats/binary_file.hpp"
+#include "kernels/md/system/formats/mmcif.hpp"
 #include "kernels/md/system/formats/text_file.hpp"
+#include "kernels/md/system/words.hpp"
 
 namespace traygrid::md {
 namespace {
@@ -21,18 +25,45 @@ constexpr std::array<std::pair<std::string_view, Format>, 8> text_extensions{{{"
                                                                               {".extxyz", Format::xyz},
                                                                               {".psf", Format::psf}}};
 
+struct BinaryFormat {
+  Format format;
+  bool (*is)(const Source&);
+  Trajectory (*index)(const Source&, const std::string&, std::size_t);
+  FrameReader (*open)(std::shared_ptr<Source>, const std::string&);
+};
+
+constexpr std::array binary_formats{BinaryFormat{Format::dcd, is_dcd, index_dcd, open_dcd},
+                                    BinaryFormat{Format::xtc, is_xtc, index_xtc, open_xtc},
+                                    BinaryFormat{Format::trr, is_trr, index_trr, open_trr},
+                                    BinaryFormat{Format::netcdf, is_netcdf, index_netcdf, open_netcdf}};
+
+const BinaryFormat* find_binary(Format format) {
+  const auto* const found = std::ranges::find(binary_formats, format, &BinaryFormat::format);
+  return found == binary_formats.end() ? nullptr : found;
+}
+
+// The files of these formats go by many names, such as dump.water, water.lmp and water.top.
+std::optional<Format> recognise_text(const Source& source) {
+  std::string start(std::min<std::uint64_t>(source.size(), 1 << 14), '\0');
+  source.read(0, std::as_writable_bytes(std::span(start)));
+  start = "\n" + replace_all(replace_all(start, "\uFEFF", ""), "\r", "\n");
+  const auto has = [&](std::string_view text) { return start.find(text) != std::string::npos; };
+  if (has("\nITEM: TIMESTEP")) return Format::lammps_dump;
+  if (has("\n%FLAG")) return Format::prmtop;
+  if (has(" atoms") && has(" atom types")) return Format::lammps_data;
+  if (has("\ndata_")) return Format::mmcif;
+  return std::nullopt;
+}
+
 FrameReader open_unchecked(const Files& files, const Trajectory& trajectory) {
-  switch (trajectory.format) {
-    case Format::dcd: return open_dcd(files.open(trajectory.name), trajectory.name);
-    case Format::xtc: return open_xtc(files.open(trajectory.name), trajectory.name);
-    default: return open_text(files, trajectory);
-  }
+  const std::string& name = trajectory.name;
+  if (const auto* const binary = find_binary(trajectory.format)) return binary->open(files.open(name), name);
+  return trajectory.format == Format::mmcif ? open_mmcif(files, name) : open_text(files, trajectory);
 }
 
 // Only the first frame is looked for.
-Structure nameless_structure(const Files& files, const std::string& name, Format format) {
-  const auto index = format == Format::dcd ? index_dcd : index_xtc;
-  const Trajectory trajectory = index(*files.open(name), name, 1);
+Structure nameless_structure(const Files& files, const std::string& name, const BinaryFormat& format) {
+  const Trajectory trajectory = format.index(*files.open(name), name, 1);
   return {.name = name,
           .atoms = std::vector<Atom>(trajectory.atoms),
           .positions = open_frames(files, trajectory)(trajectory.frames.front()),
@@ -45,36 +76,43 @@ Format detect_format(const Files& files, const std::string& name) {
   if (files.is_folder(name)) throw bad_input("{} is a folder: name one file", name);
   const std::unique_ptr<Source> source = files.open(name);
   if (source->size() == 0) throw bad_input("{} is empty", name);
-  if (is_dcd(*source)) return Format::dcd;
+  for (const BinaryFormat& binary : binary_formats) {
+    if (binary.is(*source)) return binary.format;
+  }
   const std::string lower = lower_case(name);
   const bool is_packed = lower.ends_with(".gz");
   const std::string ending = extension(is_packed ? without_extension(lower) : lower);
-  if (is_xtc(*source)) return Format::xtc;
   for (const auto& [known, format] : text_extensions) {
     if (ending == known) return format;
   }
-  if (ending == ".dcd" || ending == ".xtc") {
+  if (is_among(ending, ".nc .ncdf") && looks_like_hdf5(*source))
+    throw bad_input("{} is NetCDF-4, and AMBER's conventions ask for the classic format: use nccopy -k nc6",
+                    name);
+  if (is_among(ending, ".dcd .xtc .trr .nc .ncdf")) {
     throw bad_input("{} does not begin as a {} file of positions does: {}", name, ending,
                     is_packed ? "gunzip it first" : "is it damaged, or in another format?");
   }
-  throw bad_input("{} is in no format that can be read: convert it to DCD, XTC, PDB, PQR, GRO, XYZ or PSF",
-                  name);
+  if (const auto format = recognise_text(*open_unpacked(files, name))) return *format;
+  throw bad_input(
+      "{} is in no format that can be read: convert it to DCD, XTC, TRR, NetCDF, PDB, mmCIF, PQR, GRO, XYZ, "
+      "PSF, "
+      "prmtop, or LAMMPS's dump or data",
+      name);
 }
 
 Structure read_structure(const Files& files, const std::string& name) {
   const Format format = detect_format(files, name);
-  if (format == Format::dcd || format == Format::xtc) return nameless_structure(files, name, format);
-  Structure structure = read_text_structure(files, name, format);
+  if (const auto* const binary = find_binary(format)) return nameless_structure(files, name, *binary);
+  Structure structure =
+      format == Format::mmcif ? read_mmcif_structure(files, name) : read_text_structure(files, name, format);
   complete_atoms(structure);
   return structure;
 }
 
 Trajectory index_trajectory(const Files& files, const std::string& name) {
-  switch (const Format format = detect_format(files, name)) {
-    case Format::dcd: return index_dcd(*files.open(name), name, SIZE_MAX);
-    case Format::xtc: return index_xtc(*files.open(name), name, SIZE_MAX);
-    default: return index_text(files, name, format);
-  }
+  const Format format = detect_format(files, name);
+  if (const auto* const binary = find_binary(format)) return binary->index(*files.open(name), name, SIZE_MAX);
+  return format == Format::mmcif ? index_mmcif(files, name) : index_text(files, name, format);
 }
 
 FrameReader open_frames(const Files& files, const Trajectory& trajectory) {

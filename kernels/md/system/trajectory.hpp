@@ -13,9 +13,23 @@ namespace traygrid::md {
 
 constexpr std::size_t most_frames = 5'000'000;
 
-enum class Format : std::uint8_t { dcd, xtc, pdb, pqr, gro, xyz, psf };
+enum class Format : std::uint8_t {
+  dcd,
+  xtc,
+  pdb,
+  pqr,
+  gro,
+  xyz,
+  psf,
+  trr,
+  netcdf,
+  prmtop,
+  lammps_dump,
+  lammps_data,
+  mmcif
+};
 
-// By the file's first bytes if it is DCD or XTC, otherwise by its extension. Throws bad_input for any other.
+// By the file's first bytes or its extension. Throws bad_input for any other.
 Format detect_format(const Files& files, const std::string& name);
 
 struct Frame {

@@ -275,7 +275,7 @@ TEST_CASE("a last frame that is cut short is left out, with a warning") {
 TEST_CASE("a bad file is refused, with the place and the cause") {
   const std::string dcd = DcdWriter::write(moving_atoms(2));
   const std::vector<std::array<std::string, 3>> cases{
-      {"a.trr", "GMX_trn_file", "a.trr is in no format that can be read"},
+      {"a.tng", "GMX_trn_file", "a.tng is in no format that can be read"},
       {"a.dcd", "", "a.dcd is empty"},
       {"a.dcd", dcd.substr(0, 100), "header that is damaged or cut short"},
       {"a.dcd", dcd.substr(0, dcd.size() - 1) + "x", "a.dcd frame 1, at byte 256, is damaged"},

@@ -16,6 +16,20 @@ bool is_xtc(const Source& source);
 Trajectory index_xtc(const Source& source, const std::string& name, std::size_t frames_wanted);
 FrameReader open_xtc(std::shared_ptr<Source> source, const std::string& name);
 
+bool is_trr(const Source& source);
+Trajectory index_trr(const Source& source, const std::string& name, std::size_t frames_wanted);
+FrameReader open_trr(std::shared_ptr<Source> source, const std::string& name);
+
+bool is_netcdf(const Source& source);
+Trajectory index_netcdf(const Source& source, const std::string& name, std::size_t frames_wanted);
+FrameReader open_netcdf(std::shared_ptr<Source> source, const std::string& name);
+
+// Whether plain positions that reach to `end` were lost in a crash, given the file's `size_without_zeros`.
+// One atom may well lie at the origin, but not several.
+inline bool ends_in_zeros(std::uint64_t end, std::uint64_t written) {
+  return end > written + 6 * sizeof(double);
+}
+
 // A stretch of a file, from which numbers are taken front to back. Past the file's end it holds zeros.
 class Bytes {
  public:

@@ -22,6 +22,13 @@ inline void add_frame(Trajectory& trajectory, std::uint64_t offset, std::uint64_
   trajectory.frames.push_back({trajectory.frames.size(), offset, size, cell, time});
 }
 
+// Of the frame after those that are listed.
+inline void require_same_atoms(const Trajectory& trajectory, int atoms) {
+  if (atoms == trajectory.atoms) return;
+  throw bad_input("{} frame {} has {} atoms, and the first has {}: all must have the same atoms",
+                  trajectory.name, trajectory.frames.size(), atoms, trajectory.atoms);
+}
+
 // The frame after those that are listed.
 inline void note_cut_frame(Trajectory& trajectory) {
   if (trajectory.frames.empty())

@@ -33,6 +33,9 @@ TextFrame read_frame(Format format, TextLines& lines, Detail detail) {
     case Format::pqr: return read_pqr(lines, detail);
     case Format::gro: return read_gro(lines, detail);
     case Format::xyz: return read_xyz(lines, detail);
+    case Format::prmtop: return read_prmtop(lines, detail);
+    case Format::lammps_dump: return read_lammps_dump(lines, detail);
+    case Format::lammps_data: return read_lammps_data(lines, detail);
     default: return read_psf(lines, detail);
   }
 }
@@ -113,8 +116,8 @@ Structure read_text_structure(const Files& files, const std::string& name, Forma
   Structure structure{.name = name,
                       .atoms = std::move(frame.atoms),
                       .positions = std::move(frame.positions),
-                      .has_charges = format == Format::pqr || format == Format::psf,
-                      .has_masses = format == Format::psf,
+                      .has_charges = frame.has_charges || format == Format::pqr || format == Format::psf,
+                      .has_masses = frame.has_masses || format == Format::psf,
                       .bonds = std::move(frame.bonds),
                       .cell = frame.cell,
                       .is_experimental = frame.is_experimental};
@@ -123,8 +126,9 @@ Structure read_text_structure(const Files& files, const std::string& name, Forma
 }
 
 Trajectory index_text(const Files& files, const std::string& name, Format format) {
-  if (format == Format::psf)
-    throw bad_input("{} is a PSF file, which holds no positions: give a trajectory with it", name);
+  if (format == Format::psf || format == Format::prmtop)
+    throw bad_input("{} is a {} file, which holds no positions: give a trajectory with it", name,
+                    format == Format::psf ? "PSF" : "prmtop");
   Trajectory trajectory{.name = name, .format = format, .is_gzip = is_gzip(*files.open(name))};
   const std::unique_ptr<Source> source = open_unpacked(files, name);
   if (trajectory.is_gzip)

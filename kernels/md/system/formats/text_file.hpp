@@ -21,6 +21,8 @@ struct TextFrame {
   std::vector<Bond> bonds;
   std::optional<double> time;
   bool is_experimental = false;
+  bool has_charges = false;
+  bool has_masses = false;
 };
 
 TextFrame read_pdb(TextLines& lines, Detail detail);
@@ -28,6 +30,9 @@ TextFrame read_pqr(TextLines& lines, Detail detail);
 TextFrame read_gro(TextLines& lines, Detail detail);
 TextFrame read_xyz(TextLines& lines, Detail detail);
 TextFrame read_psf(TextLines& lines, Detail detail);
+TextFrame read_prmtop(TextLines& lines, Detail detail);
+TextFrame read_lammps_dump(TextLines& lines, Detail detail);
+TextFrame read_lammps_data(TextLines& lines, Detail detail);
 
 Structure read_text_structure(const Files& files, const std::string& name, Format format);
 Trajectory index_text(const Files& files, const std::string& name, Format format);

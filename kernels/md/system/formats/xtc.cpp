@@ -134,10 +134,7 @@ Trajectory index_xtc(const Source& source, const std::string& name, std::size_t 
     if (header.atoms > most_atoms)
       throw bad_input("{} has {} atoms, and at most {} can be read", name, header.atoms, most_atoms);
     if (number == 0) trajectory.atoms = header.atoms;
-    if (header.atoms != trajectory.atoms) {
-      throw bad_input("{} frame {} has {} atoms, and the first has {}: all must have the same atoms", name,
-                      number, header.atoms, trajectory.atoms);
-    }
+    require_same_atoms(trajectory, header.atoms);
     add_frame(trajectory, offset, header.frame_bytes, header.cell, header.time);
     offset += header.frame_bytes;
   }

@@ -1,13 +1,12 @@
 // XYZ gives the number of atoms, a comment, and then a line for each atom. Programs put the cell, the units,
 // the step and the meaning of the columns into the comment, each in its own way.
 #include <algorithm>
-#include <numeric>
 
 #include "common/base/text.hpp"
 #include "kernels/md/system/elements.hpp"
+#include "kernels/md/system/formats/atom_ids.hpp"
 #include "kernels/md/system/formats/frames.hpp"
 #include "kernels/md/system/formats/text_file.hpp"
-#include "kernels/md/system/selection.hpp"
 #include "kernels/md/system/words.hpp"
 
 namespace traygrid::md {
@@ -122,16 +121,12 @@ std::string_view word_in_column(std::string_view line, std::size_t column) {
   return take_word(line);
 }
 
-// A parallel program lists its atoms in another order in each frame. Numbers that repeat identify no atom.
+// Numbers that repeat identify no atom.
 void sort_by_id(TextFrame& frame, const std::vector<std::int64_t>& ids) {
-  if (std::ranges::is_sorted(ids)) return;
-  const auto id_of = [&](int atom) { return ids[atom]; };
-  std::vector<int> order(ids.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, id_of);
-  if (std::ranges::adjacent_find(order, {}, id_of) != order.end()) return;
-  frame.positions = gather(frame.positions, order);
-  if (!frame.atoms.empty()) frame.atoms = gather(frame.atoms, order);
+  const auto order = std::ranges::is_sorted(ids) ? std::nullopt : order_by_id(ids);
+  if (!order) return;
+  frame.positions = gather(frame.positions, *order);
+  if (!frame.atoms.empty()) frame.atoms = gather(frame.atoms, *order);
 }
 
 int element_of(const Atom& atom) {
