@@ -35,7 +35,7 @@ struct Scene {
 // An iteration is all that a pack does, from the map in the host's memory to its correction there.
 nlohmann::json time_sirt(Device& device, int box, int images) {
   Scene scene(device, box, oracle::scatter(images, 0));
-  Workshop shop(make_engine(device, box), scene.files, ImageFeed::Background::kept);
+  Workshop shop(make_engine(device, box), scene.files);
   const Shells weights = row_weights(scene.dataset);
   const double power = correct(shop, scene.dataset, {}, weights, {{}}).residual;
   double residual = 0;
@@ -56,6 +56,7 @@ nlohmann::json time_alignment(Device& device, int box, int images, Precision pre
     particles[i].pose.rotation = Rotation::about({0, 0, 1.0 * i}) * views[i % references];
   Scene scene(device, box, particles);
   for (Particle& particle : scene.dataset.particles) particle.pose = {};
+  scene.dataset.preparation = {.removes_outliers = true, .zeroes_corners = true};
 
   const auto engine = make_engine(device, box);
   const SearchGrid grid = SearchGrid::of(box, 1, 3);
@@ -66,7 +67,7 @@ nlohmann::json time_alignment(Device& device, int box, int images, Precision pre
       feeds;  // Each run sends its images anew. As in a job, they stay on the device afterwards.
   nlohmann::json result = bench::time_on(device, [&] {
     found.clear();
-    feeds.emplace_back(*engine, scene.files, ImageFeed::Background::removed)
+    feeds.emplace_back(*engine, scene.files)
         .for_each_chunk(scene.dataset, scene.dataset.particles,
                         [&](std::span<Particle> chunk, const Array& pixels) {
                           std::ranges::copy(matcher.match(chunk, pixels, 1), std::back_inserter(found));

@@ -8,12 +8,21 @@ traygrid_library(traygrid_cryoem
   image_feed.cpp
   maps/map.cpp
   maps/map_file.cpp
+  maps/resampling.cpp
   maps/spectrum.cpp
   maps/sums.cpp
+  maps/symmetry_axes.cpp
   options.cpp
+  preparation/image_statistics.cpp
+  preparation/preparer.cpp
+  preparation/repairs.cpp
+  preparation/survey.cpp
   reconstruct/app.cpp
   reconstruct/iterative.cpp
+  reconstruct/pose_checks.cpp
+  reference_checks.cpp
   refine/app.cpp
+  refine/evidence.cpp
   refine/fsc_report.cpp
   refine/halves.cpp
   refine/planning.cpp

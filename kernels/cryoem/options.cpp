@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
+#include "kernels/cryoem/particles/cryosparc.hpp"
 #include "kernels/cryoem/particles/symmetry.hpp"
 
 namespace traygrid::cryoem {
@@ -41,6 +42,22 @@ Option precision_option() {
           .choices = {"fast", "full"}};
 }
 
+Option reference_pixel_option() {
+  return {.name = "reference-pixel",
+          .type = Option::Type::number,
+          .placeholder = "ANGSTROM",
+          .help = "the pixel size of the reference, where its file states none or a wrong one"};
+}
+
+Option symmetry_check_option() {
+  return flag_option("no-symmetry-check",
+                     "impose --symmetry as it is, even if the input does not show it on RELION's axes");
+}
+
+Option flag_option(std::string name, std::string help) {
+  return {.name = std::move(name), .type = Option::Type::flag, .help = std::move(help)};
+}
+
 std::optional<double> read_number(const Params& params, std::string_view name, double least, double most) {
   const auto number = find_param<double>(params, name);
   if (number && (*number < least || *number > most))
@@ -50,6 +67,14 @@ std::optional<double> read_number(const Params& params, std::string_view name, d
 
 std::string read_text(const Params& params, std::string_view name) {
   return find_param<std::string>(params, name).value();
+}
+
+bool read_flag(const Params& params, std::string_view name) {
+  return find_param<bool>(params, name).value_or(false);
+}
+
+std::optional<double> read_reference_pixel(const Params& params) {
+  return read_number(params, "reference-pixel", 0.01, 1000);
 }
 
 std::vector<Rotation> read_symmetry(const Params& params) {
@@ -62,6 +87,20 @@ double read_max_shift(const Params& params, const Box& box) {
 
 Precision read_precision(const Params& params) {
   return read_text(params, "precision") == "full" ? Precision::full : Precision::fast;
+}
+
+// cryoSPARC's particles always have a CTF, but a job may leave it in a second file.
+ParticleFile read_particles(const Params& params, const Files& inputs) {
+  const std::string name = read_text(params, "particles");
+  ParticleFile file = read_particle_file(inputs, name);
+  if (!file.has_ctf && is_cryosparc_file(inputs, name)) {
+    throw bad_input(
+        "{} has no ctf/df1_A: export the particles in cryoSPARC, which joins a job's .cs file with its "
+        "passthrough "
+        "file; for images without a CTF, give their stack",
+        name);
+  }
+  return file;
 }
 
 std::vector<std::string> files_of(const std::string& name, const Dataset& dataset) {

@@ -34,7 +34,7 @@ Shells whitening_weights(const Dataset& dataset, const Files& inputs) {
   constexpr double floor_share = 0.003;
   std::vector<Particle> sample = sample_of(dataset.particles, sampled_images);
   std::vector<double> power(dataset.box.nyquist() + 1);
-  Workshop shop(make_cpu_engine(1), inputs, ImageFeed::Background::removed);
+  Workshop shop(make_cpu_engine(1), inputs);
   shop.feed().for_each_chunk(dataset, sample, [&](std::span<Particle> chunk, const Array& pixels) {
     const auto spectrum =
         Spectrum::of_images(shop.engine(), pixels, static_cast<int>(chunk.size()), dataset.box.size);

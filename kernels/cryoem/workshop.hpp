@@ -12,8 +12,8 @@ class Workshop {
   // `images` are the spectra of `pixels`, without padding.
   using Visit = std::function<void(std::span<Particle> chunk, const Array& pixels, const Spectra& images)>;
 
-  Workshop(std::unique_ptr<Engine> engine, const Files& inputs, ImageFeed::Background background)
-      : engine_(std::move(engine)), transforms_(*engine_), feed_(*engine_, inputs, background) {}
+  Workshop(std::unique_ptr<Engine> engine, const Files& inputs)
+      : engine_(std::move(engine)), transforms_(*engine_), feed_(*engine_, inputs) {}
 
   Engine& engine() { return *engine_; }
   Transforms& transforms() { return transforms_; }

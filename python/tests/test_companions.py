@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 
 from traygrid import BadInput
@@ -96,3 +97,12 @@ def test_without_h5py_the_user_must_say_what_a_file_links_to(monkeypatch):
     with pytest.raises(BadInput, match="pip install h5py, or list them in inputs="):
         found("scan.h5")
     assert found("scan.h5", is_helped=True) == {"scan.h5"}
+
+
+def test_the_stacks_of_a_cryosparc_file_come_along():
+    make("J1/a.mrc", "J1/b.mrc", "J1/unused.mrc", "J2/damaged.cs")
+    columns = [("uid", "<u8"), ("blob/shape", "<u4", (2,)), ("blob/path", "S12"), ("blob/idx", "<u4")]
+    with open("J2/particles.cs", "wb") as file:
+        np.save(file, np.array([(1, (8, 8), b">J1/a.mrc", 0), (2, (8, 8), b"J1/b.mrc", 7)], columns))
+    assert found("J2/particles.cs") == {"J2/particles.cs", "J1/a.mrc", "J1/b.mrc"}
+    assert found("J2/damaged.cs") == {"J2/damaged.cs"}

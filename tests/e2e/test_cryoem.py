@@ -124,3 +124,12 @@ def test_a_truncated_stack_is_named_before_anything_is_sent(lab, pool):
     stack.write_bytes(stack.read_bytes()[:-100])
     assert "stack_00004.mrcs is truncated" in lab.run("submit", *REFINE, status=2).stderr
     assert lab.ask("jobs") == []
+
+
+def test_noise_fails_and_leaves_no_map_that_could_pass_for_a_result(lab, project):
+    noise = np.random.default_rng(1).normal(size=(100, 40, 40)).astype(np.float32)
+    mrcfile.write(lab.folder / "noise.mrcs", noise, voxel_size=4)
+    words = ["refine", "noise.mrcs", "--reference", project / "true_map.mrc", "--iterations", 2]
+    assert "add nothing to the reference" in lab.run("run", *words, "--out", "out", status=1).stderr
+    assert (lab.folder / "out/iterations/001/map.mrc").exists()
+    assert not (lab.folder / "out/map.mrc").exists()

@@ -40,6 +40,10 @@ const Target particle_files("particles", every_layout, [](std::string_view input
   });
 });
 
+const Target cryosparc_files("cryosparc", {two_cryosparc_particles()}, [](std::string_view input) {
+  read_particle_file(project_of(std::string(input)), "p.star");
+});
+
 const Target symmetries("symmetry", {"C4", " d7", "I3"}, [](std::string_view input) { point_group(input); });
 
 }  // namespace

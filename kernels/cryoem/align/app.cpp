@@ -9,6 +9,7 @@
 #include "kernels/cryoem/maps/map_file.hpp"
 #include "kernels/cryoem/maps/sums.hpp"
 #include "kernels/cryoem/options.hpp"
+#include "kernels/cryoem/preparation/survey.hpp"
 #include "kernels/cryoem/search/climber.hpp"
 #include "kernels/cryoem/shares.hpp"
 #include "kernels/formats/agreement.hpp"
@@ -26,7 +27,8 @@ std::uint64_t pack_memory_bytes(const References& references, const Box& box) {
 }
 
 Plan plan_search(const PlanContext& context) {
-  const ParticleFile file = read_particle_file(context.inputs, read_text(context.params, "particles"));
+  ParticleFile file = read_particles(context.params, context.inputs);
+  survey_images(file, Use::search, context.params, context.inputs);
   const Dataset& dataset = file.dataset;
   const References references(context.params, context.inputs, dataset.box);
   dataset.save(context.outputs, "particles", dataset.particles);
@@ -37,7 +39,8 @@ Plan plan_search(const PlanContext& context) {
             .keep = {"particles"},
             .figures = {{"particles", dataset.particles.size()}, {"references", references.views().size()}},
             .warnings = file.warnings};
-  std::ranges::copy(references.warnings(), std::back_inserter(plan.warnings));
+  std::ranges::copy(references.inspect(context.params, dataset.preparation),
+                    std::back_inserter(plan.warnings));
   plan.state = std::to_string(plan.packs.size());
   return plan;
 }
@@ -66,11 +69,11 @@ Plan plan_averaging(const PlanContext& context) {
 // What serves all of a job's shares.
 class Aligner {
  public:
-  Aligner(Workshop& shop, const PackContext& context, const Box& box)
+  Aligner(Workshop& shop, const PackContext& context, const Box& box, const Preparation& preparation)
       : shop_(shop),
         references_(context.params, context.inputs, box),
         weights_(read_values<float>(context.made, "weights")),
-        model_(references_.model(shop.engine())),
+        model_(references_.model(shop.engine(), preparation)),
         matcher_(shop.engine(), references_.grid(), model_, references_.views(), weights_,
                  read_precision(context.params)),
         climber_(shop.engine(), model_, weights_, box.nyquist()),
@@ -92,6 +95,7 @@ class Aligner {
       pose = references_.in_plane(pose);
     }
     save_posed(posed, number, outputs);
+    shop_.feed().repairs_of(share.particles).save(number, outputs);
   }
 
   std::size_t classes() const { return references_.views().size(); }
@@ -111,30 +115,33 @@ class AlignApp final : public App {
   AppDescription describe() const override {
     return {
         .name = "align",
+        .version = 2,
         .summary =
             "Align cryo-EM particle images to references, or to the views of a map, and average each class",
         .examples = {"traygrid run align particles.star --references classes.mrcs --out aligned",
                      "traygrid run align particles.star --references map.mrc --angle-step 5 --out aligned"},
-        .options = {
-            particles_option("a STAR file, or a stack of images; poses in it are ignored"),
-            {.name = "references",
-             .type = Option::Type::file,
-             .placeholder = "STACK|STAR|MAP",
-             .help = "images without a CTF, or a map to project",
-             .required = true},
-            {.name = "angle-step",
-             .type = Option::Type::number,
-             .placeholder = "DEG",
-             .help = "the spacing of the search, and of a map's views; by default 2 for images and 7.5 "
-                     "for a map. The best poses are then refined to a fraction of it"},
-            max_shift_option(),
-            symmetry_option(),
-            precision_option()}};
+        .options = with_preparation_options(
+            {particles_option("a STAR or .cs file, or a stack of images; poses in it are ignored"),
+             {.name = "references",
+              .type = Option::Type::file,
+              .placeholder = "STACK|STAR|MAP",
+              .help = "images without a CTF, or a map to project",
+              .required = true},
+             {.name = "angle-step",
+              .type = Option::Type::number,
+              .placeholder = "DEG",
+              .help = "the spacing of the search, and of a map's views; by default 2 for images and 7.5 "
+                      "for a map. The best poses are then refined to a fraction of it"},
+             max_shift_option(),
+             symmetry_option(),
+             precision_option(),
+             reference_pixel_option(),
+             symmetry_check_option()})};
   }
 
   std::vector<std::string> check(const Params& params, const Files& inputs) const override {
     const std::string name = read_text(params, "particles");
-    const Dataset dataset = read_particle_file(inputs, name).dataset;
+    const Dataset dataset = read_particles(params, inputs).dataset;
     std::vector<std::string> files = files_of(name, dataset);
     std::ranges::copy(References(params, inputs, dataset.box).files(), std::back_inserter(files));
     return files;
@@ -142,7 +149,11 @@ class AlignApp final : public App {
 
   Plan plan(const PlanContext& context) override {
     if (context.round == 1) return plan_search(context);
-    if (context.round == 2) return plan_averaging(context);
+    if (context.round == 2) {
+      Plan plan = plan_averaging(context);
+      Repairs::gather(std::stoi(context.state), context.made).report(plan);
+      return plan;
+    }
     return plan_outputs("averages", Dataset::load(context.made, "box").box, context);
   }
 
@@ -151,9 +162,8 @@ class AlignApp final : public App {
     if (assignment.merges()) return merge(assignment, context);
     Dataset share = assignment.load_share(context.made);
     if (!aligner_) {
-      shop_.emplace(make_engine(context.device, share.box.size), context.inputs,
-                    ImageFeed::Background::removed);
-      aligner_.emplace(*shop_, context, share.box);
+      shop_.emplace(make_engine(context.device, share.box.size), context.inputs);
+      aligner_.emplace(*shop_, context, share.box, share.preparation);
     }
     aligner_->align(share, *assignment.share, context.outputs);
     if (assignment.is_alone()) return average_alone(share, context);

@@ -5,8 +5,10 @@
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
-#include "kernels/cryoem/maps/map_file.hpp"
+#include "kernels/cryoem/maps/resampling.hpp"
 #include "kernels/cryoem/options.hpp"
+#include "kernels/cryoem/preparation/preparer.hpp"
+#include "kernels/cryoem/reference_checks.hpp"
 #include "kernels/formats/file_names.hpp"
 #include "kernels/formats/mrc.hpp"
 
@@ -29,20 +31,23 @@ bool holds_map(const Files& files, const std::string& name) {
 }  // namespace
 
 References::References(const Params& params, const Files& inputs, const Box& box)
-    : inputs_(inputs), box_(box), files_{read_text(params, "references")} {
+    : inputs_(inputs),
+      box_(box),
+      files_{read_text(params, "references")},
+      given_pixel_(read_reference_pixel(params)) {
   const std::string name = files_[0];
   const auto given_step = read_number(params, "angle-step", finest_step_degrees, coarsest_step_degrees);
   const std::vector<Rotation> symmetry = read_symmetry(params);
   if (holds_map(inputs, name)) {
-    if (const auto warning = check_map(inputs, name, box)) warnings_.push_back(*warning);
+    fit_ = fit_map(inputs, name, box, given_pixel_);
     views_ = poses_of(spread_views(given_step.value_or(map_step_degrees), symmetry));
   } else {
     images_ = read_particle_file(inputs, name).dataset;
-    if (images_->box.size != box.size) {
-      throw bad_input(
-          "the references in {} are {} pixels wide, and the particles {}: rescale them to the same box", name,
-          images_->box.size, box.size);
-    }
+    const Box& own = images_->box;
+    const bool has_pixel = own.is_pixel_known || own.size == box.size;
+    fit_ = ReferenceFit::of(name, {own.size, has_pixel ? own.pixel_angstroms : 0}, box, given_pixel_);
+    if (!own.is_pixel_known && !fit_.is_resampled) fit_.warning.clear();
+    images_->preparation.zeroes_corners = true;
     std::ranges::sort(images_->particles, {}, &Particle::row);
     files_ = files_of(name, *images_);
     views_ = poses_of(std::vector<Rotation>(images_->particles.size()));
@@ -65,24 +70,50 @@ std::uint64_t References::memory_bytes() const {
   return grid_.reference_bytes(views_.size()) + views_.size() * copies * box_.pixels() * sizeof(float);
 }
 
-Spectra References::model(Engine& engine) const {
-  if (is_map()) return model_of_map(engine, read_map(inputs_, files_[0], box_), box_.size, box_.nyquist());
-  std::vector<Particle> images = images_->particles;
-  const auto pixels = engine.allocate(images.size() * box_.pixels());
-  ImageFeed(engine, inputs_, ImageFeed::Background::removed)
-      .for_each_chunk(*images_, images, [&](std::span<Particle> chunk, const Array& own) {
-        pixels->write((chunk.data() - images.data()) * box_.pixels(),
-                      download(own, chunk.size() * box_.pixels()));
-      });
-  return model_of_images(engine, *pixels, static_cast<int>(images.size()), box_.size, box_.nyquist());
+std::vector<float> References::read() const {
+  if (is_map()) return read_map(inputs_, files_[0], box_, given_pixel_);
+  std::vector<float> all;
+  all.reserve(views_.size() * box_.pixels());
+  Preparer preparer(*images_, inputs_);
+  for (const Particle& particle : images_->particles) {
+    std::vector<float> image(images_->box.pixels());
+    preparer.read(particle, image);
+    if (fit_.is_resampled) image = resample(std::move(image), 2, fit_.own, box_);
+    all.insert(all.end(), image.begin(), image.end());
+  }
+  return all;
+}
+
+std::vector<std::string> References::inspect(const Params& params, const Preparation& preparation) const {
+  std::vector<std::string> warnings;
+  if (!fit_.warning.empty()) warnings.push_back(fit_.warning);
+  std::vector<float> values = read();
+  if (whiten(values, preparation)) warnings.push_back(whitening_warning(files_[0]));
+  if (is_map() && check_symmetry(params, files_[0], values, box_)) {
+    throw bad_input(
+        "{} does not have the axes of --symmetry {} where RELION has them: leave the option out, or turn the "
+        "map, "
+        "as 'refine' does",
+        files_[0], read_text(params, "symmetry"));
+  }
+  return warnings;
+}
+
+Spectra References::model(Engine& engine, const Preparation& preparation) const {
+  std::vector<float> values = read();
+  whiten(values, preparation);
+  if (is_map()) return model_of_map(engine, values, box_.size, box_.nyquist());
+  return model_of_images(engine, *upload(engine, values), static_cast<int>(views_.size()), box_.size,
+                         box_.nyquist());
 }
 
 Pose References::in_users_frame(Pose pose) const {
   if (is_map()) return pose;
   const Pose& own = images_->particles[pose.reference].pose;
   const auto& turn = pose.rotation.rows;
-  pose.origin_x += turn[0][0] * own.origin_x + turn[0][1] * own.origin_y;
-  pose.origin_y += turn[1][0] * own.origin_x + turn[1][1] * own.origin_y;
+  const auto ratio = static_cast<float>(fit_.own.pixel_angstroms / box_.pixel_angstroms);
+  pose.origin_x += ratio * (turn[0][0] * own.origin_x + turn[0][1] * own.origin_y);
+  pose.origin_y += ratio * (turn[1][0] * own.origin_x + turn[1][1] * own.origin_y);
   pose.rotation = pose.rotation * own.rotation;
   return pose;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/params.hpp"
+#include "kernels/cryoem/maps/map_file.hpp"
 #include "kernels/cryoem/search/matcher.hpp"
 #include "kernels/cryoem/workshop.hpp"
 
@@ -15,11 +16,13 @@ class References {
   const SearchGrid& grid() const { return grid_; }
   const std::vector<Pose>& views() const { return views_; }
   const std::vector<std::string>& files() const { return files_; }
-  const std::vector<std::string>& warnings() const { return warnings_; }
   bool is_map() const { return !images_; }
   std::uint64_t memory_bytes() const;
 
-  Spectra model(Engine& engine) const;
+  // Reads the pixels, and says what `model` corrects. Throws bad_input if a map does not suit the symmetry.
+  std::vector<std::string> inspect(const Params& params, const Preparation& preparation) const;
+  // `preparation` is that of the particles.
+  Spectra model(Engine& engine, const Preparation& preparation) const;
 
   // A pose against `model` as the user should have it: after the angles of the reference's own row.
   Pose in_users_frame(Pose pose) const;
@@ -27,10 +30,13 @@ class References {
   Pose in_plane(Pose pose) const;
 
  private:
+  std::vector<float> read() const;
+
   const Files& inputs_;
   Box box_;
   std::vector<std::string> files_;
-  std::vector<std::string> warnings_;
+  std::optional<double> given_pixel_;
+  ReferenceFit fit_;
   std::optional<Dataset> images_;  // In the order of their rows.
   std::vector<Pose> views_;
   SearchGrid grid_;

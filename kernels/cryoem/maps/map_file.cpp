@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "common/base/error.hpp"
 #include "kernels/binary_files.hpp"
+#include "kernels/cryoem/maps/resampling.hpp"
 #include "kernels/formats/envelope.hpp"
 #include "kernels/formats/mrc.hpp"
 #include "kernels/formats/preview.hpp"
@@ -13,31 +13,9 @@
 namespace traygrid::cryoem {
 namespace {
 
-constexpr double same_pixel_ratio = 0.01;
+constexpr double same_pixel_ratio = 0.003;
 constexpr int preview_pixels = 768;
 constexpr std::size_t most_images_previewed = 64;
-
-double sinc(double x) { return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x); }
-
-// Resamples the slowest axis with a Lanczos window, and makes it the fastest. So three calls do all.
-std::vector<float> resample_axis(const std::vector<float>& values, const Box& from, const Box& to) {
-  constexpr int lobes = 3;
-  const std::size_t lines = values.size() / from.size;
-  const double ratio = to.pixel_angstroms / from.pixel_angstroms;
-  const double width = std::max(ratio, 1.0);
-  std::vector<float> resampled(lines * to.size);
-  for (int index = 0; index < to.size; ++index) {
-    const double centre = (index - to.nyquist()) * ratio + from.nyquist();
-    for (int source = 0; source < from.size; ++source) {
-      const double offset = (source - centre) / width;
-      if (std::abs(offset) >= lobes) continue;
-      const auto weight = static_cast<float>(sinc(offset) * sinc(offset / lobes) / width);
-      for (std::size_t line = 0; line < lines; ++line)
-        resampled[line * to.size + index] += weight * values[source * lines + line];
-    }
-  }
-  return resampled;
-}
 
 Plan::Output with_header(const std::string& name, const std::string& raw, const Envelope& envelope,
                          Outputs& outputs) {
@@ -75,31 +53,48 @@ Box box_of_map(const Files& files, const std::string& name) {
   return {shape.columns, file.pixel_angstroms};
 }
 
-std::optional<std::string> check_map(const Files& files, const std::string& name, const Box& box) {
-  const Box own = box_of_map(files, name);
+// A header's pixel of exactly 1 Å is most often a program's default.
+ReferenceFit ReferenceFit::of(const std::string& name, Box own, const Box& box,
+                              std::optional<double> given_pixel) {
+  const double stated = own.pixel_angstroms;
+  own.pixel_angstroms = given_pixel.value_or(stated);
   if (own.size != box.size && own.pixel_angstroms == 0) {
     throw bad_input(
         "{} has a box of {} and the images one of {}, and it gives no pixel size to resample it by: "
-        "set one in its header",
+        "set one in its header, or give --reference-pixel",
         name, own.size, box.size);
   }
-  if (own.size != box.size) {
-    return fmt::format("{} was resampled from {} pixels of {:.4g} Å to the images' {} of {:.4g} Å", name,
-                       own.size, own.pixel_angstroms, box.size, box.pixel_angstroms);
+  if (own.size == box.size) {
+    if (own.pixel_angstroms == 0 ||
+        std::abs(own.pixel_angstroms / box.pixel_angstroms - 1) < same_pixel_ratio)
+      return {box};
+    if (!given_pixel && (stated == 1 || !box.is_pixel_known)) {
+      return {
+          box, false,
+          fmt::format(
+              "{} states a pixel of {:.4g} Å and the images one of {:.4g} Å, but 1 Å is usually a default "
+              "and the boxes agree, so it was not resampled; --reference-pixel gives its true pixel",
+              name, stated, box.pixel_angstroms)};
+    }
   }
-  if (own.pixel_angstroms == 0 || std::abs(own.pixel_angstroms / box.pixel_angstroms - 1) < same_pixel_ratio)
-    return std::nullopt;
-  return fmt::format(
-      "{} states a pixel of {:.4g} Å, but it has the images' box and was taken to have their {:.4g} Å", name,
-      own.pixel_angstroms, box.pixel_angstroms);
+  return {own, true,
+          fmt::format(
+              "{} was resampled from {} pixels of {:.4g} Å to the images' {} of {:.4g} Å; if its pixel is "
+              "another, give --reference-pixel",
+              name, own.size, own.pixel_angstroms, box.size, box.pixel_angstroms)};
 }
 
-Map read_map(const Files& files, const std::string& name, const Box& box) {
-  const Box own = box_of_map(files, name);
-  Map map = open_mrc(files, name).stack->read_pixels({0, own.size}, {0, own.size});
+ReferenceFit fit_map(const Files& files, const std::string& name, const Box& box,
+                     std::optional<double> given_pixel) {
+  return ReferenceFit::of(name, box_of_map(files, name), box, given_pixel);
+}
+
+Map read_map(const Files& files, const std::string& name, const Box& box, std::optional<double> given_pixel) {
+  const ReferenceFit fit = fit_map(files, name, box, given_pixel);
+  Map map = open_mrc(files, name).stack->read_pixels({0, fit.own.size}, {0, fit.own.size});
   if (!std::ranges::all_of(map, [](float voxel) { return std::isfinite(voxel); }))
     throw bad_input("{} holds NaN or infinity", name);
-  for (int axis = 0; axis < 3 && own.size != box.size; ++axis) map = resample_axis(map, own, box);
+  if (fit.is_resampled) map = resample(std::move(map), 3, fit.own, box);
   if (std::ranges::all_of(map, [](float voxel) { return voxel == 0; }))
     throw bad_input("{} is all zeros", name);
   return map;

@@ -9,12 +9,22 @@ namespace traygrid::cryoem {
 // From the header alone; the pixel is 0 if it gives none. Throws bad_input unless the file is a cube.
 Box box_of_map(const Files& files, const std::string& name);
 
-// Throws bad_input if `read_map` could not fit the map to `box`, and says what the user should know if it
-// can.
-std::optional<std::string> check_map(const Files& files, const std::string& name, const Box& box);
+// How a reference, be it a map or images, is brought to the particles' box.
+struct ReferenceFit {
+  Box own;  // Its box, with the pixel that it is taken to have.
+  bool is_resampled = false;
+  std::string warning;  // Empty if it fits as it is.
 
-// A map of the same size is taken as it is. Any other is resampled, about its centre, by its pixel size.
-Map read_map(const Files& files, const std::string& name, const Box& box);
+  // `given_pixel` overrules the pixel of `own`, which is 0 if its file gives none. Throws bad_input if
+  // nothing tells how to fit it.
+  static ReferenceFit of(const std::string& name, Box own, const Box& box, std::optional<double> given_pixel);
+};
+
+ReferenceFit fit_map(const Files& files, const std::string& name, const Box& box,
+                     std::optional<double> given_pixel);
+
+// The map in `box`, resampled about its centre as `fit_map` says.
+Map read_map(const Files& files, const std::string& name, const Box& box, std::optional<double> given_pixel);
 
 inline std::string header_of(const std::string& name) { return name + ".header"; }
 

@@ -73,6 +73,22 @@ std::vector<double> Spectrum::cross_power(const Spectrum& other) const {
   return sums;
 }
 
+Shells Spectrum::agreement(const Spectrum& other) const {
+  std::vector<double> sums(lattice_.reach + 1);
+  std::vector<double> squares(sums.size());
+  for_each_point([&](std::size_t index, int /*image*/, int shell, int x) {
+    const double product =
+        (std::conj(std::complex<double>(values_[index])) * std::complex<double>(other.values_[index])).real();
+    sums[shell] += mirror_count(x) / 2 * product;
+    squares[shell] += mirror_count(x) / 2 * product * product;
+  });
+  Shells scores(sums.size());
+  for (std::size_t shell = 0; shell < sums.size(); ++shell) {
+    if (squares[shell] > 0) scores[shell] = static_cast<float>(sums[shell] / std::sqrt(squares[shell]));
+  }
+  return scores;
+}
+
 Shells shell_correlation(const Spectrum& one, const Spectrum& other) {
   const std::vector<double> cross = one.cross_power(other);
   const std::vector<double> ones = one.cross_power(one);

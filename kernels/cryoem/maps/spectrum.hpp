@@ -15,6 +15,7 @@ class Spectrum {
   static Spectrum of_map(Engine& engine, std::span<const float> map, int box);
   static Spectrum of_images(Engine& engine, const Array& pixels, int count, int box);
 
+  int box() const { return lattice_.box; }
   std::vector<float> pixels(Engine& device) const;
 
   // `gain` takes the image, which is 0 for a map, and the shell. Shells run from 0 to box / 2.
@@ -23,6 +24,10 @@ class Spectrum {
 
   // The mean of Re(conj(this) other) in each shell.
   std::vector<double> cross_power(const Spectrum& other) const;
+
+  // For each shell of two maps, the sum of Re(conj(this) other) over the root of the sum of its squares.
+  // Independent points would make that a standard normal number.
+  Shells agreement(const Spectrum& other) const;
 
  private:
   Spectrum(Engine& engine, const Array& pixels, int count, const Lattice& lattice);

@@ -94,6 +94,20 @@ void Sums::add(const Source& saved) {
   }
 }
 
+// Interpolation spreads a frequency over the cell that it falls in.
+void Sums::clear_shells(int last) {
+  const double radius = (last + 0.5) * lattice_.scale() + 1;
+  for (std::size_t row = 0; row + 1 < row_starts_.size(); ++row) {
+    const std::size_t layer = row / lattice_.rows();
+    const int z = static_cast<int>(layer) - lattice_.reach;
+    const int y = static_cast<int>(row % lattice_.rows()) - lattice_.reach;
+    const std::size_t first = row_starts_[row] - layer_start(layer);
+    const auto length = static_cast<int>(row_starts_[row + 1] - row_starts_[row]);
+    for (int x = 0; x < length && x * x + y * y + z * z < radius * radius; ++x)
+      layers_[layer][first + x].value = 0;
+  }
+}
+
 std::span<const Sums::Sum> Sums::row(int y, int z) const {
   const std::size_t layer = z + lattice_.reach;
   const std::size_t index = layer * lattice_.rows() + y + lattice_.reach;
@@ -186,7 +200,7 @@ Map solve_or_save(Sums& sums, const std::string& name, Engine& engine, const Pac
 // The sums, the model and the host's copy of the sums; a few maps; and the images at hand.
 std::uint64_t volume_work_bytes(int box, int radius) {
   constexpr std::uint64_t floats_per_point = sum_floats + 2 * spectrum_floats;
-  constexpr std::uint64_t maps = 8;
+  constexpr std::uint64_t maps = 14;
   constexpr std::uint64_t for_images = 256 << 20;
   return (Lattice::padded(box, radius, true).points(1) * floats_per_point + maps * Box{box}.voxels()) *
              sizeof(float) +

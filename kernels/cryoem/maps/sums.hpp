@@ -33,6 +33,9 @@ class Sums {
   // The map is zero outside the sphere that fills its box.
   Map solve(Engine& device) const;
 
+  // Clears all that the images' shells up to `last` have added.
+  void clear_shells(int last);
+
  private:
   struct Sum {
     std::complex<float> value;

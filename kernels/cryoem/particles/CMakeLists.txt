@@ -1,12 +1,15 @@
 traygrid_library(traygrid_cryoem_particles
   caveats.cpp
+  cryosparc.cpp
   ctf.cpp
   dataset.cpp
   geometry.cpp
+  half_sets.cpp
   optics_table.cpp
   particle_file.cpp
   particle_table.cpp
   posed_star.cpp
+  record_array.cpp
   stack_finder.cpp
   stack_list.cpp
   symmetry.cpp)

@@ -46,31 +46,20 @@ bool has_effect(std::string_view value, double neutral) {
   return std::isnan(neutral) || value.find_first_of("123456789") != std::string_view::npos;
 }
 
+}  // namespace
+
 bool is_set(std::string_view flag) {
   const std::string word = lower_case(flag);
   return word == "true" || word == "yes" || has_effect(flag, 0);
 }
 
-}  // namespace
-
-Caveats::Caveats(const ParticleTable& table, bool has_ctf) : table_(table) {
-  for (const char* label :
-       {"rlnCtfDataArePhaseFlipped", "rlnCtfDataAreCtfPremultiplied", "rlnCtfDataAreCtfCorrected"}) {
-    if (const Field field = table.field(label); field && has_ctf) refused_.push_back(field);
-  }
+Caveats::Caveats(const ParticleTable& table) : table_(table) {
   for (const auto& [label, neutral, subject] : ignored_columns) {
     if (const Field field = table.field(label)) ignored_.push_back({field, neutral, subject});
   }
 }
 
 void Caveats::check_row(std::vector<std::string>& warnings) {
-  for (const Field& field : refused_) {
-    if (is_set(table_.text(field))) {
-      throw table_.error(field,
-                         "so the CTF would be applied twice: extract the particles again without "
-                         "phase flipping or premultiplying");
-    }
-  }
   const auto applies = [&](const Watch& watch) {
     return has_effect(table_.text(watch.field), watch.neutral);
   };

@@ -9,11 +9,14 @@
 
 namespace traygrid::cryoem {
 
+// Whether a STAR file's value says yes.
+bool is_set(std::string_view flag);
+
 class Caveats {
  public:
-  Caveats(const ParticleTable& table, bool has_ctf);
+  explicit Caveats(const ParticleTable& table);
 
-  // Throws bad_input if the row's image would come out wrong. Of what only costs resolution it warns, once.
+  // Warns, once for each, of what costs resolution.
   void check_row(std::vector<std::string>& warnings);
 
  private:
@@ -24,7 +27,6 @@ class Caveats {
   };
 
   const ParticleTable& table_;
-  std::vector<Field> refused_;
   std::vector<Watch> ignored_;
 };
 

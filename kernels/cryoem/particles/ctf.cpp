@@ -25,6 +25,18 @@ Ctf Ctf::of(const Microscopy& microscopy, double box_angstroms) {
                               to_radians(microscopy.phase_shift_degrees))}};
 }
 
+Ctf Ctf::for_wider_box(double ratio) const {
+  const auto& [xx, xy, yy, quartic, constant] = terms;
+  const auto factor = static_cast<float>(1 / (ratio * ratio));
+  return {{xx * factor, xy * factor, yy * factor, quartic * factor * factor, constant}};
+}
+
+float Ctf::at(float x, float y) const {
+  const auto& [xx, xy, yy, quartic, constant] = terms;
+  const float squared = x * x + y * y;
+  return std::sin(xx * x * x + xy * x * y + yy * y * y + quartic * squared * squared + constant);
+}
+
 // Astigmatism blurs the rings by a Bessel function, for which a Gaussian of the same curvature stands in.
 float Ctf::mean_square(float radius) const {
   const auto& [xx, xy, yy, quartic, constant] = terms;

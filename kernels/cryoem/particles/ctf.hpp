@@ -22,6 +22,12 @@ struct Ctf {
 
   static Ctf of(const Microscopy& microscopy, double box_angstroms);
 
+  // The same function, for a box that is `ratio` times as wide in Å.
+  Ctf for_wider_box(double ratio) const;
+
+  // Its value at a frequency, in cycles across the box.
+  float at(float x, float y) const;
+
   // The mean of its square around the circle of this radius, in cycles across the box.
   float mean_square(float radius) const;
 };

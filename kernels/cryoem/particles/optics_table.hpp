@@ -15,19 +15,23 @@ class OpticsTable {
  public:
   // One group, for a bare stack.
   OpticsTable() : numbers_{{Key{1, {}}, 1}} {}
-  OpticsTable(const Files& files, const std::string& name, const StarLayout& layout);
+  OpticsTable(const Files& files, const std::string& name, const StarLayout& layout, const Dataset& dataset);
 
-  // The group of the row that `particles` is at.
-  int number_of(const ParticleTable& particles) const { return numbers_.at(key_of(particles)); }
+  // The group of the row that `particles` is at, which counts from 0.
+  int number_of(const ParticleTable& particles, std::size_t row) const {
+    return numbers_.at(key_of(particles, row));
+  }
 
   void write(StarWriter& writer, const StarLayout& layout, const Box& box) const;
 
  private:
-  // The row's group in the input, and its values of `row_fields_`.
+  // The row's group in the input, and its values of `row_fields_`. Where boxes differ, its pixel and its box
+  // follow.
   using Key = std::pair<int, std::vector<std::string>>;
 
-  Key key_of(const ParticleTable& particles) const;
+  Key key_of(const ParticleTable& particles, std::size_t row) const;
 
+  std::vector<Box> boxes_;  // By row; empty if all are the dataset's.
   std::vector<Field> row_fields_;
   std::map<Key, int> numbers_;
 };

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "kernels/cryoem/particles/caveats.hpp"
+#include "kernels/cryoem/particles/cryosparc.hpp"
 #include "kernels/cryoem/particles/particle_table.hpp"
 #include "kernels/cryoem/particles/stack_list.hpp"
 
@@ -17,11 +18,16 @@ bool is_pixel_size(double angstroms) { return angstroms >= 1e-3 && angstroms <= 
 
 std::string too_many() { return fmt::format("a job takes at most {} particles: split them", most_particles); }
 
+Box box_by_header(const StackFacts& facts) {
+  const double pixel = is_pixel_size(facts.pixel_angstroms) ? facts.pixel_angstroms : 1;
+  return {facts.stack.box, pixel, pixel != 1};
+}
+
 ParticleFile read_bare_stack(const Files& files, const std::string& name) {
   const StackFacts facts = StackFacts::of(files, name);
   if (static_cast<std::size_t>(facts.images) > most_particles) throw bad_input("{}: {}", name, too_many());
-  ParticleFile file{.has_pixel_size = is_pixel_size(facts.pixel_angstroms)};
-  file.dataset.box = {facts.box, file.has_pixel_size ? facts.pixel_angstroms : 1};
+  ParticleFile file{.provenance = std::vector<Provenance>(facts.images)};
+  file.dataset.box = box_by_header(facts);
   file.dataset.stacks = {facts.stack};
   for (int i = 0; i < facts.images; ++i)
     file.dataset.particles.push_back({.image = i, .row = i, .half = i % 2});
@@ -35,9 +41,10 @@ class StarParticles {
 
   ParticleFile read() && {
     file_.has_angles = rot_ && tilt_ && psi_;
+    file_.has_origins = (x_angstroms_ || x_pixels_) && (y_angstroms_ || y_pixels_);
     file_.has_ctf = defocus_u_ || defocus_v_;
     if (file_.has_ctf) check_ctf_columns();
-    Caveats caveats(table_, file_.has_ctf);
+    Caveats caveats(table_);
     std::vector<Particle>& particles = file_.dataset.particles;
     while (table_.next_row()) {
       if (particles.size() == most_particles) throw table_.error(too_many());
@@ -46,6 +53,8 @@ class StarParticles {
     }
     if (particles.empty()) throw table_.error("the table lists no particles");
     for (const StackFacts& facts : stacks_.stacks()) file_.dataset.stacks.push_back(facts.stack);
+    fit_to_one_box();
+    report_treatments();
     std::ranges::sort(particles, {},
                       [](const Particle& one) { return std::tie(one.stack, one.image, one.row); });
     return std::move(file_);
@@ -67,16 +76,80 @@ class StarParticles {
   Particle read_particle(int row) {
     const StackList::Place place = locate();
     const Box box = read_box(stacks_.stacks()[place.stack]);
-    if (row == 0) file_.dataset.box = box;
-    const double first = file_.dataset.box.pixel_angstroms;
-    if (std::abs(box.pixel_angstroms - first) > pixel_tolerance * first) {
-      throw table_.error(
-          fmt::format("the pixel is {:g} Å, and the first particle's {:g} Å: rescale them to one "
-                      "size, or run each set by itself",
-                      box.pixel_angstroms, first));
+    if (row == 0 || table_.group_number() < first_group_) {
+      file_.dataset.box = box;
+      first_group_ = table_.group_number();
     }
-    return {place.stack,   place.image, row, read_half(row), file_.has_ctf ? read_ctf(box) : Ctf(),
-            read_pose(box)};
+    pixels_.push_back(box.pixel_angstroms);
+    file_.provenance.push_back(read_provenance(place.stack));
+    Particle particle{place.stack, place.image, row, read_half(row), Ctf(), read_pose(box)};
+    if (!file_.has_ctf) return particle;
+    if (says(corrected_)) {
+      ++corrected_rows_;
+      return particle;
+    }
+    particle.ctf = read_ctf(box);
+    if (says(flipped_)) particle.treatment = CtfTreatment::phase_flipped;
+    if (says(premultiplied_)) particle.treatment = CtfTreatment::premultiplied;
+    return particle;
+  }
+
+  bool says(const Field& flag) const { return flag && is_set(table_.text(flag)); }
+
+  // As in RELION, all particles take the box and the pixel of the first optics group.
+  void fit_to_one_box() {
+    const Box& box = file_.dataset.box;
+    std::size_t resampled = 0;
+    for (Particle& particle : file_.dataset.particles) {
+      const Box own{file_.dataset.stacks[particle.stack].box, pixels_[particle.row]};
+      const double ratio = own.pixel_angstroms / box.pixel_angstroms;
+      if (own.size == box.size && std::abs(ratio - 1) <= pixel_tolerance) continue;
+      ++resampled;
+      particle.pixel_ratio = static_cast<float>(ratio);
+      particle.ctf = particle.ctf.for_wider_box(box.angstroms() / own.angstroms());
+      particle.pose.origin_x *= particle.pixel_ratio;
+      particle.pose.origin_y *= particle.pixel_ratio;
+    }
+    if (resampled == 0) return;
+    file_.warnings.push_back(
+        fmt::format("{} images have another pixel size or box, and were resampled to the first optics "
+                    "group's {} pixels of {:g} Å",
+                    resampled, box.size, box.pixel_angstroms));
+  }
+
+  void report_treatments() {
+    const auto report = [&](std::ptrdiff_t count, std::string_view state, const Field& flag) {
+      if (count == 0) return;
+      file_.warnings.push_back(fmt::format(
+          "{} images are {}, which was allowed for; if they are not, set {} to 0", count, state, flag.label));
+    };
+    const auto count = [&](CtfTreatment treatment) {
+      return std::ranges::count(file_.dataset.particles, treatment, &Particle::treatment);
+    };
+    report(count(CtfTreatment::phase_flipped), "phase-flipped", flipped_);
+    report(count(CtfTreatment::premultiplied), "premultiplied by their CTF", premultiplied_);
+    report(corrected_rows_, "corrected for their CTF", corrected_);
+  }
+
+  // A tube's number holds only within its micrograph, for which the stack stands in if none is named.
+  Provenance read_provenance(int stack) const {
+    const std::hash<std::string_view> hash;
+    const auto coordinate = [&](const Field& field) {
+      return field ? static_cast<float>(star_number(table_.text(field)).value_or(NAN)) : NAN;
+    };
+    Provenance provenance{.micrograph = micrograph_ ? hash(table_.text(micrograph_)) : 0,
+                          .x = coordinate(x_picked_),
+                          .y = coordinate(y_picked_),
+                          .has_half = table_.number_or(subset_, 0) != 0};
+    if (tube_) {
+      provenance.object =
+          hash(fmt::format("{} {}", micrograph_ ? provenance.micrograph : stack, table_.text(tube_)));
+    } else if (const auto name = std::ranges::find_if(
+                   object_names_, [](const Field& each) { return static_cast<bool>(each); });
+               name != object_names_.end()) {
+      provenance.object = hash(table_.text(*name));
+    }
+    return provenance;
   }
 
   StackList::Place locate() {
@@ -102,22 +175,20 @@ class StarParticles {
     return detector_angstroms / magnification;
   }
 
-  Box read_box(const StackFacts& facts) {
-    if (table_.number_or(size_, facts.box) != facts.box) {
+  Box read_box(const StackFacts& facts) const {
+    const int size = facts.stack.box;
+    if (table_.number_or(size_, size) != size) {
       throw table_.error(size_,
                          fmt::format("but {} has a box of {} pixels: if it was rescaled, correct the box "
                                      "and the pixel size",
-                                     facts.stack.name, facts.box));
+                                     facts.stack.name, size));
     }
-    const double pixel = stated_pixel().value_or(layout_.model_pixel.value_or(facts.pixel_angstroms));
-    if (is_pixel_size(pixel)) {
-      file_.has_pixel_size = true;
-      return {facts.box, pixel};
-    }
-    if (file_.has_ctf)
+    const double pixel = stated_pixel().value_or(layout_.model_pixel.value_or(0));
+    if (is_pixel_size(pixel)) return {size, pixel};
+    if (file_.has_ctf && !is_pixel_size(facts.pixel_angstroms))
       throw table_.error(
           "the CTF needs a pixel size, and the stack's header has none: add rlnImagePixelSize");
-    return {.size = facts.box};
+    return box_by_header(facts);
   }
 
   // RELION writes 0 for a particle that has no half yet.
@@ -129,6 +200,8 @@ class StarParticles {
 
   Ctf read_ctf(const Box& box) const {
     constexpr double most_kilovolts = 5000;
+    constexpr double most_aberration_mm = 50;
+    constexpr double most_microns = 15;  // Without a phase plate, so few Å of defocus would give no contrast.
     const double defocus = table_.number(defocus_u_);
     const Microscopy microscopy{
         .kilovolts = table_.number(voltage_),
@@ -142,6 +215,14 @@ class StarParticles {
       throw table_.error(voltage_, "but must be in kV, such as 300");
     if (microscopy.amplitude_contrast < 0 || microscopy.amplitude_contrast > 1)
       throw table_.error(contrast_, "but must be a fraction, such as 0.1");
+    if (std::abs(microscopy.spherical_aberration_mm) > most_aberration_mm)
+      throw table_.error(aberration_, "but must be in mm, such as 2.7");
+    const double larger = std::max(std::abs(defocus), std::abs(microscopy.defocus_v_angstroms));
+    if (larger > 0 && larger < most_microns && microscopy.phase_shift_degrees == 0) {
+      throw table_.error(
+          defocus_u_,
+          "which looks like microns (µm), but must be in Ångström (Å): multiply the defocus by 10000");
+    }
     return Ctf::of(microscopy, box.angstroms());
   }
 
@@ -158,6 +239,9 @@ class StarParticles {
   ParticleTable table_;
   StackList stacks_;
   ParticleFile file_;
+  std::vector<double> pixels_;  // In Å, by row.
+  int first_group_ = 0;
+  std::ptrdiff_t corrected_rows_ = 0;
 
   Field image_ = table_.image_field();
   Field size_ = table_.field("rlnImageSize");
@@ -179,12 +263,29 @@ class StarParticles {
   Field y_angstroms_ = table_.field("rlnOriginYAngst");
   Field x_pixels_ = table_.field("rlnOriginX");
   Field y_pixels_ = table_.field("rlnOriginY");
+  Field flipped_ = table_.field("rlnCtfDataArePhaseFlipped");
+  Field premultiplied_ = table_.field("rlnCtfDataAreCtfPremultiplied");
+  Field corrected_ = table_.field("rlnCtfDataAreCtfCorrected");
+  Field micrograph_ = table_.field("rlnMicrographName");
+  Field x_picked_ = table_.field("rlnCoordinateX");
+  Field y_picked_ = table_.field("rlnCoordinateY");
+  Field tube_ = table_.field("rlnHelicalTubeID");
+  std::array<Field, 3> object_names_{table_.field("rlnTomoParticleName"),
+                                     table_.field("rlnOriginalParticleName"),
+                                     table_.field("rlnImageOriginalName")};
 };
 
 }  // namespace
 
 ParticleFile read_particle_file(const Files& files, const std::string& name) {
-  return is_bare_stack(files, name) ? read_bare_stack(files, name) : StarParticles(files, name).read();
+  if (!is_cryosparc_file(files, name))
+    return is_bare_stack(files, name) ? read_bare_stack(files, name) : StarParticles(files, name).read();
+  const CryosparcAsStar star(files, name);
+  try {
+    return StarParticles(star, name).read();
+  } catch (const Error& error) {
+    throw star.by_particle(error);
+  }
 }
 
 }  // namespace traygrid::cryoem

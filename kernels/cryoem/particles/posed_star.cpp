@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "common/base/text.hpp"
+#include "kernels/cryoem/particles/cryosparc.hpp"
 #include "kernels/cryoem/particles/optics_table.hpp"
 #include "kernels/cryoem/particles/particle_file.hpp"
 #include "kernels/cryoem/particles/row_draft.hpp"
@@ -41,8 +42,8 @@ class PosedRows {
     set_real(psi_, angles.psi);
     set_real(x_angstroms_, pose.origin_x * pixel_angstroms_);
     set_real(y_angstroms_, pose.origin_y * pixel_angstroms_);
-    set_real(x_pixels_, pose.origin_x);
-    set_real(y_pixels_, pose.origin_y);
+    set_real(x_pixels_, pose.origin_x / particle->pixel_ratio);
+    set_real(y_pixels_, pose.origin_y / particle->pixel_ratio);
     set_real(score_, pose.score);
     if (reference_) draft_.set(*reference_, std::to_string(pose.reference + 1));
     if (half_) draft_.set(*half_, std::to_string(particle->half + 1));
@@ -107,14 +108,14 @@ void write_bare_stack(const std::string& path, const Dataset& posed, PoseColumns
 
 void write_particles(const Files& files, const std::string& name, const StarLayout& layout,
                      const Dataset& posed, PoseColumns columns, StarWriter& writer) {
-  const OpticsTable optics(files, name, layout);
+  const OpticsTable optics(files, name, layout, posed);
   optics.write(writer, layout, posed.box);
   ParticleTable table(files, name, layout);
   const Field image = table.image_field();
   Renamer renamer(files, name);
   PosedRows rows(writer, table.table().labels, posed, columns);
-  while (!rows.is_complete() && table.next_row())
-    rows.write(table.row(), renamer.rename(table.text(image)), optics.number_of(table));
+  for (std::size_t row = 0; !rows.is_complete() && table.next_row(); ++row)
+    rows.write(table.row(), renamer.rename(table.text(image)), optics.number_of(table, row));
   if (!rows.is_complete() || table.next_row())
     throw bad_input("{} has changed since its particles were read: submit the job again", name);
 }
@@ -136,7 +137,10 @@ void copy_other_tables(const Files& files, const std::string& name, const StarLa
 void write_posed_star(const Files& files, const std::string& name, const Dataset& posed, PoseColumns columns,
                       Outputs& outputs, const std::string& output_name) {
   StarWriter writer(outputs, output_name);
-  if (is_bare_stack(files, name)) {
+  if (is_cryosparc_file(files, name)) {
+    const CryosparcAsStar star(files, name);
+    write_particles(star, name, StarLayout::of(star, name), posed, columns, writer);
+  } else if (is_bare_stack(files, name)) {
     write_bare_stack(files.full_name(name), posed, columns, writer);
   } else {
     const StarLayout layout = StarLayout::of(files, name);

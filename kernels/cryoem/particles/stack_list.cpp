@@ -20,7 +20,7 @@ StackFacts StackFacts::of(const Files& files, const std::string& name) {
     throw bad_input("{} has a box of {} pixels: extract or rescale the particles to one of {} to {}", name,
                     shape.rows, smallest_box, largest_box);
   }
-  return {{name, file.header_bytes, file.image_bytes}, shape.images, shape.rows, file.pixel_angstroms};
+  return {{name, file.header_bytes, file.image_bytes, shape.rows}, shape.images, file.pixel_angstroms};
 }
 
 StackList::Place StackList::locate(std::string_view image_name) {
@@ -56,12 +56,7 @@ int StackList::add(const std::string& path) {
     throw bad_input("the stacks {} and {} cannot both be {}: put them where the STAR file says", known.path,
                     path, found->name);
   }
-  if (!is_new) return known.index;
-  const StackFacts& added = stacks_.emplace_back(StackFacts::of(files_, found->name));
-  if (const StackFacts& first = stacks_.front(); added.box != first.box) {
-    throw bad_input("{} has a box of {} pixels, and {} one of {}: extract all particles at one size",
-                    added.stack.name, added.box, first.stack.name, first.box);
-  }
+  if (is_new) stacks_.push_back(StackFacts::of(files_, found->name));
   return known.index;
 }
 

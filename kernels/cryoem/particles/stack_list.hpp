@@ -14,7 +14,6 @@ namespace traygrid::cryoem {
 struct StackFacts {
   Stack stack;
   int images = 0;
-  int box = 0;
   double pixel_angstroms = 0;  // 0 if the header does not say.
 
   // Throws bad_input unless the file is whole, and its images are square and within the limits.
@@ -30,7 +29,7 @@ class StackList {
 
   StackList(const Files& files, const std::string& star_name) : files_(files), finder_(files, star_name) {}
 
-  // Throws bad_input if there is no such image, or its box is not that of the others.
+  // Throws bad_input if there is no such image.
   Place locate(std::string_view image_name);
 
   const std::vector<StackFacts>& stacks() const { return stacks_; }

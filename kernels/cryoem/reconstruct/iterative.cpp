@@ -26,6 +26,7 @@ struct Progress {
   double first_power = 0;  // For each image, before any step.
   double power = 0;        // Of this iteration's steps so far.
   std::int64_t shares = 0;
+  Repairs repairs;  // Those of the first iteration, which has seen each image once.
 };
 
 class Iteration {
@@ -49,6 +50,7 @@ class Iteration {
     Plan plan = steps_done_ == iterations_.count * blocks_ ? plan_outputs() : plan_corrections();
     plan.figures = {{"iteration", residuals_.size()}, {"iterations", iterations_.count}};
     if (!residuals_.empty()) plan.figures["residual"] = residuals_.back();
+    if (steps_done_ == blocks_) progress_.repairs.report(plan);
     return plan;
   }
 
@@ -69,6 +71,8 @@ class Iteration {
                              [&](float voxel, float correction) { return voxel + step * correction; });
       progress_.power += read_value<float>(context_.made, of_share("residual", share));
     }
+    if (steps_done_ <= blocks_)
+      progress_.repairs.add(Repairs::gather(static_cast<int>(progress_.shares), context_.made));
     if (steps_done_ == 1) progress_.first_power = progress_.power / block_images;
     if (block == blocks_ - 1) end_iteration();
   }
@@ -166,6 +170,7 @@ void compute_correction(Workshop& shop, Dataset& share, const std::vector<Rotati
   const int number = *Assignment(context.instructions).share;
   const Correction correction = correct(shop, share, read_values<float>(context.made, "map"),
                                         read_values<float>(context.made, "weights"), symmetry);
+  shop.feed().repairs_of(share.particles).save(number, context.outputs);
   write_values(context.outputs, of_share("correction", number), correction.map);
   write_value(context.outputs, of_share("residual", number), static_cast<float>(correction.residual));
 }

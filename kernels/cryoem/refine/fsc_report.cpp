@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "kernels/cryoem/refine/schedule.hpp"
-
 namespace traygrid::cryoem {
 namespace {
 
@@ -45,7 +43,7 @@ std::string fsc_csv(const Shells& fsc, const Box& box) {
   return table;
 }
 
-std::string fsc_svg(const std::vector<Shells>& curves, const Box& box) {
+std::string fsc_svg(const std::vector<Shells>& curves, const Box& box, std::optional<double> radius) {
   std::string plot =
       "<svg xmlns='http://www.w3.org/2000/svg' width='650' height='410' font-family='sans-serif' "
       "font-size='13'>\n"
@@ -53,17 +51,19 @@ std::string fsc_svg(const std::vector<Shells>& curves, const Box& box) {
   for (const double fsc : {0.0, 0.5, 1.0}) plot += level(fsc, "stroke='#ddd'");
   plot += level(0.143, "stroke='#c44' stroke-dasharray='5 4'");
   for (int tick = 1; tick <= ticks; ++tick) {
-    const double radius = static_cast<double>(box.nyquist()) * tick / ticks;
-    plot += label(x_of(radius, box), bottom + 18, "middle", fmt::format("{:.3g}", box.angstroms() / radius));
+    const double shell = static_cast<double>(box.nyquist()) * tick / ticks;
+    plot += label(x_of(shell, box), bottom + 18, "middle", fmt::format("{:.3g}", box.angstroms() / shell));
   }
   for (const Shells& fsc : std::span(curves).first(curves.size() - 1))
     plot += curve(fsc, box, "stroke='#b5c7dd'");
   plot += curve(curves.back(), box, "stroke='#1a56a0' stroke-width='2.5'");
   const double middle = (left + right) / 2;
   plot += label(middle, bottom + 44, "middle", "Resolution, Å");
-  plot += label(middle, top - 22, "middle",
-                fmt::format("Fourier shell correlation of the halves: {:.2f} Å at iteration {}",
-                            box.angstroms() / resolved_radius(curves.back()), curves.size()));
+  const std::string resolution =
+      radius ? fmt::format("{:.2f} Å", box.angstroms() / *radius) : "no resolution";
+  plot += label(
+      middle, top - 22, "middle",
+      fmt::format("Fourier shell correlation of the halves: {} at iteration {}", resolution, curves.size()));
   return plot + "</svg>\n";
 }
 

@@ -8,6 +8,8 @@
 #include "kernels/cryoem/maps/map_file.hpp"
 #include "kernels/cryoem/maps/spectrum.hpp"
 #include "kernels/cryoem/options.hpp"
+#include "kernels/cryoem/reference_checks.hpp"
+#include "kernels/cryoem/refine/evidence.hpp"
 #include "kernels/cryoem/search/climber.hpp"
 #include "kernels/cryoem/search/matcher.hpp"
 
@@ -40,23 +42,26 @@ Shells signal_shares(const Shells& fsc, float halves) {
 
 std::string of_half(std::string_view name, int half) { return fmt::format("{}{}", name, half + 1); }
 
-Halves::Halves(Workshop& shop, const PackContext& context, const Box& box)
+Halves::Halves(Workshop& shop, const PackContext& context, const Dataset& share)
     : shop_(shop),
       context_(context),
-      box_(box),
-      options_(context.params, box),
+      box_(share.box),
+      preparation_(share.preparation),
+      options_(context.params, box_),
       schedule_(read_value<Schedule>(context.made, "schedule")) {}
 
 Sums Halves::search(const Dataset& share, std::span<Particle> particles, int half) {
   Engine& engine = shop_.engine();
-  const Shells weights = read_values<float>(context_.made, "weights");
+  const int search_radius = schedule_.searched_shells + 1;
+  Shells weights = read_values<float>(context_.made, "weights");
+  std::fill(weights.begin() + search_radius, weights.end(), 0.0F);
   const bool global = schedule_.angle_step_degrees > 0;
   const SearchGrid grid =
       global ? SearchGrid::of(box_.size, schedule_.angle_step_degrees, schedule_.max_shift_pixels)
              : SearchGrid{};
   const Spectra model =
-      model_of_map(engine, reference_of(half), box_.size, std::max(schedule_.search_radius, grid.rings + 1));
-  Climber climber(engine, model, weights, schedule_.search_radius);
+      model_of_map(engine, reference_of(half), box_.size, std::max(search_radius, grid.rings + 1));
+  Climber climber(engine, model, weights, search_radius);
   std::optional<Matcher> matcher;
   if (global)
     matcher.emplace(engine, grid, model,
@@ -71,7 +76,7 @@ Sums Halves::search(const Dataset& share, std::span<Particle> particles, int hal
       const std::size_t each = starts.size() / chunk.size();
       for (std::size_t i = 0; i < chunk.size() && each > 1; ++i) starts[(i + 1) * each - 1] = chunk[i].pose;
     }
-    climber.climb(images, chunk, std::move(starts), global ? grid.rings : schedule_.search_radius);
+    climber.climb(images, chunk, std::move(starts), global ? grid.rings : search_radius);
   };
   const Points points = disc_points(schedule_.map_radius, Shells(schedule_.map_radius + 1, 1));
   const Spectra sums = sum_volume(engine, lattice(), [&](Spectra& slab) {
@@ -86,13 +91,21 @@ Sums Halves::search(const Dataset& share, std::span<Particle> particles, int hal
   return Sums(sums, engine.appetite().searchers);
 }
 
-void Halves::compare(const std::array<Map, 2>& halves) {
+Map Halves::free_map(Sums sums) {
+  sums.clear_shells(schedule_.searched_shells);
+  return sums.solve(shop_.engine());
+}
+
+void Halves::compare(const std::array<Map, 2>& halves, std::array<Map, 2> free_maps) {
   Engine& engine = shop_.engine();
   const std::array spectra{Spectrum::of_map(engine, halves[0], box_.size),
                            Spectrum::of_map(engine, halves[1], box_.size)};
   Shells fsc = shell_correlation(spectra[0], spectra[1]);
   std::fill(fsc.begin() + schedule_.map_radius + 1, fsc.end(), 0.0F);
   write_values(context_.outputs, "fsc", fsc);
+  write_value(
+      context_.outputs, "evidence",
+      Evidence::of(engine, std::move(free_maps), spectra[0], fsc, schedule_, options_.symmetry.size()));
 
   const auto blend = [&](int half, const Shells& own, const Shells& other) {
     Spectrum spectrum = spectra[half];
@@ -115,11 +128,19 @@ void Halves::compare(const std::array<Map, 2>& halves) {
   }
 }
 
+Map Halves::read_placed(const std::string& name) const {
+  Map map = read_map(context_.inputs, name, box_, read_reference_pixel(context_.params));
+  for (const Placement& placement : read_values<Placement>(context_.made, "placement"))
+    map = place(map, box_.size, placement);
+  return map;
+}
+
 Map Halves::reference_of(int half) {
   if (schedule_.iteration > 1) return read_values<float>(context_.made, of_half("reference", half));
-  auto spectrum = Spectrum::of_map(
-      shop_.engine(), read_map(context_.inputs, read_text(context_.params, "reference"), box_), box_.size);
-  const Shells gains = low_pass(box_.size, options_.low_pass_radius - 1);
+  Map start = read_placed(read_text(context_.params, "reference"));
+  whiten(start, preparation_);
+  auto spectrum = Spectrum::of_map(shop_.engine(), start, box_.size);
+  const Shells gains = low_pass(box_.size, schedule_.low_pass_radius - 1);
   spectrum.filter([&](int /*image*/, int shell) { return gains[shell]; });
   return masked(spectrum.pixels(shop_.engine()));
 }
@@ -128,7 +149,7 @@ Map Halves::masked(Map map) {
   keep_sphere(map, box_.size,
               std::min<double>(options_.particle_radius_pixels + mask_edge_pixels, box_.nyquist()));
   if (const auto name = find_param<std::string>(context_.params, "mask")) {
-    std::ranges::transform(map, read_map(context_.inputs, *name, box_), map.begin(),
+    std::ranges::transform(map, read_placed(*name), map.begin(),
                            [](float voxel, float mask) { return voxel * std::clamp(mask, 0.0F, 1.0F); });
   }
   return map;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/base/error.hpp"
 #include "kernels/binary_files.hpp"
 #include "kernels/cryoem/maps/map_file.hpp"
 #include "kernels/cryoem/options.hpp"
@@ -27,13 +28,23 @@ constexpr int noise_probes = 32;
 // Each particle has two streams of random numbers, and the phantom the last.
 enum Stream : std::uint64_t { pose_stream, noise_stream, streams, phantom_stream = UINT32_MAX };
 
+// A map that has the images' box takes their pixel, whatever its header says.
+std::optional<double> pixel_of_map(const Files& inputs, const std::string& map, const Box& box) {
+  const Box own = box_of_map(inputs, map);
+  if (own.size == box.size) return box.pixel_angstroms;
+  if (own.pixel_angstroms == 0)
+    throw bad_input("{} gives no pixel size to resample it by: set one in its header, or leave --box out",
+                    map);
+  return std::nullopt;
+}
+
 Box box_of(const Params& params, const Files& inputs, const std::optional<std::string>& map) {
   const Box own = map ? box_of_map(inputs, *map) : Box{usual_box, 0};
   const int size = static_cast<int>(
       read_number(params, "box", smallest_box, largest_box).value_or(std::max(own.size, smallest_box)));
   const double angstroms = own.pixel_angstroms > 0 ? own.angstroms() : usual_box_angstroms;
   const Box box{size, read_number(params, "pixel", 0.1, 100).value_or(angstroms / size)};
-  if (map) check_map(inputs, *map, box);
+  if (map) pixel_of_map(inputs, *map, box);
   return box;
 }
 
@@ -61,7 +72,7 @@ Experiment::Experiment(const Params& params, const Files& inputs)
 std::string Experiment::stack_name(int stack) { return fmt::format("Particles/stack_{:05}.mrcs", stack + 1); }
 
 Map Experiment::map() const {
-  return map_name_ ? read_map(inputs_, *map_name_, box_)
+  return map_name_ ? read_map(inputs_, *map_name_, box_, pixel_of_map(inputs_, *map_name_, box_))
                    : make_phantom(box_.size, symmetry_, {seed_, phantom_stream});
 }
 

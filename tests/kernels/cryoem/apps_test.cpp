@@ -4,39 +4,12 @@
 #include "kernels/cryoem/particles/symmetry.hpp"
 #include "kernels/devices/gpu/gpu.hpp"
 #include "tests/common/base/refusal.hpp"
-#include "tests/kernels/cryoem/oracle.hpp"
-#include "tests/kernels/cryoem/results.hpp"
-#include "tests/kernels/devices/device_under_test.hpp"
-#include "tests/kernels/run_app.hpp"
+#include "tests/kernels/cryoem/project.hpp"
 
 namespace traygrid::cryoem {
 namespace {
 
 using namespace std::string_literals;
-
-constexpr Pool one_worker{1, 4};
-constexpr Pool three_workers{3, 6};
-
-struct Project {
-  std::unique_ptr<Device> device = open_device_under_test();
-  MemoryFiles files;
-
-  void simulate(Params params) {
-    params.insert({{"box", 32.0}, {"pixel", 4.0}, {"particles", 200.0}, {"per-stack", 70.0}, {"snr", 2.0}});
-    files = run_app("simulate", params, files, *device).files();
-  }
-
-  AppResult run(std::string_view app, Params params, Pool pool = one_worker) {
-    params.insert({"particles", "particles.star"s});
-    AppResult result = run_app(app, params, files, *device, pool);
-    for (const auto& [name, bytes] : result.outputs) files[name] = bytes;
-    return result;
-  }
-
-  double map_correlation() const {
-    return oracle::correlation(voxels_of(files, "map.mrc"), voxels_of(files, "true_map.mrc"));
-  }
-};
 
 TEST_CASE_FIXTURE(Project, "each method gives the map at its scale, and the same one on any pool") {
   simulate({{"snr", 1000.0}, {"box", 24.0}});

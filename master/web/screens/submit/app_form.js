@@ -51,11 +51,11 @@ function valueOf({ type }, field, draft, shared) {
 }
 
 /**
- * The input that an app is mostly about, if the files leave no doubt: a lone STAR file, or a lone entry.
+ * The input that an app is mostly about, if the files leave no doubt: a lone STAR or .cs file, or a lone entry.
  * @param {FileSet} files
  */
 function likelyInput(files) {
-  const stars = files.list().filter(({ name }) => name.endsWith(".star"));
+  const stars = files.list().filter(({ name }) => /\.(star|cs)$/.test(name));
   const candidates = stars.length > 0 ? stars.map(({ name }) => name) : [...files.entries().keys()];
   return candidates.length === 1 ? candidates[0] : null;
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from .._errors import BadInput
-from . import hdf5, star
+from . import cryosparc, hdf5, star
 
 _REFERENCE_FOLDERS = ("flat", "white", "dark")
 
@@ -19,6 +19,8 @@ def files_of(path: str, is_helped: bool) -> list[str]:
             return [path]
         if hdf5.is_hdf5(path):
             return hdf5.files_of(path, is_helped)
+        if path.lower().endswith(".cs"):
+            return [path, *cryosparc.stacks_of(path)]
         if star.is_star(path):
             return [path, *star.stacks_of(path)]
     except OSError as error:

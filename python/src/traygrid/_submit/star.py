@@ -27,7 +27,7 @@ def stacks_of(star: str) -> list[str]:
     for line, label, image in _image_names(star):
         first_lines[label].setdefault(_NUMBER_OR_FORMAT.sub("", image), line)
     stacks = next(filter(None, first_lines.values()), {})
-    return [_find(stack, star, line) for stack, line in stacks.items()]
+    return [find_stack(stack, star, f"line {line}") for stack, line in stacks.items()]
 
 
 def _words(line: str) -> list[str]:
@@ -60,7 +60,7 @@ def _image_names(star: str) -> Iterator[tuple[int, str, str]]:
                     yield from ((number, label, words[place]) for place, label in wanted)
 
 
-def _find(stack: str, star: str, line: int) -> str:
+def find_stack(stack: str, star: str, row: str) -> str:
     beside = os.path.dirname(star)
     folders = [beside, os.getcwd(), *map(str, Path(os.path.abspath(star)).parent.parents)]
     places = [os.path.join(folder, stack) for folder in folders]  # An absolute path stays as it is.
@@ -69,6 +69,6 @@ def _find(stack: str, star: str, line: int) -> str:
         if os.path.isfile(place):
             return place
     raise BadInput(
-        f"{star} line {line}: cannot find the stack {stack!r} beside the STAR file, from a folder above it, "
+        f"{star} {row}: cannot find the stack {stack!r} beside the STAR file, from a folder above it, "
         "or from the working folder: os.chdir to the project's folder, and check that links lead somewhere"
     )

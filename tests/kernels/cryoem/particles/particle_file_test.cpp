@@ -25,7 +25,7 @@ ParticleFile read_changed(const std::string& from, const std::string& to) {
 TEST_CASE("every layout gives the same particles") {
   for (const std::string& star : every_layout) {
     const ParticleFile file = read(star);
-    CHECK((file.has_angles && file.has_ctf && file.has_pixel_size && file.warnings.empty()));
+    CHECK((file.has_angles && file.has_ctf && file.dataset.box.is_pixel_known && file.warnings.empty()));
     CHECK(file.dataset.box.size == 16);
     CHECK(file.dataset.box.pixel_angstroms == 2);
     REQUIRE(file.dataset.stacks.size() == 1);
@@ -52,7 +52,7 @@ TEST_CASE("a bare stack is its images, in halves that take turns") {
   MemoryFiles files;
   files["stack"] = blank_stack({3, 16, 16});
   const ParticleFile file = read_particle_file(files, "stack");
-  CHECK(!(file.has_angles || file.has_ctf || file.has_pixel_size));
+  CHECK(!(file.has_angles || file.has_ctf || file.dataset.box.is_pixel_known));
   CHECK(file.dataset.box.pixel_angstroms == 1);
   REQUIRE(file.dataset.particles.size() == 3);
   CHECK(file.dataset.particles[1].half == 1);
@@ -76,8 +76,9 @@ TEST_CASE("a bad value is refused by the line that holds it") {
   CHECK_REFUSED(read_changed("15000", "15,000"), "line 27: rlnDefocusU is '15,000'");
   CHECK_REFUSED(read_changed("2 200", "2 200000"), "line 11: rlnVoltage");
   CHECK_REFUSED(read_changed("0.07", "7"), "line 11: rlnAmplitudeContrast");
-  CHECK_REFUSED(read_changed("2 16 y", "2.01 16 y"), "line 28: the pixel is 2.01 Å");
-  CHECK(read_changed("2 16 y", "2.001 16 y").dataset.box.pixel_angstroms == 2);
+  CHECK_REFUSED(read_changed("2 200 2.0", "2 200 2e7"), "must be in mm");
+  CHECK_REFUSED(read_changed("9000 9000", "0.9 0.9"),
+                "line 28: rlnDefocusU is '0.9', which looks like microns");
   CHECK_REFUSED(read_changed("2 16 y", "2 32 y"),
                 "line 11: rlnImageSize is '32', but a.mrcs has a box of 16");
   CHECK_REFUSED(read_changed("1@a.mrcs 2", "1@a.mrcs 3"), "line 28: optics group 3 is not");
@@ -112,20 +113,60 @@ TEST_CASE("one bad stack among good ones is named") {
   CHECK_REFUSED(read_with(blank_stack({2, 16, 16}, 7).substr(0, 3000)), "line 5: b.mrcs is truncated");
   CHECK_REFUSED(read_with(blank_stack({1, 16, 18}, 7)), "must be square");
   CHECK_REFUSED(read_with(blank_stack({1, 8, 8}, 7)), "16 to 1024");
-  CHECK_REFUSED(read_with(blank_stack({1, 18, 18}, 7)),
-                "b.mrcs has a box of 18 pixels, and a.mrcs one of 16");
-  CHECK_REFUSED(read_with(blank_stack({1, 16, 16}, 6)), "the pixel is 6 Å");
 }
 
-TEST_CASE("what is ignored warns once if it matters, and what would come out wrong is refused") {
+TEST_CASE(
+    "particles of another pixel size are described in the first optics group's box, and written in their "
+    "own") {
+  CHECK(read_changed("2 16 y", "2.001 16 y").warnings.empty());
+  MemoryFiles files = project_of(replace_all(relion_30, "0.07 5 25000", "0.07 5 12500"));
+  const ParticleFile file = read_particle_file(files, "p.star");
+  CHECK(file.warnings.size() == 1);
+  CHECK(file.dataset.box.pixel_angstroms == 2);
+  const Particle& coarse = file.dataset.particles[0];
+  CHECK(coarse.pose.origin_y == 1);
+  CHECK(coarse.ctf.at(2, 1) == Approx(Ctf::of({200, 2, 0.07, 9000, 9000}, 32).at(2, 1)));
+  write_posed_star(files, "p.star", file.dataset, {}, files, "out.star");
+  const Dataset again = read_particle_file(files, "out.star").dataset;
+  CHECK(again.stored_box(again.particles[0]).pixel_angstroms == 4);
+  CHECK(again.particles[0].pose.origin_y == 1);
+}
+
+TEST_CASE("a file of cryoSPARC gives its images, CTFs, poses and halves, and is written as STAR") {
+  MemoryFiles files = project_of("");
+  files["p.cs"] = two_cryosparc_particles();
+  write_posed_star(files, "p.cs", read_particle_file(files, "p.cs").dataset, {}, files, "out.star");
+  for (const char* name : {"p.cs", "out.star"}) {
+    const Particle particle = read_particle_file(files, name).dataset.particles.at(1);
+    CHECK(std::array{particle.image, particle.row, particle.half} == std::array{2, 0, 1});
+    CHECK(particle.ctf.at(2, 1) ==
+          Approx(Ctf::of({300, 2.7, 0.1, 15000, 14000, to_degrees(0.5)}, 32).at(2, 1)));
+    CHECK(degrees_between(particle.pose.rotation, Rotation::of({0, 90, 0}), {{}}) < 0.1);
+    CHECK(std::array{particle.pose.origin_x, particle.pose.origin_y} == std::array{3.0F, -4.0F});
+  }
+  files["a.mrcs"] = blank_stack({2, 16, 16});
+  CHECK_REFUSED(read_particle_file(files, "p.cs"), "p.cs particle 1: stack a.mrcs has 2 images, not 3");
+  files["p.cs"].pop_back();
+  CHECK_REFUSED(read_particle_file(files, "p.cs"), "p.cs is truncated");
+  CHECK_REFUSED(read(record_array("('uid', '<u8')", 1, "12345678")), "passthrough");
+}
+
+TEST_CASE("what is ignored warns once if it matters") {
   CHECK(read_row("BeamTiltX OddZernike MagMat00 CtfScalefactor", "0 [0,0.0] 1.0 1").warnings.empty());
   CHECK(read_row("BeamTiltX BeamTiltY OddZernike MagMat01 HelicalTubeID TomoName", "1 1 [0,2] 0.1 0 t")
             .warnings.size() == 5);
   CHECK(read_changed("AmplitudeContrast", "X").warnings.size() == 1);
-  const std::string ctf = "DefocusU Voltage SphericalAberration ";
-  CHECK(read_row(ctf + "CtfDataArePhaseFlipped", "9000 300 2.7 0").has_ctf);
-  CHECK_REFUSED(read_row(ctf + "CtfDataArePhaseFlipped", "9000 300 2.7 1"), "applied twice");
-  CHECK_REFUSED(read_row(ctf + "CtfDataAreCtfPremultiplied", "9000 300 2.7 True"), "applied twice");
+}
+
+TEST_CASE("the file says what has been done about the CTF") {
+  const auto particle = [](const std::string& flag, const std::string& value) {
+    return read_row("DefocusU Voltage SphericalAberration CtfDataAre" + flag, "9000 300 2.7 " + value)
+        .dataset.particles[0];
+  };
+  CHECK(particle("PhaseFlipped", "0").treatment == CtfTreatment::none);
+  CHECK(particle("PhaseFlipped", "1").treatment == CtfTreatment::phase_flipped);
+  CHECK(particle("CtfPremultiplied", "True").treatment == CtfTreatment::premultiplied);
+  CHECK(particle("CtfCorrected", "1").ctf.terms == Ctf().terms);
 }
 
 TEST_CASE("a dataset loads as it was saved") {

@@ -43,6 +43,28 @@ inline const std::vector<std::string> every_layout{two_optics + two_particles, t
                                                    "data_general\n_rlnOther 1\n" + two_optics + two_particles,
                                                    relion_30};
 
+// A .npy file of version 1.
+inline std::string record_array(const std::string& columns, int count, const std::string& records) {
+  const std::string header =
+      fmt::format("{{'descr': [{}], 'fortran_order': False, 'shape': ({},), }}\n", columns, count);
+  return std::string("\x93NUMPY\x01") + '\0' +
+         bytes_of(std::array{static_cast<std::uint16_t>(header.size())}) + header + records;
+}
+
+// Images 3 and 1 of a.mrcs. The first is turned by 90° about y, and was aligned at twice its pixel size.
+inline std::string two_cryosparc_particles() {
+  const auto record = [](std::uint32_t image, std::uint32_t half, float turn) {
+    return std::string(">a.mrcs") + '\0' + bytes_of(std::array{image, half}) +
+           bytes_of(std::vector<float>{2, 300, 2.7, 0.1, 15000, 14000, 0.5, 0, turn, 0, 1.5, -2, 4});
+  };
+  return record_array(
+      "('blob/path', '|S8'), ('blob/idx', '<u4'), ('alignments3D/split', '<u4'), ('blob/psize_A', '<f4'), "
+      "('ctf/accel_kv', '<f4'), ('ctf/cs_mm', '<f4'), ('ctf/amp_contrast', '<f4'), ('ctf/df1_A', '<f4'), "
+      "('ctf/df2_A', '<f4'), ('ctf/df_angle_rad', '<f4'), ('alignments3D/pose', '<f4', (3,)), "
+      "('alignments3D/shift', '<f4', (2,)), ('alignments3D/psize_A', '<f4')",
+      2, record(2, 1, 1.5707963F) + record(0, 0, 0));
+}
+
 inline MemoryFiles project_of(const std::string& star) {
   MemoryFiles files;
   files["p.star"] = star;
