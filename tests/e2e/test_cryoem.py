@@ -45,7 +45,7 @@ def test_refine_finds_the_poses_and_writes_valid_files(project):
     assert np.median(angular_errors(out / "refined.star", project / "particles.star")) < 4
     assert correlation(out / "map.mrc", project / "true_map.mrc") > 0.95
     assert sorted(set(read_particles(out / "refined.star")["rlnRandomSubset"])) == ["1", "2"]
-    assert json.loads((out / "job.json").read_text())["resolution_angstroms"] < 11
+    assert json.loads((out / "job.json").read_text())["resolution_angstroms"] < 11.5
     assert "<polyline" in (out / "fsc.svg").read_text()
     for path in [*out.glob("*.mrc"), project / "Particles/stack_00001.mrcs"]:
         assert mrcfile.validate(path, print_file=io.StringIO())

@@ -6,8 +6,13 @@
 namespace traygrid::cryoem {
 namespace {
 
-// A zero of the CTF may empty a single shell, which the next one then makes up for.
+// The first free shell lies at the cut, which spreads its signal beyond the map's sphere, and so costs it
+// about a third of its signal-to-noise ratio. A zero of the CTF may empty a single shell, which the next one
+// then makes up for.
 double radius_of(Shells free, const Shells& searched, const Schedule& schedule) {
+  constexpr float edge_loss = 1.5F;
+  float& edge = free[schedule.searched_shells + 1];
+  edge = edge_loss * edge / (1 + (edge_loss - 1) * edge);
   for (std::size_t shell = 0; shell + 1 < free.size(); ++shell)
     free[shell] = std::max(free[shell], (free[shell] + free[shell + 1]) / 2);
   std::copy_n(searched.begin(), schedule.searched_shells + 1, free.begin());
