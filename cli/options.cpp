@@ -105,7 +105,15 @@ void add_app_option(CLI::App& command, const Option& option, JobOptions& job) {
     job.app_options[name] = text;
   };
   // No argument can hold a zero byte, so that parts them.
-  const std::function<void(const std::vector<std::string>&)> take_all = [take](const auto& names) {
+  const std::function<void(const std::vector<std::string>&)> take_all = [take, &command](
+                                                                            std::vector<std::string> names) {
+    // In "--trajectory a.xtc a.pqr --out map", the list has swallowed the app's own argument.
+    for (CLI::Option* argument : command.get_options()) {
+      if (!argument->get_positional() || !argument->get_required() || !argument->empty() || names.size() < 2)
+        continue;
+      argument->add_result(names.back())->run_callback();
+      names.pop_back();
+    }
     take(fmt::format("{}", fmt::join(names, std::string(1, '\0'))));
   };
   const std::string flag = option.positional ? option.name : "--" + option.name;

@@ -49,6 +49,16 @@ def test_a_trajectory_of_several_blobs_is_shared_out_and_replicas_agree(grid):
     assert (grid.folder / "rmsf/preview.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_a_run_in_several_files_counts_each_step_once(lab):
+    for name, steps in (("a.xyz", range(4)), ("b.xyz", range(2, 6))):
+        frames = (f"1\nAtoms. Timestep: {step}\nO {step} 0 0\n" for step in steps)
+        (lab.folder / name).write_text("".join(frames))
+    lab.run("run", "rmsf", "a.xyz", "b.xyz", "--no-fit", "--out", "rmsf")
+    assert last_column(lab.folder / "rmsf/rmsf.csv") == pytest.approx(np.arange(6).std())
+    lab.run("run", "density", "--trajectory", "a.xyz", "b.xyz", "a.xyz", "--out", "density")
+    assert json.loads((lab.folder / "density/job.json").read_text())["frames"] == 6
+
+
 def test_a_mistake_is_refused_before_anything_is_sent(lab):
     lab.start_master()
     (lab.folder / "water.xyz").write_text("2\n\nO 0 0 0\nO 0 0 3\n")

@@ -60,15 +60,18 @@ const Target gzip_files("gzip", {gzip(xyz_sample), gzip(pdb_sample) + gzip("") +
                           read_whole(*open_unpacked(files, "a.gz"));
                         });
 
-const Target selections(
-    "selection", {"0:2:1\nprotein and not (name \"C.*\" H? or resid -2--1 3 to 5)", "\nmass>=12"},
-    [](std::string_view input) {
-      MemoryFiles files;
-      files["a.pdb"] = pdb_sample;
-      const std::string frames = take_line(input);
-      read_system({{"structure", std::string("a.pdb")}, {"frames", frames}, {"select", std::string(input)}},
-                  files);
-    });
+const Target selections("selection",
+                        {"0:2:1\nprotein and not (name \"C.*\" H? or resid -2--1 3 to 5)", "\nmass>=12",
+                         "\nsame fragment as pbwithin 2 of sqr(x-1) < 4 or chain A to C"},
+                        [](std::string_view input) {
+                          MemoryFiles files;
+                          files["a.pdb"] = pdb_sample;
+                          const std::string frames = take_line(input);
+                          read_system({{"structure", std::string("a.pdb")},
+                                       {"frames", frames},
+                                       {"select", std::string(input)}},
+                                      files);
+                        });
 
 }  // namespace
 }  // namespace traygrid::fuzz

@@ -14,8 +14,10 @@ traygrid_library(traygrid_md_fields
   grid_file.cpp
   orbital/app.cpp
   packs.cpp
+  placing.cpp
   planning.cpp
   slab_sums.cpp
+  solute.cpp
   summary.cpp
   sums/bricks.cpp
   sums/cpu_coulomb.cpp

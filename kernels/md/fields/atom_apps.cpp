@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "kernels/md/fields/apps.hpp"
 #include "kernels/md/fields/field.hpp"
 #include "kernels/md/system/bounded_option.hpp"
@@ -32,33 +33,57 @@ System read_frames(const Params& params, const Files& inputs) {
   return system;
 }
 
+// All atoms that --select may match in some frame.
+Selection atoms_with_terms(Field& field, const Params& params, System& system) {
+  const std::string text = find_param<std::string>(params, "select").value();
+  if (system.trajectory.frames.size() == 1 || !depends_on_positions(text) || is_set(params, "no-update"))
+    return system.selection;
+  field.selected_from = system.structure.name;
+  system.warnings.emplace_back(
+      "--select goes by positions, so it was applied to each frame anew; --no-update keeps the first frame's "
+      "atoms");
+  return indices_of(Mask(system.structure.atoms.size(), 1));
+}
+
 // Gives `field` a term for each selected atom, with the weight and width that `term_of` says.
-void add_atoms(Field& field, const System& system, const Files& inputs,
+void add_atoms(Field& field, System& system, const Params& params, const Files& inputs,
                const std::function<Term(const Atom&)>& term_of) {
+  const Selection atoms = atoms_with_terms(field, params, system);
+  field.placing = Placing(params, inputs, system, atoms,
+                          field.law == Law::coulomb ? Placing::Images::nearest : Placing::Images::all);
   const Run& trajectory = system.trajectory;
-  const std::vector<Position> positions = open_frames(inputs, trajectory)(trajectory.frames.front());
-  for (const int atom : system.selection) {
+  const PlacedFrame first = field.placing.place(system.structure.positions, trajectory.frames.front());
+  for (const int atom : atoms) {
     Term& term = field.terms.emplace_back(term_of(system.structure.atoms[atom]));
     term.atom = atom;
-    term.center = to_vector(positions.at(atom));
-    field.bounds.include(term.center);
+    term.center = to_vector(first.positions.at(atom));
   }
-  if (trajectory.frames.size() > 1) field.trajectory = trajectory;
+  for (const int atom : system.selection) field.bounds.include(to_vector(first.positions[atom]));
+  if (trajectory.frames.size() > 1 || field.placing.has_images()) field.trajectory = trajectory;
   field.files = system.files;
   field.warnings = system.warnings;
-  field.figures = {{"atoms", static_cast<double>(field.terms.size())},
+  field.figures = {{"atoms", static_cast<double>(system.selection.size())},
                    {"frames", static_cast<double>(trajectory.frames.size())}};
 }
 
-std::size_t count_weightless(const Field& field) {
-  return std::ranges::count(field.terms, 0.0, &Term::weight);
+void refuse_unknown_weights(const System& system, const std::string& weight) {
+  for (const int index : system.selection) {
+    const Atom& atom = system.structure.atoms[index];
+    if (weight == "mass" ? !lacks_mass(atom) : atom.element > 0 || atom.site == Site::dummy) continue;
+    throw bad_input(
+        "{} does not tell the {} of atom {}, '{}'{}: give --weight one, a topology with masses such as PSF, "
+        "or a --select without it",
+        system.structure.name, replace_all(weight, "-", " "), index, excerpt(atom.name),
+        atom.site == Site::bead ? ", which is a coarse-grained bead" : "")
+        .in_field("params.weight");
+  }
 }
 
 Field read_potential(const Params& params, const Files& inputs) {
   Field field{.law = Law::coulomb,
               .grid = read_grid_request(params, potential_spacing, potential_padding),
               .legend = {"Traygrid: Coulomb potential in e/Angstrom"}};
-  const System system = read_frames(params, inputs);
+  System system = read_frames(params, inputs);
   if (!system.structure.has_charges) {
     throw bad_input(
         "{} gives no partial charges: make a PQR file of it with pdb2pqr, or give a PSF file and "
@@ -66,12 +91,18 @@ Field read_potential(const Params& params, const Files& inputs) {
         system.structure.name)
         .in_field("params.structure");
   }
-  add_atoms(field, system, inputs, [](const Atom& atom) { return Term{.weight = atom.charge}; });
+  add_atoms(field, system, params, inputs, [](const Atom& atom) { return Term{.weight = atom.charge}; });
+  if (field.placing.has_surroundings()) {
+    field.legend.title += ", of one periodic cell in a vacuum";
+    field.warnings.emplace_back(
+        "the potential is that of one cell's molecules in a vacuum, not the lattice sum that the simulation "
+        "felt");
+  }
   double charge = 0;
-  for (const Term& term : field.terms) charge += term.weight;
+  for (const int atom : system.selection) charge += system.structure.atoms[atom].charge;
   constexpr double millionths = 1e6;
   field.figures["charge"] = std::round(charge * millionths) / millionths;
-  if (count_weightless(field) == field.terms.size())
+  if (std::ranges::none_of(field.terms, &Term::weight))
     field.warnings.emplace_back("none of the atoms has a charge, so the potential is zero");
   return field;
 }
@@ -83,13 +114,13 @@ Field read_density(const Params& params, const Files& inputs) {
       .law = Law::gaussians,
       .grid = read_grid_request(params, sigma / 2, padding_sigmas * sigma),
       .legend = {fmt::format("Traygrid: Gaussian density, sigma {} Angstrom, weight {}", sigma, weight)}};
-  add_atoms(field, read_frames(params, inputs), inputs, [&](const Atom& atom) {
+  System system = read_frames(params, inputs);
+  if (weight != "one") refuse_unknown_weights(system, weight);
+  add_atoms(field, system, params, inputs, [&](const Atom& atom) {
     Term term{.weight = 1, .width = static_cast<float>(std::numbers::sqrt2 * sigma)};
     if (weight != "one") term.weight = weight == "mass" ? atom.mass : atom.element;
     return term;
   });
-  if (const std::size_t count = count_weightless(field))
-    field.warnings.push_back(fmt::format("{} atoms are of no known element, and weigh nothing", count));
   if (field.grid.spacing > 2 * sigma)
     field.warnings.emplace_back("--spacing is more than twice --sigma, so atoms can fall between the points");
   return field;
@@ -98,8 +129,14 @@ Field read_density(const Params& params, const Files& inputs) {
 // The app's `own` options, and then those that both have.
 std::vector<Option> options_of(std::vector<Option> own, const std::vector<Option>& grid,
                                const std::vector<std::string>& formats) {
-  own.insert(own.begin() + 1,
-             {trajectory_option(), frames_option(), select_option(), cell_option(), no_splice_option()});
+  own.insert(own.begin() + 1, {trajectory_option(), frames_option(), select_option()});
+  std::ranges::move(placing_options(), std::back_inserter(own));
+  own.insert(own.end(),
+             {cell_option(),
+              no_splice_option(),
+              {.name = "no-update",
+               .type = Option::Type::flag,
+               .help = "keep the atoms that --select matches in the first frame, wherever they go"}});
   own.insert(own.end(), grid.begin(), grid.end());
   own.push_back(format_option(formats));
   return own;
@@ -116,7 +153,7 @@ std::unique_ptr<App> make_potential_app() {
         .version = 2,
         .summary = "Map the Coulomb potential of a structure, or its mean over a trajectory",
         .examples = {"traygrid run potential protein.pqr --spacing 0.5 --out map",
-                     "traygrid run potential protein.pqr --trajectory fitted.xtc --out mean"},
+                     "traygrid run potential protein.pqr --trajectory md.xtc --out mean"},
         .options = options_of({structure}, grid, {"dx", "mrc"})},
        read_potential});
 }
@@ -135,14 +172,15 @@ std::unique_ptr<App> make_density_app() {
                       .fallback = std::string("one"),
                       .choices = {"one", "mass", "atomic-number"}};
   const auto grid = grid_options("half of sigma", fmt::format("{} times sigma", padding_sigmas));
-  return make_field_app({{.name = "density",
-                          .version = 2,
-                          .summary = "Map the Gaussian density of a structure, or its mean over a trajectory",
-                          .examples = {"traygrid run density protein.pdb --sigma 1.5 --out map",
-                                       "traygrid run density box.gro --trajectory fitted.xtc --select 'name "
-                                       "OW' --sigma 0.5 --out water"},
-                          .options = options_of({structure, sigma, weight}, grid, {"mrc", "dx"})},
-                         read_density});
+  return make_field_app(
+      {{.name = "density",
+        .version = 2,
+        .summary = "Map the Gaussian density of a structure, or its mean over a trajectory",
+        .examples = {"traygrid run density protein.pdb --sigma 1.5 --out map",
+                     "traygrid run density box.gro --trajectory md.xtc --select 'name "
+                     "OW' --sigma 0.5 --out water"},
+        .options = options_of({structure, sigma, weight, no_images_option()}, grid, {"mrc", "dx"})},
+       read_density});
 }
 
 }  // namespace traygrid::md::fields

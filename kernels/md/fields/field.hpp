@@ -4,7 +4,7 @@
 
 #include "kernels/app.hpp"
 #include "kernels/md/fields/grid_file.hpp"
-#include "kernels/md/system/run.hpp"
+#include "kernels/md/fields/placing.hpp"
 
 namespace traygrid::md::fields {
 
@@ -30,6 +30,8 @@ struct Field {
   GridRequest grid;
   Bounds bounds;  // Of the atoms, in the first frame.
   Legend legend;
+  Placing placing;                           // Of the trajectory's frames.
+  std::optional<std::string> selected_from;  // The topology, if --select is applied to each frame.
 
   std::vector<std::string> files;  // As App::check returns them.
   std::map<std::string, double> figures;

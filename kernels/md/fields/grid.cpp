@@ -56,6 +56,12 @@ void Bounds::include(const Vector& point) {
   }
 }
 
+void Bounds::join(const Bounds& other) {
+  if (other.low > other.high) return;
+  include(other.low);
+  include(other.high);
+}
+
 // An origin of our own choice is a multiple of the spacing, so that the grids of two jobs share their points.
 Grid GridRequest::around(const Bounds& atoms) const {
   Grid grid{.spacing = spacing};

@@ -26,6 +26,7 @@ struct Bounds {
   static constexpr double far = std::numeric_limits<double>::infinity();
 
   void include(const Vector& point);
+  void join(const Bounds& other);  // It may be empty.
 
   Vector low{far, far, far};
   Vector high{-far, -far, -far};

@@ -15,29 +15,39 @@ namespace {
 
 constexpr int most_atoms_at_once = 500'000;  // Of the frames that are read side by side.
 
-// Turns each of the pack's frames into `digest(positions)`, several at once, and gives those to `take` in
+// Turns each of the pack's frames into `digest(placed frame)`, several at once, and gives those to `take` in
 // order.
 void digest_frames(const PackContext& context, const auto& digest, const auto& take) {
   const Run part = frames_of(context);
   const FrameReader read = open_frames(context.inputs, part);
+  const Placing placing(context.made);
+  const auto topology = find_param<std::string>(context.instructions, "selected-from");
+  const Structure structure = topology ? read_structure(context.inputs, *topology) : Structure{};
+  const auto place = [&](const Frame& frame) {
+    PlacedFrame placed = placing.place(read(frame), frame);
+    if (topology) {
+      placed.chosen = match_atoms({structure, placed.positions, placed.cell},
+                                  find_param<std::string>(context.params, "select").value());
+    }
+    return placed;
+  };
   make_and_take(
       std::clamp(most_atoms_at_once / part.atoms, 1, context.device.threads()),
-      static_cast<int>(part.frames.size()), [&](int frame) { return digest(read(part.frames[frame])); },
+      static_cast<int>(part.frames.size()), [&](int frame) { return digest(place(part.frames[frame])); },
       take);
 }
 
 void find_bounds(std::span<const Term> terms, const PackContext& context) {
-  const auto bound = [&](const std::vector<Position>& positions) {
+  const auto bound = [&](const PlacedFrame& frame) {
     Bounds bounds;
-    for (const Term& term : terms) bounds.include(to_vector(positions.at(term.atom)));
+    for (const Term& term : terms) {
+      if (frame.has(term.atom)) bounds.include(to_vector(frame.positions.at(term.atom)));
+    }
     return bounds;
   };
   Bounds all;
-  digest_frames(context, bound, [&](const Bounds& bounds) {
-    all.include(bounds.low);
-    all.include(bounds.high);
-  });
-  write_values(context.outputs, bounds_file(part_of(context)), std::array{all.low, all.high});
+  digest_frames(context, bound, [&](const Bounds& bounds) { all.join(bounds); });
+  write_value(context.outputs, bounds_file(part_of(context)), all);
 }
 
 RawVector<double> sum_squares(SlabSums& sums, std::span<const Term> terms, std::size_t points, int threads) {
@@ -64,11 +74,11 @@ RawVector<double> sum_slab(Summation& summation, std::span<const Term> terms, co
   SlabSums sums(summation, layout, slab, context.device.threads());
   if (layout.law == Law::squares)
     return sum_squares(sums, terms, layout.points(slab), context.device.threads());
-  if (layout.frames == 1) {
+  if (!context.instructions.contains("part")) {
     sums.add(sums.place(terms));
   } else {
     digest_frames(
-        context, [&](const std::vector<Position>& positions) { return sums.place(terms, positions); },
+        context, [&](const PlacedFrame& frame) { return sums.place(terms, frame); },
         [&](const std::vector<PlacedTerm>& placed) { sums.add(placed); });
   }
   return sums.take();
@@ -115,7 +125,7 @@ class FieldApp final : public App {
 
   std::vector<std::string> check(const Params& params, const Files& inputs) const override {
     const Field field = recipe_.read(params, inputs);
-    field.grid.around(field.bounds);  // Refuses a grid that is too large.
+    terms_in_a_frame(field, field.grid.around(field.bounds));  // Both refuse what is too large.
     return field.files;
   }
 
@@ -141,7 +151,7 @@ class FieldApp final : public App {
 
   bool agree(const std::string& name, const Source& one, const Source& other) const override {
     if (one.size() != other.size()) return false;
-    if (is_bounds_file(name)) return read_values<Vector>(one) == read_values<Vector>(other);
+    if (is_bounds_file(name)) return read_values<double>(one) == read_values<double>(other);
     if (!is_text_piece(name)) return values_agree(read_values<float>(one), read_values<float>(other));
     const auto ours = read_text_piece(one);
     const auto theirs = read_text_piece(other);

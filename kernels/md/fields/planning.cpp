@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/base/error.hpp"
 #include "kernels/binary_files.hpp"
 #include "kernels/md/fields/layout.hpp"
 #include "kernels/md/fields/summary.hpp"
@@ -16,6 +17,7 @@ namespace {
 constexpr std::uint64_t most_slab_points = std::uint64_t{most_points_along} * most_points_along;
 constexpr std::uint64_t small_slab_points = 1 << 15;
 constexpr std::uint64_t trifling_bytes = 64 << 20;
+constexpr double most_images = 1e8;  // Of all atoms in one frame.
 constexpr std::uint64_t working_bytes = 128 << 20;
 
 // Roughly what one core does in a second.
@@ -33,7 +35,8 @@ std::uint64_t trajectory_bytes(const Run& trajectory) {
 }
 
 std::uint64_t input_memory_bytes(const Field& field) {
-  constexpr std::uint64_t reading_bytes = 128;  // For each atom of a frame, which may be text.
+  // For each atom of a frame, which may be text, and of the topology if that is needed.
+  const std::uint64_t reading_bytes = 160 + (field.selected_from ? 3 * sizeof(Atom) : 0);
   return working_bytes + field.terms.size() * (sizeof(Term) + sizeof(PlacedTerm)) +
          (field.trajectory ? field.trajectory->atoms * reading_bytes + field.trajectory->unpacking_bytes : 0);
 }
@@ -49,7 +52,21 @@ double frame_seconds(const Field& field, const Grid& grid) {
   double reached = 0;
   for (const Term& term : field.terms)
     reached += std::min(points, std::pow(2 * GAUSSIAN_REACH * term.width / grid.spacing + brick_side, 3));
-  return reached / gaussian_rate;
+  return reached * terms_in_a_frame(field, grid) / static_cast<double>(field.terms.size() + 1) /
+         gaussian_rate;
+}
+
+// Each has what it needs to place its frames.
+std::vector<Plan::Pack> packs_of_frames(const Field& field, int count, Outputs& outputs) {
+  field.placing.write(outputs);
+  std::vector<Plan::Pack> packs = frame_packs(*field.trajectory, count, outputs);
+  for (Plan::Pack& pack : packs) {
+    std::ranges::move(Placing::files(), std::back_inserter(pack.files));
+    if (!field.selected_from) continue;
+    pack.instructions["selected-from"] = *field.selected_from;
+    pack.reads->push_back({*field.selected_from});
+  }
+  return packs;
 }
 
 // Parts spare a worker most of the trajectory, but each returns a whole grid: so there are only as many as
@@ -75,18 +92,16 @@ Layout cut(const Field& field, const GridFile& file, const Pool& pool) {
 
 Plan plan_bounds(const Field& field, const PlanContext& context) {
   const double seconds = static_cast<double>(trajectory_bytes(*field.trajectory)) / reading_rate;
-  Plan plan{.packs = frame_packs(*field.trajectory, packs_wanted(seconds, context.pool), context.outputs),
+  Plan plan{.packs = packs_of_frames(field, packs_wanted(seconds, context.pool), context.outputs),
             .pack_memory_bytes = input_memory_bytes(field),
             .state = task::bound};
   for (Plan::Pack& pack : plan.packs) pack.files.push_back(terms_file);
   return plan;
 }
 
-Bounds join_bounds(const Files& made) {
-  Bounds bounds;
-  for (int part = 0; made.is_file(bounds_file(part)); ++part) {
-    for (const Vector& corner : read_values<Vector>(made, bounds_file(part))) bounds.include(corner);
-  }
+Bounds join_bounds(Bounds bounds, const Files& made) {
+  for (int part = 0; made.is_file(bounds_file(part)); ++part)
+    bounds.join(read_value<Bounds>(made, bounds_file(part)));
   return bounds;
 }
 
@@ -96,12 +111,15 @@ Plan plan_sums(const Field& field, const Bounds& bounds, const PlanContext& cont
   write_values(context.outputs, "title", field.legend.title);
   write_values(context.outputs, "nuclei", field.legend.nuclei);
 
-  Plan plan{.pack_memory_bytes = input_memory_bytes(field) + slab_memory_bytes(layout),
+  const auto images =
+      static_cast<std::uint64_t>(terms_in_a_frame(field, layout.file.grid)) - field.terms.size();
+  Plan plan{.pack_memory_bytes =
+                input_memory_bytes(field) + slab_memory_bytes(layout) + 2 * images * sizeof(PlacedTerm),
             .keep = kept_files,
             .state = task::sum,
             .output_bytes = layout.file.grid.points() * sizeof(float)};  // As text, a value takes more.
   const Plan::Pack without_frames{.reads = std::vector<Plan::Extent>()};
-  for (Plan::Pack pack : field.trajectory ? frame_packs(*field.trajectory, layout.parts, context.outputs)
+  for (Plan::Pack pack : field.trajectory ? packs_of_frames(field, layout.parts, context.outputs)
                                           : std::vector{without_frames}) {
     pack.files.insert(pack.files.end(), {layout_file, terms_file});
     for (int slab = 0; slab < layout.slabs; ++slab) {
@@ -114,9 +132,10 @@ Plan plan_sums(const Field& field, const Bounds& bounds, const PlanContext& cont
 
 Plan plan_from_inputs(const Field& field, const PlanContext& context) {
   write_values(context.outputs, terms_file, field.terms);
-  if (context.state == task::bound) return plan_sums(field, join_bounds(context.made), context);
-  Plan plan = field.trajectory && field.grid.needs_bounds() ? plan_bounds(field, context)
-                                                            : plan_sums(field, field.bounds, context);
+  if (context.state == task::bound) return plan_sums(field, join_bounds(field.bounds, context.made), context);
+  Plan plan = field.trajectory && field.trajectory->frames.size() > 1 && field.grid.needs_bounds()
+                  ? plan_bounds(field, context)
+                  : plan_sums(field, field.bounds, context);
   plan.figures = field.figures;
   plan.warnings = field.warnings;
   return plan;
@@ -161,6 +180,23 @@ Plan plan_round(const Recipe& recipe, const PlanContext& context) {
 }
 
 }  // namespace
+
+double terms_in_a_frame(const Field& field, const Grid& grid) {
+  const auto terms = static_cast<double>(field.terms.size());
+  if (!field.placing.has_images()) return terms;
+  const Vector widths = Lattice(field.trajectory->frames.front().cell).cell().widths();
+  double volume = 1;
+  const double reach = GAUSSIAN_REACH * field.terms.front().width;
+  for (const int points : grid.size) volume *= (points - 1) * grid.spacing + 2 * reach;
+  const double side = std::cbrt(volume);
+  double images = 1;
+  for (const double width : widths) images *= std::max(1.0, side / width);
+  if (terms * images <= most_images) return terms * images;
+  throw bad_input(
+      "about {:.0f} periodic images of each atom would reach the grid: give a smaller --sigma or --size, or "
+      "--no-images",
+      images);
+}
 
 Plan plan_field(const Recipe& recipe, const PlanContext& context) {
   Plan plan = plan_round(recipe, context);

@@ -11,6 +11,24 @@ namespace {
 constexpr double contact_angstroms = 0.0005;  // Half the last decimal of a PQR file.
 constexpr double farthest_steps = 1e15;       // Its square is still a float.
 
+void for_each_image(const Lattice& lattice, const Vector& center, const Bounds& fractions,
+                    const auto& visit) {
+  const Vector own = lattice.fractions(center);
+  std::array<std::int64_t, 3> first{};
+  std::array<std::int64_t, 3> last{};
+  for (int axis = 0; axis < 3; ++axis) {
+    first[axis] = std::llround(std::ceil(fractions.low[axis] - own[axis]));
+    last[axis] = std::llround(std::floor(fractions.high[axis] - own[axis]));
+  }
+  for (std::int64_t i = first[0]; i <= last[0]; ++i) {
+    for (std::int64_t j = first[1]; j <= last[1]; ++j) {
+      for (std::int64_t k = first[2]; k <= last[2]; ++k)
+        visit(plus(center,
+                   lattice.place({static_cast<double>(i), static_cast<double>(j), static_cast<double>(k)})));
+    }
+  }
+}
+
 }  // namespace
 
 SlabSums::SlabSums(Summation& summation, const Layout& layout, int slab, int threads)
@@ -27,16 +45,45 @@ SlabSums::SlabSums(Summation& summation, const Layout& layout, int slab, int thr
             .size = {planes.size(), shape.rows, shape.columns}};
 }
 
-std::vector<PlacedTerm> SlabSums::place(std::span<const Term> terms,
-                                        const std::vector<Position>& positions) const {
+std::vector<PlacedTerm> SlabSums::place(std::span<const Term> terms, const PlacedFrame& frame) const {
   std::vector<PlacedTerm> near;
   near.reserve(terms.size());
-  for (const Term& term : terms) {
-    const PlacedTerm placed =
-        place_one(term, positions.empty() ? term.center : to_vector(positions.at(term.atom)));
+  const auto add_at = [&](const Term& term, const Vector& center) {
+    const PlacedTerm placed = place_one(term, center);
     if (placed.weight != 0 && (is_coulomb() || reaches(placed, patch_))) near.push_back(placed);
+  };
+  const Lattice lattice(frame.has_images ? frame.cell : std::nullopt);
+  const Bounds reach = frame.has_images ? reach_in_cells(lattice, terms.front().width) : Bounds{};
+  for (const Term& term : terms) {
+    if (!frame.has(term.atom)) continue;
+    const Vector center = frame.positions.empty() ? term.center : to_vector(frame.positions.at(term.atom));
+    if (frame.has_images) {
+      for_each_image(lattice, center, reach, [&](const Vector& image) { add_at(term, image); });
+    } else {
+      add_at(term, center);
+    }
   }
   return near;
+}
+
+// In fractions of the cell's edges, where a Gaussian of this width must be to reach the slab.
+Bounds SlabSums::reach_in_cells(const Lattice& lattice, double width) const {
+  const Grid& grid = layout_.file.grid;
+  Bounds bounds;
+  for (int corner = 0; corner < 8; ++corner) {
+    Vector point = grid.origin;
+    for (int i = 0; i < 3; ++i) {
+      const int step = middle_[i] + patch_.first[i] + (corner >> i & 1) * (patch_.size[i] - 1);
+      point[layout_.file.axes()[i]] += step * grid.spacing;
+    }
+    bounds.include(lattice.fractions(point));
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    const double margin = GAUSSIAN_REACH * width / lattice.cell().widths()[axis];
+    bounds.low[axis] -= margin;
+    bounds.high[axis] += margin;
+  }
+  return bounds;
 }
 
 // Steps count from the grid's middle, where single precision serves best, and alike for every slab.

@@ -11,10 +11,9 @@ class SlabSums {
  public:
   SlabSums(Summation& summation, const Layout& layout, int slab, int threads);
 
-  // Those of `terms` that reach the slab: at their atoms' `positions`, or without any at their own centres.
-  // Several threads may call this at once.
-  std::vector<PlacedTerm> place(std::span<const Term> terms,
-                                const std::vector<Position>& positions = {}) const;
+  // Those of `terms` that reach the slab: at their atoms' places in `frame`, or without one at their own
+  // centres. Terms that have images must be equally wide. Several threads may call this at once.
+  std::vector<PlacedTerm> place(std::span<const Term> terms, const PlacedFrame& frame = {}) const;
   void add(std::span<const PlacedTerm> terms);
 
   // This is the last call.
@@ -25,6 +24,7 @@ class SlabSums {
  private:
   bool is_coulomb() const { return layout_.law == Law::coulomb; }
   PlacedTerm place_one(const Term& term, const Vector& center) const;
+  Bounds reach_in_cells(const Lattice& lattice, double width) const;
   void flush();
   void sum_batch();
   double total(std::size_t point) const { return has_sums_ ? sums_[point] + values_[point] : values_[point]; }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "common/base/error.hpp"
@@ -13,6 +12,7 @@
 #include "kernels/formats/plot.hpp"
 #include "kernels/md/rdf/counter.hpp"
 #include "kernels/md/rdf/job.hpp"
+#include "kernels/md/rdf/shells.hpp"
 #include "kernels/md/system/frame_packs.hpp"
 
 namespace traygrid::md {
@@ -26,6 +26,7 @@ constexpr double pairs_tried_for_each_found = 4;
 constexpr std::size_t batch_atoms = 2'000'000;  // Of the frames that are read at once.
 constexpr std::size_t most_batch_frames = 256;
 constexpr std::uint64_t bytes_an_atom = 80;
+constexpr double least_share = 0.01;  // Of a shell. In the cell's farthest corners, g is not known.
 
 // What the first plan leaves to the packs and the last plan.
 struct Setup {
@@ -34,8 +35,6 @@ struct Setup {
   std::int64_t bins;
   std::int64_t shared_atoms;
 };
-
-double sphere_volume(double radius) { return 4 * std::numbers::pi / 3 * radius * radius * radius; }
 
 std::string counts_name(int part) { return fmt::format("counts-{}", part); }
 
@@ -56,18 +55,18 @@ Plan plan_packs(const PlanContext& context) {
               Setup{job.bins.max_distance, frames * job.pairs / job.mean_volume, job.bins.count,
                     static_cast<std::int64_t>(job.shared_atoms)});
   write_values(context.outputs, "first", job.groups.first);
-  if (!job.groups.second.empty()) write_values(context.outputs, "second", job.groups.second);
+  write_values(context.outputs, "second", job.groups.second);
+  write_values(context.outputs, "owners", job.groups.owners);
+  write_values(context.outputs, "shares", job.shares);
 
   Plan plan{
       .packs = frame_packs(trajectory, packs_wanted(core_seconds(job), context.pool), context.outputs),
       .pack_memory_bytes = bytes_an_atom * (batch_atoms + trajectory.atoms) + trajectory.unpacking_bytes,
-      .keep = {"setup"},
+      .keep = {"setup", "shares"},
       .figures = {{"frames", frames}, {"max", job.bins.max_distance}},
       .warnings = job.system.warnings};
-  for (Plan::Pack& pack : plan.packs) {
-    pack.files.insert(pack.files.end(), {"setup", "first"});
-    if (!job.groups.second.empty()) pack.files.emplace_back("second");
-  }
+  for (Plan::Pack& pack : plan.packs)
+    pack.files.insert(pack.files.end(), {"setup", "first", "second", "owners"});
   plan.state = std::to_string(plan.packs.size());
   return plan;
 }
@@ -89,10 +88,13 @@ Plan conclude(const PlanContext& context) {
   const double width = setup.max_distance / static_cast<double>(setup.bins);
   std::string table = "r,g,pairs\n";
   std::vector<double> curve;
+  const auto shares = read_values<double>(context.made, "shares");
   for (int bin = 0; bin < setup.bins; ++bin) {
-    const double shell = sphere_volume((bin + 1) * width) - sphere_volume(bin * width);
-    curve.push_back(static_cast<double>(counts[bin]) / (setup.ideal_density * shell));
-    table += fmt::format("{:.8g},{:.8g},{}\n", (bin + 0.5) * width, curve.back(), counts[bin]);
+    const double shell = shares.at(bin) * (sphere_volume((bin + 1) * width) - sphere_volume(bin * width));
+    const bool is_known = shares[bin] >= least_share;
+    curve.push_back(is_known ? static_cast<double>(counts[bin]) / (setup.ideal_density * shell) : 0);
+    table +=
+        fmt::format("{:.8g},{:.8g},{}\n", (bin + 0.5) * width, is_known ? curve.back() : NAN, counts[bin]);
   }
   write_values(context.outputs, "rdf.csv", table);
   write_values(context.outputs, "preview.png", plot_png(curve, width / 2, setup.max_distance - width / 2));
@@ -108,24 +110,33 @@ Plan conclude(const PlanContext& context) {
   return plan;
 }
 
+// The pairs that are to be left out are counted apart, with the same arithmetic, and taken off.
 Counts count_pairs(const PackContext& context, const Setup& setup, PairCounter& counter) {
   const Run trajectory = frames_of(context);
   const FrameReader read = open_frames(context.inputs, trajectory);
-  Groups groups{read_values<int>(context.made, "first")};
-  if (context.made.is_file("second")) groups.second = read_values<int>(context.made, "second");
+  const Groups groups{read_values<int>(context.made, "first"), read_values<int>(context.made, "second"),
+                      read_values<int>(context.made, "owners")};
   const Bins bins{setup.max_distance, static_cast<int>(setup.bins)};
   const std::size_t batch = std::clamp<std::size_t>(batch_atoms / trajectory.atoms, 1, most_batch_frames);
 
-  for (std::span<const Frame> rest = trajectory.frames; !rest.empty();) {
-    std::vector<SortedFrame> sorted(std::min(batch, rest.size()));
-    parallel_for(context.device.threads(), static_cast<int>(sorted.size()), [&](int i, int /*thread*/) {
-      sorted[i] = SortedFrame(read(rest[i]), rest[i].cell.value(), groups, bins, counter.cluster_size());
-    });
-    counter.add(sorted);
-    rest = rest.subspan(sorted.size());
+  const auto count = [&](SortedFrame::Pairs pairs) {
+    for (std::span<const Frame> rest = trajectory.frames; !rest.empty();) {
+      std::vector<SortedFrame> sorted(std::min(batch, rest.size()));
+      parallel_for(context.device.threads(), static_cast<int>(sorted.size()), [&](int i, int /*thread*/) {
+        sorted[i] =
+            SortedFrame(read(rest[i]), rest[i].cell.value(), groups, bins, counter.cluster_size(), pairs);
+      });
+      counter.add(sorted);
+      rest = rest.subspan(sorted.size());
+    }
+    return counter.take_counts();
+  };
+  Counts counts = count(SortedFrame::Pairs::all);
+  if (groups.owners.empty()) {
+    counts[0] -= setup.shared_atoms * trajectory.frames.size();  // Each of those was paired with itself.
+  } else {
+    std::ranges::transform(counts, count(SortedFrame::Pairs::of_one_owner), counts.begin(), std::minus());
   }
-  Counts counts = counter.take_counts();
-  counts[0] -= setup.shared_atoms * trajectory.frames.size();  // Each of those was paired with itself.
   return counts;
 }
 

@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "common/base/error.hpp"
+#include "kernels/md/rdf/shells.hpp"
 #include "kernels/md/system/bounded_option.hpp"
+#include "kernels/md/system/unwrapping.hpp"
 
 namespace traygrid::md {
 namespace {
@@ -14,7 +16,6 @@ constexpr double usual_bins = 75;
 constexpr double least_max = 0.01;
 constexpr double most_max = 1e6;
 constexpr double most_bins = 100'000;
-constexpr double file_rounding = 1e-5;  // Of a cell's edge, relative.
 
 void need_cells(const Run& run) {
   const auto bare = std::ranges::find_if(run.frames, [](const Frame& frame) { return !frame.cell; });
@@ -26,12 +27,54 @@ void need_cells(const Run& run) {
       .in_field("params.cell");
 }
 
-// Up to this radius, a sphere does not meet its own images.
-double whole_sphere_radius(const Run& trajectory) {
-  double shortest = INFINITY;
-  for (const Frame& frame : trajectory.frames)
-    shortest = std::min(shortest, std::ranges::min(reduce(*frame.cell).lengths()));
-  return shortest / 2;
+void refuse_turned_frames(const System& system, const Files& inputs) {
+  const Frame& last = system.trajectory.frames.back();
+  if (!is_turned_against_cell(system.structure, open_frames(inputs, system.trajectory)(last), last)) return;
+  throw bad_input(
+      "the atoms of {} overlap with their periodic images, as when frames were fitted and their cell was not "
+      "turned with them: give the trajectory as it was before the fit, or insist on a cell with --cell",
+      system.trajectory.name_of(last))
+      .in_field("params.trajectory");
+}
+
+// For each atom, the number of the residue or molecule within which pairs do not count.
+std::vector<int> read_owners(const Params& params, const Structure& structure) {
+  const std::string kind = find_param<std::string>(params, "exclude").value_or("none");
+  if (kind == "none") return {};
+  if (kind == "molecule") return find_molecules(Scene::of(structure));
+  std::vector<int> residues(structure.atoms.size());
+  std::ranges::transform(structure.atoms, residues.begin(), &Atom::residue);
+  return residues;
+}
+
+void exclude_pairs(const Params& params, RdfJob& job) {
+  job.groups.owners = read_owners(params, job.system.structure);
+  const auto& [first, second, owners] = job.groups;
+  if (owners.empty()) return;
+  std::vector<double> partners(owners.size());
+  for (const int atom : second.empty() ? first : second) ++partners[owners[atom]];
+  job.pairs += static_cast<double>(job.shared_atoms);
+  for (const int atom : first) job.pairs -= partners[owners[atom]];
+  if (job.pairs > 0) return;
+  throw bad_input(
+      "--exclude leaves no pair, because {0} has all selected atoms in one {1}: try another --exclude, or "
+      "none",
+      job.system.structure.name, to_string(params.at("exclude")))
+      .in_field("params.exclude");
+}
+
+void say_what_is_inherent(const Params& params, System& system) {
+  if (system.structure.cell->open_axes != 0) {
+    system.warnings.emplace_back(
+        "the file says that the cell does not repeat along some edges, so no pair crosses those faces, and g "
+        "is scaled by the cell's volume and need not tend to 1; --cell makes it repeat");
+  }
+  for (const char* const option : {"select", "with"}) {
+    if (system.trajectory.frames.size() > 1 &&
+        depends_on_positions(find_param<std::string>(params, option).value_or("")))
+      system.warnings.push_back(
+          fmt::format("--{} chose its atoms where the first frame has them, and g follows those", option));
+  }
 }
 
 void read_groups(const Params& params, RdfJob& job) {
@@ -78,6 +121,15 @@ AppDescription describe_rdf() {
            .placeholder = "N",
            .help = "how many bins there are from 0 to that distance",
            .fallback = usual_bins},
+          {.name = "exclude",
+           .type = Option::Type::choice,
+           .placeholder = "KIND",
+           .help = "leave out the pairs within one of these",
+           .fallback = std::string("none"),
+           .choices = {"none", "residue", "molecule"}},
+          {.name = "whole-shells",
+           .type = Option::Type::flag,
+           .help = "divide by each shell's whole volume, even past half the cell"},
           cell_option(),
           no_splice_option(),
           frames_option()}};
@@ -88,16 +140,22 @@ RdfJob read_rdf_job(const Params& params, const Files& inputs) {
   const auto bins = static_cast<int>(read_bounded(params, "bins", 1, most_bins, "").value());
   RdfJob job{.system = read_system(params, inputs)};
   read_groups(params, job);
+  exclude_pairs(params, job);
   need_cells(job.system.trajectory);
+  if (!params.contains("cell")) refuse_turned_frames(job.system, inputs);
+  say_what_is_inherent(params, job.system);
 
   const std::vector<Frame>& frames = job.system.trajectory.frames;
   for (const Frame& frame : frames)
     job.mean_volume += frame.cell->volume() / static_cast<double>(frames.size());
   const double radius = whole_sphere_radius(job.system.trajectory);
   job.bins = {max.value_or(std::min(usual_max, radius)), bins};
-  if (job.bins.max_distance > radius * (1 + file_rounding)) {
+  job.shares = is_set(params, "whole-shells") ? std::vector<double>(bins, 1)
+                                              : shares_of_shells(job.system.trajectory, job.bins);
+  if (job.shares.back() < 1) {
     job.system.warnings.push_back(fmt::format(
-        "g(r) is too low past {:.4g} Å, which is half the cell: only an atom's nearest image is counted",
+        "past {:.4g} Å, which is half the cell, g was scaled to the part of each shell that nearest images "
+        "reach; --whole-shells leaves it too low",
         radius));
   }
   return job;

@@ -11,8 +11,9 @@ struct RdfJob {
   Groups groups;
   Bins bins;
   std::size_t shared_atoms = 0;  // In both groups.
-  double pairs = 0;              // Ordered, of different atoms, in one frame.
+  double pairs = 0;              // Ordered, of different atoms and not excluded, in one frame.
   double mean_volume = 0;
+  std::vector<double> shares;  // Of each bin's shell, in which pairs can be.
 };
 
 AppDescription describe_rdf();

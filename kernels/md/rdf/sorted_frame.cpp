@@ -15,14 +15,27 @@ constexpr double safety = 1 + 1e-5;  // Rounding may bring a pair within reach.
 
 int wrap(int part, int parts) { return (part + parts) % parts; }
 
+// Along an open axis, the cell is made so long that no image comes within reach.
+Cell periodic_cell(const Cell& cell, std::span<const Position> positions, double max_distance) {
+  if (cell.open_axes == 0) return reduce(cell);
+  double farthest = 0;
+  for (const Position& position : positions)
+    farthest = std::max(farthest, length(minus(to_vector(position), to_vector(positions[0]))));
+  return reduce(cell.closed(4 * (farthest + max_distance)));
+}
+
 }  // namespace
 
 SortedFrame::SortedFrame(std::span<const Position> positions, const Cell& cell, const Groups& groups,
-                         const Bins& bins, int cluster_size)
-    : cell_(reduce(cell)),
+                         const Bins& bins, int cluster_size, Pairs pairs)
+    : cell_(periodic_cell(cell, positions, bins.max_distance)),
       metric_(Metric::of(cell_, bins.max_distance, bins.count)),
       is_one_group_(groups.second.empty()),
       places_(3 * (groups.first.size() + groups.second.size() + padding)) {
+  if (pairs == Pairs::of_one_owner) {
+    sort_by_owner(positions, groups, cluster_size);
+    return;
+  }
   divide_axes(bins.max_distance, static_cast<double>(groups.first.size()), cluster_size);
   starts_ = sort_group(positions, groups.first, 0);
   const std::size_t slices = axes_[0].parts;
@@ -32,6 +45,32 @@ SortedFrame::SortedFrame(std::span<const Position> positions, const Cell& cell, 
       clusters_.push_back({begin, std::min(begin + cluster_size, end)});
   }
   if (!is_one_group_) starts_ = sort_group(positions, groups.second, static_cast<int>(groups.first.size()));
+}
+
+void SortedFrame::sort_by_owner(std::span<const Position> positions, const Groups& groups, int cluster_size) {
+  const auto owner_of = [&](int atom) { return groups.owners[atom]; };
+  std::vector<int> atoms = groups.first;
+  atoms.insert(atoms.end(), groups.second.begin(), groups.second.end());
+  const auto first = std::span(atoms).first(groups.first.size());
+  const auto second = is_one_group_ ? first : std::span(atoms).last(groups.second.size());
+  for (const std::span<int> group : {first, second}) {
+    if (!std::ranges::is_sorted(group, {}, owner_of)) std::ranges::sort(group, {}, owner_of);
+  }
+  const std::array<Vector, 3> reciprocal = cell_.reciprocal();
+  for (std::size_t index = 0; index < atoms.size(); ++index) {
+    const Place place = to_place(reciprocal, positions[atoms[index]]);
+    for (int axis = 0; axis < 3; ++axis) places_[axis * stride() + index] = place[axis];
+  }
+  const auto owned_by = [&](int owner, std::span<int> group) {
+    const auto owned = std::ranges::equal_range(group, owner, {}, owner_of);
+    return Cluster{static_cast<int>(owned.begin() - first.begin()),
+                   static_cast<int>(owned.end() - first.begin())};
+  };
+  for (int begin = 0; begin < std::ssize(first); begin = clusters_.back().end) {
+    const int owner = owner_of(atoms[begin]);
+    clusters_.push_back({begin, std::min(begin + cluster_size, owned_by(owner, first).end)});
+    partners_.push_back(owned_by(owner, second));
+  }
 }
 
 // Columns are no narrower than a cube that holds one cluster.
@@ -77,6 +116,11 @@ std::vector<int> SortedFrame::sort_group(std::span<const Position> positions, st
 void SortedFrame::for_each_tile(int cluster, const std::function<void(const Tile&)>& visit) const {
   const int begin = clusters_[cluster].begin;
   const int end = clusters_[cluster].end;
+  if (!partners_.empty()) {
+    const auto [run_begin, run_end] = partners_[cluster];
+    if (run_begin < run_end) visit({begin, end, run_begin, run_end, 1});
+    return;
+  }
   if (is_one_group_) visit({begin, end, begin, end, 1});
   const auto visit_run = [&](int first_slice, int end_slice) {
     const int run_begin = std::max(starts_[first_slice], end);

@@ -19,6 +19,8 @@ struct Bins {
 struct Groups {
   std::vector<int> first;
   std::vector<int> second;
+  std::vector<int>
+      owners;  // If pairs within a residue or molecule do not count: that of each atom in the frame.
 };
 
 // Each atom of one range is to be paired with each of the other, and counted `weight` times.
@@ -34,10 +36,12 @@ class SortedFrame {
  public:
   static constexpr int padding = 16;  // So many places may be read past the last.
 
+  enum class Pairs : std::uint8_t { all, of_one_owner };
+
   SortedFrame() = default;
   // A cluster has at most `cluster_size` atoms.
   SortedFrame(std::span<const Position> positions, const Cell& cell, const Groups& groups, const Bins& bins,
-              int cluster_size);
+              int cluster_size, Pairs pairs = Pairs::all);
 
   const Metric& metric() const { return metric_; }
   // All u, all v, and all w, `stride` apart. Each has the first group's atoms, and then the second's.
@@ -62,6 +66,7 @@ class SortedFrame {
     int end;
   };
 
+  void sort_by_owner(std::span<const Position> positions, const Groups& groups, int cluster_size);
   void divide_axes(double max_distance, double atoms, int cluster_size);
   std::vector<int> sort_group(std::span<const Position> positions, std::span<const int> group, int offset);
   int part_of(int atom, int axis) const { return axes_[axis].part_of(places_[axis * stride() + atom]); }
@@ -72,6 +77,7 @@ class SortedFrame {
   std::array<Axis, 3> axes_;
   std::vector<std::uint32_t> places_;
   std::vector<Cluster> clusters_;  // Of the first group.
+  std::vector<Cluster> partners_;  // Of each cluster, if only the pairs of one owner are wanted.
   std::vector<int> starts_;  // Of the other group's slices, column after column, and the end of the last.
 };
 

@@ -3,6 +3,7 @@
 #include "kernels/md/rmsf/app.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
@@ -14,6 +15,7 @@
 #include "kernels/md/rmsf/fluctuations.hpp"
 #include "kernels/md/system/frame_packs.hpp"
 #include "kernels/md/system/system.hpp"
+#include "kernels/md/system/unwrapping.hpp"
 
 namespace traygrid::md {
 namespace {
@@ -25,35 +27,50 @@ constexpr double suspect_share_of_cell = 0.2;
 
 std::string part_name(std::string_view kind, int part) { return fmt::format("{}-{}", kind, part); }
 
-bool fits(const Params& params) { return !find_param<bool>(params, "no-fit").value_or(false); }
-
-// Adds a warning where masses are wanted and not known.
+// Adds a warning where masses are wanted and not known. A dummy is known to have none.
 std::vector<double> read_weights(const Params& params, System& system) {
   std::vector<double> weights(system.selection.size(), 1);
   if (find_param<std::string>(params, "weights") == "equal") return weights;
   const std::vector<Atom>& atoms = system.structure.atoms;
-  const auto is_massless = [&](int atom) { return atoms[atom].mass == 0; };
-  const auto massless = std::ranges::count_if(system.selection, is_massless);
-  if (massless == std::ssize(weights)) {
+  if (std::ranges::all_of(system.selection, [&](int atom) { return atoms[atom].mass == 0; })) {
     system.warnings.push_back(
-        fmt::format("{} tells no atom's element, so the radius of gyration weighs all alike: a --topology "
-                    "can give the masses",
+        fmt::format("{} tells no atom's mass, so the radius of gyration weighs all alike: a --topology "
+                    "such as PSF can give the masses",
                     system.structure.name));
     return weights;
   }
-  if (massless > 0) {
-    system.warnings.push_back(fmt::format(
-        "{} atoms, such as {}, are of no known element, and have no weight in the radius of gyration",
-        massless, excerpt(atoms[*std::ranges::find_if(system.selection, is_massless)].name)));
+  const auto unknown =
+      std::ranges::find_if(system.selection, [&](int atom) { return lacks_mass(atoms[atom]); });
+  if (unknown != system.selection.end()) {
+    system.warnings.push_back(
+        fmt::format("the mass of some atoms, such as {}, is not known, so the radius of gyration weighs all "
+                    "alike: a --topology such as PSF can give the masses",
+                    excerpt(atoms[*unknown].name)));
+    return weights;
   }
   std::ranges::transform(system.selection, weights.begin(), [&](int atom) { return atoms[atom].mass; });
   return weights;
 }
 
+Unwrapping find_unwrapping(const PlanContext& context, const System& system) {
+  const Structure& structure = system.structure;
+  if (!structure.cell || structure.is_experimental || is_set(context.params, "no-unwrap")) return {};
+  const std::vector<Sample> samples = take_samples(context.inputs, system.trajectory);
+  const Selection atoms = with_their_molecules(structure, system.selection);
+  Grouping grouping(structure, samples);
+  grouping.link_bonds(atoms);
+  grouping.link_chains(atoms);
+  grouping.link_contacts(atoms);
+  return {grouping, samples, system.selection, system.selection};
+}
+
 Plan plan_packs(const PlanContext& context) {
   System system = read_system(context.params, context.inputs);
   const Run& trajectory = system.trajectory;
-  const std::vector<Position> first = open_frames(context.inputs, trajectory)(trajectory.frames.front());
+  const Unwrapping unwrapping = find_unwrapping(context, system);
+  unwrapping.write(context.outputs);
+  std::vector<Position> first = system.structure.positions;
+  unwrapping.apply(first, trajectory.frames.front());
   write_values(context.outputs, "reference",
                make_reference(first, system.selection, read_weights(context.params, system)));
   write_values(context.outputs, "selection", system.selection);
@@ -66,7 +83,10 @@ Plan plan_packs(const PlanContext& context) {
             .pack_memory_bytes = fixed_bytes + bytes_an_atom * trajectory.atoms + trajectory.unpacking_bytes,
             .figures = {{"frames", frames}, {"atoms", static_cast<double>(system.selection.size())}},
             .warnings = system.warnings};
-  for (Plan::Pack& pack : plan.packs) pack.files.insert(pack.files.end(), {"reference", "selection"});
+  for (Plan::Pack& pack : plan.packs) {
+    pack.files.insert(pack.files.end(), {"reference", "selection"});
+    pack.files.insert(pack.files.end(), Unwrapping::files.begin(), Unwrapping::files.end());
+  }
   plan.state = std::to_string(plan.packs.size());
   return plan;
 }
@@ -90,12 +110,27 @@ std::string csv_cell(const std::string& text) {
   return text.find_first_of(",\"") == std::string::npos ? text : '"' + replace_all(text, "\"", "\"\"") + '"';
 }
 
+// Chains and insertion codes get columns only where rows could not be told apart without them.
 std::string rmsf_table(const System& system, std::span<const double> rmsf) {
-  std::string table = "index,resid,resname,name,rmsf\n";
+  const std::vector<Atom>& atoms = system.structure.atoms;
+  const Atom& first = atoms[system.selection[0]];
+  const auto differs = [&](std::string Atom::*field) {
+    return std::ranges::any_of(system.selection,
+                               [&](int atom) { return atoms[atom].*field != first.*field; });
+  };
+  const bool by_segment = differs(&Atom::segment) && !differs(&Atom::chain);
+  const bool needs_more =
+      by_segment || differs(&Atom::chain) ||
+      std::ranges::any_of(system.selection, [&](int atom) { return atoms[atom].insertion != ' '; });
+  std::string table = fmt::format("index,resid,resname,name,rmsf{}\n", needs_more ? ",chain,insertion" : "");
   for (std::size_t i = 0; i < rmsf.size(); ++i) {
-    const Atom& atom = system.structure.atoms[system.selection[i]];
-    table += fmt::format("{},{},{},{},{:.7g}\n", system.selection[i], atom.residue_number,
+    const Atom& atom = atoms[system.selection[i]];
+    table += fmt::format("{},{},{},{},{:.7g}", system.selection[i], atom.residue_number,
                          csv_cell(atom.residue_name), csv_cell(atom.name), rmsf[i]);
+    if (needs_more)
+      table +=
+          fmt::format(",{},{}", csv_cell(by_segment ? atom.segment : atom.chain), trim({&atom.insertion, 1}));
+    table += '\n';
   }
   return table;
 }
@@ -126,11 +161,22 @@ Plan conclude(const PlanContext& context) {
   for (const char* const name : {"rmsf.csv", "gyration.csv", "preview.png"})
     plan.outputs.push_back({name, {name}});
   const std::optional<Cell>& cell = system.trajectory.frames.front().cell;
+  double mended = 0;
+  for (int part = 0; part < std::stoi(context.state); ++part)
+    mended += read_value<float>(context.made, part_name("mended", part));
+  if (mended > 0) {
+    plan.figures["unwrapped_frames"] = mended;
+    plan.warnings.push_back(
+        fmt::format("in {} of {} frames, atoms that had crossed the periodic cell's faces were "
+                    "brought back to their molecules; --no-unwrap leaves them",
+                    mended, motion.radii.size()));
+  }
   if (cell && largest > suspect_share_of_cell * std::ranges::min(cell->lengths())) {
     plan.warnings.push_back(
-        fmt::format("an atom fluctuates by {:.3g} Å, much of the periodic cell: if it is solvent, leave it "
-                    "out with --select, "
-                    "and if a molecule is split across the cell's faces, make it whole first",
+        fmt::format("an atom fluctuates by {:.3g} Å, so it wanders through the periodic cell and has no mean "
+                    "place: if it "
+                    "is solvent, leave it out with --select, and if it is part of a molecule, a --topology "
+                    "with bonds can make it whole",
                     largest));
   }
   return plan;
@@ -152,6 +198,7 @@ class RmsfApp final : public App {
                     frames_option(),
                     cell_option(),
                     no_splice_option(),
+                    no_unwrap_option(),
                     {.name = "weights",
                      .type = Option::Type::choice,
                      .placeholder = "KIND",
@@ -180,9 +227,17 @@ class RmsfApp final : public App {
                                       : make_cpu_sums(device.threads(), std::move(reference));
     }
     const auto selection = read_values<int>(context.made, "selection");
-    const Motion motion =
-        measure_motion(context.inputs, frames_of(context),
-                       {selection, fits(context.params), device.threads(), *memory_}, *sums_);
+    const Run part = frames_of(context);
+    const Unwrapping unwrapping(context.made);
+    std::atomic<int> mended = 0;
+    const auto read_whole = [&, read = open_frames(context.inputs, part)](const Frame& frame) {
+      std::vector<Position> positions = read(frame);
+      if (unwrapping.apply(positions, frame)) ++mended;
+      return positions;
+    };
+    const Motion motion = measure_motion(
+        read_whole, part, {selection, !is_set(context.params, "no-fit"), device.threads(), *memory_}, *sums_);
+    write_value(context.outputs, part_name("mended", part_of(context)), static_cast<float>(mended));
     write_values(context.outputs, part_name("atoms", part_of(context)), motion.atoms);
     write_values(context.outputs, part_name("radii", part_of(context)), motion.radii);
   }

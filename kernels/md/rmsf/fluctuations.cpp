@@ -6,22 +6,13 @@
 #include <numeric>
 
 #include "kernels/devices/stretches.hpp"
-#include "kernels/md/rmsf/rotation.hpp"
+#include "kernels/md/system/rotation.hpp"
 
 namespace traygrid::md {
 namespace {
 
 constexpr std::size_t batch_bytes = 32 << 20;
 constexpr std::size_t most_batch_frames = 256;  // So many can be added in single precision.
-
-Vector centroid(std::span<const Position> positions, std::span<const int> selection) {
-  Vector sum{};
-  for (const int atom : selection) {
-    for (int axis = 0; axis < 3; ++axis) sum[axis] += positions[atom][axis];
-  }
-  for (double& value : sum) value /= static_cast<double>(selection.size());
-  return sum;
-}
 
 void write_rows(std::span<const Position> positions, std::span<const int> selection, const Vector& origin,
                 std::span<float> rows) {
@@ -124,8 +115,8 @@ std::vector<float> make_reference(std::span<const Position> positions, std::span
   return rows;
 }
 
-Motion measure_motion(const Files& files, const Run& trajectory, const Fitting& fitting, FrameSums& sums) {
-  const FrameReader read = open_frames(files, trajectory);
+Motion measure_motion(const FrameReader& read, const Run& trajectory, const Fitting& fitting,
+                      FrameSums& sums) {
   const std::size_t frame_bytes = stride_for(fitting.selection.size()) * sizeof(Position);
   const std::size_t batch = std::clamp<std::size_t>(
       std::min(batch_bytes, sums.most_frame_bytes()) / frame_bytes, 1, most_batch_frames);

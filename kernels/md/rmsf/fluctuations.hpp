@@ -46,6 +46,7 @@ struct Fitting {
   HostFloats& memory;  // For a batch of frames.
 };
 
-Motion measure_motion(const Files& files, const Run& trajectory, const Fitting& fitting, FrameSums& sums);
+Motion measure_motion(const FrameReader& read, const Run& trajectory, const Fitting& fitting,
+                      FrameSums& sums);
 
 }  // namespace traygrid::md

@@ -11,10 +11,9 @@
 
 #include "kernels/devices/device.hpp"
 #include "kernels/md/rmsf/gpu_constants.h"
+#include "kernels/md/system/rotation.hpp"
 
 namespace traygrid::md {
-
-using Rotation = std::array<float, 9>;  // Row by row.
 
 // A frame is turned, and then shifted.
 struct Placement {

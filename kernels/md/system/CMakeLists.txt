@@ -16,11 +16,16 @@ traygrid_library(traygrid_md_system
   formats/xtc_compression.cpp
   formats/xyz.cpp
   frame_packs.cpp
+  grouping.cpp
   lattice.cpp
   residues.cpp
+  rotation.cpp
   run.cpp
   selection.cpp
+  selection_arithmetic.cpp
+  selection_keywords.cpp
   selection_terms.cpp
   system.cpp
-  trajectory.cpp)
+  trajectory.cpp
+  unwrapping.cpp)
 target_link_libraries(traygrid_md_system PUBLIC traygrid_formats)

@@ -49,14 +49,13 @@ class Neighbours {
 
   // Calls `visit(atom)` once for each atom whose nearest image is within reach of `point`.
   void for_each_near(const Position& point, const auto& visit) const {
-    for (const std::uint64_t box : boxes_around(point)) {
-      if (box == no_box) break;
-      const std::size_t bucket = bucket_of(box);
-      for (int i = starts_[bucket]; i < starts_[bucket + 1]; ++i) {
-        const Entry& entry = entries_[i];
-        if (entry.box == box && lattice_.distance(point, entry.position) <= reach_) visit(entry.atom);
-      }
-    }
+    find_near(point, [&](int atom) {
+      visit(atom);
+      return false;
+    });
+  }
+  bool has_near(const Position& point) const {
+    return find_near(point, [](int /*atom*/) { return true; });
   }
 
  private:
@@ -68,6 +67,23 @@ class Neighbours {
     int atom;
   };
 
+  template <typename Test>
+  bool find_near(const Position& point, const Test& is_enough) const {
+    for (const std::uint64_t box : boxes_around(point)) {
+      if (box == no_box) break;
+      const std::size_t bucket = bucket_of(box);
+      for (int i = starts_[bucket]; i < starts_[bucket + 1]; ++i) {
+        const Entry& entry = entries_[i];
+        if (entry.box == box && is_near(point, entry.position) && is_enough(entry.atom)) return true;
+      }
+    }
+    return false;
+  }
+  bool is_near(const Position& one, const Position& other) const {
+    const Vector gap = minus(to_vector(other), to_vector(one));
+    const Vector nearest = plus(gap, lattice_.shift_for(gap));
+    return dot(nearest, nearest) <= reach_ * reach_;
+  }
   Box box_of(const Position& position) const;
   std::uint64_t number_of(const Box& box) const;
   std::size_t bucket_of(std::uint64_t box) const;

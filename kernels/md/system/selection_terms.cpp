@@ -3,83 +3,32 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <limits>
+#include <map>
+#include <regex>
 #include <tuple>
 #include <utility>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "kernels/md/system/elements.hpp"
-#include "kernels/md/system/residues.hpp"
+#include "kernels/md/system/lattice.hpp"
+#include "kernels/md/system/selection_arithmetic.hpp"
+#include "kernels/md/system/selection_keywords.hpp"
+#include "kernels/md/system/words.hpp"
 
 namespace traygrid::md {
 namespace {
 
-using Values = std::span<const std::string_view>;
-
-constexpr std::string_view main_chain = "N CA C O";
-constexpr std::string_view on_main_chain =
-    "H HN H1 H2 H3 HT1 HT2 HT3 HA HA1 HA2 HA3 OXT OT1 OT2 OC1 OC2 O1 O2";
-
-bool is_protein(const Atom& atom) { return is_amino_acid(atom.residue_name); }
-
-bool is_side_chain(const Atom& atom) {
-  return !is_among(atom.name, main_chain) && !is_among(atom.name, on_main_chain) && is_protein(atom);
-}
-
-// Exactly one of the functions is set.
-struct Keyword {
-  std::string_view spellings;
-  bool (*is_member)(const Atom&) = nullptr;
-  std::string_view (*text)(const Atom&) = nullptr;
-  double (*number)(const Atom&, int index) = nullptr;
-  bool needs_names = true;
-};
-
 using Text = std::string_view;
+using TextTest = std::function<bool(Text)>;
 
-const Keyword keywords[] = {
-    {.spellings = "all", .is_member = [](const Atom&) { return true; }, .needs_names = false},
-    {.spellings = "protein", .is_member = is_protein},
-    {.spellings = "backbone",
-     .is_member = [](const Atom& atom) { return is_among(atom.name, main_chain) && is_protein(atom); }},
-    {.spellings = "sidechain", .is_member = is_side_chain},
-    {.spellings = "nucleic", .is_member = [](const Atom& atom) { return is_nucleotide(atom.residue_name); }},
-    {.spellings = "water waters", .is_member = [](const Atom& atom) { return is_water(atom.residue_name); }},
-    {.spellings = "hydrogen", .is_member = [](const Atom& atom) { return atom.element == 1; }},
-    {.spellings = "noh heavy", .is_member = [](const Atom& atom) { return atom.element > 1; }},
-    {.spellings = "name", .text = [](const Atom& atom) -> Text { return atom.name; }},
-    {.spellings = "resname", .text = [](const Atom& atom) -> Text { return atom.residue_name; }},
-    {.spellings = "chain chainID chainid", .text = [](const Atom& atom) -> Text { return atom.chain; }},
-    {.spellings = "segid segname",
-     .text = [](const Atom& atom) -> Text { return atom.segment.empty() ? atom.chain : atom.segment; }},
-    {.spellings = "element", .text = [](const Atom& atom) { return element_symbol(atom.element); }},
-    {.spellings = "type",
-     .text =
-         [](const Atom& atom) { return atom.type.empty() ? element_symbol(atom.element) : Text(atom.type); }},
-    {.spellings = "altloc altLoc", .text = [](const Atom& atom) { return Text(&atom.alternative, 1); }},
-    {.spellings = "resid resnum",
-     .number = [](const Atom& atom, int) -> double { return atom.residue_number; }},
-    {.spellings = "mass", .number = [](const Atom& atom, int) { return atom.mass; }},
-    {.spellings = "charge", .number = [](const Atom& atom, int) { return atom.charge; }},
-    {.spellings = "index",
-     .number = [](const Atom&, int index) -> double { return index; },
-     .needs_names = false},
-    {.spellings = "serial bynum",
-     .number = [](const Atom&, int index) { return index + 1.0; },
-     .needs_names = false},
-};
-
-const Keyword* find_keyword(std::string_view word) {
-  for (const Keyword& keyword : keywords) {
-    if (is_among(word, keyword.spellings)) return &keyword;
-  }
-  return nullptr;
-}
+constexpr Text number_signs = "< <= > >= = == !=";
+constexpr Text text_signs = "lt le gt ge eq ne =~";
+constexpr std::size_t longest_expression = 200;  // Matching one takes stack in proportion to both lengths.
 
 // * stands for any letters, and ? for one.
-bool fits(std::string_view text, std::string_view pattern) {
-  std::optional<std::pair<std::string_view, std::string_view>> after_star;
+bool fits(Text text, Text pattern) {
+  std::optional<std::pair<Text, Text>> after_star;
   while (!text.empty()) {
     if (pattern.starts_with('*')) {
       pattern.remove_prefix(1);
@@ -94,96 +43,196 @@ bool fits(std::string_view text, std::string_view pattern) {
       return false;
     }
   }
-  return pattern.find_first_not_of('*') == std::string_view::npos;
+  return pattern.find_first_not_of('*') == Text::npos;
 }
 
-// Between quotes, VMD's users write .* and . for the wildcards.
-std::string read_pattern(std::string_view value, std::string_view keyword) {
-  if (value.find_first_of("[|") != std::string_view::npos)
-    throw bad_input("the only wildcards are * and ?, so list what {} stands for", excerpt(value));
-  const bool is_quoted = value.starts_with('"') || value.starts_with('\'');
-  if (!is_quoted && value.find(',') != std::string_view::npos)
+bool is_quoted(Text value) { return value.starts_with('"') || value.starts_with('\''); }
+
+Text unquoted(Text value, Text keyword) {
+  if (is_quoted(value)) value = trim(value.substr(1, value.size() - 2));
+  const int element = keyword == "element" ? find_element(value) : 0;
+  return element == 0 ? value : element_symbol(element);
+}
+
+// A name such as Na+ also matches itself.
+TextTest read_expression(Text pattern) try {
+  if (pattern.size() > longest_expression)
+    throw bad_input("a regular expression may have at most {} letters", longest_expression);
+  return [pattern, expression = std::regex(pattern.begin(), pattern.end())](Text text) {
+    return text == pattern ||
+           (text.size() <= longest_expression && std::regex_match(text.begin(), text.end(), expression));
+  };
+} catch (const std::regex_error&) {
+  throw bad_input("\"{}\" is no regular expression: single quotes take a name as it is", excerpt(pattern));
+}
+
+TextTest read_pattern(Text value, Text keyword) {
+  const Text pattern = unquoted(value, keyword);
+  if (value.starts_with('"')) return read_expression(pattern);
+  if (is_quoted(value)) return [pattern](Text text) { return text == pattern; };
+  if (value.find_first_of("[|&$") != Text::npos)
+    throw bad_input("a regular expression such as {} needs double quotes around it", excerpt(value));
+  if (value.find(',') != Text::npos)
     throw bad_input("blanks part the values, not commas as in '{}'", excerpt(value));
-  std::string pattern(is_quoted ? value.substr(1, value.size() - 2) : value);
-  if (value.starts_with('"')) pattern = replace_all(replace_all(pattern, ".*", "*"), ".", "?");
-  const int element = keyword == "element" ? find_element(pattern) : 0;
-  return element == 0 ? pattern : std::string(element_symbol(element));
+  return [pattern](Text text) { return fits(text, pattern); };
 }
 
-struct Interval {
-  double least;
-  double most;
-};
+// Both ends as numbers, if they are such, and otherwise in the alphabet's order.
+TextTest read_text_range(Text first, Text last) {
+  const auto least = parse<double>(first);
+  const auto most = parse<double>(last);
+  return [=](Text text) {
+    if (!least || !most) return first <= text && text <= last;
+    const auto number = parse<double>(text);
+    return number && least <= number && number <= most;
+  };
+}
 
-double read_bound(std::string_view word) {
-  if (const auto number = parse<double>(word); number && std::isfinite(*number)) return *number;
+// Takes "5", "1-10", "1:10" or "1 to 10" off `values`, and gives both ends.
+std::array<Text, 2> take_range(Tokens& values) {
+  const bool has_three = values.size() >= 3 && is_among(values[1], "to - :");
+  const Tokens words = std::exchange(values, values.subspan(has_three ? 3 : 1));
+  if (has_three) return {words[0], words[2]};
+  const std::size_t dash = parse<double>(words[0]) ? Text::npos : words[0].find_first_of("-:", 1);
+  if (dash == Text::npos) return {words[0], words[0]};
+  return {words[0].substr(0, dash), words[0].substr(dash + 1)};
+}
+
+TextTest take_text_test(Tokens& values, Text keyword) {
+  const Tokens before = values;
+  const auto [first, last] = take_range(values);
+  const bool is_range =
+      before.size() - values.size() == 3 || (first != last && parse<int>(first) && parse<int>(last));
+  if (is_range) return read_text_range(unquoted(first, keyword), unquoted(last, keyword));
+  if (is_among(first, "to of as - :")) throw bad_input("'{}' lacks a value on one side", first);
+  return read_pattern(before[0], keyword);
+}
+
+// Each different text is tested once.
+Mask match_texts(const Scene& scene, Text keyword, std::span<const TextTest> tests) {
+  std::map<Text, bool> verdicts;
+  Mask mask;
+  for (const Text text : texts_of(scene, keyword)) {
+    const auto [verdict, is_new] = verdicts.try_emplace(text);
+    if (is_new)
+      verdict->second = std::ranges::any_of(tests, [&](const TextTest& test) { return test(text); });
+    mask.push_back(verdict->second);
+  }
+  return mask;
+}
+
+// A number, and for a residue its insertion code.
+using Bound = std::pair<double, char>;
+
+Bound read_bound(Text word, bool is_residue, char usual_code) {
+  word = unquoted(word, "");
+  const bool has_code = is_residue && !word.empty() && is_letter(word.back());
+  const auto number = parse<double>(word.substr(0, word.size() - (has_code ? 1 : 0)));
+  if (number && std::isfinite(*number)) return {*number, has_code ? word.back() : usual_code};
   throw bad_input("'{}' stands where a number belongs, or a range such as 1-10", excerpt(word));
 }
 
-Interval read_comparison(std::string_view sign, double bound) {
-  constexpr double far = std::numeric_limits<double>::infinity();
-  if (sign[0] == '<') return {-far, sign == "<" ? std::nextafter(bound, -far) : bound};
-  if (sign[0] == '>') return {sign == ">" ? std::nextafter(bound, far) : bound, far};
-  return {bound, bound};
+Mask match_numbers(const Scene& scene, Text keyword, Tokens values) {
+  const std::vector<double> numbers = numbers_of(scene, keyword);
+  const bool is_residue = is_among(keyword, "resid resnum");
+  Mask mask(numbers.size());
+  while (!values.empty()) {
+    const auto [first, last] = take_range(values);
+    const Bound least = read_bound(first, is_residue, ' ');
+    const Bound most = read_bound(last, is_residue, '~');
+    for (std::size_t atom = 0; atom < mask.size(); ++atom) {
+      const Bound value{numbers[atom], scene.structure.atoms[atom].insertion};
+      mask[atom] |= static_cast<std::uint8_t>(least <= value && value <= most);
+    }
+  }
+  return mask;
 }
 
-// Takes "5", "1-10", "1:10", "1 to 10" or "< 10" off `values`.
-Interval take_interval(Values& values) {
-  const auto take = [&](std::size_t count) { return std::exchange(values, values.subspan(count)); };
-  if (values.size() >= 2 && is_among(values[0], "< <= > >= = ==")) {
-    const Values words = take(2);
-    return read_comparison(words[0], read_bound(words[1]));
-  }
-  if (values.size() >= 3 && is_among(values[1], "to - :")) {
-    const Values words = take(3);
-    return {read_bound(words[0]), read_bound(words[2])};
-  }
-  const std::string_view word = take(1)[0];
-  const std::size_t dash = word.find_first_of("-:", 1);
-  if (dash == std::string_view::npos) return {read_bound(word), read_bound(word)};
-  return {read_bound(word.substr(0, dash)), read_bound(word.substr(dash + 1))};
+bool holds(const auto& left, Text sign, const auto& right) {
+  if (sign == "<" || sign == "lt") return left < right;
+  if (sign == "<=" || sign == "le") return left <= right;
+  if (sign == ">" || sign == "gt") return left > right;
+  if (sign == ">=" || sign == "ge") return left >= right;
+  return (left == right) != (sign == "!=" || sign == "ne");
 }
 
-std::function<bool(const Atom&, int)> make_test(const Keyword& keyword, std::string_view word,
-                                                Values values) {
-  if (keyword.is_member != nullptr) {
-    if (!values.empty())
-      throw bad_input("'and' or 'or' must follow '{}', not '{}'", word, excerpt(values[0]));
-    return [&keyword](const Atom& atom, int) { return keyword.is_member(atom); };
-  }
-  if (values.empty()) throw bad_input("'{}' needs a value after it", word);
-  if (keyword.text != nullptr) {
-    std::vector<std::string> patterns;
-    for (const std::string_view value : values) patterns.push_back(read_pattern(value, word));
-    return [&keyword, patterns](const Atom& atom, int) {
-      return std::ranges::any_of(patterns, std::bind_front(fits, keyword.text(atom)));
-    };
-  }
-  std::vector<Interval> intervals;
-  while (!values.empty()) intervals.push_back(take_interval(values));
-  return [&keyword, intervals](const Atom& atom, int index) {
-    const double number = keyword.number(atom, index);
-    return std::ranges::any_of(intervals,
-                               [&](Interval range) { return range.least <= number && number <= range.most; });
-  };
+bool compares_texts(Tokens tokens) {
+  if (tokens.size() != 3) return false;
+  return is_among(tokens[1], text_signs) ||
+         (is_among(tokens[1], "= == !=") && type_of_keyword(tokens[0]) == KeywordType::text);
+}
+
+Mask compare_texts(const Scene& scene, Text keyword, Text sign, Text value) {
+  const Text other = unquoted(value, keyword);
+  if (sign == "=~") return match_texts(scene, keyword, std::array{read_expression(other)});
+  if (!is_quoted(value) && other.find_first_of("*?") != Text::npos)
+    throw bad_input("'{}' takes no wildcards: write '{} {}', or that with 'not' before it", sign, keyword,
+                    excerpt(value));
+  return match_texts(scene, keyword,
+                     std::array{TextTest([&](Text text) { return holds(text, sign, other); })});
+}
+
+template <typename Value>
+Mask match_values_of(const std::vector<Value>& values, const Mask& chosen) {
+  std::vector<Value> wanted = gather(values, indices_of(chosen));
+  std::ranges::sort(wanted);
+  Mask mask(values.size());
+  std::ranges::transform(values, mask.begin(),
+                         [&](const Value& value) { return std::ranges::binary_search(wanted, value); });
+  return mask;
 }
 
 }  // namespace
 
-bool is_keyword(std::string_view word) { return find_keyword(word) != nullptr; }
+Mask match_term(const Scene& scene, std::string_view keyword, Tokens values) {
+  const KeywordType type = type_of_keyword(keyword);
+  if (type == KeywordType::none || values.empty()) return members_of(scene, keyword);
+  if (type == KeywordType::members)
+    throw bad_input("'and' or 'or' must follow '{}', not '{}'", keyword, excerpt(values[0]));
+  if (type == KeywordType::number) return match_numbers(scene, keyword, values);
+  std::vector<TextTest> tests;
+  while (!values.empty()) tests.push_back(take_text_test(values, keyword));
+  return match_texts(scene, keyword, tests);
+}
 
-Mask match_term(const Structure& structure, std::string_view keyword, Values values) {
-  const Keyword* const known = find_keyword(keyword);
-  if (known == nullptr) {
-    std::string list;
-    for (const Keyword& each : keywords) list += fmt::format(", {}", split_words(each.spellings)[0]);
-    throw bad_input("'{}' is not a keyword; those are {}", excerpt(keyword), list.substr(2));
+bool is_comparison_sign(std::string_view token) {
+  return is_among(token, number_signs) || is_among(token, text_signs);
+}
+
+// "1 < x < 5" holds where both its comparisons do.
+Mask match_comparison(const Scene& scene, Tokens tokens) {
+  if (compares_texts(tokens)) return compare_texts(scene, tokens[0], tokens[1], tokens[2]);
+  const auto take_side = [&] {
+    const Tokens side(tokens.begin(), std::ranges::find_if(tokens, is_comparison_sign));
+    if (side.empty()) throw bad_input("a comparison lacks one of its sides");
+    tokens = tokens.subspan(side.size());
+    return evaluate(scene, Text(side.front().begin(), side.back().end()));
+  };
+  Mask mask(scene.structure.atoms.size(), 1);
+  for (std::vector<double> left = take_side(); !tokens.empty();) {
+    const Text sign = std::exchange(tokens, tokens.subspan(1))[0];
+    if (sign == "=~") throw bad_input("'=~' stands between a keyword and a regular expression");
+    std::vector<double> right = take_side();
+    for (std::size_t atom = 0; atom < mask.size(); ++atom)
+      mask[atom] &= static_cast<std::uint8_t>(holds(left[atom], sign, right[atom]));
+    left = std::move(right);
   }
-  if (known->needs_names && !structure.has_names)
-    throw bad_input("{} does not name its atoms, so '{}' needs a --topology", structure.name, keyword);
-  const auto test = make_test(*known, keyword, values);
-  Mask mask(structure.atoms.size());
-  for (int index = 0; index < std::ssize(mask); ++index) mask[index] = test(structure.atoms[index], index);
+  return mask;
+}
+
+Mask match_same(const Scene& scene, std::string_view keyword, const Mask& chosen) {
+  if (type_of_keyword(keyword) == KeywordType::text) return match_values_of(texts_of(scene, keyword), chosen);
+  const std::vector<double> numbers = numbers_of(scene, keyword);
+  if (keyword == "residue" && numbers.back() == 0 && scene.structure.atoms[0].residue_name.empty())
+    throw bad_input("{} has no residues: try 'same fragment as'", scene.structure.name);
+  return match_values_of(numbers, chosen);
+}
+
+Mask match_near(const Scene& scene, double distance, const Mask& chosen, const std::optional<Cell>& cell) {
+  const Neighbours neighbours(scene.need_positions(), indices_of(chosen), Lattice(cell), distance);
+  Mask mask = chosen;
+  for (std::size_t atom = 0; atom < mask.size(); ++atom)
+    mask[atom] = mask[atom] || neighbours.has_near(scene.positions[atom]);
   return mask;
 }
 

@@ -40,6 +40,9 @@ struct Atom {
   Site site = Site::atom;
 };
 
+inline bool is_polymer(const Atom& atom) { return atom.kind == Kind::protein || atom.kind == Kind::nucleic; }
+inline bool lacks_mass(const Atom& atom) { return atom.mass == 0 && atom.site != Site::dummy; }
+
 struct Structure {
   std::string name;  // The file's.
   std::vector<Atom> atoms;

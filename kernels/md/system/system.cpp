@@ -6,6 +6,7 @@
 #include "common/base/file_options.hpp"
 #include "common/base/text.hpp"
 #include "kernels/formats/number_list.hpp"
+#include "kernels/md/system/unwrapping.hpp"
 #include "kernels/md/system/words.hpp"
 
 namespace traygrid::md {
@@ -181,7 +182,19 @@ Option no_splice_option() {
 
 Selection read_selection(const Params& params, const std::string& option, System& system) {
   const std::string text = find_param<std::string>(params, option).value_or("all");
-  Selection selection = blaming(option, [&] { return select_atoms(system.structure, text); });
+  Scene scene = Scene::of(system.structure);
+  const bool meets_faces =
+      scene.cell && !system.structure.is_experimental && text.find("within") != std::string::npos;
+  std::vector<Position> whole;
+  if (meets_faces && !is_set(params, "no-unwrap")) scene.positions = whole = make_whole(scene);
+  Selection selection = blaming(option, [&] { return select_atoms(scene, text); });
+  const std::string with_images = replace_all(" " + replace_all(text, "(", "( "), " within ", " pbwithin ");
+  if (meets_faces && indices_of(match_atoms(scene, with_images)) != selection) {
+    system.warnings.push_back(
+        fmt::format("as in VMD, 'within' in --{} does not reach across the periodic cell's faces; 'pbwithin' "
+                    "does, and matches other atoms here",
+                    option));
+  }
   if (lower_case(text).find("altloc") != std::string::npos) return selection;
   if (const std::size_t dropped = drop_other_locations(system.structure, selection)) {
     system.warnings.push_back(

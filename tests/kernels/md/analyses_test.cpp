@@ -7,6 +7,7 @@
 #include "kernels/local_files.hpp"
 #include "kernels/md/rdf/counter.hpp"
 #include "tests/kernels/devices/device_under_test.hpp"
+#include "tests/kernels/md/molecules.hpp"
 #include "tests/kernels/md/oracle.hpp"
 #include "tests/kernels/reference_data.hpp"
 #include "tests/kernels/run_app.hpp"
@@ -77,7 +78,7 @@ Counts count_on(Device& device, const Positions& positions, const Pairing& pairi
 
 // A pair may be on either side of an edge that it is within rounding of.
 void check_counts(const Counts& counts, const Positions& positions, const Pairing& pairing) {
-  const auto& [first, second] = pairing.groups;
+  const auto& [first, second, owners] = pairing.groups;
   Numbers distances =
       oracle::distances(positions, pairing.cell, first, second.empty() ? first : second, pairing.images);
   std::erase_if(distances, [&](double distance) { return distance > 2 * pairing.bins.max_distance; });
@@ -169,7 +170,7 @@ TEST_CASE("a crystal's shells hold its coordination numbers") {
   CHECK(column(result.outputs.at("rdf.csv"), 2) == Numbers{0, 0, 0, 6 * atoms, 12 * atoms, 8 * atoms});
 }
 
-TEST_CASE("rdf refuses what it cannot count, and warns past half the cell") {
+TEST_CASE("rdf refuses what it cannot count, and says where no pair can be") {
   const MemoryFiles files = files_with({scattered(10, 5, 1)});
   const auto rdf = [&](Params params) {
     params["trajectory"] = "a.dcd"s;
@@ -181,7 +182,51 @@ TEST_CASE("rdf refuses what it cannot count, and warns past half the cell") {
   CHECK_THROWS_WITH(rdf({{"cell", "10"s}, {"select", "index 3"s}}), Contains("makes no pair"));
   const AppResult far = rdf({{"cell", "10,12,14"s}, {"max", 20.0}});
   CHECK(far.figures.at("pairs") == 90);
-  CHECK(far.warnings.at(0).starts_with("g(r) is too low past 5 Å"));
+  CHECK(far.warnings.at(0).starts_with("past 5 Å, which is half the cell"));
+  CHECK(far.outputs.at("rdf.csv").ends_with(",nan,0\n"));
+}
+
+TEST_CASE("g stays 1 past half the cell") {
+  const MemoryFiles files = files_with({scattered(1500, 500, 1)}, {.cell = {{20, 0.3, 20, 0, -0.2, 20}}});
+  Params params{{"trajectory", "a.dcd"s}, {"max", 14.0}, {"bins", 7.0}};
+  CHECK(worst_difference(column(run("rdf", params, files).outputs.at("rdf.csv"), 1), Numbers(7, 1)) < 0.03);
+  params["whole-shells"] = true;
+  CHECK(column(run("rdf", params, files).outputs.at("rdf.csv"), 1).back() < 0.3);
+}
+
+TEST_CASE("pairs within a residue or a molecule can be left out") {
+  MemoryFiles files;
+  files["a.gro"] = gro_of(waters(scattered(300, 400, 5)), 30);
+  for (const auto& with : {"name HW*"s, "name OW"s, "all"s}) {
+    for (const auto& select : {"name OW"s, "all"s}) {
+      const Params params{{"trajectory", "a.gro"s},
+                          {"select", select},
+                          {"with", with},
+                          {"bins", 5.0},
+                          {"exclude", "residue"s}};
+      const AppResult result = run("rdf", params, files);
+      CHECK(worst_difference(column(result.outputs.at("rdf.csv"), 1), Numbers(5, 1)) < 0.12);
+    }
+  }
+  files["two.gro"] = gro_of(waters({{1, 1, 1}, {5, 1, 1}}), 30);
+  CHECK(run("rdf", {{"trajectory", "two.gro"s}}, files).figures.at("pairs") == 30);
+  CHECK(run("rdf", {{"trajectory", "two.gro"s}, {"exclude", "molecule"s}}, files).figures.at("pairs") == 18);
+  CHECK_THROWS_WITH(
+      run("rdf", {{"trajectory", "two.gro"s}, {"select", "resid 1"s}, {"exclude", "residue"s}}, files),
+      Contains("leaves no pair"));
+}
+
+TEST_CASE("no pair crosses a face at which the cell does not repeat") {
+  const auto pairs = [](const char* repeats) {
+    MemoryFiles files;
+    files["a.xyz"] = fmt::format(
+        "3\nLattice=\"10 0 0 0 10 0 0 0 10\" pbc=\"{}\"\nAr 0.5 5 0.5\nAr 9.5 5 0.5\nAr 0.5 5 9.5\n",
+        repeats);
+    return run("rdf", {{"trajectory", "a.xyz"s}}, files).figures.at("pairs");
+  };
+  CHECK(pairs("T T T") == 6);
+  CHECK(pairs("T T F") == 2);
+  CHECK(pairs("F F F") == 0);
 }
 
 TEST_CASE("two runs of a pack agree unless more than rounding sets them apart") {
@@ -272,6 +317,64 @@ TEST_CASE("a job of several packs gives what one pack does") {
   const AppResult counted = run("rdf", in_cell, long_run);
   CHECK(counted.packs.at(0) > 1);
   CHECK(counted.figures.at("pairs") == 60 * run("rdf", in_cell, files).figures.at("pairs"));
+}
+
+AppResult rmsf_in_cell(const std::vector<Positions>& frames, const std::string& topology,
+                       Params params = {}) {
+  MemoryFiles files = files_with(frames, {.cell = slanted_cell_numbers});
+  files["a.gro"] = topology;
+  params["trajectory"] = "a.dcd"s;
+  if (!topology.empty()) params["topology"] = "a.gro"s;
+  return run("rmsf", params, files);
+}
+
+void check_same_motion(const AppResult& found, const AppResult& expected) {
+  CHECK(worst_difference(column(found.outputs.at("rmsf.csv"), 4),
+                         column(expected.outputs.at("rmsf.csv"), 4)) < 1e-3);
+  CHECK(found.figures.at("mean_rg") == within(expected.figures.at("mean_rg")));
+}
+
+TEST_CASE("a complex that the cell's faces split moves as the whole one does") {
+  for (const float gap : {6.0F, 12.0F}) {
+    const std::vector<Positions> whole = tumbling(two_helices(gap), 40, 0.3F);
+    const std::string topology = gro_of(alpha_carbons(two_helices(gap)), 60);
+    const AppResult expected = rmsf_in_cell(whole, topology, {{"no-unwrap", true}});
+    CHECK(rmsf_in_cell(whole, topology).outputs == expected.outputs);
+    CHECK(rmsf_in_cell(whole, topology).warnings.empty());
+    const AppResult mended = rmsf_in_cell(wrapped(whole), topology);
+    check_same_motion(mended, expected);
+    CHECK(mended.warnings.size() == 1);
+    CHECK(rmsf_in_cell(wrapped(whole), topology, {{"no-unwrap", true}}).figures.at("mean_rmsf") > 5);
+    const Params sparse{{"select", "resid 1 9 22 30"s}};
+    check_same_motion(rmsf_in_cell(wrapped(whole), topology, sparse), rmsf_in_cell(whole, topology, sparse));
+    if (gap < 8) check_same_motion(rmsf_in_cell(wrapped(whole), ""), expected);
+  }
+}
+
+TEST_CASE("without a fit, a molecule or a crystal that drifts through the faces is followed") {
+  Positions crystal;
+  for (int site = 0; site < 64; ++site) {
+    const std::array digits{site % 4, site / 4 % 4, site / 16};
+    crystal.push_back(
+        to_position(Lattice(slanted_cell).place({digits[0] / 4.0, digits[1] / 4.0, digits[2] / 4.0})));
+  }
+  for (const Positions& shape : {two_helices(6), crystal}) {
+    std::vector<Positions> frames(100, shape);
+    for (int frame = 0; frame < 100; ++frame) {
+      for (Position& position : frames[frame]) position[0] += 1.3F * static_cast<float>(frame);
+    }
+    const Params still{{"no-fit", true}};
+    CHECK(rmsf_in_cell(wrapped(frames), "", still).figures.at("mean_rmsf") ==
+          within(rmsf_in_cell(frames, "", still).figures.at("mean_rmsf")));
+    CHECK(rmsf_in_cell(frames, "", still).figures.at("max_rmsf") == within(1.3 * std::sqrt(9999 / 12.0)));
+  }
+}
+
+TEST_CASE("rmsf.csv tells chains and insertion codes apart") {
+  MemoryFiles files;
+  files["a.pdb"] = pdb_sample;
+  CHECK(run("rmsf", {{"trajectory", "a.pdb"s}, {"select", "resid 12A"s}}, files).outputs.at("rmsf.csv") ==
+        "index,resid,resname,name,rmsf,chain,insertion\n4,12,DA,C5',0,C,A\n");
 }
 
 std::string real(const std::string& name) { return reference_folder + "md/" + name; }

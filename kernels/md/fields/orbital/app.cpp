@@ -13,6 +13,7 @@ namespace {
 
 constexpr double usual_spacing = 0.2;
 constexpr double least_occupation = 1e-8;
+constexpr double occupation_rounding = 1e-4;
 constexpr std::size_t most_terms = 20'000'000;
 
 // Enough for the most diffuse function, and the same for all orbitals of a file.
@@ -25,6 +26,32 @@ double usual_padding(const Molden& file) {
     for (const Primitive& primitive : shell.primitives) exponent = std::min(exponent, primitive.exponent);
   }
   return std::clamp(widths * bohr / std::sqrt(exponent), least, most);
+}
+
+bool has_natural_orbitals(const Molden& file) {
+  return std::ranges::any_of(file.orbitals, [](const Orbital& orbital) {
+    return std::abs(orbital.occupation - std::round(orbital.occupation)) > occupation_rounding;
+  });
+}
+
+// A restricted file lists each orbital once, for both spins. The first electron in it is alpha.
+void keep_one_spin(Molden& file, bool beta, bool needs_occupations) {
+  const auto is_shared = [](const Orbital& orbital) { return orbital.occupation > 1 + occupation_rounding; };
+  if (std::ranges::any_of(file.orbitals, &Orbital::beta) || std::ranges::none_of(file.orbitals, is_shared))
+    return;
+  if (has_natural_orbitals(file) && needs_occupations) {
+    throw bad_input(
+        "{} has natural orbitals for both spins together, whose occupations do not tell each "
+        "spin's share: leave out --spin, or export the orbitals of each spin",
+        file.name)
+        .in_field("params.spin");
+  }
+  const bool splits = !has_natural_orbitals(file);
+  for (Orbital& orbital : file.orbitals) {
+    const double alpha = std::min(orbital.occupation, 1.0);
+    if (splits) orbital.occupation = beta ? orbital.occupation - alpha : alpha;
+    orbital.beta = beta;
+  }
 }
 
 // The orbitals that --spin leaves, as indices into the file's.
@@ -42,9 +69,7 @@ std::vector<int> orbitals_of_spin(const Molden& file, const Params& params) {
 // The occupied orbitals from the highest down, or the others from the lowest up. Natural orbitals have no
 // energies worth the name, and go by their occupations.
 std::vector<int> from_frontier(const Molden& file, std::vector<int> indices, bool occupied) {
-  const bool natural = std::ranges::any_of(file.orbitals, [](const Orbital& orbital) {
-    return std::abs(orbital.occupation - std::round(orbital.occupation)) > 1e-4;
-  });
+  const bool natural = has_natural_orbitals(file);
   std::erase_if(indices, [&](int i) { return (file.orbitals[i].occupation >= 0.5) != occupied; });
   const int sign = occupied ? -1 : 1;
   std::ranges::sort(indices, {}, [&](int i) {
@@ -119,7 +144,7 @@ void make_density(Field& field, const Molden& file, const Basis& basis, const Di
 }
 
 Field read_orbital(const Params& params, const Files& inputs) {
-  const Molden file = read_molden(inputs, find_param<std::string>(params, "molden").value());
+  Molden file = read_molden(inputs, find_param<std::string>(params, "molden").value());
   Field field{.grid = read_grid_request(params, usual_spacing, usual_padding(file)),
               .files = {file.name},
               .warnings = file.warnings};
@@ -130,9 +155,13 @@ Field read_orbital(const Params& params, const Files& inputs) {
   }
   const std::string choice =
       replace_all(lower_case(find_param<std::string>(params, "orbital").value()), " ", "");
+  if (const auto spin = find_param<std::string>(params, "spin"))
+    keep_one_spin(file, spin == "beta", choice == "density");
   const std::vector<int> indices = choose_orbitals(file, params, choice);
   const Basis basis(file);
-  const Reading reading = detect_dialect(file, basis, indices);
+  const Reading reading = detect_dialect(file, basis, indices, is_set(params, "as-written"));
+  if (reading.is_wrong && !is_set(params, "as-written"))
+    throw bad_input("{}; --as-written maps it all the same", *reading.warning).in_field("params.molden");
   if (choice == "density") {
     make_density(field, file, basis, reading.dialect, indices);
   } else {
@@ -147,28 +176,33 @@ Field read_orbital(const Params& params, const Files& inputs) {
 }  // namespace
 
 std::unique_ptr<App> make_orbital_app() {
-  std::vector<Option> options{{.name = "molden",
-                               .type = Option::Type::file,
-                               .placeholder = "MOLDEN",
-                               .help = "a Molden file with a Gaussian basis and orbitals",
-                               .positional = true,
-                               .required = true},
-                              {.name = "orbital",
-                               .type = Option::Type::text,
-                               .placeholder = "N|homo|lumo",
-                               .help = "its number in the file, from 1; homo, lumo, homo-N or lumo+N; or "
-                                       "density, for that of the electrons",
-                               .fallback = std::string("homo")},
-                              {.name = "spin",
-                               .type = Option::Type::choice,
-                               .placeholder = "NAME",
-                               .help = "count only the orbitals of this spin",
-                               .choices = {"alpha", "beta"}}};
+  std::vector<Option> options{
+      {.name = "molden",
+       .type = Option::Type::file,
+       .placeholder = "MOLDEN",
+       .help = "a Molden file with a Gaussian basis and orbitals",
+       .positional = true,
+       .required = true},
+      {.name = "orbital",
+       .type = Option::Type::text,
+       .placeholder = "N|homo|lumo",
+       .help = "its number in the file, from 1; homo, lumo, homo-N or lumo+N; or "
+               "density, for that of the electrons",
+       .fallback = std::string("homo")},
+      {.name = "spin",
+       .type = Option::Type::choice,
+       .placeholder = "NAME",
+       .help = "count only the orbitals of this spin",
+       .choices = {"alpha", "beta"}},
+      {.name = "as-written",
+       .type = Option::Type::flag,
+       .help = "take the coefficients as the Molden standard means them, whatever the norms"}};
   std::ranges::move(grid_options(to_string(usual_spacing), "3 to 10, as the basis needs"),
                     std::back_inserter(options));
   options.push_back(format_option({"cube", "dx", "mrc"}));
   return make_field_app(
       {{.name = "orbital",
+        .version = 2,
         .summary = "Map a molecular orbital, or the electron density, from a Molden file",
         .examples =
             {"traygrid run orbital water.molden --orbital homo --out homo",

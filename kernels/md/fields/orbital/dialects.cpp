@@ -10,8 +10,9 @@ namespace {
 
 constexpr std::size_t tried_of_wanted = 4;
 constexpr std::size_t tried_of_all = 8;
-constexpr double rounding = 1e-5;   // Misfits that differ by less are alike.
-constexpr double tolerance = 2e-3;  // For a norm, in a file of four decimals.
+constexpr double rounding = 1e-5;             // Misfits that differ by less are alike.
+constexpr double tolerance = 2e-3;            // For a norm, in a file of four decimals.
+constexpr double most_rounding_error = 0.02;  // Of a norm, where diffuse functions magnify the rounding.
 constexpr double most_counted_error = 0.1;
 
 using Primitives = Dialect::Primitives;
@@ -83,13 +84,17 @@ Trial best_trial(const Molden& file, const Basis& basis, std::span<const int> sa
 
 }  // namespace
 
-Reading detect_dialect(const Molden& file, const Basis& basis, std::span<const int> wanted) {
+Reading detect_dialect(const Molden& file, const Basis& basis, std::span<const int> wanted, bool as_written) {
   const std::vector<int> sample = choose_sample(wanted, file.orbitals.size());
-  const Trial trial = best_trial(file, basis, sample);
+  const Trial trial =
+      as_written ? run_trials(file, basis, sample, {Dialect{}}).front() : best_trial(file, basis, sample);
   const auto worst =
       std::ranges::max_element(trial.norms, {}, [](double norm) { return std::abs(norm - 1); });
   Reading reading{trial.dialect, std::abs(*worst - 1)};
   if (!(reading.norm_error <= tolerance)) {
+    for (std::size_t i = 0; i < sample.size(); ++i)
+      reading.is_wrong |=
+          std::ranges::count(wanted, sample[i]) > 0 && !(std::abs(trial.norms[i] - 1) <= most_rounding_error);
     reading.warning = fmt::format(
         "the result may be wrong: orbital {} of {} has the norm {:.4g}, not 1, and no known program's "
         "normalisation "

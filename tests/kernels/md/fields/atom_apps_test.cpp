@@ -5,6 +5,7 @@
 #include "kernels/md/fields/grid_file.hpp"
 #include "kernels/md/fields/slab_sums.hpp"
 #include "tests/kernels/md/fields/results.hpp"
+#include "tests/kernels/md/molecules.hpp"
 #include "tests/kernels/reference_data.hpp"
 
 namespace traygrid::md::fields {
@@ -112,6 +113,122 @@ TEST_CASE("a trajectory is averaged in parts, on a grid that encloses every fram
   params["spacing"] = 1.0;
   CHECK(worst_error(read_mrc(run("density", params, cloud.files), "density.mrc"), cloud.density(2), 1e-12) <
         1e-4);
+}
+
+// The frames of a rigid body that turns about z and drifts.
+std::vector<Positions> turning(const Positions& shape, int count = 12) {
+  std::vector<Positions> frames(count, shape);
+  for (int frame = 0; frame < count; ++frame) {
+    const double cosine = std::cos(0.9 * frame);
+    const double sine = std::sin(0.9 * frame);
+    for (Position& p : frames[frame])
+      p = to_position(
+          {cosine * p[0] - sine * p[1] + 7.0 * frame, sine * p[0] + cosine * p[1], p[2] - 11.0 * frame});
+  }
+  return frames;
+}
+
+double value_at(const char* app, Params params, const Files& files, const std::string& point) {
+  return run(app, at_point(std::move(params), point), files).figures.at("maximum");
+}
+
+TEST_CASE("a solute is made whole and fitted before its potential is averaged") {
+  const Positions rod{{0, 0, 0}, {2.7F, 1, 0}, {5.3F, 0, 1}, {8, 0, 0}};
+  MemoryFiles files;
+  for (int atom = 0; atom < 4; ++atom)
+    files["a.pqr"] +=
+        fmt::format("ATOM {0} C{0} LIG 1 0 0 0 {1} 1.7\n", atom + 1, std::array{1, 0, 0, -1}[atom]);
+  files["free.dcd"] = DcdWriter::write(turning(rod));
+  files["wrapped.dcd"] = DcdWriter::write(wrapped(turning(rod)), {.cell = slanted_cell_numbers});
+  for (const auto& name : {"free.dcd"s, "wrapped.dcd"s}) {
+    Params params{{"structure", "a.pqr"s}, {"trajectory", name}};
+    CHECK(value_at("potential", params, files, "10,0,0") == doctest::Approx(-0.4).epsilon(1e-4));
+    params["no-fit"] = true;
+    CHECK(value_at("potential", params, files, "10,0,0") > -0.1);
+  }
+}
+
+TEST_CASE("water is mapped around its protein, wherever the file has put either") {
+  std::vector<Named> atoms = alpha_carbons(two_helices(6));
+  const std::vector<Named> water = waters({{-8, 0, 5}, {-8, 0, 25}});
+  atoms.insert(atoms.end(), water.begin(), water.end());
+  Positions shape(atoms.size());
+  std::ranges::transform(atoms, shape.begin(), [](const Named& atom) {
+    return to_position(plus(to_vector(atom.position), {20, 15, 5}));
+  });
+  MemoryFiles files;
+  files["a.gro"] = gro_of(atoms, 60);
+  files["a.dcd"] = DcdWriter::write(wrapped(turning(shape)), {.cell = slanted_cell_numbers});
+  Params params{{"structure", "a.gro"s}, {"trajectory", "a.dcd"s}, {"select", "name OW"s}, {"sigma", 1.0}};
+  CHECK(value_at("density", params, files, "12,15,10") == doctest::Approx(1).epsilon(1e-4));
+  const AppResult whole = run("density", params, files, large_pool);
+  CHECK(whole.figures.at("maximum") == doctest::Approx(1).epsilon(1e-4));
+  CHECK(whole.figures.at("points") < 40'000);
+  params["fit"] = "resid 1 to 8"s;
+  CHECK(value_at("density", params, files, "12,15,30") == doctest::Approx(1).epsilon(1e-4));
+}
+
+TEST_CASE("a density has the images of a slanted cell, however far the atoms have strayed") {
+  std::mt19937 random(4);
+  std::uniform_real_distribution<float> anywhere(-300, 300);
+  std::vector<Positions> frames(9, Positions(40));
+  for (Positions& frame : frames) {
+    for (Position& position : frame) position = {anywhere(random), anywhere(random), anywhere(random)};
+  }
+  const Lattice lattice(slanted_cell);
+  const auto expected = [&](const Vector& point) {
+    double sum = 0;
+    for (const Positions& frame : frames) {
+      for (const Position& position : frame)
+        sum += std::exp(-std::pow(lattice.distance(to_position(point), position), 2) / 32);
+    }
+    return sum / 9;
+  };
+  for (const auto& written : {frames, wrapped(frames)}) {
+    MemoryFiles files;
+    files["a.dcd"] = DcdWriter::write(written, {.cell = slanted_cell_numbers});
+    Params params{{"structure", "a.dcd"s}, {"trajectory", "a.dcd"s}, {"sigma", 4.0}, {"spacing", 8.0}};
+    CHECK(worst_error(read_mrc(run("density", params, files, large_pool), "density.mrc"), expected, 1e-3) <
+          1e-3);
+    params["no-images"] = true;
+    CHECK(run("density", params, files).figures.at("minimum") < 1e-9);
+  }
+}
+
+TEST_CASE("a crystal structure's cell gives no images, nor one that atoms overlap in") {
+  MemoryFiles files;
+  const std::string water = "HETATM    1  O   HOH A   1       1.000   1.000   1.000\n";
+  files["box.pdb"] = "CRYST1   30.000   30.000   30.000  90.00  90.00  90.00 P 1\n" + water;
+  files["crystal.pdb"] = "CRYST1   30.000   30.000   30.000  90.00  90.00  90.00 P 21 21 21\n" + water;
+  CHECK(value_at("density", {{"structure", "box.pdb"s}}, files, "31,1,1") == doctest::Approx(1));
+  CHECK(value_at("density", {{"structure", "crystal.pdb"s}}, files, "31,1,1") == 0);
+
+  std::vector<Named> atoms = alpha_carbons({{5, 5, 15}});
+  for (int i = 0; i < 8; ++i) {
+    const std::vector<Named> pair =
+        waters({{1, 3.0F * static_cast<float>(i), 1}, {31, 3.0F * static_cast<float>(i), 1}});
+    atoms.insert(atoms.end(), pair.begin(), pair.end());
+  }
+  files["turned.gro"] = gro_of(atoms, 30);
+  CHECK(value_at("density", {{"structure", "turned.gro"s}, {"select", "name OW"s}, {"sigma", 0.3}}, files,
+                 "1,3,1") == doctest::Approx(1));
+  CHECK_MENTIONS(refusal("rdf", {{"trajectory", "turned.gro"s}}, files),
+                 "overlap with their periodic images");
+}
+
+TEST_CASE("a selection by distance is made in each frame") {
+  MemoryFiles files;
+  files["a.xyz"] = "3\n\nNa 0 0 0\nO 3 0 0\nO 30 0 0\n3\n\nNa 0 0 0\nO 0 30 0\nO 3 0 0\n";
+  Params params{{"structure", "a.xyz"s}, {"trajectory", "a.xyz"s}, {"select", "exwithin 4 of name Na"s}};
+  CHECK(run("density", params, files).figures.at("maximum") == doctest::Approx(1));
+  params["no-update"] = true;
+  CHECK(value_at("density", params, files, "3,0,0") == doctest::Approx(0.5));
+}
+
+TEST_CASE("no mass is made up for a bead") {
+  MemoryFiles files;
+  files["a.gro"] = gro_of({{"W", "W", true, {}}}, 90);
+  CHECK_MENTIONS(refusal("density", {{"structure", "a.gro"s}, {"weight", "mass"s}}, files), "--weight one");
 }
 
 TEST_CASE("more terms than one batch holds add up") {

@@ -156,8 +156,8 @@ TEST_CASE("the density weights each orbital's square by its occupation") {
 }
 
 TEST_CASE(
-    "an orbital's analytic norm is its integral, with shells to h on two atoms; a wrong one earns a "
-    "warning") {
+    "an orbital's analytic norm is its integral, with shells to h on two atoms; a wrong one is "
+    "refused") {
   std::string text = "[Atoms] Angs\nH 1 1 0 0 0\nH 2 1 0.3 -0.4 0.5\n[5D]\n[9G]\n[GTO]\n";
   for (const int atom : {1, 2}) {
     text += fmt::format("{} 0\n", atom);
@@ -165,12 +165,31 @@ TEST_CASE(
   }
   text += "[MO]\nOccup= 2\n";
   for (int i = 1; i <= 72; ++i) text += fmt::format("{} {}\n", i, std::sin(i * i));
-  const AppResult result = run_orbital(text, "1", {{"size", "36"s}, {"spacing", 0.16}, {"format", "mrc"s}});
+  const AppResult result =
+      run_orbital(text, "1", {{"size", "36"s}, {"spacing", 0.16}, {"as-written", true}, {"format", "mrc"s}});
   double integral = 0;
   for (const Sample& sample : read_mrc(result, "orbital.mrc"))
     integral += sample.value * sample.value * std::pow(0.16 / bohr, 3);
   CHECK(1 + result.figures.at("norm_error") == doctest::Approx(integral).epsilon(1e-5));
   CHECK_MENTIONS(result.warnings.at(0), "may be wrong");
+  CHECK_MENTIONS(refusal("orbital", {{"molden", "a.molden"s}}, files_of(text)), "--as-written");
+}
+
+TEST_CASE("a restricted file's first electron in each orbital is alpha, and its second is beta") {
+  const auto of_spin = [](const char* orbital, const std::string& spin, double second_occupation = 1) {
+    const std::string text = fmt::format(
+        "[Atoms] AU\nH 1 1 0 0 0\n[GTO]\n1 0\ns 1\n1 1\n[MO]\nEne= -2\nOccup= 2\n1 1\nEne= -1\nOccup= {}\n1 "
+        "1\n",
+        second_occupation);
+    return run_orbital(text, orbital, {{"spin", spin}}).figures;
+  };
+  CHECK(of_spin("density", "alpha").at("electrons") == 2);
+  CHECK(of_spin("density", "beta").at("electrons") == 1);
+  CHECK(of_spin("density", "alpha").at("maximum") ==
+        doctest::Approx(2 * of_spin("density", "beta").at("maximum")));
+  CHECK(of_spin("homo", "alpha").at("orbital_number") == 2);
+  CHECK(of_spin("homo", "beta").at("orbital_number") == 1);
+  CHECK_THROWS_WITH(of_spin("density", "beta", 0.7), doctest::Contains("natural orbitals"));
 }
 
 TEST_CASE("orbitals are chosen by number, by frontier and by spin") {

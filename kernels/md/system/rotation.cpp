@@ -1,6 +1,6 @@
 // Horn's method: the rotation's quaternion is the leading eigenvector of a symmetric 4 × 4 matrix. Jacobi's
 // rotations find that even where atoms lie in a plane or on a line.
-#include "kernels/md/rmsf/rotation.hpp"
+#include "kernels/md/system/rotation.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -46,6 +46,15 @@ Quaternion leading_eigenvector(Matrix matrix) {
 }
 
 }  // namespace
+
+Vector centroid(std::span<const Position> positions, std::span<const int> selection) {
+  Vector sum{};
+  for (const int atom : selection) {
+    for (int axis = 0; axis < 3; ++axis) sum[axis] += positions[atom][axis];
+  }
+  for (double& value : sum) value /= static_cast<double>(selection.size());
+  return sum;
+}
 
 Rotation best_rotation(const std::array<double, 9>& covariance) {
   const auto [xx, xy, xz, yx, yy, yz, zx, zy, zz] = covariance;
