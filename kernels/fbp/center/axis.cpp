@@ -187,7 +187,8 @@ std::optional<double> refine(const Pyramid& pyramid, const Score& score, double 
   for (const Views& views : pyramid) {
     const Best best =
         degrees ? search(views, score, *degrees, 3 / degree / views.side()) : search(views, score, 0, reach);
-    if (best.score > worst) break;
+    // Larger images are noisier, and are believed over smaller ones only while they match well.
+    if (best.score > (degrees ? worst / 3 : worst)) break;
     degrees = best.degrees;
     is_better = is_better || best.score < gain * score(views, 0);
   }

@@ -121,7 +121,7 @@ class Mismatches {
     for (std::size_t k = 0; k < products_.size(); ++k) products_[k] += spectrum_a[k] * spectrum_b[k];
   }
 
-  Profile curve() {
+  Profile curve(double penalty) {
     std::ranges::copy(products_, fft_.values().begin());
     fft_.backward();
     const int size = static_cast<int>(energy_.size());
@@ -131,7 +131,7 @@ class Mismatches {
     for (int s = 0; s < std::ssize(mismatches) && energy_before.back() > 0; ++s) {
       const double energy = energy_before[std::min(s + 1, size)] - energy_before[std::max(s + 1 - size, 0)];
       const double product = fft_.values()[s].real() / static_cast<double>(products_.size());
-      mismatches[s] += 2 * product / (energy + empty_overlap_penalty * energy_before.back());
+      mismatches[s] += 2 * product / (energy + penalty * energy_before.back());
     }
     return mismatches;
   }
@@ -152,6 +152,7 @@ class Mismatches {
 struct Match {
   double center = 0;
   double mismatch = 1;
+  double plain_mismatch = 1;  // Without the penalties, which would hide small changes in a narrow overlap.
 };
 
 Match best_match(const Probes& probes, const std::vector<Seam>& seams, int radius) {
@@ -166,7 +167,7 @@ Match best_match(const Probes& probes, const std::vector<Seam>& seams, int radiu
       mismatches.add(smooth_slopes(probes, probe, front, radius), smooth_slopes(probes, probe, back, radius));
     }
   }
-  Profile curve = mismatches.curve();
+  Profile curve = mismatches.curve(empty_overlap_penalty);
   for (int s = 0; s < std::ssize(curve); ++s) {
     const int overlap = size - std::abs(s + 1 - size);
     curve[s] += std::pow(chance_match_radii * radius / overlap, 2);
@@ -177,7 +178,11 @@ Match best_match(const Probes& probes, const std::vector<Seam>& seams, int radiu
   const double bend = best[-1] - 2 * best[0] + best[1];
   if (best[-1] < best[0] || best[1] < best[0] || bend <= 0) return {};
   const double s = static_cast<double>(best - curve.begin()) + (best[-1] - best[1]) / (2 * bend);
-  return {(s + 1) / 2 + radius, *best};
+  const Profile plain = mismatches.curve(empty_overlap_penalty / 100);
+  const auto at = plain.begin() + (best - curve.begin());
+  const double offset = s - static_cast<double>(best - curve.begin());
+  return {(s + 1) / 2 + radius, *best,
+          at[0] + offset * (at[1] - at[-1]) / 2 + offset * offset * (at[-1] - 2 * at[0] + at[1]) / 2};
 }
 
 }  // namespace
@@ -197,7 +202,10 @@ std::vector<int> seam_views(std::span<const double> angles) {
 
 double mirror_mismatch(const Probes& probes) {
   const Seam seam = find_seams(probes.angles).front();
-  return best_match(probes, {seam}, std::max(1, static_cast<int>(seam.gap * probes.columns / 4))).mismatch;
+  const Match match =
+      best_match(probes, {seam}, std::max(1, static_cast<int>(seam.gap * probes.columns / 4)));
+  constexpr double least = 0.005;  // Sampling and interpolation alone leave about this much.
+  return match.mismatch > worst_mirror_mismatch ? match.mismatch : least + match.plain_mismatch;
 }
 
 std::optional<double> center_by_mirroring(const Probes& probes) {

@@ -203,6 +203,21 @@ TEST_CASE("a drifting beam is interpolated between the flats from before and aft
   check_mended(setup.with("scan", "s.nxs"s), "no-flat-drift", true, 0.9999);
 }
 
+TEST_CASE("corrections hold when the scan is regrouped for phase retrieval") {
+  const Phantom offset{64, 40, 55.5, steps(0, 2, 180), 48};
+  const auto retrieve = [&](const Sample& views, Pool pool) {
+    Setup setup =
+        of_counts(views, offset).with("paganin", 100.0).with("rings", true).with("center", offset.center);
+    return setup.with("energy", 25.0).with("distance", 20.0).with("pixel-size", 1.0).run(pool);
+  };
+  Sample views = offset.counts();
+  std::ranges::fill(image_of(views, 70), dark_counts + 50);
+  std::ranges::fill(image_of(views, 20).subspan(30, 2), 1e6F);
+  const JobResult result = retrieve(views, {.workers = 9, .cpus = 70});
+  CHECK(result.volume.shape == Shape{40, 112, 112});
+  CHECK(is_near(agreement_with(result, retrieve(offset.counts(), {}).volume), 0.999));
+}
+
 TEST_CASE("a leaning axis is found and turned upright, whichever rows are asked for") {
   for (const auto& [degrees, lean] :
        {std::pair{steps(0, 2, 90), -4.0}, {steps(0, 4, 90), 2.5}, {steps(-60, 3, 41), 20.0}}) {
@@ -216,6 +231,15 @@ TEST_CASE("a leaning axis is found and turned upright, whichever rows are asked 
               .scale == doctest::Approx(1).epsilon(1e-5));
     CHECK(setup.with("axis-angle", 0.0).with("center", 23.5).run().warnings.empty());
   }
+}
+
+TEST_CASE("a lean is found in the narrow overlap of a whole turn about an offset axis") {
+  const std::vector<double> degrees = steps(0, 6, 60);
+  const Sample whole = leaning_views(degrees, 3);
+  Sample part{{60, 48, 36}};
+  for (std::size_t start = 0; start < whole.pixels.size(); start += 48)
+    std::copy_n(&whole.pixels[start], 36, std::back_inserter(part.pixels));
+  CHECK(std::abs(Setup(part, degrees).run().figures.at("axis_angle_degrees") - 3) < 0.3);
 }
 
 TEST_CASE(
