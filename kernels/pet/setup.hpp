@@ -16,7 +16,8 @@ struct Pairing {
   float most_radius_mm = 2 * farthest_mm;  // Of their line, from the axis.
 
   bool allows(const Crystal& one, const Crystal& other) const {
-    return std::abs(one.ring - other.ring) <= most_rings &&
+    return std::abs(one.ring - other.ring) <= most_rings && one.ring <= other.last_partner_ring &&
+           other.ring <= one.last_partner_ring &&
            std::abs(one.position[2] - other.position[2]) <= most_axial_mm && !one.is_dead() &&
            !other.is_dead() && distance_from_axis({one.position, other.position}) <= most_radius_mm;
   }

@@ -28,9 +28,10 @@ struct Crystal {
   Vector position{};
   Vector face{};  // Normal to its front, and as long as that has square millimetres.
   Address address;
-  std::int32_t ring = 0;  // Counted along z, whatever its address says.
-  float efficiency = 1;   // Its share of the photons that meet its face. Layers share them evenly.
-  float singles = 1;      // Its rate of single photons, relative to the others'.
+  std::int32_t ring = 0;                           // Counted along z, whatever its address says.
+  std::int32_t last_partner_ring = most_crystals;  // It is paired with no crystal in a later ring.
+  float efficiency = 1;  // Its share of the photons that meet its face. Layers share them evenly.
+  float singles = 1;     // Its rate of single photons, relative to the others'.
 
   bool is_dead() const { return efficiency == 0; }
 };

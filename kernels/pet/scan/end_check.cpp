@@ -61,7 +61,7 @@ double stray_share(const EventFile& file, const CrystalTree& tree, std::span<con
     for (const auto& [end, other_end] : {line, Line{line.to, line.from}}) {
       const Crystal& crystal = file.crystals[tree.nearest(end).crystal];
       const float area = std::max(length(crystal.face), 1e-6F);
-      const Vector outward = (dot(crystal.face, end - other_end) < 0 ? -1 : 1) / area * crystal.face;
+      const Vector outward = (dot(crystal.face, end - other_end) < 0 ? -1.0F : 1.0F) / area * crystal.face;
       const Vector step = end - crystal.position;
       const float depth = dot(step, outward);
       const bool is_behind = length(step - depth * outward) < std::max(pitch_mm, area / pitch_mm);

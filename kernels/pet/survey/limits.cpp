@@ -50,6 +50,46 @@ void find_ring_limit(Events events, Study& study) {
   }
 }
 
+// Where the limit is one of blocks, the rings of a block all reach the same last ring. No ring is taken to
+// reach less far than one below it, as it may seem to at the edge of a source.
+void find_block_limit(Events events, Study& study) {
+  constexpr int least_last_events = 16;
+  struct Reach {
+    int ring = 0;
+    int events = 0;
+  };
+  std::map<int, Reach> reaches;  // By the lower ring.
+  for (const SampledEvent& event : events) {
+    const auto [low, high] =
+        std::minmax(study.crystals[event.pair[0]].ring, study.crystals[event.pair[1]].ring);
+    Reach& reach = reaches[low];
+    if (high > reach.ring) reach = {high, 0};
+    reach.events += high == reach.ring ? 1 : 0;
+  }
+  int last_ring = 0;
+  for (const Crystal& crystal : study.crystals)
+    last_ring = std::max(last_ring, crystal.is_dead() ? 0 : crystal.ring);
+  std::map<int, int> limits;
+  int farthest = 0;
+  for (const auto& [ring, reach] : reaches) {
+    const bool falls_short = reach.ring < std::min(last_ring, ring + study.setup.pairing.most_rings);
+    if (falls_short && reach.ring >= farthest && reach.events >= least_last_events) limits[ring] = reach.ring;
+    farthest = std::max(farthest, reach.ring);
+  }
+  // In blocks, neighbouring rings share their limit. A lone one is more likely a matter of chance.
+  if (std::ranges::adjacent_find(limits, {}, [](const auto& limit) { return limit.second; }) == limits.end())
+    return;
+  for (Crystal& crystal : study.crystals) {
+    if (const auto limit = limits.find(crystal.ring); limit != limits.end())
+      crystal.last_partner_ring = limit->second;
+  }
+  study.warnings.push_back(
+      fmt::format("the events of {} rings stop short of the largest ring difference, as where whole blocks "
+                  "are paired, so the "
+                  "sensitivity leaves out the pairs beyond; --reporting all turns this off",
+                  limits.size()));
+}
+
 // The edge of a source differs from the limit in that its events fade out towards it, or reach it on one side
 // only, or stay near the axis.
 void find_radius_limit(Events events, Study& study) {

@@ -44,6 +44,7 @@ void survey_scan(const Params& params, const Files& inputs, Study& study) {
   if (is_automatic(params, "reporting") && checks_ends(params)) {
     if (study.setup.pairing == Pairing{}) find_ring_limit(events, study);
     find_dead_crystals(events, study);
+    if (study.setup.pairing.most_rings < Pairing{}.most_rings) find_block_limit(events, study);
     find_radius_limit(events, study);
   }
   if (is_automatic(params, "randoms")) estimate_randoms(events, sample.count, study);

@@ -17,9 +17,10 @@ struct SampledEvent {
 using Events = std::span<const SampledEvent>;
 
 // Leaving out pairs that have no events never biases the image, even if they could have reported. So these
-// three need only be sure enough that they say nothing false.
+// four need only be sure enough that they say nothing false.
 void find_ring_limit(Events events, Study& study);
 void find_dead_crystals(Events events, Study& study);
+void find_block_limit(Events events, Study& study);  // Only where there is a limit of rings.
 void find_radius_limit(Events events, Study& study);
 
 // Each of the events stands for `scale` in the file.

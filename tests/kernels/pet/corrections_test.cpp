@@ -177,8 +177,19 @@ TEST_CASE_FIXTURE(Phantom, "the largest ring difference is taken from the events
     CHECK(result.figures.at("max_ring_difference") == most);
     CHECK(share(result) == about(1, 0.06));
     CHECK(mentions(result.warnings, "--reporting all"));
+    CHECK(result.warnings.size() == 1);
   }
   CHECK(share(run({{"reporting", "all"s}})) < 0.5);
+}
+
+TEST_CASE_FIXTURE(Phantom,
+                  "a scanner that pairs only neighbouring blocks of rings gives the right activity") {
+  const double clean = share(run());
+  const auto block_of = [](std::uint32_t crystal) { return static_cast<int>(crystal / 48 / 3); };
+  std::erase_if(pairs, [&](Pair pair) { return std::abs(block_of(pair[0]) - block_of(pair[1])) > 1; });
+  const AppResult result = run();
+  CHECK(share(result) == about(clean));
+  CHECK(mentions(result.warnings, "whole blocks"));
 }
 
 TEST_CASE_FIXTURE(Phantom, "dead crystals, blocks and rings are found, and left out of the sensitivity") {
