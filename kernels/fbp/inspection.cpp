@@ -38,12 +38,23 @@ void report_axis(double found, double labelled, Plan& plan) {
                           : "the label says and with the sign that the views show"));
 }
 
+// Of an object that is wider than the detector, views that are not nearly opposite match about a false
+// centre.
+bool is_too_coarse(const Probes& probes) {
+  constexpr double widest_gap = 2.1 * std::numbers::pi / 180;
+  constexpr double most_rim_movement = 4;  // Pixels.
+  const double gap = mirroring_gap(probes.angles);
+  if (gap <= widest_gap || gap * probes.columns / 2 <= most_rim_movement) return false;
+  const CutEdges cut = find_cut_edges(probes);
+  return cut.left && cut.right;
+}
+
 // As a column of the detector, before binning.
 double settle_center(const Job& job, const Probes& probes, Plan& plan) {
   const std::vector<double>& trials = job.options.trials;
   if (!trials.empty()) return trials[trials.size() / 2];
   if (job.options.center) return *job.options.center;
-  if (const std::optional<double> center = find_center(probes))
+  if (const std::optional<double> center = is_too_coarse(probes) ? std::nullopt : find_center(probes))
     return std::round(job.scan.detector_column(*center) * 100) / 100;
   const int middle = job.scan.upright_detector().columns / 2;
   if (mirroring_gap(probes.angles) < tilt_series_gap) {

@@ -156,7 +156,7 @@ double mass_score(const Views& views, double degrees) {
     std::ranges::transform(sums, masses, sums.begin(), std::plus());
     squares += std::inner_product(masses.begin(), masses.end(), masses.begin(), 0.0);
   }
-  constexpr double rounding = 1e-6;  // Differences below this share say nothing.
+  constexpr double rounding = 1e-8;  // Differences below this share say nothing.
   return (1 + rounding) * squares -
          std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0) / views.shape.images;
 }

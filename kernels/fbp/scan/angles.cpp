@@ -146,6 +146,10 @@ std::vector<double> to_radians(const AngleList& angles) {
   return radians;
 }
 
+bool is_mislabelled(const AngleList& angles) {
+  return !trim(angles.unit).empty() && labelled_unit(angles).name != unit_of(angles).name;
+}
+
 std::optional<std::string> doubt_about(const AngleList& angles) {
   const Unit unit = unit_of(angles);
   const double span = span_of(angles) * unit.radians;

@@ -26,6 +26,9 @@ std::optional<AngleList> parse_angle_range(std::string_view text, int views);
 // scan covers only six degrees. Throws bad_input for an unknown unit.
 std::vector<double> to_radians(const AngleList& angles);
 
+// Whether `to_radians` takes them for radians although they are labelled as degrees.
+bool is_mislabelled(const AngleList& angles);
+
 // A warning, if `to_radians` makes an unlikely scan of them.
 std::optional<std::string> doubt_about(const AngleList& angles);
 

@@ -219,7 +219,14 @@ void take_angles(const AngleList& angles, Scan& scan) {
   scan.angles = to_radians(angles);
   const std::optional<std::string> doubt = doubt_about(angles);
   if (doubt && angles.unit.empty()) throw bad_input("{}", *doubt);
-  if (doubt) scan.warnings.push_back(*doubt);
+  if (doubt) {
+    scan.warnings.push_back(*doubt);
+  } else if (is_mislabelled(angles)) {
+    scan.warnings.push_back(fmt::format(
+        "the angles in {} are labelled as degrees but span too few for a scan, so they were read as radians; "
+        "--angles gives others",
+        angles.origin));
+  }
 }
 
 void put_in_order(const Params& params, const Recording& recording, const AngleList& angles, Scan& scan) {

@@ -188,8 +188,9 @@ int place_of(const Member& member) {
   return std::ranges::any_of(words_of(lower_case(base_name(member.name))), says_after) ? after_all_views : 0;
 }
 
-Images open_images(const Files& files, const std::vector<Member>& members) {
+Images open_images(const Files& files, std::vector<Member> members) {
   if (members.empty()) return {};
+  std::ranges::stable_sort(members, {}, place_of);
   const std::vector<std::string> names = names_of(members);
   Images images{open_tiffs(files, names), names};
   std::ranges::transform(members, std::back_inserter(images.places), place_of);

@@ -130,6 +130,10 @@ TEST_CASE(
   CHECK(agreement_with(setup.with("pad", "no"s).run(), middle).correlation < 0.995);
 }
 
+TEST_CASE("the centre of an interior scan in coarse steps is asked for, not guessed") {
+  CHECK_REFUSED(Setup(Phantom{200, 1, 88.6, steps(0, 5, 36), 180}).run(), "give its column with --center");
+}
+
 TEST_CASE("transmission without a flat is known by the air at its edges") {
   for (const float air : {1.0F, 30'000.0F}) {
     Sample views = phantom.line_integrals();

@@ -118,6 +118,23 @@ TEST_CASE("unlikely angles draw a warning, and are refused if their unit is only
   CHECK_REFUSED(folder.run(), "to settle the unit");
   folder.files["angles"].insert(0, "angle (deg)\n");
   check_warns(folder, "read as degrees");
+  folder.files["angles"] = fmt::format("angle (deg)\n{}", fmt::join(in_radians(phantom.degrees), "\n"));
+  check_warns(folder, "so they were read as radians");
+}
+
+TEST_CASE("stacks of flats that are named for before and after the scan are used in that order") {
+  Sample views = phantom.counts();
+  for (std::size_t pixel = 0; pixel < views.pixels.size(); ++pixel) {
+    const std::size_t view = pixel / views.shape.image_pixels();
+    views.pixels[pixel] =
+        (views.pixels[pixel] - dark_counts) * (1 - 0.2F * (static_cast<float>(view) + 0.5F) / 12);
+  }
+  const Folder folder = Folder(views)
+                            .with("flat_before.tif", phantom.field(2, 20'000))
+                            .with("flat_after.tif", phantom.field(2, 16'000));
+  check_warns(folder, "drifted by 20.0%");
+  CHECK(compare(folder.run().volume.pixels, Folder().with_fields().run().volume.pixels).correlation >
+        0.99999);
 }
 
 TEST_CASE("files whose names hold an angle and a frame go with their angles, in whichever order those are") {
