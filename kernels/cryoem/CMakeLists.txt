@@ -16,6 +16,7 @@ traygrid_library(traygrid_cryoem
   preparation/image_statistics.cpp
   preparation/preparer.cpp
   preparation/repairs.cpp
+  preparation/spectrum_mender.cpp
   preparation/survey.cpp
   reconstruct/app.cpp
   reconstruct/iterative.cpp

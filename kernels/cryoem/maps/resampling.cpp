@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace traygrid::cryoem {
 namespace {
@@ -33,12 +34,48 @@ std::vector<float> resample_axis(const std::vector<float>& values, int lobes, co
   return resampled;
 }
 
+constexpr int image_lobes = 8;
+
+// Stretches and shears the slow axis, and makes it the fast one.
+void shear_axis(std::span<const float> from, std::span<float> to, int side, double stretch, double shear) {
+  constexpr int steps = 512;  // Of a pixel.
+  constexpr int taps = 2 * image_lobes;
+  static const auto weights = [] {
+    std::vector<std::array<float, taps>> table(steps);
+    for (int i = 0; i < steps * taps; ++i) {
+      const auto [step, tap] = std::div(i, taps);
+      const double offset = tap + 1 - image_lobes - static_cast<double>(step) / steps;
+      table[step][tap] = static_cast<float>(sinc(offset) * sinc(offset / image_lobes));
+    }
+    return table;
+  }();
+  const int middle = side / 2;
+  std::vector<float> repeated(std::size_t{3} * side + taps);
+  for (int line = 0; line < side; ++line) {
+    for (int i = 0; i < std::ssize(repeated); ++i)
+      repeated[i] = from[(i + side + 1 - image_lobes) % side * side + line];
+    for (int index = 0; index < side; ++index) {
+      const double place = side + middle + stretch * (index - middle) + shear * (line - middle);
+      const auto [first, step] = std::div(static_cast<int>(std::lround(place * steps)), steps);
+      to[line * side + index] =
+          std::transform_reduce(weights[step].begin(), weights[step].end(), &repeated[first], 0.0F);
+    }
+  }
+}
+
 }  // namespace
+
+void warp(std::span<float> image, int side, const std::array<double, 4>& matrix) {
+  const auto [a, b, c, d] = matrix;
+  std::vector<float> halfway(image.size());
+  shear_axis(image, halfway, side, d - c * b / a, c / a);
+  shear_axis(halfway, image, side, a, b);
+}
 
 // An image needs its finest detail, which a wide window keeps. A map may be a mask, which a wide window makes
 // ring.
 std::vector<float> resample(std::vector<float> values, int axes, const Box& from, const Box& to) {
-  const int lobes = axes == 2 ? 8 : 3;
+  const int lobes = axes == 2 ? image_lobes : 3;
   for (int axis = 0; axis < axes; ++axis) values = resample_axis(values, lobes, from, to);
   return values;
 }

@@ -16,35 +16,17 @@ struct Ignored {
 };
 
 constexpr double never = NAN;
-constexpr std::string_view beam_tilt = "beam tilt is not corrected, which may limit the resolution";
-constexpr std::string_view aberrations =
-    "higher aberrations are not corrected, which may limit the resolution";
-constexpr std::string_view magnification =
-    "anisotropic magnification is not corrected, which may limit the resolution";
-constexpr std::string_view damping = "the CTF is neither damped nor scaled for each particle";
+constexpr std::string_view damping = "all images weigh alike, and the map keeps their mean damping";
 constexpr std::string_view helices =
     "helical segments are treated as single particles, without helical symmetry";
 constexpr std::string_view tomography = "images from tilt series are treated as independent particles";
 
-constexpr std::array ignored_columns{Ignored{"rlnBeamTiltX", 0, beam_tilt},
-                                     Ignored{"rlnBeamTiltY", 0, beam_tilt},
-                                     Ignored{"rlnOddZernike", 0, aberrations},
-                                     Ignored{"rlnEvenZernike", 0, aberrations},
-                                     Ignored{"rlnMagMat00", 1, magnification},
-                                     Ignored{"rlnMagMat01", 0, magnification},
-                                     Ignored{"rlnMagMat10", 0, magnification},
-                                     Ignored{"rlnMagMat11", 1, magnification},
-                                     Ignored{"rlnCtfBfactor", 0, damping},
-                                     Ignored{"rlnCtfScalefactor", 1, damping},
-                                     Ignored{"rlnHelicalTubeID", never, helices},
-                                     Ignored{"rlnTomoName", never, tomography},
-                                     Ignored{"rlnTomoParticleName", never, tomography}};
+constexpr std::array ignored_columns{
+    Ignored{"rlnCtfBfactor", 0, damping}, Ignored{"rlnCtfScalefactor", 1, damping},
+    Ignored{"rlnHelicalTubeID", never, helices}, Ignored{"rlnTomoName", never, tomography},
+    Ignored{"rlnTomoParticleName", never, tomography}};
 
-// Beside numbers, there are lists such as [0,0,0].
-bool has_effect(std::string_view value, double neutral) {
-  if (const std::optional<double> number = star_number(value)) return *number != neutral;
-  return std::isnan(neutral) || value.find_first_of("123456789") != std::string_view::npos;
-}
+bool has_effect(std::string_view value, double neutral) { return star_number(value).value_or(0) != neutral; }
 
 }  // namespace
 

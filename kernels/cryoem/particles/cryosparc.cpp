@@ -59,6 +59,19 @@ class Translation {
     writer.finish();
   }
 
+  // They are fitted for all particles or for none, so the present record tells.
+  bool has_aberrations() {
+    using Column = std::pair<const char*, std::size_t>;
+    return records_.size() > 0 &&
+           std::ranges::any_of(
+               std::array<Column, 4>{
+                   {{"ctf/tilt_A", 2}, {"ctf/trefoil_A", 2}, {"ctf/tetra_A", 4}, {"ctf/anisomag", 4}}},
+               [&](const Column& each) {
+                 const auto column = records_.number_column(each.first, each.second);
+                 return column && records_.number(*column, 1) != 0;
+               });
+  }
+
  private:
   void add(const char* label, std::function<std::string()> make) {
     table_.labels.emplace_back(label);
@@ -170,7 +183,9 @@ CryosparcAsStar::CryosparcAsStar(const Files& files, std::string name)
     throw bad_input(
         "{} is in cryoSPARC's compressed format: save it in the NumPy format with cryosparc-tools", name_);
   StarWriter writer(*this, name_);
-  Translation(files, name_).write(writer);
+  Translation translation(files, name_);
+  translation.write(writer);
+  has_aberrations_ = translation.has_aberrations();
 }
 
 Error CryosparcAsStar::by_particle(const Error& error) const {

@@ -6,11 +6,15 @@
 
 namespace traygrid::cryoem {
 
+double Microscopy::wavelength_angstroms() const {
+  const double volts = 1000 * kilovolts;
+  return 12.2643247 / std::sqrt(volts * (1 + 0.978466e-6 * volts));
+}
+
 // √(1 - w²) sin χ + w cos χ = sin(χ + asin w), with χ = π λ Δf k² - π/2 Cs λ³ k⁴ + the phase shift.
 Ctf Ctf::of(const Microscopy& microscopy, double box_angstroms) {
   constexpr double angstroms_per_mm = 1e7;
-  const double volts = 1000 * microscopy.kilovolts;
-  const double wavelength = 12.2643247 / std::sqrt(volts * (1 + 0.978466e-6 * volts));
+  const double wavelength = microscopy.wavelength_angstroms();
   const double squared_step = 1 / (box_angstroms * box_angstroms);
   const double per_defocus = std::numbers::pi * wavelength * squared_step;
   const double mean = per_defocus * (microscopy.defocus_u_angstroms + microscopy.defocus_v_angstroms) / 2;
@@ -31,11 +35,13 @@ Ctf Ctf::for_wider_box(double ratio) const {
   return {{xx * factor, xy * factor, yy * factor, quartic * factor * factor, constant}};
 }
 
-float Ctf::at(float x, float y) const {
+float Ctf::phase_at(float x, float y) const {
   const auto& [xx, xy, yy, quartic, constant] = terms;
   const float squared = x * x + y * y;
-  return std::sin(xx * x * x + xy * x * y + yy * y * y + quartic * squared * squared + constant);
+  return xx * x * x + xy * x * y + yy * y * y + quartic * squared * squared + constant;
 }
+
+float Ctf::at(float x, float y) const { return std::sin(phase_at(x, y)); }
 
 // Astigmatism blurs the rings by a Bessel function, for which a Gaussian of the same curvature stands in.
 float Ctf::mean_square(float radius) const {

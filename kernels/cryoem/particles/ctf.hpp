@@ -14,6 +14,8 @@ struct Microscopy {
   double defocus_v_angstroms = 0;
   double defocus_degrees = 0;
   double phase_shift_degrees = 0;
+
+  double wavelength_angstroms() const;
 };
 
 struct Ctf {
@@ -25,7 +27,8 @@ struct Ctf {
   // The same function, for a box that is `ratio` times as wide in Å.
   Ctf for_wider_box(double ratio) const;
 
-  // Its value at a frequency, in cycles across the box.
+  // Its value at a frequency, in cycles across the box, is the sine of its phase there.
+  float phase_at(float x, float y) const;
   float at(float x, float y) const;
 
   // The mean of its square around the circle of this radius, in cycles across the box.

@@ -7,12 +7,13 @@
 namespace traygrid::cryoem {
 namespace {
 
-// Then come the stacks, each followed by its name, and the particles.
+// Then come the stacks, each followed by its name, the aberrations and the particles.
 struct Header {
   std::int64_t box = 0;
   double pixel_angstroms = 0;
   std::uint64_t stacks = 0;
   std::uint64_t stacks_bytes = 0;
+  std::uint64_t aberrations = 0;
   std::uint64_t particles = 0;
   std::int64_t is_pixel_known = 0;
   Preparation preparation;
@@ -39,9 +40,10 @@ void Dataset::save(Outputs& outputs, const std::string& name, std::span<const Pa
     list.append(reinterpret_cast<const char*>(&header), sizeof header).append(stack.name);
   }
   write_value(outputs, name,
-              Header{box.size, box.pixel_angstroms, stacks.size(), list.size(), chosen.size(),
-                     box.is_pixel_known ? 1 : 0, preparation});
+              Header{box.size, box.pixel_angstroms, stacks.size(), list.size(), aberrations.size(),
+                     chosen.size(), box.is_pixel_known ? 1 : 0, preparation});
   write_values(outputs, name, list);
+  write_values(outputs, name, aberrations);
   write_values(outputs, name, chosen);
 }
 
@@ -54,7 +56,8 @@ Dataset Dataset::load(const Files& files, const std::string& name) {
 
   Dataset dataset{.box = {static_cast<int>(header.box), header.pixel_angstroms, header.is_pixel_known != 0},
                   .particles = std::vector<Particle>(header.particles),
-                  .preparation = header.preparation};
+                  .preparation = header.preparation,
+                  .aberrations = std::vector<Aberrations>(header.aberrations)};
   for (std::size_t place = 0; dataset.stacks.size() < header.stacks;) {
     StackHeader stack;
     place += list.copy(reinterpret_cast<char*>(&stack), sizeof stack, place);
@@ -62,7 +65,10 @@ Dataset Dataset::load(const Files& files, const std::string& name) {
                               static_cast<int>(stack.box)});
     place += stack.name_bytes;
   }
-  source->read(sizeof header + list.size(), std::as_writable_bytes(std::span(dataset.particles)));
+  const auto aberrations = std::as_writable_bytes(std::span(dataset.aberrations));
+  source->read(sizeof header + list.size(), aberrations);
+  source->read(sizeof header + list.size() + aberrations.size(),
+               std::as_writable_bytes(std::span(dataset.particles)));
   return dataset;
 }
 

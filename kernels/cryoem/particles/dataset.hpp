@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/cryoem/particles/aberrations.hpp"
 #include "kernels/cryoem/particles/ctf.hpp"
 #include "kernels/cryoem/particles/geometry.hpp"
 #include "kernels/files.hpp"
@@ -35,7 +36,8 @@ struct Particle {
   std::int32_t half = 0;   // 0 or 1.
   Ctf ctf;                 // This and the pose are for the dataset's box, whatever the stored image's.
   Pose pose;
-  float pixel_ratio = 1;  // The stored image's pixel over the dataset's.
+  float pixel_ratio = 1;          // The stored image's pixel over the dataset's.
+  std::int32_t aberrations = -1;  // Among the dataset's, if it has any.
   CtfTreatment treatment = CtfTreatment::none;
   std::array<std::uint8_t, 3> padding{};  // Particles are saved as bytes, so all bytes have a value.
 };
@@ -72,7 +74,8 @@ struct Preparation {
   bool removes_outliers = false;
   bool zeroes_corners = false;  // Searches need this last step, however small the background is.
   bool is_white = false;        // Prepared particles are known to be white, so references should be too.
-  std::array<std::uint8_t, 3> padding{};
+  bool corrects_aberrations = false;
+  std::array<std::uint8_t, 2> padding{};
 };
 
 struct Dataset {
@@ -80,6 +83,7 @@ struct Dataset {
   std::vector<Stack> stacks;
   std::vector<Particle> particles;  // By stack and image.
   Preparation preparation;
+  std::vector<Aberrations> aberrations;
 
   // The box in which the particle's image is stored.
   Box stored_box(const Particle& particle) const;

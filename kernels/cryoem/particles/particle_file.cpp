@@ -88,7 +88,9 @@ class StarParticles {
       ++corrected_rows_;
       return particle;
     }
-    particle.ctf = read_ctf(box);
+    const Microscopy microscopy = read_microscopy();
+    particle.ctf = Ctf::of(microscopy, box.angstroms());
+    particle.aberrations = aberrations_.read_row(microscopy, file_.dataset.aberrations);
     if (says(flipped_)) particle.treatment = CtfTreatment::phase_flipped;
     if (says(premultiplied_)) particle.treatment = CtfTreatment::premultiplied;
     return particle;
@@ -198,7 +200,7 @@ class StarParticles {
     return subset == 0 ? row % 2 : static_cast<int>(subset) - 1;
   }
 
-  Ctf read_ctf(const Box& box) const {
+  Microscopy read_microscopy() const {
     constexpr double most_kilovolts = 5000;
     constexpr double most_aberration_mm = 50;
     constexpr double most_microns = 15;  // Without a phase plate, so few Å of defocus would give no contrast.
@@ -223,7 +225,7 @@ class StarParticles {
           defocus_u_,
           "which looks like microns (µm), but must be in Ångström (Å): multiply the defocus by 10000");
     }
-    return Ctf::of(microscopy, box.angstroms());
+    return microscopy;
   }
 
   Pose read_pose(const Box& box) const {
@@ -238,6 +240,7 @@ class StarParticles {
   StarLayout layout_;
   ParticleTable table_;
   StackList stacks_;
+  AberrationReader aberrations_{table_};
   ParticleFile file_;
   std::vector<double> pixels_;  // In Å, by row.
   int first_group_ = 0;
@@ -282,7 +285,14 @@ ParticleFile read_particle_file(const Files& files, const std::string& name) {
     return is_bare_stack(files, name) ? read_bare_stack(files, name) : StarParticles(files, name).read();
   const CryosparcAsStar star(files, name);
   try {
-    return StarParticles(star, name).read();
+    ParticleFile file = StarParticles(star, name).read();
+    if (star.has_aberrations()) {
+      file.warnings.emplace_back(
+          "the aberrations that cryoSPARC has fitted are not corrected, which may limit the resolution; "
+          "those of a "
+          "STAR file would be");
+    }
+    return file;
   } catch (const Error& error) {
     throw star.by_particle(error);
   }

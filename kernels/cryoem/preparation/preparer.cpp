@@ -13,7 +13,6 @@ namespace traygrid::cryoem {
 namespace {
 
 constexpr float stray_scale_ratio = 4;
-constexpr float least_ctf = 0.05F;  // Dividing by less would only raise what rounding and cropping have left.
 
 // Larger values would overflow the sums of their squares.
 bool is_sound(std::span<const float> image) {
@@ -25,13 +24,6 @@ bool is_sound(std::span<const float> image) {
   for (const float* pixel = image.data(); pixel < end; ++pixel)
     beyond |= limit - (std::bit_cast<std::uint32_t>(*pixel) & magnitude);
   return beyond <= magnitude;
-}
-
-void transpose(std::span<std::complex<float>> values, std::size_t side) {
-  for (std::size_t row = 0; row < side; ++row) {
-    for (std::size_t column = 0; column < row; ++column)
-      std::swap(values[row * side + column], values[column * side + row]);
-  }
 }
 
 }  // namespace
@@ -59,7 +51,7 @@ Repairs Preparer::read(const Particle& particle, std::span<float> image) {
   const std::span<float> own = is_resampled ? std::span(other_size) : image;
   read_stored(particle, own);
   const Repairs repairs = normalise(own, stored.size, zeroes_corners && !zeroes_last);
-  if (particle.treatment != CtfTreatment::none) restore_ctf(own, stored, particle);
+  mender_.mend(own, particle);
   if (zeroes_last) level(own, stored.size, {.mean = Corners::of(own, stored.size).mean});
   if (is_resampled) std::ranges::copy(resample(std::move(other_size), 2, stored, box), image.begin());
   return repairs;
@@ -87,32 +79,6 @@ Repairs Preparer::normalise(std::span<float> image, int box, bool zeroes_corners
   if (gain != 1 || plane.mean != 0 || preparation.background == Background::plane)
     level(image, box, plane, gain);
   return {static_cast<float>(outliers), has_stray_mean || has_stray_scale ? 1.0F : 0.0F};
-}
-
-// Flipping the phases again undoes the flip, and dividing undoes the product. Between its two passes the
-// spectrum is transposed, so it is [x][y].
-void Preparer::restore_ctf(std::span<float> image, const Box& stored, const Particle& particle) {
-  const int side = stored.size;
-  if (!fft_ || fft_->values().size() != stored.pixels()) fft_.emplace(side, side);
-  const std::span<std::complex<float>> values = fft_->values();
-  std::ranges::copy(image, values.begin());
-  fft_->forward();
-  transpose(values, side);
-  fft_->forward();
-  const Ctf ctf = particle.ctf.for_wider_box(stored.angstroms() / dataset_.box.angstroms());
-  const auto frequency = [&](int index) {
-    return static_cast<float>(2 * index < side ? index : index - side);
-  };
-  for (int i = 0; i < side * side; ++i) {
-    const float transfer = ctf.at(frequency(i / side), frequency(i % side));
-    const float size =
-        particle.treatment == CtfTreatment::premultiplied ? std::max(std::abs(transfer), least_ctf) : 1;
-    values[i] /= std::copysign(size, transfer) * static_cast<float>(stored.pixels());
-  }
-  fft_->backward();
-  transpose(values, side);
-  fft_->backward();
-  std::ranges::transform(values, image.begin(), [](std::complex<float> value) { return value.real(); });
 }
 
 }  // namespace traygrid::cryoem

@@ -1,12 +1,10 @@
 // Reads particles' images, and makes of each what all apps compute on: a white particle on a background of
-// zero, at the scale of the others, in the dataset's box, and with the CTF as the microscope left it.
+// zero, at the scale of the others, in the dataset's box, and with its plain CTF.
 #pragma once
-
-#include <optional>
 
 #include "kernels/cryoem/particles/dataset.hpp"
 #include "kernels/cryoem/preparation/repairs.hpp"
-#include "kernels/devices/fft.hpp"
+#include "kernels/cryoem/preparation/spectrum_mender.hpp"
 #include "kernels/formats/image_stack.hpp"
 
 namespace traygrid::cryoem {
@@ -25,13 +23,12 @@ class Preparer {
 
  private:
   Repairs normalise(std::span<float> image, int box, bool zeroes_corners) const;
-  void restore_ctf(std::span<float> image, const Box& stored, const Particle& particle);
 
   const Dataset& dataset_;
   const Files& inputs_;
   int stack_number_ = -1;
   std::shared_ptr<const ImageStack> stack_;
-  std::optional<Fft<float>> fft_;  // It transforms all rows of an image.
+  SpectrumMender mender_{dataset_};
 };
 
 }  // namespace traygrid::cryoem

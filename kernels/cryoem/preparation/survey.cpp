@@ -128,6 +128,19 @@ void choose_scale(const Sample& sample, ParticleFile& file) {
                   spread));
 }
 
+void allow_for_aberrations(ParticleFile& file) {
+  Dataset& dataset = file.dataset;
+  if (dataset.aberrations.empty()) return;
+  dataset.preparation.corrects_aberrations = true;
+  for (Particle& particle : dataset.particles) {
+    if (particle.aberrations >= 0)
+      dataset.aberrations[particle.aberrations].add_to(particle.ctf, dataset.box.angstroms());
+  }
+  file.warnings.emplace_back(
+      "the images were corrected for the beam tilt, aberrations or magnification that their file gives; "
+      "--no-aberrations leaves those out");
+}
+
 }  // namespace
 
 std::vector<Option> with_preparation_options(std::vector<Option> options) {
@@ -140,6 +153,8 @@ std::vector<Option> with_preparation_options(std::vector<Option> options) {
        .choices = {"auto", "white", "black"}});
   options.push_back(flag_option("no-normalise", "leave each image's background and scale as they are"));
   options.push_back(flag_option("no-outlier-removal", "leave hot and dead pixels in the images"));
+  options.push_back(
+      flag_option("no-aberrations", "ignore the file's beam tilt, Zernike terms and magnification matrix"));
   return options;
 }
 
@@ -147,6 +162,7 @@ void survey_images(ParticleFile& file, Use use, const Params& params, const File
   Dataset& dataset = file.dataset;
   Preparation& preparation = dataset.preparation;
   preparation.removes_outliers = !read_flag(params, "no-outlier-removal");
+  if (!read_flag(params, "no-aberrations")) allow_for_aberrations(file);
   const Sample sample = take_sample(dataset, sampled_images, inputs);
   if (sample.noise.empty()) return;
   if (!read_flag(params, "no-normalise")) {

@@ -20,7 +20,8 @@ Dataset coarse_sample_of(const Dataset& dataset) {
   Dataset sample{{side, dataset.box.angstroms() / side},
                  dataset.stacks,
                  sample_of(dataset.particles, sampled_images),
-                 dataset.preparation};
+                 dataset.preparation,
+                 dataset.aberrations};
   const auto ratio = static_cast<float>(dataset.box.pixel_angstroms / sample.box.pixel_angstroms);
   for (Particle& particle : sample.particles) {
     particle.pixel_ratio *= ratio;

@@ -152,10 +152,20 @@ TEST_CASE("a file of cryoSPARC gives its images, CTFs, poses and halves, and is 
 }
 
 TEST_CASE("what is ignored warns once if it matters") {
-  CHECK(read_row("BeamTiltX OddZernike MagMat00 CtfScalefactor", "0 [0,0.0] 1.0 1").warnings.empty());
-  CHECK(read_row("BeamTiltX BeamTiltY OddZernike MagMat01 HelicalTubeID TomoName", "1 1 [0,2] 0.1 0 t")
-            .warnings.size() == 5);
+  CHECK(read_row("CtfBfactor CtfScalefactor", "0.0 1").warnings.empty());
+  CHECK(read_row("CtfBfactor CtfScalefactor HelicalTubeID TomoName", "20 0.5 0 t").warnings.size() == 3);
   CHECK(read_changed("AmplitudeContrast", "X").warnings.size() == 1);
+}
+
+TEST_CASE("aberrations are kept only if they have an effect, and refused if they make no sense") {
+  const auto read_with = [](const std::string& labels, const std::string& values) {
+    return read_row("DefocusU Voltage SphericalAberration " + labels, "9000 300 2.7 " + values).dataset;
+  };
+  CHECK(read_with("BeamTiltX OddZernike MagMat00", "0 [0,0.0] 1.0").aberrations.empty());
+  const Dataset trefoil = read_with("OddZernike", "[0,0,0,0,0,2]");
+  CHECK(trefoil.aberrations.at(trefoil.particles[0].aberrations).phases_at(0.5, 0).odd == 0.25F);
+  CHECK_REFUSED(read_with("EvenZernike", "[1,x]"), "rlnEvenZernike");
+  CHECK_REFUSED(read_with("MagMat00", "0"), "must be near 1");
 }
 
 TEST_CASE("the file says what has been done about the CTF") {
