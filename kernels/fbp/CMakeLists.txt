@@ -4,6 +4,7 @@ traygrid_library(traygrid_fbp
   app.cpp
   center/axis.cpp
   center/center.cpp
+  center/jitter.cpp
   center/mass.cpp
   center/mirroring.cpp
   cleaning.cpp

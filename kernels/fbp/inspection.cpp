@@ -7,6 +7,7 @@
 
 #include "common/base/error.hpp"
 #include "kernels/fbp/center/axis.hpp"
+#include "kernels/fbp/center/jitter.hpp"
 #include "kernels/fbp/corrections/field_of_view.hpp"
 #include "kernels/fbp/corrections/views.hpp"
 #include "kernels/fbp/scan/fields.hpp"
@@ -127,6 +128,11 @@ Reading inspect_images(Scan scan, const Params& params, Plan& plan) {
   if (!params.contains("axis-angle")) {
     reading.axis_degrees = find_axis_degrees(scan);
     report_axis(reading.axis_degrees, scan.axis_degrees, plan);
+    if (!has_views_at_hand(scan)) {
+      plan.warnings.emplace_back(
+          "no view of this file can be read by itself, so the rotation axis was not checked for a lean; "
+          "--axis-angle gives one");
+    }
   }
   return reading;
 }
@@ -145,6 +151,12 @@ Coverage inspect_sinograms(const Job& job, std::vector<float> probes, Plan& plan
     cleaner.clean(values.subspan(start, pixels));
 
   const Probes sound{columns, angles, values};
+  if (job.scan.screens_images && mirroring_gap(angles) >= tilt_series_gap && are_views_jittered(sound)) {
+    throw bad_input(
+        "the object jumps to and fro from one tilt to the next, so the series is not aligned: align it "
+        "first, as "
+        "with IMOD or AreTomo; --no-screening reconstructs it as it is");
+  }
   const double center = settle_center(job, sound, plan);
   if (job.options.trials.empty()) plan.figures["center"] = center;
   coverage.center = job.scan.binned_column(center);

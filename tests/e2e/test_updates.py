@@ -122,7 +122,9 @@ def test_a_worker_refuses_a_bad_manifest_whatever_the_master_says(lab, reason):
     assert_computes(lab)
 
 
-@pytest.mark.parametrize(("content", "reason"), [("9", "damaged or missing"), ("91", "not the one that was signed")])
+@pytest.mark.parametrize(
+    ("content", "reason"), [("9", "damaged or missing"), ("91", "not the one that was signed")]
+)
 def test_a_worker_refuses_a_damaged_file(lab, content, reason):
     lab.start_master()
     publish(lab, "90")

@@ -224,12 +224,13 @@ double axis_by_mass(const Scan& scan) {
 
 }  // namespace
 
+bool has_views_at_hand(const Scan& scan) {
+  return scan.projections->shape().image_pixels() * scan.projections->block().images <= most_decoded_pixels;
+}
+
 double find_axis_degrees(const Scan& scan) {
   const Shape shape = scan.projections->shape();
-  if (std::min(shape.rows, shape.columns) < least_side ||
-      shape.image_pixels() * scan.projections->block().images > most_decoded_pixels) {
-    return scan.axis_degrees;
-  }
+  if (std::min(shape.rows, shape.columns) < least_side || !has_views_at_hand(scan)) return scan.axis_degrees;
   const std::optional<double> lean = scan.axis_degrees == 0 ? lean_by_mirroring(scan) : std::nullopt;
   const double degrees = lean ? *lean : axis_by_mass(scan);
   const double movement = std::abs(degrees) * degree * std::max(shape.rows, shape.columns) / 2;

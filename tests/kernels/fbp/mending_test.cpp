@@ -134,6 +134,20 @@ TEST_CASE("the centre of an interior scan in coarse steps is asked for, not gues
   CHECK_REFUSED(Setup(Phantom{200, 1, 88.6, steps(0, 5, 36), 180}).run(), "give its column with --center");
 }
 
+TEST_CASE("a tilt series that was never aligned is refused") {
+  const std::vector<double> degrees = steps(-60, 3, 41);
+  Sample views = leaning_views(degrees, 0);
+  CHECK_NOTHROW(Setup(views, degrees).run());
+  std::mt19937 random(1);
+  for (int view = 0; view < views.shape.images; ++view) {
+    const auto image = image_of(views, view);
+    const auto shift = static_cast<int>(random() % 3) * views.shape.columns + static_cast<int>(random() % 9);
+    std::rotate(image.begin(), image.begin() + shift, image.end());
+  }
+  CHECK_REFUSED(Setup(views, degrees).run(), "the series is not aligned");
+  CHECK_NOTHROW(Setup(views, degrees).with("no-screening", true).run());
+}
+
 TEST_CASE("transmission without a flat is known by the air at its edges") {
   for (const float air : {1.0F, 30'000.0F}) {
     Sample views = phantom.line_integrals();
