@@ -61,6 +61,8 @@ def add_service(root: Path, package: str) -> None:
         put(root / "etc/xdg/autostart" / entry, (HERE / "desktop" / entry).read_text())
         rules = (HERE / "debian/keep-awake.rules").read_text()
         put(root / f"usr/share/polkit-1/rules.d/50-{package}.rules", rules)
+    if (root / "usr/bin/traygrid-runner").exists():
+        put(root / "etc/apparmor.d" / package, (HERE / "debian/apparmor-profile").read_text())
     put(root / "DEBIAN/conffiles", "".join(f"/{each.relative_to(root)}\n" for each in files_in(root / "etc")))
     for script in ("postinst", "prerm", "postrm"):
         shutil.copy(HERE / "debian" / script, root / "DEBIAN")

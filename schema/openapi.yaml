@@ -1225,7 +1225,7 @@ components:
         running: { type: integer }
         reason: { type: [string, "null"], description: "Why it is benched, or why its owner has it." }
         reserved_for: { type: [integer, "null"], description: A job. }
-        sandbox: { type: string, description: "namespaces, landlock, off or none, with what stands in the way of a better one." }
+        sandbox: { type: string, description: "namespaces, landlock, off or none, with what stands in the way of a better one, and what would mend that." }
         shares: { $ref: "#/components/schemas/Shares" }
         packs_done: { type: integer, description: Since it joined. }
         computed: { type: number, description: The running time of those packs. }
@@ -1241,8 +1241,8 @@ components:
         hardware: { $ref: "#/components/schemas/Hardware" }
         tags: { $ref: "#/components/schemas/Texts" }
         apps: { type: object, additionalProperties: { type: integer }, description: "The version of each, and `(plug-ins)` if it takes those." }
-        writable_share: { type: boolean, description: Its packs may write where others do. }
-        takes_commands: { type: boolean, description: "Not where it can have no sandbox, unless told to do without." }
+        writable_share: { type: boolean, description: Any of its packs may write where others do. }
+        takes_commands: { type: boolean, description: "Commands and plug-ins. Not where its sandbox is too weak for them, unless its owner chose that one." }
         allows_network: { type: boolean }
         sandbox: { type: string }
         always_on: { type: boolean, description: No owner takes it back. }

@@ -64,6 +64,25 @@ need_seaweedfs() {
   touch "$cache/seaweedfs/complete"
 }
 
+# AppArmor 4's parser with its C library, unpacked from Debian 13 into $cache/apparmor. That of Debian 12 does not
+# know the rule for user namespaces.
+need_apparmor_parser() {
+  [[ -e $cache/apparmor/complete ]] && return
+  is_debian_12 || return 0
+  local folder=$cache/apparmor package
+  local apt=(apt-get -qq -o Dir::Etc::SourceList="$folder/sources.list" -o Dir::Etc::SourceParts=/dev/null
+    -o Dir::State::Lists="$folder/lists" -o Dir::Cache="$folder/lists" -o APT::Sandbox::User="$(id -un)")
+  mkdir -p "$folder/lists/partial"
+  echo "deb http://deb.debian.org/debian trixie main" >"$folder/sources.list"
+  if ! (cd "$folder" && "${apt[@]}" update && "${apt[@]}" download apparmor/trixie libc6/trixie); then
+    echo "The tests of AppArmor profiles are skipped: Debian 13's parser could not be fetched." >&2
+    return
+  fi
+  for package in "$folder"/*.deb; do dpkg-deb --extract "$package" "$folder"; done
+  rm -rf "$folder/lists" "$folder"/*.deb
+  touch "$folder/complete"
+}
+
 # Debian's slurm-wlm, in $cache/slurm. It is unpacked and not installed, which would start system services.
 need_slurm() {
   need_packages libhwloc15 libjson-c5 liblua5.1-0 libmunge2 libnuma1 libyaml-0-2 hostname util-linux

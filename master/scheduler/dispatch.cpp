@@ -245,7 +245,8 @@ void Dispatcher::relieve(Worker& idle, const Attempt& attempt) {
   const int spares = book_.spare_copies(pack);
   if (job.paused || spares < 0 || spares >= most_spare_copies || !selection_.serves(idle, job)) return;
   if (!selection_.may_take(idle, job, pack) || std::ranges::count(pack.record.failed_on, idle.id) > 0) return;
-  const bool may_copy = job.terms().duplicates && !idle.offer.profile.writable_share &&
+  const bool writes_to_share = std::ranges::any_of(job.terms().needs.shares, &Share::writable);
+  const bool may_copy = job.terms().duplicates && !writes_to_share && !idle.offer.profile.writable_share &&
                         !roster_.at(attempt.worker).offer.profile.writable_share;
   const auto share = place(job.terms(), idle.offer, free_resources(book_, idle));
   if (!share) return;

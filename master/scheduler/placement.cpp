@@ -26,7 +26,8 @@ bool has_path(const Hardware& hardware, const Terms& job, bool gpu) {
 std::optional<std::string> unmet_app_need(const Terms& job, const WorkerProfile& worker) {
   if (job.plugin_backends) {
     if (!worker.apps.contains(plugin::capability)) return "a version of Traygrid that takes plug-ins";
-    if (!worker.takes_commands) return "a sandbox for plug-ins (or --sandbox off, to do without)";
+    if (!worker.takes_commands)
+      return "a sandbox for plug-ins ('traygrid workers' says what would mend that)";
   } else if (const auto app = worker.apps.find(job.app);
              app == worker.apps.end() || app->second != job.app_version) {
     return fmt::format("version {} of {}", job.app_version, job.app);
@@ -63,8 +64,9 @@ std::optional<std::string> unmet_need(const Terms& job, const Offer& worker) {
     if (!covers(worker.profile.shares, share))
       return fmt::format("the share {0} (--share {0}{1})", share.path, share.writable ? ":rw" : "");
   }
-  if (!job.is_planned() && !worker.profile.takes_commands)
-    return "a sandbox for commands (or --sandbox off, to do without)";
+  if (!worker.profile.takes_commands && (!job.is_planned() || worker.profile.apps.empty()))
+    return fmt::format("a sandbox for {} ('traygrid workers' says what would mend that)",
+                       job.is_planned() ? "apps" : "commands");
   if (needs.network && !worker.profile.allows_network)
     return "its owner's consent to the network (--allow-network)";
   if (needs.gpus > std::ssize(hardware.gpus)) return counted(needs.gpus, "GPU");

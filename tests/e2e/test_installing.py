@@ -83,8 +83,13 @@ def test_the_debs_install_run_the_main_job_and_leave_nothing(lab, packages, monk
     call(*dpkg, "--install", *packages.glob("*.deb"))
     assert "traygrid-worker:" in (root / "etc/passwd").read_text()
     assert "libssl3" in call("dpkg-deb", "--field", *packages.glob("traygrid-worker_*.deb"), "Depends")
+    assert (root / "etc/apparmor.d/traygrid-worker").read_text().count("userns,") == 1
+    assert (root / "etc/apparmor.d/disable/traygrid-worker").is_symlink()  # This root has no AppArmor 4.
     run_main_job(lab, root / "usr", monkeypatch)
     for name in ("master", "worker"):
+        settings = (root / f"etc/traygrid/{name}.toml").stat()
+        assert settings.st_mode & 0o777 == 0o640
+        assert f"traygrid-{name}:x:{settings.st_gid}:" in (root / "etc/group").read_text()
         lab.run("--config", root / f"etc/traygrid/{name}.toml", "--version", program=f"traygrid-{name}")
         (root / f"var/lib/traygrid-{name}").mkdir()
         (root / f"var/lib/traygrid-{name}/data").touch()

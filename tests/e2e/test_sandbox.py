@@ -1,11 +1,15 @@
 """What a pack can and cannot do on a worker that runs without privileges, from its owner's home."""
 
 import ctypes
+import fcntl
 import os
+import re
 import select
+import shlex
 import shutil
 import signal
 import socket
+import struct
 import subprocess
 import tempfile
 from pathlib import Path
@@ -13,7 +17,7 @@ from pathlib import Path
 import mrcfile
 import pytest
 from gate import await_death, is_alive
-from lab import BIN, Lab, wait_until
+from lab import BIN, ROOT, Lab, wait_until
 from phantom import Phantom
 from processes import descendants, named
 
@@ -34,6 +38,11 @@ FORBID_NAMESPACES = [
     'echo 0 > /proc/sys/user/max_user_namespaces; exec "$@"',
     "-",
 ]
+
+APPARMOR = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "traygrid-build/apparmor"
+
+needs_root = pytest.mark.skipif(os.getuid() != 0, reason="only root can set this machine up")
+needs_two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
 
 # Tries each of its arguments, and prints those that succeed.
 PROBE = """
@@ -58,6 +67,28 @@ def need(method):
             pytest.skip("this system forbids unprivileged namespaces")
     if method == "landlock" and landlock_version() < 2:
         pytest.skip("this system has no Landlock")
+
+
+def in_own_mounts(setup):
+    return ["unshare", "--mount", "sh", "-ec", f'{setup}\nexec "$@"', "-"]
+
+
+def check_profile(text):
+    """Compiles it, and loads nothing."""
+    if not (APPARMOR / "complete").exists():
+        pytest.skip("needs AppArmor 4's parser, which scripts/test fetches on Debian 12")
+    libraries = next(APPARMOR.glob("usr/lib/*-linux-gnu"))
+    parser = [
+        *libraries.glob("ld-linux*"),
+        "--library-path",
+        libraries,
+        APPARMOR / "usr/sbin/apparmor_parser",
+    ]
+    policy = APPARMOR / "etc/apparmor.d"
+    options = ["--skip-kernel-load", "--skip-cache", "--config-file=/dev/null", "--base", policy]
+    subprocess.run(
+        [*parser, *options, "--features-file", policy / "abi/4.0"], input=text, text=True, check=True
+    )
 
 
 def landlock_version():
@@ -86,7 +117,8 @@ class Desktop:
         if DROP_ROOT:
             os.chown(path, self.account, self.account)
 
-    def start_worker(self, *options, under=()):
+    def start_worker(self, *options, under=(), outside=()):
+        """It runs `under` one command as the owner, and that within another `outside`, as whoever runs the tests."""
         from_home = ["sh", "-c", 'shift; exec "$0" "$@"', self.home / "bin/traygrid-worker"]
         settings = [f"HOME={self.home}", "PATH=/usr/bin:/bin"]
         return self.lab.start_worker(
@@ -94,7 +126,7 @@ class Desktop:
             *options,
             data=self.data,
             invite=self.lab.invite_file("worker").read_text().strip(),
-            under=[*as_account(self.account), "env", "-i", *settings, *under, *from_home],
+            under=[*outside, *as_account(self.account), "env", "-i", *settings, *under, *from_home],
         )
 
     def confine(self, method, *options):
@@ -102,7 +134,7 @@ class Desktop:
         worker = self.start_worker(
             "--sandbox", method, *(options if "--cpus" in options else [*ONE_SLOT, *options])
         )
-        assert "no sandbox can be had" not in self.lab.log("w")
+        assert "To mend that" not in self.lab.log("w")
         return worker
 
     def output_of(self, *words):
@@ -225,7 +257,7 @@ def test_shares_open_folders_but_never_the_workers_own(desktop, method):
     desktop.confine(method, "--share", desktop.home, "--share", f"{desktop.home}/outputs:rw")
     allowed = [f"open('{desktop.home}/scans/scan').read()", f"open('{desktop.home}/outputs/new', 'w')"]
     refused = [f"open('{desktop.home}/scans/scan', 'a')", f"open('{desktop.data}/worker.json').read()"]
-    assert desktop.succeeding([*allowed, *refused]) == allowed
+    assert desktop.succeeding([*allowed, *refused], "--shared", f"{desktop.home}/outputs:rw") == allowed
     assert (desktop.home / "outputs/new").exists()
 
 
@@ -240,8 +272,10 @@ def test_in_namespaces_a_pack_has_what_ordinary_programs_expect(desktop):
     assert desktop.succeeding([*allowed, *refused]) == allowed
 
 
-def outputs_of_three_packs(desktop, *command):
-    desktop.lab.run("run", "--array", "1-3", "--retries", 0, "--no-duplicates", "--out", "r", "--", *command)
+def outputs_of_three_packs(desktop, *command, options=()):
+    desktop.lab.run(
+        "run", "--array", "1-3", "--retries", 0, "--no-duplicates", *options, "--out", "r", "--", *command
+    )
     return [(desktop.lab.folder / f"r/{index}/stdout").read_text() for index in (1, 2, 3)]
 
 
@@ -258,7 +292,10 @@ def test_a_share_under_tmp_outlasts_the_emptying(desktop):
     shared = desktop.home / "outputs"
     desktop.confine("namespaces", "--share", f"{shared}:rw")
     script = f"ls -A {desktop.home}; touch {shared}/{{index}} /tmp/left; touch {desktop.home}/left; true"
-    assert outputs_of_three_packs(desktop, "sh", "-c", script) == ["outputs\n"] * 3
+    assert (
+        outputs_of_three_packs(desktop, "sh", "-c", script, options=["--shared", f"{shared}:rw"])
+        == ["outputs\n"] * 3
+    )
     assert sorted(path.name for path in shared.iterdir()) == ["1", "2", "3", "old"]
 
 
@@ -373,10 +410,7 @@ def test_an_app_computes_inside_and_its_planner_sees_nothing_of_the_master(deskt
     desktop.confine(method, "--cpus", 1, "--backends", f"serial,{backend}")
     if backend not in lab.ask("workers")[0]["backends"]:
         pytest.skip("there is no OpenCL device")
-    phantom = Phantom(columns=128, rows=4, views=180, center=63.5)
-    phantom.save_scan(lab.folder / "scan.h5")
-    lab.run("run", "fbp", "scan.h5", "--backend", backend, "--retries", 0, "--out", "r")
-    assert phantom.error(2, mrcfile.read(lab.folder / "r/volume.mrc")[2]) < 0.1
+    assert computes_fbp(lab, "--backend", backend)
     if method == "namespaces":
         _keeper, planner = named("traygrid-app-runner", desktop.master)
         seen = Path(f"/proc/{planner}/root{lab.folder}/master")
@@ -385,23 +419,234 @@ def test_an_app_computes_inside_and_its_planner_sees_nothing_of_the_master(deskt
         assert b"token=" not in Path(f"/proc/{planner}/environ").read_bytes()
 
 
-def test_where_namespaces_are_forbidden_landlock_steps_in(desktop):
+def computes_fbp(lab, *options):
+    phantom = Phantom(columns=128, rows=4, views=180, center=63.5)
+    phantom.save_scan(lab.folder / "scan.h5")
+    lab.run("run", "fbp", "scan.h5", "--retries", 0, "--out", "r", *options)
+    return phantom.error(2, mrcfile.read(lab.folder / "r/volume.mrc")[2]) < 0.1
+
+
+def test_where_namespaces_are_forbidden_a_worker_takes_only_apps_and_names_the_remedy(desktop):
     need("namespaces")  # To forbid them with.
     need("landlock")
+    lab = desktop.lab
     desktop.start_worker(*ONE_SLOT, under=FORBID_NAMESPACES)
-    assert "sandbox: landlock (namespaces: cannot make namespaces" in desktop.lab.run("workers").stdout
-    assert desktop.succeeding([f"open('{desktop.home}/secret').read()"]) == []
+    command = lab.submit("--", "true")
+    assert computes_fbp(lab)
+    assert "no connected worker has a sandbox for commands" in lab.run("why", command).stdout
+    status = lab.run("status", "--data", desktop.data, program="traygrid-worker").stdout
+    for text in (lab.log("w"), lab.run("workers").stdout, status):
+        assert "takes only built-in apps" in text
+        assert "echo user.max_user_namespaces=10000 | sudo tee" in text
 
 
-def test_a_worker_without_any_sandbox_says_so_and_takes_only_apps(desktop):
+@needs_root
+def test_under_ubuntus_restriction_the_remedy_is_a_profile_for_just_this_workers_runners(desktop):
+    desktop.data = desktop.home / "Ada's {data}"
+    setting = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns"
+    # No new /proc can be mounted where a part of the old one is covered.
+    desktop.start_worker(
+        *ONE_SLOT, outside=in_own_mounts(f"mount -t tmpfs none /proc/sys/kernel; echo 1 > {setting}")
+    )
+    echo, profile, *rest = shlex.split(desktop.lab.ask("workers")[0]["sandbox"].partition("profile: ")[2])
+    assert (echo, rest[-3:]) == ("echo", ["sudo", "apparmor_parser", "-r"])
+    home = desktop.home.relative_to("/")
+    assert f" /{{{home}/bin,{home}/Ada?s??data?/releases/*/bin}}/traygrid-{{,app-}}runner " in profile
+    check_profile(profile)
+
+
+def test_the_packages_profile_is_valid():
+    check_profile((ROOT / "deploy/debian/apparmor-profile").read_text())
+
+
+def test_a_worker_without_any_sandbox_takes_nothing(desktop):
     need("namespaces")
     lab = desktop.lab
     desktop.start_worker(*ONE_SLOT, "--sandbox", "namespaces", under=FORBID_NAMESPACES)
-    assert "no sandbox can be had here" in lab.log("w")
-    assert lab.ask("workers")[0]["sandbox"].startswith("none")
+    assert "so it takes no work. To mend that" in lab.ask("workers")[0]["sandbox"]
     command = lab.submit("--", "true")
-    lab.run("run", "simulate", "--box", 32, "--particles", 10, "--out", "r")
+    app = lab.submit("simulate", "--box", 32, "--particles", 10)
     assert "no connected worker has a sandbox for commands" in lab.run("why", command).stdout
+    wait_until(lambda: "has a sandbox for apps" in lab.run("why", app).stdout, "the app's packs to wait")
+
+
+def test_a_master_without_any_sandbox_serves_commands_but_reads_no_file_for_an_app(lab):
+    subprocess.run(
+        ["cc", "-o", lab.folder / "bare", Path(__file__).with_name("bare_kernel.c"), "-lseccomp"], check=True
+    )
+    bare = [lab.folder / "bare"]
+    lab.start_master(under=bare)
+    lab.start_worker("w", *ONE_SLOT)
+    lab.run("run", "--out", "command", "--", "true")
+    app = ["simulate", "--box", 32, "--particles", 10, "--retries", 0]
+    assert "started with --sandbox off" in lab.run("run", *app, "--out", "r", status=1).stderr
+    lab.run("run", "--local", *app, "--out", "local", under=bare)
+
+
+@needs_root
+@pytest.mark.parametrize("owner", ["ordinary", "root"])
+def test_a_pack_sees_in_system_folders_only_what_every_account_may(desktop, method, owner):
+    need(method)
+    desktop.account = account = 0 if owner == "root" else 4321
+    subprocess.run(["chown", "-R", f"{account}:{account}", desktop.home], check=True)
+    desktop.home.chmod(0o700)
+    deep = desktop.lab.folder / "opt/lab/deep"
+    (deep / "closed").mkdir(parents=True)
+    for name in ("open", "owners", "groups", "closed/inner"):
+        (deep / name).write_text(name)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(deep / "socket"))
+        listener.listen()
+        for name, mode in {"owners": 0o600, "groups": 0o640, "closed": 0o700, "socket": 0o755}.items():
+            os.chown(deep / name, 0 if name == "groups" else account, account)
+            (deep / name).chmod(mode)
+        # The settings of a package are hidden whatever their mode.
+        setup = f"""mount --bind {desktop.lab.folder}/opt /opt; mount -t tmpfs -o mode=755 none /var/cache
+            mkdir -p {desktop.lab.folder}/etc/traygrid; echo password > {desktop.lab.folder}/etc/traygrid/master.toml
+            mount -t overlay -o lowerdir={desktop.lab.folder}/etc:/etc none /etc"""
+        desktop.start_worker("--sandbox", method, *ONE_SLOT, outside=in_own_mounts(setup))
+        allowed = [
+            "open('/opt/lab/deep/open').read()",
+            "assert os.getuid() != 0",
+            "open(os.getcwd() + '/new', 'w')",
+        ]
+        refused = [f"open('/opt/lab/deep/{name}').read()" for name in ("owners", "groups", "closed/inner")]
+        refused += ["open('/etc/shadow')", "open('/etc/traygrid/master.toml')"]
+        refused += ["reach(socket.AF_UNIX, '/opt/lab/deep/socket')"]
+        assert desktop.succeeding([*allowed, *refused]) == allowed
+
+        (deep / "later").touch(0o600)
+        desktop.give_to_owner(deep / "later")
+        wait_until(lambda: not desktop.succeeding(["open('/opt/lab/deep/later')"]), "a new file to be hidden")
+
+
+@needs_root
+@pytest.mark.parametrize("desktop", [0], indirect=True, ids=["root"])
+def test_a_root_worker_in_a_container_runs_its_packs_as_nobody(desktop, method):
+    need(method)
+    lab = desktop.lab
+    desktop.home.chmod(0o700)
+    (volume := lab.folder / "volume").mkdir()
+    dockers = "-all,+chown,+dac_override,+fowner,+fsetid,+kill,+setgid,+setuid,+setpcap,+setfcap"
+    container = [
+        *in_own_mounts("mount -t tmpfs -o mode=755 none /var/cache"),
+        "setpriv",
+        f"--bounding-set={dockers}",
+    ]
+    options = ["--cpus", 1, "--backends", "serial,opencl", "--share", f"{volume}:rw"]
+    desktop.start_worker("--sandbox", method, *options, outside=container)
+    script = (
+        f"id -u; id -G; grep CapEff /proc/self/status; nproc; seq 9999 > {volume}/made; cp {volume}/made big"
+    )
+    lab.run(
+        "run",
+        "--shared",
+        f"{volume}:rw",
+        "--collect",
+        "big",
+        "--out",
+        "c",
+        "--",
+        "env",
+        "-u",
+        "OMP_NUM_THREADS",
+        "sh",
+        "-c",
+        script,
+    )
+    assert (lab.folder / "c/1/stdout").read_text().split() == ["65534", "65534", "CapEff:", "0" * 16, "1"]
+    assert (lab.folder / "c/1/big").read_text() == (volume / "made").read_text()
+    assert (volume / "made").stat().st_uid == NOBODY
+    assert computes_fbp(
+        lab, "--backend", "opencl" if "opencl" in lab.ask("workers")[0]["backends"] else "serial"
+    )
+
+
+def test_mpi_runs_on_one_machine(desktop):
+    if not shutil.which("mpirun", path="/usr/bin"):
+        pytest.skip("needs Open MPI")
+    desktop.confine("on")
+    words = ["mpirun", "--oversubscribe", "--bind-to", "core:overload-allowed", "-n", 2, "echo", "rank"]
+    assert desktop.output_of("--", *words) == "rank\n" * 2
+
+
+CORES = """
+import multiprocessing, os
+def widened(_):
+    os.sched_setaffinity(0, range(os.cpu_count()))
+    return os.sched_getaffinity(0)
+print(len(set().union(*multiprocessing.Pool().map(widened, range(20)))))
+"""
+
+
+@needs_two_cores
+def test_a_pack_is_held_to_the_cores_that_it_was_given(desktop):
+    cores = len(os.sched_getaffinity(0))
+    desktop.confine("on", "--cpus", "50%", "--backends", "serial")
+    assert desktop.output_of("--cpus", cores // 2, "--", "python3", "-c", CORES) == f"{cores // 2}\n"
+
+
+@pytest.fixture
+def own_network():
+    """Workers see each other's claims on cores within one network namespace, and other tests' must not count."""
+    libc, new_network, set_flags, up = ctypes.CDLL(None), 0x4000_0000, 0x8914, 1
+    with open("/proc/thread-self/ns/net") as former:
+        if libc.unshare(new_network) != 0:
+            pytest.skip("needs the right to make a network namespace")
+        with socket.socket() as handle:
+            fcntl.ioctl(handle, set_flags, struct.pack("16sh22x", b"lo", up))
+        yield
+        assert libc.setns(former.fileno(), new_network) == 0
+
+
+@needs_two_cores
+@pytest.mark.parametrize("slots", [[2], [1, 1]], ids=["one worker", "two workers"])
+def test_packs_on_one_machine_get_cores_of_their_own(own_network, tmp_path, slots):
+    with Lab(tmp_path) as lab:
+        lab.start_master()
+        options = ["--when", "always", "--backends", "serial"]
+        workers = [lab.start_worker(f"w{i}", "--cpus", cpus, *options) for i, cpus in enumerate(slots)]
+
+        def packs():
+            return [pid for worker in workers for pid in named("sleep", worker)]
+
+        lab.submit("--array", "1-2", "--", "sleep", 600)
+        wait_until(lambda: len(packs()) == 2, "both packs")
+        first, second = map(os.sched_getaffinity, packs())
+        assert (len(first), len(second), first & second) == (1, 1, set())
+
+
+def test_a_pack_is_held_to_a_number_of_processes(desktop):
+    desktop.confine("namespaces")
+    most = max(1024, 16 * os.cpu_count())
+    script = f"""
+import threading, time
+threading.stack_size(1 << 16)
+try:
+    for count in range({2 * most}):
+        threading.Thread(target=time.sleep, args=[600], daemon=True).start()
+except RuntimeError:
+    pass
+time.sleep(600)
+"""
+    job = desktop.lab.submit("--retries", 0, "--", "python3", "-c", script)
+    failure = desktop.lab.run("wait", job, status=1).stderr
+    assert most < int(re.search(r"limit on processes: it had (\d+)", failure)[1]) <= most + 8
+
+
+def test_a_share_is_writable_only_where_the_job_asks(desktop, method):
+    home = desktop.home
+    desktop.confine(method, "--share", f"{home}/outputs:rw", "--share", f"{home}/scans:rw")
+    (home / "outputs/mine").mkdir()
+    desktop.give_to_owner(home / "outputs/mine")
+    deeds = [f"open('{home}/{name}', 'a')" for name in ("outputs/mine/new", "outputs/old", "scans/scan")]
+    assert desktop.succeeding(deeds, "--shared", home / "outputs") == []
+    assert (
+        desktop.succeeding(deeds, "--shared", f"{home}/outputs/mine:rw", "--shared", home / "scans")
+        == deeds[:1]
+    )
+    (home / "outputs/link").symlink_to(home)
+    assert desktop.succeeding([f"open('{home}/secret', 'a')"], "--shared", f"{home}/outputs/link:rw") == []
 
 
 def test_a_pack_that_outgrows_its_memory_is_stopped_and_told(desktop):

@@ -18,9 +18,12 @@ const std::vector all{true, true, true};
 const std::vector only_built_in{true, false, false};
 
 TEST_CASE("whatever it is offered, a worker runs others' code only in a sandbox, or by its owner's word") {
-  CHECK(runs({.confinement = {.method = sandbox::Method::landlock}}) == all);
-  CHECK(runs({.confinement = {.wanted = sandbox::Method::off}}) == all);
-  CHECK(runs({.confinement = {.method = sandbox::Method::off}}) == only_built_in);
+  using sandbox::Method;
+  CHECK(runs({.confinement = {.method = Method::namespaces}}) == all);
+  CHECK(runs({.confinement = {.method = Method::landlock}}) == only_built_in);
+  CHECK(runs({.confinement = {.method = Method::off}}) == std::vector{false, false, false});
+  CHECK(runs({.confinement = {.wanted = Method::landlock, .method = Method::landlock}}) == all);
+  CHECK(runs({.confinement = {.wanted = Method::off}}) == all);
 }
 
 TEST_CASE("the master's own worker only compares the results of others' code") {

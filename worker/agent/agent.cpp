@@ -90,6 +90,7 @@ void Agent::take_turn(const std::stop_token& stop) {
   for (const runner::Inquiry& inquiry : line_.relay().due_inquiries())
     runners_.tell(inquiry.attempt, {.inquiry = inquiry});
   if (now >= next_upkeep_) {
+    runners_.review_cores();
     upkeep_();
     next_upkeep_ = now + time_between_upkeeps;
   }

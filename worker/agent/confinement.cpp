@@ -12,8 +12,11 @@
 #include "common/plugin/job.hpp"
 #include "common/protocol/enum_names.hpp"
 #include "common/protocol/json.hpp"
+#include "common/protocol/shares.hpp"
 #include "worker/agent/stored_files.hpp"
+#include "worker/sandbox/account.hpp"
 #include "worker/sandbox/courtesy.hpp"
+#include "worker/sandbox/remedy.hpp"
 #include "worker/sandbox/sandbox.hpp"
 
 namespace traygrid::agent {
@@ -23,6 +26,9 @@ namespace fs = std::filesystem;
 using sandbox::Method;
 
 constexpr std::chrono::seconds trial_patience{30};
+constexpr const char* master_lacks_sandbox =
+    "the master's machine has no sandbox, so no app may read users' files there, unless traygrid-master is "
+    "started with --sandbox off";
 
 // Why the method does not work here; nothing if it does. Only entering it tells: some systems grant
 // namespaces, and then forbid their use.
@@ -39,12 +45,25 @@ std::optional<std::string> obstacle_to(Method method, const Settings& settings) 
   return answer->empty() ? std::nullopt : answer;
 }
 
+// Where packs change their account and have no file system of their own, their files need another place.
+std::optional<std::string> place_packs(Method method, Settings& settings) {
+  try {
+    if (method == Method::landlock && sandbox::packs_change_account())
+      settings.confinement.pack_folder = sandbox::make_reachable_folder(settings.data);
+    return std::nullopt;
+  } catch (const fs::filesystem_error& error) {
+    return fmt::format("cannot make {}: {}", error.path1().string(), error.code().message());
+  }
+}
+
 void choose_method(Settings& settings) {
   Confinement& confinement = settings.confinement;
   std::vector<std::string> obstacles;
   for (const Method method : sandbox::methods()) {
     if (confinement.wanted.value_or(method) != method) continue;
-    if (const auto obstacle = obstacle_to(method, settings)) {
+    auto obstacle = obstacle_to(method, settings);
+    if (!obstacle) obstacle = place_packs(method, settings);
+    if (obstacle) {
       obstacles.push_back(fmt::format("{}: {}", name_of(method), *obstacle));
     } else {
       confinement.method = method;
@@ -59,9 +78,45 @@ bool is_lacking(const Confinement& confinement) {
   return confinement.method == Method::off && confinement.wanted != Method::off;
 }
 
+// Landlock keeps the promises only with a filter that ordinary programs cannot live under.
+bool takes_commands(const Confinement& confinement) {
+  const bool is_weak = confinement.method == Method::off || confinement.method == Method::landlock;
+  return !is_weak || confinement.wanted == confinement.method;
+}
+
 std::string describe(const Confinement& confinement) {
-  const std::string name = is_lacking(confinement) ? "none" : name_of(confinement.method);
-  return confinement.obstacles.empty() ? name : fmt::format("{} ({})", name, confinement.obstacles);
+  std::string text = is_lacking(confinement) ? "none" : name_of(confinement.method);
+  if (!confinement.obstacles.empty()) text += fmt::format(" ({})", confinement.obstacles);
+  if (takes_commands(confinement)) return text;
+  return fmt::format("{}, so it {}. To mend that, {}", text, limitation_of(confinement), confinement.remedy);
+}
+
+// The real path of a folder that the job asks to write to, if the innermost share around it is writable.
+std::optional<fs::path> writable_folder(const Settings& settings, const JobBrief& job,
+                                        const fs::path& asked) {
+  std::error_code absent;
+  const bool is_to_be_made = asked == job.output_folder && !fs::exists(asked, absent);
+  fs::path folder = fs::canonical(is_to_be_made ? asked.parent_path() : asked, absent);
+  if (absent) return std::nullopt;
+  std::pair<std::size_t, bool> innermost;  // The length of its path, and whether it is writable.
+  for (const std::string& share : settings.shares) {
+    const std::string real = fs::canonical(share, absent).generic_string();
+    if (is_named_under(folder.generic_string(), real))
+      innermost = std::max(
+          innermost, {real.size(), std::ranges::count(settings.confinement.writable_shares, share) > 0});
+  }
+  return innermost.second ? std::optional(std::move(folder)) : std::nullopt;
+}
+
+// Packs' files may lie on another disk than the outbox.
+void move_file(const fs::path& from, const fs::path& to) {
+  try {
+    rename_entry(from, to);
+  } catch (const fs::filesystem_error& error) {
+    if (error.code() != std::errc::cross_device_link) throw;
+    fs::copy_file(from, to, fs::copy_options::overwrite_existing);
+    fs::remove(from);
+  }
 }
 
 // A share may well hold these. The last two are where a login, or another worker or master, is by default.
@@ -78,19 +133,26 @@ std::vector<std::string> secret_folders(const Settings& settings) {
 void choose_confinement(Settings& settings) {
   if (settings.confinement.idle_priority) sandbox::lower_control_group();
   choose_method(settings);
-  if (!is_lacking(settings.confinement)) return log::info("sandbox: {}", describe(settings.confinement));
-  log::warn("no sandbox can be had here ({}), so {}", settings.confinement.obstacles,
-            settings.master_blobs ? "apps check and plan their jobs without one"
-                                  : "this worker takes only built-in apps; with --sandbox off it takes "
-                                    "commands and plug-ins too, which can then do all that this account can");
+  Confinement& confinement = settings.confinement;
+  if (takes_commands(confinement)) return log::info("sandbox: {}", describe(confinement));
+  confinement.remedy = sandbox::remedy_for_sandbox(settings.data);
+  if (!settings.master_blobs) return log::warn("sandbox: {}", describe(confinement));
+  if (is_lacking(confinement))
+    log::warn("{} ({}). To mend that, {}", master_lacks_sandbox, confinement.obstacles, confinement.remedy);
+}
+
+std::string limitation_of(const Confinement& confinement) {
+  if (takes_commands(confinement)) return {};
+  return is_lacking(confinement) ? "takes no work" : "takes only built-in apps";
 }
 
 void declare_confinement(const Settings& settings, WorkerProfile& profile) {
   const Confinement& confinement = settings.confinement;
   profile.sandbox = describe(confinement);
-  profile.takes_commands = !is_lacking(confinement);
+  profile.takes_commands = takes_commands(confinement);
+  if (is_lacking(confinement) && !settings.master_blobs) profile.apps.clear();
   profile.allows_network = confinement.allow_network || confinement.wanted == Method::off;
-  profile.writable_share = !confinement.writable_shares.empty();
+  profile.writable_share = !confinement.writable_shares.empty() && confinement.method == Method::off;
   for (const std::string& folder : settings.shares) {
     const bool writable = std::ranges::count(confinement.writable_shares, folder) > 0;
     std::error_code unreachable;
@@ -102,11 +164,14 @@ void declare_confinement(const Settings& settings, WorkerProfile& profile) {
 
 std::optional<std::string> objection_to_running(const Settings& settings, const JobSpec& job,
                                                 const Lease& lease) {
-  if (!job.is_command() && !plugin::has_plugin(job)) return std::nullopt;
+  const Confinement& confinement = settings.confinement;
+  const bool is_built_in = !job.is_command() && !plugin::has_plugin(job);
   if (settings.master_blobs) {
-    if (lease.rivals.empty()) return "the master's machine runs no commands or plug-ins";
-  } else if (is_lacking(settings.confinement)) {
-    return "this worker has no sandbox, so it runs no commands or plug-ins without --sandbox off";
+    // The results of a command or a plug-in are compared by a fixed rule, which reads no file format.
+    if (!is_built_in && lease.rivals.empty()) return "the master's machine runs no commands or plug-ins";
+    if (is_built_in && is_lacking(confinement)) return master_lacks_sandbox;
+  } else if (is_built_in ? is_lacking(confinement) : !takes_commands(confinement)) {
+    return fmt::format("this worker {}, for want of a sandbox", limitation_of(confinement));
   }
   return std::nullopt;
 }
@@ -124,10 +189,12 @@ runner::Setup setup_for(const Settings& settings, const JobBrief& job, const run
                          .runs_programs = job.is_command()};
   const std::string scratch = policy.scratch_folder().string();
   policy.writable = {scratch};
-  if (job.is_command() || !job.output_folder.empty())
-    std::ranges::copy(confinement.writable_shares, std::back_inserter(policy.writable));
-  if (!job.is_command())
-    policy.readable.push_back((program_folder().parent_path() / "lib" / "traygrid").string());
+  for (const Share& asked : job.needs.shares) {
+    if (!asked.writable || (!job.is_command() && job.output_folder.empty())) continue;
+    if (const auto real = writable_folder(settings, job, asked.path))
+      policy.writable.push_back(real->generic_string());
+  }
+  if (!job.is_command()) policy.readable.push_back(module_folder().string());
   if (!software_folder.empty()) policy.readable.push_back(software_folder);
   return {job, seat, scratch, settings.shares, std::move(policy), confinement.idle_priority, software_folder};
 }
@@ -159,7 +226,7 @@ void take_results(const runner::Setup& setup, const std::vector<Part>& blobs, co
   for (const Part& blob : blobs) {
     const fs::path made = setup.result_folder() / blob.sha256;
     if (is_sha256(blob.sha256) && !is_link(made) && fs::is_regular_file(made))
-      rename_entry(made, folder / blob.sha256);
+      move_file(made, folder / blob.sha256);
   }
 }
 

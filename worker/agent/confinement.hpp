@@ -13,10 +13,13 @@ namespace traygrid::agent {
 // control group if packs are to run at idle priority.
 void choose_confinement(Settings& settings);
 
-// Tells the master what follows from that.
+// Such as "takes only built-in apps". Empty if its sandbox is good for all work, or is its owner's choice.
+std::string limitation_of(const Confinement& confinement);
+
+// Tells the master what follows from that. Call it once the profile has its apps.
 void declare_confinement(const Settings& settings, WorkerProfile& profile);
 
-// Why this worker must not run the command or plug-in of this lease, if so. The master knows as much, but the
+// Why this worker must not run the pack of this lease, if so. The master knows as much, but the
 // owner's safety does not rest on it.
 std::optional<std::string> objection_to_running(const Settings& settings, const JobSpec& job,
                                                 const Lease& lease);

@@ -63,7 +63,7 @@ std::optional<Result> Watch::look(AttemptId attempt, const Limits& limits) {
   if (setup_.idle_priority) enclosure_.lower();
   const std::vector<int> tree = enclosure_.processes();
   if (auto breach = check_runner(attempt, tree)) return breach;
-  if (const auto count = setup_.job.is_command() ? sandbox::processes_if_used_up(tree) : std::nullopt) {
+  if (const auto count = sandbox::processes_if_used_up(tree)) {
     return Result{
         .attempt = attempt,
         .error = fmt::format("used up the worker's limit on processes: it had {} processes and threads, "

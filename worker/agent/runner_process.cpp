@@ -6,6 +6,9 @@
 #include "common/plugin/job.hpp"
 #include "common/protocol/json.hpp"
 #include "worker/runner/room.hpp"
+#include "worker/sandbox/account.hpp"
+#include "worker/sandbox/cores.hpp"
+#include "worker/sandbox/private_files.hpp"
 #include "worker/sandbox/shortcut.hpp"
 
 namespace traygrid::agent {
@@ -28,10 +31,19 @@ void RunnerProcess::start() {
     releasable_ = &*child_;
     if (released_) child_->release();
   }
-  const std::scoped_lock lock(writing_);
-  child_->write_line(to_json(policy_));
-  for (const std::string& line : std::exchange(unsaid_, {})) child_->write_line(line);
-  listening_ = true;
+  if (policy_.method != sandbox::Method::off && !sandbox::packs_change_account())
+    policy_.private_files = sandbox::private_system_files();
+  {
+    const std::scoped_lock lock(writing_);
+    child_->write_line(to_json(policy_));
+    for (const std::string& line : std::exchange(unsaid_, {})) child_->write_line(line);
+    listening_ = true;
+  }
+  // Until it says so, it forks and starts threads, which could slip past a move to its cores. If it has ended
+  // instead, its first task finds that out.
+  child_->read_line();
+  const std::scoped_lock lock(releasing_);
+  is_ready_ = true;
 }
 
 void RunnerProcess::introduce(const runner::Setup& setup) {
@@ -50,6 +62,7 @@ Result RunnerProcess::run(const runner::Task& task, const Limits& limits,
   const std::unique_ptr<MemoryTally, decltype(forget)> tallied(&memory_, forget);
   grants_->add(task.lease);
   watch_->begin(limits);
+  move_to_cores();
   tell({.task = task});
   std::optional<Result> result;
   while (!result) {
@@ -62,6 +75,7 @@ Result RunnerProcess::run(const runner::Task& task, const Limits& limits,
       if (!result && meanwhile) meanwhile(std::move(word));
     }
     if (result || watch_->time_to_next_look().count() > 0) continue;
+    move_to_cores();
     if (is_frozen()) {
       watch_->look_away(attempt);
     } else if (auto breach = watch_->look(attempt, limits)) {
@@ -108,7 +122,7 @@ std::string RunnerProcess::ending() {
 bool RunnerProcess::has_gone() {
   const std::scoped_lock lock(releasing_);
   std::error_code absent;
-  return releasable_ != nullptr &&
+  return is_ready_ && releasable_ != nullptr &&
          (releasable_->await_output({}) ||
           !fs::exists(shortcut_.empty() ? policy_.scratch_folder() : shortcut_, absent));
 }
@@ -139,6 +153,18 @@ void RunnerProcess::release() {
   const std::scoped_lock lock(releasing_);
   released_ = true;
   if (releasable_ != nullptr) releasable_->release();
+}
+
+void RunnerProcess::hold_to(std::vector<int> cores) {
+  const std::scoped_lock lock(releasing_);
+  new_cores_ = std::move(cores);
+}
+
+void RunnerProcess::move_to_cores() {
+  std::unique_lock lock(releasing_);
+  const std::vector<int> cores = std::exchange(new_cores_, {});
+  lock.unlock();
+  if (!cores.empty()) sandbox::hold_to_cores(child_->process_id(), cores);
 }
 
 bool RunnerProcess::is_frozen() {

@@ -30,11 +30,14 @@ class RunnerProcess {
   // Any thread may call these, also before it has started.
   void tell(const runner::Order& order);
   void release();
+  // It takes effect before the next task, or within a moment if one runs.
+  void hold_to(std::vector<int> cores);
   // Only between tasks. Whether the process has ended meanwhile, or its folder has been removed.
   bool has_gone();
 
  private:
   bool is_frozen();
+  void move_to_cores();
   Result halt(Result breach);
   std::string ending();
 
@@ -57,6 +60,8 @@ class RunnerProcess {
   std::mutex releasing_;  // Apart, for a release must end a write that is stuck.
   Child* releasable_ = nullptr;
   bool released_ = false;
+  bool is_ready_ = false;
+  std::vector<int> new_cores_;  // Those that it has yet to be moved to.
 };
 
 // Logs what it cannot remove.

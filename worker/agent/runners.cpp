@@ -8,6 +8,7 @@
 #include "worker/agent/runner_process.hpp"
 #include "worker/runner/late_blobs.hpp"
 #include "worker/runner/room.hpp"
+#include "worker/sandbox/cores.hpp"
 
 namespace traygrid::agent {
 namespace {
@@ -75,25 +76,49 @@ class Runners::Runner {
     tasks_.post([this] { process_.introduce(setup_); });
   }
 
-  void run(const runner::Task& task) {
+  // The pack's share may have more or fewer cores than the runner has threads.
+  void run(const runner::Task& task, int cores) {
     attempt = task.lease.attempt;
+    if (std::exchange(cores_given_, cores) != cores) claim_.reset();
     set_frozen(false);  // Its last pack may have ended just as it was to be frozen.
     const Limits limits{owner_.settings_.memory_bytes, owner_.settings_.disk_reserve_bytes};
     tasks_.post([this, task, limits] { converse(task, limits); });
   }
 
   void set_frozen(bool frozen) {
+    if (frozen) claim_.reset();
+    if (!frozen && !claim_) claim_cores();
     if (std::exchange(frozen_, frozen) != frozen) tell({.frozen = frozen});
+  }
+
+  // A claim outlasts its pack for a moment, so that the job's next one costs nothing.
+  void review_cores() {
+    if (!attempt) claim_.reset();
+    if (claim_ && claim_->is_crowded()) claim_cores();
   }
 
   void tell(const runner::Order& order) { process_.tell(order); }
 
   void retire() {
     attempt.reset();
+    claim_.reset();
     thread_.request_stop();
   }
 
  private:
+  // The master's own worker has no owner to leave cores to.
+  void claim_cores() {
+    if (owner_.settings_.master_blobs) return;
+    claim_.reset();
+    std::vector<int> of_other_packs;
+    for (Runner& other : owner_.runners_) {
+      if (!other.attempt) other.claim_.reset();
+      if (other.claim_) std::ranges::copy(other.cores_, std::back_inserter(of_other_packs));
+    }
+    claim_.emplace(cores_given_, cores_, of_other_packs);
+    if (std::exchange(cores_, claim_->cores()) != claim_->cores()) process_.hold_to(cores_);
+  }
+
   void live(const std::stop_token& stop) {
     try {
       const std::stop_callback release(stop, [this] { process_.release(); });
@@ -112,6 +137,7 @@ class Runners::Runner {
     if (has_lost_folder()) last_word_ = {.error = std::string(folders_removed)};
     process_.end();
     owner_.loop_.post([this] {
+      claim_.reset();
       if (attempt) {
         last_word_->attempt = *attempt;
         owner_.hooks_.finished(*last_word_);
@@ -179,6 +205,9 @@ class Runners::Runner {
   RunnerProcess process_;
   std::optional<Result> last_word_;  // Why it ends, unless it was retired.
   bool frozen_ = false;
+  int cores_given_ = 0;
+  std::optional<sandbox::CoreClaim> claim_;
+  std::vector<int> cores_;  // Those that its process is held to.
   int checkpoints_ = 0;
   TaskQueue tasks_;
   std::jthread thread_;
@@ -186,7 +215,7 @@ class Runners::Runner {
 
 Runners::Runners(const Settings& settings, TaskQueue& loop, Hooks hooks)
     : settings_(settings),
-      scratch_(fs::weakly_canonical(settings.data) / "scratch"),
+      scratch_(settings.pack_folder() / "scratch"),
       loop_(loop),
       hooks_(std::move(hooks)) {
   adopt_orphans();
@@ -202,7 +231,7 @@ void Runners::start(const JobBrief& job, const runner::Seat& seat, const Softwar
   try {
     Runner* runner = find_idle(job, seat);
     if (runner == nullptr) runner = &take_new(job, seat, software);
-    runner->run(task);
+    runner->run(task, seat.threads);
   } catch (const std::runtime_error& error) {
     const Result failure{.attempt = task.lease.attempt,
                          .error = fmt::format("cannot start a runner: {}", error.what())};
@@ -237,6 +266,10 @@ void Runners::retire_idle() {
     const auto life = runner.setup().job.is_command() ? idle_life : idle_life_between_rounds;
     if (runner.is_idle() && Clock::now() - runner.idle_since > life) runner.retire();
   }
+}
+
+void Runners::review_cores() {
+  for (Runner& runner : runners_) runner.review_cores();
 }
 
 std::vector<JobId> Runners::awaited_jobs() const {

@@ -34,6 +34,8 @@ class Runners {
   void set_frozen(AttemptId attempt, bool frozen);
   void tell(AttemptId attempt, const runner::Order& order);
   void retire_idle();
+  // Frees the cores of idle runners, and moves packs off cores that they share, if others are free by now.
+  void review_cores();
   // The jobs whose runners have been idle for a while, and stay only for a later round.
   std::vector<JobId> awaited_jobs() const;
   void retire_idle_of(JobId job);

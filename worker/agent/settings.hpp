@@ -21,6 +21,8 @@ struct Confinement {
   // What came of trying.
   sandbox::Method method = sandbox::Method::off;
   std::string obstacles;
+  std::string remedy;                 // What would let it take all kinds of work, if it does not.
+  std::filesystem::path pack_folder;  // Holds the packs' files, if the data folder cannot.
 };
 
 // For a worker that leaves the grid when it stops, as one in a cluster's job does.
@@ -50,6 +52,11 @@ struct Settings {
   update::Settings updates;
   std::optional<PilotSettings> pilot;
 
+  // Holds the runners' folders, and unpacked software.
+  std::filesystem::path pack_folder() const {
+    return std::filesystem::weakly_canonical(confinement.pack_folder.empty() ? data
+                                                                             : confinement.pack_folder);
+  }
   std::filesystem::path blob_folder() const {
     return master_blobs && !late_blobs ? *master_blobs : data / "cache";
   }

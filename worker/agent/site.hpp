@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-#include "worker/agent/settings.hpp"
+#include "worker/agent/confinement.hpp"
 #include "worker/agent/tenure.hpp"
 #include "worker/hardware/watch.hpp"
 #include "worker/idle/steward.hpp"
@@ -15,7 +15,8 @@ class Site {
  public:
   // `leave` is called when the owner takes the machine off the grid, or a pilot's stay is over.
   Site(const Settings& settings, std::function<void()> leave)
-      : steward_({settings.data, settings.socket, settings.rules, [this] { ring(); }, leave}),
+      : steward_({settings.data, settings.socket, settings.rules, [this] { ring(); }, leave,
+                  limitation_of(settings.confinement), settings.confinement.remedy}),
         watch_([this] { ring(); }),
         tenure_(settings.pilot, std::move(leave)) {}
 

@@ -33,7 +33,7 @@ std::uint64_t size_of_tree(const fs::path& folder) {
 
 // A folder is whole only if it has its inventory and its size beside it.
 SoftwareStore::SoftwareStore(const Settings& settings, BlobCache& cache)
-    : folder_(fs::weakly_canonical(settings.data) / "software"),
+    : folder_(settings.pack_folder() / "software"),
       cache_(cache),
       is_writable_(settings.confinement.method == sandbox::Method::off) {
   try {

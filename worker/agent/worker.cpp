@@ -15,6 +15,7 @@
 #include "worker/agent/confinement.hpp"
 #include "worker/agent/data_folder.hpp"
 #include "worker/agent/patience.hpp"
+#include "worker/agent/runner_process.hpp"
 #include "worker/hardware/detect.hpp"
 
 namespace traygrid::agent {
@@ -186,6 +187,7 @@ void run_worker(Settings settings, const std::stop_token& stop) {
   } catch (const Error&) {
     if (!ending.stop_requested()) throw;  // Otherwise it is only a call that the stop cut short.
   }
+  if (!settings.confinement.pack_folder.empty()) remove_scratch(settings.confinement.pack_folder);
   if (leaving || settings.pilot) leave_grid(settings);
 }
 

@@ -17,6 +17,8 @@ namespace fs = std::filesystem;
 
 void print_status(const Status& status) {
   fmt::print("{}\n", headline(status));
+  if (!status.limitation.empty())
+    fmt::print("{}. {}\n", describe_limitation(status), describe_remedy(status));
   for (const RunningJob& job : status.jobs) fmt::print("{}\n", describe(job));
   fmt::print("{}\n\n", describe(status.contributed));
   for (const auto& [name, value] : status.rules) fmt::print("{:<14}{}\n", name, value);
@@ -54,6 +56,12 @@ std::string headline(const Status& status) {
     default: return "Offline: " + printable(status.reason);
   }
 }
+
+std::string describe_limitation(const Status& status) {
+  return fmt::format("It {}, for want of a sandbox", printable(status.limitation));
+}
+
+std::string describe_remedy(const Status& status) { return "To mend that, " + printable(status.remedy); }
 
 std::string describe(const RunningJob& job) {
   return printable(fmt::format("Job {} for {}: {}", job.id, job.owner, job.name));

@@ -48,8 +48,10 @@ struct Status {
   Contribution contributed;
   std::string url;  // Of the master.
   Choices rules;
+  std::string limitation;  // For want of a sandbox, such as "takes only built-in apps". Usually empty.
+  std::string remedy;      // What would end that.
 };
-BOOST_DESCRIBE_STRUCT(Status, (), (state, reason, jobs, contributed, url, rules))
+BOOST_DESCRIBE_STRUCT(Status, (), (state, reason, jobs, contributed, url, rules, limitation, remedy))
 
 struct Reply {
   Status status;
@@ -65,6 +67,8 @@ Status ask_worker(const std::vector<std::filesystem::path>& sockets, const Reque
 
 // Lines for people, the same in the tray's menu and in a terminal.
 std::string headline(const Status& status);
+std::string describe_limitation(const Status& status);
+std::string describe_remedy(const Status& status);
 std::string describe(const RunningJob& job);
 std::string describe(const Contribution& contribution);
 

@@ -251,7 +251,9 @@ Status Steward::status() const {
                 .reason = "the grid has no work for it",
                 .contributed = record_.contributed,
                 .url = activity_.url,
-                .rules = with_defaults(merged(record_.choices))};
+                .rules = with_defaults(merged(record_.choices)),
+                .limitation = options_.limitation,
+                .remedy = options_.remedy};
   if (readings_.paused) {
     status.state = State::paused;
     status.reason = *readings_.paused;

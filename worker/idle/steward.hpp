@@ -32,6 +32,8 @@ class Steward {
     Choices choices;
     std::function<void()> ruling_changed;  // Neither may call back.
     std::function<void()> leave;
+    std::string limitation;  // These two are as in Status.
+    std::string remedy;
   };
 
   // Throws bad_input for a rule that it cannot read.

@@ -51,6 +51,7 @@ Environment environment_for(const Setup& setup, const Row& row, const PackFolder
     environment.try_emplace(name, row.values[i]);
   }
   for (const auto& [name, value] : setup.job.env) environment[name] = fill_placeholders(value, row);
+  if (!setup.seat.gpus.empty()) add_gpu_driver(environment);
   if (!setup.software_folder.empty()) add_software(setup.software_folder, environment);
   return environment;
 }

@@ -19,4 +19,8 @@ extern const char path_separator;
 // What programs expect on this system, with the worker's PATH and no GPU.
 Environment plain_environment(const std::filesystem::path& home, const std::filesystem::path& temporary);
 
+// Lets a program find NVIDIA's driver where only the worker's own variables lead to it, as in some
+// containers.
+void add_gpu_driver(Environment& environment);
+
 }  // namespace traygrid::runner

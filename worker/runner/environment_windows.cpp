@@ -25,4 +25,7 @@ Environment plain_environment(const std::filesystem::path& home, const std::file
   return environment;
 }
 
+// It is always among the system's libraries.
+void add_gpu_driver(Environment& /*environment*/) {}
+
 }  // namespace traygrid::runner

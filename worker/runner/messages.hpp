@@ -83,7 +83,8 @@ struct Order {
 };
 BOOST_DESCRIBE_STRUCT(Order, (), (setup, task, frozen, inquiry, dismissal, halt, delivery))
 
-// Each has one member. A task ends with its result.
+// The first is empty, and says that the runner is ready. Each other has one member. A task ends with its
+// result.
 struct Word {
   static constexpr bool sparse = true;
 

@@ -14,6 +14,7 @@
 #include "common/text/quantities.hpp"
 #include "worker/runner/grid_files.hpp"
 #include "worker/runner/whole_drafts.hpp"
+#include "worker/sandbox/account.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -99,6 +100,7 @@ OutputFolder::OutputFolder(const Setup& setup)
     throw unavailable("this worker sees no folder {}: is its share mounted? If so, make the folder",
                       folder_.string());
   }
+  sandbox::create_files_like(fs::is_directory(folder_) ? folder_ : folder_.parent_path());
   make_folder(work_);
 }
 

@@ -10,6 +10,7 @@
 #include "worker/runner/process.hpp"
 #include "worker/runner/rehearsal.hpp"
 #include "worker/runner/serve.hpp"
+#include "worker/sandbox/private_files.hpp"
 #include "worker/sandbox/sandbox.hpp"
 
 namespace traygrid::runner {
@@ -26,13 +27,14 @@ fs::path work_folder(const plugin::TrialOrder& order) {
 sandbox::Policy policy_for(const plugin::TrialOrder& order) {
   const std::vector<sandbox::Method> methods = sandbox::methods();
   const bool has_method = order.failed_sandboxes < std::ssize(methods);
-  sandbox::Policy policy{
-      .method = has_method ? methods[order.failed_sandboxes] : sandbox::Method::off,
-      .folder = order.scratch,
-      .blob_folder = (fs::path(order.scratch) / "cache").string(),
-      .readable = {order.library, (program_folder().parent_path() / "lib" / "traygrid").string()},
-      .writable = {work_folder(order).string()},
-      .gpus = order.rehearsal.has_value()};
+  sandbox::Policy policy{.method = has_method ? methods[order.failed_sandboxes] : sandbox::Method::off,
+                         .folder = order.scratch,
+                         .blob_folder = (fs::path(order.scratch) / "cache").string(),
+                         .readable = {order.library, module_folder().string()},
+                         .writable = {work_folder(order).string()},
+                         .private_files = sandbox::private_system_files(),
+                         .gpus = order.rehearsal.has_value(),
+                         .keeps_account = true};
   if (!order.rehearsal) return policy;
   for (const File& input : order.rehearsal->inputs) policy.readable.push_back(input.path);
   return policy;

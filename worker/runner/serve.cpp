@@ -75,12 +75,13 @@ void serve(const std::vector<std::string>& arguments, const Compute& compute, co
   std::string line;
   if (!std::getline(std::cin, line) || std::cin.eof()) exit_with_descendants();
   const auto policy = from_json<sandbox::Policy>(line);
-  if (policy.runs_programs) sandbox::leave_processes_to_worker();
+  sandbox::leave_processes_to_worker();
   sandbox::enter(policy, line);
   sandbox::await_room_for_threads();
   become_runner();
   Setup setup;
   ThreadPool computer(1);
+  write_line_to_parent(to_json(Word{}));
   while (std::getline(std::cin, line) && !std::cin.eof()) {
     auto order = from_json<Order>(line);
     if (order.setup) {

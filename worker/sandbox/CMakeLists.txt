@@ -1,11 +1,19 @@
 traygrid_library(traygrid_sandbox
+  account_linux.cpp
+  account_windows.cpp
   blobs_linux.cpp
+  cores_linux.cpp
+  cores_windows.cpp
   courtesy_linux.cpp
   enclosure_windows.cpp
   landlock_linux.cpp
   namespaces_linux.cpp
+  private_files_linux.cpp
+  private_files_windows.cpp
   process_limit_linux.cpp
   process_limit_windows.cpp
+  remedy_linux.cpp
+  remedy_windows.cpp
   sandbox_linux.cpp
   sandbox_windows.cpp
   seccomp_linux.cpp

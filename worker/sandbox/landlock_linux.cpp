@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/landlock.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -41,10 +42,13 @@ class Rules {
 
   void allow(const fs::path& path, std::uint64_t rights) const {
     const Descriptor file(::open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
-    if (file.get() < 0) return;
-    std::error_code unknown;
-    if (!fs::is_directory(fs::symlink_status(path, unknown)))
-      rights &= (reading | writing) & ~LANDLOCK_ACCESS_FS_READ_DIR;
+    if (file.get() >= 0) allow(file, path, rights);
+  }
+
+  void allow(const Descriptor& file, const fs::path& path, std::uint64_t rights) const {
+    struct stat status {};
+    must(::fstat(file.get(), &status), "look at", path);
+    if (!S_ISDIR(status.st_mode)) rights &= (reading | writing) & ~LANDLOCK_ACCESS_FS_READ_DIR;
     const landlock_path_beneath_attr rule{.allowed_access = rights & handled_, .parent_fd = file.get()};
     must(::syscall(SYS_landlock_add_rule, handle_.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0), "open up",
          path);
@@ -53,11 +57,20 @@ class Rules {
   // Landlock only adds rights. So a folder that holds a place with fewer is opened up entry by entry.
   void allow_around(const fs::path& path, std::uint64_t rights, const std::vector<fs::path>& holes) const {
     if (std::ranges::count(holes, path) > 0) return;
-    if (std::ranges::none_of(holes, [&](const fs::path& hole) { return is_under(hole, path); }))
-      return allow(path, rights);
+    std::vector<fs::path> within;
+    std::ranges::copy_if(holes, std::back_inserter(within),
+                         [&](const fs::path& hole) { return is_under(hole, path); });
     std::error_code unreadable;
+    if (within.empty()) {
+      const bool is_writable_folder =
+          rights == everything && fs::is_directory(fs::symlink_status(path, unreadable));
+      return is_writable_folder ? allow(open_real_path(path), path, rights) : allow(path, rights);
+    }
+    if (std::ranges::none_of(within,
+                             [&](const fs::path& hole) { return fs::is_directory(hole, unreadable); }))
+      allow(path, LANDLOCK_ACCESS_FS_READ_DIR);
     for (const fs::directory_entry& entry : fs::directory_iterator(path, unreadable))
-      allow_around(entry, rights, holes);
+      allow_around(entry, rights, within);
   }
 
   void enforce() const { must(::syscall(SYS_landlock_restrict_self, handle_.get(), 0), "enforce Landlock"); }
@@ -76,6 +89,20 @@ std::vector<fs::path> holes_in(const Place& place, const View& view) {
   return holes;
 }
 
+// The programs of a command each need their own part of /proc, so all of it is open to them. An app needs
+// only its own, and so cannot read what others were started with.
+void allow_proc(const Rules& rules, const Policy& policy) {
+  const std::uint64_t own_rights =
+      policy.gpus ? reading | writing : reading;  // CUDA names its threads there.
+  if (policy.runs_programs) return rules.allow("/proc", own_rights);
+  for (const fs::directory_entry& entry : fs::directory_iterator("/proc")) {
+    if (std::isdigit(entry.path().filename().c_str()[0]) == 0) rules.allow(entry, reading);
+  }
+  // It stays open, or the kernel could drop the folder and make another, which the rule would not know.
+  static const Descriptor own(must(::open("/proc/self", O_PATH | O_CLOEXEC), "open /proc/self"));
+  rules.allow(own, "/proc/self", own_rights);
+}
+
 }  // namespace
 
 int landlock_version() {
@@ -89,12 +116,12 @@ void restrict_files(const Policy& policy, const View& view) {
   const Rules rules({.files = version < version_with_truncation ? everything & ~truncate_right : everything,
                      .scopes = version < version_with_scopes ? 0 : abstract_socket_scope | signal_scope});
   for (const Place& place : view.places) {
-    if (place.access != Access::none)
+    if (place.access == Access::read || place.access == Access::write)
       rules.allow_around(place.path, place.access == Access::read ? reading : everything,
                          holes_in(place, view));
   }
   rules.allow(policy.temporary_folder(), everything);
-  rules.allow("/proc", policy.gpus ? reading | writing : reading);  // CUDA names its threads there.
+  allow_proc(rules, policy);
   rules.enforce();
 }
 

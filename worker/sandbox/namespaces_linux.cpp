@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -25,6 +26,45 @@ namespace fs = std::filesystem;
 void tell_kernel(const fs::path& file, const std::string& text) {
   const Descriptor setting(must(::open(file.c_str(), O_WRONLY | O_CLOEXEC), "open", file));
   must(::write(setting.get(), text.data(), text.size()), "write", file);
+}
+
+// An account may map only itself. Root goes by another number inside, since programs such as mpirun refuse
+// it.
+void unshare_with_own_account(int kinds) {
+  const uid_t user = ::geteuid();
+  const gid_t group = ::getegid();
+  must(::unshare(kinds), "make namespaces");
+  if (fs::exists("/proc/self/setgroups")) tell_kernel("/proc/self/setgroups", "deny");
+  tell_kernel("/proc/self/uid_map", fmt::format("{} {} 1", user == 0 ? nobody : user, user));
+  tell_kernel("/proc/self/gid_map", fmt::format("{} {} 1", user == 0 ? nobody : group, group));
+}
+
+// Returns the error number.
+int map_all_accounts(const fs::path& process) {
+  for (const char* map : {"uid_map", "gid_map"}) {
+    std::string lines;
+    for (const IdRange& ids : ids_in(map)) lines += fmt::format("{0} {0} {1}\n", ids.first, ids.count);
+    const Descriptor file(::open((process / map).c_str(), O_WRONLY));
+    if (file.get() < 0 || ::write(file.get(), lines.data(), lines.size()) < 0) return errno;
+  }
+  return 0;
+}
+
+// Only a process that has stayed outside may map more than one.
+void unshare_with_all_accounts(int kinds) {
+  const fs::path self = fs::canonical("/proc/self");
+  Pipe signal;
+  const pid_t mapper = must(::fork(), "start a process");
+  if (mapper == 0) {
+    signal.write_end.close();
+    char go = 0;
+    std::_Exit(::read(signal.read_end.get(), &go, 1) == 1 ? map_all_accounts(self) : 0);
+  }
+  must(::unshare(kinds), "make namespaces");
+  must(::write(signal.write_end.get(), "!", 1), "map the accounts");
+  int status = 0;
+  must(TEMP_FAILURE_RETRY(::waitpid(mapper, &status, 0)), "map the accounts");
+  if (status != 0) throw unavailable("cannot map the accounts: {}", std::strerror(WEXITSTATUS(status)));
 }
 
 // Programs that talk to themselves, as MPI does, need it.
@@ -58,12 +98,6 @@ void seal_tree(const fs::path& top) {
 }
 
 void bind(const fs::path& source, const fs::path& target) {
-  if (fs::is_directory(source)) {
-    fs::create_directories(target);
-  } else if (!fs::exists(target)) {
-    fs::create_directories(target.parent_path());
-    write_file(target, "");
-  }
   must(::mount(source.c_str(), target.c_str(), nullptr, MS_BIND | MS_REC, nullptr), "mount", source);
 }
 
@@ -75,25 +109,44 @@ void mount_new(const char* type, const fs::path& target, unsigned long flags, co
 
 void mount_blank(const fs::path& target) { mount_new("tmpfs", target, MS_NODEV, "mode=755"); }
 
+// A folder can still be passed through, to a place within it.
+void close_off(const fs::path& target, const Policy& policy) {
+  if (fs::is_directory(target)) return mount_new("tmpfs", target, MS_NODEV, "mode=111");
+  const fs::path cover = fs::path(policy.folder) / "closed";
+  const Descriptor made(must(::open(cover.c_str(), O_CREAT | O_CLOEXEC, 0), "make", cover));
+  bind(cover, target);
+}
+
+// Within a folder of the machine's, it is there already.
+void make_mount_point(const Place& place, const fs::path& target) {
+  if (place.around == Access::read || place.around == Access::write || fs::exists(target)) return;
+  const bool is_folder = place.access == Access::scratch || fs::is_directory(place.path);
+  fs::create_directories(is_folder ? target : target.parent_path());
+  if (!is_folder) write_file(target, "");
+}
+
 void mount_place(const Place& place, const fs::path& target, const Policy& policy) {
+  make_mount_point(place, target);
   switch (place.access) {
     case Access::none: return mount_blank(target);
+    case Access::closed: return close_off(target, policy);
     case Access::temporary: {
       const fs::path own = policy.temporary_folder() / place.path.relative_path();
       fs::create_directories(own);
       return bind(own, target);
     }
     case Access::scratch: return bind(policy.scratch_folder(), target);
-    case Access::write: return bind(place.path, target);
+    case Access::write:
+      if (place.around != Access::read) return bind(place.path, target);
+      return bind(fmt::format("/proc/self/fd/{}", open_real_path(place.path).get()), target);
     case Access::read: bind(place.path, target); return seal_tree(target);
   }
 }
 
-// GPU drivers write to their own part of /proc. Root needs no capability to write to the rest.
+// GPU drivers write to their own part of /proc. Root, if it cannot be left, could write to the rest.
 void mount_proc(const fs::path& proc) {
   mount_new("proc", proc, MS_NODEV | MS_NOEXEC, nullptr);
   std::ofstream(proc / "sys/user/max_user_namespaces") << 0;  // They would open up more of the kernel.
-  if (::getuid() != 0) return;
   for (const char* part : {"sys", "sysrq-trigger", "irq", "bus"}) {
     if (fs::exists(proc / part)) mount_read_only(proc / part);
   }
@@ -122,14 +175,10 @@ void make_links(std::map<fs::path, fs::path> links) {
 
 }  // namespace
 
-void make_namespaces(const Policy& policy) {
-  const uid_t user = ::geteuid();
-  const gid_t group = ::getegid();
-  const int network = policy.network ? 0 : CLONE_NEWNET;
-  must(::unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | network), "make namespaces");
-  tell_kernel("/proc/self/setgroups", "deny");
-  tell_kernel("/proc/self/uid_map", fmt::format("{0} {0} 1", user));
-  tell_kernel("/proc/self/gid_map", fmt::format("{0} {0} 1", group));
+void make_namespaces(const Policy& policy, bool changes_account) {
+  const int kinds =
+      CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | (policy.network ? 0 : CLONE_NEWNET);
+  changes_account ? unshare_with_all_accounts(kinds) : unshare_with_own_account(kinds);
   must(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "detach the mounts");
   if (!policy.network) raise_loopback();
 }
@@ -156,7 +205,7 @@ void change_root(const Policy& policy, const View& view) {
   make_links(view.links);
   seal_one("/");
   for (const Place& place : view.places) {
-    if (place.access == Access::none) seal_one(place.path);
+    if (place.access == Access::none || place.access == Access::closed) seal_one(place.path);
   }
 }
 

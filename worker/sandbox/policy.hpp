@@ -20,10 +20,12 @@ struct Policy {
   std::string blob_folder;
   std::vector<std::string> readable;
   std::vector<std::string> writable;
-  std::vector<std::string> hidden;  // Even where they lie within the above.
+  std::vector<std::string> hidden;         // Even where they lie within the above.
+  std::vector<std::string> private_files;  // Those in the system's folders. They are hidden unless shared.
   bool network = false;
   bool gpus = false;
   bool runs_programs = false;  // If so, they must be kept out of the runner's memory.
+  bool keeps_account = false;  // Even if that is root, because it is to read the caller's own files.
 
   bool operator==(const Policy&) const = default;
 
@@ -34,6 +36,7 @@ struct Policy {
   std::filesystem::path temporary_folder() const { return std::filesystem::path(folder) / "tmp"; }
 };
 BOOST_DESCRIBE_STRUCT(Policy, (),
-                      (method, folder, blob_folder, readable, writable, hidden, network, gpus, runs_programs))
+                      (method, folder, blob_folder, readable, writable, hidden, private_files, network, gpus,
+                       runs_programs, keeps_account))
 
 }  // namespace traygrid::sandbox

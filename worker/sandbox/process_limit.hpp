@@ -17,7 +17,8 @@ void leave_processes_to_worker();
 // Waits, for that long at most, until a new runner can start its threads.
 void await_room_for_threads();
 
-// For the agent. How many processes and threads the pack has, if they are many and it can start no more.
+// For the agent. How many processes and threads the pack has, if they are more than any pack may have, or if
+// they are many and it can start no more.
 std::optional<int> processes_if_used_up(const std::vector<int>& pack);
 
 }  // namespace traygrid::sandbox

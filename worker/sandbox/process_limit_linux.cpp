@@ -1,14 +1,17 @@
 #include <sys/resource.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <future>
+#include <sstream>
 #include <string>
 #include <thread>
 #include <utility>
 
+#include "worker/sandbox/layers_linux.hpp"
 #include "worker/sandbox/process_limit.hpp"
 
 namespace traygrid::sandbox {
@@ -20,6 +23,26 @@ namespace fs = std::filesystem;
 constexpr int tasks_of_runner = 4;
 // A pack with fewer is not to blame for a limit that we cannot read, such as a control group's.
 constexpr int many_tasks = 64;
+
+// Many programs size their pools by the machine's cores, however few of them they may use.
+int most_tasks_of_pack() {
+  constexpr int on_any_machine = 1024;
+  constexpr int for_each_core = 16;
+  static const int most =
+      std::max(on_any_machine, for_each_core * static_cast<int>(::sysconf(_SC_NPROCESSORS_CONF)));
+  return most;
+}
+
+// Older kernels count all of the account's processes against a limit that is set within a user namespace.
+bool counts_within_namespace() {
+  constexpr std::pair first_version{5, 14};
+  utsname system{};
+  ::uname(&system);
+  std::pair version{0, 0};
+  char dot = 0;
+  std::istringstream(system.release) >> version.first >> dot >> version.second;
+  return version >= first_version;
+}
 
 // The system does not hold root to it.
 std::optional<rlim_t> account_limit() {
@@ -43,11 +66,12 @@ bool can_start_threads(int count) {
   }
 }
 
-// 0 if the process has gone, or is another account's.
-int tasks_of(const fs::path& process) {
+// 0 if the process has gone, or is not that account's.
+int tasks_of(const fs::path& process, std::optional<uid_t> account = {}) {
   std::ifstream status(process / "status");
   for (std::string line; std::getline(status, line);) {
-    if (line.starts_with("Uid:") && std::stoul(line.substr(line.find(':') + 1)) != ::getuid()) return 0;
+    if (account && line.starts_with("Uid:") && std::stoul(line.substr(line.find(':') + 1)) != *account)
+      return 0;
     if (line.starts_with("Threads:")) return std::stoi(line.substr(line.find(':') + 1));
   }
   return 0;
@@ -57,7 +81,7 @@ rlim_t tasks_of_account() {
   rlim_t tasks = 0;
   std::error_code gone;
   for (fs::directory_iterator entry("/proc", gone), end; entry != end; entry.increment(gone)) {
-    if (std::isdigit(entry->path().filename().c_str()[0]) != 0) tasks += tasks_of(entry->path());
+    if (std::isdigit(entry->path().filename().c_str()[0]) != 0) tasks += tasks_of(entry->path(), ::getuid());
   }
   return tasks;
 }
@@ -71,6 +95,15 @@ void leave_processes_to_worker() {
   }
 }
 
+// It is a little above the agent's figure, so that the agent can tell the pack why it failed.
+void limit_processes_of_namespace() {
+  rlimit limit{};
+  if (!counts_within_namespace() || ::getrlimit(RLIMIT_NPROC, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max =
+      std::min<rlim_t>(limit.rlim_cur, most_tasks_of_pack() + 2 * tasks_of_runner);
+  must(::setrlimit(RLIMIT_NPROC, &limit), "limit the processes");
+}
+
 void await_room_for_threads() {
   using namespace std::chrono_literals;
   const auto deadline = std::chrono::steady_clock::now() + wait_for_processes;
@@ -82,6 +115,7 @@ void await_room_for_threads() {
 std::optional<int> processes_if_used_up(const std::vector<int>& pack) {
   int tasks = 0;
   for (const int process : pack) tasks += tasks_of(fs::path("/proc") / std::to_string(process));
+  if (tasks > most_tasks_of_pack() + tasks_of_runner) return tasks;
   const auto limit = account_limit();
   const bool meets_limit =
       limit && std::cmp_greater(tasks, std::max<rlim_t>(reserve_of(*limit), 2 * tasks_of_runner)) &&

@@ -16,6 +16,7 @@
 #include <fstream>
 #include <thread>
 
+#include "worker/sandbox/account.hpp"
 #include "worker/sandbox/layers_linux.hpp"
 #include "worker/sandbox/process_limit.hpp"
 #include "worker/sandbox/sandbox.hpp"
@@ -85,12 +86,10 @@ void leave_keeper_behind(const Policy& policy) {
   end_like(runner);
 }
 
-// With no new privileges, not even root's programs get a capability back.
-void drop_privileges() {
+void drop_capabilities() {
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
   must(::syscall(SYS_capset, &header, none.data()), "drop capabilities");
-  must(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up privileges");
 }
 
 // The desktop's bus and display listen on local sockets, some of which belong to the network, not to a
@@ -111,23 +110,32 @@ void move_home(const std::filesystem::path& folder) {
 
 std::vector<Method> methods() { return {Method::namespaces, Method::landlock}; }
 
-std::string caveat() { return {}; }
+std::string caveat() {
+  if (!is_true_root() || packs_change_account()) return {};
+  return "root cannot change to another account here, so packs keep its number, without its privileges";
+}
 
 void enter(const Policy& policy, std::string_view /*first_line*/) {
   if (policy.method == Method::off) return;
   const bool namespaces = policy.method == Method::namespaces;
   std::filesystem::create_directories(policy.temporary_folder());
   const View view = view_for(policy);
-  if (namespaces) make_namespaces(policy);
+  const bool changes_account = packs_change_account() && !policy.keeps_account;
+  const std::vector<gid_t> groups = changes_account ? prepare_for_nobody(policy, view) : std::vector<gid_t>();
+  if (namespaces) make_namespaces(policy, changes_account);
   leave_keeper_behind(policy);
 
+  // From here on, no program gets a capability back, not even one of root's.
+  must(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "give up privileges");
+  namespaces ? change_root(policy, view) : restrict_files(policy, view);
+  if (namespaces) limit_processes_of_namespace();
+  if (changes_account) become_nobody(groups);
+  drop_capabilities();
   // A PID namespace ends with its first process. Without one, the runner has to end its descendants itself.
+  // A change of account would undo these two settings.
   must(::prctl(PR_SET_PDEATHSIG, namespaces ? SIGKILL : SIGTERM), "follow the keeper");
-  if (namespaces) change_root(policy, view);
-  drop_privileges();
-  if (!namespaces) restrict_files(policy, view);
+  must(::prctl(PR_SET_DUMPABLE, policy.runs_programs ? 0 : 1), "protect the runner's memory");
   restrict_calls(policy, restrict_sockets(policy));
-  if (policy.runs_programs) must(::prctl(PR_SET_DUMPABLE, 0), "protect the runner's memory");
   move_home(namespaces ? "/var/tmp" : policy.temporary_folder());
   note_interior(policy, view);
 }

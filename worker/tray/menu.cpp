@@ -59,6 +59,22 @@ std::vector<Item> settings(const idle::Status& status) {
       command("Undo my changes", {Verb::reset})};
 }
 
+// A menu neither wraps its text nor lets it be copied.
+Item limitation(const idle::Status& status) {
+  constexpr std::size_t lines = 6;
+  constexpr std::size_t least_letters = 64;
+  Item item{.label = idle::describe_limitation(status), .visible = !status.limitation.empty()};
+  std::string rest = item.visible ? idle::describe_remedy(status) : "";
+  for (std::size_t line = 1; line <= lines; ++line) {
+    const std::size_t end = line < lines ? rest.find(' ', least_letters) : std::string::npos;
+    item.items.push_back({.label = rest.substr(0, end), .visible = !rest.empty()});
+    rest.erase(0, end == std::string::npos ? end : end + 1);
+  }
+  item.items.push_back(
+      {.label = "'traygrid-worker status' prints this, for copying", .visible = item.visible});
+  return item;
+}
+
 std::vector<Item> commands(const idle::Status& status) {
   return {
       {},
@@ -80,6 +96,7 @@ View view_of(const idle::Status& status, const std::string& notice) {
   items.push_back({.label = idle::headline(status)});
   items.push_back({.label = "Not done: " + printable(notice), .visible = !notice.empty()});
   const std::size_t first_about_worker = items.size();
+  items.push_back(limitation(status));
   for (std::size_t i = 0; i < jobs_shown; ++i) {
     const bool runs = i < status.jobs.size();
     items.push_back({.label = runs ? idle::describe(status.jobs[i]) : "No job", .visible = runs});

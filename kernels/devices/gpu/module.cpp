@@ -22,7 +22,7 @@ SharedLibrary open_module(const std::filesystem::path& file) {
 
 std::filesystem::path gpu_module_file(Backend backend) {
   const auto name = std::string(to_string(backend)) + TRAYGRID_MODULE_SUFFIX;
-  return program_folder().parent_path() / "lib" / "traygrid" / name;
+  return module_folder() / name;
 }
 
 GpuDriver& load_gpu_module(const std::filesystem::path& file) {
