@@ -1,4 +1,5 @@
 add_subdirectory(sandbox)
+add_subdirectory(doctor)
 add_subdirectory(idle)
 add_subdirectory(tray)
 add_subdirectory(service)
@@ -41,11 +42,13 @@ traygrid_library(traygrid_agent
   agent/tenure.cpp
   agent/uploads.cpp
   agent/worker.cpp
+  doctor/trial.cpp
   hardware/detect.cpp
   hardware/watch.cpp)
 target_link_libraries(traygrid_agent PUBLIC traygrid_agent_core traygrid_sandbox traygrid_client traygrid_idle)
+target_link_libraries(traygrid_agent PRIVATE traygrid_trial_system)
 traygrid_program(traygrid-agent traygrid_agent main.cpp)
-target_link_libraries(traygrid-agent PRIVATE traygrid_command_line)
+target_link_libraries(traygrid-agent PRIVATE traygrid_command_line traygrid_doctor)
 add_subdirectory(launcher)
 target_sources(traygrid_agent PRIVATE
   update/download.cpp update/launch.cpp update/memory.cpp update/trial.cpp update/updater.cpp)
@@ -80,7 +83,7 @@ traygrid_library(traygrid_runner
   runner/software.cpp
   runner/spool.cpp
   runner/writers_linux.cpp)
-target_link_libraries(traygrid_runner PUBLIC traygrid_sandbox traygrid_local_files)
+target_link_libraries(traygrid_runner PUBLIC traygrid_sandbox traygrid_local_files traygrid_trial_inside)
 traygrid_program(traygrid-runner traygrid_runner runner/command_main.cpp)
 
 find_package(LibArchive REQUIRED)

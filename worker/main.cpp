@@ -10,6 +10,7 @@
 #include "common/protocol/submission.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/agent/worker.hpp"
+#include "worker/doctor/doctor.hpp"
 #include "worker/idle/control.hpp"
 #include "worker/idle/platform.hpp"
 #include "worker/sandbox/sandbox.hpp"
@@ -48,7 +49,7 @@ void declare_rules(CLI::App& app, idle::Choices& rules) {
   for (const idle::RuleText& rule : idle::rule_texts()) declare(rule.name, rule.type, rule.help);
 }
 
-// For a worker that runs already.
+// All but the last are for a worker that runs already.
 void declare_commands(CLI::App& app, Typed& typed) {
   const auto declare = [&](const char* name, const char* help) {
     CLI::App* command = app.add_subcommand(name, help)->fallthrough();
@@ -67,6 +68,12 @@ void declare_commands(CLI::App& app, Typed& typed) {
   set->add_option("value", typed.request.value, "Such as nights,weekends")->required();
   declare("reset", "Undo what 'set' and the tray have changed");
   declare("leave", "Take this machine off the grid, and delete its credential and cache");
+  app.add_subcommand("doctor",
+                     "Try the sandbox, the GPUs, idleness and the link to the master, and print a report")
+      ->fallthrough()
+      ->footer(
+          "It takes the worker's own options, such as --data, --config and --sandbox.\n"
+          "Exit status: 0 if all is well, 1 if a check of this machine fails, 3 if only the master's does.");
 }
 
 void declare_sandbox(CLI::App& app, std::string& mode) {
@@ -187,6 +194,18 @@ int run(int argc, char** argv) {
   declare_pilot(app, settings.pilot);
   declare_commands(app, typed);
   if (const auto status = parse_server_options(app, argc, argv)) return *status;
+  if (app.got_subcommand("doctor")) {
+    const bool names_worker = app.count("--config") > 0 || !typed.data.empty();
+    if (const auto file = names_worker ? std::nullopt : doctor::installed_settings()) {
+      std::string option = "--config=" + file->string();
+      std::vector<char*> words(argv, argv + argc);
+      words.insert(words.begin() + 1, option.data());
+      return run(argc + 1, words.data());
+    }
+    complete(settings, typed);
+    return doctor::examine(settings, app.get_config_ptr()->as<std::string>(),
+                           idle::sockets_to_try(typed.socket, typed.data), stop_token_of_process(false));
+  }
   if (!app.get_subcommands().empty()) {
     typed.request.verb = enum_named<idle::Verb>(app.get_subcommands().front()->get_name()).value();
     idle::run_command(idle::sockets_to_try(typed.socket, typed.data), typed.request, typed.json);

@@ -64,9 +64,15 @@ fs::path real_path(const fs::path& path) {
     const fs::path parent = whole.has_relative_path() ? real_path(whole.parent_path()) : fs::path();
     return parent.empty() ? parent : parent / whole.filename();
   }
-  std::wstring name(UNICODE_STRING_MAX_CHARS, L'\0');
-  name.resize(::GetFinalPathNameByHandleW(entry.get(), name.data(), name.size(), FILE_NAME_NORMALIZED));
-  return name;
+  const auto name_by = [&](DWORD volume) {
+    std::wstring name(UNICODE_STRING_MAX_CHARS, L'\0');
+    name.resize(::GetFinalPathNameByHandleW(entry.get(), name.data(), name.size(), volume));
+    return name;
+  };
+  if (const std::wstring name = name_by(VOLUME_NAME_DOS); !name.empty()) return name;
+  // An AppContainer may not ask for a volume's letter, but it may use the volume's own name.
+  const std::wstring name = name_by(VOLUME_NAME_NT);
+  return name.empty() ? name : LR"(\\?\GLOBALROOT)" + name;
 }
 
 }  // namespace traygrid

@@ -19,34 +19,48 @@ std::wstring environment_block(const std::map<std::string, std::string>& environ
   return widen(block + '\0');
 }
 
+// Some versions of Windows refuse NUL to an AppContainer. A pipe that nobody writes to reads the same.
+Handle empty_stream() {
+  Handle stream = open_existing("NUL", GENERIC_READ | GENERIC_WRITE);
+  Handle write_end;
+  if (!stream) ::CreatePipe(stream.receive(), write_end.receive(), nullptr, 0);
+  return stream;
+}
+
 Handle inheritable_copy(HANDLE handle) {
   Handle copy;
   const auto duplicate = [&, self = ::GetCurrentProcess()](HANDLE original) {
     return ::DuplicateHandle(self, original, self, copy.receive(), 0, TRUE, DUPLICATE_SAME_ACCESS) != 0;
   };
   if (handle != nullptr && handle != INVALID_HANDLE_VALUE && duplicate(handle)) return copy;
-  check_call(duplicate(open_existing("NUL", GENERIC_READ | GENERIC_WRITE).get()), "cannot open NUL");
+  check_call(duplicate(empty_stream().get()), "cannot open NUL");
   return copy;
 }
 
-// Without this list, a child would also inherit what other threads are passing to theirs.
-class StandardHandles {
+// A child's standard handles and container. Without a list of the handles, it would also inherit those that
+// other threads are passing to their children.
+class Attributes {
  public:
-  explicit StandardHandles(const Spawn& request)
+  explicit Attributes(const Spawn& request)
       : copies_{inheritable_copy(request.input), inheritable_copy(request.output),
                 inheritable_copy(request.errors)},
         listed_{copies_[0].get(), copies_[1].get(), copies_[2].get()} {
     SIZE_T size = 0;
-    ::InitializeProcThreadAttributeList(nullptr, 1, 0, &size);
+    ::InitializeProcThreadAttributeList(nullptr, 2, 0, &size);
     memory_.resize(size);
-    check_call(::InitializeProcThreadAttributeList(list(), 1, 0, &size) != 0 &&
+    check_call(::InitializeProcThreadAttributeList(list(), 2, 0, &size) != 0 &&
                    ::UpdateProcThreadAttribute(list(), 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, listed_.data(),
                                                sizeof listed_, nullptr, nullptr) != 0,
                "cannot pass handles on");
+    check_call(
+        request.container == nullptr ||
+            ::UpdateProcThreadAttribute(list(), 0, PROC_THREAD_ATTRIBUTE_SECURITY_CAPABILITIES,
+                                        request.container, sizeof *request.container, nullptr, nullptr) != 0,
+        "cannot name a process's AppContainer");
   }
-  StandardHandles(const StandardHandles&) = delete;
-  StandardHandles& operator=(const StandardHandles&) = delete;
-  ~StandardHandles() { ::DeleteProcThreadAttributeList(list()); }
+  Attributes(const Attributes&) = delete;
+  Attributes& operator=(const Attributes&) = delete;
+  ~Attributes() { ::DeleteProcThreadAttributeList(list()); }
 
   STARTUPINFOEXW startup_info() {
     return {.StartupInfo = {.cb = sizeof(STARTUPINFOEXW),
@@ -71,20 +85,16 @@ PROCESS_INFORMATION create_suspended(const Spawn& request) {
   const bool have_console = ::GetConsoleCP() != 0;  // If not, Windows would open one for the child.
   const DWORD flags = request.flags | (have_console ? 0 : CREATE_NO_WINDOW) | CREATE_NEW_PROCESS_GROUP |
                       CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT;
-  StandardHandles handles(request);
-  STARTUPINFOEXW startup = handles.startup_info();
+  Attributes attributes(request);
+  STARTUPINFOEXW startup = attributes.startup_info();
   std::wstring desktop = request.desktop;
   if (!desktop.empty()) startup.StartupInfo.lpDesktop = desktop.data();
   std::wstring line = request.command_line;
   std::wstring environment = environment_block(request.environment);
   const wchar_t* folder = request.folder.empty() ? nullptr : request.folder.c_str();
   PROCESS_INFORMATION made{};
-  const BOOL created =
-      request.token == nullptr
-          ? ::CreateProcessW(request.program.c_str(), line.data(), nullptr, nullptr, TRUE, flags,
-                             environment.data(), folder, &startup.StartupInfo, &made)
-          : ::CreateProcessAsUserW(request.token, request.program.c_str(), line.data(), nullptr, nullptr,
-                                   TRUE, flags, environment.data(), folder, &startup.StartupInfo, &made);
+  const BOOL created = ::CreateProcessW(request.program.c_str(), line.data(), nullptr, nullptr, TRUE, flags,
+                                        environment.data(), folder, &startup.StartupInfo, &made);
   check_call(created != 0, "cannot start a process");
   return made;
 }

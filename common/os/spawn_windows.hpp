@@ -16,10 +16,10 @@ struct Spawn {
   HANDLE input = nullptr;        // Each is null for NUL.
   HANDLE output = nullptr;
   HANDLE errors = nullptr;
-  HANDLE job = nullptr;    // The process is in it before it runs.
-  HANDLE token = nullptr;  // A restricted form of ours, or null for ours.
-  std::wstring desktop;    // Empty for ours.
-  DWORD flags = 0;         // Further flags for CreateProcess, such as a priority class.
+  HANDLE job = nullptr;                        // The process is in it before it runs.
+  SECURITY_CAPABILITIES* container = nullptr;  // The AppContainer to start it in, if any.
+  std::wstring desktop;                        // Empty for ours.
+  DWORD flags = 0;                             // Further flags for CreateProcess, such as a priority class.
 };
 
 // Starts the process with no window, deaf to Ctrl-C, and with no handle of ours but those three.

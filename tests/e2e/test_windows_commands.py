@@ -35,7 +35,8 @@ def lab(lab, pack_program):
 
 
 def start_worker(windows, *options):
-    return windows.start_worker("w", "--sandbox", "on", *(options or EAGER[:4]), data=DATA)
+    """Wine keeps no promise, so only a worker that is told which sandbox to use takes commands."""
+    return windows.start_worker("w", "--sandbox", "appcontainer", *(options or EAGER[:4]), data=DATA)
 
 
 def submit(lab, *words, options=()):
@@ -128,10 +129,40 @@ def check_software(lab):
 def test_commands_get_their_words_files_and_software_and_report_how_they_end(lab, windows):
     start_worker(windows)
     [worker] = lab.ask("workers")
-    assert (worker["os"], worker["sandbox"]) == ("windows", "token (Wine does not enforce it)")
+    assert (worker["os"], worker["sandbox"]) == ("windows", "appcontainer (Wine does not enforce it)")
     assert worker["memory_bytes"] > 0
     for check in check_arguments_and_variables, check_the_shell, check_endings, check_files, check_software:
         check(lab)
+
+
+def test_a_default_worker_finds_that_wine_keeps_no_promise_and_takes_no_commands(lab, windows):
+    broken = [
+        "read the owner's files",
+        "write to the owner's files",
+        "change the modes of the owner's files",
+        "read the worker's credential",
+        "look into the owner's programs",
+        "lower the priority of the owner's programs",
+        "end the owner's programs",
+        "reach the network",
+        "use the clipboard",
+    ]
+    windows.start_worker("w", "--sandbox", "on", *EAGER[:4], data=DATA)
+    [worker] = lab.ask("workers")
+    assert all(deed in worker["sandbox"] and deed in lab.log("w") for deed in broken)
+    assert "named pipe" not in worker["sandbox"]
+    job = submit(lab, "pack", "print", "x")
+    assert "sandbox" in lab.run("why", job).stdout
+    lab.run("run", "simulate", "--box", 16, "--particles", 4, "--os", "windows", "--out", "out")
+    assert lab.ask("show", job)["packs"]["done"] == 0
+
+    options = ["--data", DATA, *EAGER[:4], "--when", "always"]
+    report = windows.run("doctor", *options, program="traygrid-worker", status=1).stdout
+    assert all(f"FAIL  packs can {deed}\n" in report for deed in broken)
+    for thing in "a named pipe", "shared memory", "temporary folders", "loopback sockets of their own":
+        assert f"ok    packs can use {thing}\n" in report
+    assert "Wine enforces no sandbox" in report and "accepts this worker" in report
+    assert not [*(lab.folder / DATA).glob(".trial-*"), *windows.drive_c.glob("users/*/.trial-*")]
 
 
 class Family:

@@ -24,7 +24,14 @@ REGISTRY = rf"""REGEDIT4
 [HKEY_CURRENT_USER\Software\Wine\Explorer\Desktops]
 "shell"="{WIDTH}x{HEIGHT}"
 """
-SETTINGS = 'when = "always"\nbackends = ["serial"]\npriority = "normal"\ncpus = 1\nname = "desk"\n'
+SETTINGS = """
+when = "always"
+backends = ["serial"]
+priority = "normal"
+sandbox = "appcontainer"
+cpus = 1
+name = "desk"
+"""
 
 
 class Desktop(Owner):

@@ -14,6 +14,7 @@
 #include "common/protocol/json.hpp"
 #include "common/protocol/shares.hpp"
 #include "worker/agent/stored_files.hpp"
+#include "worker/doctor/trial.hpp"
 #include "worker/sandbox/account.hpp"
 #include "worker/sandbox/courtesy.hpp"
 #include "worker/sandbox/remedy.hpp"
@@ -56,24 +57,6 @@ std::optional<std::string> place_packs(Method method, Settings& settings) {
   }
 }
 
-void choose_method(Settings& settings) {
-  Confinement& confinement = settings.confinement;
-  std::vector<std::string> obstacles;
-  for (const Method method : sandbox::methods()) {
-    if (confinement.wanted.value_or(method) != method) continue;
-    auto obstacle = obstacle_to(method, settings);
-    if (!obstacle) obstacle = place_packs(method, settings);
-    if (obstacle) {
-      obstacles.push_back(fmt::format("{}: {}", name_of(method), *obstacle));
-    } else {
-      confinement.method = method;
-      if (!sandbox::caveat().empty()) obstacles.push_back(sandbox::caveat());
-      break;
-    }
-  }
-  confinement.obstacles = fmt::format("{}", fmt::join(obstacles, "; "));
-}
-
 bool is_lacking(const Confinement& confinement) {
   return confinement.method == Method::off && confinement.wanted != Method::off;
 }
@@ -81,7 +64,7 @@ bool is_lacking(const Confinement& confinement) {
 // Landlock keeps the promises only with a filter that ordinary programs cannot live under.
 bool takes_commands(const Confinement& confinement) {
   const bool is_weak = confinement.method == Method::off || confinement.method == Method::landlock;
-  return !is_weak || confinement.wanted == confinement.method;
+  return (!is_weak && !confinement.has_failed_trial) || confinement.wanted == confinement.method;
 }
 
 std::string describe(const Confinement& confinement) {
@@ -129,6 +112,30 @@ std::vector<std::string> secret_folders(const Settings& settings) {
 }
 
 }  // namespace
+
+void choose_method(Settings& settings) {
+  Confinement& confinement = settings.confinement;
+  std::vector<std::string> obstacles;
+  for (const Method method : sandbox::methods()) {
+    if (confinement.wanted.value_or(method) != method) continue;
+    auto obstacle = obstacle_to(method, settings);
+    if (!obstacle) obstacle = place_packs(method, settings);
+    if (obstacle) {
+      obstacles.push_back(fmt::format("{}: {}", name_of(method), *obstacle));
+    } else {
+      confinement.method = method;
+      if (!sandbox::caveat().empty()) obstacles.push_back(sandbox::caveat());
+      break;
+    }
+  }
+  // What a container keeps packs from depends on the machine's services, disks and access lists.
+  if (confinement.method == Method::appcontainer && !confinement.wanted) {
+    const std::string objection = doctor::objection_to_commands(settings);
+    confinement.has_failed_trial = !objection.empty();
+    if (confinement.has_failed_trial) obstacles.push_back(objection);
+  }
+  confinement.obstacles = fmt::format("{}", fmt::join(obstacles, "; "));
+}
 
 void choose_confinement(Settings& settings) {
   if (settings.confinement.idle_priority) sandbox::lower_control_group();

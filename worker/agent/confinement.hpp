@@ -9,8 +9,10 @@
 
 namespace traygrid::agent {
 
-// Tries the methods that the settings allow, notes the outcome in them, and logs it. Also lowers the worker's
-// control group if packs are to run at idle priority.
+// Tries the methods that the settings allow, and notes the outcome in them.
+void choose_method(Settings& settings);
+
+// Does that, and logs it. Also lowers the worker's control group if packs are to run at idle priority.
 void choose_confinement(Settings& settings);
 
 // Such as "takes only built-in apps". Empty if its sandbox is good for all work, or is its owner's choice.

@@ -7,7 +7,6 @@
 #include "common/protocol/json.hpp"
 #include "worker/runner/room.hpp"
 #include "worker/sandbox/account.hpp"
-#include "worker/sandbox/cores.hpp"
 #include "worker/sandbox/private_files.hpp"
 #include "worker/sandbox/shortcut.hpp"
 
@@ -164,7 +163,7 @@ void RunnerProcess::move_to_cores() {
   std::unique_lock lock(releasing_);
   const std::vector<int> cores = std::exchange(new_cores_, {});
   lock.unlock();
-  if (!cores.empty()) sandbox::hold_to_cores(child_->process_id(), cores);
+  if (!cores.empty()) enclosure_->hold_to(cores);
 }
 
 bool RunnerProcess::is_frozen() {

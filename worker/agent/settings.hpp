@@ -20,6 +20,7 @@ struct Confinement {
   bool idle_priority = true;
   // What came of trying.
   sandbox::Method method = sandbox::Method::off;
+  bool has_failed_trial = false;
   std::string obstacles;
   std::string remedy;                 // What would let it take all kinds of work, if it does not.
   std::filesystem::path pack_folder;  // Holds the packs' files, if the data folder cannot.

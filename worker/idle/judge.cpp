@@ -31,25 +31,6 @@ Reason sign_of_life(const Rules& rules, const Readings& readings) {
   return std::nullopt;
 }
 
-// Many desktops never declare themselves idle, and none declares the return of its user at once. So a tray's
-// word comes first.
-Reason blind_spot(const Readings& readings) {
-  const MachineReadings& machine = *readings.machine;
-  for (const Session& session : machine.sessions) {
-    if (!session.graphical || session.idle) continue;
-    const auto [first, end] = readings.sightings.equal_range(session.account);
-    if (first == end) return "somebody is logged in to a desktop where traygrid-tray does not run";
-    if (std::none_of(first, end, [](const auto& each) { return each.second.idle.has_value(); }))
-      return first->second.problem;
-  }
-  if (machine.sessions_problem.empty()) return std::nullopt;
-  for (const auto& [account, sighting] : readings.sightings) {
-    if (!sighting.idle) return sighting.problem;
-  }
-  if (readings.sightings.empty()) return "traygrid-tray does not run, and " + machine.sessions_problem;
-  return std::nullopt;
-}
-
 Reason shortage(const Rules& rules, const Readings& readings) {
   if (rules.always || !readings.machine) return std::nullopt;
   if (readings.machine->free_memory < least_free_memory) return "its memory is nearly full";
@@ -59,7 +40,7 @@ Reason shortage(const Rules& rules, const Readings& readings) {
 }
 
 Reason objection(const Rules& rules, const Readings& readings) {
-  const std::string unknown = "its idleness is unknown: ";
+  const std::string unknown(unknown_idleness);
   if (!rules.hours.include(readings.now)) return "it is outside the hours that its owner allows";
   if (rules.always) return std::nullopt;
   if (!readings.machine) return unknown + readings.machine_problem;
@@ -90,6 +71,25 @@ Limits limits_of(const Rules& rules, const Readings& readings) {
 }
 
 }  // namespace
+
+// Many desktops never declare themselves idle, and none declares the return of its user at once. So a tray's
+// word comes first.
+Reason blind_spot(const Readings& readings) {
+  const MachineReadings& machine = *readings.machine;
+  for (const Session& session : machine.sessions) {
+    if (!session.graphical || session.idle) continue;
+    const auto [first, end] = readings.sightings.equal_range(session.account);
+    if (first == end) return "somebody is logged in to a desktop where traygrid-tray does not run";
+    if (std::none_of(first, end, [](const auto& each) { return each.second.idle.has_value(); }))
+      return first->second.problem;
+  }
+  if (machine.sessions_problem.empty()) return std::nullopt;
+  for (const auto& [account, sighting] : readings.sightings) {
+    if (!sighting.idle) return sighting.problem;
+  }
+  if (readings.sightings.empty()) return "traygrid-tray does not run, and " + machine.sessions_problem;
+  return std::nullopt;
+}
 
 Ruling judge(const Rules& rules, const Readings& readings) {
   Ruling ruling{.needs_room = shortage(rules, readings).has_value(), .limits = limits_of(rules, readings)};

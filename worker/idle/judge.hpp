@@ -39,6 +39,12 @@ struct Ruling {
 
 Ruling judge(const Rules& rules, const Readings& readings);
 
+// Why the readings, which must include the machine's, do not tell whether somebody is at a desktop.
+std::optional<std::string> blind_spot(const Readings& readings);
+
+// How the reason of a ruling begins if a reading is missing.
+inline constexpr std::string_view unknown_idleness = "its idleness is unknown: ";
+
 // The part of `hardware` that the grid is offered.
 Hardware within(const Limits& limits, Hardware hardware);
 

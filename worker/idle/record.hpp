@@ -7,6 +7,8 @@
 
 namespace traygrid::idle {
 
+inline constexpr const char* record_name = "owner.json";
+
 struct Pause {
   std::optional<std::int64_t> until;  // In Unix time, which goes on while the machine sleeps or is off.
   std::string account;

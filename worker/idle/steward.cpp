@@ -15,7 +15,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char* record_name = "owner.json";
 constexpr auto busy_period = 500ms;  // Between readings, while packs run.
 constexpr auto calm_period = 5s;
 constexpr auto sensor_patience = 3s;

@@ -23,12 +23,18 @@ namespace {
   exit_with_descendants();
 }
 
+Result tell_paths(const Seat& seat) {
+  write_line_to_parent(to_json(Word{.paths = survey(seat.backend.value(), seat.threads)}));
+  return {.outcome = Outcome::done};
+}
+
 int run(const std::vector<std::string>& arguments) {
   if (arguments.size() == 3 && arguments[0] == "--probe")
     probe(parse_backend(arguments[1]), std::stoi(arguments[2]));
   if (arguments.size() == 1 && arguments[0] == plugin::trial_flag) try_plugin();
   std::optional<AppSteps> app;
   serve(arguments, [&](const Setup& setup, const Task& task) {
+    if (task.is_survey) return tell_paths(setup.seat);
     if (setup.job.is_command()) return unpack_software(setup);
     try {
       if (!app) app.emplace(setup);

@@ -2,6 +2,7 @@
 // to load as all the rest.
 
 #include "common/program.hpp"
+#include "worker/doctor/inside.hpp"
 #include "worker/runner/attendant.hpp"
 #include "worker/runner/command.hpp"
 #include "worker/runner/comparison.hpp"
@@ -32,6 +33,10 @@ int main(int argc, char** argv) {
   return traygrid::run_program(command_program, [&]() -> int {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     if (arguments == std::vector<std::string>{"--try-sandbox"}) try_sandbox();
+    if (arguments.size() == 1 && arguments[0] == traygrid::doctor::named_pipe_flag) {
+      traygrid::doctor::use_named_pipe(".");
+      return traygrid::exit_status::done;
+    }
     serve_commands(arguments);
   });
 }

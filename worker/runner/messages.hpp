@@ -5,6 +5,7 @@
 
 #include "common/protocol/live.hpp"
 #include "common/protocol/work.hpp"
+#include "worker/doctor/checks.hpp"
 #include "worker/sandbox/policy.hpp"
 
 namespace traygrid::runner {
@@ -44,8 +45,11 @@ struct Task {
   Lease lease;
   std::string result_folder;  // Where the agent moves the new blobs to.
   bool late_blobs = false;    // Each is asked for before it is read.
+  // A trial has one of these in place of a lease. It is answered with findings, or with the seat's paths.
+  std::optional<doctor::Decoys> decoys;
+  bool is_survey = false;
 };
-BOOST_DESCRIBE_STRUCT(Task, (), (lease, result_folder, late_blobs))
+BOOST_DESCRIBE_STRUCT(Task, (), (lease, result_folder, late_blobs, decoys, is_survey))
 
 // Asks what a command has printed beyond these bytes.
 struct Inquiry {
@@ -92,9 +96,11 @@ struct Word {
   std::optional<Printed> printed;
   std::optional<Checkpoint> checkpoint;
   std::optional<Part> wanted;
+  std::vector<doctor::Finding> findings;
+  std::vector<ComputePath> paths;
   bool is_spent = false;  // Goes with a result, and says that the next task needs a new runner.
 };
-BOOST_DESCRIBE_STRUCT(Word, (), (result, printed, checkpoint, wanted, is_spent))
+BOOST_DESCRIBE_STRUCT(Word, (), (result, printed, checkpoint, wanted, findings, paths, is_spent))
 
 // What `traygrid-app-runner --probe BACKEND THREADS` prints. With 0 threads it has no paths.
 struct Probe {

@@ -39,7 +39,7 @@ void with_family(auto act) {
   if (const auto family = current.lock()) act(*family);
 }
 
-// A nameless pipe is the one kind that a restricted token is sure to open, but it cannot be waited for.
+// A nameless pipe is the one kind that an AppContainer is sure to open, but it cannot be waited for.
 class Stream {
  public:
   Stream() {

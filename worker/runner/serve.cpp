@@ -8,6 +8,7 @@
 #include "common/os/stop_signal.hpp"
 #include "common/protocol/json.hpp"
 #include "common/task_queue.hpp"
+#include "worker/doctor/inside.hpp"
 #include "worker/runner/attendant.hpp"
 #include "worker/runner/freezer.hpp"
 #include "worker/runner/late_blobs.hpp"
@@ -22,7 +23,9 @@ namespace {
 Result attempt(const Setup& setup, const Task& task, const Compute& compute) {
   try {
     if (std::filesystem::exists(setup.result_folder())) empty_folder(setup.result_folder());
-    return compute(setup, task);
+    if (!task.decoys) return compute(setup, task);
+    write_line_to_parent(to_json(Word{.findings = doctor::try_from_inside(setup, *task.decoys)}));
+    return {.outcome = Outcome::done};
   } catch (const std::exception& exception) {
     return failure_from(exception);
   }

@@ -14,7 +14,6 @@ class CoreClaim {
   // Takes the cores that have the fewest claims, and among equals the `preferred`. It takes the `avoided`
   // only if there are no others, and fewer than `count` only if the worker itself may not use so many.
   CoreClaim(int count, const std::vector<int>& preferred, const std::vector<int>& avoided);
-  ~CoreClaim();
 
   const std::vector<int>& cores() const { return cores_; }
   // Whether it had to share any of them. A later claim may do better.
@@ -23,13 +22,15 @@ class CoreClaim {
  private:
   void take_from(std::vector<int> cpus, int count);
 
-  struct Marks;
-  std::unique_ptr<Marks> marks_;
+  std::vector<std::shared_ptr<void>> marks_;
   std::vector<int> cores_;
   bool is_crowded_ = false;
 };
 
-// For all threads of the runner and of what it has started. What they start later inherits it.
-void hold_to_cores(int runner, const std::vector<int>& cores);
+// The cores that the worker may use. The first thread of each physical core comes before any second one.
+std::vector<int> usable_cpus();
+
+// Marks a core as claimed, for all workers to see, while the result lives. Null if the mark of that rank is taken.
+std::shared_ptr<void> mark_core(int cpu, int rank);
 
 }  // namespace traygrid::sandbox

@@ -15,8 +15,8 @@
 #include "common/text/quantities.hpp"
 #include "worker/sandbox/account.hpp"
 #include "worker/sandbox/cores.hpp"
+#include "worker/sandbox/enclosure.hpp"
 #include "worker/sandbox/layers_linux.hpp"
-#include "worker/sandbox/usage_linux.hpp"
 
 namespace traygrid::sandbox {
 namespace {
@@ -24,8 +24,6 @@ namespace {
 namespace fs = std::filesystem;
 
 using CpuSet = std::array<cpu_set_t, 8>;  // Room for 8,192 processors.
-
-constexpr int most_claims_on_core = 16;
 
 bool is_first_thread_of_its_core(int cpu) {
   int first = cpu;
@@ -43,27 +41,6 @@ std::vector<int> order_of_choice(const CpuSet& allowed) {
   if (!cpus.empty()) std::ranges::rotate(cpus, cpus.begin() + static_cast<int>(start % cpus.size()));
   std::ranges::stable_partition(cpus, is_first_thread_of_its_core);
   return cpus;
-}
-
-// An administrator may change them while the worker runs.
-std::vector<int> usable_cpus() {
-  thread_local CpuSet known{};
-  thread_local std::vector<int> cpus;
-  CpuSet allowed{};
-  ::sched_getaffinity(::getpid(), sizeof allowed, allowed.data());
-  if (!CPU_EQUAL_S(sizeof allowed, allowed.data(), known.data())) cpus = order_of_choice(known = allowed);
-  return cpus;
-}
-
-// Nothing if another holds it. Where no socket can be had, the core is taken without a mark.
-std::optional<Descriptor> mark(int cpu, int rank) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  fmt::format_to(&address.sun_path[1], "traygrid-core-{}-{}", cpu, rank);
-  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 &&
-      errno == EADDRINUSE)
-    return std::nullopt;
-  return socket;
 }
 
 // Root in a container may not do this to another account's thread, but it may take on that account. The bare
@@ -95,46 +72,35 @@ bool move_threads(int process, const CpuSet& wanted) {
 
 }  // namespace
 
-struct CoreClaim::Marks {
-  std::vector<Descriptor> sockets;
-};
-
-CoreClaim::CoreClaim(int count, const std::vector<int>& preferred, const std::vector<int>& avoided)
-    : marks_(std::make_unique<Marks>()) {
-  std::vector<int> cpus = usable_cpus();
-  std::ranges::stable_partition(cpus, [&](int cpu) { return std::ranges::count(preferred, cpu) > 0; });
-  const auto rest =
-      std::ranges::stable_partition(cpus, [&](int cpu) { return std::ranges::count(avoided, cpu) == 0; });
-  take_from({cpus.begin(), rest.begin()}, count);
-  take_from({rest.begin(), rest.end()}, count);
-  std::ranges::sort(cores_);
+// An administrator may change them while the worker runs.
+std::vector<int> usable_cpus() {
+  thread_local CpuSet known{};
+  thread_local std::vector<int> cpus;
+  CpuSet allowed{};
+  ::sched_getaffinity(::getpid(), sizeof allowed, allowed.data());
+  if (!CPU_EQUAL_S(sizeof allowed, allowed.data(), known.data())) cpus = order_of_choice(known = allowed);
+  return cpus;
 }
 
-void CoreClaim::take_from(std::vector<int> cpus, int count) {
-  for (int rank = 0; std::ssize(cores_) < count && !cpus.empty(); ++rank) {
-    is_crowded_ |= rank > 0;
-    for (auto cpu = cpus.begin(); cpu != cpus.end() && std::ssize(cores_) < count;) {
-      if (auto socket = rank < most_claims_on_core ? mark(*cpu, rank) : Descriptor()) {
-        marks_->sockets.push_back(std::move(*socket));
-        cores_.push_back(*cpu);
-        cpu = cpus.erase(cpu);
-      } else {
-        ++cpu;
-      }
-    }
-  }
+// Where no socket can be had, the core is taken without a mark.
+std::shared_ptr<void> mark_core(int cpu, int rank) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  fmt::format_to(&address.sun_path[1], "traygrid-core-{}-{}", cpu, rank);
+  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 &&
+      errno == EADDRINUSE)
+    return nullptr;
+  return std::make_shared<Descriptor>(std::move(socket));
 }
-
-CoreClaim::~CoreClaim() = default;
 
 // A running pack may start threads meanwhile, which a further pass finds.
-void hold_to_cores(int runner, const std::vector<int>& cores) {
+void Enclosure::hold_to(const std::vector<int>& cores) const {
   constexpr int most_passes = 4;
   CpuSet wanted{};
   for (const int cpu : cores) CPU_SET_S(cpu, sizeof wanted, wanted.data());
   bool has_moved = true;
   for (int pass = 0; pass < most_passes && std::exchange(has_moved, false); ++pass) {
-    for (const int process : process_tree(runner)) has_moved |= move_threads(process, wanted);
+    for (const int process : processes()) has_moved |= move_threads(process, wanted);
   }
 }
 

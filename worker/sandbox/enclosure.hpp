@@ -17,6 +17,9 @@ class Enclosure {
   std::vector<int> processes() const;
   // Keeps them out of the owner's way. Call it now and then.
   void lower() const;
+  // Moves all their threads to these cores, of a CoreClaim that has some. What they start later inherits
+  // that.
+  void hold_to(const std::vector<int>& cores) const;
   // Has the system refuse them more memory than this, where it can. 0 for no cap.
   void cap_memory(std::uint64_t bytes);
   // Whether it has refused some since the cap was last set.

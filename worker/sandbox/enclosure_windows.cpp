@@ -45,6 +45,19 @@ Handle Job::open(int process, DWORD access) const {
   return handle && is_ours != 0 ? std::move(handle) : Handle();
 }
 
+void Job::send_news_to(const Handle& port) const {
+  JOBOBJECT_ASSOCIATE_COMPLETION_PORT news{.CompletionPort = port.get()};
+  check_call(
+      ::SetInformationJobObject(get(), JobObjectAssociateCompletionPortInformation, &news, sizeof news) != 0,
+      "cannot follow a job object");
+}
+
+void Job::shut_off_desktop() const {
+  JOBOBJECT_BASIC_UI_RESTRICTIONS limits{JOB_OBJECT_UILIMIT_ALL};
+  check_call(::SetInformationJobObject(get(), JobObjectBasicUIRestrictions, &limits, sizeof limits) != 0,
+             "cannot keep packs from the desktop");
+}
+
 // A process leaves the job's list before its files are closed, so each is waited for.
 void Job::kill() const {
   std::vector<Handle> dying;
@@ -53,6 +66,13 @@ void Job::kill() const {
   for (const Handle& process : dying) {
     if (::WaitForSingleObject(process.get(), patience_after_kill_ms) == WAIT_TIMEOUT) return;
   }
+}
+
+Handle claim_name(const std::string& name) {
+  const std::wstring whole_name = widen("Global\\" + name);
+  ::SetLastError(ERROR_SUCCESS);
+  Handle mutex(::CreateMutexW(nullptr, FALSE, whole_name.c_str()));
+  return ::GetLastError() == ERROR_ALREADY_EXISTS ? Handle() : std::move(mutex);
 }
 
 struct Enclosure::State {
@@ -73,12 +93,8 @@ struct Enclosure::State {
 
 Enclosure::Enclosure(int runner) : state_(std::make_unique<State>()) {
   const Handle process(::OpenProcess(PROCESS_SET_QUOTA | PROCESS_TERMINATE, FALSE, runner));
-  JOBOBJECT_ASSOCIATE_COMPLETION_PORT port{.CompletionPort = state_->news.get()};
-  HANDLE job = state_->job.get();
-  check_call(process &&
-                 ::SetInformationJobObject(job, JobObjectAssociateCompletionPortInformation, &port,
-                                           sizeof port) != 0 &&
-                 ::AssignProcessToJobObject(job, process.get()) != 0,
+  state_->job.send_news_to(state_->news);
+  check_call(process && ::AssignProcessToJobObject(state_->job.get(), process.get()) != 0,
              "cannot put the pack's runner into a job object");
 }
 
@@ -90,6 +106,26 @@ void Enclosure::lower() const {
   change_limits(state_->job, [](auto& limits, DWORD& flags) {
     flags |= JOB_OBJECT_LIMIT_PRIORITY_CLASS;
     limits.BasicLimitInformation.PriorityClass = IDLE_PRIORITY_CLASS;
+  });
+}
+
+// A job's processes cannot widen its affinity. The plain limit serves only where there is one processor
+// group.
+void Enclosure::hold_to(const std::vector<int>& cores) const {
+  std::vector<GROUP_AFFINITY> groups;
+  for (const int core : cores) {
+    const auto group = static_cast<WORD>(core / cores_in_group);
+    if (groups.empty() || groups.back().Group != group) groups.push_back({.Group = group});
+    groups.back().Mask |= KAFFINITY{1} << core % cores_in_group;
+  }
+  if (::GetActiveProcessorGroupCount() > 1) {
+    ::SetInformationJobObject(state_->job.get(), JobObjectGroupInformationEx, groups.data(),
+                              groups.size() * sizeof(GROUP_AFFINITY));
+    return;
+  }
+  change_limits(state_->job, [&](auto& limits, DWORD& flags) {
+    flags |= JOB_OBJECT_LIMIT_AFFINITY;
+    limits.BasicLimitInformation.Affinity = groups.front().Mask;
   });
 }
 

@@ -138,7 +138,7 @@ void mount_place(const Place& place, const fs::path& target, const Policy& polic
     case Access::scratch: return bind(policy.scratch_folder(), target);
     case Access::write:
       if (place.around != Access::read) return bind(place.path, target);
-      return bind(fmt::format("/proc/self/fd/{}", open_real_path(place.path).get()), target);
+      return bind(fs::path(fmt::format("/proc/self/fd/{}", open_real_path(place.path).get())), target);
     case Access::read: bind(place.path, target); return seal_tree(target);
   }
 }

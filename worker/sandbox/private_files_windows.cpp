@@ -1,4 +1,4 @@
-// On Windows, the sandbox's token keeps packs to what every user may read.
+// On Windows, the container keeps packs to what every user may read.
 #include "worker/sandbox/private_files.hpp"
 
 namespace traygrid::sandbox {

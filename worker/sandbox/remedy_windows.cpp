@@ -3,7 +3,7 @@
 namespace traygrid::sandbox {
 
 std::string remedy_for_sandbox(const std::filesystem::path& /*data*/) {
-  return "put its data folder on NTFS, and see what 'traygrid-worker doctor' finds";
+  return "its owner follows the advice of: traygrid-worker doctor";
 }
 
 }  // namespace traygrid::sandbox

@@ -1,4 +1,4 @@
-// The keeper starts this program again under a restricted token, and passes on what the agent says. After the
+// The keeper starts this program again in an AppContainer, and passes on what the agent says. After the
 // first line, it adds one that names two pipes. On one the runner sends a blob's name, and on the other the
 // keeper answers with a handle that it has put into the runner, or with null.
 
@@ -14,9 +14,9 @@
 #include "common/os/host.hpp"
 #include "common/os/pipe_windows.hpp"
 #include "common/protocol/file.hpp"
-#include "worker/sandbox/job_windows.hpp"
+#include "worker/sandbox/container_windows.hpp"
+#include "worker/sandbox/pipe_names_windows.hpp"
 #include "worker/sandbox/sandbox.hpp"
-#include "worker/sandbox/token_windows.hpp"
 
 namespace traygrid::sandbox {
 namespace {
@@ -30,12 +30,11 @@ Handle questions;
 Handle answers;
 std::map<std::string, std::shared_ptr<const Handle>> open_blobs;
 
-// For the drivers, which keep compiled kernels there.
-std::map<std::string, std::string> environment_inside(const Policy& policy) {
-  std::map<std::string, std::string> environment{{inside_variable, "1"}};
-  for (const char* name : {"TEMP", "TMP", "USERPROFILE", "APPDATA", "LOCALAPPDATA"})
-    environment[name] = policy.temporary_folder().string();
-  return with_our_environment(environment);
+// For the drivers, which keep compiled kernels there. The keeper cannot set these, for Windows replaces them
+// as it starts a container.
+void move_home(const std::filesystem::path& folder) {
+  for (const wchar_t* name : {L"TEMP", L"TMP", L"USERPROFILE", L"APPDATA", L"LOCALAPPDATA"})
+    ::_wputenv_s(name, folder.c_str());
 }
 
 class Keeper {
@@ -43,16 +42,20 @@ class Keeper {
   explicit Keeper(const Policy& policy)
       : blob_folder_(policy.blob_folder),
         list_(policy.blob_list()),
-        runner_(spawn({.program = own_program(),
-                       .command_line = ::GetCommandLineW(),
-                       .environment = environment_inside(policy),
-                       .folder = policy.temporary_folder(),
-                       .input = orders_.take_far_end().get(),
-                       .output = ::GetStdHandle(STD_OUTPUT_HANDLE),
-                       .errors = ::GetStdHandle(STD_ERROR_HANDLE),
-                       .job = job_.get(),
-                       .token = make_token(policy).get(),
-                       .desktop = make_desktop()})) {}
+        container_(policy),
+        pipe_names_(job_, container_.identity()) {
+    job_.shut_off_desktop();
+    runner_ = spawn({.program = own_program(),
+                     .command_line = ::GetCommandLineW(),
+                     .environment = with_our_environment({{inside_variable, "1"}}),
+                     .folder = policy.temporary_folder(),
+                     .input = orders_.take_far_end().get(),
+                     .output = ::GetStdHandle(STD_OUTPUT_HANDLE),
+                     .errors = ::GetStdHandle(STD_ERROR_HANDLE),
+                     .job = job_.get(),
+                     .container = container_.capabilities(),
+                     .desktop = make_desktop()});
+  }
 
   // Ends as the runner did, so that the agent can say how.
   [[noreturn]] void keep(std::string_view first_line) {
@@ -64,6 +67,7 @@ class Keeper {
     ::WaitForSingleObject(runner_.get(), INFINITE);
     ::GetExitCodeProcess(runner_.get(), &code);
     job_.kill();
+    container_.remove();
     ::ExitProcess(code);
   }
 
@@ -101,7 +105,9 @@ class Keeper {
   Pipe orders_{Pipe::Direction::to_child};
   Pipe questions_{Pipe::Direction::from_child};
   Pipe answers_{Pipe::Direction::to_child};
+  Container container_;
   Job job_;
+  PipeNames pipe_names_;
   Handle runner_;
 };
 
@@ -140,7 +146,7 @@ std::shared_ptr<const Handle> open_blob(const std::string& sha256) {
 
 }  // namespace
 
-std::vector<Method> methods() { return {Method::token}; }
+std::vector<Method> methods() { return {Method::appcontainer}; }
 
 std::string caveat() {
   return native_call<void()>("wine_get_version") == nullptr ? "" : "Wine does not enforce it";
@@ -153,6 +159,7 @@ void enter(const Policy& policy, std::string_view first_line) {
     Keeper(policy).keep(first_line);
   }
   meet_keeper();
+  move_home(policy.temporary_folder());
   if (caveat().empty()) require_shut_out(policy);
 }
 

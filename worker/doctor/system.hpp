@@ -1,0 +1,32 @@
+// What a trial needs of the operating system, on both sides of the sandbox. Failures are thrown.
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace traygrid::doctor {
+
+// Listens on a free port of 127.0.0.1, and never answers.
+class Listener {
+ public:
+  Listener();
+  ~Listener();
+
+  int port() const { return port_; }
+
+ private:
+  struct Sockets;
+  std::unique_ptr<Sockets> sockets_;
+  int port_ = 0;
+};
+
+// Connects to that port of 127.0.0.1, and hangs up.
+void connect_to(int port);
+
+// On Linux a Listener also has an abstract local socket, as a display has. This connects to that.
+void connect_locally_to(int port);
+
+// Such as "Debian GNU/Linux 12 (bookworm), Linux 6.1.0" or "Windows 10.0.22631".
+std::string describe_system();
+
+}  // namespace traygrid::doctor
