@@ -2,8 +2,10 @@
 
 #include "cli/commands.hpp"
 #include "cli/terminal/output.hpp"
+#include "common/base/text.hpp"
 #include "common/program.hpp"
 #include "common/protocol/admin.hpp"
+#include "common/text/quantities.hpp"
 
 namespace traygrid::cli {
 namespace {
@@ -16,7 +18,7 @@ std::vector<Item> find_named(Session& session, const std::string& list, const st
   session.for_each_page<Item>('/' + list, [&](const std::vector<Item>& items) {
     for (const Item& item : items) {
       if (std::to_string(item.id.value) == word) numbered.push_back(item);
-      if (item.name == word) named.push_back(item);
+      if (item.name == word || item.name == trim(word)) named.push_back(item);
     }
   });
   if (numbered.empty() && named.empty())
@@ -35,9 +37,27 @@ WorkerId find_worker(Session& session, const std::string& word) {
 }  // namespace
 
 int command::invite(const Invocation& typed) {
-  const auto reply = connect(typed).post<InviteReply>(
-      "/invites", InviteRequest{enum_named<Role>(typed.role).value(), typed.name});
-  print((typed.json ? to_json(reply, json::Layout::indented) : reply.invite) + '\n');
+  InviteRequest request{.role = enum_named<Role>(typed.role).value(),
+                        .name = typed.name,
+                        .uses = typed.uses,
+                        .returning = typed.returning};
+  if (typed.install && request.role != Role::worker) throw bad_input("--install needs --role worker");
+  if (typed.install) request.expires = line_lifetime;
+  if (typed.expires) request.expires = parse_duration(*typed.expires);
+  const auto reply = connect(typed).post<InviteReply>("/invites", request);
+  const std::string& line = typed.install ? reply.install.value() : reply.invite;
+  print((typed.json ? to_json(reply, json::Layout::indented) : line) + '\n');
+  if (reply.former_holder) {
+    say("This {0} starts afresh. The jobs of the last {0} now belong to '{1}'", reply.name,
+        *reply.former_holder);
+  }
+  if (request.role == Role::worker) {
+    const std::string key = parse_invite(reply.invite).key;
+    key.empty() ? say_line(
+                      "warning: the grid has no release key, so workers that join with this invite take no "
+                      "updates or plug-ins; 'traygrid release keygen' makes one")
+                : say("Workers that join with it trust the release key {}", key);
+  }
   return exit_status::done;
 }
 

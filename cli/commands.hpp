@@ -29,6 +29,10 @@ struct Invocation {
   bool with_paths = false;
   std::string invite;
   std::string role = "user";
+  std::optional<std::string> expires;
+  std::optional<int> uses;
+  bool returning = false;
+  bool install = false;
   std::string name;
   std::string worker_action;
   ReleaseOptions release;

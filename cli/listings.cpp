@@ -84,6 +84,7 @@ std::string note_on(const WorkerStatus& worker) {
   if (worker.reason) notes.push_back(*worker.reason);
   if (!worker.sandbox.empty() && worker.sandbox != "namespaces" && worker.sandbox != "token")
     notes.push_back("sandbox: " + worker.sandbox);
+  if (worker.key_problem) notes.push_back(*worker.key_problem);
   return fmt::format("{}", fmt::join(notes, "; "));
 }
 
@@ -102,7 +103,12 @@ Cells worker_row(const WorkerStatus& worker) {
 }
 
 Cells token_row(const TokenStatus& token) {
-  return {std::to_string(token.id.value), name_of(token.role), readable_time(token.created_at), token.name};
+  return {std::to_string(token.id.value),
+          name_of(token.role),
+          readable_time(token.created_at),
+          token.expires_at ? readable_time(*token.expires_at) : "-",
+          token.uses_left ? std::to_string(*token.uses_left) : "-",
+          token.name};
 }
 
 Cells audit_row(const AuditEntry& entry) {
@@ -172,8 +178,9 @@ void list_workers(Session& session, bool with_paths, Format format) {
 }
 
 void list_tokens(Session& session, Format format) {
-  print_listing<TokenStatus>(session, {"/tokens", {"TOKEN", "ROLE", "MADE", "NAME"}, token_row, "No tokens"},
-                             format);
+  print_listing<TokenStatus>(
+      session, {"/tokens", {"TOKEN", "ROLE", "MADE", "EXPIRES", "USES", "NAME"}, token_row, "No tokens"},
+      format);
 }
 
 void list_audit(Session& session, Format format) {

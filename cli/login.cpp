@@ -43,6 +43,10 @@ Access require_access() {
 void log_in(const std::string& invite, const std::stop_token& stop) {
   SavedLogin login{.access = read_invite(invite)};
   const auto grid = Session(login.access, {}, stop).get<GridStatus>("/grid");
+  if (grid.must_log_in) {
+    const std::string reply = Session(login.access, {}, stop).call({.method = "POST", .target = "/logins"});
+    login.access.token = from_json<Login>(reply).token;
+  }
   login.access.learn(std::string(login.access.urls.front()), grid.urls);
   fs::create_directories(config_folder());
   save_private_file(login_file(), to_json(login, json::Layout::indented) + '\n');

@@ -3,12 +3,16 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include <cstring>
+#include <sstream>
+
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/plugins/commands.hpp"
 #include "cli/terminal/output.hpp"
 #include "common/base/error.hpp"
 #include "common/program.hpp"
+#include "common/text/printable.hpp"
 #include "kernels/app.hpp"
 
 namespace traygrid::cli {
@@ -67,7 +71,10 @@ class CommandLine {
     try {
       parse(arguments);
     } catch (const CLI::Success& help) {
-      return app_.exit(help);
+      std::ostringstream text;  // It holds what plug-ins say of themselves.
+      const int status = app_.exit(help, text);
+      print(printable(text.str(), "\n"));
+      return status;
     } catch (const CLI::ParseError& error) {
       throw bad_input("{}; {}", error.what(), advice(error, takes_command));
     }
@@ -243,13 +250,22 @@ class CommandLine {
 
   void add_admin_commands() {
     CLI::App& invite = add("invite", command::invite, "Make an invite (admins only)",
-                           {"traygrid invite --role user --name ada"});
-    invite.add_option("--role", typed_.role, "admin, user or worker [user]")
+                           {"traygrid invite --role user --name ada",
+                            "traygrid invite --role worker --name lab-2 --install --uses 12"});
+    invite.add_option("--role", typed_.role, "admin, user, worker or metrics [user]")
         ->type_name("ROLE")
-        ->check(one_of({"admin", "user", "worker"}));
+        ->check(one_of({"admin", "user", "worker", "metrics"}));
     invite.add_option("--name", typed_.name, "Whose it is; invites with one name see the same jobs")
         ->type_name("NAME")
         ->required();
+    invite.add_option("--expires", typed_.expires, "How long it works, such as 90d [for ever]")
+        ->type_name("TIME");
+    invite.add_option("--uses", typed_.uses, "How many joins or logins it is good for [any number]")
+        ->type_name("N");
+    invite.add_flag("--returning", typed_.returning,
+                    "For whoever last had this name: they get their jobs back");
+    invite.add_flag("--install", typed_.install,
+                    "Print the line that installs a worker, which lasts a day by default");
     add("tokens", command::tokens, "List the invites' tokens (admins only)", {"traygrid tokens"});
     add("revoke", command::revoke, "Make an invite useless at once (admins only)",
         {"traygrid revoke 12", "traygrid revoke ada"})
@@ -390,6 +406,15 @@ class CommandLine {
   Command* chosen_ = nullptr;
 };
 
+// Every account can read a command line, and `pilot` runs for months. So invites are wiped from the original.
+std::vector<std::string> take_arguments(int argc, char** argv) {
+  std::vector<std::string> arguments(argv + 1, argv + argc);
+  for (int i = 1; i < argc; ++i) {
+    if (std::strstr(argv[i], "#token=") != nullptr) std::memset(argv[i], 'x', std::strlen(argv[i]));
+  }
+  return arguments;
+}
+
 int run(std::vector<std::string> arguments) {
   Invocation typed{.stop = stop_token_of_process(false)};
   try {
@@ -405,5 +430,6 @@ int run(std::vector<std::string> arguments) {
 }  // namespace traygrid::cli
 
 int main(int argc, char** argv) {
-  return traygrid::run_program("traygrid", [&] { return traygrid::cli::run({argv + 1, argv + argc}); });
+  return traygrid::run_program("traygrid",
+                               [&] { return traygrid::cli::run(traygrid::cli::take_arguments(argc, argv)); });
 }

@@ -23,7 +23,9 @@ traygrid_library(traygrid_store
   store/lineage.cpp
   store/mastership.cpp
   store/migrations.cpp
+  store/names.cpp
   store/pack_data.cpp
+  store/people.cpp
   store/plans.cpp
   store/plugins.cpp
   store/postgres/bulk.cpp
@@ -57,7 +59,7 @@ traygrid_embed(traygrid_store schema_postgresql_0008_grid ${PROJECT_SOURCE_DIR}/
 traygrid_embed(traygrid_store schema_postgresql_0009_integrity
   ${PROJECT_SOURCE_DIR}/schema/postgresql/0009_integrity.sql)
 target_link_libraries(traygrid_store
-  PUBLIC traygrid_scheduler traygrid_release PRIVATE PostgreSQL::PostgreSQL SQLite::SQLite3)
+  PUBLIC traygrid_scheduler traygrid_release PRIVATE ICU::uc PostgreSQL::PostgreSQL SQLite::SQLite3)
 
 traygrid_library(traygrid_master
   activity/activity.cpp
@@ -118,6 +120,7 @@ traygrid_library(traygrid_master
   http/worker_routes.cpp
   http/zip_writer.cpp
   installer.cpp
+  invite_files.cpp
   master.cpp
   planner.cpp
   standby/blob_marks.cpp

@@ -32,6 +32,10 @@ void Coordinator::write(const Change& change) {
   run([&] { change(database_); });
 }
 
+void Coordinator::rewrite(const std::function<bool(store::Database&)>& change) {
+  run([&] { core_.rewrite(change); });
+}
+
 void Coordinator::inspect(const std::function<void(const scheduler::Scheduler&)>& look) {
   run([&] { look(core_.scheduler()); });
 }

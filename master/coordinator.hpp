@@ -22,6 +22,7 @@ class Coordinator {
 
   // For changes that the scheduler has no part in.
   void write(const Change& change);
+  void rewrite(const std::function<bool(store::Database&)>& change);
   void inspect(const std::function<void(const scheduler::Scheduler&)>& look);
   Activity& activity() { return activity_; }
 

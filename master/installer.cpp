@@ -32,11 +32,13 @@ std::string line(const Access& invite, const std::string& authority_pem) {
           ? ""
           : fmt::format("curl -gfsSk {} -o ca.pem && echo '{}  ca.pem' | sha256sum -c --quiet && ",
                         shell_word(url + "/ca.pem"), sha256(authority_pem));
+  const std::string key =
+      invite.key.empty() ? "" : "-G --data-urlencode " + shell_word("key=" + invite.key) + ' ';
   return fmt::format(
       "(cd \"$(mktemp -d)\" && trap 'rm -f ca.pem join.sh; rmdir \"$PWD\"' EXIT && {}echo 'Authorization: "
-      "Bearer {}' | curl -gfsS -H @- {}{} -o join.sh && "
+      "Bearer {}' | curl -gfsS -H @- {}{}{} -o join.sh && "
       "echo {} | sh join.sh)",
-      check, invite.token, authority_pem.empty() ? "" : "--cacert ca.pem ",
+      check, invite.token, authority_pem.empty() ? "" : "--cacert ca.pem ", key,
       shell_word(url + "/api/v1/installer"), shell_word(format_invite(invite)));
 }
 
@@ -51,7 +53,7 @@ std::string script(const std::string& platform, const std::optional<release::Man
                                 "/installer/files/" + sha256(name));
     }
   } else {
-    throw not_found("no release for {} has been published", platform);
+    throw not_found("no release for {} has been published under the invite's key", platform);
   }
   return fmt::format("#!/bin/sh\nplatform={}\nfetch_all() {{\n{}}}\n{}", shell_word(platform), commands,
                      embedded::join_script());

@@ -13,36 +13,19 @@
 #include "master/housekeeping/housekeeper.hpp"
 #include "master/housekeeping/scrub.hpp"
 #include "master/http/router.hpp"
-#include "master/installer.hpp"
+#include "master/invite_files.hpp"
 #include "master/planner.hpp"
 #include "master/standby/blob_marks.hpp"
 #include "master/standby/shared_grid.hpp"
 #include "master/standby/standby.hpp"
-#include "master/store/audit.hpp"
 #include "master/store/inspection.hpp"
+#include "master/store/releases.hpp"
 
 namespace traygrid {
 namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
-
-// Keeps the file's token while it is good, and its URL and pin up to date. Deleting the file gets a new
-// token.
-void refresh_invite(http::Grid& grid, const fs::path& file, Role role) {
-  const std::string old_line = fs::exists(file) ? read_file(file) : "";
-  const Access old = read_invite(file).value_or(Access{});
-  if (role == Role::admin && !old.pin.empty() && !grid.certificates.pin.empty() &&
-      old.pin != grid.certificates.pin) {
-    log::warn(
-        "the certificate authority is a new one, so everyone needs a new invite. If the earlier one was "
-        "lost, stop the master and copy ca.key from a backup");
-  }
-  std::string token = old.token;
-  if (!grid.tokens.find(token)) token = grid.tokens.issue({role, name_of(role)}, store::master_actor);
-  const std::string line = format_invite({grid.urls, grid.certificates.pin, token}) + '\n';
-  if (line != old_line) save_private_file(file, line);
-}
 
 // At the first start, a job for an app that came before the planner has registered the apps would be refused.
 void await_apps(store::Readers& readers, const std::stop_token& stop) {
@@ -55,18 +38,14 @@ void await_apps(store::Readers& readers, const std::stop_token& stop) {
 }
 
 // The line holds a token, so it is shown only to a person, and never to a log.
-void print_install_line(const fs::path& data, const Certificates& certificates) {
+void print_install_line(const fs::path& data) {
   const fs::path file = data / "worker.install";
-  const std::string line =
-      installer::line(parse_invite(read_file(data / "worker.invite")), certificates.authority_pem) + '\n';
-  if (!fs::exists(file) || read_file(file) != line) save_private_file(file, line);
   fmt::print("\nTo make a worker of a desktop that has no Traygrid, paste {} there{}",
              stdout_is_terminal() ? "this line" : "the line in " + file.string(),
-             stdout_is_terminal() ? ":\n\n" + line : ".\n");
+             stdout_is_terminal() ? ":\n\n" + read_file(file) : ".\n");
 }
 
-void print_next_steps(const fs::path& data, const std::vector<std::string>& urls,
-                      const Certificates& certificates) {
+void print_next_steps(const fs::path& data, const std::vector<std::string>& urls, bool has_release_key) {
   fmt::print(
       "Traygrid {0} is serving at {1}\n\n"
       "  Log in:        traygrid login {2}\n"
@@ -79,7 +58,16 @@ void print_next_steps(const fs::path& data, const std::vector<std::string>& urls
   if (const Url url = Url::parse(urls.front()); url.host.starts_with("127.") || url.host == "localhost") {
     fmt::print("Only this machine can connect now; --listen 0.0.0.0:7447 opens the grid to the lab.\n");
   }
-  print_install_line(data, certificates);
+  if (has_release_key) {
+    print_install_line(data);
+  } else {
+    fmt::print(
+        "\nBefore workers join, give the grid a release key, or they take no updates and plug-ins. On your "
+        "own machine:\n\n"
+        "  traygrid release keygen release.key && traygrid release publish release.key.pub\n\n"
+        "The line in {} then makes a worker of a desktop that has no Traygrid.\n",
+        (data / "worker.install").string());
+  }
   std::fflush(stdout);
 }
 
@@ -125,8 +113,8 @@ void serve(const MasterSettings& settings, const store::Address& database, const
   // The folder shows signs of a grid only once the database has it, so a first start may be cut short
   // anywhere.
   coordinator.write(store::record_start);
-  refresh_invite(grid, settings.data / "admin.invite", Role::admin);
-  refresh_invite(grid, settings.data / "worker.invite", Role::worker);
+  InviteFiles invite_files(grid, settings.data);
+  grid.on_publication = [&] { invite_files.refresh(); };
   const std::jthread stamper = keep_stamping(settings, readers);
   const Housekeeper housekeeper(settings.data, {settings.keep, settings.upload_grace}, coordinator, readers,
                                 blobs, tokens);
@@ -145,9 +133,9 @@ void serve(const MasterSettings& settings, const store::Address& database, const
                          settings.sandbox, blobs.bucket() != nullptr});
   await_apps(readers, stop);
   server.open(front.port);
-  print_next_steps(settings.data, front.urls, front.certificates);
+  print_next_steps(settings.data, front.urls, !readers.ask(store::load_keyring).key.empty());
 
-  while (!stop.stop_requested()) pause(1h, stop);
+  for (pause(1min, stop); !stop.stop_requested(); pause(1min, stop)) invite_files.refresh();
 }
 
 void serve_from_sqlite(const MasterSettings& settings, const store::Address& address,

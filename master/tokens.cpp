@@ -4,6 +4,7 @@
 #include "common/crypto/sha256.hpp"
 #include "master/scheduler/pilots.hpp"
 #include "master/store/audit.hpp"
+#include "master/store/people.hpp"
 
 namespace traygrid {
 namespace {
@@ -31,43 +32,72 @@ std::optional<store::Caller> Tokens::find(std::string_view token) const {
 std::optional<store::Caller> Tokens::find_by_hash(const std::string& token_hash) const {
   const std::shared_lock lock(mutex_);
   const auto found = callers_.find(token_hash);
-  return found == callers_.end() ? std::nullopt : std::optional(found->second);
+  return found == callers_.end() || found->second.has_expired() ? std::nullopt : std::optional(found->second);
 }
 
-std::string Tokens::issue(const store::Caller& caller, const std::string& actor) {
-  std::string token = random_token();
-  const std::string hash = sha256(token);
+Tokens::Issued Tokens::issue(const store::Caller& caller, const std::string& actor, Holder holder) {
+  forget_expired();
+  Issued issued{random_token()};
+  const std::string hash = sha256(issued.token);
   const std::shared_lock adding(changing_);
-  coordinator_.write([&](store::Database& database) {
+  coordinator_.rewrite([&](store::Database& database) {
+    if (actor != store::master_actor) store::require_distinct_name(database, caller.name);
+    if (is_person(caller.role) && holder == Holder::new_if_free &&
+        store::has_former_holder(database, caller.name)) {
+      issued.former_holder = store::set_former_holder_aside(database, caller.name);
+      store::audit(database, {actor, "rename", fmt::format("'{}'", caller.name),
+                              fmt::format("is now '{}'", *issued.former_holder)});
+    }
     const TokenId id = store::add_token(database, hash, caller);
     if (!caller.worker) store::audit(database, token_note(actor, "invite", {id, caller.role, caller.name}));
+    return issued.former_holder.has_value();
   });
   remember(hash, caller);
-  return token;
+  return issued;
 }
 
 std::string Tokens::issue_for_planner() {
-  return issue({Role::worker, "planner", planner_}, store::master_actor);
+  return issue({Role::worker, "planner", planner_}, store::master_actor).token;
 }
 
-WorkerId Tokens::enrol_worker(const std::string& credential, const store::Caller& sponsor) {
+std::string Tokens::log_in(const std::string& invite_hash) {
+  std::string token = random_token();
+  store::Caller invite;
+  store::Caller login;
+  const std::shared_lock adding(changing_);
+  coordinator_.write([&](store::Database& database) {
+    login = invite = store::use_token(database, invite_hash);
+    login.uses_left.reset();
+    const TokenId id = store::add_token(database, sha256(token), login);
+    store::audit(database, token_note(login.name, "login", {id, login.role, login.name}));
+  });
+  remember(sha256(token), login);
+  if (invite.uses_left == 0) remember(invite_hash, invite);
+  return token;
+}
+
+WorkerId Tokens::enrol_worker(const std::string& credential, const std::string& sponsor_hash) {
   constexpr std::size_t least_credential_bytes = 32;
   if (credential.size() < least_credential_bytes) {
     throw bad_input("a credential must be at least {} random characters", least_credential_bytes);
   }
   const std::string hash = sha256(credential);
   std::optional<store::Caller> caller;
+  store::Caller sponsor;
   const std::shared_lock adding(changing_);
   coordinator_.write([&](store::Database& database) {
     caller = store::find_token(database, hash);
     if (caller) return;
+    sponsor = store::use_token(database, sponsor_hash);
     caller = {Role::worker, sponsor.name, store::add_worker(database, sponsor.worker)};
+    if (sponsor.uses_left) caller->uses_left = 0;  // Or its clones would get round the invite's limit.
     store::add_token(database, hash, *caller);
     store::audit(database, {sponsor.name, "join", fmt::format("worker {}", *caller->worker),
                             sponsor.worker ? clone_note(*sponsor.worker) : ""});
   });
   if (!caller->worker) throw bad_input("that credential is in use; a worker must invent its own");
   remember(hash, *caller);
+  if (sponsor.uses_left == 0) remember(sponsor_hash, sponsor);
   return *caller->worker;
 }
 
@@ -124,6 +154,15 @@ void Tokens::remove_worker(WorkerId worker, const std::string& actor, const std:
       if (error.kind() != Error::Kind::not_found) throw;
       coordinator_.write(remove);  // It has joined, but never said hello.
     }
+  });
+}
+
+// They go before their name can pass to another person, or a clock that is put back would revive them.
+void Tokens::forget_expired() {
+  std::vector<std::string> hashes;
+  const std::scoped_lock revoking(changing_);
+  forget_after(hashes, [&] {
+    coordinator_.write([&](store::Database& database) { hashes = store::remove_expired_tokens(database); });
   });
 }
 

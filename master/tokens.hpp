@@ -15,12 +15,21 @@ class Tokens {
 
   std::optional<store::Caller> find(std::string_view token) const;
   std::optional<store::Caller> find_by_hash(const std::string& token_hash) const;
-  // `actor` is who asks, for the audit trail.
-  std::string issue(const store::Caller& caller, const std::string& actor);
+  // Who gets a name that has jobs, but no invite any more.
+  enum class Holder { new_if_free, same };
+  struct Issued {
+    std::string token;
+    std::optional<std::string> former_holder;  // The name that those jobs were moved to.
+  };
+
+  // `actor` is who asks, for the audit trail. Throws bad_input if the name looks like another invite's.
+  Issued issue(const store::Caller& caller, const std::string& actor, Holder holder = Holder::new_if_free);
+  // Trades one use of a person's invite for a token that lasts as long as the invite would.
+  std::string log_in(const std::string& invite_hash);
   std::string issue_for_planner();
-  // Makes a worker whose token is `credential`, unless there is one already. If `sponsor` is a worker
+  // Makes a worker whose token is `credential`, unless there is one already. If the sponsor is a worker
   // and no invite, the new one is its clone.
-  WorkerId enrol_worker(const std::string& credential, const store::Caller& sponsor);
+  WorkerId enrol_worker(const std::string& credential, const std::string& sponsor_hash);
   TokenStatus revoke(TokenId id, const std::string& actor);
   // Also revokes its clones, and takes them all off the roster.
   void revoke_worker(const WorkerStatus& worker, const std::string& actor);
@@ -30,6 +39,7 @@ class Tokens {
 
  private:
   void remove_worker(WorkerId worker, const std::string& actor, const std::string& detail);
+  void forget_expired();
   void remember(const std::string& token_hash, const store::Caller& caller);
   void forget_after(const std::vector<std::string>& token_hashes, const std::function<void()>& removal);
 

@@ -1,3 +1,19 @@
+-- Tokens get the role 'metrics', and limits. SQLite changes a constraint only by making the table anew.
+ALTER TABLE tokens RENAME TO former_tokens;
+CREATE TABLE tokens (
+  id         INTEGER PRIMARY KEY AUTOINCREMENT,
+  sha256     TEXT NOT NULL UNIQUE,
+  role       TEXT NOT NULL CHECK (role IN ('admin', 'user', 'worker', 'metrics')),
+  name       TEXT NOT NULL,
+  worker     INTEGER REFERENCES workers CHECK (worker IS NULL OR role = 'worker'), -- set for a worker's own
+  created_at INTEGER NOT NULL DEFAULT (unixepoch()),
+  expires_at INTEGER,
+  uses_left  INTEGER CHECK (uses_left >= 0) -- joins or logins; NULL if they are not counted
+) STRICT;
+UPDATE sqlite_sequence SET name = 'tokens' WHERE name = 'former_tokens';
+INSERT INTO tokens SELECT *, NULL, NULL FROM former_tokens;
+DROP TABLE former_tokens;
+
 -- A row for each time that a master has begun to serve this database, or it was restored. The first row's mark
 -- is the grid's identity. The others tell a copy that has only grown from one that has gone back in time.
 CREATE TABLE starts (

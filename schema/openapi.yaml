@@ -50,7 +50,7 @@ paths:
         "200": { description: The description, content: { application/yaml: {} } }
   /metrics:
     get:
-      summary: Metrics for Prometheus; a user gets those of the pool, and of their own jobs and storage
+      summary: Metrics for Prometheus, and the only route for the role `metrics`; a user gets those of the pool, and of their own jobs and storage
       responses:
         "200": { description: The text format, content: { text/plain: { schema: { type: string } } } }
         default: { $ref: "#/components/responses/Problem" }
@@ -109,6 +109,14 @@ paths:
         content: { application/json: { schema: { $ref: "#/components/schemas/InviteRequest" } } }
       responses:
         "201": { description: The invite, content: { application/json: { schema: { $ref: "#/components/schemas/Invite" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/logins:
+    post:
+      summary: Trade one use of a person's invite, if its uses are counted, for a token
+      responses:
+        "201":
+          description: A token with the invite's name, role and expiry
+          content: { application/json: { schema: { type: object, required: [token], properties: { token: { type: string } } } } }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/tokens:
     get:
@@ -620,6 +628,10 @@ paths:
           in: query
           description: By default the master's. `windows-x86_64` gets the setup program in place of a script.
           schema: { type: string }
+        - name: key
+          in: query
+          description: The invite's release key. Only with it does the script install a release, and not the worker beside the master.
+          schema: { type: string }
       responses:
         "200": { $ref: "#/components/responses/Bytes" }
         default: { $ref: "#/components/responses/Problem" }
@@ -868,7 +880,7 @@ components:
     Ids: { type: array, items: { type: integer } }
     Label: { type: string, minLength: 1, maxLength: 200, description: One line of text. }
     Sha256: { type: string, pattern: "^[0-9a-f]{64}$" }
-    Role: { enum: [admin, user, worker] }
+    Role: { enum: [admin, user, worker, metrics] }
     Priority: { type: integer, minimum: -1000000, maximum: 1000000, description: Only admins go above 0. }
     Backend: { enum: [cuda, opencl, openmp, serial] }
     JobState: { enum: [waiting, running, paused, done, failed, cancelled] }
@@ -885,15 +897,25 @@ components:
         urls: { $ref: "#/components/schemas/Texts" }
         name: { type: string }
         role: { $ref: "#/components/schemas/Role" }
+        must_log_in: { type: boolean, description: The token is an invite whose uses are counted. It opens only this route and `/logins`. }
+        release_key: { type: string, description: The public key that signs releases and plug-ins; empty if there is none. }
     InviteRequest:
       type: object
       required: [name]
       properties:
         role: { $ref: "#/components/schemas/Role", default: user }
         name: { $ref: "#/components/schemas/Label" }
+        expires: { type: [number, "null"], description: How many seconds it works. }
+        uses: { type: [integer, "null"], minimum: 1, description: How many joins or logins it is good for. }
+        returning: { type: boolean, default: false, description: "It is for whoever last had the name, who gets their jobs back." }
     Invite:
       $ref: "#/components/schemas/InviteRequest"
-      properties: { invite: { type: string }, token: { type: string } }
+      properties:
+        invite: { type: string }
+        token: { type: string }
+        expires_at: { type: [string, "null"], format: date-time }
+        install: { type: [string, "null"], description: "For a worker invite that expires, the line that installs a worker." }
+        former_holder: { type: [string, "null"], description: The name that the jobs of this name's last holder now bear. }
     Token:
       type: object
       properties:
@@ -901,6 +923,8 @@ components:
         role: { $ref: "#/components/schemas/Role" }
         name: { type: string }
         created_at: { type: string, format: date-time }
+        expires_at: { type: [string, "null"], format: date-time }
+        uses_left: { type: [integer, "null"] }
     AuditEntry:
       type: object
       properties:
@@ -1223,7 +1247,8 @@ components:
         version: { type: string }
         tags: { $ref: "#/components/schemas/Texts" }
         running: { type: integer }
-        reason: { type: [string, "null"], description: "Why it is benched, or why its owner has it." }
+        reason: { type: [string, "null"], description: "Why it is benched or, for admins, why its owner has it." }
+        key_problem: { type: [string, "null"], description: "Why it takes no releases and plug-ins, and what would mend that." }
         reserved_for: { type: [integer, "null"], description: A job. }
         sandbox: { type: string, description: "namespaces, landlock, off or none, with what stands in the way of a better one, and what would mend that." }
         shares: { $ref: "#/components/schemas/Shares" }
@@ -1246,6 +1271,8 @@ components:
         allows_network: { type: boolean }
         sandbox: { type: string }
         always_on: { type: boolean, description: No owner takes it back. }
+        machine: { $ref: "#/components/schemas/Texts", description: Up to four marks. Workers that share one have one vote among replicas. }
+        release_key: { type: [string, "null"], description: The key that it trusts; empty if there is none. }
         shares: { $ref: "#/components/schemas/Shares" }
         pilot:
           type: [object, "null"]

@@ -51,8 +51,8 @@ traygrid_program(traygrid-agent traygrid_agent main.cpp)
 target_link_libraries(traygrid-agent PRIVATE traygrid_command_line traygrid_doctor)
 add_subdirectory(launcher)
 target_sources(traygrid_agent PRIVATE
-  update/download.cpp update/launch.cpp update/memory.cpp update/trial.cpp update/updater.cpp)
-target_link_libraries(traygrid_agent PRIVATE traygrid_launcher)
+  update/download.cpp update/launch.cpp update/memory.cpp update/trial.cpp update/trusted_key.cpp update/updater.cpp)
+target_link_libraries(traygrid_agent PUBLIC traygrid_launcher)
 
 traygrid_library(traygrid_runner
   runner/attendant.cpp

@@ -9,13 +9,16 @@
 #include "common/protocol/shares.hpp"
 #include "common/protocol/submission.hpp"
 #include "common/text/quantities.hpp"
+#include "worker/agent/identity.hpp"
 #include "worker/agent/worker.hpp"
 #include "worker/doctor/doctor.hpp"
 #include "worker/idle/control.hpp"
 #include "worker/idle/platform.hpp"
+#include "worker/launcher/invite_argument.hpp"
 #include "worker/sandbox/sandbox.hpp"
 #include "worker/update/launch.hpp"
 #include "worker/update/trial.hpp"
+#include "worker/update/trusted_key.hpp"
 
 namespace traygrid {
 namespace {
@@ -36,6 +39,7 @@ struct Typed {
   std::string socket;
   idle::Request request;
   bool json = false;
+  std::string key;
 };
 
 void declare_rules(CLI::App& app, idle::Choices& rules) {
@@ -74,6 +78,10 @@ void declare_commands(CLI::App& app, Typed& typed) {
       ->footer(
           "It takes the worker's own options, such as --data, --config and --sandbox.\n"
           "Exit status: 0 if all is well, 1 if a check of this machine fails, 3 if only the master's does.");
+  app.add_subcommand("trust", "Take releases and plug-ins under this key from now on, and under no other")
+      ->fallthrough()
+      ->add_option("key", typed.key, "The grid's public release key, as its admin gives it to you")
+      ->required();
 }
 
 void declare_sandbox(CLI::App& app, std::string& mode) {
@@ -87,13 +95,17 @@ void declare_sandbox(CLI::App& app, std::string& mode) {
 }
 
 void declare_options(CLI::App& app, agent::Settings& settings, Typed& typed) {
-  app.add_option("--join", settings.invite, "A worker invite, or a file that holds one; needed once")
+  app.add_option("--join", settings.invite,
+                 "A worker invite, a file that holds one, or - for stdin; needed once")
       ->type_name("INVITE")
-      ->envname("TRAYGRID_WORKER_INVITE");
+      ->envname(launcher::invite_variable);
   app.add_option("--data", typed.data,
                  "Where its identity, cache and results live [~/.local/share/traygrid/worker]")
       ->type_name("DIR");
   app.add_option("--name", settings.name, "What the grid calls this machine, from now on [the host's name]")
+      ->type_name("NAME");
+  app.add_option("--machine", settings.machine,
+                 "Workers with the same one have one vote among replicas [this host]")
       ->type_name("NAME");
   app.add_option("--tag", settings.tags, "Something that jobs can ask for with --needs; may be repeated")
       ->type_name("TAG");
@@ -163,8 +175,22 @@ int work(const agent::Settings& settings, bool end_with_parent, char** argv) {
   return exit_status::done;
 }
 
+fs::path data_of(const Typed& typed) {
+  return fs::absolute(typed.data.empty() ? data_folder() / "worker" : fs::path(typed.data));
+}
+
+// This goes by the data folder and not by the socket, which may be open to every account of the machine.
+int trust_key(const Typed& typed) {
+  const fs::path data = data_of(typed);
+  if (!agent::load_identity(data))
+    throw bad_input("no worker has joined from {}: give its folder with --data, as the account that runs it",
+                    data.string());
+  update::TrustedKey(data).accept(typed.key);
+  return exit_status::done;
+}
+
 void complete(agent::Settings& settings, const Typed& typed) {
-  settings.data = fs::absolute(typed.data.empty() ? data_folder() / "worker" : fs::path(typed.data));
+  settings.data = data_of(typed);
   for (const std::string& name : typed.backends) settings.backends.push_back(parse_backend(name));
   if (settings.updates.join_only) settings.backends = {Backend::serial};  // No driver need be woken.
   settings.cache_bytes = parse_size(typed.cache_size);
@@ -184,6 +210,7 @@ void complete(agent::Settings& settings, const Typed& typed) {
 }
 
 int run(int argc, char** argv) {
+  const auto pasted_invite = launcher::move_invite_to_environment(argc, argv);
   agent::Settings settings;
   settings.updates.arguments.assign(argv + 1, argv + argc);
   Typed typed;
@@ -206,6 +233,8 @@ int run(int argc, char** argv) {
     return doctor::examine(settings, app.get_config_ptr()->as<std::string>(),
                            idle::sockets_to_try(typed.socket, typed.data), stop_token_of_process(false));
   }
+  if (pasted_invite) settings.invite = pasted_invite;
+  if (app.got_subcommand("trust")) return trust_key(typed);
   if (!app.get_subcommands().empty()) {
     typed.request.verb = enum_named<idle::Verb>(app.get_subcommands().front()->get_name()).value();
     idle::run_command(idle::sockets_to_try(typed.socket, typed.data), typed.request, typed.json);

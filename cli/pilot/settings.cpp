@@ -138,7 +138,9 @@ Access find_worker_invite(const PilotOptions& options, const Access& last, const
   if (is_for_workers(*login, stop)) return *login;
   const bool same_grid = has_last && last.pin == login->pin;
   if (same_grid && is_for_workers({login->urls, last.pin, last.token}, stop)) {
-    return {patient_session(*login, stop).get<GridStatus>("/grid").urls, last.pin, last.token};
+    const auto grid = patient_session(*login, stop).get<GridStatus>("/grid");
+    const bool takes_key = last.key.empty() && grid.role == Role::admin;  // As a new invite would.
+    return {grid.urls, last.pin, last.token, takes_key ? grid.release_key : last.key};
   }
   return make_worker_invite(*login, options.name, stop);
 }

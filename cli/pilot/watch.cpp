@@ -95,6 +95,7 @@ class Watch {
     slurm_.jobs();  // Without its controller, Slurm would foresee less.
     const Allocation allocation = slurm_.foresee(settings_.sbatch_arguments);
     expected_ = expected_profile(options_, orders_.group, allocation);
+    expected_.release_key = orders_.access.key;
     orders_.wall_time = allocation.wall_time;
     folder_.save_orders(orders_);
     log::info("watching {}; the pilots' logs go to {}", orders_.access.urls.front(),

@@ -28,7 +28,10 @@ void draw(const std::string& label, double fraction, const std::string& figures,
   const int filled = static_cast<int>(std::clamp(fraction, 0.0, 1.0) * bar_cells);
   const std::string line = fmt::format("{} [{}{}] {}", label, std::string(filled, '#'),
                                        std::string(bar_cells - filled, '-'), figures);
-  std::fputs(('\r' + printable(line).substr(0, columns - 1) + "\x1b[K").c_str(), stderr);
+  const std::string shown = printable(line);
+  std::size_t end = std::min<std::size_t>(shown.size(), columns - 1);
+  while ((static_cast<unsigned char>(shown[end]) & 0xc0U) == 0x80) --end;  // Never within a character.
+  std::fputs(('\r' + shown.substr(0, end) + "\x1b[K").c_str(), stderr);
 }
 
 }  // namespace

@@ -13,8 +13,10 @@ struct TokenStatus {
   Role role = Role::user;
   std::string name;
   std::string created_at;
+  std::optional<std::string> expires_at;
+  std::optional<int> uses_left;
 };
-BOOST_DESCRIBE_STRUCT(TokenStatus, (), (id, role, name, created_at))
+BOOST_DESCRIBE_STRUCT(TokenStatus, (), (id, role, name, created_at, expires_at, uses_left))
 
 struct AuditNote {
   std::string actor;

@@ -11,6 +11,7 @@ namespace traygrid {
 namespace {
 
 constexpr int max_port = 65535;
+constexpr std::size_t key_characters = 44;
 
 bool is_plain(std::string_view text, std::string_view punctuation) {
   return !text.empty() && std::ranges::all_of(text, [&](char c) {
@@ -89,6 +90,10 @@ Access parse_invite(std::string_view line) {
   if (!access.pin.empty() && !is_sha256(access.pin)) {
     throw bad_input("the invite's pin is not 64 hexadecimal digits: was it cut off when it was copied?");
   }
+  access.key = field_of(fragment, "key");
+  if (access.key.size() == key_characters - 1) access.key += '=';  // Mail programs end a link before it.
+  if (!access.key.empty() && (access.key.size() != key_characters || !is_plain(access.key, "+/=")))
+    throw bad_input("the invite's key is not 44 characters of base64: was it cut off when it was copied?");
   add_urls(access, field_of(fragment, "also"));
   return access;
 }
@@ -96,6 +101,7 @@ Access parse_invite(std::string_view line) {
 std::string format_invite(const Access& access) {
   std::string line = fmt::format("{}/#token={}{}{}", access.urls.front(), access.token,
                                  access.pin.empty() ? "" : "&pin=", access.pin);
+  if (!access.key.empty()) line += "&key=" + access.key;
   for (std::size_t i = 1; i < access.urls.size(); ++i) line += (i == 1 ? "&also=" : ",") + access.urls[i];
   return line;
 }

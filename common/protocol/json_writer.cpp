@@ -8,12 +8,20 @@
 #include <iterator>
 #include <utility>
 
+#include "common/base/text.hpp"
+#include "common/text/printable.hpp"
+
 namespace traygrid::json {
 namespace {
 
 using Json = nlohmann::json;
 
 bool is_plain(unsigned char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; }
+
+// JSON allows these controls as they are, but it is also read in terminals.
+std::string with_controls_escaped(const std::string& json) {
+  return printable(replace_all(json, "\x7f", "\\u007f"), "\n");
+}
 
 std::string quoted(std::string_view text, Json::error_handler_t if_invalid) {
   return Json(text).dump(-1, ' ', false, if_invalid);
@@ -48,7 +56,7 @@ void Writer::text(std::string_view text) {
   if (std::ranges::all_of(text, is_plain)) {
     text_.append(1, '"').append(text).append(1, '"');
   } else {
-    text_ += quoted(text, Json::error_handler_t::replace);
+    text_ += with_controls_escaped(quoted(text, Json::error_handler_t::replace));
   }
 }
 
@@ -60,7 +68,7 @@ Writer& Writer::key(std::string_view name) {
 }
 
 std::string Writer::finish(Layout layout) && {
-  return layout == Layout::indented ? Json::parse(text_).dump(2) : std::move(text_);
+  return layout == Layout::indented ? with_controls_escaped(Json::parse(text_).dump(2)) : std::move(text_);
 }
 
 void Writer::begin_value() {

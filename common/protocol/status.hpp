@@ -98,7 +98,8 @@ struct WorkerStatus {
   std::vector<std::string> tags;
   std::vector<ComputePath> paths;  // Also those that do not work, each with its problem.
   int running = 0;
-  std::optional<std::string> reason;  // Why it is benched, or why its owner has it.
+  std::optional<std::string> reason;       // Why it is benched or, for admins, why its owner has it.
+  std::optional<std::string> key_problem;  // Why it takes no releases and plug-ins, and what would mend that.
   std::optional<JobId> reserved_for;
   std::string sandbox;
   std::vector<Share> shares;
@@ -107,8 +108,8 @@ struct WorkerStatus {
 };
 BOOST_DESCRIBE_STRUCT(WorkerStatus, (),
                       (id, name, state, cpus, memory_bytes, gpus, backends, version, os, processor,
-                       vector_instructions, tags, paths, running, reason, reserved_for, sandbox, shares,
-                       packs_done, computed))
+                       vector_instructions, tags, paths, running, reason, key_problem, reserved_for, sandbox,
+                       shares, packs_done, computed))
 
 // Why a job's packs wait, in plain words.
 struct Explanation {
@@ -122,8 +123,10 @@ struct GridStatus {
   std::vector<std::string> urls;
   std::string name;  // The caller's.
   Role role = Role::user;
+  bool must_log_in = false;  // The caller has an invite whose uses are counted, to be traded for a token.
+  std::string release_key;
 };
-BOOST_DESCRIBE_STRUCT(GridStatus, (), (version, urls, name, role))
+BOOST_DESCRIBE_STRUCT(GridStatus, (), (version, urls, name, role, must_log_in, release_key))
 
 struct BlobList {
   std::vector<std::string> blobs;

@@ -224,7 +224,7 @@ void check_submission(const Submission& job) {
 }
 
 void check_label(std::string_view what, std::string_view text) {
-  if (text.empty() || text.size() > max_label_bytes || !json::can_carry(text) || printable(text) != text) {
+  if (text.empty() || text.size() > max_label_bytes || printable(text) != text) {
     throw bad_input("{} must be one line of text, 1 to {} bytes long", what, max_label_bytes);
   }
 }

@@ -4,6 +4,7 @@
 // believes. So any request can be repeated, and any reply can be lost.
 #pragma once
 
+#include "common/protocol/machine.hpp"
 #include "common/protocol/status.hpp"
 #include "common/protocol/submission.hpp"
 
@@ -39,10 +40,12 @@ struct WorkerProfile {
   bool always_on = true;  // No owner takes it back.
   std::vector<Share> shares;
   std::optional<Pilot> pilot;
+  MachineMarks machine;
+  std::optional<std::string> release_key;  // Empty if it trusts none, and absent if it does not say.
 };
 BOOST_DESCRIBE_STRUCT(WorkerProfile, (),
                       (name, version, hardware, tags, apps, writable_share, takes_commands, allows_network,
-                       sandbox, always_on, shares, pilot))
+                       sandbox, always_on, shares, pilot, machine, release_key))
 
 struct Hello {
   int protocol = 0;

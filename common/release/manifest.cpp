@@ -94,4 +94,13 @@ void check_succession(const std::string& pinned, const Keyring& ring) {
   }
 }
 
+bool leads_to(const std::string& pinned, const Keyring& ring) {
+  try {
+    check_succession(pinned, ring);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace traygrid::release

@@ -57,5 +57,6 @@ Manifest verify(const SignedManifest& manifest, std::string_view key);
 Handover hand_over(std::string_view old_private_key, const std::string& new_key);
 // Throws `untrusted`, naming the broken link, unless signed handovers lead from `pinned` to the ring's key.
 void check_succession(const std::string& pinned, const Keyring& ring);
+bool leads_to(const std::string& pinned, const Keyring& ring);  // Whether that check passes.
 
 }  // namespace traygrid::release

@@ -123,6 +123,12 @@ void CoordinatorCore::retry(JobId job, const Change& also) {
   run_also(also);
 }
 
+void CoordinatorCore::rewrite(const std::function<bool(store::Database&)>& change) {
+  if (!change(database_)) return;
+  forget_scheduler();
+  load_scheduler();
+}
+
 // Damage is rare, so the store alone is set right, and the scheduler starts afresh from it.
 void CoordinatorCore::repair(const store::Damage& damage) {
   store::Repairs repairs;

@@ -58,6 +58,9 @@ class CoordinatorCore {
   // Opens the job's failed packs again. Does nothing to a job that is done, and refuses one that is
   // cancelled.
   void retry(JobId job, const Change& also = {});
+  // For rare changes to rows that the scheduler has read. If `change` returns true, it reads them anew.
+  void rewrite(const std::function<bool(store::Database&)>& change);
+
   // Has whatever was damaged computed again, and fails the jobs that cannot go on.
   void repair(const store::Damage& damage);
 

@@ -107,6 +107,9 @@ void check_profile(const WorkerProfile& profile) {
   check_label("a worker's name", profile.name);
   check_label("a worker's version", profile.version);
   for (const std::string& tag : profile.tags) check_label("a tag", tag);
+  constexpr std::size_t max_marks = 4;
+  if (profile.machine.size() > max_marks) throw bad_input("a machine has at most {} marks", max_marks);
+  for (const std::string& mark : profile.machine) check_label("a machine's mark", mark);
   if (profile.pilot) check_label("a group of pilots", profile.pilot->group);
   if (profile.hardware.cpus < 1 || profile.hardware.cpus > max_worker_cpus) {
     throw bad_input("a worker has from 1 to {} cores", max_worker_cpus);

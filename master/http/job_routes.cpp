@@ -141,7 +141,8 @@ Response get_why(Grid& grid, const Request& request) {
     if (auto complaint = grid.full_disk.complaint(scheduler.book(), id)) {
       explanation = {true, std::move(*complaint)};
     } else if (const scheduler::Job* job = scheduler.book().find_job(id)) {
-      explanation = mention_pilots(explain(scheduler, *job), scheduler.book(), *job, pilots);
+      explanation =
+          mention_pilots(explain(scheduler, *job, detail_for(request)), scheduler.book(), *job, pilots);
     }
   });
   return json_response(explanation);

@@ -41,6 +41,7 @@ Response post_publication(Grid& grid, const Request& request) {
   const auto publication = from_json<release::Publication>(request.body, json::Unknown::refuse);
   grid.coordinator.write(
       [&](store::Database& database) { store::publish(database, publication, request.caller.name); });
+  grid.on_publication();
   return get_releases(grid, request);
 }
 
@@ -58,6 +59,7 @@ Response post_plugin(Grid& grid, const Request& request) {
   grid.coordinator.write([&](store::Database& database) {
     app = store::publish_plugin(database, certificate, request.caller.name);
   });
+  grid.on_publication();
   return json_response(app);
 }
 
@@ -95,7 +97,8 @@ Response get_installer(Grid& grid, const Request& request) {
   const std::string platform = request.parameter("platform").value_or(release::own_platform());
   if (platform == installer::windows_platform)
     return send_program(installer::windows_setup(grid.blobs.folder().parent_path()));
-  const auto newest = grid.readers.ask(store::newest_release, platform);
+  const auto newest =
+      grid.readers.ask(store::newest_release, platform, request.parameter("key").value_or(""));
   return {.content_type = "text/plain", .body = installer::script(platform, newest)};
 }
 

@@ -25,13 +25,34 @@ std::optional<std::string> token_hash_of(const Grid& grid, const Route& route, c
 
 // Whom the route is for, if not for this caller.
 std::optional<std::string_view> meant_for(Audience audience, const store::Caller& caller) {
-  const bool person = caller.role != Role::worker;
-  if (audience == Audience::members && !person && !caller.worker) return "users and workers that have joined";
-  if (audience == Audience::users && !person) return "users and admins";
-  if (audience == Audience::admins && caller.role != Role::admin) return "admins";
-  if (audience == Audience::joining_workers && person) return "workers";
-  if (audience == Audience::workers && !caller.worker) return "workers that have joined";
+  const bool person = is_person(caller.role);
+  const auto unless = [](bool admitted, std::string_view whom) {
+    return admitted ? std::nullopt : std::optional(whom);
+  };
+  switch (audience) {
+    case Audience::anyone: break;
+    case Audience::members: return unless(person || caller.worker, "users and workers that have joined");
+    case Audience::invited_people:
+    case Audience::users: return unless(person, "users and admins");
+    case Audience::scrapers:
+      return unless(person || caller.role == Role::metrics, "users, admins and scrapers");
+    case Audience::admins: return unless(caller.role == Role::admin, "admins");
+    case Audience::joining_workers: return unless(caller.role == Role::worker, "workers");
+    case Audience::workers: return unless(caller.worker.has_value(), "workers that have joined");
+  }
   return std::nullopt;
+}
+
+// An invite whose uses are counted is only good for getting a token of one's own. A worker may repeat the
+// join that took the last use, for the reply may have been lost.
+void require_use_allowed(const Route& route, const store::Caller& caller) {
+  if (!caller.uses_left || caller.worker) return;
+  if (caller.uses_left == 0 && route.handler != decltype(route.handler)(post_join)) throw store::used_up();
+  if (is_person(caller.role) && route.audience != Audience::invited_people) {
+    throw Error(
+        Error::Kind::forbidden,
+        "this invite is good for a number of logins, and for nothing else: give it to 'traygrid login'");
+  }
 }
 
 class RoutedExchange final : public Exchange {
@@ -65,7 +86,7 @@ class RoutedExchange final : public Exchange {
  private:
   void require_live_token() const {
     if (has_token() && !grid_.tokens.find_by_hash(request_.token_hash))
-      throw Error(Error::Kind::unauthenticated, "this token has just been revoked");
+      throw Error(Error::Kind::unauthenticated, "this token has just been revoked, or has expired");
   }
 
   std::function<Piece()> watched(std::function<Piece()> stream) {
@@ -91,7 +112,8 @@ std::variant<Response, std::shared_ptr<Exchange>> enter(Grid& grid, const Route&
     if (!caller && request.parameter(Tickets::parameter))
       return problem_response(401, "this ticket has expired, or is not for this request; ask for a new one");
     if (!caller)
-      return problem_response(401, "the master does not know this token; ask its admin for an invite");
+      return problem_response(
+          401, "the master does not know this token, or it has expired; ask its admin for an invite");
     if (const auto audience = meant_for(route.audience, *caller)) {
       return problem_response(403, fmt::format("this is for {}, and the token has the role '{}'", *audience,
                                                name_of(caller->role)));
@@ -99,6 +121,7 @@ std::variant<Response, std::shared_ptr<Exchange>> enter(Grid& grid, const Route&
     request.caller = *caller;
   }
   try {
+    require_use_allowed(route, request.caller);
     return std::make_shared<RoutedExchange>(grid, route, std::move(request));
   } catch (const Error& refusal) {
     return problem_response(http_status_of(refusal.kind()), refusal.what());

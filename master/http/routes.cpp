@@ -19,8 +19,9 @@ std::span<const Route> routes() {
       {"GET", "/healthz", anyone, get_health},
       {"GET", "/ca.pem", anyone, get_authority},
       {"GET", "/openapi.yaml", anyone, get_description},
-      {"GET", "/metrics", users, get_metrics},
-      {"GET", "/api/v1/grid", users, get_grid},
+      {"GET", "/metrics", scrapers, get_metrics},
+      {"GET", "/api/v1/grid", invited_people, get_grid},
+      {"POST", "/api/v1/logins", invited_people, post_login},
       {"GET", "/api/v1/apps", users, get_apps},
       {"GET", "/api/v1/workers", users, get_workers},
       {"GET", "/api/v1/overview", users, get_overview},
@@ -96,6 +97,11 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/worker/printed", workers, post_printed, max_list_bytes},
   };
   return table;
+}
+
+scheduler::Detail detail_for(const Request& request) {
+  return request.caller.role == Role::admin ? scheduler::Detail::with_owners_reasons
+                                            : scheduler::Detail::discreet;
 }
 
 std::optional<std::string> owner_limit(const Request& request) {

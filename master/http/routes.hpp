@@ -13,6 +13,7 @@
 #include "master/http/allowance.hpp"
 #include "master/http/message.hpp"
 #include "master/http/tickets.hpp"
+#include "master/scheduler/explain.hpp"
 #include "master/store/readers.hpp"
 #include "master/tls/certificates.hpp"
 #include "master/tokens.hpp"
@@ -34,6 +35,7 @@ struct Grid {
   Followers followers;
   PilotSources pilot_sources;
   FullDisk full_disk{blobs};
+  std::function<void()> on_publication = [] {};  // The release key may have changed.
 };
 
 // Takes a body as it arrives.
@@ -51,8 +53,10 @@ using Waiting = std::function<void()>(Grid&, const Request&, const Respond&);  /
 
 enum class Audience {
   anyone,
-  members,  // Users, admins, and workers that have joined.
-  users,    // And admins.
+  members,         // Users, admins, and workers that have joined.
+  users,           // And admins.
+  invited_people,  // Likewise, even with an invite that they must first trade for a token.
+  scrapers,        // The role `metrics`, users and admins.
   admins,
   joining_workers,  // With the shared invite, or their own credential.
   workers,          // With their own credential.
@@ -73,7 +77,7 @@ Answering get_health, get_authority, get_description, get_grid, get_apps, get_wo
 // page_routes.cpp
 Answering get_page, get_page_file;
 // admin_routes.cpp
-Answering post_invite, get_tokens, delete_token, get_audit;
+Answering post_invite, post_login, get_tokens, delete_token, get_audit;
 // blob_routes.cpp
 Uploading put_blob, post_file;
 Answering get_blob, post_blobs, post_missing_blobs, get_storage;
@@ -121,6 +125,9 @@ void require_priority_allowed(const Request& request, int priority);
 
 // Whose jobs and blobs the caller is limited to; nobody's for admins and workers.
 std::optional<std::string> owner_limit(const Request& request);
+
+// Only admins learn why an owner has a desktop, for that tells who is at their desk.
+scheduler::Detail detail_for(const Request& request);
 
 // Throws `forbidden` if the caller is beyond their quota, or so many more bytes would take them there.
 void require_within_quota(Grid& grid, const Request& request, std::uint64_t bytes);

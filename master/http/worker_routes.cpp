@@ -27,7 +27,7 @@ Response post_demand(Grid& grid, const Request& request) {
 
 Response post_join(Grid& grid, const Request& request) {
   const auto join = from_json<JoinRequest>(request.body);
-  return json_response(Welcome{grid.tokens.enrol_worker(join.credential, request.caller), grid.urls});
+  return json_response(Welcome{grid.tokens.enrol_worker(join.credential, request.token_hash), grid.urls});
 }
 
 Response post_hello(Grid& grid, const Request& request) {

@@ -86,7 +86,7 @@ void Book::direct(AttemptId id, Directive directive) {
   refresh_pack(jobs_.at(attempt.pack.job), open_pack(attempt.pack));
 }
 
-PackRecord Book::settle(const Report& report, bool may_retry) {
+PackRecord Book::settle(const Report& report, const MachineMarks& machine, bool may_retry) {
   Attempt& live = attempts_.at(report.attempt);
   Job& job = jobs_.at(live.pack.job);
   Pack& pack = job.pack(live.pack.index);
@@ -115,7 +115,7 @@ PackRecord Book::settle(const Report& report, bool may_retry) {
     if (!may_retry && (attempt.compares || spare_copies(pack) < 0)) result.state = PackState::failed;
   } else if (!result.voted) {
     result.state = PackState::done;
-  } else if (const auto winner = count_vote(pack, attempt, report)) {
+  } else if (const auto winner = count_vote(pack, attempt, report, machine)) {
     result = {winner->attempt, attempt.pack, PackState::done, true};
     pack.record.worker = winner->worker;
   }
@@ -215,14 +215,15 @@ void Book::note_home(Job& job, const Attempt& finished) {
 
 // Returns the winner, once all replicas have equal parts or a majority has passed a comparison. Parts can
 // differ where results agree, so only a comparison shows who is wrong.
-std::optional<Vote> Book::count_vote(Pack& pack, const Attempt& attempt, const Report& report) {
+std::optional<Vote> Book::count_vote(Pack& pack, const Attempt& attempt, const Report& report,
+                                     const MachineMarks& machine) {
   std::vector<Vote>& votes = pack.record.votes;
   const int replicas = job_of(attempt).replicas();
   if (attempt.compares) return votes.at(report.majority.at(0));  // The planner is our own.
-  if (std::ssize(votes) >= replicas || std::ranges::count(votes, attempt.worker, &Vote::worker) > 0)
-    return std::nullopt;
+  const auto is_own = [&](const Vote& vote) { return vote.speaks_for(attempt.worker, machine); };
+  if (std::ssize(votes) >= replicas || std::ranges::any_of(votes, is_own)) return std::nullopt;
 
-  votes.push_back({attempt.id, attempt.worker, report.digest});
+  votes.push_back({attempt.id, attempt.worker, report.digest, machine});
   changes_.records.emplace_back(VoteRecord{attempt.id, attempt.pack});
   const bool unanimous = std::ranges::count(votes, report.digest, &Vote::digest) == replicas;
   return unanimous ? std::optional(votes.front()) : std::nullopt;

@@ -55,7 +55,7 @@ class Book {
   void direct(AttemptId id, Directive directive);
   // Ends the attempt as its worker says, and with it perhaps the pack, the round and the job. A failure is
   // final unless `may_retry`. Returns the pack's record as it now stands.
-  PackRecord settle(const Report& report, bool may_retry);
+  PackRecord settle(const Report& report, const MachineMarks& machine, bool may_retry);
   void set_work(JobId job, bool gpu, Seconds work) { jobs_.at(job).work.at(gpu ? 1 : 0) = work; }
   // For a running attempt that its pilot is about to hand back.
   void note_outlasting(const Attempt& attempt);
@@ -81,7 +81,8 @@ class Book {
   void refresh_pack(Job& job, Pack& pack);
   void close_pack(Job& job, Pack& pack, PackState state);
   void note_home(Job& job, const Attempt& finished);
-  std::optional<Vote> count_vote(Pack& pack, const Attempt& attempt, const Report& report);
+  std::optional<Vote> count_vote(Pack& pack, const Attempt& attempt, const Report& report,
+                                 const MachineMarks& machine);
 
   Job& adopt(Job job, const std::vector<Attempt>& attempts);
   std::vector<Attempt> attempts_of(const Job& job) const;

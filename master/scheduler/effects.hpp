@@ -49,8 +49,13 @@ struct Vote {
   AttemptId attempt;
   WorkerId worker;
   std::string digest;
+  MachineMarks machine;
+
+  bool speaks_for(WorkerId other, const MachineMarks& its_machine) const {
+    return worker == other || is_same_machine(machine, its_machine);
+  }
 };
-BOOST_DESCRIBE_STRUCT(Vote, (), (attempt, worker, digest))
+BOOST_DESCRIBE_STRUCT(Vote, (), (attempt, worker, digest, machine))
 
 struct PackRecord {
   PackId id;

@@ -6,6 +6,7 @@
 
 #include "common/protocol/enum_names.hpp"
 #include "common/text/quantities.hpp"
+#include "master/scheduler/machines.hpp"
 #include "master/scheduler/placement.hpp"
 #include "master/scheduler/wall_time.hpp"
 
@@ -16,7 +17,9 @@ constexpr std::size_t most_named = 5;
 
 struct Survey {
   int serving = 0;
-  int with_owners = 0;  // Those that fit, and will serve when their owners let them.
+  Machines voters;                   // The machines of the serving workers.
+  Machines later_voters;             // Those too that will serve when their owners let them.
+  std::vector<std::string> doubles;  // Serving workers whose machine has another.
   std::set<std::string> unmet;
   std::vector<std::string> withheld;  // Workers that fit but do not serve, each with its reason.
   std::vector<std::string> cramped;   // Those, serving or resting, whose disks had no room for its last pack.
@@ -24,9 +27,10 @@ struct Survey {
   std::set<JobId> rivals;             // The jobs that the serving workers are busy with.
 };
 
-std::string why_withheld(const Worker& worker, Time now) {
+std::string why_withheld(const Worker& worker, Time now, Detail detail) {
   const std::string& name = worker.offer.profile.name;
   if (worker.mode != Mode::enabled) return fmt::format("{} is {}", name, name_of(worker.mode));
+  if (worker.withheld && detail == Detail::discreet) return fmt::format("{} is with its owner", name);
   if (worker.withheld)
     return fmt::format("{} is {} ({})", name, worker.withheld->paused ? "paused" : "in use",
                        worker.withheld->reason);
@@ -53,9 +57,17 @@ std::set<JobId> jobs_running_on(const Book& book, WorkerId worker) {
   return jobs;
 }
 
-Survey survey_workers(const Scheduler& scheduler, const Job& job) {
+void count_serving(Survey& survey, const Worker& worker) {
+  ++survey.serving;
+  survey.later_voters.add(worker);
+  if (const Worker* other = survey.voters.add(worker))
+    survey.doubles.push_back(
+        fmt::format("{} is on the machine of {}", worker.offer.profile.name, other->offer.profile.name));
+}
+
+Survey survey_workers(const Scheduler& scheduler, const Job& job, Detail detail) {
   const Book& book = scheduler.book();
-  Survey survey;
+  Survey survey{.voters = Machines(job.terms().replicas), .later_voters = Machines(job.terms().replicas)};
   for (const auto& [id, worker] : scheduler.roster().all()) {
     if (!worker.online || worker.offer.planner) continue;
     const bool cramped = worker.standing.lacks_room(job.id());
@@ -65,10 +77,10 @@ Survey survey_workers(const Scheduler& scheduler, const Job& job) {
     } else if (const auto brevity = why_too_brief(book, worker, job); brevity && job.offered() > 0) {
       survey.withheld.push_back(*brevity);
     } else if (!brevity && !Selection(book, scheduler.roster()).serves(worker, job)) {
-      survey.withheld.push_back(why_withheld(worker, book.now()));
-      if (worker.withheld && worker.mode == Mode::enabled) ++survey.with_owners;
+      survey.withheld.push_back(why_withheld(worker, book.now(), detail));
+      if (worker.withheld && worker.mode == Mode::enabled) survey.later_voters.add(worker);
     } else {
-      ++survey.serving;
+      count_serving(survey, worker);
       if (!cramped) ++survey.roomy;
       survey.rivals.merge(jobs_running_on(book, id));
     }
@@ -106,28 +118,34 @@ Explanation explain_lack_of_room(const Job& job, const Survey& survey) {
                       packs.empty() ? "its packs" : some_of(packs), some_of(survey.cramped))};
 }
 
+std::string explain_lack_of_voters(const Job& job, const Survey& survey) {
+  const std::string lack = fmt::format("its {} replicas need as many machines, and only {} can run it",
+                                       job.terms().replicas, survey.voters.count());
+  if (survey.doubles.empty()) return lack;
+  return fmt::format(
+      "{}: a machine has one vote, and {}. Start a worker on another machine, or ask for fewer replicas",
+      lack, some_of(survey.doubles));
+}
+
 }  // namespace
 
-Explanation explain(const Scheduler& scheduler, const Job& job) {
+Explanation explain(const Scheduler& scheduler, const Job& job, Detail detail) {
   if (job.paused) return {true, fmt::format("it is paused; 'traygrid resume {}' lets it go on", job.id())};
   if (job.blocked)
     return {true, fmt::format("it comes after job {}, which has not ended", *job.terms().after)};
   if (scheduler.roster().machines() == 0)
     return {false, "no worker is connected; start one with 'traygrid-worker --join INVITE'"};
 
-  const Survey survey = survey_workers(scheduler, job);
+  const Survey survey = survey_workers(scheduler, job, detail);
   if (!survey.cramped.empty() && survey.roomy < job.terms().replicas)
     return explain_lack_of_room(job, survey);
   if (survey.serving == 0 && survey.withheld.empty()) {
     return {false, fmt::format("no connected worker has {}", fmt::join(survey.unmet, ", or else "))};
   }
-  const bool can_run = survey.serving + survey.with_owners >= job.terms().replicas;
+  const bool can_run = survey.later_voters.suffice();
   if (survey.serving == 0)
     return {can_run, "the workers that could run it take no packs of it: " + some_of(survey.withheld)};
-  if (survey.serving < job.terms().replicas) {
-    return {can_run, fmt::format("its {} replicas need as many workers, and only {} can run it",
-                                 job.terms().replicas, survey.serving)};
-  }
+  if (!survey.voters.suffice()) return {can_run, explain_lack_of_voters(job, survey)};
   const bool plan_waits = job.is_planning() && job.terms().plans_on_workers() && job.offered() > 0;
   if (job.is_planning() && !plan_waits) return {true, fmt::format("round {} is being planned", job.round())};
   if (job.counts().waiting == 0 && !plan_waits)
@@ -138,7 +156,7 @@ Explanation explain(const Scheduler& scheduler, const Job& job) {
                       survey.serving == 1 ? "is" : "are", name_rivals(scheduler.book(), survey.rivals, job))};
 }
 
-WorkerStatus describe(const Scheduler& scheduler, const Worker& worker) {
+WorkerStatus describe(const Scheduler& scheduler, const Worker& worker, Detail detail) {
   const Book& book = scheduler.book();
   const WorkerProfile& profile = worker.offer.profile;
   const Hardware& hardware = profile.hardware;
@@ -170,7 +188,7 @@ WorkerStatus describe(const Scheduler& scheduler, const Worker& worker) {
   if (status.reason) status.state = WorkerState::benched;
   if (worker.withheld && worker.online) {
     status.state = worker.withheld->paused ? WorkerState::paused : WorkerState::in_use;
-    status.reason = worker.withheld->reason;
+    if (detail == Detail::with_owners_reasons) status.reason = worker.withheld->reason;
   }
   if (worker.mode != Mode::enabled)
     status.state = worker.mode == Mode::draining ? WorkerState::draining : WorkerState::paused;

@@ -5,9 +5,12 @@
 
 namespace traygrid::scheduler {
 
-// Why the packs of an unfinished job wait.
-Explanation explain(const Scheduler& scheduler, const Job& job);
+// Whether to say why an owner has taken a machine back.
+enum class Detail { discreet, with_owners_reasons };
 
-WorkerStatus describe(const Scheduler& scheduler, const Worker& worker);
+// Why the packs of an unfinished job wait.
+Explanation explain(const Scheduler& scheduler, const Job& job, Detail detail = Detail::discreet);
+
+WorkerStatus describe(const Scheduler& scheduler, const Worker& worker, Detail detail = Detail::discreet);
 
 }  // namespace traygrid::scheduler

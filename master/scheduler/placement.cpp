@@ -28,6 +28,8 @@ std::optional<std::string> unmet_app_need(const Terms& job, const WorkerProfile&
     if (!worker.apps.contains(plugin::capability)) return "a version of Traygrid that takes plug-ins";
     if (!worker.takes_commands)
       return "a sandbox for plug-ins ('traygrid workers' says what would mend that)";
+    if (worker.release_key == "")
+      return "a release key to check plug-ins with ('traygrid workers' says what to do)";
   } else if (const auto app = worker.apps.find(job.app);
              app == worker.apps.end() || app->second != job.app_version) {
     return fmt::format("version {} of {}", job.app_version, job.app);

@@ -101,7 +101,7 @@ Verdict Scheduler::receive(Worker& worker, const Report& report) {
   } else if (worker.leaves_at && report.begun && attempt->is_running()) {
     book_.note_outlasting(*attempt);
   }
-  const PackRecord pack = book_.settle(report, may_retry(*attempt, report));
+  const PackRecord pack = book_.settle(report, worker.offer.profile.machine, may_retry(*attempt, report));
   if (!worker.offer.planner) assign_blame(worker, report, pack);
   if (pack.state == PackState::done) judge_voters(pack, report.majority);
   return Verdict::accepted;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "master/scheduler/machines.hpp"
 #include "master/scheduler/placement.hpp"
 #include "master/scheduler/wall_time.hpp"
 
@@ -14,8 +15,9 @@ constexpr int most_packs_passed_over = 256;
 constexpr int least_replicas_to_outvote = 3;
 constexpr int evictions_to_shun_desktops = 2;
 
-bool has_part_in(const PackRecord& pack, WorkerId worker) {
-  return std::ranges::count(pack.votes, worker, &Vote::worker) > 0;
+bool has_voted(const PackRecord& pack, const Worker& worker) {
+  return std::ranges::any_of(
+      pack.votes, [&](const Vote& vote) { return vote.speaks_for(worker.id, worker.offer.profile.machine); });
 }
 
 bool has_failed(const PackRecord& pack, WorkerId worker) {
@@ -36,12 +38,13 @@ bool Selection::serves(const Worker& worker, const Job& job) const {
 bool Selection::is_kept_from(const Worker& worker, const Job& job) const {
   if (worker.standing.is_resting(job.id(), book_.now()) || lacking_time(book_, worker, job)) return true;
   if (!worker.standing.is_distrusted(book_.now())) return false;
-  const auto trusted = [&](const auto& entry) {
-    const Worker& other = entry.second;
-    return !other.offer.planner && !other.standing.is_distrusted(book_.now()) && suits(other, job);
-  };
-  return job.replicas() < least_replicas_to_outvote ||
-         std::ranges::count_if(roster_.all(), trusted) >= job.replicas();
+  if (job.replicas() < least_replicas_to_outvote) return true;
+  Machines trusted(job.replicas());
+  for (const auto& [id, other] : roster_.all()) {
+    if (!other.offer.planner && !other.standing.is_distrusted(book_.now()) && suits(other, job))
+      trusted.add(other);
+  }
+  return trusted.suffice();
 }
 
 bool Selection::suits(const Worker& worker, const Job& job) const {
@@ -55,7 +58,7 @@ bool Selection::has_untried_worker(const Job& job, const PackRecord& pack,
                                    std::optional<WorkerId> except) const {
   return std::ranges::any_of(roster_.all(), [&](const auto& entry) {
     const auto& [id, worker] = entry;
-    return id != except && !worker.offer.planner && !has_failed(pack, id) && !has_part_in(pack, id) &&
+    return id != except && !worker.offer.planner && !has_failed(pack, id) && !has_voted(pack, worker) &&
            !worker.standing.lacks_room(job.id()) && serves(worker, job);
   });
 }
@@ -63,9 +66,13 @@ bool Selection::has_untried_worker(const Job& job, const PackRecord& pack,
 bool Selection::may_take(const Worker& worker, const Job& job, const Pack& pack) const {
   if (worker.offer.planner) return true;
   const bool holds = std::ranges::any_of(pack.attempts, [&](AttemptId id) {
-    return book_.attempt(id).worker == worker.id && is_live(book_.attempt(id).phase);
+    const Attempt& attempt = book_.attempt(id);
+    if (!is_live(attempt.phase)) return false;
+    if (attempt.worker == worker.id) return true;
+    return job.replicas() > 1 &&
+           is_same_machine(roster_.at(attempt.worker).offer.profile.machine, worker.offer.profile.machine);
   });
-  if (holds || has_part_in(pack.record, worker.id) || lacking_time(book_, worker, job, &pack)) return false;
+  if (holds || has_voted(pack.record, worker) || lacking_time(book_, worker, job, &pack)) return false;
   if (pack.evictions >= evictions_to_shun_desktops && !worker.offer.profile.always_on &&
       has_always_on_worker(job, pack))
     return false;

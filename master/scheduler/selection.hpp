@@ -21,7 +21,8 @@ class Selection {
   bool serves(const Worker& worker, const Job& job) const;
   // Whether a machine that serves the job has neither failed this pack nor voted on it.
   bool has_untried_worker(const Job& job, const PackRecord& pack, std::optional<WorkerId> except = {}) const;
-  // Whether the worker has no part in this open pack yet, and is not one that it should avoid.
+  // Whether the worker has no part in this open pack yet, and is not one that it should avoid. Among
+  // replicas, any worker on its machine counts as itself.
   bool may_take(const Worker& worker, const Job& job, const Pack& pack) const;
   // The offered pack with the lowest index that the worker may take. Those that found no room on its disk
   // come last, and in turn. In a round with shards its own come first, and those of others only once it has

@@ -2,53 +2,85 @@
 
 namespace traygrid::store {
 
+std::int64_t seconds_after(std::chrono::milliseconds time) {
+  const auto then = std::chrono::system_clock::now() + time;
+  return std::chrono::ceil<std::chrono::seconds>(then.time_since_epoch()).count();
+}
+
 std::map<std::string, Caller> load_tokens(Database& database) {
   std::map<std::string, Caller> tokens;
-  for (Rows rows = database.query("SELECT sha256, role, name, worker FROM tokens"); rows.next();) {
+  for (Rows rows = database.query("SELECT sha256, role, name, worker, expires_at, uses_left FROM tokens");
+       rows.next();) {
     Caller& caller = tokens[rows.take<std::string>()];
-    rows.into(caller.role, caller.name, caller.worker);
+    rows.into(caller.role, caller.name, caller.worker, caller.expires_at, caller.uses_left);
   }
   return tokens;
 }
 
 std::optional<Caller> find_token(Database& database, const std::string& token_hash) {
-  Rows rows = database.query("SELECT role, name, worker FROM tokens WHERE sha256 = ?", token_hash);
+  Rows rows = database.query("SELECT role, name, worker, expires_at, uses_left FROM tokens WHERE sha256 = ?",
+                             token_hash);
   if (!rows.next()) return std::nullopt;
   Caller caller;
-  rows.into(caller.role, caller.name, caller.worker);
+  rows.into(caller.role, caller.name, caller.worker, caller.expires_at, caller.uses_left);
   return caller;
 }
 
 TokenId add_token(Database& database, const std::string& token_hash, const Caller& caller) {
   return *database.one<TokenId>(
-      "INSERT INTO tokens (sha256, role, name, worker) VALUES (?, ?, ?, ?) RETURNING id", token_hash,
-      caller.role, caller.name, caller.worker);
+      "INSERT INTO tokens (sha256, role, name, worker, expires_at, uses_left) VALUES (?, ?, ?, ?, ?, ?) "
+      "RETURNING id",
+      token_hash, caller.role, caller.name, caller.worker, caller.expires_at, caller.uses_left);
+}
+
+Caller use_token(Database& database, const std::string& token_hash) {
+  auto caller = find_token(database, token_hash);
+  if (!caller) throw Error(Error::Kind::unauthenticated, "this token has just been revoked");
+  if (!caller->uses_left) return *caller;
+  if (caller->uses_left == 0) throw used_up();
+  database.run("UPDATE tokens SET uses_left = ? WHERE sha256 = ?", --*caller->uses_left, token_hash);
+  return *caller;
+}
+
+Error used_up() {
+  return {Error::Kind::unauthenticated,
+          "the invite has been used as often as it may be; ask the grid's admin for another"};
 }
 
 Page<TokenStatus> list_tokens(Database& database, TokenId after, std::size_t limit) {
   Page<TokenStatus> page;
   Rows rows = database.query(
-      "SELECT id, role, name, created_at FROM tokens WHERE worker IS NULL AND id > ? ORDER BY id LIMIT ?",
-      after, limit);
+      "SELECT id, role, name, created_at, expires_at, uses_left FROM tokens WHERE worker IS NULL AND id > ?"
+      "  AND (expires_at IS NULL OR expires_at >= ?) AND uses_left IS DISTINCT FROM 0 ORDER BY id LIMIT ?",
+      after, seconds_after({}), limit);
   while (rows.next()) {
     TokenStatus& token = page.items.emplace_back();
-    rows.into(token.id, token.role, token.name, Timestamp<std::string>{token.created_at});
+    rows.into(token.id, token.role, token.name, Timestamp<std::string>{token.created_at},
+              Timestamp<std::optional<std::string>>{token.expires_at}, token.uses_left);
   }
   if (page.items.size() == limit) page.next = std::to_string(page.items.back().id.value);
   return page;
 }
 
 std::string remove_token(Database& database, TokenId id) {
-  if (!database.query("SELECT 1 FROM tokens WHERE role = 'admin' AND id != ?", id).next()) {
-    throw Error(Error::Kind::conflict,
-                fmt::format("token {} is the last admin's; invite another admin first", id));
+  if (!database
+           .query("SELECT 1 FROM tokens WHERE role = 'admin' AND expires_at IS NULL AND uses_left IS NULL "
+                  "AND id != ?",
+                  id)
+           .next()) {
+    throw Error(
+        Error::Kind::conflict,
+        fmt::format("token {} is the last admin's that has no limit; invite another admin first", id));
   }
   return database.one<std::string>("DELETE FROM tokens WHERE id = ? RETURNING sha256", id).value();
 }
 
+std::vector<std::string> remove_expired_tokens(Database& database) {
+  return database.all<std::string>("DELETE FROM tokens WHERE expires_at < ? RETURNING sha256",
+                                   seconds_after({}));
+}
+
 WorkerId add_worker(Database& database, std::optional<WorkerId> original) {
-  if (original && !database.query("SELECT 1 FROM tokens WHERE worker = ?", *original).next())
-    throw Error(Error::Kind::unauthenticated, fmt::format("worker {} has been revoked", *original));
   const WorkerId worker = *database.one<WorkerId>("INSERT INTO workers DEFAULT VALUES RETURNING id");
   if (original) database.run("INSERT INTO clones VALUES (?, ?)", *original, worker);
   return worker;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "master/store/checksums.hpp"
+#include "master/store/people.hpp"
 
 namespace traygrid::embedded {
 std::string_view schema_0001_grid();
@@ -38,7 +39,9 @@ static_assert(postgres_migrations.back().format == migrations.size(), "add the s
 // Does what SQL cannot, on either engine, right after the script of `format` and in its transaction.
 void finish_migration(Database& database, std::size_t format) {
   constexpr std::size_t first_with_checksums = 9;
-  if (format == first_with_checksums) add_checksums(database);
+  if (format != first_with_checksums) return;
+  add_checksums(database);
+  tidy_stored_names(database);
 }
 
 std::size_t stored_format(Database& database) {

@@ -138,8 +138,11 @@ void resume_release(Database& database, const std::string& version, const std::s
   if (database.changed_rows() > 0) audit(database, {actor, "resume", "release " + version});
 }
 
-std::optional<Manifest> newest_release(Database& database, const std::string& platform) {
-  const std::string key = load_keyring(database).key;
+std::optional<Manifest> newest_release(Database& database, const std::string& platform,
+                                       const std::string& trusted_key) {
+  const Keyring ring = load_keyring(database);
+  if (!release::leads_to(trusted_key, ring)) return std::nullopt;
+  const std::string& key = ring.key;
   const auto manifest = database.one<release::SignedManifest>(
       "SELECT manifest FROM releases WHERE platform = ? AND key = ? AND stage = 'released'"
       "  ORDER BY id DESC LIMIT 1",

@@ -15,8 +15,9 @@ void publish(Database& database, const release::Publication& publication, const 
 void halt_release(Database& database, const std::string& version, const std::string& actor);
 void resume_release(Database& database, const std::string& version, const std::string& actor);
 
-// The newest that has passed its canaries, and is signed by the present key.
-std::optional<release::Manifest> newest_release(Database& database, const std::string& platform);
+// The newest that has passed its canaries, and is signed by the present key, if `trusted_key` leads to that.
+std::optional<release::Manifest> newest_release(Database& database, const std::string& platform,
+                                                const std::string& trusted_key);
 std::optional<std::uint64_t> release_file_size(Database& database, const std::string& sha256);
 
 release::Overview survey_releases(Database& database);

@@ -131,6 +131,7 @@ interface Machine {
   paths: ComputePath[];
   tags: string[];
   shares: Share[];
+  key_problem: string | null;
   sandbox: string;
   running: number;
   packs_done: number;
@@ -158,8 +159,13 @@ interface Token {
   role: string;
   name: string;
   created_at: string;
+  expires_at: string | null;
+  uses_left: number | null;
 }
 interface Invite {
+  expires_at: string | null;
+  install: string | null;
+  former_holder: string | null;
   role: string;
   name: string;
   invite: string;

@@ -1,5 +1,11 @@
 -- What ../0009_integrity.sql adds in SQLite, where it is explained.
 
+ALTER TABLE tokens
+  DROP CONSTRAINT tokens_role_check,
+  ADD CHECK (role IN ('admin', 'user', 'worker', 'metrics')),
+  ADD COLUMN expires_at BIGINT,
+  ADD COLUMN uses_left BIGINT CHECK (uses_left >= 0);
+
 CREATE TABLE starts (id BIGINT PRIMARY KEY, mark BYTEA NOT NULL, progress BIGINT NOT NULL);
 
 ALTER TABLE briefs ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0;

@@ -86,6 +86,10 @@ TEST_CASE("sizes and times are read as people type them") {
 
 TEST_CASE("control characters are spelt out, and other text is not") {
   CHECK(printable("µ\x1b[2J\n\xc2\x9b") == "µ\\x1b[2J\\x0a\\u009b");
+  CHECK(printable("a\xe2\x80\xae"
+                  "b\xe2\x80\xac") == "a\\u202eb\\u202c");
+  CHECK(printable("\x9b\xc0\x9b\xed\xa0\x80\xe2\x82") == "\\x9b\\xc0\\x9b\\xed\\xa0\\x80\\xe2\\x82");
+  CHECK(printable("שלום 日本 🧪") == "שלום 日本 🧪");
 }
 
 }  // namespace

@@ -36,6 +36,24 @@ def stage(lab, version, *, in_trial="", at_start=""):
     return folder
 
 
+def publish_key(lab):
+    """Gives the grid its key, as an admin does before workers join. Returns the public half."""
+    key = lab.run("release", "keygen", "release.key").stdout.strip()
+    lab.run("release", "publish", "release.key.pub")
+    return key
+
+
+def start_grid_with_key(lab, *options):
+    master = lab.start_master(*options)
+    publish_key(lab)
+    return master
+
+
+def trust(lab, data="w"):
+    """The worker's owner accepts the grid's present key."""
+    lab.run("trust", lab.ask("release", "status")["key"], "--data", data, program="traygrid-worker")
+
+
 def sign(lab, folder, *options, key="release.key"):
     if not (lab.folder / key).exists():
         lab.run("release", "keygen", key)

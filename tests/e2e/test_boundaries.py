@@ -64,7 +64,14 @@ def test_a_result_cannot_hand_over_someone_elses_blob(lab):
 def test_a_revoked_token_fails_at_once_and_for_good(lab):
     master = lab.start_master()
     laptop, desk, bob = (Api.as_role(lab, "user", name) for name in ("ada", "ada", "bob"))
-    assert [token["name"] for token in lab.ask("tokens")] == ["admin", "worker", "ada", "ada", "bob"]
+    assert [token["name"] for token in lab.ask("tokens")] == [
+        "admin",
+        "worker",
+        "worker",
+        "ada",
+        "ada",
+        "bob",
+    ]
     with ExitStack() as stack:
         under_way = begin_post(lab, stack, desk, 2)
         revoked = lab.ask("revoke", "ada")

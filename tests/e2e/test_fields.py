@@ -31,7 +31,7 @@ def pair(lab):
     (lab.folder / "a.xyz").write_text("".join(frames))
     lab.start_master()
     for backend in ("serial", "openmp"):
-        lab.start_worker(backend, "--cpus", 1, "--backends", backend)
+        lab.start_worker(backend, "--cpus", 1, "--backends", backend, "--machine", backend)
     return lab
 
 

@@ -11,7 +11,7 @@ import pytest
 from gate import await_death
 from lab import BIN, ROOT, wait_until
 from phantom import Phantom
-from releases import EAGER, INSTALLED, await_version, publish, sign
+from releases import EAGER, INSTALLED, await_version, publish, sign, start_grid_with_key
 
 needs_dpkg = pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="this is not Debian or Ubuntu")
 
@@ -109,7 +109,7 @@ def test_the_tarball_runs_the_main_job_on_its_own_libraries(lab, unpacked, monke
 def test_the_tarball_is_a_release(lab, unpacked):
     folder = shutil.copytree(unpacked, lab.folder / "next")
     (folder / "share/traygrid/version").write_text("90\n")
-    lab.start_master()
+    start_grid_with_key(lab)
     lab.start_worker("w", *EAGER)
     lab.run("release", "publish", sign(lab, folder))
     await_version(lab, "90")
@@ -134,9 +134,8 @@ def test_the_tutorial_plug_in_builds_against_the_tarball_and_runs_on_its_worker(
     project = shutil.copytree(unpacked / "share/doc/traygrid/examples/sudoku", lab.folder / "my sudoku")
     call("cmake", "-S", project, "-B", project / "build", f"-DCMAKE_PREFIX_PATH={unpacked}")
     call("cmake", "--build", project / "build")
-    lab.start_master()
+    start_grid_with_key(lab)
     lab.start_worker("w", "--cpus", 2, "--backends", "openmp", "--sandbox", "on")
-    lab.run("release", "keygen", "release.key")
     lab.run("app", "publish", project, "--key", "release.key")
 
     rows = [

@@ -58,7 +58,7 @@ def test_a_pasted_invite_logs_in_until_it_is_revoked(lab, visitor):
     invite = lab.ask("invite", "--role", "user", "--name", "ada")["invite"]
     page.goto(visitor.origin)
     for text, answer in (
-        (lab.invite_file("worker").read_text().strip(), "lets a machine join"),
+        (lab.invite_file("worker").read_text().strip(), "is for a machine"),
         (invite.replace("token=", "token=x"), "does not know that invite"),
         (invite.partition("#")[0], "not a whole invite"),
         (f"<{invite}>", "Overview"),
@@ -196,9 +196,9 @@ def test_an_admin_invites_drains_and_revokes(lab, visitor):
     visitor.button("Make the invite").click()
     line = visitor.field("The line that installs").inner_text()
     token = re.search(r"token=([\w-]+)", line)[1]
-    assert (
-        line.replace(token, lab.token("worker")) + "\n" == (lab.folder / "master/worker.install").read_text()
-    )
+    masters_line = (lab.folder / "master/worker.install").read_text()
+    assert line.replace(token, re.search(r"token=([\w-]+)", masters_line)[1]) + "\n" == masters_line
+    assert lab.ask("tokens")[-1]["expires_at"]
     visitor.expected_errors = "404"
     visitor.button("Download the installer").click()
     expect(page.get_by_role("alert").filter(has_text="scripts/package --windows")).to_be_visible()

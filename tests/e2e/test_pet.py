@@ -83,7 +83,7 @@ def test_replicated_shards_on_three_workers_give_the_image_of_one(lab, events):
     lab.run("run", "--local", *words, "--out", "one")
     lab.start_master()
     for name in ("w1", "w2", "w3"):
-        lab.start_worker(name, "--cpus", 1, "--backends", "serial")
+        lab.start_worker(name, "--cpus", 1, "--backends", "serial", "--machine", name)
     job = lab.ask("run", *words, "--shards", 3, "--replicas", 2, "--out", "three")["id"]
     assert len({pack["worker"] for pack in lab.ask("packs", job)}) > 1
     assert lab.ask("show", job)["figures"]["events_used"] == events

@@ -8,7 +8,7 @@ import traygrid
 from api import Api, command
 from lab import BIN, ROOT, SLOWDOWN, wait_until
 from playwright.sync_api import expect
-from releases import edit_database
+from releases import edit_database, start_grid_with_key, trust
 from stored import stored_blobs
 
 pytestmark = pytest.mark.sandbox("on")
@@ -40,8 +40,8 @@ def failure(lab, *options):
 
 
 def test_a_scaffold_is_built_tested_published_and_run_from_every_client(lab, visitor, monkeypatch):
-    lab.start_master()
-    workers = [lab.start_worker(name, *ONE_SLOT) for name in ("w1", "w2")]
+    start_grid_with_key(lab)
+    workers = [lab.start_worker(name, *ONE_SLOT, "--machine", name) for name in ("w1", "w2")]
     lab.run("app", "new", "my-squares")
     assert "cmake --build" in lab.run("app", "test", "my-squares", status=2).stderr
     quickly = ["-DTRAYGRID_CUDA=OFF", "-DCMAKE_BUILD_TYPE=None"]
@@ -89,7 +89,7 @@ def test_a_scaffold_is_built_tested_published_and_run_from_every_client(lab, vis
 
 
 def test_one_that_crashes_or_hangs_fails_with_its_reason_and_harms_nothing_else(lab):
-    lab.start_master()
+    start_grid_with_key(lab)
     worker = lab.start_worker("w", "--cpus", 4, "--backends", "serial")
     publish(lab, build_unruly(lab))
     reasons = {
@@ -161,7 +161,7 @@ def test_a_job_keeps_its_version_through_a_new_one_a_withdrawal_and_a_restart(la
     assert "fbp" in lab.run("submit", "--help").stdout
 
     lab.start_master("--upload-grace", "1s")
-    lab.start_worker("w1", *ONE_SLOT)
+    lab.start_worker("w1", *ONE_SLOT, "--machine", "another")
     lab.start_worker("w2", "--cpus", 2, "--backends", "openmp")
     assert [outcome(lab, job) for job in (first, second)] == ["a1 b1 ", "a2 b2 "]
     assert (lab.folder / f"out-{first}/bulk").stat().st_size == 300_000
@@ -202,5 +202,5 @@ def test_a_worker_runs_only_what_its_pinned_key_has_signed(lab):
     lab.run("release", "publish", "other.key.pub", "--new-trust")
     publish(lab, lab.folder, key="other.key")
     assert "does not trust the plug-in unruly: no signed handover" in failure(lab)
-    (lab.folder / "w/trusted-key").unlink()
+    trust(lab)
     assert outcome(lab, lab.submit("unruly", *PATIENT)) == "a1 b1 "

@@ -22,7 +22,7 @@ def start_with_tool(lab, name, script):
     (folder / "tool").chmod(0o755)
     path = lab.env["PATH"]
     lab.env["PATH"] = f"{folder}:{path}"
-    lab.start_worker(name, *ONE_SLOT)
+    lab.start_worker(name, *ONE_SLOT, "--machine", name)
     lab.env["PATH"] = path
 
 
@@ -147,7 +147,7 @@ def test_replicas_of_an_app_agree_across_compute_paths(lab):
     Phantom(columns=64, rows=2, views=90, center=31).save_scan(lab.folder / "scan.h5")
     lab.start_master()
     lab.start_worker("cpu", *ONE_SLOT)
-    lab.start_worker("cl", "--cpus", 1, "--backends", "opencl")
+    lab.start_worker("cl", "--cpus", 1, "--backends", "opencl", "--machine", "another")
     if "opencl" not in lab.ask("workers")[1]["backends"]:
         pytest.skip("there is no OpenCL device")
     lab.run("run", "fbp", "scan.h5", "--replicas", 2, "--out", "r")

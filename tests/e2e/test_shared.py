@@ -163,6 +163,6 @@ def test_one_workers_plan_does_not_decide_a_replicated_job(lab, share):
     liar.sync([{"attempt": step["attempt"], "outcome": "done", "plan": plan}], leaving=True)
 
     for name in ("w1", "w2", "w3"):
-        lab.start_worker(name, *ONE_SLOT, "--share", share)
+        lab.start_worker(name, *ONE_SLOT, "--share", share, "--machine", name)
     lab.run("wait", job, "--out", "r")
     assert (lab.folder / "r/rdf.csv").read_text() == (lab.folder / "right/rdf.csv").read_text()

@@ -28,7 +28,7 @@ def last_column(path):
 
 
 def test_a_trajectory_of_several_blobs_is_shared_out_and_replicas_agree(grid):
-    grid.start_worker("w2", "--cpus", 1, "--backends", "serial")
+    grid.start_worker("w2", "--cpus", 1, "--backends", "serial", "--machine", "another")
     frames = np.random.default_rng(1).random((120, 50_000, 3), np.float32) * EDGE
     write_dcd(grid.folder / "long.dcd", frames)
     common = ["long.dcd", "--select", "index 0-99", "--replicas", 2]

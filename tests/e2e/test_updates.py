@@ -21,6 +21,8 @@ from releases import (
     resign,
     sign,
     stage,
+    start_grid_with_key,
+    trust,
 )
 from stored import stored_blobs
 
@@ -30,7 +32,7 @@ def assert_computes(lab):
 
 
 def test_a_busy_worker_updates_twice_and_runs_each_pack_once(lab):
-    lab.start_master()
+    start_grid_with_key(lab)
     worker = lab.start_worker("w", *EAGER)
     gates = [Gate(lab, f"gate{n}") for n in range(3)]
     jobs = []
@@ -56,7 +58,7 @@ def test_a_busy_worker_updates_twice_and_runs_each_pack_once(lab):
 
 
 def test_killing_an_updated_worker_ends_all_its_descendants(lab):
-    lab.start_master()
+    start_grid_with_key(lab)
     worker = lab.start_worker("w", *EAGER)
     publish(lab, "90")
     await_version(lab, "90")
@@ -71,7 +73,7 @@ def test_killing_an_updated_worker_ends_all_its_descendants(lab):
 
 @pytest.mark.parametrize("step", ["download", "trial", "waiting", "start"])
 def test_a_worker_killed_during_an_update_finishes_it(lab, step):
-    lab.start_master()
+    start_grid_with_key(lab)
     worker = lab.start_worker("w", *EAGER)
     gate = Gate(lab)
     job = lab.submit(*gate.command)
@@ -112,7 +114,7 @@ FORGERIES = {
 
 @pytest.mark.parametrize("reason", FORGERIES)
 def test_a_worker_refuses_a_bad_manifest_whatever_the_master_says(lab, reason):
-    master = lab.start_master()
+    master = start_grid_with_key(lab)
     signed = json.loads((publish(lab, "90") / "release.json").read_text())["manifest"]
     edit_database(lab, master, "UPDATE releases SET manifest = ?", json.dumps(FORGERIES[reason](lab, signed)))
     lab.start_worker("w", *EAGER)
@@ -126,7 +128,7 @@ def test_a_worker_refuses_a_bad_manifest_whatever_the_master_says(lab, reason):
     ("content", "reason"), [("9", "damaged or missing"), ("91", "not the one that was signed")]
 )
 def test_a_worker_refuses_a_damaged_file(lab, content, reason):
-    lab.start_master()
+    start_grid_with_key(lab)
     publish(lab, "90")
     [blob] = (each for each in stored_blobs(lab).values() if each.read_bytes() == b"90")
     blob.write_bytes(content.encode())
@@ -135,7 +137,7 @@ def test_a_worker_refuses_a_damaged_file(lab, content, reason):
 
 
 def test_a_worker_refuses_a_release_that_misstates_its_version(lab):
-    lab.start_master()
+    start_grid_with_key(lab)
     file = sign(lab, stage(lab, "90")) / "release.json"
     certificate = json.loads(file.read_text())
     file.write_text(
@@ -155,7 +157,7 @@ def test_a_worker_refuses_a_release_that_misstates_its_version(lab):
     ],
 )
 def test_a_release_that_fails_is_tried_once_and_halted(lab, when, flaw, reason):
-    lab.start_master()
+    start_grid_with_key(lab)
     worker = lab.start_worker("w", *EAGER)
     if "exit 2" in flaw:
         publish(lab, "89")
@@ -179,7 +181,7 @@ def test_a_release_that_fails_is_tried_once_and_halted(lab, when, flaw, reason):
 
 
 def test_a_mistyped_option_is_not_blamed_on_a_release(lab):
-    lab.start_master()
+    start_grid_with_key(lab)
     worker = lab.start_worker("w", *EAGER)
     publish(lab, "90")
     await_version(lab, "90")
@@ -193,7 +195,7 @@ def test_a_mistyped_option_is_not_blamed_on_a_release(lab):
 
 
 def test_canaries_go_first_and_one_failure_halts_the_release(lab):
-    lab.start_master()
+    start_grid_with_key(lab)
     first, second, third = (ScriptedWorker(lab, name) for name in "abc")
     publish(lab, "90", "--canaries", 2, "--soak", "0s")
     platform = lab.ask("release", "status")["releases"][0]["platform"]
@@ -216,7 +218,7 @@ def test_canaries_go_first_and_one_failure_halts_the_release(lab):
 
 
 def test_a_release_halted_while_packs_finish_is_not_switched_to(lab):
-    lab.start_master()
+    start_grid_with_key(lab)
     lab.start_worker("w", *EAGER)
     gate = Gate(lab)
     job = lab.submit("--array", "1-2", *gate.command)
@@ -231,7 +233,7 @@ def test_a_release_halted_while_packs_finish_is_not_switched_to(lab):
 
 
 def test_an_owner_can_turn_updates_off(lab):
-    lab.start_master()
+    start_grid_with_key(lab)
     publish(lab, "90", "--canaries", 1)
     lab.start_worker("off", *EAGER, "--updates", "off")
     wait_until(lambda: "turned updates off" in report(lab, "off").get("obstacle", ""), "its report")
@@ -241,7 +243,7 @@ def test_an_owner_can_turn_updates_off(lab):
 
 
 def test_publishing_refuses_what_workers_would(lab):
-    lab.start_master()
+    start_grid_with_key(lab)
 
     def refusal(folder):
         return lab.run("release", "publish", folder, status=2).stderr
@@ -299,14 +301,12 @@ def test_a_worker_whose_protocol_is_refused_still_updates(lab):
 
 
 def join_and_go_away(lab):
-    lab.run("release", "keygen", "release.key")
-    lab.run("release", "publish", "release.key.pub")
     lab.run("--join", lab.invite_file("worker"), "--data", "w", "--join-only", program="traygrid-worker")
     assert (lab.folder / "w/trusted-key").read_text().strip() == lab.ask("release", "status")["key"]
 
 
 def test_a_worker_that_was_away_follows_the_chain_of_keys(lab):
-    master = lab.start_master()
+    master = start_grid_with_key(lab)
     join_and_go_away(lab)
     lab.run("release", "keygen", "second.key", "--replaces", "release.key")
     third = lab.run("release", "keygen", "third.key", "--replaces", "second.key").stdout
@@ -322,7 +322,7 @@ def test_a_worker_that_was_away_follows_the_chain_of_keys(lab):
 
 @pytest.mark.parametrize("failure", ["no signed handover leads from", "has a false signature"])
 def test_a_worker_names_the_broken_link_of_trust(lab, failure):
-    master = lab.start_master()
+    master = start_grid_with_key(lab)
     join_and_go_away(lab)
     old = lab.ask("release", "status")["key"]
     publish(lab, "90", "--new-trust", key="other.key")
@@ -336,13 +336,13 @@ def test_a_worker_names_the_broken_link_of_trust(lab, failure):
     assert old in obstacle
     assert lab.ask("release", "status")["releases"][0]["stage"] == "canary"
     assert_computes(lab)
-    (lab.folder / "w/trusted-key").unlink()
+    trust(lab)
     await_version(lab, "90")
 
 
 @pytest.mark.sqlite_only
 def test_a_worker_names_a_replaced_authority(lab):
-    master = lab.start_master()
+    master = start_grid_with_key(lab)
     join_and_go_away(lab)
     master.terminate()
     master.wait()

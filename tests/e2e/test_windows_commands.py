@@ -218,6 +218,7 @@ def publish(lab, version, agent=None):
 def test_it_updates_itself_and_rolls_back_a_release_that_crashes(lab, windows):
     start_worker(windows, *EAGER)
     publish(lab, "90")
+    windows.run("trust", lab.ask("release", "status")["key"], "--data", DATA, program="traygrid-worker")
     await_version(lab, "90")
     publish(lab, "91", agent=lab.folder / "pack.exe")
     assert await_refusal(lab) == "rolled back, for its agent crashed (0xC0000005)"

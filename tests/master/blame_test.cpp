@@ -72,6 +72,30 @@ TEST_CASE("replicas run on different machines, and the majority decides") {
   CHECK(grid.job(job).state == JobState::done);
 }
 
+WorkerId add_worker_on(Scenario& grid, const MachineMarks& machine) {
+  const WorkerId worker = grid.add_worker();
+  grid.change_profile(worker, [&](WorkerProfile& profile) { profile.machine = machine; });
+  return worker;
+}
+
+TEST_CASE("the workers of one machine have one vote, also across a reboot") {
+  Scenario grid;
+  const WorkerId first = add_worker_on(grid, {"host", "boot"});
+  const WorkerId container = add_worker_on(grid, {"container", "boot"});
+  const JobId job = grid.submit(1, {.replicas = 2});
+  CHECK(grid.holds(first) == "1.1");
+  CHECK(grid.holds(container).empty());
+  grid.finish(first, Outcome::done, {}, "same");
+  grid.call(container);
+  CHECK(grid.holds(container).empty());
+  CHECK(grid.why(job).find("w2 is on the machine of w1") != std::string::npos);
+
+  grid.change_profile(container, [](WorkerProfile& profile) { profile.machine = {"host", "next boot"}; });
+  CHECK(grid.holds(container).empty());
+  grid.finish(add_worker_on(grid, {"another host"}), Outcome::done, {}, "same");
+  CHECK(grid.job(job).state == JobState::done);
+}
+
 // The first worker's bytes differ from the others'.
 void vote(Scenario& grid, const std::vector<WorkerId>& workers, WorkerId planner, std::vector<int> majority) {
   for (const WorkerId worker : workers)

@@ -5,6 +5,7 @@
 #include "worker/agent/footprint.hpp"
 #include "worker/agent/patience.hpp"
 #include "worker/agent/plugin_trust.hpp"
+#include "worker/update/trusted_key.hpp"
 
 namespace traygrid::agent {
 namespace {
@@ -31,6 +32,7 @@ Agent::Agent(Settings settings, Site& site, MasterClient& master, Hello hello, s
       site_(site),
       master_(master),
       upkeep_(std::move(upkeep)),
+      release_key_(update::TrustedKey(settings_.data).read()),
       outbox_(settings_.data / "outbox"),
       inputs_(settings_, master, notifier()),
       line_(master, outbox_, inputs_, loop_, notifier(), std::bind_front(&Agent::learn_urls, this)),
@@ -92,6 +94,7 @@ void Agent::take_turn(const std::stop_token& stop) {
   if (now >= next_upkeep_) {
     runners_.review_cores();
     upkeep_();
+    heed_release_key();
     next_upkeep_ = now + time_between_upkeeps;
   }
   if (!core_.packs().empty()) shrink_at_ = now + rest_before_shrinking;
@@ -128,7 +131,23 @@ void Agent::heed_site() {
                                      .offered = idle::within(ruling.limits, view.hardware),
                                      .present = view.hardware,
                                      .survey = view.survey,
-                                     .driver_changes = view.upheavals});
+                                     .driver_changes = view.upheavals,
+                                     .release_key = release_key_});
+}
+
+// The owner's command and the updater both change the key on disk. One that is lost or damaged is put back.
+void Agent::heed_release_key() {
+  const update::TrustedKey stored(settings_.data);
+  std::string key = stored.read();
+  if (key == release_key_) return;
+  try {
+    if (key.empty()) return stored.accept(release_key_);
+  } catch (const std::runtime_error& error) {
+    log::warn("the release key is lost: {}", error.what());
+  }
+  release_key_ = std::move(key);
+  trusted_plugins_.clear();
+  heed_site();
 }
 
 void Agent::learn_urls(const std::vector<std::string>& urls) {

@@ -41,6 +41,7 @@ class Agent final : private RunnerPort, private HostPort {
   void take_turn(const std::stop_token& stop);
   void leave();
   void heed_site();
+  void heed_release_key();
   void learn_urls(const std::vector<std::string>& urls);
   void retire_runners();
   void report_activity();
@@ -50,6 +51,7 @@ class Agent final : private RunnerPort, private HostPort {
   MasterClient& master_;
   std::function<void()> upkeep_;
   idle::Activity activity_;
+  std::string release_key_;
   std::set<JobId> trusted_plugins_;
   Time next_upkeep_;
   Time next_inquiry_;

@@ -68,6 +68,7 @@ Identity join(const Access& invite, const std::optional<Identity>& known, const 
   client.learn_urls(welcome.urls);
   Identity identity{.worker = welcome.worker, .access = client.access()};
   identity.access.token = request.credential;
+  identity.access.key.clear();  // The key that counts is kept apart, where the owner can change it.
   return identity;
 }
 

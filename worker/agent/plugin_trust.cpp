@@ -3,7 +3,7 @@
 #include "common/base/error.hpp"
 #include "common/plugin/job.hpp"
 #include "common/release/installation.hpp"
-#include "worker/update/memory.hpp"
+#include "worker/update/trusted_key.hpp"
 
 namespace traygrid::agent {
 
@@ -11,7 +11,7 @@ namespace traygrid::agent {
 void require_trusted_plugin(const JobBrief& job, const std::filesystem::path& data) {
   const plugin::Certificate certificate = plugin::certificate_of(job);
   const plugin::Manifest manifest = plugin::verify(certificate);
-  update::Memory(data).follow(certificate.keyring);
+  update::TrustedKey(data).follow(certificate.keyring);
 
   const File& library = plugin::library_of(job);
   if (!library.path.empty() || library.parts.size() != 1 ||

@@ -37,6 +37,7 @@ struct Settings {
   std::filesystem::path data;
   std::optional<std::string> invite;
   std::optional<std::string> name;
+  std::optional<std::string> machine;        // In place of what the system says.
   std::map<std::string, std::string> rules;  // The owner's, as far as the command line gives them.
   std::optional<std::filesystem::path> socket;
   std::vector<std::string> tags;

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "common/crypto/random.hpp"
+#include "common/crypto/sha256.hpp"
 #include "common/log.hpp"
 #include "common/os/disk.hpp"
 #include "common/os/host.hpp"
@@ -17,6 +18,8 @@
 #include "worker/agent/patience.hpp"
 #include "worker/agent/runner_process.hpp"
 #include "worker/hardware/detect.hpp"
+#include "worker/hardware/machine.hpp"
+#include "worker/update/trusted_key.hpp"
 
 namespace traygrid::agent {
 namespace {
@@ -26,16 +29,32 @@ Identity adopt(const Settings& settings, Identity identity, const std::optional<
   if (former && (former->worker != identity.worker || former->access.token != identity.access.token)) {
     empty_folder(settings.data / "outbox");
   }
-  if (!former || former->access.pin != identity.access.pin) update::Memory(settings.data).forget_all();
   identity.name = settings.name.value_or(former ? former->name : "");
   save_identity(settings.data, identity);
   return identity;
 }
 
+// A worker that has joined may be started again and again with a file that the master rewrites at any admin's
+// word. So it takes a key that it lacks only from an invite that its owner hands it, and never another key.
+Identity join_with_invite(const Settings& settings, const std::optional<Identity>& known,
+                          const std::stop_token& stop) {
+  const Access invite = read_invite(*settings.invite);
+  Identity identity = join(invite, known, stop);
+  const update::TrustedKey key(settings.data);
+  const bool is_new_grid = !known || known->access.pin != invite.pin;
+  if (is_new_grid) {
+    update::Memory(settings.data).forget_all();
+    key.forget();
+  }
+  const bool is_by_hand = settings.updates.join_only || settings.invite->find("token=") != std::string::npos;
+  if (!invite.key.empty() && key.read().empty() && (is_new_grid || is_by_hand)) key.accept(invite.key);
+  return adopt(settings, std::move(identity), known);
+}
+
 Identity establish_identity(const Settings& settings, const std::stop_token& stop) {
   if (settings.master_blobs) return {.access = parse_invite(settings.invite.value_or(""))};
   const std::optional<Identity> known = load_identity(settings.data);
-  if (settings.invite) return adopt(settings, join(read_invite(*settings.invite), known, stop), known);
+  if (settings.invite) return join_with_invite(settings, known, stop);
   if (!known) throw bad_input("this worker has not joined a grid yet: start it once with --join INVITE");
   return settings.name ? adopt(settings, *known, known) : *known;
 }
@@ -44,6 +63,14 @@ Identity establish_identity(const Settings& settings, const std::stop_token& sto
 hardware::Findings look_around(const Settings& settings, int cpus, const std::stop_token& stop) {
   return settings.master_blobs ? hardware::detect_apps(cpus, stop)
                                : hardware::detect(cpus, settings.backends, stop);
+}
+
+// The facts are hashed, for the system's own identifiers are not meant to leave the machine.
+MachineMarks marks_of_machine(const Settings& settings) {
+  constexpr std::size_t mark_digits = 16;
+  MachineMarks marks = settings.machine ? std::vector{*settings.machine} : hardware::identifying_facts();
+  for (std::string& mark : marks) mark = sha256("traygrid machine\n" + mark).substr(0, mark_digits);
+  return marks;
 }
 
 Hello introduce(const Settings& settings, const Identity& identity, hardware::Findings findings) {
@@ -55,6 +82,7 @@ Hello introduce(const Settings& settings, const Identity& identity, hardware::Fi
                           release::own_version(), std::move(findings.hardware), settings.tags}};
   for (const AppDescription& app : findings.apps) hello.profile.apps[app.name] = app.version;
   hello.profile.apps[plugin::capability] = 1;
+  hello.profile.machine = marks_of_machine(settings);
   declare_confinement(settings, hello.profile);
   if (const auto& pilot = settings.pilot)
     hello.profile.pilot = {pilot->group,
@@ -137,6 +165,12 @@ void work_until_stopped(Worker& worker, const Hello& hello, const std::stop_toke
   }
 }
 
+// Throws unless the master takes the credential, which may be one that was revoked.
+void require_welcome(const Identity& identity, const std::stop_token& stop) {
+  MasterClient(identity.access)
+      .post<release::UpdateOffer>(release::update_route, release::UpdateRequest(), stop);
+}
+
 void work(const Settings& settings, DataFolder& folder, Site& site, const std::stop_token& stop) {
   std::packaged_task<hardware::Findings(const std::stop_token&)> survey([&](const std::stop_token& own_stop) {
     return look_around(settings, site.steward().ruling().limits.cpus, own_stop);
@@ -145,8 +179,8 @@ void work(const Settings& settings, DataFolder& folder, Site& site, const std::s
   std::jthread surveyor(std::move(survey));
   const std::stop_callback pass_on(stop, [&] { surveyor.request_stop(); });
   Identity identity = establish_identity(settings, stop);
+  if (settings.updates.join_only) return require_welcome(identity, stop);
   update::Updater updater(settings.data, settings.updates);
-  if (settings.updates.join_only) return updater.pin_key(stop);
   updater.settle();
   const Hello hello = introduce(settings, identity, findings.get());
   site.watch().begin(hello.profile.hardware,

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace traygrid::hardware {
 
@@ -13,6 +14,9 @@ struct Machine {
 };
 
 Machine inspect_machine();
+
+// Two processes that find any one of these equal run on the same machine.
+std::vector<std::string> identifying_facts();
 
 // Changes when a GPU or its driver comes, goes or is upgraded, and when the machine has slept. It is cheap,
 // and asks no driver anything.

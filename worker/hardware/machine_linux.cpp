@@ -73,6 +73,18 @@ long seconds_asleep() {
 
 }  // namespace
 
+// The boot's identifier is the same in all of a host's containers, and the other fact outlasts a reboot. It
+// includes the host's name because machines that were made from one image often have one machine-id.
+std::vector<std::string> identifying_facts() {
+  std::string installation;
+  std::string boot;
+  std::ifstream("/etc/machine-id") >> installation;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  std::vector facts{installation + ' ' + host_name()};
+  if (!boot.empty()) facts.push_back(boot);
+  return facts;
+}
+
 std::string driver_stamp() {
   const std::string vendors = environment_variable("OCL_ICD_VENDORS").value_or("/etc/OpenCL/vendors");
   std::string stamp = std::to_string(seconds_asleep());

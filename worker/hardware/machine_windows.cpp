@@ -12,13 +12,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string processor_name() {
-  std::array<wchar_t, 256> name{};
-  DWORD size = sizeof name;
+std::string registry_text(const wchar_t* key, const wchar_t* value) {
+  std::array<wchar_t, 256> text{};
+  DWORD size = sizeof text;
   const LSTATUS status =
-      ::RegGetValueW(HKEY_LOCAL_MACHINE, LR"(HARDWARE\DESCRIPTION\System\CentralProcessor\0)",
-                     L"ProcessorNameString", RRF_RT_REG_SZ, nullptr, name.data(), &size);
-  return status == ERROR_SUCCESS ? std::string(trim(narrow(name.data()))) : "unknown";
+      ::RegGetValueW(HKEY_LOCAL_MACHINE, key, value, RRF_RT_REG_SZ, nullptr, text.data(), &size);
+  return status == ERROR_SUCCESS ? std::string(trim(narrow(text.data()))) : "unknown";
+}
+
+std::string processor_name() {
+  return registry_text(LR"(HARDWARE\DESCRIPTION\System\CentralProcessor\0)", L"ProcessorNameString");
 }
 
 // A mask tells of one group of up to 64 processors. Unless it has been narrowed, all groups count.
@@ -53,6 +56,11 @@ std::int64_t milliseconds_asleep() {
 }
 
 }  // namespace
+
+// It includes the host's name because machines that were made from one image may have one MachineGuid.
+std::vector<std::string> identifying_facts() {
+  return {registry_text(LR"(SOFTWARE\Microsoft\Cryptography)", L"MachineGuid") + ' ' + host_name()};
+}
 
 std::string driver_stamp() {
   const fs::path system = fs::path(environment_variable("SystemRoot").value_or(R"(C:\Windows)")) / "System32";

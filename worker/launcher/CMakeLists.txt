@@ -1,5 +1,5 @@
 add_library(traygrid_launcher STATIC)
-traygrid_sources(traygrid_launcher system_linux.cpp system_windows.cpp)
+traygrid_sources(traygrid_launcher invite_argument.cpp system_linux.cpp system_windows.cpp)
 add_executable(traygrid-worker main.cpp)
 target_link_libraries(traygrid-worker PRIVATE traygrid_launcher)
 install(TARGETS traygrid-worker)

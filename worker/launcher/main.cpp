@@ -11,6 +11,7 @@
 #include <set>
 
 #include "worker/launcher/contract.hpp"
+#include "worker/launcher/invite_argument.hpp"
 #include "worker/launcher/system.hpp"
 
 namespace traygrid::launcher {
@@ -66,6 +67,7 @@ fs::path newest_tray(const std::optional<fs::path>& data) {
 }
 
 int launch(int argc, char** argv) {
+  move_invite_to_environment(argc, argv);
   const std::vector<std::string_view> words(argv + 1, argv + argc);
   const std::optional<fs::path> data = find_data_folder(words);
   if (!words.empty() && words.front() == "tray") become(newest_tray(data), argv + 1);

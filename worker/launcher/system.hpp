@@ -19,6 +19,8 @@ std::filesystem::path own_path();
 std::filesystem::path program_in(const std::filesystem::path& folder, const std::string& name);
 std::optional<std::filesystem::path> default_data_folder();
 void set_variable(const char* name, const std::string& value);
+// Overwrites one of main's arguments where other processes read it.
+void wipe_argument(char* argument);
 
 // Runs `program` in the place of this process. `argv` ends with a null, and its first entry is replaced.
 [[noreturn]] void become(const std::filesystem::path& program, char** argv);

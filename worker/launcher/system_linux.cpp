@@ -55,6 +55,8 @@ std::optional<fs::path> default_data_folder() {
 
 void set_variable(const char* name, const std::string& value) { ::setenv(name, value.c_str(), 1); }
 
+void wipe_argument(char* argument) { std::memset(argument, 'x', std::strlen(argument)); }
+
 void become(const fs::path& program, char** argv) {
   const sigset_t signals = watched_signals();
   sigprocmask(SIG_UNBLOCK, &signals, nullptr);

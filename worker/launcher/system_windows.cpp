@@ -1,9 +1,11 @@
 // Windows cannot replace a process's program. So whatever the launcher starts is its child, in a job that
 // dies with the launcher, and on the same console, whose Ctrl-C reaches both.
 
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <system_error>
 #include <vector>
 
@@ -90,6 +92,15 @@ std::optional<fs::path> default_data_folder() {
 
 void set_variable(const char* name, const std::string& value) {
   ::SetEnvironmentVariableW(widen(name).c_str(), widen(value).c_str());
+}
+
+// `argument` is only a copy of its part of the command line.
+void wipe_argument(char* argument) {
+  const std::wstring text = widen(argument);
+  wchar_t* line = ::GetCommandLineW();
+  if (const auto place = std::wstring_view(line).find(text); place != std::wstring_view::npos)
+    std::fill_n(line + place, text.size(), L'x');
+  std::memset(argument, 'x', std::strlen(argument));
 }
 
 void become(const fs::path& program, char** argv) { std::exit(supervise(program, argv).status); }

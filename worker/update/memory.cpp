@@ -24,24 +24,6 @@ void save(const fs::path& file, std::string_view bytes) {
 
 }  // namespace
 
-void Memory::follow(const release::Keyring& keyring) {
-  if (keyring.key.empty()) return;
-  std::string pinned = keyring.key;
-  if (fs::exists(key_file_)) {
-    pinned.clear();
-    std::ifstream(key_file_) >> pinned;
-    if (pinned == keyring.key) return;
-  }
-  try {
-    release::check_succession(pinned, keyring);
-  } catch (const Error& error) {
-    throw Error(error.kind(),
-                fmt::format("{}; to trust the new key, delete {}", error.what(), key_file_.string()));
-  }
-  save(key_file_, keyring.key + '\n');
-  log::info("trusting releases that are signed by the key {}", keyring.key);
-}
-
 std::vector<release::Refusal> Memory::refusals() const {
   try {
     auto all = from_json<std::vector<release::Refusal>>(read_file(shelf_.folder / refusals_name));
@@ -93,8 +75,7 @@ void Memory::tidy(const std::vector<std::string>& wanted) {
 }
 
 void Memory::forget_all() {
-  for (const fs::path& file : {shelf_.order_file(), shelf_.folder / refusals_name, key_file_})
-    fs::remove(file);
+  for (const fs::path& file : {shelf_.order_file(), shelf_.folder / refusals_name}) fs::remove(file);
 }
 
 void Memory::save_order(const std::vector<std::string>& order) {

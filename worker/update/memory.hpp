@@ -1,4 +1,4 @@
-// What a worker remembers of releases: the key that it trusts, those that it keeps, and those that it has
+// What a worker remembers of releases: those that it keeps, and those that it has
 // refused. Each change is one atomic write, so a kill at any moment leaves a state to start from.
 #pragma once
 
@@ -10,12 +10,9 @@ namespace traygrid::update {
 class Memory {
  public:
   // The caller holds the data folder's lock.
-  explicit Memory(const std::filesystem::path& data) : key_file_(data / "trusted-key"), shelf_(data) {}
+  explicit Memory(const std::filesystem::path& data) : shelf_(data) {}
 
   const launcher::Shelf& shelf() const { return shelf_; }
-
-  // Pins the first key that it sees, and then moves only along signed handovers. Throws `untrusted`.
-  void follow(const release::Keyring& keyring);
 
   // Of releases newer than the one that runs.
   std::vector<release::Refusal> refusals() const;
@@ -36,7 +33,6 @@ class Memory {
  private:
   void save_order(const std::vector<std::string>& order);
 
-  std::filesystem::path key_file_;
   launcher::Shelf shelf_;
 };
 

@@ -6,6 +6,7 @@
 #include "worker/agent/identity.hpp"
 #include "worker/update/download.hpp"
 #include "worker/update/trial.hpp"
+#include "worker/update/trusted_key.hpp"
 
 namespace traygrid::update {
 namespace {
@@ -39,12 +40,6 @@ void Updater::settle() {
   } catch (const std::runtime_error& error) {
     log::warn("staying at version {}: {}", release::own_version(), error.what());
   }
-}
-
-void Updater::pin_key(const std::stop_token& stop) {
-  MasterClient master = connect();
-  memory_.follow(
-      master.post<release::UpdateOffer>(release::update_route, release::UpdateRequest(), stop).keyring);
 }
 
 void Updater::note_welcome() {
@@ -108,7 +103,7 @@ bool Updater::look(const std::stop_token& stop) {
   MasterClient master = connect();
   const release::UpdateOffer offer = ask(master, settings_.enabled ? "" : switched_off, stop);
   try {
-    memory_.follow(offer.keyring);
+    TrustedKey(data_).follow(offer.keyring);
     memory_.tidy({offer.version, launch_->release});
     return settings_.enabled && !offer.version.empty() && prepare(master, offer, stop);
   } catch (const std::runtime_error& error) {

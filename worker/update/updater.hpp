@@ -22,8 +22,6 @@ class Updater {
   // Records what the launcher has found out. Throws Relaunch if another version should run instead of this
   // one.
   void settle();
-  // Pins the master's signing key, if it has one.
-  void pin_key(const std::stop_token& stop);
 
   // Requested once a release is ready.
   std::stop_token readiness() const { return ready_.get_token(); }

@@ -24,17 +24,18 @@ export function takeInviteFromAddress() {
 export async function checkInvite(invite) {
   const token = tokenOf(invite);
   try {
-    return { token, grid: await call("GET", "/grid", { token }) };
+    const grid = await call("GET", "/grid", { token });
+    return { token: grid.must_log_in ? (await call("POST", "/logins", { token })).token : token, grid };
   } catch (error) {
     const status = error instanceof Problem ? error.status : 0;
     if (status === 401) {
       throw new Problem(
-        "This grid does not know that invite. It was revoked, cut short, or made by another grid.",
+        "This grid does not know that invite. It has expired, or was revoked, used up, cut short, or made by another grid.",
       );
     }
     if (status === 403) {
       throw new Problem(
-        "That invite lets a machine join, and is no login. Ask an admin for a user's invite.",
+        "That invite is for a machine, and is no login. Ask an admin for a user's invite.",
       );
     }
     throw error;

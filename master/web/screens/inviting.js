@@ -2,31 +2,15 @@
 
 import { post, request } from "../api/client.js";
 import { saveBlob } from "../api/download.js";
-import { sha256 } from "../api/upload.js";
+import { date } from "../text/format.js";
+import { parseDuration, parseInteger } from "../text/quantities.js";
 import { quoted } from "../text/words.js";
 import { copyable, openDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
-import { Field, textBox } from "../ui/field.js";
+import { checkBox, Field, textBox } from "../ui/field.js";
 import { button, messageOf, notice, select } from "../ui/widgets.js";
 
-/**
- * The line that the master writes to worker.install, for this invite.
- * @param {Invite} invite
- */
-async function installLine({ invite, token }) {
-  const url = invite.slice(0, invite.indexOf("/#"));
-  const authority = invite.includes("&pin=") && (await sha256(await (await fetch("/ca.pem")).arrayBuffer()));
-  const steps = [
-    'cd "$(mktemp -d)"',
-    `trap 'rm -f ca.pem join.sh; rmdir "$PWD"' EXIT`,
-    authority &&
-      `curl -gfsSk ${quoted(`${url}/ca.pem`)} -o ca.pem && echo '${authority}  ca.pem' | sha256sum -c --quiet`,
-    `echo 'Authorization: Bearer ${token}' | curl -gfsS -H @- ${authority ? "--cacert ca.pem " : ""}` +
-      `${quoted(`${url}/api/v1/installer`)} -o join.sh`,
-    `echo ${quoted(invite)} | sh join.sh`,
-  ];
-  return `(${steps.filter(Boolean).join(" && ")})`;
-}
+const dayInSeconds = 24 * 3600;
 
 /** @param {Invite} invite */
 function windowsDownloads({ invite, token }) {
@@ -46,7 +30,8 @@ function windowsDownloads({ invite, token }) {
 }
 
 /** @param {Invite} invite */
-async function instructions(invite) {
+function instructions(invite) {
+  if (invite.role === "metrics") return [copyable("The bearer token", invite.token)];
   if (invite.role !== "worker") {
     const use = h("p", {}, "Opened in a browser, it logs in. So does ", h("code", {}, "traygrid login"), ".");
     return [use, copyable("The invite", invite.invite)];
@@ -58,7 +43,7 @@ async function instructions(invite) {
       h("strong", {}, "Linux. "),
       "Paste this into a terminal on each machine. It installs, joins and starts a worker, without root.",
     ),
-    copyable("The line that installs", await installLine(invite)),
+    copyable("The line that installs", invite.install ?? ""),
     h(
       "p",
       {},
@@ -73,19 +58,31 @@ async function instructions(invite) {
   ];
 }
 
-/** @param {string} role @param {string} name */
-async function issue(role, name) {
+/** @param {{role: string, name: string, expires?: number, uses?: number, returning?: boolean}} asked */
+async function issue(asked) {
   /** @type {Invite} */
-  const invite = await post("/invites", { role, name });
+  const invite = await post("/invites", asked);
   const isLocal = /^https:\/\/(127\.|localhost:|\[::1\])/.test(invite.invite);
-  openDialog(`The invite for ${name}`, [
-    await instructions(invite),
+  openDialog(`The invite for ${invite.name}`, [
+    instructions(invite),
     isLocal &&
       notice(
         "warning",
         "It works only on the master's own machine. Start the master with --listen 0.0.0.0:7447 to open the grid to the lab.",
       ),
-    notice("info", "Treat it as a password. It cannot be shown again."),
+    invite.role === "worker" &&
+      !invite.invite.includes("&key=") &&
+      notice(
+        "warning",
+        "The grid has no release key, so these machines will take no updates or plug-ins. Make one first, with traygrid release keygen.",
+      ),
+    invite.former_holder &&
+      notice("info", `The jobs of the last ${invite.name} now belong to ${invite.former_holder}.`),
+    notice(
+      "info",
+      "Treat it as a password. It cannot be shown again.",
+      invite.expires_at && ` It expires on ${date(invite.expires_at)}.`,
+    ),
   ]);
 }
 
@@ -101,10 +98,19 @@ export function invitePersonButton(onIssued) {
     const roles = {
       user: "User: submits jobs, and sees their own",
       admin: "Admin: steers all jobs and workers",
+      metrics: "Metrics: lets Prometheus read them, and nothing else",
     };
     const role = new Field("role", "Role", select("Role", roles));
-    const action = () => issue(role.text, name.text).then(onIssued);
-    openDialog("Invite a person", [name.element, role.element], { label: "Make the invite", action });
+    const expires = new Field("expires", "Expires after", textBox("never"), "such as 90d");
+    const uses = new Field("uses", "Logins", textBox("any number"));
+    const returning = new Field("returning", "Give back the jobs of whoever last had this name", checkBox());
+    const action = async () => {
+      const limits = { expires: expires.read(parseDuration), uses: uses.read(parseInteger) };
+      await issue({ role: role.text, name: name.text, returning: returning.control.checked, ...limits });
+      onIssued?.();
+    };
+    const fields = [name, role, expires, uses, returning].map((field) => field.element);
+    openDialog("Invite a person", fields, { label: "Make the invite", action });
   }
   return button("Invite a person", ask, "primary");
 }
@@ -112,14 +118,16 @@ export function invitePersonButton(onIssued) {
 /** @param {() => void} [onIssued] */
 export function addMachineButton(onIssued) {
   function ask() {
-    const name = new Field(
-      "name",
-      "Name of the invite",
-      textBox("desktops"),
-      "any number of machines can join with one invite",
-    );
-    const action = () => issue("worker", name.text || "desktops").then(onIssued);
-    openDialog("Add a machine", name.element, { label: "Make the invite", action });
+    const name = new Field("name", "Name of the invite", textBox("desktops"));
+    const expires = new Field("expires", "Expires after", textBox("1d"), "machines that have joined go on");
+    const uses = new Field("uses", "Machines", textBox("any number"), "how many may join with it");
+    const action = async () => {
+      const limits = { expires: expires.read(parseDuration) ?? dayInSeconds, uses: uses.read(parseInteger) };
+      await issue({ role: "worker", name: name.text || "desktops", ...limits });
+      onIssued?.();
+    };
+    const fields = [name, expires, uses].map((field) => field.element);
+    openDialog("Add a machine", fields, { label: "Make the invite", action });
   }
   return button("Add a machine", ask);
 }

@@ -27,10 +27,11 @@ function identity(worker) {
 }
 
 /** @param {Machine} worker */
-const stateOf = ({ state, running, reason, reserved_for: job }) => [
+const stateOf = ({ state, running, reason, key_problem, reserved_for: job }) => [
   badge(state),
   running > 0 && muted(counted(running, "pack")),
   reason && muted(reason),
+  key_problem && muted(key_problem),
   job && muted("Reserved for ", h("a", { href: `#/jobs/${job}` }, `job ${job}`)),
 ];
 

@@ -13,13 +13,17 @@ from typing import Any
 
 from ._quantities import format_size
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _WIPE_LINE = "\r\x1b[K"
 
 
 def printable(text: str, kept: str = "") -> str:
-    """Spells out control characters, which could steer a terminal."""
-    return _CONTROLS.sub(lambda found: found[0] if found[0] in kept else f"\\x{ord(found[0]):02x}", text)
+    """Spells out what could steer a terminal or turn a line round, and the bytes that were not UTF-8."""
+    return _CONTROLS.sub(lambda found: found[0] if found[0] in kept else _spelt_out(ord(found[0])), text)
+
+
+def _spelt_out(code: int) -> str:
+    return f"\\x{code:02x}" if code <= 0xFF else f"\\u{code:04x}"
 
 
 def _is_terminal() -> bool:

@@ -47,6 +47,8 @@ class Grid:
     def __init__(self, session: Session) -> None:
         grid = session.with_patience(session.master.least_patience_s).get("/grid")
         session.master.learn_urls([Url.parse(url) for url in grid["urls"]])
+        if grid.get("must_log_in"):
+            session.master.use_token(session.post("/logins", {})["token"])
         self._session = session
         self.version: str = grid["version"]
         self.user: str = grid["name"]
@@ -229,9 +231,24 @@ class Grid:
         """The room that your files take on the master, and your quota."""
         return record_of(Storage, self._session.get("/storage"))
 
-    def invite(self, name: str, role: Literal["user", "worker", "admin"] = "user") -> str:
-        """Makes an invite, which is as good as a password. For admins."""
-        return str(self._session.post("/invites", {"name": name, "role": role})["invite"])
+    def invite(
+        self,
+        name: str,
+        role: Literal["user", "worker", "admin", "metrics"] = "user",
+        *,
+        expires: Time | None = None,
+        uses: int | None = None,
+        returning: bool = False,
+    ) -> str:
+        """Makes an invite, which is as good as a password. For admins.
+
+        expires: how long it works, such as "90d".
+        uses: how many joins or logins it is good for. Each `connect` with it is a login.
+        returning: it is for whoever last had this name, who gets their jobs back.
+        """
+        seconds = None if expires is None else seconds_of("expires", expires)
+        asked = {"name": name, "role": role, "expires": seconds, "uses": uses, "returning": returning}
+        return str(self._session.post("/invites", asked)["invite"])
 
     def request(self, method: str, route: str, json: object = None) -> Any:
         """Calls any route of the API that answers in JSON, such as ("GET", "/audit?limit=5")."""

@@ -7,6 +7,8 @@ from datetime import datetime
 from keyword import iskeyword
 from typing import Any, Literal, TypeVar
 
+from ._console import printable
+
 Json = dict[str, Any]
 JobState = Literal["waiting", "running", "paused", "done", "failed", "cancelled"]
 PackState = Literal["waiting", "running", "done", "failed", "cancelled"]
@@ -110,7 +112,7 @@ class App:
     def __str__(self) -> str:
         width = max((len(option.keyword) for option in self.options), default=0)
         lines = [f"  {option.keyword:{width}}  {_described(option)}" for option in self.options]
-        return "\n".join([f"{self.name}: {self.summary}", *lines])
+        return "\n".join(map(printable, [f"{self.name}: {self.summary}", *lines]))
 
 
 def _described(option: Option) -> str:

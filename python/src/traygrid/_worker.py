@@ -11,7 +11,8 @@ from ._submit.draft import whole_number
 class Worker:
     """As it was when it was listed. Only admins steer it; each order returns it as it then is.
 
-    `state` is ready, computing, in-use, paused, draining, benched or offline, and `reason` may say why.
+    `state` is ready, computing, in-use, paused, draining, benched or offline, and `reason` may say why,
+    though only admins learn why an owner has it. `key_problem` says why it takes no updates or plug-ins.
     """
 
     def __init__(self, session: Session, worker: Json) -> None:
@@ -20,6 +21,7 @@ class Worker:
         self.name: str = worker["name"]
         self.state: str = worker["state"]
         self.reason: str | None = worker.get("reason")
+        self.key_problem: str | None = worker.get("key_problem")
         self.version: str = worker["version"]
         self.cpus: int = worker["cpus"]
         self.memory_bytes: int = worker["memory_bytes"]

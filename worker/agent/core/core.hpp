@@ -21,9 +21,10 @@ struct Conditions {
   bool needs_room = false;  // Memory or disk is short, so freezing packs is not enough.
   bool always_on = true;
   Hardware offered;
-  Hardware present;        // This includes what the owner keeps back.
-  int survey = 0;          // The number of the last survey of the GPUs that has ended.
-  int driver_changes = 0;  // How often the drivers have changed or the machine has slept.
+  Hardware present;                        // This includes what the owner keeps back.
+  int survey = 0;                          // The number of the last survey of the GPUs that has ended.
+  int driver_changes = 0;                  // How often the drivers have changed or the machine has slept.
+  std::optional<std::string> release_key;  // As in the profile.
 };
 
 struct Role {

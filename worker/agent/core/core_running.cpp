@@ -85,6 +85,7 @@ void Core::on_conditions(Time now, Conditions conditions) {
   const std::string before = to_json(profile_);
   profile_.hardware = conditions_.offered;
   profile_.always_on = conditions_.always_on;
+  profile_.release_key = conditions_.release_key;
   const bool changed = to_json(profile_) != before;
   if (changed) link_.announce(profile_);
 

@@ -31,6 +31,8 @@ export default function invitesScreen({ signal }) {
       { title: "Role", cell: (token) => badge(token.role) },
       { title: "Number", cell: (token) => token.id, look: "number" },
       { title: "Made", cell: (token) => date(token.created_at) },
+      { title: "Expires", cell: (token) => (token.expires_at ? date(token.expires_at) : "never") },
+      { title: "Uses left", cell: (token) => token.uses_left ?? "any", look: "number" },
       { title: "Actions", cell: (token) => button("Revoke", () => revoke(token)), look: "actions" },
     ]);
 

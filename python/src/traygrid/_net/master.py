@@ -48,6 +48,9 @@ class Master:
     def pin(self) -> str:
         return self._access.pin
 
+    def use_token(self, token: str) -> None:
+        self._access = replace(self._access, token=token)
+
     @property
     def least_patience_s(self) -> float:
         """Where there may be a standby, it is given the time to take over."""
