@@ -9,6 +9,10 @@ traygrid_library(traygrid_cli
   local_grid.cpp
   login.cpp
   logs.cpp
+  page/command.cpp
+  page/peer_linux.cpp
+  page/peer_windows.cpp
+  page/relay.cpp
   pilot/allocation.cpp
   pilot/fleet.cpp
   pilot/folder.cpp
@@ -43,5 +47,6 @@ traygrid_library(traygrid_cli
   terminal/progress.cpp)
 traygrid_embed_folder(traygrid_cli plugin_template ${PROJECT_SOURCE_DIR}/kernels/plugin/template *)
 find_package(LibArchive REQUIRED)
-target_link_libraries(traygrid_cli PUBLIC traygrid_client traygrid_kernels PRIVATE LibArchive::LibArchive)
+target_link_libraries(traygrid_cli PUBLIC traygrid_client traygrid_kernels PRIVATE LibArchive::LibArchive
+  "$<$<PLATFORM_ID:Windows>:iphlpapi>")
 traygrid_program(traygrid traygrid_cli main.cpp options.cpp)

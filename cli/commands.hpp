@@ -35,6 +35,8 @@ struct Invocation {
   bool install = false;
   std::string name;
   std::string worker_action;
+  int port = 0;
+  bool no_browser = false;
   ReleaseOptions release;
   PilotOptions pilot;
   std::string plugin;  // Its library, or a folder that holds that.
@@ -46,7 +48,7 @@ Session connect(const Invocation& typed);
 using Command = int(const Invocation&);
 
 namespace command {
-Command login, logout;
+Command login, logout, open;
 Command submit, run, wait, fetch, logs;
 Command show, why, packs, jobs, workers, storage, apps;
 // steering_commands.cpp

@@ -246,6 +246,12 @@ class CommandLine {
         ->type_name("INVITE")
         ->required();
     add("logout", command::logout, "Forget the saved login", {"traygrid logout"});
+    CLI::App& open = add("open", command::open, "Show the grid's page in your browser, until Ctrl-C",
+                         {"traygrid open", "traygrid open --no-browser --port 8447"});
+    open.add_flag("--no-browser", typed_.no_browser, "Only print the link");
+    open.add_option("--port", typed_.port, "Where on 127.0.0.1 it is shown [any free port]")
+        ->type_name("N")
+        ->check(CLI::Range(0, UINT16_MAX).description(""));
   }
 
   void add_admin_commands() {

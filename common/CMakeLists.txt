@@ -30,6 +30,8 @@ target_compile_definitions(traygrid_protocol PUBLIC TRAYGRID_VERSION="${PROJECT_
 
 traygrid_library(traygrid_system
   log.cpp
+  os/browser_linux.cpp
+  os/browser_windows.cpp
   os/child_linux.cpp
   os/child_windows.cpp
   os/disk.cpp

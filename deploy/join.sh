@@ -13,7 +13,7 @@ fail() {
 # fetch NAME SHA256 MODE ROUTE
 fetch() {
   echo "Authorization: Bearer $token" |
-    curl -gfsS --retry 3 -H @- ${authority:+--cacert "$authority"} --create-dirs -o "$draft/$1" "$url/api/v1$4"
+    curl -gfsS --retry 3 -H @- ${authority:+--no-alpn --cacert "$authority"} --create-dirs -o "$draft/$1" "$url/api/v1$4"
   [ "$(sha256sum <"$draft/$1")" = "$2  -" ] || fail "$1 arrived damaged; paste the line again"
   chmod "$3" "$draft/$1"
 }

@@ -25,6 +25,7 @@ traygrid_library(traygrid_store
   store/migrations.cpp
   store/names.cpp
   store/pack_data.cpp
+  store/page_sessions.cpp
   store/people.cpp
   store/plans.cpp
   store/plugins.cpp
@@ -114,6 +115,7 @@ traygrid_library(traygrid_master
   http/routes.cpp
   http/seats.cpp
   http/server.cpp
+  http/sessions.cpp
   http/steering_routes.cpp
   http/syntax.cpp
   http/tickets.cpp
@@ -127,7 +129,10 @@ traygrid_library(traygrid_master
   standby/shared_grid.cpp
   standby/standby.cpp
   standby/term.cpp
+  tls/certificate_files.cpp
   tls/certificates.cpp
+  tls/chooser.cpp
+  tls/key_pair.cpp
   tokens.cpp)
 traygrid_embed(traygrid_master join_script ${PROJECT_SOURCE_DIR}/deploy/join.sh)
 traygrid_embed(traygrid_master api_description ${PROJECT_SOURCE_DIR}/schema/openapi.yaml)

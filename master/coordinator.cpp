@@ -18,6 +18,7 @@ constexpr std::chrono::milliseconds longest_tick{500};
 store::Database open_database(const store::Address& address) {
   store::Database database(address, store::Database::Mode::writer);
   store::migrate(database);
+  database.empty_log();  // The last run may have been killed just after a deletion.
   return database;
 }
 
@@ -127,7 +128,19 @@ void Coordinator::work(const std::stop_token& stop) {
       activity_.note_commit(Clock::now() - start);
     }
     failing = failure.has_value();
+    erase_remnants_if_due();
   }
+}
+
+// All requests wait meanwhile, so this takes no more than a small part of the time.
+void Coordinator::erase_remnants_if_due() {
+  constexpr int rest_per_work = 20;
+  const Clock::time_point start = Clock::now();
+  if (start < next_erasure_ || !has_remnants_.exchange(false)) return;
+  if (database_.empty_log()) database_.compact_if_small();
+  if (!database_.empty_log()) has_remnants_ = true;
+  next_erasure_ =
+      start + std::max<Clock::duration>(std::chrono::seconds(1), rest_per_work * (Clock::now() - start));
 }
 
 }  // namespace traygrid

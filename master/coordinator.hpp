@@ -25,6 +25,8 @@ class Coordinator {
   void rewrite(const std::function<bool(store::Database&)>& change);
   void inspect(const std::function<void(const scheduler::Scheduler&)>& look);
   Activity& activity() { return activity_; }
+  // Has what was deleted leave the database's files too, as soon as no reader needs it. Returns at once.
+  void erase_remnants_soon() { has_remnants_ = true; }
 
   JobId submit(const store::NewJob& job, const std::optional<std::string>& blob_owner);
   void steer(const scheduler::Order& order, const Change& also = {}, const Change& first = {});
@@ -46,11 +48,14 @@ class Coordinator {
   void post(Request request);
   void run(std::function<void()> change);
   void work(const std::stop_token& stop);
+  void erase_remnants_if_due();
 
   store::Database database_;
   Activity activity_;
   CoordinatorCore core_;
 
+  std::atomic<bool> has_remnants_ = false;
+  std::chrono::steady_clock::time_point next_erasure_;
   std::mutex mutex_;
   std::condition_variable_any arrived_;
   std::vector<Request> queue_;

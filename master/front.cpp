@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "common/os/disk.hpp"
 #include "common/os/host.hpp"
 #include "common/text/quantities.hpp"
 
@@ -38,21 +37,22 @@ std::size_t connection_limit(const MasterSettings& settings) {
   return std::min(settings.max_connections, static_cast<std::size_t>(::sysconf(_SC_OPEN_MAX)) / 4 * 3);
 }
 
-Certificates load_certificates(const MasterSettings& settings, std::vector<std::string> urls) {
-  if (!settings.certificate.empty())
-    return {.chain_pem = read_file(settings.certificate), .key_pem = read_file(settings.key)};
+http::Server::Port bind_port(http::Server& server, const Url& listen) {
+  return server.bind(listen.host, listen.port);
+}
+
+std::vector<std::string> hosts_of(std::vector<std::string> urls) {
   for (std::string& url : urls) url = Url::parse(url).host;
-  return issue_certificates(settings.data, urls);
+  return urls;
 }
 
 }  // namespace
 
 Front::Front(const MasterSettings& settings)
-    : max_connections(connection_limit(settings)), server(max_connections) {
-  const Url listen = parse_listen(settings.listen);
-  port = server.bind(listen.host, listen.port);
-  urls = public_urls(settings, listen.host, port);
-  certificates = load_certificates(settings, urls);
-}
+    : max_connections(connection_limit(settings)),
+      server(max_connections, chooser),
+      port(bind_port(server, parse_listen(settings.listen))),
+      urls(public_urls(settings, parse_listen(settings.listen).host, port)),
+      certificates({settings.data, hosts_of(urls), settings.certificate, settings.key}, chooser) {}
 
 }  // namespace traygrid

@@ -3,6 +3,7 @@
 
 #include "master/http/server.hpp"
 #include "master/master.hpp"
+#include "master/tls/certificate_files.hpp"
 
 namespace traygrid {
 
@@ -11,11 +12,14 @@ struct Front {
   explicit Front(const MasterSettings& settings);
   ~Front() { server.stop(); }  // Its handlers may use the other members.
 
+  const Authority& authority() const { return certificates.authority(); }
+
   std::size_t max_connections;
+  CertificateChooser chooser;
   http::Server server;
   http::Server::Port port;
   std::vector<std::string> urls;
-  Certificates certificates;
+  CertificateFiles certificates;
 };
 
 }  // namespace traygrid

@@ -30,7 +30,7 @@ std::string line(const Access& invite, const std::string& authority_pem) {
   const std::string check =
       authority_pem.empty()
           ? ""
-          : fmt::format("curl -gfsSk {} -o ca.pem && echo '{}  ca.pem' | sha256sum -c --quiet && ",
+          : fmt::format("curl -gfsSk --no-alpn {} -o ca.pem && echo '{}  ca.pem' | sha256sum -c --quiet && ",
                         shell_word(url + "/ca.pem"), sha256(authority_pem));
   const std::string key =
       invite.key.empty() ? "" : "-G --data-urlencode " + shell_word("key=" + invite.key) + ' ';
@@ -38,7 +38,7 @@ std::string line(const Access& invite, const std::string& authority_pem) {
       "(cd \"$(mktemp -d)\" && trap 'rm -f ca.pem join.sh; rmdir \"$PWD\"' EXIT && {}echo 'Authorization: "
       "Bearer {}' | curl -gfsS -H @- {}{}{} -o join.sh && "
       "echo {} | sh join.sh)",
-      check, invite.token, authority_pem.empty() ? "" : "--cacert ca.pem ", key,
+      check, invite.token, authority_pem.empty() ? "" : "--no-alpn --cacert ca.pem ", key,
       shell_word(url + "/api/v1/installer"), shell_word(format_invite(invite)));
 }
 

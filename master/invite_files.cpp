@@ -34,7 +34,7 @@ void write_line(const fs::path& file, std::string line) {
 }  // namespace
 
 InviteFiles::InviteFiles(http::Grid& grid, fs::path data) : grid_(grid), data_(std::move(data)) {
-  const std::string& pin = grid_.certificates.pin;
+  const std::string& pin = grid_.authority.pin;
   const std::string old_pin = invite_in(data_ / admin_file).pin;
   if (!old_pin.empty() && !pin.empty() && old_pin != pin) {
     log::warn(
@@ -63,10 +63,10 @@ std::string InviteFiles::good_token_of(const fs::path& file, Role role) {
 }
 
 void InviteFiles::write_for_workers(const std::string& token) {
-  Access invite{grid_.urls, grid_.certificates.pin, token, grid_.readers.ask(store::load_keyring).key};
+  Access invite{grid_.urls, grid_.authority.pin, token, grid_.readers.ask(store::load_keyring).key};
   write_line(data_ / worker_file, format_invite(invite));
   invite.token = token_for_line();
-  write_line(data_ / line_file, installer::line(invite, grid_.certificates.authority_pem));
+  write_line(data_ / line_file, installer::line(invite, grid_.authority.pem));
 }
 
 // The line ends up in mail and in the history of shells, so it has a token of its own, which expires.

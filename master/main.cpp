@@ -12,6 +12,7 @@
 #include "master/master.hpp"
 #include "master/standby/shared_grid.hpp"
 #include "master/store/postgres/login.hpp"
+#include "master/tls/certificate_files.hpp"
 
 namespace traygrid {
 namespace {
@@ -44,8 +45,8 @@ void add_options(CLI::App& app, Options& typed) {
       "Where to serve; 0.0.0.0:7447 for the whole lab [127.0.0.1:7447]");
   add("--url", typed.plain.urls, "URL", "How others reach this master; may be repeated [from --listen]");
   add("--lease-timeout", typed.lease_timeout, "TIME", "How long a silent worker keeps its packs [20s]");
-  auto* certificate =
-      add("--cert", typed.plain.certificate, "FILE", "Your own TLS certificate chain, in PEM");
+  auto* certificate = add("--cert", typed.plain.certificate, "FILE",
+                          "Your own TLS certificate chain, in PEM; a renewal is picked up");
   add("--key", typed.plain.key, "FILE", "Its private key")->needs(certificate);
   certificate->needs("--key");
   add("--share", typed.shares, "DIR",
@@ -163,6 +164,7 @@ int run(int argc, char** argv) {
   if (const auto status = parse_discreetly(app, argc, argv)) return *status;
 
   const MasterSettings settings = settings_of(typed);
+  if (app.get_subcommands().empty()) reserve_hang_up_for_certificates();
   const std::stop_token stop = stop_token_of_process(typed.end_with_parent);
   if (app.get_subcommands().empty()) {
     run_master(settings, stop);

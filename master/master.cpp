@@ -49,7 +49,7 @@ void print_next_steps(const fs::path& data, const std::vector<std::string>& urls
   fmt::print(
       "Traygrid {0} is serving at {1}\n\n"
       "  Log in:        traygrid login {2}\n"
-      "  The web page:  open the line inside {2} in a browser\n"
+      "  The web page:  traygrid open\n"
       "  Add a worker:  traygrid-worker --join {3}\n"
       "  Invite others: traygrid invite --role user --name NAME\n\n"
       "On another machine, give the line inside an invite file in place of its path.\n",
@@ -80,7 +80,7 @@ struct Serving {
 // Leaves what a standby needs to tell whether it could take this master's place.
 std::jthread inform_standbys(Coordinator& coordinator, const Front& front, const BlobStore& blobs) {
   coordinator.write([&](store::Database& database) {
-    store::announce(database, {front.urls, front.certificates.pin});
+    store::announce(database, {front.urls, front.authority().pin});
   });
   return blobs.bucket() == nullptr ? keep_marking(blobs.folder(), coordinator) : std::jthread();
 }
@@ -105,7 +105,7 @@ void serve(const MasterSettings& settings, const store::Address& database, const
                   blobs,
                   tokens,
                   census,
-                  front.certificates,
+                  front.authority(),
                   front.urls,
                   settings.shares,
                   settings.quota_bytes,
@@ -124,8 +124,7 @@ void serve(const MasterSettings& settings, const store::Address& database, const
       database.is_postgres() ? inform_standbys(coordinator, front, blobs) : std::jthread();
 
   const Serving serving{server};
-  server.start(front.certificates,
-               [&](http::Request request) { return http::admit(grid, std::move(request)); });
+  server.start([&](http::Request request) { return http::admit(grid, std::move(request)); });
   server.open(planner_port);
   const Url planner_url{.tls = false, .host = "127.0.0.1", .port = planner_port.number};
   const Planner planner({settings.data / "planner", blobs.folder(), settings.shares,

@@ -75,3 +75,15 @@ DROP TRIGGER refund_products;
 CREATE TRIGGER refund_products AFTER DELETE ON packs WHEN length(CAST(old.products AS BLOB)) > 2 BEGIN
   UPDATE usage SET bytes = bytes - length(CAST(old.products AS BLOB)) WHERE owner = (SELECT owner FROM jobs WHERE id = old.job);
 END;
+
+-- Logins of the web page: see master/http/sessions.hpp.
+CREATE TABLE page_sessions (
+  sha256       TEXT PRIMARY KEY,
+  token_sha256 TEXT NOT NULL,
+  ends_at      INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- The audit trail forgets the name of a deleted job, which is by default its command line.
+CREATE INDEX audit_of_subject ON audit (subject);
+UPDATE audit SET detail = '' WHERE action IN ('submit', 'delete')
+  AND subject IN (SELECT subject FROM audit WHERE action = 'delete');

@@ -101,6 +101,20 @@ paths:
           description: The path with a ticket added
           content: { application/json: { schema: { type: object, required: [url], properties: { url: { type: string } } } } }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/session:
+    post:
+      summary: Trade the token for a browser's session
+      description: |
+        The header `Traygrid-Page-Key` must bear 32 or more random characters. That header and the reply's cookie then
+        stand for the token, for 12 hours or until it is revoked. A session cannot begin another.
+      responses:
+        "200": { description: The grid, content: { application/json: { schema: { $ref: "#/components/schemas/Grid" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      summary: End the session that the request bears, and its tickets
+      responses:
+        "200": { description: The grid, content: { application/json: { schema: { $ref: "#/components/schemas/Grid" } } } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/invites:
     post:
       summary: Make an invite (admins)
@@ -736,6 +750,15 @@ paths:
   /api/v1/worker/active-jobs:
     post:
       summary: Which of these jobs have neither ended nor been paused, so that their runners are worth keeping
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/Ids" } } }
+      responses:
+        "200": { description: Those jobs, content: { application/json: { schema: { $ref: "#/components/schemas/Ids" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/worker/deleted-jobs:
+    post:
+      summary: Which of these jobs are deleted or unknown, so that their files must leave the worker
       requestBody:
         required: true
         content: { application/json: { schema: { $ref: "#/components/schemas/Ids" } } }
@@ -1414,6 +1437,7 @@ components:
         thaw: { $ref: "#/components/schemas/Ids", description: Let these go on. }
         relay: { $ref: "#/components/schemas/Ids", description: Someone follows what these print. }
         lost_blobs: { $ref: "#/components/schemas/Parts", description: The master has no sound copy of these. A worker that has one uploads it. }
+        deletion_mark: { type: integer, description: It changes whenever a job may have been deleted. }
         wants_profile: { type: boolean, description: "The master was restored from a backup, so the next request should bear the profile." }
         urls: { $ref: "#/components/schemas/Texts" }
         poll_time: { type: number }

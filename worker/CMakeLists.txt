@@ -21,6 +21,7 @@ target_link_libraries(traygrid_agent_core PUBLIC traygrid_release)
 traygrid_library(traygrid_agent
   agent/agent.cpp
   agent/blob_cache.cpp
+  agent/cache_claims.cpp
   agent/checkpoints.cpp
   agent/confinement.cpp
   agent/data_folder.cpp

@@ -10,6 +10,10 @@ namespace traygrid {
 
 using Certificate = std::unique_ptr<x509_st, void (*)(x509_st*)>;
 
+// A client that offers this protocol in its TLS hello gets the certificate that the pinned authority has
+// signed.
+inline constexpr std::string_view pinned_protocol = "traygrid-pin";
+
 // Null if `pem` holds none.
 Certificate first_certificate(std::string_view pem);
 

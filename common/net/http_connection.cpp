@@ -6,6 +6,8 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/ssl.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/basic_dynamic_body.hpp>
+#include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/span_body.hpp>
@@ -35,11 +37,24 @@ void add_authorities(asio::ssl::context& context, const std::string& pem) {
   if (malformed) throw bad_input("the certificate authorities are not in PEM: {}", malformed.message());
 }
 
+// By these a master that has two certificates tells which one we can verify.
+void offer_protocols(asio::ssl::context& context, const Trust& trust) {
+  std::string list;
+  const auto add = [&](std::string_view name) {
+    list.append(1, static_cast<char>(name.size())).append(name);
+  };
+  add("http/1.1");
+  if (trust.kind != Trust::Kind::system) add(pinned_protocol);
+  SSL_CTX_set_alpn_protos(context.native_handle(), reinterpret_cast<const unsigned char*>(list.data()),
+                          static_cast<unsigned>(list.size()));
+}
+
 asio::ssl::context make_tls_context(const Url& url, const Trust& trust) {
   asio::ssl::context context(asio::ssl::context::tls_client);
   SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
   context.set_verify_mode(trust.kind == Trust::Kind::anyone ? asio::ssl::verify_none
                                                             : asio::ssl::verify_peer);
+  offer_protocols(context, trust);
   X509_VERIFY_PARAM* rules = SSL_CTX_get0_param(context.native_handle());
   if (trust.kind == Trust::Kind::authority) {
     // Only the first certificate was held against the pin, so only it may be trusted.
@@ -91,6 +106,7 @@ class HttpConnection::Socket {
  private:
   using Completion = std::function<void(error_code, std::size_t)>;
   using Reader = http::response_parser<http::string_body>;
+  using PieceReader = http::response_parser<http::basic_dynamic_body<boost::beast::flat_buffer>>;
 
   // A connection that the other end has closed while it lay idle has something to read.
   bool is_reusable() {
@@ -158,8 +174,13 @@ class HttpConnection::Socket {
       if (!stream_->next_layer().is_open()) throw;
       sent = false;  // Whoever hung up in the middle may have said why.
     }
-    Reader reader;
-    reader.body_limit(max_reply_bytes);
+    http::response_parser<http::empty_body> head;
+    head.body_limit(request.sink != nullptr ? UINT64_MAX : max_reply_bytes);
+    while (!head.is_header_done()) read_some(stream, head, request.patience);
+    if (request.sink != nullptr && head.get().result() < http::status::internal_server_error)
+      return pass_on(stream, PieceReader(std::move(head)), request);
+
+    Reader reader(std::move(head));
     try {
       read(stream, reader, request.patience);
     } catch (const boost::system::system_error&) {
@@ -168,6 +189,28 @@ class HttpConnection::Socket {
     if (!sent || !reader.is_done() || !reader.keep_alive()) stream_.reset();
     return {static_cast<int>(reader.get().result_int()), std::move(reader.get().body()), !reader.is_done(),
             std::string(reader.get()[http::field::date])};
+  }
+
+  // A reply that has begun cannot be asked for again, so from here on a failure only cuts it short.
+  template <typename Stream>
+  HttpReply pass_on(Stream& stream, PieceReader reader, const HttpRequest& request) {
+    const int status = static_cast<int>(reader.get().result_int());
+    ReplySink::Headers headers;
+    for (const auto& field : reader.get()) headers.emplace_back(field.name_string(), field.value());
+    try {
+      request.sink->begin(status, headers);
+      while (!reader.is_done()) {
+        read_some(stream, reader, request.patience);
+        boost::beast::flat_buffer& piece = reader.get().body();
+        request.sink->append({static_cast<const char*>(piece.data().data()), piece.size()});
+        piece.clear();
+      }
+      if (!reader.keep_alive()) stream_.reset();
+      return {status};
+    } catch (const std::runtime_error&) {
+      stream_.reset();
+      return {.status = status, .cut_short = true};
+    }
   }
 
   template <typename Stream>
@@ -186,9 +229,12 @@ class HttpConnection::Socket {
 
   template <typename Stream>
   void read(Stream& stream, Reader& reader, std::chrono::milliseconds patience) {
-    while (!reader.is_done()) {
-      await(patience, [&](const Completion& done) { http::async_read_some(stream, buffer_, reader, done); });
-    }
+    while (!reader.is_done()) read_some(stream, reader, patience);
+  }
+
+  template <typename Stream>
+  void read_some(Stream& stream, http::basic_parser<false>& reader, std::chrono::milliseconds patience) {
+    await(patience, [&](const Completion& done) { http::async_read_some(stream, buffer_, reader, done); });
   }
 
   // A step that does not end in time is ended by closing the socket.

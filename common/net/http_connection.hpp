@@ -7,10 +7,21 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/protocol/invite.hpp"
 
 namespace traygrid {
+
+// Takes a reply as it arrives, so that it may be of any length.
+class ReplySink {
+ public:
+  using Headers = std::vector<std::pair<std::string, std::string>>;
+
+  virtual ~ReplySink() = default;
+  virtual void begin(int status, const Headers& headers) = 0;
+  virtual void append(std::string_view piece) = 0;
+};
 
 struct HttpRequest {
   std::string method = "GET";
@@ -18,13 +29,14 @@ struct HttpRequest {
   std::map<std::string, std::string> headers;
   std::string_view body;
   std::chrono::milliseconds patience = std::chrono::seconds(60);  // The longest silence that is borne.
-  bool resumable = false;  // The start of a successful reply is better than none.
+  bool resumable = false;     // The start of a successful reply is better than none.
+  ReplySink* sink = nullptr;  // It gets the body instead, unless the status is 500 or more.
 };
 
 struct HttpReply {
   int status = 0;
   std::string body;
-  bool cut_short = false;  // Only if the request was resumable.
+  bool cut_short = false;  // Only if the request was resumable, or its sink has begun.
   std::string date;        // The server's clock, as its header gives it.
 };
 

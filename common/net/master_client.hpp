@@ -39,6 +39,9 @@ class MasterClient {
     return from_json<Reply>(call({.method = "POST", .target = target, .body = to_json(body)}, stop));
   }
 
+  // Sends the request as it is, without the token, and returns the reply whatever its status.
+  HttpReply send_to_any(const HttpRequest& request, const std::stop_token& stop);
+
   // Blobs go straight to and from the grid's bucket, if it has one that we can reach.
   void put_blob(const std::string& sha256, std::string_view bytes, const std::stop_token& stop = {});
   // The bytes of a blob, checked against its name, or of an inline part. A broken download resumes. Throws
@@ -57,7 +60,6 @@ class MasterClient {
   HttpReply ask(HttpRequest request, const std::stop_token& stop);
   HttpReply send_minding_size(const HttpRequest& request, const std::stop_token& stop);
   bool is_up(const std::stop_token& stop);
-  HttpReply send_to_any(const HttpRequest& request, const std::stop_token& stop);
   std::unique_ptr<HttpConnection> borrow(const std::string& url, const std::stop_token& stop);
   void give_back(const std::string& url, std::unique_ptr<HttpConnection> connection);
   Trust trust_for(const Url& url, const std::stop_token& stop);

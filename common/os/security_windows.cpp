@@ -7,13 +7,13 @@
 namespace traygrid {
 namespace {
 
-// The account or the integrity level of this process.
+// The account or the integrity level of a process.
 class TokenSid {
  public:
-  explicit TokenSid(TOKEN_INFORMATION_CLASS kind) {
+  explicit TokenSid(TOKEN_INFORMATION_CLASS kind, HANDLE process = ::GetCurrentProcess()) {
     Handle token;
     DWORD size = 0;
-    check_call(::OpenProcessToken(::GetCurrentProcess(), TOKEN_QUERY, token.receive()) != 0 &&
+    check_call(::OpenProcessToken(process, TOKEN_QUERY, token.receive()) != 0 &&
                    ::GetTokenInformation(token.get(), kind, &answer_, sizeof answer_, &size) != 0,
                "cannot read this process's token");
   }
@@ -32,6 +32,15 @@ bool has_low_integrity() {
 }
 
 }  // namespace
+
+bool runs_under_own_account(DWORD process_id) {
+  const Handle process(::OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, process_id));
+  try {
+    return process && ::EqualSid(TokenSid(TokenUser, process.get()).get(), TokenSid(TokenUser).get()) != 0;
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
 
 std::string own_sid() {
   wchar_t* text = nullptr;

@@ -10,6 +10,8 @@ namespace traygrid {
 
 // The account that this process runs under, such as "S-1-5-21-...".
 std::string own_sid();
+// False also if the process cannot be asked.
+bool runs_under_own_account(DWORD process_id);
 
 // Security attributes from a text in the security descriptor definition language. Throws std::system_error.
 class Security {

@@ -222,9 +222,10 @@ struct SyncReply {
 
   std::vector<std::string> urls;
   std::chrono::milliseconds poll_time{};  // The longest that the master keeps a request.
+  std::int64_t deletion_mark = 0;         // It changes whenever a job may have been deleted.
 };
 BOOST_DESCRIBE_STRUCT(SyncReply, (),
                       (receipts, jobs, leases, stop, recall, evict, freeze, thaw, relay, lost_blobs,
-                       wants_profile, urls, poll_time))
+                       wants_profile, urls, poll_time, deletion_mark))
 
 }  // namespace traygrid

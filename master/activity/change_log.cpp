@@ -28,6 +28,7 @@ std::optional<std::vector<ChangeLog::Change>> ChangeLog::between(std::uint64_t a
 void ChangeLog::add(Change change) {
   const std::scoped_lock lock(mutex_);
   change.number = ++latest_;
+  if (change.former_owner) ++deletion_mark_;
   changes_.erase(std::exchange(numbers_[change.job], latest_));
   changes_.emplace(latest_, std::move(change));
   if (changes_.size() <= max_jobs) return;

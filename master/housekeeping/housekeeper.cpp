@@ -107,6 +107,7 @@ bool Housekeeper::step(const Chore& chore) {
   coordinator_.write([&](store::Database& database) { done = chore(database); });
   for (const JobStatus& job : done.deleted_jobs)
     coordinator_.activity().changes().note_deletion(job.id, job.owner);
+  if (done.has_purged_job) coordinator_.erase_remnants_soon();
   remove_files(done.freed_blobs);
   return done.more;
 }

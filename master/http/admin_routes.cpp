@@ -28,7 +28,7 @@ store::Caller caller_for(const InviteRequest& asked) {
 Response post_invite(Grid& grid, const Request& request) {
   InviteReply reply{from_json<InviteRequest>(request.body, json::Unknown::refuse)};
   const store::Caller caller = caller_for(reply);
-  Access invite{grid.urls, grid.certificates.pin};
+  Access invite{grid.urls, grid.authority.pin};
   if (caller.role == Role::worker) invite.key = grid.readers.ask(store::load_keyring).key;
   const Tokens::Issued issued = grid.tokens.issue(
       caller, request.caller.name, reply.returning ? Tokens::Holder::same : Tokens::Holder::new_if_free);
@@ -38,7 +38,7 @@ Response post_invite(Grid& grid, const Request& request) {
   reply.former_holder = issued.former_holder;
   if (caller.expires_at) reply.expires_at = store::format_timestamp(*caller.expires_at);
   if (caller.expires_at && caller.role == Role::worker)
-    reply.install = installer::line(invite, grid.certificates.authority_pem);
+    reply.install = installer::line(invite, grid.authority.pem);
   return json_response(reply, 201);
 }
 

@@ -55,9 +55,8 @@ Response get_health(Grid& grid, const Request& /*request*/) {
 }
 
 Response get_authority(Grid& grid, const Request& /*request*/) {
-  if (grid.certificates.authority_pem.empty())
-    throw not_found("this master uses its admin's own certificate");
-  return {.content_type = "application/x-pem-file", .body = grid.certificates.authority_pem};
+  if (grid.authority.pem.empty()) throw not_found("this master uses its admin's own certificate");
+  return {.content_type = "application/x-pem-file", .body = grid.authority.pem};
 }
 
 Response get_description(Grid& /*grid*/, const Request& /*request*/) {

@@ -23,7 +23,7 @@ struct Request {
   // Filled in by the router.
   std::map<std::string, std::string> parameters;  // From the path and the query, decoded.
   store::Caller caller;
-  std::string token_hash;
+  std::string token_hash;  // Or that of the page's session, which stands for a token.
 
   std::optional<std::string> header(const std::string& name) const;
   std::optional<std::string> parameter(const std::string& name) const;

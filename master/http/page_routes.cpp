@@ -41,4 +41,19 @@ Response get_page_file(Grid& /*grid*/, const Request& request) {
   return file_response(request.parameters.at("file"));
 }
 
+// A session begins no other, or it need never end.
+Response post_session(Grid& grid, const Request& request) {
+  if (!request.header("authorization"))
+    throw Error(Error::Kind::forbidden, "only an invite's token begins a session");
+  Response response = get_grid(grid, request);
+  response.headers["Set-Cookie"] = grid.sessions.begin(request);
+  return response;
+}
+
+Response delete_session(Grid& grid, const Request& request) {
+  Response response = get_grid(grid, request);
+  response.headers["Set-Cookie"] = grid.sessions.end(request);
+  return response;
+}
+
 }  // namespace traygrid::http

@@ -11,10 +11,11 @@
 namespace traygrid::http {
 namespace {
 
-// Of the token that the request bears, or that its ticket stands for.
+// Of the token or the session that the request bears, or that its ticket stands for.
 std::optional<std::string> token_hash_of(const Grid& grid, const Route& route, const Request& request) {
   if (route.method == "GET" && request.parameter(Tickets::parameter))
     return grid.tickets.redeem({route.path, request.parameters});
+  if (!request.header("authorization")) return Sessions::hash_in(request);
   const std::string header = request.header("authorization").value_or("");
   std::string_view token = header;
   const std::string_view scheme = take_until(token, ' ');
@@ -85,7 +86,7 @@ class RoutedExchange final : public Exchange {
 
  private:
   void require_live_token() const {
-    if (has_token() && !grid_.tokens.find_by_hash(request_.token_hash))
+    if (has_token() && !grid_.tokens.find_by_hash(grid_.sessions.token_behind(request_.token_hash)))
       throw Error(Error::Kind::unauthenticated, "this token has just been revoked, or has expired");
   }
 
@@ -108,7 +109,7 @@ class RoutedExchange final : public Exchange {
 std::variant<Response, std::shared_ptr<Exchange>> enter(Grid& grid, const Route& route, Request request) {
   if (route.audience != Audience::anyone) {
     request.token_hash = token_hash_of(grid, route, request).value_or("");
-    const auto caller = grid.tokens.find_by_hash(request.token_hash);
+    const auto caller = grid.tokens.find_by_hash(grid.sessions.token_behind(request.token_hash));
     if (!caller && request.parameter(Tickets::parameter))
       return problem_response(401, "this ticket has expired, or is not for this request; ask for a new one");
     if (!caller)

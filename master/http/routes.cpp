@@ -27,6 +27,8 @@ std::span<const Route> routes() {
       {"GET", "/api/v1/overview", users, get_overview},
       {"GET", "/api/v1/events", users, get_events},
       {"POST", "/api/v1/tickets", users, post_ticket},
+      {"POST", "/api/v1/session", users, post_session},
+      {"DELETE", "/api/v1/session", users, delete_session},
 
       {"POST", "/api/v1/invites", admins, post_invite},
       {"GET", "/api/v1/tokens", admins, get_tokens},
@@ -93,6 +95,7 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/worker/sync", workers, post_sync, max_sync_bytes},
       {"POST", "/api/v1/worker/leave", workers, post_leave},
       {"POST", "/api/v1/worker/active-jobs", workers, post_active_jobs},
+      {"POST", "/api/v1/worker/deleted-jobs", workers, post_deleted_jobs},
       {"POST", "/api/v1/worker/checkpoint", workers, post_checkpoint, max_sync_bytes},
       {"POST", "/api/v1/worker/printed", workers, post_printed, max_list_bytes},
   };

@@ -12,6 +12,7 @@
 #include "master/followers.hpp"
 #include "master/http/allowance.hpp"
 #include "master/http/message.hpp"
+#include "master/http/sessions.hpp"
 #include "master/http/tickets.hpp"
 #include "master/scheduler/explain.hpp"
 #include "master/store/readers.hpp"
@@ -26,11 +27,12 @@ struct Grid {
   BlobStore& blobs;
   Tokens& tokens;
   Census& census;
-  const Certificates& certificates;
+  const Authority& authority;
   std::vector<std::string> urls;
   std::vector<std::filesystem::path> shares;
   std::optional<std::uint64_t> quota_bytes;
   std::shared_ptr<Allowances> allowances;  // Shared with requests, which may outlive the grid.
+  Sessions sessions{coordinator};
   Tickets tickets;
   Followers followers;
   PilotSources pilot_sources;
@@ -75,7 +77,7 @@ std::span<const Route> routes();
 // grid_routes.cpp
 Answering get_health, get_authority, get_description, get_grid, get_apps, get_workers;
 // page_routes.cpp
-Answering get_page, get_page_file;
+Answering get_page, get_page_file, post_session, delete_session;
 // admin_routes.cpp
 Answering post_invite, post_login, get_tokens, delete_token, get_audit;
 // blob_routes.cpp
@@ -102,7 +104,7 @@ Answering post_printed, post_checkpoint;
 Answering get_releases, post_publication, post_halt_release, post_resume_release, post_plugin, delete_plugin;
 Answering post_update, get_update_file, get_installer, get_installer_file;
 // worker_routes.cpp
-Answering post_join, post_hello, post_leave, post_active_jobs, post_demand;
+Answering post_join, post_hello, post_leave, post_active_jobs, post_deleted_jobs, post_demand;
 Waiting post_sync;
 
 // The job in the request's path. Someone else's is not found, unless the caller is an admin.

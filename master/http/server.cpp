@@ -59,6 +59,7 @@ struct Shared {
   std::vector<Loop> loops = std::vector<Loop>(count_loops());
   asio::ssl::context tls{asio::ssl::context::tls_server};
   asio::thread_pool blocking{blocking_threads};
+  CertificateChooser* chooser = nullptr;
   Admit admit;
 };
 
@@ -138,8 +139,10 @@ Response too_large(std::uint64_t limit) {
 template <typename Stream>
 class Connection {
  public:
-  Connection(Shared& shared, Seat& seat, Stream& stream, beast::flat_buffer& buffer)
-      : shared_(shared), seat_(seat), stream_(stream), buffer_(buffer) {}
+  // `client` is null without TLS.
+  Connection(Shared& shared, Seat& seat, Stream& stream, beast::flat_buffer& buffer,
+             const CertificateChooser::Client* client = nullptr)
+      : shared_(shared), seat_(seat), stream_(stream), buffer_(buffer), client_(client) {}
 
   awaitable<void> serve() {
     for (bool keep_alive = true; keep_alive;) {
@@ -180,6 +183,8 @@ class Connection {
   }
 
   awaitable<Response> answer(Parser& parser) {
+    if (client_ != nullptr && parser.get().target() == "/ca.pem")
+      shared_.chooser->note_fetch_of_authority(*client_);
     auto admission = shared_.admit(request_of(parser));
     if (auto* refusal = std::get_if<Response>(&admission)) co_return std::move(*refusal);
     const auto exchange = exchange_ = std::get<std::shared_ptr<Exchange>>(admission);
@@ -298,6 +303,7 @@ class Connection {
   Seat& seat_;
   Stream& stream_;
   beast::flat_buffer& buffer_;
+  const CertificateChooser::Client* client_;
   std::shared_ptr<Exchange> exchange_;  // Counts against its caller until the response is sent.
 };
 
@@ -319,7 +325,7 @@ std::function<void()> closer(const std::shared_ptr<beast::tcp_stream*>& wire) {
 awaitable<void> serve_socket(Shared* shared, tcp protocol, tcp::socket::native_handle_type handle) {
   tcp::socket socket(co_await asio::this_coro::executor, protocol, handle);
   socket.set_option(tcp::no_delay(true));
-  const bool local = is_loopback(socket.remote_endpoint().address());
+  const asio::ip::address address = socket.remote_endpoint().address();
   beast::tcp_stream plain(std::move(socket));
   const auto wire = std::make_shared<beast::tcp_stream*>(&plain);
   Seat seat(shared->seats, closer(wire));
@@ -329,11 +335,15 @@ awaitable<void> serve_socket(Shared* shared, tcp protocol, tcp::socket::native_h
   if (encrypted) {
     beast::ssl_stream<beast::tcp_stream> stream(std::move(plain), shared->tls);
     *wire = &stream.next_layer();
-    buffer.consume(
-        co_await stream.async_handshake(asio::ssl::stream_base::server, buffer.data(), use_awaitable));
-    Connection connection(*shared, seat, stream, buffer);
+    CertificateChooser::Client client{address.to_string()};
+    CertificateChooser::introduce(stream.native_handle(), client);
+    error_code error;
+    buffer.consume(co_await stream.async_handshake(asio::ssl::stream_base::server, buffer.data(),
+                                                   asio::redirect_error(use_awaitable, error)));
+    if (error) co_return shared->chooser->note_failed_handshake(client);
+    Connection connection(*shared, seat, stream, buffer, &client);
     co_await connection.serve();
-  } else if (local) {
+  } else if (is_loopback(address)) {
     Connection connection(*shared, seat, plain, buffer);
     co_await connection.serve();
   } else {
@@ -366,8 +376,12 @@ struct Server::State {
   std::deque<tcp::acceptor> acceptors;
 };
 
-Server::Server(std::size_t max_connections) : state_(std::make_unique<State>()) {
-  state_->shared.seats.limit = max_connections;
+Server::Server(std::size_t max_connections, CertificateChooser& chooser) : state_(std::make_unique<State>()) {
+  Shared& shared = state_->shared;
+  shared.seats.limit = max_connections;
+  shared.chooser = &chooser;
+  SSL_CTX_set_min_proto_version(shared.tls.native_handle(), TLS1_2_VERSION);
+  chooser.serve(shared.tls.native_handle());
 }
 
 Server::~Server() { stop(); }
@@ -385,15 +399,8 @@ Server::Port Server::bind(const std::string& host, int number) {
   }
 }
 
-void Server::start(const Certificates& certificates, Admit admit) {
+void Server::start(Admit admit) {
   Shared& shared = state_->shared;
-  try {
-    SSL_CTX_set_min_proto_version(shared.tls.native_handle(), TLS1_2_VERSION);
-    shared.tls.use_certificate_chain(asio::buffer(certificates.chain_pem));
-    shared.tls.use_private_key(asio::buffer(certificates.key_pem), asio::ssl::context::pem);
-  } catch (const boost::system::system_error& error) {
-    throw bad_input("cannot use the certificate and key: {}", error.code().message());
-  }
   shared.admit = std::move(admit);
   for (Loop& loop : shared.loops) {
     loop.thread = std::thread([&loop] {

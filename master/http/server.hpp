@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "master/http/message.hpp"
-#include "master/tls/certificates.hpp"
+#include "master/tls/chooser.hpp"
 
 namespace traygrid::http {
 
@@ -23,12 +23,12 @@ class Server {
     bool wildcard = false;
   };
 
-  explicit Server(std::size_t max_connections);
+  Server(std::size_t max_connections, CertificateChooser& chooser);
   ~Server();
 
   // Number 0 picks a free port. Connections queue until the port is opened.
   Port bind(const std::string& host, int number);
-  void start(const Certificates& certificates, Admit admit);
+  void start(Admit admit);
   void open(const Port& port);
   // Returns once no handler runs. Responses that are handed over later are dropped.
   void stop();

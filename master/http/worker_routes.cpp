@@ -4,6 +4,7 @@
 #include "master/coordinator/vetting.hpp"
 #include "master/http/routes.hpp"
 #include "master/scheduler/pilots.hpp"
+#include "master/store/retention.hpp"
 
 namespace traygrid::http {
 
@@ -69,6 +70,10 @@ Response post_active_jobs(Grid& grid, const Request& request) {
   return json_response(jobs);
 }
 
+Response post_deleted_jobs(Grid& grid, const Request& request) {
+  return json_response(grid.readers.ask(store::find_deleted, from_json<std::vector<JobId>>(request.body)));
+}
+
 std::function<void()> post_sync(Grid& grid, const Request& request, const Respond& respond) {
   auto sync = from_json<SyncRequest>(request.body);
   // Its session has outlived an upgrade of the master. It must go on asking, until it has its own release.
@@ -85,6 +90,7 @@ std::function<void()> post_sync(Grid& grid, const Request& request, const Respon
     respond([&grid, outcome = std::move(outcome)]() mutable {
       if (const auto* error = std::get_if<Error>(&outcome)) throw Error(*error);
       std::get<SyncReply>(outcome).urls = grid.urls;
+      std::get<SyncReply>(outcome).deletion_mark = grid.coordinator.activity().changes().deletion_mark();
       return json_response(std::get<SyncReply>(outcome));
     });
   });

@@ -90,7 +90,7 @@ void join(const MasterSettings& settings, const store::Address& address) {
     store::exchange_blob_mark(database, add_blob_mark(settings.blob_folder));
   }
   database.commit();
-  if (settings.certificate.empty()) share_authority(database, settings);
+  if (settings.certificate.empty() || store::find_authority(database)) share_authority(database, settings);
   write_note(settings, arrived);
 }
 
@@ -150,7 +150,8 @@ void join_shared_grid(const MasterSettings& settings, const std::stop_token& sto
     try {
       return join(settings, address);
     } catch (const store::Failure& failure) {
-      if (!is_awaited) throw bad_input("{}. Check --database {}", failure.what(), describe(address.url));
+      if (!is_awaited || dynamic_cast<const store::postgres::Unverified*>(&failure) != nullptr)
+        throw bad_input("{}. Check --database {}", failure.what(), describe(address.url));
       if (std::exchange(last_complaint, failure.what()) != failure.what())
         log::warn("{}; waiting", failure.what());
     }

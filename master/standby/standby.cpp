@@ -22,7 +22,7 @@ constexpr auto look_interval = 500ms;
 constexpr auto longest_absence = 3s;  // Of all of a master's connections: time to make a new one.
 
 http::Response turn_away(const Front& front, const http::Request& request) {
-  const std::string& authority = front.certificates.authority_pem;
+  const std::string& authority = front.authority().pem;
   if (request.target == "/ca.pem" && !authority.empty())
     return {.content_type = "application/x-pem-file", .body = authority};
   const Problem problem{
@@ -84,8 +84,10 @@ class Watch {
   std::string describe_wait(const store::Mastership& seen) const {
     if (!seen.access) return "standing by for another master, which is starting";
     std::string words = fmt::format("standing by for the master of {}", fmt::join(seen.access->urls, ", "));
-    if (seen.access->pin != front_.certificates.pin)
-      return words + ". Its clients will not trust this one: give --cert to both masters, or to neither";
+    if (seen.access->pin != front_.authority().pin)
+      return words +
+             ". Its clients will not trust this one: the grid has begun with --cert, so give that to both "
+             "masters";
     if (std::ranges::is_permutation(seen.access->urls, front_.urls)) return words;
     return words + ". Its workers and invites may not know of this one: start both with a --url for each";
   }
@@ -111,8 +113,7 @@ class Watch {
 bool stand_by(const MasterSettings& settings, Term& term, const std::string& former_term,
               const std::stop_token& stop) {
   Front front(settings);
-  front.server.start(front.certificates,
-                     [&](const http::Request& request) { return turn_away(front, request); });
+  front.server.start([&](const http::Request& request) { return turn_away(front, request); });
   front.server.open(front.port);
   for (Watch watch(settings, front, term, former_term); !stop.stop_requested(); pause(look_interval, stop)) {
     if (watch.look()) return true;

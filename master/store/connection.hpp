@@ -97,6 +97,8 @@ class Connection {
   virtual void begin() = 0;
   virtual void commit() = 0;
   virtual void roll_back() noexcept = 0;
+  virtual bool empty_log() { return true; }
+  virtual void compact_if_small() {}
 };
 
 std::unique_ptr<Connection> open_sqlite(const Address& address, Mode mode);

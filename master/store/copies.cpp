@@ -37,6 +37,7 @@ void revive_copy(const std::filesystem::path& copy, std::chrono::seconds age, bo
   for (const char* table : {"jobs", "workers", "tokens"}) skip_numbers(database, table, gap);
   database.run("UPDATE last_attempt SET id = id + ?", gap * attempts_per_job);
   database.run("UPDATE workers SET session = NULL");  // A worker may have restarted since, and is no clone.
+  database.run("DELETE FROM page_sessions");          // Some may have been ended since.
   database.run(is_successor ? "UPDATE bucket SET address = ''" : "DELETE FROM bucket");
   audit(database,
         {master_actor, "restore", "grid", fmt::format("from a backup {} old", format_duration(age))});

@@ -189,6 +189,11 @@ class Database {
   void commit() { connection_->commit(); }  // May throw InDoubt.
   void roll_back() noexcept { connection_->roll_back(); }
 
+  // These two are for SQLite, between transactions. The first is false if a reader still needs the old pages.
+  bool empty_log() { return connection_->empty_log(); }
+  // A deleted row is overwritten, but a page that it was once moved from may still hold a copy until this.
+  void compact_if_small() { connection_->compact_if_small(); }
+
  private:
   Statement& statement_of(const char* sql);
 

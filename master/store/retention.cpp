@@ -5,7 +5,9 @@
 #include <set>
 
 #include "master/store/audit.hpp"
+#include "master/store/checksums.hpp"
 #include "master/store/job_views.hpp"
+#include "master/store/leases.hpp"
 
 namespace traygrid::store {
 namespace {
@@ -83,6 +85,22 @@ Step release_blobs_of(Database& database, JobId job) {
                     job, blobs_per_step));
 }
 
+// By default a job is named after its command line, perhaps quoted and cut short, or after its app and
+// inputs. The audit trail keeps a name only if it tells nothing of those.
+std::string name_to_remember(Database& database, JobId job) {
+  constexpr std::size_t telling_bytes = 8;
+  if (is_still_damaged(database, {DamagedRecord::Kind::brief, job})) return "";
+  const JobBrief brief = load_brief(database, job);
+  if (!brief.is_command()) return brief.name.starts_with(brief.app) ? brief.app : brief.name;
+  const auto is_in_name = [&](const std::string& word) {
+    return !word.empty() && brief.name.find(word.substr(0, telling_bytes)) != std::string::npos;
+  };
+  const auto words =
+      find_param<std::vector<std::string>>(brief.params, "argv").value_or(std::vector<std::string>());
+  const bool quotes_or_has_path = brief.name.find_first_of("'\"/\\") != std::string::npos;
+  return quotes_or_has_path || std::ranges::any_of(words, is_in_name) ? "" : brief.name;
+}
+
 void hide(Database& database, JobId job) {
   database.run("INSERT INTO deletions VALUES (?)", job);
   database.run(
@@ -112,12 +130,25 @@ std::optional<JobStatus> delete_job(Database& database, JobId job, const std::st
   auto status = find_job(database, job);
   if (!status || is_deleted(database, job)) return std::nullopt;
   hide(database, job);
-  audit(database, {actor, "delete", fmt::format("job {}", job), status->name});
+  const std::string subject = fmt::format("job {}", job);
+  const std::string name = name_to_remember(database, job);
+  database.run("UPDATE audit SET detail = ? WHERE subject = ? AND action = 'submit'", name, subject);
+  audit(database, {actor, "delete", subject, name});
   return status;
 }
 
 bool is_deleted(Database& database, JobId job) {
   return database.query("SELECT 1 FROM deletions WHERE job = ?", job).next();
+}
+
+std::vector<JobId> find_deleted(Database& database, std::vector<JobId> jobs) {
+  std::erase_if(jobs, [&](JobId job) {
+    return database
+        .query("SELECT 1 FROM jobs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM deletions WHERE job = ?1)",
+               job)
+        .next();
+  });
+  return jobs;
 }
 
 void release_working_files(Database& database, JobId job, const std::vector<File>& needed) {
@@ -154,7 +185,7 @@ Step purge_deleted_jobs(Database& database) {
     return database.changed_rows() > 0;
   });
   if (!rows_were_left) database.run("DELETE FROM jobs WHERE id = ?", *job);
-  return {.more = true};
+  return {.more = true, .has_purged_job = !rows_were_left};
 }
 
 Step expire_promises(Database& database, std::chrono::milliseconds grace) {

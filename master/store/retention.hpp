@@ -16,6 +16,8 @@ void note_fetch(Database& database, JobId job, const PackCounts& packs);
 // The job must have ended. Returns what it was, unless it was deleted already.
 std::optional<JobStatus> delete_job(Database& database, JobId job, const std::string& actor);
 bool is_deleted(Database& database, JobId job);
+// Those of `jobs` that have been deleted, or never were.
+std::vector<JobId> find_deleted(Database& database, std::vector<JobId> jobs);
 
 // An app's job lets go of all that its steps have made, except for `needed`. Its owner's quota is freed at
 // once, and the disk by `free_spent_blobs`.
@@ -25,6 +27,7 @@ struct Step {
   bool more = false;                     // Another step may find more to do.
   std::vector<std::string> freed_blobs;  // Their files may go once the step is committed.
   std::vector<JobStatus> deleted_jobs;
+  bool has_purged_job = false;  // The last rows of a deleted job have gone.
 };
 
 // Deletes jobs that were last fetched longer ago than `keep`.

@@ -5,6 +5,8 @@
 namespace traygrid::store {
 namespace {
 
+constexpr int busy_timeout_ms = 5000;
+
 [[noreturn]] void fail(sqlite3* connection, std::atomic<bool>& is_corrupt) {
   const int status = sqlite3_errcode(connection);
   if (status != SQLITE_CORRUPT && status != SQLITE_NOTADB) throw Failure(sqlite3_errmsg(connection));
@@ -74,7 +76,6 @@ class SqliteConnection final : public Connection {
     const std::filesystem::path& file = address.file;
     // Counting its memory would cost SQLite a lock for each allocation.
     [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    constexpr int busy_timeout_ms = 5000;
     const int reading =
         std::filesystem::exists(file.string() + "-wal") ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
     const int access = mode == Mode::writer ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : reading;
@@ -87,7 +88,7 @@ class SqliteConnection final : public Connection {
     if (mode == Mode::writer) {
       run_script(
           "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-          "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216");
+          "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = ON");
     }
     begin_ = prepare("BEGIN");
     commit_ = prepare("COMMIT");
@@ -112,6 +113,23 @@ class SqliteConnection final : public Connection {
     commit_->reset();
     if (sqlite3_get_autocommit(connection_.get()) == 0)
       sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+  }
+
+  bool empty_log() override {
+    constexpr int wait_for_readers_ms = 25;
+    sqlite3_busy_timeout(connection_.get(), wait_for_readers_ms);
+    const int status =
+        sqlite3_wal_checkpoint_v2(connection_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+    sqlite3_busy_timeout(connection_.get(), busy_timeout_ms);
+    return status == SQLITE_OK;
+  }
+
+  // It is all or nothing, so a failure, as on a full disk, leaves the database as it was.
+  void compact_if_small() override {
+    constexpr std::uintmax_t small_bytes = 32 << 20;
+    std::error_code unknown;
+    if (std::filesystem::file_size(sqlite3_db_filename(connection_.get(), "main"), unknown) <= small_bytes)
+      sqlite3_exec(connection_.get(), "VACUUM", nullptr, nullptr, nullptr);
   }
 
  private:

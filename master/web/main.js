@@ -1,7 +1,7 @@
 // Starts the page: settles who is logged in, and then shows the grid or the login screen.
 
-import { connection, forgetToken, get, keepToken, patiently, Problem, savedToken } from "./api/client.js";
-import { checkInvite, takeInviteFromAddress } from "./api/login.js";
+import { connection, forgetKey, get, keepKey, patiently, Problem, savedKey } from "./api/client.js";
+import { beginSession, endSession, takeInviteFromAddress, takeKeyFromAddress } from "./api/login.js";
 import { loginScreen } from "./screens/login.js";
 import { preloadScreens, showShell } from "./shell.js";
 import { confirm, toast } from "./ui/dialog.js";
@@ -14,13 +14,13 @@ function showLogin(complaint) {
   byId("page").querySelector("input")?.focus();
 }
 
-/** Who the saved token stands for; null if it is of no use any more. */
+/** Who the session stands for; null if it has ended. */
 async function savedCaller() {
   try {
     return /** @type {Grid} */ (await patiently(() => get("/grid")));
   } catch (error) {
     if (!(error instanceof Problem && error.status === 401)) throw error;
-    forgetToken();
+    forgetKey();
     return null;
   }
 }
@@ -31,30 +31,38 @@ async function savedCaller() {
  * @param {Grid | null} present
  */
 async function accept(invite, present) {
-  const { token, grid: invited } = await patiently(() => checkInvite(invite));
+  const { key, grid: invited } = await patiently(() => beginSession(invite));
   if (present && present.name !== invited.name) {
     const question = `You are logged in as ${present.name}. This link is an invite for ${invited.name}.`;
-    if (!(await confirm("Change your login?", question, "Use the invite"))) return present;
+    if (!(await confirm("Change your login?", question, "Use the invite"))) {
+      await endSession(key);
+      return present;
+    }
   }
-  keepToken(token);
+  const formerKey = savedKey();
+  keepKey(key);
+  if (formerKey) await Promise.allSettled([endSession(formerKey)]);
   return invited;
 }
 
 /**
- * A standby may have taken over. To a browser it is another site, so the login goes along.
+ * A standby may have taken over. Over plain HTTP we came through a tunnel, or through `traygrid open`, which
+ * finds it by itself.
  * @param {Grid} grid
  */
 function offerOtherAddresses({ urls }) {
-  if (urls.length < 2) return;
+  if (urls.length < 2 || location.protocol !== "https:") return;
   for (const { origin, host } of urls.map((url) => new URL(url))) {
-    const go = () => location.assign(`${origin}/#token=${savedToken()}`);
+    const go = () => location.assign(`${origin}/#key=${savedKey()}`);
     if (origin !== location.origin) byId("offline").append(" ", button(`Try ${host}`, go));
   }
 }
 
 async function start() {
   const invite = takeInviteFromAddress();
-  const wasLoggedIn = savedToken() !== null;
+  takeKeyFromAddress();
+  localStorage.removeItem("traygrid.token"); // Where version 0.1.0 kept the invite's token.
+  const wasLoggedIn = savedKey() !== null;
   if (invite || wasLoggedIn) preloadScreens();
   let caller = wasLoggedIn ? await savedCaller() : null;
   try {
@@ -64,7 +72,7 @@ async function start() {
     toast(error);
   }
   if (!caller)
-    return showLogin(wasLoggedIn ? "Your invite has been revoked. Ask an admin for a new one." : "");
+    return showLogin(wasLoggedIn ? "Your session has ended, or your invite has been revoked." : "");
   connection.addEventListener("refused", () => location.reload());
   offerOtherAddresses(caller);
   showShell(caller);

@@ -1,7 +1,9 @@
 // The frame around every screen, and which screen an address stands for.
 
-import { forgetToken, get, patiently } from "./api/client.js";
+import { forgetKey, get, patiently, savedKey } from "./api/client.js";
+import { endSession } from "./api/login.js";
 import { byId, h } from "./ui/dom.js";
+import { sleep } from "./ui/waiting.js";
 import { brand, button, emptyState, failure, loading, tabs } from "./ui/widgets.js";
 
 /** @typedef {(visit: Visit, ...parts: string[]) => HTMLElement | Promise<HTMLElement>} MakeScreen */
@@ -19,6 +21,7 @@ const routes = [
 ];
 
 const preloadAfterMs = 2000;
+const logOutPatienceMs = 3000;
 
 const presentRoute = () => routes.find(({ address }) => address.test(location.hash));
 
@@ -47,8 +50,11 @@ function sectionsFor(grid) {
 
 /** @param {Grid} grid */
 function account(grid) {
-  const logOut = () => {
-    forgetToken();
+  // Without its key the cookie is useless, so this works also while the master is away.
+  const logOut = async () => {
+    const key = savedKey() ?? "";
+    forgetKey();
+    await Promise.race([Promise.allSettled([endSession(key)]), sleep(logOutPatienceMs)]);
     location.replace("/");
   };
   const name = h("span", { class: "clipped muted", title: `${grid.name} (${grid.role})` }, grid.name);

@@ -59,3 +59,9 @@ CREATE OR REPLACE FUNCTION refund_products() RETURNS trigger LANGUAGE plpgsql AS
     WHERE usage.owner = freed.owner;
   RETURN NULL;
 END $$;
+
+CREATE TABLE page_sessions (sha256 BYTEA PRIMARY KEY, token_sha256 BYTEA NOT NULL, ends_at BIGINT NOT NULL);
+
+CREATE INDEX audit_of_subject ON audit (subject);
+UPDATE audit SET detail = '' WHERE action IN ('submit', 'delete')
+  AND subject IN (SELECT subject FROM audit WHERE action = 'delete');

@@ -23,6 +23,7 @@ COMMANDS = [
     "tokens",
     "revoke",
     "audit",
+    "open",
     "pause",
     "resume",
     "priority",

@@ -100,7 +100,6 @@ def test_another_site_cannot_act_with_the_login(lab, visitor, other_site):
     job = lab.submit("--", "true")
     visitor.log_in()
     page = visitor.page
-    assert page.context.cookies() == []
     visitor.expected_errors = "CORS|net::ERR_|frame-ancestors|status of 40[15]"
 
     page.goto(other_site)

@@ -16,6 +16,7 @@ using Clock = TaskQueue::Clock;
 constexpr auto time_between_upkeeps = 2s;
 constexpr auto time_between_idle_turns = 5s;
 constexpr auto time_between_inquiries = 10s;
+constexpr auto time_between_looks_for_deletions = 1s;
 constexpr auto rest_before_shrinking = 3s;
 
 Role role_of(const Settings& settings, Site& site) {
@@ -89,6 +90,7 @@ void Agent::take_turn(const std::stop_token& stop) {
   const Time next_turn = std::min(core_.advance(now), now + time_between_idle_turns);
   report_activity();
   retire_runners();
+  remove_deleted_jobs();
   for (const runner::Inquiry& inquiry : line_.relay().due_inquiries())
     runners_.tell(inquiry.attempt, {.inquiry = inquiry});
   if (now >= next_upkeep_) {
@@ -188,6 +190,17 @@ void Agent::retire_runners() {
   if (awaited.empty() || Clock::now() < next_inquiry_) return;
   next_inquiry_ = Clock::now() + time_between_inquiries;
   line_.ask_about(std::move(awaited), [this](JobId job) { runners_.retire_idle_of(job); });
+}
+
+// An idle runner holds its job's software, so it goes first.
+void Agent::remove_deleted_jobs() {
+  inputs_.finish_removing();
+  if (!line_.has_news_of_deletions() || Clock::now() < next_look_for_deletions_) return;
+  next_look_for_deletions_ = Clock::now() + time_between_looks_for_deletions;
+  line_.find_deleted(inputs_.jobs(), [this](const std::vector<JobId>& deleted) {
+    for (const JobId job : deleted) runners_.retire_idle_of(job);
+    inputs_.remove_deleted(deleted);
+  });
 }
 
 void Agent::report_activity() {

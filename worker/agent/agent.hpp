@@ -44,6 +44,7 @@ class Agent final : private RunnerPort, private HostPort {
   void heed_release_key();
   void learn_urls(const std::vector<std::string>& urls);
   void retire_runners();
+  void remove_deleted_jobs();
   void report_activity();
 
   Settings settings_;  // With the owner's present limits.
@@ -55,6 +56,7 @@ class Agent final : private RunnerPort, private HostPort {
   std::set<JobId> trusted_plugins_;
   Time next_upkeep_;
   Time next_inquiry_;
+  Time next_look_for_deletions_;
   Time shrink_at_;
 
   TaskQueue loop_;

@@ -103,6 +103,23 @@ BlobCache::Hold BlobCache::hold_if_there(const std::string& name) {
   return entries_.contains(name) ? hold({{name, entries_.at(name).size}}) : nullptr;
 }
 
+bool BlobCache::contains(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  return entries_.contains(name);
+}
+
+bool BlobCache::keep_only(const std::function<bool(const std::string&)>& is_wanted) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> unwanted;
+  for (const auto& [name, entry] : entries_) {
+    if (!is_wanted(name)) unwanted.push_back(name);
+  }
+  const auto held =
+      std::erase_if(unwanted, [&](const std::string& name) { return entries_.at(name).holds > 0; });
+  for (const std::string& name : unwanted) drop(name);
+  return held == 0;
+}
+
 BlobCache::Hold BlobCache::hold(std::vector<Part> blobs) {
   const std::uint64_t limit_bytes = allowance();
   for (const Part& blob : blobs) {
@@ -217,11 +234,15 @@ void BlobCache::trim(std::uint64_t limit_bytes) {
   }
   for (const auto& [last_use, name] : by_age) {
     if (total_bytes_ <= limit_bytes) return;
-    const Entry entry = std::move(entries_.extract(name).mapped());
-    std::error_code ignored;
-    entry.remove ? entry.remove() : void(fs::remove(blob_path(folder_, name), ignored));
-    total_bytes_ -= entry.size;
+    drop(name);
   }
+}
+
+void BlobCache::drop(const std::string& name) {
+  const Entry entry = std::move(entries_.extract(name).mapped());
+  std::error_code ignored;
+  entry.remove ? entry.remove() : void(fs::remove(blob_path(folder_, name), ignored));
+  total_bytes_ -= entry.size;
 }
 
 }  // namespace traygrid::agent

@@ -44,6 +44,10 @@ class BlobCache {
   // Empty unless it has been adopted, and is still there.
   Hold hold_if_there(const std::string& name);
 
+  bool contains(const std::string& name);
+  // Removes all for which `is_wanted` is false. Returns false if some of that is held, and so stays.
+  bool keep_only(const std::function<bool(const std::string&)>& is_wanted);
+
  private:
   struct Entry {
     std::uint64_t size = 0;
@@ -67,6 +71,7 @@ class BlobCache {
   void note_sound(const Part& blob, std::string stamp);
   std::uint64_t allowance() const;
   void trim(std::uint64_t limit_bytes);
+  void drop(const std::string& name);
 
   std::filesystem::path folder_;
   std::uint64_t limit_bytes_;

@@ -12,7 +12,8 @@ InputStore::InputStore(const Settings& settings, MasterClient& master, Notify no
       blob_folder_(settings.blob_folder()),
       is_planner_(settings.master_blobs),
       master_(master),
-      notify_(std::move(notify)) {
+      notify_(std::move(notify)),
+      claims_(settings.data, [this](const std::string& name) { return cache_->contains(name); }) {
   if (!is_planner_ || settings.late_blobs)
     software_.emplace(settings, cache_.emplace(blob_folder_, settings.cache_bytes, master));
 }
@@ -22,6 +23,7 @@ InputStore::~InputStore() {
 }
 
 void InputStore::fetch(AttemptId attempt, Inputs inputs) {
+  claim(inputs);
   const std::shared_ptr<Loan>& loan = loans_[attempt] = std::make_shared<Loan>();
   ThreadPool& threads = inputs.software ? software_fetches_ : fetches_;
   threads.post([this, attempt, loan, inputs = std::move(inputs), settings = settings_] {
@@ -60,6 +62,28 @@ void InputStore::check(AttemptId attempt, Inputs inputs, bool has_failed) {
 
 void InputStore::release(AttemptId attempt) {
   if (const auto loan = loans_.extract(attempt)) loan.mapped()->stop.request_stop();
+}
+
+void InputStore::claim(const Inputs& inputs) {
+  std::vector<std::string> names;
+  std::ranges::transform(inputs.blobs, std::back_inserter(names), &Part::sha256);
+  if (inputs.software) {
+    std::ranges::transform(inputs.software->parts, std::back_inserter(names), &Part::sha256);
+    std::erase(names, "");  // A part that is inline has no name.
+    names.push_back(SoftwareStore::name_of(*inputs.software));
+  }
+  claims_.add(inputs.job, names);
+}
+
+void InputStore::remove_deleted(const std::vector<JobId>& deleted) {
+  claims_.forget(deleted);
+  is_removing_ = cache_.has_value();
+  finish_removing();
+}
+
+void InputStore::finish_removing() {
+  if (is_removing_)
+    is_removing_ = !cache_->keep_only([&](const std::string& name) { return claims_.is_claimed(name); });
 }
 
 bool InputStore::has_new_damage() {

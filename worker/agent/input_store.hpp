@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "worker/agent/cache_claims.hpp"
 #include "worker/agent/core/ports.hpp"
 #include "worker/agent/notify.hpp"
 #include "worker/agent/software_store.hpp"
@@ -23,6 +24,13 @@ class InputStore final : public InputPort {
   // Makes the cache's folder again if it is gone. Returns true if anything has been found damaged or been
   // made again since the last call: runners from before may have loaded it, or still see the old folders.
   bool has_new_damage();
+  // The jobs of which something may lie here.
+  std::vector<JobId> jobs() const { return claims_.jobs(); }
+  // Removes all that none of the other jobs has used. What a pack or a runner still holds goes at a later
+  // call of `finish_removing`.
+  void remove_deleted(const std::vector<JobId>& deleted);
+  void finish_removing();
+
   // The pack begins now. Returns its software, if it has any.
   Software note_start(AttemptId attempt);
   // Returns a test of whether the pack's software has been sound since it began. Any thread may call that.
@@ -41,6 +49,7 @@ class InputStore final : public InputPort {
     Software software;
   };
 
+  void claim(const Inputs& inputs);
   void check_in_place(const Part& blob, const std::stop_token& stop);
 
   const Settings& settings_;
@@ -50,6 +59,8 @@ class InputStore final : public InputPort {
   Notify notify_;
   std::optional<BlobCache> cache_;  // The master's own worker may need none.
   std::optional<SoftwareStore> software_;
+  CacheClaims claims_;
+  bool is_removing_ = false;
   std::map<AttemptId, std::shared_ptr<Loan>> loans_;
   int known_damage_ = 0;
 

@@ -18,6 +18,25 @@ SyncReply call(MasterClient& master, const SyncRequest& request, std::chrono::mi
   return reply;
 }
 
+// Nothing if the master is away, which the syncs report.
+std::optional<std::vector<JobId>> deleted_among(MasterClient& master, std::span<const JobId> jobs,
+                                                const std::stop_token& stop) {
+  constexpr std::size_t jobs_per_request = 2000;
+  std::vector<JobId> deleted;
+  try {
+    while (!jobs.empty()) {
+      const auto some = jobs.first(std::min(jobs.size(), jobs_per_request));
+      std::ranges::copy(master.post<std::vector<JobId>>("/worker/deleted-jobs",
+                                                        std::vector(some.begin(), some.end()), stop),
+                        std::back_inserter(deleted));
+      jobs = jobs.subspan(some.size());
+    }
+    return deleted;
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 MasterLine::MasterLine(MasterClient& master, const OutboxFolder& outbox, InputStore& inputs, TaskQueue& loop,
@@ -41,6 +60,7 @@ void MasterLine::sync(SyncRequest request, std::chrono::milliseconds patience) {
     try {
       notify_(stop, [this, sequence, reply = call(master_, request, patience, stop)](Core& core, Time now) {
         core.on_reply(now, sequence, reply);
+        deletion_mark_ = reply.deletion_mark;
         if (!reply.urls.empty() && reply.urls != urls_) urls_changed_(urls_ = reply.urls);
       });
     } catch (const BodyRefused& error) {
@@ -112,6 +132,20 @@ void MasterLine::ask_about(std::vector<JobId> jobs, std::function<void(JobId)> e
           std::ranges::for_each(jobs, ended);
         });
       });
+}
+
+void MasterLine::find_deleted(std::vector<JobId> jobs, std::function<void(const std::vector<JobId>&)> found) {
+  is_finding_deleted_ = true;
+  inquirer_.post([this, jobs = std::move(jobs), found = std::move(found), mark = deletion_mark_,
+                  stop = stop_.get_token()] {
+    notify_(stop,
+            [this, found, mark, deleted = deleted_among(master_, jobs, stop)](Core& /*core*/, Time /*now*/) {
+              is_finding_deleted_ = false;
+              if (!deleted) return;
+              heeded_mark_ = mark;
+              found(*deleted);
+            });
+  });
 }
 
 SyncReply MasterLine::say_goodbye(const SyncRequest& request) {

@@ -31,6 +31,10 @@ class MasterLine final : public NetworkPort {
   void send_checkpoint(const Checkpoint& checkpoint, Checkpoints::Blobs blobs);
   // Calls `ended` on the core's thread for each of the jobs that the master says has ended or is paused.
   void ask_about(std::vector<JobId> jobs, std::function<void(JobId)> ended);
+  // Whether the master may have deleted a job since `find_deleted` last had its answer.
+  bool has_news_of_deletions() const { return !is_finding_deleted_ && deletion_mark_ != heeded_mark_; }
+  // Calls `found` on the core's thread with those of the jobs that are deleted, unless the master is away.
+  void find_deleted(std::vector<JobId> jobs, std::function<void(const std::vector<JobId>&)> found);
   // Ends the syncs that are under way, and waits a moment for the reply to this last one.
   SyncReply say_goodbye(const SyncRequest& request);
 
@@ -44,6 +48,9 @@ class MasterLine final : public NetworkPort {
   std::map<AttemptId, std::stop_source> stops_;
   std::set<std::string> resupplies_;  // Those that are waiting or under way.
   bool is_asking_ = false;
+  bool is_finding_deleted_ = false;
+  std::int64_t deletion_mark_ = 0;
+  std::optional<std::int64_t> heeded_mark_;
   std::vector<std::string> urls_;
 
   Checkpoints checkpoints_;

@@ -51,9 +51,13 @@ SoftwareStore::SoftwareStore(const Settings& settings, BlobCache& cache)
   }
 }
 
+std::string SoftwareStore::name_of(const File& archive) {
+  return sha256(to_json(archive.parts) + archive.path).substr(0, name_length);
+}
+
 Software SoftwareStore::obtain(JobId job, const File& archive, const Settings& settings,
                                const std::stop_token& stop) {
-  const std::string name = sha256(to_json(archive.parts) + archive.path).substr(0, name_length);
+  const std::string name = name_of(archive);
   Software software{(folder_ / name).string(), hold_if_sound(name, job)};
   if (software.hold) return software;
 

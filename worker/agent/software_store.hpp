@@ -24,6 +24,9 @@ class SoftwareStore {
  public:
   SoftwareStore(const Settings& settings, BlobCache& cache);
 
+  // What the cache calls the unpacked archive.
+  static std::string name_of(const File& archive);
+
   // Fetches and unpacks the archive, unless that has been done. Throws bad_input for a bad archive.
   Software obtain(JobId job, const File& archive, const Settings& settings, const std::stop_token& stop);
   // As for a SoftwareTree. True if `software` is empty.

@@ -17,6 +17,7 @@
 #include "worker/agent/data_folder.hpp"
 #include "worker/agent/patience.hpp"
 #include "worker/agent/runner_process.hpp"
+#include "worker/agent/stored_files.hpp"
 #include "worker/hardware/detect.hpp"
 #include "worker/hardware/machine.hpp"
 #include "worker/update/trusted_key.hpp"
@@ -29,6 +30,9 @@ Identity adopt(const Settings& settings, Identity identity, const std::optional<
   if (former && (former->worker != identity.worker || former->access.token != identity.access.token)) {
     empty_folder(settings.data / "outbox");
   }
+  // Another grid numbers its jobs anew, and will never say that the last one's are deleted.
+  if (former && former->access.pin != identity.access.pin)
+    remove_quietly(settings.data / CacheClaims::file_name);
   identity.name = settings.name.value_or(former ? former->name : "");
   save_identity(settings.data, identity);
   return identity;
@@ -43,7 +47,6 @@ Identity join_with_invite(const Settings& settings, const std::optional<Identity
   const update::TrustedKey key(settings.data);
   const bool is_new_grid = !known || known->access.pin != invite.pin;
   if (is_new_grid) {
-    update::Memory(settings.data).forget_all();
     key.forget();
   }
   const bool is_by_hand = settings.updates.join_only || settings.invite->find("token=") != std::string::npos;
@@ -201,6 +204,7 @@ void leave_grid(const Settings& settings) {
 
   forget_identity(settings.data);
   for (const char* folder : {"outbox", "cache", "software", "scratch"}) empty_folder(settings.data / folder);
+  remove_quietly(settings.data / CacheClaims::file_name);
   log::info("this machine has left the grid; --join INVITE joins again");
 }
 

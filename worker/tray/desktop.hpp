@@ -14,8 +14,6 @@ std::string desktop_name();
 // What it returns may block or crash, so it belongs in a probe.
 std::function<idle::Sighting()> make_input_sensor();
 
-void open_in_browser(const std::string& url);
-
 // The icon and its menu.
 class Panel {
  public:

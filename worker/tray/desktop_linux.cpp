@@ -1,4 +1,3 @@
-#include <sys/wait.h>
 #include <unistd.h>
 #include <xcb/screensaver.h>
 
@@ -6,8 +5,6 @@
 #include <thread>
 
 #include "common/os/host.hpp"
-#include "common/os/spawn_linux.hpp"
-#include "common/protocol/invite.hpp"
 #include "worker/idle/bus_linux.hpp"
 #include "worker/tray/desktop.hpp"
 #include "worker/tray/wayland_linux.hpp"
@@ -113,15 +110,6 @@ std::string desktop_name() {
 
 std::function<idle::Sighting()> make_input_sensor() {
   return [sensor = std::make_shared<InputSensor>()] { return sensor->read(); };
-}
-
-void open_in_browser(const std::string& url) {
-  Spawn request{.program = "/usr/bin/env", .argv = {"env", "xdg-open", Url::parse(url).text()}};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    request.environment.emplace(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
-  }
-  std::thread([pid = spawn(request)] { ::waitpid(pid, nullptr, 0); }).detach();
 }
 
 }  // namespace traygrid::tray

@@ -2,7 +2,6 @@
 
 #include "common/base/error.hpp"
 #include "common/os/api_windows.hpp"
-#include "common/protocol/invite.hpp"
 #include "worker/idle/sessions_windows.hpp"
 #include "worker/tray/desktop.hpp"
 // These need windows.h before them.
@@ -74,16 +73,6 @@ std::string desktop_name() { return "Windows"; }  // The worker tells sessions a
 std::function<idle::Sighting()> make_input_sensor() {
   ::SetThreadDpiAwarenessContext(DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2);
   return look;
-}
-
-void open_in_browser(const std::string& url) {
-  const std::wstring address = widen(Url::parse(url).text());
-  ::CoInitializeEx(nullptr, COINIT_APARTMENTTHREADED | COINIT_DISABLE_OLE1DDE);
-  SHELLEXECUTEINFOW request{
-      .cbSize = sizeof request, .fMask = SEE_MASK_NOASYNC, .lpFile = address.c_str(), .nShow = SW_SHOWNORMAL};
-  const std::string problem = ::ShellExecuteExW(&request) ? "" : error_text();
-  ::CoUninitialize();
-  if (!problem.empty()) throw unavailable("{}", problem);
 }
 
 }  // namespace traygrid::tray

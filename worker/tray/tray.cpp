@@ -2,7 +2,9 @@
 
 #include "common/base/error.hpp"
 #include "common/log.hpp"
+#include "common/os/browser.hpp"
 #include "common/pause.hpp"
+#include "common/protocol/invite.hpp"
 #include "common/protocol/json.hpp"
 #include "common/task_queue.hpp"
 #include "worker/idle/probe.hpp"
@@ -79,7 +81,7 @@ class Tray {
   void act_on(const Item& item) {
     try {
       if (item.request) send(*item.request);
-      if (!item.url.empty()) open_in_browser(item.url);
+      if (!item.url.empty()) open_in_browser(Url::parse(item.url).text());
     } catch (const std::runtime_error& error) {
       log::warn("cannot open {}: {}", item.url, error.what());
     }

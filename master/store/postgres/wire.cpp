@@ -34,7 +34,8 @@ Wire::Wire(const Address& address, std::chrono::seconds patience)
     : connection_(nullptr, PQfinish), patience_(patience), stop_(address.stop) {
   if (stop_.stop_requested()) throw Failure("this master is leaving off");
   connection_.reset(connect(address));
-  require(PQstatus(connection_.get()) == CONNECTION_OK);
+  if (PQstatus(connection_.get()) != CONNECTION_OK)
+    fail_to_connect(one_line(PQerrorMessage(connection_.get())));
   PQsetNoticeProcessor(
       connection_.get(), [](void* /*context*/, const char* /*notice*/) {}, nullptr);
   require(PQsetnonblocking(connection_.get(), 1) == 0 && PQenterPipelineMode(connection_.get()) == 1);

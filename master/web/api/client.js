@@ -1,19 +1,20 @@
-// Requests to the master's API. The token travels in a header and never in a cookie, so no other site can use
-// it.
+// Requests to the master's API. A session has two halves: a cookie, which no script can read, and the page's
+// key, which no other site or port can. Each is useless without the other.
 
 import { sleep } from "../ui/waiting.js";
 
-const tokenKey = "traygrid.token";
+const keyName = "traygrid.page-key";
 const answerDeadlineMs = 45_000;
 const retryPauseMs = 1500;
 
-/** Tells of the master being "lost" and "found", and of the token being "refused". */
+/** Tells of the master being "lost" and "found", and of the session being "refused". */
 export const connection = new EventTarget();
 
-export const savedToken = () => localStorage.getItem(tokenKey);
-/** @param {string} token */
-export const keepToken = (token) => localStorage.setItem(tokenKey, token);
-export const forgetToken = () => localStorage.removeItem(tokenKey);
+export const keyHeader = "Traygrid-Page-Key";
+export const savedKey = () => localStorage.getItem(keyName);
+/** @param {string} key */
+export const keepKey = (key) => localStorage.setItem(keyName, key);
+export const forgetKey = () => localStorage.removeItem(keyName);
 
 /** What the master refused, or the page in its place. */
 export class Problem extends Error {
@@ -88,7 +89,8 @@ export async function request(method, path, { body, headers, signal, token }, re
     const response = await fetch(`/api/v1${path}`, {
       method,
       headers: {
-        Authorization: `Bearer ${token ?? savedToken()}`,
+        ...(token && { Authorization: `Bearer ${token}` }),
+        [keyHeader]: savedKey() ?? "",
         "Content-Type": "application/json",
         ...headers,
       },

@@ -19,7 +19,7 @@ export const getBytes = (path, signal, headers) =>
   request("GET", path, { signal, headers }, (response) => response.arrayBuffer());
 
 /**
- * Hands a file to the browser's own downloader, which cannot send the token and gets a ticket instead.
+ * Hands a file to the browser's own downloader, which cannot send the page's key and gets a ticket instead.
  * The page does not learn how the download ends.
  * @param {string} path
  * @param {string} name

@@ -1,6 +1,6 @@
-// From an invite to a token that the master accepts.
+// From an invite to a session. The invite itself is not kept.
 
-import { call, Problem } from "./client.js";
+import { call, keepKey, keyHeader, Problem, savedKey } from "./client.js";
 
 /**
  * The token in an invite, whatever mail or an editor has put around it; or a bare token.
@@ -20,12 +20,38 @@ export function takeInviteFromAddress() {
   return hash;
 }
 
-/** @param {string} invite @returns {Promise<{token: string, grid: Grid}>} */
-export async function checkInvite(invite) {
-  const token = tokenOf(invite);
+/** The page at another of the grid's addresses may have sent its key along, for the cookie may be here too. */
+export function takeKeyFromAddress() {
+  const key = location.hash.match(/^#key=(\w+)$/)?.[1];
+  if (!key) return;
+  history.replaceState(null, "", "/#/");
+  if (!savedKey()) keepKey(key);
+}
+
+/**
+ * Does nothing if the session has ended already.
+ * @param {string} key
+ */
+export async function endSession(key) {
   try {
-    const grid = await call("GET", "/grid", { token });
-    return { token: grid.must_log_in ? (await call("POST", "/logins", { token })).token : token, grid };
+    await call("DELETE", "/session", { headers: { [keyHeader]: key } });
+  } catch (error) {
+    if (!(error instanceof Problem && error.status === 401)) throw error;
+  }
+}
+
+/**
+ * The page goes over to the new session once it keeps the key.
+ * @param {string} invite
+ * @returns {Promise<{key: string, grid: Grid}>}
+ */
+export async function beginSession(invite) {
+  let token = tokenOf(invite);
+  const key = crypto.getRandomValues(new Uint32Array(8)).join("_");
+  try {
+    if ((await call("GET", "/grid", { token })).must_log_in)
+      ({ token } = await call("POST", "/logins", { token }));
+    return { key, grid: await call("POST", "/session", { token, headers: { [keyHeader]: key } }) };
   } catch (error) {
     const status = error instanceof Problem ? error.status : 0;
     if (status === 401) {

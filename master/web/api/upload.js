@@ -1,7 +1,7 @@
 // Sends files as blobs. Only those that the master lacks travel, so an upload that broke off goes on where it
 // was.
 
-import { call, checkAnswer, patiently, Problem, savedToken, unreachable } from "./client.js";
+import { call, checkAnswer, keyHeader, patiently, Problem, savedKey, unreachable } from "./client.js";
 
 const blobBytes = 16 << 20; // As the command line cuts, so that neither sends what the other has.
 const leastBlobBytes = 256 << 10;
@@ -68,7 +68,7 @@ async function putBlob({ name, bytes, part }, signal, onProgress) {
   const abort = () => put.abort();
   signal.addEventListener("abort", abort);
   put.open("PUT", `/api/v1/blobs/${part.sha256}`);
-  put.setRequestHeader("Authorization", `Bearer ${savedToken()}`);
+  put.setRequestHeader(keyHeader, savedKey() ?? "");
   put.upload.onprogress = (event) => onProgress(event.loaded);
   await new Promise((resolve) => {
     put.onloadend = resolve;

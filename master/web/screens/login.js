@@ -1,7 +1,7 @@
 // For whoever comes without a login, such as a desktop's owner from the tray.
 
-import { keepToken } from "../api/client.js";
-import { checkInvite } from "../api/login.js";
+import { keepKey } from "../api/client.js";
+import { beginSession } from "../api/login.js";
 import { h } from "../ui/dom.js";
 import { complain, Field, textBox } from "../ui/field.js";
 import { brand, messageOf, notice } from "../ui/widgets.js";
@@ -18,7 +18,7 @@ export function loginScreen(complaint) {
   async function onsubmit(event) {
     event.preventDefault();
     try {
-      keepToken((await checkInvite(invite.text)).token);
+      keepKey((await beginSession(invite.text)).key);
       location.reload();
     } catch (error) {
       complain(form, invite.problem(messageOf(error)));
@@ -37,6 +37,7 @@ export function loginScreen(complaint) {
     h("h1", {}, "Log in to this grid"),
     complaint && notice("error", messageOf(complaint)),
     form,
+    hint("Logged in on the command line?", h("code", {}, "traygrid open"), " needs no invite."),
     hint(
       "No invite?",
       "An admin of this grid can make you one under Admin. It is one line, and works like a password.",

@@ -14,12 +14,15 @@ from .connection import Connection, Request
 
 _NO_CHECK_TIME = 0x200000  # OpenSSL's X509_V_FLAG_NO_CHECK_TIME, which `ssl` has no name for.
 _MAX_CERTIFICATE_BYTES = 1 << 20
+_PINNED_PROTOCOL = "traygrid-pin"  # Asks a master that has two certificates for its authority's.
 
 
 def context_for(url: Url, pin: str) -> ssl.SSLContext:
     """Asks `url` for its authority, without a token, and holds that against the pin."""
     if not pin:
-        return ssl.create_default_context()
+        context = ssl.create_default_context()
+        context.set_alpn_protocols(["http/1.1"])
+        return context
     anyone = _nameless_context()
     anyone.verify_mode = ssl.CERT_NONE
     with closing(Connection(url, anyone)) as connection:
@@ -42,6 +45,7 @@ def _nameless_context() -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.minimum_version = ssl.TLSVersion.TLSv1_2
     context.check_hostname = False
+    context.set_alpn_protocols(["http/1.1", _PINNED_PROTOCOL])
     return context
 
 
