@@ -36,7 +36,7 @@ def lab(lab, pack_program):
 
 def start_worker(windows, *options):
     """Wine keeps no promise, so only a worker that is told which sandbox to use takes commands."""
-    return windows.start_worker("w", "--sandbox", "appcontainer", *(options or EAGER[:4]), data=DATA)
+    return windows.start_worker("w", "--sandbox", "token", *(options or EAGER[:4]), data=DATA)
 
 
 def submit(lab, *words, options=()):
@@ -129,7 +129,7 @@ def check_software(lab):
 def test_commands_get_their_words_files_and_software_and_report_how_they_end(lab, windows):
     start_worker(windows)
     [worker] = lab.ask("workers")
-    assert (worker["os"], worker["sandbox"]) == ("windows", "appcontainer (Wine does not enforce it)")
+    assert (worker["os"], worker["sandbox"]) == ("windows", "token (Wine does not enforce it)")
     assert worker["memory_bytes"] > 0
     for check in check_arguments_and_variables, check_the_shell, check_endings, check_files, check_software:
         check(lab)

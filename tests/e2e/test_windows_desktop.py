@@ -28,7 +28,7 @@ SETTINGS = """
 when = "always"
 backends = ["serial"]
 priority = "normal"
-sandbox = "appcontainer"
+sandbox = "token"
 cpus = 1
 name = "desk"
 """

@@ -86,7 +86,6 @@ TEST_CASE("the workers of one machine have one vote, also across a reboot") {
   CHECK(grid.holds(first) == "1.1");
   CHECK(grid.holds(container).empty());
   grid.finish(first, Outcome::done, {}, "same");
-  grid.call(container);
   CHECK(grid.holds(container).empty());
   CHECK(grid.why(job).find("w2 is on the machine of w1") != std::string::npos);
 

@@ -129,7 +129,7 @@ void choose_method(Settings& settings) {
     }
   }
   // What a container keeps packs from depends on the machine's services, disks and access lists.
-  if (confinement.method == Method::appcontainer && !confinement.wanted) {
+  if (confinement.method == Method::token && !confinement.wanted) {
     const std::string objection = doctor::objection_to_commands(settings);
     confinement.has_failed_trial = !objection.empty();
     if (confinement.has_failed_trial) obstacles.push_back(objection);

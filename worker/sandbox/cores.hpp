@@ -30,7 +30,8 @@ class CoreClaim {
 // The cores that the worker may use. The first thread of each physical core comes before any second one.
 std::vector<int> usable_cpus();
 
-// Marks a core as claimed, for all workers to see, while the result lives. Null if the mark of that rank is taken.
+// Marks a core as claimed, for all workers to see, while the result lives. Null if the mark of that rank is
+// taken.
 std::shared_ptr<void> mark_core(int cpu, int rank);
 
 }  // namespace traygrid::sandbox

@@ -10,8 +10,8 @@
 
 namespace traygrid::sandbox {
 
-enum class Method { off, namespaces, landlock, appcontainer };
-BOOST_DESCRIBE_ENUM(Method, off, namespaces, landlock, appcontainer)
+enum class Method { off, namespaces, landlock, token };
+BOOST_DESCRIBE_ENUM(Method, off, namespaces, landlock, token)
 
 // All paths are absolute, and those that do not exist are passed over. The system's folders need no mention.
 struct Policy {

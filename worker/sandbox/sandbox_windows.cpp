@@ -146,7 +146,7 @@ std::shared_ptr<const Handle> open_blob(const std::string& sha256) {
 
 }  // namespace
 
-std::vector<Method> methods() { return {Method::appcontainer}; }
+std::vector<Method> methods() { return {Method::token}; }
 
 std::string caveat() {
   return native_call<void()>("wine_get_version") == nullptr ? "" : "Wine does not enforce it";
