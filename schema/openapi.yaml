@@ -106,7 +106,7 @@ paths:
       summary: Trade the token for a browser's session
       description: |
         The header `Traygrid-Page-Key` must bear 32 or more random characters. That header and the reply's cookie then
-        stand for the token, for 12 hours or until it is revoked. A session cannot begin another.
+        stand for the token, for 12 hours or until it is revoked. A session cannot begin another. Where an invite's uses are counted, this takes one.
       responses:
         "200": { description: The grid, content: { application/json: { schema: { $ref: "#/components/schemas/Grid" } } } }
         default: { $ref: "#/components/responses/Problem" }
@@ -920,7 +920,7 @@ components:
         urls: { $ref: "#/components/schemas/Texts" }
         name: { type: string }
         role: { $ref: "#/components/schemas/Role" }
-        must_log_in: { type: boolean, description: The token is an invite whose uses are counted. It opens only this route and `/logins`. }
+        must_log_in: { type: boolean, description: The token is an invite whose uses are counted. It opens only this route and those that log in. }
         release_key: { type: string, description: The public key that signs releases and plug-ins; empty if there is none. }
     InviteRequest:
       type: object

@@ -1,5 +1,6 @@
 // The web page's own files, from master/web. All that it shows comes through the API.
 
+#include "common/crypto/sha256.hpp"
 #include "master/http/routes.hpp"
 
 namespace traygrid::embedded {
@@ -45,8 +46,11 @@ Response get_page_file(Grid& /*grid*/, const Request& request) {
 Response post_session(Grid& grid, const Request& request) {
   if (!request.header("authorization"))
     throw Error(Error::Kind::forbidden, "only an invite's token begins a session");
-  Response response = get_grid(grid, request);
-  response.headers["Set-Cookie"] = grid.sessions.begin(request);
+  Request login = request;
+  if (std::exchange(login.caller.uses_left, std::nullopt))
+    login.token_hash = sha256(grid.tokens.log_in(request.token_hash));
+  Response response = get_grid(grid, login);
+  response.headers["Set-Cookie"] = grid.sessions.begin(login);
   return response;
 }
 

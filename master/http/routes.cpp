@@ -27,7 +27,7 @@ std::span<const Route> routes() {
       {"GET", "/api/v1/overview", users, get_overview},
       {"GET", "/api/v1/events", users, get_events},
       {"POST", "/api/v1/tickets", users, post_ticket},
-      {"POST", "/api/v1/session", users, post_session},
+      {"POST", "/api/v1/session", invited_people, post_session},
       {"DELETE", "/api/v1/session", users, delete_session},
 
       {"POST", "/api/v1/invites", admins, post_invite},

@@ -25,9 +25,9 @@ bool has_path(const Hardware& hardware, const Terms& job, bool gpu) {
 
 std::optional<std::string> unmet_app_need(const Terms& job, const WorkerProfile& worker) {
   if (job.plugin_backends) {
-    if (!worker.apps.contains(plugin::capability)) return "a version of Traygrid that takes plug-ins";
     if (!worker.takes_commands)
       return "a sandbox for plug-ins ('traygrid workers' says what would mend that)";
+    if (!worker.apps.contains(plugin::capability)) return "a version of Traygrid that takes plug-ins";
     if (worker.release_key == "")
       return "a release key to check plug-ins with ('traygrid workers' says what to do)";
   } else if (const auto app = worker.apps.find(job.app);
@@ -66,7 +66,8 @@ std::optional<std::string> unmet_need(const Terms& job, const Offer& worker) {
     if (!covers(worker.profile.shares, share))
       return fmt::format("the share {0} (--share {0}{1})", share.path, share.writable ? ":rw" : "");
   }
-  if (!worker.profile.takes_commands && (!job.is_planned() || worker.profile.apps.empty()))
+  const bool takes_nothing = worker.profile.apps.empty() && !job.plugin_backends;
+  if (!worker.profile.takes_commands && (!job.is_planned() || takes_nothing))
     return fmt::format("a sandbox for {} ('traygrid workers' says what would mend that)",
                        job.is_planned() ? "apps" : "commands");
   if (needs.network && !worker.profile.allows_network)

@@ -1,7 +1,10 @@
 import os
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
+from account import NOBODY, Desktop
 from browser import chromium
 from lab import Lab
 from postgres import Postgres
@@ -62,6 +65,16 @@ def grid(lab):
     lab.start_master()
     lab.start_worker("w1", "--cpus", 2, "--backends", "openmp,serial")
     return lab
+
+
+@pytest.fixture
+def desktop(request):
+    """Outside pytest's own folder, which no other user may enter."""
+    with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:
+        lab.folder.chmod(0o755)
+        lab.worker_defaults = {"--priority": "normal", "--when": "always"}
+        yield Desktop(lab, getattr(request, "param", NOBODY))
+        print(*(log.read_text() for log in lab.folder.glob("*.log")))
 
 
 @pytest.fixture(scope="module")

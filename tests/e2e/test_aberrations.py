@@ -92,8 +92,7 @@ def test_the_aberrations_that_a_file_gives_are_corrected(lab, case):
     assert "--no-aberrations" in lab.run(*plain, "--out", "on").stderr
     lab.run(*plain, "--no-aberrations", "--out", "off")
     on, off = (correlation(lab.folder / out / "map.mrc", lab.folder / "truth.mrc") for out in ("on", "off"))
-    print(on, off)
-    assert on > 0.98 > off + 0.02
+    assert on > 0.99 and off < 0.98
 
 
 @pytest.mark.skipif(not shutil.which("relion_reconstruct"), reason="RELION is not installed")

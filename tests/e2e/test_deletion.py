@@ -40,7 +40,7 @@ def test_workers_remove_a_deleted_jobs_files_unless_another_has_used_them(lab):
     lab.start_master("--lease-timeout", "2s")
     own, common, tool = secret_files(lab, "own", "common", "tool")
     save_tar(lab.folder / "tool.tar", {"bin/tool": (lab.folder / "tool").read_bytes()})
-    workers = {name: lab.start_worker(name, *ONE_SLOT) for name in ("present", "absent")}
+    workers = {name: lab.start_worker(name, *ONE_SLOT, "--machine", name) for name in ("present", "absent")}
     on_both = ("--replicas", 2, "--input", "common")
     doomed = lab.submit(*on_both, "--input", "own", "--software", "tool.tar", "--", "cat", "own")
     other = lab.submit(*on_both, "--", "true")

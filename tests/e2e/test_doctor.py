@@ -4,10 +4,10 @@ import json
 import os
 
 import pytest
+from account import FORBID_NAMESPACES, as_account, need
 from gate import Gate
 from lab import wait_until
 from owner import Desk
-from test_sandbox import FORBID_NAMESPACES, Desktop, as_account, need
 
 PROMISES = [
     "read the owner's files",
@@ -44,10 +44,9 @@ def examine(desktop, *options, status, under=()):
     return done.stdout
 
 
-@pytest.fixture
-def desktop(lab):
+@pytest.fixture(autouse=True)
+def namespaces():
     need("namespaces")
-    return Desktop(lab)
 
 
 def test_before_any_join_every_promise_holds_and_nothing_is_left_behind(desktop):

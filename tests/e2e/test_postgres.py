@@ -242,10 +242,12 @@ def test_a_grid_moves_over_whole_and_its_backup_restores(lab, postgres):
     assert lab.submit("--", "true") == deleted + 1
     run_master(lab, "backup", "safe", *move[1:], status=0)
     stop(master)
+    line = (lab.folder / "master/worker.install").read_text()
     shutil.rmtree(lab.folder / "master")
     lab.database = postgres.new_database()
     elsewhere = ["--blobs", "shared"]
     run_master(lab, "restore", "safe", "--data", "master", "--database", lab.database, *elsewhere, status=0)
+    (lab.folder / "master/worker.install").write_text(line)  # Or the master would issue another token for it.
     lab.start_master(*elsewhere)
     assert [admin.get(route).json for route in routes] == before
     gate.open()

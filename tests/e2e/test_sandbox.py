@@ -1,159 +1,29 @@
 """What a pack can and cannot do on a worker that runs without privileges, from its owner's home."""
 
-import ctypes
-import fcntl
 import os
-import re
 import select
-import shlex
 import shutil
 import signal
 import socket
-import struct
 import subprocess
-import tempfile
 from pathlib import Path
 
-import mrcfile
 import pytest
+from account import (
+    DROP_ROOT,
+    NOBODY,
+    ONE_SLOT,
+    PROBE,
+    as_account,
+    computes_fbp,
+    in_own_mounts,
+    landlock_version,
+    need,
+    needs_root,
+)
 from gate import await_death, is_alive
-from lab import BIN, ROOT, Lab, wait_until
-from phantom import Phantom
+from lab import wait_until
 from processes import descendants, named
-
-NOBODY = 65534
-ONE_SLOT = ["--cpus", 1, "--backends", "serial"]
-
-
-def as_account(number):
-    return ["setpriv", f"--reuid={number}", f"--regid={number}", "--clear-groups"] * (os.getuid() == 0)
-
-
-DROP_ROOT = as_account(NOBODY)
-FORBID_NAMESPACES = [
-    "unshare",
-    "-Ur",
-    "sh",
-    "-c",
-    'echo 0 > /proc/sys/user/max_user_namespaces; exec "$@"',
-    "-",
-]
-
-APPARMOR = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "traygrid-build/apparmor"
-
-needs_root = pytest.mark.skipif(os.getuid() != 0, reason="only root can set this machine up")
-needs_two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
-
-# Tries each of its arguments, and prints those that succeed.
-PROBE = """
-import os, socket, sys
-def reach(family, address, kind=socket.SOCK_STREAM):
-    peer = socket.socket(family, kind)
-    peer.connect(address) if kind == socket.SOCK_STREAM else peer.sendto(b"x", address)
-for deed in sys.argv[1:]:
-    try:
-        exec(deed)
-        print(deed)
-    except OSError:
-        pass
-"""
-
-
-def need(method):
-    """Skips the test where the system, asked directly, lacks the method."""
-    if method in ("namespaces", "on"):
-        trial = subprocess.run([*DROP_ROOT, "unshare", "-Urnpf", "--mount-proc", "true"])
-        if trial.returncode != 0:
-            pytest.skip("this system forbids unprivileged namespaces")
-    if method == "landlock" and landlock_version() < 2:
-        pytest.skip("this system has no Landlock")
-
-
-def in_own_mounts(setup):
-    return ["unshare", "--mount", "sh", "-ec", f'{setup}\nexec "$@"', "-"]
-
-
-def check_profile(text):
-    """Compiles it, and loads nothing."""
-    if not (APPARMOR / "complete").exists():
-        pytest.skip("needs AppArmor 4's parser, which scripts/test fetches on Debian 12")
-    libraries = next(APPARMOR.glob("usr/lib/*-linux-gnu"))
-    parser = [
-        *libraries.glob("ld-linux*"),
-        "--library-path",
-        libraries,
-        APPARMOR / "usr/sbin/apparmor_parser",
-    ]
-    policy = APPARMOR / "etc/apparmor.d"
-    options = ["--skip-kernel-load", "--skip-cache", "--config-file=/dev/null", "--base", policy]
-    subprocess.run(
-        [*parser, *options, "--features-file", policy / "abi/4.0"], input=text, text=True, check=True
-    )
-
-
-def landlock_version():
-    create_ruleset, ask_version = 444, 1
-    return ctypes.CDLL(None).syscall(create_ruleset, None, ctypes.c_size_t(0), ask_version)
-
-
-class Desktop:
-    """A master, and an owner's home with a secret, a folder of data and the worker's programs in it."""
-
-    def __init__(self, lab, account=NOBODY):
-        self.lab = lab
-        self.account = account
-        self.home = lab.folder / "home"
-        self.data = self.home / "worker"
-        shutil.copytree(BIN, self.home / "bin", ignore=shutil.ignore_patterns("test-*", "bench-*", "fuzz"))
-        shutil.copytree(BIN.parent / "lib/traygrid", self.home / "lib/traygrid")
-        for name in ("secret", "scans/scan", "outputs/old"):
-            (self.home / name).parent.mkdir(exist_ok=True)
-            (self.home / name).write_text(name)
-        for path in [self.home, *self.home.rglob("*")]:
-            self.give_to_owner(path)
-        self.master = lab.start_master()
-
-    def give_to_owner(self, path):
-        if DROP_ROOT:
-            os.chown(path, self.account, self.account)
-
-    def start_worker(self, *options, under=(), outside=()):
-        """It runs `under` one command as the owner, and that within another `outside`, as whoever runs the tests."""
-        from_home = ["sh", "-c", 'shift; exec "$0" "$@"', self.home / "bin/traygrid-worker"]
-        settings = [f"HOME={self.home}", "PATH=/usr/bin:/bin"]
-        return self.lab.start_worker(
-            "w",
-            *options,
-            data=self.data,
-            invite=self.lab.invite_file("worker").read_text().strip(),
-            under=[*outside, *as_account(self.account), "env", "-i", *settings, *under, *from_home],
-        )
-
-    def confine(self, method, *options):
-        need(method)
-        worker = self.start_worker(
-            "--sandbox", method, *(options if "--cpus" in options else [*ONE_SLOT, *options])
-        )
-        assert "To mend that" not in self.lab.log("w")
-        return worker
-
-    def output_of(self, *words):
-        job = self.lab.submit("--retries", 0, *words)
-        self.lab.run("wait", job)
-        return self.lab.run("logs", job, 1).stdout
-
-    def succeeding(self, deeds, *options):
-        return self.output_of(*options, "--", "python3", "-c", PROBE, *deeds).splitlines()
-
-
-@pytest.fixture
-def desktop(request):
-    """Outside pytest's own folder, which no other user may enter."""
-    with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:
-        lab.folder.chmod(0o755)
-        lab.worker_defaults = {"--priority": "normal", "--when": "always"}
-        yield Desktop(lab, getattr(request, "param", NOBODY))
-        print(lab.log("master"), lab.log("w"))
 
 
 @pytest.fixture(params=["namespaces", "landlock"])
@@ -419,70 +289,6 @@ def test_an_app_computes_inside_and_its_planner_sees_nothing_of_the_master(deskt
         assert b"token=" not in Path(f"/proc/{planner}/environ").read_bytes()
 
 
-def computes_fbp(lab, *options):
-    phantom = Phantom(columns=128, rows=4, views=180, center=63.5)
-    phantom.save_scan(lab.folder / "scan.h5")
-    lab.run("run", "fbp", "scan.h5", "--retries", 0, "--out", "r", *options)
-    return phantom.error(2, mrcfile.read(lab.folder / "r/volume.mrc")[2]) < 0.1
-
-
-def test_where_namespaces_are_forbidden_a_worker_takes_only_apps_and_names_the_remedy(desktop):
-    need("namespaces")  # To forbid them with.
-    need("landlock")
-    lab = desktop.lab
-    desktop.start_worker(*ONE_SLOT, under=FORBID_NAMESPACES)
-    command = lab.submit("--", "true")
-    assert computes_fbp(lab)
-    assert "no connected worker has a sandbox for commands" in lab.run("why", command).stdout
-    status = lab.run("status", "--data", desktop.data, program="traygrid-worker").stdout
-    for text in (lab.log("w"), lab.run("workers").stdout, status):
-        assert "takes only built-in apps" in text
-        assert "echo user.max_user_namespaces=10000 | sudo tee" in text
-
-
-@needs_root
-def test_under_ubuntus_restriction_the_remedy_is_a_profile_for_just_this_workers_runners(desktop):
-    desktop.data = desktop.home / "Ada's {data}"
-    setting = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns"
-    # No new /proc can be mounted where a part of the old one is covered.
-    desktop.start_worker(
-        *ONE_SLOT, outside=in_own_mounts(f"mount -t tmpfs none /proc/sys/kernel; echo 1 > {setting}")
-    )
-    echo, profile, *rest = shlex.split(desktop.lab.ask("workers")[0]["sandbox"].partition("profile: ")[2])
-    assert (echo, rest[-3:]) == ("echo", ["sudo", "apparmor_parser", "-r"])
-    home = desktop.home.relative_to("/")
-    assert f" /{{{home}/bin,{home}/Ada?s??data?/releases/*/bin}}/traygrid-{{,app-}}runner " in profile
-    check_profile(profile)
-
-
-def test_the_packages_profile_is_valid():
-    check_profile((ROOT / "deploy/debian/apparmor-profile").read_text())
-
-
-def test_a_worker_without_any_sandbox_takes_nothing(desktop):
-    need("namespaces")
-    lab = desktop.lab
-    desktop.start_worker(*ONE_SLOT, "--sandbox", "namespaces", under=FORBID_NAMESPACES)
-    assert "so it takes no work. To mend that" in lab.ask("workers")[0]["sandbox"]
-    command = lab.submit("--", "true")
-    app = lab.submit("simulate", "--box", 32, "--particles", 10)
-    assert "no connected worker has a sandbox for commands" in lab.run("why", command).stdout
-    wait_until(lambda: "has a sandbox for apps" in lab.run("why", app).stdout, "the app's packs to wait")
-
-
-def test_a_master_without_any_sandbox_serves_commands_but_reads_no_file_for_an_app(lab):
-    subprocess.run(
-        ["cc", "-o", lab.folder / "bare", Path(__file__).with_name("bare_kernel.c"), "-lseccomp"], check=True
-    )
-    bare = [lab.folder / "bare"]
-    lab.start_master(under=bare)
-    lab.start_worker("w", *ONE_SLOT)
-    lab.run("run", "--out", "command", "--", "true")
-    app = ["simulate", "--box", 32, "--particles", 10, "--retries", 0]
-    assert "started with --sandbox off" in lab.run("run", *app, "--out", "r", status=1).stderr
-    lab.run("run", "--local", *app, "--out", "local", under=bare)
-
-
 @needs_root
 @pytest.mark.parametrize("owner", ["ordinary", "root"])
 def test_a_pack_sees_in_system_folders_only_what_every_account_may(desktop, method, owner):
@@ -501,8 +307,8 @@ def test_a_pack_sees_in_system_folders_only_what_every_account_may(desktop, meth
             os.chown(deep / name, 0 if name == "groups" else account, account)
             (deep / name).chmod(mode)
         # The settings of a package are hidden whatever their mode.
-        setup = f"""mount --bind {desktop.lab.folder}/opt /opt; mount -t tmpfs -o mode=755 none /var/cache
-            mkdir -p {desktop.lab.folder}/etc/traygrid; echo password > {desktop.lab.folder}/etc/traygrid/master.toml
+        setup = f"""mount --bind opt /opt; mount -t tmpfs -o mode=755 none /var/cache
+            mkdir -p etc/traygrid; echo password > etc/traygrid/master.toml
             mount -t overlay -o lowerdir={desktop.lab.folder}/etc:/etc none /etc"""
         desktop.start_worker("--sandbox", method, *ONE_SLOT, outside=in_own_mounts(setup))
         allowed = [
@@ -533,7 +339,7 @@ def test_a_root_worker_in_a_container_runs_its_packs_as_nobody(desktop, method):
         "setpriv",
         f"--bounding-set={dockers}",
     ]
-    options = ["--cpus", 1, "--backends", "serial,opencl", "--share", f"{volume}:rw"]
+    options = ["--cpus", 1, "--backends", "serial,opencl", "--share", f"{volume}:rw", "--share", desktop.home]
     desktop.start_worker("--sandbox", method, *options, outside=container)
     script = (
         f"id -u; id -G; grep CapEff /proc/self/status; nproc; seq 9999 > {volume}/made; cp {volume}/made big"
@@ -557,6 +363,7 @@ def test_a_root_worker_in_a_container_runs_its_packs_as_nobody(desktop, method):
     assert (lab.folder / "c/1/stdout").read_text().split() == ["65534", "65534", "CapEff:", "0" * 16, "1"]
     assert (lab.folder / "c/1/big").read_text() == (volume / "made").read_text()
     assert (volume / "made").stat().st_uid == NOBODY
+    assert f"nobody, who may not read {desktop.home}" in lab.log("w")
     assert computes_fbp(
         lab, "--backend", "opencl" if "opencl" in lab.ask("workers")[0]["backends"] else "serial"
     )
@@ -568,70 +375,6 @@ def test_mpi_runs_on_one_machine(desktop):
     desktop.confine("on")
     words = ["mpirun", "--oversubscribe", "--bind-to", "core:overload-allowed", "-n", 2, "echo", "rank"]
     assert desktop.output_of("--", *words) == "rank\n" * 2
-
-
-CORES = """
-import multiprocessing, os
-def widened(_):
-    os.sched_setaffinity(0, range(os.cpu_count()))
-    return os.sched_getaffinity(0)
-print(len(set().union(*multiprocessing.Pool().map(widened, range(20)))))
-"""
-
-
-@needs_two_cores
-def test_a_pack_is_held_to_the_cores_that_it_was_given(desktop):
-    cores = len(os.sched_getaffinity(0))
-    desktop.confine("on", "--cpus", "50%", "--backends", "serial")
-    assert desktop.output_of("--cpus", cores // 2, "--", "python3", "-c", CORES) == f"{cores // 2}\n"
-
-
-@pytest.fixture
-def own_network():
-    """Workers see each other's claims on cores within one network namespace, and other tests' must not count."""
-    libc, new_network, set_flags, up = ctypes.CDLL(None), 0x4000_0000, 0x8914, 1
-    with open("/proc/thread-self/ns/net") as former:
-        if libc.unshare(new_network) != 0:
-            pytest.skip("needs the right to make a network namespace")
-        with socket.socket() as handle:
-            fcntl.ioctl(handle, set_flags, struct.pack("16sh22x", b"lo", up))
-        yield
-        assert libc.setns(former.fileno(), new_network) == 0
-
-
-@needs_two_cores
-@pytest.mark.parametrize("slots", [[2], [1, 1]], ids=["one worker", "two workers"])
-def test_packs_on_one_machine_get_cores_of_their_own(own_network, tmp_path, slots):
-    with Lab(tmp_path) as lab:
-        lab.start_master()
-        options = ["--when", "always", "--backends", "serial"]
-        workers = [lab.start_worker(f"w{i}", "--cpus", cpus, *options) for i, cpus in enumerate(slots)]
-
-        def packs():
-            return [pid for worker in workers for pid in named("sleep", worker)]
-
-        lab.submit("--array", "1-2", "--", "sleep", 600)
-        wait_until(lambda: len(packs()) == 2, "both packs")
-        first, second = map(os.sched_getaffinity, packs())
-        assert (len(first), len(second), first & second) == (1, 1, set())
-
-
-def test_a_pack_is_held_to_a_number_of_processes(desktop):
-    desktop.confine("namespaces")
-    most = max(1024, 16 * os.cpu_count())
-    script = f"""
-import threading, time
-threading.stack_size(1 << 16)
-try:
-    for count in range({2 * most}):
-        threading.Thread(target=time.sleep, args=[600], daemon=True).start()
-except RuntimeError:
-    pass
-time.sleep(600)
-"""
-    job = desktop.lab.submit("--retries", 0, "--", "python3", "-c", script)
-    failure = desktop.lab.run("wait", job, status=1).stderr
-    assert most < int(re.search(r"limit on processes: it had (\d+)", failure)[1]) <= most + 8
 
 
 def test_a_share_is_writable_only_where_the_job_asks(desktop, method):
@@ -647,26 +390,3 @@ def test_a_share_is_writable_only_where_the_job_asks(desktop, method):
     )
     (home / "outputs/link").symlink_to(home)
     assert desktop.succeeding([f"open('{home}/secret', 'a')"], "--shared", f"{home}/outputs/link:rw") == []
-
-
-def test_a_pack_that_outgrows_its_memory_is_stopped_and_told(desktop):
-    desktop.confine("on")
-    script = "import os, time; held = b'x' * (80 << 20); os.fork(); os.fork(); time.sleep({})"
-    desktop.output_of("--memory", "200M", "--", "python3", "-c", script.format(1))
-    job = ["run", "--memory", "50M", "--retries", 0, "--out", "r", "--", "python3", "-c", script.format(600)]
-    assert "more than the 50.0 MiB that its job asked for" in desktop.lab.run(*job, status=1).stderr
-
-
-def test_packs_run_at_idle_priority_even_in_a_session_of_their_own(desktop):
-    worker = desktop.confine("on", "--priority", "idle")
-    desktop.lab.submit("--", "sh", "-c", "setsid sleep 600 & wait")
-    [pid] = wait_until(lambda: named("sleep", worker), "the pack")
-    assert os.sched_getscheduler(pid) == os.SCHED_IDLE
-    assert subprocess.check_output(["ionice", "-p", str(pid)], text=True) == "idle\n"
-    wait_until(
-        lambda: Path(f"/proc/{pid}/oom_score_adj").read_text() == "1000\n", "its rank when memory is short"
-    )
-    group = Path(f"/proc/{pid}/autogroup")
-    wait_until(
-        lambda: not group.exists() or group.read_text().endswith("nice 19\n"), "its session to be lowered"
-    )

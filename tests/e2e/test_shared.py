@@ -105,6 +105,7 @@ def test_a_file_that_changes_right_after_the_submission_is_named(lab, share, con
 
 def test_a_change_while_a_pack_reads_fails_it(lab, share):
     (share / "data").write_text("first")
+    share.chmod(0o777)  # Under root, packs run as nobody.
     lab.start_worker("w1", *ONE_SLOT, "--share", f"{share}:rw")
     script = f"touch {share}/begun; until [ -e {share}/go ]; do sleep 0.02; done"
     job = lab.submit("--input", share / "data", "--shared", f"{share}:rw", "--", "sh", "-c", script)

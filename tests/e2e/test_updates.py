@@ -17,6 +17,7 @@ from releases import (
     await_version,
     edit_database,
     publish,
+    publish_key,
     report,
     resign,
     sign,
@@ -290,7 +291,7 @@ def test_a_worker_whose_protocol_is_refused_still_updates(lab):
         threading.Thread(target=relay.serve_forever, args=(0.02,), daemon=True).start()
         url = f"http://127.0.0.1:{relay.server_port}"
         lab.start_master()
-        invite = f"{url}/#token={lab.token('worker')}"
+        invite = f"{url}/#token={lab.token('worker')}&key={publish_key(lab)}"
         worker = lab.start("w", "traygrid-worker", "--data", "w", "--join", invite, *EAGER)
         wait_until(lambda: "waiting for a release" in lab.log("w"), "the refusal")
         publish(lab, "90")

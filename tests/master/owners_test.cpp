@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "master/scheduler/explain.hpp"
 #include "tests/master/scenario.hpp"
 
 namespace traygrid::scheduler {
@@ -23,7 +24,9 @@ TEST_CASE("a withheld worker gets no packs, and says why") {
   grid.wait(1min);
   CHECK(grid.holds(desktop).empty());
   CHECK(grid.state(desktop) == WorkerState::in_use);
-  CHECK(grid.why(job).ends_with("w1 is in use (somebody is typing)"));
+  CHECK(grid.why(job).ends_with("w1 is with its owner"));
+  CHECK(explain(grid.scheduler(), grid.scheduler().book().job(job), Detail::with_owners_reasons)
+            .reason.ends_with("w1 is in use (somebody is typing)"));
 
   grid.withhold(desktop, Withholding{.paused = true, .reason = "until resumed"});
   CHECK(grid.state(desktop) == WorkerState::paused);

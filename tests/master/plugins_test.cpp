@@ -37,7 +37,10 @@ TEST_CASE_FIXTURE(PluginScenario, "a plug-in goes to no worker that lacks a sand
   change_profile(worker, [](WorkerProfile& profile) { profile.takes_commands = false; });
   const JobId job = submit_plugin(Backend::cuda);
   CHECK(why(job).find("a sandbox for plug-ins") != std::string::npos);
-  change_profile(worker, [](WorkerProfile& profile) { profile.apps.clear(); });
+  change_profile(worker, [](WorkerProfile& profile) {
+    profile.takes_commands = true;
+    profile.apps.clear();
+  });
   CHECK(why(job).find("takes plug-ins") != std::string::npos);
   CHECK(!running_on(worker));
 }

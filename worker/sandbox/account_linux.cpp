@@ -106,6 +106,15 @@ bool packs_change_account() {
   return changes;
 }
 
+bool is_closed_to_packs(const fs::path& folder, bool for_writing) {
+  constexpr int to_owner = 6;
+  constexpr int to_group = 3;
+  struct stat status {};
+  if (!packs_change_account() || ::stat(folder.c_str(), &status) != 0) return false;
+  const int shift = status.st_uid == nobody ? to_owner : status.st_gid == nobody ? to_group : 0;
+  return (status.st_mode >> shift & (for_writing ? S_IWOTH : S_IROTH)) == 0;
+}
+
 // In a user namespace, an ordinary account may go by root's number. But it does not own the kernel's files.
 bool is_true_root() {
   struct stat status {};

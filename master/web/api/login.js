@@ -46,11 +46,9 @@ export async function endSession(key) {
  * @returns {Promise<{key: string, grid: Grid}>}
  */
 export async function beginSession(invite) {
-  let token = tokenOf(invite);
+  const token = tokenOf(invite);
   const key = crypto.getRandomValues(new Uint32Array(8)).join("_");
   try {
-    if ((await call("GET", "/grid", { token })).must_log_in)
-      ({ token } = await call("POST", "/logins", { token }));
     return { key, grid: await call("POST", "/session", { token, headers: { [keyHeader]: key } }) };
   } catch (error) {
     const status = error instanceof Problem ? error.status : 0;

@@ -210,7 +210,8 @@ TEST_CASE("RELION's own files give their known values" * needs_reference_data())
   const ParticleFile five = read_real("relion5.star", 448, {"toy_images_a.mrcs", "toy_images_b.mrcs"});
   CHECK(five.dataset.particles.size() == 17);
   CHECK(five.dataset.box.pixel_angstroms == 0.89);
-  CHECK(five.warnings.size() == 3);
+  CHECK(five.warnings.empty());
+  CHECK(!five.dataset.aberrations.empty());
 }
 
 }  // namespace
