@@ -122,12 +122,11 @@ struct Flawed : Project {
 TEST_CASE_FIXTURE(Flawed, "clean images are left as they are, however faint or strong their noise") {
   for (const double snr : {0.02, 1e9}) {
     make({{"snr", snr}});
-    const AppResult result = run("reconstruct", {});
-    CHECK(result.warnings.empty());
-    const Params untouched{{"contrast", "white"s}, {"no-normalise", true}, {"no-outlier-removal", true}};
-    const AppResult plain = run("reconstruct", untouched);
+    CHECK(run("reconstruct", {}).warnings.empty());
+    const auto prepared = voxels_of(files, "map.mrc");
+    run("reconstruct", {{"contrast", "white"s}, {"no-normalise", true}, {"no-outlier-removal", true}});
     // A GPU adds in no fixed order.
-    CHECK(relative_error(voxels_of(result.outputs, "map.mrc"), voxels_of(plain.outputs, "map.mrc")) < 1e-4);
+    CHECK(oracle::relative_error(prepared, voxels_of(files, "map.mrc")) < 1e-4);
   }
 }
 
