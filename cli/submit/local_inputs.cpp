@@ -46,7 +46,8 @@ LocalInputs::LocalInputs(Submission& job, const fs::path& folder, const std::sto
     const auto& [size, path] = key;
     // job.json records an app's hashes, and software goes by them.
     bool needs_hash = !job.is_command() || !job.software.empty();
-    if ((bytes += size) <= most_copied_bytes) {
+    bytes += size;
+    if (bytes <= most_copied_bytes) {
       small.push_back(&uses);
       needs_hash = true;
     } else {

@@ -141,8 +141,8 @@ void destine_slab(const VolumeLayout& layout, Range slab, Format format, Outputs
   outputs.destine(slices_name(slab), name, envelope.header.size() + before.pixels() * sizeof(float));
 }
 
-SlabWriter::SlabWriter(const VolumeLayout& layout, Range slab, Repairs repairs, Outputs& outputs)
-    : layout_(layout), slab_(slab), next_row_(slab.first), outputs_(outputs) {
+SlabWriter::SlabWriter(VolumeLayout layout, Range slab, Repairs repairs, Outputs& outputs)
+    : layout_(std::move(layout)), slab_(slab), next_row_(slab.first), outputs_(outputs) {
   outputs_.append(summary_name(slab_), std::as_bytes(std::span(&repairs, 1)));
 }
 

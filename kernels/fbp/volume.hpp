@@ -29,7 +29,7 @@ void destine_slab(const VolumeLayout& layout, Range slab, Format format, Outputs
 
 class SlabWriter {
  public:
-  SlabWriter(const VolumeLayout& layout, Range slab, Repairs repairs, Outputs& outputs);
+  SlabWriter(VolumeLayout layout, Range slab, Repairs repairs, Outputs& outputs);
 
   // The next slices, as [slice][row][column].
   void write(std::span<const float> slices, int threads = 1);

@@ -15,9 +15,9 @@ constexpr std::size_t chunk_bytes = 256 << 10;
 constexpr int gzip_window_bits = 16 + MAX_WBITS;
 constexpr std::array<unsigned char, 2> gzip_mark{0x1F, 0x8B};
 
-class Unpacked final : public Source {
+class Inflated final : public Source {
  public:
-  Unpacked(const Source& packed, std::string name) : name_(std::move(name)) {
+  Inflated(const Source& packed, std::string name) : name_(std::move(name)) {
     z_stream stream{};
     if (inflateInit2(&stream, gzip_window_bits) != Z_OK) throw std::bad_alloc();
     const std::unique_ptr<z_stream, decltype(&inflateEnd)> closer(&stream, inflateEnd);
@@ -75,7 +75,7 @@ bool is_gzip(const Source& source) {
 std::unique_ptr<Source> open_unpacked(const Files& files, const std::string& name) {
   std::unique_ptr<Source> source = files.open(name);
   if (!is_gzip(*source)) return source;
-  return std::make_unique<Unpacked>(*source, name);
+  return std::make_unique<Inflated>(*source, name);
 }
 
 }  // namespace traygrid

@@ -123,7 +123,8 @@ NiftiVolume read_nifti(const Files& files, const std::string& name) {
   std::uint64_t voxels = 1;
   for (int axis = 0; axis < std::min<int>(header.dim[0], 7); ++axis) {
     const int size = header.dim[axis + 1];
-    if (size < 1 || (axis >= 3 && size > 1) || (voxels *= size) > most_voxels)
+    voxels *= size;
+    if (size < 1 || (axis >= 3 && size > 1) || voxels > most_voxels)
       throw bad_input("{} is not one volume of up to {} voxels: its axis {} has {}", name, most_voxels,
                       axis + 1, size);
     if (axis < 3) volume.size[axis] = size;

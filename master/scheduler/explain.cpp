@@ -119,8 +119,8 @@ Explanation explain_lack_of_room(const Job& job, const Survey& survey) {
 }
 
 std::string explain_lack_of_voters(const Job& job, const Survey& survey) {
-  const std::string lack = fmt::format("its {} replicas need as many machines, and only {} can run it",
-                                       job.terms().replicas, survey.voters.count());
+  std::string lack = fmt::format("its {} replicas need as many machines, and only {} can run it",
+                                 job.terms().replicas, survey.voters.count());
   if (survey.doubles.empty()) return lack;
   return fmt::format(
       "{}: a machine has one vote, and {}. Start a worker on another machine, or ask for fewer replicas",

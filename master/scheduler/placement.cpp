@@ -23,10 +23,16 @@ bool has_path(const Hardware& hardware, const Terms& job, bool gpu) {
   });
 }
 
+// A worker whose sandbox is too weak even for the built-in apps lists none.
+std::optional<std::string> unmet_sandbox_need(const Terms& job, const WorkerProfile& worker) {
+  const char* work = !job.is_planned() ? "commands" : job.plugin_backends ? "plug-ins" : "apps";
+  const bool is_built_in = job.is_planned() && !job.plugin_backends;
+  if (worker.takes_commands || (is_built_in && !worker.apps.empty())) return std::nullopt;
+  return fmt::format("a sandbox for {} ('traygrid workers' says what would mend that)", work);
+}
+
 std::optional<std::string> unmet_app_need(const Terms& job, const WorkerProfile& worker) {
   if (job.plugin_backends) {
-    if (!worker.takes_commands)
-      return "a sandbox for plug-ins ('traygrid workers' says what would mend that)";
     if (!worker.apps.contains(plugin::capability)) return "a version of Traygrid that takes plug-ins";
     if (worker.release_key == "")
       return "a release key to check plug-ins with ('traygrid workers' says what to do)";
@@ -66,10 +72,7 @@ std::optional<std::string> unmet_need(const Terms& job, const Offer& worker) {
     if (!covers(worker.profile.shares, share))
       return fmt::format("the share {0} (--share {0}{1})", share.path, share.writable ? ":rw" : "");
   }
-  const bool takes_nothing = worker.profile.apps.empty() && !job.plugin_backends;
-  if (!worker.profile.takes_commands && (!job.is_planned() || takes_nothing))
-    return fmt::format("a sandbox for {} ('traygrid workers' says what would mend that)",
-                       job.is_planned() ? "apps" : "commands");
+  if (auto need = unmet_sandbox_need(job, worker.profile)) return need;
   if (needs.network && !worker.profile.allows_network)
     return "its owner's consent to the network (--allow-network)";
   if (needs.gpus > std::ssize(hardware.gpus)) return counted(needs.gpus, "GPU");

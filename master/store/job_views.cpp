@@ -44,7 +44,8 @@ class PackReader {
     try {
       return data_.load({job_.id, round_, index}).values;
     } catch (const RecordDamage&) {
-      return std::vector<std::string>(job_.columns.size(), "(damaged on the master)");
+      std::vector<std::string> values(job_.columns.size(), "(damaged on the master)");
+      return values;
     }
   }
 

@@ -64,10 +64,10 @@ std::string set_former_holder_aside(Database& database, const std::string& name)
 void tidy_stored_names(Database& database) {
   for (const std::string& name :
        database.all<std::string>("SELECT name FROM tokens UNION SELECT owner FROM usage ORDER BY 1")) {
-    std::string tidy = tidy_name(name);
-    if (tidy.empty()) tidy = "unnamed";
-    if (tidy == name) continue;
-    tidy = free_name(database, tidy, tidy + " (");
+    std::string wish = tidy_name(name);
+    if (wish.empty()) wish = "unnamed";
+    if (wish == name) continue;
+    const std::string tidy = free_name(database, wish, wish + " (");
     rename_owner(database, name, tidy);
     database.run("UPDATE tokens SET name = ? WHERE name = ?", tidy, name);
     audit(database, {master_actor, "rename", fmt::format("'{}'", name), fmt::format("is now '{}'", tidy)});

@@ -34,7 +34,7 @@ TEST_CASE("placeholders ignore case where that leaves one meaning") {
 
 TEST_CASE("an input that is absolute or leads upwards arrives under its last part") {
   for (const char* path :
-       {"/d/x", "/d/x/", "../x", "a/../../x", "a/../x", "C:\\d\\x", "..\\x", "\\\\host\\d\\x"})
+       {"/d/x", "/d/x/", "../x", "a/../../x", "a/../x", "C:\\d\\x", "..\\x", R"(\\host\d\x)"})
     CHECK(new_name_of_input(path) == "x");
   for (const char* path : {"x", "./d/x", "d/..x", "..", "/", ""}) CHECK(!new_name_of_input(path));
 }

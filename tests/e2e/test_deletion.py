@@ -1,7 +1,9 @@
 """Nothing of a deleted job stays behind, on the master or on workers."""
 
+import os
 import secrets
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from api import Api, command
@@ -16,7 +18,7 @@ ONE_SLOT = ["--cpus", 1, "--backends", "serial"]
 def holders(folder, text):
     """The files under `folder` in which `text` stands."""
     found = []
-    for path in folder.rglob("*"):
+    for path in (Path(parent, name) for parent, _, names in os.walk(folder) for name in names):
         with suppress(OSError):
             if path.is_file() and text.encode() in path.read_bytes():
                 found.append(path)

@@ -91,14 +91,16 @@ std::optional<fs::path> writable_folder(const Settings& settings, const JobBrief
   return innermost.second ? std::optional(std::move(folder)) : std::nullopt;
 }
 
-void warn_of_closed_shares(const Settings& settings) {
+// A share that packs cannot read is not offered. In a writable one, a job may name a folder that is open.
+void review_shares(Settings& settings) {
   if (settings.confinement.method == Method::off) return;
-  for (const std::string& share : settings.shares) {
+  std::erase_if(settings.shares, [&](const std::string& share) {
     const bool writable = std::ranges::count(settings.confinement.writable_shares, share) > 0;
-    if (!sandbox::is_closed_to_packs(share, writable)) continue;
-    log::warn("this worker is root, so its packs run as nobody, who may not {} {}: 'chown nobody' lets them",
+    if (!sandbox::is_closed_to_packs(share, writable)) return false;
+    log::warn("this worker is root, so its packs run as nobody, who may not {} {}: open it, and restart",
               writable ? "write to" : "read", share);
-  }
+    return !writable;
+  });
 }
 
 // Packs' files may lie on another disk than the outbox.
@@ -150,7 +152,7 @@ void choose_method(Settings& settings) {
 void choose_confinement(Settings& settings) {
   if (settings.confinement.idle_priority) sandbox::lower_control_group();
   choose_method(settings);
-  warn_of_closed_shares(settings);
+  review_shares(settings);
   Confinement& confinement = settings.confinement;
   if (takes_commands(confinement)) return log::info("sandbox: {}", describe(confinement));
   confinement.remedy = sandbox::remedy_for_sandbox(settings.data);

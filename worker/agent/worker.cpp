@@ -72,7 +72,8 @@ hardware::Findings look_around(const Settings& settings, int cpus, const std::st
 MachineMarks marks_of_machine(const Settings& settings) {
   constexpr std::size_t mark_digits = 16;
   MachineMarks marks = settings.machine ? std::vector{*settings.machine} : hardware::identifying_facts();
-  for (std::string& mark : marks) mark = sha256("traygrid machine\n" + mark).substr(0, mark_digits);
+  for (std::string& mark : marks)
+    mark = sha256(fmt::format("traygrid machine\n{}", mark)).substr(0, mark_digits);
   return marks;
 }
 

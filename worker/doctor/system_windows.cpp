@@ -59,7 +59,7 @@ void connect_to(int port) {
   check_call(::WSAGetLastError() == WSAEWOULDBLOCK, "cannot connect");
   fd_set connected{1, {socket.get()}};
   fd_set refused = connected;
-  const timeval patience{.tv_sec = 1};
+  timeval patience{.tv_sec = 1};
   ::select(0, nullptr, &connected, &refused, &patience);
   if (connected.fd_count == 0) throw unavailable("cannot connect: the listener does not answer");
 }

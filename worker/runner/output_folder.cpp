@@ -152,7 +152,8 @@ void OutputFolder::make_way(const std::string& name, const fs::path& draft) cons
     write_note(last_replaced, replaced.names().back());
     fs::path made = folder_;
     for (const fs::path& step : (fs::path(replaced.names().back()) / name).parent_path()) {
-      if (fs::is_directory(fs::symlink_status(made /= step)))
+      made /= step;
+      if (fs::is_directory(fs::symlink_status(made)))
         take_after_parent(made);
       else
         break;

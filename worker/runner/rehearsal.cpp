@@ -34,9 +34,10 @@ struct Path {
   }
 };
 
-class Run {
+class RehearsedJob {
  public:
-  Run(const plugin::Library& library, const plugin::Rehearsal& job, fs::path folder, const Announce& announce)
+  RehearsedJob(const plugin::Library& library, const plugin::Rehearsal& job, fs::path folder,
+               const Announce& announce)
       : library_(library), params_(job.params), folder_(std::move(folder)), announce_(announce) {
     for (const File& input : job.inputs) inputs_.add(input.name, input.path);
     for (const Backend backend : {Backend::serial, Backend::openmp, Backend::opencl, Backend::cuda})
@@ -160,7 +161,7 @@ class Run {
 
 void rehearse(const plugin::Library& library, const plugin::Rehearsal& job, const fs::path& folder,
               const Announce& announce, plugin::TrialReport& report) {
-  Run(library, job, folder, announce).play(report);
+  RehearsedJob(library, job, folder, announce).play(report);
 }
 
 }  // namespace traygrid::runner

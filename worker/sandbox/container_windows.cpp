@@ -43,6 +43,7 @@ void Container::take_free_name() {
 
 // One that is there already may hold what another job has left.
 void Container::create() {
+  if (!caveat().empty()) return;
   PSID sid = nullptr;
   const auto make = [&] {
     return ::CreateAppContainerProfile(name_.c_str(), L"Traygrid", L"Runs packs for the grid", nullptr, 0,
@@ -53,7 +54,6 @@ void Container::create() {
     ::DeleteAppContainerProfile(name_.c_str());
     result = make();
   }
-  if (result == E_NOTIMPL && !caveat().empty()) return;
   if (FAILED(result)) throw unavailable("cannot make an AppContainer: {}", error_text(result));
   sid_.reset(sid);
 }

@@ -96,6 +96,7 @@ Findings search(const std::string& tree, const std::stop_token& stop = {}) {
 Paths list_trees(Paths& found) {
   std::error_code absent;
   std::vector<fs::path> parents;
+  parents.reserve(parents_of_trees.size());
   for (const char* parent : parents_of_trees) parents.push_back(fs::canonical(parent, absent));
   std::vector<fs::path> tops(other_trees.begin(), other_trees.end());
   for (const fs::path& parent : parents) {

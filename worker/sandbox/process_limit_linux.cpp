@@ -118,7 +118,7 @@ std::optional<int> processes_if_used_up(const std::vector<int>& pack) {
   if (tasks > most_tasks_of_pack() + tasks_of_runner) return tasks;
   const auto limit = account_limit();
   const bool meets_limit =
-      limit && std::cmp_greater(tasks, std::max<rlim_t>(reserve_of(*limit), 2 * tasks_of_runner)) &&
+      limit && std::cmp_greater(tasks, std::max(reserve_of(*limit), rlim_t{2} * tasks_of_runner)) &&
       tasks_of_account() + tasks_of_runner > *limit - reserve_of(*limit);
   return meets_limit || (tasks >= many_tasks && !can_start_threads(1)) ? std::optional(tasks) : std::nullopt;
 }

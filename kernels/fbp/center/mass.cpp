@@ -10,18 +10,18 @@
 namespace traygrid::fbp {
 namespace {
 
-using Series = std::vector<double>;  // A value for each view.
+using PerView = std::vector<double>;  // A value for each view.
 
 constexpr int edge_share = 32;  // One part in this many, at either side, is taken for background.
 constexpr double largest_mass_change = 0.2;   // More means that the object leaves the field of view.
 constexpr double largest_standard_error = 1;  // Pixels.
 
-double dot(const Series& one, const Series& other) {
+double dot(const PerView& one, const PerView& other) {
   return std::inner_product(one.begin(), one.end(), other.begin(), 0.0);
 }
 
 // Subtracts the multiple of `direction` that fits best.
-Series without(Series values, const Series& direction) {
+PerView without(PerView values, const PerView& direction) {
   const double length = dot(direction, direction);
   const double share = length > 0 ? dot(values, direction) / length : 0;
   for (std::size_t i = 0; i < values.size(); ++i) values[i] -= share * direction[i];
@@ -38,11 +38,11 @@ class SinusoidRemover {
     sine_ = without(sine_, cosine_);
   }
 
-  Series operator()(const Series& values) const { return without(without(values, cosine_), sine_); }
+  PerView operator()(const PerView& values) const { return without(without(values, cosine_), sine_); }
 
  private:
-  Series cosine_;
-  Series sine_;  // Made orthogonal to the cosine.
+  PerView cosine_;
+  PerView sine_;  // Made orthogonal to the cosine.
 };
 
 // What the detector's two edges see.
@@ -53,13 +53,13 @@ struct Background {
 
 Background background_of(const Probes& probes, int probe) {
   const int width = std::max(1, probes.columns / edge_share);
-  Series edges;  // Left and right by turns.
+  PerView edges;  // Left and right by turns.
   for (int view = 0; view < probes.views(); ++view) {
     for (const auto edge : {probes.line(probe, view).first(width), probes.line(probe, view).last(width)}) {
       edges.push_back(std::accumulate(edge.begin(), edge.end(), 0.0) / width);
     }
   }
-  Series sorted = edges;
+  PerView sorted = edges;
   std::ranges::sort(sorted);
   Background background{.level = sorted[sorted.size() / 2]};
   for (std::size_t i = 2; i < edges.size(); ++i) {
@@ -70,13 +70,13 @@ Background background_of(const Probes& probes, int probe) {
 }
 
 struct Moments {
-  Series masses;
-  Series firsts;
+  PerView masses;
+  PerView firsts;
 };
 
 Moments moments_of(const Probes& probes, int probe, double level) {
   const double middle = (probes.columns - 1) / 2.0;
-  Moments moments{Series(probes.views()), Series(probes.views())};
+  Moments moments{PerView(probes.views()), PerView(probes.views())};
   for (int view = 0; view < probes.views(); ++view) {
     const std::span<const float> line = probes.line(probe, view);
     for (int column = 0; column < probes.columns; ++column) {
@@ -91,17 +91,17 @@ Moments moments_of(const Probes& probes, int probe, double level) {
 
 std::optional<MassFit> center_by_mass(const Probes& probes) {
   const SinusoidRemover remove_sinusoid(probes.angles);
-  const Series ones(probes.views(), 1.0);
-  const Series unit_offset = remove_sinusoid(ones);
-  Series effects;   // What a centre of 1 would leave in the moments, for all probes in a row,
-  Series leftover;  // and what is left in them.
+  const PerView ones(probes.views(), 1.0);
+  const PerView unit_offset = remove_sinusoid(ones);
+  PerView effects;   // What a centre of 1 would leave in the moments, for all probes in a row,
+  PerView leftover;  // and what is left in them.
   double mass_squares = 0;
   double change_squares = 0;  // How the masses vary, and how much of them the edges leave in doubt.
   for (int probe = 0; probe < probes.count(); ++probe) {
     const Background background = background_of(probes, probe);
     const Moments moments = moments_of(probes, probe, background.level);
     const double mass = dot(moments.masses, ones) / probes.views();
-    const Series changes = without(moments.masses, ones);
+    const PerView changes = without(moments.masses, ones);
     mass_squares += mass * mass * probes.views();
     change_squares +=
         dot(changes, changes) + background.variance * probes.columns * probes.columns * probes.views();
@@ -114,7 +114,7 @@ std::optional<MassFit> center_by_mass(const Probes& probes) {
       change_squares > largest_mass_change * largest_mass_change * mass_squares) {
     return std::nullopt;
   }
-  const Series residuals = without(leftover, effects);
+  const PerView residuals = without(leftover, effects);
   const MassFit fit{.center = (probes.columns - 1) / 2.0 + dot(leftover, effects) / leverage,
                     .standard_error = std::sqrt(dot(residuals, residuals) / freedom / leverage)};
   const bool is_on_detector = fit.center >= 0 && fit.center <= probes.columns - 1;

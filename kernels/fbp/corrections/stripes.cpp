@@ -42,7 +42,7 @@ float at(const Profile& profile, int index) {
 }
 
 // Of the values from `first` to `last`, inclusive.
-float median(const Profile& profile, int first, int last) {
+float median_between(const Profile& profile, int first, int last) {
   Profile window(last - first + 1);
   for (int index = first; index <= last; ++index) window[index - first] = at(profile, index);
   const auto middle = window.begin() + std::ssize(window) / 2;
@@ -52,7 +52,7 @@ float median(const Profile& profile, int first, int last) {
 
 Profile running_median(const Profile& profile, int radius) {
   Profile medians(profile.size());
-  for (int i = 0; i < std::ssize(profile); ++i) medians[i] = median(profile, i - radius, i + radius);
+  for (int i = 0; i < std::ssize(profile); ++i) medians[i] = median_between(profile, i - radius, i + radius);
   return medians;
 }
 
@@ -152,8 +152,8 @@ bool is_stripe_edge(const Profile& slopes, const Profile& spikes, int index) {
   bool is_undone = false;
   for (int other = index - narrow_columns; other <= index + narrow_columns; ++other)
     is_undone = is_undone || std::abs(at(spikes, other) + spike) < std::abs(spike) / 2;
-  const float bend = median(slopes, index + 1, index + 1 + spike_radius) -
-                     median(slopes, index - 1 - spike_radius, index - 1);
+  const float bend = median_between(slopes, index + 1, index + 1 + spike_radius) -
+                     median_between(slopes, index - 1 - spike_radius, index - 1);
   return std::abs(spike) > (is_undone ? narrow_spike_over_bend : spike_over_bend) * std::abs(bend);
 }
 

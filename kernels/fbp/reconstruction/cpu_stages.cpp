@@ -39,7 +39,7 @@ class CpuStages final : public Stages {
   int views_at_once() const override { return static_cast<int>(views_.size()); }
   int rows_at_once() const override { return geometry_.columns; }
 
-  void filter(const Batch& batch, Range views) override {
+  void filter(const Batch& batch, Extent views) override {
     parallel_for(threads_, views.count, [&](int item, int thread) {
       const int view = views.first + item;
       float* bins = filtered_.get() + item * bins_ * batch_slices;
@@ -52,7 +52,7 @@ class CpuStages final : public Stages {
     });
   }
 
-  void back_project(const Batch& batch, Range views, Range /*rows*/) override {
+  void back_project(const Batch& batch, Extent views, Extent /*rows*/) override {
     const int middle = geometry_.columns / 2;
     const int across = (geometry_.columns + cpu_tile_side - 1) / cpu_tile_side;
     parallel_for(threads_, across * across, [&](int item, int thread) {

@@ -105,16 +105,16 @@ class FourierStages final : public Stages {
   int views_at_once() const override { return static_cast<int>(spokes_.size()); }
   int rows_at_once() const override { return side_; }
 
-  void filter(const Batch& batch, Range views) override {
-    share_out(split(views, views_in_item), [&](Range some, Bench& bench) {
+  void filter(const Batch& batch, Extent views) override {
+    share_out(split(views, views_in_item), [&](Extent some, Bench& bench) {
       for (int view = some.first; view < some.end(); ++view) transform_view(batch, view, bench.view);
     });
   }
 
-  void back_project(const Batch& batch, Range /*views*/, Range /*rows*/) override {
+  void back_project(const Batch& batch, Extent /*views*/, Extent /*rows*/) override {
     share_out(split({0, grid_ + margin}, band_rows),
-              [&](Range rows, Bench& bench) { transform_band(rows, bench); });
-    share_out(strips_, [&](Range columns, Bench& bench) {
+              [&](Extent rows, Bench& bench) { transform_band(rows, bench); });
+    share_out(strips_, [&](Extent columns, Bench& bench) {
       load_strip(columns, bench.strip.values());
       bench.strip.backward();
       store_strip(columns, bench.strip.values(), batch);
@@ -130,7 +130,7 @@ class FourierStages final : public Stages {
     std::vector<Complex> band;
   };
 
-  void share_out(const std::vector<Range>& parts, const std::function<void(Range, Bench&)>& work) {
+  void share_out(const std::vector<Extent>& parts, const std::function<void(Extent, Bench&)>& work) {
     parallel_for(threads_, static_cast<int>(parts.size()),
                  [&](int item, int thread) { work(parts[item], benches_[thread]); });
   }
@@ -139,7 +139,7 @@ class FourierStages final : public Stages {
   int place_of_cell(int cell) const { return cell > grid_ / 2 ? cell - 1 - grid_ / 2 : cell - 1 + grid_ / 2; }
   int place_of_pixel(int pixel) const { return pixel - side_ / 2 + (pixel < side_ / 2 ? grid_ : 0); }
 
-  Complex* cropped_row(Range strip, int row) {
+  Complex* cropped_row(Extent strip, int row) {
     return &cropped_[static_cast<std::size_t>(strip.first) * (grid_ + margin) +
                      static_cast<std::size_t>(row) * strip_columns];
   }
@@ -157,7 +157,7 @@ class FourierStages final : public Stages {
     multiply_spectra(weight, values.first(half), response_.data(), &spectra_[view * length_ + half]);
   }
 
-  void transform_band(Range rows, Bench& bench) {
+  void transform_band(Extent rows, Bench& bench) {
     std::ranges::fill(bench.band, Complex());
     const Spokes spokes{spokes_, to_fixed(grid_ / 2.0 + 0.5 / phases), length_ / 2 - 1};
     spread_spokes(spokes, weights_, rows, bench.band.data(), pitch_);
@@ -167,7 +167,7 @@ class FourierStages final : public Stages {
       for (int cell = 0; cell < margin; ++cell) cells[cell] += cells[grid_ + cell];
       std::rotate_copy(cells, cells + grid_ / 2 + 1, cells + grid_, values.begin());
       bench.row.backward();
-      for (const Range strip : strips_) {
+      for (const Extent strip : strips_) {
         Complex* kept = cropped_row(strip, row);
         for (int i = 0; i < strip.count; ++i) kept[i] = values[place_of_pixel(strip.first + i)];
       }
@@ -175,7 +175,7 @@ class FourierStages final : public Stages {
   }
 
   // Eight rows at a time, which fill a cache line of each column.
-  void load_strip(Range strip, std::span<Complex> columns) {
+  void load_strip(Extent strip, std::span<Complex> columns) {
     constexpr int rows_at_a_time = 8;
     for (int row = 0; row < margin; ++row) {
       for (int i = 0; i < strip.count; ++i) cropped_row(strip, row)[i] += cropped_row(strip, grid_ + row)[i];
@@ -190,7 +190,7 @@ class FourierStages final : public Stages {
     }
   }
 
-  void store_strip(Range strip, std::span<const Complex> columns, const Batch& batch) const {
+  void store_strip(Extent strip, std::span<const Complex> columns, const Batch& batch) const {
     const std::size_t side = side_;
     for (int row = 0; row < side_; ++row) {
       float* real = &batch.slices[row * side + strip.first];
@@ -213,7 +213,7 @@ class FourierStages final : public Stages {
   std::size_t pitch_;
   std::vector<Complex> response_;
   std::vector<float> gains_;  // Undo the spreading, for each row or column.
-  std::vector<Range> strips_;
+  std::vector<Extent> strips_;
   std::vector<Complex> spectra_;  // [view][length_], from the lowest frequency.
   std::vector<Complex> cropped_;  // [strip][row of the grid][strip_columns]
   std::vector<Spoke> spokes_;

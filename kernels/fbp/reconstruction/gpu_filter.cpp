@@ -45,7 +45,7 @@ GpuFilter::GpuFilter(Gpu& gpu, GpuProgram& program, const Geometry& geometry)
   weights_ = gpu.upload(std::vector<float>(geometry.weights.begin(), geometry.weights.end()));
 }
 
-void GpuFilter::run(const GpuSinograms& sinograms, Range views, GpuBuffer& bins) {
+void GpuFilter::run(const GpuSinograms& sinograms, Extent views, GpuBuffer& bins) {
   launch(*first_pass_, views.count,
          {&bins, roots_.get(), length_, &sinograms.buffer, sinograms.slices, sinograms.views.count, columns_,
           weights_.get(), views.first, views.first - sinograms.views.first});

@@ -9,7 +9,7 @@ namespace traygrid::fbp {
 struct GpuSinograms {
   const GpuBuffer& buffer;  // [slices][views.count][column]
   int slices = 0;
-  Range views;
+  Extent views;
 };
 
 class GpuFilter {
@@ -20,7 +20,7 @@ class GpuFilter {
   int length() const { return length_; }
   const GpuBuffer& weights() const { return *weights_; }
   // Filters some of the `sinograms`' views into `bins`, [views.count][length][batch_slices].
-  void run(const GpuSinograms& sinograms, Range views, GpuBuffer& bins);
+  void run(const GpuSinograms& sinograms, Extent views, GpuBuffer& bins);
 
  private:
   int view_threads() const;

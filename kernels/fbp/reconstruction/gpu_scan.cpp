@@ -56,14 +56,14 @@ Portion GpuScan::fit(std::size_t row_bytes, std::size_t view_bytes, std::size_t 
           std::min({views, most_views, static_cast<int>((bytes - spare_bytes) / view_bytes)})};
 }
 
-void GpuScan::send(const Batch& batch, Range slices, Range part, GpuBuffer& sinograms) const {
+void GpuScan::send(const Batch& batch, Extent slices, Extent part, GpuBuffer& sinograms) const {
   for (int slice = slices.first; slice < slices.end(); ++slice) {
     const auto bytes = std::as_bytes(lines(batch.sinograms, columns, slice * views + part.first, part.count));
     sinograms.start_write((slice - slices.first) * bytes.size(), bytes);
   }
 }
 
-void GpuScan::fetch(const Batch& batch, Range rows, GpuBuffer& slices) const {
+void GpuScan::fetch(const Batch& batch, Extent rows, GpuBuffer& slices) const {
   for (int slice = 0; slice < batch.count; ++slice) {
     const auto bytes =
         std::as_writable_bytes(lines(batch.slices, columns, slice * columns + rows.first, rows.count));

@@ -29,9 +29,9 @@ struct GpuScan {
   // Throws `unavailable` if there is no room for even one view.
   Portion fit(std::size_t row_bytes, std::size_t view_bytes, std::size_t spare_bytes = 0) const;
   // Starts to move [slices][views][column] to the device.
-  void send(const Batch& batch, Range slices, Range part, GpuBuffer& sinograms) const;
+  void send(const Batch& batch, Extent slices, Extent part, GpuBuffer& sinograms) const;
   // Starts to move [batch.count][rows][column] from it.
-  void fetch(const Batch& batch, Range rows, GpuBuffer& slices) const;
+  void fetch(const Batch& batch, Extent rows, GpuBuffer& slices) const;
 
   Gpu& gpu;
   int columns;

@@ -50,12 +50,12 @@ class GpuStages final : public Stages {
   int views_at_once() const override { return portion_.views; }
   int rows_at_once() const override { return portion_.rows; }
 
-  void filter(const Batch& batch, Range views) override {
+  void filter(const Batch& batch, Extent views) override {
     scan_->send(batch, {0, batch.count}, views, *sinograms_);
     scan_->filter.run({*sinograms_, batch.count, views}, views, *bins_);
   }
 
-  void back_project(const Batch& batch, Range views, Range rows) override {
+  void back_project(const Batch& batch, Extent views, Extent rows) override {
     gpu_.launch(*tiles_.kernel, {tiles_over(scan_->columns), tiles_over(rows.count), tiles_.threads},
                 {slices_.get(), scan_->columns, rows.first, rows.count, bins_.get(), scan_->filter.length(),
                  scan_->directions.get(), views.first, views.count, fixed_point(scan_->center)});

@@ -22,8 +22,8 @@ constexpr int interleave = 6;
 constexpr int spokes_ahead = 2;
 
 // The samples whose first row is from `low` to before `high`.
-HWY_INLINE Range samples_between(const Spokes& spokes, const Spoke& spoke, std::int64_t low,
-                                 std::int64_t high) {
+HWY_INLINE Extent samples_between(const Spokes& spokes, const Spoke& spoke, std::int64_t low,
+                                  std::int64_t high) {
   const std::int64_t from = low * (std::int64_t{1} << gridding_fraction_bits) - spokes.origin;
   const std::int64_t to = high * (std::int64_t{1} << gridding_fraction_bits) - spokes.origin;
   const std::int64_t last = spokes.last_sample;
@@ -60,14 +60,14 @@ HWY_INLINE void spread_sample(const std::complex<float>& sample, const float* ac
 #endif
 }
 
-HWY_INLINE void prefetch(const Spoke& spoke, Range samples) {
+HWY_INLINE void prefetch(const Spoke& spoke, Extent samples) {
   constexpr int samples_in_line = 8;
   constexpr int most = 64;  // The processor itself foresees a longer run.
   for (int k = 0; k < std::min(samples.count + samples_in_line, most); k += samples_in_line)
     __builtin_prefetch(spoke.samples + samples.first + std::min(k, samples.count));
 }
 
-void spread_spokes(const Spokes& spokes, const GriddingWeights& weights, Range rows,
+void spread_spokes(const Spokes& spokes, const GriddingWeights& weights, Extent rows,
                    std::complex<float>* cells, std::size_t pitch) {
   const std::int64_t top = rows.first - (gridding_taps - 1);
   const std::int64_t row_origin = spokes.origin - top * (std::int64_t{1} << gridding_fraction_bits);
@@ -78,7 +78,7 @@ void spread_spokes(const Spokes& spokes, const GriddingWeights& weights, Range r
     const Spoke& coming = spokes.all[std::min(index + spokes_ahead, spokes.all.size() - 1)];
     prefetch(coming, samples_between(spokes, coming, top, rows.end()));
     const Spoke spoke = spokes.all[index];
-    const Range samples = samples_between(spokes, spoke, top, rows.end());
+    const Extent samples = samples_between(spokes, spoke, top, rows.end());
     for (int start = samples.first; start < samples.first + interleave; ++start) {
       std::int64_t column = spokes.origin + start * spoke.column_step;
       std::int64_t row = row_origin + start * spoke.row_step;
@@ -121,7 +121,7 @@ namespace traygrid::fbp {
 HWY_EXPORT(spread_spokes);
 HWY_EXPORT(multiply_spectra);
 
-void spread_spokes(const Spokes& spokes, const GriddingWeights& weights, Range rows,
+void spread_spokes(const Spokes& spokes, const GriddingWeights& weights, Extent rows,
                    std::complex<float>* cells, std::size_t pitch) {
   HWY_DYNAMIC_DISPATCH(spread_spokes)(spokes, weights, rows, cells, pitch);
 }

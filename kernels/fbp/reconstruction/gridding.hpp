@@ -33,7 +33,7 @@ struct Spokes {
 };
 
 // Adds all that reaches `rows` to `cells`, which has gridding_taps - 1 rows more on either side.
-void spread_spokes(const Spokes& spokes, const GriddingWeights& weights, Range rows,
+void spread_spokes(const Spokes& spokes, const GriddingWeights& weights, Extent rows,
                    std::complex<float>* cells, std::size_t pitch);
 
 // products[k] = scale * one[k] * other[k]

@@ -42,7 +42,7 @@ class StagedReconstructor final : public Reconstructor {
     const std::size_t slice_size = static_cast<std::size_t>(columns_) * columns_;
     const std::size_t count = sinograms.size() / sinogram_size;
     assert(sinograms.size() == count * sinogram_size && slices.size() == count * slice_size);
-    for (const Range batch : split({0, static_cast<int>(count)}, preferred_slices())) {
+    for (const Extent batch : split({0, static_cast<int>(count)}, preferred_slices())) {
       reconstruct_batch({batch.count,
                          sinograms.subspan(batch.first * sinogram_size, batch.count * sinogram_size),
                          slices.subspan(batch.first * slice_size, batch.count * slice_size)});
@@ -54,8 +54,8 @@ class StagedReconstructor final : public Reconstructor {
 
  private:
   void reconstruct_batch(const Batch& batch) {
-    for (const Range rows : split({0, columns_}, stages_->rows_at_once())) {
-      for (const Range views : split({0, views_}, stages_->views_at_once())) {
+    for (const Extent rows : split({0, columns_}, stages_->rows_at_once())) {
+      for (const Extent views : split({0, views_}, stages_->views_at_once())) {
         stages_->filter(batch, views);
         stages_->back_project(batch, views, rows);
       }

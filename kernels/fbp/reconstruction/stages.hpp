@@ -25,15 +25,15 @@ struct Batch {
   std::span<float> slices;           // [slice][row][column]
 };
 
-struct Range {
+struct Extent {
   int first = 0;
   int count = 0;
 
   int end() const { return first + count; }
 };
 
-inline std::vector<Range> split(Range range, int longest) {
-  std::vector<Range> parts;
+inline std::vector<Extent> split(Extent range, int longest) {
+  std::vector<Extent> parts;
   for (int first = range.first; first < range.end(); first += longest)
     parts.push_back({first, std::min(longest, range.end() - first)});
   return parts;
@@ -52,10 +52,10 @@ class Stages {
   virtual int views_at_once() const = 0;
   virtual int rows_at_once() const = 0;
   // Weights and filters these views, and keeps them in place of the last.
-  virtual void filter(const Batch& batch, Range views) = 0;
+  virtual void filter(const Batch& batch, Extent views) = 0;
   // Adds the views just filtered to these rows. The first view starts the rows afresh; after the last, they
   // are on their way to `batch.slices`.
-  virtual void back_project(const Batch& batch, Range views, Range rows) = 0;
+  virtual void back_project(const Batch& batch, Extent views, Extent rows) = 0;
   // Waits until all batches so far have arrived.
   virtual void finish() {}
 };

@@ -46,7 +46,7 @@ class TensorStages final : public Stages {
     wide_ = gpu_.allocate(filtered_views_ * wide_view_bytes);
     narrow_ = gpu_.allocate(narrow_bin_bytes * portion_.views * span_);
     for (auto& half : sinograms_) half = gpu_.allocate(wide_bin_bytes * portion_.views * columns);
-    for (const Range band : split({0, portion_.rows}, band_rows_))
+    for (const Extent band : split({0, portion_.rows}, band_rows_))
       bands_.push_back(gpu_.allocate(pixel_bytes * band.count * columns));
   }
 
@@ -54,15 +54,15 @@ class TensorStages final : public Stages {
   int views_at_once() const override { return portion_.views; }
   int rows_at_once() const override { return portion_.rows; }
 
-  void filter(const Batch& batch, Range views) override {
+  void filter(const Batch& batch, Extent views) override {
     gpu_.launch(*clear_peaks_, {.group_threads = tensor_slices / 2}, {peaks_.get()});
-    for (const Range half : split({0, batch.count}, bin_slices)) {
+    for (const Extent half : split({0, batch.count}, bin_slices)) {
       GpuBuffer& sinograms = *sinograms_.at(half.first / bin_slices);
       scan_->send(batch, half, views, sinograms);
       gpu_.launch(*find_peaks_, {views.count, half.count, line_threads},
                   {peaks_.get(), half.first, &sinograms, views.count, scan_->columns,
                    &scan_->filter.weights(), views.first});
-      for (const Range part : split(views, filtered_views_)) {
+      for (const Extent part : split(views, filtered_views_)) {
         scan_->filter.run({sinograms, half.count, views}, part, *wide_);
         gpu_.launch(*narrow_bins_, {divide_up(2 * span_, line_threads), part.count, line_threads},
                     {narrow_.get(), span_, part.first - views.first, half.first, wide_.get(),
@@ -71,8 +71,8 @@ class TensorStages final : public Stages {
     }
   }
 
-  void back_project(const Batch& batch, Range views, Range rows) override {
-    for (const Range band : split(rows, band_rows_)) {
+  void back_project(const Batch& batch, Extent views, Extent rows) override {
+    for (const Extent band : split(rows, band_rows_)) {
       GpuBuffer& slices = *bands_[(band.first - rows.first) / band_rows_];
       gpu_.launch(
           *back_project_,

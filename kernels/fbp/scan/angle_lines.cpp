@@ -30,7 +30,8 @@ std::vector<std::string_view> split_at(std::string_view text, std::string_view d
 }
 
 // Typographic signs become plain, and what only decorates a number goes.
-std::string without_decoration(std::string text) {
+std::string without_decoration(std::string_view line) {
+  std::string text(line);
   for (const char* minus : {"\u2212", "\u2013", "\u2010", "\u2011"}) text = replace_all(text, minus, "-");
   for (const char* mark : {"°", "º", "\u00A0", "\u202F", "\u2009", "[", "]", "{", "}", "=", "'"}) {
     text = replace_all(text, mark, " ");

@@ -26,7 +26,7 @@ struct Member {
 };
 
 // By pattern: the name in lower case, without extension, and with '#' for each number.
-using Series = std::map<std::string, std::vector<Member>>;
+using MembersByPattern = std::map<std::string, std::vector<Member>>;
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
@@ -46,7 +46,7 @@ std::size_t number_length(std::string_view stem, std::size_t start) {
   return end - start;
 }
 
-void add_to_series(const std::string& name, Series& series) {
+void add_to_series(const std::string& name, MembersByPattern& series) {
   const std::string stem = lower_case(without_extension(base_name(name)));
   std::string pattern;
   Member member{.name = name};
@@ -84,9 +84,10 @@ std::string folder_advice(const Files& files, const std::string& folder) {
   return fmt::format("name the folder that does{}, or a single file", likely ? ", perhaps " + *likely : "");
 }
 
-Series list_series(const Files& files, const std::string& folder, const std::vector<std::string>& excluded) {
+MembersByPattern list_series(const Files& files, const std::string& folder,
+                             const std::vector<std::string>& excluded) {
   const auto normal = [](const std::string& name) { return std::filesystem::path(name).lexically_normal(); };
-  Series series;
+  MembersByPattern series;
   for (const std::string& name : files.list(folder)) {
     if (is_tiff_name(name) && std::ranges::count(excluded, normal(name), normal) == 0)
       add_to_series(name, series);
@@ -131,8 +132,8 @@ Role role_of(const std::string& pattern, const std::string& projection_pattern) 
 
 // The longest series; but one that is plainly not flats or darks goes first, since there may be more of
 // those.
-const std::string& projection_pattern(const Series& series) {
-  const auto merit = [](const Series::value_type& entry) {
+const std::string& projection_pattern(const MembersByPattern& series) {
+  const auto merit = [](const MembersByPattern::value_type& entry) {
     const bool is_plain = role_of(entry.first, "") == Role::unknown;
     return std::tuple(is_plain && entry.second.size() > 1, entry.second.size(), is_plain);
   };
@@ -229,7 +230,7 @@ Images read_reference_folder(const Files& files, const std::string& folder, Role
 
 Recording read_tiff_folder(const Files& files, const std::string& folder,
                            const std::vector<std::string>& excluded) {
-  const Series series = list_series(files, folder, excluded);
+  const MembersByPattern series = list_series(files, folder, excluded);
   const std::string& main_pattern = projection_pattern(series);
   const std::vector<Member>& projections = series.at(main_pattern);
   check_order(projections);

@@ -3,7 +3,7 @@
 #define TRAYGRID_RMSF_GPU_CONSTANTS_H
 
 enum {
-  sum_threads = 64,     // In a group.
+  rmsf_threads = 64,    // In a group.
   moment_atoms = 1024,  // In a chunk.
   moment_floats = 13,   // The floats of struct Moments.
   placement_floats = 12,

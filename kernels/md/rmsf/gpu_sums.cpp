@@ -40,7 +40,7 @@ class GpuSums final : public FrameSums {
       room_ = count;
     }
     frames_->write(0, std::as_bytes(frames));
-    gpu_.launch(*find_moments_, {.groups_x = chunks, .groups_y = count, .group_threads = sum_threads},
+    gpu_.launch(*find_moments_, {.groups_x = chunks, .groups_y = count, .group_threads = rmsf_threads},
                 {frames_.get(), reference_.get(), static_cast<int>(stride_), chunks, moments_.get()});
     moments_->read(0, std::as_writable_bytes(std::span(moments)));
     return moments;
@@ -50,7 +50,8 @@ class GpuSums final : public FrameSums {
     const auto stride = static_cast<int>(stride_);
     placements_->write(0, std::as_bytes(std::span(placements)));
     gpu_.launch(
-        *find_spread_, {.groups_x = (stride + sum_threads - 1) / sum_threads, .group_threads = sum_threads},
+        *find_spread_,
+        {.groups_x = (stride + rmsf_threads - 1) / rmsf_threads, .group_threads = rmsf_threads},
         {frames_.get(), placements_.get(), stride, static_cast<int>(placements.size()), spread_.get()});
     std::vector<float> rows(4 * stride_);
     spread_->read(0, std::as_writable_bytes(std::span(rows)));

@@ -2,14 +2,14 @@
 // sums.hpp gives the layouts.
 
 // A group for each chunk of atoms (x) in each frame (y).
-SIZED_KERNEL(sum_threads, 8)
+SIZED_KERNEL(rmsf_threads, 8)
 find_moments(GLOBAL const float* RESTRICT frames, GLOBAL const float* RESTRICT reference, int stride,
              int chunks, GLOBAL float* RESTRICT moments) {
-  SHARED float parts[sum_threads * moment_floats];
+  SHARED float parts[rmsf_threads * moment_floats];
   GLOBAL const float* frame = frames + (int64)GROUP_Y * 3 * stride;
   float sums[moment_floats] = {0.0f};
   const int end = min(stride, (GROUP_X + 1) * moment_atoms);
-  for (int atom = GROUP_X * moment_atoms + THREAD; atom < end; atom += sum_threads) {
+  for (int atom = GROUP_X * moment_atoms + THREAD; atom < end; atom += rmsf_threads) {
     const float weight = reference[3 * stride + atom];
     UNROLL for (int i = 0; i < 3; ++i) {
       const float p = frame[i * stride + atom];
@@ -22,16 +22,16 @@ find_moments(GLOBAL const float* RESTRICT frames, GLOBAL const float* RESTRICT r
   BARRIER();
   if (THREAD < moment_floats) {
     float sum = 0.0f;
-    for (int part = 0; part < sum_threads; ++part) sum += parts[part * moment_floats + THREAD];
+    for (int part = 0; part < rmsf_threads; ++part) sum += parts[part * moment_floats + THREAD];
     moments[(GROUP_Y * chunks + GROUP_X) * moment_floats + THREAD] = sum;
   }
 }
 
 // A thread for each atom. Welford's running mean keeps a small spread exact, however far from the centroid.
-SIZED_KERNEL(sum_threads, 8)
+SIZED_KERNEL(rmsf_threads, 8)
 find_spread(GLOBAL const float* RESTRICT frames, GLOBAL const float* RESTRICT placements, int stride,
             int count, GLOBAL float* RESTRICT spread) {
-  const int atom = GROUP_X * sum_threads + THREAD;
+  const int atom = GROUP_X * rmsf_threads + THREAD;
   if (atom >= stride) return;
   float mean[3] = {0.0f};
   float squares = 0.0f;

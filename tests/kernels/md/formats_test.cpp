@@ -112,7 +112,7 @@ TEST_CASE("a dump gives the same positions in any columns and any order of the a
         dump_frame("id x y z ix iy iz", "9 -5 0 1 1 0 0\n3 2.5 28.5 16 0 -1 0\n"),
         dump_frame("id x y z xu yu zu ix iy iz", "9 0 0 0 5 0 1 1 1 1\n3 0 0 0 0.5 8.5 16 0 0 0\n")}) {
     CAPTURE(text);
-    File file("ITEM: UNITS\nreal\nITEM: TIME\n0.5\n" + text + text + "\n");
+    File file(fmt::format("ITEM: UNITS\nreal\nITEM: TIME\n0.5\n{0}{0}\n", text));
     CHECK(file.frames() == Frames(2, {{0.5, 8.5, 16}, {5, 0, 1}}));
     const Cell cell = *file.index().frames[1].cell;
     CHECK(cell.edges == std::array<Vector, 3>{{{10, 0, 0}, {2, 20, 0}, {-1, -3, 30}}});

@@ -304,7 +304,7 @@ TEST_CASE("selections mean what they do in VMD and MDAnalysis") {
       {"name != CA && !(resid > 1)", {0, 2}},
       {"chain A to C", {0, 1, 2, 3, 4}},
       {"resname lt CA", {0, 1, 2}},
-      {"name \"C[A5]'?\" and not resname =~ \".*L.\"", {4, 5}},
+      {R"(name "C[A5]'?" and not resname =~ ".*L.")", {4, 5}},
       {"name '*' N", {0}},
       {"resid 12A", {4}},
       {"resid 1 to 12 and not resid 12B to 13", {0, 1, 2, 4}},
