@@ -136,6 +136,7 @@ void RunnerProcess::end() {
   }
   child_.reset();
   enclosure_.reset();
+  grants_.reset();  // Windows keeps a folder for as long as a file in it is open.
   std::error_code absent;
   if (!shortcut_.empty()) fs::remove(shortcut_, absent);
   remove_scratch(policy_.folder);
