@@ -16,6 +16,7 @@
 #include "common/os/host.hpp"
 #include "common/pause.hpp"
 #include "common/program.hpp"
+#include "common/protocol/output_of.hpp"
 #include "kernels/app.hpp"
 
 namespace traygrid::cli {
@@ -92,6 +93,9 @@ int conclude_locally(LocalGrid& grid, const LocalInputs& inputs, JobId job, cons
 
 // However the wait ends, Ctrl-C included, the packs that are done are fetched before the grid goes.
 int run_locally(Submission draft, const Invocation& typed) {
+  const auto is_on_grid = [](const auto& option) { return OutputOf::parse(option.second).has_value(); };
+  if (!draft.job_inputs.empty() || std::ranges::any_of(typed.job_options.app_options, is_on_grid))
+    throw bad_input("a private local grid has no other jobs: log in to the grid that has them, or fetch them");
   draft.needs.shares.clear();  // Everything is in place here.
   LocalGrid grid(draft, typed.out);
   LocalInputs inputs(draft, grid.folder() / "inputs", typed.stop);

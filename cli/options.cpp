@@ -20,7 +20,8 @@ void add_command_options(CLI::App& command, JobOptions& job) {
       "Whether a table's 0,5 reaches the command as 0.5, or as it is")
       ->check(one_of({"convert", "keep"}));
   add("--encoding", job.encoding, "NAME", "The table's encoding, such as windows-1250 or shift_jis");
-  add("--input", job.inputs, "PATH", "A file or folder to put in the pack's working folder");
+  add("--input", job.inputs, "PATH", 
+      "A file or folder to put in the pack's working folder; job:12/PATH names another job's result");
   add("--collect", job.collect, "GLOB", "Files to bring back; quote the pattern");
   add("--collect-optional", job.collect_optional, "GLOB", "Files to bring back if they are there");
   add("--env", job.env, "NAME=VALUE", "A variable for the pack's environment");
@@ -53,7 +54,9 @@ void add_job_options(CLI::App& command, JobOptions& job) {
   add("--max-failures", job.max_failures, "N",
       "Stop after so many failed packs; 0 for never [20 if none is done]");
   add("--replicas", job.replicas, "N", "Run each pack on N machines, and accept what most agree on [1]");
-  add("--after", job.after, "JOB", "Begin only once that job is done");
+  add("--after", job.after, "JOB", "Begin only once that job is done; may be repeated")
+      ->allow_extra_args(false)
+      ->delimiter(',');
   command.add_flag("--no-duplicates", job.no_duplicates, "Never run a second copy of a slow pack")
       ->group("For every job");
 }

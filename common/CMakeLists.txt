@@ -11,12 +11,14 @@ traygrid_library(traygrid_protocol
   crypto/random.cpp
   crypto/sha256.cpp
   protocol/admin.cpp
+  protocol/execution.cpp
   protocol/file.cpp
   protocol/index_set.cpp
   protocol/invite.cpp
   protocol/json_fillers.cpp
   protocol/json_reader.cpp
   protocol/json_writer.cpp
+  protocol/output_of.cpp
   protocol/submission.cpp
   protocol/work.cpp
   results/pack_files.cpp

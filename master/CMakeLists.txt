@@ -16,7 +16,9 @@ traygrid_library(traygrid_store
   store/failed_attempts.cpp
   store/failures.cpp
   store/inspection.cpp
+  store/job_inputs.cpp
   store/job_lists.cpp
+  store/job_results.cpp
   store/job_views.cpp
   store/leases.cpp
   store/ledger.cpp

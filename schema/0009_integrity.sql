@@ -87,3 +87,13 @@ CREATE TABLE page_sessions (
 CREATE INDEX audit_of_subject ON audit (subject);
 UPDATE audit SET detail = '' WHERE action IN ('submit', 'delete')
   AND subject IN (SELECT subject FROM audit WHERE action = 'delete');
+
+-- The results of other jobs that a job has yet to take: see master/store/job_inputs.hpp.
+CREATE TABLE job_inputs (
+  job    INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  source INTEGER NOT NULL,
+  path   TEXT NOT NULL,
+  intake TEXT NOT NULL CHECK (intake IN ('shared', 'per-pack', 'pack-by-pack')),
+  PRIMARY KEY (job, source, path)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX job_inputs_of_source ON job_inputs (source);

@@ -1098,7 +1098,10 @@ components:
           description: The job stops when this many packs have failed; 0 for never. By default, at 20 if none is done.
         replicas: { type: integer, minimum: 1, maximum: 9, default: 1 }
         duplicates: { type: boolean, default: true, description: Whether a straggler may get a second copy. }
-        after: { type: [integer, "null"], description: A job that the caller can see and that must be done first. }
+        after:
+          type: [array, integer, "null"]
+          items: { type: integer }
+          description: One job or several, which the caller can see and which must be done first.
     Submission:
       $ref: "#/components/schemas/JobSpec"
       properties:
@@ -1108,6 +1111,9 @@ components:
           properties:
             columns: { $ref: "#/components/schemas/Texts" }
             rows: { type: array, items: { $ref: "#/components/schemas/Texts" } }
+        job_inputs:
+          $ref: "#/components/schemas/Texts"
+          description: Results of other jobs for a command, such as `job:12/{index}/part.txt`. An app names them in its `params`.
         pack_inputs:
           type: object
           description: Files for single packs, by index.

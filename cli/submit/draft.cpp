@@ -53,7 +53,7 @@ Submission draft_job(const JobOptions& options) {
   job.max_failures = options.max_failures;
   job.replicas = options.replicas;
   job.duplicates = !options.no_duplicates;
-  if (options.after) job.after = JobId{*options.after};
+  for (const std::int64_t earlier : options.after) job.after.push_back({earlier});
 
   options.app.empty() ? draft_command(options, job) : draft_app(options, job);
   const std::string default_name = shortened(printable(std::exchange(job.name, options.name.value_or(""))));

@@ -40,7 +40,7 @@ struct JobOptions {
   std::optional<int> max_failures;
   int replicas = JobSpec().replicas;
   bool no_duplicates = false;
-  std::optional<std::int64_t> after;
+  std::vector<std::int64_t> after;
 };
 
 // The job that `options` describe, checked as far as this machine can. Each input has its `path`, and no

@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <charconv>
+#include <mutex>
 #include <set>
 
 #include "cli/submit/draft.hpp"
 #include "common/base/error.hpp"
 #include "common/base/file_options.hpp"
 #include "common/protocol/json_writer.hpp"
+#include "common/protocol/output_of.hpp"
 #include "kernels/app.hpp"
 #include "kernels/local_files.hpp"
 
@@ -68,10 +70,12 @@ std::vector<std::string*> file_params(const AppDescription& app, Params& params,
   for (const Option& option : app.options) {
     Value* value = params.contains(option.name) ? &params.at(option.name) : nullptr;
     if (auto* names = std::get_if<std::vector<std::string>>(value); names && takes_several_files(option)) {
-      for (std::string& name : *names) found.push_back(&name);
+      for (std::string& name : *names) {
+        if (!OutputOf::parse(name)) found.push_back(&name);
+      }
     }
     auto* text = std::get_if<std::string>(value);
-    if (text == nullptr || text->empty()) continue;
+    if (text == nullptr || text->empty() || OutputOf::parse(*text)) continue;
     const std::string file = text->substr(0, text->find(":/", 2));  // FILE:/path names a part of a file.
     if (option.type == Option::Type::file ||
         (option.type == Option::Type::file_or_text &&
@@ -89,6 +93,65 @@ std::vector<std::string> named_files(const AppDescription& app, Params params) {
     names.push_back(*name);
   }
   return names;
+}
+
+// This machine's files, for a check that ends where it first asks for a result of another job.
+class FilesUntilGrid final : public Files {
+ public:
+  struct Reached {};  // It is no Error, so that the app lets it through.
+
+  bool is_file(const std::string& name) const override { return local_.is_file(here(name)); }
+  bool is_folder(const std::string& name) const override { return local_.is_folder(here(name)); }
+  std::vector<std::string> list(const std::string& folder) const override { return local_.list(here(folder)); }
+  std::unique_ptr<Source> open(const std::string& name) const override {
+    auto source = local_.open(here(name));
+    const std::scoped_lock lock(mutex_);
+    opened_.insert(name);
+    return source;
+  }
+  std::string full_name(const std::string& name) const override { return local_.full_name(here(name)); }
+  std::string working_folder() const override { return local_.working_folder(); }
+
+  std::set<std::string> opened() const { return opened_; }
+
+ private:
+  static const std::string& here(const std::string& name) {
+    if (OutputOf::parse(name)) throw Reached();
+    return name;
+  }
+
+  LocalFiles local_;
+  mutable std::mutex mutex_;
+  mutable std::set<std::string> opened_;
+};
+
+// Where the grid must finish the check, the job has the files that were read so far, and those that it names.
+std::vector<std::string> files_needed_by(const App& app, const Params& params) {
+  const FilesUntilGrid files;
+  std::set<std::string> names;
+  try {
+    std::vector<std::string> checked = app.check(params, files);
+    if (std::erase_if(checked, [](const auto& name) { return OutputOf::parse(name).has_value(); }) == 0)
+      return checked;
+    names.insert(checked.begin(), checked.end());
+  } catch (const FilesUntilGrid::Reached&) {
+    names = files.opened();
+  }
+  for (const Option& option : app.describe().options) {
+    const bool names_files = option.type == Option::Type::file || option.type == Option::Type::file_or_text;
+    if (!names_files || !params.contains(option.name)) continue;
+    for (const std::string& name : file_names(params, option.name)) {
+      if (name.empty() || OutputOf::parse(name)) continue;
+      const std::string file = name.substr(0, name.find(":/", 2));
+      if (files.is_folder(file)) {
+        std::ranges::copy(files.list(file), std::inserter(names, names.end()));
+      } else if (option.type == Option::Type::file || files.is_file(file)) {
+        files.open(file);
+      }
+    }
+  }
+  names.merge(files.opened());
+  return {names.begin(), names.end()};
 }
 
 }  // namespace
@@ -117,7 +180,7 @@ void draft_app(const JobOptions& options, Submission& job) {
 
   std::map<fs::path, std::string> files;
   std::vector<fs::path> paths;
-  const auto needed = app ? app->check(job.params, LocalFiles()) : named_files(description, job.params);
+  const auto needed = app ? files_needed_by(*app, job.params) : named_files(description, job.params);
   for (const std::string& name : needed) {
     const std::string& first = files.try_emplace(paths.emplace_back(full_path(name)), name).first->second;
     if (!fs::equivalent(local_path(first), local_path(name))) {

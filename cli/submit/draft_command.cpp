@@ -12,6 +12,7 @@
 #include "common/base/text.hpp"
 #include "common/os/disk.hpp"
 #include "common/protocol/json_writer.hpp"
+#include "common/protocol/output_of.hpp"
 #include "common/text/input_paths.hpp"
 #include "common/text/placeholders.hpp"
 
@@ -120,6 +121,10 @@ void draft_command(const JobOptions& options, Submission& job) {
   std::vector<std::string> patterns;
   std::set<std::string> renamed;
   for (const std::string& input : options.inputs) {
+    if (OutputOf::parse(input)) {
+      job.job_inputs.push_back(input);
+      continue;
+    }
     has_placeholder(input, columns) ? patterns.push_back(input) : shared.add(input);
     if (new_name_of_input(input) && json::can_carry(input)) renamed.insert(input);
   }

@@ -10,8 +10,6 @@ namespace traygrid::plugin {
 namespace {
 
 constexpr const char* certificate_variable = "TRAYGRID_PLUGIN";
-// So that seating a pack parses no certificate.
-constexpr const char* backends_variable = "TRAYGRID_PLUGIN_BACKENDS";
 
 }  // namespace
 
@@ -19,8 +17,8 @@ void attach(JobSpec& job, const Certificate& certificate, const Manifest& manife
   job.software = fmt::format(".{}.plugin", job.app);
   job.inputs.push_back({.name = job.software, .parts = {manifest.library}});
   check_field("inputs", [&] { check_files(job.inputs); });
-  job.env = {{certificate_variable, to_json(certificate)}, {backends_variable, to_json(manifest.backends)}};
-  if (const auto backend = job.needs.backend; backend && !can_compute_on(job, *backend)) {
+  job.env = {{certificate_variable, to_json(certificate)}, {plugin_backends_variable, to_json(manifest.backends)}};
+  if (const auto backend = job.needs.backend; backend && !execution_of(job).computes_on(*backend)) {
     throw bad_input("the plug-in {} was built without kernels for {}: choose another back end", job.app,
                     to_string(*backend))
         .in_field("needs.backend");
@@ -31,11 +29,6 @@ void attach(JobSpec& job, const Certificate& certificate, const Manifest& manife
     throw bad_input("the plug-in {} was built for {}, and cannot run on {}", job.app, os, job.needs.os)
         .in_field("needs.os");
   job.needs.os = os;
-}
-
-bool can_compute_on(const JobSpec& job, Backend backend) {
-  const auto backends = has_plugin(job) ? job.env.find(backends_variable) : job.env.end();
-  return backends == job.env.end() || backends->second.find(to_string(backend)) != std::string::npos;
 }
 
 Certificate certificate_of(const JobSpec& job) {

@@ -4,6 +4,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <vector>
 
 namespace traygrid {
 
@@ -18,6 +19,9 @@ struct Id {
 using JobId = Id<struct JobTag>;
 using WorkerId = Id<struct WorkerTag>;
 using AttemptId = Id<struct AttemptTag>;
+
+// In JSON it is a list, or one number alone.
+struct JobIds : std::vector<JobId> {};
 
 // The index of the plan step that comes before a round's packs.
 inline constexpr std::int64_t plan_index = -1;

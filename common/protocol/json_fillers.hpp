@@ -96,6 +96,23 @@ class FillerOf<std::vector<T>> final : public Filler {
   }
 };
 
+template <>
+class FillerOf<JobIds> final : public Filler {
+  std::string wanted(const Scalar& /*offered*/) const override { return "a job's number, or a list of them"; }
+  bool set(void* object, const Scalar& value) const override {
+    const auto* number = std::get_if<std::int64_t>(&value);
+    if (number != nullptr) static_cast<JobIds*>(object)->assign(1, JobId{*number});
+    return number != nullptr;
+  }
+  bool begin_list(void* object) const override {
+    static_cast<JobIds*>(object)->clear();
+    return true;
+  }
+  Slot next_element(void* object) const override {
+    return slot_of(static_cast<JobIds*>(object)->emplace_back());
+  }
+};
+
 class ObjectFiller : public Filler {
   std::string wanted(const Scalar& /*offered*/) const final { return "an object"; }
   bool has_members() const final { return true; }

@@ -6,6 +6,7 @@
 #include "common/base/error.hpp"
 #include "common/base/field.hpp"
 #include "common/protocol/json_writer.hpp"
+#include "common/protocol/output_of.hpp"
 #include "common/protocol/shares.hpp"
 #include "common/text/placeholders.hpp"
 #include "common/text/printable.hpp"
@@ -215,6 +216,9 @@ void check_submission(const Submission& job) {
     throw bad_input("the time-out must be longer than zero").in_field("timeout");
   check_needs(job.needs);
   check_field("inputs", [&] { check_files(job.inputs); });
+  check_field("job_inputs", [&] { check_job_inputs(job); });
+  if (job.after.size() > max_other_jobs)
+    throw bad_input("a job can come after {} others at most", max_other_jobs).in_field("after");
   check_folder("inputs_folder", job.inputs_folder);
   check_folder("working_folder", job.working_folder);
   if (!job.output_folder.empty()) check_field("output_folder", [&] { check_output_folder(job); });

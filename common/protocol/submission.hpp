@@ -15,6 +15,7 @@
 namespace traygrid {
 
 inline constexpr int max_priority = 1'000'000;
+inline constexpr std::size_t max_other_jobs = 10'000;  // That one comes after, or takes results of.
 
 // What one pack needs of a worker.
 struct Needs {
@@ -56,7 +57,7 @@ struct JobSpec {
   std::optional<int> max_failures;
   int replicas = 1;        // Each pack runs on this many machines, and a majority must agree.
   bool duplicates = true;  // Whether an idle worker may run a second copy of a straggler.
-  std::optional<JobId> after;
+  JobIds after;  // These must all be done first.
 
   bool is_command() const { return app == command_app().name; }
 };
@@ -69,11 +70,12 @@ struct Submission : JobSpec {
   std::optional<IndexSet> array;
   std::optional<Table> table;
   std::map<std::string, std::vector<File>> pack_inputs;  // Files for single packs, by index.
+  std::vector<std::string> job_inputs;                   // Each is an OutputOf, as text.
 
   // A command's packs.
   IndexSet indices() const;
 };
-BOOST_DESCRIBE_STRUCT(Submission, (JobSpec), (array, table, pack_inputs))
+BOOST_DESCRIBE_STRUCT(Submission, (JobSpec), (array, table, pack_inputs, job_inputs))
 
 // Throws bad_input for whatever is wrong with the job in itself. The params are the app's to judge.
 void check_submission(const Submission& job);

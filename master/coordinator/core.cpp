@@ -5,6 +5,7 @@
 #include "master/coordinator/vetting.hpp"
 #include "master/store/audit.hpp"
 #include "master/store/blob_rows.hpp"
+#include "master/store/job_inputs.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/records.hpp"
 #include "master/store/renewals.hpp"
@@ -16,17 +17,6 @@ namespace {
 constexpr std::chrono::seconds time_to_mend{3};
 constexpr std::size_t most_lost_blobs_announced = 1000;
 
-std::optional<Error> refusal_of(const std::function<void()>& change) {
-  try {
-    change();
-    return std::nullopt;
-  } catch (const store::Failure&) {
-    throw;
-  } catch (const Error& refusal) {
-    return refusal;
-  }
-}
-
 // Once the scheduler has changed, it is too late to merely refuse.
 void without_refusal(const std::function<void()>& change) {
   if (const auto refusal = refusal_of(change)) throw store::Failure(refusal->what());
@@ -34,14 +24,27 @@ void without_refusal(const std::function<void()>& change) {
 
 Error conflict(const std::string& message) { return {Error::Kind::conflict, message}; }
 
-void require_met_prerequisite(store::Database& database, JobId job) {
-  std::optional<JobId> after;
+std::optional<JobId> first_without_success(store::Database& database, const std::vector<JobId>& jobs) {
+  const auto found =
+      std::ranges::find_if(jobs, [&](JobId job) { return store::did_not_succeed(database, job); });
+  return found == jobs.end() ? std::nullopt : std::optional(*found);
+}
+
+// A job that takes results pack by pack can do without some of them.
+void require_met_prerequisites(store::Database& database, JobId job) {
+  std::vector<JobId> earlier;
   try {
-    after = store::load_brief(database, job).after;
+    earlier = store::load_brief(database, job).after;
   } catch (const store::RecordDamage& damage) {
     throw conflict(damage.record().description() + ": submit it again");
   }
-  if (!after || !store::did_not_succeed(database, *after)) return;
+  for (const auto& [source, intake] : store::load_job_inputs(database, job)) {
+    if (store::has_gone(database, source.job) && has_ended(*store::state_of(database, job)))
+      throw conflict(fmt::format("job {} takes {}, which is deleted: submit both again", job, source.text()));
+    if (intake != store::Intake::pack_by_pack) earlier.push_back(source.job);
+  }
+  const auto after = first_without_success(database, earlier);
+  if (!after) return;
   const char* way_out =
       store::state_of(database, *after) == JobState::failed && !store::is_deleted(database, *after)
           ? "retry that first"
@@ -95,14 +98,15 @@ CoordinatorCore::Request CoordinatorCore::watch(JobId job, scheduler::Time patie
 JobId CoordinatorCore::submit(const store::NewJob& job, const std::optional<std::string>& blob_owner) {
   if (const auto repeated = store::find_repeated_job(database_, job)) return *repeated;
   require_blobs(database_, job.submission, blob_owner);
-  const std::optional<JobId> after = job.submission.after;
-  if (after && !store::state_of(database_, *after))
-    throw bad_input("there is no job {} for this one to come after", *after).in_field("after");
+  for (const JobId after : job.submission.after) {
+    if (!store::state_of(database_, after))
+      throw bad_input("there is no job {} for this one to come after", after).in_field("after");
+  }
 
   const scheduler::Terms terms = store::add_job(database_, job);
   store::audit(database_, {job.owner, "submit", fmt::format("job {}", terms.id), job.submission.name});
-  const bool doomed = after && store::did_not_succeed(database_, *after);
-  apply(scheduler_->on_job_submitted(terms, job.submission.indices(), doomed));
+  apply(scheduler_->on_job_submitted(terms, job.submission.indices(),
+                                     first_without_success(database_, terms.after)));
   return terms.id;
 }
 
@@ -117,7 +121,7 @@ void CoordinatorCore::retry(JobId job, const Change& also) {
   if (!state || store::is_deleted(database_, job)) throw not_found("there is no job {}", job);
   if (state == JobState::done) return;
   if (state == JobState::cancelled) throw conflict(fmt::format("job {} was cancelled: submit it again", job));
-  require_met_prerequisite(database_, job);
+  require_met_prerequisites(database_, job);
   if (state == JobState::failed) store::renew_if_outdated(database_, job);
   apply(scheduler_->on_job_retried(store::reopen_failed_packs(database_, job)));
   run_also(also);
@@ -158,6 +162,7 @@ void CoordinatorCore::open_transaction() {
 // Whoever waits for it is sent away, and asks again.
 void CoordinatorCore::forget_scheduler() {
   scheduler_.reset();
+  setbacks_.clear();
   sessions_.clear();
   for (auto& [worker, poll] : polls_) {
     send(poll.reply, {});
@@ -189,6 +194,31 @@ void CoordinatorCore::apply(const scheduler::Effects& effects, std::span<const R
     for (const scheduler::Answer& each : effects.answers) answer(each);
   });
   if (!effects.records.empty()) note_records(effects.records, results);
+  for (const auto& tell_scheduler : std::exchange(setbacks_, {})) tell_scheduler();
+}
+
+// The scheduler is in the middle of an event, so it hears of a lease that cannot go out only afterwards.
+bool CoordinatorCore::add_results_of_others(Lease& lease) {
+  if (!scheduler_->book().job(lease.job).terms().takes_results || !lease.rivals.empty()) return true;
+  if (const auto lack = refusal_of([&] { store::bind_shared_inputs(database_, lease.job); })) {
+    setbacks_.emplace_back(
+        [this, job = lease.job, error = *lack] { apply(scheduler_->on_job_doomed(job, error.what())); });
+    return false;
+  }
+  const PackId pack{lease.job, lease.round, lease.index};
+  std::vector<File> files;
+  if (const auto lack = refusal_of([&] { files = store::inputs_of_pack(database_, pack); })) {
+    Result result{.attempt = lease.attempt, .outcome = Outcome::refused, .error = lack->what()};
+    if (lack->kind() == Error::Kind::unavailable)
+      result = {.attempt = lease.attempt, .outcome = Outcome::returned, .begun = false};
+    setbacks_.emplace_back([this, result] {
+      apply(scheduler_->on_lease_withheld({result.attempt, result.outcome, result.begun}), {&result, 1});
+    });
+    return false;
+  }
+  store::claim_pack_inputs(database_, pack, files);
+  std::ranges::move(files, std::back_inserter(lease.data.files));
+  return true;
 }
 
 void CoordinatorCore::note_records(const std::vector<scheduler::Record>& records,

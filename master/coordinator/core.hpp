@@ -111,6 +111,8 @@ class CoordinatorCore {
   bool keep_checkpoint(WorkerId worker, const Checkpoint& checkpoint);
   bool has_own_news(const Poll& poll) const;
   void answer(const scheduler::Answer& answer);
+  // False if the lease cannot go out, for one of them is not there.
+  bool add_results_of_others(Lease& lease);
   void send(SyncCallback& callback, SyncReply reply);
 
   store::Database& database_;
@@ -120,6 +122,7 @@ class CoordinatorCore {
   Warn warn_;
   scheduler::Time now_{};
   std::vector<Completion> completions_;
+  std::vector<std::function<void()>> setbacks_;  // Events for the scheduler, once its effects are applied.
 
   std::optional<scheduler::Scheduler> scheduler_;
   AttemptId last_attempt_;

@@ -138,7 +138,7 @@ bool CoordinatorCore::keep_checkpoint(WorkerId worker, const Checkpoint& checkpo
   const scheduler::Attempt* attempt =
       checkpoint.files.empty() ? nullptr : scheduler_->book().find_attempt(checkpoint.attempt);
   return attempt != nullptr && attempt->worker == worker &&
-         !scheduler_->book().job_of(*attempt).terms().is_planned() &&
+         !scheduler_->book().job_of(*attempt).terms().execution.has_rounds() &&
          store::save_checkpoint(database_, *attempt, checkpoint);
 }
 
@@ -150,7 +150,6 @@ bool CoordinatorCore::has_own_news(const Poll& poll) const {
 void CoordinatorCore::answer(const scheduler::Answer& answer) {
   Poll& poll = polls_.at(answer.worker);
   SyncReply reply{.receipts = answer.receipts,
-                  .leases = store::load_leases(database_, answer.leases),
                   .stop = answer.stop,
                   .recall = answer.recall,
                   .evict = answer.evict,
@@ -163,7 +162,9 @@ void CoordinatorCore::answer(const scheduler::Answer& answer) {
   if (!std::exchange(poll.knows_losses, true)) reply.lost_blobs = lost_blobs_;
 
   const scheduler::Roster& roster = scheduler_->roster();
-  for (Lease& lease : reply.leases) {
+  for (Lease& loaded : store::load_leases(database_, answer.leases)) {
+    if (!add_results_of_others(loaded)) continue;
+    Lease& lease = reply.leases.emplace_back(std::move(loaded));
     if (lease.plan) {
       lease.plan->workers = roster.machines();
       lease.plan->pool = roster.pool();

@@ -4,6 +4,8 @@
 
 #include "common/crypto/sha256.hpp"
 #include "master/store/blob_rows.hpp"
+#include "master/coordinator/vetting.hpp"
+#include "master/store/job_inputs.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/pack_data.hpp"
 
@@ -28,8 +30,11 @@ void describe_round(const PlanOutput& plan, scheduler::Report& report) {
 std::optional<std::string> input_to_blame(store::Database& database, const PackId& pack, bool is_planned,
                                           const std::string& sha256) {
   std::vector<File> inputs = store::load_brief(database, pack.job).inputs;
-  if (!is_planned)
+  if (!is_planned) {
     std::ranges::copy(store::PackDataReader(database).load(pack).files, std::back_inserter(inputs));
+    // A result that its source makes again is not to blame, and the pack waits for it.
+    refusal_of([&] { std::ranges::move(store::inputs_of_pack(database, pack), std::back_inserter(inputs)); });
+  }
   const auto input = std::ranges::find_if(inputs, [&](const File& file) {
     return std::ranges::any_of(file.parts, [&](const Part& part) {
       return is_planned ? store::is_lost(database, part.sha256) : part.sha256 == sha256;
@@ -59,14 +64,15 @@ void judge_loss(store::Database& database, const scheduler::Attempt& attempt, co
                 bool may_be_mended, Result& result) {
   const std::string blob = result.lost_blob;
   const bool is_lost = store::is_lost(database, blob);
-  const auto input = is_lost ? input_to_blame(database, attempt.pack, job.is_planned(), blob) : std::nullopt;
+  const bool is_planned = job.execution.has_rounds();
+  const auto input = is_lost ? input_to_blame(database, attempt.pack, is_planned, blob) : std::nullopt;
   if (input && !may_be_mended) {
     result = {.attempt = result.attempt,
               .outcome = Outcome::refused,
               .error = fmt::format("the input {} is damaged or missing on the master: submit the job again, "
                                    "which sends the file anew",
                                    *input)};
-  } else if (is_lost || !job.is_planned() || store::is_leased_to(database, blob, attempt.worker)) {
+  } else if (is_lost || !is_planned || store::is_leased_to(database, blob, attempt.worker)) {
     // A plan that names a blob which its job never had is no damage, and stays a failure.
     result = {.attempt = result.attempt, .outcome = Outcome::returned, .begun = false};
   }

@@ -4,7 +4,7 @@
 
 #include "common/base/field.hpp"
 #include "common/os/disk.hpp"
-#include "common/plugin/job.hpp"
+#include "common/protocol/execution.hpp"
 #include "common/protocol/shares.hpp"
 #include "common/text/quantities.hpp"
 #include "master/store/blob_rows.hpp"
@@ -68,10 +68,21 @@ void check_result(store::Database& database, const scheduler::Attempt& attempt, 
 
 }  // namespace
 
+std::optional<Error> refusal_of(const std::function<void()>& change) {
+  try {
+    change();
+    return std::nullopt;
+  } catch (const store::Failure&) {
+    throw;
+  } catch (const Error& refusal) {
+    return refusal;
+  }
+}
+
 void require_blobs(store::Database& database, const Submission& job,
                    const std::optional<std::string>& owner) {
   for_each_input(job, [&](const File& file) {
-    const bool is_everyones = plugin::has_plugin(job) && file.name == job.software;
+    const bool is_everyones = file.name == job.software && execution_of(job).loads_plugin;
     for (const Part& blob : blobs_of({&file, 1})) {
       if (store::blob_size(database, blob.sha256, is_everyones ? std::nullopt : owner) != blob.size) {
         throw bad_input("input {}: you have uploaded no blob {} of {} bytes", file.name, blob.sha256,

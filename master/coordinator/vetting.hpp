@@ -9,6 +9,9 @@
 
 namespace traygrid {
 
+// Runs `change`, and returns the error with which it refuses, if any. A failure of the store is thrown on.
+std::optional<Error> refusal_of(const std::function<void()>& change);
+
 // Throws bad_input unless the master has every blob that the job names and, if an owner is given, they are
 // theirs.
 void require_blobs(store::Database& database, const Submission& job, const std::optional<std::string>& owner);

@@ -2,6 +2,7 @@
 
 #include "common/base/field.hpp"
 #include "common/plugin/job.hpp"
+#include "common/protocol/output_of.hpp"
 #include "master/coordinator/vetting.hpp"
 #include "master/http/routes.hpp"
 #include "master/scheduler/explain.hpp"
@@ -83,7 +84,7 @@ Response post_job(Grid& grid, const Request& request) {
   require_shared(submission, grid.shares);
   if (job.idempotency_key) check_label("the Idempotency-Key", *job.idempotency_key);
   require_priority_allowed(request, submission.priority);
-  if (submission.after) check_field("after", [&] { visible_job(grid, request, *submission.after); });
+  for (const JobId job : submission.after) check_field("after", [&] { visible_job(grid, request, job); });
   job.inline_bytes = inline_bytes_of(submission);
   if (grid.quota_bytes && !grid.readers.ask(store::find_repeated_job, job))
     require_within_quota(grid, request, job.inline_bytes);
@@ -91,6 +92,10 @@ Response post_job(Grid& grid, const Request& request) {
   job.app_version = app.version;
   submission.params = complete_params(app, std::move(submission.params));
   if (submission.name.empty()) submission.name = app.name;
+  gather_job_inputs(app, submission);
+  check_field("job_inputs", [&] { check_job_inputs(submission); });
+  for (const std::string& input : submission.job_inputs)
+    check_field("job_inputs", [&] { visible_job(grid, request, OutputOf::parse(input)->job); });
 
   const JobId id = grid.coordinator.submit(job, owner_limit(request));
   Response response = job_response(grid, id, 201);

@@ -2,6 +2,7 @@
 traygrid_library(traygrid_scheduler
   blame.cpp
   book.cpp
+  book_chains.cpp
   book_invariants.cpp
   book_jobs.cpp
   dispatch.cpp

@@ -124,6 +124,7 @@ PackRecord Book::settle(const Report& report, const MachineMarks& machine, bool 
   const bool ends = result.state != PackState::waiting;
   ends ? close_pack(job, pack, result.state) : refresh_pack(job, pack);
   if (ends || !done) changes_.records.emplace_back(result);
+  if (result.state == PackState::done) pass_result_on(attempt.pack);
   if (ends) advance(job, record.state = result.state, report);
   return record;
 }
@@ -190,7 +191,8 @@ void Book::refresh_pack(Job& job, Pack& pack) {
   const bool running =
       any([](const Attempt& each) { return each.is_running() || each.phase == Phase::uploading; });
   const bool all_voted = std::ssize(pack.record.votes) >= job.replicas();
-  changes_.work_appeared |= job.set_wants(pack, spare_copies(pack) < 0, all_voted && !comparing);
+  const bool wants_worker = spare_copies(pack) < 0 && !job.awaits_input(pack.record.id.index);
+  changes_.work_appeared |= job.set_wants(pack, wants_worker, all_voted && !comparing);
   job.set_state(pack, running ? PackState::running : PackState::waiting);
   changes_.records.emplace_back(pack.record);
   pack.record.is_new = false;

@@ -1,8 +1,8 @@
 // The book of unfinished jobs and open attempts. Every change to them goes through here, so that counts and
 // indexes stay true and the store gets a record of it. What to change, and when, is decided elsewhere.
 //
-// book.cpp keeps attempts and packs, book_jobs.cpp the course of whole jobs, and book_invariants.cpp says
-// what must hold between them.
+// book.cpp keeps attempts and packs, book_jobs.cpp the course of whole jobs, book_chains.cpp the packs that
+// wait for other jobs' packs, and book_invariants.cpp says what must hold between them.
 #pragma once
 
 #include "master/scheduler/job.hpp"
@@ -66,7 +66,9 @@ class Book {
   void set_paused(JobId id, bool paused);
   void set_priority(JobId id, int priority);
   void end_job(JobId id, JobState state, std::optional<std::string> error = {});
-  void fail_for_prerequisite(JobId id);
+  void fail_for_prerequisite(JobId id, JobId prerequisite);
+  // Lets packs go ahead of those that wait for another job's, and fails a job of which none can go on.
+  void review_chains();
 
   Changes take_changes();
 
@@ -89,9 +91,12 @@ class Book {
   void begin_round(Job& job, const RoundRecord& round);
   void open_shards(Job& job, const std::vector<std::optional<int>>& shards);
   void advance(Job& job, PackState last_pack, const Report& report);
-  std::vector<JobId> retire(Job& job, JobState state, std::optional<std::string> error);
+  void retire(Job& job, JobState state, std::optional<std::string> error);
   void withdraw(JobId id);
   void touch(const Job& job);
+  std::optional<JobId> first_unfinished(const std::vector<JobId>& jobs) const;
+  void pass_result_on(const PackId& done);
+  std::optional<JobId> source_that_strands(const Job& job) const;
 
   void check_pack(const Job& job, const Pack& pack) const;
   void check_job(const Job& job) const;
@@ -108,6 +113,8 @@ class Book {
   std::map<JobId, std::set<AttemptId>> queued_;
   Underway underway_;
   std::multimap<JobId, JobId> successors_;
+  std::set<std::pair<JobId, JobId>> consumers_;  // Each job that is upstream, with one that waits for it.
+  std::set<JobId> to_review_;
   Offers offers_;
   Offers planner_offers_;
   // When a worker, or every worker, will have waited long enough to take the shards of others.

@@ -43,8 +43,9 @@ void Book::check_pack(const Job& job, const Pack& pack) const {
   }
   require(record.state == (running ? PackState::running : PackState::waiting),
           "an open pack runs exactly while an attempt does");
-  require(job.offered_again().contains(record.id.index) == (spare_copies(pack) < 0),
-          "a pack is offered exactly while it lacks an attempt");
+  require(job.offered_again().contains(record.id.index) ==
+              (spare_copies(pack) < 0 && !job.awaits_input(record.id.index)),
+          "a pack is offered exactly while it lacks an attempt and has its inputs");
   require(
       job.disputed().contains(record.id.index) == (std::ssize(record.votes) == job.replicas() && !comparing),
       "a pack wants a comparison exactly while it has all votes and none is under way");
@@ -62,19 +63,19 @@ void Book::check_job(const Job& job) const {
   }
 
   const PackCounts& packs = job.counts();
-  const std::int64_t fresh = job.offered() - std::ssize(job.offered_again());
-  require((fresh > 0) == job.next_fresh().has_value(), "the cursor ends with the fresh packs");
+  const std::int64_t fresh = job.unopened();
+  require((fresh > 0) == job.cursor().has_value(), "the cursor ends with the fresh packs");
   require(packs.total == packs.waiting + packs.running + packs.done + packs.failed + packs.cancelled,
           "each pack is counted in one state");
   require(packs.running == (job.is_planning() ? 0 : running), "the running packs are counted");
   require(packs.waiting == (job.is_planning() ? 0 : fresh + std::ssize(job.open_packs()) - running),
           "the waiting packs are counted");
 
-  const bool active = !job.paused && !job.blocked;
+  const bool active = !job.paused && !job.blocked_by;
   const bool wants_anyone = active && (job.offered() > 0 || !job.disputed().empty());
   require((offers_.contains(job.id()) || planner_offers_.contains(job.id())) == wants_anyone,
           "a job is on offer exactly while it wants someone");
-  require(!job.blocked || jobs_.contains(job.terms().after.value()), "a job waits only for one that goes on");
+  require(!job.blocked_by || jobs_.contains(*job.blocked_by), "a job waits only for one that goes on");
 }
 
 void Book::check_indexes() const {

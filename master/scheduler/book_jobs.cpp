@@ -28,7 +28,7 @@ Book::Book(const Snapshot& snapshot, Time now) : now_(now), last_attempt_(snapsh
 
 void Book::add_job(Terms terms, const IndexSet& command_indices) {
   Job job(std::move(terms));
-  job.terms().is_planned() ? job.begin_planning() : begin_round(job, {job.id(), 1, command_indices});
+  job.terms().execution.has_rounds() ? job.begin_planning() : begin_round(job, {job.id(), 1, command_indices});
   adopt(std::move(job), {});
 }
 
@@ -65,29 +65,39 @@ void Book::set_priority(JobId id, int priority) {
 
 // A chain of jobs can be long, so its failure is passed along in a loop.
 void Book::end_job(JobId id, JobState state, std::optional<std::string> error) {
-  std::vector<JobId> successors = retire(jobs_.at(id), state, std::move(error));
-  for (std::size_t i = 0; i < successors.size(); ++i) {
-    const auto next = jobs_.find(successors[i]);
-    if (next == jobs_.end()) continue;
-    Job& job = next->second;
-    if (state == JobState::done) {
-      job.blocked = false;
-      touch(job);
-    } else {
-      for (const JobId later : retire(job, JobState::failed, prerequisite_error(*job.terms().after)))
-        successors.push_back(later);
+  retire(jobs_.at(id), state, std::move(error));
+  std::vector<JobId> ended{id};
+  for (std::size_t i = 0; i < ended.size(); ++i) {
+    while (const auto link = successors_.extract(ended[i])) {
+      const auto next = jobs_.find(link.mapped());
+      if (next == jobs_.end()) continue;
+      if (state == JobState::done) {
+        next->second.blocked_by = first_unfinished(next->second.terms().after);
+        touch(next->second);
+      } else {
+        retire(next->second, JobState::failed, prerequisite_error(link.key()));
+        ended.push_back(link.mapped());
+      }
     }
   }
 }
 
-void Book::fail_for_prerequisite(JobId id) {
-  end_job(id, JobState::failed, prerequisite_error(*job(id).terms().after));
+void Book::fail_for_prerequisite(JobId id, JobId prerequisite) {
+  end_job(id, JobState::failed, prerequisite_error(prerequisite));
+}
+
+std::optional<JobId> Book::first_unfinished(const std::vector<JobId>& jobs) const {
+  const auto found = std::ranges::find_if(jobs, [&](JobId id) { return jobs_.contains(id); });
+  return found == jobs.end() ? std::nullopt : std::optional(*found);
 }
 
 Job& Book::adopt(Job job, const std::vector<Attempt>& attempts) {
   const JobId id = job.id();
-  job.blocked = job.terms().after && jobs_.contains(*job.terms().after);
-  if (job.blocked) successors_.emplace(*job.terms().after, id);
+  job.blocked_by = first_unfinished(job.terms().after);
+  for (const JobId earlier : job.terms().after) {
+    if (jobs_.contains(earlier)) successors_.emplace(earlier, id);
+  }
+  for (const Upstream& source : job.terms().upstream) consumers_.emplace(source.job, id);
   Job& adopted = jobs_.emplace(id, std::move(job)).first->second;
   for (const Attempt& attempt : attempts) {
     adopted.pack(attempt.pack.index).attempts.push_back(attempt.id);
@@ -121,7 +131,7 @@ void Book::open_shards(Job& job, const std::vector<std::optional<int>>& shards) 
 
 // A command's packs stand alone, so the rest go on when one fails. An app cannot do without any of its packs.
 void Book::advance(Job& job, PackState last_pack, const Report& report) {
-  const bool planned = job.terms().is_planned();
+  const bool planned = job.terms().execution.has_rounds();
   if (last_pack == PackState::failed && (planned || has_failed_enough(job)))
     return end_job(job.id(), JobState::failed);
   if (!job.is_round_over()) return touch(job);
@@ -139,8 +149,7 @@ void Book::advance(Job& job, PackState last_pack, const Report& report) {
   touch(job);
 }
 
-// Returns the jobs that came after it.
-std::vector<JobId> Book::retire(Job& job, JobState state, std::optional<std::string> error) {
+void Book::retire(Job& job, JobState state, std::optional<std::string> error) {
   const JobId id = job.id();
   while (!job.open_packs().empty())
     close_pack(job, job.pack(job.open_packs().begin()->first), PackState::cancelled);
@@ -151,11 +160,10 @@ std::vector<JobId> Book::retire(Job& job, JobState state, std::optional<std::str
   changes_.work_appeared = true;  // For workers that were reserved for it.
   withdraw(id);
   touched_.erase(id);
+  for (const Upstream& source : job.terms().upstream) consumers_.erase({source.job, id});
+  for (auto link = consumers_.lower_bound({id, {}}); link != consumers_.end() && link->first == id; ++link)
+    to_review_.insert(link->second);
   jobs_.erase(id);
-
-  std::vector<JobId> successors;
-  while (successors_.contains(id)) successors.push_back(successors_.extract(id).mapped());
-  return successors;
 }
 
 void Book::withdraw(JobId id) {
@@ -164,8 +172,8 @@ void Book::withdraw(JobId id) {
 }
 
 void Book::touch(const Job& job) {
-  const bool active = !job.paused && !job.blocked;
-  const bool planners_turn = job.is_planning() && !job.terms().plans_on_workers();
+  const bool active = !job.paused && !job.blocked_by;
+  const bool planners_turn = job.is_planners_turn();
   const bool wants_workers = active && !planners_turn && job.offered() > 0;
   const bool wants_planner = active && (planners_turn ? job.offered() > 0 : !job.disputed().empty());
   if (!wants_workers) offers_.remove(job.id());
@@ -176,6 +184,7 @@ void Book::touch(const Job& job) {
   }
   if (wants_planner) changes_.work_appeared |= planner_offers_.add(job.terms());
   touched_.insert(job.id());
+  if (!job.terms().upstream.empty()) to_review_.insert(job.id());
 }
 
 }  // namespace traygrid::scheduler

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <chrono>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "common/protocol/execution.hpp"
 #include "common/protocol/work.hpp"
 
 namespace traygrid::scheduler {
@@ -19,6 +21,15 @@ struct Settings {
   Time poll_time() const { return std::min<Time>(lease_timeout / 4, std::chrono::seconds(30)); }
 };
 
+// How far a job has come whose packs another's wait for, each for the one of its own index.
+struct Upstream {
+  JobId job;
+  std::int64_t reached = -1;          // No later pack is done.
+  std::set<std::int64_t> unfinished;  // Nor are these earlier ones.
+
+  bool lacks(std::int64_t index) const { return index > reached || unfinished.contains(index); }
+};
+
 // What the scheduler needs to know of a job.
 struct Terms {
   JobId id;
@@ -31,17 +42,13 @@ struct Terms {
   std::optional<int> max_failures;
   int replicas = 1;
   bool duplicates = true;
-  std::optional<JobId> after;
+  std::vector<JobId> after;  // These must all be done before it begins.
+  std::vector<Upstream> upstream;
+  bool takes_results = false;  // Of other jobs, which must be looked up for its leases.
   std::string data_key;  // The same for jobs that have the same bulk input; empty if it has none.
-  std::optional<std::vector<Backend>>
-      plugin_backends;  // If its app is a plug-in, those that it has code for.
+  Execution execution;
   std::optional<Time> timeout;
   std::optional<Time> checkpoint_interval;  // If it keeps checkpoints.
-
-  // Whether plan steps make its rounds. A command has one round, known from the start.
-  bool is_planned() const { return app != command_app().name; }
-  // The master's machine need not have a job's shares, and runs no plug-in.
-  bool plans_on_workers() const { return !needs.shares.empty() || plugin_backends; }
 };
 
 struct Offer {

@@ -131,8 +131,13 @@ std::string explain_lack_of_voters(const Job& job, const Survey& survey) {
 
 Explanation explain(const Scheduler& scheduler, const Job& job, Detail detail) {
   if (job.paused) return {true, fmt::format("it is paused; 'traygrid resume {}' lets it go on", job.id())};
-  if (job.blocked)
-    return {true, fmt::format("it comes after job {}, which has not ended", *job.terms().after)};
+  if (job.blocked_by) return {true, fmt::format("it comes after job {}, which has not ended", *job.blocked_by)};
+  if (const auto& upstream = job.terms().upstream;
+      !upstream.empty() && job.offered() == 0 && job.counts().waiting > 0) {
+    std::vector<JobId> sources;
+    std::ranges::transform(upstream, std::back_inserter(sources), &Upstream::job);
+    return {true, fmt::format("its packs wait for those of job {}", fmt::join(sources, " and job "))};
+  }
   if (scheduler.roster().machines() == 0)
     return {false, "no worker is connected; start one with 'traygrid-worker --join INVITE'"};
 
@@ -146,7 +151,7 @@ Explanation explain(const Scheduler& scheduler, const Job& job, Detail detail) {
   if (survey.serving == 0)
     return {can_run, "the workers that could run it take no packs of it: " + some_of(survey.withheld)};
   if (!survey.voters.suffice()) return {can_run, explain_lack_of_voters(job, survey)};
-  const bool plan_waits = job.is_planning() && job.terms().plans_on_workers() && job.offered() > 0;
+  const bool plan_waits = job.is_planning() && !job.is_planners_turn() && job.offered() > 0;
   if (job.is_planning() && !plan_waits) return {true, fmt::format("round {} is being planned", job.round())};
   if (job.counts().waiting == 0 && !plan_waits)
     return {true, "nothing waits: all unfinished packs are running"};

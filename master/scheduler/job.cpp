@@ -1,5 +1,6 @@
 #include "master/scheduler/job.hpp"
 
+#include <algorithm>
 #include <cassert>
 #include <utility>
 
@@ -27,6 +28,26 @@ JobRecord Job::record() const {
                    terms_.priority};
   if (ending_) record.packs.cancelled += std::exchange(record.packs.waiting, 0);
   return record;
+}
+
+bool Job::awaits_input(std::int64_t index) const {
+  return std::ranges::any_of(terms_.upstream, [&](const Upstream& source) { return source.lacks(index); });
+}
+
+std::optional<std::int64_t> Job::pack_to_pass_over() const {
+  const auto has_gone_past = [&](const Upstream& source) { return source.reached >= *next_fresh_; };
+  const bool is_in_the_way =
+      next_fresh_ && awaits_input(*next_fresh_) && std::ranges::all_of(terms_.upstream, has_gone_past);
+  return is_in_the_way ? next_fresh_ : std::nullopt;
+}
+
+void Job::note_result_of(const PackId& upstream_pack) {
+  const std::int64_t done = upstream_pack.index;
+  Upstream& source = *std::ranges::find(terms_.upstream, upstream_pack.job, &Upstream::job);
+  for (auto index = indices_.after(source.reached); index && *index < done; index = indices_.after(*index))
+    source.unfinished.insert(*index);
+  source.unfinished.erase(done);
+  source.reached = std::max(source.reached, done);
 }
 
 void Job::begin_planning() {

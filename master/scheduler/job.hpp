@@ -37,7 +37,7 @@ class Job {
   explicit Job(const Snapshot::Job& stored);
 
   bool paused = false;
-  bool blocked = false;  // By the job that it comes after.
+  std::optional<JobId> blocked_by;  // One of those that it comes after.
   Usage usage;
   Shards shards;
   // The time that a pack of this round takes at speed 1, on cores alone and with a GPU; nothing until one has
@@ -53,15 +53,26 @@ class Job {
   int round() const { return round_; }
   bool is_planning() const { return planning_; }
   bool is_round_over() const { return !next_fresh_ && open_.empty(); }
+  bool is_planners_turn() const { return planning_ && terms_.execution.planning == Planning::on_master; }
   // The planner is the master's own, and is trusted.
-  int replicas() const { return planning_ && !terms_.plans_on_workers() ? 1 : terms_.replicas; }
+  int replicas() const { return is_planners_turn() ? 1 : terms_.replicas; }
 
   // The packs that want a worker: open ones, and then those from the cursor on.
-  std::int64_t offered() const { return fresh_ + std::ssize(offered_again_); }
+  std::int64_t offered() const { return (next_fresh() ? fresh_ : 0) + std::ssize(offered_again_); }
   const std::set<std::int64_t>& offered_again() const { return offered_again_; }
-  std::optional<std::int64_t> next_fresh() const { return next_fresh_; }
+  // Nothing while the pack at the cursor waits for another job's.
+  std::optional<std::int64_t> next_fresh() const {
+    return next_fresh_ && awaits_input(*next_fresh_) ? std::nullopt : next_fresh_;
+  }
+  std::optional<std::int64_t> cursor() const { return next_fresh_; }
+  std::int64_t unopened() const { return fresh_; }
   // The packs whose replicas want comparing.
   const std::set<std::int64_t>& disputed() const { return disputed_; }
+
+  bool awaits_input(std::int64_t index) const;
+  // The pack at the cursor, if it waits for another job's while later ones may not.
+  std::optional<std::int64_t> pack_to_pass_over() const;
+  void note_result_of(const PackId& upstream_pack);
 
   void set_priority(int priority) { terms_.priority = priority; }
   void begin_planning();

@@ -17,7 +17,7 @@ int feeders_of(const Hardware& hardware) {
 
 bool has_path(const Hardware& hardware, const Terms& job, bool gpu) {
   return std::ranges::any_of(hardware.paths, [&](const ComputePath& path) {
-    const bool has_code = !job.plugin_backends || std::ranges::count(*job.plugin_backends, path.backend) > 0;
+    const bool has_code = job.execution.computes_on(path.backend);
     return path.usable() && has_code && path.gpu == gpu &&
            job.needs.backend.value_or(path.backend) == path.backend;
   });
@@ -25,14 +25,14 @@ bool has_path(const Hardware& hardware, const Terms& job, bool gpu) {
 
 // A worker whose sandbox is too weak even for the built-in apps lists none.
 std::optional<std::string> unmet_sandbox_need(const Terms& job, const WorkerProfile& worker) {
-  const char* work = !job.is_planned() ? "commands" : job.plugin_backends ? "plug-ins" : "apps";
-  const bool is_built_in = job.is_planned() && !job.plugin_backends;
-  if (worker.takes_commands || (is_built_in && !worker.apps.empty())) return std::nullopt;
+  const Execution& execution = job.execution;
+  if (worker.takes_commands || (!execution.has_users_code && !worker.apps.empty())) return std::nullopt;
+  const char* work = execution.starts_programs ? "commands" : execution.loads_plugin ? "plug-ins" : "apps";
   return fmt::format("a sandbox for {} ('traygrid workers' says what would mend that)", work);
 }
 
 std::optional<std::string> unmet_app_need(const Terms& job, const WorkerProfile& worker) {
-  if (job.plugin_backends) {
+  if (job.execution.loads_plugin) {
     if (!worker.apps.contains(plugin::capability)) return "a version of Traygrid that takes plug-ins";
     if (worker.release_key == "")
       return "a release key to check plug-ins with ('traygrid workers' says what to do)";
@@ -64,7 +64,7 @@ std::optional<std::string> unmet_need(const Terms& job, const Offer& worker) {
   const Needs& needs = job.needs;
   const Hardware& hardware = worker.profile.hardware;
   if (!needs.os.empty() && needs.os != hardware.os)
-    return fmt::format("the system {}{}", needs.os, job.plugin_backends ? "" : " (--os chooses another)");
+    return fmt::format("the system {}{}", needs.os, job.execution.loads_plugin ? "" : " (--os chooses another)");
   for (const std::string& tag : needs.tags) {
     if (std::ranges::count(worker.profile.tags, tag) == 0) return fmt::format("the tag '{}'", tag);
   }
@@ -78,13 +78,13 @@ std::optional<std::string> unmet_need(const Terms& job, const Offer& worker) {
   if (needs.gpus > std::ssize(hardware.gpus)) return counted(needs.gpus, "GPU");
   if (needs.cpus.value_or(1) > hardware.cpus) return counted(needs.cpus.value_or(1), "core");
   if (needs.memory_bytes > hardware.memory_bytes) return format_size(needs.memory_bytes) + " of memory";
-  return job.is_planned() ? unmet_app_need(job, worker.profile) : std::nullopt;
+  return job.execution.backends.empty() ? std::nullopt : unmet_app_need(job, worker.profile);
 }
 
 std::optional<Resources> place(const Terms& job, const Offer& worker, const Resources& free) {
   if (free.cpus == 0 || unmet_need(job, worker)) return std::nullopt;
   if (worker.planner) return Resources{.cpus = 1};
-  const auto share = job.is_planned()
+  const auto share = !job.execution.backends.empty()
                          ? place_app(job, worker.profile.hardware, free)
                          : Resources{job.needs.cpus.value_or(1), job.needs.gpus, job.needs.memory_bytes};
   return share && free.covers(*share) ? share : std::nullopt;

@@ -54,7 +54,7 @@ std::vector<const Attempt*> possible_victims(const Book& book, const Worker& wor
 Resources free_resources(const Book& book, const Worker& worker) { return free_after(book, worker, {}); }
 
 Directive way_to_displace(const Book& book, const Attempt& attempt) {
-  const bool freezes = !book.job_of(attempt).terms().is_planned() && attempt.resources.gpus == 0 &&
+  const bool freezes = book.job_of(attempt).terms().execution.can_freeze && attempt.resources.gpus == 0 &&
                        !is_spare_copy(book, attempt);
   return freezes ? Directive::freeze : Directive::evict;
 }

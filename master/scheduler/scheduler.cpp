@@ -33,10 +33,11 @@ Effects Scheduler::on_time(Time now) {
   return conclude();
 }
 
-Effects Scheduler::on_job_submitted(Terms terms, const IndexSet& command_indices, bool doomed) {
+Effects Scheduler::on_job_submitted(Terms terms, const IndexSet& command_indices,
+                                    std::optional<JobId> failed_prerequisite) {
   const JobId id = terms.id;
   book_.add_job(std::move(terms), command_indices);
-  if (doomed) book_.fail_for_prerequisite(id);
+  if (failed_prerequisite) book_.fail_for_prerequisite(id, *failed_prerequisite);
   return conclude();
 }
 
@@ -47,6 +48,11 @@ Effects Scheduler::on_job_retried(const Snapshot::Job& stored) {
 
 Effects Scheduler::on_job_doomed(JobId job, std::string error) {
   if (book_.find_job(job) != nullptr) book_.end_job(job, JobState::failed, std::move(error));
+  return conclude();
+}
+
+Effects Scheduler::on_lease_withheld(const Report& report) {
+  if (book_.find_attempt(report.attempt) != nullptr) book_.settle(report, {}, false);
   return conclude();
 }
 
@@ -195,6 +201,7 @@ void Scheduler::answer(Worker& worker, bool even_if_empty) {
 Effects Scheduler::conclude() {
   std::set<WorkerId> seen_to;
   for (bool settled = false; !settled;) {
+    book_.review_chains();
     Book::Changes changes = book_.take_changes();
     std::ranges::move(changes.records, std::back_inserter(effects_.records));
     to_tell_.merge(changes.workers);

@@ -17,12 +17,15 @@ class Scheduler {
   Scheduler(const Scheduler&) = delete;
 
   Effects on_time(Time now);
-  // `doomed` if the job comes after one that has ended without success.
-  Effects on_job_submitted(Terms terms, const IndexSet& command_indices, bool doomed = false);
+  // `failed_prerequisite` is a job that it comes after, and that has ended without success.
+  Effects on_job_submitted(Terms terms, const IndexSet& command_indices,
+                           std::optional<JobId> failed_prerequisite = {});
   // The store has opened the job's failed packs again.
   Effects on_job_retried(const Snapshot::Job& stored);
   // The store has lost something without which the job cannot go on.
   Effects on_job_doomed(JobId job, std::string error);
+  // A lease was never sent, for its pack lacks an input. The report says what becomes of the pack.
+  Effects on_lease_withheld(const Report& report);
   // Throws not_found, having changed nothing, for a worker that is not on the roster.
   Effects on_order(const Order& order);
 

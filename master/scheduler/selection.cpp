@@ -65,6 +65,7 @@ bool Selection::has_untried_worker(const Job& job, const PackRecord& pack,
 
 bool Selection::may_take(const Worker& worker, const Job& job, const Pack& pack) const {
   if (worker.offer.planner) return true;
+  if (job.awaits_input(pack.record.id.index)) return false;
   const bool holds = std::ranges::any_of(pack.attempts, [&](AttemptId id) {
     const Attempt& attempt = book_.attempt(id);
     if (!is_live(attempt.phase)) return false;

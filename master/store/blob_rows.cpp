@@ -105,12 +105,29 @@ void use_up_uploads(Database& database, WorkerId worker, const std::vector<Part>
 
 void claim_input_blobs(Database& database, JobId job, const Submission& submission) {
   claim(database, job, blobs_of(submission.inputs), true);
-  for (const auto& [index, files] : submission.pack_inputs) {
-    const std::vector<Part> blobs = blobs_of(files);
-    claim(database, job, blobs, false);
-    add_pack_blobs(database, {job, 1, std::stoll(index)}, blobs);
-  }
+  for (const auto& [index, files] : submission.pack_inputs)
+    claim_pack_inputs(database, {job, 1, std::stoll(index)}, files);
   use_up_promises(database, job);
+}
+
+// Single packs may have had some of the blobs already.
+void claim_shared_inputs(Database& database, JobId job, const std::vector<File>& files) {
+  const std::vector<Part> blobs = blobs_of(files);
+  claim(database, job, blobs, true);
+  for (const Part& blob : blobs)
+    database.run("UPDATE job_blobs SET for_all_packs = 1 WHERE job = ? AND sha256 = ?", job, blob.sha256);
+  std::int64_t inline_bytes = 0;
+  for (const File& file : files) {
+    for (const Part& part : file.parts) inline_bytes += std::ssize(part.data);
+  }
+  database.run("UPDATE jobs SET inline_bytes = inline_bytes + ? WHERE id = ?", inline_bytes, job);
+  charge_for_job(database, job, inline_bytes);
+}
+
+void claim_pack_inputs(Database& database, const PackId& pack, const std::vector<File>& files) {
+  const std::vector<Part> blobs = blobs_of(files);
+  claim(database, pack.job, blobs, false);
+  add_pack_blobs(database, pack, blobs);
 }
 
 void claim_result_blobs(Database& database, const PackId& pack, const Result& result) {

@@ -30,6 +30,8 @@ void use_up_uploads(Database& database, WorkerId worker, const std::vector<Part>
 
 // The job keeps these from now on, and its owner may name and read them.
 void claim_input_blobs(Database& database, JobId job, const Submission& submission);
+void claim_shared_inputs(Database& database, JobId job, const std::vector<File>& files);
+void claim_pack_inputs(Database& database, const PackId& pack, const std::vector<File>& files);
 void claim_result_blobs(Database& database, const PackId& pack, const Result& result);
 // Also those of a plan's packs, and those that it keeps for the next plan step.
 std::vector<Part> blobs_named_by(const Result& result);

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "common/plugin/job.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/checksums.hpp"
 #include "master/store/failures.hpp"
+#include "common/base/field.hpp"
+#include "master/store/job_inputs.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/pack_data.hpp"
 
@@ -17,32 +18,24 @@ using scheduler::JobRecord;
 using scheduler::PackRecord;
 using scheduler::Snapshot;
 
-std::optional<std::vector<Backend>> plugin_backends_of(const JobSpec& job) {
-  if (!plugin::has_plugin(job)) return std::nullopt;
-  std::vector<Backend> backends;
-  std::ranges::copy_if(all_backends, std::back_inserter(backends),
-                       [&](Backend backend) { return plugin::can_compute_on(job, backend); });
-  return backends;
-}
-
 scheduler::Terms terms_of(const JobBrief& brief, const std::string& owner) {
   const std::vector<Part> blobs = blobs_of(brief.inputs);
-  const std::string data_key = blobs.empty() ? "" : std::ranges::max(blobs, {}, &Part::size).sha256;
-  return {brief.id,
-          owner,
-          brief.app,
-          brief.app_version,
-          brief.needs,
-          brief.priority,
-          brief.retries,
-          brief.max_failures,
-          brief.replicas,
-          brief.duplicates,
-          brief.after,
-          data_key,
-          plugin_backends_of(brief),
-          brief.timeout,
-          brief.checkpoint.empty() ? std::nullopt : std::optional(brief.checkpoint_interval)};
+  return {.id = brief.id,
+          .owner = owner,
+          .app = brief.app,
+          .app_version = brief.app_version,
+          .needs = brief.needs,
+          .priority = brief.priority,
+          .retries = brief.retries,
+          .max_failures = brief.max_failures,
+          .replicas = brief.replicas,
+          .duplicates = brief.duplicates,
+          .after = brief.after,
+          .data_key = blobs.empty() ? "" : std::ranges::max(blobs, {}, &Part::size).sha256,
+          .execution = execution_of(brief),
+          .timeout = brief.timeout,
+          .checkpoint_interval =
+              brief.checkpoint.empty() ? std::nullopt : std::optional(brief.checkpoint_interval)};
 }
 
 void add_command_data(Database& database, JobId id, const Submission& job) {
@@ -92,6 +85,7 @@ Snapshot::Job load_job(Database& database, JobId id) {
   rows.into(record.state, record.round, record.priority, record.packs.total, record.packs.waiting,
             record.packs.running, record.packs.done, record.packs.failed, record.packs.cancelled);
   job.terms = terms_of(brief_or_stand_in(database, id), rows.take<std::string>());
+  add_sources(database, job.terms);
   load_round(database, job);
   return job;
 }
@@ -105,6 +99,8 @@ std::optional<JobId> find_repeated_job(Database& database, const NewJob& job) {
 
 scheduler::Terms add_job(Database& database, const NewJob& job) {
   const Submission& spec = job.submission;
+  std::vector<JobInput> job_inputs;
+  check_field("job_inputs", [&] { job_inputs = examine_job_inputs(database, spec); });
   JobBrief brief{spec, {}, job.app_version, spec.table ? spec.table->columns : std::vector<std::string>()};
   brief.id = *database.one<JobId>(
       "INSERT INTO jobs (owner, idempotency_key, name, app, priority, columns, inline_bytes)"
@@ -117,7 +113,10 @@ scheduler::Terms add_job(Database& database, const NewJob& job) {
   database.run("INSERT INTO usage VALUES (?, 0) ON CONFLICT DO NOTHING", job.owner);
   charge_for_job(database, brief.id, static_cast<std::int64_t>(job.inline_bytes));
   claim_input_blobs(database, brief.id, spec);
-  return terms_of(brief, job.owner);
+  add_job_inputs(database, brief.id, job_inputs);
+  scheduler::Terms terms = terms_of(brief, job.owner);
+  if (!job_inputs.empty()) add_sources(database, terms);
+  return terms;
 }
 
 std::optional<JobState> state_of(Database& database, JobId job) {

@@ -15,6 +15,7 @@ struct NewJob {
 };
 
 std::optional<JobId> find_repeated_job(Database& database, const NewJob& job);
+// Throws bad_input, having changed nothing, for a result of another job that it cannot have.
 scheduler::Terms add_job(Database& database, const NewJob& job);
 
 std::optional<JobState> state_of(Database& database, JobId job);

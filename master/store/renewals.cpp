@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/plugin/job.hpp"
+#include "common/protocol/execution.hpp"
 #include "master/store/accounts.hpp"
 #include "master/store/audit.hpp"
 #include "master/store/checksums.hpp"
@@ -15,7 +15,7 @@ namespace traygrid::store {
 bool renew_if_outdated(Database& database, JobId job) {
   if (is_still_damaged(database, {DamagedRecord::Kind::brief, job})) return false;
   JobBrief brief = load_brief(database, job);
-  if (brief.is_command() || plugin::has_plugin(brief)) return false;
+  if (execution_of(brief).has_users_code) return false;
   const std::vector<AppDescription> apps = load_apps(database);
   const auto app = std::ranges::find(apps, brief.app, &AppDescription::name);
   if (app == apps.end() || app->version <= brief.app_version) return false;

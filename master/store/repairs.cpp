@@ -5,6 +5,7 @@
 #include "master/store/audit.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/checkpoints.hpp"
+#include "master/store/job_inputs.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/plans.hpp"
 #include "master/store/reopening.hpp"
@@ -110,8 +111,13 @@ class Repairer {
     return outputs;
   }
 
+  bool has_lost_a_source(JobId job) {
+    return std::ranges::any_of(load_job_inputs(database_, job),
+                               [&](const JobInput& input) { return has_gone(database_, input.source.job); });
+  }
+
   bool lacks_an_input(const PackId& pack, bool is_planned) {
-    return database_
+    return has_lost_a_source(pack.job) || database_
         .query(
             "SELECT 1 FROM blobs INDEXED BY lost_blobs WHERE lost = 1 AND ("
             "  EXISTS (SELECT 1 FROM job_blobs"

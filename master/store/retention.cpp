@@ -142,13 +142,12 @@ bool is_deleted(Database& database, JobId job) {
 }
 
 std::vector<JobId> find_deleted(Database& database, std::vector<JobId> jobs) {
-  std::erase_if(jobs, [&](JobId job) {
-    return database
-        .query("SELECT 1 FROM jobs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM deletions WHERE job = ?1)",
-               job)
-        .next();
-  });
+  std::erase_if(jobs, [&](JobId job) { return !has_gone(database, job); });
   return jobs;
+}
+
+bool has_gone(Database& database, JobId job) {
+  return !database.query("SELECT 1 FROM jobs WHERE id = ?", job).next() || is_deleted(database, job);
 }
 
 void release_working_files(Database& database, JobId job, const std::vector<File>& needed) {
@@ -167,7 +166,10 @@ void release_working_files(Database& database, JobId job, const std::vector<File
 
 Step expire_jobs(Database& database, std::chrono::milliseconds keep) {
   const auto jobs = database.all<JobId>(
-      "SELECT job FROM fetches WHERE fetched_at < (SELECT ms FROM uptime) - ? LIMIT ?", keep, jobs_per_step);
+      "SELECT job FROM fetches WHERE fetched_at < (SELECT ms FROM uptime) - ? AND NOT EXISTS ("
+      "  SELECT 1 FROM job_inputs i JOIN jobs ON id = i.job WHERE source = fetches.job AND ended_at IS NULL)"
+      "  LIMIT ?",
+      keep, jobs_per_step);
   Step step{.more = !jobs.empty()};
   for (const JobId job : jobs) {
     if (auto deleted = delete_job(database, job, master_actor))
@@ -177,7 +179,9 @@ Step expire_jobs(Database& database, std::chrono::milliseconds keep) {
 }
 
 Step purge_deleted_jobs(Database& database) {
-  const auto job = database.one<JobId>("SELECT min(job) FROM deletions");
+  const auto job = database.one<JobId>(
+      "SELECT job FROM deletions WHERE NOT EXISTS (SELECT 1 FROM job_inputs i JOIN jobs ON id = i.job"
+      "  WHERE source = deletions.job AND ended_at IS NULL) ORDER BY job LIMIT 1");
   if (!job) return {};
   if (Step step = release_blobs_of(database, *job); step.more) return step;
   const bool rows_were_left = std::ranges::any_of(bulk_deletions, [&](const char* deletion) {

@@ -16,7 +16,9 @@ void note_fetch(Database& database, JobId job, const PackCounts& packs);
 // The job must have ended. Returns what it was, unless it was deleted already.
 std::optional<JobStatus> delete_job(Database& database, JobId job, const std::string& actor);
 bool is_deleted(Database& database, JobId job);
-// Those of `jobs` that have been deleted, or never were.
+// Whether it has been deleted, however long ago, or never was.
+bool has_gone(Database& database, JobId job);
+// Those of `jobs` that have gone.
 std::vector<JobId> find_deleted(Database& database, std::vector<JobId> jobs);
 
 // An app's job lets go of all that its steps have made, except for `needed`. Its owner's quota is freed at

@@ -65,3 +65,12 @@ CREATE TABLE page_sessions (sha256 BYTEA PRIMARY KEY, token_sha256 BYTEA NOT NUL
 CREATE INDEX audit_of_subject ON audit (subject);
 UPDATE audit SET detail = '' WHERE action IN ('submit', 'delete')
   AND subject IN (SELECT subject FROM audit WHERE action = 'delete');
+
+CREATE TABLE job_inputs (
+  job    BIGINT REFERENCES jobs ON DELETE CASCADE,
+  source BIGINT,
+  path   BYTEA,
+  intake BYTEA NOT NULL CHECK (intake IN ('shared', 'per-pack', 'pack-by-pack')),
+  PRIMARY KEY (job, source, path)
+);
+CREATE INDEX job_inputs_of_source ON job_inputs (source);

@@ -81,7 +81,9 @@ TEST_CASE("a table survives JSON, and null means absent") {
   CHECK(job.table->rows[0] == std::vector<std::string>{"", "µ"});
   CHECK(to_json(job).find(rows) != std::string::npos);
   CHECK(job.env.empty());
-  CHECK_FALSE(job.after);
+  CHECK(job.after.empty());
+  CHECK(from_json<Submission>(R"({"after": 3})").after == std::vector<JobId>{{3}});
+  CHECK(from_json<Submission>(R"({"after": [3, 4]})").after == std::vector<JobId>{{3}, {4}});
 }
 
 TEST_CASE("JSON that would fill the memory is refused") {

@@ -43,8 +43,9 @@ JobId Scenario::submit(std::int64_t packs, Terms terms) {
 
 JobId Scenario::submit_app(std::optional<std::vector<Backend>> plugin_backends) {
   const JobId id{std::ssize(jobs_) + 1};
-  absorb(scheduler_.on_job_submitted(
-      {.id = id, .owner = "ada", .app = "app", .plugin_backends = std::move(plugin_backends)}, {}));
+  Execution execution = execution_of({.app = "app", .software = plugin_backends ? "library" : ""});
+  if (plugin_backends) execution.backends = std::move(*plugin_backends);
+  absorb(scheduler_.on_job_submitted({.id = id, .owner = "ada", .app = "app", .execution = execution}, {}));
   return id;
 }
 

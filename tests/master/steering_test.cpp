@@ -53,13 +53,40 @@ TEST_CASE("a pack whose memory is needed is handed back at no cost") {
 TEST_CASE("a job waits for the one that it comes after, and shares its failure") {
   Scenario grid;
   const WorkerId worker = grid.add_worker(2);
-  const JobId second = grid.submit(1, {.after = grid.submit(1)});
-  const JobId fourth = grid.submit(1, {.after = grid.submit(1, {.after = second})});
+  const JobId second = grid.submit(1, {.after = {grid.submit(1)}});
+  const JobId fourth = grid.submit(1, {.after = {grid.submit(1, {.after = {second}})}});
   CHECK(grid.holds(worker) == "1.1");
   grid.finish(worker);
   CHECK(grid.holds(worker) == "2.1");
   grid.order(Cancel{second});
   CHECK(grid.job(fourth).state == JobState::failed);
+}
+
+TEST_CASE("a job waits for all that it comes after") {
+  Scenario grid;
+  const WorkerId worker = grid.add_worker(3);
+  const JobId last = grid.submit(1, {.after = {grid.submit(1), grid.submit(1)}});
+  grid.finish(worker);
+  CHECK(grid.why(last).find("after job 2") != std::string::npos);
+  grid.finish(worker);
+  CHECK(grid.holds(worker) == "3.1");
+}
+
+TEST_CASE("a pack begins when that of its index is done, and goes ahead of those that wait") {
+  Scenario grid;
+  const WorkerId slow = grid.add_worker();
+  const WorkerId quick = grid.add_worker();
+  const JobId source = grid.submit(2, {.retries = 0, .duplicates = false});
+  const JobId consumer = grid.submit(2, {.upstream = {{source}}});
+  CHECK(grid.why(consumer) == "its packs wait for those of job 1");
+  grid.finish(quick);
+  CHECK(grid.holds(quick) == "2.2");
+
+  grid.finish(slow, Outcome::failed);
+  CHECK(grid.job(consumer).state == JobState::running);
+  grid.finish(quick);
+  CHECK(grid.job(consumer).state == JobState::failed);
+  CHECK(grid.job(consumer).packs.done == 1);
 }
 
 TEST_CASE("a draining worker finishes its packs, and a disabled one hands them back") {

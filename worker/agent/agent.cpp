@@ -1,6 +1,6 @@
 #include "worker/agent/agent.hpp"
 
-#include "common/plugin/job.hpp"
+#include "common/protocol/execution.hpp"
 #include "worker/agent/confinement.hpp"
 #include "worker/agent/footprint.hpp"
 #include "worker/agent/patience.hpp"
@@ -172,7 +172,7 @@ void Agent::dismiss(AttemptId attempt, std::chrono::milliseconds grace) {
 // A refusal is not remembered, for the owner may mend the pinned key. The master's own worker only compares.
 std::optional<std::string> Agent::objection_to(const JobBrief& job, const Lease& lease) {
   if (auto objection = objection_to_running(settings_, job, lease)) return objection;
-  if (!plugin::has_plugin(job) || settings_.master_blobs || trusted_plugins_.contains(job.id))
+  if (!execution_of(job).loads_plugin || settings_.master_blobs || trusted_plugins_.contains(job.id))
     return std::nullopt;
   try {
     require_trusted_plugin(job, settings_.data);

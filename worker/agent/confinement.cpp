@@ -9,7 +9,7 @@
 #include "common/os/child.hpp"
 #include "common/os/entries.hpp"
 #include "common/os/host.hpp"
-#include "common/plugin/job.hpp"
+#include "common/protocol/execution.hpp"
 #include "common/protocol/enum_names.hpp"
 #include "common/protocol/json.hpp"
 #include "common/protocol/shares.hpp"
@@ -185,7 +185,7 @@ void declare_confinement(const Settings& settings, WorkerProfile& profile) {
 std::optional<std::string> objection_to_running(const Settings& settings, const JobSpec& job,
                                                 const Lease& lease) {
   const Confinement& confinement = settings.confinement;
-  const bool is_built_in = !job.is_command() && !plugin::has_plugin(job);
+  const bool is_built_in = !execution_of(job).has_users_code;
   if (settings.master_blobs) {
     // The results of a command or a plug-in are compared by a fixed rule, which reads no file format.
     if (!is_built_in && lease.rivals.empty()) return "the master's machine runs no commands or plug-ins";
@@ -199,22 +199,23 @@ std::optional<std::string> objection_to_running(const Settings& settings, const 
 runner::Setup setup_for(const Settings& settings, const JobBrief& job, const runner::Seat& seat,
                         const fs::path& folder, const std::string& software_folder) {
   const Confinement& confinement = settings.confinement;
+  const bool starts_programs = execution_of(job).starts_programs;
   sandbox::Policy policy{.method = confinement.method,
                          .folder = folder.string(),
                          .blob_folder = settings.blob_folder().string(),
                          .readable = settings.shares,
                          .hidden = secret_folders(settings),
-                         .network = job.is_command() && job.needs.network && confinement.allow_network,
+                         .network = starts_programs && job.needs.network && confinement.allow_network,
                          .gpus = !seat.gpus.empty() || seat.backend == Backend::opencl,
-                         .runs_programs = job.is_command()};
+                         .runs_programs = starts_programs};
   const std::string scratch = policy.scratch_folder().string();
   policy.writable = {scratch};
   for (const Share& asked : job.needs.shares) {
-    if (!asked.writable || (!job.is_command() && job.output_folder.empty())) continue;
+    if (!asked.writable || (!starts_programs && job.output_folder.empty())) continue;
     if (const auto real = writable_folder(settings, job, asked.path))
       policy.writable.push_back(real->generic_string());
   }
-  if (!job.is_command()) policy.readable.push_back(module_folder().string());
+  if (!starts_programs) policy.readable.push_back(module_folder().string());
   if (!software_folder.empty()) policy.readable.push_back(software_folder);
   return {job, seat, scratch, settings.shares, std::move(policy), confinement.idle_priority, software_folder};
 }

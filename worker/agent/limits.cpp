@@ -80,7 +80,7 @@ void Watch::look_away(AttemptId attempt) {
 }
 
 std::uint64_t Watch::allowance(std::uint64_t limit) const {
-  const std::uint64_t asked = setup_.job.is_command() ? setup_.job.needs.memory_bytes : 0;
+  const std::uint64_t asked = setup_.sandbox.runs_programs ? setup_.job.needs.memory_bytes : 0;
   return asked == 0 || limit == 0 ? std::max(asked, limit) : std::min(asked, limit);
 }
 

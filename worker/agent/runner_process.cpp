@@ -3,7 +3,7 @@
 #include "common/base/error.hpp"
 #include "common/log.hpp"
 #include "common/os/entries.hpp"
-#include "common/plugin/job.hpp"
+#include "common/protocol/execution.hpp"
 #include "common/protocol/json.hpp"
 #include "worker/runner/room.hpp"
 #include "worker/sandbox/account.hpp"
@@ -47,7 +47,7 @@ void RunnerProcess::start() {
 
 void RunnerProcess::introduce(const runner::Setup& setup) {
   grants_->add(blobs_of(setup.job.inputs));
-  runs_plugin_ = plugin::has_plugin(setup.job);
+  runs_plugin_ = execution_of(setup.job).loads_plugin;
   watch_.emplace(setup, *enclosure_, memory_);
   runner::Order order{.setup = setup};
   order.setup->shortcut = shortcut_.string();

@@ -53,7 +53,7 @@ class Runners::Runner {
       : owner_(owner),
         setup_(std::move(setup)),
         folder_(setup_.sandbox.folder),
-        process_(setup_.job.is_command() ? runner::command_program : runner::app_program, setup_.sandbox,
+        process_(runner::program_for(setup_.job), setup_.sandbox,
                  owner.memory_),
         thread_([this](const std::stop_token& stop) { live(stop); }) {}
 
@@ -263,7 +263,7 @@ void Runners::tell(AttemptId attempt, const runner::Order& order) {
 
 void Runners::retire_idle() {
   for (Runner& runner : runners_) {
-    const auto life = runner.setup().job.is_command() ? idle_life : idle_life_between_rounds;
+    const auto life = execution_of(runner.setup().job).keeps_runner ? idle_life_between_rounds : idle_life;
     if (runner.is_idle() && Clock::now() - runner.idle_since > life) runner.retire();
   }
 }
@@ -339,7 +339,7 @@ Runners::Runner& Runners::take_new(const JobBrief& job, const runner::Seat& seat
   const auto spare = std::ranges::find_if(runners_, &Runner::is_spare);
   const bool fits =
       spare != runners_.end() && setup_in(spare->setup().sandbox.folder).sandbox == spare->setup().sandbox;
-  const bool wants_spare = job.is_command() && !settings_.master_blobs && (fits || spare == runners_.end());
+  const bool wants_spare = !execution_of(job).keeps_runner && !settings_.master_blobs && (fits || spare == runners_.end());
 
   Runner& runner = fits ? *spare : runners_.emplace_back(*this, setup_in(next_folder()));
   runner.assign(setup_in(runner.setup().sandbox.folder), software.hold);

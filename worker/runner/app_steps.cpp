@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "common/base/error.hpp"
-#include "common/plugin/job.hpp"
+#include "common/protocol/execution.hpp"
 #include "common/protocol/json.hpp"
 #include "worker/runner/comparison.hpp"
 #include "worker/runner/plugin_app.hpp"
@@ -74,7 +74,7 @@ std::string provenance(const JobBrief& job, const PlanInput& before, const PlanO
 AppSteps::AppSteps(const Setup& setup)
     : setup_(setup),
       inputs_(setup),
-      app_(plugin::has_plugin(setup.job) ? make_plugin_app(setup) : make_app(setup.job.app)) {
+      app_(execution_of(setup.job).loads_plugin ? make_plugin_app(setup) : make_app(setup.job.app)) {
   if (!setup.job.output_folder.empty()) folder_.emplace(setup);
 }
 

@@ -3,6 +3,7 @@
 // Both come from one release, so this needs no version.
 #pragma once
 
+#include "common/protocol/execution.hpp"
 #include "common/protocol/live.hpp"
 #include "common/protocol/work.hpp"
 #include "worker/doctor/checks.hpp"
@@ -12,6 +13,10 @@ namespace traygrid::runner {
 
 inline constexpr std::string_view command_program = "traygrid-runner";
 inline constexpr std::string_view app_program = "traygrid-app-runner";
+
+inline std::string_view program_for(const JobSpec& job) {
+  return execution_of(job).runner == RunnerProgram::command ? command_program : app_program;
+}
 
 // The device that a runner keeps for its whole life.
 struct Seat {

@@ -100,7 +100,7 @@ class Grid:
         max_failures: int | None = None,
         replicas: int | None = None,
         duplicates: bool = True,
-        after: Job | int | None = None,
+        after: Job | int | Iterable[Job | int] | None = None,
         reuse: bool = False,
     ) -> Job:
         """Sends a command and its files, and returns without waiting for it to run.
@@ -113,6 +113,7 @@ class Grid:
         decimal_comma: whether a cell such as "0,5" reaches the command as 0.5, or as it is.
         encoding: that of the table's file, if it is not UTF-8.
         inputs: files and folders for the pack's working folder. With a placeholder, each pack gets its own.
+            "job:12" and "job:12/{index}/part.txt" name results of another job.
         collect, collect_optional: patterns of the files to bring back. Only the first must match.
         env: variables for the command.
         software: an archive or folder, such as a packed conda environment, whose bin/ goes first on PATH.
@@ -122,7 +123,7 @@ class Grid:
             "windows" or "any"; by default, a command goes to this machine's system.
         shared: folders that workers have too, whose files are read in place; "PATH:rw" to write there.
         priority, timeout, retries, max_failures, replicas, duplicates: as for `traygrid submit`.
-        after: a job that must be done first.
+        after: one job or several that must be done first.
         reuse: returns the same job as an earlier call with `reuse`, if all arguments and files are the same.
         """
         options = JobOptions.among(locals())
@@ -162,7 +163,7 @@ class Grid:
         max_failures: int | None = None,
         replicas: int | None = None,
         duplicates: bool = True,
-        after: Job | int | None = None,
+        after: Job | int | Iterable[Job | int] | None = None,
         reuse: bool = False,
         **app_options: object,
     ) -> Job:

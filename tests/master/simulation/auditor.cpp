@@ -6,7 +6,9 @@
 
 #include "common/crypto/sha256.hpp"
 #include "master/store/job_views.hpp"
+#include "common/protocol/output_of.hpp"
 #include "master/store/leases.hpp"
+#include "master/store/retention.hpp"
 #include "tests/master/simulation/program.hpp"
 
 namespace traygrid::simulation {
@@ -116,18 +118,44 @@ void Auditor::check_outcome() {
   CHECK(count("SELECT count(*) FROM attempts") == 0);
   CHECK(count("SELECT count(*) FROM worker_uploads") == 0);
   for (const auto& [id, job] : jobs_) {
-    if (store::state_of(master_.database(), id) != JobState::done || !is_sound(blobs_of(job.inputs)))
+    if (store::state_of(master_.database(), id) != JobState::done || !is_sound(blobs_of(job.inputs)) ||
+        std::ranges::any_of(job.job_inputs, std::bind_front(&Auditor::may_be_lost, this)))
       continue;
     CAPTURE(id.value);
     job.is_command() ? check_command({job, id}, job.indices()) : check_app({job, id});
   }
 }
 
+// A job is not expected to mend its results once a source is gone, or cannot mend its own.
+bool Auditor::may_be_lost(const std::string& job_input) const {
+  const JobId source = OutputOf::parse(job_input).value().job;
+  return store::has_gone(master_.database(), source) ||
+         store::state_of(master_.database(), source) != JobState::done ||
+         !is_sound(blobs_of(jobs_.at(source).inputs)) ||
+         std::ranges::any_of(jobs_.at(source).job_inputs, std::bind_front(&Auditor::may_be_lost, this));
+}
+
+Products Auditor::right_products(JobId id, std::int64_t index) const {
+  JobBrief job{jobs_.at(id), id};
+  Lease lease{.index = index};
+  std::vector<std::pair<JobId, std::string>> sources;
+  for (const std::string& text : jobs_.at(id).job_inputs)
+    sources.emplace_back(OutputOf::parse(text)->job, OutputOf::parse(text)->path);
+  std::ranges::sort(sources);
+  for (const auto& [source, path] : sources) {
+    const bool is_own = path.starts_with('{');
+    const Products made = right_products(source, is_own ? index : 1);
+    (is_own ? lease.data.files : job.inputs)
+        .push_back(path.ends_with("stdout") ? File{"stdout", made.stdout_parts} : made.files.at(0));
+  }
+  return compute(job, lease).result.products;
+}
+
 void Auditor::check_command(const JobBrief& job, const IndexSet& indices) {
   const JobStatus status = store::find_job(master_.database(), job.id).value();
   for (auto index = indices.first(); index; index = indices.after(*index)) {
     Products stored = store::find_pack(master_.database(), status, 1, *index).value().products.value();
-    const Products right = compute(job, {.index = *index}).result.products;
+    const Products right = right_products(job.id, *index);
     stored.stderr_parts = right.stderr_parts;
     REQUIRE_MESSAGE((to_json(stored) == to_json(right) && is_sound(blobs_of(stored))), "a result is wrong");
   }

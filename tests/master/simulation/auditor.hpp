@@ -12,6 +12,7 @@ class Auditor {
   explicit Auditor(Master& master) : master_(master) {}
 
   void note_job(JobId id, const Submission& job) { jobs_[id] = job; }
+  const Submission& job(JobId id) const { return jobs_.at(id); }
   void note_accepted(const PackId& pack, const Result& result);
   // What has been harmed may be computed again, so a second result may be accepted for it.
   void note_harmed_blob(const std::string& name);
@@ -29,6 +30,8 @@ class Auditor {
   bool is_excused(const PackId& pack, const std::string& products) const;
   bool is_sound(const std::vector<Part>& blobs) const;
   std::int64_t count(const char* sql) { return master_.database().one<std::int64_t>(sql).value(); }
+  bool may_be_lost(const std::string& job_input) const;
+  Products right_products(JobId id, std::int64_t index) const;
   void check_command(const JobBrief& job, const IndexSet& indices);
   void check_app(const JobBrief& job);
 

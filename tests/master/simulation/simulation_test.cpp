@@ -124,8 +124,20 @@ class Lab {
     spec.replicas = chance(0.2) ? 2 : 1;
     spec.duplicates = chance(0.7);
     if (spec.replicas > 1) spec.needs.cpus = 1;  // Two machines are sure to fit that.
-    if (!submitted_.empty() && chance(0.2)) spec.after = pick_job();
+    while (!submitted_.empty() && chance(0.2)) spec.after.push_back(pick_job());
+    while (!submitted_.empty() && spec.is_command() && spec.job_inputs.size() < 2 && chance(0.4))
+      take_result_of(pick_job(), spec);
     if (const auto id = master_.submit(job)) auditor_.note_job(submitted_.emplace_back(*id), spec);
+  }
+
+  // Only some packs make the file out-N.
+  void take_result_of(JobId source, Submission& job) {
+    const Submission& earlier = auditor_.job(source);
+    if (!earlier.is_command()) return;
+    if (earlier.indices().size() < job.indices().size()) job.array = earlier.array;
+    const std::array paths = job.job_inputs.empty() ? std::array{"{index}/stdout", "1/stdout"}
+                                                    : std::array{"{index}/out-{index}", "{index}/out-{index}"};
+    job.job_inputs.push_back(fmt::format("job:{}/{}", source, paths.at(pick(0, 1))));
   }
 
   JobId pick_job() { return submitted_.at(pick(0, static_cast<int>(submitted_.size()) - 1)); }

@@ -146,7 +146,7 @@ void Core::take_lease(Time now, const Lease& lease) {
   if (conditions_.withheld || !fits(lease)) return hand_back(now, pack, {});
   if (auto objection = ports_.host.objection_to(job_of(pack), lease))
     return finish(now, pack, {.error = std::move(*objection)});
-  if (!job_of(pack).is_command()) jobs_with_runners_.insert(lease.job);
+  if (execution_of(job_of(pack)).keeps_runner) jobs_with_runners_.insert(lease.job);
   fetch_inputs(pack);
 }
 

@@ -1,7 +1,7 @@
 // How a pack's inputs, checkpoint, software and plug-in come to this machine, and what follows if they are
 // damaged here.
 
-#include "common/plugin/job.hpp"
+#include "common/protocol/execution.hpp"
 #include "worker/agent/core/core.hpp"
 
 namespace traygrid::agent {
@@ -10,11 +10,6 @@ namespace {
 // Damage that strikes one pack again and again is the pack's own doing, or that of a disk that is dying.
 constexpr int max_times_damaged = 5;
 
-// A command reads plain files, a plug-in is not trusted to ask for blobs, and a time-out is not for waiting.
-bool can_read_late(const JobBrief& job) {
-  return !job.is_command() && !plugin::has_plugin(job) && !job.timeout;
-}
-
 }  // namespace
 
 void Core::learn_job(const JobBrief& brief) {
@@ -22,7 +17,7 @@ void Core::learn_job(const JobBrief& brief) {
   job.brief = brief;
   std::vector<File>& inputs = job.brief.inputs;
   const auto archive = std::ranges::find(inputs, brief.software, &File::name);
-  if (archive != inputs.end() && brief.is_command()) {
+  if (archive != inputs.end() && !execution_of(brief).loads_plugin) {
     job.software = std::move(*archive);
     inputs.erase(archive);
   }
@@ -52,7 +47,7 @@ void Core::fetch_inputs(Pack& pack) {
     state = role_.planner ? InputState::read_late : InputState::present;
     return;
   }
-  if (can_read_late(job_of(pack)) && ports_.inputs.lacks_most_of(inputs.blobs)) state = InputState::read_late;
+  if (execution_of(job_of(pack)).reads_late && ports_.inputs.lacks_most_of(inputs.blobs)) state = InputState::read_late;
   ports_.inputs.fetch(pack.attempt(), std::move(inputs));
 }
 
@@ -71,7 +66,7 @@ void Core::on_inputs_failed(Time now, AttemptId attempt, std::string error, std:
 // question only if it has failed before the program could end.
 bool Core::check_inputs(const Pack& pack, const Result& result) {
   const bool has_failed = result.outcome == Outcome::failed || result.outcome == Outcome::refused;
-  const bool blobs_matter = !job_of(pack).is_command() || (has_failed && !result.exit_code);
+  const bool blobs_matter = !execution_of(job_of(pack)).copies_inputs || (has_failed && !result.exit_code);
   const JobId job = pack.lease().job;
   if (role_.planner || !result.lost_blob.empty()) return false;
   Inputs inputs = blobs_matter ? inputs_of(pack.lease()) : Inputs{job, {}, jobs_.at(job).software};

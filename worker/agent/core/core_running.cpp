@@ -1,7 +1,7 @@
 // How packs are seated, run and interrupted. The agent gives way to the owner, keeps within the owner's
 // limits, and does not let a pack pay for a GPU that fails under it, or for the end of a cluster's job.
 
-#include "common/plugin/job.hpp"
+#include "common/protocol/execution.hpp"
 #include "common/protocol/json.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/agent/core/core.hpp"
@@ -105,7 +105,7 @@ void Core::make_room(Time now) {
     const Resources& share = pack.lease().resources;
     const Placement* placement = pack.placement();
     const bool freezes =
-        pack.has_runner() && job_of(pack).is_command() && share.gpus == 0 && !conditions_.needs_room;
+        pack.has_runner() && execution_of(job_of(pack)).can_freeze && share.gpus == 0 && !conditions_.needs_room;
     const bool unseated =
         placement != nullptr && !(free.covers(share) && still_works(profile_.hardware, placement->seat));
     if (!fits(pack.lease()) || (conditions_.withheld ? !freezes : unseated)) {
@@ -151,8 +151,10 @@ void Core::enforce_timeouts(Time now) {
     const auto* running = pack.as<Running>();
     if (running == nullptr || role_.planner) continue;
     const JobBrief& job = job_of(pack);
-    if (!job.timeout || job.is_command() || now - running->started < *job.timeout) continue;
-    const char* advice = plugin::has_plugin(job) ? ": the plug-in hangs, or needs a longer --timeout" : "";
+    if (!job.timeout || now - running->started < *job.timeout) continue;
+    const Execution execution = execution_of(job);
+    if (execution.starts_programs) continue;
+    const char* advice = execution.loads_plugin ? ": the plug-in hangs, or needs a longer --timeout" : "";
     finish(now, pack,
            {.error = "timed out after " + format_duration(*job.timeout) + advice,
             .backend = running->placement.seat.backend,

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/plugin/job.hpp"
+#include "common/protocol/execution.hpp"
 
 namespace traygrid::agent {
 namespace {
@@ -33,15 +33,16 @@ std::optional<runner::Seat> choose_seat(const Hardware& hardware, const std::set
                                         const JobSpec& job, const Lease& lease) {
   const Resources& share = lease.resources;
   // A job with shares or a plug-in is planned on ordinary workers, by the runner that has its data loaded.
-  const bool is_planners = lease.plan && job.needs.shares.empty() && !plugin::has_plugin(job);
-  if (job.is_command() || is_planners || !lease.rivals.empty())
+  const Execution execution = execution_of(job);
+  const bool is_planners = lease.plan && execution.planning == Planning::on_master;
+  if (execution.backends.empty() || is_planners || !lease.rivals.empty())
     return seat_command(hardware, taken_gpus, share);
 
   const auto first_path = [&](std::optional<Backend> backend) {
     return std::ranges::find_if(hardware.paths, [&](const ComputePath& path) {
       const bool free = !path.gpu || !taken_gpus.contains(path.identity);
       return path.usable() && free && path.gpu == (share.gpus > 0) &&
-             backend.value_or(path.backend) == path.backend && plugin::can_compute_on(job, path.backend);
+             backend.value_or(path.backend) == path.backend && execution.computes_on(path.backend);
     });
   };
   auto path = share.cpus == 1 && !job.needs.backend ? first_path(Backend::serial) : hardware.paths.end();

@@ -114,9 +114,15 @@ export function commandForm() {
     linesBox("data/{index}.dat"),
     "one pattern a line; each pack gets only its own of these",
   );
+  const results = new Field(
+    "job_inputs",
+    "Results of other jobs",
+    linesBox("job:12/{index}/part.txt"),
+    "one a line; job:12 is all of that job's, in the folder job-12",
+  );
   const env = new Field("env", "Variables", linesBox("NAME=VALUE"), "one a line");
   const table = tableField(
-    () => [line, collect, optional, own, env].flatMap((field) => bracedNames(field.text)),
+    () => [line, collect, optional, own, results, env].flatMap((field) => bracedNames(field.text)),
     () => update(),
   );
   const words = h("div", { class: "live" });
@@ -133,7 +139,11 @@ export function commandForm() {
     }
   }
 
-  const more = h("div", { class: "fields" }, collect.element, optional.element, own.element, env.element);
+  const more = h(
+    "div",
+    { class: "fields" },
+    [collect, optional, own, results, env].map((field) => field.element),
+  );
   const element = card("The command", [
     line.element,
     words,
@@ -155,6 +165,7 @@ export function commandForm() {
       draft.name ||= shortName(line.text);
       Object.assign(draft, { params: { argv }, array: numbers, table: rows, collect: collect.lines });
       draft.collect_optional = optional.lines;
+      draft.job_inputs = results.lines;
       draft.env = env.read(() => parseVariables(env.lines));
       own.read(() => dealFiles(draft, own.lines, parseArray(numbers ?? `1-${rows?.rows.length ?? 1}`), rows));
     },

@@ -89,6 +89,9 @@ function outputFolder(text, shared) {
   return path;
 }
 
+/** @param {string} text */
+const parseJobs = (text) => text.match(/[^\s,;]+/g)?.map(parseInteger);
+
 /** @param {string} line @returns {Share} */
 const parseShare = (line) => ({
   path: absolutePath(line.replace(/:rw$/, "")),
@@ -118,7 +121,7 @@ function optionGroups(files, visit, sharing) {
         parseInteger,
         visit.isAdmin ? "higher goes first" : "higher goes first; only admins go above 0",
       ),
-      typed("after", "After job", "", parseInteger, "begins once the job of this number is done"),
+      typed("after", "After job", "", parseJobs, "begins once the jobs of these numbers are done"),
     ],
     "What one pack needs": [
       typed(

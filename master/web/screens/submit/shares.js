@@ -9,6 +9,9 @@ export function absolutePath(path) {
   return path.replace(/\/+/g, "/").replace(/(?<=.)\/$/, "");
 }
 
+/** @param {string} path */
+const isOnGrid = (path) => /^job:\d+(\/|$)/.test(path);
+
 export class SharedFiles {
   /** @param {Draft} draft Gets the inputs. @param {Share[]} shares */
   constructor(draft, shares) {
@@ -47,6 +50,7 @@ export class SharedFiles {
   resolve(typed) {
     const name = typed.replace(/^\.\/|\/$/g, "");
     if (typed.startsWith("/")) return this.add(typed);
+    if (isOnGrid(typed)) return typed;
     if (this.draft.inputs.some((input) => isWithin(input.name, name))) return name;
     throw new Problem(`there is no ${typed} among the job's files: add it under Files`);
   }

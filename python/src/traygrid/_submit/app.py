@@ -14,7 +14,7 @@ from .._records import App, Json, Option
 from .._results.out_folder import out_folder
 from .companions import files_of
 from .draft import Draft
-from .inputs import Input, full_path, walk
+from .inputs import Input, full_path, is_on_grid, walk
 from .sharing import shared_name
 from .text import text_of, texts_of
 
@@ -22,7 +22,7 @@ from .text import text_of, texts_of
 def draft_app(app: App, params: Json, inputs: object) -> Draft:
     """`inputs` are the further files that the user names, or None to have all found."""
     named = {option.name: paths for option in app.options if (paths := _paths_in(app, option, params))}
-    tops = [_file_of(path) for paths in named.values() for path in paths]
+    tops = [_file_of(path) for paths in named.values() for path in paths if not is_on_grid(path)]
     further = [os.path.expanduser(path) for path in texts_of("inputs", inputs)]
     files = _by_full_path(further + [path for top in tops for path in files_of(top, inputs is not None)])
     draft = Draft({"app": app.name, "params": dict(params)}, _default_name(app, params))
@@ -31,7 +31,7 @@ def draft_app(app: App, params: Json, inputs: object) -> Draft:
     root = os.path.commonpath([os.path.dirname(place) for place in (*files, *map(full_path, tops))])
 
     def name_of(path: str) -> str:
-        return PurePath(full_path(path)).relative_to(root).as_posix()
+        return path if is_on_grid(path) else PurePath(full_path(path)).relative_to(root).as_posix()
 
     for option, paths in named.items():
         draft.members["params"][option] = name_of(paths[0]) if len(paths) == 1 else list(map(name_of, paths))
@@ -71,10 +71,14 @@ def _paths_in(app: App, option: Option, params: Json) -> list[str]:
         return []
     paths = [os.path.expanduser(path) for path in texts_of(option.keyword, params.get(option.name))]
     for path in paths:
-        if option.type == "file" and not os.path.exists(_file_of(path)):
+        if option.type == "file" and not _exists(path):
             message = f"{app.name}: {option.keyword}='{path}': there is no such file or folder"
             raise BadInput(message, f"params.{option.name}")
-    return [path for path in paths if os.path.exists(_file_of(path))]
+    return list(filter(_exists, paths))
+
+
+def _exists(path: str) -> bool:
+    return is_on_grid(path) or os.path.exists(_file_of(path))
 
 
 def _file_of(path: str) -> str:

@@ -10,7 +10,7 @@ from .._quantities import Time, seconds_of
 from .._records import COMMAND_APP, Json
 from .array import runs_of, spelt
 from .draft import Draft, without_unset
-from .inputs import Input, InputSet, leads_elsewhere
+from .inputs import Input, InputSet, is_on_grid, leads_elsewhere
 from .table import Table
 from .text import filled, text_of, texts_of, warn_of_misspellings
 
@@ -33,7 +33,8 @@ def draft_command(
     if array is not None and table is not None:
         raise BadInput("give array or table, not both")
     runs = None if array is None else runs_of(array)
-    paths = [os.path.expanduser(path) for path in texts_of("inputs", inputs)]
+    named = texts_of("inputs", inputs)
+    paths = [os.path.expanduser(path) for path in named if not is_on_grid(path)]
     patterns = texts_of("collect", collect)
     optional = texts_of("collect_optional", collect_optional)
     saved = texts_of("checkpoint", checkpoint)
@@ -42,7 +43,7 @@ def draft_command(
     variables = {name: text_of(f"env['{name}']", value) for name, value in (env or {}).items()}
     columns = table.columns if table else []
     warn_of_misspellings(
-        [*argv, *paths, *patterns, *optional, *saved, *variables.values()], ["index", *columns]
+        [*argv, *named, *patterns, *optional, *saved, *variables.values()], ["index", *columns]
     )
 
     own_paths = [path for path in paths if filled(path, dict.fromkeys(columns, "")) != path]
@@ -55,6 +56,7 @@ def draft_command(
         "params": {"argv": argv},
         "array": runs and spelt(runs),
         "table": table and vars(table),
+        "job_inputs": list(filter(is_on_grid, named)),
         "collect": patterns,
         "collect_optional": optional,
         "env": variables,

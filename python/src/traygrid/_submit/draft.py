@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -74,7 +74,8 @@ class JobOptions:
         members["name"] = _shortened(draft.default_name) if self.name is None else text_of("name", self.name)
         members["timeout"] = None if self.timeout is None else seconds_of("timeout", self.timeout)
         members["duplicates"] = bool(self.duplicates)
-        members["after"] = whole_number("after", getattr(self.after, "id", self.after))
+        earlier = self.after if isinstance(self.after, Iterable) else [self.after]
+        members["after"] = [whole_number("after", getattr(job, "id", job)) for job in earlier if job is not None]
         draft.shares = [Share.parse(text) for text in texts_of("shared", self.shared)]
         needs = without_unset(self._needs(draft.shares))
         if draft.members["app"] == COMMAND_APP and sys.platform == "win32":

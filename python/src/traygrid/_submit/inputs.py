@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,6 +25,11 @@ class Input:
 
 def full_path(path: str) -> str:
     return os.path.abspath(os.path.expanduser(path))
+
+
+def is_on_grid(path: str) -> bool:
+    """Whether it names results of another job, as job:12/map.mrc does."""
+    return re.match(r"job:[0-9]+(/|$)", path) is not None
 
 
 def leads_elsewhere(path: str) -> bool:

@@ -1,0 +1,106 @@
+#include "master/store/job_results.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "common/base/text.hpp"
+#include "common/results/pack_files.hpp"
+#include "common/results/packs_csv.hpp"
+#include "common/text/quantities.hpp"
+#include "master/store/job_views.hpp"
+#include "master/store/leases.hpp"
+
+namespace traygrid::store {
+namespace {
+
+constexpr std::int64_t max_packs = 250'000;
+constexpr std::size_t packs_per_page = 1000;
+constexpr const char* table_name = "packs.csv";
+
+void require_made(const JobStatus& job, bool is_made, const OutputOf& source) {
+  if (is_made) return;
+  if (!has_ended(job.state)) throw unavailable("{} is yet to be made", source.text());
+  throw bad_input("{} was not made, as job {} did not succeed", source.text(), job.id);
+}
+
+std::vector<File> files_of_all_packs(Database& database, const JobStatus& job) {
+  if (job.packs.total > max_packs)
+    throw bad_input("job {} has more than {} packs, which is too many for one input", job.id, max_packs);
+  std::vector<File> files;
+  std::string table = packs_csv_header(job.columns);
+  PackQuery query{.limit = packs_per_page, .with_details = true};
+  for (bool has_more = true; has_more;) {
+    Page<PackDetail> page = list_packs(database, job, query);
+    has_more = page.next.has_value();
+    if (has_more) query.after = page.items.back().index;
+    for (PackDetail& pack : page.items) {
+      table += packs_csv_line(pack);
+      std::ranges::move(files_of(std::move(pack)), std::back_inserter(files));
+    }
+  }
+  files.push_back({table_name, {inline_part(table)}});
+  return files;
+}
+
+// The least that holds `source`.
+std::vector<File> neighbourhood_of(Database& database, const OutputOf& source) {
+  const auto job = find_job(database, source.job);
+  if (!job) throw bad_input("{}: job {} has been deleted", source.text(), source.job);
+  const bool has_packs = job->app == command_app().name;
+  if (has_packs && !source.path.empty() && source.path != table_name) {
+    const auto index = parse_integer(source.path.substr(0, source.path.find('/')));
+    auto pack = index ? find_pack(database, *job, 1, *index) : std::nullopt;
+    if (!pack) return {};
+    require_made(*job, pack->state == PackState::done, source);
+    return files_of(std::move(*pack));
+  }
+  require_made(*job, job->state == JobState::done, source);
+  return has_packs ? files_of_all_packs(database, *job)
+                   : load_plan(database, job->id).value_or(PlanOutput{}).outputs;
+}
+
+// They are named from the folder that the job was submitted in, as its outputs name them.
+std::vector<File> inputs_of(const JobBrief& job) {
+  const std::string within =
+      std::filesystem::path(job.working_folder).lexically_relative(job.inputs_folder).generic_string() + '/';
+  std::vector<File> inputs = job.inputs;
+  for (File& file : inputs) {
+    if (file.name.starts_with(within)) file.name.erase(0, within.size());
+  }
+  return inputs;
+}
+
+}  // namespace
+
+std::vector<File> results_at(Database& database, const OutputOf& source) {
+  constexpr std::size_t most_named = 5;
+  std::vector<File> found;
+  std::vector<std::string> others;
+  for (File& file : neighbourhood_of(database, source)) {
+    if (source.path.empty() || file.name == source.path || file.name.starts_with(source.path + '/')) {
+      found.push_back(std::move(file));
+    } else if (others.size() < most_named) {
+      others.push_back(std::move(file.name));
+    }
+  }
+  if (!found.empty()) return found;
+  if (others.empty())
+    throw bad_input("there is no {}: a command's results lie in a folder for each pack, as in job:{}/1/stdout",
+                    source.text(), source.job);
+  throw bad_input("there is no {}: that job has such files as {}", source.text(), fmt::join(others, ", "));
+}
+
+std::vector<File> results_around(Database& database, const OutputOf& source) {
+  std::vector<File> files = neighbourhood_of(database, source);
+  if (!lower_case(source.path).ends_with(".star")) return files;
+  std::set<std::string> names;
+  for (const File& file : files) names.insert(file.name);
+  for (File& input : inputs_of(load_brief(database, source.job))) {
+    if (names.insert(input.name).second) files.push_back(std::move(input));
+  }
+  return files;
+}
+
+}  // namespace traygrid::store
