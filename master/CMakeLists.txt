@@ -49,14 +49,7 @@ traygrid_library(traygrid_store
   store/sqlite.cpp
   store/summaries.cpp
   store/transfer.cpp)
-traygrid_embed(traygrid_store schema_0001_grid ${PROJECT_SOURCE_DIR}/schema/0001_grid.sql)
-traygrid_embed(traygrid_store schema_0002_housekeeping ${PROJECT_SOURCE_DIR}/schema/0002_housekeeping.sql)
-traygrid_embed(traygrid_store schema_0003_rounds ${PROJECT_SOURCE_DIR}/schema/0003_rounds.sql)
-traygrid_embed(traygrid_store schema_0004_releases ${PROJECT_SOURCE_DIR}/schema/0004_releases.sql)
-traygrid_embed(traygrid_store schema_0005_reports ${PROJECT_SOURCE_DIR}/schema/0005_reports.sql)
-traygrid_embed(traygrid_store schema_0006_checkpoints ${PROJECT_SOURCE_DIR}/schema/0006_checkpoints.sql)
-traygrid_embed(traygrid_store schema_0007_plugins ${PROJECT_SOURCE_DIR}/schema/0007_plugins.sql)
-traygrid_embed(traygrid_store schema_0008_bucket ${PROJECT_SOURCE_DIR}/schema/0008_bucket.sql)
+traygrid_embed(traygrid_store schema_0008_grid ${PROJECT_SOURCE_DIR}/schema/0008_grid.sql)
 traygrid_embed(traygrid_store schema_0009_integrity ${PROJECT_SOURCE_DIR}/schema/0009_integrity.sql)
 traygrid_embed(traygrid_store schema_postgresql_0008_grid ${PROJECT_SOURCE_DIR}/schema/postgresql/0008_grid.sql)
 traygrid_embed(traygrid_store schema_postgresql_0009_integrity

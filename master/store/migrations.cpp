@@ -6,14 +6,7 @@
 #include "master/store/people.hpp"
 
 namespace traygrid::embedded {
-std::string_view schema_0001_grid();
-std::string_view schema_0002_housekeeping();
-std::string_view schema_0003_rounds();
-std::string_view schema_0004_releases();
-std::string_view schema_0005_reports();
-std::string_view schema_0006_checkpoints();
-std::string_view schema_0007_plugins();
-std::string_view schema_0008_bucket();
+std::string_view schema_0008_grid();
 std::string_view schema_0009_integrity();
 std::string_view schema_postgresql_0008_grid();
 std::string_view schema_postgresql_0009_integrity();
@@ -22,19 +15,16 @@ std::string_view schema_postgresql_0009_integrity();
 namespace traygrid::store {
 namespace {
 
-constexpr std::array migrations{
-    &embedded::schema_0001_grid,     &embedded::schema_0002_housekeeping, &embedded::schema_0003_rounds,
-    &embedded::schema_0004_releases, &embedded::schema_0005_reports,      &embedded::schema_0006_checkpoints,
-    &embedded::schema_0007_plugins,  &embedded::schema_0008_bucket,       &embedded::schema_0009_integrity};
-
-// Each brings a database up to the format of that many of SQLite's migrations.
-struct Twin {
+// Each has a script for either engine, which brings a database up to its format.
+struct Migration {
   std::size_t format;
-  std::string_view (*script)();
+  std::string_view (*for_sqlite)();
+  std::string_view (*for_postgres)();
 };
-constexpr std::array postgres_migrations{Twin{8, &embedded::schema_postgresql_0008_grid},
-                                         Twin{9, &embedded::schema_postgresql_0009_integrity}};
-static_assert(postgres_migrations.back().format == migrations.size(), "add the same to schema/postgresql");
+constexpr std::array migrations{
+    Migration{8, &embedded::schema_0008_grid, &embedded::schema_postgresql_0008_grid},
+    Migration{9, &embedded::schema_0009_integrity, &embedded::schema_postgresql_0009_integrity}};
+constexpr std::size_t present_format = migrations.back().format;
 
 // Does what SQL cannot, on either engine, right after the script of `format` and in its transaction.
 void finish_migration(Database& database, std::size_t format) {
@@ -57,33 +47,37 @@ std::size_t stored_format(Database& database) {
 
 std::size_t known_format(Database& database) {
   const std::size_t version = stored_format(database);
-  if (version > migrations.size()) {
+  if (version > present_format) {
     throw bad_input(
         "the database has format {}, from a newer Traygrid; this one reads up to {}. Upgrade the master",
-        version, migrations.size());
+        version, present_format);
   }
+  if (version > 0 && version < migrations.front().format)
+    throw bad_input("the database has format {}, which no released Traygrid has written", version);
   return version;
 }
 
-bool is_current(Database& database) { return known_format(database) == migrations.size(); }
+bool is_current(Database& database) { return known_format(database) == present_format; }
 
 void lock_schema(Database& database) {
   database.run_script("SELECT pg_advisory_xact_lock(hashtext('traygrid ' || current_schema()))");
 }
 
 void migrate_postgres(Database& database) {
-  for (const auto& [format, script] : postgres_migrations) {
-    if (format <= known_format(database)) continue;
-    database.run_script(fmt::format("{}; UPDATE grid_format SET version = {}", script(), format));
-    finish_migration(database, format);
+  for (const Migration& step : migrations) {
+    if (step.format <= known_format(database)) continue;
+    database.run_script(
+        fmt::format("{}; UPDATE grid_format SET version = {}", step.for_postgres(), step.format));
+    finish_migration(database, step.format);
   }
 }
 
 void migrate_sqlite(Database& database, std::size_t format) {
-  for (std::size_t version = known_format(database); version < format; ++version) {
+  for (const Migration& step : migrations) {
+    if (step.format <= known_format(database) || step.format > format) continue;
     database.begin();
-    database.run_script(fmt::format("{}; PRAGMA user_version = {}", migrations.at(version)(), version + 1));
-    finish_migration(database, version + 1);
+    database.run_script(fmt::format("{}; PRAGMA user_version = {}", step.for_sqlite(), step.format));
+    finish_migration(database, step.format);
     database.commit();
   }
 }
@@ -94,7 +88,7 @@ void migrate(Database& database) {
     migrate_postgres(database);
     return database.commit();
   }
-  migrate_sqlite(database, migrations.size());
+  migrate_sqlite(database, present_format);
 }
 
 }  // namespace traygrid::store

@@ -1,4 +1,4 @@
--- The tables that ../0001 to ../0008 make in SQLite, where they are explained, and those that let masters
+-- The tables that ../0008_grid.sql makes in SQLite, where they are explained, and those that let masters
 -- take turns. A test holds the two together.
 --
 -- Text is BYTEA: like SQLite's, it takes any bytes, and sorts by them. To read it in psql,

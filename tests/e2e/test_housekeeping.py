@@ -178,25 +178,6 @@ def test_a_file_that_a_crash_left_without_a_row_is_removed(lab):
     wait_until(lambda: not orphan.exists(), "the orphan to go")
 
 
-@pytest.mark.sqlite_only
-@pytest.mark.disk
-def test_a_database_from_before_retention_keeps_its_jobs_blobs(lab):
-    blob = lab.folder / "master/blobs/aa" / ("a" * 64)
-    blob.parent.mkdir(parents=True)
-    blob.write_text("old")
-    with closing(sqlite3.connect(lab.folder / "master/traygrid.db")) as database:
-        database.executescript(f"""{(ROOT / "schema/0001_grid.sql").read_text()};
-            PRAGMA user_version = 1;
-            INSERT INTO blobs VALUES ('{blob.name}', 3);
-            INSERT INTO blob_owners VALUES ('{blob.name}', 'admin');
-            INSERT INTO jobs (owner, name, app, priority, columns, state, ended_at)
-              VALUES ('admin', 'old', 'command', 0, '[]', 'done', 1);
-            INSERT INTO briefs VALUES (1, '{{"inputs": [{{"parts": [{{"sha256": "{blob.name}"}}]}}]}}');""")
-    lab.start_master("--upload-grace", "1s")
-    await_collection(lab)
-    assert (blob.exists(), lab.ask("storage")["used_bytes"]) == (True, 3)
-
-
 def test_a_quota_refuses_uploads_until_a_job_is_deleted(lab):
     lab.start_master("--quota", "100K")
     for name in "ab":
