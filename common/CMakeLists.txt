@@ -26,7 +26,8 @@ traygrid_library(traygrid_protocol
   text/input_paths.cpp
   text/placeholders.cpp
   text/printable.cpp
-  text/quantities.cpp)
+  text/quantities.cpp
+  text/url_parts.cpp)
 target_link_libraries(traygrid_protocol PUBLIC traygrid_base Boost::headers nlohmann_json::nlohmann_json OpenSSL::Crypto)
 target_compile_definitions(traygrid_protocol PUBLIC TRAYGRID_VERSION="${PROJECT_VERSION}")
 

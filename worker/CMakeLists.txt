@@ -27,12 +27,10 @@ traygrid_library(traygrid_agent
   agent/data_folder.cpp
   agent/footprint_linux.cpp
   agent/footprint_windows.cpp
-  agent/identity.cpp
   agent/input_store.cpp
   agent/limits.cpp
   agent/master_line.cpp
   agent/outbox_folder.cpp
-  agent/patience.cpp
   agent/plugin_trust.cpp
   agent/relay.cpp
   agent/runner_process.cpp
@@ -45,7 +43,9 @@ traygrid_library(traygrid_agent
   agent/worker.cpp
   doctor/trial.cpp
   hardware/detect.cpp
-  hardware/watch.cpp)
+  hardware/watch.cpp
+  membership/identity.cpp
+  membership/patience.cpp)
 target_link_libraries(traygrid_agent PUBLIC traygrid_agent_core traygrid_sandbox traygrid_client traygrid_idle)
 target_link_libraries(traygrid_agent PRIVATE traygrid_trial_system)
 traygrid_program(traygrid-agent traygrid_agent main.cpp)

@@ -9,7 +9,7 @@
 #include "common/protocol/shares.hpp"
 #include "common/protocol/submission.hpp"
 #include "common/text/quantities.hpp"
-#include "worker/agent/identity.hpp"
+#include "worker/membership/identity.hpp"
 #include "worker/agent/worker.hpp"
 #include "worker/doctor/doctor.hpp"
 #include "worker/idle/control.hpp"
@@ -182,7 +182,7 @@ fs::path data_of(const Typed& typed) {
 // This goes by the data folder and not by the socket, which may be open to every account of the machine.
 int trust_key(const Typed& typed) {
   const fs::path data = data_of(typed);
-  if (!agent::load_identity(data))
+  if (!load_identity(data))
     throw bad_input("no worker has joined from {}: give its folder with --data, as the account that runs it",
                     data.string());
   update::TrustedKey(data).accept(typed.key);

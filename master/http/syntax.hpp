@@ -7,21 +7,17 @@
 #include <string>
 #include <string_view>
 
+#include "common/text/url_parts.hpp"
+
 namespace traygrid::http {
 
 using Parameters = std::map<std::string, std::string>;
-
-// Takes everything up to `separator` off the front of `text`, and the separator too.
-std::string_view take_until(std::string_view& text, char separator);
 
 // What stands in `path` for each {name} of `pattern`, decoded; {name...} takes all the rest.
 std::optional<Parameters> match(std::string_view pattern, std::string_view path);
 
 // Adds the query's fields, decoded. A name keeps its first value.
 void add_query(Parameters& parameters, std::string_view query);
-
-// Escapes each byte but ASCII letters, digits, "-._~" and those in `kept`.
-std::string percent_encoded(std::string_view text, std::string_view kept = "");
 
 struct ByteRange {
   std::uint64_t first = 0;

@@ -36,7 +36,7 @@ const Target base64("base64", {"YQ==", "YWI=", "+/+/"}, [](std::string_view inpu
 const Target request_targets("http-target", {"/jobs/7/files/a%20b/c?limit=5&state=a+b&%"},
                              [](std::string_view input) {
                                auto parameters =
-                                   http::match("/jobs/{job}/files/{name...}", http::take_until(input, '?'));
+                                   http::match("/jobs/{job}/files/{name...}", take_until(input, '?'));
                                if (!parameters) return;
                                const std::string job = parameters->at("job");
                                http::add_query(*parameters, input);

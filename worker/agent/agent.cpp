@@ -3,7 +3,7 @@
 #include "common/protocol/execution.hpp"
 #include "worker/agent/confinement.hpp"
 #include "worker/agent/footprint.hpp"
-#include "worker/agent/patience.hpp"
+#include "worker/membership/patience.hpp"
 #include "worker/agent/plugin_trust.hpp"
 #include "worker/update/trusted_key.hpp"
 

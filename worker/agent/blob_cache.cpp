@@ -6,7 +6,7 @@
 #include "common/log.hpp"
 #include "common/os/disk.hpp"
 #include "common/parallel.hpp"
-#include "worker/agent/patience.hpp"
+#include "worker/membership/patience.hpp"
 #include "worker/agent/stored_files.hpp"
 #include "worker/runner/room.hpp"
 

@@ -3,7 +3,7 @@
 #include "common/log.hpp"
 #include "common/parallel.hpp"
 #include "worker/agent/core/core.hpp"
-#include "worker/agent/patience.hpp"
+#include "worker/membership/patience.hpp"
 #include "worker/agent/uploads.hpp"
 
 namespace traygrid::agent {

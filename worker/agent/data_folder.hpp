@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/os/disk.hpp"
-#include "worker/agent/identity.hpp"
+#include "worker/membership/identity.hpp"
 
 namespace traygrid::agent {
 

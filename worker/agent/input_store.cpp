@@ -2,7 +2,7 @@
 
 #include "common/crypto/sha256.hpp"
 #include "worker/agent/core/core.hpp"
-#include "worker/agent/patience.hpp"
+#include "worker/membership/patience.hpp"
 #include "worker/agent/stored_files.hpp"
 
 namespace traygrid::agent {

@@ -1,7 +1,7 @@
 #include "worker/agent/master_line.hpp"
 
 #include "worker/agent/core/core.hpp"
-#include "worker/agent/patience.hpp"
+#include "worker/membership/patience.hpp"
 #include "worker/agent/uploads.hpp"
 
 namespace traygrid::agent {

@@ -15,7 +15,7 @@
 #include "worker/agent/agent.hpp"
 #include "worker/agent/confinement.hpp"
 #include "worker/agent/data_folder.hpp"
-#include "worker/agent/patience.hpp"
+#include "worker/membership/patience.hpp"
 #include "worker/agent/runner_process.hpp"
 #include "worker/agent/stored_files.hpp"
 #include "worker/hardware/detect.hpp"
@@ -43,7 +43,7 @@ Identity adopt(const Settings& settings, Identity identity, const std::optional<
 Identity join_with_invite(const Settings& settings, const std::optional<Identity>& known,
                           const std::stop_token& stop) {
   const Access invite = read_invite(*settings.invite);
-  Identity identity = join(invite, known, stop);
+  Identity identity = join_grid(invite, known, stop);
   const update::TrustedKey key(settings.data);
   const bool is_new_grid = !known || known->access.pin != invite.pin;
   if (is_new_grid) {

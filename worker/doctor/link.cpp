@@ -2,7 +2,7 @@
 
 #include "common/base/error.hpp"
 #include "common/net/master_client.hpp"
-#include "worker/agent/identity.hpp"
+#include "worker/membership/identity.hpp"
 #include "worker/doctor/sections.hpp"
 
 namespace traygrid::doctor {
@@ -40,7 +40,7 @@ std::string remedy_for(const Error& error) {
 void examine_link(const agent::Settings& settings, Report& report, const std::stop_token& stop) {
   report.heading("The master");
   try {
-    const std::optional<agent::Identity> identity = agent::load_identity(settings.data);
+    const std::optional<Identity> identity = load_identity(settings.data);
     if (!identity && !settings.invite)
       return report.note("this worker has not joined a grid; --join INVITE would try that invite");
     MasterClient master(identity ? identity->access : read_invite(*settings.invite));

@@ -7,8 +7,8 @@
 #include "common/os/child.hpp"
 #include "common/release/installation.hpp"
 #include "common/release/messages.hpp"
-#include "worker/agent/identity.hpp"
-#include "worker/agent/patience.hpp"
+#include "worker/membership/identity.hpp"
+#include "worker/membership/patience.hpp"
 #include "worker/hardware/detect.hpp"
 #include "worker/launcher/contract.hpp"
 
@@ -66,10 +66,10 @@ void stand_trial(const fs::path& data, const std::stop_token& stop) {
   const Hardware found = hardware::detect(1, {Backend::serial}, stop).hardware;
   const auto serial = std::ranges::find(found.paths, Backend::serial, &ComputePath::backend);
   if (!serial->usable()) throw unavailable("it cannot compute: {}", serial->problem);
-  const auto identity = agent::load_identity(data);
+  const auto identity = load_identity(data);
   if (!identity) throw bad_input("this worker has not joined a grid yet");
   MasterClient master(identity->access);
-  agent::keep_trying("reach the master", stop, [&] {
+  keep_trying("reach the master", stop, [&] {
     master.post<release::UpdateOffer>(release::update_route, release::UpdateRequest(), stop);
   });
   write_line_to_parent(release::own_version());

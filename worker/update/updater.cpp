@@ -3,7 +3,7 @@
 #include "common/log.hpp"
 #include "common/pause.hpp"
 #include "common/release/installation.hpp"
-#include "worker/agent/identity.hpp"
+#include "worker/membership/identity.hpp"
 #include "worker/update/download.hpp"
 #include "worker/update/trial.hpp"
 #include "worker/update/trusted_key.hpp"
@@ -142,7 +142,7 @@ release::UpdateOffer Updater::ask(MasterClient& master, std::string obstacle, co
 
 // A client for each look, so that no connection is held between them and new URLs are known.
 MasterClient Updater::connect() const {
-  const auto identity = agent::load_identity(data_);
+  const auto identity = load_identity(data_);
   if (!identity) throw unavailable("{} has lost its worker.json", data_.string());
   return MasterClient(identity->access);
 }

@@ -7,7 +7,7 @@
 #include "common/os/disk.hpp"
 #include "common/os/host.hpp"
 #include "common/protocol/invite.hpp"
-#include "master/http/syntax.hpp"
+#include "common/text/url_parts.hpp"
 
 namespace traygrid::s3 {
 namespace {
@@ -20,7 +20,7 @@ void fill(std::string& option, const char* variable) {
 }
 
 bool is_plain(std::string_view text, std::string_view punctuation = "") {
-  return !text.empty() && http::percent_encoded(text, punctuation) == text;
+  return !text.empty() && percent_encoded(text, punctuation) == text;
 }
 
 // The error does not repeat the text, which may hold a password.
@@ -30,10 +30,10 @@ void parse_address(std::string_view text, Settings& settings) {
   };
   if (!text.starts_with(scheme)) throw refusal();
   text.remove_prefix(scheme.size());
-  settings.bucket = http::take_until(text, '/');
+  settings.bucket = take_until(text, '/');
   if (!is_plain(settings.bucket)) throw refusal();
   while (!text.empty()) {
-    const std::string_view folder = http::take_until(text, '/');
+    const std::string_view folder = take_until(text, '/');
     if (!is_plain(folder) || folder == "." || folder == "..") throw refusal();
     settings.prefix.append(folder) += '/';
   }

@@ -9,7 +9,7 @@
 #include <ranges>
 
 #include "common/crypto/sha256.hpp"
-#include "master/http/syntax.hpp"
+#include "common/text/url_parts.hpp"
 
 namespace traygrid::s3 {
 namespace {
@@ -39,14 +39,14 @@ std::string signed_names(const Call& call) {
 std::string query_of(const Call& call) {
   std::string text;
   for (const auto& [name, value] : call.query)
-    text += fmt::format("{}{}={}", text.empty() ? "" : "&", name, http::percent_encoded(value));
+    text += fmt::format("{}{}={}", text.empty() ? "" : "&", name, percent_encoded(value));
   return text;
 }
 
 // Whoever sends the body will state its length.
 BlobLink link_to(Call call) {
   call.headers.erase("content-length");
-  return {.url = call.origin + http::percent_encoded(call.path, "/") + (call.query.empty() ? "" : "?") +
+  return {.url = call.origin + percent_encoded(call.path, "/") + (call.query.empty() ? "" : "?") +
                  query_of(call),
           .headers = std::move(call.headers)};
 }
@@ -63,7 +63,7 @@ Signer::Signer(Credentials credentials, std::time_t now)
       time_(fmt::format("{:%Y%m%dT%H%M%SZ}", fmt::gmtime(now))),
       scope_(fmt::format("{}/{}/s3/aws4_request", time_.substr(0, time_.find('T')), credentials_.region)),
       key_("AWS4" + credentials_.secret_key) {
-  for (std::string_view rest = scope_; !rest.empty();) key_ = hmac(key_, http::take_until(rest, '/'));
+  for (std::string_view rest = scope_; !rest.empty();) key_ = hmac(key_, take_until(rest, '/'));
 }
 
 BlobLink Signer::presign(Call call, std::chrono::seconds lifetime) const {
@@ -102,7 +102,7 @@ std::string Signer::signature(const Call& call, std::string_view payload) const 
   std::string headers;
   for (const auto& [name, value] : signed_headers(call)) headers += fmt::format("{}:{}\n", name, value);
   const std::string canonical =
-      fmt::format("{}\n{}\n{}\n{}\n{}\n{}", call.method, http::percent_encoded(call.path, "/"),
+      fmt::format("{}\n{}\n{}\n{}\n{}\n{}", call.method, percent_encoded(call.path, "/"),
                   query_of(call), headers, signed_names(call), payload);
   return sign(request_algorithm, sha256(canonical));
 }

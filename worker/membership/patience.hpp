@@ -7,7 +7,7 @@
 
 #include "common/net/master_client.hpp"
 
-namespace traygrid::agent {
+namespace traygrid {
 
 // Calls `action` until it works, pausing longer each time. Throws the error if trying again cannot help, or
 // once `stop` is requested. Something untrusted at the master's address counts as an absence if
@@ -35,4 +35,4 @@ Reply ask_master(MasterClient& master, const std::string& target, const Body& bo
 // The standard library's failures are for want of threads, memory or disk, which may pass.
 Error as_error(const std::exception& exception);
 
-}  // namespace traygrid::agent
+}  // namespace traygrid

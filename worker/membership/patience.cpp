@@ -1,10 +1,10 @@
-#include "worker/agent/patience.hpp"
+#include "worker/membership/patience.hpp"
 
 #include "common/base/error.hpp"
 #include "common/log.hpp"
 #include "common/pause.hpp"
 
-namespace traygrid::agent {
+namespace traygrid {
 
 void keep_trying(std::string_view what, const std::stop_token& stop, const std::function<void()>& action,
                  bool known_master) {
@@ -27,4 +27,4 @@ Error as_error(const std::exception& exception) {
   return error != nullptr ? *error : unavailable("{}", exception.what());
 }
 
-}  // namespace traygrid::agent
+}  // namespace traygrid

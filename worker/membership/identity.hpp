@@ -1,13 +1,14 @@
 // Who this worker is to its master, kept in worker.json in the data folder.
 #pragma once
 
+#include <filesystem>
+#include <optional>
 #include <stop_token>
 
 #include "common/protocol/ids.hpp"
 #include "common/protocol/invite.hpp"
-#include "worker/agent/settings.hpp"
 
-namespace traygrid::agent {
+namespace traygrid {
 
 struct Identity {
   int format = 1;  // Of the whole data folder.
@@ -25,6 +26,6 @@ void forget_identity(const std::filesystem::path& data);
 
 // Trades the invite for a credential of this worker's own. If `known` is for the same master, that one is
 // kept.
-Identity join(const Access& invite, const std::optional<Identity>& known, const std::stop_token& stop);
+Identity join_grid(const Access& invite, const std::optional<Identity>& known, const std::stop_token& stop);
 
-}  // namespace traygrid::agent
+}  // namespace traygrid

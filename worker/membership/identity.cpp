@@ -1,4 +1,4 @@
-#include "worker/agent/identity.hpp"
+#include "worker/membership/identity.hpp"
 
 #include <algorithm>
 
@@ -6,9 +6,9 @@
 #include "common/net/master_client.hpp"
 #include "common/os/disk.hpp"
 #include "common/protocol/work.hpp"
-#include "worker/agent/patience.hpp"
+#include "worker/membership/patience.hpp"
 
-namespace traygrid::agent {
+namespace traygrid {
 namespace {
 
 std::string text_of(const Identity& identity) { return to_json(identity, json::Layout::indented) + '\n'; }
@@ -45,7 +45,7 @@ bool is_saved(const std::filesystem::path& data, const Identity& identity) {
 
 void forget_identity(const std::filesystem::path& data) { std::filesystem::remove(data / "worker.json"); }
 
-Identity join(const Access& invite, const std::optional<Identity>& known, const std::stop_token& stop) {
+Identity join_grid(const Access& invite, const std::optional<Identity>& known, const std::stop_token& stop) {
   const bool same_master = known && known->access.pin == invite.pin;
   Access access = invite;
   if (same_master) {
@@ -72,4 +72,4 @@ Identity join(const Access& invite, const std::optional<Identity>& known, const 
   return identity;
 }
 
-}  // namespace traygrid::agent
+}  // namespace traygrid
