@@ -8,7 +8,6 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2") # Assertions stay on.
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/traygrid)
@@ -22,6 +21,11 @@ if(LINUX)
 endif()
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition -fpch-preprocess)
+# A precompiled header serves only files that agree with it on these, so all have them.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
+if(LINUX)
+  add_compile_options(-fPIC)
+endif()
 include_directories(${PROJECT_SOURCE_DIR})
 set(TRAYGRID_PORTABLE_HEADER ${PROJECT_SOURCE_DIR}/kernels/devices/gpu/portable.h)
 
@@ -60,12 +64,17 @@ function(traygrid_sources target)
   target_sources(${target} PRIVATE ${ARGN})
 endfunction()
 
-# A static library with the standard headers precompiled.
+# The standard headers, compiled once for all targets.
+file(CONFIGURE OUTPUT standard_headers.cpp CONTENT "")
+add_library(standard_headers OBJECT ${PROJECT_BINARY_DIR}/standard_headers.cpp)
+target_precompile_headers(standard_headers PRIVATE
+  <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory> <optional> <set> <string> <utility>
+  <variant> <vector>)
+
 function(traygrid_library name)
   add_library(${name} STATIC)
   traygrid_sources(${name} ${ARGN})
-  target_precompile_headers(${name} PRIVATE
-    <algorithm> <chrono> <filesystem> <functional> <map> <memory> <optional> <string> <utility> <variant> <vector>)
+  target_precompile_headers(${name} REUSE_FROM standard_headers)
 endfunction()
 
 # A program whose `main` reads the command line and calls into `library`.
@@ -73,6 +82,7 @@ function(traygrid_program name library)
   add_executable(${name})
   traygrid_sources(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE ${library} CLI11::CLI11)
+  target_precompile_headers(${name} REUSE_FROM standard_headers)
   # The option parser is slow to optimise. But the linker takes this file's copies of std::string's functions.
   target_compile_options(${name} PRIVATE -O1)
   install(TARGETS ${name})

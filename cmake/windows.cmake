@@ -3,6 +3,8 @@
 # GCC for Windows does not align the stack for AVX, so its aligned moves would crash.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-muse-unaligned-vector-move,-mbig-obj>)
 add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN UNICODE _USE_MATH_DEFINES)
+# GCC 12's own semaphore can miss a wake-up where there is no futex, and then ~stop_callback hangs.
+add_compile_definitions(_GLIBCXX_USE_POSIX_SEMAPHORE=1)
 add_link_options(-s LINKER:--stack,8388608 LINKER:--no-insert-timestamp) # As large a stack as on Linux.
 
 include_directories(SYSTEM ${TRAYGRID_WINDOWS_LIBRARIES}/include)

@@ -62,11 +62,6 @@ traygrid_library(traygrid_system
   results/replaced_folder.cpp
   task_queue.cpp)
 target_link_libraries(traygrid_system PUBLIC traygrid_protocol PRIVATE spdlog::spdlog)
-if(WIN32)
-  # GCC 12's own semaphore can miss a wake-up where there is no futex, and then ~stop_callback hangs. This changes
-  # the layout of a stop_callback, so the libraries that do not link this one must have no stop tokens or jthreads.
-  target_compile_definitions(traygrid_system PUBLIC _GLIBCXX_USE_POSIX_SEMAPHORE=1)
-endif()
 
 traygrid_library(traygrid_release
   crypto/ed25519.cpp

@@ -41,4 +41,4 @@ traygrid_library(traygrid_cryoem
   workshop.cpp)
 traygrid_gpu_code(traygrid_cryoem cryoem_tensor search/tensor_constants.h search/tensor_cores.cl)
 target_link_libraries(traygrid_cryoem PUBLIC traygrid_cryoem_engine traygrid_cryoem_particles)
-target_compile_options(traygrid_cryoem PRIVATE -fopenmp-simd -fno-math-errno)
+target_compile_options(traygrid_cryoem PRIVATE -fopenmp-simd)

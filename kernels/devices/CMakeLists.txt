@@ -21,6 +21,7 @@ traygrid_gpu_code(traygrid_devices probe gpu/multiply_add.cl)
 target_link_libraries(traygrid_devices
   PUBLIC traygrid_gpu PkgConfig::highway
   PRIVATE OpenMP::OpenMP_CXX PkgConfig::fftw)
+set_target_properties(traygrid_devices PROPERTIES DISABLE_PRECOMPILE_HEADERS ON) # OpenMP changes those headers.
 if(WIN32)
   set(module_suffix -backend.dll) # Windows would take an opencl.dll for the driver's OpenCL.dll.
 else()

@@ -29,4 +29,3 @@ traygrid_library(traygrid_pet
   survey/survey.cpp)
 traygrid_gpu_code(traygrid_pet pet engine/gpu_constants.h engine/projector.cl)
 target_link_libraries(traygrid_pet PUBLIC traygrid_pet_scan traygrid_devices)
-target_compile_options(traygrid_pet PRIVATE -fno-math-errno)
