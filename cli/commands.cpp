@@ -95,7 +95,8 @@ int conclude_locally(LocalGrid& grid, const LocalInputs& inputs, JobId job, cons
 int run_locally(Submission draft, const Invocation& typed) {
   const auto is_on_grid = [](const auto& option) { return OutputOf::parse(option.second).has_value(); };
   if (!draft.job_inputs.empty() || std::ranges::any_of(typed.job_options.app_options, is_on_grid))
-    throw bad_input("a private local grid has no other jobs: log in to the grid that has them, or fetch them");
+    throw bad_input(
+        "a private local grid has no other jobs: log in to the grid that has them, or fetch them");
   draft.needs.shares.clear();  // Everything is in place here.
   LocalGrid grid(draft, typed.out);
   LocalInputs inputs(draft, grid.folder() / "inputs", typed.stop);

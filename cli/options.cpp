@@ -20,7 +20,7 @@ void add_command_options(CLI::App& command, JobOptions& job) {
       "Whether a table's 0,5 reaches the command as 0.5, or as it is")
       ->check(one_of({"convert", "keep"}));
   add("--encoding", job.encoding, "NAME", "The table's encoding, such as windows-1250 or shift_jis");
-  add("--input", job.inputs, "PATH", 
+  add("--input", job.inputs, "PATH",
       "A file or folder to put in the pack's working folder; job:12/PATH names another job's result");
   add("--collect", job.collect, "GLOB", "Files to bring back; quote the pattern");
   add("--collect-optional", job.collect_optional, "GLOB", "Files to bring back if they are there");

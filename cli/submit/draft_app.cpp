@@ -102,7 +102,9 @@ class FilesUntilGrid final : public Files {
 
   bool is_file(const std::string& name) const override { return local_.is_file(here(name)); }
   bool is_folder(const std::string& name) const override { return local_.is_folder(here(name)); }
-  std::vector<std::string> list(const std::string& folder) const override { return local_.list(here(folder)); }
+  std::vector<std::string> list(const std::string& folder) const override {
+    return local_.list(here(folder));
+  }
   std::unique_ptr<Source> open(const std::string& name) const override {
     auto source = local_.open(here(name));
     const std::scoped_lock lock(mutex_);

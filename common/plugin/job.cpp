@@ -17,7 +17,8 @@ void attach(JobSpec& job, const Certificate& certificate, const Manifest& manife
   job.software = fmt::format(".{}.plugin", job.app);
   job.inputs.push_back({.name = job.software, .parts = {manifest.library}});
   check_field("inputs", [&] { check_files(job.inputs); });
-  job.env = {{certificate_variable, to_json(certificate)}, {plugin_backends_variable, to_json(manifest.backends)}};
+  job.env = {{certificate_variable, to_json(certificate)},
+             {plugin_backends_variable, to_json(manifest.backends)}};
   if (const auto backend = job.needs.backend; backend && !execution_of(job).computes_on(*backend)) {
     throw bad_input("the plug-in {} was built without kernels for {}: choose another back end", job.app,
                     to_string(*backend))

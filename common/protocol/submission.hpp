@@ -57,7 +57,7 @@ struct JobSpec {
   std::optional<int> max_failures;
   int replicas = 1;        // Each pack runs on this many machines, and a majority must agree.
   bool duplicates = true;  // Whether an idle worker may run a second copy of a straggler.
-  JobIds after;  // These must all be done first.
+  JobIds after;            // These must all be done first.
 
   bool is_command() const { return app == command_app().name; }
 };

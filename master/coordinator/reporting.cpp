@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "common/crypto/sha256.hpp"
-#include "master/store/blob_rows.hpp"
 #include "master/coordinator/vetting.hpp"
+#include "master/store/blob_rows.hpp"
 #include "master/store/job_inputs.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/pack_data.hpp"

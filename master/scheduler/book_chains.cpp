@@ -7,8 +7,8 @@
 namespace traygrid::scheduler {
 
 void Book::pass_result_on(const PackId& done) {
-  for (auto link = consumers_.lower_bound({done.job, {}}); link != consumers_.end() && link->first == done.job;
-       ++link) {
+  for (auto link = consumers_.lower_bound({done.job, {}});
+       link != consumers_.end() && link->first == done.job; ++link) {
     Job& consumer = jobs_.at(link->second);
     consumer.note_result_of(done);
     consumer.open_packs().contains(done.index) ? refresh_pack(consumer, consumer.pack(done.index))

@@ -28,7 +28,8 @@ Book::Book(const Snapshot& snapshot, Time now) : now_(now), last_attempt_(snapsh
 
 void Book::add_job(Terms terms, const IndexSet& command_indices) {
   Job job(std::move(terms));
-  job.terms().execution.has_rounds() ? job.begin_planning() : begin_round(job, {job.id(), 1, command_indices});
+  job.terms().execution.has_rounds() ? job.begin_planning()
+                                     : begin_round(job, {job.id(), 1, command_indices});
   adopt(std::move(job), {});
 }
 

@@ -45,7 +45,7 @@ struct Terms {
   std::vector<JobId> after;  // These must all be done before it begins.
   std::vector<Upstream> upstream;
   bool takes_results = false;  // Of other jobs, which must be looked up for its leases.
-  std::string data_key;  // The same for jobs that have the same bulk input; empty if it has none.
+  std::string data_key;        // The same for jobs that have the same bulk input; empty if it has none.
   Execution execution;
   std::optional<Time> timeout;
   std::optional<Time> checkpoint_interval;  // If it keeps checkpoints.

@@ -131,7 +131,8 @@ std::string explain_lack_of_voters(const Job& job, const Survey& survey) {
 
 Explanation explain(const Scheduler& scheduler, const Job& job, Detail detail) {
   if (job.paused) return {true, fmt::format("it is paused; 'traygrid resume {}' lets it go on", job.id())};
-  if (job.blocked_by) return {true, fmt::format("it comes after job {}, which has not ended", *job.blocked_by)};
+  if (job.blocked_by)
+    return {true, fmt::format("it comes after job {}, which has not ended", *job.blocked_by)};
   if (const auto& upstream = job.terms().upstream;
       !upstream.empty() && job.offered() == 0 && job.counts().waiting > 0) {
     std::vector<JobId> sources;

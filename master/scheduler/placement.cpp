@@ -64,7 +64,8 @@ std::optional<std::string> unmet_need(const Terms& job, const Offer& worker) {
   const Needs& needs = job.needs;
   const Hardware& hardware = worker.profile.hardware;
   if (!needs.os.empty() && needs.os != hardware.os)
-    return fmt::format("the system {}{}", needs.os, job.execution.loads_plugin ? "" : " (--os chooses another)");
+    return fmt::format("the system {}{}", needs.os,
+                       job.execution.loads_plugin ? "" : " (--os chooses another)");
   for (const std::string& tag : needs.tags) {
     if (std::ranges::count(worker.profile.tags, tag) == 0) return fmt::format("the tag '{}'", tag);
   }

@@ -110,7 +110,8 @@ void add_job_inputs(Database& database, JobId job, const std::vector<JobInput>& 
 
 std::vector<JobInput> load_job_inputs(Database& database, JobId job) {
   std::vector<JobInput> inputs;
-  for (Rows rows = database.query("SELECT source, path, intake FROM job_inputs WHERE job = ? ORDER BY 1, 2", job);
+  for (Rows rows =
+           database.query("SELECT source, path, intake FROM job_inputs WHERE job = ? ORDER BY 1, 2", job);
        rows.next();) {
     auto& [source, intake] = inputs.emplace_back();
     rows.into(source.job, source.path, intake);

@@ -1,7 +1,8 @@
 // The inputs that a job takes from the results of others, its sources.
 //
-// Those that all packs share join the job's own inputs at its first lease. Those with placeholders are looked up
-// for each lease. Until then a source's rows stay, even if it is deleted, for as long as the job is unfinished.
+// Those that all packs share join the job's own inputs at its first lease. Those with placeholders are looked
+// up for each lease. Until then a source's rows stay, even if it is deleted, for as long as the job is
+// unfinished.
 #pragma once
 
 #include "common/protocol/output_of.hpp"

@@ -87,8 +87,9 @@ std::vector<File> results_at(Database& database, const OutputOf& source) {
   }
   if (!found.empty()) return found;
   if (others.empty())
-    throw bad_input("there is no {}: a command's results lie in a folder for each pack, as in job:{}/1/stdout",
-                    source.text(), source.job);
+    throw bad_input(
+        "there is no {}: a command's results lie in a folder for each pack, as in job:{}/1/stdout",
+        source.text(), source.job);
   throw bad_input("there is no {}: that job has such files as {}", source.text(), fmt::join(others, ", "));
 }
 

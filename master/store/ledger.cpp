@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "common/base/field.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/checksums.hpp"
 #include "master/store/failures.hpp"
-#include "common/base/field.hpp"
 #include "master/store/job_inputs.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/pack_data.hpp"

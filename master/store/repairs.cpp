@@ -117,16 +117,18 @@ class Repairer {
   }
 
   bool lacks_an_input(const PackId& pack, bool is_planned) {
-    return has_lost_a_source(pack.job) || database_
-        .query(
-            "SELECT 1 FROM blobs INDEXED BY lost_blobs WHERE lost = 1 AND ("
-            "  EXISTS (SELECT 1 FROM job_blobs"
-            "          WHERE job = ?1 AND job_blobs.sha256 = blobs.sha256 AND for_all_packs = 1) OR"
-            "  (?4 = 0 AND EXISTS (SELECT 1 FROM pack_blobs"
-            "                      WHERE (job, round, idx, pack_blobs.sha256) = (?1, ?2, ?3, blobs.sha256))))"
-            "  LIMIT 1",
-            pack, is_planned)
-        .next();
+    return has_lost_a_source(pack.job) ||
+           database_
+               .query(
+                   "SELECT 1 FROM blobs INDEXED BY lost_blobs WHERE lost = 1 AND ("
+                   "  EXISTS (SELECT 1 FROM job_blobs"
+                   "          WHERE job = ?1 AND job_blobs.sha256 = blobs.sha256 AND for_all_packs = 1) OR"
+                   "  (?4 = 0 AND EXISTS (SELECT 1 FROM pack_blobs"
+                   "                      WHERE (job, round, idx, pack_blobs.sha256) = (?1, ?2, ?3, "
+                   "blobs.sha256))))"
+                   "  LIMIT 1",
+                   pack, is_planned)
+               .next();
   }
 
   // No index leads from a blob to the records that name it, for that would tax every result. They are

@@ -5,12 +5,11 @@ import os
 
 import mrcfile
 import numpy as np
+import traygrid
 from api import Api
 from gate import Gate
 from lab import wait_until
 from stored import count_rows
-
-import traygrid
 
 MAKE_PART = ["--collect", "part.txt", "--", "sh", "-c", "seq {index}000 > part.txt"]
 
@@ -29,7 +28,9 @@ def test_three_commands_are_chained_before_any_worker_is_there(lab):
     lab.start_master()
     a = lab.submit("--array", "1-5", *MAKE_PART)
     b = lab.submit("--array", "1-5", "--input", f"job:{a}/{{index}}/part.txt", "--", "wc", "-l", "part.txt")
-    c = lab.submit("--input", f"job:{b}", "--", "sh", "-c", f"cat job-{b}/*/stdout; wc -l < job-{b}/packs.csv")
+    c = lab.submit(
+        "--input", f"job:{b}", "--", "sh", "-c", f"cat job-{b}/*/stdout; wc -l < job-{b}/packs.csv"
+    )
     assert f"wait for those of job {a}" in lab.run("why", b).stdout
     lab.start_worker("w", "--cpus", 2, "--backends", "serial")
     lab.run("wait", c, "--out", "total")
@@ -98,12 +99,15 @@ def test_what_cannot_be_had_is_named(grid):
     assert "1/part.txt" in refusal("--input", f"job:{a}/1/parts.txt")
     assert f"job:{a}/1/stdout" in refusal("--input", f"job:{a}/part.txt")
     assert "has no pack 3" in refusal("--array", "1-3", "--input", f"job:{a}/{{index}}/stdout")
-    assert "both arrive as 'stdout'" in refusal("--input", f"job:{a}/1/stdout", "--input", f"job:{a}/2/stdout")
+    assert "both arrive as 'stdout'" in refusal(
+        "--input", f"job:{a}/1/stdout", "--input", f"job:{a}/2/stdout"
+    )
     assert "without '..'" in refusal("--input", f"job:{a}/../x")
     assert "no job 99" in refusal("--input", "job:99", status=None)
-    assert "no other jobs" in grid.run(
-        "run", "--local", "--input", f"job:{a}", "--out", "x", "--", "true", status=2
-    ).stderr
+    assert (
+        "no other jobs"
+        in grid.run("run", "--local", "--input", f"job:{a}", "--out", "x", "--", "true", status=2).stderr
+    )
     stolen = {"app": "command", "params": {"argv": ["true"]}, "job_inputs": [f"job:{a}"]}
     assert Api.as_role(grid, "user").post("jobs", stolen).status == 404
 

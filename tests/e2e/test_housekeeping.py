@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from api import Api, ScriptedWorker
 from gate import Gate
-from lab import ROOT, wait_until
+from lab import wait_until
 from stored import count_rows, stored_blobs
 
 BULKY = ["--", "sh", "-c", "head -c 100000 /dev/urandom"]

@@ -3,8 +3,8 @@
 #include "common/protocol/execution.hpp"
 #include "worker/agent/confinement.hpp"
 #include "worker/agent/footprint.hpp"
-#include "worker/membership/patience.hpp"
 #include "worker/agent/plugin_trust.hpp"
+#include "worker/membership/patience.hpp"
 #include "worker/update/trusted_key.hpp"
 
 namespace traygrid::agent {

@@ -6,8 +6,8 @@
 #include "common/log.hpp"
 #include "common/os/disk.hpp"
 #include "common/parallel.hpp"
-#include "worker/membership/patience.hpp"
 #include "worker/agent/stored_files.hpp"
+#include "worker/membership/patience.hpp"
 #include "worker/runner/room.hpp"
 
 namespace traygrid::agent {

@@ -3,8 +3,8 @@
 #include "common/log.hpp"
 #include "common/parallel.hpp"
 #include "worker/agent/core/core.hpp"
-#include "worker/membership/patience.hpp"
 #include "worker/agent/uploads.hpp"
+#include "worker/membership/patience.hpp"
 
 namespace traygrid::agent {
 namespace {

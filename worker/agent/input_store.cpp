@@ -2,8 +2,8 @@
 
 #include "common/crypto/sha256.hpp"
 #include "worker/agent/core/core.hpp"
-#include "worker/membership/patience.hpp"
 #include "worker/agent/stored_files.hpp"
+#include "worker/membership/patience.hpp"
 
 namespace traygrid::agent {
 

@@ -1,8 +1,8 @@
 #include "worker/agent/master_line.hpp"
 
 #include "worker/agent/core/core.hpp"
-#include "worker/membership/patience.hpp"
 #include "worker/agent/uploads.hpp"
+#include "worker/membership/patience.hpp"
 
 namespace traygrid::agent {
 namespace {

@@ -53,8 +53,7 @@ class Runners::Runner {
       : owner_(owner),
         setup_(std::move(setup)),
         folder_(setup_.sandbox.folder),
-        process_(runner::program_for(setup_.job), setup_.sandbox,
-                 owner.memory_),
+        process_(runner::program_for(setup_.job), setup_.sandbox, owner.memory_),
         thread_([this](const std::stop_token& stop) { live(stop); }) {}
 
   std::optional<AttemptId> attempt;
@@ -339,7 +338,8 @@ Runners::Runner& Runners::take_new(const JobBrief& job, const runner::Seat& seat
   const auto spare = std::ranges::find_if(runners_, &Runner::is_spare);
   const bool fits =
       spare != runners_.end() && setup_in(spare->setup().sandbox.folder).sandbox == spare->setup().sandbox;
-  const bool wants_spare = !execution_of(job).keeps_runner && !settings_.master_blobs && (fits || spare == runners_.end());
+  const bool wants_spare =
+      !execution_of(job).keeps_runner && !settings_.master_blobs && (fits || spare == runners_.end());
 
   Runner& runner = fits ? *spare : runners_.emplace_back(*this, setup_in(next_folder()));
   runner.assign(setup_in(runner.setup().sandbox.folder), software.hold);

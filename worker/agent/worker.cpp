@@ -15,11 +15,11 @@
 #include "worker/agent/agent.hpp"
 #include "worker/agent/confinement.hpp"
 #include "worker/agent/data_folder.hpp"
-#include "worker/membership/patience.hpp"
 #include "worker/agent/runner_process.hpp"
 #include "worker/agent/stored_files.hpp"
 #include "worker/hardware/detect.hpp"
 #include "worker/hardware/machine.hpp"
+#include "worker/membership/patience.hpp"
 #include "worker/update/trusted_key.hpp"
 
 namespace traygrid::agent {
@@ -109,7 +109,7 @@ struct Worker {
 void work_one_session(Worker& worker, Hello hello, const std::stop_token& stop) {
   if (worker.has_twin) {
     worker.identity =
-        adopt(worker.settings, join(worker.identity.access, std::nullopt, stop), worker.identity);
+        adopt(worker.settings, join_grid(worker.identity.access, std::nullopt, stop), worker.identity);
     worker.has_twin = false;
   }
   hello.session = random_token();

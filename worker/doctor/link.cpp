@@ -2,8 +2,8 @@
 
 #include "common/base/error.hpp"
 #include "common/net/master_client.hpp"
-#include "worker/membership/identity.hpp"
 #include "worker/doctor/sections.hpp"
+#include "worker/membership/identity.hpp"
 
 namespace traygrid::doctor {
 namespace {

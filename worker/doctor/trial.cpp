@@ -48,8 +48,7 @@ runner::Setup setup_in(const fs::path& folder, const agent::Settings& settings, 
 
 runner::Word ask_runner(const runner::Setup& setup, const runner::Task& task) {
   agent::MemoryTally memory;
-  agent::RunnerProcess process(runner::program_for(setup.job),
-                               setup.sandbox, memory);
+  agent::RunnerProcess process(runner::program_for(setup.job), setup.sandbox, memory);
   const std::jthread watchdog([&](const std::stop_token& stop) {
     pause(runner_patience, stop);
     process.release();

@@ -22,7 +22,9 @@ namespace fs = std::filesystem;
 class PartsSource final : public Source {
  public:
   PartsSource(File file, const Setup& setup)
-      : file_(std::move(file)), blob_folder_(setup.sandbox.blob_folder), checks_(execution_of(setup.job).copies_inputs) {
+      : file_(std::move(file)),
+        blob_folder_(setup.sandbox.blob_folder),
+        checks_(execution_of(setup.job).copies_inputs) {
     for (const Part& part : file_.parts) ends_.push_back(size() + part.size);
   }
 

@@ -7,10 +7,10 @@
 #include "common/os/child.hpp"
 #include "common/release/installation.hpp"
 #include "common/release/messages.hpp"
-#include "worker/membership/identity.hpp"
-#include "worker/membership/patience.hpp"
 #include "worker/hardware/detect.hpp"
 #include "worker/launcher/contract.hpp"
+#include "worker/membership/identity.hpp"
+#include "worker/membership/patience.hpp"
 
 namespace traygrid::update {
 namespace {

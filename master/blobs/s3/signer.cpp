@@ -46,9 +46,9 @@ std::string query_of(const Call& call) {
 // Whoever sends the body will state its length.
 BlobLink link_to(Call call) {
   call.headers.erase("content-length");
-  return {.url = call.origin + percent_encoded(call.path, "/") + (call.query.empty() ? "" : "?") +
-                 query_of(call),
-          .headers = std::move(call.headers)};
+  return {
+      .url = call.origin + percent_encoded(call.path, "/") + (call.query.empty() ? "" : "?") + query_of(call),
+      .headers = std::move(call.headers)};
 }
 
 void frame(BlobLink& link, std::uint64_t size, const std::string& signature, const std::string& last) {
@@ -102,8 +102,8 @@ std::string Signer::signature(const Call& call, std::string_view payload) const 
   std::string headers;
   for (const auto& [name, value] : signed_headers(call)) headers += fmt::format("{}:{}\n", name, value);
   const std::string canonical =
-      fmt::format("{}\n{}\n{}\n{}\n{}\n{}", call.method, percent_encoded(call.path, "/"),
-                  query_of(call), headers, signed_names(call), payload);
+      fmt::format("{}\n{}\n{}\n{}\n{}\n{}", call.method, percent_encoded(call.path, "/"), query_of(call),
+                  headers, signed_names(call), payload);
   return sign(request_algorithm, sha256(canonical));
 }
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "common/crypto/sha256.hpp"
-#include "master/store/job_views.hpp"
 #include "common/protocol/output_of.hpp"
+#include "master/store/job_views.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/retention.hpp"
 #include "tests/master/simulation/program.hpp"

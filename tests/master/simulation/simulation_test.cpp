@@ -135,8 +135,9 @@ class Lab {
     const Submission& earlier = auditor_.job(source);
     if (!earlier.is_command()) return;
     if (earlier.indices().size() < job.indices().size()) job.array = earlier.array;
-    const std::array paths = job.job_inputs.empty() ? std::array{"{index}/stdout", "1/stdout"}
-                                                    : std::array{"{index}/out-{index}", "{index}/out-{index}"};
+    const std::array paths = job.job_inputs.empty()
+                                 ? std::array{"{index}/stdout", "1/stdout"}
+                                 : std::array{"{index}/out-{index}", "{index}/out-{index}"};
     job.job_inputs.push_back(fmt::format("job:{}/{}", source, paths.at(pick(0, 1))));
   }
 

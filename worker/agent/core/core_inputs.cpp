@@ -47,7 +47,8 @@ void Core::fetch_inputs(Pack& pack) {
     state = role_.planner ? InputState::read_late : InputState::present;
     return;
   }
-  if (execution_of(job_of(pack)).reads_late && ports_.inputs.lacks_most_of(inputs.blobs)) state = InputState::read_late;
+  if (execution_of(job_of(pack)).reads_late && ports_.inputs.lacks_most_of(inputs.blobs))
+    state = InputState::read_late;
   ports_.inputs.fetch(pack.attempt(), std::move(inputs));
 }
 

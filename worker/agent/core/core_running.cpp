@@ -104,8 +104,8 @@ void Core::make_room(Time now) {
     if (!pack.is<Queued, Seated, Running, Frozen>()) continue;
     const Resources& share = pack.lease().resources;
     const Placement* placement = pack.placement();
-    const bool freezes =
-        pack.has_runner() && execution_of(job_of(pack)).can_freeze && share.gpus == 0 && !conditions_.needs_room;
+    const bool freezes = pack.has_runner() && execution_of(job_of(pack)).can_freeze && share.gpus == 0 &&
+                         !conditions_.needs_room;
     const bool unseated =
         placement != nullptr && !(free.covers(share) && still_works(profile_.hardware, placement->seat));
     if (!fits(pack.lease()) || (conditions_.withheld ? !freezes : unseated)) {

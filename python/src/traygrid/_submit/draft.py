@@ -75,7 +75,9 @@ class JobOptions:
         members["timeout"] = None if self.timeout is None else seconds_of("timeout", self.timeout)
         members["duplicates"] = bool(self.duplicates)
         earlier = self.after if isinstance(self.after, Iterable) else [self.after]
-        members["after"] = [whole_number("after", getattr(job, "id", job)) for job in earlier if job is not None]
+        members["after"] = [
+            whole_number("after", getattr(job, "id", job)) for job in earlier if job is not None
+        ]
         draft.shares = [Share.parse(text) for text in texts_of("shared", self.shared)]
         needs = without_unset(self._needs(draft.shares))
         if draft.members["app"] == COMMAND_APP and sys.platform == "win32":
