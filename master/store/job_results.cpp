@@ -72,6 +72,29 @@ std::vector<File> inputs_of(const JobBrief& job) {
   return inputs;
 }
 
+// A list that the job took from another names its images from that job's folder, and the job's own lists
+// repeat those names. A name that two files could have is left out.
+std::vector<File> inputs_beside_taken_lists(const JobBrief& job) {
+  std::set<std::string> folders;
+  for (const auto& [option, value] : job.params) {
+    const std::string list = to_string(value);
+    if (!list.starts_with("job-") || !lower_case(list).ends_with(".star")) continue;
+    for (auto slash = list.find('/'); slash != std::string::npos; slash = list.find('/', slash + 1))
+      folders.insert(list.substr(0, slash + 1));
+  }
+  std::map<std::string, std::vector<File>> by_name;
+  for (const File& input : inputs_of(job)) {
+    for (const std::string& folder : folders) {
+      if (input.name.starts_with(folder)) by_name[input.name.substr(folder.size())].push_back(input);
+    }
+  }
+  std::vector<File> files;
+  for (const auto& [name, candidates] : by_name) {
+    if (candidates.size() == 1) files.emplace_back(candidates.front()).name = name;
+  }
+  return files;
+}
+
 }  // namespace
 
 std::vector<File> results_at(Database& database, const OutputOf& source) {
@@ -98,8 +121,10 @@ std::vector<File> results_around(Database& database, const OutputOf& source) {
   if (!lower_case(source.path).ends_with(".star")) return files;
   std::set<std::string> names;
   for (const File& file : files) names.insert(file.name);
-  for (File& input : inputs_of(load_brief(database, source.job))) {
-    if (names.insert(input.name).second) files.push_back(std::move(input));
+  const JobBrief job = load_brief(database, source.job);
+  for (const std::vector<File>& inputs : {inputs_of(job), inputs_beside_taken_lists(job)}) {
+    std::ranges::copy_if(inputs, std::back_inserter(files),
+                         [&](const File& input) { return names.insert(input.name).second; });
   }
   return files;
 }
