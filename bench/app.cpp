@@ -1,7 +1,7 @@
 // Times all rounds of one job in one process, once. Its inputs are files, and what it makes stays in memory.
 // Prints one JSON object.
 #include "bench/timing.hpp"
-#include "kernels/local_files.hpp"
+#include "kernels/host/local_files.hpp"
 #include "tests/kernels/run_app.hpp"
 
 namespace traygrid {

@@ -3,9 +3,9 @@
 #include <deque>
 
 #include "bench/timing.hpp"
-#include "kernels/cryoem/reconstruct/iterative.hpp"
-#include "kernels/cryoem/search/matcher.hpp"
-#include "kernels/cryoem/simulate/phantom.hpp"
+#include "kernels/apps/cryoem/reconstruct/iterative.hpp"
+#include "kernels/apps/cryoem/search/matcher.hpp"
+#include "kernels/apps/cryoem/simulate/phantom.hpp"
 #include "kernels/formats/envelope.hpp"
 #include "tests/kernels/cryoem/oracle.hpp"
 #include "tests/kernels/memory_files.hpp"

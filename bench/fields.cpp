@@ -3,7 +3,7 @@
 #include <random>
 
 #include "bench/timing.hpp"
-#include "kernels/md/fields/sums/summation.hpp"
+#include "kernels/apps/md/fields/sums/summation.hpp"
 
 namespace traygrid::md::fields {
 namespace {

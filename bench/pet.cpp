@@ -1,9 +1,10 @@
 // Times MLEM on a back end's fastest device, for pet.py. Prints one JSON object.
 #include "bench/timing.hpp"
-#include "kernels/pet/reconstruction.hpp"
-#include "kernels/pet/sensitivity.hpp"
+#include "kernels/apps/pet/reconstruction.hpp"
+#include "kernels/apps/pet/sensitivity.hpp"
 #include "tests/kernels/memory_files.hpp"
 #include "tests/kernels/pet/oracle.hpp"
+#include "tests/kernels/run_app.hpp"
 
 namespace traygrid::pet {
 namespace {
@@ -31,7 +32,7 @@ nlohmann::json measure(Device& device, const std::vector<std::string>& words) {
                      {"crystals", std::string("scanner.lut")},
                      {"size", std::string("160,160,64")},
                      {"voxel", std::string("1,1,2")}};
-  const Study study = read_study(complete_params(describe_mlem(), given), files);
+  const Study study = read_study(params_for("mlem", given), files);
   const auto engine = make_engine(study.setup.grid, device);
   const Response response(study.setup, study.crystals);
   Image sensitivity;

@@ -6,7 +6,8 @@
 #include <random>
 
 #include "bench/timing.hpp"
-#include "kernels/md/rdf/counter.hpp"
+#include "kernels/apps/md/rdf/counter.hpp"
+#include "tests/kernels/bare_pack.hpp"
 
 namespace traygrid::md {
 namespace {
@@ -24,7 +25,8 @@ nlohmann::json measure(Device& device, const std::vector<std::string>& words) {
   std::iota(groups.first.begin(), groups.first.end(), 0);
   const Cell cell = Cell::from_shape({edge, edge, edge}, {90, 90, 90}).value();
 
-  const auto counter = make_pair_counter(device, bins.count);
+  BarePack bare(built_in_app("rdf"), device);
+  const auto counter = make_pair_counter(bare.pack, bins.count);
   Counts counts;
   nlohmann::json result = bench::time_on(device, [&] {
     counter->add(std::array{SortedFrame(positions, cell, groups, bins, counter->cluster_size())});

@@ -45,7 +45,7 @@ traygrid_library(traygrid_cli
   submit/writers_windows.cpp
   terminal/output.cpp
   terminal/progress.cpp)
-traygrid_embed_folder(traygrid_cli plugin_template ${PROJECT_SOURCE_DIR}/kernels/plugin/template *)
+traygrid_embed_folder(traygrid_cli plugin_template ${PROJECT_SOURCE_DIR}/kernels/kit/template *)
 find_package(LibArchive REQUIRED)
 target_link_libraries(traygrid_cli PUBLIC traygrid_client traygrid_kernels PRIVATE LibArchive::LibArchive
   "$<$<PLATFORM_ID:Windows>:iphlpapi>")

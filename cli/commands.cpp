@@ -16,8 +16,9 @@
 #include "common/os/host.hpp"
 #include "common/pause.hpp"
 #include "common/program.hpp"
+#include "common/protocol/execution.hpp"
 #include "common/protocol/output_of.hpp"
-#include "kernels/app.hpp"
+#include "kernels/host/library.hpp"
 
 namespace traygrid::cli {
 namespace {
@@ -145,7 +146,8 @@ int command::logout(const Invocation& /*typed*/) {
 int command::submit(const Invocation& typed) {
   Submission draft = draft_job(typed.job_options);
   const SoftwareArchive software(typed.job_options.software, draft);
-  const auto folder = draft.is_command() || typed.out.empty() ? std::nullopt : shared_name(draft, typed.out);
+  const auto folder =
+      !execution_of(draft).has_rounds() || typed.out.empty() ? std::nullopt : shared_name(draft, typed.out);
   if (!typed.out.empty()) {
     if (!folder)
       throw bad_input(
@@ -178,7 +180,8 @@ int command::run(const Invocation& typed) {
   if (!access) return run_locally(std::move(draft), typed);
 
   Session session(*access, {.later = Session::for_ever}, typed.stop);
-  const auto folder = draft.is_command() || draft.replicas > 1 ? std::nullopt : shared_name(draft, typed.out);
+  const auto folder =
+      !execution_of(draft).has_rounds() || draft.replicas > 1 ? std::nullopt : shared_name(draft, typed.out);
   if (folder && all_can_write(session, draft, *folder)) direct_outputs(draft, *folder, typed);
   const JobId job = send_job(session, std::move(draft)).id;
   say("Submitted job {}", job);

@@ -234,7 +234,7 @@ void report_fetched(const Session& session, const JobStatus& job) {
 
 void fetch(Session& session, const JobStatus& job, const FetchOptions& options) {
   prepare_out_folder(options.folder);
-  job.app == command_app().name ? Fetch(session, job, options).packs() : fetch_outputs(session, job, options);
+  job.has_outputs ? fetch_outputs(session, job, options) : Fetch(session, job, options).packs();
   if (has_ended(job.state)) report_fetched(session, job);
 }
 

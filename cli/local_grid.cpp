@@ -7,6 +7,7 @@
 #include "cli/submit/sharing.hpp"
 #include "common/os/flush.hpp"
 #include "common/pause.hpp"
+#include "common/protocol/execution.hpp"
 #include "common/protocol/shares.hpp"
 
 namespace traygrid::cli {
@@ -28,7 +29,7 @@ Access plain_access(const fs::path& invite) {
 
 // Probing a GPU takes a moment, which a command that wants none need not wait for.
 std::string backends_for(const JobSpec& job) {
-  if (job.is_command() && job.needs.gpus == 0) return "serial";
+  if (execution_of(job).backends.empty() && job.needs.gpus == 0) return "serial";
   if (job.needs.backend == Backend::serial || job.needs.backend == Backend::openmp)
     return name_of(*job.needs.backend);
   if (job.needs.backend) return "serial," + name_of(*job.needs.backend);
@@ -37,7 +38,8 @@ std::string backends_for(const JobSpec& job) {
 
 std::optional<RunFolder> make_staging(const JobSpec& job, const fs::path& out) {
   const std::string folder = share_name(out);
-  if (job.is_command() || job.replicas > 1 || !is_on_local_disk(folder) || !json::can_carry(folder))
+  if (!execution_of(job).has_rounds() || job.replicas > 1 || !is_on_local_disk(folder) ||
+      !json::can_carry(folder))
     return std::nullopt;
   return std::optional<RunFolder>(std::in_place, folder, ".traygrid-run-");
 }
@@ -53,7 +55,8 @@ std::vector<std::string> worker_arguments(const JobSpec& job, const fs::path& da
       "--backends", backends_for(job), "--cache-size", cache_size, "--sandbox",        "off",
       "--priority", "normal",          "--when",       "always",   "--end-with-parent"};
   const auto cpus = job.needs.cpus;
-  if (!job.is_command() && cpus && std::cmp_less_equal(*cpus, std::thread::hardware_concurrency()))
+  if (!execution_of(job).backends.empty() && cpus &&
+      std::cmp_less_equal(*cpus, std::thread::hardware_concurrency()))
     arguments.insert(arguments.end(), {"--cpus", std::to_string(*cpus)});
   if (staging) arguments.insert(arguments.end(), {"--share", outputs_in(*staging) + ":rw"});
   return arguments;
@@ -109,7 +112,7 @@ void LocalGrid::adopt(Submission& job, const std::stop_token& stop) {
     check_worker();
     pause(2ms, stop);
   }
-  if (job.is_command()) return;
+  if (!execution_of(job).has_rounds()) return;
   if (!job.needs.cpus) job.needs.cpus = cpus_for_each_gpu(workers.front());
   if (!staging_) return;
   job.duplicates = false;

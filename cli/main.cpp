@@ -12,8 +12,9 @@
 #include "cli/terminal/output.hpp"
 #include "common/base/error.hpp"
 #include "common/program.hpp"
+#include "common/protocol/json.hpp"
 #include "common/text/printable.hpp"
-#include "kernels/app.hpp"
+#include "kernels/host/library.hpp"
 
 namespace traygrid::cli {
 namespace {
@@ -36,12 +37,20 @@ void shield_brackets(std::vector<std::string>& arguments) {
   }
 }
 
+// This is for scripts/job_options.py.
+void print_job_options() {
+  print(to_json(job_options()));
+  throw CLI::Success();
+}
+
 class CommandLine {
  public:
   explicit CommandLine(Invocation& typed) : typed_(typed) {
     app_.allow_windows_style_options(false);
     app_.set_version_flag("--version", TRAYGRID_VERSION);
     app_.add_flag("--json", typed.json, "Print JSON instead of tables");
+
+    app_.add_flag_callback("--job-options", print_job_options)->group("");
     app_.require_subcommand(0, 1);
     app_.footer(footer(
         {"traygrid run fbp scan.h5 --out scan", command_app().examples.front(), "traygrid run --help"}));
@@ -145,7 +154,7 @@ class CommandLine {
 
   void add_job_forms(CLI::App& command) {
     JobOptions& job = typed_.job_options;
-    add_command_options(command, job);
+
     add_job_options(command, job);
     command.require_subcommand(0, 1);
     for (const AppDescription& app : describe_apps()) add_form(command, app, false);
@@ -379,9 +388,7 @@ class CommandLine {
           ->required();
     }
     test->add_option("--out", typed_.out, "Where the job's outputs go")->type_name("DIR");
-    test->add_option("--timeout", typed_.job_options.timeout,
-                     "Fail a step that runs longer [the plug-in's own]")
-        ->type_name("TIME");
+    add_job_option(*test, "timeout", typed_.job_options);
     publish->add_option("--key", typed_.release.key, "The grid's signing key, from 'traygrid release keygen'")
         ->type_name("FILE")
         ->required();

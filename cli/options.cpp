@@ -2,15 +2,49 @@
 
 #include <fmt/format.h>
 
-#include "common/base/file_options.hpp"
+#include "common/base/text.hpp"
 
 namespace traygrid::cli {
+
+namespace {
+
+std::string described(std::string help, const std::vector<std::string>& choices,
+                      const std::string& fallback) {
+  if (!choices.empty()) help += fmt::format(": {}", fmt::join(choices, ", "));
+  return fallback.empty() ? help : fmt::format("{} [{}]", help, fallback);
+}
+
+}  // namespace
 
 CLI::Validator one_of(const std::vector<std::string>& choices) {
   return CLI::IsMember(choices).description("");
 }
 
-void add_command_options(CLI::App& command, JobOptions& job) {
+void add_job_option(CLI::App& command, std::string_view name, JobOptions& job) {
+  const JobOption& option = *std::ranges::find(job_options(), name, &JobOption::name);
+  const std::function take = [&](const std::vector<std::string>& values) { job.typed[option.name] = values; };
+  CLI::Option* added = nullptr;
+  if (option.type != JobOption::Type::flag) {
+    added = command
+                .add_option_function("--" + option.name, take,
+                                     described(option.help, option.choices, option.fallback))
+                ->type_name(option.placeholder);
+    if (option.takes_several())
+      added->allow_extra_args(option.scope == JobOption::Scope::command);
+    else
+      added->expected(1)->allow_extra_args(false);
+  } else if (option.fallback.empty()) {
+    added = command.add_flag_callback(
+        "--" + option.name, [take] { take({""}); }, option.help);
+  } else {
+    added = command.add_flag_callback(
+        "--no-" + option.name, [take] { take({""}); },
+        "Do not " + lower_case(option.help.substr(0, 1)) + option.help.substr(1));
+  }
+  added->group(option.scope == JobOption::Scope::command ? "For commands" : "For every job");
+}
+
+void add_job_options(CLI::App& command, JobOptions& job) {
   const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
     return command.add_option(flag, target, help)->type_name(value)->group("For commands");
   };
@@ -22,43 +56,9 @@ void add_command_options(CLI::App& command, JobOptions& job) {
   add("--encoding", job.encoding, "NAME", "The table's encoding, such as windows-1250 or shift_jis");
   add("--input", job.inputs, "PATH",
       "A file or folder to put in the pack's working folder; job:12/PATH names another job's result");
-  add("--collect", job.collect, "GLOB", "Files to bring back; quote the pattern");
-  add("--collect-optional", job.collect_optional, "GLOB", "Files to bring back if they are there");
-  add("--env", job.env, "NAME=VALUE", "A variable for the pack's environment");
   add("--software", job.software, "ARCHIVE",
       "A packed conda environment, or any tree with a bin/, to put on PATH");
-  add("--checkpoint", job.checkpoint, "GLOB",
-      "Files to save while a pack runs, and restore for its next attempt");
-  add("--checkpoint-every", job.checkpoint_every, "TIME", "How often they are saved [15m]");
-  command.add_flag("--network", job.network, "Let packs reach the network, on workers whose owners allow it")
-      ->group("For commands");
-}
-
-void add_job_options(CLI::App& command, JobOptions& job) {
-  const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
-    return command.add_option(flag, target, help)->type_name(value)->group("For every job");
-  };
-  add("--name", job.name, "TEXT", "What to call the job");
-  add("--cpus", job.cpus, "N", "Cores for each pack [1 for a command]; for an app under --local, in all");
-  add("--gpus", job.gpus, "N", "GPUs for each pack");
-  add("--memory", job.memory, "SIZE", "Memory that each pack needs, such as 4G; a command may use no more");
-  add("--os", job.os, "linux|windows|any", "Run only on this system [a command: the one here; an app: any]");
-  add("--needs", job.tags, "TAG", "Run only on workers with this tag")->allow_extra_args(false);
-  add("--shared", job.shared, "PATH[:rw]",
-      "Read inputs under this folder in place, on workers that --share it")
-      ->allow_extra_args(false);
-  add("--backend", job.backend, "NAME", "Force an app's compute path: cuda, opencl, openmp or serial");
-  add("--priority", job.priority, "N", "Higher goes first; only admins go above 0 [0]");
-  add("--timeout", job.timeout, "TIME", "Fail a pack that runs longer, such as 30m [none]");
-  add("--retries", job.retries, "N", "How often a failed pack is tried again [2]");
-  add("--max-failures", job.max_failures, "N",
-      "Stop after so many failed packs; 0 for never [20 if none is done]");
-  add("--replicas", job.replicas, "N", "Run each pack on N machines, and accept what most agree on [1]");
-  add("--after", job.after, "JOB", "Begin only once that job is done; may be repeated")
-      ->allow_extra_args(false)
-      ->delimiter(',');
-  command.add_flag("--no-duplicates", job.no_duplicates, "Never run a second copy of a slow pack")
-      ->group("For every job");
+  for (const JobOption& option : job_options()) add_job_option(command, option.name, job);
 }
 
 void add_pilot_options(CLI::App& command, PilotOptions& pilot) {
@@ -96,9 +96,8 @@ void add_pilot_options(CLI::App& command, PilotOptions& pilot) {
 }
 
 void add_app_option(CLI::App& command, const Option& option, JobOptions& job) {
-  std::string help = option.help;
-  if (!option.choices.empty()) help += fmt::format(": {}", fmt::join(option.choices, ", "));
-  if (option.fallback) help += fmt::format(" [{}]", to_string(*option.fallback));
+  const std::string help =
+      described(option.help, option.choices, to_string(option.fallback.value_or(std::string())));
   if (option.type == Option::Type::flag) {
     command.add_flag_callback(
         "--" + option.name, [&job, name = option.name] { job.app_options[name]; }, help);
@@ -120,8 +119,8 @@ void add_app_option(CLI::App& command, const Option& option, JobOptions& job) {
     take(fmt::format("{}", fmt::join(names, std::string(1, '\0'))));
   };
   const std::string flag = option.positional ? option.name : "--" + option.name;
-  CLI::Option* added = takes_several_files(option) ? command.add_option_function(flag, take_all, help)
-                                                   : command.add_option_function(flag, take, help);
+  CLI::Option* added = option.takes_several_files() ? command.add_option_function(flag, take_all, help)
+                                                    : command.add_option_function(flag, take, help);
   added->type_name(option.placeholder.substr(0, option.placeholder.find("...")))->required(option.required);
 }
 

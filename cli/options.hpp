@@ -4,14 +4,16 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.hpp"
-#include "kernels/app.hpp"
+#include "common/protocol/job_options.hpp"
+#include "kernels/host/library.hpp"
 
 namespace traygrid::cli {
 
 // A check that adds nothing to the help.
 CLI::Validator one_of(const std::vector<std::string>& choices);
 
-void add_command_options(CLI::App& command, JobOptions& job);
+// `name` is that of one in the table.
+void add_job_option(CLI::App& command, std::string_view name, JobOptions& job);
 void add_job_options(CLI::App& command, JobOptions& job);
 void add_app_option(CLI::App& command, const Option& option, JobOptions& job);
 void add_pilot_options(CLI::App& command, PilotOptions& pilot);

@@ -8,7 +8,7 @@ add_compile_definitions(_GLIBCXX_USE_POSIX_SEMAPHORE=1)
 add_link_options(-s LINKER:--stack,8388608 LINKER:--no-insert-timestamp) # As large a stack as on Linux.
 
 include_directories(SYSTEM ${TRAYGRID_WINDOWS_LIBRARIES}/include)
-foreach(headers Boost::headers CLI11::CLI11 doctest::doctest nlohmann_json::nlohmann_json spdlog::spdlog toml_headers)
+foreach(headers Boost::headers Boost::url CLI11::CLI11 doctest::doctest Eigen3::Eigen nlohmann_json::nlohmann_json spdlog::spdlog toml_headers)
   add_library(${headers} INTERFACE IMPORTED)
 endforeach()
 target_compile_definitions(spdlog::spdlog INTERFACE SPDLOG_FMT_EXTERNAL)

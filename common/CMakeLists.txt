@@ -15,10 +15,12 @@ traygrid_library(traygrid_protocol
   protocol/file.cpp
   protocol/index_set.cpp
   protocol/invite.cpp
+  protocol/job_options.cpp
   protocol/json_fillers.cpp
   protocol/json_reader.cpp
   protocol/json_writer.cpp
   protocol/output_of.cpp
+  protocol/program.cpp
   protocol/submission.cpp
   protocol/work.cpp
   results/pack_files.cpp
@@ -27,8 +29,10 @@ traygrid_library(traygrid_protocol
   text/placeholders.cpp
   text/printable.cpp
   text/quantities.cpp
+  text/url_library_windows.cpp
   text/url_parts.cpp)
-target_link_libraries(traygrid_protocol PUBLIC traygrid_base Boost::headers nlohmann_json::nlohmann_json OpenSSL::Crypto)
+target_link_libraries(traygrid_protocol PUBLIC traygrid_base Boost::headers nlohmann_json::nlohmann_json OpenSSL::Crypto
+  PRIVATE Boost::url)
 target_compile_definitions(traygrid_protocol PUBLIC TRAYGRID_VERSION="${PROJECT_VERSION}")
 
 traygrid_library(traygrid_system

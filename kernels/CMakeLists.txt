@@ -1,17 +1,30 @@
 # The science. It may use traygrid_base and nothing else of the grid.
 add_subdirectory(devices)
-add_subdirectory(plugin)
 add_subdirectory(formats)
-add_subdirectory(fbp)
-add_subdirectory(cryoem)
-add_subdirectory(md)
-add_subdirectory(pet)
+add_subdirectory(host)
+add_subdirectory(kit)
 
-traygrid_library(traygrid_local_files local_files.cpp local_files_linux.cpp local_files_windows.cpp)
-target_link_libraries(traygrid_local_files PUBLIC traygrid_base)
+# A program that links this has all built-in apps.
+add_library(traygrid_kernels INTERFACE)
+target_link_libraries(traygrid_kernels INTERFACE traygrid_host)
 
-# All apps, and what running them takes.
-traygrid_library(traygrid_kernels apps.cpp)
-target_link_libraries(traygrid_kernels
-  PUBLIC traygrid_local_files traygrid_devices
-  PRIVATE traygrid_cryoem traygrid_fbp traygrid_md_fields traygrid_md_rdf traygrid_md_rmsf traygrid_pet)
+# traygrid_app(NAME SOURCES file... [KERNELS file...] [LIBRARIES target...]) builds apps into the programs, as
+# traygrid_plugin builds one into a library of its own. KERNELS are those of the app that is called NAME.
+function(traygrid_app name)
+  cmake_parse_arguments(PARSE_ARGV 1 app "" "" "SOURCES;KERNELS;LIBRARIES")
+  set(target traygrid_app_${name})
+  traygrid_library(${target} ${app_SOURCES})
+  target_compile_definitions(${target} PRIVATE TRAYGRID_BUILT_IN)
+  target_link_libraries(${target} PRIVATE traygrid_host ${app_LIBRARIES})
+  # Nothing calls an app by name: each enters itself in a list as a program starts.
+  target_link_libraries(traygrid_kernels INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,${target}>)
+  if(app_KERNELS)
+    traygrid_kernels_for(${target} ${name} "kernels/kit/built_in.hpp"
+      "const bool is_entered = traygrid::enter_kernels(\"${name}\", {source, fatbin});" ${app_KERNELS})
+  endif()
+endfunction()
+
+add_subdirectory(apps/cryoem)
+add_subdirectory(apps/md)
+add_subdirectory(apps/pet)
+add_subdirectory(apps/tomography)

@@ -96,6 +96,7 @@ traygrid_library(traygrid_master
   http/bucket_routes.cpp
   http/download_routes.cpp
   http/event_routes.cpp
+  http/form_routes.cpp
   http/grid_routes.cpp
   http/job_routes.cpp
   http/live_routes.cpp
@@ -132,7 +133,10 @@ traygrid_library(traygrid_master
 traygrid_embed(traygrid_master join_script ${PROJECT_SOURCE_DIR}/deploy/join.sh)
 traygrid_embed(traygrid_master api_description ${PROJECT_SOURCE_DIR}/schema/openapi.yaml)
 traygrid_embed_folder(traygrid_master page_file ${CMAKE_CURRENT_SOURCE_DIR}/web *.html *.css *.js *.svg)
-target_link_libraries(traygrid_master PUBLIC traygrid_store traygrid_client PRIVATE ICU::uc LibArchive::LibArchive OpenSSL::SSL)
+find_package(pugixml REQUIRED)
+target_link_libraries(traygrid_master
+  PUBLIC traygrid_store traygrid_client
+  PRIVATE ICU::uc LibArchive::LibArchive OpenSSL::SSL pugixml::pugixml)
 
 traygrid_program(traygrid-master traygrid_master main.cpp)
 target_link_libraries(traygrid-master PRIVATE traygrid_command_line)

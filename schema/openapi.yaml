@@ -350,6 +350,57 @@ paths:
           content: { application/json: { schema: { $ref: "#/components/schemas/File" } } }
         default: { $ref: "#/components/responses/Problem" }
 
+  /api/v1/job-options:
+    get:
+      summary: The options that jobs have, from which a form can be made
+      responses:
+        "200":
+          description: All of them
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties:
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name: { type: string, description: Its flag on the command line. }
+                        member: { type: string, description: "Where a submission has it, such as `needs.cpus`." }
+                        type: { enum: [text, integer, size, duration, flag, texts, variables, jobs, shares] }
+                        scope: { enum: [any, command, app] }
+                        group: { type: string }
+                        label: { type: string }
+                        placeholder: { type: string }
+                        help: { type: string }
+                        fallback: { type: string, description: "The default as it would be typed, or empty." }
+                        least: { type: [integer, "null"] }
+                        most: { type: [integer, "null"] }
+                        choices: { $ref: "#/components/schemas/Texts" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /api/v1/tables:
+    post:
+      summary: Read a CSV or TSV file of up to 256 MiB as the command line's --table does. Nothing is stored
+      parameters:
+        - { name: name, in: query, description: "The file's name, for messages.", schema: { type: string } }
+        - { name: columns, in: query, description: "The names that the job has in braces, with a line feed between them.", schema: { type: string } }
+        - { name: encoding, in: query, description: It is UTF-8 unless this names another., schema: { type: string } }
+        - { name: decimal_comma, in: query, schema: { enum: [refuse, convert, keep], default: refuse } }
+      requestBody: { $ref: "#/components/requestBodies/Bytes" }
+      responses:
+        "200":
+          description: The table, ready to be put in a submission
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  columns: { $ref: "#/components/schemas/Texts" }
+                  rows: { type: array, items: { $ref: "#/components/schemas/Texts" } }
+        default: { $ref: "#/components/responses/Problem" }
+
   /api/v1/jobs:
     post:
       summary: Submit a job (up to 256 MiB)
@@ -1001,9 +1052,14 @@ components:
               type: { enum: [file, file-or-text, text, choice, number, integer, flag, words] }
               placeholder:
                 type: string
+                description: What help shows for the value.
+              form:
+                enum: [plain, list, range]
                 description: >-
-                  What help shows for the value. A `file` option whose placeholder ends in `...`, such as `SCAN...`,
-                  takes one name or a list of names. A `text` option takes a number too.
+                  A `file` option of the form `list` takes one name or a list of names. A `text` option takes a number too,
+                  and with the form `range` it is A:B or A:B:STEP.
+              least: { type: [number, "null"] }
+              most: { type: [number, "null"] }
               help: { type: string }
               positional: { type: boolean }
               required: { type: boolean }
@@ -1054,7 +1110,6 @@ components:
       required: [app, params]
       properties:
         app: { type: string }
-        name: { type: string, maxLength: 200 }
         params: { $ref: "#/components/schemas/Params", description: "The app's options; for a command, argv, and input_paths if it names inputs by absolute paths." }
         inputs: { $ref: "#/components/schemas/Files" }
         inputs_folder:
@@ -1065,43 +1120,36 @@ components:
           type: string
           maxLength: 4096
           description: For an app, the absolute path that the job was submitted in. Paths in its results hold from there.
-        env: { type: object, additionalProperties: { type: string } }
-        collect: { $ref: "#/components/schemas/Texts", description: Patterns of the files that each pack of a command brings back. }
-        collect_optional: { $ref: "#/components/schemas/Texts", description: "Like `collect`, but they need not match." }
         software:
           type: string
           description: For a command, the name of an input. It is an archive that each worker unpacks once, with its bin/ on PATH.
-        checkpoint: { $ref: "#/components/schemas/Texts", description: "For a command, patterns of the files that a pack's next attempt starts with." }
-        checkpoint_interval: { type: number, exclusiveMinimum: 0, default: 900 }
         output_folder: { type: string, description: "For an app, an absolute folder under a writable share, where its outputs are written." }
+        # scripts/job_options.py writes the lines from here.
+        name: {"type": "string", "description": "What to call the job; by default, what it runs."}
+        priority: {"type": "integer", "minimum": -1000000, "maximum": 1000000, "description": "Higher goes first; only admins go above 0. The default is 0."}
+        after: {"type": ["array", "integer", "null"], "items": {"type": "integer"}, "description": "Begin only once these jobs are done."}
+        collect: {"$ref": "#/components/schemas/Texts", "description": "Patterns of the files to bring back; stdout and stderr always come back. It is only for commands."}
+        collect_optional: {"$ref": "#/components/schemas/Texts", "description": "Patterns of the files to bring back if they are there. It is only for commands."}
+        env: {"type": "object", "additionalProperties": {"type": "string"}, "description": "Variables for the pack's environment. It is only for commands."}
+        timeout: {"type": ["number", "null"], "exclusiveMinimum": 0, "description": "Fail a pack that runs longer, such as 90s or 1h30m."}
+        retries: {"type": "integer", "minimum": 0, "maximum": 1000, "description": "How often a failed pack is tried again. The default is 2."}
+        max_failures: {"type": ["integer", "null"], "minimum": 0, "maximum": 100000000, "description": "Stop after so many failed packs; 0 for never, and by default 20 if none is done."}
+        replicas: {"type": "integer", "minimum": 1, "maximum": 9, "description": "Run each pack on so many machines, and accept what most agree on. The default is 1."}
+        duplicates: {"type": "boolean", "description": "Let an idle worker run a second copy of a slow pack. The default is true."}
+        checkpoint: {"$ref": "#/components/schemas/Texts", "description": "Patterns of the files to save while a pack runs, and to restore for its next attempt. It is only for commands."}
+        checkpoint_interval: {"type": "number", "exclusiveMinimum": 0, "description": "How often those files are saved. It is only for commands. The default is 15m00s."}
         needs:
           type: object
           properties:
-            cpus: { type: [integer, "null"], minimum: 1, maximum: 4096 }
-            gpus: { type: integer, minimum: 0, maximum: 64 }
-            memory_bytes: { type: integer, minimum: 0 }
-            os:
-              enum: ["", linux, windows, any]
-              description: >-
-                By default an app runs on any system, and a command on Windows if the request's User-Agent names
-                Windows, else on Linux.
-            tags: { $ref: "#/components/schemas/Texts" }
-            backend: { anyOf: [$ref: "#/components/schemas/Backend", type: "null"] }
-            network: { type: boolean, description: "For a command. It then runs only where the owner allows that." }
-            shares: { $ref: "#/components/schemas/Shares", description: Only workers that share these get the packs. }
-        priority: { $ref: "#/components/schemas/Priority" }
-        timeout: { type: [number, "null"], exclusiveMinimum: 0 }
-        retries: { type: integer, minimum: 0, maximum: 1000, default: 2 }
-        max_failures:
-          type: [integer, "null"]
-          minimum: 0
-          description: The job stops when this many packs have failed; 0 for never. By default, at 20 if none is done.
-        replicas: { type: integer, minimum: 1, maximum: 9, default: 1 }
-        duplicates: { type: boolean, default: true, description: Whether a straggler may get a second copy. }
-        after:
-          type: [array, integer, "null"]
-          items: { type: integer }
-          description: One job or several, which the caller can see and which must be done first.
+            cpus: {"type": ["integer", "null"], "minimum": 1, "maximum": 4096, "description": "Cores for each pack; by default one for a command, and what is free for an app."}
+            gpus: {"type": "integer", "minimum": 0, "maximum": 64, "description": "GPUs for each pack. The default is 0."}
+            memory_bytes: {"type": "integer", "minimum": 0, "description": "Memory for each pack, such as 4G; a command may use no more."}
+            os: {"enum": ["linux", "windows", "any", "", null], "description": "Run only on this system; by default a command runs on its submitter's, and an app on any."}
+            backend: {"enum": ["cuda", "opencl", "openmp", "serial", "", null], "description": "Force an app's compute path. It is only for apps."}
+            tags: {"$ref": "#/components/schemas/Texts", "description": "Run only on workers with these tags."}
+            network: {"type": "boolean", "description": "Let packs reach the network, on workers whose owners allow it. It is only for commands."}
+            shares: {"$ref": "#/components/schemas/Shares", "description": "Read inputs under these folders in place, on workers that share them; :rw also lets packs write there."}
+        # It ends here.
     Submission:
       $ref: "#/components/schemas/JobSpec"
       properties:
@@ -1147,6 +1195,7 @@ components:
         submitted_at: { type: string, format: date-time }
         ended_at: { type: [string, "null"], format: date-time }
         time_left: { type: [number, "null"], description: "Of the present round, at its recent pace." }
+        has_outputs: { type: boolean, description: "An app's job has outputs, and a command's has results for each pack." }
     FailedAttempt:
       type: object
       required: [number, worker, exit_code, error, runtime, products]

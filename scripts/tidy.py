@@ -71,6 +71,8 @@ class Source:
     @property
     def program(self) -> tuple[str, ...]:
         folders = self.path.parent.relative_to(ROOT).parts
+        if folders[:2] == ("kernels", "apps"):
+            return folders[:3]
         return folders[: 1 if folders[0] in ("cli", "common", "bench") else 2]
 
 

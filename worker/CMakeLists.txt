@@ -56,51 +56,49 @@ target_sources(traygrid_agent PRIVATE
 target_link_libraries(traygrid_agent PUBLIC traygrid_launcher)
 
 traygrid_library(traygrid_runner
-  runner/attendant.cpp
-  runner/capture.cpp
-  runner/checkpoint_files.cpp
-  runner/collect.cpp
-  runner/collect_linux.cpp
-  runner/collect_windows.cpp
-  runner/command.cpp
-  runner/comparison.cpp
-  runner/environment_linux.cpp
-  runner/environment_windows.cpp
-  runner/freezer.cpp
-  runner/freezer_linux.cpp
-  runner/grid_files.cpp
-  runner/input_names.cpp
-  runner/invocation_windows.cpp
-  runner/late_blobs.cpp
-  runner/layout.cpp
-  runner/pack_folders.cpp
-  runner/pack_inputs.cpp
-  runner/process_linux.cpp
-  runner/process_windows.cpp
-  runner/result_writer.cpp
-  runner/rounding.cpp
-  runner/saved_streams.cpp
-  runner/serve.cpp
-  runner/software.cpp
-  runner/spool.cpp
-  runner/writers_linux.cpp)
+  runner/command/attendant.cpp
+  runner/core/capture.cpp
+  runner/command/checkpoint_files.cpp
+  runner/command/collect.cpp
+  runner/command/collect_linux.cpp
+  runner/command/collect_windows.cpp
+  runner/command/command.cpp
+  runner/core/comparison.cpp
+  runner/core/environment_linux.cpp
+  runner/core/environment_windows.cpp
+  runner/core/freezer.cpp
+  runner/core/freezer_linux.cpp
+  runner/core/grid_files.cpp
+  runner/command/input_names.cpp
+  runner/core/invocation_windows.cpp
+  runner/core/late_blobs.cpp
+  runner/command/layout.cpp
+  runner/command/pack_folders.cpp
+  runner/app/pack_inputs.cpp
+  runner/core/process_linux.cpp
+  runner/core/process_windows.cpp
+  runner/core/result_writer.cpp
+  runner/core/rounding.cpp
+  runner/command/saved_streams.cpp
+  runner/core/serve.cpp
+  runner/core/software.cpp
+  runner/core/spool.cpp
+  runner/core/writers_linux.cpp)
 target_link_libraries(traygrid_runner PUBLIC traygrid_sandbox traygrid_local_files traygrid_trial_inside)
-traygrid_program(traygrid-runner traygrid_runner runner/command_main.cpp)
+traygrid_program(traygrid-runner traygrid_runner runner/command/command_main.cpp)
 
 find_package(LibArchive REQUIRED)
 traygrid_library(traygrid_app_runner
-  runner/app_steps.cpp
-  runner/joint_file_linux.cpp
-  runner/joint_file_windows.cpp
-  runner/output_folder.cpp
-  runner/plugin_app.cpp
-  runner/plugin_trial.cpp
-  runner/rehearsal.cpp
-  runner/shelf.cpp
-  runner/unpack.cpp
-  runner/whole_drafts.cpp)
+  runner/app/app_steps.cpp
+  runner/app/joint_file_linux.cpp
+  runner/app/joint_file_windows.cpp
+  runner/app/output_folder.cpp
+  runner/app/plugin_trial.cpp
+  runner/app/rehearsal.cpp
+  runner/app/unpack.cpp
+  runner/app/whole_drafts.cpp)
 target_link_libraries(traygrid_app_runner
   PUBLIC traygrid_runner traygrid_kernels
-  PRIVATE traygrid_formats traygrid_plugin_host traygrid_release LibArchive::LibArchive)
-traygrid_program(traygrid-app-runner traygrid_app_runner runner/app_main.cpp)
+  PRIVATE traygrid_formats traygrid_release LibArchive::LibArchive)
+traygrid_program(traygrid-app-runner traygrid_app_runner runner/app/app_main.cpp)
 add_dependencies(traygrid-worker traygrid-agent traygrid-runner traygrid-app-runner traygrid-sensor)

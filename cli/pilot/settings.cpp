@@ -6,7 +6,7 @@
 #include "common/plugin/job.hpp"
 #include "common/protocol/shares.hpp"
 #include "common/text/quantities.hpp"
-#include "kernels/app.hpp"
+#include "kernels/host/library.hpp"
 
 namespace traygrid::cli::pilot {
 namespace {

@@ -16,7 +16,7 @@
 #include "common/program.hpp"
 #include "common/release/installation.hpp"
 #include "common/text/quantities.hpp"
-#include "kernels/app.hpp"
+#include "kernels/host/library.hpp"
 
 namespace traygrid::embedded {
 std::optional<std::string_view> plugin_template(std::string_view relative_path);

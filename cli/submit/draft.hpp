@@ -18,29 +18,9 @@ struct JobOptions {
   std::string decimal_comma;
   std::string encoding;
   std::vector<std::string> inputs;
-  std::vector<std::string> collect;
-  std::vector<std::string> collect_optional;
-  std::vector<std::string> env;
   std::optional<std::string> software;
-  std::vector<std::string> checkpoint;
-  std::optional<std::string> checkpoint_every;
-
-  std::optional<std::string> name;
-  std::vector<std::string> shared;
-  std::optional<int> cpus;
-  int gpus = 0;
-  std::optional<std::string> memory;
-  std::string os;
-  std::vector<std::string> tags;
-  std::optional<std::string> backend;
-  bool network = false;
-  int priority = 0;
-  std::optional<std::string> timeout;
-  int retries = JobSpec().retries;
-  std::optional<int> max_failures;
-  int replicas = JobSpec().replicas;
-  bool no_duplicates = false;
-  std::vector<std::int64_t> after;
+  std::map<std::string, std::vector<std::string>>
+      typed;  // These are the options of job_options.hpp, by name.
 };
 
 // The job that `options` describe, checked as far as this machine can. Each input has its `path`, and no

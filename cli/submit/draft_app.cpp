@@ -5,11 +5,10 @@
 
 #include "cli/submit/draft.hpp"
 #include "common/base/error.hpp"
-#include "common/base/file_options.hpp"
 #include "common/protocol/json_writer.hpp"
 #include "common/protocol/output_of.hpp"
-#include "kernels/app.hpp"
-#include "kernels/local_files.hpp"
+#include "kernels/host/app.hpp"
+#include "kernels/host/local_files.hpp"
 
 namespace traygrid::cli {
 namespace {
@@ -69,7 +68,7 @@ std::vector<std::string*> file_params(const AppDescription& app, Params& params,
   std::vector<std::string*> found;
   for (const Option& option : app.options) {
     Value* value = params.contains(option.name) ? &params.at(option.name) : nullptr;
-    if (auto* names = std::get_if<std::vector<std::string>>(value); names && takes_several_files(option)) {
+    if (auto* names = std::get_if<std::vector<std::string>>(value); names && option.takes_several_files()) {
       for (std::string& name : *names) {
         if (!OutputOf::parse(name)) found.push_back(&name);
       }
@@ -128,18 +127,18 @@ class FilesUntilGrid final : public Files {
 };
 
 // Where the grid must finish the check, the job has the files that were read so far, and those that it names.
-std::vector<std::string> files_needed_by(const App& app, const Params& params) {
+std::vector<std::string> files_needed_by(const Library& app, const Params& params) {
   const FilesUntilGrid files;
   std::set<std::string> names;
   try {
-    std::vector<std::string> checked = app.check(params, files);
+    std::vector<std::string> checked = App(app).check(params, files);
     if (std::erase_if(checked, [](const auto& name) { return OutputOf::parse(name).has_value(); }) == 0)
       return checked;
     names.insert(checked.begin(), checked.end());
   } catch (const FilesUntilGrid::Reached&) {
     names = files.opened();
   }
-  for (const Option& option : app.describe().options) {
+  for (const Option& option : app.traits.app.options) {
     const bool names_files = option.type == Option::Type::file || option.type == Option::Type::file_or_text;
     if (!names_files || !params.contains(option.name)) continue;
     for (const std::string& name : file_names(params, option.name)) {
@@ -166,8 +165,8 @@ void draft_app(const JobOptions& options, Submission& job) {
         "{} finds its own files and cuts its own packs: --array, --table, --input and -- are for commands",
         options.app);
   }
-  const std::unique_ptr<App> app = options.plugin ? nullptr : make_app(options.app);
-  const AppDescription description = app ? app->describe() : *options.plugin;
+  const auto app = options.plugin ? std::nullopt : std::optional(built_in_app(options.app));
+  const AppDescription description = app ? app->traits.app : *options.plugin;
   job.app = job.name = description.name;
   for (const Option& option : description.options) {
     const auto typed = options.app_options.find(option.name);

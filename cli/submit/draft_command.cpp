@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 #include "cli/submit/draft.hpp"
@@ -11,6 +12,7 @@
 #include "common/base/table_options.hpp"
 #include "common/base/text.hpp"
 #include "common/os/disk.hpp"
+#include "common/os/host.hpp"
 #include "common/protocol/json_writer.hpp"
 #include "common/protocol/output_of.hpp"
 #include "common/text/input_paths.hpp"
@@ -21,12 +23,15 @@ namespace {
 
 constexpr std::size_t max_job_files = 1'000'000;
 
-std::vector<std::string> names_in_braces(const JobOptions& options) {
+std::vector<std::string> names_in_braces(const JobOptions& options, const JobSpec& job) {
   std::vector<std::string> names;
-  for (const auto* texts : {&options.argv, &options.inputs, &options.collect, &options.collect_optional,
-                            &options.checkpoint, &options.env}) {
-    for (const std::string& text : *texts) std::ranges::move(braced_names(text), std::back_inserter(names));
-  }
+  const auto take = [&](const std::string& text) {
+    std::ranges::move(braced_names(text), std::back_inserter(names));
+  };
+  for (const auto* texts :
+       {&options.argv, &options.inputs, &job.collect, &job.collect_optional, &job.checkpoint})
+    std::ranges::for_each(*texts, take);
+  std::ranges::for_each(std::views::values(job.env), take);
   return names;
 }
 
@@ -110,8 +115,9 @@ void draft_command(const JobOptions& options, Submission& job) {
   job.app = command_app().name;
   job.name = fmt::format("{}", fmt::join(options.argv, " "));
   job.params["argv"] = options.argv;
+  if (job.needs.os.empty()) job.needs.os = os_name();
 
-  const std::vector<std::string> names = names_in_braces(options);
+  const std::vector<std::string> names = names_in_braces(options, job);
   if (options.array) job.array = IndexSet::parse(*options.array);
   if (options.table) job.table = read_table(options, names);
   const std::vector<std::string> columns = job.table ? job.table->columns : std::vector<std::string>();

@@ -7,6 +7,7 @@
 #include "cli/submit/writers.hpp"
 #include "common/base/error.hpp"
 #include "common/os/disk.hpp"
+#include "common/protocol/execution.hpp"
 
 namespace traygrid::cli {
 namespace {
@@ -45,7 +46,7 @@ LocalInputs::LocalInputs(Submission& job, const fs::path& folder, const std::sto
   for (const auto& [key, uses] : by_size) {
     const auto& [size, path] = key;
     // job.json records an app's hashes, and software goes by them.
-    bool needs_hash = !job.is_command() || !job.software.empty();
+    bool needs_hash = execution_of(job).has_rounds() || !job.software.empty();
     bytes += size;
     if (bytes <= most_copied_bytes) {
       small.push_back(&uses);

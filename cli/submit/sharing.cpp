@@ -33,21 +33,17 @@ void stamp(File& file) {
 
 }  // namespace
 
-std::vector<Share> parse_shares(const std::vector<std::string>& typed) {
-  if (os_name() == "windows" && !typed.empty()) {
+void settle_shares(std::vector<Share>& shares) {
+  if (os_name() == "windows" && !shares.empty()) {
     throw bad_input(
         "--shared needs a folder that has the same path on every machine, which is for Linux: leave it out, "
         "and the files are sent");
   }
-  std::vector<Share> shares;
-  for (const std::string& text : typed) {
-    const bool writable = text.ends_with(":rw");
-    const fs::path folder = writable ? text.substr(0, text.rfind(':')) : text;
-    std::error_code absent;
-    if (!fs::is_directory(folder, absent)) throw bad_input("--shared {}: there is no such folder here", text);
-    shares.push_back({share_name(folder), writable});
+  for (Share& share : shares) {
+    if (std::error_code absent; !fs::is_directory(share.path, absent))
+      throw bad_input("--shared {}: there is no such folder here", share.path);
+    share.path = share_name(share.path);
   }
-  return shares;
 }
 
 void read_in_place(Submission& job) {

@@ -7,8 +7,8 @@
 
 namespace traygrid::cli {
 
-// Each is PATH or PATH:rw. Throws bad_input unless it is a folder here.
-std::vector<Share> parse_shares(const std::vector<std::string>& typed);
+// Gives each the name by which workers know it. Throws bad_input unless it is a folder here.
+void settle_shares(std::vector<Share>& shares);
 
 // Gives those of its inputs that lie on its shares their size and time, which marks them as not to be sent.
 void read_in_place(Submission& job);

@@ -11,6 +11,7 @@
 #include "common/crypto/random.hpp"
 #include "common/os/disk.hpp"
 #include "common/os/host.hpp"
+#include "common/protocol/execution.hpp"
 #include "common/protocol/shares.hpp"
 #include "common/software_archive.hpp"
 
@@ -86,7 +87,8 @@ void pack(const fs::path& folder, const fs::path& path) {
 
 SoftwareArchive::SoftwareArchive(const std::optional<std::string>& typed, Submission& job) {
   if (!typed) return;
-  if (!job.is_command()) throw bad_input("{} needs no software: --software is for commands", job.app);
+  if (!execution_of(job).starts_programs)
+    throw bad_input("{} needs no software: --software is for commands", job.app);
   if (!fs::exists(*typed)) throw bad_input("--software {}: there is no such file or folder", *typed);
   const fs::path path = fs::canonical(*typed);
   if (fs::is_directory(path)) {

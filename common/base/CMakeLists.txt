@@ -10,7 +10,5 @@ traygrid_library(traygrid_base
   table.cpp
   table_header.cpp
   table_rows.cpp
-  text.cpp
-  text_linux.cpp
-  text_windows.cpp)
-target_link_libraries(traygrid_base PUBLIC fmt::fmt Threads::Threads)
+  text.cpp)
+target_link_libraries(traygrid_base PUBLIC fmt::fmt Threads::Threads $<$<PLATFORM_ID:Windows>:${TRAYGRID_WINDOWS_LIBRARIES}/lib/libiconv.dll.a>)

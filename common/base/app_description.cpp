@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "common/base/error.hpp"
-#include "common/base/file_options.hpp"
 
 namespace traygrid {
 namespace {
@@ -20,7 +19,7 @@ std::optional<std::string> mismatch(const Option& option, const Value& value) {
   const auto unless = [](bool fits, std::string wanted) {
     return fits ? std::nullopt : std::optional(std::move(wanted));
   };
-  if (words != nullptr && takes_several_files(option))
+  if (words != nullptr && option.takes_several_files())
     return unless(!words->empty() && std::ranges::count(*words, "") == 0, "the names of input files");
   switch (option.type) {
     case Option::Type::file: return unless(text != nullptr && !text->empty(), "the name of an input file");
@@ -39,6 +38,14 @@ std::optional<std::string> mismatch(const Option& option, const Value& value) {
 
 }  // namespace
 
+std::optional<double> bounded_param(const Params& params, const std::string& name, double least,
+                                    double most) {
+  const auto number = find_param<double>(params, name);
+  if (!number || (*number >= least && *number <= most)) return number;
+  throw bad_input("--{} must be from {:.10g} to {:.10g}, not {}", name, least, most, *number)
+      .in_field("params." + name);
+}
+
 Params complete_params(const AppDescription& app, Params given) {
   for (auto& [name, value] : given) {
     const auto option = std::ranges::find(app.options, name, &Option::name);
@@ -49,6 +56,7 @@ Params complete_params(const AppDescription& app, Params given) {
       throw bad_input("{}: {} must be {}, not '{}'", app.name, name, *wanted, to_string(value))
           .in_field("params." + name);
     }
+    if (option->least && option->most) bounded_param(given, name, *option->least, *option->most);
   }
   for (const Option& option : app.options) {
     if (option.fallback) given.try_emplace(option.name, *option.fallback);

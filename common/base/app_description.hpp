@@ -21,6 +21,12 @@ struct Option {
     words,  // A list of texts.
   };
 
+  enum class Form {
+    plain,
+    list,   // An option of the type `file` takes one name or several.
+    range,  // An option of the type `text` is A:B or A:B:STEP.
+  };
+
   std::string name;  // The parameter's name, and the flag's.
   Type type = Type::text;
   std::string placeholder;  // What help shows for the value, such as "A:B".
@@ -29,6 +35,11 @@ struct Option {
   bool required = false;
   std::optional<Value> fallback;  // The default.
   std::vector<std::string> choices;
+  Form form = Form::plain;
+  std::optional<double> least;  // A number has both bounds or neither.
+  std::optional<double> most;
+
+  bool takes_several_files() const { return type == Type::file && form == Form::list; }
 };
 
 struct AppDescription {
@@ -39,8 +50,13 @@ struct AppDescription {
   std::vector<Option> options;
 };
 
-// Returns `given` with the defaults filled in. Throws for a parameter that is unknown, missing or mistyped.
+// Returns `given` with the defaults filled in. Throws for a parameter that is unknown, missing, mistyped or
+// out of bounds.
 Params complete_params(const AppDescription& app, Params given);
+
+// Throws bad_input, which blames the option, if it is given and is out of these bounds. This is for bounds
+// that depend on the input; the others belong in the description.
+std::optional<double> bounded_param(const Params& params, const std::string& name, double least, double most);
 
 // The app that runs the user's own program.
 const AppDescription& command_app();

@@ -20,6 +20,21 @@ std::optional<T> find_param(const Params& params, std::string_view name) {
   return std::get<T>(found->second);
 }
 
+inline std::string text_param(const Params& params, std::string_view name) {
+  return find_param<std::string>(params, name).value();
+}
+
+inline bool is_set(const Params& params, std::string_view flag) {
+  return find_param<bool>(params, flag).value_or(false);
+}
+
+// Gives the names in an option that takes one file or several.
+inline std::vector<std::string> file_names(const Params& params, const std::string& option) {
+  const Value& value = params.at(option);
+  if (const auto* name = std::get_if<std::string>(&value)) return {*name};
+  return std::get<std::vector<std::string>>(value);
+}
+
 // The value as a person would type it.
 std::string to_string(const Value& value);
 

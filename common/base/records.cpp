@@ -23,10 +23,10 @@ Record RecordReader::read_record() {
       quoted = read_quoted_cell();
       record.bad_quotes |= !quoted;
     }
-    const char delimiter = record.cells.size() < max_cells ? delimiter_ : no_delimiter;
-    record.cells.push_back(quoted ? std::move(*quoted) : read_plain_cell(delimiter));
+    record.cells.push_back(quoted ? std::move(*quoted) : read_plain_cell(record.cells.size() >= max_cells));
+    if (joins_runs()) rest_ = skip_padding(rest_);
     if (rest_.empty() || rest_.front() == '\n') break;
-    rest_ = skip_padding(rest_.substr(1));
+    if (!joins_runs()) rest_ = skip_padding(rest_.substr(1));
   }
   record.text = start.substr(0, start.size() - rest_.size());
   line_ += 1 + static_cast<int>(std::ranges::count(record.text, '\n'));
@@ -34,8 +34,8 @@ Record RecordReader::read_record() {
   return record;
 }
 
-std::string RecordReader::read_plain_cell(char delimiter) {
-  const auto end = std::ranges::find_if(rest_, [&](char c) { return c == delimiter || c == '\n'; });
+std::string RecordReader::read_plain_cell(bool is_last) {
+  const auto end = std::ranges::find_if(rest_, [&](char c) { return is_last ? c == '\n' : ends_cell(c); });
   const std::string_view cell(rest_.begin(), end);
   rest_.remove_prefix(cell.size());
   return std::string(trim(cell));
@@ -49,15 +49,18 @@ std::optional<std::string> RecordReader::read_quoted_cell() {
   }
   if (close == std::string_view::npos) return std::nullopt;
   std::string_view after = rest_.substr(close + 1);
-  if (delimiter_ != any_spaces) after = skip_padding(after);
-  if (!after.empty() && after.front() != delimiter_ && after.front() != '\n') return std::nullopt;
+  if (!joins_runs()) after = skip_padding(after);
+  if (!after.empty() && !ends_cell(after.front())) return std::nullopt;
   std::string cell = replace_all(rest_.substr(1, close - 1), "\"\"", "\"");
   rest_ = after;
   return cell;
 }
 
 std::string_view RecordReader::skip_padding(std::string_view text) const {
-  while (text.starts_with(' ') || (text.starts_with('\t') && delimiter_ != '\t')) text.remove_prefix(1);
+  const auto is_padding = [&](char letter) {
+    return letter != '\n' && (ends_cell(letter) ? joins_runs() : letter == ' ' || letter == '\t');
+  };
+  while (!text.empty() && is_padding(text.front())) text.remove_prefix(1);
   return text;
 }
 

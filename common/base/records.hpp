@@ -1,5 +1,5 @@
-// Splits CSV and its relatives into cells. Which delimiter applies, and what the lines mean, is up to the
-// caller.
+// Splits CSV and its relatives into cells. Tables, lists of angles and rows of PET events are all read with
+// it. Which delimiter applies, and what the lines mean, is up to them.
 #pragma once
 
 #include <optional>
@@ -28,19 +28,31 @@ class RecordReader {
   static constexpr std::size_t max_cells = 20'000;  // Past this, the rest of a line is one cell.
 
   // `text` comes from decode_text, and must outlive the records.
-  RecordReader(std::string_view text, char delimiter) : rest_(text), delimiter_(delimiter) {}
+  RecordReader(std::string_view text, char delimiter) : rest_(text), delimiters_(1, delimiter) {}
+
+  // This is for rows of numbers, whose cells hold no spaces. Any run of spaces, tabs, ';' and '|' is a
+  // delimiter, and so are commas, unless they mark decimals.
+  static RecordReader of_numbers(std::string_view text, bool has_decimal_commas) {
+    RecordReader reader(text, any_spaces);
+    reader.delimiters_ += has_decimal_commas ? "\t\r;|" : "\t\r;|,";
+    return reader;
+  }
 
   // The next record that has anything in a cell.
   std::optional<Record> next();
 
  private:
   Record read_record();
-  std::string read_plain_cell(char delimiter);
+  bool ends_cell(char letter) const {
+    return letter == '\n' || delimiters_.find(letter) != std::string::npos;
+  }
+  bool joins_runs() const { return delimiters_.starts_with(any_spaces); }
+  std::string read_plain_cell(bool is_last);
   std::optional<std::string> read_quoted_cell();
   std::string_view skip_padding(std::string_view text) const;
 
   std::string_view rest_;
-  char delimiter_;
+  std::string delimiters_;
   int line_ = 1;
 };
 

@@ -156,9 +156,11 @@ Table parse_table(std::string_view bytes, std::string_view file_name,
 Table parse_table(std::string_view bytes, std::string_view file_name,
                   const std::vector<std::string>& used_columns, const TableOptions& options) {
   if (bytes.size() > max_table_bytes) throw past_limit(file_name, max_table_bytes >> 20, "MiB");
-  const std::string text = options.encoding.empty()
-                               ? decode_text(bytes, file_name)
-                               : decode_text(from_encoding(bytes, file_name, options.encoding), file_name);
+  const std::string text =
+      options.encoding.empty()
+          ? decode_text(bytes, file_name,
+                        "save it so, or name its own with --encoding, such as windows-1252 or utf-16")
+          : decode_text(from_encoding(bytes, file_name, options.encoding), file_name);
   const TableHeader header = find_table_header(text, file_name, used_columns);
   TableBuilder builder(header.record, file_name);
   RecordReader reader(text, header.delimiter);

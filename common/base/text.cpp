@@ -1,5 +1,7 @@
 #include "common/base/text.hpp"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -9,19 +11,8 @@
 namespace traygrid {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr std::string_view byte_order_mark = "\uFEFF";
 constexpr std::string_view dos_end_of_file = "\x1A";
-
-std::optional<std::string> convert(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) {
-    return to_utf8(bytes, "UTF-32");
-  }
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return to_utf8(bytes, "UTF-16");
-  if (auto text = to_utf8(bytes, "UTF-8")) return text;
-  return bytes.starts_with(byte_order_mark) ? std::nullopt : to_utf8(bytes, "WINDOWS-1252");
-}
 
 bool is_workbook(std::string_view bytes) {
   return bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0");
@@ -29,13 +20,29 @@ bool is_workbook(std::string_view bytes) {
 
 }  // namespace
 
-std::string decode_text(std::string_view bytes, std::string_view file_name) {
+std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding) {
+  constexpr std::size_t most_growth = 3;  // One byte may stand for a letter that takes three.
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1)
+    throw unavailable("this system cannot convert {} text", encoding);
+  std::string text((encoding == std::string_view("UTF-8") ? 1 : most_growth) * bytes.size(), '\0');
+  char* input = const_cast<char*>(bytes.data());
+  char* output = text.data();
+  std::size_t input_left = bytes.size();
+  std::size_t output_left = text.size();
+  iconv(converter, &input, &input_left, &output, &output_left);
+  iconv_close(converter);
+  text.resize(text.size() - output_left);
+  return input_left == 0 ? std::optional(std::move(text)) : std::nullopt;
+}
+
+std::string decode_text(std::string_view bytes, std::string_view file_name, std::string_view way_out) {
   if (is_workbook(bytes)) {
     throw bad_input("{} is a workbook or an archive, not text: save the sheet as \"CSV UTF-8\"", file_name);
   }
-  const std::optional<std::string> converted = convert(bytes);
+  const std::optional<std::string> converted = to_utf8(bytes, "UTF-8");
   if (!converted || converted->find('\0') != std::string::npos) {
-    throw bad_input("{} is not text in a known encoding: save it as plain text or CSV, in UTF-8", file_name);
+    throw bad_input("{} is not plain text in UTF-8: {}", file_name, way_out);
   }
   std::string_view whole = *converted;
   if (whole.ends_with(dos_end_of_file)) whole.remove_suffix(1);

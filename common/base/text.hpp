@@ -7,11 +7,12 @@
 
 namespace traygrid {
 
-// A text file as UTF-8, without a byte-order mark and with "\n" for every line end. A file without a mark is
-// UTF-8 or, failing that, Windows-1252. Throws bad_input, naming `file_name`, for a file that is not text.
-std::string decode_text(std::string_view bytes, std::string_view file_name);
+// Gives a file of UTF-8 without its byte-order mark, and with "\n" for every line end. Throws bad_input for
+// any other file, with `file_name` and then `way_out`.
+std::string decode_text(std::string_view bytes, std::string_view file_name,
+                        std::string_view way_out = "save it as UTF-8");
 
-// Converts with the system's library. Gives nothing if `bytes` are not valid in `encoding`, an iconv name.
+// Gives nothing if `bytes` are not valid in `encoding`. Throws `unavailable` unless iconv knows that name.
 std::optional<std::string> to_utf8(std::string_view bytes, const char* encoding);
 
 // Without spaces and tabs at either end.

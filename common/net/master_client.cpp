@@ -47,7 +47,7 @@ Access read_invite(const std::string& text) {
   if (text.find("://") != std::string::npos || text.find("token=") != std::string::npos)
     return parse_invite(text);
   try {
-    return parse_invite(decode_text(read_file(text, max_invite_bytes), "it"));  // PowerShell saves UTF-16.
+    return parse_invite(decode_text(read_file(text, max_invite_bytes), "it"));
   } catch (const Error& error) {
     throw bad_input("cannot read an invite from {}: {}", text, error.what());
   }

@@ -8,7 +8,6 @@
 #include <boost/asio/ip/address.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,18 +26,6 @@ struct Proxy {
 };
 
 namespace proxy_rules {
-
-inline std::string percent_decoded(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    unsigned char byte = 0;
-    const bool escape = text.size() >= 3 && text[0] == '%' &&
-                        std::from_chars(&text[1], text.data() + 3, byte, 16).ptr == text.data() + 3;
-    plain += escape ? static_cast<char>(byte) : text[0];
-    text.remove_prefix(escape ? 3 : 1);
-  }
-  return plain;
-}
 
 // [http://][USER[:PASSWORD]@]HOST[:PORT]. The error never repeats the password.
 inline Proxy parse(std::string_view text) {

@@ -1,24 +1,20 @@
 #include "common/plugin/job.hpp"
 
-#include <algorithm>
-
 #include "common/base/error.hpp"
 #include "common/base/field.hpp"
 #include "common/protocol/json.hpp"
+#include "common/protocol/program.hpp"
 
 namespace traygrid::plugin {
 namespace {
 
-constexpr const char* certificate_variable = "TRAYGRID_PLUGIN";
+Plugin plugin_of(const JobSpec& job) { return std::get<Plugin>(program_of(job)); }
 
 }  // namespace
 
 void attach(JobSpec& job, const Certificate& certificate, const Manifest& manifest) {
-  job.software = fmt::format(".{}.plugin", job.app);
-  job.inputs.push_back({.name = job.software, .parts = {manifest.library}});
+  make_plugin_job(job, to_json(certificate), manifest.library, manifest.backends);
   check_field("inputs", [&] { check_files(job.inputs); });
-  job.env = {{certificate_variable, to_json(certificate)},
-             {plugin_backends_variable, to_json(manifest.backends)}};
   if (const auto backend = job.needs.backend; backend && !execution_of(job).computes_on(*backend)) {
     throw bad_input("the plug-in {} was built without kernels for {}: choose another back end", job.app,
                     to_string(*backend))
@@ -33,14 +29,14 @@ void attach(JobSpec& job, const Certificate& certificate, const Manifest& manife
 }
 
 Certificate certificate_of(const JobSpec& job) {
-  const auto text = job.env.find(certificate_variable);
-  if (text == job.env.end()) throw bad_input("the plug-in is not signed");
-  return from_json<Certificate>(text->second);
+  const std::string_view text = plugin_of(job).certificate;
+  if (text.empty()) throw bad_input("the plug-in is not signed");
+  return from_json<Certificate>(text);
 }
 
 const File& library_of(const JobSpec& job) {
-  const auto library = std::ranges::find(job.inputs, job.software, &File::name);
-  if (library == job.inputs.end()) throw bad_input("the job lacks its plug-in's library");
+  const File* const library = plugin_of(job).library;
+  if (library == nullptr) throw bad_input("the job lacks its plug-in's library");
   return *library;
 }
 

@@ -5,10 +5,9 @@
 #include <set>
 
 #include "common/base/error.hpp"
-#include "common/base/file_options.hpp"
 #include "common/crypto/ed25519.hpp"
+#include "common/protocol/job_options.hpp"
 #include "common/protocol/json.hpp"
-#include "common/protocol/submission.hpp"
 
 namespace traygrid::plugin {
 namespace {
@@ -16,16 +15,10 @@ namespace {
 constexpr std::size_t max_name_length = 40;
 constexpr std::size_t max_options = 100;
 
-// What the command line and Python take for every job. A name added here would shut out published plug-ins,
-// so a new option for jobs must give way to a plug-in's own.
-constexpr std::array reserved_options{
-    "after",   "array",        "backend",       "checkpoint", "checkpoint-every",
-    "collect", "cpus",         "delete",        "duplicates", "env",
-    "gpus",    "help",         "input",         "inputs",     "json",
-    "local",   "max-failures", "memory",        "name",       "needs",
-    "network", "os",           "no-duplicates", "out",        "output-folder",
-    "plug-in", "priority",     "replicas",      "retries",    "reuse",
-    "shared",  "software",     "table",         "timeout"};
+// The command line and Python take these beside the options of job_options.hpp.
+constexpr std::array reserved_options{"array",   "delete", "help",          "input", "inputs",
+                                      "json",    "local",  "no-duplicates", "out",   "output-folder",
+                                      "plug-in", "reuse",  "software",      "table"};
 
 // The first line keeps this signature from passing for a release's.
 std::string message_of(const std::string& text) { return "traygrid plug-in\n" + text; }
@@ -56,17 +49,21 @@ void check_option(const std::string& app, const Option& option) {
     throw bad_input("{} is a flag, so it cannot be positional, be required or have a default", what);
   if (option.fallback && (option.required || option.type == Option::Type::file))
     throw bad_input("{} is required or names a file, so it cannot have a default", what);
+  const bool is_number = option.type == Option::Type::number || option.type == Option::Type::integer;
+  if ((option.least || option.most) && !(is_number && option.least && option.least <= option.most))
+    throw bad_input("{} can have bounds only if it is a number, and then its least must not pass its most",
+                    what);
   if (option.fallback) complete_params({.name = app, .options = {option}}, {{option.name, *option.fallback}});
 }
 
-void check_options(const AppDescription& app) {
+void check_app_options(const AppDescription& app) {
   if (app.options.size() > max_options) throw bad_input("an app has {} options at most", max_options);
   std::set<std::string_view> names;
   bool follows_list = false;
   for (const Option& option : app.options) {
     check_option(app.name, option);
     if (!names.insert(option.name).second) throw bad_input("two options are named '{}'", option.name);
-    if (option.positional && std::exchange(follows_list, takes_several_files(option)))
+    if (option.positional && std::exchange(follows_list, option.takes_several_files()))
       throw bad_input("only the last positional option can take several files");
   }
 }
@@ -91,14 +88,22 @@ void check_traits(const Traits& traits) {
   if (app.version < 1) throw bad_input("a plug-in's version counts from 1");
   check_label("a plug-in's summary", app.summary);
   for (const std::string& example : app.examples) check_label("a plug-in's example", example);
-  check_options(app);
+  check_app_options(app);
   if (traits.backends.empty()) throw bad_input("a plug-in needs a compute path");
   if (!(traits.tolerance > 0) || traits.timeout.count() <= 0)
     throw bad_input("a plug-in's tolerance and time-out must be above zero");
 }
 
+void check_against_job_options(const AppDescription& app) {
+  for (const Option& option : app.options) {
+    if (std::ranges::count(job_options(), option.name, &JobOption::name) > 0)
+      throw bad_input("the option '{}' has a name that every job uses: choose another", option.name);
+  }
+}
+
 release::SignedManifest sign(const Manifest& manifest, std::string_view private_key) {
   check_manifest(manifest);
+  check_against_job_options(manifest.app);
   const std::string text = to_json(manifest);
   return {text, ed25519::sign(private_key, message_of(text))};
 }
@@ -110,6 +115,10 @@ Manifest verify(const Certificate& certificate) {
                     certificate.keyring.key);
   }
   auto manifest = from_json<Manifest>(text);
+  // A manifest of the first release is signed, and so cannot be migrated where it is stored. It has no forms.
+  for (Option& option : manifest.app.options) {
+    if (option.placeholder.ends_with("...")) option.form = Option::Form::list;
+  }
   check_manifest(manifest);
   return manifest;
 }

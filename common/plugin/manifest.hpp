@@ -26,6 +26,9 @@ BOOST_DESCRIBE_STRUCT(Certificate, (), (keyring, manifest))
 // Each throws bad_input for whatever help, a form or a worker could not make use of.
 void check_name(std::string_view name);
 void check_traits(const Traits& traits);
+// This holds for new plug-ins. An option that jobs gain later gives way to that of one which is published
+// already.
+void check_against_job_options(const AppDescription& app);
 
 release::SignedManifest sign(const Manifest& manifest, std::string_view private_key);
 // Throws bad_input unless the ring's key signed it and it is well formed. Nothing is parsed before that is

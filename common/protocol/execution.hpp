@@ -37,7 +37,4 @@ struct Execution {
 
 Execution execution_of(const JobSpec& job);
 
-// The variable of a plug-in's job that lists the back ends for which it has code.
-inline constexpr const char* plugin_backends_variable = "TRAYGRID_PLUGIN_BACKENDS";
-
 }  // namespace traygrid

@@ -5,12 +5,10 @@
 
 #include "common/base/error.hpp"
 #include "common/crypto/sha256.hpp"
-#include "common/text/quantities.hpp"
 
 namespace traygrid {
 namespace {
 
-constexpr int max_port = 65535;
 constexpr std::size_t key_characters = 44;
 
 bool is_plain(std::string_view text, std::string_view punctuation) {
@@ -40,33 +38,6 @@ void add_urls(Access& access, std::string_view list) {
 }
 
 }  // namespace
-
-Url Url::parse(std::string_view text) {
-  const auto refusal = [&] { return bad_input("'{}' is not a URL like https://HOST:PORT", text); };
-  Url url{.tls = text.starts_with("https://")};
-  if (!url.tls && !text.starts_with("http://")) throw refusal();
-  std::string_view host = text.substr(text.find("//") + 2);
-  if (host.ends_with('/')) host.remove_suffix(1);
-
-  url.port = url.tls ? 443 : 80;
-  if (const auto colon = host.rfind(':'); colon != std::string_view::npos && !host.ends_with(']')) {
-    const auto port = parse_integer(host.substr(colon + 1));
-    if (!port || *port < 1 || *port > max_port) throw refusal();
-    url.port = static_cast<int>(*port);
-    host = host.substr(0, colon);
-  }
-  const bool bracketed = host.starts_with('[') && host.ends_with(']');
-  url.host = bracketed ? host.substr(1, host.size() - 2) : host;
-  if (!is_plain(url.host, bracketed ? ":." : ".-_")) throw refusal();
-  return url;
-}
-
-std::string Url::authority() const {
-  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
-                                             : fmt::format("[{}]:{}", host, port);
-}
-
-std::string Url::text() const { return (tls ? "https://" : "http://") + authority(); }
 
 void Access::learn(const std::string& working_url, const std::vector<std::string>& current_urls) {
   urls = {working_url};

@@ -10,22 +10,13 @@
 #include <string_view>
 #include <vector>
 
+#include "common/text/url_parts.hpp"
+
 namespace traygrid {
 
 BOOST_DEFINE_ENUM_CLASS(Role, admin, user, worker, metrics)
 
 inline bool is_person(Role role) { return role == Role::admin || role == Role::user; }
-
-// http(s)://HOST[:PORT], where HOST may be an IPv6 address in brackets.
-struct Url {
-  bool tls = true;
-  std::string host;
-  int port = 0;
-
-  static Url parse(std::string_view text);  // Throws bad_input.
-  std::string authority() const;
-  std::string text() const;
-};
 
 // How to reach one master. Clients save it, with every URL that they have learnt.
 struct Access {

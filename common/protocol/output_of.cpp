@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
+#include "common/protocol/execution.hpp"
 #include "common/text/placeholders.hpp"
 #include "common/text/quantities.hpp"
 
@@ -41,8 +42,10 @@ void check_job_inputs(const Submission& job) {
     if (!source) throw bad_input("'{}' names no job's results: write job:12, or job:12/PATH", text);
     if (!source->path.empty()) check_file_name(source->path);
     if (job.table) check_placeholders(text, job.table->columns);
-    const std::string name = job.is_command() ? source->name() : source->folder();
-    const std::string taker = job.is_command() ? source->text() : fmt::format("job:{}", source->job);
+    // An app reads them where they lie, in their job's folder.
+    const bool is_copied = execution_of(job).copies_inputs;
+    const std::string name = is_copied ? source->name() : source->folder();
+    const std::string taker = is_copied ? source->text() : fmt::format("job:{}", source->job);
     if (const std::string& first = takers.emplace(name, taker).first->second; first != taker) {
       throw bad_input("{} and {} would both arrive as '{}': take the whole of job:{}, which arrives as {}",
                       first, text, name, source->job, source->folder());

@@ -48,10 +48,11 @@ struct JobStatus {
   std::string submitted_at;          // ISO 8601, in UTC.
   std::optional<std::string> ended_at;
   std::optional<std::chrono::milliseconds> time_left;  // Of the present round, at its recent pace.
+  bool has_outputs = false;                            // Otherwise its results are those of its packs.
 };
 BOOST_DESCRIBE_STRUCT(JobStatus, (),
                       (id, name, app, owner, state, priority, packs, columns, figures, warnings, error,
-                       submitted_at, ended_at, time_left))
+                       submitted_at, ended_at, time_left, has_outputs))
 
 struct PackStatus {
   int round = 1;

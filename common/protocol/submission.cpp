@@ -5,6 +5,8 @@
 
 #include "common/base/error.hpp"
 #include "common/base/field.hpp"
+#include "common/protocol/execution.hpp"
+#include "common/protocol/job_options.hpp"
 #include "common/protocol/json_writer.hpp"
 #include "common/protocol/output_of.hpp"
 #include "common/protocol/shares.hpp"
@@ -17,18 +19,8 @@ namespace {
 
 constexpr std::size_t max_label_bytes = 200;
 constexpr std::size_t max_argument_bytes = 128'000;  // Just under what Linux passes to a program.
-constexpr int max_replicas = 9;
-constexpr int max_retries = 1000;
-constexpr int max_cpus = 4096;
-constexpr int max_gpus = 64;
 constexpr std::size_t max_shares = 64;
 constexpr std::chrono::milliseconds least_checkpoint_interval{100};
-
-void check_range(const std::string& field, int value, int least, int most) {
-  const std::string what = field.substr(field.rfind('.') + 1);
-  if (value < least || value > most)
-    throw bad_input("{} must be from {} to {}, not {}", what, least, most, value).in_field(field);
-}
 
 // What is wrong with `text` as an argument or the value of a variable.
 std::optional<std::string> argument_problem(std::string_view text) {
@@ -59,11 +51,6 @@ void check_shares(const std::vector<Share>& shares) {
 }
 
 void check_needs(const Needs& needs) {
-  check_range("needs.cpus", needs.cpus.value_or(1), 1, max_cpus);
-  check_range("needs.gpus", needs.gpus, 0, max_gpus);
-  if (!needs.os.empty() && needs.os != "linux" && needs.os != "windows" && needs.os != "any") {
-    throw bad_input("os must be linux, windows or any, not '{}'", needs.os).in_field("needs.os");
-  }
   for (const std::string& tag : needs.tags) check_field("needs.tags", [&] { check_label("a tag", tag); });
   check_field("needs.shares", [&] { check_shares(needs.shares); });
 }
@@ -135,7 +122,8 @@ void check_software(const JobSpec& job) {
 
 void check_output_folder(const JobSpec& job) {
   check_folder("output_folder", job.output_folder);
-  if (job.is_command()) throw bad_input("output_folder is for apps: a command writes to its share by itself");
+  if (!execution_of(job).has_rounds())
+    throw bad_input("output_folder is for apps: a command writes to its share by itself");
   if (job.replicas > 1)
     throw bad_input("replicas are compared on the master, so their outputs cannot go to a share");
   if (!covers(job.needs.shares, {job.output_folder, true}))
@@ -163,9 +151,6 @@ void check_placeholders_of(const Submission& job) {
 
 void check_command(const Submission& job) {
   if (job.array && job.table) throw bad_input("a job has an array or a table, not both").in_field("array");
-  if (job.needs.backend)
-    throw bad_input("a back end can be chosen only for an app; a command asks for gpus")
-        .in_field("needs.backend");
   if (job.table) check_field("table", [&] { check_table(*job.table); });
   if (job.table) check_field("params", [&] { check_placeholders_of(job); });
   check_field("pack_inputs", [&] { check_pack_inputs(job); });
@@ -184,15 +169,9 @@ void check_app_job(const Submission& job) {
   for (const auto& [field, given] : {std::pair("array", job.array.has_value()),
                                      {"table", job.table.has_value()},
                                      {"pack_inputs", !job.pack_inputs.empty()},
-                                     {"collect", !job.collect.empty()},
-                                     {"collect_optional", !job.collect_optional.empty()},
-                                     {"env", !job.env.empty()},
-                                     {"software", !job.software.empty()},
-                                     {"checkpoint", !job.checkpoint.empty()}}) {
+                                     {"software", !job.software.empty()}}) {
     if (given) throw bad_input("{} cuts its own packs: {} is for commands", job.app, field).in_field(field);
   }
-  if (job.needs.network)
-    throw bad_input("only a command can ask for the network; apps use none").in_field("needs.network");
   if (job.needs.gpus > 1)
     throw bad_input("a pack of {} uses one GPU at most; its packs spread over all", job.app)
         .in_field("needs.gpus");
@@ -208,10 +187,8 @@ void check_submission(const Submission& job) {
   if (job.app.empty())
     throw bad_input("the job names no app: use \"command\" to run a program").in_field("app");
   if (!job.name.empty()) check_field("name", [&] { check_label("a job's name", job.name); });
-  check_range("priority", job.priority, -max_priority, max_priority);
-  check_range("retries", job.retries, 0, max_retries);
-  check_range("max_failures", job.max_failures.value_or(0), 0, IndexSet::max_size);
-  check_range("replicas", job.replicas, 1, max_replicas);
+  const bool has_rounds = execution_of(job).has_rounds();
+  check_options(job, has_rounds ? JobOption::Scope::app : JobOption::Scope::command);
   if (job.timeout && job.timeout->count() == 0)
     throw bad_input("the time-out must be longer than zero").in_field("timeout");
   check_needs(job.needs);
@@ -224,7 +201,7 @@ void check_submission(const Submission& job) {
   if (!job.output_folder.empty()) check_field("output_folder", [&] { check_output_folder(job); });
   for (const auto& param : job.params)
     check_field("params." + param.first, [&] { check_param(param.first, param.second); });
-  job.is_command() ? check_command(job) : check_app_job(job);
+  has_rounds ? check_app_job(job) : check_command(job);
 }
 
 void check_label(std::string_view what, std::string_view text) {

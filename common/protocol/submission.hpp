@@ -58,8 +58,6 @@ struct JobSpec {
   int replicas = 1;        // Each pack runs on this many machines, and a majority must agree.
   bool duplicates = true;  // Whether an idle worker may run a second copy of a straggler.
   JobIds after;            // These must all be done first.
-
-  bool is_command() const { return app == command_app().name; }
 };
 BOOST_DESCRIBE_STRUCT(JobSpec, (),
                       (app, name, params, inputs, inputs_folder, working_folder, env, collect,

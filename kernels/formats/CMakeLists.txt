@@ -1,4 +1,4 @@
-# Scientific file formats, read and written through kernels/files.hpp alone.
+# Scientific file formats, read and written through kernels/kit/files.hpp alone.
 pkg_check_modules(hdf5 REQUIRED IMPORTED_TARGET GLOBAL hdf5)
 pkg_check_modules(tiff REQUIRED IMPORTED_TARGET GLOBAL libtiff-4>=4.5)
 pkg_check_modules(png REQUIRED IMPORTED_TARGET GLOBAL libpng)
@@ -35,3 +35,5 @@ traygrid_library(traygrid_formats
 target_link_libraries(traygrid_formats
   PUBLIC traygrid_base
   PRIVATE PkgConfig::hdf5 PkgConfig::highway PkgConfig::tiff PkgConfig::png PkgConfig::zlib PkgConfig::zstd)
+
+add_subdirectory(molecules)

@@ -36,26 +36,36 @@ class Difference {
   double largest_ = 0;
 };
 
-std::vector<float> read_block(const Source& source, std::uint64_t offset) {
-  std::vector<float> values(std::min(block_bytes, source.size() - offset) / sizeof(float));
+template <typename Value>
+std::vector<Value> read_block(const Source& source, std::uint64_t offset) {
+  std::vector<Value> values(std::min(block_bytes, source.size() - offset) / sizeof(Value));
   source.read(offset, std::as_writable_bytes(std::span(values)));
   return values;
 }
 
-}  // namespace
-
-bool floats_agree(const Source& one, const Source& other, Tolerance tolerance) {
-  if (one.size() != other.size() || one.size() % sizeof(float) != 0) return false;
+template <typename Value>
+bool values_agree(const Source& one, const Source& other, Tolerance tolerance) {
+  if (one.size() != other.size() || one.size() % sizeof(Value) != 0) return false;
   Difference difference;
   for (std::uint64_t offset = 0; offset < one.size(); offset += block_bytes) {
-    const std::vector<float> ones = read_block(one, offset);
-    const std::vector<float> others = read_block(other, offset);
+    const std::vector<Value> ones = read_block<Value>(one, offset);
+    const std::vector<Value> others = read_block<Value>(other, offset);
     for (std::size_t i = 0; i < ones.size(); ++i) {
       const bool is_gap = tolerance.allows_gaps && std::isnan(ones[i]) && std::isnan(others[i]);
       if (!is_gap) difference.add(ones[i], others[i]);
     }
   }
   return difference.is_within(tolerance);
+}
+
+}  // namespace
+
+bool floats_agree(const Source& one, const Source& other, Tolerance tolerance) {
+  return values_agree<float>(one, other, tolerance);
+}
+
+bool doubles_agree(const Source& one, const Source& other, Tolerance tolerance) {
+  return values_agree<double>(one, other, tolerance);
 }
 
 bool statistics_agree(const Statistics& one, const Statistics& other, Tolerance tolerance) {

@@ -1,8 +1,8 @@
 // Whether two runs of a pack made the same numbers, but for the rounding that sets compute paths apart.
 #pragma once
 
-#include "kernels/files.hpp"
 #include "kernels/formats/statistics.hpp"
+#include "kernels/kit/files.hpp"
 
 namespace traygrid {
 
@@ -11,8 +11,9 @@ struct Tolerance {
   bool allows_gaps = false;  // Whether NaN marks a value as missing, which it must then be in both files.
 };
 
-// For files of raw floats, of any size.
+// These take files of raw numbers, of any size.
 bool floats_agree(const Source& one, const Source& other, Tolerance tolerance);
+bool doubles_agree(const Source& one, const Source& other, Tolerance tolerance);
 
 bool statistics_agree(const Statistics& one, const Statistics& other, Tolerance tolerance);
 

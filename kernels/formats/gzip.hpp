@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "kernels/files.hpp"
+#include "kernels/kit/files.hpp"
 
 namespace traygrid {
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "kernels/files.hpp"
 #include "kernels/formats/hdf5_library.hpp"
+#include "kernels/kit/files.hpp"
 
 namespace traygrid {
 

@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/kit/files.hpp"
+
 namespace traygrid {
 
 // The indices from `first` up to, but not including, `end`.
@@ -44,14 +46,6 @@ Shape checked_shape(std::int64_t images, std::int64_t rows, std::int64_t columns
 struct Block {
   int images = 1;
   int rows = 1;
-};
-
-struct FileExtent {
-  std::string file;
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;
-
-  auto operator<=>(const FileExtent&) const = default;
 };
 
 // Lengthens the last of `extents` instead, if the new one starts in it or soon after.

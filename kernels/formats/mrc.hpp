@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "kernels/files.hpp"
 #include "kernels/formats/image_stack.hpp"
+#include "kernels/kit/files.hpp"
 
 namespace traygrid {
 

@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "kernels/files.hpp"
 #include "kernels/formats/envelope.hpp"
+#include "kernels/kit/files.hpp"
 
 namespace traygrid {
 

@@ -28,21 +28,10 @@ struct Tick {
   std::string text;
 };
 
-// At most six round numbers.
 std::vector<Tick> ticks_between(double first, double last) {
-  const double least_step = (last - first) / 5;
-  const double decade = std::pow(10, std::floor(std::log10(least_step)));
-  const double step = decade * (least_step <= decade       ? 1
-                                : least_step <= 2 * decade ? 2
-                                : least_step <= 5 * decade ? 5
-                                                           : 10);
-  const int decimals = std::max(0, static_cast<int>(std::ceil(-std::log10(step) - 0.01)));
   std::vector<Tick> ticks;
-  for (auto count = std::llround(std::ceil(first / step)); static_cast<double>(count) * step <= last;
-       ++count) {
-    const double value = static_cast<double>(count) * step;
-    ticks.push_back({(value - first) / (last - first), fmt::format("{:.{}f}", value, decimals)});
-  }
+  for (const double value : tg::round_numbers(first, last))
+    ticks.push_back({(value - first) / (last - first), fmt::format("{:.9g}", value)});
   return ticks;
 }
 
@@ -72,7 +61,10 @@ void draw_curve(std::vector<float>& pixels, std::span<const double> values, doub
 
 }  // namespace
 
-std::vector<std::byte> plot_png(std::span<const double> values, double first_x, double last_x) {
+std::vector<std::byte> plot_png(const tg::Curve& curve) {
+  std::vector<double> values = curve.values;
+  std::ranges::replace_if(
+      values, [](double value) { return !std::isfinite(value); }, 0);
   constexpr double least_peak = 1e-3;
   const double peak = std::max(least_peak, std::ranges::max(values));
   std::vector<float> pixels(std::size_t{columns} * rows);
@@ -82,7 +74,8 @@ std::vector<std::byte> plot_png(std::span<const double> values, double first_x, 
     const int width = static_cast<int>(text.size() + 1) * letter_width;
     labels.push_back({row_at(share) - label_height / 2, std::max(0, left - width), text});
   }
-  for (const auto& [share, text] : ticks_between(first_x, last_x > first_x ? last_x : first_x + 1)) {
+  for (const auto& [share, text] :
+       ticks_between(curve.x(0), curve.x(std::max<std::size_t>(values.size(), 2) - 1))) {
     fill(pixels, top, bottom, column_at(share), column_at(share), grid_shade);
     const int width = static_cast<int>(text.size()) * letter_width;
     labels.push_back({bottom + label_height / 2, std::max(0, column_at(share) - width / 2), text});

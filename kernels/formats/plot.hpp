@@ -2,13 +2,13 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
-#include <vector>
+
+#include "kernels/kit/chart.hpp"
 
 namespace traygrid {
 
-// A PNG of finite `values`, which are evenly spaced from `first_x` to `last_x`, on axes with numbers. The
-// upright one starts at 0, and no value may be below that.
-std::vector<std::byte> plot_png(std::span<const double> values, double first_x, double last_x);
+// Draws a PNG with numbers on its axes. The upright one starts at 0, where values that are not finite lie
+// too.
+std::vector<std::byte> plot_png(const tg::Curve& curve);
 
 }  // namespace traygrid

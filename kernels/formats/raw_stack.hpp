@@ -5,9 +5,9 @@
 #include <memory>
 #include <string>
 
-#include "kernels/files.hpp"
 #include "kernels/formats/image_stack.hpp"
 #include "kernels/formats/samples.hpp"
+#include "kernels/kit/files.hpp"
 
 namespace traygrid {
 

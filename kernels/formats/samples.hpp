@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/files.hpp"
+#include "kernels/kit/files.hpp"
 
 namespace traygrid {
 

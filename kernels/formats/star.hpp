@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "common/base/error.hpp"
-#include "kernels/files.hpp"
 #include "kernels/formats/text_lines.hpp"
+#include "kernels/kit/files.hpp"
 
 namespace traygrid {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "kernels/files.hpp"
+#include "kernels/kit/files.hpp"
 
 namespace traygrid {
 

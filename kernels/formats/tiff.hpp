@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "kernels/files.hpp"
 #include "kernels/formats/image_stack.hpp"
+#include "kernels/kit/files.hpp"
 
 namespace traygrid {
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <string>
 
-#include "kernels/files.hpp"
+#include "kernels/kit/files.hpp"
 
 namespace traygrid {
 

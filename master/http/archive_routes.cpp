@@ -54,8 +54,8 @@ Error too_large_for_archive(const JobStatus& job, const std::string& what) {
 class JobArchive {
  public:
   JobArchive(Grid& grid, JobStatus job)
-      : grid_(grid), job_(std::move(job)), table_(is_command()), results_(is_command()) {
-    is_command() ? begin_table() : list_outputs();
+      : grid_(grid), job_(std::move(job)), table_(!job_.has_outputs), results_(!job_.has_outputs) {
+    job_.has_outputs ? list_outputs() : begin_table();
   }
 
   Piece next() {
@@ -67,8 +67,6 @@ class JobArchive {
   }
 
  private:
-  bool is_command() const { return job_.app == command_app().name; }
-
   void begin_table() {
     if (job_.packs.total > max_packs)
       throw too_large_for_archive(job_, fmt::format("more than {} packs, which is too many", max_packs));

@@ -2,6 +2,7 @@
 
 #include "common/base/field.hpp"
 #include "common/plugin/job.hpp"
+#include "common/protocol/execution.hpp"
 #include "common/protocol/output_of.hpp"
 #include "master/coordinator/vetting.hpp"
 #include "master/http/routes.hpp"
@@ -21,14 +22,14 @@ constexpr std::int64_t max_wait_ms = 60'000;
 // From here on, no system stands for any.
 void settle_system(const Request& request, Submission& job) {
   if (job.needs.os == "any") return job.needs.os.clear();
-  if (!job.needs.os.empty() || !job.is_command()) return;
+  if (!job.needs.os.empty() || !execution_of(job).starts_programs) return;
   const bool on_windows = request.header("user-agent").value_or("").find("Windows") != std::string::npos;
   job.needs.os = on_windows ? "windows" : "linux";
 }
 
 // If it is a plug-in, the job carries it from here on.
 AppDescription bind_app(Grid& grid, Submission& job) {
-  if (job.is_command()) return command_app();
+  if (job.app == command_app().name) return command_app();
   if (const auto certificate = grid.readers.ask(store::find_plugin, job.app)) {
     const plugin::Manifest manifest = plugin::verify(*certificate);
     plugin::attach(job, *certificate, manifest);

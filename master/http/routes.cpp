@@ -52,6 +52,8 @@ std::span<const Route> routes() {
       {"POST", "/api/v1/blobs/{sha256}/uploaded", members, post_uploaded},
       {"POST", "/api/v1/files", users, post_file, max_file_bytes},
 
+      {"GET", "/api/v1/job-options", users, get_job_options},
+      {"POST", "/api/v1/tables", users, post_table, max_job_bytes},
       {"POST", "/api/v1/jobs", users, post_job, max_job_bytes},
       {"GET", "/api/v1/jobs", users, get_jobs},
       {"GET", "/api/v1/jobs/{id}", users, get_job},

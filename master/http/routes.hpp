@@ -85,6 +85,7 @@ Uploading put_blob, post_file;
 Answering get_blob, post_blobs, post_missing_blobs, get_storage;
 Answering get_bucket, get_blob_link, post_upload_link, post_uploaded;
 // job_routes.cpp
+Answering get_job_options, post_table;
 Answering post_job, get_jobs, post_fetched, get_why;
 Waiting get_job;
 // steering_routes.cpp

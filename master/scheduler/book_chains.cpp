@@ -39,12 +39,13 @@ std::optional<JobId> Book::source_that_strands(const Job& job) const {
   };
   const auto cursor = job.cursor();
   if (cursor && !lacks([&](const Upstream& upstream) { return *cursor > upstream.reached; })) return {};
-  for (auto open = job.open_packs().rbegin(); open != job.open_packs().rend(); ++open) {
-    const bool is_under_way =
-        std::ranges::any_of(open->second.attempts, [&](AttemptId id) { return is_live(attempt(id).phase); });
-    if (is_under_way || !lacks([&](const Upstream& upstream) { return upstream.lacks(open->first); }))
-      return {};
-  }
+  const bool all_wait =
+      std::all_of(job.open_packs().rbegin(), job.open_packs().rend(), [&](const auto& open) {
+        return std::ranges::none_of(open.second.attempts,
+                                    [&](AttemptId id) { return is_live(attempt(id).phase); }) &&
+               lacks([&](const Upstream& upstream) { return upstream.lacks(open.first); });
+      });
+  if (!all_wait) return {};
   return source;
 }
 

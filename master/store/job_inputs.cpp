@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/protocol/execution.hpp"
 #include "common/protocol/shares.hpp"
 #include "common/text/placeholders.hpp"
 #include "master/store/blob_rows.hpp"
@@ -32,10 +33,11 @@ Intake intake_of(Database& database, const OutputOf& source, const Submission& j
   const std::vector<std::string> columns = job.table ? job.table->columns : std::vector<std::string>();
   const std::vector<std::string> blanks(columns.size());
   const Row row{IndexSet::max_size, columns, blanks};
-  if (!job.is_command() || fill_placeholders(source.path, row) == source.path) return Intake::shared;
+  if (execution_of(job).has_rounds() || fill_placeholders(source.path, row) == source.path)
+    return Intake::shared;
   const std::string first = source.path.substr(0, source.path.find('/'));
   const bool is_index = first.starts_with('{') && fill_placeholders(first, row) == std::to_string(row.index);
-  if (!is_index || find_job(database, source.job).value().app != command_app().name) return Intake::per_pack;
+  if (!is_index || find_job(database, source.job).value().has_outputs) return Intake::per_pack;
   require_all_packs(database, source, job.indices());
   return Intake::pack_by_pack;
 }
@@ -71,10 +73,11 @@ std::vector<File> files_for_app(Database& database, const JobSpec& job, const Ou
 std::vector<File> shared_files(Database& database, const JobSpec& job, const std::vector<JobInput>& inputs) {
   std::vector<File> files;
   std::set<std::string> names;
+  const bool is_copied = execution_of(job).copies_inputs;
   for (const auto& [source, intake] : inputs) {
     if (intake != Intake::shared) continue;
-    for (File& file : (job.is_command() ? files_for_command : files_for_app)(database, job, source)) {
-      if (job.is_command() || names.insert(file.name).second) files.push_back(std::move(file));
+    for (File& file : (is_copied ? files_for_command : files_for_app)(database, job, source)) {
+      if (is_copied || names.insert(file.name).second) files.push_back(std::move(file));
     }
   }
   return files;

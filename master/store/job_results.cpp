@@ -48,7 +48,7 @@ std::vector<File> files_of_all_packs(Database& database, const JobStatus& job) {
 std::vector<File> neighbourhood_of(Database& database, const OutputOf& source) {
   const auto job = find_job(database, source.job);
   if (!job) throw bad_input("{}: job {} has been deleted", source.text(), source.job);
-  const bool has_packs = job->app == command_app().name;
+  const bool has_packs = !job->has_outputs;
   if (has_packs && !source.path.empty() && source.path != table_name) {
     const auto index = parse_integer(source.path.substr(0, source.path.find('/')));
     auto pack = index ? find_pack(database, *job, 1, *index) : std::nullopt;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "common/protocol/program.hpp"
 #include "master/store/checksums.hpp"
 #include "master/store/pack_data.hpp"
 
@@ -165,6 +166,7 @@ std::optional<JobStatus> find_job(Database& database, JobId id) {
   rows.into(job.name, job.app, job.owner, job.state, job.priority, packs.total, packs.waiting, packs.running,
             packs.done, packs.failed, packs.cancelled, job.columns, job.figures, job.warnings, job.error,
             Timestamp<std::string>{job.submitted_at}, Timestamp<std::optional<std::string>>{job.ended_at});
+  job.has_outputs = has_outputs(job.app);
   return job;
 }
 

@@ -6,6 +6,7 @@
 #include "master/store/accounts.hpp"
 #include "master/store/audit.hpp"
 #include "master/store/checksums.hpp"
+#include "master/store/job_views.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/reopening.hpp"
 
@@ -36,10 +37,10 @@ bool renew_if_outdated(Database& database, JobId job) {
 
 std::vector<JobId> renew_outdated_jobs(Database& database) {
   auto jobs = database.all<JobId>(
-      "SELECT id FROM jobs INDEXED BY jobs_by_state WHERE state IN ('waiting', 'running', 'paused') AND app "
-      "!= ?",
-      command_app().name);
-  std::erase_if(jobs, [&](JobId job) { return !renew_if_outdated(database, job); });
+      "SELECT id FROM jobs INDEXED BY jobs_by_state WHERE state IN ('waiting', 'running', 'paused')");
+  std::erase_if(jobs, [&](JobId job) {
+    return !find_job(database, job).value().has_outputs || !renew_if_outdated(database, job);
+  });
   return jobs;
 }
 

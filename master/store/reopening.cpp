@@ -1,5 +1,6 @@
 #include "master/store/reopening.hpp"
 
+#include "common/protocol/program.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/failures.hpp"
 #include "master/store/plans.hpp"
@@ -35,14 +36,15 @@ bool JobProgress::needs_result_of(Database& database, const PackId& pack) const 
 
 JobProgress progress_of(Database& database, JobId job) {
   Rows rows = database.query(
-      "SELECT state, app != ?, round,"
+      "SELECT state, app, round,"
       "  NOT EXISTS (SELECT 1 FROM rounds WHERE job = jobs.id AND rounds.round = jobs.round), cancelled > 0"
       "  FROM jobs WHERE id = ?",
-      command_app().name, job);
+      job);
   JobProgress progress{job};
-  if (rows.next())
-    rows.into(progress.state, progress.is_planned, progress.round, progress.is_planning,
-              progress.was_cut_short);
+  if (std::string app; rows.next()) {
+    rows.into(progress.state, app, progress.round, progress.is_planning, progress.was_cut_short);
+    progress.is_planned = has_outputs(app);
+  }
   return progress;
 }
 

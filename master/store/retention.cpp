@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "common/protocol/program.hpp"
 #include "master/store/audit.hpp"
 #include "master/store/checksums.hpp"
 #include "master/store/job_views.hpp"
@@ -91,12 +92,13 @@ std::string name_to_remember(Database& database, JobId job) {
   constexpr std::size_t telling_bytes = 8;
   if (is_still_damaged(database, {DamagedRecord::Kind::brief, job})) return "";
   const JobBrief brief = load_brief(database, job);
-  if (!brief.is_command()) return brief.name.starts_with(brief.app) ? brief.app : brief.name;
+  const Program program = program_of(brief);
+  const auto* const command = std::get_if<Command>(&program);
+  if (command == nullptr) return brief.name.starts_with(brief.app) ? brief.app : brief.name;
   const auto is_in_name = [&](const std::string& word) {
     return !word.empty() && brief.name.find(word.substr(0, telling_bytes)) != std::string::npos;
   };
-  const auto words =
-      find_param<std::vector<std::string>>(brief.params, "argv").value_or(std::vector<std::string>());
+  const auto words = command->argv;
   const bool quotes_or_has_path = brief.name.find_first_of("'\"/\\") != std::string::npos;
   return quotes_or_has_path || std::ranges::any_of(words, is_in_name) ? "" : brief.name;
 }

@@ -59,6 +59,7 @@ interface Job {
   submitted_at: string;
   ended_at: string | null;
   time_left: number | null;
+  has_outputs: boolean;
 }
 
 interface PackId {
@@ -146,6 +147,17 @@ interface AppOption {
   positional: boolean;
   required: boolean;
   fallback: Value | null;
+  choices: string[];
+  form: "plain" | "list" | "range";
+}
+interface JobOption {
+  member: string;
+  group: string;
+  label: string;
+  help: string;
+  scope: "any" | "command" | "app";
+  type: "text" | "integer" | "size" | "duration" | "flag" | "texts" | "variables" | "jobs" | "shares";
+  fallback: string;
   choices: string[];
 }
 interface App {

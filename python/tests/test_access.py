@@ -10,7 +10,7 @@ PIN = "ab" * 32
 INVITE = f"https://[::1]:7447/#token=secret&pin={PIN.upper()}"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_an_invite_is_read_however_it_was_pasted_or_saved(tmp_path, encoding):
     (tmp_path / "invite").write_bytes(f"{INVITE}\r\n".encode(encoding))
     for invite in (f" <{INVITE}>\n", f'"{INVITE}"', tmp_path / "invite"):

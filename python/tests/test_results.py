@@ -1,6 +1,7 @@
 """Results, against a made-up master that can be larger, slower or ruder than a test's real one."""
 
 import base64
+import dataclasses
 import random
 from datetime import datetime
 from types import SimpleNamespace
@@ -79,8 +80,8 @@ def test_no_name_from_the_master_leads_out_of_the_folder(tmp_path, name, place):
     master = PackList(1)
     master.master = SimpleNamespace(pin="")
     master.get = lambda *_, **__: {"items": [{"name": name} if place == "output" else pack], "next": None}
-    app = "fbp" if place == "output" else "command"
-    status = JobStatus(1, "", app, "", "running", 0, master.counts, [], {}, [], None, datetime.now(), None)
+    status = JobStatus(1, "", "", "", "running", 0, master.counts, [], {}, [], None, datetime.now(), None)
+    status = dataclasses.replace(status, has_outputs=place == "output")
     with pytest.raises(BadInput, match="no plain relative path"):
         Fetch(master, status, tmp_path / "results", overwrite=False, is_durable=False).run()
     ours = {"results", ".fetched-by-traygrid", "packs.csv", "1", "stdout", "stderr"}

@@ -84,7 +84,6 @@ def test_whole_numbers_stay_whole_though_pandas_makes_floats_around_a_gap():
     [
         ([], "is empty"),
         (pd.DataFrame({"a": []}), "is empty"),
-        ("absent.csv", "No such file"),
         ({"a": ["NA", "0,5"]}, "row 2 of the table: '0,5' in column 'a' may have a decimal comma"),
         (5, "not of type int"),
         ([1, 2], "row 1 of the table is of type int"),
@@ -109,15 +108,6 @@ def test_decimal_commas_are_converted_on_request_but_not_in_lists():
 
 
 @pytest.mark.parametrize(
-    "text", ["Title\na,b\n1,2\n", "1,2\n3,4\n", "a,b\n# x,y\n1,2\n", "a;b,c\n1;2,3\n", ""]
-)
-def test_a_file_that_is_more_than_a_header_and_rows_is_refused(tmp_path, text):
-    (tmp_path / "t.csv").write_text(text)
-    with pytest.raises(BadInput, match="read the file first"):
-        table_of(tmp_path / "t.csv")
-
-
-@pytest.mark.parametrize(
     ("array", "text"),
     [
         (range(1, 101), "1-100:1"),
@@ -138,18 +128,18 @@ def test_a_doubtful_array_is_refused(array):
         runs_of(array)
 
 
-def as_typed(placeholder, value):
-    app = App("a", 1, "", [Option("x", "text", placeholder=placeholder)])
+def as_typed(form, value):
+    app = App("a", 1, "", [Option("x", "text", form=form)])
     return params_of(app, [], {"x": value})["x"]
 
 
 def test_numbers_for_an_option_of_text_come_as_one_would_type_them():
-    assert as_typed("N|homo|lumo", 5) == "5"
-    assert as_typed("NX,NY,NZ", (64, 64, 32)) == as_typed("NX,NY,NZ", np.array([64, 64, 32])) == "64,64,32"
-    assert as_typed("X,Y,Z", [0, -1, np.float32(1.1)]) == "0,-1,1.1"
-    assert as_typed("A:B", range(8)) == "0:8"
-    assert as_typed("A:B[:STEP]", np.s_[10::2]) == "10::2"
-    for doubtful in [("A:B[:STEP]", [0, 5, 10]), ("X,Y,Z", np.eye(3)), ("X,Y,Z", {1, 2}), ("", ["a", "b"])]:
+    assert as_typed("plain", 5) == "5"
+    assert as_typed("plain", (64, 64, 32)) == as_typed("plain", np.array([64, 64, 32])) == "64,64,32"
+    assert as_typed("plain", [0, -1, np.float32(1.1)]) == "0,-1,1.1"
+    assert as_typed("range", range(8)) == "0:8"
+    assert as_typed("range", np.s_[10::2]) == "10::2"
+    for doubtful in [("range", [0, 5, 10]), ("plain", np.eye(3)), ("plain", {1, 2}), ("plain", ["a", "b"])]:
         with pytest.raises(BadInput, match="no one form as text"):
             as_typed(*doubtful)
 

@@ -273,7 +273,7 @@ def test_the_scheduling_options_reach_the_master(lab):
     worker.sync([{"attempt": worker.sync()["leases"][0]["attempt"], "outcome": "done"}])
     [brief] = other.sync()["jobs"]
     assert [brief[field] for field in ("after", "replicas", "max_failures", "duplicates")] == [
-        first,
+        [first],
         2,
         5,
         False,

@@ -82,7 +82,7 @@ def folder_of_tiffs(folder):
             tifffile.imwrite(scan / f"{name}_{number}.TIF", frame, byteorder=">", compression="zlib")
     (scan / "._proj_1.TIF").write_bytes(b"resource fork")
     lines = ["Nr;Winkel", *(f"{n};{angle:.1f}°".replace(".", ",") for n, angle in enumerate(DEGREES, 1))]
-    (folder / "angles.csv").write_text("\r\n".join(lines), encoding="utf-16")
+    (folder / "angles.csv").write_text("\r\n".join(lines), encoding="utf-8-sig")
     return [f"{scan}/", "--angles", "angles.csv"]
 
 

@@ -10,12 +10,13 @@ import re
 
 import api_reference
 import hypothesis
+import job_options
 import pytest
 import requests
 import schemathesis
 import yaml
 from api import Api, ScriptedWorker, command
-from lab import ROOT, Lab
+from lab import BIN, ROOT, Lab
 from openapi_spec_validator import validate
 from phantom import Phantom
 from schemathesis.checks import not_a_server_error
@@ -70,6 +71,22 @@ def test_the_description_has_every_member_of_every_message():
         name for name, text in messages if not any(set(re.findall(r"\w+", text)) <= s for s in described)
     ]
     assert lacking == ["Access"]  # A saved login, which never travels.
+
+
+def test_the_schema_and_python_have_the_job_options_of_the_programs():
+    texts = job_options.texts(BIN / "traygrid")
+    stale = [path.name for path, text in texts.items() if path.read_text() != text]
+    assert stale == [], "run: python scripts/job_options.py"
+
+
+def test_no_built_in_app_has_an_option_with_the_name_of_a_job_option(lab):
+    lab.start_master()
+    api = Api.as_role(lab, "admin")
+    of_jobs = {option["name"] for option in api.get("job-options").json["items"]}
+    of_apps = {option["name"] for app in api.get("apps").json["items"] for option in app["options"]}
+    assert of_jobs
+    assert of_apps
+    assert of_jobs.isdisjoint(of_apps)
 
 
 def test_the_reference_is_up_to_date():

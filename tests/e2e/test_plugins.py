@@ -88,6 +88,27 @@ def test_a_scaffold_is_built_tested_published_and_run_from_every_client(lab, vis
     assert [worker.poll() for worker in workers] == [None, None]
 
 
+def test_one_outside_the_tree_reads_trajectories_and_checks_its_input(lab):
+    options = [f"-DCMAKE_PREFIX_PATH={BIN.parent}", "-DTRAYGRID_CUDA=OFF", "-DCMAKE_BUILD_TYPE=None"]
+    for words in (["-S", ROOT / "tests/e2e/centres", "-B", "build", *options], ["--build", "build"]):
+        subprocess.run(["cmake", *words], cwd=lab.folder, check=True)
+    (lab.folder / "pair.xyz").write_text("".join(f"2\n\nO {x} 0 0\nH 2 0 0\n" for x in (0, 1, 4)))
+    lab.run("app", "test", "build", "pair.xyz", "--out", "out")
+    assert (lab.folder / "out/centres.txt").read_text() == "1\n1.5\n3\n"
+
+    (lab.folder / "pair.xyz").write_text("2\n\nO 0 0 0\nH two 0 0\n")
+    assert "pair.xyz line 4" in lab.run("app", "test", "build", "pair.xyz", status=2).stderr
+
+
+def test_the_app_in_the_manual_works(lab):
+    source = (ROOT / "docs/apps.md").read_text().partition("```cpp")[2].partition("```")[0]
+    flags = ["-std=c++20", "-shared", "-fPIC", "-I", BIN.parent / "include", "-o", "bytes.plugin.so"]
+    subprocess.run(["c++", *flags, "-xc++", "-"], input=source, text=True, cwd=lab.folder, check=True)
+    (lab.folder / "words").write_text("a b <c>")
+    lab.run("app", "test", "bytes.plugin.so", "words", "--out", "out")
+    assert ">count<" in (lab.folder / "out/bytes.svg").read_text()
+
+
 def test_one_that_crashes_or_hangs_fails_with_its_reason_and_harms_nothing_else(lab):
     start_grid_with_key(lab)
     worker = lab.start_worker("w", "--cpus", 4, "--backends", "serial")
@@ -121,7 +142,7 @@ def test_a_wrong_interface_version_is_refused_at_publishing_and_on_a_worker(lab)
     library = build_unruly(lab)
     publish(lab, library)
     lab.env["UNRULY_FROM_THE_FUTURE"] = "1"
-    reason = "built for version 2 of the plug-in interface, and this Traygrid has version 1"
+    reason = "built for version 3 of the plug-in interface, and this Traygrid has version 2"
     assert reason in publish(lab, library, status=2)
     lab.start_worker("w", *ONE_SLOT)
     assert reason in failure(lab, *PATIENT)

@@ -1,7 +1,7 @@
 """Workers that have lived on since the backup from which their master is restored."""
 
-import shutil
 import signal
+import tempfile
 
 import pytest
 from api import ScriptedWorker
@@ -20,7 +20,7 @@ def back_up(lab):
 def restore(lab, master):
     master.kill()
     master.wait()
-    shutil.rmtree(lab.folder / "master")
+    (lab.folder / "master").rename(tempfile.mkdtemp(dir=lab.folder))  # Its planner may still be writing.
     lab.run("restore", "safe", "--data", "master", program="traygrid-master")
     lab.start_master()
 

@@ -101,7 +101,16 @@ def test_the_cli_logs_in_sends_files_and_fetches_them(grid, windows):
     payload = b"\r\n\n\x1a\0" + os.urandom(100_000)
     (folder / "in.bin").write_bytes(payload)
 
-    files = ["--table", f"{FOLDER}\\table.csv", "--input", f"{FOLDER}\\in.bin", "--collect", "*.bin"]
+    files = [
+        "--table",
+        f"{FOLDER}\\table.csv",
+        "--encoding",
+        "windows-1252",
+        "--input",
+        f"{FOLDER}\\in.bin",
+        "--collect",
+        "*.bin",
+    ]
     places = ["--os", "linux", "--software", f"{FOLDER}\\tools", "--out", f"{FOLDER}\\out"]
     windows.run("run", *files, *places, "--", "grüß", f"{FOLDER}/in.bin", "{word}")
     assert (folder / "out/1/çà et là.bin").read_bytes() == payload

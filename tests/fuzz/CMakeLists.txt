@@ -14,6 +14,6 @@ add_executable(fuzz
   target.cpp config.cpp messages.cpp network.cpp orbitals.cpp particles.cpp pet.cpp plugins.cpp scans.cpp text.cpp
   trajectories.cpp worker.cpp)
 target_link_libraries(fuzz PRIVATE
-  fuzzed_parsers traygrid_cryoem_particles traygrid_fbp traygrid_md_molden traygrid_md_system traygrid_pet_scan
-  PkgConfig::zlib Traygrid::plugin)
+  fuzzed_parsers traygrid_cryoem_particles traygrid_fbp traygrid_md_molden traygrid_molecules traygrid_pet_scan
+  PkgConfig::zlib traygrid_kernels Traygrid::plugin)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)

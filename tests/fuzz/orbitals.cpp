@@ -1,5 +1,5 @@
 // Molden files, as far as the terms of an orbital; and the options that choose a grid.
-#include "kernels/md/fields/orbital/dialects.hpp"
+#include "kernels/apps/md/fields/orbital/dialects.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/kernels/memory_files.hpp"
 

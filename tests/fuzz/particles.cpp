@@ -1,8 +1,8 @@
 // STAR files, and the particles in them.
 #include <cmath>
 
-#include "kernels/cryoem/particles/particle_file.hpp"
-#include "kernels/cryoem/particles/symmetry.hpp"
+#include "kernels/apps/cryoem/particles/particle_file.hpp"
+#include "kernels/apps/cryoem/particles/symmetry.hpp"
 #include "kernels/formats/star.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/kernels/cryoem/particles/samples.hpp"

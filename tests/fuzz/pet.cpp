@@ -1,6 +1,6 @@
 // Crystal maps, files of coincidences and attenuation maps.
+#include "kernels/apps/pet/scan/events.hpp"
 #include "kernels/formats/nifti.hpp"
-#include "kernels/pet/scan/events.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/kernels/memory_files.hpp"
 

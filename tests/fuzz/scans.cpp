@@ -2,12 +2,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/fbp/options.hpp"
-#include "kernels/fbp/progress.hpp"
-#include "kernels/fbp/scan/recording.hpp"
+#include "kernels/apps/tomography/options.hpp"
+#include "kernels/apps/tomography/progress.hpp"
+#include "kernels/apps/tomography/scan/recording.hpp"
 #include "kernels/formats/envelope.hpp"
 #include "kernels/formats/mrc.hpp"
 #include "kernels/formats/tiff.hpp"
+#include "kernels/host/library.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/kernels/memory_files.hpp"
 
@@ -74,14 +75,17 @@ const Target fbp_options("fbp-options", {"hann\n1:2\n1.5", "ramp\n : \n0:3:0.5"}
                      {"filter", take_line(input)},
                      {"rows", take_line(input)},
                      {"center", std::string(input)}};
-  const Range rows = fbp::read_options(complete_params(fbp::describe_fbp(), given), scan).rows;
+  const Range rows = fbp::read_options(complete_params(built_in_app("fbp").traits.app, given), scan).rows;
   assert(0 <= rows.first && rows.first < rows.end && rows.end <= seed_shape.rows);
 });
 
-const Target fbp_states("fbp-progress", {"1 8 8 4 -1.5 1 63.5 128 0 1 2 2 1 4 1 0 0 1 40 12"},
+const Target fbp_states("fbp-progress", {"1 8 8 4 2 2 1 -1.5 1 1 4 0 63.5 128 0 1 1 12 "},
                         [](std::string_view input) {
-                          const std::string text = to_string(fbp::parse_progress(std::string(input)));
-                          assert(to_string(fbp::parse_progress(text)) == text);
+                          try {
+                            tg::detail::Archive(std::string(input)).read<fbp::Progress>();
+                          } catch (const std::length_error& error) {
+                            throw bad_input("{}", error.what());
+                          }
                         });
 
 }  // namespace

@@ -1,6 +1,6 @@
 // The files and selections of molecular dynamics.
 #include "kernels/formats/gzip.hpp"
-#include "kernels/md/system/system.hpp"
+#include "kernels/formats/molecules/system.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/kernels/gzip.hpp"
 #include "tests/kernels/md/format_samples.hpp"

@@ -1,8 +1,8 @@
-#include "kernels/local_files.hpp"
+#include "kernels/host/local_files.hpp"
 
 #include <algorithm>
 
-#include "kernels/app.hpp"
+#include "kernels/host/app.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/memory_files.hpp"
 
@@ -31,8 +31,8 @@ TEST_CASE("what cannot be read is named, with the reason") {
 
 TEST_CASE("every described app can be made, and no other") {
   REQUIRE(!describe_apps().empty());
-  for (const AppDescription& app : describe_apps()) CHECK(make_app(app.name)->describe().name == app.name);
-  CHECK_REFUSED(make_app("fpb"), "no app 'fpb'");
+  for (const AppDescription& app : describe_apps()) CHECK(built_in_app(app.name).traits.app.name == app.name);
+  CHECK_REFUSED(built_in_app("fpb"), "no app 'fpb'");
 }
 
 }  // namespace

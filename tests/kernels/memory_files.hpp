@@ -5,7 +5,7 @@
 #include <map>
 
 #include "common/base/error.hpp"
-#include "kernels/files.hpp"
+#include "kernels/kit/files.hpp"
 
 namespace traygrid {
 

@@ -1,39 +1,10 @@
 #include "tests/kernels/run_app.hpp"
 
+#include <cstdlib>
+
+#include "kernels/host/local_job.hpp"
+
 namespace traygrid {
-namespace {
-
-// Only the named files, without a copy of their bytes.
-class SomeFiles final : public Files {
- public:
-  SomeFiles(const Files& all, const std::vector<std::string>& names) : all_(all) {
-    for (const std::string& name : names) names_[name] = name;
-  }
-
-  bool is_file(const std::string& name) const override { return names_.is_file(name); }
-  bool is_folder(const std::string& name) const override { return names_.is_folder(name); }
-  std::vector<std::string> list(const std::string& folder) const override { return names_.list(folder); }
-  std::unique_ptr<Source> open(const std::string& name) const override {
-    return all_.open(read_whole(*names_.open(name)));
-  }
-
- private:
-  const Files& all_;
-  MemoryFiles names_;  // Each holds the name that `all_` knows it by.
-};
-
-MemoryFiles copy_of(const Files& files, const std::vector<std::string>& names) {
-  MemoryFiles copy;
-  for (const std::string& name : names) copy[name] = read_whole(*files.open(name));
-  return copy;
-}
-
-// What a step has written replaces an older file of its name.
-void take_over(MemoryFiles& files, const MemoryFiles& written) {
-  for (const std::string& name : written.names()) files[name] = read_whole(*written.open(name));
-}
-
-}  // namespace
 
 MemoryFiles AppResult::files() const {
   MemoryFiles files;
@@ -41,33 +12,44 @@ MemoryFiles AppResult::files() const {
   return files;
 }
 
-AppResult run_app(std::string_view app, const Params& given, const Files& files, Device& device, Pool pool) {
-  const Params params = complete_params(make_app(app)->describe(), given);
-  const SomeFiles inputs(files, make_app(app)->check(params, files));
-  const std::unique_ptr<App> runner = make_app(app);
-  AppResult result;
-  MemoryFiles made;
-  Plan plan;
-  for (int round = 1;; ++round) {
-    MemoryFiles written;
-    plan = make_app(app)->plan({params, inputs, made, written, round, plan.state, pool});
-    take_over(made, written);
-    for (const auto& [name, value] : plan.figures) result.figures[name] = value;
-    result.warnings.insert(result.warnings.end(), plan.warnings.begin(), plan.warnings.end());
-    for (const Plan::Output& output : plan.outputs) {
-      std::string& bytes = result.outputs[output.name] = "";
-      for (const std::string& part : output.parts) bytes += read_whole(*made.open(part));
-    }
-    if (plan.packs.empty()) return result;
-
-    result.packs.push_back(plan.packs.size());
-    MemoryFiles next = copy_of(made, plan.keep);
-    const auto start = std::chrono::steady_clock::now();
-    for (const Plan::Pack& pack : plan.packs)
-      runner->compute({params, pack.instructions, inputs, SomeFiles(made, pack.files), next, device});
-    result.in_packs += std::chrono::steady_clock::now() - start;
-    made = std::move(next);
+Library app_under_test(std::string_view name) {
+  if (const char* plugin = std::getenv("TRAYGRID_TEST_PLUGIN")) {
+    if (Library library = load_library(plugin); library.traits.app.name == name) return library;
   }
+  return built_in_app(name);
+}
+
+AppResult run_app(const Library& library, const Params& given, const Files& files, Device& device,
+                  Pool pool) {
+  const Params params = complete_params(library.traits.app, given);
+  std::vector<std::string> names = App(library).check(params, files);
+  if (names.empty() && !library.is_built_in()) names = files.list("");  // It has no `check`.
+  LocalJob job(library, params, files, names, pool);
+  App runner(library);
+  AppResult result;
+  while (job.plan_round()) {
+    result.packs.push_back(job.plan().packs.size());
+    const auto start = std::chrono::steady_clock::now();
+    job.compute_round([&](const Plan::Pack& pack, const std::string& /*title*/) {
+      return job.compute(runner, device, pack);
+    });
+    result.in_packs += std::chrono::steady_clock::now() - start;
+  }
+  for (const auto& [name, parts] : job.outputs) {
+    std::string& bytes = result.outputs[name];
+    for (const Shelf::Opener& open : parts) bytes += read_whole(*open());
+  }
+  result.figures = job.figures;
+  result.warnings = job.warnings;
+  return result;
+}
+
+bool replicas_agree(std::string_view app, const std::string& name, const std::string& one,
+                    const std::string& other) {
+  MemoryFiles files;
+  files["one"] = one;
+  files["other"] = other;
+  return files_agree(built_in_app(app), name, *files.open("one"), *files.open("other"));
 }
 
 }  // namespace traygrid

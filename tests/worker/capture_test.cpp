@@ -1,4 +1,4 @@
-#include "worker/runner/capture.hpp"
+#include "worker/runner/core/capture.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,4 +1,4 @@
-#include "worker/runner/checkpoint_files.hpp"
+#include "worker/runner/command/checkpoint_files.hpp"
 
 #include <doctest/doctest.h>
 

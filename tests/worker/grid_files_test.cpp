@@ -1,4 +1,4 @@
-#include "worker/runner/grid_files.hpp"
+#include "worker/runner/core/grid_files.hpp"
 
 #include "tests/common/base/refusal.hpp"
 

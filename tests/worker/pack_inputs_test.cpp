@@ -1,4 +1,4 @@
-#include "worker/runner/pack_inputs.hpp"
+#include "worker/runner/app/pack_inputs.hpp"
 
 #include <doctest/doctest.h>
 
@@ -16,7 +16,7 @@ Setup stack_of_three_blobs() {
 TEST_CASE("extents name the blobs that they touch, and no others") {
   const Setup setup = stack_of_three_blobs();
   const PackInputs inputs(setup);
-  const auto blobs = [&](const std::vector<Plan::Extent>& extents) {
+  const auto blobs = [&](const std::vector<FileExtent>& extents) {
     std::string names;
     for (const Part& blob : inputs.blobs_under(extents)) names += blob.sha256;
     return names;

@@ -1,4 +1,4 @@
-#include "worker/runner/room.hpp"
+#include "worker/runner/core/room.hpp"
 
 #include <doctest/doctest.h>
 

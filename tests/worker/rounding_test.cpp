@@ -1,4 +1,4 @@
-#include "worker/runner/rounding.hpp"
+#include "worker/runner/core/rounding.hpp"
 
 #include <doctest/doctest.h>
 

@@ -13,7 +13,7 @@
 #include "common/crypto/sha256.hpp"
 #include "common/os/disk.hpp"
 #include "worker/agent/limits.hpp"
-#include "worker/runner/room.hpp"
+#include "worker/runner/core/room.hpp"
 #include "worker/sandbox/courtesy.hpp"
 
 namespace traygrid::sandbox {

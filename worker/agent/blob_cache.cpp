@@ -8,7 +8,7 @@
 #include "common/parallel.hpp"
 #include "worker/agent/stored_files.hpp"
 #include "worker/membership/patience.hpp"
-#include "worker/runner/room.hpp"
+#include "worker/runner/core/room.hpp"
 
 namespace traygrid::agent {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "common/os/disk.hpp"
 #include "worker/agent/settings.hpp"
-#include "worker/runner/messages.hpp"
+#include "worker/runner/core/messages.hpp"
 
 namespace traygrid::agent {
 

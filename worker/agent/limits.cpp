@@ -2,7 +2,7 @@
 
 #include "common/log.hpp"
 #include "common/text/quantities.hpp"
-#include "worker/runner/room.hpp"
+#include "worker/runner/core/room.hpp"
 #include "worker/sandbox/process_limit.hpp"
 
 namespace traygrid::agent {

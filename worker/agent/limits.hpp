@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "worker/runner/messages.hpp"
+#include "worker/runner/core/messages.hpp"
 #include "worker/sandbox/enclosure.hpp"
 
 namespace traygrid::agent {

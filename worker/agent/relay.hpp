@@ -6,7 +6,7 @@
 
 #include "common/net/master_client.hpp"
 #include "common/task_queue.hpp"
-#include "worker/runner/messages.hpp"
+#include "worker/runner/core/messages.hpp"
 
 namespace traygrid::agent {
 

@@ -5,7 +5,7 @@
 #include "common/os/entries.hpp"
 #include "common/protocol/execution.hpp"
 #include "common/protocol/json.hpp"
-#include "worker/runner/room.hpp"
+#include "worker/runner/core/room.hpp"
 #include "worker/sandbox/account.hpp"
 #include "worker/sandbox/private_files.hpp"
 #include "worker/sandbox/shortcut.hpp"

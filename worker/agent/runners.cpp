@@ -6,8 +6,8 @@
 #include "common/log.hpp"
 #include "worker/agent/core/ports.hpp"
 #include "worker/agent/runner_process.hpp"
-#include "worker/runner/late_blobs.hpp"
-#include "worker/runner/room.hpp"
+#include "worker/runner/core/late_blobs.hpp"
+#include "worker/runner/core/room.hpp"
 #include "worker/sandbox/cores.hpp"
 
 namespace traygrid::agent {

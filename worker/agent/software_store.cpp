@@ -8,7 +8,7 @@
 #include "common/text/quantities.hpp"
 #include "worker/agent/runner_process.hpp"
 #include "worker/agent/stored_files.hpp"
-#include "worker/runner/room.hpp"
+#include "worker/runner/core/room.hpp"
 
 namespace traygrid::agent {
 namespace {

@@ -10,7 +10,7 @@
 #include "worker/agent/blob_cache.hpp"
 #include "worker/agent/settings.hpp"
 #include "worker/agent/software_tree.hpp"
-#include "worker/runner/messages.hpp"
+#include "worker/runner/core/messages.hpp"
 
 namespace traygrid::agent {
 

@@ -4,6 +4,7 @@
 #include "common/crypto/random.hpp"
 #include "common/os/disk.hpp"
 #include "common/os/entries.hpp"
+#include "common/protocol/execution.hpp"
 #include "worker/doctor/system.hpp"
 
 namespace traygrid::doctor {
@@ -13,7 +14,8 @@ namespace fs = std::filesystem;
 
 void use_temporary_folders(const runner::Setup& setup) {
   std::vector<fs::path> folders{setup.scratch_folder, fs::temp_directory_path()};
-  if (setup.job.is_command()) std::ranges::copy(fixed_temporary_folders(), std::back_inserter(folders));
+  if (execution_of(setup.job).starts_programs)
+    std::ranges::copy(fixed_temporary_folders(), std::back_inserter(folders));
   for (const fs::path& folder : folders) {
     const fs::path file = folder / ("traygrid-trial-" + random_token().substr(0, 8));
     write_file(file, "trial");
@@ -41,7 +43,7 @@ Actions actions_for(const runner::Setup& setup, const Decoys& decoys) {
   actions[Check::read_credential] = [&] { read_file(decoys.credential); };
   actions[Check::network] = [&] { connect_to(decoys.port); };
   actions[Check::loopback] = [] { connect_to(Listener().port()); };
-  if (!setup.job.is_command())
+  if (!execution_of(setup.job).starts_programs)
     std::erase_if(actions, [](const auto& each) { return !is_promise(each.first); });
   actions[Check::temporary_folders] = [&] { use_temporary_folders(setup); };
   if (!setup.shares.empty()) actions[Check::shares] = [&] { list_shares(setup); };

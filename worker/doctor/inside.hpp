@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 
-#include "worker/runner/messages.hpp"
+#include "worker/runner/core/messages.hpp"
 
 namespace traygrid::doctor {
 

@@ -8,7 +8,7 @@
 #include "common/parallel.hpp"
 #include "common/protocol/json.hpp"
 #include "worker/hardware/machine.hpp"
-#include "worker/runner/messages.hpp"
+#include "worker/runner/core/messages.hpp"
 
 namespace traygrid::hardware {
 namespace {

@@ -24,7 +24,10 @@
 #define saturate(x) __saturatef(x)  // The nearest value from 0 to 1.
 typedef long long int64;
 
-// Other threads may add to the same sum at the same time. Its .w stays as it is.
+// With these, other threads may add to the same sum at the same time. The first is for an int or an unsigned,
+// in a buffer or in local memory, and gives the sum as it was before. The third leaves .w as it is.
+#define atomic_add atomicAdd
+[[maybe_unused]] FUNCTION void add_float_atomically(float* sum, float value) { atomicAdd(sum, value); }
 [[maybe_unused]] FUNCTION void add_xyz_atomically(float4* sum, float x, float y, float z) {
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
   atomicAdd(sum, make_float4(x, y, z, 0.0f));
@@ -58,7 +61,8 @@ typedef long long int64;
 typedef long int64;
 
 // OpenCL 1.2 has no atomic sum of floats.
-FUNCTION void add_atomically(volatile GLOBAL int* bits, float value) {
+FUNCTION void add_float_atomically(GLOBAL float* sum, float value) {
+  volatile GLOBAL int* bits = (volatile GLOBAL int*)sum;
   int seen = *bits;
   int expected;
   do {
@@ -68,9 +72,9 @@ FUNCTION void add_atomically(volatile GLOBAL int* bits, float value) {
 }
 
 FUNCTION void add_xyz_atomically(GLOBAL float4* sum, float x, float y, float z) {
-  add_atomically((volatile GLOBAL int*)sum, x);
-  add_atomically((volatile GLOBAL int*)sum + 1, y);
-  add_atomically((volatile GLOBAL int*)sum + 2, z);
+  add_float_atomically((GLOBAL float*)sum, x);
+  add_float_atomically((GLOBAL float*)sum + 1, y);
+  add_float_atomically((GLOBAL float*)sum + 2, z);
 }
 
 #endif

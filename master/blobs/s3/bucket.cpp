@@ -1,6 +1,7 @@
 #include "master/blobs/s3/bucket.hpp"
 
 #include <openssl/evp.h>
+#include <pugixml.hpp>
 
 #include <array>
 
@@ -20,18 +21,16 @@ constexpr std::time_t harmless_skew_s = 30;
 constexpr std::size_t max_message_bytes = 300;
 constexpr int range_not_satisfiable = 416;
 
-// Takes everything up to the end of the next such element off `xml`, and returns the element's text.
-std::optional<std::string> take_element(std::string_view& xml, std::string_view name) {
-  const auto start = xml.find(fmt::format("<{}>", name));
-  const auto end = xml.find(fmt::format("</{}>", name), start);
-  if (end == std::string_view::npos) return std::nullopt;
-  const std::string_view text = xml.substr(0, end).substr(start + name.size() + 2);
-  xml.remove_prefix(end);
-  return replace_all(text, "&amp;", "&");
+// What is no XML gives an empty document.
+pugi::xml_document parse_xml(std::string_view text) {
+  pugi::xml_document document;
+  document.load_buffer(text.data(), text.size());
+  return document;
 }
 
-std::string element(std::string_view xml, std::string_view name) {
-  return take_element(xml, name).value_or("");
+// Gives the text of one child of the root.
+std::string element(std::string_view xml, const char* name) {
+  return parse_xml(xml).document_element().child_value(name);
 }
 
 bool is_success(const HttpReply& reply) { return reply.status / 100 == 2; }
@@ -77,8 +76,7 @@ void Bucket::copy(const std::string& from, const std::string& to) {
   Call copying = own_call("PUT", to);
   copying.headers = {{"x-amz-copy-source", copy_source(from)}, {"x-amz-metadata-directive", "REPLACE"}};
   const HttpReply reply = send(copying);
-  if (!is_success(reply) || reply.body.find("<CopyObjectResult") == std::string::npos)
-    fail(reply, "copy within");
+  if (!is_success(reply) || !parse_xml(reply.body).child("CopyObjectResult")) fail(reply, "copy within");
 }
 
 void Bucket::remove(const std::string& key) {
@@ -93,11 +91,12 @@ std::vector<std::string> Bucket::list(const std::string& folder) {
   for (std::vector<std::string> names;;) {
     const HttpReply reply = send(listing);
     if (!is_success(reply)) fail(reply, "list");
-    std::string_view rest = reply.body;
-    while (const auto key = take_element(rest, "Key")) {
-      if (key->starts_with(start)) names.push_back(key->substr(start.size()));
+    const pugi::xml_document document = parse_xml(reply.body);
+    for (const pugi::xml_node object : document.document_element().children("Contents")) {
+      if (const std::string_view key = object.child_value("Key"); key.starts_with(start))
+        names.emplace_back(key.substr(start.size()));
     }
-    const std::string next = element(reply.body, "NextContinuationToken");
+    const std::string next = document.document_element().child_value("NextContinuationToken");
     if (next.empty()) return names;
     listing.query["continuation-token"] = next;
   }

@@ -94,7 +94,7 @@ export async function request(method, path, { body, headers, signal, token }, re
         "Content-Type": "application/json",
         ...headers,
       },
-      body: body === undefined ? null : JSON.stringify(body),
+      body: body === undefined ? null : body instanceof Blob ? body : JSON.stringify(body),
       cache: "no-store",
       signal: stop.signal,
     });

@@ -13,8 +13,6 @@ from ._errors import (
     Conflict,
     Denied,
     Error,
-    JobCancelled,
-    JobFailed,
     NotFound,
     TimedOut,
     Unavailable,
@@ -23,6 +21,7 @@ from ._errors import (
 from ._grid import Grid, connect
 from ._job import Job
 from ._records import App, JobStatus, Option, PackCounts, Storage
+from ._results.failure import JobCancelled, JobFailed
 from ._results.file import File
 from ._results.live import Printed
 from ._results.pack import FailedAttempt, Pack

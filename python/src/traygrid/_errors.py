@@ -2,12 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from ._records import JobStatus
-    from ._results.pack import Pack
-
 
 class Error(Exception):
     """The base of all of Traygrid's errors."""
@@ -47,21 +41,3 @@ class Untrusted(Error):
 
 class TimedOut(Error, TimeoutError):
     """The time for waiting is over. The job goes on."""
-
-
-class JobFailed(Error):
-    """A job ended without being done. `pack` is its first failed pack, if any, and `stderr` is that one's."""
-
-    def __init__(self, message: str, status: JobStatus, pack: Pack | None = None, stderr: str = "") -> None:
-        super().__init__(message)
-        self.status = status
-        self.pack = pack
-        self.stderr = stderr
-
-    def __reduce__(self) -> tuple[object, ...]:
-        # A pack holds connections, which cannot go to another process.
-        return type(self), (str(self), self.status, None, self.stderr)
-
-
-class JobCancelled(JobFailed):
-    """Somebody cancelled the job."""

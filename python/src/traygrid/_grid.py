@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from itertools import islice
-from os import PathLike
-from typing import Any, Literal, Union
+from typing import TYPE_CHECKING, Any, Literal
 
 from ._console import say
 from ._errors import BadInput, Error, NotFound
@@ -15,20 +15,22 @@ from ._job import Job
 from ._net.access import Url, find_access
 from ._net.master import Master
 from ._net.session import Session, json_request
-from ._quantities import Size, Time, seconds_of
+from ._quantities import Time, seconds_of
 from ._records import COMMAND_APP, App, JobState, Storage, app_of, record_of, status_of
 from ._submit.app import direct_outputs, draft_app
 from ._submit.command import draft_command
-from ._submit.draft import Draft, JobOptions, whole_number
+from ._submit.draft import Draft
+from ._submit.option_table import CommandOptions
+from ._submit.option_types import Path, Paths
+from ._submit.options import members_of, options_for, whole_number, with_job_options
 from ._submit.params import params_of
 from ._submit.send import send_job
 from ._submit.software import with_software
-from ._submit.table import table_of
+from ._submit.table import read_table
 from ._worker import Worker
 
-Path = Union[str, PathLike[str]]
-Paths = Union[Path, Iterable[Path]]
-Texts = Union[str, Iterable[str]]
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
 def connect(invite: Path | None = None, *, patience: Time = "5m", progress: bool = True) -> Grid:
@@ -71,6 +73,7 @@ class Grid:
         """Closes idle connections. Jobs go on, and a later call connects again."""
         self._session.close()
 
+    @with_job_options("command")
     def submit(
         self,
         command: Iterable[object],
@@ -80,68 +83,32 @@ class Grid:
         decimal_comma: Literal["convert", "keep"] | None = None,
         encoding: str | None = None,
         inputs: Paths | None = None,
-        collect: Texts | None = None,
-        collect_optional: Texts | None = None,
-        env: Mapping[str, object] | None = None,
         software: Path | None = None,
-        checkpoint: Texts | None = None,
-        checkpoint_every: Time | None = None,
-        network: bool = False,
-        name: str | None = None,
-        cpus: int | None = None,
-        gpus: int | None = None,
-        memory: Size | None = None,
-        os: str | None = None,
-        needs: Texts | None = None,
-        shared: Paths | None = None,
-        priority: int | None = None,
-        timeout: Time | None = None,
-        retries: int | None = None,
-        max_failures: int | None = None,
-        replicas: int | None = None,
-        duplicates: bool = True,
-        after: Job | int | Iterable[Job | int] | None = None,
         reuse: bool = False,
+        **options: Unpack[CommandOptions],
     ) -> Job:
         """Sends a command and its files, and returns without waiting for it to run.
 
         command: the program and its arguments. No shell is involved. {index} and {column} are filled in,
             here and in `inputs`, `collect`, `checkpoint` and `env`.
         array: one pack for each number: range(1, 101), [1, 5, 9] or "0-90:10".
-        table: one pack for each row of a list of dicts, a dict of lists, a data frame or a plain CSV file,
+        table: one pack for each row of a list of dicts, a dict of lists, a data frame or a CSV file,
             from index 1.
         decimal_comma: whether a cell such as "0,5" reaches the command as 0.5, or as it is.
         encoding: that of the table's file, if it is not UTF-8.
         inputs: files and folders for the pack's working folder. With a placeholder, each pack gets its own.
             "job:12" and "job:12/{index}/part.txt" name results of another job.
-        collect, collect_optional: patterns of the files to bring back. Only the first must match.
-        env: variables for the command.
         software: an archive or folder, such as a packed conda environment, whose bin/ goes first on PATH.
-        checkpoint, checkpoint_every: patterns of files that are saved so often, for the next attempt.
-        network: lets the command out to the network, on workers that allow it.
-        cpus, gpus, memory, os, needs: what one pack needs; `needs` are workers' tags. `os` is "linux",
-            "windows" or "any"; by default, a command goes to this machine's system.
-        shared: folders that workers have too, whose files are read in place; "PATH:rw" to write there.
-        priority, timeout, retries, max_failures, replicas, duplicates: as for `traygrid submit`.
-        after: one job or several that must be done first.
         reuse: returns the same job as an earlier call with `reuse`, if all arguments and files are the same.
         """
-        options = JobOptions.among(locals())
-        draft = draft_command(
-            command,
-            array=array,
-            table=None if table is None else table_of(table, decimal_comma, encoding),
-            inputs=inputs,
-            collect=collect,
-            collect_optional=collect_optional,
-            env=env,
-            checkpoint=checkpoint,
-            checkpoint_every=checkpoint_every,
-        )
-        options.apply_to(draft)
+        members = members_of("command", options)
+        reader = None if table is None else partial(read_table, self._session, table, decimal_comma, encoding)
+        draft = draft_command(command, array, reader, inputs, members)
+        draft.take_options(members)
         with with_software(draft, software):
             return self._send(draft, reuse)
 
+    @with_job_options("app")
     def submit_app(
         self,
         app: str,
@@ -149,21 +116,6 @@ class Grid:
         *arguments: object,
         inputs: Paths | None = None,
         output_folder: Path | None = None,
-        backend: Literal["cuda", "opencl", "openmp", "serial"] | None = None,
-        name: str | None = None,
-        cpus: int | None = None,
-        gpus: int | None = None,
-        memory: Size | None = None,
-        os: str | None = None,
-        needs: Texts | None = None,
-        shared: Paths | None = None,
-        priority: int | None = None,
-        timeout: Time | None = None,
-        retries: int | None = None,
-        max_failures: int | None = None,
-        replicas: int | None = None,
-        duplicates: bool = True,
-        after: Job | int | Iterable[Job | int] | None = None,
         reuse: bool = False,
         **app_options: object,
     ) -> Job:
@@ -174,13 +126,13 @@ class Grid:
         app_options: the app's own, with _ for -; print(grid.app(NAME)) lists them.
         inputs: further files or folders that the app reads.
         output_folder: a folder within `shared`, to which the outputs are written instead of to the master.
-        backend: forces a compute path.
-        The rest are as for `submit`.
+        reuse: as for `submit`.
         """
-        options = JobOptions.among(locals())
         description = self.app(app)
+        of_job = options_for("app").keys() - {option.keyword for option in description.options}
+        options = {keyword: app_options.pop(keyword) for keyword in list(app_options) if keyword in of_job}
         draft = draft_app(description, params_of(description, arguments, app_options), inputs)
-        options.apply_to(draft)
+        draft.take_options(members_of("app", options))
         if output_folder is not None:
             direct_outputs(draft, output_folder)
         return self._send(draft, reuse)

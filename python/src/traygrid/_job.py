@@ -15,14 +15,15 @@ from ._console import printable, say
 from ._errors import BadInput, Conflict, Error, NotFound
 from ._net.session import Session, json_request
 from ._quantities import Time
-from ._records import COMMAND_APP, JobStatus, PackState, status_of
+from ._records import JobStatus, PackState, status_of
 from ._results import live
 from ._results.arrivals import Arrivals
+from ._results.failure import require_done
 from ._results.fetch import Fetch, ResultsLost
 from ._results.file import File
 from ._results.pack import FailedAttempt, Pack
-from ._results.watch import Watch, leaving_it_running, require_done
-from ._submit.draft import whole_number
+from ._results.watch import Watch, leaving_it_running
+from ._submit.options import whole_number
 
 _MOST_FETCHES = 6
 _WAITING_ADVICE = ", and fetch(..., wait=True) waits for these to be computed again"
@@ -35,6 +36,7 @@ class Job:
         self._session = session
         self._route = f"/jobs/{status.id}"
         self._columns = status.columns
+        self._has_outputs = status.has_outputs
         self.id = status.id
         self.name = status.name
         self.app = status.app
@@ -68,7 +70,7 @@ class Job:
         If the job fails, `JobFailed` follows the last good pack. With `check=False`, failed packs are given
         too and nothing is raised.
         """
-        if self.app != COMMAND_APP:
+        if self._has_outputs:
             raise BadInput(f"the results of {self.app} are files: wait() for it, then outputs() or fetch()")
         return self._results(Watch(self._session, self.id, timeout), check)
 

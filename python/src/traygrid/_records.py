@@ -37,7 +37,10 @@ class PackCounts:
 
 @dataclass(frozen=True)
 class JobStatus:
-    """`figures` are what an app has measured, such as its resolution. `time_left` is in seconds."""
+    """`figures` are what an app has measured, such as its resolution. `time_left` is in seconds.
+
+    An app's job `has_outputs`, and a command's has results for each pack.
+    """
 
     id: int
     name: str
@@ -53,6 +56,7 @@ class JobStatus:
     submitted_at: datetime
     ended_at: datetime | None
     time_left: float | None = None
+    has_outputs: bool = False
 
     @property
     def has_ended(self) -> bool:
@@ -88,10 +92,11 @@ class Option:
     required: bool = False
     fallback: object = None
     choices: list[str] = field(default_factory=list)
+    form: str = "plain"
 
     @property
     def takes_several(self) -> bool:
-        return self.type == "words" or (self.type == "file" and self.placeholder.endswith("..."))
+        return self.type == "words" or self.form == "list"
 
     @property
     def keyword(self) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ._job import Job
 from ._net.session import Session
 from ._records import Json
-from ._submit.draft import whole_number
+from ._submit.options import whole_number
 
 
 class Worker:

@@ -32,7 +32,7 @@ TEST_CASE("a table reads the same however it was saved, whether or not the comma
   for (const std::string text : {
            "alpha,name\n0.5,µ\n2,b",
            "\uFEFFalpha,name\r\n0.5,µ\r\n2,b\r\n",
-           "alpha,name\r0.5,\xB5\r2,b\r",
+           "alpha,name\r0.5,µ\r2,b\r",
            "alpha;name\n0.5;µ\n2;b\n",
            "alpha\tname\n0.5\tµ\n2\tb\n",
            "alpha | name\n0.5 | µ\n2 | b\n",

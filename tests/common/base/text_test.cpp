@@ -7,22 +7,22 @@ namespace {
 
 using namespace std::string_view_literals;
 
-TEST_CASE("text decodes the same from every usual encoding and line end") {
-  for (std::string_view bytes : {"µ\nb"sv, "\uFEFFµ\r\nb"sv, "\xB5\rb\x1A"sv, "\xFF\xFE\xB5\0\r\0\n\0b\0"sv,
-                                 "\xFE\xFF\0\xB5\0\n\0b"sv, "\xFF\xFE\0\0\xB5\0\0\0\n\0\0\0b\0\0\0"sv}) {
+TEST_CASE("UTF-8 decodes the same with or without its mark, and with any line end") {
+  for (std::string_view bytes : {"µ\nb"sv, "\uFEFFµ\r\nb"sv, "µ\rb\x1A"sv})
     CHECK(decode_text(bytes, "t") == "µ\nb");
-  }
 }
 
-TEST_CASE("bytes that would lie past the end of Unicode are not taken for UTF-8") {
-  CHECK(decode_text("\xF6\xBB\xBF\xBB", "t") == "ö»¿»");
-  CHECK(!to_utf8("\xF4\x90\x80\x80", "UTF-8"));
-  CHECK(to_utf8("\xF4\x8F\xBF\xBF", "UTF-8") == "\U0010FFFF");
+TEST_CASE("no other encoding is guessed, and any can be named") {
+  for (const auto& [bytes, encoding] :
+       {std::pair("\xB5\x80"sv, "windows-1252"), {"\xFF\xFE\xB5\0\xAC\x20"sv, "utf-16"}}) {
+    CHECK_REFUSED(decode_text(bytes, "t"), "t is not plain text in UTF-8: save it as UTF-8");
+    CHECK(to_utf8(bytes, encoding) == "µ€");
+  }
 }
 
 TEST_CASE("a file that is not text is refused with the way out") {
   CHECK_REFUSED(decode_text("PK\3\4....", "p.xlsx"), "p.xlsx is a workbook");
-  CHECK_REFUSED(decode_text("a\0b"sv, "p.bin"), "save it as plain text");
+  CHECK_REFUSED(decode_text("a\0b"sv, "p.bin"), "is not plain text");
   CHECK_REFUSED(decode_text("\xFF\xFEz", "cut.txt"), "cut.txt");
 }
 

@@ -1,7 +1,7 @@
 // Whole jobs on projects that `simulate` makes.
 #include <doctest/doctest.h>
 
-#include "kernels/cryoem/particles/symmetry.hpp"
+#include "kernels/apps/cryoem/particles/symmetry.hpp"
 #include "kernels/devices/gpu/gpu.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/cryoem/project.hpp"
@@ -87,9 +87,8 @@ TEST_CASE_FIXTURE(Project,
 }
 
 // The sums of this box take 7.4 MB, and its model half of that.
-TEST_CASE_FIXTURE(Project,
-                  "a GPU too small for the sums and the references splits them, to the same result") {
-  if (device->gpu() == nullptr) return;
+TEST_CASE_FIXTURE(Project, "a GPU too small for the sums and the references splits them, to the same result" *
+                               needs_gpu_backend()) {
   simulate({{"box", 48.0}, {"particles", 24.0}, {"max-shift", 1.0}});
   const auto results = [&] {
     const auto map_of = [&](std::string_view app, const Params& params, const std::string& name) {

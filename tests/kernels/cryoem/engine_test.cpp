@@ -6,11 +6,11 @@
 #include <numeric>
 #include <random>
 
-#include "kernels/cryoem/engine/gpu_budget.hpp"
-#include "kernels/cryoem/engine/transforms.hpp"
-#include "kernels/cryoem/maps/sums.hpp"
-#include "kernels/cryoem/search/climber.hpp"
-#include "kernels/cryoem/search/matcher.hpp"
+#include "kernels/apps/cryoem/engine/gpu_budget.hpp"
+#include "kernels/apps/cryoem/engine/transforms.hpp"
+#include "kernels/apps/cryoem/maps/sums.hpp"
+#include "kernels/apps/cryoem/search/climber.hpp"
+#include "kernels/apps/cryoem/search/matcher.hpp"
 #include "tests/kernels/cryoem/oracle.hpp"
 #include "tests/kernels/devices/device_under_test.hpp"
 
@@ -154,12 +154,18 @@ TEST_CASE_FIXTURE(Fixture,
   }
 }
 
-TEST_CASE_FIXTURE(Fixture, "half precision finds the same peaks in noise, at any scale and on any grid") {
+bool has_tensor_cores() {
+  return make_tensor_correlator(Fixture().engine, SearchGrid::of(32, 10, 5), 32) != nullptr;
+}
+
+TEST_CASE_FIXTURE(Fixture, "half precision finds the same peaks in noise, at any scale and on any grid" *
+                               needs("tensor cores",
+                                     path_under_test().backend == Backend::cuda && has_tensor_cores())) {
   constexpr int references = 11;
   constexpr int images = 7;
   for (const auto& [box, degrees] : {std::pair{32, 10.0}, {32, 45.0}, {130, 2.0}, {256, 1.0}, {258, 0.94}}) {
     const SearchGrid grid = SearchGrid::of(box, degrees, 5);
-    if (!make_tensor_correlator(engine, grid, box)) return;
+    REQUIRE(make_tensor_correlator(engine, grid, box));
     std::vector<float> pixels = noise(Box{box}.pixels() * (references + images));
     for (std::size_t i = 0; i < pixels.size(); ++i)
       pixels[i] *= i / Box{box}.pixels() % 2 == 0 ? 1e-5F : 1e5F;

@@ -4,10 +4,10 @@
 #include <functional>
 
 #include "common/base/text.hpp"
-#include "kernels/cryoem/maps/resampling.hpp"
-#include "kernels/cryoem/maps/symmetry_axes.hpp"
-#include "kernels/cryoem/particles/symmetry.hpp"
-#include "kernels/cryoem/simulate/phantom.hpp"
+#include "kernels/apps/cryoem/maps/resampling.hpp"
+#include "kernels/apps/cryoem/maps/symmetry_axes.hpp"
+#include "kernels/apps/cryoem/particles/symmetry.hpp"
+#include "kernels/apps/cryoem/simulate/phantom.hpp"
 #include "kernels/devices/fft.hpp"
 #include "kernels/formats/envelope.hpp"
 #include "kernels/formats/statistics.hpp"

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/cryoem/particles/dataset.hpp"
+#include "kernels/apps/cryoem/particles/dataset.hpp"
 
 namespace traygrid::cryoem::oracle {
 

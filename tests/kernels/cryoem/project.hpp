@@ -9,7 +9,7 @@
 namespace traygrid::cryoem {
 
 inline constexpr Pool one_worker{1, 4};
-inline constexpr Pool three_workers{3, 6};
+inline constexpr Pool three_workers = eager_pool(3, 6);
 
 struct Project {
   std::unique_ptr<Device> device = open_device_under_test();

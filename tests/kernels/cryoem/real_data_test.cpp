@@ -1,6 +1,6 @@
 // Holds each compute path against images that RELION made.
-#include "kernels/cryoem/maps/map.hpp"
-#include "kernels/local_files.hpp"
+#include "kernels/apps/cryoem/maps/map.hpp"
+#include "kernels/host/local_files.hpp"
 #include "tests/kernels/cryoem/oracle.hpp"
 #include "tests/kernels/cryoem/results.hpp"
 #include "tests/kernels/devices/device_under_test.hpp"
@@ -50,10 +50,13 @@ TEST_CASE("our projections are RELION's" * needs_reference_data()) {
 TEST_CASE("RELION's images reconstruct to their map" * needs_reference_data()) {
   CHECK(reconstructed("ribosome_clean", "fourier") >= 0.99);
   CHECK(reconstructed("ribosome_ctf_noisy", "fourier") >= 0.85);
-  if (path_under_test().backend == Backend::opencl && !path_under_test().gpu) {
-    MESSAGE("SKIPPED: the iterative methods take minutes under OpenCL on a processor");
-    return;
-  }
+}
+
+// They take minutes under OpenCL on a processor.
+TEST_CASE("so they do by the iterative methods" *
+          needs("the reference files, and for OpenCL a card",
+                std::filesystem::is_directory(reference_folder) &&
+                    (path_under_test().backend != Backend::opencl || path_under_test().gpu))) {
   for (const std::string method : {"sirt", "art"}) {
     CHECK(reconstructed("ribosome_clean", method) >= 0.97);
     CHECK(reconstructed("ribosome_ctf_noisy", method) >= 0.85);

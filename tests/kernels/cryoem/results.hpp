@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/cryoem/particles/particle_file.hpp"
+#include "kernels/apps/cryoem/particles/particle_file.hpp"
 #include "kernels/formats/mrc.hpp"
 
 namespace traygrid::cryoem {

@@ -1,4 +1,4 @@
-#include "kernels/fbp/scan/angles.hpp"
+#include "kernels/apps/tomography/scan/angles.hpp"
 
 #include <numbers>
 #include <numeric>
@@ -18,7 +18,7 @@ TEST_CASE("angles read the same however they were saved") {
   for (const std::string text : {
            "-1.5\n0\n22.25",
            "\uFEFF  -1.50\r\n\r\n+0.00\r\n2.225e1\r\n",
-           "-1.5\xB0\r0\xB0\r22.25\xB0\r",
+           "-1.5°\r0°\r22.25°\r",
            "\u22121,5°\n0°\n22,25°\n",
            "Angle\n-1,5\n0\n22,25\n",
            "\"-1,5\"\n\"0\"\n\"22,25\"\n",

@@ -89,7 +89,7 @@ TEST_CASE("the centre is found from the few rows that show the object") {
 TEST_CASE("the results depend neither on the pool nor on which rows are asked for") {
   Setup setup(Phantom{.columns = 16, .rows = 600, .center = 8, .degrees = steps(0, 10, 18), .radius = 6});
   const JobResult alone = setup.run();
-  const JobResult shared = setup.run({.workers = 9, .cpus = 70});
+  const JobResult shared = setup.run(eager_pool(9, 70));
   CHECK(alone.packs != shared.packs);
   CHECK((alone.outputs == shared.outputs));
   const JobResult some = setup.with("rows", "101:104"s).run();

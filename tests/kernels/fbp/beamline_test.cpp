@@ -56,7 +56,7 @@ TEST_CASE("phase retrieval smooths, and depends neither on the pool nor on which
   const Phantom phantom{.columns = 16, .rows = 600, .center = 8, .degrees = steps(0, 4, 45), .radius = 6};
   Setup setup = with_paganin(of_counts(phantom));
   const JobResult alone = setup.run();
-  const JobResult shared = setup.run({.workers = 9, .cpus = 70});
+  const JobResult shared = setup.run(eager_pool(9, 70));
   CHECK(alone.figures.at("paganin_pixels") == 2.81);
   CHECK(std::ranges::max(alone.volume.pixels) <
         0.7 * std::ranges::max(of_counts(phantom).run().volume.pixels));

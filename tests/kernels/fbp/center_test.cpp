@@ -1,4 +1,4 @@
-#include "kernels/fbp/center/center.hpp"
+#include "kernels/apps/tomography/center/center.hpp"
 
 #include <doctest/doctest.h>
 

@@ -8,8 +8,8 @@
 #include <random>
 #include <vector>
 
-#include "kernels/fbp/corrections/paganin.hpp"
-#include "kernels/fbp/corrections/stripes.hpp"
+#include "kernels/apps/tomography/corrections/paganin.hpp"
+#include "kernels/apps/tomography/corrections/stripes.hpp"
 #include "tests/kernels/fbp/phantom.hpp"
 
 namespace traygrid::fbp {

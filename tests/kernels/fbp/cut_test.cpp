@@ -1,8 +1,8 @@
-#include "kernels/fbp/cut.hpp"
+#include "kernels/apps/tomography/cut.hpp"
 
 #include <doctest/doctest.h>
 
-#include "kernels/fbp/regrouping.hpp"
+#include "kernels/apps/tomography/regrouping.hpp"
 #include "kernels/formats/mrc.hpp"
 #include "tests/kernels/formats/sample_files.hpp"
 #include "tests/kernels/memory_files.hpp"
@@ -28,16 +28,21 @@ class Layout final : public ImageStack {
 constexpr Shape large{1800, 1024, 2048};
 constexpr Range all_rows{0, 1024};
 
+int choose_slab_rows(Shape scan, Range rows, const tg::Pool& pool) {
+  return static_cast<int>(tg::cut(rows.size(), cost_of_slices(scan, rows), pool).front().size());
+}
+
 TEST_CASE("even a small scan makes several packs, and a larger pool gets more") {
   CHECK(choose_slab_rows({180, 2, 640}, {0, 2}, {}) == 1);
   CHECK(choose_slab_rows({180, 64, 128}, {0, 64}, {}) == 16);
-  CHECK(choose_slab_rows({180, 1024, 128}, all_rows, {}) >
-        choose_slab_rows({180, 1024, 128}, all_rows, {8, 64, 0}));
+  CHECK(choose_slab_rows({900, 1024, 512}, all_rows, {}) >
+        choose_slab_rows({900, 1024, 512}, all_rows, {8, 64, 0}));
 }
 
 TEST_CASE("the packs of a large scan stay within 700 MB") {
   const int slab_rows = choose_slab_rows(large, all_rows, {});
-  const int batch_views = choose_batch_views(Layout(large, {1, 1024}), all_rows, {});
+  const int batch_views = static_cast<int>(
+      tg::cut(large.images, cost_of_views(Layout(large, {1, 1024}), all_rows), {}).front().size());
   CHECK(slab_memory_bytes(large, slab_rows) < 700'000'000);
   CHECK(batch_memory_bytes(large, all_rows, batch_views, {}) < 700'000'000);
 }

@@ -231,7 +231,7 @@ TEST_CASE("corrections hold when the scan is regrouped for phase retrieval") {
   Sample views = offset.counts();
   std::ranges::fill(image_of(views, 70), dark_counts + 50);
   std::ranges::fill(image_of(views, 20).subspan(30, 2), 1e6F);
-  const JobResult result = retrieve(views, {.workers = 9, .cpus = 70});
+  const JobResult result = retrieve(views, eager_pool(9, 70));
   CHECK(result.volume.shape == Shape{40, 112, 112});
   CHECK(is_near(agreement_with(result, retrieve(offset.counts(), {}).volume), 0.999));
 }

@@ -3,7 +3,7 @@
 
 #include "kernels/formats/mrc.hpp"
 #include "kernels/formats/tiff.hpp"
-#include "kernels/local_files.hpp"
+#include "kernels/host/local_files.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/devices/device_under_test.hpp"
 #include "tests/kernels/fbp/phantom.hpp"

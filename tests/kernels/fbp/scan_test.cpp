@@ -1,4 +1,4 @@
-#include "kernels/fbp/scan/scan.hpp"
+#include "kernels/apps/tomography/scan/scan.hpp"
 
 #include <algorithm>
 

@@ -1,10 +1,11 @@
 // Jobs of several scans, and what their packs read.
-#include "kernels/fbp/series.hpp"
+#include "kernels/apps/tomography/series.hpp"
 
 #include <algorithm>
 #include <string>
 #include <vector>
 
+#include "kernels/host/local_job.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/fbp/setup.hpp"
 
@@ -49,40 +50,6 @@ TEST_CASE("no two scans share a folder") {
   CHECK(output_folders({"a.h5", "A.h5"}, files) == Names{"a.h5-1", "A.h5-2"});
 }
 
-// Fails a read outside the pack's extents.
-class Fetched final : public Files {
- public:
-  Fetched(const Files& files, const Plan::Pack& pack) : files_(files), reads_(*pack.reads) {}
-
-  bool is_file(const std::string& name) const override { return files_.is_file(name); }
-  bool is_folder(const std::string& name) const override { return files_.is_folder(name); }
-  std::vector<std::string> list(const std::string& folder) const override { return files_.list(folder); }
-  std::unique_ptr<Source> open(const std::string& name) const override {
-    return std::make_unique<Guarded>(*this, name);
-  }
-
- private:
-  struct Guarded final : Source {
-    Guarded(const Fetched& fetched, const std::string& name)
-        : reads(fetched.reads_), name(name), source(fetched.files_.open(name)) {}
-    std::uint64_t size() const override { return source->size(); }
-    void read(std::uint64_t offset, std::span<std::byte> bytes) const override {
-      CHECK(std::ranges::any_of(reads, [&](const Plan::Extent& extent) {
-        return extent.input == name && extent.offset <= offset &&
-               offset + bytes.size() <= extent.offset + extent.size;
-      }));
-      source->read(offset, bytes);
-    }
-
-    std::vector<Plan::Extent> reads;
-    std::string name;
-    std::unique_ptr<Source> source;
-  };
-
-  const Files& files_;
-  std::vector<Plan::Extent> reads_;
-};
-
 TEST_CASE("a pack names all that it reads, which is little of a long scan and nothing of another") {
   const Phantom phantom{.columns = 512, .rows = 128, .center = 256, .degrees = steps(0, 0.75, 240)};
   const Sample views{{240, 128, 512}, std::vector<float>(Shape{240, 128, 512}.pixels(), 1)};
@@ -94,25 +61,26 @@ TEST_CASE("a pack names all that it reads, which is little of a long scan and no
                         .numbers("/exchange/theta", phantom.degrees)
                         .bytes();
     files["b.h5"] = exchange_bytes({});
-    const Params params = complete_params(make_app("fbp")->describe(), {{"scan", Names{"a.h5", "b.h5"}},
-                                                                        {"rows", "0:2"s},
-                                                                        {"center", 30.0},
-                                                                        {"paganin", 1.0},
-                                                                        {"energy", 25.0},
-                                                                        {"distance", 9.0},
-                                                                        {"pixel-size", 1.0}});
-    MemoryFiles made;
-    const Plan plan = make_app("fbp")->plan({params, files, made, made});
+    const Params params = params_for("fbp", {{"scan", Names{"a.h5", "b.h5"}},
+                                             {"rows", "0:2"s},
+                                             {"center", 30.0},
+                                             {"paganin", 1.0},
+                                             {"energy", 25.0},
+                                             {"distance", 9.0},
+                                             {"pixel-size", 1.0}});
+    LocalJob job(built_in_app("fbp"), params, files, files.names(), eager_pool(1, 1));
+    const auto device = open_device(Backend::serial, 0, 1);
+    App app(built_in_app("fbp"));
+    job.plan_round();
+    const Plan& plan = job.plan();
     for (const Plan::Pack& pack : {plan.packs.at(0), plan.packs.at(9), plan.packs.back()}) {
       std::uint64_t bytes = 0;
-      for (const Plan::Extent& extent : pack.reads.value()) {
-        CHECK(extent.input == pack.reads->front().input);
+      for (const FileExtent& extent : pack.reads.value()) {
+        CHECK(extent.file == pack.reads->front().file);
         bytes += extent.size;
       }
       if (chunk.empty()) CHECK(bytes < files["a.h5"].size() / 2);
-      const Fetched fetched(files, pack);
-      const auto device = open_device(Backend::serial, 0, 1);
-      make_app("fbp")->compute({params, pack.instructions, fetched, made, made, *device});
+      CHECK_NOTHROW(job.compute(app, *device, pack));
     }
   }
 }

@@ -6,7 +6,7 @@
 #include "kernels/formats/envelope.hpp"
 #include "kernels/formats/mrc_header.hpp"
 #include "kernels/formats/statistics.hpp"
-#include "kernels/local_files.hpp"
+#include "kernels/host/local_files.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/formats/sample_files.hpp"
 #include "tests/kernels/memory_files.hpp"

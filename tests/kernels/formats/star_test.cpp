@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/base/text.hpp"
-#include "kernels/local_files.hpp"
+#include "kernels/host/local_files.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/memory_files.hpp"
 #include "tests/kernels/reference_data.hpp"

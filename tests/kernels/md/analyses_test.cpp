@@ -3,9 +3,10 @@
 #include <random>
 
 #include "common/base/records.hpp"
+#include "kernels/apps/md/rdf/counter.hpp"
 #include "kernels/devices/gpu/gpu.hpp"
-#include "kernels/local_files.hpp"
-#include "kernels/md/rdf/counter.hpp"
+#include "kernels/host/local_files.hpp"
+#include "tests/kernels/bare_pack.hpp"
 #include "tests/kernels/devices/device_under_test.hpp"
 #include "tests/kernels/md/molecules.hpp"
 #include "tests/kernels/md/oracle.hpp"
@@ -70,7 +71,8 @@ struct Pairing {
 };
 
 Counts count_on(Device& device, const Positions& positions, const Pairing& pairing) {
-  const auto counter = make_pair_counter(device, pairing.bins.count);
+  BarePack bare(app_under_test("rdf"), device);
+  const auto counter = make_pair_counter(bare.pack, pairing.bins.count);
   counter->add(std::array{
       SortedFrame(positions, pairing.cell, pairing.groups, pairing.bins, counter->cluster_size())});
   return counter->take_counts();
@@ -231,10 +233,8 @@ TEST_CASE("no pair crosses a face at which the cell does not repeat") {
 
 TEST_CASE("two runs of a pack agree unless more than rounding sets them apart") {
   const auto agree = [](const char* app, const auto& one, const auto& other) {
-    MemoryFiles files;
-    files["one"] = bytes_of(one);
-    files["other"] = bytes_of(other);
-    return make_app(app)->agree("result", *files.open("one"), *files.open("other"));
+    return replicas_agree(app, app == "rdf"s ? "md.Count-0-1-0" : "md.Fit-0-1-0.f32", bytes_of(one),
+                          bytes_of(other));
   };
   CHECK(agree("rdf", Counts{0, 5000, 9000}, Counts{0, 5002, 8998}));
   CHECK_FALSE(agree("rdf", Counts{0, 5000, 9000}, Counts{0, 5020, 8980}));

@@ -2,7 +2,7 @@
 #include <doctest/doctest.h>
 #include <fmt/ranges.h>
 
-#include "kernels/md/system/system.hpp"
+#include "kernels/formats/molecules/system.hpp"
 #include "tests/kernels/md/molecules.hpp"
 
 namespace traygrid::md {

@@ -2,8 +2,8 @@
 #include <doctest/doctest.h>
 
 #include "common/base/text.hpp"
-#include "kernels/md/system/structure.hpp"
-#include "kernels/md/system/trajectory.hpp"
+#include "kernels/formats/molecules/structure.hpp"
+#include "kernels/formats/molecules/trajectory.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/gzip.hpp"
 #include "tests/kernels/md/format_samples.hpp"

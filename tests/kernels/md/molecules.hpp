@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "kernels/md/system/lattice.hpp"
+#include "kernels/formats/molecules/lattice.hpp"
 #include "tests/kernels/md/samples.hpp"
 
 namespace traygrid::md {

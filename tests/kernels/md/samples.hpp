@@ -5,7 +5,7 @@
 #include <bit>
 #include <string>
 
-#include "kernels/md/system/cell.hpp"
+#include "kernels/formats/molecules/cell.hpp"
 #include "tests/kernels/memory_files.hpp"
 
 namespace traygrid::md {

@@ -1,13 +1,12 @@
-#include "kernels/md/system/system.hpp"
+#include "kernels/formats/molecules/system.hpp"
 
 #include <cmath>
 
 #include "common/base/text.hpp"
-#include "kernels/devices/device.hpp"
-#include "kernels/local_files.hpp"
-#include "kernels/md/system/elements.hpp"
-#include "kernels/md/system/frame_packs.hpp"
-#include "kernels/md/system/words.hpp"
+#include "kernels/formats/molecules/elements.hpp"
+#include "kernels/formats/molecules/run_part.hpp"
+#include "kernels/formats/molecules/words.hpp"
+#include "kernels/host/local_files.hpp"
 #include "tests/kernels/gzip.hpp"
 #include "tests/kernels/md/samples.hpp"
 #include "tests/kernels/reference_data.hpp"
@@ -374,16 +373,11 @@ TEST_CASE("a system's files must fit each other, and --frames picks as Python do
   CHECK_THROWS_WITH(read_with("select", "name CA"), Contains("needs a --topology"));
 }
 
-struct NoDevice final : Device {
-  Backend backend() const override { return Backend::serial; }
-  int threads() const override { return 1; }
-};
-
 // Bytes outside a pack's reads would pass for the start of a gzip file.
-std::string only_reads(const std::string& whole, const Plan::Pack& pack) {
+std::string only_reads(const std::string& whole, const Run& part) {
   std::string fetched(whole.size(), '\x8B');
   fetched[0] = '\x1F';
-  for (const Plan::Extent& extent : pack.reads.value())
+  for (const FileExtent& extent : extents_of(part))
     fetched.replace(extent.offset, extent.size, whole, extent.offset, extent.size);
   return fetched;
 }
@@ -398,24 +392,18 @@ TEST_CASE("a pack needs only the bytes that it names") {
                                           {"a.xyz.gz", gzip(xyz)}}) {
     const Loaded loaded = load(name, whole);
     CHECK((loaded.trajectory.unpacking_bytes >= xyz.size()) == name.ends_with(".gz"));
-    MemoryFiles made;
-    NoDevice device;
+
     std::vector<Positions> frames;
-    for (const Plan::Pack& pack : frame_packs(concatenate({loaded.trajectory}), 3, made)) {
-      const MemoryFiles inputs = file_of(name, only_reads(whole, pack));
+    const Run run = concatenate({loaded.trajectory});
+    for (const tg::Span span : tg::cut(std::ssize(run.frames), {.most_items = 2}, {})) {
+      const Run part = part_of(run, span);
+      const MemoryFiles inputs = file_of(name, only_reads(whole, part));
       CHECK((read_whole(*inputs.open(name)) == whole) == name.ends_with(".gz"));
-      const Run part = frames_of({{}, pack.instructions, inputs, made, made, device});
+
       std::ranges::transform(part.frames, std::back_inserter(frames), open_frames(inputs, part));
     }
     CHECK(frames == loaded.frames);
   }
-}
-
-TEST_CASE("packs are neither tiny nor long, and fill the pool") {
-  CHECK(packs_wanted(0, {}) == 1);
-  CHECK(packs_wanted(100, {.workers = 2, .cpus = 8}) == 24);
-  CHECK(packs_wanted(12'000, {}) == 100);
-  CHECK(packs_wanted(1e12, {}) == 10'000);
 }
 
 TEST_CASE("real DCD files give what the field's readers do" * needs_reference_data()) {

@@ -4,10 +4,10 @@
 #include <cstring>
 #include <sstream>
 
-#include "kernels/binary_files.hpp"
-#include "kernels/local_files.hpp"
-#include "kernels/pet/packs.hpp"
-#include "kernels/pet/sharing.hpp"
+#include "kernels/apps/pet/costs.hpp"
+#include "kernels/apps/pet/stages.hpp"
+#include "kernels/host/local_files.hpp"
+#include "kernels/kit/files.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/devices/device_under_test.hpp"
 #include "tests/kernels/pet/oracle.hpp"
@@ -85,7 +85,7 @@ TEST_CASE_FIXTURE(Scan, "MLEM and OSEM give the oracle's image and likelihood, i
     CAPTURE(subsets);
     CAPTURE(shards);
     const AppResult result = run({{"subsets", 1.0 * subsets}, {"shards", 1.0 * shards}, {"pairs", 4e4}});
-    CHECK(result.packs.size() == (shards == 1 ? 2 : 2 + 4 * subsets));
+    CHECK(result.packs.size() == (shards == 1 ? 2 : 2 + 2 * 4 * subsets));
     std::vector<std::vector<Line>> dealt(subsets);
     for (std::size_t i = 0; i < lines.size() * subsets; ++i) {
       const auto subset = static_cast<int>(i % subsets);
@@ -157,8 +157,8 @@ TEST_CASE_FIXTURE(Scan, "what cannot give an image is refused") {
 
 TEST_CASE("events are cut into shards only where a step outweighs its round") {
   const auto shards = [](std::uint64_t events, int subsets, Pool pool) {
-    return Sharing({.grid = {{160, 160, 64}}, .events = {.records = events}, .subsets = subsets}, pool)
-        .shards();
+    const Setup setup{.grid = {{160, 160, 64}}, .events = {.records = events}, .subsets = subsets};
+    return tg::cut(static_cast<std::int64_t>(events), cost_of_step(setup), pool).size();
   };
   CHECK(shards(36'000, 1, {3, 3}) == 1);
   CHECK(shards(2'300'000, 1, {3, 3}) == 4);
@@ -170,17 +170,14 @@ TEST_CASE("events are cut into shards only where a step outweighs its round") {
 
 TEST_CASE("replicas agree in spite of rounding, but not of a wrong voxel or likelihood") {
   const auto agree = [](const std::string& name, const auto& one, const auto& other) {
-    MemoryFiles files;
-    write_value(files, "one", one);
-    write_value(files, "other", other);
-    return make_app("mlem")->agree(name, *files.open("one"), *files.open("other"));
+    return replicas_agree("mlem", name, bytes_of(std::array{one}), bytes_of(std::array{other}));
   };
-  CHECK(agree("counts-1", Vector{1, 2, 3}, Vector{1, 2, 3.0001F}));
-  CHECK(!agree("counts-1", Vector{1, 2, 3}, Vector{1, 2, 3.1F}));
+  CHECK(agree("pet.Expect-0-2-1.f32", Vector{1, 2, 3}, Vector{1, 2, 3.0001F}));
+  CHECK(!agree("pet.Expect-0-2-1.f32", Vector{1, 2, 3}, Vector{1, 2, 3.1F}));
   const Tally tally{1e5, 10, {9e4, 3e5}};
-  CHECK(agree("tallies-0", tally, Tally{1e5, 10, {9e4 - 1, 3e5 + 20}}));
-  CHECK(!agree("tallies-0", tally, Tally{1e5, 10, {9e4, 3.1e5}}));
-  CHECK(!agree("tallies-0", tally, Tally{1e5, 11, {9e4, 3e5}}));
+  CHECK(agree("pet.Expect-1-2-0.f64", tally, Tally{1e5, 10, {9e4 - 1, 3e5 + 20}}));
+  CHECK(!agree("pet.Expect-1-2-0.f64", tally, Tally{1e5, 10, {9e4, 3.1e5}}));
+  CHECK(!agree("pet.Expect-1-2-0.f64", tally, Tally{1e5, 11, {9e4, 3e5}}));
 }
 
 TEST_CASE("the real point source is found within a voxel" * needs_reference_data()) {

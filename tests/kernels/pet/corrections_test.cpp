@@ -5,8 +5,8 @@
 #include <numbers>
 #include <random>
 
+#include "kernels/apps/pet/survey/survey.hpp"
 #include "kernels/formats/nifti.hpp"
-#include "kernels/pet/survey/survey.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/devices/device_under_test.hpp"
 #include "tests/kernels/pet/oracle.hpp"
@@ -49,7 +49,7 @@ struct Phantom {
                    {"size", fmt::format("{},{},{}", grid.size[0], grid.size[1], grid.size[2])},
                    {"voxel", "4"s},
                    {"iterations", 10.0}});
-    return complete_params(describe_mlem(), params);
+    return params_for("mlem", params);
   }
 
   AppResult run(const Params& params = {}) {

@@ -4,9 +4,9 @@
 #include <numbers>
 #include <random>
 
+#include "kernels/apps/pet/batcher.hpp"
+#include "kernels/apps/pet/reconstruction.hpp"
 #include "kernels/devices/gpu/gpu.hpp"
-#include "kernels/pet/batcher.hpp"
-#include "kernels/pet/reconstruction.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/devices/device_under_test.hpp"
 #include "tests/kernels/memory_files.hpp"
@@ -173,12 +173,12 @@ TEST_CASE("events count alike as records and as text, however many threads read 
   }
 }
 
-TEST_CASE("the largest image fits a card of 4 GB, and one that does not fit says so") {
+TEST_CASE("the largest image fits a card of 4 GB, and one that does not fit says so" * needs_gpu_backend()) {
   const auto device = open_device_under_test();
   Gpu* gpu = device->gpu();
   const Grid largest{{512, 512, 256}, {1, 1, 1}};
   CHECK(gpu_bytes(largest) + most_kept_rays * sizeof(Ray) < std::size_t{3} << 30);
-  if (gpu == nullptr) return;
+
   gpu->restrict_to({256 << 20, 256 << 20, 128});
   CHECK_REFUSED(make_engine(largest, *device), "use fewer voxels");
 }

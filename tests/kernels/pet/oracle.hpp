@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "kernels/pet/geometry.hpp"
+#include "kernels/apps/pet/geometry.hpp"
 
 namespace traygrid::pet::oracle {
 

@@ -5,8 +5,8 @@
 #include <numbers>
 
 #include "common/base/text.hpp"
-#include "kernels/local_files.hpp"
-#include "kernels/pet/scan/events.hpp"
+#include "kernels/apps/pet/scan/events.hpp"
+#include "kernels/host/local_files.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/memory_files.hpp"
 #include "tests/kernels/pet/oracle.hpp"

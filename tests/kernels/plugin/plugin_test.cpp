@@ -3,11 +3,11 @@
 
 #include <random>
 
-#include "kernels/plugin/instance.hpp"
+#include "kernels/host/app.hpp"
 #include "tests/kernels/devices/device_under_test.hpp"
-#include "tests/kernels/memory_files.hpp"
+#include "tests/kernels/run_app.hpp"
 
-namespace traygrid::plugin {
+namespace traygrid {
 namespace {
 
 using Board = std::vector<std::vector<int>>;
@@ -57,19 +57,12 @@ std::string oracle(const Board& board, int order) {
 struct Validator {
   std::string broken_units(const std::string& text) {
     MemoryFiles inputs;
-    MemoryFiles made;
-    MemoryFiles outputs;
     inputs["grid.txt"] = text;
-    const Params params{{"grid", std::string("grid.txt")}};
-    const Plan plan = instance.plan({params, inputs, made, made, 1});
-    for (const Plan::Pack& pack : plan.packs)
-      instance.compute({params, pack.instructions, MemoryFiles(), made, made, *device});
-    CHECK(instance.plan({params, inputs, made, outputs, 2, plan.state}).packs.empty());
-    return outputs["broken.csv"];
+    return run_app(library, {{"grid", std::string("grid.txt")}}, inputs, *device).outputs.at("broken.csv");
   }
 
   std::unique_ptr<Device> device = open_device_under_test();
-  Instance instance{load_library(SUDOKU_PLUGIN)};
+  Library library = load_library(SUDOKU_PLUGIN);
 };
 
 TEST_CASE_FIXTURE(Validator, "the broken units are those that counting finds, up to a million cells") {
@@ -118,7 +111,6 @@ TEST_CASE_FIXTURE(Validator, "a grid that is none is refused for good, with its 
 }
 
 TEST_CASE_FIXTURE(Validator, "what a plug-in asks amiss is refused before a driver sees it") {
-  Library library = load_library(SUDOKU_PLUGIN);
   library.entry.compute = [](void* /*instance*/, const tg_host* host, tg_step* step) -> tg_status {
     std::array<char, 8> bytes{};
     CHECK(host->add_pack(step) == TG_BAD_INPUT);
@@ -142,16 +134,19 @@ TEST_CASE_FIXTURE(Validator, "what a plug-in asks amiss is refused before a driv
   };
   MemoryFiles made;
   made["four"] = "1234";
-  CHECK_THROWS_WITH(Instance(library).compute({{}, {}, MemoryFiles(), made, made, *device}),
+  CHECK_THROWS_WITH(App(library).compute({{}, {}, MemoryFiles(), made, made, *device}),
                     "the plug-in failed: enough");
 }
 
 // A plug-in that was built once must work for good, so none of these figures may ever change.
-TEST_CASE("version 1 of the interface keeps its layout") {
+TEST_CASE("the interface keeps its layout") {
   CHECK(sizeof(tg_argument) == 16);
   CHECK(offsetof(tg_host, append) == 48);
   CHECK(offsetof(tg_host, parallel_for) == 128);
   CHECK(offsetof(tg_host, gpu_launch) == 168);
+  CHECK(offsetof(tg_host, expect_output) == 256);
+  CHECK(offsetof(tg_option, most) == 64);
+  CHECK(offsetof(tg_plugin, check) == 96);
   CHECK(offsetof(tg_option, choices) == 48);
   CHECK(offsetof(tg_plugin, options) == 40);
   CHECK(offsetof(tg_plugin, compute) == 88);
@@ -159,4 +154,4 @@ TEST_CASE("version 1 of the interface keeps its layout") {
 }
 
 }  // namespace
-}  // namespace traygrid::plugin
+}  // namespace traygrid

@@ -6,6 +6,7 @@
 
 #include "common/crypto/sha256.hpp"
 #include "common/protocol/output_of.hpp"
+#include "common/protocol/program.hpp"
 #include "master/store/job_views.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/retention.hpp"
@@ -60,13 +61,13 @@ void Auditor::note_accepted(const PackId& pack, const Result& result) {
 void Auditor::note_harmed_blob(const std::string& name) {
   harmed_.insert(name);
   for (const auto& [id, job] : jobs_) {
-    if (!job.is_command() && run_faultlessly({job, id}).blobs.contains(name)) excused_jobs_.insert(id);
+    if (has_outputs(job.app) && run_faultlessly({job, id}).blobs.contains(name)) excused_jobs_.insert(id);
   }
 }
 
 void Auditor::note_harmed_record(JobId job, const std::string& text) {
   harmed_.insert(text);
-  if (!jobs_.at(job).is_command()) excused_jobs_.insert(job);
+  if (has_outputs(jobs_.at(job).app)) excused_jobs_.insert(job);
 }
 
 void Auditor::note_restore() {
@@ -122,7 +123,7 @@ void Auditor::check_outcome() {
         std::ranges::any_of(job.job_inputs, std::bind_front(&Auditor::may_be_lost, this)))
       continue;
     CAPTURE(id.value);
-    job.is_command() ? check_command({job, id}, job.indices()) : check_app({job, id});
+    !has_outputs(job.app) ? check_command({job, id}, job.indices()) : check_app({job, id});
   }
 }
 

@@ -4,7 +4,8 @@
 
 #include "common/crypto/sha256.hpp"
 #include "common/protocol/json.hpp"
-#include "worker/runner/room.hpp"
+#include "common/protocol/program.hpp"
+#include "worker/runner/core/room.hpp"
 
 namespace traygrid::simulation {
 namespace {
@@ -135,7 +136,7 @@ std::optional<Output> Machine::end_of(const Runner& runner) {
         return Output{{.attempt = attempt, .error = error->what(), .lost_blob = blob.sha256}};
     } else if (!is_cached(blob)) {
       const auto file = disk.find("cache/" + blob.sha256);
-      if (file == disk.end() || runner.job.is_command())
+      if (file == disk.end() || !has_outputs(runner.job.app))
         return Output{{.attempt = attempt, .error = "this machine's copy of an input is damaged"}};
       wrong_bytes += file->second;
     }

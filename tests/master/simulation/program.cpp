@@ -5,6 +5,7 @@
 
 #include "common/crypto/sha256.hpp"
 #include "common/protocol/json.hpp"
+#include "common/protocol/program.hpp"
 
 namespace traygrid::simulation {
 namespace {
@@ -67,7 +68,7 @@ Output compute(const JobBrief& job, const Lease& lease, const std::string& wrong
     for (auto parts = 1 + random() % 2; parts > 0; --parts)
       file.parts.push_back(store_blob(digest + std::string(random() % 200, 'x'), output.blobs));
   }
-  if (job.is_command()) result.exit_code = 0;
+  if (!has_outputs(job.app)) result.exit_code = 0;
   if (lease.plan) result.plan = plan_round(lease, result.products.files, random);
   return output;
 }

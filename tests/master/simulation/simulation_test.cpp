@@ -12,6 +12,7 @@
 
 #include "common/crypto/sha256.hpp"
 #include "common/os/host.hpp"
+#include "common/protocol/program.hpp"
 #include "master/scheduler/explain.hpp"
 #include "tests/master/simulation/auditor.hpp"
 #include "tests/master/simulation/machine.hpp"
@@ -115,8 +116,8 @@ class Lab {
     for (int left = pick(0, 2); left > 0; --left) {
       if (auto input = upload_input(fmt::format("input-{}", left))) spec.inputs.push_back(std::move(*input));
     }
-    if (spec.is_command() && chance(0.2)) spec.checkpoint = {"state"};
-    if (spec.is_command()) spec.array = IndexSet::one_to(pick(1, 25));
+    if (!has_outputs(spec.app) && chance(0.2)) spec.checkpoint = {"state"};
+    if (!has_outputs(spec.app)) spec.array = IndexSet::one_to(pick(1, 25));
     if (chance(0.3))
       spec.needs = {.cpus = pick(1, 2), .memory_bytes = static_cast<std::uint64_t>(pick(0, 70))};
     if (chance(0.4)) spec.needs.shares = {{"/lab"}};
@@ -125,7 +126,7 @@ class Lab {
     spec.duplicates = chance(0.7);
     if (spec.replicas > 1) spec.needs.cpus = 1;  // Two machines are sure to fit that.
     while (!submitted_.empty() && chance(0.2)) spec.after.push_back(pick_job());
-    while (!submitted_.empty() && spec.is_command() && spec.job_inputs.size() < 2 && chance(0.4))
+    while (!submitted_.empty() && !has_outputs(spec.app) && spec.job_inputs.size() < 2 && chance(0.4))
       take_result_of(pick_job(), spec);
     if (const auto id = master_.submit(job)) auditor_.note_job(submitted_.emplace_back(*id), spec);
   }
@@ -133,7 +134,7 @@ class Lab {
   // Only some packs make the file out-N.
   void take_result_of(JobId source, Submission& job) {
     const Submission& earlier = auditor_.job(source);
-    if (!earlier.is_command()) return;
+    if (has_outputs(earlier.app)) return;
     if (earlier.indices().size() < job.indices().size()) job.array = earlier.array;
     const std::array paths = job.job_inputs.empty()
                                  ? std::array{"{index}/stdout", "1/stdout"}

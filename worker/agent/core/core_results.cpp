@@ -8,7 +8,7 @@
 #include "common/text/quantities.hpp"
 #include "worker/agent/core/core.hpp"
 #include "worker/agent/core/result_record.hpp"
-#include "worker/runner/room.hpp"
+#include "worker/runner/core/room.hpp"
 
 namespace traygrid::agent {
 namespace {

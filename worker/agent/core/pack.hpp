@@ -16,7 +16,7 @@
 #include "common/protocol/work.hpp"
 #include "worker/agent/core/pieces.hpp"
 #include "worker/agent/core/time.hpp"
-#include "worker/runner/messages.hpp"
+#include "worker/runner/core/messages.hpp"
 
 namespace traygrid::agent {
 

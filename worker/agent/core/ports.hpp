@@ -6,7 +6,7 @@
 
 #include "common/log.hpp"
 #include "common/protocol/work.hpp"
-#include "worker/runner/messages.hpp"
+#include "worker/runner/core/messages.hpp"
 
 namespace traygrid::agent {
 

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "worker/runner/messages.hpp"
+#include "worker/runner/core/messages.hpp"
 
 namespace traygrid::agent {
 

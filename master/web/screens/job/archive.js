@@ -87,7 +87,7 @@ async function downloadThenAsk(job) {
 
 /** @param {Job} job */
 export function archiveButtons(job) {
-  if (job.app === "command" && job.packs.total > mostArchivedPacks) {
+  if (!job.has_outputs && job.packs.total > mostArchivedPacks) {
     return muted("Too many packs for one archive: use ", h("code", {}, `traygrid fetch ${job.id} --out DIR`));
   }
   const move = canSaveItself() ? saveThenDelete : downloadThenAsk;

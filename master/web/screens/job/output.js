@@ -124,7 +124,7 @@ export function outputPart(view) {
   );
   const body = h("div", { class: "pair" }, panes);
   const element = h("div", { hidden: true, tabindex: -1 }, card("Output", [head, body, history, foot]));
-  const isCommand = view.job.app === "command";
+  const isCommand = !view.job.has_outputs;
   let watching = new AbortController();
   view.signal.addEventListener("abort", () => watching.abort());
   /** @type {{index: number, isChosen: boolean, isRunning: boolean} | null} */

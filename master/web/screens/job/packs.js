@@ -14,7 +14,7 @@ const states = ["running", "waiting", "done", "failed", "cancelled"];
 
 /** @param {import("./job.js").JobView} view @param {(index: number, round?: number) => void} showPack */
 export function packsPart(view, showPack) {
-  const isCommand = view.job.app === "command";
+  const isCommand = !view.job.has_outputs;
   const columns = view.job.columns.slice(0, mostColumns);
 
   /** @param {Pack[]} packs */

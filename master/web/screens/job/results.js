@@ -104,7 +104,7 @@ function previewCard({ name, url }) {
 /** @param {import("./job.js").JobView} view */
 export function resultsPart(view) {
   const { path, signal } = view;
-  const isCommand = view.job.app === "command";
+  const isCommand = !view.job.has_outputs;
   const shown = new ShownFiles(view);
 
   async function load() {

@@ -13,11 +13,11 @@ import { shortName } from "./options.js";
 
 /** @param {AppOption} option @param {FileSet} files @returns {Field<any>} */
 function fieldFor(option, files) {
-  const { name, type, required, fallback, choices, placeholder } = option;
+  const { name, type, required, fallback, choices, placeholder, form } = option;
   const help = option.help.replace(/--([\w-]+)/g, (_, other) => titled(other));
   const [member, label] = [`params.${name}`, titled(name) + (required ? " (required)" : "")];
   if (type === "file" || type === "file-or-text") {
-    const field = fileNameField(member, label, help, files, placeholder.endsWith("..."));
+    const field = fileNameField(member, label, help, files, form === "list");
     if (type !== "file") field.control.placeholder = placeholder;
     return field;
   }
@@ -82,7 +82,8 @@ export function appForm(app, files) {
         fields.map(({ field }) => field.element),
       ),
     ),
-    fill(draft, shared) {
+    scope: "app",
+    async fill(draft, shared) {
       const params = fields.map(({ option, field }) => {
         const value = valueOf(option, field, draft, shared);
         if (option.required && value === undefined) throw field.problem(`This is needed for ${app.name}`);

@@ -7,22 +7,12 @@ import { h, patch } from "../../ui/dom.js";
 import { Field, linesBox, textBox } from "../../ui/field.js";
 import { whenSettled } from "../../ui/waiting.js";
 import { card, messageOf, muted, notice, select } from "../../ui/widgets.js";
-import { shortName } from "./options.js";
+import { commandGroup, optionEntry, shortName } from "./options.js";
 import { tableField } from "./table_field.js";
 
 const mostOwnFiles = 1_000_000;
 // A path that is absolute or leads upwards, on any system, up to its last part.
 const outerFolders = /^(([a-z]:)?[/\\]|\.\.[/\\])(.*[/\\])?/i;
-
-/** @param {string[]} lines */
-function parseVariables(lines) {
-  const pairs = lines.map((line) => {
-    const equals = line.indexOf("=");
-    if (equals < 1) throw new Problem(`'${line}' sets no variable: write it as NAME=VALUE`);
-    return [line.slice(0, equals), line.slice(equals + 1)];
-  });
-  return Object.fromEntries(pairs);
-}
 
 /**
  * Takes the files that the patterns name out of those that all packs get, and gives each to its own pack.
@@ -81,8 +71,8 @@ function wordsPreview(words, known) {
   ];
 }
 
-/** @returns {import("./submit.js").AppForm} */
-export function commandForm() {
+/** @param {JobOption[]} options @returns {import("./submit.js").AppForm} */
+export function commandForm(options) {
   const line = new Field(
     "params",
     "Command (required)",
@@ -96,18 +86,7 @@ export function commandForm() {
     select("Packs", kinds, () => update()),
   );
   const array = new Field("array", "Numbers", textBox("1-100"), "also 0-90:10 or 1,5,10-20");
-  const collect = new Field(
-    "collect",
-    "Files to bring back",
-    linesBox("out/*.csv"),
-    "one pattern a line; stdout and stderr always come back",
-  );
-  const optional = new Field(
-    "collect_optional",
-    "Optional files",
-    linesBox("*.log"),
-    "one pattern a line; these are brought back if they are there",
-  );
+  const described = options.filter(({ group }) => group === commandGroup).map(optionEntry);
   const own = new Field(
     "pack_inputs",
     "Files for single packs",
@@ -120,9 +99,9 @@ export function commandForm() {
     linesBox("job:12/{index}/part.txt"),
     "one a line; job:12 is all of that job's, in the folder job-12",
   );
-  const env = new Field("env", "Variables", linesBox("NAME=VALUE"), "one a line");
+  const others = [...described.map(({ field }) => field), own, results];
   const table = tableField(
-    () => [line, collect, optional, own, results, env].flatMap((field) => bracedNames(field.text)),
+    () => [line, ...others].flatMap((field) => bracedNames(field.text)),
     () => update(),
   );
   const words = h("div", { class: "live" });
@@ -142,7 +121,7 @@ export function commandForm() {
   const more = h(
     "div",
     { class: "fields" },
-    [collect, optional, own, results, env].map((field) => field.element),
+    others.map((field) => field.element),
   );
   const element = card("The command", [
     line.element,
@@ -156,17 +135,16 @@ export function commandForm() {
 
   return {
     element,
-    fill(draft) {
+    scope: "command",
+    async fill(draft) {
       const argv = line.read(splitWords);
       if (!argv?.length) throw line.problem("type the program and its arguments");
       if (kind.text === "array" && !array.text) throw array.problem("say which numbers, such as 1-100");
-      const rows = kind.text === "table" ? table.read() : undefined;
+      const rows = kind.text === "table" ? await table.read() : undefined;
       const numbers = kind.text === "array" ? array.text : undefined;
       draft.name ||= shortName(line.text);
-      Object.assign(draft, { params: { argv }, array: numbers, table: rows, collect: collect.lines });
-      draft.collect_optional = optional.lines;
-      draft.job_inputs = results.lines;
-      draft.env = env.read(() => parseVariables(env.lines));
+      Object.assign(draft, { params: { argv }, array: numbers, table: rows, job_inputs: results.lines });
+      for (const { field, value } of described) draft[field.member] = value();
       own.read(() => dealFiles(draft, own.lines, parseArray(numbers ?? `1-${rows?.rows.length ?? 1}`), rows));
     },
   };

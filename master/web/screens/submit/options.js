@@ -1,4 +1,4 @@
-// The options that every job has, under a fold.
+// The options that jobs have, made from the master's table of them.
 
 import { Problem } from "../../api/client.js";
 import { parseDuration, parseInteger, parseSize } from "../../text/quantities.js";
@@ -9,6 +9,9 @@ import { fileNameField } from "./files.js";
 import { absolutePath, SharedFiles } from "./shares.js";
 
 const mostNameLetters = 48; // Four bytes each at most, and a name may have 200.
+
+/** The options of this group stand beside the command, and the others under a fold. */
+export const commandGroup = "The command";
 
 /**
  * A job's name where the user gives none.
@@ -22,63 +25,55 @@ export function shortName(text) {
 }
 
 /**
- * @typedef {object} JobOption
+ * @typedef {object} Entry
  * @property {Field<any>} field Its member says where its value goes in the draft.
  * @property {(shared: SharedFiles) => unknown} value
- * @property {"command" | "app"} [only]
+ * @property {string} group
+ * @property {JobOption["scope"]} scope
  */
 
-/**
- * @param {string} member
- * @param {string} label
- * @param {string} example
- * @param {(text: string, shared: SharedFiles) => unknown} parse
- * @param {string} help
- * @returns {JobOption}
- */
-function typed(member, label, example, parse, help) {
-  const field = new Field(member, label, textBox(example), help);
-  return { field, value: (shared) => field.read((text) => parse(text, shared)) };
+/** @param {string} line */
+function parseVariable(line) {
+  const equals = line.indexOf("=");
+  if (equals < 1) throw new Problem(`'${line}' sets no variable: write it as NAME=VALUE`);
+  return [line.slice(0, equals), line.slice(equals + 1)];
 }
 
-/**
- * @param {string} member
- * @param {string} label
- * @param {string} example
- * @param {string} help
- * @returns {JobOption}
- */
-function listed(member, label, example, help) {
-  const field = new Field(member, label, linesBox(example), help);
-  return { field, value: () => field.read(() => field.lines) };
-}
+/** @param {string} line @returns {Share} */
+const parseShare = (line) => ({
+  path: absolutePath(line.replace(/:rw$/, "")),
+  writable: line.endsWith(":rw"),
+});
 
-/**
- * @param {string} member
- * @param {string} label
- * @param {string[]} choices
- * @param {string} unset
- * @returns {JobOption}
- */
-function chosen(member, label, choices, unset = "Any") {
-  const field = new Field(
-    member,
-    label,
-    select(label, Object.fromEntries([["", unset], ...choices.map((choice) => [choice, choice])])),
-  );
-  return { field, value: () => field.text || undefined };
-}
+/** @type {Record<string, (text: string) => unknown>} */
+const textReaders = {
+  text: String,
+  integer: parseInteger,
+  size: parseSize,
+  duration: parseDuration,
+  jobs: (text) => text.match(/[^\s,;]+/g)?.map(parseInteger),
+};
 
-/**
- * @param {string} member
- * @param {string} label
- * @param {boolean} checked
- * @param {string} help
- * @returns {JobOption}
- */
-function ticked(member, label, checked, help) {
-  const field = new Field(member, label, Object.assign(checkBox(), { checked }), help);
-  return { field, value: () => field.control.checked };
+/** @type {Record<string, (lines: string[]) => unknown>} */
+const lineReaders = {
+  texts: (lines) => lines,
+  variables: (lines) => Object.fromEntries(lines.map(parseVariable)),
+  shares: (lines) => lines.map(parseShare),
+};
+
+/** @param {JobOption} option @returns {Entry & {value: () => any}} */
+export function optionEntry({ member, label, type, help, fallback, choices, group, scope }) {
+  if (type === "flag") {
+    const field = new Field(member, label, Object.assign(checkBox(), { checked: fallback !== "" }), help);
+    return { field, group, scope, value: () => field.control.checked };
+  }
+  if (type in lineReaders) {
+    const field = new Field(member, label, linesBox(), `${help}. Write one on each line`);
+    return { field, group, scope, value: () => field.read(() => lineReaders[type](field.lines)) };
+  }
+  const menu = Object.fromEntries([["", "The default"], ...choices.map((choice) => [choice, choice])]);
+  const field = new Field(member, label, choices.length > 0 ? select(label, menu) : textBox(fallback), help);
+  return { field, group, scope, value: () => field.read(textReaders[type]) };
 }
 
 /** @param {string} text @param {SharedFiles} shared */
@@ -89,122 +84,17 @@ function outputFolder(text, shared) {
   return path;
 }
 
-/** @param {string} text */
-const parseJobs = (text) => text.match(/[^\s,;]+/g)?.map(parseInteger);
-
-/** @param {string} line @returns {Share} */
-const parseShare = (line) => ({
-  path: absolutePath(line.replace(/:rw$/, "")),
-  writable: line.endsWith(":rw"),
-});
-
 /**
+ * These name files, which each client does in its own way.
  * @param {import("./files.js").FileSet} files
- * @param {Visit} visit
- * @param {JobOption[]} sharing
- * @returns {Record<string, JobOption[]>}
+ * @returns {Entry[]}
  */
-function optionGroups(files, visit, sharing) {
+function fileEntries(files) {
   const software = fileNameField(
     "software",
     "Software archive",
     "a packed conda environment, or any tree with bin/; each worker unpacks it once",
     files,
-  );
-  return {
-    "The job": [
-      typed("name", "Name", "", String, "by default, what it runs"),
-      typed(
-        "priority",
-        "Priority",
-        "0",
-        parseInteger,
-        visit.isAdmin ? "higher goes first" : "higher goes first; only admins go above 0",
-      ),
-      typed("after", "After job", "", parseJobs, "begins once the jobs of these numbers are done"),
-    ],
-    "What one pack needs": [
-      typed(
-        "needs.cpus",
-        "Cores",
-        "",
-        parseInteger,
-        "by default one for a command, and what is free for an app",
-      ),
-      typed("needs.gpus", "GPUs", "0", parseInteger, ""),
-      typed("needs.memory_bytes", "Memory", "", parseSize, "such as 512M or 4G"),
-      chosen("needs.os", "System", ["linux", "windows", "any"], "As here for a command, any for an app"),
-      { ...chosen("needs.backend", "Compute path", ["cuda", "opencl", "openmp", "serial"]), only: "app" },
-      listed("needs.tags", "Tags of the worker", "", "one a line"),
-      {
-        ...ticked("needs.network", "Use the network", false, "only on workers whose owners allow it"),
-        only: "command",
-      },
-    ],
-    "Failures and slow packs": [
-      typed("timeout", "Time limit", "", parseDuration, "for one pack, such as 90s or 1h30m"),
-      typed("retries", "Retries", "2", parseInteger, "of a pack that fails"),
-      typed(
-        "max_failures",
-        "Stop after failures",
-        "",
-        parseInteger,
-        "0 for never; by default 20, if no pack has succeeded",
-      ),
-      typed(
-        "replicas",
-        "Replicas",
-        "1",
-        parseInteger,
-        "run each pack on this many machines, and take the majority's result",
-      ),
-      ticked("duplicates", "Duplicate slow packs", true, "an idle worker may start a second copy"),
-    ],
-    "Your software, and long runs": [
-      { field: software, value: (shared) => software.read((text) => shared.resolve(text)), only: "command" },
-      {
-        ...listed(
-          "checkpoint",
-          "Checkpoint files",
-          "state.cpt",
-          "one pattern a line; restored before a pack's next attempt",
-        ),
-        only: "command",
-      },
-      {
-        ...typed(
-          "checkpoint_interval",
-          "Checkpoint interval",
-          "15m",
-          parseDuration,
-          "how often they are saved to the master",
-        ),
-        only: "command",
-      },
-    ],
-    "Data on a file server": [
-      ...sharing,
-      {
-        ...typed(
-          "output_folder",
-          "Output folder",
-          "",
-          outputFolder,
-          "in a writable shared folder; the results go straight there",
-        ),
-        only: "app",
-      },
-    ],
-  };
-}
-
-/** @param {import("./files.js").FileSet} files @param {Visit} visit */
-export function jobOptions(files, visit) {
-  const folders = new Field(
-    "needs.shares",
-    "Shared folders",
-    linesBox("/data/project"),
-    "one a line, with :rw after it if writable; only workers that share them get the packs",
   );
   const paths = new Field(
     "shared_files",
@@ -212,23 +102,43 @@ export function jobOptions(files, visit) {
     linesBox("/data/project/scan.h5"),
     "one absolute path a line; they are read in place, and named by their path below the folder",
   );
-  const groups = optionGroups(files, visit, [
-    { field: folders, value: (shared) => (shared.shares.length > 0 ? shared.shares : undefined) },
-    { field: paths, value: (shared) => paths.read(() => paths.lines.forEach((path) => shared.add(path))) },
-  ]);
-  const sections = Object.entries(groups).map(([title, options]) => ({
-    options,
-    element: h(
-      "fieldset",
-      {},
-      h("legend", {}, title),
-      h(
-        "div",
-        { class: "fields" },
-        options.map(({ field }) => field.element),
-      ),
-    ),
-  }));
+  const output = new Field(
+    "output_folder",
+    "Output folder",
+    textBox(),
+    "in a writable shared folder; the results go straight there",
+  );
+  return [
+    {
+      field: paths,
+      group: "Data on a file server",
+      scope: "any",
+      value: (shared) => paths.read(() => paths.lines.forEach((path) => shared.add(path))),
+    },
+    {
+      field: output,
+      group: "Data on a file server",
+      scope: "app",
+      value: (shared) => output.read((text) => outputFolder(text, shared)),
+    },
+    {
+      field: software,
+      group: "Your software, and long runs",
+      scope: "command",
+      value: (shared) => software.read((text) => shared.resolve(text)),
+    },
+  ];
+}
+
+/** @param {JobOption[]} options @param {import("./files.js").FileSet} files */
+export function jobOptions(options, files) {
+  const described = options.filter(({ group }) => group !== commandGroup).map(optionEntry);
+  const entries = [...described, ...fileEntries(files)];
+  const sections = [...new Set(entries.map(({ group }) => group))].map((title) => {
+    const own = entries.filter(({ group }) => group === title);
+    const fields = own.map(({ field }) => field.element);
+    return { own, element: h("fieldset", {}, h("legend", {}, title), h("div", { class: "fields" }, fields)) };
+  });
   const summary = h(
     "summary",
     {},
@@ -245,23 +155,21 @@ export function jobOptions(files, visit) {
     ),
 
     /**
-     * Shows the options that apply to this app.
-     * @param {App} app
+     * Shows the options that apply to such a job.
+     * @param {"command" | "app"} wanted
      */
-    suit(app) {
-      const other = app.name === "command" ? "app" : "command";
-      for (const { options, element } of sections) {
-        for (const { field, only } of options) field.element.hidden = only === other;
-        element.hidden = options.every(({ only }) => only === other);
-      }
+    suit(wanted) {
+      for (const { field, scope } of entries) field.element.hidden = scope !== "any" && scope !== wanted;
+      for (const { own, element } of sections) element.hidden = own.every(({ field }) => field.element.hidden);
     },
 
     /** @param {Draft} draft */
     fill(draft) {
-      const shared = new SharedFiles(draft, folders.read(() => folders.lines.map(parseShare)) ?? []);
+      const shares = described.find(({ field }) => field.member === "needs.shares")?.value();
+      const shared = new SharedFiles(draft, shares ?? []);
       /** @type {Record<string, unknown>} */
       const needs = (draft.needs = {});
-      for (const { field, value } of Object.values(groups).flat()) {
+      for (const { field, value } of entries) {
         const [outer, inner] = field.member.split(".");
         if (!field.element.hidden) (inner ? needs : draft)[inner ?? outer] = value(shared);
       }

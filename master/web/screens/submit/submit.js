@@ -16,7 +16,8 @@ import { sendJob } from "./send.js";
 /**
  * @typedef {object} AppForm
  * @property {HTMLElement} element
- * @property {(draft: Draft, shared: import("./shares.js").SharedFiles) => void} fill Adds its part to the draft.
+ * @property {"command" | "app"} scope
+ * @property {(draft: Draft, shared: import("./shares.js").SharedFiles) => Promise<void>} fill Adds its part.
  */
 
 /** @type {HTMLElement | null} */
@@ -56,13 +57,13 @@ const uploadStatus = ({ done, total, setback }, stop) => [
 /** @param {Event} event */
 const warnOnLeaving = (event) => event.preventDefault();
 
-/** @param {App[]} apps @param {Visit} visit @returns {HTMLElement} */
-function makeForm(apps, visit) {
+/** @param {App[]} apps @param {JobOption[]} described @returns {HTMLElement} */
+function makeForm(apps, described) {
   const files = new FileSet();
   const forms = new Map(
-    apps.map((app) => [app, app.name === "command" ? commandForm() : appForm(app, files)]),
+    apps.map((app) => [app, app.name === "command" ? commandForm(described) : appForm(app, files)]),
   );
-  const options = jobOptions(files, visit);
+  const options = jobOptions(described, files);
   const slot = h("div");
   const status = h("div", { class: "live", role: "status" });
   let app = apps[0];
@@ -72,7 +73,7 @@ function makeForm(apps, visit) {
   function choose(choice) {
     app = choice;
     slot.replaceChildren(chosenForm().element);
-    options.suit(app);
+    options.suit(chosenForm().scope);
   }
 
   /** @param {AbortController} stop */
@@ -80,7 +81,7 @@ function makeForm(apps, visit) {
     /** @type {Draft} */
     const draft = { app: app.name, inputs: files.list() };
     const shared = options.fill(draft);
-    chosenForm().fill(draft, shared);
+    await chosenForm().fill(draft, shared);
     const report = (/** @type {any} */ progress) =>
       stop.signal.aborted ||
       patch(
@@ -110,7 +111,7 @@ function makeForm(apps, visit) {
   }
 
   function clear() {
-    if (!fields.disabled) form.replaceWith((openForm = makeForm(apps, visit)));
+    if (!fields.disabled) form.replaceWith((openForm = makeForm(apps, described)));
   }
 
   const fields = h(
@@ -135,5 +136,6 @@ function makeForm(apps, visit) {
 
 /** @param {Visit} visit */
 export default async function submitScreen(visit) {
-  return (openForm ??= makeForm(await patiently(() => getAll("/apps", visit.signal)), visit));
+  const all = (/** @type {string} */ path) => patiently(() => getAll(path, visit.signal));
+  return (openForm ??= makeForm(await all("/apps"), await all("/job-options")));
 }

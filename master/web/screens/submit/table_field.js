@@ -1,7 +1,6 @@
-// Choosing a table of parameters, and seeing how it is read.
+// Choosing a table of parameters, and seeing how the master reads it.
 
-import { Problem } from "../../api/client.js";
-import { parseTable, readTableBytes } from "../../table/table.js";
+import { call, Problem } from "../../api/client.js";
 import { counted } from "../../text/format.js";
 import { h, patch } from "../../ui/dom.js";
 import { Field, textBox } from "../../ui/field.js";
@@ -41,50 +40,52 @@ function tablePreview(table) {
 
 /** @param {() => string[]} usedColumns The names in the job's braces. @param {() => void} onChoice */
 export function tableField(usedColumns, onChoice) {
-  /** @type {{name: string, bytes: Uint8Array} | null} */
+  /** @type {LocalFile | null} */
   let source = null;
   /** @type {Table | null} */
   let table = null;
-  let complaintText = "";
-  /** @type {string | null} The used columns and the options that `table` was read with. */
-  let readWith = null;
+  /** @type {{query: string, answer: Promise<Table>} | null} It stands for as long as the file and the query do. */
+  let reading = null;
   const choices = { "": "Ask if there are any", convert: "Convert 0,5 to 0.5", keep: "Keep them as they are" };
   const decimalComma = new Field("decimal_comma", "Decimal commas", select("Decimal commas", choices, onChoice));
   const encoding = new Field("encoding", "Encoding", textBox("UTF-8"), "such as windows-1250 or shift_jis");
 
   /** @param {LocalFile[]} files */
-  async function choose([{ name, file }]) {
-    [source, table, readWith, complaintText] = [null, null, null, ""];
-    try {
-      source = { name, bytes: await readTableBytes(file) };
-    } catch (error) {
-      complaintText = messageOf(error);
-    }
-    fileName.textContent = name;
+  function choose([chosen]) {
+    [source, table, reading] = [chosen, null, null];
+    fileName.textContent = chosen.name;
     onChoice();
   }
 
-  /** Reads the table again if the command's names or the options have changed, and shows it. */
-  function preview() {
-    const used = usedColumns();
-    const options = { encoding: encoding.text, decimalComma: decimalComma.text };
-    if (source && readWith !== JSON.stringify([used, options])) {
-      [table, readWith, complaintText] = [null, JSON.stringify([used, options]), ""];
-      try {
-        table = parseTable(source.bytes, source.name, used, options);
-      } catch (error) {
-        complaintText = messageOf(error);
-      }
-    }
-    complaint.textContent = complaintText;
+  /** @param {Table | null} found @param {string} problem */
+  function show(found, problem) {
+    table = found;
+    complaint.textContent = problem;
     patch(cells, table && tablePreview(table));
+    onChoice();
+  }
+
+  /** Has the table read again if the command's names or the options have changed. Gives what is known so far. */
+  function preview() {
+    if (!source) return null;
+    const how = { encoding: encoding.text, decimal_comma: decimalComma.text || "refuse" };
+    const query = String(new URLSearchParams({ name: source.name, columns: usedColumns().join("\n"), ...how }));
+    if (reading?.query !== query) {
+      const asked = (reading = { query, answer: call("POST", `/tables?${query}`, { body: source.file }) });
+      asked.answer.then(
+        (found) => reading === asked && show(found, ""),
+        (error) => reading === asked && show(null, messageOf(error)),
+      );
+    }
     return table;
   }
 
-  function read() {
-    const found = preview();
-    if (!found) throw new Problem(complaintText || "choose a CSV or TSV file", "table");
-    return found;
+  // What has failed is asked again, since the master may have been away.
+  async function read() {
+    if (!table) reading = null;
+    preview();
+    if (!reading) throw new Problem("choose a CSV or TSV file", "table");
+    return reading.answer.catch((error) => Promise.reject(new Problem(messageOf(error), "table")));
   }
 
   const fileName = h(
@@ -100,9 +101,9 @@ export function tableField(usedColumns, onChoice) {
   const complaint = h("p", { class: "complaint", role: "alert" });
   const cells = h("div", { class: "live" });
   acceptDrops(zone, choose);
-  const reading = h("div", { class: "fields" }, decimalComma.element, encoding.element);
+  const settings = h("div", { class: "fields" }, decimalComma.element, encoding.element);
   return {
-    element: h("div", { class: "field", "data-member": "table" }, zone, complaint, reading, cells),
+    element: h("div", { class: "field", "data-member": "table" }, zone, complaint, settings, cells),
     preview,
     read,
   };

@@ -64,8 +64,9 @@ def find_access(invite: str | os.PathLike[str] | None) -> Access:
     try:
         with open(os.path.expanduser(text), "rb") as file:
             content = file.read(_MAX_INVITE_BYTES)
-        encoding = "utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
-        return _parse_invite(content.decode(encoding, "replace"))
+        return _parse_invite(content.decode())
+    except UnicodeError:
+        raise BadInput(f"the invite's file {text} is not plain text in UTF-8: save it so") from None
     except (OSError, BadInput) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise BadInput(f"cannot read an invite from '{text}': {cause}") from None

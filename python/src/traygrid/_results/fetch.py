@@ -14,7 +14,7 @@ from .._console import say
 from .._errors import BadInput, BlobLost, Conflict
 from .._net.session import Session
 from .._parallel import for_each
-from .._records import COMMAND_APP, JobStatus, Json
+from .._records import JobStatus, Json
 from . import packs_csv, record
 from .file import DOWNLOAD_THREADS, download, on_share, size_of
 from .names import files_of, folders_of, why_unstorable, with_distinct_names
@@ -72,7 +72,7 @@ class Fetch:
     def run(self) -> None:
         """Raises `ResultsLost`, after it has written the rest, if some are damaged."""
         self._folder.mkdir(parents=True, exist_ok=True)
-        if self._status.app != COMMAND_APP:
+        if self._status.has_outputs:
             return self._fetch_outputs()
         with out_folder(self._folder, self._overwrite) as out:
             self._fetch_packs(out)

@@ -1,4 +1,4 @@
-"""Follows a job to its end, with a progress bar, and says how it ended."""
+"""Follows a job to its end, with a progress bar."""
 
 from __future__ import annotations
 
@@ -7,16 +7,14 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 
-from .._console import printable, say
-from .._errors import BlobLost, JobCancelled, JobFailed, TimedOut, Unavailable
+from .._console import say
+from .._errors import TimedOut, Unavailable
 from .._net.session import Session
 from .._quantities import Time, format_time, seconds_of
 from .._records import JobStatus, status_of
-from .pack import Pack
 
 _REFRESH_S = 0.25
 _REASON_INTERVAL_S = 2
-_SHOWN_ERROR_LINES, _SHOWN_ERROR_CHARACTERS = 10, 2000
 _MOVING_FIGURES = ("residual", "resolution_angstroms")
 
 
@@ -89,28 +87,3 @@ def _measure(status: JobStatus, reason: str) -> tuple[float, float, str]:
     if status.state == "running" and status.time_left is not None:
         notes.append(f"{format_time(status.time_left)} left")
     return (1, 1, ", ".join(notes)) if status.state == "done" else (done, total, ", ".join(notes))
-
-
-def require_done(session: Session, status: JobStatus) -> None:
-    """Raises unless the ended job is done."""
-    packs = status.packs
-    if status.state == "cancelled":
-        raise JobCancelled(
-            f"job {status.id} was cancelled, with {packs.done} of {packs.total} packs done", status
-        )
-    if status.state != "failed":
-        return
-    failed = session.items(f"/jobs/{status.id}/packs", state="failed", details="true", limit=1)
-    if not packs.failed or (first := next(failed, None)) is None:
-        raise JobFailed(printable(f"job {status.id} failed: {status.error}"), status)
-    pack = Pack(session, status.columns, first)
-    try:
-        stderr = pack.stderr
-    except BlobLost as lost:
-        stderr = f"its stderr is lost: {lost}"
-    lines = [
-        f"job {status.id} failed in {packs.failed} of {packs.total} packs",
-        f"pack {pack.index}{f' {pack.values}' if pack.values else ''} on {pack.worker}: {pack.error}",
-        *(f"  | {line}" for line in stderr[-_SHOWN_ERROR_CHARACTERS:].splitlines()[-_SHOWN_ERROR_LINES:]),
-    ]
-    raise JobFailed("\n".join(printable(line, kept="\t") for line in lines), status, pack, stderr)

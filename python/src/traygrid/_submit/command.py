@@ -3,48 +3,45 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 from .._errors import BadInput
-from .._quantities import Time, seconds_of
 from .._records import COMMAND_APP, Json
 from .array import runs_of, spelt
-from .draft import Draft, without_unset
+from .draft import Draft
 from .inputs import Input, InputSet, is_on_grid, leads_elsewhere
 from .table import Table
-from .text import filled, text_of, texts_of, warn_of_misspellings
+from .text import filled, texts_of, warn_of_misspellings
 
 _MAX_JOB_FILES = 1_000_000
 
 
 def draft_command(
     command: Iterable[object],
-    *,
     array: str | Iterable[int] | None,
-    table: Table | None,
+    read_table: Callable[[list[str]], Table] | None,
     inputs: object,
-    collect: object,
-    collect_optional: object,
-    env: Mapping[str, object] | None,
-    checkpoint: object,
-    checkpoint_every: Time | None,
+    options: Json,
 ) -> Draft:
+    """`options` are as `members_of` gives them. `read_table` is given the names in the job's braces."""
     argv = _argv_of(command)
-    if array is not None and table is not None:
+    if array is not None and read_table is not None:
         raise BadInput("give array or table, not both")
     runs = None if array is None else runs_of(array)
     named = texts_of("inputs", inputs)
     paths = [os.path.expanduser(path) for path in named if not is_on_grid(path)]
-    patterns = texts_of("collect", collect)
-    optional = texts_of("collect_optional", collect_optional)
-    saved = texts_of("checkpoint", checkpoint)
-    if checkpoint_every is not None and not saved:
+    if "checkpoint_interval" in options and not options.get("checkpoint"):
         raise BadInput("checkpoint_every needs checkpoint, to say which files are to be saved")
-    variables = {name: text_of(f"env['{name}']", value) for name, value in (env or {}).items()}
+    if sys.platform == "win32":
+        options["needs"].setdefault("os", "windows")  # The master takes any other submitter for Linux.
+    patterns = [options.get(member, []) for member in ("collect", "collect_optional", "checkpoint")]
+    texts = [*argv, *named, *chain(*patterns), *options.get("env", {}).values()]
+    table = read_table and read_table([name for text in texts for name in re.findall("{([^{}]+)}", text)])
     columns = table.columns if table else []
-    warn_of_misspellings(
-        [*argv, *named, *patterns, *optional, *saved, *variables.values()], ["index", *columns]
-    )
+    warn_of_misspellings(texts, ["index", *columns])
 
     own_paths = [path for path in paths if filled(path, dict.fromkeys(columns, "")) != path]
     common = InputSet()
@@ -57,18 +54,12 @@ def draft_command(
         "array": runs and spelt(runs),
         "table": table and vars(table),
         "job_inputs": list(filter(is_on_grid, named)),
-        "collect": patterns,
-        "collect_optional": optional,
-        "env": variables,
-        "checkpoint": saved,
     }
-    if checkpoint_every is not None:
-        members["checkpoint_interval"] = seconds_of("checkpoint_every", checkpoint_every)
     renamed = set(filter(leads_elsewhere, paths))
     pack_inputs = _pack_inputs(own_paths, _packs(runs, table), common, renamed) if own_paths else {}
     if renamed:
         members["params"]["input_paths"] = sorted(renamed)
-    return Draft(without_unset(members), " ".join(argv), common.listed(), pack_inputs)
+    return Draft(members, " ".join(argv), common.listed(), pack_inputs, keeps_times=True)
 
 
 def _argv_of(command: Iterable[object]) -> list[str]:

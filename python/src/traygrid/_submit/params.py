@@ -55,12 +55,13 @@ def _option_named(app: App, keyword: str) -> Option:
 
 def _as_typed(what: str, option: Option, value: Any) -> str:
     """Several numbers get commas between them, and a range or a slice gets colons."""
-    if option.placeholder.startswith("A:B") and isinstance(value, (range, slice)):
+    if option.form == "range" and isinstance(value, (range, slice)):
         parts = [value.start or 0, value.stop, *([] if value.step in (None, 1) else [value.step])]
         return ":".join("" if part is None else text_of(what, part) for part in parts)
     is_list = isinstance(value, (list, tuple)) or getattr(value, "ndim", None) == 1
     # Where colons belong, [0, 5, 10] could mean a range or three of its members.
-    if is_list and ":" not in option.placeholder and all(isinstance(each, numbers.Number) for each in value):
+    is_plain = option.type == "text" and option.form == "plain"
+    if is_list and is_plain and all(isinstance(each, numbers.Number) for each in value):
         return ",".join(texts_of(what, value))
     return text_of(what, value)
 

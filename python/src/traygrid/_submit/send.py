@@ -13,7 +13,7 @@ from .._net.connection import Request
 from .._net.master import BodyRefused
 from .._net.session import Session, encoded
 from .._quantities import format_size
-from .._records import COMMAND_APP, JobStatus, Json, status_of
+from .._records import JobStatus, Json, status_of
 from .draft import Draft
 from .hashing import Stamp, hash_files
 from .inputs import Input
@@ -60,7 +60,7 @@ def _submission(
 
     def entry(file: Input) -> Json:
         content = shared.get(file) or {"parts": parts.get(file.path, [])}
-        if stamps is not None and file.modified_us and draft.members["app"] == COMMAND_APP:
+        if stamps is not None and file.modified_us and draft.keeps_times:
             content = content | {"modified_us": stamps.get(file.path, file).modified_us}
         return {"name": file.name, "executable": file.is_executable, **content}
 

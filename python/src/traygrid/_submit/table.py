@@ -8,12 +8,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from .._errors import BadInput
+from .._net.connection import Request
+from .._net.session import Session
 from .decimal_commas import settled
-from .table_file import rows_in_file
 from .text import is_missing, text_of
 
+_MAX_FILE_BYTES = 256 << 20
 _FORMS = "a list of dicts, a dict of lists, a data frame or the path of a file"
 
 
@@ -23,12 +26,32 @@ class Table:
     rows: list[tuple[str, ...]]
 
 
-def table_of(given: Any, decimal_comma: str | None = None, encoding: str | None = None) -> Table:
-    if isinstance(given, (str, os.PathLike)):
-        header, *rows = rows_in_file(Path(given), encoding)
-        given = {name: [row[place] for row in rows] for place, name in enumerate(_distinct(header))}
-    elif encoding is not None:
-        raise BadInput("encoding is for a table that is given as the path of a file")
+def read_table(
+    session: Session, given: object, decimal_comma: str | None, encoding: str | None, used: list[str]
+) -> Table:
+    """The master reads a file, as it does for the page. `used` are the names that the job has in braces."""
+    if not isinstance(given, (str, os.PathLike)):
+        if encoding is not None:
+            raise BadInput("encoding is for a table that is given as the path of a file")
+        return table_of(given, decimal_comma)
+    try:
+        with Path(given).expanduser().open("rb") as file:
+            content = file.read(_MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"table='{given}': {error.strerror}") from None
+    if len(content) > _MAX_FILE_BYTES:
+        raise BadInput(f"{given} is past a table's limit of 256 MiB: split it into several jobs")
+    how = {
+        "name": given,
+        "columns": "\n".join(used),
+        "encoding": encoding or "",
+        "decimal_comma": decimal_comma or "refuse",
+    }
+    table = session.call(Request("POST", f"/tables?{urlencode(how)}", {"Content-Type": "text/csv"}, content))
+    return Table(table["columns"], list(map(tuple, table["rows"])))
+
+
+def table_of(given: Any, decimal_comma: str | None = None) -> Table:
     columns = _columns_of(given)
     names = _distinct([text_of("a column's name", name) for name in columns])
     lengths = {name: len(values) for name, values in zip(names, columns.values())}

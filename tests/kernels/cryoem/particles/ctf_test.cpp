@@ -1,10 +1,10 @@
-#include "kernels/cryoem/particles/ctf.hpp"
+#include "kernels/apps/cryoem/particles/ctf.hpp"
 
 #include <doctest/doctest.h>
 
 #include <cmath>
 
-#include "kernels/cryoem/particles/geometry.hpp"
+#include "kernels/apps/cryoem/particles/geometry.hpp"
 
 namespace traygrid::cryoem {
 namespace {

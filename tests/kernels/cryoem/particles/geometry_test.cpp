@@ -1,10 +1,10 @@
-#include "kernels/cryoem/particles/geometry.hpp"
+#include "kernels/apps/cryoem/particles/geometry.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <random>
 
-#include "kernels/cryoem/particles/symmetry.hpp"
+#include "kernels/apps/cryoem/particles/symmetry.hpp"
 #include "tests/common/base/refusal.hpp"
 
 namespace traygrid::cryoem {

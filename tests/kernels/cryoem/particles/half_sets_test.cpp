@@ -1,4 +1,4 @@
-#include "kernels/cryoem/particles/half_sets.hpp"
+#include "kernels/apps/cryoem/particles/half_sets.hpp"
 
 #include <doctest/doctest.h>
 

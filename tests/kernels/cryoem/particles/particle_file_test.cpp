@@ -1,7 +1,8 @@
-#include "kernels/cryoem/particles/particle_file.hpp"
+#include "kernels/apps/cryoem/particles/particle_file.hpp"
 
 #include "common/base/text.hpp"
-#include "kernels/local_files.hpp"
+#include "kernels/host/local_files.hpp"
+#include "kernels/kit/archive.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/cryoem/particles/samples.hpp"
 #include "tests/kernels/reference_data.hpp"
@@ -182,8 +183,8 @@ TEST_CASE("the file says what has been done about the CTF") {
 TEST_CASE("a dataset loads as it was saved") {
   const Dataset dataset = read(relion_30).dataset;
   MemoryFiles files;
-  dataset.save(files, "saved", dataset.particles);
-  const Dataset loaded = Dataset::load(files, "saved");
+  tg::store(files, "saved", dataset);
+  const auto loaded = tg::load<Dataset>(*files.open("saved"));
   CHECK(loaded.box.angstroms() == 32);
   CHECK(loaded.stacks.at(0).name == "a.mrcs");
   CHECK(bytes_of(loaded.particles) == bytes_of(dataset.particles));

@@ -1,4 +1,4 @@
-#include "kernels/cryoem/particles/particle_file.hpp"
+#include "kernels/apps/cryoem/particles/particle_file.hpp"
 #include "kernels/formats/star.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/cryoem/particles/samples.hpp"

@@ -1,14 +1,14 @@
-#include "kernels/cryoem/particles/stack_finder.hpp"
+#include "kernels/apps/cryoem/particles/stack_finder.hpp"
 
 #include <filesystem>
 #include <fstream>
 #include <random>
 
-#include "kernels/cryoem/particles/particle_file.hpp"
-#include "kernels/local_files.hpp"
+#include "kernels/apps/cryoem/particles/particle_file.hpp"
+#include "kernels/host/local_files.hpp"
 #include "tests/common/base/refusal.hpp"
 #include "tests/kernels/cryoem/particles/samples.hpp"
-#include "worker/runner/grid_files.hpp"
+#include "worker/runner/core/grid_files.hpp"
 
 namespace traygrid::cryoem {
 namespace {

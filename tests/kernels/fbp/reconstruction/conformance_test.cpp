@@ -167,14 +167,16 @@ TEST_CASE("values of any size keep their accuracy") {
   check_on(geometry, sinograms);
 }
 
-TEST_CASE("work that is larger than the card is split to fit half of it") {
+TEST_CASE("work that is larger than the card is split to fit half of it" * needs_gpu_backend()) {
   Gpu* const gpu = device().gpu();
-  if (gpu == nullptr) return;
   for (const Geometry& geometry : at_each_precision(even_scan(200, 150, 101.5))) {
     SmallGpu small(*gpu, 4'000'000);  // A batch and its slices take 9 MB.
     check_against_oracle(*make_reconstructor(small, geometry), geometry, noise(geometry, 34));
   }
-  if (!path_under_test().gpu) return;
+}
+
+TEST_CASE("the widest scan fits a card of 4 GB" * needs_card()) {
+  Gpu* const gpu = device().gpu();
   for (const Geometry& geometry : at_each_precision(even_scan(16'384, 10'000, 8192))) {
     SmallGpu of_4_gb(*gpu, 4'000'000'000);
     CHECK_NOTHROW(make_reconstructor(of_4_gb, geometry));

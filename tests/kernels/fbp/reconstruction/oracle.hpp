@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/fbp/reconstruction/reconstructor.hpp"
+#include "kernels/apps/tomography/reconstruction/reconstructor.hpp"
 
 namespace traygrid::fbp::oracle {
 

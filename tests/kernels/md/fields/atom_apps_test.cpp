@@ -1,9 +1,9 @@
 // `potential` and `density` against their formulas in double precision, and the plumbing of all fields.
 #include <random>
 
-#include "kernels/local_files.hpp"
-#include "kernels/md/fields/grid_file.hpp"
-#include "kernels/md/fields/slab_sums.hpp"
+#include "kernels/apps/md/fields/grid_file.hpp"
+#include "kernels/apps/md/fields/slab_sums.hpp"
+#include "kernels/host/local_files.hpp"
 #include "tests/kernels/md/fields/results.hpp"
 #include "tests/kernels/md/molecules.hpp"
 #include "tests/kernels/reference_data.hpp"
@@ -11,7 +11,7 @@
 namespace traygrid::md::fields {
 namespace {
 
-constexpr Pool large_pool{.workers = 7, .cpus = 7};
+constexpr Pool large_pool = eager_pool(7, 7);
 
 double squared_distance(const Vector& a, const Vector& b) {
   const Vector gap{a[0] - b[0], a[1] - b[1], a[2] - b[2]};
@@ -309,17 +309,14 @@ TEST_CASE("values are printed as printf prints them") {
 }
 
 TEST_CASE("two runs of a pack agree unless a value differs by more than rounding") {
-  const auto agree = [](const std::string& name, const std::string& one, const std::string& other) {
-    MemoryFiles files;
-    files["one"] = one;
-    files["other"] = other;
-    return make_app("potential")->agree(name, *files.open("one"), *files.open("other"));
-  };
-  CHECK(agree("text-0", "  1.00000E+00 -2.00000E-09\n", "  9.99999E-01  1.00000E-09\n"));
-  CHECK(!agree("text-0", "  1.00000E+00  2.00000E-03\n", "  1.00000E+00  3.00000E-03\n"));
-  CHECK(!agree("text-0", "  1.00000E+00\n", "          nan\n"));
-  CHECK(agree("floats-0", bytes_of(std::array{1e-9F}), bytes_of(std::array{-1e-9F})));
-  CHECK(!agree("sums-0-1", bytes_of(std::array{1.0F, 2.0F}), bytes_of(std::array{1.0F, 2.01F})));
+  const auto agree = std::bind_front(replicas_agree, "potential");
+  const std::string text = "md.fields.WriteSlab-1-1-0";
+  CHECK(agree(text, "  1.00000E+00 -2.00000E-09\n", "  9.99999E-01  1.00000E-09\n"));
+  CHECK(!agree(text, "  1.00000E+00  2.00000E-03\n", "  1.00000E+00  3.00000E-03\n"));
+  CHECK(!agree(text, "  1.00000E+00\n", "          nan\n"));
+  CHECK(agree("md.fields.WriteSlab-0-1-0.f32", bytes_of(std::array{1e-9F}), bytes_of(std::array{-1e-9F})));
+  CHECK(!agree("md.fields.SumSlab-0-1-0.f32", bytes_of(std::array{1.0F, 2.0F}),
+               bytes_of(std::array{1.0F, 2.01F})));
 }
 
 TEST_CASE("bad options and a structure without charges are refused, with the way out") {

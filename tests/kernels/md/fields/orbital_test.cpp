@@ -2,8 +2,8 @@
 #include <numbers>
 
 #include "common/base/text.hpp"
-#include "kernels/local_files.hpp"
-#include "kernels/md/fields/orbital/basis.hpp"
+#include "kernels/apps/md/fields/orbital/basis.hpp"
+#include "kernels/host/local_files.hpp"
 #include "tests/kernels/gzip.hpp"
 #include "tests/kernels/md/fields/results.hpp"
 #include "tests/kernels/reference_data.hpp"

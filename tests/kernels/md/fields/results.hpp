@@ -10,9 +10,9 @@
 #include <functional>
 #include <sstream>
 
+#include "kernels/apps/md/fields/grid.hpp"
 #include "kernels/formats/mrc.hpp"
 #include "kernels/formats/mrc_header.hpp"
-#include "kernels/md/fields/grid.hpp"
 #include "tests/kernels/devices/device_under_test.hpp"
 #include "tests/kernels/run_app.hpp"
 
@@ -107,7 +107,7 @@ inline Params at_point(Params params, const std::string& point) {
 // The message with which the app refuses.
 inline std::string refusal(std::string_view app, const Params& params, const Files& files) {
   try {
-    make_app(app)->check(complete_params(make_app(app)->describe(), params), files);
+    App(built_in_app(app)).check(params_for(app, params), files);
   } catch (const Error& error) {
     return error.what();
   }

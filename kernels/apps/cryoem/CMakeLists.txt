@@ -1,0 +1,40 @@
+add_subdirectory(engine)
+add_subdirectory(particles)
+
+traygrid_library(traygrid_cryoem
+  align/averages.cpp
+  align/references.cpp
+  image_feed.cpp
+  maps/map.cpp
+  maps/map_file.cpp
+  maps/resampling.cpp
+  maps/spectrum.cpp
+  maps/sums.cpp
+  maps/symmetry_axes.cpp
+  options.cpp
+  preparation/image_statistics.cpp
+  preparation/preparer.cpp
+  preparation/repairs.cpp
+  preparation/spectrum_mender.cpp
+  preparation/survey.cpp
+  reconstruct/iterative.cpp
+  reconstruct/pose_checks.cpp
+  reference_checks.cpp
+  refine/evidence.cpp
+  refine/halves.cpp
+  refine/inputs.cpp
+  refine/schedule.cpp
+  search/climber.cpp
+  search/matcher.cpp
+  search/portable_correlator.cpp
+  search/rings.cpp
+  search/tensor_correlator.cpp
+  shares.cpp
+  shots.cpp
+  simulate/experiment.cpp
+  simulate/phantom.cpp
+  workshop.cpp)
+traygrid_gpu_code(traygrid_cryoem cryoem_tensor search/tensor_constants.h search/tensor_cores.cl)
+target_link_libraries(traygrid_cryoem PUBLIC traygrid_host traygrid_cryoem_engine traygrid_cryoem_particles)
+target_compile_options(traygrid_cryoem PRIVATE -fopenmp-simd)
+traygrid_app(cryoem SOURCES align/app.cpp reconstruct/app.cpp refine/app.cpp simulate/app.cpp LIBRARIES traygrid_cryoem)

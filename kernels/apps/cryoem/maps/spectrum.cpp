@@ -1,0 +1,111 @@
+#include "kernels/apps/cryoem/maps/spectrum.hpp"
+
+#include <cmath>
+
+#include "kernels/apps/cryoem/engine/transforms.hpp"
+#include "kernels/apps/cryoem/maps/map.hpp"
+
+namespace traygrid::cryoem {
+
+void Spectrum::for_each_point(const auto& visit) const {
+  const int reach = lattice_.reach;
+  for (int layer = 0; layer < (lattice_.solid ? lattice_.rows() : count_); ++layer) {
+    const int z = lattice_.solid ? layer - reach : 0;
+    for (int y = -reach; y <= reach; ++y) {
+      const std::size_t row =
+          (static_cast<std::size_t>(layer) * lattice_.rows() + y + reach) * lattice_.columns();
+      for (int x = 0; x * x + y * y + z * z < reach * reach; ++x)
+        visit(row + x, lattice_.solid ? 0 : layer, shell_of(x * x + y * y + z * z), x);
+    }
+  }
+}
+
+Spectrum::Spectrum(Engine& engine, const Array& pixels, int count, const Lattice& lattice)
+    : lattice_(lattice), count_(count), values_(lattice.points(count)) {
+  Spectra spectra{lattice};
+  Transforms(engine).forward(pixels, count, spectra);
+  spectra.array->read(0, floats_of(std::span(values_)));
+}
+
+Spectrum Spectrum::of_map(Engine& engine, std::span<const float> map, int box) {
+  return {engine.for_volumes(), *upload(engine.for_volumes(), map), 1, Lattice::plain(box, box / 2, true)};
+}
+
+Spectrum Spectrum::of_images(Engine& engine, const Array& pixels, int count, int box) {
+  return {engine, pixels, count, Lattice::plain(box, box / 2, false)};
+}
+
+std::vector<float> Spectrum::pixels(Engine& device) const {
+  Engine& engine = lattice_.solid ? device.for_volumes() : device;
+  const Box box{lattice_.box};
+  const std::size_t size = lattice_.solid ? box.voxels() : box.pixels();
+  std::vector<std::complex<float>> scaled(values_.size());
+  for_each_point([&](std::size_t index, int /*image*/, int /*shell*/, int x) {
+    scaled[index] = values_[index] * mirror_count(x) / static_cast<float>(size);
+  });
+  const auto pixels = engine.allocate(size * count_);
+  Transforms(engine).backward({lattice_, upload(engine, floats_of(std::span(scaled)))}, spectrum_floats,
+                              count_, *pixels);
+  return download(*pixels, size * count_);
+}
+
+void Spectrum::filter(const std::function<float(int, int)>& gain) {
+  for_each_point(
+      [&](std::size_t index, int image, int shell, int /*x*/) { values_[index] *= gain(image, shell); });
+}
+
+void Spectrum::add(const Spectrum& other, const Shells& own_gain, const Shells& other_gain) {
+  for_each_point([&](std::size_t index, int /*image*/, int shell, int /*x*/) {
+    values_[index] = own_gain[shell] * values_[index] + other_gain[shell] * other.values_[index];
+  });
+}
+
+std::vector<double> Spectrum::cross_power(const Spectrum& other) const {
+  std::vector<double> sums(lattice_.reach + 1);
+  std::vector<double> counts(sums.size());
+  for_each_point([&](std::size_t index, int /*image*/, int shell, int x) {
+    const std::complex<double> ours = values_[index];
+    const std::complex<double> theirs = other.values_[index];
+    sums[shell] += mirror_count(x) * (ours.real() * theirs.real() + ours.imag() * theirs.imag());
+    counts[shell] += mirror_count(x);
+  });
+  for (std::size_t shell = 0; shell < sums.size(); ++shell) sums[shell] /= std::max(counts[shell], 1.0);
+  return sums;
+}
+
+Shells Spectrum::agreement(const Spectrum& other) const {
+  std::vector<double> sums(lattice_.reach + 1);
+  std::vector<double> squares(sums.size());
+  for_each_point([&](std::size_t index, int /*image*/, int shell, int x) {
+    const double product =
+        (std::conj(std::complex<double>(values_[index])) * std::complex<double>(other.values_[index])).real();
+    sums[shell] += mirror_count(x) / 2 * product;
+    squares[shell] += mirror_count(x) / 2 * product * product;
+  });
+  Shells scores(sums.size());
+  for (std::size_t shell = 0; shell < sums.size(); ++shell) {
+    if (squares[shell] > 0) scores[shell] = static_cast<float>(sums[shell] / std::sqrt(squares[shell]));
+  }
+  return scores;
+}
+
+Shells shell_correlation(const Spectrum& one, const Spectrum& other) {
+  const std::vector<double> cross = one.cross_power(other);
+  const std::vector<double> ones = one.cross_power(one);
+  const std::vector<double> others = other.cross_power(other);
+  Shells correlation(cross.size());
+  for (std::size_t shell = 0; shell < cross.size(); ++shell) {
+    const double norm = std::sqrt(ones[shell] * others[shell]);
+    if (norm > 0) correlation[shell] = static_cast<float>(cross[shell] / norm);
+  }
+  return correlation;
+}
+
+Shells low_pass(int box, double radius) {
+  constexpr double edge_shells = 2;
+  Shells gains;
+  for (int shell = 0; shell <= box / 2; ++shell) gains.push_back(soft_edge(shell, radius, edge_shells));
+  return gains;
+}
+
+}  // namespace traygrid::cryoem

@@ -1,0 +1,49 @@
+// Spectra in the host's memory, for filtering and comparing maps and images shell by shell.
+#pragma once
+
+#include <complex>
+#include <functional>
+
+#include "kernels/apps/cryoem/engine/engine.hpp"
+#include "kernels/apps/cryoem/shots.hpp"
+
+namespace traygrid::cryoem {
+
+// Without padding, and without the corners beyond the Nyquist frequency.
+class Spectrum {
+ public:
+  static Spectrum of_map(Engine& engine, std::span<const float> map, int box);
+  static Spectrum of_images(Engine& engine, const Array& pixels, int count, int box);
+
+  int box() const { return lattice_.box; }
+  std::vector<float> pixels(Engine& device) const;
+
+  // `gain` takes the image, which is 0 for a map, and the shell. Shells run from 0 to box / 2.
+  void filter(const std::function<float(int image, int shell)>& gain);
+  void add(const Spectrum& other, const Shells& own_gain, const Shells& other_gain);
+
+  // The mean of Re(conj(this) other) in each shell.
+  std::vector<double> cross_power(const Spectrum& other) const;
+
+  // For each shell of two maps, the sum of Re(conj(this) other) over the root of the sum of its squares.
+  // Independent points would make that a standard normal number.
+  Shells agreement(const Spectrum& other) const;
+
+ private:
+  Spectrum(Engine& engine, const Array& pixels, int count, const Lattice& lattice);
+
+  // Calls visit(index, image, shell, x).
+  void for_each_point(const auto& visit) const;
+
+  Lattice lattice_;
+  int count_;
+  std::vector<std::complex<float>> values_;
+};
+
+// The Fourier shell correlation. It is 0 in a shell where either has no power.
+Shells shell_correlation(const Spectrum& one, const Spectrum& other);
+
+// Passes the shells up to `radius`, and fades over two more.
+Shells low_pass(int box, double radius);
+
+}  // namespace traygrid::cryoem

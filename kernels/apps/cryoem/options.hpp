@@ -1,0 +1,28 @@
+// The options that the cryo-EM apps share, and checked readers for all.
+#pragma once
+
+#include "common/base/params.hpp"
+#include "kernels/apps/cryoem/particles/particle_file.hpp"
+#include "kernels/apps/cryoem/search/correlator.hpp"
+#include "kernels/kit/description.hpp"
+
+namespace traygrid::cryoem {
+
+tg::Option symmetry_option();
+tg::Option max_shift_option();
+tg::Option precision_option();
+tg::Option reference_pixel_option();
+tg::Option symmetry_check_option();
+
+std::optional<double> read_reference_pixel(const Params& params);
+std::vector<Rotation> read_symmetry(const Params& params);
+double read_max_shift(const Params& params, const Box& box);
+Precision read_precision(const Params& params);
+
+// The file that the option "particles" names.
+ParticleFile read_particles(const Params& params, const Files& inputs);
+
+// The file `name`, and the stacks that it lists.
+std::vector<std::string> files_of(const std::string& name, const Dataset& dataset);
+
+}  // namespace traygrid::cryoem

@@ -1,0 +1,37 @@
+// Turns particles and poses into what an Engine takes.
+#pragma once
+
+#include <cmath>
+#include <complex>
+#include <span>
+
+#include "kernels/apps/cryoem/engine/layout.hpp"
+#include "kernels/apps/cryoem/particles/dataset.hpp"
+
+namespace traygrid::cryoem {
+
+// A number for each shell of a spectrum, by its radius in cycles across the box.
+using Shells = std::vector<float>;
+
+inline int shell_of(int squared_radius) {
+  return static_cast<int>(std::sqrt(static_cast<float>(4 * squared_radius)) + 1) / 2;
+}
+
+// How many points of a whole spectrum a point of its kept half stands for.
+inline float mirror_count(int x) { return x > 0 ? 2 : 1; }
+
+inline std::span<float> floats_of(std::span<std::complex<float>> values) {
+  return {reinterpret_cast<float*>(values.data()), values.size() * spectrum_floats};
+}
+
+// Each frequency below `radius` once, its mirror image being implied, with the weight of its nearest shell.
+Points disc_points(int radius, const Shells& weights);
+
+// For a model of images, the pose's reference chooses the layer.
+Shot shot_of(const Ctf& ctf, const Pose& pose, int image, const Lattice& model);
+Plane plane_of(const Rotation& rotation, const Lattice& model);
+
+// For a chunk's particles, each with a plane for each element of `symmetry`.
+Shots shots_of(std::span<const Particle> chunk, const Lattice& model, const std::vector<Rotation>& symmetry);
+
+}  // namespace traygrid::cryoem

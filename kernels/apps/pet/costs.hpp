@@ -1,0 +1,40 @@
+// What the work costs. Its unit is one ray in one plane of voxels.
+#pragma once
+
+#include "kernels/apps/pet/engine/engine.hpp"
+#include "kernels/apps/pet/setup.hpp"
+#include "kernels/kit/cut.hpp"
+
+namespace traygrid::pet {
+
+// Each pack traces its share of so many rays, and blurs and returns a whole volume.
+inline tg::Cost cost_of_rays(const Setup& setup, std::uint64_t rays) {
+  constexpr double units_a_second = 1 << 28;
+  constexpr double round_seconds = 0.2;  // Shards pay only if they save more than a step's two rounds take.
+  const double planes = std::max(std::ranges::max(setup.grid.size), 32);
+  return {.core_seconds = static_cast<double>(rays) * planes / units_a_second,
+          .bytes_each = setup.grid.voxels() * sizeof(float),
+          .seconds_each = round_seconds};
+}
+
+inline tg::Cost cost_of_step(const Setup& setup) {
+  return cost_of_rays(setup, setup.events.records / setup.subsets);
+}
+
+inline tg::Cost cost_of_iteration(const Setup& setup) {
+  constexpr double seconds_a_voxel = 1.2e-7;  // A step blurs and updates it.
+  tg::Cost cost = cost_of_rays(setup, setup.events.records);
+  cost.core_seconds += setup.subsets * static_cast<double>(setup.grid.voxels()) * seconds_a_voxel;
+  return cost;
+}
+
+inline std::uint64_t pack_memory_bytes(const Setup& setup) {
+  constexpr std::uint64_t other_bytes = 256 << 20;
+  constexpr std::uint64_t volumes = volume_count + 5;
+  const std::uint64_t map_bytes = Grid{setup.attenuation.size}.voxels() * sizeof(float);
+  return other_bytes + map_bytes + volumes * setup.grid.voxels() * sizeof(float) +
+         std::min<std::uint64_t>(setup.events.records, most_kept_rays) *
+             (sizeof(Ray) + (setup.corrects_randoms() ? sizeof(float) : 0));
+}
+
+}  // namespace traygrid::pet

@@ -1,0 +1,80 @@
+#include "kernels/apps/pet/stages.hpp"
+
+#include "kernels/apps/pet/sensitivity.hpp"
+#include "kernels/kit/built_in.hpp"
+
+namespace traygrid::pet {
+namespace {
+
+// A device keeps this from pack to pack, and with it the events.
+struct Workshop {
+  Workshop(const tg::Pack& pack, const tg::Shared<Scanner>& shared)
+      : scanner(pack.load(shared)),
+        response(scanner.setup, scanner.crystals, scanner.attenuation),
+        engine(make_engine(scanner.setup.grid, device_of(pack))),
+        reconstruction(*engine, response, {pack.inputs(), pack.option("events"), scanner.crystals},
+                       pack.threads()) {}
+
+  static Workshop& of(tg::Pack& pack, const tg::Shared<Scanner>& scanner) {
+    return pack.kept([&] { return Workshop(pack, scanner); });
+  }
+
+  // The events that are kept are those of another cut, if the number of shards has changed.
+  Reconstruction& start_from(const Image& image, int wanted_shards) {
+    if (std::exchange(shards, wanted_shards) != wanted_shards) reconstruction.forget_events();
+    reconstruction.set_image(image);
+    return reconstruction;
+  }
+
+  Scanner scanner;
+  Response response;
+  std::unique_ptr<Engine> engine;
+  Reconstruction reconstruction;
+  int shards = 0;
+};
+
+}  // namespace
+
+// Rounding may decide whether a line that grazes the field of view is used.
+bool Tallies::agree(const Tallies& one, const Tallies& other) {
+  return std::ranges::equal(one.all, other.all, [](const Tally& ours, const Tally& theirs) {
+    const double grazing = std::abs(ours.fit.rays - theirs.fit.rays);
+    const double slack = tolerance * ours.fit.rays - grazing * std::log(least_integral);
+    return ours.prompts == theirs.prompts && ours.delayed == theirs.delayed &&
+           grazing <= tolerance * ours.fit.rays && std::abs(ours.randoms - theirs.randoms) <= slack &&
+           std::abs(ours.fit.log_integrals - theirs.fit.log_integrals) <= slack;
+  });
+}
+
+SumPairs::Result SumPairs::compute(tg::Pack& pack) const {
+  const Workshop& shop = Workshop::of(pack, scanner);
+  return {sum_sensitivity(*shop.engine, shop.response, samples, pack.threads())};
+}
+
+Iterate::Result Iterate::compute(tg::Pack& pack) const {
+  Workshop& shop = Workshop::of(pack, scanner);
+  const Setup& setup = shop.scanner.setup;
+  Reconstruction& reconstruction = shop.start_from(pack.load(image), 1);
+  const Image chances = pack.load(sensitivity);
+  reconstruction.set_sensitivity(chances);
+  std::vector<Tally> tallies(iterations + (is_last ? 1 : 0));
+  for (int i = 0; i < std::ssize(tallies); ++i) {
+    // Without randoms the image accounts for every ray, and so need not leave the device.
+    const double trues = setup.corrects_randoms() ? expected_counts(reconstruction.image(), chances) : 0;
+    tallies[i] =
+        i < iterations ? reconstruction.iterate() : reconstruction.measure({0, setup.events.records});
+    if (setup.corrects_randoms()) tallies[i].randoms = tallies[i].fit.rays - trues;
+  }
+  return {reconstruction.image(), {tallies}};
+}
+
+Expect::Result Expect::compute(tg::Pack& pack) const {
+  Reconstruction& reconstruction = Workshop::of(pack, scanner).start_from(pack.load(image), shards);
+  if (!subset) return {{}, {{Tally(), reconstruction.measure(records)}}};
+  const Tally own = reconstruction.expect(records, *subset);
+  Result result{reconstruction.counts(), {{own, Tally()}}};
+  if (subset == 0) (result.tallies.all[1] = reconstruction.measure(records, 1)) += own;
+  return result;
+}
+
+}  // namespace traygrid::pet

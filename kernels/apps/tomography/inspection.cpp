@@ -1,0 +1,167 @@
+#include "kernels/apps/tomography/inspection.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/base/error.hpp"
+#include "kernels/apps/tomography/center/axis.hpp"
+#include "kernels/apps/tomography/center/jitter.hpp"
+#include "kernels/apps/tomography/corrections/field_of_view.hpp"
+#include "kernels/apps/tomography/corrections/views.hpp"
+#include "kernels/apps/tomography/scan/fields.hpp"
+
+namespace traygrid::fbp {
+namespace {
+
+// These are ratios of the stitched width to the detector's.
+constexpr double deliberate_offset = 1.5;
+constexpr double worthwhile_offset = 1.1;
+
+void report_left_out(const std::vector<int>& spoilt, int total, std::string_view what, ScanPlan& plan) {
+  constexpr std::size_t most_listed = 6;
+  if (spoilt.empty()) return;
+  plan.warn(fmt::format("left out {} of the {} {} (from 0: {}{}); --no-screening keeps them", spoilt.size(),
+                        total, what,
+                        fmt::join(std::span(spoilt).first(std::min(spoilt.size(), most_listed)), ", "),
+                        spoilt.size() > most_listed ? " and more" : ""));
+}
+
+void report_axis(double found, double labelled, ScanPlan& plan) {
+  if (found == 0) return;
+  plan.warn(fmt::format(
+      "the rotation axis lies at {} degrees to the columns, as {}, so the images were turned upright; "
+      "--axis-angle 0 leaves them as they are",
+      found,
+      labelled == 0       ? "the views show"
+      : found == labelled ? "the file's label says"
+                          : "the label says and with the sign that the views show"));
+}
+
+// Of an object that is wider than the detector, views that are not nearly opposite match about a false
+// centre.
+bool is_too_coarse(const Probes& probes) {
+  constexpr double widest_gap = 2.1 * std::numbers::pi / 180;
+  constexpr double most_rim_movement = 4;  // Pixels.
+  const double gap = mirroring_gap(probes.angles);
+  if (gap <= widest_gap || gap * probes.columns / 2 <= most_rim_movement) return false;
+  const CutEdges cut = find_cut_edges(probes);
+  return cut.left && cut.right;
+}
+
+// As a column of the detector, before binning.
+double settle_center(const Job& job, const Probes& probes, ScanPlan& plan) {
+  const std::vector<double>& trials = job.options.trials;
+  if (!trials.empty()) return trials[trials.size() / 2];
+  if (job.options.center) return *job.options.center;
+  if (const std::optional<double> center = is_too_coarse(probes) ? std::nullopt : find_center(probes))
+    return std::round(job.scan.detector_column(*center) * 100) / 100;
+  const int middle = job.scan.upright_detector().columns / 2;
+  if (mirroring_gap(probes.angles) < tilt_series_gap) {
+    throw bad_input(
+        "the views do not show where the rotation axis is: give its column with --center, or find it "
+        "among trials such as --center {}:{}:1",
+        middle * 9 / 10, middle * 11 / 10);
+  }
+  plan.warn(fmt::format(
+      "the views do not show where the tilt axis is, so the series was taken to be aligned about its middle "
+      "column, {}; --center names another",
+      middle));
+  return middle;
+}
+
+void settle_field_of_view(const Job& job, const Probes& probes, Coverage& coverage, ScanPlan& plan) {
+  const Options& options = job.options;
+  const CutEdges cut = find_cut_edges(probes);
+  const bool leans_right = 2 * coverage.center > probes.columns - 1;
+  const bool is_near_cut = leans_right ? cut.right : cut.left;
+  const bool is_far_cut = leans_right ? cut.left : cut.right;
+  const int wide = stitched_columns(probes.columns, coverage.center);
+  const bool gains = wide >= deliberate_offset * probes.columns ||
+                     (is_near_cut && (!is_far_cut || wide >= worthwhile_offset * probes.columns));
+  const bool is_round = is_whole_turn(probes.angles);
+  if (options.stitch == Choice::yes && !is_round)
+    throw bad_input("--stitch yes needs views all the way round, with no gap over 30 degrees");
+  const bool stitches = wide > probes.columns && (options.stitch == Choice::yes ||
+                                                  (options.stitch == Choice::automatic && is_round && gains));
+  coverage.side = stitches ? wide : probes.columns;
+  coverage.is_interior = is_far_cut || (is_near_cut && !stitches);
+  coverage.is_padded =
+      options.pad == Choice::yes || (options.pad == Choice::automatic && coverage.is_interior);
+  if (stitches) {
+    plan.warn(fmt::format(
+        "the scan is a whole turn about an offset axis, so opposite views were stitched into slices of {} "
+        "pixels; --stitch no keeps the detector's width",
+        wide));
+  }
+  if (coverage.is_interior && coverage.is_padded) {
+    plan.warn(
+        "the object is wider than the field of view, so the views' edges were padded, but such an interior "
+        "scan has no exact scale or offset; --pad no leaves the edges");
+  }
+}
+
+}  // namespace
+
+Reading inspect_images(Scan scan, const Params& params, ScanPlan& plan) {
+  Reading reading{.axis_degrees = scan.axis_degrees};
+  if (scan.screens_images) {
+    reading.spoilt_flats = find_spoilt_flats(scan);
+    reading.spoilt_darks = find_lit_darks(scan);
+    if (scan.flats)
+      report_left_out(reading.spoilt_flats, scan.flats->shape().images,
+                      "flats as shadowed by the sample or far too bright", plan);
+    if (scan.darks)
+      report_left_out(reading.spoilt_darks, scan.darks->shape().images, "darks as reached by light", plan);
+    scan.adopt(reading);
+  }
+  const double drift = find_param<bool>(params, "no-flat-drift").value_or(false) ? 0 : measure_drift(scan);
+  if (drift > 0) {
+    reading.interpolates_flats = scan.interpolates_flats = true;
+    plan.warn(
+        fmt::format("the beam drifted by {:.1f}% between the {} sets of flats, so each view got a flat that "
+                    "is interpolated "
+                    "between them; --no-flat-drift uses their mean",
+                    100 * drift, scan.flat_sets().size()));
+  }
+  if (!params.contains("axis-angle")) {
+    reading.axis_degrees = find_axis_degrees(scan);
+    report_axis(reading.axis_degrees, scan.axis_degrees, plan);
+    if (!has_views_at_hand(scan)) {
+      plan.warn(
+          "no view of this file can be read by itself, so the rotation axis was not checked for a lean; "
+          "--axis-angle gives one");
+    }
+  }
+  return reading;
+}
+
+Coverage inspect_sinograms(const Job& job, std::vector<float> probes, ScanPlan& plan) {
+  const auto [views, rows, columns] = job.shape;
+  Coverage coverage;
+  if (job.scan.screens_images)
+    coverage.spoilt_views = find_spoilt_views({columns, job.scan.angles, probes}, job.scan.takes_logarithm());
+  report_left_out(coverage.spoilt_views, views, "views as blank, blocked or without the object", plan);
+  const std::vector<double> angles = job.angles_used(coverage);
+  const std::span<float> values = drop_views(probes, views, columns, coverage.spoilt_views);
+  const SinogramCleaner cleaner(job.scan, angles, job.options.rings);
+  const std::size_t pixels = angles.size() * columns;
+  for (std::size_t start = 0; start < values.size(); start += pixels)
+    cleaner.clean(values.subspan(start, pixels));
+
+  const Probes sound{columns, angles, values};
+  if (job.scan.screens_images && mirroring_gap(angles) >= tilt_series_gap && are_views_jittered(sound)) {
+    throw bad_input(
+        "the object jumps to and fro from one tilt to the next, so the series is not aligned: align it "
+        "first, as "
+        "with IMOD or AreTomo; --no-screening reconstructs it as it is");
+  }
+  const double center = settle_center(job, sound, plan);
+  if (job.options.trials.empty()) plan.report("center", center);
+  coverage.center = job.scan.binned_column(center);
+  settle_field_of_view(job, sound, coverage, plan);
+  return coverage;
+}
+
+}  // namespace traygrid::fbp

@@ -1,0 +1,31 @@
+traygrid_library(traygrid_molecules
+  cell.cpp
+  elements.cpp
+  readers/dcd.cpp
+  readers/lammps_data.cpp
+  readers/lammps_dump.cpp
+  readers/mmcif.cpp
+  readers/netcdf.cpp
+  readers/netcdf_header.cpp
+  readers/pdb.cpp
+  readers/prmtop.cpp
+  readers/tables.cpp
+  readers/text_file.cpp
+  readers/trr.cpp
+  readers/xtc.cpp
+  readers/xtc_compression.cpp
+  readers/xyz.cpp
+  grouping.cpp
+  lattice.cpp
+  residues.cpp
+  rotation.cpp
+  run.cpp
+  run_part.cpp
+  selection.cpp
+  selection_arithmetic.cpp
+  selection_keywords.cpp
+  selection_terms.cpp
+  system.cpp
+  trajectory.cpp
+  unwrapping.cpp)
+target_link_libraries(traygrid_molecules PUBLIC traygrid_formats PRIVATE Eigen3::Eigen)

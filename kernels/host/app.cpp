@@ -1,0 +1,69 @@
+#include "kernels/host/app.hpp"
+
+#include "common/base/error.hpp"
+#include "kernels/formats/agreement.hpp"
+#include "kernels/host/table.hpp"
+
+namespace traygrid {
+
+App::App(const Library& library)
+    : library_(library),
+      object_(
+          library.entry.create != nullptr ? library.entry.create() : nullptr,
+          library.entry.destroy != nullptr ? library.entry.destroy : +[](void* /*object*/) {}) {
+  if (library.entry.create != nullptr && !object_)
+    throw unavailable("the plug-in failed: its create returned null");
+}
+
+std::vector<std::string> App::check(const Params& params, const Files& inputs) {
+  tg_step step{.inputs = &inputs};
+  if (library_.entry.check != nullptr) run(library_.entry.check, step, params);
+  return std::move(step.used_inputs);
+}
+
+Plan App::plan(const PlanContext& context) {
+  Plan plan;
+  tg_step step{.inputs = &context.inputs, .made = &context.made, .outputs = &context.outputs, .plan = &plan};
+  step.add_fact("round", context.round);
+  step.add_fact("state", context.state);
+  step.add_fact("workers", context.pool.workers);
+  step.add_fact("cpus", context.pool.cpus);
+  step.add_fact("gpus", context.pool.gpus);
+  step.add_fact("link_bytes_per_second", context.pool.link_bytes_per_second);
+  step.add_fact("pack_seconds", context.pool.pack_seconds);
+  run(library_.entry.plan, step, context.params);
+  return plan;
+}
+
+void App::compute(const PackContext& context) {
+  tg_step step{.inputs = &context.inputs, .made = &context.made, .outputs = &context.outputs};
+  if (!kernels_) kernels_.emplace(context.device, library_.kernels);
+  step.add_device(*kernels_);
+  step.add_values(TG_INSTRUCTION, context.instructions);
+  run(library_.entry.compute, step, context.params);
+}
+
+void App::run(decltype(tg_plugin::plan) function, tg_step& step, const Params& params) {
+  step.add_values(TG_OPTION, params);
+  step.add_fact("working_folder", step.inputs->working_folder());
+  forget_last_error();
+  const tg_host& host = library_.is_built_in() ? throwing_host() : guarded_host();
+  const tg_status status = function(object_.get(), &host, &step);
+  if (status == TG_OK) return;
+  const std::string reason = step.error.empty() ? host.last_error() : step.error;
+  if (status == TG_BAD_INPUT && !reason.empty()) throw bad_input("{}", reason);
+  throw Error(status == TG_BAD_INPUT ? Error::Kind::bad_input : Error::Kind::unavailable,
+              "the plug-in failed: " + (reason.empty() ? "it gave no reason" : reason));
+}
+
+bool files_agree(const Library& library, const std::string& name, const Source& one, const Source& other) {
+  if (have_equal_bytes(one, other)) return true;
+  if (library.is_built_in()) {
+    if (const std::optional<bool> verdict = library.agree(name, one, other)) return *verdict;
+  }
+  const Tolerance tolerance{.norm = library.traits.tolerance, .allows_gaps = true};
+  if (name.ends_with(".f64")) return doubles_agree(one, other, tolerance);
+  return name.ends_with(".f32") && floats_agree(one, other, tolerance);
+}
+
+}  // namespace traygrid

@@ -1,3 +1,0 @@
-traygrid_library(traygrid_md_rmsf app.cpp cpu_sums.cpp fluctuations.cpp gpu_sums.cpp)
-traygrid_gpu_code(traygrid_md_rmsf rmsf gpu_constants.h sums.cl)
-target_link_libraries(traygrid_md_rmsf PUBLIC traygrid_md_system traygrid_devices)

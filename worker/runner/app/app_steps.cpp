@@ -1,0 +1,190 @@
+#include "worker/runner/app/app_steps.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "common/base/error.hpp"
+#include "common/os/disk.hpp"
+#include "common/os/entries.hpp"
+#include "common/plugin/job.hpp"
+#include "common/protocol/execution.hpp"
+#include "common/protocol/json.hpp"
+#include "worker/runner/core/comparison.hpp"
+#include "worker/runner/core/result_writer.hpp"
+
+namespace traygrid::runner {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A library can only be loaded from a file, which must not change from then on.
+fs::path copy_plugin(const Setup& setup) {
+  fs::path file = fs::path(setup.scratch_folder) / (setup.job.app + ".plugin");
+  if (fs::exists(file)) return file;
+  const auto bytes = read_values<char>(*open_grid_file(plugin::library_of(setup.job), setup));
+  const fs::path draft = file.string() + ".part";
+  write_file(draft, {bytes.data(), bytes.size()});
+  rename_entry(draft, file);
+  return file;
+}
+
+std::vector<File> resolve(const std::vector<std::string>& names, const GridFiles& files) {
+  std::vector<File> resolved;
+  for (const std::string& name : names) {
+    const File* file = files.find(name);
+    if (file == nullptr) throw bad_input("the plan names the file {}, which no step has made", name);
+    resolved.push_back(*file);
+  }
+  return resolved;
+}
+
+PlanOutput resolve(Plan plan, const PlanInput& before, const GridFiles& files, const PackInputs& inputs) {
+  PlanOutput output{.pack_memory_bytes = plan.pack_memory_bytes,
+                    .state = std::move(plan.state),
+                    .kept = resolve(plan.keep, files),
+                    .figures = std::move(plan.figures),
+                    .warnings = before.warnings};
+  std::ranges::move(plan.warnings, std::back_inserter(output.warnings));
+  output.figures.insert(before.figures.begin(), before.figures.end());
+  for (Plan::Pack& pack : plan.packs) {
+    output.packs.push_back(
+        {.instructions = std::move(pack.instructions),
+         .files = resolve(pack.files, files),
+         .input_blobs = pack.reads ? std::optional(inputs.blobs_under(*pack.reads)) : std::nullopt,
+         .shard = pack.shard});
+  }
+
+  return output;
+}
+
+// The text of job.json: what it takes to say how a result was made.
+std::string provenance(const JobBrief& job, const PlanInput& before, const PlanOutput& plan) {
+  json::Writer out;
+  const auto write_input = [&](const File& input) {
+    out.key(input.name).object([&] {
+      write(out.key("size"), size_of(input.parts));
+      if (input.modified_at == 0) return write(out.key("parts"), input.parts);
+      write(out.key("path"), input.path);
+      write(out.key("modified_at"), input.modified_at);
+    });
+  };
+  out.object([&] {
+    for (const auto& [name, figure] : plan.figures) write(out.key(name), figure);
+    write(out.key("format"), 1);
+    write(out.key("warnings"), plan.warnings);
+    write(out.key("app"), job.app);
+    write(out.key("options"), job.params);
+    out.key("versions").object([&] {
+      out.key("traygrid").text(TRAYGRID_VERSION);
+      write(out.key(job.app), job.app_version);
+    });
+    write(out.key("backends"), before.backends);
+    out.key("inputs").object([&] { std::ranges::for_each(job.inputs, write_input); });
+  });
+  return std::move(out).finish(json::Layout::indented) + '\n';
+}
+
+}  // namespace
+
+AppSteps::AppSteps(const Setup& setup)
+    : setup_(setup),
+      inputs_(setup),
+      library_(execution_of(setup.job).loads_plugin
+                   ? Library{plugin::verify(plugin::certificate_of(setup.job))}
+                   : built_in_app(setup.job.app)) {
+  if (!setup.job.output_folder.empty()) folder_.emplace(setup);
+}
+
+// An input that has changed is the likelier cause of whatever else goes wrong.
+Result AppSteps::run(const Task& task) {
+  if (!task.lease.rivals.empty() && task.lease.index == plan_index)
+    return compare_plans(setup_, task.lease.rivals);
+  if (!task.lease.rivals.empty())
+    return compare_rivals(setup_, task.lease.rivals, std::bind_front(files_agree, std::cref(library_)));
+  inputs_.allow(task.lease.data.input_blobs);
+  try {
+    Result result = task.lease.plan ? plan(task.lease) : compute(task.lease);
+    inputs_.require_unchanged();
+    return result;
+  } catch (const Error&) {
+    inputs_.require_unchanged();
+    throw;
+  }
+}
+
+App& AppSteps::app() {
+  return app_ ? *app_ : app_.emplace(library_.is_built_in() ? library_ : load_library(copy_plugin(setup_)));
+}
+
+std::unique_ptr<StepFiles> AppSteps::files_for(const Lease& lease) const {
+  if (folder_) return folder_->files_for(lease.attempt);
+  return std::make_unique<ResultWriter>(setup_.result_folder());
+}
+
+File AppSteps::join(const std::string& name, const std::vector<File>& parts, const Lease& lease) const {
+  if (folder_) return folder_->publish(name, parts, lease.attempt);
+  File whole{name};
+  for (const File& part : parts) std::ranges::copy(part.parts, std::back_inserter(whole.parts));
+  return whole;
+}
+
+Result AppSteps::plan(const Lease& lease) {
+  const JobBrief& job = setup_.job;
+  if (const int version = library_.traits.app.version; version != job.app_version) {
+    throw bad_input("the job is for version {} of {}, and the master now has {}: submit it again",
+                    job.app_version, job.app, version);
+  }
+  if (lease.round == 1) app().check(job.params, inputs_);
+  if (!folder_) return plan_anew(lease);
+
+  if (auto last = lease.round > 1 ? folder_->conclusion() : std::nullopt)
+    return {.outcome = Outcome::done, .plan = std::move(last)};
+  folder_->sweep(lease.data.files, lease.attempt);
+  Result result = plan_anew(lease);
+  if (result.plan->packs.empty()) folder_->conclude(*result.plan);
+  return result;
+}
+
+Result AppSteps::plan_anew(const Lease& lease) {
+  const PlanInput& before = *lease.plan;
+  const std::unique_ptr<StepFiles> writer = files_for(lease);
+  const GridFiles made(lease.data.files, setup_);
+  Plan plan = app().plan({setup_.job.params,
+                          inputs_,
+                          made,
+                          *writer,
+                          lease.round,
+                          before.state,
+                          {before.workers, before.pool.cpus, before.pool.gpus}});
+
+  Result result{.outcome = Outcome::done, .products = {.files = writer->finish_all()}};
+  std::vector<File> all = result.products.files;
+  const GridFiles written(all, setup_);
+  std::ranges::copy_if(lease.data.files, std::back_inserter(all),
+                       [&](const File& old) { return !written.is_file(old.name); });
+  const GridFiles known(all, setup_);
+  const std::vector<Plan::Output> outputs = std::exchange(plan.outputs, {});
+  const std::uint64_t bytes_for_master = folder_ ? 0 : plan.output_bytes;
+  result.plan = resolve(std::move(plan), before, known, inputs_);
+  result.plan->result_bytes = bytes_for_master;
+  for (const Plan::Output& output : outputs)
+    result.plan->outputs.push_back(join(output.name, resolve(output.parts, known), lease));
+  if (result.plan->packs.empty()) {
+    const std::string record = provenance(setup_.job, before, *result.plan);
+    writer->append("job.json", std::as_bytes(std::span(record)));
+    result.products.files.push_back(writer->finish_all().front());
+    result.plan->outputs.push_back(join("job.json", {result.products.files.back()}, lease));
+  }
+  return result;
+}
+
+Result AppSteps::compute(const Lease& lease) {
+  const Seat& seat = setup_.seat;
+  if (!device_) device_ = open_device(seat.backend.value(), seat.ordinal, seat.threads);
+  const std::unique_ptr<StepFiles> writer = files_for(lease);
+  const GridFiles made(lease.data.files, setup_);
+  app().compute({setup_.job.params, lease.data.instructions, inputs_, made, *writer, *device_});
+  return {.outcome = Outcome::done, .products = {.files = writer->finish_all()}};
+}
+
+}  // namespace traygrid::runner

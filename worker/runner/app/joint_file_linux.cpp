@@ -1,0 +1,117 @@
+// Writes to one file take turns, which on a disk costs nothing. In memory-backed storage they would be the
+// slowest step of a job, so there several threads fill the file through mappings, in huge pages if they can.
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <memory>
+
+#include "common/base/error.hpp"
+#include "common/os/spawn_linux.hpp"
+#include "kernels/devices/parallel.hpp"
+#include "worker/runner/app/joint_file.hpp"
+
+namespace traygrid::runner {
+namespace {
+
+constexpr std::uint64_t piece_bytes = 2 << 20;  // A huge page.
+constexpr int collapse_advice = 25;             // MADV_COLLAPSE, which Linux has since 6.1.
+
+// One piece of a file, at an address where a huge page fits.
+class MappedPiece {
+ public:
+  MappedPiece(int file, std::uint64_t first)
+      : room_(::mmap(nullptr, room_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
+    if (room_ == MAP_FAILED) return;
+    void* place = room_;
+    std::size_t space = room_bytes;
+    place = ::mmap(std::align(piece_bytes, piece_bytes, place, space), piece_bytes, PROT_READ | PROT_WRITE,
+                   MAP_SHARED | MAP_FIXED, file, static_cast<off_t>(first));
+    if (place != MAP_FAILED) start_ = static_cast<std::byte*>(place);
+  }
+  MappedPiece(const MappedPiece&) = delete;
+  MappedPiece& operator=(const MappedPiece&) = delete;
+  ~MappedPiece() {
+    if (room_ != MAP_FAILED) ::munmap(room_, room_bytes);
+  }
+
+  // The pages are claimed first, so that a lack of room is an answer and not a signal.
+  bool write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+    if (start_ == nullptr) return false;
+    // The system makes a huge page only where there is a small one already.
+    if (bytes.size() == piece_bytes && claim(0, 1)) ::madvise(start_, piece_bytes, collapse_advice);
+    if (!claim(offset - offset % ::sysconf(_SC_PAGESIZE), offset + bytes.size())) return false;
+    std::ranges::copy(bytes, start_ + offset);
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t room_bytes = 2 * piece_bytes;
+
+  bool claim(std::uint64_t first, std::uint64_t end) const {
+    return ::madvise(start_ + first, end - first, MADV_POPULATE_WRITE) == 0;
+  }
+
+  void* room_;
+  std::byte* start_ = nullptr;
+};
+
+class JointFile {
+ public:
+  explicit JointFile(const std::filesystem::path& path)
+      : path_(path), file_(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+    if (file_.get() < 0) throw failure();
+  }
+
+  bool is_in_memory() const {
+    struct statfs system {};
+    return ::fstatfs(file_.get(), &system) == 0 && system.f_type == TMPFS_MAGIC;
+  }
+
+  void write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+    while (!bytes.empty()) {
+      const ssize_t count = ::pwrite(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) throw failure();
+      offset += count;
+      bytes = bytes.subspan(count);
+    }
+  }
+
+  // `bytes` lie within one piece.
+  void write_mapped(std::uint64_t offset, std::span<const std::byte> bytes) const {
+    const std::uint64_t lead = offset % piece_bytes;
+    if (!MappedPiece(file_.get(), offset - lead).write(lead, bytes)) write(offset, bytes);
+  }
+
+ private:
+  Error failure() const {
+    return unavailable("cannot write {}: {}", path_.string(), std::generic_category().message(errno));
+  }
+
+  std::filesystem::path path_;
+  Descriptor file_;
+};
+
+}  // namespace
+
+void write_into(const std::filesystem::path& path, std::uint64_t offset, std::span<const std::byte> bytes,
+                int threads) {
+  const JointFile file(path);
+  if (bytes.size() < piece_bytes || !file.is_in_memory()) return file.write(offset, bytes);
+  const std::uint64_t end = offset + bytes.size();
+  const std::uint64_t origin = offset - offset % piece_bytes;
+  file.write(end - 1, bytes.last(1));  // A mapping cannot lengthen it.
+  const auto pieces = static_cast<int>((end - origin + piece_bytes - 1) / piece_bytes);
+  parallel_for(threads, pieces, [&](std::uint64_t piece, int /*thread*/) {
+    const std::uint64_t first = std::max(offset, origin + piece * piece_bytes);
+    const std::uint64_t stop = std::min(end, origin + (piece + 1) * piece_bytes);
+    file.write_mapped(first, bytes.subspan(first - offset, stop - first));
+  });
+}
+
+}  // namespace traygrid::runner
