@@ -5,8 +5,23 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/traygrid-build
 cd "$root" || exit
 
+# Runs a command, once no other script is running one under the same name. So tests and lint can run side by side.
+one_at_a_time() {
+  mkdir -p "$cache"
+  (flock 9 && "${@:2}" 9>&-) 9>"$cache/$1.lock"
+}
+
+# Starts a command in the background, on the processor time that the tests leave. The tests' packs have the lowest
+# priority too, and Linux shares time among sessions first, so it gets a session of its own. $! is its process.
+start_beside_tests() {
+  setsid sh -c '{ echo 19 >/proc/self/autogroup; } 2>/dev/null; exec chrt --idle 0 "$@"' sh "$@" &
+  # shellcheck disable=SC2064 # It is this process that is meant.
+  trap "kill -- -$! 2>/dev/null || true" EXIT
+}
+
 # Installs those of the named Debian or Ubuntu packages that are missing.
-need_packages() {
+need_packages() { one_at_a_time apt install_packages "$@"; }
+install_packages() {
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu; assuming that you have installed the like of: $*" >&2
     return
@@ -28,12 +43,13 @@ is_debian_12() { grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; }
 # The compiler and the libraries.
 need_build_packages() {
   # Debian 12's default Boost is too old for Beast's coroutines; later systems' defaults will do.
-  local boost=libboost-dev
-  if is_debian_12; then boost=libboost1.81-dev; fi
+  local boost=libboost-url-dev
+  if is_debian_12; then boost=libboost-url1.81-dev; fi
   need_packages g++ cmake ninja-build ccache pkg-config "$boost" libsqlite3-dev nlohmann-json3-dev libssl-dev \
     libcli11-dev libtomlplusplus-dev libspdlog-dev libfmt-dev libhwy-dev libfftw3-dev libhdf5-dev libtiff-dev \
     libarchive-dev libicu-dev libpng-dev libpq-dev libseccomp-dev ocl-icd-opencl-dev doctest-dev \
-    libsystemd-dev libxcb-screensaver0-dev libwayland-dev wayland-protocols zlib1g-dev libzstd-dev
+    libsystemd-dev libxcb-screensaver0-dev libwayland-dev wayland-protocols zlib1g-dev libzstd-dev \
+    libeigen3-dev libpugixml-dev
 }
 
 has_micromamba() { command -v micromamba >/dev/null; }
@@ -45,11 +61,10 @@ can_build_for_windows() {
   return 1
 }
 
-# The compiler for Windows, Wine, and the libraries, which go into $cache/windows.
+# The compiler for Windows, and Wine.
 need_windows_packages() {
   need_build_packages
   need_packages g++-mingw-w64-x86-64-posix wine wine64 dpkg-dev make
-  scripts/windows-libraries "$cache/windows"
 }
 
 # The S3 server of the tests, from conda-forge, in $cache/seaweedfs.
@@ -89,7 +104,7 @@ need_slurm() {
   [[ -e $cache/slurm/complete ]] && return
   local package program packages=(munge slurmctld slurmd slurm-client slurm-wlm-basic-plugins)
   mkdir -p "$cache/slurm"
-  ((EUID != 0)) || apt-get update -qq
+  ((EUID != 0)) || one_at_a_time apt apt-get update -qq
   (cd "$cache/slurm" && apt-get download -qq -o APT::Sandbox::User=root "${packages[@]}")
   for package in "$cache"/slurm/*.deb; do dpkg-deb --extract "$package" "$cache/slurm"; done
   for program in "$cache"/slurm/usr/*bin/*-wlm; do ln -sf "$program" "${program%-wlm}"; done
@@ -100,11 +115,13 @@ need_slurm() {
 need_python() {
   local venv
   venv=$cache/venv-$(sha256sum <"$1" | cut -c1-12)
-  if [[ ! -e $venv/complete ]]; then
-    need_packages python3 python3-venv
-    python3 -m venv --clear "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$1"
-    touch "$venv/complete"
-  fi
+  one_at_a_time python make_python_environment "$venv" "$1"
   PATH=$venv/bin:$PATH
+}
+make_python_environment() {
+  [[ ! -e $1/complete ]] || return 0
+  need_packages python3 python3-venv
+  python3 -m venv --clear "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
+  touch "$1/complete"
 }

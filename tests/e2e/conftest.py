@@ -77,6 +77,11 @@ def desktop(request):
         print(*(log.read_text() for log in lab.folder.glob("*.log")))
 
 
+def pytest_itemcollected(item):
+    if "wine_prefix" in item.fixturenames:
+        item.add_marker("windows")
+
+
 @pytest.fixture(scope="module")
 def wine_prefix(tmp_path_factory):
     """The disk and the registry of a Windows machine, which the tests of one file share."""
