@@ -49,7 +49,9 @@ class ConfigFile final : public CLI::ConfigTOML {
 }  // namespace
 
 std::optional<int> parse_server_options(CLI::App& app, int argc, char** argv) {
+  // On Windows, CLI11 would take a key that begins with '/' for an option.
   app.allow_windows_style_options(false);
+  for (CLI::App* command : app.get_subcommands({})) command->allow_windows_style_options(false);
   app.set_version_flag("--version", release::own_version());
   app.set_config("--config", "", "Read any of these options from a TOML file")->type_name("FILE");
   const auto file = std::make_shared<ConfigFile>(app);
