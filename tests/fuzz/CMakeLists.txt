@@ -15,5 +15,8 @@ add_executable(fuzz
   trajectories.cpp worker.cpp)
 target_link_libraries(fuzz PRIVATE
   fuzzed_parsers traygrid_cryoem_particles traygrid_fbp traygrid_md_molden traygrid_molecules traygrid_pet_scan
-  PkgConfig::zlib traygrid_kernels Traygrid::plugin)
+  PkgConfig::zlib traygrid_kernels)
+# The tutorial's plug-in gets the tree's own headers, since their installed copies would define each type again.
+file(CONFIGURE OUTPUT traygrid/plugin.hpp CONTENT "#include \"kernels/kit/plugin.hpp\"\n")
+target_include_directories(fuzz PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
