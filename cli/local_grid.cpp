@@ -48,12 +48,13 @@ std::optional<RunFolder> make_staging(const JobSpec& job, const fs::path& out) {
 std::string outputs_in(const RunFolder& staging) { return (staging.path() / "outputs").generic_string(); }
 
 // An app's --cpus are all that it gets, where a command's are for each of its packs.
-std::vector<std::string> worker_arguments(const JobSpec& job, const fs::path& data,
+std::vector<std::string> worker_arguments(const JobSpec& job, const fs::path& data, const fs::path& invite,
                                           const std::optional<RunFolder>& staging) {
   std::vector<std::string> arguments{
-      "--data",     data.string(),     "--name",       "local",    "--share",          "/",
-      "--backends", backends_for(job), "--cache-size", cache_size, "--sandbox",        "off",
-      "--priority", "normal",          "--when",       "always",   "--end-with-parent"};
+      "--data",     data.string(),     "--name",       "local",    "--share",           "/",
+      "--backends", backends_for(job), "--cache-size", cache_size, "--sandbox",         "off",
+      "--priority", "normal",          "--when",       "always",   "--end-with-parent", "--throwaway",
+      "--join",     invite.string()};
   const auto cpus = job.needs.cpus;
   if (!execution_of(job).backends.empty() && cpus &&
       std::cmp_less_equal(*cpus, std::thread::hardware_concurrency()))
@@ -81,36 +82,39 @@ std::optional<int> cpus_for_each_gpu(const WorkerStatus& worker) {
 LocalGrid::LocalGrid(const JobSpec& job, const fs::path& out)
     : folder_(fs::temp_directory_path(), "traygrid-run-"),
       staging_(make_staging(job, out)),
-      master_(
-          {.program = "traygrid-master",
-           .arguments = {"--data", (folder_.path() / "master").string(), "--listen", "127.0.0.1:0", "--share",
-                         "/", "--lease-timeout", "10m", "--sandbox", "off", "--end-with-parent"},
-           .log = folder_.path() / "master.log"}) {
+      master_({.program = "traygrid-master",
+               .arguments = {"--data", (folder_.path() / "master").string(), "--listen", "127.0.0.1:0",
+                             "--share", "/", "--lease-timeout", "10m", "--sandbox", "off",
+                             "--end-with-parent", "--throwaway"},
+               .log = folder_.path() / "master.log"}) {
   if (staging_) {
     fs::create_directory(outputs_in(*staging_));
     write_file(fs::path(outputs_in(*staging_)) / private_folder_mark, "");
   }
-  // The invites appear before the master serves, so the worker can start, and probe its devices, meanwhile.
+  // The worker starts, and probes its devices, while the master does.
+  const fs::path invite = folder_.path() / "worker.invite";
+  worker_.emplace(
+      Child::Options{.program = "traygrid-agent",
+                     .arguments = worker_arguments(job, folder_.path() / "worker", invite, staging_),
+                     .log = folder_.path() / "worker.log"});
   while (!fs::exists(folder_.path() / "master" / "worker.invite")) {
     if (master_.has_ended()) fail(master_, "master");
     std::this_thread::sleep_for(1ms);
   }
   access_ = plain_access(folder_.path() / "master" / "admin.invite");
-  worker_.emplace(Child::Options{
-      .program = "traygrid-agent",
-      .arguments = worker_arguments(job, folder_.path() / "worker", staging_),
-      .environment = {{"TRAYGRID_WORKER_INVITE",
-                       format_invite(plain_access(folder_.path() / "master" / "worker.invite"))}},
-      .log = folder_.path() / "worker.log"});
+  const fs::path draft = invite.string() + ".part";
+  write_file(draft, format_invite(plain_access(folder_.path() / "master" / "worker.invite")));
+  fs::rename(draft, invite);
 }
 
 void LocalGrid::adopt(Submission& job, const std::stop_token& stop) {
-  if (!master_.read_line()) fail(master_, "master");
+  // The master's first line says that it knows the apps.
+  if (execution_of(job).has_rounds() && !master_.read_line()) fail(master_, "master");
   Session session(access_, {}, stop);
   std::vector<WorkerStatus> workers;
   while ((workers = session.get<Page<WorkerStatus>>("/workers").items).empty()) {
     check_worker();
-    pause(2ms, stop);
+    pause(1ms, stop);
   }
   if (!execution_of(job).has_rounds()) return;
   if (!job.needs.cpus) job.needs.cpus = cpus_for_each_gpu(workers.front());

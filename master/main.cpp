@@ -3,6 +3,7 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/command_line.hpp"
+#include "common/os/disk.hpp"
 #include "common/os/host.hpp"
 #include "common/program.hpp"
 #include "common/text/quantities.hpp"
@@ -59,6 +60,7 @@ void add_options(CLI::App& app, Options& typed) {
   add("--max-connections", typed.plain.max_connections, "N", "How many connections to hold at once [32768]")
       ->check(CLI::Range(32, 1'000'000).description(""));
   app.add_flag("--end-with-parent", typed.end_with_parent)->group("");
+  app.add_flag("--throwaway", typed.plain.is_throwaway)->group("");
 }
 
 void add_bucket_options(CLI::App& app, s3::Options& typed) {
@@ -164,6 +166,7 @@ int run(int argc, char** argv) {
   if (const auto status = parse_discreetly(app, argc, argv)) return *status;
 
   const MasterSettings settings = settings_of(typed);
+  files_must_last = !settings.is_throwaway;
   if (app.get_subcommands().empty()) reserve_hang_up_for_certificates();
   const std::stop_token stop = stop_token_of_process(typed.end_with_parent);
   if (app.get_subcommands().empty()) {

@@ -130,8 +130,9 @@ void serve(const MasterSettings& settings, const store::Address& database, const
   const Planner planner({settings.data / "planner", blobs.folder(), settings.shares,
                          format_invite({.urls = {planner_url.text()}, .token = tokens.issue_for_planner()}),
                          settings.sandbox, blobs.bucket() != nullptr});
+  if (settings.is_throwaway) server.open(front.port);  // Its one client waits for the apps if it needs them.
   await_apps(readers, stop);
-  server.open(front.port);
+  if (!settings.is_throwaway) server.open(front.port);
   print_next_steps(settings.data, front.urls, !readers.ask(store::load_keyring).key.empty());
 
   for (pause(1min, stop); !stop.stop_requested(); pause(1min, stop)) invite_files.refresh();

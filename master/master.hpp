@@ -28,6 +28,7 @@ struct MasterSettings {
   std::optional<std::uint64_t> quota_bytes;
   s3::Options bucket;
   std::size_t max_connections = 32'768;
+  bool is_throwaway = false;  // It serves one `traygrid run --local`.
 };
 
 // Serves, or on PostgreSQL takes turns with other masters, until `stop` is requested. Prints to stdout once

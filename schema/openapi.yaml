@@ -1393,7 +1393,14 @@ components:
           type: array
           items: { $ref: "#/components/schemas/Part" }
           description: Those of the job's inputs that the pack reads; by default all.
-        shard: { type: integer, description: Packs of one shard prefer the worker that last computed one. }
+        dealing:
+          type: object
+          description: Whom the plan means the pack for.
+          properties:
+            shards: { type: array, items: { type: integer }, description: Later rounds read these parts of the inputs again. }
+            worker: { type: integer, description: "With 0, it is for the worker that last read its first shard." }
+            on_gpu: { type: boolean }
+            core_seconds: { type: number, description: How long one core is expected to take. }
     Lease:
       type: object
       properties:
@@ -1412,6 +1419,19 @@ components:
             backends: { type: array, items: { $ref: "#/components/schemas/Backend" } }
             workers: { type: integer }
             pool: { $ref: "#/components/schemas/Resources" }
+            slots:
+              type: array
+              description: Each GPU that takes the job's packs, and each worker's other cores.
+              items:
+                type: object
+                properties:
+                  worker: { type: integer }
+                  speed: { type: number, description: It is worth so many ordinary cores. }
+                  link_bytes_per_second: { type: number }
+                  is_gpu: { type: boolean }
+                  is_measured: { type: boolean, description: "Its speed comes from packs, and not from its hardware alone." }
+            link_bytes_per_second: { type: number, description: All slots share the master's link. }
+            holders: { type: array, items: { type: integer }, description: "The worker that last read each shard, or 0." }
         rivals:
           type: array
           items: { $ref: "#/components/schemas/Products" }
@@ -1430,6 +1450,7 @@ components:
         exit_code: { type: integer }
         backend: { $ref: "#/components/schemas/Backend" }
         runtime: { type: number }
+        waited: { type: number, description: "For so much of its runtime, its inputs were still arriving." }
         products: { $ref: "#/components/schemas/Products" }
         plan:
           type: object
@@ -1467,6 +1488,12 @@ components:
           properties: { paused: { type: boolean }, reason: { type: string } }
         profile: { anyOf: [$ref: "#/components/schemas/Profile", type: "null"], description: If it has changed. }
         time_left: { type: [number, "null"], minimum: 0, description: Of a pilot's term. }
+        traffic:
+          type: object
+          description: The blobs that the worker has fetched and sent since it started, and how long that took.
+          properties:
+            bytes: { type: integer, minimum: 0 }
+            seconds: { type: number }
     SyncReply:
       type: object
       properties:

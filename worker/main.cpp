@@ -3,6 +3,7 @@
 #include "common/base/error.hpp"
 #include "common/command_line.hpp"
 #include "common/log.hpp"
+#include "common/os/disk.hpp"
 #include "common/os/host.hpp"
 #include "common/program.hpp"
 #include "common/protocol/enum_names.hpp"
@@ -127,6 +128,7 @@ void declare_options(CLI::App& app, agent::Settings& settings, Typed& typed) {
   app.add_option("--planner", typed.master_blobs)->group("");
   app.add_flag("--late-blobs", typed.late_blobs)->group("");
   app.add_flag("--end-with-parent", typed.end_with_parent)->group("");
+  app.add_flag("--throwaway", settings.is_throwaway)->group("");
   app.footer("Example:\n  traygrid-worker --join worker.invite --cpus 4 --tag scratch-ssd");
 }
 
@@ -242,6 +244,7 @@ int run(int argc, char** argv) {
   }
   complete(settings, typed);
   if (typed.quiet) log::keep_to_warnings();
+  files_must_last = !settings.is_throwaway;
   return work(settings, typed.end_with_parent, argv);
 }
 

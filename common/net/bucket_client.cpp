@@ -41,7 +41,8 @@ bool BucketClient::put(const std::string& sha256, std::string_view bytes, const 
   const auto upload = [&](LinkFollower& follower) {
     const std::string route = "/blobs/" + sha256;
     const auto link = master_.post<BlobLink>(route + "/upload-link", UploadNotice{bytes.size()}, stop);
-    follow(follower, link, {.method = "PUT", .body = bytes}, stop);
+    follow(follower, link, {.method = "PUT", .body = bytes, .meter = master_.meter().for_blob(bytes.size())},
+           stop);
     master_.post<Part>(route + "/uploaded", UploadNotice{bytes.size(), link.upload}, stop);
   };
   return bytes.size() >= least_bytes && try_to_move(&BucketStatus::uploads, upload, stop);
@@ -51,7 +52,8 @@ std::optional<std::string> BucketClient::get(const Part& blob, const std::stop_t
   std::optional<std::string> bytes;
   const auto download = [&](LinkFollower& follower) {
     const auto link = master_.get<BlobLink>("/blobs/" + blob.sha256 + "/link", stop);
-    bytes = download_blob(blob, [&](const HttpRequest& get) { return follow(follower, link, get, stop); });
+    bytes = download_blob(blob, master_.meter(),
+                          [&](const HttpRequest& get) { return follow(follower, link, get, stop); });
   };
   if (blob.size >= least_bytes) try_to_move(&BucketStatus::downloads, download, stop);
   return bytes;

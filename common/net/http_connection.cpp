@@ -86,6 +86,7 @@ class HttpConnection::Socket {
 
   HttpReply send(const HttpRequest& request, const std::stop_token& stop) {
     stop_ = stop;
+    meter_ = request.meter;
     const std::stop_callback interrupt(stop, [this] { events_.stop(); });
     try {
       if (!is_reusable()) connect();
@@ -240,7 +241,10 @@ class HttpConnection::Socket {
   // A step that does not end in time is ended by closing the socket.
   void await(std::chrono::milliseconds patience, const std::function<void(const Completion&)>& start) {
     std::optional<error_code> outcome;
-    start([&](error_code error, std::size_t) { outcome = error; });
+    start([&, began = TransferMeter::Clock::now()](error_code error, std::size_t bytes) {
+      outcome = error;
+      if (meter_ != nullptr && bytes > 0) meter_->count(bytes, began);
+    });
     events_.restart();
     if (!stop_.stop_requested()) events_.run_for(patience);
     if (outcome && !*outcome) return;
@@ -258,6 +262,7 @@ class HttpConnection::Socket {
   Url url_;
   bool allows_plain_http_;
   std::optional<Proxy> proxy_;
+  TransferMeter* meter_ = nullptr;  // It is the present request's.
   asio::io_context events_;
   asio::ssl::context tls_;
   std::optional<boost::beast::ssl_stream<tcp::socket>> stream_;

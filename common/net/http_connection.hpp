@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/net/transfer_meter.hpp"
 #include "common/protocol/invite.hpp"
 
 namespace traygrid {
@@ -31,6 +32,7 @@ struct HttpRequest {
   std::chrono::milliseconds patience = std::chrono::seconds(60);  // The longest silence that is borne.
   bool resumable = false;     // The start of a successful reply is better than none.
   ReplySink* sink = nullptr;  // It gets the body instead, unless the status is 500 or more.
+  TransferMeter* meter = nullptr;
 };
 
 struct HttpReply {

@@ -62,7 +62,8 @@ void MasterClient::put_blob(const std::string& sha256, std::string_view bytes, c
   call({.method = "PUT",
         .target = "/blobs/" + sha256,
         .headers = {{"Content-Type", "application/octet-stream"}},
-        .body = bytes},
+        .body = bytes,
+        .meter = meter_.for_blob(bytes.size())},
        stop);
 }
 
@@ -73,7 +74,7 @@ std::string MasterClient::get_part(const Part& part, const std::stop_token& stop
   direct.reset();
   // The master is spared the hashing unless the first copy that it sends is wrong.
   for (const char* query : {"?verify=false", ""}) {
-    std::string bytes = download_blob(part, [&](HttpRequest request) {
+    std::string bytes = download_blob(part, meter_, [&](HttpRequest request) {
       request.target = "/blobs/" + part.sha256 + query;
       try {
         return ask(std::move(request), stop);

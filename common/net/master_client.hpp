@@ -48,6 +48,7 @@ class MasterClient {
   // BlobLost if the master has no sound copy.
   std::string get_part(const Part& part, const std::stop_token& stop = {});
   BucketClient& bucket() { return bucket_; }
+  TransferMeter& meter() { return meter_; }
 
   // Unbounded until a call throws BodyRefused, and then less than that call's body.
   std::size_t body_limit() const { return body_limit_.bytes(); }
@@ -69,6 +70,7 @@ class MasterClient {
   std::string authority_pem_;
   std::vector<std::unique_ptr<HttpConnection>> idle_;  // All to the first URL.
   BodyLimit body_limit_;
+  TransferMeter meter_;
   BucketClient bucket_{*this};
 };
 

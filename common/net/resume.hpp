@@ -10,9 +10,11 @@
 namespace traygrid {
 
 // `send` returns a reply of success, or throws. The bytes are not held against the blob's name.
-inline std::string download_blob(const Part& blob, const std::function<HttpReply(HttpRequest)>& send) {
+inline std::string download_blob(const Part& blob, TransferMeter& meter,
+                                 const std::function<HttpReply(HttpRequest)>& send) {
   constexpr int partial_content = 206;
-  HttpRequest request{.patience = std::chrono::seconds(10), .resumable = true};
+  HttpRequest request{
+      .patience = std::chrono::seconds(10), .resumable = true, .meter = meter.for_blob(blob.size)};
   HttpReply reply = send(request);
   std::string bytes = std::move(reply.body);
   while (reply.cut_short && bytes.size() < blob.size) {

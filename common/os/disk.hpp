@@ -39,6 +39,10 @@ class DiskFile {
   std::intptr_t handle_;
 };
 
+// A program whose files need not outlast the machine's next crash clears this as it starts. No sync then
+// waits for the disk.
+inline bool files_must_last = true;
+
 // Reads a file or a pipe. Throws bad_input if it holds more than `limit` bytes.
 std::string read_file(const std::filesystem::path& path, std::uint64_t limit = UINT64_MAX);
 void write_file(const std::filesystem::path& path, std::string_view bytes);

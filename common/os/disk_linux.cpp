@@ -73,7 +73,7 @@ void DiskFile::write_at(std::uint64_t offset, std::string_view bytes) {
 }
 
 void DiskFile::sync() {
-  if (::fsync(static_cast<int>(handle_)) != 0) throw failure("write", path_);
+  if (files_must_last && ::fsync(static_cast<int>(handle_)) != 0) throw failure("write", path_);
 }
 
 bool DiskFile::try_lock() {

@@ -4,9 +4,11 @@
 // believes. So any request can be repeated, and any reply can be lost.
 #pragma once
 
+#include "common/base/slot.hpp"
 #include "common/protocol/machine.hpp"
 #include "common/protocol/status.hpp"
 #include "common/protocol/submission.hpp"
+#include "common/protocol/traffic.hpp"
 
 namespace traygrid {
 
@@ -79,9 +81,10 @@ struct PackData {
   Params instructions;              // From the plan.
   std::vector<File> files;
   std::optional<std::vector<Part>> input_blobs;  // Those of the job's inputs that it reads; by default all.
-  std::optional<int> shard;                      // As in the plan.
+  std::optional<Dealing> dealing;
 };
-BOOST_DESCRIBE_STRUCT(PackData, (), (values, instructions, files, input_blobs, shard))
+BOOST_DESCRIBE_STRUCT(PackData, (), (values, instructions, files, input_blobs, dealing))
+BOOST_DESCRIBE_STRUCT(Dealing, (), (shards, worker, on_gpu, core_seconds))
 
 struct PlanInput {
   std::string state;
@@ -90,8 +93,14 @@ struct PlanInput {
   std::vector<Backend> backends;  // Those that have computed the job's packs.
   int workers = 0;
   Resources pool;
+  std::vector<Slot> slots;
+  double link_bytes_per_second = usual_link_bytes_per_second;  // All slots share the master's link.
+  std::vector<std::int64_t> holders;  // Each shard was last read by this worker, or by none if it is 0.
 };
-BOOST_DESCRIBE_STRUCT(PlanInput, (), (state, figures, warnings, backends, workers, pool))
+BOOST_DESCRIBE_STRUCT(PlanInput, (),
+                      (state, figures, warnings, backends, workers, pool, slots, link_bytes_per_second,
+                       holders))
+BOOST_DESCRIBE_STRUCT(Slot, (), (worker, speed, link_bytes_per_second, is_gpu, is_measured))
 
 struct PlanOutput {
   std::vector<PackData> packs;  // None if the job is finished.
@@ -139,14 +148,15 @@ struct Result {
   std::optional<int> exit_code;
   std::optional<Backend> backend;
   std::chrono::milliseconds runtime{};
+  std::chrono::milliseconds waited{};  // For so much of its runtime, its inputs were still arriving.
   Products products;
   std::optional<PlanOutput> plan;
   std::vector<int> majority;  // Of a comparison: the places of the rivals that agree.
   std::string lost_blob;      // Of a failure: the blob that the pack needed, and the master could not supply.
 };
 BOOST_DESCRIBE_STRUCT(Result, (),
-                      (attempt, outcome, begun, error, exit_code, backend, runtime, products, plan, majority,
-                       lost_blob))
+                      (attempt, outcome, begun, error, exit_code, backend, runtime, waited, products, plan,
+                       majority, lost_blob))
 
 // The blobs that an attempt made, and all that its result names.
 std::vector<Part> blobs_of(const Products& products);
@@ -183,10 +193,11 @@ struct SyncRequest {
   std::optional<Withholding> withheld;
   std::optional<WorkerProfile> profile;  // If it has changed, until a request that bears it is answered.
   std::optional<std::chrono::milliseconds> time_left;  // Of a pilot's term.
+  Traffic traffic;
 };
 BOOST_DESCRIBE_STRUCT(SyncRequest, (),
                       (protocol, session, sequence, holdings, results, known_jobs, leaving, withheld, profile,
-                       time_left))
+                       time_left, traffic))
 
 enum class Verdict {
   accepted,

@@ -1,5 +1,7 @@
 #include "kernels/host/app.hpp"
 
+#include <fmt/format.h>
+
 #include "common/base/error.hpp"
 #include "kernels/formats/agreement.hpp"
 #include "kernels/host/table.hpp"
@@ -31,6 +33,13 @@ Plan App::plan(const PlanContext& context) {
   step.add_fact("gpus", context.pool.gpus);
   step.add_fact("link_bytes_per_second", context.pool.link_bytes_per_second);
   step.add_fact("pack_seconds", context.pool.pack_seconds);
+  std::string slots;
+  for (const Slot& slot : context.pool.measured) {
+    slots += fmt::format("{} {} {} {:d} {:d} ", slot.worker, slot.speed, slot.link_bytes_per_second,
+                         slot.is_gpu, slot.is_measured);
+  }
+  step.add_fact("slots", slots);
+  step.add_fact("holders", fmt::format("{}", fmt::join(context.pool.holders, " ")));
   run(library_.entry.plan, step, context.params);
   return plan;
 }

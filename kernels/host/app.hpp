@@ -7,7 +7,7 @@
 
 #include "kernels/host/gpu_kernels.hpp"
 #include "kernels/host/library.hpp"
-#include "kernels/kit/cut.hpp"
+#include "kernels/kit/pool.hpp"
 
 namespace traygrid {
 
@@ -31,8 +31,7 @@ struct Plan {
     std::vector<std::string> files;  // What it needs beside the job's inputs.
     // What it reads of the job's inputs, which is all that its worker fetches. By default, everything.
     std::optional<std::vector<FileExtent>> reads;
-    // Packs of one shard read the same data, round after round, so they prefer the worker that last had one.
-    std::optional<int> shard;
+    std::optional<Dealing> dealing;
   };
   struct Output {
     std::string name;

@@ -141,10 +141,13 @@ void pack_reads(tg_step* step, const char* input, std::uint64_t offset, std::uin
   if (input != nullptr) reads->push_back({input, offset, size});
 }
 
-void pack_shard(tg_step* step, std::int32_t shard) {
-  if (shard < 0 || std::cmp_greater_equal(shard, max_packs))
-    throw bad_input("a shard's number is from 0 to {}", max_packs - 1);
-  last_pack(step).shard = shard;
+void deal_pack(tg_step* step, const std::int32_t* shards, std::int32_t shard_count, std::int64_t worker,
+               std::int32_t on_gpu, double core_seconds) {
+  const std::span own(shards, std::max(shard_count, 0));
+  if (std::ranges::any_of(own, [](int shard) { return shard < 0 || shard >= max_shards; }))
+    throw bad_input("a shard's number is from 0 to {}", max_shards - 1);
+  last_pack(step).dealing = {
+      {own.begin(), own.end()}, worker, on_gpu != 0, std::isfinite(core_seconds) ? core_seconds : 0};
 }
 
 void need_memory(tg_step* step, std::uint64_t bytes) { plan_of(step).pack_memory_bytes = bytes; }
@@ -249,7 +252,7 @@ constexpr tg_host table{.size = sizeof(tg_host),
                         .full_name = call<is_guarded, full_name>,
                         .place_in_output = call<is_guarded, place_in_output>,
                         .use_input = call<is_guarded, use_input>,
-                        .pack_shard = call<is_guarded, pack_shard>,
+                        .deal_pack = call<is_guarded, deal_pack>,
                         .need_memory = call<is_guarded, need_memory>,
                         .expect_output = call<is_guarded, expect_output>};
 

@@ -83,6 +83,10 @@ class Archive {
       bool has_value = value.has_value();
       pass(has_value, false);
       if (has_value) pass(value ? *value : value.emplace(), is_last);
+    } else if constexpr (HasStoredForm<T>) {
+      auto form = is_reading_ ? decltype(value.stored())() : value.stored();
+      pass(form, is_last);
+      if (is_reading_) value = T::restored(form);
     } else if constexpr (requires { typename T::mapped_type; }) {
       std::vector<std::pair<typename T::key_type, typename T::mapped_type>> entries(value.begin(),
                                                                                     value.end());

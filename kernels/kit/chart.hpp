@@ -45,8 +45,8 @@ namespace detail {
 struct Axis {
   double first_pixel;
   double last_pixel;
-  double low = INFINITY;
-  double high = -INFINITY;
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
 
   void include(double value) {
     low = std::min(low, value);

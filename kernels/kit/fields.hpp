@@ -5,6 +5,8 @@
 // members:
 //
 //   auto fields() { return std::tie(links_, paths_); }
+//
+// A value that is to travel in a smaller form has `Form stored() const` and `static T restored(const Form&)`.
 #pragma once
 
 #include <array>
@@ -22,6 +24,10 @@ template <typename T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
 template <typename T>
 concept Complex = std::is_same_v<T, std::complex<typename T::value_type>>;
+template <typename T>
+concept HasStoredForm = requires(const T value) { T::restored(value.stored()); };
+template <typename T>
+concept Addable = requires(T total, const T more) { total += more; };
 template <typename T>
 concept TupleLike = requires { std::tuple_size<T>::value; };
 template <typename T>
@@ -115,6 +121,8 @@ template <typename T>
 consteval Numbers numbers_of() {
   if constexpr (Scalar<T>) {
     return {sizeof(T), std::is_same_v<T, float>, std::is_same_v<T, double>, !std::is_floating_point_v<T>};
+  } else if constexpr (HasStoredForm<T>) {
+    return numbers_of<decltype(std::declval<T>().stored())>();
   } else if constexpr (Complex<T> || Optional<T> || std::ranges::range<T>) {
     Numbers numbers = numbers_of<typename T::value_type>();
     if constexpr (Array<T>) {
@@ -160,7 +168,7 @@ namespace tg {
 // Adds number to number. A type with `+=` adds in its own way, and an empty vector counts as zeros.
 template <typename T>
 void add(T& total, const T& more) {
-  if constexpr (requires { total += more; }) {
+  if constexpr (detail::Addable<T>) {
     total += more;
   } else if constexpr (std::ranges::range<T>) {
     if (total.empty())

@@ -1,8 +1,11 @@
 // What a plan step is handed. It says which packs come next, and what the user gets.
 #pragma once
 
+#include <sstream>
+
 #include "kernels/kit/chart.hpp"
 #include "kernels/kit/cut.hpp"
+#include "kernels/kit/deal.hpp"
 #include "kernels/kit/step.hpp"
 
 namespace tg {
@@ -34,13 +37,17 @@ class Plan : public Step {
 
   // Cuts the items, which are numbered from 0, into as many spans as suit the pool.
   std::vector<Span> cut(std::int64_t items, const Cost& cost) const { return tg::cut(items, cost, pool()); }
+  // Deals them out to the workers that are worth using. All of a job's rounds should deal the same items.
+  std::vector<Lot> deal(std::int64_t items, const Cost& cost) const { return tg::deal(items, cost, pool()); }
   // Says how often one pack should do all the work, where that is to be done again and again.
   std::int64_t repeats_in_a_pack(const Cost& cost) const {
-    const double repeats = pool().longest_pack_seconds(cost) / pool().seconds_on_a_device(cost);
+    const Slot fastest = pool().slots().front();
+    const double repeats = pool().longest_pack_seconds(cost, fastest) * fastest.speed / cost.core_seconds;
     return static_cast<std::int64_t>(std::clamp(repeats, 1.0, 1e9));
   }
 
-  // Makes a round with a pack for each stage, or with one for `make(span)` of each span of the items.
+  // Makes a round with a pack for each stage, or with one for `make(span)` of each span of the items, or for
+  // `make(lot)` of each lot.
   template <typename Stage>
   Round<Stage> map(std::vector<Stage> stages) {
     return Round<Stage>(*this, std::move(stages));
@@ -50,9 +57,13 @@ class Plan : public Step {
     std::ranges::transform(cut(items, cost), std::back_inserter(stages), make);
     return map(std::move(stages));
   }
-  Next done() const {
-    return {};
-  }  // NOLINT(readability-convert-member-functions-to-static): it reads as `then` does.
+  auto map(std::vector<Lot> lots, const auto& make) {
+    std::vector<decltype(make(Lot()))> stages;
+    std::ranges::transform(lots, std::back_inserter(stages), make);
+    return Round<decltype(make(Lot()))>(*this, std::move(stages), std::move(lots));
+  }
+  // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it reads as `then` does.
+  Next done() const { return {}; }
 
   // A pack of this round goes only to a worker that has so much to spare.
   void need_memory(std::uint64_t bytes) { link().call(&tg_host::need_memory, memory_bytes_ = bytes); }
@@ -104,7 +115,10 @@ class Plan : public Step {
     return chain(&tg_host::pack_reads, input.c_str(), offset_bytes, size);
   }
   Plan& reading_no_input() { return chain(&tg_host::pack_reads, nullptr, 0, 0); }
-  Plan& in_shard(int shard) { return chain(&tg_host::pack_shard, shard); }
+  Plan& dealt(const Dealing& to) {
+    return chain(&tg_host::deal_pack, to.shards.data(), static_cast<std::int32_t>(to.shards.size()),
+                 to.worker, to.on_gpu ? 1 : 0, to.core_seconds);
+  }
 
   // The next plan step gets the packs' files, those that are kept, and the state.
   void keep(const std::string& made_file) { link().call(&tg_host::keep, made_file.c_str()); }
@@ -113,12 +127,19 @@ class Plan : public Step {
   // No other step of the job is given the same.
   std::string new_file_name() { return "plan-" + text_of(round()) + '-' + text_of(files_++); }
 
- private:
   Pool pool() const {
-    return {workers(), cpus(), gpus(), get<double>(TG_FACT, "link_bytes_per_second"),
-            get<double>(TG_FACT, "pack_seconds")};
+    Pool pool{workers(), cpus(), gpus(), get<double>(TG_FACT, "link_bytes_per_second"),
+              get<double>(TG_FACT, "pack_seconds")};
+    std::istringstream slots(get<std::string>(TG_FACT, "slots"));
+    for (Slot slot;
+         slots >> slot.worker >> slot.speed >> slot.link_bytes_per_second >> slot.is_gpu >> slot.is_measured;)
+      pool.measured.push_back(slot);
+    std::istringstream holders(get<std::string>(TG_FACT, "holders"));
+    for (std::int64_t worker = 0; holders >> worker;) pool.holders.push_back(worker);
+    return pool;
   }
 
+ private:
   template <typename... Arguments>
   Plan& chain(auto function, Arguments... arguments) {
     link().call(function, arguments...);

@@ -38,8 +38,9 @@ typedef struct tg_buffer tg_buffer; /* Memory on a GPU. */
 
 /* Where a named value comes from. The facts are:
  *   in any step       working_folder, in which the job was submitted;
- *   while planning    round (from 1), state, and the grid's workers, cpus, gpus, link_bytes_per_second and
- *                     pack_seconds;
+ *   while planning    round (from 1), state, and the grid's workers, cpus, gpus, link_bytes_per_second,
+ *                     pack_seconds, slots and holders. The last two are numbers with spaces between them:
+ *                     the members of each Slot, and the worker that holds each shard;
  *   while computing   backend and threads, and with a GPU also gpu_memory_bytes and gpu_buffer_bytes. */
 enum { TG_OPTION = 0, TG_INSTRUCTION = 1, TG_FACT = 2 };
 
@@ -133,8 +134,11 @@ typedef struct tg_host {
   /* While checking: the job will read this file. */
   tg_status (*use_input)(tg_step* step, const char* name);
 
-  /* While planning. The last pack added prefers the worker that last had a pack of this shard. */
-  tg_status (*pack_shard)(tg_step* step, int32_t shard);
+  /* While planning. The last pack added reads these shards, which are numbered from 0 to 4,095. It is meant
+   * for this worker or, with 0, for the one that last read its first shard. One core would take about so
+   * long. */
+  tg_status (*deal_pack)(tg_step* step, const int32_t* shards, int32_t shard_count, int64_t worker,
+                         int32_t on_gpu, double core_seconds);
   /* The most that one of the round's packs takes. */
   tg_status (*need_memory)(tg_step* step, uint64_t bytes);
   /* The least that the outputs will take. A grid without room for them refuses the job at once. */

@@ -164,13 +164,13 @@ void set_state(Plan& plan, const std::string& name, const auto& state) {
 
 // A round whose packs each end with a `sum` among their results. Those of each group of packs are added, in
 // their order, and given to a final stage: `compute(tg::Pack&, Sum) const`. That takes a second round, with a
-// pack for each group. If the groups have one pack each, that goes on to the final stage itself, and its sum
-// never travels.
+// pack for each group, and more rounds before it if the sums are many and heavy. If the groups have one pack
+// each, that goes on to the final stage itself, and its sum never travels.
 template <typename Stage, typename Final>
 class Round {
  public:
-  Round(Plan& plan, std::vector<Stage> stages, std::vector<Final> finals, bool is_sharded)
-      : plan_(plan), stages_(std::move(stages)), finals_(std::move(finals)), is_sharded_(is_sharded) {}
+  Round(Plan& plan, std::vector<Stage> stages, std::vector<Final> finals, std::vector<Lot> lots)
+      : plan_(plan), stages_(std::move(stages)), finals_(std::move(finals)), lots_(std::move(lots)) {}
 
   // `state` has `next(tg::Plan&, const tg::Results<Stage>&, const tg::Results<Final>&)`. The sums are gone by
   // then.
@@ -183,12 +183,12 @@ class Round {
       Order order{index, std::move(stages_[index]), is_alone ? std::optional(finals_[index]) : std::nullopt};
       is_alone ? detail::add_pack(plan_, name(), order, order.stage, *order.final)
                : detail::add_pack(plan_, name(), order, order.stage);
-      if (is_sharded_) plan_.in_shard(static_cast<int>(index));
+      if (!lots_.empty()) plan_.dealt(lots_[index].dealing);
     }
-    const Progress progress{{plan_.round(), stages_.size()},
-                            {plan_.round(), finals_.size()},
-                            is_alone ? std::vector<Final>() : finals_,
-                            plan_.memory_needed()};
+    const Progress progress{.results = {plan_.round(), stages_.size()},
+                            .final_results = {plan_.round(), finals_.size()},
+                            .finals = is_alone ? std::vector<Final>() : finals_,
+                            .memory_bytes = plan_.memory_needed()};
     detail::set_state(plan_, entered_name<State>, std::tie(progress, state));
     return {};
   }
@@ -202,9 +202,10 @@ class Round {
     Stage stage;
     std::optional<Final> final;
   };
+  // It adds some sums, and either stores the subtotal or gives it to a final stage.
   struct MergingOrder {
     std::uint64_t index = 0;
-    Final final;
+    std::optional<Final> final;
     std::vector<Shared<Sum>> addends;
   };
   struct Progress {
@@ -212,6 +213,7 @@ class Round {
     Results<Final> final_results;
     std::vector<Final> finals;  // These are yet to run.
     std::uint64_t memory_bytes = 0;
+    Results<Stage> subtotals{};  // If it has packs, their sums have taken the place of the first ones.
   };
 
   static std::string name() { return detail::name_of<Stage>() + '+' + detail::name_of<Final>(); }
@@ -234,26 +236,45 @@ class Round {
 
   static void merge(Pack& pack) {
     const auto order = detail::unstash<MergingOrder>(pack, pack.instruction("fields"));
-    finish(pack, order.index, order.final, pack.sum(order.addends));
+    if (order.final) return finish(pack, order.index, *order.final, pack.sum(order.addends));
+    const Results<Stage> subtotals{pack.instruction<int>("round")};
+    store(pack.outputs(), subtotals.at(order.index, &Result::sum).file, pack.sum(order.addends));
   }
 
   static void plan_merging(Plan& plan, Progress& progress) {
-    const std::vector<Shared<Sum>> sums = progress.results.each(&Result::sum);
-    const auto group = static_cast<std::ptrdiff_t>(sums.size() / progress.finals.size());
-    auto first = sums.begin();
-    for (std::uint64_t index = 0; index < progress.finals.size(); ++index, first += group) {
-      const MergingOrder order{index, progress.finals[index], {first, first + group}};
-      detail::add_pack(plan, merging_name(), order, order.final);
+    const auto sums =
+        (progress.subtotals.packs > 0 ? progress.subtotals : progress.results).each(&Result::sum);
+    const Pool pool = plan.pool();
+    const std::vector<Slot> slots = merging_slots(pool, plan.round() / 2);
+    const bool has_one_final = progress.finals.size() == 1;
+    const auto bytes_each = static_cast<double>(plan.made(sums.front().file).size());
+    const std::size_t groups =
+        has_one_final ? merging_of(sums.size(), bytes_each, pool, slots).groups : progress.finals.size();
+    const bool is_last = groups == progress.finals.size();
+    const auto start = [&](std::size_t group) { return sums.begin() + sums.size() * group / groups; };
+    for (std::uint64_t index = 0; index < groups; ++index) {
+      const MergingOrder order{index,
+                               is_last ? std::optional(progress.finals[index]) : std::nullopt,
+                               {start(index), start(index + 1)}};
+      is_last ? detail::add_pack(plan, merging_name(), order, *order.final)
+              : detail::add_pack(plan, merging_name(), order);
+      if (has_one_final) plan.dealt({{}, slots[index].worker, slots[index].is_gpu});
     }
-    for (detail::ResultFiles files{detail::name_of<Stage>(), progress.results.round};
-         files.pack < sums.size(); ++files.pack) {
+    keep_all_but_sums(plan, progress.results);
+    plan.need_memory(progress.memory_bytes);
+    progress.subtotals = {plan.round(), groups};
+    progress.final_results.round = plan.round();
+    if (is_last) progress.finals.clear();
+  }
+
+  static void keep_all_but_sums(Plan& plan, const Results<Stage>& results) {
+    for (detail::ResultFiles files{detail::name_of<Stage>(), results.round}; files.pack < results.packs;
+         ++files.pack) {
+      const std::string sum = files.of(&Result::sum);
       detail::for_each_field_of<Result>([&]<typename Field>(const Field& /*field*/, std::size_t place) {
-        if (const std::string file = files.of<Field>(place); file != sums[files.pack].file) plan.keep(file);
+        if (const std::string file = files.of<Field>(place); file != sum) plan.keep(file);
       });
     }
-    plan.need_memory(progress.memory_bytes);
-    progress.finals.clear();
-    progress.final_results.round = plan.round();
   }
 
   template <typename State>
@@ -282,26 +303,20 @@ class Round {
   Plan& plan_;
   std::vector<Stage> stages_;
   std::vector<Final> finals_;
-  bool is_sharded_;
+  std::vector<Lot> lots_;  // If there are any, each stage has one.
 };
 
 // A round as `Plan::map` makes it.
 template <typename Stage>
 class Round<Stage, void> {
  public:
-  Round(Plan& plan, std::vector<Stage> stages) : plan_(plan), stages_(std::move(stages)) {}
-
-  // Says that the first pack reads the same data round after round, and so on. Each then prefers the worker
-  // that last had its data.
-  Round sharded() && {
-    is_sharded_ = true;
-    return std::move(*this);
-  }
+  Round(Plan& plan, std::vector<Stage> stages, std::vector<Lot> lots = {})
+      : plan_(plan), stages_(std::move(stages)), lots_(std::move(lots)) {}
 
   // With several final stages, the packs are divided among them in their order.
   template <typename Final>
   Round<Stage, Final> reduce(std::vector<Final> finals) && {
-    return {plan_, std::move(stages_), std::move(finals), is_sharded_};
+    return {plan_, std::move(stages_), std::move(finals), std::move(lots_)};
   }
   template <typename Final>
   Round<Stage, Final> reduce(Final final) && {
@@ -314,7 +329,7 @@ class Round<Stage, void> {
     if (stages_.empty()) throw BadInput("a round needs at least one pack");
     for (std::uint64_t index = 0; index < stages_.size(); ++index) {
       detail::add_pack(plan_, detail::name_of<Stage>(), std::tie(index, stages_[index]), stages_[index]);
-      if (is_sharded_) plan_.in_shard(static_cast<int>(index));
+      if (!lots_.empty()) plan_.dealt(lots_[index].dealing);
     }
     const Results<Stage> results{plan_.round(), stages_.size()};
     detail::set_state(plan_, entered_name<State>, std::tie(results, state));
@@ -346,7 +361,7 @@ class Round<Stage, void> {
 
   Plan& plan_;
   std::vector<Stage> stages_;
-  bool is_sharded_ = false;
+  std::vector<Lot> lots_;  // If there are any, each stage has one.
 };
 
 }  // namespace tg

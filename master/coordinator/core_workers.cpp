@@ -5,6 +5,7 @@
 #include "master/coordinator/core.hpp"
 #include "master/coordinator/reporting.hpp"
 #include "master/coordinator/vetting.hpp"
+#include "master/scheduler/pool_view.hpp"
 #include "master/store/accounts.hpp"
 #include "master/store/checkpoints.hpp"
 #include "master/store/leases.hpp"
@@ -107,7 +108,8 @@ void CoordinatorCore::take_sync(WorkerId worker, SyncRequest& request, SyncCallb
                        .leaving = request.leaving,
                        .withheld = std::move(request.withheld),
                        .profile = std::move(request.profile),
-                       .time_left = request.time_left};
+                       .time_left = request.time_left,
+                       .traffic = request.traffic};
   for (Result& result : request.results) {
     if (auto report = take_result(worker, result)) {
       call.reports.push_back(std::move(*report));
@@ -161,14 +163,13 @@ void CoordinatorCore::answer(const scheduler::Answer& answer) {
     reply.receipts.push_back({attempt, Verdict::incomplete});
   if (!std::exchange(poll.knows_losses, true)) reply.lost_blobs = lost_blobs_;
 
-  const scheduler::Roster& roster = scheduler_->roster();
   for (Lease& loaded : store::load_leases(database_, answer.leases)) {
     if (!add_results_of_others(loaded)) continue;
     Lease& lease = reply.leases.emplace_back(std::move(loaded));
     if (lease.plan) {
-      lease.plan->workers = roster.machines();
-      lease.plan->pool = roster.pool();
-      if (scheduler_->book().job(lease.job).replicas() > 1) store::use_first_pool(database_, lease);
+      const scheduler::Job& job = scheduler_->book().job(lease.job);
+      describe_pool(scheduler_->book(), scheduler_->roster(), job, *lease.plan);
+      if (job.replicas() > 1) store::use_first_pool(database_, lease);
     }
     if (std::ranges::count(poll.known_jobs, lease.job) > 0) continue;
     poll.known_jobs.push_back(lease.job);

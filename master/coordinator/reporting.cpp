@@ -22,7 +22,10 @@ std::string digest_of(const Result& result) {
 void describe_round(const PlanOutput& plan, scheduler::Report& report) {
   report.planned_packs = std::ssize(plan.packs);
   report.pack_memory_bytes = plan.pack_memory_bytes;
-  std::ranges::transform(plan.packs, std::back_inserter(report.shards), &PackData::shard);
+  for (const PackData& pack : plan.packs) {
+    const std::uint64_t input_bytes = pack.input_blobs ? size_of(*pack.input_blobs) : 0;
+    report.packs.push_back({pack.dealing, input_bytes + size_of(blobs_of(pack.files))});
+  }
 }
 
 // The name of the input that has the blob. An app's working files cannot be made again without any of its
@@ -51,6 +54,8 @@ scheduler::Report report_of(store::Database& database, const scheduler::Attempt&
                            .outcome = result.outcome,
                            .begun = result.begun,
                            .runtime = result.runtime,
+                           .waited = result.waited,
+                           .result_bytes = size_of(blobs_of(result.products)),
                            .error = result.error,
                            .digest = has_replicas ? digest_of(result) : "",
                            .majority = result.majority};

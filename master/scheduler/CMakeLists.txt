@@ -13,6 +13,7 @@ traygrid_library(traygrid_scheduler
   pace.cpp
   pilots.cpp
   placement.cpp
+  pool_view.cpp
   room.cpp
   roster.cpp
   scheduler.cpp

@@ -46,15 +46,6 @@ Usage Book::usage_of(const std::string& owner) const {
   return usage != nullptr ? *usage : Usage{};
 }
 
-void Book::set_time(Time now) {
-  now_ = now;
-  while (!ends_of_patience_.empty() && ends_of_patience_.begin()->first <= now) {
-    const auto worker = ends_of_patience_.extract(ends_of_patience_.begin()).mapped();
-    if (worker) changes_.workers.insert(*worker);
-    changes_.work_appeared |= !worker;
-  }
-}
-
 AttemptId Book::lease(JobId job_id, std::int64_t index, WorkerId worker, Resources resources, Phase phase) {
   Job& job = jobs_.at(job_id);
   Pack& pack = job.pack(index);
@@ -106,7 +97,8 @@ PackRecord Book::settle(const Report& report, const MachineMarks& machine, bool 
   rewrite(live, done ? Phase::done : Phase::failed, Directive::proceed);
   ResultRecord result{attempt.id, attempt.pack, PackState::waiting, done && job.replicas() > 1};
   if (!attempt.compares) pack.record.worker = attempt.worker;
-  if (done) note_home(job, attempt);
+  if (done && !attempt.compares)
+    job.shards.note_result(attempt.pack.index, attempt.worker, job.replicas(), report.runtime, now_);
   if (!done) {
     ++pack.record.failures;
     if (!attempt.compares && std::ranges::count(pack.record.failed_on, attempt.worker) == 0)
@@ -146,9 +138,10 @@ void Book::index_attempt(const Attempt& attempt, bool present) {
   Job& job = jobs_.at(attempt.pack.job);
   set_member(by_worker_, attempt.worker, attempt.id, present);
   if (attempt.phase == Phase::queued) set_member(queued_, job.id(), attempt.id, present);
-  if (attempt.phase != Phase::running || attempt.directive == Directive::evict || attempt.pack.is_plan() ||
-      attempt.compares)
-    return;
+  if (attempt.pack.is_plan() || attempt.compares) return;
+  if (attempt.phase == Phase::uploading && job.terms().execution.has_rounds())
+    present ? void(uploading_.insert(attempt.id)) : void(uploading_.erase(attempt.id));
+  if (attempt.phase != Phase::running || attempt.directive == Directive::evict) return;
 
   const std::pair key(job.terms().priority, attempt.id);
   present ? void(underway_.insert(key)) : void(underway_.erase(key));
@@ -207,12 +200,6 @@ void Book::close_pack(Job& job, Pack& pack, PackState state) {
   job.set_state(pack, state);
   changes_.records.emplace_back(pack.record);
   job.forget(pack);
-}
-
-void Book::note_home(Job& job, const Attempt& finished) {
-  if (finished.compares || !job.shards.in_this_round()) return;
-  job.shards.note_result(finished.pack.index, finished.worker, job.replicas(), now_);
-  ends_of_patience_.emplace(now_ + Shards::patience, finished.worker);
 }
 
 // Returns the winner, once all replicas have equal parts or a majority has passed a comparison. Parts can

@@ -46,8 +46,10 @@ class Book {
   const Offers& offers(bool for_planner) const { return for_planner ? planner_offers_ : offers_; }
   const std::map<JobId, std::set<AttemptId>>& queued() const { return queued_; }
   const Underway& underway() const { return underway_; }
+  // These attempts belong to jobs with rounds, and are sending their results.
+  const std::set<AttemptId>& uploading() const { return uploading_; }
 
-  void set_time(Time now);
+  void set_time(Time now) { now_ = now; }
 
   AttemptId lease(JobId job, std::int64_t index, WorkerId worker, Resources resources, Phase phase);
   // To any phase but `done` and `failed`.
@@ -56,7 +58,8 @@ class Book {
   // Ends the attempt as its worker says, and with it perhaps the pack, the round and the job. A failure is
   // final unless `may_retry`. Returns the pack's record as it now stands.
   PackRecord settle(const Report& report, const MachineMarks& machine, bool may_retry);
-  void set_work(JobId job, bool gpu, Seconds work) { jobs_.at(job).work.at(gpu ? 1 : 0) = work; }
+  // It is no part of what is stored or counted.
+  Pace& pace_of(JobId job) { return jobs_.at(job).pace; }
   // For a running attempt that its pilot is about to hand back.
   void note_outlasting(const Attempt& attempt);
 
@@ -82,14 +85,13 @@ class Book {
   void rewrite(Attempt& attempt, Phase phase, Directive directive);
   void refresh_pack(Job& job, Pack& pack);
   void close_pack(Job& job, Pack& pack, PackState state);
-  void note_home(Job& job, const Attempt& finished);
   std::optional<Vote> count_vote(Pack& pack, const Attempt& attempt, const Report& report,
                                  const MachineMarks& machine);
 
   Job& adopt(Job job, const std::vector<Attempt>& attempts);
   std::vector<Attempt> attempts_of(const Job& job) const;
   void begin_round(Job& job, const RoundRecord& round);
-  void open_shards(Job& job, const std::vector<std::optional<int>>& shards);
+  void open_shards(Job& job, const std::vector<PlannedPack>& packs);
   void advance(Job& job, PackState last_pack, const Report& report);
   void retire(Job& job, JobState state, std::optional<std::string> error);
   void withdraw(JobId id);
@@ -112,13 +114,12 @@ class Book {
   std::map<WorkerId, std::set<AttemptId>> by_worker_;
   std::map<JobId, std::set<AttemptId>> queued_;
   Underway underway_;
+  std::set<AttemptId> uploading_;
   std::multimap<JobId, JobId> successors_;
   std::set<std::pair<JobId, JobId>> consumers_;  // Each job that is upstream, with one that waits for it.
   std::set<JobId> to_review_;
   Offers offers_;
   Offers planner_offers_;
-  // When a worker, or every worker, will have waited long enough to take the shards of others.
-  std::multimap<Time, std::optional<WorkerId>> ends_of_patience_;
 
   Changes changes_;
   std::set<JobId> touched_;

@@ -82,6 +82,7 @@ void Book::check_indexes() const {
   std::map<WorkerId, std::set<AttemptId>> by_worker;
   std::map<JobId, std::set<AttemptId>> queued;
   Underway underway;
+  std::set<AttemptId> uploading;
   std::map<JobId, int> cpus_of_job;
   std::map<std::string, int> cpus_of_owner;
   for (const auto& [id, attempt] : attempts_) {
@@ -94,12 +95,15 @@ void Book::check_indexes() const {
     by_worker[attempt.worker].insert(id);
     if (attempt.phase == Phase::queued) queued[job->id()].insert(id);
     if (is_underway(attempt)) underway.emplace(job->terms().priority, id);
+    const bool is_of_round =
+        job->terms().execution.has_rounds() && !attempt.pack.is_plan() && !attempt.compares;
+    if (is_of_round && attempt.phase == Phase::uploading) uploading.insert(id);
     if (is_underway(attempt) && attempt.is_running()) {
       cpus_of_job[job->id()] += attempt.resources.cpus;
       cpus_of_owner[job->terms().owner] += attempt.resources.cpus;
     }
   }
-  require(by_worker == by_worker_ && queued == queued_ && underway == underway_ &&
+  require(by_worker == by_worker_ && queued == queued_ && underway == underway_ && uploading == uploading_ &&
               since_.size() == attempts_.size(),
           "the indexes of attempts are whole");
   for (const auto& [id, job] : jobs_) require(job.usage.cpus == cpus_of_job[id], "a job's cores are counted");

@@ -123,11 +123,10 @@ void Book::begin_round(Job& job, const RoundRecord& round) {
   changes_.records.emplace_back(round);
 }
 
-void Book::open_shards(Job& job, const std::vector<std::optional<int>>& shards) {
-  job.shards.begin_round(shards, now_);
+void Book::open_shards(Job& job, const std::vector<PlannedPack>& packs) {
+  job.shards.begin_round(packs, now_);
   if (!job.shards.in_this_round()) return;
   while (const auto index = job.next_fresh()) refresh_pack(job, job.pack(*index));
-  ends_of_patience_.emplace(now_ + Shards::patience, std::nullopt);
 }
 
 // A command's packs stand alone, so the rest go on when one fails. An app cannot do without any of its packs.
@@ -143,7 +142,7 @@ void Book::advance(Job& job, PackState last_pack, const Report& report) {
   if (job.is_planning()) {
     begin_round(job,
                 {job.id(), job.round(), IndexSet::one_to(report.planned_packs), report.pack_memory_bytes});
-    open_shards(job, report.shards);
+    open_shards(job, report.packs);
   } else {
     job.begin_planning();
   }

@@ -14,6 +14,7 @@ constexpr Seconds queue_horizon = 1s;
 constexpr std::int64_t max_queue_per_slot = 64;
 constexpr std::size_t remembered_data_keys = 16;
 constexpr std::size_t stragglers_examined = 256;
+constexpr std::size_t idlers_at_a_look = 16;
 constexpr int most_spare_copies = 2;  // The first may have gone to a machine that is slow too.
 constexpr Time longest_freeze = 10min;
 
@@ -75,12 +76,23 @@ void Dispatcher::feed_the_hungry() {
   for (const WorkerId id : roster_.hungry()) {
     const Worker& worker = roster_.at(id);
     const bool has_data = !offers.empty() && holds_data(worker, book_.job(offers.first()));
-    heap.emplace_back(worker.offer.planner, has_data, worker.speeds[0].factor, -id.value);
+    heap.emplace_back(worker.offer.planner, has_data, worker.speeds[0].present(), -id.value);
   }
   for (std::ranges::make_heap(heap); !heap.empty() && !all_taken(); heap.pop_back()) {
     std::ranges::pop_heap(heap);
     feed(roster_.at({-std::get<std::int64_t>(heap.back())}));
   }
+}
+
+std::set<WorkerId> Dispatcher::next_idlers() {
+  std::set<WorkerId> idlers;
+  if (book_.underway().empty() && book_.uploading().empty() && book_.offers(false).empty()) return idlers;
+  const std::set<WorkerId>& hungry = roster_.hungry();
+  while (idlers.size() < std::min(hungry.size(), idlers_at_a_look)) {
+    const auto next = hungry.upper_bound(last_idler_);
+    idlers.insert(last_idler_ = next == hungry.end() ? *hungry.begin() : *next);
+  }
+  return idlers;
 }
 
 void Dispatcher::make_way_for(JobId id) {
@@ -134,12 +146,20 @@ bool Dispatcher::lease_next(Worker& worker, const std::vector<Pick>& picks) {
   for (const Pick& pick : picks) {
     const auto room = find_room(book_, worker, *pick.job, fit_of(*pick.job, worker));
     if (!room && must_wait_for(worker, *pick.job)) return false;
-    if (!room || (!worker.offer.planner && would_hold_up(book_, roster_, *pick.job, worker, room->share)))
-      continue;
-    lease(worker, pick, *room);
+    const auto index = room ? pack_for(worker, *pick.job, room->share) : std::nullopt;
+    if (!index) continue;
+    lease(worker, {pick.job, *index}, *room);
     return true;
   }
   return false;
+}
+
+// A plan that has dealt a pack to this worker has allowed for its speed.
+std::optional<std::int64_t> Dispatcher::pack_for(const Worker& worker, const Job& job,
+                                                 const Resources& share) const {
+  const auto index = selection_.next_pack(worker, job, share.gpus > 0);
+  if (!index || worker.offer.planner || is_dealt_to(worker, share.gpus > 0, job, *index)) return index;
+  return would_hold_up(book_, roster_, job, *index, worker, share) ? std::nullopt : index;
 }
 
 // A job that runs nowhere, and lacks only cores or memory here, would starve if smaller packs kept filling
@@ -184,13 +204,16 @@ void Dispatcher::queue_ahead(const Worker& worker, const std::vector<Pick>& pick
     const Job& job = book_.job_of(model);
     const bool picked = std::ranges::count(picks, &job, &Pick::job) > 0;
     if (!picked || !deserves_queue(job, model.resources, *picks.front().job)) continue;
-    if (would_hold_up(book_, roster_, job, worker, model.resources)) continue;
+    const bool on_gpu = model.resources.gpus > 0;
+    auto index = pack_for(worker, job, model.resources);
+    if (!index) continue;
     std::int64_t& wanted = room[job.id()] +=
-        queue_depth(job, expected_time(job, worker, model.resources), roster_.pool().cpus);
-    for (; wanted > 0; --wanted) {
-      const auto index = selection_.next_pack(worker, job);
-      if (!index || selection_.belongs_elsewhere(worker, job, *index)) break;
+        is_dealt_to(worker, on_gpu, job, *index)
+            ? 1
+            : queue_depth(job, expected_time(job, worker, model.resources), roster_.pool().cpus);
+    for (; wanted > 0 && index && !selection_.belongs_elsewhere(worker, on_gpu, job, *index); --wanted) {
       book_.lease(job.id(), *index, worker.id, model.resources, Phase::queued);
+      index = selection_.next_pack(worker, job, on_gpu);
     }
   }
 }
@@ -217,8 +240,10 @@ bool Dispatcher::recall_for(const Worker& idle, Resources free) {
       const Attempt& attempt = book_.attempt(id);
       if (attempt.directive == Directive::recall || !selection_.may_take(idle, job, book_.pack_of(attempt)))
         continue;
-      if (!job.shards.has_waited(idle.id, book_.now()) &&
-          selection_.belongs_elsewhere(idle, job, attempt.pack.index))
+      const std::int64_t index = attempt.pack.index;
+      if (selection_.belongs_elsewhere(idle, share->gpus > 0, job, index) &&
+          (!selection_.has_waited(idle, job, index) ||
+           would_hold_up(book_, roster_, job, index, idle, *share)))
         continue;
       wanted.push_back(id);
       free.take(*share);
@@ -237,6 +262,9 @@ void Dispatcher::relieve_stragglers(Worker& idle) {
     straggler_cursor_ = next == underway.end() ? *underway.begin() : *next;
     relieve(idle, book_.attempt(straggler_cursor_.second));
   }
+  std::size_t left = stragglers_examined;
+  for (auto id = book_.uploading().begin(); id != book_.uploading().end() && left > 0; ++id, --left)
+    relieve(idle, book_.attempt(*id));
 }
 
 void Dispatcher::relieve(Worker& idle, const Attempt& attempt) {
@@ -251,8 +279,8 @@ void Dispatcher::relieve(Worker& idle, const Attempt& attempt) {
   const auto share = place(job.terms(), idle.offer, free_resources(book_, idle));
   if (!share) return;
   const auto stragglers = std::ranges::count_if(pack.attempts, [&](AttemptId id) {
-    return book_.attempt(id).phase == Phase::running &&
-           is_straggling(book_, roster_, book_.attempt(id), idle, *share);
+    const bool may_be_late = book_.attempt(id).phase == Phase::running || book_.uploading().contains(id);
+    return may_be_late && is_straggling(book_, roster_, book_.attempt(id), idle, *share);
   });
   if (stragglers <= spares) return;
   if (may_copy) {

@@ -20,12 +20,15 @@ class Dispatcher {
   // For a worker that waits for an answer.
   void feed(Worker& worker);
   void feed_the_hungry();
+  // Gives a few hungry workers, each in its turn, while there are packs that they might come to help with.
+  std::set<WorkerId> next_idlers();
   // For a job that has begun to want workers, and has had what is free.
   void make_way_for(JobId id);
 
  private:
   bool thaw_next(const Worker& worker, const std::vector<Pick>& picks);
   bool lease_next(Worker& worker, const std::vector<Pick>& picks);
+  std::optional<std::int64_t> pack_for(const Worker& worker, const Job& job, const Resources& share) const;
   bool must_wait_for(const Worker& worker, const Job& job) const;
   void lease(Worker& worker, const Pick& pick, const Room& room);
   void vacate(const Worker& worker, const Room& room);
@@ -39,6 +42,7 @@ class Dispatcher {
   Roster& roster_;
   Selection selection_;
   Book::Underway::value_type straggler_cursor_;
+  WorkerId last_idler_;
 };
 
 }  // namespace traygrid::scheduler

@@ -56,18 +56,25 @@ struct Offer {
   bool planner = false;  // The master's own worker, which takes plan steps and nothing else.
 };
 
+struct PlannedPack {
+  std::optional<Dealing> dealing;
+  std::uint64_t bytes = 0;  // A worker that has none of its data must fetch so much.
+};
+
 // A Result, less what only the store needs.
 struct Report {
   AttemptId attempt;
   Outcome outcome = Outcome::done;
   bool begun = true;
   Time runtime{};
+  Time waited{};
+  std::uint64_t result_bytes = 0;
   std::int64_t planned_packs = 0;
   std::uint64_t pack_memory_bytes = 0;
   std::string error;
   std::string digest;  // Of its products, where the job has replicas.
   std::vector<int> majority;
-  std::vector<std::optional<int>> shards;  // Of the planned packs.
+  std::vector<PlannedPack> packs;  // It may be empty, if there is nothing to say of them.
 
   bool found_no_room() const { return outcome == Outcome::returned && !error.empty(); }
 };
@@ -79,6 +86,7 @@ struct Call {
   std::optional<Withholding> withheld;
   std::optional<WorkerProfile> profile;  // If it has changed.
   std::optional<Time> time_left;
+  Traffic traffic;
 };
 
 }  // namespace traygrid::scheduler

@@ -127,6 +127,22 @@ std::string explain_lack_of_voters(const Job& job, const Survey& survey) {
       lack, some_of(survey.doubles));
 }
 
+// Gives nothing unless the network holds the job back.
+std::string explain_link(const Job& job, const Survey& survey) {
+  constexpr Seconds least_time{1};
+  const Pace& pace = job.pace;
+  if (pace.moving > std::max(pace.computing, least_time)) {
+    return fmt::format("; the network is the limit: moving its data takes {:.0f} % of its packs' time",
+                       100 * (pace.moving / (pace.moving + pace.computing)));
+  }
+  const std::size_t used = job.shards.workers_dealt_to();
+  if (used == 0 || std::cmp_greater_equal(used, survey.serving)) return "";
+  return fmt::format(
+      "; it uses {} of the {} workers, since the others would save less time than the network takes to move "
+      "their data",
+      used, survey.serving);
+}
+
 }  // namespace
 
 Explanation explain(const Scheduler& scheduler, const Job& job, Detail detail) {
@@ -155,11 +171,11 @@ Explanation explain(const Scheduler& scheduler, const Job& job, Detail detail) {
   const bool plan_waits = job.is_planning() && !job.is_planners_turn() && job.offered() > 0;
   if (job.is_planning() && !plan_waits) return {true, fmt::format("round {} is being planned", job.round())};
   if (job.counts().waiting == 0 && !plan_waits)
-    return {true, "nothing waits: all unfinished packs are running"};
+    return {true, "nothing waits: all unfinished packs are running" + explain_link(job, survey)};
   if (survey.rivals.empty()) return {true, "its packs go out when a worker next calls"};
-  return {true,
-          fmt::format("the {} that can run it {} busy with {}", counted(survey.serving, "worker"),
-                      survey.serving == 1 ? "is" : "are", name_rivals(scheduler.book(), survey.rivals, job))};
+  return {true, fmt::format("the {} that can run it {} busy with {}{}", counted(survey.serving, "worker"),
+                            survey.serving == 1 ? "is" : "are",
+                            name_rivals(scheduler.book(), survey.rivals, job), explain_link(job, survey))};
 }
 
 WorkerStatus describe(const Scheduler& scheduler, const Worker& worker, Detail detail) {

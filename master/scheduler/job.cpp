@@ -70,7 +70,7 @@ void Job::begin_round(const RoundRecord& round) {
   counts_.total += fresh_;
   counts_.waiting += fresh_;
   terms_.needs.memory_bytes = std::max(asked_memory_bytes_, round.pack_memory_bytes);
-  work = {};
+  pace.work = {};
   outlasted = {};
 }
 

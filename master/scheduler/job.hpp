@@ -31,6 +31,26 @@ struct Usage {
   auto operator<=>(const Usage&) const = default;
 };
 
+// What the job's finished packs have shown.
+struct Pace {
+  // What one worker has done of a round whose packs have sizes.
+  struct Tally {
+    double size = 0;
+    Seconds spent{};  // This counts each of its cores, or GPUs.
+  };
+
+  std::array<std::map<WorkerId, Tally>, 2> tallies;
+  // A pack of size 1 in this round takes so long at speed 1, on cores alone and with a GPU. They are unknown
+  // until one has ended.
+  std::array<std::optional<Seconds>, 2> work;
+  std::array<std::optional<Seconds>, 2> dealt_work;  // These are from the last round whose packs had sizes.
+  double size = 1;                                   // The last pack had this size,
+  std::uint64_t result_bytes = 0;                    // and returned so much.
+  // Recent packs have spent about so long on each.
+  Seconds moving{};
+  Seconds computing{};
+};
+
 class Job {
  public:
   explicit Job(Terms terms);
@@ -40,9 +60,7 @@ class Job {
   std::optional<JobId> blocked_by;  // One of those that it comes after.
   Usage usage;
   Shards shards;
-  // The time that a pack of this round takes at speed 1, on cores alone and with a GPU; nothing until one has
-  // ended.
-  std::array<std::optional<Seconds>, 2> work;
+  Pace pace;
   Time outlasted{};  // The most of any pack of this round.
 
   JobId id() const { return terms_.id; }

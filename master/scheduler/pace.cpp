@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace traygrid::scheduler {
 namespace {
@@ -9,22 +10,54 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr double weight_of_news = 0.25;
+constexpr double fading = 0.95;
 constexpr Seconds shortest_telling_time = 200ms;  // Shorter packs measure noise.
-constexpr Seconds least_gain = 5s;  // Not worth holding a worker back for, or running a pack twice.
 constexpr double overdue_factor = 2;
 constexpr double margin_of_error = 1.2;
 constexpr Time frozen_patience = 30s;
+constexpr Time length_of_handicap = 5min;
 constexpr int most_packs_examined = 256;
 
-bool on_gpu(const Resources& share) { return share.gpus > 0; }
+// Less is not worth holding a worker back for, or running a pack twice. A job with rounds would lose it in
+// each.
+Seconds least_gain(const Job& job) { return job.terms().execution.has_rounds() ? 200ms : 5000ms; }
 
-int units_of(const Resources& share) { return on_gpu(share) ? share.gpus : share.cpus; }
-
-std::optional<Seconds> work_of(const Job& job, const Resources& share) {
-  return job.work.at(on_gpu(share) ? 1 : 0);
+// The plan may have said how large each pack is. Otherwise all are taken to be alike.
+bool is_sized(const Job& job, std::int64_t index) {
+  const Dealing* dealing = job.shards.dealing_of(index);
+  return dealing != nullptr && dealing->core_seconds > 0;
 }
 
-// What is left of a running attempt's time. One that is overdue may have as long again to go.
+double size_of(const Job& job, std::int64_t index) {
+  return is_sized(job, index) ? job.shards.dealing_of(index)->core_seconds : 1;
+}
+
+// The worker has been `ratio` times as fast as was thought.
+void adjust(Speed& speed, double ratio, double least_weight) {
+  const double weight = std::max(least_weight, 1.0 / ++speed.samples);
+  speed.factor = std::clamp(speed.factor * std::pow(ratio, weight), 1e-6, 1e6);
+}
+
+std::optional<Seconds> computing_time(const Job& job, double size, const Worker& worker,
+                                      const Resources& share) {
+  const auto work = job.pace.work.at(kind_of(share));
+  if (!work) return std::nullopt;
+  return *work * size / (worker.speeds.at(kind_of(share)).present() * units_of(share));
+}
+
+Seconds sending_time(const Job& job, const Worker& worker, Time now) {
+  return Seconds(static_cast<double>(job.pace.result_bytes) / worker.link.latest(now));
+}
+
+// It runs from the lease to the result.
+std::optional<Seconds> whole_time(const Job& job, std::int64_t index, const Worker& worker,
+                                  const Resources& share, Time now) {
+  const auto computing = computing_time(job, size_of(job, index), worker, share);
+  if (!computing || !job.terms().execution.has_rounds()) return computing;
+  return fetching_time(job, index, worker, now) + *computing + sending_time(job, worker, now);
+}
+
+// What is left of an attempt's time. One that is overdue may have as long again to go.
 struct Outlook {
   Seconds whole;
   Seconds left;
@@ -32,40 +65,107 @@ struct Outlook {
 };
 
 std::optional<Outlook> outlook_of(const Book& book, const Roster& roster, const Attempt& attempt) {
-  const auto whole = expected_time(book.job_of(attempt), roster.at(attempt.worker), attempt.resources);
+  const Job& job = book.job_of(attempt);
+  const Worker& worker = roster.at(attempt.worker);
+  auto whole = whole_time(job, attempt.pack.index, worker, attempt.resources, book.now());
   if (!whole) return std::nullopt;
+  if (attempt.phase == Phase::uploading) whole = sending_time(job, worker, book.now());
   const Seconds elapsed = book.time_in_state(attempt.id);
   const bool overdue = elapsed > overdue_factor * *whole;
   return Outlook{*whole, overdue ? elapsed : std::max(*whole - elapsed, Seconds(0)), overdue};
 }
 
+// A worker that is always overtaken by copies would never finish a pack, and so never be known as slow. It
+// would have taken longer than it has had, and perhaps far longer.
+void handicap_the_overtaken(const Book& book, Roster& roster, const Attempt& winner) {
+  constexpr double severity = 16;
+  const Job& job = book.job_of(winner);
+  if (!job.terms().execution.has_rounds() || job.replicas() > 1) return;
+  for (const AttemptId id : book.pack_of(winner).attempts) {
+    const Attempt& loser = book.attempt(id);
+    if (id >= winner.id || !loser.is_running()) continue;
+    const auto outlook = outlook_of(book, roster, loser);
+    if (!outlook || !outlook->overdue) continue;
+    Speed& speed = roster.at(loser.worker).speeds.at(kind_of(loser.resources));
+    speed.handicap = std::min(1e6, speed.handicap * severity * (outlook->left / outlook->whole));
+    speed.handicapped_until = book.now() + length_of_handicap;
+  }
+}
+
 }  // namespace
 
-void learn_pace(Book& book, Worker& worker, const Attempt& attempt, Time runtime) {
-  const Resources& share = attempt.resources;
-  const Seconds spent = std::max<Seconds>(runtime, 100us) * units_of(share);
-  const auto known = work_of(book.job_of(attempt), share);
-  Speed& speed = worker.speeds.at(on_gpu(share) ? 1 : 0);
-  if (known && std::max(Seconds(runtime), *known / speed.factor) >= shortest_telling_time) {
-    const double weight = std::max(weight_of_news, 1.0 / ++speed.samples);
-    speed.factor = std::clamp(speed.factor * std::pow(*known / spent / speed.factor, weight), 1e-6, 1e6);
+// A pack that has waited long for its inputs tells of the link, and not of the worker's speed.
+void learn_pace(Book& book, Roster& roster, const Attempt& attempt, const Report& report) {
+  const Job& job = book.job_of(attempt);
+  const std::size_t kind = kind_of(attempt.resources);
+  Worker& worker = roster.at(attempt.worker);
+  Speed& speed = worker.speeds.at(kind);
+  Pace& pace = book.pace_of(job.id());
+  std::optional<Seconds>& known = pace.work.at(kind);
+  const Seconds computing = std::max<Seconds>({report.runtime - report.waited, report.runtime / 2, 100us});
+  const bool is_telling = 4 * report.waited <= report.runtime;
+  pace.size = size_of(job, attempt.pack.index);
+  const Seconds spent = computing * units_of(attempt.resources) / pace.size;
+
+  if (is_telling && is_sized(job, attempt.pack.index)) {
+    Pace::Tally& tally = pace.tallies.at(kind)[worker.id];
+    tally = {tally.size + pace.size, tally.spent + spent * pace.size};
+  } else if (is_telling && known && std::max(computing, *known / speed.factor) >= shortest_telling_time) {
+    adjust(speed, *known / spent / speed.factor, weight_of_news);
   }
   const Seconds work = spent * speed.factor;
-  book.set_work(attempt.pack.job, on_gpu(share),
-                weight_of_news * work + (1 - weight_of_news) * known.value_or(work));
+  known = weight_of_news * work + (1 - weight_of_news) * known.value_or(work);
+  speed.has_finished = true;
+  speed.handicap = 1;
+
+  pace.result_bytes = report.result_bytes;
+  pace.moving = fading * pace.moving + fetching_time(job, attempt.pack.index, worker, book.now()) +
+                sending_time(job, worker, book.now());
+  pace.computing = fading * pace.computing + computing;
+  handicap_the_overtaken(book, roster, attempt);
+}
+
+// Dealt packs end together, so no worker can be judged before the others have been heard. Each is held
+// against the median. Small differences are more often chance than not, and would only move shards to and
+// fro.
+void learn_from_round(Book& book, Roster& roster, JobId job) {
+  constexpr double weight_of_round = 0.5;
+  constexpr double chance = 1.15;
+  Pace& pace = book.pace_of(job);
+  for (std::size_t kind = 0; kind < pace.tallies.size(); ++kind) {
+    std::vector<std::pair<Seconds, Speed*>> works;
+    Seconds longest{};
+    for (const auto& [id, tally] : std::exchange(pace.tallies.at(kind), {})) {
+      if (!roster.all().contains(id)) continue;
+      Speed& speed = roster.at(id).speeds.at(kind);
+      works.emplace_back(tally.spent / tally.size * speed.factor, &speed);
+      longest = std::max(longest, tally.spent);
+    }
+    if (works.empty()) continue;
+    std::ranges::sort(works, {}, [](const auto& each) { return each.first; });
+    const Seconds median = works[(works.size() - 1) / 2].first;
+    pace.dealt_work.at(kind) = median;
+    if (longest < shortest_telling_time) continue;
+    for (const auto& [work, speed] : works) {
+      const double ratio = median / work;
+      adjust(*speed, ratio / std::clamp(ratio, 1 / chance, chance), weight_of_round);
+    }
+  }
 }
 
 std::optional<Seconds> expected_time(const Job& job, const Worker& worker, const Resources& share) {
-  const auto work = work_of(job, share);
-  if (!work) return std::nullopt;
-  return *work / (worker.speeds.at(on_gpu(share) ? 1 : 0).factor * units_of(share));
+  return computing_time(job, job.pace.size, worker, share);
+}
+
+Seconds fetching_time(const Job& job, std::int64_t index, const Worker& worker, Time now) {
+  return Seconds(static_cast<double>(job.shards.bytes_to_fetch(index, worker.id)) / worker.link.latest(now));
 }
 
 // It looks at a bounded number of packs, which can only make it too hopeful of the slow worker.
-bool would_hold_up(const Book& book, const Roster& roster, const Job& job, const Worker& worker,
-                   const Resources& share) {
-  const auto own_time = expected_time(job, worker, share);
-  if (!own_time || *own_time < least_gain || job.replicas() > 1) return false;
+bool would_hold_up(const Book& book, const Roster& roster, const Job& job, std::int64_t index,
+                   const Worker& worker, const Resources& share) {
+  const auto own_time = whole_time(job, index, worker, share, book.now());
+  if (!own_time || *own_time < least_gain(job) || job.replicas() > 1) return false;
   double others_packs = 0;
   int examined = 0;
   for (auto pack = job.open_packs().rbegin();
@@ -74,7 +174,7 @@ bool would_hold_up(const Book& book, const Roster& roster, const Job& job, const
       const auto other =
           book.attempt(id).is_running() ? outlook_of(book, roster, book.attempt(id)) : std::nullopt;
       if (other && !other->overdue)
-        others_packs += std::max(0.0, std::floor((*own_time - least_gain - other->left) / other->whole));
+        others_packs += std::max(0.0, std::floor((*own_time - least_gain(job) - other->left) / other->whole));
     }
   }
   return others_packs >= static_cast<double>(job.offered());
@@ -83,11 +183,14 @@ bool would_hold_up(const Book& book, const Roster& roster, const Job& job, const
 bool is_straggling(const Book& book, const Roster& roster, const Attempt& attempt, const Worker& idle,
                    const Resources& share) {
   if (attempt.is_frozen()) return book.time_in_state(attempt.id) > frozen_patience;
-  const auto own_time = expected_time(book.job_of(attempt), idle, share);
+  const Job& job = book.job_of(attempt);
+  const auto own_time = whole_time(job, attempt.pack.index, idle, share, book.now());
   const auto holder = outlook_of(book, roster, attempt);
-  if (!holder) return own_time && book.time_in_state(attempt.id) > overdue_factor * *own_time + least_gain;
+  if (!holder)
+    return own_time && book.time_in_state(attempt.id) > overdue_factor * *own_time + least_gain(job);
   return holder->left >
-         (holder->overdue ? overdue_factor : margin_of_error) * own_time.value_or(holder->whole) + least_gain;
+         (holder->overdue ? overdue_factor : margin_of_error) * own_time.value_or(holder->whole) +
+             least_gain(job);
 }
 
 }  // namespace traygrid::scheduler

@@ -8,6 +8,7 @@
 
 #include "master/scheduler/blame.hpp"
 #include "master/scheduler/effects.hpp"
+#include "master/scheduler/link_rate.hpp"
 
 namespace traygrid::scheduler {
 
@@ -15,7 +16,18 @@ namespace traygrid::scheduler {
 struct Speed {
   double factor = 1;
   int samples = 0;
+  bool has_finished = false;  // A round's first pack finishes without being a sample.
+  // It is taken to be so many times slower, since copies have overtaken it. That ends with its next result,
+  // or at this time.
+  double handicap = 1;
+  Time handicapped_until{};
+
+  double present() const { return factor / handicap; }
 };
+
+// Speeds and work are kept apart for packs on cores alone, and those with a GPU.
+inline std::size_t kind_of(const Resources& share) { return share.gpus > 0 ? 1 : 0; }
+inline int units_of(const Resources& share) { return share.gpus > 0 ? share.gpus : share.cpus; }
 
 struct Worker {
   WorkerId id;
@@ -24,9 +36,10 @@ struct Worker {
   std::optional<JobId> reserved_for;
 
   Standing standing;
-  std::array<Speed, 2> speeds;  // On cores alone, and with a GPU.
-  std::deque<std::string>
-      data_keys;  // Of the jobs that it has lately run, whose inputs it should still hold.
+  std::array<Speed, 2> speeds;
+  LinkRate link;
+  // It has lately run jobs with these keys, and should still hold their inputs.
+  std::deque<std::string> data_keys;
 
   bool online = false;
   // The time by which it must be answered if `polling`, and otherwise by which it must call.

@@ -6,6 +6,12 @@
 #include "master/scheduler/pace.hpp"
 
 namespace traygrid::scheduler {
+namespace {
+
+// Time alone makes a pack late, and so idle workers look this often for one to help with.
+constexpr Time time_between_looks{90};
+
+}  // namespace
 
 Scheduler::Scheduler(Settings settings, const Snapshot& snapshot, Time now)
     : book_(snapshot, now), roster_(settings) {
@@ -29,6 +35,10 @@ Effects Scheduler::on_time(Time now) {
       roster_.set_offline(*worker);
       release(*worker, Phase::lapsed);
     }
+  }
+  if (now >= next_look_) {
+    next_look_ = now + time_between_looks;
+    to_tell_.merge(dispatcher_.next_idlers());
   }
   return conclude();
 }
@@ -68,6 +78,9 @@ Effects Scheduler::on_call(WorkerId id, const Call& call) {
   if (call.profile) roster_.enrol(id, {*call.profile, worker.offer.planner});
   roster_.hear(worker, book_.now());
   worker.withheld = call.withheld;
+  worker.link.note(call.traffic, book_.now());
+  for (Speed& speed : worker.speeds)
+    speed.handicap = book_.now() < speed.handicapped_until ? speed.handicap : 1;
   worker.leaves_at = call.time_left ? std::optional(book_.now() + *call.time_left) : std::nullopt;
   for (const Report& report : call.reports)
     worker.receipts.push_back({report.attempt, receive(worker, report)});
@@ -101,13 +114,15 @@ Verdict Scheduler::receive(Worker& worker, const Report& report) {
   if (attempt == nullptr) return Verdict::closed;
   if (attempt->worker != worker.id) return Verdict::not_yours;
   if (report.outcome == Outcome::done && !worker.offer.planner && !attempt->pack.is_plan())
-    learn_pace(book_, worker, *attempt, report.runtime);
+    learn_pace(book_, roster_, *attempt, report);
   if (report.outcome != Outcome::returned) {
     worker.has_delivered = true;
   } else if (worker.leaves_at && report.begun && attempt->is_running()) {
     book_.note_outlasting(*attempt);
   }
   const PackRecord pack = book_.settle(report, worker.offer.profile.machine, may_retry(*attempt, report));
+  if (const Job* job = book_.find_job(pack.id.job); job != nullptr && job->is_planning())
+    learn_from_round(book_, roster_, job->id());
   if (!worker.offer.planner) assign_blame(worker, report, pack);
   if (pack.state == PackState::done) judge_voters(pack, report.majority);
   return Verdict::accepted;

@@ -64,6 +64,7 @@ class Scheduler {
   Roster roster_;
   Dispatcher dispatcher_{book_, roster_};
   std::set<WorkerId> to_tell_;
+  Time next_look_{};
   Effects effects_;
 };
 

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "master/scheduler/machines.hpp"
+#include "master/scheduler/pace.hpp"
 #include "master/scheduler/placement.hpp"
 #include "master/scheduler/wall_time.hpp"
 
@@ -25,6 +26,11 @@ bool has_failed(const PackRecord& pack, WorkerId worker) {
 }
 
 }  // namespace
+
+bool is_dealt_to(const Worker& worker, bool on_gpu, const Job& job, std::int64_t index) {
+  const Dealing* dealing = job.shards.dealing_of(index);
+  return dealing != nullptr && dealing->worker == worker.id.value && (on_gpu || !dealing->on_gpu);
+}
 
 const Job* Selection::reservation_of(const Worker& worker) const {
   return worker.reserved_for ? book_.find_job(*worker.reserved_for) : nullptr;
@@ -88,9 +94,9 @@ bool Selection::has_always_on_worker(const Job& job, const Pack& pack) const {
   });
 }
 
-std::optional<std::int64_t> Selection::next_pack(const Worker& worker, const Job& job) const {
+std::optional<std::int64_t> Selection::next_pack(const Worker& worker, const Job& job, bool on_gpu) const {
   if (worker.offer.planner && !job.disputed().empty()) return *job.disputed().begin();
-  if (job.shards.in_this_round()) return next_by_shard(worker, job);
+  if (job.shards.in_this_round()) return next_by_shard(worker, job, on_gpu);
   int passed_over = 0;
   std::optional<std::int64_t> last_resort;
   AttemptId oldest_try{INT64_MAX};
@@ -106,7 +112,13 @@ std::optional<std::int64_t> Selection::next_pack(const Worker& worker, const Job
   return job.next_fresh() ? job.next_fresh() : last_resort;
 }
 
-bool Selection::belongs_elsewhere(const Worker& worker, const Job& job, std::int64_t index) const {
+bool Selection::has_waited(const Worker& worker, const Job& job, std::int64_t index) const {
+  return book_.now() >= job.shards.helps_from(worker.id) + 2 * fetching_time(job, index, worker, book_.now());
+}
+
+bool Selection::belongs_elsewhere(const Worker& worker, bool on_gpu, const Job& job,
+                                  std::int64_t index) const {
+  if (is_dealt_to(worker, true, job, index)) return !is_dealt_to(worker, on_gpu, job, index);
   const auto homes = job.shards.homes_of(index);
   return std::ssize(homes) >= job.replicas() && std::ranges::all_of(homes, [&](WorkerId id) {
            return id != worker.id && roster_.all().contains(id) && serves(roster_.at(id), job);
@@ -114,20 +126,20 @@ bool Selection::belongs_elsewhere(const Worker& worker, const Job& job, std::int
 }
 
 // Another's packs are taken from the far end, which their home would reach last.
-std::optional<std::int64_t> Selection::next_by_shard(const Worker& worker, const Job& job) const {
+std::optional<std::int64_t> Selection::next_by_shard(const Worker& worker, const Job& job,
+                                                     bool on_gpu) const {
   const bool gets_fresh = !worker.standing.is_suspect(job.id(), book_.now()) || !has_sounder_worker(job);
-  const bool has_waited = job.shards.has_waited(worker.id, book_.now());
   std::optional<std::int64_t> best;
   std::tuple<AttemptId, bool, bool, std::int64_t> best_rank;
   for (const std::int64_t index : job.offered_again()) {
     const Pack& pack = job.open_packs().at(index);
     if (!may_take(worker, job, pack) || (!gets_fresh && pack.record.attempts == 0)) continue;
-    const bool own = std::ranges::count(job.shards.homes_of(index), worker.id) > 0;
+    const bool foreign = belongs_elsewhere(worker, on_gpu, job, index);
+    const bool own = !foreign && std::ranges::count(job.shards.homes_of(index), worker.id) > 0;
     const auto tried = pack.no_room_on.find(worker.id);
     const AttemptId last_try = tried == pack.no_room_on.end() ? AttemptId{} : tried->second;
     if (own && last_try == AttemptId{}) return index;
-    const bool foreign = belongs_elsewhere(worker, job, index);
-    if (foreign && !has_waited) continue;
+    if (foreign && !has_waited(worker, job, index)) continue;
     const std::tuple rank(last_try, foreign, !own, foreign ? -index : index);
     if (!best || rank < best_rank) std::tie(best, best_rank) = std::pair(index, rank);
   }

@@ -11,6 +11,9 @@ struct Pick {
   std::int64_t index = 0;
 };
 
+// Whether the plan has named this worker for the pack. Its GPU may take what was meant for its cores.
+bool is_dealt_to(const Worker& worker, bool on_gpu, const Job& job, std::int64_t index);
+
 class Selection {
  public:
   Selection(const Book& book, const Roster& roster) : book_(book), roster_(roster) {}
@@ -27,9 +30,11 @@ class Selection {
   // The offered pack with the lowest index that the worker may take. Those that found no room on its disk
   // come last, and in turn. In a round with shards its own come first, and those of others only once it has
   // waited.
-  std::optional<std::int64_t> next_pack(const Worker& worker, const Job& job) const;
-  // Whether the pack's shard is held by other workers, which serve the job.
-  bool belongs_elsewhere(const Worker& worker, const Job& job, std::int64_t index) const;
+  std::optional<std::int64_t> next_pack(const Worker& worker, const Job& job, bool on_gpu = true) const;
+  // Whether the pack is meant for others that serve the job: other workers, or this one's GPU.
+  bool belongs_elsewhere(const Worker& worker, bool on_gpu, const Job& job, std::int64_t index) const;
+  // Whether the worker has idled long enough to take such a pack. The more it must fetch, the longer that is.
+  bool has_waited(const Worker& worker, const Job& job, std::int64_t index) const;
 
   // A pack from each line of jobs that the worker serves: by priority, then for the user who has least, and
   // among that user's lines for the job that has least.
@@ -39,7 +44,7 @@ class Selection {
   // Whether the worker takes packs of the job's line.
   bool suits(const Worker& worker, const Job& job) const;
   bool is_kept_from(const Worker& worker, const Job& job) const;
-  std::optional<std::int64_t> next_by_shard(const Worker& worker, const Job& job) const;
+  std::optional<std::int64_t> next_by_shard(const Worker& worker, const Job& job, bool on_gpu) const;
   bool has_sounder_worker(const Job& job) const;
   bool has_always_on_worker(const Job& job, const Pack& pack) const;
 

@@ -1,4 +1,4 @@
-// Which workers hold the data of a job's shards. It is kept in memory alone.
+// Whom a round's packs are meant for, and which workers hold the job's shards. It is kept in memory alone.
 #pragma once
 
 #include <map>
@@ -10,32 +10,41 @@ namespace traygrid::scheduler {
 
 class Shards {
  public:
-  // How long a worker idles before it takes a pack whose data another holds.
+  // The longest that a worker idles before it takes a pack that is meant for another, beside fetching it.
   static constexpr Time patience = std::chrono::seconds(3);
   // Each lease looks through all packs of the round, so a larger one goes out in the order of its indices.
   static constexpr std::size_t most_packs = 4096;
 
-  // `shards` has an entry for each pack of the round, from index 1.
-  void begin_round(const std::vector<std::optional<int>>& shards, Time now);
-  void end_round() { packs_.clear(); }
+  // `packs` has an entry for each pack of the round, from index 1.
+  void begin_round(const std::vector<PlannedPack>& packs, Time now);
+  void end_round();
   bool in_this_round() const { return !packs_.empty(); }
-  void note_result(std::int64_t index, WorkerId worker, int replicas, Time now);
+  void note_result(std::int64_t index, WorkerId worker, int replicas, Time runtime, Time now);
 
-  // The workers that had last computed the pack's shard when the round began: one for each replica.
+  // The pack is meant for the worker that its plan names. Otherwise its homes are those that had last read
+  // its first shard when the round began: one for each replica.
   std::span<const WorkerId> homes_of(std::int64_t index) const;
-  // Whether the worker has been without packs of its own shards for as long as `patience`.
-  bool has_waited(WorkerId worker, Time now) const;
+  // Gives nothing for a pack whose plan did not deal it.
+  const Dealing* dealing_of(std::int64_t index) const;
+  std::size_t workers_dealt_to() const;
+  // Gives the worker that last read each shard, or 0.
+  std::vector<std::int64_t> holders() const;
+
+  std::uint64_t bytes_to_fetch(std::int64_t index, WorkerId worker) const;
+  // Says since when the worker may help others: a little after the last result for a pack of its own.
+  Time helps_from(WorkerId worker) const;
 
  private:
   struct Member {
-    int shard = 0;
+    PlannedPack planned;
     std::vector<WorkerId> homes;
   };
 
-  std::map<int, std::vector<WorkerId>> homes_;  // The latest comes last.
+  std::map<int, std::vector<WorkerId>> holders_;  // The latest comes last.
   std::map<std::int64_t, Member> packs_;
+  std::uint64_t mean_bytes_ = 0;
   Time round_began_{};
-  std::map<WorkerId, Time> last_own_result_;
+  std::map<WorkerId, Time> helps_from_;
 };
 
 }  // namespace traygrid::scheduler

@@ -1,5 +1,6 @@
 #include <sqlite3.h>
 
+#include "common/os/disk.hpp"
 #include "master/store/connection.hpp"
 
 namespace traygrid::store {
@@ -86,8 +87,9 @@ class SqliteConnection final : public Connection {
       throw Failure(fmt::format("cannot open {}: {}", file.string(), sqlite3_errstr(status)));
     sqlite3_busy_timeout(opened, busy_timeout_ms);
     if (mode == Mode::writer) {
+      run_script(files_must_last ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = OFF");
       run_script(
-          "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+          "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;"
           "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = ON");
     }
     begin_ = prepare("BEGIN");

@@ -73,24 +73,6 @@ TEST_CASE("a file has no gaps, a vector's is just its values, and one that is cu
   CHECK_THROWS_WITH(tg::load<Everything>(*files.open("value")), "a stored value is cut short");
 }
 
-TEST_CASE("light packs are neither tiny nor long, and fill the pool") {
-  const auto packs = [](double seconds, Pool pool) { return tg::cut(1'000'000, {seconds}, pool).size(); };
-  CHECK(packs(0, {}) == 1);
-  CHECK(packs(100, {.workers = 4, .cpus = 16}) == 32);
-  CHECK(packs(3000, {}) == 100);
-  CHECK(packs(1e12, {}) == 10'000);
-}
-
-TEST_CASE("packs that each return a volume are only as many as finish sooner") {
-  const auto packs = [](double seconds, Pool pool) {
-    return tg::cut(1 << 20, {seconds, 100'000'000}, pool).size();
-  };
-  CHECK(packs(50, {.workers = 1, .cpus = 1}) == 1);
-  CHECK(packs(50, {.workers = 100, .cpus = 100}) == 4);
-  CHECK(packs(50, {.workers = 100, .cpus = 100, .link_bytes_per_second = 1e9}) == 16);
-  CHECK(packs(50, {.workers = 3, .cpus = 12, .gpus = 1}) == 1);
-}
-
 TEST_CASE("a chart keeps its labels as text, and leaves out what is not finite") {
   const std::string svg = tg::svg_of({"a < b & c", "x", "y", {{{1, NAN, 1}}}});
   CHECK(svg.find(">a &lt; b &amp; c<") != std::string::npos);
@@ -135,10 +117,10 @@ struct Repeat {
   std::vector<tg::Shared<std::string>> letters;
 
   tg::Next count(tg::Plan& plan) const {
-    const auto stage = [&](tg::Span part) {
-      return CountLetters{part, part.first == 0 ? plan.option<int>("overrun") : 0};
+    const auto stage = [&](const tg::Lot& lot) {
+      return CountLetters{lot.spans.at(0), lot.spans[0].first == 0 ? plan.option<int>("overrun") : 0};
     };
-    return plan.map(static_cast<std::int64_t>(plan.input("text").size()), {1, 104}, stage)
+    return plan.map(plan.deal(static_cast<std::int64_t>(plan.input("text").size()), {1, 104}), stage)
         .reduce(FindCommonest())
         .then(*this);
   }
@@ -171,11 +153,19 @@ AppResult count_letters(const Params& params, Pool pool) {
 
 TEST_CASE("sums are added in a pack of their own, or by a lone pack itself, and the state keeps its files") {
   const AppResult spread = count_letters({}, eager_pool(2, 2));
-  CHECK(spread.packs == std::vector<std::size_t>{4, 1, 4, 1});
+  CHECK(spread.packs == std::vector<std::size_t>{16, 1, 16, 1});
   CHECK(spread.outputs.at("letters") == "It is bb");
   const AppResult alone = count_letters({}, eager_pool(1, 1));
   CHECK(alone.packs == std::vector<std::size_t>{1, 1});
   CHECK(alone.outputs == spread.outputs);
+}
+
+TEST_CASE("sums that one link would take long to fetch are first added in groups") {
+  Pool pool{.link_bytes_per_second = 1e9, .pack_seconds = 1e-9};
+  for (int worker = 1; worker <= 16; ++worker) pool.measured.push_back({worker, 1, 1e5, false, true});
+  const AppResult result = count_letters({}, pool);
+  CHECK(result.packs == std::vector<std::size_t>{16, 4, 1, 16, 4, 1});
+  CHECK(result.outputs.at("letters") == "It is bb");
 }
 
 TEST_CASE("a pack cannot read a byte more than its stage names, nor an option pass its bounds") {

@@ -20,7 +20,7 @@ struct AppResult {
 };
 
 // Its packs and links cost nothing, so that even a test's little work is spread over it.
-constexpr Pool eager_pool(int workers, int cpus) { return {workers, cpus, 0, 1e18, 1e-12}; }
+inline Pool eager_pool(int workers, int cpus) { return {workers, cpus, 0, 1e18, 1e-12}; }
 
 // Gives the built-in app, unless TRAYGRID_TEST_PLUGIN is the path of a plug-in of that name.
 Library app_under_test(std::string_view name);

@@ -64,6 +64,17 @@ void Scenario::change_profile(WorkerId worker, const std::function<void(WorkerPr
   call(worker);
 }
 
+void Scenario::transfer(WorkerId worker, std::uint64_t bytes, double seconds) {
+  Traffic& traffic = machines_.at(worker).traffic;
+  traffic = {traffic.bytes + bytes, traffic.seconds + seconds};
+  call(worker);
+}
+
+void Scenario::begin_upload(WorkerId worker) {
+  machines_.at(worker).held.at(running_on(worker).value()).phase = Phase::uploading;
+  call(worker);
+}
+
 void Scenario::finish(WorkerId worker, Outcome outcome, Time runtime, std::string digest) {
   finish(worker, Report{.outcome = outcome, .runtime = runtime, .digest = std::move(digest)});
 }
@@ -104,10 +115,12 @@ void Scenario::call(WorkerId worker, std::vector<Report> reports) {
   if (machines_.at(worker).silent || !scheduler_.roster().all().contains(worker)) return;
   Call call{.reports = std::move(reports),
             .withheld = machines_.at(worker).withheld,
-            .profile = std::exchange(machines_.at(worker).new_profile, std::nullopt)};
+            .profile = std::exchange(machines_.at(worker).new_profile, std::nullopt),
+            .traffic = machines_.at(worker).traffic};
   if (const auto end = machines_.at(worker).leaves_at) call.time_left = std::max(*end - now_, Time{});
   for (const auto& [id, attempt] : machines_.at(worker).held) {
-    auto& unfrozen = attempt.phase == Phase::queued ? call.holdings.queued : call.holdings.running;
+    auto& begun = attempt.phase == Phase::uploading ? call.holdings.uploading : call.holdings.running;
+    auto& unfrozen = attempt.phase == Phase::queued ? call.holdings.queued : begun;
     (attempt.is_frozen() ? call.holdings.frozen : unfrozen).push_back(id);
   }
   absorb(scheduler_.on_call(worker, call));

@@ -22,6 +22,11 @@ class Scenario {
   void withhold(WorkerId worker, std::optional<Withholding> withheld);
   void change_profile(WorkerId worker, const std::function<void(WorkerProfile&)>& change);
 
+  // The worker reports that its link has carried so much more.
+  void transfer(WorkerId worker, std::uint64_t bytes, double seconds);
+  // Its oldest running pack has been computed, and is being sent.
+  void begin_upload(WorkerId worker);
+
   // Ends the worker's oldest running pack. A pack that took no time teaches nothing of speed.
   void finish(WorkerId worker, Outcome outcome = Outcome::done, Time runtime = {}, std::string digest = "");
   void finish(WorkerId worker, Report report);
@@ -41,6 +46,7 @@ class Scenario {
     std::optional<Withholding> withheld;
     std::optional<WorkerProfile> new_profile;
     std::optional<Time> leaves_at;
+    Traffic traffic;
   };
 
   void call(WorkerId worker, std::vector<Report> reports = {});

@@ -16,7 +16,10 @@ struct AfterFirstRound {
   }
 
   void plan(const std::vector<std::optional<int>>& shards) {
-    grid.finish(planner, Report{.planned_packs = std::ssize(shards), .shards = shards});
+    Report report{.planned_packs = std::ssize(shards)};
+    for (const auto& shard : shards)
+      report.packs.push_back({shard ? std::optional(Dealing{{*shard}}) : std::nullopt});
+    grid.finish(planner, report);
   }
 
   Scenario grid;
@@ -39,10 +42,9 @@ TEST_CASE_FIXTURE(AfterFirstRound, "shards return to their workers, also after a
 
 TEST_CASE_FIXTURE(AfterFirstRound, "a worker takes another's shard once it has idled, and then keeps it") {
   plan({10, 11, 12, 13});
-  grid.wait(2s);
-  grid.finish(left);
-  grid.finish(left);
-  grid.wait(Shards::patience - 1s);
+  grid.finish(left, Outcome::done, 8s);
+  grid.finish(left, Outcome::done, 8s);
+  grid.wait(1s);
   CHECK(grid.holds(left).empty());
   grid.wait(1s);
   CHECK(grid.holds(left) == "1.3");

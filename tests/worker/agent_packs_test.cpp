@@ -16,7 +16,7 @@ void give_input(Scenario& lab, const char* app) {
 
 void begin_with_input(Scenario& lab, AttemptId attempt) {
   lab.lease({attempt});
-  lab.core->on_inputs_ready(attempt);
+  lab.core->on_inputs_ready(lab.now, attempt);
   lab.pass();
 }
 

@@ -53,6 +53,7 @@ struct FakeNetwork final : NetworkPort {
   }
   void resupply(const Part& blob) override { resupplied.push_back(blob.sha256); }
   std::size_t body_limit() const override { return SIZE_MAX; }
+  Traffic traffic() const override { return {}; }
 };
 
 struct FakeOutbox final : OutboxPort {

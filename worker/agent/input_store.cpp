@@ -6,6 +6,20 @@
 #include "worker/membership/patience.hpp"
 
 namespace traygrid::agent {
+namespace {
+
+// A plan step may read the headers of ten thousand stacks, and to hash each one's blob would take minutes. So
+// beyond this it trusts those that the master has lately hashed, as it wrote them. Workers hash them again.
+constexpr std::uint64_t hashing_budget_bytes = std::uint64_t{2} << 30;
+
+bool is_fresh(const std::filesystem::path& file, const Part& blob) {
+  std::error_code error;
+  const auto age =
+      std::filesystem::file_time_type::clock::now() - std::filesystem::last_write_time(file, error);
+  return !error && age < std::chrono::days(1) && std::filesystem::file_size(file, error) == blob.size;
+}
+
+}  // namespace
 
 InputStore::InputStore(const Settings& settings, MasterClient& master, Notify notify)
     : settings_(settings),
@@ -34,7 +48,7 @@ void InputStore::fetch(AttemptId attempt, Inputs inputs) {
       if (inputs.software) loan->software = software_->obtain(inputs.job, *inputs.software, settings, stop);
       task = "fetch an input";
       loan->blobs = cache_->obtain(inputs.blobs, stop);
-      notify_(stop, [attempt](Core& core, Time /*now*/) { core.on_inputs_ready(attempt); });
+      notify_(stop, [attempt](Core& core, Time now) { core.on_inputs_ready(now, attempt); });
     } catch (const std::exception& error) {
       const auto* lost = dynamic_cast<const BlobLost*>(&error);
       notify_(stop, [attempt, text = fmt::format("cannot {}: {}", task, error.what()),
@@ -98,6 +112,7 @@ Software InputStore::note_start(AttemptId attempt) {
     const std::scoped_lock lock(mutex_);
     last_start_ = Time::clock::now();
     checked_in_place_.clear();
+    bytes_checked_ = 0;
   }
   const auto loan = loans_.find(attempt);
   if (loan == loans_.end()) return {};
@@ -119,12 +134,14 @@ BlobCache::Hold InputStore::obtain_late(const Part& blob, const std::stop_token&
   std::unique_lock lock(mutex_);
   const Time hashed_since = last_start_;
   if (checked_in_place_.contains(blob.sha256)) return nullptr;
+  const bool is_spent = bytes_checked_ > hashing_budget_bytes;
   lock.unlock();
   if (cache_) return cache_->obtain({blob}, stop, hashed_since);
 
-  check_in_place(blob, stop);
+  if (!is_spent || !is_fresh(blob_path(blob_folder_, blob.sha256), blob)) check_in_place(blob, stop);
   lock.lock();
   if (last_start_ == hashed_since) checked_in_place_.insert(blob.sha256);
+  bytes_checked_ += blob.size;
   return nullptr;
 }
 

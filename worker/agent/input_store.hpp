@@ -68,6 +68,7 @@ class InputStore final : public InputPort {
   std::mutex mutex_;
   Time last_start_;
   std::set<std::string> checked_in_place_;
+  std::uint64_t bytes_checked_ = 0;
 
   ThreadPool fetches_{2};
   ThreadPool software_fetches_{2};  // Apart, for unpacking may take minutes.

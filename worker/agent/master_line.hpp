@@ -26,6 +26,7 @@ class MasterLine final : public NetworkPort {
   void cancel(AttemptId attempt) override;
   void resupply(const Part& blob) override;
   std::size_t body_limit() const override { return master_.body_limit(); }
+  Traffic traffic() const override { return master_.meter().total(); }
 
   Relay& relay() { return relay_; }
   void send_checkpoint(const Checkpoint& checkpoint, Checkpoints::Blobs blobs);

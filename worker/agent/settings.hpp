@@ -51,6 +51,8 @@ struct Settings {
   // place.
   std::optional<std::filesystem::path> master_blobs;
   bool late_blobs = false;  // Instead it fetches them, each when a runner first reads it.
+  // It serves one `traygrid run --local`, and starts before the file of its invite is there.
+  bool is_throwaway = false;
   update::Settings updates;
   std::optional<PilotSettings> pilot;
 

@@ -56,16 +56,24 @@ Identity join_with_invite(const Settings& settings, const std::optional<Identity
 
 Identity establish_identity(const Settings& settings, const std::stop_token& stop) {
   if (settings.master_blobs) return {.access = parse_invite(settings.invite.value_or(""))};
+  while (settings.is_throwaway && !std::filesystem::exists(settings.invite.value()) && !stop.stop_requested())
+    pause(std::chrono::milliseconds(1), stop);
   const std::optional<Identity> known = load_identity(settings.data);
   if (settings.invite) return join_with_invite(settings, known, stop);
   if (!known) throw bad_input("this worker has not joined a grid yet: start it once with --join INVITE");
   return settings.name ? adopt(settings, *known, known) : *known;
 }
 
-// The master's own worker computes on no path, and the master waits for it.
+// The master's own worker computes on no path, and the master waits for it. A user waits for a throwaway one.
 hardware::Findings look_around(const Settings& settings, int cpus, const std::stop_token& stop) {
-  return settings.master_blobs ? hardware::detect_apps(cpus, stop)
-                               : hardware::detect(cpus, settings.backends, stop);
+  if (settings.master_blobs) return hardware::detect_apps(cpus, stop);
+  const auto needs_no_driver = [](Backend backend) { return backend >= Backend::openmp; };
+  if (!settings.is_throwaway || !std::ranges::all_of(settings.backends, needs_no_driver))
+    return hardware::detect(cpus, settings.backends, stop);
+  hardware::Findings findings = hardware::detect_apps(cpus, stop);
+  for (const Backend backend : settings.backends)
+    findings.hardware.paths.push_back({.backend = backend, .device = findings.hardware.processor});
+  return findings;
 }
 
 // The facts are hashed, for the system's own identifiers are not meant to leave the machine.

@@ -8,6 +8,7 @@ traygrid_library(traygrid_cryoem
   maps/map.cpp
   maps/map_file.cpp
   maps/resampling.cpp
+  maps/rounded.cpp
   maps/spectrum.cpp
   maps/sums.cpp
   maps/symmetry_axes.cpp
@@ -20,9 +21,11 @@ traygrid_library(traygrid_cryoem
   reconstruct/iterative.cpp
   reconstruct/pose_checks.cpp
   reference_checks.cpp
+  refine/costs.cpp
   refine/evidence.cpp
   refine/halves.cpp
   refine/inputs.cpp
+  refine/parcels.cpp
   refine/schedule.cpp
   search/climber.cpp
   search/matcher.cpp

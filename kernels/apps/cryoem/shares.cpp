@@ -6,50 +6,48 @@
 namespace traygrid::cryoem {
 namespace {
 
-tg::Cost cost_of(const Dataset& dataset, const Sharing& sharing) {
-  constexpr std::int64_t least_particles = 24;
-  constexpr std::uint64_t most_image_bytes = std::uint64_t{16} << 30;
-  const auto pixels = static_cast<double>(dataset.particles.size() * dataset.box.pixels());
-  return {.core_seconds = pixels * sharing.seconds_a_pixel / sharing.blocks,
-          .bytes_each = sharing.result_bytes,
-          .least_items = least_particles,
-          .most_items = static_cast<std::int64_t>(std::max(most_image_bytes, 8 * sharing.result_bytes) /
-                                                  (dataset.box.pixels() * sizeof(float)))};
-}
-
 // Whole shares are named even for one block, so that what a worker fetches serves the later blocks too.
-std::vector<FileExtent> extents_of(const Dataset& dataset, std::span<const Particle> share) {
-  std::vector<FileExtent> extents;
-  while (!share.empty()) {
-    const Stack& stack = dataset.stacks[share[0].stack];
-    const std::size_t count =
-        std::ranges::upper_bound(share, share[0].stack, {}, &Particle::stack) - share.begin();
+void add_extents(const Dataset& dataset, std::span<const Particle> run, std::vector<FileExtent>& extents) {
+  while (!run.empty()) {
+    const Stack& stack = dataset.stacks[run[0].stack];
+    const auto is_elsewhere = [&](const Particle& each) { return each.stack != run[0].stack; };
+    const std::size_t count = std::ranges::find_if(run, is_elsewhere) - run.begin();
     if (stack.image_bytes == 0) {
       extents.push_back({stack.name});
     } else {
       extents.push_back({stack.name, 0, stack.header_bytes});
-      extents.push_back({stack.name, stack.header_bytes + share[0].image * stack.image_bytes,
-                         (share[count - 1].image + 1 - share[0].image) * stack.image_bytes});
+      extents.push_back({stack.name, stack.header_bytes + run[0].image * stack.image_bytes,
+                         (run[count - 1].image + 1 - run[0].image) * stack.image_bytes});
     }
-    share = share.subspan(count);
+    run = run.subspan(count);
   }
-  return extents;
 }
 
 }  // namespace
 
-std::vector<Share> share_out(const tg::Plan& plan, const Dataset& dataset, const Sharing& sharing) {
-  std::vector<Share> shares;
-  for (const tg::Span span : plan.cut(std::ssize(dataset.particles), cost_of(dataset, sharing))) {
-    Share share{{dataset.box, dataset.stacks, {}, dataset.preparation, dataset.aberrations},
-                extents_of(dataset, std::span(dataset.particles).subspan(span.first, span.size()))};
+tg::Cost cost_of_images(const Box& box, std::size_t particles, double seconds_a_pixel,
+                        std::uint64_t result_bytes) {
+  constexpr std::int64_t least_particles = 12;  // Each block of a share then has some.
+  constexpr std::uint64_t most_image_bytes = std::uint64_t{16} << 30;
+  const std::uint64_t image_bytes = box.pixels() * sizeof(float);
+  return {
+      .core_seconds = static_cast<double>(particles * box.pixels()) * seconds_a_pixel,
+      .bytes_each = result_bytes,
+      .input_bytes = particles * image_bytes,
+      .least_items = least_particles,
+      .most_items = static_cast<std::int64_t>(std::max(most_image_bytes, 8 * result_bytes) / image_bytes)};
+}
+
+Share share_of(const Dataset& dataset, const Sharing& sharing, const tg::Lot& lot) {
+  Share share{{dataset.box, dataset.stacks, {}, dataset.preparation, dataset.aberrations}, {}};
+  for (const tg::Span span : lot.spans) {
+    add_extents(dataset, std::span(dataset.particles).subspan(span.first, span.size()), share.extents);
     for (std::int64_t i = span.first; i < span.end; ++i) {
       if (i % sharing.blocks == sharing.block) share.dataset.particles.push_back(dataset.particles[i]);
     }
-    for (const std::string& input : sharing.inputs) share.extents.push_back({input});
-    if (!share.dataset.particles.empty()) shares.push_back(std::move(share));
   }
-  return shares;
+  for (const std::string& input : sharing.inputs) share.extents.push_back({input});
+  return share;
 }
 
 void adopt_poses(const tg::Plan& plan, const std::vector<tg::Shared<Posed>>& shares, Dataset& dataset) {

@@ -13,6 +13,26 @@
 namespace traygrid::pet {
 namespace {
 
+std::vector<Records> records_of(const tg::Lot& lot) {
+  std::vector<Records> all;
+  for (const tg::Span span : lot.spans)
+    all.push_back({static_cast<std::uint64_t>(span.first), static_cast<std::uint64_t>(span.end)});
+  return all;
+}
+
+// Text can only be read from its start, so each further stretch of it would cost a pass.
+std::vector<tg::Lot> deal_events(const tg::Plan& plan, const Setup& setup) {
+  const auto records = static_cast<std::int64_t>(setup.events.records);
+  if (setup.shards == 0 && setup.events.format != EventLayout::Format::text)
+    return plan.deal(records, cost_of_step(setup));
+  const int count =
+      setup.shards > 0 ? setup.shards : static_cast<int>(plan.deal(records, cost_of_step(setup)).size());
+  std::vector<tg::Lot> lots(count);
+  for (int shard = 0; shard < count; ++shard)
+    lots[shard] = {{{records * shard / count, records * (shard + 1) / count}}, {{shard}}};
+  return lots;
+}
+
 struct Course {
   Setup setup;
   tg::Shared<Scanner> scanner;
@@ -20,7 +40,8 @@ struct Course {
   tg::Shared<Image> image;
   std::vector<Tally> history;  // It has the first image's tally, and one after each iteration.
   int steps_done = 0;
-  int shards = 1;
+  std::vector<std::vector<tg::Span>> last_cut;
+  int cuts = 0;
 
   tg::Next next(tg::Plan& plan, const tg::Results<SumPairs>& /*parts*/, const tg::Results<Total>& total) {
     Image chances = plan.load(total.only(&Total::Result::image));
@@ -93,32 +114,32 @@ struct Course {
         history.front().prompts, name);
   }
 
-  // The shards may change with the pool, but only between iterations.
+  // One pack can take over only between iterations.
   tg::Next plan_round(tg::Plan& plan) {
-    const Records all{0, setup.events.records};
     const auto extent = [&](Records records) {
       return extent_of(plan.option("events"), setup.events, records);
     };
     plan.need_memory(pack_memory_bytes(setup));
-    if (steps_done % setup.subsets == 0) {
-      shards =
-          setup.shards > 0
-              ? setup.shards
-              : static_cast<int>(plan.cut(static_cast<std::int64_t>(all.size()), cost_of_step(setup)).size());
-    }
+    std::vector<tg::Lot> lots = deal_events(plan, setup);
     const int left = setup.iterations - steps_done / setup.subsets;
-    if (shards == 1) {
+    if (lots.size() == 1 && steps_done % setup.subsets == 0) {
       const auto count =
           static_cast<int>(std::min<std::int64_t>(left, plan.repeats_in_a_pack(cost_of_iteration(setup))));
-      const Iterate stage{scanner, image, sensitivity, count, count == left, extent(all)};
-      return plan.map(std::vector{stage}).sharded().then(*this);
+      lots[0].dealing.core_seconds = count * cost_of_iteration(setup).core_seconds;
+      const auto iterate = [&](const tg::Lot& /*all*/) {
+        return Iterate{scanner, image, sensitivity, count, count == left, extent({0, setup.events.records})};
+      };
+      return plan.map(std::move(lots), iterate).then(*this);
     }
+    std::vector<std::vector<tg::Span>> cut;
+    std::ranges::transform(lots, std::back_inserter(cut), &tg::Lot::spans);
+    if (std::exchange(last_cut, cut) != cut) ++cuts;
     const auto subset = left > 0 ? std::optional(steps_done % setup.subsets) : std::nullopt;
-    std::vector<Expect> stages(shards);
-    for (int shard = 0; shard < shards; ++shard)
-      stages[shard] = {scanner, image,  all.part(shard, shards),
-                       shards,  subset, extent(all.part(shard, shards))};
-    auto round = plan.map(std::move(stages)).sharded();
+    auto round = plan.map(std::move(lots), [&](const tg::Lot& lot) {
+      Expect stage{scanner, image, records_of(lot), cuts, subset};
+      std::ranges::transform(stage.stretches, std::back_inserter(stage.events), extent);
+      return stage;
+    });
     return subset ? std::move(round).reduce(Total()).then(*this) : std::move(round).then(*this);
   }
 };
@@ -149,11 +170,12 @@ struct Mlem {
 
     const tg::Shared scanner = plan.share(Scanner{setup, study.crystals, std::move(study.attenuation)});
     const std::uint64_t pairs = sampled_pairs(setup, study.crystals.size()).size();
-    const auto sum = [&](tg::Span span) {
-      return SumPairs{scanner,
-                      {static_cast<std::uint64_t>(span.first), static_cast<std::uint64_t>(span.end)}};
-    };
-    return plan.map(static_cast<std::int64_t>(pairs), cost_of_rays(setup, pairs), sum)
+    std::vector<tg::Lot> lots = plan.deal(static_cast<std::int64_t>(pairs), cost_of_rays(setup, pairs));
+    for (tg::Lot& lot : lots) lot.dealing.shards.clear();  // The job's shards are those of the events.
+    return plan.map(std::move(lots),
+                    [&](const tg::Lot& lot) {
+                      return SumPairs{scanner, records_of(lot)};
+                    })
         .reduce(Total())
         .then(Course{setup, scanner});
   }

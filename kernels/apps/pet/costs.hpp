@@ -3,22 +3,27 @@
 
 #include "kernels/apps/pet/engine/engine.hpp"
 #include "kernels/apps/pet/setup.hpp"
-#include "kernels/kit/cut.hpp"
+#include "kernels/kit/pool.hpp"
 
 namespace traygrid::pet {
 
 // Each pack traces its share of so many rays, and blurs and returns a whole volume.
 inline tg::Cost cost_of_rays(const Setup& setup, std::uint64_t rays) {
   constexpr double units_a_second = 1 << 28;
-  constexpr double round_seconds = 0.2;  // Shards pay only if they save more than a step's two rounds take.
+  constexpr double seconds_a_voxel = 6e-8;
   const double planes = std::max(std::ranges::max(setup.grid.size), 32);
   return {.core_seconds = static_cast<double>(rays) * planes / units_a_second,
           .bytes_each = setup.grid.voxels() * sizeof(float),
-          .seconds_each = round_seconds};
+          .seconds_each = static_cast<double>(setup.grid.voxels()) * seconds_a_voxel};
 }
 
 inline tg::Cost cost_of_step(const Setup& setup) {
-  return cost_of_rays(setup, setup.events.records / setup.subsets);
+  constexpr std::uint64_t usual_record_bytes = 8;
+  tg::Cost cost = cost_of_rays(setup, setup.events.records / setup.subsets);
+  cost.shared_bytes = cost.bytes_each;
+  cost.input_bytes = setup.events.records * usual_record_bytes;
+  cost.rounds = setup.iterations * setup.subsets;
+  return cost;
 }
 
 inline tg::Cost cost_of_iteration(const Setup& setup) {

@@ -80,7 +80,7 @@ void Reconstruction::set_image(const Image& image) {
   blur_.apply(engine_, Volume::image, Volume::blurred);
 }
 
-Tally Reconstruction::measure(Records records, int first_subset) {
+Tally Reconstruction::measure(const Stretches& records, int first_subset) {
   Tally tally;
   for (int subset = first_subset; subset < setup_.subsets; ++subset)
     tally +=
@@ -88,7 +88,7 @@ Tally Reconstruction::measure(Records records, int first_subset) {
   return tally;
 }
 
-Tally Reconstruction::expect(Records records, int subset) {
+Tally Reconstruction::expect(const Stretches& records, int subset) {
   engine_.clear(Volume::scratch);
   const Tally tally = visit_subset(records, subset, [&](Batch& batch) {
     const Fit fit = engine_.project(Volume::blurred, batch);
@@ -111,7 +111,7 @@ void Reconstruction::maximise(float factor) {
 }
 
 Tally Reconstruction::iterate() {
-  const Records records{0, setup_.events.records};
+  const Stretches records{{0, setup_.events.records}};
   Tally all = measure(records, 1);
   for (int subset = 0; subset < setup_.subsets; ++subset) {
     const Tally tally = expect(records, subset);
@@ -121,10 +121,12 @@ Tally Reconstruction::iterate() {
   return all;
 }
 
-Tally Reconstruction::visit_subset(Records records, int subset, const BatchVisitor& visit) {
+Tally Reconstruction::visit_subset(const Stretches& records, int subset, const BatchVisitor& visit) {
   Tally tally;
-  for (const Records piece : records.split(piece_records * setup_.subsets))
-    tally += visit_piece(piece, subset, visit);
+  for (const Records stretch : records) {
+    for (const Records piece : stretch.split(piece_records * setup_.subsets))
+      tally += visit_piece(piece, subset, visit);
+  }
   return tally;
 }
 

@@ -44,6 +44,8 @@ double expected_counts(const Image& image, const Image& sensitivity);
 
 class Reconstruction {
  public:
+  using Stretches = std::vector<Records>;
+
   // What the arguments refer to must outlive this.
   Reconstruction(Engine& engine, const Response& response, EventFile file, int threads);
 
@@ -55,9 +57,9 @@ class Reconstruction {
   Image image() { return engine_.read(Volume::image); }
 
   // Holds the image against the subsets from `first_subset` on.
-  Tally measure(Records records, int first_subset = 0);
+  Tally measure(const Stretches& records, int first_subset = 0);
   // The same for one subset, which it also ascribes to the voxels. One of the next two may follow.
-  Tally expect(Records records, int subset);
+  Tally expect(const Stretches& records, int subset);
   Image counts();
   void maximise(float factor);
 
@@ -71,7 +73,7 @@ class Reconstruction {
   };
   using BatchVisitor = std::function<Fit(Batch&)>;
 
-  Tally visit_subset(Records records, int subset, const BatchVisitor& visit);
+  Tally visit_subset(const Stretches& records, int subset, const BatchVisitor& visit);
   Tally visit_piece(Records records, int subset, const BatchVisitor& visit);
 
   Engine& engine_;

@@ -19,9 +19,9 @@ struct Workshop {
     return pack.kept([&] { return Workshop(pack, scanner); });
   }
 
-  // The events that are kept are those of another cut, if the number of shards has changed.
-  Reconstruction& start_from(const Image& image, int wanted_shards) {
-    if (std::exchange(shards, wanted_shards) != wanted_shards) reconstruction.forget_events();
+  // The events that are kept may be those of another cut.
+  Reconstruction& start_from(const Image& image, int present_cuts) {
+    if (std::exchange(cuts, present_cuts) != present_cuts) reconstruction.forget_events();
     reconstruction.set_image(image);
     return reconstruction;
   }
@@ -30,7 +30,7 @@ struct Workshop {
   Response response;
   std::unique_ptr<Engine> engine;
   Reconstruction reconstruction;
-  int shards = 0;
+  int cuts = 0;  // It is 0 for all events together.
 };
 
 }  // namespace
@@ -48,13 +48,16 @@ bool Tallies::agree(const Tallies& one, const Tallies& other) {
 
 SumPairs::Result SumPairs::compute(tg::Pack& pack) const {
   const Workshop& shop = Workshop::of(pack, scanner);
-  return {sum_sensitivity(*shop.engine, shop.response, samples, pack.threads())};
+  Image sum;
+  for (const Records part : samples)
+    tg::add(sum, sum_sensitivity(*shop.engine, shop.response, part, pack.threads()));
+  return {std::move(sum)};
 }
 
 Iterate::Result Iterate::compute(tg::Pack& pack) const {
   Workshop& shop = Workshop::of(pack, scanner);
   const Setup& setup = shop.scanner.setup;
-  Reconstruction& reconstruction = shop.start_from(pack.load(image), 1);
+  Reconstruction& reconstruction = shop.start_from(pack.load(image), 0);
   const Image chances = pack.load(sensitivity);
   reconstruction.set_sensitivity(chances);
   std::vector<Tally> tallies(iterations + (is_last ? 1 : 0));
@@ -62,18 +65,18 @@ Iterate::Result Iterate::compute(tg::Pack& pack) const {
     // Without randoms the image accounts for every ray, and so need not leave the device.
     const double trues = setup.corrects_randoms() ? expected_counts(reconstruction.image(), chances) : 0;
     tallies[i] =
-        i < iterations ? reconstruction.iterate() : reconstruction.measure({0, setup.events.records});
+        i < iterations ? reconstruction.iterate() : reconstruction.measure({{0, setup.events.records}});
     if (setup.corrects_randoms()) tallies[i].randoms = tallies[i].fit.rays - trues;
   }
   return {reconstruction.image(), {tallies}};
 }
 
 Expect::Result Expect::compute(tg::Pack& pack) const {
-  Reconstruction& reconstruction = Workshop::of(pack, scanner).start_from(pack.load(image), shards);
-  if (!subset) return {{}, {{Tally(), reconstruction.measure(records)}}};
-  const Tally own = reconstruction.expect(records, *subset);
+  Reconstruction& reconstruction = Workshop::of(pack, scanner).start_from(pack.load(image), cuts);
+  if (!subset) return {{}, {{Tally(), reconstruction.measure(stretches)}}};
+  const Tally own = reconstruction.expect(stretches, *subset);
   Result result{reconstruction.counts(), {{own, Tally()}}};
-  if (subset == 0) (result.tallies.all[1] = reconstruction.measure(records, 1)) += own;
+  if (subset == 0) (result.tallies.all[1] = reconstruction.measure(stretches, 1)) += own;
   return result;
 }
 

@@ -23,7 +23,7 @@ struct Tallies {
 // Sums the sensitivity over some of the `sampled_pairs`.
 struct SumPairs {
   tg::Shared<Scanner> scanner;
-  Records samples;
+  std::vector<Records> samples;
 
   struct Result {
     Image sum;
@@ -49,20 +49,20 @@ struct Iterate {
   Result compute(tg::Pack& pack) const;
 };
 
-// Ascribes one subset of one shard of the events to the voxels. Without a subset it only measures the image.
+// Ascribes one subset of some of the events to the voxels. Without a subset it only measures the image.
 struct Expect {
   tg::Shared<Scanner> scanner;
   tg::Shared<Image> image;
-  Records records;
-  int shards = 1;
+  std::vector<Records> stretches;
+  int cuts = 0;  // The events have been cut anew so often.
   std::optional<int> subset;
-  FileExtent events;
+  std::vector<FileExtent> events;
 
   struct Result {
     Image sum;
     Tallies tallies;  // The first is of the subset. The second is of all, at the start of an iteration.
   };
-  std::vector<FileExtent> reads() const { return {events}; }
+  std::vector<FileExtent> reads() const { return events; }
   Result compute(tg::Pack& pack) const;
 };
 

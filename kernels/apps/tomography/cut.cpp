@@ -30,8 +30,8 @@ tg::Cost cost_of_slices(Shape scan, Range rows) {
   const int share = (rows.size() + fewest_packs - 1) / fewest_packs;
   // Tensor cores take as long for half a group as for a whole one, which is worth twice the memory.
   return {.core_seconds = pixels * (pixel_seconds + scan.columns * update_seconds),
-          .grain = efficient_rows,
           .most_items = std::min(fitting, share),
+          .grain = efficient_rows,
           .gpu_items = std::min({slices_in_group, 2 * fitting, share})};
 }
 
@@ -47,8 +47,8 @@ tg::Cost cost_of_views(const ImageStack& projections, Range rows) {
   const Shape scan = projections.shape();
   return {.core_seconds =
               static_cast<double>(Shape{scan.images, rows.size(), scan.columns}.pixels()) * pixel_seconds,
-          .grain = projections.block().images,
-          .most_items = count_that_fits(Shape{1, rows.size(), scan.columns}.pixels())};
+          .most_items = count_that_fits(Shape{1, rows.size(), scan.columns}.pixels()),
+          .grain = projections.block().images};
 }
 
 int choose_survey_rows(Shape views) {

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "kernels/apps/tomography/options.hpp"
-#include "kernels/kit/cut.hpp"
+#include "kernels/kit/pool.hpp"
 
 namespace traygrid::fbp {
 

@@ -16,6 +16,7 @@ Run part_of(const Run& run, tg::Span frames) {
 
 std::vector<FileExtent> extents_of(const Run& run) {
   std::vector<FileExtent> extents;
+  extents.reserve(run.files.size());
   for (const Trajectory& file : run.files)
     extents.push_back({file.name, 0, file.is_gzip ? UINT64_MAX : file.header_bytes});
   for (const Frame& frame : run.frames) {

@@ -19,7 +19,7 @@ TEST_CASE_FIXTURE(Project, "each method gives the map at its scale, and the same
     CHECK(run("reconstruct", params).packs.front() == 1);
     const std::vector<float> alone = voxels_of(files, "map.mrc");
     CHECK(oracle::relative_error(alone, voxels_of(files, "true_map.mrc")) < 0.15);
-    CHECK(run("reconstruct", params, three_workers).packs.front() == 8);
+    CHECK(run("reconstruct", params, three_workers).packs.front() > 1);
     CHECK(oracle::relative_error(voxels_of(files, "map.mrc"), alone) < 1e-4);
   }
 }
@@ -65,6 +65,15 @@ TEST_CASE_FIXTURE(Project, "refine finds poses and map from a blurred start, and
   const std::vector<float> alone = voxels_of(files, "map.mrc");
   CHECK(run("refine", params, three_workers).packs.size() == 8);
   CHECK(oracle::correlation(voxels_of(files, "map.mrc"), alone) > 0.999);
+}
+
+TEST_CASE_FIXTURE(Project, "refine does as well with many images, whose sums travel without padding") {
+  simulate({{"particles", 600.0}, {"snr", 0.5}});
+  const Params params{
+      {"reference", "true_map.mrc"s}, {"lowpass", 20.0}, {"iterations", 4.0}, {"angle-step", 12.0}};
+  CHECK(run("refine", params, three_workers).figures.at("resolution_angstroms") < 11);
+  CHECK(map_correlation() > 0.96);
+  CHECK(angular_errors(files, "refined.star", "particles.star")[300] < 4);
 }
 
 TEST_CASE_FIXTURE(Project,

@@ -8,8 +8,8 @@
 
 namespace traygrid::cryoem {
 
-inline constexpr Pool one_worker{1, 4};
-inline constexpr Pool three_workers = eager_pool(3, 6);
+inline const Pool one_worker{1, 4};
+inline const Pool three_workers = eager_pool(3, 6);
 
 struct Project {
   std::unique_ptr<Device> device = open_device_under_test();

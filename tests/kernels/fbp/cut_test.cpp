@@ -4,6 +4,7 @@
 
 #include "kernels/apps/tomography/regrouping.hpp"
 #include "kernels/formats/mrc.hpp"
+#include "kernels/kit/cut.hpp"
 #include "tests/kernels/formats/sample_files.hpp"
 #include "tests/kernels/memory_files.hpp"
 

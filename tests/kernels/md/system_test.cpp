@@ -7,6 +7,7 @@
 #include "kernels/formats/molecules/run_part.hpp"
 #include "kernels/formats/molecules/words.hpp"
 #include "kernels/host/local_files.hpp"
+#include "kernels/kit/cut.hpp"
 #include "tests/kernels/gzip.hpp"
 #include "tests/kernels/md/samples.hpp"
 #include "tests/kernels/reference_data.hpp"

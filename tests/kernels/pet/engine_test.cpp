@@ -136,10 +136,10 @@ TEST_CASE("events count alike in several batches, whether they stay on the devic
   Reconstruction reconstruction(*engine, response, {files, "scan.lmDat", crystals}, device->threads());
   reconstruction.set_image(Image(8, 1));
   const oracle::Model model{setup.grid, 0, Values(8, 1.0 / static_cast<double>(copies))};
-  const Tally first = reconstruction.expect({0, setup.events.records}, 0);
+  const Tally first = reconstruction.expect({{0, setup.events.records}}, 0);
   CHECK(first.fit.rays == setup.events.records);
   CHECK(relative_error(widened(reconstruction.counts()), model.osem({scanner.lines(few)}, 1)) < 1e-3);
-  CHECK(reconstruction.measure({0, setup.events.records}).fit.log_integrals == first.fit.log_integrals);
+  CHECK(reconstruction.measure({{0, setup.events.records}}).fit.log_integrals == first.fit.log_integrals);
 }
 
 TEST_CASE("events count alike as records and as text, however many threads read them") {
@@ -163,7 +163,7 @@ TEST_CASE("events count alike as records and as text, however many threads read 
     const Response response(setup, crystals);
     Reconstruction reconstruction(*engine, response, file, threads);
     reconstruction.set_image(Image(8, 1));
-    return reconstruction.expect({0, events.size()}, 1).fit;
+    return reconstruction.expect({{0, events.size()}}, 1).fit;
   };
   const Fit alone = fit_of_subset("scan.lmDat", 1);
   CHECK(alone.rays == doctest::Approx(static_cast<double>(events.size()) / 2).epsilon(1e-3));

@@ -29,8 +29,8 @@ Events events_of(const Files& files, const std::string& name, const std::string&
   const EventFile file{files, name, crystals};
   Events events;
   const EventLayout layout = survey_events(file, events.warnings);
-  for (int part = 0; part < 3; ++part) {
-    read_events(file, layout, Records{0, layout.records}.part(part, 3), {}, [&](const Event& event) {
+  for (const Records part : Records{0, layout.records}.split(layout.records / 3 + 1)) {
+    read_events(file, layout, part, {}, [&](const Event& event) {
       events.ends.insert(events.ends.end(), {event.line.from, event.line.to});
       events.delayed += event.is_delayed ? 1 : 0;
     });

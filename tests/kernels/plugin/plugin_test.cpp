@@ -55,7 +55,7 @@ std::string oracle(const Board& board, int order) {
 }
 
 struct Validator {
-  std::string broken_units(const std::string& text) {
+  std::string broken_units(const std::string& text) const {
     MemoryFiles inputs;
     inputs["grid.txt"] = text;
     return run_app(library, {{"grid", std::string("grid.txt")}}, inputs, *device).outputs.at("broken.csv");

@@ -166,7 +166,7 @@ bool Machine::go_on_fetching(AttemptId attempt, const std::vector<Part>& blobs) 
     }
     disk["cache/" + blob.sha256] = std::get<std::string>(bytes);
   }
-  core_->on_inputs_ready(attempt);
+  core_->on_inputs_ready(clock(), attempt);
   return false;
 }
 
@@ -228,7 +228,7 @@ void Machine::check_report(const Result& result) const {
     return;
   }
   Result untimed = result;
-  untimed.runtime = {};
+  untimed.runtime = untimed.waited = {};
   REQUIRE_MESSAGE(to_json(untimed) == to_json(truth.result), "a wrong result is sent");
 }
 

@@ -95,6 +95,7 @@ class Machine final : agent::RunnerPort,
   void cancel(AttemptId attempt) override;
   void resupply(const Part& blob) override;
   std::size_t body_limit() const override { return SIZE_MAX; }
+  Traffic traffic() const override { return {}; }
 
   std::map<AttemptId, std::string> load() override;
   bool save(AttemptId attempt, const std::string& record) override;

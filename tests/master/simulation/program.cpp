@@ -30,7 +30,12 @@ PlanOutput plan_round(const Lease& lease, const std::vector<File>& made, std::mi
   PlanOutput plan{.packs = std::vector<PackData>(1 + random() % 6, {.files = made})};
   if (random() % 10 < 3) return plan;
   for (PackData& pack : plan.packs) {
-    if (random() % 10 < 9) pack.shard = random() % 6;
+    if (random() % 10 < 9) pack.dealing = Dealing{{static_cast<int>(random() % 6)}};
+    const std::vector<Slot>& slots = lease.plan->slots;
+    if (!pack.dealing || slots.empty()) continue;
+    // The pool must not decide what is drawn next.
+    pack.dealing->worker = slots[pack.dealing->shards[0] % slots.size()].worker;
+    pack.dealing->core_seconds = 1 + pack.dealing->shards[0];
   }
   return plan;
 }

@@ -61,7 +61,7 @@ Time Core::sync_if_due(Time now) {
 
 // Each pack is named exactly once: by its result, or in one of the lists.
 SyncRequest Core::compose(Time now) const {
-  SyncRequest request{.withheld = conditions_.withheld};
+  SyncRequest request{.withheld = conditions_.withheld, .traffic = ports_.network.traffic()};
   if (role_.term_ends)
     request.time_left = std::max(std::chrono::floor<std::chrono::milliseconds>(*role_.term_ends - now), 0ms);
   const std::vector<AttemptId> batch = choose_batch(now);

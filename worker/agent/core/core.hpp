@@ -47,7 +47,7 @@ class Core {
   // The request was too large for something on the way.
   void on_sync_capped(Time now, std::int64_t sequence, const Error& error);
   void on_conditions(Time now, Conditions conditions);
-  void on_inputs_ready(AttemptId attempt);
+  void on_inputs_ready(Time now, AttemptId attempt);
   // `lost_blob` is the one that the master could not supply, if that is the cause.
   void on_inputs_failed(Time now, AttemptId attempt, std::string error, std::string lost_blob = {});
   void on_result(Time now, Result result);

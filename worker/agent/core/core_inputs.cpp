@@ -52,7 +52,12 @@ void Core::fetch_inputs(Pack& pack) {
   ports_.inputs.fetch(pack.attempt(), std::move(inputs));
 }
 
-void Core::on_inputs_ready(AttemptId attempt) {
+void Core::on_inputs_ready(Time now, AttemptId attempt) {
+  if (Pack* pack = find<Running>(attempt)) {
+    Running& running = *pack->as<Running>();
+    running.awaits_inputs = false;
+    running.waited = std::chrono::floor<std::chrono::milliseconds>(now - running.started);
+  }
   if (Pack* pack = find<Queued>(attempt)) pack->as<Queued>()->inputs = InputState::present;
   if (Pack* pack = find<Seated>(attempt)) pack->as<Seated>()->inputs = InputState::present;
 }

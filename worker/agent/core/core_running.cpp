@@ -51,7 +51,7 @@ void Core::start_what_fits(Time now) {
     if (const auto* seated = pack.as<Seated>(); seated != nullptr && seated->inputs != InputState::awaited) {
       ports_.runners.start(job_of(pack), pack.lease(), seated->placement.seat,
                            seated->inputs == InputState::read_late);
-      pack.become(Running{seated->placement, now});
+      pack.become(Running{seated->placement, now, seated->inputs == InputState::read_late && !role_.planner});
     }
   }
 }
@@ -59,7 +59,9 @@ void Core::start_what_fits(Time now) {
 // The pack stays as it is if too few cards are free.
 void Core::seat(Pack& pack, const std::set<std::string>& taken_gpus) {
   KnownJob& job = jobs_.at(pack.lease().job);
-  const std::optional<int> shard = pack.lease().data.shard;
+  const std::optional<Dealing>& dealing = pack.lease().data.dealing;
+  const auto shard =
+      dealing && !dealing->shards.empty() ? std::optional(dealing->shards.front()) : std::nullopt;
   Hardware hardware = profile_.hardware;
   if (shard) prefer_gpus(hardware, job.gpus_of_shards[*shard]);
   const std::optional<runner::Seat> seat = choose_seat(hardware, taken_gpus, job.brief, pack.lease());
@@ -176,6 +178,8 @@ void Core::on_result(Time now, Result result) {
     ports_.host.credit_pack(std::chrono::duration<double>(result.runtime).count() *
                             pack->lease().resources.cpus);
   }
+  if (const auto* running = pack->as<Running>())
+    result.waited = running->awaits_inputs ? result.runtime : running->waited;
   if (conditions_.withheld) ports_.runners.retire_idle_of(pack->lease().job);
   ports_.network.cancel(pack->attempt());
 

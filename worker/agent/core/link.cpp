@@ -23,7 +23,10 @@ Time Link::due(bool hurry) const {
   return std::max(not_before_, hurry ? last_sent_ : last_sent_ + gathering_time);
 }
 
+// The master should soon hear of a link that turns out slow. After that, the ordinary requests will do.
 bool Link::is_worth_sending(const SyncRequest& request) const {
+  constexpr double least_busy_seconds = 0.3;
+  if (request.traffic.seconds > 2 * last_traffic_.seconds + least_busy_seconds) return true;
   return !awaiting_latest_ || !request.results.empty() || request.holdings != last_holdings_ ||
          request.withheld != last_withheld_ || (new_profile_ && !profile_sent_);
 }
@@ -40,6 +43,7 @@ void Link::note_sent(Time now, SyncRequest& request) {
   std::ranges::transform(request.results, borne_.begin(), &Result::attempt);
   last_holdings_ = request.holdings;
   last_withheld_ = request.withheld;
+  last_traffic_ = request.traffic;
   last_sent_ = now;
   if (results_from_ == Time::max()) results_from_ = now + time_for_refusal;
 }

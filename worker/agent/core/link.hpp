@@ -45,6 +45,7 @@ class Link {
   bool awaiting_latest_ = false;
   std::vector<AttemptId> borne_;
   Holdings last_holdings_;
+  Traffic last_traffic_;
   std::optional<Withholding> last_withheld_;
   std::optional<WorkerProfile> new_profile_;
   bool profile_sent_ = false;

@@ -47,6 +47,8 @@ struct Seated {
 struct Running {
   Placement placement;
   Time started;
+  bool awaits_inputs = false;          // It began before they were all here,
+  std::chrono::milliseconds waited{};  // and they came so much later.
 };
 
 // A command's processes are suspended, and its cores are free.

@@ -71,6 +71,7 @@ class NetworkPort {
   virtual void resupply(const Part& blob) = 0;
   // The largest request that is known to pass.
   virtual std::size_t body_limit() const = 0;
+  virtual Traffic traffic() const = 0;
 };
 
 // The outbox on the disk: a record for each result, and beside it the blobs that its runner has left.

@@ -51,7 +51,7 @@ PlanOutput resolve(Plan plan, const PlanInput& before, const GridFiles& files, c
         {.instructions = std::move(pack.instructions),
          .files = resolve(pack.files, files),
          .input_blobs = pack.reads ? std::optional(inputs.blobs_under(*pack.reads)) : std::nullopt,
-         .shard = pack.shard});
+         .dealing = std::move(pack.dealing)});
   }
 
   return output;
@@ -155,7 +155,12 @@ Result AppSteps::plan_anew(const Lease& lease) {
                           *writer,
                           lease.round,
                           before.state,
-                          {before.workers, before.pool.cpus, before.pool.gpus}});
+                          {.workers = before.workers,
+                           .cpus = before.pool.cpus,
+                           .gpus = before.pool.gpus,
+                           .link_bytes_per_second = before.link_bytes_per_second,
+                           .measured = before.slots,
+                           .holders = before.holders}});
 
   Result result{.outcome = Outcome::done, .products = {.files = writer->finish_all()}};
   std::vector<File> all = result.products.files;

@@ -1,4 +1,4 @@
-// A file on a local disk in which several packs, perhaps of several processes, each write their own range.
+// A file in which several packs, perhaps on several machines, each write their own range.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,15 @@
 
 namespace traygrid::runner {
 
-// Makes the file if need be, and never shortens it. Throws `unavailable`, as when the disk is full.
+// Says whether the file system under this path is known to keep each machine's bytes. Some send a whole file
+// back to their server when it is closed.
+bool keeps_joint_writes(const std::filesystem::path& path);
+// Makes the file if need be. It is false where this account may not write to it.
+bool can_write_into(const std::filesystem::path& path);
+// Returns once this machine's writes are on the disk.
+void sync_joint_file(const std::filesystem::path& path);
+
+// It never shortens the file. Throws `unavailable`, as when the disk is full.
 void write_into(const std::filesystem::path& path, std::uint64_t offset, std::span<const std::byte> bytes,
                 int threads);
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <memory>
 
@@ -60,16 +61,26 @@ class MappedPiece {
   std::byte* start_ = nullptr;
 };
 
+std::uint32_t file_system_of(const std::filesystem::path& file) {
+  struct statfs system {};
+  return ::statfs(file.parent_path().c_str(), &system) == 0 ? system.f_type : 0;
+}
+
 class JointFile {
  public:
+  // Unless it writes through, an NFS client may send whole pages, and so blank the end of a neighbour's
+  // range.
   explicit JointFile(const std::filesystem::path& path)
-      : path_(path), file_(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+      : path_(path),
+        system_(file_system_of(path)),
+        file_(::open(path.c_str(), O_RDWR | O_CLOEXEC | (system_ == NFS_SUPER_MAGIC ? O_DSYNC : 0))) {
     if (file_.get() < 0) throw failure();
   }
 
-  bool is_in_memory() const {
-    struct statfs system {};
-    return ::fstatfs(file_.get(), &system) == 0 && system.f_type == TMPFS_MAGIC;
+  bool is_in_memory() const { return system_ == TMPFS_MAGIC; }
+
+  void sync() const {
+    if (::fsync(file_.get()) != 0) throw failure();
   }
 
   void write(std::uint64_t offset, std::span<const std::byte> bytes) const {
@@ -94,10 +105,35 @@ class JointFile {
   }
 
   std::filesystem::path path_;
+  std::uint32_t system_;
   Descriptor file_;
 };
 
 }  // namespace
+
+bool keeps_joint_writes(const std::filesystem::path& path) {
+  constexpr std::uint32_t zfs = 0x2fc12fc1;
+  constexpr std::uint32_t lustre = 0x0bd00bd0;
+  constexpr std::uint32_t gpfs = 0x47504653;
+  constexpr std::array<std::uint32_t, 11> known{TMPFS_MAGIC,
+                                                EXT4_SUPER_MAGIC,
+                                                XFS_SUPER_MAGIC,
+                                                BTRFS_SUPER_MAGIC,
+                                                F2FS_SUPER_MAGIC,
+                                                OVERLAYFS_SUPER_MAGIC,
+                                                NFS_SUPER_MAGIC,
+                                                CEPH_SUPER_MAGIC,
+                                                zfs,
+                                                lustre,
+                                                gpfs};
+  return std::ranges::count(known, file_system_of(path)) > 0;
+}
+
+bool can_write_into(const std::filesystem::path& path) {
+  return Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)).get() >= 0;
+}
+
+void sync_joint_file(const std::filesystem::path& path) { JointFile(path).sync(); }
 
 void write_into(const std::filesystem::path& path, std::uint64_t offset, std::span<const std::byte> bytes,
                 int threads) {

@@ -12,6 +12,7 @@
 #include "common/protocol/shares.hpp"
 #include "common/results/replaced_folder.hpp"
 #include "common/text/quantities.hpp"
+#include "worker/runner/app/joint_file.hpp"
 #include "worker/runner/app/whole_drafts.hpp"
 #include "worker/runner/core/grid_files.hpp"
 #include "worker/sandbox/account.hpp"
@@ -22,6 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* conclusion_name = "outputs.json";
+constexpr const char* drafts_name = "drafts";
 
 // Some file servers have no permissions to set.
 void take_after_parent(const fs::path& path) {
@@ -104,10 +106,17 @@ OutputFolder::OutputFolder(const Setup& setup)
   make_folder(work_);
 }
 
+// Replicas' results are read to be compared, and so need files of their own.
+bool OutputFolder::uses_drafts() const {
+  return setup_.job.replicas == 1 && (private_ || keeps_joint_writes(work_ / drafts_name));
+}
+
 std::unique_ptr<StepFiles> OutputFolder::files_for(AttemptId attempt) const {
   auto files = std::make_unique<SharedFiles>(work_, std::to_string(attempt.value), !private_);
-  if (!private_) return files;
-  return with_whole_drafts(std::move(files), work_ / "drafts", setup_.seat.threads);
+  if (!uses_drafts()) return files;
+  make_folder(work_ / drafts_name);
+  return with_whole_drafts(std::move(files),
+                           {work_ / drafts_name, !private_, setup_.seat.threads, take_after_parent});
 }
 
 File OutputFolder::publish(const std::string& name, const std::vector<File>& parts, AttemptId attempt) const {
@@ -123,13 +132,15 @@ File OutputFolder::publish(const std::string& name, const std::vector<File>& par
 }
 
 fs::path OutputFolder::join(const std::vector<File>& parts, const std::string& prefix) const {
-  if (const auto draft = complete_draft(parts, setup_)) {
-    fs::create_hard_link(*draft, work_ / prefix);  // The draft stays, in case this step has to run again.
-    return work_ / prefix;
+  if (const auto draft = uses_drafts() ? complete_draft(parts, setup_) : std::nullopt) {
+    if (!private_) sync_joint_file(*draft);
+    std::error_code error;
+    fs::create_hard_link(*draft, work_ / prefix, error);  // The draft stays, in case this step runs again.
+    if (!error) return work_ / prefix;
   }
   SharedFiles copy(work_, prefix, !private_);
   copy.append(prefix, {});
-  for (const File& part : parts) append_all(*open_grid_file(part, setup_), prefix, copy);
+  for (const File& part : parts) append_part(part, setup_, prefix, copy);
   return copy.finish_all().front().path;
 }
 
@@ -188,6 +199,8 @@ void OutputFolder::conclude(const PlanOutput& plan) const {
   draft.append(conclusion_name, std::as_bytes(std::span(text)));
   move_into_place(draft.finish_all().front().path, work_ / conclusion_name);
   sweep({{.path = (work_ / conclusion_name).string()}}, {INT64_MAX});
+  std::error_code left_for_later;
+  fs::remove_all(work_ / drafts_name, left_for_later);
 }
 
 std::optional<PlanOutput> OutputFolder::conclusion() const {

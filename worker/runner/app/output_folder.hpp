@@ -26,6 +26,7 @@ class OutputFolder {
   std::optional<PlanOutput> conclusion() const;
 
  private:
+  bool uses_drafts() const;
   // Returns a new file in the hidden folder, whose name begins with `prefix`.
   std::filesystem::path join(const std::vector<File>& parts, const std::string& prefix) const;
   void make_way(const std::string& name, const std::filesystem::path& draft) const;

@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 using plugin::Finding;
 
 // Work is split on any machine, however little there is.
-constexpr Pool pretended_pool{
+const Pool pretended_pool{
     .workers = 2, .cpus = 8, .gpus = 2, .link_bytes_per_second = 1e18, .pack_seconds = 1e-12};
 constexpr int least_threads = 2;
 

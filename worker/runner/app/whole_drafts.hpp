@@ -1,9 +1,15 @@
-// In a private grid's output folder, packs write their parts of a large output straight into its draft, and
-// nothing is copied. On a share that would be unsafe: a pack that was given up for lost may still be writing.
+// Packs write their parts of a large output straight into its draft, so that nothing is copied.
 //
-// Such a part is a File whose path is the draft's, followed by '@' and its offset.
+// A pack that was given up for lost may still be writing. So only the first to claim a range writes there,
+// and any later run of that pack makes a file of its own. A draft becomes the output only if every claim on
+// it has led to an accepted result. Otherwise the parts are copied to a new file, which no such pack can
+// reach.
+//
+// A part in a draft is a File whose path is the draft's, followed by '@' and its offset. The claim is an
+// empty folder of that name.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "worker/runner/core/messages.hpp"
@@ -11,11 +17,20 @@
 
 namespace traygrid::runner {
 
-// Keeps the drafts in `folder`, and leaves files that have no destination to `others`.
-std::unique_ptr<StepFiles> with_whole_drafts(std::unique_ptr<StepFiles> others, std::filesystem::path folder,
-                                             int threads);
+struct DraftFolder {
+  std::filesystem::path path;  // It exists.
+  bool is_durable = true;
+  int threads = 1;
+  std::function<void(const std::filesystem::path&)> on_new_draft;
+};
 
-// If some of `parts` lie in a draft, writes the others into it too, and returns its path.
+// Leaves to `others` the files that have no place in an output, and those whose place is claimed.
+std::unique_ptr<StepFiles> with_whole_drafts(std::unique_ptr<StepFiles> others, DraftFolder folder);
+
+// If the parts' draft may become the output, writes the other parts into it too, and returns its path.
 std::optional<std::filesystem::path> complete_draft(const std::vector<File>& parts, const Setup& setup);
+
+// Copies a part, be it in a draft or not.
+void append_part(const File& part, const Setup& setup, const std::string& name, Outputs& outputs);
 
 }  // namespace traygrid::runner

@@ -114,11 +114,12 @@ void require_unchanged(const File& file) {
                           : "it has another modification time");
 }
 
-void append_all(const Source& source, const std::string& name, Outputs& outputs) {
+void append_range(const Source& source, std::uint64_t first, std::uint64_t end, const std::string& name,
+                  Outputs& outputs) {
   constexpr std::uint64_t piece_bytes = 1 << 20;
   std::vector<std::byte> piece;
-  for (std::uint64_t offset = 0; offset < source.size(); offset += piece.size()) {
-    piece.resize(std::min(piece_bytes, source.size() - offset));
+  for (std::uint64_t offset = first; offset < end; offset += piece.size()) {
+    piece.resize(std::min(piece_bytes, end - offset));
     source.read(offset, piece);
     outputs.append(name, piece);
   }

@@ -14,7 +14,11 @@ std::unique_ptr<Source> open_grid_file(const File& file, const Setup& setup);
 // Throws bad_input if the file lies in place, and is no longer what the job was submitted with.
 void require_unchanged(const File& file);
 
-void append_all(const Source& source, const std::string& name, Outputs& outputs);
+void append_range(const Source& source, std::uint64_t first, std::uint64_t end, const std::string& name,
+                  Outputs& outputs);
+inline void append_all(const Source& source, const std::string& name, Outputs& outputs) {
+  append_range(source, 0, source.size(), name, outputs);
+}
 
 class GridFiles final : public Files {
  public:

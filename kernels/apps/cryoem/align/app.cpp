@@ -173,9 +173,14 @@ struct Align {
     plan.report("particles", dataset.particles.size());
     plan.report("references", classes);
 
-    const Sharing sharing{searching_seconds + seconds_a_reference * static_cast<double>(classes),
-                          classes * dataset.box.pixels() * sizeof(float), references.files()};
-    plan.need_memory(pack_memory_bytes(references, dataset.box) + sharing.result_bytes);
+    const std::size_t count = dataset.particles.size();
+    const std::uint64_t class_bytes = dataset.box.pixels() * sizeof(float);
+    // A pack returns only the classes that it has members of.
+    const std::size_t filled = std::min(classes, count / plan.pool().slots().size() + 1);
+    const double seconds_a_pixel = searching_seconds + seconds_a_reference * static_cast<double>(classes);
+    const Sharing sharing{cost_of_images(dataset.box, count, seconds_a_pixel, filled * class_bytes),
+                          references.files()};
+    plan.need_memory(pack_memory_bytes(references, dataset.box) + classes * class_bytes);
     return map_shares<Match>(plan, dataset, sharing, weights)
         .reduce(Average{dataset.box})
         .then(PublishClasses{plan.share(dataset)});

@@ -9,3 +9,4 @@ traygrid_library(traygrid_cryoem_engine
   transforms.cpp)
 traygrid_gpu_code(traygrid_cryoem_engine cryoem gpu_constants.h transform.cl slices.cl rings.cl)
 target_link_libraries(traygrid_cryoem_engine PUBLIC traygrid_devices)
+target_compile_options(traygrid_cryoem_engine PRIVATE -fopenmp-simd)

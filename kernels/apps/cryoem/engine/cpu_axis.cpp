@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "kernels/devices/parallel.hpp"
 
@@ -25,15 +26,26 @@ class Bundle {
     }
   }
 
-  // Calls visit(offset in the array, offset among the bins, factor).
+  // Calls visit(offset in the array, offset among the bins, factor), in the order in which the array lies.
   void for_each(bool tapered, const auto& visit) const {
-    int bin = (side_.first % pass_.period + pass_.period) % pass_.period;
-    for (int index = 0; index < side_.count; ++index) {
-      const std::int64_t offset = std::int64_t{index} * pass_.inner * side_.floats;
-      const float factor = tapered ? pass_.taper[index] : 1;
-      for (int line = 0; line < lines_; ++line)
-        visit(starts_[line] + offset, line * pass_.period + bin, factor);
-      if (++bin == pass_.period) bin = 0;
+    const int period = pass_.period;
+    const std::int64_t stride = std::int64_t{pass_.inner} * side_.floats;
+    const float* taper = tapered ? pass_.taper.data() : nullptr;
+    int bin = (side_.first % period + period) % period;
+    for (int first = 0; first < side_.count; first += period - std::exchange(bin, 0)) {
+      const int end = std::min(side_.count, first + period - bin);
+      const int shift = bin - first;
+      for (int line = 0; line < lines_ && pass_.inner == 1; ++line) {
+        const std::int64_t start = starts_[line];
+#pragma omp simd
+        for (int index = first; index < end; ++index)
+          visit(start + index * stride, line * period + shift + index, tapered ? taper[index] : 1);
+      }
+      for (int index = first; index < end && pass_.inner > 1; ++index) {
+        const float factor = tapered ? taper[index] : 1;
+        for (int line = 0; line < lines_; ++line)
+          visit(starts_[line] + index * stride, line * period + shift + index, factor);
+      }
     }
   }
 
@@ -46,18 +58,26 @@ class Bundle {
 
 void transform_bundle(const AxisPass& pass, std::int64_t first_line, Fft<float>& fft, const float* from,
                       float* to) {
-  std::complex<float>* bins = fft.values().data();
-  std::ranges::fill(fft.values(), 0.0F);
-  const bool from_real = pass.from.floats == 1;
-  Bundle(pass, pass.from, first_line).for_each(pass.forward, [&](std::int64_t offset, int bin, float factor) {
-    bins[bin] += std::complex(from[offset], from_real ? 0 : from[offset + 1]) * factor;
-  });
+  using Complex = std::complex<float>;
+  Complex* bins = fft.values().data();
+  std::fill_n(reinterpret_cast<float*>(bins), fft.values().size() * spectrum_floats, 0.0F);
+  if (const Bundle source(pass, pass.from, first_line); pass.from.floats == 1) {
+    source.for_each(pass.forward,
+                    [=](std::int64_t at, int bin, float factor) { bins[bin] = from[at] * factor; });
+  } else {
+    source.for_each(pass.forward, [=](std::int64_t at, int bin, float factor) {
+      bins[bin] += *reinterpret_cast<const Complex*>(from + at) * factor;
+    });
+  }
   pass.forward ? fft.forward() : fft.backward();
-  const bool to_real = pass.to.floats == 1;
-  Bundle(pass, pass.to, first_line).for_each(!pass.forward, [&](std::int64_t offset, int bin, float factor) {
-    to[offset] = bins[bin].real() * factor;
-    if (!to_real) to[offset + 1] = bins[bin].imag() * factor;
-  });
+  if (const Bundle target(pass, pass.to, first_line); pass.to.floats == 1) {
+    target.for_each(!pass.forward,
+                    [=](std::int64_t at, int bin, float factor) { to[at] = bins[bin].real() * factor; });
+  } else {
+    target.for_each(!pass.forward, [=](std::int64_t at, int bin, float factor) {
+      *reinterpret_cast<Complex*>(to + at) = bins[bin] * factor;
+    });
+  }
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/apps/cryoem/engine/gpu_engine.hpp"
+#include "kernels/devices/fft.hpp"
 
 namespace traygrid::cryoem {
 namespace {
@@ -15,10 +16,15 @@ constexpr int period_multiple = 32;  // For quick transforms.
 
 Lattice Lattice::plain(int box, int radius, bool solid) { return {box, box, radius, solid}; }
 
+Lattice Lattice::tight(int box, int radius, int least_padding) {
+  const int period = least_padding > 0 ? fast_fft_length(box + least_padding) : box;
+  return {box, period, (radius * period + box - 1) / box, true, true};
+}
+
 Lattice Lattice::padded(int box, int radius, bool solid) {
   const int least = (box + box / 4 + period_multiple - 1) / period_multiple * period_multiple;
   const int period = solid ? std::min(2 * box, std::max(largest_doubled_period, least)) : 2 * box;
-  return {box, period, (radius * period + box - 1) / box, solid};
+  return {box, period, (radius * period + box - 1) / box, solid, true};
 }
 
 void Points::add(double at_x, double at_y, double its_weight) {

@@ -14,11 +14,15 @@ namespace traygrid::cryoem {
 
 struct Lattice {
   int box = 0;
-  int period = 0;  // The box with its padding. Only a padded spectrum can be interpolated.
+  int period = 0;  // The box with its padding.
   int reach = 0;
   bool solid = false;  // One volume, not a stack of images.
+  bool is_interpolated = false;
 
-  // Both hold the frequencies below `radius`, in cycles across the box.
+  // All hold the frequencies below `radius`, in cycles across the box. A padded spectrum can be interpolated
+  // anywhere. A tight one is padded little or not at all, and serves only for sums in which each point is the
+  // mean of many.
+  static Lattice tight(int box, int radius, int least_padding);
   static Lattice plain(int box, int radius, bool solid);
   static Lattice padded(int box, int radius, bool solid);
 

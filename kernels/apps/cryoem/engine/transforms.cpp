@@ -9,7 +9,7 @@ namespace {
 
 std::vector<float> taper_of(const Lattice& lattice) {
   std::vector<float> taper(lattice.box, 1);
-  for (int index = 0; index < lattice.box && lattice.period > lattice.box; ++index) {
+  for (int index = 0; index < lattice.box && lattice.is_interpolated; ++index) {
     const int place = index - lattice.box / 2;
     const double angle = std::numbers::pi * place / lattice.period;
     if (place != 0) taper[index] = static_cast<float>(std::pow(angle / std::sin(angle), 2));

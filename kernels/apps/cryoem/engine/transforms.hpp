@@ -1,7 +1,7 @@
 // Fourier transforms of images and volumes, on any device. Neither direction divides by the size.
 //
-// Interpolating a spectrum fades the box toward its faces. So for a padded lattice, both directions raise the
-// real side by as much.
+// Interpolating a spectrum fades the box toward its faces. So for a lattice that is interpolated, both
+// directions raise the real side by as much.
 #pragma once
 
 #include "kernels/apps/cryoem/engine/engine.hpp"

@@ -7,14 +7,15 @@
 
 namespace traygrid::cryoem {
 
-void Spectrum::for_each_point(const auto& visit) const {
+void Spectrum::for_each_point(const auto& visit, int radius) const {
   const int reach = lattice_.reach;
+  const int bound = std::min(reach, radius) * std::min(reach, radius);
   for (int layer = 0; layer < (lattice_.solid ? lattice_.rows() : count_); ++layer) {
     const int z = lattice_.solid ? layer - reach : 0;
     for (int y = -reach; y <= reach; ++y) {
       const std::size_t row =
           (static_cast<std::size_t>(layer) * lattice_.rows() + y + reach) * lattice_.columns();
-      for (int x = 0; x * x + y * y + z * z < reach * reach; ++x)
+      for (int x = 0; x * x + y * y + z * z < bound; ++x)
         visit(row + x, lattice_.solid ? 0 : layer, shell_of(x * x + y * y + z * z), x);
     }
   }
@@ -27,8 +28,27 @@ Spectrum::Spectrum(Engine& engine, const Array& pixels, int count, const Lattice
   spectra.array->read(0, floats_of(std::span(values_)));
 }
 
-Spectrum Spectrum::of_map(Engine& engine, std::span<const float> map, int box) {
-  return {engine.for_volumes(), *upload(engine.for_volumes(), map), 1, Lattice::plain(box, box / 2, true)};
+Spectrum Spectrum::of_map(Engine& engine, std::span<const float> map, int box, int radius) {
+  return {engine.for_volumes(), *upload(engine.for_volumes(), map), 1,
+          Lattice::plain(box, std::min(radius, box / 2), true)};
+}
+
+Spectrum::Spectrum(const Rounded& values, int box, int radius)
+    : lattice_(Lattice::plain(box, radius, true)), count_(1), values_(lattice_.points(1)) {
+  const std::vector<float> floats = values.floats();
+  std::size_t next = 0;
+  for_each_point([&](std::size_t index, int /*image*/, int /*shell*/, int /*x*/) {
+    values_[index] = {floats.at(next), floats.at(next + 1)};
+    next += spectrum_floats;
+  });
+}
+
+Rounded Spectrum::rounded(int radius) const {
+  std::vector<std::complex<float>> values;
+  for_each_point(
+      [&](std::size_t index, int /*image*/, int /*shell*/, int /*x*/) { values.push_back(values_[index]); },
+      radius);
+  return Rounded::of(floats_of(values));
 }
 
 Spectrum Spectrum::of_images(Engine& engine, const Array& pixels, int count, int box) {

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "kernels/apps/cryoem/engine/engine.hpp"
+#include "kernels/apps/cryoem/maps/rounded.hpp"
 #include "kernels/apps/cryoem/shots.hpp"
 
 namespace traygrid::cryoem {
@@ -12,8 +13,13 @@ namespace traygrid::cryoem {
 // Without padding, and without the corners beyond the Nyquist frequency.
 class Spectrum {
  public:
-  static Spectrum of_map(Engine& engine, std::span<const float> map, int box);
+  // With a `radius`, it has only the frequencies below that.
+  static Spectrum of_map(Engine& engine, std::span<const float> map, int box, int radius = largest_box);
   static Spectrum of_images(Engine& engine, const Array& pixels, int count, int box);
+
+  // These are a map's frequencies below `radius`, one after another.
+  Spectrum(const Rounded& values, int box, int radius);
+  Rounded rounded(int radius = largest_box) const;
 
   int box() const { return lattice_.box; }
   std::vector<float> pixels(Engine& device) const;
@@ -33,7 +39,7 @@ class Spectrum {
   Spectrum(Engine& engine, const Array& pixels, int count, const Lattice& lattice);
 
   // Calls visit(index, image, shell, x).
-  void for_each_point(const auto& visit) const;
+  void for_each_point(const auto& visit, int radius = largest_box) const;
 
   Lattice lattice_;
   int count_;

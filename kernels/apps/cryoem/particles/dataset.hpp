@@ -80,7 +80,7 @@ struct Preparation {
 struct Dataset {
   Box box;
   std::vector<Stack> stacks;
-  std::vector<Particle> particles;  // By stack and image.
+  std::vector<Particle> particles;  // Those of a stack stand together, in the order of its images.
   Preparation preparation;
   std::vector<Aberrations> aberrations;
 

@@ -145,8 +145,11 @@ struct Reconstruct {
       return begin_iterations(plan, dataset, *iterations);
 
     plan.need_memory(volume_work_bytes(box.size, box.nyquist()));
-    const Sharing sharing{summing_seconds * static_cast<double>(read_symmetry(plan.params()).size()),
-                          Sums::bytes(lattice_of(box))};
+    const double seconds_a_pixel =
+        reading_seconds + summing_seconds * static_cast<double>(read_symmetry(plan.params()).size());
+    Sharing sharing{
+        cost_of_images(box, dataset.particles.size(), seconds_a_pixel, Sums::bytes(lattice_of(box)))};
+    sharing.cost.seconds_each = clearing_seconds * static_cast<double>(box.voxels());
     return map_shares<BackProject>(plan, dataset, sharing).reduce(Invert{box}).then(PublishMap{box});
   }
 };

@@ -95,11 +95,13 @@ struct Descent {
 
   tg::Next plan_step(tg::Plan& plan, const Dataset& dataset) const {
     const Box& box = dataset.box;
-    const Sharing sharing{2 * summing_seconds * static_cast<double>(iterations.symmetry_order),
-                          box.voxels() * sizeof(float),
-                          {},
-                          blocks,
-                          steps_done % blocks};
+    const double seconds_a_pixel =
+        (reading_seconds + summing_seconds * static_cast<double>(1 + iterations.symmetry_order)) / blocks;
+    tg::Cost cost = cost_of_images(box, images, seconds_a_pixel, box.voxels() * sizeof(float));
+    cost.seconds_each = (clearing_seconds + 2 * transforming_seconds) * static_cast<double>(box.voxels());
+    cost.shared_bytes = cost.bytes_each;
+    cost.rounds = iterations.count * blocks;
+    const Sharing sharing{cost, {}, blocks, steps_done % blocks};
     const double rays = static_cast<double>(block_images() * iterations.symmetry_order) * box.size;
     plan.need_memory(volume_work_bytes(box.size, box.nyquist()));
     return map_shares<Correct>(plan, dataset, sharing, map, weights)

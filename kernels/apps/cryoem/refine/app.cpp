@@ -3,7 +3,7 @@
 #include "common/base/error.hpp"
 #include "kernels/apps/cryoem/maps/map_file.hpp"
 #include "kernels/apps/cryoem/options.hpp"
-#include "kernels/apps/cryoem/refine/halves.hpp"
+#include "kernels/apps/cryoem/refine/costs.hpp"
 #include "kernels/apps/cryoem/refine/inputs.hpp"
 #include "kernels/kit/plugin.hpp"
 
@@ -12,6 +12,8 @@ namespace {
 
 constexpr double jump_degrees = 10;
 constexpr float least_deviations = 4;
+constexpr std::size_t dense_images_a_pixel =
+    16;  // Sums are dense with so many for each pixel of the box's side.
 constexpr std::size_t least_judged_particles = 32;  // Two halves of fewer have hardly a frequency in common.
 
 // Returns the share of the particles that have turned far.
@@ -29,6 +31,7 @@ double take_poses(const tg::Plan& plan, const tg::Results<Search>& shares, Datas
 
 struct Refinement {
   Setting setting;
+  bool is_sorted_by_halves = false;
   tg::Shared<Shells> weights;
   tg::Shared<Dataset> particles;
   std::vector<tg::Curve> curves;  // Each iteration has its FSC here, from shell 1.
@@ -36,17 +39,24 @@ struct Refinement {
   bool has_reported_repairs = false;
 
   tg::Next iterate(tg::Plan& plan, const Dataset& dataset,
-                   const std::array<tg::Shared<Map>, 2>& references = {}) {
+                   const std::array<tg::Shared<Reference>, 2>& references = {}) {
     const Box& box = setting.box;
-    // The last iteration's sums decide the cut, so that the shares stay where they are.
-    const Sharing sharing{searching_seconds, 2 * Sums::bytes(Lattice::padded(box.size, box.nyquist(), true)),
-                          maps_of(plan.params())};
+    const std::size_t count = dataset.particles.size();
+    Sharing sharing{
+        cost_of_iteration(setting, count, read_symmetry(plan.params()).size(), is_sorted_by_halves)};
+    if (!references[0]) sharing.inputs = maps_of(plan.params());
+    const auto search = [&](const tg::Lot& lot) {
+      Search stage{share_of(dataset, sharing, lot), setting, weights};
+      for (const Particle& particle : stage.share.dataset.particles)
+        stage.references.at(particle.half) = references.at(particle.half);
+      return stage;
+    };
     Compare compare{setting};
     if (plan.has_option("mask")) compare.mask = {{plan.option("mask")}};
     particles = plan.share(dataset);
     plan.need_memory(volume_work_bytes(box.size, setting.schedule.map_radius) +
                      Sums::bytes(setting.lattice()));
-    return map_shares<Search>(plan, dataset, sharing, setting, weights, references)
+    return plan.map(plan.deal(static_cast<std::int64_t>(count), sharing.cost), search)
         .reduce(compare)
         .then(*this);
   }
@@ -62,7 +72,8 @@ struct Refinement {
 
     const Evidence evidence = plan.load(compared.only(&Maps::evidence));
     const bool can_be_judged = dataset.particles.size() >= least_judged_particles;
-    if (can_be_judged && evidence.deviations > least_deviations) schedule.is_earned = 1;
+    if (can_be_judged && evidence.deviations > (setting.has_tight_sums() ? 2 : 1) * least_deviations)
+      schedule.is_earned = 1;
     if (schedule.is_last != 0 && schedule.is_earned == 0) {
       if (!can_be_judged) {
         plan.warn(fmt::format("{} particles are too few to measure a resolution, so none is given",
@@ -175,16 +186,19 @@ struct Refine {
   }
 
   static tg::Next begin(tg::Plan& plan) {
-    const ParticleFile file = prepare_refinement_input(plan.params(), plan.inputs());
-    const Dataset& dataset = file.dataset;
+    ParticleFile file = prepare_refinement_input(plan.params(), plan.inputs());
+    Dataset& dataset = file.dataset;
     const RefineOptions options(plan.params(), dataset.box);
     plan.warn(file.warnings);
     plan.report("particles", dataset.particles.size());
     if (options.iterations) plan.report("iterations", *options.iterations);
     plan.expect_output(dataset.box.voxels() * sizeof(float));
-    const Setting setting{dataset.box, Schedule::first(options, dataset.box, options.low_pass_radius),
-                          inspect_reference(plan, dataset)};
-    return Refinement{setting, plan.share(whitening_weights(dataset, plan.inputs()))}.iterate(plan, dataset);
+    const Setting setting{
+        dataset.box, Schedule::first(options, dataset.box, options.low_pass_radius),
+        inspect_reference(plan, dataset),
+        dataset.particles.size() * options.symmetry.size() >= dense_images_a_pixel * dataset.box.size};
+    const tg::Shared weights = plan.share(whitening_weights(dataset, plan.inputs()));
+    return Refinement{setting, sort_by_halves(dataset), weights}.iterate(plan, dataset);
   }
 };
 

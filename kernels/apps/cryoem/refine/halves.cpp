@@ -13,6 +13,7 @@ namespace {
 
 constexpr int views_climbed = 3;
 constexpr double mask_edge_pixels = 3;
+constexpr int spread_shells = 4;
 
 // Up to this resolution, but never far into the spectrum, both references are the mean of the halves. That
 // keeps them from drifting apart.
@@ -114,9 +115,12 @@ Search::Result Search::compute(tg::Pack& pack) const {
       std::ranges::stable_partition(particles, [](const Particle& each) { return each.half == 0; });
   const std::array<std::span<Particle>, 2> members{std::span(particles.begin(), second.begin()), second};
   for (int half = 0; half < 2; ++half) {
-    const Map reference = references[half] ? pack.load(references[half])
-                                           : first_reference(pack, setting, share.dataset.preparation);
-    result.sum[half] = search_half(pack, *this, members[half], reference).layers();
+    if (members[half].empty()) continue;
+    const Map reference =
+        references[half]
+            ? pack.load(references[half]).map(Workshop::of(pack, setting.box).engine(), setting.box.size)
+            : first_reference(pack, setting, share.dataset.preparation);
+    result.sum.halves[half] = search_half(pack, *this, members[half], reference).layers();
   }
   result.repairs = Workshop::of(pack, setting.box).feed().repairs_of(particles);
   return result;
@@ -131,7 +135,7 @@ Compare::Result Compare::compute(tg::Pack& pack, HalfSums sums) const {
   std::array<Map, 2> halves;
   std::array<Map, 2> free_maps;
   for (int half = 0; half < 2; ++half) {
-    Sums own(setting.lattice(), std::move(sums[half]));
+    Sums own(setting.lattice(), std::move(sums.halves[half]));
     halves[half] = own.solve(engine);
     own.clear_shells(schedule.searched_shells);
     free_maps[half] = own.solve(engine);
@@ -142,7 +146,9 @@ Compare::Result Compare::compute(tg::Pack& pack, HalfSums sums) const {
                 .half2 = std::move(halves[1]),
                 .fsc = shell_correlation(spectra[0], spectra[1])};
   std::fill(result.fsc.begin() + schedule.map_radius + 1, result.fsc.end(), 0.0F);
-  result.evidence = Evidence::of(engine, std::move(free_maps), spectra[0], result.fsc, schedule,
+  Schedule cleared = schedule;
+  if (setting.has_tight_sums()) cleared.searched_shells += 1;
+  result.evidence = Evidence::of(engine, std::move(free_maps), spectra[0], result.fsc, cleared,
                                  read_symmetry(pack.params()).size());
 
   const auto blend = [&](int half, const Shells& own, const Shells& other) {
@@ -160,8 +166,11 @@ Compare::Result Compare::compute(tg::Pack& pack, HalfSums sums) const {
   Shells own = signal_shares(result.fsc, 1);
   Shells other(own.size());
   for (int shell = 0; shell <= joined; ++shell) own[shell] = other[shell] = each[shell];
-  result.reference1 = masked(pack, setting, blend(0, own, other));
-  result.reference2 = masked(pack, setting, blend(1, own, other));
+  // The next search stays within the resolution, and a mask spreads its frequencies a little further.
+  const int resolved = std::max(schedule.searched_shells, static_cast<int>(result.evidence.radius));
+  const int radius = std::min(resolved + spread_shells, box.nyquist());
+  result.reference1 = Reference::of(engine, masked(pack, setting, blend(0, own, other)), box.size, radius);
+  result.reference2 = Reference::of(engine, masked(pack, setting, blend(1, own, other)), box.size, radius);
   return result;
 }
 

@@ -2,9 +2,9 @@
 // map, so that whatever the maps have in common is signal.
 #pragma once
 
-#include "kernels/apps/cryoem/maps/sums.hpp"
 #include "kernels/apps/cryoem/reference_checks.hpp"
 #include "kernels/apps/cryoem/refine/evidence.hpp"
+#include "kernels/apps/cryoem/refine/parcels.hpp"
 #include "kernels/apps/cryoem/shares.hpp"
 #include "kernels/apps/cryoem/workshop.hpp"
 
@@ -14,20 +14,29 @@ namespace traygrid::cryoem {
 struct Setting {
   Box box;
   Schedule schedule;
-  std::optional<Placement>
-      placement;  // It turns the user's reference and mask onto the axes of the symmetry.
+  // It turns the user's reference and mask onto the axes of the symmetry.
+  std::optional<Placement> placement;
+  bool is_dense = false;  // Many images pass near each point of a half's spectrum.
 
-  Lattice lattice() const { return Lattice::padded(box.size, schedule.map_radius, true); }
+  // Tight sums are an eighth of the size, and quicker to make. They blur each shell into the next, and so
+  // cannot tell a faint signal from noise: if the first iteration leaves a doubt, the next ones are padded.
+  bool has_tight_sums() const {
+    return is_dense && (schedule.is_earned != 0 || (schedule.iteration == 1 && schedule.is_last == 0));
+  }
+  // Without any padding, noise from beyond the box folds into its rim. That must not reach the last maps.
+  Lattice lattice() const {
+    if (!has_tight_sums()) return Lattice::padded(box.size, schedule.map_radius, true);
+    return Lattice::tight(box.size, schedule.map_radius, schedule.is_last != 0 ? box.size / 8 : 0);
+  }
 };
-
-using HalfSums = std::array<Sums::Layers, 2>;
 
 // Gives new poses to a share of the particles, and sums their images.
 struct Search {
   Share share;
   Setting setting;
   tg::Shared<Shells> weights;
-  std::array<tg::Shared<Map>, 2> references;  // The first iteration has none, and takes the user's.
+  // The first iteration has none, and takes the user's. Nor is there one for a half that the share lacks.
+  std::array<tg::Shared<Reference>, 2> references;
 
   struct Result {
     HalfSums sum;
@@ -47,8 +56,8 @@ struct Compare {
     Map half1;
     Map half2;
     Map map;
-    Map reference1;
-    Map reference2;
+    Reference reference1;
+    Reference reference2;
     Shells fsc;
     Evidence evidence;
   };

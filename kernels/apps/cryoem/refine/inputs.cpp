@@ -5,6 +5,7 @@
 #include "kernels/apps/cryoem/options.hpp"
 #include "kernels/apps/cryoem/particles/half_sets.hpp"
 #include "kernels/apps/cryoem/preparation/survey.hpp"
+#include "kernels/apps/cryoem/refine/parcels.hpp"
 #include "kernels/apps/cryoem/refine/schedule.hpp"
 
 namespace traygrid::cryoem {
@@ -57,7 +58,7 @@ tg::Description describe_refine() {
            tg::flag("no-regrouping",
                     "take the halves from rlnRandomSubset, or else by turns, even where that parts copies"),
            tg::flag("no-resolution-check", "write the maps even if the images earn no resolution")}),
-      .tolerance = 0.2};  // Sums and maps follow from the poses, of which a few may differ.
+      .tolerance = refinement_tolerance};
 }
 
 std::vector<std::string> maps_of(const Params& params) {

@@ -20,6 +20,8 @@ constexpr int most_global_iterations = 6;
 constexpr double settled_share = 0.1;
 constexpr int patience = 2;
 constexpr int least_map_radius = 32;
+constexpr int quick_iterations = 2;  // In these the resolution may double.
+constexpr int least_shells_ahead = 8;
 constexpr int least_free_shells = 2;
 
 // Maps go some way past the resolution, so that it can grow, and the last one goes all the way.
@@ -29,8 +31,10 @@ Schedule completed(Schedule schedule, const RefineOptions& options, const Box& b
   schedule.is_last = options.iterations
                          ? schedule.iteration == *options.iterations
                          : schedule.stalled == patience || schedule.iteration == most_unbidden_iterations;
-  schedule.map_radius =
-      schedule.is_last != 0 ? box.nyquist() : std::min(std::max(2 * reach, least_map_radius), box.nyquist());
+  const int ahead = schedule.iteration <= quick_iterations ? reach : std::max(reach / 5, least_shells_ahead);
+  schedule.map_radius = schedule.is_last != 0
+                            ? box.nyquist()
+                            : std::min(std::max(reach + ahead, least_map_radius), box.nyquist());
   const double fitting = std::min(degrees_per_radius / reach, coarsest_step_degrees);
   schedule.angle_step_degrees = global ? std::max(fitting, options.angle_step_degrees) : 0;
   return schedule;

@@ -43,12 +43,6 @@ double terms_in_a_frame(const Field& field, const Grid& grid) {
       images);
 }
 
-std::uint64_t trajectory_bytes(const Run& trajectory) {
-  std::uint64_t bytes = 0;
-  for (const Frame& frame : trajectory.frames) bytes += frame.size;
-  return bytes;
-}
-
 std::uint64_t input_memory_bytes(const Field& field) {
   // For each atom of a frame, which may be text, and of the topology if that is needed.
   const std::uint64_t reading_bytes = 160 + (field.selected_from ? 3 * sizeof(Atom) : 0);
@@ -94,7 +88,7 @@ Layout cut(const Field& field, const GridFile& file, const tg::Plan& plan) {
       static_cast<int>(plan.cut(static_cast<std::int64_t>(points) * layout.frames, {seconds}).size());
   if (field.trajectory) {
     const auto worthwhile =
-        std::max(trajectory_bytes(*field.trajectory), trifling_bytes) / (points * sizeof(float));
+        std::max(frame_bytes_of(*field.trajectory), trifling_bytes) / (points * sizeof(float));
     layout.parts = static_cast<int>(std::clamp<std::uint64_t>(worthwhile, 1, std::min(packs, layout.frames)));
   }
   const Shape shape = file.shape();
@@ -173,7 +167,8 @@ tg::Next plan_field(tg::Plan& plan, const Field& field, const std::string& name)
   if (!field.trajectory || field.trajectory->frames.size() == 1 || !field.grid.needs_bounds())
     return plan_sums(plan, field, name);
 
-  const tg::Cost cost{static_cast<double>(trajectory_bytes(*field.trajectory)) / reading_rate};
+  const std::uint64_t bytes = frame_bytes_of(*field.trajectory);
+  const tg::Cost cost{.core_seconds = static_cast<double>(bytes) / reading_rate, .input_bytes = bytes};
   const tg::Shared terms = plan.share(field.terms);
   std::vector<FindBounds> stages;
   for (const Frames& part : share_frames(plan, field, plan.cut(std::ssize(field.trajectory->frames), cost)))

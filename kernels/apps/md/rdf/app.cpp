@@ -119,7 +119,9 @@ tg::Cost cost_of(const RdfJob& job) {
   const double near_share = sphere_volume(job.bins.max_distance) / job.mean_volume;
   const double tried = job.pairs * std::min(1.0, pairs_tried_for_each_found * near_share) /
                        (job.groups.second.empty() ? 2 : 1);
-  return {static_cast<double>(run.frames.size()) * (run.atoms * seconds_an_atom + tried * seconds_a_pair)};
+  const double seconds_a_frame = run.atoms * seconds_an_atom + tried * seconds_a_pair;
+  return {.core_seconds = static_cast<double>(run.frames.size()) * seconds_a_frame,
+          .input_bytes = frame_bytes_of(run)};
 }
 
 struct Rdf {

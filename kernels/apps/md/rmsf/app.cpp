@@ -229,7 +229,8 @@ struct Rmsf {
     plan.report("frames", run.frames.size());
     plan.report("atoms", system.selection.size());
     plan.need_memory(fixed_bytes + bytes_an_atom * run.atoms + run.unpacking_bytes);
-    const tg::Cost cost{static_cast<double>(run.frames.size()) * run.atoms * seconds_an_atom};
+    const tg::Cost cost{.core_seconds = static_cast<double>(run.frames.size()) * run.atoms * seconds_an_atom,
+                        .input_bytes = frame_bytes_of(run)};
     return plan
         .map(std::ssize(run.frames), cost,
              [&](tg::Span part) {

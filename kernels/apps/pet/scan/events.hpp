@@ -16,10 +16,6 @@ struct Records {
   std::uint64_t end = 0;
 
   std::uint64_t size() const { return end - first; }
-  // The part `index` of `count` equal ones.
-  Records part(std::uint64_t index, std::uint64_t count) const {
-    return {first + size() * index / count, first + size() * (index + 1) / count};
-  }
   // In pieces of `length`; the last may be shorter.
   std::vector<Records> split(std::uint64_t length) const {
     std::vector<Records> pieces;

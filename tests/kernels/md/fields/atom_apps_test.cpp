@@ -11,7 +11,7 @@
 namespace traygrid::md::fields {
 namespace {
 
-constexpr Pool large_pool = eager_pool(7, 7);
+const Pool large_pool = eager_pool(7, 7);
 
 double squared_distance(const Vector& a, const Vector& b) {
   const Vector gap{a[0] - b[0], a[1] - b[1], a[2] - b[2]};
