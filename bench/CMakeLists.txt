@@ -15,3 +15,7 @@ traygrid_benchmark(pet pet_oracle run_app)
 traygrid_benchmark(pool traygrid_scheduler traygrid_system)
 target_sources(bench-pool PRIVATE ${PROJECT_SOURCE_DIR}/tests/master/scenario.cpp)
 traygrid_benchmark(rdf traygrid_md_rdf traygrid_kernels)
+
+add_executable(bench-model model/job.cpp model/machine.cpp model/main.cpp)
+target_link_libraries(bench-model PRIVATE traygrid_cryoem traygrid_scheduler traygrid_system nlohmann_json::nlohmann_json)
+add_dependencies(benchmarks bench-model)
