@@ -23,6 +23,15 @@ void set_member(std::map<Key, std::set<AttemptId>>& index, Key key, AttemptId id
   }
 }
 
+void note_worker(Job& job, Pack& pack, const Attempt& attempt, const Report& report, Time now) {
+  pack.record.worker = attempt.worker;
+  if (report.outcome == Outcome::done) {
+    job.shards.note_result(attempt.pack.index, attempt.worker, job.replicas(), report.runtime, now);
+  } else if (std::ranges::count(pack.record.failed_on, attempt.worker) == 0) {
+    pack.record.failed_on.push_back(attempt.worker);
+  }
+}
+
 }  // namespace
 
 const Job* Book::find_job(JobId id) const { return find_in(jobs_, id); }
@@ -96,13 +105,9 @@ PackRecord Book::settle(const Report& report, const MachineMarks& machine, bool 
   const bool done = report.outcome == Outcome::done;
   rewrite(live, done ? Phase::done : Phase::failed, Directive::proceed);
   ResultRecord result{attempt.id, attempt.pack, PackState::waiting, done && job.replicas() > 1};
-  if (!attempt.compares) pack.record.worker = attempt.worker;
-  if (done && !attempt.compares)
-    job.shards.note_result(attempt.pack.index, attempt.worker, job.replicas(), report.runtime, now_);
+  if (!attempt.compares) note_worker(job, pack, attempt, report, now_);
   if (!done) {
     ++pack.record.failures;
-    if (!attempt.compares && std::ranges::count(pack.record.failed_on, attempt.worker) == 0)
-      pack.record.failed_on.push_back(attempt.worker);
     // Another copy that is under way may yet succeed.
     if (!may_retry && (attempt.compares || spare_copies(pack) < 0)) result.state = PackState::failed;
   } else if (!result.voted) {

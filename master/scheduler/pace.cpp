@@ -102,7 +102,7 @@ void learn_pace(Book& book, Roster& roster, const Attempt& attempt, const Report
   Speed& speed = worker.speeds.at(kind);
   Pace& pace = book.pace_of(job.id());
   std::optional<Seconds>& known = pace.work.at(kind);
-  const Seconds computing = std::max<Seconds>({report.runtime - report.waited, report.runtime / 2, 100us});
+  const auto computing = std::max<Seconds>({report.runtime - report.waited, report.runtime / 2, 100us});
   const bool is_telling = 4 * report.waited <= report.runtime;
   pace.size = size_of(job, attempt.pack.index);
   const Seconds spent = computing * units_of(attempt.resources) / pace.size;

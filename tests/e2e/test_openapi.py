@@ -175,7 +175,9 @@ def check(scene, session, case):
         hooks={"response": leave_endless_body},
         stream=True,
     )
-    case.validate_response(response, checks=CHECKS)
+    # A worker of another version is told to try again later, since it would exit on a refusal.
+    if response.status_code != 503 or "speaks protocol" not in response.text:
+        case.validate_response(response, checks=CHECKS)
 
 
 @pytest.mark.timeout(180 + EXAMPLES)

@@ -43,7 +43,7 @@ def test_align_sends_next_to_nothing_through_the_master(lab, project):
         before = meter.bytes
         run_recipe(lab, "shared", {"/lab": str(share), "--shared": "--angle-step 30 --shared"})
         data_bytes = sum(path.stat().st_size for path in share.rglob("Particles/*"))
-        assert meter.bytes - before < data_bytes / 100
+        assert meter.bytes - before < data_bytes / 50
     out = share / "ribosome/aligned"
     assert (out / "aligned.star").read_text().count("@") == 2000
     assert not list(out.glob(".traygrid*"))

@@ -31,10 +31,16 @@ def test_a_trajectory_of_several_blobs_is_shared_out_and_replicas_agree(grid):
     grid.start_worker("w2", "--cpus", 1, "--backends", "serial", "--machine", "another")
     frames = np.random.default_rng(1).random((120, 50_000, 3), np.float32) * EDGE
     write_dcd(grid.folder / "long.dcd", frames)
+    heavy = ["rdf", "long.dcd", "--select", "index 0-19999", "--max", 6, "--bins", 4]
+    grid.run("run", *heavy, "--replicas", 2, "--out", "shared")
+    assert len([pack for pack in grid.ask("packs", 1) if pack["round"] == 1]) > 1
+    grid.run("run", "--local", *heavy, "--backend", "openmp", "--out", "whole")
+    assert last_column(grid.folder / "shared/rdf.csv") == pytest.approx(
+        last_column(grid.folder / "whole/rdf.csv"), 1e-5
+    )
+
     common = ["long.dcd", "--select", "index 0-99", "--replicas", 2]
     grid.run("run", "rdf", *common, "--max", 20, "--bins", 4, "--out", "rdf")
-    assert len([pack for pack in grid.ask("packs", 1) if pack["round"] == 1]) > 1
-
     chosen = frames[:, :100].astype(float)
     apart = (chosen[:, :, None] - chosen[:, None] + EDGE / 2) % EDGE - EDGE / 2
     distances = np.linalg.norm(apart, axis=-1)

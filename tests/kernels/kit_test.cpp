@@ -145,7 +145,7 @@ struct Letters {
   static tg::Next begin(tg::Plan& plan) { return Repeat{plan.share("It is "s)}.count(plan); }
 };
 
-AppResult count_letters(const Params& params, Pool pool) {
+AppResult count_letters(const Params& params, const Pool& pool) {
   MemoryFiles files;
   files["text"] = "aabbbccccbbddeeb";
   return run_app("letters", params, files, *open_device(Backend::serial, 0, 1), pool);

@@ -20,7 +20,7 @@ Library app_under_test(std::string_view name) {
 }
 
 AppResult run_app(const Library& library, const Params& given, const Files& files, Device& device,
-                  Pool pool) {
+                  const Pool& pool) {
   const Params params = complete_params(library.traits.app, given);
   std::vector<std::string> names = App(library).check(params, files);
   if (names.empty() && !library.is_built_in()) names = files.list("");  // It has no `check`.

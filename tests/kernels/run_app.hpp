@@ -31,9 +31,9 @@ inline Params params_for(std::string_view app, const Params& given) {
 }
 
 AppResult run_app(const Library& library, const Params& given, const Files& files, Device& device,
-                  Pool pool = {});
+                  const Pool& pool = {});
 inline AppResult run_app(std::string_view app, const Params& given, const Files& files, Device& device,
-                         Pool pool = {}) {
+                         const Pool& pool = {}) {
   return run_app(app_under_test(app), given, files, device, pool);
 }
 

@@ -15,6 +15,7 @@ namespace {
 
 std::vector<Records> records_of(const tg::Lot& lot) {
   std::vector<Records> all;
+  all.reserve(lot.spans.size());
   for (const tg::Span span : lot.spans)
     all.push_back({static_cast<std::uint64_t>(span.first), static_cast<std::uint64_t>(span.end)});
   return all;

@@ -20,7 +20,7 @@ struct Project {
     files = run_app("simulate", params, files, *device).files();
   }
 
-  AppResult run(std::string_view app, Params params, Pool pool = one_worker) {
+  AppResult run(std::string_view app, Params params, const Pool& pool = one_worker) {
     params.insert({"particles", std::string("particles.star")});
     AppResult result = run_app(app, params, files, *device, pool);
     for (const auto& [name, bytes] : result.outputs) files[name] = bytes;

@@ -223,7 +223,7 @@ TEST_CASE("a drifting beam is interpolated between the flats from before and aft
 
 TEST_CASE("corrections hold when the scan is regrouped for phase retrieval") {
   const Phantom offset{64, 40, 55.5, steps(0, 2, 180), 48};
-  const auto retrieve = [&](const Sample& views, Pool pool) {
+  const auto retrieve = [&](const Sample& views, const Pool& pool) {
     Setup setup =
         of_counts(views, offset).with("paganin", 100.0).with("rings", true).with("center", offset.center);
     return setup.with("energy", 25.0).with("distance", 20.0).with("pixel-size", 1.0).run(pool);

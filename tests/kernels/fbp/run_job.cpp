@@ -4,7 +4,7 @@
 
 namespace traygrid::fbp {
 
-JobResult run_job(const Params& given, const Files& files, Device& device, Pool pool) {
+JobResult run_job(const Params& given, const Files& files, Device& device, const Pool& pool) {
   const AppResult result = run_app("fbp", given, files, device, pool);
   return {result, read_all(*open_mrc(result.files(), "volume.mrc").stack)};
 }

@@ -9,6 +9,6 @@ struct JobResult : AppResult {
   Sample volume;
 };
 
-JobResult run_job(const Params& given, const Files& files, Device& device, Pool pool = {});
+JobResult run_job(const Params& given, const Files& files, Device& device, const Pool& pool = {});
 
 }  // namespace traygrid::fbp

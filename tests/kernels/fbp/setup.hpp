@@ -24,7 +24,7 @@ struct Setup {
     params[option] = std::move(value);
     return *this;
   }
-  JobResult run(Pool pool = {}) const {
+  JobResult run(const Pool& pool = {}) const {
     return run_job(params, files, *open_device(Backend::openmp, 0, 2), pool);
   }
 

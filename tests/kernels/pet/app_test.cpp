@@ -58,7 +58,7 @@ struct Scan {
 
   Scan() { std::ranges::copy(scanner.record({aside, 2}, 8000, 2), std::back_inserter(pairs)); }
 
-  AppResult run(Params params, Pool pool = {}) {
+  AppResult run(Params params, const Pool& pool = {}) {
     MemoryFiles files;
     files["scan.safir"] = scanner.safir(pairs);
     files["map.txt"] = scanner.map();
@@ -157,7 +157,7 @@ TEST_CASE_FIXTURE(Scan, "what cannot give an image is refused") {
 }
 
 TEST_CASE("events are cut into shards only where a step outweighs its round") {
-  const auto shards = [](std::uint64_t events, int subsets, Pool pool) {
+  const auto shards = [](std::uint64_t events, int subsets, const Pool& pool) {
     const Setup setup{.grid = {{160, 160, 64}}, .events = {.records = events}, .subsets = subsets};
     return tg::deal(static_cast<std::int64_t>(events), cost_of_step(setup), pool).size();
   };

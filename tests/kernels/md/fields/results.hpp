@@ -20,7 +20,7 @@ namespace traygrid::md::fields {
 
 using namespace std::string_literals;
 
-inline AppResult run(std::string_view app, const Params& params, const Files& files, Pool pool = {}) {
+inline AppResult run(std::string_view app, const Params& params, const Files& files, const Pool& pool = {}) {
   static const auto device = open_device_under_test();
   return run_app(app, params, files, *device, pool);
 }
