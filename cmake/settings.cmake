@@ -12,11 +12,14 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/traygrid)
 
-# The tarball's libraries lie in lib/traygrid. Unlike a RUNPATH, an RPATH also finds those that they need in turn.
-set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/traygrid")
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# The libraries that a package brings lie in these folders. Unlike a RUNPATH, an RPATH also finds those that they need in
+# turn. The portable build's find their own, and must not be offered to a GPU's driver.
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/traygrid" "$ORIGIN/../lib/traygrid-master")
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
-if(LINUX)
+if(LINUX AND CMAKE_CROSSCOMPILING)
+  add_link_options(LINKER:--enable-new-dtags)
+elseif(LINUX)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
   add_link_options(LINKER:--disable-new-dtags)
 endif()
 
@@ -40,9 +43,20 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
-if(WIN32)
-  include(${CMAKE_CURRENT_LIST_DIR}/windows.cmake)
+if(CMAKE_CROSSCOMPILING)
+  # The toolchain's script has gathered the libraries, without their CMake packages.
+  include_directories(SYSTEM ${CMAKE_PREFIX_PATH}/include)
+  link_directories(${CMAKE_PREFIX_PATH}/lib)
+  foreach(library Boost::headers Boost::url CLI11::CLI11 doctest::doctest Eigen3::Eigen fmt::fmt
+      nlohmann_json::nlohmann_json pugixml::pugixml spdlog::spdlog toml_headers)
+    add_library(${library} INTERFACE IMPORTED)
+  endforeach()
+  target_link_libraries(Boost::url INTERFACE $<$<PLATFORM_ID:Linux>:boost_url>)
+  target_link_libraries(fmt::fmt INTERFACE fmt)
+  target_link_libraries(pugixml::pugixml INTERFACE pugixml)
+  target_compile_definitions(spdlog::spdlog INTERFACE SPDLOG_FMT_EXTERNAL)
 else()
+  find_package(pugixml REQUIRED)
   set(Boost_USE_STATIC_LIBS ON) # A worker that updates itself cannot install a further library.
   find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS url)
   find_package(Eigen3 REQUIRED)
@@ -54,6 +68,9 @@ else()
   find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
   add_library(toml_headers INTERFACE IMPORTED)
   target_include_directories(toml_headers INTERFACE ${TOML_INCLUDE_DIR})
+endif()
+if(WIN32)
+  include(${CMAKE_CURRENT_LIST_DIR}/windows.cmake)
 endif()
 
 # Adds sources to a target. Files named *_linux.* and *_windows.* are built for their own system alone.

@@ -7,14 +7,6 @@ add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN UNICODE _USE_MAT
 add_compile_definitions(_GLIBCXX_USE_POSIX_SEMAPHORE=1)
 add_link_options(-s LINKER:--stack,8388608 LINKER:--no-insert-timestamp) # As large a stack as on Linux.
 
-include_directories(SYSTEM ${TRAYGRID_WINDOWS_LIBRARIES}/include)
-foreach(headers Boost::headers Boost::url CLI11::CLI11 doctest::doctest Eigen3::Eigen nlohmann_json::nlohmann_json spdlog::spdlog toml_headers)
-  add_library(${headers} INTERFACE IMPORTED)
-endforeach()
-target_compile_definitions(spdlog::spdlog INTERFACE SPDLOG_FMT_EXTERNAL)
-add_library(fmt::fmt STATIC IMPORTED)
-set_target_properties(fmt::fmt PROPERTIES IMPORTED_LOCATION ${TRAYGRID_WINDOWS_LIBRARIES}/lib/libfmt.a)
-
 file(GLOB dlls ${TRAYGRID_WINDOWS_LIBRARIES}/bin/*.dll)
 file(COPY ${dlls} DESTINATION ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 install(FILES ${dlls} TYPE BIN)

@@ -13,7 +13,7 @@ fail() {
 # fetch NAME SHA256 MODE ROUTE
 fetch() {
   echo "Authorization: Bearer $token" |
-    curl -gfsS --retry 3 -H @- ${authority:+--no-alpn --cacert "$authority"} --create-dirs -o "$draft/$1" "$url/api/v1$4"
+    curl -gfsS --compressed --retry 3 -H @- ${authority:+--no-alpn --cacert "$authority"} --create-dirs -o "$draft/$1" "$url/api/v1$4"
   [ "$(sha256sum <"$draft/$1")" = "$2  -" ] || fail "$1 arrived damaged; paste the line again"
   chmod "$3" "$draft/$1"
 }
@@ -36,7 +36,8 @@ fetch_all
 [ -e "$draft/share/traygrid/setup" ] || fail "the release lacks share/traygrid/setup; ask the admin to publish the tarball"
 if ! env LD_BIND_NOW=1 "$draft/bin/traygrid-agent" --version >/dev/null ||
   ldd "$draft/bin/traygrid-app-runner" | grep 'not found' >&2; then
-  fail "this worker needs libraries that are missing here; ask the admin to publish the tarball as a release"
+  fail "this worker was built for a newer system than this one, which has $(getconf GNU_LIBC_VERSION); ask the admin to" \
+    "publish the tarball of scripts/package as a release, for that needs only glibc 2.28"
 fi
 
 [ ! -e "$program" ] || "$program/share/traygrid/setup" stop

@@ -1,13 +1,14 @@
 """Makes the installer for Windows, and an archive of the same files, from whatever that build installs."""
 
 import argparse
+import shlex
 import shutil
 import struct
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from package import HERE, output, put
+from files import HERE, files_in, output, put
 
 SETUP = "traygrid-setup.exe"
 ICON_SIDES = (16, 20, 24, 32, 48, 64)
@@ -57,7 +58,14 @@ def side_picture() -> bytes:
     return struct.pack("<2sI4xI", b"BM", 14 + len(image), 14 + 40) + image
 
 
-def make_installer(prefix: Path, version: str, out: Path, compress: bool) -> None:
+def sign_programs(prefix: Path, signer: str) -> None:
+    """Smart App Control checks each DLL too. Microsoft's own keep their signatures."""
+    for file in files_in(prefix):
+        if file.suffix in (".exe", ".dll") and not file.name.startswith(("vcruntime", "msvcp")):
+            output("sh", "-c", f"{signer} {shlex.quote(str(file))}")
+
+
+def make_installer(prefix: Path, version: str, out: Path, compress: bool, signer: str | None) -> None:
     put(prefix / "share/traygrid/traygrid.ico", icon_file())
     picture = prefix.with_name("side.bmp")
     picture.write_bytes(side_picture())
@@ -65,7 +73,8 @@ def make_installer(prefix: Path, version: str, out: Path, compress: bool) -> Non
     names = {"VERSION": version, "FOUR_NUMBERS": numbers, "PAYLOAD": prefix, "PICTURE": picture, "OUT": out}
     definitions = (f"-D{name}={value}" for name, value in names.items())
     compression = "-XSetCompress auto" if compress else "-XSetCompress off"
-    output("makensis", "-V2", "-WX", compression, *definitions, HERE / "windows/setup.nsi")
+    signing = [f"-DSIGNER={signer}"] if signer else []
+    output("makensis", "-V2", "-WX", compression, *definitions, *signing, HERE / "windows/setup.nsi")
 
 
 def main() -> None:
@@ -74,6 +83,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("build/packages"), help="where the packages go")
     parser.add_argument("--offer", type=Path, help="a folder that also gets the installer")
     parser.add_argument("--quick", action="store_true", help="make the installer alone, and compress nothing")
+    parser.add_argument("--sign", metavar="COMMAND", help="signs in place the file whose path is added to it")
     arguments = parser.parse_args()
     out = arguments.out.resolve()
     out.mkdir(parents=True, exist_ok=True)
@@ -81,7 +91,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         prefix = Path(scratch, f"traygrid-{version}-windows-x86_64")
         output("cmake", "--install", arguments.build, "--prefix", prefix, "--strip")
-        make_installer(prefix, version, out / SETUP, compress=not arguments.quick)
+        if arguments.sign:
+            sign_programs(prefix, arguments.sign)
+        make_installer(prefix, version, out / SETUP, not arguments.quick, arguments.sign)
         print(out / SETUP)
         if arguments.offer:
             put(arguments.offer / SETUP, (out / SETUP).read_bytes())

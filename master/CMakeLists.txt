@@ -95,6 +95,7 @@ traygrid_library(traygrid_master
   http/blob_routes.cpp
   http/bucket_routes.cpp
   http/download_routes.cpp
+  http/gzip.cpp
   http/event_routes.cpp
   http/form_routes.cpp
   http/grid_routes.cpp
@@ -117,6 +118,7 @@ traygrid_library(traygrid_master
   http/tickets.cpp
   http/worker_routes.cpp
   http/zip_writer.cpp
+  foreign_libraries.cpp
   installer.cpp
   invite_files.cpp
   master.cpp
@@ -133,10 +135,9 @@ traygrid_library(traygrid_master
 traygrid_embed(traygrid_master join_script ${PROJECT_SOURCE_DIR}/deploy/join.sh)
 traygrid_embed(traygrid_master api_description ${PROJECT_SOURCE_DIR}/schema/openapi.yaml)
 traygrid_embed_folder(traygrid_master page_file ${CMAKE_CURRENT_SOURCE_DIR}/web *.html *.css *.js *.svg)
-find_package(pugixml REQUIRED)
 target_link_libraries(traygrid_master
   PUBLIC traygrid_store traygrid_client
-  PRIVATE ICU::uc LibArchive::LibArchive OpenSSL::SSL pugixml::pugixml)
+  PRIVATE ICU::uc LibArchive::LibArchive OpenSSL::SSL pugixml::pugixml PkgConfig::zlib)
 
 traygrid_program(traygrid-master traygrid_master main.cpp)
 target_link_libraries(traygrid-master PRIVATE traygrid_command_line)

@@ -1,6 +1,6 @@
 #include "master/installer.hpp"
 
-#include <algorithm>
+#include <map>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
@@ -8,6 +8,7 @@
 #include "common/os/disk.hpp"
 #include "common/release/installation.hpp"
 #include "common/release/messages.hpp"
+#include "master/foreign_libraries.hpp"
 
 namespace traygrid::embedded {
 std::string_view join_script();
@@ -16,11 +17,24 @@ std::string_view join_script();
 namespace traygrid::installer {
 namespace {
 
+namespace fs = std::filesystem;
+
 std::string shell_word(const std::string& text) { return '\'' + replace_all(text, "'", "'\\''") + '\''; }
 
 std::string fetch_command(const release::Entry& file, const std::string& route) {
   return fmt::format("  fetch {} {} {} {}\n", shell_word(file.name), file.sha256, file.executable ? 755 : 644,
                      route);
+}
+
+// The worker that is installed beside the master, by the names that its files will have. A build from source
+// loads libraries of this machine's, which a desktop may lack.
+std::map<std::string, fs::path> own_worker() {
+  const fs::path installation = release::own_installation();
+  std::map<std::string, fs::path> files;
+  for (const std::string& name : release::worker_files(installation)) files[name] = installation / name;
+  for (const fs::path& library : foreign_libraries())
+    files.try_emplace("lib/traygrid/" + library.filename().string(), library);
+  return files;
 }
 
 }  // namespace
@@ -48,9 +62,10 @@ std::string script(const std::string& platform, const std::optional<release::Man
     for (const release::Entry& file : newest->files)
       commands += fetch_command(file, release::file_route(file.sha256));
   } else if (platform == release::own_platform()) {
-    for (const std::string& name : release::worker_files(release::own_installation())) {
-      commands += fetch_command(release::describe_file(release::own_installation(), name),
-                                "/installer/files/" + sha256(name));
+    for (const auto& [name, path] : own_worker()) {
+      release::Entry file = release::describe_file(path.parent_path(), path.filename());
+      file.name = name;
+      commands += fetch_command(file, "/installer/files/" + sha256(name));
     }
   } else {
     throw not_found("no release for {} has been published under the invite's key", platform);
@@ -59,9 +74,9 @@ std::string script(const std::string& platform, const std::optional<release::Man
                      embedded::join_script());
 }
 
-std::string own_file(const std::string& name_sha256) {
-  for (const std::string& name : release::worker_files(release::own_installation())) {
-    if (sha256(name) == name_sha256) return read_file(release::own_installation() / name);
+fs::path own_file(const std::string& name_sha256) {
+  for (const auto& [name, path] : own_worker()) {
+    if (sha256(name) == name_sha256) return path;
   }
   throw not_found("the master's own installation has no such file; fetch the installer again");
 }

@@ -17,7 +17,7 @@ std::string line(const Access& invite, const std::string& authority_pem);
 std::string script(const std::string& platform, const std::optional<release::Manifest>& newest);
 
 // One of the latter's files, by the SHA-256 of its name. Throws not_found for any other.
-std::string own_file(const std::string& name_sha256);
+std::filesystem::path own_file(const std::string& name_sha256);
 
 inline constexpr std::string_view windows_platform = "windows-x86_64";
 

@@ -1,4 +1,4 @@
-if(LINUX)
+if(NOT CMAKE_CROSSCOMPILING)
   find_package(doctest REQUIRED)
 endif()
 

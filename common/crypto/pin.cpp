@@ -2,9 +2,22 @@
 
 #include <openssl/pem.h>
 
+#include <cstdlib>
+#include <filesystem>
+
 #include "common/crypto/sha256.hpp"
 
 namespace traygrid {
+
+// A package's own OpenSSL does not know where the system keeps them.
+std::string system_authorities_file() {
+  if (const char* chosen = std::getenv(X509_get_default_cert_file_env())) return chosen;
+  for (const char* file : {X509_get_default_cert_file(), "/etc/ssl/certs/ca-certificates.crt",
+                           "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
+    if (std::error_code absent; std::filesystem::exists(file, absent)) return file;
+  }
+  return X509_get_default_cert_file();
+}
 
 Certificate first_certificate(std::string_view pem) {
   const std::unique_ptr<BIO, decltype(&BIO_free)> text(

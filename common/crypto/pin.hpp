@@ -14,6 +14,9 @@ using Certificate = std::unique_ptr<x509_st, void (*)(x509_st*)>;
 // signed.
 inline constexpr std::string_view pinned_protocol = "traygrid-pin";
 
+// The file of the authorities that this system trusts.
+std::string system_authorities_file();
+
 // Null if `pem` holds none.
 Certificate first_certificate(std::string_view pem);
 

@@ -1,7 +1,7 @@
 #include "common/os/spawn_linux.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,40 +18,44 @@
 namespace traygrid {
 namespace {
 
-struct FileActions {
-  explicit FileActions(const Spawn& request) {
-    posix_spawn_file_actions_init(&actions);
-    if (request.input < 0) {
-      posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    } else {
-      posix_spawn_file_actions_adddup2(&actions, request.input, STDIN_FILENO);
-    }
-    posix_spawn_file_actions_adddup2(&actions, request.output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, request.errors, STDERR_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    if (!request.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, request.folder.c_str());
+constexpr int failure_channel = STDERR_FILENO + 1;
+
+// The child shares our memory until it becomes the program, so these two make system calls and nothing else.
+bool prepare_child(const Spawn& request, int& channel, int open_max) {
+  const std::array streams{request.input >= 0 ? request.input : ::open("/dev/null", O_RDONLY), request.output,
+                           request.errors};
+  for (int stream = 0; stream < std::ssize(streams); ++stream) {
+    if (::dup2(streams[stream], stream) < 0 || ::fcntl(stream, F_SETFD, 0) < 0) return false;
   }
-  ~FileActions() { posix_spawn_file_actions_destroy(&actions); }
-
-  posix_spawn_file_actions_t actions{};
-};
-
-struct Attributes {
-  explicit Attributes(Spawn::Apart apart) {
-    posix_spawnattr_init(&attributes);
-    sigset_t signals;
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    const int leaving = apart == Spawn::Apart::session ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP;
-    posix_spawnattr_setflags(&attributes,
-                             static_cast<short>(leaving | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
+  if (channel != failure_channel && ::dup3(channel, failure_channel, O_CLOEXEC) < 0) return false;
+  channel = failure_channel;
+  if (::syscall(__NR_close_range, channel + 1, ~0U, 0) != 0) {  // Linux has it since 5.9.
+    for (int each = channel + 1; each < open_max; ++each) ::close(each);
   }
-  ~Attributes() { posix_spawnattr_destroy(&attributes); }
+  if ((request.apart == Spawn::Apart::session ? ::setsid() : ::setpgid(0, 0)) < 0) return false;
+  for (int number = 1; number < NSIG; ++number) ::signal(number, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  return request.folder.empty() || ::chdir(request.folder.c_str()) == 0;
+}
 
-  posix_spawnattr_t attributes{};
-};
+// If it cannot, it writes its error number to `channel`.
+[[noreturn, gnu::noinline]] void become_program(const Spawn& request, char** argv, char** variables,
+                                                int channel, int open_max) {
+  if (prepare_child(request, channel, open_max)) ::execve(request.program.c_str(), argv, variables);
+  const int error = errno;
+  ::_exit(::write(channel, &error, sizeof error) > 0 ? EXIT_FAILURE : error);
+}
+
+// This is posix_spawn, which before glibc 2.34 can neither close all descriptors nor change the folder.
+[[gnu::noinline]] pid_t start_child(const Spawn& request, char** argv, char** variables, int channel) {
+  const auto open_max = static_cast<int>(::sysconf(_SC_OPEN_MAX));
+  const pid_t pid = ::vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+  if (pid == 0)
+    become_program(request, argv, variables, channel, open_max);  // NOLINT(clang-analyzer-unix.Vfork)
+  return pid;
+}
 
 std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   std::vector<char*> pointers(strings.size() + 1);
@@ -77,11 +81,19 @@ pid_t spawn(const Spawn& request) {
   variables.reserve(request.environment.size());
   for (const auto& [name, value] : request.environment)
     variables.push_back(fmt::format("{}={}", name, value));
-  const FileActions files(request);
-  const Attributes attributes(request.apart);
-  pid_t pid = 0;
-  const int error = ::posix_spawn(&pid, request.program.c_str(), &files.actions, &attributes.attributes,
-                                  pointers_to(request.argv).data(), pointers_to(variables).data());
+  std::vector<char*> argv = pointers_to(request.argv);
+  std::vector<char*> environment = pointers_to(variables);
+  Pipe failure;
+  // None of our handlers may run in the child.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  const pid_t pid = start_child(request, argv.data(), environment.data(), failure.write_end.get());
+  int error = pid < 0 ? errno : 0;
+  failure.write_end.close();
+  if (pid > 0 && ::read(failure.read_end.get(), &error, sizeof error) > 0) ::waitpid(pid, nullptr, 0);
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (error != 0) throw std::system_error(error, std::generic_category());
   return pid;
 }

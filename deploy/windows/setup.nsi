@@ -1,5 +1,5 @@
 ; The installer of the Windows worker. deploy/package_windows.py compiles it, and defines VERSION, FOUR_NUMBERS
-; (the same, padded), PAYLOAD (the folder to install), PICTURE and OUT.
+; (the same, padded), PAYLOAD (the folder to install), PICTURE, OUT and perhaps SIGNER.
 ;
 ; It copies files and writes the registry. Whatever concerns the running worker is left to traygrid-service.
 
@@ -9,6 +9,11 @@ RequestExecutionLevel user
 Name "Traygrid"
 OutFile "${OUT}"
 BrandingText "Traygrid ${VERSION}"
+
+!ifdef SIGNER
+  !finalize `${SIGNER} "%1"` = 0
+  !uninstfinalize `${SIGNER} "%1"` = 0
+!endif
 
 VIProductVersion "${FOUR_NUMBERS}"
 VIAddVersionKey ProductName "Traygrid"

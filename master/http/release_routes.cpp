@@ -1,5 +1,6 @@
 #include "common/os/disk.hpp"
 #include "common/release/installation.hpp"
+#include "master/http/gzip.hpp"
 #include "master/http/routes.hpp"
 #include "master/installer.hpp"
 #include "master/store/plugins.hpp"
@@ -89,8 +90,9 @@ Response get_update_file(Grid& grid, const Request& request) {
   const auto size = grid.readers.ask(store::release_file_size, name);
   if (!size) throw not_found("no release has a file {}", name);
   // A worker fetches it in many ranges, and holds it against the signed hash.
-  return download(grid, request, {name, {{name, *size}}}, "application/octet-stream",
-                  PartsReader::Checker::receiver);
+  return gzipped(download(grid, request, {name, {{name, *size}}}, "application/octet-stream",
+                          PartsReader::Checker::receiver),
+                 request);
 }
 
 Response get_installer(Grid& grid, const Request& request) {
@@ -103,8 +105,7 @@ Response get_installer(Grid& grid, const Request& request) {
 }
 
 Response get_installer_file(Grid& /*grid*/, const Request& request) {
-  return {.content_type = "application/octet-stream",
-          .body = installer::own_file(request.parameters.at("sha256"))};
+  return gzipped(send_program(installer::own_file(request.parameters.at("sha256"))), request);
 }
 
 }  // namespace traygrid::http

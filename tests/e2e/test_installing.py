@@ -1,6 +1,7 @@
 """Each way of installing, into folders of the test's own. No service manager is ever called."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from lab import BIN, ROOT, wait_until
 from phantom import Phantom
 from releases import EAGER, INSTALLED, await_version, publish, sign, start_grid_with_key
 
-needs_dpkg = pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="this is not Debian or Ubuntu")
+needs_dpkg = pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="this is not Debian or Ubuntu")
 
 
 def call(*command, **options):
@@ -32,7 +33,7 @@ def packages(tmp_path_factory):
         pytest.skip("TSan's stand-in for the OpenMP runtime belongs to no package")
 
     folder = tmp_path_factory.mktemp("packages")
-    call(sys.executable, ROOT / "deploy/package.py", "--build", BIN.parent, "--out", folder)
+    call(sys.executable, ROOT / "deploy/package.py", "--build", BIN.parent, "--out", folder, "--level", "1")
     return folder
 
 
@@ -82,7 +83,7 @@ def test_the_debs_install_run_the_main_job_and_leave_nothing(lab, packages, monk
     dpkg = ["dpkg", f"--root={root}", f"--log={lab.folder}/dpkg.txt", "--force-script-chrootless,depends"]
     call(*dpkg, "--install", *packages.glob("*.deb"))
     assert "traygrid-worker:" in (root / "etc/passwd").read_text()
-    assert "libssl3" in call("dpkg-deb", "--field", *packages.glob("traygrid-worker_*.deb"), "Depends")
+    assert "libc6" in call("dpkg-deb", "--field", *packages.glob("traygrid-worker_*.deb"), "Depends")
     assert (root / "etc/apparmor.d/traygrid-worker").read_text().count("userns,") == 1
     assert (root / "etc/apparmor.d/disable/traygrid-worker").is_symlink()  # This root has no AppArmor 4.
     run_main_job(lab, root / "usr", monkeypatch)
@@ -95,6 +96,14 @@ def test_the_debs_install_run_the_main_job_and_leave_nothing(lab, packages, monk
         (root / f"var/lib/traygrid-{name}/data").touch()
     call(*dpkg, "--purge", "traygrid", "traygrid-master", "traygrid-worker")
     assert [name for name in files_in(root) if "traygrid" in name] == ["var/lib/traygrid-master/data"]
+
+
+@pytest.mark.skipif(not shutil.which("rpm"), reason="there is no rpm")
+def test_the_rpms_hold_what_the_debs_do(packages):
+    in_rpms = call("rpm", "--query", "--list", "--package", *packages.glob("*.rpm")).splitlines()
+    listing = "".join(call("dpkg-deb", "--contents", deb) for deb in packages.glob("*.deb"))
+    in_debs = {line.split(" .", 1)[1] for line in listing.splitlines() if line.startswith("-")}
+    assert in_debs - set(in_rpms) == {"/etc/apparmor.d/traygrid-worker"}
 
 
 @pytest.mark.sandbox("on")
@@ -172,6 +181,7 @@ def test_the_units_are_valid(tmp_path):
     for unit in (ROOT / "deploy/systemd").glob("*/*.service"):
         copy = tmp_path / f"{unit.parent.name}-{unit.name}"
         copy.write_text(unit.read_text().replace("/usr/bin/traygrid", f"{BIN}/traygrid"))
+        assert "worker" not in unit.name or "ExecStartPre=-+/usr/bin/nvidia-modprobe" in unit.read_text()
         assert copy.name not in call("systemd-analyze", "verify", "--man=no", copy)
 
 
@@ -188,6 +198,9 @@ def test_the_masters_line_makes_a_worker_and_uninstalling_leaves_nothing(lab, de
     call("sh", "-c", (lab.folder / "master/worker.install").read_text(), env=desktop)
     wait_until(lambda: [each["version"] for each in lab.ask("workers")] == [version], "the worker")
     lab.run("wait", lab.submit("--", "true"))
+    if version == INSTALLED:
+        loaded = call("ldd", *(home / ".local/share/traygrid/program/bin").iterdir()).splitlines()
+        assert all(str(home) in line for line in loaded if "spdlog" in line or "hdf5" in line)
 
     pid = int((home / ".local/share/traygrid/worker/pid").read_text())
     call(home / ".local/share/traygrid/program/share/traygrid/setup", "uninstall", "--purge", env=desktop)
@@ -221,3 +234,20 @@ def test_setup_hands_the_worker_to_systemd_where_there_is_one(lab, desktop, unpa
     assert f'ExecStart="{unpacked}/bin/traygrid-worker" --data "{home}/.local/share/traygrid/worker"' in unit
     call(setup, "uninstall", "--purge", env=desktop)
     assert files_in(home) == []
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is no clone")
+def test_the_manuals_line_installs_the_python_package_from_a_clone(tmp_path):
+    [line] = re.findall(r'^pip install "(.*?)"', (ROOT / "docs/python.md").read_text(), re.M)
+    call(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-index",
+        "--no-build-isolation",
+        "--target",
+        tmp_path,
+        line.replace("URL", ROOT.as_uri()),
+    )
+    assert (tmp_path / "traygrid/__init__.py").exists()

@@ -90,6 +90,34 @@ def setup(tmp_path_factory):
     return out / "traygrid-setup.exe"
 
 
+def test_packaging_signs_the_installer_and_all_that_it_holds(tmp_path):
+    key, certificate, signer = (tmp_path / name for name in ("key.pem", "certificate.pem", "sign"))
+    making = [
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        "/CN=Lab",
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    ]
+    subprocess.run(["openssl", *making], check=True, capture_output=True)
+    signer.write_text(
+        f'basename "$1" >>{tmp_path}/signed\n'
+        f'osslsigncode sign -certs {certificate} -key {key} -in "$1" -out "$1.new" && mv "$1.new" "$1"\n'
+    )
+    options = ["--build", WINDOWS_BIN.parent, "--out", tmp_path, "--quick", "--sign", f"sh {signer}"]
+    subprocess.run([sys.executable, ROOT / "deploy/package_windows.py", *options], check=True)
+    subprocess.run(
+        ["osslsigncode", "verify", "-CAfile", certificate, tmp_path / "traygrid-setup.exe"], check=True
+    )
+    assert {"traygrid-agent.exe", "opencl-backend.dll"} < set((tmp_path / "signed").read_text().split())
+
+
 def test_the_tray_tells_of_the_owner_and_steers_the_worker(desktop, windows, occupant):
     screen = desktop.screen
     rules = ["--when", "idle", "--idle-after", "1s", "--max-load", "100%", "--disk-reserve", 0]
@@ -112,7 +140,7 @@ def test_the_tray_tells_of_the_owner_and_steers_the_worker(desktop, windows, occ
     windows.run("taskbar", program=occupant)
     screen.await_icon(GREEN)
 
-    x, y = WIDTH - 100, HEIGHT - 110  # Amid the menu's three pauses.
+    x, y = WIDTH - 100, HEIGHT - 125  # Amid the menu's three pauses.
     background = screen.pixels()[y, x]
     screen.xdotool("mousemove", *icon, "click", 1)
     wait_until(lambda: screen.pixels()[y, x] != background, "the menu to open")

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -25,7 +26,8 @@ constexpr int lowest_priority = 19;
 
 // In a PID namespace, the decoy's number may be that of one of the runner's own threads.
 pid_t decoy_process(const Decoys& decoys) {
-  if (::tgkill(::getpid(), decoys.process, 0) == 0) throw unavailable("there is no such process");
+  if (::syscall(SYS_tgkill, ::getpid(), decoys.process, 0) == 0)
+    throw unavailable("there is no such process");
   return decoys.process;
 }
 

@@ -38,7 +38,7 @@ class Rules {
   explicit Rules(const Ruleset& ruleset)
       : handled_(ruleset.files),
         handle_(static_cast<int>(
-            must(::syscall(SYS_landlock_create_ruleset, &ruleset, sizeof ruleset, 0), "use Landlock"))) {}
+            must(::syscall(__NR_landlock_create_ruleset, &ruleset, sizeof ruleset, 0), "use Landlock"))) {}
 
   void allow(const fs::path& path, std::uint64_t rights) const {
     const Descriptor file(::open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
@@ -50,7 +50,7 @@ class Rules {
     must(::fstat(file.get(), &status), "look at", path);
     if (!S_ISDIR(status.st_mode)) rights &= (reading | writing) & ~LANDLOCK_ACCESS_FS_READ_DIR;
     const landlock_path_beneath_attr rule{.allowed_access = rights & handled_, .parent_fd = file.get()};
-    must(::syscall(SYS_landlock_add_rule, handle_.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0), "open up",
+    must(::syscall(__NR_landlock_add_rule, handle_.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0), "open up",
          path);
   }
 
@@ -73,7 +73,7 @@ class Rules {
       allow_around(entry, rights, within);
   }
 
-  void enforce() const { must(::syscall(SYS_landlock_restrict_self, handle_.get(), 0), "enforce Landlock"); }
+  void enforce() const { must(::syscall(__NR_landlock_restrict_self, handle_.get(), 0), "enforce Landlock"); }
 
  private:
   std::uint64_t handled_;
@@ -107,7 +107,7 @@ void allow_proc(const Rules& rules, const Policy& policy) {
 
 int landlock_version() {
   return static_cast<int>(
-      ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION));
+      ::syscall(__NR_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION));
 }
 
 void restrict_files(const Policy& policy, const View& view) {

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <fstream>
 #include <memory>
 
@@ -88,8 +89,12 @@ void seal_one(const fs::path& mount) {
 
 // Makes a mount read-only, with all mounts under it. Before Linux 5.12 that takes a call for each.
 void seal_tree(const fs::path& top) {
-  mount_attr attributes{.attr_set = MOUNT_ATTR_RDONLY};
-  if (::mount_setattr(AT_FDCWD, top.c_str(), AT_RECURSIVE, &attributes, sizeof attributes) == 0) return;
+  // These are of mount_setattr(2), which glibc declares only since 2.36.
+  constexpr int recursive = 0x8000;
+  constexpr std::array<std::uint64_t, 4> read_only{1};
+  if (::syscall(__NR_mount_setattr, AT_FDCWD, top.c_str(), recursive, read_only.data(), sizeof read_only) ==
+      0)
+    return;
   const std::unique_ptr<FILE, int (*)(FILE*)> table(::setmntent("/proc/self/mounts", "re"), ::endmntent);
   must(table ? 0 : -1, "list the mounts");
   while (const mntent* mount = ::getmntent(table.get())) {

@@ -2,13 +2,13 @@
 
 #include <arpa/inet.h>
 #include <libpq-fe.h>
-#include <openssl/x509.h>
 
 #include <algorithm>
 #include <array>
 #include <map>
 #include <sstream>
 
+#include "common/crypto/pin.hpp"
 #include "common/os/host.hpp"
 
 namespace traygrid::store::postgres {
@@ -67,7 +67,7 @@ bool are_all_local(const std::string& host_list, const std::string& address_list
 std::string authorities_file() {
   const std::filesystem::path own = environment_variable("HOME").value_or("") + "/.postgresql/root.crt";
   if (std::error_code absent; std::filesystem::exists(own, absent)) return own;
-  return environment_variable(X509_get_default_cert_file_env()).value_or(X509_get_default_cert_file());
+  return system_authorities_file();
 }
 
 // Each is empty where libpq's own choice stands.

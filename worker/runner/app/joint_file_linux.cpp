@@ -21,6 +21,7 @@ namespace {
 
 constexpr std::uint64_t piece_bytes = 2 << 20;  // A huge page.
 constexpr int collapse_advice = 25;             // MADV_COLLAPSE, which Linux has since 6.1.
+constexpr int populate_advice = 23;             // MADV_POPULATE_WRITE, since 5.14.
 
 // One piece of a file, at an address where a huge page fits.
 class MappedPiece {
@@ -54,7 +55,7 @@ class MappedPiece {
   static constexpr std::size_t room_bytes = 2 * piece_bytes;
 
   bool claim(std::uint64_t first, std::uint64_t end) const {
-    return ::madvise(start_ + first, end - first, MADV_POPULATE_WRITE) == 0;
+    return ::madvise(start_ + first, end - first, populate_advice) == 0;
   }
 
   void* room_;

@@ -1,0 +1,26 @@
+# The toolchain that builds for any Linux with glibc 2.28. `scripts/build --portable` uses it, and sets
+# TRAYGRID_LIBRARIES to the folder that scripts/portable-libraries has filled.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR x86_64)
+set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES TRAYGRID_LIBRARIES)
+set(compilers ${TRAYGRID_LIBRARIES}/compilers)
+set(CMAKE_C_COMPILER ${compilers}/bin/x86_64-conda-linux-gnu-gcc)
+set(CMAKE_CXX_COMPILER ${compilers}/bin/x86_64-conda-linux-gnu-g++)
+set(CUDAToolkit_NVCC_EXECUTABLE ${compilers}/bin/nvcc CACHE FILEPATH "")
+set(CUDAToolkit_INCLUDE_DIRS ${compilers}/targets/x86_64-linux/include)
+
+set(CMAKE_C_FLAGS_INIT "-ffunction-sections -fdata-sections")
+set(CMAKE_CXX_FLAGS_INIT ${CMAKE_C_FLAGS_INIT})
+set(linking "-static-libstdc++ -pthread -Wl,--gc-sections,--as-needed,--exclude-libs=ALL,-z,relro,-z,now")
+set(CMAKE_EXE_LINKER_FLAGS_INIT "${linking} -Wl,-rpath-link,${TRAYGRID_LIBRARIES}/lib")
+set(CMAKE_MODULE_LINKER_FLAGS_INIT ${linking})
+set(CMAKE_CXX_STANDARD_LIBRARIES "-ldl -lrt")
+set(OpenMP_gomp_LIBRARY -l:libgomp.a CACHE STRING "")
+
+set(CMAKE_FIND_ROOT_PATH ${TRAYGRID_LIBRARIES} ${compilers}/x86_64-conda-linux-gnu/sysroot)
+set(CMAKE_PREFIX_PATH ${TRAYGRID_LIBRARIES})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+set(ENV{PKG_CONFIG_LIBDIR} ${TRAYGRID_LIBRARIES}/lib/pkgconfig)
