@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include "common/log.hpp"
+#include "common/os/disk.hpp"
+#include "common/os/flush.hpp"
 #include "common/os/host.hpp"
 #include "common/pause.hpp"
+#include "common/release/installation.hpp"
 #include "master/backup/backup_folder.hpp"
 #include "master/blobs/bucket_opening.hpp"
 #include "master/data_folder.hpp"
@@ -67,6 +70,12 @@ void print_next_steps(const fs::path& data, const std::vector<std::string>& urls
         "  traygrid release keygen release.key && traygrid release publish release.key.pub\n\n"
         "The line in {} then makes a worker of a desktop that has no Traygrid.\n",
         (data / "worker.install").string());
+  }
+  if (!std::filesystem::exists(release::own_installation() / "share/traygrid/portable")) {
+    fmt::print(
+        "This master was built from source, so that line needs a system at least as new as this one. For "
+        "older ones, publish\n"
+        "the tarball of scripts/package as a release.\n");
   }
   std::fflush(stdout);
 }
@@ -140,6 +149,12 @@ void serve(const MasterSettings& settings, const store::Address& database, const
 
 void serve_from_sqlite(const MasterSettings& settings, const store::Address& address,
                        const std::stop_token& stop) {
+  if (const auto kind = network_file_system_of(settings.data); !kind.empty() && files_must_last) {
+    throw bad_input(
+        "{} lies on {}, where SQLite cannot keep a database safe. Give --data a folder on this machine's own "
+        "disk, and move what is in this one there; backups may go to a file server",
+        settings.data.string(), kind);
+  }
   require_folders_database(settings, address);
   try {
     serve(settings, address, stop);

@@ -1143,6 +1143,7 @@ components:
           properties:
             cpus: {"type": ["integer", "null"], "minimum": 1, "maximum": 4096, "description": "Cores for each pack; by default one for a command, and what is free for an app."}
             gpus: {"type": "integer", "minimum": 0, "maximum": 64, "description": "GPUs for each pack. The default is 0."}
+            gpu_maker: {"enum": ["nvidia", "amd", "intel", "other", "", null], "description": "Whose GPUs --gpus means; by default NVIDIA's. It is only for commands."}
             memory_bytes: {"type": "integer", "minimum": 0, "description": "Memory for each pack, such as 4G; a command may use no more."}
             os: {"enum": ["linux", "windows", "any", "", null], "description": "Run only on this system; by default a command runs on its submitter's, and an app on any."}
             backend: {"enum": ["cuda", "opencl", "openmp", "serial", "", null], "description": "Force an app's compute path. It is only for apps."}
@@ -1300,7 +1301,11 @@ components:
           type: array
           items:
             type: object
-            properties: { name: { type: string }, identity: { type: string }, memory_bytes: { type: integer } }
+            properties:
+              name: { type: string }
+              identity: { type: string }
+              memory_bytes: { type: integer }
+              maker: { type: string, description: "`nvidia`, `amd`, `intel` or `other`." }
         paths:
           type: array
           items:
@@ -1314,6 +1319,7 @@ components:
               memory_bytes: { type: integer }
               gflops: { type: number }
               problem: { type: string, description: Empty if the path works. }
+              maker: { type: string }
     Worker:
       $ref: "#/components/schemas/Hardware"
       required: [id, name, state, backends, version]
@@ -1485,7 +1491,10 @@ components:
         withheld:
           type: [object, "null"]
           description: Why the machine's owner has it now.
-          properties: { paused: { type: boolean }, reason: { type: string } }
+          properties:
+            paused: { type: boolean }
+            reason: { type: string }
+            lets_packs_finish: { type: boolean, description: "It takes no more packs, but those that have begun go on." }
         profile: { anyOf: [$ref: "#/components/schemas/Profile", type: "null"], description: If it has changed. }
         time_left: { type: [number, "null"], minimum: 0, description: Of a pilot's term. }
         traffic:

@@ -67,6 +67,7 @@ void declare_commands(CLI::App& app, Typed& typed) {
   declare("status", "Say what the worker is doing, and its rules");
   declare("pause", "Stop computing")
       ->add_option("time", typed.request.value, "Such as 1h, or tomorrow [until resumed]");
+  declare("finish", "Let the packs that have begun end, and then pause until resumed");
   declare("resume", "End a pause");
   CLI::App* set = declare("set", "Change one of the owner's rules, now and for good");
   set->add_option("rule", typed.request.name, "Such as hours")->required();

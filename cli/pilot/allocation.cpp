@@ -85,7 +85,15 @@ std::optional<std::uint64_t> memory_of(const Allocation& allocation, const std::
 
 void refuse_unfit(const Options& options) {
   for (const auto& [name, way_out] : unfit_options) {
-    if (options.contains(name)) throw bad_input("pilots cannot have sbatch's --{}: {}", name, way_out);
+    const auto option = options.find(name);
+    if (option == options.end()) continue;
+    if (option->first == "clusters" && option->second == environment_variable("SLURM_CLUSTERS")) {
+      if (option->second == "all" || option->second.find(',') != std::string::npos)
+        throw bad_input("SLURM_CLUSTERS must name one cluster, not {}: start 'traygrid pilot' once for each",
+                        option->second);
+      continue;
+    }
+    throw bad_input("pilots cannot have sbatch's --{}: {}", name, way_out);
   }
   if (const auto nodes = options.find("nodes");
       nodes != options.end() && nodes->second != "1" && nodes->second != "1-1")

@@ -25,6 +25,7 @@ struct ComputePath {
   std::uint64_t memory_bytes = 0;
   double gflops = 0;    // Measured with a short test kernel; good for ranking a machine's paths.
   std::string problem;  // Why the path is unusable; empty if it works.
+  std::string maker;    // Of a GPU: "nvidia", "amd", "intel" or "other".
 
   bool usable() const { return problem.empty(); }
 };

@@ -41,7 +41,11 @@ bool BucketClient::put(const std::string& sha256, std::string_view bytes, const 
   const auto upload = [&](LinkFollower& follower) {
     const std::string route = "/blobs/" + sha256;
     const auto link = master_.post<BlobLink>(route + "/upload-link", UploadNotice{bytes.size()}, stop);
-    follow(follower, link, {.method = "PUT", .body = bytes, .meter = master_.meter().for_blob(bytes.size())},
+    follow(follower, link,
+           {.method = "PUT",
+            .body = bytes,
+            .meter = master_.meter().for_blob(bytes.size()),
+            .carries_file = true},
            stop);
     master_.post<Part>(route + "/uploaded", UploadNotice{bytes.size(), link.upload}, stop);
   };

@@ -1,6 +1,5 @@
 #include "common/net/http_connection.hpp"
 
-#include <boost/asio/connect.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
@@ -17,6 +16,8 @@
 
 #include "common/base/error.hpp"
 #include "common/crypto/pin.hpp"
+#include "common/net/connecting.hpp"
+#include "common/net/link_allowance.hpp"
 #include "common/net/proxy.hpp"
 
 namespace traygrid {
@@ -62,7 +63,8 @@ asio::ssl::context make_tls_context(const Url& url, const Trust& trust) {
                         first_certificate(trust.authority_pem).get());
     X509_VERIFY_PARAM_set_flags(rules, X509_V_FLAG_NO_CHECK_TIME);
   } else if (trust.kind == Trust::Kind::system && url.tls) {
-    context.set_default_verify_paths();
+    SSL_CTX_set_default_verify_dir(context.native_handle());
+    SSL_CTX_load_verify_file(context.native_handle(), system_authorities_file().c_str());
     if (os_name() == "windows") SSL_CTX_load_verify_store(context.native_handle(), "org.openssl.winstore:");
     add_authorities(context, trust.authority_pem);
     if (X509_VERIFY_PARAM_set1_ip_asc(rules, url.host.c_str()) != 1)
@@ -87,6 +89,9 @@ class HttpConnection::Socket {
   HttpReply send(const HttpRequest& request, const std::stop_token& stop) {
     stop_ = stop;
     meter_ = request.meter;
+    carries_file_ = request.carries_file;
+    if (carries_file_ && link_allowance().bars_files())
+      throw unavailable("no files may cross the metered link");
     const std::stop_callback interrupt(stop, [this] { events_.stop(); });
     try {
       if (!is_reusable()) connect();
@@ -124,10 +129,7 @@ class HttpConnection::Socket {
     tcp::socket& socket = stream_->next_layer();
     const Url& next_hop = proxy_ ? proxy_->url : url_;
     const auto addresses = tcp::resolver(events_).resolve(next_hop.host, std::to_string(next_hop.port));
-    await(connect_patience, [&](const Completion& done) {
-      asio::async_connect(socket, addresses,
-                          [done](error_code error, const tcp::endpoint&) { done(error, 0); });
-    });
+    socket = connect_to_any(events_, {addresses.begin(), addresses.end()}, connect_patience, stop_);
     socket.set_option(tcp::no_delay(true));
     socket.non_blocking(true);
     if (proxy_) open_tunnel(socket);
@@ -223,6 +225,8 @@ class HttpConnection::Socket {
     message.body() = {request.body.data(), request.body.size()};
     message.prepare_payload();
     http::request_serializer<http::span_body<const char>> writer(message);
+    is_writing_ = true;
+    buffered_bytes_ = 0;
     while (!writer.is_done()) {
       await(request.patience, [&](const Completion& done) { http::async_write_some(stream, writer, done); });
     }
@@ -235,18 +239,32 @@ class HttpConnection::Socket {
 
   template <typename Stream>
   void read_some(Stream& stream, http::basic_parser<false>& reader, std::chrono::milliseconds patience) {
+    is_writing_ = false;
     await(patience, [&](const Completion& done) { http::async_read_some(stream, buffer_, reader, done); });
+  }
+
+  // What has been written may still lie in the system's buffers, until the reply begins.
+  std::size_t arrived(std::size_t moved) {
+    constexpr std::size_t most_buffered_bytes = 4 << 20;
+    const std::size_t all = buffered_bytes_ + moved;
+    buffered_bytes_ = is_writing_ ? std::min(all, most_buffered_bytes) : 0;
+    return all - buffered_bytes_;
   }
 
   // A step that does not end in time is ended by closing the socket.
   void await(std::chrono::milliseconds patience, const std::function<void(const Completion&)>& start) {
+    if (carries_file_ && link_allowance().bars_files())
+      throw boost::system::system_error(asio::error::network_down);
     std::optional<error_code> outcome;
-    start([&, began = TransferMeter::Clock::now()](error_code error, std::size_t bytes) {
-      outcome = error;
-      if (meter_ != nullptr && bytes > 0) meter_->count(bytes, began);
-    });
+    std::size_t moved = 0;
+    const auto began = TransferMeter::Clock::now();
+    start([&](error_code error, std::size_t bytes) { std::tie(outcome, moved) = std::pair(error, bytes); });
     events_.restart();
     if (!stop_.stop_requested()) events_.run_for(patience);
+    if (moved > 0) link_allowance().spend(moved, carries_file_, stop_);
+    if (moved > 0 && meter_ != nullptr) meter_->count(arrived(moved), began);
+    // A transfer that is called off may be one that was too slow to be of use.
+    if (!outcome && meter_ != nullptr && stop_.stop_requested()) meter_->count(0, began);
     if (outcome && !*outcome) return;
     if (outcome) throw boost::system::system_error(*outcome);
     error_code ignored;
@@ -262,7 +280,10 @@ class HttpConnection::Socket {
   Url url_;
   bool allows_plain_http_;
   std::optional<Proxy> proxy_;
-  TransferMeter* meter_ = nullptr;  // It is the present request's.
+  TransferMeter* meter_ = nullptr;  // These two are the present request's.
+  bool carries_file_ = false;
+  bool is_writing_ = false;
+  std::size_t buffered_bytes_ = 0;
   asio::io_context events_;
   asio::ssl::context tls_;
   std::optional<boost::beast::ssl_stream<tcp::socket>> stream_;

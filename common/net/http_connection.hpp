@@ -33,6 +33,7 @@ struct HttpRequest {
   bool resumable = false;     // The start of a successful reply is better than none.
   ReplySink* sink = nullptr;  // It gets the body instead, unless the status is 500 or more.
   TransferMeter* meter = nullptr;
+  bool carries_file = false;  // It then keeps to the `link_allowance`.
 };
 
 struct HttpReply {

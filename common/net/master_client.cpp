@@ -6,6 +6,7 @@
 #include "common/crypto/base64.hpp"
 #include "common/crypto/pin.hpp"
 #include "common/crypto/sha256.hpp"
+#include "common/net/link_allowance.hpp"
 #include "common/net/resume.hpp"
 #include "common/net/standing_by.hpp"
 #include "common/os/disk.hpp"
@@ -63,7 +64,8 @@ void MasterClient::put_blob(const std::string& sha256, std::string_view bytes, c
         .target = "/blobs/" + sha256,
         .headers = {{"Content-Type", "application/octet-stream"}},
         .body = bytes,
-        .meter = meter_.for_blob(bytes.size())},
+        .meter = meter_.for_blob(bytes.size()),
+        .carries_file = true},
        stop);
 }
 
@@ -115,7 +117,7 @@ HttpReply MasterClient::send_minding_size(const HttpRequest& request, const std:
     HttpReply reply = send_to_any(request, stop);
     if (error_kind_of(reply.status) != Error::Kind::too_large || problem_in(reply)) return reply;
   } catch (const Error& error) {
-    if (!error.retry_can_help() || !is_up(stop)) throw;
+    if (!error.retry_can_help() || link_allowance().bars_files() || !is_up(stop)) throw;
   }
   body_limit_.note_refusal(request.body.size());
   throw BodyRefused(

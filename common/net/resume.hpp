@@ -13,8 +13,10 @@ namespace traygrid {
 inline std::string download_blob(const Part& blob, TransferMeter& meter,
                                  const std::function<HttpReply(HttpRequest)>& send) {
   constexpr int partial_content = 206;
-  HttpRequest request{
-      .patience = std::chrono::seconds(10), .resumable = true, .meter = meter.for_blob(blob.size)};
+  HttpRequest request{.patience = std::chrono::seconds(10),
+                      .resumable = true,
+                      .meter = meter.for_blob(blob.size),
+                      .carries_file = true};
   HttpReply reply = send(request);
   std::string bytes = std::move(reply.body);
   while (reply.cut_short && bytes.size() < blob.size) {

@@ -122,7 +122,11 @@ void write_line_to_parent(std::string_view line) {
   std::fflush(channel_to_parent());
 }
 
+// A DLL's runtime looks at the process's standard input as it is loaded, and that would hang while a thread
+// of ours reads from it. So DLLs are shown none. Our own runtime has the handle already.
 void divert_stdout() {
+  ::SetStdHandle(STD_INPUT_HANDLE, ::CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE,
+                                                 nullptr, OPEN_EXISTING, 0, nullptr));
   channel_to_parent();
   ::_dup2(::_fileno(stderr), ::_fileno(stdout));
 }

@@ -11,4 +11,8 @@ void flush_file_system(const std::filesystem::path& folder);
 // Whether `folder` lies on one of the usual file systems of this machine's own disks or memory.
 bool is_on_local_disk(const std::filesystem::path& folder);
 
+// Names the kind of network file system that `folder` lies on, such as "NFS", or gives nothing. It is for
+// Linux alone.
+std::string_view network_file_system_of(const std::filesystem::path& folder);
+
 }  // namespace traygrid

@@ -29,4 +29,22 @@ bool is_on_local_disk(const std::filesystem::path& folder) {
          std::ranges::count(kinds, static_cast<std::uint32_t>(system.f_type)) > 0;
 }
 
+std::string_view network_file_system_of(const std::filesystem::path& folder) {
+  constexpr std::array<std::pair<std::uint32_t, std::string_view>, 9> kinds{{{NFS_SUPER_MAGIC, "NFS"},
+                                                                             {CIFS_SUPER_MAGIC, "SMB"},
+                                                                             {SMB2_SUPER_MAGIC, "SMB"},
+                                                                             {CEPH_SUPER_MAGIC, "CephFS"},
+                                                                             {AFS_SUPER_MAGIC, "AFS"},
+                                                                             {AFS_FS_MAGIC, "AFS"},
+                                                                             {0x0bd00bd0, "Lustre"},
+                                                                             {0x47504653, "GPFS"},
+                                                                             {0x19830326, "BeeGFS"}}};
+  struct statfs system {};
+  ::statfs(folder.c_str(), &system);
+  for (const auto& [magic, name] : kinds) {
+    if (magic == static_cast<std::uint32_t>(system.f_type)) return name;
+  }
+  return {};
+}
+
 }  // namespace traygrid

@@ -12,7 +12,7 @@ namespace traygrid {
 
 BOOST_DESCRIBE_ENUM(Backend, cuda, opencl, openmp, serial)
 BOOST_DESCRIBE_STRUCT(ComputePath, (),
-                      (backend, ordinal, device, gpu, identity, memory_bytes, gflops, problem))
+                      (backend, ordinal, device, gpu, identity, memory_bytes, gflops, problem, maker))
 BOOST_DESCRIBE_ENUM(Option::Type, file, file_or_text, text, choice, number, integer, flag, words)
 BOOST_DESCRIBE_ENUM(Option::Form, plain, list, range)
 BOOST_DESCRIBE_STRUCT(Option, (),

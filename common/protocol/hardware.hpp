@@ -12,8 +12,9 @@ struct Card {
   std::string name;
   std::string identity;  // As in ComputePath.
   std::uint64_t memory_bytes = 0;
+  std::string maker = "nvidia";
 };
-BOOST_DESCRIBE_STRUCT(Card, (), (name, identity, memory_bytes))
+BOOST_DESCRIBE_STRUCT(Card, (), (name, identity, memory_bytes, maker))
 
 struct Hardware {
   std::string os;
@@ -46,6 +47,11 @@ struct Resources {
   }
 };
 BOOST_DESCRIBE_STRUCT(Resources, (), (cpus, gpus, memory_bytes))
+
+// A job that names no maker has an empty one, and means NVIDIA: its program is most likely written in CUDA.
+inline bool is_made_by(const Card& card, const std::string& maker) {
+  return card.maker == (maker.empty() ? "nvidia" : maker);
+}
 
 inline Resources resources_of(const Hardware& hardware) {
   return {hardware.cpus, static_cast<int>(hardware.gpus.size()), hardware.memory_bytes};

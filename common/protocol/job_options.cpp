@@ -37,6 +37,8 @@ std::vector<JobOption> rows() {
       {"cpus", "needs.cpus", needs, "Cores", "N",
        "Cores for each pack; by default one for a command, and what is free for an app", any, 1, 4096},
       {"gpus", "needs.gpus", needs, "GPUs", "N", "GPUs for each pack", any, 0, 64},
+      {"gpu-maker", "needs.gpu_maker", needs, "Maker of the GPUs", "NAME", "Whose GPUs --gpus means; by default NVIDIA's",
+       command, {}, {}, {"nvidia", "amd", "intel", "other"}},
       {"memory", "needs.memory_bytes", needs, "Memory", "SIZE",
        "Memory for each pack, such as 4G; a command may use no more"},
       {"os", "needs.os", needs, "System", "NAME",

@@ -27,8 +27,9 @@ struct Needs {
   std::optional<Backend> backend;
   bool network = false;  // Only on workers whose owners allow it.
   std::vector<Share> shares;
+  std::string gpu_maker;  // Of a command's GPUs. Empty for NVIDIA.
 };
-BOOST_DESCRIBE_STRUCT(Needs, (), (cpus, gpus, memory_bytes, os, tags, backend, network, shares))
+BOOST_DESCRIBE_STRUCT(Needs, (), (cpus, gpus, memory_bytes, os, tags, backend, network, shares, gpu_maker))
 
 // What all of a job's packs have in common.
 struct JobSpec {

@@ -177,10 +177,11 @@ BOOST_DESCRIBE_STRUCT(Holdings, (), (queued, running, uploading, frozen))
 struct Withholding {
   bool paused = false;  // By the owner's own hand, not by a rule.
   std::string reason;
+  bool lets_packs_finish = false;  // It takes no more, but those that have begun go on.
 
   bool operator==(const Withholding&) const = default;
 };
-BOOST_DESCRIBE_STRUCT(Withholding, (), (paused, reason))
+BOOST_DESCRIBE_STRUCT(Withholding, (), (paused, reason, lets_packs_finish))
 
 struct SyncRequest {
   int protocol = 0;

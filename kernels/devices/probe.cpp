@@ -80,8 +80,8 @@ double probe_gpu(Gpu& gpu) {
   const auto kernel = program->kernel("multiply_add");
   const auto buffer = gpu.allocate(count * sizeof(float));
   const int group_threads = std::min(gpu.max_group_threads(*kernel), 128);
-  const GpuGrid grid{.groups_x = threads / group_threads, .group_threads = group_threads};
   const Run run = [&](std::vector<float>& values, int steps) {
+    const GpuGrid grid{threads / group_threads, 1, group_threads, static_cast<double>(steps)};
     buffer->write(0, std::as_bytes(std::span(values)));
     const Seconds time = gpu.time_kernels([&] {
       gpu.launch(*kernel, grid, {buffer.get(), factor, term, steps});

@@ -36,7 +36,10 @@ class LocalJob::LimitedSource final : public Source {
 
 LocalJob::LocalJob(Library library, Params params, const Files& inputs, const std::vector<std::string>& names,
                    Pool pool, std::filesystem::path folder)
-    : library_(std::move(library)), params_(std::move(params)), pool_(pool), folder_(std::move(folder)) {
+    : library_(std::move(library)),
+      params_(std::move(params)),
+      pool_(std::move(pool)),
+      folder_(std::move(folder)) {
   for (const std::string& name : names)
     inputs_.add(name, [this, &inputs, name] {
       return std::make_unique<LimitedSource>(*this, name, inputs.open(name));

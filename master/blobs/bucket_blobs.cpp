@@ -85,6 +85,9 @@ BlobLink BucketBlobs::download_link(const std::string& sha256) const {
 
 BlobLink BucketBlobs::upload_link(const Part& blob, const std::string& sender) const {
   if (!seal_) throw Error(Error::Kind::conflict, "this grid's bucket checks no hashes; upload to the master");
+  if (seal_->kind == s3::Seal::Kind::chunk && blob.size > s3::max_chunk_bytes)
+    throw Error(Error::Kind::conflict,
+                "a link to this grid's bucket takes at most 16 MiB; upload this blob to the master");
   const std::string upload = random_token();
   BlobLink link =
       sealed_link(bucket_, *seal_, upload_key(blob, sender, upload), blob, bucket_.settings().public_place);

@@ -48,7 +48,7 @@ void Dispatcher::clear(const Worker& worker) {
       changes.emplace_back(id, Directive::recall);
     } else if (attempt.phase == Phase::running && must_leave) {
       changes.emplace_back(id, Directive::evict);
-    } else if (attempt.is_running() && (job.paused || worker.withheld)) {
+    } else if (attempt.is_running() && (job.paused || worker.stops_packs())) {
       changes.emplace_back(id, way_to_displace(book_, attempt));
     }
   }
@@ -56,7 +56,11 @@ void Dispatcher::clear(const Worker& worker) {
 }
 
 void Dispatcher::feed(Worker& worker) {
-  if (worker.withheld) return;
+  if (worker.withheld) {
+    while (!worker.stops_packs() && thaw_next(worker, {})) {
+    }
+    return;
+  }
   std::vector<Pick> picks = selection_.picks(worker);
   while (thaw_next(worker, picks) || lease_next(worker, picks)) picks = selection_.picks(worker);
 

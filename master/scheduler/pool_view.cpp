@@ -56,8 +56,10 @@ void describe_pool(const Book& book, const Roster& roster, const Job& job, PlanI
     if (worker.offer.planner || !Selection(book, roster).serves(worker, job)) continue;
     link += worker.link.latest(book.now());
     Resources free = soon_free(book, worker, job);
-    for (; const auto share = place(job.terms(), worker.offer, free); free.take(*share))
+    while (const auto share = place(job.terms(), worker.offer, free)) {
       input.slots.push_back(slot_of(job, worker, *share, book.now()));
+      free.take(*share);
+    }
   }
   if (input.slots.empty()) return;
   std::ranges::stable_sort(input.slots, std::greater(), &Slot::speed);

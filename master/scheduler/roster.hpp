@@ -52,6 +52,8 @@ struct Worker {
   std::optional<Time> leaves_at;        // Likewise.
   bool has_delivered = false;
   std::vector<Receipt> receipts;
+
+  bool stops_packs() const { return withheld && !withheld->lets_packs_finish; }
 };
 
 class Roster {

@@ -1,5 +1,5 @@
 add_subdirectory(base)
 traygrid_test(common SOURCES protocol_test.cpp text_test.cpp LIBRARIES traygrid_protocol)
 if(LINUX)
-  traygrid_test(client SOURCES master_client_test.cpp LIBRARIES traygrid_client)
+  traygrid_test(client SOURCES connecting_test.cpp master_client_test.cpp LIBRARIES traygrid_client)
 endif()

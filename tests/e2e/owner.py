@@ -26,6 +26,20 @@ class Owner:
 
 
 class Desk(Owner):
+    # The load, the disk and the heat of the machine that runs the tests must not count.
+    RULES = (
+        "--when",
+        "idle",
+        "--idle-after",
+        "2s",
+        "--max-load",
+        "100%",
+        "--disk-reserve",
+        0,
+        "--max-temperature",
+        "none",
+    )
+
     def __init__(self, lab):
         super().__init__(lab)
         for name in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE", "DBUS_SESSION_BUS_ADDRESS"):
@@ -35,9 +49,9 @@ class Desk(Owner):
         lab.start_master()
 
     def start(self, *options):
-        """The load and the disk of the machine that runs the tests must not count."""
-        rules = ["--when", "idle", "--idle-after", "2s", "--max-load", "100%", "--disk-reserve", 0]
-        self.worker = self.lab.start_worker("desk", *rules, "--cpus", 1, "--backends", "serial", *options)
+        self.worker = self.lab.start_worker(
+            "desk", *self.RULES, "--cpus", 1, "--backends", "serial", *options
+        )
 
     def tell(self, *words, status=0):
         return self.lab.run(*words, *self.place, program="traygrid-worker", status=status)

@@ -63,6 +63,14 @@ def test_a_card_that_fails_under_a_pack_is_withdrawn_and_the_pack_goes_back(lab,
     assert "1 GPU" in lab.run("why", job).stdout
 
 
+def test_a_command_is_told_its_card_by_uuid_although_only_opencl_works(lab, driver):
+    driver.offer(CARD | {"backend": "opencl", "identity": "GPU-2", "maker": "nvidia"})
+    (driver.vendors / "newer.icd").touch()
+    wait_until(lambda: [card["identity"] for card in lab.ask("workers")[0]["gpus"]] == ["GPU-2"], "the card")
+    lab.run("run", "--gpus", 1, "--out", "out", "--", "printenv", "CUDA_VISIBLE_DEVICES")
+    assert (lab.folder / "out/1/stdout").read_text() == "GPU-2\n"
+
+
 def test_a_pack_that_fails_on_a_sound_card_has_failed(lab, driver):
     gate, job = failing_pack(lab)
     gate.open()

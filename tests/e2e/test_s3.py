@@ -136,6 +136,13 @@ def test_a_link_lets_in_only_the_blob_that_it_is_for(lab, rule):
         assert bob.post(f"{blob}/upload-link", {"size": 0}).json["field"] == "size"
 
 
+def test_no_link_is_for_a_larger_signed_chunk_than_minio_takes(lab):
+    lab.start_master()
+    ask = Api.as_role(lab, "admin").post
+    statuses = [ask(f"blobs/{'0' * 64}/upload-link", {"size": (16 << 20) + more}).status for more in (0, 1)]
+    assert statuses == [200, 409]
+
+
 def test_a_store_that_checks_no_hashes_gets_its_blobs_from_the_master(lab):
     with Doorway(lab, lax) as own, Doorway(lab, lax) as public:
         lab.start_master("--s3-endpoint", own.url, "--s3-public-endpoint", public.url)

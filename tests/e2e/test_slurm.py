@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import tempfile
@@ -140,6 +141,27 @@ def test_failing_pilots_back_off_and_show_the_reason(lab, slurm, words, reason, 
     assert lab.log("pilot").count(reason) >= 3
 
 
+def test_slurm_clusters_may_name_one_cluster(lab, slurm):
+    """Real Slurm needs its accounting daemon for that, so sbatch here only says that it has the option."""
+    (lab.folder / "sbatch").write_text(
+        f'#!/bin/sh\necho "sbatch: clusters : $SLURM_CLUSTERS" >&2\nunset SLURM_CLUSTERS\n'
+        f'exec {shutil.which("sbatch", path=lab.env["PATH"])} "$@"\n'
+    )
+    for name in ("squeue", "scancel"):
+        real = shutil.which(name, path=lab.env["PATH"])
+        (lab.folder / name).write_text(
+            f'#!/bin/sh\necho CLUSTER: test\nunset SLURM_CLUSTERS\nexec {real} "$@"\n'
+        )
+    for name in ("sbatch", "squeue", "scancel"):
+        (lab.folder / name).chmod(0o755)
+    lab.start_master()
+    lab.env |= {"PATH": f"{lab.folder}:{lab.env['PATH']}", "SLURM_CLUSTERS": "test,other"}
+    assert "must name one cluster" in lab.run("pilot", "slurm", *BRISK, status=2).stderr
+    lab.env["SLURM_CLUSTERS"] = "test"
+    start_pilots(lab)
+    lab.run("wait", lab.submit("--", "true"))
+
+
 def test_what_cannot_work_is_refused_at_once(lab, slurm):
     lab.start_master()
     user = lab.run("invite", "--name", "ada").stdout.strip()
@@ -149,6 +171,7 @@ def test_what_cannot_work_is_refused_at_once(lab, slurm):
 
     assert "--max-pilots says how many" in refusal("--", "-a", "1-5")
     assert "a pilot has one node" in refusal("--", "-N2")
+    assert "set SLURM_CLUSTERS instead" in refusal("--", "--clusters", "test")
     assert "under a minute" in refusal("--wall-time", "30s")
     assert "this is for workers" in refusal("--join", lab.invite_file("admin"), status=3)
     assert lab.token("admin") not in (lab.folder / "pilots" / "orders.json").read_text()

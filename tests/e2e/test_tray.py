@@ -103,7 +103,7 @@ def test_the_panel_shows_a_menu_that_pauses(desktop):
     icon = desktop.screen.await_icon(BLUE)
     desktop.screen.xdotool("mousemove", *icon, "click", 1)
     wait_until(lambda: desktop.screen.pixels()[60:150].any(axis=0).sum() > 150, "the menu to open")
-    desktop.screen.xdotool("key", "Down", "Return")
+    desktop.screen.xdotool("key", "Down", "Down", "Return")
     desktop.screen.await_icon(AMBER)
     desktop.await_state("paused", "until")
     desktop.click("Resume")

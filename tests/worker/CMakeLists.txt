@@ -3,6 +3,6 @@ traygrid_test(worker
     landlock_linux_test.cpp rounding_test.cpp sandbox_test.cpp
   LIBRARIES traygrid_agent traygrid_runner)
 traygrid_test(idle
-  SOURCES rules_test.cpp battery_linux_test.cpp
+  SOURCES rules_test.cpp sensors_linux_test.cpp thermostat_test.cpp
   LIBRARIES traygrid_idle traygrid_sensor)
 traygrid_test(agent SOURCES agent_packs_test.cpp agent_results_test.cpp LIBRARIES traygrid_agent_core)

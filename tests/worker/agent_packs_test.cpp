@@ -117,6 +117,16 @@ TEST_CASE("a failure on a GPU counts only if the card proves sound") {
   }
 }
 
+TEST_CASE("a command whose core is shed for heat is frozen, and goes on when there is one") {
+  Scenario lab;
+  lab.lease({first, second});
+  lab.hardware.cpus = 1;
+  lab.set_conditions({.is_cooling = true});
+  CHECK(lab.runners.frozen == std::set{second});
+  lab.end(done(first));
+  CHECK(lab.is<Running>(second));
+}
+
 TEST_CASE("a pilot drops a result that the signal to stop may have shaped") {
   Scenario lab({.pilot = true});
   lab.lease({first});

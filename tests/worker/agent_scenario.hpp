@@ -75,7 +75,7 @@ struct FakeHost final : HostPort {
     return {};
   }
   int request_survey() override { return ++surveys; }
-  void credit_pack(double /*core_seconds*/) override {}
+  void credit_pack(const JobBrief& /*job*/, double /*core_seconds*/) override {}
   void log(log::Level /*level*/, const std::string& /*message*/) override {}
 };
 

@@ -49,7 +49,24 @@ TEST_CASE("without a card, a pack runs on our own CPU code unless it asks for Op
 
 TEST_CASE("commands get cards of their own") {
   const auto seat = agent::choose_seat(workstation(), {"uuid-b"}, {.app = "command"}, {.resources = {1, 1}});
-  CHECK(seat.value().cuda_ordinals == std::vector{0});
+  CHECK(seat.value().gpus == std::vector<std::string>{"uuid-s"});
+}
+
+TEST_CASE("a pack that has failed on a path takes the next, and so do all once a second has") {
+  agent::PathFailures failures;
+  const auto seat_for = [&](std::int64_t index) {
+    return failures.choose_seat(workstation(), {}, {.app = "fbp"}, {.index = index, .resources = {4, 1}})
+        .value();
+  };
+  const auto fail = [&](std::int64_t index) {
+    const runner::Seat seat = seat_for(index);
+    failures.note_failure(seat, {.index = index});
+    return fmt::format("{} {}", to_string(seat.backend.value()), seat.ordinal);
+  };
+  CHECK(std::vector{fail(1), fail(1), fail(1)} == std::vector<std::string>{"cuda 1", "opencl 1", "cuda 0"});
+  CHECK(seat_for(1).backend == Backend::openmp);
+  CHECK(fail(2) == "cuda 1");
+  CHECK(seat_for(3).backend == Backend::opencl);
 }
 
 }  // namespace

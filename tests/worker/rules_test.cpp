@@ -55,6 +55,37 @@ TEST_CASE("a desktop is idle after ten minutes without input, unless its screen 
   CHECK(reason(readings) == "a program fills the screen");
 }
 
+TEST_CASE("cores that are shed for heat are not offered, and with the last the machine waits") {
+  CHECK(rules_with().max_celsius == 80);
+  CHECK(rules_with({{"max-temperature", "75 °C"}}).max_celsius == 75);
+  CHECK_THROWS_WITH(rules_with({{"max-temperature", "180"}}), doctest::Contains("Celsius"));
+  Readings readings = deserted();
+  readings.cores_shed = 3;
+  CHECK(judge(rules_with(), readings).limits.cpus == 1);
+  CHECK(reason(readings).empty());
+  readings.cores_shed = 4;
+  CHECK(reason(readings) == "its processor is too hot");
+}
+
+TEST_CASE("packs that may finish before a pause still stop for the owner") {
+  Readings readings = deserted();
+  readings.paused = "soon";
+  readings.is_finishing = true;
+  CHECK(judge(rules_with(), readings).withheld.value().lets_packs_finish);
+  readings.machine->terminal_idle = 1s;
+  CHECK_FALSE(judge(rules_with(), readings).withheld.value().lets_packs_finish);
+}
+
+TEST_CASE("the record says who was helped with what, the latest first") {
+  Record record;
+  record.credit_pack("ada", "refine", 3600);
+  record.credit_pack("bob", "command", 1);
+  record.credit_pack("ada", "refine", 1800);
+  REQUIRE(record.helped.size() == 2);
+  CHECK(describe(record.helped[0]) == "refine for ada: 2 packs, 1.5 core-hours");
+  CHECK(record.contributed.packs == 3);
+}
+
 TEST_CASE("a locked desktop is idle at once, with or without a tray") {
   Readings readings = deserted();
   readings.machine->sessions = {{"ada", true, idle_when_locked}};

@@ -129,6 +129,7 @@ void Agent::heed_site() {
   activity_.has_gpus = !view.hardware.gpus.empty();
   core_.on_conditions(Clock::now(), {.withheld = ruling.withheld,
                                      .needs_room = ruling.needs_room,
+                                     .is_cooling = ruling.is_cooling,
                                      .always_on = ruling.limits.always_on,
                                      .offered = idle::within(ruling.limits, view.hardware),
                                      .present = view.hardware,
@@ -206,9 +207,11 @@ void Agent::remove_deleted_jobs() {
 void Agent::report_activity() {
   activity_.connected = core_.is_in_touch();
   activity_.jobs.clear();
+  activity_.holds_packs = false;
   bool awaits_verdicts = false;
   bool has_results = false;
   for (const auto& [attempt, pack] : core_.packs()) {
+    activity_.holds_packs |= pack.is_unfinished();
     awaits_verdicts |= pack.is<PendingVerdict>();
     has_results |= pack.is<Uploading, Reporting>();
     if (pack.placement() == nullptr ||

@@ -34,7 +34,9 @@ class Agent final : private RunnerPort, private HostPort {
 
   std::optional<std::string> objection_to(const JobBrief& job, const Lease& lease) override;
   int request_survey() override { return site_.watch().request_survey(); }
-  void credit_pack(double core_seconds) override { site_.steward().credit_pack(core_seconds); }
+  void credit_pack(const JobBrief& job, double core_seconds) override {
+    site_.steward().credit_pack(job.owner, job.app, core_seconds);
+  }
   void log(log::Level level, const std::string& message) override { log::write(level, message); }
 
   Notify notifier();

@@ -217,7 +217,15 @@ runner::Setup setup_for(const Settings& settings, const JobBrief& job, const run
   }
   if (!starts_programs) policy.readable.push_back(module_folder().string());
   if (!software_folder.empty()) policy.readable.push_back(software_folder);
-  return {job, seat, scratch, settings.shares, std::move(policy), confinement.idle_priority, software_folder};
+  return {job,
+          seat,
+          scratch,
+          settings.shares,
+          std::move(policy),
+          confinement.idle_priority,
+          software_folder,
+          {},
+          settings.memory_bytes};
 }
 
 BlobGrants::BlobGrants(const sandbox::Policy& policy) {

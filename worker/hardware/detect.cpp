@@ -104,8 +104,9 @@ void rank_devices(Hardware& hardware) {
                       path.backend == Backend::opencl, path.backend);
   });
   for (const ComputePath& path : hardware.paths) {
-    if (path.gpu && path.usable() && speeds.erase(path.identity) > 0)
-      hardware.gpus.push_back({path.device, path.identity, path.memory_bytes});
+    if (!path.gpu || !path.usable() || speeds.erase(path.identity) == 0) continue;
+    hardware.gpus.push_back({path.device, path.identity, path.memory_bytes});
+    if (path.backend != Backend::cuda) hardware.gpus.back().maker = path.maker;
   }
 }
 

@@ -10,7 +10,8 @@ traygrid_library(traygrid_control
   sessions_windows.cpp)
 target_link_libraries(traygrid_control PUBLIC traygrid_system)
 
-traygrid_library(traygrid_idle hours.cpp judge.cpp record.cpp rules.cpp steward.cpp ../hardware/machine_linux.cpp ../hardware/machine_windows.cpp)
+traygrid_library(traygrid_idle hours.cpp judge.cpp record.cpp rules.cpp steward.cpp thermostat.cpp
+  ../hardware/machine_linux.cpp ../hardware/machine_windows.cpp)
 target_link_libraries(traygrid_idle PUBLIC traygrid_control)
 
 traygrid_library(traygrid_sensor
@@ -26,7 +27,7 @@ traygrid_program(traygrid-sensor traygrid_sensor sensor/main.cpp)
 
 if(WIN32)
   target_link_libraries(traygrid_control PRIVATE wtsapi32)
-  target_link_libraries(traygrid_sensor PRIVATE ntdll)
+  target_link_libraries(traygrid_sensor PRIVATE ntdll pdh)
 else()
   pkg_check_modules(SYSTEMD REQUIRED IMPORTED_TARGET GLOBAL libsystemd)
   add_library(traygrid_bus STATIC bus_linux.cpp)

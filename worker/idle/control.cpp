@@ -20,8 +20,16 @@ void print_status(const Status& status) {
   if (!status.limitation.empty())
     fmt::print("{}. {}\n", describe_limitation(status), describe_remedy(status));
   for (const RunningJob& job : status.jobs) fmt::print("{}\n", describe(job));
-  fmt::print("{}\n\n", describe(status.contributed));
-  for (const auto& [name, value] : status.rules) fmt::print("{:<14}{}\n", name, value);
+  fmt::print("{}\n", describe(status.contributed));
+  for (const Help& help : status.helped) fmt::print("  {}\n", describe(help));
+  fmt::print("\n");
+  for (const auto& [name, value] : status.rules) fmt::print("{:<17}{}\n", name, printable(value));
+}
+
+std::string amount_of(const Contribution& contribution) {
+  constexpr double seconds_per_hour = 3600;
+  return fmt::format("{}, {:.1f} core-hours", counted(contribution.packs, "pack"),
+                     contribution.core_seconds / seconds_per_hour);
 }
 
 }  // namespace
@@ -50,7 +58,9 @@ Status ask_worker(const std::vector<fs::path>& sockets, const Request& request) 
 
 std::string headline(const Status& status) {
   switch (status.state) {
-    case State::computing: return "Computing";
+    case State::computing:
+      if (status.cores_shed == 0) return "Computing";
+      return fmt::format("Computing, on {} fewer until it has cooled", counted(status.cores_shed, "core"));
     case State::waiting: return "Waiting: " + printable(status.reason);
     case State::paused: return "Paused " + printable(status.reason);
     default: return "Offline: " + printable(status.reason);
@@ -67,10 +77,11 @@ std::string describe(const RunningJob& job) {
   return printable(fmt::format("Job {} for {}: {}", job.id, job.owner, job.name));
 }
 
-std::string describe(const Contribution& contribution) {
-  constexpr double seconds_per_hour = 3600;
-  return fmt::format("Contributed: {}, {:.1f} core-hours", counted(contribution.packs, "pack"),
-                     contribution.core_seconds / seconds_per_hour);
+std::string describe(const Contribution& contribution) { return "Contributed: " + amount_of(contribution); }
+
+std::string describe(const Help& help) {
+  const std::string what = help.app == "command" ? "Own programs" : help.app;
+  return printable(fmt::format("{} for {}: {}", what, help.owner, amount_of(help.given)));
 }
 
 void run_command(const std::vector<fs::path>& sockets, const Request& request, bool json) {
@@ -79,7 +90,7 @@ void run_command(const std::vector<fs::path>& sockets, const Request& request, b
     fmt::print("{}\n", to_json(status, json::Layout::indented));
   } else if (request.verb == Verb::leave) {
     fmt::print("This machine is leaving the grid. 'traygrid-worker --join INVITE' joins again.\n");
-  } else if (request.verb == Verb::pause || request.verb == Verb::resume) {
+  } else if (request.verb == Verb::pause || request.verb == Verb::resume || request.verb == Verb::finish) {
     fmt::print("{}\n", headline(status));
   } else {
     print_status(status);

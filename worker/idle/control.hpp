@@ -13,7 +13,7 @@ namespace traygrid::idle {
 
 inline constexpr const char* socket_name = "agent.sock";
 
-BOOST_DEFINE_ENUM_CLASS(Verb, status, pause, resume, set, reset, leave)
+BOOST_DEFINE_ENUM_CLASS(Verb, status, pause, resume, set, reset, leave, finish)
 
 struct Request {
   Verb verb = Verb::status;
@@ -39,6 +39,14 @@ struct Contribution {
 };
 BOOST_DESCRIBE_STRUCT(Contribution, (), (packs, core_seconds))
 
+// What it has done for one person with one app. Jobs' names are not kept, since a job may be deleted.
+struct Help {
+  std::string owner;
+  std::string app;
+  Contribution given;
+};
+BOOST_DESCRIBE_STRUCT(Help, (), (owner, app, given))
+
 BOOST_DEFINE_ENUM_CLASS(State, computing, waiting, paused, offline)
 
 struct Status {
@@ -48,10 +56,13 @@ struct Status {
   Contribution contributed;
   std::string url;  // Of the master.
   Choices rules;
-  std::string limitation;  // For want of a sandbox, such as "takes only built-in apps". Usually empty.
-  std::string remedy;      // What would end that.
+  std::string limitation;    // For want of a sandbox, such as "takes only built-in apps". Usually empty.
+  std::string remedy;        // What would end that.
+  std::vector<Help> helped;  // The latest comes first.
+  int cores_shed = 0;        // They are held back until the processor has cooled.
 };
-BOOST_DESCRIBE_STRUCT(Status, (), (state, reason, jobs, contributed, url, rules, limitation, remedy))
+BOOST_DESCRIBE_STRUCT(Status, (),
+                      (state, reason, jobs, contributed, url, rules, limitation, remedy, helped, cores_shed))
 
 struct Reply {
   Status status;
@@ -71,6 +82,7 @@ std::string describe_limitation(const Status& status);
 std::string describe_remedy(const Status& status);
 std::string describe(const RunningJob& job);
 std::string describe(const Contribution& contribution);
+std::string describe(const Help& help);
 
 // Sends the request and prints what comes of it.
 void run_command(const std::vector<std::filesystem::path>& sockets, const Request& request, bool json);

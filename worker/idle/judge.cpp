@@ -42,8 +42,12 @@ Reason shortage(const Rules& rules, const Readings& readings) {
 Reason objection(const Rules& rules, const Readings& readings) {
   const std::string unknown(unknown_idleness);
   if (!rules.hours.include(readings.now)) return "it is outside the hours that its owner allows";
-  if (rules.always) return std::nullopt;
+  if (!rules.needs_readings()) return std::nullopt;
   if (!readings.machine) return unknown + readings.machine_problem;
+  if (!readings.machine->program.empty()) return readings.machine->program + " is running";
+  if (readings.machine->is_metered && !rules.metered) return "its link is metered";
+  if (readings.cores_shed >= rules.cpus) return "its processor is too hot";
+  if (rules.always) return std::nullopt;
   if (readings.machine->on_battery && !rules.on_battery) return "it is on battery";
   if (auto reason = shortage(rules, readings)) return reason;
   if (auto reason = sign_of_life(rules, readings)) return reason;
@@ -53,10 +57,12 @@ Reason objection(const Rules& rules, const Readings& readings) {
 }
 
 Limits limits_of(const Rules& rules, const Readings& readings) {
-  Limits limits{.cpus = rules.cpus,
+  Limits limits{.cpus = std::max(1, rules.cpus - readings.cores_shed),
                 .memory_bytes = rules.memory_bytes,
                 .disk_reserve_bytes = rules.disk_reserve_bytes,
-                .always_on = rules.always};
+                .always_on = rules.always,
+                .bytes_per_second = rules.bytes_per_second,
+                .bars_transfers = !rules.metered && readings.machine && readings.machine->is_metered};
   if (!rules.gpu) {
     limits.no_gpus = "its owner does not lend it";
   } else if (!rules.always && !readings.cards) {
@@ -92,10 +98,15 @@ Reason blind_spot(const Readings& readings) {
 }
 
 Ruling judge(const Rules& rules, const Readings& readings) {
-  Ruling ruling{.needs_room = shortage(rules, readings).has_value(), .limits = limits_of(rules, readings)};
+  Ruling ruling{.needs_room = shortage(rules, readings).has_value(),
+                .limits = limits_of(rules, readings),
+                .is_cooling = readings.cores_shed > 0};
+  const auto reason = objection(rules, readings);
   if (readings.paused) {
-    ruling.withheld = {.paused = true, .reason = "by its owner, " + *readings.paused};
-  } else if (const auto reason = objection(rules, readings)) {
+    ruling.withheld = {.paused = true,
+                       .reason = "by its owner, " + *readings.paused,
+                       .lets_packs_finish = readings.is_finishing && !reason};
+  } else if (reason) {
     ruling.withheld = {.reason = *reason};
   }
   return ruling;

@@ -12,6 +12,8 @@ namespace traygrid::idle {
 struct Readings {
   LocalTime now;
   std::optional<std::string> paused;  // "until 14:30", if the owner has paused the worker.
+  bool is_finishing = false;          // The pause begins when its packs have ended.
+  int cores_shed = 0;                 // The thermostat holds so many back.
   std::optional<MachineReadings> machine;
   std::string machine_problem;                     // Why there are none.
   std::multimap<std::string, Sighting> sightings;  // Under the account of each tray.
@@ -25,6 +27,8 @@ struct Limits {
   std::string no_gpus;  // Why no card may be used, if none may.
   std::vector<std::string> busy_cards;
   bool always_on = true;
+  std::uint64_t bytes_per_second = 0;  // 0 for no limit.
+  bool bars_transfers = false;
 
   bool operator==(const Limits&) const = default;
 };
@@ -33,6 +37,7 @@ struct Ruling {
   std::optional<Withholding> withheld;
   bool needs_room = false;  // Memory or disk is short, so freezing packs is not enough.
   Limits limits;
+  bool is_cooling = false;
 
   bool operator==(const Ruling&) const = default;
 };

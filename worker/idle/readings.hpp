@@ -37,8 +37,9 @@ BOOST_DESCRIBE_STRUCT(Session, (), (account, graphical, idle))
 struct Question {
   std::string data_folder;
   bool keep_awake = false;
+  std::vector<std::string> programs;  // Each is a `program_key`.
 };
-BOOST_DESCRIBE_STRUCT(Question, (), (data_folder, keep_awake))
+BOOST_DESCRIBE_STRUCT(Question, (), (data_folder, keep_awake, programs))
 
 struct MachineReadings {
   std::vector<Session> sessions;
@@ -49,16 +50,19 @@ struct MachineReadings {
   double others_load = 0;  // The share of all cores that other programs have used of late.
   double free_memory = 1;  // The least share that has been available of late.
   std::uint64_t free_disk_bytes = 0;
+  std::optional<double> celsius;  // Of the processor's hottest part.
+  std::string program;            // One of those asked about that runs, if any does.
+  bool is_metered = false;
 };
 BOOST_DESCRIBE_STRUCT(MachineReadings, (),
                       (sessions, sessions_problem, terminal_idle, screen_held, on_battery, others_load,
-                       free_memory, free_disk_bytes))
+                       free_memory, free_disk_bytes, celsius, program, is_metered))
 
 // `traygrid-sensor --gpus` answers with a list of these.
 struct CardUse {
   std::string identity;
   std::uint64_t others_bytes = 0;  // Held by other programs that compute on it.
-  std::optional<int> percent;      // How busy it is; nothing while packs are on it too.
+  std::optional<int> percent;      // How busy they keep it, if the driver can tell them from packs.
 };
 BOOST_DESCRIBE_STRUCT(CardUse, (), (identity, others_bytes, percent))
 

@@ -1,5 +1,6 @@
 #include "worker/idle/record.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "common/base/error.hpp"
@@ -9,6 +10,19 @@
 #include "worker/idle/platform.hpp"
 
 namespace traygrid::idle {
+
+void Record::credit_pack(const std::string& owner, const std::string& app, double core_seconds) {
+  constexpr std::size_t most_kept = 20;
+  auto help =
+      std::ranges::find_if(helped, [&](const Help& each) { return each.owner == owner && each.app == app; });
+  if (help == helped.end()) help = helped.insert(help, {owner, app});
+  for (Contribution* sum : {&contributed, &help->given}) {
+    ++sum->packs;
+    sum->core_seconds += core_seconds;
+  }
+  std::rotate(helped.begin(), help, help + 1);
+  helped.resize(std::min(helped.size(), most_kept));
+}
 
 Record load_record(const std::filesystem::path& file) {
   if (!std::filesystem::exists(file)) return {};
@@ -30,6 +44,7 @@ std::optional<std::int64_t> end_of_pause(std::string_view length, std::time_t no
 }
 
 std::optional<std::string> describe(const Pause& pause, std::time_t now) {
+  if (pause.after_packs) return "as soon as its packs have ended";
   if (!pause.until) return "until resumed";
   if (*pause.until <= now) return std::nullopt;
   const std::tm end = local_calendar(*pause.until);

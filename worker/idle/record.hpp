@@ -12,15 +12,19 @@ inline constexpr const char* record_name = "owner.json";
 struct Pause {
   std::optional<std::int64_t> until;  // In Unix time, which goes on while the machine sleeps or is off.
   std::string account;
+  bool after_packs = false;  // Those that have begun may finish.
 };
-BOOST_DESCRIBE_STRUCT(Pause, (), (until, account))
+BOOST_DESCRIBE_STRUCT(Pause, (), (until, account, after_packs))
 
 struct Record {
   Choices choices;  // They override the command line.
   std::optional<Pause> pause;
   Contribution contributed;
+  std::vector<Help> helped;  // The latest comes first.
+
+  void credit_pack(const std::string& owner, const std::string& app, double core_seconds);
 };
-BOOST_DESCRIBE_STRUCT(Record, (), (choices, pause, contributed))
+BOOST_DESCRIBE_STRUCT(Record, (), (choices, pause, contributed, helped))
 
 // Throws bad_input if the file is damaged: to guess would be to override the owner.
 Record load_record(const std::filesystem::path& file);

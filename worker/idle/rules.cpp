@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <sstream>
 
 #include "common/base/error.hpp"
 #include "common/text/quantities.hpp"
+#include "worker/idle/program_key.hpp"
 
 namespace traygrid::idle {
 namespace {
@@ -14,7 +16,7 @@ constexpr int most_cpus = 4096;
 constexpr int whole_percent = 100;
 constexpr std::size_t longest_value = 200;
 
-constexpr std::array<RuleText, 9> texts{{
+constexpr std::array<RuleText, 13> texts{{
     {"idle-after", "TIME", "How long nobody must have touched the machine [10m]", "10m", "10m"},
     {"hours", "LIST", "When it may compute: any, nights, weekends, 22:00-6:30 [any]", "any", "any"},
     {"cpus", "N", "How many slots to offer, or a share such as 25% [half; with 'always', all]", "50%",
@@ -26,6 +28,13 @@ constexpr std::array<RuleText, 9> texts{{
     {"keep-awake", "yes|no", "Whether to hold off sleep while computing [yes]", "yes", "no"},
     {"max-load", "SHARE", "Give way when other programs use more of the cores than this [25%]", "25%",
      "100%"},
+    {"max-temperature", "DEGREES",
+     "Use fewer cores while the processor is hotter, in Celsius [80; with 'always', none]", "80", "none"},
+    {"pause-for", "LIST", "Wait while any of these programs runs, such as blender,steam [none]", "none",
+     "none"},
+    {"bandwidth", "SIZE", "How many bytes a second it may fetch and send, such as 5M [none]", "none", "none"},
+    {"metered", "yes|no", "Whether to use a metered link, such as a phone's [no; with 'always', yes]", "no",
+     "yes"},
 }};
 
 std::optional<double> parse_share(std::string_view text) {
@@ -66,6 +75,37 @@ double parse_load(std::string_view text) {
   throw bad_input("'{}' is not a share such as 25%", text);
 }
 
+bool is_none(std::string_view text) {
+  return text.empty() || text == "none" || text == "off" || text == "no";
+}
+
+std::optional<int> parse_temperature(std::string_view text) {
+  constexpr int least = 40;
+  constexpr int most = 110;
+  if (is_none(text)) return std::nullopt;
+  const auto degrees = parse_integer(trim(replace_all(replace_all(lower_case(text), "°", ""), "c", "")));
+  if (!degrees || *degrees < least || *degrees > most)
+    throw bad_input("'{}' is neither none nor from {} to {} degrees Celsius", text, least, most);
+  return static_cast<int>(*degrees);
+}
+
+std::vector<std::string> parse_programs(std::string_view text) {
+  std::vector<std::string> keys;
+  std::istringstream list(is_none(text) ? "" : replace_all(text, ";", ","));
+  for (std::string name; std::getline(list, name, ',');) {
+    if (!trim(name).empty()) keys.push_back(program_key(trim(name)));
+  }
+  return keys;
+}
+
+std::uint64_t parse_rate(std::string_view text) {
+  constexpr std::uint64_t least = 64 << 10;
+  if (is_none(text)) return 0;
+  const std::uint64_t bytes = parse_size(text.substr(0, text.rfind("/s")));
+  if (bytes < least) throw bad_input("'{}' is less than 64K bytes a second; 'none' lifts the limit", text);
+  return bytes;
+}
+
 void apply(Rules& rules, std::string_view name, std::string_view text, const hardware::Machine& machine) {
   if (text.size() > longest_value) throw bad_input("its value is over {} bytes long", longest_value);
   if (name == "when") rules.always = parse_always(text);
@@ -78,6 +118,10 @@ void apply(Rules& rules, std::string_view name, std::string_view text, const har
   if (name == "on-battery") rules.on_battery = parse_switch(text);
   if (name == "keep-awake") rules.keep_awake = parse_switch(text);
   if (name == "max-load") rules.max_load = parse_load(text);
+  if (name == "max-temperature") rules.max_celsius = parse_temperature(text);
+  if (name == "pause-for") rules.pause_for = parse_programs(text);
+  if (name == "bandwidth") rules.bytes_per_second = parse_rate(text);
+  if (name == "metered") rules.metered = parse_switch(text);
 }
 
 }  // namespace

@@ -4,8 +4,10 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "worker/hardware/machine.hpp"
 #include "worker/idle/hours.hpp"
@@ -25,6 +27,12 @@ struct Rules {
   bool on_battery = false;
   bool keep_awake = true;
   double max_load = 1;  // The share of all cores that other programs may use.
+  std::optional<int> max_celsius;
+  std::vector<std::string> pause_for;  // Each is a `program_key`.
+  std::uint64_t bytes_per_second = 0;  // 0 for no limit.
+  bool metered = true;                 // Whether files may cross a link that is paid for by the byte.
+
+  bool needs_readings() const { return !always || max_celsius || !pause_for.empty() || !metered; }
 };
 
 struct RuleText {

@@ -4,9 +4,11 @@
 
 #include "common/base/error.hpp"
 #include "common/log.hpp"
+#include "common/net/link_allowance.hpp"
 #include "common/os/disk.hpp"
 #include "common/pause.hpp"
 #include "common/protocol/json.hpp"
+#include "common/text/quantities.hpp"
 #include "worker/idle/platform.hpp"
 #include "worker/idle/probe.hpp"
 
@@ -86,13 +88,13 @@ void Steward::report(const Activity& activity) {
   const std::scoped_lock lock(mutex_);
   if (activity == activity_) return;
   activity_ = activity;
-  if (!rules_.always) changed_.notify_all();
+  if (readings_.is_finishing) rule();
+  if (rules_.needs_readings()) changed_.notify_all();
 }
 
-void Steward::credit_pack(double core_seconds) {
+void Steward::credit_pack(const std::string& owner, const std::string& app, double core_seconds) {
   const std::scoped_lock lock(mutex_);
-  ++record_.contributed.packs;
-  record_.contributed.core_seconds += core_seconds;
+  record_.credit_pack(owner, app, core_seconds);
   unsaved_ = true;
 }
 
@@ -101,19 +103,23 @@ void Steward::watch_machine(const std::stop_token& stop) {
   Probe sensor({.program = sensor_program, .arguments = {"--machine"}}, sensor_patience);
   for (auto next_save = Clock::now() + saving_period; !stop.stop_requested();) {
     std::unique_lock lock(mutex_);
-    const bool always = rules_.always;
-    const Question question{options_.data.string(), rules_.keep_awake && is_computing()};
+    const bool reads = rules_.needs_readings();
+    const Question question{options_.data.string(), !rules_.always && rules_.keep_awake && is_computing(),
+                            rules_.pause_for};
     lock.unlock();
 
     std::optional<MachineReadings> machine;
     std::string problem = "it has only just begun to look";
     try {
-      always ? sensor.end() : void(machine = from_json<MachineReadings>(sensor.ask(to_json(question), stop)));
+      reads ? void(machine = from_json<MachineReadings>(sensor.ask(to_json(question), stop))) : sensor.end();
     } catch (const Error& error) {
       problem = error.what();
     }
     if (stop.stop_requested()) return;
     lock.lock();
+    thermostat_.note(Clock::now(), machine ? machine->celsius : std::nullopt, rules_.max_celsius, rules_.cpus,
+                     is_computing());
+    readings_.cores_shed = thermostat_.cores_shed();
     readings_.machine = std::move(machine);
     readings_.machine_problem = std::move(problem);
     rule();
@@ -125,8 +131,10 @@ void Steward::watch_machine(const std::stop_token& stop) {
     }
     pause(busy_period, stop);
     lock.lock();
-    changed_.wait_for(lock, stop, calm_period - busy_period,
-                      [&] { return !rules_.always && (always || is_computing() || question.keep_awake); });
+    changed_.wait_for(lock, stop, calm_period - busy_period, [&] {
+      return rules_.needs_readings() &&
+             (!reads || is_computing() || question.keep_awake || question.programs != rules_.pause_for);
+    });
   }
 }
 
@@ -193,15 +201,17 @@ void Steward::obey(const Caller& caller, const Request& request) {
     trays_[key] = {*request.sighting, Clock::now()};
   if (request.verb == Verb::status) return;
 
-  const bool seated = readings_.machine &&
+  const bool seated = !rules_.always && readings_.machine &&
                       std::ranges::count(readings_.machine->sessions, caller.account, &Session::account) > 0;
-  const bool own_pause = (request.verb == Verb::pause || request.verb == Verb::resume) &&
-                         (!record_.pause || record_.pause->account == caller.account);
+  const bool own_pause =
+      (request.verb == Verb::pause || request.verb == Verb::resume || request.verb == Verb::finish) &&
+      (!record_.pause || record_.pause->account == caller.account);
   if (!caller.privileged && !seated && !own_pause)
     throw bad_input("only somebody who sits at this machine, or its administrator, may do that");
 
   if (request.verb == Verb::pause)
     record_.pause = {end_of_pause(request.value, std::time(nullptr)), caller.account};
+  if (request.verb == Verb::finish) record_.pause = {.account = caller.account, .after_packs = true};
   if (request.verb == Verb::resume) record_.pause.reset();
   if (request.verb == Verb::reset) choose({});
   if (request.verb == Verb::leave) options_.leave();
@@ -227,6 +237,8 @@ Choices Steward::merged(Choices own) const {
 void Steward::rule() {
   const std::time_t now = std::time(nullptr);
   readings_.now = local_time(now);
+  if (record_.pause && !activity_.holds_packs) record_.pause->after_packs = false;
+  readings_.is_finishing = record_.pause && record_.pause->after_packs;
   readings_.paused = record_.pause ? describe(*record_.pause, now) : std::nullopt;
   if (!readings_.paused) record_.pause.reset();
   std::erase_if(trays_, [](const auto& tray) { return Clock::now() - tray.second.heard > tray_memory; });
@@ -240,7 +252,10 @@ void Steward::rule() {
     withheld ? log::info("{} ({})", withheld->paused ? "paused" : "waiting", withheld->reason)
              : log::info("free to compute");
   }
+  if (ruling.is_cooling && ruling.limits.cpus < ruling_.limits.cpus)
+    log::info("the processor is hot, so packs get only {}", counted(ruling.limits.cpus, "core"));
   ruling_ = std::move(ruling);
+  link_allowance().set(ruling_.limits.bytes_per_second, ruling_.limits.bars_transfers);
   changed_.notify_all();
   options_.ruling_changed();
 }
@@ -252,10 +267,13 @@ Status Steward::status() const {
                 .url = activity_.url,
                 .rules = with_defaults(merged(record_.choices)),
                 .limitation = options_.limitation,
-                .remedy = options_.remedy};
+                .remedy = options_.remedy,
+                .helped = record_.helped,
+                .cores_shed = readings_.cores_shed};
   if (readings_.paused) {
     status.state = State::paused;
     status.reason = *readings_.paused;
+    if (readings_.is_finishing) status.jobs = activity_.jobs;
   } else if (is_computing() && !ruling_.withheld) {
     status.state = State::computing;
     status.reason.clear();

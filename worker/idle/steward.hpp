@@ -11,6 +11,7 @@
 #include "worker/idle/judge.hpp"
 #include "worker/idle/local_socket.hpp"
 #include "worker/idle/record.hpp"
+#include "worker/idle/thermostat.hpp"
 
 namespace traygrid::idle {
 
@@ -20,6 +21,7 @@ struct Activity {
   std::string url;
   std::vector<RunningJob> jobs;
   bool has_gpus = false;
+  bool holds_packs = false;  // Frozen ones too.
 
   bool operator==(const Activity&) const = default;
 };
@@ -42,7 +44,7 @@ class Steward {
 
   Ruling ruling() const;
   void report(const Activity& activity);
-  void credit_pack(double core_seconds);
+  void credit_pack(const std::string& owner, const std::string& app, double core_seconds);
   // Makes its record and its socket again if they have been removed. It waits for the disk, and only one
   // thread may call it.
   void restore_files();
@@ -81,6 +83,7 @@ class Steward {
   Rules rules_;
   Readings readings_{.machine_problem = "it has only just started", .cards = std::vector<CardUse>()};
   std::map<std::pair<std::string, std::string>, Tray> trays_;  // By account and desktop.
+  Thermostat thermostat_;
   Activity activity_;
   Ruling ruling_;
 

@@ -1,3 +1,5 @@
+#include <array>
+
 #include "worker/sandbox/courtesy.hpp"
 #include "worker/sandbox/enclosure.hpp"
 #include "worker/sandbox/job_windows.hpp"
@@ -11,15 +13,25 @@ namespace {
 constexpr DWORD killed = 137;
 constexpr DWORD patience_after_kill_ms = 2000;
 
-void change_limits(const Job& job, auto change) {
+bool try_to_change_limits(const Job& job, auto change) {
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
   ::QueryInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits, nullptr);
   change(limits, limits.BasicLimitInformation.LimitFlags);
   limits.BasicLimitInformation.LimitFlags |=
       JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
-  check_call(
-      ::SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits) != 0,
-      "cannot limit a pack");
+  return ::SetInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits) != 0;
+}
+
+void change_limits(const Job& job, auto change) {
+  check_call(try_to_change_limits(job, change), "cannot limit a pack");
+}
+
+// Windows would keep a process of low priority on its slowest cores, at their lowest clock.
+void end_power_throttling(const Handle& process) {
+  constexpr ULONG execution_speed = 1;
+  std::array<ULONG, 3> version_controlled_and_throttled{1, execution_speed, 0};
+  ::SetProcessInformation(process.get(), ProcessPowerThrottling, version_controlled_and_throttled.data(),
+                          sizeof version_controlled_and_throttled);
 }
 
 }  // namespace
@@ -102,11 +114,18 @@ Enclosure::~Enclosure() = default;
 
 std::vector<int> Enclosure::processes() const { return state_->job.processes(); }
 
+// Only an account with a certain privilege may fix a job's priority. Without it, each process is lowered at
+// each look.
 void Enclosure::lower() const {
-  change_limits(state_->job, [](auto& limits, DWORD& flags) {
+  const bool is_fixed = try_to_change_limits(state_->job, [](auto& limits, DWORD& flags) {
     flags |= JOB_OBJECT_LIMIT_PRIORITY_CLASS;
     limits.BasicLimitInformation.PriorityClass = IDLE_PRIORITY_CLASS;
   });
+  for (const int number : processes()) {
+    const Handle process = state_->job.open(number, PROCESS_SET_INFORMATION);
+    if (!is_fixed) ::SetPriorityClass(process.get(), IDLE_PRIORITY_CLASS);
+    end_power_throttling(process);
+  }
 }
 
 // A job's processes cannot widen its affinity. The plain limit serves only where there is one processor

@@ -55,6 +55,11 @@ std::vector<Item> settings(const idle::Status& status) {
       setting(status, "Graphics card", "gpu", {{"Lend it", "yes"}, {"Leave it alone", "no"}}),
       setting(status, "On battery", "on-battery", {{"Stop", "no"}, {"Go on", "yes"}}),
       setting(status, "While computing", "keep-awake", {{"Stay awake", "yes"}, {"Sleep as usual", "no"}}),
+      setting(status, "Keep the processor below", "max-temperature",
+              {{"70 °C", "70"}, {"80 °C", "80"}, {"90 °C", "90"}, {"No limit", "none"}}),
+      setting(status, "Network speed", "bandwidth",
+              {{"1 MB a second", "1M"}, {"10 MB a second", "10M"}, {"No limit", "none"}}),
+      setting(status, "On a metered link", "metered", {{"Stop", "no"}, {"Go on", "yes"}}),
       {},
       command("Undo my changes", {Verb::reset})};
 }
@@ -75,6 +80,17 @@ Item limitation(const idle::Status& status) {
   return item;
 }
 
+Item contribution(const idle::Status& status) {
+  constexpr std::size_t lines = 10;
+  Item item{.label = idle::describe(status.contributed)};
+  for (std::size_t i = 0; i < lines; ++i) {
+    const bool has_helped = i < status.helped.size();
+    item.items.push_back({.label = has_helped ? idle::describe(status.helped[i]) : "Nothing yet",
+                          .visible = has_helped || i == 0});
+  }
+  return item;
+}
+
 std::vector<Item> commands(const idle::Status& status) {
   return {
       {},
@@ -82,6 +98,7 @@ std::vector<Item> commands(const idle::Status& status) {
       command("Pause for an hour", {.verb = Verb::pause, .value = "1h"}),
       command("Pause until tomorrow", {.verb = Verb::pause, .value = "tomorrow"}),
       command("Pause until resumed", {Verb::pause}),
+      command("Finish, then pause", {Verb::finish}),
       {},
       {.label = "Settings", .items = settings(status)},
       {.label = "Open the grid's web page", .url = status.url},
@@ -101,7 +118,7 @@ View view_of(const idle::Status& status, const std::string& notice) {
     const bool runs = i < status.jobs.size();
     items.push_back({.label = runs ? idle::describe(status.jobs[i]) : "No job", .visible = runs});
   }
-  items.push_back({.label = idle::describe(status.contributed)});
+  items.push_back(contribution(status));
   std::ranges::move(commands(status), std::back_inserter(items));
   for (std::size_t i = first_about_worker; i < items.size(); ++i) items[i].visible &= !status.rules.empty();
   return view;

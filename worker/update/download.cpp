@@ -28,7 +28,8 @@ void fetch(MasterClient& master, const release::Entry& file, const fs::path& pat
   for (std::uint64_t offset = 0; offset < file.size;) {
     const std::uint64_t last = std::min(offset + piece_bytes, file.size) - 1;
     const std::string piece = master.call({.target = release::file_route(file.sha256),
-                                           .headers = {{"Range", fmt::format("bytes={}-{}", offset, last)}}},
+                                           .headers = {{"Range", fmt::format("bytes={}-{}", offset, last)}},
+                                           .carries_file = true},
                                           stop);
     if (piece.empty()) return;
     target.write_at(offset, piece);

@@ -38,7 +38,8 @@ class CudaDriver final : public GpuDriver {
             .device = name.data(),
             .gpu = true,
             .identity = gpu_identity(std::bit_cast<GpuUuid>(uuid)),
-            .memory_bytes = memory_bytes};
+            .memory_bytes = memory_bytes,
+            .maker = "nvidia"};
   }
 
   std::unique_ptr<Gpu> open(int ordinal, int threads) override {
@@ -48,7 +49,7 @@ class CudaDriver final : public GpuDriver {
 
 }  // namespace
 
-GpuDriver* traygrid_gpu_driver_3() {
+GpuDriver* traygrid_gpu_driver_4() {
   static CudaDriver driver;
   return &driver;
 }

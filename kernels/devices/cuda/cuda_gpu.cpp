@@ -1,7 +1,9 @@
 // The Gpu interface over CUDA's default stream, and one more for each direction of started transfers.
 #include "kernels/devices/cuda/cuda_gpu.hpp"
 
+#include <array>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "kernels/devices/cuda/ferries.hpp"
@@ -42,9 +44,14 @@ class Context {
     std::size_t free_bytes = 0;
     std::size_t total_bytes = 0;
     int group_threads = 0;
+    int is_integrated = 0;
+    CUDA_CALL(cuDeviceGetAttribute, &is_integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED, device_);
     CUDA_CALL(cuMemGetInfo, &free_bytes, &total_bytes);
     CUDA_CALL(cuDeviceGetAttribute, &group_threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, device_);
-    return {.memory_bytes = free_bytes, .buffer_bytes = free_bytes, .group_threads = group_threads};
+    return {.memory_bytes = free_bytes,
+            .buffer_bytes = free_bytes,
+            .group_threads = group_threads,
+            .takes_host_memory = is_integrated != 0};
   }
 
  private:
@@ -146,9 +153,22 @@ void for_each_buffer(std::span<const GpuArgument> arguments, void (Buffer::*acti
   }
 }
 
+// The constant of portable.h by which all of a module's kernels know where their slice begins.
+struct FirstGroup {
+  CUdeviceptr address = 0;  // It is 0 if they cannot be sliced.
+  std::array<int, 2> value{};
+
+  // This takes effect in the order of the launches.
+  void set(const GpuSlice& slice) {
+    const std::array wanted{slice.first_x, slice.first_y};
+    if (std::exchange(value, wanted) != wanted) CUDA_CALL(cuMemcpyHtoD, address, value.data(), sizeof value);
+  }
+};
+
 class Kernel final : public GpuKernel {
  public:
-  Kernel(const Context& context, CUmodule module, const std::string& name) : context_(context) {
+  Kernel(const Context& context, CUmodule module, const std::string& name, FirstGroup& first_group)
+      : GpuKernel(first_group.address != 0), context_(context), first_group_(first_group) {
     context_.enter();
     check(CUDA_TRY(cuModuleGetFunction, &function_, module, name.c_str()), ("search for " + name).c_str());
     CUDA_CALL(cuFuncGetAttribute, &max_group_threads_, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function_);
@@ -157,37 +177,43 @@ class Kernel final : public GpuKernel {
  private:
   int max_group_threads() const override { return max_group_threads_; }
 
-  void enqueue(const GpuGrid& grid, std::span<const GpuArgument> arguments) override {
+  void enqueue(const GpuSlice& slice, std::span<const GpuArgument> arguments) override {
+    const GpuGrid& grid = slice.grid;
     std::vector<void*> values;
     for (const GpuArgument& argument : arguments) values.push_back(const_cast<void*>(value_of(argument)));
     context_.enter();
+    first_group_.set(slice);
     for_each_buffer(arguments, &Buffer::before_use);
     CUDA_CALL(cuLaunchKernel, function_, grid.groups_x, grid.groups_y, 1, grid.group_threads, 1, 1,
               /*sharedMemBytes=*/0, /*hStream=*/nullptr, values.data(), /*extra=*/nullptr);
     for_each_buffer(arguments, &Buffer::after_use);
   }
 
-  GpuSeconds run_timed(const GpuGrid& grid, std::span<const GpuArgument> arguments) override {
+  GpuSeconds run_timed(const GpuSlice& slice, std::span<const GpuArgument> arguments) override {
     context_.enter();
     const Event start(CU_EVENT_BLOCKING_SYNC);
     const Event end(CU_EVENT_BLOCKING_SYNC);
+    first_group_.set(slice);
     for_each_buffer(arguments, &Buffer::before_use);
     start.record();
-    enqueue(grid, arguments);
+    enqueue(slice, arguments);
     end.record();
     return end.since(start);
   }
 
   const Context& context_;
+  FirstGroup& first_group_;
   CUfunction function_ = nullptr;
   int max_group_threads_ = 0;
 };
 
 class Program final : public GpuProgram {
  public:
-  Program(const Context& context, std::string_view fatbin) : context_(context) {
+  Program(const Context& context, const GpuCode& code) : context_(context) {
     context_.enter();
-    CUDA_CALL(cuModuleLoadData, &module_, fatbin.data());
+    CUDA_CALL(cuModuleLoadData, &module_, code.fatbin.data());
+    if (code.can_be_sliced())
+      CUDA_TRY(cuModuleGetGlobal, &first_group_.address, nullptr, module_, "traygrid_first_group");
   }
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
@@ -196,12 +222,13 @@ class Program final : public GpuProgram {
   }
 
   std::unique_ptr<GpuKernel> kernel(const std::string& name) override {
-    return std::make_unique<Kernel>(context_, module_, name);
+    return std::make_unique<Kernel>(context_, module_, name, first_group_);
   }
 
  private:
   const Context& context_;
   CUmodule module_ = nullptr;
+  FirstGroup first_group_;
 };
 
 class CudaGpu final : public Gpu {
@@ -212,7 +239,7 @@ class CudaGpu final : public Gpu {
   Backend backend() const override { return Backend::cuda; }
 
   std::unique_ptr<GpuProgram> load(const GpuCode& code) override {
-    return std::make_unique<Program>(*context_, code.fatbin);
+    return std::make_unique<Program>(*context_, code);
   }
 
   // Ordinary memory will do, more slowly, where no more can be locked.

@@ -28,7 +28,7 @@ std::string gpu_identity(const GpuUuid& uuid);
 
 // The function that a module exports. Its name carries the version of this header and of gpu.hpp: count it up
 // whenever either changes, so that a stale module is refused.
-extern "C" GpuDriver* traygrid_gpu_driver_3();
-inline constexpr const char* gpu_driver_symbol = "traygrid_gpu_driver_3";
+extern "C" GpuDriver* traygrid_gpu_driver_4();
+inline constexpr const char* gpu_driver_symbol = "traygrid_gpu_driver_4";
 
 }  // namespace traygrid

@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "kernels/devices/device.hpp"
+#include "kernels/devices/gpu/launch_pace.hpp"
 
 namespace traygrid {
 
@@ -44,6 +45,14 @@ struct GpuGrid {
   int groups_x = 1;
   int groups_y = 1;  // At most 65,535.
   int group_threads = 1;
+  double group_work = 1;  // If a kernel's groups do more in some launches than in others, how much they do.
+};
+
+// The groups of a grid that one launch runs.
+struct GpuSlice {
+  int first_x = 0;
+  int first_y = 0;
+  GpuGrid grid;
 };
 
 // Each must have exactly the type of the kernel's parameter.
@@ -53,18 +62,28 @@ class GpuKernel {
  public:
   virtual ~GpuKernel() = default;
 
+ protected:
+  explicit GpuKernel(bool can_be_sliced) : can_be_sliced_(can_be_sliced) {}
+
  private:
   friend class Gpu;
   virtual int max_group_threads() const = 0;
-  virtual void enqueue(const GpuGrid& grid, std::span<const GpuArgument> arguments) = 0;
+  virtual void enqueue(const GpuSlice& slice, std::span<const GpuArgument> arguments) = 0;
   // Also waits for the kernel, and says how long it ran by the device's own clock.
-  virtual GpuSeconds run_timed(const GpuGrid& grid, std::span<const GpuArgument> arguments) = 0;
+  virtual GpuSeconds run_timed(const GpuSlice& slice, std::span<const GpuArgument> arguments) = 0;
+
+  bool can_be_sliced_;
+  LaunchPace pace_;
+  std::chrono::steady_clock::time_point next_timing_;
 };
 
 // Kernels as `traygrid_gpu_code` in cmake/gpu.cmake embeds them.
 struct GpuCode {
   std::string_view source;  // For OpenCL.
   std::string_view fatbin;  // For CUDA.
+
+  // Whether its kernels learn their place in the grid from the words of portable.h alone.
+  bool can_be_sliced() const;
 };
 
 // It must outlive its kernels.
@@ -78,6 +97,7 @@ struct GpuLimits {
   std::size_t memory_bytes = 0;  // What all buffers together may take.
   std::size_t buffer_bytes = 0;  // What one may take.
   int group_threads = 0;
+  bool takes_host_memory = false;  // It is integrated, and has no memory of its own.
 };
 
 class Gpu : public Device {
@@ -109,8 +129,10 @@ class Gpu : public Device {
 
   // The largest group that this kernel can have here, as a power of two.
   int max_group_threads(const GpuKernel& kernel) const;
-  // Returns before the kernel has run.
+  // May return before the kernel has run. It runs in slices if it would take long.
   void launch(GpuKernel& kernel, const GpuGrid& grid, std::initializer_list<GpuArgument> arguments);
+  // This is for a simulator, which finds races only within one launch.
+  void keep_launches_whole() { slices_launches_ = false; }
   // How long the kernels that `work` launches take, leaving out the transfers.
   GpuSeconds time_kernels(const std::function<void()>& work);
 
@@ -119,9 +141,11 @@ class Gpu : public Device {
 
  private:
   virtual std::unique_ptr<GpuBuffer> make_buffer(std::size_t bytes) = 0;
+  void run_timed(GpuKernel& kernel, const GpuSlice& slice, std::span<const GpuArgument> arguments);
 
   GpuLimits limits_;
   int threads_;
+  bool slices_launches_ = true;
   std::optional<GpuSeconds> kernel_time_;  // Set while kernels are being timed.
 };
 

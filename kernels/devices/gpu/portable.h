@@ -2,6 +2,7 @@
 // every kernel. Beyond these words, a kernel keeps to C99 and to the .x, .y, .z and .w of float2 and float4.
 //
 // Threads form groups, which share local memory and meet at barriers. Groups form a two-dimensional grid.
+// They run in any order, and cannot wait for each other.
 
 #ifdef __CUDACC__
 
@@ -16,8 +17,10 @@
 
 #define THREAD ((int)threadIdx.x)
 #define GROUP_THREADS ((int)blockDim.x)
-#define GROUP_X ((int)blockIdx.x)
-#define GROUP_Y ((int)blockIdx.y)
+// A long launch is run in slices of its grid, each of which begins at this group.
+__constant__ int traygrid_first_group[2];
+#define GROUP_X ((int)blockIdx.x + traygrid_first_group[0])
+#define GROUP_Y ((int)blockIdx.y + traygrid_first_group[1])
 #define BARRIER() __syncthreads()
 #define GLOBAL_BARRIER() __syncthreads()  // Also shows the group what its threads wrote to buffers.
 
@@ -50,20 +53,26 @@ typedef long long int64;
 
 #define THREAD ((int)get_local_id(0))
 #define GROUP_THREADS ((int)get_local_size(0))
-#define GROUP_X ((int)get_group_id(0))
-#define GROUP_Y ((int)get_group_id(1))
+#define GROUP_X ((int)(get_group_id(0) + get_global_offset(0) / get_local_size(0)))
+#define GROUP_Y ((int)get_global_id(1))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
-#define GLOBAL_BARRIER() barrier(CLK_GLOBAL_MEM_FENCE)
+#define GLOBAL_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 #define saturate(x) clamp(x, 0.0f, 1.0f)
 #define make_float2(x, y) ((float2)(x, y))
 #define make_float4(x, y, z, w) ((float4)(x, y, z, w))
 typedef long int64;
 
+// A guess that is out of date only costs another turn below. A race detector cannot know that, and is given
+// 0.
+#ifndef GUESS_AT
+#define GUESS_AT(bits) *(bits)
+#endif
+
 // OpenCL 1.2 has no atomic sum of floats.
 FUNCTION void add_float_atomically(GLOBAL float* sum, float value) {
   volatile GLOBAL int* bits = (volatile GLOBAL int*)sum;
-  int seen = *bits;
+  int seen = GUESS_AT(bits);
   int expected;
   do {
     expected = seen;
@@ -81,3 +90,5 @@ FUNCTION void add_xyz_atomically(GLOBAL float4* sum, float x, float y, float z) 
 
 // Ahead of a loop over an array that must stay in registers.
 #define UNROLL _Pragma("unroll")
+
+#define TRAYGRID_KERNELS_BEGIN

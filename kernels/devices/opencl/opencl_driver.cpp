@@ -1,5 +1,6 @@
 // The entry to the OpenCL module: which devices there are, on all platforms together. NVIDIA's platform
 // itself obeys CUDA_VISIBLE_DEVICES.
+#include <algorithm>
 #include <vector>
 
 #include "kernels/devices/gpu/driver.hpp"
@@ -19,17 +20,60 @@ std::vector<cl_platform_id> all_platforms() {
   return platforms;
 }
 
-// A platform that fails, as one does whose card was removed, must not hide the others.
+struct Listing {
+  cl_platform_id platform = nullptr;
+  cl_device_id device = nullptr;
+  cl_uint vendor = 0;
+  bool is_layered = false;  // The platform runs on top of other drivers, and so shows their cards again.
+};
+
+// A platform that fails, as one does whose card was removed, must not hide the others. Accelerators that are
+// neither processors nor GPUs, such as emulators of FPGAs, are left out.
+std::vector<Listing> listings_of(cl_platform_id platform) try {
+  constexpr cl_device_type kinds = CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU;
+  constexpr std::array layers{"OpenCLOn12", "rusticl", "Clover", "clvk"};
+  const std::string name = opencl::text_info(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+  cl_uint count = 0;
+  opencl::check(clGetDeviceIDs(platform, kinds, 0, nullptr, &count), "clGetDeviceIDs");
+  std::vector<cl_device_id> devices(count);
+  opencl::check(clGetDeviceIDs(platform, kinds, count, devices.data(), nullptr), "clGetDeviceIDs");
+  std::vector<Listing> listings;
+  std::ranges::transform(devices, std::back_inserter(listings), [&](cl_device_id device) {
+    return Listing{platform, device, device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID),
+                   std::ranges::count(layers, name) > 0};
+  });
+  return listings;
+} catch (const Error&) {
+  return {};
+}
+
+// Each card comes once. A layered platform counts only for a maker whose cards no other platform shows.
 std::vector<cl_device_id> all_devices() {
+  constexpr cl_uint microsoft = 0x1414;  // Its device draws in software.
+  std::vector<Listing> all;
+  for (cl_platform_id platform : all_platforms())
+    std::ranges::copy(listings_of(platform), std::back_inserter(all));
+  std::ranges::stable_sort(all, {}, &Listing::is_layered);
   std::vector<cl_device_id> devices;
-  for (cl_platform_id platform : all_platforms()) {
-    cl_uint count = 0;
-    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
-    std::vector<cl_device_id> found(count);
-    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, found.data(), nullptr) != CL_SUCCESS) continue;
-    devices.insert(devices.end(), found.begin(), found.end());
+  for (const Listing& listing : all) {
+    const auto first_of_maker = std::ranges::find_if(all, [&](const Listing& other) {
+      return other.vendor == listing.vendor &&
+             opencl::is_processor(other.device) == opencl::is_processor(listing.device);
+    });
+    const bool is_repeat = std::ranges::count(devices, listing.device) > 0 ||
+                           (listing.is_layered && first_of_maker->platform != listing.platform);
+    if (!is_repeat && listing.vendor != microsoft) devices.push_back(listing.device);
   }
   return devices;
+}
+
+std::string maker_of(cl_device_id device) {
+  switch (device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID)) {
+    case 0x10de: return "nvidia";
+    case 0x1002: return "amd";
+    case 0x8086: return "intel";
+    default: return "other";
+  }
 }
 
 // Every NVIDIA driver that can run the CUDA back end gives the UUID, so the two back ends agree.
@@ -63,7 +107,8 @@ class OpenClDriver final : public GpuDriver {
             .device = opencl::text_info(clGetDeviceInfo, device, CL_DEVICE_NAME),
             .gpu = gpu,
             .identity = gpu ? identity_of(device, ordinal) : "",
-            .memory_bytes = device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE)};
+            .memory_bytes = device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
+            .maker = gpu ? maker_of(device) : ""};
   }
 
   std::unique_ptr<Gpu> open(int ordinal, int threads) override {
@@ -73,7 +118,7 @@ class OpenClDriver final : public GpuDriver {
 
 }  // namespace
 
-GpuDriver* traygrid_gpu_driver_3() {
+GpuDriver* traygrid_gpu_driver_4() {
   static OpenClDriver driver;
   return &driver;
 }

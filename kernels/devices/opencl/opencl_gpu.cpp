@@ -68,8 +68,10 @@ std::chrono::nanoseconds time_of(cl_event event, cl_profiling_info moment) {
 
 class Kernel final : public GpuKernel {
  public:
-  Kernel(const Place& place, cl_program program, const std::string& name)
-      : place_(place), kernel_(create("search for " + name, clCreateKernel, program, name.c_str())) {}
+  Kernel(const Place& place, cl_program program, const std::string& name, bool can_be_sliced)
+      : GpuKernel(can_be_sliced),
+        place_(place),
+        kernel_(create("search for " + name, clCreateKernel, program, name.c_str())) {}
 
  private:
   int max_group_threads() const override {
@@ -80,26 +82,30 @@ class Kernel final : public GpuKernel {
     return static_cast<int>(most);
   }
 
-  void enqueue(const GpuGrid& grid, std::span<const GpuArgument> arguments) override {
-    start(grid, arguments);
+  // Without the flush, a driver might run many launches as one.
+  void enqueue(const GpuSlice& slice, std::span<const GpuArgument> arguments) override {
+    start(slice, arguments);
+    check(clFlush(place_.queue), "clFlush");
   }
 
-  GpuSeconds run_timed(const GpuGrid& grid, std::span<const GpuArgument> arguments) override {
-    const auto run = start(grid, arguments);
+  GpuSeconds run_timed(const GpuSlice& slice, std::span<const GpuArgument> arguments) override {
+    const auto run = start(slice, arguments);
     cl_event event = run.get();
     check(clWaitForEvents(1, &event), "clWaitForEvents");
     return time_of(event, CL_PROFILING_COMMAND_END) - time_of(event, CL_PROFILING_COMMAND_START);
   }
 
-  Handle<cl_event, clReleaseEvent> start(const GpuGrid& grid, std::span<const GpuArgument> arguments) {
+  Handle<cl_event, clReleaseEvent> start(const GpuSlice& slice, std::span<const GpuArgument> arguments) {
+    const GpuGrid& grid = slice.grid;
     for (cl_uint index = 0; index < arguments.size(); ++index) {
       const auto set = [&](auto value) { return set_argument(kernel_.get(), index, value); };
       check(std::visit(set, arguments[index]), "clSetKernelArg");
     }
     const std::array<std::size_t, 2> group{static_cast<std::size_t>(grid.group_threads), 1};
     const std::array<std::size_t, 2> all{group[0] * grid.groups_x, group[1] * grid.groups_y};
+    const std::array<std::size_t, 2> first{group[0] * slice.first_x, group[1] * slice.first_y};
     cl_event event = nullptr;
-    check(clEnqueueNDRangeKernel(place_.queue, kernel_.get(), 2, nullptr, all.data(), group.data(), 0,
+    check(clEnqueueNDRangeKernel(place_.queue, kernel_.get(), 2, first.data(), all.data(), group.data(), 0,
                                  nullptr, &event),
           "clEnqueueNDRangeKernel");
     return Handle<cl_event, clReleaseEvent>(event);
@@ -111,9 +117,9 @@ class Kernel final : public GpuKernel {
 
 class Program final : public GpuProgram {
  public:
-  Program(const Place& place, std::string_view source) : place_(place) {
-    const char* text = source.data();
-    const std::size_t size = source.size();
+  Program(const Place& place, const GpuCode& code) : place_(place), can_be_sliced_(code.can_be_sliced()) {
+    const char* text = code.source.data();
+    const std::size_t size = code.source.size();
     program_.reset(
         create("clCreateProgramWithSource", clCreateProgramWithSource, place.context, 1, &text, &size));
     // Some drivers would print their warnings on our standard error.
@@ -127,11 +133,12 @@ class Program final : public GpuProgram {
   }
 
   std::unique_ptr<GpuKernel> kernel(const std::string& name) override {
-    return std::make_unique<Kernel>(place_, program_.get(), name);
+    return std::make_unique<Kernel>(place_, program_.get(), name, can_be_sliced_);
   }
 
  private:
   Place place_;
+  bool can_be_sliced_;
   Handle<cl_program, clReleaseProgram> program_;
 };
 
@@ -142,7 +149,8 @@ GpuLimits limits_of(cl_device_id device) {
   if (is_processor(device)) memory_bytes = std::min(memory_bytes, processor_memory_bytes);
   return {.memory_bytes = memory_bytes,
           .buffer_bytes = device_info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
-          .group_threads = static_cast<int>(device_info<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE))};
+          .group_threads = static_cast<int>(device_info<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
+          .takes_host_memory = device_info<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE};
 }
 
 class OpenClGpu final : public Gpu {
@@ -158,7 +166,7 @@ class OpenClGpu final : public Gpu {
   Backend backend() const override { return Backend::opencl; }
 
   std::unique_ptr<GpuProgram> load(const GpuCode& code) override {
-    return std::make_unique<Program>(place(), code.source);
+    return std::make_unique<Program>(place(), code);
   }
 
  private:

@@ -6,6 +6,10 @@
 
 namespace traygrid::s3 {
 
+// MinIO takes no larger signed chunk. Our own clients cut their files into blobs of this size.
+inline constexpr std::uint64_t max_chunk_bytes = 16 << 20;
+static_assert(blob_bytes <= max_chunk_bytes);
+
 struct Seal {
   enum class Kind {
     checksum,  // A signed URL with a signed header that gives the SHA-256.

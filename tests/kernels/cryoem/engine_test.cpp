@@ -154,6 +154,23 @@ TEST_CASE_FIXTURE(Fixture,
   }
 }
 
+TEST_CASE("the smallest search finds the poses that one core finds") {
+  constexpr int box = 16;
+  const oracle::Balls balls(box);
+  const std::vector<float> images = balls.images(oracle::scatter(2, 1));
+  const auto search = [&](Fixture on) {
+    const Spectra model = model_of_map(on.engine, balls.map(), box, 4);
+    const Shells weights(box, 1);
+    std::vector<Particle> found(2);
+    const SearchGrid grid = SearchGrid::of(box, 45, 1);
+    Matcher matcher(on.engine, grid, model, poses_of(spread_views(60, {{}})), weights, Precision::full);
+    const std::vector<Pose> starts = matcher.match(found, *upload(on.engine, images), 1);
+    Climber(on.engine, model, weights, 3).climb(on.spectra_of(images, box), found, starts, grid.rings);
+    return std::vector{starts[0].score, starts[1].score, found[0].pose.score, found[1].pose.score};
+  };
+  CHECK(oracle::relative_error(search({}), search({open_device(Backend::serial, 0, 1)})) < 1e-2);
+}
+
 bool has_tensor_cores() {
   return make_tensor_correlator(Fixture().engine, SearchGrid::of(32, 10, 5), 32) != nullptr;
 }

@@ -21,7 +21,7 @@ function(traygrid_conformance_test name)
   traygrid_test_each_backend(${name} test-${name})
 endfunction()
 
-traygrid_test(devices SOURCES device_test.cpp fft_test.cpp parallel_test.cpp LIBRARIES traygrid_devices)
+traygrid_test(devices SOURCES device_test.cpp fft_test.cpp parallel_test.cpp slicing_test.cpp LIBRARIES traygrid_devices)
 add_library(stale_module MODULE stale_module.cpp)
 set_target_properties(stale_module PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(test-devices stale_module)

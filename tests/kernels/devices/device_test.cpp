@@ -27,9 +27,10 @@ class BrokenGpu final : public Gpu {
     }
   };
   struct Kernel final : GpuKernel {
+    Kernel() : GpuKernel(false) {}
     int max_group_threads() const override { return 48; }
-    void enqueue(const GpuGrid& /*grid*/, std::span<const GpuArgument> /*arguments*/) override {}
-    GpuSeconds run_timed(const GpuGrid& /*grid*/, std::span<const GpuArgument> /*arguments*/) override {
+    void enqueue(const GpuSlice& /*slice*/, std::span<const GpuArgument> /*arguments*/) override {}
+    GpuSeconds run_timed(const GpuSlice& /*slice*/, std::span<const GpuArgument> /*arguments*/) override {
       return {};
     }
   };

@@ -5,13 +5,19 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "kernels/devices/gpu/gpu.hpp"
+
 namespace traygrid {
 namespace {
 
 constexpr int threads = 3;
 constexpr int skipped_status = 77;
 
+// Even the survey's kernel would take Oclgrind a minute.
+bool is_simulated() { return std::getenv("OCLGRIND_DATA_RACES") != nullptr; }
+
 ComputePath choose_path() {
+  if (is_simulated()) return {.backend = Backend::opencl};
   const char* name = std::getenv("TRAYGRID_TEST_BACKEND");
   const Backend backend = name != nullptr ? parse_backend(name) : Backend::serial;
   ComputePath path = std::ranges::max(survey(backend, threads), {}, &ComputePath::gflops);
@@ -32,7 +38,9 @@ const ComputePath& path_under_test() {
 }
 
 std::unique_ptr<Device> open_device_under_test() {
-  return open_device(path_under_test().backend, path_under_test().ordinal, threads);
+  auto device = open_device(path_under_test().backend, path_under_test().ordinal, threads);
+  if (is_simulated()) device->gpu()->keep_launches_whole();
+  return device;
 }
 
 }  // namespace traygrid

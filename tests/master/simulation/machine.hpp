@@ -105,7 +105,7 @@ class Machine final : agent::RunnerPort,
     return {};
   }
   int request_survey() override { return 0; }
-  void credit_pack(double /*core_seconds*/) override {}
+  void credit_pack(const JobBrief& /*job*/, double /*core_seconds*/) override {}
   void log(log::Level /*level*/, const std::string& /*message*/) override {}
 
   agent::Time clock() const;

@@ -39,7 +39,7 @@ Hello Core::hello() const {
 }
 
 Time Core::advance(Time now) {
-  if (!conditions_.withheld) start_what_fits(now);
+  if (!conditions_.stops_packs()) start_what_fits(now);
   enforce_timeouts(now);
   for (auto& [attempt, pack] : packs_) {
     if (pack.is<PendingVerdict>()) settle_verdict(now, pack);
@@ -81,7 +81,7 @@ std::vector<AttemptId>& Core::list_for(const Pack& pack, Holdings& holdings) con
   if (const auto* reporting = pack.as<Reporting>())
     return reporting->kept.result.begun ? holdings.uploading : holdings.queued;
   if (pack.is<SavingState, PendingVerdict, Uploading>()) return holdings.uploading;
-  if (conditions_.withheld) return holdings.frozen;
+  if (conditions_.stops_packs()) return holdings.frozen;
   if (const auto* queued = pack.as<Queued>()) return queued->frozen ? holdings.frozen : holdings.queued;
   const auto* frozen = pack.as<Frozen>();
   return frozen != nullptr && frozen->by_master ? holdings.frozen : holdings.running;
@@ -248,7 +248,7 @@ void Core::check_invariants() const {
     assert(pack.attempt() == attempt);
     assert((pack.is<Uploading, Reporting>() || jobs_.contains(pack.lease().job)));
     // While the owner has the machine, only a pack that saves its state may run.
-    assert((!conditions_.withheld || !pack.is<Queued, Seated, Running>()));
+    assert((!conditions_.stops_packs() || !pack.is<Queued, Seated, Running>()));
     if (const Placement* placement = pack.placement()) {
       for (const std::string& gpu : placement->seat.gpus) {
         assert(!taken_gpus.contains(gpu));

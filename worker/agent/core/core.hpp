@@ -12,6 +12,7 @@
 #include "worker/agent/core/link.hpp"
 #include "worker/agent/core/pack.hpp"
 #include "worker/agent/core/ports.hpp"
+#include "worker/agent/core/seating.hpp"
 
 namespace traygrid::agent {
 
@@ -19,12 +20,16 @@ namespace traygrid::agent {
 struct Conditions {
   std::optional<Withholding> withheld;
   bool needs_room = false;  // Memory or disk is short, so freezing packs is not enough.
+  bool is_cooling = false;  // Cores are held back only until the processor has cooled.
   bool always_on = true;
   Hardware offered;
   Hardware present;                        // This includes what the owner keeps back.
   int survey = 0;                          // The number of the last survey of the GPUs that has ended.
   int driver_changes = 0;                  // How often the drivers have changed or the machine has slept.
   std::optional<std::string> release_key;  // As in the profile.
+
+  // Whether packs must stop, and not only be the last.
+  bool stops_packs() const { return withheld && !withheld->lets_packs_finish; }
 };
 
 struct Role {
@@ -85,6 +90,7 @@ class Core {
     std::set<std::string> input_blobs;  // Those that are fetched, and not read in place.
     std::map<int, std::vector<std::string>> gpus_of_shards;
     std::map<PackId, int> times_damaged;
+    PathFailures path_failures;
   };
 
   template <typename... States>
@@ -126,6 +132,7 @@ class Core {
   void hand_back(Time now, Pack& pack, std::chrono::milliseconds grace);
   void enforce_timeouts(Time now);
   void settle_verdict(Time now, Pack& pack);
+  bool tries_another_path(const Pack& pack, const PendingVerdict& failure);
 
   // core_results.cpp keeps results, and gets them to the master.
   void load_results(Time now);

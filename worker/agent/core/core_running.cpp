@@ -5,7 +5,6 @@
 #include "common/protocol/json.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/agent/core/core.hpp"
-#include "worker/agent/core/seating.hpp"
 
 namespace traygrid::agent {
 namespace {
@@ -64,7 +63,9 @@ void Core::seat(Pack& pack, const std::set<std::string>& taken_gpus) {
       dealing && !dealing->shards.empty() ? std::optional(dealing->shards.front()) : std::nullopt;
   Hardware hardware = profile_.hardware;
   if (shard) prefer_gpus(hardware, job.gpus_of_shards[*shard]);
-  const std::optional<runner::Seat> seat = choose_seat(hardware, taken_gpus, job.brief, pack.lease());
+  std::optional<runner::Seat> seat =
+      job.path_failures.choose_seat(hardware, taken_gpus, job.brief, pack.lease());
+  if (!seat) seat = choose_seat(hardware, taken_gpus, job.brief, pack.lease());
   if (!seat) return;
   if (shard) job.gpus_of_shards[*shard] = seat->gpus;
   const Placement placement{*seat, conditions_.driver_changes};
@@ -110,10 +111,12 @@ void Core::make_room(Time now) {
                          !conditions_.needs_room;
     const bool unseated =
         placement != nullptr && !(free.covers(share) && still_works(profile_.hardware, placement->seat));
-    if (!fits(pack.lease()) || (conditions_.withheld ? !freezes : unseated)) {
-      hand_back(now, pack, grace_for_owner);
-    } else if (conditions_.withheld) {
+    const bool must_stop = conditions_.stops_packs() || unseated || !fits(pack.lease());
+    if (must_stop && freezes &&
+        (conditions_.is_cooling || (conditions_.stops_packs() && fits(pack.lease())))) {
       freeze(pack, false);
+    } else if (must_stop || (conditions_.withheld && !pack.has_runner())) {
+      hand_back(now, pack, grace_for_owner);
     } else if (placement != nullptr) {
       free.take(share);
     }
@@ -175,8 +178,8 @@ void Core::on_result(Time now, Result result) {
   if (pack->is<SavingState>() && result.outcome == Outcome::failed && !result.exit_code)
     result = {.attempt = result.attempt, .outcome = Outcome::returned};
   if (result.outcome == Outcome::done) {
-    ports_.host.credit_pack(std::chrono::duration<double>(result.runtime).count() *
-                            pack->lease().resources.cpus);
+    ports_.host.credit_pack(
+        job_of(*pack), std::chrono::duration<double>(result.runtime).count() * pack->lease().resources.cpus);
   }
   if (const auto* running = pack->as<Running>())
     result.waited = running->awaits_inputs ? result.runtime : running->waited;
@@ -203,8 +206,27 @@ void Core::settle_verdict(Time now, Pack& pack) {
   const bool card_failed =
       pending.survey && (pending.placement.driver_changes != conditions_.driver_changes ||
                          !still_works(conditions_.present, pending.placement.seat));
-  if (card_failed) return replace_result(now, pack, {.outcome = Outcome::returned});
+  if (card_failed || (pending.survey && tries_another_path(pack, pending)))
+    return replace_result(now, pack, {.outcome = Outcome::returned});
+  if (pending.result.outcome == Outcome::done)
+    jobs_.at(pack.lease().job).path_failures.note_success(pending.placement.seat);
   finish(now, pack, std::move(pending.result));
+}
+
+// A card may pass the survey's small test, and still fail an app's kernels. So an app's failure counts only
+// on the last path that is left.
+bool Core::tries_another_path(const Pack& pack, const PendingVerdict& failure) {
+  const runner::Seat& seat = failure.placement.seat;
+  if (!seat.backend) return false;
+  KnownJob& job = jobs_.at(pack.lease().job);
+  job.path_failures.note_failure(seat, pack.lease());
+  if (!job.path_failures.choose_seat(profile_.hardware, {}, job.brief, pack.lease())) return false;
+  ports_.host.log(
+      log::Level::warning,
+      fmt::format("a pack of job {} has failed under {}, so it goes back, and takes another path if it "
+                  "comes again: {}",
+                  job.brief.id, to_string(*seat.backend), failure.result.error));
+  return true;
 }
 
 }  // namespace traygrid::agent

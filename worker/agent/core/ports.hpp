@@ -95,7 +95,7 @@ class HostPort {
   virtual std::optional<std::string> objection_to(const JobBrief& job, const Lease& lease) = 0;
   // Returns the number of a survey of the GPUs that has yet to begin. Leads to `on_conditions`.
   virtual int request_survey() = 0;
-  virtual void credit_pack(double core_seconds) = 0;
+  virtual void credit_pack(const JobBrief& job, double core_seconds) = 0;
   virtual void log(log::Level level, const std::string& message) = 0;
 };
 

@@ -2,9 +2,12 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 #include <sstream>
 
+#include "common/text/quantities.hpp"
+#include "worker/idle/program_key.hpp"
 #include "worker/idle/sensor/sensor.hpp"
 
 namespace traygrid::idle {
@@ -65,6 +68,23 @@ std::vector<int> own_processes() {
   return tree;
 }
 
+// The kernel keeps 15 letters of a name, so the first word of the command line counts too. That also finds
+// Windows' programs under Wine.
+std::set<std::string> running_programs() {
+  const std::vector<int> own = own_processes();
+  std::set<std::string> keys;
+  for (const fs::path& process : entries_of("/proc")) {
+    const auto pid = parse_integer(process.filename().string());
+    if (!pid || std::ranges::count(own, *pid) > 0) continue;
+    for (const auto& [file, end] : {std::pair("comm", '\n'), std::pair("cmdline", '\0')}) {
+      std::string name;
+      std::ifstream stream(process / file);
+      if (std::getline(stream, name, end)) keys.insert(program_key(name));
+    }
+  }
+  return keys;
+}
+
 LoadSample sample_load() {
   std::string label;
   double user = 0, nice = 0, system = 0, idle = 0, waiting = 0;
@@ -87,6 +107,28 @@ bool is_on_battery(const fs::path& supplies) {
     }
   }
   return discharging;
+}
+
+// The processor's own driver is believed before the board's zones. Some of AMD's report a figure for the fan
+// that is raised on purpose, and then the true one beside it, as "Tdie".
+std::optional<double> processor_celsius(const fs::path& classes) {
+  std::optional<double> hottest;
+  const auto read = [&](const fs::path& file) {
+    constexpr double most_believable = 130;
+    const double celsius = static_cast<double>(parse_integer(word_in(file)).value_or(0)) / 1000;
+    if (celsius > 0 && celsius < most_believable) hottest = std::max(hottest.value_or(0), celsius);
+  };
+  for (const fs::path& chip : entries_of(classes / "hwmon")) {
+    const std::string name = word_in(chip / "name");
+    if (name != "coretemp" && name != "k10temp" && name != "zenpower") continue;
+    read(chip / (word_in(chip / "temp2_label") == "Tdie" ? "temp2_input" : "temp1_input"));
+  }
+  if (hottest) return hottest;
+  for (const fs::path& zone : entries_of(classes / "thermal")) {
+    if (const std::string type = word_in(zone / "type"); type == "x86_pkg_temp" || type == "acpitz")
+      read(zone / "temp");
+  }
+  return hottest;
 }
 
 }  // namespace traygrid::idle

@@ -1,4 +1,4 @@
-// What other programs use, and where the power comes from.
+// What other programs use, where the power comes from, and how hot the processor is.
 #pragma once
 
 #include <filesystem>
@@ -11,5 +11,8 @@ LoadSample sample_load();
 
 // `supplies` is /sys/class/power_supply.
 bool is_on_battery(const std::filesystem::path& supplies);
+
+// `classes` is /sys/class. It gives nothing where the kernel knows no sensor, as in a virtual machine.
+std::optional<double> processor_celsius(const std::filesystem::path& classes);
 
 }  // namespace traygrid::idle

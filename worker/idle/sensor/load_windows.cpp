@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/os/api_windows.hpp"
+#include "worker/idle/program_key.hpp"
 #include "worker/idle/sensor/sensor.hpp"
 // It needs windows.h before it.
 #include <winternl.h>
@@ -21,6 +22,7 @@ struct Process {
   std::int64_t birth = 0;
   std::int64_t ticks = 0;
   bool idle_priority = false;
+  std::wstring name;
 };
 using Processes = std::map<int, Process>;
 
@@ -37,8 +39,11 @@ Processes list_processes() {
   for (const char* next = status >= 0 ? buffer.data() : nullptr; next != nullptr;) {
     const auto& entry = *reinterpret_cast<const SYSTEM_PROCESS_INFORMATION*>(next);
     processes[id_from(entry.UniqueProcessId)] = {
-        id_from(entry.InheritedFromUniqueProcessId), entry.CreateTime.QuadPart,
-        entry.UserTime.QuadPart + entry.KernelTime.QuadPart, entry.BasePriority == idle_base_priority};
+        id_from(entry.InheritedFromUniqueProcessId),
+        entry.CreateTime.QuadPart,
+        entry.UserTime.QuadPart + entry.KernelTime.QuadPart,
+        entry.BasePriority == idle_base_priority,
+        {entry.ImageName.Buffer, entry.ImageName.Buffer + entry.ImageName.Length / sizeof(wchar_t)}};
     next = entry.NextEntryOffset != 0 ? next + entry.NextEntryOffset : nullptr;
   }
   processes.erase(system_idle_process);
@@ -77,6 +82,15 @@ std::vector<int> own_processes() {
     if (is_ours(processes, id, agent_among(processes))) own.push_back(id);
   }
   return own;
+}
+
+std::set<std::string> running_programs() {
+  const Processes processes = list_processes();
+  std::set<std::string> keys;
+  for (const auto& [id, process] : processes) {
+    if (!is_ours(processes, id, agent_among(processes))) keys.insert(program_key(narrow(process.name)));
+  }
+  return keys;
 }
 
 LoadSample LoadSampler::sample() {

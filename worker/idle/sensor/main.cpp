@@ -1,5 +1,7 @@
 // traygrid-sensor takes readings of the machine for the agent, which must not risk waiting for them.
 
+#include <algorithm>
+
 #include "common/base/error.hpp"
 #include "common/program.hpp"
 #include "common/protocol/json.hpp"
@@ -15,15 +17,35 @@ std::uint64_t free_disk_bytes(const std::string& folder) {
   return std::min<std::uintmax_t>(bytes, INT64_MAX);
 }
 
+// A look at every process is too dear to take twice a second.
+class ProgramWatch {
+ public:
+  std::string find(const std::vector<std::string>& programs) {
+    constexpr std::chrono::seconds time_between_looks{2};
+    if (const auto now = std::chrono::steady_clock::now(); !programs.empty() && now >= next_look_) {
+      running_ = running_programs();
+      next_look_ = now + time_between_looks;
+    }
+    const auto found = std::ranges::find_first_of(programs, running_);
+    return found == programs.end() ? "" : *found;
+  }
+
+ private:
+  std::set<std::string> running_;
+  std::chrono::steady_clock::time_point next_look_;
+};
+
 int run(std::string_view mode) {
   if (mode == "--gpus")
     answer_questions([](const std::string& /*question*/) { return to_json(read_cards()); });
   if (mode != "--machine") throw bad_input("this program is started by traygrid-worker, not by hand");
   const auto sense = make_machine_sensor();
+  ProgramWatch programs;
   answer_questions([&](const std::string& line) {
     const auto question = from_json<Question>(line);
     MachineReadings readings = sense(question);
     readings.free_disk_bytes = free_disk_bytes(question.data_folder);
+    readings.program = programs.find(question.programs);
     return to_json(readings);
   });
 }

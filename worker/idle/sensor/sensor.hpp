@@ -3,17 +3,21 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "worker/idle/readings.hpp"
 
 namespace traygrid::idle {
 
-// Reads all but the free disk. Between calls it remembers the load, and holds off sleep if it was last asked
-// to.
+// Reads all but the free disk and the programs. Between calls it remembers the load, and holds off sleep if
+// it was last asked to.
 std::function<MachineReadings(const Question&)> make_machine_sensor();
 
 // The ids of the agent and all its descendants.
 std::vector<int> own_processes();
+
+// Each of the other programs' names, as a `program_key`.
+std::set<std::string> running_programs();
 
 // Null if NVIDIA's management library is not here, or lacks the function.
 void* find_in_nvml(const char* function);

@@ -36,11 +36,38 @@ std::optional<std::chrono::milliseconds> least_idle(const std::vector<std::strin
   return std::chrono::seconds(std::clamp<std::time_t>(std::time(nullptr) - *latest, 0, longest_idle_seconds));
 }
 
+// NetworkManager knows by the owner's word, or guesses it of a phone's hotspot and a mobile modem.
+class MeteredLink {
+ public:
+  bool is_metered() {
+    constexpr bus::Object manager{"org.freedesktop.NetworkManager", "/org/freedesktop/NetworkManager",
+                                  "org.freedesktop.DBus.Properties"};
+    constexpr std::uint32_t yes = 1;
+    constexpr std::uint32_t guessed_yes = 3;
+    try {
+      if (!bus_) bus_.emplace(bus::Bus::Kind::system);
+      const bus::Message reply = bus_->call(manager, "Get", "ss", manager.service, "Metered");
+      std::uint32_t metered = 0;
+      bus::check(sd_bus_message_read(reply.get(), "v", "u", &metered), "read NetworkManager's reply");
+      return metered == yes || metered == guessed_yes;
+    } catch (const Error&) {
+      if (bus_ && sd_bus_is_open(bus_->get()) <= 0) bus_.reset();
+      return false;
+    }
+  }
+
+ private:
+  std::optional<bus::Bus> bus_;
+};
+
 }  // namespace
 
 std::function<MachineReadings(const Question&)> make_machine_sensor() {
-  return [logind = std::make_shared<Logind>(), meter = LoadMeter()](const Question& question) mutable {
-    MachineReadings readings{.on_battery = is_on_battery("/sys/class/power_supply")};
+  return [logind = std::make_shared<Logind>(), link = std::make_shared<MeteredLink>(),
+          meter = LoadMeter()](const Question& question) mutable {
+    MachineReadings readings{.on_battery = is_on_battery("/sys/class/power_supply"),
+                             .celsius = processor_celsius("/sys/class"),
+                             .is_metered = link->is_metered()};
     std::vector<std::string> terminals = logind->read(readings);
     add_recorded_terminals(terminals);
     readings.terminal_idle = least_idle(terminals);

@@ -6,9 +6,11 @@
 #include "common/base/error.hpp"
 #include "common/os/disk.hpp"
 #include "common/os/entries.hpp"
+#include "common/os/host.hpp"
 #include "common/plugin/job.hpp"
 #include "common/protocol/execution.hpp"
 #include "common/protocol/json.hpp"
+#include "kernels/devices/gpu/gpu.hpp"
 #include "worker/runner/core/comparison.hpp"
 #include "worker/runner/core/result_writer.hpp"
 
@@ -82,6 +84,20 @@ std::string provenance(const JobBrief& job, const PlanInput& before, const PlanO
     out.key("inputs").object([&] { std::ranges::for_each(job.inputs, write_input); });
   });
   return std::move(out).finish(json::Layout::indented) + '\n';
+}
+
+// An integrated GPU's buffers come out of what the owner lends. So do any card's on Windows, which sets as
+// much aside for swapping them out. The rest is left for the pack's own memory, and for other packs.
+std::unique_ptr<Device> open_seat(const Setup& setup) {
+  const Seat& seat = setup.seat;
+  std::unique_ptr<Device> device = open_device(seat.backend.value(), seat.ordinal, seat.threads);
+  Gpu* gpu = device->gpu();
+  if (gpu != nullptr && setup.lent_memory_bytes > 0 &&
+      (gpu->limits().takes_host_memory || os_name() == "windows")) {
+    const std::size_t budget = setup.lent_memory_bytes / 2;
+    gpu->restrict_to({budget, budget, gpu->limits().group_threads});
+  }
+  return device;
 }
 
 }  // namespace
@@ -184,8 +200,7 @@ Result AppSteps::plan_anew(const Lease& lease) {
 }
 
 Result AppSteps::compute(const Lease& lease) {
-  const Seat& seat = setup_.seat;
-  if (!device_) device_ = open_device(seat.backend.value(), seat.ordinal, seat.threads);
+  if (!device_) device_ = open_seat(setup_);
   const std::unique_ptr<StepFiles> writer = files_for(lease);
   const GridFiles made(lease.data.files, setup_);
   app().compute({setup_.job.params, lease.data.instructions, inputs_, made, *writer, *device_});

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "common/os/host.hpp"
 #include "common/protocol/program.hpp"
 #include "common/text/placeholders.hpp"
@@ -26,16 +26,21 @@ namespace fs = std::filesystem;
 
 Command command_of(const Setup& setup) { return std::get<Command>(program_of(setup.job)); }
 
-// Ordinals count among the cards that the worker itself may see.
-std::string visible_gpus(const std::vector<int>& ordinals) {
-  std::vector<std::string> ours;
-  std::istringstream list(environment_variable("CUDA_VISIBLE_DEVICES").value_or(""));
-  for (std::string card; std::getline(list, card, ',');) ours.push_back(card);
-  std::vector<std::string> cards;
-  std::ranges::transform(ordinals, std::back_inserter(cards), [&](int ordinal) {
-    return ours.empty() ? std::to_string(ordinal) : ours.at(ordinal);
-  });
-  return fmt::format("{}", fmt::join(cards, ","));
+// A slice of a card, which the worker can only have been given by name, goes by "MIG-" and its UUID.
+std::string name_for_cuda(const std::string& identity) {
+  const std::string slice = replace_all(identity, "GPU-", "MIG-");
+  const bool is_slice =
+      environment_variable("CUDA_VISIBLE_DEVICES").value_or("").find(slice) != std::string::npos;
+  return is_slice ? slice : identity;
+}
+
+void name_gpus(const Seat& seat, Environment& environment) {
+  environment["TRAYGRID_GPUS"] = fmt::format("{}", fmt::join(seat.gpus, ","));
+  environment["TRAYGRID_GPU_MAKER"] = seat.gpu_maker;
+  if (seat.gpu_maker != "nvidia") return;
+  std::vector<std::string> names;
+  std::ranges::transform(seat.gpus, std::back_inserter(names), name_for_cuda);
+  environment["CUDA_VISIBLE_DEVICES"] = fmt::format("{}", fmt::join(names, ","));
 }
 
 Environment environment_for(const Setup& setup, const Row& row, const PackFolders& folders) {
@@ -43,8 +48,7 @@ Environment environment_for(const Setup& setup, const Row& row, const PackFolder
   environment.insert({{"OMP_NUM_THREADS", std::to_string(setup.seat.threads)},
                       {"TRAYGRID_JOB", std::to_string(setup.job.id.value)},
                       {"TRAYGRID_INDEX", std::to_string(row.index)}});
-  if (!setup.seat.cuda_ordinals.empty())
-    environment["CUDA_VISIBLE_DEVICES"] = visible_gpus(setup.seat.cuda_ordinals);
+  if (!setup.seat.gpus.empty()) name_gpus(setup.seat, environment);
   for (std::size_t i = 0; i < row.columns.size(); ++i) {
     std::string name = "TRAYGRID_COLUMN_" + row.columns[i];
     if (name.find('=') == std::string::npos) environment[name] = row.values[i];

@@ -24,11 +24,11 @@ struct Seat {
   std::optional<Backend> backend;  // For an app's packs.
   int ordinal = 0;
   std::vector<std::string> gpus;  // The identities of the cards that it holds.
-  std::vector<int> cuda_ordinals;
+  std::string gpu_maker;
 
   bool operator==(const Seat&) const = default;
 };
-BOOST_DESCRIBE_STRUCT(Seat, (), (threads, backend, ordinal, gpus, cuda_ordinals))
+BOOST_DESCRIBE_STRUCT(Seat, (), (threads, backend, ordinal, gpus, gpu_maker))
 
 struct Setup {
   JobBrief job;
@@ -37,14 +37,16 @@ struct Setup {
   std::vector<std::string> shares;
   sandbox::Policy sandbox;
   bool idle_priority = false;
-  std::string software_folder;  // Where the job's software is, or is to be unpacked.
-  std::string shortcut;         // A link to the scratch folder, if that has a long path.
+  std::string software_folder;          // Where the job's software is, or is to be unpacked.
+  std::string shortcut;                 // A link to the scratch folder, if that has a long path.
+  std::uint64_t lent_memory_bytes = 0;  // For all packs together; 0 for no limit.
 
   // Where a pack's new blobs go, each under its name. It is made if there are any.
   std::filesystem::path result_folder() const { return std::filesystem::path(scratch_folder) / "results"; }
 };
 BOOST_DESCRIBE_STRUCT(Setup, (),
-                      (job, seat, scratch_folder, shares, sandbox, idle_priority, software_folder, shortcut))
+                      (job, seat, scratch_folder, shares, sandbox, idle_priority, software_folder, shortcut,
+                       lent_memory_bytes))
 
 struct Task {
   Lease lease;

@@ -120,14 +120,16 @@ class PortableGpuEngine final : public GpuEngine {
     launch("transform_axis",
            groups_for(lines, transform_lines) * groups_for(pass.to.count, transform_outputs), 1,
            {buffer_of(from), buffer_of(to), matrix.get(), lines, pass.inner, pass.from.count, pass.to.count,
-            mirrored ? 1 : 0, pass.from.floats, pass.to.floats});
+            mirrored ? 1 : 0, pass.from.floats, pass.to.floats},
+           pass.from.count);
   }
 
   void project(const Spectra& model, const Shots& shots, const Points& points, Array& values) override {
     send(shots, points);
     launch("project", shots.count(), 1,
            {buffer_of(*model.array), model.lattice.reach, buffer_of(*shots_), buffer_of(*planes_),
-            buffer_of(*points_), points.count(), buffer_of(values)});
+            buffer_of(*points_), points.count(), buffer_of(values)},
+           points.count());
   }
 
   std::vector<Overlap> overlap(const Spectra& model, const Spectra& images, const Shots& shots,
@@ -136,7 +138,8 @@ class PortableGpuEngine final : public GpuEngine {
     launch("overlap", static_cast<int>(shots.planes.size()), 1,
            {buffer_of(*model.array), model.lattice.reach, buffer_of(*images.array), images.lattice.reach,
             buffer_of(*shots_), buffer_of(*planes_), shots.planes_each(), buffer_of(*points_), points.count(),
-            room_for<Overlap>(results_, shots.planes.size())});
+            room_for<Overlap>(results_, shots.planes.size())},
+           points.count());
     return results<Overlap>(shots.planes.size());
   }
 
@@ -149,7 +152,8 @@ class PortableGpuEngine final : public GpuEngine {
             buffer_of(*planes_), shots.planes_each(), buffer_of(*points_), points.count(),
             buffer_of(*sums.array), static_cast<std::int64_t>(sums.first_layer * sums.lattice.layer_points()),
             static_cast<std::int64_t>(sums.array->size() / sum_floats),
-            room_for<float>(results_, shots.count())});
+            room_for<float>(results_, shots.count())},
+           std::int64_t{points.count()} * shots.planes_each());
     const std::vector<float> powers = results<float>(shots.count());
     return std::accumulate(powers.begin(), powers.end(), 0.0);
   }
@@ -164,7 +168,8 @@ class PortableGpuEngine final : public GpuEngine {
             buffer_of(left), shape.left.start / quad, stride(shape.left), shape.left.batch_stride / quad,
             buffer_of(right), shape.right.start / quad, stride(shape.right), shape.right.batch_stride / quad,
             buffer_of(product), shape.product.start / quad, stride(shape.product),
-            shape.product.batch_stride / quad});
+            shape.product.batch_stride / quad},
+           shape.depth);
   }
 
   void fold_rings(const RingShape& shape, int images, int padded_points, const Array& rings,
@@ -193,10 +198,10 @@ class PortableGpuEngine final : public GpuEngine {
 
  private:
   void launch(const std::string& name, int groups_x, int groups_y,
-              std::initializer_list<GpuArgument> arguments) {
+              std::initializer_list<GpuArgument> arguments, std::int64_t group_work = 1) {
     auto& kernel = kernels_[name];
     if (!kernel) kernel = program_->kernel(name);
-    gpu_.launch(*kernel, {groups_x, groups_y, group_threads}, arguments);
+    gpu_.launch(*kernel, {groups_x, groups_y, group_threads, static_cast<double>(group_work)}, arguments);
   }
 
   template <typename Value>

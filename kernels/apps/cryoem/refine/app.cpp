@@ -72,7 +72,7 @@ struct Refinement {
 
     const Evidence evidence = plan.load(compared.only(&Maps::evidence));
     const bool can_be_judged = dataset.particles.size() >= least_judged_particles;
-    if (can_be_judged && evidence.deviations > (setting.has_tight_sums() ? 2 : 1) * least_deviations)
+    if (can_be_judged && evidence.deviations > (setting.has_tight_sums() ? 2.0F : 1.0F) * least_deviations)
       schedule.is_earned = 1;
     if (schedule.is_last != 0 && schedule.is_earned == 0) {
       if (!can_be_judged) {

@@ -81,7 +81,7 @@ class GpuCounter final : public PairCounter {
       const int bins = std::min<int>(pair_words, bins_ - first_bin);
       const int copies =
           std::min(warp_threads, static_cast<int>(std::bit_floor<unsigned>(pair_words / bins)));
-      pack_.launch(shifts == 0 ? "count_pairs" : "count_pairs_with_shifts",
+      pack_.launch(shifts == 0 ? "count_pairs" : "count_shifted_pairs",
                    {.groups_x = groups, .group_threads = pair_threads}, *places_,
                    static_cast<int>(frame.stride()), tiles_, tile_count, groups, metric_, shifts, first_bin,
                    bins, copies, sums_);

@@ -109,4 +109,4 @@ FUNCTION void add_to_sums(LOCAL const unsigned* histogram, int bins, int copies,
   }
 
 PAIR_KERNEL(count_pairs, 0)
-PAIR_KERNEL(count_pairs_with_shifts, shift_count)
+PAIR_KERNEL(count_shifted_pairs, shift_count)

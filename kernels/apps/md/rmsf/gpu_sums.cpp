@@ -51,7 +51,9 @@ class GpuSums final : public FrameSums {
     placements_->write(0, std::as_bytes(std::span(placements)));
     gpu_.launch(
         *find_spread_,
-        {.groups_x = (stride + rmsf_threads - 1) / rmsf_threads, .group_threads = rmsf_threads},
+        {.groups_x = (stride + rmsf_threads - 1) / rmsf_threads,
+         .group_threads = rmsf_threads,
+         .group_work = static_cast<double>(placements.size())},
         {frames_.get(), placements_.get(), stride, static_cast<int>(placements.size()), spread_.get()});
     std::vector<float> rows(4 * stride_);
     spread_->read(0, std::as_writable_bytes(std::span(rows)));

@@ -110,7 +110,7 @@ project(GLOBAL Ray* RESTRICT rays, int count, GLOBAL const float* RESTRICT brick
   const int walked = ITEM / ray_threads;
   parts[THREAD / ray_threads][THREAD % ray_threads] =
       walked < count ? sum_taps(rays[walked], bricks, nx, ny, nz) : 0.0f;
-  BARRIER();
+  GLOBAL_BARRIER();  // The rays have been read, and are now written.
 
   const int summed = GROUP_X * group_rays + THREAD;
   if (THREAD < group_rays && summed < count) {

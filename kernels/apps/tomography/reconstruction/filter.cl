@@ -86,8 +86,9 @@ KERNEL first_pass(GLOBAL float2* RESTRICT bins, GLOBAL const float2* RESTRICT ro
   float2 values[pass_values];
   UNROLL for (int j = 0; j < pass_values; ++j) {
     const int column = comb.first + j * comb.stride;
-    values[j].x = column < columns && slice < slices ? weight * sinograms[real + column] : 0.0f;
-    values[j].y = column < columns && slice + 1 < slices ? weight * sinograms[imaginary + column] : 0.0f;
+    values[j] =
+        make_float2(column < columns && slice < slices ? weight * sinograms[real + column] : 0.0f,
+                    column < columns && slice + 1 < slices ? weight * sinograms[imaginary + column] : 0.0f);
   }
   forward_levels(values, roots, comb, pass_levels);
   store_comb(values, bins, comb);

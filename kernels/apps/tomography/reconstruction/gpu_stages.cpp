@@ -56,7 +56,9 @@ class GpuStages final : public Stages {
   }
 
   void back_project(const Batch& batch, Extent views, Extent rows) override {
-    gpu_.launch(*tiles_.kernel, {tiles_over(scan_->columns), tiles_over(rows.count), tiles_.threads},
+    gpu_.launch(*tiles_.kernel,
+                {tiles_over(scan_->columns), tiles_over(rows.count), tiles_.threads,
+                 static_cast<double>(views.count)},
                 {slices_.get(), scan_->columns, rows.first, rows.count, bins_.get(), scan_->filter.length(),
                  scan_->directions.get(), views.first, views.count, fixed_point(scan_->center)});
     if (views.end() == scan_->views) scan_->fetch(batch, rows, *slices_);

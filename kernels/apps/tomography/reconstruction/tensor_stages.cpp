@@ -77,7 +77,7 @@ class TensorStages final : public Stages {
       gpu_.launch(
           *back_project_,
           {divide_up(scan_->columns, tensor_tile_side), divide_up(band.count, tensor_tile_side),
-           tensor_threads},
+           tensor_threads, static_cast<double>(views.count)},
           {&slices, scan_->columns, band.first, band.count, narrow_.get(), span_, scan_->directions.get(),
            views.first, views.count, fixed_point(scan_->center - first_bin_), peaks_.get()});
       if (views.end() == scan_->views) scan_->fetch(batch, band, slices);

@@ -19,6 +19,7 @@ JOB_OPTIONS = (
     JobOption('env', 'env', 'variables', 'command', "Variables for the pack's environment"),
     JobOption('cpus', 'needs.cpus', 'integer', 'any', 'Cores for each pack; by default one for a command, and what is free for an app'),
     JobOption('gpus', 'needs.gpus', 'integer', 'any', 'GPUs for each pack'),
+    JobOption('gpu_maker', 'needs.gpu_maker', 'text', 'command', "Whose GPUs --gpus means; by default NVIDIA's"),
     JobOption('memory', 'needs.memory_bytes', 'size', 'any', 'Memory for each pack, such as 4G; a command may use no more'),
     JobOption('os', 'needs.os', 'text', 'any', "Run only on this system; by default a command runs on its submitter's, and an app on any"),
     JobOption('backend', 'needs.backend', 'text', 'app', "Force an app's compute path"),
@@ -44,6 +45,7 @@ class CommandOptions(TypedDict, total=False):
     env: Mapping[str, object] | None
     cpus: int | None
     gpus: int | None
+    gpu_maker: Literal['nvidia', 'amd', 'intel', 'other'] | None
     memory: Size | None
     os: Literal['linux', 'windows', 'any'] | None
     needs: Texts | None

@@ -80,7 +80,8 @@ class GpuSummation final : public Summation {
     terms_->write(0, std::as_bytes(terms));
     for (int first = 0; first < count; first += at_once) {
       gpu_.launch(
-          kernel, {groups, layers, sum_threads},
+          kernel,
+          {groups, layers, sum_threads, static_cast<double>(std::min(at_once, count - first)) / layers},
           {terms_.get(), first, std::min(first + at_once, count), values_.get(), layers, patch.first[0],
            patch.first[1], patch.first[2], patch.size[0], patch.size[1], patch.size[2], more...});
     }

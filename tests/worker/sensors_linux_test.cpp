@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <map>
+
 #include "common/crypto/random.hpp"
 #include "common/os/disk.hpp"
 #include "worker/idle/sensor/load_linux.hpp"
@@ -28,6 +30,22 @@ TEST_CASE("only the machine's own battery counts, and only off the mains") {
   put("AC/online", "1");
   CHECK_FALSE(is_on_battery(supplies));
   fs::remove_all(supplies);
+}
+
+TEST_CASE("the processor's own sensor is believed before the board's, and no other part's") {
+  const fs::path classes = fs::temp_directory_path() / ("traygrid-" + random_token());
+  const auto put = [&](const fs::path& folder, const std::map<std::string, std::string>& files) {
+    fs::create_directories(classes / folder);
+    for (const auto& [name, word] : files) write_file(classes / folder / name, word + '\n');
+  };
+  put("hwmon/hwmon0", {{"name", "nvme"}, {"temp1_input", "99000"}});
+  CHECK_FALSE(processor_celsius(classes));
+  put("thermal/thermal_zone0", {{"type", "acpitz"}, {"temp", "27500"}});
+  CHECK(processor_celsius(classes) == 27.5);
+  put("hwmon/hwmon1",
+      {{"name", "k10temp"}, {"temp1_input", "91000"}, {"temp2_label", "Tdie"}, {"temp2_input", "71000"}});
+  CHECK(processor_celsius(classes) == 71);
+  fs::remove_all(classes);
 }
 
 }  // namespace
