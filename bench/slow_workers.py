@@ -2,52 +2,30 @@
 
 import argparse
 import os
-import signal
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 
-from lab import Lab
+from lab import Lab, Word
 from meter import Tap
 from support.grids import lab_in_memory, start_workers, timed_run
 from support.jobs import JOBS
 from support.programs import CORES
 
 SLOW_LINK = 1e6  # Bytes a second.
-AWAKE_S, ASLEEP_S = 0.005, 0.095
-
-
-def runners_under(process: int) -> Iterator[int]:
-    with suppress(OSError):
-        for task in Path(f"/proc/{process}/task").iterdir():
-            for child in map(int, (task / "children").read_text().split()):
-                if Path(f"/proc/{child}/comm").read_text().startswith("traygrid-app"):
-                    yield child
-                yield from runners_under(child)
+CROWD = 9
+ON_LAST_CORE: list[Word] = ["taskset", "--cpu-list", max(os.sched_getaffinity(0))]
 
 
 @contextmanager
-def slowed(worker: int) -> Iterator[None]:
-    """Lets the worker's packs run for a twentieth of the time. Its hardware looks as good as any other's."""
-    ended = threading.Event()
-
-    def throttle() -> None:
-        while not ended.is_set():
-            runners = list(runners_under(worker))
-            for order, seconds in ((signal.SIGSTOP, ASLEEP_S), (signal.SIGCONT, AWAKE_S)):
-                for runner in runners:
-                    with suppress(ProcessLookupError):
-                        os.kill(runner, order)
-                ended.wait(seconds)
-
-    thread = threading.Thread(target=throttle)
-    thread.start()
+def crowded(lab: Lab) -> Iterator[None]:
+    """Busy loops share the last core, each with the weight of an idle worker's pack."""
+    loop = "echo 19 >/proc/self/autogroup; while :; do :; done"
+    loops = [lab.start("loop", "/bin/sh", "-c", loop, under=["setsid", *ON_LAST_CORE]) for _ in range(CROWD)]
     try:
         yield
     finally:
-        ended.set()
-        thread.join()
+        for process in loops:
+            process.kill()
 
 
 def compare(lab: Lab, app: str, size: float) -> None:
@@ -57,13 +35,15 @@ def compare(lab: Lab, app: str, size: float) -> None:
     start_workers(lab, "usual", CORES - 1, further_tags=lambda _: ["slow", "far"])
     timed_run(lab, "usual", *words)
     usual = timed_run(lab, "usual", *words).seconds
-    start_workers(lab, "slow", 1)
-    with slowed(lab.processes[-1].pid):
-        slow = [timed_run(lab, "slow", *words).seconds for _ in range(2)]
+    with crowded(lab):  # The loops slow the other cores a little too.
+        beside_crowd = timed_run(lab, "usual", *words).seconds
+        options: list[Word] = ["--tag", "slow", "--cpus", 1, "--backends", "serial", "--priority", "idle"]
+        lab.start_worker("slow", *options, under=ON_LAST_CORE)
+        slow = [timed_run(lab, "slow", *words).seconds / beside_crowd for _ in range(2)]
     with Tap(lab.port, SLOW_LINK) as tap:
         start_workers(lab, "far", 1, through=[tap])
-        far = [timed_run(lab, "far", *words).seconds for _ in range(2)]
-    costs = [" and then ".join(f"{seconds / usual - 1:+.0%}" for seconds in runs) for runs in (slow, far)]
+        far = [timed_run(lab, "far", *words).seconds / usual for _ in range(2)]
+    costs = [" and then ".join(f"{ratio - 1:+.0%}" for ratio in runs) for runs in (slow, far)]
     print(f"{app}: {usual:.1f} s; with a slow worker {costs[0]}; with a slow link {costs[1]}")
 
 

@@ -26,7 +26,7 @@ std::vector<scheduler::PlannedPack> Job::plan(const PlanInput& input) {
   if (sums_ > 0) {
     merge_sums(pool);
   } else if (iteration_ < costs_.iterations.size()) {
-    deal_images(pool);
+    costs_.most_cut_images > 0 ? cut_images(pool) : deal_images(pool);
   }
   return std::exchange(packs_, {});
 }
@@ -37,23 +37,15 @@ void Job::deal_images(const tg::Pool& pool) {
   tg::Cost cost =
       cryoem::cost_of_images(box, costs_.images, 0, static_cast<std::uint64_t>(iteration.sum_bytes));
   cost.core_seconds = iteration.core_seconds;
+  cost.input_bytes = static_cast<std::uint64_t>(static_cast<double>(costs_.images) * costs_.image_bytes);
   cost.seconds_each = iteration.seconds_each;
   cost.shared_bytes = static_cast<std::uint64_t>(iteration.shared_bytes);
   cost.rounds = static_cast<int>(costs_.iterations.size());
   const std::vector<tg::Lot> lots = tg::deal(costs_.images, cost, pool);
   const Blob reference{--last_name_, iteration.shared_bytes};
-  const auto blob_of = [&](std::int64_t image) {
-    return static_cast<std::int64_t>(static_cast<double>(image) * costs_.image_bytes / costs_.blob_bytes);
-  };
   for (const tg::Lot& lot : lots) {
     Task task{{reference}, 0, iteration.seconds_each, iteration.sum_bytes};
-    for (const tg::Span span : lot.spans) {
-      task.core_seconds +=
-          iteration.core_seconds * static_cast<double>(span.size()) / static_cast<double>(costs_.images);
-      for (std::int64_t blob = blob_of(span.first); blob <= blob_of(span.end - 1); ++blob) {
-        if (task.blobs.back().name != blob) task.blobs.push_back({blob, costs_.blob_bytes});
-      }
-    }
+    for (const tg::Span span : lot.spans) take_images(span, task);
     if (lots.size() == 1) {
       task.serial_seconds += iteration.final_seconds;
       task.result_bytes = iteration.final_bytes;
@@ -61,6 +53,31 @@ void Job::deal_images(const tg::Pool& pool) {
     add(lot.dealing, std::move(task));
   }
   lots.size() == 1 ? ++iteration_ : sums_ = lots.size();
+}
+
+void Job::cut_images(const tg::Pool& pool) {
+  const Iteration& iteration = costs_.iterations[iteration_];
+  const auto images = static_cast<double>(costs_.images);
+  const tg::Cost cost{.core_seconds = iteration.core_seconds,
+                      .input_bytes = static_cast<std::uint64_t>(images * costs_.image_bytes),
+                      .most_items = costs_.most_cut_images};
+  for (const tg::Span span : tg::cut(costs_.images, cost, pool)) {
+    Task task{.result_bytes = iteration.final_bytes * static_cast<double>(span.size()) / images};
+    take_images(span, task);
+    add(std::nullopt, std::move(task));
+  }
+  ++iteration_;
+}
+
+void Job::take_images(tg::Span span, Task& task) const {
+  const auto blob_of = [&](std::int64_t image) {
+    return static_cast<std::int64_t>(static_cast<double>(image) * costs_.image_bytes / costs_.blob_bytes);
+  };
+  task.core_seconds += costs_.iterations[iteration_].core_seconds * static_cast<double>(span.size()) /
+                       static_cast<double>(costs_.images);
+  for (std::int64_t blob = blob_of(span.first); blob <= blob_of(span.end - 1); ++blob) {
+    if (task.blobs.empty() || task.blobs.back().name != blob) task.blobs.push_back({blob, costs_.blob_bytes});
+  }
 }
 
 void Job::merge_sums(const tg::Pool& pool) {
@@ -74,13 +91,13 @@ void Job::merge_sums(const tg::Pool& pool) {
     task.serial_seconds =
         adding_seconds_a_byte * iteration.sum_bytes * static_cast<double>(task.blobs.size()) +
         (groups == 1 ? iteration.final_seconds : 0);
-    add({{}, slots[group].worker, slots[group].is_gpu}, std::move(task));
+    add(Dealing{{}, slots[group].worker, slots[group].is_gpu}, std::move(task));
   }
   sums_ = groups == 1 ? 0 : groups;
   iteration_ += groups == 1 ? 1 : 0;
 }
 
-void Job::add(const Dealing& dealing, Task task) {
+void Job::add(const std::optional<Dealing>& dealing, Task task) {
   double bytes = 0;
   for (const Blob& blob : task.blobs) bytes += blob.bytes;
   packs_.push_back({dealing, static_cast<std::uint64_t>(bytes)});

@@ -1,8 +1,10 @@
 // An iterative job whose costs have been measured. Its rounds are made by the kit, as a real job's are: each
-// iteration deals the images out, adds the packs' sums, and ends in a final stage.
+// iteration deals the images out, adds the packs' sums, and ends in a final stage. Or else it only cuts them
+// into packs. Frames, rows and events count as images here.
 #pragma once
 
 #include "bench/model/machine.hpp"
+#include "kernels/kit/cut.hpp"
 #include "kernels/kit/deal.hpp"
 
 namespace traygrid::model {
@@ -23,6 +25,8 @@ struct Costs {
   double blob_bytes = 0;
   std::vector<Iteration> iterations;
   double last_plan_seconds = 0;
+  std::int64_t most_cut_images =
+      0;  // If so many fit into a pack, they are cut, and each gives its part of the final bytes.
 };
 
 class Job {
@@ -36,8 +40,10 @@ class Job {
 
  private:
   void deal_images(const tg::Pool& pool);
+  void cut_images(const tg::Pool& pool);
+  void take_images(tg::Span span, Task& task) const;
   void merge_sums(const tg::Pool& pool);
-  void add(const Dealing& dealing, Task task);
+  void add(const std::optional<Dealing>& dealing, Task task);
 
   Costs costs_;
   std::size_t iteration_ = 0;

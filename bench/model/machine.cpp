@@ -90,7 +90,8 @@ double Machine::fetch(double bytes) {
   while (!fetches_.empty() && left > 0) {
     const double taken = std::min(left, fetches_.front().bytes);
     left -= taken;
-    if ((fetches_.front().bytes -= taken) > 0) break;
+    fetches_.front().bytes -= taken;
+    if (fetches_.front().bytes > 0) break;
     cache_.insert(fetches_.front().name);
     fetches_.pop_front();
   }
@@ -104,7 +105,8 @@ double Machine::send(double bytes) {
     if (pack.attempt.phase != Phase::uploading) continue;
     const double taken = std::min(left, pack.task.result_bytes);
     left -= taken;
-    if ((pack.task.result_bytes -= taken) > 0) continue;
+    pack.task.result_bytes -= taken;
+    if (pack.task.result_bytes > 0) continue;
     reports_.push_back(pack.report);
     packs_.erase(reports_.back().attempt);
     has_news_ = true;

@@ -22,7 +22,8 @@ struct Setting {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Iteration, plan_seconds, core_seconds, seconds_each, shared_bytes,
                                    sum_bytes, final_seconds, final_bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Costs, images, image_bytes, blob_bytes, iterations, last_plan_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Costs, images, image_bytes, blob_bytes, iterations, last_plan_seconds,
+                                   most_cut_images)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Make, cpus, gpu_speed, link_bytes_per_second)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setting, costs, machines, master_bytes_per_second, changes_an_hour, seed,
                                    step_ms)
