@@ -50,6 +50,8 @@ traygrid_library(traygrid_system
   os/file_times_windows.cpp
   os/flush_linux.cpp
   os/flush_windows.cpp
+  os/footprint_linux.cpp
+  os/footprint_windows.cpp
   os/host_linux.cpp
   os/host_windows.cpp
   os/pipe_windows.cpp

@@ -25,8 +25,6 @@ traygrid_library(traygrid_agent
   agent/checkpoints.cpp
   agent/confinement.cpp
   agent/data_folder.cpp
-  agent/footprint_linux.cpp
-  agent/footprint_windows.cpp
   agent/input_store.cpp
   agent/limits.cpp
   agent/master_line.cpp

@@ -1,8 +1,8 @@
 #include "worker/agent/agent.hpp"
 
+#include "common/os/footprint.hpp"
 #include "common/protocol/execution.hpp"
 #include "worker/agent/confinement.hpp"
-#include "worker/agent/footprint.hpp"
 #include "worker/agent/plugin_trust.hpp"
 #include "worker/membership/patience.hpp"
 #include "worker/update/trusted_key.hpp"

@@ -1,8 +1,10 @@
 // traygrid-sensor takes readings of the machine for the agent, which must not risk waiting for them.
 
 #include <algorithm>
+#include <utility>
 
 #include "common/base/error.hpp"
+#include "common/os/footprint.hpp"
 #include "common/program.hpp"
 #include "common/protocol/json.hpp"
 #include "worker/idle/probe.hpp"
@@ -41,11 +43,13 @@ int run(std::string_view mode) {
   if (mode != "--machine") throw bad_input("this program is started by traygrid-worker, not by hand");
   const auto sense = make_machine_sensor();
   ProgramWatch programs;
+  bool is_first = true;
   answer_questions([&](const std::string& line) {
     const auto question = from_json<Question>(line);
     MachineReadings readings = sense(question);
     readings.free_disk_bytes = free_disk_bytes(question.data_folder);
     readings.program = programs.find(question.programs);
+    if (std::exchange(is_first, false)) shrink_footprint();
     return to_json(readings);
   });
 }

@@ -3,13 +3,13 @@
 #include <cstdint>
 
 #include "common/os/api_windows.hpp"
-#include "worker/agent/footprint.hpp"
+#include "common/os/footprint.hpp"
 
-namespace traygrid::agent {
+namespace traygrid {
 
 void shrink_footprint() {
   ::_heapmin();
   ::SetProcessWorkingSetSize(::GetCurrentProcess(), SIZE_MAX, SIZE_MAX);  // These sizes mean "empty it".
 }
 
-}  // namespace traygrid::agent
+}  // namespace traygrid

@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <span>
 
-#include "worker/agent/footprint.hpp"
+#include "common/os/footprint.hpp"
 
-namespace traygrid::agent {
+namespace traygrid {
 namespace {
 
 // A segment that was never writable holds only what its file does.
@@ -32,4 +32,4 @@ void shrink_footprint() {
   ::dl_iterate_phdr(release_code, nullptr);
 }
 
-}  // namespace traygrid::agent
+}  // namespace traygrid
