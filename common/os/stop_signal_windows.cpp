@@ -1,3 +1,5 @@
+#include <io.h>
+
 #include <mutex>
 #include <thread>
 
@@ -33,9 +35,11 @@ void on_stop_signal(std::function<void()> stop) {
 
 void on_parent_exit(std::function<void()> stop) {
   std::thread([stop = std::move(stop)] {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): only our runtime knows it after `divert_stdout`.
+    auto* const lifeline = reinterpret_cast<HANDLE>(::_get_osfhandle(0));
     char ignored = 0;
     DWORD count = 1;
-    while (count > 0 && ::ReadFile(::GetStdHandle(STD_INPUT_HANDLE), &ignored, 1, &count, nullptr) != 0) {
+    while (count > 0 && ::ReadFile(lifeline, &ignored, 1, &count, nullptr) != 0) {
     }
     stop();
   }).detach();

@@ -65,7 +65,7 @@ def test_windows_and_linux_share_an_fbp_job_with_the_same_result(mixed, windows)
 
 
 def test_windows_and_linux_share_an_align_job_with_the_same_result(mixed, windows):
-    mixed.run("run", "simulate", "--box", 32, "--pixel", 5, "--particles", 200, "--snr", 1, "--out", "Sär")
+    mixed.run("run", "simulate", "--box", 32, "--pixel", 5, "--particles", 3000, "--snr", 1, "--out", "Sär")
     words = ["Sär/particles.star", "--references", "Sär/true_map.mrc", "--angle-step", 15]
     run_on_each_and_both(mixed, windows, "align", *words)
     assert_same_map(mixed, "averages.mrcs")
