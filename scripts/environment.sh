@@ -64,7 +64,8 @@ can_build_for_windows() {
 # The compiler for Windows, and Wine.
 need_windows_packages() {
   need_build_packages
-  need_packages g++-mingw-w64-x86-64-posix wine wine64 dpkg-dev make
+  # Without its preloader, Wine now and then fails to start: the heap has taken an address that Windows fixes.
+  need_packages g++-mingw-w64-x86-64-posix wine wine64 wine64-preloader dpkg-dev make
 }
 
 # The S3 server of the tests, from conda-forge, in $cache/seaweedfs.
