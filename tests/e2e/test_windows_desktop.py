@@ -90,6 +90,7 @@ def setup(tmp_path_factory):
     return out / "traygrid-setup.exe"
 
 
+@pytest.mark.usefixtures("wine_prefix")  # It needs the programs for Windows.
 def test_packaging_signs_the_installer_and_all_that_it_holds(tmp_path):
     key, certificate, signer = (tmp_path / name for name in ("key.pem", "certificate.pem", "sign"))
     making = [
