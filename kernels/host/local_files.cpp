@@ -11,6 +11,15 @@ std::string rooted_name(const std::filesystem::path& path) {
 
 }  // namespace
 
+void LocalSource::read(std::uint64_t offset, std::span<std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const std::size_t count = read_some(offset, bytes);
+    if (count == 0) throw bad_input("{} is cut short: it ends before byte {}", path_, offset + bytes.size());
+    offset += count;
+    bytes = bytes.subspan(count);
+  }
+}
+
 std::filesystem::path local_path(const std::string& name) {
   if (name.empty()) return ".";
   const bool before_drive = name.starts_with('/') && std::filesystem::path(name.substr(1)).has_root_name();

@@ -7,6 +7,22 @@
 
 namespace traygrid {
 
+// A file on this machine. Each system says how some of it is read.
+class LocalSource : public Source {
+ public:
+  std::uint64_t size() const final { return size_; }
+  void read(std::uint64_t offset, std::span<std::byte> bytes) const final;
+
+ protected:
+  explicit LocalSource(std::string path) : path_(std::move(path)) {}
+
+  // Returns how many bytes it has read, which is 0 only at the end of the file.
+  virtual std::size_t read_some(std::uint64_t offset, std::span<std::byte> bytes) const = 0;
+
+  std::string path_;
+  std::uint64_t size_ = 0;
+};
+
 // Throws bad_input, with the system's reason, if the file cannot be opened.
 std::unique_ptr<Source> open_local_file(const std::filesystem::path& path);
 

@@ -29,9 +29,9 @@ class Descriptor {
   int number_;
 };
 
-class LocalSource final : public Source {
+class LinuxSource final : public LocalSource {
  public:
-  explicit LocalSource(std::string path) : path_(std::move(path)), file_(path_) {
+  explicit LinuxSource(std::string path) : LocalSource(std::move(path)), file_(path_) {
     struct stat status = {};
     if (::fstat(file_.number(), &status) != 0)
       throw unavailable("cannot read {}: {}", path_, system_reason());
@@ -40,30 +40,20 @@ class LocalSource final : public Source {
     size_ = status.st_size;
   }
 
-  std::uint64_t size() const override { return size_; }
-
-  void read(std::uint64_t offset, std::span<std::byte> bytes) const override {
-    while (!bytes.empty()) {
-      const ssize_t count = ::pread(file_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
-      if (count < 0 && errno == EINTR) continue;
-      if (count < 0) throw unavailable("cannot read {}: {}", path_, system_reason());
-      if (count == 0)
-        throw bad_input("{} is cut short: it ends before byte {}", path_, offset + bytes.size());
-      offset += count;
-      bytes = bytes.subspan(count);
-    }
+ private:
+  std::size_t read_some(std::uint64_t offset, std::span<std::byte> bytes) const override {
+    const ssize_t count = TEMP_FAILURE_RETRY(::pread(file_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+    if (count < 0) throw unavailable("cannot read {}: {}", path_, system_reason());
+    return count;
   }
 
- private:
-  std::string path_;
   Descriptor file_;
-  std::uint64_t size_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Source> open_local_file(const std::filesystem::path& path) {
-  return std::make_unique<LocalSource>(path.string());
+  return std::make_unique<LinuxSource>(path.string());
 }
 
 }  // namespace traygrid

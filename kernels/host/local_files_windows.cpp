@@ -5,10 +5,10 @@
 namespace traygrid {
 namespace {
 
-class LocalSource final : public Source {
+class WindowsSource final : public LocalSource {
  public:
-  explicit LocalSource(const std::filesystem::path& path)
-      : path_(path.string()), file_(open_existing(path, GENERIC_READ)) {
+  explicit WindowsSource(const std::filesystem::path& path)
+      : LocalSource(path.string()), file_(open_existing(path, GENERIC_READ)) {
     if (!file_) throw bad_input("cannot open {}: {}", path_, error_text());
     if (::GetFileType(file_.get()) != FILE_TYPE_DISK)
       throw bad_input("{} is a pipe or a device: save it to a file first", path_);
@@ -19,29 +19,20 @@ class LocalSource final : public Source {
     size_ = about.EndOfFile.QuadPart;
   }
 
-  std::uint64_t size() const override { return size_; }
-
-  void read(std::uint64_t offset, std::span<std::byte> bytes) const override {
-    while (!bytes.empty()) {
-      const std::ptrdiff_t count = read_some_at(file_.get(), offset, bytes);
-      if (count < 0) throw unavailable("cannot read {}: {}", path_, error_text());
-      if (count == 0)
-        throw bad_input("{} is cut short: it ends before byte {}", path_, offset + bytes.size());
-      offset += count;
-      bytes = bytes.subspan(count);
-    }
+ private:
+  std::size_t read_some(std::uint64_t offset, std::span<std::byte> bytes) const override {
+    const std::ptrdiff_t count = read_some_at(file_.get(), offset, bytes);
+    if (count < 0) throw unavailable("cannot read {}: {}", path_, error_text());
+    return count;
   }
 
- private:
-  std::string path_;
   Handle file_;
-  std::uint64_t size_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Source> open_local_file(const std::filesystem::path& path) {
-  return std::make_unique<LocalSource>(path);
+  return std::make_unique<WindowsSource>(path);
 }
 
 }  // namespace traygrid
