@@ -61,7 +61,7 @@ nlohmann::json time_alignment(Device& device, int box, int images, Precision pre
   const auto engine = make_engine(device, box);
   const SearchGrid grid = SearchGrid::of(box, 1, 3);
   Matcher matcher(*engine, grid, model_of_map(*engine, scene.map, box, box / 2), poses_of(views),
-                  Shells(box, 1), precision);
+                  {Shells(box, 1)}, precision);
   std::vector<Pose> found;
   std::deque<ImageFeed>
       feeds;  // Each run sends its images anew. As in a job, they stay on the device afterwards.

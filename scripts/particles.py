@@ -48,3 +48,29 @@ def angular_errors(one: Path, other: Path) -> Array:
 
     traces = np.einsum("nij,nij->n", by_image(one), by_image(other))
     return np.asarray(np.degrees(np.arccos(np.clip((traces - 1) / 2, -1, 1))))
+
+
+def true_rows(found: dict[str, list[str]], truth: dict[str, list[str]]) -> list[int]:
+    """For each row of `found`, that of the same image in `truth`."""
+
+    def image(name: str) -> tuple[str, str]:
+        return name.partition("@")[0], Path(name).name
+
+    rows = {image(name): row for row, name in enumerate(truth["rlnImageName"])}
+    return [rows[image(name)] for name in found["rlnImageName"]]
+
+
+def errors_in_any_frame(found_file: Path, truth_file: Path) -> Array:
+    """In degrees, for the images that are no junk, after the one turn and the hand that fit them best."""
+    found, truth = read_particles(found_file), read_particles(truth_file)
+    rows = true_rows(found, truth)
+    is_real = np.array(truth.get("rlnClassNumber", ["1"] * len(truth["rlnImageName"])))[rows] != "0"
+    ours, true, mirror = rotations(found)[is_real], rotations(truth)[rows][is_real], np.diag([1, 1, -1])
+
+    def errors(turns: Array) -> Array:
+        left, _, right = np.linalg.svd(np.einsum("nji,njk->ik", turns, true))
+        frame = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+        traces = np.einsum("nij,nij->n", turns @ frame, true)
+        return np.asarray(np.degrees(np.arccos(np.clip((traces - 1) / 2, -1, 1))))
+
+    return min(errors(ours), errors(mirror @ ours @ mirror), key=lambda each: float(np.median(each)))

@@ -103,7 +103,7 @@ def test_an_iterating_app_shows_its_curves(grid, visitor):
     visitor.page.get_by_role("radio", name="refine").check()
     visitor.choose("Choose a folder", grid.folder / "project")
     expect(visitor.field("Particles (required)")).to_have_value("project/particles.star")
-    visitor.field("Reference (required)").fill("project/true_map.mrc")
+    visitor.field("Reference").fill("project/true_map.mrc")
     visitor.field("Iterations").fill("1")
     visitor.submit()
     expect(visitor.card("Fourier shell correlation").locator(".curve")).to_have_attribute(

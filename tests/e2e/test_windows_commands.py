@@ -13,7 +13,7 @@ from api import Api, command, inline
 from lab import ROOT, wait_until
 from releases import EAGER, await_refusal, await_version, report, sign
 from stored import stored_blobs
-from wine import WINDOWS_BIN, windows_path
+from wine import WINDOWS_BIN, exe, windows_path
 
 DATA = "wörk & 数据"
 AWKWARD = ["", "a b", 'say "hi"', "back\\", "c:\\a b\\", '\\"', "*", "%PATH%", "a&b|c", "naïve 雪 🙂", "x\ny"]
@@ -163,6 +163,20 @@ def test_a_default_worker_finds_that_wine_keeps_no_promise_and_takes_no_commands
         assert f"ok    packs can use {thing}\n" in report
     assert "Wine enforces no sandbox" in report and "accepts this worker" in report
     assert not [*(lab.folder / DATA).glob(".trial-*"), *windows.drive_c.glob("users/*/.trial-*")]
+
+
+def test_a_runner_is_lowered_unthrottled_and_hides_its_input_where_a_jobs_priority_is_refused(lab, windows):
+    windows.boot()
+    command = ["wine", exe("strict-windows")]
+    done = subprocess.run(
+        command, env=lab.env, input="an order\n", capture_output=True, text=True, check=True
+    )
+    assert done.stdout.splitlines() == [
+        "the runner has idle priority",
+        "its speed is not throttled",
+        "a DLL would not see the pipe",
+        "an order",
+    ]
 
 
 class Family:

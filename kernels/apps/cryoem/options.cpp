@@ -9,6 +9,10 @@
 
 namespace traygrid::cryoem {
 
+tg::Option particles_option() {
+  return tg::file_argument("particles", "PARTICLES", "a STAR or .cs file, or a stack of images");
+}
+
 tg::Option symmetry_option() {
   return {.name = "symmetry",
           .type = TG_TEXT,
@@ -40,12 +44,24 @@ tg::Option symmetry_check_option() {
                   "impose --symmetry as it is, even if the input does not show it on RELION's axes");
 }
 
+tg::Option diameter_option() {
+  return tg::number("diameter", "ANGSTROM", {},
+                    "the particle's; the references are cleared outside it. By default the box");
+}
+
+tg::Option mask_option() {
+  return {.name = "mask",
+          .type = TG_FILE,
+          .placeholder = "MAP",
+          .help = "values from 0 to 1 to multiply the references by"};
+}
+
 std::optional<double> read_reference_pixel(const Params& params) {
   return find_param<double>(params, "reference-pixel");
 }
 
 std::vector<Rotation> read_symmetry(const Params& params) {
-  return point_group(text_param(params, "symmetry"));
+  return point_group(find_param<std::string>(params, "symmetry").value_or("C1"));
 }
 
 double read_max_shift(const Params& params, const Box& box) {
@@ -54,6 +70,14 @@ double read_max_shift(const Params& params, const Box& box) {
 
 Precision read_precision(const Params& params) {
   return text_param(params, "precision") == "full" ? Precision::full : Precision::fast;
+}
+
+SearchOptions SearchOptions::of(const Params& params, const Box& box) {
+  constexpr double least_diameter_pixels = 8;
+  const auto diameter =
+      bounded_param(params, "diameter", least_diameter_pixels * box.pixel_angstroms, 2 * box.angstroms());
+  return {read_symmetry(params), diameter.value_or(box.angstroms()) / box.angstroms() / 2,
+          read_max_shift(params, box) / box.size, read_precision(params)};
 }
 
 // cryoSPARC's particles always have a CTF, but a job may leave it in a second file.

@@ -8,16 +8,30 @@
 
 namespace traygrid::cryoem {
 
+tg::Option particles_option();
 tg::Option symmetry_option();
 tg::Option max_shift_option();
 tg::Option precision_option();
 tg::Option reference_pixel_option();
 tg::Option symmetry_check_option();
+tg::Option diameter_option();
+tg::Option mask_option();
 
 std::optional<double> read_reference_pixel(const Params& params);
 std::vector<Rotation> read_symmetry(const Params& params);
 double read_max_shift(const Params& params, const Box& box);
 Precision read_precision(const Params& params);
+
+// What all searches by likelihood take from the user. Lengths are shares of the box, so they hold in any.
+struct SearchOptions {
+  std::vector<Rotation> symmetry;
+  double particle_radius = 0;
+  double max_shift = 0;
+  Precision precision = Precision::fast;
+
+  // Throws bad_input for one that is out of range for this box.
+  static SearchOptions of(const Params& params, const Box& box);
+};
 
 // The file that the option "particles" names.
 ParticleFile read_particles(const Params& params, const Files& inputs);

@@ -51,11 +51,17 @@ Share share_of(const Dataset& dataset, const Sharing& sharing, const tg::Lot& lo
 }
 
 void adopt_poses(const tg::Plan& plan, const std::vector<tg::Shared<Posed>>& shares, Dataset& dataset) {
-  std::vector<Pose> by_row(dataset.particles.size());
-  for (const tg::Shared<Posed>& share : shares) {
-    for (const Particle& particle : plan.load(share).particles) by_row.at(particle.row) = particle.pose;
-  }
-  for (Particle& particle : dataset.particles) particle.pose = by_row[particle.row];
+  Dataset posed{dataset.box};
+  for (const tg::Shared<Posed>& share : shares)
+    std::ranges::copy(plan.load(share).particles, std::back_inserter(posed.particles));
+  dataset = with_poses_of(posed, std::move(dataset));
+}
+
+void publish_particles(tg::Plan& plan, const std::string& name, const Dataset& dataset,
+                       const PoseColumns& columns) {
+  const std::string file = plan.new_file_name();
+  write_posed_star(plan.inputs(), plan.option("particles"), dataset, columns, plan.outputs(), file);
+  plan.add_output(name, file);
 }
 
 bool Posed::agree(const Posed& one, const Posed& other) {

@@ -2,7 +2,7 @@
 // goes to one worker, or two, and stays there for as long as that pays.
 #pragma once
 
-#include "kernels/apps/cryoem/particles/dataset.hpp"
+#include "kernels/apps/cryoem/particles/particle_file.hpp"
 #include "kernels/kit/plan.hpp"
 
 namespace traygrid::cryoem {
@@ -54,5 +54,9 @@ struct Posed {
 
 // Puts the packs' poses in place of the dataset's.
 void adopt_poses(const tg::Plan& plan, const std::vector<tg::Shared<Posed>>& shares, Dataset& dataset);
+
+// Writes these particles' rows of the file that the option "particles" names.
+void publish_particles(tg::Plan& plan, const std::string& name, const Dataset& dataset,
+                       const PoseColumns& columns);
 
 }  // namespace traygrid::cryoem

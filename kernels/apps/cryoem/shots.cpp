@@ -5,12 +5,16 @@
 
 namespace traygrid::cryoem {
 
-Points disc_points(int radius, const Shells& weights) {
+Points disc_points(int radius, const Shells& weights) { return disc_points(radius, Noise{weights}); }
+
+Points disc_points(int radius, const Noise& noise) {
   Points points;
-  points.add(0, 0, weights[0] / 2);  // It is its own mirror image.
+  points.add(0, 0, noise.weights[0] / 2, noise.ice_at(0));  // It is its own mirror image.
   for (int y = 1 - radius; y < radius; ++y) {
-    for (int x = y > 0 ? 0 : 1; x * x + y * y < radius * radius; ++x)
-      points.add(x, y, weights[shell_of(x * x + y * y)]);
+    for (int x = y > 0 ? 0 : 1; x * x + y * y < radius * radius; ++x) {
+      const int shell = shell_of(x * x + y * y);
+      points.add(x, y, noise.weights[shell], noise.ice_at(shell));
+    }
   }
   points.pad();
   return points;
@@ -18,10 +22,12 @@ Points disc_points(int radius, const Shells& weights) {
 
 Shot shot_of(const Ctf& ctf, const Pose& pose, int image, const Lattice& model) {
   const float per_pixel = 2 * std::numbers::pi_v<float> / static_cast<float>(model.box);
-  return {ctf.terms,
-          {per_pixel * pose.origin_x, per_pixel * pose.origin_y},
-          image,
-          model.solid ? model.reach : pose.reference};
+  return {.ctf = ctf.terms,
+          .gain = ctf.scale,
+          .damping = ctf.damping,
+          .phase = {per_pixel * pose.origin_x, per_pixel * pose.origin_y},
+          .image = image,
+          .layer = model.middle_layer(pose.reference)};
 }
 
 Plane plane_of(const Rotation& rotation, const Lattice& model) {

@@ -13,6 +13,14 @@ namespace traygrid::cryoem {
 // A number for each shell of a spectrum, by its radius in cycles across the box.
 using Shells = std::vector<float>;
 
+// The variance of the noise at a frequency is (1 + ice × CTF²) / weight.
+struct Noise {
+  Shells weights;
+  Shells ice{};  // It is 0 in the shells that this lacks.
+
+  float ice_at(int shell) const { return shell < std::ssize(ice) ? ice[shell] : 0; }
+};
+
 inline int shell_of(int squared_radius) {
   return static_cast<int>(std::sqrt(static_cast<float>(4 * squared_radius)) + 1) / 2;
 }
@@ -26,8 +34,9 @@ inline std::span<float> floats_of(std::span<std::complex<float>> values) {
 
 // Each frequency below `radius` once, its mirror image being implied, with the weight of its nearest shell.
 Points disc_points(int radius, const Shells& weights);
+Points disc_points(int radius, const Noise& noise);
 
-// For a model of images, the pose's reference chooses the layer.
+// Where the model has several images or volumes, the pose's reference chooses one.
 Shot shot_of(const Ctf& ctf, const Pose& pose, int image, const Lattice& model);
 Plane plane_of(const Rotation& rotation, const Lattice& model);
 

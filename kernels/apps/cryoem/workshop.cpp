@@ -1,6 +1,7 @@
 #include "kernels/apps/cryoem/workshop.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "common/base/error.hpp"
 #include "kernels/apps/cryoem/maps/spectrum.hpp"
@@ -9,7 +10,13 @@
 namespace traygrid::cryoem {
 
 Workshop& Workshop::of(tg::Pack& pack, const Box& box) {
-  return pack.kept([&] { return Workshop(make_engine(device_of(pack), box.size), pack.inputs()); });
+  struct Kept {
+    int box = 0;
+    std::optional<Workshop> shop;
+  };
+  Kept& kept = pack.kept([] { return Kept(); });
+  if (std::exchange(kept.box, box.size) != box.size) kept.shop.reset();
+  return kept.shop ? *kept.shop : kept.shop.emplace(make_engine(device_of(pack), box.size), pack.inputs());
 }
 
 void Workshop::for_each_chunk(const Dataset& dataset, std::span<Particle> particles, int radius,

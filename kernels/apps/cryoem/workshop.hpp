@@ -16,10 +16,12 @@ class Workshop {
   Workshop(std::unique_ptr<Engine> engine, const Files& inputs)
       : engine_(std::move(engine)), transforms_(*engine_), feed_(*engine_, inputs) {}
 
-  // Gives the one that the pack's device has kept, or else a new one.
+  // Gives the one that the pack's device has kept, or else a new one. A new box ends the last one.
   static Workshop& of(tg::Pack& pack, const Box& box);
 
   Engine& engine() { return *engine_; }
+  // Many small transforms are done sooner on the processor.
+  Engine& host() { return *host_; }
   Transforms& transforms() { return transforms_; }
   ImageFeed& feed() { return feed_; }
 
@@ -32,6 +34,7 @@ class Workshop {
 
  private:
   std::unique_ptr<Engine> engine_;
+  std::unique_ptr<Engine> host_ = make_cpu_engine(1);
   Transforms transforms_;
   ImageFeed feed_;
   Spectra images_;

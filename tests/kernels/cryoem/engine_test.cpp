@@ -8,6 +8,7 @@
 
 #include "kernels/apps/cryoem/engine/gpu_budget.hpp"
 #include "kernels/apps/cryoem/engine/transforms.hpp"
+#include "kernels/apps/cryoem/maps/spectrum.hpp"
 #include "kernels/apps/cryoem/maps/sums.hpp"
 #include "kernels/apps/cryoem/search/climber.hpp"
 #include "kernels/apps/cryoem/search/matcher.hpp"
@@ -58,6 +59,16 @@ TEST_CASE_FIXTURE(Fixture, "an image's spectrum is its Fourier sum about the cen
     }
     CHECK(oracle::relative_error(download(*spectra_of(image, box).array, expected.size()), expected) < 1e-5);
   }
+}
+
+TEST_CASE_FIXTURE(Fixture,
+                  "a transform that allows for interpolation leaves a plain one of the same size as it is") {
+  constexpr int box = 16;
+  const Map map = oracle::Balls(box).map();
+  Spectra tight{Lattice::tight(box, box / 2, 0)};
+  Transforms(engine).forward(*upload(engine, map), 1, tight);
+  const auto filtered = [&](Engine& on) { return Spectrum::of_map(on, map, box).pixels(on); };
+  CHECK(oracle::relative_error(filtered(engine), filtered(*make_cpu_engine(1))) < 1e-5);
 }
 
 TEST_CASE_FIXTURE(Fixture, "a product of matrices is right at the edges of its tiles") {
@@ -138,9 +149,10 @@ TEST_CASE_FIXTURE(Fixture,
 
   std::vector<Particle> found(truth.size());
   const SearchGrid grid = SearchGrid::of(box, 10, 3);
-  Matcher matcher(engine, grid, model, poses_of(spread_views(10, {{}})), weights, Precision::fast);
+  Matcher matcher(engine, grid, model, poses_of(spread_views(10, {{}})), {weights}, Precision::fast);
   const std::vector<Pose> starts = matcher.match(found, *upload(engine, images), 2);
-  Climber(engine, model, weights, box / 2).climb(spectra_of(images, box), found, starts, grid.rings);
+  climb_to_best(engine, Climber(engine, model, {weights}, box / 2), spectra_of(images, box), found, starts,
+                grid.rings);
 
   const auto check_near = [](const Pose& pose, const Pose& right, double degrees, double pixels) {
     CHECK(degrees_between(pose.rotation, right.rotation, {{}}) < degrees);
@@ -163,9 +175,10 @@ TEST_CASE("the smallest search finds the poses that one core finds") {
     const Shells weights(box, 1);
     std::vector<Particle> found(2);
     const SearchGrid grid = SearchGrid::of(box, 45, 1);
-    Matcher matcher(on.engine, grid, model, poses_of(spread_views(60, {{}})), weights, Precision::full);
+    Matcher matcher(on.engine, grid, model, poses_of(spread_views(60, {{}})), {weights}, Precision::full);
     const std::vector<Pose> starts = matcher.match(found, *upload(on.engine, images), 1);
-    Climber(on.engine, model, weights, 3).climb(on.spectra_of(images, box), found, starts, grid.rings);
+    climb_to_best(on.engine, Climber(on.engine, model, {weights}, 3), on.spectra_of(images, box), found,
+                  starts, grid.rings);
     return std::vector{starts[0].score, starts[1].score, found[0].pose.score, found[1].pose.score};
   };
   CHECK(oracle::relative_error(search({}), search({open_device(Backend::serial, 0, 1)})) < 1e-2);
@@ -189,9 +202,9 @@ TEST_CASE_FIXTURE(Fixture, "half precision finds the same peaks in noise, at any
     const Spectra model = model_of_images(engine, *upload(engine, pixels), references, box, box / 2);
     const auto particles = upload(engine, std::span(pixels).last(Box{box}.pixels() * images));
     const auto search = [&, box = box](Precision precision) {
-      std::vector<Pose> poses =
-          Matcher(engine, grid, model, poses_of(std::vector<Rotation>(references)), Shells(box, 1), precision)
-              .match(std::vector<Particle>(images), *particles, references);
+      std::vector<Pose> poses = Matcher(engine, grid, model, poses_of(std::vector<Rotation>(references)),
+                                        {Shells(box, 1)}, precision)
+                                    .match(std::vector<Particle>(images), *particles, references);
       for (auto own = poses.begin(); own != poses.end(); own += references)
         std::ranges::sort(own, own + references, {}, &Pose::reference);
       return poses;

@@ -29,11 +29,11 @@ class Aligner {
   Aligner(Workshop& shop, const tg::Pack& pack, const Dataset& share, Shells weights)
       : shop_(shop),
         references_(pack.params(), pack.inputs(), share.box),
-        weights_(std::move(weights)),
+        noise_{std::move(weights)},
         model_(references_.model(shop.engine(), share.preparation)),
-        matcher_(shop.engine(), references_.grid(), model_, references_.views(), weights_,
+        matcher_(shop.engine(), references_.grid(), model_, references_.views(), noise_,
                  read_precision(pack.params())),
-        climber_(shop.engine(), model_, weights_, share.box.nyquist()),
+        climber_(shop.engine(), model_, noise_, share.box.nyquist()),
         max_shift_(static_cast<float>(read_max_shift(pack.params(), share.box))) {}
 
   // Gives the poses as the user should have them, and leaves the share with those in the references' planes.
@@ -41,8 +41,9 @@ class Aligner {
     for (Particle& particle : share.particles) particle.pose = {};
     shop_.for_each_chunk(share, share.particles, share.box.nyquist(),
                          [&](std::span<Particle> chunk, const Array& pixels, const Spectra& images) {
-                           climber_.climb(images, chunk, matcher_.match(chunk, pixels, references_climbed),
-                                          references_.grid().rings);
+                           climb_to_best(shop_.engine(), climber_, images, chunk,
+                                         matcher_.match(chunk, pixels, references_climbed),
+                                         references_.grid().rings);
                          });
     std::vector<Particle> posed;
     for (Particle& particle : share.particles) {
@@ -60,7 +61,7 @@ class Aligner {
  private:
   Workshop& shop_;
   References references_;
-  Shells weights_;
+  Noise noise_;
   Spectra model_;
   Matcher matcher_;
   Climber climber_;
@@ -108,9 +109,7 @@ struct PublishClasses {
     Dataset dataset = plan.load(particles);
     const Box& box = dataset.box;
     adopt_poses(plan, shares.each(&Match::Result::posed), dataset);
-    write_posed_star(plan.inputs(), plan.option("particles"), dataset, {.reference = true}, plan.outputs(),
-                     "star");
-    plan.add_output("aligned.star", "star");
+    publish_particles(plan, "aligned.star", dataset, {.reference = true});
 
     const tg::Shared stored = averaged.only(&Average::Result::averages);
     const std::vector<float> pixels = plan.load(stored).pixels;
@@ -128,7 +127,7 @@ struct Align {
   static tg::Description describe() {
     return {
         .name = "align",
-        .version = 2,
+        .version = 3,
         .summary =
             "Align cryo-EM particle images to references, or to the views of a map, and average each class",
         .example =

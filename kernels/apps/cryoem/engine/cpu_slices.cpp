@@ -62,8 +62,14 @@ HWY_INLINE int block_size(const Points& points, int first) {
 HWY_INLINE Vector transfer(const Shot& shot, Vector x, Vector y) {
   const auto& [xx, xy, yy, quartic, constant] = shot.ctf;
   const Vector squared = x * x + y * y;
-  return hn::Sin(tag, all(xx) * x * x + all(xy) * x * y + all(yy) * y * y + all(quartic) * squared * squared +
-                          all(constant));
+  const Vector phase =
+      all(xx) * x * x + all(xy) * x * y + all(yy) * y * y + all(quartic) * squared * squared + all(constant);
+  const Vector undamped = all(shot.gain) * hn::Sin(tag, phase);
+  return shot.damping == 0 ? undamped : undamped * hn::Exp(tag, all(-shot.damping) * squared);
+}
+
+HWY_INLINE Vector weight_of(const Points& points, int index, Vector ctf) {
+  return load(&points.weight[index]) / (all(1) + load(&points.ice[index]) * ctf * ctf);
 }
 
 HWY_INLINE Vector phase_of(const Shot& shot, Vector x, Vector y) {
@@ -153,7 +159,8 @@ void project(const SpectraView& model, const Shot& shot, const Plane& plane, con
     for (int i = 0; i < block_size(points, first); i += lanes) {
       const Vector x = load(&points.x[first + i]);
       const Vector y = load(&points.y[first + i]);
-      const Vector gain = transfer(shot, x, y) * load(&points.weight[first + i]);
+      const Vector ctf = transfer(shot, x, y);
+      const Vector gain = ctf * weight_of(points, first + i, ctf);
       const Vector cosine = gain * hn::Cos(tag, phase_of(shot, x, y));
       const Vector sine = gain * hn::Sin(tag, phase_of(shot, x, y));
       const Vector real = load(slice.real + i);
@@ -175,7 +182,7 @@ void add_overlap(const Values& image, const float* ctf, const Values& slice, con
   for (int i = 0; i < block_size(points, first); i += lanes) {
     const Vector x = load(&points.x[first + i]);
     const Vector y = load(&points.y[first + i]);
-    const Vector weight = load(&points.weight[first + i]);
+    const Vector weight = weight_of(points, first + i, load(ctf + i));
     const Vector image_real = load(image.real + i);
     const Vector image_imaginary = load(image.imaginary + i);
     const Vector real = load(ctf + i) * load(slice.real + i);
@@ -221,8 +228,8 @@ float weigh_residual(const SpectraView& model, const SpectraView& images, const 
   if (model.values != nullptr) read_slice(model, shot.layer, plane, points, first, slice);
   Vector power = all(0);
   for (int i = 0; i < block_size(points, first); i += lanes) {
-    const Vector ctf = load(gains + i);
-    const Vector weight = load(&points.weight[first + i]);
+    const Vector ctf = all(shot.scale) * load(gains + i);
+    const Vector weight = all(shot.weight) * weight_of(points, first + i, load(gains + i));
     const Vector real = load(residual.real + i) - ctf * load(slice.real + i);
     const Vector imaginary = load(residual.imaginary + i) - ctf * load(slice.imaginary + i);
     store(weight * ctf * real, residual.real + i);
@@ -236,7 +243,7 @@ float weigh_residual(const SpectraView& model, const SpectraView& images, const 
 // Leaves each layer's start one place too far on, where filling the pile counts it up to the next layer's.
 void make_room(const Lattice& lattice, const Shot& shot, std::span<const Plane> planes, const Points& points,
                Range part, Pile& pile) {
-  pile.first_layer = lattice.solid ? 0 : shot.layer;
+  pile.first_layer = shot.layer - (lattice.solid ? lattice.reach : 0);
   pile.starts.assign(lattice.solid ? lattice.rows() : 2, 0);
   Cells cells;
   for (int first = part.first; first < part.end; first += block_points) {

@@ -27,10 +27,11 @@ Lattice Lattice::padded(int box, int radius, bool solid) {
   return {box, period, (radius * period + box - 1) / box, solid, true};
 }
 
-void Points::add(double at_x, double at_y, double its_weight) {
+void Points::add(double at_x, double at_y, double its_weight, double its_ice) {
   x.push_back(static_cast<float>(at_x));
   y.push_back(static_cast<float>(at_y));
   weight.push_back(static_cast<float>(its_weight));
+  ice.push_back(static_cast<float>(its_ice));
 }
 
 void Points::pad() {

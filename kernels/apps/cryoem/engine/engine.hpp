@@ -68,7 +68,7 @@ class Engine {
 
   // The following two take whole frequencies as points, and the images' spectra without padding.
 
-  // One for each plane.
+  // One for each plane. Several threads may call this at once.
   virtual std::vector<Overlap> overlap(const Spectra& model, const Spectra& images, const Shots& shots,
                                        const Points& points) = 0;
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <complex>
 #include <map>
+#include <mutex>
 #include <numbers>
 #include <numeric>
 #include <tuple>
@@ -114,7 +115,7 @@ class PortableGpuEngine final : public GpuEngine {
     const bool mirrored = pass.forward && pass.to.count == 1 - 2 * pass.to.first;
     if (mirrored) pass.to = {0, 1 - pass.to.first};
     auto& matrix = matrices_[{pass.period, pass.forward, pass.from.first, pass.from.count, pass.to.first,
-                              pass.to.count}];
+                              pass.to.count, pass.taper[0]}];
     if (!matrix) matrix = gpu_.upload(matrix_of(pass));
     const std::int64_t lines = std::int64_t{pass.outer} * pass.inner;
     launch("transform_axis",
@@ -134,6 +135,7 @@ class PortableGpuEngine final : public GpuEngine {
 
   std::vector<Overlap> overlap(const Spectra& model, const Spectra& images, const Shots& shots,
                                const Points& points) override {
+    const std::scoped_lock lock(overlapping_);
     send(shots, points);
     launch("overlap", static_cast<int>(shots.planes.size()), 1,
            {buffer_of(*model.array), model.lattice.reach, buffer_of(*images.array), images.lattice.reach,
@@ -220,7 +222,7 @@ class PortableGpuEngine final : public GpuEngine {
     room_for<Shot>(shots_, shots.count())->write(0, std::as_bytes(std::span(shots.shots)));
     room_for<Plane>(planes_, shots.planes.size())->write(0, std::as_bytes(std::span(shots.planes)));
     std::vector<float> table;
-    for (const auto* part : {&points.x, &points.y, &points.weight})
+    for (const auto* part : {&points.x, &points.y, &points.weight, &points.ice})
       table.insert(table.end(), part->begin(), part->end());
     if (table == sent_points_) return;
     reserve(*this, points_, table.size()).write(0, table);
@@ -228,13 +230,14 @@ class PortableGpuEngine final : public GpuEngine {
   }
 
   Gpu& gpu_;
+  std::mutex overlapping_;
   GpuBudget budget_;
   HostFloats staging_{gpu_};
   std::size_t held_floats_ = 0;
   std::unique_ptr<Engine> host_ = make_cpu_engine(gpu_.threads());
   std::unique_ptr<GpuProgram> program_;
   std::map<std::string, std::unique_ptr<GpuKernel>> kernels_;
-  std::map<std::tuple<int, bool, int, int, int, int>, std::unique_ptr<GpuBuffer>> matrices_;
+  std::map<std::tuple<int, bool, int, int, int, int, float>, std::unique_ptr<GpuBuffer>> matrices_;
   std::unique_ptr<Array> shots_;
   std::unique_ptr<Array> planes_;
   std::unique_ptr<Array> points_;

@@ -18,6 +18,7 @@ struct Lattice {
   int reach = 0;
   bool solid = false;  // One volume, not a stack of images.
   bool is_interpolated = false;
+  int classes = 1;  // So many volumes or images follow one another, in a model or in its sums.
 
   // All hold the frequencies below `radius`, in cycles across the box. A padded spectrum can be interpolated
   // anywhere. A tight one is padded little or not at all, and serves only for sums in which each point is the
@@ -31,7 +32,15 @@ struct Lattice {
   int rows() const { return 2 * reach + 1; }
   std::size_t layer_points() const { return static_cast<std::size_t>(rows()) * columns(); }
   // Interpolation looks one layer past the last image.
-  std::size_t points(int images) const { return layer_points() * (solid ? rows() : images + 1); }
+  std::size_t points(int images) const { return layer_points() * (solid ? rows() * classes : images + 1); }
+  // The layer that holds a class's zero frequency.
+  int middle_layer(int number) const {
+    return !solid ? number : classes > 1 ? number * rows() + reach : reach;
+  }
+  // The same points, as the spectrum of a box that is as wide in Å but has `size` pixels.
+  Lattice in_box(int size) const {
+    return {size, period * size / box, reach, solid, is_interpolated, classes};
+  }
 };
 
 inline constexpr int spectrum_floats = 2;  // Real and imaginary part.
@@ -41,10 +50,16 @@ inline constexpr int sum_floats = 4;       // The same, the weight, and one unus
 struct Shot {
   // The transfer function at (x, y) is the sine of: these times x², xy, y², (x² + y²)² and 1.
   std::array<float, 5> ctf{};
+  // That is multiplied by gain × exp(-damping × (x² + y²)).
+  float gain = 1;
+  float damping = 0;
   // A shift, in radians for each cycle of x and y. It turns the model's slice into the image's spectrum.
   std::array<float, 2> phase{};
   std::int32_t image = 0;  // Its layer among the images' spectra.
   std::int32_t layer = 0;  // The layer of the model that its planes pass through at (0, 0).
+  // Only back-projection heeds these: how far the image counts, and how strongly it shows the model.
+  float weight = 1;
+  float scale = 1;
 };
 
 // Where the frequency (x, y) of an image lies in a model's lattice: at x * across + y * down.
@@ -62,16 +77,18 @@ struct Shots {
   int planes_each() const { return static_cast<int>(planes.size() / shots.size()); }
 };
 
-// Frequencies of an image, each with a weight.
+// Frequencies of an image, each with a weight. Ice adds its noise through the transfer function, so in each
+// shot a point weighs weight / (1 + ice × transfer²).
 struct Points {
   static constexpr int multiple = 16;
 
   std::vector<float> x;
   std::vector<float> y;
   std::vector<float> weight;
+  std::vector<float> ice;
 
   int count() const { return static_cast<int>(x.size()); }
-  void add(double at_x, double at_y, double its_weight);
+  void add(double at_x, double at_y, double its_weight, double its_ice = 0);
   // Adds weightless points up to a whole multiple, which every operation expects.
   void pad();
 };

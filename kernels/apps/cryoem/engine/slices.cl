@@ -3,9 +3,13 @@
 
 typedef struct {
   float ctf[5];
+  float gain;
+  float damping;
   float phase[2];
   int image;
   int layer;
+  float weight;
+  float scale;
 } Shot;
 
 typedef struct {
@@ -17,6 +21,7 @@ typedef struct {
   float x;
   float y;
   float weight;
+  float ice;
 } Point;
 
 // The lattice cell that a point falls in. A point with negative x stands as its mirror image.
@@ -30,9 +35,10 @@ typedef struct {
   float sign;  // -1 if mirrored, which conjugates the value.
 } Cell;
 
-// `points` holds all x, then all y, then all weights.
+// `points` holds all x, then all y, all weights and all ice.
 FUNCTION Point point_at(GLOBAL const float* points, int count, int index) {
-  const Point point = {points[index], points[count + index], points[2 * count + index]};
+  const Point point = {points[index], points[count + index], points[2 * count + index],
+                       points[3 * count + index]};
   return point;
 }
 
@@ -75,9 +81,12 @@ FUNCTION float2 interpolate(GLOBAL const float2* model, Cell cell, float gain) {
 
 FUNCTION float transfer(Shot shot, Point point) {
   const float squared = point.x * point.x + point.y * point.y;
-  return sin(shot.ctf[0] * point.x * point.x + shot.ctf[1] * point.x * point.y +
+  return shot.gain * exp(-shot.damping * squared) *
+         sin(shot.ctf[0] * point.x * point.x + shot.ctf[1] * point.x * point.y +
              shot.ctf[2] * point.y * point.y + shot.ctf[3] * squared * squared + shot.ctf[4]);
 }
+
+FUNCTION float weight_of(Point point, float ctf) { return point.weight / (1.0f + point.ice * ctf * ctf); }
 
 // With a `direction` of -1, the shift is undone.
 FUNCTION float2 shifted(float2 value, Shot shot, Point point, float direction) {
@@ -108,8 +117,9 @@ project(GLOBAL const float2* RESTRICT model, int reach, GLOBAL const Shot* RESTR
   for (int index = THREAD; index < count; index += group_threads) {
     const Point point = point_at(points, count, index);
     const Cell cell = locate(plane, shot.layer, reach, point);
+    const float ctf = transfer(shot, point);
     values[(int64)GROUP_X * count + index] =
-        shifted(interpolate(model, cell, transfer(shot, point) * point.weight), shot, point, 1.0f);
+        shifted(interpolate(model, cell, ctf * weight_of(point, ctf)), shot, point, 1.0f);
   }
 }
 
@@ -124,15 +134,17 @@ overlap(GLOBAL const float2* RESTRICT model, int reach, GLOBAL const float2* RES
   for (int index = THREAD; index < count; index += group_threads) {
     const Point point = point_at(points, count, index);
     const float2 image = centred_image(images, image_reach, shot, point);
-    const float2 slice = interpolate(model, locate(plane, shot.layer, reach, point), transfer(shot, point));
-    const float in_phase = point.weight * (image.x * slice.x + image.y * slice.y);
-    const float out_of_phase = point.weight * (image.y * slice.x - image.x * slice.y);
+    const float ctf = transfer(shot, point);
+    const float weight = weight_of(point, ctf);
+    const float2 slice = interpolate(model, locate(plane, shot.layer, reach, point), ctf);
+    const float in_phase = weight * (image.x * slice.x + image.y * slice.y);
+    const float out_of_phase = weight * (image.y * slice.x - image.x * slice.y);
     sums[0] += in_phase;
     sums[1] += out_of_phase * point.x;
     sums[2] += out_of_phase * point.y;
     sums[3] += in_phase * (point.x * point.x + point.y * point.y) * 0.5f;
-    sums[4] += point.weight * (slice.x * slice.x + slice.y * slice.y);
-    sums[5] += point.weight * (image.x * image.x + image.y * image.y);
+    sums[4] += weight * (slice.x * slice.x + slice.y * slice.y);
+    sums[5] += weight * (image.x * image.x + image.y * image.y);
   }
   UNROLL for (int sum = 0; sum < overlap_sums; ++sum) parts[THREAD * overlap_sums + sum] = sums[sum];
   BARRIER();
@@ -151,17 +163,19 @@ back_project(GLOBAL const float2* model, int subtracts, int reach, GLOBAL const 
   float power = 0.0f;
   for (int index = THREAD; index < count; index += group_threads) {
     const Point point = point_at(points, count, index);
-    const float ctf = transfer(shot, point);
+    const float unscaled = transfer(shot, point);
+    const float weight = shot.weight * weight_of(point, unscaled);
+    const float ctf = shot.scale * unscaled;
     float2 image = centred_image(images, image_reach, shot, point);
     if (subtracts) {
       const float2 slice = interpolate(model, locate(planes[first_plane], shot.layer, reach, point), ctf);
       image = make_float2(image.x - slice.x, image.y - slice.y);
     }
-    power += point.weight * (image.x * image.x + image.y * image.y);
+    power += weight * (image.x * image.x + image.y * image.y);
     for (int plane = 0; plane < planes_each; ++plane) {
       const Cell cell = locate(planes[first_plane + plane], shot.layer, reach, point);
       UNROLL for (int corner = 0; corner < 8; ++corner) {
-        const float gain = share_of(cell, corner) * point.weight * ctf;
+        const float gain = share_of(cell, corner) * weight * ctf;
         const int64 place = index_of(cell, corner) - first_point;
         if (gain != 0.0f && place >= 0 && place < slab_points)
           add_xyz_atomically(&sums[place], gain * image.x, gain * image.y * cell.sign, gain * ctf);

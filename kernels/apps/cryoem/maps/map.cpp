@@ -1,5 +1,6 @@
 #include "kernels/apps/cryoem/maps/map.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -39,13 +40,19 @@ void keep_sphere(Map& map, int box, double radius, int threads) {
   std::vector<float> by_square(3 * first * first + 1);
   for (std::size_t square = 0; square < by_square.size(); ++square)
     by_square[square] = soft_edge(std::sqrt(square), radius - edge_voxels, edge_voxels);
-  parallel_for(threads, box, [&](int section, int /*thread*/) {
-    const int z = first + section;
+  const auto sections = static_cast<int>(map.size() / Box{box}.pixels());
+  parallel_for(threads, sections, [&](int section, int /*thread*/) {
+    const int z = section - sections / 2;
     float* voxel = &map[section * Box{box}.pixels()];
     for (int y = first; y < first + box; ++y) {
       for (int x = first; x < first + box; ++x) *voxel++ *= by_square[x * x + y * y + z * z];
     }
   });
+}
+
+int least_box(int box, int radius) {
+  constexpr int multiple = 8;
+  return std::min(box, std::max(smallest_box, (2 * radius + 1) / multiple * multiple + multiple));
 }
 
 Spectra model_of_map(Engine& engine, std::span<const float> map, int box, int radius) {

@@ -16,21 +16,18 @@ constexpr double same_pixel_ratio = 0.003;
 constexpr int preview_pixels = 768;
 constexpr std::size_t most_images_previewed = 64;
 
-void preview_tiles(tg::Plan& plan, std::span<const float> tiles, int side, int across) {
-  const int count = static_cast<int>(tiles.size() / side / side);
-  const int down = (count + across - 1) / across;
-  const std::size_t shown = preview_pixels / across;
-  std::vector<float> picture(shown * shown * across * down);
-  for (int tile = 0; tile < count; ++tile) {
-    const std::vector<float> resized =
-        resize_picture(tiles.subspan(tile * Box{side}.pixels(), Box{side}.pixels()), side,
-                       static_cast<int>(shown), static_cast<int>(shown));
-    for (std::size_t row = 0; row < shown; ++row) {
-      std::copy_n(&resized[row * shown], shown,
-                  &picture[((tile / across * shown + row) * across + tile % across) * shown]);
-    }
+// Gives three tiles. Each pixel is `value(first, stride)` of its line through the map, along z, y and x.
+std::vector<float> along_each_axis(int box, const auto& value) {
+  const std::size_t side = box;
+  const std::array<std::size_t, 3> strides{side * side, side, 1};
+  std::vector<float> tiles;
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::size_t down = strides[axis == 0 ? 1 : 0];
+    const std::size_t across = strides[axis == 2 ? 1 : 2];
+    for (std::size_t pixel = 0; pixel < side * side; ++pixel)
+      tiles.push_back(value(pixel / side * down + pixel % side * across, strides[axis]));
   }
-  plan.write_output("preview.png", preview_png(picture, static_cast<int>(shown) * across));
+  return tiles;
 }
 
 }  // namespace
@@ -93,10 +90,10 @@ Map read_map(const Files& files, const std::string& name, const Box& box, std::o
 }
 
 Map publish_map(tg::Plan& plan, const std::vector<std::string>& names, const tg::Shared<Map>& stored,
-                const Box& box) {
+                const Box& box, const std::vector<std::string>& labels) {
   Map map = plan.load(stored);
   const Envelope envelope =
-      mrc_envelope({box.size, box.size, box.size}, box.pixel_angstroms, Statistics::of(map));
+      mrc_envelope({box.size, box.size, box.size}, box.pixel_angstroms, Statistics::of(map), labels);
   for (const std::string& name : names) {
     plan.write_output(name, envelope.header);
     plan.add_output(name, stored);
@@ -104,24 +101,51 @@ Map publish_map(tg::Plan& plan, const std::vector<std::string>& names, const tg:
   return map;
 }
 
-// The middle sections across z, y and x.
-void preview_map(tg::Plan& plan, std::span<const float> map, const Box& box) {
-  const std::size_t side = box.size;
-  const std::array<std::size_t, 3> strides{box.pixels(), side, 1};
-  std::vector<float> sections;
-  for (int axis = 0; axis < 3; ++axis) {
-    const std::size_t down = strides[axis == 0 ? 1 : 0];
-    const std::size_t across = strides[axis == 2 ? 1 : 2];
-    for (std::size_t pixel = 0; pixel < box.pixels(); ++pixel)
-      sections.push_back(map[side / 2 * strides[axis] + pixel / side * down + pixel % side * across]);
+void publish_map(tg::Plan& plan, const std::string& name, const Map& map, const Box& box) {
+  plan.write_output(
+      name, mrc_envelope({box.size, box.size, box.size}, box.pixel_angstroms, Statistics::of(map)).header);
+  plan.write_output(name, map);
+}
+
+std::vector<std::byte> tiles_png(std::span<const float> tiles, int side, int across, int width) {
+  const int count = static_cast<int>(tiles.size() / side / side);
+  const int down = (count + across - 1) / across;
+  const std::size_t shown = width / across;
+  std::vector<float> picture(shown * shown * across * down);
+  for (int tile = 0; tile < count; ++tile) {
+    const std::vector<float> resized =
+        resize_picture(tiles.subspan(tile * Box{side}.pixels(), Box{side}.pixels()), side,
+                       static_cast<int>(shown), static_cast<int>(shown));
+    for (std::size_t row = 0; row < shown; ++row) {
+      std::copy_n(&resized[row * shown], shown,
+                  &picture[((tile / across * shown + row) * across + tile % across) * shown]);
+    }
   }
-  preview_tiles(plan, sections, box.size, 3);
+  return preview_png(picture, static_cast<int>(shown) * across);
+}
+
+std::vector<float> middle_sections(std::span<const float> map, int box) {
+  return along_each_axis(
+      box, [&](std::size_t first, std::size_t stride) { return map[first + box / 2 * stride]; });
+}
+
+std::vector<float> projections(std::span<const float> map, int box) {
+  return along_each_axis(box, [&](std::size_t first, std::size_t stride) {
+    float sum = 0;
+    for (int i = 0; i < box; ++i) sum += map[first + i * stride];
+    return sum;
+  });
+}
+
+void preview_map(tg::Plan& plan, std::span<const float> map, const Box& box) {
+  plan.write_output("preview.png", tiles_png(middle_sections(map, box.size), box.size, 3, preview_pixels));
 }
 
 void preview_images(tg::Plan& plan, std::span<const float> images, const Box& box) {
   const std::size_t count = std::min(images.size() / box.pixels(), most_images_previewed);
-  preview_tiles(plan, images.first(count * box.pixels()), box.size,
-                static_cast<int>(std::ceil(std::sqrt(count))));
+  const auto across = static_cast<int>(std::ceil(std::sqrt(count)));
+  plan.write_output("preview.png",
+                    tiles_png(images.first(count * box.pixels()), box.size, across, preview_pixels));
 }
 
 }  // namespace traygrid::cryoem

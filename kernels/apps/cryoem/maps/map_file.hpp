@@ -28,7 +28,14 @@ Map read_map(const Files& files, const std::string& name, const Box& box, std::o
 
 // Publishes a stored map as an MRC file under each of the names, and returns it.
 Map publish_map(tg::Plan& plan, const std::vector<std::string>& names, const tg::Shared<Map>& stored,
-                const Box& box);
+                const Box& box, const std::vector<std::string>& labels = {});
+void publish_map(tg::Plan& plan, const std::string& name, const Map& map, const Box& box);
+
+// A PNG of square tiles, in rows of `across`, that is about `width` pixels wide.
+std::vector<std::byte> tiles_png(std::span<const float> tiles, int side, int across, int width);
+// These two give three tiles, across or along z, y and x.
+std::vector<float> middle_sections(std::span<const float> map, int box);
+std::vector<float> projections(std::span<const float> map, int box);
 
 // These two make preview.png.
 void preview_map(tg::Plan& plan, std::span<const float> map, const Box& box);

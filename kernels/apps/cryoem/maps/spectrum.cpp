@@ -1,5 +1,6 @@
 #include "kernels/apps/cryoem/maps/spectrum.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/apps/cryoem/engine/transforms.hpp"
@@ -30,11 +31,12 @@ Spectrum::Spectrum(Engine& engine, const Array& pixels, int count, const Lattice
 
 Spectrum Spectrum::of_map(Engine& engine, std::span<const float> map, int box, int radius) {
   return {engine.for_volumes(), *upload(engine.for_volumes(), map), 1,
-          Lattice::plain(box, std::min(radius, box / 2), true)};
+          Lattice::plain(box, std::min(radius, box / 2), map.size() > Box{box}.pixels())};
 }
 
-Spectrum::Spectrum(const Rounded& values, int box, int radius)
-    : lattice_(Lattice::plain(box, radius, true)), count_(1), values_(lattice_.points(1)) {
+Spectrum::Spectrum(const Lattice& lattice) : lattice_(lattice), count_(1), values_(lattice.points(1)) {}
+
+Spectrum::Spectrum(const Rounded& values, const Lattice& lattice) : Spectrum(lattice) {
   const std::vector<float> floats = values.floats();
   std::size_t next = 0;
   for_each_point([&](std::size_t index, int /*image*/, int /*shell*/, int /*x*/) {
@@ -49,6 +51,28 @@ Rounded Spectrum::rounded(int radius) const {
       [&](std::size_t index, int /*image*/, int /*shell*/, int /*x*/) { values.push_back(values_[index]); },
       radius);
   return Rounded::of(floats_of(values));
+}
+
+Spectrum Spectrum::in_box(int size) const {
+  Spectrum other(Lattice::plain(size, std::min(lattice_.reach, size / 2), lattice_.solid));
+  other.for_each_frequency([&](int x, int y, int z, std::complex<float>& value) { value = at(x, y, z); });
+  return other;
+}
+
+std::complex<float> Spectrum::at(int x, int y, int z) const {
+  const std::size_t layer = lattice_.solid ? z + lattice_.reach : 0;
+  return values_[(layer * lattice_.rows() + y + lattice_.reach) * lattice_.columns() + x];
+}
+
+void Spectrum::for_each_frequency(const std::function<void(int, int, int, std::complex<float>&)>& visit) {
+  const int reach = lattice_.reach;
+  const int depth = lattice_.solid ? reach : 0;
+  std::complex<float>* row = values_.data();
+  for (int z = -depth; z <= depth; ++z) {
+    for (int y = -reach; y <= reach; ++y, row += lattice_.columns()) {
+      for (int x = 0; x * x + y * y + z * z < reach * reach; ++x) visit(x, y, z, row[x]);
+    }
+  }
 }
 
 Spectrum Spectrum::of_images(Engine& engine, const Array& pixels, int count, int box) {
@@ -72,6 +96,12 @@ std::vector<float> Spectrum::pixels(Engine& device) const {
 void Spectrum::filter(const std::function<float(int, int)>& gain) {
   for_each_point(
       [&](std::size_t index, int image, int shell, int /*x*/) { values_[index] *= gain(image, shell); });
+}
+
+Spectrum Spectrum::filtered(const Shells& gains) && {
+  for_each_point(
+      [&](std::size_t index, int /*image*/, int shell, int /*x*/) { values_[index] *= gains[shell]; });
+  return std::move(*this);
 }
 
 void Spectrum::add(const Spectrum& other, const Shells& own_gain, const Shells& other_gain) {
@@ -119,6 +149,22 @@ Shells shell_correlation(const Spectrum& one, const Spectrum& other) {
     if (norm > 0) correlation[shell] = static_cast<float>(cross[shell] / norm);
   }
   return correlation;
+}
+
+double resolved_radius(const Shells& fsc) {
+  constexpr int first_shell = 2;  // The innermost have too few points to go by.
+  const auto below =
+      std::find_if(fsc.begin() + first_shell, fsc.end(), [](float value) { return value < fsc_threshold; });
+  const auto last_above = static_cast<double>(below - fsc.begin() - 1);
+  if (below == fsc.end() || below[-1] < fsc_threshold) return last_above;
+  return last_above + (below[-1] - fsc_threshold) / (below[-1] - below[0]);
+}
+
+Shells gaussian_pass(int box, double width) {
+  Shells gains;
+  for (int shell = 0; shell <= box / 2; ++shell)
+    gains.push_back(static_cast<float>(std::exp(-std::pow(shell / width, 2))));
+  return gains;
 }
 
 Shells low_pass(int box, double radius) {

@@ -17,15 +17,21 @@ class Spectrum {
   static Spectrum of_map(Engine& engine, std::span<const float> map, int box, int radius = largest_box);
   static Spectrum of_images(Engine& engine, const Array& pixels, int count, int box);
 
-  // These are a map's frequencies below `radius`, one after another.
-  Spectrum(const Rounded& values, int box, int radius);
+  // These are a map's frequencies within the lattice's reach, one after another.
+  Spectrum(const Rounded& values, const Lattice& lattice);
   Rounded rounded(int radius = largest_box) const;
 
   int box() const { return lattice_.box; }
   std::vector<float> pixels(Engine& device) const;
 
+  // These three are for a map. In a box of another `size`, as wide in Å, it keeps the frequencies that fit.
+  Spectrum in_box(int size) const;
+  std::complex<float> at(int x, int y, int z) const;
+  void for_each_frequency(const std::function<void(int x, int y, int z, std::complex<float>& value)>& visit);
+
   // `gain` takes the image, which is 0 for a map, and the shell. Shells run from 0 to box / 2.
   void filter(const std::function<float(int image, int shell)>& gain);
+  Spectrum filtered(const Shells& gains) &&;
   void add(const Spectrum& other, const Shells& own_gain, const Shells& other_gain);
 
   // The mean of Re(conj(this) other) in each shell.
@@ -36,6 +42,7 @@ class Spectrum {
   Shells agreement(const Spectrum& other) const;
 
  private:
+  explicit Spectrum(const Lattice& lattice);
   Spectrum(Engine& engine, const Array& pixels, int count, const Lattice& lattice);
 
   // Calls visit(index, image, shell, x).
@@ -48,6 +55,14 @@ class Spectrum {
 
 // The Fourier shell correlation. It is 0 in a shell where either has no power.
 Shells shell_correlation(const Spectrum& one, const Spectrum& other);
+
+inline constexpr float fsc_threshold = 0.143;
+
+// Says where the correlation first falls below that, between two shells.
+double resolved_radius(const Shells& fsc);
+
+// It falls to 1 / e at the shell `width`.
+Shells gaussian_pass(int box, double width);
 
 // Passes the shells up to `radius`, and fades over two more.
 Shells low_pass(int box, double radius);

@@ -19,9 +19,18 @@ namespace {
 constexpr double least_weight_share = 0.05;
 constexpr int neighbouring_shells = 4;
 
+// How far z goes to either side.
+int depth_of(const Lattice& lattice) { return lattice.solid ? lattice.reach : 0; }
+int layers_of(const Lattice& lattice) { return 2 * depth_of(lattice) + 1; }
+
+Lattice one_class_of(Lattice lattice) {
+  lattice.classes = 1;
+  return lattice;
+}
+
 std::vector<std::size_t> row_starts_of(const Lattice& lattice) {
   std::vector<std::size_t> starts{0};
-  for (int z = -lattice.reach; z <= lattice.reach; ++z) {
+  for (int z = -depth_of(lattice); z <= depth_of(lattice); ++z) {
     for (int y = -lattice.reach; y <= lattice.reach; ++y) {
       const int room = lattice.reach * lattice.reach - y * y - z * z;
       starts.push_back(starts.back() + (room > 0 ? static_cast<std::size_t>(std::ceil(std::sqrt(room))) : 0));
@@ -37,15 +46,16 @@ Spectra allocate_sums(Engine& engine, const Lattice& lattice, int images) {
 }
 
 Spectra sum_volume(Engine& engine, const Lattice& lattice, const std::function<void(Spectra&)>& add) {
-  Spectra sums = allocate_sums(engine.for_volumes(), lattice);
-  if (&engine.for_volumes() == &engine) {
+  const bool is_whole = !lattice.solid || &engine.for_volumes() == &engine;
+  Spectra sums = allocate_sums(is_whole ? engine : engine.for_volumes(), lattice, lattice.classes);
+  if (is_whole) {
     add(sums);
     return sums;
   }
   const std::size_t layer_floats = lattice.layer_points() * sum_floats;
   const auto layers =
       static_cast<int>(std::max<std::size_t>(engine.appetite().slab_floats / layer_floats, 1));
-  for (const Range part : split({0, lattice.rows()}, layers)) {
+  for (const Range part : split({0, lattice.rows() * lattice.classes}, layers)) {
     Spectra slab{lattice, engine.allocate(part.size() * layer_floats), part.first};
     add(slab);
     copy(*slab.array, *sums.array, part.first * layer_floats);
@@ -54,21 +64,23 @@ Spectra sum_volume(Engine& engine, const Lattice& lattice, const std::function<v
 }
 
 Sums::Sums(const Lattice& lattice, Layers layers)
-    : lattice_(lattice), row_starts_(row_starts_of(lattice)), layers_(std::move(layers)) {
-  bool fits = std::ssize(layers_) == lattice.rows();
+    : lattice_(one_class_of(lattice)), row_starts_(row_starts_of(lattice)), layers_(std::move(layers)) {
+  bool fits = std::ssize(layers_) == layers_of(lattice);
   for (std::size_t z = 0; fits && z < layers_.size(); ++z)
     fits = layers_[z].size() == layer_start(z + 1) - layer_start(z);
   if (!fits) throw bad_input("the packs' sums have the wrong size: run the job again");
 }
 
-Sums::Sums(const Spectra& on_device, int threads)
-    : lattice_(on_device.lattice), row_starts_(row_starts_of(lattice_)), layers_(lattice_.rows()) {
+Sums::Sums(const Spectra& on_device, int threads, int number)
+    : lattice_(one_class_of(on_device.lattice)),
+      row_starts_(row_starts_of(lattice_)),
+      layers_(layers_of(lattice_)) {
   const std::size_t rows = lattice_.rows();
   const std::size_t layer_floats = lattice_.layer_points() * sum_floats;
   std::vector<std::vector<float>> buffers(threads);
-  parallel_for(threads, lattice_.rows(), [&](std::size_t z, int thread) {
+  parallel_for(threads, layers_of(lattice_), [&](std::size_t z, int thread) {
     buffers[thread].resize(layer_floats);
-    on_device.array->read(z * layer_floats, buffers[thread]);
+    on_device.array->read((number * layers_.size() + z) * layer_floats, buffers[thread]);
     layers_[z].reserve(layer_start(z + 1) - layer_start(z));
     for (std::size_t row = z * rows; row < (z + 1) * rows; ++row) {
       const float* from = &buffers[thread][row % rows * lattice_.columns() * sum_floats];
@@ -85,7 +97,7 @@ void Sums::clear_shells(int last) {
   const double radius = (last + 0.5) * lattice_.scale() + 1;
   for (std::size_t row = 0; row + 1 < row_starts_.size(); ++row) {
     const std::size_t layer = row / lattice_.rows();
-    const int z = static_cast<int>(layer) - lattice_.reach;
+    const int z = static_cast<int>(layer) - depth_of(lattice_);
     const int y = static_cast<int>(row % lattice_.rows()) - lattice_.reach;
     const std::size_t first = row_starts_[row] - layer_start(layer);
     const auto length = static_cast<int>(row_starts_[row + 1] - row_starts_[row]);
@@ -95,7 +107,7 @@ void Sums::clear_shells(int last) {
 }
 
 std::span<const Sums::Sum> Sums::row(int y, int z) const {
-  const std::size_t layer = z + lattice_.reach;
+  const std::size_t layer = z + depth_of(lattice_);
   const std::size_t index = layer * lattice_.rows() + y + lattice_.reach;
   return std::span(layers_[layer])
       .subspan(row_starts_[index] - layer_start(layer), row_starts_[index + 1] - row_starts_[index]);
@@ -113,9 +125,9 @@ Sums::Sum Sums::at(int x, int y, int z) const {
 std::vector<float> Sums::least_weights(int threads) const {
   const int reach = lattice_.reach;
   const std::size_t shells = reach + 1;
-  std::vector<std::pair<double, double>> by_layer(lattice_.rows() * shells);
-  parallel_for(threads, lattice_.rows(), [&](int layer, int /*thread*/) {
-    const int z = layer - reach;
+  std::vector<std::pair<double, double>> by_layer(layers_.size() * shells);
+  parallel_for(threads, layers_of(lattice_), [&](int layer, int /*thread*/) {
+    const int z = layer - depth_of(lattice_);
     for (int y = -reach; y <= reach; ++y) {
       for (int x = 0; const Sum& sum : row(y, z)) {
         auto& [weight, count] = by_layer[layer * shells + shell_of(x * x + y * y + z * z)];
@@ -147,11 +159,11 @@ std::vector<float> Sums::least_weights(int threads) const {
 Map Sums::solve(Engine& device) const {
   Engine& engine = device.for_volumes();
   const std::vector<float> least = least_weights(engine.threads());
-  const auto scale = static_cast<float>(std::pow(lattice_.period, -3));
+  const auto scale = static_cast<float>(std::pow(lattice_.period, lattice_.solid ? -3 : -2));
   const Spectra spectrum{lattice_, engine.allocate_raw(lattice_.points(1) * spectrum_floats)};
   std::vector<std::vector<std::complex<float>>> buffers(engine.threads());
-  parallel_for(engine.threads(), lattice_.rows(), [&](int index, int thread) {
-    const int z = index - lattice_.reach;
+  parallel_for(engine.threads(), layers_of(lattice_), [&](int index, int thread) {
+    const int z = index - depth_of(lattice_);
     std::vector<std::complex<float>>& layer = buffers[thread];
     layer.assign(lattice_.layer_points(), 0.0F);
     for (int y = -lattice_.reach; y <= lattice_.reach; ++y) {
@@ -165,9 +177,9 @@ Map Sums::solve(Engine& device) const {
     spectrum.array->write_aside(index * layer.size() * spectrum_floats, floats_of(std::span(layer)));
   });
   const Box box{lattice_.box};
-  const auto voxels = engine.allocate(box.voxels());
+  const auto voxels = engine.allocate(lattice_.solid ? box.voxels() : box.pixels());
   Transforms(engine).backward(spectrum, spectrum_floats, 1, *voxels);
-  Map map = download(*voxels, box.voxels());
+  Map map = download(*voxels, voxels->size());
   keep_sphere(map, box.size, box.nyquist() + 1, engine.threads());
   return map;
 }

@@ -12,11 +12,11 @@ namespace traygrid::cryoem {
 // Zeros on the device, for Engine::back_project.
 Spectra allocate_sums(Engine& engine, const Lattice& lattice, int images = 1);
 
-// The sums of a volume, as an array of `engine.for_volumes()`. `add` back-projects all images. Where the
-// device holds only a slab of the sums, it does so for each, from the first layer up.
+// The sums of all classes, those of volumes as an array of `engine.for_volumes()`. `add` back-projects all
+// images. Where the device holds only a slab of the sums, it does so for each, from the first layer up.
 Spectra sum_volume(Engine& engine, const Lattice& lattice, const std::function<void(Spectra& slab)>& add);
 
-// The sums of a volume in the host's memory, without the corners that no plane reaches.
+// The sums of a volume, or of an image, in the host's memory, without the corners that no plane reaches.
 class Sums {
  public:
   struct Sum {
@@ -27,8 +27,8 @@ class Sums {
   using Layers = std::vector<std::vector<Sum>>;
 
   Sums(const Lattice& lattice, Layers layers);
-  // Only the host's arrays may be read by several `threads`.
-  explicit Sums(const Spectra& on_device, int threads = 1);
+  // Takes the class `number`. Only the host's arrays may be read by several `threads`.
+  explicit Sums(const Spectra& on_device, int threads = 1, int number = 0);
 
   static std::uint64_t bytes(const Lattice& lattice);
   Layers layers() && { return std::move(layers_); }

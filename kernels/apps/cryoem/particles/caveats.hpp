@@ -1,4 +1,4 @@
-// Looks out for what a STAR file says of its particles and Traygrid does not model.
+// What a STAR file says of its particles, beyond their numbers.
 #pragma once
 
 #include <string>
@@ -12,22 +12,7 @@ namespace traygrid::cryoem {
 // Whether a STAR file's value says yes.
 bool is_set(std::string_view flag);
 
-class Caveats {
- public:
-  explicit Caveats(const ParticleTable& table);
-
-  // Warns, once for each, of what costs resolution.
-  void check_row(std::vector<std::string>& warnings);
-
- private:
-  struct Watch {
-    Field field;
-    double neutral = 0;
-    std::string_view subject;
-  };
-
-  const ParticleTable& table_;
-  std::vector<Watch> ignored_;
-};
+// Names the limits of the method that concern these particles.
+std::vector<std::string> caveats_of(const ParticleTable& table);
 
 }  // namespace traygrid::cryoem

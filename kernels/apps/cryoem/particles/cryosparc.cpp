@@ -44,6 +44,7 @@ class Translation {
       throw bad_input("{}: a job takes at most {} particles: split them", name, most_particles);
     add_image(name);
     add_microscope();
+    add_aberrations();
     add_pose();
     add_provenance();
   }
@@ -57,19 +58,6 @@ class Translation {
       writer.write_row(std::vector<std::string_view>(values.begin(), values.end()));
     }
     writer.finish();
-  }
-
-  // They are fitted for all particles or for none, so the present record tells.
-  bool has_aberrations() {
-    using Column = std::pair<const char*, std::size_t>;
-    return records_.size() > 0 &&
-           std::ranges::any_of(
-               std::array<Column, 4>{
-                   {{"ctf/tilt_A", 2}, {"ctf/trefoil_A", 2}, {"ctf/tetra_A", 4}, {"ctf/anisomag", 4}}},
-               [&](const Column& each) {
-                 const auto column = records_.number_column(each.first, each.second);
-                 return column && records_.number(*column, 1) != 0;
-               });
   }
 
  private:
@@ -115,6 +103,69 @@ class Translation {
     copy("rlnDefocusV", "ctf/df2_A");
     copy("rlnDefocusAngle", "ctf/df_angle_rad", to_degrees(1));
     copy("rlnPhaseShift", "ctf/phase_shift_rad", to_degrees(1));
+    if (is_fitted("ctf/bfactor", 1)) copy("rlnCtfBfactor", "ctf/bfactor");
+  }
+
+  bool is_fitted(std::string_view label, std::size_t items) {
+    const auto column = records_.number_column(label, items);
+    for (std::uint64_t index = 0; column && index < records_.size(); ++index) {
+      records_.seek(index);
+      for (std::size_t item = 0; item < items; ++item) {
+        if (records_.number(*column, item) != 0) return true;
+      }
+    }
+    return false;
+  }
+
+  // The present record's values, which are zeros if there is no such column.
+  template <std::size_t items>
+  std::array<double, items> values(std::string_view label) const {
+    std::array<double, items> numbers{};
+    const auto column = records_.number_column(label, items);
+    for (std::size_t item = 0; column && item < items; ++item) numbers[item] = records_.number(*column, item);
+    return numbers;
+  }
+
+  double wavelength_angstroms() const {
+    return Microscopy{values<1>("ctf/accel_kv")[0]}.wavelength_angstroms();
+  }
+
+  // The odd phase is -2π k · shift - 2π λ² |k|² k · tilt - 2π/3 λ² |k|³ (cos 3φ, sin 3φ) · trefoil. Zernike's
+  // coma is 3ρ³ - 2ρ, so it takes some shift to make up ρ³.
+  std::string odd_polynomials() const {
+    const auto shift = values<2>("ctf/shift_A");
+    const auto tilt = values<2>("ctf/tilt_A");
+    const auto trefoil = values<2>("ctf/trefoil_A");
+    const double cubic = -2 * std::numbers::pi / 3 * std::pow(wavelength_angstroms(), 2);
+    const auto linear = [&](int axis) {
+      return 2 * cubic * tilt.at(axis) - 2 * std::numbers::pi * shift.at(axis);
+    };
+    return fmt::format("[{:.9g},{:.9g},{:.9g},{:.9g},{:.9g},{:.9g}]", linear(1), linear(0),
+                       cubic * trefoil[1], cubic * tilt[1], cubic * tilt[0], cubic * trefoil[0]);
+  }
+
+  // The even phase is π/2 λ³ |k|⁴ (4 cos 2φ, 4 sin 2φ, cos 4φ, sin 4φ) · tetra. Zernike's twofold term is
+  // 4ρ⁴ - 3ρ², so it takes some astigmatism to make up ρ⁴.
+  std::string even_polynomials() const {
+    auto tetra = values<4>("ctf/tetra_A");
+    for (double& term : tetra) term *= std::numbers::pi / 2 * std::pow(wavelength_angstroms(), 3);
+    return fmt::format("[0,{:.9g},0,{:.9g},{:.9g},{:.9g},0,{:.9g},{:.9g}]", 3 * tetra[1], 3 * tetra[0],
+                       tetra[3], tetra[1], tetra[0], tetra[2]);
+  }
+
+  // The magnification is stored less the identity.
+  void add_aberrations() {
+    if (is_fitted("ctf/shift_A", 2) || is_fitted("ctf/tilt_A", 2) || is_fitted("ctf/trefoil_A", 2))
+      add("rlnOddZernike", [this] { return odd_polynomials(); });
+    if (is_fitted("ctf/tetra_A", 4)) add("rlnEvenZernike", [this] { return even_polynomials(); });
+    if (!is_fitted("ctf/anisomag", 4)) return;
+    for (std::size_t item = 0;
+         const char* label : {"rlnMagMat00", "rlnMagMat01", "rlnMagMat10", "rlnMagMat11"}) {
+      add_real(label, [this, item] {
+        return values<4>("ctf/anisomag").at(item) + Aberrations().magnification.at(item);
+      });
+      ++item;
+    }
   }
 
   // A pose is an axis times an angle. A shift is in the pixels of the alignment, which may have binned the
@@ -183,9 +234,7 @@ CryosparcAsStar::CryosparcAsStar(const Files& files, std::string name)
     throw bad_input(
         "{} is in cryoSPARC's compressed format: save it in the NumPy format with cryosparc-tools", name_);
   StarWriter writer(*this, name_);
-  Translation translation(files, name_);
-  translation.write(writer);
-  has_aberrations_ = translation.has_aberrations();
+  Translation(files, name_).write(writer);
 }
 
 Error CryosparcAsStar::by_particle(const Error& error) const {

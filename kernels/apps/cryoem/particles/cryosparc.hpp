@@ -13,8 +13,6 @@ class CryosparcAsStar final : public Files, private Outputs {
  public:
   CryosparcAsStar(const Files& files, std::string name);
 
-  // Whether it holds a beam tilt or the like, which the STAR file lacks.
-  bool has_aberrations() const { return has_aberrations_; }
   // The same error, naming the particle in place of a line of the STAR file.
   Error by_particle(const Error& error) const;
 
@@ -31,7 +29,6 @@ class CryosparcAsStar final : public Files, private Outputs {
   const Files& files_;
   std::string name_;
   std::string star_;
-  bool has_aberrations_ = false;
 };
 
 }  // namespace traygrid::cryoem

@@ -22,17 +22,20 @@ Ctf Ctf::of(const Microscopy& microscopy, double box_angstroms) {
   const double twice = 2 * to_radians(microscopy.defocus_degrees);
   const double quartic = -std::numbers::pi / 2 * microscopy.spherical_aberration_mm * angstroms_per_mm *
                          std::pow(wavelength, 3) * squared_step * squared_step;
-  return {{static_cast<float>(mean + spread * std::cos(twice)),
-           static_cast<float>(2 * spread * std::sin(twice)),
-           static_cast<float>(mean - spread * std::cos(twice)), static_cast<float>(quartic),
-           static_cast<float>(std::asin(microscopy.amplitude_contrast) +
-                              to_radians(microscopy.phase_shift_degrees))}};
+  return {
+      {static_cast<float>(mean + spread * std::cos(twice)), static_cast<float>(2 * spread * std::sin(twice)),
+       static_cast<float>(mean - spread * std::cos(twice)), static_cast<float>(quartic),
+       static_cast<float>(std::asin(microscopy.amplitude_contrast) +
+                          to_radians(microscopy.phase_shift_degrees))},
+      static_cast<float>(microscopy.scale),
+      static_cast<float>(microscopy.b_factor / 4 * squared_step)};
 }
 
 Ctf Ctf::for_wider_box(double ratio) const {
   const auto& [xx, xy, yy, quartic, constant] = terms;
   const auto factor = static_cast<float>(1 / (ratio * ratio));
-  return {{xx * factor, xy * factor, yy * factor, quartic * factor * factor, constant}};
+  return {
+      {xx * factor, xy * factor, yy * factor, quartic * factor * factor, constant}, scale, damping * factor};
 }
 
 float Ctf::phase_at(float x, float y) const {
@@ -41,7 +44,11 @@ float Ctf::phase_at(float x, float y) const {
   return xx * x * x + xy * x * y + yy * y * y + quartic * squared * squared + constant;
 }
 
-float Ctf::at(float x, float y) const { return std::sin(phase_at(x, y)); }
+float Ctf::envelope_at(float squared_radius) const {
+  return damping == 0 ? scale : scale * std::exp(-damping * squared_radius);
+}
+
+float Ctf::at(float x, float y) const { return std::sin(phase_at(x, y)) * envelope_at(x * x + y * y); }
 
 // Astigmatism blurs the rings by a Bessel function, for which a Gaussian of the same curvature stands in.
 float Ctf::mean_square(float radius) const {
@@ -49,7 +56,8 @@ float Ctf::mean_square(float radius) const {
   const float squared = radius * radius;
   const float phase = (xx + yy) / 2 * squared + quartic * squared * squared + constant;
   const float blur = ((xx - yy) * (xx - yy) + xy * xy) / 4 * squared * squared;
-  return (1 - std::cos(2 * phase) * std::exp(-blur)) / 2;
+  const float envelope = envelope_at(squared);
+  return (1 - std::cos(2 * phase) * std::exp(-blur)) / 2 * envelope * envelope;
 }
 
 }  // namespace traygrid::cryoem

@@ -24,6 +24,8 @@ struct Pose {
   float origin_y = 0;
   std::int32_t reference = 0;  // From 0.
   float score = 0;             // The weighted correlation with the reference.
+  float scale = 1;             // How strongly the image shows the reference.
+  float probability = 1;       // That the image shows the reference, and in this pose.
 };
 
 // What was done about the CTF before an image was stored.
@@ -59,6 +61,7 @@ struct Box {
   double angstroms() const { return size * pixel_angstroms; }
   std::size_t pixels() const { return static_cast<std::size_t>(size) * size; }
   std::size_t voxels() const { return pixels() * size; }
+  Box resized(int new_size) const { return {new_size, angstroms() / new_size, is_pixel_known}; }
 };
 
 // What is done to each image as it is read. By default, nothing is.
@@ -83,10 +86,22 @@ struct Dataset {
   std::vector<Particle> particles;  // Those of a stack stand together, in the order of its images.
   Preparation preparation;
   std::vector<Aberrations> aberrations;
+  std::size_t rows = 0;  // Of the user's file, of which the particles may be only some.
 
   // The box in which the particle's image is stored.
   Box stored_box(const Particle& particle) const;
 };
+
+bool has_both_halves(const Dataset& dataset);
+
+// The same particles, with images that are read into a box of `size` pixels and of the same width in Å.
+Dataset binned(Dataset dataset, int size);
+
+// Gives the particles the poses of the same rows in `posed`, whose box may be another, and drops the rest.
+Dataset with_poses_of(const Dataset& posed, Dataset dataset);
+
+// A row that none of them has is null, and the last is not.
+std::vector<const Particle*> by_row(std::span<const Particle> particles);
 
 // At most `count` of them, spread evenly.
 std::vector<Particle> sample_of(std::span<const Particle> particles, std::size_t count);

@@ -31,12 +31,13 @@ OpticsTable::OpticsTable(const Files& files, const std::string& name, const Star
     return particle.pixel_ratio != 1 || dataset.stored_box(particle).size != dataset.box.size;
   };
   if (std::ranges::any_of(dataset.particles, is_resampled)) {
-    boxes_.resize(dataset.particles.size());
-    for (const Particle& particle : dataset.particles) boxes_.at(particle.row) = dataset.stored_box(particle);
+    for (const Particle* particle : by_row(dataset.particles))
+      boxes_.push_back(particle != nullptr ? dataset.stored_box(*particle) : dataset.box);
   }
   ParticleTable particles(files, name, layout);
   for (const char* label :
-       {"rlnVoltage", "rlnSphericalAberration", "rlnAmplitudeContrast", "rlnBeamTiltX", "rlnBeamTiltY"}) {
+       {"rlnVoltage", "rlnSphericalAberration", "rlnAmplitudeContrast", "rlnBeamTiltX", "rlnBeamTiltY",
+        "rlnOddZernike", "rlnEvenZernike", "rlnMagMat00", "rlnMagMat01", "rlnMagMat10", "rlnMagMat11"}) {
     if (const Field field = particles.field(label); field.in_row) row_fields_.push_back(field);
   }
   if (row_fields_.empty() && boxes_.empty() && !layout.groups.empty()) {
@@ -61,8 +62,9 @@ OpticsTable::OpticsTable(const Files& files, const std::string& name, const Star
 OpticsTable::Key OpticsTable::key_of(const ParticleTable& particles, std::size_t row) const {
   Key key{particles.group_number(), {}};
   for (const Field& field : row_fields_) {
-    const std::optional<double> number = star_number(particles.text(field));
-    key.second.push_back(fmt::format("{}", number.value_or(0)));
+    const std::string_view text = particles.text(field);
+    key.second.push_back(text.starts_with('[') ? std::string(text)
+                                               : fmt::format("{}", star_number(text).value_or(0)));
   }
   if (!boxes_.empty())
     std::ranges::copy(values_of(boxes_[std::min(row, boxes_.size() - 1)]), std::back_inserter(key.second));

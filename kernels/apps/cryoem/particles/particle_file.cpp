@@ -29,6 +29,7 @@ ParticleFile read_bare_stack(const Files& files, const std::string& name) {
   ParticleFile file{.provenance = std::vector<Provenance>(facts.images)};
   file.dataset.box = box_by_header(facts);
   file.dataset.stacks = {facts.stack};
+  file.dataset.rows = facts.images;
   for (int i = 0; i < facts.images; ++i)
     file.dataset.particles.push_back({.image = i, .row = i, .half = i % 2});
   return file;
@@ -44,13 +45,13 @@ class StarParticles {
     file_.has_origins = (x_angstroms_ || x_pixels_) && (y_angstroms_ || y_pixels_);
     file_.has_ctf = defocus_u_ || defocus_v_;
     if (file_.has_ctf) check_ctf_columns();
-    Caveats caveats(table_);
+    std::ranges::move(caveats_of(table_), std::back_inserter(file_.warnings));
     std::vector<Particle>& particles = file_.dataset.particles;
     while (table_.next_row()) {
       if (particles.size() == most_particles) throw table_.error(too_many());
-      caveats.check_row(file_.warnings);
       particles.push_back(read_particle(static_cast<int>(particles.size())));
     }
+    file_.dataset.rows = particles.size();
     if (particles.empty()) throw table_.error("the table lists no particles");
     for (const StackFacts& facts : stacks_.stacks()) file_.dataset.stacks.push_back(facts.stack);
     fit_to_one_box();
@@ -212,13 +213,21 @@ class StarParticles {
         .defocus_u_angstroms = defocus,
         .defocus_v_angstroms = table_.number_or(defocus_v_, defocus),
         .defocus_degrees = table_.number_or(defocus_angle_, 0),
-        .phase_shift_degrees = table_.number_or(phase_shift_, 0)};
+        .phase_shift_degrees = table_.number_or(phase_shift_, 0),
+        .scale = table_.number_or(scale_, 1),
+        .b_factor = table_.number_or(b_factor_, 0)};
     if (microscopy.kilovolts < 1 || microscopy.kilovolts > most_kilovolts)
       throw table_.error(voltage_, "but must be in kV, such as 300");
     if (microscopy.amplitude_contrast < 0 || microscopy.amplitude_contrast > 1)
       throw table_.error(contrast_, "but must be a fraction, such as 0.1");
     if (std::abs(microscopy.spherical_aberration_mm) > most_aberration_mm)
       throw table_.error(aberration_, "but must be in mm, such as 2.7");
+    constexpr double most_scale = 100;
+    constexpr double least_b_factor = -200;
+    if (microscopy.scale < 0 || microscopy.scale > most_scale)
+      throw table_.error(scale_, "but must be a factor, such as 1");
+    if (microscopy.b_factor < least_b_factor)
+      throw table_.error(b_factor_, "but must be the damping in Å², such as 50");
     const double larger = std::max(std::abs(defocus), std::abs(microscopy.defocus_v_angstroms));
     if (larger > 0 && larger < most_microns && microscopy.phase_shift_degrees == 0) {
       throw table_.error(
@@ -259,6 +268,8 @@ class StarParticles {
   Field defocus_v_ = table_.field("rlnDefocusV");
   Field defocus_angle_ = table_.field("rlnDefocusAngle");
   Field phase_shift_ = table_.field("rlnPhaseShift");
+  Field scale_ = table_.field("rlnCtfScalefactor");
+  Field b_factor_ = table_.field("rlnCtfBfactor");
   Field rot_ = table_.field("rlnAngleRot");
   Field tilt_ = table_.field("rlnAngleTilt");
   Field psi_ = table_.field("rlnAnglePsi");
@@ -285,14 +296,7 @@ ParticleFile read_particle_file(const Files& files, const std::string& name) {
     return is_bare_stack(files, name) ? read_bare_stack(files, name) : StarParticles(files, name).read();
   const CryosparcAsStar star(files, name);
   try {
-    ParticleFile file = StarParticles(star, name).read();
-    if (star.has_aberrations()) {
-      file.warnings.emplace_back(
-          "the aberrations that cryoSPARC has fitted are not corrected, which may limit the resolution; "
-          "those of a "
-          "STAR file would be");
-    }
-    return file;
+    return StarParticles(star, name).read();
   } catch (const Error& error) {
     throw star.by_particle(error);
   }

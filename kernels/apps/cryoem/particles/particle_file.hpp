@@ -32,13 +32,16 @@ struct ParticleFile {
 ParticleFile read_particle_file(const Files& files, const std::string& name);
 
 struct PoseColumns {
-  bool reference = false;  // rlnClassNumber.
-  bool half = false;       // rlnRandomSubset.
+  bool reference = false;             // rlnClassNumber.
+  bool half = false;                  // rlnRandomSubset.
+  bool probability = false;           // rlnMaxValueProbDistribution.
+  std::vector<float> class_scores{};  // rlnClassScore, if there are any.
+  bool pose = true;                   // The angles, the origin and the score.
 };
 
-// Writes the user's file again, as RELION 3.1 would, with the poses of `posed`, which holds all its
-// particles. Every other column and table survives, and the images' names still lead to them.
-void write_posed_star(const Files& files, const std::string& name, const Dataset& posed, PoseColumns columns,
-                      Outputs& outputs, const std::string& output_name);
+// Writes the user's file again, as RELION 3.1 would, with the rows and the poses of `posed`. Every other
+// column and table survives, and the images' names still lead to them.
+void write_posed_star(const Files& files, const std::string& name, const Dataset& posed,
+                      const PoseColumns& columns, Outputs& outputs, const std::string& output_name);
 
 }  // namespace traygrid::cryoem

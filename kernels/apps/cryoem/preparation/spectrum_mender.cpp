@@ -55,11 +55,14 @@ void SpectrumMender::mend(std::span<float> image, const Particle& particle) {
   fft_->forward();
   const Ctf ctf = particle.ctf.for_wider_box(stored.angstroms() / dataset_.box.angstroms());
   for (int i = 0; i < side * side; ++i) {
-    const float phase = ctf.phase_at(frequency(i / side, side), frequency(i % side, side));
+    const float x = frequency(i / side, side);
+    const float y = frequency(i % side, side);
+    const float phase = ctf.phase_at(x, y);
     const float modelled = std::sin(phase);
     const float actual = points_[i].even_phase == 0 ? modelled : std::sin(phase - points_[i].even_phase);
-    const float size =
-        particle.treatment == CtfTreatment::premultiplied ? std::max(std::abs(actual), least_ctf) : 1;
+    const float size = particle.treatment == CtfTreatment::premultiplied
+                           ? std::max(std::abs(actual) * ctf.envelope_at(x * x + y * y), least_ctf)
+                           : 1;
     const float sign = particle.treatment == CtfTreatment::none ? modelled * actual : modelled;
     values[i] *= points_[i].turn_back / (std::copysign(size, sign) * static_cast<float>(stored.pixels()));
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/base/error.hpp"
 #include "kernels/apps/cryoem/options.hpp"
 #include "kernels/apps/cryoem/preparation/image_statistics.hpp"
 #include "kernels/apps/cryoem/preparation/preparer.hpp"
@@ -128,6 +129,20 @@ void choose_scale(const Sample& sample, ParticleFile& file) {
                   spread));
 }
 
+void allow_for_envelopes(ParticleFile& file, bool is_wanted) {
+  const auto has_one = [](const Particle& each) { return each.ctf.scale != 1 || each.ctf.damping != 0; };
+  std::vector<Particle>& particles = file.dataset.particles;
+  if (!is_wanted) {
+    for (Particle& particle : particles) particle.ctf = {particle.ctf.terms};
+  } else if (std::ranges::all_of(particles, [](const Particle& each) { return each.ctf.scale == 0; })) {
+    throw bad_input("rlnCtfScalefactor is 0 in every row, so no image would count: give --no-ctf-envelope");
+  } else if (std::ranges::any_of(particles, has_one)) {
+    file.warnings.emplace_back(
+        "each image's CTF has the B factor and the scale that its file gives; --no-ctf-envelope leaves those "
+        "out");
+  }
+}
+
 void allow_for_aberrations(ParticleFile& file) {
   Dataset& dataset = file.dataset;
   if (dataset.aberrations.empty()) return;
@@ -151,6 +166,7 @@ std::vector<tg::Option> with_preparation_options(std::vector<tg::Option> options
   options.push_back(tg::flag("no-outlier-removal", "leave hot and dead pixels in the images"));
   options.push_back(
       tg::flag("no-aberrations", "ignore the file's beam tilt, Zernike terms and magnification matrix"));
+  options.push_back(tg::flag("no-ctf-envelope", "ignore the file's rlnCtfBfactor and rlnCtfScalefactor"));
   return options;
 }
 
@@ -159,6 +175,7 @@ void survey_images(ParticleFile& file, Use use, const Params& params, const File
   Preparation& preparation = dataset.preparation;
   preparation.removes_outliers = !is_set(params, "no-outlier-removal");
   if (!is_set(params, "no-aberrations")) allow_for_aberrations(file);
+  allow_for_envelopes(file, !is_set(params, "no-ctf-envelope"));
   const Sample sample = take_sample(dataset, sampled_images, inputs);
   if (sample.noise.empty()) return;
   if (!is_set(params, "no-normalise")) {

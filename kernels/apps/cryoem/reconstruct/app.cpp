@@ -27,16 +27,6 @@ std::optional<Iterations> read_iterations(const Params& params) {
                     order};
 }
 
-void check_poses_suit_symmetry(const Dataset& dataset, const Params& params, const Files& inputs) {
-  if (is_set(params, "no-symmetry-check") || !does_symmetry_harm(dataset, read_symmetry(params), inputs))
-    return;
-  throw bad_input(
-      "the images at their poses in {} do not have the symmetry {} on RELION's axes: correct --symmetry, "
-      "have "
-      "'refine' find poses for it, or give --no-symmetry-check to impose it all the same",
-      text_param(params, "particles"), text_param(params, "symmetry"));
-}
-
 ParticleFile read_posed_particles(const Params& params, const Files& inputs) {
   const std::string name = text_param(params, "particles");
   ParticleFile file = read_particles(params, inputs);
@@ -110,7 +100,7 @@ struct PublishMap {
 struct Reconstruct {
   static tg::Description describe() {
     return {.name = "reconstruct",
-            .version = 2,
+            .version = 3,
             .summary = "Reconstruct a 3D map from cryo-EM particle images whose poses are known",
             .example =
                 "traygrid run reconstruct Refine3D/job012/run_data.star --symmetry D2 --out map\n"

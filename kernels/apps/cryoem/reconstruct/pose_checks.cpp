@@ -5,6 +5,7 @@
 
 #include "common/base/error.hpp"
 #include "kernels/apps/cryoem/maps/sums.hpp"
+#include "kernels/apps/cryoem/options.hpp"
 #include "kernels/apps/cryoem/workshop.hpp"
 #include "kernels/formats/statistics.hpp"
 
@@ -17,18 +18,9 @@ constexpr std::size_t least_judged = 20;
 Dataset coarse_sample_of(const Dataset& dataset) {
   constexpr std::size_t sampled_images = 600;
   constexpr int side = 24;
-  Dataset sample{{side, dataset.box.angstroms() / side},
-                 dataset.stacks,
-                 sample_of(dataset.particles, sampled_images),
-                 dataset.preparation,
-                 dataset.aberrations};
-  const auto ratio = static_cast<float>(dataset.box.pixel_angstroms / sample.box.pixel_angstroms);
-  for (Particle& particle : sample.particles) {
-    particle.pixel_ratio *= ratio;
-    particle.pose.origin_x *= ratio;
-    particle.pose.origin_y *= ratio;
-  }
-  return sample;
+  return binned({dataset.box, dataset.stacks, sample_of(dataset.particles, sampled_images),
+                 dataset.preparation, dataset.aberrations},
+                side);
 }
 
 // Makes a map of two thirds of the sample, and returns how well it predicts each of the other images.
@@ -56,6 +48,21 @@ std::vector<float> predict(Dataset& sample, const std::vector<Rotation>& symmetr
   return scores;
 }
 
+bool does_symmetry_harm(const Dataset& dataset, const std::vector<Rotation>& symmetry, const Files& inputs) {
+  constexpr double least_loss_share = 0.1;
+  constexpr double least_standard_errors = 5;
+  if (symmetry.size() == 1 || dataset.particles.size() < least_judged) return false;
+  Dataset sample = coarse_sample_of(dataset);
+  const Shells weights = whitening_weights(sample, inputs);
+  Workshop shop(make_cpu_engine(1), inputs);
+  const std::vector<float> without = predict(sample, {{}}, weights, shop);
+  std::vector<float> losses = predict(sample, symmetry, weights, shop);
+  std::ranges::transform(without, losses, losses.begin(), std::minus());
+  const Statistics loss = Statistics::of(losses);
+  return loss.mean > least_loss_share * Statistics::of(without).mean &&
+         loss.mean * std::sqrt(loss.count) > least_standard_errors * loss.standard_deviation();
+}
+
 }  // namespace
 
 void check_views_differ(const std::string& name, std::span<const Particle> particles) {
@@ -72,19 +79,14 @@ void check_views_differ(const std::string& name, std::span<const Particle> parti
 }
 
 // A true symmetry only adds images to the map, so the map can only predict other images better.
-bool does_symmetry_harm(const Dataset& dataset, const std::vector<Rotation>& symmetry, const Files& inputs) {
-  constexpr double least_loss_share = 0.1;
-  constexpr double least_standard_errors = 5;
-  if (symmetry.size() == 1 || dataset.particles.size() < least_judged) return false;
-  Dataset sample = coarse_sample_of(dataset);
-  const Shells weights = whitening_weights(sample, inputs);
-  Workshop shop(make_cpu_engine(1), inputs);
-  const std::vector<float> without = predict(sample, {{}}, weights, shop);
-  std::vector<float> losses = predict(sample, symmetry, weights, shop);
-  std::ranges::transform(without, losses, losses.begin(), std::minus());
-  const Statistics loss = Statistics::of(losses);
-  return loss.mean > least_loss_share * Statistics::of(without).mean &&
-         loss.mean * std::sqrt(loss.count) > least_standard_errors * loss.standard_deviation();
+void check_poses_suit_symmetry(const Dataset& dataset, const Params& params, const Files& inputs) {
+  if (is_set(params, "no-symmetry-check") || !does_symmetry_harm(dataset, read_symmetry(params), inputs))
+    return;
+  throw bad_input(
+      "the images at their poses in {} do not have the symmetry {} on RELION's axes: correct --symmetry, "
+      "have "
+      "'refine' find poses for it, or give --no-symmetry-check to impose it all the same",
+      text_param(params, "particles"), text_param(params, "symmetry"));
 }
 
 }  // namespace traygrid::cryoem

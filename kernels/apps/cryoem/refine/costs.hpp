@@ -9,7 +9,7 @@ namespace traygrid::cryoem {
 // reference to fetch and one sum to return. Says whether it has.
 bool sort_by_halves(Dataset& dataset);
 
-tg::Cost cost_of_iteration(const Setting& setting, std::size_t particles, std::size_t symmetry_order,
+tg::Cost cost_of_iteration(const Setting& setting, const Scope& scope, const Dataset& dataset,
                            bool is_sorted_by_halves);
 
 }  // namespace traygrid::cryoem

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/apps/cryoem/likelihood/half_maps.hpp"
+
 namespace traygrid::cryoem {
 namespace {
 
@@ -18,19 +20,6 @@ double radius_of(Shells free, const Shells& searched, const Schedule& schedule) 
   std::copy_n(searched.begin(), schedule.searched_shells + 1, free.begin());
   std::fill(free.begin() + schedule.map_radius + 1, free.end(), 0.0F);
   return resolved_radius(free);
-}
-
-// It is 1 where the blurred map is dense, and fades to 0 in the solvent.
-Map envelope_of(Engine& engine, Spectrum map, int searched_shells) {
-  constexpr float dense_share = 0.3F;
-  const auto width = static_cast<float>(searched_shells) * 2 / 3;
-  map.filter(
-      [&](int /*image*/, int shell) { return std::exp(-std::pow(static_cast<float>(shell) / width, 2.0F)); });
-  Map envelope = map.pixels(engine);
-  const auto [least, most] = std::ranges::minmax(envelope);
-  const float level = dense_share * (most >= -least ? most : least);
-  for (float& voxel : envelope) voxel = level == 0 ? 1 : std::clamp(voxel / level, 0.0F, 1.0F);
-  return envelope;
 }
 
 // The smaller a mask is, the more neighbouring points of a spectrum make one independent number.
@@ -81,7 +70,8 @@ Evidence Evidence::of(Engine& engine, std::array<Map, 2> free_maps, const Spectr
   constexpr double points_of_sphere = 2;  // This is `points_per_sample` of the sphere that every map fills.
   const auto order = static_cast<double>(symmetry_order);
   evidence.deviations = deviations_of(free, schedule, points_of_sphere * order);
-  const Map envelope = envelope_of(engine, half, schedule.searched_shells);
+  constexpr float dense_share = 0.3F;
+  const Map envelope = envelope_of(engine, half, schedule.searched_shells * 2.0 / 3, dense_share);
   for (Map& map : free_maps) std::ranges::transform(map, envelope, map.begin(), std::multiplies());
   free = spectra();
   const double points = std::max(points_per_sample(envelope), points_of_sphere);

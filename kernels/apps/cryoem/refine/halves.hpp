@@ -2,9 +2,8 @@
 // map, so that whatever the maps have in common is signal.
 #pragma once
 
-#include "kernels/apps/cryoem/reference_checks.hpp"
+#include "kernels/apps/cryoem/likelihood/parcels.hpp"
 #include "kernels/apps/cryoem/refine/evidence.hpp"
-#include "kernels/apps/cryoem/refine/parcels.hpp"
 #include "kernels/apps/cryoem/shares.hpp"
 #include "kernels/apps/cryoem/workshop.hpp"
 
@@ -14,8 +13,7 @@ namespace traygrid::cryoem {
 struct Setting {
   Box box;
   Schedule schedule;
-  // It turns the user's reference and mask onto the axes of the symmetry.
-  std::optional<Placement> placement;
+  RefineOptions options;
   bool is_dense = false;  // Many images pass near each point of a half's spectrum.
 
   // Tight sums are an eighth of the size, and quicker to make. They blur each shell into the next, and so
@@ -34,13 +32,15 @@ struct Setting {
 struct Search {
   Share share;
   Setting setting;
-  tg::Shared<Shells> weights;
-  // The first iteration has none, and takes the user's. Nor is there one for a half that the share lacks.
+  Scope scope;
+  tg::Shared<Beliefs> beliefs;
+  // There is none for a half that the share lacks, or if the images keep their poses.
   std::array<tg::Shared<Reference>, 2> references;
 
   struct Result {
     HalfSums sum;
     Posed posed;
+    Tally tally;
     Repairs repairs;
   };
   std::vector<FileExtent> reads() const { return share.extents; }
@@ -50,7 +50,7 @@ struct Search {
 // Solves for the map of each half, compares the two, and makes the next references.
 struct Compare {
   Setting setting;
-  std::vector<FileExtent> mask;
+  tg::Shared<Map> mask;
 
   struct Result {
     Map half1;
@@ -61,7 +61,7 @@ struct Compare {
     Shells fsc;
     Evidence evidence;
   };
-  std::vector<FileExtent> reads() const { return mask; }
+  static std::vector<FileExtent> reads() { return {}; }
   Result compute(tg::Pack& pack, HalfSums sums) const;
 };
 

@@ -5,22 +5,22 @@
 // resolution, which is read from shells that no pose has been fitted to.
 #pragma once
 
-#include "common/base/params.hpp"
-#include "kernels/apps/cryoem/shots.hpp"
+#include "kernels/apps/cryoem/likelihood/expectation.hpp"
 
 namespace traygrid::cryoem {
 
 struct RefineOptions {
-  // Throws bad_input for one that is out of range for this box.
-  RefineOptions(const Params& params, const Box& box);
-
-  std::vector<Rotation> symmetry;
-  std::optional<int> iterations;
+  SearchOptions search;
   double low_pass_radius = 0;
   double usual_low_pass_radius = 0;  // What it is without --lowpass.
-  double particle_radius_pixels = 0;
-  double angle_step_degrees = 0;
-  double max_shift_pixels = 0;
+  double angle_step_degrees = 7.5;
+  std::optional<int> iterations{};
+  int most_iterations = 25;  // Unless they are given.
+  bool starts_from_poses = false;
+  bool is_local = false;  // No iteration searches all views.
+
+  // Reads what all refinements take. Throws bad_input for one that is out of range for this box.
+  static RefineOptions of(const Params& params, const Box& box);
 };
 
 // What one iteration does. Radii are in cycles across the box.
@@ -28,24 +28,18 @@ struct Schedule {
   int iteration = 1;
   int searched_shells = 0;  // The last shell that searches use. It never falls.
   int is_earned = 0;        // The halves have agreed beyond chance in shells that no search had used.
-  int padding = 0;
   int map_radius = 0;
   int best_radius = 0;  // That the maps have reached so far,
-  int stalled = 0;      // and the local iterations since they did.
+  int stalled = 0;      // and the iterations since they did, but for those that had yet to settle.
   int is_last = 0;
-  double angle_step_degrees = 0;  // 0 for a local search.
-  double max_shift_pixels = 0;
-
-  double low_pass_radius = 0;  // That of the first reference.
+  Scope::Kind kind = Scope::Kind::global;
+  double angle_step_degrees = 0;
 
   static Schedule first(const RefineOptions& options, const Box& box, double low_pass_radius);
-  // `jumped` is the share of the particles that this iteration turned far.
-  Schedule next(const RefineOptions& options, const Box& box, double resolved_radius, double jumped) const;
+  // `tally` is this iteration's.
+  Schedule next(const RefineOptions& options, const Box& box, double resolved_radius,
+                const Tally& tally) const;
+  Scope scope(const RefineOptions& options, std::size_t particles) const;
 };
-
-inline constexpr float fsc_threshold = 0.143;
-
-// Says where the correlation first falls below that, between two shells.
-double resolved_radius(const Shells& fsc);
 
 }  // namespace traygrid::cryoem

@@ -12,127 +12,182 @@ namespace {
 
 constexpr int smallest_radius = 6;
 constexpr int steps_at_top = 3;
-constexpr std::size_t parties_per_searcher = 16;
+constexpr int parties_per_searcher = 16;
+constexpr int least_party_for_gpu = 100;
 constexpr double farthest_move = 1.5;  // In one step, as a multiple of the turn tried.
 constexpr double tiny = std::numeric_limits<float>::min();
 
 // A turn or a shift by this many radians moves the phases at `radius` by a good part of a cycle.
 double stride_at(int radius) { return 1.0 / radius; }
 
-// An overlap with the best nearby shift applied.
-struct Shifted {
-  double score = 0;
-  double phase_x = 0;
-  double phase_y = 0;
-};
+double precision_of(double deviation) { return deviation > 0 ? 1 / (deviation * deviation) : 0; }
 
-Shifted best_shift(const Overlap& overlap, int radius) {
-  const double slope = std::hypot(overlap.slope_x, overlap.slope_y);
-  const double curvature =
-      std::max<double>(overlap.curvature, slope / (farthest_move * stride_at(radius))) + tiny;
-  const double move = slope / curvature;
-  const double gain = move * (slope - move * std::max(overlap.curvature, 0.0F) / 2);
-  return {(overlap.cross + gain) / std::sqrt(double{overlap.model_power} * overlap.image_power + tiny),
-          overlap.slope_x / curvature, overlap.slope_y / curvature};
-}
-
-// Where the parabola through the scores at -1, 0 and 1 has its top, or as far toward it as a step may go.
+// Where the parabola through the values at -1, 0 and 1 has its top, or as far toward it as a step may go.
 double vertex(double before, double here, double after) {
   const double slope = (after - before) / 2;
   return slope / (std::max(2 * here - before - after, std::abs(slope) / farthest_move) + tiny);
 }
 
-void move(Pose& pose, const Rotation& turn, const Shifted& shift, int box) {
-  pose.rotation = turn * pose.rotation;
-  pose.origin_x += static_cast<float>(shift.phase_x * box / (2 * std::numbers::pi));
-  pose.origin_y += static_cast<float>(shift.phase_y * box / (2 * std::numbers::pi));
+// It is 1 + 2 cos of the angle between them.
+float trace_between(const Rotation& one, const Rotation& other) {
+  float trace = 0;
+  for (int row = 0; row < 3; ++row) {
+    for (int column = 0; column < 3; ++column) trace += one.rows[row][column] * other.rows[row][column];
+  }
+  return trace;
 }
 
 }  // namespace
 
-Climber::Climber(Engine& engine, const Spectra& model, const Shells& weights, int radius)
-    : engine_(engine), model_(model) {
-  for (; levels_.empty() || radius >= smallest_radius; radius /= 2)
-    levels_.insert(levels_.begin(), {radius, disc_points(radius, weights)});
+void for_each_image(std::span<Guess> guesses, const std::function<void(std::span<Guess>)>& visit) {
+  while (!guesses.empty()) {
+    const auto is_of_another = [&](const Guess& each) { return each.image != guesses[0].image; };
+    const std::size_t count = std::ranges::find_if(guesses, is_of_another) - guesses.begin();
+    visit(guesses.first(count));
+    guesses = guesses.subspan(count);
+  }
 }
 
-void Climber::climb(const Spectra& images, std::span<Particle> chunk, std::vector<Pose> starts,
-                    int from_radius) {
-  const std::size_t each = starts.size() / chunk.size();
-  for_each_party(images, chunk, [&](const Party& party) {
-    const auto own = std::span(starts).subspan(party.first * each, party.particles.size() * each);
-    for (std::size_t image = party.first; const Pose& pose : find_summits(party, own, from_radius))
-      chunk[image++].pose = pose;
+std::vector<Guess> search_in_parties(Engine& engine, int images,
+                                     const std::function<std::vector<Guess>(int, int)>& search) {
+  const int threads = engine.threads();
+  const int parties = engine.appetite().searchers > 1 ? std::min(images, threads * parties_per_searcher)
+                                                      : std::clamp(images / least_party_for_gpu, 1, threads);
+  std::vector<std::vector<Guess>> found(parties);
+  parallel_for(std::min(threads, parties), parties, [&](int party, int /*thread*/) {
+    found[party] = search(images * party / parties, images * (party + 1) / parties);
   });
+  std::vector<Guess> all;
+  for (const std::vector<Guess>& some : found) all.insert(all.end(), some.begin(), some.end());
+  return all;
 }
 
-std::vector<Pose> Climber::look_around(const Spectra& images, std::span<const Particle> chunk) {
-  const Level& level = levels_.back();
-  const double stride = 2 * stride_at(level.radius);
+void Pruning::apply(std::vector<Guess>& guesses) const {
+  const double near_trace = apart_degrees > 0 ? 1 + 2 * std::cos(to_radians(apart_degrees)) : HUGE_VAL;
+  std::vector<Guess> kept;
+  for_each_image(guesses, [&](std::span<Guess> own) {
+    std::ranges::stable_sort(own, std::greater(), &Guess::log_likelihood);
+    const double best = own[0].log_likelihood;
+    const double floor = best - std::max(margin, margin_share * best);
+    const std::size_t first = kept.size();
+    for (const Guess& guess : own) {
+      const auto earlier = std::span(kept).subspan(first);
+      if (earlier.size() == most || (earlier.size() >= least && guess.log_likelihood < floor)) break;
+      const auto is_near = [&](const Guess& other) {
+        return other.pose.reference == guess.pose.reference &&
+               trace_between(other.pose.rotation, guess.pose.rotation) > near_trace;
+      };
+      if (std::ranges::none_of(earlier, is_near)) kept.push_back(guess);
+    }
+  });
+  guesses = std::move(kept);
+}
+
+Climber::Climber(Engine& engine, const Spectra& model, const Noise& noise, int radius, Priors priors)
+    : engine_(engine),
+      model_(model),
+      scale_precision_(precision_of(priors.scale_deviation)),
+      origin_precision_(precision_of(priors.origin_deviation_pixels)) {
+  for (; levels_.empty() || radius >= smallest_radius; radius /= 2)
+    levels_.insert(levels_.begin(), {radius, disc_points(radius, noise)});
+}
+
+void Climber::weigh(const Chunk& chunk, std::span<Guess> guesses) const { take_best(chunk, guesses, {{}}); }
+
+void Climber::climb(const Chunk& chunk, std::vector<Guess>& guesses, int from_radius,
+                    const Pruning& pruning) const {
+  for (const Level& level : std::span(levels_).first(levels_.size() - 1)) {
+    if (2 * level.radius > from_radius) step(chunk, guesses, level);
+  }
+  step(chunk, guesses, levels_.back());
+  weigh(chunk, guesses);
+  pruning.apply(guesses);
+  for (int done = 1; done < steps_at_top; ++done) step(chunk, guesses, levels_.back());
+  weigh(chunk, guesses);
+}
+
+void Climber::look_around(const Chunk& chunk, std::span<Guess> guesses) const {
+  const double stride = 2 * stride_at(levels_.back().radius);
   std::vector<Rotation> turns;
   for (const double x : {0.0, -stride, stride}) {
     for (const double y : {0.0, -stride, stride}) {
       for (const double z : {0.0, -stride, stride}) turns.push_back(Rotation::about({x, y, z}));
     }
   }
-  std::vector<Pose> poses(chunk.size());
-  std::ranges::transform(chunk, poses.begin(), &Particle::pose);
-  for_each_party(images, chunk, [&](const Party& party) {
-    const auto own = std::span(poses).subspan(party.first, party.particles.size());
-    const std::vector<Overlap> overlaps = measure(party, own, turns, level);
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      const auto around = std::span(overlaps).subspan(i * turns.size(), turns.size());
-      const auto best = std::ranges::max_element(
-          around, {}, [&](const Overlap& each) { return best_shift(each, level.radius).score; });
-      move(own[i], turns[best - around.begin()], best_shift(*best, level.radius), model_.lattice.box);
-    }
-  });
-  return poses;
+  take_best(chunk, guesses, turns);
 }
 
-// A lone searcher, as on a GPU, takes the whole chunk.
-void Climber::for_each_party(const Spectra& images, std::span<const Particle> chunk,
-                             const std::function<void(const Party&)>& visit) {
-  const int searchers = engine_.appetite().searchers;
-  const std::size_t parties = searchers == 1 ? 1 : std::min(chunk.size(), searchers * parties_per_searcher);
-  parallel_for(searchers, static_cast<int>(parties), [&](std::size_t party, int /*searcher*/) {
-    const std::size_t first = chunk.size() * party / parties;
-    visit({images, first, chunk.subspan(first, chunk.size() * (party + 1) / parties - first)});
-  });
+void Climber::Fit::apply(Guess& guess, const Rotation& turn) const {
+  Pose& pose = guess.pose;
+  pose.rotation = turn * pose.rotation;
+  pose.origin_x += static_cast<float>(move[0]);
+  pose.origin_y += static_cast<float>(move[1]);
+  pose.score = static_cast<float>(correlation);
+  pose.scale = static_cast<float>(scale);
+  guess.log_likelihood = log_likelihood;
+  guess.precision = precision;
 }
 
-std::vector<Pose> Climber::find_summits(const Party& party, std::span<Pose> starts, int from_radius) {
-  for (const Level& level : std::span(levels_).first(levels_.size() - 1)) {
-    if (2 * level.radius > from_radius) step(party, starts, level);
+Climber::Fit Climber::fit(const Overlap& overlap, const Pose& pose, int radius) const {
+  const auto best_scale = [&](double cross) {
+    return std::max(0.0,
+                    (2 * cross + scale_precision_) / (2 * overlap.model_power + scale_precision_ + tiny));
+  };
+  const double radians_a_pixel = 2 * std::numbers::pi / model_.lattice.box;
+  const std::array<double, 2> origin{pose.origin_x, pose.origin_y};
+  const std::array slope{overlap.slope_x * radians_a_pixel, overlap.slope_y * radians_a_pixel};
+  const double curvature = std::max(overlap.curvature, 0.0F) * radians_a_pixel * radians_a_pixel;
+
+  const double twice_scale = 2 * best_scale(overlap.cross);
+  const std::array pull{twice_scale * slope[0] - origin_precision_ * origin[0],
+                        twice_scale * slope[1] - origin_precision_ * origin[1]};
+  const double farthest_pixels = farthest_move * stride_at(radius) / radians_a_pixel;
+  const double stiffness = std::max(twice_scale * curvature + origin_precision_,
+                                    std::sqrt(pull[0] * pull[0] + pull[1] * pull[1]) / farthest_pixels) +
+                           tiny;
+
+  Fit fit{.precision = twice_scale * curvature};
+  double cross = overlap.cross;
+  for (int axis = 0; axis < 2; ++axis) {
+    const double move = fit.move[axis] = pull[axis] / stiffness;
+    cross += move * (slope[axis] - move * curvature / 2);
+    fit.log_likelihood -= origin_precision_ * (origin[axis] + move) * (origin[axis] + move) / 2;
   }
-  step(party, starts, levels_.back());
-
-  const std::vector<Overlap> overlaps = measure(party, starts, {{}}, levels_.back());
-  for (std::size_t i = 0; i < starts.size(); ++i)
-    starts[i].score = static_cast<float>(best_shift(overlaps[i], levels_.back().radius).score);
-  std::vector<Pose> best(party.particles.size());
-  const std::size_t each = starts.size() / best.size();
-  for (std::size_t image = 0; image < best.size(); ++image)
-    best[image] = std::ranges::max(starts.subspan(image * each, each), {}, &Pose::score);
-
-  for (int done = 1; done < steps_at_top; ++done) step(party, best, levels_.back());
-  return best;
+  const double scale = fit.scale = best_scale(cross);
+  fit.log_likelihood +=
+      scale * (2 * cross - scale * overlap.model_power) - scale_precision_ * (scale - 1) * (scale - 1) / 2;
+  fit.correlation = cross / std::sqrt(double{overlap.model_power} * overlap.image_power + tiny);
+  return fit;
 }
 
-std::vector<Overlap> Climber::measure(const Party& party, std::span<const Pose> poses,
-                                      const std::vector<Rotation>& turns, const Level& level) {
-  const int each = static_cast<int>(poses.size() / party.particles.size());
+std::vector<Climber::Fit> Climber::measure(const Chunk& chunk, std::span<const Guess> guesses,
+                                           const std::vector<Rotation>& turns, const Level& level) const {
   Shots shots;
-  for (const Pose& pose : poses) {
-    const int member = shots.count() / each;
-    shots.shots.push_back(
-        shot_of(party.particles[member].ctf, pose, static_cast<int>(party.first) + member, model_.lattice));
-    for (const Rotation& turn : turns) shots.planes.push_back(plane_of(turn * pose.rotation, model_.lattice));
+  shots.shots.reserve(guesses.size());
+  shots.planes.reserve(guesses.size() * turns.size());
+  for (const Guess& guess : guesses) {
+    shots.shots.push_back(shot_of(chunk.particles[guess.image].ctf, guess.pose, guess.image, model_.lattice));
+    for (const Rotation& turn : turns)
+      shots.planes.push_back(plane_of(turn * guess.pose.rotation, model_.lattice));
   }
-  return engine_.overlap(model_, party.images, shots, level.points);
+  const std::vector<Overlap> overlaps = engine_.overlap(model_, chunk.images, shots, level.points);
+  std::vector<Fit> fits(overlaps.size());
+  for (std::size_t i = 0; i < fits.size(); ++i)
+    fits[i] = fit(overlaps[i], guesses[i / turns.size()].pose, level.radius);
+  return fits;
 }
 
-void Climber::step(const Party& party, std::span<Pose> poses, const Level& level) {
+void Climber::take_best(const Chunk& chunk, std::span<Guess> guesses,
+                        const std::vector<Rotation>& turns) const {
+  const std::vector<Fit> fits = measure(chunk, guesses, turns, levels_.back());
+  for (std::size_t i = 0; i < guesses.size(); ++i) {
+    const auto around = std::span(fits).subspan(i * turns.size(), turns.size());
+    const auto best = std::ranges::max_element(around, {}, &Fit::log_likelihood);
+    best->apply(guesses[i], turns[best - around.begin()]);
+  }
+}
+
+void Climber::step(const Chunk& chunk, std::span<Guess> guesses, const Level& level) const {
   const std::vector<int> axes = model_.lattice.solid ? std::vector{0, 1, 2} : std::vector{2};
   const double stride = stride_at(level.radius);
   std::vector<Rotation> turns(1);
@@ -143,22 +198,34 @@ void Climber::step(const Party& party, std::span<Pose> poses, const Level& level
       turns.push_back(Rotation::about(turn));
     }
   }
-  const std::vector<Overlap> overlaps = measure(party, poses, turns, level);
-  auto overlap = overlaps.begin();
-  for (Pose& pose : poses) {
-    Shifted here = best_shift(*overlap++, level.radius);
+  const std::vector<Fit> fits = measure(chunk, guesses, turns, level);
+  auto next = fits.begin();
+  for (Guess& guess : guesses) {
+    Fit here = *next++;
     Vector3 turn{};
     for (const int axis : axes) {
-      const Shifted before = best_shift(*overlap++, level.radius);
-      const Shifted after = best_shift(*overlap++, level.radius);
-      const double top = vertex(before.score, here.score, after.score);
+      const Fit& before = *next++;
+      const Fit& after = *next++;
+      const double top = vertex(before.log_likelihood, here.log_likelihood, after.log_likelihood);
       turn[axis] = top * stride;
-      here.phase_x += top * (after.phase_x - before.phase_x) / 2;
-      here.phase_y += top * (after.phase_y - before.phase_y) / 2;
+      here.move[0] += top * (after.move[0] - before.move[0]) / 2;
+      here.move[1] += top * (after.move[1] - before.move[1]) / 2;
     }
-    move(pose, Rotation::about(turn), here, model_.lattice.box);
-    pose.score = static_cast<float>(here.score);
+    here.apply(guess, Rotation::about(turn));
   }
+}
+
+void climb_to_best(Engine& engine, const Climber& climber, const Spectra& images, std::span<Particle> chunk,
+                   std::span<const Pose> starts, int from_radius) {
+  const auto each = static_cast<int>(starts.size() / chunk.size());
+  const auto climb = [&](int first, int end) {
+    std::vector<Guess> guesses;
+    for (int i = first * each; i < end * each; ++i) guesses.push_back({i / each, starts[i]});
+    climber.climb({images, chunk}, guesses, from_radius, {});
+    return guesses;
+  };
+  for (const Guess& best : search_in_parties(engine, static_cast<int>(chunk.size()), climb))
+    chunk[best.image].pose = best.pose;
 }
 
 }  // namespace traygrid::cryoem

@@ -15,17 +15,8 @@ constexpr std::size_t least_group = 32;
 
 // Threads that are woken for little work go on spinning, and slow those that read the next images.
 int threads_for(std::size_t pairs, const Engine& engine) {
-  constexpr std::size_t pairs_for_each_thread = 1 << 16;
+  constexpr std::size_t pairs_for_each_thread = 1 << 13;
   return static_cast<int>(std::clamp<std::size_t>(pairs / pairs_for_each_thread, 1, engine.threads()));
-}
-
-// Keeps `ranking` in falling order of score.
-void rank(std::span<Pose> ranking, float score, const auto& make_pose) {
-  if (score <= ranking.back().score) return;
-  ranking.back() = make_pose();
-  ranking.back().score = score;
-  std::ranges::rotate(std::ranges::find_if(ranking, [&](const Pose& pose) { return pose.score <= score; }),
-                      ranking.end() - 1, ranking.end());
 }
 
 }  // namespace
@@ -37,18 +28,26 @@ std::vector<Pose> poses_of(const std::vector<Rotation>& views) {
 }
 
 Matcher::Matcher(Engine& engine, const SearchGrid& grid, const Spectra& model, std::vector<Pose> views,
-                 const Shells& weights, Precision precision)
+                 const Noise& noise, Precision precision)
     : engine_(engine),
       grid_(grid),
       views_(std::move(views)),
+      noise_(noise),
       transforms_(engine),
       images_{Lattice::padded(model.lattice.box, grid.rings + 1, false)},
       points_(image_ring_points(grid)),
       powers_(grid.rings * views_.size()),
       samples_(engine.appetite().searchers) {
+  for (int i = 0; i < points_.count(); ++i)
+    points_.ice[i] = noise.ice_at(static_cast<int>(std::lround(std::hypot(points_.x[i], points_.y[i]))));
   if (precision == Precision::fast) correlator_ = make_tensor_correlator(engine, grid, model.lattice.box);
   if (!correlator_) correlator_ = make_portable_correlator(engine, grid, model.lattice.box);
 
+  for (int place = 0; place < grid.angles; ++place) {
+    const double angle = ring_angle(grid, place / ring_classes);
+    turns_.push_back(Rotation::about(
+        {0, 0, (place % 2 == 0 ? angle : -angle) + (place / 2 % 2 == 0 ? 0 : std::numbers::pi)}));
+  }
   while (std::ssize(series_) < engine.threads()) series_.emplace_back(grid.angles);
 
   const int references = static_cast<int>(views_.size());
@@ -58,7 +57,7 @@ Matcher::Matcher(Engine& engine, const SearchGrid& grid, const Spectra& model, s
   const int groups = (references + most - 1) / most;
   const int each = (references + groups - 1) / groups;
   for (int first = 0; first < references; first += each)
-    add_group(model, first, std::min(each, references - first), ring_weights(grid, weights));
+    add_group(model, first, std::min(each, references - first), ring_weights(grid, noise.weights));
 }
 
 void Matcher::add_group(const Spectra& model, int first, int count, const Shells& weights) {
@@ -107,7 +106,7 @@ const Array& Matcher::on_device(const Group& group) {
 std::vector<Pose> Matcher::match(std::span<const Particle> chunk, const Array& pixels, int best) {
   best = std::min(best, static_cast<int>(views_.size()));
   transforms_.forward(pixels, static_cast<int>(chunk.size()), images_);
-  std::vector<Pose> rankings(chunk.size() * best, {.score = std::numeric_limits<float>::lowest()});
+  std::vector<Pose> rankings(chunk.size() * best);
   const std::size_t floats_each = static_cast<std::size_t>(grid_.shifts()) * grid_.angles *
                                   std::max(grid_.rings, groups_.front().count) /
                                   correlator_->values_in_float();
@@ -127,17 +126,29 @@ void Matcher::match_batch(std::span<const Particle> batch, int first_image, std:
   const int images = static_cast<int>(batch.size());
   const std::size_t best = rankings.size() / batch.size();
   correlator_->take_harmonics(sample_rings(batch, first_image, searcher), images, searcher);
-  const std::vector<float> norms = norms_of(batch);  // While a GPU is at work.
+  std::vector<Peak> peaks;  // [reference][image]
+  peaks.reserve(views_.size() * images);
   for (const Group& group : groups_) {
-    const std::vector<Peak> peaks = correlator_->find_peaks(on_device(group), group.count, searcher);
-    parallel_for(threads_for(peaks.size(), engine_), images, [&](std::size_t image, int /*thread*/) {
-      for (int reference = group.first; reference < group.first + group.count; ++reference) {
-        const Peak& peak = peaks[(reference - group.first) * batch.size() + image];
-        rank(rankings.subspan(image * best, best), peak.height / norms[image * views_.size() + reference],
-             [&] { return pose_at(peak, reference, batch[image].pose); });
-      }
-    });
+    const std::vector<Peak> more = correlator_->find_peaks(on_device(group), group.count, searcher);
+    peaks.insert(peaks.end(), more.begin(), more.end());
   }
+  const int parts = threads_for(peaks.size(), engine_);
+  parallel_for(parts, parts, [&](int part, int /*thread*/) {
+    std::vector<std::pair<float, int>> scores(views_.size());
+    for (std::size_t image = batch.size() * part / parts; image < batch.size() * (part + 1) / parts;
+         ++image) {
+      const std::vector<float> norms = norms_of(batch[image].ctf);
+      for (int i = 0; i < std::ssize(scores); ++i)
+        scores[i] = {peaks[i * batch.size() + image].height / norms[i], i};
+      const auto chosen = std::span(scores).first(best);
+      std::ranges::partial_sort(scores, scores.begin() + std::ssize(chosen), std::greater(),
+                                &std::pair<float, int>::first);
+      for (std::size_t place = image * best; const auto& [score, reference] : chosen) {
+        rankings[place] = pose_at(peaks[reference * batch.size() + image], reference, batch[image].pose);
+        rankings[place++].score = score;
+      }
+    }
+  });
 }
 
 const Array& Matcher::sample_rings(std::span<const Particle> batch, int first_image, int searcher) {
@@ -154,32 +165,30 @@ const Array& Matcher::sample_rings(std::span<const Particle> batch, int first_im
   return samples;
 }
 
-// [image][reference]: the length of each reference as that image's transfer function would show it.
-std::vector<float> Matcher::norms_of(std::span<const Particle> batch) const {
+// The length of each reference, as this transfer function would show it.
+std::vector<float> Matcher::norms_of(const Ctf& ctf) const {
   const std::size_t references = views_.size();
-  std::vector<float> norms(batch.size() * references, std::numeric_limits<float>::min());
-  const int images = static_cast<int>(batch.size());
-  parallel_for(threads_for(norms.size(), engine_), images, [&](std::size_t image, int /*thread*/) {
-    float* own = &norms[image * references];
-    for (int ring = 0; ring < grid_.rings; ++ring) {
-      const float gain = batch[image].ctf.mean_square(static_cast<float>(ring + 1));
-      const float* powers = &powers_[ring * references];
+  std::vector<float> norms(references, std::numeric_limits<float>::min());
+  float* own = norms.data();
+  for (int ring = 0; ring < grid_.rings; ++ring) {
+    const float square = ctf.mean_square(static_cast<float>(ring + 1));
+    const float gain = square / (1 + noise_.ice_at(ring + 1) * square);
+    const float* powers = &powers_[ring * references];
 #pragma omp simd
-      for (std::size_t reference = 0; reference < references; ++reference)
-        own[reference] += gain * powers[reference];
-    }
-    std::transform(own, own + references, own, [](float squared) { return std::sqrt(squared); });
-  });
+    for (std::size_t reference = 0; reference < references; ++reference)
+      own[reference] += gain * powers[reference];
+  }
+#pragma omp simd
+  for (std::size_t reference = 0; reference < references; ++reference)
+    own[reference] = std::sqrt(own[reference]);
   return norms;
 }
 
 Pose Matcher::pose_at(const Peak& peak, int reference, const Pose& start) const {
   const int place = static_cast<int>(peak.place);
-  const double angle = ring_angle(grid_, place % grid_.angles / ring_classes);
-  const double psi = (place % 2 == 0 ? angle : -angle) + (place / 2 % 2 == 0 ? 0 : std::numbers::pi);
   const auto [x, y] = shift_at(grid_, place / grid_.angles);
   Pose pose = views_[reference];
-  pose.rotation = Rotation::about({0, 0, psi}) * pose.rotation;
+  pose.rotation = turns_[place % grid_.angles] * pose.rotation;
   pose.origin_x = start.origin_x + static_cast<float>(x);
   pose.origin_y = start.origin_y + static_cast<float>(y);
   return pose;

@@ -15,9 +15,9 @@ std::vector<Pose> poses_of(const std::vector<Rotation>& views);
 
 class Matcher {
  public:
-  // The references are `model` in these `views`. `weights` say how far each shell is to be trusted.
+  // The references are `model` in these `views`.
   Matcher(Engine& engine, const SearchGrid& grid, const Spectra& model, std::vector<Pose> views,
-          const Shells& weights, Precision precision);
+          const Noise& noise, Precision precision);
 
   // For each image, its pose against each of its `best` best references, or against all if there are fewer.
   // Shifts start from its present origin. Returns [image][rank]. Scores compare only within an image.
@@ -35,12 +35,14 @@ class Matcher {
   const Array& on_device(const Group& group);
   void match_batch(std::span<const Particle> batch, int first_image, std::span<Pose> rankings, int searcher);
   const Array& sample_rings(std::span<const Particle> batch, int first_image, int searcher);
-  std::vector<float> norms_of(std::span<const Particle> batch) const;
+  std::vector<float> norms_of(const Ctf& ctf) const;
   Pose pose_at(const Peak& peak, int reference, const Pose& start) const;
 
   Engine& engine_;
   SearchGrid grid_;
   std::vector<Pose> views_;
+  Noise noise_;
+  std::vector<Rotation> turns_;  // By the angle's part of a peak's place.
   Transforms transforms_;
   Spectra images_;
   Points points_;

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
+
+#include "kernels/apps/cryoem/maps/symmetry_axes.hpp"
 
 namespace traygrid::cryoem {
 namespace {
@@ -79,6 +82,46 @@ Map make_phantom(int box, const std::vector<Rotation>& symmetry, Dice dice) {
     }
   }
   return map;
+}
+
+std::vector<Map> states_of(Map map, int box, int count) {
+  constexpr double body_share = 0.8;
+  constexpr double edge_voxels = 2;
+  constexpr double swing_degrees = 25;
+  std::vector<Map> states{std::move(map)};
+  if (count == 1) return states;
+  std::vector<double> masses(box);
+  for (std::size_t i = 0; i < states[0].size(); ++i) masses[i % box] += std::max(states[0][i], 0.0F);
+  std::partial_sum(masses.begin(), masses.end(), masses.begin());
+  const auto cut =
+      static_cast<double>(std::ranges::lower_bound(masses, body_share * masses.back()) - masses.begin());
+  Map body = states[0];
+  Map arm = states[0];
+  for (std::size_t i = 0; i < body.size(); ++i) {
+    body[i] *= soft_edge(static_cast<double>(i % box), cut - edge_voxels / 2, edge_voxels);
+    arm[i] -= body[i];
+  }
+  states.push_back(body);
+  if (count == 2) return states;
+  std::ranges::transform(body, place(arm, box, {Rotation::of({swing_degrees})}), body.begin(), std::plus());
+  states.push_back(std::move(body));
+  return states;
+}
+
+Lumps::Lumps(Dice& dice) {
+  constexpr double farthest = 0.17;
+  for (auto& centre : centres_)
+    centre = {dice.between(-farthest, farthest), dice.between(-farthest, farthest)};
+}
+
+std::complex<float> Lumps::at(int x, int y) const {
+  constexpr double deviation = 0.06;
+  const double size = std::exp(-2 * std::pow(std::numbers::pi * deviation, 2) * (x * x + y * y)) /
+                      static_cast<double>(centres_.size());
+  std::complex<double> sum;
+  for (const auto& [across, down] : centres_)
+    sum += std::polar(size, -2 * std::numbers::pi * (x * across + y * down));
+  return std::complex<float>(sum);
 }
 
 }  // namespace traygrid::cryoem

@@ -1,6 +1,7 @@
 // A made-up molecule: compact domains, each a chain of beads, with no symmetry but the one asked for.
 #pragma once
 
+#include <complex>
 #include <random>
 
 #include "kernels/apps/cryoem/maps/map.hpp"
@@ -21,5 +22,19 @@ class Dice {
 };
 
 Map make_phantom(int box, const std::vector<Rotation>& symmetry, Dice dice);
+
+// The map, then the map without the fifth of it that lies furthest along x, and then with that part swung
+// aside.
+std::vector<Map> states_of(Map map, int box, int count);
+
+// The spectrum of a few smooth lumps near the middle of an image, which have a mass of 1 together.
+class Lumps {
+ public:
+  explicit Lumps(Dice& dice);
+  std::complex<float> at(int x, int y) const;
+
+ private:
+  std::array<std::array<double, 2>, 3> centres_{};  // In boxes.
+};
 
 }  // namespace traygrid::cryoem

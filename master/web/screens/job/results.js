@@ -8,6 +8,7 @@ import { h } from "../../ui/dom.js";
 import { live } from "../../ui/live.js";
 import { button, card, muted, table } from "../../ui/widgets.js";
 import { archiveButtons } from "./archive.js";
+import { classesCard, classesOf } from "./classes.js";
 import { fscChart, historyCharts } from "./curves.js";
 
 const mostFilesListed = 200;
@@ -95,6 +96,23 @@ class ShownFiles {
   }
 }
 
+/**
+ * Those of the last sorting, if the job has one.
+ * @param {GridFile[]} files
+ * @param {ShownFiles} shown
+ */
+async function loadClasses(files, shown) {
+  const named = (/** @type {string} */ name) => files.find((file) => file.name === name);
+  const folder = ["", "class3d/"].find((each) => named(`${each}classes.csv`) && named(`${each}classified.star`));
+  if (folder === undefined) return null;
+  const listed = classesOf(await shown.text(/** @type {GridFile} */ (named(`${folder}classes.csv`))));
+  const classes = listed.map(async (each) => {
+    const picture = named(`${folder}classes/${String(each.number).padStart(3, "0")}.png`);
+    return { ...each, url: picture ? (await shown.picture(picture)).url : "" };
+  });
+  return { folder, classes: await Promise.all(classes) };
+}
+
 /** @param {{name: string, url: string}} picture */
 function previewCard({ name, url }) {
   const title = name.includes("/") ? `Preview of ${name.slice(0, name.lastIndexOf("/"))}` : "Preview";
@@ -106,6 +124,8 @@ export function resultsPart(view) {
   const { path, signal } = view;
   const isCommand = !view.job.has_outputs;
   const shown = new ShownFiles(view);
+  /** @type {Set<number>} */
+  const clickedClasses = new Set();
 
   async function load() {
     /** @type {[GridFile[], Step[]]} */
@@ -120,11 +140,12 @@ export function resultsPart(view) {
       steps,
       pictures: await Promise.all(previews.map((file) => shown.picture(file))),
       fsc: fsc && (await shown.text(fsc)),
+      sorted: await loadClasses(readable, shown),
     };
   }
 
   /** @param {Awaited<ReturnType<typeof load>>} results */
-  function render({ files, steps, pictures, fsc }) {
+  function render({ files, steps, pictures, fsc, sorted }) {
     const { job } = view;
     if (isCommand ? job.packs.done + job.packs.failed === 0 : files.length === 0 && steps.length < 2)
       return null;
@@ -135,6 +156,7 @@ export function resultsPart(view) {
       "The archive has a folder for each pack, with its stdout, stderr and collected files, and packs.csv. Choose a pack below for its files alone.";
     const body = isCommand ? h("p", { class: "muted" }, layout) : outputList(files, `${path}/outputs`);
     return [
+      sorted && classesCard(view, sorted.folder, sorted.classes, clickedClasses),
       panels.length > 0 && h("div", { class: "pair" }, panels),
       (isCommand || files.length > 0) && card("Results", body, archiveButtons(job)),
     ];

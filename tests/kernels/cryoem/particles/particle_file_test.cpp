@@ -152,9 +152,8 @@ TEST_CASE("a file of cryoSPARC gives its images, CTFs, poses and halves, and is 
   CHECK_REFUSED(read(record_array("('uid', '<u8')", 1, "12345678")), "passthrough");
 }
 
-TEST_CASE("what is ignored warns once if it matters") {
-  CHECK(read_row("CtfBfactor CtfScalefactor", "0.0 1").warnings.empty());
-  CHECK(read_row("CtfBfactor CtfScalefactor HelicalTubeID TomoName", "20 0.5 0 t").warnings.size() == 3);
+TEST_CASE("what is assumed or not modelled is said once") {
+  CHECK(read_row("HelicalTubeID TomoName TomoParticleName", "0 t p").warnings.size() == 2);
   CHECK(read_changed("AmplitudeContrast", "X").warnings.size() == 1);
 }
 

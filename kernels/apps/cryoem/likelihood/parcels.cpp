@@ -1,4 +1,4 @@
-#include "kernels/apps/cryoem/refine/parcels.hpp"
+#include "kernels/apps/cryoem/likelihood/parcels.hpp"
 
 #include <algorithm>
 #include <numbers>
@@ -62,19 +62,49 @@ std::uint64_t Reference::bytes(int radius) {
 }
 
 Reference Reference::of(Engine& engine, const Map& map, int box, int radius) {
-  return {radius, Spectrum::of_map(engine, map, box, radius).rounded()};
+  return {radius, map.size() > Box{box}.pixels(), Spectrum::of_map(engine, map, box, radius).rounded()};
 }
 
-Map Reference::map(Engine& engine, int box) const { return Spectrum(spectrum, box, radius).pixels(engine); }
+Spectrum Reference::in_box(int box) const {
+  return Spectrum(spectrum, Lattice::plain(2 * radius, radius, solid)).in_box(box);
+}
 
 // The radius follows the resolution, which jumps where a curve crosses its threshold.
 bool Reference::agree(const Reference& one, const Reference& other) {
   const auto within = [radius = std::min(one.radius, other.radius)](const Reference& reference) {
-    return Spectrum(reference.spectrum, 2 * reference.radius, reference.radius).rounded(radius);
+    return reference.in_box(2 * radius).rounded();
   };
   Distance distance;
   distance.add(within(one), within(other));
   return distance.is_within(refinement_tolerance);
+}
+
+// The transforms are made in the least box that holds the frequencies, where that is padded as the images'
+// is.
+Spectra model_of(Workshop& shop, std::span<const Reference> classes, int box, int radius) {
+  Engine& engine = shop.engine();
+  const bool solid = classes[0].solid;
+  int size = least_box(box, std::max(radius, classes[0].radius));
+  if (Lattice::padded(size, radius, solid).period != 2 * size) size = box;
+  Spectra model;
+  if (!solid) {
+    std::vector<float> pixels;
+    for (const Reference& each : classes)
+      std::ranges::copy(each.in_box(size).pixels(shop.host()), std::back_inserter(pixels));
+    model = model_of_images(engine, *upload(engine, pixels), static_cast<int>(classes.size()), size, radius);
+  } else if (classes.size() == 1) {
+    model = model_of_map(engine, classes[0].in_box(size).pixels(engine), size, radius);
+  } else {
+    model.lattice = Lattice::padded(size, radius, true);
+    const std::size_t floats = model.lattice.points(1) * spectrum_floats;
+    model.array = engine.allocate_raw(floats * classes.size());
+    for (std::size_t i = 0; i < classes.size(); ++i)
+      copy(*model_of_map(engine, classes[i].in_box(size).pixels(engine), size, radius).array, *model.array,
+           i * floats);
+  }
+  model.lattice = model.lattice.in_box(box);
+  model.lattice.classes = static_cast<int>(classes.size());
+  return model;
 }
 
 }  // namespace traygrid::cryoem

@@ -1,9 +1,10 @@
-// What travels between a refinement's packs in each iteration. Both kinds are cut off at the resolution that
+// What travels between the packs in each iteration. Both kinds are cut off at the resolution that
 // the iteration uses, and rounded.
 #pragma once
 
 #include "kernels/apps/cryoem/maps/spectrum.hpp"
 #include "kernels/apps/cryoem/maps/sums.hpp"
+#include "kernels/apps/cryoem/workshop.hpp"
 
 namespace traygrid::cryoem {
 
@@ -26,15 +27,20 @@ struct HalfSums {
   static bool agree(const HalfSums& one, const HalfSums& other);
 };
 
-// The map that a half's images are matched against.
+// A map, or a 2D class, that images are matched against. It is a spectrum, and so serves any box that is as
+// wide in Å.
 struct Reference {
   int radius = 0;
+  bool solid = true;
   Rounded spectrum;
 
   static std::uint64_t bytes(int radius);
   static Reference of(Engine& engine, const Map& map, int box, int radius);
-  Map map(Engine& engine, int box) const;
+  Spectrum in_box(int box) const;
   static bool agree(const Reference& one, const Reference& other);
 };
+
+// What projections of these classes are read from, below `radius`, for images of this box.
+Spectra model_of(Workshop& shop, std::span<const Reference> classes, int box, int radius);
 
 }  // namespace traygrid::cryoem

@@ -1,0 +1,97 @@
+#include "kernels/apps/cryoem/abinitio/seeds.hpp"
+
+#include <algorithm>
+
+#include "common/base/error.hpp"
+#include "kernels/apps/cryoem/maps/symmetry_axes.hpp"
+
+namespace traygrid::cryoem {
+namespace {
+
+Spectrum on_symmetry_axes(const tg::Plan& plan, const Reference& found, const SearchOptions& options) {
+  const int box = least_box(largest_box, 2 * found.radius);
+  const auto engine = make_cpu_engine(1);
+  const Map map = found.in_box(box).pixels(*engine);
+  const SymmetryAxes axes = find_symmetry_axes(map, box, options.symmetry);
+  if (!axes.is_symmetric) {
+    throw bad_input(
+        "the map that the images give does not have the symmetry {} about any axes: correct --symmetry or "
+        "leave it out, "
+        "or try more --seeds",
+        plan.option("symmetry"));
+  }
+  return Spectrum::of_map(*engine, axes.placement ? place(map, box, *axes.placement) : map, box);
+}
+
+}  // namespace
+
+tg::Option seeds_option() {
+  return tg::integer("seeds", {1, 64},
+                     "how many times a map is sought, side by side, from other random starts", 4);
+}
+
+tg::Option seed_option() { return tg::integer("seed", {0, INT32_MAX}, "the first of those starts", 1); }
+
+BinImages::Result BinImages::compute(tg::Pack& pack) const {
+  Dataset dataset = share.dataset;
+  Result result;
+  Workshop::of(pack, dataset.box)
+      .feed()
+      .for_each_chunk(dataset, dataset.particles, [&](std::span<Particle> chunk, const Array& pixels) {
+        std::ranges::copy(download(pixels, chunk.size() * dataset.box.pixels()),
+                          std::back_inserter(result.pixels));
+      });
+  return result;
+}
+
+Descend::Result Descend::compute(tg::Pack& pack) const {
+  Dataset dataset = pack.load(sample);
+  return {descend(Workshop::of(pack, dataset.box),
+                  {dataset.box, std::move(dataset.particles), pack.join(pixels)}, pack.load(weights), options,
+                  seed)};
+}
+
+bool SeedOutcome::agrees() const {
+  constexpr double least_likeness = 0.85;
+  return likeness >= least_likeness;
+}
+
+Dataset sample_for_descent(const Dataset& dataset, const SearchOptions& options) {
+  constexpr std::size_t most_images = 10'000;
+  return binned({dataset.box, dataset.stacks, sample_of(dataset.particles, most_images), dataset.preparation,
+                 dataset.aberrations},
+                least_box(dataset.box.size, descent_radius(options, dataset.box) + 2));
+}
+
+tg::Round<BinImages> plan_binning(tg::Plan& plan, const Dataset& sample) {
+  const Sharing sharing{
+      cost_of_images(sample.stored_box(sample.particles[0]), sample.particles.size(), reading_seconds, 0)};
+  return plan.map(std::ssize(sample.particles), sharing.cost,
+                  [&](tg::Span span) { return BinImages{share_of(sample, sharing, {{span}})}; });
+}
+
+FirstMap choose_seed(tg::Plan& plan, const std::string& folder, const SearchOptions& options,
+                     const tg::Results<Descend>& descents) {
+  std::vector<Candidate> candidates;
+  for (const auto& stored : descents.each(&Descend::Result::candidate))
+    candidates.push_back(plan.load(stored));
+  const Reference best = std::ranges::max(candidates, {}, &Candidate::log_evidence).map;
+  std::vector<SeedOutcome> seeds;
+  for (auto seed = plan.option<std::uint64_t>("seed"); const Candidate& each : candidates)
+    seeds.push_back({seed++, each.log_evidence, likeness(best, each.map, options)});
+  std::ranges::stable_sort(seeds, std::greater(), &SeedOutcome::log_evidence);
+
+  std::string table = "seed,log_evidence,likeness_to_best\n";
+  for (const SeedOutcome& each : seeds)
+    table += fmt::format("{},{:.3f},{:.3f}\n", each.seed, each.log_evidence, each.likeness);
+  plan.write_output(folder + "seeds.csv", table);
+  const auto agreeing = std::ranges::count_if(seeds, &SeedOutcome::agrees);
+  plan.report("seeds_agreeing", agreeing);
+  if (agreeing <= 1 && seeds.size() > 1)
+    plan.warn(
+        fmt::format("none of the other {} seeds found the best one's map; more --seeds may find a better one",
+                    seeds.size() - 1));
+  return {on_symmetry_axes(plan, best, options), seeds};
+}
+
+}  // namespace traygrid::cryoem

@@ -1,0 +1,29 @@
+// A pack's part in an iteration: it weighs its images, and sums each along all its probable poses.
+#pragma once
+
+#include "kernels/apps/cryoem/likelihood/expectation.hpp"
+#include "kernels/apps/cryoem/likelihood/parcels.hpp"
+
+namespace traygrid::cryoem {
+
+struct Weighing {
+  const Dataset& dataset;
+  const Scope& scope;
+  const Beliefs& beliefs;
+  const SearchOptions& options;
+  std::span<const Reference> references;  // One for each class, unless the scope is `none`.
+  Lattice lattice;                        // Of the sums, with as many classes as are wanted.
+  int radius = 0;                         // The frequencies below this are summed.
+  // Says which of those sums a guess of this particle goes to, or `junk_class` for none.
+  std::function<int(const Particle&, const Guess&)> destination;
+};
+
+// The particles take their new poses. Returns the sums of each class.
+std::vector<Sums::Layers> weigh_and_sum(Workshop& shop, const Weighing& weighing,
+                                        std::span<Particle> particles, Tally& tally);
+
+// One core takes about so long for an image of this box.
+double weighing_seconds(const Scope& scope, const Box& box, bool solid, int summed_radius,
+                        std::size_t symmetry_order);
+
+}  // namespace traygrid::cryoem
