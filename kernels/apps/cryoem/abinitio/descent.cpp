@@ -10,6 +10,9 @@ namespace traygrid::cryoem {
 namespace {
 
 constexpr int steps = 110;
+// Images with more log-evidence than this guide the map better, and take fewer steps in proportion.
+constexpr double faint_evidence = 6;
+constexpr double most_haste = 2;
 constexpr double first_radius_share = 0.45;  // Of the last.
 constexpr double first_batch = 250;
 constexpr double last_batch = 400;
@@ -36,10 +39,14 @@ class Descent {
         beliefs_(Beliefs::first(weights, options_.max_shift)),
         first_beliefs_(beliefs_) {
     options_.symmetry = {{}};
+    options_.precision = Precision::full;  // Tensor cores take longer to set up than a batch does to match.
   }
 
   Candidate run() {
-    for (int step = 0; step < steps; ++step) take_step(static_cast<double>(step) / (steps - 1));
+    for (double progress = 0; progress <= 1;) {
+      const double haste = std::clamp(take_step(progress) / faint_evidence, 1.0, most_haste);
+      progress += haste / steps;
+    }
     std::vector<std::size_t> judged(std::min(judged_images, sample_.particles.size()));
     for (std::size_t i = 0; i < judged.size(); ++i) judged[i] = i * sample_.particles.size() / judged.size();
     Scope scope = scope_at(1, judged.size());
@@ -66,7 +73,8 @@ class Descent {
             .grid_turn = random_rotation(dice_)};
   }
 
-  void take_step(double progress) {
+  // Returns the log-evidence of an image.
+  double take_step(double progress) {
     const std::size_t count = sample_.particles.size();
     std::vector<std::size_t> batch(
         std::min(static_cast<std::size_t>(std::lerp(first_batch, last_batch, progress)), count));
@@ -89,6 +97,7 @@ class Descent {
     beliefs_ = beliefs_.after(tally);
     if (progress < rough_share) beliefs_.junk_share = 0;
     solve(scope.radius);
+    return tally.log_evidence / tally.images;
   }
 
   // Adds the images to `sums`, unless that is null.

@@ -83,10 +83,10 @@ SolveClasses::Result SolveClasses::compute(tg::Pack& pack, SumsByClass sums) con
       return Sums(sorting.lattice(), std::move(sums.classes[number].halves.at(half))).solve(engine);
     };
     const HalfMaps& own = halves[number].emplace(engine, std::array{solve(0), solve(1)}, box);
-    const Map map = sorting.is_last ? own.map().pixels(engine)
-                                    : confined(own.reference().pixels(engine), box,
-                                               sorting.options.particle_radius, within);
-    result.references.classes[number] = Reference::of(engine, map, box, sorting.map_radius);
+    result.references.classes[number] =
+        sorting.is_last ? Reference{sorting.map_radius, sorting.solid, own.map().rounded(sorting.map_radius)}
+                        : confined_reference(engine, own.reference(), sorting.map_radius,
+                                             sorting.options.particle_radius, within);
   });
 
   const Noise noise = pack.load(beliefs).noise;

@@ -82,15 +82,22 @@ Spectrum HalfMaps::reference(int half, int joined) const {
   return blend(flattened_.at(half), flattened_.at(1 - half), own, other);
 }
 
-Map confined(Map reference, int box, double particle_radius, const Map& mask) {
+Map confined(Map map, int box, double particle_radius, const Map& mask) {
   constexpr double edge_pixels = 3;
-  keep_sphere(reference, box, std::min<double>(particle_radius * box + edge_pixels, Box{box}.nyquist()));
-  if (mask.empty()) return reference;
+  keep_sphere(map, box, std::min<double>(particle_radius * box + edge_pixels, Box{box}.nyquist()));
+  if (mask.empty()) return map;
   const Box own{static_cast<int>(std::lround(std::cbrt(mask.size())))};
-  std::ranges::transform(reference, own.size == box ? mask : resample(mask, 3, own, own.resized(box)),
-                         reference.begin(),
+  std::ranges::transform(map, own.size == box ? mask : resample(mask, 3, own, own.resized(box)), map.begin(),
                          [](float voxel, float share) { return voxel * std::clamp(share, 0.0F, 1.0F); });
-  return reference;
+  return map;
+}
+
+// It lies within the box's sphere already.
+Reference confined_reference(Engine& engine, const Spectrum& map, int radius, double particle_radius,
+                             const Map& mask) {
+  if (mask.empty() && 2 * particle_radius >= 1) return {radius, map.is_solid(), map.rounded(radius)};
+  return Reference::of(engine, confined(map.pixels(engine), map.box(), particle_radius, mask), map.box(),
+                       radius);
 }
 
 }  // namespace traygrid::cryoem

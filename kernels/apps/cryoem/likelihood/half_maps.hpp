@@ -5,8 +5,7 @@
 // halves are compared, and references made, with the solvent smoothed away.
 #pragma once
 
-#include "kernels/apps/cryoem/maps/map.hpp"
-#include "kernels/apps/cryoem/maps/spectrum.hpp"
+#include "kernels/apps/cryoem/likelihood/parcels.hpp"
 
 namespace traygrid::cryoem {
 
@@ -33,8 +32,12 @@ class HalfMaps {
   Shells fsc_;  // Of the flattened halves.
 };
 
-// Clears a reference outside the particle's radius, which is a share of the box, and outside the mask unless
-// that is empty.
-Map confined(Map reference, int box, double particle_radius, const Map& mask);
+// Clears a map outside the particle's radius, which is a share of the box, and outside the mask unless that
+// is empty.
+Map confined(Map map, int box, double particle_radius, const Map& mask);
+
+// The frequencies below `radius` of a map that has been solved for, once it is confined.
+Reference confined_reference(Engine& engine, const Spectrum& map, int radius, double particle_radius,
+                             const Map& mask);
 
 }  // namespace traygrid::cryoem

@@ -22,6 +22,7 @@ class Spectrum {
   Rounded rounded(int radius = largest_box) const;
 
   int box() const { return lattice_.box; }
+  bool is_solid() const { return lattice_.solid; }
   std::vector<float> pixels(Engine& device) const;
 
   // These three are for a map. In a box of another `size`, as wide in Å, it keeps the frequencies that fit.

@@ -90,9 +90,8 @@ Compare::Result Compare::compute(tg::Pack& pack, HalfSums sums) const {
   const int radius = std::min(resolved + spread_shells, lattice.box / 2);
   const Map within = mask ? pack.load(mask) : Map();
   const auto reference_of = [&](int half) {
-    const Map map =
-        confined(halves.reference(half, joined).pixels(engine), lattice.box, options.particle_radius, within);
-    return Reference::of(engine, map, lattice.box, radius);
+    return confined_reference(engine, halves.reference(half, joined), radius, options.particle_radius,
+                              within);
   };
   result.reference1 = reference_of(0);
   result.reference2 = reference_of(1);

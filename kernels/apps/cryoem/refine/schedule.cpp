@@ -16,7 +16,6 @@ constexpr int least_global_iterations = 2;
 constexpr int most_global_iterations = 6;
 constexpr double settled_share = 0.1;
 constexpr double least_certainty = 0.97;  // Below it, an image may well belong on another hill.
-constexpr int patience = 2;
 constexpr int least_map_radius = 32;
 constexpr int quick_iterations = 2;  // In these the resolution may double.
 constexpr int least_shells_ahead = 8;
@@ -25,9 +24,10 @@ constexpr int least_free_shells = 2;
 // Maps go some way past the resolution, so that it can grow, and the last one goes all the way.
 Schedule completed(Schedule schedule, const RefineOptions& options, const Box& box, double radius) {
   const int reach = std::min(std::max(static_cast<int>(radius), schedule.searched_shells) + 2, box.nyquist());
+  const int patience = schedule.kind == Scope::Kind::local && schedule.is_earned != 0 ? 1 : 2;
   schedule.is_last = options.iterations
                          ? schedule.iteration == *options.iterations
-                         : schedule.stalled == patience || schedule.iteration == options.most_iterations;
+                         : schedule.stalled >= patience || schedule.iteration == options.most_iterations;
   const int ahead = schedule.iteration <= quick_iterations ? reach : std::max(reach / 5, least_shells_ahead);
   schedule.map_radius = schedule.is_last != 0 || schedule.kind == Scope::Kind::none
                             ? box.nyquist()
