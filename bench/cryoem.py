@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from lab import Lab, Word
-from particles import angular_errors, correlation, read_map, read_particles
+from particles import angular_errors, correlation, read_map
 from support.memory import peaks_during
 from support.programs import CORES, Options, rates, timed, whole_job
 
@@ -173,56 +173,17 @@ def grid(args: argparse.Namespace) -> None:
     )
 
 
-def project(_args: argparse.Namespace) -> None:
-    with fresh_lab() as lab:
-        lab.start_master()
-        lab.start_worker("worker", "--when", "always")
-        shape: list[Word] = ["--box", 256, "--pixel", 1.2, "--particles", 40_000, "--per-stack", 10]
-        lab.run(
-            "delete", lab.ask("run", "simulate", *shape, "--snr", 0.01, "--max-shift", 8, "--out", ".")["id"]
-        )
-        stacks = len(
-            {name.partition("@")[2] for name in read_particles(lab.folder / "particles.star")["rlnImageName"]}
-        )
-        start = time.perf_counter()
-        job = lab.submit("refine", "particles.star", "--reference", "true_map.mrc")
-        sent = time.perf_counter() - start
-        lab.run("wait", job)
-        done = time.perf_counter() - start
-        lab.run("fetch", job, "--out", "refine")
-        errors = angular_errors(lab.folder / "refine/refined.star", lab.folder / "particles.star")
-        print(
-            f"refine, {len(errors):,} images of 256² in {stacks:,} stacks: "
-            f"{done:.0f} s, of which {sent:.0f} s to send"
-        )
-        print(
-            f"  {lab.ask('show', job)['figures']}, "
-            f"on {sorted({pack['backend'] for pack in lab.ask('packs', job)})}"
-        )
-        print(
-            f"  median error {np.median(errors):.2f}°, "
-            f"cc {correlation(lab.folder / 'refine/map.mrc', lab.folder / 'true_map.mrc'):.3f}"
-        )
-
-
 PARTS = {
     "relion": beside_relion,
     "scaling": scaling,
     "kernels": kernels,
     "grid": grid,
-    "project": project,
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--only",
-        nargs="+",
-        choices=PARTS,
-        default=["relion", "scaling", "kernels", "grid"],
-        help="'project' is left out by default: it wants a GPU and 40 GB of disk",
-    )
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--map", type=Path, help="a 64-pixel map for RELION's set; by default a made-up one")
     parser.add_argument("--relion-refine", action="store_true", help="time that too, which takes minutes")
     parser.add_argument("--backend", default="serial", help="for 'grid'")

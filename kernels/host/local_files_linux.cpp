@@ -42,7 +42,8 @@ class LinuxSource final : public LocalSource {
 
  private:
   std::size_t read_some(std::uint64_t offset, std::span<std::byte> bytes) const override {
-    const ssize_t count = TEMP_FAILURE_RETRY(::pread(file_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(::pread(file_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
     if (count < 0) throw unavailable("cannot read {}: {}", path_, system_reason());
     return count;
   }

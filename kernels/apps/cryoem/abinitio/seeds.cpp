@@ -77,6 +77,7 @@ FirstMap choose_seed(tg::Plan& plan, const std::string& folder, const SearchOpti
     candidates.push_back(plan.load(stored));
   const Reference best = std::ranges::max(candidates, {}, &Candidate::log_evidence).map;
   std::vector<SeedOutcome> seeds;
+  seeds.reserve(candidates.size());
   for (auto seed = plan.option<std::uint64_t>("seed"); const Candidate& each : candidates)
     seeds.push_back({seed++, each.log_evidence, likeness(best, each.map, options)});
   std::ranges::stable_sort(seeds, std::greater(), &SeedOutcome::log_evidence);

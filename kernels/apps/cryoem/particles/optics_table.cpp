@@ -23,17 +23,23 @@ std::vector<std::string> values_of(const Box& box) {
   return {fmt::format("{:.6g}", box.pixel_angstroms), std::to_string(box.size)};
 }
 
+// There are none if all are the dataset's.
+std::vector<Box> boxes_by_row(const Dataset& dataset) {
+  const auto is_resampled = [&](const Particle& particle) {
+    return particle.pixel_ratio != 1 || dataset.stored_box(particle).size != dataset.box.size;
+  };
+  std::vector<Box> boxes;
+  if (std::ranges::none_of(dataset.particles, is_resampled)) return boxes;
+  for (const Particle* particle : by_row(dataset.particles))
+    boxes.push_back(particle != nullptr ? dataset.stored_box(*particle) : dataset.box);
+  return boxes;
+}
+
 }  // namespace
 
 OpticsTable::OpticsTable(const Files& files, const std::string& name, const StarLayout& layout,
                          const Dataset& dataset) {
-  const auto is_resampled = [&](const Particle& particle) {
-    return particle.pixel_ratio != 1 || dataset.stored_box(particle).size != dataset.box.size;
-  };
-  if (std::ranges::any_of(dataset.particles, is_resampled)) {
-    for (const Particle* particle : by_row(dataset.particles))
-      boxes_.push_back(particle != nullptr ? dataset.stored_box(*particle) : dataset.box);
-  }
+  boxes_ = boxes_by_row(dataset);
   ParticleTable particles(files, name, layout);
   for (const char* label :
        {"rlnVoltage", "rlnSphericalAberration", "rlnAmplitudeContrast", "rlnBeamTiltX", "rlnBeamTiltY",

@@ -93,7 +93,11 @@ Layout cut(const Field& field, const GridFile& file, const tg::Plan& plan) {
   }
   const Shape shape = file.shape();
   const int fewest = divide_up(shape.images, static_cast<int>(most_slab_points / shape.image_pixels()));
-  layout.slabs = std::clamp(divide_up(packs, layout.parts), fewest, shape.images);
+  // A Gaussian costs nearly as much in one plane of a brick as in all, so thinner slabs serve only to fill
+  // the pool.
+  const int filling = divide_up(static_cast<int>(plan.pool().slots().size()), layout.parts);
+  const int most = field.law == Law::coulomb ? shape.images : std::max(filling, shape.images / brick_side);
+  layout.slabs = std::clamp(std::min(divide_up(packs, layout.parts), most), fewest, shape.images);
   return layout;
 }
 
