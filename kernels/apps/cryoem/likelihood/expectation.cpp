@@ -41,6 +41,12 @@ std::vector<Pose> views_of(const Scope& scope, const Lattice& model, const std::
   return poses;
 }
 
+// A lump need not match the reference even in its coarse shape. This is what its likelihood gains if the
+// residual there counts as noise of any strength.
+double log_gain_of_more_noise(double misfit, int points) {
+  return misfit > points ? misfit - points - points * std::log(misfit / points) : 0;
+}
+
 double log_sum(double one, double other) {
   return std::max(one, other) + std::log1p(std::exp(-std::abs(one - other)));
 }
@@ -173,8 +179,9 @@ double Expectation::share_out(std::span<Guess> own, const Guess* coarse, Tally& 
       best + std::log(total / static_cast<double>(scope_.classes.size())) + log_volume(own[0]);
   double particle = 1;
   if (coarse != nullptr) {
-    const double as_junk =
-        log_sum(0, coarse->log_likelihood + log_volume(*coarse)) + std::log(beliefs_.junk_share / 2);
+    const double as_junk = log_sum(0, coarse->log_likelihood + log_volume(*coarse) +
+                                          log_gain_of_more_noise(coarse->misfit, coarse_->points())) +
+                           std::log(beliefs_.junk_share / 2);
     const double as_particle = evidence + std::log(1 - beliefs_.junk_share);
     particle = std::max(std::exp(as_particle - log_sum(as_particle, as_junk)), least_particle);
   }
@@ -245,7 +252,8 @@ void Expectation::tally_noise(std::span<const Particle> chunk, std::vector<int> 
 Shots shots_of(std::span<const Guess> guesses, std::span<const Particle> chunk, const Lattice& sums,
                const std::vector<Rotation>& symmetry) {
   Shots shots;
-  for (const auto& [image, pose, log_likelihood, precision] : guesses) {
+  for (const Guess& guess : guesses) {
+    const auto& [image, pose] = std::tie(guess.image, guess.pose);
     Shot& shot = shots.shots.emplace_back(shot_of(chunk[image].ctf, pose, image, sums));
     shot.weight = pose.probability;
     shot.scale = pose.scale;

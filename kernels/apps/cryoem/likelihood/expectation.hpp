@@ -3,7 +3,7 @@
 // Nearly all of an image's probability lies on a few hills. So the likeliest poses of a grid are climbed, and
 // each summit stands for its hill, which is taken to be a Gaussian of the curvature there.
 //
-// Junk is either noise alone, or a lump that has the reference's coarse shape and none of its detail.
+// Junk is either noise alone, or a lump that has roughly the reference's coarse shape and none of its detail.
 #pragma once
 
 #include "kernels/apps/cryoem/likelihood/beliefs.hpp"

@@ -88,8 +88,11 @@ Climber::Climber(Engine& engine, const Spectra& model, const Noise& noise, int r
       model_(model),
       scale_precision_(precision_of(priors.scale_deviation)),
       origin_precision_(precision_of(priors.origin_deviation_pixels)) {
-  for (; levels_.empty() || radius >= smallest_radius; radius /= 2)
-    levels_.insert(levels_.begin(), {radius, disc_points(radius, noise)});
+  for (; levels_.empty() || radius >= smallest_radius; radius /= 2) {
+    Points points = disc_points(radius, noise);
+    const auto counted = static_cast<int>(points.count() - std::ranges::count(points.weight, 0.0F));
+    levels_.insert(levels_.begin(), {radius, std::move(points), counted});
+  }
 }
 
 void Climber::weigh(const Chunk& chunk, std::span<Guess> guesses) const { take_best(chunk, guesses, {{}}); }
@@ -126,6 +129,7 @@ void Climber::Fit::apply(Guess& guess, const Rotation& turn) const {
   pose.scale = static_cast<float>(scale);
   guess.log_likelihood = log_likelihood;
   guess.precision = precision;
+  guess.misfit = misfit;
 }
 
 Climber::Fit Climber::fit(const Overlap& overlap, const Pose& pose, int radius) const {
@@ -156,6 +160,7 @@ Climber::Fit Climber::fit(const Overlap& overlap, const Pose& pose, int radius) 
   const double scale = fit.scale = best_scale(cross);
   fit.log_likelihood +=
       scale * (2 * cross - scale * overlap.model_power) - scale_precision_ * (scale - 1) * (scale - 1) / 2;
+  fit.misfit = overlap.image_power - scale * (2 * cross - scale * overlap.model_power);
   fit.correlation = cross / std::sqrt(double{overlap.model_power} * overlap.image_power + tiny);
   return fit;
 }

@@ -19,6 +19,7 @@ struct Guess {
   int image = 0;  // Within its chunk.
   Pose pose;
   double log_likelihood = 0;
+  double misfit = 0;     // The residual's weighted power, which noise alone makes 1 for each frequency.
   double precision = 0;  // The log-likelihood's curvature by the origin, for each squared pixel.
 };
 
@@ -60,6 +61,9 @@ class Climber {
   // It uses the frequencies below `radius`. Against a model of images, poses turn only in their plane.
   Climber(Engine& engine, const Spectra& model, const Noise& noise, int radius, Priors priors = {});
 
+  // How many frequencies a guess is weighed by.
+  int points() const { return levels_.back().counted; }
+
   // Gives each guess its best nearby origin, and its scale, score and likelihood there.
   void weigh(const Chunk& chunk, std::span<Guess> guesses) const;
 
@@ -74,6 +78,7 @@ class Climber {
   struct Level {
     int radius = 0;
     Points points;
+    int counted = 0;  // So many of them have a weight.
   };
 
   // What a pose comes to once its origin has made the best nearby `move`, in pixels.
@@ -82,6 +87,7 @@ class Climber {
     std::array<double, 2> move{};
     double scale = 0;
     double correlation = 0;
+    double misfit = 0;
     double precision = 0;
 
     void apply(Guess& guess, const Rotation& turn) const;
