@@ -37,18 +37,26 @@ Spectrum blend(Spectrum own, const Spectrum& other, const Shells& own_gains, con
   return own;
 }
 
-std::array<Spectrum, 2> flatten(Engine& engine, const std::array<Spectrum, 2>& halves) {
+// The share of each shell that the solvent keeps. Where the halves agree well, what it holds is no noise.
+Shells solvent_shares(const Shells& fsc, int box) {
+  Shells shares = signal_shares(fsc, 1);
+  std::ranges::transform(shares, low_pass(box, solvent_shells), shares.begin(),
+                         [](float signal, float coarse) { return std::max(signal * signal, coarse); });
+  return shares;
+}
+
+std::array<Spectrum, 2> flatten(Engine& engine, const std::array<Spectrum, 2>& halves,
+                                const Shells& in_solvent) {
   const int box = halves[0].box();
   const Shells ones(box / 2 + 1, 1);
-  const Shells coarse = low_pass(box, solvent_shells);
-  Shells fine = coarse;
-  for (float& gain : fine) gain = 1 - gain;
+  Shells rest = in_solvent;
+  for (float& gain : rest) gain = 1 - gain;
   const Map envelope =
       envelope_of(engine, blend(halves[0], halves[1], ones, ones), envelope_shells, envelope_share);
   const auto flat = [&](const Spectrum& half) {
-    Map detail = Spectrum(half).filtered(fine).pixels(engine);
+    Map detail = Spectrum(half).filtered(rest).pixels(engine);
     std::ranges::transform(detail, envelope, detail.begin(), std::multiplies());
-    return blend(Spectrum::of_map(engine, detail, box), half, ones, coarse);
+    return blend(Spectrum::of_map(engine, detail, box), half, ones, in_solvent);
   };
   return {flat(halves[0]), flat(halves[1])};
 }
@@ -66,10 +74,25 @@ Map envelope_of(Engine& engine, Spectrum map, double width, float dense_share) {
 
 HalfMaps::HalfMaps(Engine& engine, const std::array<Map, 2>& halves, int box)
     : whole_{Spectrum::of_map(engine, halves[0], box), Spectrum::of_map(engine, halves[1], box)},
-      flattened_(flatten(engine, whole_)),
+      whole_fsc_(shell_correlation(whole_[0], whole_[1])),
+      flattened_(flatten(engine, whole_, solvent_shares(whole_fsc_, box))),
       fsc_(shell_correlation(flattened_[0], flattened_[1])) {}
 
-Spectrum HalfMaps::map() const { return blend(whole_[0], whole_[1], mean_gains(fsc_), mean_gains(fsc_)); }
+// A flattened half is a share of the whole one, and the rest of it within the envelope. So these two can be
+// mixed to give the solvent one gain and the envelope another.
+Spectrum HalfMaps::map() const {
+  const Shells in_solvent = solvent_shares(whole_fsc_, whole_[0].box());
+  Shells of_whole = mean_gains(whole_fsc_);
+  Shells of_flattened = mean_gains(fsc_);
+  for (std::size_t shell = 0; shell < of_whole.size(); ++shell) {
+    const float more = std::max(of_flattened[shell] - of_whole[shell], 0.0F);
+    of_flattened[shell] = more > 0 ? more / std::max(1 - in_solvent[shell], 2 * more) : 0;
+    of_whole[shell] -= of_flattened[shell] * in_solvent[shell];
+  }
+  const Shells ones(of_whole.size(), 1);
+  return blend(blend(whole_[0], whole_[1], of_whole, of_whole),
+               blend(flattened_[0], flattened_[1], of_flattened, of_flattened), ones, ones);
+}
 
 Spectrum HalfMaps::reference() const { return reference(0, largest_box); }
 

@@ -2,7 +2,7 @@
 // is kept as far as it is signal, which is the most probable map under a Gaussian prior.
 //
 // Most of a box is solvent, whose noise would hide the particle's signal and mislead the next search. So the
-// halves are compared, and references made, with the solvent smoothed away.
+// halves are compared, and references made, with the solvent flattened in the shells where it is noise.
 #pragma once
 
 #include "kernels/apps/cryoem/likelihood/parcels.hpp"
@@ -19,15 +19,18 @@ class HalfMaps {
 
   const Spectrum& whole(int half) const { return whole_.at(half); }
   const Spectrum& flattened(int half) const { return flattened_.at(half); }
-  // The mean of the halves, with its solvent.
+  const Shells& whole_fsc() const { return whole_fsc_; }
+  // The mean of the halves. Its solvent is weighted by the FSC of the whole box, and so hides no weak
+  // density.
   Spectrum map() const;
 
-  // These two have no solvent. A half's reference is its own, but for the shells up to `joined`.
+  // These two are flattened. A half's reference is its own, but for the shells up to `joined`.
   Spectrum reference() const;
   Spectrum reference(int half, int joined) const;
 
  private:
   std::array<Spectrum, 2> whole_;
+  Shells whole_fsc_;
   std::array<Spectrum, 2> flattened_;
   Shells fsc_;  // Of the flattened halves.
 };

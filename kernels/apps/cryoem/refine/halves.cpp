@@ -74,7 +74,7 @@ Compare::Result Compare::compute(tg::Pack& pack, HalfSums sums) const {
   Result result{.half1 = in_whole_box(0),
                 .half2 = in_whole_box(1),
                 .map = halves.map().in_box(box.size).pixels(engine),
-                .fsc = shell_correlation(halves.whole(0), halves.whole(1))};
+                .fsc = halves.whole_fsc()};
   result.fsc.resize(schedule.map_radius + 1);
   result.fsc.resize(box.nyquist() + 1);
   Schedule cleared = schedule;
