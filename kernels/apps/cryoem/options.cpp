@@ -87,8 +87,7 @@ ParticleFile read_particles(const Params& params, const Files& inputs) {
   if (!file.has_ctf && is_cryosparc_file(inputs, name)) {
     throw bad_input(
         "{} has no ctf/df1_A: export the particles in cryoSPARC, which joins a job's .cs file with its "
-        "passthrough "
-        "file; for images without a CTF, give their stack",
+        "passthrough file; for images without a CTF, give their stack",
         name);
   }
   return file;

@@ -16,8 +16,7 @@ Spectrum on_symmetry_axes(const tg::Plan& plan, const Reference& found, const Se
   if (!axes.is_symmetric) {
     throw bad_input(
         "the map that the images give does not have the symmetry {} about any axes: correct --symmetry or "
-        "leave it out, "
-        "or try more --seeds",
+        "leave it out, or try more --seeds",
         plan.option("symmetry"));
   }
   return Spectrum::of_map(*engine, axes.placement ? place(map, box, *axes.placement) : map, box);

@@ -27,8 +27,7 @@ struct Scope {
   double angle_step_degrees = 0;
   double max_shift = 0;  // About the last origin, in boxes.
   bool has_poses = false;
-  double junk_below =
-      0;  // An image that is a particle with less probability than this takes the class of junk.
+  double junk_below = 0;  // An image whose poses have less probability together takes the class of junk.
   std::vector<int> classes{0};  // Those of the model that are tried.
   int noise_stride = 1;         // The noise is measured in every so many rows.
   Rotation grid_turn{};         // It turns all views of the grid.
@@ -61,7 +60,7 @@ class Expectation {
  private:
   std::vector<Guess> find_hills(const Climber::Chunk& chunk, std::span<const Pose> matches, int first,
                                 int end) const;
-  // These two give the share of all poses that a guess's hill takes, and the image's evidence with it.
+  // Of the share of all poses that a guess's hill takes.
   double log_volume(const Guess& guess) const;
   double origin_variance(const Guess& guess) const;
   double share_out(std::span<Guess> own, const Guess* coarse, Tally& tally) const;

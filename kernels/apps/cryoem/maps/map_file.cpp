@@ -49,8 +49,8 @@ ReferenceFit ReferenceFit::of(const std::string& name, Box own, const Box& box,
   own.pixel_angstroms = given_pixel.value_or(stated);
   if (own.size != box.size && own.pixel_angstroms == 0) {
     throw bad_input(
-        "{} has a box of {} and the images one of {}, and it gives no pixel size to resample it by: "
-        "set one in its header, or give --reference-pixel",
+        "{} has a box of {} and the images one of {}, and it gives no pixel size to resample it by: set one "
+        "in its header, or give --reference-pixel",
         name, own.size, box.size);
   }
   if (own.size == box.size) {
@@ -67,10 +67,9 @@ ReferenceFit ReferenceFit::of(const std::string& name, Box own, const Box& box,
     }
   }
   return {own, true,
-          fmt::format(
-              "{} was resampled from {} pixels of {:.4g} Å to the images' {} of {:.4g} Å; if its pixel is "
-              "another, give --reference-pixel",
-              name, own.size, own.pixel_angstroms, box.size, box.pixel_angstroms)};
+          fmt::format("{} was resampled from {} pixels of {:.4g} Å to the images' {} of {:.4g} Å; if its "
+                      "pixel is another, give --reference-pixel",
+                      name, own.size, own.pixel_angstroms, box.size, box.pixel_angstroms)};
 }
 
 ReferenceFit fit_map(const Files& files, const std::string& name, const Box& box,

@@ -13,9 +13,7 @@ namespace traygrid::cryoem {
 namespace {
 
 constexpr std::string_view numpy_magic = "\x93NUMPY";
-constexpr std::string_view compressed_magic =
-    "\x94"
-    "CSDAT";
+constexpr std::string_view compressed_magic = "\x94CSDAT";
 
 std::string magic_of(const Files& files, const std::string& name) {
   const auto source = files.open(name);
@@ -82,8 +80,7 @@ class Translation {
     if (!path || !index) {
       throw bad_input(
           "{} has no blob/path and blob/idx, so it lists no images: export the particles in cryoSPARC, which "
-          "joins "
-          "a job's .cs file with its passthrough file",
+          "joins a job's .cs file with its passthrough file",
           name);
     }
     add("rlnImageName", [this, path = *path, index = *index] {

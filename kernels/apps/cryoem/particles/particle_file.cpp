@@ -181,10 +181,10 @@ class StarParticles {
   Box read_box(const StackFacts& facts) const {
     const int size = facts.stack.box;
     if (table_.number_or(size_, size) != size) {
-      throw table_.error(size_,
-                         fmt::format("but {} has a box of {} pixels: if it was rescaled, correct the box "
-                                     "and the pixel size",
-                                     facts.stack.name, size));
+      throw table_.error(
+          size_,
+          fmt::format("but {} has a box of {} pixels: if it was rescaled, correct the box and the pixel size",
+                      facts.stack.name, size));
     }
     const double pixel = stated_pixel().value_or(layout_.model_pixel.value_or(0));
     if (is_pixel_size(pixel)) return {size, pixel};

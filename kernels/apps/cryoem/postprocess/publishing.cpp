@@ -65,14 +65,12 @@ Sharpened publish_sharpened(tg::Plan& plan, const Box& box, const tg::Results<Sh
   if (found.has_softened_mask) {
     plan.warn(
         "the mask is so tight or sharp that it would itself have set the resolution, so it was widened and "
-        "softened; "
-        "--no-mask-check takes it as it is");
+        "softened; --no-mask-check takes it as it is");
   }
   if (found.b_factor == 0 && !plan.has_option("bfactor")) {
     plan.warn(
         "the map shows no fall of its amplitudes beyond 10 Å to fit a B factor to, so it was filtered but "
-        "not sharpened; "
-        "postprocess takes one as --bfactor");
+        "not sharpened; postprocess takes one as --bfactor");
   }
   return sharpened;
 }

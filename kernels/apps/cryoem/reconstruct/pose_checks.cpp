@@ -84,8 +84,7 @@ void check_poses_suit_symmetry(const Dataset& dataset, const Params& params, con
     return;
   throw bad_input(
       "the images at their poses in {} do not have the symmetry {} on RELION's axes: correct --symmetry, "
-      "have "
-      "'refine' find poses for it, or give --no-symmetry-check to impose it all the same",
+      "have 'refine' find poses for it, or give --no-symmetry-check to impose it all the same",
       text_param(params, "particles"), text_param(params, "symmetry"));
 }
 

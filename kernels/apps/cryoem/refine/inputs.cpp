@@ -27,8 +27,8 @@ ParticleFile read_refinement_input(const tg::Step& step) {
   Dataset& dataset = file.dataset;
   if (!has_both_halves(dataset)) {
     throw bad_input(
-        "{} has no particle for half {}: a refinement needs two halves, so give all particles, or take "
-        "the column rlnRandomSubset out",
+        "{} has no particle for half {}: a refinement needs two halves, so give all particles, or take the "
+        "column rlnRandomSubset out",
         name, 2 - dataset.particles[0].half);
   }
   for (const std::string& map : maps_of(params)) {
@@ -80,8 +80,7 @@ ParticleFile prepare_refinement_input(tg::Plan& plan) {
   if (!has_both_halves(file.dataset)) {
     throw bad_input(
         "all rows of {} are copies of one particle or segments of one tube, so no two halves are "
-        "independent: "
-        "give more particles, or --no-regrouping",
+        "independent: give more particles, or --no-regrouping",
         text_param(params, "particles"));
   }
   survey_images(file, Use::search, params, inputs);

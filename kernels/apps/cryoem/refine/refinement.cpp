@@ -98,8 +98,8 @@ bool Refinement::take(tg::Plan& plan, Dataset& dataset, const tg::Results<Search
 void Refinement::begin_coarser(tg::Plan& plan, Dataset& dataset) {
   const RefineOptions& options = setting.options;
   plan.warn(
-      fmt::format("the images added nothing to the reference beyond {:.3g} Å, so the refinement began "
-                  "again from {:.3g} Å; give that as --lowpass to save the time",
+      fmt::format("the images added nothing to the reference beyond {:.3g} Å, so the refinement began again "
+                  "from {:.3g} Å; give that as --lowpass to save the time",
                   searched_angstroms(), setting.box.angstroms() / options.usual_low_pass_radius));
   abandoned_iterations = setting.schedule.iteration - 1;
   setting.schedule = Schedule::first(options, setting.box, options.usual_low_pass_radius);
@@ -112,13 +112,11 @@ void Refinement::begin_coarser(tg::Plan& plan, Dataset& dataset) {
 void Refinement::refuse_or_disclaim(tg::Plan& plan) const {
   const std::string verdict = fmt::format(
       "the images add nothing to the reference, so there is no resolution: beyond the {:.3g} Å that the "
-      "poses "
-      "were fitted to, the halves agree no better than noise, and the map only echoes the reference",
+      "poses were fitted to, the halves agree no better than noise, and the map only echoes the reference",
       searched_angstroms());
   if (plan.option<bool>("no-resolution-check")) return plan.warn(verdict);
   throw bad_input(
-      "{}. Check that the images show this particle, and the pixel size, the defocus and --contrast, or "
-      "give "
+      "{}. Check that the images show this particle, and the pixel size, the defocus and --contrast, or give "
       "more images; --no-resolution-check writes the map all the same",
       verdict);
 }

@@ -64,8 +64,8 @@ std::string image_classes(std::span<const PublishedClass> classes, bool were_all
           : "They were left out of the first map, and then had a second chance against it.";
   return fmt::format(
       "<h2>2D classes</h2>\n<p>A class's detail is 1 if it has as much as the usual class. {} images lie in "
-      "classes of less than {}, "
-      "which are framed in red: they show empty ice, or lumps that do not share a shape. {}</p>\n{}",
+      "classes of less than {}, which are framed in red: they show empty ice, or lumps that do not share a "
+      "shape. {}</p>\n{}",
       junk_of(classes), least_class_score, junk_of(classes) > 0 ? fate : "", gallery(classes));
 }
 
@@ -78,9 +78,8 @@ std::string first_map(const FirstMap& first) {
   const int box = first.map.box();
   return fmt::format(
       "<h2>The first map</h2>\n<p>It was sought from {} random starts, of which {} found the map that "
-      "explains the images best.</p>\n{}"
-      "<table><tr><th>Seed<th>Log-likelihood of an image<th>Likeness to the best<th>The same "
-      "map\n{}</table>\n",
+      "explains the images best.</p>\n{}<table><tr><th>Seed<th>Log-likelihood of an image<th>Likeness to the "
+      "best<th>The same map\n{}</table>\n",
       first.seeds.size(), std::ranges::count_if(first.seeds, &SeedOutcome::agrees),
       figure(tiles_png(projections(first.map.pixels(*make_cpu_engine(1)), box), box, 3, map_pixels / 2),
              "Seen along z, y and x"),
@@ -90,11 +89,10 @@ std::string first_map(const FirstMap& first) {
 std::string map_classes(std::span<const PublishedClass> classes) {
   return fmt::format(
       "<h2>3D classes, and what was thrown away</h2>\n<p>All images were sorted against the first map. {} "
-      "were thrown away, since noise or a "
-      "lump without detail explains them better than any view of the molecule does. The other classes were "
-      "refined together. If they differ, the "
-      "molecule has several states: <code>select</code> takes one from <code>class3d/classified.star</code>, "
-      "to refine by itself.</p>\n{}",
+      "were thrown away, since noise or a lump without detail explains them better than any view of the "
+      "molecule does. The other classes were refined together. If they differ, the molecule has several "
+      "states: <code>select</code> takes one from <code>class3d/classified.star</code>, to refine by "
+      "itself.</p>\n{}",
       junk_of(classes), gallery(classes));
 }
 
@@ -113,9 +111,8 @@ std::string result(const Sharpened& sharpened, const Box& box, const std::string
                                     : fmt::format("has a B factor of {:.0f} Å²", found.b_factor);
   return fmt::format(
       "{}<h1>A map at {:.2f} Å</h1>\n<p>It is made from {} of the {} images. Without a mask its resolution "
-      "is {:.2f} Å, and by direction it runs from "
-      "{:.1f} to {:.1f} Å. <code>sharpened.mrc</code> {}. Images cannot tell a molecule from its mirror "
-      "image, so the map may have the other hand.</p>\n"
+      "is {:.2f} Å, and by direction it runs from {:.1f} to {:.1f} Å. <code>sharpened.mrc</code> {}. Images "
+      "cannot tell a molecule from its mirror image, so the map may have the other hand.</p>\n"
       "{}{}<h2>Resolution and views</h2>\n{}{}{}",
       opening, box.angstroms() / found.radius, used, given, box.angstroms() / resolved_radius(found.unmasked),
       best, worst, treatment,
