@@ -125,20 +125,9 @@ def test_a_worker_reports_its_hardware_and_why_a_path_is_missing(lab):
     assert {"openmp", "serial"} <= set(worker["backends"])
     for backend in {"cuda", "opencl"} - set(worker["backends"]):
         assert all(path["problem"] for path in worker["paths"] if path["backend"] == backend)
-    assert sorted(app["name"] for app in lab.ask("apps")) == [
-        "align",
-        "command",
-        "density",
-        "fbp",
-        "mlem",
-        "orbital",
-        "potential",
-        "rdf",
-        "reconstruct",
-        "refine",
-        "rmsf",
-        "simulate",
-    ]
+    cryoem = "abinitio align class2d class3d postprocess reconstruct refine select simulate solve"
+    others = "command density fbp mlem orbital potential rdf rmsf"
+    assert {app["name"] for app in lab.ask("apps")} == {*cryoem.split(), *others.split()}
 
 
 def test_submit_warns_when_no_worker_can_run_the_job(grid):

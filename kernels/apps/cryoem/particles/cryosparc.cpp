@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <functional>
 #include <map>
 
@@ -13,7 +14,7 @@ namespace traygrid::cryoem {
 namespace {
 
 constexpr std::string_view numpy_magic = "\x93NUMPY";
-constexpr std::string_view compressed_magic = "\x94CSDAT";
+constexpr std::string_view compressed_magic = "\224CSDAT";
 
 std::string magic_of(const Files& files, const std::string& name) {
   const auto source = files.open(name);

@@ -150,6 +150,7 @@ TEST_CASE("a file of cryoSPARC gives its images, CTFs, poses and halves, and is 
   files["p.cs"].pop_back();
   CHECK_REFUSED(read_particle_file(files, "p.cs"), "p.cs is truncated");
   CHECK_REFUSED(read(record_array("('uid', '<u8')", 1, "12345678")), "passthrough");
+  CHECK_REFUSED(read("\224CSDAT and more"), "compressed format");
 }
 
 TEST_CASE("what is assumed or not modelled is said once") {
