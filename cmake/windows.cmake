@@ -2,6 +2,9 @@
 
 # GCC for Windows does not align the stack for AVX, so its aligned moves would crash.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-muse-unaligned-vector-move,-mbig-obj>)
+# It also counts on the registers that its own copy of an inline function leaves alone, though the linker may
+# keep a copy from another file.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-ipa-ra>)
 add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN UNICODE _USE_MATH_DEFINES)
 # GCC 12's own semaphore can miss a wake-up where there is no futex, and then ~stop_callback hangs.
 add_compile_definitions(_GLIBCXX_USE_POSIX_SEMAPHORE=1)
