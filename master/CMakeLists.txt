@@ -94,6 +94,8 @@ traygrid_library(traygrid_master
   http/blob_access.cpp
   http/blob_routes.cpp
   http/bucket_routes.cpp
+  http/call_routes.cpp
+  http/client_routes.cpp
   http/download_routes.cpp
   http/gzip.cpp
   http/event_routes.cpp

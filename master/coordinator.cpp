@@ -47,6 +47,10 @@ JobId Coordinator::submit(const store::NewJob& job, const std::optional<std::str
   return id;
 }
 
+void Coordinator::add_packs(JobId job, const MorePacks& packs, const std::optional<std::string>& blob_owner) {
+  run([&] { core_.add_packs(job, packs, blob_owner); });
+}
+
 void Coordinator::steer(const scheduler::Order& order, const Change& also, const Change& first) {
   run([&] { core_.steer(order, also, first); });
 }
@@ -55,8 +59,9 @@ void Coordinator::retry(JobId job, const Change& also) {
   run([&] { core_.retry(job, also); });
 }
 
-void Coordinator::watch(JobId job, std::chrono::milliseconds patience, std::function<void()> wake) {
-  post(core_.watch(job, patience, std::move(wake)));
+void Coordinator::watch(JobId job, std::chrono::milliseconds patience, std::function<void()> wake,
+                        std::int64_t ended_packs) {
+  post(core_.watch(job, patience, std::move(wake), ended_packs));
 }
 
 void Coordinator::limit_plans(std::function<Storage()> storage) {

@@ -29,9 +29,11 @@ class Coordinator {
   void erase_remnants_soon() { has_remnants_ = true; }
 
   JobId submit(const store::NewJob& job, const std::optional<std::string>& blob_owner);
+  void add_packs(JobId job, const MorePacks& packs, const std::optional<std::string>& blob_owner);
   void steer(const scheduler::Order& order, const Change& also = {}, const Change& first = {});
   void retry(JobId job, const Change& also = {});
-  void watch(JobId job, std::chrono::milliseconds patience, std::function<void()> wake);
+  void watch(JobId job, std::chrono::milliseconds patience, std::function<void()> wake,
+             std::int64_t ended_packs = INT64_MAX);
 
   void hello(WorkerId worker, const Hello& hello);
   void sync(WorkerId worker, SyncRequest request, CoordinatorCore::SyncCallback reply);

@@ -48,6 +48,14 @@ paths:
       security: []
       responses:
         "200": { description: The description, content: { application/yaml: {} } }
+  /client/{file}:
+    parameters: [{ name: file, in: path, required: true, schema: { type: string } }]
+    get:
+      summary: A wheel that `/api/v1/clients` lists
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Bytes" }
+        default: { $ref: "#/components/responses/Problem" }
   /metrics:
     get:
       summary: Metrics for Prometheus, and the only route for the role `metrics`; a user gets those of the pool, and of their own jobs and storage
@@ -164,6 +172,27 @@ paths:
               schema:
                 $ref: "#/components/schemas/Page"
                 properties: { items: { type: array, items: { $ref: "#/components/schemas/AuditEntry" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/clients:
+    get:
+      summary: The wheels that this master serves, each with the line that installs it
+      responses:
+        "200":
+          description: All of them
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties:
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, system, line]
+                      properties:
+                        name: { type: string }
+                        system: { enum: [linux, windows, any], description: "The wheel for `any` has the Python package, and no command." }
+                        line: { type: string }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/apps:
     get:
@@ -553,6 +582,52 @@ paths:
               schema:
                 $ref: "#/components/schemas/Page"
                 properties: { items: { type: array, items: { $ref: "#/components/schemas/Pack" } } }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      summary: Add packs to a function's job, which goes on again if it had ended
+      description: Only its owner may. A job that was cancelled, or stopped for its failures, takes no more.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [first, inputs]
+              additionalProperties: false
+              properties:
+                first: { type: integer, minimum: 1, description: The index of the first new pack. Packs that the job has already are not added again. }
+                inputs: { type: array, minItems: 1, items: { $ref: "#/components/schemas/Files" }, description: The files of each pack. }
+      responses:
+        "200": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/ended-packs:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Those of some packs that are done or have failed, with their details; up to 1,000
+      parameters:
+        - name: wait_ms
+          in: query
+          description: If there is none, wait so long for any pack of the job to end.
+          schema: { type: integer, minimum: 0, maximum: 60000 }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties: { among: { type: string, examples: ["1,5,10-20"] } }
+      responses:
+        "200":
+          description: The packs, and the job at that moment
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [job, items]
+                properties:
+                  job: { $ref: "#/components/schemas/Job" }
+                  items: { type: array, items: { $ref: "#/components/schemas/Pack" } }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/jobs/{id}/packs/{index}:
     parameters: &pack [$ref: "#/components/parameters/id", $ref: "#/components/parameters/index", $ref: "#/components/parameters/round"]
@@ -1471,6 +1546,9 @@ components:
             outputs: { $ref: "#/components/schemas/Files" }
         majority: { $ref: "#/components/schemas/Ids", description: The places of the rivals that agree. }
         lost_blob: { type: string, description: "Of a failure: the blob that the pack needed, and the master could not supply." }
+        last_line: { type: string, description: "A command that failed printed this last, to stderr if it printed there." }
+        peak_memory_bytes: { type: integer, description: The most that one of a command's processes held. }
+        cpu_time: { type: number, description: Of all of a command's processes together. }
     SyncRequest:
       type: object
       required: [protocol, session, sequence]

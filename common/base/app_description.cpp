@@ -86,4 +86,11 @@ const AppDescription& command_app() {
   return description;
 }
 
+const AppDescription& function_app() {
+  static const AppDescription description{.name = "python_function",
+                                          .summary = "Call Python functions",
+                                          .options = {command_app().options.front()}};
+  return description;
+}
+
 }  // namespace traygrid

@@ -60,5 +60,7 @@ std::optional<double> bounded_param(const Params& params, const std::string& nam
 
 // The app that runs the user's own program.
 const AppDescription& command_app();
+// The app whose packs are batches of calls, for an interpreter that stays. No plug-in can have its name.
+const AppDescription& function_app();
 
 }  // namespace traygrid

@@ -8,6 +8,7 @@ namespace traygrid {
 Execution execution_of(const JobSpec& job) {
   const Program program = program_of(job);
   if (std::holds_alternative<Command>(program)) return {};
+  if (std::holds_alternative<Function>(program)) return {.keeps_runner = true, .takes_turns = true};
   const Plugin* const plugin = std::get_if<Plugin>(&program);
   const bool is_plugin = plugin != nullptr;
   return {.runner = RunnerProgram::app,

@@ -30,6 +30,7 @@ struct Execution {
   bool keeps_runner = false;  // The runner stays from round to round, with all that it has loaded.
   bool copies_inputs = true;  // The runner hashes them as it does so.
   bool reads_late = false;    // A pack may begin before its inputs have come.
+  bool takes_turns = false;   // One process computes pack after pack, and more packs may be added to the job.
 
   bool has_rounds() const { return planning != Planning::none; }
   bool computes_on(Backend backend) const { return std::ranges::count(backends, backend) > 0; }

@@ -26,7 +26,8 @@ std::string_view variable_of(const JobSpec& job, const char* name) {
 }  // namespace
 
 Program program_of(const JobSpec& job) {
-  if (!has_outputs(job.app)) {
+  if (job.app == function_app().name) return Function{words_of(job, "argv")};
+  if (job.app == command_app().name) {
     return Command{words_of(job, "argv"), words_of(job, "input_paths"), job.env,
                    job.collect,           job.collect_optional,         job.checkpoint};
   }

@@ -8,7 +8,7 @@
 
 namespace traygrid {
 
-// All three refer to the job that they were made from.
+// Each refers to the job that it was made from.
 struct Command {
   std::span<const std::string> argv;
   std::span<const std::string>
@@ -19,6 +19,11 @@ struct Command {
   const std::vector<std::string>& checkpoint;
 };
 
+// The job grows: its owner adds packs for as long as there are calls to make.
+struct Function {
+  std::span<const std::string> argv;  // It starts the interpreter.
+};
+
 struct BuiltIn {};
 
 struct Plugin {
@@ -27,7 +32,7 @@ struct Plugin {
   std::vector<Backend> backends;
 };
 
-using Program = std::variant<Command, BuiltIn, Plugin>;
+using Program = std::variant<Command, Function, BuiltIn, Plugin>;
 
 Program program_of(const JobSpec& job);
 
@@ -36,6 +41,8 @@ void make_plugin_job(JobSpec& job, std::string certificate, const Part& library,
                      const std::vector<Backend>& backends);
 
 // Says whether the jobs of this app have outputs. Otherwise each pack has results of its own.
-inline bool has_outputs(std::string_view app) { return app != command_app().name; }
+inline bool has_outputs(std::string_view app) {
+  return app != command_app().name && app != function_app().name;
+}
 
 }  // namespace traygrid

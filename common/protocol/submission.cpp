@@ -165,6 +165,14 @@ void check_command(const Submission& job) {
   if (!job.software.empty()) check_field("software", [&] { check_software(job); });
 }
 
+void check_function_job(const Submission& job) {
+  const IndexSet indices = job.indices();
+  if (job.table || indices.text() != IndexSet::one_to(indices.size()).text())
+    throw bad_input("the packs of a function count from 1").in_field("array");
+  if (!job.collect.empty() || !job.collect_optional.empty() || !job.checkpoint.empty())
+    throw bad_input("a function has no files to collect or to checkpoint: have it return its results");
+}
+
 void check_app_job(const Submission& job) {
   for (const auto& [field, given] : {std::pair("array", job.array.has_value()),
                                      {"table", job.table.has_value()},
@@ -202,6 +210,7 @@ void check_submission(const Submission& job) {
   for (const auto& param : job.params)
     check_field("params." + param.first, [&] { check_param(param.first, param.second); });
   has_rounds ? check_app_job(job) : check_command(job);
+  if (execution_of(job).takes_turns) check_function_job(job);
 }
 
 void check_label(std::string_view what, std::string_view text) {

@@ -153,10 +153,14 @@ struct Result {
   std::optional<PlanOutput> plan;
   std::vector<int> majority;  // Of a comparison: the places of the rivals that agree.
   std::string lost_blob;      // Of a failure: the blob that the pack needed, and the master could not supply.
+  std::string last_line;      // A command that failed printed this last, to stderr if it printed there.
+  // Of a command: the most that one of its processes held, and the time of all together.
+  std::optional<std::uint64_t> peak_memory_bytes;
+  std::optional<std::chrono::milliseconds> cpu_time;
 };
 BOOST_DESCRIBE_STRUCT(Result, (),
                       (attempt, outcome, begun, error, exit_code, backend, runtime, waited, products, plan,
-                       majority, lost_blob))
+                       majority, lost_blob, last_line, peak_memory_bytes, cpu_time))
 
 // The blobs that an attempt made, and all that its result names.
 std::vector<Part> blobs_of(const Products& products);

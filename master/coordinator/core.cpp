@@ -84,11 +84,12 @@ std::optional<Error> CoordinatorCore::transact(scheduler::Time now, std::vector<
 }
 
 CoordinatorCore::Request CoordinatorCore::watch(JobId job, scheduler::Time patience,
-                                                std::function<void()> wake) {
+                                                std::function<void()> wake, std::int64_t ended_packs) {
   const auto pending = std::make_shared<std::function<void()>>(std::move(wake));
-  return {[this, job, patience, pending] {
-            if (scheduler_->book().find_job(job) != nullptr)
-              watches_.emplace(job, JobWatch{now_ + patience, std::exchange(*pending, {})});
+  return {[this, job, patience, ended_packs, pending] {
+            const scheduler::Job* watched = scheduler_->book().find_job(job);
+            if (watched != nullptr && watched->counts().done + watched->counts().failed <= ended_packs)
+              watches_.emplace(job, JobWatch{now_ + patience, ended_packs, std::exchange(*pending, {})});
           },
           [pending](const std::optional<Error>& /*error*/) {
             if (*pending) (*pending)();
@@ -108,6 +109,29 @@ JobId CoordinatorCore::submit(const store::NewJob& job, const std::optional<std:
   apply(scheduler_->on_job_submitted(terms, job.submission.indices(),
                                      first_without_success(database_, terms.after)));
   return terms.id;
+}
+
+void CoordinatorCore::add_packs(JobId job, const MorePacks& packs,
+                                const std::optional<std::string>& blob_owner) {
+  if (store::has_gone(database_, job)) throw not_found("there is no job {}", job);
+  const scheduler::Job* unfinished = scheduler_->book().find_job(job);
+  const auto ended = unfinished != nullptr ? std::nullopt : std::optional(store::load_job(database_, job));
+  const PackCounts& counts = ended ? ended->record.packs : unfinished->counts();
+  const std::int64_t count = std::ssize(packs.inputs);
+  if (!(ended ? ended->terms : unfinished->terms()).execution.takes_turns)
+    throw conflict(fmt::format("job {} takes no further packs: only a function's does", job));
+  if (packs.first <= counts.total + 1 - count) return;
+  if (counts.cancelled > 0)
+    throw conflict(fmt::format("job {} was stopped, and takes no further packs", job));
+  if (packs.first != counts.total + 1)
+    throw conflict(fmt::format("job {} goes on with pack {}, not {}", job, counts.total + 1, packs.first));
+  if (counts.total + count > IndexSet::max_size)
+    throw bad_input("a job can have {} packs at most", IndexSet::max_size);
+  for (const std::vector<File>& files : packs.inputs) {
+    for (const File& file : files) require_blobs(database_, file, blob_owner);
+  }
+  store::add_packs(database_, job, packs);
+  apply(scheduler_->on_packs_added(job, count, ended));
 }
 
 void CoordinatorCore::steer(const scheduler::Order& order, const Change& also, const Change& first) {
@@ -229,9 +253,14 @@ void CoordinatorCore::note_records(const std::vector<scheduler::Record>& records
   for (const scheduler::Record& record : records) {
     if (const auto* worker = std::get_if<scheduler::WorkerRecord>(&record)) sessions_.erase(worker->id);
     const auto* job = std::get_if<scheduler::JobRecord>(&record);
-    if (job == nullptr || !has_ended(job->state)) continue;
-    while (auto watch = watches_.extract(job->id))
-      at_end([wake = std::move(watch.mapped().wake)](const std::optional<Error>& /*error*/) { wake(); });
+    if (job == nullptr) continue;
+    for (auto [next, end] = watches_.equal_range(job->id); next != end;) {
+      const auto watch = next++;
+      if (!has_ended(job->state) && job->packs.done + job->packs.failed <= watch->second.ended_packs)
+        continue;
+      at_end([wake = std::move(watch->second.wake)](const std::optional<Error>& /*error*/) { wake(); });
+      watches_.erase(watch);
+    }
   }
 }
 

@@ -41,8 +41,9 @@ class CoordinatorCore {
   // Runs the batch as one transaction, and only then tells anybody anything. Returns why it failed.
   std::optional<Error> transact(scheduler::Time now, std::vector<Request> batch);
 
-  // Calls `wake` once the job has ended, or after `patience`.
-  Request watch(JobId job, scheduler::Time patience, std::function<void()> wake);
+  // Calls `wake` once the job has ended, or more than `ended_packs` of its packs have, or after `patience`.
+  Request watch(JobId job, scheduler::Time patience, std::function<void()> wake,
+                std::int64_t ended_packs = INT64_MAX);
   // A sync without results may be answered by a much later transaction.
   Request sync(WorkerId worker, SyncRequest request, SyncCallback reply);
 
@@ -52,6 +53,8 @@ class CoordinatorCore {
 
   // The job may name only the blobs of `blob_owner`, if one is given.
   JobId submit(const store::NewJob& job, const std::optional<std::string>& blob_owner);
+  // A job that has ended goes on again, unless it was cut short. Does nothing if it has these packs already.
+  void add_packs(JobId job, const MorePacks& packs, const std::optional<std::string>& blob_owner);
   // `also` runs after the order. It is for such things as the audit trail. `first` may refuse the order by
   // throwing, before it has written anything.
   void steer(const scheduler::Order& order, const Change& also = {}, const Change& first = {});
@@ -92,6 +95,7 @@ class CoordinatorCore {
 
   struct JobWatch {
     scheduler::Time deadline;
+    std::int64_t ended_packs = 0;
     std::function<void()> wake;
   };
 

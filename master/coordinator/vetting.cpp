@@ -79,16 +79,19 @@ std::optional<Error> refusal_of(const std::function<void()>& change) {
   }
 }
 
+void require_blobs(store::Database& database, const File& input, const std::optional<std::string>& owner) {
+  for (const Part& blob : blobs_of({&input, 1})) {
+    if (store::blob_size(database, blob.sha256, owner) != blob.size)
+      throw bad_input("input {}: you have uploaded no blob {} of {} bytes", input.name, blob.sha256,
+                      blob.size);
+  }
+}
+
 void require_blobs(store::Database& database, const Submission& job,
                    const std::optional<std::string>& owner) {
   for_each_input(job, [&](const File& file) {
     const bool is_everyones = file.name == job.software && execution_of(job).loads_plugin;
-    for (const Part& blob : blobs_of({&file, 1})) {
-      if (store::blob_size(database, blob.sha256, is_everyones ? std::nullopt : owner) != blob.size) {
-        throw bad_input("input {}: you have uploaded no blob {} of {} bytes", file.name, blob.sha256,
-                        blob.size);
-      }
-    }
+    require_blobs(database, file, is_everyones ? std::nullopt : owner);
   });
 }
 
@@ -145,6 +148,7 @@ bool vet_result(store::Database& database, const scheduler::Attempt& attempt, Re
               .error = fmt::format("the worker's result is invalid: {}", error.what())};
   }
   result.error.resize(std::min(result.error.size(), max_error_bytes));
+  result.last_line.resize(std::min(result.last_line.size(), max_error_bytes));
   return true;
 }
 

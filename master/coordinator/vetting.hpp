@@ -14,6 +14,7 @@ std::optional<Error> refusal_of(const std::function<void()>& change);
 
 // Throws bad_input unless the master has every blob that the job names and, if an owner is given, they are
 // theirs.
+void require_blobs(store::Database& database, const File& input, const std::optional<std::string>& owner);
 void require_blobs(store::Database& database, const Submission& job, const std::optional<std::string>& owner);
 
 // Throws bad_input if the job would read a file in place that lies outside `shares`.

@@ -1,3 +1,4 @@
+#include "common/os/disk.hpp"
 #include "master/http/routes.hpp"
 #include "master/http/syntax.hpp"
 #include "master/reports.hpp"
@@ -26,6 +27,21 @@ Response attachment(std::string_view name, std::string content_type) {
           .headers = {{"Content-Disposition", "attachment; filename*=UTF-8''" + percent_encoded(last_name)},
                       {"Content-Security-Policy", "sandbox; default-src 'none'"},
                       {"Cache-Control", "no-store"}}};
+}
+
+// In pieces, for a whole fleet may ask at once.
+Response send_program(const std::filesystem::path& path) {
+  constexpr std::size_t piece_bytes = 256 << 10;
+  const auto file = std::make_shared<DiskFile>(path, DiskFile::Mode::read);
+  Response response = attachment(path.filename().string(), "application/octet-stream");
+  response.streamed_bytes = file->size();
+  response.stream = [file] {
+    std::string bytes(piece_bytes, '\0');
+    bytes.resize(file->read_next(bytes));
+    const bool last = bytes.size() < piece_bytes;
+    return Piece{.bytes = std::move(bytes), .last = last};
+  };
+  return response;
 }
 
 Response download(Grid& grid, const Request& request, File file, std::string content_type,

@@ -16,8 +16,6 @@
 namespace traygrid::http {
 namespace {
 
-constexpr std::int64_t max_wait_ms = 60'000;
-
 // A program is made for one system, most likely its submitter's. Browsers and PowerShell say which that is.
 // From here on, no system stands for any.
 void settle_system(const Request& request, Submission& job) {
@@ -30,6 +28,7 @@ void settle_system(const Request& request, Submission& job) {
 // If it is a plug-in, the job carries it from here on.
 AppDescription bind_app(Grid& grid, Submission& job) {
   if (job.app == command_app().name) return command_app();
+  if (job.app == function_app().name) return function_app();
   if (const auto certificate = grid.readers.ask(store::find_plugin, job.app)) {
     const plugin::Manifest manifest = plugin::verify(*certificate);
     plugin::attach(job, *certificate, manifest);

@@ -1,4 +1,3 @@
-#include "common/os/disk.hpp"
 #include "common/release/installation.hpp"
 #include "master/http/gzip.hpp"
 #include "master/http/routes.hpp"
@@ -15,21 +14,6 @@ Response change_stage(Grid& grid, const Request& request, decltype(store::halt_r
     change(database, request.parameters.at("version"), request.caller.name);
   });
   return get_releases(grid, request);
-}
-
-// In pieces, for a whole fleet may ask at once.
-Response send_program(const std::filesystem::path& path) {
-  constexpr std::size_t piece_bytes = 256 << 10;
-  const auto file = std::make_shared<DiskFile>(path, DiskFile::Mode::read);
-  Response response = attachment(path.filename().string(), "application/octet-stream");
-  response.streamed_bytes = file->size();
-  response.stream = [file] {
-    std::string bytes(piece_bytes, '\0');
-    bytes.resize(file->read_next(bytes));
-    const bool last = bytes.size() < piece_bytes;
-    return Piece{.bytes = std::move(bytes), .last = last};
-  };
-  return response;
 }
 
 }  // namespace

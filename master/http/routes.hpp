@@ -21,6 +21,8 @@
 
 namespace traygrid::http {
 
+inline constexpr std::int64_t max_wait_ms = 60'000;  // For news of a job.
+
 struct Grid {
   Coordinator& coordinator;
   store::Readers& readers;
@@ -88,6 +90,11 @@ Answering get_bucket, get_blob_link, post_upload_link, post_uploaded;
 Answering get_job_options, post_table;
 Answering post_job, get_jobs, post_fetched, get_why;
 Waiting get_job;
+// call_routes.cpp
+Answering post_packs;
+Waiting post_ended_packs;
+// client_routes.cpp
+Answering get_clients, get_client_file;
 // steering_routes.cpp
 Answering post_pause, post_resume, post_cancel, post_priority, post_retry, delete_job;
 Answering post_drain, post_disable, post_enable, post_reserve, post_release, post_revoke;
@@ -137,6 +144,9 @@ void require_within_quota(Grid& grid, const Request& request, std::uint64_t byte
 
 // The head for users' bytes, which a browser saves under the last part of `name` and never runs.
 Response attachment(std::string_view name, std::string content_type);
+
+// One of Traygrid's own files, from the master's disk.
+Response send_program(const std::filesystem::path& path);
 
 // The file, or the part of it that the request's Range asks for.
 Response download(Grid& grid, const Request& request, File file,

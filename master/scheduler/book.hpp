@@ -66,6 +66,8 @@ class Book {
   void add_job(Terms terms, const IndexSet& command_indices);
   // Takes the job anew from the store, where its failed packs have been opened again.
   void reload_job(const Snapshot::Job& stored);
+  // If the job had ended, `ended` is as it was stored then.
+  void add_packs(JobId id, std::int64_t count, const std::optional<Snapshot::Job>& ended);
   void set_paused(JobId id, bool paused);
   void set_priority(JobId id, int priority);
   void end_job(JobId id, JobState state, std::optional<std::string> error = {});

@@ -44,6 +44,13 @@ void Book::reload_job(const Snapshot::Job& stored) {
   adopt(Job(stored), attempts);
 }
 
+void Book::add_packs(JobId id, std::int64_t count, const std::optional<Snapshot::Job>& ended) {
+  Job& job = ended ? adopt(Job(*ended), {}) : jobs_.at(id);
+  job.add_packs(count);
+  changes_.work_appeared = true;
+  touch(job);
+}
+
 void Book::set_paused(JobId id, bool paused) {
   Job& job = jobs_.at(id);
   job.paused = paused;

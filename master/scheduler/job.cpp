@@ -74,6 +74,14 @@ void Job::begin_round(const RoundRecord& round) {
   outlasted = {};
 }
 
+void Job::add_packs(std::int64_t count) {
+  next_fresh_ = next_fresh_.value_or(counts_.total + 1);
+  fresh_ += count;
+  counts_.total += count;
+  counts_.waiting += count;
+  indices_ = IndexSet::one_to(counts_.total);
+}
+
 Pack& Job::pack(std::int64_t index) {
   if (index != next_fresh_) return open_.at(index);
   next_fresh_ = indices_.after(index);

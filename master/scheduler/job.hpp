@@ -95,6 +95,8 @@ class Job {
   void set_priority(int priority) { terms_.priority = priority; }
   void begin_planning();
   void begin_round(const RoundRecord& round);
+  // They follow the last pack of a round that counts from 1.
+  void add_packs(std::int64_t count);
   void end(JobState state) { ending_ = state; }
 
   // An open pack, or the next fresh one, which this opens.

@@ -56,6 +56,11 @@ Effects Scheduler::on_job_retried(const Snapshot::Job& stored) {
   return conclude();
 }
 
+Effects Scheduler::on_packs_added(JobId job, std::int64_t count, const std::optional<Snapshot::Job>& ended) {
+  book_.add_packs(job, count, ended);
+  return conclude();
+}
+
 Effects Scheduler::on_job_doomed(JobId job, std::string error) {
   if (book_.find_job(job) != nullptr) book_.end_job(job, JobState::failed, std::move(error));
   return conclude();

@@ -38,6 +38,15 @@ void use_up_promises(Database& database, JobId job) {
       job);
 }
 
+void charge_for_inline_parts(Database& database, JobId job, const std::vector<File>& files) {
+  std::int64_t inline_bytes = 0;
+  for (const File& file : files) {
+    for (const Part& part : file.parts) inline_bytes += std::ssize(part.data);
+  }
+  database.run("UPDATE jobs SET inline_bytes = inline_bytes + ? WHERE id = ?", inline_bytes, job);
+  charge_for_job(database, job, inline_bytes);
+}
+
 }  // namespace
 
 void add_blob(Database& database, const Part& blob) {
@@ -116,18 +125,25 @@ void claim_shared_inputs(Database& database, JobId job, const std::vector<File>&
   claim(database, job, blobs, true);
   for (const Part& blob : blobs)
     database.run("UPDATE job_blobs SET for_all_packs = 1 WHERE job = ? AND sha256 = ?", job, blob.sha256);
-  std::int64_t inline_bytes = 0;
-  for (const File& file : files) {
-    for (const Part& part : file.parts) inline_bytes += std::ssize(part.data);
-  }
-  database.run("UPDATE jobs SET inline_bytes = inline_bytes + ? WHERE id = ?", inline_bytes, job);
-  charge_for_job(database, job, inline_bytes);
+  charge_for_inline_parts(database, job, files);
 }
 
 void claim_pack_inputs(Database& database, const PackId& pack, const std::vector<File>& files) {
   const std::vector<Part> blobs = blobs_of(files);
   claim(database, pack.job, blobs, false);
   add_pack_blobs(database, pack, blobs);
+}
+
+void claim_added_inputs(Database& database, const PackId& pack, const std::vector<File>& files) {
+  for (const Part& blob : blobs_of(files)) {
+    database.run(
+        "DELETE FROM promises WHERE id = (SELECT min(promises.id) FROM promises JOIN jobs USING (owner)"
+        "    WHERE sha256 = ?1 AND jobs.id = ?2)"
+        "  AND NOT EXISTS (SELECT 1 FROM job_blobs WHERE sha256 = ?1 AND job = ?2)",
+        blob.sha256, pack.job);
+  }
+  claim_pack_inputs(database, pack, files);
+  charge_for_inline_parts(database, pack.job, files);
 }
 
 void claim_result_blobs(Database& database, const PackId& pack, const Result& result) {

@@ -32,6 +32,8 @@ void use_up_uploads(Database& database, WorkerId worker, const std::vector<Part>
 void claim_input_blobs(Database& database, JobId job, const Submission& submission);
 void claim_shared_inputs(Database& database, JobId job, const std::vector<File>& files);
 void claim_pack_inputs(Database& database, const PackId& pack, const std::vector<File>& files);
+// Likewise for a pack that joins a job later. Its inline bytes are charged for.
+void claim_added_inputs(Database& database, const PackId& pack, const std::vector<File>& files);
 void claim_result_blobs(Database& database, const PackId& pack, const Result& result);
 // Also those of a plan's packs, and those that it keeps for the next plan step.
 std::vector<Part> blobs_named_by(const Result& result);

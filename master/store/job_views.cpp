@@ -194,6 +194,26 @@ Page<PackDetail> list_packs(Database& database, const JobStatus& job, const Pack
   }
 }
 
+// It skips in turn to the next pack that is asked for, and to the next that has ended.
+EndedPacks list_ended_packs(Database& database, JobId id, const IndexSet& among) {
+  constexpr std::size_t most_packs = 1000;
+  const auto job = find_job(database, id);
+  if (!job) throw not_found("there is no job {}", id);
+  EndedPacks ended{*job};
+  PackReader packs(database, *job, 1, true, 1);
+  std::size_t bytes = 0;
+  for (auto index = among.first(); index && ended.items.size() < most_packs && bytes <= max_page_bytes;) {
+    const auto found = database.one<std::int64_t>(
+        "SELECT idx FROM packs WHERE job = ? AND round = 1 AND idx >= ? AND state IN ('done', 'failed')"
+        "  ORDER BY idx LIMIT 1",
+        id, *index);
+    if (!found) break;
+    if (among.contains(*found)) bytes += bytes_of(ended.items.emplace_back(packs.load(*found)));
+    index = among.after(*found);
+  }
+  return ended;
+}
+
 std::optional<PackDetail> find_pack(Database& database, const JobStatus& job, std::optional<int> round,
                                     std::int64_t index) {
   if (!round) round = database.one<int>("SELECT max(round) FROM rounds WHERE job = ?", job.id);

@@ -1,7 +1,7 @@
 // Jobs and packs as users see them.
 #pragma once
 
-#include "common/protocol/status.hpp"
+#include "common/protocol/calls.hpp"
 #include "master/store/database.hpp"
 
 namespace traygrid::store {
@@ -18,6 +18,9 @@ struct PackQuery {
 
 // Includes the packs that have no row yet. A page may be short, or even empty, and still have a next.
 Page<PackDetail> list_packs(Database& database, const JobStatus& job, const PackQuery& query);
+
+// Those of the first round that are done or have failed: as many as fit on a page.
+EndedPacks list_ended_packs(Database& database, JobId id, const IndexSet& among);
 
 // In the job's last round, unless one is given.
 std::optional<PackDetail> find_pack(Database& database, const JobStatus& job, std::optional<int> round,

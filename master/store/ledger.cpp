@@ -54,6 +54,7 @@ void load_round(Database& database, Snapshot::Job& job) {
   }
   job.last_index =
       database.one<std::int64_t>("SELECT max(idx) FROM packs WHERE job = ? AND round = ?", id, round);
+  if (has_ended(job.record.state)) return;  // It has no open packs, and looking for them reads all.
   Rows rows = database.query(
       "SELECT job, round, idx, state, attempts, failures, worker, failed_on, votes FROM packs"
       "  WHERE job = ? AND round = ? AND state IN ('waiting', 'running') ORDER BY idx",
@@ -73,6 +74,8 @@ JobBrief brief_or_stand_in(Database& database, JobId id) {
   }
 }
 
+}  // namespace
+
 Snapshot::Job load_job(Database& database, JobId id) {
   Snapshot::Job job{.record = {.id = id}};
   JobRecord& record = job.record;
@@ -89,8 +92,6 @@ Snapshot::Job load_job(Database& database, JobId id) {
   load_round(database, job);
   return job;
 }
-
-}  // namespace
 
 std::optional<JobId> find_repeated_job(Database& database, const NewJob& job) {
   return database.one<JobId>("SELECT id FROM jobs WHERE owner = ? AND idempotency_key = ?", job.owner,
@@ -117,6 +118,15 @@ scheduler::Terms add_job(Database& database, const NewJob& job) {
   scheduler::Terms terms = terms_of(brief, job.owner);
   if (!job_inputs.empty()) add_sources(database, terms);
   return terms;
+}
+
+void add_packs(Database& database, JobId job, const MorePacks& packs) {
+  std::int64_t index = packs.first - 1;
+  for (const std::vector<File>& files : packs.inputs) {
+    add_pack_data(database, {job, 1, ++index}, {.files = files});
+    claim_added_inputs(database, {job, 1, index}, files);
+  }
+  database.run("UPDATE rounds SET indices = ? WHERE job = ?", IndexSet::one_to(index), job);
 }
 
 std::optional<JobState> state_of(Database& database, JobId job) {

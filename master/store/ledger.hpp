@@ -1,6 +1,7 @@
 // The scheduler's state on disk: new jobs, and the way back to a snapshot.
 #pragma once
 
+#include "common/protocol/calls.hpp"
 #include "master/scheduler/snapshot.hpp"
 #include "master/store/database.hpp"
 
@@ -17,6 +18,10 @@ struct NewJob {
 std::optional<JobId> find_repeated_job(Database& database, const NewJob& job);
 // Throws bad_input, having changed nothing, for a result of another job that it cannot have.
 scheduler::Terms add_job(Database& database, const NewJob& job);
+
+// Gives a job's only round further packs. The scheduler counts them.
+void add_packs(Database& database, JobId job, const MorePacks& packs);
+scheduler::Snapshot::Job load_job(Database& database, JobId id);
 
 std::optional<JobState> state_of(Database& database, JobId job);
 // Whether it has failed or was cancelled, even if it has since been deleted.
