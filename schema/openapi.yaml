@@ -593,7 +593,6 @@ paths:
             schema:
               type: object
               required: [first, inputs]
-              additionalProperties: false
               properties:
                 first: { type: integer, minimum: 1, description: The index of the first new pack. Packs that the job has already are not added again. }
                 inputs: { type: array, minItems: 1, items: { $ref: "#/components/schemas/Files" }, description: The files of each pack. }
@@ -615,7 +614,6 @@ paths:
           application/json:
             schema:
               type: object
-              additionalProperties: false
               properties: { among: { type: string, examples: ["1,5,10-20"] } }
       responses:
         "200":
