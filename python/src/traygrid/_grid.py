@@ -84,6 +84,8 @@ class Grid:
         encoding: str | None = None,
         inputs: Paths | None = None,
         software: Path | None = None,
+        requirements: Path | Iterable[str] | None = None,
+        conda: Path | None = None,
         reuse: bool = False,
         **options: Unpack[CommandOptions],
     ) -> Job:
@@ -99,13 +101,15 @@ class Grid:
         inputs: files and folders for the pack's working folder. With a placeholder, each pack gets its own.
             "job:12" and "job:12/{index}/part.txt" name results of another job.
         software: an archive or folder, such as a packed conda environment, whose bin/ goes first on PATH.
+        requirements: pip's requirements, as a file or a list. Workers get them, with this version of Python.
+        conda: an environment.yml, whose packages workers get.
         reuse: returns the same job as an earlier call with `reuse`, if all arguments and files are the same.
         """
         members = members_of("command", options)
         reader = None if table is None else partial(read_table, self._session, table, decimal_comma, encoding)
         draft = draft_command(command, array, reader, inputs, members)
         draft.take_options(members)
-        with with_software(draft, software):
+        with with_software(draft, software, requirements, conda, shows_progress=self._session.shows_progress):
             return self._send(draft, reuse)
 
     @with_job_options("app")

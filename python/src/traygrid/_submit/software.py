@@ -1,4 +1,4 @@
-"""The archive that workers unpack for a job, made from a folder if need be."""
+"""The archive that workers unpack for a job, made from a folder or a list of packages if need be."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .._console import say
+from .._console import Progress, say
+from .._environments import from_files
 from .._errors import BadInput
 from .._net.access import user_folder
 from .draft import Draft
@@ -18,8 +19,20 @@ from .text import text_of
 
 
 @contextmanager
-def with_software(draft: Draft, software: object) -> Iterator[None]:
-    """Adds the archive to the draft, which must be sent within this context."""
+def with_software(
+    draft: Draft,
+    software: object,
+    requirements: object = None,
+    conda: object = None,
+    *,
+    shows_progress: bool = True,
+) -> Iterator[None]:
+    """Adds the archive to the draft, which must have its options, and be sent within this context."""
+    if requirements is not None or conda is not None:
+        if software is not None:
+            raise BadInput("requirements and conda make the job's software: give them or software, not both")
+        with Progress("environment", shows_progress) as progress:
+            software = from_files(requirements, conda, draft.members["needs"].get("os", "linux"), progress)
     if software is None:
         yield
         return
