@@ -14,6 +14,7 @@ const routes = [
   { address: /^#\/jobs$/, section: "Jobs", load: () => import("./screens/jobs.js") },
   { address: /^#\/jobs\/(\d+)$/, section: "Jobs", load: () => import("./screens/job/job.js") },
   { address: /^#\/submit$/, section: "Submit", load: () => import("./screens/submit/submit.js") },
+  { address: /^#\/jobs\/(\d+)\/again$/, section: "Submit", load: () => import("./screens/submit/again.js") },
   { address: /^#\/workers$/, section: "Workers", load: () => import("./screens/workers.js") },
   { address: /^#\/admin$/, section: "Admin", load: () => import("./screens/admin/invites.js") },
   { address: /^#\/admin\/releases$/, section: "Admin", load: () => import("./screens/admin/releases.js") },

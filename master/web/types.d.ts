@@ -62,6 +62,34 @@ interface Job {
   has_outputs: boolean;
 }
 
+/** What a job was asked to do. The members that `JobOption` describes are left out here. */
+interface Submission {
+  app: string;
+  name: string;
+  params: Record<string, Value>;
+  inputs: GridFile[];
+  pack_inputs: Record<string, GridFile[]>;
+  job_inputs: string[];
+  array: string | null;
+  table: Table | null;
+  software: string;
+  inputs_folder: string;
+  working_folder: string;
+  output_folder: string;
+  origin: { option: string; path: string; folder: string }[];
+}
+/** Its columns are in three groups. A row leaves out its empty cells. */
+interface ResultTable extends Page<Record<string, string>> {
+  parameters: string[];
+  results: string[];
+  status: string[];
+  problems: string[];
+}
+interface Client {
+  system: "linux" | "windows" | "any";
+  line: string;
+}
+
 interface PackId {
   round: number;
   index: number;
@@ -74,6 +102,8 @@ interface Pack extends PackId {
   exit_code: number | null;
   error: string | null;
   runtime: number | null;
+  peak_memory_bytes: number | null;
+  cpu_time: number | null;
   values?: string[];
   products?: { stdout_parts?: Part[]; stderr_parts?: Part[]; files?: GridFile[] } | null;
 }
@@ -98,6 +128,7 @@ interface Timeline {
 interface Cause {
   error: string;
   exit_code: number | null;
+  last_line: string;
   count: number;
   round: number;
   indices: number[];
@@ -230,9 +261,11 @@ interface LocalFile {
   file: File;
 }
 
+type Input = LocalFile | GridFile;
+
 /** A job before its uploads: files that are still on the user's disk stand among its inputs. */
 interface Draft {
-  inputs: (LocalFile | GridFile)[];
-  pack_inputs?: Record<string, (LocalFile | GridFile)[]>;
+  inputs: Input[];
+  pack_inputs?: Record<string, Input[]>;
   [member: string]: unknown;
 }

@@ -144,6 +144,35 @@ def test_lists_page_and_search_and_outlast_a_restart_without_disturbing_the_user
     expect(visitor.row("sweep 29.")).to_contain_text("cancelled")
 
 
+def test_jobs_are_found_by_user_and_name_and_are_cancelled_and_deleted_together(lab, visitor):
+    lab.start_master()
+    ada = Api(lab, lab.ask("invite", "--role", "user", "--name", "ada")["token"])
+    job = {"app": "command", "params": {"argv": ["true"]}}
+    Api.as_role(lab, "admin").post("jobs", job | {"name": "sweep of the admin"})
+    for name in ("no sweep", *(f"sweep {number}" for number in range(30))):
+        ada.post("jobs", job | {"name": name})
+    visitor.log_in()
+    visitor.open("jobs")
+    visitor.field("User").fill("ada")
+    visitor.field("Search").fill("sweep 1*")
+    expect(visitor.row("sweep")).to_have_count(11)
+    visitor.field("Search").fill("sweep*")
+    expect(visitor.row("sweep")).to_have_count(25)
+    visitor.button("Select all").click()
+    expect(visitor.field("Select job 32")).to_be_checked()
+    visitor.field("Select job 32").uncheck()
+    visitor.button("Cancel 29 jobs").click()
+    visitor.button("Cancel them").click()
+    expect(visitor.row("sweep 28")).to_contain_text("cancelled")
+    visitor.button("Select all").click()
+    visitor.button("Delete 29 jobs").click()
+    visitor.button("Delete them").click()
+    expect(visitor.row("sweep")).to_have_count(1)
+    assert {(job["id"], job["state"]) for job in lab.ask("jobs")} == {
+        (each, "waiting") for each in (1, 2, 32)
+    }
+
+
 def test_a_hidden_tab_asks_for_nothing(lab, visitor):
     lab.start_master()
     page = visitor.page

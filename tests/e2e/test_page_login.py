@@ -4,6 +4,7 @@ import http.client
 import os
 import re
 import subprocess
+import sys
 from contextlib import closing
 from urllib.parse import urlsplit
 
@@ -150,3 +151,21 @@ def test_a_session_needs_both_halves_and_ends_by_logout_revocation_or_age(lab):
     assert list(map(works, (revoked, aged))) == [False, True]
     clock.set("+13h")
     assert not works(aged)
+
+
+def test_the_line_on_the_page_installs_a_client_that_logs_in(lab, visitor):
+    lab.start_master()
+    visitor.log_in()
+    line = visitor.field("The line that installs the client")
+    visitor.field("System of the client").select_option("any")
+    expect(line).to_contain_text("-any.whl#sha256=")
+    visitor.field("System of the client").select_option("linux")
+    expect(line).to_contain_text("manylinux")
+    subprocess.run([sys.executable, "-m", "venv", lab.folder / "fresh"], check=True)
+    script = f". fresh/bin/activate && {line.inner_text()} --no-deps --no-index && command -v traygrid"
+    script += ' && traygrid login "$0"'
+    invite = lab.ask("invite", "--role", "user", "--name", "ada")["invite"]
+    said = subprocess.check_output(
+        ["sh", "-c", script, invite], cwd=lab.folder, env=lab.env, stderr=subprocess.STDOUT, text=True
+    )
+    assert re.search("fresh/bin/traygrid\n.*as ada", said)

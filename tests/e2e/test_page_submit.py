@@ -133,6 +133,15 @@ def test_software_checkpoints_and_shared_files_reach_the_pack(lab, visitor):
     assert Api.as_role(lab, "admin").get(f"jobs/{job}/packs/1/stdout").body == b"read in place\n"
 
 
+def test_a_command_from_a_windows_laptop_runs_on_a_grid_of_linux(grid, visitor):
+    laptop = {"userAgent": "Mozilla/5.0 (Windows NT 10.0; Win64; x64)"}
+    visitor.page.context.new_cdp_session(visitor.page).send("Emulation.setUserAgentOverride", laptop)
+    open_form(visitor)
+    visitor.field("Command (required)").fill("true")
+    visitor.submit()
+    visitor.sees_state("done")
+
+
 def test_a_line_splits_into_the_words_that_a_shell_would_make(lab, visitor):
     lab.start_master()
     visitor.page.goto(visitor.origin)

@@ -133,14 +133,15 @@ export function get(path, query = {}, signal) {
  * Every item of a list.
  * @param {string} path
  * @param {AbortSignal} signal
+ * @param {Record<string, string>} [query]
  */
-export async function getAll(path, signal) {
+export async function getAll(path, signal, query) {
   /** @type {any[]} */
   let items = [];
   let after = null;
   do {
     /** @type {Page<any>} */
-    const page = await get(path, { after }, signal);
+    const page = await get(path, { ...query, after }, signal);
     items = items.concat(page.items);
     after = page.next;
   } while (after);

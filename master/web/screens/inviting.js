@@ -9,6 +9,7 @@ import { copyable, openDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { checkBox, Field, textBox } from "../ui/field.js";
 import { button, messageOf, notice, select } from "../ui/widgets.js";
+import { clientInstaller } from "./clients.js";
 
 const dayInSeconds = 24 * 3600;
 
@@ -34,7 +35,9 @@ function instructions(invite) {
   if (invite.role === "metrics") return [copyable("The bearer token", invite.token)];
   if (invite.role !== "worker") {
     const use = h("p", {}, "Opened in a browser, it logs in. So does ", h("code", {}, "traygrid login"), ".");
-    return [use, copyable("The invite", invite.invite)];
+    const { system, element } = clientInstaller();
+    const clients = h("div", { class: "heading" }, h("strong", {}, "For Python and the command line"), system);
+    return [use, copyable("The invite", invite.invite), clients, element];
   }
   return [
     h(

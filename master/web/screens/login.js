@@ -38,6 +38,7 @@ export function loginScreen(complaint) {
     complaint && notice("error", messageOf(complaint)),
     form,
     hint("Logged in on the command line?", h("code", {}, "traygrid open"), " needs no invite."),
+    hint("Want Python or the command line?", "Log in, and the first screen has the line that installs them."),
     hint(
       "No invite?",
       "An admin of this grid can make you one under Admin. It is one line, and works like a password.",

@@ -6,6 +6,7 @@ import { evenAxis, lineChart, roundAxis } from "../ui/chart.js";
 import { h } from "../ui/dom.js";
 import { live } from "../ui/live.js";
 import { card, emptyState, heading, meter, muted } from "../ui/widgets.js";
+import { clientInstaller } from "./clients.js";
 import { addMachineButton, howToAddMachine } from "./inviting.js";
 import { jobTable, newJobLink } from "./jobs.js";
 
@@ -96,5 +97,7 @@ export default function overviewScreen(visit) {
   }
 
   const content = live(visit.signal, () => load(visit.signal), render);
-  return h("div", { class: "stack" }, heading("Overview", newJobLink()), content.element);
+  const { system, element } = clientInstaller();
+  const clients = card("Python and the command line", element, system);
+  return h("div", { class: "stack" }, heading("Overview", newJobLink()), content.element, clients);
 }

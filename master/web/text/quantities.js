@@ -47,6 +47,24 @@ export function parseDuration(text) {
 }
 
 /**
+ * What `parseSize` reads as exactly so many bytes.
+ * @param {number} bytes
+ */
+export function spellSize(bytes) {
+  const power = [4, 3, 2, 1].find((each) => bytes % 1024 ** each === 0) ?? 0;
+  return `${bytes / 1024 ** power}${["", "K", "M", "G", "T"][power]}`;
+}
+
+/**
+ * What `parseDuration` reads as exactly so many seconds.
+ * @param {number} seconds
+ */
+export function spellDuration(seconds) {
+  if (seconds % 3600 === 0) return `${seconds / 3600}h`;
+  return seconds % 60 === 0 ? `${seconds / 60}m` : `${seconds}s`;
+}
+
+/**
  * The indices of an array such as "1,5,10-90:10".
  * @param {string} text
  */

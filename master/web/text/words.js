@@ -39,6 +39,13 @@ export function splitWords(line) {
  */
 export const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
+/**
+ * The line that `splitWords`, or a shell, splits into these words.
+ * @param {string[]} words
+ */
+export const joinWords = (words) =>
+  words.map((word) => (/^[\p{L}\p{N}_+=:./@%{}-]+$/u.test(word) ? word : quoted(word))).join(" ");
+
 /** @param {string} text */
 export const bracedNames = (text) => Array.from(text.matchAll(braces), (match) => match[1]);
 

@@ -4,6 +4,7 @@ import { Problem } from "../api/client.js";
 import { sentence } from "../text/format.js";
 import { h } from "./dom.js";
 
+const mostRows = 12;
 let fieldCount = 0;
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Control */
@@ -20,6 +21,9 @@ export const checkBox = () => h("input", { type: "checkbox" });
 
 /** @template {Control} C */
 export class Field {
+  /** @type {{text: string, value: any} | null} */
+  #preset = null;
+
   /**
    * @param {string} member What the API calls it, such as "needs.cpus".
    * @param {string} label
@@ -55,13 +59,36 @@ export class Field {
   }
 
   /**
+   * Until the user changes the text, `read` gives the value itself, even one that could not be typed.
+   * @param {string} text
+   * @param {unknown} value
+   */
+  preset(text, value) {
+    this.control.value = text;
+    this.#preset = { text: this.control.value, value };
+    if (this.control instanceof HTMLTextAreaElement)
+      this.control.rows = Math.min(Math.max(text.split("\n").length, text.length / 80, 2), mostRows);
+  }
+
+  /**
    * Undefined if the field is empty. What `parse` throws is blamed on the field.
    * @template T
    * @param {(text: string) => T} parse
+   * @returns {T | undefined}
    */
   read(parse) {
+    if (this.#preset?.text === this.control.value) return this.#preset.value;
+    return this.text === "" ? undefined : this.blame(() => parse(this.text));
+  }
+
+  /**
+   * A problem that `action` throws becomes this field's.
+   * @template T
+   * @param {() => T} action
+   */
+  blame(action) {
     try {
-      return this.text === "" ? undefined : parse(this.text);
+      return action();
     } catch (error) {
       throw error instanceof Problem ? this.problem(error.message) : error;
     }

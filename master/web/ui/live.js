@@ -56,9 +56,10 @@ export function live(signal, load, render, { everyMs = 2000, stamp = Date.now, f
 /**
  * A live list, a page at a time. `restart` goes back to the first page, as after a change of filter.
  * @template Item
+ * @template {Page<Item>} P
  * @param {AbortSignal} signal
- * @param {(after: string | null) => Promise<Page<Item>>} loadPage
- * @param {(items: Item[]) => Child} render
+ * @param {(after: string | null) => Promise<P & Page<Item>>} loadPage
+ * @param {(items: Item[], page: P) => Child} render
  * @param {Parameters<typeof live>[3]} [options]
  */
 export function livePages(signal, loadPage, render, options) {
@@ -90,8 +91,11 @@ export function livePages(signal, loadPage, render, options) {
     );
   }
 
-  /** @param {Page<Item>} page */
-  const renderPage = ({ items, next }) => [render(items), (next !== null || trail.length > 0) && pager(next)];
+  /** @param {P} page */
+  const renderPage = (page) => [
+    render(page.items, page),
+    (page.next !== null || trail.length > 0) && pager(page.next),
+  ];
   const list = live(signal, load, renderPage, options);
   return { ...list, restart: () => turnTo([]) };
 }

@@ -1,4 +1,4 @@
-// A job's failed packs, grouped by cause.
+// A job's failed packs, grouped by how they ended and by what they printed last.
 
 import { get } from "../../api/client.js";
 import { asPrinted, counted } from "../../text/format.js";
@@ -9,15 +9,16 @@ import { button, card, muted } from "../../ui/widgets.js";
 /** @param {import("./job.js").JobView} view @param {(index: number, round: number) => void} showPack */
 export function failuresPart(view, showPack) {
   /** @param {Cause} cause @param {number} place */
-  function renderCause({ error, count, round, indices, workers, stderr }, place) {
+  function renderCause({ error, last_line, count, round, indices, workers, stderr }, place) {
     const links = indices.map((index, i) => [
       i > 0 && ", ",
       button(String(index), () => showPack(index, round), "link"),
     ]);
+    const words = last_line && [": ", h("code", {}, asPrinted(last_line))];
     return h(
       "details",
       { class: "cause", open: place === 0, "data-key": `${error} ${indices[0]}` },
-      h("summary", {}, h("strong", {}, counted(count, "pack")), `: ${error}`),
+      h("summary", {}, h("strong", {}, counted(count, "pack")), `: ${error}`, words),
       muted(
         count > 1 ? "Packs " : "Pack ",
         links,

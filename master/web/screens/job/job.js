@@ -8,9 +8,11 @@ import { badge, facts, notice } from "../../ui/widgets.js";
 import { failuresPart } from "./failures.js";
 import { outputPart } from "./output.js";
 import { packsPart } from "./packs.js";
-import { hasEnded, progress } from "./progress.js";
+import { hasEnded, isFunction, progress } from "./progress.js";
+import { resultTablePart } from "./result_table.js";
 import { resultsPart } from "./results.js";
 import { deleteButton, steeringButtons } from "./steering.js";
+import { submissionPart } from "./submission.js";
 import { timelinePart } from "./timeline.js";
 
 /**
@@ -48,6 +50,7 @@ function renderSummary({ job, why }, visit, onSteered) {
     "div",
     { class: "tools" },
     steeringButtons(job, visit, onSteered),
+    !isFunction(job) && h("a", { class: "button", href: `#/jobs/${job.id}/again` }, "Edit and run again"),
     hasEnded(job) && deleteButton(job),
   );
   const notices = [
@@ -76,6 +79,7 @@ export default async function jobScreen(visit, id) {
   const output = outputPart(view);
   const parts = [
     failuresPart(view, output.show),
+    resultTablePart(view),
     resultsPart(view),
     timelinePart(view, output.show, output.suggest),
     packsPart(view, output.show),
@@ -94,6 +98,8 @@ export default async function jobScreen(visit, id) {
   const render = (data) => renderSummary(data, visit, () => summary.refresh());
   const summary = live(signal, load, render, { everyMs: 1500, first: render({ job: view.job, why: null }) });
   if (!signal.aborted) document.title = `${view.job.name} · Traygrid`;
-  const [failures, results, timeline, packs] = parts.map((part) => part.element);
-  return h("div", { class: "stack" }, summary.element, failures, output.element, results, timeline, packs);
+  const [failures, table, results, timeline, packs] = parts.map((part) => part.element);
+  const asked = submissionPart(view);
+  const middle = view.job.has_outputs ? [output.element, results, asked] : [asked, output.element, table, results];
+  return h("div", { class: "stack" }, summary.element, failures, middle, timeline, packs);
 }

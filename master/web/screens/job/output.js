@@ -2,11 +2,13 @@
 
 import { get, patiently } from "../../api/client.js";
 import { download, getBytes, sizeOf } from "../../api/download.js";
-import { asPrinted, duration } from "../../text/format.js";
+import { asPrinted, duration, size } from "../../text/format.js";
 import { attempt } from "../../ui/dialog.js";
 import { h, patch } from "../../ui/dom.js";
 import { sleep, whenVisible } from "../../ui/waiting.js";
 import { badge, button, card, failure, muted, notice } from "../../ui/widgets.js";
+import { canPreview, preview } from "./preview.js";
+import { isFunction } from "./progress.js";
 import { fileTable } from "./results.js";
 
 const streamNames = /** @type {const} */ (["stdout", "stderr"]);
@@ -14,6 +16,7 @@ const shownBytes = 100_000;
 const longPollMs = 10_000;
 const liveGapMs = 300;
 const waitingGapMs = 2000;
+const mostPreviews = 4;
 const cutMark = "[…]\n";
 
 /** The end of a stream. It follows new text unless the reader has scrolled up. */
@@ -85,10 +88,10 @@ async function followRun(path, streams, signal) {
 /** @param {string} path @param {Pack} pack @param {Streams} streams @param {AbortSignal} signal */
 async function showStored(path, pack, streams, signal) {
   for (const name of streamNames) {
-    const size = sizeOf(pack.products?.[`${name}_parts`]);
-    const from = Math.max(size - shownBytes, 0);
+    const length = sizeOf(pack.products?.[`${name}_parts`]);
+    const from = Math.max(length - shownBytes, 0);
     const read = () => getBytes(`${path}/${name}?round=${pack.round}`, signal, { Range: `bytes=${from}-` });
-    const bytes = new Uint8Array(size > 0 ? await patiently(read) : []);
+    const bytes = new Uint8Array(length > 0 ? await patiently(read) : []);
     streams[name].clear();
     streams[name].add(from, bytes);
   }
@@ -123,16 +126,33 @@ export function outputPart(view) {
     h("div", { "aria-label": name, role: "group" }, muted(name), streams[name].element),
   );
   const body = h("div", { class: "pair" }, panes);
-  const element = h("div", { hidden: true, tabindex: -1 }, card("Output", [head, body, history, foot]));
+  const previews = h("div", { class: "pair" });
+  const element = h("div", { hidden: true, tabindex: -1 }, card("Output", [head, body, history, foot, previews]));
   const isCommand = !view.job.has_outputs;
   let watching = new AbortController();
   view.signal.addEventListener("abort", () => watching.abort());
   /** @type {{index: number, isChosen: boolean, isRunning: boolean} | null} */
   let shown = null;
 
+  /** @param {Pack} pack */
+  const filesOf = (pack) => (isCommand && !isFunction(view.job) ? (pack.products?.files ?? []) : []);
+
+  /** @param {string} path @param {Pack} pack @param {AbortSignal} signal */
+  function showPreviews(path, pack, signal) {
+    const files = filesOf(pack).filter(canPreview).slice(0, mostPreviews);
+    previews.replaceChildren(
+      ...files.map((file) => h("div", {}, muted(file.name), preview(file, `${path}/files`, signal))),
+    );
+  }
+
   /** @param {string} path @param {Pack} pack */
   function describe(path, pack) {
-    const notes = [pack.worker && `on ${pack.worker}`, pack.runtime !== null && duration(pack.runtime)];
+    const notes = [
+      pack.worker && `on ${pack.worker}`,
+      pack.runtime !== null && duration(pack.runtime),
+      pack.cpu_time !== null && `${duration(pack.cpu_time)} of processor time`,
+      pack.peak_memory_bytes !== null && `${size(pack.peak_memory_bytes)} of memory at its peak`,
+    ];
     const values = view.job.columns.map((name, place) => `${name} = ${pack.values?.[place]}`);
     const stored = streamNames.filter((name) => sizeOf(pack.products?.[`${name}_parts`]) > 0);
     const saving = stored.map((name) =>
@@ -148,7 +168,7 @@ export function outputPart(view) {
       muted([...notes, ...values].filter(Boolean).join(" · ")),
     ];
     patch(head, [h("div", { class: "tools" }, title, saving), pack.error && notice("error", pack.error)]);
-    const files = isCommand ? (pack.products?.files ?? []) : [];
+    const files = filesOf(pack);
     patch(foot, files.length > 0 && fileTable(files, `${path}/files`));
   }
 
@@ -161,6 +181,7 @@ export function outputPart(view) {
     const path = `${view.path}/packs/${index}`;
     element.hidden = false;
     for (const name of streamNames) streams[name].clear();
+    previews.replaceChildren();
     try {
       // A retry makes an ended pack run again, so each change of the job gets another look.
       for (
@@ -175,6 +196,7 @@ export function outputPart(view) {
         const pack = await patiently(() => get(path, { round }, signal));
         mine.isRunning = pack.state === "running";
         describe(path, pack);
+        if (seen !== JSON.stringify(pack)) showPreviews(path, pack, signal);
         patch(history, await earlierAttempts(path, pack, signal));
         if (mine.isRunning) await followRun(path, streams, signal);
         else if (seen !== JSON.stringify(pack)) await showStored(path, pack, streams, signal);

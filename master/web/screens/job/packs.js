@@ -1,7 +1,7 @@
 // The list of a job's packs.
 
 import { get } from "../../api/client.js";
-import { duration } from "../../text/format.js";
+import { duration, size } from "../../text/format.js";
 import { parseInteger } from "../../text/quantities.js";
 import { attempt } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
@@ -36,6 +36,16 @@ export function packsPart(view, showPack) {
       },
       { title: "Attempts", cell: (pack) => pack.attempts || null, look: "number" },
       { title: "Time", cell: (pack) => pack.runtime !== null && duration(pack.runtime), look: "number" },
+      packs.some((pack) => pack.cpu_time !== null) && {
+        title: "Processor time",
+        cell: (pack) => pack.cpu_time !== null && duration(pack.cpu_time),
+        look: "number",
+      },
+      packs.some((pack) => pack.peak_memory_bytes !== null) && {
+        title: "Peak memory",
+        cell: (pack) => pack.peak_memory_bytes !== null && size(pack.peak_memory_bytes),
+        look: "number",
+      },
     ]);
   }
 

@@ -6,6 +6,12 @@ import { meter, muted } from "../../ui/widgets.js";
 /** @param {Job} job */
 export const hasEnded = (job) => ["done", "failed", "cancelled"].includes(job.state);
 
+/**
+ * Its packs are calls of Python functions, whose results only the program that made them can read.
+ * @param {Job} job
+ */
+export const isFunction = (job) => job.app === "function";
+
 /** @param {Job} job */
 function inWords({ packs, figures, time_left }) {
   const { iteration, iterations } = figures;

@@ -10,6 +10,8 @@ import { button, card, muted, table } from "../../ui/widgets.js";
 import { archiveButtons } from "./archive.js";
 import { classesCard, classesOf } from "./classes.js";
 import { fscChart, historyCharts } from "./curves.js";
+import { canPreview, openPreview } from "./preview.js";
+import { isFunction } from "./progress.js";
 
 const mostFilesListed = 200;
 const mostPreviews = 12;
@@ -20,6 +22,8 @@ export function fileTable(all, route) {
   /** @param {GridFile} file */
   const saving = ({ name, path }) =>
     !path && button("Download", () => attempt(() => download(`${route}/${pathOf(name)}`, name)));
+  /** @param {GridFile} file */
+  const actions = (file) => [canPreview(file) && button("Preview", () => openPreview(file, route)), saving(file)];
   const files = all.filter((file) => !file.name.endsWith("/"));
   const list = table(files.slice(0, mostFilesListed), (file) => file.name, [
     {
@@ -28,7 +32,7 @@ export function fileTable(all, route) {
       look: "lead filling",
     },
     { title: "Size", cell: (file) => size(sizeOf(file.parts)), look: "number" },
-    { title: "Actions", cell: saving, look: "actions slim" },
+    { title: "Actions", cell: actions, look: "actions slim" },
   ]);
   return [
     list,
@@ -147,6 +151,7 @@ export function resultsPart(view) {
   /** @param {Awaited<ReturnType<typeof load>>} results */
   function render({ files, steps, pictures, fsc, sorted }) {
     const { job } = view;
+    if (isFunction(job)) return null;
     if (isCommand ? job.packs.done + job.packs.failed === 0 : files.length === 0 && steps.length < 2)
       return null;
     const panels = [...pictures.map(previewCard), fsc && fscChart(fsc), ...historyCharts(steps)].filter(

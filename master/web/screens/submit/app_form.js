@@ -2,7 +2,7 @@
 
 import { titled } from "../../text/format.js";
 import { parseInteger, parseNumber } from "../../text/quantities.js";
-import { splitWords } from "../../text/words.js";
+import { joinWords, splitWords } from "../../text/words.js";
 import { h } from "../../ui/dom.js";
 import { checkBox, clearComplaints, Field, textBox } from "../../ui/field.js";
 import { card, select } from "../../ui/widgets.js";
@@ -30,6 +30,14 @@ function fieldFor(option, files) {
   );
   menu.value = String(fallback ?? "");
   return new Field(member, label, menu, help);
+}
+
+/** @param {AppOption} option @param {Field<any>} field @param {Value | undefined} value An earlier job's. */
+function preset({ type, fallback }, field, value) {
+  if (value === undefined || value === fallback) return;
+  if (type === "flag") field.control.checked = value;
+  else if (!Array.isArray(value)) field.preset(String(value), value);
+  else field.preset(type === "words" ? joinWords(value) : value.join("\n"), value);
 }
 
 /**
@@ -60,15 +68,17 @@ function likelyInput(files) {
   return candidates.length === 1 ? candidates[0] : null;
 }
 
-/** @param {App} app @param {FileSet} files @returns {import("./submit.js").AppForm} */
-export function appForm(app, files) {
+/** @param {App} app @param {FileSet} files @param {Submission} [old] @returns {import("./submit.js").AppForm} */
+export function appForm(app, files, old) {
   const fields = app.options.map((option) => ({ option, field: fieldFor(option, files) }));
+  for (const { option, field } of fields) preset(option, field, old?.params[option.name]);
+  const isRemoved = (/** @type {string} */ name) => files.keptNames.has(name) && !files.has(name);
   const main = fields.find(({ option }) => option.positional && option.type === "file")?.field;
 
   let guess = "";
   files.addEventListener("change", () => {
-    if (!main || !["", guess].includes(main.text)) return;
-    guess = likelyInput(files) ?? (files.list().some(({ name }) => isWithin(name, guess)) ? guess : "");
+    if (!main || !(["", guess].includes(main.text) || isRemoved(main.text))) return;
+    guess = likelyInput(files) ?? (files.has(guess) ? guess : "");
     main.control.value = guess;
     clearComplaints(main.element);
   });
@@ -85,6 +95,8 @@ export function appForm(app, files) {
     scope: "app",
     async fill(draft, shared) {
       const params = fields.map(({ option, field }) => {
+        const removed = option.type.startsWith("file") && field.lines.find(isRemoved);
+        if (removed) throw field.problem(`you have removed ${removed} from the job's files: name another`);
         const value = valueOf(option, field, draft, shared);
         if (option.required && value === undefined) throw field.problem(`This is needed for ${app.name}`);
         return [option.name, value];
@@ -94,7 +106,7 @@ export function appForm(app, files) {
       draft.name ||= shortName(`${app.name} ${subjects.join(", ")}`);
       // With it, an app can follow the absolute paths inside its files.
       const isAllShared = shared.shares.length === 1 && draft.inputs.every((input) => "path" in input);
-      if (isAllShared) draft.inputs_folder = shared.shares[0].path;
+      if (isAllShared) draft.inputs_folder ||= shared.shares[0].path;
     },
   };
 }

@@ -1,54 +1,13 @@
 // The fields for the user's own program.
 
-import { Problem } from "../../api/client.js";
-import { parseArray } from "../../text/quantities.js";
-import { bracedNames, fillPlaceholders, lowerCase, splitWords } from "../../text/words.js";
+import { bracedNames, joinWords, lowerCase, splitWords } from "../../text/words.js";
 import { h, patch } from "../../ui/dom.js";
 import { Field, linesBox, textBox } from "../../ui/field.js";
 import { whenSettled } from "../../ui/waiting.js";
 import { card, messageOf, muted, notice, select } from "../../ui/widgets.js";
 import { commandGroup, optionEntry, shortName } from "./options.js";
+import { dealFiles } from "./own_files.js";
 import { tableField } from "./table_field.js";
-
-const mostOwnFiles = 1_000_000;
-// A path that is absolute or leads upwards, on any system, up to its last part.
-const outerFolders = /^(([a-z]:)?[/\\]|\.\.[/\\])(.*[/\\])?/i;
-
-/**
- * Takes the files that the patterns name out of those that all packs get, and gives each to its own pack.
- * @param {Draft} draft
- * @param {string[]} patterns
- * @param {Iterable<number>} indices
- * @param {Table} [table]
- */
-function dealFiles(draft, patterns, indices, table) {
-  /** @type {Map<string, Draft["inputs"]>} */
-  const byEntry = new Map();
-  for (const input of draft.inputs) {
-    for (let entry = input.name; entry; entry = entry.replace(/\/?[^/]*$/, "")) {
-      if (!byEntry.get(entry)?.push(input)) byEntry.set(entry, [input]);
-    }
-  }
-  draft.pack_inputs = {};
-  const renamed = new Set();
-  let dealt = 0;
-  for (const index of indices) {
-    const own = patterns.flatMap((pattern) => {
-      const path = fillPlaceholders(pattern, index, table).replace(/^\.\/|\/$/g, "");
-      const name = path.replace(outerFolders, "");
-      if (name !== path) renamed.add(pattern);
-      if (!byEntry.has(name))
-        throw new Problem(`pack ${index} needs ${name}, which is not among the job's files`);
-      return byEntry.get(name) ?? [];
-    });
-    draft.pack_inputs[index] = [...new Set(own)];
-    if ((dealt += own.length) > mostOwnFiles)
-      throw new Problem(`the packs have more than ${mostOwnFiles} files in all: split the job`);
-  }
-  const taken = new Set(Object.values(draft.pack_inputs).flat());
-  draft.inputs = draft.inputs.filter((input) => !taken.has(input));
-  if (renamed.size > 0) Object.assign(/** @type {object} */ (draft.params), { input_paths: [...renamed] });
-}
 
 /** @param {string[]} words @param {string[]} known The names that braces may hold. */
 function wordsPreview(words, known) {
@@ -71,8 +30,8 @@ function wordsPreview(words, known) {
   ];
 }
 
-/** @param {JobOption[]} options @returns {import("./submit.js").AppForm} */
-export function commandForm(options) {
+/** @param {JobOption[]} options @param {Submission} [old] @returns {import("./submit.js").AppForm} */
+export function commandForm(options, old) {
   const line = new Field(
     "params",
     "Command (required)",
@@ -86,12 +45,14 @@ export function commandForm(options) {
     select("Packs", kinds, () => update()),
   );
   const array = new Field("array", "Numbers", textBox("1-100"), "also 0-90:10 or 1,5,10-20");
-  const described = options.filter(({ group }) => group === commandGroup).map(optionEntry);
+  const described = options.filter(({ group }) => group === commandGroup).map((each) => optionEntry(each, old));
   const own = new Field(
     "pack_inputs",
     "Files for single packs",
     linesBox("data/{index}.dat"),
-    "one pattern a line; each pack gets only its own of these",
+    Object.keys(old?.pack_inputs ?? {}).length > 0
+      ? "each pack keeps the files that it had to itself; new packs need a pattern for theirs"
+      : "one pattern a line; each pack gets only its own of these",
   );
   const results = new Field(
     "job_inputs",
@@ -103,9 +64,16 @@ export function commandForm(options) {
   const table = tableField(
     () => [line, ...others].flatMap((field) => bracedNames(field.text)),
     () => update(),
+    old?.table ?? null,
   );
   const words = h("div", { class: "live" });
   line.control.classList.add("code");
+  const { argv: oldWords = [], input_paths: oldPaths = [] } = /** @type {Record<string, string[]>} */ (old?.params ?? {});
+  if (old) {
+    line.preset(joinWords(oldWords), oldWords);
+    kind.control.value = old.table ? "table" : old.array ? "array" : "once";
+    [array.control.value, results.control.value] = [old.array ?? "", old.job_inputs.join("\n")];
+  }
 
   function update() {
     array.element.hidden = kind.text !== "array";
@@ -143,9 +111,10 @@ export function commandForm(options) {
       const rows = kind.text === "table" ? await table.read() : undefined;
       const numbers = kind.text === "array" ? array.text : undefined;
       draft.name ||= shortName(line.text);
-      Object.assign(draft, { params: { argv }, array: numbers, table: rows, job_inputs: results.lines });
+      Object.assign(draft, { array: numbers, table: rows, job_inputs: results.lines });
       for (const { field, value } of described) draft[field.member] = value();
-      own.read(() => dealFiles(draft, own.lines, parseArray(numbers ?? `1-${rows?.rows.length ?? 1}`), rows));
+      const paths = [...new Set([...oldPaths, ...own.blame(() => dealFiles(draft, own.lines, old))])];
+      draft.params = { argv, input_paths: paths.length > 0 ? paths : undefined };
     },
   };
 }

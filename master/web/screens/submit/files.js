@@ -1,10 +1,11 @@
-// The files that the user has chosen or dropped for a job.
+// The files that the user has chosen or dropped for a job, and those that it keeps from an earlier one.
 
+import { sizeOf } from "../../api/download.js";
 import { counted, size } from "../../text/format.js";
-import { attempt } from "../../ui/dialog.js";
+import { attempt, openDialog } from "../../ui/dialog.js";
 import { h, patch } from "../../ui/dom.js";
 import { clearComplaints, Field, linesBox, textBox } from "../../ui/field.js";
-import { button, muted } from "../../ui/widgets.js";
+import { button, muted, select } from "../../ui/widgets.js";
 
 const mostListed = 50;
 const mostSuggested = 300;
@@ -17,10 +18,26 @@ let listCount = 0;
  */
 export const isWithin = (name, entry) => name === entry || name.startsWith(`${entry}/`);
 
+/** @param {Input} input @returns {input is LocalFile} */
+export const isLocal = (input) => "file" in input;
+
+/** @param {Input} input */
+const topOf = ({ name }) => name.split("/")[0];
+
 /** Files by their names in the job. Fires "change". */
 export class FileSet extends EventTarget {
-  /** @type {Map<string, LocalFile>} */
-  #files = new Map();
+  /** @type {Map<string, Input>} */
+  #files;
+
+  /** @param {GridFile[]} kept Those of an earlier job. */
+  constructor(kept) {
+    super();
+    this.#files = new Map(kept.map((file) => [file.name, file]));
+    this.keptNames = new Set(this.names());
+  }
+
+  /** @param {string} entry A file or a folder. */
+  has = (entry) => this.list().some(({ name }) => isWithin(name, entry));
 
   list = () => [...this.#files.values()];
 
@@ -41,11 +58,10 @@ export class FileSet extends EventTarget {
 
   /** The files and folders at the top, each with all that is in it. */
   entries() {
-    /** @type {Map<string, LocalFile[]>} */
+    /** @type {Map<string, Input[]>} */
     const entries = new Map();
-    for (const local of this.#files.values()) {
-      const [top] = local.name.split("/");
-      if (!entries.get(top)?.push(local)) entries.set(top, [local]);
+    for (const input of this.#files.values()) {
+      if (!entries.get(topOf(input))?.push(input)) entries.set(topOf(input), [input]);
     }
     return entries;
   }
@@ -123,13 +139,55 @@ export function acceptDrops(element, onDrop) {
   };
 }
 
+/**
+ * A browser does not tell that a chosen sim.py is from the folder src. If it were just added, the job would go on
+ * running its old src/sim.py, so the user is asked.
+ * @param {FileSet} files
+ * @param {LocalFile[]} chosen
+ */
+async function addOrReplace(files, chosen) {
+  const present = files.entries();
+  const strays = new Set(chosen.map(topOf).filter((top) => !present.has(top)));
+  const namesakes = [...files.keptNames]
+    .filter((name) => name.includes("/") && strays.has(name.replace(/.*\//s, "")))
+    .slice(0, mostSuggested)
+    .filter(files.has);
+  if (namesakes.length === 0) return files.add(chosen);
+  const old = new Field("replaced", "The one to replace", select("The one to replace", Object.fromEntries(namesakes.map((n) => [n, n]))));
+  const question = h("p", {}, "The job has one of this name in a folder. Shall yours take its place?");
+  if (!(await openDialog("Replace a file?", [question, old.element], { label: "Replace it" }, "Keep both").closed))
+    return files.add(chosen);
+  const folder = old.control.value.replace(/[^/]*$/, "");
+  const fits = (/** @type {LocalFile} */ local) => strays.has(topOf(local)) && files.keptNames.has(folder + topOf(local));
+  files.add(chosen.filter(fits).map(({ name, file }) => ({ name: folder + name, file })));
+  await addOrReplace(files, chosen.filter((local) => !fits(local)));
+}
+
+/**
+ * Whether an entry is as the earlier job had it.
+ * @param {Input[]} contents
+ * @param {Set<string>} keptNames
+ */
+function novelty(contents, keptNames) {
+  const fresh = contents.filter(isLocal);
+  const replaced = fresh.filter(({ name }) => keptNames.has(name)).length;
+  const counts = { kept: contents.length - fresh.length, replaced, new: fresh.length - replaced };
+  const given = Object.entries(counts).filter(([, number]) => number > 0);
+  return given.map(([word, number]) => (given.length > 1 ? `${number} ${word}` : word));
+}
+
 /** @param {FileSet} files */
 export function filesField(files) {
-  /** @param {[string, LocalFile[]]} entry */
+  /** @param {[string, Input[]]} entry */
   function line([name, contents]) {
-    const bytes = size(contents.reduce((sum, local) => sum + local.file.size, 0));
+    const bytes = contents.reduce((sum, input) => sum + (isLocal(input) ? input.file.size : sizeOf(input.parts)), 0);
     const isFolder = contents[0].name !== name;
-    const amount = muted(isFolder ? `${counted(contents.length, "file")}, ${bytes}` : bytes);
+    const notes = [
+      isFolder && counted(contents.length, "file"),
+      contents.every((input) => "path" in input) ? "read in place" : size(bytes),
+      ...(files.keptNames.size > 0 ? novelty(contents, files.keptNames) : []),
+    ];
+    const amount = muted(notes.filter(Boolean).join(", "));
     return h(
       "li",
       { "data-key": name },
@@ -139,7 +197,7 @@ export function filesField(files) {
     );
   }
 
-  files.addEventListener("change", () => {
+  function update() {
     const entries = [...files.entries()];
     const rest = entries.slice(mostListed).map(([name]) => name);
     const removeRest = button("Remove", () => rest.forEach((name) => files.remove(name)), "quiet");
@@ -148,9 +206,9 @@ export function filesField(files) {
       rest.length > 0 && h("li", {}, h("span", {}, `and ${rest.length} more`), removeRest),
     ]);
     clearComplaints(element);
-  });
+  }
 
-  const add = files.add.bind(files);
+  const add = (/** @type {LocalFile[]} */ chosen) => addOrReplace(files, chosen);
   const buttons = h(
     "div",
     { class: "tools" },
@@ -176,6 +234,8 @@ export function filesField(files) {
     h("p", { class: "complaint", role: "alert" }),
     list,
   );
+  files.addEventListener("change", update);
+  update();
   return element;
 }
 
@@ -189,7 +249,7 @@ export function filesField(files) {
 export function fileNameField(member, label, help, files, takesSeveral = false) {
   /** @param {LocalFile[]} chosen */
   function take(chosen) {
-    const names = chosen.map(({ name }) => name.split("/")[0]);
+    const names = chosen.map(topOf);
     field.control.value = takesSeveral ? [...new Set([...field.lines, ...names])].join("\n") : names[0];
     clearComplaints(field.element);
     files.add(chosen);

@@ -2,6 +2,7 @@
 
 import { Problem } from "../../api/client.js";
 import { parseDuration, parseInteger, parseSize } from "../../text/quantities.js";
+import { memberOf, typedOption } from "../../text/typed.js";
 import { h } from "../../ui/dom.js";
 import { checkBox, Field, linesBox, textBox } from "../../ui/field.js";
 import { select } from "../../ui/widgets.js";
@@ -62,7 +63,7 @@ const lineReaders = {
 };
 
 /** @param {JobOption} option @returns {Entry & {value: () => any}} */
-export function optionEntry({ member, label, type, help, fallback, choices, group, scope }) {
+function emptyEntry({ member, label, type, help, fallback, choices, group, scope }) {
   if (type === "flag") {
     const field = new Field(member, label, Object.assign(checkBox(), { checked: fallback !== "" }), help);
     return { field, group, scope, value: () => field.control.checked };
@@ -76,6 +77,15 @@ export function optionEntry({ member, label, type, help, fallback, choices, grou
   return { field, group, scope, value: () => field.read(textReaders[type]) };
 }
 
+/** @param {JobOption} option @param {Submission} [old] The job to take its value from. */
+export function optionEntry(option, old) {
+  const entry = emptyEntry(option);
+  const text = old && typedOption(old, option);
+  if (text && option.type === "flag") entry.field.control.checked = text === "yes";
+  else if (text) entry.field.preset(text, memberOf(old, option.member));
+  return entry;
+}
+
 /** @param {string} text @param {SharedFiles} shared */
 function outputFolder(text, shared) {
   const path = absolutePath(text);
@@ -87,9 +97,10 @@ function outputFolder(text, shared) {
 /**
  * These name files, which each client does in its own way.
  * @param {import("./files.js").FileSet} files
+ * @param {Submission} [old]
  * @returns {Entry[]}
  */
-function fileEntries(files) {
+function fileEntries(files, old) {
   const software = fileNameField(
     "software",
     "Software archive",
@@ -108,6 +119,7 @@ function fileEntries(files) {
     textBox(),
     "in a writable shared folder; the results go straight there",
   );
+  [software.control.value, output.control.value] = [old?.software ?? "", old?.output_folder ?? ""];
   return [
     {
       field: paths,
@@ -130,10 +142,10 @@ function fileEntries(files) {
   ];
 }
 
-/** @param {JobOption[]} options @param {import("./files.js").FileSet} files */
-export function jobOptions(options, files) {
-  const described = options.filter(({ group }) => group !== commandGroup).map(optionEntry);
-  const entries = [...described, ...fileEntries(files)];
+/** @param {JobOption[]} options @param {import("./files.js").FileSet} files @param {Submission} [old] */
+export function jobOptions(options, files, old) {
+  const described = options.filter(({ group }) => group !== commandGroup).map((each) => optionEntry(each, old));
+  const entries = [...described, ...fileEntries(files, old)];
   const sections = [...new Set(entries.map(({ group }) => group))].map((title) => {
     const own = entries.filter(({ group }) => group === title);
     const fields = own.map(({ field }) => field.element);

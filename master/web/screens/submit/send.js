@@ -2,9 +2,7 @@
 
 import { call, patiently } from "../../api/client.js";
 import { upload } from "../../api/upload.js";
-
-/** @param {LocalFile | GridFile} input @returns {input is LocalFile} */
-const isLocal = (input) => "file" in input;
+import { isLocal } from "./files.js";
 
 /**
  * @param {Draft} draft

@@ -11,6 +11,7 @@ import { appForm } from "./app_form.js";
 import { commandForm } from "./command_form.js";
 import { FileSet, filesField } from "./files.js";
 import { jobOptions } from "./options.js";
+import { ownFilesOf } from "./own_files.js";
 import { sendJob } from "./send.js";
 
 /**
@@ -18,6 +19,15 @@ import { sendJob } from "./send.js";
  * @property {HTMLElement} element
  * @property {"command" | "app"} scope
  * @property {(draft: Draft, shared: import("./shares.js").SharedFiles) => Promise<void>} fill Adds its part.
+ */
+
+/**
+ * @typedef {object} Rerun What makes the form one for running an earlier job again.
+ * @property {Submission} old
+ * @property {HTMLElement} heading
+ * @property {Child} choice Of the packs to run.
+ * @property {() => object} members Those of the draft that no other field gives.
+ * @property {() => void} onSubmitted
  */
 
 /** @type {HTMLElement | null} */
@@ -57,13 +67,14 @@ const uploadStatus = ({ done, total, setback }, stop) => [
 /** @param {Event} event */
 const warnOnLeaving = (event) => event.preventDefault();
 
-/** @param {App[]} apps @param {JobOption[]} described @returns {HTMLElement} */
-function makeForm(apps, described) {
-  const files = new FileSet();
+/** @param {App[]} apps @param {JobOption[]} described @param {Rerun} [rerun] @returns {HTMLElement} */
+export function makeForm(apps, described, rerun) {
+  const old = rerun?.old;
+  const files = new FileSet([...(old?.inputs ?? []), ...ownFilesOf(old).listed]);
   const forms = new Map(
-    apps.map((app) => [app, app.name === "command" ? commandForm(described) : appForm(app, files)]),
+    apps.map((app) => [app, app.name === "command" ? commandForm(described, old) : appForm(app, files, old)]),
   );
-  const options = jobOptions(described, files);
+  const options = jobOptions(described, files, old);
   const slot = h("div");
   const status = h("div", { class: "live", role: "status" });
   let app = apps[0];
@@ -79,7 +90,7 @@ function makeForm(apps, described) {
   /** @param {AbortController} stop */
   async function send(stop) {
     /** @type {Draft} */
-    const draft = { app: app.name, inputs: files.list() };
+    const draft = { app: app.name, inputs: files.list(), ...rerun?.members() };
     const shared = options.fill(draft);
     await chosenForm().fill(draft, shared);
     const report = (/** @type {any} */ progress) =>
@@ -89,6 +100,7 @@ function makeForm(apps, described) {
         uploadStatus(progress, () => stop.abort()),
       );
     const job = await sendJob(draft, stop.signal, report);
+    rerun?.onSubmitted();
     if (form.isConnected) location.hash = `#/jobs/${job.id}`;
     else toast(`Job ${job.id} is submitted`);
   }
@@ -117,16 +129,17 @@ function makeForm(apps, described) {
   const fields = h(
     "fieldset",
     { class: "stack" },
-    card("What to run", appChooser(apps, choose)),
+    !rerun && card("What to run", appChooser(apps, choose)),
     card("Files", filesField(files)),
     slot,
     options.element,
+    rerun?.choice,
     h("div", { class: "tools" }, h("button", { class: "primary large" }, "Submit the job")),
   );
   const form = h(
     "form",
     { class: "stack submit", novalidate: true, onsubmit },
-    heading("Submit a job", button("Clear the form", clear, "quiet")),
+    rerun?.heading ?? heading("Submit a job", button("Clear the form", clear, "quiet")),
     fields,
     status,
   );

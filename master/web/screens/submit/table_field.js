@@ -2,6 +2,7 @@
 
 import { call, Problem } from "../../api/client.js";
 import { counted } from "../../text/format.js";
+import { cellTable } from "../../ui/cells.js";
 import { h, patch } from "../../ui/dom.js";
 import { Field, textBox } from "../../ui/field.js";
 import { messageOf, muted, select } from "../../ui/widgets.js";
@@ -10,36 +11,17 @@ import { acceptDrops, chooser } from "./files.js";
 const previewRows = 5;
 
 /** @param {Table} table */
-function tablePreview(table) {
-  const { columns, rows } = table;
-  const head = h(
-    "tr",
-    {},
-    h("td"),
-    columns.map((name) => h("th", { scope: "col" }, name)),
-  );
-  const body = rows.slice(0, previewRows).map((row, place) =>
-    h(
-      "tr",
-      {},
-      h("th", { scope: "row" }, place + 1),
-      row.map((cell) => h("td", {}, cell)),
-    ),
-  );
-  return [
-    h(
-      "div",
-      { class: "scroller", tabindex: 0 },
-      h("table", { class: "cells" }, h("thead", {}, head), h("tbody", {}, body)),
-    ),
-    muted(
-      `${counted(rows.length, "row")}, so ${counted(rows.length, "pack")}${rows.length > previewRows ? `; these are the first ${previewRows}` : ""}.`,
-    ),
-  ];
-}
+const tablePreview = (table) => [
+  cellTable(table, previewRows),
+  muted(`${counted(table.rows.length, "row")}, so ${counted(table.rows.length, "pack")}.`),
+];
 
-/** @param {() => string[]} usedColumns The names in the job's braces. @param {() => void} onChoice */
-export function tableField(usedColumns, onChoice) {
+/**
+ * @param {() => string[]} usedColumns The names in the job's braces.
+ * @param {() => void} onChoice
+ * @param {Table | null} kept An earlier job's, which stands until the user chooses another.
+ */
+export function tableField(usedColumns, onChoice, kept) {
   /** @type {LocalFile | null} */
   let source = null;
   /** @type {Table | null} */
@@ -67,7 +49,7 @@ export function tableField(usedColumns, onChoice) {
 
   /** Has the table read again if the command's names or the options have changed. Gives what is known so far. */
   function preview() {
-    if (!source) return null;
+    if (!source) return kept;
     const how = { encoding: encoding.text, decimal_comma: decimalComma.text || "refuse" };
     const query = String(new URLSearchParams({ name: source.name, columns: usedColumns().join("\n"), ...how }));
     if (reading?.query !== query) {
@@ -82,6 +64,7 @@ export function tableField(usedColumns, onChoice) {
 
   // What has failed is asked again, since the master may have been away.
   async function read() {
+    if (!source && kept) return kept;
     if (!table) reading = null;
     preview();
     if (!reading) throw new Problem("choose a CSV or TSV file", "table");
@@ -91,7 +74,7 @@ export function tableField(usedColumns, onChoice) {
   const fileName = h(
     "span",
     { class: "muted" },
-    "or drop a CSV or TSV file here; its header names the columns",
+    kept ? "to replace the rows below" : "or drop a CSV or TSV file here; its header names the columns",
   );
   const zone = h(
     "div",
@@ -99,7 +82,7 @@ export function tableField(usedColumns, onChoice) {
     h("div", { class: "tools" }, chooser("Choose a table", "file", choose), fileName),
   );
   const complaint = h("p", { class: "complaint", role: "alert" });
-  const cells = h("div", { class: "live" });
+  const cells = h("div", { class: "live" }, kept && tablePreview(kept));
   acceptDrops(zone, choose);
   const settings = h("div", { class: "fields" }, decimalComma.element, encoding.element);
   return {
