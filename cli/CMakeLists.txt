@@ -1,6 +1,7 @@
 traygrid_library(traygrid_cli
   admin_commands.cpp
   commands.cpp
+  failures.cpp
   fetch.cpp
   follow.cpp
   gpu_nodes_linux.cpp
@@ -24,20 +25,26 @@ traygrid_library(traygrid_cli
   plugins/commands.cpp
   plugins/trial.cpp
   release_commands.cpp
+  rerun.cpp
   results/download.cpp
   results/left_out.cpp
+  results/merged_table.cpp
   results/out_folder.cpp
   results/record.cpp
   results/unrecorded.cpp
   run_folder.cpp
+  selection.cpp
   session.cpp
+  show.cpp
   steering_commands.cpp
   submit/draft.cpp
   submit/draft_app.cpp
   submit/draft_command.cpp
+  submit/environment.cpp
   submit/hashing.cpp
   submit/input_files.cpp
   submit/local_inputs.cpp
+  submit/origin.cpp
   submit/send.cpp
   submit/sharing.cpp
   submit/software.cpp
@@ -46,6 +53,7 @@ traygrid_library(traygrid_cli
   terminal/output.cpp
   terminal/progress.cpp)
 traygrid_embed_folder(traygrid_cli plugin_template ${PROJECT_SOURCE_DIR}/kernels/kit/template *)
+include(submit/environment.cmake)
 find_package(LibArchive REQUIRED)
 target_link_libraries(traygrid_cli PUBLIC traygrid_client traygrid_kernels PRIVATE LibArchive::LibArchive
   "$<$<PLATFORM_ID:Windows>:iphlpapi>")

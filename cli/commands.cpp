@@ -6,6 +6,7 @@
 #include "cli/login.hpp"
 #include "cli/logs.hpp"
 #include "cli/results/left_out.hpp"
+#include "cli/results/merged_table.hpp"
 #include "cli/results/out_folder.hpp"
 #include "cli/submit/local_inputs.hpp"
 #include "cli/submit/send.hpp"
@@ -31,11 +32,12 @@ using AwaitEnd = std::function<JobStatus()>;
 
 // Each local run is a grid of its own, and has a token of its own in place of a pin.
 FetchOptions fetch_options(const Session& session, const Invocation& typed, bool is_local = false) {
-  return {typed.out, typed.overwrite, is_local ? sha256(session.access().token) : session.access().pin};
+  return {typed.out, typed.overwrite, is_local ? sha256(session.access().token) : session.access().pin,
+          typed.merge};
 }
 
 // The master computes again what a fetch has found damaged, so the job is waited for once more.
-int conclude(Session& session, JobStatus job, const Invocation& typed, const FetchOptions& options,
+int conclude(Session& session, JobStatus& job, const Invocation& typed, const FetchOptions& options,
              const AwaitEnd& await_end) {
   int status = report_ending(session, job);
   for (int fetches = 1; !typed.out.empty(); ++fetches) {
@@ -53,14 +55,16 @@ int conclude(Session& session, JobStatus job, const Invocation& typed, const Fet
   if (typed.then_delete && job.state == JobState::done) delete_fetched(session, job, typed.out);
   if (typed.then_delete && job.state != JobState::done)
     say("Job {} is not deleted, as it did not succeed", job.id);
-  if (typed.json) print_job(job, Format::json);
   return status;
 }
 
-int see_through(Session& session, JobId job, const Invocation& typed) {
+// Leaves `status` as the job has ended.
+int see_through(Session& session, JobStatus& status, const Invocation& typed) {
+  const JobId job = status.id;
   const AwaitEnd await_end = [&] { return follow(session, job, IfUnrunnable::warn); };
   try {
-    return conclude(session, await_end(), typed, fetch_options(session, typed), await_end);
+    status = await_end();
+    return conclude(session, status, typed, fetch_options(session, typed), await_end);
   } catch (const std::exception&) {
     const std::string out = typed.out.empty() ? "" : " --out " + typed.out;
     if (!typed.stop.stop_requested()) throw;
@@ -79,11 +83,13 @@ int conclude_locally(LocalGrid& grid, const LocalInputs& inputs, JobId job, cons
     inputs.check_all();
     return ended;
   };
-  const auto ended =
-      from_json<JobStatus>(session.call({.method = "POST", .target = job_route(job, "/cancel")}));
+  auto ended = from_json<JobStatus>(session.call({.method = "POST", .target = job_route(job, "/cancel")}));
   try {
-    return conclude(session, checked(ended), typed, fetch_options(session, typed, true),
-                    [&] { return checked(await_end()); });
+    inputs.check_all();
+    const int status = conclude(session, ended, typed, fetch_options(session, typed, true),
+                                [&] { return checked(await_end()); });
+    if (typed.json) print_json(ended);
+    return status;
   } catch (const std::exception&) {
     const std::filesystem::path data = grid.keep_data();
     say("The results are kept. To get them, start 'traygrid-master --data {}' and run", data.string());
@@ -145,7 +151,7 @@ int command::logout(const Invocation& /*typed*/) {
 
 int command::submit(const Invocation& typed) {
   Submission draft = draft_job(typed.job_options);
-  const SoftwareArchive software(typed.job_options.software, draft);
+  const SoftwareArchive software(typed.job_options, draft, typed.stop);
   const auto folder =
       !execution_of(draft).has_rounds() || typed.out.empty() ? std::nullopt : shared_name(draft, typed.out);
   if (!typed.out.empty()) {
@@ -157,7 +163,7 @@ int command::submit(const Invocation& typed) {
   Session session = connect(typed);
   if (folder) direct_outputs(draft, *folder, typed);
   const JobStatus job = send_job(session, std::move(draft));
-  typed.json ? print_job(job, Format::json) : print(fmt::format("{}\n", job.id));
+  typed.json ? print_json(job) : print(fmt::format("{}\n", job.id));
   check_runnable(session, job.id, IfUnrunnable::warn);
   return exit_status::done;
 }
@@ -172,7 +178,9 @@ int command::run(const Invocation& typed) {
         "'traygrid login INVITE', and run without --local");
   }
   Submission draft = draft_job(typed.job_options);
-  const SoftwareArchive software(typed.job_options.software, draft);
+  const SoftwareArchive software(typed.job_options, draft, typed.stop);
+  if (typed.merge && execution_of(draft).has_rounds())
+    throw bad_input("--merge is for a command's packs, and {} writes files of its own", draft.app);
   prepare_out_folder(typed.out);
   const std::optional<Access> access = typed.local ? std::nullopt : find_access();
   if (!access && !typed.local)
@@ -183,20 +191,38 @@ int command::run(const Invocation& typed) {
   const auto folder =
       !execution_of(draft).has_rounds() || draft.replicas > 1 ? std::nullopt : shared_name(draft, typed.out);
   if (folder && all_can_write(session, draft, *folder)) direct_outputs(draft, *folder, typed);
-  const JobId job = send_job(session, std::move(draft)).id;
-  say("Submitted job {}", job);
-  return see_through(session, job, typed);
+  JobStatus job = send_job(session, std::move(draft));
+  say("Submitted job {}", job.id);
+  const int status = see_through(session, job, typed);
+  if (typed.json && status != exit_status::interrupted) print_json(job);
+  return status;
 }
 
 int command::wait(const Invocation& typed) {
   if (!typed.out.empty()) prepare_out_folder(typed.out);
   Session session(require_access(), {.at_first = 10s, .later = Session::for_ever}, typed.stop);
-  return see_through(session, typed.job, typed);
+  std::vector<JobStatus> jobs = jobs_to_act_on(session, typed.selection);
+  int status = exit_status::done;
+  for (JobStatus& job : jobs) {
+    Invocation one = typed;
+    if (!typed.out.empty() && !typed.selection.is_one_job())
+      one.out = (std::filesystem::path(typed.out) / OutputOf{job.id}.folder()).string();
+    status = std::max(status, see_through(session, job, one));
+    if (status == exit_status::interrupted) return status;
+  }
+  if (typed.json) print_json(jobs, typed.selection);
+  return status;
 }
 
 int command::fetch(const Invocation& typed) {
+  if (typed.out.empty() && !typed.merge)
+    throw bad_input("--out is required, unless --merge prints a table; see 'traygrid fetch --help'");
   Session session = connect(typed);
   const auto job = session.get<JobStatus>(job_route(typed.job));
+  if (typed.out.empty()) {
+    MergedTable(session, job, *typed.merge).write(print_untrusted);
+    return exit_status::done;
+  }
   if (typed.then_delete && !has_ended(job.state)) {
     throw bad_input("job {} is {}, and --delete would stop it: wait for it, or cancel it first", job.id,
                     name_of(job.state));
@@ -220,11 +246,6 @@ int command::logs(const Invocation& typed) {
   return exit_status::done;
 }
 
-int command::show(const Invocation& typed) {
-  print_job(connect(typed).get<JobStatus>(job_route(typed.job)), format_of(typed));
-  return exit_status::done;
-}
-
 int command::why(const Invocation& typed) {
   const auto why = connect(typed).get<Explanation>(job_route(typed.job, "/why"));
   print(typed.json ? to_json(why, json::Layout::indented) + '\n' : format_table({{why.reason}}));
@@ -239,7 +260,7 @@ int command::packs(const Invocation& typed) {
 
 int command::jobs(const Invocation& typed) {
   Session session = connect(typed);
-  list_jobs(session, format_of(typed));
+  list_jobs(session, typed.selection, format_of(typed));
   return exit_status::done;
 }
 

@@ -16,6 +16,9 @@ struct Invocation {
   std::stop_token stop;
   bool json = false;
   JobId job;
+  JobSelection selection;
+  bool only_failed = false;
+  std::optional<std::string> merge;
   std::int64_t index = 0;
   int priority = 0;
   std::string out;
@@ -50,7 +53,9 @@ using Command = int(const Invocation&);
 namespace command {
 Command login, logout, open;
 Command submit, run, wait, fetch, logs;
-Command show, why, packs, jobs, workers, storage, apps;
+Command why, packs, jobs, workers, storage, apps;
+// rerun.cpp, show.cpp
+Command rerun, show;
 // steering_commands.cpp
 Command pause, resume, priority, retry, cancel, remove;
 // admin_commands.cpp

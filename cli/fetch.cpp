@@ -5,6 +5,7 @@
 #include "cli/parallel_transfers.hpp"
 #include "cli/results/download.hpp"
 #include "cli/results/left_out.hpp"
+#include "cli/results/merged_table.hpp"
 #include "cli/results/out_folder.hpp"
 #include "cli/results/unrecorded.hpp"
 #include "cli/terminal/output.hpp"
@@ -24,6 +25,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int most_tries = 5;
+constexpr const char* merged_name = "merged.csv";
 
 // Where an app has written in place, its workers have moved what was in the way, and left a note of that. The
 // last step leaves a note too, in case it has to run again.
@@ -45,40 +47,29 @@ void clear_working_folder(const JobStatus& job, const File& output, const FetchO
   if (job.state == JobState::done) fs::remove_all(work, not_ours);
 }
 
-// packs.csv, as it grows.
-class PacksTable {
+// A table that this program writes, as it grows.
+class TableDraft {
  public:
-  static constexpr const char* name = "packs.csv";
-
-  PacksTable(const OutFolder& out, const JobStatus& job)
-      : draft_(on_local_disk([&] { return DiskFile(out.draft_of(name), DiskFile::Mode::create); })) {
-    append(packs_csv_header(job.columns));
-  }
-  PacksTable(const PacksTable&) = delete;
-  PacksTable& operator=(const PacksTable&) = delete;
-  ~PacksTable() {
+  TableDraft(const OutFolder& out, std::string name)
+      : name_(std::move(name)),
+        draft_(on_local_disk([&] { return DiskFile(out.draft_of(name_), DiskFile::Mode::create); })) {}
+  TableDraft(const TableDraft&) = delete;
+  TableDraft& operator=(const TableDraft&) = delete;
+  ~TableDraft() {
     std::error_code gone_if_finished;
     fs::remove(draft_.path(), gone_if_finished);
   }
 
-  void add(const std::vector<PackDetail>& packs) {
-    std::string lines;
-    for (const PackDetail& pack : packs) lines += packs_csv_line(pack);
-    append(lines);
-  }
-
-  // One of these two is called, after the last pack.
-  File whole() { return {name, {{hash_.finish(), size_}}}; }
-  void finish(OutFolder& out) {
-    if (!out.make_way(RecordedPack::top, {whole()}).empty()) rename_entry(draft_.path(), out.path() / name);
-  }
-
- private:
-  void append(const std::string& text) {
+  void append(std::string_view text) {
     on_local_disk([&] { draft_.write_at(std::exchange(size_, size_ + text.size()), text); });
     hash_.add(text);
   }
 
+  // It is called once, after the last line.
+  File whole() { return {name_, {{hash_.finish(), size_}}}; }
+
+ private:
+  std::string name_;
   DiskFile draft_;
   Sha256 hash_;
   std::uint64_t size_ = 0;
@@ -90,6 +81,7 @@ class Fetch {
   Fetch(Session& session, const JobStatus& job, const FetchOptions& options)
       : session_(session),
         job_(job),
+        merge_(options.merge),
         recorded_{.job = job.id, .name = job.name, .submitted_at = job.submitted_at, .grid = options.grid},
         out_(options.folder, options.overwrite, session.stop()) {}
 
@@ -119,23 +111,41 @@ class Fetch {
 
   void packs() {
     out_.begin(recorded_, {}, !has_entry(out_.path(), record_name) && is_all_here());
-    PacksTable table(out_, job_);
+    TableDraft table(out_, "packs.csv");
     std::optional<Progress> progress(std::in_place, "fetching", Progress::Unit::packs,
                                      job_.packs.done + job_.packs.failed);
-    for_each_page([&](std::vector<PackDetail>& packs) {
-      table.add(packs);
-      bring_page(packs, *progress);
-    });
-    table.finish(out_);
+    for_each_page(table, [&](std::vector<PackDetail>& packs) { bring_page(packs, *progress); });
     progress.reset();
+    const std::optional<Error> unmerged = finish_tables(table);
     if (done_ < job_.packs.done && !left_out_.has_lost())
       left_out_.note_lost(fmt::format("{} that had been done", counted(job_.packs.done - done_, "pack")));
     finish();
     say("Wrote {} and packs.csv to {}{}", counted(fetched_, "result"), out_.path().string(),
         has_ended(job_.state) ? "" : "; the job has not ended");
+    if (unmerged) throw Error(*unmerged);
+    if (merge_) say("Wrote {}", (out_.path() / merged_name).string());
   }
 
  private:
+  // What cannot be merged costs no other result, so that error is given back for later.
+  std::optional<Error> finish_tables(TableDraft& packs) {
+    std::vector<File> tables{packs.whole()};
+    std::optional<TableDraft> merged;
+    std::optional<Error> refusal;
+    try {
+      if (merge_) {
+        merged.emplace(out_, merged_name);
+        MergedTable(session_, job_, *merge_).write([&](std::string_view text) { merged->append(text); });
+        tables.push_back(merged->whole());
+      }
+    } catch (const Error& error) {
+      refusal = error;
+    }
+    for (const File& table : out_.make_way(RecordedPack::top, tables))
+      rename_entry(out_.draft_of(table.name), out_.path() / table.name);
+    return refusal;
+  }
+
   // Whether the packs in a folder without a record are just what this fetch would write.
   bool is_all_here() {
     std::int64_t unexplained = count_files(out_.path(), unrecorded_packs(out_.path()));
@@ -143,17 +153,24 @@ class Fetch {
     const auto explain = [&](const File& file) {
       if (!file.is_folder() && RecordedFile::of(file).is_at(out_.path() / file.name)) --unexplained;
     };
-    PacksTable table(out_, job_);
-    for_each_page([&](std::vector<PackDetail>& packs) {
-      table.add(packs);
+    TableDraft table(out_, "packs.csv");
+    for_each_page(table, [&](std::vector<PackDetail>& packs) {
       for (PackDetail& pack : packs) std::ranges::for_each(files_of(std::move(pack)), explain);
     });
     explain(table.whole());
     return unexplained == 0;
   }
 
-  void for_each_page(const std::function<void(std::vector<PackDetail>&)>& take) {
-    session_.for_each_page(job_route(job_.id, "/packs?details=true"), take);
+  // Writes packs.csv on the way.
+  void for_each_page(TableDraft& table, const std::function<void(std::vector<PackDetail>&)>& take) {
+    table.append(packs_csv_header(job_.columns));
+    session_.for_each_page<PackDetail>(job_route(job_.id, "/packs?details=true"),
+                                       [&](std::vector<PackDetail>& packs) {
+                                         std::string lines;
+                                         for (const PackDetail& pack : packs) lines += packs_csv_line(pack);
+                                         table.append(lines);
+                                         take(packs);
+                                       });
   }
 
   // False if the master has lost it.
@@ -194,6 +211,7 @@ class Fetch {
 
   Session& session_;
   const JobStatus& job_;
+  std::optional<std::string> merge_;
   RecordedJob recorded_;
   OutFolder out_;
   LeftOut left_out_;
@@ -233,6 +251,8 @@ void report_fetched(const Session& session, const JobStatus& job) {
 }  // namespace
 
 void fetch(Session& session, const JobStatus& job, const FetchOptions& options) {
+  if (options.merge && job.has_outputs)
+    throw bad_input("--merge is for a command's packs, and {} writes files of its own", job.app);
   prepare_out_folder(options.folder);
   job.has_outputs ? fetch_outputs(session, job, options) : Fetch(session, job, options).packs();
   if (has_ended(job.state)) report_fetched(session, job);

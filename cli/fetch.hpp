@@ -10,7 +10,8 @@ namespace traygrid::cli {
 struct FetchOptions {
   std::filesystem::path folder;
   bool overwrite = false;
-  std::string grid;  // Tells this grid's jobs from those of another.
+  std::string grid;                  // Tells this grid's jobs from those of another.
+  std::optional<std::string> merge;  // The file of each pack that goes into merged.csv.
 };
 
 // Writes what exists so far. If that is all, tells the master that the job may expire. Throws ResultsLost,

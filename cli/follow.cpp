@@ -4,6 +4,7 @@
 #include <array>
 #include <sstream>
 
+#include "cli/failures.hpp"
 #include "cli/terminal/output.hpp"
 #include "cli/terminal/progress.hpp"
 #include "common/program.hpp"
@@ -15,6 +16,7 @@ namespace {
 constexpr int refresh_ms = 250;
 constexpr int refreshes_between_reasons = 8;
 constexpr std::size_t shown_error_bytes = 2000;
+constexpr std::size_t shown_causes = 5;
 constexpr std::size_t shown_error_lines = 10;
 constexpr std::array<std::string_view, 3> moving_figures{"iteration", "residual", "resolution_angstroms"};
 
@@ -95,6 +97,13 @@ void show_first_failure(Session& session, const JobStatus& job) {
   if (pack.products) show_last_lines(session, pack.products->stderr_parts);
 }
 
+void show_causes(Session& session, const JobStatus& job) {
+  const std::vector<Cause> causes = causes_of(session, job);
+  for (const Cause& cause : std::span(causes).first(std::min(causes.size(), shown_causes)))
+    say("  {}", cause.text());
+  if (causes.size() > shown_causes) say("  'traygrid show {}' lists more causes", job.id);
+}
+
 }  // namespace
 
 void check_runnable(Session& session, JobId job, IfUnrunnable action) {
@@ -130,6 +139,7 @@ int report_ending(Session& session, const JobStatus& job) {
   } else {
     say("Job {} failed{}", job.id,
         packs.failed > 0 ? fmt::format(" in {} of {}", packs.failed, counted(packs.total, "pack")) : "");
+    if (packs.failed > 1) show_causes(session, job);
     show_first_failure(session, job);
   }
   return exit_status::failed;

@@ -15,7 +15,8 @@ void check_runnable(Session& session, JobId job, IfUnrunnable action);
 JobStatus follow(
     Session& session, JobId job, IfUnrunnable action, const std::function<void()>& watchdog = [] {});
 
-// Says how the job ended, with the stderr of a failed pack, and returns the exit status for it.
+// Says how the job ended, with the causes of failures and the stderr of one, and returns the exit status for
+// it.
 int report_ending(Session& session, const JobStatus& job);
 
 }  // namespace traygrid::cli

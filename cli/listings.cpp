@@ -20,9 +20,9 @@ struct Listing {
 
 // Page by page, so that a million packs take no more memory than a thousand.
 template <typename Item>
-void print_listing(Session& session, const Listing<Item>& listing, Format format) {
+void print_pages(const auto& for_each_page, const Listing<Item>& listing, Format format) {
   bool first = true;
-  session.for_each_page<Item>(listing.target, [&](const std::vector<Item>& items) {
+  for_each_page([&](const std::vector<Item>& items) {
     std::string text;
     std::vector<Cells> rows;
     for (const Item& item : items) {
@@ -35,6 +35,11 @@ void print_listing(Session& session, const Listing<Item>& listing, Format format
   });
   if (format == Format::json) print(first ? "[]\n" : "\n]\n");
   if (format == Format::table && first) say_line(listing.if_empty);
+}
+
+template <typename Item>
+void print_listing(Session& session, const Listing<Item>& listing, Format format) {
+  print_pages([&](const auto& take) { session.for_each_page<Item>(listing.target, take); }, listing, format);
 }
 
 std::string joined(const auto& items, auto name) {
@@ -75,6 +80,7 @@ Cells pack_row(const PackStatus& pack) {
           pack.backend ? name_of(*pack.backend) : "-",
           pack.exit_code ? std::to_string(*pack.exit_code) : "-",
           pack.runtime ? format_duration(*pack.runtime) : "-",
+          pack.peak_memory_bytes ? format_size(*pack.peak_memory_bytes) : "-",
           pack.error.value_or("")};
 }
 
@@ -130,8 +136,13 @@ void list_paths(Session& session) {
 
 }  // namespace
 
-void print_job(const JobStatus& job, Format format) {
-  if (format == Format::json) return print(to_json(job, json::Layout::indented) + '\n');
+void print_json(const JobStatus& job) { print(to_json(job, json::Layout::indented) + '\n'); }
+
+void print_json(const std::vector<JobStatus>& jobs, const JobSelection& selection) {
+  selection.is_one_job() ? print_json(jobs.front()) : print(to_json(jobs, json::Layout::indented) + '\n');
+}
+
+std::vector<Cells> status_rows(const JobStatus& job) {
   std::vector<Cells> rows{{"Job", std::to_string(job.id.value)},
                           {"Name", job.name},
                           {"App", job.app},
@@ -144,23 +155,24 @@ void print_job(const JobStatus& job, Format format) {
   for (const auto& [name, value] : job.figures) rows.push_back({name, fmt::format("{:.6g}", value)});
   for (const std::string& warning : job.warnings) rows.push_back({"Warning", warning});
   if (job.error) rows.push_back({"Error", *job.error});
-  print(format_table(rows));
+  return rows;
 }
 
-void list_jobs(Session& session, Format format) {
-  print_listing<JobStatus>(session,
-                           {"/jobs",
-                            {"JOB", "STATE", "PACKS", "PRIORITY", "OWNER", "SUBMITTED", "NAME"},
-                            job_row,
-                            "No jobs yet; 'traygrid submit --help' has examples"},
-                           format);
+void list_jobs(Session& session, const JobSelection& selection, Format format) {
+  print_pages<JobStatus>(
+      [&](const auto& take) { for_each_selected(session, selection, take); },
+      {"",
+       {"JOB", "STATE", "PACKS", "PRIORITY", "OWNER", "SUBMITTED", "NAME"},
+       job_row,
+       selection.has_filter() ? "No job matches" : "No jobs yet; 'traygrid submit --help' has examples"},
+      format);
 }
 
 void list_packs(Session& session, JobId job, const std::optional<std::string>& state, Format format) {
   print_listing<PackStatus>(
       session,
       {job_route(job, "/packs?limit=10000" + (state ? "&state=" + *state : "")),
-       {"ROUND", "INDEX", "STATE", "ATTEMPTS", "WORKER", "BACKEND", "EXIT", "TIME", "ERROR"},
+       {"ROUND", "INDEX", "STATE", "ATTEMPTS", "WORKER", "BACKEND", "EXIT", "TIME", "MEMORY", "ERROR"},
        pack_row,
        "No packs to list"},
       format);

@@ -1,15 +1,20 @@
 // The commands that only look.
 #pragma once
 
-#include "cli/session.hpp"
+#include "cli/selection.hpp"
+#include "cli/terminal/output.hpp"
 #include "common/protocol/admin.hpp"
 
 namespace traygrid::cli {
 
 enum class Format { table, json };
 
-void print_job(const JobStatus& job, Format format);
-void list_jobs(Session& session, Format format);
+void print_json(const JobStatus& job);
+// They make a list, unless the selection is just one number.
+void print_json(const std::vector<JobStatus>& jobs, const JobSelection& selection);
+std::vector<Cells> status_rows(const JobStatus& job);
+
+void list_jobs(Session& session, const JobSelection& selection, Format format);
 void list_packs(Session& session, JobId job, const std::optional<std::string>& state, Format format);
 void list_workers(Session& session, bool with_paths, Format format);
 void list_tokens(Session& session, Format format);

@@ -68,8 +68,9 @@ class CommandLine {
   // What follows the first `--` is the user's command, or is for sbatch, and the parser never sees it.
   int run(std::vector<std::string> arguments) {
     const auto dashes = std::ranges::find(arguments, "--");
-    const bool takes_command = std::ranges::find(arguments.begin(), dashes, "submit") != dashes ||
-                               std::ranges::find(arguments.begin(), dashes, "run") != dashes;
+    const bool takes_command = std::any_of(arguments.begin(), dashes, [](const std::string& word) {
+      return word == "submit" || word == "run" || word == "rerun";
+    });
     const bool is_pilot = !arguments.empty() && arguments.front() == "pilot";
     if (dashes != arguments.end() && (takes_command || is_pilot)) {
       (is_pilot ? typed_.pilot.sbatch_arguments : typed_.job_options.argv)
@@ -152,6 +153,12 @@ class CommandLine {
     return command;
   }
 
+  CLI::App& add_for_jobs(const char* name, Command* action, const char* help, const Examples& examples) {
+    CLI::App& command = add(name, action, help, examples);
+    add_selection_options(command, typed_.selection);
+    return command;
+  }
+
   void add_job_forms(CLI::App& command) {
     JobOptions& job = typed_.job_options;
 
@@ -187,14 +194,31 @@ class CommandLine {
         ->type_name("DIR");
     add_job_forms(run);
     add_job_forms(submit);
-    CLI::App& wait = add_for_job("wait", command::wait, "Show a job's progress until it ends",
-                                 {"traygrid wait 7", "traygrid wait 7 --out results"});
-    wait.add_option("--out", typed_.out, "Then fetch the results into this folder")->type_name("DIR");
+    CLI::App& rerun =
+        add_for_job("rerun", command::rerun,
+                    "Submit a job again, with its inputs as they are now, and print the new number",
+                    {"traygrid rerun 7", "traygrid rerun 7 --failed --memory 8G",
+                     "traygrid rerun 7 -- ./sim.sh --fine {index}"});
+    rerun.add_flag("--failed", typed_.only_failed,
+                   "Run only the packs that are not done; the new job inherits the others");
+    add_job_options(rerun, typed_.job_options);
+    CLI::App& wait =
+        add_for_jobs("wait", command::wait, "Show the progress of jobs until they end",
+                     {"traygrid wait 7", "traygrid wait 7 --out results", "traygrid wait --name 'sweep-*'"});
+    wait.add_option("--out", typed_.out,
+                    "Then fetch the results into this folder; those of several jobs into DIR/job-N")
+        ->type_name("DIR");
     CLI::App& fetch =
         add_for_job("fetch", command::fetch, "Download what a job has made so far",
-                    {"traygrid fetch 7 --out results", "traygrid fetch 7 --out results --delete"});
-    fetch.add_option("--out", typed_.out, "Where the results go")->type_name("DIR")->required();
+                    {"traygrid fetch 7 --out results", "traygrid fetch 7 --out results --delete",
+                     "traygrid fetch 7 --merge result.json > table.csv"});
+    fetch.add_option("--out", typed_.out, "Where the results go")->type_name("DIR");
     for (CLI::App* fetching : {&run, &wait, &fetch}) {
+      fetching
+          ->add_option(
+              "--merge", typed_.merge,
+              "Join this JSON or CSV of each pack, or stdout, with the parameters, as DIR/merged.csv")
+          ->type_name("FILE");
       fetching
           ->add_flag("--delete", typed_.then_delete,
                      "Once the results are on disk, delete the job from the master")
@@ -205,6 +229,7 @@ class CommandLine {
                      "DIR/replaced-N")
           ->needs("--out");
     }
+    wait.get_option("--merge")->needs("--out");
   }
 
   void add_steering_commands() {
@@ -217,14 +242,15 @@ class CommandLine {
         ->type_name("N")
         ->required();
     add_for_job("retry", command::retry, "Run a job's failed packs again", {"traygrid retry 7"});
-    add_for_job("cancel", command::cancel, "Stop a job; its finished packs can still be fetched",
-                {"traygrid cancel 7"});
-    add_for_job("delete", command::remove, "Stop a job and remove it, with its results, for good",
-                {"traygrid delete 7"});
+    add_for_jobs("cancel", command::cancel, "Stop jobs; their finished packs can still be fetched",
+                 {"traygrid cancel 7 8", "traygrid cancel --state waiting"});
+    add_for_jobs("delete", command::remove, "Stop jobs and remove them, with their results, for good",
+                 {"traygrid delete 7", "traygrid delete --state failed,cancelled --name 'test*'"});
   }
 
   void add_looking_commands() {
-    add_for_job("show", command::show, "Show a job's state", {"traygrid show 7", "traygrid show 7 --json"});
+    add_for_job("show", command::show, "Show a job's state, command, inputs, options and failures",
+                {"traygrid show 7", "traygrid show 7 --json"});
     add_for_job("why", command::why, "Say why a job waits", {"traygrid why 7"});
     add_for_job("packs", command::packs, "List a job's packs", {"traygrid packs 7 --state failed"})
         .add_option("--state", typed_.state, "Only those waiting, running, done, failed or cancelled")
@@ -238,7 +264,8 @@ class CommandLine {
     logs.add_option("--attempt", typed_.attempt, "Those of an earlier attempt that failed; the first is 1")
         ->type_name("N")
         ->excludes("--follow");
-    add("jobs", command::jobs, "List your jobs, newest first; admins see everyone's", {"traygrid jobs"});
+    add_for_jobs("jobs", command::jobs, "List your jobs, newest first; admins see everyone's",
+                 {"traygrid jobs", "traygrid jobs --state running --user ada"});
     add("workers", command::workers, "List the lab's machines",
         {"traygrid workers", "traygrid workers --paths"})
         .add_flag("--paths", typed_.with_paths, "List each compute path, and why it is unusable if it is");

@@ -58,7 +58,24 @@ void add_job_options(CLI::App& command, JobOptions& job) {
       "A file or folder to put in the pack's working folder; job:12/PATH names another job's result");
   add("--software", job.software, "ARCHIVE",
       "A packed conda environment, or any tree with a bin/, to put on PATH");
+  add("--requirements", job.requirements, "FILE",
+      "A requirements.txt: workers get Python with these packages");
+  add("--conda", job.conda, "FILE", "An environment.yml: workers get these conda packages");
   for (const JobOption& option : job_options()) add_job_option(command, option.name, job);
+}
+
+void add_selection_options(CLI::App& command, JobSelection& selection) {
+  command.add_option("jobs", selection.ids, "The jobs' numbers")->type_name("JOB");
+  command
+      .add_option("--state", selection.states,
+                  "Only those waiting, running, paused, done, failed or cancelled")
+      ->type_name("STATE")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(one_of({"waiting", "running", "paused", "done", "failed", "cancelled"}));
+  command.add_option("--name", selection.name, "Only those of this name, which may have * and ?")
+      ->type_name("PATTERN");
+  command.add_option("--user", selection.user, "Only those of this user")->type_name("NAME");
 }
 
 void add_pilot_options(CLI::App& command, PilotOptions& pilot) {

@@ -16,6 +16,7 @@ CLI::Validator one_of(const std::vector<std::string>& choices);
 void add_job_option(CLI::App& command, std::string_view name, JobOptions& job);
 void add_job_options(CLI::App& command, JobOptions& job);
 void add_app_option(CLI::App& command, const Option& option, JobOptions& job);
+void add_selection_options(CLI::App& command, JobSelection& selection);
 void add_pilot_options(CLI::App& command, PilotOptions& pilot);
 
 }  // namespace traygrid::cli

@@ -14,7 +14,7 @@ JobStatus order(const Invocation& typed, std::string_view route, std::string_vie
 
 int report(const Invocation& typed, const JobStatus& job, std::string_view news) {
   say("Job {} {}", job.id, news);
-  if (typed.json) print_job(job, Format::json);
+  if (typed.json) print_json(job);
   return exit_status::done;
 }
 
@@ -44,13 +44,25 @@ int command::retry(const Invocation& typed) {
 }
 
 int command::cancel(const Invocation& typed) {
-  const JobStatus job = order(typed, "/cancel");
-  return report(typed, job, job.state == JobState::cancelled ? "is cancelled" : "has already ended");
+  Session session = connect(typed);
+  std::vector<JobStatus> jobs = jobs_to_act_on(session, typed.selection);
+  for (JobStatus& job : jobs) {
+    job = from_json<JobStatus>(session.call({.method = "POST", .target = job_route(job.id, "/cancel")}));
+    say("Job {} {}", job.id, job.state == JobState::cancelled ? "is cancelled" : "has already ended");
+  }
+  if (typed.json) print_json(jobs, typed.selection);
+  return exit_status::done;
 }
 
 int command::remove(const Invocation& typed) {
-  const std::string last_state = connect(typed).call({.method = "DELETE", .target = job_route(typed.job)});
-  return report(typed, from_json<JobStatus>(last_state), "is deleted, with its results");
+  Session session = connect(typed);
+  std::vector<JobStatus> jobs = jobs_to_act_on(session, typed.selection);
+  for (JobStatus& job : jobs) {
+    job = from_json<JobStatus>(session.call({.method = "DELETE", .target = job_route(job.id)}));
+    say("Job {} is deleted, with its results", job.id);
+  }
+  if (typed.json) print_json(jobs, typed.selection);
+  return exit_status::done;
 }
 
 }  // namespace traygrid::cli

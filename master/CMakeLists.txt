@@ -15,6 +15,7 @@ traygrid_library(traygrid_store
   store/database.cpp
   store/failed_attempts.cpp
   store/failures.cpp
+  store/inheritance.cpp
   store/inspection.cpp
   store/job_inputs.cpp
   store/job_lists.cpp
@@ -47,6 +48,7 @@ traygrid_library(traygrid_store
   store/rollout.cpp
   store/rulings.cpp
   store/sqlite.cpp
+  store/submissions.cpp
   store/summaries.cpp
   store/transfer.cpp)
 traygrid_embed(traygrid_store schema_0008_grid ${PROJECT_SOURCE_DIR}/schema/0008_grid.sql)
@@ -129,6 +131,9 @@ traygrid_library(traygrid_master
   standby/shared_grid.cpp
   standby/standby.cpp
   standby/term.cpp
+  tables/json_rows.cpp
+  tables/result_file.cpp
+  tables/tabulate.cpp
   tls/certificate_files.cpp
   tls/certificates.cpp
   tls/chooser.cpp

@@ -82,13 +82,14 @@ BOOST_DESCRIBE_STRUCT(Timeline, (), (from_ms, to_ms, truncated, lanes))
 struct Cause {
   std::string error;
   std::optional<int> exit_code;
+  std::string last_line;  // The first one printed this last. The others' may differ in their numbers.
   std::int64_t count = 0;
   int round = 1;
   std::vector<std::int64_t> indices;  // The first few.
   std::vector<std::string> workers;   // Likewise.
   std::string stderr;                 // The end of the first one's.
 };
-BOOST_DESCRIBE_STRUCT(Cause, (), (error, exit_code, count, round, indices, workers, stderr))
+BOOST_DESCRIBE_STRUCT(Cause, (), (error, exit_code, last_line, count, round, indices, workers, stderr))
 
 struct Failures {
   std::vector<Cause> items;

@@ -97,3 +97,19 @@ CREATE TABLE job_inputs (
   PRIMARY KEY (job, source, path)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX job_inputs_of_source ON job_inputs (source);
+
+ALTER TABLE packs ADD COLUMN peak_memory_bytes INTEGER;
+ALTER TABLE packs ADD COLUMN cpu_ms INTEGER;
+
+-- Failures are also told apart by what they printed last: see master/store/failures.cpp.
+ALTER TABLE causes ADD COLUMN last_line TEXT NOT NULL DEFAULT ''; -- the first one's
+ALTER TABLE causes ADD COLUMN pattern TEXT NOT NULL DEFAULT '';
+DROP INDEX causes_by_text;
+CREATE INDEX causes_by_text ON causes (job, pattern, error);
+
+-- What a rerun needs of a submission, beyond its brief: see master/store/submissions.hpp.
+CREATE TABLE origins (
+  job      INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+  origin   TEXT NOT NULL, -- JSON
+  checksum INTEGER NOT NULL
+) STRICT;

@@ -454,6 +454,8 @@ paths:
         - $ref: "#/components/parameters/limit"
         - { name: search, in: query, description: "Part of the name, app or owner, with A to Z in either case; or the id.", schema: { type: string } }
         - { name: state, in: query, schema: { $ref: "#/components/schemas/JobState" } }
+        - { name: name, in: query, description: "All of the name, or a shell's pattern for it.", schema: { type: string } }
+        - { name: user, in: query, description: The owner., schema: { type: string } }
         - { name: order, in: query, schema: { enum: [newest, oldest], default: newest } }
       responses:
         "200":
@@ -564,6 +566,45 @@ paths:
         of which a pack has to run again.
       responses:
         "200": { description: The archive, content: { application/zip: {} } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/submission:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: A job as it was submitted, and as it can be submitted again
+      parameters:
+        - { name: packs, in: query, description: "If false, the table's rows and the files of single packs are left out.", schema: { type: boolean } }
+      responses:
+        "200": { description: The submission, content: { application/json: { schema: { $ref: "#/components/schemas/Submission" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/rerun:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Submit a job again, as a new one
+      description: It has the files that were sent for the old job, unless the body names others. A job of functions cannot be rerun.
+      parameters:
+        - { name: failed, in: query, description: The new job inherits the packs that are done., schema: { type: boolean } }
+      requestBody:
+        content:
+          application/json:
+            schema: { type: object, description: The members of a submission that are to differ. }
+            example: { needs: { memory_bytes: 8000000000 } }
+      responses:
+        "201": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/table:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: The small JSON or CSV of each of a command's packs, joined with its parameters
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+        - { name: state, in: query, schema: { $ref: "#/components/schemas/PackState" } }
+        - name: file
+          in: query
+          description: A collected file, a pattern for it, or stdout. By default, all JSON and CSV files, or else stdout.
+          schema: { type: string }
+      responses:
+        "200": { description: A page of rows, content: { application/json: { schema: { $ref: "#/components/schemas/ResultTable" } } } }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/jobs/{id}/packs:
     parameters: [$ref: "#/components/parameters/id"]
@@ -1240,6 +1281,31 @@ components:
           type: object
           description: Files for single packs, by index.
           additionalProperties: { $ref: "#/components/schemas/Files" }
+        origin:
+          type: array
+          description: The paths that the submitter gave, from which `traygrid rerun` reads anew. No worker sees them.
+          items:
+            type: object
+            properties:
+              option: { type: string, examples: [input, software, params.scan] }
+              path: { type: string }
+              folder: { type: string, description: A relative path starts here. }
+        inherits:
+          type: [integer, "null"]
+          description: A command's job that has ended. Its packs that are done, and have the same index and row here, do not run again.
+    ResultTable:
+      type: object
+      required: [parameters, results, status, items, problems, next]
+      properties:
+        parameters: { $ref: "#/components/schemas/Texts", description: "The first columns: the index, and those of the job's table." }
+        results: { $ref: "#/components/schemas/Texts", description: The columns that this page has from the packs' files. }
+        status: { $ref: "#/components/schemas/Texts", description: "The last columns, as in packs.csv." }
+        items:
+          type: array
+          description: Each row has its cells by column, less the empty ones.
+          items: { type: object, additionalProperties: { type: string } }
+        problems: { $ref: "#/components/schemas/Texts", description: Each says why a pack that is done has no results here. }
+        next: { type: [string, "null"] }
     PackCounts:
       type: object
       description: Over all rounds so far.
@@ -1293,6 +1359,8 @@ components:
         exit_code: { type: [integer, "null"] }
         error: { type: [string, "null"] }
         runtime: { type: [number, "null"] }
+        peak_memory_bytes: { type: [integer, "null"], description: The most that one of a command's processes held. }
+        cpu_time: { type: [number, "null"], description: The seconds of processor time that a command's processes took. }
         values: { $ref: "#/components/schemas/Texts" }
         products: { anyOf: [$ref: "#/components/schemas/Products", type: "null"] }
     Explanation:
@@ -1350,6 +1418,7 @@ components:
             properties:
               error: { type: string }
               exit_code: { type: [integer, "null"] }
+              last_line: { type: string, description: The first one printed this last. The others' lines may differ in their numbers. }
               count: { type: integer }
               round: { type: integer }
               indices: { $ref: "#/components/schemas/Ids", description: The first 20 to fail. }

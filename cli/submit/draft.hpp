@@ -19,15 +19,25 @@ struct JobOptions {
   std::string encoding;
   std::vector<std::string> inputs;
   std::optional<std::string> software;
+  std::optional<std::string> requirements;
+  std::optional<std::string> conda;
   std::map<std::string, std::vector<std::string>>
       typed;  // These are the options of job_options.hpp, by name.
 };
 
-// The job that `options` describe, checked as far as this machine can. Each input has its `path`, and no
-// parts yet. Throws bad_input.
-Submission draft_job(const JobOptions& options);
+// The options that name a command's software, by their names.
+inline const std::map<std::string, std::optional<std::string> JobOptions::*> software_options{
+    {"software", &JobOptions::software},
+    {"requirements", &JobOptions::requirements},
+    {"conda", &JobOptions::conda}};
 
-// The parts of `draft_job` for each kind of job.
+// The job that `options` describe, checked as far as this machine can. Each input has its `path`, and no
+// parts yet. They override what `job` has from an earlier one, whose inputs are named only by its origin.
+// Throws bad_input.
+Submission draft_job(const JobOptions& options, Submission job = {});
+
+// The parts of `draft_job`: for every job, and for each kind.
+void take_options(const JobOptions& options, JobSpec& job);
 void draft_command(const JobOptions& options, Submission& job);
 void draft_app(const JobOptions& options, Submission& job);
 

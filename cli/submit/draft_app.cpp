@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cli/submit/draft.hpp"
+#include "cli/submit/origin.hpp"
 #include "common/base/error.hpp"
 #include "common/protocol/json_writer.hpp"
 #include "common/protocol/output_of.hpp"
@@ -173,6 +174,9 @@ void draft_app(const JobOptions& options, Submission& job) {
     if (typed == options.app_options.end()) continue;
     job.params[option.name] = typed_value(option, with_slashes(option, typed->second));
     const std::vector<std::string> names = split_names(typed->second);
+    if (option.type == Option::Type::file || option.type == Option::Type::file_or_text) {
+      for (const std::string& name : names) add_to_origin(job, "params." + option.name, name);
+    }
     if (!option.positional || names.front().empty()) continue;
     job.name += ' ' + full_path(names.front()).filename().string();
     if (names.size() > 1) job.name += fmt::format(" and {} more", names.size() - 1);

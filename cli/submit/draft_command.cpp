@@ -7,6 +7,7 @@
 
 #include "cli/submit/draft.hpp"
 #include "cli/submit/input_files.hpp"
+#include "cli/submit/origin.hpp"
 #include "cli/terminal/output.hpp"
 #include "common/base/error.hpp"
 #include "common/base/table_options.hpp"
@@ -23,15 +24,16 @@ namespace {
 
 constexpr std::size_t max_job_files = 1'000'000;
 
-std::vector<std::string> names_in_braces(const JobOptions& options, const JobSpec& job) {
+std::vector<std::string> names_in_braces(const JobOptions& options, const Submission& job) {
   std::vector<std::string> names;
   const auto take = [&](const std::string& text) {
     std::ranges::move(braced_names(text), std::back_inserter(names));
   };
   for (const auto* texts :
-       {&options.argv, &options.inputs, &job.collect, &job.collect_optional, &job.checkpoint})
+       {&options.argv, &job.job_inputs, &job.collect, &job.collect_optional, &job.checkpoint})
     std::ranges::for_each(*texts, take);
   std::ranges::for_each(std::views::values(job.env), take);
+  std::ranges::for_each(job.origin, take, &LocalPath::path);
   return names;
 }
 
@@ -83,7 +85,7 @@ bool has_placeholder(const std::string& text, const std::vector<std::string>& co
 }
 
 // Adds those patterns to `renamed` whose files arrive under another name.
-void add_pack_inputs(const std::vector<std::string>& patterns, const InputFiles& shared, Submission& job,
+void add_pack_inputs(const std::vector<LocalPath>& patterns, const InputFiles& shared, Submission& job,
                      std::set<std::string>& renamed) {
   const IndexSet indices = job.indices();
   std::size_t files = 0;
@@ -92,10 +94,10 @@ void add_pack_inputs(const std::vector<std::string>& patterns, const InputFiles&
     const Row row = job.table ? Row{*index, job.table->columns, values} : Row{*index};
     InputFiles own(&shared);
     try {
-      for (const std::string& pattern : patterns) {
-        const std::string path = fill_placeholders(pattern, row);
-        own.add(path);
-        if (new_name_of_input(path)) renamed.insert(pattern);
+      for (const LocalPath& pattern : patterns) {
+        const std::string path = fill_placeholders(pattern.path, row);
+        own.add(path, pattern.folder);
+        if (new_name_of_input(path)) renamed.insert(pattern.path);
       }
     } catch (const Error& error) {
       throw bad_input("pack {}: {}", *index, error.what());
@@ -117,6 +119,8 @@ void draft_command(const JobOptions& options, Submission& job) {
   job.params["argv"] = options.argv;
   if (job.needs.os.empty()) job.needs.os = os_name();
 
+  for (const std::string& input : options.inputs)
+    OutputOf::parse(input) ? job.job_inputs.push_back(input) : add_to_origin(job, "input", input);
   const std::vector<std::string> names = names_in_braces(options, job);
   if (options.array) job.array = IndexSet::parse(*options.array);
   if (options.table) job.table = read_table(options, names);
@@ -124,19 +128,20 @@ void draft_command(const JobOptions& options, Submission& job) {
   warn_of_misspellings(names, columns);
 
   InputFiles shared;
-  std::vector<std::string> patterns;
+  std::vector<LocalPath> patterns;
   std::set<std::string> renamed;
-  for (const std::string& input : options.inputs) {
-    if (OutputOf::parse(input)) {
-      job.job_inputs.push_back(input);
-      continue;
-    }
-    has_placeholder(input, columns) ? patterns.push_back(input) : shared.add(input);
-    if (new_name_of_input(input) && json::can_carry(input)) renamed.insert(input);
+  std::error_code deleted;
+  const std::string here = std::filesystem::current_path(deleted).string();
+  for (LocalPath input : job.origin) {
+    if (input.option != "input") continue;
+    if (input.folder == here) input.folder.clear();  // Messages then have the path as it was typed.
+    has_placeholder(input.path, columns) ? patterns.push_back(input) : shared.add(input.path, input.folder);
+    if (new_name_of_input(input.path) && json::can_carry(input.path)) renamed.insert(input.path);
   }
   job.inputs = shared.list();
   if (!patterns.empty()) add_pack_inputs(patterns, shared, job, renamed);
   if (!renamed.empty()) job.params["input_paths"] = std::vector(renamed.begin(), renamed.end());
+  if (options.table) add_to_origin(job, "table", *options.table);
 }
 
 }  // namespace traygrid::cli

@@ -11,19 +11,19 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t max_pack_files = 100'000;
 
-fs::path name_in_pack(const fs::path& typed) {
+}  // namespace
+
+fs::path name_in_pack(const fs::path& typed, const fs::path& folder) {
   fs::path normal = (typed / "").lexically_normal().parent_path();
   if (normal.empty() || normal == ".") return {};
   if (!normal.has_root_path() && *normal.begin() != "..") return normal;
-  return (fs::absolute(typed) / "").lexically_normal().parent_path().filename();
+  return (fs::absolute(folder / typed) / "").lexically_normal().parent_path().filename();
 }
 
-}  // namespace
-
-void InputFiles::add(const std::string& typed_path) {
+void InputFiles::add(const std::string& typed_path, const fs::path& folder) {
   if (typed_path.empty()) throw bad_input("--input is empty");
   try {
-    add_entry(typed_path, name_in_pack(typed_path));
+    add_entry(folder / typed_path, name_in_pack(typed_path, folder));
   } catch (const fs::filesystem_error& error) {
     throw bad_input("--input {}: {}", error.path1().string(), error.code().message());
   }

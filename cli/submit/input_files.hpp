@@ -8,14 +8,17 @@
 
 namespace traygrid::cli {
 
+// An input keeps its relative path. One that is absolute or leads upwards gives only its last part.
+std::filesystem::path name_in_pack(const std::filesystem::path& typed, const std::filesystem::path& folder);
+
 class InputFiles {
  public:
   // `shared` are those that every pack has already.
   explicit InputFiles(const InputFiles* shared = nullptr) : shared_(shared) {}
 
-  // A file, or a folder with all that is in it, under the same relative path. A path that is absolute or
-  // leads upwards gives only its last part. Links are followed. Throws bad_input.
-  void add(const std::string& typed_path);
+  // A file, or a folder with all that is in it. The path starts in `folder`, or here if that is empty. Links
+  // are followed. Throws bad_input.
+  void add(const std::string& typed_path, const std::filesystem::path& folder = {});
   std::vector<File> list() const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include "cli/parallel_transfers.hpp"
 #include "cli/submit/hashing.hpp"
+#include "cli/submit/origin.hpp"
 #include "cli/submit/sharing.hpp"
 #include "cli/terminal/output.hpp"
 #include "cli/terminal/progress.hpp"
@@ -206,13 +207,18 @@ std::vector<File*> local_files_of(Submission& job) {
   return files;
 }
 
-JobStatus send_job(Session& session, Submission draft) {
+void send_files(Session& session, Submission& draft) {
   // A master that is away or refuses us should say so before minutes of hashing.
   session.get<GridStatus>("/grid");
   read_in_place(draft);
   const std::vector<File*> files = local_files_of(draft);
   hash_files(files, std::nullopt, session.stop());
   upload(session, files);
+  remember_origin(draft);
+}
+
+JobStatus send_job(Session& session, Submission draft) {
+  send_files(session, draft);
   return post_job(session, draft);
 }
 

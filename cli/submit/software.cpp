@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <clocale>
 
+#include "cli/submit/environment.hpp"
 #include "cli/terminal/output.hpp"
 #include "common/base/error.hpp"
 #include "common/crypto/random.hpp"
@@ -85,10 +86,18 @@ void pack(const fs::path& folder, const fs::path& path) {
 
 }  // namespace
 
-SoftwareArchive::SoftwareArchive(const std::optional<std::string>& typed, Submission& job) {
-  if (!typed) return;
+SoftwareArchive::SoftwareArchive(const JobOptions& options, Submission& job, const std::stop_token& stop) {
+  std::optional<std::string> typed = options.software;
+  const bool is_to_be_made = options.requirements || options.conda;
+  if (!typed && !is_to_be_made) return;
   if (!execution_of(job).starts_programs)
-    throw bad_input("{} needs no software: --software is for commands", job.app);
+    throw bad_input("{} needs no software: --{} is for commands", job.app,
+                    typed           ? "software"
+                    : options.conda ? "conda"
+                                    : "requirements");
+  if (typed && is_to_be_made)
+    throw bad_input("--requirements and --conda make the job's software: give them or --software, not both");
+  if (is_to_be_made) typed = make_environment(options, job.needs.os, stop).string();
   if (!fs::exists(*typed)) throw bad_input("--software {}: there is no such file or folder", *typed);
   const fs::path path = fs::canonical(*typed);
   if (fs::is_directory(path)) {

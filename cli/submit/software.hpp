@@ -1,16 +1,18 @@
-// The archive that --software names. A folder is packed into one, which lasts as long as this does.
+// The archive that --software names, or that --requirements and --conda make. A folder is packed into one,
+// which lasts as long as this does.
 #pragma once
 
 #include <filesystem>
+#include <stop_token>
 
-#include "common/protocol/submission.hpp"
+#include "cli/submit/draft.hpp"
 
 namespace traygrid::cli {
 
 class SoftwareArchive {
  public:
   // Adds it to the job's inputs. Throws bad_input for what is neither an archive nor a folder with a bin/.
-  SoftwareArchive(const std::optional<std::string>& typed, Submission& job);
+  SoftwareArchive(const JobOptions& options, Submission& job, const std::stop_token& stop);
   SoftwareArchive(const SoftwareArchive&) = delete;
 
  private:

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "common/base/field.hpp"
+#include "common/base/text.hpp"
 #include "common/protocol/json.hpp"
 #include "common/text/quantities.hpp"
 
@@ -131,6 +132,51 @@ void take(std::optional<T>& value, const std::string& typed) {
   take(value.emplace(), typed);
 }
 
+using Texts = std::vector<std::string>;
+
+Texts spelt(const std::string& text) { return {text}; }
+Texts spelt(const Texts& texts) { return texts; }
+Texts spelt(Backend backend) { return {name_of(backend)}; }
+Texts spelt(int number) { return {std::to_string(number)}; }
+Texts spelt(bool /*flag*/) { return {""}; }
+
+Texts spelt(std::uint64_t bytes) {
+  std::string_view units = " KMGT";
+  for (; bytes % 1024 == 0 && units.size() > 1; bytes /= 1024) units.remove_prefix(1);
+  return {std::to_string(bytes).append(trim(units.substr(0, 1)))};
+}
+
+Texts spelt(milliseconds time) {
+  using namespace std::chrono_literals;
+  for (const auto& [unit, name] : {std::pair<milliseconds, const char*>(1h, "h"), {1min, "m"}, {1s, "s"}}) {
+    if (time % unit == 0ms) return {std::to_string(time / unit) + name};
+  }
+  return {std::to_string(time.count()) + "ms"};
+}
+
+Texts spelt(const std::map<std::string, std::string>& variables) {
+  Texts texts;
+  for (const auto& [name, value] : variables) texts.push_back(fmt::format("{}={}", name, value));
+  return texts;
+}
+
+Texts spelt(const JobIds& jobs) {
+  Texts texts;
+  for (const JobId job : jobs) texts.push_back(std::to_string(job.value));
+  return texts;
+}
+
+Texts spelt(const std::vector<Share>& shares) {
+  Texts texts;
+  for (const Share& share : shares) texts.push_back(share.path + (share.writable ? ":rw" : ""));
+  return texts;
+}
+
+template <typename T>
+Texts spelt(const std::optional<T>& value) {
+  return value ? spelt(*value) : Texts();
+}
+
 // Calls `visit` with the member at `path`.
 template <typename Struct>
 void visit_member(Struct& object, std::string_view path, const auto& visit) {
@@ -189,6 +235,19 @@ void set_option(JobSpec& job, const JobOption& option, const std::string& typed)
   visit_member(job, option.member, [&](auto& value) { take(value, typed); });
 } catch (const Error& error) {
   throw bad_input("--{}: {}", option.name, error.what());
+}
+
+void reset_option(JobSpec& job, const JobOption& option) {
+  const std::string usual = json_of({}, option);
+  visit_member(job, option.member,
+               [&]<typename T>(T& value) { value = usual == "null" ? T() : from_json<T>(usual); });
+}
+
+std::vector<std::string> typed_values(const JobSpec& job, const JobOption& option) {
+  Texts texts;
+  if (json_of(job, option) != json_of({}, option))
+    visit_member(job, option.member, [&](const auto& value) { texts = spelt(value); });
+  return texts;
 }
 
 void check_options(const JobSpec& job, JobOption::Scope scope) {

@@ -41,6 +41,12 @@ const std::vector<JobOption>& job_options();
 // its default. Throws bad_input.
 void set_option(JobSpec& job, const JobOption& option, const std::string& typed);
 
+// Gives the option's member its default again.
+void reset_option(JobSpec& job, const JobOption& option);
+
+// The values that would have to be typed to set the option as the job has it. A default needs none.
+std::vector<std::string> typed_values(const JobSpec& job, const JobOption& option);
+
 // Throws bad_input for an option that is out of its bounds or its choices, or is not for such a job.
 void check_options(const JobSpec& job, JobOption::Scope scope);
 

@@ -64,9 +64,12 @@ struct PackStatus {
   std::optional<int> exit_code;
   std::optional<std::string> error;
   std::optional<std::chrono::milliseconds> runtime;
+  std::optional<std::uint64_t> peak_memory_bytes;
+  std::optional<std::chrono::milliseconds> cpu_time;
 };
 BOOST_DESCRIBE_STRUCT(PackStatus, (),
-                      (round, index, state, attempts, worker, backend, exit_code, error, runtime))
+                      (round, index, state, attempts, worker, backend, exit_code, error, runtime,
+                       peak_memory_bytes, cpu_time))
 
 // What an attempt leaves behind.
 struct Products {

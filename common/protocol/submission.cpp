@@ -42,6 +42,13 @@ void check_folder(const std::string& field, std::string_view path) {
         .in_field(field);
 }
 
+void check_origin(const std::vector<LocalPath>& origin) {
+  for (const LocalPath& given : origin) {
+    for (const std::string* text : {&given.option, &given.path, &given.folder})
+      check_argument("a path", *text);
+  }
+}
+
 void check_shares(const std::vector<Share>& shares) {
   if (shares.size() > max_shares) throw bad_input("a job can need {} shares at most", max_shares);
   for (const Share& share : shares) {
@@ -204,6 +211,7 @@ void check_submission(const Submission& job) {
   check_field("job_inputs", [&] { check_job_inputs(job); });
   if (job.after.size() > max_other_jobs)
     throw bad_input("a job can come after {} others at most", max_other_jobs).in_field("after");
+  check_field("origin", [&] { check_origin(job.origin); });
   check_folder("inputs_folder", job.inputs_folder);
   check_folder("working_folder", job.working_folder);
   if (!job.output_folder.empty()) check_field("output_folder", [&] { check_output_folder(job); });

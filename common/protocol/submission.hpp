@@ -65,16 +65,26 @@ BOOST_DESCRIBE_STRUCT(JobSpec, (),
                        collect_optional, software, checkpoint, checkpoint_interval, output_folder, needs,
                        priority, timeout, retries, max_failures, replicas, duplicates, after))
 
+// A path that the submitter gave, and from which a rerun reads anew. No worker sees it.
+struct LocalPath {
+  std::string option;  // Such as "input" and "software", or "params.scan" for an app's.
+  std::string path;    // It may have placeholders.
+  std::string folder;  // A relative path starts here.
+};
+BOOST_DESCRIBE_STRUCT(LocalPath, (), (option, path, folder))
+
 struct Submission : JobSpec {
   std::optional<IndexSet> array;
   std::optional<Table> table;
   std::map<std::string, std::vector<File>> pack_inputs;  // Files for single packs, by index.
   std::vector<std::string> job_inputs;                   // Each is an OutputOf, as text.
+  std::vector<LocalPath> origin;
+  std::optional<JobId> inherits;  // Those of its packs that are done in this earlier job do not run again.
 
   // A command's packs.
   IndexSet indices() const;
 };
-BOOST_DESCRIBE_STRUCT(Submission, (JobSpec), (array, table, pack_inputs, job_inputs))
+BOOST_DESCRIBE_STRUCT(Submission, (JobSpec), (array, table, pack_inputs, job_inputs, origin, inherits))
 
 // Throws bad_input for whatever is wrong with the job in itself. The params are the app's to judge.
 void check_submission(const Submission& job);

@@ -30,33 +30,38 @@ std::string cell(std::string text) {
   return quoted + '"';
 }
 
-std::string line(const std::vector<std::string>& cells) {
+}  // namespace
+
+std::string csv_line(const std::vector<std::string>& cells) {
   std::string text;
   for (const std::string& each : cells) text += cell(each) + ',';
   text.back() = '\n';
   return text;
 }
 
-}  // namespace
-
-std::string packs_csv_header(const std::vector<std::string>& columns) {
+std::vector<std::string> packs_csv_columns(const std::vector<std::string>& columns) {
   const auto ours = [&](std::string name) {
     while (std::ranges::count(columns, name) > 0) name.insert(0, "pack_");
     return name;
   };
   std::vector<std::string> cells{ours("index")};
   cells.insert(cells.end(), columns.begin(), columns.end());
-  for (const char* name : {"state", "exit_code", "attempts", "worker", "error"}) cells.push_back(ours(name));
-  return line(cells);
+  for (const char* name :
+       {"state", "exit_code", "attempts", "worker", "error", "peak_memory_bytes", "cpu_seconds"})
+    cells.push_back(ours(name));
+  return cells;
 }
 
-std::string packs_csv_line(const PackDetail& pack) {
+std::vector<std::string> packs_csv_cells(const PackDetail& pack) {
   std::vector<std::string> cells{std::to_string(pack.index)};
   cells.insert(cells.end(), pack.values.begin(), pack.values.end());
-  cells.insert(cells.end(),
-               {name_of(pack.state), pack.exit_code ? std::to_string(*pack.exit_code) : "",
-                std::to_string(pack.attempts), pack.worker.value_or(""), pack.error.value_or("")});
-  return line(cells);
+  cells.insert(
+      cells.end(),
+      {name_of(pack.state), pack.exit_code ? std::to_string(*pack.exit_code) : "",
+       std::to_string(pack.attempts), pack.worker.value_or(""), pack.error.value_or(""),
+       pack.peak_memory_bytes ? std::to_string(*pack.peak_memory_bytes) : "",
+       pack.cpu_time ? fmt::format("{:.3f}", std::chrono::duration<double>(*pack.cpu_time).count()) : ""});
+  return cells;
 }
 
 }  // namespace traygrid

@@ -106,8 +106,9 @@ JobId CoordinatorCore::submit(const store::NewJob& job, const std::optional<std:
 
   const scheduler::Terms terms = store::add_job(database_, job);
   store::audit(database_, {job.owner, "submit", fmt::format("job {}", terms.id), job.submission.name});
-  apply(scheduler_->on_job_submitted(terms, job.submission.indices(),
-                                     first_without_success(database_, terms.after)));
+  const std::optional<JobId> failed = first_without_success(database_, terms.after);
+  apply(job.submission.inherits ? scheduler_->on_job_retried(store::load_job(database_, terms.id), failed)
+                                : scheduler_->on_job_submitted(terms, job.submission.indices(), failed));
   return terms.id;
 }
 

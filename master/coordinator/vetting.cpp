@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "common/base/field.hpp"
+#include "common/base/text.hpp"
 #include "common/os/disk.hpp"
 #include "common/protocol/execution.hpp"
 #include "common/protocol/shares.hpp"
+#include "common/text/printable.hpp"
 #include "common/text/quantities.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/leases.hpp"
@@ -14,6 +16,8 @@ namespace traygrid {
 namespace {
 
 constexpr std::size_t max_error_bytes = 2000;
+constexpr std::size_t max_last_line_bytes = 300;
+constexpr std::int64_t max_measure = std::int64_t{1} << 50;  // It is exact in any JSON reader.
 constexpr int max_worker_cpus = 4096;
 
 void for_each_input(const Submission& job, const std::function<void(const File&)>& visit) {
@@ -21,6 +25,18 @@ void for_each_input(const Submission& job, const std::function<void(const File&)
   check_field("pack_inputs", [&] {
     for (const auto& [index, files] : job.pack_inputs) std::ranges::for_each(files, visit);
   });
+}
+
+// It is short, has no colour codes, and is safe to show.
+std::string tidy_line(std::string line) {
+  line.resize(std::min(line.size(), max_error_bytes));
+  for (auto code = line.find("\x1b["); code != std::string::npos; code = line.find("\x1b[", code))
+    line.erase(code, std::min(line.find_first_not_of("0123456789;?", code + 2), line.size()) + 1 - code);
+  line = printable(trim(replace_all(line, "\t", " ")));
+  if (line.size() <= max_last_line_bytes) return line;
+  std::size_t end = max_last_line_bytes;
+  while ((line[end] & 0xC0) == 0x80) --end;  // Never in the middle of a letter.
+  return line.erase(end) + "...";
 }
 
 // The first that neither the attempt's worker has uploaded, nor its job has.
@@ -111,6 +127,8 @@ std::uint64_t inline_bytes_of(const Submission& job) {
   for_each_input(job, [&](const File& file) {
     for (const Part& part : file.parts) bytes += part.data.size();
   });
+  for (const LocalPath& given : job.origin)
+    bytes += given.option.size() + given.path.size() + given.folder.size();
   for (std::size_t row = 0; job.table && row < job.table->rows.size(); ++row) {
     for (const std::string& cell : job.table->rows[row]) bytes += cell.size() + punctuation_per_cell;
   }
@@ -148,7 +166,10 @@ bool vet_result(store::Database& database, const scheduler::Attempt& attempt, Re
               .error = fmt::format("the worker's result is invalid: {}", error.what())};
   }
   result.error.resize(std::min(result.error.size(), max_error_bytes));
-  result.last_line.resize(std::min(result.last_line.size(), max_error_bytes));
+  result.last_line = tidy_line(std::move(result.last_line));
+  if (std::cmp_greater(result.peak_memory_bytes.value_or(0), max_measure)) result.peak_memory_bytes.reset();
+  if (result.cpu_time && (result.cpu_time->count() < 0 || result.cpu_time->count() > max_measure))
+    result.cpu_time.reset();
   return true;
 }
 

@@ -12,17 +12,34 @@
 #include "master/store/job_views.hpp"
 #include "master/store/plugins.hpp"
 #include "master/store/retention.hpp"
+#include "master/store/submissions.hpp"
 
 namespace traygrid::http {
 namespace {
 
+// Those of the workers that take commands, whether they are connected just now or not.
+std::set<std::string> systems_of(Grid& grid) {
+  std::set<std::string> systems;
+  grid.coordinator.inspect([&](const scheduler::Scheduler& scheduler) {
+    for (const auto& [id, worker] : scheduler.roster().all()) {
+      if (!worker.offer.planner && worker.offer.profile.takes_commands)
+        systems.insert(worker.offer.profile.hardware.os);
+    }
+  });
+  return systems;
+}
+
 // A program is made for one system, most likely its submitter's. Browsers and PowerShell say which that is.
-// From here on, no system stands for any.
-void settle_system(const Request& request, Submission& job) {
+// But a browser often runs on a laptop that is unlike the lab's machines. From here on, no system stands for
+// any.
+void settle_system(Grid& grid, const Request& request, Submission& job) {
   if (job.needs.os == "any") return job.needs.os.clear();
   if (!job.needs.os.empty() || !execution_of(job).starts_programs) return;
-  const bool on_windows = request.header("user-agent").value_or("").find("Windows") != std::string::npos;
-  job.needs.os = on_windows ? "windows" : "linux";
+  const std::string agent = request.header("user-agent").value_or("");
+  job.needs.os = agent.find("Windows") != std::string::npos ? "windows" : "linux";
+  const std::set<std::string> systems =
+      agent.starts_with("Mozilla/") ? systems_of(grid) : std::set<std::string>();
+  if (systems.size() == 1) job.needs.os = systems.contains("windows") ? "windows" : "linux";
 }
 
 // If it is a plug-in, the job carries it from here on.
@@ -53,6 +70,36 @@ Response job_response(Grid& grid, JobId id, int status = 200) {
   return json_response(with_time_left(grid, grid.readers.ask(job_of, id, std::nullopt)), status);
 }
 
+Response submit(Grid& grid, const Request& request, Submission asked) {
+  store::NewJob job{.submission = std::move(asked),
+                    .owner = request.caller.name,
+                    .idempotency_key = request.header("idempotency-key")};
+  Submission& submission = job.submission;
+  check_submission(submission);
+  settle_system(grid, request, submission);
+  require_shared(submission, grid.shares);
+  if (job.idempotency_key) check_label("the Idempotency-Key", *job.idempotency_key);
+  require_priority_allowed(request, submission.priority);
+  for (const JobId job : submission.after) check_field("after", [&] { visible_job(grid, request, job); });
+  if (submission.inherits) check_field("inherits", [&] { visible_job(grid, request, *submission.inherits); });
+  job.inline_bytes = inline_bytes_of(submission);
+  if (grid.quota_bytes && !grid.readers.ask(store::find_repeated_job, job))
+    require_within_quota(grid, request, job.inline_bytes);
+  const AppDescription app = bind_app(grid, submission);
+  job.app_version = app.version;
+  submission.params = complete_params(app, std::move(submission.params));
+  if (submission.name.empty()) submission.name = app.name;
+  gather_job_inputs(app, submission);
+  check_field("job_inputs", [&] { check_job_inputs(submission); });
+  for (const std::string& input : submission.job_inputs)
+    check_field("job_inputs", [&] { visible_job(grid, request, OutputOf::parse(input)->job); });
+
+  const JobId id = grid.coordinator.submit(job, owner_limit(request));
+  Response response = job_response(grid, id, 201);
+  response.headers["Location"] = fmt::format("/api/v1/jobs/{}", id);
+  return response;
+}
+
 }  // namespace
 
 JobStatus visible_job(Grid& grid, const Request& request) {
@@ -75,38 +122,39 @@ void require_priority_allowed(const Request& request, int priority) {
 }
 
 Response post_job(Grid& grid, const Request& request) {
-  store::NewJob job{.submission = from_json<Submission>(request.body, json::Unknown::refuse),
-                    .owner = request.caller.name,
-                    .idempotency_key = request.header("idempotency-key")};
-  Submission& submission = job.submission;
-  check_submission(submission);
-  settle_system(request, submission);
-  require_shared(submission, grid.shares);
-  if (job.idempotency_key) check_label("the Idempotency-Key", *job.idempotency_key);
-  require_priority_allowed(request, submission.priority);
-  for (const JobId job : submission.after) check_field("after", [&] { visible_job(grid, request, job); });
-  job.inline_bytes = inline_bytes_of(submission);
-  if (grid.quota_bytes && !grid.readers.ask(store::find_repeated_job, job))
-    require_within_quota(grid, request, job.inline_bytes);
-  const AppDescription app = bind_app(grid, submission);
-  job.app_version = app.version;
-  submission.params = complete_params(app, std::move(submission.params));
-  if (submission.name.empty()) submission.name = app.name;
-  gather_job_inputs(app, submission);
-  check_field("job_inputs", [&] { check_job_inputs(submission); });
-  for (const std::string& input : submission.job_inputs)
-    check_field("job_inputs", [&] { visible_job(grid, request, OutputOf::parse(input)->job); });
+  return submit(grid, request, from_json<Submission>(request.body, json::Unknown::refuse));
+}
 
-  const JobId id = grid.coordinator.submit(job, owner_limit(request));
-  Response response = job_response(grid, id, 201);
-  response.headers["Location"] = fmt::format("/api/v1/jobs/{}", id);
-  return response;
+Response get_submission(Grid& grid, const Request& request) {
+  const bool with_packs = request.parameter("packs") != "false";
+  return json_response(grid.readers.ask(store::load_submission, visible_job(grid, request).id, with_packs));
+}
+
+// The body is read over the old submission, so it need have only what is to differ.
+Response post_rerun(Grid& grid, const Request& request) {
+  const JobStatus old = visible_job(grid, request);
+  if (old.app == function_app().name)
+    throw bad_input(
+        "job {} made calls of Python functions, and cannot be rerun: make the calls again from Python",
+        old.id);
+  Submission job = grid.readers.ask(store::load_submission, old.id, true);
+  if (!request.body.empty()) {
+    const auto changes = from_json<Submission>(request.body, json::Unknown::refuse);
+    if (!changes.inputs.empty() || !changes.pack_inputs.empty() || !changes.software.empty())
+      job.origin.clear();
+    json::read(request.body, json::Unknown::refuse, json::slot_of(job));
+  }
+  if (request.parameter("failed") == "true") job.inherits = old.id;
+  return submit(grid, request, std::move(job));
 }
 
 Response get_jobs(Grid& grid, const Request& request) {
-  store::JobQuery query{.owner = owner_limit(request),
+  const auto user = request.parameter("user");
+  if (user && owner_limit(request).value_or(*user) != *user) return json_response(Page<JobStatus>());
+  store::JobQuery query{.owner = user ? user : owner_limit(request),
                         .state = request.choice<JobState>("state"),
                         .search = request.parameter("search").value_or(""),
+                        .name = request.parameter("name"),
                         .order = request.choice<store::JobOrder>("order").value_or(store::JobOrder::newest),
                         .limit = request.page_limit()};
   if (const auto after = request.integer("after", 0, INT64_MAX)) query.after = JobId{*after};

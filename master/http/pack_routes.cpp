@@ -6,6 +6,7 @@
 #include "master/store/failed_attempts.hpp"
 #include "master/store/job_views.hpp"
 #include "master/store/leases.hpp"
+#include "master/tables/tabulate.hpp"
 
 namespace traygrid::http {
 namespace {
@@ -82,6 +83,16 @@ Response get_packs(Grid& grid, const Request& request) {
   const Page<PackDetail> page = grid.readers.ask(store::list_packs, visible_job(grid, request), query);
   if (query.with_details) return json_response(page);
   return json_response(Page<PackStatus>{{page.items.begin(), page.items.end()}, page.next});
+}
+
+Response get_result_table(Grid& grid, const Request& request) {
+  const JobStatus job = visible_job(grid, request);
+  if (job.app != command_app().name)
+    throw bad_input("job {} is one of {}, and only a command's results make a table", job.id, job.app);
+  store::PackQuery query = pack_query(request);
+  query.with_details = true;
+  return json_response(tabulate(grid.blobs, job, grid.readers.ask(store::list_packs, job, query),
+                                request.parameter("file").value_or("")));
 }
 
 Response get_pack(Grid& grid, const Request& request) { return json_response(named_pack(grid, request)); }

@@ -88,7 +88,7 @@ Answering get_blob, post_blobs, post_missing_blobs, get_storage;
 Answering get_bucket, get_blob_link, post_upload_link, post_uploaded;
 // job_routes.cpp
 Answering get_job_options, post_table;
-Answering post_job, get_jobs, post_fetched, get_why;
+Answering post_job, get_submission, post_rerun, get_jobs, post_fetched, get_why;
 Waiting get_job;
 // call_routes.cpp
 Answering post_packs;
@@ -99,8 +99,8 @@ Answering get_clients, get_client_file;
 Answering post_pause, post_resume, post_cancel, post_priority, post_retry, delete_job;
 Answering post_drain, post_disable, post_enable, post_reserve, post_release, post_revoke;
 // pack_routes.cpp
-Answering get_packs, get_pack, get_failed_attempts, get_stdout, get_stderr, get_pack_file, get_outputs,
-    get_output;
+Answering get_packs, get_result_table, get_pack, get_failed_attempts, get_stdout, get_stderr, get_pack_file,
+    get_outputs, get_output;
 // report_routes.cpp
 Answering get_overview, get_timeline, get_failures, get_history;
 // archive_routes.cpp, download_routes.cpp, event_routes.cpp, metrics_routes.cpp

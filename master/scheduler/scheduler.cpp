@@ -51,8 +51,9 @@ Effects Scheduler::on_job_submitted(Terms terms, const IndexSet& command_indices
   return conclude();
 }
 
-Effects Scheduler::on_job_retried(const Snapshot::Job& stored) {
+Effects Scheduler::on_job_retried(const Snapshot::Job& stored, std::optional<JobId> failed_prerequisite) {
   book_.reload_job(stored);
+  if (failed_prerequisite) book_.fail_for_prerequisite(stored.terms.id, *failed_prerequisite);
   return conclude();
 }
 

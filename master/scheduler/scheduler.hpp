@@ -21,7 +21,7 @@ class Scheduler {
   Effects on_job_submitted(Terms terms, const IndexSet& command_indices,
                            std::optional<JobId> failed_prerequisite = {});
   // The store has opened the job's failed packs again.
-  Effects on_job_retried(const Snapshot::Job& stored);
+  Effects on_job_retried(const Snapshot::Job& stored, std::optional<JobId> failed_prerequisite = {});
   Effects on_packs_added(JobId job, std::int64_t count, const std::optional<Snapshot::Job>& ended);
   // The store has lost something without which the job cannot go on.
   Effects on_job_doomed(JobId job, std::string error);

@@ -1,6 +1,7 @@
 #include "master/store/failures.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "master/store/accounts.hpp"
 
@@ -21,13 +22,28 @@ struct Examples {
   }
 };
 
+// A message often names the pack's own index or values, so lines that differ only in their numbers count as
+// one. A number is such as 7, -1.5e-3 or 0x7ffd.
+std::string pattern_of(std::string_view line) {
+  std::string pattern;
+  bool in_number = false;
+  for (const unsigned char letter : line) {
+    const bool goes_on = in_number && (std::isxdigit(letter) != 0 || std::strchr("x.+-", letter) != nullptr);
+    in_number = goes_on || std::isdigit(letter) != 0;
+    if (goes_on) continue;
+    if (in_number && pattern.ends_with('-')) pattern.pop_back();
+    pattern += in_number ? '#' : static_cast<char>(letter);
+  }
+  return pattern;
+}
+
 // Fills in the examples of a cause that is known.
 std::optional<std::int64_t> find_cause(Database& database, JobId job, const Result& result,
                                        Examples& examples) {
   Rows rows = database.query(
       "SELECT indices, workers, id FROM causes"
-      "  WHERE job = ? AND error = ? AND exit_code IS NOT DISTINCT FROM ?",
-      job, result.error, result.exit_code);
+      "  WHERE job = ? AND pattern = ? AND error = ? AND exit_code IS NOT DISTINCT FROM ?",
+      job, pattern_of(result.last_line), result.error, result.exit_code);
   if (!rows.next()) return std::nullopt;
   rows.into(examples.indices, examples.workers);
   return rows.take<std::int64_t>();
@@ -46,9 +62,10 @@ void add_failure(Database& database, const PackId& pack, std::optional<WorkerId>
                         examples.indices, examples.workers, *cause);
   }
   database.run(
-      "INSERT INTO causes (job, round, indices, workers, error, exit_code, packs)"
-      "  VALUES (?, ?, ?, ?, ?, ?, 1)",
-      pack.job, pack.round, examples.indices, examples.workers, result.error, result.exit_code);
+      "INSERT INTO causes (job, round, indices, workers, error, exit_code, last_line, pattern, packs)"
+      "  VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1)",
+      pack.job, pack.round, examples.indices, examples.workers, result.error, result.exit_code,
+      result.last_line, pattern_of(result.last_line));
 }
 
 void forget_failures(Database& database, JobId job) {
@@ -59,14 +76,14 @@ void forget_failures(Database& database, JobId job) {
 Failures list_failures(Database& database, JobId job) {
   Failures failures;
   Rows rows = database.query(
-      "SELECT error, exit_code, packs, round, indices, workers FROM causes WHERE job = ?"
+      "SELECT error, exit_code, last_line, packs, round, indices, workers FROM causes WHERE job = ?"
       "  ORDER BY packs DESC, id LIMIT ?",
       job, max_causes_listed + 1);
   while (rows.next()) {
     failures.truncated = failures.items.size() == max_causes_listed;
     if (failures.truncated) break;
     Cause& cause = failures.items.emplace_back();
-    rows.into(cause.error, cause.exit_code, cause.count, cause.round, cause.indices);
+    rows.into(cause.error, cause.exit_code, cause.last_line, cause.count, cause.round, cause.indices);
     for (const WorkerId worker : rows.take<std::vector<WorkerId>>())
       cause.workers.push_back(name_of_worker(database, worker));
   }

@@ -1,5 +1,7 @@
 #include "master/store/job_lists.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <array>
 
@@ -26,9 +28,12 @@ bool contains_in_any_case(std::string_view text, std::string_view part) {
 }
 
 // Reads the rest of a candidate's row.
-bool matches(Rows& row, JobId id, const std::string& search) {
+bool matches(Rows& row, JobId id, const JobQuery& query) {
   if (!row.take<bool>()) return false;
-  return search.empty() || contains_in_any_case(row.take<std::string>(), search) ||
+  const auto name = row.take<std::string>();
+  if (query.name && name != query.name && fnmatch(query.name->c_str(), name.c_str(), 0) != 0) return false;
+  const std::string& search = query.search;
+  return search.empty() || contains_in_any_case(name, search) ||
          contains_in_any_case(row.take<std::string>(), search) ||
          contains_in_any_case(row.take<std::string>(), search) || std::to_string(id.value) == search;
 }
@@ -57,7 +62,7 @@ Page<JobStatus> list_jobs(Database& database, const JobQuery& query) {
     for (Rows rows = database.query(sql_for(query), query.owner, query.state, last, jobs_per_query);
          rows.next(); ++examined) {
       const auto id = rows.take<JobId>();
-      const bool wanted = matches(rows, id, query.search);
+      const bool wanted = matches(rows, id, query);
       if (examined == max_jobs_examined || (wanted && page.items.size() == query.limit)) {
         page.next = std::to_string(last.value);
         return page;

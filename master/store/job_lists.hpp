@@ -12,6 +12,7 @@ struct JobQuery {
   std::optional<std::string> owner;
   std::optional<JobState> state;
   std::string search;  // Part of a job's name, app or owner, in any case of the letters A to Z; or its id.
+  std::optional<std::string> name;  // All of a job's name, or a shell's pattern for it.
   JobOrder order = JobOrder::newest;
   std::optional<JobId> after;  // In that order.
   std::size_t limit = 1;

@@ -54,7 +54,8 @@ class PackReader {
     at_hand_.clear();
     read_until_ = first + std::min(reach_ - 1, INT64_MAX - std::max<std::int64_t>(first, 0));
     Rows rows = database_.query(
-        "SELECT idx, state, attempts, workers.name, backend, exit_code, error, runtime_ms,"
+        "SELECT idx, state, attempts, workers.name, backend, exit_code, error, runtime_ms, "
+        "peak_memory_bytes, cpu_ms,"
         "    CASE WHEN ?1 = 1 THEN length(products) END,"
         "    CASE WHEN ?1 = 1 THEN CASE WHEN length(products) <= ?2 THEN products END END,"
         "    CASE WHEN ?1 = 1 THEN checksum END FROM packs LEFT JOIN workers ON workers.id = worker"
@@ -63,7 +64,7 @@ class PackReader {
     while (rows.next()) {
       PackDetail pack{{round_, rows.take<std::int64_t>()}};
       rows.into(pack.state, pack.attempts, pack.worker, pack.backend, pack.exit_code, pack.error,
-                pack.runtime);
+                pack.runtime, pack.peak_memory_bytes, pack.cpu_time);
       const std::int64_t index = pack.index;
       const auto length = rows.take<std::optional<std::int64_t>>();
       if (length && *length <= max_bytes_read_ahead)

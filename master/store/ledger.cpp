@@ -6,9 +6,11 @@
 #include "master/store/blob_rows.hpp"
 #include "master/store/checksums.hpp"
 #include "master/store/failures.hpp"
+#include "master/store/inheritance.hpp"
 #include "master/store/job_inputs.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/pack_data.hpp"
+#include "master/store/submissions.hpp"
 
 namespace traygrid::store {
 namespace {
@@ -102,6 +104,8 @@ scheduler::Terms add_job(Database& database, const NewJob& job) {
   const Submission& spec = job.submission;
   std::vector<JobInput> job_inputs;
   check_field("job_inputs", [&] { job_inputs = examine_job_inputs(database, spec); });
+  std::vector<std::int64_t> inherited;
+  if (spec.inherits) check_field("inherits", [&] { inherited = packs_to_inherit(database, spec); });
   JobBrief brief{spec, {}, job.app_version, spec.table ? spec.table->columns : std::vector<std::string>()};
   brief.id = *database.one<JobId>(
       "INSERT INTO jobs (owner, idempotency_key, name, app, priority, columns, inline_bytes)"
@@ -115,6 +119,8 @@ scheduler::Terms add_job(Database& database, const NewJob& job) {
   charge_for_job(database, brief.id, static_cast<std::int64_t>(job.inline_bytes));
   claim_input_blobs(database, brief.id, spec);
   add_job_inputs(database, brief.id, job_inputs);
+  add_origin(database, brief.id, spec);
+  if (spec.inherits) inherit_packs(database, brief.id, spec, inherited);
   scheduler::Terms terms = terms_of(brief, job.owner);
   if (!job_inputs.empty()) add_sources(database, terms);
   return terms;

@@ -16,7 +16,8 @@ struct NewJob {
 };
 
 std::optional<JobId> find_repeated_job(Database& database, const NewJob& job);
-// Throws bad_input, having changed nothing, for a result of another job that it cannot have.
+// Throws bad_input, having changed nothing, for a result of another job that it cannot have. A job that
+// inherits is left ready for `load_job`.
 scheduler::Terms add_job(Database& database, const NewJob& job);
 
 // Gives a job's only round further packs. The scheduler counts them.

@@ -139,10 +139,12 @@ class RecordWriter {
     database_.run_in_bulk(
         row_of(pack.id),
         "UPDATE packs SET state = ?, attempts = ?, failures = ?, worker = ?, failed_on = ?, votes = ?,"
-        "  backend = ?, exit_code = ?, error = ?, runtime_ms = ?, ended_at_ms = ?, products = ?, checksum = ?"
-        "  WHERE job = ? AND round = ? AND idx = ?",
+        "  backend = ?, exit_code = ?, error = ?, runtime_ms = ?, ended_at_ms = ?, products = ?, checksum = "
+        "?,"
+        "  peak_memory_bytes = ?, cpu_ms = ? WHERE job = ? AND round = ? AND idx = ?",
         pack.state, pack.attempts, pack.failures, pack.worker, pack.failed_on, pack.votes, result.backend,
-        result.exit_code, error, result.runtime, now_, products.text, products.checksum, pack.id);
+        result.exit_code, error, result.runtime, now_, products.text, products.checksum,
+        result.peak_memory_bytes, result.cpu_time, pack.id);
     claim_result_blobs(database_, record.pack, result);
     if (record.state == PackState::failed) note_failure(pack, result);
     if (record.state == PackState::done && record.pack.is_plan())

@@ -73,7 +73,7 @@ std::map<WorkerId, Lane> latest_ended_packs(Database& database, JobId job, std::
       "SELECT worker, round, idx, state = 'done', ended_at_ms - runtime_ms, ended_at_ms"
       "  FROM (SELECT worker, round, idx, state, ended_at_ms, runtime_ms FROM packs WHERE job = ?"
       "        ORDER BY round DESC, idx DESC LIMIT ?) AS latest"
-      "  WHERE idx >= 0 AND (state = 'done' OR state = 'failed') LIMIT ?",
+      "  WHERE idx >= 0 AND (state = 'done' OR state = 'failed') AND ended_at_ms IS NOT NULL LIMIT ?",
       job, max_packs_examined, limit);
   while (rows.next()) {
     Span& span = lanes[rows.take<WorkerId>()].spans.emplace_back();

@@ -74,3 +74,11 @@ CREATE TABLE job_inputs (
   PRIMARY KEY (job, source, path)
 );
 CREATE INDEX job_inputs_of_source ON job_inputs (source);
+
+ALTER TABLE packs ADD COLUMN peak_memory_bytes BIGINT, ADD COLUMN cpu_ms BIGINT;
+
+ALTER TABLE causes ADD COLUMN last_line BYTEA NOT NULL DEFAULT '', ADD COLUMN pattern BYTEA NOT NULL DEFAULT '';
+DROP INDEX causes_by_text;
+CREATE INDEX causes_by_text ON causes (job, pattern, error);
+
+CREATE TABLE origins (job BIGINT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE, origin BYTEA NOT NULL, checksum BIGINT NOT NULL);
