@@ -24,11 +24,14 @@ _ARCHIVES_BYTES = _DOWNLOADS_BYTES = 10 << 30
 _UNUSED_S = 90 * 24 * 3600
 _MAY_BE_IN_USE_S = 6 * 3600
 _SHOWN_ERROR_BYTES = 2000
-_BUILDER = f"""
+# It finds the package where this process has, which may be a ZIP file, and imports only what it needs.
+_BUILDER = """
 import json, sys
 order = json.loads(sys.stdin.buffer.readline())
 sys.path[:] = order.pop("path")
-from {__package__}.builder import main
+package = sys.modules["traygrid"] = type(sys)("traygrid")
+package.__path__ = [order.pop("package")]
+from traygrid._environments.builder import main
 main(**order)
 """
 
@@ -51,7 +54,12 @@ def archive_of(recipes: list[Recipe], progress: Progress) -> Path:
 
 def _build(recipes: list[Recipe], archive: Path, progress: Progress) -> None:
     """In another process, since rattler needs an event loop and variables of its own, and ignores Ctrl-C."""
-    order = {"path": list(map(str, sys.path)), "recipes": list(map(asdict, recipes)), "archive": str(archive)}
+    order = {
+        "path": [str(folder) for folder in sys.path if folder],
+        "package": str(Path(__file__).parents[1]),
+        "recipes": list(map(asdict, recipes)),
+        "archive": str(archive),
+    }
     command = [sys.executable, "-I", "-c", _BUILDER]
     pipe = subprocess.PIPE
     with (
@@ -85,9 +93,8 @@ def prune(folder: Path) -> None:
     if _bytes_in(folder / "downloads") > _DOWNLOADS_BYTES:
         shutil.rmtree(folder / "downloads", ignore_errors=True)
     total = 0
-    for used, kept in sorted(
-        ((each.stat().st_mtime, each) for each in folder.glob("archives/*")), reverse=True
-    ):
+    folders = [*folder.glob("archives/*"), *folder.glob("tools/*")]
+    for used, kept in sorted(((each.stat().st_mtime, each) for each in folders), reverse=True):
         total += _bytes_in(kept)
         if time.time() - used > (_MAY_BE_IN_USE_S if total > _ARCHIVES_BYTES else _UNUSED_S):
             shutil.rmtree(kept, ignore_errors=True)

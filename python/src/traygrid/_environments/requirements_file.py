@@ -21,6 +21,10 @@ _LONG_NAMES |= {"-i": "--index-url", "--requirements": "--requirement"}
 _KEPT_OPTIONS = {"--index-url", "--extra-index-url", "--no-index", "--trusted-host", "--pre", "--no-deps"}
 _KEPT_OPTIONS |= {"--no-binary", "--only-binary", "--require-hashes"}
 _NEEDLESS_OPTIONS = ("--prefer-binary", "--use-feature", "--upgrade", "-U", "--no-cache-dir", "--user")
+# `pip freeze` lists this very package, which workers do not need, and which on PyPI would be another's.
+# On Ubuntu it once listed a pkg-resources, which does not exist.
+_LEFT_OUT = re.compile(r"traygrid(?![\w./\\-])|pkg[-_]resources==0.0.0", re.IGNORECASE)
+_OF_CONDA = re.compile(r"@EXPLICIT|(name|channels|dependencies):|[\w.-]+=[\w.]+=\w")
 _REMOTE = re.compile(r"(?!file:)[a-z][a-z+]+://")
 _PATH = re.compile(r"[.~/\\]|file:|[A-Za-z]:[\\/]|[^@;=<>]*([/\\]|\.(whl|zip|tar\.gz)\b)")
 # The optional name, the place, and what may follow it: extras, a marker and options.
@@ -31,8 +35,8 @@ def add_requirements(recipe: Recipe, requirements: object) -> None:
     """From a file, or from a list of its lines."""
     if isinstance(requirements, (str, os.PathLike)):
         path = Path(requirements).expanduser()
-        if path.suffix in (".yml", ".yaml"):
-            raise BadInput(f"{path} seems to be conda's, and not a list of requirements: give it as conda")
+        if path.is_dir() or path.name in ("pyproject.toml", "setup.py"):
+            raise BadInput(f"{path} is no requirements file: write one, with the project's folder as a line")
         if not path.exists() and not re.search(r"[/\\]|\.(txt|in)$", str(path)):
             raise BadInput(f"there is no requirements file {path}; in Python, packages go in a list")
         recipe.sources.append(str(path))
@@ -46,7 +50,7 @@ def add_requirements(recipe: Recipe, requirements: object) -> None:
 
 
 def add_lines(recipe: Recipe, lines: list[str], source: str, folder: Path = Path()) -> None:
-    for _, line in _logical_lines("\n".join(lines)):
+    for _, line in logical_lines("\n".join(lines)):
         _add_line(recipe, recipe.requirements, line, source, folder, ())
 
 
@@ -55,11 +59,12 @@ def _add_file(
 ) -> None:
     if path.resolve() in open_files:
         raise BadInput(f"{named_in}: {path} includes itself: remove that line")
-    for number, line in _logical_lines(read_text(path, named_in)):
+    for number, line in logical_lines(read_text(path, named_in)):
         _add_line(recipe, into, line, f"{path} line {number}", path.parent, (*open_files, path.resolve()))
 
 
-def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
+def logical_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each with its number: joined where it was broken, without its comment, and with ${NAME} filled in."""
     begun = ""
     for number, line in enumerate([*text.splitlines(), ""], 1):
         line = begun + re.sub(r"(^|\s)#.*", "", line).strip()
@@ -73,8 +78,7 @@ def _add_line(
 ) -> None:
     option = _OPTION.fullmatch(line)
     if not option:
-        # Ubuntu's pip once listed this package, which does not exist.
-        if not re.fullmatch("pkg[-_]resources==0.0.0", line):
+        if not _LEFT_OUT.match(line):
             into.append(_requirement(recipe, line, place, folder))
         return
     name, value = _LONG_NAMES.get(option[1], option[1]), option[2].strip("\"'")
@@ -102,6 +106,8 @@ def _as_path(text: str) -> str:
 
 
 def _requirement(recipe: Recipe, line: str, place: str, folder: Path) -> str:
+    if _OF_CONDA.match(line):
+        raise BadInput(f"{place}: {line!r} is conda's way of writing: give the file as conda")
     located = _LOCATED.fullmatch(line)
     assert located
     name, where, extras, rest = located.groups("")

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
 import hashlib
+import json
 import os
 from pathlib import Path
 
@@ -17,12 +17,8 @@ def read_text(path: Path, named_in: str = "") -> str:
         content = path.read_bytes()
     except OSError as error:
         raise BadInput(f"{named_in}{named_in and ': '}cannot read {path}: {error.strerror}") from None
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in content[:2]:
-        raise BadInput(
-            f"{path} is in UTF-16, as PowerShell's > writes it: save it as UTF-8, "
-            "or write it with `| Out-File -Encoding utf8 FILE`"
-        )
-    return content.decode("utf-8-sig", errors="replace")  # Only comments hold more than ASCII, as a rule.
+    # pip and conda read PowerShell's UTF-16 too. Only comments hold more than ASCII, as a rule.
+    return content.decode(json.detect_encoding(content), errors="replace")
 
 
 def stamp_of(path: Path) -> str:

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import os
 import shutil
-import signal
-import sys
 import tempfile
-import threading
 from pathlib import Path
 from typing import Any
 
 from ..._errors import BadInput, Error
 from ..cache import cache_folder, prune
+from ..lifeline import end_with_parent
 from ..recipe import Recipe, needing_tools
 from . import report
 
 
 def main(recipes: list[dict[str, Any]], archive: str) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     try:
         with needing_tools():
             _make_once([Recipe(**recipe) for recipe in recipes], Path(archive))
@@ -28,12 +26,6 @@ def main(recipes: list[dict[str, Any]], archive: str) -> None:
         way_out = "make room there, or name another folder in XDG_CACHE_HOME"
         report.failure(Error(f"cannot make the environment in {cache_folder()}: {error}; {way_out}"))
     os._exit(0)  # Rattler's threads can crash an interpreter that is shutting down.
-
-
-def _end_with_parent() -> None:
-    if sys.platform != "win32":  # There, no DLL can be loaded while a thread reads the input.
-        os.read(0, 1)
-        os.killpg(os.getpid(), signal.SIGKILL)
 
 
 def _make_once(recipes: list[Recipe], archive: Path) -> None:

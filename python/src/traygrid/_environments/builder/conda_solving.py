@@ -26,6 +26,9 @@ from .settings import Settings
 _SUBDIRS = {"linux": "linux-64", "windows": "win-64"}
 _VIRTUAL = {"linux": {"__unix": "0", "__linux": "4.18", "__glibc": "2.28"}, "windows": {"__win": "10"}}
 _USUAL_CUDA = "12"
+_INSTALLERS = ("pip", "wheel", "certifi")
+# These come with Python and NumPy on some systems and channels, though nothing may need them on the workers'.
+_LIBRARY = re.compile(r"lib.*|_.*|.*-openmp|blas|mkl|tbb|sqlite|xz|zlib|vc|vs20\d\d_runtime")
 _DOWNLOADS_AT_ONCE = 8
 _SHOWN_LINES = 20
 _NETWORK_HINT = (
@@ -85,13 +88,10 @@ class _Solver:
         cause = ""
         async for specs in self._ever_looser_specs():
             flat = [spec for each in specs.values() for spec in each]
-            pythons = [[f"python={self._recipe.python}"]] + [["python"]] * bool(
-                self._recipe.conda and self._recipe.sources
-            )
-            for python in pythons:
+            for python in self._pythons():
                 for channels, priority in self._ever_more_channels():
                     try:
-                        records = await self._solve(flat + python, channels, priority)
+                        records = await self._solve([*flat, python], channels, priority)
                     except SolverError as error:
                         cause = str(error)
                         continue
@@ -99,12 +99,18 @@ class _Solver:
                     return records
         lines = cause.strip().splitlines()
         way_out = (
-            f"Check the names, loosen the versions, or add a channel to {', '.join(self._all_channels)}."
+            "Check the names, loosen the versions, remove what only another system needs, "
+            f"or add a channel to {', '.join(self._all_channels)}."
         )
         if self._recipe.is_export:
             way_out += " `conda env export --from-history` writes a file that suits other machines."
         shown = lines[:_SHOWN_LINES] + ["..."] * (len(lines) > _SHOWN_LINES)
         raise report.unresolved(self._recipe, "\n".join(shown), way_out)
+
+    def _pythons(self) -> list[str]:
+        """A conda file may need another Python than the user's. A function's calls may not."""
+        own = f"python={self._recipe.python}"
+        return [own, "python"] if self._recipe.conda and self._recipe.sources else [own]
 
     def _ever_more_channels(self) -> list[tuple[list[str], ChannelPriority]]:
         further = [(self._all_channels, ChannelPriority.Disabled)] * (len(self._all_channels) > 1)
@@ -124,7 +130,7 @@ class _Solver:
         ]
         records: list[RepoDataRecord] = await rattler.solve(
             channels,
-            specs,
+            list(map(MatchSpec, specs)),  # As text, they would be read more strictly than conda does.
             self._gateway,
             self._subdirs,
             virtual_packages=virtual,
@@ -142,7 +148,10 @@ class _Solver:
         return {name: pin[1] for name, pin in found.items() if pin and self._recipe.is_export}
 
     async def _ever_looser_specs(self) -> AsyncIterator[dict[str, list[str]]]:
-        """An export names builds and libraries that only its own system or channel has."""
+        """An export names builds and libraries that only its own system or channel has.
+
+        Programs, and packages for Python and R, keep their versions.
+        """
         yield self._specs
         pins = self._pins()
         if not pins:
@@ -157,9 +166,11 @@ class _Solver:
         specs = {name: each for name, each in self._specs.items() if name not in pins}
         specs |= {name: [f"{name}={pins[name]}"] for name in pins if offered[name]}
         yield specs
-        needed = {each.split()[0] for records in fitting.values() for one in records for each in one.depends}
+        needed = {
+            each.split()[0] for name in pins for one in fitting[name] or offered[name] for each in one.depends
+        }
         for name in specs.keys() & pins:
-            is_library = name in needed or name.startswith(("lib", "_")) or not fitting[name]
+            is_library = name in needed or _LIBRARY.fullmatch(name)
             if name in ("python", "r-base"):
                 specs[name] = [f"{name}={'.'.join(pins[name].split('.')[:2])}"]
             elif name in _INSTALLERS or (is_library and not all(map(_is_for_a_language, offered[name]))):
@@ -182,9 +193,6 @@ class _Solver:
             if name in chosen and not MatchSpec(f"{name}={version}").matches(chosen[name])
         ]:
             report.note(f"{start} gets {', '.join(changed)}")
-
-
-_INSTALLERS = ("pip", "wheel", "certifi")
 
 
 def _is_for_a_language(record: RepoDataRecord) -> bool:

@@ -35,7 +35,7 @@ def moved_binary(content, old, new):  # type: (bytes, bytes, bytes) -> bytes
 
 
 def move_to(prefix):  # type: (str) -> None
-    new = getattr(os, "fsencode", bytes)(prefix.replace("\\", "/"))  # type: bytes
+    new = prefix.replace("\\", "/").encode("utf-8")
     with open(os.path.join(prefix, "conda-meta", "placeholders")) as listing:
         placeholders = json.load(listing)
     for name, (old, mode) in placeholders.items():

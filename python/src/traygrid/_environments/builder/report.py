@@ -8,7 +8,8 @@ import re
 from ..._errors import BadInput, Error
 from ..recipe import Recipe
 
-_SECRETS = re.compile(r"(?<=://)[^/@\s]+(?=@)|(?<=/t/)[\w-]+(?=/)")
+# A URL's user and password, and the token in a conda channel's.
+_SECRETS = re.compile(r"(://)[^/\s]+(?=@)|(://[^/\s]+/t/)[\w-]+(?=/)")
 
 
 def progress(share: float, note: str) -> None:
@@ -16,11 +17,11 @@ def progress(share: float, note: str) -> None:
 
 
 def note(text: str) -> None:
-    _send("note", _SECRETS.sub("***", text))
+    _send("note", _without_secrets(text))
 
 
 def failure(error: Error) -> None:
-    _send(type(error).__name__, _SECRETS.sub("***", str(error)))
+    _send(type(error).__name__, _without_secrets(str(error)))
 
 
 def unresolved(recipe: Recipe, cause: str, way_out: str) -> BadInput:
@@ -33,6 +34,10 @@ def unresolved(recipe: Recipe, cause: str, way_out: str) -> BadInput:
         )
     indented = "\n".join(f"  {line}" for line in cause.strip().splitlines())
     return BadInput(f"{what} cannot be resolved for workers with {recipe.system}:\n{indented}\n{way_out}")
+
+
+def _without_secrets(text: str) -> str:
+    return _SECRETS.sub(r"\1\2***", text)
 
 
 def _send(*message: object) -> None:

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import sysconfig
 from email.parser import BytesHeaderParser
 from importlib.metadata import PathDistribution
 from pathlib import Path
@@ -35,33 +36,33 @@ class Wheels:
     def __init__(self, recipe: Recipe, python: str, work: Path) -> None:
         self._recipe, self._python, self._work = recipe, python, work
         self._prefix = work / "prefix"
-        version = (
-            f"{sys.version_info.major}.{sys.version_info.minor}{'t' * ('t' in getattr(sys, 'abiflags', ''))}"
-        )
-        self._site = self._prefix / ("Lib" if os.name == "nt" else f"lib/python{version}") / "site-packages"
-        self._scripts = self._prefix / ("Scripts" if os.name == "nt" else "bin")
+        scheme = "nt" if os.name == "nt" else "posix_prefix"
+        folders = sysconfig.get_paths(scheme, {"base": str(self._prefix)})
+        self._site, self._scripts = Path(folders["purelib"]), Path(folders["scripts"])
         self._stand_ins: dict[Path, CondaPackage] = {}
 
     def install(self, packages: list[CondaPackage], settings: Settings, downloads: Path) -> None:
         """As pip would after conda, it leaves those of `packages` in place that satisfy the requirements."""
+        self._site.mkdir(parents=True)
+        if os.name != "nt":  # Red Hat's Pythons keep compiled packages apart.
+            (self._prefix / "lib64").symlink_to("lib")
         for package in packages if self._recipe.conda else []:
             for metadata in package.python_metadata():
                 self._stand_in_for(package, metadata)
         os.environ.setdefault("UV_CACHE_DIR", str(downloads / "uv"))
         os.environ.setdefault("UV_INDEX_STRATEGY", "unsafe-first-match")  # Files for pip count on it.
-        command = [
-            find_uv_bin(),
-            "pip",
-            "install",
-            "--color=never",
-            "--no-progress",
+        command = [find_uv_bin(), "pip", "install", "--color=never", "--no-progress"]
+        command += [
             "--python",
             sys.executable,
+            "--prefix",
+            str(self._prefix),
+            "--python-version",
+            self._python,
         ]
-        command += ["--prefix", str(self._prefix), "--python-version", self._python]
         command += ["--python-platform", _PLATFORMS[self._recipe.system], *self._arguments(settings)]
         report.progress(0.45, "choosing and fetching pip's packages")
-        ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+        ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, cwd=self._work)
         if ended.returncode != 0:
             raise self._failure(ended.stderr.decode(errors="replace"))
 
@@ -143,7 +144,11 @@ class Wheels:
             )
 
     def _failure(self, printed: str) -> Error:
-        lines = [line for line in printed.splitlines() if line.strip() and not line.startswith("Using ")]
+        lines = [
+            line
+            for line in printed.splitlines()
+            if line.strip() and not line.startswith(("Using ", "Resolved "))
+        ]
         if len(lines) > _SHOWN_LINES:
             lines[5 : 5 - _SHOWN_LINES] = ["..."]
         cause = "\n".join(lines)
