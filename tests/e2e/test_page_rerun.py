@@ -21,7 +21,7 @@ def asked_of(lab, job):
 def test_a_mended_script_runs_for_the_failed_rows_alone(grid, visitor):
     script = grid.folder / "src/fit.sh"
     for name, text in {
-        "src/fit.sh": "[ $1 = a ] && exec echo old\n[ $1 = d ] && echo out of paper || echo no luck in $2\nexit 1\n",
+        "src/fit.sh": "case $1 in a) echo old;; d) ! echo out of paper;; *) ! echo no luck in $2;; esac",
         "sets.csv": "set\na\nb\nc\nd\n",
         **{f"data/{name}.txt": f"data of {name}\n" for name in "abcd"},
     }.items():
@@ -35,7 +35,9 @@ def test_a_mended_script_runs_for_the_failed_rows_alone(grid, visitor):
         [re.compile("2 packs.*no luck in"), re.compile("1 pack.*out of paper")]
     )
     expect(visitor.field("The command")).to_have_text("sh -c 'sh src/fit.sh {set} {index} >&2'")
-    expect(visitor.card("What it runs")).to_contain_text(re.compile("Retries0.*src/fit.sh.*data/d.txt"))
+    expect(visitor.card("What it runs")).to_contain_text(
+        re.compile("Retries0.*src/fit.sh.*data/d.txt", re.DOTALL)
+    )
     visitor.sees_state("failed")
 
     edit(visitor, old)
@@ -57,19 +59,11 @@ def test_an_untouched_form_asks_for_the_same_job(lab, visitor):
         (lab.folder / name).write_text(name)
     Phantom(columns=32, rows=2, views=45, center=16).save_scan(lab.folder / "scan.h5")
     first = lab.submit("fbp", "scan.h5", "--filter", "hann", "--center", 15.5, "--backend", "serial")
-    options = "--memory 1500M --timeout 90.5s --max-failures 0 --no-duplicates --network --os any --needs big --cpus 2"
-    files = (
-        "--input",
-        "run.sh",
-        "--input",
-        lab.folder / "{index}/scan",
-        "--input",
-        f"job:{first}/volume.mrc",
-    )
-    awkward = ("--env", "TEXT= two\nlines ", "--collect", "a b*", "--", "echo", "it's", "", "a\r\nb", "$HOME")
-    second = lab.submit(
-        "--name", "mine", "--array", "1-2", "--after", first, *options.split(), *files, *awkward
-    )
+    options = f"""--name mine --array 1-2 --after {first} --memory 1500M --timeout 90.5s --max-failures 0
+        --no-duplicates --network --os any --needs big --cpus 2
+        --input run.sh --input {lab.folder}/{{index}}/scan --input job:{first}/volume.mrc"""
+    words = ("echo", "it's", "", "a\r\nb", "$HOME")
+    second = lab.submit(*options.split(), "--env", "TEXT= two\nlines ", "--collect", "a b*", "--", *words)
     visitor.log_in()
     for old in (first, second):
         edit(visitor, old)
@@ -85,13 +79,16 @@ def test_an_untouched_form_asks_for_the_same_job(lab, visitor):
     visitor.choose("Choose files", (lab.folder / "scan.h5").rename(lab.folder / "other.h5"))
     expect(visitor.field("Scan (required)")).to_have_value("other.h5")
     expect(visitor.field("Filter")).to_have_value("hann")
-    assert [file["name"] for file in asked_of(lab, visitor.submit())["inputs"]] == ["other.h5"]
+    asked = asked_of(lab, visitor.submit())
+    assert (asked["name"], [file["name"] for file in asked["inputs"]]) == ("fbp other.h5", ["other.h5"])
 
 
 def test_a_job_of_functions_cannot_be_edited(lab, visitor):
     lab.start_master()
     job = (
-        Api.as_role(lab, "admin").post("jobs", {"app": "function", "params": {"argv": ["python"]}}).json["id"]
+        Api.as_role(lab, "admin")
+        .post("jobs", {"app": "python_function", "params": {"argv": ["python"]}})
+        .json["id"]
     )
     visitor.log_in()
     visitor.open(f"jobs/{job}")

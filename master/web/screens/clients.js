@@ -17,16 +17,22 @@ function likelySystem() {
 
 /** @param {Client[]} clients @param {string} system */
 function steps(clients, system) {
-  const client = clients.find((each) => each.system === system) ?? clients.find((each) => each.system === "any");
-  if (!client) return muted("This master has no client for that system. An admin can put its wheel into the data folder.");
+  const client =
+    clients.find((each) => each.system === system) ?? clients.find((each) => each.system === "any");
+  if (!client)
+    return muted(
+      "This master has no client for that system. An admin can put its wheel into the data folder.",
+    );
   const login = client.system === "any" ? "python -m traygrid login" : "traygrid login";
   return [
     copyable("The line that installs the client", client.line),
     muted(
       client.system !== system && "This master has no traygrid command for that system. ",
-      client.system === "any" ? "This brings the Python package. " : "This brings the Python package and the traygrid command. ",
+      client.system === "any"
+        ? "This brings the Python package. "
+        : "This brings the Python package and the traygrid command. ",
       "Paste it into a terminal, in a virtual or conda environment, and then run ",
-      h("code", {}, `${login} 'INVITE'`),
+      h("code", {}, `${login} "INVITE"`),
       ".",
     ),
   ];

@@ -36,7 +36,12 @@ function instructions(invite) {
   if (invite.role !== "worker") {
     const use = h("p", {}, "Opened in a browser, it logs in. So does ", h("code", {}, "traygrid login"), ".");
     const { system, element } = clientInstaller();
-    const clients = h("div", { class: "heading" }, h("strong", {}, "For Python and the command line"), system);
+    const clients = h(
+      "div",
+      { class: "heading" },
+      h("strong", {}, "For Python and the command line"),
+      system,
+    );
     return [use, copyable("The invite", invite.invite), clients, element];
   }
   return [

@@ -58,8 +58,10 @@ export default function jobsScreen(visit) {
 
   /** @param {Job[]} jobs @returns {Child} */
   function render(jobs) {
-    if (jobs.length > 0) return jobTable(jobs, visit, { onSteered: list.refresh, tickBox: selection.tickBox });
-    if (Object.values(filter).some(Boolean)) return emptyState("No job matches", "Try other words, or any state.");
+    if (jobs.length > 0)
+      return jobTable(jobs, visit, { onSteered: list.refresh, tickBox: selection.tickBox });
+    if (Object.values(filter).some(Boolean))
+      return emptyState("No job matches", "Try other words, or any state.");
     return emptyState(
       "No jobs yet",
       h("a", { href: "#/submit" }, "Submit one"),

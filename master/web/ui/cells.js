@@ -24,6 +24,7 @@ export function cellTable({ columns, rows }, mostRows) {
   return [
     h("div", { class: "scroller", tabindex: 0 }, grid),
     rows.length > mostRows && muted(`These are the first ${mostRows} rows.`),
-    columns.length > mostColumns && muted(`These are the first ${mostColumns} of ${count(columns.length)} columns.`),
+    columns.length > mostColumns &&
+      muted(`These are the first ${mostColumns} of ${count(columns.length)} columns.`),
   ];
 }

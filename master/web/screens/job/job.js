@@ -100,6 +100,8 @@ export default async function jobScreen(visit, id) {
   if (!signal.aborted) document.title = `${view.job.name} · Traygrid`;
   const [failures, table, results, timeline, packs] = parts.map((part) => part.element);
   const asked = submissionPart(view);
-  const middle = view.job.has_outputs ? [output.element, results, asked] : [asked, output.element, table, results];
+  const middle = view.job.has_outputs
+    ? [output.element, results, asked]
+    : [asked, output.element, table, results];
   return h("div", { class: "stack" }, summary.element, failures, middle, timeline, packs);
 }

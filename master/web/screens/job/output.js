@@ -127,7 +127,11 @@ export function outputPart(view) {
   );
   const body = h("div", { class: "pair" }, panes);
   const previews = h("div", { class: "pair" });
-  const element = h("div", { hidden: true, tabindex: -1 }, card("Output", [head, body, history, foot, previews]));
+  const element = h(
+    "div",
+    { hidden: true, tabindex: -1 },
+    card("Output", [head, body, history, foot, previews]),
+  );
   const isCommand = !view.job.has_outputs;
   let watching = new AbortController();
   view.signal.addEventListener("abort", () => watching.abort());

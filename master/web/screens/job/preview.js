@@ -15,7 +15,8 @@ const mostPixels = 64e6;
 const longestSide = 2000;
 const mostRows = 100;
 const pictureEndings = /\.(png|jpe?g|gif|webp|bmp|svg)$/i;
-const binaryEndings = /\.(mrcs?|h5|hdf5?|nii|np[yz]|cs|tiff?|pdf|glb|zip|tar|t?gz|xz|zst|bz2|pkl|parquet|xlsx)$/i;
+const binaryEndings =
+  /\.(mrcs?|h5|hdf5?|nii|np[yz]|cs|tiff?|pdf|glb|zip|tar|t?gz|xz|zst|bz2|pkl|parquet|xlsx)$/i;
 
 /** @param {GridFile} file */
 export const canPreview = ({ name, path, parts }) => !path && sizeOf(parts) > 0 && !binaryEndings.test(name);
@@ -27,7 +28,9 @@ export const canPreview = ({ name, path, parts }) => !path && sizeOf(parts) > 0 
  */
 async function picture(name, bytes) {
   const image = new Image();
-  image.src = URL.createObjectURL(new Blob([bytes], { type: /svg$/i.test(name) ? "image/svg+xml" : "image/png" }));
+  image.src = URL.createObjectURL(
+    new Blob([bytes], { type: /svg$/i.test(name) ? "image/svg+xml" : "image/png" }),
+  );
   await new Promise((resolve) => (image.onload = image.onerror = resolve));
   URL.revokeObjectURL(image.src);
   const { naturalWidth: width, naturalHeight: height } = image;
@@ -67,7 +70,9 @@ function textOrTable(name, bytes, wholeSize) {
   const table = tableIn(name, isCut ? text.slice(0, text.lastIndexOf("\n") + 1) : text);
   const plain = h("pre", { class: "stream", tabindex: 0 }, asPrinted(text));
   return [
-    table ? [cellTable(table, mostRows), h("details", {}, h("summary", { class: "small" }, "As text"), plain)] : plain,
+    table
+      ? [cellTable(table, mostRows), h("details", {}, h("summary", { class: "small" }, "As text"), plain)]
+      : plain,
     isCut && muted(`Only the first ${size(bytes.byteLength)} of ${size(wholeSize)} are read.`),
   ];
 }
@@ -84,7 +89,11 @@ async function contentOf({ name, parts }, route, signal) {
 
 /** @param {GridFile} file @param {string} route Where the API has it. @param {AbortSignal} signal */
 export function preview(file, route, signal) {
-  const element = h("div", { class: "file-preview", role: "group", "aria-label": `Preview of ${file.name}` }, loading());
+  const element = h(
+    "div",
+    { class: "file-preview", role: "group", "aria-label": `Preview of ${file.name}` },
+    loading(),
+  );
   contentOf(file, route, signal).then(
     (content) => patch(element, content),
     (error) => patch(element, muted(messageOf(error))),

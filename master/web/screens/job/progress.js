@@ -10,7 +10,7 @@ export const hasEnded = (job) => ["done", "failed", "cancelled"].includes(job.st
  * Its packs are calls of Python functions, whose results only the program that made them can read.
  * @param {Job} job
  */
-export const isFunction = (job) => job.app === "function";
+export const isFunction = (job) => job.app === "python_function";
 
 /** @param {Job} job */
 function inWords({ packs, figures, time_left }) {

@@ -20,7 +20,8 @@ const mostSavedCells = 10_000_000;
 const cellsOf = (row, columns) => columns.map((name) => (Object.hasOwn(row, name) ? row[name] : ""));
 
 /** @param {string[]} problems */
-const lacking = (problems) => `the table lacks the results of ${counted(problems.length, "pack")}, such as ${problems[0]}`;
+const lacking = (problems) =>
+  `the table lacks the results of ${counted(problems.length, "pack")}, such as ${problems[0]}`;
 
 /**
  * Saves what `traygrid fetch --merge` would write. A later pack may bring new columns, so all is read first.
@@ -38,7 +39,9 @@ async function saveTable({ job, path }, file) {
   try {
     for (let rows = 0; pages.at(-1)?.next !== null; ) {
       /** @type {ResultTable} */
-      const page = await patiently(() => get(`${path}/table`, { file, after: pages.at(-1)?.next }, stop.signal));
+      const page = await patiently(() =>
+        get(`${path}/table`, { file, after: pages.at(-1)?.next }, stop.signal),
+      );
       pages.push(page);
       page.results.forEach((name) => results.add(name));
       status.textContent = `${count((rows += page.items.length))} rows so far`;
@@ -65,7 +68,8 @@ export function resultTablePart(view) {
   /** @param {string | null} after @returns {Promise<ResultTable>} */
   async function loadPage(after) {
     element.hidden = view.job.app !== "command" || view.job.packs.done === 0;
-    if (element.hidden) return { items: [], next: null, parameters: [], results: [], status: [], problems: [] };
+    if (element.hidden)
+      return { items: [], next: null, parameters: [], results: [], status: [], problems: [] };
     return get(`${view.path}/table`, { file: wanted(), after, limit: pageLength }, view.signal);
   }
 
@@ -82,7 +86,9 @@ export function resultTablePart(view) {
     ];
   }
 
-  const file = Object.assign(textBox("Any small JSON or CSV"), { oninput: whenSettled(() => list.restart()) });
+  const file = Object.assign(textBox("Any small JSON or CSV"), {
+    oninput: whenSettled(() => list.restart()),
+  });
   file.setAttribute("aria-label", "File to read");
   const element = h("div", { hidden: true });
   const list = livePages(view.signal, loadPage, render, { everyMs: 3000, stamp: view.stamp });

@@ -23,7 +23,10 @@ export function fileTable(all, route) {
   const saving = ({ name, path }) =>
     !path && button("Download", () => attempt(() => download(`${route}/${pathOf(name)}`, name)));
   /** @param {GridFile} file */
-  const actions = (file) => [canPreview(file) && button("Preview", () => openPreview(file, route)), saving(file)];
+  const actions = (file) => [
+    canPreview(file) && button("Preview", () => openPreview(file, route)),
+    saving(file),
+  ];
   const files = all.filter((file) => !file.name.endsWith("/"));
   const list = table(files.slice(0, mostFilesListed), (file) => file.name, [
     {
@@ -107,7 +110,9 @@ class ShownFiles {
  */
 async function loadClasses(files, shown) {
   const named = (/** @type {string} */ name) => files.find((file) => file.name === name);
-  const folder = ["", "class3d/"].find((each) => named(`${each}classes.csv`) && named(`${each}classified.star`));
+  const folder = ["", "class3d/"].find(
+    (each) => named(`${each}classes.csv`) && named(`${each}classified.star`),
+  );
   if (folder === undefined) return null;
   const listed = classesOf(await shown.text(/** @type {GridFile} */ (named(`${folder}classes.csv`))));
   const classes = listed.map(async (each) => {

@@ -38,8 +38,15 @@ const deeds = [
 
 /** @param {Job[]} jobs */
 function names(jobs) {
-  const items = jobs.slice(0, mostNamed).map(({ id, name, owner }) => h("li", { class: "clipped" }, `#${id} ${name} (${owner})`));
-  return h("ul", { class: "plain small" }, items, jobs.length > mostNamed && h("li", {}, `and ${count(jobs.length - mostNamed)} more`));
+  const items = jobs
+    .slice(0, mostNamed)
+    .map(({ id, name, owner }) => h("li", { class: "clipped" }, `#${id} ${name} (${owner})`));
+  return h(
+    "ul",
+    { class: "plain small" },
+    items,
+    jobs.length > mostNamed && h("li", {}, `and ${count(jobs.length - mostNamed)} more`),
+  );
 }
 
 /** @param {() => Promise<Job[]>} loadAll Those that match the filter, on all pages. @param {() => void} onSteered */
@@ -75,7 +82,8 @@ export function jobSelection(loadAll, onSteered) {
     tickOnly([...ticked.values()]);
     onSteered();
     toast(`${counted(jobs.length - refusals.length, "job")} ${participle}`);
-    if (refusals.length > 0) toast(new Problem(`${count(refusals.length)} could not be, such as ${refusals[0]}`));
+    if (refusals.length > 0)
+      toast(new Problem(`${count(refusals.length)} could not be, such as ${refusals[0]}`));
   }
 
   /** @param {Deed} deed */
@@ -90,7 +98,10 @@ export function jobSelection(loadAll, onSteered) {
   function update() {
     const all = button("Select all", () => attempt(async () => tickOnly(await loadAll())), "quiet");
     const none = button("Select none", () => tickOnly([]), "quiet");
-    patch(element, [all, ticked.size > 0 && [none, muted(`${count(ticked.size)} selected`), deeds.map(deedButton)]]);
+    patch(element, [
+      all,
+      ticked.size > 0 && [none, muted(`${count(ticked.size)} selected`), deeds.map(deedButton)],
+    ]);
   }
 
   update();
@@ -109,7 +120,13 @@ export function jobSelection(loadAll, onSteered) {
         ticked.set(job.id, job);
         update();
       }
-      return h("input", { type: "checkbox", "aria-label": `Select job ${job.id}`, "data-job": job.id, checked, onclick });
+      return h("input", {
+        type: "checkbox",
+        "aria-label": `Select job ${job.id}`,
+        "data-job": job.id,
+        checked,
+        onclick,
+      });
     },
   };
 }

@@ -68,7 +68,8 @@ function whatRuns(job, asked, described) {
       "Columns of the table": asked.table?.columns.join(", "),
       ...Object.fromEntries(options),
       "Output folder": asked.output_folder,
-      "Given as": asked.origin.map(({ option, path }) => `--${option.replace("params.", "")} ${path}`).join("\n"),
+      "Given as":
+        !job.has_outputs && asked.origin.map(({ option, path }) => `--${option} ${path}`).join("\n"),
       "Submitted in": asked.origin[0]?.folder ?? asked.working_folder,
     }),
     inputLists(asked),

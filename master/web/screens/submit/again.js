@@ -12,13 +12,16 @@ import { makeForm } from "./submit.js";
 let unsent = null;
 
 /**
- * A name that was made of the command is made anew, since the command may change.
+ * A name that was made of the command, or of an app's input, is made anew, since those may change.
  * @param {Submission} old
  */
-function chosenName({ name, params: { argv } }) {
+function chosenName({ app, name, inputs, params: { argv } }) {
+  if (inputs.some((input) => name === `${app} ${input.name.split("/").at(-1)}`)) return "";
   const letters = (/** @type {string} */ text) => text.replace(/[\s'"\\]/g, "");
   const command = Array.isArray(argv) ? letters(argv.join("")) : "";
-  const isMade = name.endsWith("...") ? command.startsWith(letters(name.slice(0, -3))) : command === letters(name);
+  const isMade = name.endsWith("...")
+    ? command.startsWith(letters(name.slice(0, -3)))
+    : command === letters(name);
   return isMade ? "" : name;
 }
 
@@ -38,25 +41,38 @@ function failedOnlyField(job) {
 export default async function againScreen({ signal }, id) {
   /** @type {Job} */
   const job = await patiently(() => get(`/jobs/${id}`, {}, signal));
-  if (isFunction(job)) throw new Problem(`job ${id} made calls of Python functions: make them again from Python`);
+  if (isFunction(job))
+    throw new Problem(`job ${id} made calls of Python functions: make them again from Python`);
   const stamp = JSON.stringify([job.id, job.ended_at]);
   if (unsent?.stamp === stamp) return unsent.form;
 
   /** @type {[Submission, App[], JobOption[]]} */
   const [old, apps, described] = await patiently(() =>
-    Promise.all([get(`/jobs/${id}/submission`, {}, signal), getAll("/apps", signal), getAll("/job-options", signal)]),
+    Promise.all([
+      get(`/jobs/${id}/submission`, {}, signal),
+      getAll("/apps", signal),
+      getAll("/job-options", signal),
+    ]),
   );
   const app = apps.find(({ name }) => name === old.app);
   if (!app) throw new Problem(`job ${id} is one of ${old.app}, which this grid no longer has`);
   const failedOnly = failedOnlyField(job);
   const { inputs_folder, working_folder } = old;
   const link = h("a", { href: `#/jobs/${id}` }, `job ${id}`);
-  const advice = muted("This makes a new job from ", link, ". Its files are kept, unless you replace or remove them.");
+  const advice = muted(
+    "This makes a new job from ",
+    link,
+    ". Its files are kept, unless you replace or remove them.",
+  );
   const form = makeForm([app], described, {
     old: { ...old, name: chosenName(old) },
     heading: h("div", {}, h("h1", {}, "Edit and run again"), advice),
     choice: failedOnly && card("Which packs", failedOnly.element),
-    members: () => ({ inputs_folder, working_folder, inherits: failedOnly?.control.checked ? job.id : undefined }),
+    members: () => ({
+      inputs_folder,
+      working_folder,
+      inherits: failedOnly?.control.checked ? job.id : undefined,
+    }),
     onSubmitted: () => (unsent = null),
   });
   unsent = { stamp, form };

@@ -46,8 +46,9 @@ function preset({ type, fallback }, field, value) {
  * @param {Draft} draft
  * @param {import("./shares.js").SharedFiles} shared
  */
-function valueOf({ type }, field, draft, shared) {
-  if (type === "flag") return field.control.checked;
+function valueOf({ type, fallback }, field, draft, shared) {
+  if (type === "flag")
+    return field.control.checked === (fallback === true) ? undefined : field.control.checked;
   return field.read((text) => {
     if (field.lines.length > 1) return field.lines.map((line) => shared.resolve(line));
     const namesFile = text.startsWith("/") || draft.inputs.some((input) => isWithin(input.name, text));

@@ -45,7 +45,9 @@ export function commandForm(options, old) {
     select("Packs", kinds, () => update()),
   );
   const array = new Field("array", "Numbers", textBox("1-100"), "also 0-90:10 or 1,5,10-20");
-  const described = options.filter(({ group }) => group === commandGroup).map((each) => optionEntry(each, old));
+  const described = options
+    .filter(({ group }) => group === commandGroup)
+    .map((each) => optionEntry(each, old));
   const own = new Field(
     "pack_inputs",
     "Files for single packs",
@@ -68,7 +70,9 @@ export function commandForm(options, old) {
   );
   const words = h("div", { class: "live" });
   line.control.classList.add("code");
-  const { argv: oldWords = [], input_paths: oldPaths = [] } = /** @type {Record<string, string[]>} */ (old?.params ?? {});
+  const { argv: oldWords = [], input_paths: oldPaths = [] } = /** @type {Record<string, string[]>} */ (
+    old?.params ?? {}
+  );
   if (old) {
     line.preset(joinWords(oldWords), oldWords);
     kind.control.value = old.table ? "table" : old.array ? "array" : "once";

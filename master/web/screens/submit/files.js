@@ -153,14 +153,25 @@ async function addOrReplace(files, chosen) {
     .slice(0, mostSuggested)
     .filter(files.has);
   if (namesakes.length === 0) return files.add(chosen);
-  const old = new Field("replaced", "The one to replace", select("The one to replace", Object.fromEntries(namesakes.map((n) => [n, n]))));
+  const old = new Field(
+    "replaced",
+    "The one to replace",
+    select("The one to replace", Object.fromEntries(namesakes.map((n) => [n, n]))),
+  );
   const question = h("p", {}, "The job has one of this name in a folder. Shall yours take its place?");
-  if (!(await openDialog("Replace a file?", [question, old.element], { label: "Replace it" }, "Keep both").closed))
+  if (
+    !(await openDialog("Replace a file?", [question, old.element], { label: "Replace it" }, "Keep both")
+      .closed)
+  )
     return files.add(chosen);
   const folder = old.control.value.replace(/[^/]*$/, "");
-  const fits = (/** @type {LocalFile} */ local) => strays.has(topOf(local)) && files.keptNames.has(folder + topOf(local));
+  const fits = (/** @type {LocalFile} */ local) =>
+    strays.has(topOf(local)) && files.keptNames.has(folder + topOf(local));
   files.add(chosen.filter(fits).map(({ name, file }) => ({ name: folder + name, file })));
-  await addOrReplace(files, chosen.filter((local) => !fits(local)));
+  await addOrReplace(
+    files,
+    chosen.filter((local) => !fits(local)),
+  );
 }
 
 /**
@@ -180,7 +191,10 @@ function novelty(contents, keptNames) {
 export function filesField(files) {
   /** @param {[string, Input[]]} entry */
   function line([name, contents]) {
-    const bytes = contents.reduce((sum, input) => sum + (isLocal(input) ? input.file.size : sizeOf(input.parts)), 0);
+    const bytes = contents.reduce(
+      (sum, input) => sum + (isLocal(input) ? input.file.size : sizeOf(input.parts)),
+      0,
+    );
     const isFolder = contents[0].name !== name;
     const notes = [
       isFolder && counted(contents.length, "file"),

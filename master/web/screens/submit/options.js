@@ -10,6 +10,8 @@ import { fileNameField } from "./files.js";
 import { absolutePath, SharedFiles } from "./shares.js";
 
 const mostNameLetters = 48; // Four bytes each at most, and a name may have 200.
+const systemHelp =
+  "run only on this system; by default a command runs on the grid's, or on yours if the grid has both";
 
 /** The options of this group stand beside the command, and the others under a fold. */
 export const commandGroup = "The command";
@@ -79,7 +81,7 @@ function emptyEntry({ member, label, type, help, fallback, choices, group, scope
 
 /** @param {JobOption} option @param {Submission} [old] The job to take its value from. */
 export function optionEntry(option, old) {
-  const entry = emptyEntry(option);
+  const entry = emptyEntry(option.member === "needs.os" ? { ...option, help: systemHelp } : option);
   const text = old && typedOption(old, option);
   if (text && option.type === "flag") entry.field.control.checked = text === "yes";
   else if (text) entry.field.preset(text, memberOf(old, option.member));
@@ -144,7 +146,9 @@ function fileEntries(files, old) {
 
 /** @param {JobOption[]} options @param {import("./files.js").FileSet} files @param {Submission} [old] */
 export function jobOptions(options, files, old) {
-  const described = options.filter(({ group }) => group !== commandGroup).map((each) => optionEntry(each, old));
+  const described = options
+    .filter(({ group }) => group !== commandGroup)
+    .map((each) => optionEntry(each, old));
   const entries = [...described, ...fileEntries(files, old)];
   const sections = [...new Set(entries.map(({ group }) => group))].map((title) => {
     const own = entries.filter(({ group }) => group === title);
@@ -172,7 +176,8 @@ export function jobOptions(options, files, old) {
      */
     suit(wanted) {
       for (const { field, scope } of entries) field.element.hidden = scope !== "any" && scope !== wanted;
-      for (const { own, element } of sections) element.hidden = own.every(({ field }) => field.element.hidden);
+      for (const { own, element } of sections)
+        element.hidden = own.every(({ field }) => field.element.hidden);
     },
 
     /** @param {Draft} draft */

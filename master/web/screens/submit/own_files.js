@@ -55,7 +55,8 @@ function byEntry(inputs) {
 function keptFiles(draft, old, ambiguous) {
   const present = new Map(draft.inputs.map((input) => [input.name, input]));
   const clash = draft.inputs.find(({ name }) => ambiguous.has(name));
-  if (clash) throw new Problem(`the packs have different files called ${clash.name}, so one cannot replace them`);
+  if (clash)
+    throw new Problem(`the packs have different files called ${clash.name}, so one cannot replace them`);
   const oldIndices = new Set(indicesOf(old));
   return (index) => {
     const rowOf = (/** @type {Packs} */ { table }) => JSON.stringify(table?.rows[index - 1]);
@@ -85,12 +86,15 @@ export function dealFiles(draft, patterns, old) {
   for (const index of indicesOf(draft)) {
     const kept = keptBy(index);
     if (!kept && patterns.length === 0)
-      throw new Problem(`pack ${index} is new or has another row, so give the pattern that names each pack's files`);
+      throw new Problem(
+        `pack ${index} is new or has another row, so give the pattern that names each pack's files`,
+      );
     const named = patterns.flatMap((pattern) => {
       const path = fillPlaceholders(pattern, index, draft.table ?? undefined).replace(/^\.\/|\/$/g, "");
       const name = path.replace(outerFolders, "");
       if (name !== path) renamed.add(pattern);
-      if (!entries.has(name)) throw new Problem(`pack ${index} needs ${name}, which is not among the job's files`);
+      if (!entries.has(name))
+        throw new Problem(`pack ${index} needs ${name}, which is not among the job's files`);
       return entries.get(name) ?? [];
     });
     draft.pack_inputs[index] = [...new Set([...named, ...(kept ?? [])])];

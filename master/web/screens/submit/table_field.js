@@ -12,8 +12,8 @@ const previewRows = 5;
 
 /** @param {Table} table */
 const tablePreview = (table) => [
+  muted(`${counted(table.rows.length, "row")}, so ${counted(table.rows.length, "pack")}:`),
   cellTable(table, previewRows),
-  muted(`${counted(table.rows.length, "row")}, so ${counted(table.rows.length, "pack")}.`),
 ];
 
 /**
@@ -28,8 +28,16 @@ export function tableField(usedColumns, onChoice, kept) {
   let table = null;
   /** @type {{query: string, answer: Promise<Table>} | null} It stands for as long as the file and the query do. */
   let reading = null;
-  const choices = { "": "Ask if there are any", convert: "Convert 0,5 to 0.5", keep: "Keep them as they are" };
-  const decimalComma = new Field("decimal_comma", "Decimal commas", select("Decimal commas", choices, onChoice));
+  const choices = {
+    "": "Ask if there are any",
+    convert: "Convert 0,5 to 0.5",
+    keep: "Keep them as they are",
+  };
+  const decimalComma = new Field(
+    "decimal_comma",
+    "Decimal commas",
+    select("Decimal commas", choices, onChoice),
+  );
   const encoding = new Field("encoding", "Encoding", textBox("UTF-8"), "such as windows-1250 or shift_jis");
 
   /** @param {LocalFile[]} files */
@@ -51,7 +59,9 @@ export function tableField(usedColumns, onChoice, kept) {
   function preview() {
     if (!source) return kept;
     const how = { encoding: encoding.text, decimal_comma: decimalComma.text || "refuse" };
-    const query = String(new URLSearchParams({ name: source.name, columns: usedColumns().join("\n"), ...how }));
+    const query = String(
+      new URLSearchParams({ name: source.name, columns: usedColumns().join("\n"), ...how }),
+    );
     if (reading?.query !== query) {
       const asked = (reading = { query, answer: call("POST", `/tables?${query}`, { body: source.file }) });
       asked.answer.then(
