@@ -33,8 +33,9 @@ function evenness(rows) {
  */
 export function tableInCsv(text) {
   const [rows] = separators.map((each) => splitCells(text, each)).sort((a, b) => evenness(b) - evenness(a));
-  const header = rows.slice(0, linesCompared).findIndex((row) => row.slice(1).some(Boolean));
-  const [columns, ...body] = rows.slice(Math.max(header, 0));
+  const isWide = rows.slice(0, linesCompared).map((row) => row.slice(1).some(Boolean));
+  const isMostlyNarrow = 2 * isWide.filter(Boolean).length <= isWide.length;
+  const [columns, ...body] = rows.slice(isMostlyNarrow ? 0 : isWide.indexOf(true));
   return columns ? { columns, rows: body } : null;
 }
 

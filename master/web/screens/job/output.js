@@ -122,8 +122,15 @@ export function outputPart(view) {
   const streams = { stdout: new StreamView(), stderr: new StreamView() };
   const [head, foot] = [h("div", { class: "live" }), h("div", { class: "live" })];
   const history = h("div", { class: "live" });
-  const panes = streamNames.map((name) =>
-    h("div", { "aria-label": name, role: "group" }, muted(name), streams[name].element),
+  // A function's stdout is its interpreter's report. All that the calls print is in stderr.
+  const shownStreams = streamNames.filter((name) => name === "stderr" || !isFunction(view.job));
+  const panes = shownStreams.map((name) =>
+    h(
+      "div",
+      { "aria-label": name, role: "group" },
+      muted(isFunction(view.job) ? "What the calls printed" : name),
+      streams[name].element,
+    ),
   );
   const body = h("div", { class: "pair" }, panes);
   const previews = h("div", { class: "pair" });
@@ -158,7 +165,7 @@ export function outputPart(view) {
       pack.peak_memory_bytes !== null && `${size(pack.peak_memory_bytes)} of memory at its peak`,
     ];
     const values = view.job.columns.map((name, place) => `${name} = ${pack.values?.[place]}`);
-    const stored = streamNames.filter((name) => sizeOf(pack.products?.[`${name}_parts`]) > 0);
+    const stored = shownStreams.filter((name) => sizeOf(pack.products?.[`${name}_parts`]) > 0);
     const saving = stored.map((name) =>
       button(
         `Download ${name}`,

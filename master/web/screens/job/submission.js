@@ -55,7 +55,9 @@ function whatRuns(job, asked, described) {
     .filter(({ member }) => !["name", "priority"].includes(member))
     .map((option) => [option.label, typedOption(asked, option)]);
   if (isFunction(job)) {
-    const explanation = "Calls of Python functions. Their results go to the program that made the calls.";
+    const explanation =
+      "Calls of Python functions, a batch in each pack. Their results and exceptions go to the program " +
+      "that made the calls, so a pack is done even if one of its calls raised an exception.";
     return [h("p", {}, explanation), facts(Object.fromEntries(options))];
   }
   const params = Object.entries(asked.params).map(([name, value]) => [titled(name), inWords(value)]);
