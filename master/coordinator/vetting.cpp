@@ -29,10 +29,12 @@ void for_each_input(const Submission& job, const std::function<void(const File&)
 
 // It is short, has no colour codes, and is safe to show.
 std::string tidy_line(std::string line) {
-  line.resize(std::min(line.size(), max_error_bytes));
-  for (auto code = line.find("\x1b["); code != std::string::npos; code = line.find("\x1b[", code))
-    line.erase(code, std::min(line.find_first_not_of("0123456789;?", code + 2), line.size()) + 1 - code);
-  line = printable(trim(replace_all(line, "\t", " ")));
+  constexpr std::string_view start = R"(\x1b[)";  // As `printable` spells it.
+  line = printable(line.substr(0, max_error_bytes));
+  for (auto code = line.find(start); code != std::string::npos; code = line.find(start, code))
+    line.erase(code,
+               std::min(line.find_first_not_of("0123456789;?", code + start.size()), line.size()) + 1 - code);
+  line = std::string(trim(replace_all(line, printable("\t"), " ")));
   if (line.size() <= max_last_line_bytes) return line;
   std::size_t end = max_last_line_bytes;
   while ((line[end] & 0xC0) == 0x80) --end;  // Never in the middle of a letter.

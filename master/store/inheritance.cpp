@@ -12,8 +12,7 @@
 namespace traygrid::store {
 namespace {
 
-constexpr std::int64_t max_added_packs =
-    1'000'000;  // Those between inherited ones take a row and memory at once.
+constexpr std::int64_t max_added_packs = 100'000;
 constexpr std::size_t packs_per_page = 1000;
 
 JobStatus ancestor_of(Database& database, const Submission& heir) {
@@ -30,6 +29,18 @@ JobStatus ancestor_of(Database& database, const Submission& heir) {
     throw bad_input("job {} is {}, so its packs are not settled: wait for it, or cancel it first", id,
                     name_of(job.state));
   return job;
+}
+
+// Each pack before the last inherited one takes a row, and memory, at once.
+void require_few_added(Database& database, JobId from, const IndexSet& indices, std::int64_t last) {
+  std::int64_t room =
+      max_added_packs + database.one<std::int64_t>("SELECT count(*) FROM packs WHERE job = ?", from).value();
+  for (auto index = indices.first(); index < last; index = indices.after(*index)) {
+    if (--room < 0)
+      throw bad_input(
+          "at most {} new packs can come before an inherited one: submit them as a job of their own",
+          max_added_packs);
+  }
 }
 
 // It keeps no time of ending, so the new job's timeline shows only what has run for it.
@@ -56,9 +67,6 @@ std::vector<std::int64_t> packs_to_inherit(Database& database, const Submission&
   if (job.columns != (heir.table ? heir.table->columns : std::vector<std::string>()))
     throw bad_input("the packs of job {} have other columns, so none can be inherited: rerun all of it",
                     job.id);
-  if (indices.size() > job.packs.total + max_added_packs)
-    throw bad_input("a job that inherits can add {} packs at most: submit the others as a job of their own",
-                    max_added_packs);
   auto packs = database.all<std::int64_t>(
       "SELECT idx FROM packs WHERE job = ? AND state = 'done' ORDER BY round, idx", job.id);
   PackDataReader rows(database);
@@ -68,6 +76,7 @@ std::vector<std::int64_t> packs_to_inherit(Database& database, const Submission&
   });
   if (std::ssize(packs) == indices.size())
     throw bad_input("job {} has no failed packs, so nothing would run: rerun all of it", job.id);
+  if (!packs.empty()) require_few_added(database, job.id, indices, packs.back());
   return packs;
 }
 

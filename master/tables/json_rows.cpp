@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
@@ -56,16 +55,24 @@ class NodeFiller final : public json::Filler {
   mutable std::size_t values_ = 0;
 };
 
-// Python writes these for numbers that JSON lacks. They become text.
+// Python writes NaN and Infinity for numbers that JSON lacks. A long whole number, such as a seed, would be
+// rounded.
+bool is_odd_number(std::string_view word) {
+  constexpr std::size_t most_exact_digits = 18;
+  if (word.starts_with('-')) word.remove_prefix(1);
+  return word == "NaN" || word == "Infinity" ||
+         (word.size() > most_exact_digits && word.find_first_not_of("0123456789") == std::string::npos);
+}
+
 std::string with_odd_numbers_quoted(std::string_view text) {
-  constexpr std::array<std::string_view, 3> words{"NaN", "Infinity", "-Infinity"};
   std::string result;
   for (bool quoted = false; !text.empty();) {
-    const auto* word = std::ranges::find_if(words, [&](auto each) { return text.starts_with(each); });
-    const bool is_odd = !quoted && word != words.end();
-    const std::string_view piece = is_odd ? *word : text.substr(0, quoted && text.front() == '\\' ? 2 : 1);
+    const std::size_t length =
+        quoted ? (text.front() == '\\' ? 2 : 1) : text.find_first_of("\",:[]{} \t\r\n");
+    const std::string_view piece = text.substr(0, std::max<std::size_t>(length, 1));
+    const std::size_t quotes = !quoted && is_odd_number(piece) ? 1 : 0;
     quoted = quoted != (piece == "\"");
-    result.append(is_odd ? 1 : 0, '"').append(piece).append(is_odd ? 1 : 0, '"');
+    result.append(quotes, '"').append(piece).append(quotes, '"');
     text.remove_prefix(piece.size());
   }
   return result;

@@ -62,7 +62,7 @@ Error lacks(const std::vector<File>& files, const std::string& name) {
   std::vector<std::string> names;
   for (const File& file : std::span(files).first(std::min(files.size(), most_named)))
     names.push_back(file.name);
-  return bad_input("it has no file {}, but such as {}", name, fmt::join(names, ", "));
+  return bad_input("it has no file {}; its files include {}", name, fmt::join(names, ", "));
 }
 
 class Tabulator {

@@ -84,13 +84,13 @@ class Api:
 class ScriptedWorker:
     """Speaks the worker protocol one request at a time."""
 
-    def __init__(self, lab, name, cpus=1, sponsor=None, paths=(), **profile):
+    def __init__(self, lab, name, cpus=1, sponsor=None, paths=(), system="linux", **profile):
         credential = name.ljust(40, "x")
         sponsor = sponsor or Api.as_role(lab, "worker")
         self.id = sponsor.post("worker/join", {"credential": credential}).json["worker"]
         self.api = Api(lab, credential)
         self.sequence = 0
-        hardware = {"os": "linux", "cpus": cpus, "memory_bytes": 1 << 30, "paths": list(paths)}
+        hardware = {"os": system, "cpus": cpus, "memory_bytes": 1 << 30, "paths": list(paths)}
         profile |= {"name": name, "version": "0", "hardware": hardware}
         assert (
             self.api.post("worker/hello", {"protocol": 2, "session": "s", "profile": profile}).status == 200

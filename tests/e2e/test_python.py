@@ -32,7 +32,7 @@ def within_the_lab(lab, monkeypatch):
     monkeypatch.chdir(lab.folder)
     for name in set(os.environ) - set(lab.env):
         monkeypatch.delenv(name)
-    for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
+    for name in ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"):
         monkeypatch.setenv(name, lab.env[name])
 
 

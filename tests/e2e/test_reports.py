@@ -136,7 +136,7 @@ def test_failures_are_grouped_by_cause_until_they_are_retried(lab, admin):
     stderr = common.pop("stderr")
     assert stderr.startswith("a line\n") and stderr.endswith("<b>last</b>\n") and len(stderr) <= 2000
     places = {"round": 1, "indices": [2, 4], "workers": ["one", "two"]}
-    assert common == {"error": "exit", "exit_code": 3, "count": 2, **places}
+    assert common == {"error": "exit", "exit_code": 3, "last_line": "", "count": 2, **places}
     assert (rare["error"], rare["exit_code"]) == ("killed", None)
     assert [pack["index"] for pack in admin.get("jobs/1/packs?state=failed").json["items"]] == [1, 2, 4]
     admin.post("jobs/1/retry")

@@ -2,13 +2,39 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from .._console import printable
 from .._errors import BlobLost, Error
 from .._net.session import Session
-from .._records import JobStatus
+from .._records import JobStatus, record_of
 from .pack import Pack
 
 _SHOWN_ERROR_LINES, _SHOWN_ERROR_CHARACTERS = 10, 2000
+_SHOWN_CAUSES = 5
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`count` packs have failed alike. They printed `last_line` last, or that with other numbers.
+
+    `indices` and `workers` are those of the first 20.
+    """
+
+    count: int
+    error: str
+    exit_code: int | None
+    last_line: str
+    indices: list[int]
+    workers: list[str]
+
+    def __str__(self) -> str:
+        packs = f"{self.count} pack{'' if self.count == 1 else 's'}"
+        return printable(": ".join(filter(None, (packs, self.error, self.last_line))))
+
+
+def failures_of(session: Session, job_id: int) -> list[Failure]:
+    return [record_of(Failure, each) for each in session.get(f"/jobs/{job_id}/failures")["items"]]
 
 
 class JobFailed(Error):
@@ -46,8 +72,10 @@ def require_done(session: Session, status: JobStatus) -> None:
         stderr = pack.stderr
     except BlobLost as lost:
         stderr = f"its stderr is lost: {lost}"
+    causes = failures_of(session, status.id)[:_SHOWN_CAUSES] if packs.failed > 1 else []
     lines = [
         f"job {status.id} failed in {packs.failed} of {packs.total} packs",
+        *(f"  {cause}" for cause in causes),
         f"pack {pack.index}{f' {pack.values}' if pack.values else ''} on {pack.worker}: {pack.error}",
         *(f"  | {line}" for line in stderr[-_SHOWN_ERROR_CHARACTERS:].splitlines()[-_SHOWN_ERROR_LINES:]),
     ]

@@ -58,7 +58,7 @@ class FailedAttempt(_Streams):
 
 
 class Pack(_Streams):
-    """As it was when it was listed. `values` is its row of the table, as text; `runtime` is in seconds."""
+    """As it was when it was listed. `values` is its row of the table, as text. Times are in seconds."""
 
     def __init__(self, session: Session, columns: list[str], pack: Json) -> None:
         super().__init__(session, pack)
@@ -72,6 +72,8 @@ class Pack(_Streams):
         self.exit_code: int | None = pack["exit_code"]
         self.error: str | None = pack.get("error")
         self.runtime: float | None = pack.get("runtime")
+        self.cpu_time: float | None = pack.get("cpu_time")
+        self.peak_memory_bytes: int | None = pack.get("peak_memory_bytes")
 
     def __repr__(self) -> str:
         return f"<Pack {self.index}, {self.state}{f', {self.values}' if self.values else ''}>"

@@ -6,7 +6,7 @@ import re
 
 from .._records import Json
 
-_OUR_COLUMNS = ("state", "exit_code", "attempts", "worker", "error")
+_OUR_COLUMNS = ("state", "exit_code", "attempts", "worker", "error", "peak_memory_bytes", "cpu_seconds")
 # A leading sign is harmless in numbers (-1.5e-3) and in plain words such as options (--fast).
 _SIGNED_BUT_PLAIN = re.compile(r"[+-](?:[\w.,=-]|(?<=[eE])\+)*", re.ASCII)
 
@@ -31,4 +31,6 @@ def header(columns: list[str]) -> bytes:
 
 
 def row(pack: Json) -> bytes:
+    if pack.get("cpu_time") is not None:
+        pack = pack | {"cpu_seconds": f"{pack['cpu_time']:.3f}"}
     return _line([pack["index"], *pack.get("values", []), *map(pack.get, _OUR_COLUMNS)])

@@ -25,7 +25,12 @@ def draft_app(app: App, params: Json, inputs: object) -> Draft:
     tops = [_file_of(path) for paths in named.values() for path in paths if not is_on_grid(path)]
     further = [os.path.expanduser(path) for path in texts_of("inputs", inputs)]
     files = _by_full_path(further + [path for top in tops for path in files_of(top, inputs is not None)])
-    draft = Draft({"app": app.name, "params": dict(params)}, _default_name(app, params))
+    draft = Draft({"app": app.name, "params": dict(params), "origin": []}, _default_name(app, params))
+    for option, paths in (
+        {f"params.{name}": paths for name, paths in named.items()} | {"input": further}
+    ).items():
+        for path in paths:
+            draft.note_origin(option, path)
     if not files:
         return draft
     root = os.path.commonpath([os.path.dirname(place) for place in (*files, *map(full_path, tops))])

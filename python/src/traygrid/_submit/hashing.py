@@ -58,7 +58,7 @@ def read_range(path: str, offset: int, size: int) -> bytes:
     return content
 
 
-def part_of(content: bytes) -> Json:
+def part_of(content: bytes | memoryview) -> Json:
     return {"sha256": hashlib.sha256(content).hexdigest(), "size": len(content)}
 
 

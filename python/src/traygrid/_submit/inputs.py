@@ -37,6 +37,14 @@ def leads_elsewhere(path: str) -> bool:
     return bool(PurePath(path).anchor) or ".." in PurePath(path).parts
 
 
+def name_in_pack(path: str, folder: str = "") -> PurePath:
+    """Keeps a relative path. One that is absolute or leads upwards gives only its last part."""
+    name = PurePath(os.path.normpath(path))
+    if name.anchor or name.parts[:1] == ("..",):
+        return PurePath(os.path.basename(os.path.abspath(os.path.join(folder, path))))
+    return name
+
+
 def walk(path: str, name: PurePath) -> Iterator[tuple[str, Input]]:
     """A file, or all that is in a folder, each with the path that led to it. Links are followed."""
     try:
@@ -66,14 +74,12 @@ class InputSet:
         self._common: dict[str, Input] = common.by_name if common else {}
         self.by_name: dict[str, Input] = {}
 
-    def add_path(self, path: str) -> str:
-        """Keeps a relative path. One that is absolute or leads upwards gives only its last part."""
+    def add_path(self, path: str, folder: str = "") -> str:
+        """A relative path starts in `folder`."""
         if not path:
             raise BadInput("an input's path is empty")
-        name = PurePath(os.path.normpath(path))
-        if name.anchor or name.parts[:1] == ("..",):
-            name = PurePath(os.path.basename(os.path.abspath(path)))
-        for _, file in walk(path, name):
+        name = name_in_pack(path, folder)
+        for _, file in walk(os.path.join(folder, path), name):
             self.add(file)
         return name.as_posix()
 

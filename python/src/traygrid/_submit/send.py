@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from .._console import say
-from .._errors import BadInput
+from .._errors import BadInput, Error
 from .._net.connection import Request
 from .._net.master import BodyRefused
 from .._net.session import Session, encoded
@@ -17,6 +17,7 @@ from .._records import JobStatus, Json, status_of
 from .draft import Draft
 from .hashing import Stamp, hash_files
 from .inputs import Input
+from .origin import remember_origin
 from .sharing import in_place, shared_name
 from .upload import upload
 
@@ -38,11 +39,16 @@ def send_job(session: Session, draft: Draft, reuse: bool) -> JobStatus:
         parts = hash_files(stamps, progress)
     # A notebook that writes an input again, just as it was, has not changed it.
     key = _digest(_submission(draft, parts, shared)) if reuse else secrets.token_hex()
+    remember_origin(draft.members)
     body = _submission(draft, upload(session, parts), shared, stamps)
     job = _post(session, body, key)
     while reuse and job.state == "cancelled":
         key = _digest(f"{key} after {job.id}".encode())
         job = _post(session, body, key)
+    with suppress(Error):  # The job is there, so the caller must get it.
+        why = session.with_patience(0).get(f"/jobs/{job.id}/why")
+        if not why["can_run"]:
+            say(f"warning: job {job.id} must wait: {why['reason']}")
     return job
 
 
@@ -56,7 +62,7 @@ def _submission(
     shared: Mapping[Input, Json],
     stamps: Mapping[str, Stamp] | None = None,
 ) -> bytes:
-    """Without `stamps`, it leaves out the times that the copies of a command's inputs are given."""
+    """Without `stamps`, it leaves out the origin, and the times that the copies of inputs are given."""
 
     def entry(file: Input) -> Json:
         content = shared.get(file) or {"parts": parts.get(file.path, [])}
@@ -64,8 +70,13 @@ def _submission(
             content = content | {"modified_us": stamps.get(file.path, file).modified_us}
         return {"name": file.name, "executable": file.is_executable, **content}
 
-    pack_inputs = {str(index): list(map(entry, files)) for index, files in draft.pack_inputs.items()}
-    return encoded(draft.members | {"inputs": list(map(entry, draft.inputs)), "pack_inputs": pack_inputs})
+    pack_inputs = {
+        str(index): [*map(entry, draft.pack_inputs.get(index, [])), *draft.sent_pack_inputs.get(index, [])]
+        for index in draft.pack_inputs | draft.sent_pack_inputs
+    }
+    members = {name: value for name, value in draft.members.items() if name != "origin" or stamps is not None}
+    inputs = [*map(entry, draft.inputs), *draft.sent_inputs]
+    return encoded({"pack_inputs": pack_inputs} | members | {"inputs": inputs})
 
 
 def _post(session: Session, body: bytes, key: str) -> JobStatus:

@@ -28,6 +28,8 @@ def with_software(
     shows_progress: bool = True,
 ) -> Iterator[None]:
     """Adds the archive to the draft, which must have its options, and be sent within this context."""
+    for option, given in (("software", software), ("requirements", requirements), ("conda", conda)):
+        draft.note_origin(option, given)
     if requirements is not None or conda is not None:
         if software is not None:
             raise BadInput("requirements and conda make the job's software: give them or software, not both")

@@ -16,6 +16,7 @@ from .._records import Json, Storage, record_of
 from .hashing import part_of, read_range
 
 Result = TypeVar("Result")
+Read = Callable[[str, int, int], bytes]  # As `read_range`.
 
 _THREADS = 4
 # Small blobs wait for the master's disk and not for the network, and those that wait together share a commit.
@@ -29,15 +30,18 @@ class _Origin(NamedTuple):
     path: str
     offset: int
     size: int
+    read: Read
 
 
-def upload(session: Session, files: Mapping[str, list[Json]]) -> dict[str, list[Json]]:
+def upload(
+    session: Session, files: Mapping[str, list[Json]], read: Read = read_range
+) -> dict[str, list[Json]]:
     """Returns the parts that hold each file on the master: its own, unless a proxy passes only smaller."""
     origins = {}
     for path, parts in files.items():
         offset = 0
         for part in parts:
-            origins[part["sha256"]] = _Origin(path, offset, part["size"])
+            origins[part["sha256"]] = _Origin(path, offset, part["size"], read)
             offset += part["size"]
     sent_as = _send(session, {name: origins[name] for name in _missing(session, list(origins))})
     return {
@@ -97,7 +101,7 @@ def _missing(session: Session, names: list[str]) -> list[str]:
 
 
 def _send_blob(session: Session, name: str, origin: _Origin) -> list[Json]:
-    content = read_range(*origin)
+    content = origin.read(origin.path, origin.offset, origin.size)
     whole = part_of(content)
     if whole["sha256"] != name:
         raise BadInput(f"{origin.path} changed while it was being sent: submit again when it is complete")
