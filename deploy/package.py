@@ -1,28 +1,18 @@
-"""Makes the tarball and the .deb and .rpm packages from whatever the build installs."""
+"""Makes the tarball, the wheels, and the .deb and .rpm packages from whatever the build installs."""
 
 import argparse
 import os
 import platform
-import re
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 from files import binaries_in, output, put
+from libraries import glibc_needed, libraries_of
 from manuals import write_manuals
 from system_packages import PACKAGES, Installation, make_deb, make_rpm, package_of
-
-# These come from the machine: GPU drivers are loaded beside them, and may need newer ones than ours.
-SYSTEM_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s|OpenCL))\.so")
-OLDEST_GLIBC = (2, 28)
-
-
-def libraries_of(binaries: list[Path], gathered: Path | None) -> set[Path]:
-    env = os.environ | ({"LD_LIBRARY_PATH": str(gathered / "lib")} if gathered else {})
-    dynamic = [each for each in binaries if "(NEEDED)" in output("readelf", "--dynamic", each)]
-    found = re.findall(r" => (/.*) \(0x", output("ldd", *dynamic, env=env))
-    return {path for path in map(Path, found) if not SYSTEM_LIBRARY.match(path.name)}
+from wheels import write_linux_wheels
 
 
 def add_debians_licences(libraries: set[Path], folder: Path) -> None:
@@ -47,17 +37,6 @@ def add_libraries(prefix: Path, gathered: Path | None) -> None:
         shutil.copytree(gathered / "licences", licences)
     elif shutil.which("dpkg-query"):
         add_debians_licences(libraries, licences)
-
-
-def glibc_needed(prefix: Path, is_portable: bool) -> str:
-    needed = OLDEST_GLIBC
-    for binary in binaries_in(prefix):
-        needs = output("readelf", "--wide", "--version-info", binary).partition("Version needs")[2]
-        newest = max([(2, int(minor)) for minor in re.findall(r"GLIBC_2\.(\d+)", needs)], default=needed)
-        if is_portable and (newest > OLDEST_GLIBC or "GLIBCXX" in needs):
-            raise SystemExit(f"{binary.name} needs more than glibc 2.28:{needs}")
-        needed = max(needed, newest)
-    return ".".join(map(str, needed))
 
 
 def make_tarball(installation: Installation, out: Path, level: int) -> None:
@@ -86,7 +65,10 @@ def main() -> None:
         add_libraries(prefix, arguments.libraries)
         version = (prefix / "share/traygrid/version").read_text().strip()
         write_manuals(prefix, version)
-        installation = Installation(prefix, version, glibc_needed(prefix, arguments.libraries is not None))
+        for wheel in write_linux_wheels(prefix, prefix / "share/traygrid-master", arguments.level):
+            shutil.copy(wheel, arguments.out)
+        glibc = glibc_needed(binaries_in(prefix), arguments.libraries is not None)
+        installation = Installation(prefix, version, glibc)
         for tool, make in (("dpkg-deb", make_deb), ("rpmbuild", make_rpm)):
             for package in PACKAGES if shutil.which(tool) else ():
                 make(package, installation, arguments.out, arguments.level)

@@ -1,4 +1,4 @@
-"""Makes the installer for Windows, and an archive of the same files, from whatever that build installs."""
+"""Makes the installer for Windows, its wheel, and an archive of the same files, from whatever that build installs."""
 
 import argparse
 import shlex
@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from files import HERE, files_in, output, put
+from wheels import write_windows_wheel
 
 SETUP = "traygrid-setup.exe"
 ICON_SIDES = (16, 20, 24, 32, 48, 64)
@@ -81,8 +82,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build/windows"), help="the build folder")
     parser.add_argument("--out", type=Path, default=Path("build/packages"), help="where the packages go")
-    parser.add_argument("--offer", type=Path, help="a folder that also gets the installer")
-    parser.add_argument("--quick", action="store_true", help="make the installer alone, and compress nothing")
+    parser.add_argument("--offer", type=Path, help="a folder that also gets the installer and the wheel")
+    parser.add_argument("--quick", action="store_true", help="make no archive, and compress nothing")
     parser.add_argument("--sign", metavar="COMMAND", help="signs in place the file whose path is added to it")
     arguments = parser.parse_args()
     out = arguments.out.resolve()
@@ -94,9 +95,10 @@ def main() -> None:
         if arguments.sign:
             sign_programs(prefix, arguments.sign)
         make_installer(prefix, version, out / SETUP, not arguments.quick, arguments.sign)
-        print(out / SETUP)
-        if arguments.offer:
-            put(arguments.offer / SETUP, (out / SETUP).read_bytes())
+        for made in (out / SETUP, write_windows_wheel(prefix, out, 0 if arguments.quick else 6)):
+            print(made)
+            if arguments.offer:
+                put(arguments.offer / made.name, made.read_bytes())
         if not arguments.quick:
             print(shutil.make_archive(str(out / prefix.name), "zip", scratch, prefix.name))
 

@@ -68,9 +68,11 @@ traygrid_library(traygrid_runner
   runner/core/freezer_linux.cpp
   runner/core/grid_files.cpp
   runner/command/input_names.cpp
+  runner/command/interpreter.cpp
   runner/core/invocation_windows.cpp
   runner/core/late_blobs.cpp
   runner/command/layout.cpp
+  runner/command/pack_environment.cpp
   runner/command/pack_folders.cpp
   runner/app/pack_inputs.cpp
   runner/core/process_linux.cpp

@@ -1,16 +1,20 @@
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 from account import NOBODY, Desktop
 from browser import chromium
-from lab import Lab
+from lab import BIN, Lab
 from postgres import Postgres
 from seaweed import WEED, Bucket, Seaweed
 from visitor import PATIENCE_MS, Visitor
 from wine import WINDOWS_BIN, Windows
+
+SCIENTISTS_PACKAGES = ["numpy==2.1.3", "pandas==2.2.3", "scikit-learn==1.6.1", "snakemake==9.27.2"]
 
 
 @pytest.fixture(scope="session")
@@ -112,3 +116,15 @@ def visitor(browser, lab):
         visitor = Visitor(lab, context)
         yield visitor
     assert visitor.unexpected_errors() == []
+
+
+@pytest.fixture(scope="session")
+def newcomer(tmp_path_factory):
+    """The folder of programs of a new virtual environment, with the wheel and what a scientist would add."""
+    folder = tmp_path_factory.mktemp("newcomer")
+    (wheel,) = (BIN.parent / "share/traygrid-master").glob("traygrid-*-manylinux_*.whl")
+    uv = [sys.executable, "-m", "uv", "--quiet"]
+    subprocess.run([*uv, "venv", "--python", sys.executable, folder], check=True)
+    subprocess.run([*uv, "pip", "install", "--python", folder, wheel, *SCIENTISTS_PACKAGES], check=True)
+    yield folder / "bin"
+    shutil.rmtree(folder)

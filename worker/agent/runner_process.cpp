@@ -105,6 +105,8 @@ Result RunnerProcess::halt(Result breach) {
     auto result = from_json<runner::Word>(*line).result;
     if (!result) continue;
     breach.runtime = result->runtime;
+    breach.peak_memory_bytes = result->peak_memory_bytes;
+    breach.cpu_time = result->cpu_time;
     breach.products = {std::move(result->products.stdout_parts), std::move(result->products.stderr_parts)};
     break;
   }

@@ -5,11 +5,18 @@
     for pack in job.results():
         print(pack.values["alpha"], pack.stdout)
 
+    squares = list(grid.map(lambda x: x * x, range(1000)))
+
 The names in this module are the whole public interface.
 """
 
+from ._calls.executor import Executor
+from ._calls.joblib_hook import register_with_joblib
+from ._calls.mapping import MapResults
 from ._errors import (
     BadInput,
+    BadResult,
+    CallFailed,
     Conflict,
     Denied,
     Error,
@@ -21,7 +28,7 @@ from ._errors import (
 from ._grid import Grid, connect
 from ._job import Job
 from ._records import App, JobStatus, Option, PackCounts, Storage
-from ._results.failure import JobCancelled, JobFailed
+from ._results.failure import Failure, JobCancelled, JobFailed
 from ._results.file import File
 from ._results.live import Printed
 from ._results.pack import FailedAttempt, Pack
@@ -32,16 +39,21 @@ __version__ = "0.1.0"
 __all__ = [
     "App",
     "BadInput",
+    "BadResult",
+    "CallFailed",
     "Conflict",
     "Denied",
     "Error",
+    "Executor",
     "FailedAttempt",
+    "Failure",
     "File",
     "Grid",
     "Job",
     "JobCancelled",
     "JobFailed",
     "JobStatus",
+    "MapResults",
     "NotFound",
     "Option",
     "Pack",
@@ -54,3 +66,5 @@ __all__ = [
     "Worker",
     "connect",
 ]
+
+register_with_joblib()

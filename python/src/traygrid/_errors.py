@@ -39,5 +39,13 @@ class Untrusted(Error):
     """Whoever answers is not the master of the invite. The token was not sent."""
 
 
+class CallFailed(Error):
+    """A function's interpreter crashed or was stopped, or it raised an exception that has no class here."""
+
+
+class BadResult(Error):
+    """What a function returned cannot come back, or may not be loaded."""
+
+
 class TimedOut(Error, TimeoutError):
     """The time for waiting is over. The job goes on."""

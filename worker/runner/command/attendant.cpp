@@ -54,11 +54,12 @@ class Attendant {
         patterns_(std::move(patterns)),
         streams_(streams) {}
 
-  Attendance attend() {
+  Attendance attend(std::optional<Run>& program) {
     if (take(dismissal, attempt_)) return {};
     look();
     first_state_ = saved_state_ = files_.state();
-    Run run(process_, streams_);
+    Run& run = program ? *program : program.emplace(process_, streams_);
+    if (process_.takes_turns) run.begin_turn();
     while (!run.await_end(streams_.output.is_stalled() ? time_between_writes : time_until(next_look_))) {
       if (const auto asked = take(inquiry, attempt_)) tell_printed(*asked);
       if (auto reason = reason_to_halt()) return {halted(run, std::move(*reason))};
@@ -71,7 +72,7 @@ class Attendant {
         return {halted(run, fmt::format("cannot save a checkpoint: {}", error.what()))};
       }
     }
-    return {run.finish()};
+    return {run.awaits_turn() ? Ending{} : run.finish()};
   }
 
  private:
@@ -83,8 +84,7 @@ class Attendant {
   }
 
   static Ending halted(Run& run, std::string reason) {
-    run.finish();
-    return {.failure = std::move(reason), .was_halted = true};
+    return {.failure = std::move(reason), .was_halted = true, .usage = run.finish().usage};
   }
 
   // While the disk is full, nobody reads the program's stdout, so it waits too. That goes on for as long as
@@ -256,8 +256,8 @@ void pass_to_attendant(const Order& order) {
 bool has_been_halted() { return was_told_to_halt; }
 
 Attendance attend(const Setup& setup, AttemptId attempt, const Process& process,
-                  const std::vector<std::string>& patterns, Streams& streams) {
-  return Attendant(setup, attempt, process, patterns, streams).attend();
+                  const std::vector<std::string>& patterns, Streams& streams, std::optional<Run>& run) {
+  return Attendant(setup, attempt, process, patterns, streams).attend(run);
 }
 
 }  // namespace traygrid::runner

@@ -16,8 +16,9 @@ struct Attendance {
   std::vector<File> checkpoint;  // What it left then, if that is whole and new.
 };
 
-// `patterns` name the files of its checkpoint, in the process's folder.
+// `patterns` name the files of its checkpoint, in the process's folder. The process is started in `run`,
+// unless that holds it from an earlier turn.
 Attendance attend(const Setup& setup, AttemptId attempt, const Process& process,
-                  const std::vector<std::string>& patterns, Streams& streams);
+                  const std::vector<std::string>& patterns, Streams& streams, std::optional<Run>& run);
 
 }  // namespace traygrid::runner

@@ -5,19 +5,17 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
-#include "common/base/text.hpp"
-#include "common/os/host.hpp"
 #include "common/protocol/program.hpp"
 #include "common/text/placeholders.hpp"
 #include "worker/runner/command/attendant.hpp"
 #include "worker/runner/command/collect.hpp"
 #include "worker/runner/command/input_names.hpp"
 #include "worker/runner/command/layout.hpp"
+#include "worker/runner/command/pack_environment.hpp"
 #include "worker/runner/command/saved_streams.hpp"
 #include "worker/runner/core/grid_files.hpp"
 #include "worker/runner/core/room.hpp"
 #include "worker/runner/core/serve.hpp"
-#include "worker/runner/core/software.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -25,43 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 
 Command command_of(const Setup& setup) { return std::get<Command>(program_of(setup.job)); }
-
-// A slice of a card, which the worker can only have been given by name, goes by "MIG-" and its UUID.
-std::string name_for_cuda(const std::string& identity) {
-  const std::string slice = replace_all(identity, "GPU-", "MIG-");
-  const bool is_slice =
-      environment_variable("CUDA_VISIBLE_DEVICES").value_or("").find(slice) != std::string::npos;
-  return is_slice ? slice : identity;
-}
-
-void name_gpus(const Seat& seat, Environment& environment) {
-  environment["TRAYGRID_GPUS"] = fmt::format("{}", fmt::join(seat.gpus, ","));
-  environment["TRAYGRID_GPU_MAKER"] = seat.gpu_maker;
-  if (seat.gpu_maker != "nvidia") return;
-  std::vector<std::string> names;
-  std::ranges::transform(seat.gpus, std::back_inserter(names), name_for_cuda);
-  environment["CUDA_VISIBLE_DEVICES"] = fmt::format("{}", fmt::join(names, ","));
-}
-
-Environment environment_for(const Setup& setup, const Row& row, const PackFolders& folders) {
-  Environment environment = plain_environment(folders.home(), folders.temporary());
-  environment.insert({{"OMP_NUM_THREADS", std::to_string(setup.seat.threads)},
-                      {"TRAYGRID_JOB", std::to_string(setup.job.id.value)},
-                      {"TRAYGRID_INDEX", std::to_string(row.index)}});
-  if (!setup.seat.gpus.empty()) name_gpus(setup.seat, environment);
-  for (std::size_t i = 0; i < row.columns.size(); ++i) {
-    std::string name = "TRAYGRID_COLUMN_" + row.columns[i];
-    if (name.find('=') == std::string::npos) environment[name] = row.values[i];
-    // A shell drops variables whose names it cannot spell, so "step size" is also there as step_size.
-    std::ranges::replace_if(
-        name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-    environment.try_emplace(name, row.values[i]);
-  }
-  for (const auto& [name, value] : command_of(setup).env) environment[name] = fill_placeholders(value, row);
-  if (!setup.seat.gpus.empty()) add_gpu_driver(environment);
-  if (!setup.software_folder.empty()) add_software(setup.software_folder, environment);
-  return environment;
-}
 
 // A value that fills a placeholder matches only itself.
 std::string filled_pattern(const std::string& pattern, const Row& row) {
@@ -99,6 +60,7 @@ void distrust_if_disk_is_full(const Setup& setup, const Ending& ending) {
 
 Result result_of(Ending ending, Streams& streams, const Setup& setup, const Row& row, const fs::path& folder,
                  ResultWriter& writer) {
+  const std::string last_line = ending.failure.empty() ? "" : streams.last_line();
   Products products{.stdout_parts = streams.output.move_to(writer)};
   try {
     if (!ending.was_halted)
@@ -112,7 +74,12 @@ Result result_of(Ending ending, Streams& streams, const Setup& setup, const Row&
   Result result{.outcome = ending.failure.empty() ? Outcome::done : Outcome::failed,
                 .error = ending.failure,
                 .exit_code = ending.exit_code,
-                .products = std::move(products)};
+                .products = std::move(products),
+                .last_line = last_line};
+  if (ending.usage) {
+    result.peak_memory_bytes = ending.usage->peak_memory_bytes;
+    result.cpu_time = ending.usage->cpu_time;
+  }
   if (streams.output.has_overflowed()) {
     result.outcome = Outcome::refused;  // Each further try would store another gigabyte.
     result.error = too_much_stdout;
@@ -149,9 +116,10 @@ Result run_with(Streams& streams, const Setup& setup, const Task& task, PackFold
   for (const auto& [name, value] : command.env) environment[name] = inputs.renamed_words(environment[name]);
   std::vector<std::string> checkpoint = command.checkpoint;
   for (std::string& pattern : checkpoint) pattern = filled_pattern(pattern, row);
+  std::optional<Run> run;
   auto [ending, saved] =
       attend(setup, task.lease.attempt, {argv, std::move(environment), folders.work(), job.timeout},
-             checkpoint, streams);
+             checkpoint, streams, run);
   if (!ending) return {.outcome = Outcome::returned, .products = {.files = std::move(saved)}};
 
   distrust_if_disk_is_full(setup, *ending);

@@ -1,10 +1,11 @@
-// traygrid-runner computes packs of one command job. It links no science code, which takes ten times as long
-// to load as all the rest.
+// traygrid-runner computes packs of one job, a command's or a function's. It links no science code, which
+// takes ten times as long to load as all the rest.
 
 #include "common/program.hpp"
 #include "worker/doctor/inside.hpp"
 #include "worker/runner/command/attendant.hpp"
 #include "worker/runner/command/command.hpp"
+#include "worker/runner/command/interpreter.hpp"
 #include "worker/runner/core/comparison.hpp"
 #include "worker/runner/core/room.hpp"
 #include "worker/runner/core/serve.hpp"
@@ -14,13 +15,18 @@ namespace {
 
 [[noreturn]] void serve_commands(const std::vector<std::string>& arguments) {
   std::optional<PackFolders> folders;
+  std::optional<Interpreter> interpreter;
   const auto compute = [&](const Setup& setup, const Task& task) {
     if (!task.lease.rivals.empty()) return compare_rivals(setup, task.lease.rivals, are_identical);
-    return run_command(setup, task, folders ? *folders : folders.emplace(setup));
+    if (!folders) folders.emplace(setup);
+    if (!execution_of(setup.job).takes_turns) return run_command(setup, task, *folders);
+    if (!interpreter) interpreter.emplace(setup, *folders);
+    return interpreter->compute(task);
   };
   // The agent removes all the files of a runner that ends, which also frees the room of half a result.
   const auto renew = [&](const Result& result) {
-    return !has_been_halted() && result.error != lack_of_room && (!folders || folders->clear());
+    if (has_been_halted() || result.error == lack_of_room) return false;
+    return interpreter ? result.outcome == Outcome::done : !folders || folders->clear();
   };
   serve(arguments, compute, renew, pass_to_attendant);
 }

@@ -43,8 +43,17 @@ std::vector<File> files_of(const Setup& setup, const Task& task) {
   return files;
 }
 
+// INT64_MAX if it is unknown.
+std::int64_t time_of(const File& file) {
+  const std::int64_t time =
+      file.modified_us == 0 && !file.path.empty() ? modified_us_of(file.path) : file.modified_us;
+  return time == 0 ? INT64_MAX : time;
+}
+
+}  // namespace
+
 // A copy, so that a program which changes its input harms neither the cache nor the original, unless the job
-// has asked for the file to be read in place and the system has links. Returns false for a link.
+// has asked for the file to be read in place and the system has links.
 bool place(const File& input, const fs::path& folder, const Setup& setup) {
   const fs::path path = folder / input.name;
   fs::create_directories(path.parent_path());
@@ -60,15 +69,6 @@ bool place(const File& input, const fs::path& folder, const Setup& setup) {
   if (input.executable) make_executable(path);
   return true;
 }
-
-// INT64_MAX if it is unknown.
-std::int64_t time_of(const File& file) {
-  const std::int64_t time =
-      file.modified_us == 0 && !file.path.empty() ? modified_us_of(file.path) : file.modified_us;
-  return time == 0 ? INT64_MAX : time;
-}
-
-}  // namespace
 
 void for_each_input(const Setup& setup, const Task& task, const std::function<void(const File&)>& visit) {
   std::ranges::for_each(setup.job.inputs, visit);

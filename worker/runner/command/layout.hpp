@@ -15,4 +15,7 @@ void for_each_input(const Setup& setup, const Task& task, const std::function<vo
 // in their order. Files whose time is unknown all get the latest.
 void lay_out(const std::filesystem::path& folder, const Setup& setup, const Task& task);
 
+// Puts one more input there. Returns false if it has made a link, and not a copy.
+bool place(const File& input, const std::filesystem::path& folder, const Setup& setup);
+
 }  // namespace traygrid::runner

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include "common/base/text.hpp"
 #include "common/crypto/base64.hpp"
+#include "common/text/printable.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -51,6 +53,18 @@ std::string Capture::text() const {
 std::string Capture::end(std::size_t most_bytes) const {
   const std::string last = last_bytes(most_bytes - room_for_mark);
   return (last.size() == total_bytes_ ? "" : mark_of_cut(total_bytes_ - last.size()).substr(1)) + last;
+}
+
+std::string Capture::last_line() const {
+  constexpr std::size_t searched_bytes = 16 << 10;
+  constexpr std::size_t most_bytes = 300;
+  std::string text = last_bytes(searched_bytes);
+  text.erase(text.find_last_not_of(" \t\r\n") + 1);
+  std::string_view line = trim(std::string_view(text).substr(text.find_last_of("\r\n") + 1));
+  std::size_t length = std::min(line.size(), most_bytes);
+  while (length > 0 && length < line.size() && (line[length] & 0xc0) == 0x80)
+    --length;  // Within a character.
+  return printable(line.substr(0, length));
 }
 
 Stretch Capture::since(std::uint64_t offset) const {

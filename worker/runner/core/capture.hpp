@@ -21,6 +21,8 @@ class Capture {
   std::string text() const;
   // The last bytes alone, after a mark if there were more. At most `most_bytes` long, the mark included.
   std::string end(std::size_t most_bytes) const;
+  // The last line that is not blank, made printable and cut short. Empty if there is none.
+  std::string last_line() const;
   // What came after the first `offset` bytes, or as much of its end as a stretch may hold.
   Stretch since(std::uint64_t offset) const;
 

@@ -19,7 +19,14 @@ struct Process {
   std::vector<std::string> argv;
   Environment environment;  // All of it. Its PATH finds the program.
   std::filesystem::path folder;
-  std::optional<std::chrono::milliseconds> timeout;
+  std::optional<std::chrono::milliseconds> timeout;  // For each turn, if it takes turns.
+  // It works from each line on its stdin until it prints anything to its stdout.
+  bool takes_turns = false;
+};
+
+struct Usage {
+  std::uint64_t peak_memory_bytes = 0;  // Of the largest process.
+  std::chrono::milliseconds cpu_time{};
 };
 
 struct Ending {
@@ -28,6 +35,7 @@ struct Ending {
   bool crashed =
       false;  // One of its processes, as far as can be seen, by a signal or fault that was not meant.
   bool was_halted = false;  // It was killed for breaking a limit.
+  std::optional<Usage> usage;
 };
 
 // Call once, before starting any thread.
@@ -39,8 +47,12 @@ class Run {
   Run(const Process& process, Streams& streams);
   ~Run();
 
-  // Takes in what it prints until its first process has ended or timed out, which returns true; or until
-  // `patience` is over, a `nudge` comes, or its stdout overflows or stalls.
+  void begin_turn();
+  // Says whether it has ended its turn, and is there for another.
+  bool awaits_turn();
+
+  // Takes in what it prints until its first process or its turn has ended or timed out, which returns true;
+  // or until `patience` is over, a `nudge` comes, or its stdout overflows or stalls.
   bool await_end(std::chrono::milliseconds patience);
   // Likewise, but true only when no process is left.
   bool await_last_process(std::chrono::milliseconds patience);

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -111,6 +112,20 @@ bool tells_of_crash(int status) {
          0;
 }
 
+Usage usage_of(const rusage& usage) {
+  using namespace std::chrono;
+  const auto time = seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                    microseconds(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+  return {static_cast<std::uint64_t>(usage.ru_maxrss) << 10, round<milliseconds>(time)};
+}
+
+// Of all the descendants that have been reaped, in any run.
+Usage usage_so_far() {
+  rusage usage{};
+  ::getrusage(RUSAGE_CHILDREN, &usage);
+  return usage_of(usage);
+}
+
 }  // namespace
 
 void prepare_for_processes() {
@@ -128,8 +143,12 @@ struct Run::State {
   Streams& streams;
   std::optional<std::chrono::milliseconds> timeout;
   Clock::time_point deadline = Clock::time_point::max();  // By the running clock.
+  std::optional<Pipe> turns;  // Its read end stays open, so that writing never raises SIGPIPE.
+  bool has_ended_turn = false;
   Pipe output;
   Pipe errors;
+  Usage earlier_usage = usage_so_far();
+  std::uint64_t peak_memory_bytes = 0;
   pid_t first = 0;  // 0 if it could not start.
   std::optional<int> status;
   bool any_left = false;
@@ -142,14 +161,23 @@ struct Run::State {
     }
     int its_status = 0;
     pid_t pid = 0;
-    while ((pid = ::waitpid(-1, &its_status, WNOHANG)) > 0) {
+    for (rusage usage{}; (pid = ::wait4(-1, &its_status, WNOHANG, &usage)) > 0;) {
+      peak_memory_bytes = std::max(peak_memory_bytes, usage_of(usage).peak_memory_bytes);
       if (pid == first && !status) status = its_status;
       ending.crashed |= tells_of_crash(its_status);
     }
     any_left = pid == 0;
   }
 
-  // Until a process ends, a nudge comes, the time is over, or stdout can take no more.
+  // The peak of a process that we killed is known only if no earlier run's was higher.
+  Usage usage() const {
+    const Usage all = usage_so_far();
+    return {
+        all.peak_memory_bytes > earlier_usage.peak_memory_bytes ? all.peak_memory_bytes : peak_memory_bytes,
+        all.cpu_time - earlier_usage.cpu_time};
+  }
+
+  // Until a process or its turn ends, a nudge comes, the time is over, or stdout can take no more.
   void follow(Clock::duration patience) {
     const auto until = Clock::now() + patience;
     std::array<pollfd, 3> events{};
@@ -160,9 +188,11 @@ struct Run::State {
                  {child_signals, POLLIN}}};
       const auto left = std::chrono::ceil<std::chrono::milliseconds>(until - Clock::now());
       ::poll(events.data(), events.size(), std::max(0, static_cast<int>(left.count())));
-      if (events[0].revents != 0) read_some(output.read_end, streams.output);
+      if (events[0].revents != 0 && read_some(output.read_end, streams.output))
+        has_ended_turn = turns.has_value();
       if (events[1].revents != 0) read_some(errors.read_end, streams.errors);
-    } while (events[2].revents == 0 && Clock::now() < until && streams.output.flow() == flow);
+    } while (events[2].revents == 0 && !has_ended_turn && Clock::now() < until &&
+             streams.output.flow() == flow);
     reap();
   }
 };
@@ -170,12 +200,13 @@ struct Run::State {
 Run::Run(const Process& process, Streams& streams) : state_(std::make_unique<State>(streams)) {
   State& run = *state_;
   const fs::path program = find_program(process);
+  if (process.takes_turns) run.turns.emplace();
   try {
     run.first = spawn_patiently({program,
                                  process.argv,
                                  {process.environment.begin(), process.environment.end()},
                                  process.folder,
-                                 -1,
+                                 run.turns ? run.turns->read_end.get() : -1,
                                  run.output.write_end.get(),
                                  run.errors.write_end.get(),
                                  Spawn::Apart::group});
@@ -195,9 +226,24 @@ Run::~Run() {
   if (state_->any_left) kill_strays();
 }
 
+void Run::begin_turn() {
+  State& run = *state_;
+  run.has_ended_turn = false;
+  if (run.timeout) run.deadline = running_clock() + *run.timeout;
+  if (::write(run.turns->write_end.get(), "\n", 1) != 1)
+    throw std::system_error(errno, std::generic_category(), "cannot write to the program");
+}
+
+bool Run::awaits_turn() {
+  state_->reap();
+  return state_->has_ended_turn && !state_->status;
+}
+
 bool Run::await_end(std::chrono::milliseconds patience) {
   State& run = *state_;
-  const auto has_ended = [&] { return run.first == 0 || run.status || running_clock() >= run.deadline; };
+  const auto has_ended = [&] {
+    return run.first == 0 || run.status || run.has_ended_turn || running_clock() >= run.deadline;
+  };
   if (!has_ended()) run.follow(std::min<Clock::duration>(patience, run.deadline - running_clock()));
   return has_ended();
 }
@@ -218,6 +264,7 @@ Ending Run::finish() {
   State& run = *state_;
   if (std::exchange(run.any_left, false)) kill_strays();
   take_in_rest();
+  if (run.first != 0) run.ending.usage = run.usage();
   if (const auto status = run.status) {
     run.ending.exit_code = WIFEXITED(*status) ? WEXITSTATUS(*status) : killed_by_signal + WTERMSIG(*status);
     if (run.ending.exit_code != 0) run.ending.failure = describe_wait_status(*status);

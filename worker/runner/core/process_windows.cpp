@@ -22,6 +22,7 @@ constexpr int no_such_program = 127;
 constexpr DWORD first_fault = 0xC0000000;
 constexpr DWORD pipe_bytes = 1 << 20;
 constexpr auto time_between_reads = 20ms;
+constexpr auto short_turn = 200ms;  // Within it, the end of a turn is looked for as often as the system can.
 
 // The processes of the run that there is now.
 struct Family {
@@ -47,6 +48,8 @@ class Stream {
                "cannot make a pipe");
   }
 
+  HANDLE read_end() const { return read_end_.get(); }
+  HANDLE write_end() const { return write_end_.get(); }
   Handle take_write_end() { return std::move(write_end_); }
 
   // False if there was nothing.
@@ -75,6 +78,15 @@ std::string why_not_started(const std::error_code& error) {
   return "it is no program for Windows; name a script's interpreter before it, or choose --os linux";
 }
 
+Usage usage_of(const sandbox::Job& job) {
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
+  JOBOBJECT_BASIC_ACCOUNTING_INFORMATION times{};
+  ::QueryInformationJobObject(job.get(), JobObjectExtendedLimitInformation, &limits, sizeof limits, nullptr);
+  ::QueryInformationJobObject(job.get(), JobObjectBasicAccountingInformation, &times, sizeof times, nullptr);
+  const auto time = 100ns * (times.TotalUserTime.QuadPart + times.TotalKernelTime.QuadPart);
+  return {limits.PeakProcessMemoryUsed, std::chrono::round<std::chrono::milliseconds>(time)};
+}
+
 }  // namespace
 
 // A job holds on to orphans by itself.
@@ -86,6 +98,9 @@ struct Run::State {
   Streams& streams;
   std::optional<std::chrono::milliseconds> timeout;
   Clock::time_point deadline = Clock::time_point::max();  // By the running clock.
+  std::optional<Stream> turns;
+  Clock::time_point turn_begun_at = Clock::time_point::min();
+  bool has_ended_turn = false;
   Stream output;
   Stream errors;
   std::shared_ptr<Family> family = std::make_shared<Family>();
@@ -93,11 +108,13 @@ struct Run::State {
 
   void start(const Process& process) {
     const Invocation invocation = invocation_of(process);
+    if (process.takes_turns) turns.emplace();
     const std::scoped_lock lock(mutex);
     family->first = spawn({.program = invocation.program,
                            .command_line = invocation.command_line,
                            .environment = {process.environment.begin(), process.environment.end()},
                            .folder = process.folder,
+                           .input = turns ? turns->read_end() : nullptr,
                            .output = output.take_write_end().get(),
                            .errors = errors.take_write_end().get(),
                            .job = family->job.get()});
@@ -106,8 +123,9 @@ struct Run::State {
 
   bool is_first_running() const { return ::WaitForSingleObject(family->first.get(), 0) == WAIT_TIMEOUT; }
 
-  bool read_some(bool with_output) const {
+  bool read_some(bool with_output) {
     const bool had_output = with_output && output.read_some(streams.output);
+    has_ended_turn |= had_output && turns;
     return errors.read_some(streams.errors) || had_output;
   }
 
@@ -118,8 +136,8 @@ struct Run::State {
     const std::array events{nudges.get(), family->first.get()};
     const Spool::Flow flow = streams.output.flow();
     while (!is_over()) {
-      const DWORD pause =
-          read_some(flow != Spool::Flow::stalled) ? 0 : wait_time(std::min(patience, time_between_reads));
+      const auto rest = Clock::now() < turn_begun_at + short_turn ? 1ms : time_between_reads;
+      const DWORD pause = read_some(flow != Spool::Flow::stalled) ? 0 : wait_time(std::min(patience, rest));
       const DWORD woken = ::WaitForMultipleObjects(is_first_running() ? 2 : 1, events.data(), FALSE, pause);
       if (woken == WAIT_OBJECT_0 || Clock::now() >= until || streams.output.flow() != flow) return is_over();
     }
@@ -145,9 +163,23 @@ Run::Run(const Process& process, Streams& streams) : state_(std::make_unique<Sta
 
 Run::~Run() = default;
 
+void Run::begin_turn() {
+  State& run = *state_;
+  run.has_ended_turn = false;
+  run.turn_begun_at = Clock::now();
+  if (run.timeout) run.deadline = running_clock() + *run.timeout;
+  DWORD written = 0;
+  check_call(!run.turns || ::WriteFile(run.turns->write_end(), "\n", 1, &written, nullptr) != 0,
+             "cannot write to the program");
+}
+
+bool Run::awaits_turn() { return state_->has_ended_turn && state_->is_first_running(); }
+
 bool Run::await_end(std::chrono::milliseconds patience) {
-  return state_->follow(patience,
-                        [&] { return !state_->is_first_running() || running_clock() >= state_->deadline; });
+  State& run = *state_;
+  return run.follow(patience, [&] {
+    return !run.is_first_running() || run.has_ended_turn || running_clock() >= run.deadline;
+  });
 }
 
 bool Run::await_last_process(std::chrono::milliseconds patience) {
@@ -164,6 +196,7 @@ Ending Run::finish() {
   const bool was_running = run.is_first_running();
   run.family->job.kill();
   take_in_rest();
+  if (run.family->first) run.ending.usage = usage_of(run.family->job);
   if (DWORD code = 0; !was_running && ::GetExitCodeProcess(run.family->first.get(), &code) != 0) {
     run.ending.exit_code = static_cast<int>(code);
     run.ending.crashed = code >= first_fault && code != CONTROL_C_EXIT;

@@ -64,6 +64,11 @@ class Spool {
 struct Streams {
   Spool output;
   Capture errors;
+
+  std::string last_line() const {
+    const std::string complaint = errors.last_line();
+    return complaint.empty() ? output.recent().last_line() : complaint;
+  }
 };
 
 }  // namespace traygrid::runner

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -92,12 +93,27 @@ def _checked(access: Access) -> Access:
     return access
 
 
+def login_file() -> Path:
+    return user_folder("XDG_CONFIG_HOME", ".config") / "login.json"
+
+
+def save_login(access: Access) -> None:
+    """As the command line does, in a file that only its owner can read."""
+    saved = {"urls": list(map(str, access.urls)), "pin": access.pin, "token": access.token}
+    login_file().parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile("w", dir=login_file().parent, delete=False) as draft:
+        json.dump({"format": _LOGIN_FORMAT, "access": saved}, draft, indent=2)
+        draft.flush()
+        os.fsync(draft.fileno())
+    os.replace(draft.name, login_file())
+
+
 def _saved_login() -> Access:
-    path = user_folder("XDG_CONFIG_HOME", ".config") / "login.json"
+    path = login_file()
     if not path.exists():
         raise Denied(
             f"you are not logged in to a grid: give connect() an invite, set {_INVITE_VARIABLE}, "
-            "or run 'traygrid login INVITE'"
+            "or run 'python -m traygrid login INVITE'"
         )
     try:
         login = json.loads(path.read_bytes())

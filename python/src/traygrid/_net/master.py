@@ -48,6 +48,11 @@ class Master:
     def pin(self) -> str:
         return self._access.pin
 
+    @property
+    def access(self) -> Access:
+        """With all that has been learnt since the invite."""
+        return replace(self._access, urls=self._urls)
+
     def use_token(self, token: str) -> None:
         self._access = replace(self._access, token=token)
 

@@ -1,0 +1,1 @@
+"""Python functions on the grid: calls go out pickled, in batches, and their results come back as data."""
