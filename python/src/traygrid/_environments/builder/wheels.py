@@ -157,8 +157,9 @@ class Wheels:
             return Unavailable(f"cannot fetch pip's packages:\n{cause}\n{way_out}")
         python = self._python.rpartition(".")[0]
         way_out = (
-            f"Check the names, and choose versions that have a wheel for Python {python} "
-            f"on {self._recipe.system}. End the line of a package for one system with a marker, such as "
+            "Check the names, and the password of a private index. Choose versions that have a wheel for "
+            f"Python {python} on {self._recipe.system}. "
+            "End the line of a package for one system with a marker, such as "
             '`; sys_platform == "win32"`. A conda file can name another Python, and conda-forge\'s builds.'
         )
         return report.unresolved(self._recipe, cause, way_out)
