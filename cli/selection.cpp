@@ -13,6 +13,7 @@ void for_each_selected(Session& session, const JobSelection& selection,
                        const std::function<void(std::vector<JobStatus>&)>& take) {
   const std::set ids(selection.ids.begin(), selection.ids.end());
   std::vector<JobStatus> named;
+  named.reserve(ids.size());
   for (const std::int64_t id : ids) named.push_back(session.get<JobStatus>(job_route({id})));
   if (!ids.empty() && !selection.has_filter()) return take(named);
 

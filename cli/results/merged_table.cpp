@@ -56,6 +56,7 @@ void MergedTable::write(const std::function<void(std::string_view)>& take) const
   const auto add = [&](std::vector<std::string> cells) {
     cells.resize(columns_.size());
     std::vector<std::string> ordered;
+    ordered.reserve(order_.size());
     for (const std::size_t place : order_) ordered.push_back(std::move(cells[place]));
     text += csv_line(ordered);
     if (text.size() > piece_bytes) take(std::exchange(text, ""));

@@ -47,6 +47,11 @@ Value typed_value(const Option& option, const std::string& text) {
   return error == std::errc{} && stop == end ? Value(number) : Value(text);
 }
 
+void add_files_to_origin(Submission& job, const Option& option, const std::vector<std::string>& names) {
+  if (option.type != Option::Type::file && option.type != Option::Type::file_or_text) return;
+  for (const std::string& name : names) add_to_origin(job, "params." + option.name, name);
+}
+
 fs::path full_path(const std::string& name) {
   const fs::path path = fs::absolute(local_path(name)).lexically_normal();
   return path.has_filename() ? path : path.parent_path();
@@ -174,9 +179,7 @@ void draft_app(const JobOptions& options, Submission& job) {
     if (typed == options.app_options.end()) continue;
     job.params[option.name] = typed_value(option, with_slashes(option, typed->second));
     const std::vector<std::string> names = split_names(typed->second);
-    if (option.type == Option::Type::file || option.type == Option::Type::file_or_text) {
-      for (const std::string& name : names) add_to_origin(job, "params." + option.name, name);
-    }
+    add_files_to_origin(job, option, names);
     if (!option.positional || names.front().empty()) continue;
     job.name += ' ' + full_path(names.front()).filename().string();
     if (names.size() > 1) job.name += fmt::format(" and {} more", names.size() - 1);

@@ -1,6 +1,8 @@
 // What users and workers send is checked here before the scheduler or the store takes it in.
 #pragma once
 
+#include <functional>
+
 #include "common/protocol/admin.hpp"
 #include "common/protocol/live.hpp"
 #include "common/protocol/work.hpp"

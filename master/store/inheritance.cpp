@@ -18,7 +18,7 @@ constexpr std::size_t packs_per_page = 1000;
 JobStatus ancestor_of(Database& database, const Submission& heir) {
   const JobId id = heir.inherits.value();
   if (has_gone(database, id)) throw bad_input("there is no job {} to inherit from", id);
-  const JobStatus job = find_job(database, id).value();
+  JobStatus job = find_job(database, id).value();
   for (const std::string& app : {job.app, heir.app}) {
     if (app != command_app().name)
       throw bad_input(

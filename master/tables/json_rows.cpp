@@ -89,6 +89,7 @@ std::string json_of(const Node& node) {
   if (node.kind == Node::Kind::literal) return node.text.empty() ? "null" : node.text;
   const bool is_list = node.kind == Node::Kind::list;
   std::vector<std::string> parts;
+  parts.reserve(node.children.size());
   for (const Node& child : node.children)
     parts.push_back((is_list ? "" : quoted(child.key) + ':') + json_of(child));
   return is_list ? fmt::format("[{}]", fmt::join(parts, ",")) : fmt::format("{{{}}}", fmt::join(parts, ","));

@@ -37,6 +37,15 @@ bool has_decimal_commas(std::string_view text) {
   return last && last->cells.size() > 1 && std::ranges::none_of(last->cells, has_stray_quote);
 }
 
+void add_numbers(FileRows& rows, const std::vector<std::string>& cells, const std::vector<std::string>& names,
+                 const std::string& stem) {
+  rows.begin_row();
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const std::string unnamed = cells.size() == 1 ? stem : fmt::format("{}.{}", stem, i + 1);
+    rows.add_cell(names.empty() ? unnamed : names[i], replace_all(cells[i], ",", "."));
+  }
+}
+
 // These are rows of numbers, as NumPy and most simulations write them, under a header or under none.
 std::optional<FileRows> read_numbers(std::string_view text, const std::string& stem) {
   FileRows rows;
@@ -52,11 +61,7 @@ std::optional<FileRows> read_numbers(std::string_view text, const std::string& s
     }
     if (rows.rows.empty() && !names.empty() && names.size() != cells.size()) return std::nullopt;
     if (!rows.rows.empty() && rows.rows.front().size() != cells.size()) return std::nullopt;
-    rows.begin_row();
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      const std::string unnamed = cells.size() == 1 ? stem : fmt::format("{}.{}", stem, i + 1);
-      rows.add_cell(names.empty() ? unnamed : names[i], replace_all(cells[i], ",", "."));
-    }
+    add_numbers(rows, cells, names, stem);
   }
   return rows.rows.empty() ? std::nullopt : std::optional(std::move(rows));
 }
@@ -106,8 +111,8 @@ void FileRows::begin_row() {
 
 void FileRows::add_cell(const std::string& name, std::string cell) {
   if (rows.back().size() == max_columns) throw bad_input("it has more than {} columns", max_columns);
-  if ((bytes_ += name.size() + cell.size() + bytes_per_cell) > max_bytes)
-    throw bad_input("it has too many cells");
+  bytes_ += name.size() + cell.size() + bytes_per_cell;
+  if (bytes_ > max_bytes) throw bad_input("it has too many cells");
   rows.back().emplace_back(name, std::move(cell));
 }
 

@@ -146,7 +146,17 @@ class Tabulator {
     return sources;
   }
 
-  // A result's name that is taken gets its file's in front.
+  // A result's name that is taken gets its file's in front. Those that are new to the table join `names`.
+  void add_cells(NamedCells& cells, const std::string& stem, ResultTable::Row& row,
+                 std::vector<std::string>& names) const {
+    for (auto& [name, cell] : cells) {
+      if (name.empty()) name = stem;
+      while (row.contains(name)) name.insert(0, stem + '.');
+      if (!seen_.contains(name)) names.push_back(name);
+      row[name] = std::move(cell);
+    }
+  }
+
   void add_rows(const PackDetail& pack, std::vector<Source> sources) {
     ResultTable::Row base;
     for (std::size_t i = 0; std::string & cell : packs_csv_cells(pack)) base[own_[i++]] = std::move(cell);
@@ -157,13 +167,7 @@ class Tabulator {
          ++number) {
       ResultTable::Row& row = rows.emplace_back(base);
       for (Source& source : sources) {
-        if (source.rows.empty()) continue;
-        for (auto& [name, cell] : source.rows[number]) {
-          if (name.empty()) name = source.stem;
-          while (row.contains(name)) name.insert(0, source.stem + '.');
-          if (!seen_.contains(name)) names.push_back(name);
-          row[name] = std::move(cell);
-        }
+        if (!source.rows.empty()) add_cells(source.rows[number], source.stem, row, names);
       }
       std::erase_if(row, [](const auto& cell) { return cell.second.empty(); });
       for (const auto& [name, cell] : row) bytes += name.size() + cell.size() + bytes_per_cell;
