@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from ._console import say
-from ._errors import BadInput, Error, NotFound
+from ._calls.executor import Executor
+from ._calls.mapping import MapResults
+from ._calls.setting import FunctionOptions, Setting
+from ._errors import BadInput, NotFound
 from ._job import Job
 from ._net.access import Url, find_access
 from ._net.master import Master
 from ._net.session import Session, json_request
 from ._quantities import Time, seconds_of
-from ._records import COMMAND_APP, App, JobState, Storage, app_of, record_of, status_of
+from ._records import COMMAND_APP, App, JobState, Json, Storage, app_of, record_of, status_of
 from ._submit.app import direct_outputs, draft_app
 from ._submit.command import draft_command
 from ._submit.draft import Draft
@@ -32,6 +33,10 @@ from ._worker import Worker
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+Result = TypeVar("Result")
+
+_latest: Grid | None = None
+
 
 def connect(invite: Path | None = None, *, patience: Time = "5m", progress: bool = True) -> Grid:
     """Connects to a grid, and fails at once if that cannot be done and the invite names no standby.
@@ -40,7 +45,13 @@ def connect(invite: Path | None = None, *, patience: Time = "5m", progress: bool
     patience: how long later calls keep trying while the master is away. Those that wait never give up.
     progress: whether to show progress bars.
     """
-    return Grid(Session(Master(find_access(invite)), seconds_of("patience", patience), progress))
+    global _latest
+    _latest = Grid(Session(Master(find_access(invite)), seconds_of("patience", patience), progress))
+    return _latest
+
+
+def latest_grid() -> Grid:
+    return _latest or connect()
 
 
 class Grid:
@@ -109,6 +120,7 @@ class Grid:
         reader = None if table is None else partial(read_table, self._session, table, decimal_comma, encoding)
         draft = draft_command(command, array, reader, inputs, members)
         draft.take_options(members)
+        draft.note_origin("table", table)
         with with_software(draft, software, requirements, conda, shows_progress=self._session.shows_progress):
             return self._send(draft, reuse)
 
@@ -141,23 +153,57 @@ class Grid:
             direct_outputs(draft, output_folder)
         return self._send(draft, reuse)
 
+    def map(
+        self,
+        function: Callable[..., Result],
+        /,
+        *iterables: Iterable[Any],
+        **options: Unpack[FunctionOptions],
+    ) -> MapResults[Result]:
+        """Calls a function on the workers, as the built-in `map` does here. Results come in order.
+
+        The function's modules, this version of Python, and the packages that they import all go along.
+
+        allow: classes, or the names of packages, that results may hold beside plain data, NumPy and pandas.
+        packages: those that the code needs without importing them, as pandas may need "pyarrow".
+        inputs: files and folders for the function's working folder.
+        software, requirements, conda: an environment of your own choice, as for `submit`.
+        The other options are those of `submit`, such as cpus, gpus and memory. `timeout` is for each call.
+        """
+        if not iterables:
+            raise TypeError("map() needs the values to call the function with")
+        return MapResults(self._setting_for(dict(options)), function, iterables)
+
+    def executor(self, **options: Unpack[FunctionOptions]) -> Executor:
+        """A `concurrent.futures.Executor` whose calls run on the workers. The options are those of `map`."""
+        return Executor(self._setting_for(dict(options)))
+
+    def _setting_for(self, options: Json) -> Setting:
+        return Setting(self._session, **options)
+
     def _send(self, draft: Draft, reuse: bool) -> Job:
-        job = Job(self._session, send_job(self._session, draft, reuse))
-        with suppress(Error):  # The job is there, so the caller must get it.
-            why = self._session.with_patience(0).get(f"/jobs/{job.id}/why")
-            if not why["can_run"]:
-                say(f"warning: job {job.id} must wait: {why['reason']}")
-        return job
+        return Job(self._session, send_job(self._session, draft, reuse))
 
     def job(self, id: int) -> Job:
         """A job that was submitted before, from here or anywhere else."""
         return Job(self._session, status_of(self._session.get(f"/jobs/{whole_number('id', id)}")))
 
     def jobs(
-        self, *, state: JobState | None = None, search: str | None = None, limit: int | None = None
+        self,
+        *,
+        state: JobState | None = None,
+        search: str | None = None,
+        name: str | None = None,
+        user: str | None = None,
+        limit: int | None = None,
     ) -> list[Job]:
-        """Your jobs, or for an admin everyone's, newest first. `search` looks in names, apps and owners."""
-        found = self._session.items("/jobs", state=state, search=search)
+        """Your jobs, or for an admin everyone's, newest first.
+
+        search: part of a job's name, app or owner.
+        name: all of its name, or a pattern with * and ?.
+        user: its owner.
+        """
+        found = self._session.items("/jobs", state=state, search=search, name=name, user=user)
         return [Job(self._session, status_of(job)) for job in islice(found, limit)]
 
     def apps(self) -> list[App]:

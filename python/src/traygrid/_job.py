@@ -5,27 +5,38 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import asdict
+from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any, Literal
 
+from ._calls.decoder import Allowed
+from ._calls.results import Results
 from ._console import printable, say
 from ._errors import BadInput, Conflict, Error, NotFound
 from ._net.session import Session, json_request
 from ._quantities import Time
-from ._records import JobStatus, PackState, status_of
+from ._records import COMMAND_APP, FUNCTION_APP, JobStatus, PackState, status_of
 from ._results import live
 from ._results.arrivals import Arrivals
-from ._results.failure import require_done
+from ._results.dataframe import dataframe_of
+from ._results.failure import Failure, failures_of, require_done
 from ._results.fetch import Fetch, ResultsLost
 from ._results.file import File
 from ._results.pack import FailedAttempt, Pack
 from ._results.watch import Watch, leaving_it_running
+from ._submit.draft import Draft
+from ._submit.option_types import Paths
 from ._submit.options import whole_number
+from ._submit.rerun import Rerun
+from ._submit.send import send_job
+from ._submit.table import read_table
 
 _MOST_FETCHES = 6
+_SOFTWARE = ("software", "requirements", "conda")
 _WAITING_ADVICE = ", and fetch(..., wait=True) waits for these to be computed again"
 
 
@@ -96,6 +107,32 @@ class Job:
         route = f"{self._route}/packs/{whole_number('index', index)}"
         return Pack(self._session, self._columns, self._session.get(route, round=round))
 
+    def values(self, *, allow: object = ()) -> dict[int, Any]:
+        """What a function's calls have returned or raised so far, by their numbers, which count from 0.
+
+        allow: as for `Grid.map`.
+        """
+        if self.app != FUNCTION_APP:
+            raise BadInput(f"job {self.id} calls no function: see results() and outputs()")
+        packs = self._session.items(f"{self._route}/packs", state="done", details="true")
+        results = (Results(self._session, self.id, pack, Allowed(allow)) for pack in packs)
+        return dict(sorted((pair for each in results for pair in each.values()), key=lambda pair: pair[0]))
+
+    def to_dataframe(self, file: str | None = None, *, wait: bool = True) -> Any:
+        """A pandas data frame of each pack's parameters, the results that it has written, and how it went.
+
+        file: the JSON or CSV that each pack brings back, or "stdout". By default, all its small JSON and
+            CSV files, or else its stdout. One with several rows gives a row for each.
+        wait: first waits for the job to end, however it does. A pack that is not done has no results.
+        """
+        if self.app != COMMAND_APP:
+            raise BadInput(
+                f"only a command's results make a table: see {'outputs' if self._has_outputs else 'values'}()"
+            )
+        if wait:
+            self.wait(check=False)
+        return dataframe_of(self._session, self.id, file)
+
     def outputs(self) -> dict[str, File]:
         """The files that an app has made so far, by name."""
         entries = self._session.items(f"{self._route}/outputs")
@@ -105,6 +142,10 @@ class Job:
         """Gives what a pack prints, as it prints it, until the pack has ended."""
         with leaving_it_running(self.id):
             yield from live.follow(self._session, self.id, self.pack(index).index)
+
+    def failures(self) -> list[Failure]:
+        """Its failed packs, grouped by their error and by what they printed last, the commonest first."""
+        return failures_of(self._session, self.id)
 
     def failed_attempts(self, index: int = 1, *, round: int | None = None) -> list[FailedAttempt]:
         """A pack's last ten attempts that failed, the earliest first."""
@@ -203,6 +244,46 @@ class Job:
     def retry(self) -> Job:
         """Runs its failed packs again."""
         return self._order("retry")
+
+    def rerun(
+        self,
+        command: Iterable[object] | None = None,
+        *,
+        failed: bool = False,
+        array: str | Iterable[int] | None = None,
+        table: object = None,
+        decimal_comma: Literal["convert", "keep"] | None = None,
+        encoding: str | None = None,
+        inputs: Paths | None = None,
+        **options: object,
+    ) -> Job:
+        """Submits it again, with its files as they are now, and returns the new job.
+
+        failed: runs only the packs that are not done. The new job inherits the others, and so is whole.
+        The other arguments are those of `Grid.submit`, and override the job's.
+        But `inputs` and `env` add to its own.
+        """
+        if self.app == FUNCTION_APP:
+            raise BadInput(
+                f"job {self.id} made calls of functions, and cannot be rerun: make the calls again"
+            )
+        software = {name: given for name in _SOFTWARE if (given := options.pop(name, None)) is not None}
+        drafting: AbstractContextManager[Draft]
+        if not self._has_outputs:
+            reader = (
+                None if table is None else partial(read_table, self._session, table, decimal_comma, encoding)
+            )
+            drafting = Rerun(self._session, self.id).of_command(
+                command, array, reader, inputs, software, options
+            )
+        elif software or any(each is not None for each in (command, array, table, inputs)):
+            raise BadInput(f"the files and the own options of {self.app} change only in a new submit_app()")
+        else:
+            drafting = nullcontext(Rerun(self._session, self.id).of_app(options))
+        with drafting as draft:
+            draft.note_origin("table", table)
+            draft.members["inherits"] = self.id if failed else None
+            return Job(self._session, send_job(self._session, draft, reuse=False))
 
     def cancel(self) -> Job:
         """Stops it for good. Finished packs can still be fetched."""

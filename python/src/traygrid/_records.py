@@ -13,6 +13,7 @@ Json = dict[str, Any]
 JobState = Literal["waiting", "running", "paused", "done", "failed", "cancelled"]
 PackState = Literal["waiting", "running", "done", "failed", "cancelled"]
 COMMAND_APP = "command"
+FUNCTION_APP = "python_function"
 
 Record = TypeVar("Record")
 
