@@ -81,6 +81,13 @@ def test_many_short_calls_come_in_order_from_few_packs_and_warm_interpreters(cli
     assert client.job(job).status().packs.total < 250
 
 
+def test_a_map_goes_on_from_its_middle_after_a_killed_worker_and_master(pool, client):
+    results = client.map(lambda x: time.sleep(0.02) or x, range(300))
+    assert list(itertools.islice(results, 30)) == list(range(30))
+    kill_worker_and_master(pool)
+    assert list(results) == list(range(30, 300))
+
+
 def test_an_endless_map_is_cancelled_when_it_is_dropped(client):
     results = client.map(lambda x: time.sleep(600) if x > 2 else -x, itertools.count())
     assert list(itertools.islice(results, 3)) == [0, -1, -2]

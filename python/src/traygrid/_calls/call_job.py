@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -18,7 +17,6 @@ from .imports import Needs, needs_of
 from .setting import Setting
 
 _WAIT_MS = 30_000
-_TIME_BETWEEN_LOOKS_S = 0.5  # At the files of the user's modules.
 _UNBORN_PACKS = 1_000_000  # Those that are added during a wait may end it too.
 
 # Each is called in the job's own thread, with a batch that was added to it.
@@ -34,7 +32,6 @@ class CallJob:
         self._session = setting.session
         self._needs = needs_of(modules)
         self._stamps = _stamps_of(self._needs)
-        self._looked_at = time.monotonic()
         self._on_end, self._on_error = on_end, on_error
         self._changed = threading.Condition()
         self._batches: dict[int, Batch] = {}  # By the index of their packs, until those end.
@@ -48,11 +45,7 @@ class CallJob:
             if more.distributions - self._needs.distributions or more.files.keys() - self._needs.files.keys():
                 return False
             self.modules |= modules
-        if time.monotonic() > self._looked_at + _TIME_BETWEEN_LOOKS_S:
-            if _stamps_of(self._needs) != self._stamps:
-                return False
-            self._looked_at = time.monotonic()
-        return not self._is_closed
+        return not self._is_closed and _stamps_of(self._needs) == self._stamps
 
     def add(self, batches: list[Batch], packs: list[list[Json]]) -> None:
         """If that fails, the batches go to `on_error`."""

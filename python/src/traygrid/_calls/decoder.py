@@ -30,7 +30,9 @@ class Allowed:
             if isinstance(each, (str, types.ModuleType)):
                 self._prefixes.append(f"{getattr(each, '__name__', each)}.")
             elif hasattr(each, "__qualname__"):
-                self._named[each.__module__, each.__qualname__] = each
+                # A class that was sent by value knows only the last part of its name.
+                for name in (each.__qualname__, each.__name__):
+                    self._named[each.__module__, name] = each
             else:
                 raise BadInput(f"allow takes classes and the names of packages, and {each!r} is neither")
 

@@ -1,7 +1,7 @@
 """Takes calls from any thread, has a thread of its own send them in batches, and settles their futures.
 
 It keeps a few batches on the grid for each slot, so that later ones are cut when the calls' pace is known.
-A call that has waited ten seconds is sent regardless: from then on it needs this program no more.
+A call that has waited a minute is sent regardless: from then on it needs this program no more.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ from .results import Results
 from .setting import Setting
 
 _BATCHES_PER_SLOT = 4
-_LONGEST_HOLD_S = 10
+_LONGEST_HOLD_S = 60
 _BATCHES_PER_REQUEST = 200
 _MOST_UNSENT_BYTES = 256 << 20
 _LONGEST_FAREWELL_S = 10
@@ -55,6 +55,7 @@ class Dispatcher:
         self._numbers = count()
         self._sources: set[str] = set()
         self._jobs: list[CallJob] = []
+        self._job_begun_at = -math.inf  # The time that its environment took does not count as waiting.
         self._sender = threading.Thread(target=self._send_all, name="traygrid calls", daemon=True)
 
         self._changed = threading.Condition()  # It guards the rest.
@@ -141,7 +142,8 @@ class Dispatcher:
 
     def _time_to_hold(self) -> float:
         is_pressed = self._is_in_haste or self._breakage or self._unsent_bytes >= _MOST_UNSENT_BYTES
-        return 0 if is_pressed else self._queue[0].made_at + _LONGEST_HOLD_S - time.monotonic()
+        held_since = max(self._queue[0].made_at, self._job_begun_at)
+        return 0 if is_pressed else held_since + _LONGEST_HOLD_S - time.monotonic()
 
     def _room(self) -> int:
         """For how many more batches."""
@@ -162,7 +164,10 @@ class Dispatcher:
             for batch in batches:
                 self._fail(batch, error)
         else:
+            is_new = job.id is None
             job.add(batches, packs)
+            if is_new:
+                self._job_begun_at = time.monotonic()
 
     def _job_for(self, modules: set[str]) -> CallJob:
         if self._jobs and self._jobs[-1].serves(modules):
