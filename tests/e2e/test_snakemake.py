@@ -94,6 +94,7 @@ def test_the_manuals_workflow_survives_a_killed_worker_and_a_restarted_master(la
     assert flow.read("logs/3.log") == "threw 100000 darts\n"
     assert not (flow / "darts/0.txt").exists()
     assert [job["state"] for job in flow.jobs().values()] == ["done"] * 9
+    assert lab.ask("show", flow.jobs()["throw (piece=0)"]["id"])["submission"]["software"]
     assert "Nothing to be done" in flow.run()
 
 
@@ -101,7 +102,7 @@ def test_files_of_any_name_and_place_go_there_and_back(flow):
     elsewhere = flow.lab.folder / "elsewhere"
     flow.write(elsewhere / "in.txt", "absolute\n")
     flow.write("../above.txt", "above\n")
-    flow.write("raw/{index} [a]*'.txt", "odd\n")
+    flow.write("raw/é [a]*'.txt", "odd\n")
     flow.write("tools/shout.sh", "tr a-z A-Z < tools/words.txt\n")
     flow.write("tools/words.txt", "undeclared\n")
     flow.write(
@@ -139,7 +140,7 @@ def test_files_of_any_name_and_place_go_there_and_back(flow):
     )
     printed = flow.run()
 
-    assert flow.read("out/{index} [a]*'.txt") == "odd\n{index}\n"
+    assert flow.read("out/é [a]*'.txt") == "odd\n{index}\n"
     assert flow.read(elsewhere / "new/out.txt") == f"absolute\n{elsewhere}/in.txt\n"
     assert flow.read("link") == "absolute\n"
     assert flow.read("../beside/out.txt") == "UNDECLARED\n"
@@ -155,7 +156,7 @@ def test_files_of_any_name_and_place_go_there_and_back(flow):
 
 
 def test_python_rules_get_their_config_modules_and_globals(flow):
-    flow.write("config/base.yaml", "scale: 2\nunit: m\n")
+    flow.write("config/base.yaml", "scale: 2\nunit: m\nfiles: {used: raw/a.txt, unused: raw/b.txt}\n")
     flow.write("more.yaml", "unit: km\n")
     for name in "abc":
         flow.write(f"raw/{name}.txt", name)
@@ -166,7 +167,9 @@ def test_python_rules_get_their_config_modules_and_globals(flow):
     flow.write(
         "workflow/scripts/scale.py",
         """
+        import os
         from snakemake.shell import shell
+        assert os.listdir("raw") == [os.path.basename(snakemake.config["files"]["used"])]
         from doubling import times
         total = times(snakemake.config["scale"]).sum()
         shell("echo {total} {snakemake.config[unit]} {snakemake.params.more} > {snakemake.output}")
@@ -238,6 +241,25 @@ def test_python_rules_get_their_config_modules_and_globals(flow):
     line = flow.read("workflow/Snakefile").splitlines().index("        1 / 0") + 1
     assert re.search(rf'my flow/workflow/Snakefile", line {line}.*\n.*ZeroDivisionError', printed)
     assert re.search("Rule tied: .* cannot be sent to a worker .*lock.*localrule: True", printed)
+
+
+def test_a_conda_rule_needs_no_conda_and_runs_again_when_its_file_is_edited(flow):
+    flow.write("envs/jq.yaml", "channels: [conda-forge]\ndependencies: [jq]\n")
+    flow.write(
+        "Snakefile",
+        """
+        rule add:
+            output: "sum"
+            conda: "envs/jq.yaml"
+            shell: "$CONDA_PREFIX/bin/jq -n 1+2 > {output}"
+        """,
+    )
+    flow.run("--sdm", "conda")
+    assert flow.read("sum") == "3\n"
+    assert "Nothing to be done" in flow.run("--sdm", "conda")
+
+    flow.write("envs/jq.yaml", "channels: [conda-forge]\ndependencies: [jq\n")
+    assert re.search(r"Rule add: .*jq.yaml line \d+ is not valid YAML", flow.run("--sdm", "conda", status=1))
 
 
 def test_checkpoints_groups_pipes_and_local_rules(flow):
@@ -368,7 +390,7 @@ def test_resources_become_options_and_ctrl_c_cancels(flow):
     run = flow.start()
     jobs = wait_until(lambda: len(found := flow.jobs()) == 2 and found, "both jobs")
     wide, card = (flow.lab.ask("show", jobs[name]["id"])["submission"] for name in ("wide", "card"))
-    assert (wide["needs"]["cpus"], wide["needs"]["memory_bytes"], wide["timeout"]) == (2, None, None)
+    assert (wide["needs"]["cpus"], wide["needs"]["memory_bytes"], wide["timeout"]) == (2, 0, None)
     assert (card["needs"]["gpus"], card["needs"]["memory_bytes"], card["timeout"]) == (1, 2 * 10**9, 3600)
     assert card["needs"]["tags"] == ["big", "quiet"]
     wait_until(lambda: flow.jobs()["wide"]["state"] == "running", "one to begin")

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 class Executor(AbstractExecutor):  # type: ignore[misc]
     def __init__(self, workflow: Any, logger: Any) -> None:
         super().__init__(workflow, logger)
+        from ._edited_environments import force_outdated_jobs
+
+        force_outdated_jobs(workflow)
         if len(workflow.dag):  # With nothing to be done, no grid is needed.
             from ._run import Run
 
@@ -44,7 +47,7 @@ class Executor(AbstractExecutor):  # type: ignore[misc]
         """Snakemake calls this only when no job is left."""
 
     def handle_job_success(self, job: Any) -> None:
-        """The files are in place by now."""
+        self._run.note_success(job)
 
     def handle_job_error(self, job: Any) -> None:
         """Snakemake itself removes the outputs."""

@@ -124,6 +124,8 @@ class Outcome:
             return ["The rule's conda environment is used only with --sdm conda."]
         if re.search("command not found|No module named|there is no package", printed):
             return ["Workers lack your software: give the rule a conda environment, or traygrid_software."]
+        if "SimpleNamespace' object has no attribute" in printed:
+            return ["A run block has little of `workflow` and `rules`: pass it the value in `params`."]
         if re.search("No such file|FileNotFound|does not exist", printed):
             return ["A worker has only the files that the rule names: declare what it reads as its input."]
         return []

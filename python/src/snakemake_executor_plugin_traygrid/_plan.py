@@ -41,7 +41,8 @@ class Plan:
         homes = [each.get_basedir() for each in self.workflow.included if isinstance(each, LocalSourceFile)]
         homes = [os.path.join(self.workflow.workdir_init, home) for home in homes]
         homes = [*map(os.path.normpath, homes), str(self.workflow.sourcecache.cache_path)]
-        self.mirror = mirror = Mirror(workdir, homes, [*named, *extra], listed(jobs, "traygrid_shared"))
+        shares = [share.removesuffix(":rw") for share in listed(jobs, "traygrid_shared")]
+        self.mirror = mirror = Mirror(workdir, homes, [*named, *extra], shares)
         self.steps = [_step_of(job, number, mirror) for number, job in enumerate(jobs)]
         self._stages = [[self.steps[jobs.index(job)] for job in stage] for stage in stages]
 

@@ -19,6 +19,7 @@ from snakemake_interface_executor_plugins.settings import DeploymentMethod, Shar
 from traygrid import Error
 from traygrid._errors import BlobLost
 
+from ._edited_environments import note_environment
 from ._grid_jobs import GridJobs
 from ._groups import batches_of, members_of
 from ._outcome import Outcome
@@ -59,6 +60,10 @@ class Run:
         keeps_all = not job.is_group() or self._workflow.storage_settings.notemp
         unneeded = set() if keeps_all else set(self._workflow.dag.get_unneeded_temp_files(job))
         return partial(self._carry_out, job, unneeded)
+
+    def note_success(self, job: Any) -> None:
+        for member in members_of(job):
+            note_environment(member)
 
     def _carry_out(self, job: Any, unneeded: set[str]) -> bool:
         try:

@@ -85,6 +85,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return cloudpickle.cloudpickle._dynamic_class_reduce(value)
         if isinstance(value, _CACHED_FUNCTION) and value.__module__ not in sys.modules:
             return functools.cache, (value.__wrapped__,)
+        if isinstance(value, CodeType):  # cloudpickle leaves out the file's name, which a traceback needs.
+            make, parts = self.dispatch_table[CodeType](value)
+            return make, tuple(value.co_filename if part == "<dynamic-code>" else part for part in parts)
         return super().reducer_override(value)
 
     def _read(self, code: CodeType) -> None:

@@ -42,7 +42,7 @@ def software_of(steps: list[Step]) -> Path | None:
         if software is None:
             return _python_with(distributions) if any(step.mentions.needs_python for step in steps) else None
         for_block = distributions if any(step.job.is_run for step in steps) else frozenset()
-        return _conda_environment(steps[0].job.dag.workflow, software, for_block)
+        return _conda_environment(_file_of(software, steps[0].job.dag.workflow.sourcecache), for_block)
 
 
 @cache
@@ -53,19 +53,22 @@ def _python_with(distributions: frozenset[str]) -> Path:
     return like_this_python(sorted(distributions), "linux", Progress("", False))
 
 
-@cache
-def _conda_environment(workflow: Any, spec: Any, for_block: frozenset[str]) -> Path:
-    """A run block needs this very Python, with the distributions `for_block`."""
-    file = getattr(spec, "file", None)
+def _file_of(conda_spec: Any, sourcecache: Any) -> Path:
+    file = getattr(conda_spec, "file", None)
     if file is None:
         raise BadInput(
             "its conda environment is one of this machine's, which workers lack: describe it in a file, "
             "with `conda env export --from-history > env.yaml`, and name that"
         )
-    name = file.get_path_or_uri(secret_free=True)
-    logger.info(f"Preparing the conda environment {name} for the workers.")
+    return Path(file.get_path_or_uri(secret_free=True) if file.is_local else sourcecache.get_path(file))
+
+
+@cache
+def _conda_environment(file: Path, for_block: frozenset[str]) -> Path:
+    """A run block needs this very Python, with the distributions `for_block`."""
+    logger.info(f"Preparing the conda environment {file} for the workers.")
     recipe = Recipe("linux")
-    add_conda_file(recipe, Path(name if file.is_local else workflow.sourcecache.get_path(file)))
+    add_conda_file(recipe, file)
     if for_block:
         recipe.conda.append(f"python={recipe.python}")
     recipe.requirements += [
