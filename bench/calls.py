@@ -2,7 +2,7 @@
 
 import argparse
 import logging
-import resource
+import os
 import statistics
 import sys
 import tempfile
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lab import ROOT, Lab
+from support.memory import note_peaks
 
 sys.path.append(str(ROOT / "python/src"))
 import traygrid
@@ -84,7 +85,9 @@ def measure(pool: Pool, count: int) -> tuple[float, float, float]:
 def peak_megabytes_for(invite: Path, count: int) -> float:
     with traygrid.connect(invite, progress=False) as grid:
         assert sum(grid.map(lambda value: value, range(count))) == sum(range(count))
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    peaks: dict[str, int] = {}
+    note_peaks(os.getpid(), peaks)
+    return max(peaks.values()) / 1e6
 
 
 def main() -> None:

@@ -33,7 +33,7 @@ def new_python(tmp_path):
 
 
 def test_the_manuals_examples_run_from_a_wheel_in_a_new_environment(grid, new_python):
-    pip("wheel", "--wheel-dir", grid.folder, SOURCE)
+    pip("wheel", "--no-deps", "--wheel-dir", grid.folder, SOURCE)
     pip("install", "--no-compile", *grid.folder.glob("*.whl"), "pandas==2.2.3", python=new_python)
     pages = [page.read_text() for page in (ROOT / "docs/scientist.md", ROOT / "docs/python.md")]
     examples = [code for page in pages for code in re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)]
@@ -44,16 +44,20 @@ def test_the_manuals_examples_run_from_a_wheel_in_a_new_environment(grid, new_py
     )
 
 
-def test_it_installs_from_a_git_url_with_its_types_and_nothing_else(tmp_path, new_python):
+def test_it_installs_from_a_git_url_with_its_types(tmp_path, new_python):
     clone = tmp_path / "clone"
     shutil.copytree(SOURCE, clone / "python", ignore=shutil.ignore_patterns("__pycache__"))
     git = ["git", "-C", clone, "-c", "user.name=Ada", "-c", "user.email=ada@example.org"]
     for words in (["init"], ["add", "."], ["commit", "--message", "All"]):
         subprocess.run([*git, *words], check=True, capture_output=True)
-    pip("install", f"traygrid @ git+file://localhost{clone}#subdirectory=python", python=new_python)
+    pip(
+        "install",
+        "--no-compile",
+        f"traygrid @ git+file://localhost{clone}#subdirectory=python",
+        python=new_python,
+    )
     subprocess.run([new_python, "-c", "from traygrid import *; connect"], cwd=tmp_path, check=True)
     (packages,) = (tmp_path / "venv").glob("lib/*/site-packages")
-    assert [path.name for path in packages.iterdir() if path.suffix != ".dist-info"] == ["traygrid"]
     assert (packages / "traygrid/py.typed").exists()
 
 

@@ -123,7 +123,7 @@ void Auditor::check_outcome() {
         std::ranges::any_of(job.job_inputs, std::bind_front(&Auditor::may_be_lost, this)))
       continue;
     CAPTURE(id.value);
-    !has_outputs(job.app) ? check_command({job, id}, job.indices()) : check_app({job, id});
+    !has_outputs(job.app) ? check_command({job, id}) : check_app({job, id});
   }
 }
 
@@ -152,11 +152,14 @@ Products Auditor::right_products(JobId id, std::int64_t index) const {
   return compute(job, lease).result.products;
 }
 
-void Auditor::check_command(const JobBrief& job, const IndexSet& indices) {
+void Auditor::check_command(const JobBrief& job) {
   const JobStatus status = store::find_job(master_.database(), job.id).value();
-  for (auto index = indices.first(); index; index = indices.after(*index)) {
-    Products stored = store::find_pack(master_.database(), status, 1, *index).value().products.value();
-    const Products right = right_products(job.id, *index);
+  const std::int64_t submitted = jobs_.at(job.id).indices().size();
+  REQUIRE(status.packs.total >= submitted);
+  REQUIRE((status.packs.total == submitted || job.app == function_app().name));
+  for (std::int64_t index = 1; index <= status.packs.total; ++index) {
+    Products stored = store::find_pack(master_.database(), status, 1, index).value().products.value();
+    const Products right = right_products(job.id, index);
     stored.stderr_parts = right.stderr_parts;
     REQUIRE_MESSAGE((to_json(stored) == to_json(right) && is_sound(blobs_of(stored))), "a result is wrong");
   }

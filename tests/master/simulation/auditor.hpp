@@ -32,7 +32,7 @@ class Auditor {
   std::int64_t count(const char* sql) { return master_.database().one<std::int64_t>(sql).value(); }
   bool may_be_lost(const std::string& job_input) const;
   Products right_products(JobId id, std::int64_t index) const;
-  void check_command(const JobBrief& job, const IndexSet& indices);
+  void check_command(const JobBrief& job);
   void check_app(const JobBrief& job);
 
   Master& master_;

@@ -62,6 +62,10 @@ void Master::retry(JobId job) {
   run([&] { core_->retry(job); });
 }
 
+void Master::add_packs(JobId job, const MorePacks& packs) {
+  run([&] { core_->add_packs(job, packs, std::nullopt); });
+}
+
 void Master::delete_job(JobId job) {
   run([&] {
     core_->steer(scheduler::Cancel{job},

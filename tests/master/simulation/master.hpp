@@ -30,6 +30,7 @@ class Master {
   std::optional<JobId> submit(const store::NewJob& job);
   void order(const scheduler::Order& order);
   void retry(JobId job);
+  void add_packs(JobId job, const MorePacks& packs);
   void delete_job(JobId job);
   void hello(WorkerId worker, const Hello& hello, Done done);
   // The reply may come from a later transaction, or never if the master crashes first.

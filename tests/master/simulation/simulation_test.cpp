@@ -14,6 +14,7 @@
 #include "common/os/host.hpp"
 #include "common/protocol/program.hpp"
 #include "master/scheduler/explain.hpp"
+#include "master/store/job_views.hpp"
 #include "tests/master/simulation/auditor.hpp"
 #include "tests/master/simulation/machine.hpp"
 
@@ -111,12 +112,12 @@ class Lab {
   void submit() {
     store::NewJob job{.owner = chance(0.5) ? "ada" : "bob"};
     Submission& spec = job.submission;
-    spec.app = chance(0.3) ? "app" : "command";
+    spec.app = chance(0.3) ? "app" : chance(0.25) ? function_app().name : "command";
     spec.name = std::to_string(random_());
     for (int left = pick(0, 2); left > 0; --left) {
       if (auto input = upload_input(fmt::format("input-{}", left))) spec.inputs.push_back(std::move(*input));
     }
-    if (!has_outputs(spec.app) && chance(0.2)) spec.checkpoint = {"state"};
+    if (spec.app == "command" && chance(0.2)) spec.checkpoint = {"state"};
     if (!has_outputs(spec.app)) spec.array = IndexSet::one_to(pick(1, 25));
     if (chance(0.3))
       spec.needs = {.cpus = pick(1, 2), .memory_bytes = static_cast<std::uint64_t>(pick(0, 70))};
@@ -126,7 +127,7 @@ class Lab {
     spec.duplicates = chance(0.7);
     if (spec.replicas > 1) spec.needs.cpus = 1;  // Two machines are sure to fit that.
     while (!submitted_.empty() && chance(0.2)) spec.after.push_back(pick_job());
-    while (!submitted_.empty() && !has_outputs(spec.app) && spec.job_inputs.size() < 2 && chance(0.4))
+    while (!submitted_.empty() && spec.app == "command" && spec.job_inputs.size() < 2 && chance(0.4))
       take_result_of(pick_job(), spec);
     if (const auto id = master_.submit(job)) auditor_.note_job(submitted_.emplace_back(*id), spec);
   }
@@ -144,6 +145,15 @@ class Lab {
 
   JobId pick_job() { return submitted_.at(pick(0, static_cast<int>(submitted_.size()) - 1)); }
 
+  // The request may repeat an earlier one, or leave a gap.
+  void add_calls(JobId job) {
+    const auto status = store::find_job(master_.database(), job);
+    if (!status) return;
+    MorePacks packs{.first = status->packs.total + pick(0, 2)};
+    packs.inputs.resize(pick(1, 2));
+    master_.add_packs(job, packs);
+  }
+
   void meddle() {
     if (submitted_.empty()) return;
     const JobId job = pick_job();
@@ -158,6 +168,7 @@ class Lab {
     }
     if (stormy(0.03)) master_.order(scheduler::SetMode{worker, static_cast<scheduler::Mode>(pick(0, 2))});
     if (stormy(0.03)) master_.retry(job);
+    if (stormy(0.2)) add_calls(job);
   }
 
   // A message arrives never, once or twice, and perhaps long after its lease has run out.

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-from .._errors import Error
+from .._errors import Conflict, Error
 from .._net.master import BodyRefused
 from .._records import Json, status_of
 from .._results.failure import require_done
@@ -123,6 +123,10 @@ class CallJob:
                 with self._changed:
                     del self._batches[pack["index"]]
         status = status_of(reply["job"])
+        if status.packs.total < among[-1].start - 1:
+            raise Conflict(
+                f"the master was restored from before some calls of job {self.id}: make them again"
+            )
         if not reply["items"] and status.has_ended and status.packs.cancelled:
             require_done(self._session, status)
 
