@@ -2,7 +2,7 @@
 
 import argparse
 import logging
-import os
+import re
 import statistics
 import sys
 import tempfile
@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lab import ROOT, Lab
-from support.memory import note_peaks
 
 sys.path.append(str(ROOT / "python/src"))
 import traygrid
@@ -85,9 +84,8 @@ def measure(pool: Pool, count: int) -> tuple[float, float, float]:
 def peak_megabytes_for(invite: Path, count: int) -> float:
     with traygrid.connect(invite, progress=False) as grid:
         assert sum(grid.map(lambda value: value, range(count))) == sum(range(count))
-    peaks: dict[str, int] = {}
-    note_peaks(os.getpid(), peaks)
-    return max(peaks.values()) / 1e6
+    (peak_kib,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return int(peak_kib) * 1024 / 1e6
 
 
 def main() -> None:
@@ -103,6 +101,7 @@ def main() -> None:
             print("{:10} {:13.0f} {:16.0f} {:14.1f}".format(name, *measure(pool, args.calls)))
 
     with grid_of_two_slots() as invite, ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        fresh.submit(peak_megabytes_for, invite, 1).result()  # It brings the environment.
         for count in (args.calls, args.most_calls):
             peak = fresh.submit(peak_megabytes_for, invite, count).result()
             print(f"The client's peak memory for {count:,} calls: {peak:.0f} MB")

@@ -1,4 +1,4 @@
-"""Makes the installer for Windows, its wheel, and an archive of the same files, from whatever that build installs."""
+"""Packs the build for Windows: an installer, a ZIP file to sign as a release, and a wheel."""
 
 import argparse
 import shlex

@@ -18,6 +18,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from traygrid import BadInput, CallFailed
 from traygrid._calls.decoder import Allowed, Decoder, NotAllowed
 from traygrid._calls.interpreter.encoder import Encoder

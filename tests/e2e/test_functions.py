@@ -127,7 +127,8 @@ def test_own_packages_go_along_with_their_data_and_anew_when_they_change(client,
     (package / "unit.txt").write_text("nm")
     (package / "units.py").write_text(
         "from pathlib import Path\nimport lab_scale\nhere = Path(__file__).parent\n"
-        "def spell(x): return f'{x * lab_scale.by} ' + (here / 'unit.txt').read_text(), (here / '.env').exists()"
+        "unit, has_secret = (here / 'unit.txt').read_text(), (here / '.env').exists()\n"
+        "def spell(x): return f'{x * lab_scale.by} {unit}', has_secret"
     )
     (tmp_path / "lab_scale.py").write_text("by = 2")
     monkeypatch.syspath_prepend(tmp_path)

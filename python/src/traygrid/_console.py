@@ -117,6 +117,7 @@ class Progress:
             if self._has_appeared:
                 self._view.draw(self._title, *self._latest)
                 self._view.close()
+            self._has_appeared = False
 
     def show(self, done: float, total: float, note: str) -> None:
         with self._lock:

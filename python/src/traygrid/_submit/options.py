@@ -55,7 +55,7 @@ def members_of(scope: str, keywords: Mapping[str, object]) -> Json:
     members: Json = {"needs": {}}
     for keyword, value in keywords.items():
         if keyword not in options:
-            raise TypeError(f"submit() got an unexpected keyword argument {keyword!r}")
+            raise TypeError(f"a job got an unexpected keyword argument {keyword!r}")
         outer, _, name = options[keyword].member.rpartition(".")
         if value is not None:
             (members[outer] if outer else members)[name] = _READERS[options[keyword].type](keyword, value)
