@@ -100,6 +100,25 @@ async def rate(packs: int = MILLION) -> None:
         print(f"  PostgreSQL has {on_postgres / on_sqlite:.2f} of SQLite's rate")
 
 
+async def users(packs: int = MILLION // 2) -> None:
+    """The same packs, as one job of each of so many users, all of whom wait from the start."""
+    for count in (1, 30, 1000):
+        async with fresh_grid() as grid:
+            jobs = []
+            for number in range(count):
+                invite = await grid.admin.call("POST", "invites", {"role": "user", "name": f"user {number}"})
+                admins_token, grid.admin.token = grid.admin.token, invite["token"]
+                jobs.append(await grid.submit(packs // count))
+                grid.admin.token = admins_token
+            start, cpu_s = time.perf_counter(), sum(grid.master.cpu_times()[:2])
+            await grid.add_workers(128, 8, 0.125)
+            done = sum([(await grid.finish(job))["packs"]["done"] for job in jobs])
+            rate, cpu_s = done / (time.perf_counter() - start), sum(grid.master.cpu_times()[:2]) - cpu_s
+            print(
+                f"{count:,} users: {rate:,.0f} packs/s; master: {1e6 * cpu_s / done:.1f} processor µs a pack"
+            )
+
+
 async def blocked() -> None:
     async def thousand_packs_ms(grid: Grid) -> float:
         return 1000 * statistics.median([await grid.seconds_for(1000) for _ in range(21)])
@@ -232,7 +251,7 @@ async def watched() -> None:
             print(f"{count} watchers: {rate:,.0f} packs/s; master: {cost_us:.1f} processor µs a pack")
 
 
-TRIALS = {trial.__name__: trial for trial in (rate, blocked, huge, crowd, silence, reports, watched)}
+TRIALS = {trial.__name__: trial for trial in (rate, users, blocked, huge, crowd, silence, reports, watched)}
 
 
 def main() -> None:

@@ -5,8 +5,13 @@ traygrid_library(traygrid_scheduler
   book_chains.cpp
   book_invariants.cpp
   book_jobs.cpp
+  book_shares.cpp
+  checks.cpp
+  checks_leasing.cpp
   dispatch.cpp
+  dispatch_shares.cpp
   explain.cpp
+  fair_shares.cpp
   job.cpp
   offers.cpp
   orders.cpp
@@ -14,6 +19,7 @@ traygrid_library(traygrid_scheduler
   pilots.cpp
   placement.cpp
   pool_view.cpp
+  preemption.cpp
   room.cpp
   roster.cpp
   scheduler.cpp

@@ -36,6 +36,7 @@ std::optional<std::string> Standing::complaint(Time now) const {
   const auto until = [&](Time end, const std::string& fault) {
     return fmt::format("{}; it may try again in {}", fault, format_duration(end - now));
   };
+  if (fault_) return *fault_ + "; test its memory and GPUs, and then run 'traygrid worker enable'";
   if (is_benched(now))
     return until(benched_until_,
                  fmt::format("packs that failed here succeeded elsewhere ({})", proved_error_));

@@ -19,7 +19,9 @@ namespace traygrid::scheduler {
 
 class Standing {
  public:
-  bool is_benched(Time now) const { return now < benched_until_; }
+  bool is_benched(Time now) const { return fault_ || now < benched_until_; }
+  // A check has shown that its machine computes wrongly, which benches it until an admin enables it.
+  const std::optional<std::string>& fault() const { return fault_; }
   bool has_doubts() const { return !doubts_.empty(); }
   bool is_suspect(JobId job, Time now) const;
   bool is_distrusted(Time now) const { return now < distrusted_until_; }
@@ -29,6 +31,7 @@ class Standing {
   // Why the worker is kept from work, if it is.
   std::optional<std::string> complaint(Time now) const;
 
+  void set_fault(std::optional<std::string> fault) { fault_ = std::move(fault); }
   void note_success(JobId job);
   void note_failure(const PackId& pack, std::string error, Time now);
   void note_success_elsewhere(const PackId& pack, Time now);
@@ -52,6 +55,7 @@ class Standing {
   Time last_failure_{};
   Time benched_until_{};
   std::string proved_error_;
+  std::optional<std::string> fault_;
 
   int lost_votes_ = 0;
   PackId last_lost_vote_;

@@ -50,11 +50,6 @@ int Book::spare_copies(const Pack& pack) const {
   return static_cast<int>(live + std::ssize(pack.record.votes)) - job(pack.record.id.job).replicas();
 }
 
-Usage Book::usage_of(const std::string& owner) const {
-  const Usage* usage = find_in(usage_, owner);
-  return usage != nullptr ? *usage : Usage{};
-}
-
 AttemptId Book::lease(JobId job_id, std::int64_t index, WorkerId worker, Resources resources, Phase phase) {
   Job& job = jobs_.at(job_id);
   Pack& pack = job.pack(index);
@@ -63,9 +58,10 @@ AttemptId Book::lease(JobId job_id, std::int64_t index, WorkerId worker, Resourc
                    .pack = pack.record.id,
                    .worker = worker,
                    .resources = resources,
+                   .phase = Phase::lapsed,  // No count has it yet, so `move` must take it out of none.
                    .compares = job.disputed().contains(index)};
   pack.attempts.push_back(id);
-  job.usage.last_lease = usage_[job.terms().owner].last_lease = id;
+  job.usage.last_lease = shares_.open(job.terms().owner, now_).last_lease = id;
   move(id, phase);
   return id;
 }
@@ -144,15 +140,15 @@ void Book::index_attempt(const Attempt& attempt, bool present) {
   set_member(by_worker_, attempt.worker, attempt.id, present);
   if (attempt.phase == Phase::queued) set_member(queued_, job.id(), attempt.id, present);
   if (attempt.pack.is_plan() || attempt.compares) return;
+  if (is_live(attempt.phase)) job.live_attempts += present ? 1 : -1;
   if (attempt.phase == Phase::uploading && job.terms().execution.has_rounds())
     present ? void(uploading_.insert(attempt.id)) : void(uploading_.erase(attempt.id));
   if (attempt.phase != Phase::running || attempt.directive == Directive::evict) return;
 
   const std::pair key(job.terms().priority, attempt.id);
   present ? void(underway_.insert(key)) : void(underway_.erase(key));
-  const int cpus = attempt.is_running() ? attempt.resources.cpus : 0;
-  job.usage.cpus += present ? cpus : -cpus;
-  usage_[job.terms().owner].cpus += present ? cpus : -cpus;
+  if (attempt.is_frozen()) present ? void(frozen_.insert(attempt.id)) : void(frozen_.erase(attempt.id));
+  if (attempt.is_running()) count_held(job, attempt.resources, present ? 1 : -1);
 }
 
 // An attempt that is no longer open is forgotten.

@@ -2,7 +2,8 @@
 // indexes stay true and the store gets a record of it. What to change, and when, is decided elsewhere.
 //
 // book.cpp keeps attempts and packs, book_jobs.cpp the course of whole jobs, book_chains.cpp the packs that
-// wait for other jobs' packs, and book_invariants.cpp says what must hold between them.
+// wait for other jobs' packs, book_shares.cpp the users' accounts, and book_invariants.cpp says what must
+// hold between them.
 #pragma once
 
 #include "master/scheduler/job.hpp"
@@ -40,18 +41,25 @@ class Book {
   int spare_copies(const Pack& pack) const;
   // How long the attempt has been running, or been frozen.
   Time time_in_state(AttemptId id) const { return now_ - since_.at(id); }
-  Usage usage_of(const std::string& owner) const;
+  const FairShares& shares() const { return shares_; }
+  const Account& account_of(const Job& job) const { return shares_.of(job.terms().owner); }
+  // How many more of the job's packs its own limit and its owner's caps let go to workers.
+  std::int64_t packs_allowed(const Job& job) const;
+  bool is_capped(const Job& job) const { return account_of(job).packs_within_caps(job.terms().needs) == 0; }
 
   // The jobs that want the planner, or those that want ordinary workers.
   const Offers& offers(bool for_planner) const { return for_planner ? planner_offers_ : offers_; }
   const std::map<JobId, std::set<AttemptId>>& queued() const { return queued_; }
   const Underway& underway() const { return underway_; }
+  const std::set<AttemptId>& frozen() const { return frozen_; }
   // These attempts belong to jobs with rounds, and are sending their results.
   const std::set<AttemptId>& uploading() const { return uploading_; }
 
   void set_time(Time now) { now_ = now; }
 
   AttemptId lease(JobId job, std::int64_t index, WorkerId worker, Resources resources, Phase phase);
+  // Gives a number for work that is no pack's attempt.
+  AttemptId take_attempt_id() { return {++last_attempt_.value}; }
   // To any phase but `done` and `failed`.
   void move(AttemptId id, Phase phase);
   void direct(AttemptId id, Directive directive);
@@ -75,6 +83,11 @@ class Book {
   // Lets packs go ahead of those that wait for another job's, and fails a job of which none can go on.
   void review_chains();
 
+  void set_allotment(const std::string& user, const Allotment& allotment);
+  void review_shares(int pool_cores);
+  // The job has got a slot that was free, so its owner has no need yet to take one from somebody.
+  void note_served(const Job& job) { shares_.open(job.terms().owner, now_).waiting_since = now_; }
+
   Changes take_changes();
 
   // The first way in which its counts and indexes disagree with its packs and attempts, if there is one. It
@@ -84,6 +97,7 @@ class Book {
  private:
   Pack& open_pack(const PackId& id) { return jobs_.at(id.job).pack(id.index); }
   void index_attempt(const Attempt& attempt, bool present);
+  void count_held(Job& job, const Resources& resources, int sign);
   void rewrite(Attempt& attempt, Phase phase, Directive directive);
   void refresh_pack(Job& job, Pack& pack);
   void close_pack(Job& job, Pack& pack, PackState state);
@@ -110,12 +124,13 @@ class Book {
   std::map<JobId, Job> jobs_;
   std::map<AttemptId, Attempt> attempts_;
   AttemptId last_attempt_;
+  FairShares shares_;
 
   std::map<AttemptId, Time> since_;
-  std::map<std::string, Usage> usage_;
   std::map<WorkerId, std::set<AttemptId>> by_worker_;
   std::map<JobId, std::set<AttemptId>> queued_;
   Underway underway_;
+  std::set<AttemptId> frozen_;
   std::set<AttemptId> uploading_;
   std::multimap<JobId, JobId> successors_;
   std::set<std::pair<JobId, JobId>> consumers_;  // Each job that is upstream, with one that waits for it.

@@ -57,10 +57,15 @@ void Book::check_pack(const Job& job, const Pack& pack) const {
 void Book::check_job(const Job& job) const {
   require(!job.is_round_over(), "a job whose round is over has moved on");
   std::int64_t running = 0;
+  std::int64_t live_attempts = 0;
   for (const auto& [index, pack] : job.open_packs()) {
     check_pack(job, pack);
     if (pack.record.state == PackState::running) ++running;
+    live_attempts += std::ranges::count_if(pack.attempts, [&](AttemptId id) {
+      return is_live(attempt(id).phase) && !attempt(id).compares && !job.is_planning();
+    });
   }
+  require(live_attempts == job.live_attempts, "a job's live attempts are counted");
 
   const PackCounts& packs = job.counts();
   const std::int64_t fresh = job.unopened();
@@ -84,7 +89,7 @@ void Book::check_indexes() const {
   Underway underway;
   std::set<AttemptId> uploading;
   std::map<JobId, int> cpus_of_job;
-  std::map<std::string, int> cpus_of_owner;
+  std::map<std::string, int> load_of_owner;
   for (const auto& [id, attempt] : attempts_) {
     require(is_open(attempt.phase) && id <= last_attempt_ && since_.contains(id),
             "only open attempts are kept");
@@ -100,15 +105,15 @@ void Book::check_indexes() const {
     if (is_of_round && attempt.phase == Phase::uploading) uploading.insert(id);
     if (is_underway(attempt) && attempt.is_running()) {
       cpus_of_job[job->id()] += attempt.resources.cpus;
-      cpus_of_owner[job->terms().owner] += attempt.resources.cpus;
+      load_of_owner[job->terms().owner] += load_of(attempt.resources);
     }
   }
   require(by_worker == by_worker_ && queued == queued_ && underway == underway_ && uploading == uploading_ &&
               since_.size() == attempts_.size(),
           "the indexes of attempts are whole");
   for (const auto& [id, job] : jobs_) require(job.usage.cpus == cpus_of_job[id], "a job's cores are counted");
-  for (const auto& [owner, usage] : usage_)
-    require(usage.cpus == cpus_of_owner[owner], "a user's cores are counted");
+  for (const auto& [owner, account] : shares_.accounts())
+    require(load_of(account.held) == load_of_owner[owner], "a user's cores and GPUs are counted");
 }
 
 }  // namespace traygrid::scheduler

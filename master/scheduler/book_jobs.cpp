@@ -19,7 +19,8 @@ std::string prerequisite_error(JobId job) {
 
 }  // namespace
 
-Book::Book(const Snapshot& snapshot, Time now) : now_(now), last_attempt_(snapshot.last_attempt) {
+Book::Book(const Snapshot& snapshot, Time now)
+    : now_(now), last_attempt_(snapshot.last_attempt), shares_(snapshot, now) {
   std::map<JobId, std::vector<Attempt>> attempts;
   for (const Attempt& attempt : snapshot.open_attempts) attempts[attempt.pack.job].push_back(attempt);
   for (const Snapshot::Job& stored : snapshot.jobs) adopt(Job(stored), attempts[stored.terms.id]);
@@ -185,7 +186,8 @@ void Book::touch(const Job& job) {
   const bool wants_planner = active && (planners_turn ? job.offered() > 0 : !job.disputed().empty());
   if (!wants_workers) offers_.remove(job.id());
   if (!wants_planner) planner_offers_.remove(job.id());
-  if (wants_workers && offers_.add(job.terms())) {
+  if (wants_workers && !offers_.contains(job.id())) {
+    offers_.add(job.terms(), shares_.open(job.terms().owner, now_).turn());
     changes_.newly_offered.insert(job.id());
     changes_.work_appeared = true;
   }

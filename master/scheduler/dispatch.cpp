@@ -4,6 +4,7 @@
 
 #include "master/scheduler/pace.hpp"
 #include "master/scheduler/placement.hpp"
+#include "master/scheduler/preemption.hpp"
 
 namespace traygrid::scheduler {
 namespace {
@@ -17,6 +18,7 @@ constexpr std::size_t stragglers_examined = 256;
 constexpr std::size_t idlers_at_a_look = 16;
 constexpr int most_spare_copies = 2;  // The first may have gone to a machine that is slow too.
 constexpr Time longest_freeze = 10min;
+constexpr std::size_t first_picks = 4;  // One of these nearly always fits, however many users wait.
 
 // How many packs may wait behind a running one. None near the job's end, where free slots should have them.
 std::int64_t queue_depth(const Job& job, std::optional<Seconds> runtime, int pool_cpus) {
@@ -24,10 +26,6 @@ std::int64_t queue_depth(const Job& job, std::optional<Seconds> runtime, int poo
   const auto fitting =
       static_cast<std::int64_t>(queue_horizon / std::max(*runtime, queue_horizon / max_queue_per_slot));
   return std::min(std::max<std::int64_t>(fitting, 1), job.offered() / pool_cpus / 2);
-}
-
-Fit fit_of(const Job& job, const Worker& worker) {
-  return [&job, &worker](const Resources& free) { return place(job.terms(), worker.offer, free); };
 }
 
 bool holds_data(const Worker& worker, const Job& job) {
@@ -61,14 +59,27 @@ void Dispatcher::feed(Worker& worker) {
     }
     return;
   }
-  std::vector<Pick> picks = selection_.picks(worker);
-  while (thaw_next(worker, picks) || lease_next(worker, picks)) picks = selection_.picks(worker);
+  std::vector<Pick> picks = fill(worker, first_picks);
+  const auto may_have_missed_some = [&] {
+    const bool could_displace =
+        !book_.underway().empty() && book_.underway().begin()->first < picks.back().job->terms().priority;
+    return could_displace || free_resources(book_, worker).cpus > 0;
+  };
+  if (picks.size() >= first_picks && may_have_missed_some()) picks = fill(worker, SIZE_MAX);
 
   const Resources free = free_resources(book_, worker);
   roster_.set_hungry(worker, free.cpus > 0);
   if (worker.offer.planner) return;
   if (!picks.empty()) queue_ahead(worker, picks);
   if (free.cpus > 0 && !recall_for(worker, free) && picks.empty()) relieve_stragglers(worker);
+}
+
+// Returns the picks that it has no room for. A frozen pack that has made way in vain goes on after all.
+std::vector<Pick> Dispatcher::fill(Worker& worker, std::size_t enough_picks) {
+  for (;;) {
+    std::vector<Pick> picks = selection_.picks(worker, enough_picks);
+    if (!thaw_next(worker, picks) && !lease_next(worker, picks) && !thaw_next(worker, {})) return picks;
+  }
 }
 
 // Those that hold the first job's data come first, and then the fastest.
@@ -124,21 +135,35 @@ void Dispatcher::make_way_for(JobId id) {
   }
 }
 
-// A frozen pack goes on before any new one of its priority.
+bool Dispatcher::has_better_claim(const Pick& pick, const Attempt& frozen) const {
+  const Worker& worker = roster_.at(frozen.worker);
+  const auto room = find_room(book_, worker, *pick.job, fit_of(book_, *pick.job, worker));
+  if (!room) return false;
+  if (pick.job->terms().priority > book_.job_of(frozen).terms().priority) return true;
+  return would_be_preempted(book_, frozen, *pick.job, room->share) &&
+         !has_frozen_pack_first(worker, *pick.job);
+}
+
+// Whether the job's owner has a frozen pack here that could go on in place of a new one.
+bool Dispatcher::has_frozen_pack_first(const Worker& worker, const Job& job) const {
+  return !book_.frozen().empty() && std::ranges::any_of(book_.attempts_of(worker.id), [&](AttemptId id) {
+    const Attempt& attempt = book_.attempt(id);
+    const Job& own = book_.job_of(attempt);
+    return attempt.is_frozen() && !own.paused && own.terms().owner == job.terms().owner &&
+           own.terms().priority >= job.terms().priority &&
+           fit_of(book_, attempt)(free_resources(book_, worker));
+  });
+}
+
+// A frozen pack goes on before any new one of its priority, unless it would have to give way to that.
 bool Dispatcher::thaw_next(const Worker& worker, const std::vector<Pick>& picks) {
   for (const AttemptId id : book_.attempts_of(worker.id)) {
     const Attempt& attempt = book_.attempt(id);
     if (!attempt.is_frozen() || book_.job_of(attempt).paused) continue;
-    const Job& job = book_.job_of(attempt);
-    const bool outranked = std::ranges::any_of(picks, [&](const Pick& pick) {
-      return pick.job->terms().priority > job.terms().priority &&
-             find_room(book_, worker, *pick.job, fit_of(*pick.job, worker));
-    });
-    const Resources cores{.cpus = attempt.resources.cpus};
-    const auto room = find_room(book_, worker, job, [&](const Resources& free) {
-      return free.covers(cores) ? std::optional(cores) : std::nullopt;
-    });
-    if (outranked || !room) continue;
+    const auto room = find_room(book_, worker, book_.job_of(attempt), fit_of(book_, attempt));
+    if (!room ||
+        std::ranges::any_of(picks, [&](const Pick& pick) { return has_better_claim(pick, attempt); }))
+      continue;
     vacate(worker, *room);
     book_.direct(id, Directive::proceed);
     return true;
@@ -148,11 +173,13 @@ bool Dispatcher::thaw_next(const Worker& worker, const std::vector<Pick>& picks)
 
 bool Dispatcher::lease_next(Worker& worker, const std::vector<Pick>& picks) {
   for (const Pick& pick : picks) {
-    const auto room = find_room(book_, worker, *pick.job, fit_of(*pick.job, worker));
+    if (has_frozen_pack_first(worker, *pick.job)) continue;
+    const auto room = find_room(book_, worker, *pick.job, fit_of(book_, *pick.job, worker));
     if (!room && must_wait_for(worker, *pick.job)) return false;
     const auto index = room ? pack_for(worker, *pick.job, room->share) : std::nullopt;
     if (!index) continue;
     lease(worker, {pick.job, *index}, *room);
+    if (!worker.offer.planner) book_.note_served(*pick.job);
     return true;
   }
   return false;
@@ -171,7 +198,7 @@ std::optional<std::int64_t> Dispatcher::pack_for(const Worker& worker, const Job
 bool Dispatcher::must_wait_for(const Worker& worker, const Job& job) const {
   Resources emptied = resources_of(worker.offer.profile.hardware);
   emptied.gpus = free_resources(book_, worker).gpus;
-  return job.usage.cpus == 0 && place(job.terms(), worker.offer, emptied);
+  return job.usage.cpus == 0 && fit_of(book_, job, worker)(emptied);
 }
 
 void Dispatcher::lease(Worker& worker, const Pick& pick, const Room& room) {
@@ -206,8 +233,12 @@ void Dispatcher::queue_ahead(const Worker& worker, const std::vector<Pick>& pick
   }
   for (const Attempt& model : running) {
     const Job& job = book_.job_of(model);
-    const bool picked = std::ranges::count(picks, &job, &Pick::job) > 0;
-    if (!picked || !deserves_queue(job, model.resources, *picks.front().job)) continue;
+    const bool may_be_picked = std::ranges::count(picks, &job, &Pick::job) > 0 ||
+                               (picks.size() >= first_picks && book_.offers(false).contains(job.id()) &&
+                                selection_.serves(worker, job));
+    if (!may_be_picked || book_.account_of(job).has_caps() ||
+        !deserves_queue(job, model.resources, *picks.front().job))
+      continue;
     const bool on_gpu = model.resources.gpus > 0;
     auto index = pack_for(worker, job, model.resources);
     if (!index) continue;
@@ -228,7 +259,7 @@ bool Dispatcher::deserves_queue(const Job& job, const Resources& share, const Jo
   const Terms& other = first.terms();
   if (own.id == other.id || own.priority != other.priority) return own.priority >= other.priority;
   if (own.owner == other.owner) return job.usage.cpus - share.cpus < first.usage.cpus;
-  return book_.usage_of(own.owner).cpus - share.cpus < book_.usage_of(other.owner).cpus;
+  return book_.account_of(job).level(0.5 - load_of(share)) < book_.account_of(first).turn().level;
 }
 
 // True if a pack is on its way back for this worker.
@@ -278,9 +309,10 @@ void Dispatcher::relieve(Worker& idle, const Attempt& attempt) {
   if (job.paused || spares < 0 || spares >= most_spare_copies || !selection_.serves(idle, job)) return;
   if (!selection_.may_take(idle, job, pack) || std::ranges::count(pack.record.failed_on, idle.id) > 0) return;
   const bool writes_to_share = std::ranges::any_of(job.terms().needs.shares, &Share::writable);
-  const bool may_copy = job.terms().duplicates && !writes_to_share && !idle.offer.profile.writable_share &&
+  const bool may_copy = job.terms().duplicates && !writes_to_share && book_.packs_allowed(job) > 0 &&
+                        !idle.offer.profile.writable_share &&
                         !roster_.at(attempt.worker).offer.profile.writable_share;
-  const auto share = place(job.terms(), idle.offer, free_resources(book_, idle));
+  const auto share = fit_of(book_, job, idle)(free_resources(book_, idle));
   if (!share) return;
   const auto stragglers = std::ranges::count_if(pack.attempts, [&](AttemptId id) {
     const bool may_be_late = book_.attempt(id).phase == Phase::running || book_.uploading().contains(id);

@@ -1,9 +1,9 @@
 // Who gets which pack.
 //
-// A worker's slots go to the packs whose turn it is, and jobs of higher priority take them from lower ones. A
-// busy worker may queue about a second's worth of packs, so that it never waits for the master between two;
-// they are recalled when someone has a better claim. A worker with nothing to do runs second copies of
-// stragglers.
+// A worker's slots go to the packs whose turn it is, and jobs of higher priority take them from lower ones,
+// as users below their shares do from those above. A busy worker may queue about a second's worth of packs,
+// so that it never waits for the master between two; they are recalled when someone has a better claim. A
+// worker with nothing to do runs second copies of stragglers.
 #pragma once
 
 #include "master/scheduler/room.hpp"
@@ -24,8 +24,13 @@ class Dispatcher {
   std::set<WorkerId> next_idlers();
   // For a job that has begun to want workers, and has had what is free.
   void make_way_for(JobId id);
+  // Reviews the users' shares, and takes slots from those above theirs. Call it about once a second.
+  void keep_shares();
 
  private:
+  std::vector<Pick> fill(Worker& worker, std::size_t enough_picks);
+  bool has_better_claim(const Pick& pick, const Attempt& frozen) const;
+  bool has_frozen_pack_first(const Worker& worker, const Job& job) const;
   bool thaw_next(const Worker& worker, const std::vector<Pick>& picks);
   bool lease_next(Worker& worker, const std::vector<Pick>& picks);
   std::optional<std::int64_t> pack_for(const Worker& worker, const Job& job, const Resources& share) const;
@@ -38,11 +43,19 @@ class Dispatcher {
   void relieve_stragglers(Worker& idle);
   void relieve(Worker& idle, const Attempt& attempt);
 
+  void keep_caps();
+  bool claim_to_thaw(std::vector<AttemptId>& frozen);
+  bool claim_to_lease(const std::string& user);
+  bool claim_for(const Job& job);
+
   Book& book_;
   Roster& roster_;
   Selection selection_;
   Book::Underway::value_type straggler_cursor_;
   WorkerId last_idler_;
+  WorkerId last_examined_;
+  std::string last_claimant_;
+  std::map<std::string, Time> resting_claimants_;
 };
 
 }  // namespace traygrid::scheduler

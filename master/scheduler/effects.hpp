@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/protocol/work.hpp"
+#include "master/scheduler/check_records.hpp"
 
 namespace traygrid::scheduler {
 
@@ -126,16 +127,18 @@ struct Answer {
   std::vector<AttemptId> evict;
   std::vector<AttemptId> freeze;
   std::vector<AttemptId> thaw;
+  std::optional<CheckLease> check;
 
   bool empty() const {
     return receipts.empty() && leases.empty() && stop.empty() && recall.empty() && evict.empty() &&
-           freeze.empty() && thaw.empty();
+           freeze.empty() && thaw.empty() && !check;
   }
 };
 
 struct Effects {
   std::vector<Record> records;
   std::vector<Answer> answers;  // At most one for each worker, to its latest call.
+  std::vector<CheckRecord> check_records;  // They are stored after `records`.
 };
 
 }  // namespace traygrid::scheduler

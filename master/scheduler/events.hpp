@@ -14,8 +14,13 @@ namespace traygrid::scheduler {
 // Monotonic, and standing still while the master does.
 using Time = std::chrono::milliseconds;
 
+// In a user's share, a GPU counts as so many cores, and past use counts half as much after this time.
+inline constexpr int cores_per_gpu = 8;
+inline constexpr Time use_half_life = std::chrono::hours(6);
+
 struct Settings {
   Time lease_timeout = std::chrono::seconds(20);
+  bool checks = false;  // Whether idle workers run a sample of finished packs again.
 
   // A waiting worker is answered this often, which makes its next call the heartbeat.
   Time poll_time() const { return std::min<Time>(lease_timeout / 4, std::chrono::seconds(30)); }
@@ -49,6 +54,7 @@ struct Terms {
   Execution execution;
   std::optional<Time> timeout;
   std::optional<Time> checkpoint_interval;  // If it keeps checkpoints.
+  std::optional<int> max_running;
 };
 
 struct Offer {
@@ -72,7 +78,7 @@ struct Report {
   std::int64_t planned_packs = 0;
   std::uint64_t pack_memory_bytes = 0;
   std::string error;
-  std::string digest;  // Of its products, where the job has replicas.
+  std::string digest;  // Of its products, where the job has replicas or may be checked.
   std::vector<int> majority;
   std::vector<PlannedPack> packs;  // It may be empty, if there is nothing to say of them.
 

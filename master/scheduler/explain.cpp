@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/protocol/enum_names.hpp"
 #include "common/text/quantities.hpp"
@@ -143,6 +144,48 @@ std::string explain_link(const Job& job, const Survey& survey) {
       used, survey.serving);
 }
 
+// Gives nothing unless the job's own limit or its owner's caps keep its packs back.
+std::optional<Explanation> explain_limits(const Book& book, const Job& job) {
+  if (job.offered() == 0 || job.is_planners_turn() || book.packs_allowed(job) > 0) return std::nullopt;
+  const Terms& terms = job.terms();
+  if (!book.is_capped(job))
+    return Explanation{true, fmt::format("it may have only {} on workers at once (--max-running)",
+                                         counted(terms.max_running.value(), "pack"))};
+  const Account& account = book.account_of(job);
+  const bool lacks_cores = account.packs_within_caps({.cpus = terms.needs.cpus}) == 0;
+  const char* noun = lacks_cores ? "core" : "GPU";
+  const int cap = (lacks_cores ? account.allotment.max_cores : account.allotment.max_gpus).value();
+  const int needed = lacks_cores ? terms.needs.cpus.value_or(1) : terms.needs.gpus;
+  const std::string limit = fmt::format("the admin has capped {} at {}", terms.owner, counted(cap, noun));
+  if (needed > cap) return Explanation{false, fmt::format("{}, and one pack needs {}", limit, needed)};
+  return Explanation{true, fmt::format("{}, and their packs hold {}", limit,
+                                       lacks_cores ? account.held.cpus : account.held.gpus)};
+}
+
+// Gives nothing unless the job competes with other users' of its priority.
+std::string explain_share(const Book& book, const std::set<JobId>& rivals, const Job& job) {
+  const Terms& own = job.terms();
+  const auto competes = [&](JobId id) {
+    return book.job(id).terms().owner != own.owner && book.job(id).terms().priority == own.priority;
+  };
+  if (std::ranges::none_of(rivals, competes)) return "";
+  const Account& account = book.account_of(job);
+  const FairShares::Standing standing = book.shares().standing_of(own.owner);
+  std::string text = fmt::format("; {} holds {}", own.owner, counted(standing.cores, "core"));
+  if (standing.gpus > 0)
+    text += fmt::format(" and {} (each counts as {} cores)", counted(standing.gpus, "GPU"), cores_per_gpu);
+  text += fmt::format(", and has a fair share of {:g}", std::round(10 * standing.share_cores) / 10);
+  if (account.allotment.weight != 1) text += fmt::format(", at a weight of {:g}", account.allotment.weight);
+  if (account.weight != account.allotment.weight)
+    text += fmt::format(", as a part of the group {}", account.allotment.group);
+  constexpr double noticeable = 1.1;
+  if (account.entitlement > account.weight * noticeable)
+    text += ", raised for having used less than others lately";
+  if (account.entitlement < account.weight / noticeable)
+    text += ", lowered for having used more than others lately";
+  return text;
+}
+
 }  // namespace
 
 Explanation explain(const Scheduler& scheduler, const Job& job, Detail detail) {
@@ -155,6 +198,7 @@ Explanation explain(const Scheduler& scheduler, const Job& job, Detail detail) {
     std::ranges::transform(upstream, std::back_inserter(sources), &Upstream::job);
     return {true, fmt::format("its packs wait for those of job {}", fmt::join(sources, " and job "))};
   }
+  if (const auto limits = explain_limits(scheduler.book(), job)) return *limits;
   if (scheduler.roster().machines() == 0)
     return {false, "no worker is connected; start one with 'traygrid-worker --join INVITE'"};
 
@@ -173,9 +217,10 @@ Explanation explain(const Scheduler& scheduler, const Job& job, Detail detail) {
   if (job.counts().waiting == 0 && !plan_waits)
     return {true, "nothing waits: all unfinished packs are running" + explain_link(job, survey)};
   if (survey.rivals.empty()) return {true, "its packs go out when a worker next calls"};
-  return {true, fmt::format("the {} that can run it {} busy with {}{}", counted(survey.serving, "worker"),
-                            survey.serving == 1 ? "is" : "are",
-                            name_rivals(scheduler.book(), survey.rivals, job), explain_link(job, survey))};
+  return {true,
+          fmt::format("the {} that can run it {} busy with {}{}{}", counted(survey.serving, "worker"),
+                      survey.serving == 1 ? "is" : "are", name_rivals(scheduler.book(), survey.rivals, job),
+                      explain_share(scheduler.book(), survey.rivals, job), explain_link(job, survey))};
 }
 
 WorkerStatus describe(const Scheduler& scheduler, const Worker& worker, Detail detail) {
@@ -208,6 +253,7 @@ WorkerStatus describe(const Scheduler& scheduler, const Worker& worker, Detail d
 
   status.state = status.running > 0 ? WorkerState::computing : WorkerState::ready;
   if (status.reason) status.state = WorkerState::benched;
+  if (!status.reason) status.reason = scheduler.checks().dispute_of(worker.id);
   if (worker.withheld && worker.online) {
     status.state = worker.withheld->paused ? WorkerState::paused : WorkerState::in_use;
     if (detail == Detail::with_owners_reasons) status.reason = worker.withheld->reason;

@@ -23,7 +23,7 @@ struct Pack {
   Time outlasted{};                          // The longest run that a pilot has had to give up.
 };
 
-// How much of the grid a user or a job has. Whoever has less comes first, and then whoever has waited longer.
+// How much of the grid a job has. Whoever has less comes first, and then whoever has waited longer.
 struct Usage {
   int cpus = 0;
   AttemptId last_lease;
@@ -59,6 +59,7 @@ class Job {
   bool paused = false;
   std::optional<JobId> blocked_by;  // One of those that it comes after.
   Usage usage;
+  int live_attempts = 0;  // Of its packs: queued, running, frozen or uploading.
   Shards shards;
   Pace pace;
   Time outlasted{};  // The most of any pack of this round.

@@ -17,6 +17,7 @@ void Scheduler::obey(const Resume& order) {
 }
 
 void Scheduler::obey(const Cancel& order) {
+  checks_.drop_all_of(order.job);
   if (book_.find_job(order.job) != nullptr) book_.end_job(order.job, JobState::cancelled);
 }
 
@@ -28,7 +29,10 @@ void Scheduler::obey(const SetPriority& order) {
 void Scheduler::obey(const SetMode& order) {
   Worker& worker = machine(order.worker);
   worker.mode = order.mode;
-  if (order.mode == Mode::enabled) worker.standing = {};
+  if (order.mode == Mode::enabled) {
+    checks_.pardon(worker);
+    worker.standing = {};
+  }
   record(worker);
 }
 
@@ -44,6 +48,11 @@ void Scheduler::obey(const RemoveWorker& order) {
   if (worker.polling) answer(worker, true);
   record(worker, true);
   roster_.remove(worker);
+}
+
+void Scheduler::obey(const SetAllotment& order) {
+  book_.set_allotment(order.user, order.allotment);
+  dispatcher_.keep_shares();
 }
 
 Worker& Scheduler::machine(WorkerId id) {

@@ -4,6 +4,7 @@
 
 #include <variant>
 
+#include "common/protocol/allotment.hpp"
 #include "master/scheduler/effects.hpp"
 
 namespace traygrid::scheduler {
@@ -40,6 +41,12 @@ struct RemoveWorker {
   WorkerId worker;
 };
 
-using Order = std::variant<Pause, Resume, Cancel, SetPriority, SetMode, Reserve, RemoveWorker>;
+// Whoever gives this order also stores it.
+struct SetAllotment {
+  std::string user;
+  Allotment allotment;
+};
+
+using Order = std::variant<Pause, Resume, Cancel, SetPriority, SetMode, Reserve, RemoveWorker, SetAllotment>;
 
 }  // namespace traygrid::scheduler

@@ -57,6 +57,7 @@ class Tally {
       note_obstacle(job, *need);
       return false;
     }
+    packs = std::min(packs, book_.packs_allowed(job));
     if (!is_short_of_time(job, nullptr)) pilots_ += static_cast<double>(packs) / slots_for(job);
     return true;
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "master/scheduler/placement.hpp"
+
 namespace traygrid::scheduler {
 namespace {
 
@@ -49,7 +51,34 @@ std::vector<const Attempt*> possible_victims(const Book& book, const Worker& wor
   return victims;
 }
 
+// Starts from evicting all the victims, and spares, or merely freezes, as many as it can, from the last on.
+Room softened(const Book& book, const Worker& worker, Room room) {
+  for (auto victim = room.victims.rbegin(); victim != room.victims.rend(); ++victim) {
+    const Attempt& attempt = book.attempt(victim->first);
+    for (const Directive gentler : {attempt.directive, way_to_displace(book, attempt), Directive::evict}) {
+      victim->second = gentler;
+      if (free_after(book, worker, room.victims).covers(room.share)) break;
+    }
+  }
+  return room;
+}
+
 }  // namespace
+
+Fit fit_of(const Book& book, const Job& job, const Worker& worker) {
+  return [&book, &job, &worker](const Resources& free) {
+    return place(job.terms(), worker.offer,
+                 worker.offer.planner ? free : book.account_of(job).within_caps(free));
+  };
+}
+
+Fit fit_of(const Book& book, const Attempt& frozen) {
+  return [&book, &frozen](const Resources& free) {
+    const Resources cores{.cpus = frozen.resources.cpus};
+    return book.account_of(book.job_of(frozen)).within_caps(free).covers(cores) ? std::optional(cores)
+                                                                                : std::nullopt;
+  };
+}
 
 Resources free_resources(const Book& book, const Worker& worker) { return free_after(book, worker, {}); }
 
@@ -59,7 +88,6 @@ Directive way_to_displace(const Book& book, const Attempt& attempt) {
   return freezes ? Directive::freeze : Directive::evict;
 }
 
-// Starts from evicting all that may be, and then spares, or merely freezes, as many as it can.
 std::optional<Room> find_room(const Book& book, const Worker& worker, const Job& job, const Fit& fit) {
   if (const auto share = fit(free_resources(book, worker))) return Room{*share};
   if (worker.offer.planner) return std::nullopt;
@@ -68,16 +96,21 @@ std::optional<Room> find_room(const Book& book, const Worker& worker, const Job&
     room.victims.emplace_back(victim->id, Directive::evict);
   const auto share = room.victims.empty() ? std::nullopt : fit(free_after(book, worker, room.victims));
   if (!share) return std::nullopt;
-
   room.share = *share;
-  for (auto victim = room.victims.rbegin(); victim != room.victims.rend(); ++victim) {
-    const Attempt& attempt = book.attempt(victim->first);
-    for (const Directive gentler : {attempt.directive, way_to_displace(book, attempt), Directive::evict}) {
-      victim->second = gentler;
-      if (free_after(book, worker, room.victims).covers(room.share)) break;
+  return softened(book, worker, std::move(room));
+}
+
+std::optional<Room> make_room(const Book& book, const Worker& worker,
+                              const std::vector<const Attempt*>& candidates, const Fit& fit) {
+  Room room;
+  for (const Attempt* candidate : candidates) {
+    room.victims.emplace_back(candidate->id, Directive::evict);
+    if (const auto share = fit(free_after(book, worker, room.victims))) {
+      room.share = *share;
+      return softened(book, worker, std::move(room));
     }
   }
-  return room;
+  return std::nullopt;
 }
 
 }  // namespace traygrid::scheduler

@@ -22,11 +22,20 @@ using Fit = std::function<std::optional<Resources>(const Resources&)>;
 // Frozen attempts keep their memory.
 Resources free_resources(const Book& book, const Worker& worker);
 
+// How a pack of the job fits the worker, within its owner's caps.
+Fit fit_of(const Book& book, const Job& job, const Worker& worker);
+// The same for a frozen attempt, which needs only its cores again.
+Fit fit_of(const Book& book, const Attempt& frozen);
+
 // The directive that gets a running attempt off its cores.
 Directive way_to_displace(const Book& book, const Attempt& attempt);
 
 // Room for a pack of `job`, from what is free or else from spare copies, paused jobs and jobs of lower
 // priority.
 std::optional<Room> find_room(const Book& book, const Worker& worker, const Job& job, const Fit& fit);
+
+// Room at the cost of as few of the candidates as will do, which are taken in their order.
+std::optional<Room> make_room(const Book& book, const Worker& worker,
+                              const std::vector<const Attempt*>& candidates, const Fit& fit);
 
 }  // namespace traygrid::scheduler

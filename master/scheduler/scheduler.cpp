@@ -10,17 +10,19 @@ namespace {
 
 // Time alone makes a pack late, and so idle workers look this often for one to help with.
 constexpr Time time_between_looks{90};
+constexpr Time time_between_reviews{1000};
 
 }  // namespace
 
 Scheduler::Scheduler(Settings settings, const Snapshot& snapshot, Time now)
-    : book_(snapshot, now), roster_(settings) {
+    : book_(snapshot, now), roster_(settings), checks_(snapshot, book_, roster_) {
   for (const auto& [offer, record] : snapshot.workers) {
     Worker& worker = roster_.enrol(record.id, offer);
     worker.mode = record.mode;
     worker.reserved_for = record.reserved_for;
     worker.last_call = now;
   }
+  for (const TrustRecord& trust : snapshot.trust) roster_.at(trust.worker).standing.set_fault(trust.fault);
   for (const Attempt& attempt : snapshot.open_attempts) {
     if (is_live(attempt.phase)) roster_.hear(roster_.at(attempt.worker), now);
   }
@@ -36,6 +38,11 @@ Effects Scheduler::on_time(Time now) {
       release(*worker, Phase::lapsed);
     }
   }
+  if (now >= next_review_) {
+    next_review_ = now + time_between_reviews;
+    dispatcher_.keep_shares();
+  }
+  checks_.look();
   if (now >= next_look_) {
     next_look_ = now + time_between_looks;
     to_tell_.merge(dispatcher_.next_idlers());
@@ -72,10 +79,16 @@ Effects Scheduler::on_lease_withheld(const Report& report) {
   return conclude();
 }
 
+Effects Scheduler::on_check_lost(AttemptId check) {
+  checks_.drop(check);
+  return conclude();
+}
+
 Effects Scheduler::on_hello(WorkerId id, Offer offer, const std::vector<AttemptId>& kept) {
   Worker& worker = roster_.enrol(id, std::move(offer));
   roster_.hear(worker, book_.now());
   release(worker, Phase::lost, kept);
+  checks_.greet(worker);
   return conclude();
 }
 
@@ -116,11 +129,14 @@ Effects Scheduler::on_hang_up(WorkerId id) {
 }
 
 Verdict Scheduler::receive(Worker& worker, const Report& report) {
+  if (checks_.receive(worker, report)) return Verdict::closed;
   const Attempt* attempt = book_.find_attempt(report.attempt);
   if (attempt == nullptr) return Verdict::closed;
   if (attempt->worker != worker.id) return Verdict::not_yours;
-  if (report.outcome == Outcome::done && !worker.offer.planner && !attempt->pack.is_plan())
+  if (report.outcome == Outcome::done && !worker.offer.planner && !attempt->pack.is_plan()) {
     learn_pace(book_, roster_, *attempt, report);
+    checks_.consider(*attempt, report);
+  }
   if (report.outcome != Outcome::returned) {
     worker.has_delivered = true;
   } else if (worker.leaves_at && report.begun && attempt->is_running()) {
@@ -207,6 +223,7 @@ Answer Scheduler::compose_answer(Worker& worker) {
     if (attempt.is_frozen() && !worker.frozen.contains(id)) answer.freeze.push_back(id);
     if (attempt.is_running() && worker.frozen.contains(id)) answer.thaw.push_back(id);
   }
+  checks_.amend(worker, answer);
   return answer;
 }
 
@@ -226,6 +243,7 @@ Effects Scheduler::conclude() {
     Book::Changes changes = book_.take_changes();
     std::ranges::move(changes.records, std::back_inserter(effects_.records));
     to_tell_.merge(changes.workers);
+    to_tell_.merge(checks_.take_workers_to_tell());
     std::erase_if(to_tell_, [&](WorkerId id) { return !roster_.all().contains(id); });
 
     const std::size_t told_before = seen_to.size();
@@ -240,8 +258,11 @@ Effects Scheduler::conclude() {
     settled = changes.records.empty() && !changes.work_appeared && seen_to.size() == told_before;
   }
   for (const WorkerId id : std::exchange(to_tell_, {})) {
-    if (Worker& worker = roster_.at(id); worker.polling) answer(worker, false);
+    Worker& worker = roster_.at(id);
+    checks_.see_to(worker);
+    if (worker.polling) answer(worker, false);
   }
+  effects_.check_records = checks_.take_records();
   return std::exchange(effects_, {});
 }
 

@@ -5,6 +5,7 @@
 // away and makes another from what the store holds.
 #pragma once
 
+#include "master/scheduler/checks.hpp"
 #include "master/scheduler/dispatch.hpp"
 #include "master/scheduler/orders.hpp"
 
@@ -27,6 +28,8 @@ class Scheduler {
   Effects on_job_doomed(JobId job, std::string error);
   // A lease was never sent, for its pack lacks an input. The report says what becomes of the pack.
   Effects on_lease_withheld(const Report& report);
+  // The store can no longer supply what the check needs.
+  Effects on_check_lost(AttemptId check);
   // Throws not_found, having changed nothing, for a worker that is not on the roster.
   Effects on_order(const Order& order);
 
@@ -39,6 +42,7 @@ class Scheduler {
 
   const Book& book() const { return book_; }
   const Roster& roster() const { return roster_; }
+  const Checks& checks() const { return checks_; }
 
  private:
   void obey(const Pause& order);
@@ -48,6 +52,7 @@ class Scheduler {
   void obey(const SetMode& order);
   void obey(const Reserve& order);
   void obey(const RemoveWorker& order);
+  void obey(const SetAllotment& order);
   Worker& machine(WorkerId id);
   void record(const Worker& worker, bool removed = false);
 
@@ -63,9 +68,11 @@ class Scheduler {
 
   Book book_;
   Roster roster_;
+  Checks checks_;
   Dispatcher dispatcher_{book_, roster_};
   std::set<WorkerId> to_tell_;
   Time next_look_{};
+  Time next_review_{};
   Effects effects_;
 };
 

@@ -96,6 +96,7 @@ bool Selection::has_always_on_worker(const Job& job, const Pack& pack) const {
 
 std::optional<std::int64_t> Selection::next_pack(const Worker& worker, const Job& job, bool on_gpu) const {
   if (worker.offer.planner && !job.disputed().empty()) return *job.disputed().begin();
+  if (!worker.offer.planner && book_.packs_allowed(job) == 0) return std::nullopt;
   if (job.shards.in_this_round()) return next_by_shard(worker, job, on_gpu);
   int passed_over = 0;
   std::optional<std::int64_t> last_resort;
@@ -146,7 +147,7 @@ std::optional<std::int64_t> Selection::next_by_shard(const Worker& worker, const
   return best;
 }
 
-std::vector<Pick> Selection::picks(const Worker& worker) const {
+std::vector<Pick> Selection::picks(const Worker& worker, std::size_t enough) const {
   std::vector<Pick> picks;
   const auto consider = [&](const Job& job) {
     const auto index = is_kept_from(worker, job) ? std::nullopt : next_pack(worker, job);
@@ -158,14 +159,17 @@ std::vector<Pick> Selection::picks(const Worker& worker) const {
     if (offers.contains(reservation->id()) && suits(worker, *reservation)) consider(*reservation);
     return picks;
   }
-  offers.look_through(worker.offer.planner ? UINT64_MAX : worker.offer.profile.hardware.memory_bytes,
-                      [&](JobId id) {
-                        const Job& job = book_.job(id);
-                        return suits(worker, job) && !consider(job);
-                      });
+  offers.look_through(
+      worker.offer.planner ? UINT64_MAX : worker.offer.profile.hardware.memory_bytes,
+      [&](JobId id) {
+        const Job& job = book_.job(id);
+        const bool is_capped = !worker.offer.planner && book_.is_capped(job);
+        return !is_capped && suits(worker, job) && !consider(job);
+      },
+      [&] { return !worker.offer.planner && picks.size() >= enough; });
   std::ranges::sort(picks, {}, [&](const Pick& pick) {
     const Terms& terms = pick.job->terms();
-    return std::tuple(-terms.priority, book_.usage_of(terms.owner), pick.job->usage, terms.id);
+    return std::tuple(-terms.priority, book_.account_of(*pick.job).turn(), pick.job->usage, terms.id);
   });
   return picks;
 }

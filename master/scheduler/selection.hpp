@@ -36,9 +36,9 @@ class Selection {
   // Whether the worker has idled long enough to take such a pack. The more it must fetch, the longer that is.
   bool has_waited(const Worker& worker, const Job& job, std::int64_t index) const;
 
-  // A pack from each line of jobs that the worker serves: by priority, then for the user who has least, and
-  // among that user's lines for the job that has least.
-  std::vector<Pick> picks(const Worker& worker) const;
+  // A pack from each line of jobs that the worker serves: by priority, then by the users' turns, and among a
+  // user's lines for the job that has least. It looks at no further users once it has `enough`.
+  std::vector<Pick> picks(const Worker& worker, std::size_t enough) const;
 
  private:
   // Whether the worker takes packs of the job's line.
