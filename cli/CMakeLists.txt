@@ -51,7 +51,10 @@ traygrid_library(traygrid_cli
   submit/writers_linux.cpp
   submit/writers_windows.cpp
   terminal/output.cpp
-  terminal/progress.cpp)
+  terminal/progress.cpp
+  worker_commands.cpp
+  usage.cpp
+  user_commands.cpp)
 traygrid_embed_folder(traygrid_cli plugin_template ${PROJECT_SOURCE_DIR}/kernels/kit/template *)
 include(submit/environment.cmake)
 find_package(LibArchive REQUIRED)

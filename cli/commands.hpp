@@ -7,6 +7,7 @@
 #include "cli/pilot/commands.hpp"
 #include "cli/release_commands.hpp"
 #include "cli/submit/draft.hpp"
+#include "cli/user_commands.hpp"
 #include "common/protocol/ids.hpp"
 
 namespace traygrid::cli {
@@ -30,6 +31,11 @@ struct Invocation {
   bool local = false;
   std::optional<std::string> state;
   bool with_paths = false;
+  bool only_problems = false;
+  std::optional<std::string> tag;
+  std::string by = "user";
+  std::string since = "30d";
+  bool csv = false;
   std::string invite;
   std::string role = "user";
   std::optional<std::string> expires;
@@ -40,6 +46,7 @@ struct Invocation {
   std::string worker_action;
   int port = 0;
   bool no_browser = false;
+  UserOptions user;
   ReleaseOptions release;
   PilotOptions pilot;
   std::string plugin;  // Its library, or a folder that holds that.
@@ -54,12 +61,16 @@ namespace command {
 Command login, logout, open;
 Command submit, run, wait, fetch, logs;
 Command why, packs, jobs, workers, storage, apps;
-// rerun.cpp, show.cpp
-Command rerun, show;
+// rerun.cpp, show.cpp, usage.cpp
+Command rerun, show, usage;
 // steering_commands.cpp
 Command pause, resume, priority, retry, cancel, remove;
 // admin_commands.cpp
-Command invite, tokens, revoke, audit, worker;
+Command invite, tokens, revoke, audit;
+// worker_commands.cpp
+Command worker;
+// user_commands.cpp
+Command users, user_set, user_remove;
 }  // namespace command
 
 }  // namespace traygrid::cli

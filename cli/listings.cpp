@@ -1,5 +1,6 @@
 #include "cli/listings.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -48,10 +49,6 @@ std::string joined(const auto& items, auto name) {
   return names.empty() ? "-" : fmt::format("{}", fmt::join(names, ", "));
 }
 
-std::string readable_time(std::string iso) {
-  return iso.replace(iso.find('T'), 1, " ").replace(iso.find('Z'), 1, " UTC");
-}
-
 std::string describe(const PackCounts& packs) {
   std::string text = fmt::format("{} of {} done", packs.done, packs.total);
   for (const auto& [count, state] : {std::pair(packs.running, "running"), std::pair(packs.failed, "failed"),
@@ -91,13 +88,42 @@ std::string note_on(const WorkerStatus& worker) {
   if (!worker.sandbox.empty() && worker.sandbox != "namespaces" && worker.sandbox != "token")
     notes.push_back("sandbox: " + worker.sandbox);
   if (worker.key_problem) notes.push_back(*worker.key_problem);
+  if (worker.waking) notes.push_back(*worker.waking);
+  for (const Trouble& problem : worker.problems) {
+    if (std::ranges::count(notes, problem.detail) == 0) notes.push_back(problem.detail);
+  }
   return fmt::format("{}", fmt::join(notes, "; "));
+}
+
+std::string state_of(const WorkerStatus& worker) {
+  return name_of(worker.state) + (worker.absence ? fmt::format(" ({})", name_of(*worker.absence)) : "");
+}
+
+std::string last_seen(const WorkerStatus& worker) {
+  if (worker.state != WorkerState::offline) return "now";
+  return worker.last_seen ? readable_time(*worker.last_seen) : "-";
+}
+
+Cells problem_row(const WorkerStatus& worker) {
+  Cells details;
+  std::ranges::transform(worker.problems, std::back_inserter(details), &Trouble::detail);
+  return {std::to_string(worker.id.value),
+          worker.name,
+          state_of(worker),
+          last_seen(worker),
+          worker.address.value_or("-"),
+          fmt::format("{}", fmt::join(details, "; "))};
+}
+
+Cells log_row(const LogLine& line) {
+  return {fmt::format("{:%F %T} UTC", fmt::gmtime(static_cast<std::time_t>(line.at_ms / 1000))),
+          line.warning ? "warning" : "info", line.text};
 }
 
 Cells worker_row(const WorkerStatus& worker) {
   return {std::to_string(worker.id.value),
           worker.name,
-          name_of(worker.state),
+          state_of(worker),
           std::to_string(worker.cpus),
           worker.vector_instructions,
           format_size(worker.memory_bytes),
@@ -105,6 +131,9 @@ Cells worker_row(const WorkerStatus& worker) {
           joined(worker.backends, [](Backend backend) { return name_of(backend); }),
           joined(worker.tags, std::identity()),
           worker.version,
+          last_seen(worker),
+          worker.address.value_or("-"),
+          worker.load ? fmt::format("{:.0f}%", 100 * worker.load->cpu) : "-",
           note_on(worker)};
 }
 
@@ -114,16 +143,17 @@ Cells token_row(const TokenStatus& token) {
           readable_time(token.created_at),
           token.expires_at ? readable_time(*token.expires_at) : "-",
           token.uses_left ? std::to_string(*token.uses_left) : "-",
-          token.name};
+          token.last_used_at ? readable_time(*token.last_used_at) : "-",
+          token.sign_on ? token.name + " (sign-on)" : token.name};
 }
 
 Cells audit_row(const AuditEntry& entry) {
   return {readable_time(entry.at), entry.actor, entry.action, entry.subject, entry.detail};
 }
 
-void list_paths(Session& session) {
+void list_paths(Session& session, const std::string& target) {
   std::vector<Cells> rows{{"WORKER", "BACKEND", "DEVICE", "GFLOPS", "PROBLEM"}};
-  session.for_each_page<WorkerStatus>("/workers", [&](const std::vector<WorkerStatus>& workers) {
+  session.for_each_page<WorkerStatus>(target, [&](const std::vector<WorkerStatus>& workers) {
     for (const WorkerStatus& worker : workers) {
       for (const ComputePath& path : worker.paths) {
         rows.push_back({worker.name, name_of(path.backend), path.device.empty() ? "-" : path.device,
@@ -178,20 +208,34 @@ void list_packs(Session& session, JobId job, const std::optional<std::string>& s
       format);
 }
 
-void list_workers(Session& session, bool with_paths, Format format) {
-  if (with_paths && format == Format::table) return list_paths(session);
-  print_listing<WorkerStatus>(
-      session,
-      {"/workers",
-       {"ID", "NAME", "STATE", "CPUS", "VECTORS", "MEMORY", "GPUS", "BACKENDS", "TAGS", "VERSION", "NOTE"},
-       worker_row,
-       "No workers yet; start one with 'traygrid-worker --join INVITE'"},
-      format);
+void list_workers(Session& session, const WorkerView& view, Format format) {
+  Listing<WorkerStatus> listing{fmt::format("/workers?problems={}", view.only_problems),
+                                {"ID", "NAME", "STATE", "CPUS", "VECTORS", "MEMORY", "GPUS", "BACKENDS",
+                                 "TAGS", "VERSION", "SEEN", "ADDRESS", "LOAD", "NOTE"},
+                                worker_row,
+                                "No workers yet; start one with 'traygrid-worker --join INVITE'"};
+  if (view.tag) {
+    listing.target += "&tag=" + percent_encoded(*view.tag);
+    listing.if_empty = "No worker has that tag";
+  }
+  if (view.only_problems) {
+    listing.heads = {"ID", "NAME", "STATE", "SEEN", "ADDRESS", "PROBLEMS"};
+    listing.row = problem_row;
+    listing.if_empty = view.tag ? "No worker with that tag has a problem" : "No worker has a problem";
+  }
+  view.with_paths&& format == Format::table ? list_paths(session, listing.target)
+                                            : print_listing(session, listing, format);
+}
+
+void list_worker_log(Session& session, const std::string& target, Format format) {
+  print_listing<LogLine>(session, {target, {"TIME", "LEVEL", "MESSAGE"}, log_row, "It has sent no log yet"},
+                         format);
 }
 
 void list_tokens(Session& session, Format format) {
   print_listing<TokenStatus>(
-      session, {"/tokens", {"TOKEN", "ROLE", "MADE", "EXPIRES", "USES", "NAME"}, token_row, "No tokens"},
+      session,
+      {"/tokens", {"TOKEN", "ROLE", "MADE", "EXPIRES", "USES", "LAST USE", "NAME"}, token_row, "No tokens"},
       format);
 }
 

@@ -59,6 +59,7 @@ class CommandLine {
     add_looking_commands();
     add_access_commands();
     add_admin_commands();
+    add_user_commands();
     add_worker_commands();
     add_release_commands();
     add_plugin_commands();
@@ -266,9 +267,11 @@ class CommandLine {
         ->excludes("--follow");
     add_for_jobs("jobs", command::jobs, "List your jobs, newest first; admins see everyone's",
                  {"traygrid jobs", "traygrid jobs --state running --user ada"});
-    add("workers", command::workers, "List the lab's machines",
-        {"traygrid workers", "traygrid workers --paths"})
-        .add_flag("--paths", typed_.with_paths, "List each compute path, and why it is unusable if it is");
+    CLI::App& workers = add("workers", command::workers, "List the lab's machines",
+                            {"traygrid workers", "traygrid workers --problems", "traygrid workers --paths"});
+    workers.add_flag("--problems", typed_.only_problems, "List only those that need attention, and why");
+    workers.add_option("--tag", typed_.tag, "List only those with this tag")->type_name("TAG");
+    workers.add_flag("--paths", typed_.with_paths, "List each compute path, and why it is unusable if it is");
     add("storage", command::storage, "Show the room that your files take, and what is left",
         {"traygrid storage"});
     add("apps", command::apps, "List the apps, built in and published",
@@ -319,14 +322,15 @@ class CommandLine {
   }
 
   void add_worker_commands() {
-    CLI::App& worker = add("worker", command::worker, "Steer one of the lab's machines (admins only)",
-                           {"traygrid worker drain bench-3", "traygrid worker reserve 12 7"});
+    CLI::App& worker = add("worker", command::worker, "Steer the lab's machines (admins only)",
+                           {"traygrid worker drain bench-3", "traygrid worker wake --tag room-12"});
     worker.require_subcommand(1);
     const auto add_action = [&](const char* name, const char* help, const char* example) -> CLI::App& {
       CLI::App& action = *worker.add_subcommand(name, help)->fallthrough();
       action.footer(footer({fmt::format("traygrid worker {} {}", name, example)}));
       action.final_callback([this, name] { typed_.worker_action = name; });
-      action.add_option("worker", typed_.name, "Its name or number")->type_name("WORKER")->required();
+      action.add_option("worker", typed_.name, "Its name or number")->type_name("WORKER");
+      action.add_option("--tag", typed_.tag, "Do it to all workers with this tag")->type_name("TAG");
       return action;
     };
     add_action("drain", "Let it finish its packs, and give it no more", "bench-3");
@@ -334,10 +338,14 @@ class CommandLine {
     add_action("enable", "Give it packs again, also if it is benched", "bench-3");
     add_action("reserve", "Give it the packs of one job only, until that ends", "bench-3 7")
         .add_option("job", typed_.job.value, "The job's number")
-        ->type_name("JOB")
-        ->required();
+        ->type_name("JOB");
     add_action("release", "End its reservation", "bench-3");
     add_action("revoke", "Take it off the grid, and make its credential useless", "bench-3");
+    add_action("wake", "Have a neighbour send it a Wake-on-LAN packet, if its owner allows that",
+               "--tag room-12");
+    CLI::App& log = add_action("log", "Show the end of its log, also once it has gone", "bench-3");
+    log.remove_option(log.get_option("--tag"));
+    log.get_option("worker")->required();
   }
 
   CLI::App& add_group(const char* name, const char* help, const char* example) {
@@ -350,6 +358,34 @@ class CommandLine {
     command->footer(footer({fmt::format("traygrid {} {} {}", group.get_name(), name, example)}));
     command->add_flag("--json", typed_.json, "Print JSON instead of tables");
     return command->final_callback([this, action] { chosen_ = action; });
+  }
+
+  void add_user_commands() {
+    add("users", command::users, "List the people, with their shares and caps; a user sees only their own",
+        {"traygrid users"});
+    UserOptions& options = typed_.user;
+    CLI::App& user = add_group("user", "Change or remove a person (admins only)", "traygrid user set --help");
+    CLI::App* set = add_action(user, "set", command::user_set, "Change what is named, and nothing else",
+                               "ada --group cryo --weight 2 --max-cores 64 --max-gpus none");
+    const auto add_setting = [&](const char* flag, auto& target, const char* value, const char* help) {
+      return set->add_option(flag, target, help)->type_name(value);
+    };
+    add_setting("--group", options.group, "NAME|none", "Its members together count as one user");
+    add_setting("--weight", options.weight, "W", "Their share beside others', from 0.01 to 1000; at first 1");
+    add_setting("--max-cores", options.max_cores, "N|none", "The most cores that their packs hold at once");
+    add_setting("--max-gpus", options.max_gpus, "N|none", "The most GPUs that their packs hold at once");
+    add_setting("--role", options.role, "admin|user", "The role of all their invites and their sign-on")
+        ->check(one_of({"admin", "user"}));
+    add_setting("--sign-on", options.sign_on, "NAME|none", "What the lab's single sign-on calls them");
+    CLI::App* remove = add_action(user, "remove", command::user_remove,
+                                  "End a person's access, and cancel their unfinished jobs; results are kept",
+                                  "ada --give-to grace");
+    remove->add_option("--give-to", options.give_to, "This user gets their jobs, which go on")
+        ->type_name("NAME");
+    remove->add_flag("--delete-jobs", options.delete_jobs, "Delete their jobs and results, for good")
+        ->excludes("--give-to");
+    for (CLI::App* command : {set, remove})
+      command->add_option("name", typed_.name, "As in 'traygrid users'")->type_name("NAME")->required();
   }
 
   void add_release_commands() {
@@ -446,11 +482,15 @@ class CommandLine {
   Command* chosen_ = nullptr;
 };
 
-// Every account can read a command line, and `pilot` runs for months. So invites are wiped from the original.
+// Every account can read a command line, and `pilot` runs for months. So invites and webhooks are wiped from
+// the original.
 std::vector<std::string> take_arguments(int argc, char** argv) {
   std::vector<std::string> arguments(argv + 1, argv + argc);
   for (int i = 1; i < argc; ++i) {
-    if (std::strstr(argv[i], "#token=") != nullptr) std::memset(argv[i], 'x', std::strlen(argv[i]));
+    const bool is_target =
+        arguments[i - 1].starts_with("--notify=") || (i > 1 && arguments[i - 2] == "--notify");
+    if (is_target || std::strstr(argv[i], "#token=") != nullptr)
+      std::memset(argv[i], 'x', std::strlen(argv[i]));
   }
   return arguments;
 }

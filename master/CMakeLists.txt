@@ -1,12 +1,15 @@
 find_package(SQLite3 3.40 REQUIRED)
 find_package(PostgreSQL 14 REQUIRED)
+find_package(CURL 7.77 REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 
 add_subdirectory(scheduler)
 
 traygrid_library(traygrid_store
+  store/accounting.cpp
   store/accounts.cpp
+  store/allotments.cpp
   store/audit.cpp
   store/blob_rows.cpp
   store/checkpoints.cpp
@@ -27,6 +30,7 @@ traygrid_library(traygrid_store
   store/mastership.cpp
   store/migrations.cpp
   store/names.cpp
+  store/notices.cpp
   store/pack_data.cpp
   store/page_sessions.cpp
   store/people.cpp
@@ -38,19 +42,24 @@ traygrid_library(traygrid_store
   store/postgres/session.cpp
   store/postgres/values.cpp
   store/postgres/wire.cpp
+  store/presences.cpp
   store/readers.cpp
   store/records.cpp
   store/releases.cpp
   store/renewals.cpp
+  store/checks.cpp
+  store/wrong_results.cpp
   store/reopening.cpp
   store/repairs.cpp
   store/retention.cpp
   store/rollout.cpp
   store/rulings.cpp
+  store/sign_ons.cpp
   store/sqlite.cpp
   store/submissions.cpp
   store/summaries.cpp
-  store/transfer.cpp)
+  store/transfer.cpp
+  store/users.cpp)
 traygrid_embed(traygrid_store schema_0008_grid ${PROJECT_SOURCE_DIR}/schema/0008_grid.sql)
 traygrid_embed(traygrid_store schema_0009_integrity ${PROJECT_SOURCE_DIR}/schema/0009_integrity.sql)
 traygrid_embed(traygrid_store schema_postgresql_0008_grid ${PROJECT_SOURCE_DIR}/schema/postgresql/0008_grid.sql)
@@ -81,10 +90,16 @@ traygrid_library(traygrid_master
   blobs/s3/signer.cpp
   coordinator.cpp
   coordinator/core.cpp
+  coordinator/core_checks.cpp
   coordinator/core_workers.cpp
+  coordinator/meter.cpp
   coordinator/reporting.cpp
   coordinator/vetting.cpp
   data_folder.cpp
+  fleet/fleet.cpp
+  fleet/problems.cpp
+  fleet/waiting_work.cpp
+  fleet/waking.cpp
   followers.cpp
   front.cpp
   housekeeping/bucket_keeper.cpp
@@ -101,6 +116,7 @@ traygrid_library(traygrid_master
   http/download_routes.cpp
   http/gzip.cpp
   http/event_routes.cpp
+  http/fleet_routes.cpp
   http/form_routes.cpp
   http/grid_routes.cpp
   http/job_routes.cpp
@@ -117,15 +133,26 @@ traygrid_library(traygrid_master
   http/seats.cpp
   http/server.cpp
   http/sessions.cpp
+  http/sign_on_routes.cpp
   http/steering_routes.cpp
   http/syntax.cpp
   http/tickets.cpp
+  http/trusted_proxy.cpp
+  http/user_routes.cpp
+  http/usage_routes.cpp
   http/worker_routes.cpp
   http/zip_writer.cpp
   foreign_libraries.cpp
   installer.cpp
   invite_files.cpp
   master.cpp
+  notify/courier.cpp
+  notify/mail.cpp
+  notify/messages.cpp
+  notify/notifier.cpp
+  notify/settings.cpp
+  notify/targets.cpp
+  people.cpp
   planner.cpp
   standby/blob_marks.cpp
   standby/shared_grid.cpp
@@ -138,13 +165,14 @@ traygrid_library(traygrid_master
   tls/certificates.cpp
   tls/chooser.cpp
   tls/key_pair.cpp
+  token_uses.cpp
   tokens.cpp)
 traygrid_embed(traygrid_master join_script ${PROJECT_SOURCE_DIR}/deploy/join.sh)
 traygrid_embed(traygrid_master api_description ${PROJECT_SOURCE_DIR}/schema/openapi.yaml)
 traygrid_embed_folder(traygrid_master page_file ${CMAKE_CURRENT_SOURCE_DIR}/web *.html *.css *.js *.svg)
 target_link_libraries(traygrid_master
   PUBLIC traygrid_store traygrid_client
-  PRIVATE ICU::uc LibArchive::LibArchive OpenSSL::SSL pugixml::pugixml PkgConfig::zlib)
+  PRIVATE CURL::libcurl ICU::uc LibArchive::LibArchive OpenSSL::SSL pugixml::pugixml PkgConfig::zlib)
 
 traygrid_program(traygrid-master traygrid_master main.cpp)
 target_link_libraries(traygrid-master PRIVATE traygrid_command_line)

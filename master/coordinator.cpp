@@ -4,6 +4,7 @@
 #include <future>
 
 #include "common/log.hpp"
+#include "master/coordinator/vetting.hpp"
 #include "master/store/migrations.hpp"
 
 namespace traygrid {
@@ -55,6 +56,13 @@ void Coordinator::steer(const scheduler::Order& order, const Change& also, const
   run([&] { core_.steer(order, also, first); });
 }
 
+void Coordinator::steer_by_plan(const Plan& plan, const std::function<bool(store::Database&)>& also) {
+  run([&] {
+    for (const scheduler::Order& order : plan(database_)) core_.steer(order);
+    if (const auto refusal = refusal_of([&] { core_.rewrite(also); })) throw store::Failure(refusal->what());
+  });
+}
+
 void Coordinator::retry(JobId job, const Change& also) {
   run([&] { core_.retry(job, also); });
 }
@@ -90,6 +98,10 @@ void Coordinator::ask_to_relay(WorkerId worker, AttemptId attempt) {
   post({[this, worker, attempt] { core_.ask_to_relay(worker, attempt); }});
 }
 
+void Coordinator::store_compute_time() {
+  run([&] { core_.store_compute_time(); });
+}
+
 void Coordinator::repair(const store::Damage& damage) {
   run([&] { core_.repair(damage); });
 }
@@ -112,14 +124,15 @@ void Coordinator::run(std::function<void()> change) {
 void Coordinator::work(const std::stop_token& stop) {
   Clock::duration uptime{};
   Clock::time_point last_start = Clock::now();
-  for (bool failing = false;;) {
+  for (bool failing = false, is_last = false; !is_last;) {
     std::vector<Request> batch;
     {
       std::unique_lock lock(mutex_);
       arrived_.wait_for(lock, stop, tick, [&] { return !queue_.empty(); });
       batch.swap(queue_);
     }
-    if (batch.empty() && stop.stop_requested()) return;
+    is_last = batch.empty() && stop.stop_requested();
+    if (is_last) batch.push_back({[this] { core_.store_compute_time(); }});
 
     const Clock::time_point start = Clock::now();
     uptime += std::min<Clock::duration>(start - std::exchange(last_start, start), longest_tick);
@@ -128,7 +141,7 @@ void Coordinator::work(const std::stop_token& stop) {
         core_.transact(std::chrono::duration_cast<scheduler::Time>(uptime), std::move(batch));
     if (failure) {
       activity_.note_failed_commit();
-      if (!failing) log::warn("{}", failure->what());
+      if (!failing && !is_last) log::warn("{}", failure->what());
     } else if (database_.all_changed_rows() != changed_before) {
       activity_.note_commit(Clock::now() - start);
     }

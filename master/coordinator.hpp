@@ -31,6 +31,10 @@ class Coordinator {
   JobId submit(const store::NewJob& job, const std::optional<std::string>& blob_owner);
   void add_packs(JobId job, const MorePacks& packs, const std::optional<std::string>& blob_owner);
   void steer(const scheduler::Order& order, const Change& also = {}, const Change& first = {});
+  // Gives the orders that `plan` returns, and then runs `also` as `rewrite` does, all in one transaction.
+  // `plan` may refuse by throwing, and writes nothing.
+  using Plan = std::function<std::vector<scheduler::Order>(store::Database&)>;
+  void steer_by_plan(const Plan& plan, const std::function<bool(store::Database&)>& also);
   void retry(JobId job, const Change& also = {});
   void watch(JobId job, std::chrono::milliseconds patience, std::function<void()> wake,
              std::int64_t ended_packs = INT64_MAX);
@@ -41,6 +45,7 @@ class Coordinator {
   bool save_checkpoint(WorkerId worker, const Checkpoint& checkpoint);
   void ask_to_relay(WorkerId worker, AttemptId attempt);
 
+  void store_compute_time();
   void repair(const store::Damage& damage);
   void limit_plans(std::function<Storage()> storage);
 

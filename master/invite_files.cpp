@@ -57,7 +57,7 @@ void InviteFiles::refresh() {
 
 std::string InviteFiles::good_token_of(const fs::path& file, Role role) {
   std::string token = invite_in(data_ / file).token;
-  if (grid_.tokens.find(token)) return token;
+  if (const auto holder = grid_.tokens.find(token); holder && holder->role == role) return token;
   return grid_.tokens.issue({.role = role, .name = name_of(role)}, store::master_actor, Tokens::Holder::same)
       .token;
 }

@@ -29,6 +29,9 @@ struct Options {
   std::string upload_grace = "1d";
   std::optional<std::string> quota;
   std::vector<std::string> shares;
+  std::optional<std::string> sign_on_secret;
+  std::string sign_on_header = "Remote-User";
+  notify::Options notices;
   std::string backup;
   std::string checked;
   std::optional<std::string> mend_from;
@@ -54,9 +57,15 @@ void add_options(CLI::App& app, Options& typed) {
       "For a grid on one machine: let any job name inputs under this folder by path");
   add("--sandbox", typed.plain.sandbox, "on|off", "Whether apps check and plan their jobs in a sandbox [on]")
       ->check(CLI::IsMember({"on", "off"}).description(""));
+  add("--checks", typed.plain.checks, "on|off", "Whether idle machines check each other's results [on]")
+      ->check(CLI::IsMember({"on", "off"}).description(""));
   add("--keep", typed.keep, "TIME", "How long a job stays once its owner has fetched it [30d]");
   add("--upload-grace", typed.upload_grace, "TIME", "How long an upload stays if no job names it [1d]");
   add("--quota", typed.quota, "SIZE", "How much each user may store [no limit]");
+  add("--sign-on-secret", typed.sign_on_secret, "FILE",
+      "Let in whom a reverse proxy names, if it sends the secret in this file [no single sign-on]");
+  add("--sign-on-header", typed.sign_on_header, "NAME", "The header in which it names them [Remote-User]")
+      ->needs("--sign-on-secret");
   add("--max-connections", typed.plain.max_connections, "N", "How many connections to hold at once [32768]")
       ->check(CLI::Range(32, 1'000'000).description(""));
   app.add_flag("--end-with-parent", typed.end_with_parent)->group("");
@@ -78,6 +87,23 @@ void add_bucket_options(CLI::App& app, s3::Options& typed) {
   add("--s3-access-key", typed.credentials.access_key, "KEY", "Best put in --config [AWS_ACCESS_KEY_ID]");
   add("--s3-secret-key", typed.credentials.secret_key, "KEY", "Likewise [AWS_SECRET_ACCESS_KEY]");
   add("--s3-session-token", typed.credentials.session_token, "TOKEN", "Likewise [AWS_SESSION_TOKEN]");
+}
+
+void add_notice_options(CLI::App& app, notify::Options& typed) {
+  const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
+    return app.add_option(flag, target, help)->type_name(value)->group("Notices of jobs that have ended");
+  };
+  add("--notify-url", typed.url_prefixes, "PREFIX",
+      "Let jobs notify webhooks under this URL, which users get to see; may be repeated [none]");
+  add("--notify-mail", typed.mail, "DOMAIN|ADDRESS", "Let jobs send mail there; may be repeated [none]");
+  add("--notify-retry", typed.retry_for, "TIME", "How long a notice that fails is tried again [1d]");
+  add("--notify-ca-bundle", typed.ca_bundle, "FILE", "More authorities to trust for webhooks and mail");
+  add("--mail-server", typed.mail_server, "HOST[:PORT]", "The server that takes the mail");
+  add("--mail-from", typed.mail_from, "ADDRESS", "The mail's sender");
+  add("--mail-tls", typed.mail_tls, "starttls|implicit|off",
+      "How mail is encrypted [starttls; implicit on port 465; off for localhost without a login]")
+      ->check(CLI::IsMember({"starttls", "implicit", "off"}).description(""));
+  add("--mail-login", typed.mail_login, "FILE", "A file of two lines: the user and the password");
 }
 
 CLI::App* add_backup_command(CLI::App& app, const char* name, const char* help, Options& typed) {
@@ -154,6 +180,7 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   add_options(app, typed);
   add_bucket_options(app, typed.plain.bucket);
+  add_notice_options(app, typed.notices);
   add_backup_command(app, "backup", "Copy the data folder, also while a master serves", typed);
   add_backup_command(app, "restore", "Make a data folder from a backup, or give one its database back",
                      typed);
@@ -165,11 +192,14 @@ int run(int argc, char** argv) {
   app.footer("Example:\n  traygrid-master --data /srv/traygrid --listen 0.0.0.0:7447");
   if (const auto status = parse_discreetly(app, argc, argv)) return *status;
 
-  const MasterSettings settings = settings_of(typed);
+  MasterSettings settings = settings_of(typed);
+  if (typed.sign_on_secret && app.get_subcommands().empty())
+    settings.proxy.emplace(*typed.sign_on_secret, typed.sign_on_header);
   files_must_last = !settings.is_throwaway;
   if (app.get_subcommands().empty()) reserve_hang_up_for_certificates();
   const std::stop_token stop = stop_token_of_process(typed.end_with_parent);
   if (app.get_subcommands().empty()) {
+    settings.notices = notify::settings_of(typed.notices);
     run_master(settings, stop);
     return exit_status::done;
   }

@@ -11,12 +11,14 @@
 #include "master/backup/backup_folder.hpp"
 #include "master/blobs/bucket_opening.hpp"
 #include "master/data_folder.hpp"
+#include "master/fleet/fleet.hpp"
 #include "master/front.hpp"
 #include "master/housekeeping/bucket_keeper.hpp"
 #include "master/housekeeping/housekeeper.hpp"
 #include "master/housekeeping/scrub.hpp"
 #include "master/http/router.hpp"
 #include "master/invite_files.hpp"
+#include "master/notify/notifier.hpp"
 #include "master/planner.hpp"
 #include "master/standby/blob_marks.hpp"
 #include "master/standby/shared_grid.hpp"
@@ -99,7 +101,7 @@ void serve(const MasterSettings& settings, const store::Address& database, const
   http::Server& server = front.server;
   const auto planner_port = server.bind("127.0.0.1", 0);
 
-  Coordinator coordinator(database, {settings.lease_timeout});
+  Coordinator coordinator(database, {.lease_timeout = settings.lease_timeout, .checks = settings.checks == "on"});
   store::Readers readers(database, [&](const auto& record) { coordinator.repair({.records = {record}}); });
   BlobStore blobs(settings.blob_folder, open_bucket(settings.bucket, coordinator, stop));
   const GridStorage storage{coordinator, readers, blobs};
@@ -109,16 +111,20 @@ void serve(const MasterSettings& settings, const store::Address& database, const
   });
   Tokens tokens(coordinator);
   Census census(coordinator);
+  fleet::Fleet fleet(coordinator, readers, {settings.lease_timeout});
   http::Grid grid{coordinator,
                   readers,
                   blobs,
                   tokens,
                   census,
+                  fleet,
                   front.authority(),
                   front.urls,
                   settings.shares,
                   settings.quota_bytes,
                   std::make_shared<http::Allowances>(front.max_connections)};
+  grid.proxy = settings.proxy;
+  grid.notify_policy = settings.notices.policy;
   // The folder shows signs of a grid only once the database has it, so a first start may be cut short
   // anywhere.
   coordinator.write(store::record_start);
@@ -129,6 +135,8 @@ void serve(const MasterSettings& settings, const store::Address& database, const
                                 blobs, tokens);
   const std::jthread scrubber = keep_scrubbing(storage);
   const std::jthread bucket_keeper = keep_bucket(blobs, settings.upload_grace);
+  const std::jthread notifier =
+      notify::keep_notifying(settings.notices, front.urls.front(), coordinator, readers);
   const std::jthread marker =
       database.is_postgres() ? inform_standbys(coordinator, front, blobs) : std::jthread();
 
@@ -144,7 +152,11 @@ void serve(const MasterSettings& settings, const store::Address& database, const
   if (!settings.is_throwaway) server.open(front.port);
   print_next_steps(settings.data, front.urls, !readers.ask(store::load_keyring).key.empty());
 
-  for (pause(1min, stop); !stop.stop_requested(); pause(1min, stop)) invite_files.refresh();
+  for (pause(1min, stop); !stop.stop_requested(); pause(1min, stop)) {
+    invite_files.refresh();
+    tokens.uses().save();
+  }
+  tokens.uses().save();
 }
 
 void serve_from_sqlite(const MasterSettings& settings, const store::Address& address,

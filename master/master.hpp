@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "master/blobs/s3/settings.hpp"
+#include "master/notify/settings.hpp"
+#include "master/http/trusted_proxy.hpp"
 
 namespace traygrid {
 
@@ -23,10 +25,13 @@ struct MasterSettings {
   std::filesystem::path key;
   std::vector<std::filesystem::path> shares;
   std::string sandbox = "on";
+  std::string checks = "on";
   std::chrono::milliseconds keep{};
   std::chrono::milliseconds upload_grace{};
   std::optional<std::uint64_t> quota_bytes;
   s3::Options bucket;
+  notify::Settings notices;
+  std::optional<http::TrustedProxy> proxy;
   std::size_t max_connections = 32'768;
   bool is_throwaway = false;  // It serves one `traygrid run --local`.
 };

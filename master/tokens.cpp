@@ -42,15 +42,13 @@ Tokens::Issued Tokens::issue(const store::Caller& caller, const std::string& act
   const std::shared_lock adding(changing_);
   coordinator_.rewrite([&](store::Database& database) {
     if (actor != store::master_actor) store::require_distinct_name(database, caller.name);
-    if (is_person(caller.role) && holder == Holder::new_if_free &&
-        store::has_former_holder(database, caller.name)) {
-      issued.former_holder = store::set_former_holder_aside(database, caller.name);
-      store::audit(database, {actor, "rename", fmt::format("'{}'", caller.name),
-                              fmt::format("is now '{}'", *issued.former_holder)});
-    }
+    store::Vacancy vacancy;
+    if (is_person(caller.role) && holder == Holder::new_if_free)
+      vacancy = store::vacate_name(database, caller.name, actor);
+    issued.former_holder = vacancy.former_holder;
     const TokenId id = store::add_token(database, hash, caller);
     if (!caller.worker) store::audit(database, token_note(actor, "invite", {id, caller.role, caller.name}));
-    return issued.former_holder.has_value();
+    return vacancy.concerns_scheduler;
   });
   remember(hash, caller);
   return issued;
@@ -60,7 +58,7 @@ std::string Tokens::issue_for_planner() {
   return issue({Role::worker, "planner", planner_}, store::master_actor).token;
 }
 
-std::string Tokens::log_in(const std::string& invite_hash) {
+std::string Tokens::log_in(const std::string& invite_hash, std::optional<std::int64_t> expires_at) {
   std::string token = random_token();
   store::Caller invite;
   store::Caller login;
@@ -68,6 +66,8 @@ std::string Tokens::log_in(const std::string& invite_hash) {
   coordinator_.write([&](store::Database& database) {
     login = invite = store::use_token(database, invite_hash);
     login.uses_left.reset();
+    login.sign_on.reset();
+    if (expires_at) login.expires_at = expires_at;
     const TokenId id = store::add_token(database, sha256(token), login);
     store::audit(database, token_note(login.name, "login", {id, login.role, login.name}));
   });
@@ -139,6 +139,14 @@ void Tokens::forget_vanished_pilots() {
     const std::scoped_lock revoking(changing_);
     remove_worker(pilot, store::master_actor, "a pilot that went without a word");
   }
+}
+
+void Tokens::revise(const std::function<void(Revision&)>& transaction) {
+  forget_expired();
+  Revision revision;
+  const std::scoped_lock revising(changing_);
+  forget_after(revision.removed, [&] { transaction(revision); });
+  for (const auto& [hash, caller] : revision.current) remember(hash, caller);
 }
 
 void Tokens::remove_worker(WorkerId worker, const std::string& actor, const std::string& detail) {

@@ -5,6 +5,7 @@
 
 #include "master/coordinator.hpp"
 #include "master/store/accounts.hpp"
+#include "master/token_uses.hpp"
 
 namespace traygrid {
 
@@ -24,8 +25,9 @@ class Tokens {
 
   // `actor` is who asks, for the audit trail. Throws bad_input if the name looks like another invite's.
   Issued issue(const store::Caller& caller, const std::string& actor, Holder holder = Holder::new_if_free);
-  // Trades one use of a person's invite for a token that lasts as long as the invite would.
-  std::string log_in(const std::string& invite_hash);
+  // Trades one use of a person's invite, or a sign-on, for a token. That expires with the invite, unless a
+  // time is given.
+  std::string log_in(const std::string& invite_hash, std::optional<std::int64_t> expires_at = {});
   std::string issue_for_planner();
   // Makes a worker whose token is `credential`, unless there is one already. If the sponsor is a worker
   // and no invite, the new one is its clone.
@@ -37,6 +39,16 @@ class Tokens {
   void let_leave(const WorkerStatus& worker);
   void forget_vanished_pilots();
 
+  // What a transaction has done to tokens, by their hashes.
+  struct Revision {
+    std::vector<std::string> removed;
+    std::map<std::string, store::Caller> current;
+  };
+  // Runs `transaction` while no other token is added or revoked, and takes over what it reports.
+  void revise(const std::function<void(Revision&)>& transaction);
+
+  TokenUses& uses() { return uses_; }
+
  private:
   void remove_worker(WorkerId worker, const std::string& actor, const std::string& detail);
   void forget_expired();
@@ -44,6 +56,7 @@ class Tokens {
   void forget_after(const std::vector<std::string>& token_hashes, const std::function<void()>& removal);
 
   Coordinator& coordinator_;
+  TokenUses uses_{coordinator_};
   WorkerId planner_;
   // Shared while a token is added and exclusive while one is revoked, so that memory follows the disk's
   // order.

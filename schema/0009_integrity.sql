@@ -113,3 +113,100 @@ CREATE TABLE origins (
   origin   TEXT NOT NULL, -- JSON
   checksum INTEGER NOT NULL
 ) STRICT;
+
+ALTER TABLE tokens ADD COLUMN last_used_at INTEGER;
+
+-- Single sign-on: see master/store/sign_ons.hpp.
+ALTER TABLE tokens ADD COLUMN sign_on TEXT; -- what the proxy calls the person
+CREATE TABLE barred_sign_ons (sign_on TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+-- What an admin has allotted to a user. Those without a row have the default.
+CREATE TABLE allotments (
+  name       TEXT PRIMARY KEY,
+  group_name TEXT NOT NULL, -- empty for none
+  weight     TEXT NOT NULL, -- JSON
+  max_cores  INTEGER CHECK (max_cores >= 0),
+  max_gpus   INTEGER CHECK (max_gpus >= 0)
+) STRICT, WITHOUT ROWID;
+
+-- Finished packs that another machine is to run again: see master/store/checks.hpp. The lease of a check has a row
+-- in `attempts`, whose job is 0 and whose idx is the check.
+CREATE TABLE checks (
+  id                INTEGER PRIMARY KEY, -- the attempt whose result is checked
+  job               INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  progress          TEXT NOT NULL, -- JSON
+  progress_checksum INTEGER NOT NULL,
+  data              TEXT NOT NULL, -- JSON, as in pack_data
+  data_checksum     INTEGER NOT NULL
+) STRICT;
+CREATE INDEX checks_of_job ON checks (job);
+
+CREATE TABLE check_results (
+  check_id INTEGER NOT NULL REFERENCES checks ON DELETE CASCADE,
+  attempt  INTEGER NOT NULL,
+  products TEXT NOT NULL, -- JSON
+  checksum INTEGER NOT NULL,
+  PRIMARY KEY (check_id, attempt)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE check_blobs (
+  sha256   TEXT NOT NULL REFERENCES blobs,
+  size     INTEGER NOT NULL,
+  check_id INTEGER NOT NULL REFERENCES checks ON DELETE CASCADE,
+  PRIMARY KEY (sha256, check_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX blobs_of_check ON check_blobs (check_id);
+
+ALTER TABLE workers ADD COLUMN passed_checks INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE workers ADD COLUMN fault TEXT; -- why a check has benched it
+ALTER TABLE jobs ADD COLUMN doubts TEXT NOT NULL DEFAULT '{}'; -- JSON: the warnings that checks have led to
+
+-- Who is told of a job's end, and how far that has come: see master/store/notices.hpp.
+CREATE TABLE notices (
+  job           INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  place         INTEGER NOT NULL, -- among the job's targets
+  target        TEXT NOT NULL,
+  quiet_seconds INTEGER NOT NULL, -- how long the job must stay ended before that is told
+  delivery      TEXT NOT NULL DEFAULT 'waiting' CHECK (delivery IN ('waiting', 'pending', 'delivered', 'failed')),
+  endings       INTEGER NOT NULL DEFAULT 0, -- how often the job has ended; the next five describe the last time
+  outcome       TEXT CHECK (outcome IN ('done', 'failed', 'cancelled')),
+  packs         TEXT, -- JSON
+  error         TEXT,
+  last_line     TEXT,
+  ended_at      INTEGER,
+  due_at        INTEGER,
+  failing_since INTEGER,
+  problem       TEXT,
+  PRIMARY KEY (job, place)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX pending_notices ON notices (due_at) WHERE delivery = 'pending';
+
+-- The time that packs have computed, once by user and once by worker: see master/store/accounting.hpp.
+CREATE TABLE compute_time (
+  period_ms    INTEGER NOT NULL,
+  kind         TEXT NOT NULL CHECK (kind IN ('user', 'worker')),
+  ends_at_ms   INTEGER NOT NULL,
+  name         TEXT NOT NULL,
+  group_name   TEXT NOT NULL, -- a user's at the time; empty for none
+  core_ms      INTEGER NOT NULL,
+  gpu_ms       INTEGER NOT NULL,
+  packs        INTEGER NOT NULL,
+  lost_core_ms INTEGER NOT NULL,
+  lost_gpu_ms  INTEGER NOT NULL,
+  PRIMARY KEY (period_ms, kind, ends_at_ms, name, group_name)
+) STRICT, WITHOUT ROWID;
+
+-- How much of a long attempt is in compute_time already, and how much of that a checkpoint has saved.
+CREATE TABLE metered_attempts (
+  attempt      INTEGER PRIMARY KEY,
+  counted_ms   INTEGER NOT NULL,
+  saved_ms     INTEGER NOT NULL,
+  ran_until_ms INTEGER NOT NULL
+) STRICT;
+
+-- When and where each worker was last seen, and the end of its log: see master/store/presences.hpp.
+ALTER TABLE workers ADD COLUMN presence TEXT; -- JSON
+CREATE TABLE worker_logs (
+  worker INTEGER PRIMARY KEY REFERENCES workers,
+  lines  TEXT NOT NULL -- JSON
+) STRICT;

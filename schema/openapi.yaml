@@ -74,6 +74,29 @@ paths:
       responses:
         "200": { description: The overview, content: { application/json: { schema: { $ref: "#/components/schemas/Overview" } } } }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/usage:
+    get:
+      summary: Core and GPU time, finished packs and lost work; a user gets their own, or their group's
+      parameters:
+        - name: by
+          in: query
+          description: "`worker` is for admins."
+          schema: { type: string, enum: [user, group, worker], default: user }
+        - name: since
+          in: query
+          description: How far to look back, in seconds or as in `12h` and `30d`.
+          schema: { type: string, default: 30d }
+        - name: format
+          in: query
+          description: CSV has the items alone.
+          schema: { type: string, enum: [json, csv], default: json }
+      responses:
+        "200":
+          description: The report
+          content:
+            application/json: { schema: { $ref: "#/components/schemas/UsageReport" } }
+            text/csv: {}
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/events:
     get:
       summary: Server-sent events about the jobs that the caller can see
@@ -123,6 +146,31 @@ paths:
       responses:
         "200": { description: The grid, content: { application/json: { schema: { $ref: "#/components/schemas/Grid" } } } }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/sign-on:
+    get:
+      summary: Whom the trusted proxy names in this request
+      description: 403 if the request names somebody, but lacks the proxy's secret.
+      security: []
+      responses:
+        "200":
+          description: The name, which is null without single sign-on
+          content: { application/json: { schema: { type: object, properties: { sign_on: { type: [string, "null"] } } } } }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      summary: Begin a browser's session for whom the trusted proxy names
+      description: |
+        It needs the header `Traygrid-Page-Key`, as `/api/v1/session` does. A newcomer becomes a user of that name.
+        403 if they were removed, or the name is taken. No other route takes the proxy's word.
+      security: []
+      responses:
+        "200": { description: The grid, content: { application/json: { schema: { $ref: "#/components/schemas/Grid" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/own-invites:
+    post:
+      summary: Make an invite of 90 days for the caller, whose session must have begun by single sign-on
+      responses:
+        "201": { description: The invite, content: { application/json: { schema: { $ref: "#/components/schemas/Invite" } } } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/invites:
     post:
       summary: Make an invite (admins)
@@ -159,6 +207,68 @@ paths:
       summary: Revoke a token (admins); 409 for the last admin's
       responses:
         "200": { description: What it was, content: { application/json: { schema: { $ref: "#/components/schemas/Token" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/users:
+    get:
+      summary: The people, and the names that have only jobs left; a user gets only their own entry
+      responses:
+        "200":
+          description: All of them, by name
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: { items: { type: array, items: { $ref: "#/components/schemas/User" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/users/{name}:
+    parameters: [{ name: name, in: path, required: true, schema: { type: string } }]
+    post:
+      summary: Change a person's allotment, role or sign-on (admins)
+      description: What is left out, or null, stays as it is. The word `none` lifts a cap, a group or a sign-on.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                group: { type: [string, "null"] }
+                weight: { type: [number, "null"], minimum: 0.01, maximum: 1000 }
+                max_cores: { type: [integer, string, "null"], minimum: 0, maximum: 1000000 }
+                max_gpus: { type: [integer, string, "null"], minimum: 0, maximum: 1000000 }
+                role: { enum: [admin, user, null] }
+                sign_on: { type: [string, "null"], description: What the trusted proxy calls them. It lets in one that was removed. }
+            example: { group: cryo, weight: 2, max_gpus: none }
+      responses:
+        "200": { description: The person, content: { application/json: { schema: { $ref: "#/components/schemas/User" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/users/{name}/remove:
+    parameters: [{ name: name, in: path, required: true, schema: { type: string } }]
+    post:
+      summary: End a person's invites, logins and sign-on (admins); 409 for the last admin
+      description: By default their unfinished jobs are cancelled, and all their jobs pass to a name such as "ada (former)".
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                give_to: { type: [string, "null"], description: "The user who gets the jobs, which go on." }
+                delete_jobs: { type: boolean, default: false }
+      responses:
+        "200":
+          description: What was done
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  name: { type: string }
+                  revoked_tokens: { type: integer }
+                  cancelled_jobs: { type: integer }
+                  deleted_jobs: { type: integer }
+                  kept_jobs: { type: integer }
+                  new_owner: { type: [string, "null"], description: Of the jobs that are kept. }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/audit:
     get:
@@ -238,7 +348,11 @@ paths:
   /api/v1/workers:
     get:
       summary: The lab's machines
-      parameters: [$ref: "#/components/parameters/after", $ref: "#/components/parameters/limit"]
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+        - { name: tag, in: query, schema: { type: string }, description: Only those with this tag. }
+        - { name: problems, in: query, schema: { type: boolean }, description: Only those that have problems. }
       responses:
         "200":
           description: A page of them
@@ -285,6 +399,52 @@ paths:
     post:
       summary: Remove a worker and its clones, with their credentials; the reply is its last state (admins)
       responses: *worker
+  /api/v1/workers/{id}/wake:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Have a neighbour wake an offline worker; 409 says why none can (admins)
+      responses: *worker
+  /api/v1/workers/{id}:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: One worker
+      responses: *worker
+  /api/v1/workers/{id}/log:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: The last 200 lines of a worker's log, oldest first, also once it has gone (admins)
+      responses:
+        "200":
+          description: The lines, in one page
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: { items: { type: array, items: { $ref: "#/components/schemas/LogLine" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/worker-orders:
+    post:
+      summary: Do one thing to all workers that have a tag; 404 if none has it (admins)
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [action, tag]
+              properties:
+                action: { enum: [drain, disable, enable, reserve, release, revoke, wake] }
+                tag: { type: string }
+                job: { type: [integer, "null"], description: To reserve them for. }
+      responses:
+        "200":
+          description: What came of it for each, in one page
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: { items: { type: array, items: { $ref: "#/components/schemas/OrderOutcome" } } }
+        default: { $ref: "#/components/responses/Problem" }
 
   /api/v1/storage:
     get:
@@ -575,6 +735,14 @@ paths:
         - { name: packs, in: query, description: "If false, the table's rows and the files of single packs are left out.", schema: { type: boolean } }
       responses:
         "200": { description: The submission, content: { application/json: { schema: { $ref: "#/components/schemas/Submission" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/notices:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: Whether each target in a job's `notify` has been told of its end
+      description: The whole URLs are in the job's submission, and only for its owner.
+      responses:
+        "200": { description: The notices, content: { application/json: { schema: { $ref: "#/components/schemas/Notices" } } } }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/jobs/{id}/rerun:
     parameters: [$ref: "#/components/parameters/id"]
@@ -912,6 +1080,15 @@ paths:
       responses:
         "200": { description: The news, content: { application/json: { schema: { $ref: "#/components/schemas/SyncReply" } } } }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/worker/vitals:
+    post:
+      summary: Tell of the machine and hand in new lines of the log, and learn which neighbours to wake
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/Vitals" } } }
+      responses:
+        "200": { description: What to do, content: { application/json: { schema: { $ref: "#/components/schemas/VitalsReply" } } } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/worker/active-jobs:
     post:
       summary: Which of these jobs have neither ended nor been paused, so that their runners are worth keeping
@@ -1087,6 +1264,7 @@ components:
         role: { $ref: "#/components/schemas/Role" }
         must_log_in: { type: boolean, description: The token is an invite whose uses are counted. It opens only this route and those that log in. }
         release_key: { type: string, description: The public key that signs releases and plug-ins; empty if there is none. }
+        sign_on: { type: [string, "null"], description: The single sign-on by which the caller has come. }
     InviteRequest:
       type: object
       required: [name]
@@ -1113,6 +1291,24 @@ components:
         created_at: { type: string, format: date-time }
         expires_at: { type: [string, "null"], format: date-time }
         uses_left: { type: [integer, "null"] }
+        last_used_at: { type: [string, "null"], format: date-time, description: To within a minute. }
+        sign_on: { type: [string, "null"], description: Set if it stands for a single sign-on. Revoking it bars that. }
+    User:
+      type: object
+      properties:
+        name: { type: string }
+        role: { enum: [admin, user, null], description: "Null for a name that has jobs, but no way in any more." }
+        group: { type: string, description: Empty for none. }
+        weight: { type: number }
+        max_cores: { type: [integer, "null"] }
+        max_gpus: { type: [integer, "null"] }
+        sign_on: { type: [string, "null"], description: What the trusted proxy calls them. }
+        last_used_at: { type: [string, "null"], format: date-time, description: The last use of an invite or sign-on that still works. }
+        jobs: { type: integer }
+        unfinished_jobs: { type: integer }
+        cores: { type: integer, description: What their packs hold now. }
+        gpus: { type: integer }
+        share_cores: { type: number, description: What they are entitled to while they have work. }
     AuditEntry:
       type: object
       properties:
@@ -1241,7 +1437,9 @@ components:
         # scripts/job_options.py writes the lines from here.
         name: {"type": "string", "description": "What to call the job; by default, what it runs."}
         priority: {"type": "integer", "minimum": -1000000, "maximum": 1000000, "description": "Higher goes first; only admins go above 0. The default is 0."}
+        max_running: {"type": ["integer", "null"], "minimum": 1, "maximum": 100000000, "description": "Run at most so many packs at once, as a licence or a server may require."}
         after: {"type": ["array", "integer", "null"], "items": {"type": "integer"}, "description": "Begin only once these jobs are done."}
+        notify: {"$ref": "#/components/schemas/Texts", "description": "Webhooks and mail addresses to tell when the job has ended, among those that the admin allows."}
         collect: {"$ref": "#/components/schemas/Texts", "description": "Patterns of the files to bring back; stdout and stderr always come back. It is only for commands."}
         collect_optional: {"$ref": "#/components/schemas/Texts", "description": "Patterns of the files to bring back if they are there. It is only for commands."}
         env: {"type": "object", "additionalProperties": {"type": "string"}, "description": "Variables for the pack's environment. It is only for commands."}
@@ -1363,6 +1561,19 @@ components:
         cpu_time: { type: [number, "null"], description: The seconds of processor time that a command's processes took. }
         values: { $ref: "#/components/schemas/Texts" }
         products: { anyOf: [$ref: "#/components/schemas/Products", type: "null"] }
+    Notices:
+      type: object
+      required: [items]
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required: [target, state, problem]
+            properties:
+              target: { type: string, description: A webhook's URL is cut off after its host. }
+              state: { enum: [waiting, pending, delivered, failed], description: "It is `waiting` until the job has ended, and `pending` while it is tried." }
+              problem: { type: [string, "null"], description: Why it has not been delivered. }
     Explanation:
       type: object
       properties:
@@ -1371,7 +1582,7 @@ components:
     Load:
       type: object
       required: [total, busy]
-      properties: { total: { type: integer, description: On connected workers. }, busy: { type: integer } }
+      properties: { total: { type: integer, description: On offer now. }, busy: { type: integer } }
     Overview:
       type: object
       required: [workers, cpus, gpus, jobs, packs, throughput]
@@ -1385,6 +1596,32 @@ components:
           type: array
           description: Everyone's packs that ended in each 10 s of the last hour, oldest first. A restart clears it.
           items: { type: object, properties: { at_ms: { type: integer }, packs: { type: integer } } }
+    UsageReport:
+      type: object
+      required: [from_ms, items, first_step_ms, step_ms, series]
+      properties:
+        from_ms: { type: integer, description: "Where the sums begin: `since`, rounded down to a stored period." }
+        items: { type: array, description: The most core time comes first., items: { $ref: "#/components/schemas/UsageTotal" } }
+        first_step_ms: { type: integer, description: When the first step of each series begins. }
+        step_ms: { type: integer, description: The length of a step in milliseconds. }
+        series:
+          type: array
+          description: The time in each step, for each of the first seven items. The seventh takes in all further items.
+          items:
+            type: object
+            properties:
+              core_seconds: { type: array, items: { type: number } }
+              gpu_seconds: { type: array, items: { type: number } }
+    UsageTotal:
+      type: object
+      required: [name, core_seconds, gpu_seconds, packs, lost_core_seconds, lost_gpu_seconds]
+      properties:
+        name: { type: string, description: "The user, group or worker." }
+        core_seconds: { type: number }
+        gpu_seconds: { type: number }
+        packs: { type: integer, description: Those that are done. }
+        lost_core_seconds: { type: number, description: The part of `core_seconds` that was lost to evictions. }
+        lost_gpu_seconds: { type: number, description: Likewise. }
     Timeline:
       type: object
       required: [from_ms, to_ms, truncated, lanes]
@@ -1480,6 +1717,66 @@ components:
         shares: { $ref: "#/components/schemas/Shares" }
         packs_done: { type: integer, description: Since it joined. }
         computed: { type: number, description: The running time of those packs. }
+        last_seen: { type: [string, "null"], format: date-time }
+        absence: { enum: [asleep, stopped, silent, null], description: "How an offline worker went: it said that it falls asleep, it said that it stops, or it said nothing." }
+        problems:
+          type: array
+          items:
+            type: object
+            properties:
+              kind: { enum: [silent, not-woken, benched, sandbox, gpu, disk, idleness, release-key, outdated] }
+              detail: { type: string }
+        address: { type: [string, "null"], description: "For admins, where its last call came from." }
+        own_addresses: { $ref: "#/components/schemas/Texts", description: "For admins, its machine's IPv4 addresses." }
+        load: { anyOf: [$ref: "#/components/schemas/MachineLoad", type: "null"], description: "For admins, while it is online." }
+        can_wake: { type: boolean, description: "For admins: it is offline, its owner allows waking it, and a neighbour is online." }
+        waking: { type: [string, "null"], description: "For admins, how waking it goes, or why it cannot be woken though its owner allows it." }
+    OrderOutcome:
+      type: object
+      properties:
+        worker: { $ref: "#/components/schemas/Worker" }
+        refusal: { type: [string, "null"], description: Why the order was not carried out for it. }
+    MachineLoad:
+      type: object
+      description: Of the whole machine, with its owner's programs.
+      properties:
+        cpu: { type: number, description: "The share of all cores that is busy, from 0 to 1." }
+        memory_bytes: { type: integer }
+        free_memory_bytes: { type: integer }
+        free_disk_bytes: { type: [integer, "null"], description: On the disk of the worker's data folder. }
+    LogLine:
+      type: object
+      properties:
+        at_ms: { type: integer, description: "Since 1970, by the worker's clock." }
+        warning: { type: boolean }
+        text: { type: string }
+    Vitals:
+      type: object
+      properties:
+        load: { $ref: "#/components/schemas/MachineLoad" }
+        disk_reserve_bytes: { type: integer }
+        networks:
+          type: array
+          maxItems: 16
+          items:
+            type: object
+            properties:
+              address: { type: string }
+              network: { type: string, description: Such as 192.168.7.0/24. }
+              mac: { type: string, description: Empty unless it may be woken. }
+        wake:
+          type: [object, "null"]
+          description: Its owner allows it to be woken.
+          properties:
+            hours: { type: string, description: "A 1 or 0 for each of a week's 336 half hours, from Thursday 0:00 UTC: whether it computes then." }
+            rest: { type: number, description: For so long no work wakes it. }
+        falls_asleep: { type: boolean }
+        log: { type: array, maxItems: 200, items: { $ref: "#/components/schemas/LogLine" } }
+    VitalsReply:
+      type: object
+      properties:
+        wake: { type: array, items: { type: object, properties: { network: { type: string }, mac: { type: string } } } }
+        interval: { type: number, description: Until the next are due. }
     Welcome:
       type: object
       properties: { worker: { type: integer }, urls: { $ref: "#/components/schemas/Texts" } }

@@ -49,7 +49,7 @@ need_build_packages() {
     libcli11-dev libtomlplusplus-dev libspdlog-dev libfmt-dev libhwy-dev libfftw3-dev libhdf5-dev libtiff-dev \
     libarchive-dev libicu-dev libpng-dev libpq-dev libseccomp-dev ocl-icd-opencl-dev doctest-dev \
     libsystemd-dev libxcb-screensaver0-dev libwayland-dev wayland-protocols zlib1g-dev libzstd-dev \
-    libeigen3-dev libpugixml-dev
+    libeigen3-dev libpugixml-dev libcurl4-openssl-dev
 }
 
 has_micromamba() { command -v micromamba >/dev/null; }
@@ -110,6 +110,16 @@ need_slurm() {
   for package in "$cache"/slurm/*.deb; do dpkg-deb --extract "$package" "$cache/slurm"; done
   for program in "$cache"/slurm/usr/*bin/*-wlm; do ln -sf "$program" "${program%-wlm}"; done
   touch "$cache/slurm/complete"
+}
+
+# Debian's nginx, in $cache/nginx. It too is only unpacked.
+need_nginx() {
+  need_packages libcrypt1 libpcre2-8-0
+  [[ -e $cache/nginx/complete ]] && return
+  mkdir -p "$cache/nginx"
+  ((EUID != 0)) || one_at_a_time apt apt-get update -qq
+  (cd "$cache/nginx" && apt-get download -qq -o APT::Sandbox::User=root nginx && dpkg-deb --extract nginx_*.deb .)
+  touch "$cache/nginx/complete"
 }
 
 # Puts a Python environment that meets the given requirements file first on PATH.

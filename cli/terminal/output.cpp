@@ -30,6 +30,10 @@ void print_untrusted(std::string_view text) {
 
 void say_line(std::string_view line) { std::fputs((printable(line) + '\n').c_str(), stderr); }
 
+std::string readable_time(std::string iso) {
+  return iso.replace(iso.find('T'), 1, " ").replace(iso.find('Z'), 1, " UTC");
+}
+
 std::string format_table(const std::vector<Cells>& rows) {
   constexpr std::size_t gap = 2;
   std::vector<std::size_t> widths;

@@ -23,6 +23,9 @@ void say(fmt::format_string<Args...> format, Args&&... args) {
   say_line(fmt::format(format, std::forward<Args>(args)...));
 }
 
+// A time in the form of RFC 3339, as a table shows it.
+std::string readable_time(std::string iso);
+
 using Cells = std::vector<std::string>;
 
 // Aligned columns, with control characters made harmless.

@@ -15,8 +15,11 @@ struct TokenStatus {
   std::string created_at;
   std::optional<std::string> expires_at;
   std::optional<int> uses_left;
+  std::optional<std::string> last_used_at;
+  std::optional<std::string> sign_on;  // Set if it stands for a single sign-on, and so has no holder.
 };
-BOOST_DESCRIBE_STRUCT(TokenStatus, (), (id, role, name, created_at, expires_at, uses_left))
+BOOST_DESCRIBE_STRUCT(TokenStatus, (),
+                      (id, role, name, created_at, expires_at, uses_left, last_used_at, sign_on))
 
 struct AuditNote {
   std::string actor;

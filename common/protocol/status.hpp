@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/protocol/file.hpp"
+#include "common/protocol/fleet.hpp"
 #include "common/protocol/hardware.hpp"
 #include "common/protocol/ids.hpp"
 #include "common/protocol/invite.hpp"
@@ -109,11 +110,28 @@ struct WorkerStatus {
   std::vector<Share> shares;
   std::int64_t packs_done = 0;           // Since it joined.
   std::chrono::milliseconds computed{};  // The running time of those packs.
+  std::optional<std::string> last_seen;  // ISO 8601, in UTC.
+  std::optional<Absence> absence;        // It is unknown just after the master has started.
+  std::vector<Trouble> problems;
+  // Only admins learn the rest.
+  std::optional<std::string> address;  // Its last call came from there.
+  std::vector<std::string> own_addresses;
+  std::optional<MachineLoad> load;
+  bool can_wake = false;
+  std::optional<std::string> waking;  // Of an offline worker: how waking it goes, or why it cannot be woken.
 };
 BOOST_DESCRIBE_STRUCT(WorkerStatus, (),
                       (id, name, state, cpus, memory_bytes, gpus, backends, version, os, processor,
                        vector_instructions, tags, paths, running, reason, key_problem, reserved_for, sandbox,
-                       shares, packs_done, computed))
+                       shares, packs_done, computed, last_seen, absence, problems, address, own_addresses,
+                       load, can_wake, waking))
+
+// What an order for a tag has come to for one worker.
+struct OrderOutcome {
+  WorkerStatus worker;
+  std::optional<std::string> refusal;
+};
+BOOST_DESCRIBE_STRUCT(OrderOutcome, (), (worker, refusal))
 
 // Why a job's packs wait, in plain words.
 struct Explanation {
@@ -129,8 +147,9 @@ struct GridStatus {
   Role role = Role::user;
   bool must_log_in = false;  // The caller has an invite whose uses are counted, to be traded for a token.
   std::string release_key;
+  std::optional<std::string> sign_on;  // The single sign-on by which the caller has come, if any.
 };
-BOOST_DESCRIBE_STRUCT(GridStatus, (), (version, urls, name, role, must_log_in, release_key))
+BOOST_DESCRIBE_STRUCT(GridStatus, (), (version, urls, name, role, must_log_in, release_key, sign_on))
 
 struct BlobList {
   std::vector<std::string> blobs;

@@ -49,6 +49,7 @@ Response post_login(Grid& grid, const Request& request) {
 
 Response get_tokens(Grid& grid, const Request& request) {
   const TokenId after{request.integer("after", 0, INT64_MAX).value_or(0)};
+  grid.tokens.uses().save();
   return json_response(grid.readers.ask(store::list_tokens, after, request.page_limit()));
 }
 

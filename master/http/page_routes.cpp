@@ -44,7 +44,7 @@ Response get_page_file(Grid& /*grid*/, const Request& request) {
 
 // A session begins no other, or it need never end.
 Response post_session(Grid& grid, const Request& request) {
-  if (!request.header("authorization"))
+  if (request.token_hash == Sessions::hash_in(request))
     throw Error(Error::Kind::forbidden, "only an invite's token begins a session");
   Request login = request;
   if (std::exchange(login.caller.uses_left, std::nullopt))

@@ -11,17 +11,17 @@
 namespace traygrid::http {
 namespace {
 
-// Of the token or the session that the request bears, or that its ticket stands for.
+// Of the token or the session that the request bears, or that its ticket stands for. Any other
+// kind of authorization, such as a password, is meant for a proxy.
 std::optional<std::string> token_hash_of(const Grid& grid, const Route& route, const Request& request) {
   if (route.method == "GET" && request.parameter(Tickets::parameter))
     return grid.tickets.redeem({route.path, request.parameters});
-  if (!request.header("authorization")) return Sessions::hash_in(request);
   const std::string header = request.header("authorization").value_or("");
   std::string_view token = header;
   const std::string_view scheme = take_until(token, ' ');
   const bool bearer = std::ranges::equal(scheme, std::string_view("bearer"), {},
                                          [](unsigned char c) { return std::tolower(c); });
-  return bearer ? std::optional(sha256(token)) : std::nullopt;
+  return bearer ? std::optional(sha256(token)) : Sessions::hash_in(request);
 }
 
 // Whom the route is for, if not for this caller.
@@ -109,9 +109,12 @@ class RoutedExchange final : public Exchange {
 std::variant<Response, std::shared_ptr<Exchange>> enter(Grid& grid, const Route& route, Request request) {
   if (route.audience != Audience::anyone) {
     request.token_hash = token_hash_of(grid, route, request).value_or("");
-    const auto caller = grid.tokens.find_by_hash(grid.sessions.token_behind(request.token_hash));
+    const std::string token_hash = grid.sessions.token_behind(request.token_hash);
+    const auto caller = grid.tokens.find_by_hash(token_hash);
     if (!caller && request.parameter(Tickets::parameter))
       return problem_response(401, "this ticket has expired, or is not for this request; ask for a new one");
+    if (caller && caller->sign_on && !grid.proxy)
+      return problem_response(401, "single sign-on has been turned off; ask the grid's admin for an invite");
     if (!caller)
       return problem_response(
           401, "the master does not know this token, or it has expired; ask its admin for an invite");
@@ -120,6 +123,7 @@ std::variant<Response, std::shared_ptr<Exchange>> enter(Grid& grid, const Route&
                                                name_of(caller->role)));
     }
     request.caller = *caller;
+    if (!caller->worker) grid.tokens.uses().note(token_hash);
   }
   try {
     require_use_allowed(route, request.caller);

@@ -14,10 +14,16 @@
 #include "master/http/message.hpp"
 #include "master/http/sessions.hpp"
 #include "master/http/tickets.hpp"
+#include "master/http/trusted_proxy.hpp"
+#include "master/notify/targets.hpp"
 #include "master/scheduler/explain.hpp"
 #include "master/store/readers.hpp"
 #include "master/tls/certificates.hpp"
 #include "master/tokens.hpp"
+
+namespace traygrid::fleet {
+class Fleet;
+}
 
 namespace traygrid::http {
 
@@ -29,6 +35,7 @@ struct Grid {
   BlobStore& blobs;
   Tokens& tokens;
   Census& census;
+  fleet::Fleet& fleet;
   const Authority& authority;
   std::vector<std::string> urls;
   std::vector<std::filesystem::path> shares;
@@ -36,9 +43,11 @@ struct Grid {
   std::shared_ptr<Allowances> allowances;  // Shared with requests, which may outlive the grid.
   Sessions sessions{coordinator};
   Tickets tickets;
+  std::optional<TrustedProxy> proxy;  // None unless single sign-on is turned on.
   Followers followers;
   PilotSources pilot_sources;
   FullDisk full_disk{blobs};
+  notify::Policy notify_policy;
   std::function<void()> on_publication = [] {};  // The release key may have changed.
 };
 
@@ -77,18 +86,22 @@ struct Route {
 std::span<const Route> routes();
 
 // grid_routes.cpp
-Answering get_health, get_authority, get_description, get_grid, get_apps, get_workers;
+Answering get_health, get_authority, get_description, get_grid, get_apps;
+// fleet_routes.cpp
+Answering get_workers, get_worker, get_worker_log, post_vitals, post_wake, post_tag_order;
 // page_routes.cpp
 Answering get_page, get_page_file, post_session, delete_session;
 // admin_routes.cpp
 Answering post_invite, post_login, get_tokens, delete_token, get_audit;
+// user_routes.cpp, sign_on_routes.cpp
+Answering get_users, post_user, post_user_removal, get_sign_on, post_sign_on, post_own_invite;
 // blob_routes.cpp
 Uploading put_blob, post_file;
 Answering get_blob, post_blobs, post_missing_blobs, get_storage;
 Answering get_bucket, get_blob_link, post_upload_link, post_uploaded;
 // job_routes.cpp
 Answering get_job_options, post_table;
-Answering post_job, get_submission, post_rerun, get_jobs, post_fetched, get_why;
+Answering post_job, get_submission, post_rerun, get_jobs, post_fetched, get_why, get_notices;
 Waiting get_job;
 // call_routes.cpp
 Answering post_packs;
@@ -105,6 +118,8 @@ Answering get_packs, get_result_table, get_pack, get_failed_attempts, get_stdout
 Answering get_overview, get_timeline, get_failures, get_history;
 // archive_routes.cpp, download_routes.cpp, event_routes.cpp, metrics_routes.cpp
 Answering get_archive, post_ticket, get_events, get_metrics;
+// usage_routes.cpp
+Answering get_usage;
 // live_routes.cpp
 Waiting get_live_output;
 Answering post_printed, post_checkpoint;

@@ -14,14 +14,6 @@ constexpr std::chrono::seconds lifetime = std::chrono::hours(12);
 constexpr std::size_t max_sessions_per_token = 100;
 constexpr std::size_t least_key_bytes = 32;
 
-std::string require_key(const Request& request) {
-  std::string key = request.header(page_key_header).value_or("");
-  if (key.size() < least_key_bytes)
-    throw bad_input("a session needs the header Traygrid-Page-Key, with at least {} random characters",
-                    least_key_bytes);
-  return key;
-}
-
 // Each session has a name of its own, so that grids on one host do not log each other out.
 std::string cookie_name(const std::string& key) { return "traygrid-" + sha256(key).substr(0, 8); }
 
@@ -34,13 +26,22 @@ std::string hash_of(std::string_view cookie, const std::string& key) {
 std::string cookie_header(const Request& request, std::string_view value, std::chrono::seconds age) {
   const bool is_plain = request.header("origin").value_or("").starts_with("http://");
   return fmt::format("{}={}; Max-Age={}; Path=/api/; HttpOnly; SameSite=Strict{}",
-                     cookie_name(require_key(request)), value, age.count(), is_plain ? "" : "; Secure");
+                     cookie_name(Sessions::require_key(request)), value, age.count(),
+                     is_plain ? "" : "; Secure");
 }
 
 }  // namespace
 
 Sessions::Sessions(Coordinator& coordinator) : coordinator_(coordinator) {
   coordinator_.write([&](store::Database& database) { sessions_ = store::load_page_sessions(database); });
+}
+
+std::string Sessions::require_key(const Request& request) {
+  std::string key = request.header(page_key_header).value_or("");
+  if (key.size() < least_key_bytes)
+    throw bad_input("a session needs the header Traygrid-Page-Key, with at least {} random characters",
+                    least_key_bytes);
+  return key;
 }
 
 std::optional<std::string> Sessions::hash_in(const Request& request) {

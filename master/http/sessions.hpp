@@ -17,6 +17,8 @@ class Sessions {
  public:
   explicit Sessions(Coordinator& coordinator);
 
+  // Returns the page's key. Throws bad_input if the request bears none.
+  static std::string require_key(const Request& request);
   // Of the two halves that the request bears, if it bears both.
   static std::optional<std::string> hash_in(const Request& request);
   // The hash of a running session gives that of its token. Any other is returned as it is.

@@ -1,5 +1,7 @@
 #include "master/store/accounts.hpp"
 
+#include "master/store/sign_ons.hpp"
+
 namespace traygrid::store {
 
 std::int64_t seconds_after(std::chrono::milliseconds time) {
@@ -9,28 +11,30 @@ std::int64_t seconds_after(std::chrono::milliseconds time) {
 
 std::map<std::string, Caller> load_tokens(Database& database) {
   std::map<std::string, Caller> tokens;
-  for (Rows rows = database.query("SELECT sha256, role, name, worker, expires_at, uses_left FROM tokens");
+  for (Rows rows =
+           database.query("SELECT sha256, role, name, worker, expires_at, uses_left, sign_on FROM tokens");
        rows.next();) {
     Caller& caller = tokens[rows.take<std::string>()];
-    rows.into(caller.role, caller.name, caller.worker, caller.expires_at, caller.uses_left);
+    rows.into(caller.role, caller.name, caller.worker, caller.expires_at, caller.uses_left, caller.sign_on);
   }
   return tokens;
 }
 
 std::optional<Caller> find_token(Database& database, const std::string& token_hash) {
-  Rows rows = database.query("SELECT role, name, worker, expires_at, uses_left FROM tokens WHERE sha256 = ?",
-                             token_hash);
+  Rows rows = database.query(
+      "SELECT role, name, worker, expires_at, uses_left, sign_on FROM tokens WHERE sha256 = ?", token_hash);
   if (!rows.next()) return std::nullopt;
   Caller caller;
-  rows.into(caller.role, caller.name, caller.worker, caller.expires_at, caller.uses_left);
+  rows.into(caller.role, caller.name, caller.worker, caller.expires_at, caller.uses_left, caller.sign_on);
   return caller;
 }
 
 TokenId add_token(Database& database, const std::string& token_hash, const Caller& caller) {
   return *database.one<TokenId>(
-      "INSERT INTO tokens (sha256, role, name, worker, expires_at, uses_left) VALUES (?, ?, ?, ?, ?, ?) "
-      "RETURNING id",
-      token_hash, caller.role, caller.name, caller.worker, caller.expires_at, caller.uses_left);
+      "INSERT INTO tokens (sha256, role, name, worker, expires_at, uses_left, sign_on)"
+      "  VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
+      token_hash, caller.role, caller.name, caller.worker, caller.expires_at, caller.uses_left,
+      caller.sign_on);
 }
 
 Caller use_token(Database& database, const std::string& token_hash) {
@@ -47,16 +51,22 @@ Error used_up() {
           "the invite has been used as often as it may be; ask the grid's admin for another"};
 }
 
+void save_last_use(Database& database, const std::string& token_hash, std::int64_t time) {
+  database.run("UPDATE tokens SET last_used_at = ? WHERE sha256 = ?", time, token_hash);
+}
+
 Page<TokenStatus> list_tokens(Database& database, TokenId after, std::size_t limit) {
   Page<TokenStatus> page;
   Rows rows = database.query(
-      "SELECT id, role, name, created_at, expires_at, uses_left FROM tokens WHERE worker IS NULL AND id > ?"
+      "SELECT id, role, name, created_at, expires_at, uses_left, last_used_at, sign_on FROM tokens"
+      "  WHERE worker IS NULL AND id > ?"
       "  AND (expires_at IS NULL OR expires_at >= ?) AND uses_left IS DISTINCT FROM 0 ORDER BY id LIMIT ?",
       after, seconds_after({}), limit);
   while (rows.next()) {
     TokenStatus& token = page.items.emplace_back();
     rows.into(token.id, token.role, token.name, Timestamp<std::string>{token.created_at},
-              Timestamp<std::optional<std::string>>{token.expires_at}, token.uses_left);
+              Timestamp<std::optional<std::string>>{token.expires_at}, token.uses_left,
+              Timestamp<std::optional<std::string>>{token.last_used_at}, token.sign_on);
   }
   if (page.items.size() == limit) page.next = std::to_string(page.items.back().id.value);
   return page;
@@ -65,13 +75,14 @@ Page<TokenStatus> list_tokens(Database& database, TokenId after, std::size_t lim
 std::string remove_token(Database& database, TokenId id) {
   if (!database
            .query("SELECT 1 FROM tokens WHERE role = 'admin' AND expires_at IS NULL AND uses_left IS NULL "
-                  "AND id != ?",
+                  "AND sign_on IS NULL AND id != ?",
                   id)
            .next()) {
     throw Error(
         Error::Kind::conflict,
         fmt::format("token {} is the last admin's that has no limit; invite another admin first", id));
   }
+  bar_sign_on_of(database, id);
   return database.one<std::string>("DELETE FROM tokens WHERE id = ? RETURNING sha256", id).value();
 }
 

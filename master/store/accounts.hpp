@@ -18,6 +18,7 @@ struct Caller {
   std::optional<WorkerId> worker;
   std::optional<std::int64_t> expires_at;  // As `seconds_after` gives it.
   std::optional<int> uses_left;            // How many more tokens it can be traded for, if that is counted.
+  std::optional<std::string> sign_on;      // See sign_ons.hpp.
 
   bool has_expired() const { return expires_at && *expires_at < seconds_after({}); }
 };
@@ -29,6 +30,8 @@ TokenId add_token(Database& database, const std::string& token_hash, const Calle
 // Takes one of its uses, if they are counted, and returns what it then is. Throws `unauthenticated`.
 Caller use_token(Database& database, const std::string& token_hash);
 Error used_up();
+// Takes the time in seconds since 1970.
+void save_last_use(Database& database, const std::string& token_hash, std::int64_t time);
 
 // Those of invites that work, without the workers' own credentials.
 Page<TokenStatus> list_tokens(Database& database, TokenId after, std::size_t limit);

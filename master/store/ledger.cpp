@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "common/base/field.hpp"
+#include "master/store/allotments.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/checksums.hpp"
 #include "master/store/failures.hpp"
 #include "master/store/inheritance.hpp"
 #include "master/store/job_inputs.hpp"
 #include "master/store/leases.hpp"
+#include "master/store/notices.hpp"
 #include "master/store/pack_data.hpp"
 #include "master/store/submissions.hpp"
 
@@ -37,7 +39,8 @@ scheduler::Terms terms_of(const JobBrief& brief, const std::string& owner) {
           .execution = execution_of(brief),
           .timeout = brief.timeout,
           .checkpoint_interval =
-              brief.checkpoint.empty() ? std::nullopt : std::optional(brief.checkpoint_interval)};
+              brief.checkpoint.empty() ? std::nullopt : std::optional(brief.checkpoint_interval),
+          .max_running = brief.max_running};
 }
 
 void add_command_data(Database& database, JobId id, const Submission& job) {
@@ -120,6 +123,7 @@ scheduler::Terms add_job(Database& database, const NewJob& job) {
   claim_input_blobs(database, brief.id, spec);
   add_job_inputs(database, brief.id, job_inputs);
   add_origin(database, brief.id, spec);
+  add_notices(database, brief.id, spec);
   if (spec.inherits) inherit_packs(database, brief.id, spec, inherited);
   scheduler::Terms terms = terms_of(brief, job.owner);
   if (!job_inputs.empty()) add_sources(database, terms);
@@ -166,6 +170,7 @@ Snapshot::Job reopen_failed_packs(Database& database, JobId job) {
 
 Snapshot load_snapshot(Database& database) {
   Snapshot snapshot;
+  snapshot.allotments = load_allotments(database);
   for (const JobId id : database.all<JobId>("SELECT id FROM jobs WHERE ended_at IS NULL ORDER BY id"))
     snapshot.jobs.push_back(load_job(database, id));
   for (Rows rows = database.query("SELECT id, mode, reserved_for, profile, planner FROM workers WHERE "
@@ -177,7 +182,7 @@ Snapshot load_snapshot(Database& database) {
 
   Rows rows = database.query(
       "SELECT id, job, round, idx, worker, cpus, gpus, memory_bytes, phase, begun, directive,"
-      "  compares FROM attempts ORDER BY id");
+      "  compares FROM attempts WHERE job != 0 ORDER BY id");
   while (rows.next()) {
     Attempt& attempt = snapshot.open_attempts.emplace_back();
     rows.into(attempt.id, attempt.pack, attempt.worker, attempt.resources.cpus, attempt.resources.gpus,

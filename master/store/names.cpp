@@ -67,20 +67,20 @@ std::string tidy_name(std::string_view name) {
   return normalized(tidy, icu::Normalizer2::getNFCInstance);
 }
 
-std::string accept_name(std::string_view name) {
+std::string accept_name(std::string_view name, const std::string& field) {
   for (const UChar32 character : characters_of(name)) {
     if (is_invisible(character))
       throw bad_input("the name holds the invisible character U+{:04X}: type it anew", character)
-          .in_field("name");
+          .in_field(field);
   }
   std::string tidy = tidy_name(name);
-  check_label("the invite's name", tidy);
+  check_label("a name", tidy);
   if (mixes_alphabets(tidy)) {
     throw bad_input(
         "'{}' mixes Latin, Greek or Cyrillic letters in one word, so it could pass for another name: "
         "keep to one alphabet",
         tidy)
-        .in_field("name");
+        .in_field(field);
   }
   return tidy;
 }

@@ -12,7 +12,8 @@ namespace traygrid::store {
 std::string tidy_name(std::string_view name);
 
 // Likewise, but throws bad_input for invisible characters, and for a word that mixes similar alphabets.
-std::string accept_name(std::string_view name);
+// `field` is the member of the request that holds it.
+std::string accept_name(std::string_view name, const std::string& field = "name");
 
 // Whether they differ only in case, width or the like.
 bool look_alike(std::string_view one, std::string_view other);

@@ -1,5 +1,6 @@
 #include "master/store/people.hpp"
 
+#include "master/store/allotments.hpp"
 #include "master/store/audit.hpp"
 #include "master/store/names.hpp"
 
@@ -14,6 +15,10 @@ bool is_taken(Database& database, const std::string& name) {
       .next();
 }
 
+bool has_left_traces(Database& database, const std::string& name) {
+  return database.query("SELECT 1 FROM usage WHERE owner = ?", name).next();
+}
+
 // The first that is free of `wish`, "STEM2)", "STEM3)" and so on.
 std::string free_name(Database& database, std::string wish, const std::string& stem) {
   for (int number = 2; is_taken(database, wish); ++number) wish = fmt::format("{}{})", stem, number);
@@ -21,6 +26,9 @@ std::string free_name(Database& database, std::string wish, const std::string& s
 }
 
 void rename_owner(Database& database, const std::string& from, const std::string& to) {
+  drop_allotment(database, to);
+  database.run("UPDATE allotments SET name = ? WHERE name = ?", to, from);
+  database.run("UPDATE compute_time SET name = ? WHERE name = ? AND kind = 'user'", to, from);
   for (const char* sql :
        {"UPDATE jobs SET owner = ? WHERE owner = ?", "UPDATE job_tallies SET owner = ? WHERE owner = ?",
         "UPDATE blob_owners SET owner = ? WHERE owner = ?", "UPDATE promises SET owner = ? WHERE owner = ?",
@@ -44,21 +52,22 @@ void require_distinct_name(Database& database, const std::string& name) {
   }
 }
 
-bool has_former_holder(Database& database, const std::string& name) {
-  return database
-      .query(
-          "SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM tokens WHERE name = ?1 AND role IN ('admin', 'user')"
-          "                             AND uses_left IS DISTINCT FROM 0)"
-          "  AND (EXISTS (SELECT 1 FROM jobs WHERE owner = ?1) OR EXISTS (SELECT 1 FROM promises WHERE owner "
-          "= ?1))",
-          name)
-      .next();
+Vacancy vacate_name(Database& database, const std::string& name, const std::string& actor) {
+  if (database
+          .query("SELECT 1 FROM tokens WHERE name = ? AND role IN ('admin', 'user')"
+                 "  AND uses_left IS DISTINCT FROM 0 LIMIT 1",
+                 name)
+          .next())
+    return {};
+  if (!has_left_traces(database, name)) return {.concerns_scheduler = drop_allotment(database, name)};
+  const std::string aside = free_name(database, name + " (former)", name + " (former ");
+  rename_owner(database, name, aside);
+  audit(database, {actor, "rename", fmt::format("'{}'", name), fmt::format("is now '{}'", aside)});
+  return {aside, true};
 }
 
-std::string set_former_holder_aside(Database& database, const std::string& name) {
-  std::string aside = free_name(database, name + " (former)", name + " (former ");
-  rename_owner(database, name, aside);
-  return aside;
+bool is_set_aside(const std::string& name) {
+  return name.ends_with(')') && name.find(" (former") != std::string::npos;
 }
 
 void tidy_stored_names(Database& database) {

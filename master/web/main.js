@@ -1,16 +1,24 @@
 // Starts the page: settles who is logged in, and then shows the grid or the login screen.
 
 import { connection, forgetKey, get, keepKey, patiently, Problem, savedKey } from "./api/client.js";
-import { beginSession, endSession, takeInviteFromAddress, takeKeyFromAddress } from "./api/login.js";
+import {
+  askProxy,
+  beginSession,
+  endSession,
+  hasLoggedOut,
+  signOn,
+  takeInviteFromAddress,
+  takeKeyFromAddress,
+} from "./api/login.js";
 import { loginScreen } from "./screens/login.js";
 import { preloadScreens, showShell } from "./shell.js";
 import { confirm, toast } from "./ui/dialog.js";
 import { byId } from "./ui/dom.js";
 import { button } from "./ui/widgets.js";
 
-/** @param {string} [complaint] */
-function showLogin(complaint) {
-  byId("page").replaceChildren(loginScreen(complaint));
+/** @param {string} [complaint] @param {string | null} [visitor] Whom a proxy would let in. */
+function showLogin(complaint, visitor) {
+  byId("page").replaceChildren(loginScreen(complaint, visitor));
   byId("page").querySelector("input")?.focus();
 }
 
@@ -70,6 +78,13 @@ async function start() {
   } catch (error) {
     if (!caller) return showLogin(/** @type {Error} */ (error).message);
     toast(error);
+  }
+  // Somebody else may have signed on in this browser since the session began.
+  const visitor = !caller || caller.sign_on ? await askProxy() : null;
+  if (visitor && visitor !== caller?.sign_on) {
+    if (caller) await endSession(savedKey() ?? "").then(forgetKey);
+    if (hasLoggedOut()) return showLogin("", visitor);
+    caller = await patiently(signOn);
   }
   if (!caller)
     return showLogin(wasLoggedIn ? "Your session has ended, or your invite has been revoked." : "");

@@ -1,7 +1,7 @@
 // The frame around every screen, and which screen an address stands for.
 
 import { forgetKey, get, patiently, savedKey } from "./api/client.js";
-import { endSession } from "./api/login.js";
+import { endSession, stayLoggedOut } from "./api/login.js";
 import { byId, h } from "./ui/dom.js";
 import { sleep } from "./ui/waiting.js";
 import { brand, button, emptyState, failure, loading, tabs } from "./ui/widgets.js";
@@ -16,7 +16,9 @@ const routes = [
   { address: /^#\/submit$/, section: "Submit", load: () => import("./screens/submit/submit.js") },
   { address: /^#\/jobs\/(\d+)\/again$/, section: "Submit", load: () => import("./screens/submit/again.js") },
   { address: /^#\/workers$/, section: "Workers", load: () => import("./screens/workers.js") },
+  { address: /^#\/usage$/, section: "Usage", load: () => import("./screens/usage.js") },
   { address: /^#\/admin$/, section: "Admin", load: () => import("./screens/admin/invites.js") },
+  { address: /^#\/admin\/people$/, section: "Admin", load: () => import("./screens/admin/people.js") },
   { address: /^#\/admin\/releases$/, section: "Admin", load: () => import("./screens/admin/releases.js") },
   { address: /^#\/admin\/audit$/, section: "Admin", load: () => import("./screens/admin/audit.js") },
 ];
@@ -45,7 +47,7 @@ async function offerReload() {
 
 /** @param {Grid} grid */
 function sectionsFor(grid) {
-  const common = { Overview: "#/", Jobs: "#/jobs", Submit: "#/submit", Workers: "#/workers" };
+  const common = { Overview: "#/", Jobs: "#/jobs", Submit: "#/submit", Workers: "#/workers", Usage: "#/usage" };
   return grid.role === "admin" ? { ...common, Admin: "#/admin" } : common;
 }
 
@@ -54,6 +56,7 @@ function account(grid) {
   // Without its key the cookie is useless, so this works also while the master is away.
   const logOut = async () => {
     const key = savedKey() ?? "";
+    if (grid.sign_on) stayLoggedOut();
     forgetKey();
     await Promise.race([Promise.allSettled([endSession(key)]), sleep(logOutPatienceMs)]);
     location.replace("/");

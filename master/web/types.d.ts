@@ -13,6 +13,7 @@ interface Grid {
   urls: string[];
   name: string;
   role: "admin" | "user";
+  sign_on: string | null;
 }
 interface Part {
   size: number;
@@ -168,6 +169,20 @@ interface Machine {
   running: number;
   packs_done: number;
   computed: number;
+  last_seen: string | null;
+  absence: string | null;
+  problems: { kind: string; detail: string }[];
+  address: string | null;
+  own_addresses: string[];
+  load: { cpu: number; memory_bytes: number; free_memory_bytes: number; free_disk_bytes: number | null } | null;
+  can_wake: boolean;
+  waking: string | null;
+}
+
+interface LogLine {
+  at_ms: number;
+  warning: boolean;
+  text: string;
 }
 
 interface AppOption {
@@ -204,6 +219,23 @@ interface Token {
   created_at: string;
   expires_at: string | null;
   uses_left: number | null;
+  last_used_at: string | null;
+  sign_on: string | null;
+}
+interface User {
+  name: string;
+  role: "admin" | "user" | null;
+  group: string;
+  weight: number;
+  max_cores: number | null;
+  max_gpus: number | null;
+  sign_on: string | null;
+  last_used_at: string | null;
+  jobs: number;
+  unfinished_jobs: number;
+  cores: number;
+  gpus: number;
+  share_cores: number;
 }
 interface Invite {
   expires_at: string | null;
@@ -243,6 +275,23 @@ interface Releases {
   key: string;
   releases: Release[];
   workers: Updater[];
+}
+
+interface UsageTotal {
+  name: string;
+  core_seconds: number;
+  gpu_seconds: number;
+  packs: number;
+  lost_core_seconds: number;
+  lost_gpu_seconds: number;
+}
+
+interface UsageReport {
+  from_ms: number;
+  items: UsageTotal[];
+  first_step_ms: number;
+  step_ms: number;
+  series: { core_seconds: number[]; gpu_seconds: number[] }[];
 }
 
 /** What may stand inside an element. Strings and numbers become text; false, null and undefined nothing. */

@@ -82,3 +82,86 @@ DROP INDEX causes_by_text;
 CREATE INDEX causes_by_text ON causes (job, pattern, error);
 
 CREATE TABLE origins (job BIGINT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE, origin BYTEA NOT NULL, checksum BIGINT NOT NULL);
+
+ALTER TABLE tokens ADD COLUMN last_used_at BIGINT, ADD COLUMN sign_on BYTEA;
+CREATE TABLE barred_sign_ons (sign_on BYTEA PRIMARY KEY);
+
+CREATE TABLE allotments (
+  name       BYTEA PRIMARY KEY,
+  group_name BYTEA NOT NULL,
+  weight     BYTEA NOT NULL,
+  max_cores  BIGINT CHECK (max_cores >= 0),
+  max_gpus   BIGINT CHECK (max_gpus >= 0)
+);
+
+CREATE TABLE checks (
+  id                BIGINT PRIMARY KEY,
+  job               BIGINT NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  progress          BYTEA NOT NULL,
+  progress_checksum BIGINT NOT NULL,
+  data              BYTEA NOT NULL,
+  data_checksum     BIGINT NOT NULL
+);
+CREATE INDEX checks_of_job ON checks (job);
+
+CREATE TABLE check_results (
+  check_id BIGINT REFERENCES checks ON DELETE CASCADE,
+  attempt  BIGINT,
+  products BYTEA NOT NULL,
+  checksum BIGINT NOT NULL,
+  PRIMARY KEY (check_id, attempt)
+);
+
+CREATE TABLE check_blobs (
+  sha256   BYTEA REFERENCES blobs,
+  size     BIGINT NOT NULL,
+  check_id BIGINT REFERENCES checks ON DELETE CASCADE,
+  PRIMARY KEY (sha256, check_id)
+);
+CREATE INDEX blobs_of_check ON check_blobs (check_id);
+
+ALTER TABLE workers ADD COLUMN passed_checks BIGINT NOT NULL DEFAULT 0, ADD COLUMN fault BYTEA;
+ALTER TABLE jobs ADD COLUMN doubts BYTEA NOT NULL DEFAULT '{}';
+
+CREATE TABLE notices (
+  job           BIGINT REFERENCES jobs ON DELETE CASCADE,
+  place         BIGINT,
+  target        BYTEA NOT NULL,
+  quiet_seconds BIGINT NOT NULL,
+  delivery      BYTEA NOT NULL DEFAULT 'waiting' CHECK (delivery IN ('waiting', 'pending', 'delivered', 'failed')),
+  endings       BIGINT NOT NULL DEFAULT 0,
+  outcome       BYTEA CHECK (outcome IN ('done', 'failed', 'cancelled')),
+  packs         BYTEA,
+  error         BYTEA,
+  last_line     BYTEA,
+  ended_at      BIGINT,
+  due_at        BIGINT,
+  failing_since BIGINT,
+  problem       BYTEA,
+  PRIMARY KEY (job, place)
+);
+CREATE INDEX pending_notices ON notices (due_at) WHERE delivery = 'pending';
+
+CREATE TABLE compute_time (
+  period_ms    BIGINT,
+  kind         BYTEA CHECK (kind IN ('user', 'worker')),
+  ends_at_ms   BIGINT,
+  name         BYTEA,
+  group_name   BYTEA,
+  core_ms      BIGINT NOT NULL,
+  gpu_ms       BIGINT NOT NULL,
+  packs        BIGINT NOT NULL,
+  lost_core_ms BIGINT NOT NULL,
+  lost_gpu_ms  BIGINT NOT NULL,
+  PRIMARY KEY (period_ms, kind, ends_at_ms, name, group_name)
+);
+
+CREATE TABLE metered_attempts (
+  attempt      BIGINT PRIMARY KEY,
+  counted_ms   BIGINT NOT NULL,
+  saved_ms     BIGINT NOT NULL,
+  ran_until_ms BIGINT NOT NULL
+);
+
+ALTER TABLE workers ADD COLUMN presence BYTEA;
+CREATE TABLE worker_logs (worker BIGINT PRIMARY KEY REFERENCES workers, lines BYTEA NOT NULL);

@@ -21,6 +21,8 @@ COMMANDS = [
     "delete",
     "storage",
     "tokens",
+    "users",
+    "user",
     "revoke",
     "audit",
     "open",

@@ -133,6 +133,8 @@ class Scene:
     def aim(self, case):
         """Points a generated request at things that exist."""
         real = {"index": 1, "name": "volume.mrc", "sha256": self.blob}
+        if "/users/" in case.path:
+            real["name"] = self.admin.post("invites", {"name": "somebody"}).json["name"]
         if "{id}" in case.path:
             real["id"] = self.real_id(case.method.upper(), case.path)
         case.path_parameters = {

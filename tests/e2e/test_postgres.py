@@ -220,7 +220,10 @@ def test_a_grid_moves_over_whole_and_its_backup_restores(lab, postgres):
     gate.await_runs(1)
     lab.run("delete", deleted := lab.submit("--needs", "nothing", "--", "true"))
     admin = Api.as_role(lab, "admin")
-    routes = ["jobs/1", "jobs/1/packs?details=true", "jobs/2/failures", "jobs?search=N%C3%A9", "tokens"]
+    routes = ["jobs/1", "jobs/1/packs?details=true", "jobs/2/failures", "jobs?search=N%C3%A9"]
+    admin.post("invites", {"name": "ada"})
+    admin.post("users/ada", {"weight": 0.3, "max_gpus": 2, "sign_on": "lovelace"})
+    routes.append("tokens?after=3")  # The admin's own changes with each use.
     before = [admin.get(route).json for route in routes]
 
     assert "another master is using" in run_master(lab, *move, status=3)

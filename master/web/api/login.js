@@ -1,6 +1,36 @@
-// From an invite to a session. The invite itself is not kept.
+// From an invite, or from a proxy's single sign-on, to a session. The invite itself is not kept.
 
-import { call, keepKey, keyHeader, Problem, savedKey } from "./client.js";
+import { call, get, keepKey, keyHeader, Problem, savedKey, willPass } from "./client.js";
+
+const loggedOutName = "traygrid.logged-out";
+
+const newKey = () => crypto.getRandomValues(new Uint32Array(8)).join("_");
+
+/** After a logout, the page must not sign on again by itself. */
+export const stayLoggedOut = () => localStorage.setItem(loggedOutName, "yes");
+export const hasLoggedOut = () => localStorage.getItem(loggedOutName) !== null;
+
+/**
+ * Whom the lab's proxy takes the visitor for. One that sends strangers off to another site gives no answer.
+ * @returns {Promise<string | null>}
+ */
+export async function askProxy() {
+  try {
+    return (await get("/sign-on")).sign_on;
+  } catch (error) {
+    if (willPass(error)) return null;
+    throw error;
+  }
+}
+
+/** @returns {Promise<Grid>} */
+export async function signOn() {
+  const key = newKey();
+  const grid = await call("POST", "/sign-on", { headers: { [keyHeader]: key } });
+  keepKey(key);
+  localStorage.removeItem(loggedOutName);
+  return grid;
+}
 
 /**
  * The token in an invite, whatever mail or an editor has put around it; or a bare token.
@@ -47,7 +77,7 @@ export async function endSession(key) {
  */
 export async function beginSession(invite) {
   const token = tokenOf(invite);
-  const key = crypto.getRandomValues(new Uint32Array(8)).join("_");
+  const key = newKey();
   try {
     return { key, grid: await call("POST", "/session", { token, headers: { [keyHeader]: key } }) };
   } catch (error) {

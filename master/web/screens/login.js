@@ -1,17 +1,19 @@
 // For whoever comes without a login, such as a desktop's owner from the tray.
 
 import { keepKey } from "../api/client.js";
-import { beginSession } from "../api/login.js";
+import { beginSession, signOn } from "../api/login.js";
+import { attempt } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { complain, Field, textBox } from "../ui/field.js";
-import { brand, messageOf, notice } from "../ui/widgets.js";
+import { brand, button, messageOf, notice } from "../ui/widgets.js";
 
 /** @param {string} question @param {Child[]} answer */
 const hint = (question, ...answer) =>
   h("p", { class: "small muted" }, h("strong", {}, question), " ", answer);
 
-/** @param {string} [complaint] */
-export function loginScreen(complaint) {
+/** @param {string} [complaint] @param {string | null} [visitor] Whom a proxy would let in. */
+export function loginScreen(complaint, visitor) {
+  const goOn = () => attempt(() => signOn().then(() => location.reload()));
   const invite = new Field("invite", "Your invite", textBox("https://…/#token=…"));
 
   /** @param {Event} event */
@@ -29,13 +31,14 @@ export function loginScreen(complaint) {
     "form",
     { class: "stack", onsubmit },
     invite.element,
-    h("button", { class: "primary" }, "Log in"),
+    h("button", { class: !visitor && "primary" }, "Log in"),
   );
   const panel = h(
     "div",
     { class: "card" },
     h("h1", {}, "Log in to this grid"),
     complaint && notice("error", messageOf(complaint)),
+    visitor && button(`Go on as ${visitor}`, goOn, "primary"),
     form,
     hint("Logged in on the command line?", h("code", {}, "traygrid open"), " needs no invite."),
     hint("Want Python or the command line?", "Log in, and the first screen has the line that installs them."),

@@ -9,6 +9,7 @@ import { card, emptyState, heading, meter, muted } from "../ui/widgets.js";
 import { clientInstaller } from "./clients.js";
 import { addMachineButton, howToAddMachine } from "./inviting.js";
 import { jobTable, newJobLink } from "./jobs.js";
+import { ownInviteButton } from "./own_invite.js";
 
 const queueStates = ["running", "waiting", "paused"];
 const queueLength = 8;
@@ -40,7 +41,7 @@ function tile(title, value, unit, below) {
 
 /** @param {string} title @param {{busy: number, total: number}} use */
 const useTile = (title, { busy, total }) =>
-  tile(title, busy, `of ${count(total)}`, meter(title, total, { running: busy }));
+  tile(title, busy, `of ${count(total)} on offer`, meter(title, total, { running: busy }));
 
 /** @param {Overview} overview */
 function tiles({ cpus, gpus, workers, packs }) {
@@ -98,6 +99,7 @@ export default function overviewScreen(visit) {
 
   const content = live(visit.signal, () => load(visit.signal), render);
   const { system, element } = clientInstaller();
-  const clients = card("Python and the command line", element, system);
+  const invite = visit.grid.sign_on && ownInviteButton();
+  const clients = card("Python and the command line", element, system, invite);
   return h("div", { class: "stack" }, heading("Overview", newJobLink()), content.element, clients);
 }

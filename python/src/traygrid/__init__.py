@@ -27,12 +27,13 @@ from ._errors import (
 )
 from ._grid import Grid, connect
 from ._job import Job
-from ._records import App, JobStatus, Option, PackCounts, Storage
+from ._records import App, JobStatus, Notice, Option, PackCounts, Storage, Usage
 from ._results.failure import Failure, JobCancelled, JobFailed
 from ._results.file import File
 from ._results.live import Printed
 from ._results.pack import FailedAttempt, Pack
-from ._worker import Worker
+from ._user import Removal, User
+from ._worker import LogLine, MachineLoad, OrderOutcome, Worker, WorkerProblem
 
 __version__ = "0.1.0"
 
@@ -53,17 +54,25 @@ __all__ = [
     "JobCancelled",
     "JobFailed",
     "JobStatus",
+    "LogLine",
+    "MachineLoad",
     "MapResults",
     "NotFound",
+    "Notice",
     "Option",
+    "OrderOutcome",
     "Pack",
     "PackCounts",
     "Printed",
+    "Removal",
     "Storage",
     "TimedOut",
     "Unavailable",
     "Untrusted",
+    "Usage",
+    "User",
     "Worker",
+    "WorkerProblem",
     "connect",
 ]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from difflib import get_close_matches
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -17,7 +18,7 @@ from ._net.access import Url, find_access
 from ._net.master import Master
 from ._net.session import Session, json_request
 from ._quantities import Time, seconds_of
-from ._records import COMMAND_APP, App, JobState, Json, Storage, app_of, record_of, status_of
+from ._records import COMMAND_APP, App, JobState, Json, Storage, Usage, app_of, record_of, status_of
 from ._submit.app import direct_outputs, draft_app
 from ._submit.command import draft_command
 from ._submit.draft import Draft
@@ -28,7 +29,8 @@ from ._submit.params import params_of
 from ._submit.send import send_job
 from ._submit.software import with_software
 from ._submit.table import read_table
-from ._worker import Worker
+from ._user import User
+from ._worker import OrderOutcome, Worker
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -217,9 +219,24 @@ class Grid:
             raise NotFound(f"this grid has no app {name!r}; it has {', '.join(apps) or 'none'}")
         return apps[name]
 
-    def workers(self) -> list[Worker]:
-        """The lab's machines."""
-        return [Worker(self._session, worker) for worker in self._session.items("/workers")]
+    def workers(self, *, tag: str | None = None, problems: bool = False) -> list[Worker]:
+        """The lab's machines: all, or those with a tag, or those that have problems."""
+        found = self._session.items("/workers", tag=tag, problems="true" if problems else None)
+        return [Worker(self._session, worker) for worker in found]
+
+    def steer_workers(
+        self,
+        action: Literal["drain", "disable", "enable", "reserve", "release", "revoke", "wake"],
+        *,
+        tag: str,
+        job: Job | int | None = None,
+    ) -> list[OrderOutcome]:
+        """Does what the `Worker`'s method of that name does, to all workers with the tag. For admins."""
+        number = None if job is None else whole_number("job", getattr(job, "id", job))
+        reply = self._session.post("/worker-orders", {"action": action, "tag": tag, "job": number})
+        return [
+            OrderOutcome(Worker(self._session, each["worker"]), each["refusal"]) for each in reply["items"]
+        ]
 
     def worker(self, name: str | int) -> Worker:
         """One of them, by its name or its id."""
@@ -229,6 +246,26 @@ class Grid:
         if len(found) > 1:
             raise BadInput(f"several workers are named {name!r}: give one of the ids {[w.id for w in found]}")
         return found[0]
+
+    def users(self) -> list[User]:
+        """For an admin all people of the grid, and for a user only that user."""
+        return [User(self._session, user) for user in self._session.items("/users")]
+
+    def user_named(self, name: str) -> User:
+        """One of them."""
+        users = {user.name: user for user in self.users()}
+        if name not in users:
+            hint = "".join(f" Do you mean {other!r}?" for other in get_close_matches(name, users, n=1))
+            raise NotFound(f"there is no user {name!r}; users() lists them.{hint}")
+        return users[name]
+
+    def usage(self, by: Literal["user", "group", "worker"] = "user", since: Time = "30d") -> list[Usage]:
+        """Core and GPU time, the most first. Admins see everyone's, and users their own or their group's.
+
+        since: how far to look back.
+        """
+        report = self._session.get("/usage", by=by, since=f"{seconds_of('since', since):.3f}")
+        return [record_of(Usage, total) for total in report["items"]]
 
     def storage(self) -> Storage:
         """The room that your files take on the master, and your quota."""

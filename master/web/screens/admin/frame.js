@@ -3,7 +3,12 @@
 import { h } from "../../ui/dom.js";
 import { heading, tabs } from "../../ui/widgets.js";
 
-const screens = { Invites: "#/admin", Releases: "#/admin/releases", "Audit trail": "#/admin/audit" };
+const screens = {
+  Invites: "#/admin",
+  People: "#/admin/people",
+  Releases: "#/admin/releases",
+  "Audit trail": "#/admin/audit",
+};
 
 export const everyMs = 5000;
 
