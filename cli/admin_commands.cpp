@@ -1,40 +1,13 @@
 // The commands that only admins may use.
 
 #include "cli/commands.hpp"
+#include "cli/find_named.hpp"
 #include "cli/terminal/output.hpp"
-#include "common/base/text.hpp"
 #include "common/program.hpp"
 #include "common/protocol/admin.hpp"
 #include "common/text/quantities.hpp"
 
 namespace traygrid::cli {
-namespace {
-
-// The item of a list whose number is `word`, or else all that have it as their name.
-template <typename Item>
-std::vector<Item> find_named(Session& session, const std::string& list, const std::string& word) {
-  std::vector<Item> numbered;
-  std::vector<Item> named;
-  session.for_each_page<Item>('/' + list, [&](const std::vector<Item>& items) {
-    for (const Item& item : items) {
-      if (std::to_string(item.id.value) == word) numbered.push_back(item);
-      if (item.name == word || item.name == trim(word)) named.push_back(item);
-    }
-  });
-  if (numbered.empty() && named.empty())
-    throw not_found("none of the {0} has the number or name '{1}'; 'traygrid {0}' lists them", list, word);
-  return numbered.empty() ? named : numbered;
-}
-
-WorkerId find_worker(Session& session, const std::string& word) {
-  const auto workers = find_named<WorkerStatus>(session, "workers", word);
-  if (workers.size() > 1)
-    throw bad_input("{} workers are named '{}'; give the number from 'traygrid workers'", workers.size(),
-                    word);
-  return workers.front().id;
-}
-
-}  // namespace
 
 int command::invite(const Invocation& typed) {
   InviteRequest request{.role = enum_named<Role>(typed.role).value(),
@@ -81,21 +54,6 @@ int command::revoke(const Invocation& typed) {
 int command::audit(const Invocation& typed) {
   Session session = connect(typed);
   list_audit(session, format_of(typed));
-  return exit_status::done;
-}
-
-int command::worker(const Invocation& typed) {
-  Session session = connect(typed);
-  const std::string& action = typed.worker_action;
-  const std::string target = fmt::format("/workers/{}/{}", find_worker(session, typed.name), action);
-  const std::string body = action == "reserve" ? to_json(Reservation{typed.job}) : "";
-  const auto worker =
-      from_json<WorkerStatus>(session.call({.method = "POST", .target = target, .body = body}));
-  const std::string reservation =
-      worker.reserved_for ? fmt::format(", and reserved for job {}", *worker.reserved_for) : "";
-  say("Worker {} ({}) is {}", worker.id, worker.name,
-      action == "revoke" ? "revoked, and so are any clones of it" : name_of(worker.state) + reservation);
-  if (typed.json) print(to_json(worker, json::Layout::indented) + '\n');
   return exit_status::done;
 }
 

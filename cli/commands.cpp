@@ -104,6 +104,8 @@ int run_locally(Submission draft, const Invocation& typed) {
   if (!draft.job_inputs.empty() || std::ranges::any_of(typed.job_options.app_options, is_on_grid))
     throw bad_input(
         "a private local grid has no other jobs: log in to the grid that has them, or fetch them");
+  if (!draft.notify.empty())
+    throw bad_input("a private local grid sends no notices: leave out --notify, or run the job on a grid");
   draft.needs.shares.clear();  // Everything is in place here.
   LocalGrid grid(draft, typed.out);
   LocalInputs inputs(draft, grid.folder() / "inputs", typed.stop);
@@ -266,7 +268,7 @@ int command::jobs(const Invocation& typed) {
 
 int command::workers(const Invocation& typed) {
   Session session = connect(typed);
-  list_workers(session, typed.with_paths, format_of(typed));
+  list_workers(session, {typed.tag, typed.only_problems, typed.with_paths}, format_of(typed));
   return exit_status::done;
 }
 

@@ -31,7 +31,7 @@ BOOST_DESCRIBE_STRUCT(Load, (), (total, busy))
 
 struct Pool {
   Tally workers = empty_tally<WorkerState>();
-  Load cpus;  // Of the workers that are connected.
+  Load cpus;  // The total is what is on offer now.
   Load gpus;
 };
 BOOST_DESCRIBE_STRUCT(Pool, (), (workers, cpus, gpus))

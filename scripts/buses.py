@@ -8,8 +8,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from jeepney import HeaderFields, MessageType, message_bus, new_error, new_method_return
-from jeepney.io.blocking import open_dbus_connection
+from jeepney import (
+    DBusAddress,
+    HeaderFields,
+    MessageType,
+    message_bus,
+    new_error,
+    new_method_return,
+    new_signal,
+)
+from jeepney.io.blocking import DBusConnection, open_dbus_connection
 from lab import Lab, wait_until
 
 Reply = tuple[str, tuple[Any, ...]]
@@ -25,7 +33,9 @@ def start_bus(lab: Lab, kind: str) -> str:
     return lines[0]
 
 
-def serve(address: str, name: str, answer: Callable[[str, str, tuple[Any, ...]], Reply | None]) -> None:
+def serve(
+    address: str, name: str, answer: Callable[[str, str, tuple[Any, ...]], Reply | None]
+) -> DBusConnection:
     """Answers calls by path, method and arguments, until the bus ends."""
     connection = open_dbus_connection(address, enable_fds=True)
     connection.send_and_get_reply(message_bus.RequestName(name))
@@ -44,6 +54,7 @@ def serve(address: str, name: str, answer: Callable[[str, str, tuple[Any, ...]],
                     os.close(reply[1][0])
 
     threading.Thread(target=listen, daemon=True).start()
+    return connection
 
 
 class Logind:
@@ -52,8 +63,8 @@ class Logind:
     def __init__(self, lab: Lab) -> None:
         self.sessions: list[tuple[int, str, dict[str, tuple[str, Any]]]] = []
         self.inhibited = ""
-        self.locks: list[tuple[str, int]] = []
-        serve(start_bus(lab, "system"), "org.freedesktop.login1", self.answer)
+        self.locks: list[tuple[str, str, int]] = []
+        self.bus = serve(start_bus(lab, "system"), "org.freedesktop.login1", self.answer)
 
     def log_in(self, kind: str, tty: str = "", seat: str = "seat0", uid: int | None = None) -> dict[str, Any]:
         properties = {
@@ -69,8 +80,13 @@ class Logind:
         self.sessions.append((os.getuid() if uid is None else uid, seat, properties))
         return properties
 
-    def held_locks(self) -> list[str]:
-        return [what for what, pipe in self.locks if not select.select([pipe], [], [], 0)[0]]
+    def held_locks(self, mode: str = "block") -> list[str]:
+        held = [lock for lock in self.locks if not select.select([lock[2]], [], [], 0)[0]]
+        return [what for what, its_mode, _ in held if its_mode == mode]
+
+    def announce_sleep(self, begins: bool) -> None:
+        manager = DBusAddress("/org/freedesktop/login1", interface="org.freedesktop.login1.Manager")
+        self.bus.send(new_signal(manager, "PrepareForSleep", "b", (begins,)))
 
     def answer(self, path: str, method: str, arguments: tuple[Any, ...]) -> Reply | None:
         if method == "ListSessions":
@@ -82,6 +98,6 @@ class Logind:
             return "v", (("s", self.inhibited),)
         if method == "Inhibit":
             ours, theirs = os.pipe()
-            self.locks.append((arguments[0], ours))
+            self.locks.append((arguments[0], arguments[3], ours))
             return "h", (theirs,)
         return None

@@ -43,9 +43,14 @@ traygrid_library(traygrid_agent
   hardware/detect.cpp
   hardware/watch.cpp
   membership/identity.cpp
-  membership/patience.cpp)
+  membership/patience.cpp
+  vitals/recent_log.cpp
+  vitals/reporter.cpp
+  vitals/system_linux.cpp
+  vitals/system_windows.cpp
+  vitals/wake_on_lan.cpp)
 target_link_libraries(traygrid_agent PUBLIC traygrid_agent_core traygrid_sandbox traygrid_client traygrid_idle)
-target_link_libraries(traygrid_agent PRIVATE traygrid_trial_system)
+target_link_libraries(traygrid_agent PRIVATE traygrid_trial_system "$<$<PLATFORM_ID:Windows>:iphlpapi;ws2_32>")
 traygrid_program(traygrid-agent traygrid_agent main.cpp)
 target_link_libraries(traygrid-agent PRIVATE traygrid_command_line traygrid_doctor)
 add_subdirectory(launcher)

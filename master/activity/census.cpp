@@ -9,17 +9,26 @@ constexpr int uses_per_count = 100;
 
 Pool count(const scheduler::Scheduler& scheduler) {
   const scheduler::Book& book = scheduler.book();
-  Pool pool{.cpus = {scheduler.roster().pool().cpus}, .gpus = {scheduler.roster().pool().gpus}};
+  Pool pool;
   for (const auto& [id, worker] : scheduler.roster().all()) {
     if (worker.offer.planner) continue;
-    ++pool.workers[name_of(describe(scheduler, worker).state)];
-    if (!worker.online) continue;
+    const WorkerState state = describe(scheduler, worker).state;
+    ++pool.workers[name_of(state)];
+    if (!worker.online || worker.stops_packs()) continue;
+    Resources busy;
     for (const AttemptId each : book.attempts_of(id)) {
       const scheduler::Attempt& attempt = book.attempt(each);
       if (!attempt.is_running()) continue;
-      pool.cpus.busy += attempt.resources.cpus;
-      pool.gpus.busy += attempt.resources.gpus;
+      busy.cpus += attempt.resources.cpus;
+      busy.gpus += attempt.resources.gpus;
     }
+    // A worker that takes no more packs offers only what its last ones still use.
+    const bool takes_packs = state == WorkerState::ready || state == WorkerState::computing;
+    const Resources offered = takes_packs ? resources_of(worker.offer.profile.hardware) : busy;
+    pool.cpus.total += offered.cpus;
+    pool.gpus.total += offered.gpus;
+    pool.cpus.busy += busy.cpus;
+    pool.gpus.busy += busy.gpus;
   }
   return pool;
 }

@@ -5,11 +5,13 @@
 #include "common/protocol/execution.hpp"
 #include "common/protocol/output_of.hpp"
 #include "master/coordinator/vetting.hpp"
+#include "master/fleet/fleet.hpp"
 #include "master/http/routes.hpp"
 #include "master/scheduler/explain.hpp"
 #include "master/scheduler/pilots.hpp"
 #include "master/store/job_lists.hpp"
 #include "master/store/job_views.hpp"
+#include "master/store/notices.hpp"
 #include "master/store/plugins.hpp"
 #include "master/store/retention.hpp"
 #include "master/store/submissions.hpp"
@@ -70,12 +72,20 @@ Response job_response(Grid& grid, JobId id, int status = 200) {
   return json_response(with_time_left(grid, grid.readers.ask(job_of, id, std::nullopt)), status);
 }
 
+// A webhook's URL is its owner's secret, so an admin neither sees the targets nor reruns the job with them.
+Submission submission_of(Grid& grid, const Request& request, const JobStatus& job, bool with_packs) {
+  Submission submission = grid.readers.ask(store::load_submission, job.id, with_packs);
+  if (job.owner == request.caller.name) submission.notify = grid.readers.ask(store::targets_of, job.id);
+  return submission;
+}
+
 Response submit(Grid& grid, const Request& request, Submission asked) {
   store::NewJob job{.submission = std::move(asked),
                     .owner = request.caller.name,
                     .idempotency_key = request.header("idempotency-key")};
   Submission& submission = job.submission;
   check_submission(submission);
+  check_field("notify", [&] { submission.notify = grid.notify_policy.admit(submission.notify); });
   settle_system(grid, request, submission);
   require_shared(submission, grid.shares);
   if (job.idempotency_key) check_label("the Idempotency-Key", *job.idempotency_key);
@@ -127,7 +137,13 @@ Response post_job(Grid& grid, const Request& request) {
 
 Response get_submission(Grid& grid, const Request& request) {
   const bool with_packs = request.parameter("packs") != "false";
-  return json_response(grid.readers.ask(store::load_submission, visible_job(grid, request).id, with_packs));
+  return json_response(submission_of(grid, request, visible_job(grid, request), with_packs));
+}
+
+Response get_notices(Grid& grid, const Request& request) {
+  Page<NoticeStatus> notices{grid.readers.ask(store::list_notices, visible_job(grid, request).id)};
+  for (NoticeStatus& notice : notices.items) notice.target = notify::without_secret(notice.target);
+  return json_response(notices);
 }
 
 // The body is read over the old submission, so it need have only what is to differ.
@@ -137,7 +153,7 @@ Response post_rerun(Grid& grid, const Request& request) {
     throw bad_input(
         "job {} made calls of Python functions, and cannot be rerun: make the calls again from Python",
         old.id);
-  Submission job = grid.readers.ask(store::load_submission, old.id, true);
+  Submission job = submission_of(grid, request, old, true);
   if (!request.body.empty()) {
     const auto changes = from_json<Submission>(request.body, json::Unknown::refuse);
     if (!changes.inputs.empty() || !changes.pack_inputs.empty() || !changes.software.empty())
@@ -196,6 +212,7 @@ Response get_why(Grid& grid, const Request& request) {
     } else if (const scheduler::Job* job = scheduler.book().find_job(id)) {
       explanation =
           mention_pilots(explain(scheduler, *job, detail_for(request)), scheduler.book(), *job, pilots);
+      explanation = grid.fleet.mention_waking(std::move(explanation), scheduler, *job);
     }
   });
   return json_response(explanation);

@@ -19,6 +19,7 @@ struct Request {
   std::string target;
   std::map<std::string, std::string> headers;  // By lower-case name.
   std::string body;
+  std::string peer;  // The IP address that it came from, which may be a proxy's.
 
   // Filled in by the router.
   std::map<std::string, std::string> parameters;  // From the path and the query, decoded.

@@ -1,4 +1,5 @@
 #include "master/http/routes.hpp"
+#include "master/store/accounting.hpp"
 #include "master/store/summaries.hpp"
 
 namespace traygrid::http {
@@ -48,9 +49,9 @@ void add_overview(Exposition& out, const Overview& overview) {
   out.gauges("packs", "Packs of unfinished jobs.", "state",
              {{"waiting", overview.packs.waiting}, {"running", overview.packs.running}});
   out.gauges("workers", "Workers that have joined.", "state", overview.workers);
-  out.gauge("cpus", "Cores of the connected workers.", overview.cpus.total);
+  out.gauge("cpus", "Cores that are on offer now.", overview.cpus.total);
   out.gauge("cpus_busy", "Cores that run packs.", overview.cpus.busy);
-  out.gauge("gpus", "GPUs of the connected workers.", overview.gpus.total);
+  out.gauge("gpus", "GPUs that are on offer now.", overview.gpus.total);
   out.gauge("gpus_busy", "GPUs that run packs.", overview.gpus.busy);
 }
 
@@ -78,6 +79,32 @@ void add_storage(Exposition& out, Grid& grid, const Request& request) {
   if (grid.quota_bytes) out.gauge("storage_quota_bytes", "The quota of each user.", *grid.quota_bytes);
 }
 
+// Pilots come and go under ever new names, so a worker is left out once it has not computed for a while.
+std::vector<UsageTotal> usage_ever(store::Database& database, UsageBy by,
+                                   const std::optional<std::string>& asker) {
+  const store::WallTime now(wall_time_ms());
+  std::vector<UsageTotal> totals = store::report_usage(database, {by, {}, now, asker}).items;
+  if (by != UsageBy::worker) return totals;
+  std::set<std::string> active;
+  for (UsageTotal& total : store::report_usage(database, {by, now - std::chrono::days(7), now}).items)
+    active.insert(std::move(total.name));
+  std::erase_if(totals, [&](const UsageTotal& total) { return !active.contains(total.name); });
+  return totals;
+}
+
+void add_usage(Exposition& out, Grid& grid, const Request& request, UsageBy by) {
+  const std::vector<UsageTotal> totals = grid.readers.ask(usage_ever, by, owner_limit(request));
+  const auto counters = [&](std::string_view name, std::string_view help, auto member) {
+    out.begin(fmt::format("{}_{}_total", name_of(by), name), "counter", help);
+    for (const UsageTotal& total : totals) out.add(total.*member, Exposition::label(name_of(by), total.name));
+  };
+  counters("core_seconds", "Time for which packs have run, times their cores.", &UsageTotal::core_seconds);
+  counters("gpu_seconds", "Time for which packs have run, times their GPUs.", &UsageTotal::gpu_seconds);
+  counters("packs", "Packs that are done.", &UsageTotal::packs);
+  counters("lost_core_seconds", "Core time that was lost to evictions.", &UsageTotal::lost_core_seconds);
+  counters("lost_gpu_seconds", "GPU time that was lost to evictions.", &UsageTotal::lost_gpu_seconds);
+}
+
 }  // namespace
 
 Response get_metrics(Grid& grid, const Request& request) {
@@ -87,6 +114,9 @@ Response get_metrics(Grid& grid, const Request& request) {
   add_overview(out, overview_for(grid, request));
   add_totals(out, grid.coordinator.activity().totals());
   add_storage(out, grid, request);
+  add_usage(out, grid, request, UsageBy::user);
+  add_usage(out, grid, request, UsageBy::group);
+  if (!owner_limit(request)) add_usage(out, grid, request, UsageBy::worker);
   return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = out.text()};
 }
 

@@ -95,9 +95,10 @@ awaitable<Response> collect(std::shared_ptr<Mailbox> box) {
   co_return std::move(*box->response);
 }
 
-Request request_of(const Parser& parser) {
+Request request_of(const Parser& parser, const std::string& peer) {
   Request request{.method = std::string(parser.get().method_string()),
-                  .target = std::string(parser.get().target())};
+                  .target = std::string(parser.get().target()),
+                  .peer = peer};
   for (const auto& field : parser.get()) {
     std::string name(field.name_string());
     std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
@@ -140,9 +141,14 @@ template <typename Stream>
 class Connection {
  public:
   // `client` is null without TLS.
-  Connection(Shared& shared, Seat& seat, Stream& stream, beast::flat_buffer& buffer,
+  Connection(Shared& shared, Seat& seat, Stream& stream, beast::flat_buffer& buffer, std::string peer,
              const CertificateChooser::Client* client = nullptr)
-      : shared_(shared), seat_(seat), stream_(stream), buffer_(buffer), client_(client) {}
+      : shared_(shared),
+        seat_(seat),
+        stream_(stream),
+        buffer_(buffer),
+        peer_(std::move(peer)),
+        client_(client) {}
 
   awaitable<void> serve() {
     for (bool keep_alive = true; keep_alive;) {
@@ -185,7 +191,7 @@ class Connection {
   awaitable<Response> answer(Parser& parser) {
     if (client_ != nullptr && parser.get().target() == "/ca.pem")
       shared_.chooser->note_fetch_of_authority(*client_);
-    auto admission = shared_.admit(request_of(parser));
+    auto admission = shared_.admit(request_of(parser, peer_));
     if (auto* refusal = std::get_if<Response>(&admission)) co_return std::move(*refusal);
     const auto exchange = exchange_ = std::get<std::shared_ptr<Exchange>>(admission);
     seat_.set_busy(exchange->has_token());
@@ -303,13 +309,15 @@ class Connection {
   Seat& seat_;
   Stream& stream_;
   beast::flat_buffer& buffer_;
+  std::string peer_;
   const CertificateChooser::Client* client_;
   std::shared_ptr<Exchange> exchange_;  // Counts against its caller until the response is sent.
 };
 
-bool is_loopback(const asio::ip::address& address) {
+// A port that listens on IPv6 sees IPv4 peers under addresses of its own kind.
+asio::ip::address unmapped(const asio::ip::address& address) {
   const bool mapped = address.is_v6() && address.to_v6().is_v4_mapped();
-  return mapped ? make_address_v4(asio::ip::v4_mapped, address.to_v6()).is_loopback() : address.is_loopback();
+  return mapped ? make_address_v4(asio::ip::v4_mapped, address.to_v6()) : address;
 }
 
 // Any thread may call the result, also after the connection has ended.
@@ -325,7 +333,7 @@ std::function<void()> closer(const std::shared_ptr<beast::tcp_stream*>& wire) {
 awaitable<void> serve_socket(Shared* shared, tcp protocol, tcp::socket::native_handle_type handle) {
   tcp::socket socket(co_await asio::this_coro::executor, protocol, handle);
   socket.set_option(tcp::no_delay(true));
-  const asio::ip::address address = socket.remote_endpoint().address();
+  const asio::ip::address address = unmapped(socket.remote_endpoint().address());
   beast::tcp_stream plain(std::move(socket));
   const auto wire = std::make_shared<beast::tcp_stream*>(&plain);
   Seat seat(shared->seats, closer(wire));
@@ -341,10 +349,10 @@ awaitable<void> serve_socket(Shared* shared, tcp protocol, tcp::socket::native_h
     buffer.consume(co_await stream.async_handshake(asio::ssl::stream_base::server, buffer.data(),
                                                    asio::redirect_error(use_awaitable, error)));
     if (error) co_return shared->chooser->note_failed_handshake(client);
-    Connection connection(*shared, seat, stream, buffer, &client);
+    Connection connection(*shared, seat, stream, buffer, address.to_string(), &client);
     co_await connection.serve();
-  } else if (is_loopback(address)) {
-    Connection connection(*shared, seat, plain, buffer);
+  } else if (address.is_loopback()) {
+    Connection connection(*shared, seat, plain, buffer, address.to_string());
     co_await connection.serve();
   } else {
     const Response refusal =

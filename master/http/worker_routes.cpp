@@ -2,6 +2,7 @@
 #include "common/text/quantities.hpp"
 #include "master/blobs/bucket_blobs.hpp"
 #include "master/coordinator/vetting.hpp"
+#include "master/fleet/fleet.hpp"
 #include "master/http/routes.hpp"
 #include "master/scheduler/pilots.hpp"
 #include "master/store/retention.hpp"
@@ -41,6 +42,7 @@ Response post_hello(Grid& grid, const Request& request) {
   check_profile(hello.profile);
   const WorkerId worker = *request.caller.worker;
   grid.coordinator.hello(worker, hello);
+  grid.fleet.note_hello(worker, request.peer);
   if (hello.descriptions.empty()) {
     const Hardware& hardware = hello.profile.hardware;
     log::info("worker {} ({}) is here with {} and {}", worker, hello.profile.name,
@@ -84,6 +86,7 @@ std::function<void()> post_sync(Grid& grid, const Request& request, const Respon
   if (sync.withheld && sync.withheld->reason.size() > max_reason_bytes)
     sync.withheld->reason = "its owner has it";
   const WorkerId worker = *request.caller.worker;
+  grid.fleet.note_sync(worker, request.peer, sync);
   const std::int64_t sequence = sync.sequence;
   const bool may_wait = sync.results.empty();
   grid.coordinator.sync(worker, std::move(sync), [&grid, respond](Coordinator::SyncOutcome outcome) {

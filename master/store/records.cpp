@@ -8,6 +8,7 @@
 #include "master/store/failed_attempts.hpp"
 #include "master/store/failures.hpp"
 #include "master/store/leases.hpp"
+#include "master/store/notices.hpp"
 #include "master/store/plans.hpp"
 #include "master/store/summaries.hpp"
 
@@ -27,6 +28,7 @@ class RecordWriter {
     flush_pack();
     if (last_attempt_ != first_attempt_)
       database_.run_in_bulk({"last_attempt"}, "UPDATE last_attempt SET id = ?", last_attempt_);
+    for (const JobRecord* job : ended_jobs_) post_notices(database_, job->id, job->state, job->packs);
     for (const auto& [job, bytes] : inline_bytes_) charge_for_job(database_, job, bytes);
     for (const auto& [worker, work] : done_by_) add_contribution(database_, worker, work.packs, work.time);
   }
@@ -88,14 +90,17 @@ class RecordWriter {
         job.state, job.round, packs.waiting, packs.running, packs.done, packs.failed, packs.cancelled,
         job.priority, has_ended(job.state), job.id);
     if (job.error) database_.run("UPDATE jobs SET error = ? WHERE id = ?", job.error, job.id);
+    if (has_ended(job.state)) ended_jobs_.push_back(&job);
     if (job.state == JobState::cancelled) keep_only_outputs(database_, job.id);
   }
 
   void operator()(const WorkerRecord& worker) {
     database_.run("UPDATE workers SET mode = ?, reserved_for = ? WHERE id = ?", worker.mode,
                   worker.reserved_for, worker.id);
-    if (worker.removed)
-      database_.run("UPDATE workers SET profile = NULL, session = NULL WHERE id = ?", worker.id);
+    if (!worker.removed) return;
+    database_.run("UPDATE workers SET profile = NULL, session = NULL, presence = NULL WHERE id = ?",
+                  worker.id);
+    database_.run("DELETE FROM worker_logs WHERE worker = ?", worker.id);
   }
 
  private:
@@ -163,6 +168,7 @@ class RecordWriter {
   const AttemptId first_attempt_;
   AttemptId& last_attempt_;
   const PackRecord* pack_ = nullptr;
+  std::vector<const JobRecord*> ended_jobs_;
   std::map<JobId, std::int64_t> inline_bytes_;
   std::map<WorkerId, Work> done_by_;
   const std::chrono::milliseconds now_ = std::chrono::duration_cast<std::chrono::milliseconds>(

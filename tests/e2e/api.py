@@ -91,7 +91,7 @@ class ScriptedWorker:
         self.api = Api(lab, credential)
         self.sequence = 0
         hardware = {"os": system, "cpus": cpus, "memory_bytes": 1 << 30, "paths": list(paths)}
-        profile |= {"name": name, "version": "0", "hardware": hardware}
+        profile = {"version": "0", **profile, "name": name, "hardware": hardware}
         assert (
             self.api.post("worker/hello", {"protocol": 2, "session": "s", "profile": profile}).status == 200
         )

@@ -21,6 +21,8 @@
 #include "worker/hardware/machine.hpp"
 #include "worker/membership/patience.hpp"
 #include "worker/update/trusted_key.hpp"
+#include "worker/vitals/recent_log.hpp"
+#include "worker/vitals/reporter.hpp"
 
 namespace traygrid::agent {
 namespace {
@@ -132,6 +134,9 @@ void work_one_session(Worker& worker, Hello hello, const std::stop_token& stop) 
   Agent agent(worker.settings, worker.site, master, std::move(hello), upkeep);
   agent.greet(stop);
   worker.was_welcomed = true;
+  std::optional<vitals::Reporter> reporter;
+  if (!worker.settings.master_blobs && !worker.settings.is_throwaway)
+    reporter.emplace(master, worker.site.steward(), worker.settings.data);
   agent.run(worker.updater, stop);
 }
 
@@ -220,6 +225,7 @@ void leave_grid(const Settings& settings) {
 }  // namespace
 
 void run_worker(Settings settings, const std::stop_token& stop) {
+  vitals::keep_recent_log();
   DataFolder folder(settings.data);
   choose_confinement(settings);
   const std::stop_source ending;

@@ -91,7 +91,7 @@ void examine_idleness(const agent::Settings& settings, const std::vector<std::fi
   }
   if (!status) return report.note("no worker is running");
   const std::string line = "the running worker says: " + idle::headline(*status);
-  status->reason.starts_with(idle::unknown_idleness) ? report.failure(line, remedy) : report.good(line);
+  status->reason.starts_with(unknown_idleness) ? report.failure(line, remedy) : report.good(line);
 }
 
 }  // namespace traygrid::doctor

@@ -21,7 +21,9 @@ traygrid_library(traygrid_sensor
   sensor/load_windows.cpp
   sensor/logind_linux.cpp
   sensor/sensor_linux.cpp
-  sensor/sensor_windows.cpp)
+  sensor/sensor_windows.cpp
+  sensor/sleep_linux.cpp
+  sensor/sleep_windows.cpp)
 target_link_libraries(traygrid_sensor PUBLIC traygrid_control PRIVATE ${CMAKE_DL_LIBS})
 traygrid_program(traygrid-sensor traygrid_sensor sensor/main.cpp)
 

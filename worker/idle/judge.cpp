@@ -64,7 +64,7 @@ Limits limits_of(const Rules& rules, const Readings& readings) {
                 .bytes_per_second = rules.bytes_per_second,
                 .bars_transfers = !rules.metered && readings.machine && readings.machine->is_metered};
   if (!rules.gpu) {
-    limits.no_gpus = "its owner does not lend it";
+    limits.no_gpus = card_not_lent;
   } else if (!rules.always && !readings.cards) {
     limits.no_gpus = "its driver does not say whether other programs use it";
   } else if (!rules.always) {
@@ -112,9 +112,25 @@ Ruling judge(const Rules& rules, const Readings& readings) {
   return ruling;
 }
 
+std::string half_hours_within(const Hours& hours, std::chrono::sys_seconds now, LocalTime local_now) {
+  using namespace std::chrono;
+  const minutes present = floor<minutes>(now.time_since_epoch());
+  const auto includes = [&](minutes time) {
+    const minutes local = local_now.time + (time - present);
+    return hours.include({local_now.day + floor<days>(local), local - floor<days>(local)});
+  };
+  std::string flags(half_hours_in_week, '0');
+  const HalfHours first = floor<HalfHours>(present);
+  for (HalfHours each = first; each < first + weeks(1); ++each) {
+    if (includes(each) && includes(each + HalfHours(1) - minutes(1)))
+      flags[static_cast<std::size_t>(each.count()) % half_hours_in_week] = '1';
+  }
+  return flags;
+}
+
 Hardware within(const Limits& limits, Hardware hardware) {
   const auto why_not = [&](const std::string& identity) -> std::string {
-    return std::ranges::count(limits.busy_cards, identity) > 0 ? "other programs use it" : limits.no_gpus;
+    return std::ranges::count(limits.busy_cards, identity) > 0 ? std::string(card_in_use) : limits.no_gpus;
   };
   hardware.cpus = limits.cpus;
   if (limits.memory_bytes > 0) hardware.memory_bytes = limits.memory_bytes;

@@ -3,6 +3,7 @@
 // The owner is there, away, or not known to be either. The last counts as being there.
 #pragma once
 
+#include "common/protocol/vitals.hpp"
 #include "common/protocol/work.hpp"
 #include "worker/idle/readings.hpp"
 #include "worker/idle/rules.hpp"
@@ -47,8 +48,9 @@ Ruling judge(const Rules& rules, const Readings& readings);
 // Why the readings, which must include the machine's, do not tell whether somebody is at a desktop.
 std::optional<std::string> blind_spot(const Readings& readings);
 
-// How the reason of a ruling begins if a reading is missing.
-inline constexpr std::string_view unknown_idleness = "its idleness is unknown: ";
+// The half hours of the week that lie wholly within `hours`, as WakeConsent has them. `now` and `local_now`
+// are the same moment.
+std::string half_hours_within(const Hours& hours, std::chrono::sys_seconds now, LocalTime local_now);
 
 // The part of `hardware` that the grid is offered.
 Hardware within(const Limits& limits, Hardware hardware);

@@ -58,6 +58,13 @@ BOOST_DESCRIBE_STRUCT(MachineReadings, (),
                       (sessions, sessions_problem, terminal_idle, screen_held, on_battery, others_load,
                        free_memory, free_disk_bytes, celsius, program, is_metered))
 
+// `traygrid-sensor --sleep` answers when the machine is about to sleep, and when it has woken.
+struct SleepNews {
+  bool falls_asleep = false;
+  std::string problem;  // Why it cannot tell.
+};
+BOOST_DESCRIBE_STRUCT(SleepNews, (), (falls_asleep, problem))
+
 // `traygrid-sensor --gpus` answers with a list of these.
 struct CardUse {
   std::string identity;

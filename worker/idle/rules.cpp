@@ -16,7 +16,7 @@ constexpr int most_cpus = 4096;
 constexpr int whole_percent = 100;
 constexpr std::size_t longest_value = 200;
 
-constexpr std::array<RuleText, 13> texts{{
+constexpr std::array<RuleText, 14> texts{{
     {"idle-after", "TIME", "How long nobody must have touched the machine [10m]", "10m", "10m"},
     {"hours", "LIST", "When it may compute: any, nights, weekends, 22:00-6:30 [any]", "any", "any"},
     {"cpus", "N", "How many slots to offer, or a share such as 25% [half; with 'always', all]", "50%",
@@ -26,6 +26,7 @@ constexpr std::array<RuleText, 13> texts{{
     {"gpu", "yes|no", "Whether packs may use the GPUs [yes]", "yes", "yes"},
     {"on-battery", "yes|no", "Whether to compute on battery [no]", "no", "yes"},
     {"keep-awake", "yes|no", "Whether to hold off sleep while computing [yes]", "yes", "no"},
+    {"wake", "yes|no", "Whether the grid may wake this machine over the network [no]", "no", "no"},
     {"max-load", "SHARE", "Give way when other programs use more of the cores than this [25%]", "25%",
      "100%"},
     {"max-temperature", "DEGREES",
@@ -117,6 +118,7 @@ void apply(Rules& rules, std::string_view name, std::string_view text, const har
   if (name == "gpu") rules.gpu = parse_switch(text);
   if (name == "on-battery") rules.on_battery = parse_switch(text);
   if (name == "keep-awake") rules.keep_awake = parse_switch(text);
+  if (name == "wake") rules.wake = parse_switch(text);
   if (name == "max-load") rules.max_load = parse_load(text);
   if (name == "max-temperature") rules.max_celsius = parse_temperature(text);
   if (name == "pause-for") rules.pause_for = parse_programs(text);

@@ -31,6 +31,7 @@ struct Rules {
   std::vector<std::string> pause_for;  // Each is a `program_key`.
   std::uint64_t bytes_per_second = 0;  // 0 for no limit.
   bool metered = true;                 // Whether files may cross a link that is paid for by the byte.
+  bool wake = false;                   // Whether the grid may wake the machine.
 
   bool needs_readings() const { return !always || max_celsius || !pause_for.empty() || !metered; }
 };

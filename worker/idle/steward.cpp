@@ -84,6 +84,20 @@ Ruling Steward::ruling() const {
   return ruling_;
 }
 
+std::optional<WakeConsent> Steward::wake_consent() const {
+  constexpr std::chrono::seconds for_ever = std::chrono::years(10);
+  const std::time_t now = std::time(nullptr);
+  const std::scoped_lock lock(mutex_);
+  if (!rules_.wake) return std::nullopt;
+  WakeConsent consent{
+      half_hours_within(rules_.hours, std::chrono::sys_seconds(std::chrono::seconds(now)), local_time(now))};
+  if (ruling_.withheld) consent.rest = rules_.idle_after;
+  if (const auto& pause = record_.pause)
+    consent.rest =
+        pause->until ? std::clamp(std::chrono::seconds(*pause->until - now), 0s, for_ever) : for_ever;
+  return consent;
+}
+
 void Steward::report(const Activity& activity) {
   const std::scoped_lock lock(mutex_);
   if (activity == activity_) return;
@@ -248,9 +262,12 @@ void Steward::rule() {
   Ruling ruling = judge(rules_, readings_);
   if (ruling == ruling_) return;
   if (ruling.withheld != ruling_.withheld) {
+    // Admins get no record of when somebody sat here, or of what they ran.
     const auto& withheld = ruling.withheld;
-    withheld ? log::info("{} ({})", withheld->paused ? "paused" : "waiting", withheld->reason)
-             : log::info("free to compute");
+    log::write_privately(
+        log::Level::info,
+        withheld ? fmt::format("{} ({})", withheld->paused ? "paused" : "waiting", withheld->reason)
+                 : "free to compute");
   }
   if (ruling.is_cooling && ruling.limits.cpus < ruling_.limits.cpus)
     log::info("the processor is hot, so packs get only {}", counted(ruling.limits.cpus, "core"));

@@ -43,6 +43,8 @@ class Steward {
   ~Steward();
 
   Ruling ruling() const;
+  // Nothing unless the owner allows the machine to be woken.
+  std::optional<WakeConsent> wake_consent() const;
   void report(const Activity& activity);
   void credit_pack(const std::string& owner, const std::string& app, double core_seconds);
   // Makes its record and its socket again if they have been removed. It waits for the disk, and only one

@@ -55,6 +55,7 @@ std::vector<Item> settings(const idle::Status& status) {
       setting(status, "Graphics card", "gpu", {{"Lend it", "yes"}, {"Leave it alone", "no"}}),
       setting(status, "On battery", "on-battery", {{"Stop", "no"}, {"Go on", "yes"}}),
       setting(status, "While computing", "keep-awake", {{"Stay awake", "yes"}, {"Sleep as usual", "no"}}),
+      setting(status, "While asleep", "wake", {{"Leave it alone", "no"}, {"Wake it for work", "yes"}}),
       setting(status, "Keep the processor below", "max-temperature",
               {{"70 °C", "70"}, {"80 °C", "80"}, {"90 °C", "90"}, {"No limit", "none"}}),
       setting(status, "Network speed", "bandwidth",

@@ -1,39 +1,66 @@
 // The lab's machines.
 
 import { get, getAll, post } from "../api/client.js";
-import { count, counted, duration, sentence, size } from "../text/format.js";
+import { count, counted, date, duration, sentence, size } from "../text/format.js";
 import { attempt, confirm } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
-import { livePages } from "../ui/live.js";
+import { live, livePages } from "../ui/live.js";
 import { whenSettled } from "../ui/waiting.js";
-import { badge, button, emptyState, facts, heading, muted, stateFilter, table } from "../ui/widgets.js";
+import { badge, button, emptyState, facts, heading, meter, muted, select, table } from "../ui/widgets.js";
 import { addMachineButton, howToAddMachine } from "./inviting.js";
+import { showLog, steerByTag } from "./worker_dialogs.js";
 
 const pageLength = 50;
 const states = ["computing", "ready", "in-use", "paused", "draining", "benched", "offline"];
+const absences = ["asleep", "stopped", "silent"];
+const filters = {
+  "": "Any state",
+  problems: "With problems",
+  ...Object.fromEntries([...states, ...absences].map((state) => [state, state])),
+};
 
 /** @param {Machine} worker */
 function identity(worker) {
-  const { name, os, processor, vector_instructions, sandbox, tags, shares } = worker;
+  const { name, os, processor, vector_instructions, sandbox, tags, shares, address } = worker;
   const more = facts({
     Number: worker.id,
     System: os,
+    Addresses: worker.own_addresses.join(", "),
     Processor: [processor, vector_instructions].filter(Boolean).join(", "),
     Sandbox: sandbox,
     Tags: tags.join(", "),
     Shares: shares.map(({ path, writable }) => (writable ? `${path} (writable)` : path)).join(", "),
   });
-  return h("details", {}, h("summary", { class: "name" }, name), more);
+  return [
+    h("details", {}, h("summary", { class: "name" }, name), more),
+    address && muted(address),
+    muted(`Version ${worker.version}`),
+  ];
 }
 
 /** @param {Machine} worker */
-const stateOf = ({ state, running, reason, key_problem, reserved_for: job }) => [
-  badge(state),
-  running > 0 && muted(counted(running, "pack")),
-  reason && muted(reason),
-  key_problem && muted(key_problem),
-  job && muted("Reserved for ", h("a", { href: `#/jobs/${job}` }, `job ${job}`)),
-];
+function stateOf(worker) {
+  const { state, absence, running, last_seen, reserved_for: job } = worker;
+  const problems = worker.problems.map((problem) => problem.detail);
+  const notes = [worker.reason, worker.key_problem, worker.waking];
+  return [
+    badge(absence ?? state),
+    running > 0 && muted(counted(running, "pack")),
+    state === "offline" && last_seen && muted(`Last seen ${date(last_seen)}`),
+    problems.map((problem) => h("div", { class: "problem small" }, problem)),
+    notes.map((note) => note && !problems.some((problem) => problem.startsWith(note)) && muted(note)),
+    job && muted("Reserved for ", h("a", { href: `#/jobs/${job}` }, `job ${job}`)),
+  ];
+}
+
+/** @param {Machine} worker */
+const loadOf = ({ load }) =>
+  load && [
+    h("div", { class: "whole" }, `${Math.round(100 * load.cpu)} % busy`),
+    meter("Processor", 1, { running: load.cpu }),
+    muted(`${size(load.free_memory_bytes)} memory free`),
+    load.free_disk_bytes !== null && muted(`${size(load.free_disk_bytes)} disk free`),
+  ];
 
 /** @param {Machine} worker */
 const hardware = ({ cpus, memory_bytes, gpus }) => [
@@ -55,8 +82,8 @@ function computePaths({ paths, backends }) {
     return h("li", {}, h("strong", {}, backend), device && ` on ${device}`, `: ${verdict}`);
   });
   return lines.length > 0
-    ? h("details", {}, h("summary", {}, summary), h("ul", { class: "small plain" }, lines))
-    : summary;
+    ? h("details", { class: "small" }, h("summary", {}, summary), h("ul", { class: "plain" }, lines))
+    : muted(summary);
 }
 
 /** @param {Machine} worker @param {() => void} onSteered */
@@ -65,9 +92,13 @@ function steering(worker, onSteered) {
   const steer = (verb) => post(`/workers/${worker.id}/${verb}`).then(onSteered);
   const consequence =
     "It loses its packs and its credential, as do its clones. To come back, it must join again with an invite.";
+  const isSilent = worker.absence === "silent";
   const isHeld = ["draining", "paused", "benched", "offline"].includes(worker.state);
   return [
-    worker.state !== "draining" && button("Drain", () => attempt(() => steer("drain"))),
+    worker.state === "offline" && button("Wake", () => attempt(() => steer("wake"))),
+    button("Log", () => showLog(worker)),
+    isSilent && button("Disable", () => attempt(() => steer("disable"))),
+    !isSilent && worker.state !== "draining" && button("Drain", () => attempt(() => steer("drain"))),
     isHeld && button("Enable", () => attempt(() => steer("enable"))),
     worker.reserved_for && button("Release", () => attempt(() => steer("release"))),
     button("Revoke", () =>
@@ -77,10 +108,14 @@ function steering(worker, onSteered) {
 }
 
 /** @param {Machine} worker @param {string} words In lower case. */
-const mentions = ({ name, tags, gpus, backends, version }, words) =>
-  [name, ...tags, ...gpus.map((gpu) => gpu.name), ...backends, version].some((text) =>
+const mentions = ({ name, address, tags, gpus, backends, version }, words) =>
+  [name, address ?? "", ...tags, ...gpus.map((gpu) => gpu.name), ...backends, version].some((text) =>
     text.toLowerCase().includes(words),
   );
+
+/** @param {Machine} worker @param {string} filter */
+const passes = ({ state, absence, problems }, filter) =>
+  filter === "problems" ? problems.length > 0 : ["", state, absence].includes(filter);
 
 /** @param {Visit} visit */
 export default function workersScreen(visit) {
@@ -92,11 +127,11 @@ export default function workersScreen(visit) {
     placeholder: hint,
     oninput: whenSettled(restart),
   });
-  const state = stateFilter(states, restart);
+  const state = select("State", filters, restart);
   const words = () => search.value.trim().toLowerCase();
 
   /**
-   * The master does not filter workers, so a search reads them all.
+   * The master does not search workers, so a search reads them all.
    * @param {string | null} after
    * @returns {Promise<Page<Machine>>}
    */
@@ -105,7 +140,7 @@ export default function workersScreen(visit) {
     const all = await getAll("/workers", visit.signal);
     const found = all.filter(
       (worker) =>
-        worker.id > Number(after) && mentions(worker, words()) && ["", worker.state].includes(state.value),
+        worker.id > Number(after) && mentions(worker, words()) && passes(worker, state.value),
     );
     return {
       items: found.slice(0, pageLength),
@@ -119,11 +154,10 @@ export default function workersScreen(visit) {
       return emptyState("No worker matches", "Try other words, or any state.");
     if (workers.length === 0) return emptyState("No machine has joined yet", howToAddMachine(visit));
     return table(workers, (worker) => worker.id, [
-      { title: "Worker", cell: identity, look: "lead" },
-      { title: "State", cell: stateOf },
-      { title: "Offers", cell: hardware },
-      { title: "Compute paths", cell: computePaths, look: "wide" },
-      { title: "Version", cell: (worker) => worker.version },
+      { title: "Worker", cell: identity, look: "lead machine" },
+      { title: "State", cell: stateOf, look: "wide" },
+      visit.isAdmin && { title: "Load", cell: loadOf, look: "load" },
+      { title: "Offers", cell: (worker) => [hardware(worker), computePaths(worker)], look: "offers" },
       {
         title: "Contributed",
         cell: (worker) => [counted(worker.packs_done, "pack"), muted(duration(worker.computed))],
@@ -132,12 +166,25 @@ export default function workersScreen(visit) {
       visit.isAdmin && {
         title: "Actions",
         cell: (worker) => steering(worker, list.refresh),
-        look: "actions",
+        look: "actions several",
       },
     ]);
   }
 
   const list = livePages(visit.signal, loadPage, render, { everyMs: 3000 });
-  const content = h("div", { class: "card" }, h("div", { class: "filters" }, search, state), list.element);
-  return h("div", { class: "stack" }, heading("Workers", visit.isAdmin && addMachineButton()), content);
+  function showTroubled() {
+    search.value = "";
+    state.value = "problems";
+    restart();
+  }
+  const troubled = live(
+    visit.signal,
+    () => getAll("/workers", visit.signal, { problems: "true" }),
+    ({ length }) => length > 0 && button(`${counted(length, "worker")} with problems`, showTroubled, "link"),
+    { everyMs: 5000, first: "" },
+  );
+  const tools = h("div", { class: "filters" }, search, state, troubled.element);
+  const content = h("div", { class: "card" }, tools, list.element);
+  const byTag = button("Steer by tag", () => attempt(() => steerByTag(visit.signal, list.refresh)));
+  return h("div", { class: "stack" }, heading("Workers", visit.isAdmin && [byTag, addMachineButton()]), content);
 }

@@ -64,12 +64,22 @@ class JobStatus:
         return self.state in ("done", "failed", "cancelled")
 
 
+def time_of(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text.replace("Z", "+00:00")) if text else None
+
+
 def status_of(job: Json) -> JobStatus:
-    times = {
-        name: job[name] and datetime.fromisoformat(job[name].replace("Z", "+00:00"))
-        for name in ("submitted_at", "ended_at")
-    }
+    times = {name: time_of(job[name]) for name in ("submitted_at", "ended_at")}
     return record_of(JobStatus, job, packs=record_of(PackCounts, job["packs"]), **times)
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Whether one of a job's `notify` has been told of its end. A webhook's URL is cut off after its host."""
+
+    target: str
+    state: Literal["waiting", "pending", "delivered", "failed"]
+    problem: str | None
 
 
 @dataclass(frozen=True)
@@ -79,6 +89,18 @@ class Storage:
     used_bytes: int
     quota_bytes: int | None
     free_bytes: int
+
+
+@dataclass(frozen=True)
+class Usage:
+    """The time of one user, group or worker. What was lost to evictions is part of the whole."""
+
+    name: str
+    core_seconds: float
+    gpu_seconds: float
+    packs: int
+    lost_core_seconds: float
+    lost_gpu_seconds: float
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,17 @@ class ProgramWatch {
   std::chrono::steady_clock::time_point next_look_;
 };
 
+SleepNews await_sleep_news() {
+  try {
+    return {.falls_asleep = await_sleep_or_waking()};
+  } catch (const Error& error) {
+    return {.problem = error.what()};
+  }
+}
+
 int run(std::string_view mode) {
+  if (mode == "--sleep")
+    answer_questions([](const std::string& /*question*/) { return to_json(await_sleep_news()); });
   if (mode == "--gpus")
     answer_questions([](const std::string& /*question*/) { return to_json(read_cards()); });
   if (mode != "--machine") throw bad_input("this program is started by traygrid-worker, not by hand");

@@ -13,6 +13,10 @@ namespace traygrid::idle {
 // it was last asked to.
 std::function<MachineReadings(const Question&)> make_machine_sensor();
 
+// Waits until the machine is about to sleep, which gives true, or has woken. Sleep is then held off until the
+// next call, for the few seconds that the system allows. Throws `unavailable` if the system does not tell.
+bool await_sleep_or_waking();
+
 // The ids of the agent and all its descendants.
 std::vector<int> own_processes();
 
