@@ -272,6 +272,14 @@ class CommandLine {
     workers.add_flag("--problems", typed_.only_problems, "List only those that need attention, and why");
     workers.add_option("--tag", typed_.tag, "List only those with this tag")->type_name("TAG");
     workers.add_flag("--paths", typed_.with_paths, "List each compute path, and why it is unusable if it is");
+    CLI::App& usage =
+        add("usage", command::usage, "Show the core and GPU time that you have used; admins see everyone's",
+            {"traygrid usage", "traygrid usage --by group --since 90d --csv > quarter.csv"});
+    usage.add_option("--by", typed_.by, "user, group or worker [user]")
+        ->type_name("WHOM")
+        ->check(one_of({"user", "group", "worker"}));
+    usage.add_option("--since", typed_.since, "How far to look back [30d]")->type_name("TIME");
+    usage.add_flag("--csv", typed_.csv, "Print CSV instead of a table");
     add("storage", command::storage, "Show the room that your files take, and what is left",
         {"traygrid storage"});
     add("apps", command::apps, "List the apps, built in and published",

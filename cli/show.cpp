@@ -10,6 +10,7 @@
 #include "common/base/text.hpp"
 #include "common/program.hpp"
 #include "common/protocol/job_options.hpp"
+#include "common/protocol/notices.hpp"
 #include "common/protocol/program.hpp"
 #include "common/text/quantities.hpp"
 
@@ -21,8 +22,9 @@ constexpr std::size_t most_files_listed = 20;
 struct WholeJob : JobStatus {
   std::optional<Submission> submission;
   std::vector<Cause> failures;
+  std::vector<NoticeStatus> notices;
 };
-BOOST_DESCRIBE_STRUCT(WholeJob, (JobStatus), (submission, failures))
+BOOST_DESCRIBE_STRUCT(WholeJob, (JobStatus), (submission, failures, notices))
 
 // A shell reads it back as one word.
 std::string quoted(const std::string& word) {
@@ -65,6 +67,13 @@ std::string options_of(const Submission& job) {
   return line;
 }
 
+std::string progress_of(const NoticeStatus& notice) {
+  if (notice.state == NoticeState::waiting) return "will be told when the job ends";
+  if (notice.state == NoticeState::delivered) return "delivered";
+  return (notice.state == NoticeState::failed ? "could not be delivered" : "not delivered yet") +
+         (notice.problem ? ": " + *notice.problem : "");
+}
+
 void add_submission(std::vector<Cells>& rows, const Submission& job) {
   rows.push_back({"Command", command_of(job)});
   if (const std::string options = options_of(job); !options.empty()) rows.push_back({"Options", options});
@@ -94,6 +103,7 @@ int command::show(const Invocation& typed) {
   Session session = connect(typed);
   WholeJob job{session.get<JobStatus>(job_route(typed.job))};
   job.failures = causes_of(session, job);
+  job.notices = session.get<Page<NoticeStatus>>(job_route(job.id, "/notices")).items;
   try {
     job.submission = session.get<Submission>(job_route(job.id, "/submission?packs=false"));
   } catch (const Error& error) {
@@ -101,6 +111,8 @@ int command::show(const Invocation& typed) {
   }
   std::vector<Cells> rows = status_rows(job);
   for (const Cause& cause : job.failures) rows.push_back({"Failed", cause.text()});
+  for (const NoticeStatus& notice : job.notices)
+    rows.push_back({"Notice", fmt::format("{} {}", notice.target, progress_of(notice))});
   if (job.submission) add_submission(rows, *job.submission);
   print(typed.json ? to_json(job, json::Layout::indented) + '\n' : format_table(rows));
   return exit_status::done;

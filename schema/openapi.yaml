@@ -1606,7 +1606,7 @@ components:
         step_ms: { type: integer, description: The length of a step in milliseconds. }
         series:
           type: array
-          description: The time in each step, for each of the first seven items. The seventh takes in all further items.
+          description: The time in each step, for each of the first 40 items. The last takes in all further items.
           items:
             type: object
             properties:

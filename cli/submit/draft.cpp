@@ -24,7 +24,7 @@ std::string shortened(std::string text) {
 }  // namespace
 
 // A variable overrides only the one of its name.
-void take_options(const JobOptions& options, JobSpec& job) {
+void take_options(const JobOptions& options, Submission& job) {
   for (const JobOption& option : job_options()) {
     if (!options.typed.contains(option.name)) continue;
     if (option.type != JobOption::Type::variables) reset_option(job, option);

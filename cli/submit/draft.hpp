@@ -37,7 +37,7 @@ inline const std::map<std::string, std::optional<std::string> JobOptions::*> sof
 Submission draft_job(const JobOptions& options, Submission job = {});
 
 // The parts of `draft_job`: for every job, and for each kind.
-void take_options(const JobOptions& options, JobSpec& job);
+void take_options(const JobOptions& options, Submission& job);
 void draft_command(const JobOptions& options, Submission& job);
 void draft_app(const JobOptions& options, Submission& job);
 

@@ -29,7 +29,11 @@ std::vector<JobOption> rows() {
       {"name", "name", job, "Name", "TEXT", "What to call the job; by default, what it runs"},
       {"priority", "priority", job, "Priority", "N", "Higher goes first; only admins go above 0",
        any, -max_priority, max_priority},
+      {"max-running", "max_running", job, "Packs at once", "N",
+       "Run at most so many packs at once, as a licence or a server may require", any, 1, IndexSet::max_size},
       {"after", "after", job, "After job", "JOB", "Begin only once these jobs are done"},
+      {"notify", "notify", job, "Notify", "URL|mailto:ADDRESS",
+       "Webhooks and mail addresses to tell when the job has ended, among those that the admin allows"},
       {"collect", "collect", own, "Files to bring back", "GLOB",
        "Patterns of the files to bring back; stdout and stderr always come back", command},
       {"collect-optional", "collect_optional", own, "Optional files", "GLOB",
@@ -180,7 +184,8 @@ Texts spelt(const std::optional<T>& value) {
 // Calls `visit` with the member at `path`.
 template <typename Struct>
 void visit_member(Struct& object, std::string_view path, const auto& visit) {
-  using Members = boost::describe::describe_members<std::remove_const_t<Struct>, boost::describe::mod_public>;
+  using namespace boost::describe;
+  using Members = describe_members<std::remove_const_t<Struct>, mod_public | mod_inherited>;
   boost::mp11::mp_for_each<Members>([&](auto member) {
     auto& value = object.*member.pointer;
     using T = std::remove_cvref_t<decltype(value)>;
@@ -193,14 +198,14 @@ void visit_member(Struct& object, std::string_view path, const auto& visit) {
   });
 }
 
-std::string json_of(const JobSpec& job, const JobOption& option) {
+std::string json_of(const Submission& job, const JobOption& option) {
   std::string text;
   visit_member(job, option.member, [&](const auto& value) { text = to_json(value); });
   return text;
 }
 
 JobOption completed(JobOption option) {
-  const JobSpec usual;
+  const Submission usual;
   visit_member(usual, option.member, [&]<typename T>(const T& value) {
     option.type = *type_of<T>;
     if constexpr (std::is_same_v<T, int>) option.fallback = std::to_string(value);
@@ -231,27 +236,27 @@ const std::vector<JobOption>& job_options() {
   return options;
 }
 
-void set_option(JobSpec& job, const JobOption& option, const std::string& typed) try {
+void set_option(Submission& job, const JobOption& option, const std::string& typed) try {
   visit_member(job, option.member, [&](auto& value) { take(value, typed); });
 } catch (const Error& error) {
   throw bad_input("--{}: {}", option.name, error.what());
 }
 
-void reset_option(JobSpec& job, const JobOption& option) {
+void reset_option(Submission& job, const JobOption& option) {
   const std::string usual = json_of({}, option);
   visit_member(job, option.member,
                [&]<typename T>(T& value) { value = usual == "null" ? T() : from_json<T>(usual); });
 }
 
-std::vector<std::string> typed_values(const JobSpec& job, const JobOption& option) {
+std::vector<std::string> typed_values(const Submission& job, const JobOption& option) {
   Texts texts;
   if (json_of(job, option) != json_of({}, option))
     visit_member(job, option.member, [&](const auto& value) { texts = spelt(value); });
   return texts;
 }
 
-void check_options(const JobSpec& job, JobOption::Scope scope) {
-  const JobSpec usual;
+void check_options(const Submission& job, JobOption::Scope scope) {
+  const Submission usual;
   for (const JobOption& option : job_options()) {
     const std::string value = json_of(job, option);
     if (value == json_of(usual, option)) continue;

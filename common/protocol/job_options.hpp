@@ -1,7 +1,7 @@
 // The options of a job, described once. The command line, the checks and the page's form read this table, and
 // scripts/job_options.py writes the API's schema and Python's arguments from it.
 //
-// A new option is a member of JobSpec or Needs, a row in job_options.cpp, and the code that acts on it.
+// A new option is a member of Submission or Needs, a row in job_options.cpp, and the code that acts on it.
 #pragma once
 
 #include "common/protocol/submission.hpp"
@@ -39,15 +39,15 @@ const std::vector<JobOption>& job_options();
 
 // Sets the option's member from one value as it was typed, or adds that to its list. A flag is turned from
 // its default. Throws bad_input.
-void set_option(JobSpec& job, const JobOption& option, const std::string& typed);
+void set_option(Submission& job, const JobOption& option, const std::string& typed);
 
 // Gives the option's member its default again.
-void reset_option(JobSpec& job, const JobOption& option);
+void reset_option(Submission& job, const JobOption& option);
 
 // The values that would have to be typed to set the option as the job has it. A default needs none.
-std::vector<std::string> typed_values(const JobSpec& job, const JobOption& option);
+std::vector<std::string> typed_values(const Submission& job, const JobOption& option);
 
 // Throws bad_input for an option that is out of its bounds or its choices, or is not for such a job.
-void check_options(const JobSpec& job, JobOption::Scope scope);
+void check_options(const Submission& job, JobOption::Scope scope);
 
 }  // namespace traygrid

@@ -51,6 +51,7 @@ struct JobSpec {
 
   Needs needs;
   int priority = 0;
+  std::optional<int> max_running;  // So many of its packs may be on workers at once.
   std::optional<std::chrono::milliseconds> timeout;
   int retries = 2;
   // The job stops when this many packs have failed for good; 0 for never. By default, at 20 if none has
@@ -63,7 +64,7 @@ struct JobSpec {
 BOOST_DESCRIBE_STRUCT(JobSpec, (),
                       (app, name, params, inputs, inputs_folder, working_folder, env, collect,
                        collect_optional, software, checkpoint, checkpoint_interval, output_folder, needs,
-                       priority, timeout, retries, max_failures, replicas, duplicates, after))
+                       priority, timeout, retries, max_failures, replicas, duplicates, after, max_running))
 
 // A path that the submitter gave, and from which a rerun reads anew. No worker sees it.
 struct LocalPath {
@@ -80,11 +81,14 @@ struct Submission : JobSpec {
   std::vector<std::string> job_inputs;                   // Each is an OutputOf, as text.
   std::vector<LocalPath> origin;
   std::optional<JobId> inherits;  // Those of its packs that are done in this earlier job do not run again.
+  // These are told of its end. A webhook's URL is a secret, so no worker sees them.
+  std::vector<std::string> notify;
 
   // A command's packs.
   IndexSet indices() const;
 };
-BOOST_DESCRIBE_STRUCT(Submission, (JobSpec), (array, table, pack_inputs, job_inputs, origin, inherits))
+BOOST_DESCRIBE_STRUCT(Submission, (JobSpec),
+                      (array, table, pack_inputs, job_inputs, origin, inherits, notify))
 
 // Throws bad_input for whatever is wrong with the job in itself. The params are the app's to judge.
 void check_submission(const Submission& job);

@@ -6,6 +6,7 @@
 
 #include "common/protocol/program.hpp"
 #include "master/store/audit.hpp"
+#include "master/store/checks.hpp"
 #include "master/store/checksums.hpp"
 #include "master/store/job_views.hpp"
 #include "master/store/leases.hpp"
@@ -39,6 +40,7 @@ void free_if_unkept(Database& database, const std::string& sha256, Step& step) {
       "DELETE FROM blobs WHERE sha256 = ?1 AND NOT EXISTS (SELECT 1 FROM blob_owners WHERE sha256 = ?1)"
       "  AND NOT EXISTS (SELECT 1 FROM job_blobs WHERE sha256 = ?1)"
       "  AND NOT EXISTS (SELECT 1 FROM checkpoint_blobs WHERE sha256 = ?1)"
+      "  AND NOT EXISTS (SELECT 1 FROM check_blobs WHERE sha256 = ?1)"
       "  AND NOT EXISTS (SELECT 1 FROM plugins WHERE sha256 = ?1)"
       "  AND NOT EXISTS (SELECT 1 FROM release_blobs WHERE sha256 = ?1)"
       "  AND NOT EXISTS (SELECT 1 FROM worker_uploads WHERE sha256 = ?1)",
@@ -110,6 +112,8 @@ void hide(Database& database, JobId job) {
       "NOTHING",
       job);
   database.run("DELETE FROM fetches WHERE job = ?", job);
+  database.run("DELETE FROM notices WHERE job = ?", job);
+  drop_checks_of(database, job);
   database.run("UPDATE jobs SET idempotency_key = NULL WHERE id = ?", job);
 }
 

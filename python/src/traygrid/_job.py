@@ -19,7 +19,7 @@ from ._console import printable, say
 from ._errors import BadInput, Conflict, Error, NotFound
 from ._net.session import Session, json_request
 from ._quantities import Time
-from ._records import COMMAND_APP, FUNCTION_APP, JobStatus, PackState, status_of
+from ._records import COMMAND_APP, FUNCTION_APP, JobStatus, Notice, PackState, record_of, status_of
 from ._results import live
 from ._results.arrivals import Arrivals
 from ._results.dataframe import dataframe_of
@@ -62,6 +62,10 @@ class Job:
     def why(self) -> str:
         """What its packs wait for, in plain words."""
         return str(self._session.get(f"{self._route}/why")["reason"])
+
+    def notices(self) -> list[Notice]:
+        """Whether each target in `notify` has been told of the job's end, and if not, why."""
+        return [record_of(Notice, each) for each in self._session.items(f"{self._route}/notices")]
 
     def wait(self, timeout: Time | None = None, *, check: bool = True) -> Job:
         """Shows progress until the job ends, and returns it. Outlasts a pause, and a restart of the master.

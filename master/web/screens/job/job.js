@@ -6,6 +6,7 @@ import { h } from "../../ui/dom.js";
 import { live } from "../../ui/live.js";
 import { badge, facts, notice } from "../../ui/widgets.js";
 import { failuresPart } from "./failures.js";
+import { noticesPart } from "./notices.js";
 import { outputPart } from "./output.js";
 import { packsPart } from "./packs.js";
 import { hasEnded, isFunction, progress } from "./progress.js";
@@ -103,5 +104,5 @@ export default async function jobScreen(visit, id) {
   const middle = view.job.has_outputs
     ? [output.element, results, asked]
     : [asked, output.element, table, results];
-  return h("div", { class: "stack" }, summary.element, failures, middle, timeline, packs);
+  return h("div", { class: "stack" }, summary.element, failures, middle, noticesPart(view), timeline, packs);
 }

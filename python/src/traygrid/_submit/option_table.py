@@ -13,7 +13,9 @@ from .option_types import JobOption, Jobs, Paths, Texts
 JOB_OPTIONS = (
     JobOption('name', 'name', 'text', 'any', 'What to call the job; by default, what it runs'),
     JobOption('priority', 'priority', 'integer', 'any', 'Higher goes first; only admins go above 0'),
+    JobOption('max_running', 'max_running', 'integer', 'any', 'Run at most so many packs at once, as a licence or a server may require'),
     JobOption('after', 'after', 'jobs', 'any', 'Begin only once these jobs are done'),
+    JobOption('notify', 'notify', 'texts', 'any', 'Webhooks and mail addresses to tell when the job has ended, among those that the admin allows'),
     JobOption('collect', 'collect', 'texts', 'command', 'Patterns of the files to bring back; stdout and stderr always come back'),
     JobOption('collect_optional', 'collect_optional', 'texts', 'command', 'Patterns of the files to bring back if they are there'),
     JobOption('env', 'env', 'variables', 'command', "Variables for the pack's environment"),
@@ -39,7 +41,9 @@ JOB_OPTIONS = (
 class CommandOptions(TypedDict, total=False):
     name: str | None
     priority: int | None
+    max_running: int | None
     after: Jobs | None
+    notify: Texts | None
     collect: Texts | None
     collect_optional: Texts | None
     env: Mapping[str, object] | None
