@@ -5,6 +5,7 @@
 #include "master/coordinator/vetting.hpp"
 #include "master/store/audit.hpp"
 #include "master/store/blob_rows.hpp"
+#include "master/store/checks.hpp"
 #include "master/store/job_inputs.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/records.hpp"
@@ -54,18 +55,22 @@ void require_met_prerequisites(store::Database& database, JobId job) {
 
 }  // namespace
 
-std::optional<Error> CoordinatorCore::transact(scheduler::Time now, std::vector<Request> batch) {
+std::optional<Error> CoordinatorCore::transact(scheduler::Time now, std::vector<Request> batch,
+                                               store::WallTime wall_time) {
   now_ = now;
+  clocks_ = {now, wall_time};
   std::optional<Error> failure;
   std::vector<std::optional<Error>> refusals(batch.size());
   try {
     database_.begin();
     open_transaction();
     for (std::size_t i = 0; i < batch.size(); ++i) refusals[i] = refusal_of(batch[i].change);
+    meter_->store_if_due();
     database_.commit();
     unrepaired_ = {};
   } catch (const std::exception& error) {
     database_.roll_back();
+    meter_.reset();
     forget_scheduler();
     const auto* damage = dynamic_cast<const store::RecordDamage*>(&error);
     if (damage != nullptr && std::ranges::count(unrepaired_.records, damage->record()) == 0)
@@ -153,6 +158,7 @@ void CoordinatorCore::retry(JobId job, const Change& also) {
 }
 
 void CoordinatorCore::rewrite(const std::function<bool(store::Database&)>& change) {
+  meter_->store_all();  // The change may rename a user, or give them another group.
   if (!change(database_)) return;
   forget_scheduler();
   load_scheduler();
@@ -167,7 +173,11 @@ void CoordinatorCore::repair(const store::Damage& damage) {
   forget_scheduler();
   load_scheduler();
   for (const auto& [job, error] : repairs.doomed_jobs) apply(scheduler_->on_job_doomed(job, error));
-  at_end([this, repairs](const std::optional<Error>& error) {
+  announce(std::move(repairs));
+}
+
+void CoordinatorCore::announce(store::Repairs repairs) {
+  at_end([this, repairs = std::move(repairs)](const std::optional<Error>& error) {
     if (error) return;
     for (const std::string& note : repairs.notes) warn_(note);
     for (const JobId job : repairs.changed_jobs) activity_.changes().note_change(job);
@@ -186,6 +196,8 @@ void CoordinatorCore::open_transaction() {
 
 // Whoever waits for it is sent away, and asks again.
 void CoordinatorCore::forget_scheduler() {
+  if (meter_) meter_->store_all();
+  meter_.reset();
   scheduler_.reset();
   setbacks_.clear();
   sessions_.clear();
@@ -198,10 +210,13 @@ void CoordinatorCore::forget_scheduler() {
 }
 
 void CoordinatorCore::load_scheduler() {
-  const scheduler::Snapshot snapshot = store::load_snapshot(database_);
+  scheduler::Snapshot snapshot = store::load_snapshot(database_);
+  store::resume_checks(database_, snapshot);
+  snapshot.recent_use = store::recent_use(database_, clocks_.wall);
   lost_blobs_ = store::list_lost_blobs(database_, most_lost_blobs_announced);
   last_attempt_ = snapshot.last_attempt;
   scheduler_.emplace(settings_, snapshot, now_);
+  meter_.emplace(database_, *scheduler_, clocks_);
   for (const scheduler::Snapshot::Job& job : snapshot.jobs) {
     const store::DamagedRecord brief{store::DamagedRecord::Kind::brief, job.terms.id};
     if (store::is_still_damaged(database_, brief))
@@ -216,6 +231,7 @@ void CoordinatorCore::run_also(const Change& also) {
 void CoordinatorCore::apply(const scheduler::Effects& effects, std::span<const Result> results) {
   without_refusal([&] {
     store::write_records(database_, effects.records, results, last_attempt_);
+    store_checks(effects.check_records, results);
     for (const scheduler::Answer& each : effects.answers) answer(each);
   });
   if (!effects.records.empty()) note_records(effects.records, results);
@@ -248,6 +264,7 @@ bool CoordinatorCore::add_results_of_others(Lease& lease) {
 
 void CoordinatorCore::note_records(const std::vector<scheduler::Record>& records,
                                    std::span<const Result> results) {
+  meter_->note(records, results);
   at_end([this, news = Activity::News(records, results)](const std::optional<Error>& error) {
     if (!error) activity_.note(news);
   });

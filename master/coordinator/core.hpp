@@ -2,7 +2,8 @@
 // requests. Each event's records go into the batch's transaction, and its answers leave once that is durable.
 // If it is not, the scheduler is rebuilt from the database.
 //
-// core.cpp keeps the transactions and the jobs, and core_workers.cpp the conversations with workers.
+// core.cpp keeps the transactions and the jobs, core_workers.cpp the conversations with workers, and
+// core_checks.cpp the checks of finished packs.
 #pragma once
 
 #include <functional>
@@ -12,6 +13,7 @@
 #include "common/protocol/admin.hpp"
 #include "common/protocol/live.hpp"
 #include "master/activity/activity.hpp"
+#include "master/coordinator/meter.hpp"
 #include "master/scheduler/scheduler.hpp"
 #include "master/store/ledger.hpp"
 #include "master/store/repairs.hpp"
@@ -39,7 +41,8 @@ class CoordinatorCore {
       : database_(database), settings_(settings), activity_(activity), warn_(std::move(warn)) {}
 
   // Runs the batch as one transaction, and only then tells anybody anything. Returns why it failed.
-  std::optional<Error> transact(scheduler::Time now, std::vector<Request> batch);
+  std::optional<Error> transact(scheduler::Time now, std::vector<Request> batch,
+                                store::WallTime wall_time = store::WallTime(wall_time_ms()));
 
   // Calls `wake` once the job has ended, or more than `ended_packs` of its packs have, or after `patience`.
   Request watch(JobId job, scheduler::Time patience, std::function<void()> wake,
@@ -63,6 +66,9 @@ class CoordinatorCore {
   void retry(JobId job, const Change& also = {});
   // For rare changes to rows that the scheduler has read. If `change` returns true, it reads them anew.
   void rewrite(const std::function<bool(store::Database&)>& change);
+
+  // Writes the compute time that has been gathered in memory.
+  void store_compute_time() { meter_->store_all(); }
 
   // Has whatever was damaged computed again, and fails the jobs that cannot go on.
   void repair(const store::Damage& damage);
@@ -119,6 +125,11 @@ class CoordinatorCore {
   bool add_results_of_others(Lease& lease);
   void send(SyncCallback& callback, SyncReply reply);
 
+  void announce(store::Repairs repairs);
+  void store_checks(const std::vector<scheduler::CheckRecord>& records, std::span<const Result> results);
+  std::optional<Lease> load_check(const scheduler::CheckLease& lease);
+  std::optional<scheduler::Report> take_check_result(const scheduler::CheckLease& lease, Result& result);
+
   store::Database& database_;
   scheduler::Settings settings_;
   Activity& activity_;
@@ -129,6 +140,8 @@ class CoordinatorCore {
   std::vector<std::function<void()>> setbacks_;  // Events for the scheduler, once its effects are applied.
 
   std::optional<scheduler::Scheduler> scheduler_;
+  Meter::Clocks clocks_;
+  std::optional<Meter> meter_;  // It comes and goes with the scheduler.
   AttemptId last_attempt_;
   std::map<WorkerId, std::optional<std::string>> sessions_;  // As stored; read when first needed.
   std::map<WorkerId, Poll> polls_;

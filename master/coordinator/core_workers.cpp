@@ -124,6 +124,8 @@ void CoordinatorCore::take_sync(WorkerId worker, SyncRequest& request, SyncCallb
 
 // Nothing if the worker must first upload the result's blobs again.
 std::optional<scheduler::Report> CoordinatorCore::take_result(WorkerId worker, Result& result) {
+  const scheduler::CheckLease* check = scheduler_->checks().lease_of(worker);
+  if (check != nullptr && check->attempt == result.attempt) return take_check_result(*check, result);
   const scheduler::Attempt* attempt = scheduler_->book().find_attempt(result.attempt);
   if (attempt == nullptr || attempt->worker != worker) return scheduler::Report{.attempt = result.attempt};
   if (!vet_result(database_, *attempt, result)) return std::nullopt;
@@ -133,15 +135,18 @@ std::optional<scheduler::Report> CoordinatorCore::take_result(WorkerId worker, R
   if (!result.lost_blob.empty()) judge_loss(database_, *attempt, job.terms(), now_ < mending_until_, result);
   if (result.outcome == Outcome::returned)
     keep_checkpoint(worker, {result.attempt, result.products.files, result.runtime});
-  return report_of(database_, *attempt, result, job.replicas() > 1);
+  const bool may_be_checked = !job.is_planning() && scheduler::may_be_checked(job.terms());
+  return report_of(database_, *attempt, result, job.replicas() > 1 || may_be_checked);
 }
 
 bool CoordinatorCore::keep_checkpoint(WorkerId worker, const Checkpoint& checkpoint) {
   const scheduler::Attempt* attempt =
       checkpoint.files.empty() ? nullptr : scheduler_->book().find_attempt(checkpoint.attempt);
-  return attempt != nullptr && attempt->worker == worker &&
-         !scheduler_->book().job_of(*attempt).terms().execution.has_rounds() &&
-         store::save_checkpoint(database_, *attempt, checkpoint);
+  const bool is_saved = attempt != nullptr && attempt->worker == worker &&
+                        !scheduler_->book().job_of(*attempt).terms().execution.has_rounds() &&
+                        store::save_checkpoint(database_, *attempt, checkpoint);
+  if (is_saved) meter_->note_checkpoint(checkpoint.attempt, checkpoint.runtime);
+  return is_saved;
 }
 
 bool CoordinatorCore::has_own_news(const Poll& poll) const {
@@ -171,6 +176,10 @@ void CoordinatorCore::answer(const scheduler::Answer& answer) {
       describe_pool(scheduler_->book(), scheduler_->roster(), job, *lease.plan);
       if (job.replicas() > 1) store::use_first_pool(database_, lease);
     }
+  }
+  if (auto check = answer.check ? load_check(*answer.check) : std::nullopt)
+    reply.leases.push_back(std::move(*check));
+  for (const Lease& lease : reply.leases) {
     if (std::ranges::count(poll.known_jobs, lease.job) > 0) continue;
     poll.known_jobs.push_back(lease.job);
     reply.jobs.push_back(store::load_brief(database_, lease.job));

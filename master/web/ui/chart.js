@@ -57,6 +57,39 @@ export const drawing = (label, ...shapes) =>
     shapes,
   );
 
+/** @param {Axis} y @param {number} value @param {string} look */
+const level = (y, value, look) => svg("path", { class: look, d: `M0,${100 - placeOn(y, value)}H100` });
+
+/**
+ * Bars of equal width, which fill the x axis. Each series has a value for each bar, and stands on those before it.
+ * @param {string} label What it shows, for those who cannot see it.
+ * @param {{name: string, values: number[]}[]} series
+ * @param {Axis} x
+ * @param {(bar: number) => string} titleOf
+ */
+export function barChart(label, series, x, titleOf) {
+  const tops = series[0].values.map(() => 0);
+  const parts = series.flatMap(({ name, values }, rank) =>
+    values.map((value, bar) => ({ name, rank, bar, value, top: (tops[bar] += value) })),
+  );
+  const y = roundAxis([0, ...tops]);
+  const width = 100 / tops.length;
+  /** @param {typeof parts[0]} part */
+  function rectangle({ name, rank, bar, value, top }) {
+    const box = { x: (bar + 0.1) * width, y: 100 - placeOn(y, top), width: 0.8 * width };
+    const title = svg("title", {}, `${name}, ${titleOf(bar)}: ${figure(Number(value.toPrecision(3)))}`);
+    return svg("rect", { class: `series-${rank}`, ...box, height: placeOn(y, value) }, title);
+  }
+  const plot = drawing(
+    label,
+    y.ticks.map((tick) => level(y, tick, "rule")),
+    parts.filter((part) => part.value > 0).map(rectangle),
+  );
+  const keys = series.map(({ name }, rank) => h("span", { class: `key clipped series-${rank}` }, name));
+  const legend = h("figcaption", { class: "small" }, keys);
+  return h("figure", { class: "chart bars" }, axisLabels(y, "bottom"), plot, axisLabels(x, "left"), legend);
+}
+
 /**
  * @param {string} label What it shows, for those who cannot see it.
  * @param {number[][]} points Pairs of x and y.
@@ -67,12 +100,10 @@ export const drawing = (label, ...shapes) =>
 export function lineChart(label, points, x, y, { caption, filled, threshold } = {}) {
   const corners = points.map(([across, up]) => [placeOn(x, across), 100 - placeOn(y, up)]);
   const line = `M${corners.join("L")}`;
-  /** @param {number} value @param {string} look */
-  const level = (value, look) => svg("path", { class: look, d: `M0,${100 - placeOn(y, value)}H100` });
   const plot = drawing(
     label,
-    y.ticks.map((tick) => level(tick, "rule")),
-    threshold !== undefined && level(threshold, "threshold"),
+    y.ticks.map((tick) => level(y, tick, "rule")),
+    threshold !== undefined && level(y, threshold, "threshold"),
     filled && svg("path", { class: "area", d: `${line}V100H${corners[0][0]}Z` }),
     svg("path", { class: "curve", d: line }),
   );

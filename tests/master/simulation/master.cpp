@@ -30,8 +30,9 @@ constexpr std::array<std::pair<const char*, const char*>, 7> records{{{"packs", 
 
 }  // namespace
 
-Master::Master(int workers)
-    : database_(std::make_unique<store::Database>(store::new_database())),
+Master::Master(int workers, scheduler::Settings settings)
+    : settings_(settings),
+      database_(std::make_unique<store::Database>(store::new_database())),
       folder_(fs::temp_directory_path() / ("traygrid-simulation-" + random_token())) {
   store::reset_planner(*database_);
   for (int i = 0; i < workers; ++i) store::add_worker(*database_);
@@ -172,8 +173,8 @@ bool Master::restore() {
 }
 
 void Master::crash() {
-  core_.emplace(*database_, scheduler::Settings{}, activity_, [](const std::string& /*warning*/) {});
-  core_->transact(now_, {});
+  core_.emplace(*database_, settings_, activity_, [](const std::string& /*warning*/) {});
+  core_->transact(now_, {}, now_);
 }
 
 std::optional<Error> Master::run(std::function<void()> change) {
@@ -186,7 +187,8 @@ std::optional<Error> Master::run(std::function<void()> change) {
 void Master::transact(CoordinatorCore::Request request) {
   std::vector<CoordinatorCore::Request> batch{std::move(request)};
   if (commit_fails()) batch.push_back({[] { throw store::Failure("its disk failed"); }});
-  for (auto failure = core_->transact(now_, std::move(batch)); failure; failure = core_->transact(now_, {})) {
+  for (auto failure = core_->transact(now_, std::move(batch), now_); failure;
+       failure = core_->transact(now_, {}, now_)) {
     const std::string_view cause = failure->what();
     if (cause.find("its disk failed") == std::string::npos && cause.find("is damaged") == std::string::npos)
       throw std::logic_error(failure->what());
