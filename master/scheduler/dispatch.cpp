@@ -1,6 +1,7 @@
 #include "master/scheduler/dispatch.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "master/scheduler/pace.hpp"
 #include "master/scheduler/placement.hpp"
@@ -21,11 +22,17 @@ constexpr Time longest_freeze = 10min;
 constexpr std::size_t first_picks = 4;  // One of these nearly always fits, however many users wait.
 
 // How many packs may wait behind a running one. None near the job's end, where free slots should have them.
-std::int64_t queue_depth(const Job& job, std::optional<Seconds> runtime, int pool_cpus) {
+std::int64_t queue_depth(const Job& job, std::optional<Seconds> runtime, int owners_cpus) {
   if (!runtime) return 0;
   const auto fitting =
       static_cast<std::int64_t>(queue_horizon / std::max(*runtime, queue_horizon / max_queue_per_slot));
-  return std::min(std::max<std::int64_t>(fitting, 1), job.offered() / pool_cpus / 2);
+  return std::min(std::max<std::int64_t>(fitting, 1), job.offered() / owners_cpus / 2);
+}
+
+// Until the shares are first reviewed, it may be the whole pool.
+int cpus_due_to(const Book& book, const Roster& roster, const Job& job) {
+  const double share = book.shares().standing_of(job.terms().owner).share_cores;
+  return share > 0 ? std::max(static_cast<int>(std::ceil(share)), job.usage.cpus) : roster.pool().cpus;
 }
 
 bool holds_data(const Worker& worker, const Job& job) {
@@ -245,7 +252,7 @@ void Dispatcher::queue_ahead(const Worker& worker, const std::vector<Pick>& pick
     std::int64_t& wanted = room[job.id()] +=
         is_dealt_to(worker, on_gpu, job, *index)
             ? 1
-            : queue_depth(job, expected_time(job, worker, model.resources), roster_.pool().cpus);
+            : queue_depth(job, expected_time(job, worker, model.resources), cpus_due_to(book_, roster_, job));
     for (; wanted > 0 && index && !selection_.belongs_elsewhere(worker, on_gpu, job, *index); --wanted) {
       book_.lease(job.id(), *index, worker.id, model.resources, Phase::queued);
       index = selection_.next_pack(worker, job, on_gpu);
