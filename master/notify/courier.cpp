@@ -79,8 +79,12 @@ Courier::Courier(const Settings& settings) : settings_(settings) {
   multi_ = {curl_multi_init(), curl_multi_cleanup};
 }
 
+// libcurl takes leave of a mail server, and would wait for a silent one until the message's time is up.
 Courier::~Courier() {
-  for (const auto& [handle, transfer] : transfers_) curl_multi_remove_handle(multi_.get(), handle);
+  for (const auto& [handle, transfer] : transfers_) {
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, 1L);
+    curl_multi_remove_handle(multi_.get(), handle);
+  }
 }
 
 void Courier::post(const std::string& url, std::string json, Done done) {

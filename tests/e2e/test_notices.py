@@ -1,6 +1,7 @@
 """Telling of a job's end, to a real mail server and a web server on loopback."""
 
 import re
+import socket
 from pathlib import Path
 
 import pytest
@@ -218,6 +219,18 @@ def test_mail_does_not_leave_localhost_in_the_clear_unless_the_admin_says_so(lab
             (options[:2], "needs --mail-server"),
         ]:
             assert complaint in lab.run(*wrong, program="traygrid-master", status=2).stderr
+
+
+def test_a_silent_mail_server_does_not_keep_the_master_from_stopping(lab):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        options = ["--mail-server", f"127.0.0.1:{server.getsockname()[1]}", "--mail-from", "grid@lab.example"]
+        master = lab.start_master("--notify-mail", "lab.example", *options)
+        cancelled_job(Api.as_role(lab, "user"), "mailto:ada@lab.example")
+        with server.accept()[0] as connection:
+            connection.sendall(b"220 mailbox\r\n")
+            assert connection.recv(100).startswith(b"EHLO")
+            master.terminate()
+            assert master.wait(15) == 0
 
 
 def test_a_user_cannot_flood_a_mailbox(lab, mailbox):

@@ -17,7 +17,7 @@ const progressWords = {
 /** @param {Notice[]} notices */
 function render(notices) {
   const lines = notices.map(({ target, state, problem }) =>
-    h("li", {}, h("span", {}, target), muted(progressWords[state], problem && `: ${problem}`)),
+    h("li", {}, h("span", {}, target, muted(progressWords[state], problem && `: ${problem}`))),
   );
   return lines.length > 0 && card("Notices", h("ul", { class: "files plain" }, lines));
 }
