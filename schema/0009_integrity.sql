@@ -151,8 +151,8 @@ CREATE TABLE check_results (
 
 CREATE TABLE check_blobs (
   sha256   TEXT NOT NULL REFERENCES blobs,
-  size     INTEGER NOT NULL,
   check_id INTEGER NOT NULL REFERENCES checks ON DELETE CASCADE,
+  size     INTEGER NOT NULL,
   PRIMARY KEY (sha256, check_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX blobs_of_check ON check_blobs (check_id);

@@ -49,7 +49,7 @@ std::optional<std::string> input_to_blame(store::Database& database, const PackI
 }  // namespace
 
 scheduler::Report report_of(store::Database& database, const scheduler::Attempt& attempt,
-                            const Result& result, bool has_replicas) {
+                            const Result& result, bool needs_digest) {
   scheduler::Report report{.attempt = result.attempt,
                            .outcome = result.outcome,
                            .begun = result.begun,
@@ -57,7 +57,7 @@ scheduler::Report report_of(store::Database& database, const scheduler::Attempt&
                            .waited = result.waited,
                            .result_bytes = size_of(blobs_of(result.products)),
                            .error = result.error,
-                           .digest = has_replicas ? digest_of(result) : "",
+                           .digest = needs_digest ? digest_of(result) : "",
                            .majority = result.majority};
   if (result.plan) describe_round(*result.plan, report);
   if (attempt.compares && attempt.pack.is_plan() && result.outcome == Outcome::done)

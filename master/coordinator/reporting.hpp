@@ -7,7 +7,7 @@
 namespace traygrid {
 
 scheduler::Report report_of(store::Database& database, const scheduler::Attempt& attempt,
-                            const Result& result, bool has_replicas);
+                            const Result& result, bool needs_digest);
 
 // Rewrites the result of a pack that could not have one of its blobs. A lost input fails the pack for good,
 // with its name, unless it `may_be_mended` at any moment. Anything else is being made again, so the pack only

@@ -6,8 +6,8 @@
 #include "master/http/routes.hpp"
 #include "master/http/zip_writer.hpp"
 #include "master/store/job_views.hpp"
-#include "master/store/leases.hpp"
 #include "master/store/retention.hpp"
+#include "master/store/wrong_results.hpp"
 
 namespace traygrid::http {
 namespace {
@@ -81,7 +81,7 @@ class JobArchive {
   }
 
   void list_outputs() {
-    std::vector<File> outputs = grid_.readers.ask(store::load_plan, job_.id).value_or(PlanOutput{}).outputs;
+    std::vector<File> outputs = grid_.readers.ask(store::load_outputs, job_.id);
     if (job_.state == JobState::done && outputs.empty())
       throw Error(Error::Kind::conflict, fmt::format("the outputs of job {} are damaged", job_.id));
     std::erase_if(outputs, [](const File& file) { return !file.path.empty(); });

@@ -5,7 +5,7 @@
 #include "master/store/blob_rows.hpp"
 #include "master/store/failed_attempts.hpp"
 #include "master/store/job_views.hpp"
-#include "master/store/leases.hpp"
+#include "master/store/wrong_results.hpp"
 #include "master/tables/tabulate.hpp"
 
 namespace traygrid::http {
@@ -53,8 +53,7 @@ Products streams_of(Grid& grid, const Request& request) {
 }
 
 std::vector<File> outputs_of(Grid& grid, const Request& request) {
-  const auto plan = grid.readers.ask(store::load_plan, visible_job(grid, request).id);
-  return plan ? plan->outputs : std::vector<File>();
+  return grid.readers.ask(store::load_outputs, visible_job(grid, request).id);
 }
 
 Response download_named(Grid& grid, const Request& request, const std::vector<File>& files) {

@@ -178,7 +178,10 @@ bool is_leased_to(Database& database, const std::string& sha256, WorkerId worker
           "  EXISTS (SELECT 1 FROM job_blobs WHERE job = a.job AND sha256 = ?1"
           "          AND (for_all_packs = 1 OR a.idx < 0)) OR"
           "  EXISTS (SELECT 1 FROM checkpoint_blobs WHERE (job, idx, sha256) = (a.job, a.idx, ?1)) OR"
-          "  EXISTS (SELECT 1 FROM pack_blobs WHERE (job, round, idx, sha256) = (a.job, a.round, a.idx, ?1)))"
+          "  EXISTS (SELECT 1 FROM pack_blobs WHERE (job, round, idx, sha256) = (a.job, a.round, a.idx, ?1))"
+          "  OR (a.job = 0 AND (EXISTS (SELECT 1 FROM check_blobs WHERE sha256 = ?1 AND check_id = a.idx) OR"
+          "    EXISTS (SELECT 1 FROM checks CROSS JOIN job_blobs ON job_blobs.job = checks.job"
+          "            WHERE checks.id = a.idx AND sha256 = ?1 AND for_all_packs = 1))))"
           "  LIMIT 1",
           sha256, worker)
       .next();
@@ -194,7 +197,9 @@ bool may_be_in_result(Database& database, const std::string& sha256, JobId job, 
       .query(
           "SELECT 1 FROM job_blobs WHERE sha256 = ?1 AND job = ?2 UNION ALL"
           "  SELECT 1 FROM checkpoint_blobs WHERE sha256 = ?1 AND job = ?2 UNION ALL"
-          "  SELECT 1 FROM attempts JOIN worker_uploads USING (worker) WHERE sha256 = ?1 AND id = ?3",
+          "  SELECT 1 FROM attempts JOIN worker_uploads USING (worker) WHERE sha256 = ?1 AND id = ?3"
+          "  UNION ALL SELECT 1 FROM attempts JOIN check_blobs ON job = 0 AND check_id = idx"
+          "  WHERE sha256 = ?1 AND id = ?3",
           sha256, job, attempt)
       .next();
 }

@@ -158,7 +158,7 @@ std::size_t bytes_of(const PackDetail& pack) {
 std::optional<JobStatus> find_job(Database& database, JobId id) {
   Rows rows = database.query(
       "SELECT name, app, owner, state, priority, waiting + running + done + failed + cancelled, waiting,"
-      "  running, done, failed, cancelled, columns, figures, warnings, error, submitted_at, ended_at"
+      "  running, done, failed, cancelled, columns, figures, warnings, error, submitted_at, ended_at, doubts"
       "  FROM jobs WHERE id = ?",
       id);
   if (!rows.next()) return std::nullopt;
@@ -167,6 +167,9 @@ std::optional<JobStatus> find_job(Database& database, JobId id) {
   rows.into(job.name, job.app, job.owner, job.state, job.priority, packs.total, packs.waiting, packs.running,
             packs.done, packs.failed, packs.cancelled, job.columns, job.figures, job.warnings, job.error,
             Timestamp<std::string>{job.submitted_at}, Timestamp<std::optional<std::string>>{job.ended_at});
+  for (const auto& [key, doubt] : rows.take<std::map<std::string, std::string>>()) {
+    if (std::ranges::count(job.warnings, doubt) == 0) job.warnings.push_back(doubt);
+  }
   job.has_outputs = has_outputs(job.app);
   return job;
 }

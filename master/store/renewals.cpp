@@ -5,6 +5,7 @@
 #include "common/protocol/execution.hpp"
 #include "master/store/accounts.hpp"
 #include "master/store/audit.hpp"
+#include "master/store/checks.hpp"
 #include "master/store/checksums.hpp"
 #include "master/store/job_views.hpp"
 #include "master/store/leases.hpp"
@@ -29,6 +30,7 @@ bool renew_if_outdated(Database& database, JobId job) {
   brief.app_version = app->version;
   const CheckedJson record(brief);
   database.run("UPDATE briefs SET brief = ?, checksum = ? WHERE job = ?", record.text, record.checksum, job);
+  drop_checks_of(database, job);
   restart_job(database, progress_of(database, job), load_plan(database, job).value_or(PlanOutput{}).outputs);
   audit(database, {master_actor, "restart", fmt::format("job {}", job),
                    fmt::format("with version {} of {}", app->version, app->name)});

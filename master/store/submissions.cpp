@@ -104,4 +104,18 @@ Submission load_submission(Database& database, JobId id, bool with_packs) {
   return job;
 }
 
+std::vector<std::pair<JobId, JobId>> list_takings(Database& database) {
+  std::vector<std::pair<JobId, JobId>> takings;
+  Rows rows =
+      database.query("SELECT job, origin, checksum FROM origins WHERE origin LIKE ? ORDER BY job", "%job:%");
+  while (rows.next()) {
+    const auto job = rows.take<JobId>();
+    const auto text = rows.take<std::string>();
+    if (rows.take<std::int64_t>() != checksum_of(text)) continue;
+    for (const std::string& input : from_json<Origin>(text).job_inputs)
+      takings.emplace_back(job, OutputOf::parse(input).value().job);
+  }
+  return takings;
+}
+
 }  // namespace traygrid::store

@@ -13,4 +13,7 @@ void add_origin(Database& database, JobId id, const Submission& job);
 // the files of single packs.
 Submission load_submission(Database& database, JobId id, bool with_packs);
 
+// Gives each job that takes results of another, with that other, in the order of the jobs.
+std::vector<std::pair<JobId, JobId>> list_takings(Database& database);
+
 }  // namespace traygrid::store

@@ -114,8 +114,8 @@ CREATE TABLE check_results (
 
 CREATE TABLE check_blobs (
   sha256   BYTEA REFERENCES blobs,
-  size     BIGINT NOT NULL,
   check_id BIGINT REFERENCES checks ON DELETE CASCADE,
+  size     BIGINT NOT NULL,
   PRIMARY KEY (sha256, check_id)
 );
 CREATE INDEX blobs_of_check ON check_blobs (check_id);

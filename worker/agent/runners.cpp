@@ -59,6 +59,7 @@ class Runners::Runner {
   std::optional<AttemptId> attempt;
   Clock::time_point idle_since = Clock::now();
   bool is_outdated = false;
+  int round = 0;  // That of the last pack which it has computed.
 
   const runner::Setup& setup() const { return setup_; }
   bool is_retired() const { return thread_.get_stop_token().stop_requested(); }
@@ -78,6 +79,7 @@ class Runners::Runner {
   // The pack's share may have more or fewer cores than the runner has threads.
   void run(const runner::Task& task, int cores) {
     attempt = task.lease.attempt;
+    if (task.lease.rivals.empty()) round = task.lease.round;
     if (std::exchange(cores_given_, cores) != cores) claim_.reset();
     set_frozen(false);  // Its last pack may have ended just as it was to be frozen.
     const Limits limits{owner_.settings_.memory_bytes, owner_.settings_.disk_reserve_bytes};
@@ -227,6 +229,11 @@ Runners::~Runners() {
 
 void Runners::start(const JobBrief& job, const runner::Seat& seat, const Software& software,
                     const runner::Task& task) {
+  // What an app keeps from pack to pack is for the rounds to come, and a check may go back to an earlier one.
+  for (Runner& runner : runners_) {
+    const bool is_ahead = task.lease.rivals.empty() && runner.round > task.lease.round;
+    if (runner.is_idle() && runner.setup().job.id == job.id && is_ahead) runner.retire();
+  }
   try {
     Runner* runner = find_idle(job, seat);
     if (runner == nullptr) runner = &take_new(job, seat, software);

@@ -48,6 +48,10 @@ Run run_faultlessly(const JobBrief& app) {
 
 }  // namespace
 
+bool are_right_outputs(const JobBrief& app, const std::vector<File>& outputs) {
+  return in_any_order(outputs) == in_any_order(run_faultlessly(app).outputs);
+}
+
 void Auditor::note_accepted(const PackId& pack, const Result& result) {
   if (result.outcome != Outcome::done || jobs_.at(pack.job).replicas > 1) return;
   const std::string products = to_json(result.products);
@@ -116,7 +120,8 @@ void Auditor::check_safety() {
 // A job that has lost an input cannot mend its results.
 void Auditor::check_outcome() {
   CHECK(count("SELECT count(*) FROM jobs WHERE ended_at IS NULL") == 0);
-  CHECK(count("SELECT count(*) FROM attempts") == 0);
+  CHECK(count("SELECT count(*) FROM attempts WHERE job != 0") == 0);
+  CHECK_MESSAGE(count("SELECT count(*) FROM audit WHERE action = 'check'") == 0, "sound machines disagree");
   CHECK(count("SELECT count(*) FROM worker_uploads") == 0);
   for (const auto& [id, job] : jobs_) {
     if (store::state_of(master_.database(), id) != JobState::done || !is_sound(blobs_of(job.inputs)) ||
@@ -167,9 +172,8 @@ void Auditor::check_command(const JobBrief& job) {
 
 void Auditor::check_app(const JobBrief& job) {
   const std::vector<File> stored = store::load_plan(master_.database(), job.id).value().outputs;
-  REQUIRE_MESSAGE(
-      (in_any_order(stored) == in_any_order(run_faultlessly(job).outputs) && is_sound(blobs_of(stored))),
-      "an app's outputs are wrong");
+  REQUIRE_MESSAGE((are_right_outputs(job, stored) && is_sound(blobs_of(stored))),
+                  "an app's outputs are wrong");
 }
 
 }  // namespace traygrid::simulation

@@ -7,6 +7,8 @@
 
 namespace traygrid::simulation {
 
+bool are_right_outputs(const JobBrief& app, const std::vector<File>& outputs);
+
 class Auditor {
  public:
   explicit Auditor(Master& master) : master_(master) {}

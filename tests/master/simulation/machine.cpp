@@ -21,13 +21,24 @@ std::string record_of(AttemptId attempt) { return fmt::format("outbox/{}.json", 
 
 agent::Time Machine::clock() const { return agent::Time(1h + now_); }
 
+Hardware Machine::hardware() const {
+  Hardware hardware{.cpus = cpus_, .memory_bytes = 100, .paths = {{}}};
+  if (!has_gpu) return hardware;
+  ComputePath& path = hardware.paths.emplace_back();
+  path.backend = Backend::cuda;
+  path.gpu = true;
+  path.identity = hardware.gpus.emplace_back().identity = "card";
+  return hardware;
+}
+
 void Machine::start_up(Time now) {
   now_ = now;
   const Hello hello{.session = std::to_string(++sessions_),
                     .profile = {.name = fmt::format("w{}", id_),
                                 .hardware = hardware(),
                                 .apps = {{"app", 1}},
-                                .shares = {{"/lab"}}}};
+                                .shares = {share},
+                                .machine = marks}};
   core_.emplace(clock(), agent::Role{.planner = is_planner()}, hello,
                 agent::Ports{*this, *this, *this, *this, *this});
   bool is_welcome = false;
@@ -100,7 +111,8 @@ void Machine::start(const JobBrief& job, const Lease& lease, const runner::Seat&
   REQUIRE_MESSAGE((late_blobs || !fetches_.contains(lease.attempt)), "a pack begins without its inputs");
   const Fate fate = lab_.fate_of(lease);
   REQUIRE(runners_.emplace(lease.attempt, Runner{job, lease, fate}).second);
-  truths_[lease.attempt] = {{lease.job, lease.round, lease.index}, compute(job, lease).result, fate};
+  truths_[lease.attempt] = {{lease.job, lease.round, lease.index}, compute(job, lease, fate.flaw).result,
+                            fate};
 }
 
 void Machine::run_packs(Time step) {
@@ -126,7 +138,7 @@ void Machine::run_packs(Time step) {
 std::optional<Output> Machine::end_of(const Runner& runner) {
   const AttemptId attempt = runner.lease.attempt;
   if (runner.dismissed) return save_state(runner.lease);
-  std::string wrong_bytes;
+  std::string wrong_bytes = runner.fate.flaw;
   for (const Part& blob : blobs_read_by(runner.job, runner.lease)) {
     if (is_planner()) {
       const auto bytes = master_.get_blob(id_, blob);

@@ -15,6 +15,7 @@ struct Fate {
   Time runtime{};
   bool fails = false;
   bool is_unacceptable = false;  // The master refuses any request that bears its result.
+  std::string flaw;              // Unless it is empty, the result is wrong in a way that depends on it.
 };
 
 // What the lab does for a machine.
@@ -39,6 +40,10 @@ class Machine final : agent::RunnerPort,
   // may be changed or removed between any two calls.
   std::map<std::string, std::string> disk;
   bool is_disk_full = false;
+  // These are read when it starts.
+  MachineMarks marks;
+  bool has_gpu = false;
+  Share share{"/lab"};
 
   WorkerId id() const { return id_; }
   bool is_running() const { return core_.has_value(); }
@@ -109,7 +114,7 @@ class Machine final : agent::RunnerPort,
   void log(log::Level /*level*/, const std::string& /*message*/) override {}
 
   agent::Time clock() const;
-  Hardware hardware() const { return {.cpus = cpus_, .memory_bytes = 100, .paths = {{}}}; }
+  Hardware hardware() const;
   bool is_planner() const { return id_ == WorkerId{0}; }
   std::optional<std::string> read_sound(const std::string& path, const Part& blob) const;
   bool is_cached(const Part& blob) const { return read_sound("cache/" + blob.sha256, blob).has_value(); }

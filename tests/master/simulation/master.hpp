@@ -15,7 +15,7 @@ class Master {
  public:
   using Done = CoordinatorCore::Completion;
 
-  explicit Master(int workers);
+  explicit Master(int workers, scheduler::Settings settings = {.checks = true});
   ~Master();
 
   std::function<bool()> commit_fails = [] { return false; };
@@ -62,6 +62,7 @@ class Master {
   std::optional<Error> run(std::function<void()> change);
   void transact(CoordinatorCore::Request request);
 
+  scheduler::Settings settings_;
   std::unique_ptr<store::Database> database_;
   Activity activity_;
   std::optional<CoordinatorCore> core_;

@@ -123,6 +123,7 @@ class Lab {
       spec.needs = {.cpus = pick(1, 2), .memory_bytes = static_cast<std::uint64_t>(pick(0, 70))};
     if (chance(0.4)) spec.needs.shares = {{"/lab"}};
     spec.priority = pick(0, 2);
+    if (chance(0.2)) spec.max_running = pick(1, 3);
     spec.replicas = chance(0.2) ? 2 : 1;
     spec.duplicates = chance(0.7);
     if (spec.replicas > 1) spec.needs.cpus = 1;  // Two machines are sure to fit that.
@@ -154,6 +155,13 @@ class Lab {
     master_.add_packs(job, packs);
   }
 
+  // No cap is too low for a pack.
+  void allot(const std::string& user) {
+    Allotment allotment{.weight = static_cast<double>(pick(1, 3))};
+    if (chance(0.5)) allotment.max_cores = pick(2, 4);
+    master_.order(scheduler::SetAllotment{user, allotment});
+  }
+
   void meddle() {
     if (submitted_.empty()) return;
     const JobId job = pick_job();
@@ -169,6 +177,7 @@ class Lab {
     if (stormy(0.03)) master_.order(scheduler::SetMode{worker, static_cast<scheduler::Mode>(pick(0, 2))});
     if (stormy(0.03)) master_.retry(job);
     if (stormy(0.2)) add_calls(job);
+    if (stormy(0.05)) allot(chance(0.5) ? "ada" : "bob");
   }
 
   // A message arrives never, once or twice, and perhaps long after its lease has run out.

@@ -10,6 +10,7 @@
 #include "common/plugin/job.hpp"
 #include "common/protocol/execution.hpp"
 #include "common/protocol/json.hpp"
+#include "common/protocol/warnings_part.hpp"
 #include "kernels/devices/gpu/gpu.hpp"
 #include "worker/runner/core/comparison.hpp"
 #include "worker/runner/core/result_writer.hpp"
@@ -59,7 +60,7 @@ PlanOutput resolve(Plan plan, const PlanInput& before, const GridFiles& files, c
   return output;
 }
 
-// The text of job.json: what it takes to say how a result was made.
+// The text of job.json, up to its warnings: what it takes to say how a result was made.
 std::string provenance(const JobBrief& job, const PlanInput& before, const PlanOutput& plan) {
   json::Writer out;
   const auto write_input = [&](const File& input) {
@@ -73,7 +74,6 @@ std::string provenance(const JobBrief& job, const PlanInput& before, const PlanO
   out.object([&] {
     for (const auto& [name, figure] : plan.figures) write(out.key(name), figure);
     write(out.key("format"), 1);
-    write(out.key("warnings"), plan.warnings);
     write(out.key("app"), job.app);
     write(out.key("options"), job.params);
     out.key("versions").object([&] {
@@ -83,7 +83,8 @@ std::string provenance(const JobBrief& job, const PlanInput& before, const PlanO
     write(out.key("backends"), before.backends);
     out.key("inputs").object([&] { std::ranges::for_each(job.inputs, write_input); });
   });
-  return std::move(out).finish(json::Layout::indented) + '\n';
+  std::string text = std::move(out).finish(json::Layout::indented);
+  return text.erase(text.rfind('\n')) + ',';
 }
 
 // An integrated GPU's buffers come out of what the owner lends. So do any card's on Windows, which sets as
@@ -191,10 +192,12 @@ Result AppSteps::plan_anew(const Lease& lease) {
   for (const Plan::Output& output : outputs)
     result.plan->outputs.push_back(join(output.name, resolve(output.parts, known), lease));
   if (result.plan->packs.empty()) {
-    const std::string record = provenance(setup_.job, before, *result.plan);
+    const std::string warnings = text_of_warnings(result.plan->warnings);
+    const std::string record = provenance(setup_.job, before, *result.plan) + (folder_ ? warnings : "");
     writer->append("job.json", std::as_bytes(std::span(record)));
     result.products.files.push_back(writer->finish_all().front());
-    result.plan->outputs.push_back(join("job.json", {result.products.files.back()}, lease));
+    File& output = result.plan->outputs.emplace_back(join("job.json", {result.products.files.back()}, lease));
+    if (!folder_) output.parts.push_back(inline_part(warnings));
   }
   return result;
 }
