@@ -86,6 +86,7 @@ def test_removal_ends_every_way_in_keeps_results_and_leaves_nothing_to_a_namesak
 
     assert jobs_of(person(grid, "alex", "--returning")) == []
     assert allotment_of(grid, "alex") == ["", 1, None, None]
+    assert [row["name"] for row in grid.ask("usage", "--by", "user")] == ["alex (former)"]
     assert grid.ask("user", "remove", "alex (former)", "--delete-jobs")["deleted_jobs"] == 3
     assert (grid.ask("jobs"), list(users_of(grid))) == ([], ["admin", "alex"])
 

@@ -100,8 +100,6 @@ def test_a_newcomer_gets_from_the_page_to_a_result_through_the_proxy(lab, proxy,
         context.set_default_timeout(PATIENCE_MS)
         visitor = Visitor(lab, context)
         visitor.log_in(proxy.url)
-        visitor.button("Log out").click()
-        visitor.button("Go on as grace").click()
         visitor.button("Get my invite").click()
         labels = ("The line that logs in directly", "The line that logs in")
         invites = [re.search('"(.*)"', visitor.field(label).inner_text())[1] for label in labels]
@@ -114,6 +112,10 @@ def test_a_newcomer_gets_from_the_page_to_a_result_through_the_proxy(lab, proxy,
         assert lab.run("logs", job, 1).stdout == f"{len(data)} data.bin\n"
         assert visitor.unexpected_errors() == []
 
+        visitor.button("Close").click()
+        visitor.button("Log out").click()
+        visitor.button("Go on as grace").click()
+        expect(visitor.card("Queue")).to_be_visible()
         Api.as_role(lab, "admin").post("users/grace/remove")
         expect(visitor.page.get_by_text("has removed 'grace'")).to_be_visible()
 

@@ -53,8 +53,8 @@ function edit(user) {
 function remove(user, everyone) {
   const heirs = everyone.filter((other) => other.role && other.name !== user.name);
   const fates = {
-    keep: "Cancel the unfinished ones, and keep all results",
-    delete: "Delete them, with their results, for good",
+    keep: "Cancel them, and keep results",
+    delete: "Delete them, with their results",
     ...Object.fromEntries(heirs.map(({ name }) => [`give ${name}`, `Give them to ${name}; they go on`])),
   };
   const label = `Their ${counted(user.jobs, "job")}, ${count(user.unfinished_jobs)} unfinished`;
@@ -91,6 +91,7 @@ export default function peopleScreen({ signal }) {
   /** @param {Page<User>} page */
   function render({ items: everyone }) {
     const wanted = search.value.trim().toLowerCase();
+    everyone.sort((one, other) => one.name.localeCompare(other.name));
     const users = everyone.filter((user) =>
       [user.name, user.group, user.sign_on].some((text) => text?.toLowerCase().includes(wanted)),
     );
@@ -109,7 +110,7 @@ export default function peopleScreen({ signal }) {
       { title: "GPUs", cell: (user) => heldCell(user.gpus, user.max_gpus), look: "number" },
       { title: "Share", cell: shareCell, look: "number" },
       { title: "Jobs", cell: (user) => count(user.jobs), look: "number" },
-      { title: "Last use", cell: lastUseCell },
+      { title: "Last use", cell: lastUseCell, look: "number" },
       { title: "Actions", cell: actions, look: "actions" },
     ]);
   }
