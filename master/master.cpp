@@ -101,7 +101,8 @@ void serve(const MasterSettings& settings, const store::Address& database, const
   http::Server& server = front.server;
   const auto planner_port = server.bind("127.0.0.1", 0);
 
-  Coordinator coordinator(database, {.lease_timeout = settings.lease_timeout, .checks = settings.checks == "on"});
+  Coordinator coordinator(database,
+                          {.lease_timeout = settings.lease_timeout, .checks = settings.checks == "on"});
   store::Readers readers(database, [&](const auto& record) { coordinator.repair({.records = {record}}); });
   BlobStore blobs(settings.blob_folder, open_bucket(settings.bucket, coordinator, stop));
   const GridStorage storage{coordinator, readers, blobs};

@@ -107,7 +107,8 @@ bool Checks::receive(const Worker& worker, const Report& report) {
     return true;
   }
   // The planner refuses two results that do not agree, for they have no majority.
-  if (report.outcome != Outcome::done && !(compares && report.outcome == Outcome::refused)) {
+  const bool finds_difference = compares && report.outcome == Outcome::refused;
+  if (report.outcome != Outcome::done && !finds_difference) {
     note_failure(worker.id);
     return true;
   }

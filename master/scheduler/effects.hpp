@@ -137,7 +137,7 @@ struct Answer {
 
 struct Effects {
   std::vector<Record> records;
-  std::vector<Answer> answers;  // At most one for each worker, to its latest call.
+  std::vector<Answer> answers;             // At most one for each worker, to its latest call.
   std::vector<CheckRecord> check_records;  // They are stored after `records`.
 };
 

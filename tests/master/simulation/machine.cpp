@@ -111,8 +111,8 @@ void Machine::start(const JobBrief& job, const Lease& lease, const runner::Seat&
   REQUIRE_MESSAGE((late_blobs || !fetches_.contains(lease.attempt)), "a pack begins without its inputs");
   const Fate fate = lab_.fate_of(lease);
   REQUIRE(runners_.emplace(lease.attempt, Runner{job, lease, fate}).second);
-  truths_[lease.attempt] = {{lease.job, lease.round, lease.index}, compute(job, lease, fate.flaw).result,
-                            fate};
+  truths_[lease.attempt] = {
+      {lease.job, lease.round, lease.index}, compute(job, lease, fate.flaw).result, fate};
 }
 
 void Machine::run_packs(Time step) {
