@@ -129,8 +129,6 @@ std::uint64_t inline_bytes_of(const Submission& job) {
   for_each_input(job, [&](const File& file) {
     for (const Part& part : file.parts) bytes += part.data.size();
   });
-  for (const LocalPath& given : job.origin)
-    bytes += given.option.size() + given.path.size() + given.folder.size();
   for (std::size_t row = 0; job.table && row < job.table->rows.size(); ++row) {
     for (const std::string& cell : job.table->rows[row]) bytes += cell.size() + punctuation_per_cell;
   }
