@@ -14,6 +14,7 @@ constexpr int shortest_prefix = 8;
 constexpr int longest_prefix = 30;
 constexpr std::uint16_t discard_port = 9;
 constexpr int repetitions = 16;
+constexpr Mac no_card{};
 
 std::uint32_t host_bits(const Interface& own) { return UINT32_MAX >> own.prefix_length; }
 
@@ -34,7 +35,7 @@ Mac parse_mac(std::string_view text) {
   Mac mac{};
   for (std::size_t i = 0; i < mac.size() && i * letters_per_byte < text.size(); ++i)
     std::from_chars(&text[i * letters_per_byte], text.data() + text.size(), mac[i], hexadecimal);
-  if (text_of(mac) != text || mac == Mac() || (mac[0] & 1) != 0)
+  if (text_of(mac) != text || mac == no_card || (mac[0] & 1) != 0)
     throw bad_input("that is not the address of a network card");
   return mac;
 }
