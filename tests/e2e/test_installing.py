@@ -245,6 +245,7 @@ def test_the_manuals_line_installs_the_python_package_from_a_clone(tmp_path):
         "pip",
         "install",
         "--no-index",
+        "--no-deps",
         "--no-build-isolation",
         "--target",
         tmp_path,
