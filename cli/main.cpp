@@ -389,7 +389,8 @@ class CommandLine {
                                   "End a person's access, and cancel their unfinished jobs; results are kept",
                                   "ada --give-to grace");
     remove->add_option("--give-to", options.give_to, "This user gets their jobs, which go on")
-        ->type_name("NAME");
+        ->type_name("NAME")
+        ->check(not_empty());
     remove->add_flag("--delete-jobs", options.delete_jobs, "Delete their jobs and results, for good")
         ->excludes("--give-to");
     for (CLI::App* command : {set, remove})

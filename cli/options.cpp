@@ -20,6 +20,10 @@ CLI::Validator one_of(const std::vector<std::string>& choices) {
   return CLI::IsMember(choices).description("");
 }
 
+CLI::Validator not_empty() {
+  return {[](const std::string& value) { return value.empty() ? "it must not be empty" : ""; }, ""};
+}
+
 void add_job_option(CLI::App& command, std::string_view name, JobOptions& job) {
   const JobOption& option = *std::ranges::find(job_options(), name, &JobOption::name);
   const std::function take = [&](const std::vector<std::string>& values) { job.typed[option.name] = values; };
@@ -74,8 +78,11 @@ void add_selection_options(CLI::App& command, JobSelection& selection) {
       ->allow_extra_args(false)
       ->check(one_of({"waiting", "running", "paused", "done", "failed", "cancelled"}));
   command.add_option("--name", selection.name, "Only those of this name, which may have * and ?")
-      ->type_name("PATTERN");
-  command.add_option("--user", selection.user, "Only those of this user")->type_name("NAME");
+      ->type_name("PATTERN")
+      ->check(not_empty());
+  command.add_option("--user", selection.user, "Only those of this user")
+      ->type_name("NAME")
+      ->check(not_empty());
 }
 
 void add_pilot_options(CLI::App& command, PilotOptions& pilot) {

@@ -11,6 +11,8 @@ namespace traygrid::cli {
 
 // A check that adds nothing to the help.
 CLI::Validator one_of(const std::vector<std::string>& choices);
+// An empty value, as from a variable that is not set, would otherwise count as no option at all.
+CLI::Validator not_empty();
 
 // `name` is that of one in the table.
 void add_job_option(CLI::App& command, std::string_view name, JobOptions& job);

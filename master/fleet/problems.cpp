@@ -69,7 +69,7 @@ void add_problems(WorkerStatus& status, const scheduler::Worker& worker, schedul
   const auto add = [&](TroubleKind kind, Detail detail) {
     if (detail) status.problems.push_back({kind, std::move(*detail)});
   };
-  add(TroubleKind::benched, worker.standing.complaint(now));
+  add(TroubleKind::benched, worker.standing.complaint(now, for_admin));
   if (!profile.takes_commands) add(TroubleKind::sandbox, "sandbox: " + profile.sandbox);
   for (const ComputePath& path : profile.hardware.paths) {
     if (!is_broken_gpu(path)) continue;

@@ -86,8 +86,12 @@ class RoutedExchange final : public Exchange {
 
  private:
   void require_live_token() const {
-    if (has_token() && !grid_.tokens.find_by_hash(grid_.sessions.token_behind(request_.token_hash)))
+    if (!has_token()) return;
+    const auto caller = grid_.tokens.find_by_hash(grid_.sessions.token_behind(request_.token_hash));
+    if (!caller)
       throw Error(Error::Kind::unauthenticated, "this token has just been revoked, or has expired");
+    if (caller->role != request_.caller.role)
+      throw unavailable("this token's role has just changed: ask again");
   }
 
   std::function<Piece()> watched(std::function<Piece()> stream) {

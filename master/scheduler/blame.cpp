@@ -32,14 +32,14 @@ bool Standing::is_suspect(JobId job, Time now) const {
 
 bool Standing::is_resting(JobId job, Time now) const { return lacks_room(job) && now < rests_.at(job).until; }
 
-std::optional<std::string> Standing::complaint(Time now) const {
+std::optional<std::string> Standing::complaint(Time now, bool for_admin) const {
   const auto until = [&](Time end, const std::string& fault) {
     return fmt::format("{}; it may try again in {}", fault, format_duration(end - now));
   };
   if (fault_) return *fault_ + "; test its memory and GPUs, and then run 'traygrid worker enable'";
   if (is_benched(now))
-    return until(benched_until_,
-                 fmt::format("packs that failed here succeeded elsewhere ({})", proved_error_));
+    return until(benched_until_, "packs that failed here succeeded elsewhere" +
+                                     (for_admin ? " (" + proved_error_ + ")" : ""));
   if (is_distrusted(now)) {
     return until(distrusted_until_, fmt::format("its results were outvoted, last on pack {} of job {}",
                                                 last_lost_vote_.index, last_lost_vote_.job));

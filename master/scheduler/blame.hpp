@@ -28,8 +28,8 @@ class Standing {
   // Whether the last pack of the job that it took found no room.
   bool lacks_room(JobId job) const { return rests_.contains(job); }
   bool is_resting(JobId job, Time now) const;
-  // Why the worker is kept from work, if it is.
-  std::optional<std::string> complaint(Time now) const;
+  // Why the worker is kept from work, if it is. A pack's error is for its owner and admins alone.
+  std::optional<std::string> complaint(Time now, bool for_admin = false) const;
 
   void set_fault(std::optional<std::string> fault) { fault_ = std::move(fault); }
   void note_success(JobId job);

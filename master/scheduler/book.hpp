@@ -85,8 +85,10 @@ class Book {
 
   void set_allotment(const std::string& user, const Allotment& allotment);
   void review_shares(int pool_cores);
-  // The job has got a slot that was free, so its owner has no need yet to take one from somebody.
-  void note_served(const Job& job) { shares_.open(job.terms().owner, now_).waiting_since = now_; }
+  // The job has got a slot that was free. If its owner thereby holds more, nobody need give way yet.
+  void note_served(const Job& job);
+  // Others give way to the job. The costly ones among them lose a long run.
+  void note_preemption(const Job& job, const std::vector<AttemptId>& costly_victims);
 
   Changes take_changes();
 

@@ -140,6 +140,7 @@ void Dispatcher::make_way_for(JobId id) {
     if (Worker& worker = roster_.at(book_.attempt(key.second).worker); worker.polling) feed(worker);
     next = underway.upper_bound(key);
   }
+  take_slots_back(job);
 }
 
 bool Dispatcher::has_better_claim(const Pick& pick, const Attempt& frozen) const {
@@ -243,9 +244,8 @@ void Dispatcher::queue_ahead(const Worker& worker, const std::vector<Pick>& pick
     const bool may_be_picked = std::ranges::count(picks, &job, &Pick::job) > 0 ||
                                (picks.size() >= first_picks && book_.offers(false).contains(job.id()) &&
                                 selection_.serves(worker, job));
-    if (!may_be_picked || book_.account_of(job).has_caps() ||
-        !deserves_queue(job, model.resources, *picks.front().job))
-      continue;
+    const bool is_limited = job.terms().max_running || book_.account_of(job).has_caps();
+    if (!may_be_picked || is_limited || !deserves_queue(job, model.resources, *picks.front().job)) continue;
     const bool on_gpu = model.resources.gpus > 0;
     auto index = pack_for(worker, job, model.resources);
     if (!index) continue;

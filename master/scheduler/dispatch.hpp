@@ -43,6 +43,7 @@ class Dispatcher {
   void relieve_stragglers(Worker& idle);
   void relieve(Worker& idle, const Attempt& attempt);
 
+  void take_slots_back(const Job& job);
   void keep_caps();
   bool claim_to_thaw(std::vector<AttemptId>& frozen);
   bool claim_to_lease(const std::string& user);

@@ -81,6 +81,12 @@ void Dispatcher::keep_shares() {
   }
 }
 
+void Dispatcher::take_slots_back(const Job& job) {
+  if (!has_just_preempted(book_, book_.account_of(job))) return;
+  for (int left = claims_at_a_review; left > 0 && book_.offers(false).contains(job.id()) && claim_for(job);)
+    --left;
+}
+
 // A queued pack begins without asking the master, so a user with caps has none.
 void Dispatcher::keep_caps() {
   std::vector<AttemptId> queued;
@@ -101,6 +107,7 @@ bool Dispatcher::claim_to_thaw(std::vector<AttemptId>& frozen) {
     if (!attempt.is_frozen() || !worker.polling || worker.stops_packs()) continue;
     const auto preemption = preempt_for(book_, worker, book_.job_of(attempt), fit_of(book_, attempt));
     if (!preemption) continue;
+    book_.note_preemption(book_.job_of(attempt), preemption->costly_victims);
     vacate(worker, preemption->room);
     book_.direct(attempt.id, Directive::proceed);
     return true;
@@ -139,8 +146,10 @@ bool Dispatcher::claim_for(const Job& job) {
     if (const auto index = pack_for(worker, job, preemption->room.share))
       std::tie(best, chosen, chosen_index) = std::tuple(std::move(preemption), &worker, *index);
   }
-  if (best) lease(*chosen, {&job, chosen_index}, best->room);
-  return best.has_value();
+  if (!best) return false;
+  book_.note_preemption(job, best->costly_victims);
+  lease(*chosen, {&job, chosen_index}, best->room);
+  return true;
 }
 
 }  // namespace traygrid::scheduler

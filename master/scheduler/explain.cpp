@@ -146,7 +146,9 @@ std::string explain_link(const Job& job, const Survey& survey) {
 
 // Gives nothing unless the job's own limit or its owner's caps keep its packs back.
 std::optional<Explanation> explain_limits(const Book& book, const Job& job) {
-  if (job.offered() == 0 || job.is_planners_turn() || book.packs_allowed(job) > 0) return std::nullopt;
+  const bool is_held_back =
+      job.offered() > 0 ? book.packs_allowed(job) == 0 : job.counts().waiting > 0 && book.is_capped(job);
+  if (!is_held_back || job.is_planners_turn()) return std::nullopt;
   const Terms& terms = job.terms();
   if (!book.is_capped(job))
     return Explanation{true, fmt::format("it may have only {} on workers at once (--max-running)",
@@ -249,7 +251,7 @@ WorkerStatus describe(const Scheduler& scheduler, const Worker& worker, Detail d
     status.reserved_for = worker.reserved_for;
   status.sandbox = profile.sandbox;
   status.shares = profile.shares;
-  status.reason = worker.standing.complaint(book.now());
+  status.reason = worker.standing.complaint(book.now(), detail == Detail::with_owners_reasons);
 
   status.state = status.running > 0 ? WorkerState::computing : WorkerState::ready;
   if (status.reason) status.state = WorkerState::benched;

@@ -29,6 +29,18 @@ double factor_for(double fair_use, double use) {
   return std::exp2(std::round(std::clamp(doublings, -1.0, 1.0) * steps_to_double) / steps_to_double);
 }
 
+// Where there are too few slots to go round, users take turns. A turn lasts until its user has had twice as
+// much as the next, so each is longer than the last, and there are few of them. Only a much smaller pack ends
+// a turn early, and a much larger one ends none, or those two would swap for ever.
+bool deserves_first_slot(const Account& claimant, const Account& holder, const Transfer& transfer) {
+  const int held = load_of(holder.held);
+  const double own_use = claimant.recent_use / claimant.weight;
+  const double holders_use = holder.recent_use / holder.weight;
+  const bool may_end_turn = held > transfer.given_up || held > 2 * transfer.gained || own_use <= holders_use;
+  if (may_end_turn && held / holder.weight > transfer.gained / claimant.weight) return true;
+  return transfer.gained <= 2 * held && holders_use > 2 * own_use + least_use_of_a_turn / claimant.weight;
+}
+
 }  // namespace
 
 Resources Account::within_caps(Resources free) const {
@@ -42,14 +54,8 @@ int Account::packs_within_caps(const Needs& needs) const {
   return std::min(left.cpus / needs.cpus.value_or(1), needs.gpus > 0 ? left.gpus / needs.gpus : INT_MAX);
 }
 
-// Where there are too few slots to go round, users take turns. A turn lasts until its user has had twice as
-// much as the next, so each is longer than the last, and there are few of them.
 bool may_displace(const Account& claimant, const Account& holder, const Transfer& transfer) {
-  if (load_of(claimant.held) == 0) {
-    return load_of(holder.held) / holder.weight > transfer.gained / claimant.weight ||
-           holder.recent_use / holder.weight >
-               (2 * claimant.recent_use + least_use_of_a_turn) / claimant.weight;
-  }
+  if (load_of(claimant.held) == 0) return deserves_first_slot(claimant, holder, transfer);
   return claimant.level() < (transfer.loses_work ? gap_to_evict : gap_to_freeze) * holder.level() &&
          claimant.level(transfer.gained) <= holder.level(-transfer.given_up);
 }
@@ -89,6 +95,7 @@ void FairShares::review(Time now, int pool_cores,
   const double fading = std::exp2(-(passed / use_half_life));
   for (auto& [user, account] : accounts_) {
     account.recent_use = account.recent_use * fading + load_of(account.held) * passed.count();
+    account.reviewed_load = load_of(account.held);
     account.is_busy = load_of(account.held) > 0 || has_waiting_packs(user);
     account.entitlement = account.weight = account.allotment.weight;
     if (!account.is_busy) account.waiting_since = now;

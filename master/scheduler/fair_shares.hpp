@@ -27,12 +27,14 @@ struct Account {
   Allotment allotment;
   Resources held;  // By running packs. Memory is not counted.
   AttemptId last_lease;
-  Time waiting_since{};  // A slot last came free for the user then, or the user was not busy.
+  Time waiting_since{};  // A free slot last added to what the user holds then, or the user was not busy.
+  std::optional<Time> preempted_at;  // Others last gave way to the user then.
 
   // These are as of the last review.
   double recent_use = 0;   // In core-seconds, which fade by `use_half_life`.
   double weight = 1;       // The allotment's, divided among the group.
   double entitlement = 1;  // That weight, raised or lowered by recent use.
+  int reviewed_load = 0;
   bool is_busy = false;
 
   // Gives what the user would hold with so much more load, for each unit of entitlement.

@@ -20,6 +20,7 @@ struct Pack {
   std::vector<AttemptId> attempts;           // The open ones, oldest first.
   std::map<WorkerId, AttemptId> no_room_on;  // The last attempt that each of these disks could not hold.
   int evictions = 0;                         // Runs that were handed back unfinished.
+  int costly_preemptions = 0;                // Those of them that lost a long run to another user.
   Time outlasted{};                          // The longest run that a pilot has had to give up.
 };
 

@@ -12,6 +12,7 @@ using namespace std::chrono_literals;
 
 constexpr Time least_run = 10s;
 constexpr Time wait_before_evicting = 15s;
+constexpr Time time_to_take_back = 1min;
 constexpr int most_evictions = 2;
 constexpr int most_frozen_for_each_core = 2;  // They keep their memory, whether or not they have declared it.
 
@@ -24,8 +25,12 @@ double work_lost_by(const Book& book, const Attempt& attempt, Directive directiv
 
 bool may_evict(const Book& book, const Worker& worker, const Attempt& attempt, const Account& claimant) {
   const Job& job = book.job_of(attempt);
-  if (book.now() - claimant.waiting_since < wait_before_evicting) return false;
-  if (book.pack_of(attempt).evictions >= most_evictions && !job.terms().checkpoint_interval) return false;
+  const bool is_costly = book.time_in_state(attempt.id) >= least_run;
+  const bool has_waited = book.now() - claimant.waiting_since >= wait_before_evicting;
+  if (!has_waited && (is_costly || !has_just_preempted(book, claimant))) return false;
+  if (is_costly && book.pack_of(attempt).costly_preemptions >= most_evictions &&
+      !job.terms().checkpoint_interval)
+    return false;
   const auto expected = expected_time(job, worker, attempt.resources);
   return !expected || std::chrono::abs(*expected - book.time_in_state(attempt.id)) > least_run / 2;
 }
@@ -39,7 +44,7 @@ bool may_give_way(const Book& book, const Worker& worker, const Attempt& attempt
                        !own.terms().execution.can_freeze || attempt.resources.gpus > 0};
   if (&holder == &claimant || !may_displace(claimant, holder, least)) return false;
   return own.terms().priority == job.terms().priority && !attempt.pack.is_plan() &&
-         book.time_in_state(attempt.id) >= least_run &&
+         (book.time_in_state(attempt.id) >= least_run || has_just_preempted(book, claimant)) &&
          (!least.loses_work || may_evict(book, worker, attempt, claimant));
 }
 
@@ -64,6 +69,10 @@ std::vector<const Attempt*> candidates_for(const Book& book, const Worker& worke
 
 }  // namespace
 
+bool has_just_preempted(const Book& book, const Account& account) {
+  return account.preempted_at && book.now() - *account.preempted_at < time_to_take_back;
+}
+
 std::optional<Preemption> preempt_for(const Book& book, const Worker& worker, const Job& job,
                                       const Fit& fit) {
   const auto room = make_room(book, worker, candidates_for(book, worker, job), fit);
@@ -72,17 +81,22 @@ std::optional<Preemption> preempt_for(const Book& book, const Worker& worker, co
   const Account& claimant = book.account_of(job);
   Preemption preemption{.room = *room, .lowest_level = std::numeric_limits<double>::infinity()};
   std::map<const Account*, Transfer> transfers;
+  int given_up = 0;
   for (const auto& [id, directive] : room->victims) {
     const Attempt& victim = book.attempt(id);
     if (directive == victim.directive) continue;
     if (directive == Directive::evict && !may_evict(book, worker, victim, claimant)) return std::nullopt;
     Transfer& transfer = transfers[&book.account_of(book.job_of(victim))];
-    transfer.gained = load_of(room->share);
+    given_up += load_of(victim.resources);
     transfer.given_up += load_of(victim.resources);
     transfer.loses_work |= directive == Directive::evict;
+    if (directive == Directive::evict && book.time_in_state(id) >= least_run)
+      preemption.costly_victims.push_back(id);
     preemption.lost_work += work_lost_by(book, victim, directive);
   }
-  for (const auto& [holder, transfer] : transfers) {
+  for (auto& [holder, transfer] : transfers) {
+    transfer.gained =
+        std::min(load_of(room->share), given_up);  // What lay idle, such as a GPU, costs nobody.
     if (!may_displace(claimant, *holder, transfer)) return std::nullopt;
     preemption.lowest_level = std::min(preemption.lowest_level, holder->level());
   }
@@ -94,7 +108,8 @@ bool would_be_preempted(const Book& book, const Attempt& frozen, const Job& job,
   if (own.terms().priority != job.terms().priority || own.terms().owner == job.terms().owner) return false;
   Account thawed = book.account_of(own);
   thawed.held.cpus += frozen.resources.cpus;
-  return may_displace(book.account_of(job), thawed, {load_of(share), frozen.resources.cpus});
+  return may_displace(book.account_of(job), thawed,
+                      {std::min(load_of(share), frozen.resources.cpus), frozen.resources.cpus});
 }
 
 const Attempt* first_over_cap(const Book& book) {

@@ -67,8 +67,11 @@ Room softened(const Book& book, const Worker& worker, Room room) {
 
 Fit fit_of(const Book& book, const Job& job, const Worker& worker) {
   return [&book, &job, &worker](const Resources& free) {
-    return place(job.terms(), worker.offer,
-                 worker.offer.planner ? free : book.account_of(job).within_caps(free));
+    if (worker.offer.planner) return place(job.terms(), worker.offer, free);
+    // Cards that a cap withheld would be taken for suitable ones that are busy.
+    Resources allowed = book.account_of(job).within_caps(free);
+    if (allowed.gpus >= std::max(job.terms().needs.gpus, 1)) allowed.gpus = free.gpus;
+    return place(job.terms(), worker.offer, allowed);
   };
 }
 

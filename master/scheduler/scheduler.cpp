@@ -1,6 +1,7 @@
 #include "master/scheduler/scheduler.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <utility>
 
 #include "master/scheduler/pace.hpp"
@@ -196,7 +197,10 @@ void Scheduler::note_holdings(Worker& worker, const std::vector<AttemptId>& ids,
     const Attempt* attempt = book_.find_attempt(id);
     if (attempt == nullptr || attempt->worker != worker.id) continue;
     if (attempt->phase == Phase::lapsed) {
-      book_.move(id, phase == Phase::queued ? Phase::lost : phase);
+      const Job& job = book_.job_of(*attempt);
+      const bool exceeds_limit =
+          phase == Phase::running && job.live_attempts >= job.terms().max_running.value_or(INT_MAX);
+      book_.move(id, phase == Phase::queued || exceeds_limit ? Phase::lost : phase);
     } else if (attempt->phase < phase) {
       book_.move(id, phase);
     }

@@ -87,6 +87,7 @@ void inherit_packs(Database& database, JobId id, const Submission& heir,
   database.run("INSERT INTO rounds VALUES (?, 1, ?, 0)", id, indices);
   database.run("UPDATE jobs SET done = ?, waiting = ? WHERE id = ?", packs.size(),
                indices.size() - std::ssize(packs), id);
+  database.run("UPDATE jobs SET doubts = (SELECT doubts FROM jobs WHERE id = ?) WHERE id = ?", job.id, id);
 
   std::int64_t charged_bytes = 0;
   for (auto next = packs.begin(); next != packs.end();) {

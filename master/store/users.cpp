@@ -95,6 +95,8 @@ std::map<std::string, Caller> tokens_of(Database& database, const std::string& n
 
 std::vector<std::string> remove_tokens_of(Database& database, const std::string& name) {
   std::vector<std::string> hashes = end_sign_on(database, name);
+  // The proxy may know them by this name too, which would now be free.
+  database.run("INSERT INTO barred_sign_ons VALUES (?) ON CONFLICT DO NOTHING", name);
   for (std::string& hash : database.all<std::string>(
            "DELETE FROM tokens WHERE name = ? AND worker IS NULL RETURNING sha256", name))
     hashes.push_back(std::move(hash));

@@ -39,9 +39,11 @@ TEST_CASE("a frozen pack stays so while the colleague has more, even on a single
   CHECK(grid.holds(worker) == "1.1");
 }
 
-TEST_CASE("two long packs on one slot take ever longer turns") {
+TEST_CASE("two long packs on one slot take ever longer turns, whatever their owners' weights") {
   Scenario grid;
   const WorkerId worker = grid.add_worker();
+  SUBCASE("equal") {}
+  SUBCASE("unequal") { grid.order(SetAllotment{"bob", {.weight = 3}}); }
   grid.submit(1);
   grid.submit(1, {.owner = "bob"});
   int turns = 0;
@@ -51,7 +53,7 @@ TEST_CASE("two long packs on one slot take ever longer turns") {
     if (grid.holds(worker) != before) ++turns;
   }
   CHECK(turns >= 5);
-  CHECK(turns <= 12);
+  CHECK(turns <= 25);
 }
 
 TEST_CASE("shares follow weights, and the members of a group count as one user") {
@@ -112,6 +114,62 @@ TEST_CASE("a pack is handed back only after the colleague has waited, and only t
   }
 }
 
+TEST_CASE("a user whose work comes in bursts takes the slot back at once, and that costs the other little") {
+  Scenario grid;
+  const WorkerId worker = grid.add_worker();
+  SUBCASE("frozen") { grid.submit(1); }
+  SUBCASE("handed back") { grid.submit(1, {.execution = unfreezable}); }
+  grid.wait(1h);
+  grid.submit(1, {.owner = "bob"});
+  grid.wait(20s);
+  for (int burst = 0; burst < 5; ++burst) {
+    grid.finish(worker);
+    CHECK(grid.holds(worker) == "1.1");
+    grid.wait(1s);
+    const JobId next = grid.submit(1, {.owner = "bob"});
+    CHECK(grid.holds(worker).ends_with(fmt::format("{}.1", next)));
+  }
+}
+
+TEST_CASE("a user whose only pack is frozen gets a turn again, also against one that must be handed back") {
+  Scenario grid;
+  const WorkerId worker = grid.add_worker();
+  grid.submit(1);
+  grid.wait(1min);
+  grid.submit(1, {.owner = "bob", .execution = unfreezable});
+  grid.wait(1min);
+  CHECK(grid.holds(worker) == "1.1f 2.1");
+  grid.wait(90s);
+  CHECK(grid.holds(worker) == "1.1");
+}
+
+TEST_CASE("refilling one slot with short packs does not forfeit a claim to more") {
+  Scenario grid;
+  const WorkerId small = grid.add_worker();
+  grid.submit(100, {.owner = "bob"});
+  grid.order(SetAllotment{"bob", {.max_cores = 1}});
+  grid.submit(100, {.execution = unfreezable});
+  grid.add_worker(9);
+  grid.order(SetAllotment{"bob", {}});
+  for (int pack = 0; pack < 6; ++pack) {
+    grid.wait(5s);
+    grid.finish(small);
+  }
+  CHECK(cores_of(grid, "bob") >= 3);
+}
+
+TEST_CASE("a pack that wakes after it was replaced is stopped if it would exceed its job's limit") {
+  Scenario grid;
+  const WorkerId sleeper = grid.add_worker();
+  grid.submit(5, {.max_running = 1});
+  const WorkerId other = grid.add_worker();
+  grid.silence(sleeper);
+  grid.wait(1min);
+  grid.rouse(sleeper);
+  CHECK(grid.holds(sleeper).empty());
+  CHECK(grid.holds(other) == "1.1");
+}
+
 TEST_CASE("a pack whose memory is needed is handed back, not frozen") {
   Scenario grid;
   const WorkerId worker = grid.add_worker(2, 100);
@@ -120,6 +178,16 @@ TEST_CASE("a pack whose memory is needed is handed back, not frozen") {
   grid.submit(1, {.owner = "bob", .needs = {.memory_bytes = 50}});
   grid.wait(20s);
   CHECK(grid.holds(worker) == "1.1 2.1");
+}
+
+TEST_CASE("a pack for an idle GPU gets the one core that it lacks") {
+  Scenario grid;
+  const WorkerId worker = grid.add_worker(2);
+  grid.change_profile(worker, [](WorkerProfile& profile) { profile.hardware.gpus = {{.maker = "nvidia"}}; });
+  grid.submit(2);
+  grid.submit(1, {.owner = "bob", .needs = {.gpus = 1}});
+  grid.wait(12s);
+  CHECK(grid.holds(worker) == "1.1 1.2f 2.1");
 }
 
 TEST_CASE("no share reaches across priorities") {
@@ -160,7 +228,7 @@ TEST_CASE("an app's pack takes no more cores than its owner's cap") {
   CHECK(cores_of(grid, "ada") > 0);
 }
 
-TEST_CASE("a job's own limit counts queued packs and copies too, and holds up no later job") {
+TEST_CASE("a job's own limit admits no queued packs and no copies, and holds up no later job") {
   Scenario grid;
   const WorkerId worker = grid.add_worker(3);
   const JobId limited = grid.submit(100, {.max_running = 2});

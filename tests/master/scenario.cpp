@@ -54,6 +54,11 @@ void Scenario::wait(Time time) {
     absorb(scheduler_.on_time(now_ += std::min(Time(1000), end - now_)));
 }
 
+void Scenario::rouse(WorkerId worker) {
+  machines_.at(worker).silent = false;
+  call(worker);
+}
+
 void Scenario::withhold(WorkerId worker, std::optional<Withholding> withheld) {
   machines_.at(worker).withheld = std::move(withheld);
   call(worker);

@@ -17,6 +17,7 @@ class Scenario {
   void order(const Order& order) { absorb(scheduler_.on_order(order)); }
   void wait(Time time);
   void silence(WorkerId worker) { machines_.at(worker).silent = true; }
+  void rouse(WorkerId worker);
 
   // The worker's owner takes it, or with nothing gives it back.
   void withhold(WorkerId worker, std::optional<Withholding> withheld);
