@@ -253,6 +253,8 @@ def test_jobs_are_chosen_by_several_ids_or_by_state_name_and_user(lab):
     ended = json.loads(lab.run("wait", a, c, adas, "--out", "all", "--json", status=1).stdout)
     assert [job["state"] for job in ended] == ["cancelled", "done", "done"]
     assert Path(f"all/job-{adas}/1/stdout").exists()
+    for option in ("--name", "--user"):
+        assert "must not be empty" in lab.run("delete", "--state", "done", option, "", status=2).stderr
     lab.run("delete", "--state", "done", "--user", "ada")
     lab.run("delete", a, b)
     assert listed() == [c]

@@ -91,6 +91,12 @@ def test_a_sign_on_takes_nobodys_name_and_stays_out_once_removed(lab, proxy):
     assert (grid["name"], grid["role"], ada.ask("GET", "jobs").json()["items"]) == ("lovelace", "user", [])
 
 
+def test_an_invited_person_who_was_removed_cannot_sign_on_under_the_freed_name(lab, proxy):
+    person(lab, "ada")
+    lab.run("user", "remove", "ada")
+    assert "has removed" in Browser(proxy, "ada").sign_on().json()["detail"]
+
+
 def test_a_newcomer_gets_from_the_page_to_a_result_through_the_proxy(lab, proxy, browser):
     lab.env["SSL_CERT_FILE"] = str(proxy.certificate)
     invite = f"{proxy.url}/#token={lab.token('worker')}"
