@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 #include <sstream>
+#include <vector>
 
 #include "common/crypto/pin.hpp"
 #include "common/os/host.hpp"
