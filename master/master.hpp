@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "master/blobs/s3/settings.hpp"
-#include "master/notify/settings.hpp"
 #include "master/http/trusted_proxy.hpp"
+#include "master/notify/settings.hpp"
 
 namespace traygrid {
 

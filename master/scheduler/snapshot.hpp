@@ -29,7 +29,7 @@ struct Snapshot {
   std::map<JobId, Terms> checked_jobs;  // They may have ended.
   std::vector<TrustRecord> trust;
   std::map<std::string, Allotment> allotments;  // By user; the others have the default.
-  std::map<std::string, double> recent_use;     // By user, in core-seconds that have faded by `use_half_life`.
+  std::map<std::string, double> recent_use;  // By user, in core-seconds that have faded by `use_half_life`.
 };
 
 }  // namespace traygrid::scheduler
