@@ -1,6 +1,6 @@
 """Runs clang-tidy over the project's sources, skipping those that passed before with the same content.
 
-Most of its time goes to the standard headers, so neighbouring files are checked as one text. A text that
+Most of its time goes to reading headers, so neighbouring files are checked as one text. A text that
 fails is halved, until the files at fault stand alone. The batches do not depend on what is cached, so every
 machine gives the same verdict. Of a build for Windows, only the *_windows.cpp files are checked.
 """
@@ -20,7 +20,7 @@ from functools import cached_property
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-TIDY = "clang-tidy-16"
+TIDY = "clang-tidy-22"
 SETTINGS = ROOT / ".clang-tidy"
 GCC_ONLY = re.compile(
     r" (-Winvalid-pch|-fpch-preprocess|-fno-ipa-ra|-Wa,\S+|-include \S*cmake_pch\S*|-o \S+|-c \S+)"

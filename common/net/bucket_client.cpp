@@ -19,7 +19,7 @@ class Setback : public std::runtime_error {
 };
 
 // The master will know what has become of it.
-class Absence : public std::exception {};
+class NoSuchObject : public std::exception {};
 
 HttpReply follow(LinkFollower& follower, const BlobLink& link, const HttpRequest& request,
                  const std::stop_token& stop) {
@@ -30,7 +30,7 @@ HttpReply follow(LinkFollower& follower, const BlobLink& link, const HttpRequest
     if (stop.stop_requested()) throw;
     throw Setback(error.what());
   }
-  if (reply.status == no_such_object && request.method == "GET") throw Absence();
+  if (reply.status == no_such_object && request.method == "GET") throw NoSuchObject();
   if (reply.status / 100 != 2) throw Setback(fmt::format("the bucket answered HTTP {}", reply.status));
   return reply;
 }
@@ -116,7 +116,7 @@ bool BucketClient::try_to_move(bool BucketStatus::*offered, const std::function<
       const std::scoped_lock lock(mutex_);
       shunning_.reset();
       return true;
-    } catch (const Absence&) {
+    } catch (const NoSuchObject&) {
       return false;
     } catch (const Setback& failure) {
       setback = failure.what();

@@ -51,7 +51,7 @@ bool prepare_child(const Spawn& request, int& channel, int open_max) {
 // This is posix_spawn, which before glibc 2.34 can neither close all descriptors nor change the folder.
 [[gnu::noinline]] pid_t start_child(const Spawn& request, char** argv, char** variables, int channel) {
   const auto open_max = static_cast<int>(::sysconf(_SC_OPEN_MAX));
-  const pid_t pid = ::vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+  const pid_t pid = ::vfork();  // NOLINT(bugprone-unsafe-functions)
   if (pid == 0)
     become_program(request, argv, variables, channel, open_max);  // NOLINT(clang-analyzer-unix.Vfork)
   return pid;

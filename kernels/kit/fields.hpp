@@ -29,7 +29,7 @@ concept HasStoredForm = requires(const T value) { T::restored(value.stored()); }
 template <typename T>
 concept Addable = requires(T total, const T more) { total += more; };
 template <typename T>
-concept TupleLike = requires { std::tuple_size<T>::value; };
+concept TupleLike = requires { std::tuple_size<T>::value; };  // NOLINT(modernize-type-traits)
 template <typename T>
 concept Array = std::ranges::range<T> && TupleLike<T>;
 template <typename T>

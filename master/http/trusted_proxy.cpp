@@ -46,7 +46,7 @@ TrustedProxy::TrustedProxy(const fs::path& secret_file, const std::string& user_
 }
 
 std::optional<std::string> TrustedProxy::visitor_of(const Request& request) const {
-  const std::string name = request.header(user_header_).value_or("");
+  std::string name = request.header(user_header_).value_or("");
   if (name.empty()) return std::nullopt;
   if (sha256(request.header(secret_header).value_or("")) != secret_hash_) {
     throw Error(Error::Kind::forbidden,

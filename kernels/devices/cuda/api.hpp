@@ -18,7 +18,8 @@ void check(CUresult result, const char* function);
 const SharedLibrary& library();
 
 template <typename Function, typename... Arguments>
-CUresult call(const char* symbol, Arguments... arguments) {
+// NOLINTNEXTLINE(bugprone-exception-escape): `start` has loaded the library.
+CUresult call(const char* symbol, Arguments... arguments) noexcept {
   auto* const function = library().find<Function>(symbol);
   return function != nullptr ? function(arguments...) : CUDA_ERROR_NOT_FOUND;
 }

@@ -136,6 +136,7 @@ tg::Next plan_sums(tg::Plan& plan, const Field& field, const std::string& name) 
   plan.expect_output(layout.file.grid.points() * sizeof(float));  // As text, a value takes more.
 
   std::vector<tg::Span> spans;
+  spans.reserve(layout.parts);
   for (std::int64_t part = 0; part < layout.parts; ++part)
     spans.push_back({layout.frames * part / layout.parts, layout.frames * (part + 1) / layout.parts});
   const std::vector<Frames> parts =

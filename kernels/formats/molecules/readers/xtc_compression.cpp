@@ -106,7 +106,7 @@ Triple take_step(Bits& bits, int step_bits, Triple from) {
   return from;
 }
 
-Position to_position(const Triple& place, double unit) {
+Position scaled_position(const Triple& place, double unit) {
   const auto scale = [&](int axis) { return static_cast<float>(static_cast<double>(place[axis]) * unit); };
   return {scale(0), scale(1), scale(2)};
 }
@@ -123,7 +123,7 @@ std::optional<std::vector<Position>> unpack_xtc(const XtcPacking& packing, std::
   std::int64_t step_bits = packing.step_bits;
   for (int run = 0; positions.size() < atoms && !bits.has_run_out();) {
     Triple place = box.take_place(bits);
-    positions.push_back(to_position(place, packing.unit));
+    positions.push_back(scaled_position(place, packing.unit));
     int change = 0;
     if (bits.take(1) == 1) {
       const auto code = static_cast<int>(bits.take(5));
@@ -135,7 +135,7 @@ std::optional<std::vector<Position>> unpack_xtc(const XtcPacking& packing, std::
     if (run > 0 && !has_range) return std::nullopt;
     for (int step = 0; step < run; ++step) {
       place = take_step(bits, static_cast<int>(step_bits), place);
-      positions.push_back(to_position(place, packing.unit));
+      positions.push_back(scaled_position(place, packing.unit));
       // A group's first two atoms are stored the other way round, which shortens the steps within water.
       if (step == 0) std::swap(positions.back(), positions[positions.size() - 2]);
     }

@@ -16,18 +16,18 @@ namespace {
 namespace fs = std::filesystem;
 
 // A RELION project whose Extract and Refine3D are links to another disk. The test runs in `home`, beside it.
-class Project {
+class Folders {
  public:
-  Project() {
+  Folders() {
     for (const char* folder : {"home", "project", "disk/extract/job1", "disk/refine/job2"})
       fs::create_directories(root_ + folder);
     fs::create_directory_symlink(root_ + "disk/extract", root_ + "project/Extract");
     fs::create_directory_symlink(root_ + "disk/refine", root_ + "project/Refine3D");
     fs::current_path(root_ + "home");
   }
-  Project(const Project&) = delete;
-  Project& operator=(const Project&) = delete;
-  ~Project() {
+  Folders(const Folders&) = delete;
+  Folders& operator=(const Folders&) = delete;
+  ~Folders() {
     std::error_code ignored;
     fs::current_path(before_, ignored);
     fs::remove_all(root_, ignored);
@@ -56,7 +56,7 @@ class Project {
                                   std::random_device()());
 };
 
-TEST_CASE_FIXTURE(Project, "submitter and planner find the same stack, nearest first") {
+TEST_CASE_FIXTURE(Folders, "submitter and planner find the same stack, nearest first") {
   add("project/Extract/job1/a.mrcs");
   CHECK(find("Extract/job1/a.mrcs") == root() + "project/Extract/job1/a.mrcs");
   CHECK(find(root() + "disk/extract/job1/a.mrcs") == root() + "disk/extract/job1/a.mrcs");

@@ -43,6 +43,7 @@ struct Trial {
 
 std::vector<int> choose_sample(std::span<const int> wanted, std::size_t orbitals) {
   std::vector<int> sample;
+  sample.reserve(tried_of_wanted + tried_of_all);
   for (std::size_t i = 0; i < tried_of_wanted; ++i)
     sample.push_back(wanted[i * (wanted.size() - 1) / (tried_of_wanted - 1)]);
   for (std::size_t i = 0; i < tried_of_all; ++i)
