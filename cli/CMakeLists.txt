@@ -7,6 +7,14 @@ traygrid_library(traygrid_cli
   gpu_nodes_linux.cpp
   gpu_nodes_windows.cpp
   listings.cpp
+  live/frame_sender.cpp
+  live/growing_folder.cpp
+  live/growing_hdf5_file.cpp
+  live/growing_scan.cpp
+  live/live_run.cpp
+  live/named_inputs.cpp
+  live/scan_end.cpp
+  live/scan_feeder.cpp
   local_grid.cpp
   login.cpp
   logs.cpp
@@ -41,6 +49,7 @@ traygrid_library(traygrid_cli
   submit/draft_app.cpp
   submit/draft_command.cpp
   submit/environment.cpp
+  submit/feed_writer.cpp
   submit/hashing.cpp
   submit/input_files.cpp
   submit/local_inputs.cpp
@@ -52,12 +61,19 @@ traygrid_library(traygrid_cli
   submit/writers_windows.cpp
   terminal/output.cpp
   terminal/progress.cpp
+  watch/arrival.cpp
+  watch/command.cpp
+  watch/delivery.cpp
+  watch/folder.cpp
+  watch/history.cpp
+  watch/intake.cpp
+  watch/step.cpp
   worker_commands.cpp
   usage.cpp
   user_commands.cpp)
 traygrid_embed_folder(traygrid_cli plugin_template ${PROJECT_SOURCE_DIR}/kernels/kit/template *)
 include(submit/environment.cmake)
 find_package(LibArchive REQUIRED)
-target_link_libraries(traygrid_cli PUBLIC traygrid_client traygrid_kernels PRIVATE LibArchive::LibArchive
+target_link_libraries(traygrid_cli PUBLIC traygrid_client traygrid_kernels PRIVATE traygrid_fbp LibArchive::LibArchive
   "$<$<PLATFORM_ID:Windows>:iphlpapi>")
 traygrid_program(traygrid traygrid_cli main.cpp options.cpp)

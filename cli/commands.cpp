@@ -2,6 +2,7 @@
 
 #include "cli/fetch.hpp"
 #include "cli/follow.hpp"
+#include "cli/live/live_run.hpp"
 #include "cli/local_grid.hpp"
 #include "cli/login.hpp"
 #include "cli/logs.hpp"
@@ -59,9 +60,12 @@ int conclude(Session& session, JobStatus& job, const Invocation& typed, const Fe
 }
 
 // Leaves `status` as the job has ended.
-int see_through(Session& session, JobStatus& status, const Invocation& typed) {
+int see_through(Session& session, JobStatus& status, const Invocation& typed, LiveRun* live = nullptr) {
   const JobId job = status.id;
-  const AwaitEnd await_end = [&] { return follow(session, job, IfUnrunnable::warn); };
+  const AwaitEnd follow_job = [&] { return follow(session, job, IfUnrunnable::warn); };
+  const AwaitEnd await_end = [&] {
+    return live != nullptr ? live->feed_until(follow_job, session, job) : follow_job();
+  };
   try {
     status = await_end();
     return conclude(session, status, typed, fetch_options(session, typed), await_end);
@@ -99,7 +103,7 @@ int conclude_locally(LocalGrid& grid, const LocalInputs& inputs, JobId job, cons
 }
 
 // However the wait ends, Ctrl-C included, the packs that are done are fetched before the grid goes.
-int run_locally(Submission draft, const Invocation& typed) {
+int run_locally(Submission draft, const Invocation& typed, LiveRun* live) {
   const auto is_on_grid = [](const auto& option) { return OutputOf::parse(option.second).has_value(); };
   if (!draft.job_inputs.empty() || std::ranges::any_of(typed.job_options.app_options, is_on_grid))
     throw bad_input(
@@ -120,7 +124,7 @@ int run_locally(Submission draft, const Invocation& typed) {
     });
   };
   try {
-    await_end();
+    live != nullptr ? live->feed_until(await_end, session, job, grid.make_feed_folder()) : await_end();
   } catch (const Error&) {
     conclude_locally(grid, inputs, job, typed, await_end);
     if (!typed.stop.stop_requested()) throw;
@@ -133,6 +137,37 @@ int run_locally(Submission draft, const Invocation& typed) {
 void direct_outputs(Submission& draft, const std::string& shared_folder, const Invocation& typed) {
   write_in_place(draft, shared_folder);
   OutFolder(typed.out, typed.overwrite, typed.stop).vacate(draft.inputs);
+}
+
+// With `live`, the job's scan is still being written.
+int run_job(const Invocation& typed, LiveRun* live) {
+  if (typed.local && typed.job_options.plugin)
+    throw bad_input("{} is a plug-in of the grid: leave out --local, or see 'traygrid app test'",
+                    typed.job_options.app);
+  if (os_name() == "windows" && (typed.local || !find_access())) {
+    throw bad_input(
+        "a job on this machine alone needs a master, which runs only on Linux: join a grid with "
+        "'traygrid login INVITE', and run without --local");
+  }
+  Submission draft = live != nullptr ? live->draft() : draft_job(typed.job_options);
+  const SoftwareArchive software(typed.job_options, draft, typed.stop);
+  if (typed.merge && execution_of(draft).has_rounds())
+    throw bad_input("--merge is for a command's packs, and {} writes files of its own", draft.app);
+  prepare_out_folder(typed.out);
+  const std::optional<Access> access = typed.local ? std::nullopt : find_access();
+  if (!access && !typed.local)
+    say_line("Not logged in to a grid, so the job runs on a private local one on this machine");
+  if (!access) return run_locally(std::move(draft), typed, live);
+
+  Session session(*access, {.later = Session::for_ever}, typed.stop);
+  const auto folder =
+      !execution_of(draft).has_rounds() || draft.replicas > 1 ? std::nullopt : shared_name(draft, typed.out);
+  if (folder && all_can_write(session, draft, *folder)) direct_outputs(draft, *folder, typed);
+  JobStatus job = send_job(session, std::move(draft));
+  say("Submitted job {}", job.id);
+  const int status = see_through(session, job, typed, live);
+  if (typed.json && status != exit_status::interrupted) print_json(job);
+  return status;
 }
 
 }  // namespace
@@ -152,7 +187,9 @@ int command::logout(const Invocation& /*typed*/) {
 }
 
 int command::submit(const Invocation& typed) {
-  Submission draft = draft_job(typed.job_options);
+  std::optional<ScanFeeder> feeder;
+  if (typed.following.is_on) feeder.emplace(typed.job_options, typed.following, false);
+  Submission draft = feeder ? feeder->draft() : draft_job(typed.job_options);
   const SoftwareArchive software(typed.job_options, draft, typed.stop);
   const auto folder =
       !execution_of(draft).has_rounds() || typed.out.empty() ? std::nullopt : shared_name(draft, typed.out);
@@ -167,37 +204,15 @@ int command::submit(const Invocation& typed) {
   const JobStatus job = send_job(session, std::move(draft));
   typed.json ? print_json(job) : print(fmt::format("{}\n", job.id));
   check_runnable(session, job.id, IfUnrunnable::warn);
+  if (feeder) {
+    Session patient(session.access(), {.later = Session::for_ever}, typed.stop);
+    feeder->feed(patient, job.id, {}, typed.stop);
+  }
   return exit_status::done;
 }
 
 int command::run(const Invocation& typed) {
-  if (typed.local && typed.job_options.plugin)
-    throw bad_input("{} is a plug-in of the grid: leave out --local, or see 'traygrid app test'",
-                    typed.job_options.app);
-  if (os_name() == "windows" && (typed.local || !find_access())) {
-    throw bad_input(
-        "a job on this machine alone needs a master, which runs only on Linux: join a grid with "
-        "'traygrid login INVITE', and run without --local");
-  }
-  Submission draft = draft_job(typed.job_options);
-  const SoftwareArchive software(typed.job_options, draft, typed.stop);
-  if (typed.merge && execution_of(draft).has_rounds())
-    throw bad_input("--merge is for a command's packs, and {} writes files of its own", draft.app);
-  prepare_out_folder(typed.out);
-  const std::optional<Access> access = typed.local ? std::nullopt : find_access();
-  if (!access && !typed.local)
-    say_line("Not logged in to a grid, so the job runs on a private local one on this machine");
-  if (!access) return run_locally(std::move(draft), typed);
-
-  Session session(*access, {.later = Session::for_ever}, typed.stop);
-  const auto folder =
-      !execution_of(draft).has_rounds() || draft.replicas > 1 ? std::nullopt : shared_name(draft, typed.out);
-  if (folder && all_can_write(session, draft, *folder)) direct_outputs(draft, *folder, typed);
-  JobStatus job = send_job(session, std::move(draft));
-  say("Submitted job {}", job.id);
-  const int status = see_through(session, job, typed);
-  if (typed.json && status != exit_status::interrupted) print_json(job);
-  return status;
+  return typed.following.is_on ? run_live(typed, run_job) : run_job(typed, nullptr);
 }
 
 int command::wait(const Invocation& typed) {

@@ -4,10 +4,12 @@
 #include <stop_token>
 
 #include "cli/listings.hpp"
+#include "cli/live/options.hpp"
 #include "cli/pilot/commands.hpp"
 #include "cli/release_commands.hpp"
 #include "cli/submit/draft.hpp"
 #include "cli/user_commands.hpp"
+#include "cli/watch/options.hpp"
 #include "common/protocol/ids.hpp"
 
 namespace traygrid::cli {
@@ -28,6 +30,7 @@ struct Invocation {
   bool follow = false;
   std::optional<int> attempt;
   JobOptions job_options;
+  FollowOptions following;
   bool local = false;
   std::optional<std::string> state;
   bool with_paths = false;
@@ -49,6 +52,7 @@ struct Invocation {
   UserOptions user;
   ReleaseOptions release;
   PilotOptions pilot;
+  WatchOptions watch;
   std::string plugin;  // Its library, or a folder that holds that.
 };
 
@@ -63,6 +67,8 @@ Command submit, run, wait, fetch, logs;
 Command why, packs, jobs, workers, storage, apps;
 // rerun.cpp, show.cpp, usage.cpp
 Command rerun, show, usage;
+// watch/command.cpp
+Command watch;
 // steering_commands.cpp
 Command pause, resume, priority, retry, cancel, remove;
 // admin_commands.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <sstream>
+#include <utility>
 
 #include "cli/failures.hpp"
 #include "cli/terminal/output.hpp"
@@ -41,9 +42,11 @@ class JobProgress {
  public:
   void show(const JobStatus& job, std::string note) {
     const auto iterations = count_of(job, "iterations");
-    if (!bar_ || iterates_ != (iterations > 0)) {
+    const bool is_another = std::exchange(job_, job.id) != job.id;
+    if (is_another) first_figures_.clear();
+    if (is_another || iterates_ != (iterations > 0)) {
       iterates_ = iterations > 0;
-      bar_.emplace(fmt::format("job {}", job.id),
+      bar_.emplace(job.parent ? fmt::format("job {} ({})", job.id, job.app) : fmt::format("job {}", job.id),
                    iterates_ ? Progress::Unit::iterations : Progress::Unit::packs);
     }
     bar_->set(iterates_ ? count_of(job, "iteration") : job.packs.done + job.packs.failed,
@@ -62,12 +65,13 @@ class JobProgress {
     for (const auto& [name, value] : job.figures) {
       const bool has_moved = first_figures_.try_emplace(name, value).first->second != value;
       if (iterates_ && (name == "iteration" || name == "iterations")) continue;
-      if (has_moved || std::ranges::count(moving_figures, name) > 0)
+      if (has_moved || (job.feed && name == "views") || std::ranges::count(moving_figures, name) > 0)
         news += fmt::format("{}{} {:.4g}", news.empty() ? "" : ", ", name, value);
     }
     return news;
   }
 
+  JobId job_;
   std::optional<Progress> bar_;
   bool iterates_ = false;
   std::map<std::string, double> first_figures_;
@@ -118,9 +122,11 @@ JobStatus follow(Session& session, JobId job, IfUnrunnable action, const std::fu
     auto status = session.get<JobStatus>(job_route(job, fmt::format("?wait_ms={}", refresh_ms)));
     if (has_ended(status.state)) return status;
     watchdog();
+    if (status.awaited_child) status = session.get<JobStatus>(job_route(*status.awaited_child));
+    if (has_ended(status.state)) continue;
     idle_refreshes = status.state == JobState::waiting ? idle_refreshes + 1 : 0;
     if (idle_refreshes % refreshes_between_reasons == 2)
-      reason = "waiting: " + explanation_of(session, job, action).reason;
+      reason = "waiting: " + explanation_of(session, status.id, action).reason;
     progress.show(status, idle_refreshes >= 2 ? reason : note_on(status));
   }
 }
@@ -131,10 +137,14 @@ int report_ending(Session& session, const JobStatus& job) {
   if (job.state == JobState::done) {
     std::string figures;
     for (const auto& [name, value] : job.figures) figures += fmt::format(", {} {:.6g}", name, value);
-    say("Job {} is done: {}{}", job.id, counted(packs.done, "pack"), figures);
+    say("Job {} is done: {}{}", job.id,
+        job.children.empty() ? counted(packs.done, "pack") : counted(std::ssize(job.children), "step"),
+        figures);
     return exit_status::done;
   }
-  if (job.state == JobState::cancelled) {
+  if (job.state == JobState::cancelled && job.awaited_child) {
+    say("Job {} was cancelled, and so was its step, job {}", job.id, *job.awaited_child);
+  } else if (job.state == JobState::cancelled) {
     say("Job {} was cancelled, with {} of {} done", job.id, packs.done, counted(packs.total, "pack"));
   } else {
     say("Job {} failed{}", job.id,

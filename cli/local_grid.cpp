@@ -47,6 +47,14 @@ std::optional<RunFolder> make_staging(const JobSpec& job, const fs::path& out) {
 // The outputs take their permissions from this folder, so it cannot be the private one itself.
 std::string outputs_in(const RunFolder& staging) { return (staging.path() / "outputs").generic_string(); }
 
+std::vector<std::string> master_arguments(const JobSpec& job, const fs::path& data) {
+  std::vector<std::string> arguments{"--data",    data.string(), "--listen",          "127.0.0.1:0",
+                                     "--share",   "/",           "--lease-timeout",   "10m",
+                                     "--sandbox", "off",         "--end-with-parent", "--throwaway"};
+  if (!execution_of(job).has_rounds()) arguments.emplace_back("--no-apps");
+  return arguments;
+}
+
 // An app's --cpus are all that it gets, where a command's are for each of its packs.
 std::vector<std::string> worker_arguments(const JobSpec& job, const fs::path& data, const fs::path& invite,
                                           const std::optional<RunFolder>& staging) {
@@ -60,6 +68,7 @@ std::vector<std::string> worker_arguments(const JobSpec& job, const fs::path& da
       std::cmp_less_equal(*cpus, std::thread::hardware_concurrency()))
     arguments.insert(arguments.end(), {"--cpus", std::to_string(*cpus)});
   if (staging) arguments.insert(arguments.end(), {"--share", outputs_in(*staging) + ":rw"});
+  if (!execution_of(job).has_rounds()) arguments.emplace_back("--no-apps");
   return arguments;
 }
 
@@ -83,9 +92,7 @@ LocalGrid::LocalGrid(const JobSpec& job, const fs::path& out)
     : folder_(fs::temp_directory_path(), "traygrid-run-"),
       staging_(make_staging(job, out)),
       master_({.program = "traygrid-master",
-               .arguments = {"--data", (folder_.path() / "master").string(), "--listen", "127.0.0.1:0",
-                             "--share", "/", "--lease-timeout", "10m", "--sandbox", "off",
-                             "--end-with-parent", "--throwaway"},
+               .arguments = master_arguments(job, folder_.path() / "master"),
                .log = folder_.path() / "master.log"}) {
   if (staging_) {
     fs::create_directory(outputs_in(*staging_));
@@ -121,6 +128,12 @@ void LocalGrid::adopt(Submission& job, const std::stop_token& stop) {
   if (!staging_) return;
   job.duplicates = false;
   write_in_place(job, outputs_in(*staging_));
+}
+
+fs::path LocalGrid::make_feed_folder() const {
+  fs::path folder = (staging_ ? staging_->path() : folder_.path()) / "feed";
+  fs::create_directory(folder);
+  return folder;
 }
 
 void LocalGrid::check_worker() {

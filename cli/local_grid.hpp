@@ -18,6 +18,9 @@ class LocalGrid {
   const Access& access() const { return access_; }
   // A private folder that lasts as long as the grid.
   const std::filesystem::path& folder() const { return folder_.path(); }
+  // Makes a folder for a feed's pieces, which lasts as long. It lies beside the results, if they are on this
+  // machine.
+  std::filesystem::path make_feed_folder() const;
   // Throws if the worker has ended.
   void check_worker();
   // Leaves the master's data on the disk for good, and returns its folder.

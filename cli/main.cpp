@@ -30,7 +30,8 @@ void shield_brackets(std::vector<std::string>& arguments) {
   bool among_paths = false;
   for (std::string& argument : arguments) {
     if (argument.starts_with("--"))
-      among_paths = argument.starts_with("--collect") || argument == "--checkpoint" || argument == "--input";
+      among_paths = argument.starts_with("--collect") || argument == "--checkpoint" ||
+                    argument == "--input" || argument == "--match";
     if (!argument.starts_with('[') || !argument.ends_with(']')) continue;
     if (std::error_code absent; among_paths || std::filesystem::exists(argument, absent))
       argument.insert(0, "./");
@@ -55,6 +56,7 @@ class CommandLine {
     app_.footer(footer(
         {"traygrid run fbp scan.h5 --out scan", command_app().examples.front(), "traygrid run --help"}));
     add_job_commands();
+    add_watch_command();
     add_steering_commands();
     add_looking_commands();
     add_access_commands();
@@ -66,11 +68,33 @@ class CommandLine {
     add_pilot_commands();
   }
 
-  // What follows the first `--` is the user's command, or is for sbatch, and the parser never sees it.
-  int run(std::vector<std::string> arguments) {
+  // Each further step of a watch is read as a command line of its own, which may also have watch's options.
+  int run(const std::vector<std::string>& arguments) {
+    const auto first = std::ranges::find_if(arguments, [](const auto& word) { return word != "--json"; });
+    const bool is_watch = first != arguments.end() && *first == "watch";
+    auto then = is_watch ? std::ranges::find(arguments, "--then") : arguments.end();
+    if (const auto status = read({arguments.begin(), then})) return *status;
+    while (is_watch) {
+      typed_.watch.steps.push_back(std::exchange(typed_.job_options, {}));
+      if (then == arguments.end()) break;
+      const auto start = std::next(then);
+      then = std::find(start, arguments.end(), "--then");
+      std::vector<std::string> step{"watch", typed_.watch.folder};
+      step.insert(step.end(), start, then);
+      if (const auto status = CommandLine(typed_).read(std::move(step))) return *status;
+    }
+    if (chosen_ != nullptr) return chosen_(typed_);
+    print(app_.help());
+    return exit_status::bad_input;
+  }
+
+ private:
+  // Gives an exit status if it has printed help. What follows the first `--` is the user's command, or is for
+  // sbatch, and the parser never sees it.
+  std::optional<int> read(std::vector<std::string> arguments) {
     const auto dashes = std::ranges::find(arguments, "--");
     const bool takes_command = std::any_of(arguments.begin(), dashes, [](const std::string& word) {
-      return word == "submit" || word == "run" || word == "rerun";
+      return word == "submit" || word == "run" || word == "rerun" || word == "watch";
     });
     const bool is_pilot = !arguments.empty() && arguments.front() == "pilot";
     if (dashes != arguments.end() && (takes_command || is_pilot)) {
@@ -89,12 +113,9 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       throw bad_input("{}; {}", error.what(), advice(error, takes_command));
     }
-    if (chosen_ != nullptr) return chosen_(typed_);
-    print(app_.help());
-    return exit_status::bad_input;
+    return std::nullopt;
   }
 
- private:
   // Plug-ins take time to learn of, so that is left until a command line cannot be read without them.
   void parse(const std::vector<std::string>& arguments) {
     try {
@@ -117,7 +138,8 @@ class CommandLine {
   }
 
   bool learn_published_plugins(bool wants_help) {
-    CLI::App& command = *app_.get_subcommand(app_.got_subcommand("run") ? "run" : "submit");
+    const char* const otherwise = app_.got_subcommand("watch") ? "watch" : "submit";
+    CLI::App& command = *app_.get_subcommand(app_.got_subcommand("run") ? "run" : otherwise);
     const std::vector<std::string> unread = command.remaining();
     const bool may_name_one = !unread.empty() && std::islower(static_cast<unsigned char>(unread[0][0])) != 0;
     const bool lists_apps = wants_help && command.get_subcommands().empty();
@@ -177,7 +199,22 @@ class CommandLine {
       job.app = name;
       job.plugin = plugin;
     });
-    for (const Option& option : app.options) add_app_option(form, option, job);
+    for (Option option : app.options) {
+      if (option.positional && command.get_name() == "watch") option.required = false;  // It is the new file.
+      add_app_option(form, option, job);
+    }
+    if (app.name == "fbp" && command.get_name() != "watch") add_follow_options(form, typed_.following);
+  }
+
+  void add_watch_command() {
+    CLI::App& watch =
+        add("watch", command::watch, "Submit a job for each new file or scan in a folder, until Ctrl-C",
+            {"traygrid watch incoming --match '*.h5' --out volumes fbp --center 1023.5",
+             "traygrid watch incoming --input fit.sh --collect '{stem}.json' --out fits -- ./fit.sh {file}",
+             "traygrid watch incoming --out sizes fbp --then --input job:{previous}/volume.mrc -- wc -c "
+             "volume.mrc"});
+    add_watch_options(watch, typed_);
+    add_job_forms(watch);
   }
 
   void add_job_commands() {
@@ -504,10 +541,10 @@ std::vector<std::string> take_arguments(int argc, char** argv) {
   return arguments;
 }
 
-int run(std::vector<std::string> arguments) {
+int run(const std::vector<std::string>& arguments) {
   Invocation typed{.stop = stop_token_of_process(false)};
   try {
-    return CommandLine(typed).run(std::move(arguments));
+    return CommandLine(typed).run(arguments);
   } catch (const Error&) {
     if (!typed.stop.stop_requested()) throw;
     say_line("Interrupted");

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 
 namespace traygrid::cli {
@@ -85,6 +86,33 @@ void add_selection_options(CLI::App& command, JobSelection& selection) {
       ->check(not_empty());
 }
 
+void add_watch_options(CLI::App& command, Invocation& typed) {
+  WatchOptions& watch = typed.watch;
+  const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
+    return command.add_option(flag, target, help)->type_name(value)->check(not_empty());
+  };
+  add("folder", watch.folder, "FOLDER",
+      "Where files or scans arrive. {file}, {name}, {stem} and {path} stand for each")
+      ->required();
+  add("--match", watch.patterns, "GLOB", "Which of them count, such as '*.h5', 'scan_*/' or '**/*.tif' [*]")
+      ->allow_extra_args(false);
+  add("--out", typed.out, "DIR", "Fetch each one's results into DIR/NAME");
+  command.add_flag("--delete", typed.then_delete, "Once they are on disk, delete its jobs from the master");
+  command.add_flag("--overwrite", typed.overwrite,
+                   "Delete the results of a file's older contents, instead of moving them to replaced-N");
+  add("--settle", watch.settle, "TIME", "How long it must stay unchanged [5s for a file, 10s for a scan]");
+  add("--wait-for", watch.marker, "PATH", "A file that says that it is complete, such as '{file}.done'");
+  command.add_flag("--skip-existing", watch.skip_existing, "Leave alone what is there at the first start");
+  command.add_flag("--once", watch.once, "Deal with what is there, and then end");
+  add("--watch-name", watch.name, "NAME",
+      "Under which the grid remembers what has had a job [the folder, and what is run]");
+  command.add_flag("--then")->description("Begin a further step, which can take job:{previous}/PATH");
+  const auto refuse_following = [] {
+    throw bad_input("watch waits until a scan is complete, which leaves nothing to --follow: leave that out");
+  };
+  command.add_flag_callback("--follow", refuse_following)->group("");
+}
+
 void add_pilot_options(CLI::App& command, PilotOptions& pilot) {
   constexpr int most_pilots = 10'000;
   const auto add = [&](const char* flag, auto& target, const char* value, const char* help) {
@@ -117,6 +145,29 @@ void add_pilot_options(CLI::App& command, PilotOptions& pilot) {
         add("--scratch", pilot.scratch, "DIR", "Where on a node packs run [$SLURM_TMPDIR, $TMPDIR or /tmp]"),
         add("--cache-size", pilot.cache_size, "SIZE", "How much of past packs' inputs to keep there [20G]")})
     option->group("For the workers");
+}
+
+void add_follow_options(CLI::App& command, FollowOptions& following) {
+  constexpr int most_views = 100'000;
+  CLI::Option* const follow =
+      command.add_flag("--follow", following.is_on,
+                       "Take a folder of TIFFs or an HDF5 file while it is written, and show live.png");
+  for (CLI::Option* option :
+       {command
+            .add_option("--views", following.views,
+                        "How many views the scan will have, if its angles do not tell")
+            ->type_name("N")
+            ->check(CLI::Range(2, most_views).description("")),
+        command
+            .add_option("--quiet", following.quiet,
+                        "End a scan that may be incomplete after so long a silence [60s]")
+            ->type_name("TIME"),
+        command
+            .add_option("--linger", following.linger,
+                        "Wait so long after a complete scan, for more flats and darks")
+            ->type_name("TIME")})
+    option->needs(follow)->group("For a scan that is being written");
+  follow->group("For a scan that is being written");
 }
 
 void add_app_option(CLI::App& command, const Option& option, JobOptions& job) {

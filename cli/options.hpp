@@ -1,4 +1,4 @@
-// The long lists of options: those of a job, of an app and of pilots.
+// The long lists of options: those of a job, of an app, of a watch and of pilots.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -18,7 +18,9 @@ CLI::Validator not_empty();
 void add_job_option(CLI::App& command, std::string_view name, JobOptions& job);
 void add_job_options(CLI::App& command, JobOptions& job);
 void add_app_option(CLI::App& command, const Option& option, JobOptions& job);
+void add_follow_options(CLI::App& command, FollowOptions& following);
 void add_selection_options(CLI::App& command, JobSelection& selection);
+void add_watch_options(CLI::App& command, Invocation& typed);
 void add_pilot_options(CLI::App& command, PilotOptions& pilot);
 
 }  // namespace traygrid::cli

@@ -31,7 +31,7 @@ struct Provenance {
 std::vector<std::string> usual_outputs(const std::string& app) {
   const std::map<std::string, std::vector<std::string>> names{
       {"align", {"aligned.star", "averages.mrcs"}},
-      {"fbp", {"volume.mrc", "volume.tiff", "volume.h5", "centers.csv"}},
+      {"fbp", {"volume.mrc", "volume.tiff", "volume.h5", "volume.zarr", "centers.csv", "live.png"}},
       {"mlem", {"image.nii", "sensitivity.nii", "likelihood.csv"}},
       {"rdf", {"rdf.csv"}},
       {"reconstruct", {"map.mrc", "residuals.csv"}},

@@ -7,6 +7,7 @@
 #include "common/base/error.hpp"
 #include "kernels/formats/hdf5_dataset.hpp"
 #include "kernels/formats/hdf5_places.hpp"
+#include "kernels/formats/samples.hpp"
 
 namespace traygrid {
 namespace {
@@ -48,7 +49,17 @@ class Hdf5Stack final : public ImageStack {
     return locate_chunks(dataset_, images, rows, extents);
   }
 
+  // The library converts slowly, and for one thread at a time. So a camera's 16 bits are read as they are,
+  // into the second half of `pixels`, and widened from the front.
   void read(Range images, Range rows, std::span<float> pixels) const override {
+    if (!has_16_bits_) return read_from_library(images, rows, pixels.data());
+    const std::span<std::byte> stored = std::as_writable_bytes(pixels).subspan(pixels.size_bytes() / 2);
+    read_from_library(images, rows, stored.data());
+    decode_samples({SampleType::Kind::unsigned_integer, 2}, stored, pixels);
+  }
+
+ private:
+  void read_from_library(Range images, Range rows, void* pixels) const {
     const auto lock = lock_hdf5();
     const auto triple = [](hsize_t first, hsize_t second, hsize_t third) {
       return std::array{first, second, third};
@@ -60,16 +71,17 @@ class Hdf5Stack final : public ImageStack {
     const Hdf5Id in_file(H5Dget_space(dataset_.id.get()));
     H5Sselect_hyperslab(in_file.get(), H5S_SELECT_SET, start.end() - rank, nullptr, count.end() - rank,
                         nullptr);
-    const herr_t status = H5Dread(dataset_.id.get(), H5T_NATIVE_FLOAT, in_memory.get(), in_file.get(),
-                                  H5P_DEFAULT, pixels.data());
+    const hid_t type = has_16_bits_ ? H5T_NATIVE_UINT16 : H5T_NATIVE_FLOAT;
+    const herr_t status =
+        H5Dread(dataset_.id.get(), type, in_memory.get(), in_file.get(), H5P_DEFAULT, pixels);
     archive_->require(status >= 0, path_);
   }
 
- private:
   std::shared_ptr<Hdf5Archive> archive_;
   std::string path_;
   Hdf5Dataset dataset_;
   Shape shape_;
+  bool has_16_bits_ = H5Tequal(Hdf5Id(H5Dget_type(dataset_.id.get())).get(), H5T_STD_U16LE) > 0;
 };
 
 std::string read_text(const Hdf5Id& attribute) {
@@ -89,21 +101,31 @@ std::string read_text(const Hdf5Id& attribute) {
 
 }  // namespace
 
-// The signature may follow a user block of 512 bytes, or of a higher power of two.
-bool looks_like_hdf5(const Source& source) {
+bool looks_like_hdf5(const Source& source) { return state_of_hdf5(source).has_value(); }
+
+// The superblock may follow a user block of 512 bytes, or of a higher power of two. Its version comes after
+// the signature, and decides where its flags are.
+std::optional<Hdf5State> state_of_hdf5(const Source& source) {
   constexpr std::string_view signature = "\x89HDF\r\n\x1A\n";
+  constexpr int write_flag = 1;
+  constexpr int swmr_flag = 4;
   std::string found(signature.size(), '\0');
   for (std::uint64_t offset = 0; offset + found.size() <= source.size();
        offset = std::max<std::uint64_t>(512, 2 * offset)) {
     source.read(offset, std::as_writable_bytes(std::span(found)));
-    if (found == signature) return true;
+    if (found != signature) continue;
+    std::array<std::uint8_t, 24> start{};
+    if (offset + start.size() <= source.size()) source.read(offset, std::as_writable_bytes(std::span(start)));
+    const int flags = start[start[signature.size()] < 2 ? 20 : 11];
+    if ((flags & swmr_flag) != 0) return Hdf5State::open_with_swmr;
+    return (flags & write_flag) != 0 ? Hdf5State::open : Hdf5State::closed;
   }
-  return false;
+  return std::nullopt;
 }
 
-Hdf5File::Hdf5File(const Files& files, const std::string& name) {
+Hdf5File::Hdf5File(const Files& files, const std::string& name, bool is_growing) {
   const auto lock = lock_hdf5();
-  archive_ = std::make_shared<Hdf5Archive>(files, name);
+  archive_ = std::make_shared<Hdf5Archive>(files, name, is_growing);
 }
 
 bool Hdf5File::has(const std::string& path) const {
@@ -165,7 +187,8 @@ std::vector<Hdf5File::Entry> Hdf5File::datasets(const std::string& path) const {
              .second)
       continue;
     if (info.type == H5G_GROUP) std::ranges::copy(members(member), std::back_inserter(paths));
-    if (info.type == H5G_DATASET && holds_numbers(id)) entries.push_back({member, dataset_sizes(id)});
+    if (info.type == H5G_DATASET && holds_numbers(id))
+      entries.push_back({member, dataset_sizes(id), archive_->storage.is_growing});
   }
   archive_->storage.rethrow_failure();
   return entries;
@@ -187,6 +210,12 @@ std::string Hdf5File::text_attribute(const std::string& path, const std::string&
 std::vector<std::int64_t> Hdf5File::sizes(const std::string& path) const {
   const auto lock = lock_hdf5();
   return open_hdf5_dataset(*archive_, path).sizes;
+}
+
+bool Hdf5File::is_virtual(const std::string& path) const {
+  const auto lock = lock_hdf5();
+  const Hdf5Dataset dataset = open_hdf5_dataset(*archive_, path);
+  return H5Pget_layout(Hdf5Id(H5Dget_create_plist(dataset.id.get())).get()) == H5D_VIRTUAL;
 }
 
 std::vector<double> Hdf5File::numbers(const std::string& path) const {

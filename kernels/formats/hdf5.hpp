@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,11 +15,18 @@ struct Hdf5Archive;
 
 bool looks_like_hdf5(const Source& source);
 
+// What a file's first bytes say of its writer, who may have died since. SWMR lets others read meanwhile.
+enum class Hdf5State { closed, open, open_with_swmr };
+// Nothing unless it is an HDF5 file.
+std::optional<Hdf5State> state_of_hdf5(const Source& source);
+
 // Paths are from the root group. Whatever cannot be read is bad_input that names the file, such as the absent
 // target of a link. `files` must outlive this and its stacks.
 class Hdf5File {
  public:
-  Hdf5File(const Files& files, const std::string& name);
+  // A file that `is_growing` is read as it is now, by SWMR. Its Source must then always tell its present
+  // size.
+  Hdf5File(const Files& files, const std::string& name, bool is_growing = false);
 
   // Whether there is a link at `path`, even one that leads nowhere.
   bool has(const std::string& path) const;
@@ -29,6 +37,7 @@ class Hdf5File {
   struct Entry {
     std::string path;
     std::vector<std::int64_t> sizes;
+    bool is_growing = false;
   };
   // The datasets of numbers at any depth below a group, each under one of its paths, without those that
   // cannot be opened.
@@ -41,6 +50,7 @@ class Hdf5File {
 
   // A dataset's sizes, slowest first.
   std::vector<std::int64_t> sizes(const std::string& path) const;
+  bool is_virtual(const std::string& path) const;
   // All of a small dataset.
   std::vector<double> numbers(const std::string& path) const;
   // A dataset of up to three dimensions. With `rows_first`, it is stored as [row][image][column].

@@ -22,7 +22,8 @@ constexpr std::size_t chunk_cache_bytes = 1 << 20;
 Hdf5Id open_file(Hdf5Storage& storage, const std::string& name) {
   register_hdf5_filters();
   const Hdf5Id access = hdf5_access(storage);
-  Hdf5Id file(H5Fopen(to_hdf5_name(name).c_str(), H5F_ACC_RDONLY, access.get()));
+  const unsigned mode = storage.is_growing ? H5F_ACC_SWMR_READ : H5F_ACC_RDONLY;
+  Hdf5Id file(H5Fopen(to_hdf5_name(name).c_str(), mode, access.get()));
   if (file) return file;
   const std::string complaint = hdf5_complaint();
   storage.rethrow_failure();
@@ -162,8 +163,10 @@ class Inspection {
 
 }  // namespace
 
-Hdf5Archive::Hdf5Archive(const Files& files, std::string file_name)
-    : name(std::move(file_name)), storage{.files = &files}, file(open_file(storage, name)) {}
+Hdf5Archive::Hdf5Archive(const Files& files, std::string file_name, bool is_growing)
+    : name(std::move(file_name)),
+      storage{.files = &files, .is_growing = is_growing},
+      file(open_file(storage, name)) {}
 
 void Hdf5Archive::require(bool succeeded, const std::string& path) {
   storage.rethrow_failure();

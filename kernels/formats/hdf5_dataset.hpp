@@ -12,7 +12,7 @@ namespace traygrid {
 
 // An open file, with those that it links to.
 struct Hdf5Archive {
-  Hdf5Archive(const Files& files, std::string file_name);
+  Hdf5Archive(const Files& files, std::string file_name, bool is_growing);
 
   // Throws the reason why `path` could not be read, unless `succeeded`.
   void require(bool succeeded, const std::string& path);

@@ -114,6 +114,10 @@ hid_t register_driver() {
   driver.open = open_file;
   driver.close = close_file;
   driver.cmp = compare_files;
+  driver.query = [](const H5FD_t*, unsigned long* features) {
+    *features = H5FD_FEAT_SUPPORTS_SWMR_IO;
+    return succeeded;
+  };
   driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t) { return self(file).allocated_end; };
   driver.set_eoa = [](H5FD_t* file, H5FD_mem_t, haddr_t end) {
     self(file).allocated_end = end;

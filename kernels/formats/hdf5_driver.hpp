@@ -16,6 +16,7 @@ namespace traygrid {
 // Where a file and those that it links to are kept. It must outlive them.
 struct Hdf5Storage {
   const Files* files = nullptr;    // To read from; without it, one file is written to `written`.
+  bool is_growing = false;         // Whether a writer may be adding to `files`.
   std::vector<std::byte> written;  // Up to the last byte that the library wrote.
   std::set<std::string> opened;    // Names in `files`.
   std::string last_absent;         // The name that was last looked for in vain.

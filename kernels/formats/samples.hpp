@@ -21,7 +21,7 @@ struct SampleType {
   bool big_endian = false;
 };
 
-// Fills `values` from the start of `stored`.
+// Fills `values` from the start of `stored`, which may be the last bytes of `values` themselves.
 void decode_samples(SampleType type, std::span<const std::byte> stored, std::span<float> values);
 
 // Fills `values` from the samples at `offset` in `source`.

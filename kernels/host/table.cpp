@@ -112,6 +112,10 @@ void place_in_output(tg_step* step, const char* name, const char* whole, std::ui
   outputs_of(step).place_in_output(name, whole, offset);
 }
 
+void reserve_output(tg_step* step, const char* whole, std::uint64_t first, std::uint64_t end) {
+  outputs_of(step).reserve_output(whole, first, end);
+}
+
 void use_input(tg_step* step, const char* name) { step->used_inputs.emplace_back(name); }
 
 Plan& plan_of(tg_step* step) {
@@ -152,6 +156,8 @@ void deal_pack(tg_step* step, const std::int32_t* shards, std::int32_t shard_cou
 
 void need_memory(tg_step* step, std::uint64_t bytes) { plan_of(step).pack_memory_bytes = bytes; }
 void expect_output(tg_step* step, std::uint64_t bytes) { plan_of(step).output_bytes = bytes; }
+void wait_for_input(tg_step* step) { plan_of(step).waits = true; }
+void pass_pieces(tg_step* step, std::int64_t count) { plan_of(step).passed_pieces = count; }
 void keep(tg_step* step, const char* name) { plan_of(step).keep.emplace_back(name); }
 void set_state(tg_step* step, const char* state) { plan_of(step).state = state; }
 void warn(tg_step* step, const char* message) { plan_of(step).warnings.emplace_back(message); }
@@ -251,10 +257,13 @@ constexpr tg_host table{.size = sizeof(tg_host),
                         .list_folder = call<is_guarded, list_folder>,
                         .full_name = call<is_guarded, full_name>,
                         .place_in_output = call<is_guarded, place_in_output>,
+                        .reserve_output = call<is_guarded, reserve_output>,
                         .use_input = call<is_guarded, use_input>,
                         .deal_pack = call<is_guarded, deal_pack>,
                         .need_memory = call<is_guarded, need_memory>,
-                        .expect_output = call<is_guarded, expect_output>};
+                        .expect_output = call<is_guarded, expect_output>,
+                        .wait_for_input = call<is_guarded, wait_for_input>,
+                        .pass_pieces = call<is_guarded, pass_pieces>};
 
 }  // namespace
 

@@ -47,6 +47,9 @@ class Outputs {
   // from `offset` on of one output, which all its parts call `whole`. It may then be written straight there.
   virtual void place_in_output(const std::string& /*name*/, const std::string& /*whole*/,
                                std::uint64_t /*offset*/) {}
+  // Hints that later packs will place files in the bytes from `first` to `end` of the output `whole`. If that
+  // lies in memory, its pages may be made now, so that those packs end sooner.
+  virtual void reserve_output(const std::string& /*whole*/, std::uint64_t /*first*/, std::uint64_t /*end*/) {}
 };
 
 // A stretch of one file.

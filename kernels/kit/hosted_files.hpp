@@ -81,6 +81,9 @@ class HostedFiles final : public Files, public Outputs {
   void place_in_output(const std::string& name, const std::string& whole, std::uint64_t offset) override {
     link_.call(&tg_host::place_in_output, name.c_str(), whole.c_str(), offset);
   }
+  void reserve_output(const std::string& whole, std::uint64_t first, std::uint64_t end) override {
+    link_.call(&tg_host::reserve_output, whole.c_str(), first, end);
+  }
 
  private:
   std::int32_t entry(const std::string& name) const {

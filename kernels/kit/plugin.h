@@ -40,7 +40,8 @@ typedef struct tg_buffer tg_buffer; /* Memory on a GPU. */
  *   in any step       working_folder, in which the job was submitted;
  *   while planning    round (from 1), state, and the grid's workers, cpus, gpus, link_bytes_per_second,
  *                     pack_seconds, slots and holders. The last two are numbers with spaces between them:
- *                     the members of each Slot, and the worker that holds each shard;
+ *                     the members of each Slot, and the worker that holds each shard. A job with a feed
+ *                     also has feed_pieces, feed_closed ("true" or "false") and feed_failure;
  *   while computing   backend and threads, and with a GPU also gpu_memory_bytes and gpu_buffer_bytes. */
 enum { TG_OPTION = 0, TG_INSTRUCTION = 1, TG_FACT = 2 };
 
@@ -130,6 +131,8 @@ typedef struct tg_host {
    * from `offset` on of one output, which all its parts call `whole`. It may then be written straight there.
    */
   tg_status (*place_in_output)(tg_step* step, const char* name, const char* whole, uint64_t offset);
+  /* Hints that later packs will place files in these bytes of the output `whole`. */
+  tg_status (*reserve_output)(tg_step* step, const char* whole, uint64_t first, uint64_t end);
 
   /* While checking: the job will read this file. */
   tg_status (*use_input)(tg_step* step, const char* name);
@@ -143,6 +146,11 @@ typedef struct tg_host {
   tg_status (*need_memory)(tg_step* step, uint64_t bytes);
   /* The least that the outputs will take. A grid without room for them refuses the job at once. */
   tg_status (*expect_output)(tg_step* step, uint64_t bytes);
+  /* This plan has no packs, and the next is made once there is news. Piece 7 of a feed is the input named
+   * "<piece 7>". */
+  tg_status (*wait_for_input)(tg_step* step);
+  /* Later plan steps will not open the feed's first `count` pieces. */
+  tg_status (*pass_pieces)(tg_step* step, int64_t count);
 } tg_host;
 
 enum {

@@ -1,3 +1,4 @@
+add_subdirectory(iterative)
 add_subdirectory(reconstruction)
 
 traygrid_library(traygrid_fbp
@@ -15,10 +16,15 @@ traygrid_library(traygrid_fbp
   cut.cpp
   description.cpp
   inspection.cpp
+  iterative/leg_files.cpp
+  iterative/legs.cpp
   job.cpp
+  live/contents.cpp
+  live/fed_scan.cpp
   options.cpp
   packs.cpp
   planning.cpp
+  pyramid.cpp
   reads.cpp
   regrouping.cpp
   scan/angle_file.cpp
@@ -27,6 +33,7 @@ traygrid_library(traygrid_fbp
   scan/attenuation.cpp
   scan/fields.cpp
   scan/file_order.cpp
+  scan/half_turns.cpp
   scan/hdf5_recording.cpp
   scan/hdf5_search.cpp
   scan/samples.cpp
@@ -37,10 +44,13 @@ traygrid_library(traygrid_fbp
   scan/turning.cpp
   scan/values.cpp
   series.cpp
+  stored_values.cpp
   stripe_survey.cpp
   trials.cpp
-  volume.cpp)
-target_link_libraries(traygrid_fbp PUBLIC traygrid_formats traygrid_fbp_reconstruction)
-traygrid_app(fbp SOURCES app.cpp LIBRARIES traygrid_fbp)
+  volume.cpp
+  volume_encoding.cpp
+  volume_layout.cpp)
+target_link_libraries(traygrid_fbp PUBLIC traygrid_formats traygrid_fbp_iterative traygrid_fbp_reconstruction)
+traygrid_app(fbp SOURCES app.cpp live/slices.cpp LIBRARIES traygrid_fbp)
 set_source_files_properties(corrections/field_of_view.cpp corrections/outliers.cpp scan/sinograms.cpp
   PROPERTIES COMPILE_OPTIONS -fopenmp-simd SKIP_PRECOMPILE_HEADERS ON)

@@ -25,20 +25,25 @@ from ._errors import (
     Unavailable,
     Untrusted,
 )
+from ._feed import Feed
 from ._grid import Grid, connect
 from ._job import Job
-from ._records import App, JobStatus, Notice, Option, PackCounts, Storage, Usage
+from ._records import App, FeedStatus, JobStatus, Notice, Option, PackCounts, Storage, Usage
 from ._results.failure import Failure, JobCancelled, JobFailed
 from ._results.file import File
 from ._results.live import Printed
 from ._results.pack import FailedAttempt, Pack
+from ._scan_feed import ScanFeed
 from ._user import Removal, User
+from ._watching.steps import Step
+from ._watching.watcher import Arrival, Watcher
 from ._worker import LogLine, MachineLoad, OrderOutcome, Worker, WorkerProblem
 
 __version__ = "0.1.0"
 
 __all__ = [
     "App",
+    "Arrival",
     "BadInput",
     "BadResult",
     "CallFailed",
@@ -48,6 +53,8 @@ __all__ = [
     "Executor",
     "FailedAttempt",
     "Failure",
+    "Feed",
+    "FeedStatus",
     "File",
     "Grid",
     "Job",
@@ -65,12 +72,15 @@ __all__ = [
     "PackCounts",
     "Printed",
     "Removal",
+    "ScanFeed",
+    "Step",
     "Storage",
     "TimedOut",
     "Unavailable",
     "Untrusted",
     "Usage",
     "User",
+    "Watcher",
     "Worker",
     "WorkerProblem",
     "connect",

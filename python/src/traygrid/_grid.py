@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import pathlib
 import re
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
@@ -19,7 +21,8 @@ from ._net.master import Master
 from ._net.session import Session, json_request
 from ._quantities import Time, seconds_of
 from ._records import COMMAND_APP, App, JobState, Json, Storage, Usage, app_of, record_of, status_of
-from ._submit.app import direct_outputs, draft_app
+from ._scan_feed import ScanFeed, degrees_of
+from ._submit.app import FED_SCAN, direct_outputs, draft_app
 from ._submit.command import draft_command
 from ._submit.draft import Draft
 from ._submit.option_table import CommandOptions
@@ -29,7 +32,11 @@ from ._submit.params import params_of
 from ._submit.send import send_job
 from ._submit.software import with_software
 from ._submit.table import read_table
+from ._submit.text import texts_of
 from ._user import User
+from ._watching.folder import Folder
+from ._watching.steps import AppStep, CommandStep, PlannedStep, Step
+from ._watching.watcher import Delivery, Watcher
 from ._worker import OrderOutcome, Worker
 
 if TYPE_CHECKING:
@@ -134,6 +141,7 @@ class Grid:
         *arguments: object,
         inputs: Paths | None = None,
         output_folder: Path | None = None,
+        feed: bool | Time = False,
         reuse: bool = False,
         **app_options: object,
     ) -> Job:
@@ -144,6 +152,8 @@ class Grid:
         app_options: the app's own, with _ for -; print(grid.app(NAME)) lists them.
         inputs: further files or folders that the app reads.
         output_folder: a folder within `shared`, to which the outputs are written instead of to the master.
+        feed: gives the job an input that grows, through `Job.feed`. A time says how long the master waits for
+            a client that has fallen silent; True means a minute.
         reuse: as for `submit`.
         """
         description = self.app(app)
@@ -153,7 +163,83 @@ class Grid:
         draft.take_options(members_of("app", options))
         if output_folder is not None:
             direct_outputs(draft, output_folder)
+        if feed is not False:
+            if reuse:
+                raise BadInput("reuse cannot know what a job will be fed: give feed or reuse, not both")
+            draft.members["feed"] = {} if feed is True else {"timeout": seconds_of("feed", feed)}
         return self._send(draft, reuse)
+
+    def watch(
+        self,
+        folder: Path,
+        program: str | Iterable[object],
+        /,
+        *arguments: object,
+        match: str | Iterable[str] | None = None,
+        then: Step | Iterable[Step] = (),
+        out: Path | None = None,
+        overwrite: bool = False,
+        delete: bool = False,
+        settle: Time | None = None,
+        wait_for: str | None = None,
+        skip_existing: bool = False,
+        once: bool = False,
+        watch_name: str | None = None,
+        **options: object,
+    ) -> Watcher:
+        """Makes a job for each file or scan that arrives in a folder: once, and only when it is complete.
+
+            for arrival in grid.watch("incoming", "fbp", match="*.h5", out="volumes", center=1023.5):
+                print(arrival.name, arrival.error or arrival.results)
+
+        program: an app's name, with the arguments of `submit_app`, or a command, with those of `submit`.
+            {file}, {name}, {stem} and {path} stand for the file.
+        match: which names count, such as "*.h5", "scan_*/" or "**/*.tif".
+        then: further jobs for each file.
+        out: each file's results are fetched to out/NAME. `overwrite` and `delete` are those of `Job.fetch`.
+        settle: how long a file must stay unchanged; by default 5 s, and 10 s for a scan.
+        wait_for: a file that says that it is complete, such as "{file}.done".
+        skip_existing: leaves alone what is there at the first start.
+        once: deals with what is there, and then ends.
+        watch_name: under which the grid remembers what has had a job; by default the folder and what is run.
+        """
+        if out is None and (overwrite or delete):
+            raise BadInput("overwrite and delete need out, for the results to go to")
+        session = self._session.with_patience(self._session.patience_s if once else math.inf)
+        steps: list[PlannedStep] = [
+            AppStep(self.app(step.program), step, number)
+            if isinstance(step.program, str)
+            else CommandStep(session, step, number)
+            for number, step in enumerate(
+                [Step(program, *arguments, **options), *([then] if isinstance(then, Step) else then)], 1
+            )
+        ]
+        target = None if out is None else pathlib.Path(out).expanduser()
+        settle_s = None if settle is None else seconds_of("settle", settle)
+        watched = Folder(
+            pathlib.Path(folder).expanduser(), texts_of("match", match), target, settle_s, wait_for
+        )
+        delivery = Delivery(target, overwrite, delete) if target else None
+        return Watcher(
+            session, watched, steps, delivery, name=watch_name, skip_existing=skip_existing, once=once
+        )
+
+    def feed_scan(self, angles: Iterable[float] | None = None, **options: Any) -> ScanFeed:
+        """Submits a job of `fbp` whose frames come from memory, and shows live slices while they do.
+
+            with grid.feed_scan(np.arange(900) / 5, center=1023.5) as scan:
+                scan.add_flats(flats)
+                for frame in camera:
+                    scan.add_views(frame)
+            scan.job.fetch("volume", wait=True)
+
+        angles: those of all views, in degrees. Without them, each view must come with its own.
+        options: those of `fbp` and of the job, as for `submit_app`.
+        """
+        degrees = [] if angles is None else degrees_of(angles)
+        rows = params_of(self.app("fbp"), [FED_SCAN], {"rows": options.get("rows")}).get("rows", ":")
+        job = self.submit_app("fbp", FED_SCAN + "frames", **{"feed": True, "name": "fbp frames", **options})
+        return ScanFeed(job, degrees, rows)
 
     def map(
         self,

@@ -16,6 +16,9 @@ bool can_write_into(const std::filesystem::path& path);
 // Returns once this machine's writes are on the disk.
 void sync_joint_file(const std::filesystem::path& path);
 
+// If the file lies in memory, makes the pages of this range, as far as there is room. No byte of it changes.
+void make_pages(const std::filesystem::path& path, std::uint64_t first, std::uint64_t end, int threads);
+
 // It never shortens the file. Throws `unavailable`, as when the disk is full.
 void write_into(const std::filesystem::path& path, std::uint64_t offset, std::span<const std::byte> bytes,
                 int threads);

@@ -41,12 +41,16 @@ class MappedPiece {
     if (room_ != MAP_FAILED) ::munmap(room_, room_bytes);
   }
 
-  // The pages are claimed first, so that a lack of room is an answer and not a signal.
-  bool write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  bool make_pages(std::uint64_t offset, std::uint64_t size) const {
     if (start_ == nullptr) return false;
     // The system makes a huge page only where there is a small one already.
-    if (bytes.size() == piece_bytes && claim(0, 1)) ::madvise(start_, piece_bytes, collapse_advice);
-    if (!claim(offset - offset % ::sysconf(_SC_PAGESIZE), offset + bytes.size())) return false;
+    if (size == piece_bytes && claim(0, 1)) ::madvise(start_, piece_bytes, collapse_advice);
+    return claim(offset - offset % ::sysconf(_SC_PAGESIZE), offset + size);
+  }
+
+  // The pages are claimed first, so that a lack of room is an answer and not a signal.
+  bool write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+    if (!make_pages(offset, bytes.size())) return false;
     std::ranges::copy(bytes, start_ + offset);
     return true;
   }
@@ -94,6 +98,13 @@ class JointFile {
     }
   }
 
+  bool lengthen_to(std::uint64_t size) const {
+    return ::fallocate(file_.get(), 0, static_cast<off_t>(size - 1), 1) == 0;
+  }
+  void make_piece(std::uint64_t piece) const {
+    MappedPiece(file_.get(), piece * piece_bytes).make_pages(0, piece_bytes);
+  }
+
   // `bytes` lie within one piece.
   void write_mapped(std::uint64_t offset, std::span<const std::byte> bytes) const {
     const std::uint64_t lead = offset % piece_bytes;
@@ -135,6 +146,15 @@ bool can_write_into(const std::filesystem::path& path) {
 }
 
 void sync_joint_file(const std::filesystem::path& path) { JointFile(path).sync(); }
+
+void make_pages(const std::filesystem::path& path, std::uint64_t first, std::uint64_t end, int threads) {
+  const JointFile file(path);
+  const std::uint64_t first_piece = first / piece_bytes;
+  const std::uint64_t end_piece = end / piece_bytes;
+  if (first_piece >= end_piece || !file.is_in_memory() || !file.lengthen_to(end_piece * piece_bytes)) return;
+  parallel_for(threads, static_cast<int>(end_piece - first_piece),
+               [&](int piece, int /*thread*/) { file.make_piece(first_piece + piece); });
+}
 
 void write_into(const std::filesystem::path& path, std::uint64_t offset, std::span<const std::byte> bytes,
                 int threads) {

@@ -28,6 +28,9 @@ void sync_joint_file(const std::filesystem::path& path) {
   throw unavailable("cannot write {}: {}", path.string(), reason);
 }
 
+void make_pages(const std::filesystem::path& /*path*/, std::uint64_t /*first*/, std::uint64_t /*end*/,
+                int /*threads*/) {}
+
 void write_into(const std::filesystem::path& path, std::uint64_t offset, std::span<const std::byte> bytes,
                 int /*threads*/) {
   const Handle file = open_joint_file(path);

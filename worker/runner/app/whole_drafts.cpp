@@ -54,6 +54,14 @@ class DraftingFiles final : public StepFiles {
       stretches_.try_emplace(name, draft, offset, folder_.threads);
   }
 
+  // On a share, a pack that was given up for lost could lengthen the finished output.
+  void reserve_output(const std::string& whole, std::uint64_t first, std::uint64_t end) override {
+    const fs::path draft = folder_.path / sha256(whole);
+    if (folder_.is_durable || !can_write_into(draft)) return;
+    folder_.on_new_draft(draft);
+    make_pages(draft, first, end, folder_.threads);
+  }
+
   void append(const std::string& name, std::span<const std::byte> bytes) override {
     const auto stretch = stretches_.find(name);
     stretch != stretches_.end() ? stretch->second.append(name, bytes) : others_->append(name, bytes);
@@ -89,18 +97,19 @@ std::unique_ptr<StepFiles> with_whole_drafts(std::unique_ptr<StepFiles> others, 
 std::optional<fs::path> complete_draft(const std::vector<File>& parts, const Setup& setup) {
   const auto first = std::ranges::find_if(parts, lies_in_draft);
   if (first == parts.end()) return std::nullopt;
-  const fs::path draft = draft_of(*first);
+  fs::path draft = draft_of(*first);
   open_grid_file({.path = draft.string()}, setup);  // It must lie on a share.
   std::vector<std::pair<std::uint64_t, const File*>> missing;
   std::set<fs::path> accepted;
-  for (std::uint64_t offset = 0; const File& part : parts) {
+  std::uint64_t size = 0;
+  for (const File& part : parts) {
     if (!lies_in_draft(part)) {
-      missing.emplace_back(offset, &part);
-    } else if (part.path != path_of_part(draft, offset)) {
+      missing.emplace_back(size, &part);
+    } else if (part.path != path_of_part(draft, size)) {
       throw bad_input("the plan puts the file {} elsewhere than its pack said", part.name);
     }
     accepted.insert(fs::path(part.path).filename());
-    offset += size_of(part.parts);
+    size += size_of(part.parts);
   }
   for (const fs::directory_entry& entry : fs::directory_iterator(draft.parent_path())) {
     const fs::path name = entry.path().filename();
@@ -112,6 +121,7 @@ std::optional<fs::path> complete_draft(const std::vector<File>& parts, const Set
     Stretch stretch(draft, offset, 1);
     append_all(*open_grid_file(*part, setup), part->name, stretch);
   }
+  if (fs::file_size(draft) > size) fs::resize_file(draft, size);  // More was reserved than it came to need.
   return draft;
 }
 

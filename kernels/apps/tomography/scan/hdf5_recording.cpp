@@ -13,9 +13,6 @@
 namespace traygrid::fbp {
 namespace {
 
-// The values of NXtomo's image_key. Frames with any other value are invalid, or served for alignment.
-enum class ImageKey { projection = 0, flat = 1, dark = 2 };
-
 // The first of `paths` under `group` that the file has.
 std::optional<std::string> find(const Hdf5File& file, const std::string& group,
                                 std::initializer_list<const char*> paths) {
@@ -23,21 +20,6 @@ std::optional<std::string> find(const Hdf5File& file, const std::string& group,
     if (file.has(group + path)) return group + path;
   }
   return std::nullopt;
-}
-
-std::optional<AngleList> read_angles(const Hdf5File& file, const std::string& name,
-                                     const std::optional<std::string>& path) {
-  if (!path) return std::nullopt;
-  return AngleList{file.numbers(*path), file.text_attribute(*path, "units"),
-                   fmt::format("{} ({})", name, *path)};
-}
-
-// Null if the dataset is absent or empty.
-std::shared_ptr<const ImageStack> read_images(const Hdf5File& file, const std::optional<std::string>& path) {
-  if (!path) return nullptr;
-  const std::vector<std::int64_t> sizes = file.sizes(*path);
-  if (sizes.empty() || std::ranges::count(sizes, 0) > 0) return nullptr;
-  return file.images(*path, sizes.size() == 3 && file.text_attribute(*path, "axes").starts_with("y:theta"));
 }
 
 ScanPaths exchange_paths(const Hdf5File& file, const std::string& group) {
@@ -136,20 +118,32 @@ ScanPaths paths_in_whole_file(const Hdf5File& file, const std::string& name) {
 
 }  // namespace
 
+std::optional<AngleList> read_angles(const Hdf5File& file, const std::string& name,
+                                     const std::optional<std::string>& path) {
+  if (!path) return std::nullopt;
+  return AngleList{file.numbers(*path), file.text_attribute(*path, "units"),
+                   fmt::format("{} ({})", name, *path)};
+}
+
+std::shared_ptr<const ImageStack> read_images(const Hdf5File& file, const std::optional<std::string>& path) {
+  if (!path) return nullptr;
+  const std::vector<std::int64_t> sizes = file.sizes(*path);
+  if (sizes.empty() || std::ranges::count(sizes, 0) > 0) return nullptr;
+  return file.images(*path, sizes.size() == 3 && file.text_attribute(*path, "axes").starts_with("y:theta"));
+}
+
+ScanPaths find_scan_paths(const Hdf5File& file, const std::string& name, const std::string& path) {
+  if (path.empty()) return paths_in_whole_file(file, name);
+  if (file.is_group(path))
+    return find_frames(file, path) ? nxtomo_paths(file, path) : search_group(file, name, path);
+  if (file.has(path)) return search_around(file, path);
+  throw bad_input("{} has no dataset or group {}: `h5ls -r` lists those that it has", name, path);
+}
+
 Recording read_hdf5_recording(const Files& files, const std::string& name, const std::string& path) {
   const Hdf5File file(files, name);
-  Recording recording;
-  if (path.empty()) {
-    recording = read_paths(file, name, paths_in_whole_file(file, name));
-  } else if (file.is_group(path)) {
-    recording = read_paths(
-        file, name, find_frames(file, path) ? nxtomo_paths(file, path) : search_group(file, name, path));
-  } else if (file.has(path)) {
-    recording = read_paths(file, name, search_around(file, path));
-    recording.is_one_stack = recording.frames == 0;
-  } else {
-    throw bad_input("{} has no dataset or group {}: `h5ls -r` lists those that it has", name, path);
-  }
+  Recording recording = read_paths(file, name, find_scan_paths(file, name, path));
+  recording.is_one_stack = !path.empty() && !file.is_group(path) && recording.frames == 0;
   recording.projections.files = recording.flats.files = recording.darks.files = file.files_used();
   return recording;
 }

@@ -52,12 +52,15 @@ std::optional<std::string> nearest(Entries entries, const std::string& path) {
   return entries.size() == 1 ? std::optional(entries[0].path) : std::nullopt;
 }
 
-// A list with a value for each frame, under the first of `names` that any has in its own.
+// A list with a value for each frame, under the first of `names` that any has in its own. In a file that is
+// being written, it may be ahead of the frames or behind them.
 std::optional<std::string> list_for(const Entries& entries, const Entry& frames, Words names) {
   for (const char* name : names) {
     Entries lists;
     std::ranges::copy_if(entries, std::back_inserter(lists), [&](const Entry& entry) {
-      return entry.sizes == std::vector{frames.sizes.at(0)} && mentions(base_name(entry.path), {name});
+      const bool fits = entry.sizes == std::vector{frames.sizes.at(0)} ||
+                        (entry.is_growing && entry.sizes.size() == 1 && entry.sizes[0] > 1);
+      return fits && mentions(base_name(entry.path), {name});
     });
     if (!lists.empty()) return nearest(lists, frames.path);
   }

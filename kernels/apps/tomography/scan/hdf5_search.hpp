@@ -26,6 +26,17 @@ ScanPaths search_group(const Hdf5File& file, const std::string& name, const std:
 // The dataset `frames`, with what belongs to it anywhere in the file.
 ScanPaths search_around(const Hdf5File& file, const std::string& frames);
 
+// The scan in the dataset or group at `path`, or in the whole file if that is empty.
+ScanPaths find_scan_paths(const Hdf5File& file, const std::string& name, const std::string& path);
+
+// The values of NXtomo's image_key. Frames with any other value are invalid, or served for alignment.
+enum class ImageKey { projection = 0, flat = 1, dark = 2 };
+
+// These two give nothing if there is no path, and the second also if the dataset is empty.
+std::optional<AngleList> read_angles(const Hdf5File& file, const std::string& name,
+                                     const std::optional<std::string>& path);
+std::shared_ptr<const ImageStack> read_images(const Hdf5File& file, const std::optional<std::string>& path);
+
 // Pixel size, distance and energy, where the file gives them with a known unit. `frames` is a dataset's path.
 Setting read_setting(const Hdf5File& file, const std::string& frames);
 

@@ -1,6 +1,7 @@
 // What one file or folder holds, before the job's options add to it.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 
 #include "kernels/apps/tomography/scan/angles.hpp"
 #include "kernels/formats/image_stack.hpp"
+#include "kernels/formats/tiff.hpp"
 #include "kernels/kit/files.hpp"
 
 namespace traygrid::fbp {
@@ -45,6 +47,7 @@ struct Recording {
   std::vector<std::vector<double>> name_numbers;  // If each view has a file, the numbers in its name.
   std::vector<std::string> ignored_files;         // A folder's TIFFs that have no role.
   std::string numbering_gap;  // Where the numbers of the projections' files jump, in words; empty if nowhere.
+  bool is_fed = false;        // If so, what it has of flats, darks and angles is what the options named.
 };
 
 // The scan in the dataset or group at `path`, or in the whole file if that is empty.
@@ -55,11 +58,21 @@ AngleList read_hdf5_angles(const Files& files, const std::string& name, const st
                            std::vector<std::string>& files_used);
 
 // The TIFF files in a folder, apart from those `excluded`, told apart and ordered by their names. Flats and
-// darks may lie in subfolders.
+// darks may lie in subfolders. `open` makes a stack of some of them, as `open_tiffs` does.
+using TiffOpener =
+    std::function<std::shared_ptr<const ImageStack>(const Files& files, std::vector<std::string> names)>;
 Recording read_tiff_folder(const Files& files, const std::string& folder,
-                           const std::vector<std::string>& excluded);
+                           const std::vector<std::string>& excluded, const TiffOpener& open = open_tiffs);
+
+bool is_tiff_name(const std::string& name);
+bool is_named_as_flat_or_dark(const std::string& name);
 
 // The TIFF files in a folder that are named for `role`; all of them if none is.
-Images read_reference_folder(const Files& files, const std::string& folder, Role role);
+Images read_reference_folder(const Files& files, const std::string& folder, Role role,
+                             const TiffOpener& open = open_tiffs);
+
+// The flats or darks in the file or folder that an option names.
+Images read_references(const Files& files, const std::string& name, Role role);
+AngleList read_angle_file(const Files& files, const std::string& name);
 
 }  // namespace traygrid::fbp

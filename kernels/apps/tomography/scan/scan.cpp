@@ -6,7 +6,9 @@
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
+#include "kernels/apps/tomography/live/fed_scan.hpp"
 #include "kernels/apps/tomography/scan/file_order.hpp"
+#include "kernels/apps/tomography/scan/half_turns.hpp"
 #include "kernels/apps/tomography/scan/screening.hpp"
 #include "kernels/apps/tomography/scan/values.hpp"
 #include "kernels/formats/file_names.hpp"
@@ -82,8 +84,9 @@ Recording read_main_recording(const Params& params, const Files& files, const st
   for (const char* option : {"flat", "dark"}) {
     if (const auto given = find_param<std::string>(params, option)) references.push_back(*given);
   }
-  Recording recording =
-      files.is_folder(name) ? read_tiff_folder(files, name, references) : read_file(files, name);
+  Recording recording = is_fed_scan(name)       ? read_fed_recording(files, name)
+                        : files.is_folder(name) ? read_tiff_folder(files, name, references)
+                                                : read_file(files, name);
   auto& projections = recording.projections.stack;
   if (!projections) throw bad_input("{} holds no projections", name);
   if (projections->shape().images == 1) projections = swap_images_and_rows(projections);  // A sinogram.
@@ -101,15 +104,6 @@ void check_size(Shape shape, const std::string& name) {
       fmt::format("{} has {} views of {} columns; the limits are {} views, {} columns and {} for their "
                   "product: raise --bin, or crop the scan",
                   name, shape.images, shape.columns, max_views, max_scan_columns, max_sinogram_pixels));
-}
-
-// A scan with fewer rows than a bin becomes one row.
-Binning read_binning(const Params& params, Shape detector) {
-  const double bin = find_param<double>(params, "bin").value_or(1);
-  const int most = std::min(max_bin, detector.columns);
-  if (bin < 1 || bin > most)
-    throw bad_input("--bin {} is out of range: give a number from 1 to {}", bin, most);
-  return {std::min(static_cast<int>(bin), detector.rows), static_cast<int>(bin)};
 }
 
 // Options go before what the file says.
@@ -134,17 +128,6 @@ double read_axis_degrees(const Params& params, const Recording& recording) {
   return recording.projections.stack->shape().rows > 1 ? std::remainder(degrees, 360) : 0;
 }
 
-// The flats or darks in the file or folder that an option names.
-Images read_references(const Files& files, const std::string& name, Role role) {
-  if (files.is_folder(name)) return read_reference_folder(files, name, role);
-  const Recording recording = read_file(files, name);
-  const Images& own = role == Role::flat ? recording.flats : recording.darks;
-  if (!own.stack && !recording.projections.stack) throw bad_input("{} holds no such images", name);
-  Images images = own.stack && !recording.is_one_stack ? own : recording.projections;
-  images.places.clear();  // They count the views of another scan.
-  return images;
-}
-
 std::shared_ptr<const ImageStack> fit_to_detector(const Images& images, Shape detector,
                                                   std::string_view what) {
   std::shared_ptr<const ImageStack> stack = images.stack;
@@ -156,23 +139,13 @@ std::shared_ptr<const ImageStack> fit_to_detector(const Images& images, Shape de
                   images.files.front(), shape.columns, shape.rows, detector.columns, detector.rows);
 }
 
-AngleList read_angle_file(const Files& files, const std::string& name) {
-  const std::unique_ptr<Source> source = files.open(name);
-  if (source->size() > max_angle_file_megabytes << 20) {
-    throw bad_input("{} is past the {} MB that a list of angles may take: is it the right file?", name,
-                    max_angle_file_megabytes);
-  }
-  std::string bytes(source->size(), '\0');
-  source->read(0, std::as_writable_bytes(std::span(bytes)));
-  return parse_angle_file(bytes, name);
-}
-
 // Adds to the scan's files and warnings.
 AngleList find_angles(const Params& params, const Files& files, const Recording& recording, Scan& scan) {
   const int views = scan.projections->shape().images;
   const auto from_file = [&](const std::string& name) {
     return read_angle_file(files, scan.files.emplace_back(name));
   };
+  if (recording.is_fed && recording.angles) return *recording.angles;
   if (const auto given = find_param<std::string>(params, "angles")) {
     if (const Place place = find_place(files, *given); !place.path.empty())
       return read_hdf5_angles(files, place.file, place.path, scan.files);
@@ -215,9 +188,9 @@ AngleList angles_of_views(AngleList angles, const Recording& recording, const st
 }
 
 // Angles that are unlikely in the unit that was guessed for them are not used on that guess.
-void take_angles(const AngleList& angles, Scan& scan) {
+void take_angles(const AngleList& angles, bool expects_many_turns, Scan& scan) {
   scan.angles = to_radians(angles);
-  const std::optional<std::string> doubt = doubt_about(angles);
+  const std::optional<std::string> doubt = doubt_about(angles, expects_many_turns);
   if (doubt && angles.unit.empty()) throw bad_input("{}", *doubt);
   if (doubt) {
     scan.warnings.push_back(*doubt);
@@ -261,6 +234,36 @@ std::vector<int> all_but(const std::vector<int>& left_out, int count) {
 }
 
 }  // namespace
+
+// A scan with fewer rows than a bin becomes one row.
+Binning read_binning(const Params& params, Shape detector) {
+  const double bin = find_param<double>(params, "bin").value_or(1);
+  const int most = std::min(max_bin, detector.columns);
+  if (bin < 1 || bin > most)
+    throw bad_input("--bin {} is out of range: give a number from 1 to {}", bin, most);
+  return {std::min(static_cast<int>(bin), detector.rows), static_cast<int>(bin)};
+}
+
+Images read_references(const Files& files, const std::string& name, Role role) {
+  if (files.is_folder(name)) return read_reference_folder(files, name, role);
+  const Recording recording = read_file(files, name);
+  const Images& own = role == Role::flat ? recording.flats : recording.darks;
+  if (!own.stack && !recording.projections.stack) throw bad_input("{} holds no such images", name);
+  Images images = own.stack && !recording.is_one_stack ? own : recording.projections;
+  images.places.clear();  // They count the views of another scan.
+  return images;
+}
+
+AngleList read_angle_file(const Files& files, const std::string& name) {
+  const std::unique_ptr<Source> source = files.open(name);
+  if (source->size() > max_angle_file_megabytes << 20) {
+    throw bad_input("{} is past the {} MB that a list of angles may take: is it the right file?", name,
+                    max_angle_file_megabytes);
+  }
+  std::string bytes(source->size(), '\0');
+  source->read(0, std::as_writable_bytes(std::span(bytes)));
+  return parse_angle_file(bytes, name);
+}
 
 std::vector<Range> Scan::flat_sets() const {
   std::vector<Range> sets;
@@ -308,8 +311,9 @@ Scan open_scan(const Params& params, const Files& files) {
   const Binning binning = read_binning(params, shape);
   check_size({shape.images, shape.rows / binning.rows, shape.columns / binning.columns}, name);
 
-  if (flat) recording.flats = read_references(files, *flat, Role::flat);
-  if (dark) recording.darks = read_references(files, *dark, Role::dark);
+  const auto was_fed = [&](const Images& images) { return recording.is_fed && images.stack; };
+  if (flat && !was_fed(recording.flats)) recording.flats = read_references(files, *flat, Role::flat);
+  if (dark && !was_fed(recording.darks)) recording.darks = read_references(files, *dark, Role::dark);
   if (values == "integrals") {
     if (flat || dark)
       throw bad_input("--values integrals takes the scan as it is: leave out --flat and --dark");
@@ -332,11 +336,12 @@ Scan open_scan(const Params& params, const Files& files) {
   place_flats(recording.flats, scan);
 
   const AngleList angles = angles_of_views(find_angles(params, files, recording, scan), recording, name);
-  take_angles(angles, scan);
+  take_angles(angles, is_series(params), scan);
   put_in_order(params, recording, angles, scan);
   if (!scan.flats) settle_values(scan, values);
   if (scan.darks) scan.darks = fit_to_detector(recording.darks, shape, "dark");
   screen(scan, recording.ignored_files);
+  keep_half_turn(params, name, scan);
   for (auto* stack : {&scan.projections, &scan.flats, &scan.darks}) {
     if (*stack) *stack = bin_images(*stack, binning);
   }

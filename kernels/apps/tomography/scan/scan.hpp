@@ -64,6 +64,9 @@ struct Scan {
   double first_middle() const { return (binning.columns - 1) / 2.0; }
 };
 
+// Reads --bin. Throws bad_input if that does not suit the detector.
+Binning read_binning(const Params& params, Shape detector);
+
 // Throws bad_input for whatever does not fit together. `files` must outlive the scan.
 Scan open_scan(const Params& params, const Files& files);
 

@@ -59,11 +59,6 @@ void add_to_series(const std::string& name, MembersByPattern& series) {
   series[pattern].push_back(std::move(member));
 }
 
-bool is_tiff_name(const std::string& name) {
-  const std::string type = lower_case(extension(name));
-  return (type == ".tif" || type == ".tiff") && !base_name(name).starts_with('.');
-}
-
 // The first subfolder with TIFFs that has one of `names`, perhaps with a capital or in the plural.
 std::optional<std::string> find_subfolder(const Files& files, const std::string& folder,
                                           std::initializer_list<std::string> names) {
@@ -189,11 +184,11 @@ int place_of(const Member& member) {
   return std::ranges::any_of(words_of(lower_case(base_name(member.name))), says_after) ? after_all_views : 0;
 }
 
-Images open_images(const Files& files, std::vector<Member> members) {
+Images open_images(const Files& files, std::vector<Member> members, const TiffOpener& open) {
   if (members.empty()) return {};
   std::ranges::stable_sort(members, {}, place_of);
   const std::vector<std::string> names = names_of(members);
-  Images images{open_tiffs(files, names), names};
+  Images images{open(files, names), names};
   std::ranges::transform(members, std::back_inserter(images.places), place_of);
   if (std::ranges::max(images.places) == 0) images.places.clear();
   return images;
@@ -208,33 +203,43 @@ std::vector<std::vector<double>> numbers_of(const std::vector<Member>& members, 
 
 // Those `named` for the role or, failing them, those of a subfolder that is.
 Images open_references(const Files& files, const std::string& folder, const std::vector<Member>& named,
-                       Role role) {
-  if (!named.empty()) return open_images(files, named);
+                       Role role, const TiffOpener& open) {
+  if (!named.empty()) return open_images(files, named, open);
   const auto subfolder = role == Role::flat
                              ? find_subfolder(files, folder, {"flat", "flatfield", "flat_field", "white"})
                              : find_subfolder(files, folder, {"dark", "darkfield", "dark_field"});
-  return subfolder ? read_reference_folder(files, *subfolder, role) : Images{};
+  return subfolder ? read_reference_folder(files, *subfolder, role, open) : Images{};
 }
 
 }  // namespace
 
-Images read_reference_folder(const Files& files, const std::string& folder, Role role) {
+bool is_tiff_name(const std::string& name) {
+  const std::string type = lower_case(extension(name));
+  return (type == ".tif" || type == ".tiff") && !base_name(name).starts_with('.');
+}
+
+bool is_named_as_flat_or_dark(const std::string& name) {
+  return role_of(lower_case(without_extension(base_name(name))), "") != Role::unknown;
+}
+
+Images read_reference_folder(const Files& files, const std::string& folder, Role role,
+                             const TiffOpener& open) {
   std::vector<Member> all;
   std::vector<Member> named;
   for (const auto& [pattern, members] : list_series(files, folder, {})) {
     std::ranges::copy(members, std::back_inserter(all));
     if (role_of(pattern, "") == role) std::ranges::copy(members, std::back_inserter(named));
   }
-  return open_images(files, named.empty() ? all : named);
+  return open_images(files, named.empty() ? all : named, open);
 }
 
 Recording read_tiff_folder(const Files& files, const std::string& folder,
-                           const std::vector<std::string>& excluded) {
+                           const std::vector<std::string>& excluded, const TiffOpener& open) {
   const MembersByPattern series = list_series(files, folder, excluded);
   const std::string& main_pattern = projection_pattern(series);
   const std::vector<Member>& projections = series.at(main_pattern);
   check_order(projections);
-  const Images views = open_images(files, projections);
+  const Images views = open_images(files, projections, open);
   if (views.stack->shape().images == 1 && role_of(main_pattern, "") != Role::unknown) {
     throw bad_input("{} has only flats or darks, such as {}, and holds no projections: {}", folder,
                     base_name(projections[0].name), folder_advice(files, folder));
@@ -252,8 +257,8 @@ Recording read_tiff_folder(const Files& files, const std::string& folder,
     std::ranges::copy(members, std::back_inserter(others[role]));
   }
   return {.projections = views,
-          .flats = open_references(files, folder, others[Role::flat], Role::flat),
-          .darks = open_references(files, folder, others[Role::dark], Role::dark),
+          .flats = open_references(files, folder, others[Role::flat], Role::flat, open),
+          .darks = open_references(files, folder, others[Role::dark], Role::dark, open),
           .name_numbers = numbers_of(projections, *views.stack),
           .ignored_files = names_of(others[Role::unknown]),
           .numbering_gap = describe_gap(projections)};

@@ -1,11 +1,13 @@
 // One job. Its summary is asked for often, and each other part only when the summary has changed.
 
 import { get, patiently } from "../../api/client.js";
-import { count, date, duration, figure, sentence, titled } from "../../text/format.js";
+import { count, counted, date, duration, figure, sentence, size, titled } from "../../text/format.js";
 import { h } from "../../ui/dom.js";
 import { live } from "../../ui/live.js";
 import { badge, facts, notice } from "../../ui/widgets.js";
 import { failuresPart } from "./failures.js";
+import { graphPart } from "./graph.js";
+import { liveSlicesPart } from "./live_slices.js";
 import { noticesPart } from "./notices.js";
 import { outputPart } from "./output.js";
 import { packsPart } from "./packs.js";
@@ -13,6 +15,7 @@ import { hasEnded, isFunction, progress } from "./progress.js";
 import { resultTablePart } from "./result_table.js";
 import { resultsPart } from "./results.js";
 import { deleteButton, steeringButtons } from "./steering.js";
+import { streamPart } from "./stream.js";
 import { submissionPart } from "./submission.js";
 import { timelinePart } from "./timeline.js";
 
@@ -26,14 +29,27 @@ import { timelinePart } from "./timeline.js";
 
 /** @typedef {{job: Job, why: {can_run: boolean, reason: string} | null}} Summary */
 
+/** @param {number} id */
+const linkToJob = (id) => h("a", { href: `#/jobs/${id}` }, `job ${id}`);
+
+/** @param {Job} job */
+function feedOf({ feed }) {
+  if (!feed) return null;
+  const state = feed.failure ? "cut short" : feed.closed ? "closed" : "open";
+  return `${counted(feed.pieces, "piece")}, ${size(feed.bytes)}, ${state}`;
+}
+
 /** @param {Job} job */
 function details(job) {
   const { packs, submitted_at, ended_at } = job;
   const figures = Object.entries(job.figures).filter(([name]) => !/^iterations?$/.test(name));
   return facts({
     App: job.app,
+    "Step of": job.parent && linkToJob(job.parent),
+    "Present step": job.awaited_child && linkToJob(job.awaited_child),
     Owner: job.owner,
     Priority: job.priority,
+    Feed: feedOf(job),
     Submitted: date(submitted_at),
     Took: ended_at && duration((Date.parse(ended_at) - Date.parse(submitted_at)) / 1000),
     Running: !hasEnded(job) && count(packs.running),
@@ -51,7 +67,9 @@ function renderSummary({ job, why }, visit, onSteered) {
     "div",
     { class: "tools" },
     steeringButtons(job, visit, onSteered),
-    !isFunction(job) && h("a", { class: "button", href: `#/jobs/${job.id}/again` }, "Edit and run again"),
+    !isFunction(job) &&
+      !job.feed &&
+      h("a", { class: "button", href: `#/jobs/${job.id}/again` }, "Edit and run again"),
     hasEnded(job) && deleteButton(job),
   );
   const notices = [
@@ -80,6 +98,8 @@ export default async function jobScreen(visit, id) {
   const output = outputPart(view);
   const parts = [
     failuresPart(view, output.show),
+    liveSlicesPart(view),
+    graphPart(view),
     resultTablePart(view),
     resultsPart(view),
     timelinePart(view, output.show, output.suggest),
@@ -99,10 +119,11 @@ export default async function jobScreen(visit, id) {
   const render = (data) => renderSummary(data, visit, () => summary.refresh());
   const summary = live(signal, load, render, { everyMs: 1500, first: render({ job: view.job, why: null }) });
   if (!signal.aborted) document.title = `${view.job.name} · Traygrid`;
-  const [failures, table, results, timeline, packs] = parts.map((part) => part.element);
+  const [failures, slices, graph, table, results, timeline, packs] = parts.map((part) => part.element);
   const asked = submissionPart(view);
   const middle = view.job.has_outputs
     ? [output.element, results, asked]
     : [asked, output.element, table, results];
-  return h("div", { class: "stack" }, summary.element, failures, middle, noticesPart(view), timeline, packs);
+  const rest = [streamPart(view), noticesPart(view), timeline, packs];
+  return h("div", { class: "stack" }, summary.element, failures, slices, graph, middle, rest);
 }

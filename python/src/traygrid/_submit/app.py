@@ -18,6 +18,8 @@ from .inputs import Input, full_path, is_on_grid, walk
 from .sharing import shared_name
 from .text import text_of, texts_of
 
+FED_SCAN = "feed:"  # A name that begins so stands for the job's feed, and is no file.
+
 
 def draft_app(app: App, params: Json, inputs: object) -> Draft:
     """`inputs` are the further files that the user names, or None to have all found."""
@@ -75,6 +77,7 @@ def _paths_in(app: App, option: Option, params: Json) -> list[str]:
     if option.type not in ("file", "file-or-text"):
         return []
     paths = [os.path.expanduser(path) for path in texts_of(option.keyword, params.get(option.name))]
+    paths = [path for path in paths if not path.startswith(FED_SCAN)]
     for path in paths:
         if option.type == "file" and not _exists(path):
             message = f"{app.name}: {option.keyword}='{path}': there is no such file or folder"
