@@ -35,4 +35,6 @@ else()
   add_library(traygrid_bus STATIC bus_linux.cpp)
   target_link_libraries(traygrid_bus PUBLIC traygrid_base PkgConfig::SYSTEMD)
   target_link_libraries(traygrid_sensor PUBLIC traygrid_bus)
+  # Looking up a function at its first call would page in the symbol tables of all libraries again.
+  target_link_options(traygrid-sensor PRIVATE LINKER:-z,now)
 endif()

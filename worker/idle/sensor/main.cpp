@@ -1,7 +1,6 @@
 // traygrid-sensor takes readings of the machine for the agent, which must not risk waiting for them.
 
 #include <algorithm>
-#include <utility>
 
 #include "common/base/error.hpp"
 #include "common/os/footprint.hpp"
@@ -53,13 +52,15 @@ int run(std::string_view mode) {
   if (mode != "--machine") throw bad_input("this program is started by traygrid-worker, not by hand");
   const auto sense = make_machine_sensor();
   ProgramWatch programs;
-  bool is_first = true;
+  // By then it has used all the code that it needs only once.
+  constexpr std::int64_t answers_before_shrinking = 3;
+  std::int64_t answers = 0;
   answer_questions([&](const std::string& line) {
     const auto question = from_json<Question>(line);
     MachineReadings readings = sense(question);
     readings.free_disk_bytes = free_disk_bytes(question.data_folder);
     readings.program = programs.find(question.programs);
-    if (std::exchange(is_first, false)) shrink_footprint();
+    if (++answers == answers_before_shrinking) shrink_footprint();
     return to_json(readings);
   });
 }

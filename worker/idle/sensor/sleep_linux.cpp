@@ -24,10 +24,10 @@ class SleepSignals {
 
   bool await_next() {
     is_asleep_ ? delay_.reset() : take_delay();
-    shrink_footprint();
     while (signals_.empty()) {
-      if (bus::check(sd_bus_process(bus_.get(), nullptr), "listen to logind") == 0)
-        sd_bus_wait(bus_.get(), UINT64_MAX);
+      if (bus::check(sd_bus_process(bus_.get(), nullptr), "listen to logind") > 0) continue;
+      shrink_footprint();
+      sd_bus_wait(bus_.get(), UINT64_MAX);
     }
     is_asleep_ = signals_.front();
     signals_.pop_front();
