@@ -54,6 +54,8 @@ traygrid_library(traygrid_system
   os/footprint_windows.cpp
   os/host_linux.cpp
   os/host_windows.cpp
+  os/name_pattern_linux.cpp
+  os/name_pattern_windows.cpp
   os/pipe_windows.cpp
   os/security_windows.cpp
   os/spawn_linux.cpp

@@ -14,12 +14,15 @@ traygrid_library(traygrid_store
   store/blob_rows.cpp
   store/checkpoints.cpp
   store/checksums.cpp
+  store/children.cpp
   store/copies.cpp
   store/database.cpp
   store/failed_attempts.cpp
   store/failures.cpp
+  store/feeds.cpp
   store/inheritance.cpp
   store/inspection.cpp
+  store/job_graph.cpp
   store/job_inputs.cpp
   store/job_lists.cpp
   store/job_results.cpp
@@ -48,6 +51,7 @@ traygrid_library(traygrid_store
   store/releases.cpp
   store/renewals.cpp
   store/checks.cpp
+  store/watches.cpp
   store/wrong_results.cpp
   store/reopening.cpp
   store/repairs.cpp
@@ -91,6 +95,8 @@ traygrid_library(traygrid_master
   coordinator.cpp
   coordinator/core.cpp
   coordinator/core_checks.cpp
+  coordinator/core_children.cpp
+  coordinator/core_feeds.cpp
   coordinator/core_workers.cpp
   coordinator/meter.cpp
   coordinator/reporting.cpp
@@ -116,8 +122,10 @@ traygrid_library(traygrid_master
   http/download_routes.cpp
   http/gzip.cpp
   http/event_routes.cpp
+  http/feed_routes.cpp
   http/fleet_routes.cpp
   http/form_routes.cpp
+  http/graph_routes.cpp
   http/grid_routes.cpp
   http/job_routes.cpp
   http/live_routes.cpp

@@ -161,6 +161,11 @@ ALTER TABLE workers ADD COLUMN passed_checks INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE workers ADD COLUMN fault TEXT; -- why a check has benched it
 ALTER TABLE jobs ADD COLUMN doubts TEXT NOT NULL DEFAULT '{}'; -- JSON: the warnings that checks have led to
 
+-- Jobs that a job has started: see master/store/children.hpp.
+ALTER TABLE jobs ADD COLUMN parent INTEGER;
+ALTER TABLE jobs ADD COLUMN children TEXT NOT NULL DEFAULT '[]'; -- JSON
+ALTER TABLE jobs ADD COLUMN awaited_child INTEGER;
+
 -- Who is told of a job's end, and how far that has come: see master/store/notices.hpp.
 CREATE TABLE notices (
   job           INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
@@ -210,3 +215,55 @@ CREATE TABLE worker_logs (
   worker INTEGER PRIMARY KEY REFERENCES workers,
   lines  TEXT NOT NULL -- JSON
 ) STRICT;
+
+-- Which job feeds, precedes or has started which: see master/store/job_graph.hpp.
+CREATE TABLE job_links (
+  job    INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  source INTEGER NOT NULL,
+  kind   TEXT NOT NULL CHECK (kind IN ('input', 'after', 'parent')),
+  PRIMARY KEY (job, source)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX job_links_of_source ON job_links (source, job);
+
+-- The jobs that watchers have made. A row outlasts its job: see master/store/watches.hpp.
+CREATE TABLE watched_jobs (
+  job         INTEGER PRIMARY KEY,
+  owner       TEXT NOT NULL,
+  watch       TEXT NOT NULL,
+  name_sha256 TEXT NOT NULL,
+  version     INTEGER NOT NULL,
+  step        INTEGER NOT NULL,
+  stamp       TEXT NOT NULL,
+  identity    TEXT NOT NULL,
+  contents    TEXT NOT NULL,
+  folder      TEXT, -- NULL once the job is deleted
+  name        TEXT, -- likewise
+  UNIQUE (owner, watch, name_sha256, version, step)
+) STRICT;
+CREATE INDEX jobs_of_watch ON watched_jobs (owner, watch, job);
+
+CREATE TABLE existing_files (
+  owner TEXT NOT NULL,
+  watch TEXT NOT NULL,
+  files TEXT NOT NULL, -- JSON
+  PRIMARY KEY (owner, watch)
+) STRICT;
+
+-- Inputs that grow: see master/store/feeds.hpp. The blobs of their pieces are in job_blobs, for all packs.
+ALTER TABLE jobs ADD COLUMN waits_for_input INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE feeds (
+  job        INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+  timeout_ms INTEGER NOT NULL,
+  pieces     INTEGER NOT NULL,
+  bytes      INTEGER NOT NULL,
+  closed     INTEGER NOT NULL,
+  failure    TEXT
+) STRICT;
+
+CREATE TABLE feed_pieces (
+  job      INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+  piece    INTEGER NOT NULL,
+  data     TEXT NOT NULL, -- JSON
+  checksum INTEGER NOT NULL,
+  PRIMARY KEY (job, piece)
+) STRICT, WITHOUT ROWID;

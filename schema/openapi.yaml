@@ -744,6 +744,51 @@ paths:
       responses:
         "200": { description: The notices, content: { application/json: { schema: { $ref: "#/components/schemas/Notices" } } } }
         default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/graph:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: The jobs that lead to a job, and those that follow from it
+      description: It has up to 2,000 links in each direction, the nearest first. No path leads through a job that the caller cannot see.
+      responses:
+        "200": { description: The graph, content: { application/json: { schema: { $ref: "#/components/schemas/JobGraph" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/watch:
+    parameters: [$ref: "#/components/parameters/id"]
+    get:
+      summary: The watch that has made a job, with its steps and up to 100 of its files
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+        - { name: state, in: query, description: Only the files with a job in this state., schema: { $ref: "#/components/schemas/JobState" } }
+      responses:
+        "200": { description: The watch, content: { application/json: { schema: { $ref: "#/components/schemas/WatchSummary" } } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/watches/{sha256}/jobs:
+    parameters: &watch [{ name: sha256, in: path, required: true, schema: { $ref: "#/components/schemas/Sha256" } }]
+    get:
+      summary: The jobs that the caller has submitted for a watch, oldest first, also those that are deleted
+      parameters:
+        - { name: after, in: query, description: Only those after this job., schema: { type: integer, minimum: 0 } }
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: A page of them
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: { items: { type: array, items: { $ref: "#/components/schemas/WatchedJob" } } }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/watches/{sha256}/existing-files:
+    parameters: *watch
+    post:
+      summary: Say what lay in the folder when a watch began (up to 16 MiB)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/ExistingFiles" } } }
+      responses:
+        "200": { description: The first list that the caller has sent for this watch, content: { application/json: { schema: { $ref: "#/components/schemas/ExistingFiles" } } } }
+        default: { $ref: "#/components/responses/Problem" }
   /api/v1/jobs/{id}/rerun:
     parameters: [$ref: "#/components/parameters/id"]
     post:
@@ -807,6 +852,36 @@ paths:
                 inputs: { type: array, minItems: 1, items: { $ref: "#/components/schemas/Files" }, description: The files of each pack. }
       responses:
         "200": { $ref: "#/components/responses/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+  /api/v1/jobs/{id}/feed:
+    parameters: [$ref: "#/components/parameters/id"]
+    post:
+      summary: Add pieces to a job's feed, or close it
+      description: |
+        Only the job's owner may. The pieces are on disk before the reply, and those that the feed has already are
+        not added again. An empty object says that the client is still there. The status is 409 if the feed is
+        closed, the job has ended, or `first` leaves a gap.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                first: { type: [integer, "null"], minimum: 0, description: "The number of the first of these pieces, from 0." }
+                pieces:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      parts: { $ref: "#/components/schemas/Parts" }
+                      path: { type: string, description: "If set, the piece is read in place from a share, and its one part gives its size." }
+                close: { type: boolean, description: No more pieces will come. }
+                failure: { type: [string, "null"], description: "With `close`: why the feed is cut short." }
+      responses:
+        "200":
+          description: The feed
+          content: { application/json: { schema: { $ref: "#/components/schemas/Feed" } } }
         default: { $ref: "#/components/responses/Problem" }
   /api/v1/jobs/{id}/ended-packs:
     parameters: [$ref: "#/components/parameters/id"]
@@ -1434,6 +1509,11 @@ components:
           type: string
           description: For a command, the name of an input. It is an archive that each worker unpacks once, with its bin/ on PATH.
         output_folder: { type: string, description: "For an app, an absolute folder under a writable share, where its outputs are written." }
+        feed:
+          type: [object, "null"]
+          description: For an app, gives the job an input that grows.
+          properties:
+            timeout: { type: number, minimum: 1, maximum: 86400, description: "The master closes the feed if its client is silent for so many seconds; by default 60." }
         # scripts/job_options.py writes the lines from here.
         name: {"type": "string", "description": "What to call the job; by default, what it runs."}
         priority: {"type": "integer", "minimum": -1000000, "maximum": 1000000, "description": "Higher goes first; only admins go above 0. The default is 0."}
@@ -1491,6 +1571,78 @@ components:
         inherits:
           type: [integer, "null"]
           description: A command's job that has ended. Its packs that are done, and have the same index and row here, do not run again.
+        watched:
+          type: [object, "null"]
+          description: The file that the job is for. A user gets one job for each watch, name, version and step, however often it is submitted, and 404 once that job is deleted.
+          required: [watch, folder, name, fingerprint]
+          properties:
+            watch: { $ref: "#/components/schemas/Sha256" }
+            folder: { type: string, description: It is only shown. }
+            name: { type: string, description: A relative path. }
+            version: { type: integer, minimum: 1, description: It rises each time that the name has new contents. }
+            step: { type: integer, minimum: 1, maximum: 100 }
+            fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+    Fingerprint:
+      type: object
+      description: Hashes by which a watcher knows a file again. They mean nothing to the master.
+      required: [stamp, identity, contents]
+      properties:
+        stamp: { $ref: "#/components/schemas/Sha256" }
+        identity: { $ref: "#/components/schemas/Sha256" }
+        contents: { $ref: "#/components/schemas/Sha256" }
+    WatchedJob:
+      type: object
+      properties:
+        job: { type: integer }
+        name: { type: [string, "null"], description: That of the file. It is forgotten when the job is deleted. }
+        name_sha256: { $ref: "#/components/schemas/Sha256" }
+        version: { type: integer }
+        step: { type: integer }
+        fingerprint: { $ref: "#/components/schemas/Fingerprint" }
+        state: { enum: [waiting, running, paused, done, failed, cancelled, null], description: Null once it is deleted. }
+        fetched: { type: boolean }
+    ExistingFiles:
+      type: object
+      properties: { files: { type: array, items: { $ref: "#/components/schemas/Sha256" } } }
+    WatchSummary:
+      type: object
+      properties:
+        folder: { type: string, description: Empty if no watch has made the job. }
+        name: { type: string, description: That of this job's file. }
+        step: { type: integer }
+        steps:
+          type: array
+          items:
+            type: object
+            properties:
+              step: { type: integer }
+              app: { type: string }
+              follows: { $ref: "#/components/schemas/Ids", description: The earlier steps that it waits for. }
+              jobs: { type: object, description: How many there are in each state., additionalProperties: { type: integer } }
+        items: { type: array, description: "The jobs of a page of files, the newest file first.", items: { $ref: "#/components/schemas/WatchedJob" } }
+        next: { type: [string, "null"] }
+    JobGraph:
+      type: object
+      properties:
+        jobs:
+          type: array
+          description: Each comes after its sources.
+          items:
+            type: object
+            properties:
+              id: { type: integer }
+              name: { type: string }
+              app: { type: string }
+              state: { $ref: "#/components/schemas/JobState" }
+        links:
+          type: array
+          items:
+            type: object
+            properties:
+              source: { type: integer }
+              job: { type: integer }
+              kind: { enum: [input, after, parent], description: "The job takes results of the source, only waits for it, or was started by it." }
+        truncated: { type: boolean }
     ResultTable:
       type: object
       required: [parameters, results, status, items, problems, next]
@@ -1504,6 +1656,15 @@ components:
           items: { type: object, additionalProperties: { type: string } }
         problems: { $ref: "#/components/schemas/Texts", description: Each says why a pack that is done has no results here. }
         next: { type: [string, "null"] }
+    Feed:
+      type: object
+      description: An input that grows until its client closes it.
+      required: [pieces, bytes, closed, failure]
+      properties:
+        pieces: { type: integer }
+        bytes: { type: integer }
+        closed: { type: boolean }
+        failure: { type: [string, "null"], description: Why it was cut short. }
     PackCounts:
       type: object
       description: Over all rounds so far.
@@ -1534,6 +1695,11 @@ components:
         ended_at: { type: [string, "null"], format: date-time }
         time_left: { type: [number, "null"], description: "Of the present round, at its recent pace." }
         has_outputs: { type: boolean, description: "An app's job has outputs, and a command's has results for each pack." }
+        waits_for_input: { type: boolean, description: Its app can plan nothing until there is news. }
+        feed: { anyOf: [$ref: "#/components/schemas/Feed", type: "null"] }
+        parent: { type: [integer, "null"], description: The job of which this one is a step. }
+        children: { type: array, items: { type: integer }, description: "The jobs that it has started as its steps, in their order, less those that are deleted." }
+        awaited_child: { type: [integer, "null"], description: "It waits for this step, or has ended while it did." }
     FailedAttempt:
       type: object
       required: [number, worker, exit_code, error, runtime, products]

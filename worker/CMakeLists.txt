@@ -63,8 +63,6 @@ traygrid_library(traygrid_runner
   runner/core/capture.cpp
   runner/command/checkpoint_files.cpp
   runner/command/collect.cpp
-  runner/command/collect_linux.cpp
-  runner/command/collect_windows.cpp
   runner/command/command.cpp
   runner/core/comparison.cpp
   runner/core/environment_linux.cpp

@@ -40,5 +40,7 @@ Submission draft_job(const JobOptions& options, Submission job = {});
 void take_options(const JobOptions& options, Submission& job);
 void draft_command(const JobOptions& options, Submission& job);
 void draft_app(const JobOptions& options, Submission& job);
+// An app's typed options, over those in `params` and with its defaults. It looks at no file.
+Params app_params(const JobOptions& options, const AppDescription& app, Params params = {});
 
 }  // namespace traygrid::cli

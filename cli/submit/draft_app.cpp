@@ -122,7 +122,7 @@ class FilesUntilGrid final : public Files {
   std::set<std::string> opened() const { return opened_; }
 
  private:
-  static const std::string& here(const std::string& name) {
+  static std::string here(const std::string& name) {
     if (OutputOf::parse(name)) throw Reached();
     return name;
   }
@@ -163,28 +163,36 @@ std::vector<std::string> files_needed_by(const Library& app, const Params& param
 
 }  // namespace
 
-// The job's files keep their places relative to each other, so that one can still refer to another on a
-// worker.
-void draft_app(const JobOptions& options, Submission& job) {
+Params app_params(const JobOptions& options, const AppDescription& app, Params params) {
   if (options.array || options.table || !options.inputs.empty() || !options.argv.empty()) {
     throw bad_input(
         "{} finds its own files and cuts its own packs: --array, --table, --input and -- are for commands",
         options.app);
   }
+  for (const Option& option : app.options) {
+    const auto typed = options.app_options.find(option.name);
+    if (typed != options.app_options.end())
+      params[option.name] = typed_value(option, with_slashes(option, typed->second));
+  }
+  return complete_params(app, std::move(params));
+}
+
+// The job's files keep their places relative to each other, so that one can still refer to another on a
+// worker.
+void draft_app(const JobOptions& options, Submission& job) {
   const auto app = options.plugin ? std::nullopt : std::optional(built_in_app(options.app));
   const AppDescription description = app ? app->traits.app : *options.plugin;
   job.app = job.name = description.name;
   for (const Option& option : description.options) {
     const auto typed = options.app_options.find(option.name);
     if (typed == options.app_options.end()) continue;
-    job.params[option.name] = typed_value(option, with_slashes(option, typed->second));
     const std::vector<std::string> names = split_names(typed->second);
     add_files_to_origin(job, option, names);
     if (!option.positional || names.front().empty()) continue;
     job.name += ' ' + full_path(names.front()).filename().string();
     if (names.size() > 1) job.name += fmt::format(" and {} more", names.size() - 1);
   }
-  job.params = complete_params(description, std::move(job.params));
+  job.params = app_params(options, description, std::move(job.params));
 
   std::map<fs::path, std::string> files;
   std::vector<fs::path> paths;

@@ -64,6 +64,9 @@ struct FileStamp {
   std::string text;
   bool settled =
       false;  // Older than the file system's clock tick, so that the next write is sure to change it.
+
+  // What a rename leaves as it is: all but the time of the last change, with which the text ends.
+  std::string identity() const { return text.substr(0, text.rfind(':')); }
 };
 std::optional<FileStamp> stamp_of(const std::filesystem::path& path);
 

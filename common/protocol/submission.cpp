@@ -1,10 +1,12 @@
 #include "common/protocol/submission.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "common/base/error.hpp"
 #include "common/base/field.hpp"
+#include "common/crypto/sha256.hpp"
 #include "common/protocol/execution.hpp"
 #include "common/protocol/job_options.hpp"
 #include "common/protocol/json_writer.hpp"
@@ -47,6 +49,17 @@ void check_origin(const std::vector<LocalPath>& origin) {
     for (const std::string* text : {&given.option, &given.path, &given.folder})
       check_argument("a path", *text);
   }
+}
+
+void check_watched(const WatchedFile& file) {
+  const auto& [stamp, identity, contents] = file.fingerprint;
+  if (!std::ranges::all_of(std::array{file.watch, stamp, identity, contents}, is_sha256))
+    throw bad_input("a watch, and each part of a fingerprint, must be a SHA-256 in lower-case hexadecimal");
+  check_file_name(file.name);
+  if (file.folder.empty()) throw bad_input("a watched file needs its folder");
+  check_argument("the watched folder", file.folder);
+  if (file.version < 1 || file.step < 1 || file.step > max_watch_steps)
+    throw bad_input("versions and steps count from 1, and a watch has {} steps at most", max_watch_steps);
 }
 
 void check_shares(const std::vector<Share>& shares) {
@@ -137,6 +150,13 @@ void check_output_folder(const JobSpec& job) {
     throw bad_input("output_folder must lie under a writable share among the job's needs");
 }
 
+void check_feed(const JobSpec& job) {
+  if (!execution_of(job).has_rounds())
+    throw bad_input("a feed is for apps: 'traygrid watch' runs a command for each file that arrives");
+  if (job.feed->timeout < std::chrono::seconds(1) || job.feed->timeout > std::chrono::days(1))
+    throw bad_input("a feed's time-out must be from a second to a day");
+}
+
 void check_param(const std::string& name, const Value& value) {
   if (const auto* text = std::get_if<std::string>(&value)) check_argument(name, *text);
   if (const auto* words = std::get_if<std::vector<std::string>>(&value)) {
@@ -212,9 +232,11 @@ void check_submission(const Submission& job) {
   if (job.after.size() > max_other_jobs)
     throw bad_input("a job can come after {} others at most", max_other_jobs).in_field("after");
   check_field("origin", [&] { check_origin(job.origin); });
+  if (job.watched) check_field("watched", [&] { check_watched(*job.watched); });
   check_folder("inputs_folder", job.inputs_folder);
   check_folder("working_folder", job.working_folder);
   if (!job.output_folder.empty()) check_field("output_folder", [&] { check_output_folder(job); });
+  if (job.feed) check_field("feed", [&] { check_feed(job); });
   for (const auto& param : job.params)
     check_field("params." + param.first, [&] { check_param(param.first, param.second); });
   has_rounds ? check_app_job(job) : check_command(job);

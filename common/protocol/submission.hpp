@@ -8,9 +8,11 @@
 #include <vector>
 
 #include "common/protocol/base_types.hpp"
+#include "common/protocol/feed.hpp"
 #include "common/protocol/file.hpp"
 #include "common/protocol/ids.hpp"
 #include "common/protocol/index_set.hpp"
+#include "common/protocol/watched_file.hpp"
 
 namespace traygrid {
 
@@ -60,11 +62,14 @@ struct JobSpec {
   int replicas = 1;        // Each pack runs on this many machines, and a majority must agree.
   bool duplicates = true;  // Whether an idle worker may run a second copy of a straggler.
   JobIds after;            // These must all be done first.
+
+  std::optional<FeedTerms> feed;  // If set, the job also has an input that grows.
 };
 BOOST_DESCRIBE_STRUCT(JobSpec, (),
                       (app, name, params, inputs, inputs_folder, working_folder, env, collect,
                        collect_optional, software, checkpoint, checkpoint_interval, output_folder, needs,
-                       priority, timeout, retries, max_failures, replicas, duplicates, after, max_running))
+                       priority, timeout, retries, max_failures, replicas, duplicates, after, max_running,
+                       feed))
 
 // A path that the submitter gave, and from which a rerun reads anew. No worker sees it.
 struct LocalPath {
@@ -83,12 +88,13 @@ struct Submission : JobSpec {
   std::optional<JobId> inherits;  // Those of its packs that are done in this earlier job do not run again.
   // These are told of its end. A webhook's URL is a secret, so no worker sees them.
   std::vector<std::string> notify;
+  std::optional<WatchedFile> watched;
 
   // A command's packs.
   IndexSet indices() const;
 };
 BOOST_DESCRIBE_STRUCT(Submission, (JobSpec),
-                      (array, table, pack_inputs, job_inputs, origin, inherits, notify))
+                      (array, table, pack_inputs, job_inputs, origin, inherits, notify, watched))
 
 // Throws bad_input for whatever is wrong with the job in itself. The params are the app's to judge.
 void check_submission(const Submission& job);

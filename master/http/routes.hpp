@@ -103,9 +103,13 @@ Answering get_bucket, get_blob_link, post_upload_link, post_uploaded;
 Answering get_job_options, post_table;
 Answering post_job, get_submission, post_rerun, get_jobs, post_fetched, get_why, get_notices;
 Waiting get_job;
+// graph_routes.cpp
+Answering get_graph, get_watch_of_job, get_watched_jobs, post_existing_files;
 // call_routes.cpp
 Answering post_packs;
 Waiting post_ended_packs;
+// feed_routes.cpp
+Answering post_feed;
 // client_routes.cpp
 Answering get_clients, get_client_file;
 // steering_routes.cpp

@@ -3,16 +3,20 @@
 #include <algorithm>
 
 #include "common/base/field.hpp"
+#include "common/protocol/output_of.hpp"
 #include "master/store/allotments.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/checksums.hpp"
 #include "master/store/failures.hpp"
+#include "master/store/feeds.hpp"
 #include "master/store/inheritance.hpp"
+#include "master/store/job_graph.hpp"
 #include "master/store/job_inputs.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/notices.hpp"
 #include "master/store/pack_data.hpp"
 #include "master/store/submissions.hpp"
+#include "master/store/watches.hpp"
 
 namespace traygrid::store {
 namespace {
@@ -87,18 +91,22 @@ Snapshot::Job load_job(Database& database, JobId id) {
   Rows rows = database.query(
       "SELECT state, round, priority, waiting + running + done + failed + cancelled, waiting, running, done, "
       "failed,"
-      "  cancelled, owner FROM jobs WHERE id = ?",
+      "  cancelled, owner, parent, awaited_child FROM jobs WHERE id = ?",
       id);
   rows.next();
   rows.into(record.state, record.round, record.priority, record.packs.total, record.packs.waiting,
             record.packs.running, record.packs.done, record.packs.failed, record.packs.cancelled);
   job.terms = terms_of(brief_or_stand_in(database, id), rows.take<std::string>());
+  rows.into(job.terms.parent, job.terms.awaited_child);
   add_sources(database, job.terms);
   load_round(database, job);
   return job;
 }
 
 std::optional<JobId> find_repeated_job(Database& database, const NewJob& job) {
+  if (job.submission.watched) {
+    if (const auto earlier = find_watched_job(database, job.owner, *job.submission.watched)) return earlier;
+  }
   return database.one<JobId>("SELECT id FROM jobs WHERE owner = ? AND idempotency_key = ?", job.owner,
                              job.idempotency_key);
 }
@@ -115,15 +123,21 @@ scheduler::Terms add_job(Database& database, const NewJob& job) {
       "  VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
       job.owner, job.idempotency_key, spec.name, spec.app, spec.priority, brief.columns, job.inline_bytes);
   brief.owner = job.owner;
+  if (job.parent && !brief.output_folder.empty()) brief.output_folder += '/' + OutputOf{brief.id}.folder();
   const CheckedJson record(brief);
   database.run("INSERT INTO briefs VALUES (?, ?, ?)", brief.id, record.text, record.checksum);
   add_command_data(database, brief.id, spec);
   database.run("INSERT INTO usage VALUES (?, 0) ON CONFLICT DO NOTHING", job.owner);
   charge_for_job(database, brief.id, static_cast<std::int64_t>(job.inline_bytes));
-  claim_input_blobs(database, brief.id, spec);
+  // Nobody has uploaded a child's inputs for it, so it uses up no promise.
+  job.parent ? claim_shared_inputs(database, brief.id, spec.inputs)
+             : claim_input_blobs(database, brief.id, spec);
   add_job_inputs(database, brief.id, job_inputs);
   add_origin(database, brief.id, spec);
   add_notices(database, brief.id, spec);
+  if (spec.feed) add_feed(database, brief.id, *spec.feed);
+  add_links(database, brief.id, spec);
+  if (spec.watched) add_watched_job(database, brief.id, job.owner, *spec.watched);
   if (spec.inherits) inherit_packs(database, brief.id, spec, inherited);
   scheduler::Terms terms = terms_of(brief, job.owner);
   if (!job_inputs.empty()) add_sources(database, terms);

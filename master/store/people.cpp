@@ -32,7 +32,8 @@ void rename_owner(Database& database, const std::string& from, const std::string
   for (const char* sql :
        {"UPDATE jobs SET owner = ? WHERE owner = ?", "UPDATE job_tallies SET owner = ? WHERE owner = ?",
         "UPDATE blob_owners SET owner = ? WHERE owner = ?", "UPDATE promises SET owner = ? WHERE owner = ?",
-        "UPDATE usage SET owner = ? WHERE owner = ?"})
+        "UPDATE usage SET owner = ? WHERE owner = ?", "UPDATE watched_jobs SET owner = ? WHERE owner = ?",
+        "UPDATE existing_files SET owner = ? WHERE owner = ?"})
     database.run(sql, to, from);
 }
 

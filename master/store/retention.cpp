@@ -8,8 +8,10 @@
 #include "master/store/audit.hpp"
 #include "master/store/checks.hpp"
 #include "master/store/checksums.hpp"
+#include "master/store/children.hpp"
 #include "master/store/job_views.hpp"
 #include "master/store/leases.hpp"
+#include "master/store/watches.hpp"
 
 namespace traygrid::store {
 namespace {
@@ -32,6 +34,8 @@ constexpr std::array bulk_deletions{
     "  (SELECT job, round, idx FROM failed_packs WHERE job = ?1 LIMIT ?2)",
     "DELETE FROM failed_attempts WHERE (job, round, idx, attempt) IN"
     "  (SELECT job, round, idx, attempt FROM failed_attempts WHERE job = ?1 LIMIT ?2)",
+    "DELETE FROM feed_pieces WHERE (job, piece) IN"
+    "  (SELECT job, piece FROM feed_pieces WHERE job = ?1 LIMIT ?2)",
     "DELETE FROM causes WHERE id IN (SELECT id FROM causes WHERE job = ?1 LIMIT ?2)",
 };
 
@@ -114,6 +118,7 @@ void hide(Database& database, JobId job) {
   database.run("DELETE FROM fetches WHERE job = ?", job);
   database.run("DELETE FROM notices WHERE job = ?", job);
   drop_checks_of(database, job);
+  forget_watched_name(database, job);
   database.run("UPDATE jobs SET idempotency_key = NULL WHERE id = ?", job);
 }
 
@@ -140,6 +145,10 @@ std::optional<JobStatus> delete_job(Database& database, JobId job, const std::st
   const std::string name = name_to_remember(database, job);
   database.run("UPDATE audit SET detail = ? WHERE subject = ? AND action = 'submit'", name, subject);
   audit(database, {actor, "delete", subject, name});
+  if (status->parent) disown_child(database, job);
+  for (const JobId child : status->children) {
+    if (has_ended(find_job(database, child).value().state)) delete_job(database, child, actor);
+  }
   return status;
 }
 

@@ -4,6 +4,7 @@
 #include "master/store/allotments.hpp"
 #include "master/store/names.hpp"
 #include "master/store/sign_ons.hpp"
+#include "master/store/watches.hpp"
 
 namespace traygrid::store {
 namespace {
@@ -129,6 +130,7 @@ void hand_over_jobs(Database& database, const std::string& owner, const std::str
         "  ON CONFLICT (owner, state) DO UPDATE SET jobs = job_tallies.jobs + excluded.jobs",
         "INSERT INTO blob_owners SELECT sha256, ?1 FROM blob_owners WHERE owner = ?2 ON CONFLICT DO NOTHING"})
     database.run(sql, heir, owner);
+  forget_watches_of(database, owner);
   database.run("DELETE FROM job_tallies WHERE owner = ?", owner);
   database.run("DELETE FROM blob_owners WHERE owner = ?", owner);
   database.run(

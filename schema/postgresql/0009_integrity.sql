@@ -122,6 +122,8 @@ CREATE INDEX blobs_of_check ON check_blobs (check_id);
 
 ALTER TABLE workers ADD COLUMN passed_checks BIGINT NOT NULL DEFAULT 0, ADD COLUMN fault BYTEA;
 ALTER TABLE jobs ADD COLUMN doubts BYTEA NOT NULL DEFAULT '{}';
+ALTER TABLE jobs ADD COLUMN parent BIGINT, ADD COLUMN children BYTEA NOT NULL DEFAULT '[]',
+  ADD COLUMN awaited_child BIGINT;
 
 CREATE TABLE notices (
   job           BIGINT REFERENCES jobs ON DELETE CASCADE,
@@ -165,3 +167,47 @@ CREATE TABLE metered_attempts (
 
 ALTER TABLE workers ADD COLUMN presence BYTEA;
 CREATE TABLE worker_logs (worker BIGINT PRIMARY KEY REFERENCES workers, lines BYTEA NOT NULL);
+
+CREATE TABLE job_links (
+  job    BIGINT REFERENCES jobs ON DELETE CASCADE,
+  source BIGINT,
+  kind   BYTEA NOT NULL CHECK (kind IN ('input', 'after', 'parent')),
+  PRIMARY KEY (job, source)
+);
+CREATE INDEX job_links_of_source ON job_links (source, job);
+
+CREATE TABLE watched_jobs (
+  job         BIGINT PRIMARY KEY,
+  owner       BYTEA NOT NULL,
+  watch       BYTEA NOT NULL,
+  name_sha256 BYTEA NOT NULL,
+  version     BIGINT NOT NULL,
+  step        BIGINT NOT NULL,
+  stamp       BYTEA NOT NULL,
+  identity    BYTEA NOT NULL,
+  contents    BYTEA NOT NULL,
+  folder      BYTEA,
+  name        BYTEA,
+  UNIQUE (owner, watch, name_sha256, version, step)
+);
+CREATE INDEX jobs_of_watch ON watched_jobs (owner, watch, job);
+
+CREATE TABLE existing_files (owner BYTEA, watch BYTEA, files BYTEA NOT NULL, PRIMARY KEY (owner, watch));
+
+ALTER TABLE jobs ADD COLUMN waits_for_input BIGINT NOT NULL DEFAULT 0;
+CREATE TABLE feeds (
+  job        BIGINT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+  timeout_ms BIGINT NOT NULL,
+  pieces     BIGINT NOT NULL,
+  bytes      BIGINT NOT NULL,
+  closed     BIGINT NOT NULL,
+  failure    BYTEA
+);
+
+CREATE TABLE feed_pieces (
+  job      BIGINT REFERENCES jobs ON DELETE CASCADE,
+  piece    BIGINT,
+  data     BYTEA NOT NULL,
+  checksum BIGINT NOT NULL,
+  PRIMARY KEY (job, piece)
+);

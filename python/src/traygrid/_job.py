@@ -17,6 +17,7 @@ from ._calls.decoder import Allowed
 from ._calls.results import Results
 from ._console import printable, say
 from ._errors import BadInput, Conflict, Error, NotFound
+from ._feed import Feed
 from ._net.session import Session, json_request
 from ._quantities import Time
 from ._records import COMMAND_APP, FUNCTION_APP, JobStatus, Notice, PackState, record_of, status_of
@@ -33,10 +34,10 @@ from ._submit.option_types import Paths
 from ._submit.options import whole_number
 from ._submit.rerun import Rerun
 from ._submit.send import send_job
+from ._submit.software import SOFTWARE_OPTIONS
 from ._submit.table import read_table
 
 _MOST_FETCHES = 6
-_SOFTWARE = ("software", "requirements", "conda")
 _WAITING_ADVICE = ", and fetch(..., wait=True) waits for these to be computed again"
 
 
@@ -136,6 +137,10 @@ class Job:
         if wait:
             self.wait(check=False)
         return dataframe_of(self._session, self.id, file)
+
+    def feed(self) -> Feed:
+        """What adds pieces to the input of a job that was submitted with `feed`."""
+        return Feed(self._session, self.id)
 
     def outputs(self) -> dict[str, File]:
         """The files that an app has made so far, by name."""
@@ -271,7 +276,9 @@ class Job:
             raise BadInput(
                 f"job {self.id} made calls of functions, and cannot be rerun: make the calls again"
             )
-        software = {name: given for name in _SOFTWARE if (given := options.pop(name, None)) is not None}
+        software = {
+            name: given for name in SOFTWARE_OPTIONS if (given := options.pop(name, None)) is not None
+        }
         drafting: AbstractContextManager[Draft]
         if not self._has_outputs:
             reader = (

@@ -5,6 +5,7 @@
 #include "common/os/disk.hpp"
 #include "common/os/entries.hpp"
 #include "common/os/file_times.hpp"
+#include "common/os/name_pattern.hpp"
 #include "common/protocol/json.hpp"
 #include "common/protocol/work.hpp"
 #include "common/text/quantities.hpp"

@@ -35,7 +35,4 @@ std::vector<File> collect_files(const std::filesystem::path& folder, const std::
 // A pattern that matches `text` alone.
 std::string literal_pattern(std::string_view text);
 
-// Whether one name, without folders, matches. Wildcards do not match a leading dot.
-bool name_matches(const std::string& pattern, const std::string& name);
-
 }  // namespace traygrid::runner

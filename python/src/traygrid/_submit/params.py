@@ -13,14 +13,20 @@ from .._records import App, Json, Option
 from .text import likely_meant, text_of, texts_of
 
 
-def params_of(app: App, arguments: Sequence[object], keywords: Mapping[str, object]) -> Json:
-    """None leaves an option at its default."""
+def given_to(app: App, arguments: Sequence[object], keywords: Mapping[str, object]) -> dict[str, object]:
+    """The values as they are, by the names of their options."""
     given = _positional(app, arguments)
     for keyword, value in keywords.items():
         option = _option_named(app, keyword)
         if option.name in given:
             raise BadInput(f"{app.name}: {option.keyword} is given twice")
         given[option.name] = value
+    return given
+
+
+def params_of(app: App, arguments: Sequence[object], keywords: Mapping[str, object]) -> Json:
+    """None leaves an option at its default."""
+    given = given_to(app, arguments, keywords)
     params = {}
     for option in app.options:
         if given.get(option.name) is not None:

@@ -28,6 +28,8 @@ class Rerun:
         self._session = session
         self._id = job_id
         self._old: Json = session.get(f"/jobs/{job_id}/submission")
+        if self._old.get("feed"):
+            raise BadInput(f"job {job_id} was fed its input, and cannot be rerun: feed a new job")
         self._reads_anew = is_origin_remembered(self._old)
         self._origin = list(map(_in_present_folder, self._old["origin"])) if self._reads_anew else []
         if not self._reads_anew and (self._old["inputs"] or self._old["pack_inputs"]):

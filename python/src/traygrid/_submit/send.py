@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from .._console import say
@@ -25,7 +25,10 @@ _MOST_REFUSALS = 3  # One may be a mere broken connection.
 _SUBMIT_SILENCE_S = 300
 
 
-def send_job(session: Session, draft: Draft, reuse: bool) -> JobStatus:
+def send_job(
+    session: Session, draft: Draft, reuse: bool, check: Callable[[], None] = lambda: None
+) -> JobStatus:
+    """`check` is called once the files are sent, and may raise to keep the job from being made."""
     shared, uploaded = {}, []
     for file in draft.all_inputs():
         if not file.path or file in shared:
@@ -41,6 +44,7 @@ def send_job(session: Session, draft: Draft, reuse: bool) -> JobStatus:
     key = _digest(_submission(draft, parts, shared)) if reuse else secrets.token_hex()
     remember_origin(draft.members)
     body = _submission(draft, upload(session, parts), shared, stamps)
+    check()
     job = _post(session, body, key)
     while reuse and job.state == "cancelled":
         key = _digest(f"{key} after {job.id}".encode())

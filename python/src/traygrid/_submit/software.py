@@ -17,6 +17,8 @@ from .draft import Draft
 from .inputs import Input
 from .text import text_of
 
+SOFTWARE_OPTIONS = ("software", "requirements", "conda")
+
 
 @contextmanager
 def with_software(

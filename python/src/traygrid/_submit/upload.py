@@ -13,7 +13,7 @@ from .._net.session import Session
 from .._parallel import for_each
 from .._quantities import format_size
 from .._records import Json, Storage, record_of
-from .hashing import part_of, read_range
+from .hashing import BLOB_BYTES, part_of, read_range
 
 Result = TypeVar("Result")
 Read = Callable[[str, int, int], bytes]  # As `read_range`.
@@ -48,6 +48,22 @@ def upload(
         path: [piece for part in parts for piece in sent_as.get(part["sha256"], [part])]
         for path, parts in files.items()
     }
+
+
+def upload_bytes(session: Session, content: bytes) -> list[Json]:
+    """Sends them without asking whether the master has them, and returns the blobs that hold them there."""
+
+    def send_next() -> Json:
+        blob = content[offset : offset + min(BLOB_BYTES, session.master.body_limit)]
+        part = part_of(blob)
+        session.put_blob(part["sha256"], blob)
+        return part
+
+    parts, offset = [], 0
+    while offset < len(content):
+        parts.append(_shrinking(send_next))
+        offset += parts[-1]["size"]
+    return parts
 
 
 def _send(session: Session, blobs: dict[str, _Origin]) -> dict[str, list[Json]]:

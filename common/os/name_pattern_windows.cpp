@@ -1,7 +1,10 @@
-#include "common/os/api_windows.hpp"
-#include "worker/runner/command/collect.hpp"
+#include <optional>
+#include <tuple>
 
-namespace traygrid::runner {
+#include "common/os/api_windows.hpp"
+#include "common/os/name_pattern.hpp"
+
+namespace traygrid {
 namespace {
 
 std::wstring in_capitals(const std::string& text) {
@@ -58,4 +61,4 @@ bool name_matches(const std::string& pattern, const std::string& name) {
          matches(in_capitals(pattern), in_capitals(name));
 }
 
-}  // namespace traygrid::runner
+}  // namespace traygrid
