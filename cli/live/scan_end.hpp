@@ -30,6 +30,7 @@ class ScanEnd {
 
   // For how long nothing must change before the scan has ended. With nothing, it is sure to go on.
   std::optional<std::chrono::milliseconds> patience() const;
+  bool is_plainly_unfinished() const { return !trouble_.empty() || planned_views() > views(); }
   // This completes "Waiting for".
   std::string awaited() const;
 

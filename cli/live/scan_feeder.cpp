@@ -155,7 +155,7 @@ bool ScanFeeder::look(FrameSender& sender, bool is_last) {
   end_.update(std::move(seen), std::move(trouble), lacks_flats);
   has_begun_ |= !own.empty();
   const std::optional<std::chrono::milliseconds> patience = end_.patience();
-  return has_begun_ && patience && std::max(start, changed_at_) - changed_at_ >= *patience;
+  return has_begun_ && patience && std::max(start, still_since()) - still_since() >= *patience;
 }
 
 // What was there from the start has been still since it was last written.
@@ -171,9 +171,14 @@ void ScanFeeder::note_changes(Stamps stamps) {
   stamps_ = std::move(stamps);
 }
 
+// A scan that was in a pause when the command began gets the whole quiet time.
+ScanFeeder::Clock::time_point ScanFeeder::still_since() const {
+  return end_.is_plainly_unfinished() ? std::max(started_at_, changed_at_) : changed_at_;
+}
+
 void ScanFeeder::say_what_is_awaited() {
   const std::optional<std::chrono::milliseconds> patience = end_.patience();
-  const auto stillness = Clock::now() - changed_at_;
+  const auto stillness = Clock::now() - still_since();
   const bool has_limit = has_begun_ && patience;
   if (stillness < time_before_complaint || (has_limit && *patience - stillness < time_before_complaint))
     return;

@@ -32,6 +32,7 @@ class ScanFeeder {
   bool look(FrameSender& sender, bool is_last);
   // `stamps` are those of the scan itself.
   void note_changes(Stamps stamps);
+  Clock::time_point still_since() const;
   void say_what_is_awaited();
 
   Submission draft_;
@@ -45,6 +46,7 @@ class ScanFeeder {
   bool has_ended_ = false;
   Sighting seen_;
   std::optional<Stamps> stamps_;
+  Clock::time_point started_at_ = Clock::now();
   Clock::time_point changed_at_;
   std::string last_awaited_;
 };
