@@ -49,6 +49,15 @@ std::string joined(const auto& items, auto name) {
   return names.empty() ? "-" : fmt::format("{}", fmt::join(names, ", "));
 }
 
+std::string describe_feed(const JobStatus& job) {
+  const FeedStatus& feed = job.feed.value();
+  const std::string state = feed.failure          ? "cut short: " + *feed.failure
+                            : feed.closed         ? "closed"
+                            : job.waits_for_input ? "open, and the job waits for input"
+                                                  : "open";
+  return fmt::format("{}, {}; {}", counted(feed.pieces, "piece"), format_size(feed.bytes), state);
+}
+
 std::string describe(const PackCounts& packs) {
   std::string text = fmt::format("{} of {} done", packs.done, packs.total);
   for (const auto& [count, state] : {std::pair(packs.running, "running"), std::pair(packs.failed, "failed"),
@@ -58,10 +67,14 @@ std::string describe(const PackCounts& packs) {
   return text;
 }
 
+std::string jobs_text(const std::vector<JobId>& jobs) {
+  return fmt::format("job{} {}", jobs.size() > 1 ? "s" : "", fmt::join(jobs, ", "));
+}
+
 Cells job_row(const JobStatus& job) {
   return {std::to_string(job.id.value),
           name_of(job.state),
-          describe(job.packs),
+          job.children.empty() ? describe(job.packs) : "in " + counted(std::ssize(job.children), "step"),
           std::to_string(job.priority),
           job.owner,
           readable_time(job.submitted_at),
@@ -182,6 +195,9 @@ std::vector<Cells> status_rows(const JobStatus& job) {
                           {"Priority", std::to_string(job.priority)},
                           {"Submitted", readable_time(job.submitted_at)}};
   if (job.ended_at) rows.push_back({"Ended", readable_time(*job.ended_at)});
+  if (job.feed) rows.push_back({"Feed", describe_feed(job)});
+  if (job.parent) rows.push_back({"Step of", jobs_text({*job.parent})});
+  if (!job.children.empty()) rows.push_back({"Steps", jobs_text(job.children)});
   for (const auto& [name, value] : job.figures) rows.push_back({name, fmt::format("{:.6g}", value)});
   for (const std::string& warning : job.warnings) rows.push_back({"Warning", warning});
   if (job.error) rows.push_back({"Error", *job.error});

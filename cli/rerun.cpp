@@ -179,6 +179,8 @@ int command::rerun(const Invocation& typed) {
     throw bad_input(
         "job {} made calls of Python functions, and cannot be rerun: make the calls again from Python",
         status.id);
+  if (status.feed)
+    throw bad_input("job {} was fed its input, and cannot be rerun: feed a new job", status.id);
   auto job = session.get<Submission>(job_route(status.id, "/submission"));
   job.inherits = typed.only_failed ? std::optional(status.id) : std::nullopt;
   const bool reads_anew = is_origin_remembered(job);

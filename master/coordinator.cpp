@@ -52,6 +52,13 @@ void Coordinator::add_packs(JobId job, const MorePacks& packs, const std::option
   run([&] { core_.add_packs(job, packs, blob_owner); });
 }
 
+FeedStatus Coordinator::feed(JobId job, const MorePieces& more,
+                             const std::optional<std::string>& blob_owner) {
+  FeedStatus status;
+  run([&] { status = core_.feed(job, more, blob_owner); });
+  return status;
+}
+
 void Coordinator::steer(const scheduler::Order& order, const Change& also, const Change& first) {
   run([&] { core_.steer(order, also, first); });
 }

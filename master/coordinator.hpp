@@ -30,6 +30,7 @@ class Coordinator {
 
   JobId submit(const store::NewJob& job, const std::optional<std::string>& blob_owner);
   void add_packs(JobId job, const MorePacks& packs, const std::optional<std::string>& blob_owner);
+  FeedStatus feed(JobId job, const MorePieces& more, const std::optional<std::string>& blob_owner);
   void steer(const scheduler::Order& order, const Change& also = {}, const Change& first = {});
   // Gives the orders that `plan` returns, and then runs `also` as `rewrite` does, all in one transaction.
   // `plan` may refuse by throwing, and writes nothing.

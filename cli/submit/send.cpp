@@ -174,6 +174,19 @@ void upload(Session& session, const std::vector<File*>& files) {
 
 }  // namespace
 
+std::vector<Part> upload_bytes(Session& session, std::string_view bytes) {
+  std::vector<Part> blobs;
+  for (; !bytes.empty(); bytes.remove_prefix(blobs.back().size)) {
+    shrink_until_it_passes([&] {
+      const std::string_view blob = bytes.substr(0, std::min(blob_bytes, session.body_limit()));
+      Part part{sha256(blob), blob.size()};
+      session.put_blob(part.sha256, blob);
+      blobs.push_back(std::move(part));
+    });
+  }
+  return blobs;
+}
+
 // A job cannot be cut smaller. One refusal may be a mere broken connection.
 JobStatus post_job(Session& session, const Submission& job) {
   const std::string body = to_json(job);

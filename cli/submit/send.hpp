@@ -13,4 +13,7 @@ void send_files(Session& session, Submission& draft);
 std::vector<File*> local_files_of(Submission& job);
 JobStatus post_job(Session& session, const Submission& job);
 
+// Sends the bytes without asking whether the master has them, and returns the blobs that hold them there.
+std::vector<Part> upload_bytes(Session& session, std::string_view bytes);
+
 }  // namespace traygrid::cli

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "common/protocol/feed.hpp"
 #include "common/protocol/file.hpp"
 #include "common/protocol/fleet.hpp"
 #include "common/protocol/hardware.hpp"
@@ -50,10 +51,16 @@ struct JobStatus {
   std::optional<std::string> ended_at;
   std::optional<std::chrono::milliseconds> time_left;  // Of the present round, at its recent pace.
   bool has_outputs = false;                            // Otherwise its results are those of its packs.
+  bool waits_for_input = false;                        // Its app can plan nothing until there is news.
+  std::optional<FeedStatus> feed;
+  std::optional<JobId> parent;         // The job that has started this one.
+  std::vector<JobId> children;         // Those that this one has started, in their order, less the deleted.
+  std::optional<JobId> awaited_child;  // It waits for this one, or has ended while it did.
 };
 BOOST_DESCRIBE_STRUCT(JobStatus, (),
                       (id, name, app, owner, state, priority, packs, columns, figures, warnings, error,
-                       submitted_at, ended_at, time_left, has_outputs))
+                       submitted_at, ended_at, time_left, has_outputs, waits_for_input, feed, parent,
+                       children, awaited_child))
 
 struct PackStatus {
   int round = 1;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/base/slot.hpp"
+#include "common/protocol/child_job.hpp"
 #include "common/protocol/machine.hpp"
 #include "common/protocol/status.hpp"
 #include "common/protocol/submission.hpp"
@@ -82,8 +83,11 @@ struct PackData {
   std::vector<File> files;
   std::optional<std::vector<Part>> input_blobs;  // Those of the job's inputs that it reads; by default all.
   std::optional<Dealing> dealing;
+  // A plan names what the pack reads of the job's feed, and the master puts the pieces in place of that.
+  std::vector<PieceRead> piece_reads;
+  std::vector<NumberedPiece> pieces;
 };
-BOOST_DESCRIBE_STRUCT(PackData, (), (values, instructions, files, input_blobs, dealing))
+BOOST_DESCRIBE_STRUCT(PackData, (), (values, instructions, files, input_blobs, dealing, piece_reads, pieces))
 BOOST_DESCRIBE_STRUCT(Dealing, (), (shards, worker, on_gpu, core_seconds))
 
 struct PlanInput {
@@ -96,24 +100,33 @@ struct PlanInput {
   std::vector<Slot> slots;
   double link_bytes_per_second = usual_link_bytes_per_second;  // All slots share the master's link.
   std::vector<std::int64_t> holders;  // Each shard was last read by this worker, or by none if it is 0.
+  std::optional<FeedStatus> feed;     // The lease has the pieces that no plan has passed.
+  std::optional<ChildReport> child;   // It is set if the last plan has started one.
 };
 BOOST_DESCRIBE_STRUCT(PlanInput, (),
                       (state, figures, warnings, backends, workers, pool, slots, link_bytes_per_second,
-                       holders))
+                       holders, feed, child))
 BOOST_DESCRIBE_STRUCT(Slot, (), (worker, speed, link_bytes_per_second, is_gpu, is_measured))
 
 struct PlanOutput {
-  std::vector<PackData> packs;  // None if the job is finished.
+  std::vector<PackData> packs;  // None if the job is finished, or waits.
   std::uint64_t pack_memory_bytes = 0;
   std::string state;
   std::vector<File> kept;
   std::map<std::string, double> figures;
   std::vector<std::string> warnings;
   std::vector<File> outputs;
-  std::uint64_t result_bytes = 0;  // What the job has yet to store on the master, at least; 0 if unknown.
+  std::uint64_t result_bytes = 0;   // What the job has yet to store on the master, at least; 0 if unknown.
+  bool waits = false;               // The next plan step follows once the job has news.
+  std::int64_t passed_pieces = 0;   // Later plan steps do without so many of the feed's first pieces.
+  std::optional<ChildOrder> child;  // It is what the plan waits for.
+  std::optional<ChildReport> child_report;  // The master puts this in its place, once the child is done.
+
+  bool ends_job() const { return packs.empty() && !waits; }
 };
 BOOST_DESCRIBE_STRUCT(PlanOutput, (),
-                      (packs, pack_memory_bytes, state, kept, figures, warnings, outputs, result_bytes))
+                      (packs, pack_memory_bytes, state, kept, figures, warnings, outputs, result_bytes, waits,
+                       passed_pieces, child, child_report))
 
 struct Lease {
   static constexpr bool sparse = true;
@@ -161,6 +174,9 @@ struct Result {
 BOOST_DESCRIBE_STRUCT(Result, (),
                       (attempt, outcome, begun, error, exit_code, backend, runtime, waited, products, plan,
                        majority, lost_blob, last_line, peak_memory_bytes, cpu_time))
+
+// The blobs of a pack's own files and pieces.
+std::vector<Part> blobs_of(const PackData& data);
 
 // The blobs that an attempt made, and all that its result names.
 std::vector<Part> blobs_of(const Products& products);

@@ -2,11 +2,40 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+
 #include "common/base/error.hpp"
 #include "kernels/formats/agreement.hpp"
 #include "kernels/host/table.hpp"
 
 namespace traygrid {
+namespace {
+
+void check_use_of_feed(const Plan& plan, const PlanContext& context) {
+  if (plan.waits && !plan.packs.empty()) throw bad_input("the app's plan both has packs and waits for input");
+  if (plan.waits && !context.expects_news()) {
+    throw bad_input("the app waits for input, but {}",
+                    context.feed ? "its feed is closed" : "the job was submitted without a feed");
+  }
+  const std::int64_t pieces = context.feed ? context.feed->pieces : 0;
+  if (plan.passed_pieces < 0 || plan.passed_pieces > pieces)
+    throw bad_input("the plan passes {} pieces, and {} have come", plan.passed_pieces, pieces);
+  for (const Plan::Pack& pack : plan.packs) {
+    if (!pack.reads) continue;
+    for (const FileExtent& extent : *pack.reads) {
+      if (piece_named(extent.file) >= pieces)
+        throw bad_input("the plan reads {}, and {} have come", extent.file, pieces);
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<std::int64_t> piece_named(std::string_view name) {
+  std::int64_t piece = -1;
+  std::from_chars(name.data() + (name.find(' ') + 1), name.data() + name.size(), piece);
+  return piece >= 0 && name == tg::piece_name(piece) ? std::optional(piece) : std::nullopt;
+}
 
 App::App(const Library& library)
     : library_(library),
@@ -26,6 +55,7 @@ std::vector<std::string> App::check(const Params& params, const Files& inputs) {
 Plan App::plan(const PlanContext& context) {
   Plan plan;
   tg_step step{.inputs = &context.inputs, .made = &context.made, .outputs = &context.outputs, .plan = &plan};
+  if (context.child) step.child = &*context.child;
   step.add_fact("round", context.round);
   step.add_fact("state", context.state);
   step.add_fact("workers", context.pool.workers);
@@ -40,7 +70,13 @@ Plan App::plan(const PlanContext& context) {
   }
   step.add_fact("slots", slots);
   step.add_fact("holders", fmt::format("{}", fmt::join(context.pool.holders, " ")));
+  if (context.feed) {
+    step.add_fact("feed_pieces", context.feed->pieces);
+    step.add_fact("feed_closed", context.feed->is_closed);
+    step.add_fact("feed_failure", context.feed->failure);
+  }
   run(library_.entry.plan, step, context.params);
+  check_use_of_feed(plan, context);
   return plan;
 }
 

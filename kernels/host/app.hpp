@@ -5,8 +5,10 @@
 
 #include <map>
 
+#include "kernels/host/child_job.hpp"
 #include "kernels/host/gpu_kernels.hpp"
 #include "kernels/host/library.hpp"
+#include "kernels/kit/feed.hpp"
 #include "kernels/kit/pool.hpp"
 
 namespace traygrid {
@@ -22,6 +24,11 @@ struct PlanContext {
   int round = 1;      // The round to plan, from 1.
   std::string state;  // What the last plan returned.
   Pool pool;
+  std::optional<tg::Feed> feed;       // Its pieces are among the inputs.
+  std::optional<ChildResults> child;  // They are there if the last plan has started one.
+
+  // Whether anything could end a wait.
+  bool expects_news() const { return feed && !feed->is_closed; }
 };
 
 // The names in a plan are those of files in `PlanContext::made` or just written to `PlanContext::outputs`.
@@ -38,7 +45,7 @@ struct Plan {
     std::vector<std::string> parts;  // Joined in this order, without being copied.
   };
 
-  std::vector<Pack> packs;  // The next round; none if the job is finished.
+  std::vector<Pack> packs;  // The next round; none if the job is finished, or waits.
   std::uint64_t pack_memory_bytes = 0;
   std::vector<std::string> keep;  // Files that the next plan step needs.
   std::string state;              // UTF-8 text.
@@ -52,6 +59,10 @@ struct Plan {
   // The least that the outputs which are yet to be made will take, if that is known. The grid refuses a plan
   // for which it has no room, before any pack runs.
   std::uint64_t output_bytes = 0;
+
+  bool waits = false;              // It has no packs, and yet the job goes on once there is news.
+  std::int64_t passed_pieces = 0;  // Later plan steps do without so many of the feed's first pieces.
+  std::optional<ChildJob> child;   // It has no packs, and the job goes on once this one is done.
 };
 
 struct PackContext {
@@ -81,6 +92,9 @@ class App {
   std::optional<GpuKernels> kernels_;
   std::unique_ptr<void, void (*)(void*)> object_;
 };
+
+// The number of the feed's piece that has this name, if it is such a name.
+std::optional<std::int64_t> piece_named(std::string_view name);
 
 // Says whether two runs of one pack, perhaps on different compute paths, made the file `name` alike within
 // the app's tolerance. It runs none of a plug-in's code.

@@ -46,11 +46,30 @@ LocalJob::LocalJob(Library library, Params params, const Files& inputs, const st
     });
 }
 
+void LocalJob::add_piece(const std::string& bytes) {
+  write_values(pieces_, tg::piece_name(feed_.value().pieces++), bytes);
+}
+
+void LocalJob::give_pieces(const std::function<bool(std::int64_t)>& is_given) {
+  if (!feed_) return;
+  std::vector<std::string> others = inputs_.names();
+  std::erase_if(others, [](const std::string& name) { return piece_named(name).has_value(); });
+  inputs_ = inputs_.only(others);
+  for (std::int64_t piece = 0; piece < feed_->pieces; ++piece) {
+    if (!is_given(piece)) continue;
+    inputs_.add(tg::piece_name(piece), [this, name = tg::piece_name(piece)] {
+      return std::make_unique<LimitedSource>(*this, name, pieces_.open(name));
+    });
+  }
+}
+
 bool LocalJob::plan_round() {
   reads_.reset();
   if (round_ == 0) App(library_).check(params_, inputs_);
+  give_pieces([&](std::int64_t piece) { return piece >= passed_pieces_; });
   Shelf written = new_shelf();
-  plan_ = App(library_).plan({params_, inputs_, made_, written, ++round_, plan_.state, pool_});
+  plan_ = App(library_).plan({params_, inputs_, made_, written, ++round_, plan_.state, pool_, feed_});
+  passed_pieces_ = std::max(passed_pieces_, plan_.passed_pieces);
   made_.add_all(written);
   for (const auto& [name, figure] : plan_.figures) figures[name] = figure;
   std::ranges::copy(plan_.warnings, std::back_inserter(warnings));
@@ -59,6 +78,7 @@ bool LocalJob::plan_round() {
     for (const std::string& part : output.parts)
       parts.emplace_back([part, file = made_.only({part})] { return file.open(part); });
   }
+  if (plan_.waits) made_ = made_.only(plan_.keep);
   return !plan_.packs.empty();
 }
 
@@ -82,6 +102,7 @@ Shelf LocalJob::compute(App& app, Device& device, const Plan::Pack& pack) {
     reads_.emplace();
     for (const FileExtent& extent : extents) (*reads_)[Shelf::normal(extent.file)].push_back(extent);
   }
+  give_pieces([&](std::int64_t piece) { return reads_ && reads_->contains(tg::piece_name(piece)); });
   Shelf written = new_shelf();
   app.compute({params_, pack.instructions, inputs_, made_.only(pack.files), written, device});
   return written;

@@ -18,7 +18,12 @@ class LocalJob {
   LocalJob(Library library, Params params, const Files& inputs, const std::vector<std::string>& names,
            Pool pool, std::filesystem::path folder = {});
 
-  // Plans the next round, and says whether that has packs.
+  // Gives the job a feed, and does what its client would.
+  void open_feed() { feed_.emplace(); }
+  void add_piece(const std::string& bytes);
+  void close_feed(std::string failure = {}) { feed_ = {feed_.value().pieces, true, std::move(failure)}; }
+
+  // Plans the next round, and says whether that has packs. If `plan().waits`, this is also the next call.
   bool plan_round();
   void compute_round(const PackRunner& run);
   // `app` must be destroyed before this job is.
@@ -37,6 +42,9 @@ class LocalJob {
 
   Shelf new_shelf() { return Shelf(folder_.empty() ? folder_ : folder_ / std::to_string(++shelves_)); }
 
+  // Leaves only these pieces among the inputs.
+  void give_pieces(const std::function<bool(std::int64_t)>& is_given);
+
   Library library_;
   Params params_;
   Pool pool_;
@@ -44,6 +52,9 @@ class LocalJob {
   Shelf inputs_;
   std::optional<std::map<std::string, std::vector<FileExtent>>>
       reads_;  // The present pack's, by file and offset.
+  std::optional<tg::Feed> feed_;
+  Shelf pieces_;
+  std::int64_t passed_pieces_ = 0;
   Shelf made_;
   Plan plan_;
   int round_ = 0;

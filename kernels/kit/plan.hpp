@@ -6,12 +6,13 @@
 #include "kernels/kit/chart.hpp"
 #include "kernels/kit/cut.hpp"
 #include "kernels/kit/deal.hpp"
+#include "kernels/kit/feed.hpp"
 #include "kernels/kit/step.hpp"
 
 namespace tg {
 
-// A plan step returns this, which only `then` and `done` make. So no step can forget to say how the job goes
-// on.
+// A plan step returns this, which only `then`, `wait` and `done` make. So no step can forget to say how the
+// job goes on.
 class [[nodiscard]] Next {
   Next() = default;
   friend class Plan;
@@ -64,6 +65,20 @@ class Plan : public Step {
   }
   // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it reads as `then` does.
   Next done() const { return {}; }
+  // Makes no round, and has `state.next(plan)` called once there is news: a piece, or the feed's closing. Now
+  // and then it is called without any. rounds.hpp defines this.
+  template <typename State>
+  Next wait(const State& state);
+
+  // Gives nothing if the job has no feed.
+  std::optional<Feed> feed() const {
+    if (find(TG_FACT, "feed_pieces") == nullptr) return std::nullopt;
+    return Feed{get<std::int64_t>(TG_FACT, "feed_pieces"), get<bool>(TG_FACT, "feed_closed"),
+                get<std::string>(TG_FACT, "feed_failure")};
+  }
+  // Promises that later plan steps will not open the first `count` pieces, so they need not be told of them.
+  // Packs can still read them.
+  void pass_pieces(std::int64_t count) { link().call(&tg_host::pass_pieces, count); }
 
   // A pack of this round goes only to a worker that has so much to spare.
   void need_memory(std::uint64_t bytes) { link().call(&tg_host::need_memory, memory_bytes_ = bytes); }
@@ -124,6 +139,8 @@ class Plan : public Step {
   void keep(const std::string& made_file) { link().call(&tg_host::keep, made_file.c_str()); }
   void set_state(const std::string& text) { link().call(&tg_host::set_state, text.c_str()); }
   std::string state() const { return get<std::string>(TG_FACT, "state"); }
+  // A plan without packs then does not end the job.
+  void wait_for_input() { link().call(&tg_host::wait_for_input); }
   // No other step of the job is given the same.
   std::string new_file_name() { return "plan-" + text_of(round()) + '-' + text_of(files_++); }
 

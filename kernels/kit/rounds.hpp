@@ -41,6 +41,7 @@ struct Results {
   template <typename Result, typename Field>
   std::vector<Shared<Field>> each(Field Result::*field) const {
     std::vector<Shared<Field>> all;
+    all.reserve(packs);
     for (std::uint64_t pack = 0; pack < packs; ++pack) all.push_back(at(pack, field));
     return all;
   }
@@ -160,7 +161,29 @@ void set_state(Plan& plan, const std::string& name, const auto& state) {
   for (const std::string& file : files) plan.keep(file);
 }
 
+// The plan step that follows a wait.
+template <typename State>
+struct Awakening {
+  static Next resume(Plan& plan, const std::string& stashed) {
+    auto state = unstash<State>(plan, stashed);
+    return state.next(plan);
+  }
+  static std::string enter() {
+    std::string step = '>' + name_of<State>();
+    Directory::enter(Directory::get().plans, step, resume);
+    return step;
+  }
+  static inline const std::string entered_name = enter();
+};
+
 }  // namespace detail
+
+template <typename State>
+Next Plan::wait(const State& state) {
+  detail::set_state(*this, detail::Awakening<State>::entered_name, state);
+  wait_for_input();
+  return {};
+}
 
 // A round whose packs each end with a `sum` among their results. Those of each group of packs are added, in
 // their order, and given to a final stage: `compute(tg::Pack&, Sum) const`. That takes a second round, with a

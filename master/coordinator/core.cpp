@@ -6,6 +6,8 @@
 #include "master/store/audit.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/checks.hpp"
+#include "master/store/children.hpp"
+#include "master/store/feeds.hpp"
 #include "master/store/job_inputs.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/records.hpp"
@@ -110,6 +112,7 @@ JobId CoordinatorCore::submit(const store::NewJob& job, const std::optional<std:
   }
 
   const scheduler::Terms terms = store::add_job(database_, job);
+  if (job.submission.feed) open_feeds_[terms.id] = {*job.submission.feed, now_};
   store::audit(database_, {job.owner, "submit", fmt::format("job {}", terms.id), job.submission.name});
   const std::optional<JobId> failed = first_without_success(database_, terms.after);
   apply(job.submission.inherits ? scheduler_->on_job_retried(store::load_job(database_, terms.id), failed)
@@ -143,6 +146,7 @@ void CoordinatorCore::add_packs(JobId job, const MorePacks& packs,
 void CoordinatorCore::steer(const scheduler::Order& order, const Change& also, const Change& first) {
   if (first) first(database_);
   apply(scheduler_->on_order(order));
+  without_refusal([&] { pass_on_to_children(order); });
   run_also(also);
 }
 
@@ -151,9 +155,14 @@ void CoordinatorCore::retry(JobId job, const Change& also) {
   if (!state || store::is_deleted(database_, job)) throw not_found("there is no job {}", job);
   if (state == JobState::done) return;
   if (state == JobState::cancelled) throw conflict(fmt::format("job {} was cancelled: submit it again", job));
+  if (const auto parent = store::awaiting_parent(database_, job);
+      parent && store::state_of(database_, *parent) == JobState::failed)
+    return retry(*parent, also);
   require_met_prerequisites(database_, job);
   if (state == JobState::failed) store::renew_if_outdated(database_, job);
-  apply(scheduler_->on_job_retried(store::reopen_failed_packs(database_, job)));
+  const scheduler::Snapshot::Job reopened = store::reopen_failed_packs(database_, job);
+  apply(scheduler_->on_job_retried(reopened));
+  if (const auto child = reopened.terms.awaited_child) without_refusal([&] { retry_child(job, *child); });
   run_also(also);
 }
 
@@ -188,6 +197,7 @@ void CoordinatorCore::open_transaction() {
   if (!unrepaired_.records.empty()) repair(unrepaired_);
   if (!scheduler_) load_scheduler();
   apply(scheduler_->on_time(now_));
+  close_silent_feeds();
   std::erase_if(watches_, [&](const auto& entry) {
     if (entry.second.deadline <= now_) entry.second.wake();
     return entry.second.deadline <= now_;
@@ -214,6 +224,8 @@ void CoordinatorCore::load_scheduler() {
   store::resume_checks(database_, snapshot);
   snapshot.recent_use = store::recent_use(database_, clocks_.wall);
   lost_blobs_ = store::list_lost_blobs(database_, most_lost_blobs_announced);
+  open_feeds_.clear();
+  for (const auto& [job, terms] : store::list_open_feeds(database_)) open_feeds_[job] = {terms, now_};
   last_attempt_ = snapshot.last_attempt;
   scheduler_.emplace(settings_, snapshot, now_);
   meter_.emplace(database_, *scheduler_, clocks_);
@@ -235,6 +247,7 @@ void CoordinatorCore::apply(const scheduler::Effects& effects, std::span<const R
     for (const scheduler::Answer& each : effects.answers) answer(each);
   });
   if (!effects.records.empty()) note_records(effects.records, results);
+  without_refusal([&] { follow_families(effects.records); });
   for (const auto& tell_scheduler : std::exchange(setbacks_, {})) tell_scheduler();
 }
 

@@ -2,8 +2,9 @@
 // requests. Each event's records go into the batch's transaction, and its answers leave once that is durable.
 // If it is not, the scheduler is rebuilt from the database.
 //
-// core.cpp keeps the transactions and the jobs, core_workers.cpp the conversations with workers, and
-// core_checks.cpp the checks of finished packs.
+// core.cpp keeps the transactions and the jobs, core_workers.cpp the conversations with workers,
+// core_feeds.cpp the inputs that grow, core_children.cpp the jobs that plans start, and core_checks.cpp the
+// checks of finished packs.
 #pragma once
 
 #include <functional>
@@ -58,6 +59,8 @@ class CoordinatorCore {
   JobId submit(const store::NewJob& job, const std::optional<std::string>& blob_owner);
   // A job that has ended goes on again, unless it was cut short. Does nothing if it has these packs already.
   void add_packs(JobId job, const MorePacks& packs, const std::optional<std::string>& blob_owner);
+  // Adds those of the pieces that the job's feed does not have yet, and closes it if asked to.
+  FeedStatus feed(JobId job, const MorePieces& more, const std::optional<std::string>& blob_owner);
   // `also` runs after the order. It is for such things as the audit trail. `first` may refuse the order by
   // throwing, before it has written anything.
   void steer(const scheduler::Order& order, const Change& also = {}, const Change& first = {});
@@ -105,6 +108,11 @@ class CoordinatorCore {
     std::function<void()> wake;
   };
 
+  struct OpenFeed {
+    FeedTerms terms;
+    scheduler::Time last_call;
+  };
+
   void open_transaction();
   void forget_scheduler();
   void load_scheduler();
@@ -124,6 +132,15 @@ class CoordinatorCore {
   // False if the lease cannot go out, for one of them is not there.
   bool add_results_of_others(Lease& lease);
   void send(SyncCallback& callback, SyncReply reply);
+
+  void close_silent_feeds();
+
+  void follow_families(const std::vector<scheduler::Record>& records);
+  void start_child(JobId parent);
+  void see_to_family(JobId ended);
+  void pass_on_to_children(const scheduler::Order& order);
+  void retry_child(JobId parent, JobId child);
+  void reload(JobId job) { apply(scheduler_->on_job_retried(store::load_job(database_, job))); }
 
   void announce(store::Repairs repairs);
   void store_checks(const std::vector<scheduler::CheckRecord>& records, std::span<const Result> results);
@@ -146,6 +163,7 @@ class CoordinatorCore {
   std::map<WorkerId, std::optional<std::string>> sessions_;  // As stored; read when first needed.
   std::map<WorkerId, Poll> polls_;
   std::multimap<JobId, JobWatch> watches_;
+  std::map<JobId, OpenFeed> open_feeds_;  // With each new scheduler, their clients get a fresh term.
 
   store::Damage unrepaired_;  // The records that have made a transaction fail.
   std::vector<Part> lost_blobs_;

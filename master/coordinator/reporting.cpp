@@ -5,6 +5,7 @@
 #include "common/crypto/sha256.hpp"
 #include "master/coordinator/vetting.hpp"
 #include "master/store/blob_rows.hpp"
+#include "master/store/feeds.hpp"
 #include "master/store/job_inputs.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/pack_data.hpp"
@@ -21,10 +22,13 @@ std::string digest_of(const Result& result) {
 
 void describe_round(const PlanOutput& plan, scheduler::Report& report) {
   report.planned_packs = std::ssize(plan.packs);
+  report.waits = plan.waits;
+  report.starts_child = plan.child.has_value();
   report.pack_memory_bytes = plan.pack_memory_bytes;
+  report.expected_bytes = plan.result_bytes;
   for (const PackData& pack : plan.packs) {
     const std::uint64_t input_bytes = pack.input_blobs ? size_of(*pack.input_blobs) : 0;
-    report.packs.push_back({pack.dealing, input_bytes + size_of(blobs_of(pack.files))});
+    report.packs.push_back({pack.dealing, input_bytes + size_of(blobs_of(pack))});
   }
 }
 
@@ -43,7 +47,10 @@ std::optional<std::string> input_to_blame(store::Database& database, const PackI
       return is_planned ? store::is_lost(database, part.sha256) : part.sha256 == sha256;
     });
   });
-  return input == inputs.end() ? std::nullopt : std::optional(input->name);
+  if (input != inputs.end()) return input->name;
+  const bool has_lost_piece =
+      store::find_feed(database, pack.job) && store::has_lost_input(database, pack.job);
+  return has_lost_piece ? std::optional<std::string>("that was fed to the job") : std::nullopt;
 }
 
 }  // namespace

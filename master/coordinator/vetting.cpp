@@ -10,6 +10,7 @@
 #include "common/text/printable.hpp"
 #include "common/text/quantities.hpp"
 #include "master/store/blob_rows.hpp"
+#include "master/store/feeds.hpp"
 #include "master/store/leases.hpp"
 
 namespace traygrid {
@@ -77,9 +78,12 @@ void check_result(store::Database& database, const scheduler::Attempt& attempt, 
   if (result.plan.has_value() != (pack.is_plan() && !attempt.compares && result.outcome == Outcome::done)) {
     throw bad_input("a plan must come from each finished plan step, and from nothing else");
   }
+  if (result.plan && result.plan->child && (!result.plan->waits || !result.plan->packs.empty()))
+    throw bad_input("a plan that starts a job must wait for it, and have no packs");
   if (result.plan) {
     check_made_files(result.plan->outputs);
     check_made_files(result.plan->kept);
+    if (result.plan->child) check_made_files(result.plan->child->inputs);
     for (const PackData& data : result.plan->packs) check_made_files(data.files);
   }
 }
@@ -159,6 +163,7 @@ bool vet_result(store::Database& database, const scheduler::Attempt& attempt, Re
     check_result(database, attempt, result);
     if (first_absent(database, attempt, blobs_of(result.products))) return false;
     if (result.plan) require_present(database, attempt, store::blobs_named_by(result));
+    if (result.plan) store::look_up_pieces(database, attempt.pack.job, result.plan->packs);
   } catch (const store::Failure&) {
     throw;
   } catch (const Error& error) {

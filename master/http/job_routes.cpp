@@ -97,6 +97,12 @@ Response submit(Grid& grid, const Request& request, Submission asked) {
     require_within_quota(grid, request, job.inline_bytes);
   const AppDescription app = bind_app(grid, submission);
   job.app_version = app.version;
+  if (submission.feed && submission.replicas > 1 &&
+      execution_of(submission).planning == Planning::on_workers) {
+    throw bad_input(
+        "a job that workers plan cannot have both a feed and replicas: each would see other pieces")
+        .in_field("replicas");
+  }
   submission.params = complete_params(app, std::move(submission.params));
   if (submission.name.empty()) submission.name = app.name;
   gather_job_inputs(app, submission);
@@ -153,6 +159,7 @@ Response post_rerun(Grid& grid, const Request& request) {
     throw bad_input(
         "job {} made calls of Python functions, and cannot be rerun: make the calls again from Python",
         old.id);
+  if (old.feed) throw bad_input("job {} was fed its input, and cannot be rerun: feed a new job", old.id);
   Submission job = submission_of(grid, request, old, true);
   if (!request.body.empty()) {
     const auto changes = from_json<Submission>(request.body, json::Unknown::refuse);

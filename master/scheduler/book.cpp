@@ -53,6 +53,8 @@ int Book::spare_copies(const Pack& pack) const {
 AttemptId Book::lease(JobId job_id, std::int64_t index, WorkerId worker, Resources resources, Phase phase) {
   Job& job = jobs_.at(job_id);
   Pack& pack = job.pack(index);
+  // Each attempt of a plan step is told at least what its first is.
+  if (pack.record.is_new && pack.record.id.is_plan()) job.has_news = false;
   const AttemptId id{++last_attempt_.value};
   attempts_[id] = {.id = id,
                    .pack = pack.record.id,
@@ -130,7 +132,8 @@ void Book::note_outlasting(const Attempt& attempt) {
 }
 
 Book::Changes Book::take_changes() {
-  for (const JobId id : std::exchange(touched_, {})) changes_.records.emplace_back(jobs_.at(id).record());
+  for (const JobId id : std::exchange(touched_, {}))
+    changes_.records.emplace_back(jobs_.at(id).take_record());
   return std::exchange(changes_, {});
 }
 

@@ -76,6 +76,8 @@ class Book {
   void reload_job(const Snapshot::Job& stored);
   // If the job had ended, `ended` is as it was stored then.
   void add_packs(JobId id, std::int64_t count, const std::optional<Snapshot::Job>& ended);
+  // Something has come that the job's plan may wait for. A job that has ended takes no notice.
+  void note_news(JobId id);
   void set_paused(JobId id, bool paused);
   void set_priority(JobId id, int priority);
   void end_job(JobId id, JobState state, std::optional<std::string> error = {});
@@ -109,7 +111,7 @@ class Book {
   Job& adopt(Job job, const std::vector<Attempt>& attempts);
   std::vector<Attempt> attempts_of(const Job& job) const;
   void begin_round(Job& job, const RoundRecord& round);
-  void open_shards(Job& job, const std::vector<PlannedPack>& packs);
+  void open_shards(Job& job, const Report& plan);
   void advance(Job& job, PackState last_pack, const Report& report);
   void retire(Job& job, JobState state, std::optional<std::string> error);
   void withdraw(JobId id);

@@ -76,8 +76,9 @@ void Book::check_job(const Job& job) const {
   require(packs.waiting == (job.is_planning() ? 0 : fresh + std::ssize(job.open_packs()) - running),
           "the waiting packs are counted");
 
-  const bool active = !job.paused && !job.blocked_by;
-  const bool wants_anyone = active && (job.offered() > 0 || !job.disputed().empty());
+  require(!job.waits_for_input || (job.is_planning() && job.open_packs().empty() && !job.has_news),
+          "a job waits for input only between plan steps, and only without news");
+  const bool wants_anyone = job.is_active() && (job.offered() > 0 || !job.disputed().empty());
   require((offers_.contains(job.id()) || planner_offers_.contains(job.id())) == wants_anyone,
           "a job is on offer exactly while it wants someone");
   require(!job.blocked_by || jobs_.contains(*job.blocked_by), "a job waits only for one that goes on");

@@ -52,6 +52,14 @@ void Book::add_packs(JobId id, std::int64_t count, const std::optional<Snapshot:
   touch(job);
 }
 
+void Book::note_news(JobId id) {
+  const auto found = jobs_.find(id);
+  if (found == jobs_.end()) return;
+  found->second.has_news = true;
+  found->second.waits_for_input = false;
+  touch(found->second);
+}
+
 void Book::set_paused(JobId id, bool paused) {
   Job& job = jobs_.at(id);
   job.paused = paused;
@@ -131,8 +139,8 @@ void Book::begin_round(Job& job, const RoundRecord& round) {
   changes_.records.emplace_back(round);
 }
 
-void Book::open_shards(Job& job, const std::vector<PlannedPack>& packs) {
-  job.shards.begin_round(packs, now_);
+void Book::open_shards(Job& job, const Report& plan) {
+  job.shards.begin_round(plan.packs, plan.expected_bytes, now_);
   if (!job.shards.in_this_round()) return;
   while (const auto index = job.next_fresh()) refresh_pack(job, job.pack(*index));
 }
@@ -144,13 +152,16 @@ void Book::advance(Job& job, PackState last_pack, const Report& report) {
     return end_job(job.id(), JobState::failed);
   if (!job.is_round_over()) return touch(job);
   if (!planned) return end_job(job.id(), job.counts().failed > 0 ? JobState::failed : JobState::done);
-  if (job.is_planning() && report.planned_packs == 0) return end_job(job.id(), JobState::done);
+  const bool has_no_packs = job.is_planning() && report.planned_packs == 0;
+  if (has_no_packs && !report.waits) return end_job(job.id(), JobState::done);
 
   withdraw(job.id());
-  if (job.is_planning()) {
+  if (report.starts_child) job.has_news = false;
+  job.waits_for_input = has_no_packs && !job.has_news;
+  if (job.is_planning() && !has_no_packs) {
     begin_round(job,
                 {job.id(), job.round(), IndexSet::one_to(report.planned_packs), report.pack_memory_bytes});
-    open_shards(job, report.packs);
+    open_shards(job, report);
   } else {
     job.begin_planning();
   }
@@ -180,7 +191,7 @@ void Book::withdraw(JobId id) {
 }
 
 void Book::touch(const Job& job) {
-  const bool active = !job.paused && !job.blocked_by;
+  const bool active = job.is_active();
   const bool planners_turn = job.is_planners_turn();
   const bool wants_workers = active && !planners_turn && job.offered() > 0;
   const bool wants_planner = active && (planners_turn ? job.offered() > 0 : !job.disputed().empty());

@@ -97,6 +97,9 @@ struct JobRecord {
   PackCounts packs;
   int priority = 0;
   std::optional<std::string> error;  // Why the job was stopped, where no single pack says so.
+  bool only_counts_changed = false;  // Since the job's last record.
+  bool waits_for_input = false;
+  bool has_family = false;  // It has a parent, or waits for a child.
 };
 
 enum class Mode {

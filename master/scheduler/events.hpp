@@ -55,6 +55,8 @@ struct Terms {
   std::optional<Time> timeout;
   std::optional<Time> checkpoint_interval;  // If it keeps checkpoints.
   std::optional<int> max_running;
+  std::optional<JobId> parent;
+  std::optional<JobId> awaited_child;  // It plans no further until the coordinator takes this away.
 };
 
 struct Offer {
@@ -80,7 +82,10 @@ struct Report {
   std::string error;
   std::string digest;  // Of its products, where the job has replicas or may be checked.
   std::vector<int> majority;
-  std::vector<PlannedPack> packs;  // It may be empty, if there is nothing to say of them.
+  std::vector<PlannedPack> packs;    // It may be empty, if there is nothing to say of them.
+  bool waits = false;                // Its plan has no packs, and waits for input.
+  bool starts_child = false;         // It waits for that, whatever else has come.
+  std::uint64_t expected_bytes = 0;  // The plan expects so much of its outputs to travel to the master.
 
   bool found_no_room() const { return outcome == Outcome::returned && !error.empty(); }
 };

@@ -188,12 +188,23 @@ std::string explain_share(const Book& book, const std::set<JobId>& rivals, const
   return text;
 }
 
+Explanation explain_step(const Scheduler& scheduler, const Job& child, Detail detail) {
+  const std::string step = fmt::format("its step {}, job {},", child.terms().app, child.id());
+  if (child.record().state == JobState::running) return {true, step + " is running"};
+  const Explanation own = explain(scheduler, child, detail);
+  return {own.can_run, fmt::format("{} waits: {}", step, own.reason)};
+}
+
 }  // namespace
 
 Explanation explain(const Scheduler& scheduler, const Job& job, Detail detail) {
   if (job.paused) return {true, fmt::format("it is paused; 'traygrid resume {}' lets it go on", job.id())};
   if (job.blocked_by)
     return {true, fmt::format("it comes after job {}, which has not ended", *job.blocked_by)};
+  if (const auto child = job.terms().awaited_child)
+    return explain_step(scheduler, scheduler.book().job(*child), detail);
+  if (job.waits_for_input)
+    return {true, "it waits for input, having done all that it can with what has come"};
   if (const auto& upstream = job.terms().upstream;
       !upstream.empty() && job.offered() == 0 && job.counts().waiting > 0) {
     std::vector<JobId> sources;

@@ -23,11 +23,21 @@ Job::Job(const Snapshot::Job& stored) : Job(stored.terms) {
 JobRecord Job::record() const {
   const bool plan_runs =
       planning_ && !open_.empty() && open_.begin()->second.record.state == PackState::running;
-  const JobState unfinished = counts_.running > 0 || plan_runs ? JobState::running : JobState::waiting;
+  const bool is_at_work = counts_.running > 0 || plan_runs || terms_.awaited_child;
+  const JobState unfinished = is_at_work ? JobState::running : JobState::waiting;
   JobRecord record{terms_.id, ending_.value_or(paused ? JobState::paused : unfinished), round_, counts_,
                    terms_.priority};
+  record.has_family = terms_.parent || terms_.awaited_child;
+  record.waits_for_input = waits_for_input && !ending_;
   if (ending_) record.packs.cancelled += std::exchange(record.packs.waiting, 0);
   return record;
+}
+
+JobRecord Job::take_record() {
+  JobRecord now = record();
+  const std::tuple facts(now.state, now.round, now.priority, now.waits_for_input);
+  now.only_counts_changed = std::exchange(last_recorded_, facts) == facts;
+  return now;
 }
 
 bool Job::awaits_input(std::int64_t index) const {

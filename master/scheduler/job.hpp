@@ -59,6 +59,11 @@ class Job {
 
   bool paused = false;
   std::optional<JobId> blocked_by;  // One of those that it comes after.
+  // Its last plan waits for input, so its next plan step is not offered yet.
+  bool waits_for_input = false;
+  // Something has come that its latest plan step may not have been told of. This is not stored, so a job that
+  // is read from the store is taken to have news, and plans once more.
+  bool has_news = true;
   Usage usage;
   int live_attempts = 0;  // Of its packs: queued, running, frozen or uploading.
   Shards shards;
@@ -69,8 +74,11 @@ class Job {
   // With the memory that the round's plan asks for.
   const Terms& terms() const { return terms_; }
   JobRecord record() const;
+  // The same, for the store, which must then be given it.
+  JobRecord take_record();
   const PackCounts& counts() const { return counts_; }
   int round() const { return round_; }
+  bool is_active() const { return !paused && !blocked_by && !waits_for_input && !terms_.awaited_child; }
   bool is_planning() const { return planning_; }
   bool is_round_over() const { return !next_fresh_ && open_.empty(); }
   bool is_planners_turn() const { return planning_ && terms_.execution.planning == Planning::on_master; }
@@ -117,6 +125,7 @@ class Job {
   int round_ = 0;
   bool planning_ = false;
   std::optional<JobState> ending_;
+  std::optional<std::tuple<JobState, int, int, bool>> last_recorded_;  // All that is stored but the counts.
   PackCounts counts_;
   IndexSet indices_;
   std::optional<std::int64_t> next_fresh_;

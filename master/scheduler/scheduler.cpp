@@ -54,6 +54,7 @@ Effects Scheduler::on_time(Time now) {
 Effects Scheduler::on_job_submitted(Terms terms, const IndexSet& command_indices,
                                     std::optional<JobId> failed_prerequisite) {
   const JobId id = terms.id;
+  if (terms.execution.has_rounds()) roster_.review_links(book_.now());
   book_.add_job(std::move(terms), command_indices);
   if (failed_prerequisite) book_.fail_for_prerequisite(id, *failed_prerequisite);
   return conclude();
@@ -67,6 +68,11 @@ Effects Scheduler::on_job_retried(const Snapshot::Job& stored, std::optional<Job
 
 Effects Scheduler::on_packs_added(JobId job, std::int64_t count, const std::optional<Snapshot::Job>& ended) {
   book_.add_packs(job, count, ended);
+  return conclude();
+}
+
+Effects Scheduler::on_news(JobId job) {
+  book_.note_news(job);
   return conclude();
 }
 

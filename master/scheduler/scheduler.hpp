@@ -24,6 +24,8 @@ class Scheduler {
   // The store has opened the job's failed packs again.
   Effects on_job_retried(const Snapshot::Job& stored, std::optional<JobId> failed_prerequisite = {});
   Effects on_packs_added(JobId job, std::int64_t count, const std::optional<Snapshot::Job>& ended);
+  // The store has something new for the job's next plan step, such as a piece of its feed.
+  Effects on_news(JobId job);
   // The store has lost something without which the job cannot go on.
   Effects on_job_doomed(JobId job, std::string error);
   // A lease was never sent, for its pack lacks an input. The report says what becomes of the pack.

@@ -27,7 +27,7 @@ struct CheckedTable {
 };
 
 // In the order of Kind.
-constexpr std::array<CheckedTable, 7> tables{{
+constexpr std::array<CheckedTable, 8> tables{{
     {Kind::brief, "briefs", "brief", "job", "job, 1, 0"},
     {Kind::table, "table_pages", "rows", "job, start", "job, 1, start"},
     {Kind::instructions, "pack_data", "data", "job, round, idx", "job, round, idx"},
@@ -35,6 +35,7 @@ constexpr std::array<CheckedTable, 7> tables{{
     {Kind::vote, "votes", "result", "job, round, idx, attempt", "job, round, idx"},
     {Kind::plan, "plans", "plan", "job", "job, 1, 0"},
     {Kind::checkpoint, "checkpoints", "files", "job, idx", "job, 1, idx"},
+    {Kind::piece, "feed_pieces", "data", "job, piece", "job, 1, piece"},
 }};
 
 struct Reading {
@@ -88,6 +89,7 @@ std::string DamagedRecord::description() const {
     case Kind::instructions: return fmt::format("the stored list of inputs of {} is damaged", owner);
     case Kind::vote: return fmt::format("a stored replica of {} is damaged", owner);
     case Kind::checkpoint: return fmt::format("the stored checkpoint of {} is damaged", owner);
+    case Kind::piece: return fmt::format("the stored piece {} of job {} is damaged", index, job);
     case Kind::result: break;
   }
   return fmt::format("the stored result of {} is damaged", owner);

@@ -8,12 +8,12 @@ namespace traygrid::store {
 
 // Where one such record lies.
 struct DamagedRecord {
-  enum class Kind { brief, table, instructions, result, vote, plan, checkpoint };
+  enum class Kind { brief, table, instructions, result, vote, plan, checkpoint, piece };
 
   Kind kind = Kind::result;
   JobId job;
   int round = 1;
-  std::int64_t index = 0;  // Of its pack, or of the first row on its page of the table.
+  std::int64_t index = 0;  // Of its pack or piece, or of the first row on its page of the table.
 
   PackId pack() const { return {job, round, index}; }
   // Such as "the stored result of pack 7 of job 3 is damaged".

@@ -158,8 +158,10 @@ std::size_t bytes_of(const PackDetail& pack) {
 std::optional<JobStatus> find_job(Database& database, JobId id) {
   Rows rows = database.query(
       "SELECT name, app, owner, state, priority, waiting + running + done + failed + cancelled, waiting,"
-      "  running, done, failed, cancelled, columns, figures, warnings, error, submitted_at, ended_at, doubts"
-      "  FROM jobs WHERE id = ?",
+      "  running, done, failed, cancelled, columns, figures, warnings, error, submitted_at, ended_at, doubts,"
+      "  parent, children, awaited_child, waits_for_input, feeds.pieces, feeds.bytes, feeds.closed, "
+      "feeds.failure"
+      "  FROM jobs LEFT JOIN feeds ON feeds.job = jobs.id WHERE id = ?",
       id);
   if (!rows.next()) return std::nullopt;
   JobStatus job{.id = id};
@@ -169,6 +171,11 @@ std::optional<JobStatus> find_job(Database& database, JobId id) {
             Timestamp<std::string>{job.submitted_at}, Timestamp<std::optional<std::string>>{job.ended_at});
   for (const auto& [key, doubt] : rows.take<std::map<std::string, std::string>>()) {
     if (std::ranges::count(job.warnings, doubt) == 0) job.warnings.push_back(doubt);
+  }
+  rows.into(job.parent, job.children, job.awaited_child, job.waits_for_input);
+  if (const auto pieces = rows.take<std::optional<std::int64_t>>()) {
+    job.feed = FeedStatus{*pieces};
+    rows.into(job.feed->bytes, job.feed->closed, job.feed->failure);
   }
   job.has_outputs = has_outputs(job.app);
   return job;
@@ -182,7 +189,14 @@ Page<PackDetail> list_packs(Database& database, const JobStatus& job, const Pack
   std::int64_t after = query.after;
   for (int round = query.round;; ++round, after = -1) {
     const Candidates candidates(database, job.id, round, query.state);
-    if (!candidates.round_exists()) return page;
+    if (!candidates.round_exists()) {
+      // A plan that waits for input takes a round's number, and makes no round.
+      const auto next =
+          database.one<int>("SELECT min(round) FROM rounds WHERE job = ? AND round > ?", job.id, round);
+      if (!next) return page;
+      round = *next - 1;
+      continue;
+    }
     PackReader packs(database, job, round, query.with_details, reach_for(query));
     while (const auto index = candidates.after(after)) {
       if (page.items.size() == query.limit || ++examined > max_packs_examined || bytes > max_page_bytes) {

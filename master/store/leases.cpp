@@ -4,6 +4,7 @@
 
 #include "master/store/checkpoints.hpp"
 #include "master/store/checksums.hpp"
+#include "master/store/feeds.hpp"
 #include "master/store/pack_data.hpp"
 
 namespace traygrid::store {
@@ -37,6 +38,8 @@ void add_plan_input(Database& database, Lease& lease) {
           "SELECT DISTINCT backend FROM packs"
           "  WHERE job = ? AND idx >= 0 AND state = 'done' AND backend IS NOT NULL ORDER BY backend",
           lease.job)};
+  add_feed_to_step(database, lease, last.passed_pieces);
+  lease.plan->child = std::move(last.child_report);
   lease.data.files = std::move(last.kept);
   for (Rows rows = database.query(
            "SELECT idx, products, checksum FROM packs WHERE job = ? AND round = ? AND idx >= 0 ORDER BY idx",

@@ -22,7 +22,8 @@ std::vector<File> add_up(std::vector<File> earlier, const std::vector<File>& lat
 
 std::vector<File> files_needed_after(const PlanOutput& plan) {
   std::vector<File> files = plan.outputs;
-  if (!plan.packs.empty()) std::ranges::copy(plan.kept, std::back_inserter(files));
+  if (!plan.ends_job()) std::ranges::copy(plan.kept, std::back_inserter(files));
+  if (plan.child) std::ranges::copy(plan.child->inputs, std::back_inserter(files));
   for (const PackData& pack : plan.packs) std::ranges::copy(pack.files, std::back_inserter(files));
   return files;
 }
@@ -37,8 +38,10 @@ void store_plan(Database& database, JobId job, const PlanOutput& plan) {
 }  // namespace
 
 void save_plan(Database& database, const PackId& step, PlanOutput plan) {
-  if (auto last = load_plan(database, step.job))
+  if (auto last = load_plan(database, step.job)) {
     plan.outputs = add_up(std::move(last->outputs), plan.outputs);
+    plan.passed_pieces = std::max(plan.passed_pieces, last->passed_pieces);
+  }
   release_working_files(database, step.job, files_needed_after(plan));
   database.run("DELETE FROM pack_data WHERE job = ? AND round < ?", step.job, step.round);
   database.run("DELETE FROM pack_blobs WHERE job = ? AND round < ?", step.job, step.round);
@@ -51,6 +54,14 @@ void save_plan(Database& database, const PackId& step, PlanOutput plan) {
                step.job, step.round, plan.figures);
   database.run("UPDATE jobs SET figures = ?, warnings = ? WHERE id = ?", plan.figures, plan.warnings,
                step.job);
+}
+
+void add_child_report(Database& database, JobId job, ChildReport report, const std::vector<File>& outputs) {
+  PlanOutput plan = load_plan(database, job).value();
+  plan.child.reset();
+  plan.child_report = std::move(report);
+  plan.kept = add_up(std::move(plan.kept), outputs);
+  store_plan(database, job, plan);
 }
 
 void start_with_outputs(Database& database, JobId job, std::vector<File> outputs) {

@@ -83,12 +83,19 @@ class RecordWriter {
 
   void operator()(const JobRecord& job) {
     const PackCounts& packs = job.packs;
+    // This spares the index, the triggers and the checks that go with a job's state.
+    if (job.only_counts_changed) {
+      return database_.run_in_bulk(
+          {"jobs", {job.id.value}},
+          "UPDATE jobs SET waiting = ?, running = ?, done = ?, failed = ?, cancelled = ? WHERE id = ?",
+          packs.waiting, packs.running, packs.done, packs.failed, packs.cancelled, job.id);
+    }
     database_.run_in_bulk(
         {"jobs", {job.id.value}},
         "UPDATE jobs SET state = ?, round = ?, waiting = ?, running = ?, done = ?, failed = ?, cancelled = ?,"
-        "  priority = ?, ended_at = CASE WHEN ? = 1 THEN unixepoch() END WHERE id = ?",
+        "  priority = ?, waits_for_input = ?, ended_at = CASE WHEN ? = 1 THEN unixepoch() END WHERE id = ?",
         job.state, job.round, packs.waiting, packs.running, packs.done, packs.failed, packs.cancelled,
-        job.priority, has_ended(job.state), job.id);
+        job.priority, job.waits_for_input, has_ended(job.state), job.id);
     if (job.error) database_.run("UPDATE jobs SET error = ? WHERE id = ?", job.error, job.id);
     if (has_ended(job.state)) ended_jobs_.push_back(&job);
     if (job.state == JobState::cancelled) keep_only_outputs(database_, job.id);

@@ -54,6 +54,7 @@ class Repairer {
         if (job.is_planned) return begin_again(job, sound_outputs(job.id), what);
         break;
       case Kind::brief:
+      case Kind::piece:
       case Kind::table: break;
     }
     if (has_ended(job.state)) return;

@@ -61,6 +61,11 @@ interface Job {
   ended_at: string | null;
   time_left: number | null;
   has_outputs: boolean;
+  waits_for_input: boolean;
+  feed: { pieces: number; bytes: number; closed: boolean; failure: string | null } | null;
+  parent: number | null;
+  children: number[];
+  awaited_child: number | null;
 }
 
 /** What a job was asked to do. The members that `JobOption` describes are left out here. */

@@ -10,5 +10,5 @@ add_subdirectory(md)
 add_subdirectory(pet)
 
 traygrid_test(kernels SOURCES local_files_test.cpp LIBRARIES traygrid_kernels)
-traygrid_test(kit SOURCES kit_test.cpp spreading_test.cpp LIBRARIES run_app)
+traygrid_test(kit SOURCES kit_test.cpp feed_test.cpp spreading_test.cpp LIBRARIES run_app)
 target_compile_definitions(test-kit PRIVATE TRAYGRID_BUILT_IN)

@@ -15,6 +15,7 @@ class Scenario {
   // A job whose rounds a test plans, by finishing the packs of the planner.
   JobId submit_app(std::optional<std::vector<Backend>> plugin_backends = {});
   void order(const Order& order) { absorb(scheduler_.on_order(order)); }
+  void bring_news(JobId job) { absorb(scheduler_.on_news(job)); }
   void wait(Time time);
   void silence(WorkerId worker) { machines_.at(worker).silent = true; }
   void rouse(WorkerId worker);

@@ -234,7 +234,7 @@ BlobGrants::BlobGrants(const sandbox::Policy& policy) {
 }
 
 void BlobGrants::add(const Lease& lease) {
-  add(blobs_of(lease.data.files));
+  add(blobs_of(lease.data));
   add(blobs_of(lease.checkpoint));
   for (const Products& rival : lease.rivals) add(blobs_of(rival));
 }

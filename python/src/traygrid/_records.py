@@ -37,10 +37,21 @@ class PackCounts:
 
 
 @dataclass(frozen=True)
+class FeedStatus:
+    """What a job's feed has got so far. `failure` says why it was cut short."""
+
+    pieces: int
+    bytes: int
+    closed: bool
+    failure: str | None
+
+
+@dataclass(frozen=True)
 class JobStatus:
     """`figures` are what an app has measured, such as its resolution. `time_left` is in seconds.
 
-    An app's job `has_outputs`, and a command's has results for each pack.
+    An app's job `has_outputs`, and a command's has results for each pack. An app such as `solve` runs
+    its steps as jobs. They are its `children`, and it is their `parent`.
     """
 
     id: int
@@ -58,6 +69,11 @@ class JobStatus:
     ended_at: datetime | None
     time_left: float | None = None
     has_outputs: bool = False
+    waits_for_input: bool = False
+    feed: FeedStatus | None = None
+    parent: int | None = None
+    children: list[int] = field(default_factory=list)
+    awaited_child: int | None = None
 
     @property
     def has_ended(self) -> bool:
@@ -70,7 +86,8 @@ def time_of(text: str | None) -> datetime | None:
 
 def status_of(job: Json) -> JobStatus:
     times = {name: time_of(job[name]) for name in ("submitted_at", "ended_at")}
-    return record_of(JobStatus, job, packs=record_of(PackCounts, job["packs"]), **times)
+    feed = job.get("feed") and record_of(FeedStatus, job["feed"])
+    return record_of(JobStatus, job, packs=record_of(PackCounts, job["packs"]), feed=feed, **times)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ traygrid_plugin(sudoku SOURCES ${sudoku}/sudoku.cpp KERNELS ${sudoku}/units.h ${
 # These two are built here only so that they are linted.
 traygrid_plugin(scaffold SOURCES ../../../kernels/kit/template/app.cpp)
 traygrid_plugin(centres SOURCES ../../e2e/centres/centres.cpp LIBRARIES traygrid_molecules)
+# The benchmark of feeds publishes this one.
+traygrid_plugin(tally SOURCES ../../../examples/tally/tally.cpp)
 
 traygrid_conformance_test(plugin SOURCES plugin_test.cpp LIBRARIES run_app)
 add_dependencies(test-plugin sudoku)

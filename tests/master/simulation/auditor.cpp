@@ -7,6 +7,8 @@
 #include "common/crypto/sha256.hpp"
 #include "common/protocol/output_of.hpp"
 #include "common/protocol/program.hpp"
+#include "master/store/checksums.hpp"
+#include "master/store/feeds.hpp"
 #include "master/store/job_views.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/retention.hpp"
@@ -65,7 +67,8 @@ void Auditor::note_accepted(const PackId& pack, const Result& result) {
 void Auditor::note_harmed_blob(const std::string& name) {
   harmed_.insert(name);
   for (const auto& [id, job] : jobs_) {
-    if (has_outputs(job.app) && run_faultlessly({job, id}).blobs.contains(name)) excused_jobs_.insert(id);
+    if (job.feed || (has_outputs(job.app) && run_faultlessly({job, id}).blobs.contains(name)))
+      excused_jobs_.insert(id);
   }
 }
 
@@ -99,6 +102,9 @@ void Auditor::check_safety() {
   store::Database& database = master_.database();
   const std::pair changes(database.all_changed_rows(), accepted_.size());
   if (std::exchange(checked_, changes) == changes) return;
+  for (const auto& [id, job] : book.jobs()) {
+    if (job.waits_for_input && store::find_feed(database, id)) check_wait(id);
+  }
   for (const auto& [pack, products] : accepted_) {
     const auto stored = database.one<std::string>(
         "SELECT products FROM packs WHERE job = ? AND round = ? AND idx = ? AND state = 'done'", pack);
@@ -170,7 +176,32 @@ void Auditor::check_command(const JobBrief& job) {
   }
 }
 
+void Auditor::check_wait(JobId job) {
+  store::Database& database = master_.database();
+  if (store::is_still_damaged(database, {store::DamagedRecord::Kind::plan, job})) return;
+  const FeedStatus feed = store::find_feed(database, job).value();
+  REQUIRE_MESSAGE((!feed.closed && store::load_plan(database, job).value().passed_pieces == feed.pieces),
+                  "a job waits although it has news");
+}
+
+void Auditor::check_fed_app(JobId job) {
+  const FeedStatus feed = store::find_feed(master_.database(), job).value();
+  REQUIRE(feed.closed);
+  Blobs blobs;
+  std::vector<File> right;
+  for (std::int64_t number = 0; number < feed.pieces; ++number) {
+    FeedPiece piece = piece_of(job, number, blobs);
+    if (!is_sound(piece.parts)) return;
+    piece.parts.at(0).sha256.clear();
+    right.push_back(output_of_piece({piece, number}, "", blobs));
+  }
+  const std::vector<File> stored = store::load_plan(master_.database(), job).value().outputs;
+  REQUIRE_MESSAGE((in_any_order(stored) == in_any_order(right) && is_sound(blobs_of(stored))),
+                  "the outputs of a job with a feed are wrong");
+}
+
 void Auditor::check_app(const JobBrief& job) {
+  if (job.feed) return check_fed_app(job.id);
   const std::vector<File> stored = store::load_plan(master_.database(), job.id).value().outputs;
   REQUIRE_MESSAGE((are_right_outputs(job, stored) && is_sound(blobs_of(stored))),
                   "an app's outputs are wrong");

@@ -36,6 +36,8 @@ class Auditor {
   Products right_products(JobId id, std::int64_t index) const;
   void check_command(const JobBrief& job);
   void check_app(const JobBrief& job);
+  void check_fed_app(JobId job);
+  void check_wait(JobId job);
 
   Master& master_;
   std::map<JobId, Submission> jobs_;

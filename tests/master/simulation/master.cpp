@@ -20,12 +20,13 @@ constexpr std::chrono::seconds upload_grace{20};
 constexpr std::size_t all_blobs = 100'000;
 
 // Each table, with its column. Results come twice, to be drawn more often.
-constexpr std::array<std::pair<const char*, const char*>, 7> records{{{"packs", "products"},
+constexpr std::array<std::pair<const char*, const char*>, 8> records{{{"packs", "products"},
                                                                       {"packs", "products"},
                                                                       {"votes", "result"},
                                                                       {"plans", "plan"},
                                                                       {"pack_data", "data"},
                                                                       {"checkpoints", "files"},
+                                                                      {"feed_pieces", "data"},
                                                                       {"briefs", "brief"}}};
 
 }  // namespace
@@ -65,6 +66,10 @@ void Master::retry(JobId job) {
 
 void Master::add_packs(JobId job, const MorePacks& packs) {
   run([&] { core_->add_packs(job, packs, std::nullopt); });
+}
+
+void Master::feed(JobId job, const MorePieces& more) {
+  run([&] { core_->feed(job, more, std::nullopt); });
 }
 
 void Master::delete_job(JobId job) {

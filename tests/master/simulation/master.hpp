@@ -31,6 +31,7 @@ class Master {
   void order(const scheduler::Order& order);
   void retry(JobId job);
   void add_packs(JobId job, const MorePacks& packs);
+  void feed(JobId job, const MorePieces& more);
   void delete_job(JobId job);
   void hello(WorkerId worker, const Hello& hello, Done done);
   // The reply may come from a later transaction, or never if the master crashes first.

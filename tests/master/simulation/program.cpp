@@ -40,7 +40,32 @@ PlanOutput plan_round(const Lease& lease, const std::vector<File>& made, std::mi
   return plan;
 }
 
+// Each piece gets a pack, whose file becomes an output. The state is the number of pieces that have had one.
+PlanOutput plan_for_feed(const Lease& lease) {
+  constexpr std::int64_t most_packs = 3;
+  const FeedStatus& feed = lease.plan->feed.value();
+  std::int64_t next = std::stoll('0' + lease.plan->state);
+  PlanOutput plan{.outputs = lease.data.files};
+  for (const NumberedPiece& piece : lease.data.pieces) {
+    if (piece.number != next || std::ssize(plan.packs) == most_packs) break;
+    plan.packs.push_back({.piece_reads = {{next++, piece.parts.at(0).size, 1}}});
+  }
+  plan.state = std::to_string(next);
+  plan.passed_pieces = next;
+  plan.waits = plan.packs.empty() && !feed.closed;
+  return plan;
+}
+
 }  // namespace
+
+FeedPiece piece_of(JobId job, std::int64_t number, Blobs& blobs) {
+  return {{store_blob(fmt::format("head {}", number), blobs),
+           store_blob(fmt::format("piece {} of {}", number, job), blobs)}};
+}
+
+File output_of_piece(const NumberedPiece& piece, const std::string& wrong_bytes, Blobs& blobs) {
+  return {fmt::format("piece-{}", piece.number), {store_blob(to_json(piece) + wrong_bytes, blobs)}};
+}
 
 Part store_blob(const std::string& bytes, Blobs& blobs) {
   return {blobs.emplace(sha256(bytes), bytes).first->first, bytes.size()};
@@ -50,8 +75,9 @@ std::vector<Part> blobs_read_by(const JobBrief& job, const Lease& lease) {
   std::vector<Part> blobs;
   for (const Products& rival : lease.rivals) std::ranges::copy(blobs_of(rival), std::back_inserter(blobs));
   if (!lease.rivals.empty()) return blobs;
-  for (const auto* files : {&job.inputs, &lease.data.files, &lease.checkpoint})
+  for (const auto* files : {&job.inputs, &lease.checkpoint})
     std::ranges::copy(blobs_of(*files), std::back_inserter(blobs));
+  std::ranges::copy(blobs_of(lease.data), std::back_inserter(blobs));
   return blobs;
 }
 
@@ -61,6 +87,13 @@ Output compute(const JobBrief& job, const Lease& lease, const std::string& wrong
   if (!lease.rivals.empty()) {
     result.majority = majority_among(lease.rivals);
     if (result.majority.empty()) result.outcome = Outcome::refused;
+    return output;
+  }
+  if (job.feed) {
+    result.products.stderr_parts = {inline_part(std::to_string(lease.attempt.value))};
+    if (lease.plan) result.plan = plan_for_feed(lease);
+    if (!lease.plan)
+      result.products.files = {output_of_piece(lease.data.pieces.at(0), wrong_bytes, output.blobs)};
     return output;
   }
   const std::string digest = sha256(fmt::format("{} {} {} {} {} {}", job.name, lease.round, lease.index,

@@ -18,6 +18,11 @@ struct Output {
 // Puts `bytes` among `blobs`.
 Part store_blob(const std::string& bytes, Blobs& blobs);
 
+// A piece has two blobs, and its pack reads the second.
+FeedPiece piece_of(JobId job, std::int64_t number, Blobs& blobs);
+// What a job with a feed makes of that piece.
+File output_of_piece(const NumberedPiece& piece, const std::string& wrong_bytes, Blobs& blobs);
+
 std::vector<Part> blobs_read_by(const JobBrief& job, const Lease& lease);
 
 // `wrong_bytes` holds whatever the pack has read in place of its inputs. The attempt's number goes to stderr.

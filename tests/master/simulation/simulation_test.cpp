@@ -14,6 +14,7 @@
 #include "common/os/host.hpp"
 #include "common/protocol/program.hpp"
 #include "master/scheduler/explain.hpp"
+#include "master/store/feeds.hpp"
 #include "master/store/job_views.hpp"
 #include "tests/master/simulation/auditor.hpp"
 #include "tests/master/simulation/machine.hpp"
@@ -127,6 +128,8 @@ class Lab {
     spec.replicas = chance(0.2) ? 2 : 1;
     spec.duplicates = chance(0.7);
     if (spec.replicas > 1) spec.needs.cpus = 1;  // Two machines are sure to fit that.
+    if (spec.app == "app" && (spec.replicas == 1 || spec.needs.shares.empty()) && chance(0.4))
+      spec.feed = FeedTerms{step * pick(5, 60)};
     while (!submitted_.empty() && chance(0.2)) spec.after.push_back(pick_job());
     while (!submitted_.empty() && spec.app == "command" && spec.job_inputs.size() < 2 && chance(0.4))
       take_result_of(pick_job(), spec);
@@ -155,6 +158,18 @@ class Lab {
     master_.add_packs(job, packs);
   }
 
+  // The request may repeat an earlier one, or leave a gap. A feed that it never closes meets its time-out.
+  void feed(JobId job) {
+    const auto status = store::find_feed(master_.database(), job);
+    if (!status) return;
+    MorePieces more{.first = std::max<std::int64_t>(0, status->pieces + pick(-1, 1)), .close = chance(0.05)};
+    Blobs blobs;
+    for (int left = pick(0, 3); left > 0; --left)
+      more.pieces.push_back(piece_of(job, *more.first + std::ssize(more.pieces), blobs));
+    for (const auto& [name, bytes] : blobs) master_.put_blob({0}, name, bytes);
+    master_.feed(job, more);
+  }
+
   // No cap is too low for a pack.
   void allot(const std::string& user) {
     Allotment allotment{.weight = static_cast<double>(pick(1, 3))};
@@ -177,6 +192,7 @@ class Lab {
     if (stormy(0.03)) master_.order(scheduler::SetMode{worker, static_cast<scheduler::Mode>(pick(0, 2))});
     if (stormy(0.03)) master_.retry(job);
     if (stormy(0.2)) add_calls(job);
+    if (stormy(0.7)) feed(job);
     if (stormy(0.05)) allot(chance(0.5) ? "ada" : "bob");
   }
 

@@ -27,7 +27,7 @@ void Core::learn_job(const JobBrief& brief) {
 Inputs Core::inputs_of(const Lease& lease) const {
   if (role_.planner) return {lease.job};
   const KnownJob& job = jobs_.at(lease.job);
-  std::vector<Part> blobs = blobs_of(lease.data.files);
+  std::vector<Part> blobs = blobs_of(lease.data);
   std::ranges::move(blobs_of(lease.checkpoint), std::back_inserter(blobs));
   if (lease.data.input_blobs) {
     std::ranges::copy_if(*lease.data.input_blobs, std::back_inserter(blobs),

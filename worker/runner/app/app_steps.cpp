@@ -41,20 +41,66 @@ std::vector<File> resolve(const std::vector<std::string>& names, const GridFiles
   return resolved;
 }
 
+// Leaves the pack with its reads of other inputs. A size of "all" must fit into JSON's integers.
+std::vector<PieceRead> take_piece_reads(Plan::Pack& pack) {
+  constexpr std::uint64_t most_bytes = std::uint64_t{1} << 50;
+  std::vector<PieceRead> reads;
+  if (!pack.reads) return reads;
+  for (FileExtent& extent : std::exchange(*pack.reads, {})) {
+    if (const auto piece = piece_named(extent.file)) {
+      reads.push_back({*piece, std::min(extent.offset, most_bytes), std::min(extent.size, most_bytes)});
+    } else {
+      pack.reads->push_back(std::move(extent));
+    }
+  }
+  return reads;
+}
+
+std::optional<tg::Feed> feed_of(const PlanInput& input) {
+  if (!input.feed) return std::nullopt;
+  return tg::Feed{input.feed->pieces, input.feed->closed, input.feed->failure.value_or("")};
+}
+
+// A result of part of the input must not pass for the whole, even if the app says nothing of it.
+void warn_if_cut_short(const std::optional<FeedStatus>& feed, std::vector<std::string>& warnings) {
+  if (!feed || !feed->failure) return;
+  const auto tells = [&](const std::string& text) { return text.find(*feed->failure) != std::string::npos; };
+  if (std::ranges::none_of(warnings, tells))
+    warnings.push_back(
+        fmt::format("the job has only what had arrived when its feed was cut short: {}", *feed->failure));
+}
+
+ChildOrder order_of(ChildJob child, const GridFiles& files) {
+  ChildOrder order{std::move(child.app), std::move(child.params)};
+  for (const auto& [name, made] : child.inputs)
+    order.inputs.emplace_back(resolve({made}, files).front()).name = name;
+  return order;
+}
+
+std::optional<ChildResults> child_results_of(const PlanInput& input) {
+  if (!input.child) return std::nullopt;
+  return ChildResults{input.child->folder, input.child->outputs, input.child->figures, input.child->warnings};
+}
+
 PlanOutput resolve(Plan plan, const PlanInput& before, const GridFiles& files, const PackInputs& inputs) {
   PlanOutput output{.pack_memory_bytes = plan.pack_memory_bytes,
                     .state = std::move(plan.state),
                     .kept = resolve(plan.keep, files),
                     .figures = std::move(plan.figures),
-                    .warnings = before.warnings};
+                    .warnings = before.warnings,
+                    .waits = plan.waits || plan.child.has_value(),
+                    .passed_pieces = plan.passed_pieces};
+  if (plan.child) output.child = order_of(std::move(*plan.child), files);
   std::ranges::move(plan.warnings, std::back_inserter(output.warnings));
   output.figures.insert(before.figures.begin(), before.figures.end());
   for (Plan::Pack& pack : plan.packs) {
+    std::vector<PieceRead> piece_reads = take_piece_reads(pack);
     output.packs.push_back(
         {.instructions = std::move(pack.instructions),
          .files = resolve(pack.files, files),
          .input_blobs = pack.reads ? std::optional(inputs.blobs_under(*pack.reads)) : std::nullopt,
-         .dealing = std::move(pack.dealing)});
+         .dealing = std::move(pack.dealing),
+         .piece_reads = std::move(piece_reads)});
   }
 
   return output;
@@ -81,6 +127,7 @@ std::string provenance(const JobBrief& job, const PlanInput& before, const PlanO
       write(out.key(job.app), job.app_version);
     });
     write(out.key("backends"), before.backends);
+    if (before.feed) write(out.key("feed"), *before.feed);
     out.key("inputs").object([&] { std::ranges::for_each(job.inputs, write_input); });
   });
   std::string text = std::move(out).finish(json::Layout::indented);
@@ -119,6 +166,7 @@ Result AppSteps::run(const Task& task) {
   if (!task.lease.rivals.empty())
     return compare_rivals(setup_, task.lease.rivals, std::bind_front(files_agree, std::cref(library_)));
   inputs_.allow(task.lease.data.input_blobs);
+  inputs_.set_pieces(task.lease.data.pieces);
   try {
     Result result = task.lease.plan ? plan(task.lease) : compute(task.lease);
     inputs_.require_unchanged();
@@ -158,7 +206,7 @@ Result AppSteps::plan(const Lease& lease) {
     return {.outcome = Outcome::done, .plan = std::move(last)};
   folder_->sweep(lease.data.files, lease.attempt);
   Result result = plan_anew(lease);
-  if (result.plan->packs.empty()) folder_->conclude(*result.plan);
+  if (result.plan->ends_job()) folder_->conclude(*result.plan);
   return result;
 }
 
@@ -177,7 +225,9 @@ Result AppSteps::plan_anew(const Lease& lease) {
                            .gpus = before.pool.gpus,
                            .link_bytes_per_second = before.link_bytes_per_second,
                            .measured = before.slots,
-                           .holders = before.holders}});
+                           .holders = before.holders},
+                          feed_of(before),
+                          child_results_of(before)});
 
   Result result{.outcome = Outcome::done, .products = {.files = writer->finish_all()}};
   std::vector<File> all = result.products.files;
@@ -191,7 +241,8 @@ Result AppSteps::plan_anew(const Lease& lease) {
   result.plan->result_bytes = bytes_for_master;
   for (const Plan::Output& output : outputs)
     result.plan->outputs.push_back(join(output.name, resolve(output.parts, known), lease));
-  if (result.plan->packs.empty()) {
+  if (result.plan->ends_job()) {
+    warn_if_cut_short(before.feed, result.plan->warnings);
     const std::string warnings = text_of_warnings(result.plan->warnings);
     const std::string record = provenance(setup_.job, before, *result.plan) + (folder_ ? warnings : "");
     writer->append("job.json", std::as_bytes(std::span(record)));

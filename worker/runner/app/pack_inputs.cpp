@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
+#include "kernels/kit/feed.hpp"
 
 namespace traygrid::runner {
 
@@ -34,7 +35,7 @@ class PackInputs::GuardedSource final : public Source {
   std::unique_ptr<Source> source_;
 };
 
-PackInputs::PackInputs(const Setup& setup) : files_(setup.job.inputs, setup) {
+PackInputs::PackInputs(const Setup& setup) : setup_(setup), files_(setup.job.inputs, setup) {
   for (const File& file : setup.job.inputs) {
     was_read_[files_.find(file.name)] = false;
     std::vector<std::uint64_t>& ends = part_ends_[file.name];
@@ -63,6 +64,11 @@ void PackInputs::allow(const std::optional<std::vector<Part>>& blobs) {
   for (const Part& blob : *blobs) allowed_->insert(blob.sha256);
 }
 
+void PackInputs::set_pieces(const std::vector<NumberedPiece>& pieces) {
+  pieces_.clear();
+  for (const NumberedPiece& piece : pieces) pieces_[tg::piece_name(piece.number)] = {piece.parts, piece.path};
+}
+
 void PackInputs::require_unchanged() const {
   for (auto& [file, was_read] : was_read_) {
     if (was_read.exchange(false)) runner::require_unchanged(*file);
@@ -70,6 +76,7 @@ void PackInputs::require_unchanged() const {
 }
 
 std::unique_ptr<Source> PackInputs::open(const std::string& name) const {
+  if (pieces_.contains(name)) return open_grid_file(pieces_.at(name).as_file(name), setup_);
   std::unique_ptr<Source> source = files_.open(name);
   return std::make_unique<GuardedSource>(*this, *files_.find(name), std::move(source));
 }

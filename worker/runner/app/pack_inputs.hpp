@@ -19,10 +19,15 @@ class PackInputs final : public Files {
   // Holds for sources that are open already, too. Nothing allows all. Call it between packs.
   void allow(const std::optional<std::vector<Part>>& blobs);
 
+  // The step can open these pieces of the job's feed, and no others.
+  void set_pieces(const std::vector<NumberedPiece>& pieces);
+
   // Throws bad_input if a file that has been read in place since the last call has changed.
   void require_unchanged() const;
 
-  bool is_file(const std::string& name) const override { return files_.is_file(name); }
+  bool is_file(const std::string& name) const override {
+    return pieces_.contains(name) || files_.is_file(name);
+  }
   bool is_folder(const std::string& name) const override { return files_.is_folder(name); }
   std::vector<std::string> list(const std::string& folder) const override { return files_.list(folder); }
   std::unique_ptr<Source> open(const std::string& name) const override;
@@ -34,7 +39,9 @@ class PackInputs final : public Files {
 
   std::span<const Part> parts_under(const File& file, std::uint64_t offset, std::uint64_t size) const;
 
+  const Setup& setup_;
   GridFiles files_;
+  std::map<std::string, FeedPiece> pieces_;                      // By their names.
   std::map<std::string, std::vector<std::uint64_t>> part_ends_;  // By the name of the file.
   std::optional<std::set<std::string>> allowed_;
   mutable std::map<const File*, std::atomic<bool>> was_read_;

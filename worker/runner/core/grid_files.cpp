@@ -48,6 +48,13 @@ class PartsSource final : public Source {
 
  private:
   void read_part(const Part& part, std::uint64_t offset, std::span<char> bytes) const {
+    if (is_gap(part)) {
+      throw bad_input(
+          "the pack read a part of {} that is not among the reads that its plan named: this is a fault of "
+          "the "
+          "app, so please report it",
+          file_.name);
+    }
     if (part.is_blob()) await_blob(part);
     if (!part.is_blob()) {
       from_base64(part.data).copy(bytes.data(), bytes.size(), offset);

@@ -43,6 +43,7 @@ export default async function againScreen({ signal }, id) {
   const job = await patiently(() => get(`/jobs/${id}`, {}, signal));
   if (isFunction(job))
     throw new Problem(`job ${id} made calls of Python functions: make them again from Python`);
+  if (job.feed) throw new Problem(`job ${id} was fed its input, and cannot be rerun: feed a new job`);
   const stamp = JSON.stringify([job.id, job.ended_at]);
   if (unsent?.stamp === stamp) return unsent.form;
 
