@@ -5,25 +5,37 @@
 
 #include "kernels/apps/cryoem/engine/transforms.hpp"
 #include "kernels/apps/cryoem/maps/map.hpp"
+#include "kernels/devices/parallel.hpp"
 
 namespace traygrid::cryoem {
 
-void Spectrum::for_each_point(const auto& visit, int radius) const {
+void Spectrum::for_each_point_of(int layer, const auto& visit, int radius) const {
   const int reach = lattice_.reach;
   const int bound = std::min(reach, radius) * std::min(reach, radius);
-  for (int layer = 0; layer < (lattice_.solid ? lattice_.rows() : count_); ++layer) {
-    const int z = lattice_.solid ? layer - reach : 0;
-    for (int y = -reach; y <= reach; ++y) {
-      const std::size_t row =
-          (static_cast<std::size_t>(layer) * lattice_.rows() + y + reach) * lattice_.columns();
-      for (int x = 0; x * x + y * y + z * z < bound; ++x)
-        visit(row + x, lattice_.solid ? 0 : layer, shell_of(x * x + y * y + z * z), x);
-    }
+  const int z = lattice_.solid ? layer - reach : 0;
+  for (int y = -reach; y <= reach; ++y) {
+    const std::size_t row =
+        (static_cast<std::size_t>(layer) * lattice_.rows() + y + reach) * lattice_.columns();
+    for (int x = 0; x * x + y * y + z * z < bound; ++x)
+      visit(row + x, lattice_.solid ? 0 : layer, shell_of(x * x + y * y + z * z), x);
   }
 }
 
+void Spectrum::for_each_point(const auto& visit, int radius) const {
+  for (int layer = 0; layer < layers(); ++layer) for_each_point_of(layer, visit, radius);
+}
+
+void Spectrum::for_each_point_in_parallel(const auto& visit) const {
+  parallel_for(threads(), layers(), [&](int layer, int /*thread*/) { for_each_point_of(layer, visit); });
+}
+
+int Spectrum::threads() const {
+  constexpr std::size_t least_points_to_share = 100'000;
+  return values_.size() < least_points_to_share ? 1 : threads_;
+}
+
 Spectrum::Spectrum(Engine& engine, const Array& pixels, int count, const Lattice& lattice)
-    : lattice_(lattice), count_(count), values_(lattice.points(count)) {
+    : lattice_(lattice), count_(count), threads_(engine.threads()), values_(lattice.points(count)) {
   Spectra spectra{lattice};
   Transforms(engine).forward(pixels, count, spectra);
   spectra.array->read(0, floats_of(std::span(values_)));
@@ -55,6 +67,7 @@ Rounded Spectrum::rounded(int radius) const {
 
 Spectrum Spectrum::in_box(int size) const {
   Spectrum other(Lattice::plain(size, std::min(lattice_.reach, size / 2), lattice_.solid));
+  other.threads_ = threads_;
   other.for_each_frequency([&](int x, int y, int z, std::complex<float>& value) { value = at(x, y, z); });
   return other;
 }
@@ -84,7 +97,7 @@ std::vector<float> Spectrum::pixels(Engine& device) const {
   const Box box{lattice_.box};
   const std::size_t size = lattice_.solid ? box.voxels() : box.pixels();
   std::vector<std::complex<float>> scaled(values_.size());
-  for_each_point([&](std::size_t index, int /*image*/, int /*shell*/, int x) {
+  for_each_point_in_parallel([&](std::size_t index, int /*image*/, int /*shell*/, int x) {
     scaled[index] = values_[index] * mirror_count(x) / static_cast<float>(size);
   });
   const auto pixels = engine.allocate(size * count_);
@@ -99,26 +112,36 @@ void Spectrum::filter(const std::function<float(int, int)>& gain) {
 }
 
 Spectrum Spectrum::filtered(const Shells& gains) && {
-  for_each_point(
+  for_each_point_in_parallel(
       [&](std::size_t index, int /*image*/, int shell, int /*x*/) { values_[index] *= gains[shell]; });
   return std::move(*this);
 }
 
 void Spectrum::add(const Spectrum& other, const Shells& own_gain, const Shells& other_gain) {
-  for_each_point([&](std::size_t index, int /*image*/, int shell, int /*x*/) {
+  for_each_point_in_parallel([&](std::size_t index, int /*image*/, int shell, int /*x*/) {
     values_[index] = own_gain[shell] * values_[index] + other_gain[shell] * other.values_[index];
   });
 }
 
+// Each layer has sums of its own, so the total does not depend on the threads.
 std::vector<double> Spectrum::cross_power(const Spectrum& other) const {
-  std::vector<double> sums(lattice_.reach + 1);
-  std::vector<double> counts(sums.size());
-  for_each_point([&](std::size_t index, int /*image*/, int shell, int x) {
-    const std::complex<double> ours = values_[index];
-    const std::complex<double> theirs = other.values_[index];
-    sums[shell] += mirror_count(x) * (ours.real() * theirs.real() + ours.imag() * theirs.imag());
-    counts[shell] += mirror_count(x);
+  const std::size_t shells = lattice_.reach + 1;
+  std::vector<std::pair<double, double>> by_layer(layers() * shells);
+  parallel_for(threads(), layers(), [&](int layer, int /*thread*/) {
+    for_each_point_of(layer, [&](std::size_t index, int /*image*/, int shell, int x) {
+      const std::complex<double> ours = values_[index];
+      const std::complex<double> theirs = other.values_[index];
+      auto& [sum, count] = by_layer[layer * shells + shell];
+      sum += mirror_count(x) * (ours.real() * theirs.real() + ours.imag() * theirs.imag());
+      count += mirror_count(x);
+    });
   });
+  std::vector<double> sums(shells);
+  std::vector<double> counts(shells);
+  for (std::size_t i = 0; i < by_layer.size(); ++i) {
+    sums[i % shells] += by_layer[i].first;
+    counts[i % shells] += by_layer[i].second;
+  }
   for (std::size_t shell = 0; shell < sums.size(); ++shell) sums[shell] /= std::max(counts[shell], 1.0);
   return sums;
 }

@@ -46,11 +46,16 @@ class Spectrum {
   explicit Spectrum(const Lattice& lattice);
   Spectrum(Engine& engine, const Array& pixels, int count, const Lattice& lattice);
 
-  // Calls visit(index, image, shell, x).
+  // These call visit(index, image, shell, x). A layer is a plane of a map, or an image.
+  void for_each_point_of(int layer, const auto& visit, int radius = largest_box) const;
   void for_each_point(const auto& visit, int radius = largest_box) const;
+  void for_each_point_in_parallel(const auto& visit) const;
+  int layers() const { return lattice_.solid ? lattice_.rows() : count_; }
+  int threads() const;
 
   Lattice lattice_;
   int count_;
+  int threads_ = 1;  // The engine that made it has so many.
   std::vector<std::complex<float>> values_;
 };
 
