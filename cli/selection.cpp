@@ -43,6 +43,11 @@ std::vector<JobStatus> jobs_to_act_on(Session& session, const JobSelection& sele
         std::erase_if(jobs, [&](const JobStatus& job) { return job.owner != own; }));
     if (others > 0) say("Leaving out {} of other users; --user NAME selects theirs", counted(others, "job"));
   }
+  if (selection.ids.empty()) {
+    std::set<JobId> children;  // What is done to a job covers its steps.
+    for (const JobStatus& job : jobs) children.insert(job.children.begin(), job.children.end());
+    std::erase_if(jobs, [&](const JobStatus& job) { return children.contains(job.id); });
+  }
   if (jobs.empty()) say_line("No job matches");
   std::ranges::sort(jobs, {}, &JobStatus::id);
   return jobs;

@@ -1,5 +1,7 @@
 // The commands that change a job once it is submitted.
 
+#include <set>
+
 #include "cli/commands.hpp"
 #include "cli/terminal/output.hpp"
 #include "common/program.hpp"
@@ -57,8 +59,11 @@ int command::cancel(const Invocation& typed) {
 int command::remove(const Invocation& typed) {
   Session session = connect(typed);
   std::vector<JobStatus> jobs = jobs_to_act_on(session, typed.selection);
+  std::set<JobId> gone;  // They went with their parents.
   for (JobStatus& job : jobs) {
-    job = from_json<JobStatus>(session.call({.method = "DELETE", .target = job_route(job.id)}));
+    if (!gone.contains(job.id))
+      job = from_json<JobStatus>(session.call({.method = "DELETE", .target = job_route(job.id)}));
+    gone.insert(job.children.begin(), job.children.end());
     say("Job {} is deleted, with its results", job.id);
   }
   if (typed.json) print_json(jobs, typed.selection);

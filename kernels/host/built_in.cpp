@@ -2,6 +2,7 @@
 
 #include "common/base/error.hpp"
 #include "kernels/host/table.hpp"
+#include "kernels/kit/built_in_children.hpp"
 
 namespace traygrid {
 namespace {
@@ -48,5 +49,13 @@ std::vector<AppDescription> describe_apps() {
 }
 
 Device& device_of(const tg::Pack& pack) { return pack.link().step->kernels->device(); }
+
+void children::start(tg::Plan& plan, ChildJob job) { plan.link().step->plan->child = std::move(job); }
+
+const ChildResults& children::results(const tg::Plan& plan) {
+  const ChildResults* given = plan.link().step->child;
+  if (given == nullptr) throw bad_input("the job that this one waits for was never started: submit it again");
+  return *given;
+}
 
 }  // namespace traygrid

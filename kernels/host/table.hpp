@@ -17,8 +17,9 @@ struct tg_step {  // NOLINT(readability-identifier-naming): the C interface name
   const traygrid::Files* inputs = nullptr;
   const traygrid::Files* made = nullptr;  // This and the next are null while checking.
   traygrid::Outputs* outputs = nullptr;
-  traygrid::Plan* plan = nullptr;           // It is null unless planning.
-  traygrid::GpuKernels* kernels = nullptr;  // It is null unless computing.
+  traygrid::Plan* plan = nullptr;                 // It is null unless planning.
+  const traygrid::ChildResults* child = nullptr;  // It is null unless the last plan has started one.
+  traygrid::GpuKernels* kernels = nullptr;        // It is null unless computing.
   std::map<Name, std::vector<std::string>> values;
   std::vector<std::string> used_inputs;
   std::string error;

@@ -1,6 +1,6 @@
-// A built-in app is a plug-in that is linked into the programs. It can do two things more, since it is built
-// with them: use the whole of its device, and say for itself when two runs agree. The master's machine
-// compares replicas, and loads no plug-in.
+// A built-in app is a plug-in that is linked into the programs. It can do more, since it is built with
+// them: use the whole of its device, start jobs (built_in_children.hpp), and say for itself when two runs
+// agree. The master's machine compares replicas, and loads no plug-in.
 #pragma once
 
 #include "kernels/devices/gpu/gpu.hpp"

@@ -105,8 +105,10 @@ bool Housekeeper::step_each_chore() {
 bool Housekeeper::step(const Chore& chore) {
   store::Step done;
   coordinator_.write([&](store::Database& database) { done = chore(database); });
-  for (const JobStatus& job : done.deleted_jobs)
+  for (const JobStatus& job : done.deleted_jobs) {
     coordinator_.activity().changes().note_deletion(job.id, job.owner);
+    for (const JobId child : job.children) coordinator_.activity().changes().note_deletion(child, job.owner);
+  }
   if (done.has_purged_job) coordinator_.erase_remnants_soon();
   remove_files(done.freed_blobs);
   return done.more;

@@ -1,5 +1,6 @@
 #include "master/http/routes.hpp"
 #include "master/store/audit.hpp"
+#include "master/store/children.hpp"
 #include "master/store/retention.hpp"
 #include "master/store/rulings.hpp"
 
@@ -10,6 +11,12 @@ Coordinator::Change auditing(const Request& request, std::string action, std::st
                              std::string detail) {
   return [note = AuditNote{request.caller.name, std::move(action), std::move(subject), std::move(detail)}](
              store::Database& database) { store::audit(database, note); };
+}
+
+// A parent and the child that it waits for are paused, and have their priority, together. So such orders go
+// to the parent, which also bears what an admin has ruled.
+JobId head_of(Grid& grid, const JobStatus& job) {
+  return job.parent ? grid.readers.ask(store::awaiting_parent, job.id).value_or(job.id) : job.id;
 }
 
 // A job that has ended stays as it is, so there is nothing to audit.
@@ -37,15 +44,17 @@ Response set_mode(Grid& grid, const Request& request, scheduler::Mode mode, std:
 
 Response post_pause(Grid& grid, const Request& request) {
   const JobStatus job = visible_job(grid, request);
-  return steer_job(grid, request, job, scheduler::Pause{job.id}, "pause", [&](store::Database& database) {
-    store::rule_on_pause(database, job.id, request.caller, true);
+  const JobId head = head_of(grid, job);
+  return steer_job(grid, request, job, scheduler::Pause{head}, "pause", [&](store::Database& database) {
+    store::rule_on_pause(database, head, request.caller, true);
   });
 }
 
 Response post_resume(Grid& grid, const Request& request) {
   const JobStatus job = visible_job(grid, request);
-  return steer_job(grid, request, job, scheduler::Resume{job.id}, "resume", [&](store::Database& database) {
-    store::rule_on_pause(database, job.id, request.caller, false);
+  const JobId head = head_of(grid, job);
+  return steer_job(grid, request, job, scheduler::Resume{head}, "resume", [&](store::Database& database) {
+    store::rule_on_pause(database, head, request.caller, false);
   });
 }
 
@@ -60,11 +69,10 @@ Response post_priority(Grid& grid, const Request& request) {
   if (!priority || *priority < -max_priority || *priority > max_priority)
     throw bad_input("priority must be from {} to {}", -max_priority, max_priority).in_field("priority");
   require_priority_allowed(request, *priority);
+  const JobId head = head_of(grid, job);
   return steer_job(
-      grid, request, job, scheduler::SetPriority{job.id, *priority}, "priority",
-      [&](store::Database& database) {
-        store::rule_on_priority(database, job.id, request.caller, *priority);
-      },
+      grid, request, job, scheduler::SetPriority{head, *priority}, "priority",
+      [&](store::Database& database) { store::rule_on_priority(database, head, request.caller, *priority); },
       fmt::format("from {} to {}", job.priority, *priority));
 }
 
@@ -82,6 +90,8 @@ Response delete_job(Grid& grid, const Request& request) {
     job = store::delete_job(database, job.id, request.caller.name).value_or(job);
   });
   grid.coordinator.activity().changes().note_deletion(job.id, job.owner);
+  for (const JobId child : job.children)
+    grid.coordinator.activity().changes().note_deletion(child, job.owner);
   return json_response(job);
 }
 

@@ -33,7 +33,10 @@ bool is_dealt_to(const Worker& worker, bool on_gpu, const Job& job, std::int64_t
 }
 
 const Job* Selection::reservation_of(const Worker& worker) const {
-  return worker.reserved_for ? book_.find_job(*worker.reserved_for) : nullptr;
+  const Job* job = worker.reserved_for ? book_.find_job(*worker.reserved_for) : nullptr;
+  const bool has_child = job != nullptr && job->terms().awaited_child;
+  const Job* child = has_child ? book_.find_job(*job->terms().awaited_child) : nullptr;
+  return child != nullptr ? child : job;
 }
 
 bool Selection::serves(const Worker& worker, const Job& job) const {
@@ -98,6 +101,8 @@ std::optional<std::int64_t> Selection::next_pack(const Worker& worker, const Job
   if (worker.offer.planner && !job.disputed().empty()) return *job.disputed().begin();
   if (!worker.offer.planner && book_.packs_allowed(job) == 0) return std::nullopt;
   if (job.shards.in_this_round()) return next_by_shard(worker, job, on_gpu);
+  if (book_.now() < job.shards.turn_after(job.live_attempts, roster_.master_link().rate(book_.now())))
+    return std::nullopt;
   int passed_over = 0;
   std::optional<std::int64_t> last_resort;
   AttemptId oldest_try{INT64_MAX};
@@ -114,7 +119,10 @@ std::optional<std::int64_t> Selection::next_pack(const Worker& worker, const Job
 }
 
 bool Selection::has_waited(const Worker& worker, const Job& job, std::int64_t index) const {
-  return book_.now() >= job.shards.helps_from(worker.id) + 2 * fetching_time(job, index, worker, book_.now());
+  const Seconds wait = job.shards.helps_from(worker.id) - book_.now() +
+                       2 * fetching_time(roster_, job, index, worker, book_.now());
+  const auto homes = job.shards.homes_of(index);
+  return wait <= Seconds(0) || (homes.size() == 1 && time_until_free(book_, roster_, job, homes[0]) > wait);
 }
 
 bool Selection::belongs_elsewhere(const Worker& worker, bool on_gpu, const Job& job,

@@ -128,6 +128,10 @@ void claim_shared_inputs(Database& database, JobId job, const std::vector<File>&
   charge_for_inline_parts(database, job, files);
 }
 
+void claim_made_files(Database& database, JobId job, const std::vector<File>& files) {
+  claim(database, job, blobs_of(files), false);
+}
+
 void claim_pack_inputs(Database& database, const PackId& pack, const std::vector<File>& files) {
   const std::vector<Part> blobs = blobs_of(files);
   claim(database, pack.job, blobs, false);
@@ -158,6 +162,7 @@ std::vector<Part> blobs_named_by(const Result& result) {
   std::vector<Part> blobs = blobs_of(result);
   if (!result.plan) return blobs;
   std::ranges::move(blobs_of(result.plan->kept), std::back_inserter(blobs));
+  if (result.plan->child) std::ranges::move(blobs_of(result.plan->child->inputs), std::back_inserter(blobs));
   for (const PackData& data : result.plan->packs)
     std::ranges::move(blobs_of(data.files), std::back_inserter(blobs));
   return blobs;

@@ -31,6 +31,7 @@ void use_up_uploads(Database& database, WorkerId worker, const std::vector<Part>
 // The job keeps these from now on, and its owner may name and read them.
 void claim_input_blobs(Database& database, JobId job, const Submission& submission);
 void claim_shared_inputs(Database& database, JobId job, const std::vector<File>& files);
+void claim_made_files(Database& database, JobId job, const std::vector<File>& files);
 void claim_pack_inputs(Database& database, const PackId& pack, const std::vector<File>& files);
 // Likewise for a pack that joins a job later. Its inline bytes are charged for.
 void claim_added_inputs(Database& database, const PackId& pack, const std::vector<File>& files);

@@ -13,6 +13,7 @@ struct NewJob {
   std::string owner;
   std::optional<std::string> idempotency_key;
   std::uint64_t inline_bytes = 0;  // What it adds to its owner's usage, beside its blobs.
+  std::optional<JobId> parent;
 };
 
 std::optional<JobId> find_repeated_job(Database& database, const NewJob& job);

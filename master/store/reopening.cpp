@@ -92,6 +92,7 @@ void restart_job(Database& database, const JobProgress& job, std::vector<File> o
   for (const char* deletion : deletions_of_rounds) database.run(deletion, job.id);
   forget_failures(database, job.id);
   start_with_outputs(database, job.id, std::move(outputs));
+  database.run("UPDATE jobs SET awaited_child = NULL WHERE id = ?", job.id);
   database.run(
       "UPDATE jobs SET round = 1, waiting = 0, running = 0, done = 0, failed = 0, cancelled = 0 WHERE id = ?",
       job.id);

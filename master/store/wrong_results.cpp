@@ -7,6 +7,7 @@
 #include "master/store/audit.hpp"
 #include "master/store/checkpoints.hpp"
 #include "master/store/checks.hpp"
+#include "master/store/children.hpp"
 #include "master/store/job_views.hpp"
 #include "master/store/leases.hpp"
 #include "master/store/reopening.hpp"
@@ -24,6 +25,7 @@ class Reviser {
     repairs_.notes.push_back(machine_.fault + ", so its machine is benched until an admin enables it");
     audit(database_, {master_actor, "bench", fmt::format("worker {}", machine_.name), machine_.fault});
     for (const JobId job : touched_jobs()) revise_job(job);
+    warn_families();
     warn_consumers();
     return std::move(repairs_);
   }
@@ -90,6 +92,18 @@ class Reviser {
         pack);
   }
 
+  // A child's results go into its parent, and into the children that follow it.
+  void warn_families() {
+    for (const JobId child : std::set(warned_)) {
+      const std::optional<JobId> parent = family_of(database_, child).parent;
+      if (!parent) continue;
+      std::vector<JobId> takers = family_of(database_, *parent).children;
+      std::erase_if(takers, [&](JobId sibling) { return sibling <= child; });
+      takers.push_back(*parent);
+      for (const JobId job : takers) warn_of_source(job, child);
+    }
+  }
+
   // A job takes results only from earlier ones, so one pass in their order reaches all. One that has yet to
   // begin will get what is computed again.
   void warn_consumers() {
@@ -97,12 +111,16 @@ class Reviser {
       const bool is_affected = warned_.contains(source) ||
                                (recomputed_.contains(source) &&
                                 database_.query("SELECT 1 FROM packs WHERE job = ? LIMIT 1", job).next());
-      if (!is_affected || warned_.contains(job)) continue;
-      warn(job, fmt::format(
-                    "this job has taken results of job {}, which may be wrong: the worker {} has since been "
-                    "shown to give wrong results",
-                    source, machine_.name));
+      if (is_affected) warn_of_source(job, source);
     }
+  }
+
+  void warn_of_source(JobId job, JobId source) {
+    if (warned_.contains(job)) return;
+    warn(job,
+         fmt::format("this job has taken results of job {}, which may be wrong: the worker {} has since been "
+                     "shown to give wrong results",
+                     source, machine_.name));
   }
 
   void warn(JobId job, const std::string& text) {

@@ -160,7 +160,7 @@ TEST_CASE_FIXTURE(Workflow, "noise earns no resolution in any step") {
   simulate({{"particles", 120.0}, {"box", 24.0}, {"pixel", 5.0}});
   replace_by_noise();
   CHECK_REFUSED(run("class3d", {{"reference", "true_map.mrc"s}}), "the images add nothing");
-  CHECK_REFUSED(run("solve", {{"seeds", 1.0}}), "the images add nothing");
+  CHECK_REFUSED(run("abinitio", {{"seeds", 1.0}}), "the images add nothing");
   run("refine", {{"reference", "true_map.mrc"s}, {"no-resolution-check", true}, {"iterations", 3.0}});
   CHECK_REFUSED(run("refine", {{"particles", "refined.star"s}, {"from-poses", true}}),
                 "the images add nothing");

@@ -52,6 +52,24 @@ bool is_surely_mounted(const fs::path& folder, const Setup& setup) {
   return std::ranges::any_of(setup.shares, holds_it) && fs::is_directory(folder) && !fs::is_empty(folder);
 }
 
+// Gives a working file a second name in its folder, unless it has one already: outputs share no bytes.
+bool link_working_file(const File& part, const fs::path& link) {
+  const fs::path file = part.path;
+  std::error_code error;
+  if (file.parent_path() != link.parent_path() || !fs::is_regular_file(fs::symlink_status(file, error)) ||
+      fs::hard_link_count(file, error) != 1 || fs::file_size(file, error) != size_of(part.parts))
+    return false;
+  fs::create_hard_link(file, link, error);
+  return !error;
+}
+
+// A child's folder lies in its parent's.
+bool is_private(const fs::path& folder) {
+  std::error_code unseen;
+  return fs::exists(folder / private_folder_mark) ||
+         fs::exists(folder.parent_path() / private_folder_mark, unseen);
+}
+
 class SharedFiles final : public StepFiles {
  public:
   SharedFiles(fs::path folder, std::string prefix, bool durable)
@@ -97,7 +115,7 @@ OutputFolder::OutputFolder(const Setup& setup)
     : setup_(setup),
       folder_(setup.job.output_folder),
       work_(folder_ / working_folder_name(setup.job.id)),
-      private_(fs::exists(folder_ / private_folder_mark)) {
+      private_(is_private(folder_)) {
   if (!fs::is_directory(folder_) && !is_surely_mounted(folder_.parent_path(), setup)) {
     throw unavailable("this worker sees no folder {}: is its share mounted? If so, make the folder",
                       folder_.string());
@@ -136,6 +154,14 @@ fs::path OutputFolder::join(const std::vector<File>& parts, const std::string& p
     if (!private_) sync_joint_file(*draft);
     std::error_code error;
     fs::create_hard_link(*draft, work_ / prefix, error);  // The draft stays, in case this step runs again.
+    if (!error) return work_ / prefix;
+  }
+  if (parts.size() == 1 && link_working_file(parts.front(), work_ / prefix)) return work_ / prefix;
+  // Of all made files, only a child's outputs have a time. They are on disk, and need take no more room.
+  if (parts.size() == 1 && parts.front().modified_at != 0) {
+    require_unchanged(parts.front());
+    std::error_code error;
+    fs::create_hard_link(parts.front().path, work_ / prefix, error);
     if (!error) return work_ / prefix;
   }
   SharedFiles copy(work_, prefix, !private_);

@@ -14,7 +14,7 @@ struct PublishFirstMaps {
 
   tg::Next after(tg::Plan& plan, const Classification& classification, const Dataset& sorted) const {
     const Dataset whole = plan.load(particles);
-    publish_classes(plan, "", classification, sorted, whole);
+    publish_classes(plan, classification, sorted, whole);
     publish_map(plan, "map.mrc", map_of_class(plan, classification, 0, whole.box), whole.box);
     return plan.done();
   }
@@ -24,11 +24,24 @@ struct RefineFirstMap {
   ClassOptions options;
   tg::Shared<Dataset> particles;
 
-  tg::Next after(tg::Plan& plan, const FirstMap& first) const {
+  tg::Next next(tg::Plan& plan, const tg::Results<Descend>& descents) const {
+    const RefinementStart start{choose_seed(plan, options.search, descents)};
     const Dataset whole = plan.load(particles);
     Dataset dataset = binned(whole, options.box(whole.box));
-    return iterate(plan, dataset, begin_consensus(plan, dataset, whole.box, {first.map}),
+    return iterate(plan, dataset, begin_consensus(plan, dataset, whole.box, start),
                    ThenClassify<PublishFirstMaps>{options, {particles}});
+  }
+};
+
+struct DescendFromEachSeed {
+  Descend stage;
+  RefineFirstMap refining;
+
+  tg::Next next(tg::Plan& plan, const tg::Results<BinImages>& bins) {
+    stage.pixels = bins.each(&BinImages::Result::pixels);
+    std::vector<Descend> stages(plan.option<int>("seeds"), stage);
+    for (auto seed = plan.option<std::uint64_t>("seed"); Descend & each : stages) each.seed = seed++;
+    return plan.map(std::move(stages)).then(refining);
   }
 };
 
@@ -58,7 +71,11 @@ struct AbInitio {
   static tg::Next begin(tg::Plan& plan) {
     const Dataset whole = prepare_refinement_input(plan).dataset;
     const ClassOptions options = ClassOptions::of(plan.params(), whole);
-    return find_first_map(plan, whole, options.search, "", RefineFirstMap{options, plan.share(whole)});
+    const Dataset sample = sample_for_descent(whole, options.search);
+    const Descend stage{.options = options.search,
+                        .sample = plan.share(sample),
+                        .weights = plan.share(whitening_weights(sample, plan.inputs()))};
+    return plan_binning(plan, sample).then(DescendFromEachSeed{stage, {options, plan.share(whole)}});
   }
 };
 

@@ -8,6 +8,14 @@
 namespace traygrid::cryoem {
 namespace {
 
+struct SeedOutcome {
+  std::uint64_t seed = 0;
+  double log_evidence = 0;
+  double likeness = 0;  // To the best.
+
+  bool agrees() const { return likeness >= least_likeness_of_seeds; }
+};
+
 Spectrum on_symmetry_axes(const tg::Plan& plan, const Reference& found, const SearchOptions& options) {
   const int box = least_box(largest_box, 2 * found.radius);
   const auto engine = make_cpu_engine(1);
@@ -50,11 +58,6 @@ Descend::Result Descend::compute(tg::Pack& pack) const {
                   seed)};
 }
 
-bool SeedOutcome::agrees() const {
-  constexpr double least_likeness = 0.85;
-  return likeness >= least_likeness;
-}
-
 Dataset sample_for_descent(const Dataset& dataset, const SearchOptions& options) {
   constexpr std::size_t most_images = 10'000;
   return binned({dataset.box, dataset.stacks, sample_of(dataset.particles, most_images), dataset.preparation,
@@ -69,8 +72,7 @@ tg::Round<BinImages> plan_binning(tg::Plan& plan, const Dataset& sample) {
                   [&](tg::Span span) { return BinImages{share_of(sample, sharing, {{span}})}; });
 }
 
-FirstMap choose_seed(tg::Plan& plan, const std::string& folder, const SearchOptions& options,
-                     const tg::Results<Descend>& descents) {
+Spectrum choose_seed(tg::Plan& plan, const SearchOptions& options, const tg::Results<Descend>& descents) {
   std::vector<Candidate> candidates;
   for (const auto& stored : descents.each(&Descend::Result::candidate))
     candidates.push_back(plan.load(stored));
@@ -84,14 +86,14 @@ FirstMap choose_seed(tg::Plan& plan, const std::string& folder, const SearchOpti
   std::string table = "seed,log_evidence,likeness_to_best\n";
   for (const SeedOutcome& each : seeds)
     table += fmt::format("{},{:.3f},{:.3f}\n", each.seed, each.log_evidence, each.likeness);
-  plan.write_output(folder + "seeds.csv", table);
+  plan.write_output("seeds.csv", table);
   const auto agreeing = std::ranges::count_if(seeds, &SeedOutcome::agrees);
   plan.report("seeds_agreeing", agreeing);
   if (agreeing <= 1 && seeds.size() > 1)
     plan.warn(
         fmt::format("none of the other {} seeds found the best one's map; more --seeds may find a better one",
                     seeds.size() - 1));
-  return {on_symmetry_axes(plan, best, options), seeds};
+  return on_symmetry_axes(plan, best, options);
 }
 
 }  // namespace traygrid::cryoem

@@ -13,7 +13,7 @@ struct PublishAverages {
 
   tg::Next after(tg::Plan& plan, const Classification& classification, const Dataset& sorted) const {
     classification.repairs.report(plan);
-    publish_classes(plan, "", classification, sorted, plan.load(whole));
+    publish_classes(plan, classification, sorted, plan.load(whole));
     return plan.done();
   }
 };

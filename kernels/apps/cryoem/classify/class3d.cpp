@@ -10,7 +10,7 @@ struct PublishClassMaps {
   tg::Shared<Dataset> whole;
 
   tg::Next after(tg::Plan& plan, const Classification& classification, const Dataset& sorted) const {
-    publish_classes(plan, "", classification, sorted, plan.load(whole));
+    publish_classes(plan, classification, sorted, plan.load(whole));
     return plan.done();
   }
 };

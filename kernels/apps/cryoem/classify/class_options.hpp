@@ -19,7 +19,6 @@ struct ClassOptions {
   int classes = 1;
   int radius = 0;  // Classes are told apart by the frequencies below this.
   std::optional<int> iterations{};
-  bool reports_progress = true;
 
   // Throws bad_input for one that does not suit these particles.
   static ClassOptions of(const Params& params, const Dataset& dataset, int usual_classes = 1);

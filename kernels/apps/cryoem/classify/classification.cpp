@@ -118,10 +118,8 @@ bool Classification::take(tg::Plan& plan, Dataset& dataset, const tg::Results<So
   if (iteration > 1 || !sorting.solid) beliefs = beliefs.after(tally);
   maps = solved.only(&SolveClasses::Result::references);
   census = plan.load(solved.only(&SolveClasses::Result::census));
-  if (options.reports_progress) {
-    plan.report("iteration", iteration);
-    plan.report("iterations", iterations);
-  }
+  plan.report("iteration", iteration);
+  plan.report("iterations", iterations);
   if (sorting.is_last) return true;
   ++iteration;
   if (iteration == iterations) {

@@ -19,12 +19,6 @@ inline Refinement begin_consensus(tg::Plan& plan, Dataset& dataset, const Box& w
   return Refinement::begin(plan, dataset, options, start, Refinement::Purpose::preparation);
 }
 
-inline Classification classify_consensus(tg::Plan& plan, const Dataset& dataset, const Refinement& consensus,
-                                         const ClassOptions& options) {
-  consensus.repairs.report(plan);
-  return Classification::of_maps(dataset, options, consensus.beliefs, consensus.mask);
-}
-
 // The sequel of a consensus. Its own sequel follows the classification.
 template <typename Sequel>
 struct ThenClassify {
@@ -32,7 +26,9 @@ struct ThenClassify {
   Sequel sequel;
 
   tg::Next after(tg::Plan& plan, const Refinement& consensus, const Dataset& dataset) const {
-    return iterate(plan, dataset, classify_consensus(plan, dataset, consensus, options), sequel);
+    consensus.repairs.report(plan);
+    return iterate(plan, dataset,
+                   Classification::of_maps(dataset, options, consensus.beliefs, consensus.mask), sequel);
   }
 };
 

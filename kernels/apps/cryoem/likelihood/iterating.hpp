@@ -1,4 +1,4 @@
-// Runs a method round after round, and then hands on to its sequel. So one job can chain several methods.
+// Runs a method round after round, and then hands on to its sequel.
 //
 // A method has
 //

@@ -39,7 +39,7 @@ tg::Round<Sharpen> plan_sharpening(tg::Plan& plan, const Sharpen& stage) {
   return plan.map(std::vector{stage});
 }
 
-Sharpened publish_sharpened(tg::Plan& plan, const Box& box, const tg::Results<Sharpen>& results) {
+void publish_sharpened(tg::Plan& plan, const Box& box, const tg::Results<Sharpen>& results) {
   using Result = Sharpen::Result;
   const Findings found = plan.load(results.only(&Result::findings));
   if (found.radius == 0) {
@@ -47,20 +47,22 @@ Sharpened publish_sharpened(tg::Plan& plan, const Box& box, const tg::Results<Sh
         "the two halves agree no better than noise, so there is no resolution: give the two unfiltered half "
         "maps of one refinement");
   }
-  Sharpened sharpened{found, publish_map(plan, {"sharpened.mrc"}, results.only(&Result::sharpened), box),
-                      svg_of(fsc_chart(found, box)),
-                      directions_svg(found.directional_angstroms, "Resolution in each direction", "Å")};
+  const Map sharpened = publish_map(plan, {"sharpened.mrc"}, results.only(&Result::sharpened), box);
   publish_map(plan, {"mask.mrc"}, results.only(&Result::mask), box);
   publish_map(plan, {"local_resolution.mrc"}, results.only(&Result::local_resolution), box);
-  preview_map(plan, sharpened.map, box);
+  preview_map(plan, sharpened, box);
   plan.write_output("fsc.csv", fsc_table(found, box));
-  plan.write_output("fsc.svg", sharpened.fsc_svg);
-  plan.write_output("directions.svg", sharpened.directions_svg);
+  plan.write_output("fsc.svg", fsc_chart(found, box));
+  plan.write_output("directions.svg",
+                    directions_svg(found.directional_angstroms, "Resolution in each direction", "Å"));
   const auto report_angstroms = [&](const char* figure, double radius) {
     plan.report(figure, std::round(100 * box.angstroms() / radius) / 100);
   };
   report_angstroms("resolution_angstroms", found.radius);
   report_angstroms("unmasked_resolution_angstroms", resolved_radius(found.unmasked));
+  const auto [best, worst] = std::ranges::minmax(found.directional_angstroms);
+  plan.report("best_direction_angstroms", std::round(10.0 * best) / 10);
+  plan.report("worst_direction_angstroms", std::round(10.0 * worst) / 10);
   plan.report("b_factor", std::round(10.0 * found.b_factor) / 10);
   if (found.has_softened_mask) {
     plan.warn(
@@ -72,14 +74,12 @@ Sharpened publish_sharpened(tg::Plan& plan, const Box& box, const tg::Results<Sh
         "the map shows no fall of its amplitudes beyond 10 Å to fit a B factor to, so it was filtered but "
         "not sharpened; postprocess takes one as --bfactor");
   }
-  return sharpened;
 }
 
-std::string publish_views(tg::Plan& plan, std::span<const Particle> particles) {
-  std::string svg = directions_svg(count_views(particles),
-                                   "Particles seen from each direction, as a multiple of the mean", "×");
-  plan.write_output("views.svg", svg);
-  return svg;
+void publish_views(tg::Plan& plan, std::span<const Particle> particles) {
+  plan.write_output("views.svg",
+                    directions_svg(count_views(particles),
+                                   "Particles seen from each direction, as a multiple of the mean", "×"));
 }
 
 }  // namespace traygrid::cryoem

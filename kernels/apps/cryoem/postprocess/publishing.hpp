@@ -8,17 +8,10 @@ namespace traygrid::cryoem {
 
 tg::Round<Sharpen> plan_sharpening(tg::Plan& plan, const Sharpen& stage);
 
-struct Sharpened {
-  Findings findings;
-  Map map;
-  std::string fsc_svg;
-  std::string directions_svg;
-};
-
 // Writes the maps, the curves and the figures. Throws bad_input if there is no resolution.
-Sharpened publish_sharpened(tg::Plan& plan, const Box& box, const tg::Results<Sharpen>& results);
+void publish_sharpened(tg::Plan& plan, const Box& box, const tg::Results<Sharpen>& results);
 
-// Writes views.svg, and returns it.
-std::string publish_views(tg::Plan& plan, std::span<const Particle> particles);
+// Writes views.svg.
+void publish_views(tg::Plan& plan, std::span<const Particle> particles);
 
 }  // namespace traygrid::cryoem

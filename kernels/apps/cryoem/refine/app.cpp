@@ -80,7 +80,7 @@ struct Refine {
     check_views_differ(plan.option("particles"), dataset.particles);
     check_poses_suit_symmetry(dataset, plan.params(), plan.inputs());
     RefineOptions from_poses = options;
-    from_poses.starts_from_poses = from_poses.is_local = true;
+    from_poses.starts_from_poses = true;
     if (std::ranges::all_of(file.provenance, &Provenance::has_half))
       return iterate(plan, dataset, Refinement::begin(plan, dataset, from_poses, start, Purpose::result),
                      PublishPoses());

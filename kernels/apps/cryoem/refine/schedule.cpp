@@ -59,7 +59,7 @@ Schedule Schedule::first(const RefineOptions& options, const Box& box, double lo
 
 Schedule Schedule::next(const RefineOptions& options, const Box& box, double resolved_radius,
                         const Tally& tally) const {
-  const bool was_local = kind == Scope::Kind::local || options.is_local;
+  const bool was_local = kind == Scope::Kind::local || options.starts_from_poses;
   const bool is_unsettled =
       !was_local && (iteration < least_global_iterations ||
                      (tally.jumped_share() > settled_share && iteration < most_global_iterations));

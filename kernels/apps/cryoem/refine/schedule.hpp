@@ -15,9 +15,8 @@ struct RefineOptions {
   double usual_low_pass_radius = 0;  // What it is without --lowpass.
   double angle_step_degrees = 7.5;
   std::optional<int> iterations{};
-  int most_iterations = 25;  // Unless they are given.
-  bool starts_from_poses = false;
-  bool is_local = false;  // No iteration searches all views.
+  int most_iterations = 25;        // Unless they are given.
+  bool starts_from_poses = false;  // Then no iteration searches all views.
 
   // Reads what all refinements take. Throws bad_input for one that is out of range for this box.
   static RefineOptions of(const Params& params, const Box& box);

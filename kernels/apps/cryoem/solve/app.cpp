@@ -1,40 +1,98 @@
-// Each step of the workflow is the sequel of the one before, so they stand here from the last to the first.
-#include "common/base/error.hpp"
-#include "kernels/apps/cryoem/classify/consensus.hpp"
+// Each step of the workflow is a job of another app. A struct here takes one's results and starts the next,
+// so they stand from the last to the first.
+#include <algorithm>
+#include <filesystem>
+
+#include "kernels/apps/cryoem/abinitio/seeds.hpp"
+#include "kernels/apps/cryoem/classify/class_options.hpp"
+#include "kernels/apps/cryoem/preparation/survey.hpp"
 #include "kernels/apps/cryoem/refine/inputs.hpp"
 #include "kernels/apps/cryoem/solve/report.hpp"
+#include "kernels/formats/file_names.hpp"
+#include "kernels/kit/built_in_children.hpp"
 #include "kernels/kit/plugin.hpp"
 
 namespace traygrid::cryoem {
 namespace {
 
-enum class Step : std::uint8_t { class2d = 1, first_map, class3d, refine, postprocess };
+enum class Step : std::uint8_t { class2d = 1, abinitio, class3d, refine, postprocess };
+
+constexpr double sorting_iterations = 12;
 
 // What every step hands on.
 struct Progress {
-  ClassOptions options;  // Of the 3D classes.
-  tg::Shared<Dataset> particles;
-  std::vector<tg::Shared<std::string>> sections{};
+  std::size_t particles = 0;
+  std::size_t junk = 0;
+  bool is_black = false;
+  std::vector<std::string> warnings{};
+  std::vector<tg::Shared<std::string>> sections{};  // Of the report.
+  tg::Shared<std::string> first_map{};
 
-  Progress with(tg::Plan& plan, const std::string& section, Step next) const {
-    Progress more = *this;
-    more.sections.push_back(plan.share(section));
-    plan.report("step", static_cast<int>(next));
-    return more;
+  // The job has those of the user's options that are among `passed`. Some of the images might show another
+  // contrast than all do, so it is told which.
+  ChildJob job(const tg::Plan& plan, std::string app, const std::vector<tg::Option>& passed) const {
+    ChildJob child{std::move(app), {{"particles", plan.option("particles")}}};
+    for (const tg::Option& option : passed) {
+      if (const auto given = plan.params().find(option.name.c_str()); given != plan.params().end())
+        child.params.insert(*given);
+    }
+    child.params["contrast"] = std::string(is_black ? "black" : "white");
+    return child;
+  }
+
+  // Steps that read the same images warn of the same things, though they count differently.
+  void warn(tg::Plan& plan, const std::vector<std::string>& news, const std::string& prefix) {
+    for (const std::string& warning : news) {
+      std::string wording = warning;
+      std::erase_if(wording, [](char letter) { return (letter >= '0' && letter <= '9') || letter == '.'; });
+      if (std::ranges::count(warnings, wording) > 0) continue;
+      warnings.push_back(std::move(wording));
+      plan.warn(prefix + warning);
+    }
+  }
+
+  // The step's outputs become this job's, in `folder`.
+  void take(tg::Plan& plan, const ChildResults& results, const std::string& app, const std::string& folder) {
+    for (const std::string& output : results.outputs) {
+      if (output != "job.json") plan.add_output(folder + output, results.file(output));
+    }
+    warn(plan, results.warnings, app + ": ");
   }
 };
 
+void begin_step(tg::Plan& plan, Step step) { plan.report("step", static_cast<int>(step)); }
+
+// The file is put beside the user's list of particles, since a list's stacks are looked for from where it
+// lies.
+void give(const tg::Plan& plan, ChildJob& job, const std::string& option, const std::string& made_file) {
+  const auto list = std::filesystem::path(plan.option("particles")).lexically_normal();
+  std::string name = made_file;
+  std::ranges::replace(name, '/', '-');
+  if (!list.has_root_path()) name.insert(0, folder_prefix(list.generic_string()));
+  job.params[option] = name;
+  job.inputs[name] = made_file;
+}
+
+ChildJob selection_from(const tg::Plan& plan, const ChildResults& classes) {
+  ChildJob job{"select"};
+  give(plan, job, "particles", classes.file("classified.star"));
+  return job;
+}
+
+// The first map lies on the axes of the symmetry already.
+void give_first_map(const tg::Plan& plan, ChildJob& job, const Progress& progress) {
+  give(plan, job, "reference", progress.first_map.file);
+  job.params["no-symmetry-check"] = true;
+}
+
 struct AfterSharpening {
   Progress progress;
-  tg::Shared<Dataset> refined;
 
-  tg::Next next(tg::Plan& plan, const tg::Results<Sharpen>& results) const {
-    const Dataset dataset = plan.load(refined);
-    const Sharpened sharpened = publish_sharpened(plan, dataset.box, results);
-    plan.write_output(
-        "report.html",
-        report::result(sharpened, dataset.box, publish_views(plan, dataset.particles),
-                       dataset.particles.size(), plan.load(progress.particles).particles.size()));
+  tg::Next next(tg::Plan& plan, const ChildResults& sharpened) {
+    progress.take(plan, sharpened, "postprocess", "");
+    for (const auto& [name, figure] : sharpened.figures) plan.report(name, figure);
+    plan.write_output("report.html", report::result(plan, sharpened, progress.particles - progress.junk,
+                                                    progress.particles));
     for (const auto& section : progress.sections) plan.add_output("report.html", section);
     plan.write_output("report.html", report::ending());
     return plan.done();
@@ -44,82 +102,93 @@ struct AfterSharpening {
 struct AfterRefinement {
   Progress progress;
 
-  tg::Next after(tg::Plan& plan, const Refinement& refinement, const Dataset& dataset) const {
-    publish_particles(plan, "refined.star", dataset, {.half = true, .probability = true});
-    if (!refinement.is_earned()) return plan.done();
-    return plan_sharpening(plan, {dataset.box, {refinement.outcome.half1, refinement.outcome.half2}})
-        .then(AfterSharpening{progress.with(plan, report::refinement(refinement.chart()), Step::postprocess),
-                              plan.share(dataset)});
+  tg::Next next(tg::Plan& plan, const ChildResults& refined) {
+    progress.take(plan, refined, "refine", "");
+    for (const auto& [name, figure] : refined.figures) plan.report(name, figure);
+    plan.report("particles", progress.particles);
+    if (!refined.figures.contains("resolution_angstroms")) return plan.done();
+    progress.sections.push_back(plan.share(report::refinement(plan, refined)));
+    begin_step(plan, Step::postprocess);
+    ChildJob job{"postprocess"};
+    give(plan, job, "half1", refined.file("half1.mrc"));
+    give(plan, job, "half2", refined.file("half2.mrc"));
+    give(plan, job, "particles", refined.file("refined.star"));
+    return run_child(plan, job, AfterSharpening{progress});
   }
 };
 
-// The classes' poses were fitted to maps that both halves share. So the refinement goes on from those of the
-// consensus.
+// The classes' poses were fitted to maps that both halves share, so the refinement finds its own.
+struct AfterDroppingJunk {
+  Progress progress;
+
+  tg::Next next(tg::Plan& plan, const ChildResults& selected) {
+    progress.junk = static_cast<std::size_t>(selected.figures.at("dropped"));
+    plan.report("junk", progress.junk);
+    begin_step(plan, Step::refine);
+    ChildJob job = progress.job(plan, "refine", with_refinement_options({}));
+    give(plan, job, "particles", selected.file("selected.star"));
+    give_first_map(plan, job, progress);
+    return run_child(plan, job, AfterRefinement{progress});
+  }
+};
+
 struct AfterMapClasses {
   Progress progress;
-  tg::Shared<Dataset> consensus;
 
-  tg::Next after(tg::Plan& plan, const Classification& classification, const Dataset& sorted) const {
-    const Dataset whole = plan.load(progress.particles);
-    const std::vector<PublishedClass> classes =
-        publish_classes(plan, "class3d/", classification, sorted, whole);
-    Dataset dataset =
-        with_poses_of(plan.load(consensus), with_poses_of(without_junk(sorted, classes), whole));
-    if (!has_both_halves(dataset))
-      throw bad_input(
-          "the 3D classes leave too few particles to refine: check that the images show particles, or give "
-          "more");
-    plan.report("junk", whole.particles.size() - dataset.particles.size());
-    RefineOptions options = RefineOptions::of(plan.params(), whole.box);
-    options.starts_from_poses = true;
-    return iterate(plan, dataset, Refinement::begin(plan, dataset, options, {}, Refinement::Purpose::result),
-                   AfterRefinement{progress.with(plan, report::map_classes(classes), Step::refine)});
-  }
-};
-
-struct AfterConsensus {
-  Progress progress;
-
-  tg::Next after(tg::Plan& plan, const Refinement& consensus, const Dataset& dataset) const {
-    return iterate(plan, dataset, classify_consensus(plan, dataset, consensus, progress.options),
-                   AfterMapClasses{progress, plan.share(dataset)});
+  tg::Next next(tg::Plan& plan, const ChildResults& classes) {
+    progress.take(plan, classes, "class3d", "class3d/");
+    progress.sections.push_back(plan.share(report::map_classes(plan, classes)));
+    return run_child(plan, selection_from(plan, classes), AfterDroppingJunk{progress});
   }
 };
 
 struct AfterFirstMap {
   Progress progress;
 
-  tg::Next after(tg::Plan& plan, const FirstMap& first) const {
-    const Dataset whole = plan.load(progress.particles);
-    Dataset dataset = binned(whole, progress.options.box(whole.box));
-    return iterate(plan, dataset, begin_consensus(plan, dataset, whole.box, {first.map}),
-                   AfterConsensus{progress.with(plan, report::first_map(first), Step::class3d)});
+  tg::Next next(tg::Plan& plan, const ChildResults& first) {
+    progress.take(plan, first, "abinitio", "abinitio/");
+    plan.report("seeds_agreeing", first.figures.at("seeds_agreeing"));
+    progress.sections.push_back(plan.share(report::first_map(plan, first)));
+    progress.first_map = {first.file("map.mrc")};
+    begin_step(plan, Step::class3d);
+    ChildJob job = progress.job(plan, "class3d", with_refinement_options({{.name = "classes"}}));
+    job.params["iterations"] = sorting_iterations;
+    give_first_map(plan, job, progress);
+    return run_child(plan, job, AfterMapClasses{progress});
+  }
+};
+
+// Whether the images hold more than noise is left to the next step, which has them all.
+ChildJob search_for_first_map(tg::Plan& plan, const Progress& progress) {
+  begin_step(plan, Step::abinitio);
+  ChildJob job = progress.job(plan, "abinitio", with_refinement_options({seeds_option(), seed_option()}));
+  job.params["no-resolution-check"] = true;
+  return job;
+}
+
+struct AfterSettingJunkAside {
+  Progress progress;
+
+  tg::Next next(tg::Plan& plan, const ChildResults& selected) const {
+    ChildJob job = search_for_first_map(plan, progress);
+    give(plan, job, "particles", selected.file("selected.star"));
+    return run_child(plan, job, AfterFirstMap{progress});
   }
 };
 
 struct AfterImageClasses {
   Progress progress;
 
-  tg::Next after(tg::Plan& plan, const Classification& classification, const Dataset& sorted) const {
+  tg::Next next(tg::Plan& plan, const ChildResults& classes) {
     constexpr std::size_t most_for_each_kept = 5;
-    const Dataset whole = plan.load(progress.particles);
-    const std::vector<PublishedClass> classes =
-        publish_classes(plan, "class2d/", classification, sorted, whole);
-    const Dataset kept = with_poses_of(without_junk(sorted, classes), whole);
-    const bool uses_all = kept.particles.size() * most_for_each_kept < whole.particles.size();
-    return find_first_map(
-        plan, uses_all ? whole : kept, progress.options.search, "abinitio/",
-        AfterFirstMap{progress.with(plan, report::image_classes(classes, uses_all), Step::first_map)});
+    const std::size_t kept = progress.particles - report::junk_in(plan, classes);
+    const bool uses_all = kept * most_for_each_kept < progress.particles;
+    progress.take(plan, classes, "class2d", "class2d/");
+    progress.sections.push_back(plan.share(report::image_classes(plan, classes, uses_all)));
+    if (uses_all) return run_child(plan, search_for_first_map(plan, progress), AfterFirstMap{progress});
+    return run_child(plan, selection_from(plan, classes), AfterSettingJunkAside{progress});
   }
 };
-
-ClassOptions read_options(const Params& params, const Dataset& dataset) {
-  constexpr int iterations = 12;
-  ClassOptions options = ClassOptions::of(params, dataset);
-  options.iterations = iterations;
-  options.reports_progress = false;
-  return options;
-}
 
 struct Solve {
   static tg::Description describe() {
@@ -139,21 +208,24 @@ struct Solve {
 
   static std::vector<std::string> check(const tg::Step& step) {
     const Dataset dataset = read_refinement_input(step).dataset;
-    read_options(step.params(), dataset);
+    ClassOptions::of(step.params(), dataset);
     return refinement_files(step, dataset);
   }
 
   static tg::Next begin(tg::Plan& plan) {
-    const Dataset whole = prepare_refinement_input(plan).dataset;
-    const ClassOptions options = read_options(plan.params(), whole);
-    ClassOptions of_images = options;
-    of_images.search.symmetry = {{}};
-    of_images.classes = usual_image_classes(whole.particles.size());
-    plan.report("step", static_cast<int>(Step::class2d));
+    ParticleFile file = read_particles(plan.params(), plan.inputs());
+    survey_images(file, Use::search, plan.params(), plan.inputs());
+    Progress progress{.particles = file.dataset.particles.size(),
+                      .is_black = file.dataset.preparation.sign < 0};
+    progress.warn(plan, file.warnings, "");
+    plan.report("particles", progress.particles);
     plan.report("steps", static_cast<int>(Step::postprocess));
-    Dataset dataset = binned(whole, options.box(whole.box));
-    return iterate(plan, dataset, Classification::of_images(plan, dataset, of_images),
-                   AfterImageClasses{{options, plan.share(whole)}});
+    begin_step(plan, Step::class2d);
+    ChildJob job =
+        progress.job(plan, "class2d",
+                     with_preparation_options({diameter_option(), max_shift_option(), precision_option()}));
+    job.params["iterations"] = sorting_iterations;
+    return run_child(plan, job, AfterImageClasses{progress});
   }
 };
 

@@ -1,21 +1,23 @@
-// The parts of report.html. Each is whole in itself, pictures included, and holds no text of the user's.
+// The parts of report.html, each made from the results of one step. A part is whole in itself, pictures
+// included, and holds no text of the user's.
 #pragma once
 
-#include "kernels/apps/cryoem/abinitio/seeds.hpp"
-#include "kernels/apps/cryoem/classify/classes.hpp"
-#include "kernels/apps/cryoem/postprocess/publishing.hpp"
+#include "kernels/host/child_job.hpp"
+#include "kernels/kit/step.hpp"
 
 namespace traygrid::cryoem::report {
 
+// Counts the images in the classes that look like junk.
+std::size_t junk_in(const tg::Step& step, const ChildResults& classes);
+
 // These follow the order of the work.
-std::string image_classes(std::span<const PublishedClass> classes, bool were_all_used);
-std::string first_map(const FirstMap& first);
-std::string map_classes(std::span<const PublishedClass> classes);
-std::string refinement(const tg::Chart& curves);
+std::string image_classes(const tg::Step& step, const ChildResults& classes, bool were_all_used);
+std::string first_map(const tg::Step& step, const ChildResults& first);
+std::string map_classes(const tg::Step& step, const ChildResults& classes);
+std::string refinement(const tg::Step& step, const ChildResults& refined);
 
 // This opens the page, before them, and the other closes it.
-std::string result(const Sharpened& sharpened, const Box& box, const std::string& views_svg, std::size_t used,
-                   std::size_t given);
+std::string result(const tg::Step& step, const ChildResults& sharpened, std::size_t used, std::size_t given);
 std::string ending();
 
 }  // namespace traygrid::cryoem::report

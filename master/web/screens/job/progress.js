@@ -26,6 +26,12 @@ function inWords({ packs, figures, time_left }) {
 
 /** @param {Job} job */
 export function progress(job) {
+  const { step, steps } = job.figures;
+  if (job.children.length > 0 && steps) {
+    const done = job.state === "done" ? steps : step - 1;
+    const shares = { done, failed: Number(job.state === "failed"), running: Number(job.state === "running") };
+    return [meter("Steps done", steps, shares), muted(`Step ${step} of ${steps}`)];
+  }
   const { total, done, failed, running } = job.packs;
   return [meter("Packs done", total, { done, failed, running }), muted(inWords(job))];
 }

@@ -74,7 +74,7 @@ export function jobSelection(loadAll, onSteered) {
     for (const job of jobs) {
       try {
         await action(job);
-        ticked.delete(job.id);
+        for (const id of [job.id, ...job.children]) ticked.delete(id);
       } catch (error) {
         refusals.push(`job ${job.id}: ${messageOf(error)}`);
       }
@@ -88,7 +88,10 @@ export function jobSelection(loadAll, onSteered) {
 
   /** @param {Deed} deed */
   function deedButton(deed) {
-    const jobs = [...ticked.values()].filter(deed.suits);
+    const suitable = [...ticked.values()].filter(deed.suits);
+    // What is done to a job covers its steps.
+    const steps = new Set(suitable.flatMap((job) => job.children));
+    const jobs = suitable.filter(({ id }) => !steps.has(id));
     const label = `${deed.verb} ${counted(jobs.length, "job")}`;
     const choice = { label: `${deed.verb} them`, look: "danger", action: () => carryOut(deed, jobs) };
     const ask = () => openDialog(`${label}?`, [names(jobs), h("p", {}, deed.consequence)], choice);

@@ -53,7 +53,8 @@ export async function deleteJob({ id }) {
 
 /** @param {Job} job */
 export function deleteButton(job) {
-  const consequence = "The job is removed from the master with all its results. This cannot be undone.";
+  const withIt = job.children.length > 0 ? "its steps and " : "";
+  const consequence = `The job is removed from the master with ${withIt}all its results. This cannot be undone.`;
   return button("Delete", () =>
     confirm(`Delete job ${job.id}?`, consequence, "Delete the job", () => deleteJob(job)),
   );

@@ -61,12 +61,14 @@ class Watch:
     def _look(self, wait_s: float) -> JobStatus:
         try:
             status = status_of(self.session.get(f"/jobs/{self._job}", wait_ms=round(1000 * wait_s)))
-            if status.state == "waiting" and time.monotonic() >= self._reason_due:
-                self._reason = self.session.get(f"/jobs/{self._job}/why")["reason"]
+            child = None if status.has_ended else status.awaited_child
+            shown = status_of(self.session.get(f"/jobs/{child}")) if child else status
+            if shown.state == "waiting" and time.monotonic() >= self._reason_due:
+                self._reason = self.session.get(f"/jobs/{shown.id}/why")["reason"]
                 self._reason_due = time.monotonic() + _REASON_INTERVAL_S
         except Unavailable as error:
             raise TimedOut(f"the time to wait for job {self._job} is over, and {error}") from None
-        self.progress.show(*_measure(status, self._reason))
+        self.progress.show(*_measure(shown, self._reason))
         return status
 
 
@@ -76,7 +78,7 @@ def _measure(status: JobStatus, reason: str) -> tuple[float, float, str]:
     done, total, unit = float(packs.done + packs.failed), float(packs.total), "packs"
     if figures.get("iterations", 0) > 0:
         done, total, unit = figures.get("iteration", 0), figures["iterations"], "iterations"
-    notes = [f"{done:,.0f} of {total:,.0f} {unit}"]
+    notes = [f"{done:,.0f} of {total:,.0f} {unit}{f' of {status.app}' if status.parent else ''}"]
     if packs.failed:
         notes.append(f"{packs.failed:,} failed")
     if status.state == "running":
