@@ -13,6 +13,7 @@ from phantom import BEAM_COUNTS, DARK_COUNTS, Phantom
 
 PHANTOM = Phantom(columns=2048, rows=1, views=2048, center=1030.5)
 MRC_HEADER_BYTES = 1024
+ENCODINGS = ["--roi 768:1280,768:1280", "--dtype uint16", "--format zarr", "--format zarr --dtype uint16"]
 ROOM_OVER_SCAN = 6  # The scan, the volume, and on a share its slabs.
 
 
@@ -44,6 +45,18 @@ def report(lab: Lab, rows: int, label: str, *options: Word) -> None:
     shutil.rmtree(out)
 
 
+def report_encodings(lab: Lab, *options: Word) -> None:
+    """What a region, 16 bits and OME-Zarr take, beside the plain volume."""
+    scan, out = lab.folder / "data" / "scan.h5", lab.folder / "data" / "out"
+    for words in ENCODINGS:
+        start = time.monotonic()
+        lab.run("run", "fbp", scan, "--out", out, *options, *words.split())
+        seconds = time.monotonic() - start
+        sizes = [path.stat().st_size for path in out.rglob("*") if path.is_file()]
+        print(f"--local {words}: {sum(sizes) / 1e9:.1f} GB in {len(sizes)} files, {seconds:.1f} s")
+        shutil.rmtree(out)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1024)
@@ -61,6 +74,7 @@ def main() -> None:
         save_scan(data / "scan.h5", args.rows)
         for label in ("--local, before the drivers have cached their kernels", "--local"):
             report(lab, args.rows, label, "--local", "--method", args.method)
+        report_encodings(lab, "--local", "--method", args.method)
         lab.start_master()
         lab.start_worker("worker", "--share", f"{data}:rw")
         report(lab, args.rows, "--shared, one worker", "--shared", f"{data}:rw", "--method", args.method)

@@ -1,6 +1,8 @@
 #include "cli/fetch.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <map>
 
 #include "cli/parallel_transfers.hpp"
 #include "cli/results/download.hpp"
@@ -45,6 +47,18 @@ void clear_working_folder(const JobStatus& job, const File& output, const FetchO
     }
   }
   if (job.state == JobState::done) fs::remove_all(work, not_ours);
+}
+
+// Moves the files of each Zarr store out of `files`, and lists them under the store's folder.
+std::map<std::string, std::vector<File>> take_zarr_stores(std::vector<File>& files) {
+  constexpr std::string_view ending = ".zarr/";
+  std::map<std::string, std::vector<File>> stores;
+  for (File& file : std::exchange(files, {})) {
+    const std::size_t found = file.name.rfind(ending);
+    auto& list = found == std::string::npos ? files : stores[file.name.substr(0, found + ending.size())];
+    list.push_back(std::move(file));
+  }
+  return stores;
 }
 
 // A table that this program writes, as it grows.
@@ -96,16 +110,17 @@ class Fetch {
     if (const ClaimPath claim = out_.new_claims()) make_names_distinct(files, claim);
     const auto all = std::ssize(files);
     files = out_.make_way(RecordedPack::top, std::move(files));
+    const auto present = all - std::ssize(files);
     std::uint64_t bytes = 0;
     for (const File& file : files) bytes += file.path.empty() ? size_of(file.parts) : 0;
     Progress progress("fetching", Progress::Unit::bytes, bytes);
+    for (const auto& [folder, members] : take_zarr_stores(files)) bring_zarr_store(folder, members, progress);
     for (const File& file : files) {
       if (!bring(file, parallel_transfers(), &progress)) continue;
       clear_progress_line();
       say("Wrote {} ({})", (out_.path() / file.name).string(), format_size(size_of(file.parts)));
     }
-    if (all > std::ssize(files))
-      say("{} had {} already", out_.path().string(), counted(all - std::ssize(files), "file"));
+    if (present > 0) say("{} had {} already", out_.path().string(), counted(present, "file"));
     finish();
   }
 
@@ -183,6 +198,24 @@ class Fetch {
       left_out_.note_lost(fmt::format("{} ({})", file.name, lost.what()));
       return false;
     }
+  }
+
+  // A reader takes a missing chunk for zeros, so the hidden files that describe the store come only after all
+  // the chunks.
+  void bring_zarr_store(const std::string& folder, const std::vector<File>& files, Progress& progress) {
+    std::atomic<bool> is_whole = true;
+    for (const bool hidden : {false, true}) {
+      for_each_parallel(files.size(), parallel_transfers(), [&](std::size_t i) {
+        const bool is_hidden = files[i].name.find("/.", folder.size() - 1) != std::string::npos;
+        if (is_hidden == hidden && !bring(files[i], 1, &progress)) is_whole = false;
+      });
+      if (!is_whole) return;
+    }
+    std::uint64_t bytes = 0;
+    for (const File& file : files) bytes += size_of(file.parts);
+    clear_progress_line();
+    say("Wrote {} ({}, {})", (out_.path() / folder).string(), counted(std::ssize(files), "file"),
+        format_size(bytes));
   }
 
   void bring_page(std::vector<PackDetail>& packs, Progress& progress) {

@@ -21,6 +21,7 @@ traygrid_library(traygrid_formats
   mrc.cpp
   mrc_envelope.cpp
   nifti.cpp
+  ome_zarr.cpp
   plot.cpp
   preview.cpp
   raw_stack.cpp

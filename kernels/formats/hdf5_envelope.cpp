@@ -20,13 +20,14 @@ void add_attribute(const Hdf5Id& dataset, const std::string& name, hid_t type, c
 
 void add_facts(const Hdf5Id& dataset, const VolumeFacts& facts) {
   const Hdf5Id scalar(H5Screate(H5S_SCALAR));
+  const hsize_t axes = 3;
+  const Hdf5Id for_each_axis(H5Screate_simple(1, &axes, nullptr));
+  add_attribute(dataset, "origin_voxels", H5T_NATIVE_INT, for_each_axis, facts.origin.data());
   if (facts.voxel_angstroms > 0) {
-    const hsize_t axes = 3;
-    const std::vector<double> sizes_um(axes, facts.voxel_angstroms / 1e4);
-    add_attribute(dataset, "element_size_um", H5T_NATIVE_DOUBLE, Hdf5Id(H5Screate_simple(1, &axes, nullptr)),
-                  sizes_um.data());
+    const std::vector<double> sizes_um(axes, facts.voxel_um());
+    add_attribute(dataset, "element_size_um", H5T_NATIVE_DOUBLE, for_each_axis, sizes_um.data());
   }
-  for (const auto& [name, value] : facts.quantities)
+  for (const auto& [name, value] : facts.numbers())
     add_attribute(dataset, name, H5T_NATIVE_DOUBLE, scalar, &value);
   if (facts.notes.empty()) return;
   std::string notes;
@@ -49,8 +50,9 @@ haddr_t lay_out(Shape shape, const VolumeFacts& facts, Hdf5Storage& storage) {
   const std::array<hsize_t, 3> sizes{static_cast<hsize_t>(shape.images), static_cast<hsize_t>(shape.rows),
                                      static_cast<hsize_t>(shape.columns)};
   const Hdf5Id space(H5Screate_simple(sizes.size(), sizes.data(), nullptr));
-  const Hdf5Id dataset(H5Dcreate2(file.get(), "volume", H5T_IEEE_F32LE, space.get(), H5P_DEFAULT,
-                                  creation.get(), H5P_DEFAULT));
+  const hid_t type = facts.scale ? H5T_STD_U16LE : H5T_IEEE_F32LE;
+  const Hdf5Id dataset(
+      H5Dcreate2(file.get(), "volume", type, space.get(), H5P_DEFAULT, creation.get(), H5P_DEFAULT));
   require(static_cast<bool>(dataset));
   add_facts(dataset, facts);
 
@@ -68,7 +70,7 @@ Envelope hdf5_envelope(Shape shape, const VolumeFacts& facts) {
   const auto lock = lock_hdf5();
   Hdf5Storage storage;
   const haddr_t voxels_offset = lay_out(shape, facts, storage);
-  require(storage.written.size() == voxels_offset + sizeof(float));
+  require(storage.written.size() == voxels_offset + facts.voxel_bytes());
   storage.written.resize(voxels_offset);
   return {.header = std::move(storage.written)};
 }

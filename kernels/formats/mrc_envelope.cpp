@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "kernels/formats/envelope.hpp"
 #include "kernels/formats/mrc_header.hpp"
 
@@ -24,6 +26,10 @@ MrcHeader volume_header(Shape shape, double voxel_angstroms, const Statistics& s
           .labels = {"Traygrid"}};
 }
 
+void add_label(MrcHeader& header, const std::string& label) {
+  label.copy(&header.labels.at(mrc_label_bytes * header.label_count++), mrc_label_bytes);
+}
+
 Envelope envelope_of(const MrcHeader& header) {
   const auto bytes = std::as_bytes(std::span(&header, 1));
   return {.header = {bytes.begin(), bytes.end()}};
@@ -34,8 +40,22 @@ Envelope envelope_of(const MrcHeader& header) {
 Envelope mrc_envelope(Shape shape, double voxel_angstroms, const Statistics& statistics,
                       const std::vector<std::string>& labels) {
   MrcHeader header = volume_header(shape, voxel_angstroms, statistics);
-  for (const std::string& label : labels)
-    label.copy(&header.labels.at(mrc_label_bytes * header.label_count++), mrc_label_bytes);
+  for (const std::string& label : labels) add_label(header, label);
+  return envelope_of(header);
+}
+
+Envelope mrc_envelope(Shape shape, const VolumeFacts& facts, const Statistics& statistics) {
+  constexpr int unsigned_16_bit_mode = 6;
+  const double voxel_angstroms = facts.voxel_angstroms > 0 ? facts.voxel_angstroms : 1;
+  const auto origin_along = [&](int axis) {
+    return static_cast<float>(facts.origin[axis] * voxel_angstroms);
+  };
+  MrcHeader header = volume_header(shape, voxel_angstroms, statistics);
+  if (facts.scale) header.mode = unsigned_16_bit_mode;
+  header.origin = {origin_along(2), origin_along(1), origin_along(0)};
+  for (const std::string& note : facts.notes) add_label(header, note);
+  for (const auto& [name, value] : facts.numbers())
+    add_label(header, fmt::format("{} = {:.9g}", name, value));
   return envelope_of(header);
 }
 

@@ -15,6 +15,7 @@ import mrcfile
 import numpy as np
 import pytest
 import traygrid
+import zarr
 from lab import wait_until
 from phantom import Phantom
 from proxies import Gateway, Tunnel
@@ -386,6 +387,16 @@ def test_several_scans_make_one_job(client):
     job = client.submit_app("fbp", sorted(Path().glob("*.h5")), center=16, rings=True)
     assert {"a/volume.mrc", "b/volume.mrc"} <= set(tree(job.wait().fetch("out")))
     assert client.submit_app("fbp", "a.h5", "b.h5").name == "fbp a.h5 and 1 more"
+
+
+def test_a_zarr_volume_is_fetched_as_the_command_line_does(grid, client):
+    Phantom(columns=150, rows=3, views=30, center=75).save_scan(Path("scan.h5"))
+    options = {"format": "zarr", "dtype": "uint16", "range": "-0.1:0.1", "roi": "5:,:140"}
+    job = client.submit_app("fbp", "scan.h5", center=75, **options).wait()
+    told = grid.run("fetch", job.id, "--out", "theirs").stderr
+    assert told.count("volume.zarr") == 1 and "11 files" in told
+    assert tree(job.fetch("ours") / "volume.zarr") == tree("theirs/volume.zarr")
+    assert zarr.open_group("ours/volume.zarr", mode="r")["0"].shape == (3, 140, 145)
 
 
 def test_jobs_are_searched_and_the_master_names_the_field_at_fault(client):

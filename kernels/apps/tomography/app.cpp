@@ -49,6 +49,7 @@ struct Scans {
       if (!is_first && !unfinished[scan]) continue;
       series.with_scan(members[scan].index, [&](const Params& params) {
         ScanPlan own(plan, params, members[scan].index, members[scan].folder);
+        own.volumes_in_job = members.size();
         plan_scan(own, unfinished[scan]);
         name_reads(params, plan.inputs(), own.orders);
         unfinished[scan] = own.orders.empty() ? std::nullopt : std::optional(own.orders.front().progress);

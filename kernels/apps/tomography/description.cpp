@@ -8,11 +8,13 @@ tg::Description describe_fbp() {
   return {
       .name = "fbp",
       .version = 2,
-      .summary = "Reconstruct a parallel-beam scan or a tilt series by filtered back-projection",
+      .summary =
+          "Reconstruct a parallel-beam scan or a tilt series by filtered back-projection, or iteratively",
       .example =
           "traygrid run fbp tooth.h5 --out tooth\n"
           "traygrid run fbp tiffs --flat flat.tif --dark dark.tif --angles 0:180 --out volume\n"
           "traygrid run fbp scan.nxs --rows 100:101 --center 1015:1030:0.5 --out trials\n"
+          "traygrid run fbp few_views.h5 --method tv --out volume\n"
           "traygrid run fbp a.h5 b.h5 --rings --bin 2 --out volumes\n"
           "traygrid run fbp scan.h5 --paganin 500 --energy 25 --distance 100 --pixel-size 1.6 --out phase",
       .options = {
@@ -44,10 +46,14 @@ tg::Description describe_fbp() {
            .type = TG_RANGE,
            .placeholder = "A:B",
            .help = "only these detector rows, counted from 0 and without B"},
+          {.name = "roi",
+           .placeholder = "X0:X1,Y0:Y1",
+           .help = "only these columns and rows of each slice, counted from 0 and without X1 and Y1"},
           {.name = "bin",
            .type = TG_INTEGER,
            .placeholder = "N",
-           .help = "average N x N detector pixels into one; --center and --rows still count unbinned pixels",
+           .help = "average N x N detector pixels into one; --center, --rows and --roi still count unbinned "
+                   "pixels",
            .fallback = 1.0},
           tg::flag("rings", "remove the stripes of faulty pixels, which become rings"),
           {.name = "paganin",
@@ -69,11 +75,28 @@ tg::Description describe_fbp() {
            .help = "of an unbinned pixel at the sample, in micrometres"},
           tg::choice("filter", "ramp|shepp-logan|cosine|hamming|hann|parzen",
                      "ramp is the sharpest; the others trade sharpness for less noise"),
-          tg::choice("method", "direct|fourier",
-                     "fourier is many times faster on a processor, and never uses a GPU"),
+          tg::choice("method", "direct|fourier|sirt|cgls|tv",
+                     "fourier is many times faster on a processor, and never uses a GPU; sirt, cgls and tv "
+                     "iterate, for few or noisy views"),
+          tg::integer("iterations", {1, 10'000}, "by default 100 for sirt, 15 for cgls and 200 for tv"),
+          tg::number("tv-weight", "FACTOR", {0, 1000},
+                     "how strongly tv smooths, as a multiple of what each slice's noise calls for; 1 if not "
+                     "given"),
+          tg::choice(
+              "bound", "auto|yes|no",
+              "keep the iterative methods' values at or above zero; auto does, unless much of the scan "
+              "is negative"),
+          tg::flag("series", "make a volume of each half turn, in folders 0001, 0002 and so on"),
           tg::choice("precision", "fast|full",
                      "fast lets a GPU use half precision, with errors below a thousandth"),
-          tg::choice("format", "mrc|tiff|h5", "the volume's file format"),
+          tg::choice("format", "mrc|tiff|h5|zarr",
+                     "the volume's file format; zarr is OME-Zarr, with smaller levels for viewers"),
+          tg::choice("dtype", "float32|uint16",
+                     "uint16 takes half the room; the file holds the scale that gives the values back"),
+          {.name = "range",
+           .type = TG_RANGE,
+           .placeholder = "LOW:HIGH",
+           .help = "the values that uint16 stores as 0 and 65535; by default they hold all of the volume's"},
           tg::choice("values", "auto|integrals|transmission",
                      "what a scan without flats holds; the logarithm of transmission is taken"),
           {.name = "axis-angle",

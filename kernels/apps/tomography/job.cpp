@@ -36,7 +36,10 @@ Range Job::slices() const {
 VolumeLayout Job::volume(const Coverage& coverage) const {
   const Setting& setting = scan.setting;
   VolumeLayout layout{slices(), coverage.side, {setting.pixel_um * angstroms_per_um * scan.binning.columns}};
+  layout.region = options.region;
+  layout.storage = options.storage;
   VolumeFacts& facts = layout.facts;
+  facts.origin = {layout.rows.first, layout.y().first, layout.x().first};
   if (setting.energy_kev > 0) facts.quantities["energy_kev"] = setting.energy_kev;
   if (setting.distance_mm > 0) facts.quantities["distance_mm"] = setting.distance_mm;
   if (coverage.is_interior)

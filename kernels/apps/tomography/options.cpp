@@ -142,11 +142,36 @@ std::optional<double> read_paganin_pixels(const Params& params, const Scan& scan
   return pixels;
 }
 
-void check_volume_size(int slices, int side) {
-  if (Shape{slices, side, side}.pixels() * sizeof(float) <= max_volume_terabytes << 40) return;
+Storage read_storage(const Params& params) {
+  const auto type = read_choice<VoxelType>(params, "dtype");
+  return {read_choice<Format>(params, "format"), type, read_value_range(params, type)};
+}
+
+std::optional<Solving> read_solving(const Params& params) {
+  const auto method = read_choice<Method>(params, "method");
+  if (method != Method::tv && params.contains("tv-weight"))
+    throw bad_input("--tv-weight serves --method tv alone: choose that, or leave it out");
+  if (method == Method::direct || method == Method::fourier) {
+    const bool asks_for_bound = read_choice<Choice>(params, "bound") == Choice::yes;
+    if (!params.contains("iterations") && !asks_for_bound) return std::nullopt;
+    throw bad_input("--{} serves the iterative methods alone: add --method sirt, cgls or tv, or leave it out",
+                    asks_for_bound ? "bound" : "iterations");
+  }
+  if (read_choice<Filter>(params, "filter") != Filter::ramp) {
+    throw bad_input("--method {} uses no --filter: leave that out, and get less noise from {}",
+                    text_param(params, "method"),
+                    method == Method::tv ? "a higher --tv-weight" : "fewer --iterations");
+  }
+  const double usual = method == Method::sirt ? 100 : method == Method::cgls ? 15 : 200;
+  return Solving{method, static_cast<int>(find_param<double>(params, "iterations").value_or(usual)),
+                 find_param<double>(params, "tv-weight").value_or(1)};
+}
+
+void check_volume_size(Shape volume) {
+  if (volume.pixels() * sizeof(float) <= max_volume_terabytes << 40) return;
   throw Error(Error::Kind::too_large,
               fmt::format("{} slices of {} x {} pass a volume's limit of {} TB: choose fewer with --rows",
-                          slices, side, side, max_volume_terabytes));
+                          volume.images, volume.columns, volume.rows, max_volume_terabytes));
 }
 
 }  // namespace
@@ -160,12 +185,15 @@ Options read_options(const Params& params, const Scan& scan) {
                   .filter = read_choice<Filter>(params, "filter"),
                   .method = read_choice<Method>(params, "method"),
                   .precision = read_choice<Precision>(params, "precision"),
-                  .format = read_choice<Format>(params, "format"),
+                  .region = read_region(params, scan.binning.columns),
+                  .storage = read_storage(params),
                   .stitch = read_choice<Choice>(params, "stitch"),
-                  .pad = read_choice<Choice>(params, "pad")};
+                  .pad = read_choice<Choice>(params, "pad"),
+                  .solving = read_solving(params),
+                  .bound = read_choice<Choice>(params, "bound")};
   if (const auto center = find_param<std::string>(params, "center"))
     read_center(*center, scan.upright_detector().columns, options);
-  check_volume_size(options.rows.size(), scan.shape().columns);
+  check_volume_size(VolumeLayout{options.rows, scan.shape().columns, {}, options.region}.shape());
   return options;
 }
 

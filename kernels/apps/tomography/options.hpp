@@ -5,15 +5,16 @@
 #include <vector>
 
 #include "common/base/params.hpp"
+#include "kernels/apps/tomography/iterative/solving.hpp"
 #include "kernels/apps/tomography/reconstruction/reconstructor.hpp"
 #include "kernels/apps/tomography/scan/scan.hpp"
+#include "kernels/apps/tomography/volume_layout.hpp"
 #include "kernels/kit/description.hpp"
 
 namespace traygrid::fbp {
 
 tg::Description describe_fbp();
 
-enum class Format { mrc, tiff, h5 };
 enum class Choice { automatic, yes, no };
 
 // The options other than those that make up the scan.
@@ -27,9 +28,12 @@ struct Options {
   Filter filter = Filter::ramp;
   Method method = Method::direct;
   Precision precision = Precision::fast;
-  Format format = Format::mrc;
+  Region region;  // It counts binned pixels.
+  Storage storage;
   Choice stitch = Choice::automatic;
   Choice pad = Choice::automatic;
+  std::optional<Solving> solving;  // It is set if the method iterates.
+  Choice bound = Choice::automatic;
 };
 
 // Throws bad_input for what does not suit the scan.

@@ -6,12 +6,16 @@
 #include "kernels/apps/tomography/corrections/paganin.hpp"
 #include "kernels/apps/tomography/corrections/views.hpp"
 #include "kernels/apps/tomography/cut.hpp"
+#include "kernels/apps/tomography/iterative/legs.hpp"
 #include "kernels/apps/tomography/scan/angles.hpp"
 #include "kernels/apps/tomography/stripe_survey.hpp"
 #include "kernels/apps/tomography/trials.hpp"
 #include "kernels/devices/device.hpp"
 #include "kernels/devices/parallel.hpp"
 
+// clang-format off
+#include "/tmp/t/live/tick.hpp"  // TEMPORARY
+// clang-format on
 namespace traygrid::fbp {
 
 void ScanPacks::compute(const Order& order, const Files& made, Outputs& outputs) {
@@ -19,11 +23,15 @@ void ScanPacks::compute(const Order& order, const Files& made, Outputs& outputs)
     return StripeSurvey(job_).survey(order.range, device_.threads(), outputs);
   if (order.progress.stage == Progress::Stage::regrouping) return regroup(order, made, outputs);
   batch_reader_.reset();
+  tick("B");  // TEMPORARY
   const Coverage& coverage = order.progress.coverage;
   angles_ = job_.angles_used(coverage);
   const Repairs repairs = prepare_sinograms(order, made);
+  tick("c");  // TEMPORARY
+  if (job_.options.solving) leg_.emplace(order, made, outputs);
+  if (order.progress.stage == Progress::Stage::iterating) return reconstruct(coverage, sinograms_, {});
   const bool has_trials = !job_.options.trials.empty();
-  place_slab_in_output(job_.volume(coverage), order.range, job_.options.format, outputs);
+  place_slab_in_output(job_.volume(coverage), order.range, outputs);
   // All trials share one row, whose pixels count once.
   SlabWriter writer(job_.volume(coverage), order.range,
                     has_trials && order.range.first > 0 ? Repairs{} : repairs, outputs);
@@ -69,6 +77,7 @@ Repairs ScanPacks::prepare_sinograms(const Order& order, const Files& made) {
     const SinogramReader reader(job_.scan, rows, device_.threads());
     reader.read({0, views}, sinograms_);
     outliers = reader.outliers();
+  tick("r");  // TEMPORARY
   }
   sinograms_ = drop_views(sinograms_, views, columns, order.progress.coverage.spoilt_views);
   const SinogramCleaner cleaner(job_.scan, angles_,
@@ -98,16 +107,26 @@ std::span<const float> ScanPacks::extend(std::span<float> sinograms, const Cover
   return extended;
 }
 
-void ScanPacks::reconstruct_slab(const Coverage& coverage, SlabWriter& writer) {
+void ScanPacks::reconstruct(const Coverage& coverage, std::span<float> sinograms, std::span<float> slices) {
+  if (std::optional<Solving> solving = job_.options.solving) {
+    solving->is_bounded = coverage.is_bounded;
+    if (!solver_) solver_.emplace(device_, rays_of(job_, coverage), coverage.side, *solving);
+    return leg_->solve(*solver_, sinograms, slices);
+  }
   if (!reconstructor_) reconstructor_ = reconstructor_for(coverage);
+  reconstructor_->reconstruct(extend(sinograms, coverage), slices);
+}
+
+void ScanPacks::reconstruct_slab(const Coverage& coverage, SlabWriter& writer) {
   const std::size_t pixels = angles_.size() * job_.shape.columns;
   const int count = static_cast<int>(sinograms_.size() / pixels);
   for (const Range group : split({0, count}, slices_in_group)) {
     const std::span<float> slices =
         slice_memory_.take(Shape{group.size(), coverage.side, coverage.side}.pixels());
-    reconstructor_->reconstruct(
-        extend(sinograms_.subspan(group.first * pixels, group.size() * pixels), coverage), slices);
+    reconstruct(coverage, sinograms_.subspan(group.first * pixels, group.size() * pixels), slices);
+  tick("g");  // TEMPORARY
     writer.write(slices, device_.threads());
+  tick("w");  // TEMPORARY
   }
 }
 
@@ -118,7 +137,9 @@ void ScanPacks::reconstruct_trials(const Order& order, SlabWriter& writer, Outpu
   for (int trial = order.range.first; trial < order.range.end; ++trial) {
     coverage.center = job_.scan.binned_column(job_.options.trials[trial]);
     std::vector<float> sinogram(sinograms_.begin(), sinograms_.end());
-    reconstructor_for(coverage)->reconstruct(extend(sinogram, coverage), slices);
+    reconstructor_.reset();  // Each was made for another centre.
+    solver_.reset();
+    reconstruct(coverage, sinogram, slices);
     writer.write(slices, device_.threads());
     write_trial(layout, order.range, slices, outputs);
   }
@@ -133,7 +154,8 @@ std::unique_ptr<Reconstructor> ScanPacks::reconstructor_for(const Coverage& cove
   const std::optional<Stitching> stitcher = stitching(coverage);
   return make_reconstructor(device_, {coverage.side, stitcher ? stitcher->wide_center() : coverage.center,
                                       angles_, stitcher ? Stitching::weights(angles_) : view_weights(angles_),
-                                      job_.options.filter, job_.options.method, job_.options.precision});
+                                      job_.options.filter, job_.options.method, job_.options.precision,
+                                      job_.options.trials.empty() ? job_.options.region : Region()});
 }
 
 }  // namespace traygrid::fbp

@@ -8,10 +8,15 @@
 #include "kernels/apps/tomography/center/center.hpp"
 #include "kernels/apps/tomography/cut.hpp"
 #include "kernels/apps/tomography/inspection.hpp"
+#include "kernels/apps/tomography/iterative/legs.hpp"
 #include "kernels/apps/tomography/scan/sinograms.hpp"
 #include "kernels/apps/tomography/stripe_survey.hpp"
 #include "kernels/apps/tomography/trials.hpp"
+#include "kernels/apps/tomography/volume_encoding.hpp"
 
+// clang-format off
+#include "/tmp/t/live/tick.hpp"  // TEMPORARY
+// clang-format on
 namespace traygrid::fbp {
 namespace {
 
@@ -60,6 +65,7 @@ std::vector<float> read_probes(const Job& job, const std::vector<int>& rows) {
   std::vector<float> probes;
   std::vector<float> sinograms;
   Range loaded;
+  tick("p0");  // TEMPORARY
   for (const int row : rows) {
     if (!loaded.contains(row)) {
       loaded = {row, (in_one_pass ? rows.back() : row) + 1};
@@ -67,6 +73,7 @@ std::vector<float> read_probes(const Job& job, const std::vector<int>& rows) {
     }
     std::copy_n(&sinograms[(row - loaded.first) * pixels], pixels, std::back_inserter(probes));
   }
+  tick("probes");  // TEMPORARY
   return probes;
 }
 
@@ -95,34 +102,28 @@ void describe_retrieval(double length_pixels, ScanPlan& plan) {
       length_pixels));
 }
 
-std::uint64_t volume_bytes(Range slices, int side) {
-  return Shape{slices.size(), side, side}.pixels() * sizeof(float);
-}
-
-// Stitched slices are larger, so fewer may fit. A slab must still lie within one of a regrouped scan's.
-int refit_slab_rows(Shape shape, Range slices, const Progress& progress, const ScanPlan& plan) {
-  int rows = std::min(progress.slab_rows, plan.pack_length(slices.size(), cost_of_slices(shape, slices)));
-  while (progress.regrouped_rows % rows != 0) --rows;
-  return rows;
-}
-
 void plan_slabs(const Job& job, Progress progress, ScanPlan& plan) {
   const auto regrouping = job.regrouping(progress);
   progress.coverage = inspect_sinograms(
       job, regrouping ? regrouping->read_probes(plan.made) : read_probes(job, progress.probe_rows), plan);
   describe_scan(job.scan, job.angles_used(progress.coverage), plan);
+  tick("centre");  // TEMPORARY
   if (job.options.paganin_pixels) describe_retrieval(*job.options.paganin_pixels, plan);
   if (!job.options.trials.empty()) plan.report("row", job.options.rows.first * job.scan.binning.rows);
 
   const Shape shape{job.shape.images, job.shape.rows, progress.coverage.side};
+  if (job.options.solving) schedule_legs(job, progress, plan);
   if (shape != job.shape) {
-    progress.slab_rows = refit_slab_rows(shape, job.slices(), progress, plan);
+    // Stitched slices are larger, so fewer may fit.
+    progress.thin_slabs_to(plan.pack_length(job.slices().size(), cost_of_slices(shape, job.slices())));
     plan.memory_bytes = Shape{shape.images, progress.slab_rows, job.shape.columns}.pixels() * sizeof(float);
   }
   const std::vector<Range> slabs = split(job.slices(), progress.slab_rows);
   plan.memory_bytes += slab_memory_bytes(shape, progress.slab_rows, job.options.method) +
                        reading_bytes(job.scan, job.rows_of(slabs[slabs.size() / 2]));
-  plan.output_bytes = volume_bytes(job.slices(), shape.columns);
+  check_region(job.volume(progress.coverage), job.scan.binning.columns);
+  expect_volume(job.volume(progress.coverage), plan);
+  if (job.options.solving) return plan_first_leg(job, progress, plan);
   progress.stage = Stage::reconstructing;
   for (const Range slab : slabs)
     plan.add_pack(progress, slab,
@@ -130,13 +131,17 @@ void plan_slabs(const Job& job, Progress progress, ScanPlan& plan) {
 }
 
 void plan_first_round(ScanPlan& plan) {
+  tick("PLAN");  // TEMPORARY
   Scan scan = open_scan(plan.params, plan.inputs);
+  tick("open");  // TEMPORARY
   for (const std::string& warning : scan.warnings) plan.warn(warning);
   Progress progress{.reading = inspect_images(scan, plan.params, plan)};
   const Job job(plan.params, std::move(scan), progress.reading);
+  tick("images");  // TEMPORARY
   progress.slab_rows = plan.pack_length(job.slices().size(), cost_of_slices(job.shape, job.slices()));
   progress.probe_rows = choose_probe_rows(job.scan);
-  plan.output_bytes = volume_bytes(job.slices(), job.shape.columns);
+  tick("rows");  // TEMPORARY
+  expect_volume(job.volume({.side = job.shape.columns}), plan);
   if (StripeSurvey::is_needed(job.options)) return plan_survey(job, progress, plan);
   const int middle = job.shape.rows / 2;
   const int rows_for_one = job.scan.turning().source_rows({middle, middle + 1}).size();
@@ -147,10 +152,12 @@ void plan_first_round(ScanPlan& plan) {
 
 void plan_outputs(const Job& job, const Progress& progress, ScanPlan& plan) {
   const VolumeLayout volume = job.volume(progress.coverage);
-  const auto [repairs, preview] = assemble_volume(volume, progress.slab_rows, job.options.format, plan);
+  tick("OUT");  // TEMPORARY
+  const auto [repairs, preview] = assemble_volume(volume, progress.slab_rows, plan);
   job.options.trials.empty() ? plan.write_output("preview.png", preview)
                              : present_trials(volume, progress.slab_rows, job.options.trials, plan);
   plan.report("clamped_pixels", repairs.unusable);
+  tick("out");  // TEMPORARY
   plan.report("outlier_pixels", repairs.outliers);
   const Shape used{job.shape.images, job.options.rows.size(), job.shape.columns};
   const double percent = 100 * static_cast<double>(repairs.unusable) / static_cast<double>(used.pixels());
@@ -171,9 +178,12 @@ void plan_outputs(const Job& job, const Progress& progress, ScanPlan& plan) {
 
 void plan_scan(ScanPlan& plan, const std::optional<Progress>& last) {
   if (!last) return plan_first_round(plan);
+  if (last->stage == Stage::encoding) return continue_encoding(*last->encoding, plan);
   const Job job(plan.params, open_scan(plan.params, plan.inputs), last->reading);
   if (last->stage == Stage::surveying) return plan_regrouping(job, *last, plan);
   if (last->stage == Stage::regrouping) return plan_slabs(job, *last, plan);
+  if (last->stage == Stage::iterating) return plan_next_leg(job, *last, plan);
+  if (job.options.solving) report_residuals(job, *last, plan);
   plan_outputs(job, *last, plan);
 }
 

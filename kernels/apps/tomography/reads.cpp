@@ -84,7 +84,7 @@ std::vector<FileExtent> joined(std::vector<FileExtent> extents) {
 }  // namespace
 
 void name_reads(const Params& params, const Files& inputs, std::span<Order> packs) {
-  if (packs.empty()) return;
+  if (packs.empty() || packs[0].progress.stage == Progress::Stage::encoding) return;
   const WatchedFiles watched(inputs);
   const Job job(params, open_scan(params, watched), packs[0].progress.reading);
   std::vector<FileExtent> whole_files;

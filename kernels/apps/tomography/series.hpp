@@ -17,15 +17,20 @@ std::vector<std::string> output_folders(const std::vector<std::string>& scans, c
 
 class Series {
  public:
+  // What becomes one volume.
+  struct Member {
+    std::size_t index = 0;
+    std::string folder;  // A lone scan's outputs go in none.
+  };
+
   // Throws bad_input if a scan is named twice, or if there are too many. `params` must outlive the series.
   explicit Series(const Params& params);
 
   std::size_t size() const { return scans_.size(); }
-  // A lone scan's outputs go in no folder.
-  std::vector<std::string> folders(const Files& inputs) const {
-    return size() == 1 ? std::vector<std::string>(1) : output_folders(scans_, inputs);
-  }
-  // Calls `work` with parameters that name one scan, and says in its errors which.
+  // One for each scan or, with `--series`, for each of its half turns. Throws if they are too many.
+  std::vector<Member> members(const Files& inputs) const;
+  // Calls `work` with parameters that name one scan, and says in its errors which. An index below `size`
+  // means that whole scan, and a higher one a half turn.
   void with_scan(std::size_t index, const std::function<void(const Params&)>& work) const;
 
  private:
@@ -70,6 +75,8 @@ class ScanPlan {
   int pack_length(int items, const tg::Cost& cost) const {
     return static_cast<int>(plan_.cut(items, cost).at(0).size());
   }
+  tg::Pool pool() const { return plan_.pool(); }
+  void keep(const std::string& file) { plan_.keep(made.full_name(file)); }
   void add_pack(const Progress& progress, Range range, const std::vector<std::string>& pieces = {});
 
   void warn(const std::string& message) { plan_.warn(folder_.empty() ? message : folder_ + ": " + message); }
@@ -84,9 +91,11 @@ class ScanPlan {
   const Params& params;
   const Files& inputs;
   const ScanFiles made;
+  std::size_t volumes_in_job = 1;
   std::vector<Order> orders;
   std::uint64_t memory_bytes = 0;
   std::uint64_t output_bytes = 0;
+  std::uint64_t output_files = 0;
 
  private:
   std::string in_folder(const std::string& name) const {

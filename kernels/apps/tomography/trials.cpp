@@ -21,12 +21,12 @@ constexpr int smallest_tile = 256;  // Where the sheet has room, smaller slices 
 
 std::string trials_name(Range slab) { return fmt::format("{}{}", trials_prefix, slab.first); }
 
-// A tile never shrinks its slice, which would hide an error of a pixel. It shows the middle instead.
+// A tile never shrinks its slice, which would hide an error of a pixel. It shows the region's middle instead.
 struct Sheet {
   explicit Sheet(const VolumeLayout& layout)
       : across(static_cast<int>(std::ceil(std::sqrt(layout.rows.size())))),
         down(1 + (layout.rows.size() - 1) / across),
-        shown(std::min({layout.side, widest_tile, widest_sheet / across})),
+        shown(std::min({layout.x().size(), layout.y().size(), widest_tile, widest_sheet / across})),
         tile(shown * std::min(1 + (smallest_tile - 1) / shown, widest_sheet / across / shown)) {}
 
   int across;  // In tiles.
@@ -55,10 +55,11 @@ float negative_share(std::span<const float> slice, int side) {
 
 void write_trial(const VolumeLayout& layout, Range slab, std::span<const float> slice, Outputs& outputs) {
   const Sheet sheet(layout);
-  const std::size_t margin = (layout.side - sheet.shown) / 2;
+  const std::size_t top = layout.y().first + (layout.y().size() - sheet.shown) / 2;
+  const std::size_t left = layout.x().first + (layout.x().size() - sheet.shown) / 2;
   std::vector<float> middle;
   for (int row = 0; row < sheet.shown; ++row)
-    std::copy_n(&slice[(margin + row) * layout.side + margin], sheet.shown, std::back_inserter(middle));
+    std::copy_n(&slice[(top + row) * layout.side + left], sheet.shown, std::back_inserter(middle));
   write_values(outputs, trials_name(slab), std::array{negative_share(slice, layout.side)});
   write_values(outputs, trials_name(slab), resize_picture(middle, sheet.shown, sheet.tile, sheet.tile));
 }

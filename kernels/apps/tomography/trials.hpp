@@ -8,7 +8,7 @@
 
 namespace traygrid::fbp {
 
-// Notes the next slice of `slab`.
+// Notes the next slice of `slab`, which is whole.
 void write_trial(const VolumeLayout& layout, Range slab, std::span<const float> slice, Outputs& outputs);
 
 bool is_trial_file(const std::string& name);

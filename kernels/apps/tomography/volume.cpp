@@ -7,9 +7,10 @@
 #include <cmath>
 
 #include "common/base/error.hpp"
+#include "kernels/apps/tomography/volume_encoding.hpp"
 #include "kernels/devices/parallel.hpp"
 #include "kernels/formats/agreement.hpp"
-#include "kernels/formats/envelope.hpp"
+#include "kernels/formats/ome_zarr.hpp"
 #include "kernels/formats/preview.hpp"
 
 namespace traygrid::fbp {
@@ -19,36 +20,30 @@ constexpr int smallest_preview = 512;
 constexpr int largest_preview = 1024;
 constexpr int fewest_slices_for_side_view = 8;
 constexpr int divider_lines = 4;
+constexpr std::uint64_t most_output_files = 80'000;
 constexpr Tolerance slices_tolerance{.norm = 1e-3};  // One run may have been in half precision.
 constexpr const char* summary_prefix = "summary-";
 constexpr const char* pictures_prefix = "pictures-";
 
-std::string slices_name(Range slab) { return fmt::format("slab-{}", slab.first); }
 std::string summary_name(Range slab) { return fmt::format("{}{}", summary_prefix, slab.first); }
 std::string pictures_name(Range slab) { return fmt::format("{}{}", pictures_prefix, slab.first); }
 
 int middle_row(const VolumeLayout& layout) { return layout.rows.first + layout.rows.size() / 2; }
 
 // Small slices are enlarged by a whole factor.
-int preview_side(const VolumeLayout& layout) {
-  return std::min(largest_preview, layout.side * (1 + (smallest_preview - 1) / layout.side));
-}
+class PreviewSize {
+ public:
+  explicit PreviewSize(Shape volume)
+      : longest_(std::max(volume.rows, volume.columns)),
+        shown_(std::min(largest_preview, longest_ * (1 + (smallest_preview - 1) / longest_))) {}
 
-struct VolumeFile {
-  std::string name;
-  Envelope envelope;
+  // How many pixels show so many voxels.
+  int of(int voxels) const { return std::clamp(voxels * shown_ / longest_, 1, 2 * shown_); }
+
+ private:
+  int longest_;  // This is a slice's longer side, and `shown_` is the same in the preview.
+  int shown_;
 };
-
-VolumeFile volume_file(const VolumeLayout& layout, Format format, const Statistics& statistics) {
-  const Shape shape{layout.rows.size(), layout.side, layout.side};
-  if (format == Format::tiff) return {"volume.tiff", tiff_envelope(shape, layout.facts)};
-  if (format == Format::h5) return {"volume.h5", hdf5_envelope(shape, layout.facts)};
-  const double voxel_angstroms = layout.facts.voxel_angstroms;
-  std::vector<std::string> labels = layout.facts.notes;
-  for (const auto& [name, value] : layout.facts.quantities)
-    labels.push_back(fmt::format("{} = {:.9g}", name, value));
-  return {"volume.mrc", mrc_envelope(shape, voxel_angstroms > 0 ? voxel_angstroms : 1, statistics, labels)};
-}
 
 struct SlabSummary {
   Repairs repairs;
@@ -81,7 +76,7 @@ bool summaries_agree(const Source& one, const Source& other) {
 class Summary {
  public:
   Summary(const VolumeLayout& layout, int slab_rows, const Files& made)
-      : layout_(layout), side_(preview_side(layout)) {
+      : layout_(layout), size_(layout.shape()), width_(size_.of(layout.x().size())) {
     for (const Range slab : split(layout.rows, slab_rows)) {
       add(read_summary(*made.open(summary_name(slab))));
       add_pictures(slab, *made.open(pictures_name(slab)));
@@ -95,12 +90,12 @@ class Summary {
   std::vector<std::byte> preview() const {
     std::vector<float> picture = middle_slice_;
     if (layout_.rows.size() >= fewest_slices_for_side_view) {
-      const int height = std::clamp(layout_.rows.size() * side_ / layout_.side, 1, 2 * side_);
-      picture.insert(picture.end(), static_cast<std::size_t>(divider_lines) * side_,
+      const int height = size_.of(layout_.rows.size());
+      picture.insert(picture.end(), static_cast<std::size_t>(divider_lines) * width_,
                      std::ranges::min(middle_slice_));
-      std::ranges::copy(resize_picture(middle_lines_, side_, side_, height), std::back_inserter(picture));
+      std::ranges::copy(resize_picture(middle_lines_, width_, width_, height), std::back_inserter(picture));
     }
-    return preview_png(picture, side_);
+    return preview_png(picture, width_);
   }
 
  private:
@@ -117,16 +112,17 @@ class Summary {
       offset += values.size_bytes();
     };
     for (int row = slab.first; row < slab.end; ++row) {
-      middle_lines_.resize(middle_lines_.size() + side_);
-      read(std::span(middle_lines_).last(side_));
+      middle_lines_.resize(middle_lines_.size() + width_);
+      read(std::span(middle_lines_).last(width_));
       if (row != middle_row(layout_)) continue;
-      middle_slice_.resize(static_cast<std::size_t>(side_) * side_);
+      middle_slice_.resize(static_cast<std::size_t>(size_.of(layout_.y().size())) * width_);
       read(middle_slice_);
     }
   }
 
   VolumeLayout layout_;
-  int side_;
+  PreviewSize size_;
+  int width_;
   Repairs repairs_;
   Statistics statistics_;
   std::vector<float> middle_lines_;
@@ -135,10 +131,34 @@ class Summary {
 
 }  // namespace
 
-void place_slab_in_output(const VolumeLayout& layout, Range slab, Format format, Outputs& outputs) {
-  const auto [name, envelope] = volume_file(layout, format, {});
-  const Shape before{slab.first - layout.rows.first, layout.side, layout.side};
-  outputs.place_in_output(slices_name(slab), name, envelope.header.size() + before.pixels() * sizeof(float));
+void expect_volume(const VolumeLayout& layout, ScanPlan& plan) {
+  const Shape shape = layout.shape();
+  if (shape.pixels() == 0) return;  // Only stitched slices reach such a region.
+  std::uint64_t encoded_voxels = layout.storage.needs_encoding() ? shape.pixels() : 0;
+  plan.output_files = 1;
+  if (layout.storage.format == Format::zarr) {
+    encoded_voxels = 0;
+    for (const ZarrLevel& level : zarr_levels(shape)) {
+      encoded_voxels += level.chunks().pixels() * level.chunk.pixels();
+      plan.output_files += level.chunks().pixels() + 1;
+    }
+  }
+  const std::size_t voxel_bytes =
+      layout.storage.type == VoxelType::uint16 ? sizeof(std::uint16_t) : sizeof(float);
+  plan.output_bytes = shape.pixels() * sizeof(float) + encoded_voxels * voxel_bytes;
+}
+
+void check_output_files(std::uint64_t files) {
+  if (files <= most_output_files) return;
+  throw Error(Error::Kind::too_large,
+              fmt::format("the volumes would have {} files, past a job's limit of {}: divide the scans among "
+                          "several jobs, or choose another --format",
+                          files, most_output_files));
+}
+
+void place_slab_in_output(const VolumeLayout& layout, Range slab, Outputs& outputs) {
+  if (layout.storage.needs_encoding()) return;
+  outputs.place_in_output(slices_name(slab), layout.output_name(), layout.offset_of(slab));
 }
 
 SlabWriter::SlabWriter(VolumeLayout layout, Range slab, Repairs repairs, Outputs& outputs)
@@ -147,7 +167,8 @@ SlabWriter::SlabWriter(VolumeLayout layout, Range slab, Repairs repairs, Outputs
 }
 
 void SlabWriter::write(std::span<const float> slices, int threads) {
-  const std::size_t pixels = static_cast<std::size_t>(layout_.side) * layout_.side;
+  slices = crop(slices, threads);
+  const std::size_t pixels = layout_.shape().image_pixels();
   const auto slice = [&](std::size_t index) { return slices.subspan(index * pixels, pixels); };
   std::vector<Statistics> statistics(slices.size() / pixels);
   parallel_for(threads, static_cast<int>(statistics.size()),
@@ -157,32 +178,59 @@ void SlabWriter::write(std::span<const float> slices, int threads) {
   outputs_.append(slices_name(slab_), std::as_bytes(slices));
 }
 
+std::span<const float> SlabWriter::crop(std::span<const float> slices, int threads) {
+  const std::size_t side = layout_.side;
+  const std::size_t pixels = layout_.shape().image_pixels();
+  if (pixels == side * side) return slices;
+  const std::size_t count = slices.size() / (side * side);
+  const Range x = layout_.x();
+  const Range y = layout_.y();
+  cropped_.resize(count * pixels);
+  parallel_for(threads, static_cast<int>(count), [&](int slice, int /*thread*/) {
+    float* next = &cropped_[slice * pixels];
+    for (int row = y.first; row < y.end; ++row)
+      next = std::copy_n(&slices[(slice * side + row) * side + x.first], x.size(), next);
+  });
+  return cropped_;
+}
+
 void SlabWriter::summarise(std::span<const float> slice, const Statistics& statistics) {
   if (!std::isfinite(statistics.mean)) {
     throw unavailable("the device gave values that are not finite for row {}, from finite input", next_row_);
   }
-  const int side = preview_side(layout_);
+  const Shape shape = layout_.shape();
+  const PreviewSize size(shape);
   const auto append_resized = [&](std::span<const float> picture, int height) {
-    const std::vector<float> resized = resize_picture(picture, layout_.side, side, height);
+    const std::vector<float> resized = resize_picture(picture, shape.columns, size.of(shape.columns), height);
     outputs_.append(pictures_name(slab_), std::as_bytes(std::span(resized)));
   };
   outputs_.append(summary_name(slab_), std::as_bytes(std::span(&statistics, 1)));
-  append_resized(slice.subspan(static_cast<std::size_t>(layout_.side / 2) * layout_.side, layout_.side), 1);
-  if (next_row_ == middle_row(layout_)) append_resized(slice, side);
+  append_resized(slice.subspan(static_cast<std::size_t>(shape.rows / 2) * shape.columns, shape.columns), 1);
+  if (next_row_ == middle_row(layout_)) append_resized(slice, size.of(shape.rows));
 }
 
 bool slab_files_agree(const std::string& name, const Source& one, const Source& other) {
+  if (const std::optional<bool> verdict = encoded_files_agree(name, one, other)) return *verdict;
   if (name.starts_with(summary_prefix)) return summaries_agree(one, other);
   return floats_agree(one, other, name.starts_with(pictures_prefix) ? pictures_tolerance : slices_tolerance);
 }
 
-AssembledVolume assemble_volume(const VolumeLayout& layout, int slab_rows, Format format, ScanPlan& plan) {
+AssembledVolume assemble_volume(const VolumeLayout& layout, int slab_rows, ScanPlan& plan) {
   const Summary summary(layout, slab_rows, plan.made);
-  const auto [name, envelope] = volume_file(layout, format, summary.statistics());
-  plan.write_output(name, envelope.header);
-  for (const Range slab : split(layout.rows, slab_rows)) plan.add_output(name, slices_name(slab));
-  if (!envelope.trailer.empty()) plan.write_output(name, envelope.trailer);
+  const Statistics& statistics = summary.statistics();
+  layout.storage.needs_encoding()
+      ? begin_encoding(layout, slab_rows, {statistics.minimum, statistics.maximum}, plan)
+      : publish_slabs(layout, slab_rows, slices_name, statistics, plan);
   return {summary.repairs(), summary.preview()};
+}
+
+void publish_slabs(const VolumeLayout& layout, int slab_rows, std::string (*file_of)(Range slab),
+                   const Statistics& statistics, ScanPlan& plan) {
+  const std::string name = layout.output_name();
+  const Envelope envelope = layout.envelope(statistics);
+  plan.write_output(name, envelope.header);
+  for (const Range slab : split(layout.rows, slab_rows)) plan.add_output(name, file_of(slab));
+  if (!envelope.trailer.empty()) plan.write_output(name, envelope.trailer);
 }
 
 }  // namespace traygrid::fbp

@@ -58,6 +58,7 @@ class CpuStages final : public Stages {
     parallel_for(threads_, across * across, [&](int item, int thread) {
       const int row = item / across * cpu_tile_side;
       const int column = item % across * cpu_tile_side;
+      if (!geometry_.wanted.touches({column, column + cpu_tile_side}, {row, row + cpu_tile_side})) return;
       Tile& tile = tiles_[thread];
       tile = {};
       back_project_tile(std::span(views_).first(views.count),

@@ -10,6 +10,8 @@
 #include <span>
 #include <vector>
 
+#include "kernels/apps/tomography/reconstruction/region.hpp"
+
 namespace traygrid {
 class Device;
 }
@@ -21,8 +23,9 @@ inline constexpr int max_columns = 32768;
 enum class Filter { ramp, shepp_logan, cosine, hamming, hann, parzen };
 
 // `fourier` takes far less work than `direct`, and runs on the CPU whatever the device. It lacks the aliasing
-// of linear interpolation, so the two differ in their finest noise.
-enum class Method { direct, fourier };
+// of linear interpolation, so the two differ in their finest noise. The others iterate, and are the work of a
+// SliceSolver.
+enum class Method { direct, fourier, sirt, cgls, tv };
 
 // `fast` lets tensor cores work in half precision, within a relative L2 error of 1e-3.
 enum class Precision { fast, full };
@@ -36,6 +39,7 @@ struct Geometry {
   Filter filter = Filter::ramp;
   Method method = Method::direct;
   Precision precision = Precision::full;
+  Region wanted;  // A device may leave the pixels outside it as they were.
 };
 
 class Reconstructor {

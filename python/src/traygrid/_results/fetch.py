@@ -23,6 +23,7 @@ from .unrecorded import unrecorded_packs
 
 _MOST_TRIES = 5
 _MOST_NAMED = 10
+_ZARR_CHUNK = re.compile(r"\.zarr/[0-9/]+$")
 
 
 class ResultsLost(Conflict):
@@ -127,8 +128,13 @@ class Fetch:
                 outputs = with_distinct_names(outputs, claim)
             missing = out.make_way(record.TOP, outputs)
             advance = progress.counter(sum(map(size_of, missing)))
+            # A reader takes a Zarr store's missing chunk for zeros, so its description comes last.
+            chunks = [entry for entry in missing if _ZARR_CHUNK.search(entry["name"])]
+            for_each(chunks, lambda entry: self._bring(out, entry, 1, advance), DOWNLOAD_THREADS)
+            lacks_chunks = bool(self._left_out.lost)
             for entry in missing:
-                self._bring(out, entry, DOWNLOAD_THREADS, advance)
+                if not (_ZARR_CHUNK.search(entry["name"]) or (lacks_chunks and ".zarr/" in entry["name"])):
+                    self._bring(out, entry, DOWNLOAD_THREADS, advance)
             out.remove_drafts()
         self._settle(entry["name"] for entry in outputs)
 

@@ -17,7 +17,7 @@ from .replaced import is_plain_folder
 # job.json does not list an app's outputs, so they go by their usual names. Each app has a preview.png too.
 _USUAL_OUTPUTS = {
     "align": "aligned.star averages.mrcs",
-    "fbp": "volume.mrc volume.tiff volume.h5 centers.csv",
+    "fbp": "volume.mrc volume.tiff volume.h5 volume.zarr centers.csv",
     "mlem": "image.nii sensitivity.nii likelihood.csv",
     "rdf": "rdf.csv",
     "reconstruct": "map.mrc residuals.csv",
