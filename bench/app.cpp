@@ -18,9 +18,11 @@ nlohmann::json measure(Device& device, const std::vector<std::string>& words) {
   const Params params = params_of(nlohmann::json::parse(words[1]));
   const Pool pool{.workers = 1, .cpus = device.threads(), .gpus = device.gpu() != nullptr ? 1 : 0};
   AppResult result;
+  const std::clock_t start = std::clock();
   const double seconds =
       bench::wall_seconds([&] { result = run_app(words[0], params, LocalFiles(), device, pool); });
-  return {{"job", seconds}, {"packs", result.in_packs.count()}};
+  const double on_processor = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+  return {{"job", seconds}, {"packs", result.in_packs.count()}, {"processor", on_processor}};
 }
 
 }  // namespace

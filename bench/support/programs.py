@@ -25,7 +25,7 @@ def timed(
 
 
 def whole_job(backend: str, threads: int, folder: Path, app: str, options: Options) -> dict[str, float]:
-    """The seconds that a "job" takes in one process, and those of its "packs" alone."""
+    """The seconds that a "job" takes in one process, those of its "packs" alone, and its "processor" time."""
     return timed("app", backend, threads, app, json.dumps(options), folder=folder)
 
 

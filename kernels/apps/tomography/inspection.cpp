@@ -11,6 +11,7 @@
 #include "kernels/apps/tomography/corrections/field_of_view.hpp"
 #include "kernels/apps/tomography/corrections/views.hpp"
 #include "kernels/apps/tomography/scan/fields.hpp"
+#include "kernels/apps/tomography/scan/samples.hpp"
 
 namespace traygrid::fbp {
 namespace {
@@ -96,10 +97,36 @@ void settle_field_of_view(const Job& job, const Probes& probes, Coverage& covera
         wide));
   }
   if (coverage.is_interior && coverage.is_padded) {
-    plan.warn(
-        "the object is wider than the field of view, so the views' edges were padded, but such an interior "
-        "scan has no exact scale or offset; --pad no leaves the edges");
+    plan.warn(fmt::format(
+        "the object is wider than the field of view, so the {} were padded, but such an interior scan has no "
+        "exact scale or offset; --pad no leaves the edges",
+        options.solving ? "slices' edges" : "views' edges"));
   }
+}
+
+// Noise cancels within each strip of the detector. What is still negative comes from the object, as in a tilt
+// series that was normalised to a mean of zero.
+bool is_much_negative(const Probes& probes) {
+  constexpr int strips = 16;
+  constexpr double most_negative_share = 0.25;
+  double negative = 0;
+  double all = 0;
+  for (const Range strip : split({0, probes.columns}, std::max(1, probes.columns / strips))) {
+    double sum = 0;
+    for (std::size_t start = strip.first; start < probes.values.size(); start += probes.columns)
+      sum += mean_of(probes.values.subspan(start, strip.size()));
+    negative -= std::min(sum, 0.0);
+    all += std::abs(sum);
+  }
+  return negative > most_negative_share * all;
+}
+
+bool settle_bound(Choice bound, const Probes& probes, ScanPlan& plan) {
+  if (bound != Choice::automatic || !is_much_negative(probes)) return bound != Choice::no;
+  plan.warn(
+      "much of the scan is negative, which no volume that is bounded at zero could explain, so the bound was "
+      "lifted; --bound yes keeps it");
+  return false;
 }
 
 }  // namespace
@@ -161,6 +188,7 @@ Coverage inspect_sinograms(const Job& job, std::vector<float> probes, ScanPlan& 
   if (job.options.trials.empty()) plan.report("center", center);
   coverage.center = job.scan.binned_column(center);
   settle_field_of_view(job, sound, coverage, plan);
+  if (job.options.solving) coverage.is_bounded = settle_bound(job.options.bound, sound, plan);
   return coverage;
 }
 

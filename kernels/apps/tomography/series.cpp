@@ -8,6 +8,7 @@
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
+#include "kernels/apps/tomography/scan/half_turns.hpp"
 #include "kernels/formats/file_names.hpp"
 
 namespace traygrid::fbp {
@@ -74,13 +75,45 @@ void ScanPlan::add_pack(const Progress& progress, Range range, const std::vector
   for (const std::string& piece : pieces) order.pieces.push_back({made.full_name(piece)});
 }
 
+std::vector<Series::Member> Series::members(const Files& inputs) const {
+  const std::vector<std::string> folders =
+      size() == 1 ? std::vector<std::string>(1) : output_folders(scans_, inputs);
+  std::vector<Member> members;
+  for (std::size_t scan = 0; scan < size(); ++scan) {
+    if (!is_series(params_)) {
+      members.push_back({scan, folders[scan]});
+      continue;
+    }
+    with_scan(scan, [&](const Params& params) {
+      const std::size_t count = find_half_turns(open_scan(params, inputs).angles, scans_[scan]).size();
+      const std::string parent = folders[scan].empty() ? "" : folders[scan] + '/';
+      for (std::size_t number = 1; number <= count; ++number)
+        members.push_back({number * size() + scan, fmt::format("{}{:04}", parent, number)});
+    });
+    if (members.size() > max_scans) {
+      throw Error(
+          Error::Kind::too_large,
+          fmt::format("--series would make more than a job's limit of {} volumes: give fewer scans, or "
+                      "shorter ones",
+                      max_scans));
+    }
+  }
+  return members;
+}
+
 void Series::with_scan(std::size_t index, const std::function<void(const Params&)>& work) const {
-  const std::string& scan = scans_.at(index);
+  const std::string& scan = scans_[index % size()];
+  const std::size_t half_turn = index / size();
   Params params = params_;
   params["scan"] = scan;
+  if (half_turn > 0) params[half_turn_param] = static_cast<double>(half_turn - 1);
   try {
     work(params);
   } catch (const Error& error) {
+    if (half_turn > 0) {
+      throw Error(error.kind(), fmt::format("half turn {} of {}: {}", half_turn, scan, error.what()))
+          .in_field(error.field());
+    }
     if (scans_.size() == 1 || std::string_view(error.what()).starts_with(scan)) throw;
     throw Error(error.kind(), fmt::format("{}: {}", scan, error.what())).in_field(error.field());
   }

@@ -30,6 +30,8 @@ class Stitching {
   Stitching(int columns, int wide_columns, double center);
 
   double wide_center() const { return wide_center_; }
+  // Each column's factor. It adds up to 2 with its opposite's.
+  const std::vector<float>& gains() const { return gains_; }
 
   // Each view's weight for back-projection, from its share of the whole turn.
   static std::vector<double> weights(std::span<const double> angles);

@@ -83,6 +83,7 @@ struct Direction {
 
 std::vector<Direction> sorted_directions(std::span<const double> radians) {
   std::vector<std::pair<double, std::size_t>> folded;
+  folded.reserve(radians.size());
   for (std::size_t view = 0; view < radians.size(); ++view) {
     folded.emplace_back(radians[view] - pi * std::floor((radians[view] + same_direction) / pi), view);
   }
@@ -150,7 +151,7 @@ bool is_mislabelled(const AngleList& angles) {
   return !trim(angles.unit).empty() && labelled_unit(angles).name != unit_of(angles).name;
 }
 
-std::optional<std::string> doubt_about(const AngleList& angles) {
+std::optional<std::string> doubt_about(const AngleList& angles, bool expects_many_turns) {
   const Unit unit = unit_of(angles);
   const double span = span_of(angles) * unit.radians;
   const double step = span_of(angles) / static_cast<double>(angles.values.size() - 1);
@@ -162,7 +163,7 @@ std::optional<std::string> doubt_about(const AngleList& angles) {
   };
   if (span < narrowest_likely_span) return warning("which is little for a scan");
   if (is_golden(step * unit.radians)) return std::nullopt;
-  if (span > widest_likely_span) return warning("which is many turns");
+  if (span > widest_likely_span && !expects_many_turns) return warning("which is many turns");
   if (is_golden(step) && !is_round(step)) return warning("but their step is the golden angle in radians");
   return std::nullopt;
 }

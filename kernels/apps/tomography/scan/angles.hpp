@@ -30,7 +30,7 @@ std::vector<double> to_radians(const AngleList& angles);
 bool is_mislabelled(const AngleList& angles);
 
 // A warning, if `to_radians` makes an unlikely scan of them.
-std::optional<std::string> doubt_about(const AngleList& angles);
+std::optional<std::string> doubt_about(const AngleList& angles, bool expects_many_turns = false);
 
 // The indices of the views, from the lowest angle to the highest.
 std::vector<int> views_by_angle(std::span<const double> radians);
