@@ -183,6 +183,7 @@ std::string Intake::contents_of(const Arrival& arrival) const {
     files.push_back({.name = path.lexically_relative(arrival.path()).generic_string(),
                      .path = fs::canonical(path).string()});
   std::vector<File*> to_hash;
+  to_hash.reserve(files.size());
   for (File& file : files) to_hash.push_back(&file);
   if (!is_shared) hash_files(to_hash, std::nullopt, session_.stop());
 

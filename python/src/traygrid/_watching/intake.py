@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from .._console import printable, say
-from .._errors import Error
+from .._errors import BadInput, Error
 from .._net.session import Session
 from .._submit.hashing import hash_files
 from .._submit.send import send_job
@@ -105,6 +105,8 @@ class Intake:
         if _existing_file(subject.name, sighting) in self._skipped:
             return False
         self._folder.require_complete(subject.name)
+        if subject.name != subject.name.encode(errors="replace").decode():
+            raise BadInput("its name is not valid UTF-8: rename the file")
         return self._take_changed(subject, sighting)
 
     def _take_changed(self, subject: Subject, sighting: Sighting) -> bool:

@@ -172,7 +172,10 @@ class CommandStep(PlannedStep):
         defining = {
             k: v for k, v in options.items() if k in ("env", "collect", "collect_optional", *SOFTWARE_OPTIONS)
         }
-        defining |= {"input": inputs, "array": trial.members["array"] or []}
+        defining |= {
+            "input": inputs,
+            "array": array if isinstance(array, str) else trial.members["array"] or [],
+        }
         if table is not None:
             defining["table"] = table if isinstance(table, (str, os.PathLike)) else repr(self._table)
         self.defining_words = ["", *argv, *_spelt(defining)]
