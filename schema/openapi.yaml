@@ -2012,6 +2012,18 @@ components:
             worker: { type: integer, description: "With 0, it is for the worker that last read its first shard." }
             on_gpu: { type: boolean }
             core_seconds: { type: number, description: How long one core is expected to take. }
+        piece_reads:
+          type: array
+          description: In a plan, what the pack reads of the job's feed.
+          items:
+            type: object
+            properties: { piece: { type: integer }, offset: { type: integer }, size: { type: integer } }
+        pieces:
+          type: array
+          description: In a lease, the pieces that the step has. A part with only a size stands for bytes that it does not read.
+          items:
+            type: object
+            properties: { number: { type: integer }, parts: { $ref: "#/components/schemas/Parts" }, path: { type: string } }
     Lease:
       type: object
       properties:
@@ -2043,6 +2055,7 @@ components:
                   is_measured: { type: boolean, description: "Its speed comes from packs, and not from its hardware alone." }
             link_bytes_per_second: { type: number, description: All slots share the master's link. }
             holders: { type: array, items: { type: integer }, description: "The worker that last read each shard, or 0." }
+            feed: { anyOf: [$ref: "#/components/schemas/Feed", type: "null"] }
         rivals:
           type: array
           items: { $ref: "#/components/schemas/Products" }
@@ -2069,6 +2082,8 @@ components:
             packs: { type: array, items: { $ref: "#/components/schemas/PackData" } }
             pack_memory_bytes: { type: integer }
             result_bytes: { type: integer, description: "What the job has yet to store on the master, at least; 0 if unknown." }
+            waits: { type: boolean, description: "The plan has no packs, and the next follows once the job has news." }
+            passed_pieces: { type: integer, description: Later plan steps do without so many of the feed's first pieces. }
             state: { type: string }
             kept: { $ref: "#/components/schemas/Files" }
             figures: { $ref: "#/components/schemas/Figures" }
