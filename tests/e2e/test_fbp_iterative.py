@@ -21,7 +21,9 @@ def test_the_residual_falls_from_round_to_round(grid):
     assert phantom.error(1, mrcfile.read(grid.folder / "out" / "volume.mrc")[1]) < 0.15
 
     curve = dict(np.loadtxt(grid.folder / "out" / "residuals.csv", delimiter=",", skiprows=1))
-    history = [step["figures"] for step in Api.as_role(grid, "admin").get(f"jobs/{job}/history").json["items"]]
+    history = [
+        step["figures"] for step in Api.as_role(grid, "admin").get(f"jobs/{job}/history").json["items"]
+    ]
     shown = {figures["iteration"]: figures["residual"] for figures in history if "residual" in figures}
     assert len(shown) > 1
     assert shown == pytest.approx({iteration: curve[iteration] for iteration in shown}, rel=1e-5)

@@ -10,6 +10,7 @@
 #include "kernels/apps/tomography/center/jitter.hpp"
 #include "kernels/apps/tomography/corrections/field_of_view.hpp"
 #include "kernels/apps/tomography/corrections/views.hpp"
+#include "kernels/apps/tomography/iterative/tv_weight.hpp"
 #include "kernels/apps/tomography/scan/fields.hpp"
 #include "kernels/apps/tomography/scan/samples.hpp"
 
@@ -104,19 +105,21 @@ void settle_field_of_view(const Job& job, const Probes& probes, Coverage& covera
   }
 }
 
-// Noise cancels within each strip of the detector. What is still negative comes from the object, as in a tilt
-// series that was normalised to a mean of zero.
+// Whether the views are negative beyond their noise, as are those of a tilt series that was normalised to a
+// mean of zero. They are judged by the squares of short strips' means, to which a slight offset of the air
+// adds little.
 bool is_much_negative(const Probes& probes) {
-  constexpr int strips = 16;
-  constexpr double most_negative_share = 0.25;
+  constexpr int strips = 32;
+  constexpr double noise_margin = 4;
+  constexpr double most_negative_share = 0.05;
+  const std::size_t width = std::max(1, probes.columns / strips);
+  const double lowest = -noise_margin * estimate_noise(probes.values, probes.columns) / std::sqrt(width);
   double negative = 0;
   double all = 0;
-  for (const Range strip : split({0, probes.columns}, std::max(1, probes.columns / strips))) {
-    double sum = 0;
-    for (std::size_t start = strip.first; start < probes.values.size(); start += probes.columns)
-      sum += mean_of(probes.values.subspan(start, strip.size()));
-    negative -= std::min(sum, 0.0);
-    all += std::abs(sum);
+  for (std::size_t start = 0; start + width <= probes.values.size(); start += width) {
+    const double mean = mean_of(probes.values.subspan(start, width));
+    negative += mean < lowest ? mean * mean : 0;
+    all += mean * mean;
   }
   return negative > most_negative_share * all;
 }

@@ -134,6 +134,8 @@ TEST_CASE("the bound is lifted if the scan is negative, or on request") {
   Sample views = with_noise(phantom.line_integrals(), 0.01);
   Setup plain = centred(phantom, views);
   CHECK(plain.with("method", "sirt"s).run().warnings.empty());
+  Setup very_noisy = centred(phantom, with_noise(views, 0.5));
+  CHECK(std::ranges::min(very_noisy.with("method", "sirt"s).run().volume.pixels) == 0);
   const Sample free = plain.with("bound", "no"s).run().volume;
   CHECK(std::ranges::min(free.pixels) < 0);
 

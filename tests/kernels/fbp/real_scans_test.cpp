@@ -66,6 +66,10 @@ TEST_CASE("a tilt series gives back its ribosome" * needs_reference_data()) {
   for (const Range y : split({0, 48}, 1))
     std::ranges::copy(map.part({0, 48}, y).pixels, std::back_inserter(by_y));
   CHECK(compare(run_at({{"scan", tomo + "ribosome_tilt.mrc"}}, 24).volume.pixels, by_y).correlation >= 0.82);
+  // The map has negative values, so the iterative methods must lift their bound.
+  const Params iterative{
+      {"scan", tomo + "ribosome_tilt.mrc"}, {"center", 24.0}, {"method", std::string("cgls")}};
+  CHECK(compare(run(iterative).volume.pixels, by_y).correlation >= 0.84);
 }
 
 TEST_CASE("the Fourier method matches the reference slices too" * needs_reference_data()) {
