@@ -21,8 +21,8 @@ CASES = [
     ("cryoem", "sirt 128 1000", "back_project"),
     ("fields", "100000 128", "coulomb"),
     ("rdf", "300000", "count_pairs"),
-    ("pet", "600000", "^project"),
-    ("pet", "600000", "back_project"),
+    ("pet", "600000 ball", "^project"),
+    ("pet", "600000 ball", "back_project"),
 ]
 
 

@@ -16,6 +16,8 @@ constexpr std::uint64_t most_voxels = 1 << 28;
 // The fields have their names from nifti1.h.
 struct NiftiHeader {
   static constexpr std::int16_t scanner_frame = 1;
+  static constexpr char millimetres = 2;
+  static constexpr char seconds = 8;
 
   std::int32_t sizeof_hdr = 348;
   char unused[36] = {};
@@ -29,8 +31,10 @@ struct NiftiHeader {
   float scl_slope = 1;
   float scl_inter = 0;
   char slice_order[3] = {};
-  char xyzt_units = 2;  // Millimetres.
-  char display_and_timing[24] = {};
+  char xyzt_units = millimetres;
+  char display_and_slice_duration[12] = {};
+  float toffset = 0;
+  char extremes[8] = {};
   char descrip[80] = {};
   char aux_file[24] = {};
   std::int16_t qform_code = scanner_frame;
@@ -97,10 +101,19 @@ void place_voxels(const NiftiHeader& header, NiftiVolume& volume) {
 
 }  // namespace
 
-Envelope nifti_envelope(Shape shape, const std::array<float, 3>& voxel_mm, std::string_view description) {
+Envelope nifti_envelope(Shape shape, const std::array<float, 3>& voxel_mm, std::string_view description,
+                        const NiftiValues& values) {
   const std::array size{shape.columns, shape.rows, shape.images};
   NiftiHeader header;
   description.copy(header.descrip, sizeof header.descrip - 1);
+  values.unit.copy(header.intent_name, sizeof header.intent_name - 1);
+  if (values.frames > 0) {
+    header.dim[0] = 4;
+    header.dim[4] = static_cast<std::int16_t>(values.frames);
+    header.pixdim[4] = values.frame_s;
+    header.toffset = values.first_s;
+    header.xyzt_units = NiftiHeader::millimetres | NiftiHeader::seconds;
+  }
   for (int axis = 0; axis < 3; ++axis) {
     header.dim[axis + 1] = static_cast<std::int16_t>(size[axis]);
     header.pixdim[axis + 1] = header.srow[axis][axis] = voxel_mm[axis];

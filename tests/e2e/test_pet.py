@@ -78,6 +78,23 @@ def test_an_attenuation_map_from_nibabel_is_read_where_its_quaternion_puts_it(la
     assert description.startswith(b"Not corrected for randoms, scatter")
 
 
+def test_frames_of_unequal_length_show_the_same_activity_on_a_fourth_axis(lab, events):
+    """The source decays once in each millisecond, and the table says that a crystal misses a fifth."""
+    (lab.folder / "table.txt").write_text("0.8\n" * RINGS * DETECTORS)
+    words = ["--efficiencies", "table.txt", "--frames", "0,6,30", "--filter", 3, "--iterations", 5]
+    lab.run("run", *MLEM, *words, "--out", "out")
+    out = lab.folder / "out"
+    image = nibabel.load(out / "image.nii")
+    assert image.shape == (30, 24, 14, 2)
+    assert image.header.get_xyzt_units() == ("mm", "sec")
+    assert image.header["intent_name"].item() == b"Bq/mL"
+    millilitres = np.prod(image.header.get_zooms()[:3]) / 1000
+    assert voxels(out).sum(axis=(0, 1, 2)) * millilitres == pytest.approx([1000 / 0.8**2] * 2, rel=0.05)
+    frames = np.genfromtxt(out / "frames.csv", delimiter=",", names=True)
+    assert frames["end_s"].tolist() == [6, 30]
+    assert frames["prompts"].sum() == events
+
+
 def test_replicated_shards_on_three_workers_give_the_image_of_one(lab, events):
     words = [*MLEM, "--iterations", 2, "--subsets", 2]
     lab.run("run", "--local", *words, "--out", "one")
@@ -96,9 +113,11 @@ def test_python_and_the_page_run_it_from_its_description(grid, events, visitor, 
     monkeypatch.setenv("XDG_CACHE_HOME", grid.env["XDG_CACHE_HOME"])
     invite = grid.invite_file("admin").read_text().strip()
     with traygrid.connect(invite) as client:
-        job = client.submit_app("mlem", "scan.lmDat", crystals="scanner.lut", size=(10, 8, 6), voxel=6)
+        job = client.submit_app(
+            "mlem", "scan.lmDat", crystals="scanner.lut", size=(10, 8, 6), voxel=6, frames=[0, 7.5, 30]
+        )
         assert job.wait().status().figures["events_used"] == events
-        assert voxels(job.fetch("python")).shape == (10, 8, 6)
+        assert voxels(job.fetch("python")).shape == (10, 8, 6, 2)
 
     visitor.log_in(invite)
     visitor.open("submit")
@@ -107,6 +126,7 @@ def test_python_and_the_page_run_it_from_its_description(grid, events, visitor, 
     typed = {"Events": "scan.lmDat", "Crystals": "scanner.lut", "Size": "10 x 8 x 6", "Voxel": "6"}
     for label, text in typed.items():
         visitor.field(f"{label} (required)").fill(text)
+    visitor.field("Frames").fill("0, 7.5, 30")
     visitor.submit()
     visitor.sees_state("done")
     grid.run("fetch", job.id + 1, "--out", "page")

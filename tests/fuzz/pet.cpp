@@ -1,4 +1,5 @@
-// Crystal maps, files of coincidences and attenuation maps.
+// Crystal maps, efficiencies, files of coincidences and attenuation maps.
+#include "kernels/apps/pet/scan/efficiencies.hpp"
 #include "kernels/apps/pet/scan/events.hpp"
 #include "kernels/formats/nifti.hpp"
 #include "tests/fuzz/target.hpp"
@@ -24,6 +25,21 @@ const Target crystal_maps("crystals", {"map.txt\n" + small_map, "scanner.lut\n" 
                             for (const pet::Crystal& crystal : crystals)
                               assert(std::isfinite(pet::length(crystal.face)));
                           });
+
+void read_all_efficiencies(std::string_view input) {
+  MemoryFiles files;
+  files["map"] = small_map;
+  files["a"] = input;
+  std::vector<pet::Crystal> crystals = pet::read_crystals(files, "map");
+  pet::measure_faces(crystals);
+  const std::vector<float> values = pet::read_efficiencies(files, "a", crystals, false);
+  assert(values.size() == crystals.size() && std::ranges::min(values) >= 0);
+}
+
+const Target efficiency_tables("efficiencies",
+                               {"1\n0,9\n0\n1\n1\n1\n1\n1\n",
+                                "ring det eff\n0 0 1\n0 1 1\n0 2 0\n0 3 1\n1 0 1\n1 1 1\n1 2 1\n1 3 .5\n"},
+                               read_all_efficiencies);
 
 void read_all_events(std::string_view input) {
   MemoryFiles files;

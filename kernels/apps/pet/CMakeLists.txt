@@ -1,6 +1,7 @@
 # The readers stand apart, for the fuzzer.
 traygrid_library(traygrid_pet_scan
   scan/crystals.cpp
+  scan/efficiencies.cpp
   scan/end_check.cpp
   scan/end_points.cpp
   scan/events.cpp
@@ -15,14 +16,17 @@ traygrid_library(traygrid_pet
   engine/cpu_kernels.cpp
   engine/gpu_engine.cpp
   engine/ray.cpp
+  frames.cpp
   reconstruction.cpp
   response.cpp
   results.cpp
   sensitivity.cpp
   setup.cpp
   survey/dead_crystals.cpp
+  survey/flight.cpp
   survey/limits.cpp
   survey/margin.cpp
+  survey/mismatches.cpp
   survey/randoms.cpp
   survey/survey.cpp)
 traygrid_gpu_code(traygrid_pet pet engine/gpu_constants.h engine/projector.cl)

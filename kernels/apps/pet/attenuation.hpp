@@ -23,9 +23,11 @@ struct AttenuationMap {
   Image per_mm;
 };
 
-// `unit` is "mm", "cm" or "auto". Throws bad_input unless it holds coefficients of matter within the scanner.
+// `unit` is "mm", "cm", "hu" or "auto". Throws bad_input unless it holds coefficients of matter within the
+// scanner.
 AttenuationMap read_attenuation(const Files& files, const std::string& name, const std::string& unit,
-                                std::span<const Crystal> crystals, std::vector<std::string>& warnings);
+                                std::span<const Crystal> crystals, float pitch_mm,
+                                std::vector<std::string>& warnings);
 
 // The chance that both photons of a decay on the line get out.
 double transmission(const AttenuationGrid& grid, std::span<const float> per_mm, const Line& line);

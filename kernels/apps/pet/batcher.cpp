@@ -19,7 +19,7 @@ void Batcher::flush() {
   const std::span<const Ray> rays = std::span(joined_).first(starts_.back());
   runs_.clear();
   starts_ = {0};
-  take_(engine_.hold(rays));
+  take_(engine_.hold(rays, sigmas_per_mm_));
 }
 
 }  // namespace traygrid::pet

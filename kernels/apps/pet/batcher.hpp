@@ -15,8 +15,9 @@ class Batcher {
   // About so many rays make a run.
   static constexpr std::uint64_t run_rays = 1 << 13;
 
-  Batcher(Engine& engine, int threads, Take take)
-      : engine_(engine), threads_(threads), take_(std::move(take)) {}
+  // `sigmas_per_mm` is as for `Engine::hold`.
+  Batcher(Engine& engine, int threads, float sigmas_per_mm, Take take)
+      : engine_(engine), threads_(threads), sigmas_per_mm_(sigmas_per_mm), take_(std::move(take)) {}
 
   void add(std::vector<Ray> run);
   // Hands over the rays that are left.
@@ -25,6 +26,7 @@ class Batcher {
  private:
   Engine& engine_;
   int threads_;
+  float sigmas_per_mm_;
   Take take_;
   std::vector<std::vector<Ray>> runs_;
   std::vector<std::size_t> starts_{0};  // Of each run in the batch, and then the batch's end.

@@ -1,4 +1,5 @@
 // The detectors' blur, as a Gaussian that smears the image ahead of the lines. It is its own adjoint.
+// The filter of a finished image is another.
 #pragma once
 
 #include "kernels/apps/pet/engine/engine.hpp"
@@ -17,7 +18,6 @@ class Blur {
 };
 
 inline Blur::Blur(const Grid& grid, float fwhm_mm) {
-  constexpr double fwhm_in_sigmas = 2.354820045;
   constexpr double reach_in_sigmas = 3.5;
   for (int axis = 0; axis < 3; ++axis) {
     const double sigma = fwhm_mm / fwhm_in_sigmas / grid.voxel_mm[axis];

@@ -17,18 +17,25 @@ inline tg::Cost cost_of_rays(const Setup& setup, std::uint64_t rays) {
           .seconds_each = static_cast<double>(setup.grid.voxels()) * seconds_a_voxel};
 }
 
-inline tg::Cost cost_of_step(const Setup& setup) {
+// The host follows each ray through the attenuation map, and takes about twice as long for a plane of that.
+inline tg::Cost cost_of_sensitivity(const Setup& setup, std::uint64_t pairs) {
+  tg::Cost cost = cost_of_rays(setup, pairs);
+  cost.core_seconds *= 1 + 2.0 * std::ranges::max(setup.attenuation.size) / std::ranges::max(setup.grid.size);
+  return cost;
+}
+
+inline tg::Cost cost_of_step(const Setup& setup, std::uint64_t events) {
   constexpr std::uint64_t usual_record_bytes = 8;
-  tg::Cost cost = cost_of_rays(setup, setup.events.records / setup.subsets);
+  tg::Cost cost = cost_of_rays(setup, events / setup.subsets);
   cost.shared_bytes = cost.bytes_each;
-  cost.input_bytes = setup.events.records * usual_record_bytes;
+  cost.input_bytes = events * usual_record_bytes;
   cost.rounds = setup.iterations * setup.subsets;
   return cost;
 }
 
-inline tg::Cost cost_of_iteration(const Setup& setup) {
+inline tg::Cost cost_of_iteration(const Setup& setup, std::uint64_t events) {
   constexpr double seconds_a_voxel = 1.2e-7;  // A step blurs and updates it.
-  tg::Cost cost = cost_of_rays(setup, setup.events.records);
+  tg::Cost cost = cost_of_rays(setup, events);
   cost.core_seconds += setup.subsets * static_cast<double>(setup.grid.voxels()) * seconds_a_voxel;
   return cost;
 }
@@ -39,7 +46,8 @@ inline std::uint64_t pack_memory_bytes(const Setup& setup) {
   const std::uint64_t map_bytes = Grid{setup.attenuation.size}.voxels() * sizeof(float);
   return other_bytes + map_bytes + volumes * setup.grid.voxels() * sizeof(float) +
          std::min<std::uint64_t>(setup.events.records, most_kept_rays) *
-             (sizeof(Ray) + (setup.corrects_randoms() ? sizeof(float) : 0));
+             (sizeof(Ray) + (setup.corrects_randoms() ? sizeof(float) : 0) +
+              (setup.flight.is_used() ? sizeof(float) : 0));
 }
 
 }  // namespace traygrid::pet

@@ -8,6 +8,8 @@
 
 namespace traygrid::pet {
 
+inline constexpr double fwhm_in_sigmas = 2.354820045;  // Of a Gaussian.
+
 using Vector = std::array<float, 3>;
 
 inline Vector operator+(const Vector& a, const Vector& b) { return {a[0] + b[0], a[1] + b[1], a[2] + b[2]}; }

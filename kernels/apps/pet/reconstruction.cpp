@@ -1,5 +1,6 @@
 #include "kernels/apps/pet/reconstruction.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "kernels/apps/pet/batcher.hpp"
@@ -13,10 +14,11 @@ constexpr std::uint64_t piece_records = 8 * batch_rays;
 
 // Some events, and the rays of those that are used.
 struct Run {
-  void add(const Response& response, const Event& event) {
+  void add(const Response& response, const Frame& frame, const Event& event) {
+    if (!frame.holds(event)) return;
     ++(event.is_delayed ? tally.delayed : tally.prompts);
     if (event.is_delayed) return;
-    if (const auto ray = response.trace_event(event)) rays.push_back(*ray);
+    if (const auto ray = response.trace_event(event, frame)) rays.push_back(*ray);
   }
 
   Tally tally;
@@ -24,13 +26,13 @@ struct Run {
 };
 
 // Gives `take` the runs in order. Text can only be read from its start, so one thread reads all of that.
-void trace_events(const EventFile& file, const Response& response, Records records, Subset subset,
-                  int threads, const std::function<void(Run&)>& take) {
+void trace_events(const EventFile& file, const Response& response, const Frame& frame, Records records,
+                  Subset subset, int threads, const std::function<void(Run&)>& take) {
   const Setup& setup = response.setup();
   if (setup.events.format == EventLayout::Format::text) {
     Run run;
     read_events(file, setup.events, records, subset, [&](const Event& event) {
-      run.add(response, event);
+      run.add(response, frame, event);
       if (run.rays.size() < Batcher::run_rays) return;
       take(run);
       run = {};
@@ -42,7 +44,7 @@ void trace_events(const EventFile& file, const Response& response, Records recor
     Run run;
     run.rays.reserve(Batcher::run_rays);
     read_events(file, setup.events, parts[part], subset,
-                [&](const Event& event) { run.add(response, event); });
+                [&](const Event& event) { run.add(response, frame, event); });
     return run;
   };
   make_and_take(threads, static_cast<int>(parts.size()), trace_part, take);
@@ -52,6 +54,13 @@ void trace_events(const EventFile& file, const Response& response, Records recor
 
 Image gains_of(Image sensitivity) {
   for (float& value : sensitivity) value = value > 0 ? 1 / value : 0;
+  return sensitivity;
+}
+
+Image first_image(Image sensitivity, const Frame& frame) {
+  const auto even = static_cast<float>(static_cast<double>(frame.events) /
+                                       std::accumulate(sensitivity.begin(), sensitivity.end(), 0.0));
+  for (float& value : sensitivity) value = value > 0 ? even : 0;
   return sensitivity;
 }
 
@@ -68,11 +77,16 @@ Reconstruction::Reconstruction(Engine& engine, const Response& response, EventFi
       setup_(response.setup()),
       file_(std::move(file)),
       threads_(threads),
-      blur_(setup_.grid, setup_.blur_mm) {}
+      blur_(setup_.grid, setup_.blur_mm),
+      frame_(Frame::whole(setup_.events)) {}
 
 void Reconstruction::forget_events() {
   kept_.clear();
   kept_rays_ = 0;
+}
+
+void Reconstruction::set_frame(const Frame& frame) {
+  if (std::exchange(frame_, frame).start_s != frame.start_s) forget_events();
 }
 
 void Reconstruction::set_image(const Image& image) {
@@ -111,7 +125,7 @@ void Reconstruction::maximise(float factor) {
 }
 
 Tally Reconstruction::iterate() {
-  const Stretches records{{0, setup_.events.records}};
+  const Stretches records{frame_.records};
   Tally all = measure(records, 1);
   for (int subset = 0; subset < setup_.subsets; ++subset) {
     const Tally tally = expect(records, subset);
@@ -142,11 +156,11 @@ Tally Reconstruction::visit_piece(Records records, int subset, const BatchVisito
   Piece piece;
   Fit fit;
   std::size_t held_rays = 0;
-  Batcher batcher(engine_, threads_, [&](std::unique_ptr<Batch> batch) {
+  Batcher batcher(engine_, threads_, setup_.flight.sigmas_per_mm(), [&](std::unique_ptr<Batch> batch) {
     fit += visit(*batch);
     if (has_room) piece.batches.push_back(std::move(batch));
   });
-  trace_events(file_, response_, records, {subset, setup_.subsets}, threads_, [&](Run& run) {
+  trace_events(file_, response_, frame_, records, {subset, setup_.subsets}, threads_, [&](Run& run) {
     piece.tally += run.tally;
     held_rays += run.rays.size();
     batcher.add(std::move(run.rays));

@@ -39,6 +39,10 @@ inline std::optional<float> subset_factor(const Tally& all, const Tally& subset)
 
 Image gains_of(Image sensitivity);
 
+// It is even, and as bright as the frame's events make it. Were it much too faint, nearly all of them would
+// at first be ascribed to randoms.
+Image first_image(Image sensitivity, const Frame& frame);
+
 // Σ s x.
 double expected_counts(const Image& image, const Image& sensitivity);
 
@@ -52,6 +56,9 @@ class Reconstruction {
   // Events stay on the device while there is room. This frees it for other stretches of the file.
   void forget_events();
 
+  // Only its events count from now on. At first, all do.
+  void set_frame(const Frame& frame);
+
   void set_image(const Image& image);
   void set_sensitivity(const Image& sensitivity) { engine_.write(Volume::gains, gains_of(sensitivity)); }
   Image image() { return engine_.read(Volume::image); }
@@ -63,7 +70,7 @@ class Reconstruction {
   Image counts();
   void maximise(float factor);
 
-  // A step for each subset of the whole file. The tally is that of the image before.
+  // A step for each subset of the whole frame. The tally is that of the image before.
   Tally iterate();
 
  private:
@@ -82,6 +89,7 @@ class Reconstruction {
   EventFile file_;
   int threads_;  // To read and trace the events.
   Blur blur_;
+  Frame frame_;
   std::map<std::pair<std::uint64_t, int>, Piece> kept_;  // By first record and subset.
   std::size_t kept_rays_ = 0;
 };

@@ -22,8 +22,11 @@ std::optional<Ray> Response::trace_pair(Pair pair) const {
   return ray;
 }
 
-std::optional<Ray> Response::trace_event(const Event& event) const {
-  std::optional<Ray> ray = trace(event.line, setup_.grid);
+std::optional<Ray> Response::trace_event(const Event& event, const Frame& frame) const {
+  const Flight& flight = setup_.flight;
+  std::optional<Ray> ray =
+      flight.is_used() ? trace(event.line, setup_.grid, {flight.mm_per_ps * event.flight_ps, flight.sigma_mm})
+                       : trace(event.line, setup_.grid);
   if (!ray || treats_pairs_alike_) return ray;
   const Pair pair = tree_ ? tree_->nearest(event.line) : event.crystals;
   const Crystal& one = crystals_[pair[0]];
@@ -31,9 +34,13 @@ std::optional<Ray> Response::trace_event(const Event& event) const {
   if (!setup_.pairing.allows(one, other)) return std::nullopt;
   if (setup_.corrects_randoms()) {
     const double randoms = setup_.events.has_randoms() ? event.randoms : setup_.randoms.between(one, other);
-    ray->set_background(randoms / weight(one, other));
+    ray->set_background(frame.randoms_share * flight.randoms_share() * randoms / weight(one, other));
   }
   return ray;
+}
+
+double Response::passing(const Line& line) const {
+  return attenuation_.empty() ? 1 : transmission(setup_.attenuation, attenuation_, line);
 }
 
 double Response::weight(const Crystal& one, const Crystal& other) const {
@@ -41,10 +48,7 @@ double Response::weight(const Crystal& one, const Crystal& other) const {
   const double square = dot(path, path);
   const double lines = std::abs(dot(one.face, path) * dot(other.face, path)) / (square * square);
   const auto [width, height, depth] = setup_.grid.voxel_mm;
-  const double passing = attenuation_.empty()
-                             ? 1
-                             : transmission(setup_.attenuation, attenuation_, {one.position, other.position});
-  return passing * one.efficiency * other.efficiency * lines /
+  return passing({one.position, other.position}) * one.efficiency * other.efficiency * lines /
          (2 * std::numbers::pi * width * height * depth);
 }
 

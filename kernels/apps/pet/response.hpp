@@ -4,9 +4,14 @@
 //
 // e is a crystal's efficiency, A its face and a the angle between that and the line; d is the line's length,
 // μ the attenuation, V a voxel's volume, and r the number of randoms.
+//
+// With a time of flight, x is weighted by exp(-t² / 2), where t counts standard deviations from the place
+// that the time gives. Randoms are even over the window of coincidence, so r becomes their part under that
+// curve.
 #pragma once
 
 #include "kernels/apps/pet/engine/ray.hpp"
+#include "kernels/apps/pet/frames.hpp"
 #include "kernels/apps/pet/scan/crystal_tree.hpp"
 #include "kernels/apps/pet/setup.hpp"
 
@@ -26,7 +31,10 @@ class Response {
   // grid.
   std::optional<Ray> trace_pair(Pair pair) const;
   // The ray has the background r / w.
-  std::optional<Ray> trace_event(const Event& event) const;
+  std::optional<Ray> trace_event(const Event& event, const Frame& frame) const;
+
+  // The chance that both photons of a decay on the line get out.
+  double passing(const Line& line) const;
 
  private:
   double weight(const Crystal& one, const Crystal& other) const;

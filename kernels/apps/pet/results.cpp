@@ -54,11 +54,15 @@ std::vector<std::byte> preview_of(const Image& image, const Grid& grid) {
   return preview_png(sheet, width);
 }
 
-void publish_likelihood(tg::Plan& plan, std::span<const Tally> history) {
+void publish_likelihood(tg::Plan& plan, const Setup& setup, std::span<const FrameImage> frames) {
   std::string table = "iteration,log_likelihood\n";
   tg::Curve curve;
-  for (std::size_t i = 1; i < history.size(); ++i)
-    table += fmt::format("{},{:.3f}\n", i, curve.values.emplace_back(history[i].log_likelihood()));
+  for (int i = 1; i <= setup.iterations; ++i) {
+    double sum = 0;
+    for (const FrameImage& frame : frames)
+      sum += frame.last().fit.rays > 0 ? frame.history[i].log_likelihood() : 0;
+    table += fmt::format("{},{:.3f}\n", i, curve.values.emplace_back(sum));
+  }
   plan.write_output("likelihood.csv", table);
   plan.write_output("likelihood.svg", tg::Chart{"Log-likelihood of the events", "Iteration", "", {curve}});
 }
@@ -79,37 +83,96 @@ Image crop(const Image& image, const Setup& setup) {
 
 // It fits the 80 bytes that NIfTI has for a description.
 std::string uncorrected_effects(const Setup& setup) {
-  return fmt::format("Not corrected for {}{}scatter, efficiency, dead time, decay",
-                     setup.attenuation.is_given() ? "" : "attenuation, ",
-                     setup.corrects_randoms() ? "" : "randoms, ");
+  return fmt::format(
+      "Not corrected for {}{}scatter, {}dead time{}", setup.attenuation.is_given() ? "" : "attenuation, ",
+      setup.corrects_randoms() ? "" : "randoms, ", setup.has_efficiencies ? "" : "efficiency, ",
+      setup.display.half_life_s > 0 ? "" : ", decay");
 }
 
 std::vector<std::string> warnings_of(const Tally& tally) {
   const double unused = 1 - (tally.fit.rays + tally.delayed) / tally.prompts;
   if (unused <= worrying_share) return {};
-  return {fmt::format("{:.0f} % of the events miss the image or exceed --max-axial, and were not used",
-                      100 * (1 - tally.fit.rays / tally.prompts))};
+  return {fmt::format(
+      "{:.0f} % of the events miss the image, exceed --max-axial or meet a dead crystal, and were not used",
+      100 * (1 - tally.fit.rays / tally.prompts))};
+}
+
+NiftiValues values_of(const Setup& setup, std::span<const FrameImage> frames) {
+  if (!setup.has_frames()) return {.unit = "decays"};
+  const auto length_s = [](const FrameImage& each) {
+    return static_cast<float>(each.frame.end_s - each.frame.start_s);
+  };
+  const bool is_even =
+      std::ranges::all_of(frames, [&](const auto& each) { return length_s(each) == length_s(frames[0]); });
+  return {"Bq/mL", static_cast<int>(frames.size()), static_cast<float>(frames[0].frame.start_s),
+          is_even ? length_s(frames[0]) : 0};
+}
+
+// Adds the frames to image.nii, and returns the decays of them all.
+Image publish_voxels(tg::Plan& plan, const Setup& setup, std::span<const FrameImage> frames) {
+  const auto [width, height, depth] = setup.grid.voxel_mm;
+  const double voxel_ml = 1e-3 * width * height * depth;
+  Image decays(setup.shown_grid().voxels());
+  for (const FrameImage& frame : frames) {
+    if (frame.last().fit.rays == 0) {
+      plan.write_output("image.nii", Image(decays.size()));
+      continue;
+    }
+    Image image = crop(plan.load(frame.image), setup);
+    tg::add(decays, image);
+    if (setup.has_frames()) {
+      const auto factor = static_cast<float>(frame.frame.decay_factor / frame.frame.recorded_s / voxel_ml);
+      for (float& voxel : image) voxel *= factor;
+    }
+    plan.write_output("image.nii", image);
+  }
+  return decays;
+}
+
+std::string table_of(std::span<const FrameImage> frames) {
+  std::string table = "frame,start_s,end_s,recorded_s,decay_factor,prompts,delayed,events_used,counts\n";
+  for (int number = 0; const FrameImage& each : frames) {
+    const Frame& frame = each.frame;
+    const Tally tally = each.last();
+    table += fmt::format("{},{},{},{:.9g},{:.7g},{:.0f},{:.0f},{:.0f},{:.1f}\n", number++, frame.start_s,
+                         frame.end_s, frame.recorded_s, frame.decay_factor, tally.prompts, tally.delayed,
+                         tally.fit.rays, each.counts);
+  }
+  return table;
 }
 
 }  // namespace
 
-void publish(tg::Plan& plan, const Results& results) {
-  const Setup& setup = results.setup;
+Tally last_tally(std::span<const FrameImage> frames) {
+  Tally all;
+  for (const FrameImage& frame : frames) all += frame.last();
+  return all;
+}
+
+void publish(tg::Plan& plan, const Setup& setup, const Image& sensitivity,
+             std::span<const FrameImage> frames) {
   const Grid grid = setup.shown_grid();
-  const Tally& last = results.history.back();
-  const Image image = crop(results.image, setup);
   const Shape shape{grid.size[2], grid.size[1], grid.size[0]};
-  const Envelope envelope = nifti_envelope(shape, grid.voxel_mm, uncorrected_effects(setup));
-  plan.write_output("image.nii", envelope.header);
-  plan.write_output("image.nii", image);
-  plan.write_output("sensitivity.nii", envelope.header);
-  plan.write_output("sensitivity.nii", crop(results.sensitivity, setup));
-  plan.write_output("preview.png", preview_of(image, grid));
-  publish_likelihood(plan, results.history);
+  const auto header = [&](const NiftiValues& values) {
+    return nifti_envelope(shape, grid.voxel_mm, uncorrected_effects(setup), values).header;
+  };
+  plan.write_output("image.nii", header(values_of(setup, frames)));
+  const Image decays = publish_voxels(plan, setup, frames);
+  plan.write_output("sensitivity.nii", header({}));
+  plan.write_output("sensitivity.nii", crop(sensitivity, setup));
+  plan.write_output("preview.png", preview_of(decays, grid));
+  publish_likelihood(plan, setup, frames);
+  if (setup.has_frames()) plan.write_output("frames.csv", table_of(frames));
+
+  const Tally last = last_tally(frames);
+  double counts = 0;
+  for (const FrameImage& frame : frames) counts += frame.counts;
   plan.report("prompts", last.prompts);
   plan.report("delayed", last.delayed);
   plan.report("events_used", last.fit.rays);
-  plan.report("counts", expected_counts(results.image, results.sensitivity));
+  plan.report("counts", counts);
+  plan.report("corrected_for_efficiencies", setup.has_efficiencies ? 1 : 0);
+  plan.report("corrected_for_decay", setup.display.half_life_s > 0 ? 1 : 0);
   plan.report("corrected_for_attenuation", setup.attenuation.is_given() ? 1 : 0);
   plan.report("corrected_for_randoms", setup.corrects_randoms() ? 1 : 0);
   plan.report("corrected_for_scatter", 0);

@@ -6,13 +6,21 @@
 
 namespace traygrid::pet {
 
-struct Results {
-  const Setup& setup;
-  const Image& image;
-  const Image& sensitivity;
-  std::span<const Tally> history;  // Of the first image, and of that after each iteration.
+// How far the image of one frame has come.
+struct FrameImage {
+  Tally last() const { return history.empty() ? Tally() : history.back(); }
+
+  Frame frame;
+  tg::Shared<Image> image;     // It has the decays in each voxel, and means nothing if no event was used.
+  std::vector<Tally> history;  // It has the first image's tally, and one after each iteration.
+  int steps_done = 0;
+  double counts = 0;  // The finished image accounts for so many events.
 };
 
-void publish(tg::Plan& plan, const Results& results);
+// Adds up the events of all frames.
+Tally last_tally(std::span<const FrameImage> frames);
+
+void publish(tg::Plan& plan, const Setup& setup, const Image& sensitivity,
+             std::span<const FrameImage> frames);
 
 }  // namespace traygrid::pet

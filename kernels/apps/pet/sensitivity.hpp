@@ -16,7 +16,8 @@ inline Records sampled_pairs(const Setup& setup, std::size_t crystals) {
 Image sum_sensitivity(Engine& engine, const Response& response, Records samples, int threads);
 
 // Sets to zero the voxels outside the field of view: those that do not lie well within the crystals, and
-// those so seldom seen that a stray event would make them shine.
-void keep_field_of_view(Image& sensitivity, const Setup& setup, std::span<const Crystal> crystals);
+// those so seldom seen that a stray event would make them shine. Attenuation does not count for that,
+// or the middle of a large body would be lost.
+void keep_field_of_view(Image& sensitivity, const Response& response);
 
 }  // namespace traygrid::pet

@@ -4,7 +4,9 @@
 
 #include "common/base/field.hpp"
 #include "common/base/text.hpp"
+#include "kernels/apps/pet/frames.hpp"
 #include "kernels/apps/pet/pair_sample.hpp"
+#include "kernels/apps/pet/scan/efficiencies.hpp"
 #include "kernels/apps/pet/scan/end_points.hpp"
 #include "kernels/formats/number_list.hpp"
 
@@ -13,12 +15,7 @@ namespace {
 
 constexpr double least_voxel_mm = 0.01;
 constexpr double most_voxel_mm = 1000;
-constexpr std::uint64_t least_subset_records = 100;
 constexpr float blur_in_pitches = 0.75F;
-
-Error bad_option(const std::string& name, std::string_view what) {
-  return bad_input("--{} {}", name, what).in_field("params." + name);
-}
 
 // One number for all three axes, or one for each.
 std::array<double, 3> read_triple(const Params& params, const std::string& name, double least, double most) {
@@ -58,6 +55,25 @@ double usual_pairs(const Study& study) {
                    for_each_event * static_cast<double>(study.setup.events.records)});
 }
 
+// The planes of voxels could not sample a Gaussian that is much narrower than they are apart.
+float flight_sigma_mm(double fwhm_ps, const Grid& grid) {
+  constexpr float least_in_voxels = 0.6F;
+  return std::max(static_cast<float>(fwhm_ps * Flight::half_light_mm_per_ps / fwhm_in_sigmas),
+                  least_in_voxels * std::ranges::max(grid.voxel_mm));
+}
+
+void take_efficiencies(const Files& inputs, const std::string& name, Study& study) {
+  const std::vector<float> efficiencies =
+      read_efficiencies(inputs, name, study.crystals, study.setup.events.is_yrt());
+  for (std::size_t i = 0; i < efficiencies.size(); ++i) {
+    study.crystals[i].efficiency *= efficiencies[i];
+    study.crystals[i].singles = efficiencies[i];
+  }
+  study.setup.has_efficiencies = true;
+  if (const auto dead = std::ranges::count(efficiencies, 0.0F); dead > 0)
+    study.figures["dead_crystals"] = static_cast<double>(dead);
+}
+
 void read_files(const Params& params, const Files& inputs, Study& study) {
   check_field("params.crystals", [&] {
     study.crystals = read_crystals(inputs, crystals_name(params));
@@ -69,17 +85,20 @@ void read_files(const Params& params, const Files& inputs, Study& study) {
   const EventFile file{inputs, events_name(params), study.crystals};
   EventLayout& events = study.setup.events;
   check_field("params.events", [&] {
-    events = survey_events(file, study.warnings);
+    events = survey_events(file, study.warnings,
+                           {.flight = params.contains("tof"), .time = params.contains("frames")});
     if (events.format == EventLayout::Format::text && checks_ends(params))
       check_end_points(file, events.records, study.setup.pitch_mm);
   });
   if (!is_automatic(params, "randoms")) events.randoms_seconds = 0;
+  if (const auto name = find_param<std::string>(params, "efficiencies"))
+    check_field("params.efficiencies", [&] { take_efficiencies(inputs, *name, study); });
 
   const auto map_name = find_param<std::string>(params, "attenuation");
   if (!map_name) return;
   AttenuationMap map = check_field("params.attenuation", [&] {
     return read_attenuation(inputs, *map_name, *find_param<std::string>(params, "attenuation-unit"),
-                            study.crystals, study.warnings);
+                            study.crystals, study.setup.pitch_mm, study.warnings);
   });
   study.setup.attenuation = map.grid;
   study.attenuation = std::move(map.per_mm);
@@ -95,7 +114,8 @@ tg::Description describe_mlem() {
       .example =
           "traygrid run mlem scan.clm.safir --crystals map.txt --size 128,128,96 --voxel 1 --out image\n"
           "traygrid run mlem scan.lmDat --crystals scanner.lut --size 160,160,64 --voxel 2 --iterations 4 "
-          "--subsets 8 --out image",
+          "--subsets 8 --attenuation mu.nii --efficiencies table.csv --tof 400 --frames 0,60,120,600 "
+          "--filter 4 --out image",
       .options = {
           tg::file_argument("events", "EVENTS",
                             "a SAFIR file, YRT-PET's .lmDat, or text with the lines' end points"),
@@ -119,9 +139,21 @@ tg::Description describe_mlem() {
           {.name = "attenuation",
            .type = TG_FILE,
            .placeholder = "IMAGE",
-           .help = "a NIfTI map of the attenuation at 511 keV, to correct for"},
-          tg::choice("attenuation-unit", "auto|mm|cm",
-                     "whether that map's values are per millimetre or centimetre"),
+           .help = "a NIfTI map of the attenuation at 511 keV, or a CT image, to correct for"},
+          tg::choice("attenuation-unit", "auto|mm|cm|hu",
+                     "whether that map's values are per millimetre, per centimetre or Hounsfield units"),
+          {.name = "efficiencies",
+           .type = TG_FILE,
+           .help = "a table of each crystal's efficiency, with 0 for a dead one"},
+          tg::number("tof", "PS", {10, 10'000},
+                     "use the events' times of flight, whose resolution is this FWHM"),
+          tg::choice("tof-sign", "auto|t2-t1|t1-t2",
+                     "which difference of the two photons' arrivals those times are"),
+          {.name = "frames",
+           .placeholder = "T0,T1,...",
+           .help = "the seconds that bound the frames; the image then has a fourth axis, and is in Bq/mL"},
+          tg::number("half-life", "SECONDS", {1, 1e10}, "correct the frames for decay since the first began"),
+          tg::number("filter", "MM", {0, 100}, "smooth the finished image with a Gaussian of this FWHM"),
           tg::choice("randoms", "auto|none", "whether to correct for random coincidences"),
           tg::choice("reporting", "auto|all",
                      "which pairs of crystals can report; by default the events tell"),
@@ -144,6 +176,11 @@ Study read_study(const Params& params, const Files& inputs) {
   setup.shards = static_cast<int>(find_param<double>(params, "shards").value_or(0));
   if (const auto most = find_param<double>(params, "max-axial"))
     setup.pairing.most_axial_mm = static_cast<float>(*most) + map_slack_mm;
+  if (const auto fwhm_ps = find_param<double>(params, "tof"))
+    setup.flight.sigma_mm = flight_sigma_mm(*fwhm_ps, setup.grid);
+  frame_bounds(params);
+  setup.display = {static_cast<float>(find_param<double>(params, "filter").value_or(0)),
+                   find_param<double>(params, "half-life").value_or(0)};
   const auto blur_mm = find_param<double>(params, "blur");
   const auto pairs = find_param<double>(params, "pairs");
 

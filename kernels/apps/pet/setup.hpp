@@ -2,7 +2,9 @@
 #pragma once
 
 #include <map>
+#include <numbers>
 
+#include "common/base/error.hpp"
 #include "common/base/params.hpp"
 #include "kernels/apps/pet/attenuation.hpp"
 #include "kernels/apps/pet/scan/events.hpp"
@@ -12,6 +14,7 @@ namespace traygrid::pet {
 
 inline constexpr int longest_side = 1024;
 inline constexpr std::size_t most_voxels = 1 << 26;
+inline constexpr std::uint64_t least_subset_records = 100;
 
 // Which pairs of crystals can report a coincidence.
 struct Pairing {
@@ -45,6 +48,28 @@ struct Randoms {
   }
 };
 
+// How an event's time of flight, t2 - t1, places it on its line.
+struct Flight {
+  static constexpr float half_light_mm_per_ps = 0.149896F;
+
+  float sigma_mm = 0;                       // It is zero if times of flight are not used.
+  float mm_per_ps = -half_light_mm_per_ps;  // From the line's middle towards its second end.
+  float window_mm = 0;                      // Randoms seem to come from anywhere on so long a stretch.
+
+  bool is_used() const { return sigma_mm > 0; }
+  float sigmas_per_mm() const { return is_used() ? 1 / sigma_mm : 0; }
+  // So many of a line's randoms lie under the Gaussian of one event, whose peak is 1.
+  double randoms_share() const {
+    return window_mm > 0 ? std::sqrt(2 * std::numbers::pi) * sigma_mm / window_mm : 1;
+  }
+};
+
+// What is done to the finished image. Zero turns either off.
+struct Display {
+  float filter_mm = 0;  // The full width at half maximum.
+  double half_life_s = 0;
+};
+
 struct Setup {
   Grid grid;  // With the margin.
   EventLayout events;
@@ -58,7 +83,11 @@ struct Setup {
   Pairing pairing;
   Randoms randoms;
   AttenuationGrid attenuation;
+  bool has_efficiencies = false;
+  Flight flight;
+  Display display;
 
+  bool has_frames() const { return events.wanted.time; }
   bool corrects_randoms() const { return randoms.bands > 0 || events.has_randoms(); }
   Grid shown_grid() const {
     Grid shown = grid;
@@ -79,6 +108,10 @@ tg::Description describe_mlem();
 
 // Throws bad_input for options or files that cannot be used.
 Study read_study(const Params& params, const Files& inputs);
+
+inline Error bad_option(const std::string& name, std::string_view what) {
+  return bad_input("--{} {}", name, what).in_field("params." + name);
+}
 
 inline std::string events_name(const Params& params) { return *find_param<std::string>(params, "events"); }
 inline std::string crystals_name(const Params& params) {

@@ -19,8 +19,9 @@ struct Workshop {
     return pack.kept([&] { return Workshop(pack, scanner); });
   }
 
-  // The events that are kept may be those of another cut.
-  Reconstruction& start_from(const Image& image, int present_cuts) {
+  // The events that are kept may be those of another frame, or another cut.
+  Reconstruction& start_from(const Frame& frame, const Image& image, int present_cuts) {
+    reconstruction.set_frame(frame);
     if (std::exchange(cuts, present_cuts) != present_cuts) reconstruction.forget_events();
     reconstruction.set_image(image);
     return reconstruction;
@@ -57,27 +58,44 @@ SumPairs::Result SumPairs::compute(tg::Pack& pack) const {
 Iterate::Result Iterate::compute(tg::Pack& pack) const {
   Workshop& shop = Workshop::of(pack, scanner);
   const Setup& setup = shop.scanner.setup;
-  Reconstruction& reconstruction = shop.start_from(pack.load(image), 0);
   const Image chances = pack.load(sensitivity);
+  Reconstruction& reconstruction =
+      shop.start_from(frame, image ? pack.load(image) : first_image(chances, frame), 0);
   reconstruction.set_sensitivity(chances);
   std::vector<Tally> tallies(iterations + (is_last ? 1 : 0));
   for (int i = 0; i < std::ssize(tallies); ++i) {
     // Without randoms the image accounts for every ray, and so need not leave the device.
     const double trues = setup.corrects_randoms() ? expected_counts(reconstruction.image(), chances) : 0;
-    tallies[i] =
-        i < iterations ? reconstruction.iterate() : reconstruction.measure({{0, setup.events.records}});
+    tallies[i] = i < iterations ? reconstruction.iterate() : reconstruction.measure({frame.records});
     if (setup.corrects_randoms()) tallies[i].randoms = tallies[i].fit.rays - trues;
   }
   return {reconstruction.image(), {tallies}};
 }
 
 Expect::Result Expect::compute(tg::Pack& pack) const {
-  Reconstruction& reconstruction = Workshop::of(pack, scanner).start_from(pack.load(image), cuts);
+  Reconstruction& reconstruction = Workshop::of(pack, scanner).start_from(frame, pack.load(image), cuts);
   if (!subset) return {{}, {{Tally(), reconstruction.measure(stretches)}}};
   const Tally own = reconstruction.expect(stretches, *subset);
   Result result{reconstruction.counts(), {{own, Tally()}}};
   if (subset == 0) (result.tallies.all[1] = reconstruction.measure(stretches, 1)) += own;
   return result;
+}
+
+// Each voxel becomes a mean of those around it that are in the field of view, so its edges do not fade.
+Filter::Result Filter::compute(tg::Pack& pack) const {
+  const Workshop& shop = Workshop::of(pack, scanner);
+  const Blur blur(shop.scanner.setup.grid, shop.scanner.setup.display.filter_mm);
+  const auto blurred = [&](const Image& sharp) {
+    shop.engine->write(Volume::image, sharp);
+    blur.apply(*shop.engine, Volume::image, Volume::blurred);
+    return shop.engine->read(Volume::blurred);
+  };
+  Image is_seen = pack.load(image);
+  Image smooth = blurred(is_seen);
+  for (float& voxel : is_seen) voxel = voxel > 0 ? 1 : 0;
+  const Image weights = blurred(is_seen);
+  for (std::size_t i = 0; i < smooth.size(); ++i) smooth[i] = is_seen[i] > 0 ? smooth[i] / weights[i] : 0;
+  return {std::move(smooth)};
 }
 
 }  // namespace traygrid::pet

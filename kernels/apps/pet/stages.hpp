@@ -32,10 +32,11 @@ struct SumPairs {
   Result compute(tg::Pack& pack) const;
 };
 
-// Does whole iterations over all events.
+// Does whole iterations over all events of a frame.
 struct Iterate {
   tg::Shared<Scanner> scanner;
-  tg::Shared<Image> image;
+  Frame frame;
+  tg::Shared<Image> image;  // There is none before the first iteration.
   tg::Shared<Image> sensitivity;
   int iterations = 0;
   bool is_last = false;
@@ -52,6 +53,7 @@ struct Iterate {
 // Ascribes one subset of some of the events to the voxels. Without a subset it only measures the image.
 struct Expect {
   tg::Shared<Scanner> scanner;
+  Frame frame;
   tg::Shared<Image> image;
   std::vector<Records> stretches;
   int cuts = 0;  // The events have been cut anew so often.
@@ -63,6 +65,18 @@ struct Expect {
     Tallies tallies;  // The first is of the subset. The second is of all, at the start of an iteration.
   };
   std::vector<FileExtent> reads() const { return events; }
+  Result compute(tg::Pack& pack) const;
+};
+
+// Smooths a finished image.
+struct Filter {
+  tg::Shared<Scanner> scanner;
+  tg::Shared<Image> image;
+
+  struct Result {
+    Image image;
+  };
+  static std::vector<FileExtent> reads() { return {}; }
   Result compute(tg::Pack& pack) const;
 };
 

@@ -159,7 +159,7 @@ TEST_CASE_FIXTURE(Scan, "what cannot give an image is refused") {
 TEST_CASE("events are cut into shards only where a step outweighs its round") {
   const auto shards = [](std::uint64_t events, int subsets, const Pool& pool) {
     const Setup setup{.grid = {{160, 160, 64}}, .events = {.records = events}, .subsets = subsets};
-    return tg::deal(static_cast<std::int64_t>(events), cost_of_step(setup), pool).size();
+    return tg::deal(static_cast<std::int64_t>(events), cost_of_step(setup, events), pool).size();
   };
   CHECK(shards(36'000, 1, {3, 3}) == 1);
   CHECK(shards(2'300'000, 1, {3, 3}) == 3);

@@ -33,11 +33,24 @@ struct Scene {
     engine->write(Volume::image, image);
   }
 
+  void add_flights(float sigma_mm) {
+    std::uniform_real_distribution<float> lot(-25, 25);
+    for (std::size_t i = 0; i < lines.size(); ++i) peaks.push_back({lot(random), sigma_mm});
+  }
+
+  std::optional<Ray> trace_line(std::size_t i) const {
+    return peaks.empty() ? trace(lines[i], grid) : trace(lines[i], grid, peaks[i]);
+  }
+
+  std::unique_ptr<Batch> hold(std::span<const Ray> rays) const {
+    return engine->hold(rays, peaks.empty() ? 0 : 1 / peaks[0].sigma_mm);
+  }
+
   Values project(Volume volume) const {
     Values integrals;
-    for (const Line& line : lines) {
-      const auto ray = trace(line, grid);
-      const Fit fit = ray ? engine->project(volume, *engine->hold({&*ray, 1})) : Fit{};
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      const auto ray = trace_line(i);
+      const Fit fit = ray ? engine->project(volume, *hold({&*ray, 1})) : Fit{};
       integrals.push_back(fit.rays * std::exp(fit.log_integrals));
     }
     return integrals;
@@ -46,11 +59,10 @@ struct Scene {
   Values back_project() const {
     std::vector<Ray> rays;
     for (std::size_t i = 0; i < lines.size(); ++i) {
-      if (const auto ray = trace(lines[i], grid))
-        rays.emplace_back(*ray).weight = static_cast<float>(weights[i]);
+      if (const auto ray = trace_line(i)) rays.emplace_back(*ray).weight = static_cast<float>(weights[i]);
     }
     engine->clear(Volume::sums);
-    engine->back_project(*engine->hold(rays), Volume::sums);
+    engine->back_project(*hold(rays), Volume::sums);
     return widened(engine->read(Volume::sums));
   }
 
@@ -59,6 +71,7 @@ struct Scene {
   std::unique_ptr<Engine> engine;
   std::mt19937 random{7};
   std::vector<Line> lines;
+  std::vector<Peak> peaks;
   Image image;
   Values weights;
 };
@@ -93,6 +106,29 @@ TEST_CASE("projection, back-projection and blur are the oracle's") {
   }
 }
 
+// A ray keeps its peak's place to a 64th of a standard deviation.
+TEST_CASE("projection and back-projection with times of flight are the oracle's") {
+  for (const float sigma_mm : {2.0F, 15.0F}) {
+    Scene scene(grids[0]);
+    scene.add_flights(sigma_mm);
+    const Values integrals = scene.project(Volume::image);
+    CHECK(relative_error(integrals,
+                         oracle::project(scene.grid, scene.lines, widened(scene.image), scene.peaks)) < 8e-3);
+    CHECK(relative_error(scene.back_project(),
+                         oracle::back_project(scene.grid, scene.lines, scene.weights, scene.peaks)) < 8e-3);
+
+    std::vector<Ray> rays;
+    double log_integrals = 0;
+    for (std::size_t i = 0; i < integrals.size(); ++i) {
+      if (integrals[i] == 0) continue;
+      rays.push_back(*scene.trace_line(i));
+      log_integrals += std::log(integrals[i]);
+    }
+    CHECK(scene.engine->project(Volume::image, *scene.hold(rays)).log_integrals ==
+          doctest::Approx(log_integrals).epsilon(1e-5));
+  }
+}
+
 TEST_CASE("projection adds a ray's background to its integral") {
   const Scene scene(grids[0]);
   const Line line{{-30, 1, 0}, {30, 0, 2}};
@@ -100,13 +136,15 @@ TEST_CASE("projection adds a ray's background to its integral") {
   for (const double background : {0.0, 0.3, 700.0, 4e9}) {
     std::vector rays(20, *trace(line, scene.grid));
     rays[2].set_background(background);
-    const Fit fit = scene.engine->project(Volume::image, *scene.engine->hold(rays));
+    const Fit fit = scene.engine->project(Volume::image, *scene.hold(rays));
     CHECK(std::abs(fit.log_integrals - 19 * std::log(integral) - std::log(integral + background)) < 1e-3);
   }
 }
 
 TEST_CASE("back-projection is the adjoint of projection, blur included") {
-  const Scene scene(grids[0]);
+  Scene scene(grids[0]);
+  SUBCASE("without times of flight") {}
+  SUBCASE("with times of flight") { scene.add_flights(4); }
   const Blur blur(scene.grid, 3);
   blur.apply(*scene.engine, Volume::image, Volume::blurred);
   const double forward = oracle::inner_product(scene.project(Volume::blurred), scene.weights);

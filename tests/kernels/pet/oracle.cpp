@@ -11,7 +11,6 @@
 namespace traygrid::pet::oracle {
 namespace {
 
-using Point = std::array<double, 3>;
 constexpr double turn = 2 * std::numbers::pi;
 
 // Calls `visit(voxel, weight)` for the eight voxels around a place, which is counted in voxels.
@@ -28,7 +27,7 @@ void interpolate(const Grid& grid, const Point& place, const auto& visit) {
   }
 }
 
-void walk(const Grid& grid, const Line& line, const auto& visit) {
+void walk(const Grid& grid, const Line& line, const Peak* peak, const auto& visit) {
   Point start{};
   Point path{};
   for (int axis = 0; axis < 3; ++axis) {
@@ -43,7 +42,11 @@ void walk(const Grid& grid, const Line& line, const auto& visit) {
     if (share < 0 || share > 1) continue;
     Point place{start[0] + share * path[0], start[1] + share * path[1], start[2] + share * path[2]};
     place[main] = plane;
-    interpolate(grid, place, [&](int voxel, double weight) { visit(voxel, weight * step_mm); });
+    const double sigmas =
+        peak != nullptr ? ((share - 0.5) * length(line.to - line.from) - peak->offset_mm) / peak->sigma_mm
+                        : 0;
+    const double gaussian = std::abs(sigmas) <= 3.5 ? std::exp(-sigmas * sigmas / 2) : 0;
+    interpolate(grid, place, [&](int voxel, double weight) { visit(voxel, weight * gaussian * step_mm); });
   }
 }
 
@@ -64,36 +67,27 @@ Values blur_along(const Grid& grid, const Values& image, int axis, double sigma)
   return blurred;
 }
 
-std::optional<std::uint32_t> crystal_hit(const Cylinder& scanner, const Point& from, const Point& way) {
-  const double across = way[0] * way[0] + way[1] * way[1];
-  const double outward = (from[0] * way[0] + from[1] * way[1]) / across;
-  const double room =
-      (scanner.radius_mm * scanner.radius_mm - from[0] * from[0] - from[1] * from[1]) / across;
-  const double flight = std::sqrt(outward * outward + room) - outward;
-  const double ring = (from[2] + flight * way[2]) / scanner.ring_mm + scanner.rings / 2.0;
-  if (std::isnan(ring) || ring < 0 || ring >= scanner.rings) return std::nullopt;
-  const double turns = 1 + std::atan2(from[1] + flight * way[1], from[0] + flight * way[0]) / turn;
-  return static_cast<int>(ring) * scanner.detectors +
-         static_cast<int>(std::round(turns * scanner.detectors)) % scanner.detectors;
-}
-
 void append(std::string& bytes, const auto& value) {
   bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
 }  // namespace
 
-Values project(const Grid& grid, std::span<const Line> lines, const Values& image) {
+Values project(const Grid& grid, std::span<const Line> lines, const Values& image,
+               std::span<const Peak> peaks) {
   Values sums(lines.size());
   for (std::size_t i = 0; i < lines.size(); ++i)
-    walk(grid, lines[i], [&](int voxel, double weight) { sums[i] += weight * image[voxel]; });
+    walk(grid, lines[i], peaks.empty() ? nullptr : &peaks[i],
+         [&](int voxel, double weight) { sums[i] += weight * image[voxel]; });
   return sums;
 }
 
-Values back_project(const Grid& grid, std::span<const Line> lines, const Values& weights) {
+Values back_project(const Grid& grid, std::span<const Line> lines, const Values& weights,
+                    std::span<const Peak> peaks) {
   Values image(grid.voxels());
   for (std::size_t i = 0; i < lines.size(); ++i)
-    walk(grid, lines[i], [&](int voxel, double weight) { image[voxel] += weight * weights[i]; });
+    walk(grid, lines[i], peaks.empty() ? nullptr : &peaks[i],
+         [&](int voxel, double weight) { image[voxel] += weight * weights[i]; });
   return image;
 }
 
@@ -150,6 +144,19 @@ Vector Cylinder::position(std::uint32_t crystal) const {
           static_cast<float>(ring_mm * (ring - (rings - 1) / 2.0))};
 }
 
+std::optional<Cylinder::Hit> Cylinder::hit(const Point& from, const Point& way) const {
+  const double across = way[0] * way[0] + way[1] * way[1];
+  const double outward = (from[0] * way[0] + from[1] * way[1]) / across;
+  const double room = (radius_mm * radius_mm - from[0] * from[0] - from[1] * from[1]) / across;
+  const double flight = std::sqrt(outward * outward + room) - outward;
+  const double ring = (from[2] + flight * way[2]) / ring_mm + rings / 2.0;
+  if (std::isnan(ring) || ring < 0 || ring >= rings) return std::nullopt;
+  const double turns = 1 + std::atan2(from[1] + flight * way[1], from[0] + flight * way[0]) / turn;
+  const int crystal =
+      static_cast<int>(ring) * detectors + static_cast<int>(std::round(turns * detectors)) % detectors;
+  return Hit{static_cast<std::uint32_t>(crystal), flight};
+}
+
 std::vector<Cylinder::Pair> Cylinder::record(Ball ball, int decays, unsigned seed) const {
   std::mt19937 random(seed);
   std::uniform_real_distribution<double> lot;
@@ -164,9 +171,9 @@ std::vector<Cylinder::Pair> Cylinder::record(Ball ball, int decays, unsigned see
     Point place = direction();
     for (int axis = 0; axis < 3; ++axis) place[axis] = ball.centre[axis] + distance * place[axis];
     const Point way = direction();
-    const auto one = crystal_hit(*this, place, way);
-    const auto other = crystal_hit(*this, place, {-way[0], -way[1], -way[2]});
-    if (one && other) pairs.push_back({*one, *other});
+    const auto one = hit(place, way);
+    const auto other = hit(place, {-way[0], -way[1], -way[2]});
+    if (one && other) pairs.push_back({one->crystal, other->crystal});
   }
   return pairs;
 }

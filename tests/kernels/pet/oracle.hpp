@@ -2,18 +2,23 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
-#include "kernels/apps/pet/geometry.hpp"
+#include "kernels/apps/pet/engine/ray.hpp"
 
 namespace traygrid::pet::oracle {
 
 using Values = std::vector<double>;
+using Point = std::array<double, 3>;
 
 // Joseph's method: in each plane across its main axis, a line weighs the voxels with a hat function.
-Values project(const Grid& grid, std::span<const Line> lines, const Values& image);
-Values back_project(const Grid& grid, std::span<const Line> lines, const Values& weights);
+// With `peaks`, each line also weighs them with its Gaussian.
+Values project(const Grid& grid, std::span<const Line> lines, const Values& image,
+               std::span<const Peak> peaks = {});
+Values back_project(const Grid& grid, std::span<const Line> lines, const Values& weights,
+                    std::span<const Peak> peaks = {});
 Values blur(const Grid& grid, const Values& image, double fwhm_mm);
 
 struct Model {
@@ -44,7 +49,14 @@ struct Cylinder {
     double radius_mm = 0;
   };
 
+  struct Hit {
+    std::uint32_t crystal = 0;
+    double flight_mm = 0;
+  };
+
   Vector position(std::uint32_t crystal) const;
+  // Nothing if the photon leaves by an open end. `way` has the length 1.
+  std::optional<Hit> hit(const Point& from, const Point& way) const;
   // The coincidences from `decays` that are spread evenly through the ball.
   std::vector<Pair> record(Ball ball, int decays, unsigned seed = 1) const;
   std::vector<Line> lines(std::span<const Pair> pairs) const;

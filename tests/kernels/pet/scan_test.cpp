@@ -89,7 +89,7 @@ TEST_CASE_FIXTURE(Folder, "each of YRT-PET's six kinds of record is recognised, 
     const std::string bytes = oracle::Cylinder::lm_dat(pairs, kind / 2, kind % 2 == 1);
     const Events events = read("scan.lmDat", bytes, "scanner.lut");
     CHECK(events.ends == ends);
-    CHECK(events.warnings.size() == (kind == 0 ? 0 : 1));
+    CHECK(events.warnings.size() == (kind >= 2 ? 1 : 0) + kind % 2);
     CHECK(read("scan.LMDAT", bytes + bytes.substr(0, 8)).ends == ends);
   }
 }

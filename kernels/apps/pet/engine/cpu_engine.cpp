@@ -2,6 +2,7 @@
 // their number changes nothing.
 #include "kernels/apps/pet/engine/cpu_kernels.hpp"
 #include "kernels/apps/pet/engine/engine.hpp"
+#include "kernels/apps/pet/engine/gpu_constants.h"
 #include "kernels/devices/raw_vector.hpp"
 #include "kernels/devices/stretches.hpp"
 
@@ -16,15 +17,20 @@ using cpu::RayPack;
 constexpr std::size_t run_rays = 8192;
 
 struct Bundle {
+  cpu::RayPacks rays() const { return {packs, first_sigmas, sigmas_per_mm}; }
+
   std::vector<RayPack> packs;
+  float sigmas_per_mm = 0;
+  std::vector<float> first_sigmas;
   std::vector<float> backgrounds;  // One for each lane, or none if no ray has any.
 };
 
 using Floats = RawVector<float>;
 
-Bundle bundle_along(int axis, std::span<const Ray> rays) {
+Bundle bundle_along(int axis, std::span<const Ray> rays, float sigmas_per_mm) {
   auto count = static_cast<std::size_t>(std::ranges::count(rays, axis, &Ray::axis));
-  Bundle bundle{std::vector<RayPack>((count + RayPack::lanes - 1) / RayPack::lanes)};
+  Bundle bundle{std::vector<RayPack>((count + RayPack::lanes - 1) / RayPack::lanes), sigmas_per_mm};
+  if (sigmas_per_mm > 0) bundle.first_sigmas.resize(bundle.packs.size() * RayPack::lanes);
   for (const Ray& ray : rays) {
     if (ray.axis != axis) continue;
     RayPack& pack = bundle.packs[--count / RayPack::lanes];
@@ -37,6 +43,8 @@ Bundle bundle_along(int axis, std::span<const Ray> rays) {
     pack.end[lane] = ray.end;
     pack.step_mm[lane] = ray.step_mm;
     pack.weight[lane] = ray.weight;
+    if (sigmas_per_mm > 0)
+      bundle.first_sigmas[count] = static_cast<float>(ray.flight_code) / int{codes_per_sigma};
     if (ray.background_code == 0) continue;
     bundle.backgrounds.resize(bundle.packs.size() * RayPack::lanes);
     bundle.backgrounds[count] = ray.background();
@@ -45,12 +53,19 @@ Bundle bundle_along(int axis, std::span<const Ray> rays) {
 }
 
 struct CpuBatch final : Batch {
-  CpuBatch(std::span<const Ray> rays, int threads) {
+  CpuBatch(std::span<const Ray> rays, float sigmas_per_mm, int threads) {
     const std::size_t runs = (rays.size() + run_rays - 1) / run_rays;
     for (auto& along : bundles) along.resize(runs);
     parallel_for(threads, static_cast<int>(runs), [&](std::size_t run, int /*thread*/) {
-      const auto part = rays.subspan(run * run_rays).first(std::min(run_rays, rays.size() - run * run_rays));
-      for (int axis = 0; axis < 3; ++axis) bundles[axis][run] = bundle_along(axis, part);
+      auto part = rays.subspan(run * run_rays).first(std::min(run_rays, rays.size() - run * run_rays));
+      // Times of flight make rays short. If those of a pack lie side by side, it passes over most planes.
+      std::vector<Ray> sorted;
+      if (sigmas_per_mm > 0) {
+        sorted.assign(part.begin(), part.end());
+        std::ranges::stable_sort(sorted, {}, [](const Ray& ray) { return ray.first + ray.end; });
+        part = sorted;
+      }
+      for (int axis = 0; axis < 3; ++axis) bundles[axis][run] = bundle_along(axis, part, sigmas_per_mm);
     });
     for (auto& along : bundles)
       std::erase_if(along, [](const Bundle& bundle) { return bundle.packs.empty(); });
@@ -89,8 +104,8 @@ class CpuEngine final : public Engine {
   CpuEngine(const Grid& grid, int threads) : grid_(grid), threads_(threads), corners_(threads) {}
 
   std::size_t room_rays() const override { return most_kept_rays; }
-  std::unique_ptr<Batch> hold(std::span<const Ray> rays) override {
-    return std::make_unique<CpuBatch>(rays, threads_);
+  std::unique_ptr<Batch> hold(std::span<const Ray> rays, float sigmas_per_mm) override {
+    return std::make_unique<CpuBatch>(rays, sigmas_per_mm, threads_);
   }
 
   void write(Volume volume, const Image& image) override {
@@ -124,7 +139,7 @@ class CpuEngine final : public Engine {
       parallel_for(threads_, grid_.size[axis], [&](int plane, int thread) {
         corners_[thread].assign(quad * shape.cells(), 0);
         for (const Bundle& bundle : bundles)
-          cpu::spread_in_plane(bundle.packs, shape, plane, corners_[thread].data());
+          cpu::spread_in_plane(bundle.rays(), shape, plane, corners_[thread].data());
         join_corners(corners_[thread], shape, &planes_[plane * shape.cells()]);
       });
       for_each_voxel(at(sums), axis, [&](float& voxel, std::size_t cell) { voxel += planes_[cell]; });
@@ -202,7 +217,7 @@ class CpuEngine final : public Engine {
       Bundle& bundle = bundles[item];
       std::vector<float> integrals(bundle.packs.size() * RayPack::lanes * quad);
       for (int plane = 0; plane < grid_.size[axis]; ++plane)
-        cpu::sample_plane(&planes_[2 * shape.cells() * plane], shape, plane, bundle.packs, integrals.data());
+        cpu::sample_plane(&planes_[2 * shape.cells() * plane], shape, plane, bundle.rays(), integrals.data());
       fits[item] = invert(integrals.data(), bundle);
     });
     Fit total;

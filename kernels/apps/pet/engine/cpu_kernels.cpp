@@ -42,9 +42,20 @@ HWY_INLINE Floats position(const float* start, const float* slope, Floats plane,
   return hn::Min(hn::Max(exact, all(-1)), all(size));
 }
 
-// A ray's shares add up to its `amount`, or to zero if it does not reach the plane. False if none does.
-HWY_INLINE bool find_crossings(const RayPack& pack, int lane, PlaneShape shape, Floats plane, Floats amount,
-                               Crossings& crossings) {
+// exp(-sigmas² / 2), as the 16th power of a short series. Up to four sigmas it is off by less than 1e-6.
+HWY_INLINE Floats gaussian(Floats sigmas) {
+  const Floats x = sigmas * sigmas * hn::Set(tag, -1.0F / 32);
+  Floats sum = hn::Set(tag, 1.0F / 120);
+  for (const float term : {1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
+    sum = hn::MulAdd(sum, x, hn::Set(tag, term));
+  for (int squarings = 0; squarings < 4; ++squarings) sum = sum * sum;
+  return sum;
+}
+
+// A ray's shares add up to its `amount`, times what its time of flight gives the plane, or to zero if it does
+// not reach the plane. False if none does.
+HWY_INLINE bool find_crossings(const RayPacks& rays, const RayPack& pack, int lane, PlaneShape shape,
+                               Floats plane, Floats amount, Crossings& crossings) {
   const auto reaches =
       hn::And(hn::Load(tag, pack.first + lane) <= plane, plane < hn::Load(tag, pack.end + lane));
   if (hn::AllFalse(tag, reaches)) return false;
@@ -55,7 +66,15 @@ HWY_INLINE bool find_crossings(const RayPack& pack, int lane, PlaneShape shape, 
   const Floats cell = hn::MulAdd(row, all(shape.pitch()), column + all(shape.pitch() + 1));
   hn::Store(hn::ConvertTo(whole_tag, cell), whole_tag, crossings.cells);
 
-  const Floats whole = hn::IfThenElseZero(reaches, amount * hn::Load(tag, pack.step_mm + lane));
+  const Floats step_mm = hn::Load(tag, pack.step_mm + lane);
+  if (!rays.first_sigmas.empty()) {
+    const float* first_sigmas = &rays.first_sigmas[(&pack - rays.packs.data()) * RayPack::lanes + lane];
+    const Floats walked_mm =
+        hn::IfThenElseZero(reaches, (plane - hn::Load(tag, pack.first + lane)) * step_mm);
+    amount = amount *
+             gaussian(hn::MulAdd(walked_mm, hn::Set(tag, rays.sigmas_per_mm), hn::LoadU(tag, first_sigmas)));
+  }
+  const Floats whole = hn::IfThenElseZero(reaches, amount * step_mm);
   const Floats right = whole * (u - column);
   const Floats left = whole * (all(1) - (u - column));
   const Floats far = v - row;
@@ -64,16 +83,15 @@ HWY_INLINE bool find_crossings(const RayPack& pack, int lane, PlaneShape shape, 
   return true;
 }
 
-void sample_plane(const float* pairs, PlaneShape shape, int index, std::span<const RayPack> packs,
-                  float* integrals) {
+void sample_plane(const float* pairs, PlaneShape shape, int index, const RayPacks& rays, float* integrals) {
   Crossings at;
   const float* ahead = pairs + 2 * shape.cells();
   const std::size_t lines_ahead =
-      std::min<std::size_t>(2 * shape.cells() / line_floats / packs.size(), RayPack::lanes);
-  for (const RayPack& pack : packs) {
+      std::min<std::size_t>(2 * shape.cells() / line_floats / rays.packs.size(), RayPack::lanes);
+  for (const RayPack& pack : rays.packs) {
     for (std::size_t line = 0; line < lines_ahead; ++line, ahead += line_floats) hwy::Prefetch(ahead);
     for (int lane = 0; lane < RayPack::lanes; lane += lanes, integrals += std::ptrdiff_t{quad} * lanes) {
-      if (!find_crossings(pack, lane, shape, all(index), all(1), at)) continue;
+      if (!find_crossings(rays, pack, lane, shape, all(index), all(1), at)) continue;
 #pragma GCC unroll 16
       for (std::ptrdiff_t ray = 0; ray < lanes; ++ray) {
         const float* voxels = pairs + std::ptrdiff_t{2} * at.cells[ray];
@@ -86,11 +104,12 @@ void sample_plane(const float* pairs, PlaneShape shape, int index, std::span<con
   }
 }
 
-void spread_in_plane(std::span<const RayPack> packs, PlaneShape shape, int index, float* corners) {
+void spread_in_plane(const RayPacks& rays, PlaneShape shape, int index, float* corners) {
   Crossings at;
-  for (const RayPack& pack : packs) {
+  for (const RayPack& pack : rays.packs) {
     for (int lane = 0; lane < RayPack::lanes; lane += lanes) {
-      if (!find_crossings(pack, lane, shape, all(index), hn::Load(tag, pack.weight + lane), at)) continue;
+      if (!find_crossings(rays, pack, lane, shape, all(index), hn::Load(tag, pack.weight + lane), at))
+        continue;
 #pragma GCC unroll 16
       for (int ray = 0; ray < lanes; ++ray) {
         float* sums = corners + std::ptrdiff_t{quad} * at.cells[ray];
@@ -120,13 +139,12 @@ HWY_EXPORT(sample_plane);
 HWY_EXPORT(spread_in_plane);
 HWY_EXPORT(add_scaled);
 
-void sample_plane(const float* pairs, PlaneShape shape, int index, std::span<const RayPack> packs,
-                  float* integrals) {
-  HWY_DYNAMIC_DISPATCH(sample_plane)(pairs, shape, index, packs, integrals);
+void sample_plane(const float* pairs, PlaneShape shape, int index, const RayPacks& rays, float* integrals) {
+  HWY_DYNAMIC_DISPATCH(sample_plane)(pairs, shape, index, rays, integrals);
 }
 
-void spread_in_plane(std::span<const RayPack> packs, PlaneShape shape, int index, float* corners) {
-  HWY_DYNAMIC_DISPATCH(spread_in_plane)(packs, shape, index, corners);
+void spread_in_plane(const RayPacks& rays, PlaneShape shape, int index, float* corners) {
+  HWY_DYNAMIC_DISPATCH(spread_in_plane)(rays, shape, index, corners);
 }
 
 void add_scaled(const float* values, float factor, std::span<float> sums) {

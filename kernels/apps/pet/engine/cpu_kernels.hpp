@@ -22,6 +22,15 @@ struct alignas(64) RayPack {
   float weight[lanes];
 };
 
+// Rays of one axis that go through the planes together.
+struct RayPacks {
+  std::span<const RayPack> packs;
+  // Rays with times of flight have one of these for each lane: how many standard deviations their first plane
+  // lies past their peak.
+  std::span<const float> first_sigmas;
+  float sigmas_per_mm = 0;
+};
+
 // A plane is stored as [v][u], with a border of one cell before the voxels and two after them.
 struct PlaneShape {
   int size_u = 0;
@@ -38,11 +47,10 @@ inline constexpr int quad = 4;
 // Adds what the rays meet in the plane `index` to their `integrals`, of which each has one for each corner. A
 // cell of `pairs` holds its own voxel, and the next along v. Another plane must follow, which is fetched into
 // the cache meanwhile.
-void sample_plane(const float* pairs, PlaneShape shape, int index, std::span<const RayPack> packs,
-                  float* integrals);
+void sample_plane(const float* pairs, PlaneShape shape, int index, const RayPacks& rays, float* integrals);
 
 // Adds the rays to the plane `index`. A cell of `corners` has a sum for each corner.
-void spread_in_plane(std::span<const RayPack> packs, PlaneShape shape, int index, float* corners);
+void spread_in_plane(const RayPacks& rays, PlaneShape shape, int index, float* corners);
 
 void add_scaled(const float* values, float factor, std::span<float> sums);
 

@@ -53,8 +53,9 @@ class Engine {
 
   // How many rays may stay on the device, beside one passing batch.
   virtual std::size_t room_rays() const = 0;
-  // From one to `batch_rays`.
-  virtual std::unique_ptr<Batch> hold(std::span<const Ray> rays) = 0;
+  // From one to `batch_rays`. If they have times of flight, `sigmas_per_mm` is one over the standard
+  // deviation of their peaks; otherwise it is zero.
+  virtual std::unique_ptr<Batch> hold(std::span<const Ray> rays, float sigmas_per_mm) = 0;
 
   virtual void write(Volume volume, const Image& image) = 0;
   virtual Image read(Volume volume) = 0;

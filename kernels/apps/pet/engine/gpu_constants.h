@@ -12,4 +12,8 @@ enum {
 // A ray's background is 2 to the power of (code - code_of_one) / codes_per_doubling.
 enum { codes_per_doubling = 512, code_of_one = 32768 };
 
+// A time of flight weighs a ray's planes by a Gaussian. The ray's flight_code says how far its first plane
+// lies past the peak, in so many parts of a standard deviation.
+enum { codes_per_sigma = 32 };
+
 #endif

@@ -16,13 +16,16 @@ namespace {
 constexpr int fit_parts = 64 * group_threads;
 
 struct GpuBatch final : Batch {
-  GpuBatch(Gpu& gpu, std::span<const Ray> held)
-      : rays(gpu.allocate(held.size_bytes())), count(static_cast<int>(held.size())) {
+  GpuBatch(Gpu& gpu, std::span<const Ray> held, float sigmas_per_mm)
+      : rays(gpu.allocate(held.size_bytes())),
+        count(static_cast<int>(held.size())),
+        sigmas_per_mm(sigmas_per_mm) {
     rays->write(0, std::as_bytes(held));
   }
 
   std::unique_ptr<GpuBuffer> rays;
   int count;
+  float sigmas_per_mm;
 };
 
 int brick_floats(const Grid& grid) {
@@ -59,8 +62,8 @@ class GpuEngine final : public Engine {
   }
 
   std::size_t room_rays() const override { return room_rays_; }
-  std::unique_ptr<Batch> hold(std::span<const Ray> rays) override {
-    return std::make_unique<GpuBatch>(gpu_, rays);
+  std::unique_ptr<Batch> hold(std::span<const Ray> rays, float sigmas_per_mm) override {
+    return std::make_unique<GpuBatch>(gpu_, rays, sigmas_per_mm);
   }
 
   void write(Volume volume, const Image& image) override {
@@ -80,7 +83,7 @@ class GpuEngine final : public Engine {
     const auto [nx, ny, nz] = grid_.size;
     launch("to_bricks", voxels_, {at(volume), bricks_.get(), nx, ny, nz});
     launch("project", held.count * ray_threads,
-           {held.rays.get(), held.count, bricks_.get(), nx, ny, nz, least_integral});
+           {held.rays.get(), held.count, held.sigmas_per_mm, bricks_.get(), nx, ny, nz, least_integral});
     launch("sum_fit", fit_parts, {held.rays.get(), held.count, fits_.get(), fit_parts});
     std::vector<std::array<float, 2>> parts(fit_parts);
     fits_->read(0, std::as_writable_bytes(std::span(parts)));
@@ -94,7 +97,7 @@ class GpuEngine final : public Engine {
     const auto [nx, ny, nz] = grid_.size;
     launch("clear", brick_floats(grid_), {bricks_.get(), brick_floats(grid_)});
     launch("back_project", held.count * ray_threads,
-           {held.rays.get(), held.count, bricks_.get(), nx, ny, nz});
+           {held.rays.get(), held.count, held.sigmas_per_mm, bricks_.get(), nx, ny, nz});
     launch("add_bricks", voxels_, {bricks_.get(), at(sums), nx, ny, nz});
   }
 

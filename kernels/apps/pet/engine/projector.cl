@@ -7,7 +7,9 @@
 
 typedef struct {
   float u, du, v, dv, step_mm, weight;
-  short first, end, axis;
+  short first, end;
+  unsigned char axis;
+  signed char flight_code;
   unsigned short background_code;
 } Ray;
 
@@ -81,35 +83,43 @@ FUNCTION Frame frame_of(Ray ray, int nx, int ny, int nz) {
   return frame;
 }
 
-FUNCTION Tap tap_of(Ray ray, Frame frame, int plane) {
+FUNCTION float flight_weight(Ray ray, float sigmas_per_mm, int plane) {
+  const float first_sigmas = (float)ray.flight_code / (float)codes_per_sigma;
+  const float sigmas = fma((float)(plane - ray.first), ray.step_mm * sigmas_per_mm, first_sigmas);
+  return exp(-0.5f * sigmas * sigmas);
+}
+
+FUNCTION Tap tap_of(Ray ray, float sigmas_per_mm, Frame frame, int plane) {
   const Tap u = tap_along(frame.u, fma((float)plane, ray.du, ray.u), THREAD & 1);
   const Tap v = tap_along(frame.v, fma((float)plane, ray.dv, ray.v), THREAD >> 1 & 1);
   Tap tap;
   tap.index = offset_along(frame.across, plane) + u.index + v.index;
   tap.share = plane < ray.first ? 0.0f : u.share * v.share;
+  if (sigmas_per_mm > 0.0f) tap.share *= flight_weight(ray, sigmas_per_mm, plane);
   return tap;
 }
 
 // A ray's threads begin at the face of a brick.
 FUNCTION int first_plane(Ray ray) { return (ray.first & ~1) + THREAD % ray_threads / 4; }
 
-FUNCTION float sum_taps(Ray ray, GLOBAL const float* RESTRICT bricks, int nx, int ny, int nz) {
+FUNCTION float sum_taps(Ray ray, float sigmas_per_mm, GLOBAL const float* RESTRICT bricks, int nx, int ny,
+                        int nz) {
   const Frame frame = frame_of(ray, nx, ny, nz);
   float sum = 0.0f;
   for (int plane = first_plane(ray); plane < ray.end; plane += planes_at_once) {
-    const Tap tap = tap_of(ray, frame, plane);
+    const Tap tap = tap_of(ray, sigmas_per_mm, frame, plane);
     sum += tap.share * bricks[tap.share > 0.0f ? tap.index : 0];  // No branch, so that the loads overlap.
   }
   return sum;
 }
 
 SIZED_KERNEL(group_threads, 8)
-project(GLOBAL Ray* RESTRICT rays, int count, GLOBAL const float* RESTRICT bricks, int nx, int ny, int nz,
-        float least_integral) {
+project(GLOBAL Ray* RESTRICT rays, int count, float sigmas_per_mm, GLOBAL const float* RESTRICT bricks,
+        int nx, int ny, int nz, float least_integral) {
   SHARED float parts[group_rays][ray_threads + 1];
   const int walked = ITEM / ray_threads;
   parts[THREAD / ray_threads][THREAD % ray_threads] =
-      walked < count ? sum_taps(rays[walked], bricks, nx, ny, nz) : 0.0f;
+      walked < count ? sum_taps(rays[walked], sigmas_per_mm, bricks, nx, ny, nz) : 0.0f;
   GLOBAL_BARRIER();  // The rays have been read, and are now written.
 
   const int summed = GROUP_X * group_rays + THREAD;
@@ -124,13 +134,14 @@ project(GLOBAL Ray* RESTRICT rays, int count, GLOBAL const float* RESTRICT brick
 }
 
 SIZED_KERNEL(group_threads, 8)
-back_project(GLOBAL const Ray* RESTRICT rays, int count, GLOBAL float* bricks, int nx, int ny, int nz) {
+back_project(GLOBAL const Ray* RESTRICT rays, int count, float sigmas_per_mm, GLOBAL float* bricks, int nx,
+             int ny, int nz) {
   if (ITEM / ray_threads >= count) return;
   const Ray ray = rays[ITEM / ray_threads];
   const Frame frame = frame_of(ray, nx, ny, nz);
   const float whole = ray.weight * ray.step_mm;
   for (int plane = first_plane(ray); plane < ray.end; plane += planes_at_once) {
-    const Tap tap = tap_of(ray, frame, plane);
+    const Tap tap = tap_of(ray, sigmas_per_mm, frame, plane);
     if (tap.share > 0.0f) add_to_crowded(bricks + tap.index, whole * tap.share);
   }
 }

@@ -69,7 +69,25 @@ std::optional<Ray> trace(const Line& line, const Grid& grid) {
              .step_mm = static_cast<float>(length(line.to - line.from) / extent[axis]),
              .first = static_cast<std::int16_t>(std::ceil(planes.low)),
              .end = static_cast<std::int16_t>(planes.high + 1),
-             .axis = static_cast<std::int16_t>(axis)};
+             .axis = static_cast<std::uint8_t>(axis)};
+}
+
+std::optional<Ray> trace(const Line& line, const Grid& grid, Peak peak) {
+  constexpr double reach_in_sigmas = 3.5;
+  static_assert(reach_in_sigmas * int{codes_per_sigma} < INT8_MAX);
+  std::optional<Ray> ray = trace(line, grid);
+  if (!ray) return std::nullopt;
+  const double from = place_of(line.from, grid)[ray->axis];
+  const double to = place_of(line.to, grid)[ray->axis];
+  const double plane = (from + to) / 2 + (to > from ? 1.0 : -1.0) * peak.offset_mm / ray->step_mm;
+  const double sigma = peak.sigma_mm / ray->step_mm;
+  const double first = std::max<double>(ray->first, std::ceil(plane - reach_in_sigmas * sigma));
+  const double end = std::min<double>(ray->end, std::floor(plane + reach_in_sigmas * sigma) + 1);
+  if (first >= end) return std::nullopt;
+  ray->first = static_cast<std::int16_t>(first);
+  ray->end = static_cast<std::int16_t>(end);
+  ray->flight_code = static_cast<std::int8_t>(std::round((first - plane) / sigma * int{codes_per_sigma}));
+  return ray;
 }
 
 }  // namespace traygrid::pet

@@ -19,7 +19,8 @@ struct Ray {
   float weight = 1;   // What back-projection spreads along it.
   std::int16_t first = 0;
   std::int16_t end = 0;
-  std::int16_t axis = 0;
+  std::uint8_t axis = 0;
+  std::int8_t flight_code = 0;  // See gpu_constants.h.
   // What projection adds to its integral, as a logarithm: see gpu_constants.h. The code 0 stands for nothing.
   std::uint16_t background_code = 0;
 
@@ -35,5 +36,15 @@ constexpr int v_axis(int axis) { return axis == 2 ? 1 : 2; }
 
 // Nothing if the line misses the grid.
 std::optional<Ray> trace(const Line& line, const Grid& grid);
+
+// Where on its line a time of flight puts a decay: so far from the middle towards the second end, give or
+// take.
+struct Peak {
+  float offset_mm = 0;
+  float sigma_mm = 0;
+};
+
+// The ray has only the planes that are near the peak.
+std::optional<Ray> trace(const Line& line, const Grid& grid, Peak peak);
 
 }  // namespace traygrid::pet

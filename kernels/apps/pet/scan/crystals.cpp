@@ -36,7 +36,9 @@ std::vector<Crystal> read_look_up_table(const Source& source, const std::string&
       throw bad_input("{} crystal {}: these are no millimetres; YRT-PET's tables hold little-endian floats",
                       name, crystals.size());
     }
-    crystals.push_back({element.position, element.normal, {0, no_ring, static_cast<int>(crystals.size())}});
+    const auto row = static_cast<int>(crystals.size());
+    crystals.push_back(
+        {.position = element.position, .face = element.normal, .address = {0, no_ring, row}, .row = row});
   }
   return crystals;
 }
@@ -87,7 +89,8 @@ Crystal crystal_of(NumberRows& rows, const Columns& columns, int number) {
     return column ? static_cast<int>(rows.at(*column)) : otherwise;
   };
   Crystal crystal{
-      .address = {index(columns.layer, 0), index(columns.ring, no_ring), index(columns.detector, number)}};
+      .address = {index(columns.layer, 0), index(columns.ring, no_ring), index(columns.detector, number)},
+      .row = number};
   for (int axis = 0; axis < 3; ++axis) {
     const double coordinate = rows.at(columns.position[axis]);
     if (!is_plausible(coordinate))

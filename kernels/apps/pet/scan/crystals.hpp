@@ -32,6 +32,7 @@ struct Crystal {
   std::int32_t last_partner_ring = most_crystals;  // It is paired with no crystal in a later ring.
   float efficiency = 1;  // Its share of the photons that meet its face. Layers share them evenly.
   float singles = 1;     // Its rate of single photons, relative to the others'.
+  std::int32_t row = 0;  // Its place in the file, from 0.
 
   bool is_dead() const { return efficiency == 0; }
 };

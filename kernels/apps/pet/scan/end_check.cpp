@@ -79,7 +79,7 @@ double stray_share(const EventFile& file, const CrystalTree& tree, std::span<con
 
 void check_end_points(const EventFile& file, std::uint64_t records, float pitch_mm) {
   std::vector<Line> lines;
-  read_end_points(file, {0, std::min(records, checked_records)}, {},
+  read_end_points(file, {}, {0, std::min(records, checked_records)}, {},
                   [&](const Event& event) { lines.push_back(event.line); });
   const CrystalTree tree(file.crystals);
   if (const auto order = better_order(tree, lines, pitch_mm)) {

@@ -5,9 +5,14 @@
 
 namespace traygrid::pet {
 
-std::uint64_t count_end_points(const EventFile& file, std::vector<std::string>& warnings);
+inline std::string unused_flights(const std::string& name) {
+  return name + " has times of flight, which were not used: give their resolution with --tof";
+}
 
-void read_end_points(const EventFile& file, Records records, Subset subset, const EventVisitor& visit);
+std::uint64_t count_end_points(const EventFile& file, EventFields wanted, std::vector<std::string>& warnings);
+
+void read_end_points(const EventFile& file, EventFields wanted, Records records, Subset subset,
+                     const EventVisitor& visit);
 
 // Throws bad_input unless the first of the records end in the crystals, whose faces must have been measured.
 void check_end_points(const EventFile& file, std::uint64_t records, float pitch_mm);

@@ -68,6 +68,7 @@ struct YrtRecord {
                  number_at<std::uint32_t>(bytes + (format == Format::yrt_with_depth ? 9 : 8))} {}
 
   std::uint32_t last_crystal() const { return std::max(crystals[0], crystals[1]); }
+  double time_s() const { return time_ms / 1000.0; }
 
   std::uint32_t time_ms;
   Pair crystals;
@@ -76,6 +77,8 @@ struct YrtRecord {
 float last_float(const char* record, const EventLayout& layout) {
   return number_at<float>(record + layout.record_bytes - sizeof(float));
 }
+
+std::uint32_t count_floats(const EventLayout& layout) { return (layout.record_bytes - 12) / sizeof(float); }
 
 void decode_yrt(const EventFile& file, const EventLayout& layout, std::uint64_t record, const char* bytes,
                 const EventVisitor& visit) {
@@ -86,10 +89,16 @@ void decode_yrt(const EventFile& file, const EventLayout& layout, std::uint64_t 
         record + 1, event.last_crystal(), file.crystals.size());
   }
   const double randoms = layout.has_randoms() ? last_float(bytes, layout) * layout.randoms_seconds : 0;
-  visit({line_between(file, event.crystals), event.crystals, false, randoms});
+  Event decoded{line_between(file, event.crystals), event.crystals, false, randoms};
+  if (layout.wanted.time) decoded.time_s = event.time_s();
+  if (layout.wanted.flight) {
+    decoded.flight_ps = number_at<float>(bytes + layout.record_bytes - count_floats(layout) * sizeof(float));
+    if (!std::isfinite(decoded.flight_ps))
+      throw bad_input("{} record {}: its time of flight is not a number; leave out --tof", file.name,
+                      record + 1);
+  }
+  visit(decoded);
 }
-
-std::uint32_t count_floats(const EventLayout& layout) { return (layout.record_bytes - 12) / sizeof(float); }
 
 // Times of flight are tens of picoseconds or more, of either sign. A pair has far fewer randoms in a second.
 double randoms_seconds(const Source& source, const EventLayout& layout) {
@@ -170,23 +179,62 @@ EventLayout recognise(const EventFile& file, const Source& source) {
 
 std::uint64_t count_records(const EventFile& file, const Source& source, const EventLayout& layout,
                             std::vector<std::string>& warnings) {
-  if (layout.format == Format::text) return count_end_points(file, warnings);
+  if (layout.format == Format::text) return count_end_points(file, layout.wanted, warnings);
   const std::uint64_t bytes = source.size() - layout.header_bytes;
   if (const std::uint64_t rest = bytes % layout.record_bytes; rest != 0)
     warnings.push_back(fmt::format("{} is truncated: its last {} bytes were left out", file.name, rest));
-  if (!layout.is_safir() && layout.record_bytes > (layout.has_randoms() ? 16 : 12)) {
-    warnings.push_back(
-        fmt::format("{} has records of {} bytes: their times of flight or depths were not used", file.name,
-                    layout.record_bytes));
-  }
+  const bool has_flights = layout.is_yrt() && count_floats(layout) > (layout.has_randoms() ? 1 : 0);
+  if (layout.wanted.flight && !has_flights)
+    throw bad_input("the records of {} have no times of flight: leave out --tof", file.name);
+  if (has_flights && !layout.wanted.flight) warnings.push_back(unused_flights(file.name));
+  if (layout.format == Format::yrt_with_depth)
+    warnings.push_back(fmt::format("{} has depths of interaction, which were not used", file.name));
   return bytes / layout.record_bytes;
+}
+
+// Calls `visit(record, bytes)` for each of a binary file's.
+void for_each_record(const EventFile& file, const EventLayout& layout, Records records, const auto& visit) {
+  const auto source = file.files.open(file.name);
+  std::vector<char> chunk;
+  for (const auto [first, end] : records.split(chunk_records)) {
+    const FileExtent extent = extent_of(file.name, layout, {first, end});
+    chunk.resize(extent.size);
+    source->read(extent.offset, std::as_writable_bytes(std::span(chunk)));
+    for (std::uint64_t record = first; record < end; ++record)
+      visit(record, &chunk[(record - first) * layout.record_bytes]);
+  }
+}
+
+// An event has the time of the last mark, whose low 48 bits count milliseconds. Those ahead of the first mark
+// have its time.
+void read_safir_times(const EventFile& file, const EventLayout& layout, const TimeVisitor& visit) {
+  std::optional<double> time_s;
+  std::vector<bool> early_are_delayed;
+  for_each_record(file, layout, {0, layout.records}, [&](std::uint64_t record, const char* bytes) {
+    const auto word = number_at<std::uint64_t>(bytes);
+    if (word >> 63 == 0) {
+      const bool is_delayed = word >> 62 == 1;
+      return time_s ? visit(record, *time_s, is_delayed) : early_are_delayed.push_back(is_delayed);
+    }
+    const double mark_s = static_cast<double>(word << 16 >> 16) / 1000;
+    if (time_s && mark_s < *time_s) {
+      throw bad_input(
+          "{} record {}: the clock goes back from {} to {} s; cut the file there, or leave out --frames",
+          file.name, record + 1, *time_s, mark_s);
+    }
+    for (std::size_t early = 0; !time_s && early < record; ++early)
+      visit(early, mark_s, early_are_delayed[early]);
+    time_s = mark_s;
+  });
+  if (!time_s) throw bad_input("{} has no time marks: leave out --frames", file.name);
 }
 
 }  // namespace
 
-EventLayout survey_events(const EventFile& file, std::vector<std::string>& warnings) {
+EventLayout survey_events(const EventFile& file, std::vector<std::string>& warnings, EventFields wanted) {
   const auto source = file.files.open(file.name);
   EventLayout layout = recognise(file, *source);
+  layout.wanted = wanted;
   if (source->size() > 0) layout.records = count_records(file, *source, layout, warnings);
   if (layout.records == 0) throw bad_input("{} holds no events", file.name);
   read_events(file, layout, {0, std::min(layout.records, surveyed_records)}, {},
@@ -202,23 +250,27 @@ FileExtent extent_of(const std::string& name, const EventLayout& layout, Records
 
 void read_events(const EventFile& file, const EventLayout& layout, Records records, Subset subset,
                  const EventVisitor& visit) {
-  if (layout.format == Format::text) return read_end_points(file, records, subset, visit);
-  const auto source = file.files.open(file.name);
-  std::vector<char> chunk;
-  for (const auto [first, end] : records.split(chunk_records)) {
-    const FileExtent extent = extent_of(file.name, layout, {first, end});
-    chunk.resize(extent.size);
-    source->read(extent.offset, std::as_writable_bytes(std::span(chunk)));
-    for (std::uint64_t record = first; record < end; ++record) {
-      if (!subset.has(record)) continue;
-      const char* bytes = &chunk[(record - first) * layout.record_bytes];
-      if (layout.is_safir()) {
-        decode_safir(file, layout.format, record, number_at<std::uint64_t>(bytes), visit);
-      } else {
-        decode_yrt(file, layout, record, bytes, visit);
-      }
+  if (layout.format == Format::text) return read_end_points(file, layout.wanted, records, subset, visit);
+  for_each_record(file, layout, records, [&](std::uint64_t record, const char* bytes) {
+    if (!subset.has(record)) return;
+    if (layout.is_safir()) {
+      decode_safir(file, layout.format, record, number_at<std::uint64_t>(bytes), visit);
+    } else {
+      decode_yrt(file, layout, record, bytes, visit);
     }
+  });
+}
+
+void read_times(const EventFile& file, const EventLayout& layout, const TimeVisitor& visit) {
+  if (layout.is_safir()) return read_safir_times(file, layout, visit);
+  if (layout.is_yrt()) {
+    return for_each_record(file, layout, {0, layout.records}, [&](std::uint64_t record, const char* bytes) {
+      visit(record, YrtRecord(bytes, layout.format).time_s(), false);
+    });
   }
+  std::uint64_t record = 0;
+  read_events(file, layout, {0, layout.records}, {},
+              [&](const Event& event) { visit(record++, *event.time_s, event.is_delayed); });
 }
 
 }  // namespace traygrid::pet

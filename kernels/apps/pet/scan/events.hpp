@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -36,6 +37,12 @@ struct Subset {
   }
 };
 
+// What a job reads of each event, beside its line.
+struct EventFields {
+  bool flight = false;
+  bool time = false;
+};
+
 struct EventLayout {
   enum class Format { safir, neurolf, yrt, yrt_with_depth, text };
 
@@ -44,10 +51,12 @@ struct EventLayout {
   std::uint32_t record_bytes = 0;  // Zero for text.
   std::uint64_t records = 0;
   double randoms_seconds = 0;  // The scan's length, if each record ends with its pair's rate of randoms.
+  EventFields wanted;
 
   bool has_randoms() const { return randoms_seconds > 0; }
 
   bool is_safir() const { return format == Format::safir || format == Format::neurolf; }
+  bool is_yrt() const { return format == Format::yrt || format == Format::yrt_with_depth; }
 };
 
 struct EventFile {
@@ -56,8 +65,9 @@ struct EventFile {
   std::span<const Crystal> crystals;
 };
 
-// Tells the format and counts the records. Throws bad_input unless the first of them fit the crystals.
-EventLayout survey_events(const EventFile& file, std::vector<std::string>& warnings);
+// Tells the format and counts the records. Throws bad_input unless the first of them fit the crystals, and
+// have the fields that are wanted.
+EventLayout survey_events(const EventFile& file, std::vector<std::string>& warnings, EventFields wanted = {});
 
 // What `read_events` needs of the file.
 FileExtent extent_of(const std::string& name, const EventLayout& layout, Records records);
@@ -66,7 +76,9 @@ struct Event {
   Line line{};
   Pair crystals{};  // Text does not name them.
   bool is_delayed = false;
-  double randoms = 0;  // How many its pair has in the whole scan, if the file tells.
+  double randoms = 0;            // How many its pair has in the whole scan, if the file tells.
+  float flight_ps = 0;           // The second photon came so much later than the first, if that is wanted.
+  std::optional<double> time_s;  // It is missing unless it is wanted, and SAFIR's records have none.
 };
 
 using EventVisitor = std::function<void(const Event& event)>;
@@ -74,5 +86,10 @@ using EventVisitor = std::function<void(const Event& event)>;
 // Throws bad_input for a damaged record, or one that names no known crystal.
 void read_events(const EventFile& file, const EventLayout& layout, Records records, Subset subset,
                  const EventVisitor& visit);
+
+using TimeVisitor = std::function<void(std::uint64_t record, double time_s, bool is_delayed)>;
+
+// Visits all events in the order of the file. The layout must want their times.
+void read_times(const EventFile& file, const EventLayout& layout, const TimeVisitor& visit);
 
 }  // namespace traygrid::pet

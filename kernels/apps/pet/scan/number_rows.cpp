@@ -13,7 +13,6 @@ namespace traygrid::pet {
 namespace {
 
 constexpr std::size_t most_heading_lines = 200;
-constexpr std::size_t least_columns = 3;
 
 bool is_blank(std::string_view line) {
   return line.find_first_not_of(" \t\r,;\x1a") == std::string_view::npos;
@@ -37,7 +36,7 @@ double number_in(std::string_view cell) {
 bool is_text(double cell) { return std::isnan(cell); }
 
 // A title must not pass for a row, nor a row with a bad cell for a title.
-bool is_row(const std::vector<double>& cells) {
+bool is_row(const std::vector<double>& cells, std::size_t least_columns) {
   const auto texts = std::ranges::count_if(cells, is_text);
   if (texts == 0) return cells.size() >= least_columns;
   return !is_text(cells.front()) || 3 * texts <= std::ssize(cells);
@@ -58,7 +57,6 @@ bool has_decimal_commas(std::string_view row) {
 std::string plain_name(std::string_view cell) {
   std::string name = lower_case(cell);
   std::erase_if(name, [](unsigned char letter) { return std::isalnum(letter) == 0; });
-  if (name.ends_with("mm")) name.resize(name.size() - 2);
   return name;
 }
 
@@ -79,17 +77,17 @@ std::vector<std::string> names_in(std::string_view line, std::size_t columns) {
 
 }  // namespace
 
-NumberRows::NumberRows(const Files& files, const std::string& name)
-    : NumberRows(open_unpacked(files, name), name) {}
+NumberRows::NumberRows(const Files& files, const std::string& name, RowForm form)
+    : NumberRows(open_unpacked(files, name), name, form) {}
 
-NumberRows::NumberRows(std::unique_ptr<Source> source, const std::string& name)
+NumberRows::NumberRows(std::unique_ptr<Source> source, const std::string& name, RowForm form)
     : ends_in_mid_line_(ends_in_mid_line(*source)), lines_(std::move(source), name) {
   std::vector<std::string> headings;
   for (auto line = lines_.next(); line && headings.size() < most_heading_lines; line = lines_.next()) {
     row_ = *line;
-    has_decimal_commas_ = has_decimal_commas(row_);
+    has_decimal_commas_ = form.has_decimal_commas || has_decimal_commas(row_);
     parse();
-    if (is_row(numbers_)) {
+    if (is_row(numbers_, form.least_columns)) {
       columns_ = numbers_.size();
       ends_with_text_ = is_text(numbers_.back());
       for (; names_.empty() && !headings.empty(); headings.pop_back())
@@ -99,7 +97,7 @@ NumberRows::NumberRows(std::unique_ptr<Source> source, const std::string& name)
     }
     if (!is_blank(row_)) headings.emplace_back(trim(row_));
   }
-  throw bad_input("{} does not begin with rows of {} or more numbers", name, least_columns);
+  throw bad_input("{} does not begin with rows of {} or more numbers", name, form.least_columns);
 }
 
 bool NumberRows::next() {
@@ -141,7 +139,16 @@ bool NumberRows::is_cut_short() {
 }
 
 std::optional<std::size_t> NumberRows::find_column(std::initializer_list<std::string_view> names) const {
-  const auto found = std::ranges::find_first_of(names_, names);
+  const auto found =
+      std::ranges::find_first_of(names_, names, [](std::string_view given, std::string_view name) {
+        return given.substr(0, given.size() - (given.ends_with("mm") ? 2 : 0)) == name;
+      });
+  if (found == names_.end()) return std::nullopt;
+  return found - names_.begin();
+}
+
+std::optional<std::size_t> NumberRows::find_exact_column(std::string_view name) const {
+  const auto found = std::ranges::find(names_, name);
   if (found == names_.end()) return std::nullopt;
   return found - names_.begin();
 }

@@ -10,10 +10,15 @@
 
 namespace traygrid::pet {
 
+struct RowForm {
+  std::size_t least_columns = 3;    // Fewer numbers are taken for a part of a title.
+  bool has_decimal_commas = false;  // Otherwise the first row tells.
+};
+
 class NumberRows {
  public:
   // Moves to the first row. Throws bad_input if there is none.
-  NumberRows(const Files& files, const std::string& name);
+  NumberRows(const Files& files, const std::string& name, RowForm form = {});
 
   // Moves on without parsing anything. False at the end of the file.
   bool next();
@@ -28,12 +33,14 @@ class NumberRows {
   // The column with one of these names in a header line. Names are compared by their letters and digits, in
   // lower case and without a closing "mm".
   std::optional<std::size_t> find_column(std::initializer_list<std::string_view> names) const;
+  // Here, a closing "mm" counts.
+  std::optional<std::size_t> find_exact_column(std::string_view name) const;
 
   // An error that names the file and this line.
   Error fault(std::string_view what) const;
 
  private:
-  NumberRows(std::unique_ptr<Source> source, const std::string& name);
+  NumberRows(std::unique_ptr<Source> source, const std::string& name, RowForm form);
 
   void parse();
 

@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t adjacent_crystals = 9;  // With the one in the middle.
 constexpr double most_seed_crystals = 32;
 constexpr double false_alarms = 1e-4;  // In a scan.
+constexpr double weak_share_of_mean = 0.5;
 constexpr std::size_t probed_crystals = 24;
 constexpr std::size_t lines_to_find_source = 1 << 14;
 
@@ -59,6 +60,8 @@ class DeadCrystalSearch {
         hits_(study.crystals.size()),
         least_missing_(std::log(static_cast<double>(hits_.size()) / false_alarms)),
         is_silent_(hits_.size()) {
+    for (const Crystal& crystal : study.crystals)
+      least_singles_ += weak_share_of_mean * crystal.singles / static_cast<double>(hits_.size());
     for (const SampledEvent& event : events) {
       for (const std::uint32_t crystal : event.pair) ++hits_[crystal];
     }
@@ -86,8 +89,12 @@ class DeadCrystalSearch {
 
  private:
   std::vector<CrystalTree::Neighbour> around(std::uint32_t crystal, std::size_t count) const {
-    return tree_.nearest(study_.crystals[crystal].position, count);
+    return tree_.nearest(study_.crystals[crystal].position, count,
+                         [&](std::uint32_t other) { return tells(other); });
   }
+
+  // The silence of a crystal that the table of efficiencies calls dead or weak is no news.
+  bool tells(std::uint32_t crystal) const { return study_.crystals[crystal].singles >= least_singles_; }
 
   // Where events are scarce, only crystals that are silent together with enough neighbours tell anything.
   void mark_silent() {
@@ -95,7 +102,7 @@ class DeadCrystalSearch {
     const double seed_size = std::ceil(least_missing_ / mean_hits);
     if (seed_size > most_seed_crystals) return;
     for (std::uint32_t crystal = 0; crystal < hits_.size(); ++crystal) {
-      if (hits_[crystal] > 0) continue;
+      if (hits_[crystal] > 0 || !tells(crystal)) continue;
       const auto seed = around(crystal, static_cast<std::size_t>(seed_size));
       if (std::ranges::any_of(seed, [&](const auto& other) { return hits_[other.crystal] > 0; })) continue;
       for (const auto& other : seed) is_silent_[other.crystal] = true;
@@ -140,6 +147,7 @@ class DeadCrystalSearch {
   std::vector<double> hits_;
   double least_missing_;  // Fewer events may be missing by chance.
   std::vector<bool> is_silent_;
+  double least_singles_ = 0;
 };
 
 }  // namespace
@@ -148,7 +156,7 @@ void find_dead_crystals(Events events, Study& study) {
   const Crystals dead = DeadCrystalSearch(events, study).find();
   if (dead.empty()) return;
   for (const std::uint32_t crystal : dead) study.crystals[crystal].efficiency = 0;
-  study.figures["dead_crystals"] = static_cast<double>(dead.size());
+  study.figures["dead_crystals"] += static_cast<double>(dead.size());
   study.warnings.push_back(
       fmt::format("the sensitivity leaves out {} of the {} crystals, which have no events although those "
                   "around them have "

@@ -1,7 +1,7 @@
 // Most pairs of crystals have no delayed event, so a smooth model is fitted to them all: a pair's randoms are
-// the product of its crystals' rates of single photons, which are constant within a zone of the scanner, and
-// of a factor for its line's distance from the axis. The fit scales each in turn until it explains its
-// events.
+// the product of its crystals' rates of single photons, and of a factor for its line's distance from the
+// axis. A crystal's rate is its efficiency, times a factor for its zone of the scanner. The fit scales each
+// factor in turn until it explains its events.
 #include "common/base/error.hpp"
 #include "kernels/apps/pet/survey/survey.hpp"
 
@@ -29,6 +29,7 @@ std::vector<int> zones_of(std::span<const Crystal> crystals, int across) {
 struct Term {
   std::array<int, 2> zones;
   int band;
+  float weight;
 };
 
 struct Factors {
@@ -38,8 +39,8 @@ struct Factors {
   // What the terms add up to in each zone and band, if each has the value that `model` gives it.
   static Factors sum(std::span<const Term> terms, const Factors& model) {
     Factors sums{std::vector<double>(model.zones.size())};
-    for (const auto& [zones, band] : terms) {
-      const double value = model.zones[zones[0]] * model.zones[zones[1]] * model.bands[band];
+    for (const auto& [zones, band, weight] : terms) {
+      const double value = weight * model.zones[zones[0]] * model.zones[zones[1]] * model.bands[band];
       sums.zones[zones[0]] += value;
       sums.zones[zones[1]] += value;
       sums.bands[band] += value;
@@ -75,18 +76,22 @@ void fit_delayed(std::span<const Pair> delayed, double scale, Study& study) {
   for (const Pair pair : reporting.pairs)
     randoms.reach_mm = std::max(randoms.reach_mm, distance_from_axis(line_of(study, pair)));
 
-  const auto terms_of = [&](std::span<const Pair> pairs) {
+  // An event counts as one, and a pair as the product of its efficiencies.
+  const auto terms_of = [&](std::span<const Pair> pairs, bool are_events) {
     std::vector<Term> terms;
     terms.reserve(pairs.size());
-    for (const Pair pair : pairs)
-      terms.push_back({{zones[pair[0]], zones[pair[1]]}, randoms.band_of(line_of(study, pair))});
+    for (const Pair pair : pairs) {
+      terms.push_back({{zones[pair[0]], zones[pair[1]]},
+                       randoms.band_of(line_of(study, pair)),
+                       are_events ? 1 : study.crystals[pair[0]].singles * study.crystals[pair[1]].singles});
+    }
     return terms;
   };
-  const Factors model = fit(terms_of(delayed), terms_of(reporting.pairs), across * across);
+  const Factors model = fit(terms_of(delayed, true), terms_of(reporting.pairs, false), across * across);
   for (int band = 0; band < randoms.bands; ++band)
     randoms.by_band[band] = static_cast<float>(model.bands[band] * scale / reporting.stride);
   for (std::size_t i = 0; i < zones.size(); ++i)
-    study.crystals[i].singles = static_cast<float>(model.zones[zones[i]]);
+    study.crystals[i].singles *= static_cast<float>(model.zones[zones[i]]);
 }
 
 }  // namespace

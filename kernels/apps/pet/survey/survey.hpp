@@ -12,9 +12,18 @@ void survey_scan(const Params& params, const Files& inputs, Study& study);
 struct SampledEvent {
   Pair pair{};
   bool is_delayed = false;
+  float flight_ps = 0;
 };
 
 using Events = std::span<const SampledEvent>;
+
+// These two only warn, if the table or the map seems to belong to another scan.
+void compare_efficiencies(Events events, const std::string& name, Study& study);
+void compare_attenuation(Events events, const std::string& name, Study& study);
+
+// Finds the window of coincidence, and the sign of the times unless --tof-sign gives it. Throws bad_input if
+// they cannot be picoseconds.
+void survey_flights(Events events, const Params& params, Study& study);
 
 // Leaving out pairs that have no events never biases the image, even if they could have reported. So these
 // four need only be sure enough that they say nothing false.
