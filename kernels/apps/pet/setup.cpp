@@ -150,7 +150,7 @@ tg::Description describe_mlem() {
           tg::choice("tof-sign", "auto|t2-t1|t1-t2",
                      "which difference of the two photons' arrivals those times are"),
           {.name = "frames",
-           .placeholder = "T0,T1,...",
+           .placeholder = "T0,T1,T2",
            .help = "the seconds that bound the frames; the image then has a fourth axis, and is in Bq/mL"},
           tg::number("half-life", "SECONDS", {1, 1e10}, "correct the frames for decay since the first began"),
           tg::number("filter", "MM", {0, 100}, "smooth the finished image with a Gaussian of this FWHM"),
