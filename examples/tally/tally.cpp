@@ -1,9 +1,12 @@
 // A plug-in with a feed. It adds up the bytes of the pieces as they arrive, and publishes the total so far.
 #include <traygrid/plugin.hpp>
 
+#include <atomic>
 #include <numeric>
 
 namespace {
+
+constexpr std::uint64_t block_bytes = 1 << 20;
 
 struct AddUp {
   tg::Span pieces;
@@ -22,14 +25,17 @@ struct AddUp {
   }
 
   Result compute(tg::Pack& pack) const {
-    std::uint64_t total = 0;
-    std::vector<std::uint8_t> bytes;
+    std::atomic<std::uint64_t> total = 0;
     for (const tg::FileExtent& extent : reads()) {
       const tg::File piece = pack.input(extent.file);
       if (piece.size() < header_bytes) throw tg::BadInput(piece.name() + " is shorter than its header");
-      bytes.resize(piece.size() - header_bytes);
-      piece.read(header_bytes, bytes);
-      total = std::accumulate(bytes.begin(), bytes.end(), total);
+      const std::uint64_t blocks = (piece.size() - header_bytes + block_bytes - 1) / block_bytes;
+      pack.parallel_for(static_cast<std::int64_t>(blocks), [&](std::int64_t block) {
+        const std::uint64_t offset = header_bytes + block * block_bytes;
+        std::vector<std::uint8_t> bytes(std::min(block_bytes, piece.size() - offset));
+        piece.read(offset, bytes);
+        total += std::accumulate(bytes.begin(), bytes.end(), std::uint64_t{0});
+      });
     }
     return {total};
   }

@@ -15,7 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t parallel_fetches = 3;
+// Three whole blobs are under way at once. Of smaller ones, such as a feed's, more can be without delaying
+// the first, and a fast link needs the cores.
+std::size_t parallel_fetches(const std::vector<Part>& blobs) {
+  constexpr std::size_t least = 3;
+  const std::size_t most = std::clamp<std::size_t>(std::thread::hardware_concurrency() / 2, least, 8);
+  return std::clamp<std::size_t>(least * blob_bytes * blobs.size() / (size_of(blobs) + 1), least, most);
+}
 
 std::string stamp_text(const fs::path& path) { return stamp_of(path).value_or(FileStamp{"absent"}).text; }
 
@@ -149,7 +155,7 @@ void BlobCache::for_each_doubtful(const std::vector<Part>& blobs, Time hashed_si
   std::vector<Part> doubtful;
   std::ranges::copy_if(blobs, std::back_inserter(doubtful),
                        [&](const Part& blob) { return !is_known_sound(blob, hashed_since); });
-  for_each_parallel(doubtful.size(), parallel_fetches, [&](std::size_t i) {
+  for_each_parallel(doubtful.size(), parallel_fetches(doubtful), [&](std::size_t i) {
     take_turn(doubtful[i], stop, [&] {
       if (!is_known_sound(doubtful[i], hashed_since)) work(doubtful[i]);
     });
