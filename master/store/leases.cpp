@@ -28,6 +28,14 @@ Products as_products(PlanOutput plan) {
   return products;
 }
 
+std::vector<Backend> backends_of_children(Database& database, JobId parent) {
+  return database.all<Backend>(
+      "SELECT DISTINCT backend FROM job_links CROSS JOIN packs ON packs.job = job_links.job"
+      "  WHERE source = ? AND kind = 'parent' AND idx >= 0 AND state = 'done' AND backend IS NOT NULL"
+      "  ORDER BY backend",
+      parent);
+}
+
 void add_plan_input(Database& database, Lease& lease) {
   PlanOutput last = load_plan(database, lease.job).value_or(PlanOutput{});
   lease.plan = {
@@ -40,6 +48,7 @@ void add_plan_input(Database& database, Lease& lease) {
           lease.job)};
   add_feed_to_step(database, lease, last.passed_pieces);
   lease.plan->child = std::move(last.child_report);
+  if (lease.plan->child) lease.plan->backends = backends_of_children(database, lease.job);
   lease.data.files = std::move(last.kept);
   for (Rows rows = database.query(
            "SELECT idx, products, checksum FROM packs WHERE job = ? AND round = ? AND idx >= 0 ORDER BY idx",

@@ -123,7 +123,8 @@ def test_on_a_share_a_failed_step_fails_its_parent_and_a_retry_goes_on_from_ther
     status = traygrid.connect(lab.invite_file("admin")).job(job).wait().status()
     assert len(status.children) == len(STEPS)
     out = data / "solved"
-    assert json.loads((out / "job.json").read_text())["resolution_angstroms"] < 14
+    record = json.loads((out / "job.json").read_text())
+    assert record["resolution_angstroms"] < 14 and record["backends"] == ["serial"]
     assert (out / "map.mrc").read_bytes() == (out / f"job-{status.children[5]}/map.mrc").read_bytes()
 
     lab.run("fetch", job, "--out", out)
