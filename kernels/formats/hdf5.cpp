@@ -46,7 +46,7 @@ class Hdf5Stack final : public ImageStack {
 
   bool locate(Range images, Range rows, std::vector<FileExtent>& extents) const override {
     const auto lock = lock_hdf5();
-    return locate_chunks(dataset_, images, rows, extents);
+    return locate_chunks(dataset_, images, rows, chunk_places_, extents);
   }
 
   // The library converts slowly, and for one thread at a time. So a camera's 16 bits are read as they are,
@@ -81,6 +81,7 @@ class Hdf5Stack final : public ImageStack {
   std::string path_;
   Hdf5Dataset dataset_;
   Shape shape_;
+  mutable ChunkPlaces chunk_places_;
   bool has_16_bits_ = H5Tequal(Hdf5Id(H5Dget_type(dataset_.id.get())).get(), H5T_STD_U16LE) > 0;
 };
 

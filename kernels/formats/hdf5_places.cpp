@@ -49,7 +49,8 @@ std::shared_ptr<const ImageStack> as_raw_stack(const Files& files, const Hdf5Dat
   return open_raw_stack(files, *name, offset, shape, *type);
 }
 
-bool locate_chunks(const Hdf5Dataset& dataset, Range slow, Range middle, std::vector<FileExtent>& extents) {
+bool locate_chunks(const Hdf5Dataset& dataset, Range slow, Range middle, ChunkPlaces& known,
+                   std::vector<FileExtent>& extents) {
   const Hdf5Id creation(H5Dget_create_plist(dataset.id.get()));
   const std::optional<std::string> name = file_of(dataset);
   std::array<hsize_t, 3> chunk{};
@@ -68,12 +69,10 @@ bool locate_chunks(const Hdf5Dataset& dataset, Range slow, Range middle, std::ve
     for (at[1] = middle.first / chunk[1] * chunk[1]; std::cmp_less(at[1], middle.end); at[1] += chunk[1]) {
       for (at[2] = 0; std::cmp_less(at[2], dataset.sizes[2]); at[2] += chunk[2]) {
         unsigned skipped_filters = 0;
-        haddr_t offset = HADDR_UNDEF;
-        hsize_t size = 0;
-        if (H5Dget_chunk_info_by_coord(dataset.id.get(), at.data(), &skipped_filters, &offset, &size) < 0 ||
-            offset == HADDR_UNDEF) {
-          return false;
-        }
+        auto& [offset, size] = known.try_emplace(at, HADDR_UNDEF, 0).first->second;
+        if (offset == HADDR_UNDEF)
+          H5Dget_chunk_info_by_coord(dataset.id.get(), at.data(), &skipped_filters, &offset, &size);
+        if (offset == HADDR_UNDEF) return false;
         add_extent(extents, *name, offset, size);
       }
     }

@@ -1,6 +1,8 @@
 // Where in its file a dataset's values lie. Callers hold `lock_hdf5`.
 #pragma once
 
+#include <array>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -13,7 +15,11 @@ namespace traygrid {
 // lies in one piece, as numbers of a common type.
 std::shared_ptr<const ImageStack> as_raw_stack(const Files& files, const Hdf5Dataset& dataset, Shape shape);
 
+// These are the offsets and sizes of the chunks that have been looked up, by their first indices.
+using ChunkPlaces = std::map<std::array<hsize_t, 3>, std::pair<haddr_t, hsize_t>>;
+
 // As ImageStack::locate, for a dataset of three dimensions in not too many chunks.
-bool locate_chunks(const Hdf5Dataset& dataset, Range slow, Range middle, std::vector<FileExtent>& extents);
+bool locate_chunks(const Hdf5Dataset& dataset, Range slow, Range middle, ChunkPlaces& known,
+                   std::vector<FileExtent>& extents);
 
 }  // namespace traygrid

@@ -95,7 +95,8 @@ std::vector<std::byte> preview_png(std::span<const float> pixels, int columns,
   png_image image{.version = PNG_IMAGE_VERSION,
                   .width = static_cast<png_uint_32>(columns),
                   .height = static_cast<png_uint_32>(pixels.size() / columns),
-                  .format = PNG_FORMAT_GRAY};
+                  .format = PNG_FORMAT_GRAY,
+                  .flags = PNG_IMAGE_FLAG_FAST};
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::vector<std::byte> png(size);
   if (png_image_write_to_memory(&image, png.data(), &size, 0, grey.data(), 0, nullptr) == 0) {

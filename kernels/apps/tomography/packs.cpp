@@ -13,9 +13,6 @@
 #include "kernels/devices/device.hpp"
 #include "kernels/devices/parallel.hpp"
 
-// clang-format off
-#include "/tmp/t/live/tick.hpp"  // TEMPORARY
-// clang-format on
 namespace traygrid::fbp {
 
 void ScanPacks::compute(const Order& order, const Files& made, Outputs& outputs) {
@@ -23,11 +20,9 @@ void ScanPacks::compute(const Order& order, const Files& made, Outputs& outputs)
     return StripeSurvey(job_).survey(order.range, device_.threads(), outputs);
   if (order.progress.stage == Progress::Stage::regrouping) return regroup(order, made, outputs);
   batch_reader_.reset();
-  tick("B");  // TEMPORARY
   const Coverage& coverage = order.progress.coverage;
   angles_ = job_.angles_used(coverage);
   const Repairs repairs = prepare_sinograms(order, made);
-  tick("c");  // TEMPORARY
   if (job_.options.solving) leg_.emplace(order, made, outputs);
   if (order.progress.stage == Progress::Stage::iterating) return reconstruct(coverage, sinograms_, {});
   const bool has_trials = !job_.options.trials.empty();
@@ -77,7 +72,6 @@ Repairs ScanPacks::prepare_sinograms(const Order& order, const Files& made) {
     const SinogramReader reader(job_.scan, rows, device_.threads());
     reader.read({0, views}, sinograms_);
     outliers = reader.outliers();
-  tick("r");  // TEMPORARY
   }
   sinograms_ = drop_views(sinograms_, views, columns, order.progress.coverage.spoilt_views);
   const SinogramCleaner cleaner(job_.scan, angles_,
@@ -124,9 +118,7 @@ void ScanPacks::reconstruct_slab(const Coverage& coverage, SlabWriter& writer) {
     const std::span<float> slices =
         slice_memory_.take(Shape{group.size(), coverage.side, coverage.side}.pixels());
     reconstruct(coverage, sinograms_.subspan(group.first * pixels, group.size() * pixels), slices);
-  tick("g");  // TEMPORARY
     writer.write(slices, device_.threads());
-  tick("w");  // TEMPORARY
   }
 }
 

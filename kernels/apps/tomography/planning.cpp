@@ -14,9 +14,6 @@
 #include "kernels/apps/tomography/trials.hpp"
 #include "kernels/apps/tomography/volume_encoding.hpp"
 
-// clang-format off
-#include "/tmp/t/live/tick.hpp"  // TEMPORARY
-// clang-format on
 namespace traygrid::fbp {
 namespace {
 
@@ -62,18 +59,18 @@ std::vector<float> read_probes(const Job& job, const std::vector<int>& rows) {
   const std::size_t pixels = Shape{1, job.shape.images, job.shape.columns}.pixels();
   const bool in_one_pass =
       is_small(job.shape) && (job.scan.projections->block().rows > 1 || job.scan.axis_degrees != 0);
-  std::vector<float> probes;
-  std::vector<float> sinograms;
-  Range loaded;
-  tick("p0");  // TEMPORARY
-  for (const int row : rows) {
-    if (!loaded.contains(row)) {
-      loaded = {row, (in_one_pass ? rows.back() : row) + 1};
-      sinograms = SinogramReader(job.scan, loaded, 1).read({0, job.shape.images});
+  const Range views{0, job.shape.images};
+  std::vector<float> all;
+  if (in_one_pass) all = SinogramReader(job.scan, {rows.front(), rows.back() + 1}, 1).read(views);
+  std::vector<float> probes(rows.size() * pixels);
+  for (std::span<float> rest = probes; const int row : rows) {
+    if (in_one_pass) {
+      std::copy_n(&all[(row - rows.front()) * pixels], pixels, rest.begin());
+    } else {
+      SinogramReader(job.scan, {row, row + 1}, 1).read(views, rest.first(pixels));
     }
-    std::copy_n(&sinograms[(row - loaded.first) * pixels], pixels, std::back_inserter(probes));
+    rest = rest.subspan(pixels);
   }
-  tick("probes");  // TEMPORARY
   return probes;
 }
 
@@ -107,7 +104,6 @@ void plan_slabs(const Job& job, Progress progress, ScanPlan& plan) {
   progress.coverage = inspect_sinograms(
       job, regrouping ? regrouping->read_probes(plan.made) : read_probes(job, progress.probe_rows), plan);
   describe_scan(job.scan, job.angles_used(progress.coverage), plan);
-  tick("centre");  // TEMPORARY
   if (job.options.paganin_pixels) describe_retrieval(*job.options.paganin_pixels, plan);
   if (!job.options.trials.empty()) plan.report("row", job.options.rows.first * job.scan.binning.rows);
 
@@ -131,16 +127,12 @@ void plan_slabs(const Job& job, Progress progress, ScanPlan& plan) {
 }
 
 void plan_first_round(ScanPlan& plan) {
-  tick("PLAN");  // TEMPORARY
   Scan scan = open_scan(plan.params, plan.inputs);
-  tick("open");  // TEMPORARY
   for (const std::string& warning : scan.warnings) plan.warn(warning);
   Progress progress{.reading = inspect_images(scan, plan.params, plan)};
   const Job job(plan.params, std::move(scan), progress.reading);
-  tick("images");  // TEMPORARY
   progress.slab_rows = plan.pack_length(job.slices().size(), cost_of_slices(job.shape, job.slices()));
   progress.probe_rows = choose_probe_rows(job.scan);
-  tick("rows");  // TEMPORARY
   expect_volume(job.volume({.side = job.shape.columns}), plan);
   if (StripeSurvey::is_needed(job.options)) return plan_survey(job, progress, plan);
   const int middle = job.shape.rows / 2;
@@ -152,12 +144,10 @@ void plan_first_round(ScanPlan& plan) {
 
 void plan_outputs(const Job& job, const Progress& progress, ScanPlan& plan) {
   const VolumeLayout volume = job.volume(progress.coverage);
-  tick("OUT");  // TEMPORARY
   const auto [repairs, preview] = assemble_volume(volume, progress.slab_rows, plan);
   job.options.trials.empty() ? plan.write_output("preview.png", preview)
                              : present_trials(volume, progress.slab_rows, job.options.trials, plan);
   plan.report("clamped_pixels", repairs.unusable);
-  tick("out");  // TEMPORARY
   plan.report("outlier_pixels", repairs.outliers);
   const Shape used{job.shape.images, job.options.rows.size(), job.shape.columns};
   const double percent = 100 * static_cast<double>(repairs.unusable) / static_cast<double>(used.pixels());

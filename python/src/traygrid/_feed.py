@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import threading
+from abc import ABC, abstractmethod
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -32,7 +33,21 @@ class _Piece(NamedTuple):
         return all(upload.done() for upload in self.uploads)
 
 
-class Feed:
+class ClosedOnExit(ABC):
+    """As a context, it is closed at the end, and an exception becomes the reason why it was cut short."""
+
+    @abstractmethod
+    def close(self, failure: str | None = None) -> object: ...
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if error is None:
+            self.close()
+            return
+        with suppress(Error):  # The caller's own exception says more.
+            self.close(f"{type(error).__name__}: {error}".removesuffix(": "))
+
+
+class Feed(ClosedOnExit):
     """An input of a job that grows until it is closed. `Job.feed` returns it, and one thread may use it.
 
     It stays open for as long as Python runs. As a context, it is closed at the end, and an exception
@@ -58,13 +73,6 @@ class Feed:
 
     def __enter__(self) -> Feed:
         return self
-
-    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        if error is None:
-            self.close()
-            return
-        with suppress(Error):  # The caller's own exception says more.
-            self.close(f"{type(error).__name__}: {error}".removesuffix(": "))
 
     @property
     def pieces(self) -> int:

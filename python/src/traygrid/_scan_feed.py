@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from ._errors import BadInput, Conflict, Error
+from ._feed import ClosedOnExit
 from ._job import Job
 
 _HEADER = struct.Struct("<8s10I")
@@ -29,7 +30,7 @@ def degrees_of(angles: object) -> list[float]:
     raise BadInput("angles must be finite numbers in degrees, one for each view")
 
 
-class ScanFeed:
+class ScanFeed(ClosedOnExit):
     """A scan whose frames go to `job` as they are taken. `Grid.feed_scan` returns it.
 
     Frames are NumPy arrays, of one image or of several, and are copied. Flats, darks and views may come in
@@ -62,13 +63,6 @@ class ScanFeed:
 
     def __enter__(self) -> ScanFeed:
         return self
-
-    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        if error is None:
-            self.close()
-            return
-        with suppress(Error):  # The caller's own exception says more.
-            self.close(f"{type(error).__name__}: {error}".removesuffix(": "))
 
     def add_views(self, frames: object, angles: float | Iterable[float] | None = None) -> None:
         """`angles` are in degrees. They are needed unless `feed_scan` was given all of them."""

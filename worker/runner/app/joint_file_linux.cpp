@@ -19,9 +19,11 @@
 namespace traygrid::runner {
 namespace {
 
-constexpr std::uint64_t piece_bytes = 2 << 20;  // A huge page.
-constexpr int collapse_advice = 25;             // MADV_COLLAPSE, which Linux has since 6.1.
-constexpr int populate_advice = 23;             // MADV_POPULATE_WRITE, since 5.14.
+constexpr std::uint64_t huge_page_bytes = 2 << 20;
+// Mapping and collapsing make all threads wait for each other, so each takes several huge pages at a time.
+constexpr std::uint64_t piece_bytes = 8 * huge_page_bytes;
+constexpr int collapse_advice = 25;  // MADV_COLLAPSE, which Linux has since 6.1.
+constexpr int populate_advice = 23;  // MADV_POPULATE_WRITE, since 5.14.
 
 // One piece of a file, at an address where a huge page fits.
 class MappedPiece {
@@ -31,8 +33,8 @@ class MappedPiece {
     if (room_ == MAP_FAILED) return;
     void* place = room_;
     std::size_t space = room_bytes;
-    place = ::mmap(std::align(piece_bytes, piece_bytes, place, space), piece_bytes, PROT_READ | PROT_WRITE,
-                   MAP_SHARED | MAP_FIXED, file, static_cast<off_t>(first));
+    place = ::mmap(std::align(huge_page_bytes, piece_bytes, place, space), piece_bytes,
+                   PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, static_cast<off_t>(first));
     if (place != MAP_FAILED) start_ = static_cast<std::byte*>(place);
   }
   MappedPiece(const MappedPiece&) = delete;
@@ -44,7 +46,10 @@ class MappedPiece {
   bool make_pages(std::uint64_t offset, std::uint64_t size) const {
     if (start_ == nullptr) return false;
     // The system makes a huge page only where there is a small one already.
-    if (size == piece_bytes && claim(0, 1)) ::madvise(start_, piece_bytes, collapse_advice);
+    const std::uint64_t first = (offset + huge_page_bytes - 1) / huge_page_bytes * huge_page_bytes;
+    std::uint64_t end = first;
+    while (end + huge_page_bytes <= offset + size && claim(end, end + 1)) end += huge_page_bytes;
+    if (end > first) ::madvise(start_ + first, end - first, collapse_advice);
     return claim(offset - offset % ::sysconf(_SC_PAGESIZE), offset + size);
   }
 
@@ -56,7 +61,7 @@ class MappedPiece {
   }
 
  private:
-  static constexpr std::size_t room_bytes = 2 * piece_bytes;
+  static constexpr std::size_t room_bytes = piece_bytes + huge_page_bytes;
 
   bool claim(std::uint64_t first, std::uint64_t end) const {
     return ::madvise(start_ + first, end - first, populate_advice) == 0;
@@ -141,6 +146,8 @@ bool keeps_joint_writes(const std::filesystem::path& path) {
   return std::ranges::count(known, file_system_of(path)) > 0;
 }
 
+bool lies_in_memory(const std::filesystem::path& path) { return file_system_of(path) == TMPFS_MAGIC; }
+
 bool can_write_into(const std::filesystem::path& path) {
   return Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)).get() >= 0;
 }
@@ -159,7 +166,7 @@ void make_pages(const std::filesystem::path& path, std::uint64_t first, std::uin
 void write_into(const std::filesystem::path& path, std::uint64_t offset, std::span<const std::byte> bytes,
                 int threads) {
   const JointFile file(path);
-  if (bytes.size() < piece_bytes || !file.is_in_memory()) return file.write(offset, bytes);
+  if (bytes.size() < huge_page_bytes || !file.is_in_memory()) return file.write(offset, bytes);
   const std::uint64_t end = offset + bytes.size();
   const std::uint64_t origin = offset - offset % piece_bytes;
   file.write(end - 1, bytes.last(1));  // A mapping cannot lengthen it.
