@@ -151,14 +151,14 @@ def test_zarr_of_odd_sizes_is_the_same_locally_on_a_share_and_in_the_archive(lab
 
 
 def test_a_smaller_zarr_in_the_same_folder_inherits_no_chunk_or_level(grid):
-    Phantom(columns=2200, rows=1, views=8, center=1100).save_scan(grid.folder / "scan.h5")
-    words = ["scan.h5", "--center", 1100, "--no-screening", "--format", "zarr"]
+    Phantom(columns=2060, rows=1, views=4, center=1030).save_scan(grid.folder / "scan.h5")
+    words = ["scan.h5", "--center", 1030, "--no-screening", "--format", "zarr"]
     image = run_fbp(grid, *words, out="out") / "volume.zarr"
     wide = check_levels(image, tolerance=1e-7)[0]
     assert wide.nchunks > 256  # So several packs share the slice.
-    crop = wide[:, 1000:1100, 2050:2150]
+    crop = wide[:, 1000:1100, 1950:2050]
 
-    job = grid.submit("fbp", *words, "--roi", "2050:2150,1000:1100")
+    job = grid.submit("fbp", *words, "--roi", "1950:2050,1000:1100")
     grid.run("wait", job)
     for _ in range(2):
         grid.run("fetch", job, "--out", "out")

@@ -7,11 +7,13 @@
 #include "kernels/apps/tomography/pyramid.hpp"
 #include "kernels/apps/tomography/stored_values.hpp"
 #include "kernels/apps/tomography/volume.hpp"
+#include "kernels/devices/parallel.hpp"
 
 namespace traygrid::fbp {
 namespace {
 
-constexpr std::uint64_t voxels_at_once = 1 << 22;
+constexpr std::uint64_t voxels_at_once = 1 << 23;
+constexpr int voxels_in_read = 1 << 18;
 constexpr std::uint64_t encoding_bytes = 128 << 20;  // A pack needs so much beside a pyramid's band.
 constexpr const char* tally_prefix = "tally-";
 constexpr const char* integers_prefix = "integers-";
@@ -49,7 +51,11 @@ Tally write_integers(const VolumeLayout& layout, Range slab, ScanFiles& files, i
   std::vector<float> voxels;
   for (std::uint64_t first = 0; first < count; first += voxels_at_once) {
     voxels.resize(std::min(voxels_at_once, count - first));
-    slices->read(first * sizeof(float), std::as_writable_bytes(std::span(voxels)));
+    const std::vector<Range> reads = split({0, static_cast<int>(voxels.size())}, voxels_in_read);
+    parallel_for(threads, static_cast<int>(reads.size()), [&](int read, int /*thread*/) {
+      const auto part = std::span(voxels).subspan(reads[read].first, reads[read].size());
+      slices->read((first + reads[read].first) * sizeof(float), std::as_writable_bytes(part));
+    });
     tally.merge(quantise(voxels, layout.facts, threads));
     append_stored(files, integers_name(slab), voxels, layout.facts, threads);
   }

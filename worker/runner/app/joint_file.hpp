@@ -11,6 +11,8 @@ namespace traygrid::runner {
 // Says whether the file system under this path is known to keep each machine's bytes. Some send a whole file
 // back to their server when it is closed.
 bool keeps_joint_writes(const std::filesystem::path& path);
+// Says whether the file system under this path is memory, which several threads fill faster than one.
+bool lies_in_memory(const std::filesystem::path& path);
 // Makes the file if need be. It is false where this account may not write to it.
 bool can_write_into(const std::filesystem::path& path);
 // Returns once this machine's writes are on the disk.

@@ -17,6 +17,8 @@ bool keeps_joint_writes(const std::filesystem::path& path) {
   return ::GetDriveTypeW(path.root_path().c_str()) == DRIVE_FIXED;
 }
 
+bool lies_in_memory(const std::filesystem::path& /*path*/) { return false; }
+
 bool can_write_into(const std::filesystem::path& path) {
   return static_cast<bool>(open_joint_file(path, OPEN_ALWAYS));
 }

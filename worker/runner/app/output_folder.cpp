@@ -24,6 +24,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* conclusion_name = "outputs.json";
 constexpr const char* drafts_name = "drafts";
+constexpr std::size_t large_write_bytes = 4 << 20;
 
 // Some file servers have no permissions to set.
 void take_after_parent(const fs::path& path) {
@@ -72,8 +73,8 @@ bool is_private(const fs::path& folder) {
 
 class SharedFiles final : public StepFiles {
  public:
-  SharedFiles(fs::path folder, std::string prefix, bool durable)
-      : folder_(std::move(folder)), prefix_(std::move(prefix)), durable_(durable) {}
+  SharedFiles(fs::path folder, std::string prefix, bool durable, int threads = 1)
+      : folder_(std::move(folder)), prefix_(std::move(prefix)), durable_(durable), threads_(threads) {}
 
   void append(const std::string& name, std::span<const std::byte> bytes) override {
     if (!files_.contains(name)) {
@@ -82,8 +83,10 @@ class SharedFiles final : public StepFiles {
       take_after_parent(path);
     }
     auto& [file, size] = files_.at(name);
-    file.write_at(std::exchange(size, size + bytes.size()),
-                  {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    const std::uint64_t offset = std::exchange(size, size + bytes.size());
+    if (threads_ > 1 && bytes.size() >= large_write_bytes && lies_in_memory(file.path()))
+      return write_into(file.path(), offset, bytes, threads_);
+    file.write_at(offset, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   }
 
   std::vector<File> finish_all() override {
@@ -105,6 +108,7 @@ class SharedFiles final : public StepFiles {
   fs::path folder_;
   std::string prefix_;
   bool durable_;
+  int threads_;
   int made_ = 0;
   std::map<std::string, Open> files_;
 };
@@ -130,7 +134,8 @@ bool OutputFolder::uses_drafts() const {
 }
 
 std::unique_ptr<StepFiles> OutputFolder::files_for(AttemptId attempt) const {
-  auto files = std::make_unique<SharedFiles>(work_, std::to_string(attempt.value), !private_);
+  auto files =
+      std::make_unique<SharedFiles>(work_, std::to_string(attempt.value), !private_, setup_.seat.threads);
   if (!uses_drafts()) return files;
   make_folder(work_ / drafts_name);
   return with_whole_drafts(std::move(files),
