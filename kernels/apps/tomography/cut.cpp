@@ -24,9 +24,13 @@ int count_that_fits(std::uint64_t pixels_each) {
 
 }  // namespace
 
+int slices_that_fit(Shape scan) {
+  return count_that_fits(Shape{1, std::max(scan.images, scan.columns), scan.columns}.pixels());
+}
+
 tg::Cost cost_of_slices(Shape scan, Range rows) {
   const auto pixels = static_cast<double>(Shape{scan.images, rows.size(), scan.columns}.pixels());
-  const int fitting = count_that_fits(Shape{1, std::max(scan.images, scan.columns), scan.columns}.pixels());
+  const int fitting = slices_that_fit(scan);
   const int share = (rows.size() + fewest_packs - 1) / fewest_packs;
   // Tensor cores take as long for half a group as for a whole one, which is worth twice the memory.
   return {.core_seconds = pixels * (pixel_seconds + scan.columns * update_seconds),

@@ -11,6 +11,9 @@ namespace traygrid::fbp {
 // So many slices of a slab are reconstructed in one go: whole batches, on any device.
 inline constexpr int slices_in_group = 32;
 
+// How many slices of this scan, and their sinograms, a pack has room for.
+int slices_that_fit(Shape scan);
+
 // A pack reconstructs some of these rows, as a slab of slices.
 tg::Cost cost_of_slices(Shape scan, Range rows);
 

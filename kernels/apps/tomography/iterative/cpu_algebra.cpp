@@ -80,13 +80,16 @@ class CpuAlgebra final : public Algebra {
   }
 
   void project(const Stack& slices, Stack& sinograms) override {
+    // A thread reads whole slices for its views, so with few of them it would wait for memory.
+    constexpr int fewest_views = 2;
     constexpr int most_views = 16;
-    constexpr int items_a_thread = 4;
+    constexpr int items_a_thread = 2;
     copy_lines(slices);
     const std::vector<Range> groups = sharing_groups(slices.shape.images);
     const int count = static_cast<int>(groups.size());
-    const std::vector<Range> parts = split(
-        {0, rays_.views()}, std::clamp(count * rays_.views() / (items_a_thread * threads_), 1, most_views));
+    const int even_share = count_of_parts(count * rays_.views(), items_a_thread * threads_);
+    const std::vector<Range> parts =
+        split({0, rays_.views()}, std::clamp(even_share, fewest_views, most_views));
     parallel_for(threads_, count * static_cast<int>(parts.size()), [&](int item, int thread) {
       const Range group = groups[item / parts.size()];
       const Range views = parts[item % parts.size()];

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "kernels/apps/tomography/corrections/field_of_view.hpp"
+#include "kernels/apps/tomography/cut.hpp"
 #include "kernels/apps/tomography/iterative/constants.h"
 #include "kernels/apps/tomography/iterative/leg_files.hpp"
 
@@ -62,15 +63,31 @@ Leg choose_legs(const Job& job, const Rays& rays, const tg::Pool& pool, std::siz
   return {.length = static_cast<int>(std::ceil(affordable * iterations)), .is_sample = true};
 }
 
+// Slices share work in fours, and a GPU or many cores need several fours to be busy. But all slots must get
+// some, and several packs each if they are to end together.
+int choose_grain(int slices, double slice_seconds, const std::vector<tg::Slot>& slots) {
+  constexpr double slices_a_core = 2;
+  constexpr double packs_a_slot = 4;
+  constexpr double longest_seconds = 30;
+  const auto count = static_cast<double>(slots.size());
+  if (slices < sharing_slices * count) return 1;
+  const double speed = slots[slots.size() / 2].speed;
+  const double wanted = std::min({slices_a_core * speed, longest_seconds * speed / slice_seconds,
+                                  slices / (count > 1 ? packs_a_slot * count : 1)});
+  return sharing_slices *
+         std::clamp(static_cast<int>(wanted) / sharing_slices, 1, slices_in_group / sharing_slices);
+}
+
 tg::Cost cost_of_leg(const Job& job, const Rays& rays, const Leg& leg, const tg::Pool& pool) {
   const Solving& solving = *job.options.solving;
   const int slices = job.slices().size();
   const double share = leg.is_sample ? 1 : static_cast<double>(leg.length) / solving.iterations;
+  const double slice_seconds = share * seconds_a_slice(rays, solving);
   const int decoded_rows = job.scan.projections->block().rows;
-  const bool has_enough = slices >= sharing_slices * std::ssize(pool.slots());
-  return {.core_seconds = share * slices * seconds_a_slice(rays, solving),
+  return {.core_seconds = slices * slice_seconds,
           .seconds_each = static_cast<double>(rays.sinograms(decoded_rows).pixels()) * decoding_seconds,
-          .grain = has_enough ? sharing_slices : 1};
+          .most_items = slices_that_fit({rays.views(), 1, rays.side}),
+          .grain = choose_grain(slices, slice_seconds, pool.slots())};
 }
 
 std::vector<Range> slabs_of_round(const Job& job, const Progress& progress) {
@@ -124,6 +141,7 @@ void schedule_legs(const Job& job, Progress& progress, const ScanPlan& plan) {
   const Rays rays = rays_of(job, progress.coverage);
   const tg::Pool pool = plan.pool();
   progress.leg = choose_legs(job, rays, pool, plan.volumes_in_job);
+  progress.slab_rows = progress.regrouped_rows > 0 ? progress.regrouped_rows : job.slices().size();
   progress.thin_slabs_to(plan.pack_length(job.slices().size(), cost_of_leg(job, rays, progress.leg, pool)));
 }
 

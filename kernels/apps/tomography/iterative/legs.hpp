@@ -13,7 +13,7 @@ namespace traygrid::fbp {
 
 Rays rays_of(const Job& job, const Coverage& coverage);
 
-// Decides on the legs, and makes the slabs as thin as the work calls for.
+// Decides on the legs, and on how thick the slabs are.
 void schedule_legs(const Job& job, Progress& progress, const ScanPlan& plan);
 
 // The plan says how much memory a slab takes to read and write.

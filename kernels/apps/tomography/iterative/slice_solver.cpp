@@ -44,8 +44,7 @@ std::uint64_t slices_on_gpu(const Rays& rays, Method method, const GpuLimits& li
 
 // A processor takes just enough slices to keep its threads busy, since fewer stay in its cache.
 int choose_batch(const Rays& rays, Method method, Device& device) {
-  constexpr std::uint64_t pixels_a_thread = 1 << 16;
-  const std::uint64_t busy = device.threads() * pixels_a_thread / rays.slices(1).pixels();
+  const std::uint64_t busy = std::uint64_t{2} * device.threads();
   const auto slices =
       static_cast<int>(device.gpu() != nullptr ? slices_on_gpu(rays, method, device.gpu()->limits())
                                                : std::min(slices_on_host(rays, method),
