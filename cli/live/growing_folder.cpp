@@ -104,9 +104,10 @@ class GrowingFolder final : public GrowingScan {
       if (file.stamp != stamp) file = {stamp, now};
       if (file.images > 0 || !file.fault.empty()) continue;
       const Writers writers = writers_of(name);
+      const bool is_fresh = writers == Writers::unknown && now - file.stamped_at < settling_time;
       if (writers == Writers::some) writer = Writer::at_work;
-      if (writers == Writers::some || (writers == Writers::unknown && now - file.stamped_at < settling_time))
-        continue;
+      if (is_fresh && writer != Writer::at_work) writer = Writer::elsewhere;
+      if (writers == Writers::some || is_fresh) continue;
       try {
         file.images = open_tiffs(whole_, {name})->shape().images;
       } catch (const Error& error) {

@@ -27,7 +27,7 @@ struct FileAndPath {
 enum class Writer {
   unknown,       // A folder does not tell whether more is to come.
   at_work,       // A program has one of the files open for writing.
-  elsewhere,     // The file is marked as open, and this machine cannot tell whether its writer lives.
+  elsewhere,     // A file seems to be open, and this machine cannot tell whether its writer lives.
   dead,          // The file is marked as open, and nobody has it open.
   has_closed,    // The file is closed, but some writers open theirs anew for each view.
   has_finished,  // The file was open for SWMR, and is closed.

@@ -22,8 +22,8 @@ constexpr auto time_between_looks = 20ms;
 constexpr int rest_per_idle_look = 4;  // After a look that found nothing, the pause is so many times as long.
 constexpr auto time_before_complaint = 3s;
 constexpr auto least_observation = 1s;
-constexpr auto short_linger = 1s;
-constexpr auto long_linger = 10s;
+constexpr auto short_linger = 250ms;
+constexpr auto long_linger = 10'000ms;
 constexpr auto watch_after_end = 5s;
 
 std::chrono::milliseconds time_in(const char* option, const std::string& text) try {
@@ -84,7 +84,8 @@ ScanFeeder::ScanFeeder(const JobOptions& job, const FollowOptions& options, bool
       place_(job.app_options.at("scan")),
       named_(job.app_options),
       terms_(terms_of(options, named_, can_be_redone)),
-      end_(terms_) {}
+      end_(terms_),
+      watches_after_end_(!options.linger) {}
 
 void ScanFeeder::feed(Session& session, JobId job, const std::filesystem::path& folder,
                       const std::stop_token& stop) {
@@ -190,7 +191,8 @@ void ScanFeeder::say_what_is_awaited() {
 
 bool ScanFeeder::scan_goes_on(const std::stop_token& stop) const {
   if (!has_ended_) return false;
-  const bool is_settled = seen_.writer == Writer::has_finished || seen_.writer == Writer::dead;
+  const bool is_settled =
+      !watches_after_end_ || seen_.writer == Writer::has_finished || seen_.writer == Writer::dead;
   const auto last_look_at =
       changed_at_ + (is_settled ? 0ms : std::min<std::chrono::milliseconds>(watch_after_end, terms_.quiet));
   for (;; pause(5 * time_between_looks, stop)) {

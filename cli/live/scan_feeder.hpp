@@ -40,6 +40,7 @@ class ScanFeeder {
   NamedInputs named_;
   ScanEnd::Terms terms_;
   ScanEnd end_;
+  bool watches_after_end_;  // Whoever gives --linger has said how long more may take to come.
 
   std::unique_ptr<GrowingScan> scan_;  // It is null until there is a file or a folder.
   bool has_begun_ = false;             // Until the scan has a file, it is awaited for as long as it takes.
