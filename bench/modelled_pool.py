@@ -69,9 +69,11 @@ def costs_of(steps: list[Step], box: int, images: int, cpus: int) -> Json:
 
 
 def play(costs: Json, machines: list[Json], master: float, changes_an_hour: float = 0, seed: int = 0) -> Json:
-    pool = {"machines": machines, "master_bytes_per_second": master, "changes_an_hour": changes_an_hour}
-    setting = pool | {
-        "costs": {"most_cut_images": 0} | costs,
+    setting = {
+        "machines": [{"core_speed": 1} | machine for machine in machines],
+        "master_bytes_per_second": master,
+        "changes_an_hour": changes_an_hour,
+        "costs": {"most_cut_images": 0, "cut_grain": 1} | costs,
         "seed": seed,
         "step_ms": 10 if len(machines) <= 32 else 50,
     }

@@ -32,7 +32,8 @@ def jobs() -> dict[str, Json]:
         "refine, 100,000 images of 256²": scaled(json.loads(SAVED_COSTS.read_text()), 100_000),
         "fbp, 2048³ from 2048 views": job_of(
             side, 2 * side**2, most_cut=16, core_seconds=side**4 / 8.9e9, final_bytes=4 * side**3
-        ),
+        )
+        | {"cut_grain": 16},
         "mlem, 500 million events": job_of(
             events,
             12,

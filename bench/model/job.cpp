@@ -35,7 +35,7 @@ void Job::deal_images(const tg::Pool& pool) {
   const Iteration& iteration = costs_.iterations[iteration_];
   const cryoem::Box box{static_cast<int>(std::sqrt(costs_.image_bytes / sizeof(float)))};
   tg::Cost cost =
-      cryoem::cost_of_images(box, costs_.images, 0, static_cast<std::uint64_t>(iteration.sum_bytes));
+      cryoem::cost_of_images(box, costs_.images, 0.0, static_cast<std::uint64_t>(iteration.sum_bytes));
   cost.core_seconds = iteration.core_seconds;
   cost.input_bytes = static_cast<std::uint64_t>(static_cast<double>(costs_.images) * costs_.image_bytes);
   cost.seconds_each = iteration.seconds_each;
@@ -60,7 +60,8 @@ void Job::cut_images(const tg::Pool& pool) {
   const auto images = static_cast<double>(costs_.images);
   const tg::Cost cost{.core_seconds = iteration.core_seconds,
                       .input_bytes = static_cast<std::uint64_t>(images * costs_.image_bytes),
-                      .most_items = costs_.most_cut_images};
+                      .most_items = costs_.most_cut_images,
+                      .grain = costs_.cut_grain};
   for (const tg::Span span : tg::cut(costs_.images, cost, pool)) {
     Task task{.result_bytes = iteration.final_bytes * static_cast<double>(span.size()) / images};
     take_images(span, task);

@@ -25,8 +25,9 @@ struct Costs {
   double blob_bytes = 0;
   std::vector<Iteration> iterations;
   double last_plan_seconds = 0;
-  std::int64_t most_cut_images =
-      0;  // If so many fit into a pack, they are cut, and each gives its part of the final bytes.
+  // If so many fit into a pack, they are cut, and each gives its part of the final bytes.
+  std::int64_t most_cut_images = 0;
+  std::int64_t cut_grain = 1;
 };
 
 class Job {
@@ -36,6 +37,9 @@ class Job {
   double plan_seconds() const;
   // Gives no packs when the job is done.
   std::vector<scheduler::PlannedPack> plan(const PlanInput& input);
+  std::uint64_t expected_bytes() const {
+    return static_cast<std::uint64_t>(costs_.most_cut_images > 0 ? costs_.iterations[0].final_bytes : 0);
+  }
   const Task& task(std::int64_t index) const { return tasks_.at(index - 1); }
 
  private:

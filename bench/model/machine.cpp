@@ -122,7 +122,7 @@ void Machine::compute(Pack& pack, Time step) {
                          seconds_a_byte * (pack.missing_bytes + pack.task.result_bytes) / share.cpus;
   const double awaited = bytes_awaited(pack);
   const double readable = awaited > 0 ? 1 - awaited / pack.missing_bytes : 1;
-  pack.progress = std::min(pack.progress + Seconds(step).count() / seconds, readable);
+  pack.progress = std::min(pack.progress + make_.core_speed * Seconds(step).count() / seconds, readable);
   pack.report.runtime += step;
   if (awaited > 0) pack.report.waited += step;
   if (pack.progress < 1) return;

@@ -27,6 +27,7 @@ struct Make {
   int cpus = 1;
   double gpu_speed = 0;  // Its GPU is worth so many cores, if it has one.
   double link_bytes_per_second = usual_link_bytes_per_second;
+  double core_speed = 1;  // The master is not told of this.
 };
 
 class Machine {

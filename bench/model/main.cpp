@@ -23,8 +23,8 @@ struct Setting {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Iteration, plan_seconds, core_seconds, seconds_each, shared_bytes,
                                    sum_bytes, final_seconds, final_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Costs, images, image_bytes, blob_bytes, iterations, last_plan_seconds,
-                                   most_cut_images)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Make, cpus, gpu_speed, link_bytes_per_second)
+                                   most_cut_images, cut_grain)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Make, cpus, gpu_speed, link_bytes_per_second, core_speed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setting, costs, machines, master_bytes_per_second, changes_an_hour, seed,
                                    step_ms)
 
@@ -115,7 +115,10 @@ class Grid {
     scheduler::Call call;
     if (step_ && now_ >= step_->ends) {
       const auto packs = job_.plan(step_->input);
-      call.reports.push_back({.attempt = step_->attempt, .planned_packs = std::ssize(packs), .packs = packs});
+      call.reports.push_back({.attempt = step_->attempt,
+                              .planned_packs = std::ssize(packs),
+                              .packs = packs,
+                              .expected_bytes = job_.expected_bytes()});
       rounds_.push_back({Seconds(now_).count(), packs.size()});
       step_.reset();
     } else if (scheduler_.roster().at(planner).polling) {

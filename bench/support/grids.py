@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -50,6 +50,7 @@ def start_workers(
     cpus: int = 1,
     through: list[Tap] | None = None,
     further_tags: Callable[[int], list[str]] = lambda _: [],
+    under: Sequence[Word] = (),
 ) -> None:
     """They compute on processors alone. Each may reach the master `through` a tap of its own."""
 
@@ -71,6 +72,7 @@ def start_workers(
             "normal",
             *tags,
             invite=invite,
+            under=under,
         )
 
     with ThreadPoolExecutor() as pool:

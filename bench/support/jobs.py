@@ -30,14 +30,14 @@ def align(lab: Lab, size: float) -> list[Word]:
 
 
 def reconstruct(lab: Lab, size: float) -> list[Word]:
-    folder = particles(lab, 128, 6000 * size, "--symmetry", "I")
+    folder = particles(lab, 128, 10_000 * size, "--symmetry", "I")
     return ["reconstruct", folder / "particles.star", "--symmetry", "I"]
 
 
 def sirt(lab: Lab, size: float) -> list[Word]:
     return [
         "reconstruct",
-        particles(lab, 128, 17_000 * size) / "particles.star",
+        particles(lab, 128, 22_000 * size) / "particles.star",
         "--method",
         "sirt",
         "--iterations",
@@ -52,7 +52,7 @@ def fbp(lab: Lab, size: float) -> list[Word]:
 
 
 def mlem(lab: Lab, size: float) -> list[Word]:
-    inputs.write_pet_scan(lab.folder / "scan.lmDat", lab.folder / "scanner.lut", round(6.5e6 * size))
+    inputs.write_pet_scan(lab.folder / "scan.lmDat", lab.folder / "scanner.lut", round(9e6 * size))
     image: list[Word] = ["--size", "160,160,64", "--voxel", "1,1,2"]
     return ["mlem", "scan.lmDat", "--crystals", "scanner.lut", *image, "--iterations", 5]
 

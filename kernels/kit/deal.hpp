@@ -7,6 +7,7 @@
 #pragma once
 
 #include <map>
+#include <utility>
 
 #include "kernels/kit/merging.hpp"
 
@@ -32,6 +33,7 @@ class Dealer {
     for (const Slot& slot : pool.slots()) hands_.push_back({slot});
     find_held_shards();
     choose_width();
+    even_out_if_it_pays();
     share_out();
   }
 
@@ -94,13 +96,12 @@ class Dealer {
   // Says how many shards the hand gets through in this time. Fetching one is paid off over all rounds. Speeds
   // are uncertain, so a hand that has shards takes more only if it would otherwise idle for long.
   int capacity_of(const Hand& hand, double seconds, std::size_t width) const {
-    constexpr double uncertainty = 0.15;
     constexpr double tiny = 1e-15;
     const auto held = static_cast<double>(hand.shards.size());
     const double computing = seconds_a_shard(hand) + tiny;
     const double fetching = static_cast<double>(cost_.input_bytes) / shards_ / rate_of(hand, width);
     const double time = std::max(0.0, seconds - fixed_seconds(hand, width));
-    const double spare = std::max(0.0, time * (held > 0 ? 1 - uncertainty : 1) - held * computing);
+    const double spare = std::max(0.0, time * (held > 0 ? 1 - uncertainty_ : 1) - held * computing);
     const double count = std::min(held, time / computing) + spare / (computing + fetching / cost_.rounds);
     return static_cast<int>(std::min<double>(count, shards_));
   }
@@ -145,6 +146,17 @@ class Dealer {
     hands_.resize(std::max<std::size_t>(best, 1));
     // A worker begins its fastest slot first, with the first of its packs.
     std::ranges::stable_sort(hands_, std::greater(), [](const Hand& hand) { return hand.slot.speed; });
+  }
+
+  // Those who have helped another hold too many shards, and would hold up every later round.
+  void even_out_if_it_pays() {
+    constexpr double least_gain = 0.06;
+    constexpr double least_packs_gained = 4;
+    const double as_held = seconds_of(hands_.size());
+    const double usual_uncertainty = std::exchange(uncertainty_, 0);
+    const double even = seconds_of(hands_.size());
+    if (as_held - even < std::max(least_gain * even, least_packs_gained * pool_.pack_seconds))
+      uncertainty_ = usual_uncertainty;
   }
 
   void share_out() {
@@ -196,6 +208,7 @@ class Dealer {
   const Pool& pool_;
   std::vector<Slot> merging_slots_;
   std::vector<Hand> hands_;
+  double uncertainty_ = 0.15;
   double seconds_ = 0;  // The hands should take so long.
 };
 

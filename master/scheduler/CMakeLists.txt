@@ -13,6 +13,7 @@ traygrid_library(traygrid_scheduler
   explain.cpp
   fair_shares.cpp
   job.cpp
+  link_rate.cpp
   offers.cpp
   orders.cpp
   pace.cpp

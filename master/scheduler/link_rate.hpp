@@ -1,41 +1,47 @@
-// How fast blobs travel between a worker and the master, by the worker's own account.
+// How fast blobs travel between the workers and the master, by the workers' own accounts.
+//
+// A slow transfer may be the fault of the worker's link or of the master's, which all share. That can only be
+// told by comparing workers, so their transfers are reviewed together, between rounds. All rates are in bytes
+// a second. A link that is thought slow gets no work by which to prove otherwise, so old measurements are
+// forgotten.
 #pragma once
 
 #include "master/scheduler/events.hpp"
 
 namespace traygrid::scheduler {
 
-// Both rates are in bytes a second. A worker that is thought slow gets no work by which to prove otherwise,
-// so old measurements are forgotten.
 class LinkRate {
  public:
-  void note(const Traffic& total, Time now) {
-    constexpr double least_bytes = 1 << 20;
-    constexpr double least_seconds = 0.25;
-    constexpr double fading = 0.8;
-    if (total.bytes < counted_.bytes) counted_ = {};  // The worker has restarted.
-    const auto bytes = static_cast<double>(total.bytes - counted_.bytes);
-    const double seconds = total.seconds - counted_.seconds;
-    if (!(seconds > 0) || (bytes < least_bytes && seconds < least_seconds)) return;
-    latest_ = std::clamp(bytes / seconds, 1e3, 1e11);
-    best_ = is_known(now) ? std::max(latest_, fading * best_) : latest_;
-    counted_ = total;
-    known_until_ = now + memory;
-  }
-
+  void note(const Traffic& total, Time now);
   // Other workers may have been using the master's link at the time.
-  double latest(Time now) const { return is_known(now) ? latest_ : usual_link_bytes_per_second; }
-  // This is nearer to what its own link can carry.
-  double best(Time now) const { return is_known(now) ? best_ : usual_link_bytes_per_second; }
+  double latest(Time now) const { return now < latest_until_ ? latest_ : usual_link_bytes_per_second; }
+  // This is what the worker's own link can carry.
+  double own(Time now) const { return now < own_until_ ? own_ : usual_link_bytes_per_second; }
+
+  // Gives the rate of all that it has moved since the last review, if there is any.
+  std::optional<double> take_unreviewed(Time now);
+  // Its own link was what held a transfer to this rate.
+  void note_own(double rate, Time now);
 
  private:
-  static constexpr Time memory = std::chrono::minutes(10);
-
-  bool is_known(Time now) const { return now < known_until_; }
-
   Traffic counted_;
+  Traffic unreviewed_;
   double latest_ = 0;
-  double best_ = 0;
+  Time latest_until_{};
+  double own_ = 0;
+  Time own_until_{};
+};
+
+class MasterLink {
+ public:
+  // Until it has been measured, it is taken to carry 10 Gbit/s, which is about what a master can encrypt.
+  double rate(Time now) const { return now < known_until_ ? rate_ : 10 * usual_link_bytes_per_second; }
+
+  void review(const std::vector<LinkRate*>& workers, Time now);
+
+ private:
+  double rate_ = 0;
+  double when_full_ = 0;  // It has lately carried so much while it held the workers back.
   Time known_until_{};
 };
 

@@ -13,6 +13,7 @@ constexpr double weight_of_news = 0.25;
 constexpr double fading = 0.95;
 constexpr Seconds shortest_telling_time = 200ms;  // Shorter packs measure noise.
 constexpr double overdue_factor = 2;
+constexpr double overdue_factor_of_stranger = 1.5;  // Its speed is only a guess.
 constexpr double margin_of_error = 1.2;
 constexpr Time frozen_patience = 30s;
 constexpr Time length_of_handicap = 5min;
@@ -45,16 +46,26 @@ std::optional<Seconds> computing_time(const Job& job, double size, const Worker&
   return *work * size / (worker.speeds.at(kind_of(share)).present() * units_of(share));
 }
 
-Seconds sending_time(const Job& job, const Worker& worker, Time now) {
-  return Seconds(static_cast<double>(job.pace.result_bytes) / worker.link.latest(now));
+// A worker that has had the master's link to itself would now share it with the job's other packs.
+Seconds moving_time(const Roster& roster, const Job& job, std::uint64_t bytes, const Worker& worker,
+                    Time now) {
+  const double share = roster.master_link().rate(now) / std::max(job.live_attempts, 1);
+  return Seconds(static_cast<double>(bytes) / std::min(worker.link.latest(now), share));
+}
+
+Seconds sending_time(const Roster& roster, const Job& job, const Worker& worker, Time now) {
+  return moving_time(roster, job, job.pace.result_bytes, worker, now);
 }
 
 // It runs from the lease to the result.
-std::optional<Seconds> whole_time(const Job& job, std::int64_t index, const Worker& worker,
-                                  const Resources& share, Time now) {
+std::optional<Seconds> whole_time(const Roster& roster, const Job& job, std::int64_t index,
+                                  const Worker& worker, const Resources& share, Time now) {
   const auto computing = computing_time(job, size_of(job, index), worker, share);
   if (!computing || !job.terms().execution.has_rounds()) return computing;
-  return fetching_time(job, index, worker, now) + *computing + sending_time(job, worker, now);
+  const Seconds fetching = fetching_time(roster, job, index, worker, now);
+  const bool do_overlap = job.terms().execution.reads_late;
+  return (do_overlap ? std::max(fetching, *computing) : fetching + *computing) +
+         sending_time(roster, job, worker, now);
 }
 
 // What is left of an attempt's time. One that is overdue may have as long again to go.
@@ -67,11 +78,13 @@ struct Outlook {
 std::optional<Outlook> outlook_of(const Book& book, const Roster& roster, const Attempt& attempt) {
   const Job& job = book.job_of(attempt);
   const Worker& worker = roster.at(attempt.worker);
-  auto whole = whole_time(job, attempt.pack.index, worker, attempt.resources, book.now());
+  auto whole = whole_time(roster, job, attempt.pack.index, worker, attempt.resources, book.now());
   if (!whole) return std::nullopt;
-  if (attempt.phase == Phase::uploading) whole = sending_time(job, worker, book.now());
+  if (attempt.phase == Phase::uploading) whole = sending_time(roster, job, worker, book.now());
   const Seconds elapsed = book.time_in_state(attempt.id);
-  const bool overdue = elapsed > overdue_factor * *whole;
+  const bool is_stranger =
+      job.terms().execution.has_rounds() && !worker.speeds.at(kind_of(attempt.resources)).has_finished;
+  const bool overdue = elapsed > (is_stranger ? overdue_factor_of_stranger : overdue_factor) * *whole;
   return Outlook{*whole, overdue ? elapsed : std::max(*whole - elapsed, Seconds(0)), overdue};
 }
 
@@ -94,7 +107,8 @@ void handicap_the_overtaken(const Book& book, Roster& roster, const Attempt& win
 
 }  // namespace
 
-// A pack that has waited long for its inputs tells of the link, and not of the worker's speed.
+// A pack that has waited long for its inputs tells of the link, and not of the worker's speed, unless it went
+// on for long even after they had come.
 void learn_pace(Book& book, Roster& roster, const Attempt& attempt, const Report& report) {
   const Job& job = book.job_of(attempt);
   const std::size_t kind = kind_of(attempt.resources);
@@ -112,6 +126,9 @@ void learn_pace(Book& book, Roster& roster, const Attempt& attempt, const Report
     tally = {tally.size + pace.size, tally.spent + spent * pace.size};
   } else if (is_telling && known && std::max(computing, *known / speed.factor) >= shortest_telling_time) {
     adjust(speed, *known / spent / speed.factor, weight_of_news);
+  } else if (const auto expected = computing_time(job, pace.size, worker, attempt.resources);
+             expected && report.runtime - report.waited > overdue_factor * *expected + least_gain(job)) {
+    adjust(speed, *expected / (report.runtime - report.waited) / speed.handicap, weight_of_news);
   }
   const Seconds work = spent * speed.factor;
   known = weight_of_news * work + (1 - weight_of_news) * known.value_or(work);
@@ -119,8 +136,8 @@ void learn_pace(Book& book, Roster& roster, const Attempt& attempt, const Report
   speed.handicap = 1;
 
   pace.result_bytes = report.result_bytes;
-  pace.moving = fading * pace.moving + fetching_time(job, attempt.pack.index, worker, book.now()) +
-                sending_time(job, worker, book.now());
+  pace.moving = fading * pace.moving + fetching_time(roster, job, attempt.pack.index, worker, book.now()) +
+                sending_time(roster, job, worker, book.now());
   pace.computing = fading * pace.computing + computing;
   handicap_the_overtaken(book, roster, attempt);
 }
@@ -131,6 +148,7 @@ void learn_pace(Book& book, Roster& roster, const Attempt& attempt, const Report
 void learn_from_round(Book& book, Roster& roster, JobId job) {
   constexpr double weight_of_round = 0.5;
   constexpr double chance = 1.15;
+  roster.review_links(book.now());
   Pace& pace = book.pace_of(job);
   for (std::size_t kind = 0; kind < pace.tallies.size(); ++kind) {
     std::vector<std::pair<Seconds, Speed*>> works;
@@ -157,14 +175,30 @@ std::optional<Seconds> expected_time(const Job& job, const Worker& worker, const
   return computing_time(job, job.pace.size, worker, share);
 }
 
-Seconds fetching_time(const Job& job, std::int64_t index, const Worker& worker, Time now) {
-  return Seconds(static_cast<double>(job.shards.bytes_to_fetch(index, worker.id)) / worker.link.latest(now));
+Seconds fetching_time(const Roster& roster, const Job& job, std::int64_t index, const Worker& worker,
+                      Time now) {
+  return moving_time(roster, job, job.shards.bytes_to_fetch(index, worker.id), worker, now);
+}
+
+// No end of an overdue pack is in sight. A worker that has only queued packs is waiting for their inputs.
+Seconds time_until_free(const Book& book, const Roster& roster, const Job& job, WorkerId worker) {
+  std::optional<Seconds> running;
+  std::optional<Seconds> queued;
+  for (const AttemptId id : book.attempts_of(worker)) {
+    const Attempt& attempt = book.attempt(id);
+    if (attempt.pack.job != job.id() || (!attempt.is_running() && attempt.phase != Phase::queued)) continue;
+    const auto outlook = outlook_of(book, roster, attempt);
+    if (!outlook) return Seconds(0);
+    std::optional<Seconds>& least = attempt.is_running() ? running : queued;
+    least = std::min(least.value_or(Seconds::max()), outlook->overdue ? Seconds::max() : outlook->left);
+  }
+  return running.value_or(queued.value_or(Seconds(0)));
 }
 
 // It looks at a bounded number of packs, which can only make it too hopeful of the slow worker.
 bool would_hold_up(const Book& book, const Roster& roster, const Job& job, std::int64_t index,
                    const Worker& worker, const Resources& share) {
-  const auto own_time = whole_time(job, index, worker, share, book.now());
+  const auto own_time = whole_time(roster, job, index, worker, share, book.now());
   if (!own_time || *own_time < least_gain(job) || job.replicas() > 1) return false;
   double others_packs = 0;
   int examined = 0;
@@ -184,13 +218,18 @@ bool is_straggling(const Book& book, const Roster& roster, const Attempt& attemp
                    const Resources& share) {
   if (attempt.is_frozen()) return book.time_in_state(attempt.id) > frozen_patience;
   const Job& job = book.job_of(attempt);
-  const auto own_time = whole_time(job, attempt.pack.index, idle, share, book.now());
+  const auto own_time = whole_time(roster, job, attempt.pack.index, idle, share, book.now());
   const auto holder = outlook_of(book, roster, attempt);
   if (!holder)
     return own_time && book.time_in_state(attempt.id) > overdue_factor * *own_time + least_gain(job);
-  return holder->left >
-         (holder->overdue ? overdue_factor : margin_of_error) * own_time.value_or(holder->whole) +
-             least_gain(job);
+  const Seconds copy_time = own_time.value_or(holder->whole);
+  if (!job.terms().execution.has_rounds())
+    return holder->left > (holder->overdue ? overdue_factor : margin_of_error) * copy_time + least_gain(job);
+  // Rates swing with the load on the master's link, to which a copy adds. So one link must be far the slower.
+  const Seconds moving = fetching_time(roster, job, attempt.pack.index, idle, book.now()) +
+                         sending_time(roster, job, idle, book.now());
+  const Seconds doubt = holder->overdue ? Seconds(0) : 2 * moving;
+  return holder->left > margin_of_error * copy_time + doubt + least_gain(job);
 }
 
 }  // namespace traygrid::scheduler

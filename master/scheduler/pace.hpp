@@ -17,7 +17,10 @@ void learn_from_round(Book& book, Roster& roster, JobId job);
 
 // Gives the time for computing an average pack of the round.
 std::optional<Seconds> expected_time(const Job& job, const Worker& worker, const Resources& share);
-Seconds fetching_time(const Job& job, std::int64_t index, const Worker& worker, Time now);
+Seconds fetching_time(const Roster& roster, const Job& job, std::int64_t index, const Worker& worker,
+                      Time now);
+// Says how long the worker should yet take to end one of the job's running packs, or gives 0 if nobody knows.
+Seconds time_until_free(const Book& book, const Roster& roster, const Job& job, WorkerId worker);
 
 // Whether the workers that are busy with the job would be through all its offered packs before this one
 // finished that one.

@@ -20,14 +20,14 @@ double guessed_gpu_speed(const Hardware& hardware) {
   return std::clamp(gflops / gflops_a_core, least_speed, 1e4);
 }
 
-Slot slot_of(const Job& job, const Worker& worker, const Resources& share, Time now) {
+Slot slot_of(const Job& job, const Worker& worker, const Resources& share, double link_rate) {
   const Speed& speed = worker.speeds.at(kind_of(share));
   const auto work = job.pace.dealt_work.at(kind_of(share));
   const double of_unit = work             ? 1 / work->count()
                          : share.gpus > 0 ? guessed_gpu_speed(worker.offer.profile.hardware) / speed.factor
                                           : 1;
-  return {worker.id.value, of_unit * speed.present() * units_of(share),
-          std::min(worker.link.best(now), most_bytes_per_second), share.gpus > 0, speed.has_finished};
+  return {worker.id.value, of_unit * speed.present() * units_of(share), link_rate, share.gpus > 0,
+          speed.has_finished};
 }
 
 // Gives what is not taken by other jobs' packs that may yet last long, and would not make way.
@@ -45,27 +45,26 @@ Resources soon_free(const Book& book, const Worker& worker, const Job& job) {
 
 }  // namespace
 
-// The master's link has carried what the workers' latest rates add up to, if they were busy together. If they
-// were not, the sum is too hopeful, and the next wide round corrects it.
 void describe_pool(const Book& book, const Roster& roster, const Job& job, PlanInput& input) {
   input.workers = roster.machines();
   input.pool = roster.pool();
   if (job.terms().replicas > 1) return;
-  double link = 0;
+  const double master_rate = roster.master_link().rate(book.now());
+  double workers_rate = 0;
   for (const auto& [id, worker] : roster.all()) {
     if (worker.offer.planner || !Selection(book, roster).serves(worker, job)) continue;
-    link += worker.link.latest(book.now());
+    const double link_rate = std::min({worker.link.own(book.now()), most_bytes_per_second, master_rate});
+    workers_rate += link_rate;
     Resources free = soon_free(book, worker, job);
     while (const auto share = place(job.terms(), worker.offer, free)) {
-      input.slots.push_back(slot_of(job, worker, *share, book.now()));
+      input.slots.push_back(slot_of(job, worker, *share, link_rate));
       free.take(*share);
     }
   }
   if (input.slots.empty()) return;
   std::ranges::stable_sort(input.slots, std::greater(), &Slot::speed);
   input.slots.resize(std::min(input.slots.size(), most_slots));
-  input.link_bytes_per_second =
-      std::max(link, std::ranges::max(input.slots, {}, &Slot::link_bytes_per_second).link_bytes_per_second);
+  input.link_bytes_per_second = std::min(workers_rate, master_rate);
   input.holders = job.shards.holders();
 }
 

@@ -42,6 +42,14 @@ void Roster::set_offline(Worker& worker) {
   set_online(worker, false);
 }
 
+void Roster::review_links(Time now) {
+  std::vector<LinkRate*> links;
+  for (auto& [id, worker] : workers_) {
+    if (!worker.offer.planner) links.push_back(&worker.link);
+  }
+  master_link_.review(links, now);
+}
+
 Worker* Roster::overdue(Time now) {
   if (deadlines_.empty() || deadlines_.begin()->first > now) return nullptr;
   return &at(deadlines_.begin()->second);

@@ -68,6 +68,9 @@ class Roster {
   // The connected machines, which the planner is not one of.
   int machines() const { return machines_; }
   const Resources& pool() const { return pool_; }
+  const MasterLink& master_link() const { return master_link_; }
+  // Call it before a job is planned.
+  void review_links(Time now);
 
   // A worker that is known keeps its mode, its standing and its speeds.
   Worker& enrol(WorkerId id, Offer offer);
@@ -95,6 +98,7 @@ class Roster {
   std::set<WorkerId> pilots_;
   int machines_ = 0;
   Resources pool_;
+  MasterLink master_link_;
 };
 
 }  // namespace traygrid::scheduler

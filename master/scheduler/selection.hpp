@@ -34,6 +34,7 @@ class Selection {
   // Whether the pack is meant for others that serve the job: other workers, or this one's GPU.
   bool belongs_elsewhere(const Worker& worker, bool on_gpu, const Job& job, std::int64_t index) const;
   // Whether the worker has idled long enough to take such a pack. The more it must fetch, the longer that is.
+  // It need not wait for a worker that would still be busy with another pack by then.
   bool has_waited(const Worker& worker, const Job& job, std::int64_t index) const;
 
   // A pack from each line of jobs that the worker serves: by priority, then by the users' turns, and among a

@@ -4,7 +4,7 @@
 
 namespace traygrid::scheduler {
 
-void Shards::begin_round(const std::vector<PlannedPack>& packs, Time now) {
+void Shards::begin_round(const std::vector<PlannedPack>& packs, std::uint64_t expected_bytes, Time now) {
   round_began_ = now;
   for (std::int64_t index = 1; index <= std::ssize(packs); ++index) {
     const PlannedPack& pack = packs[index - 1];
@@ -17,15 +17,18 @@ void Shards::begin_round(const std::vector<PlannedPack>& packs, Time now) {
       packs_[index] = {pack, holders_[shards.front()]};
     }
   }
+  begins_in_turn_ = packs_.empty() && expected_bytes > mean_bytes_ * packs.size();
 }
 
 void Shards::end_round() {
   packs_.clear();
   mean_bytes_ = 0;
+  begins_in_turn_ = false;
   helps_from_.clear();
 }
 
 void Shards::note_result(std::int64_t index, WorkerId worker, int replicas, Time runtime, Time now) {
+  begins_in_turn_ = false;
   if (!packs_.contains(index)) return;
   if (std::ranges::count(homes_of(index), worker) > 0)
     helps_from_[worker] = now + std::min(patience, runtime / 4);
@@ -79,6 +82,14 @@ std::uint64_t Shards::bytes_to_fetch(std::int64_t index, WorkerId worker) const 
 Time Shards::helps_from(WorkerId worker) const {
   const auto own = helps_from_.find(worker);
   return own == helps_from_.end() ? round_began_ + patience : own->second;
+}
+
+// The head start keeps the link from ever idling.
+Time Shards::turn_after(int live_packs, double link_bytes_per_second) const {
+  constexpr Time head_start = std::chrono::milliseconds(500);
+  if (!begins_in_turn_) return Time::min();
+  const std::chrono::duration<double> fetching(static_cast<double>(mean_bytes_) / link_bytes_per_second);
+  return round_began_ - head_start + std::chrono::ceil<Time>(live_packs * fetching);
 }
 
 }  // namespace traygrid::scheduler

@@ -16,7 +16,7 @@ class Shards {
   static constexpr std::size_t most_packs = 4096;
 
   // `packs` has an entry for each pack of the round, from index 1.
-  void begin_round(const std::vector<PlannedPack>& packs, Time now);
+  void begin_round(const std::vector<PlannedPack>& packs, std::uint64_t expected_bytes, Time now);
   void end_round();
   bool in_this_round() const { return !packs_.empty(); }
   void note_result(std::int64_t index, WorkerId worker, int replicas, Time runtime, Time now);
@@ -33,6 +33,10 @@ class Shards {
   std::uint64_t bytes_to_fetch(std::int64_t index, WorkerId worker) const;
   // Says since when the worker may help others: a little after the last result for a pack of its own.
   Time helps_from(WorkerId worker) const;
+  // Says when a further pack may begin beside so many. If the results outweigh the inputs, the way back to
+  // the master is the limit, and would idle for long if all workers fetched their first packs at once. So
+  // they begin in turn, until the first result has come.
+  Time turn_after(int live_packs, double link_bytes_per_second) const;
 
  private:
   struct Member {
@@ -43,6 +47,7 @@ class Shards {
   std::map<int, std::vector<WorkerId>> holders_;  // The latest comes last.
   std::map<std::int64_t, Member> packs_;
   std::uint64_t mean_bytes_ = 0;
+  bool begins_in_turn_ = false;
   Time round_began_{};
   std::map<WorkerId, Time> helps_from_;
 };

@@ -92,6 +92,15 @@ TEST_CASE("shards stay where they are in spite of noise, and only those of a wor
   CHECK(shares_of(deal(items, cost, pool)).at(11) > 0.08);
 }
 
+TEST_CASE("a worker that has come by too many shards gives up all that it has too many") {
+  const Cost cost{.core_seconds = 200, .bytes_each = 1'000'000, .input_bytes = 1'000'000'000, .rounds = 8};
+  Pool pool = pool_of(std::vector(10, 1.0));
+  pool.measured[0].speed = 1.14;
+  hand_over(deal(items, cost, pool), pool);
+  pool.measured[0].speed = 1;
+  CHECK(shares_of(deal(items, cost, pool)).at(1) < 0.102);
+}
+
 TEST_CASE("whatever the pool and the cost, each item is dealt once, in packs that fit") {
   std::mt19937 random(1);
   const auto any = [&](double most_power) {

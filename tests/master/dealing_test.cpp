@@ -92,11 +92,18 @@ TEST_CASE_FIXTURE(ThreeWorkers, "a worker that a copy overtakes is thought slow,
   CHECK(slot_of(second).speed == slot_of(first).speed);
 }
 
+TEST_CASE_FIXTURE(ThreeWorkers, "nobody waits to help a worker that has fallen far behind") {
+  deal({first, second, second, second});
+  grid.wait(2500ms);
+  grid.finish(first, Outcome::done, 1s);
+  CHECK(grid.holds(first) == "1.4");
+}
+
 TEST_CASE_FIXTURE(ThreeWorkers, "a result that crawls up a slow link is computed again") {
   deal({first, second});
   grid.finish(first, Outcome::done, 1s);
   grid.begin_upload(second);
-  grid.wait(2s);
+  grid.wait(1s);
   CHECK(grid.holds(first) + grid.holds(third) == "");
   grid.wait(1s);
   CHECK(grid.holds(first) + grid.holds(third) == "1.2");

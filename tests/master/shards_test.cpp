@@ -42,6 +42,7 @@ TEST_CASE_FIXTURE(AfterFirstRound, "shards return to their workers, also after a
 
 TEST_CASE_FIXTURE(AfterFirstRound, "a worker takes another's shard once it has idled, and then keeps it") {
   plan({10, 11, 12, 13});
+  grid.wait(8s);
   grid.finish(left, Outcome::done, 8s);
   grid.finish(left, Outcome::done, 8s);
   grid.wait(1s);
