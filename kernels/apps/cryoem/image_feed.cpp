@@ -14,9 +14,10 @@ constexpr std::size_t floats_at_once = 1 << 21;  // A thread sleeps through a tr
 }  // namespace
 
 // A GPU computes on one chunk while the host reads and sends the next.
-void ImageFeed::for_each_chunk(const Dataset& dataset, std::span<Particle> particles, const Visit& visit) {
-  const std::size_t size =
-      std::max<std::size_t>(engine_.appetite().chunk_floats / dataset.box.pixels(), engine_.threads());
+void ImageFeed::for_each_chunk(const Dataset& dataset, std::span<Particle> particles, const Visit& visit,
+                               std::size_t least_floats) {
+  const std::size_t floats = std::max(engine_.appetite().chunk_floats, least_floats);
+  const std::size_t size = std::max<std::size_t>(floats / dataset.box.pixels(), engine_.threads());
   const auto chunk_at = [&](std::size_t first) {
     return particles.subspan(first).first(std::min(size, particles.size() - first));
   };

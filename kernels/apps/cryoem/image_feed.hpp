@@ -22,7 +22,8 @@ class ImageFeed {
   ImageFeed(Engine& engine, const Files& inputs) : engine_(engine), inputs_(inputs) {}
 
   // Throws bad_input for an image that holds anything but finite numbers. After that the feed is of no use.
-  void for_each_chunk(const Dataset& dataset, std::span<Particle> particles, const Visit& visit);
+  void for_each_chunk(const Dataset& dataset, std::span<Particle> particles, const Visit& visit,
+                      std::size_t least_floats = 0);
 
   // What was repaired in these particles' images, which have been fed.
   Repairs repairs_of(std::span<const Particle> particles) const;

@@ -20,23 +20,24 @@ Workshop& Workshop::of(tg::Pack& pack, const Box& box) {
 }
 
 void Workshop::for_each_chunk(const Dataset& dataset, std::span<Particle> particles, int radius,
-                              const Visit& visit) {
+                              const Visit& visit, std::size_t least_floats) {
   images_.lattice = Lattice::plain(dataset.box.size, radius, false);
-  feed_.for_each_chunk(dataset, particles, [&](std::span<Particle> chunk, const Array& pixels) {
+  const auto transform = [&](std::span<Particle> chunk, const Array& pixels) {
     transforms_.forward(pixels, static_cast<int>(chunk.size()), images_);
     visit(chunk, pixels, images_);
-  });
+  };
+  feed_.for_each_chunk(dataset, particles, transform, least_floats);
 }
 
 double Workshop::add_images(const Dataset& dataset, std::span<Particle> particles, int radius,
                             const Points& points, const std::vector<Rotation>& symmetry, const Spectra* model,
                             Spectra& sums) {
   double power = 0;
-  for_each_chunk(dataset, particles, radius,
-                 [&](std::span<Particle> chunk, const Array& /*pixels*/, const Spectra& images) {
-                   power += engine_->back_project(model, images, shots_of(chunk, sums.lattice, symmetry),
-                                                  points, sums);
-                 });
+  const auto add = [&](std::span<Particle> chunk, const Array& /*pixels*/, const Spectra& images) {
+    power += engine_->back_project(model, images, shots_of(chunk, sums.lattice, symmetry), points, sums);
+  };
+  for_each_chunk(dataset, particles, radius, add,
+                 std::min(engine_->appetite().summed_floats, sums.lattice.points(1) / 2));
   return power;
 }
 

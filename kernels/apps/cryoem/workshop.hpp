@@ -26,7 +26,8 @@ class Workshop {
   ImageFeed& feed() { return feed_; }
 
   // The spectra hold the frequencies below `radius`.
-  void for_each_chunk(const Dataset& dataset, std::span<Particle> particles, int radius, const Visit& visit);
+  void for_each_chunk(const Dataset& dataset, std::span<Particle> particles, int radius, const Visit& visit,
+                      std::size_t least_floats = 0);
 
   // Engine::back_project for all these particles, at their poses.
   double add_images(const Dataset& dataset, std::span<Particle> particles, int radius, const Points& points,

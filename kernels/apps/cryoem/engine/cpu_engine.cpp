@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::size_t chunk_floats_per_thread = 256 << 10;
 constexpr std::size_t least_shared_floats = 1 << 16;
-constexpr int deposits_per_thread = 128 << 10;
 constexpr int blocks_in_pile = 16;  // Of all planes together.
 constexpr int panels_at_once = 8;
 
@@ -44,6 +43,15 @@ std::span<const Plane> planes_of(const Shots& shots, std::size_t shot) {
   return std::span(shots.planes).subspan(shot * shots.planes_each(), shots.planes_each());
 }
 
+// Each batch of deposits takes the sums through the cache once. So large sums want a large batch, however few
+// the threads are, or the way to the memory sets the pace.
+std::size_t deposits_at_once(const Lattice& lattice, int threads) {
+  constexpr std::size_t for_each_thread = 128 << 10;
+  constexpr std::size_t most_for_sums = 2 << 20;
+  constexpr std::size_t points_a_deposit = 4;
+  return std::max(for_each_thread * threads, std::min(lattice.points(1) / points_a_deposit, most_for_sums));
+}
+
 class CpuEngine final : public Engine {
  public:
   explicit CpuEngine(int threads) : threads_(threads), axes_(threads) {}
@@ -54,7 +62,8 @@ class CpuEngine final : public Engine {
             .batch_floats = 256 << 10,
             .batch_references = 32,
             .searchers = threads_,
-            .class_floats = 64 << 20};
+            .class_floats = 64 << 20,
+            .summed_floats = 4 << 20};
   }
 
   // The threads share the cost of getting the pages.
@@ -99,7 +108,9 @@ class CpuEngine final : public Engine {
     const std::vector<Range> parts =
         split({0, points.count()}, std::max(blocks_in_pile / planes, 1) * cpu::block_points);
     const std::size_t at_once =
-        std::max<std::size_t>(deposits_per_thread / (parts[0].size() * planes), 1) * threads_;
+        std::max<std::size_t>(
+            deposits_at_once(sums.lattice, threads_) / threads_ / (parts[0].size() * planes), 1) *
+        threads_;
     std::vector<double> powers(shots.count() * parts.size());
     piles_.resize(std::max(piles_.size(), std::min(at_once, powers.size())));
     for (std::size_t first = 0; first < powers.size(); first += at_once) {

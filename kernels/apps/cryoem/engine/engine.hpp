@@ -44,6 +44,8 @@ struct Appetite {
   std::size_t reference_floats = std::numeric_limits<std::size_t>::max();
   std::size_t class_floats = 0;  // of the sums of classes,
   std::size_t slab_floats = 0;   // and of a volume's sums, where they are split.
+  // Images that are added to a large volume go faster in chunks of up to so many floats, if that is more.
+  std::size_t summed_floats = 0;
 };
 
 class Engine {
