@@ -72,6 +72,16 @@ traygrid_embed(traygrid_store schema_postgresql_0009_integrity
 target_link_libraries(traygrid_store
   PUBLIC traygrid_scheduler traygrid_release PRIVATE ICU::uc PostgreSQL::PostgreSQL SQLite::SQLite3)
 
+add_executable(make-empty-database store/make_empty_database.cpp)
+target_link_libraries(make-empty-database PRIVATE SQLite::SQLite3)
+set_target_properties(make-empty-database PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+file(GLOB schema_scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/*.sql)
+add_custom_command(
+  OUTPUT empty.db
+  COMMAND make-empty-database empty.db ${schema_scripts}
+  DEPENDS make-empty-database ${schema_scripts}
+  VERBATIM)
+
 traygrid_library(traygrid_master
   activity/activity.cpp
   activity/census.cpp
@@ -175,6 +185,7 @@ traygrid_library(traygrid_master
   tls/key_pair.cpp
   token_uses.cpp
   tokens.cpp)
+traygrid_embed(traygrid_master empty_database ${CMAKE_CURRENT_BINARY_DIR}/empty.db)
 traygrid_embed(traygrid_master join_script ${PROJECT_SOURCE_DIR}/deploy/join.sh)
 traygrid_embed(traygrid_master api_description ${PROJECT_SOURCE_DIR}/schema/openapi.yaml)
 traygrid_embed_folder(traygrid_master page_file ${CMAKE_CURRENT_SOURCE_DIR}/web *.html *.css *.js *.svg)

@@ -70,6 +70,7 @@ void add_options(CLI::App& app, Options& typed) {
       ->check(CLI::Range(32, 1'000'000).description(""));
   app.add_flag("--end-with-parent", typed.end_with_parent)->group("");
   app.add_flag("--throwaway", typed.plain.is_throwaway)->group("");
+  app.add_flag("--no-apps", typed.plain.needs_no_apps)->group("");
 }
 
 void add_bucket_options(CLI::App& app, s3::Options& typed) {

@@ -26,6 +26,10 @@
 #include "master/store/inspection.hpp"
 #include "master/store/releases.hpp"
 
+namespace traygrid::embedded {
+std::string_view empty_database();
+}  // namespace traygrid::embedded
+
 namespace traygrid {
 namespace {
 
@@ -143,13 +147,16 @@ void serve(const MasterSettings& settings, const store::Address& database, const
 
   const Serving serving{server};
   server.start([&](http::Request request) { return http::admit(grid, std::move(request)); });
-  server.open(planner_port);
-  const Url planner_url{.tls = false, .host = "127.0.0.1", .port = planner_port.number};
-  const Planner planner({settings.data / "planner", blobs.folder(), settings.shares,
-                         format_invite({.urls = {planner_url.text()}, .token = tokens.issue_for_planner()}),
-                         settings.sandbox, blobs.bucket() != nullptr});
   if (settings.is_throwaway) server.open(front.port);  // Its one client waits for the apps if it needs them.
-  await_apps(readers, stop);
+  std::optional<Planner> planner;
+  if (!settings.needs_no_apps) {
+    server.open(planner_port);
+    const Url url{.tls = false, .host = "127.0.0.1", .port = planner_port.number};
+    const std::string invite = format_invite({.urls = {url.text()}, .token = tokens.issue_for_planner()});
+    planner.emplace(Planner::Settings{settings.data / "planner", blobs.folder(), settings.shares, invite,
+                                      settings.sandbox, blobs.bucket() != nullptr});
+    await_apps(readers, stop);
+  }
   if (!settings.is_throwaway) server.open(front.port);
   print_next_steps(settings.data, front.urls, !readers.ask(store::load_keyring).key.empty());
 
@@ -169,6 +176,8 @@ void serve_from_sqlite(const MasterSettings& settings, const store::Address& add
         settings.data.string(), kind);
   }
   require_folders_database(settings, address);
+  if (settings.is_throwaway && !fs::exists(address.file))
+    write_file(address.file, embedded::empty_database());
   try {
     serve(settings, address, stop);
   } catch (const Error& error) {

@@ -33,7 +33,8 @@ struct MasterSettings {
   notify::Settings notices;
   std::optional<http::TrustedProxy> proxy;
   std::size_t max_connections = 32'768;
-  bool is_throwaway = false;  // It serves one `traygrid run --local`.
+  bool is_throwaway = false;   // It serves one `traygrid run --local`.
+  bool needs_no_apps = false;  // That run is of a command, so no planner is started.
 };
 
 // Serves, or on PostgreSQL takes turns with other masters, until `stop` is requested. Prints to stdout once

@@ -130,6 +130,7 @@ void declare_options(CLI::App& app, agent::Settings& settings, Typed& typed) {
   app.add_flag("--late-blobs", typed.late_blobs)->group("");
   app.add_flag("--end-with-parent", typed.end_with_parent)->group("");
   app.add_flag("--throwaway", settings.is_throwaway)->group("");
+  app.add_flag("--no-apps", settings.needs_no_apps)->group("");
   app.footer("Example:\n  traygrid-worker --join worker.invite --cpus 4 --tag scratch-ssd");
 }
 

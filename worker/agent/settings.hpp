@@ -53,6 +53,7 @@ struct Settings {
   bool late_blobs = false;  // Instead it fetches them, each when a runner first reads it.
   // It serves one `traygrid run --local`, and starts before the file of its invite is there.
   bool is_throwaway = false;
+  bool needs_no_apps = false;  // That run is of a command.
   update::Settings updates;
   std::optional<PilotSettings> pilot;
 

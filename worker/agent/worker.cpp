@@ -72,7 +72,8 @@ hardware::Findings look_around(const Settings& settings, int cpus, const std::st
   const auto needs_no_driver = [](Backend backend) { return backend >= Backend::openmp; };
   if (!settings.is_throwaway || !std::ranges::all_of(settings.backends, needs_no_driver))
     return hardware::detect(cpus, settings.backends, stop);
-  hardware::Findings findings = hardware::detect_apps(cpus, stop);
+  hardware::Findings findings =
+      settings.needs_no_apps ? hardware::detect_machine(cpus) : hardware::detect_apps(cpus, stop);
   for (const Backend backend : settings.backends)
     findings.hardware.paths.push_back({.backend = backend, .device = findings.hardware.processor});
   return findings;

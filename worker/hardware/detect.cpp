@@ -45,6 +45,8 @@ Error broken_runner(const runner::Probe& probe) {
 
 }  // namespace
 
+Findings detect_machine(std::optional<int> cpus) { return {describe(inspect_machine(), cpus)}; }
+
 Findings detect_apps(std::optional<int> cpus, const std::stop_token& stop) {
   runner::Probe found = probe(Backend::serial, 0, stop);
   if (!found.paths.empty()) throw broken_runner(found);

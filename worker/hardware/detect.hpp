@@ -18,6 +18,8 @@ struct Findings {
 Findings detect(std::optional<int> cpus, const std::vector<Backend>& backends, const std::stop_token& stop);
 // The same without any compute path, which is quicker.
 Findings detect_apps(std::optional<int> cpus, const std::stop_token& stop);
+// The same without the apps either, which starts no program.
+Findings detect_machine(std::optional<int> cpus);
 
 // `hardware`, with the back ends that need a driver probed anew.
 Hardware detect_gpus_again(Hardware hardware, const std::vector<Backend>& backends,
