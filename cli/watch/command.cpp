@@ -71,6 +71,11 @@ int watch_folder(const Invocation& typed) {
   while (!typed.stop.stop_requested()) {
     const Clock::time_point start = Clock::now();
     history.refresh();
+    if (history.take_loss()) {
+      say_line("The master has forgotten some of this watch's jobs, so their files get new ones");
+      intake.start_over();
+      delivery.start_over();
+    }
     look_at(folder, outages);
     const auto rest = std::chrono::ceil<std::chrono::milliseconds>(rest_per_look * (Clock::now() - start));
     const bool awaits_files = intake.take_files();

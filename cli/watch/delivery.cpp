@@ -5,17 +5,22 @@
 
 #include "cli/fetch.hpp"
 #include "cli/follow.hpp"
+#include "cli/results/record.hpp"
 
 namespace traygrid::cli::watching {
 
 Delivery::Delivery(Session& session, const Invocation& typed, History& history)
     : session_(session), typed_(typed), history_(history) {
-  for (const auto& versions : std::views::values(history.files())) {
+  start_over();
+}
+
+void Delivery::start_over() {
+  concluded_.clear();
+  fetched_here_.clear();
+  for (const auto& versions : std::views::values(history_.files())) {
     for (const WatchedJob& job : std::views::join(std::views::values(versions))) {
       if (!job.state || !has_ended(*job.state)) continue;
-      if (std::error_code absent;
-          typed.out.empty() || (job.fetched && std::filesystem::exists(folder_for(job), absent)))
-        concluded_[job.job] = *job.state;
+      if (typed_.out.empty() || (job.fetched && has_its_folder(job))) concluded_[job.job] = *job.state;
     }
   }
 }
@@ -27,20 +32,35 @@ std::filesystem::path Delivery::folder_for(const WatchedJob& job) const {
   return typed_.watch.steps.size() == 1 ? folder : folder / fmt::format("step-{}", job.step);
 }
 
-// A file's versions share a folder, and take it in turn, so that the newest has it in the end.
+// The results that were last fetched to the job's folder are its own.
+bool Delivery::has_its_folder(const WatchedJob& job) const {
+  if (typed_.out.empty() || !job.name) return false;
+  const RecordLines record(folder_for(job) / record_name);
+  return record.job() && record.job()->job == job.job;
+}
+
 bool Delivery::deliver() {
   bool awaits_results = false;
-  for (const auto& versions : std::views::values(history_.files())) {
-    for (const Chain& chain : std::views::values(versions)) {
-      if (deliver_chain(chain) || typed_.out.empty()) continue;
-      awaits_results = awaits_results || std::ranges::any_of(chain, [](const WatchedJob& job) {
-                         return job.state && !has_ended(*job.state);
-                       });
-      break;
-    }
-  }
+  for (const auto& versions : std::views::values(history_.files()))
+    awaits_results = deliver_file(versions) || awaits_results;
   if (std::exchange(is_history_stale_, false)) history_.read_all();
   return awaits_results;
+}
+
+// A file's versions share a folder, and take it in turn. None gets it back from a later one, even if it is
+// retried. A deleted job has had its turn.
+bool Delivery::deliver_file(const std::map<int, Chain>& versions) {
+  const auto has_had_its_turn = [&](const WatchedJob& job) { return !job.state || has_its_folder(job); };
+  auto version = std::prev(versions.end());
+  while (version != versions.begin() &&
+         (typed_.out.empty() || std::ranges::none_of(version->second, has_had_its_turn)))
+    --version;
+  for (; version != versions.end(); ++version) {
+    if (deliver_chain(version->second) || typed_.out.empty()) continue;
+    return std::ranges::any_of(version->second,
+                               [](const WatchedJob& job) { return job.state && !has_ended(*job.state); });
+  }
+  return false;
 }
 
 // True once nothing is left to do for it.
@@ -68,9 +88,13 @@ void Delivery::conclude(const WatchedJob& job) {
     report_ending(session_, status);
   }
   has_failed_job_ = has_failed_job_ || (!typed_.out.empty() && status.state != JobState::done);
-  if (!typed_.out.empty())
-    fetch(session_, status, {folder_for(job), typed_.overwrite, session_.access().pin});
+  if (!typed_.out.empty()) fetch_results(job, status);
   concluded_[job.job] = status.state;
+}
+
+void Delivery::fetch_results(const WatchedJob& job, const JobStatus& status) {
+  fetch(session_, status, {folder_for(job), typed_.overwrite, session_.access().pin});
+  fetched_here_.insert(job.job);
 }
 
 // A chain that has failed stays whole, so that it can be retried.
@@ -82,7 +106,11 @@ void Delivery::delete_if_done(const Chain& chain) {
   for (const WatchedJob& job : chain) {
     if (!job.state) continue;
     attempt(job, [&] {
-      delete_fetched(session_, session_.get<JobStatus>(job_route(job.job)), folder_for(job));
+      // An earlier watcher's fetch may have been cut short.
+      const auto status = session_.get<JobStatus>(job_route(job.job));
+      if (!fetched_here_.contains(job.job)) fetch_results(job, status);
+      delete_fetched(session_, status, folder_for(job));
+      fetched_here_.erase(job.job);
       is_history_stale_ = true;
     });
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <set>
+#include <utility>
 
 #include "cli/session.hpp"
 #include "common/protocol/watching.hpp"
@@ -23,6 +24,8 @@ class History {
   void read_new_jobs();
   void refresh();
   void read_all();
+  // Says whether the master has forgotten jobs since this was last asked.
+  bool take_loss() { return std::exchange(has_lost_jobs_, false); }
 
   // Each file's chains by version, under the hash of its name.
   const std::map<std::string, std::map<int, Chain>>& files() const { return files_; }
@@ -30,7 +33,7 @@ class History {
   const Chain* with_identity(const std::string& identity) const;
 
  private:
-  void read_after(JobId job);
+  std::set<JobId> read_after(JobId job);
 
   Session& session_;
   std::string watch_;
@@ -38,6 +41,7 @@ class History {
   std::map<std::string, std::pair<std::string, int>> places_;  // In `files_`, by identity.
   std::set<JobId> unfinished_;
   JobId newest_;
+  bool has_lost_jobs_ = false;
   std::chrono::steady_clock::time_point all_read_at_;
 };
 

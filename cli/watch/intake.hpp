@@ -19,6 +19,7 @@ class Intake {
 
   // Goes once through the folder as it was last seen. True while a file only needs more time.
   bool take_files();
+  void start_over() { verdicts_.clear(); }
   bool has_refused() const { return !refusals_.empty(); }
 
  private:

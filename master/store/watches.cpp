@@ -7,6 +7,10 @@
 namespace traygrid::store {
 namespace {
 
+// These lists are kept for good, and outside the quota.
+constexpr std::int64_t most_existing_files = 5'000'000;
+constexpr std::int64_t bytes_for_each_existing_file = 67;  // A hash in quotes, and a comma.
+
 // A deleted job has no name here, and its row in `jobs` may linger.
 std::string watched_jobs_sql(std::string_view condition) {
   return fmt::format(
@@ -96,6 +100,15 @@ Page<WatchedJob> list_watched_jobs(Database& database, const WatchId& id, JobId 
 }
 
 ExistingFiles keep_existing_files(Database& database, const WatchId& id, const ExistingFiles& existing) {
+  const auto others_bytes = database.one<std::int64_t>(
+      "SELECT coalesce(sum(length(files)), 0) FROM existing_files WHERE owner = ? AND watch != ?", id.owner,
+      id.watch);
+  if (others_bytes.value() / bytes_for_each_existing_file > most_existing_files) {
+    throw bad_input(
+        "your other watches skip over {} files, which is the most: move the old files out of the "
+        "folder, or narrow --match",
+        most_existing_files);
+  }
   database.run("INSERT INTO existing_files VALUES (?, ?, ?) ON CONFLICT DO NOTHING", id.owner, id.watch,
                existing);
   return database

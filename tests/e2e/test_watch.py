@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 
 import pytest
@@ -9,6 +10,7 @@ import traygrid
 from api import Api, command
 from lab import ROOT, wait_until
 from phantom import Phantom
+from test_backups import on_disk, on_sqlite, run_master, stop
 
 AT_ONCE = ["--settle", "0s"]
 ODD_NAMES = ["two words.txt", 'it\'s "so".txt', "{index}{stem}.txt", "-n.txt", "$(touch hit); *.txt", "job:1"]
@@ -113,6 +115,44 @@ def test_nothing_half_written_is_taken(client):
     assert client.printed("c.txt") == "c.txt.part\n"
     assert sorted(client.printed("scan").split()) == ["scan/.2.tif.Xy12Ab", "scan/1.tif"]
     assert names_of_jobs(client.lab) == ["grep c.txt", "grep open.txt", "grep scan"]
+
+
+def test_a_job_that_was_fetched_elsewhere_still_reaches_its_folder(client):
+    client.put("a", "old")
+    client.once(["cat"], out="out")
+    client.put("a", "new")
+    client.once(["cat"])
+    client.lab.run("wait", 2)
+    client.lab.run("fetch", 2, "--out", "elsewhere")
+    client.once(["cat"], out="out", delete=True)
+    assert (client.printed("a"), client.printed("a/replaced-1")) == ("new", "old")
+
+
+def test_an_older_version_does_not_get_the_folder_back(client):
+    for text in ["old", "new"]:
+        client.put("a", text)
+        client.once(["cat"], out="out")
+    client.once(["cat"], out="out", delete=True)
+    assert client.printed("a") == "new"
+    assert not (client.lab.folder / "out/a/replaced-2").exists()
+
+
+@on_sqlite
+@on_disk
+@pytest.mark.parametrize("kind", ["command line", "python"])
+def test_a_running_watcher_makes_again_the_jobs_that_a_restore_has_lost(lab, kind):
+    master = lab.start_master()
+    run_master(lab, "backup", "safe")
+    client = Client(lab, kind)
+    client.put("a", "text")
+    client.start(["cat"])
+    wait_until(lambda: names_of_jobs(lab), "the job")
+    stop(master)
+    shutil.rmtree(lab.folder / "master")
+    run_master(lab, "restore", "safe")
+    lab.start_master()
+    client.has_said("has forgotten")
+    wait_until(lambda: names_of_jobs(lab) == ["cat a"], "the job again")
 
 
 def test_only_new_contents_get_a_new_job_even_after_the_old_one_is_deleted(client):

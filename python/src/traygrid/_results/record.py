@@ -47,6 +47,12 @@ def is_of_job(record: Path, job: Json) -> bool:
     return False
 
 
+def job_in(record: Path) -> int | None:
+    with suppress(OSError, ValueError, KeyError, TypeError), record.open("rb") as lines:
+        return int(json.loads(lines.readline())["job"])
+    return None
+
+
 def require_known_format(record: Path) -> None:
     found = _FORMAT
     with suppress(OSError, ValueError, KeyError, TypeError), record.open("rb") as lines:

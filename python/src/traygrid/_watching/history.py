@@ -41,6 +41,8 @@ class History:
     def __init__(self, session: Session, watch: str) -> None:
         self._session = session
         self.watch = watch
+        self._newest = 0
+        self._has_lost_jobs = False
         self.read_all()
 
     def read_all(self) -> None:
@@ -48,9 +50,15 @@ class History:
         self.files: dict[str, dict[int, Chain]] = {}  # Each one's chains by version, by the hash of its name.
         self.by_identity: dict[str, Chain] = {}
         self._unfinished: set[int] = set()
-        self._newest = 0
+        newest, self._newest = self._newest, 0
         self._all_read_at = time.monotonic()
-        self.read_new_jobs()
+        if newest not in self._read_after(0) and newest:
+            self._has_lost_jobs = True
+
+    def take_loss(self) -> bool:
+        """Says whether the master has forgotten jobs since this was last asked."""
+        has_lost_jobs, self._has_lost_jobs = self._has_lost_jobs, False
+        return has_lost_jobs
 
     def read_new_jobs(self) -> None:
         self._read_after(self._newest)
@@ -59,18 +67,23 @@ class History:
         """Also learns how unfinished jobs stand and, now and then, whether any other has changed."""
         if time.monotonic() - self._all_read_at > _FULL_READING_INTERVAL_S:
             self.read_all()
-        else:
-            self._read_after(min(self._unfinished, default=self._newest + 1) - 1)
+        elif not (newest := self._newest):
+            self.read_new_jobs()
+        elif newest not in self._read_after(min(self._unfinished, default=newest) - 1):
+            self.read_all()
 
     def latest_of(self, name: str) -> Chain | None:
         versions = self.files.get(digest([name]))
         return versions[max(versions)] if versions else None
 
-    def _read_after(self, job: int) -> None:
+    def _read_after(self, job: int) -> set[int]:
+        read = set()
         for item in self._session.items(f"/watches/{self.watch}/jobs", after=str(job)):
             each = record_of(WatchedJob, item)
+            read.add(each.job)
             self._newest = max(self._newest, each.job)
             (self._unfinished.add if each.is_unfinished else self._unfinished.discard)(each.job)
             chain = self.files.setdefault(each.name_sha256, {}).setdefault(each.version, [])
             chain[each.step - 1 : each.step] = [each]
             self.by_identity[each.fingerprint["identity"]] = chain
+        return read

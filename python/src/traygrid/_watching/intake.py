@@ -56,6 +56,9 @@ class Intake:
         route = f"/watches/{self._history.watch}/existing-files"
         self._skipped = set(self._session.post(route, {"files": files})["files"])
 
+    def start_over(self) -> None:
+        self._verdicts.clear()
+
     def take_files(self) -> Iterator[tuple[str, Exception | None]]:
         """Goes once through the folder. Gives each file that now has all its jobs, or is newly refused."""
         self.awaits_files = False

@@ -12,6 +12,7 @@ from .._errors import BadInput, Error
 from .._job import Job
 from .._net.session import Session
 from .._records import status_of
+from .._results import record
 from .folder import Folder, digest
 from .history import Chain, History, WatchedJob
 from .intake import Intake
@@ -68,13 +69,7 @@ class Watcher:
         self._history = History(session, digest([name or "\0".join(words)]))
         self._intake = Intake(session, steps, folder, self._history)
         self._setbacks = Setbacks()
-        self._fetched: dict[int, str | None] = {
-            job.job: job.state
-            for versions in self._history.files.values()
-            for chain in versions.values()
-            for job in chain
-            if delivery and job.state and job.fetched and self._folder_for(job, delivery).exists()
-        }
+        self._fetched = self._find_delivered()
         self._awaits_results = False
         folder.look()
         if skip_existing:
@@ -93,6 +88,10 @@ class Watcher:
         while True:
             start = time.monotonic()
             self._history.refresh()
+            if self._history.take_loss():
+                say("The master has forgotten some of this watch's jobs, so their files get new ones")
+                self._intake.start_over()
+                self._fetched = self._find_delivered()
             self._look()
             rest_s = _REST_PER_LOOK * (time.monotonic() - start)
             for name, error in self._intake.take_files():
@@ -126,11 +125,29 @@ class Watcher:
             raise BadInput(f"job {job.job} is for '{name}', which is no name within a folder")
         return delivery.out / name / (f"step-{job.step}" if self._step_count > 1 else "")
 
+    def _has_its_folder(self, job: WatchedJob, delivery: Delivery) -> bool:
+        return record.job_in(self._folder_for(job, delivery) / record.NAME) == job.job
+
+    def _find_delivered(self) -> dict[int, str | None]:
+        return {
+            job.job: job.state
+            for versions in self._history.files.values()
+            for chain in versions.values()
+            for job in chain
+            if self._delivery and job.state and job.fetched and self._has_its_folder(job, self._delivery)
+        }
+
+    def _still_due(self, chains: list[Chain], delivery: Delivery) -> list[Chain]:
+        """A file's versions share a folder, and take it in turn. None gets it back from a later one."""
+        for first in range(len(chains) - 1, 0, -1):
+            if any(not job.state or self._has_its_folder(job, delivery) for job in chains[first]):
+                return chains[first:]
+        return chains
+
     def _deliver(self, delivery: Delivery) -> Iterator[Arrival]:
-        """A file's versions share a folder, and take it in turn, so that the newest has it in the end."""
         self._awaits_results = False
         for versions in list(self._history.files.values()):
-            for chain in versions.values():
+            for chain in self._still_due(list(versions.values()), delivery):
                 present = [job for job in chain if job.state]
                 if any(job.is_unfinished for job in present):
                     for job in present:  # It may have been retried.
