@@ -34,57 +34,15 @@ FUNCTION Place place_in_tiles(int group, int thread, int threads, int columns) {
 
 FUNCTION float fraction_of(int64 position) { return (float)(int)(position & (position_unit - 1)); }
 
-// Where up to `sharing_slices` images lie, from the first. If there are fewer, the last stands in for the
-// rest.
-typedef struct {
-  int count;
-  int64 offsets[sharing_slices];
-} Sharing;
-
-FUNCTION Sharing sharing_of(int images, int64 image_pixels) {
-  Sharing sharing;
-  sharing.count = min((int)sharing_slices, images);
-  UNROLL for (int image = 0; image < sharing_slices; ++image) {
-    sharing.offsets[image] = min(image, images - 1) * image_pixels;
-  }
-  return sharing;
-}
-
-// Adds the values on both sides of `position`, from the same line of `count` images. It has no branch, so
-// that the loads for several lines are under way at once: what lies outside the line gets no weight.
-FUNCTION void add_samples(float* sums, int count, const int64* offsets, GLOBAL const float* line, int length,
+// Adds the values on both sides of `position`, from the same line of `count` images.
+FUNCTION void add_samples(float* sums, int count, GLOBAL const float* line, int length, int64 image_pixels,
                           int64 position, float left, float right) {
   const int place = (int)(position >> position_bits);
-  const int before = max(0, min(place, length - 1));
-  const int after = max(0, min(place + 1, length - 1));
-  left = before == place ? left : 0.0f;
-  right = after == place + 1 ? right : 0.0f;
+  if (place < -1 || place >= length) return;
   UNROLL for (int image = 0; image < sharing_slices; ++image) {
-    GLOBAL const float* own = line + offsets[image];
-    if (image < count) sums[image] += fma(right, own[after], left * own[before]);
-  }
-}
-
-// `count` is a constant, 1 or `sharing_slices`, and each compiles to a loop of its own.
-FUNCTION void walk_along_ray(float* sums, int count, const int64* offsets, GLOBAL const float* line, int side,
-                             int64 position, int line_step) {
-  _Pragma("unroll 4") for (int done = 0; done < side; ++done, line += side, position += line_step) {
-    const float fraction = fraction_of(position);
-    add_samples(sums, count, offsets, line, side, position, (float)position_unit - fraction, fraction);
-  }
-}
-
-// So it is here.
-FUNCTION void walk_over_views(float* sums, int count, const int64* offsets, GLOBAL const float* line,
-                              int columns, GLOBAL const ViewSteps* steps, int views, Place pixel) {
-  _Pragma("unroll 4") for (int done = 0; done < views; ++done, line += columns) {
-    const ViewSteps view = steps[done];
-    const int64 position =
-        view.first_bin + (int64)pixel.row * view.row_step + (int64)pixel.column * view.column_step;
-    const float fraction = fraction_of(position);
-    const float left = fmax(fma(-view.slope, fraction, view.length), 0.0f);
-    const float right = fmax(fma(view.slope, fraction, view.shortfall), 0.0f);
-    add_samples(sums, count, offsets, line, columns, position, left, right);
+    const float before = image < count && place >= 0 ? line[image * image_pixels + place] : 0.0f;
+    const float after = image < count && place + 1 < length ? line[image * image_pixels + place + 1] : 0.0f;
+    sums[image] += fma(right, after, left * before);
   }
 }
 
@@ -105,20 +63,19 @@ KERNEL project(GLOBAL float* RESTRICT sinograms, GLOBAL const float* RESTRICT sl
   const Place ray = place_in_tiles(GROUP_X, THREAD, GROUP_THREADS, columns);
   if (ray.row >= views || ray.column >= columns) return;
   const int first = GROUP_Y * sharing_slices;
+  const int count = min((int)sharing_slices, images - first);
   const int64 slice_pixels = (int64)side * side;
-  const Sharing sharing = sharing_of(images - first, slice_pixels);
   const ViewSteps view = steps[ray.row];
-  GLOBAL const float* lines = (view.is_steep ? turned : slices) + first * slice_pixels;
-  const int64 position = view.first_pixel + (int64)ray.column * view.ray_step;
+  GLOBAL const float* line = (view.is_steep ? turned : slices) + first * slice_pixels;
+  int64 position = view.first_pixel + (int64)ray.column * view.ray_step;
   float sums[sharing_slices] = {0};
-  if (sharing.count == 1) {
-    walk_along_ray(sums, 1, sharing.offsets, lines, side, position, view.line_step);
-  } else {
-    walk_along_ray(sums, sharing_slices, sharing.offsets, lines, side, position, view.line_step);
+  for (int done = 0; done < side; ++done, line += side, position += view.line_step) {
+    const float fraction = fraction_of(position);
+    add_samples(sums, count, line, side, slice_pixels, position, (float)position_unit - fraction, fraction);
   }
   const float scale = view.length * (1.0f / (float)position_unit) * gains[ray.column];
   UNROLL for (int image = 0; image < sharing_slices; ++image) {
-    if (image < sharing.count)
+    if (image < count)
       sinograms[((int64)(first + image) * views + ray.row) * columns + ray.column] = sums[image] * scale;
   }
 }
@@ -129,17 +86,21 @@ KERNEL back_project(GLOBAL float* RESTRICT slices, GLOBAL const float* RESTRICT 
   const Place pixel = place_in_tiles(GROUP_X, THREAD, GROUP_THREADS, side);
   if (pixel.row >= side || pixel.column >= side) return;
   const int first = GROUP_Y * sharing_slices;
+  const int count = min((int)sharing_slices, images - first);
   const int64 sinogram_pixels = (int64)views * columns;
-  const Sharing sharing = sharing_of(images - first, sinogram_pixels);
-  GLOBAL const float* lines = sinograms + first * sinogram_pixels;
+  GLOBAL const float* line = sinograms + first * sinogram_pixels;
   float sums[sharing_slices] = {0};
-  if (sharing.count == 1) {
-    walk_over_views(sums, 1, sharing.offsets, lines, columns, steps, views, pixel);
-  } else {
-    walk_over_views(sums, sharing_slices, sharing.offsets, lines, columns, steps, views, pixel);
+  for (int done = 0; done < views; ++done, line += columns) {
+    const ViewSteps view = steps[done];
+    const int64 position =
+        view.first_bin + (int64)pixel.row * view.row_step + (int64)pixel.column * view.column_step;
+    const float fraction = fraction_of(position);
+    const float left = fmax(fma(-view.slope, fraction, view.length), 0.0f);
+    const float right = fmax(fma(view.slope, fraction, view.shortfall), 0.0f);
+    add_samples(sums, count, line, columns, sinogram_pixels, position, left, right);
   }
   UNROLL for (int image = 0; image < sharing_slices; ++image) {
-    if (image < sharing.count)
+    if (image < count)
       slices[((int64)(first + image) * side + pixel.row) * side + pixel.column] = sums[image];
   }
 }

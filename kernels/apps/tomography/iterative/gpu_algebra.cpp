@@ -18,7 +18,7 @@ namespace {
 static_assert(sizeof(ViewSteps) == 48, "algebra.cl has a twin of it");
 
 int groups_over(int items, int each) { return (items + each - 1) / each; }
-int sharing(int images) { return images == 1 ? 1 : int{sharing_slices}; }
+int sharing(int images) { return std::min<int>(images, sharing_slices); }
 int pixels_in(const Stack& stack) { return static_cast<int>(stack.shape.image_pixels()); }
 
 // A buffer that only ever grows.
