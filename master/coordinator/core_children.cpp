@@ -34,7 +34,7 @@ void CoordinatorCore::follow_families(const std::vector<scheduler::Record>& reco
   }
 }
 
-// A parent that has begun again from its inputs has no use for the child that it had.
+// If the parent has begun again from its inputs, its earlier children go on, for other jobs may want them.
 void CoordinatorCore::start_child(JobId parent) {
   std::optional<JobId> child;
   if (const auto refusal = refusal_of([&] { child = store::add_child(database_, parent); }))
@@ -42,10 +42,6 @@ void CoordinatorCore::start_child(JobId parent) {
         scheduler_->on_job_doomed(parent, fmt::format("it cannot start a job: {}", refusal->what())));
   if (!child) return;
   reload(parent);
-  for (const JobId earlier : store::family_of(database_, parent).children) {
-    if (scheduler_->book().find_job(earlier) != nullptr)
-      apply(scheduler_->on_order(scheduler::Cancel{earlier}));
-  }
   reload(*child);
 }
 
