@@ -48,10 +48,23 @@ class GrowingDataset {
  public:
   explicit GrowingDataset(bool (Frame::*looks_unwritten)() const) : looks_unwritten_(looks_unwritten) {}
 
+  // Whether the frames that were sent are gone, as when a scan is begun again under its old name.
+  bool was_replaced(const std::shared_ptr<const ImageStack>& stack) const {
+    if ((stack ? stack->shape().images : 0) < std::ssize(sent_)) return true;
+    if (!witness_) return false;
+    bool differs = false;
+    read_frames(runs_of(stack, {witness_->image}),
+                [&](std::size_t /*run*/, int /*image*/, const Frame& frame) {
+                  differs = digest_of(frame) != witness_->digest;
+                });
+    return differs;
+  }
+  void forget() { *this = GrowingDataset(looks_unwritten_); }
+
   // Finds the last frame that shows something, and returns how many there are up to that.
   int count_written(const std::shared_ptr<const ImageStack>& stack) {
     int end = stack->shape().images;
-    if (end < std::ssize(sent_)) *this = GrowingDataset(looks_unwritten_);  // The file has been made anew.
+    if (end < std::ssize(sent_)) forget();
     for (int image = end - 1; written_ < end; image = (written_ + end) / 2) {
       read_frames(runs_of(stack, {image}), [&](std::size_t /*run*/, int /*image*/, const Frame& frame) {
         if ((frame.*looks_unwritten_)()) {
@@ -78,7 +91,8 @@ class GrowingDataset {
       const Sent before = sent_[image];
       const bool is_doubtful = doubts_all || is_newest(image) || frame.is_uniform();
       std::optional<std::size_t> digest;
-      if (is_doubtful || before.digest) digest = std::hash<std::string>()(frame.bytes);
+      if (is_doubtful || before.digest) digest = digest_of(frame);
+      if (!is_doubtful && (!witness_ || image + 2 == written_)) witness_ = {image, digest_of(frame)};
       const int number =
           before.digest && before.digest == digest ? before.frame : sender.add(std::move(frame));
       sent_[image] = {number, is_newest(image), is_doubtful ? digest : std::nullopt};
@@ -95,11 +109,19 @@ class GrowingDataset {
     std::optional<std::size_t> digest;  // Only a frame that may have been incomplete has one.
   };
 
+  // A frame that is sure to be complete, and so must stay as it is.
+  struct Witness {
+    int image = 0;
+    std::size_t digest = 0;
+  };
+
+  static std::size_t digest_of(const Frame& frame) { return std::hash<std::string>()(frame.bytes); }
   bool is_newest(int image) const { return image + 1 >= written_; }
 
   bool (Frame::*looks_unwritten_)() const;
   int written_ = 0;
   std::vector<Sent> sent_;
+  std::optional<Witness> witness_;
 };
 
 bool has_key(const Sighting& seen, int frame, fbp::ImageKey key) {
@@ -139,10 +161,15 @@ class GrowingHdf5File final : public GrowingScan {
     knows_places_ = true;
     if (std::exchange(places_, used) != used || !knew_places) return look({}, is_last, sender, seen);
 
+    if (frames_.was_replaced(frames)) {
+      for (GrowingDataset* dataset : {&frames_, &flats_, &darks_}) dataset->forget();
+      was_open_for_swmr_ = was_open_for_swmr_ && is_open;
+    }
+    // Flats and darks are few, and may be taken again, so the last look reads them all.
     const auto send_fields = [&](GrowingDataset& dataset, const std::shared_ptr<const ImageStack>& stack) {
       if (!stack) return std::vector<int>();
       const int written = dataset.count_written(stack);
-      return dataset.send(stack, is_open ? written : stack->shape().images, false, is_last, sender);
+      return dataset.send(stack, is_open ? written : stack->shape().images, true, is_last, sender);
     };
     now.contents.darks = send_fields(darks_, darks);
     now.contents.flats = send_fields(flats_, flats);

@@ -143,6 +143,18 @@ def test_a_writer_that_dies_leaves_the_volume_of_what_had_arrived(grid):
     assert np.array_equal(volume, offline(grid, "part.h5", "--center", PHANTOM.center))
 
 
+def test_a_scan_that_is_begun_again_under_its_name_has_nothing_of_the_aborted_one(grid):
+    with h5py.File(grid.folder / "scan.h5", "w") as file:
+        file["exchange/data"], file["exchange/theta"] = VIEWS[:40, :, ::-1], DEGREES
+        file["exchange/data_white"], file["exchange/data_dark"] = FLATS // 2, DARKS * 2
+    command = follow(grid, "scan.h5", "--linger", "0")
+    await_views(grid, 40)
+    save_exchange(grid.folder / "scan.h5")
+    volume, warnings = result_of(grid, command)
+    assert warnings == []
+    assert np.array_equal(volume, offline(grid, "scan.h5"))
+
+
 def test_a_folder_that_falls_silent_keeps_each_view_at_its_own_angle(grid):
     scan = grid.folder / "scan"
     for name, frames in {"dark": DARKS, "flat": FLATS, "view": VIEWS[:41]}.items():
