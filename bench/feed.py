@@ -74,6 +74,7 @@ def measure_lag(grid: traygrid.Grid, count: int, part_bytes: int, rate: float) -
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["rates", "lag"])
     parser.add_argument("--gigabytes", type=float, default=1)
     parser.add_argument("--rate", type=float, default=1, help="the camera's GB/s")
     parser.add_argument("--plugin", type=Path, default=BIN.parent / "tests/kernels/plugin/tally.plugin.so")
@@ -87,9 +88,11 @@ def main() -> None:
         lab.run("app", "publish", args.plugin.resolve(), "--key", "release.key")
         lab.start_worker("worker", "--backends", "openmp", "--sandbox", "off")
         with traygrid.connect(lab.invite_file("admin"), progress=False) as grid:
-            measure_rates(lab, grid, count)
-            measure_lag(grid, 50, 12_500, 1e6)
-            measure_lag(grid, count, PART_BYTES, args.rate * 1e9)
+            if args.only != "lag":
+                measure_rates(lab, grid, count)
+            if args.only != "rates":
+                measure_lag(grid, 50, 12_500, 1e6)
+                measure_lag(grid, count, PART_BYTES, args.rate * 1e9)
 
 
 if __name__ == "__main__":

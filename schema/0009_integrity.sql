@@ -257,7 +257,8 @@ CREATE TABLE feeds (
   pieces     INTEGER NOT NULL,
   bytes      INTEGER NOT NULL,
   closed     INTEGER NOT NULL,
-  failure    TEXT
+  failure    TEXT,
+  list_bytes INTEGER NOT NULL -- what its pieces' records take
 ) STRICT;
 
 CREATE TABLE feed_pieces (

@@ -53,19 +53,21 @@ void FeedWriter::close(const std::string& failure) {
   changed_.wait(lock, [&] { return failure_ || pending_.empty(); });
   lock.unlock();
   announcer_ = {};
-  const auto post_close = [&](const std::string& reason) {
-    MorePieces last{.close = true};
+  const auto post_close = [&](std::optional<std::int64_t> pieces, const std::string& reason) {
+    MorePieces last{.first = pieces, .close = true};
     if (!reason.empty()) last.failure = printable(reason.substr(0, max_told_failure_bytes));
     session_.post<FeedStatus>(job_route(job_, "/feed"), last);
   };
   try {
-    const std::scoped_lock relock(mutex_);
-    if (failure_) std::rethrow_exception(failure_);
+    lock.lock();
+    const std::exception_ptr earlier = failure_;
+    lock.unlock();
+    if (earlier) std::rethrow_exception(earlier);
+    post_close(first_pending_, failure);  // A master that was restored from a backup may have fewer.
   } catch (const std::exception& error) {
-    guard([&] { post_close(error.what()); });
+    guard([&] { post_close(std::nullopt, error.what()); });
     throw;
   }
-  post_close(failure);
 }
 
 void FeedWriter::upload(PendingPiece& piece, std::vector<std::string> parts) {

@@ -27,6 +27,7 @@ std::span<const FeedPiece> new_pieces_of(store::Database& database, JobId job, c
     throw feed_conflict(job, fmt::format("goes on with piece {}, not {}", feed.pieces, number));
   if (feed.pieces + std::ssize(pieces) > max_feed_pieces)
     throw bad_input("a feed can have {} pieces at most: send larger ones", max_feed_pieces);
+  store::require_room_in_feed(database, job, pieces);
   return pieces;
 }
 

@@ -3,11 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/text/quantities.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/checksums.hpp"
 
 namespace traygrid::store {
 namespace {
+
+// A plan step's lease may list all pieces, and one reply may have all of a round's leases.
+constexpr std::uint64_t max_feed_list_bytes = 128 << 20;
+constexpr std::uint64_t max_round_list_bytes = 2 * max_feed_list_bytes;
 
 FeedPiece with_gaps(const FeedPiece& whole, const std::vector<PieceRead>& reads) {
   if (!whole.path.empty()) return whole;
@@ -32,7 +37,7 @@ FeedPiece with_gaps(const FeedPiece& whole, const std::vector<PieceRead>& reads)
 }  // namespace
 
 void add_feed(Database& database, JobId job, const FeedTerms& terms) {
-  database.run("INSERT INTO feeds VALUES (?, ?, 0, 0, 0, NULL)", job, terms.timeout);
+  database.run("INSERT INTO feeds VALUES (?, ?, 0, 0, 0, NULL, 0)", job, terms.timeout);
 }
 
 std::optional<FeedStatus> find_feed(Database& database, JobId job) {
@@ -52,11 +57,22 @@ std::map<JobId, FeedTerms> list_open_feeds(Database& database) {
   return feeds;
 }
 
+void require_room_in_feed(Database& database, JobId job, std::span<const FeedPiece> pieces) {
+  auto bytes = database.one<std::uint64_t>("SELECT list_bytes FROM feeds WHERE job = ?", job).value();
+  for (const FeedPiece& piece : pieces) bytes += to_json(piece).size();
+  if (bytes <= max_feed_list_bytes) return;
+  throw bad_input(
+      "the list of a feed's parts, with the bytes of those that are inline, can take {} at most: "
+      "send fewer and larger parts",
+      format_size(max_feed_list_bytes));
+}
+
 void add_piece(Database& database, JobId job, std::int64_t number, const FeedPiece& piece) {
   const CheckedJson record(piece);
   database.run("INSERT INTO feed_pieces VALUES (?, ?, ?, ?)", job, number, record.text, record.checksum);
-  database.run("UPDATE feeds SET pieces = pieces + 1, bytes = bytes + ? WHERE job = ?", size_of(piece.parts),
-               job);
+  database.run(
+      "UPDATE feeds SET pieces = pieces + 1, bytes = bytes + ?, list_bytes = list_bytes + ? WHERE job = ?",
+      size_of(piece.parts), record.text.size(), job);
   const std::vector<File> files{piece.as_file("")};
   claim_shared_inputs(database, job, files);
   for (const Part& blob : blobs_of(files)) {
@@ -94,6 +110,7 @@ void add_feed_to_step(Database& database, Lease& step, std::int64_t first) {
 
 void look_up_pieces(Database& database, JobId job, std::vector<PackData>& packs) {
   std::map<std::int64_t, FeedPiece> loaded;
+  std::uint64_t list_bytes = 0;
   for (PackData& pack : packs) {
     std::map<std::int64_t, std::vector<PieceRead>> reads;
     for (const PieceRead& read : std::exchange(pack.piece_reads, {})) reads[read.piece].push_back(read);
@@ -102,6 +119,10 @@ void look_up_pieces(Database& database, JobId job, std::vector<PackData>& packs)
       const auto [whole, is_new] = loaded.try_emplace(number);
       if (is_new) whole->second = load_piece(database, job, number);
       pack.pieces.push_back({with_gaps(whole->second, of_piece), number});
+      list_bytes += to_json(pack.pieces.back()).size();
+      if (list_bytes > max_round_list_bytes)
+        throw bad_input("the lists of the parts that its packs read take more than {}",
+                        format_size(max_round_list_bytes));
     }
   }
 }

@@ -201,7 +201,8 @@ CREATE TABLE feeds (
   pieces     BIGINT NOT NULL,
   bytes      BIGINT NOT NULL,
   closed     BIGINT NOT NULL,
-  failure    BYTEA
+  failure    BYTEA,
+  list_bytes BIGINT NOT NULL
 );
 
 CREATE TABLE feed_pieces (

@@ -9,7 +9,7 @@ import pytest
 import traygrid
 from api import Api, command, inline
 from lab import BIN, ROOT, wait_until
-from releases import start_grid_with_key
+from releases import edit_database, start_grid_with_key
 from stored import count_rows, flip_in_blob, stored_blobs
 
 pytestmark = pytest.mark.sandbox("on")
@@ -96,6 +96,11 @@ def test_a_feed_that_is_cut_short_ends_its_job_with_what_had_arrived(lab, tally)
     with pytest.raises(traygrid.Conflict, match="fell silent"):
         abandoned.feed()
 
+    shared = grid.submit_app("tally", feed=True)
+    with pytest.raises(traygrid.Conflict, match="goes on with piece 1, not 0"), shared.feed():
+        grid.request("POST", f"/jobs/{shared.id}/feed", {"first": 0, "pieces": [{"parts": []}]})
+    assert "not 0" in shared.status().feed.failure
+
     cancelled = grid.submit_app("tally", feed=True)
     with pytest.raises(traygrid.Conflict, match="was cancelled"), cancelled.feed() as feed:
         cancelled.cancel()
@@ -111,6 +116,16 @@ def test_a_piece_that_the_master_has_lost_fails_its_job(lab, tally):
     flip_in_blob(stored_blobs(lab)[hashlib.sha256(content).hexdigest()])
     lab.start_worker("w1", *ONE_SLOT)
     assert "fed to the job is damaged" in job.wait(check=False).status().error
+
+
+@pytest.mark.sqlite_only
+def test_a_feed_whose_list_is_full_takes_no_more_and_can_be_closed(lab, tally):
+    master, grid = start(lab, tally)
+    job = grid.submit_app("tally", feed=True)
+    edit_database(lab, master, "UPDATE feeds SET list_bytes = ?", (128 << 20) - 100)
+    with pytest.raises(traygrid.BadInput, match="fewer and larger parts"), job.feed() as feed:
+        feed.add(b"x" * 100)
+    assert job.status().feed.closed
 
 
 def test_requests_can_be_repeated_and_bad_ones_change_nothing(lab, tally):

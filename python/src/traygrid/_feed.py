@@ -109,16 +109,18 @@ class Feed(ClosedOnExit):
             self._changed.notify_all()
         self._announcer.join()
         self._uploads.shutdown(cancel_futures=True)
-        if self._error is None:
-            self._post_close(failure)
-            return
-        with suppress(Error):  # If this gets through, the job need not wait for the time-out.
-            self._post_close(str(self._error) or type(self._error).__name__)
-        raise self._error
+        try:
+            if self._error is not None:
+                raise self._error
+            self._post_close(self._first_pending, failure)  # A master that was restored may have fewer.
+        except Exception as error:
+            with suppress(Error):  # If this gets through, the job need not wait for the time-out.
+                self._post_close(None, str(error) or type(error).__name__)
+            raise
 
-    def _post_close(self, failure: str | None) -> None:
+    def _post_close(self, pieces: int | None, failure: str | None) -> None:
         reason = printable(failure)[:_LONGEST_FAILURE] if failure else None
-        self._session.post(self._route, {"close": True, "failure": reason})
+        self._session.post(self._route, {"first": pieces, "close": True, "failure": reason})
 
     def _has_room(self) -> bool:
         return self._pending_bytes < _MOST_PENDING_BYTES and len(self._pending) < _MOST_PENDING_PIECES
