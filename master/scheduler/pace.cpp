@@ -225,11 +225,13 @@ bool is_straggling(const Book& book, const Roster& roster, const Attempt& attemp
   const Seconds copy_time = own_time.value_or(holder->whole);
   if (!job.terms().execution.has_rounds())
     return holder->left > (holder->overdue ? overdue_factor : margin_of_error) * copy_time + least_gain(job);
+  // The copy that loses costs its worker all that its runner has loaded.
+  constexpr Seconds reloading = 1s;
+  if (holder->overdue) return holder->left > margin_of_error * copy_time + reloading;
   // Rates swing with the load on the master's link, to which a copy adds. So one link must be far the slower.
   const Seconds moving = fetching_time(roster, job, attempt.pack.index, idle, book.now()) +
                          sending_time(roster, job, idle, book.now());
-  const Seconds doubt = holder->overdue ? Seconds(0) : 2 * moving;
-  return holder->left > margin_of_error * copy_time + doubt + least_gain(job);
+  return holder->left > margin_of_error * copy_time + 2 * moving + least_gain(job);
 }
 
 }  // namespace traygrid::scheduler

@@ -130,7 +130,8 @@ bool Selection::belongs_elsewhere(const Worker& worker, bool on_gpu, const Job& 
   if (is_dealt_to(worker, true, job, index)) return !is_dealt_to(worker, on_gpu, job, index);
   const auto homes = job.shards.homes_of(index);
   return std::ssize(homes) >= job.replicas() && std::ranges::all_of(homes, [&](WorkerId id) {
-           return id != worker.id && roster_.all().contains(id) && serves(roster_.at(id), job);
+           return id != worker.id && roster_.all().contains(id) && serves(roster_.at(id), job) &&
+                  !has_failed(job.open_packs().at(index).record, id);
          });
 }
 

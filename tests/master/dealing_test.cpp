@@ -99,11 +99,17 @@ TEST_CASE_FIXTURE(ThreeWorkers, "nobody waits to help a worker that has fallen f
   CHECK(grid.holds(first) == "1.4");
 }
 
+TEST_CASE_FIXTURE(ThreeWorkers, "a pack that has failed on its own worker goes to another at once") {
+  deal({first});
+  grid.finish(first, Outcome::failed);
+  CHECK(grid.holds(second) + grid.holds(third) == "1.1");
+}
+
 TEST_CASE_FIXTURE(ThreeWorkers, "a result that crawls up a slow link is computed again") {
   deal({first, second});
   grid.finish(first, Outcome::done, 1s);
   grid.begin_upload(second);
-  grid.wait(1s);
+  grid.wait(2s);
   CHECK(grid.holds(first) + grid.holds(third) == "");
   grid.wait(1s);
   CHECK(grid.holds(first) + grid.holds(third) == "1.2");

@@ -45,7 +45,8 @@ JobId Scenario::submit_app(std::optional<std::vector<Backend>> plugin_backends) 
   const JobId id{std::ssize(jobs_) + 1};
   Execution execution = execution_of({.app = "app", .software = plugin_backends ? "library" : ""});
   if (plugin_backends) execution.backends = std::move(*plugin_backends);
-  absorb(scheduler_.on_job_submitted({.id = id, .owner = "ada", .app = "app", .execution = execution}, {}));
+  absorb(scheduler_.on_job_submitted(
+      {.id = id, .owner = "ada", .app = "app", .retries = 1, .execution = execution}, {}));
   return id;
 }
 
