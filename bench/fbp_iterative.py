@@ -158,7 +158,7 @@ def report_errors(lab: Lab) -> None:
 
 def report_devices(lab: Lab) -> None:
     print(f"The packs of {ITERATIONS} iterations of sirt, by wall time")
-    for size, views, slices in [(512, VIEWS, 32), (2048, 240, 4)]:
+    for size, views, slices in [(512, VIEWS, 32), (1024, 240, 8)]:
         save(lab.folder, scan(SHEPP_LOGAN, size, 1e4, slices, views))
         for backend in ("cuda", "opencl", "openmp"):
             result = whole_job(backend, CORES, lab.folder, "fbp", job_options(size, "sirt"))

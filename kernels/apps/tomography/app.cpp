@@ -4,6 +4,7 @@
 #include "kernels/apps/tomography/packs.hpp"
 #include "kernels/apps/tomography/planning.hpp"
 #include "kernels/apps/tomography/reads.hpp"
+#include "kernels/apps/tomography/scan/half_turns.hpp"
 #include "kernels/apps/tomography/stripe_survey.hpp"
 #include "kernels/apps/tomography/trials.hpp"
 #include "kernels/apps/tomography/volume_encoding.hpp"
@@ -45,11 +46,10 @@ struct Scans {
     std::uint64_t memory_bytes = 0;
     std::uint64_t output_bytes = 0;
     std::uint64_t output_files = 0;
-    for (std::size_t scan = 0; scan < members.size(); ++scan) {
-      if (!is_first && !unfinished[scan]) continue;
+    Siblings siblings{.count = members.size()};
+    const auto plan_member = [&](std::size_t scan) {
       series.with_scan(members[scan].index, [&](const Params& params) {
-        ScanPlan own(plan, params, members[scan].index, members[scan].folder);
-        own.volumes_in_job = members.size();
+        ScanPlan own(plan, params, members[scan].index, members[scan].folder, siblings);
         plan_scan(own, unfinished[scan]);
         name_reads(params, plan.inputs(), own.orders);
         unfinished[scan] = own.orders.empty() ? std::nullopt : std::optional(own.orders.front().progress);
@@ -58,7 +58,18 @@ struct Scans {
         output_bytes += own.output_bytes;
         output_files += own.output_files;
       });
+    };
+    // A half turn that shows no centre can take that of the others, once they have been planned.
+    std::vector<std::size_t> put_off;
+    for (std::size_t scan = 0; scan < members.size(); ++scan) {
+      try {
+        if (is_first || unfinished[scan]) plan_member(scan);
+      } catch (const Error&) {
+        if (!is_series(plan.params())) throw;
+        put_off.push_back(scan);
+      }
     }
+    std::ranges::for_each(put_off, plan_member);
     if (orders.empty()) return plan.done();
     check_output_files(output_files);
     if (!plan.feed()) limit_reads(orders);  // A pack gets only the pieces that it names.

@@ -12,6 +12,7 @@
 #include "kernels/apps/tomography/corrections/views.hpp"
 #include "kernels/apps/tomography/iterative/tv_weight.hpp"
 #include "kernels/apps/tomography/scan/fields.hpp"
+#include "kernels/apps/tomography/scan/half_turns.hpp"
 #include "kernels/apps/tomography/scan/samples.hpp"
 
 namespace traygrid::fbp {
@@ -57,8 +58,13 @@ double settle_center(const Job& job, const Probes& probes, ScanPlan& plan) {
   const std::vector<double>& trials = job.options.trials;
   if (!trials.empty()) return trials[trials.size() / 2];
   if (job.options.center) return *job.options.center;
+  std::vector<double>& found = plan.siblings.centers[text_param(plan.params, "scan")];
   if (const std::optional<double> center = is_too_coarse(probes) ? std::nullopt : find_center(probes))
-    return std::round(job.scan.detector_column(*center) * 100) / 100;
+    return found.emplace_back(std::round(job.scan.detector_column(*center) * 100) / 100);
+  if (!found.empty()) {
+    plan.warn("the views do not show where the rotation axis is, so it was taken from the other half turns");
+    return median(found);
+  }
   const int middle = job.scan.upright_detector().columns / 2;
   if (mirroring_gap(probes.angles) < tilt_series_gap) {
     throw bad_input(
@@ -83,6 +89,15 @@ void settle_field_of_view(const Job& job, const Probes& probes, Coverage& covera
   const bool gains = wide >= deliberate_offset * probes.columns ||
                      (is_near_cut && (!is_far_cut || wide >= worthwhile_offset * probes.columns));
   const bool is_round = is_whole_turn(probes.angles);
+  const bool needs_whole_turns =
+      options.stitch == Choice::yes ||
+      (options.stitch == Choice::automatic && is_near_cut && wide >= deliberate_offset * probes.columns);
+  if (needs_whole_turns && is_series(plan.params)) {
+    throw bad_input(
+        "about an offset axis, a half turn sees only half of the object: leave out --series to have whole "
+        "turns "
+        "stitched, or give --stitch no for the part that the detector sees");
+  }
   if (options.stitch == Choice::yes && !is_round)
     throw bad_input("--stitch yes needs views all the way round, with no gap over 30 degrees");
   const bool stitches = wide > probes.columns && (options.stitch == Choice::yes ||
@@ -124,12 +139,42 @@ bool is_much_negative(const Probes& probes) {
   return negative > most_negative_share * all;
 }
 
-bool settle_bound(Choice bound, const Probes& probes, ScanPlan& plan) {
-  if (bound != Choice::automatic || !is_much_negative(probes)) return bound != Choice::no;
+// What the air reads at the lower of the detector's edges, if that is so far below zero that it matters.
+double negative_air(const Probes& probes) {
+  constexpr double least_share = 0.01;  // Of the mean line integral.
+  constexpr double noise_margin = 4;
+  const int width = std::max(1, probes.columns / 32);
+  const double lines = static_cast<double>(probes.count()) * probes.views();
+  const auto level_from = [&](std::size_t first) {
+    double sum = 0;
+    for (std::size_t start = first; start < probes.values.size(); start += probes.columns)
+      sum += mean_of(probes.values.subspan(start, width));
+    return sum / lines;
+  };
+  const double air = std::min(level_from(0), level_from(probes.columns - width));
+  const double noise = estimate_noise(probes.values, probes.columns) / std::sqrt(lines * width);
+  return -air > least_share * std::abs(mean_of(probes.values)) + noise_margin * noise ? air : 0;
+}
+
+// A volume that is bounded at zero cannot explain negative views, and would make the object too faint
+// instead.
+void settle_bound(Choice bound, const Probes& probes, Coverage& coverage, ScanPlan& plan) {
+  coverage.is_bounded = bound != Choice::no;
+  if (bound != Choice::automatic) return;
+  if (is_much_negative(probes)) {
+    coverage.is_bounded = false;
+    return plan.warn(
+        "much of the scan is negative, which no volume that is bounded at zero could explain, so the bound "
+        "was "
+        "lifted; --bound yes keeps it");
+  }
+  coverage.air = negative_air(probes);
+  if (coverage.air == 0) return;
   plan.warn(
-      "much of the scan is negative, which no volume that is bounded at zero could explain, so the bound was "
-      "lifted; --bound yes keeps it");
-  return false;
+      fmt::format("the air reads {:.2g}, as if the beam had grown brighter than in the flats, so the views "
+                  "were raised by as "
+                  "much; --bound yes or no leaves them as they are",
+                  coverage.air));
 }
 
 }  // namespace
@@ -191,7 +236,7 @@ Coverage inspect_sinograms(const Job& job, std::vector<float> probes, ScanPlan& 
   if (job.options.trials.empty()) plan.report("center", center);
   coverage.center = job.scan.binned_column(center);
   settle_field_of_view(job, sound, coverage, plan);
-  if (job.options.solving) coverage.is_bounded = settle_bound(job.options.bound, sound, plan);
+  if (job.options.solving) settle_bound(job.options.bound, sound, coverage, plan);
   return coverage;
 }
 

@@ -104,6 +104,7 @@ std::span<const float> ScanPacks::extend(std::span<float> sinograms, const Cover
 void ScanPacks::reconstruct(const Coverage& coverage, std::span<float> sinograms, std::span<float> slices) {
   if (std::optional<Solving> solving = job_.options.solving) {
     solving->is_bounded = coverage.is_bounded;
+    solving->air = coverage.air;
     if (!solver_) solver_.emplace(device_, rays_of(job_, coverage), coverage.side, *solving);
     return leg_->solve(*solver_, sinograms, slices);
   }

@@ -19,6 +19,7 @@ struct Coverage {
   bool is_padded = false;
   std::vector<int> spoilt_views;  // In ascending order.
   bool is_bounded = true;         // Whether an iterative method keeps its values at or above zero.
+  double air = 0;                 // Such a method subtracts it from the views.
 };
 
 // The iterations that the packs of one round make.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -65,11 +66,24 @@ class ScanFiles final : public Files, public Outputs {
   std::string prefix_;
 };
 
+// What the volumes of a job know of each other within a plan step.
+struct Siblings {
+  std::size_t count = 1;
+  std::map<std::string, std::vector<double>> centers;  // Those found so far in each scan's half turns.
+};
+
 // One scan's part in a plan step.
 class ScanPlan {
  public:
-  ScanPlan(tg::Plan& plan, const Params& of_scan, std::size_t scan, const std::string& folder)
-      : params(of_scan), inputs(plan.inputs()), made(plan, scan), plan_(plan), scan_(scan), folder_(folder) {}
+  ScanPlan(tg::Plan& plan, const Params& of_scan, std::size_t scan, const std::string& folder,
+           Siblings& of_job)
+      : params(of_scan),
+        inputs(plan.inputs()),
+        made(plan, scan),
+        siblings(of_job),
+        plan_(plan),
+        scan_(scan),
+        folder_(folder) {}
 
   // Says how many of the items one pack should have.
   int pack_length(int items, const tg::Cost& cost) const {
@@ -91,7 +105,7 @@ class ScanPlan {
   const Params& params;
   const Files& inputs;
   const ScanFiles made;
-  std::size_t volumes_in_job = 1;
+  Siblings& siblings;
   std::vector<Order> orders;
   std::uint64_t memory_bytes = 0;
   std::uint64_t output_bytes = 0;

@@ -66,5 +66,22 @@ TEST_CASE("each volume of a series is what its half turn would give alone") {
   CHECK((both.outputs.at("t/0002/volume.mrc") == both.outputs.at("s/0002/volume.mrc")));
 }
 
+TEST_CASE("a half turn that shows nothing takes the others' centre") {
+  const Phantom phantom{.rows = 1, .degrees = steps(0, 2, 270)};
+  Sample views = phantom.line_integrals();
+  std::fill_n(views.pixels.begin(), 90 * phantom.columns, 0.0F);
+  Setup setup(views, phantom.degrees);
+  setup.with("series", true).with("values", std::string("integrals"));
+  const AppResult series = run_app("fbp", setup.params, setup.files, *open_device(Backend::serial, 0, 1));
+  CHECK(std::abs(series.figures.at("0001/center") - phantom.center) < 0.2);
+  CHECK(series.warnings.back().ends_with("taken from the other half turns"));
+}
+
+TEST_CASE("half turns about an offset axis are refused") {
+  Setup setup(Phantom{.columns = 48, .rows = 1, .center = 8.3, .degrees = steps(0, 3, 120), .radius = 32});
+  setup.with("series", true).with("center", 8.3);
+  CHECK_REFUSED(setup.run(), "leave out --series to have whole turns stitched");
+}
+
 }  // namespace
 }  // namespace traygrid::fbp

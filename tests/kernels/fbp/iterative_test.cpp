@@ -147,6 +147,16 @@ TEST_CASE("the bound is lifted if the scan is negative, or on request") {
   CHECK(std::ranges::min(negative.with("bound", "yes"s).run().volume.pixels) == 0);
 }
 
+TEST_CASE("air that reads below zero does not dim the object") {
+  const Phantom phantom{.rows = 1, .degrees = steps(0, 6, 30)};
+  Sample views = phantom.line_integrals();
+  const Sample sound = centred(phantom, views).with("method", "sirt"s).run().volume;
+  for (float& value : views.pixels) value -= 0.05F;
+  const JobResult mended = centred(phantom, views).with("method", "sirt"s).run();
+  CHECK(mended.warnings.at(0).starts_with("the air reads -0.05"));
+  CHECK(compare(mended.volume.pixels, sound.pixels).scale == doctest::Approx(1).epsilon(1e-3));
+}
+
 TEST_CASE("an option that the method has no use for is refused") {
   const Phantom phantom{.rows = 1};
   CHECK_REFUSED(Setup(phantom).with("iterations", 5.0).run(), "add --method sirt, cgls or tv");

@@ -70,7 +70,7 @@ int choose_grain(int slices, double slice_seconds, const std::vector<tg::Slot>& 
   constexpr double packs_a_slot = 4;
   constexpr double longest_seconds = 30;
   const auto count = static_cast<double>(slots.size());
-  if (slices < sharing_slices * count) return 1;
+  if (slices < sharing_slices * std::ssize(slots)) return 1;
   const double speed = slots[slots.size() / 2].speed;
   const double wanted = std::min({slices_a_core * speed, longest_seconds * speed / slice_seconds,
                                   slices / (count > 1 ? packs_a_slot * count : 1)});
@@ -140,7 +140,7 @@ Rays rays_of(const Job& job, const Coverage& coverage) {
 void schedule_legs(const Job& job, Progress& progress, const ScanPlan& plan) {
   const Rays rays = rays_of(job, progress.coverage);
   const tg::Pool pool = plan.pool();
-  progress.leg = choose_legs(job, rays, pool, plan.volumes_in_job);
+  progress.leg = choose_legs(job, rays, pool, plan.siblings.count);
   progress.slab_rows = progress.regrouped_rows > 0 ? progress.regrouped_rows : job.slices().size();
   progress.thin_slabs_to(plan.pack_length(job.slices().size(), cost_of_leg(job, rays, progress.leg, pool)));
 }

@@ -123,11 +123,14 @@ void SliceSolver::solve_batch(std::span<const float> sinograms, const Run& run, 
 // Line integrals may have any unit, so they are brought near 1, where their squares fit into a float. A power
 // of two does that without rounding.
 float SliceSolver::pose(std::span<const float> sinogram, int image, Problem& problem) const {
+  std::vector<float> values(sinogram.begin(), sinogram.end());
   float largest = 0;
-  for (const float value : sinogram) largest = std::max(largest, std::abs(value));
+  for (float& value : values) {
+    value -= static_cast<float>(solving_.air);
+    largest = std::max(largest, std::abs(value));
+  }
   const float unit = std::isnormal(largest) ? std::ldexp(1.0F, std::ilogb(largest)) : 1;
-  std::vector<float> values(sinogram.size());
-  std::ranges::transform(sinogram, values.begin(), [&](float value) { return value / unit; });
+  for (float& value : values) value /= unit;
   if (solving_.method == Method::tv) problem.tv_weights.push_back(derive_tv_weight(values, rays_.columns()));
   for (auto view = values.begin(); view != values.end(); view += rays_.columns())
     std::transform(rays_.gains.begin(), rays_.gains.end(), view, view, std::multiplies());

@@ -10,6 +10,7 @@ struct Solving {
   int iterations = 0;
   double tv_factor = 1;    // It multiplies the weight that is derived from the data.
   bool is_bounded = true;  // Whether values stay at or above zero.
+  double air = 0;          // It is subtracted from the sinograms.
 };
 
 }  // namespace traygrid::fbp
