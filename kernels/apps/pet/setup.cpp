@@ -161,6 +161,7 @@ tg::Description describe_mlem() {
                      "how far apart in z the scanner pairs crystals; by default the events tell"),
           tg::choice("margin", "auto|none", "whether to reconstruct the activity around the image too"),
           tg::flag("no-end-check", "accept end points that are not on the crystals"),
+          tg::flag("no-match-check", "accept an attenuation map or efficiencies that the events contradict"),
           tg::integer("pairs", {1000, 1e15},
                       "how many pairs of crystals the sensitivity takes; by default 4 million or more"),
           tg::integer("shards", {1, 1024},

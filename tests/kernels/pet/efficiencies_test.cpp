@@ -51,8 +51,17 @@ TEST_CASE_FIXTURE(Normalisation, "efficiencies read alike however their table na
   std::string rings;
   for (int crystal = 0; crystal < 30; ++crystal)
     rings += fmt::format("{}{}", values[crystal], crystal % 10 == 9 ? '\n' : ',');
+  const std::string numbers = "0,1,2,3,4,5,6,7,8,9\n";
+  std::string indexed_rings = ',' + numbers;
+  std::string from_one;
+  for (int crystal = 0; crystal < 30; ++crystal) {
+    if (crystal % 10 == 0) indexed_rings += std::to_string(crystal / 10);
+    indexed_rings += fmt::format(",{}{}", values[crystal], crystal % 10 == 9 ? "\n" : "");
+    from_one += fmt::format("{} {} {}\n", crystal / 10 + 1, crystal % 10 + 1, values[crystal]);
+  }
   for (const std::string& text :
-       {table("{value}\n"), table("{value} "), rings,
+       {"0\n" + table("{value}\n"), ",0\n" + table("{number},{value:.6f}\n"), numbers + rings, indexed_rings,
+        from_one, table("{value}\n"), table("{value} "), rings,
         "\xEF\xBB\xBFNormalisation of 2026\r\n\r\nEfficiency\r\n" +
             replace_all(table("{value}\r\n"), ".", ","),
         table("{number},{value}\n", true), ",efficiency\n" + table("{number},{value}\n"),
@@ -78,7 +87,7 @@ TEST_CASE_FIXTURE(Normalisation, "a table of efficiencies that cannot be right i
   CHECK_REFUSED(read(table("{value}\n") + "1\n"), "has 31 efficiencies, but the crystal map has 30");
   CHECK_REFUSED(read("0 0 0.5\n"), "has 1 efficiencies");
   CHECK_REFUSED(read(table("{ring} {det} {value}\n") + "0 0 1\n"), "line 31: an earlier row");
-  CHECK_REFUSED(read(table("{ring} {from_one} {value}\n")), "no ring 0, detector 10");
+  CHECK_REFUSED(read(table("{ring} {from_one} {value}\n")), "no ring 1, detector 11");
   CHECK_REFUSED(read(table("{number}0 {value}\n")), "this scanner's table");
   CHECK_REFUSED(read(table("{value}e2\n")), "percentages");
   CHECK_REFUSED(read(table("-{value}\n")), "is no efficiency");

@@ -103,8 +103,7 @@ TEST_CASE_FIXTURE(Water, "the centre and rim of water have their true activity, 
   CHECK(result.figures.at("dead_crystals") == 12);
   CHECK(result.figures.at("prompts") + result.figures.at("delayed") == scan.events.size());
   CHECK(result.outputs.at("image.nii").substr(148, 37) == "Not corrected for scatter, dead time\0"s);
-  for (const char* words : {"contradict", "no matter", "the scan runs", "have no events"})
-    CHECK(!says(result.warnings, words));
+  for (const char* words : {"the scan runs", "have no events"}) CHECK(!says(result.warnings, words));
 }
 
 TEST_CASE_FIXTURE(Water, "times of flight keep the true activity, and reach it in fewer iterations" *
@@ -229,18 +228,33 @@ TEST_CASE_FIXTURE(Water,
   CHECK_REFUSED(passing(scan.map(map_grid, 24, 1024), {{"attenuation-unit", "hu"s}}), "air has -1000");
 }
 
-TEST_CASE_FIXTURE(Water, "a table or a map that does not fit the events is pointed out") {
+TEST_CASE_FIXTURE(Water, "a map with its axes mixed up is refused, with or without delayed events") {
+  scan.radius_mm = 65;
+  scan.middle_x_mm = 17;
+  record_few();
+  for (const char* events : {"scan.safir", "scan.lmDat"}) {
+    usual["events"] = std::string(events);
+    files["mu.nii"] = scan.map(map_grid);
+    CHECK_NOTHROW(survey());
+    files["mu.nii"].replace(280, 16, bytes_of(std::array{-5.0F, 0.0F, 0.0F, 107.5F}));
+    CHECK_REFUSED(survey(), "correct its affine");
+    CHECK(survey({{"no-match-check", true}}).setup.attenuation.is_given());
+  }
+}
+
+TEST_CASE_FIXTURE(Water, "a table or a map that does not fit the events is refused") {
   scan.becquerels_per_ml = 60;
   record();
   for (double& efficiency : scan.efficiencies) efficiency = efficiency > 0 ? 1 / efficiency : 1;
+  files["table.csv"] = scan.efficiency_table();
+  CHECK_REFUSED(survey(), "their reciprocals");
+  record();
   scan.efficiencies[0] = 0;
   files["table.csv"] = scan.efficiency_table();
+  CHECK(says(survey().warnings, "an efficiency of 0 to 1 crystals"));
   files["mu.nii"] = replace_all(scan.map(map_grid), bytes_of(std::array{5.0F}), bytes_of(std::array{0.5F}));
   files["mu.nii"].replace(292, 4, bytes_of(std::array{-10.0F})).replace(308, 4, bytes_of(std::array{-10.0F}));
-  const Study study = survey();
-  CHECK(says(study.warnings, "reciprocals"));
-  CHECK(says(study.warnings, "an efficiency of 0 to 1 crystals"));
-  CHECK(says(study.warnings, "meet no matter"));
+  CHECK_REFUSED(survey(), "the size and place of its voxels");
 }
 
 TEST_CASE_FIXTURE(Water, "the middle of a large body stays in the field of view") {

@@ -91,9 +91,11 @@ float efficiency_at(const NumberRows& rows, std::size_t column) {
   return value < least_efficiency ? 0 : static_cast<float>(value);
 }
 
+using Indices = std::array<double, 3>;  // A ring, a detector and a layer.
+
 // A map that names no rings gets them in the order in which it lists their crystals.
-std::map<std::array<double, 3>, std::size_t> crystals_by_address(std::span<const Crystal> crystals) {
-  std::map<std::array<double, 3>, std::size_t> found;
+std::map<Indices, std::size_t> crystals_by_address(std::span<const Crystal> crystals) {
+  std::map<Indices, std::size_t> found;
   std::map<int, Address> next_in_ring;
   for (std::size_t i = 0; i < crystals.size(); ++i) {
     Address address = crystals[i].address;
@@ -121,13 +123,30 @@ std::vector<float> read_named(NumberRows& rows, std::size_t column, std::size_t 
   return values;
 }
 
-std::vector<float> read_by_address(NumberRows& rows, const EfficiencyColumns& columns,
+Indices address_in(const NumberRows& rows, const EfficiencyColumns& columns) {
+  return {rows.at(*columns.ring), rows.at(*columns.detector), columns.layer ? rows.at(*columns.layer) : 0};
+}
+
+// Gives the lowest ring, detector and layer in the table.
+Indices lowest_address(NumberRows rows, const EfficiencyColumns& columns) {
+  Indices lowest = address_in(rows, columns);
+  while (rows.next()) {
+    rows.read();
+    std::ranges::transform(lowest, address_in(rows, columns), lowest.begin(),
+                           [](double a, double b) { return std::min(a, b); });
+  }
+  return lowest;
+}
+
+// The table may count from 1 where the map counts from 0.
+std::vector<float> read_by_address(NumberRows& rows, const EfficiencyColumns& columns, const Indices& lowest,
                                    std::span<const Crystal> crystals) {
   const auto known = crystals_by_address(crystals);
   return read_named(rows, *columns.value, crystals.size(), [&] {
-    const std::array address{rows.at(*columns.ring), rows.at(*columns.detector),
-                             columns.layer ? rows.at(*columns.layer) : 0};
-    if (const auto found = known.find(address); found != known.end()) return found->second;
+    const Indices address = address_in(rows, columns);
+    Indices in_map = address;
+    for (int i = 0; i < 3; ++i) in_map[i] -= lowest[i] == 1 && known.begin()->first[i] == 0 ? 1 : 0;
+    if (const auto found = known.find(in_map); found != known.end()) return found->second;
     throw rows.fault(
         fmt::format("the crystal map has no ring {}, detector {}, layer {}: count them as it does, "
                     "and name the columns in a header line",
@@ -171,7 +190,8 @@ std::vector<float> read_by_number(NumberRows& rows, const EfficiencyColumns& col
 std::vector<float> read_in_order(NumberRows& rows, std::span<const Crystal> crystals) {
   const auto ring_size =
       static_cast<std::size_t>(std::ranges::count(crystals, crystals[0].ring, &Crystal::ring));
-  if (rows.columns() != 1 && rows.columns() != crystals.size() && rows.columns() != ring_size) {
+  const std::size_t first = rows.columns() == ring_size + 1 ? 1 : 0;  // Each row may begin with its ring.
+  if (rows.columns() != 1 && rows.columns() != crystals.size() && rows.columns() != first + ring_size) {
     throw rows.fault(
         fmt::format("it has {} numbers, but a ring has {} crystals: give a row for each ring, or for "
                     "each crystal",
@@ -182,9 +202,13 @@ std::vector<float> read_in_order(NumberRows& rows, std::span<const Crystal> crys
     rows.read();
     if (values.size() > most_crystals)
       throw rows.fault("there are too many rows: is it a table of the crystals?");
-    for (std::size_t column = 0; column < rows.columns(); ++column)
+    if (first == 1 && rows.at(0) * static_cast<double>(ring_size) != static_cast<double>(values.size()))
+      throw rows.fault("its first cell is not the number of its ring: give the rings in order, from 0");
+    for (std::size_t column = first; column < rows.columns(); ++column)
       values.push_back(efficiency_at(rows, column));
   } while (rows.next());
+  // Above a lone column without a name, pandas writes 0.
+  if (values.size() == crystals.size() + 1 && values.front() == 0) values.erase(values.begin());
   return values;
 }
 
@@ -212,12 +236,16 @@ void check_efficiencies(std::vector<float> values, std::size_t crystals, const s
 
 std::vector<float> read_efficiencies(const Files& files, const std::string& name,
                                      std::span<const Crystal> crystals, bool events_count_crystals) {
-  NumberRows rows(files, name, {1, has_lone_decimal_commas(files, name)});
+  const RowForm form{.least_columns = 1,
+                     .has_decimal_commas = has_lone_decimal_commas(files, name),
+                     .may_number_columns = true};
+  NumberRows rows(files, name, form);
   const EfficiencyColumns columns = efficiency_columns(rows);
-  std::vector<float> values = columns.ring          ? read_by_address(rows, columns, crystals)
-                              : columns.position[0] ? read_by_position(rows, columns, crystals)
-                              : columns.number      ? read_by_number(rows, columns, crystals.size())
-                                                    : read_in_order(rows, crystals);
+  std::vector<float> values =
+      columns.ring ? read_by_address(rows, columns, lowest_address({files, name, form}, columns), crystals)
+      : columns.position[0] ? read_by_position(rows, columns, crystals)
+      : columns.number      ? read_by_number(rows, columns, crystals.size())
+                            : read_in_order(rows, crystals);
   check_efficiencies(values, crystals.size(), name);
   if (columns.ring || columns.position[0] || std::ranges::is_sorted(crystals, {}, &Crystal::row))
     return values;

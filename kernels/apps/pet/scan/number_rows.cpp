@@ -42,6 +42,14 @@ bool is_row(const std::vector<double>& cells, std::size_t least_columns) {
   return !is_text(cells.front()) || 3 * texts <= std::ssize(cells);
 }
 
+// A few such numbers could be a row, unless an empty cell stands above an index.
+bool numbers_columns(std::string_view line, const std::vector<double>& cells) {
+  constexpr std::size_t telling_cells = 8;
+  double next = 0;
+  return !cells.empty() && (line.starts_with(',') || cells.size() >= telling_cells) &&
+         std::ranges::all_of(cells, [&](double cell) { return cell == next++; });
+}
+
 bool ends_in_mid_line(const Source& source) {
   char last = '\n';
   if (source.size() > 0) source.read(source.size() - 1, std::as_writable_bytes(std::span(&last, 1)));
@@ -87,6 +95,7 @@ NumberRows::NumberRows(std::unique_ptr<Source> source, const std::string& name, 
     row_ = *line;
     has_decimal_commas_ = form.has_decimal_commas || has_decimal_commas(row_);
     parse();
+    if (form.may_number_columns && numbers_columns(row_, numbers_)) continue;
     if (is_row(numbers_, form.least_columns)) {
       columns_ = numbers_.size();
       ends_with_text_ = is_text(numbers_.back());

@@ -13,6 +13,7 @@ namespace traygrid::pet {
 struct RowForm {
   std::size_t least_columns = 3;    // Fewer numbers are taken for a part of a title.
   bool has_decimal_commas = false;  // Otherwise the first row tells.
+  bool may_number_columns = false;  // A header line may be 0, 1, 2 and so on, as pandas writes it.
 };
 
 class NumberRows {

@@ -36,10 +36,12 @@ void survey_scan(const Params& params, const Files& inputs, Study& study) {
   const Subset sample = sample_of(study);
   std::vector<SampledEvent> events =
       read_sample({inputs, events_name(params), study.crystals}, study.setup.events, sample);
-  if (const auto name = find_param<std::string>(params, "efficiencies"))
-    compare_efficiencies(events, *name, study);
-  if (const auto name = find_param<std::string>(params, "attenuation"))
-    compare_attenuation(events, *name, study);
+  if (!is_set(params, "no-match-check")) {
+    if (const auto name = find_param<std::string>(params, "efficiencies"))
+      compare_efficiencies(events, *name, study);
+    if (const auto name = find_param<std::string>(params, "attenuation"))
+      compare_attenuation(events, *name, study);
+  }
   if (study.setup.flight.is_used()) survey_flights(events, params, study);
   std::erase_if(events, [&](const SampledEvent& event) {
     return !study.setup.pairing.allows(study.crystals[event.pair[0]], study.crystals[event.pair[1]]);

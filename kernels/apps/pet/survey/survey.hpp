@@ -17,9 +17,9 @@ struct SampledEvent {
 
 using Events = std::span<const SampledEvent>;
 
-// These two only warn, if the table or the map seems to belong to another scan.
+// These two throw bad_input if the events contradict the table or the map.
 void compare_efficiencies(Events events, const std::string& name, Study& study);
-void compare_attenuation(Events events, const std::string& name, Study& study);
+void compare_attenuation(Events events, const std::string& name, const Study& study);
 
 // Finds the window of coincidence, and the sign of the times unless --tof-sign gives it. Throws bad_input if
 // they cannot be picoseconds.
