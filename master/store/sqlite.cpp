@@ -91,6 +91,9 @@ class SqliteConnection final : public Connection {
       run_script(
           "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;"
           "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = ON");
+      // Each running job has pages that are written again and again. The cache is in KiB, and the log in
+      // pages.
+      run_script("PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 3500");
     }
     begin_ = prepare("BEGIN");
     commit_ = prepare("COMMIT");
