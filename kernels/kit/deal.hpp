@@ -59,6 +59,7 @@ class Dealer {
   struct Hand {
     Slot slot;
     std::vector<int> shards{};  // At first, these are the ones that it holds.
+    double speed_so_far = 0;    // It has so much together with the hands before it.
   };
 
   // A worker's slots share what it holds by their speeds.
@@ -85,6 +86,16 @@ class Dealer {
                     pool_.link_bytes_per_second / static_cast<double>(width));
   }
 
+  // A hand that needs fewer inputs leaves its part of the master's link to the others, so that goes by speed.
+  double input_rate_of(const Hand& hand, std::size_t width) const {
+    const double share = hand.slot.speed / hands_[width - 1].speed_so_far;
+    return std::min(hand.slot.link_bytes_per_second, share * pool_.link_bytes_per_second);
+  }
+
+  void add_up_speeds() {
+    for (double sum = 0; Hand & hand : hands_) hand.speed_so_far = sum += hand.slot.speed;
+  }
+
   double seconds_a_shard(const Hand& hand) const { return cost_.core_seconds / shards_ / hand.slot.speed; }
 
   // A lone pack keeps its result.
@@ -99,7 +110,7 @@ class Dealer {
     constexpr double tiny = 1e-15;
     const auto held = static_cast<double>(hand.shards.size());
     const double computing = seconds_a_shard(hand) + tiny;
-    const double fetching = static_cast<double>(cost_.input_bytes) / shards_ / rate_of(hand, width);
+    const double fetching = static_cast<double>(cost_.input_bytes) / shards_ / input_rate_of(hand, width);
     const double time = std::max(0.0, seconds - fixed_seconds(hand, width));
     const double spare = std::max(0.0, time * (held > 0 ? 1 - uncertainty_ : 1) - held * computing);
     const double count = std::min(held, time / computing) + spare / (computing + fetching / cost_.rounds);
@@ -131,9 +142,11 @@ class Dealer {
     constexpr double least_gain_a_share = 0.15;
     constexpr double ample_gain = 0.04;
     const std::size_t all = hands_.size();
+    add_up_speeds();
     const double with_all = seconds_of(all);
     std::ranges::stable_sort(hands_, std::greater(),
                              [&](const Hand& hand) { return capacity_of(hand, with_all, all); });
+    add_up_speeds();
     std::size_t best = 0;
     double least = HUGE_VAL;
     for (std::size_t width = 1;; width = std::min(all, width + 1 + width / 8)) {
@@ -146,6 +159,7 @@ class Dealer {
     hands_.resize(std::max<std::size_t>(best, 1));
     // A worker begins its fastest slot first, with the first of its packs.
     std::ranges::stable_sort(hands_, std::greater(), [](const Hand& hand) { return hand.slot.speed; });
+    add_up_speeds();
   }
 
   // Those who have helped another hold too many shards, and would hold up every later round.
