@@ -144,7 +144,7 @@ TEST_CASE("the interface keeps its layout") {
   CHECK(offsetof(tg_host, append) == 48);
   CHECK(offsetof(tg_host, parallel_for) == 128);
   CHECK(offsetof(tg_host, gpu_launch) == 168);
-  CHECK(offsetof(tg_host, expect_output) == 256);
+  CHECK(offsetof(tg_host, pass_pieces) == 280);
   CHECK(offsetof(tg_option, most) == 64);
   CHECK(offsetof(tg_plugin, check) == 96);
   CHECK(offsetof(tg_option, choices) == 48);
