@@ -101,21 +101,25 @@ async def rate(packs: int = MILLION) -> None:
 
 
 async def users(packs: int = MILLION // 2) -> None:
-    """The same packs, as one job of each of so many users, all of whom wait from the start."""
-    for count in (1, 30, 1000):
+    """The same packs in so many jobs of so many users. All jobs wait from the start."""
+    for user_count, job_count in ((1, 1), (1000, 1), (1, 1000), (30, 30), (1000, 1000)):
         async with fresh_grid() as grid:
             jobs = []
-            for number in range(count):
-                invite = await grid.admin.call("POST", "invites", {"role": "user", "name": f"user {number}"})
-                admins_token, grid.admin.token = grid.admin.token, invite["token"]
-                jobs.append(await grid.submit(packs // count))
+            invites = [
+                await grid.admin.call("POST", "invites", {"role": "user", "name": f"user {number}"})
+                for number in range(user_count)
+            ]
+            for number in range(job_count):
+                admins_token, grid.admin.token = grid.admin.token, invites[number % user_count]["token"]
+                jobs.append(await grid.submit(packs // job_count))
                 grid.admin.token = admins_token
             start, cpu_s = time.perf_counter(), sum(grid.master.cpu_times()[:2])
             await grid.add_workers(128, 8, 0.125)
             done = sum([(await grid.finish(job))["packs"]["done"] for job in jobs])
             rate, cpu_s = done / (time.perf_counter() - start), sum(grid.master.cpu_times()[:2]) - cpu_s
             print(
-                f"{count:,} users: {rate:,.0f} packs/s; master: {1e6 * cpu_s / done:.1f} processor µs a pack"
+                f"{user_count:,} users, {job_count:,} jobs: {rate:,.0f} packs/s; "
+                f"master: {1e6 * cpu_s / done:.1f} processor µs a pack"
             )
 
 

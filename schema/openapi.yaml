@@ -2056,11 +2056,20 @@ components:
             link_bytes_per_second: { type: number, description: All slots share the master's link. }
             holders: { type: array, items: { type: integer }, description: "The worker that last read each shard, or 0." }
             feed: { anyOf: [$ref: "#/components/schemas/Feed", type: "null"] }
+            child: { anyOf: [$ref: "#/components/schemas/ChildReport", type: "null"] }
         rivals:
           type: array
           items: { $ref: "#/components/schemas/Products" }
           description: Set if the task is to compare these results of the pack.
         checkpoint: { $ref: "#/components/schemas/Files", description: What an earlier attempt saved. }
+    ChildReport:
+      type: object
+      description: What a plan step is told of the job that the last one started.
+      properties:
+        folder: { type: string, description: Its outputs are made files in this folder. }
+        outputs: { $ref: "#/components/schemas/Texts" }
+        figures: { $ref: "#/components/schemas/Figures" }
+        warnings: { $ref: "#/components/schemas/Texts" }
     Result:
       type: object
       required: [attempt, outcome]
@@ -2084,6 +2093,14 @@ components:
             result_bytes: { type: integer, description: "What the job has yet to store on the master, at least; 0 if unknown." }
             waits: { type: boolean, description: "The plan has no packs, and the next follows once the job has news." }
             passed_pieces: { type: integer, description: Later plan steps do without so many of the feed's first pieces. }
+            child:
+              type: [object, "null"]
+              description: A job of a built-in app, which the plan starts and waits for.
+              properties:
+                app: { type: string }
+                params: { $ref: "#/components/schemas/Params" }
+                inputs: { $ref: "#/components/schemas/Files" }
+            child_report: { anyOf: [$ref: "#/components/schemas/ChildReport", type: "null"], description: The master alone sets it. }
             state: { type: string }
             kept: { $ref: "#/components/schemas/Files" }
             figures: { $ref: "#/components/schemas/Figures" }

@@ -117,7 +117,8 @@ TEST_CASE_FIXTURE(Water, "times of flight keep the true activity, and reach it i
   check_activity(result);
   CHECK(result.figures.at("tof_window_ps") == doctest::Approx(scan.window_ps).epsilon(0.01));
   const auto in_air = [&](const Image& image) {
-    return image[(4 * 26 + 4) * 26 + 4] + image[(4 * 26 + 13) * 26];
+    constexpr std::size_t side = 26;
+    return image[(4 * side + 4) * side + 4] + image[(4 * side + 13) * side];
   };
   CHECK(in_air(voxels(result)) < in_air(voxels(plain)) / 2);
 }

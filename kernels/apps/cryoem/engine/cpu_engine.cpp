@@ -108,8 +108,8 @@ class CpuEngine final : public Engine {
     const std::vector<Range> parts =
         split({0, points.count()}, std::max(blocks_in_pile / planes, 1) * cpu::block_points);
     const std::size_t at_once =
-        std::max<std::size_t>(
-            deposits_at_once(sums.lattice, threads_) / threads_ / (parts[0].size() * planes), 1) *
+        std::max<std::size_t>(deposits_at_once(sums.lattice, threads_) / threads_ / parts[0].size() / planes,
+                              1) *
         threads_;
     std::vector<double> powers(shots.count() * parts.size());
     piles_.resize(std::max(piles_.size(), std::min(at_once, powers.size())));
