@@ -118,7 +118,7 @@ async def users(packs: int = MILLION // 2) -> None:
             done = sum([(await grid.finish(job))["packs"]["done"] for job in jobs])
             rate, cpu_s = done / (time.perf_counter() - start), sum(grid.master.cpu_times()[:2]) - cpu_s
             print(
-                f"{user_count:,} users, {job_count:,} jobs: {rate:,.0f} packs/s; "
+                f"users {user_count:,}, jobs {job_count:,}: {rate:,.0f} packs/s; "
                 f"master: {1e6 * cpu_s / done:.1f} processor µs a pack"
             )
 
