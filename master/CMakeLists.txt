@@ -78,7 +78,7 @@ set_target_properties(make-empty-database PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${
 file(GLOB schema_scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/*.sql)
 add_custom_command(
   OUTPUT empty.db
-  COMMAND make-empty-database empty.db ${schema_scripts}
+  COMMAND $<TARGET_FILE:make-empty-database> empty.db ${schema_scripts}
   DEPENDS make-empty-database ${schema_scripts}
   VERBATIM)
 

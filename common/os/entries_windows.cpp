@@ -69,7 +69,7 @@ fs::path real_path(const fs::path& path) {
     name.resize(::GetFinalPathNameByHandleW(entry.get(), name.data(), name.size(), volume));
     return name;
   };
-  if (const std::wstring name = name_by(VOLUME_NAME_DOS); !name.empty()) return name;
+  if (std::wstring name = name_by(VOLUME_NAME_DOS); !name.empty()) return name;
   // An AppContainer may not ask for a volume's letter, but it may use the volume's own name.
   const std::wstring name = name_by(VOLUME_NAME_NT);
   return name.empty() ? name : LR"(\\?\GLOBALROOT)" + name;
