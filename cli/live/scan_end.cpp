@@ -107,7 +107,10 @@ ScanEnd::Verdict ScanEnd::verdict() const {
   const std::string silence = fmt::format("nothing came for {}", format_duration(terms_.quiet));
   Verdict verdict{contents()};
   std::vector<std::string>& warnings = verdict.contents.warnings = seen_.contents.warnings;
-  const bool is_short = planned_views() > views() || (angles_have_grown_ && angles() != views());
+  // A range is spread over the views, so their angles would be wrong if the writer had stopped early.
+  const bool may_be_short = terms_.angle_range && views_have_grown_ && planned_views() == 0 && !is_whole();
+  const bool is_short =
+      may_be_short || planned_views() > views() || (angles_have_grown_ && angles() != views());
   if (!trouble_.empty()) {
     verdict.failure = trouble_;
   } else if (is_dead && !is_whole()) {

@@ -103,7 +103,7 @@ void ScanFeeder::feed(Session& session, JobId job, const std::filesystem::path& 
   } catch (const std::exception& problem) {
     const auto* const error = dynamic_cast<const Error*>(&problem);
     if (error != nullptr && error->kind() == Error::Kind::conflict) throw;
-    // This session asks but once, and also after Ctrl-C.
+    // The master is told once, without retries, and even after Ctrl-C.
     Session brief(session.access(), {}, {});
     try {
       if (stop.stop_requested() || session.stop().stop_requested()) {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -167,6 +168,22 @@ def test_a_folder_that_falls_silent_keeps_each_view_at_its_own_angle(grid):
     assert "broke off after 40 of 60 views (nothing came" in warnings[1]
     save_exchange(grid.folder / "part.h5", 40)
     assert np.allclose(volume, offline(grid, "part.h5", *options), atol=1e-6)
+
+
+@pytest.mark.parametrize("ending", ["silence", "interruption"])
+def test_a_range_of_angles_is_not_stretched_over_a_scan_that_may_be_short(grid, ending):
+    scan = grid.folder / "scan"
+    for name, frames in {"dark": DARKS, "flat": FLATS, "view": VIEWS[:20]}.items():
+        save_tiffs(scan, name, frames)
+    command = follow(grid, "scan", "--angles", "0:180", "--quiet", "3" if ending == "silence" else "60")
+    await_views(grid, 20)
+    save_tiffs(scan, "view", VIEWS[20:40], first=20)
+    await_views(grid, 40)
+    if ending == "interruption":
+        command.send_signal(signal.SIGINT)
+    assert command.wait() != 0
+    wait_until(lambda: grid.ask("jobs")[0]["state"] == "failed", "the job to fail")
+    assert "their angles are unknown" in grid.ask("jobs")[0]["error"]
 
 
 def test_flats_that_come_after_the_end_make_the_run_begin_again(grid):

@@ -185,8 +185,14 @@ void report_end_of_feed(tg::Plan& plan) {
                                        std::cmp_greater(planned, views) ? fmt::format(" of {}", planned) : "",
                                        failure.empty() ? "its feed was closed" : failure);
   if (views < 2) throw bad_input("{}, which are too few for a slice", news);
-  if (fed.contents().angles.values.empty())
-    throw bad_input("{}, and their angles are unknown: give --angles FILE, or FIRST:LAST with --views", news);
+  const bool is_range =
+      plan.params().contains("angles") && parse_angle_range(text_param(plan.params(), "angles"), 2);
+  if (fed.contents().angles.values.empty() || (is_range && planned == 0)) {
+    throw bad_input(
+        "{}, and their angles are unknown: give --angles FILE, or FIRST:LAST with --views. If the scan is "
+        "whole, run fbp on it without --follow",
+        news);
+  }
   plan.warn(news + ", and the volume is made from those");
 }
 
