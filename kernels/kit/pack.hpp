@@ -10,7 +10,9 @@ namespace tg {
 // Memory on the GPU. It may be kept from pack to pack.
 class Buffer {
  public:
-  Buffer(const tg_host* host, tg_buffer* buffer) : host_(host), buffer_(buffer, host->gpu_free) {}
+  Buffer() = default;  // It has no room until it is given to `Pack::reserve` or `Pack::refill`.
+  Buffer(const tg_host* host, tg_buffer* buffer, std::uint64_t bytes)
+      : host_(host), buffer_(buffer, host->gpu_free), bytes_(bytes) {}
 
   void write(const Plain auto& values, std::uint64_t offset_bytes = 0) {
     const auto bytes = std::as_bytes(std::span(values));
@@ -22,10 +24,12 @@ class Buffer {
     detail::check(host_, host_->gpu_read(get(), offset_bytes, bytes.data(), bytes.size()));
   }
   tg_buffer* get() const { return buffer_.get(); }
+  std::uint64_t bytes() const { return bytes_; }
 
  private:
-  const tg_host* host_;
-  std::unique_ptr<tg_buffer, void (*)(tg_buffer*)> buffer_;
+  const tg_host* host_ = nullptr;
+  std::unique_ptr<tg_buffer, void (*)(tg_buffer*)> buffer_{nullptr, nullptr};
+  std::uint64_t bytes_ = 0;
 };
 
 struct Grid {
@@ -128,13 +132,27 @@ class Pack : public Step {
   Buffer allocate(std::uint64_t count) {
     tg_buffer* buffer = nullptr;
     link().call(&tg_host::gpu_allocate, count * sizeof(T), &buffer);
-    return {link().host, buffer};
+    return {link().host, buffer, count * sizeof(T)};
   }
   template <Plain Values>
   Buffer upload(const Values& values) {
     Buffer buffer = allocate<std::ranges::range_value_t<Values>>(std::ranges::size(values));
     buffer.write(values);
     return buffer;
+  }
+  // These two serve a buffer whose contents change in size. It is made anew, and loses them, only if it is
+  // too small.
+  template <typename T>
+  void reserve(Buffer& buffer, std::uint64_t count) {
+    if (buffer.bytes() >= std::max<std::uint64_t>(count, 1) * sizeof(T)) return;
+    buffer = {};
+    buffer = allocate<T>(
+        std::max(count, std::min<std::uint64_t>(count + count / 8 + 1, gpu_buffer_bytes() / sizeof(T))));
+  }
+  template <Plain Values>
+  void refill(Buffer& buffer, const Values& values) {
+    reserve<std::ranges::range_value_t<Values>>(buffer, std::ranges::size(values));
+    if (!std::ranges::empty(values)) buffer.write(values);
   }
 
   // An argument is a Buffer, an int, a std::int64_t or a float, as the kernel's parameter is.

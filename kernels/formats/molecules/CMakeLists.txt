@@ -17,6 +17,7 @@ traygrid_library(traygrid_molecules
   readers/xyz.cpp
   grouping.cpp
   lattice.cpp
+  neighbours.cpp
   residues.cpp
   rotation.cpp
   run.cpp

@@ -1,6 +1,7 @@
 // Places and periodic cells. Lengths are in Å and angles in degrees, whatever the file's units.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -24,6 +25,31 @@ inline double length(const Vector& u) { return std::sqrt(dot(u, u)); }
 inline Position to_position(const Vector& u) {
   return {static_cast<float>(u[0]), static_cast<float>(u[1]), static_cast<float>(u[2])};
 }
+
+// A box whose edges lie along the axes. It is empty at first.
+struct Bounds {
+  void include(const Vector& point) {
+    for (int axis = 0; axis < 3; ++axis) {
+      low[axis] = std::min(low[axis], point[axis]);
+      high[axis] = std::max(high[axis], point[axis]);
+    }
+  }
+  void join(const Bounds& other) {
+    if (other.low > other.high) return;
+    include(other.low);
+    include(other.high);
+  }
+  bool holds(const Vector& point) const {
+    return low[0] <= point[0] && point[0] <= high[0] && low[1] <= point[1] && point[1] <= high[1] &&
+           low[2] <= point[2] && point[2] <= high[2];
+  }
+  Bounds widened(double margin) const {
+    return {minus(low, {margin, margin, margin}), plus(high, {margin, margin, margin})};
+  }
+
+  Vector low{HUGE_VAL, HUGE_VAL, HUGE_VAL};
+  Vector high{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+};
 
 constexpr double bohr_radius = 0.529177210903;
 

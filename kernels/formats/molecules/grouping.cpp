@@ -6,6 +6,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "kernels/formats/molecules/neighbours.hpp"
+
 namespace traygrid::md {
 namespace {
 
@@ -95,9 +97,10 @@ void Grouping::for_each_pair(const Selection& atoms, double reach, const auto& v
   const Sample& first = samples_[0];
   const Neighbours neighbours(first.positions, atoms, first.lattice, reach);
   for (const int atom : atoms) {
-    neighbours.for_each_near(first.positions[atom], [&](int other) {
-      if (other < atom) visit(Bond{other, atom});
-    });
+    neighbours.for_each_near(first.lattice.wrapped(to_vector(first.positions[atom])),
+                             [&](const Neighbour& other) {
+                               if (other.atom < atom) visit(Bond{other.atom, atom});
+                             });
   }
 }
 

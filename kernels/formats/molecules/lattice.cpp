@@ -1,20 +1,20 @@
 #include "kernels/formats/molecules/lattice.hpp"
 
-#include <numeric>
+#include <algorithm>
 
 namespace traygrid::md {
 namespace {
 
 constexpr double open_length = 4e6;
-constexpr double most_parts = 1 << 20;
-constexpr double clash_distance = 0.7;  // No bond is shorter.
 
 }  // namespace
 
 Lattice::Lattice(const std::optional<Cell>& cell)
     : cell_(reduce(cell.value_or(Cell{.open_axes = Cell::all_axes}).closed(open_length))),
       reciprocal_(cell_.reciprocal()),
-      width_(std::ranges::min(cell_.widths())) {}
+      width_(std::ranges::min(cell_.widths())) {
+  for (int axis = 0; axis < 3; ++axis) first_fractions_[axis] = repeats_along(axis) ? 0 : -0.5;
+}
 
 Vector Lattice::place(const Vector& fractions) const {
   const auto& [a, b, c] = cell_.edges;
@@ -44,72 +44,24 @@ Vector Lattice::find_shift(const Vector& gap) const {
   return place(best);
 }
 
-Neighbours::Neighbours(std::span<const Position> positions, std::span<const int> atoms,
-                       const Lattice& lattice, double reach)
-    : lattice_(lattice), reach_(reach), starts_(2 * atoms.size() + 2), entries_(atoms.size()) {
-  const Vector widths = lattice.cell().widths();
-  for (int axis = 0; axis < 3; ++axis)
-    parts_[axis] = static_cast<std::int64_t>(std::clamp(widths[axis] / reach, 1.0, most_parts));
-  for (const int atom : atoms) ++starts_[bucket_of(number_of(box_of(positions[atom])))];
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  for (const int atom : atoms) {
-    const std::uint64_t box = number_of(box_of(positions[atom]));
-    entries_[--starts_[bucket_of(box)]] = {box, positions[atom], atom};
-  }
+Vector Lattice::wrapped(const Vector& point) const {
+  Vector steps = minus(fractions(point), first_fractions_);
+  for (double& step : steps) step = -std::floor(step);
+  return plus(point, place(steps));
 }
 
-Neighbours::Box Neighbours::box_of(const Position& position) const {
-  const Vector fractions = lattice_.fractions(to_vector(position));
-  Box box{};
+Bounds Lattice::fractions_near_cell(double reach) const {
+  constexpr double farthest_nearest_image = 1.5;
+  Bounds near{first_fractions_, plus(first_fractions_, {1, 1, 1})};
+  const Vector widths = cell_.widths();
   for (int axis = 0; axis < 3; ++axis) {
-    const double within = fractions[axis] - std::floor(fractions[axis]);
-    box[axis] =
-        std::min(static_cast<std::int64_t>(within * static_cast<double>(parts_[axis])), parts_[axis] - 1);
+    const double margin = repeats_along(axis) ? std::min(reach / widths[axis], farthest_nearest_image) : 0;
+    near.low[axis] -= margin;
+    near.high[axis] += margin;
   }
-  return box;
+  return near;
 }
 
-std::uint64_t Neighbours::number_of(const Box& box) const {
-  return (box[0] * parts_[1] + box[1]) * parts_[2] + box[2];
-}
-
-std::size_t Neighbours::bucket_of(std::uint64_t box) const {
-  constexpr std::uint64_t golden = 0x9E3779B97F4A7C15;
-  return (box * golden >> 32) * (starts_.size() - 1) >> 32;
-}
-
-// Along an edge of one or two parts, there are fewer than three different boxes.
-std::array<std::uint64_t, 27> Neighbours::boxes_around(const Position& point) const {
-  const Box middle = box_of(point);
-  std::array<Box, 3> near{};
-  for (int axis = 0; axis < 3; ++axis) {
-    const std::int64_t own = middle[axis];
-    near[axis] = {own, own + 1 == parts_[axis] ? 0 : own + 1, own == 0 ? parts_[axis] - 1 : own - 1};
-  }
-  const auto along = [&](int axis) {
-    return std::span(near[axis]).first(std::min<std::size_t>(3, parts_[axis]));
-  };
-  std::array<std::uint64_t, 27> boxes{};
-  boxes.fill(no_box);
-  std::size_t count = 0;
-  for (const std::int64_t i : along(0)) {
-    for (const std::int64_t j : along(1)) {
-      for (const std::int64_t k : along(2)) boxes[count++] = number_of({i, j, k});
-    }
-  }
-  return boxes;
-}
-
-std::size_t count_clashes(std::span<const Position> positions, const std::optional<Cell>& cell) {
-  constexpr std::size_t most_tried = 20'000;
-  std::vector<int> atoms(positions.size());
-  std::iota(atoms.begin(), atoms.end(), 0);
-  const Neighbours neighbours(positions, atoms, Lattice(cell), clash_distance);
-  const std::size_t step = positions.size() / most_tried + 1;
-  std::size_t found = 0;
-  for (std::size_t atom = 0; atom < positions.size(); atom += step)
-    neighbours.for_each_near(positions[atom], [&](std::size_t other) { found += other == atom ? 0 : 1; });
-  return found * step / 2;
-}
+bool Lattice::repeats_along(int axis) const { return length(cell_.edges[axis]) < open_length / 2; }
 
 }  // namespace traygrid::md

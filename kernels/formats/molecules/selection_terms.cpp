@@ -11,7 +11,7 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "kernels/formats/molecules/elements.hpp"
-#include "kernels/formats/molecules/lattice.hpp"
+#include "kernels/formats/molecules/neighbours.hpp"
 #include "kernels/formats/molecules/selection_arithmetic.hpp"
 #include "kernels/formats/molecules/selection_keywords.hpp"
 #include "kernels/formats/molecules/words.hpp"
@@ -229,10 +229,11 @@ Mask match_same(const Scene& scene, std::string_view keyword, const Mask& chosen
 }
 
 Mask match_near(const Scene& scene, double distance, const Mask& chosen, const std::optional<Cell>& cell) {
-  const Neighbours neighbours(scene.need_positions(), indices_of(chosen), Lattice(cell), distance);
+  const Lattice lattice(cell);
+  const Neighbours neighbours(scene.need_positions(), indices_of(chosen), lattice, distance);
   Mask mask = chosen;
   for (std::size_t atom = 0; atom < mask.size(); ++atom)
-    mask[atom] = mask[atom] || neighbours.has_near(scene.positions[atom]);
+    mask[atom] = mask[atom] || neighbours.has_near(lattice.wrapped(to_vector(scene.positions[atom])));
   return mask;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "kernels/formats/molecules/neighbours.hpp"
 #include "kernels/formats/molecules/rotation.hpp"
 
 namespace traygrid::md {

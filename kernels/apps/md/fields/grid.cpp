@@ -46,19 +46,6 @@ GridSize parse_size(const std::string& text) {
 
 }  // namespace
 
-void Bounds::include(const Vector& point) {
-  for (int axis = 0; axis < 3; ++axis) {
-    low[axis] = std::min(low[axis], point[axis]);
-    high[axis] = std::max(high[axis], point[axis]);
-  }
-}
-
-void Bounds::join(const Bounds& other) {
-  if (other.low > other.high) return;
-  include(other.low);
-  include(other.high);
-}
-
 // An origin of our own choice is a multiple of the spacing, so that the grids of two jobs share their points.
 Grid GridRequest::around(const Bounds& atoms) const {
   Grid grid{.spacing = spacing};

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 
 #include "common/base/params.hpp"
 #include "kernels/formats/molecules/cell.hpp"
@@ -21,16 +20,6 @@ struct Grid {
   Vector origin{};  // The first point.
   double spacing = 1;
   GridSize size{1, 1, 1};
-};
-
-struct Bounds {
-  static constexpr double far = std::numeric_limits<double>::infinity();
-
-  void include(const Vector& point);
-  void join(const Bounds& other);  // It may be empty.
-
-  Vector low{far, far, far};
-  Vector high{-far, -far, -far};
 };
 
 // A grid as far as the options settle it. The atoms settle the rest.

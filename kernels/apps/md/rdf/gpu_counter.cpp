@@ -66,9 +66,7 @@ class GpuCounter final : public PairCounter {
   }
 
   void upload(const SortedFrame& frame) {
-    const std::size_t words = frame.places().size();
-    if (std::exchange(place_words_, words) != words) places_ = pack_.allocate<std::uint32_t>(words);
-    places_->write(frame.places());
+    pack_.refill(places_, frame.places());
     metric_.write(flatten(frame.metric()));
   }
 
@@ -82,7 +80,7 @@ class GpuCounter final : public PairCounter {
       const int copies =
           std::min(warp_threads, static_cast<int>(std::bit_floor<unsigned>(pair_words / bins)));
       pack_.launch(shifts == 0 ? "count_pairs" : "count_shifted_pairs",
-                   {.groups_x = groups, .group_threads = pair_threads}, *places_,
+                   {.groups_x = groups, .group_threads = pair_threads}, places_,
                    static_cast<int>(frame.stride()), tiles_, tile_count, groups, metric_, shifts, first_bin,
                    bins, copies, sums_);
     }
@@ -91,8 +89,7 @@ class GpuCounter final : public PairCounter {
   tg::Pack& pack_;
   int bins_;
   std::size_t tile_room_;
-  std::size_t place_words_ = 0;
-  std::optional<tg::Buffer> places_;
+  tg::Buffer places_;
   tg::Buffer tiles_;
   tg::Buffer metric_;
   tg::Buffer sums_;

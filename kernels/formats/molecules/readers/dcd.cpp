@@ -8,7 +8,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "kernels/formats/molecules/lattice.hpp"
+#include "kernels/formats/molecules/neighbours.hpp"
 #include "kernels/formats/molecules/readers/binary_file.hpp"
 #include "kernels/formats/molecules/structure.hpp"
 
