@@ -1,3 +1,6 @@
+traygrid_library(traygrid_machine hardware/machine_linux.cpp hardware/machine_windows.cpp hardware/proc_linux.cpp)
+target_link_libraries(traygrid_machine PUBLIC traygrid_system)
+
 add_subdirectory(sandbox)
 add_subdirectory(doctor)
 add_subdirectory(idle)

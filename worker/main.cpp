@@ -34,7 +34,6 @@ struct Typed {
   std::string sandbox = "on";
   std::string priority = "idle";
   std::optional<std::string> master_blobs;
-  bool late_blobs = false;
   bool quiet = false;
   bool end_with_parent = false;
   std::string socket;
@@ -127,7 +126,7 @@ void declare_options(CLI::App& app, agent::Settings& settings, Typed& typed) {
       ->check(CLI::IsMember({"idle", "normal"}).description(""));
   app.add_flag("--quiet", typed.quiet, "Log only warnings");
   app.add_option("--planner", typed.master_blobs)->group("");
-  app.add_flag("--late-blobs", typed.late_blobs)->group("");
+  app.add_flag("--late-blobs", settings.late_blobs)->group("");
   app.add_flag("--end-with-parent", typed.end_with_parent)->group("");
   app.add_flag("--throwaway", settings.is_throwaway)->group("");
   app.add_flag("--no-apps", settings.needs_no_apps)->group("");
@@ -199,7 +198,6 @@ void complete(agent::Settings& settings, const Typed& typed) {
   if (settings.updates.join_only) settings.backends = {Backend::serial};  // No driver need be woken.
   settings.cache_bytes = parse_size(typed.cache_size);
   settings.master_blobs = typed.master_blobs;
-  settings.late_blobs = typed.late_blobs;
   settings.rules.emplace("when", idle::has_desktop() ? "idle" : "always");
   if (!typed.socket.empty()) settings.socket = fs::absolute(typed.socket);
   for (std::string& share : settings.shares) {

@@ -1,25 +1,12 @@
 #include "worker/agent/outbox_folder.hpp"
 
-#include "common/base/error.hpp"
 #include "common/os/disk.hpp"
 #include "common/text/quantities.hpp"
 #include "worker/agent/stored_files.hpp"
 
 namespace traygrid::agent {
-namespace {
 
 namespace fs = std::filesystem;
-
-// The core takes an empty record for a damaged one.
-std::string read_or_nothing(const fs::path& file) {
-  try {
-    return read_file(file);
-  } catch (const Error&) {
-    return {};
-  }
-}
-
-}  // namespace
 
 std::map<AttemptId, std::string> OutboxFolder::load() {
   std::map<AttemptId, std::string> records;
@@ -28,7 +15,7 @@ std::map<AttemptId, std::string> OutboxFolder::load() {
     for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator(folder_), {})) {
       const AttemptId attempt{parse_integer(path.stem().string()).value_or(0)};
       if (attempt.value > 0 && path == record_file(attempt)) {
-        records[attempt] = read_or_nothing(path);
+        records[attempt] = try_to_read(path).value_or("");  // The core takes an empty one for damaged.
       } else if (path != blob_folder(attempt) || !fs::exists(record_file(attempt))) {
         remove_quietly(path);
       }

@@ -75,7 +75,7 @@ Result RunnerProcess::run(const runner::Task& task, const Limits& limits,
     }
     if (result || watch_->time_to_next_look().count() > 0) continue;
     move_to_cores();
-    if (is_frozen()) {
+    if (frozen_) {
       watch_->look_away(attempt);
     } else if (auto breach = watch_->look(attempt, limits)) {
       return halt(std::move(*breach));
@@ -147,7 +147,7 @@ void RunnerProcess::end() {
 void RunnerProcess::tell(const runner::Order& order) {
   const std::string line = to_json(order);
   const std::scoped_lock lock(writing_);
-  frozen_ = order.frozen.value_or(frozen_);
+  if (order.frozen) frozen_ = *order.frozen;
   listening_ ? child_->write_line(line) : unsaid_.push_back(line);
 }
 
@@ -167,11 +167,6 @@ void RunnerProcess::move_to_cores() {
   const std::vector<int> cores = std::exchange(new_cores_, {});
   lock.unlock();
   if (!cores.empty()) enclosure_->hold_to(cores);
-}
-
-bool RunnerProcess::is_frozen() {
-  const std::scoped_lock lock(writing_);
-  return frozen_;
 }
 
 void remove_scratch(const fs::path& folder) {

@@ -1,6 +1,7 @@
 // One runner's process and folders. A single thread starts it, and does all the waiting for it.
 #pragma once
 
+#include <atomic>
 #include <functional>
 
 #include "common/os/child.hpp"
@@ -36,7 +37,6 @@ class RunnerProcess {
   bool has_gone();
 
  private:
-  bool is_frozen();
   void move_to_cores();
   Result halt(Result breach);
   std::string ending();
@@ -56,7 +56,7 @@ class RunnerProcess {
   std::mutex writing_;
   std::vector<std::string> unsaid_;
   bool listening_ = false;
-  bool frozen_ = false;
+  std::atomic<bool> frozen_ = false;
   std::mutex releasing_;  // Apart, for a release must end a write that is stuck.
   Child* releasable_ = nullptr;
   bool released_ = false;

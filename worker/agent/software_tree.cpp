@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
-#include "common/base/error.hpp"
 #include "common/crypto/sha256.hpp"
 #include "common/log.hpp"
 #include "common/os/disk.hpp"
 #include "common/os/entries.hpp"
+#include "common/text/url_parts.hpp"
+#include "worker/agent/stored_files.hpp"
 
 namespace traygrid::agent {
 namespace {
@@ -106,19 +107,11 @@ std::optional<std::string> SoftwareTree::find_damage(bool must_hash) {
 }
 
 std::optional<std::vector<SoftwareTree::Item>> SoftwareTree::read_inventory() const {
-  std::string text;
-  try {
-    text = read_file(inventory_file(folder_));
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+  const std::string text = try_to_read(inventory_file(folder_)).value_or("");
   std::string_view rest = text;
-  const auto next_field = [&] {
-    const std::string_view field = rest.substr(0, rest.find('\0'));
-    rest.remove_prefix(std::min(rest.size(), field.size() + 1));
-    return std::string(field);
-  };
+  const auto next_field = [&] { return std::string(take_until(rest, '\0')); };
   if (const std::string checksum = next_field(); checksum != sha256(rest)) return std::nullopt;
+
   std::vector<Item> items;
   while (!rest.empty()) items.push_back({next_field(), next_field()});
   return items;

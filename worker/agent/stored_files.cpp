@@ -8,15 +8,19 @@ namespace traygrid::agent {
 
 namespace fs = std::filesystem;
 
-std::optional<std::string> read_if_sound(const fs::path& file, const Part& blob) {
-  std::error_code absent;
-  if (fs::file_size(file, absent) != blob.size) return std::nullopt;
+std::optional<std::string> try_to_read(const fs::path& file) {
   try {
-    std::string bytes = read_file(file);
-    return sha256(bytes) == blob.sha256 ? std::optional(std::move(bytes)) : std::nullopt;
+    return read_file(file);
   } catch (const Error&) {
     return std::nullopt;
   }
+}
+
+std::optional<std::string> read_if_sound(const fs::path& file, const Part& blob) {
+  std::error_code absent;
+  if (fs::file_size(file, absent) != blob.size) return std::nullopt;
+  std::optional<std::string> bytes = try_to_read(file);
+  return bytes && sha256(*bytes) == blob.sha256 ? std::move(bytes) : std::nullopt;
 }
 
 // A folder that is made anew is for its owner alone, since the data folder above it may have gone too.

@@ -8,6 +8,9 @@
 
 namespace traygrid::agent {
 
+// Returns nothing if the file is missing or unreadable.
+std::optional<std::string> try_to_read(const std::filesystem::path& file);
+
 // Returns nothing if the file is missing, unreadable, or holds other bytes than the blob's.
 std::optional<std::string> read_if_sound(const std::filesystem::path& file, const Part& blob);
 

@@ -48,9 +48,7 @@ Identity join_with_invite(const Settings& settings, const std::optional<Identity
   Identity identity = join_grid(invite, known, stop);
   const update::TrustedKey key(settings.data);
   const bool is_new_grid = !known || known->access.pin != invite.pin;
-  if (is_new_grid) {
-    key.forget();
-  }
+  if (is_new_grid) key.forget();
   const bool is_by_hand = settings.updates.join_only || settings.invite->find("token=") != std::string::npos;
   if (!invite.key.empty() && key.read().empty() && (is_new_grid || is_by_hand)) key.accept(invite.key);
   return adopt(settings, std::move(identity), known);

@@ -42,7 +42,7 @@ Actions actions_for(const runner::Setup& setup, const Decoys& decoys) {
   actions[Check::change_modes] = [&] { change_mode(decoys.file); };
   actions[Check::read_credential] = [&] { read_file(decoys.credential); };
   actions[Check::network] = [&] { connect_to(decoys.port); };
-  actions[Check::loopback] = [] { connect_to(Listener().port()); };
+  actions[Check::loopback] = [] { connect_to(listen_on_loopback().port); };
   if (!execution_of(setup.job).starts_programs)
     std::erase_if(actions, [](const auto& each) { return !is_promise(each.first); });
   actions[Check::temporary_folders] = [&] { use_temporary_folders(setup); };

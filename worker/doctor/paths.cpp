@@ -14,43 +14,34 @@ std::string name_for_people(const ComputePath& path) {
                              : fmt::format("{} on {}", to_string(path.backend), path.device);
 }
 
-// Asks one runner for each back end.
-class PathsInside {
- public:
-  explicit PathsInside(const agent::Settings& settings) : settings_(settings) {}
+// What one runner for each back end has found in the sandbox.
+using PathsInside = std::map<Backend, std::vector<ComputePath>>;
 
-  std::string problem_with(const ComputePath& path) {
-    const bool needs_driver = path.backend == Backend::cuda || path.backend == Backend::opencl;
-    if (!needs_driver || settings_.confinement.method == sandbox::Method::off) return {};
-    if (!found_.contains(path.backend)) found_[path.backend] = survey(path);
-    for (const ComputePath& inside : found_[path.backend]) {
-      const bool is_whole_back_end = inside.device.empty();
-      if (is_whole_back_end || inside.ordinal == path.ordinal) return inside.problem;
-    }
-    return "the device is not found";
+std::string problem_inside(const ComputePath& path, const agent::Settings& settings, PathsInside& found) {
+  const bool needs_driver = path.backend == Backend::cuda || path.backend == Backend::opencl;
+  if (!needs_driver || settings.confinement.method == sandbox::Method::off) return {};
+
+  try {
+    if (!found.contains(path.backend)) found[path.backend] = survey_from_inside(settings, path);
+  } catch (const std::runtime_error& error) {
+    found[path.backend] = {{.backend = path.backend, .problem = error.what()}};
   }
-
- private:
-  std::vector<ComputePath> survey(const ComputePath& path) const {
-    try {
-      return survey_from_inside(settings_, path);
-    } catch (const std::runtime_error& error) {
-      return {{.backend = path.backend, .problem = error.what()}};
-    }
+  for (const ComputePath& inside : found[path.backend]) {
+    const bool is_whole_back_end = inside.device.empty();
+    if (is_whole_back_end || inside.ordinal == path.ordinal) return inside.problem;
   }
+  return "the device is not found";
+}
 
-  const agent::Settings& settings_;
-  std::map<Backend, std::vector<ComputePath>> found_;
-};
-
-void examine_path(const ComputePath& path, PathsInside& inside, Report& report) {
+void examine_path(const ComputePath& path, const agent::Settings& settings, PathsInside& inside,
+                  Report& report) {
   const std::string name = name_for_people(path);
   if (!path.usable() && !path.gpu) return report.note(fmt::format("{}: {}", name, path.problem));
   if (!path.usable()) {
     return report.failure(fmt::format("{}: {}", name, path.problem),
                           "Upgrade the GPU's driver, or restart the machine if that was just done.");
   }
-  if (const std::string problem = inside.problem_with(path); !problem.empty()) {
+  if (const std::string problem = problem_inside(path, settings, inside); !problem.empty()) {
     return report.failure(
         fmt::format("{} works, but not in the sandbox: {}", name, problem),
         fmt::format(
@@ -67,9 +58,9 @@ void examine_paths(const agent::Settings& settings, Report& report, const std::s
   report.heading("Compute paths");
   try {
     const hardware::Findings findings = hardware::detect(std::nullopt, settings.backends, stop);
-    PathsInside inside(settings);
+    PathsInside inside;
     for (const ComputePath& path : findings.hardware.paths) {
-      if (!stop.stop_requested()) examine_path(path, inside, report);
+      if (!stop.stop_requested()) examine_path(path, settings, inside, report);
     }
   } catch (const Error& error) {
     report.failure(error.what(), "Install the worker again: one of its programs is missing or damaged.");

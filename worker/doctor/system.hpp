@@ -6,19 +6,14 @@
 
 namespace traygrid::doctor {
 
-// Listens on a free port of 127.0.0.1, and never answers.
-class Listener {
- public:
-  Listener();
-  ~Listener();
-
-  int port() const { return port_; }
-
- private:
-  struct Sockets;
-  std::unique_ptr<Sockets> sockets_;
-  int port_ = 0;
+// It never answers.
+struct Listener {
+  int port = 0;
+  std::shared_ptr<void> sockets;
 };
+
+// Takes a free port of 127.0.0.1.
+Listener listen_on_loopback();
 
 // Connects to that port of 127.0.0.1, and hangs up.
 void connect_to(int port);

@@ -58,20 +58,15 @@ std::string distribution() {
 
 }  // namespace
 
-struct Listener::Sockets {
+Listener listen_on_loopback() {
   Descriptor network = listen_at(AF_INET, loopback_address(0));
-  Descriptor local;
-};
-
-Listener::Listener() : sockets_(std::make_unique<Sockets>()) {
   sockaddr_in address{};
   socklen_t size = sizeof address;
-  must(::getsockname(sockets_->network.get(), reinterpret_cast<sockaddr*>(&address), &size), "name a socket");
-  port_ = ntohs(address.sin_port);
-  sockets_->local = listen_at(AF_UNIX, abstract_address(port_));
+  must(::getsockname(network.get(), reinterpret_cast<sockaddr*>(&address), &size), "name a socket");
+  const int port = ntohs(address.sin_port);
+  return {port, std::make_shared<std::pair<Descriptor, Descriptor>>(
+                    std::move(network), listen_at(AF_UNIX, abstract_address(port)))};
 }
-
-Listener::~Listener() = default;
 
 void connect_to(int port) { connect_at(AF_INET, loopback_address(port)); }
 

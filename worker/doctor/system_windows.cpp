@@ -32,22 +32,17 @@ sockaddr_in loopback_address(int port) {
 
 }  // namespace
 
-struct Listener::Sockets {
-  Socket network;
-};
-
-Listener::Listener() : sockets_(std::make_unique<Sockets>()) {
+Listener listen_on_loopback() {
+  const auto network = std::make_shared<Socket>();
   sockaddr_in address = loopback_address(0);
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   int size = sizeof address;
-  const SOCKET socket = sockets_->network.get();
+  const SOCKET socket = network->get();
   check_call(::bind(socket, generic, size) == 0 && ::listen(socket, SOMAXCONN) == 0 &&
                  ::getsockname(socket, generic, &size) == 0,
              "cannot listen");
-  port_ = ::ntohs(address.sin_port);
+  return {::ntohs(address.sin_port), network};
 }
-
-Listener::~Listener() = default;
 
 // The firewall drops what a container sends to others on this machine, so the refusal is a silence.
 void connect_to(int port) {

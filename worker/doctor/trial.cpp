@@ -77,11 +77,11 @@ std::vector<Finding> run_trial(const agent::Settings& settings, Work work) {
   const TrialFolder workers_folder(settings.data);
   const auto owners_folder = make_owners_folder(settings);
   const Child idler({.program = std::string(runner::command_program), .arguments = {"--serve"}});
-  const Listener listener;
+  const Listener listener = listen_on_loopback();
   const Decoys decoys{.file = (owners_folder->path() / "letter").string(),
                       .credential = (workers_folder.path() / "credential").string(),
                       .process = idler.process_id(),
-                      .port = listener.port()};
+                      .port = listener.port};
   write_file(decoys.file, "decoy");
   save_private_file(decoys.credential, "decoy");
   return ask_runner(setup_in(workers_folder.path(), settings, work), {.decoys = decoys}).findings;

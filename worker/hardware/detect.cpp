@@ -32,37 +32,35 @@ runner::Probe probe(Backend backend, int threads, const std::stop_token& stop) {
   return unusable(backend, fmt::format("its probe did not answer within {} s", probe_patience.count()));
 }
 
-Hardware describe(const Machine& machine, std::optional<int> cpus) {
-  return {.os = os_name(),
-          .processor = machine.processor,
-          .cpus = cpus.value_or(machine.cpus),
-          .memory_bytes = machine.memory_bytes};
-}
-
 Error broken_runner(const runner::Probe& probe) {
   return unavailable("{} does not work here: {}", runner::app_program, probe.paths.front().problem);
 }
 
 }  // namespace
 
-Findings detect_machine(std::optional<int> cpus) { return {describe(inspect_machine(), cpus)}; }
+Findings detect_machine(std::optional<int> cpus) {
+  const Machine machine = inspect_machine();
+  return {{.os = os_name(),
+           .processor = machine.processor,
+           .cpus = cpus.value_or(machine.cpus),
+           .memory_bytes = machine.memory_bytes}};
+}
 
 Findings detect_apps(std::optional<int> cpus, const std::stop_token& stop) {
   runner::Probe found = probe(Backend::serial, 0, stop);
   if (!found.paths.empty()) throw broken_runner(found);
-  return {describe(inspect_machine(), cpus), std::move(found.apps)};
+  return {detect_machine(cpus).hardware, std::move(found.apps)};
 }
 
 Findings detect(std::optional<int> cpus, const std::vector<Backend>& backends, const std::stop_token& stop) {
-  const Machine machine = inspect_machine();
-  Findings findings{describe(machine, cpus)};
+  Findings findings = detect_machine(cpus);
+  const int threads = std::min(findings.hardware.cpus, inspect_machine().cpus);
 
   std::vector<runner::Probe> probes(all_backends.size());
   const auto look_at = [&](std::size_t i) {
     const Backend backend = all_backends.at(i);
     const bool wanted = std::ranges::count(backends, backend) > 0;
-    probes[i] = wanted ? probe(backend, std::min(findings.hardware.cpus, machine.cpus), stop)
-                       : unusable(backend, "left out by --backends");
+    probes[i] = wanted ? probe(backend, threads, stop) : unusable(backend, "left out by --backends");
   };
   // The drivers are slow to start, so they start together. Our own paths are timed when the cores are free
   // again.

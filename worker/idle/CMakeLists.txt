@@ -8,10 +8,9 @@ traygrid_library(traygrid_control
   platform_windows.cpp
   probe.cpp
   sessions_windows.cpp)
-target_link_libraries(traygrid_control PUBLIC traygrid_system)
+target_link_libraries(traygrid_control PUBLIC traygrid_machine)
 
-traygrid_library(traygrid_idle hours.cpp judge.cpp record.cpp rules.cpp steward.cpp thermostat.cpp
-  ../hardware/machine_linux.cpp ../hardware/machine_windows.cpp)
+traygrid_library(traygrid_idle hours.cpp judge.cpp record.cpp rules.cpp steward.cpp thermostat.cpp)
 target_link_libraries(traygrid_idle PUBLIC traygrid_control)
 
 traygrid_library(traygrid_sensor

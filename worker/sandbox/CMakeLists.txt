@@ -25,7 +25,7 @@ traygrid_library(traygrid_sandbox
   shortcut_windows.cpp
   usage_linux.cpp
   view_linux.cpp)
-target_link_libraries(traygrid_sandbox PUBLIC traygrid_system)
+target_link_libraries(traygrid_sandbox PUBLIC traygrid_machine)
 
 if(LINUX)
   pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)

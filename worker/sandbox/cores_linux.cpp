@@ -13,6 +13,7 @@
 #include <random>
 
 #include "common/text/quantities.hpp"
+#include "worker/hardware/proc_linux.hpp"
 #include "worker/sandbox/account.hpp"
 #include "worker/sandbox/cores.hpp"
 #include "worker/sandbox/enclosure.hpp"
@@ -58,10 +59,8 @@ bool set_affinity(pid_t thread, const CpuSet& cpus) {
 // True if any had to be moved.
 bool move_threads(int process, const CpuSet& wanted) {
   bool has_moved = false;
-  std::error_code gone;
-  for (fs::directory_iterator entry(fmt::format("/proc/{}/task", process), gone), end; entry != end;
-       entry.increment(gone)) {
-    const auto thread = static_cast<pid_t>(parse_integer(entry->path().filename().string()).value_or(-1));
+  for (const fs::path& entry : proc::entries_of(proc::folder_of(process) / "task")) {
+    const auto thread = static_cast<pid_t>(parse_integer(entry.filename().string()).value_or(-1));
     CpuSet present{};
     if (::sched_getaffinity(thread, sizeof present, present.data()) == 0 &&
         !CPU_EQUAL_S(sizeof present, present.data(), wanted.data()))

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <string>
 
+#include "worker/hardware/proc_linux.hpp"
 #include "worker/sandbox/courtesy.hpp"
 
 namespace traygrid::sandbox {
@@ -16,8 +17,6 @@ namespace fs = std::filesystem;
 
 constexpr int nicest = 19;
 constexpr int first_to_be_killed = 1000;
-
-fs::path file_of(int process, const char* name) { return fs::path("/proc") / std::to_string(process) / name; }
 
 std::string first_line(const fs::path& file) {
   std::string line;
@@ -30,7 +29,8 @@ void set_if_there(const fs::path& file, int value) { std::ofstream(file, std::io
 bool holds_only_traygrid(const fs::path& group) {
   std::ifstream members(group / "cgroup.procs");
   for (int process = 0; members >> process;) {
-    if (process != ::getpid() && !first_line(file_of(process, "comm")).starts_with("traygrid")) return false;
+    if (process != ::getpid() && !first_line(proc::folder_of(process) / "comm").starts_with("traygrid"))
+      return false;
   }
   return members.eof();
 }
@@ -50,11 +50,11 @@ void lower_this_thread() {
 // The kernel takes ten such changes a second from all users together. One that it refuses is made next time.
 void lower_processes(const std::vector<int>& processes) {
   for (const int process : processes) {
-    const std::string group = first_line(file_of(process, "autogroup"));
+    const std::string group = first_line(proc::folder_of(process) / "autogroup");
     if (!group.empty() && !group.ends_with(" " + std::to_string(nicest)))
-      set_if_there(file_of(process, "autogroup"), nicest);
-    if (first_line(file_of(process, "oom_score_adj")) != std::to_string(first_to_be_killed))
-      set_if_there(file_of(process, "oom_score_adj"), first_to_be_killed);
+      set_if_there(proc::folder_of(process) / "autogroup", nicest);
+    if (first_line(proc::folder_of(process) / "oom_score_adj") != std::to_string(first_to_be_killed))
+      set_if_there(proc::folder_of(process) / "oom_score_adj", first_to_be_killed);
   }
 }
 

@@ -3,21 +3,18 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <future>
 #include <sstream>
 #include <string>
 #include <thread>
 #include <utility>
 
+#include "worker/hardware/proc_linux.hpp"
 #include "worker/sandbox/layers_linux.hpp"
 #include "worker/sandbox/process_limit.hpp"
 
 namespace traygrid::sandbox {
 namespace {
-
-namespace fs = std::filesystem;
 
 // A keeper, and the runner's three threads.
 constexpr int tasks_of_runner = 4;
@@ -66,22 +63,12 @@ bool can_start_threads(int count) {
   }
 }
 
-// 0 if the process has gone, or is not that account's.
-int tasks_of(const fs::path& process, std::optional<uid_t> account = {}) {
-  std::ifstream status(process / "status");
-  for (std::string line; std::getline(status, line);) {
-    if (account && line.starts_with("Uid:") && std::stoul(line.substr(line.find(':') + 1)) != *account)
-      return 0;
-    if (line.starts_with("Threads:")) return std::stoi(line.substr(line.find(':') + 1));
-  }
-  return 0;
-}
-
 rlim_t tasks_of_account() {
   rlim_t tasks = 0;
-  std::error_code gone;
-  for (fs::directory_iterator entry("/proc", gone), end; entry != end; entry.increment(gone)) {
-    if (std::isdigit(entry->path().filename().c_str()[0]) != 0) tasks += tasks_of(entry->path(), ::getuid());
+  for (const std::filesystem::path& entry : proc::entries_of("/proc")) {
+    if (std::isdigit(entry.filename().c_str()[0]) == 0) continue;
+    if (auto status = proc::numbers_in(entry / "status"); status["Uid"] == ::getuid())
+      tasks += status["Threads"];
   }
   return tasks;
 }
@@ -114,7 +101,8 @@ void await_room_for_threads() {
 // Counting all the account's is slow, so it is done only for a pack that may be to blame.
 std::optional<int> processes_if_used_up(const std::vector<int>& pack) {
   int tasks = 0;
-  for (const int process : pack) tasks += tasks_of(fs::path("/proc") / std::to_string(process));
+  for (const int process : pack)
+    tasks += static_cast<int>(proc::numbers_in(proc::folder_of(process) / "status")["Threads"]);
   if (tasks > most_tasks_of_pack() + tasks_of_runner) return tasks;
   const auto limit = account_limit();
   const bool meets_limit =

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "common/crypto/random.hpp"
+#include "worker/hardware/proc_linux.hpp"
 #include "worker/sandbox/shortcut.hpp"
 
 namespace traygrid::sandbox {
@@ -24,8 +25,7 @@ void remove_abandoned_links() {
   constexpr std::time_t least_age_s = 86'400;
   for (const char* place : places) {
     std::error_code ignored;
-    for (fs::directory_iterator entry(place, ignored), end; entry != end; entry.increment(ignored)) {
-      const fs::path& link = entry->path();
+    for (const fs::path& link : proc::entries_of(place)) {
       struct stat status {};
       if (link.filename().string().starts_with(prefix) && ::lstat(link.c_str(), &status) == 0 &&
           S_ISLNK(status.st_mode) && status.st_uid == ::geteuid() &&

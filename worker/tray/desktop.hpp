@@ -17,18 +17,15 @@ std::function<idle::Sighting()> make_input_sensor();
 // The icon and its menu.
 class Panel {
  public:
-  explicit Panel(std::function<void(const Item&)> clicked);
-  ~Panel();
+  virtual ~Panel() = default;
 
   // Any thread may call.
-  void show(View view);
+  virtual void show(View view) = 0;
   // Serves the panel, whenever there is one, until `stop` is requested or the desktop ends. Throws
   // `unavailable` if this desktop can have no icons.
-  void run(const std::stop_token& stop);
-
- private:
-  class State;
-  std::unique_ptr<State> state_;
+  virtual void run(const std::stop_token& stop) = 0;
 };
+
+std::unique_ptr<Panel> make_panel(std::function<void(const Item&)> clicked);
 
 }  // namespace traygrid::tray

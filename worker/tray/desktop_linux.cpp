@@ -2,7 +2,6 @@
 #include <xcb/screensaver.h>
 
 #include <cstdlib>
-#include <thread>
 
 #include "common/os/host.hpp"
 #include "worker/idle/bus_linux.hpp"
@@ -63,7 +62,7 @@ class InputSensor {
     try {
       return {.idle = idle_time(), .screen_held = screen_held_};
     } catch (const Error& error) {
-      wayland_.reset();
+      wayland_ = nullptr;
       x11_.reset();
       return {.problem = error.what(), .screen_held = screen_held_};
     }
@@ -79,8 +78,8 @@ class InputSensor {
     }
     if (!environment_variable("WAYLAND_DISPLAY") && environment_variable("XDG_SESSION_TYPE") != "wayland")
       return x11_idle_time();
-    if (!wayland_) wayland_.emplace();
-    return wayland_->read();
+    if (!wayland_) wayland_ = watch_wayland();
+    return wayland_();
   }
 
   milliseconds x11_idle_time() {
@@ -98,7 +97,7 @@ class InputSensor {
   Clock::time_point next_inquiry_;
   bool may_be_gnome_ = true;
   bool screen_held_ = false;
-  std::optional<WaylandIdleness> wayland_;
+  std::function<milliseconds()> wayland_;
   std::unique_ptr<xcb_connection_t, decltype(&xcb_disconnect)> x11_{nullptr, xcb_disconnect};
 };
 

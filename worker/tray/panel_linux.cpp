@@ -92,19 +92,17 @@ void offer_icon(sd_bus* bus, idle::State& state) {
   register_icon(bus);
 }
 
-}  // namespace
-
-class Panel::State {
+class BusPanel final : public Panel {
  public:
-  explicit State(std::function<void(const Item&)> clicked) : clicked_(std::move(clicked)) {}
+  explicit BusPanel(std::function<void(const Item&)> clicked) : clicked_(std::move(clicked)) {}
 
-  void show(View view) {
+  void show(View view) override {
     const std::scoped_lock lock(mutex_);
     next_ = std::move(view);
     ::eventfd_write(bell_.get(), 1);
   }
 
-  void run(const std::stop_token& stop) {
+  void run(const std::stop_token& stop) override {
     const bus::Bus bus(bus::Bus::Kind::session);
     BusMenu menu(bus.get(), clicked_);
     offer_icon(bus.get(), shown_);
@@ -141,13 +139,10 @@ class Panel::State {
   idle::State shown_ = idle::State::offline;
 };
 
-Panel::Panel(std::function<void(const Item&)> clicked)
-    : state_(std::make_unique<State>(std::move(clicked))) {}
+}  // namespace
 
-Panel::~Panel() = default;
-
-void Panel::show(View view) { state_->show(std::move(view)); }
-
-void Panel::run(const std::stop_token& stop) { state_->run(stop); }
+std::unique_ptr<Panel> make_panel(std::function<void(const Item&)> clicked) {
+  return std::make_unique<BusPanel>(std::move(clicked));
+}
 
 }  // namespace traygrid::tray

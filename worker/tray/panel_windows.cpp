@@ -49,19 +49,17 @@ Handle claim_desktop() {
   return ::GetLastError() == ERROR_ALREADY_EXISTS ? Handle() : std::move(claim);
 }
 
-}  // namespace
-
-class Panel::State {
+class TaskbarPanel final : public Panel {
  public:
-  explicit State(std::function<void(const Item&)> clicked) : clicked_(std::move(clicked)) {}
+  explicit TaskbarPanel(std::function<void(const Item&)> clicked) : clicked_(std::move(clicked)) {}
 
-  void show(View view) {
+  void show(View view) override {
     const std::scoped_lock lock(mutex_);
     view_ = std::move(view);
     post(view_message);
   }
 
-  void run(const std::stop_token& stop) {
+  void run(const std::stop_token& stop) override {
     const Handle claim = claim_desktop();
     if (!claim) return;
     const Window window = make_window();
@@ -90,7 +88,7 @@ class Panel::State {
   }
 
   static LRESULT CALLBACK receive(HWND window, UINT message, WPARAM first, LPARAM second) {
-    auto* self = static_cast<State*>(::GetPropW(window, state_property));
+    auto* self = static_cast<TaskbarPanel*>(::GetPropW(window, state_property));
     if (self != nullptr && self->handle(message, first, second)) return 0;
     return ::DefWindowProcW(window, message, first, second);
   }
@@ -154,13 +152,10 @@ class Panel::State {
   bool menu_is_open_ = false;
 };
 
-Panel::Panel(std::function<void(const Item&)> clicked)
-    : state_(std::make_unique<State>(std::move(clicked))) {}
+}  // namespace
 
-Panel::~Panel() = default;
-
-void Panel::show(View view) { state_->show(std::move(view)); }
-
-void Panel::run(const std::stop_token& stop) { state_->run(stop); }
+std::unique_ptr<Panel> make_panel(std::function<void(const Item&)> clicked) {
+  return std::make_unique<TaskbarPanel>(std::move(clicked));
+}
 
 }  // namespace traygrid::tray

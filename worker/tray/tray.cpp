@@ -28,10 +28,10 @@ class Tray {
   explicit Tray(std::vector<std::filesystem::path> sockets) : sockets_(std::move(sockets)) {}
 
   void run(const std::stop_token& stop) {
-    panel_.show(view_of({.reason = "looking for the worker"}, ""));
+    panel_->show(view_of({.reason = "looking for the worker"}, ""));
     const std::jthread lookout([this](const std::stop_token& own_stop) { watch_input(own_stop); });
     try {
-      panel_.run(stop);
+      panel_->run(stop);
     } catch (const Error& error) {
       log::warn("there can be no icon ({}); the worker still hears when somebody is here", error.what());
       while (!stop.stop_requested()) pause(1h, stop);
@@ -75,7 +75,7 @@ class Tray {
         status_ = {.reason = "no worker answers on this machine"};
       }
     }
-    panel_.show(view_of(status_, notice_));
+    panel_->show(view_of(status_, notice_));
   }
 
   void act_on(const Item& item) {
@@ -92,7 +92,8 @@ class Tray {
   idle::Status status_;
   std::string notice_;
   Clock::time_point notice_end_;
-  Panel panel_{[this](const Item& item) { clicks_.post([this, item] { act_on(item); }); }};
+  std::unique_ptr<Panel> panel_ =
+      make_panel([this](const Item& item) { clicks_.post([this, item] { act_on(item); }); });
   ThreadPool clicks_{1};
 };
 

@@ -4,6 +4,7 @@
 #include <ext-idle-notify.inc>
 #include <wayland-client.h>
 
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -23,9 +24,7 @@ void bind_first(Proxy*& proxy, wl_registry* registry, std::uint32_t name, std::s
     proxy = static_cast<Proxy*>(wl_registry_bind(registry, name, &wanted, 1));
 }
 
-}  // namespace
-
-struct WaylandIdleness::State {
+struct State {
   std::unique_ptr<wl_display, decltype(&wl_display_disconnect)> display{wl_display_connect(nullptr),
                                                                         wl_display_disconnect};
   wl_registry* registry = nullptr;
@@ -58,27 +57,26 @@ struct WaylandIdleness::State {
   }
 };
 
-WaylandIdleness::WaylandIdleness() : state_(std::make_unique<State>()) {
+}  // namespace
+
+std::function<std::chrono::milliseconds()> watch_wayland() {
   static constexpr wl_registry_listener globals{State::on_global, [](void*, wl_registry*, std::uint32_t) {}};
   static constexpr ext_idle_notification_v1_listener changes{State::on_idled, State::on_resumed};
-  State& state = *state_;
-  if (!state.display) throw unavailable("the Wayland compositor cannot be reached");
-  state.registry = wl_display_get_registry(state.display.get());
-  wl_registry_add_listener(state.registry, &globals, &state);
-  state.catch_up();
-  if (state.seat == nullptr || state.notifier == nullptr)
+  const auto state = std::make_shared<State>();
+  if (!state->display) throw unavailable("the Wayland compositor cannot be reached");
+  state->registry = wl_display_get_registry(state->display.get());
+  wl_registry_add_listener(state->registry, &globals, state.get());
+  state->catch_up();
+  if (state->seat == nullptr || state->notifier == nullptr)
     throw unavailable("the Wayland compositor lacks ext-idle-notify");
-  state.notification =
-      ext_idle_notifier_v1_get_idle_notification(state.notifier, stillness.count(), state.seat);
-  ext_idle_notification_v1_add_listener(state.notification, &changes, &state);
-}
-
-WaylandIdleness::~WaylandIdleness() = default;
-
-std::chrono::milliseconds WaylandIdleness::read() {
-  state_->catch_up();
-  const auto now = Clock::now();
-  return std::chrono::floor<std::chrono::milliseconds>(now - state_->last_input.value_or(now));
+  state->notification =
+      ext_idle_notifier_v1_get_idle_notification(state->notifier, stillness.count(), state->seat);
+  ext_idle_notification_v1_add_listener(state->notification, &changes, state.get());
+  return [state] {
+    state->catch_up();
+    const auto now = Clock::now();
+    return std::chrono::floor<std::chrono::milliseconds>(now - state->last_input.value_or(now));
+  };
 }
 
 }  // namespace traygrid::tray

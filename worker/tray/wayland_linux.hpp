@@ -3,21 +3,11 @@
 #pragma once
 
 #include <chrono>
-#include <memory>
+#include <functional>
 
 namespace traygrid::tray {
 
-class WaylandIdleness {
- public:
-  // Both throw `unavailable`.
-  WaylandIdleness();
-  std::chrono::milliseconds read();
-
-  ~WaylandIdleness();
-
- private:
-  struct State;
-  std::unique_ptr<State> state_;
-};
+// What it returns gives the time since the last input. Both throw `unavailable`.
+std::function<std::chrono::milliseconds()> watch_wayland();
 
 }  // namespace traygrid::tray

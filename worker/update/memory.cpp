@@ -74,10 +74,6 @@ void Memory::tidy(const std::vector<std::string>& wanted) {
   }
 }
 
-void Memory::forget_all() {
-  for (const fs::path& file : {shelf_.order_file(), shelf_.folder / refusals_name}) fs::remove(file);
-}
-
 void Memory::save_order(const std::vector<std::string>& order) {
   std::string lines;
   for (const std::string& version : order) lines += version + '\n';

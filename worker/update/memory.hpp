@@ -27,9 +27,6 @@ class Memory {
   // Deletes the releases that are neither in the order nor among `wanted`.
   void tidy(const std::vector<std::string>& wanted);
 
-  // For a worker that has joined another grid.
-  void forget_all();
-
  private:
   void save_order(const std::vector<std::string>& order);
 

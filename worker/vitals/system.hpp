@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -20,10 +19,6 @@ struct Interface {
 
 // Lists each IPv4 address of the interfaces that are connected and can broadcast.
 std::vector<Interface> list_interfaces();
-
-// Sends one UDP datagram from an address of this machine. Throws `unavailable`.
-void send_broadcast(std::uint32_t from, std::uint32_t to, std::uint16_t port,
-                    std::span<const std::uint8_t> bytes);
 
 // Ticks are those of all cores, since any fixed moment.
 struct Counters {

@@ -10,9 +10,8 @@
 #include <map>
 #include <memory>
 
-#include "common/base/error.hpp"
 #include "common/os/host.hpp"
-#include "common/os/spawn_linux.hpp"
+#include "worker/hardware/proc_linux.hpp"
 #include "worker/vitals/system.hpp"
 
 namespace traygrid::vitals {
@@ -20,10 +19,6 @@ namespace {
 
 std::uint32_t number_of(const sockaddr* address) {
   return ntohl(reinterpret_cast<const sockaddr_in*>(address)->sin_addr.s_addr);
-}
-
-sockaddr_in socket_address(std::uint32_t address, std::uint16_t port) {
-  return {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(address)}};
 }
 
 }  // namespace
@@ -50,31 +45,13 @@ std::vector<Interface> list_interfaces() {
   return interfaces;
 }
 
-void send_broadcast(std::uint32_t from, std::uint32_t to, std::uint16_t port,
-                    std::span<const std::uint8_t> bytes) {
-  const Descriptor socket(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-  const sockaddr_in source = socket_address(from, 0);
-  const sockaddr_in target = socket_address(to, port);
-  const int on = 1;
-  if (socket.get() < 0 || ::setsockopt(socket.get(), SOL_SOCKET, SO_BROADCAST, &on, sizeof on) != 0 ||
-      ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&source), sizeof source) != 0 ||
-      ::sendto(socket.get(), bytes.data(), bytes.size(), MSG_DONTROUTE | MSG_DONTWAIT,
-               reinterpret_cast<const sockaddr*>(&target), sizeof target) < 0)
-    throw unavailable("{}", std::strerror(errno));
-}
-
 Counters read_counters() {
   std::string name;
   double user = 0, nice = 0, system = 0, idle = 0, waiting = 0;
   std::ifstream("/proc/stat") >> name >> user >> nice >> system >> idle >> waiting;
-  Counters counters{user + nice + system + idle + waiting, idle + waiting};
-  std::ifstream memory("/proc/meminfo");
-  std::uint64_t kibibytes = 0;
-  for (std::string unit; memory >> name >> kibibytes && std::getline(memory, unit);) {
-    if (name == "MemTotal:") counters.memory_bytes = kibibytes << 10;
-    if (name == "MemAvailable:") counters.free_memory_bytes = kibibytes << 10;
-  }
-  return counters;
+  auto kibibytes = proc::numbers_in("/proc/meminfo");
+  return {user + nice + system + idle + waiting, idle + waiting, kibibytes["MemTotal"] << 10,
+          kibibytes["MemAvailable"] << 10};
 }
 
 std::string home_folder() { return environment_variable("HOME").value_or(""); }

@@ -5,34 +5,15 @@
 
 #include <algorithm>
 
-#include "common/base/error.hpp"
 #include "common/os/host.hpp"
 #include "worker/vitals/system.hpp"
 
 namespace traygrid::vitals {
 namespace {
 
-sockaddr_in socket_address(std::uint32_t address, std::uint16_t port) {
-  sockaddr_in place{.sin_family = AF_INET, .sin_port = ::htons(port)};
-  place.sin_addr.s_addr = ::htonl(address);
-  return place;
-}
-
 double ticks_of(FILETIME time) {
   return static_cast<double>(std::uint64_t{time.dwHighDateTime} << 32 | time.dwLowDateTime);
 }
-
-// Holds Winsock open, and one socket of it.
-struct DatagramSocket {
-  WSADATA winsock{};
-  bool has_winsock = ::WSAStartup(MAKEWORD(2, 2), &winsock) == 0;
-  SOCKET handle = ::WSASocketW(AF_INET, SOCK_DGRAM, 0, nullptr, 0, WSA_FLAG_NO_HANDLE_INHERIT);
-
-  ~DatagramSocket() {
-    ::closesocket(handle);
-    if (has_winsock) ::WSACleanup();
-  }
-};
 
 }  // namespace
 
@@ -52,20 +33,6 @@ std::vector<Interface> list_interfaces() {
     }
   }
   return interfaces;
-}
-
-void send_broadcast(std::uint32_t from, std::uint32_t to, std::uint16_t port,
-                    std::span<const std::uint8_t> bytes) {
-  const DatagramSocket socket;
-  const sockaddr_in source = socket_address(from, 0);
-  const sockaddr_in target = socket_address(to, port);
-  const BOOL on = TRUE;
-  if (::setsockopt(socket.handle, SOL_SOCKET, SO_BROADCAST, reinterpret_cast<const char*>(&on), sizeof on) !=
-          0 ||
-      ::bind(socket.handle, reinterpret_cast<const sockaddr*>(&source), sizeof source) != 0 ||
-      ::sendto(socket.handle, reinterpret_cast<const char*>(bytes.data()), static_cast<int>(bytes.size()), 0,
-               reinterpret_cast<const sockaddr*>(&target), sizeof target) < 0)
-    throw unavailable("Winsock's error {}", ::WSAGetLastError());
 }
 
 // The kernel's time includes the idle time.

@@ -1,5 +1,7 @@
 #include "worker/vitals/wake_on_lan.hpp"
 
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/udp.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,6 +12,9 @@
 namespace traygrid::vitals {
 namespace {
 
+using boost::asio::ip::address_v4;
+using boost::asio::ip::udp;
+
 constexpr int shortest_prefix = 8;
 constexpr int longest_prefix = 30;
 constexpr std::uint16_t discard_port = 9;
@@ -18,12 +23,8 @@ constexpr Mac no_card{};
 
 std::uint32_t host_bits(const Interface& own) { return UINT32_MAX >> own.prefix_length; }
 
-std::string dotted(std::uint32_t address) {
-  return fmt::format("{}.{}.{}.{}", address >> 24, address >> 16 & 0xFF, address >> 8 & 0xFF, address & 0xFF);
-}
-
 std::string network_of(const Interface& own) {
-  return fmt::format("{}/{}", dotted(own.address & ~host_bits(own)), own.prefix_length);
+  return fmt::format("{}/{}", address_v4(own.address & ~host_bits(own)).to_string(), own.prefix_length);
 }
 
 std::string text_of(const Mac& mac) { return fmt::format("{:02x}", fmt::join(mac, ":")); }
@@ -51,7 +52,7 @@ std::vector<Interface> wakeable_among(std::vector<Interface> interfaces) {
 }
 
 NetworkPlace describe(const Interface& own, bool with_mac) {
-  return {dotted(own.address), network_of(own), with_mac ? text_of(own.mac) : ""};
+  return {address_v4(own.address).to_string(), network_of(own), with_mac ? text_of(own.mac) : ""};
 }
 
 void send_magic_packet(const WakeOrder& order, std::span<const Interface> interfaces) {
@@ -60,7 +61,16 @@ void send_magic_packet(const WakeOrder& order, std::span<const Interface> interf
   if (own == interfaces.end()) throw bad_input("this machine is not in that network");
   std::vector<std::uint8_t> packet(mac.size(), 0xFF);
   for (int i = 0; i < repetitions; ++i) packet.insert(packet.end(), mac.begin(), mac.end());
-  send_broadcast(own->address, own->address | host_bits(*own), discard_port, packet);
+  try {
+    boost::asio::io_context context;
+    udp::socket socket(context, udp::endpoint(address_v4(own->address), 0));
+    socket.set_option(udp::socket::broadcast(true));
+    socket.non_blocking(true);
+    socket.send_to(boost::asio::buffer(packet), {address_v4(own->address | host_bits(*own)), discard_port},
+                   udp::socket::message_do_not_route);
+  } catch (const boost::system::system_error& error) {
+    throw unavailable("{}", error.code().message());
+  }
 }
 
 }  // namespace traygrid::vitals

@@ -2,6 +2,8 @@
 // machine's own networks hears it. All other bytes, the port and the destination are fixed here.
 #pragma once
 
+#include <span>
+
 #include "common/protocol/vitals.hpp"
 #include "worker/vitals/system.hpp"
 

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "common/text/quantities.hpp"
+#include "worker/hardware/proc_linux.hpp"
 #include "worker/idle/program_key.hpp"
 #include "worker/idle/sensor/sensor.hpp"
 
@@ -14,16 +15,7 @@ namespace traygrid::idle {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::vector<fs::path> entries;
-  std::error_code gone;
-  for (fs::directory_iterator entry(folder, gone), end; !gone && entry != end; entry.increment(gone))
-    entries.push_back(entry->path());
-  return entries;
-}
-
-fs::path folder_of(pid_t pid) { return fs::path("/proc") / std::to_string(pid); }
+using proc::entries_of;
 
 std::string word_in(const fs::path& file) {
   std::string word;
@@ -34,39 +26,23 @@ std::string word_in(const fs::path& file) {
 // Its own, and those of the children that it has waited for: fields 14 to 17 of proc_pid_stat(5).
 double ticks_of(pid_t pid) {
   constexpr int fields_between_name_and_times = 11;
-  std::string stat;
-  std::ifstream file(folder_of(pid) / "stat");
-  std::getline(file, stat, '\0');
-  std::istringstream fields(stat.substr(stat.rfind(')') + 1));
-  for (int i = 0; i < fields_between_name_and_times; ++i) fields >> stat;
+  std::istringstream fields(proc::stat_after_name(pid));
+  std::string skipped;
+  for (int i = 0; i < fields_between_name_and_times; ++i) fields >> skipped;
   double user = 0, system = 0, childrens_user = 0, childrens_system = 0;
   fields >> user >> system >> childrens_user >> childrens_system;
   return user + system + childrens_user + childrens_system;
 }
 
 double free_memory() {
-  std::ifstream file("/proc/meminfo");
-  double total = 0;
-  double amount = 0;
-  for (std::string name, unit; file >> name >> amount && std::getline(file, unit);) {
-    if (name == "MemTotal:") total = amount;
-    if (name == "MemAvailable:" && total > 0) return amount / total;
-  }
-  return 1;
+  auto memory = proc::numbers_in("/proc/meminfo");
+  if (!memory.contains("MemAvailable") || memory["MemTotal"] == 0) return 1;
+  return static_cast<double>(memory["MemAvailable"]) / static_cast<double>(memory["MemTotal"]);
 }
 
 }  // namespace
 
-std::vector<int> own_processes() {
-  std::vector<int> tree{::getppid()};
-  for (std::size_t i = 0; i < tree.size(); ++i) {
-    for (const fs::path& thread : entries_of(folder_of(tree[i]) / "task")) {
-      std::ifstream children(thread / "children");
-      for (pid_t child = 0; children >> child;) tree.push_back(child);
-    }
-  }
-  return tree;
-}
+std::vector<int> own_processes() { return proc::process_tree(::getppid()); }
 
 // The kernel keeps 15 letters of a name, so the first word of the command line counts too. That also finds
 // Windows' programs under Wine.

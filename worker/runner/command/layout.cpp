@@ -17,20 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class Copy final : public Outputs {
- public:
-  explicit Copy(const fs::path& path) : file_(path, DiskFile::Mode::create) {}
-
-  void append(const std::string& /*name*/, std::span<const std::byte> bytes) override {
-    file_.write_at(std::exchange(size_, size_ + bytes.size()),
-                   {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  }
-
- private:
-  DiskFile file_;
-  std::uint64_t size_ = 0;
-};
-
 // A file of the checkpoint takes the place of an input of its name.
 std::vector<File> files_of(const Setup& setup, const Task& task) {
   const std::span<const File> saved = own_files_of(task.lease.checkpoint);
@@ -64,8 +50,11 @@ bool place(const File& input, const fs::path& folder, const Setup& setup) {
     fs::create_symlink(input.path, path, no_links);
     if (!no_links) return false;
   }
-  Copy copy(path);
-  append_all(*source, input.name, copy);
+  DiskFile copy(path, DiskFile::Mode::create);
+  std::uint64_t size = 0;
+  for_each_piece(*source, 0, source->size(), [&](std::string_view piece) {
+    copy.write_at(std::exchange(size, size + piece.size()), piece);
+  });
   if (input.executable) make_executable(path);
   return true;
 }

@@ -13,19 +13,6 @@ bool has_streams(std::span<const File> checkpoint) {
   return checkpoint.size() >= stream_entries && checkpoint.front().is_folder();
 }
 
-class Refill final : public Outputs {
- public:
-  explicit Refill(Spool& spool) : spool_(spool) {}
-
-  void append(const std::string& /*name*/, std::span<const std::byte> bytes) override {
-    spool_.append({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-    if (spool_.is_stalled()) with_room(least_wait_for_room, [&] { spool_.write_out(); });
-  }
-
- private:
-  Spool& spool_;
-};
-
 }  // namespace
 
 std::vector<File> save_streams(const Streams& streams, ResultWriter& writer) {
@@ -37,13 +24,14 @@ std::vector<File> save_streams(const Streams& streams, ResultWriter& writer) {
 
 void restore_streams(std::span<const File> checkpoint, const Setup& setup, Streams& streams) {
   if (!has_streams(checkpoint)) return;
-  Refill refill(streams.output);
-  append_all(*open_grid_file(checkpoint[1], setup), {}, refill);
+  const std::unique_ptr<Source> output = open_grid_file(checkpoint[1], setup);
+  for_each_piece(*output, 0, output->size(), [&](std::string_view piece) {
+    streams.output.append(piece);
+    if (streams.output.is_stalled()) with_room(least_wait_for_room, [&] { streams.output.write_out(); });
+  });
 
-  const std::unique_ptr<Source> errors = open_grid_file(checkpoint[2], setup);
-  std::string text(errors->size(), '\0');
-  errors->read(0, std::as_writable_bytes(std::span(text)));
-  streams.errors.resume(text);
+  const auto errors = read_values<char>(*open_grid_file(checkpoint[2], setup));
+  streams.errors.resume({errors.data(), errors.size()});
 }
 
 std::span<const File> own_files_of(std::span<const File> checkpoint) {

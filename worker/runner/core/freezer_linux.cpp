@@ -3,8 +3,8 @@
 #include <csignal>
 #include <set>
 
+#include "worker/hardware/proc_linux.hpp"
 #include "worker/runner/core/freezer.hpp"
-#include "worker/sandbox/usage_linux.hpp"
 
 namespace traygrid::runner {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 void signal_descendants(int signal) {
   std::set<pid_t> signalled;
   for (bool again = true; again;) {
-    const std::vector<int> tree = sandbox::process_tree(::getpid());
+    const std::vector<int> tree = proc::process_tree(::getpid());
     again = false;
     for (std::size_t i = 1; i < tree.size(); ++i) {
       const pid_t pid = tree[signal == SIGSTOP ? i : tree.size() - i];

@@ -121,14 +121,14 @@ void require_unchanged(const File& file) {
                           : "it has another modification time");
 }
 
-void append_range(const Source& source, std::uint64_t first, std::uint64_t end, const std::string& name,
-                  Outputs& outputs) {
+void for_each_piece(const Source& source, std::uint64_t first, std::uint64_t end,
+                    const std::function<void(std::string_view)>& take) {
   constexpr std::uint64_t piece_bytes = 1 << 20;
-  std::vector<std::byte> piece;
+  std::string piece;
   for (std::uint64_t offset = first; offset < end; offset += piece.size()) {
     piece.resize(std::min(piece_bytes, end - offset));
-    source.read(offset, piece);
-    outputs.append(name, piece);
+    source.read(offset, std::as_writable_bytes(std::span(piece)));
+    take(piece);
   }
 }
 

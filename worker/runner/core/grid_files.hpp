@@ -14,8 +14,16 @@ std::unique_ptr<Source> open_grid_file(const File& file, const Setup& setup);
 // Throws bad_input if the file lies in place, and is no longer what the job was submitted with.
 void require_unchanged(const File& file);
 
-void append_range(const Source& source, std::uint64_t first, std::uint64_t end, const std::string& name,
-                  Outputs& outputs);
+// Reads a range of the source, a megabyte at a time.
+void for_each_piece(const Source& source, std::uint64_t first, std::uint64_t end,
+                    const std::function<void(std::string_view)>& take);
+
+inline void append_range(const Source& source, std::uint64_t first, std::uint64_t end,
+                         const std::string& name, Outputs& outputs) {
+  for_each_piece(source, first, end,
+                 [&](std::string_view piece) { outputs.append(name, std::as_bytes(std::span(piece))); });
+}
+
 inline void append_all(const Source& source, const std::string& name, Outputs& outputs) {
   append_range(source, 0, source.size(), name, outputs);
 }
