@@ -1,30 +1,4 @@
 # No network, no SQL and no clock.
-traygrid_library(traygrid_scheduler
-  blame.cpp
-  book.cpp
-  book_chains.cpp
-  book_invariants.cpp
-  book_jobs.cpp
-  book_shares.cpp
-  checks.cpp
-  checks_leasing.cpp
-  dispatch.cpp
-  dispatch_shares.cpp
-  explain.cpp
-  fair_shares.cpp
-  job.cpp
-  link_rate.cpp
-  offers.cpp
-  orders.cpp
-  pace.cpp
-  pilots.cpp
-  placement.cpp
-  pool_view.cpp
-  preemption.cpp
-  room.cpp
-  roster.cpp
-  scheduler.cpp
-  selection.cpp
-  shards.cpp
-  wall_time.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+traygrid_library(traygrid_scheduler ${sources})
 target_link_libraries(traygrid_scheduler PUBLIC traygrid_protocol)
