@@ -8,6 +8,7 @@ pkg_check_modules(zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 traygrid_library(traygrid_formats
   agreement.cpp
   binning.cpp
+  colour_png.cpp
   decoders.cpp
   gzip.cpp
   hdf5.cpp

@@ -1,4 +1,11 @@
 # Molecular dynamics. The apps' files are read by formats/molecules.
+add_subdirectory(shared)
+add_subdirectory(density)
+add_subdirectory(contacts)
+add_subdirectory(dipole)
 add_subdirectory(fields)
+add_subdirectory(ligands)
+add_subdirectory(pictures)
 add_subdirectory(rdf)
 add_subdirectory(rmsf)
+add_subdirectory(sasa)
