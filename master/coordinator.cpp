@@ -30,35 +30,6 @@ Coordinator::Coordinator(const store::Address& database, scheduler::Settings set
       core_(database_, settings, activity_, [](const std::string& warning) { log::warn("{}", warning); }),
       thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
-void Coordinator::write(const Change& change) {
-  run([&] { change(database_); });
-}
-
-void Coordinator::rewrite(const std::function<bool(store::Database&)>& change) {
-  run([&] { core_.rewrite(change); });
-}
-
-void Coordinator::inspect(const std::function<void(const scheduler::Scheduler&)>& look) {
-  run([&] { look(core_.scheduler()); });
-}
-
-JobId Coordinator::submit(const store::NewJob& job, const std::optional<std::string>& blob_owner) {
-  JobId id;
-  run([&] { id = core_.submit(job, blob_owner); });
-  return id;
-}
-
-void Coordinator::add_packs(JobId job, const MorePacks& packs, const std::optional<std::string>& blob_owner) {
-  run([&] { core_.add_packs(job, packs, blob_owner); });
-}
-
-FeedStatus Coordinator::feed(JobId job, const MorePieces& more,
-                             const std::optional<std::string>& blob_owner) {
-  FeedStatus status;
-  run([&] { status = core_.feed(job, more, blob_owner); });
-  return status;
-}
-
 void Coordinator::steer(const scheduler::Order& order, const Change& also, const Change& first) {
   run([&] { core_.steer(order, also, first); });
 }
@@ -70,21 +41,9 @@ void Coordinator::steer_by_plan(const Plan& plan, const std::function<bool(store
   });
 }
 
-void Coordinator::retry(JobId job, const Change& also) {
-  run([&] { core_.retry(job, also); });
-}
-
 void Coordinator::watch(JobId job, std::chrono::milliseconds patience, std::function<void()> wake,
                         std::int64_t ended_packs) {
   post(core_.watch(job, patience, std::move(wake), ended_packs));
-}
-
-void Coordinator::limit_plans(std::function<Storage()> storage) {
-  run([&] { core_.limit_plans(std::move(storage)); });
-}
-
-void Coordinator::hello(WorkerId worker, const Hello& hello) {
-  run([&] { core_.hello(worker, hello); });
 }
 
 void Coordinator::sync(WorkerId worker, SyncRequest request, CoordinatorCore::SyncCallback reply) {
@@ -95,22 +54,8 @@ void Coordinator::hang_up(WorkerId worker, std::int64_t sequence) {
   post({[this, worker, sequence] { core_.hang_up(worker, sequence); }});
 }
 
-bool Coordinator::save_checkpoint(WorkerId worker, const Checkpoint& checkpoint) {
-  bool saved = false;
-  run([&] { saved = core_.save_checkpoint(worker, checkpoint); });
-  return saved;
-}
-
 void Coordinator::ask_to_relay(WorkerId worker, AttemptId attempt) {
   post({[this, worker, attempt] { core_.ask_to_relay(worker, attempt); }});
-}
-
-void Coordinator::store_compute_time() {
-  run([&] { core_.store_compute_time(); });
-}
-
-void Coordinator::repair(const store::Damage& damage) {
-  run([&] { core_.repair(damage); });
 }
 
 void Coordinator::post(Request request) {
@@ -121,7 +66,7 @@ void Coordinator::post(Request request) {
   arrived_.notify_one();
 }
 
-void Coordinator::run(std::function<void()> change) {
+void Coordinator::post_and_wait(std::function<void()> change) {
   const auto ended = std::make_shared<std::promise<std::optional<Error>>>();
   auto outcome = ended->get_future();
   post({std::move(change), [ended](const std::optional<Error>& error) { ended->set_value(error); }});

@@ -19,11 +19,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string shell_word(const std::string& text) { return '\'' + replace_all(text, "'", "'\\''") + '\''; }
-
 std::string fetch_command(const release::Entry& file, const std::string& route) {
-  return fmt::format("  fetch {} {} {} {}\n", shell_word(file.name), file.sha256, file.executable ? 755 : 644,
-                     route);
+  return fmt::format("  fetch {} {} {} {}\n", shell_quoted(file.name), file.sha256,
+                     file.executable ? 755 : 644, route);
 }
 
 // The worker that is installed beside the master, by the names that its files will have. A build from source
@@ -45,15 +43,15 @@ std::string line(const Access& invite, const std::string& authority_pem) {
       authority_pem.empty()
           ? ""
           : fmt::format("curl -gfsSk --no-alpn {} -o ca.pem && echo '{}  ca.pem' | sha256sum -c --quiet && ",
-                        shell_word(url + "/ca.pem"), sha256(authority_pem));
+                        shell_quoted(url + "/ca.pem"), sha256(authority_pem));
   const std::string key =
-      invite.key.empty() ? "" : "-G --data-urlencode " + shell_word("key=" + invite.key) + ' ';
+      invite.key.empty() ? "" : "-G --data-urlencode " + shell_quoted("key=" + invite.key) + ' ';
   return fmt::format(
       "(cd \"$(mktemp -d)\" && trap 'rm -f ca.pem join.sh; rmdir \"$PWD\"' EXIT && {}echo 'Authorization: "
       "Bearer {}' | curl -gfsS -H @- {}{}{} -o join.sh && "
       "echo {} | sh join.sh)",
       check, invite.token, authority_pem.empty() ? "" : "--no-alpn --cacert ca.pem ", key,
-      shell_word(url + "/api/v1/installer"), shell_word(format_invite(invite)));
+      shell_quoted(url + "/api/v1/installer"), shell_quoted(format_invite(invite)));
 }
 
 std::string script(const std::string& platform, const std::optional<release::Manifest>& newest) {
@@ -70,7 +68,7 @@ std::string script(const std::string& platform, const std::optional<release::Man
   } else {
     throw not_found("no release for {} has been published under the invite's key", platform);
   }
-  return fmt::format("#!/bin/sh\nplatform={}\nfetch_all() {{\n{}}}\n{}", shell_word(platform), commands,
+  return fmt::format("#!/bin/sh\nplatform={}\nfetch_all() {{\n{}}}\n{}", shell_quoted(platform), commands,
                      embedded::join_script());
 }
 

@@ -94,9 +94,7 @@ struct Serving {
 
 // Leaves what a standby needs to tell whether it could take this master's place.
 std::jthread inform_standbys(Coordinator& coordinator, const Front& front, const BlobStore& blobs) {
-  coordinator.write([&](store::Database& database) {
-    store::announce(database, {front.urls, front.authority().pin});
-  });
+  coordinator.write(store::announce, Access{front.urls, front.authority().pin});
   return blobs.bucket() == nullptr ? keep_marking(blobs.folder(), coordinator) : std::jthread();
 }
 
@@ -107,11 +105,13 @@ void serve(const MasterSettings& settings, const store::Address& database, const
 
   Coordinator coordinator(database,
                           {.lease_timeout = settings.lease_timeout, .checks = settings.checks == "on"});
-  store::Readers readers(database, [&](const auto& record) { coordinator.repair({.records = {record}}); });
+  store::Readers readers(database, [&](const auto& record) {
+    coordinator.call(&CoordinatorCore::repair, store::Damage{.records = {record}});
+  });
   BlobStore blobs(settings.blob_folder, open_bucket(settings.bucket, coordinator, stop));
   const GridStorage storage{coordinator, readers, blobs};
   blobs.on_loss([&](const std::string& blob) { report_lost_blobs(storage, {blob}); });
-  coordinator.limit_plans([blobs, quota = settings.quota_bytes] {
+  coordinator.call(&CoordinatorCore::limit_plans, [blobs, quota = settings.quota_bytes] {
     return Storage{.quota_bytes = quota, .free_bytes = blobs.free_bytes()};
   });
   Tokens tokens(coordinator);
@@ -136,8 +136,8 @@ void serve(const MasterSettings& settings, const store::Address& database, const
   InviteFiles invite_files(grid, settings.data);
   grid.on_publication = [&] { invite_files.refresh(); };
   const std::jthread stamper = keep_stamping(settings, readers);
-  const Housekeeper housekeeper(settings.data, {settings.keep, settings.upload_grace}, coordinator, readers,
-                                blobs, tokens);
+  const std::jthread housekeeper =
+      keep_house(settings.data, {settings.keep, settings.upload_grace}, coordinator, readers, blobs, tokens);
   const std::jthread scrubber = keep_scrubbing(storage);
   const std::jthread bucket_keeper = keep_bucket(blobs, settings.upload_grace);
   const std::jthread notifier =
@@ -148,13 +148,12 @@ void serve(const MasterSettings& settings, const store::Address& database, const
   const Serving serving{server};
   server.start([&](http::Request request) { return http::admit(grid, std::move(request)); });
   if (settings.is_throwaway) server.open(front.port);  // Its one client waits for the apps if it needs them.
-  std::optional<Planner> planner;
+  std::jthread planner;
   if (!settings.needs_no_apps) {
     server.open(planner_port);
     const Url url{.tls = false, .host = "127.0.0.1", .port = planner_port.number};
     const std::string invite = format_invite({.urls = {url.text()}, .token = tokens.issue_for_planner()});
-    planner.emplace(Planner::Settings{settings.data / "planner", blobs.folder(), settings.shares, invite,
-                                      settings.sandbox, blobs.bucket() != nullptr});
+    planner = keep_planner_running(settings, invite, blobs.bucket() != nullptr);
     await_apps(readers, stop);
   }
   if (!settings.is_throwaway) server.open(front.port);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/base/field.hpp"
 #include "common/base/text.hpp"
 #include "common/text/quantities.hpp"
 #include "master/store/allotments.hpp"
@@ -21,8 +22,7 @@ std::string subject_of(const std::string& name) { return fmt::format("user '{}'"
 
 void require_way_in(const UserStatus& user) {
   if (user.role) return;
-  throw Error(Error::Kind::conflict,
-              fmt::format("'{}' has no invite any more; 'traygrid invite --returning' makes one", user.name));
+  throw conflict("'{}' has no invite any more; 'traygrid invite --returning' makes one", user.name);
 }
 
 // What the user would be after the change. Throws if that cannot be.
@@ -62,16 +62,10 @@ std::string differences(const UserStatus& before, const UserStatus& after) {
 }
 
 std::string accept_heir(store::Database& database, const std::string& typed, const std::string& owner) {
-  try {
-    const UserStatus heir = store::require_user(database, typed);
-    if (heir.name == owner) throw bad_input("the jobs of '{}' must go to somebody else", owner);
-    require_way_in(heir);
-    return heir.name;
-  } catch (const store::Failure&) {
-    throw;
-  } catch (const Error& error) {
-    throw error.in_field("give_to");
-  }
+  const UserStatus heir = store::require_user(database, typed);
+  if (heir.name == owner) throw bad_input("the jobs of '{}' must go to somebody else", owner);
+  require_way_in(heir);
+  return heir.name;
 }
 
 std::string account_of(const Removal& removal) {
@@ -129,7 +123,8 @@ Removal People::remove(const std::string& name, const RemovalRequest& request, c
   const auto plan = [&](store::Database& database) {
     removal.name = store::require_user(database, name).name;
     store::require_other_admin(database, removal.name);
-    if (request.give_to) heir = accept_heir(database, *request.give_to, removal.name);
+    if (request.give_to)
+      heir = check_field("give_to", [&] { return accept_heir(database, *request.give_to, removal.name); });
     jobs = store::jobs_of(database, removal.name);
     if (!heir) cancelled = store::unfinished_jobs_of(database, removal.name);
     Orders orders;
@@ -169,7 +164,7 @@ Removal People::remove(const std::string& name, const RemovalRequest& request, c
 std::string People::sign_on(const std::string& sign_on) {
   std::optional<std::string> hash;
   tokens_.revise([&](Tokens::Revision& revision) {
-    coordinator_.rewrite([&](store::Database& database) {
+    coordinator_.call(&CoordinatorCore::rewrite, [&](store::Database& database) {
       store::Vacancy vacancy;
       hash = store::find_sign_on(database, sign_on);
       if (!hash) {

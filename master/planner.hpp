@@ -4,28 +4,12 @@
 
 #include <thread>
 
-#include "common/os/child.hpp"
+#include "master/master.hpp"
 
 namespace traygrid {
 
-class Planner {
- public:
-  struct Settings {
-    std::filesystem::path data_folder;
-    std::filesystem::path blob_folder;  // The master's, which it reads in place.
-    std::vector<std::filesystem::path> shares;
-    std::string invite;
-    std::string sandbox;         // As for a worker's --sandbox.
-    bool fetches_blobs = false;  // They lie in a bucket, and not in the folder.
-  };
-
-  explicit Planner(const Settings& settings);
-
- private:
-  void keep_running(const std::stop_token& stop);
-
-  Child::Options options_;
-  std::jthread thread_;
-};
+// It reads the master's blob folder in place, unless it `fetches_blobs` because they lie in a bucket.
+std::jthread keep_planner_running(const MasterSettings& settings, const std::string& invite,
+                                  bool fetches_blobs);
 
 }  // namespace traygrid

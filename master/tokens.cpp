@@ -40,7 +40,7 @@ Tokens::Issued Tokens::issue(const store::Caller& caller, const std::string& act
   Issued issued{random_token()};
   const std::string hash = sha256(issued.token);
   const std::shared_lock adding(changing_);
-  coordinator_.rewrite([&](store::Database& database) {
+  coordinator_.call(&CoordinatorCore::rewrite, [&](store::Database& database) {
     if (actor != store::master_actor) store::require_distinct_name(database, caller.name);
     store::Vacancy vacancy;
     if (is_person(caller.role) && holder == Holder::new_if_free)
@@ -121,9 +121,8 @@ TokenStatus Tokens::revoke(TokenId id, const std::string& actor) {
 // The original goes last, so that the order can be repeated if it is cut short.
 void Tokens::revoke_worker(const WorkerStatus& worker, const std::string& actor) {
   const std::scoped_lock revoking(changing_);
-  std::vector<WorkerId> clones;
-  coordinator_.write([&](store::Database& database) { clones = store::clones_of(database, worker.id); });
-  for (const WorkerId clone : clones) remove_worker(clone, actor, clone_note(worker.id));
+  for (const WorkerId clone : coordinator_.write(store::clones_of, worker.id))
+    remove_worker(clone, actor, clone_note(worker.id));
   remove_worker(worker.id, actor, worker.name);
 }
 
@@ -133,9 +132,7 @@ void Tokens::let_leave(const WorkerStatus& worker) {
 }
 
 void Tokens::forget_vanished_pilots() {
-  std::vector<WorkerId> pilots;
-  coordinator_.inspect([&](const scheduler::Scheduler& scheduler) { pilots = vanished_pilots(scheduler); });
-  for (const WorkerId pilot : pilots) {
+  for (const WorkerId pilot : coordinator_.inspect(scheduler::vanished_pilots)) {
     const std::scoped_lock revoking(changing_);
     remove_worker(pilot, store::master_actor, "a pilot that went without a word");
   }

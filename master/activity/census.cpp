@@ -38,16 +38,14 @@ Pool count(const scheduler::Scheduler& scheduler) {
 Pool Census::pool() {
   using Clock = std::chrono::steady_clock;
   if (const std::scoped_lock lock(mutex_); Clock::now() < good_until_) return last_;
-  Pool pool;
-  coordinator_.inspect([&](const scheduler::Scheduler& scheduler) {
+  return coordinator_.inspect([&](const scheduler::Scheduler& scheduler) {
     const std::scoped_lock lock(mutex_);
     if (const auto start = Clock::now(); start >= good_until_) {
       last_ = count(scheduler);
       good_until_ = start + uses_per_count * (Clock::now() - start);
     }
-    pool = last_;
+    return last_;
   });
-  return pool;
 }
 
 }  // namespace traygrid

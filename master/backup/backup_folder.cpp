@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "common/crypto/sha256.hpp"
 #include "common/pause.hpp"
 #include "master/backup/blob_place.hpp"
 #include "master/store/inspection.hpp"
@@ -35,12 +34,7 @@ bool may_hold_backup(const fs::path& folder) {
 }
 
 std::string checksum_line(const fs::path& path) {
-  constexpr std::size_t piece_bytes = 1 << 20;
-  DiskFile file(path, DiskFile::Mode::read);
-  Sha256 hash;
-  std::string piece(piece_bytes, '\0');
-  while (const std::size_t size = file.read_next(piece)) hash.add(std::string_view(piece).substr(0, size));
-  return fmt::format("{}  {}\n", hash.finish(), saved_database_name);
+  return fmt::format("{}  {}\n", sha256_of_file(path), saved_database_name);
 }
 
 }  // namespace
@@ -53,9 +47,7 @@ DiskFile claim_backup_folder(const fs::path& folder) {
   if (fs::create_directories(folder)) fs::permissions(folder, fs::perms::owner_all);
   DiskFile lock(folder / "lock", DiskFile::Mode::create_private);
   if (!lock.try_lock()) {
-    throw Error(
-        Error::Kind::conflict,
-        fmt::format("another backup, restore or check is using {}: wait for its end", folder.string()));
+    throw conflict("another backup, restore or check is using {}: wait for its end", folder.string());
   }
   if (read_if_there(folder / marker_name) != marker_text) write_file(folder / marker_name, marker_text);
   return lock;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "common/crypto/base64.hpp"
 #include "master/blobs/bucket_blobs.hpp"
@@ -40,16 +41,6 @@ void begin_sync(const fs::path& file) {
   ::close(handle);
 }
 
-// Removes those of its files that have not been renamed.
-struct Drafts {
-  std::vector<fs::path> paths;
-
-  ~Drafts() {
-    std::error_code gone_if_finished;
-    for (const fs::path& path : paths) fs::remove(path, gone_if_finished);
-  }
-};
-
 // A copy on the disk would be read first, and may be a damaged one.
 std::vector<BlobStore::Pin> write_to_bucket(const BlobStore& store, std::span<const Part> blobs,
                                             std::span<const std::string> contents) {
@@ -64,11 +55,6 @@ std::vector<BlobStore::Pin> write_to_bucket(const BlobStore& store, std::span<co
 
 BlobWriter::BlobWriter(const BlobStore& store)
     : store_(store), draft_(store.new_draft(), DiskFile::Mode::create_private) {}
-
-BlobWriter::~BlobWriter() {
-  std::error_code gone_if_finished;
-  fs::remove(draft_.path(), gone_if_finished);
-}
 
 void BlobWriter::append(std::string_view bytes) {
   draft_.write_at(size_, bytes);
@@ -103,20 +89,20 @@ BlobBatch::BlobBatch(const BlobStore& store, const std::vector<std::string>& con
     pins_ = write_to_bucket(store, blobs_, contents);
     return;
   }
-  Drafts drafts;
+  std::deque<TemporaryFile> drafts;  // Those that have not been renamed are removed.
   for (const std::string& bytes : contents) {
-    const fs::path& draft = drafts.paths.emplace_back(store.new_draft());
+    const fs::path& draft = drafts.emplace_back(store.new_draft()).path;
     DiskFile(draft, DiskFile::Mode::create_private).write_at(0, bytes);
     begin_sync(draft);
   }
-  for (const fs::path& draft : drafts.paths) DiskFile(draft, DiskFile::Mode::read).sync();
+  for (const TemporaryFile& draft : drafts) DiskFile(draft.path, DiskFile::Mode::read).sync();
 
   std::set<fs::path> shelves;
   for (const Part& blob : blobs_) shelves.insert(store.path_of(blob.sha256).parent_path());
   make_shelves(shelves);
   for (std::size_t i = 0; i < blobs_.size(); ++i) {
     pins_.push_back(store.pin(blobs_[i].sha256));
-    fs::rename(drafts.paths[i], store.path_of(blobs_[i].sha256));
+    fs::rename(drafts[i].path, store.path_of(blobs_[i].sha256));
   }
   for (const fs::path& shelf : shelves) DiskFile(shelf, DiskFile::Mode::read).sync();
 }

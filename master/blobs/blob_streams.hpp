@@ -13,7 +13,6 @@ namespace traygrid {
 class BlobWriter {
  public:
   explicit BlobWriter(const BlobStore& store);
-  ~BlobWriter();
 
   std::uint64_t size() const { return size_; }
   void append(std::string_view bytes);
@@ -25,6 +24,7 @@ class BlobWriter {
  private:
   const BlobStore& store_;
   DiskFile draft_;
+  TemporaryFile unless_finished_{draft_.path()};
   Sha256 hash_;
   std::uint64_t size_ = 0;
   BlobStore::Pin pin_;

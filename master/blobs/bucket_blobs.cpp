@@ -84,10 +84,9 @@ BlobLink BucketBlobs::download_link(const std::string& sha256) const {
 }
 
 BlobLink BucketBlobs::upload_link(const Part& blob, const std::string& sender) const {
-  if (!seal_) throw Error(Error::Kind::conflict, "this grid's bucket checks no hashes; upload to the master");
+  if (!seal_) throw conflict("this grid's bucket checks no hashes; upload to the master");
   if (seal_->kind == s3::Seal::Kind::chunk && blob.size > s3::max_chunk_bytes)
-    throw Error(Error::Kind::conflict,
-                "a link to this grid's bucket takes at most 16 MiB; upload this blob to the master");
+    throw conflict("a link to this grid's bucket takes at most 16 MiB; upload this blob to the master");
   const std::string upload = random_token();
   BlobLink link =
       sealed_link(bucket_, *seal_, upload_key(blob, sender, upload), blob, bucket_.settings().public_place);
@@ -100,9 +99,7 @@ void BucketBlobs::accept_upload(const Part& blob, const std::string& sender, con
   const Turnstile::Place place = enter();
   const std::string key = upload_key(blob, sender, upload);
   if (bucket_.get(key, blob.size - 1, 2).value_or("").size() != 1) {
-    throw Error(
-        Error::Kind::conflict,
-        fmt::format("blob {} has not reached the bucket by that link; ask for a new one", blob.sha256));
+    throw conflict("blob {} has not reached the bucket by that link; ask for a new one", blob.sha256);
   }
   bucket_.copy(key, key_of(blob.sha256));
   set_lost(blob.sha256, false);

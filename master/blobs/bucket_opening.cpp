@@ -4,15 +4,12 @@
 #include "common/log.hpp"
 #include "common/pause.hpp"
 #include "master/store/blob_rows.hpp"
-#include "master/store/migrations.hpp"
 
 namespace traygrid {
 namespace {
 
 using namespace std::chrono_literals;
 using store::BucketClaim;
-
-constexpr std::size_t first_format_with_buckets = 8;
 
 void require_no_bucket(const BucketClaim& claim) {
   if (claim.address.empty()) return;
@@ -39,18 +36,15 @@ void require_own(const std::optional<std::string>& mark, const BucketClaim& clai
 
 // The mark is stored before it is written, so that a crash between the two leaves no stranger's mark behind.
 void take_over(BucketBlobs& bucket, BucketClaim claim, const std::string& address, Coordinator& coordinator) {
-  const auto save = [&] {
-    coordinator.write([&](store::Database& database) { store::save_bucket_claim(database, claim); });
-  };
   if (claim.mark.empty()) {
     claim.mark = random_token();
-    save();
+    coordinator.write(store::save_bucket_claim, claim);
   }
   require_own(bucket.read_mark(), claim, address);
   bucket.write_mark(claim.mark);
   const bool direct = bucket.try_out();
   claim.address = address;
-  save();
+  coordinator.write(store::save_bucket_claim, claim);
   if (direct) return log::info("blobs lie in {}, which checks the hashes of uploads", address);
   log::warn("blobs lie in {}, which does not check hashes, so uploads go through the master", address);
 }
@@ -63,8 +57,7 @@ Error advised(const Error& error) {
 
 std::unique_ptr<BucketBlobs> open_bucket(const s3::Options& options, Coordinator& coordinator,
                                          const std::stop_token& stop) {
-  BucketClaim claim;
-  coordinator.write([&](store::Database& database) { claim = store::load_bucket_claim(database); });
+  const BucketClaim claim = coordinator.write(store::load_bucket_claim);
   if (options.address.empty()) {
     require_no_bucket(claim);
     return nullptr;
@@ -90,7 +83,6 @@ std::unique_ptr<BucketBlobs> open_bucket(const s3::Options& options, Coordinator
 
 std::unique_ptr<BucketBlobs> open_bucket_to_read(const s3::Options& options, store::Database& database,
                                                  const std::stop_token& stop) {
-  if (store::known_format(database) < first_format_with_buckets) return nullptr;
   const BucketClaim claim = store::load_bucket_claim(database);
   if (options.address.empty() || claim.address.empty()) {
     require_no_bucket(claim);

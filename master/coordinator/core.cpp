@@ -25,8 +25,6 @@ void without_refusal(const std::function<void()>& change) {
   if (const auto refusal = refusal_of(change)) throw store::Failure(refusal->what());
 }
 
-Error conflict(const std::string& message) { return {Error::Kind::conflict, message}; }
-
 std::optional<JobId> first_without_success(store::Database& database, const std::vector<JobId>& jobs) {
   const auto found =
       std::ranges::find_if(jobs, [&](JobId job) { return store::did_not_succeed(database, job); });
@@ -39,11 +37,11 @@ void require_met_prerequisites(store::Database& database, JobId job) {
   try {
     earlier = store::load_brief(database, job).after;
   } catch (const store::RecordDamage& damage) {
-    throw conflict(damage.record().description() + ": submit it again");
+    throw conflict("{}: submit it again", damage.record().description());
   }
   for (const auto& [source, intake] : store::load_job_inputs(database, job)) {
     if (store::has_gone(database, source.job) && has_ended(*store::state_of(database, job)))
-      throw conflict(fmt::format("job {} takes {}, which is deleted: submit both again", job, source.text()));
+      throw conflict("job {} takes {}, which is deleted: submit both again", job, source.text());
     if (intake != store::Intake::pack_by_pack) earlier.push_back(source.job);
   }
   const auto after = first_without_success(database, earlier);
@@ -52,7 +50,7 @@ void require_met_prerequisites(store::Database& database, JobId job) {
       store::state_of(database, *after) == JobState::failed && !store::is_deleted(database, *after)
           ? "retry that first"
           : "it is cancelled or deleted, so submit both again";
-  throw conflict(fmt::format("job {} comes after job {}, which did not succeed: {}", job, *after, way_out));
+  throw conflict("job {} comes after job {}, which did not succeed: {}", job, *after, way_out);
 }
 
 }  // namespace
@@ -128,12 +126,11 @@ void CoordinatorCore::add_packs(JobId job, const MorePacks& packs,
   const PackCounts& counts = ended ? ended->record.packs : unfinished->counts();
   const std::int64_t count = std::ssize(packs.inputs);
   if (!(ended ? ended->terms : unfinished->terms()).execution.takes_turns)
-    throw conflict(fmt::format("job {} takes no further packs: only a function's does", job));
+    throw conflict("job {} takes no further packs: only a function's does", job);
   if (packs.first <= counts.total + 1 - count) return;
-  if (counts.cancelled > 0)
-    throw conflict(fmt::format("job {} was stopped, and takes no further packs", job));
+  if (counts.cancelled > 0) throw conflict("job {} was stopped, and takes no further packs", job);
   if (packs.first != counts.total + 1)
-    throw conflict(fmt::format("job {} goes on with pack {}, not {}", job, counts.total + 1, packs.first));
+    throw conflict("job {} goes on with pack {}, not {}", job, counts.total + 1, packs.first);
   if (counts.total + count > IndexSet::max_size)
     throw bad_input("a job can have {} packs at most", IndexSet::max_size);
   for (const std::vector<File>& files : packs.inputs) {
@@ -154,7 +151,7 @@ void CoordinatorCore::retry(JobId job, const Change& also) {
   const std::optional<JobState> state = store::state_of(database_, job);
   if (!state || store::is_deleted(database_, job)) throw not_found("there is no job {}", job);
   if (state == JobState::done) return;
-  if (state == JobState::cancelled) throw conflict(fmt::format("job {} was cancelled: submit it again", job));
+  if (state == JobState::cancelled) throw conflict("job {} was cancelled: submit it again", job);
   if (const auto parent = store::awaiting_parent(database_, job);
       parent && store::state_of(database_, *parent) == JobState::failed)
     return retry(*parent, also);

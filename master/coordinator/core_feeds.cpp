@@ -11,7 +11,7 @@ namespace traygrid {
 namespace {
 
 Error feed_conflict(JobId job, const std::string& problem) {
-  return {Error::Kind::conflict, fmt::format("the feed of job {} {}", job, problem)};
+  return conflict("the feed of job {} {}", job, problem);
 }
 
 // Those that the feed has already must be the same, or one of two writers would lose its data unawares.
@@ -47,7 +47,7 @@ FeedStatus CoordinatorCore::feed(JobId job, const MorePieces& more,
                                  const std::optional<std::string>& blob_owner) {
   if (store::has_gone(database_, job)) throw not_found("there is no job {}", job);
   const std::optional<FeedStatus> before = store::find_feed(database_, job);
-  if (!before) throw Error(Error::Kind::conflict, fmt::format("job {} was submitted without a feed", job));
+  if (!before) throw conflict("job {} was submitted without a feed", job);
   const auto pieces = new_pieces_of(database_, job, *before, more);
   const bool is_repeated = pieces.empty() && (more.close ? before->closed && before->failure == more.failure
                                                          : !more.pieces.empty());

@@ -69,8 +69,7 @@ const std::optional<std::string>& CoordinatorCore::session_of(WorkerId worker) {
 void CoordinatorCore::challenge(WorkerId worker, const std::string& session) {
   Poll& poll = polls_[worker];
   if (!poll.reply || session_of(worker) == session) return;
-  if (poll.rival == session)
-    throw Error(Error::Kind::conflict, "another worker is at work with this one's credential");
+  if (poll.rival == session) throw conflict("another worker is at work with this one's credential");
   poll.rival = session;
   apply(scheduler_->on_hang_up(worker));
   throw unavailable("this worker's last session has not ended");
@@ -85,8 +84,7 @@ void CoordinatorCore::require_session(WorkerId worker, const std::string& sessio
     sessions_[worker] = session;
     polls_[worker].wants_profile = true;
   }
-  if (session_of(worker) != session)
-    throw Error(Error::Kind::conflict, "another worker has started with this one's credential");
+  if (session_of(worker) != session) throw conflict("another worker has started with this one's credential");
 }
 
 // Takes `reply` over, unless it refuses the request.

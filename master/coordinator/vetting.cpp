@@ -37,9 +37,7 @@ std::string tidy_line(std::string line) {
                std::min(line.find_first_not_of("0123456789;?", code + start.size()), line.size()) + 1 - code);
   line = std::string(trim(replace_all(line, printable("\t"), " ")));
   if (line.size() <= max_last_line_bytes) return line;
-  std::size_t end = max_last_line_bytes;
-  while ((line[end] & 0xC0) == 0x80) --end;  // Never in the middle of a letter.
-  return line.erase(end) + "...";
+  return std::string(cut_to(line, max_last_line_bytes)) + "...";
 }
 
 // The first that neither the attempt's worker has uploaded, nor its job has.

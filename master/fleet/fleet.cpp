@@ -210,8 +210,8 @@ void Fleet::wake(const Scheduler& scheduler, WorkerId id) {
   const std::scoped_lock lock(mutex_);
   const Member& member = members_[id];
   if ((worker.online && !member.absence) || send_errands(scheduler, worker)) return;
-  throw Error(Error::Kind::conflict, fmt::format("worker {} ({}) cannot be woken: {}", id,
-                                                 worker.offer.profile.name, obstacle_to_waking(member)));
+  throw conflict("worker {} ({}) cannot be woken: {}", id, worker.offer.profile.name,
+                 obstacle_to_waking(member));
 }
 
 void Fleet::complete(WorkerStatus& status, const Scheduler& scheduler, bool for_admin) const {

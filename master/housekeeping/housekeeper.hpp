@@ -7,7 +7,6 @@
 #include "master/blobs/blob_store.hpp"
 #include "master/coordinator.hpp"
 #include "master/store/readers.hpp"
-#include "master/store/retention.hpp"
 #include "master/tokens.hpp"
 
 namespace traygrid {
@@ -20,28 +19,7 @@ struct Retention {
 // While a process holds this, nothing is removed from the data folder. Nothing if another holds it.
 std::optional<DiskFile> try_housekeeping_lock(const std::filesystem::path& data_folder);
 
-class Housekeeper {
- public:
-  Housekeeper(std::filesystem::path data_folder, Retention retention, Coordinator& coordinator,
-              store::Readers& readers, BlobStore& blobs, Tokens& tokens);
-
- private:
-  using Chore = std::function<store::Step(store::Database&)>;
-
-  void work(const std::stop_token& stop);
-  void count_uptime();
-  bool step_each_chore();
-  bool step(const Chore& chore);
-  void remove_files(const std::vector<std::string>& blobs);
-
-  std::filesystem::path data_folder_;
-  Retention retention_;
-  Coordinator& coordinator_;
-  store::Readers& readers_;
-  BlobStore& blobs_;
-  Tokens& tokens_;
-  std::chrono::steady_clock::time_point counted_until_ = std::chrono::steady_clock::now();
-  std::jthread thread_;
-};
+std::jthread keep_house(const std::filesystem::path& data_folder, Retention retention,
+                        Coordinator& coordinator, store::Readers& readers, BlobStore& blobs, Tokens& tokens);
 
 }  // namespace traygrid

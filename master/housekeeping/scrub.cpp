@@ -41,7 +41,7 @@ class Pass {
       store::Damage damage;
       pay_for(storage_.readers.ask(
           [&](store::Database& database) { return survey.step(database, damage.records); }));
-      if (!damage.records.empty()) storage_.coordinator.repair(damage);
+      if (!damage.records.empty()) storage_.coordinator.call(&CoordinatorCore::repair, damage);
     }
   }
 
@@ -63,8 +63,7 @@ class Pass {
     const bool sound = storage_.blobs.is_sound(blob);
     pay_for(blob.size);
     if (sound && storage_.readers.ask(store::is_lost, blob.sha256)) {
-      storage_.coordinator.write(
-          [&](store::Database& database) { store::note_found(database, blob.sha256); });
+      storage_.coordinator.write(store::note_found, blob.sha256);
       log::info("blob {} is sound again", blob.sha256);
     }
     return !sound;
@@ -92,7 +91,7 @@ void report_lost_blobs(const GridStorage& storage, const std::vector<std::string
       if (!storage.blobs.may_have(input.sha256)) all.insert(input.sha256);
     }
   }
-  storage.coordinator.repair({.lost_blobs = {all.begin(), all.end()}});
+  storage.coordinator.call(&CoordinatorCore::repair, store::Damage{.lost_blobs = {all.begin(), all.end()}});
 }
 
 std::jthread keep_scrubbing(const GridStorage& storage) {

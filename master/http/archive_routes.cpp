@@ -44,8 +44,7 @@ class PackPages {
 };
 
 Error too_large_for_archive(const JobStatus& job, const std::string& what) {
-  return {Error::Kind::conflict,
-          fmt::format("job {0} has {1} for one archive: use 'traygrid fetch {0} --out DIR'", job.id, what)};
+  return conflict("job {0} has {1} for one archive: use 'traygrid fetch {0} --out DIR'", job.id, what);
 }
 
 // For an app, its outputs. For a command, packs.csv and then the packs' files: in that order, each pack that
@@ -83,7 +82,7 @@ class JobArchive {
   void list_outputs() {
     std::vector<File> outputs = grid_.readers.ask(store::load_outputs, job_.id);
     if (job_.state == JobState::done && outputs.empty())
-      throw Error(Error::Kind::conflict, fmt::format("the outputs of job {} are damaged", job_.id));
+      throw conflict("the outputs of job {} are damaged", job_.id);
     std::erase_if(outputs, [](const File& file) { return !file.path.empty(); });
     for (const File& file : outputs) admit(file);
     make_names_distinct(outputs, portable_claims());
@@ -100,10 +99,10 @@ class JobArchive {
     const bool runs_again =
         has_ended(job_.state) && (pack.state == PackState::waiting || pack.state == PackState::running);
     if (!runs_again && (!was_done || pack.state == PackState::done)) return;
-    throw Error(Error::Kind::conflict,
-                fmt::format("pack {} of job {} runs again, as its result was damaged or it was retried: "
-                            "download the archive when the job has ended",
-                            pack.index, job_.id));
+    throw conflict(
+        "pack {} of job {} runs again, as its result was damaged or it was retried: "
+        "download the archive when the job has ended",
+        pack.index, job_.id);
   }
 
   // False if all is written.

@@ -8,7 +8,7 @@ namespace {
 
 BucketBlobs& bucket_of(Grid& grid) {
   if (grid.blobs.bucket() == nullptr)
-    throw Error(Error::Kind::conflict, "this grid has no bucket; its blobs go through the master");
+    throw conflict("this grid has no bucket; its blobs go through the master");
   return *grid.blobs.bucket();
 }
 

@@ -26,14 +26,12 @@ std::uint64_t check_packs(const MorePacks& packs) {
 
 Response post_packs(Grid& grid, const Request& request) {
   const JobStatus job = visible_job(grid, request);
-  if (job.owner != request.caller.name)
-    throw Error(Error::Kind::forbidden, "only a job's owner may add packs to it");
+  if (job.owner != request.caller.name) throw forbidden("only a job's owner may add packs to it");
   const auto packs = from_json<MorePacks>(request.body, json::Unknown::refuse);
   if (packs.first < 1) throw bad_input("packs count from 1").in_field("first");
-  std::uint64_t inline_bytes = 0;
-  check_field("inputs", [&] { inline_bytes = check_packs(packs); });
+  const std::uint64_t inline_bytes = check_field("inputs", [&] { return check_packs(packs); });
   if (grid.quota_bytes && packs.first > job.packs.total) require_within_quota(grid, request, inline_bytes);
-  grid.coordinator.add_packs(job.id, packs, owner_limit(request));
+  grid.coordinator.call(&CoordinatorCore::add_packs, job.id, packs, owner_limit(request));
   return json_response(visible_job(grid, request));
 }
 

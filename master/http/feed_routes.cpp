@@ -48,17 +48,16 @@ std::string checked_failure(const MorePieces& more) {
 
 Response post_feed(Grid& grid, const Request& request) {
   const JobStatus job = visible_job(grid, request);
-  if (job.owner != request.caller.name) throw Error(Error::Kind::forbidden, "only a job's owner may feed it");
+  if (job.owner != request.caller.name) throw forbidden("only a job's owner may feed it");
   auto more = from_json<MorePieces>(request.body, json::Unknown::refuse);
   if (more.first ? *more.first < 0 : !more.pieces.empty())
     throw bad_input("first must give the number of the first piece, from 0").in_field("first");
   if (more.failure) check_field("failure", [&] { more.failure = checked_failure(more); });
-  std::uint64_t inline_bytes = 0;
-  check_field("pieces", [&] { inline_bytes = check_pieces(grid, job.id, more.pieces); });
+  const auto inline_bytes = check_field("pieces", [&] { return check_pieces(grid, job.id, more.pieces); });
   const bool has_new_pieces =
       job.feed && !more.pieces.empty() && *more.first > job.feed->pieces - std::ssize(more.pieces);
   if (grid.quota_bytes && has_new_pieces) require_within_quota(grid, request, inline_bytes);
-  return json_response(grid.coordinator.feed(job.id, more, owner_limit(request)));
+  return json_response(grid.coordinator.call(&CoordinatorCore::feed, job.id, more, owner_limit(request)));
 }
 
 }  // namespace traygrid::http

@@ -133,9 +133,7 @@ Response post_vitals(Grid& grid, const Request& request) {
   vet(vitals);
   const WorkerId worker = *request.caller.worker;
   const VitalsReply reply = grid.fleet.note_vitals(worker, request.peer, vitals);
-  if (!vitals.log.empty())
-    grid.coordinator.write(
-        [&](store::Database& database) { store::extend_worker_log(database, worker, vitals.log); });
+  if (!vitals.log.empty()) grid.coordinator.write(store::extend_worker_log, worker, vitals.log);
   return json_response(reply);
 }
 
@@ -144,9 +142,8 @@ Response post_wake(Grid& grid, const Request& request) {
   if (worker.state != WorkerState::offline) return json_response(worker);
   grid.coordinator.inspect(
       [&](const scheduler::Scheduler& scheduler) { grid.fleet.wake(scheduler, worker.id); });
-  grid.coordinator.write([&](store::Database& database) {
-    store::audit(database, {request.caller.name, "wake", fmt::format("worker {}", worker.id), worker.name});
-  });
+  grid.coordinator.write(
+      store::audit, AuditNote{request.caller.name, "wake", fmt::format("worker {}", worker.id), worker.name});
   return json_response(named_worker(grid, request));
 }
 

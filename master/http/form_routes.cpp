@@ -1,7 +1,7 @@
 // What a client needs to put a job together, so that it has no copy of this knowledge.
 #include <ranges>
 
-#include "common/base/table_options.hpp"
+#include "common/base/table.hpp"
 #include "common/protocol/job_options.hpp"
 #include "master/http/routes.hpp"
 

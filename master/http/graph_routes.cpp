@@ -41,12 +41,10 @@ Response get_watched_jobs(Grid& grid, const Request& request) {
 
 Response post_existing_files(Grid& grid, const Request& request) {
   const store::WatchId id = watch_in_path(request);
-  auto existing = from_json<ExistingFiles>(request.body, json::Unknown::refuse);
+  const auto existing = from_json<ExistingFiles>(request.body, json::Unknown::refuse);
   if (!std::ranges::all_of(existing.files, is_sha256))
     throw bad_input("each file must be a SHA-256 in lower-case hexadecimal").in_field("files");
-  grid.coordinator.write(
-      [&](store::Database& database) { existing = store::keep_existing_files(database, id, existing); });
-  return json_response(existing);
+  return json_response(grid.coordinator.write(store::keep_existing_files, id, existing));
 }
 
 }  // namespace traygrid::http

@@ -20,14 +20,12 @@ namespace traygrid::http {
 namespace {
 
 // Those of the workers that take commands, whether they are connected just now or not.
-std::set<std::string> systems_of(Grid& grid) {
+std::set<std::string> systems_of(const scheduler::Scheduler& scheduler) {
   std::set<std::string> systems;
-  grid.coordinator.inspect([&](const scheduler::Scheduler& scheduler) {
-    for (const auto& [id, worker] : scheduler.roster().all()) {
-      if (!worker.offer.planner && worker.offer.profile.takes_commands)
-        systems.insert(worker.offer.profile.hardware.os);
-    }
-  });
+  for (const auto& [id, worker] : scheduler.roster().all()) {
+    if (!worker.offer.planner && worker.offer.profile.takes_commands)
+      systems.insert(worker.offer.profile.hardware.os);
+  }
   return systems;
 }
 
@@ -39,8 +37,8 @@ void settle_system(Grid& grid, const Request& request, Submission& job) {
   if (!job.needs.os.empty() || !execution_of(job).starts_programs) return;
   const std::string agent = request.header("user-agent").value_or("");
   job.needs.os = agent.find("Windows") != std::string::npos ? "windows" : "linux";
-  const std::set<std::string> systems =
-      agent.starts_with("Mozilla/") ? systems_of(grid) : std::set<std::string>();
+  if (!agent.starts_with("Mozilla/")) return;
+  const std::set<std::string> systems = grid.coordinator.inspect(systems_of);
   if (systems.size() == 1) job.needs.os = systems.contains("windows") ? "windows" : "linux";
 }
 
@@ -110,7 +108,7 @@ Response submit(Grid& grid, const Request& request, Submission asked) {
   for (const std::string& input : submission.job_inputs)
     check_field("job_inputs", [&] { visible_job(grid, request, OutputOf::parse(input)->job); });
 
-  const JobId id = grid.coordinator.submit(job, owner_limit(request));
+  const JobId id = grid.coordinator.call(&CoordinatorCore::submit, job, owner_limit(request));
   Response response = job_response(grid, id, 201);
   response.headers["Location"] = fmt::format("/api/v1/jobs/{}", id);
   return response;
@@ -134,7 +132,7 @@ JobStatus with_time_left(Grid& grid, JobStatus job) {
 
 void require_priority_allowed(const Request& request, int priority) {
   if (priority > 0 && request.caller.role != Role::admin)
-    throw Error(Error::Kind::forbidden, "only admins may give a job a priority above 0").in_field("priority");
+    throw forbidden("only admins may give a job a priority above 0").in_field("priority");
 }
 
 Response post_job(Grid& grid, const Request& request) {
@@ -203,9 +201,7 @@ std::function<void()> get_job(Grid& grid, const Request& request, const Respond&
 Response post_fetched(Grid& grid, const Request& request) {
   const JobStatus job = visible_job(grid, request);
   const auto notice = from_json<FetchNotice>(request.body, json::Unknown::refuse);
-  if (job.owner == request.caller.name)
-    grid.coordinator.write(
-        [&](store::Database& database) { store::note_fetch(database, job.id, notice.packs); });
+  if (job.owner == request.caller.name) grid.coordinator.write(store::note_fetch, job.id, notice.packs);
   return json_response(job);
 }
 

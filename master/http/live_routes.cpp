@@ -49,8 +49,9 @@ Response post_printed(Grid& grid, const Request& request) {
 }
 
 Response post_checkpoint(Grid& grid, const Request& request) {
-  return json_response(Interest{
-      grid.coordinator.save_checkpoint(*request.caller.worker, from_json<Checkpoint>(request.body))});
+  const auto checkpoint = from_json<Checkpoint>(request.body);
+  return json_response(
+      Interest{grid.coordinator.call(&CoordinatorCore::save_checkpoint, *request.caller.worker, checkpoint)});
 }
 
 }  // namespace traygrid::http

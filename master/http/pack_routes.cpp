@@ -60,9 +60,7 @@ Response download_named(Grid& grid, const Request& request, const std::vector<Fi
   const std::string& name = request.parameters.at("name");
   const auto file = std::ranges::find(files, name, &File::name);
   if (file == files.end()) throw not_found("there is no file '{}' among the results", name);
-  if (!file->path.empty())
-    throw Error(Error::Kind::conflict,
-                fmt::format("'{}' is not on the master, but on a share: {}", name, file->path));
+  if (!file->path.empty()) throw conflict("'{}' is not on the master, but on a share: {}", name, file->path);
   return download(grid, request, *file);
 }
 

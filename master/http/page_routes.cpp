@@ -45,7 +45,7 @@ Response get_page_file(Grid& /*grid*/, const Request& request) {
 // A session begins no other, or it need never end.
 Response post_session(Grid& grid, const Request& request) {
   if (request.token_hash == Sessions::hash_in(request))
-    throw Error(Error::Kind::forbidden, "only an invite's token begins a session");
+    throw forbidden("only an invite's token begins a session");
   Request login = request;
   if (std::exchange(login.caller.uses_left, std::nullopt))
     login.token_hash = sha256(grid.tokens.log_in(request.token_hash));

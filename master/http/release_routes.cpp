@@ -7,16 +7,6 @@
 #include "master/store/rollout.hpp"
 
 namespace traygrid::http {
-namespace {
-
-Response change_stage(Grid& grid, const Request& request, decltype(store::halt_release) change) {
-  grid.coordinator.write([&](store::Database& database) {
-    change(database, request.parameters.at("version"), request.caller.name);
-  });
-  return get_releases(grid, request);
-}
-
-}  // namespace
 
 Response get_releases(Grid& grid, const Request& /*request*/) {
   return json_response(grid.readers.ask(store::survey_releases));
@@ -24,36 +14,31 @@ Response get_releases(Grid& grid, const Request& /*request*/) {
 
 Response post_publication(Grid& grid, const Request& request) {
   const auto publication = from_json<release::Publication>(request.body, json::Unknown::refuse);
-  grid.coordinator.write(
-      [&](store::Database& database) { store::publish(database, publication, request.caller.name); });
+  grid.coordinator.write(store::publish, publication, request.caller.name);
   grid.on_publication();
   return get_releases(grid, request);
 }
 
 Response post_halt_release(Grid& grid, const Request& request) {
-  return change_stage(grid, request, store::halt_release);
+  grid.coordinator.write(store::halt_release, request.parameters.at("version"), request.caller.name);
+  return get_releases(grid, request);
 }
 
 Response post_resume_release(Grid& grid, const Request& request) {
-  return change_stage(grid, request, store::resume_release);
+  grid.coordinator.write(store::resume_release, request.parameters.at("version"), request.caller.name);
+  return get_releases(grid, request);
 }
 
 Response post_plugin(Grid& grid, const Request& request) {
   const auto certificate = from_json<plugin::Certificate>(request.body, json::Unknown::refuse);
-  AppDescription app;
-  grid.coordinator.write([&](store::Database& database) {
-    app = store::publish_plugin(database, certificate, request.caller.name);
-  });
+  const AppDescription app = grid.coordinator.write(store::publish_plugin, certificate, request.caller.name);
   grid.on_publication();
   return json_response(app);
 }
 
 Response delete_plugin(Grid& grid, const Request& request) {
-  AppDescription app;
-  grid.coordinator.write([&](store::Database& database) {
-    app = store::withdraw_plugin(database, request.parameters.at("name"), request.caller.name);
-  });
-  return json_response(app);
+  return json_response(
+      grid.coordinator.write(store::withdraw_plugin, request.parameters.at("name"), request.caller.name));
 }
 
 Response post_update(Grid& grid, const Request& request) {
@@ -62,11 +47,7 @@ Response post_update(Grid& grid, const Request& request) {
     release::check_version(asked.version);
     check_label("a worker's platform", asked.platform);
   }
-  release::UpdateOffer offer;
-  grid.coordinator.write([&](store::Database& database) {
-    offer = store::offer_update(database, *request.caller.worker, asked);
-  });
-  return json_response(offer);
+  return json_response(grid.coordinator.write(store::offer_update, *request.caller.worker, asked));
 }
 
 Response get_update_file(Grid& grid, const Request& request) {

@@ -20,12 +20,14 @@ struct RunningPack {
 };
 
 // Those that run come first among a job's open packs, by and large.
-std::vector<RunningPack> running_packs(const scheduler::Scheduler& scheduler, const scheduler::Job& job) {
+std::vector<RunningPack> running_packs(const scheduler::Scheduler& scheduler, JobId job_id) {
   const scheduler::Book& book = scheduler.book();
+  const scheduler::Job* job = book.find_job(job_id);
+  if (job == nullptr) return {};
   const std::int64_t now_ms = wall_time_ms();
   std::vector<RunningPack> found;
   std::size_t examined = 0;
-  for (const auto& [index, pack] : job.open_packs()) {
+  for (const auto& [index, pack] : job->open_packs()) {
     if (std::ssize(found) >= max_running_spans || ++examined > max_open_packs_examined) break;
     if (index == plan_index || pack.record.state != PackState::running) continue;
     for (const AttemptId id : pack.attempts) {
@@ -35,7 +37,7 @@ std::vector<RunningPack> running_packs(const scheduler::Scheduler& scheduler, co
       const auto age = std::chrono::duration_cast<std::chrono::milliseconds>(book.time_in_state(id));
       found.push_back({attempt.worker,
                        scheduler.roster().at(attempt.worker).offer.profile.name,
-                       {job.round(), index, PackState::running, now_ms - age.count(), now_ms}});
+                       {job->round(), index, PackState::running, now_ms - age.count(), now_ms}});
     }
   }
   return found;
@@ -96,12 +98,7 @@ Response get_timeline(Grid& grid, const Request& request) {
   const std::int64_t room = max_spans - std::min(job.packs.running, max_running_spans);
   std::map<WorkerId, Lane> lanes = grid.readers.ask(store::latest_ended_packs, job.id, room);
   std::vector<RunningPack> running;
-  if (!has_ended(job.state)) {
-    grid.coordinator.inspect([&](const scheduler::Scheduler& scheduler) {
-      if (const scheduler::Job* open = scheduler.book().find_job(job.id))
-        running = running_packs(scheduler, *open);
-    });
-  }
+  if (!has_ended(job.state)) running = grid.coordinator.inspect(running_packs, job.id);
   for (RunningPack& pack : running) {
     lanes[pack.worker].worker = std::move(pack.worker_name);
     lanes[pack.worker].spans.push_back(pack.span);

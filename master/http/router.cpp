@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/base/text.hpp"
 #include "common/crypto/sha256.hpp"
 #include "common/protocol/http_status.hpp"
 #include "master/http/syntax.hpp"
@@ -19,9 +20,7 @@ std::optional<std::string> token_hash_of(const Grid& grid, const Route& route, c
   const std::string header = request.header("authorization").value_or("");
   std::string_view token = header;
   const std::string_view scheme = take_until(token, ' ');
-  const bool bearer = std::ranges::equal(scheme, std::string_view("bearer"), {},
-                                         [](unsigned char c) { return std::tolower(c); });
-  return bearer ? std::optional(sha256(token)) : Sessions::hash_in(request);
+  return lower_case(scheme) == "bearer" ? std::optional(sha256(token)) : Sessions::hash_in(request);
 }
 
 // Whom the route is for, if not for this caller.
@@ -50,8 +49,7 @@ void require_use_allowed(const Route& route, const store::Caller& caller) {
   if (!caller.uses_left || caller.worker) return;
   if (caller.uses_left == 0 && route.handler != decltype(route.handler)(post_join)) throw store::used_up();
   if (is_person(caller.role) && route.audience != Audience::invited_people) {
-    throw Error(
-        Error::Kind::forbidden,
+    throw forbidden(
         "this invite is good for a number of logins, and for nothing else: give it to 'traygrid login'");
   }
 }

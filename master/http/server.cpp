@@ -21,6 +21,7 @@
 #include <deque>
 #include <thread>
 
+#include "common/base/text.hpp"
 #include "common/log.hpp"
 #include "common/text/quantities.hpp"
 #include "master/http/seats.hpp"
@@ -99,11 +100,8 @@ Request request_of(const Parser& parser, const std::string& peer) {
   Request request{.method = std::string(parser.get().method_string()),
                   .target = std::string(parser.get().target()),
                   .peer = peer};
-  for (const auto& field : parser.get()) {
-    std::string name(field.name_string());
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-    request.headers[name] = field.value();
-  }
+  for (const auto& field : parser.get())
+    request.headers[lower_case(std::string(field.name_string()))] = field.value();
   return request;
 }
 

@@ -32,9 +32,8 @@ std::string cookie_header(const Request& request, std::string_view value, std::c
 
 }  // namespace
 
-Sessions::Sessions(Coordinator& coordinator) : coordinator_(coordinator) {
-  coordinator_.write([&](store::Database& database) { sessions_ = store::load_page_sessions(database); });
-}
+Sessions::Sessions(Coordinator& coordinator)
+    : coordinator_(coordinator), sessions_(coordinator.write(store::load_page_sessions)) {}
 
 std::string Sessions::require_key(const Request& request) {
   std::string key = request.header(page_key_header).value_or("");
@@ -81,7 +80,7 @@ std::string Sessions::begin(const Request& request) {
 std::string Sessions::end(const Request& request) {
   std::string header = cookie_header(request, "", {});
   const std::string hash = hash_in(request).value_or("");
-  coordinator_.write([&](store::Database& database) { store::remove_page_session(database, hash); });
+  coordinator_.write(store::remove_page_session, hash);
   const std::scoped_lock lock(mutex_);
   sessions_.erase(hash);
   return header;

@@ -25,17 +25,16 @@ Response get_sign_on(Grid& grid, const Request& request) {
 
 Response post_sign_on(Grid& grid, const Request& request) {
   const auto visitor = visitor_of(grid, request);
-  if (!visitor)
-    throw Error(Error::Kind::forbidden, "no trusted proxy has said who you are; log in with an invite");
+  if (!visitor) throw forbidden("no trusted proxy has said who you are; log in with an invite");
   // A browser sends the key's header for another site only if a proxy has been told to allow that.
   Sessions::require_key(request);
   if (request.header("sec-fetch-site").value_or("same-origin") != "same-origin")
-    throw Error(Error::Kind::forbidden, "only the grid's own page may sign on");
+    throw forbidden("only the grid's own page may sign on");
 
   Request login = request;
   login.token_hash = People(grid.coordinator, grid.tokens).sign_on(*visitor);
   const auto caller = grid.tokens.find_by_hash(login.token_hash);
-  if (!caller) throw Error(Error::Kind::forbidden, "an admin has just removed you from this grid");
+  if (!caller) throw forbidden("an admin has just removed you from this grid");
   login.caller = *caller;
   grid.tokens.uses().note(login.token_hash);
   Response response = get_grid(grid, login);
@@ -46,7 +45,7 @@ Response post_sign_on(Grid& grid, const Request& request) {
 // An invite makes no other, or it need never expire.
 Response post_own_invite(Grid& grid, const Request& request) {
   if (!request.caller.sign_on)
-    throw Error(Error::Kind::forbidden, "this is for those who have signed on; ask an admin for an invite");
+    throw forbidden("this is for those who have signed on; ask an admin for an invite");
   const std::int64_t expiry = store::seconds_after(life_of_invite);
   InviteReply reply{{.role = request.caller.role, .name = request.caller.name, .expires = life_of_invite}};
   reply.token = grid.tokens.log_in(grid.sessions.token_behind(request.token_hash), expiry);

@@ -40,23 +40,20 @@ Response set_mode(Grid& grid, const Request& request, scheduler::Mode mode, std:
   return steer_worker(grid, request, scheduler::SetMode{worker_id(request), mode}, std::move(action));
 }
 
+Response set_paused(Grid& grid, const Request& request, bool paused) {
+  const JobStatus job = visible_job(grid, request);
+  const JobId head = head_of(grid, job);
+  const auto order = paused ? scheduler::Order(scheduler::Pause{head}) : scheduler::Resume{head};
+  return steer_job(grid, request, job, order, paused ? "pause" : "resume", [&](store::Database& database) {
+    store::rule_on_pause(database, head, request.caller, paused);
+  });
+}
+
 }  // namespace
 
-Response post_pause(Grid& grid, const Request& request) {
-  const JobStatus job = visible_job(grid, request);
-  const JobId head = head_of(grid, job);
-  return steer_job(grid, request, job, scheduler::Pause{head}, "pause", [&](store::Database& database) {
-    store::rule_on_pause(database, head, request.caller, true);
-  });
-}
+Response post_pause(Grid& grid, const Request& request) { return set_paused(grid, request, true); }
 
-Response post_resume(Grid& grid, const Request& request) {
-  const JobStatus job = visible_job(grid, request);
-  const JobId head = head_of(grid, job);
-  return steer_job(grid, request, job, scheduler::Resume{head}, "resume", [&](store::Database& database) {
-    store::rule_on_pause(database, head, request.caller, false);
-  });
-}
+Response post_resume(Grid& grid, const Request& request) { return set_paused(grid, request, false); }
 
 Response post_cancel(Grid& grid, const Request& request) {
   const JobStatus job = visible_job(grid, request);
@@ -78,9 +75,8 @@ Response post_priority(Grid& grid, const Request& request) {
 
 Response post_retry(Grid& grid, const Request& request) {
   const JobStatus job = visible_job(grid, request);
-  grid.coordinator.retry(job.id, [&](store::Database& database) {
-    store::audit(database, {request.caller.name, "retry", fmt::format("job {}", job.id)});
-  });
+  grid.coordinator.call(&CoordinatorCore::retry, job.id,
+                        auditing(request, "retry", fmt::format("job {}", job.id), ""));
   return json_response(visible_job(grid, request));
 }
 
@@ -110,8 +106,7 @@ Response post_enable(Grid& grid, const Request& request) {
 Response post_reserve(Grid& grid, const Request& request) {
   const JobStatus job =
       visible_job(grid, request, from_json<Reservation>(request.body, json::Unknown::refuse).job);
-  if (has_ended(job.state))
-    throw Error(Error::Kind::conflict, fmt::format("job {} has ended, so it needs no worker", job.id));
+  if (has_ended(job.state)) throw conflict("job {} has ended, so it needs no worker", job.id);
   return steer_worker(grid, request, scheduler::Reserve{worker_id(request), job.id}, "reserve",
                       fmt::format(" for job {}", job.id));
 }

@@ -49,14 +49,13 @@ std::optional<std::string> TrustedProxy::visitor_of(const Request& request) cons
   std::string name = request.header(user_header_).value_or("");
   if (name.empty()) return std::nullopt;
   if (sha256(request.header(secret_header).value_or("")) != secret_hash_) {
-    throw Error(Error::Kind::forbidden,
-                "this request names a user, but its header Traygrid-Proxy-Secret is missing or differs from "
-                "the master's --sign-on-secret; tell the grid's admin");
+    throw forbidden(
+        "this request names a user, but its header Traygrid-Proxy-Secret is missing or differs from "
+        "the master's --sign-on-secret; tell the grid's admin");
   }
   // Tidying a name could make it another person's.
   if (store::accept_name(name) != name) {
-    throw Error(
-        Error::Kind::forbidden,
+    throw forbidden(
         "the name that the proxy gives you has stray spaces, or is not composed UTF-8; ask the grid's "
         "admin for an invite");
   }

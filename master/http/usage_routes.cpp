@@ -27,13 +27,13 @@ std::string csv_of(const std::vector<UsageTotal>& totals) {
 Response get_usage(Grid& grid, const Request& request) {
   const UsageBy by = request.choice<UsageBy>("by").value_or(UsageBy::user);
   const auto format = request.choice<UsageFormat>("format");
-  std::chrono::milliseconds age{};
-  check_field("since", [&] { age = parse_duration(request.parameter("since").value_or("30d")); });
+  const auto age =
+      check_field("since", [&] { return parse_duration(request.parameter("since").value_or("30d")); });
   const std::optional<std::string> asker = owner_limit(request);
   if (asker && by == UsageBy::worker)
-    throw Error(Error::Kind::forbidden, "only admins see usage by worker; ask by user, or by group");
+    throw forbidden("only admins see usage by worker; ask by user, or by group");
 
-  grid.coordinator.store_compute_time();
+  grid.coordinator.call(&CoordinatorCore::store_compute_time);
   const store::WallTime now(wall_time_ms());
   const UsageReport report =
       grid.readers.ask(store::report_usage, store::UsageQuestion{by, now - age, now, asker});

@@ -19,9 +19,7 @@ Response post_demand(Grid& grid, const Request& request) {
   if (question.most_pilots < 1 || question.most_pilots > max_pilots)
     throw bad_input("from 1 to {} pilots can be asked about", max_pilots).in_field("most_pilots");
   grid.pilot_sources.note(question.profile);
-  Demand demand;
-  grid.coordinator.inspect(
-      [&](const scheduler::Scheduler& scheduler) { demand = demand_for(scheduler, question); });
+  Demand demand = grid.coordinator.inspect(scheduler::demand_for, question);
   demand.urls = grid.urls;
   if (const BucketBlobs* bucket = grid.blobs.bucket()) demand.blob_urls = {bucket->public_origin()};
   return json_response(demand);
@@ -41,7 +39,7 @@ Response post_hello(Grid& grid, const Request& request) {
   check_label("a session", hello.session);
   check_profile(hello.profile);
   const WorkerId worker = *request.caller.worker;
-  grid.coordinator.hello(worker, hello);
+  grid.coordinator.call(&CoordinatorCore::hello, worker, hello);
   grid.fleet.note_hello(worker, request.peer);
   if (hello.descriptions.empty()) {
     const Hardware& hardware = hello.profile.hardware;

@@ -79,11 +79,9 @@ class Notifier {
     const auto now = MailAllowance::Clock::now();
     MailAllowance& allowance = allowances_[recipient.owner];
     if (allowance.mails_left(now) == 0) {
-      coordinator_.write([&](store::Database& database) {
-        store::hold_mail(database, recipient.owner,
+      coordinator_.write(store::hold_mail, recipient.owner,
                          "its owner has had many mails sent, so it waits for others",
                          allowance.time_to_next(now));
-      });
       return false;
     }
     if (std::ssize(delivery.due) > std::min(most_mailed_singly, allowance.mails_left(now)))

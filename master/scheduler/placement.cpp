@@ -103,7 +103,7 @@ std::optional<std::string> unmet_need(const Terms& job, const Offer& worker) {
   }
   for (const Share& share : needs.shares) {
     if (!covers(worker.profile.shares, share))
-      return fmt::format("the share {0} (--share {0}{1})", share.path, share.writable ? ":rw" : "");
+      return fmt::format("the share {} (--share {})", share.path, share.text());
   }
   if (auto need = unmet_sandbox_need(job, worker.profile)) return need;
   if (needs.network && !worker.profile.allows_network)

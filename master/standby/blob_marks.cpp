@@ -17,8 +17,7 @@ constexpr std::chrono::seconds marking_interval{5};
 std::string renew_mark(const fs::path& blob_folder, Coordinator& coordinator) {
   std::string mark = add_blob_mark(blob_folder);
   const std::vector<fs::path> marks(fs::directory_iterator(blob_folder / "marks"), {});
-  std::optional<std::string> last;
-  coordinator.write([&](store::Database& database) { last = store::exchange_blob_mark(database, mark); });
+  const std::optional<std::string> last = coordinator.write(store::exchange_blob_mark, mark);
   for (const fs::path& file : marks) {
     if (file.filename() != mark && file.filename().string() != last) fs::remove(file);
   }

@@ -163,13 +163,8 @@ void drop_metered_attempt(Database& database, AttemptId attempt) {
 
 std::map<AttemptId, MeteredAttempt> load_metered_attempts(Database& database) {
   database.run("DELETE FROM metered_attempts WHERE attempt NOT IN (SELECT id FROM attempts)");
-  std::map<AttemptId, MeteredAttempt> attempts;
-  for (Rows rows = database.query("SELECT attempt, counted_ms, saved_ms, ran_until_ms FROM metered_attempts");
-       rows.next();) {
-    MeteredAttempt& metered = attempts[rows.take<AttemptId>()];
-    rows.into(metered.counted, metered.saved, metered.ran_until);
-  }
-  return attempts;
+  return database.query("SELECT attempt, counted_ms, saved_ms, ran_until_ms FROM metered_attempts")
+      .by_key<AttemptId>(&MeteredAttempt::counted, &MeteredAttempt::saved, &MeteredAttempt::ran_until);
 }
 
 // Periods that lie ahead, for the clock has been put back, count in the last step.

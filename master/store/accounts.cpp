@@ -10,23 +10,17 @@ std::int64_t seconds_after(std::chrono::milliseconds time) {
 }
 
 std::map<std::string, Caller> load_tokens(Database& database) {
-  std::map<std::string, Caller> tokens;
-  for (Rows rows =
-           database.query("SELECT sha256, role, name, worker, expires_at, uses_left, sign_on FROM tokens");
-       rows.next();) {
-    Caller& caller = tokens[rows.take<std::string>()];
-    rows.into(caller.role, caller.name, caller.worker, caller.expires_at, caller.uses_left, caller.sign_on);
-  }
-  return tokens;
+  return database.query("SELECT sha256, role, name, worker, expires_at, uses_left, sign_on FROM tokens")
+      .by_key<std::string>(&Caller::role, &Caller::name, &Caller::worker, &Caller::expires_at,
+                           &Caller::uses_left, &Caller::sign_on);
 }
 
 std::optional<Caller> find_token(Database& database, const std::string& token_hash) {
-  Rows rows = database.query(
-      "SELECT role, name, worker, expires_at, uses_left, sign_on FROM tokens WHERE sha256 = ?", token_hash);
-  if (!rows.next()) return std::nullopt;
-  Caller caller;
-  rows.into(caller.role, caller.name, caller.worker, caller.expires_at, caller.uses_left, caller.sign_on);
-  return caller;
+  return database
+      .query("SELECT role, name, worker, expires_at, uses_left, sign_on FROM tokens WHERE sha256 = ?",
+             token_hash)
+      .first(&Caller::role, &Caller::name, &Caller::worker, &Caller::expires_at, &Caller::uses_left,
+             &Caller::sign_on);
 }
 
 TokenId add_token(Database& database, const std::string& token_hash, const Caller& caller) {
@@ -73,14 +67,11 @@ Page<TokenStatus> list_tokens(Database& database, TokenId after, std::size_t lim
 }
 
 std::string remove_token(Database& database, TokenId id) {
-  if (!database
-           .query("SELECT 1 FROM tokens WHERE role = 'admin' AND expires_at IS NULL AND uses_left IS NULL "
-                  "AND sign_on IS NULL AND id != ?",
-                  id)
-           .next()) {
-    throw Error(
-        Error::Kind::conflict,
-        fmt::format("token {} is the last admin's that has no limit; invite another admin first", id));
+  if (!database.has_rows(
+          "SELECT 1 FROM tokens WHERE role = 'admin' AND expires_at IS NULL AND uses_left IS NULL "
+          "AND sign_on IS NULL AND id != ?",
+          id)) {
+    throw conflict("token {} is the last admin's that has no limit; invite another admin first", id);
   }
   bar_sign_on_of(database, id);
   return database.one<std::string>("DELETE FROM tokens WHERE id = ? RETURNING sha256", id).value();

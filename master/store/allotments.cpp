@@ -47,13 +47,9 @@ std::string accept_group(const std::string& typed, const std::map<std::string, A
 }  // namespace
 
 std::map<std::string, Allotment> load_allotments(Database& database) {
-  std::map<std::string, Allotment> allotments;
-  for (Rows rows = database.query("SELECT name, group_name, weight, max_cores, max_gpus FROM allotments");
-       rows.next();) {
-    Allotment& allotment = allotments[rows.take<std::string>()];
-    rows.into(allotment.group, allotment.weight, allotment.max_cores, allotment.max_gpus);
-  }
-  return allotments;
+  return database.query("SELECT name, group_name, weight, max_cores, max_gpus FROM allotments")
+      .by_key<std::string>(&Allotment::group, &Allotment::weight, &Allotment::max_cores,
+                           &Allotment::max_gpus);
 }
 
 Allotment changed_allotment(Database& database, const std::string& name, const UserChange& change) {

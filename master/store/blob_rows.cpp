@@ -6,14 +6,7 @@
 namespace traygrid::store {
 namespace {
 
-std::vector<Part> parts_in(Rows rows) {
-  std::vector<Part> blobs;
-  while (rows.next()) {
-    Part& blob = blobs.emplace_back();
-    rows.into(blob.sha256, blob.size);
-  }
-  return blobs;
-}
+std::vector<Part> parts_in(Rows rows) { return rows.all(&Part::sha256, &Part::size); }
 
 void claim(Database& database, JobId job, const std::vector<Part>& blobs, bool for_all_packs) {
   for (const Part& blob : blobs) {
@@ -56,7 +49,7 @@ void add_blob(Database& database, const Part& blob) {
 }
 
 bool is_lost(Database& database, const std::string& sha256) {
-  return database.query("SELECT 1 FROM blobs WHERE sha256 = ? AND lost = 1", sha256).next();
+  return database.has_rows("SELECT 1 FROM blobs WHERE sha256 = ? AND lost = 1", sha256);
 }
 
 void note_found(Database& database, const std::string& sha256) {
@@ -177,36 +170,31 @@ std::optional<std::uint64_t> blob_size(Database& database, const std::string& sh
 }
 
 bool is_leased_to(Database& database, const std::string& sha256, WorkerId worker) {
-  return database
-      .query(
-          "SELECT 1 FROM attempts a WHERE worker = ?2 AND ("
-          "  EXISTS (SELECT 1 FROM job_blobs WHERE job = a.job AND sha256 = ?1"
-          "          AND (for_all_packs = 1 OR a.idx < 0)) OR"
-          "  EXISTS (SELECT 1 FROM checkpoint_blobs WHERE (job, idx, sha256) = (a.job, a.idx, ?1)) OR"
-          "  EXISTS (SELECT 1 FROM pack_blobs WHERE (job, round, idx, sha256) = (a.job, a.round, a.idx, ?1))"
-          "  OR (a.job = 0 AND (EXISTS (SELECT 1 FROM check_blobs WHERE sha256 = ?1 AND check_id = a.idx) OR"
-          "    EXISTS (SELECT 1 FROM checks CROSS JOIN job_blobs ON job_blobs.job = checks.job"
-          "            WHERE checks.id = a.idx AND sha256 = ?1 AND for_all_packs = 1))))"
-          "  LIMIT 1",
-          sha256, worker)
-      .next();
+  return database.has_rows(
+      "SELECT 1 FROM attempts a WHERE worker = ?2 AND ("
+      "  EXISTS (SELECT 1 FROM job_blobs WHERE job = a.job AND sha256 = ?1"
+      "          AND (for_all_packs = 1 OR a.idx < 0)) OR"
+      "  EXISTS (SELECT 1 FROM checkpoint_blobs WHERE (job, idx, sha256) = (a.job, a.idx, ?1)) OR"
+      "  EXISTS (SELECT 1 FROM pack_blobs WHERE (job, round, idx, sha256) = (a.job, a.round, a.idx, ?1))"
+      "  OR (a.job = 0 AND (EXISTS (SELECT 1 FROM check_blobs WHERE sha256 = ?1 AND check_id = a.idx) OR"
+      "    EXISTS (SELECT 1 FROM checks CROSS JOIN job_blobs ON job_blobs.job = checks.job"
+      "            WHERE checks.id = a.idx AND sha256 = ?1 AND for_all_packs = 1))))"
+      "  LIMIT 1",
+      sha256, worker);
 }
 
 bool was_uploaded_by(Database& database, const std::string& sha256, WorkerId worker) {
-  return database.query("SELECT 1 FROM worker_uploads WHERE sha256 = ? AND worker = ?", sha256, worker)
-      .next();
+  return database.has_rows("SELECT 1 FROM worker_uploads WHERE sha256 = ? AND worker = ?", sha256, worker);
 }
 
 bool may_be_in_result(Database& database, const std::string& sha256, JobId job, AttemptId attempt) {
-  return database
-      .query(
-          "SELECT 1 FROM job_blobs WHERE sha256 = ?1 AND job = ?2 UNION ALL"
-          "  SELECT 1 FROM checkpoint_blobs WHERE sha256 = ?1 AND job = ?2 UNION ALL"
-          "  SELECT 1 FROM attempts JOIN worker_uploads USING (worker) WHERE sha256 = ?1 AND id = ?3"
-          "  UNION ALL SELECT 1 FROM attempts JOIN check_blobs ON job = 0 AND check_id = idx"
-          "  WHERE sha256 = ?1 AND id = ?3",
-          sha256, job, attempt)
-      .next();
+  return database.has_rows(
+      "SELECT 1 FROM job_blobs WHERE sha256 = ?1 AND job = ?2 UNION ALL"
+      "  SELECT 1 FROM checkpoint_blobs WHERE sha256 = ?1 AND job = ?2 UNION ALL"
+      "  SELECT 1 FROM attempts JOIN worker_uploads USING (worker) WHERE sha256 = ?1 AND id = ?3"
+      "  UNION ALL SELECT 1 FROM attempts JOIN check_blobs ON job = 0 AND check_id = idx"
+      "  WHERE sha256 = ?1 AND id = ?3",
+      sha256, job, attempt);
 }
 
 std::uint64_t bytes_owned_by(Database& database, const std::string& owner) {
@@ -230,10 +218,9 @@ void charge_for_job(Database& database, JobId job, std::int64_t bytes) {
 }
 
 BucketClaim load_bucket_claim(Database& database) {
-  BucketClaim claim;
-  if (Rows rows = database.query("SELECT mark, address FROM bucket"); rows.next())
-    rows.into(claim.mark, claim.address);
-  return claim;
+  return database.query("SELECT mark, address FROM bucket")
+      .first(&BucketClaim::mark, &BucketClaim::address)
+      .value_or(BucketClaim());
 }
 
 void save_bucket_claim(Database& database, const BucketClaim& claim) {

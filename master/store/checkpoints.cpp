@@ -46,10 +46,8 @@ bool save_checkpoint(Database& database, const scheduler::Attempt& attempt, cons
   std::set<std::string> blobs;
   for (Part& blob : blobs_of(checkpoint.files)) blobs.insert(std::move(blob.sha256));
   for (const std::string& sha256 : blobs) keep_blob(database, attempt, sha256);
-  const bool has_successor =
-      database
-          .query("SELECT 1 FROM attempts WHERE id > ? AND (job, round, idx) = (?, ?, ?)", attempt.id, pack)
-          .next();
+  const bool has_successor = database.has_rows(
+      "SELECT 1 FROM attempts WHERE id > ? AND (job, round, idx) = (?, ?, ?)", attempt.id, pack);
   if (!has_successor) release_blobs(database, pack.job, pack.index, blobs);
   return true;
 }
@@ -80,16 +78,11 @@ void drop_checkpoint(Database& database, JobId job, std::int64_t index) {
 
 // A failed job keeps its checkpoints, for it can be retried.
 Step drop_spent_checkpoints(Database& database) {
-  std::vector<std::pair<JobId, std::int64_t>> spent;
-  for (Rows rows =
-           database.query("SELECT c.job, c.idx FROM checkpoints c LEFT JOIN jobs j ON j.id = c.job"
-                          "  LEFT JOIN packs p ON (p.job, p.round, p.idx) = (c.job, 1, c.idx)"
-                          "  WHERE p.state IS NULL OR p.state = 'done' OR j.state = 'cancelled' LIMIT ?",
-                          checkpoints_per_step);
-       rows.next();) {
-    auto& [job, index] = spent.emplace_back();
-    rows.into(job, index);
-  }
+  const auto spent = database.all<std::pair<JobId, std::int64_t>>(
+      "SELECT c.job, c.idx FROM checkpoints c LEFT JOIN jobs j ON j.id = c.job"
+      "  LEFT JOIN packs p ON (p.job, p.round, p.idx) = (c.job, 1, c.idx)"
+      "  WHERE p.state IS NULL OR p.state = 'done' OR j.state = 'cancelled' LIMIT ?",
+      checkpoints_per_step);
   for (const auto& [job, index] : spent) drop_checkpoint(database, job, index);
   return {.more = !spent.empty()};
 }

@@ -16,13 +16,6 @@ using namespace scheduler;
 constexpr std::uint64_t most_kept_bytes = std::uint64_t{4} << 30;
 constexpr std::size_t most_record_bytes = 1 << 20;
 
-// Reads a record and its checksum from the present row.
-template <typename T>
-std::optional<T> take_if_sound(Rows& rows) {
-  const auto text = rows.take<std::string>();
-  return rows.take<std::int64_t>() == checksum_of(text) ? std::optional(from_json<T>(text)) : std::nullopt;
-}
-
 template <typename T>
 std::optional<T> first_if_sound(Rows rows) {
   return rows.next() ? take_if_sound<T>(rows) : std::nullopt;
@@ -65,7 +58,7 @@ class CheckWriter {
     if (check.runs.size() == 1) return add(check, progress);
     database_.run("UPDATE checks SET progress = ?, progress_checksum = ? WHERE id = ?", progress.text,
                   progress.checksum, check.id());
-    if (saved.has_new_run && database_.query("SELECT 1 FROM checks WHERE id = ?", check.id()).next())
+    if (saved.has_new_run && database_.has_rows("SELECT 1 FROM checks WHERE id = ?", check.id()))
       keep_last_result(check);
   }
 
@@ -179,11 +172,8 @@ void resume_checks(Database& database, Snapshot& snapshot) {
     if (!snapshot.checked_jobs.contains(check.job))
       snapshot.checked_jobs[check.job] = load_job(database, check.job).terms;
   }
-  for (Rows rows = database.query("SELECT id, passed_checks, fault FROM workers WHERE profile IS NOT NULL");
-       rows.next();) {
-    TrustRecord& trust = snapshot.trust.emplace_back();
-    rows.into(trust.worker, trust.passed_checks, trust.fault);
-  }
+  snapshot.trust = database.query("SELECT id, passed_checks, fault FROM workers WHERE profile IS NOT NULL")
+                       .all(&TrustRecord::worker, &TrustRecord::passed_checks, &TrustRecord::fault);
 }
 
 void drop_checks_of(Database& database, JobId job) {

@@ -40,12 +40,20 @@ struct CheckedJson {
   std::int64_t checksum;
 };
 
-// Reads two columns, a record and its checksum. Throws RecordDamage, as `record`, unless they match.
+// Reads two columns, a record and its checksum. Gives nothing unless they match.
+template <typename T>
+std::optional<T> take_if_sound(Rows& rows) {
+  const auto text = rows.take<std::string>();
+  if (rows.take<std::int64_t>() != checksum_of(text)) return std::nullopt;
+  return from_json<T>(text);
+}
+
+// Likewise, but throws RecordDamage, as `record`, unless they match.
 template <typename T>
 T take_checked(Rows& rows, const DamagedRecord& record) {
-  const auto text = rows.take<std::string>();
-  if (rows.take<std::int64_t>() != checksum_of(text)) throw RecordDamage(record);
-  return from_json<T>(text);
+  std::optional<T> value = take_if_sound<T>(rows);
+  if (!value) throw RecordDamage(record);
+  return std::move(*value);
 }
 
 // The same, of the first row.

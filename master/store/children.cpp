@@ -45,11 +45,9 @@ NewJob child_as_ordered(Database& database, const JobStatus& parent, ChildOrder 
 }  // namespace
 
 Family family_of(Database& database, JobId job) {
-  Family family;
-  if (Rows rows = database.query("SELECT parent, children, awaited_child FROM jobs WHERE id = ?", job);
-      rows.next())
-    rows.into(family.parent, family.children, family.awaited_child);
-  return family;
+  return database.query("SELECT parent, children, awaited_child FROM jobs WHERE id = ?", job)
+      .first(&Family::parent, &Family::children, &Family::awaited_child)
+      .value_or(Family());
 }
 
 std::optional<JobId> awaiting_parent(Database& database, JobId job) {

@@ -1,15 +1,11 @@
 #include "master/store/database.hpp"
 
-#include <ctime>
+#include <fmt/chrono.h>
 
 namespace traygrid::store {
 
 std::string format_timestamp(std::int64_t seconds) {
-  const std::time_t time = seconds;
-  std::tm utc{};
-  gmtime_r(&time, &utc);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &utc)};
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(seconds));
 }
 
 Database::Database(const Address& address, Mode mode)

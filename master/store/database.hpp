@@ -6,6 +6,7 @@
 #pragma once
 
 #include <concepts>
+#include <map>
 #include <unordered_map>
 #include <vector>
 
@@ -43,6 +44,27 @@ class Rows {
   template <typename... Ts>
   void into(Ts&&... values) {
     (read(values), ...);
+  }
+
+  // These three fill a struct from each row, one column into each of the members that they are given.
+  template <typename T, typename... Members>
+  std::optional<T> first(Members T::*... members) {
+    std::optional<T> row;
+    if (next()) fill(row.emplace(), members...);
+    return row;
+  }
+  template <typename T, typename... Members>
+  std::vector<T> all(Members T::*... members) {
+    std::vector<T> rows;
+    while (next()) fill(rows.emplace_back(), members...);
+    return rows;
+  }
+  // The key is in a further column, which comes first.
+  template <typename Key, typename T, typename... Members>
+  std::map<Key, T> by_key(Members T::*... members) {
+    std::map<Key, T> rows;
+    while (next()) fill(rows[take<Key>()], members...);
+    return rows;
   }
 
  private:
@@ -111,10 +133,15 @@ class Rows {
   void read(Timestamp<Text>& time) {
     if (const auto seconds = take<std::optional<std::int64_t>>()) time.text = format_timestamp(*seconds);
   }
+  template <typename First, typename Second>
+  void read(std::pair<First, Second>& pair) {
+    into(pair.first, pair.second);
+  }
   void read(std::chrono::milliseconds& time) { time = std::chrono::milliseconds(take_integer()); }
   void read(IndexSet& indices) { indices = IndexSet::parse(take_text()); }
   void read(PackId& pack) { into(pack.job, pack.round, pack.index); }
 
+  void fill(auto& row, auto... members) { into(row.*members...); }
   std::string_view take_text() { return statement_->text(column_++); }
   std::int64_t take_integer() { return statement_->integer(column_++); }
 
@@ -162,14 +189,16 @@ class Database {
     return rows;
   }
 
-  // The first column of the first row.
+  bool has_rows(const char* sql, const auto&... args) { return query(sql, args...).next(); }
+
+  // The first column of the first row, or the first two if T is a pair.
   template <typename T, typename... Args>
   std::optional<T> one(const char* sql, const Args&... args) {
     Rows rows = query(sql, args...);
     return rows.next() ? rows.take<std::optional<T>>() : std::nullopt;
   }
 
-  // The first column of each row.
+  // The same of each row.
   template <typename T, typename... Args>
   std::vector<T> all(const char* sql, const Args&... args) {
     std::vector<T> values;

@@ -65,9 +65,8 @@ std::vector<FailedAttempt> list_failed_attempts(Database& database, const PackId
     attempt.number = rows.take<int>();
     attempt.worker = rows.take<std::optional<std::string>>().value_or("");
     rows.into(attempt.exit_code, attempt.error, attempt.runtime);
-    const auto streams = rows.take<std::string>();
-    if (rows.take<std::int64_t>() == checksum_of(streams)) {
-      attempt.products = from_json<Products>(streams);
+    if (auto printed = take_if_sound<Products>(rows)) {
+      attempt.products = std::move(*printed);
     } else {
       attempt.error += " (what it printed is damaged in the master's database)";
     }

@@ -41,20 +41,13 @@ void add_feed(Database& database, JobId job, const FeedTerms& terms) {
 }
 
 std::optional<FeedStatus> find_feed(Database& database, JobId job) {
-  Rows rows = database.query("SELECT pieces, bytes, closed, failure FROM feeds WHERE job = ?", job);
-  if (!rows.next()) return std::nullopt;
-  FeedStatus feed;
-  rows.into(feed.pieces, feed.bytes, feed.closed, feed.failure);
-  return feed;
+  return database.query("SELECT pieces, bytes, closed, failure FROM feeds WHERE job = ?", job)
+      .first(&FeedStatus::pieces, &FeedStatus::bytes, &FeedStatus::closed, &FeedStatus::failure);
 }
 
 std::map<JobId, FeedTerms> list_open_feeds(Database& database) {
-  std::map<JobId, FeedTerms> feeds;
-  for (Rows rows = database.query("SELECT job, timeout_ms FROM feeds WHERE closed = 0"); rows.next();) {
-    const auto job = rows.take<JobId>();
-    rows.into(feeds[job].timeout);
-  }
-  return feeds;
+  return database.query("SELECT job, timeout_ms FROM feeds WHERE closed = 0")
+      .by_key<JobId>(&FeedTerms::timeout);
 }
 
 void require_room_in_feed(Database& database, JobId job, std::span<const FeedPiece> pieces) {
@@ -128,12 +121,10 @@ void look_up_pieces(Database& database, JobId job, std::vector<PackData>& packs)
 }
 
 bool has_lost_input(Database& database, JobId job) {
-  return database
-      .query(
-          "SELECT 1 FROM blobs INDEXED BY lost_blobs WHERE lost = 1 AND EXISTS (SELECT 1 FROM job_blobs"
-          "  WHERE job = ? AND job_blobs.sha256 = blobs.sha256 AND for_all_packs = 1) LIMIT 1",
-          job)
-      .next();
+  return database.has_rows(
+      "SELECT 1 FROM blobs INDEXED BY lost_blobs WHERE lost = 1 AND EXISTS (SELECT 1 FROM job_blobs"
+      "  WHERE job = ? AND job_blobs.sha256 = blobs.sha256 AND for_all_packs = 1) LIMIT 1",
+      job);
 }
 
 }  // namespace traygrid::store

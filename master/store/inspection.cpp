@@ -9,8 +9,6 @@
 namespace traygrid::store {
 namespace {
 
-constexpr std::size_t first_format_with_all_users = 7;
-
 // PostgreSQL has no check of its own that an ordinary role may run, but it complains of a page that it cannot
 // read.
 void read_every_row(Database& postgres) {
@@ -36,16 +34,14 @@ std::vector<std::string> lost_blobs_that_nothing_names(Database& database) {
       "  AND NOT EXISTS (SELECT 1 FROM release_blobs WHERE sha256 = b.sha256)"
       "  AND NOT EXISTS (SELECT 1 FROM checkpoint_blobs WHERE sha256 = b.sha256)");
   std::erase_if(blobs, [&](const std::string& sha256) {
-    return database
-        .query(
-            "SELECT 1 FROM job_blobs j WHERE sha256 = ?1 AND (for_all_packs = 1"
-            "  OR EXISTS (SELECT 1 FROM packs WHERE job = j.job AND products LIKE ?2)"
-            "  OR EXISTS (SELECT 1 FROM pack_data WHERE job = j.job AND data LIKE ?2)"
-            "  OR EXISTS (SELECT 1 FROM failed_attempts WHERE job = j.job AND streams LIKE ?2)"
-            "  OR EXISTS (SELECT 1 FROM votes WHERE job = j.job AND result LIKE ?2)"
-            "  OR EXISTS (SELECT 1 FROM plans WHERE job = j.job AND plan LIKE ?2)) LIMIT 1",
-            sha256, '%' + sha256 + '%')
-        .next();
+    return database.has_rows(
+        "SELECT 1 FROM job_blobs j WHERE sha256 = ?1 AND (for_all_packs = 1"
+        "  OR EXISTS (SELECT 1 FROM packs WHERE job = j.job AND products LIKE ?2)"
+        "  OR EXISTS (SELECT 1 FROM pack_data WHERE job = j.job AND data LIKE ?2)"
+        "  OR EXISTS (SELECT 1 FROM failed_attempts WHERE job = j.job AND streams LIKE ?2)"
+        "  OR EXISTS (SELECT 1 FROM votes WHERE job = j.job AND result LIKE ?2)"
+        "  OR EXISTS (SELECT 1 FROM plans WHERE job = j.job AND plan LIKE ?2)) LIMIT 1",
+        sha256, '%' + sha256 + '%');
   });
   return blobs;
 }
@@ -77,18 +73,13 @@ bool looks_cut_short(const std::filesystem::path& file) {
 }
 
 std::vector<Part> all_blobs(Database& database) {
-  std::vector<Part> blobs;
-  for (Rows rows = database.query("SELECT sha256, size FROM blobs"); rows.next();) {
-    Part& blob = blobs.emplace_back();
-    rows.into(blob.sha256, blob.size);
-  }
+  std::vector<Part> blobs = database.query("SELECT sha256, size FROM blobs").all(&Part::sha256, &Part::size);
   for (const std::string& sha256 : lost_blobs_that_nothing_names(database))
     std::erase_if(blobs, [&](const Part& blob) { return blob.sha256 == sha256; });
   return blobs;
 }
 
 std::string users_of_blob(Database& database, const std::string& sha256) {
-  if (known_format(database) < first_format_with_all_users) return "unknown jobs";
   std::vector<std::string> users;
   for (const JobId job :
        database.all<JobId>("SELECT job FROM job_blobs WHERE sha256 = ?1 UNION"

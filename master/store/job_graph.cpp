@@ -56,11 +56,8 @@ void add_links(Database& database, JobId id, const Submission& job) {
 }
 
 JobGraph graph_around(Database& database, JobId id, const std::optional<std::string>& owner) {
-  JobGraph graph;
-  for (Rows rows = database.query("SELECT id, name, app, state FROM jobs WHERE id = ?", id); rows.next();) {
-    GraphedJob& job = graph.jobs.emplace_back();
-    rows.into(job.id, job.name, job.app, job.state);
-  }
+  JobGraph graph{database.query("SELECT id, name, app, state FROM jobs WHERE id = ?", id)
+                     .all(&GraphedJob::id, &GraphedJob::name, &GraphedJob::app, &GraphedJob::state)};
   follow_links(database, links_to_sources, id, owner, graph);
   follow_links(database, links_to_followers, id, owner, graph);
   std::ranges::sort(graph.jobs, {}, &GraphedJob::id);

@@ -120,12 +120,10 @@ void use_first_pool(Database& database, Lease& step) {
 }
 
 std::optional<std::pair<AttemptId, WorkerId>> first_under_way(Database& database, const PackId& pack) {
-  Rows rows = database.query(
+  return database.one<std::pair<AttemptId, WorkerId>>(
       "SELECT id, worker FROM attempts WHERE (job, round, idx) = (?, ?, ?) AND phase = 'running'"
       "  AND compares = 0 ORDER BY directive != 'proceed', id",
       pack);
-  if (!rows.next()) return std::nullopt;
-  return std::pair{rows.take<AttemptId>(), rows.take<WorkerId>()};
 }
 
 }  // namespace traygrid::store

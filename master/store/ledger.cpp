@@ -68,10 +68,8 @@ void load_round(Database& database, Snapshot::Job& job) {
       "SELECT job, round, idx, state, attempts, failures, worker, failed_on, votes FROM packs"
       "  WHERE job = ? AND round = ? AND state IN ('waiting', 'running') ORDER BY idx",
       id, round);
-  while (rows.next()) {
-    PackRecord& pack = job.open_packs.emplace_back();
-    rows.into(pack.id, pack.state, pack.attempts, pack.failures, pack.worker, pack.failed_on, pack.votes);
-  }
+  job.open_packs = rows.all(&PackRecord::id, &PackRecord::state, &PackRecord::attempts, &PackRecord::failures,
+                            &PackRecord::worker, &PackRecord::failed_on, &PackRecord::votes);
 }
 
 // A job whose brief is damaged is loaded all the same, for the coordinator to fail it.
@@ -113,8 +111,7 @@ std::optional<JobId> find_repeated_job(Database& database, const NewJob& job) {
 
 scheduler::Terms add_job(Database& database, const NewJob& job) {
   const Submission& spec = job.submission;
-  std::vector<JobInput> job_inputs;
-  check_field("job_inputs", [&] { job_inputs = examine_job_inputs(database, spec); });
+  const auto job_inputs = check_field("job_inputs", [&] { return examine_job_inputs(database, spec); });
   std::vector<std::int64_t> inherited;
   if (spec.inherits) check_field("inherits", [&] { inherited = packs_to_inherit(database, spec); });
   JobBrief brief{spec, {}, job.app_version, spec.table ? spec.table->columns : std::vector<std::string>()};
@@ -160,7 +157,7 @@ std::optional<JobState> state_of(Database& database, JobId job) {
 bool did_not_succeed(Database& database, JobId job) {
   const auto state = state_of(database, job);
   return state == JobState::failed || state == JobState::cancelled ||
-         database.query("SELECT 1 FROM abandoned_jobs WHERE job = ?", job).next();
+         database.has_rows("SELECT 1 FROM abandoned_jobs WHERE job = ?", job);
 }
 
 // A job that was stopped for its failures has cancelled packs too, which never had their chance.

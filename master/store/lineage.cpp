@@ -9,7 +9,6 @@
 namespace traygrid::store {
 namespace {
 
-constexpr std::size_t first_format_with_audit = 2;
 constexpr std::size_t first_format_with_starts = 9;
 
 // Only open attempts have a row, so twice the last id less the rows counts each beginning and each end.
@@ -22,7 +21,7 @@ std::int64_t progress_of(Database& database) {
 }
 
 bool has_token_hash(Database& database, const std::string& hash) {
-  return database.query("SELECT 1 FROM tokens WHERE sha256 = ?", hash).next();
+  return database.has_rows("SELECT 1 FROM tokens WHERE sha256 = ?", hash);
 }
 
 }  // namespace
@@ -34,7 +33,7 @@ void record_start(Database& database) {
 
 Position position_of(Database& database) {
   const std::size_t format = known_format(database);
-  Position position{.progress = format < first_format_with_audit ? 0 : progress_of(database)};
+  Position position{.progress = progress_of(database)};
   if (format < first_format_with_starts) return position;
   position.grid = database.one<std::string>("SELECT mark FROM starts ORDER BY id LIMIT 1").value_or("");
   position.start = database.one<std::string>("SELECT mark FROM starts ORDER BY id DESC LIMIT 1").value_or("");
@@ -62,12 +61,11 @@ bool hold_same_grid(Database& one, Database& other) {
 bool has_token(Database& database, std::string_view token) { return has_token_hash(database, sha256(token)); }
 
 bool has_revoked_anything(Database& database) {
-  return known_format(database) >= first_format_with_audit &&
-         database.query("SELECT 1 FROM audit WHERE action = 'revoke' LIMIT 1").next();
+  return database.has_rows("SELECT 1 FROM audit WHERE action = 'revoke' LIMIT 1");
 }
 
 bool has_been_used(Database& database) {
-  return database.query("SELECT 1 WHERE EXISTS (SELECT 1 FROM tokens) OR EXISTS (SELECT 1 FROM jobs)").next();
+  return database.has_rows("SELECT 1 WHERE EXISTS (SELECT 1 FROM tokens) OR EXISTS (SELECT 1 FROM jobs)");
 }
 
 }  // namespace traygrid::store

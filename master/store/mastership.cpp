@@ -18,11 +18,9 @@ bool take_over(Database& database, const Mastership& seen) {
 
 // A beat need not be durable, so a slow disk does not look like a dead master.
 bool beat(Database& database) {
-  return database
-      .query(
-          "UPDATE mastership SET beats = beats + 1 WHERE term = current_setting('application_name')"
-          "  RETURNING set_config('synchronous_commit', 'off', true)")
-      .next();
+  return database.has_rows(
+      "UPDATE mastership SET beats = beats + 1 WHERE term = current_setting('application_name')"
+      "  RETURNING set_config('synchronous_commit', 'off', true)");
 }
 
 void announce(Database& database, const Access& access) {
@@ -46,11 +44,9 @@ std::optional<std::string> find_authority(Database& database) {
 
 bool may_remove_blobs(Database& database) {
   return !database.is_postgres() ||
-         database
-             .query(
-                 "SELECT 1 FROM mastership WHERE term = current_setting('application_name')"
-                 "  AND pg_try_advisory_xact_lock_shared('blobs'::regclass::bigint)")
-             .next();
+         database.has_rows(
+             "SELECT 1 FROM mastership WHERE term = current_setting('application_name')"
+             "  AND pg_try_advisory_xact_lock_shared('blobs'::regclass::bigint)");
 }
 
 void hold_off_removals(Database& database) {

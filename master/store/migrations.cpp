@@ -36,10 +36,8 @@ void finish_migration(Database& database, std::size_t format) {
 
 std::size_t stored_format(Database& database) {
   if (!database.is_postgres()) return database.one<std::size_t>("PRAGMA user_version").value();
-  const bool has_grid =
-      database
-          .query("SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'grid_format'")
-          .next();
+  const bool has_grid = database.has_rows(
+      "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'grid_format'");
   return has_grid ? database.one<std::size_t>("SELECT version FROM grid_format").value() : 0;
 }
 

@@ -23,14 +23,8 @@ std::vector<std::string> targets_of(Database& database, JobId job) {
 }
 
 std::vector<NoticeStatus> list_notices(Database& database, JobId job) {
-  std::vector<NoticeStatus> notices;
-  Rows rows =
-      database.query("SELECT target, delivery, problem FROM notices WHERE job = ? ORDER BY place", job);
-  while (rows.next()) {
-    NoticeStatus& notice = notices.emplace_back();
-    rows.into(notice.target, notice.state, notice.problem);
-  }
-  return notices;
+  return database.query("SELECT target, delivery, problem FROM notices WHERE job = ? ORDER BY place", job)
+      .all(&NoticeStatus::target, &NoticeStatus::state, &NoticeStatus::problem);
 }
 
 // A cancelled job never goes on, so it needs no quiet time.
@@ -47,7 +41,6 @@ void post_notices(Database& database, JobId job, JobState state, const PackCount
 }
 
 std::vector<Recipient> due_recipients(Database& database, std::size_t most_per_user) {
-  std::vector<Recipient> recipients;
   Rows rows = database.query(
       "SELECT owner, target FROM ("
       "  SELECT owner, target, min(due_at) AS since,"
@@ -56,11 +49,7 @@ std::vector<Recipient> due_recipients(Database& database, std::size_t most_per_u
       "      AND (quiet_seconds = 0 OR jobs.ended_at IS NOT NULL) GROUP BY owner, target) AS due"
       "  WHERE turn <= ? ORDER BY turn, since LIMIT 1000",
       most_per_user);
-  while (rows.next()) {
-    Recipient& recipient = recipients.emplace_back();
-    rows.into(recipient.owner, recipient.target);
-  }
-  return recipients;
+  return rows.all(&Recipient::owner, &Recipient::target);
 }
 
 std::vector<Notice> due_notices(Database& database, const Recipient& recipient) {

@@ -3,12 +3,8 @@
 namespace traygrid::store {
 
 std::map<std::string, PageSession> load_page_sessions(Database& database) {
-  std::map<std::string, PageSession> sessions;
-  for (Rows rows = database.query("SELECT sha256, token_sha256, ends_at FROM page_sessions"); rows.next();) {
-    PageSession& session = sessions[rows.take<std::string>()];
-    rows.into(session.token_hash, session.ends_at);
-  }
-  return sessions;
+  return database.query("SELECT sha256, token_sha256, ends_at FROM page_sessions")
+      .by_key<std::string>(&PageSession::token_hash, &PageSession::ends_at);
 }
 
 void add_page_session(Database& database, const std::string& hash, const PageSession& session) {

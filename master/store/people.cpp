@@ -9,14 +9,12 @@ namespace {
 
 // Whoever has had a job or a file has a row in `usage`.
 bool is_taken(Database& database, const std::string& name) {
-  return database
-      .query("SELECT 1 FROM usage WHERE owner = ?1 UNION ALL SELECT 1 FROM tokens WHERE name = ?1 LIMIT 1",
-             name)
-      .next();
+  return database.has_rows(
+      "SELECT 1 FROM usage WHERE owner = ?1 UNION ALL SELECT 1 FROM tokens WHERE name = ?1 LIMIT 1", name);
 }
 
 bool has_left_traces(Database& database, const std::string& name) {
-  return database.query("SELECT 1 FROM usage WHERE owner = ?", name).next();
+  return database.has_rows("SELECT 1 FROM usage WHERE owner = ?", name);
 }
 
 // The first that is free of `wish`, "STEM2)", "STEM3)" and so on.
@@ -54,11 +52,9 @@ void require_distinct_name(Database& database, const std::string& name) {
 }
 
 Vacancy vacate_name(Database& database, const std::string& name, const std::string& actor) {
-  if (database
-          .query("SELECT 1 FROM tokens WHERE name = ? AND role IN ('admin', 'user')"
-                 "  AND uses_left IS DISTINCT FROM 0 LIMIT 1",
-                 name)
-          .next())
+  if (database.has_rows("SELECT 1 FROM tokens WHERE name = ? AND role IN ('admin', 'user')"
+                        "  AND uses_left IS DISTINCT FROM 0 LIMIT 1",
+                        name))
     return {};
   if (!has_left_traces(database, name)) return {.concerns_scheduler = drop_allotment(database, name)};
   const std::string aside = free_name(database, name + " (former)", name + " (former ");

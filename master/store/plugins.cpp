@@ -8,7 +8,7 @@ namespace traygrid::store {
 namespace {
 
 bool is_built_in(Database& database, const std::string& name) {
-  return database.query("SELECT 1 FROM apps WHERE name = ?", name).next();
+  return database.has_rows("SELECT 1 FROM apps WHERE name = ?", name);
 }
 
 void check_plugin(Database& database, const plugin::Manifest& manifest) {
@@ -40,7 +40,7 @@ AppDescription publish_plugin(Database& database, const plugin::Certificate& cer
   const AppDescription& app = manifest.app;
   check_plugin(database, manifest);
   publish(database, {{certificate.keyring}}, actor);
-  if (database.query("SELECT 1 FROM plugins WHERE manifest = ?", certificate.manifest).next()) return app;
+  if (database.has_rows("SELECT 1 FROM plugins WHERE manifest = ?", certificate.manifest)) return app;
 
   forget(database, app.name);
   database.run("INSERT INTO plugins VALUES (?, ?, ?, ?, ?, ?)", app.name, app.version, app,

@@ -21,11 +21,9 @@ Record parse_or_forget(const std::string& text) {
 
 std::map<WorkerId, fleet::Presence> load_presences(Database& database) {
   std::map<WorkerId, fleet::Presence> presences;
-  for (Rows rows = database.query("SELECT id, presence FROM workers WHERE presence IS NOT NULL");
-       rows.next();) {
-    const auto worker = rows.take<WorkerId>();
-    presences[worker] = parse_or_forget<fleet::Presence>(rows.take<std::string>());
-  }
+  for (const auto& [worker, text] : database.all<std::pair<WorkerId, std::string>>(
+           "SELECT id, presence FROM workers WHERE presence IS NOT NULL"))
+    presences[worker] = parse_or_forget<fleet::Presence>(text);
   return presences;
 }
 
@@ -39,7 +37,7 @@ std::vector<LogLine> load_worker_log(Database& database, WorkerId worker) {
 }
 
 void extend_worker_log(Database& database, WorkerId worker, std::span<const LogLine> lines) {
-  if (!database.query("SELECT 1 FROM workers WHERE id = ? AND profile IS NOT NULL", worker).next()) return;
+  if (!database.has_rows("SELECT 1 FROM workers WHERE id = ? AND profile IS NOT NULL", worker)) return;
   std::vector<LogLine> log = load_worker_log(database, worker);
   for (const LogLine& line : lines) {
     if (std::ranges::count(log, line) == 0) log.push_back(line);

@@ -3,6 +3,7 @@
 #include <cassert>
 #include <utility>
 
+#include "master/reports.hpp"
 #include "master/store/blob_rows.hpp"
 #include "master/store/checksums.hpp"
 #include "master/store/failed_attempts.hpp"
@@ -178,8 +179,7 @@ class RecordWriter {
   std::vector<const JobRecord*> ended_jobs_;
   std::map<JobId, std::int64_t> inline_bytes_;
   std::map<WorkerId, Work> done_by_;
-  const std::chrono::milliseconds now_ = std::chrono::duration_cast<std::chrono::milliseconds>(
-      std::chrono::system_clock::now().time_since_epoch());
+  const std::chrono::milliseconds now_{wall_time_ms()};
 };
 
 }  // namespace

@@ -82,21 +82,18 @@ void add_release(Database& database, const Manifest& manifest, const Publication
 }
 
 void require_release(Database& database, const std::string& version) {
-  if (!database.query("SELECT 1 FROM releases WHERE version = ?", version).next())
+  if (!database.has_rows("SELECT 1 FROM releases WHERE version = ?", version))
     throw not_found("there is no release {}; 'traygrid release status' lists them", version);
 }
 
 std::vector<release::WorkerVersion> list_versions(Database& database) {
-  std::vector<release::WorkerVersion> workers;
+  using release::WorkerVersion;
   Rows rows = database.query(
       "SELECT id, coalesce(name, ''), platform, version, obstacle, refusals"
       "  FROM worker_versions JOIN workers ON id = worker"
       "  WHERE id IN (SELECT worker FROM tokens) ORDER BY id");
-  while (rows.next()) {
-    release::WorkerVersion& each = workers.emplace_back();
-    rows.into(each.id, each.name, each.platform, each.version, each.obstacle, each.refusals);
-  }
-  return workers;
+  return rows.all(&WorkerVersion::id, &WorkerVersion::name, &WorkerVersion::platform, &WorkerVersion::version,
+                  &WorkerVersion::obstacle, &WorkerVersion::refusals);
 }
 
 }  // namespace
@@ -113,7 +110,7 @@ void publish(Database& database, const Publication& publication, const std::stri
   if (!publication.manifest) return adopt_key(database, present, publication.keyring, actor);
 
   const Manifest manifest = release::verify(*publication.manifest, publication.keyring.key);
-  if (database.query("SELECT 1 FROM releases WHERE manifest = ?", *publication.manifest).next()) return;
+  if (database.has_rows("SELECT 1 FROM releases WHERE manifest = ?", *publication.manifest)) return;
   check_release(database, manifest);
   adopt_key(database, present, publication.keyring, actor);
   add_release(database, manifest, publication);

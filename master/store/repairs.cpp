@@ -7,7 +7,6 @@
 #include "master/store/checkpoints.hpp"
 #include "master/store/job_inputs.hpp"
 #include "master/store/leases.hpp"
-#include "master/store/plans.hpp"
 #include "master/store/reopening.hpp"
 #include "master/store/retention.hpp"
 
@@ -119,17 +118,15 @@ class Repairer {
 
   bool lacks_an_input(const PackId& pack, bool is_planned) {
     return has_lost_a_source(pack.job) ||
-           database_
-               .query(
-                   "SELECT 1 FROM blobs INDEXED BY lost_blobs WHERE lost = 1 AND ("
-                   "  EXISTS (SELECT 1 FROM job_blobs"
-                   "          WHERE job = ?1 AND job_blobs.sha256 = blobs.sha256 AND for_all_packs = 1) OR"
-                   "  (?4 = 0 AND EXISTS (SELECT 1 FROM pack_blobs"
-                   "                      WHERE (job, round, idx, pack_blobs.sha256) = (?1, ?2, ?3, "
-                   "blobs.sha256))))"
-                   "  LIMIT 1",
-                   pack, is_planned)
-               .next();
+           database_.has_rows(
+               "SELECT 1 FROM blobs INDEXED BY lost_blobs WHERE lost = 1 AND ("
+               "  EXISTS (SELECT 1 FROM job_blobs"
+               "          WHERE job = ?1 AND job_blobs.sha256 = blobs.sha256 AND for_all_packs = 1) OR"
+               "  (?4 = 0 AND EXISTS (SELECT 1 FROM pack_blobs"
+               "                      WHERE (job, round, idx, pack_blobs.sha256) = (?1, ?2, ?3, "
+               "blobs.sha256))))"
+               "  LIMIT 1",
+               pack, is_planned);
   }
 
   // No index leads from a blob to the records that name it, for that would tax every result. They are
@@ -156,12 +153,10 @@ class Repairer {
   }
 
   bool is_named_by_plan(JobId job, const std::string& pattern) {
-    return database_
-        .query(
-            "SELECT 1 FROM plans WHERE job = ?1 AND plan LIKE ?2"
-            "  UNION ALL SELECT 1 FROM pack_data WHERE job = ?1 AND data LIKE ?2 LIMIT 1",
-            job, pattern)
-        .next();
+    return database_.has_rows(
+        "SELECT 1 FROM plans WHERE job = ?1 AND plan LIKE ?2"
+        "  UNION ALL SELECT 1 FROM pack_data WHERE job = ?1 AND data LIKE ?2 LIMIT 1",
+        job, pattern);
   }
 
   Database& database_;

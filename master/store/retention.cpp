@@ -67,13 +67,11 @@ Step free_those_unkept(Database& database, const std::vector<std::string>& blobs
   return step;
 }
 
-// `dropped` gives the blob and the owner of each row that a DELETE has removed.
-Step release(Database& database, Rows dropped) {
-  std::vector<std::pair<std::string, std::string>> holds;
-  while (dropped.next()) {
-    auto& [sha256, owner] = holds.emplace_back();
-    dropped.into(sha256, owner);
-  }
+// A blob, and the owner who had a hold on it.
+using Hold = std::pair<std::string, std::string>;
+
+// A DELETE has just removed the rows of these holds.
+Step release(Database& database, const std::vector<Hold>& holds) {
   Step step{.more = !holds.empty()};
   for (const auto& [sha256, owner] : holds) {
     disown_if_unkept(database, sha256, owner);
@@ -83,13 +81,13 @@ Step release(Database& database, Rows dropped) {
 }
 
 Step release_blobs_of(Database& database, JobId job) {
-  return release(
-      database, database.query(
-                    "DELETE FROM job_blobs WHERE job = ?1 AND sha256 <= (SELECT sha256 FROM"
-                    "    (SELECT sha256 FROM job_blobs WHERE job = ?1 ORDER BY sha256 LIMIT ?2) AS some_blobs"
-                    "    ORDER BY sha256 DESC LIMIT 1)"
-                    "  RETURNING sha256, (SELECT owner FROM jobs WHERE id = ?1)",
-                    job, blobs_per_step));
+  const auto holds = database.all<Hold>(
+      "DELETE FROM job_blobs WHERE job = ?1 AND sha256 <= (SELECT sha256 FROM"
+      "    (SELECT sha256 FROM job_blobs WHERE job = ?1 ORDER BY sha256 LIMIT ?2) AS some_blobs"
+      "    ORDER BY sha256 DESC LIMIT 1)"
+      "  RETURNING sha256, (SELECT owner FROM jobs WHERE id = ?1)",
+      job, blobs_per_step);
+  return release(database, holds);
 }
 
 // By default a job is named after its command line, perhaps quoted and cut short, or after its app and
@@ -153,7 +151,7 @@ std::optional<JobStatus> delete_job(Database& database, JobId job, const std::st
 }
 
 bool is_deleted(Database& database, JobId job) {
-  return database.query("SELECT 1 FROM deletions WHERE job = ?", job).next();
+  return database.has_rows("SELECT 1 FROM deletions WHERE job = ?", job);
 }
 
 std::vector<JobId> find_deleted(Database& database, std::vector<JobId> jobs) {
@@ -162,7 +160,7 @@ std::vector<JobId> find_deleted(Database& database, std::vector<JobId> jobs) {
 }
 
 bool has_gone(Database& database, JobId job) {
-  return !database.query("SELECT 1 FROM jobs WHERE id = ?", job).next() || is_deleted(database, job);
+  return !database.has_rows("SELECT 1 FROM jobs WHERE id = ?", job) || is_deleted(database, job);
 }
 
 void release_working_files(Database& database, JobId job, const std::vector<File>& needed) {
@@ -208,10 +206,12 @@ Step purge_deleted_jobs(Database& database) {
 }
 
 Step expire_promises(Database& database, std::chrono::milliseconds grace) {
-  return release(database, database.query("DELETE FROM promises WHERE id IN (SELECT id FROM promises WHERE "
-                                          "made_at < (SELECT ms FROM uptime) - ? LIMIT ?)"
-                                          "  RETURNING sha256, owner",
-                                          grace, blobs_per_step));
+  const auto holds = database.all<Hold>(
+      "DELETE FROM promises WHERE id IN"
+      " (SELECT id FROM promises WHERE made_at < (SELECT ms FROM uptime) - ? LIMIT ?)"
+      "  RETURNING sha256, owner",
+      grace, blobs_per_step);
+  return release(database, holds);
 }
 
 // An attempt that still computes can have uploaded a checkpoint at most, which follows soon. So only one that

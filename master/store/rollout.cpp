@@ -60,22 +60,20 @@ bool admit_canary(Database& database, std::int64_t id, WorkerId worker) {
       "   WHERE release = ?1 AND (passed = 1 OR (obstacle = '' AND seen_at > ms - ?3)))"
       "  ON CONFLICT DO NOTHING",
       id, worker, longest_silence);
-  return database.query("SELECT 1 FROM canaries WHERE release = ? AND worker = ?", id, worker).next();
+  return database.has_rows("SELECT 1 FROM canaries WHERE release = ? AND worker = ?", id, worker);
 }
 
 std::vector<Candidate> list_candidates(Database& database, const UpdateRequest& request,
                                        const std::string& key) {
-  std::vector<Candidate> candidates;
   Rows rows = database.query(
       "SELECT id, version, stage FROM releases WHERE platform = ? AND key = ? AND stage != 'halted'"
       "  ORDER BY id DESC",
       request.platform, key);
-  while (rows.next()) {
-    Candidate each;
-    rows.into(each.id, each.version, each.stage);
+  std::vector<Candidate> candidates = rows.all(&Candidate::id, &Candidate::version, &Candidate::stage);
+  std::erase_if(candidates, [&](const Candidate& each) {
     const bool refused = std::ranges::count(request.refusals, each.version, &release::Refusal::version) > 0;
-    if (!refused && release::is_newer(each.version, request.version)) candidates.push_back(std::move(each));
-  }
+    return refused || !release::is_newer(each.version, request.version);
+  });
   return candidates;
 }
 

@@ -14,9 +14,7 @@ void rule_on_pause(Database& database, JobId job, const Caller& caller, bool pau
       "SELECT paused_by FROM rulings JOIN jobs ON id = job WHERE job = ? AND state = 'paused'", job);
   if (!admin) database.run("UPDATE rulings SET paused_by = NULL WHERE job = ?", job);
   if (paused || !admin) return;
-  throw Error(
-      Error::Kind::forbidden,
-      fmt::format("job {} was paused by the admin '{}', so only an admin can resume it", job, *admin));
+  throw forbidden("job {} was paused by the admin '{}', so only an admin can resume it", job, *admin);
 }
 
 void rule_on_priority(Database& database, JobId job, const Caller& caller, int priority) {
@@ -29,9 +27,8 @@ void rule_on_priority(Database& database, JobId job, const Caller& caller, int p
   }
   const auto ceiling = database.one<int>("SELECT max_priority FROM rulings WHERE job = ?", job);
   if (!ceiling || priority <= *ceiling) return;
-  throw Error(Error::Kind::forbidden,
-              fmt::format("an admin gave job {} priority {}, so only an admin can raise it above that", job,
-                          *ceiling));
+  throw forbidden("an admin gave job {} priority {}, so only an admin can raise it above that", job,
+                  *ceiling);
 }
 
 }  // namespace traygrid::store

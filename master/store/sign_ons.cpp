@@ -25,17 +25,15 @@ std::optional<std::string> find_sign_on(Database& database, const std::string& s
   if (auto hash = database.one<std::string>("SELECT sha256 FROM tokens WHERE sign_on = ?", sign_on))
     return hash;
   if (!barred_like(database, sign_on).empty()) {
-    throw Error(
-        Error::Kind::forbidden,
-        fmt::format("an admin has removed '{}' from this grid; only an admin can undo that", sign_on));
+    throw forbidden("an admin has removed '{}' from this grid; only an admin can undo that", sign_on);
   }
   const auto known =
       alike_among(database.all<std::string>("SELECT sign_on FROM tokens WHERE sign_on IS NOT NULL"), sign_on);
   if (known.empty()) return std::nullopt;
-  throw Error(Error::Kind::forbidden,
-              fmt::format("you have signed on as '{}', and this grid knows '{}'. If that is you, sign on "
-                          "with that spelling; otherwise ask an admin for an invite",
-                          sign_on, known.front()));
+  throw forbidden(
+      "you have signed on as '{}', and this grid knows '{}'. If that is you, sign on "
+      "with that spelling; otherwise ask an admin for an invite",
+      sign_on, known.front());
 }
 
 // A master whose first invites were revoked makes them anew, under the names of their roles.
@@ -45,22 +43,20 @@ void require_name_for_sign_on(Database& database, const std::string& sign_on) {
   names.insert(names.end(), {name_of(Role::admin), name_of(Role::worker), master_actor});
   const auto taken = alike_among(std::move(names), sign_on);
   if (taken.empty()) return;
-  throw Error(Error::Kind::forbidden,
-              fmt::format("you have signed on as '{}', but the name '{}' is taken on this grid. Ask an admin "
-                          "to say who you are here, with 'traygrid user set NAME --sign-on'",
-                          sign_on, taken.front()));
+  throw forbidden(
+      "you have signed on as '{}', but the name '{}' is taken on this grid. Ask an admin "
+      "to say who you are here, with 'traygrid user set NAME --sign-on'",
+      sign_on, taken.front());
 }
 
 void require_sign_on_free(Database& database, const std::string& sign_on, const std::string& name) {
-  for (Rows rows =
-           database.query("SELECT name, sign_on FROM tokens WHERE sign_on IS NOT NULL AND name != ?", name);
-       rows.next();) {
-    const auto holder = rows.take<std::string>();
-    if (!look_alike(sign_on, rows.take<std::string>())) continue;
-    throw Error(Error::Kind::conflict,
-                fmt::format("the sign-on '{0}' belongs to the user '{1}': first remove that user, or give "
-                            "them --sign-on none",
-                            sign_on, holder))
+  for (const auto& [holder, taken] : database.all<std::pair<std::string, std::string>>(
+           "SELECT name, sign_on FROM tokens WHERE sign_on IS NOT NULL AND name != ?", name)) {
+    if (!look_alike(sign_on, taken)) continue;
+    throw conflict(
+        "the sign-on '{0}' belongs to the user '{1}': first remove that user, or give "
+        "them --sign-on none",
+        sign_on, holder)
         .in_field("sign_on");
   }
 }

@@ -22,14 +22,12 @@ BOOST_DESCRIBE_STRUCT(Origin, (), (paths, job_inputs, own_inputs))
 void restore_origin(Database& database, JobId id, Submission& job) {
   Rows rows = database.query("SELECT origin, checksum FROM origins WHERE job = ?", id);
   if (!rows.next()) return;
-  const auto text = rows.take<std::string>();
-  if (rows.take<std::int64_t>() != checksum_of(text))
-    throw Error(Error::Kind::conflict,
-                DamagedRecord{DamagedRecord::Kind::brief, id}.description() + ": submit it again");
-  auto origin = from_json<Origin>(text);
-  job.origin = std::move(origin.paths);
-  job.job_inputs = std::move(origin.job_inputs);
-  job.inputs.resize(origin.own_inputs);
+  auto origin = take_if_sound<Origin>(rows);
+  if (!origin)
+    throw conflict("{}: submit it again", DamagedRecord{DamagedRecord::Kind::brief, id}.description());
+  job.origin = std::move(origin->paths);
+  job.job_inputs = std::move(origin->job_inputs);
+  job.inputs.resize(origin->own_inputs);
 }
 
 // This undoes gather_job_inputs.
@@ -60,7 +58,7 @@ void detach_plugin(Submission& job) {
 }
 
 void load_packs(Database& database, JobId id, const IndexSet& indices, Submission& job) {
-  if (!job.table && !database.query("SELECT 1 FROM pack_data WHERE job = ? LIMIT 1", id).next()) return;
+  if (!job.table && !database.has_rows("SELECT 1 FROM pack_data WHERE job = ? LIMIT 1", id)) return;
   PackDataReader reader(database);
   const auto add = [&](std::int64_t index) {
     PackData data = reader.load({id, 1, index});
@@ -110,9 +108,8 @@ std::vector<std::pair<JobId, JobId>> list_takings(Database& database) {
       database.query("SELECT job, origin, checksum FROM origins WHERE origin LIKE ? ORDER BY job", "%job:%");
   while (rows.next()) {
     const auto job = rows.take<JobId>();
-    const auto text = rows.take<std::string>();
-    if (rows.take<std::int64_t>() != checksum_of(text)) continue;
-    for (const std::string& input : from_json<Origin>(text).job_inputs)
+    const Origin origin = take_if_sound<Origin>(rows).value_or(Origin());
+    for (const std::string& input : origin.job_inputs)
       takings.emplace_back(job, OutputOf::parse(input).value().job);
   }
   return takings;

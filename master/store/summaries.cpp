@@ -14,12 +14,9 @@ constexpr int max_packs_examined = 50'000;
 
 Tally tally_jobs(Database& database, const std::optional<std::string>& owner) {
   Tally tally = empty_tally<JobState>();
-  for (Rows rows =
-           database.query("SELECT state, jobs FROM job_tallies WHERE ?1 IS NULL OR owner = ?1", owner);
-       rows.next();) {
-    std::int64_t& jobs = tally[rows.take<std::string>()];
-    jobs += rows.take<std::int64_t>();
-  }
+  for (const auto& [state, jobs] : database.all<std::pair<std::string, std::int64_t>>(
+           "SELECT state, jobs FROM job_tallies WHERE ?1 IS NULL OR owner = ?1", owner))
+    tally[state] += jobs;
   return tally;
 }
 
@@ -29,18 +26,14 @@ Backlog backlog_of(Database& database, const std::optional<std::string>& owner) 
       "  FROM jobs INDEXED BY jobs_by_state"
       "  WHERE state IN ('waiting', 'running', 'paused') AND (?1 IS NULL OR owner = ?1)",
       owner);
-  Backlog backlog;
-  if (rows.next()) rows.into(backlog.waiting, backlog.running);
-  return backlog;
+  return rows.first(&Backlog::waiting, &Backlog::running).value_or(Backlog());
 }
 
 std::map<std::string, std::int64_t> usage_by_owner(Database& database,
                                                    const std::optional<std::string>& owner) {
-  std::map<std::string, std::int64_t> usage;
-  for (Rows rows = database.query("SELECT owner, bytes FROM usage WHERE ?1 IS NULL OR owner = ?1", owner);
-       rows.next();)
-    rows.into(usage[rows.take<std::string>()]);
-  return usage;
+  const auto usage = database.all<std::pair<std::string, std::int64_t>>(
+      "SELECT owner, bytes FROM usage WHERE ?1 IS NULL OR owner = ?1", owner);
+  return {usage.begin(), usage.end()};
 }
 
 std::vector<JobId> unfinished_jobs(Database& database, const std::optional<std::string>& owner, JobId after,
@@ -52,18 +45,13 @@ std::vector<JobId> unfinished_jobs(Database& database, const std::optional<std::
 }
 
 Page<RoundFigures> list_history(Database& database, JobId job, std::int64_t after, std::size_t limit) {
-  Page<RoundFigures> page;
   Rows rows =
       database.query("SELECT round, figures FROM history WHERE job = ? AND round > ? ORDER BY round LIMIT ?",
                      job, after, limit + 1);
-  while (rows.next()) {
-    if (page.items.size() == limit) {
-      page.next = std::to_string(page.items.back().round);
-      break;
-    }
-    RoundFigures& step = page.items.emplace_back();
-    rows.into(step.round, step.figures);
-  }
+  Page<RoundFigures> page{rows.all(&RoundFigures::round, &RoundFigures::figures)};
+  if (page.items.size() <= limit) return page;
+  page.items.pop_back();
+  page.next = std::to_string(page.items.back().round);
   return page;
 }
 

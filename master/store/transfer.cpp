@@ -115,7 +115,7 @@ std::int64_t copy_tables(Database& from, Database& to, const std::vector<Table>&
 }  // namespace
 
 bool is_empty(Database& postgres) {
-  return !postgres.query("SELECT 1 FROM pg_tables WHERE schemaname = current_schema() LIMIT 1").next();
+  return !postgres.has_rows("SELECT 1 FROM pg_tables WHERE schemaname = current_schema() LIMIT 1");
 }
 
 std::int64_t import_grid(const std::filesystem::path& file, Database& postgres) {

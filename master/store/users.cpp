@@ -70,16 +70,15 @@ UserStatus require_user(Database& database, const std::string& typed_name) {
 
 // A sign-on does not count, for it is of no use while the proxy is down.
 void require_other_admin(Database& database, const std::string& name) {
-  if (database
-          .query("SELECT 1 FROM tokens WHERE role = 'admin' AND expires_at IS NULL AND uses_left IS NULL"
-                 "  AND sign_on IS NULL AND name != ? LIMIT 1",
-                 name)
-          .next())
+  if (database.has_rows(
+          "SELECT 1 FROM tokens WHERE role = 'admin' AND expires_at IS NULL AND uses_left IS NULL"
+          "  AND sign_on IS NULL AND name != ? LIMIT 1",
+          name))
     return;
-  throw Error(Error::Kind::conflict,
-              fmt::format("'{}' is the last admin with an invite that has no limit; first make another, with "
-                          "'traygrid invite --role admin --name NAME'",
-                          name));
+  throw conflict(
+      "'{}' is the last admin with an invite that has no limit; first make another, with "
+      "'traygrid invite --role admin --name NAME'",
+      name);
 }
 
 void set_role(Database& database, const std::string& name, Role role) {

@@ -108,9 +108,9 @@ class Reviser {
   // begin will get what is computed again.
   void warn_consumers() {
     for (const auto& [job, source] : list_takings(database_)) {
-      const bool is_affected = warned_.contains(source) ||
-                               (recomputed_.contains(source) &&
-                                database_.query("SELECT 1 FROM packs WHERE job = ? LIMIT 1", job).next());
+      const bool is_affected =
+          warned_.contains(source) || (recomputed_.contains(source) &&
+                                       database_.has_rows("SELECT 1 FROM packs WHERE job = ? LIMIT 1", job));
       if (is_affected) warn_of_source(job, source);
     }
   }

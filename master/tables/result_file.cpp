@@ -4,7 +4,7 @@
 
 #include "common/base/error.hpp"
 #include "common/base/records.hpp"
-#include "common/base/table_options.hpp"
+#include "common/base/table.hpp"
 #include "common/base/text.hpp"
 
 namespace traygrid {

@@ -5,7 +5,6 @@
 
 #include <array>
 
-#include "common/base/text.hpp"
 #include "common/crypto/base64.hpp"
 
 namespace traygrid::s3 {

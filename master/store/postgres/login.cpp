@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <sstream>
 #include <vector>
 
+#include "common/base/text.hpp"
 #include "common/crypto/pin.hpp"
 #include "common/os/host.hpp"
 
@@ -46,17 +46,10 @@ bool is_local(const std::string& host) {
   return host.empty() || host == "localhost" || host.starts_with('/') || host.starts_with('@');
 }
 
-std::vector<std::string> entries_of(const std::string& list) {
-  std::vector<std::string> entries;
-  std::istringstream text(list);
-  for (std::string entry; std::getline(text, entry, ',');) entries.push_back(entry);
-  return entries;
-}
-
 // An address takes the place of the host at the same place in its list.
 bool are_all_local(const std::string& host_list, const std::string& address_list) {
-  std::vector<std::string> places = entries_of(host_list);
-  const std::vector<std::string> addresses = entries_of(address_list);
+  std::vector<std::string> places = split_list(host_list, ',');
+  const std::vector<std::string> addresses = split_list(address_list, ',');
   places.resize(std::max(places.size(), addresses.size()));
   for (std::size_t i = 0; i < addresses.size(); ++i) {
     if (!addresses[i].empty()) places[i] = addresses[i];
