@@ -40,8 +40,8 @@ nlohmann::json measure(Device& device, int size, int count, const std::string& w
   for (std::size_t i = 0; i < sinograms.size(); ++i)
     sinograms[i] = sinogram[i % sinogram.size()] + std::uniform_real_distribution(-2.0F, 2.0F)(random);
 
-  const auto reconstructor = make_reconstructor(device, geometry);
-  nlohmann::json result = bench::time_on(device, [&] { reconstructor->reconstruct(sinograms, slices); });
+  Reconstructor reconstructor(device, geometry);
+  nlohmann::json result = bench::time_on(device, [&] { reconstructor.reconstruct(sinograms, slices); });
   if (device.gpu() != nullptr)
     result["error"] =
         error_against_oracle(geometry, sinograms.last(sinogram.size()), slices.last(sinogram.size()));

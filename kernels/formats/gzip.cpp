@@ -3,7 +3,6 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <array>
 #include <new>
 
 #include "common/base/error.hpp"
@@ -13,7 +12,7 @@ namespace {
 
 constexpr std::size_t chunk_bytes = 256 << 10;
 constexpr int gzip_window_bits = 16 + MAX_WBITS;
-constexpr std::array<unsigned char, 2> gzip_mark{0x1F, 0x8B};
+constexpr std::string_view gzip_mark = "\x1F\x8B";
 
 class Inflated final : public Source {
  public:
@@ -31,7 +30,7 @@ class Inflated final : public Source {
         offset += stream.avail_in;
       }
       if (status == Z_STREAM_END) {  // Another member may follow, as after `cat a.gz b.gz`.
-        if (stream.avail_in == 0 || *stream.next_in != gzip_mark[0]) return;
+        if (stream.avail_in == 0 || static_cast<char>(*stream.next_in) != gzip_mark[0]) return;
         inflateReset(&stream);
       }
       status = unpack_more(stream);
@@ -66,11 +65,7 @@ class Inflated final : public Source {
 
 }  // namespace
 
-bool is_gzip(const Source& source) {
-  std::array<unsigned char, gzip_mark.size()> start{};
-  if (source.size() >= start.size()) source.read(0, std::as_writable_bytes(std::span(start)));
-  return start == gzip_mark;
-}
+bool is_gzip(const Source& source) { return read_bytes(source, 0, gzip_mark.size()) == gzip_mark; }
 
 std::unique_ptr<Source> open_unpacked(const Files& files, const std::string& name) {
   std::unique_ptr<Source> source = files.open(name);

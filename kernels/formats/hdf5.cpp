@@ -110,11 +110,9 @@ std::optional<Hdf5State> state_of_hdf5(const Source& source) {
   constexpr std::string_view signature = "\x89HDF\r\n\x1A\n";
   constexpr int write_flag = 1;
   constexpr int swmr_flag = 4;
-  std::string found(signature.size(), '\0');
-  for (std::uint64_t offset = 0; offset + found.size() <= source.size();
+  for (std::uint64_t offset = 0; offset + signature.size() <= source.size();
        offset = std::max<std::uint64_t>(512, 2 * offset)) {
-    source.read(offset, std::as_writable_bytes(std::span(found)));
-    if (found != signature) continue;
+    if (read_bytes(source, offset, signature.size()) != signature) continue;
     std::array<std::uint8_t, 24> start{};
     if (offset + start.size() <= source.size()) source.read(offset, std::as_writable_bytes(std::span(start)));
     const int flags = start[start[signature.size()] < 2 ? 20 : 11];

@@ -58,7 +58,8 @@ class Inspection {
     archive_.storage.last_absent.clear();
     Hdf5Dataset dataset{Hdf5Id(H5Dopen2(file, path.c_str(), access_.get()))};
     if (!dataset.id) refuse();
-    check_type(dataset);
+    if (!holds_numbers(dataset.id.get()))
+      throw bad_input("{}: {} must hold plain numbers, not text or records", archive_.name, path_);
     archive_.require(static_cast<bool>(Hdf5Id(H5Dget_space(dataset.id.get()))), path_);
     dataset.sizes = dataset_sizes(dataset.id.get());
     dataset.block.assign(dataset.sizes.size(), 1);
@@ -83,12 +84,6 @@ class Inspection {
     for (const std::string& name : archive_.storage.opened) open_file(archive_.storage, name);
     if (!absent.empty()) throw absent_file(archive_.name, path_, absent);
     throw bad_input("{}: cannot read {}: {}", archive_.name, path_, complaint);
-  }
-
-  void check_type(const Hdf5Dataset& dataset) const {
-    if (!holds_numbers(dataset.id.get())) {
-      throw bad_input("{}: {} must hold plain numbers, not text or records", archive_.name, path_);
-    }
   }
 
   void inspect_chunks(Hdf5Dataset& dataset, hid_t creation) const {

@@ -29,6 +29,9 @@ Range overlap(Range one, Range other);
 // `range` in pieces of `length`; the last may be shorter.
 std::vector<Range> split(Range range, int length);
 
+// How many parts it takes to cover the total.
+inline int divide_up(int total, int part) { return (total + part - 1) / part; }
+
 struct Shape {
   int images = 1;
   int rows = 1;

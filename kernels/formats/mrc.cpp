@@ -6,6 +6,7 @@
 
 #include "common/base/error.hpp"
 #include "kernels/formats/mrc_header.hpp"
+#include "kernels/formats/mrc_placement.hpp"
 #include "kernels/formats/raw_stack.hpp"
 
 namespace traygrid {
@@ -111,14 +112,29 @@ class Reordered final : public ImageStack {
 bool looks_like_mrc(const Source& source) { return read_header(source).has_value(); }
 
 std::vector<std::string> read_mrc_labels(const Source& source) {
-  std::string text(sizeof(MrcHeader::labels), '\0');
-  source.read(offsetof(MrcHeader, labels), std::as_writable_bytes(std::span(text)));
+  const std::string text = read_bytes(source, offsetof(MrcHeader, labels), sizeof(MrcHeader::labels));
   std::vector<std::string> labels;
   for (std::size_t start = 0; start < text.size(); start += mrc_label_bytes) {
     const std::string label = text.substr(start, mrc_label_bytes);
     if (label[0] != '\0') labels.push_back(label.substr(0, label.find('\0')));
   }
   return labels;
+}
+
+MrcPlacement read_mrc_placement(const Source& source) {
+  const MrcHeader header = read_header(source).value().fields;
+  const Axes axes = std::ranges::is_permutation(header.axes, usual_axes) ? header.axes : usual_axes;
+  const auto finite = [](float value) { return std::isfinite(value) ? double{value} : 0; };
+  MrcPlacement placement;
+  for (int stored = 0; stored < 3; ++stored) {
+    const int axis = axes[stored] - 1;
+    const int intervals = header.sampling[axis] > 0 ? header.sampling[axis] : header.size[stored];
+    placement.voxel[axis] = std::abs(finite(header.cell_angstroms[axis])) / intervals;
+    placement.origin[axis] = finite(header.origin[axis]);
+    placement.start[axis] = header.start[stored];
+    placement.degrees[axis] = finite(header.cell_degrees[axis]);
+  }
+  return placement;
 }
 
 MrcFile open_mrc(const Files& files, const std::string& name) {

@@ -13,12 +13,10 @@ constexpr std::array chunk_limits{Shape{64, 128, 128}, Shape{128, 128, 128}, Sha
 constexpr std::uint64_t most_wanted_chunks = 4096;
 constexpr int smallest_level_side = 64;
 
-int pieces_needed(int length, int piece) { return (length + piece - 1) / piece; }
-
 // The length is shared out evenly, so that the last chunk needs little filling.
 int fitted_chunk_side(int length, int limit) {
   if (length <= limit) return length;
-  return 2 * pieces_needed(length, 2 * pieces_needed(length, limit));
+  return 2 * divide_up(length, 2 * divide_up(length, limit));
 }
 
 ZarrLevel level_of(Shape shape, Shape limit, Shape step = {}) {
@@ -34,7 +32,7 @@ ZarrLevel level_after(const ZarrLevel& level, Shape limit) {
   Shape step = level.step;
   for (const auto axis : {&Shape::images, &Shape::rows, &Shape::columns}) {
     if (shape.*axis > 1) step.*axis *= 2;
-    shape.*axis = pieces_needed(shape.*axis, 2);
+    shape.*axis = divide_up(shape.*axis, 2);
   }
   return level_of(shape, limit, step);
 }
@@ -119,8 +117,8 @@ std::string zarr_attributes_json(std::vector<std::string> members, const VolumeF
 }  // namespace
 
 Shape ZarrLevel::chunks() const {
-  return {pieces_needed(shape.images, chunk.images), pieces_needed(shape.rows, chunk.rows),
-          pieces_needed(shape.columns, chunk.columns)};
+  return {divide_up(shape.images, chunk.images), divide_up(shape.rows, chunk.rows),
+          divide_up(shape.columns, chunk.columns)};
 }
 
 std::vector<ZarrLevel> zarr_levels(Shape volume) {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
+#include <numeric>
 #include <span>
+#include <vector>
 
 namespace traygrid {
 
@@ -17,5 +20,24 @@ struct Statistics {
   void merge(const Statistics& other);
   double standard_deviation() const;
 };
+
+double mean_of(const auto& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+// The value with this share of the others below it. There must be one, and none may be NaN.
+template <typename Number>
+Number quantile(std::vector<Number> values, double share) {
+  const auto place =
+      values.begin() + std::min(std::ssize(values) - 1,
+                                static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size())));
+  std::ranges::nth_element(values, place);
+  return *place;
+}
+
+template <typename Number>
+Number median(std::vector<Number> values) {
+  return quantile(std::move(values), 0.5);
+}
 
 }  // namespace traygrid

@@ -82,9 +82,7 @@ class TiffStack final : public ImageStack {
 bool looks_like_tiff(const Source& source) {
   using namespace std::string_view_literals;
   constexpr std::array marks{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv};
-  std::string start(4, '\0');
-  if (source.size() >= start.size()) source.read(0, std::as_writable_bytes(std::span(start)));
-  return std::ranges::count(marks, start) > 0;
+  return std::ranges::count(marks, read_bytes(source, 0, marks[0].size())) > 0;
 }
 
 std::shared_ptr<const ImageStack> open_tiffs(const Files& files, std::vector<std::string> names) {

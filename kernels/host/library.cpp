@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <sstream>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
@@ -39,13 +38,6 @@ Option::Type type_of(const tg_option& option) {
   }
 }
 
-std::vector<std::string> split_at(char mark, const char* text) {
-  std::vector<std::string> parts;
-  std::istringstream rest(text_of(text));
-  for (std::string part; std::getline(rest, part, mark);) parts.push_back(part);
-  return parts;
-}
-
 Option option_of(const tg_option& given) {
   if ((given.flags & ~std::uint32_t{TG_POSITIONAL | TG_REQUIRED}) != 0)
     throw bad_input("its option '{}' has the unknown flags {}", text_of(given.name), given.flags);
@@ -55,7 +47,7 @@ Option option_of(const tg_option& given) {
                 .help = text_of(given.help),
                 .positional = (given.flags & TG_POSITIONAL) != 0,
                 .required = (given.flags & TG_REQUIRED) != 0,
-                .choices = split_at('|', given.choices)};
+                .choices = split_list(text_of(given.choices), '|')};
   if (given.type == TG_FILES) option.form = Option::Form::list;
   if (given.type == TG_RANGE) option.form = Option::Form::range;
   if (given.least != 0 || given.most != 0)
@@ -71,8 +63,8 @@ Option option_of(const tg_option& given) {
 }
 
 plugin::Traits traits_of(const tg_plugin& entry, const GpuCode& kernels) {
-  plugin::Traits traits{
-      .app = {text_of(entry.name), entry.version, text_of(entry.summary), split_at('\n', entry.example)}};
+  plugin::Traits traits{.app = {text_of(entry.name), entry.version, text_of(entry.summary),
+                                split_list(text_of(entry.example), '\n')}};
   for (const auto* next = entry.options; next != nullptr && *next != nullptr; ++next)
     traits.app.options.push_back(option_of(copy_of(*next)));
 

@@ -80,6 +80,13 @@ inline bool have_equal_bytes(const Source& one, const Source& other) {
   return true;
 }
 
+// Reads `most` bytes from `offset` on, or those up to the file's end.
+inline std::string read_bytes(const Source& source, std::uint64_t offset, std::uint64_t most) {
+  std::string bytes(std::min(most, source.size() - offset), '\0');
+  source.read(offset, std::as_writable_bytes(std::span(bytes)));
+  return bytes;
+}
+
 // Reads the whole file.
 template <typename Value>
 std::vector<Value> read_values(const Source& source) {

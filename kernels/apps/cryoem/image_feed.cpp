@@ -16,7 +16,7 @@ constexpr std::size_t floats_at_once = 1 << 21;  // A thread sleeps through a tr
 // A GPU computes on one chunk while the host reads and sends the next.
 void ImageFeed::for_each_chunk(const Dataset& dataset, std::span<Particle> particles, const Visit& visit,
                                std::size_t least_floats) {
-  const std::size_t floats = std::max(engine_.appetite().chunk_floats, least_floats);
+  const std::size_t floats = std::max(engine_.sizes().chunk_floats, least_floats);
   const std::size_t size = std::max<std::size_t>(floats / dataset.box.pixels(), engine_.threads());
   const auto chunk_at = [&](std::size_t first) {
     return particles.subspan(first).first(std::min(size, particles.size() - first));
@@ -43,7 +43,7 @@ ImageFeed::Arrival ImageFeed::send(const Dataset& dataset, std::span<const Parti
   if (const auto kept = kept_.find(key); kept != kept_.end()) return {kept->second.get()};
 
   const std::size_t floats = chunk.size() * dataset.box.pixels();
-  const std::size_t room = engine_.appetite().cache_floats;
+  const std::size_t room = engine_.sizes().cache_floats;
   const bool is_kept = kept_floats_ + floats <= room;
   if (is_kept) kept_floats_ += floats;
   std::unique_ptr<Array>& array = is_kept ? kept_[key] : passing;
@@ -56,7 +56,7 @@ ImageFeed::Arrival ImageFeed::send(const Dataset& dataset, std::span<const Parti
 
 // An equal part for each thread.
 std::span<float> ImageFeed::staging_for(const Box& box) {
-  const std::size_t wanted = std::min(floats_at_once, engine_.appetite().chunk_floats / engine_.threads());
+  const std::size_t wanted = std::min(floats_at_once, engine_.sizes().chunk_floats / engine_.threads());
   const std::size_t floats = std::max(wanted, box.pixels()) * engine_.threads();
   if (auto* gpu = dynamic_cast<GpuEngine*>(&engine_)) return gpu->staging(floats);
   staging_.resize(floats);

@@ -22,11 +22,9 @@ tg::Option symmetry_option() {
 }
 
 tg::Option max_shift_option() {
-  return {
-      .name = "max-shift",
-      .type = TG_NUMBER,
-      .placeholder = "PX",
-      .help = "how far from the centre to look for a particle, in x and in y; by default a tenth of the box"};
+  return tg::number(
+      "max-shift", "PX", {},
+      "how far from the centre to look for a particle, in x and in y; by default a tenth of the box");
 }
 
 tg::Option precision_option() {

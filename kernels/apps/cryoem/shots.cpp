@@ -1,6 +1,5 @@
 #include "kernels/apps/cryoem/shots.hpp"
 
-#include <cmath>
 #include <numbers>
 
 namespace traygrid::cryoem {

@@ -37,7 +37,7 @@ double Workshop::add_images(const Dataset& dataset, std::span<Particle> particle
     power += engine_->back_project(model, images, shots_of(chunk, sums.lattice, symmetry), points, sums);
   };
   for_each_chunk(dataset, particles, radius, add,
-                 std::min(engine_->appetite().summed_floats, sums.lattice.points(1) / 2));
+                 std::min(engine_->sizes().summed_floats, sums.lattice.points(1) / 2));
   return power;
 }
 

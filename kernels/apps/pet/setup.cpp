@@ -19,7 +19,7 @@ constexpr float blur_in_pitches = 0.75F;
 
 // One number for all three axes, or one for each.
 std::array<double, 3> read_triple(const Params& params, const std::string& name, double least, double most) {
-  const std::string text = *find_param<std::string>(params, name);
+  const std::string text = text_param(params, name);
   std::vector<double> numbers = parse_number_list(text);
   if (numbers.size() == 1) numbers.assign(3, double{numbers[0]});
   if (numbers.size() != 3 || std::ranges::min(numbers) < least || std::ranges::max(numbers) > most) {
@@ -76,11 +76,11 @@ void take_efficiencies(const Files& inputs, const std::string& name, Study& stud
 
 void read_files(const Params& params, const Files& inputs, Study& study) {
   check_field("params.crystals", [&] {
-    study.crystals = read_crystals(inputs, crystals_name(params));
+    const std::string name = text_param(params, "crystals");
+    study.crystals = read_crystals(inputs, name);
     study.setup.pitch_mm = measure_faces(study.crystals);
     if (study.setup.pitch_mm == 0)
-      throw bad_input("the crystals of {} are all in one place: positions are in millimetres",
-                      crystals_name(params));
+      throw bad_input("the crystals of {} are all in one place: positions are in millimetres", name);
   });
   const EventFile file{inputs, events_name(params), study.crystals};
   EventLayout& events = study.setup.events;
@@ -97,8 +97,8 @@ void read_files(const Params& params, const Files& inputs, Study& study) {
   const auto map_name = find_param<std::string>(params, "attenuation");
   if (!map_name) return;
   AttenuationMap map = check_field("params.attenuation", [&] {
-    return read_attenuation(inputs, *map_name, *find_param<std::string>(params, "attenuation-unit"),
-                            study.crystals, study.setup.pitch_mm, study.warnings);
+    return read_attenuation(inputs, *map_name, text_param(params, "attenuation-unit"), study.crystals,
+                            study.setup.pitch_mm, study.warnings);
   });
   study.setup.attenuation = map.grid;
   study.attenuation = std::move(map.per_mm);

@@ -113,10 +113,7 @@ inline Error bad_option(const std::string& name, std::string_view what) {
   return bad_input("--{} {}", name, what).in_field("params." + name);
 }
 
-inline std::string events_name(const Params& params) { return *find_param<std::string>(params, "events"); }
-inline std::string crystals_name(const Params& params) {
-  return *find_param<std::string>(params, "crystals");
-}
+inline std::string events_name(const Params& params) { return text_param(params, "events"); }
 
 inline bool is_automatic(const Params& params, std::string_view option) {
   return find_param<std::string>(params, option) == "auto";

@@ -1,21 +1,31 @@
 #include "kernels/apps/tomography/cleaning.hpp"
 
+#include <atomic>
+
+#include "kernels/apps/tomography/corrections/outliers.hpp"
 #include "kernels/apps/tomography/corrections/stripes.hpp"
 #include "kernels/apps/tomography/scan/sinograms.hpp"
+#include "kernels/devices/parallel.hpp"
 
 namespace traygrid::fbp {
 
-SinogramCleaner::SinogramCleaner(const Scan& scan, std::span<const double> angles, bool removes_stripes)
-    : columns_(scan.shape().columns), removes_stripes_(removes_stripes) {
-  if (scan.despeckles && scan.takes_logarithm()) outliers_.emplace(angles, columns_);
-}
-
-// The search for outliers also notices gaps, so a clean sinogram is read only once.
-Repairs SinogramCleaner::clean(std::span<float> sinogram) const {
-  const auto found = outliers_ ? outliers_->mark(sinogram) : OutlierFinder::Found{.has_gaps = true};
-  const std::uint64_t replaced = found.has_gaps ? repair(sinogram, columns_) : 0;
-  if (removes_stripes_) remove_stripes(sinogram, columns_);
-  return {replaced - found.outliers, found.outliers};
+Repairs clean_sinograms(std::span<float> sinograms, const Scan& scan, std::span<const double> angles,
+                        bool removes_stripes, int threads) {
+  const int columns = scan.shape().columns;
+  const std::size_t pixels = angles.size() * columns;
+  std::optional<OutlierFinder> finder;
+  if (scan.despeckles && scan.takes_logarithm()) finder.emplace(angles, columns);
+  std::atomic<std::uint64_t> unusable = 0;
+  std::atomic<std::uint64_t> outliers = 0;
+  parallel_for(threads, static_cast<int>(sinograms.size() / pixels), [&](int row, int /*thread*/) {
+    const std::span<float> sinogram = sinograms.subspan(row * pixels, pixels);
+    // The search for outliers also notices gaps, so a clean sinogram is read only once.
+    const auto found = finder ? finder->mark(sinogram) : OutlierFinder::Found{.has_gaps = true};
+    if (found.has_gaps) unusable += repair(sinogram, columns) - found.outliers;
+    outliers += found.outliers;
+    if (removes_stripes) remove_stripes(sinogram, columns);
+  });
+  return {unusable, outliers};
 }
 
 }  // namespace traygrid::fbp

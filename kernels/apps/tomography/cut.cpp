@@ -31,7 +31,7 @@ int slices_that_fit(Shape scan) {
 tg::Cost cost_of_slices(Shape scan, Range rows) {
   const auto pixels = static_cast<double>(Shape{scan.images, rows.size(), scan.columns}.pixels());
   const int fitting = slices_that_fit(scan);
-  const int share = (rows.size() + fewest_packs - 1) / fewest_packs;
+  const int share = divide_up(rows.size(), fewest_packs);
   // Tensor cores take as long for half a group as for a whole one, which is worth twice the memory.
   return {.core_seconds = pixels * (pixel_seconds + scan.columns * update_seconds),
           .most_items = std::min(fitting, share),

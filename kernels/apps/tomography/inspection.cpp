@@ -13,7 +13,7 @@
 #include "kernels/apps/tomography/iterative/tv_weight.hpp"
 #include "kernels/apps/tomography/scan/fields.hpp"
 #include "kernels/apps/tomography/scan/half_turns.hpp"
-#include "kernels/apps/tomography/scan/samples.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::fbp {
 namespace {
@@ -191,7 +191,7 @@ Reading inspect_images(Scan scan, const Params& params, ScanPlan& plan) {
       report_left_out(reading.spoilt_darks, scan.darks->shape().images, "darks as reached by light", plan);
     scan.adopt(reading);
   }
-  const double drift = find_param<bool>(params, "no-flat-drift").value_or(false) ? 0 : measure_drift(scan);
+  const double drift = is_set(params, "no-flat-drift") ? 0 : measure_drift(scan);
   if (drift > 0) {
     reading.interpolates_flats = scan.interpolates_flats = true;
     plan.warn(
@@ -220,10 +220,7 @@ Coverage inspect_sinograms(const Job& job, std::vector<float> probes, ScanPlan& 
   report_left_out(coverage.spoilt_views, views, "views as blank, blocked or without the object", plan);
   const std::vector<double> angles = job.angles_used(coverage);
   const std::span<float> values = drop_views(probes, views, columns, coverage.spoilt_views);
-  const SinogramCleaner cleaner(job.scan, angles, job.options.rings);
-  const std::size_t pixels = angles.size() * columns;
-  for (std::size_t start = 0; start < values.size(); start += pixels)
-    cleaner.clean(values.subspan(start, pixels));
+  clean_sinograms(values, job.scan, angles, job.options.rings, 1);
 
   const Probes sound{columns, angles, values};
   if (job.scan.screens_images && mirroring_gap(angles) >= tilt_series_gap && are_views_jittered(sound)) {

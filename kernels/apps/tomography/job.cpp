@@ -11,11 +11,6 @@ namespace traygrid::fbp {
 
 namespace {
 
-Scan adopting(Scan scan, const Reading& reading) {
-  scan.adopt(reading);
-  return scan;
-}
-
 // How many degrees of the half turn the views cover, if a wedge is missing.
 std::optional<double> limited_range(const std::vector<double>& angles) {
   const auto [low, high] = std::ranges::minmax(angles);
@@ -26,8 +21,11 @@ std::optional<double> limited_range(const std::vector<double>& angles) {
 
 }  // namespace
 
-Job::Job(const Params& params, Scan opened, const Reading& reading)
-    : scan(adopting(std::move(opened), reading)), shape(scan.shape()), options(read_options(params, scan)) {}
+Job::Job(const Params& params, Scan opened, const Reading& reading) : scan(std::move(opened)) {
+  scan.adopt(reading);
+  shape = scan.shape();
+  options = read_options(params, scan);
+}
 
 Range Job::slices() const {
   return options.trials.empty() ? options.rows : Range{0, static_cast<int>(options.trials.size())};

@@ -58,9 +58,8 @@ Range bin_rows(Range rows, const Scan& scan) {
 // One number or three; none if `text` is anything else.
 std::vector<double> parse_numbers(std::string_view text) {
   std::vector<double> numbers;
-  for (std::size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
-    end = text.find(':', start);
-    const std::optional<double> number = parse_decimal(trim(text.substr(start, end - start)));
+  for (const std::string& part : split_text(text, ':')) {
+    const std::optional<double> number = parse_decimal(trim(part));
     if (!number) return {};
     numbers.push_back(*number);
   }
@@ -169,9 +168,8 @@ std::optional<Solving> read_solving(const Params& params) {
 
 void check_volume_size(Shape volume) {
   if (volume.pixels() * sizeof(float) <= max_volume_terabytes << 40) return;
-  throw Error(Error::Kind::too_large,
-              fmt::format("{} slices of {} x {} pass a volume's limit of {} TB: choose fewer with --rows",
-                          volume.images, volume.columns, volume.rows, max_volume_terabytes));
+  throw too_large("{} slices of {} x {} pass a volume's limit of {} TB: choose fewer with --rows",
+                  volume.images, volume.columns, volume.rows, max_volume_terabytes);
 }
 
 }  // namespace
@@ -181,7 +179,7 @@ Options read_options(const Params& params, const Scan& scan) {
       parse_rows(find_param<std::string>(params, "rows").value_or(":"), scan.upright_detector().rows);
   Options options{.rows = bin_rows(rows, scan),
                   .paganin_pixels = read_paganin_pixels(params, scan),
-                  .rings = find_param<bool>(params, "rings").value_or(false),
+                  .rings = is_set(params, "rings"),
                   .filter = read_choice<Filter>(params, "filter"),
                   .method = read_choice<Method>(params, "method"),
                   .precision = read_choice<Precision>(params, "precision"),

@@ -1,8 +1,8 @@
 #include "kernels/apps/tomography/packs.hpp"
 
-#include <atomic>
 #include <cstddef>
 
+#include "kernels/apps/tomography/corrections/outliers.hpp"
 #include "kernels/apps/tomography/corrections/paganin.hpp"
 #include "kernels/apps/tomography/corrections/views.hpp"
 #include "kernels/apps/tomography/cut.hpp"
@@ -63,26 +63,19 @@ void ScanPacks::regroup(const Order& order, const Files& made, Outputs& outputs)
 Repairs ScanPacks::prepare_sinograms(const Order& order, const Files& made) {
   const Range rows = job_.rows_of(order.range);
   const auto [views, all_rows, columns] = job_.shape;
-  std::atomic<std::uint64_t> unusable = 0;
-  std::atomic<std::uint64_t> outliers = 0;
+  std::uint64_t field_outliers = 0;
   sinograms_ = sinogram_memory_.take(Shape{views, rows.size(), columns}.pixels());
   if (const auto regrouping = job_.regrouping(order.progress)) {
     regrouping->read_slab(made, rows, sinograms_);
   } else {
     const SinogramReader reader(job_.scan, rows, device_.threads());
     reader.read({0, views}, sinograms_);
-    outliers = reader.outliers();
+    field_outliers = reader.outliers();
   }
   sinograms_ = drop_views(sinograms_, views, columns, order.progress.coverage.spoilt_views);
-  const SinogramCleaner cleaner(job_.scan, angles_,
-                                job_.options.rings && !StripeSurvey::is_needed(job_.options));
-  const std::size_t pixels = sinograms_.size() / rows.size();
-  parallel_for(device_.threads(), rows.size(), [&](int row, int /*thread*/) {
-    const Repairs repairs = cleaner.clean(sinograms_.subspan(row * pixels, pixels));
-    unusable += repairs.unusable;
-    outliers += repairs.outliers;
-  });
-  return {unusable, outliers};
+  const bool removes_stripes = job_.options.rings && !StripeSurvey::is_needed(job_.options);
+  const Repairs repairs = clean_sinograms(sinograms_, job_.scan, angles_, removes_stripes, device_.threads());
+  return {repairs.unusable, field_outliers + repairs.outliers};
 }
 
 std::span<const float> ScanPacks::extend(std::span<float> sinograms, const Coverage& coverage) {
@@ -108,7 +101,7 @@ void ScanPacks::reconstruct(const Coverage& coverage, std::span<float> sinograms
     if (!solver_) solver_.emplace(device_, rays_of(job_, coverage), coverage.side, *solving);
     return leg_->solve(*solver_, sinograms, slices);
   }
-  if (!reconstructor_) reconstructor_ = reconstructor_for(coverage);
+  if (!reconstructor_) reconstructor_.emplace(device_, geometry_for(coverage));
   reconstructor_->reconstruct(extend(sinograms, coverage), slices);
 }
 
@@ -143,12 +136,16 @@ std::optional<Stitching> ScanPacks::stitching(const Coverage& coverage) const {
   return Stitching(job_.shape.columns, coverage.side, coverage.center);
 }
 
-std::unique_ptr<Reconstructor> ScanPacks::reconstructor_for(const Coverage& coverage) const {
+Geometry ScanPacks::geometry_for(const Coverage& coverage) const {
   const std::optional<Stitching> stitcher = stitching(coverage);
-  return make_reconstructor(device_, {coverage.side, stitcher ? stitcher->wide_center() : coverage.center,
-                                      angles_, stitcher ? Stitching::weights(angles_) : view_weights(angles_),
-                                      job_.options.filter, job_.options.method, job_.options.precision,
-                                      job_.options.trials.empty() ? job_.options.region : Region()});
+  return {coverage.side,
+          stitcher ? stitcher->wide_center() : coverage.center,
+          angles_,
+          stitcher ? Stitching::weights(angles_) : view_weights(angles_),
+          job_.options.filter,
+          job_.options.method,
+          job_.options.precision,
+          job_.options.trials.empty() ? job_.options.region : Region()};
 }
 
 }  // namespace traygrid::fbp

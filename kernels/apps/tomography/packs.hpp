@@ -1,7 +1,6 @@
 // Computes the packs of one scan on one device, and keeps what serves the next.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <span>
 
@@ -47,12 +46,12 @@ class ScanPacks {
   void reconstruct_slab(const Coverage& coverage, SlabWriter& writer);
   void reconstruct_trials(const Order& order, SlabWriter& writer, Outputs& outputs);
   std::optional<Stitching> stitching(const Coverage& coverage) const;
-  std::unique_ptr<Reconstructor> reconstructor_for(const Coverage& coverage) const;
+  Geometry geometry_for(const Coverage& coverage) const;
 
   Job job_;
   Device& device_;
   std::optional<SinogramReader> batch_reader_;  // It holds the mean flat and dark.
-  std::unique_ptr<Reconstructor> reconstructor_;
+  std::optional<Reconstructor> reconstructor_;
   std::optional<SliceSolver> solver_;
   std::optional<LegFiles> leg_;  // It serves one pack.
   std::optional<Padding> padding_;

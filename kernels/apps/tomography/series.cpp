@@ -1,10 +1,8 @@
 #include "kernels/apps/tomography/series.hpp"
 
-#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <set>
-#include <utility>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
@@ -59,10 +57,10 @@ std::vector<std::string> output_folders(const std::vector<std::string>& scans, c
 
 Series::Series(const Params& params) : params_(params), scans_(file_names(params, "scan")) {
   if (scans_.size() > max_scans) {
-    throw Error(Error::Kind::too_large,
-                fmt::format("{} scans are more than a job's limit of {}: if they are the images of one scan, "
-                            "name their folder instead",
-                            scans_.size(), max_scans));
+    throw too_large(
+        "{} scans are more than a job's limit of {}: if they are the images of one scan, "
+        "name their folder instead",
+        scans_.size(), max_scans);
   }
   std::set<std::string> seen;
   for (const std::string& scan : scans_) {
@@ -91,11 +89,10 @@ std::vector<Series::Member> Series::members(const Files& inputs) const {
         members.push_back({number * size() + scan, fmt::format("{}{:04}", parent, number)});
     });
     if (members.size() > max_scans) {
-      throw Error(
-          Error::Kind::too_large,
-          fmt::format("--series would make more than a job's limit of {} volumes: give fewer scans, or "
-                      "shorter ones",
-                      max_scans));
+      throw too_large(
+          "--series would make more than a job's limit of {} volumes: give fewer scans, or "
+          "shorter ones",
+          max_scans);
     }
   }
   return members;

@@ -72,62 +72,32 @@ bool summaries_agree(const Source& one, const Source& other) {
                             });
 }
 
-// All slabs' summaries and pictures, joined.
-class Summary {
- public:
-  Summary(const VolumeLayout& layout, int slab_rows, const Files& made)
-      : layout_(layout), size_(layout.shape()), width_(size_.of(layout.x().size())) {
-    for (const Range slab : split(layout.rows, slab_rows)) {
-      add(read_summary(*made.open(summary_name(slab))));
-      add_pictures(slab, *made.open(pictures_name(slab)));
-    }
-  }
-
-  Repairs repairs() const { return repairs_; }
-  const Statistics& statistics() const { return statistics_; }
-
-  // The middle slice and, below it, a cut through the middle of all slices.
-  std::vector<std::byte> preview() const {
-    std::vector<float> picture = middle_slice_;
-    if (layout_.rows.size() >= fewest_slices_for_side_view) {
-      const int height = size_.of(layout_.rows.size());
-      picture.insert(picture.end(), static_cast<std::size_t>(divider_lines) * width_,
-                     std::ranges::min(middle_slice_));
-      std::ranges::copy(resize_picture(middle_lines_, width_, width_, height), std::back_inserter(picture));
-    }
-    return preview_png(picture, width_);
-  }
-
- private:
-  void add(const SlabSummary& slab) {
-    repairs_.unusable += slab.repairs.unusable;
-    repairs_.outliers += slab.repairs.outliers;
-    for (const Statistics& of_slice : slab.slices) statistics_.merge(of_slice);
-  }
-
-  void add_pictures(Range slab, const Source& source) {
+// The middle slice and, below it, a cut through the middle of all slices.
+std::vector<std::byte> draw_preview(const VolumeLayout& layout, int slab_rows, const Files& made) {
+  const PreviewSize size(layout.shape());
+  const int width = size.of(layout.x().size());
+  std::vector<float> picture(static_cast<std::size_t>(size.of(layout.y().size())) * width);
+  std::vector<float> middle_lines;
+  for (const Range slab : split(layout.rows, slab_rows)) {
+    const std::unique_ptr<Source> source = made.open(pictures_name(slab));
     std::uint64_t offset = 0;
     const auto read = [&](std::span<float> values) {
-      source.read(offset, std::as_writable_bytes(values));
+      source->read(offset, std::as_writable_bytes(values));
       offset += values.size_bytes();
     };
     for (int row = slab.first; row < slab.end; ++row) {
-      middle_lines_.resize(middle_lines_.size() + width_);
-      read(std::span(middle_lines_).last(width_));
-      if (row != middle_row(layout_)) continue;
-      middle_slice_.resize(static_cast<std::size_t>(size_.of(layout_.y().size())) * width_);
-      read(middle_slice_);
+      middle_lines.resize(middle_lines.size() + width);
+      read(std::span(middle_lines).last(width));
+      if (row == middle_row(layout)) read(picture);
     }
   }
-
-  VolumeLayout layout_;
-  PreviewSize size_;
-  int width_;
-  Repairs repairs_;
-  Statistics statistics_;
-  std::vector<float> middle_lines_;
-  std::vector<float> middle_slice_;
-};
+  if (layout.rows.size() >= fewest_slices_for_side_view) {
+    const int height = size.of(layout.rows.size());
+    picture.insert(picture.end(), static_cast<std::size_t>(divider_lines) * width, std::ranges::min(picture));
+    std::ranges::copy(resize_picture(middle_lines, width, width, height), std::back_inserter(picture));
+  }
+  return preview_png(picture, width);
+}
 
 }  // namespace
 
@@ -150,10 +120,10 @@ void expect_volume(const VolumeLayout& layout, ScanPlan& plan) {
 
 void check_output_files(std::uint64_t files) {
   if (files <= most_output_files) return;
-  throw Error(Error::Kind::too_large,
-              fmt::format("the volumes would have {} files, past a job's limit of {}: divide the scans among "
-                          "several jobs, or choose another --format",
-                          files, most_output_files));
+  throw too_large(
+      "the volumes would have {} files, past a job's limit of {}: divide the scans among "
+      "several jobs, or choose another --format",
+      files, most_output_files);
 }
 
 void place_slab_in_output(const VolumeLayout& layout, Range slab, Outputs& outputs) {
@@ -216,12 +186,17 @@ bool slab_files_agree(const std::string& name, const Source& one, const Source& 
 }
 
 AssembledVolume assemble_volume(const VolumeLayout& layout, int slab_rows, ScanPlan& plan) {
-  const Summary summary(layout, slab_rows, plan.made);
-  const Statistics& statistics = summary.statistics();
+  Repairs repairs;
+  Statistics statistics;
+  for (const Range slab : split(layout.rows, slab_rows)) {
+    const SlabSummary summary = read_summary(*plan.made.open(summary_name(slab)));
+    tg::add(repairs, summary.repairs);
+    for (const Statistics& of_slice : summary.slices) statistics.merge(of_slice);
+  }
   layout.storage.needs_encoding()
       ? begin_encoding(layout, slab_rows, {statistics.minimum, statistics.maximum}, plan)
       : publish_slabs(layout, slab_rows, slices_name, statistics, plan);
-  return {summary.repairs(), summary.preview()};
+  return {repairs, draw_preview(layout, slab_rows, plan.made)};
 }
 
 void publish_slabs(const VolumeLayout& layout, int slab_rows, std::string (*file_of)(Range slab),

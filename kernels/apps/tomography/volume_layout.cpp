@@ -13,10 +13,10 @@ namespace {
 // An end that is left out is taken from `open`. Gives nothing unless the text is two numbers in ascending
 // order, with a colon between them.
 std::optional<ValueRange> parse_interval(std::string_view text, std::optional<ValueRange> open) {
-  const std::size_t colon = text.find(':');
-  if (colon == std::string_view::npos) return std::nullopt;
-  const std::string_view first = trim(text.substr(0, colon));
-  const std::string_view second = trim(text.substr(colon + 1));
+  const std::vector<std::string> ends = split_text(text, ':');
+  if (ends.size() != 2) return std::nullopt;
+  const std::string_view first = trim(ends[0]);
+  const std::string_view second = trim(ends[1]);
   const std::optional<double> low = open && first.empty() ? open->low : parse_decimal(first);
   const std::optional<double> high = open && second.empty() ? open->high : parse_decimal(second);
   if (!low || !high || *low >= *high) return std::nullopt;
@@ -58,17 +58,16 @@ std::string slices_name(Range slab) { return fmt::format("slab-{}", slab.first);
 Region read_region(const Params& params, int bin) {
   const std::optional<std::string> given = find_param<std::string>(params, "roi");
   if (!given) return {};
-  const std::string_view text = *given;
-  if (const std::size_t comma = text.find(','); comma == text.rfind(',') && comma != std::string_view::npos) {
-    const std::optional<Range> x = parse_region_side(text.substr(0, comma), bin);
-    const std::optional<Range> y = parse_region_side(text.substr(comma + 1), bin);
+  if (const std::vector<std::string> sides = split_text(*given, ','); sides.size() == 2) {
+    const std::optional<Range> x = parse_region_side(sides[0], bin);
+    const std::optional<Range> y = parse_region_side(sides[1], bin);
     if (x && y) return {*x, *y};
   }
   throw bad_input(
       "--roi {} is not X0:X1,Y0:Y1, such as 100:400,250:600: give a slice's columns and then its rows, "
       "counted "
       "from 0 and without X1 and Y1. --rows chooses the slices",
-      excerpt(text));
+      excerpt(*given));
 }
 
 std::optional<ValueRange> read_value_range(const Params& params, VoxelType type) {

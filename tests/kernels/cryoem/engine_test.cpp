@@ -230,7 +230,7 @@ TEST_CASE("a 4 GB card holds the volumes of a box of 256, and the model and a sl
     const GpuBudget budget(card, box);
     const std::size_t model = Lattice::padded(box, box / 2, true).points(1) * spectrum_floats;
     CHECK_FALSE(budget.holds_volumes);
-    CHECK((model + budget.appetite.slab_floats) * sizeof(float) <= free_bytes / 3 * 2);
+    CHECK((model + budget.sizes.slab_floats) * sizeof(float) <= free_bytes / 3 * 2);
   }
 }
 

@@ -60,7 +60,7 @@ ClassSums sum_classes(Workshop& shop, Dataset& share, std::size_t class_count) {
       weights[shell] += particle.ctf.mean_square(static_cast<float>(shell));
   }
   const std::size_t floats_each = Lattice::padded(box.size, box.nyquist(), false).layer_points() * sum_floats;
-  const std::size_t at_once = std::max<std::size_t>(shop.engine().appetite().class_floats / floats_each, 1);
+  const std::size_t at_once = std::max<std::size_t>(shop.engine().sizes().class_floats / floats_each, 1);
   for (int next = 0; next < std::ssize(sums.classes);) {
     std::vector<int> classes;
     for (; next < std::ssize(sums.classes) && classes.size() < at_once; ++next) {
@@ -85,9 +85,11 @@ Averages average(const ClassSums& sums, const Box& box, int threads) {
     if (!engines[thread]) engines[thread] = make_cpu_engine(1);
     Engine& engine = *engines[thread];
     const float least = least_weight_share * std::ranges::max(own.first(box.nyquist() + 1));
-    auto spectrum = Spectrum::of_images(engine, *upload(engine, own.last(box.pixels())), 1, box.size);
-    spectrum.filter([&](int /*image*/, int shell) { return 1 / std::max(own[shell], least); });
-    std::ranges::copy(spectrum.pixels(engine), &averages.pixels[number * box.pixels()]);
+    Shells gains(box.nyquist() + 1);
+    for (int shell = 0; shell <= box.nyquist(); ++shell) gains[shell] = 1 / std::max(own[shell], least);
+    std::ranges::copy(
+        Spectrum::of_map(engine, own.last(box.pixels()), box.size).filtered(gains).pixels(engine),
+        &averages.pixels[number * box.pixels()]);
   });
   return averages;
 }

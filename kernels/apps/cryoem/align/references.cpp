@@ -54,11 +54,10 @@ References::References(const Params& params, const Files& inputs, const Box& box
   grid_ = SearchGrid::of(box.size, given_step.value_or(is_map() ? map_step_degrees : image_step_degrees),
                          read_max_shift(params, box));
   if (memory_bytes() > most_gigabytes << 30) {
-    throw Error(
-        Error::Kind::too_large,
-        fmt::format("{} references of {} pixels at {} angles would need more than the limit of {} GB: give "
-                    "fewer, or a larger --angle-step",
-                    views_.size(), box.size, grid_.angles, most_gigabytes));
+    throw too_large(
+        "{} references of {} pixels at {} angles would need more than the limit of {} GB: give "
+        "fewer, or a larger --angle-step",
+        views_.size(), box.size, grid_.angles, most_gigabytes);
   }
 }
 

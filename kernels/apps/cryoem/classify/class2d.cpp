@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "kernels/apps/cryoem/classify/classes.hpp"
 #include "kernels/apps/cryoem/likelihood/iterating.hpp"

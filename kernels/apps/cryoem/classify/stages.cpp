@@ -1,7 +1,6 @@
 #include "kernels/apps/cryoem/classify/stages.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "kernels/apps/cryoem/likelihood/half_maps.hpp"
 #include "kernels/apps/cryoem/likelihood/weighted_sums.hpp"

@@ -57,7 +57,7 @@ class CpuEngine final : public Engine {
   explicit CpuEngine(int threads) : threads_(threads), axes_(threads) {}
 
   int threads() const override { return threads_; }
-  Appetite appetite() const override {
+  WorkSizes sizes() const override {
     return {.chunk_floats = chunk_floats_per_thread * threads_,
             .batch_floats = 256 << 10,
             .batch_references = 32,

@@ -32,18 +32,18 @@ struct Spectra {
 };
 
 // How to cut work so that it keeps a device busy.
-struct Appetite {
+struct WorkSizes {
   std::size_t chunk_floats = 0;  // Of the images that are on the device at once.
   std::size_t cache_floats = 0;  // Of those that it can keep; none if the host's memory serves as well.
-  std::size_t batch_floats = 0;  // Of each array in a search,
-  int batch_references = 0;      // and its references.
+  std::size_t batch_floats = 0;  // Each array in a search has so many,
+  int batch_references = 0;      // and serves so many references.
   // So many threads may search at once, each with arrays of its own. They then share no work, and so never
   // wait for one whose core the machine's owner has taken.
   int searchers = 1;
-  // Of the references that stay on the device,
+  // These bound the references that stay on the device, the sums of classes, and a slab of a volume's sums.
   std::size_t reference_floats = std::numeric_limits<std::size_t>::max();
-  std::size_t class_floats = 0;  // of the sums of classes,
-  std::size_t slab_floats = 0;   // and of a volume's sums, where they are split.
+  std::size_t class_floats = 0;
+  std::size_t slab_floats = 0;
   // Images that are added to a large volume go faster in chunks of up to so many floats, if that is more.
   std::size_t summed_floats = 0;
 };
@@ -53,7 +53,7 @@ class Engine {
   virtual ~Engine() = default;
 
   virtual int threads() const = 0;
-  virtual Appetite appetite() const = 0;
+  virtual WorkSizes sizes() const = 0;
   // What transforms whole volumes: this engine, or the host's cores for a GPU that has no room for that.
   virtual Engine& for_volumes() { return *this; }
 

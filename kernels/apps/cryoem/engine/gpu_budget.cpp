@@ -34,13 +34,13 @@ GpuBudget::GpuBudget(const GpuLimits& limits, int box) {
   // Where no model fits, the direct method still can do without one.
   const std::size_t slab = std::min(buffer, model < room ? std::max(room - model, batch) : room);
   const std::size_t spare = holds_volumes ? room - volumes : 0;
-  appetite = {.chunk_floats = batch / chunks_in_batch,
-              .cache_floats = std::clamp(spare, batch / chunks_in_batch, memory / 4),
-              .batch_floats = batch,
-              .batch_references = batch_references,
-              .reference_floats = memory / 16,
-              .class_floats = batch,
-              .slab_floats = holds_volumes ? sums : slab};
+  sizes = {.chunk_floats = batch / chunks_in_batch,
+           .cache_floats = std::clamp(spare, batch / chunks_in_batch, memory / 4),
+           .batch_floats = batch,
+           .batch_references = batch_references,
+           .reference_floats = memory / 16,
+           .class_floats = batch,
+           .slab_floats = holds_volumes ? sums : slab};
 }
 
 }  // namespace traygrid::cryoem

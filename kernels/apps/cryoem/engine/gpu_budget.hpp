@@ -12,7 +12,7 @@ struct GpuBudget {
   // Whether there is room for a model, whole sums and the scratch of their transforms. If not, the card
   // holds the model and a slab of the sums.
   bool holds_volumes = false;
-  Appetite appetite;
+  WorkSizes sizes;
 };
 
 }  // namespace traygrid::cryoem

@@ -82,7 +82,7 @@ class PortableGpuEngine final : public GpuEngine {
   }
 
   int threads() const override { return gpu_.threads(); }
-  Appetite appetite() const override { return budget_.appetite; }
+  WorkSizes sizes() const override { return budget_.sizes; }
   Engine& for_volumes() override { return budget_.holds_volumes ? *this : *host_; }
   Gpu& gpu() override { return gpu_; }
   std::span<float> staging(std::size_t floats) override { return staging_.take(floats); }

@@ -1,7 +1,5 @@
 #include "kernels/apps/cryoem/likelihood/weighted_sums.hpp"
 
-#include <cmath>
-
 #include "kernels/apps/cryoem/shares.hpp"
 
 namespace traygrid::cryoem {
@@ -36,7 +34,7 @@ std::vector<Sums::Layers> weigh_and_sum(Workshop& shop, const Weighing& weighing
   });
   std::vector<Sums::Layers> classes(weighing.lattice.classes);
   for (int number = 0; number < weighing.lattice.classes; ++number)
-    classes[number] = Sums(sums, engine.appetite().searchers, number).layers();
+    classes[number] = Sums(sums, engine.sizes().searchers, number).layers();
   return classes;
 }
 

@@ -16,8 +16,7 @@ void Spectrum::for_each_point_of(int layer, const auto& visit, int radius) const
   for (int y = -reach; y <= reach; ++y) {
     const std::size_t row =
         (static_cast<std::size_t>(layer) * lattice_.rows() + y + reach) * lattice_.columns();
-    for (int x = 0; x * x + y * y + z * z < bound; ++x)
-      visit(row + x, lattice_.solid ? 0 : layer, shell_of(x * x + y * y + z * z), x);
+    for (int x = 0; x * x + y * y + z * z < bound; ++x) visit(row + x, shell_of(x * x + y * y + z * z), x);
   }
 }
 
@@ -51,7 +50,7 @@ Spectrum::Spectrum(const Lattice& lattice) : lattice_(lattice), count_(1), value
 Spectrum::Spectrum(const Rounded& values, const Lattice& lattice) : Spectrum(lattice) {
   const std::vector<float> floats = values.floats();
   std::size_t next = 0;
-  for_each_point([&](std::size_t index, int /*image*/, int /*shell*/, int /*x*/) {
+  for_each_point([&](std::size_t index, int /*shell*/, int /*x*/) {
     values_[index] = {floats.at(next), floats.at(next + 1)};
     next += spectrum_floats;
   });
@@ -59,9 +58,8 @@ Spectrum::Spectrum(const Rounded& values, const Lattice& lattice) : Spectrum(lat
 
 Rounded Spectrum::rounded(int radius) const {
   std::vector<std::complex<float>> values;
-  for_each_point(
-      [&](std::size_t index, int /*image*/, int /*shell*/, int /*x*/) { values.push_back(values_[index]); },
-      radius);
+  for_each_point([&](std::size_t index, int /*shell*/, int /*x*/) { values.push_back(values_[index]); },
+                 radius);
   return Rounded::of(floats_of(values));
 }
 
@@ -97,7 +95,7 @@ std::vector<float> Spectrum::pixels(Engine& device) const {
   const Box box{lattice_.box};
   const std::size_t size = lattice_.solid ? box.voxels() : box.pixels();
   std::vector<std::complex<float>> scaled(values_.size());
-  for_each_point_in_parallel([&](std::size_t index, int /*image*/, int /*shell*/, int x) {
+  for_each_point_in_parallel([&](std::size_t index, int /*shell*/, int x) {
     scaled[index] = values_[index] * mirror_count(x) / static_cast<float>(size);
   });
   const auto pixels = engine.allocate(size * count_);
@@ -106,19 +104,14 @@ std::vector<float> Spectrum::pixels(Engine& device) const {
   return download(*pixels, size * count_);
 }
 
-void Spectrum::filter(const std::function<float(int, int)>& gain) {
-  for_each_point(
-      [&](std::size_t index, int image, int shell, int /*x*/) { values_[index] *= gain(image, shell); });
-}
-
 Spectrum Spectrum::filtered(const Shells& gains) && {
   for_each_point_in_parallel(
-      [&](std::size_t index, int /*image*/, int shell, int /*x*/) { values_[index] *= gains[shell]; });
+      [&](std::size_t index, int shell, int /*x*/) { values_[index] *= gains[shell]; });
   return std::move(*this);
 }
 
 void Spectrum::add(const Spectrum& other, const Shells& own_gain, const Shells& other_gain) {
-  for_each_point_in_parallel([&](std::size_t index, int /*image*/, int shell, int /*x*/) {
+  for_each_point_in_parallel([&](std::size_t index, int shell, int /*x*/) {
     values_[index] = own_gain[shell] * values_[index] + other_gain[shell] * other.values_[index];
   });
 }
@@ -128,7 +121,7 @@ std::vector<double> Spectrum::cross_power(const Spectrum& other) const {
   const std::size_t shells = lattice_.reach + 1;
   std::vector<std::pair<double, double>> by_layer(layers() * shells);
   parallel_for(threads(), layers(), [&](int layer, int /*thread*/) {
-    for_each_point_of(layer, [&](std::size_t index, int /*image*/, int shell, int x) {
+    for_each_point_of(layer, [&](std::size_t index, int shell, int x) {
       const std::complex<double> ours = values_[index];
       const std::complex<double> theirs = other.values_[index];
       auto& [sum, count] = by_layer[layer * shells + shell];
@@ -149,7 +142,7 @@ std::vector<double> Spectrum::cross_power(const Spectrum& other) const {
 Shells Spectrum::agreement(const Spectrum& other) const {
   std::vector<double> sums(lattice_.reach + 1);
   std::vector<double> squares(sums.size());
-  for_each_point([&](std::size_t index, int /*image*/, int shell, int x) {
+  for_each_point([&](std::size_t index, int shell, int x) {
     const double product =
         (std::conj(std::complex<double>(values_[index])) * std::complex<double>(other.values_[index])).real();
     sums[shell] += mirror_count(x) / 2 * product;

@@ -30,8 +30,7 @@ class Spectrum {
   std::complex<float> at(int x, int y, int z) const;
   void for_each_frequency(const std::function<void(int x, int y, int z, std::complex<float>& value)>& visit);
 
-  // `gain` takes the image, which is 0 for a map, and the shell. Shells run from 0 to box / 2.
-  void filter(const std::function<float(int image, int shell)>& gain);
+  // Shells run from 0 to box / 2.
   Spectrum filtered(const Shells& gains) &&;
   void add(const Spectrum& other, const Shells& own_gain, const Shells& other_gain);
 
@@ -46,7 +45,7 @@ class Spectrum {
   explicit Spectrum(const Lattice& lattice);
   Spectrum(Engine& engine, const Array& pixels, int count, const Lattice& lattice);
 
-  // These call visit(index, image, shell, x). A layer is a plane of a map, or an image.
+  // These call visit(index, shell, x). A layer is a plane of a map, or an image.
   void for_each_point_of(int layer, const auto& visit, int radius = largest_box) const;
   void for_each_point(const auto& visit, int radius = largest_box) const;
   void for_each_point_in_parallel(const auto& visit) const;

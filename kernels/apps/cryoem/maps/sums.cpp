@@ -53,8 +53,7 @@ Spectra sum_volume(Engine& engine, const Lattice& lattice, const std::function<v
     return sums;
   }
   const std::size_t layer_floats = lattice.layer_points() * sum_floats;
-  const auto layers =
-      static_cast<int>(std::max<std::size_t>(engine.appetite().slab_floats / layer_floats, 1));
+  const auto layers = static_cast<int>(std::max<std::size_t>(engine.sizes().slab_floats / layer_floats, 1));
   for (const Range part : split({0, lattice.rows() * lattice.classes}, layers)) {
     Spectra slab{lattice, engine.allocate(part.size() * layer_floats), part.first};
     add(slab);

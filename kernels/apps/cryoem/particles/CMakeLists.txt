@@ -1,6 +1,5 @@
 traygrid_library(traygrid_cryoem_particles
   aberrations.cpp
-  caveats.cpp
   cryosparc.cpp
   ctf.cpp
   dataset.cpp

@@ -17,10 +17,7 @@ constexpr std::string_view numpy_magic = "\x93NUMPY";
 constexpr std::string_view compressed_magic = "\224CSDAT";
 
 std::string magic_of(const Files& files, const std::string& name) {
-  const auto source = files.open(name);
-  std::string magic(std::min<std::uint64_t>(source->size(), numpy_magic.size()), '\0');
-  source->read(0, std::as_writable_bytes(std::span(magic)));
-  return magic;
+  return read_bytes(*files.open(name), 0, numpy_magic.size());
 }
 
 class TextSource final : public Source {

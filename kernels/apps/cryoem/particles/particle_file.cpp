@@ -4,7 +4,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "kernels/apps/cryoem/particles/caveats.hpp"
+#include "common/base/text.hpp"
 #include "kernels/apps/cryoem/particles/cryosparc.hpp"
 #include "kernels/apps/cryoem/particles/particle_table.hpp"
 #include "kernels/apps/cryoem/particles/stack_list.hpp"
@@ -45,7 +45,11 @@ class StarParticles {
     file_.has_origins = (x_angstroms_ || x_pixels_) && (y_angstroms_ || y_pixels_);
     file_.has_ctf = defocus_u_ || defocus_v_;
     if (file_.has_ctf) check_ctf_columns();
-    std::ranges::move(caveats_of(table_), std::back_inserter(file_.warnings));
+    if (tube_)
+      file_.warnings.emplace_back(
+          "helical segments are treated as single particles, without helical symmetry");
+    if (table_.field("rlnTomoName") || table_.field("rlnTomoParticleName"))
+      file_.warnings.emplace_back("images from tilt series are treated as independent particles");
     std::vector<Particle>& particles = file_.dataset.particles;
     while (table_.next_row()) {
       if (particles.size() == most_particles) throw table_.error(too_many());
@@ -97,7 +101,11 @@ class StarParticles {
     return particle;
   }
 
-  bool says(const Field& flag) const { return flag && is_set(table_.text(flag)); }
+  bool says(const Field& flag) const {
+    if (!flag) return false;
+    const std::string word = lower_case(table_.text(flag));
+    return word == "true" || word == "yes" || star_number(table_.text(flag)).value_or(0) != 0;
+  }
 
   // As in RELION, all particles take the box and the pixel of the first optics group.
   void fit_to_one_box() {

@@ -12,12 +12,6 @@ namespace {
 
 constexpr std::size_t most_bytes = 1 << 20;  // This bounds the header, a record, and what is read at once.
 
-std::string read_bytes(const Source& source, std::uint64_t offset, std::size_t size) {
-  std::string bytes(size, '\0');
-  source.read(offset, std::as_writable_bytes(std::span(bytes)));
-  return bytes;
-}
-
 // Returns what stands before `mark`, and leaves in `text` what follows it. Both are empty if there is no
 // mark.
 std::string_view take_until(std::string_view& text, std::string_view mark) {

@@ -1,6 +1,5 @@
 #include "kernels/apps/cryoem/particles/symmetry.hpp"
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <numbers>

@@ -1,7 +1,6 @@
 #include "kernels/apps/cryoem/postprocess/mask.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numbers>
 
 namespace traygrid::cryoem {

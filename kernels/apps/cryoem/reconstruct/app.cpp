@@ -67,8 +67,7 @@ struct BackProject {
       shop.add_images(dataset, dataset.particles, radius, points, read_symmetry(pack.params()), nullptr,
                       slab);
     });
-    return {Sums(sums, shop.engine().appetite().searchers).layers(),
-            shop.feed().repairs_of(dataset.particles)};
+    return {Sums(sums, shop.engine().sizes().searchers).layers(), shop.feed().repairs_of(dataset.particles)};
   }
 };
 

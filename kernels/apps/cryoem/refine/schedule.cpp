@@ -1,7 +1,6 @@
 #include "kernels/apps/cryoem/refine/schedule.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "common/base/app_description.hpp"
 

@@ -51,8 +51,8 @@ void for_each_image(std::span<Guess> guesses, const std::function<void(std::span
 std::vector<Guess> search_in_parties(Engine& engine, int images,
                                      const std::function<std::vector<Guess>(int, int)>& search) {
   const int threads = engine.threads();
-  const int parties = engine.appetite().searchers > 1 ? std::min(images, threads * parties_per_searcher)
-                                                      : std::clamp(images / least_party_for_gpu, 1, threads);
+  const int parties = engine.sizes().searchers > 1 ? std::min(images, threads * parties_per_searcher)
+                                                   : std::clamp(images / least_party_for_gpu, 1, threads);
   std::vector<std::vector<Guess>> found(parties);
   parallel_for(std::min(threads, parties), parties, [&](int party, int /*thread*/) {
     found[party] = search(images * party / parties, images * (party + 1) / parties);

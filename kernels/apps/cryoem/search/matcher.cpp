@@ -4,7 +4,6 @@
 #include <cmath>
 #include <functional>
 #include <numbers>
-#include <numeric>
 
 #include "kernels/devices/parallel.hpp"
 
@@ -37,7 +36,7 @@ Matcher::Matcher(Engine& engine, const SearchGrid& grid, const Spectra& model, s
       images_{Lattice::padded(model.lattice.box, grid.rings + 1, false)},
       points_(image_ring_points(grid)),
       powers_(grid.rings * views_.size()),
-      samples_(engine.appetite().searchers) {
+      samples_(engine.sizes().searchers) {
   for (int i = 0; i < points_.count(); ++i)
     points_.ice[i] = noise.ice_at(static_cast<int>(std::lround(std::hypot(points_.x[i], points_.y[i]))));
   if (precision == Precision::fast) correlator_ = make_tensor_correlator(engine, grid, model.lattice.box);
@@ -51,9 +50,9 @@ Matcher::Matcher(Engine& engine, const SearchGrid& grid, const Spectra& model, s
   while (std::ssize(series_) < engine.threads()) series_.emplace_back(grid.angles);
 
   const int references = static_cast<int>(views_.size());
-  const std::size_t fitting = engine.appetite().batch_floats / grid.shifts() / grid.angles;
+  const std::size_t fitting = engine.sizes().batch_floats / grid.shifts() / grid.angles;
   const auto most = static_cast<int>(
-      std::min<std::size_t>(std::max(fitting, least_group), engine.appetite().batch_references));
+      std::min<std::size_t>(std::max(fitting, least_group), engine.sizes().batch_references));
   const int groups = (references + most - 1) / most;
   const int each = (references + groups - 1) / groups;
   for (int first = 0; first < references; first += each)
@@ -90,7 +89,7 @@ void Matcher::add_group(const Spectra& model, int first, int count, const Shells
 
   std::vector<float> packed = correlator_->pack(coefficients);
   reference_floats_ += packed.size();
-  if (reference_floats_ <= engine_.appetite().reference_floats) {
+  if (reference_floats_ <= engine_.sizes().reference_floats) {
     groups_.push_back({first, count, upload(engine_, packed)});
   } else {
     groups_.push_back({first, count, nullptr, std::move(packed)});
@@ -110,9 +109,9 @@ std::vector<Pose> Matcher::match(std::span<const Particle> chunk, const Array& p
   const std::size_t floats_each = static_cast<std::size_t>(grid_.shifts()) * grid_.angles *
                                   std::max(grid_.rings, groups_.front().count) /
                                   correlator_->values_in_float();
-  const std::size_t most = std::max<std::size_t>(engine_.appetite().batch_floats / floats_each, 1);
+  const std::size_t most = std::max<std::size_t>(engine_.sizes().batch_floats / floats_each, 1);
   const auto batches = static_cast<int>((chunk.size() + most - 1) / most);
-  parallel_for(engine_.appetite().searchers, batches, [&](int batch, int searcher) {
+  parallel_for(engine_.sizes().searchers, batches, [&](int batch, int searcher) {
     const std::size_t first = chunk.size() * batch / batches;
     const std::size_t count = chunk.size() * (batch + 1) / batches - first;
     match_batch(chunk.subspan(first, count), static_cast<int>(first),

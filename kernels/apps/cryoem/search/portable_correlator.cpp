@@ -19,7 +19,7 @@ class PortableCorrelator final : public Correlator {
         points_(image_ring_points(grid)),
         phases_(upload(engine, shift_phases(grid, points_, box))),
         bases_(upload(engine, class_bases(grid))),
-        scratch_(engine.appetite().searchers) {}
+        scratch_(engine.sizes().searchers) {}
 
   // [harmonic][from cosine, sine][ring][to cosine, sine][reference]
   std::vector<float> pack(const Coefficients& group) const override {

@@ -7,6 +7,7 @@
 #include "kernels/apps/pet/scan/crystal_tree.hpp"
 #include "kernels/apps/pet/scan/number_rows.hpp"
 #include "kernels/formats/gzip.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::pet {
 namespace {
@@ -222,13 +223,11 @@ void check_efficiencies(std::vector<float> values, std::size_t crystals, const s
   }
   std::erase(values, 0.0F);
   if (values.empty()) throw bad_input("all efficiencies in {} are 0: a working crystal has about 1", name);
-  const auto median = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, median);
-  if (*median > most_usual_efficiency) {
+  if (const float usual = median(std::move(values)); usual > most_usual_efficiency) {
     throw bad_input(
         "the efficiencies in {} are about {:.4g}, which may be percentages or counts: divide them by "
         "100, or by their mean",
-        name, *median);
+        name, usual);
   }
 }
 

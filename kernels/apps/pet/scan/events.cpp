@@ -19,12 +19,6 @@ constexpr std::uint64_t surveyed_records = 1 << 14;
 constexpr std::uint64_t chunk_records = 1 << 16;
 constexpr std::uint32_t safir_header_bytes = 32;
 
-std::string read_bytes(const Source& source, std::uint64_t offset, std::uint64_t most) {
-  std::string bytes(std::min(most, source.size() - offset), '\0');
-  source.read(offset, std::as_writable_bytes(std::span(bytes)));
-  return bytes;
-}
-
 template <typename Number>
 Number number_at(const char* bytes) {
   Number number = 0;

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "kernels/apps/pet/scan/crystal_tree.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::pet {
 namespace {
@@ -111,10 +112,9 @@ float measure_faces(std::vector<Crystal>& crystals) {
     crystal.face = steps.face();
     crystal.efficiency = 1 / layers;
   }
-  const auto median = pitches.begin() + std::ssize(pitches) / 2;
-  std::ranges::nth_element(pitches, median);
-  number_rings(crystals, *median);
-  return *median;
+  const float pitch_mm = median(std::move(pitches));
+  number_rings(crystals, pitch_mm);
+  return pitch_mm;
 }
 
 }  // namespace traygrid::pet

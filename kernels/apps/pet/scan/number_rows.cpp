@@ -51,8 +51,8 @@ bool numbers_columns(std::string_view line, const std::vector<double>& cells) {
 }
 
 bool ends_in_mid_line(const Source& source) {
-  char last = '\n';
-  if (source.size() > 0) source.read(source.size() - 1, std::as_writable_bytes(std::span(&last, 1)));
+  if (source.size() == 0) return false;
+  const char last = read_bytes(source, source.size() - 1, 1).front();
   return last != '\n' && last != '\r';
 }
 

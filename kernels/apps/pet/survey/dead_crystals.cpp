@@ -5,6 +5,7 @@
 
 #include "kernels/apps/pet/scan/crystal_tree.hpp"
 #include "kernels/apps/pet/survey/survey.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::pet {
 namespace {
@@ -44,8 +45,7 @@ std::array<Vector, 3> places_in_source(Events events, const Study& study) {
                         Vector{dot(pull, cross(y, z)), dot(pull, cross(z, x)), dot(pull, cross(x, y))};
   std::vector<float> misses{0};
   for (const Line& line : lines) misses.push_back(length(cross(middle - line.from, direction_of(line))));
-  std::ranges::sort(misses);
-  const Vector step{0, 0, misses[misses.size() / 2] / 2};
+  const Vector step{0, 0, median(std::move(misses)) / 2};
   return {middle, middle - step, middle + step};
 }
 

@@ -10,8 +10,8 @@
 #include <numeric>
 
 #include "kernels/apps/tomography/center/center.hpp"
-#include "kernels/apps/tomography/scan/samples.hpp"
 #include "kernels/apps/tomography/scan/sinograms.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::fbp {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "kernels/apps/tomography/scan/sinograms.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::fbp {
 namespace {
@@ -28,7 +28,7 @@ constexpr double least_structure = 0.25;          // Of the best row's.
 // The variance of a line, times the square of the share of it that neighbouring pixels have in common. Noise
 // has none in common.
 double structure(std::span<const float> line) {
-  const double mean = std::accumulate(line.begin(), line.end(), 0.0) / static_cast<double>(line.size());
+  const double mean = mean_of(line);
   double variance = 0;
   double covariance = 0;
   for (std::size_t i = 1; i < line.size(); ++i) {

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "kernels/apps/tomography/scan/angles.hpp"
-#include "kernels/apps/tomography/scan/samples.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::fbp {
 namespace {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "kernels/apps/tomography/center/center.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::fbp {
 namespace {
@@ -28,23 +29,6 @@ PerView without(PerView values, const PerView& direction) {
   return values;
 }
 
-class SinusoidRemover {
- public:
-  explicit SinusoidRemover(std::span<const double> angles) {
-    for (const double angle : angles) {
-      cosine_.push_back(std::cos(angle));
-      sine_.push_back(std::sin(angle));
-    }
-    sine_ = without(sine_, cosine_);
-  }
-
-  PerView operator()(const PerView& values) const { return without(without(values, cosine_), sine_); }
-
- private:
-  PerView cosine_;
-  PerView sine_;  // Made orthogonal to the cosine.
-};
-
 // What the detector's two edges see.
 struct Background {
   double level = 0;
@@ -55,13 +39,10 @@ Background background_of(const Probes& probes, int probe) {
   const int width = std::max(1, probes.columns / edge_share);
   PerView edges;  // Left and right by turns.
   for (int view = 0; view < probes.views(); ++view) {
-    for (const auto edge : {probes.line(probe, view).first(width), probes.line(probe, view).last(width)}) {
-      edges.push_back(std::accumulate(edge.begin(), edge.end(), 0.0) / width);
-    }
+    edges.push_back(mean_of(probes.line(probe, view).first(width)));
+    edges.push_back(mean_of(probes.line(probe, view).last(width)));
   }
-  PerView sorted = edges;
-  std::ranges::sort(sorted);
-  Background background{.level = sorted[sorted.size() / 2]};
+  Background background{.level = median(edges)};
   for (std::size_t i = 2; i < edges.size(); ++i) {
     background.variance +=
         (edges[i] - background.level) * (edges[i - 2] - background.level) / (2 * probes.views());
@@ -90,7 +71,14 @@ Moments moments_of(const Probes& probes, int probe, double level) {
 }  // namespace
 
 std::optional<MassFit> center_by_mass(const Probes& probes) {
-  const SinusoidRemover remove_sinusoid(probes.angles);
+  PerView cosine;
+  PerView sine;
+  for (const double angle : probes.angles) {
+    cosine.push_back(std::cos(angle));
+    sine.push_back(std::sin(angle));
+  }
+  sine = without(sine, cosine);  // This makes the two orthogonal.
+  const auto remove_sinusoid = [&](const PerView& values) { return without(without(values, cosine), sine); };
   const PerView ones(probes.views(), 1.0);
   const PerView unit_offset = remove_sinusoid(ones);
   PerView effects;   // What a centre of 1 would leave in the moments, for all probes in a row,

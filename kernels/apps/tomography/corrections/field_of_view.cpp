@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "kernels/apps/tomography/scan/angles.hpp"
-#include "kernels/apps/tomography/scan/samples.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::fbp {
 namespace {

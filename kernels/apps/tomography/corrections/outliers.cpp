@@ -5,7 +5,8 @@
 #include <limits>
 
 #include "kernels/apps/tomography/scan/angles.hpp"
-#include "kernels/apps/tomography/scan/samples.hpp"
+#include "kernels/formats/image_stack.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::fbp {
 namespace {

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "kernels/apps/tomography/scan/sinograms.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::fbp {
 namespace {
@@ -45,9 +46,7 @@ float at(const Profile& profile, int index) {
 float median_between(const Profile& profile, int first, int last) {
   Profile window(last - first + 1);
   for (int index = first; index <= last; ++index) window[index - first] = at(profile, index);
-  const auto middle = window.begin() + std::ssize(window) / 2;
-  std::ranges::nth_element(window, middle);
-  return *middle;
+  return median(std::move(window));
 }
 
 Profile running_median(const Profile& profile, int radius) {

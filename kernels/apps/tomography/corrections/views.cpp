@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "kernels/apps/tomography/scan/angles.hpp"
-#include "kernels/apps/tomography/scan/samples.hpp"
 #include "kernels/formats/statistics.hpp"
 
 namespace traygrid::fbp {

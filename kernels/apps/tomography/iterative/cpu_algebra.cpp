@@ -11,8 +11,6 @@ namespace {
 
 constexpr int cache_line_floats = 16;
 
-int count_of_parts(int whole, int part) { return (whole + part - 1) / part; }
-
 // Slices that are projected together: `sharing_slices`, and those that are left one by one.
 std::vector<Range> sharing_groups(int slices) {
   const int shared = slices - slices % sharing_slices;
@@ -27,7 +25,7 @@ class PaddedStack {
  public:
   explicit PaddedStack(Shape shape)
       : length_(shape.columns),
-        line_pitch_(std::ptrdiff_t{count_of_parts(length_ + line_margin, cache_line_floats) | 1} *
+        line_pitch_(std::ptrdiff_t{divide_up(length_ + line_margin, cache_line_floats) | 1} *
                     cache_line_floats),
         slice_pitch_(line_pitch_ * (shape.rows | 1)) {}
 
@@ -87,7 +85,7 @@ class CpuAlgebra final : public Algebra {
     copy_lines(slices);
     const std::vector<Range> groups = sharing_groups(slices.shape.images);
     const int count = static_cast<int>(groups.size());
-    const int even_share = count_of_parts(count * rays_.views(), items_a_thread * threads_);
+    const int even_share = divide_up(count * rays_.views(), items_a_thread * threads_);
     const std::vector<Range> parts =
         split({0, rays_.views()}, std::clamp(even_share, fewest_views, most_views));
     parallel_for(threads_, count * static_cast<int>(parts.size()), [&](int item, int thread) {
@@ -107,8 +105,8 @@ class CpuAlgebra final : public Algebra {
                       rays_.gains.data());
     });
     const std::vector<Range> groups = sharing_groups(slices.shape.images);
-    const int across = count_of_parts(rays_.side, cpu_tile_columns);
-    const int tiles = across * count_of_parts(rays_.side, cpu_tile_rows);
+    const int across = divide_up(rays_.side, cpu_tile_columns);
+    const int tiles = across * divide_up(rays_.side, cpu_tile_rows);
     parallel_for(threads_, static_cast<int>(groups.size()) * tiles, [&](int item, int /*thread*/) {
       const Range group = groups[item / tiles];
       loops_.back_project(bins_.lines(group), views_, item % tiles / across * cpu_tile_rows,
@@ -177,7 +175,7 @@ class CpuAlgebra final : public Algebra {
   template <typename Work>
   void for_each_band(Shape shape, const Work& work) const {
     constexpr int band_rows = 32;
-    const int bands = count_of_parts(shape.rows, band_rows);
+    const int bands = divide_up(shape.rows, band_rows);
     parallel_for(threads_for(shape), shape.images * bands, [&](int item, int /*thread*/) {
       const int first = item % bands * band_rows;
       work(item / bands, Range{first, std::min(first + band_rows, shape.rows)});

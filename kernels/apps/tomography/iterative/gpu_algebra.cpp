@@ -17,7 +17,6 @@ namespace {
 
 static_assert(sizeof(ViewSteps) == 48, "algebra.cl has a twin of it");
 
-int groups_over(int items, int each) { return (items + each - 1) / each; }
 int sharing(int images) { return std::min<int>(images, sharing_slices); }
 int pixels_in(const Stack& stack) { return static_cast<int>(stack.shape.image_pixels()); }
 
@@ -66,7 +65,7 @@ class GpuAlgebra final : public Algebra {
     const int images = slices.shape.images;
     const GpuBuffer* turned = copy_.take(gpu_, slices.shape.pixels());
     for_each_tile("transpose", slices.shape, 1, {turned, slices.on_gpu.get(), side_});
-    for_each_tile("project", {groups_over(images, sharing_slices), views_, columns_}, side_ * sharing(images),
+    for_each_tile("project", {divide_up(images, sharing_slices), views_, columns_}, side_ * sharing(images),
                   {sinograms.on_gpu.get(), slices.on_gpu.get(), turned, images, side_, steps_.get(), views_,
                    gains_.get(), columns_});
   }
@@ -76,8 +75,7 @@ class GpuAlgebra final : public Algebra {
     const GpuBuffer* weighted = copy_.take(gpu_, sinograms.shape.pixels());
     for_each_pixel("multiply", sinograms.shape,
                    {weighted, pixels_in(sinograms), sinograms.on_gpu.get(), gains_.get(), columns_});
-    for_each_tile("back_project", {groups_over(images, sharing_slices), side_, side_},
-                  views_ * sharing(images),
+    for_each_tile("back_project", {divide_up(images, sharing_slices), side_, side_}, views_ * sharing(images),
                   {slices.on_gpu.get(), weighted, images, side_, steps_.get(), views_, columns_});
   }
 
@@ -135,7 +133,7 @@ class GpuAlgebra final : public Algebra {
 
   void for_each_pixel(const std::string& name, Shape shape, std::initializer_list<GpuArgument> arguments) {
     const auto& [code, threads] = kernel(name);
-    gpu_.launch(*code, {groups_over(static_cast<int>(shape.image_pixels()), threads), shape.images, threads},
+    gpu_.launch(*code, {divide_up(static_cast<int>(shape.image_pixels()), threads), shape.images, threads},
                 arguments);
   }
 
@@ -144,7 +142,7 @@ class GpuAlgebra final : public Algebra {
                      std::initializer_list<GpuArgument> arguments) {
     const auto& [code, threads] = kernel(name);
     const int width = std::min<int>(tile_width, threads);
-    const int tiles = groups_over(shape.columns, width) * groups_over(shape.rows, threads / width);
+    const int tiles = divide_up(shape.columns, width) * divide_up(shape.rows, threads / width);
     gpu_.launch(*code, {tiles, shape.images, threads, static_cast<double>(terms)}, arguments);
   }
 

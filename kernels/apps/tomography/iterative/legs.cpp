@@ -55,7 +55,7 @@ Leg choose_legs(const Job& job, const Rays& rays, const tg::Pool& pool, std::siz
                        static_cast<double>(rays.sinograms(slices).pixels()) * decoding_seconds / speed;
   const int legs = static_cast<int>(std::min<double>(1 + share_for_progress * seconds / a_leg, most_legs));
   if (legs > 1 && state * static_cast<double>(volumes) <= most_state_bytes)
-    return {.length = (iterations + legs - 1) / legs};
+    return {.length = divide_up(iterations, legs)};
   if (seconds < packs_in_long_job * pool.pack_seconds) return {.length = iterations};
 
   const double for_sample = lone_slowness * seconds_a_slice(rays, solving) / slots.front().speed;

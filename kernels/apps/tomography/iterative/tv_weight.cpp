@@ -8,7 +8,8 @@
 #include <numbers>
 #include <vector>
 
-#include "kernels/apps/tomography/scan/samples.hpp"
+#include "kernels/formats/image_stack.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::fbp {
 namespace {

@@ -47,15 +47,6 @@ Journal::Lists lists_of(const Contents& contents) {
           {"complete", one(contents.is_complete)}};
 }
 
-JournalWords split_at(std::string_view text, char separator) {
-  JournalWords words;
-  for (std::size_t start = 0, end = 0; end != std::string_view::npos; start = end + 1) {
-    end = text.find(separator, start);
-    words.emplace_back(text.substr(start, end - start));
-  }
-  return words;
-}
-
 int count_in(const std::string& word) {
   const double count = parse_decimal(word).value_or(-1);
   if (count < 0 || count > std::numeric_limits<int>::max() || count != std::floor(count))
@@ -92,9 +83,9 @@ std::string Journal::write(const Contents& contents) {
 }
 
 void Journal::read(std::string_view lines) {
-  for (const std::string& line : split_at(lines, '\n')) {
+  for (const std::string& line : split_text(lines, '\n')) {
     if (line.empty()) continue;
-    const JournalWords words = split_at(line, '\t');
+    const JournalWords words = split_text(line, '\t');
     JournalWords& list = lists_[words[0]];
     if (words.size() < 2 || count_in(words[1]) > std::ssize(list))
       throw bad_input("the feed's journal has the line '{}', which does not follow from those before",

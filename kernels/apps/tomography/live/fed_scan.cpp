@@ -100,9 +100,7 @@ FedScan::FedScan(const Files& files) : files_(files) {
   for (std::string name; files.is_file(name = tg::piece_name(std::ssize(pieces_)));) {
     const std::unique_ptr<Source> source = files.open(name);
     const auto& piece = pieces_.emplace_back(std::make_shared<Piece>(read_piece_header(*source, name)));
-    std::string lines(piece->header.journal_bytes, '\0');
-    source->read(sizeof(PieceHeader), std::as_writable_bytes(std::span(lines)));
-    journal.read(lines);
+    journal.read(read_bytes(*source, sizeof(PieceHeader), piece->header.journal_bytes));
     for (int index = 0; std::cmp_less(index, piece->header.frames); ++index)
       frames_.push_back({piece, index});
   }

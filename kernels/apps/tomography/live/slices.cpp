@@ -111,9 +111,9 @@ std::vector<float> reconstruct_live_rows(const Scan& scan, const Forecast& forec
                             ? scan.binned_column(*forecast.center)
                             : find_center({columns, scan.angles, sinograms}).value_or((columns - 1) / 2.0);
   std::vector<float> slices(Shape{rows, columns, columns}.pixels());
-  make_reconstructor(
-      device, {columns, center, scan.angles, view_weights(scan.angles), forecast.filter, Method::fourier})
-      ->reconstruct(sinograms, slices);
+  Reconstructor(device,
+                {columns, center, scan.angles, view_weights(scan.angles), forecast.filter, Method::fourier})
+      .reconstruct(sinograms, slices);
   return slices;
 }
 

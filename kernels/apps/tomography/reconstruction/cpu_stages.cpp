@@ -54,7 +54,7 @@ class CpuStages final : public Stages {
 
   void back_project(const Batch& batch, Extent views, Extent /*rows*/) override {
     const int middle = geometry_.columns / 2;
-    const int across = (geometry_.columns + cpu_tile_side - 1) / cpu_tile_side;
+    const int across = divide_up(geometry_.columns, cpu_tile_side);
     parallel_for(threads_, across * across, [&](int item, int thread) {
       const int row = item / across * cpu_tile_side;
       const int column = item % across * cpu_tile_side;

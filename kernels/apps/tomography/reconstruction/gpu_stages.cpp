@@ -57,7 +57,7 @@ class GpuStages final : public Stages {
 
   void back_project(const Batch& batch, Extent views, Extent rows) override {
     gpu_.launch(*tiles_.kernel,
-                {tiles_over(scan_->columns), tiles_over(rows.count), tiles_.threads,
+                {divide_up(scan_->columns, tiles_.side), divide_up(rows.count, tiles_.side), tiles_.threads,
                  static_cast<double>(views.count)},
                 {slices_.get(), scan_->columns, rows.first, rows.count, bins_.get(), scan_->filter.length(),
                  scan_->directions.get(), views.first, views.count, fixed_point(scan_->center)});
@@ -67,8 +67,6 @@ class GpuStages final : public Stages {
   void finish() override { gpu_.finish_transfers(); }
 
  private:
-  int tiles_over(int pixels) const { return (pixels + tiles_.side - 1) / tiles_.side; }
-
   std::unique_ptr<GpuScan> scan_;
   Gpu& gpu_;
   TileKernel tiles_;

@@ -30,30 +30,27 @@ void check(const Geometry& geometry) {
   }
 }
 
-class StagedReconstructor final : public Reconstructor {
- public:
-  StagedReconstructor(const Geometry& geometry, std::unique_ptr<Stages> stages)
-      : columns_(geometry.columns),
-        views_(static_cast<int>(geometry.angles.size())),
-        stages_(std::move(stages)) {}
+}  // namespace
 
-  void reconstruct(std::span<const float> sinograms, std::span<float> slices) override {
-    const std::size_t sinogram_size = static_cast<std::size_t>(views_) * columns_;
-    const std::size_t slice_size = static_cast<std::size_t>(columns_) * columns_;
-    const std::size_t count = sinograms.size() / sinogram_size;
-    assert(sinograms.size() == count * sinogram_size && slices.size() == count * slice_size);
-    for (const Extent batch : pieces_of({0, static_cast<int>(count)}, preferred_slices())) {
-      reconstruct_batch({batch.count,
-                         sinograms.subspan(batch.first * sinogram_size, batch.count * sinogram_size),
-                         slices.subspan(batch.first * slice_size, batch.count * slice_size)});
-    }
-    stages_->finish();
-  }
+Reconstructor::Reconstructor(Device& device, const Geometry& geometry)
+    : columns_(geometry.columns), views_(static_cast<int>(geometry.angles.size())) {
+  check(geometry);
+  Gpu* const gpu = device.gpu();
+  stages_ = geometry.method == Method::fourier ? make_fourier_stages(geometry, device.threads())
+            : gpu != nullptr                   ? make_gpu_stages(geometry, *gpu)
+                                               : make_cpu_stages(geometry, device.threads());
+}
 
-  int preferred_slices() const override { return stages_->slices_at_once(); }
+Reconstructor::~Reconstructor() = default;
 
- private:
-  void reconstruct_batch(const Batch& batch) {
+void Reconstructor::reconstruct(std::span<const float> sinograms, std::span<float> slices) {
+  const std::size_t sinogram_size = static_cast<std::size_t>(views_) * columns_;
+  const std::size_t slice_size = static_cast<std::size_t>(columns_) * columns_;
+  const std::size_t count = sinograms.size() / sinogram_size;
+  assert(sinograms.size() == count * sinogram_size && slices.size() == count * slice_size);
+  for (const Extent part : pieces_of({0, static_cast<int>(count)}, preferred_slices())) {
+    const Batch batch{part.count, sinograms.subspan(part.first * sinogram_size, part.count * sinogram_size),
+                      slices.subspan(part.first * slice_size, part.count * slice_size)};
     for (const Extent rows : pieces_of({0, columns_}, stages_->rows_at_once())) {
       for (const Extent views : pieces_of({0, views_}, stages_->views_at_once())) {
         stages_->filter(batch, views);
@@ -61,21 +58,9 @@ class StagedReconstructor final : public Reconstructor {
       }
     }
   }
-
-  int columns_;
-  int views_;
-  std::unique_ptr<Stages> stages_;
-};
-
-}  // namespace
-
-std::unique_ptr<Reconstructor> make_reconstructor(Device& device, const Geometry& geometry) {
-  check(geometry);
-  Gpu* const gpu = device.gpu();
-  auto stages = geometry.method == Method::fourier ? make_fourier_stages(geometry, device.threads())
-                : gpu != nullptr                   ? make_gpu_stages(geometry, *gpu)
-                                                   : make_cpu_stages(geometry, device.threads());
-  return std::make_unique<StagedReconstructor>(geometry, std::move(stages));
+  stages_->finish();
 }
+
+int Reconstructor::preferred_slices() const { return stages_->slices_at_once(); }
 
 }  // namespace traygrid::fbp

@@ -42,17 +42,24 @@ struct Geometry {
   Region wanted;  // A device may leave the pixels outside it as they were.
 };
 
+class Stages;
+
 class Reconstructor {
  public:
-  virtual ~Reconstructor() = default;
+  // The device must outlive this. Throws bad_input for a geometry with no view or with too many columns, or
+  // whose center lies more than the detector's width outside the detector.
+  Reconstructor(Device& device, const Geometry& geometry);
+  ~Reconstructor();
+
   // `sinograms` is [slice][view][column] of finite line integrals, and `slices` is [slice][row][column]. Any
   // number of slices will do; a multiple of `preferred_slices` is fastest, and so is memory from HostFloats.
-  virtual void reconstruct(std::span<const float> sinograms, std::span<float> slices) = 0;
-  virtual int preferred_slices() const = 0;
-};
+  void reconstruct(std::span<const float> sinograms, std::span<float> slices);
+  int preferred_slices() const;
 
-// The device must outlive the result. Throws bad_input for a geometry with no view or with too many columns,
-// or whose center lies more than the detector's width outside the detector.
-std::unique_ptr<Reconstructor> make_reconstructor(Device& device, const Geometry& geometry);
+ private:
+  int columns_;
+  int views_;
+  std::unique_ptr<Stages> stages_;
+};
 
 }  // namespace traygrid::fbp

@@ -23,8 +23,6 @@ constexpr std::size_t pixel_bytes = tensor_slices * sizeof(float);
 // The filter works in this part of a portion's memory, which at best stays in a large card's cache.
 constexpr int filter_share = 40;
 
-int divide_up(int total, int part) { return (total + part - 1) / part; }
-
 class TensorStages final : public Stages {
  public:
   explicit TensorStages(std::unique_ptr<GpuScan> scan)

@@ -33,15 +33,13 @@ std::string without_decoration(std::string_view line) {
 
 std::vector<RawLine> raw_lines(std::string_view text) {
   std::vector<RawLine> lines;
-  for (int number = 1; !text.empty(); ++number) {
-    std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    line = trim(line);
+  for (int number = 1; const std::string& whole : split_list(text, '\n')) {
+    std::string_view line = trim(whole);
     const std::size_t comment = std::min({line.find_first_of("#%"), line.find("//"), line.size()});
     const bool is_comment = comment == 0;
     line = is_comment ? line.substr(std::min(line.find_first_not_of("#%/"), line.size()))
                       : line.substr(0, comment);
-    lines.push_back({number, is_comment, std::string(line)});
+    lines.push_back({number++, is_comment, std::string(line)});
   }
   return lines;
 }

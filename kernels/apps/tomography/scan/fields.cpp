@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "kernels/apps/tomography/scan/samples.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::fbp {
 namespace {
@@ -34,9 +35,7 @@ std::vector<Outline> outlines_of(const ImageStack& stack) {
   return outlines;
 }
 
-double level_of(const Outline& outline) {
-  return std::accumulate(outline.begin(), outline.end(), 0.0) / static_cast<double>(outline.size());
-}
+double level_of(const Outline& outline) { return mean_of(outline); }
 
 double distance(const Outline& one, const Outline& other) {
   return std::sqrt(std::inner_product(one.begin(), one.end(), other.begin(), 0.0, std::plus(),

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "common/base/error.hpp"
-#include "kernels/apps/tomography/scan/samples.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::fbp {
 namespace {

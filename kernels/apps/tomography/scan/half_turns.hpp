@@ -12,7 +12,7 @@ namespace traygrid::fbp {
 // No user gives this parameter. It tells `open_scan` which half turn is meant, counting from 0.
 inline constexpr const char* half_turn_param = "half-turn";
 
-inline bool is_series(const Params& params) { return find_param<bool>(params, "series").value_or(false); }
+inline bool is_series(const Params& params) { return is_set(params, "series"); }
 
 // The views of each whole half turn, for angles in the order of their views. The angles may go on growing,
 // wrap around, start again, or go back and forth. Throws bad_input, naming the scan, unless most views are in

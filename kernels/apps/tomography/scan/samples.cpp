@@ -1,7 +1,7 @@
 #include "kernels/apps/tomography/scan/samples.hpp"
 
+#include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace traygrid::fbp {
 
@@ -25,10 +25,6 @@ std::vector<float> sample_rows(const ImageStack& stack, int image) {
   std::ranges::replace_if(
       lines, [](float value) { return !std::isfinite(value); }, 0.0F);
   return lines;
-}
-
-double mean_of(std::span<const float> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
 }  // namespace traygrid::fbp

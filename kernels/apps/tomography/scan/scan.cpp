@@ -99,11 +99,10 @@ void check_size(Shape shape, const std::string& name) {
       Shape{shape.images, 1, shape.columns}.pixels() <= max_sinogram_pixels) {
     return;
   }
-  throw Error(
-      Error::Kind::too_large,
-      fmt::format("{} has {} views of {} columns; the limits are {} views, {} columns and {} for their "
-                  "product: raise --bin, or crop the scan",
-                  name, shape.images, shape.columns, max_views, max_scan_columns, max_sinogram_pixels));
+  throw too_large(
+      "{} has {} views of {} columns; the limits are {} views, {} columns and {} for their "
+      "product: raise --bin, or crop the scan",
+      name, shape.images, shape.columns, max_views, max_scan_columns, max_sinogram_pixels);
 }
 
 // Options go before what the file says.
@@ -171,7 +170,7 @@ AngleList find_angles(const Params& params, const Files& files, const Recording&
       "{} does not give the angles of its {} views: {}add --angles FILE or --angles FIRST:LAST; an even half "
       "turn "
       "is 0:{:.6g}, or 0:180 if the last view mirrors the first",
-      *find_param<std::string>(params, "scan"), views, advice, 180.0 * (views - 1) / views);
+      text_param(params, "scan"), views, advice, 180.0 * (views - 1) / views);
 }
 
 AngleList angles_of_views(AngleList angles, const Recording& recording, const std::string& name) {
@@ -260,9 +259,7 @@ AngleList read_angle_file(const Files& files, const std::string& name) {
     throw bad_input("{} is past the {} MB that a list of angles may take: is it the right file?", name,
                     max_angle_file_megabytes);
   }
-  std::string bytes(source->size(), '\0');
-  source->read(0, std::as_writable_bytes(std::span(bytes)));
-  return parse_angle_file(bytes, name);
+  return parse_angle_file(read_bytes(*source, 0, source->size()), name);
 }
 
 std::vector<Range> Scan::flat_sets() const {
@@ -302,7 +299,7 @@ Scan Scan::with_few_fields() const {
 }
 
 Scan open_scan(const Params& params, const Files& files) {
-  const std::string name = *find_param<std::string>(params, "scan");
+  const std::string name = text_param(params, "scan");
   const auto flat = find_param<std::string>(params, "flat");
   const auto dark = find_param<std::string>(params, "dark");
   const std::string values = find_param<std::string>(params, "values").value_or("auto");
@@ -331,8 +328,8 @@ Scan open_scan(const Params& params, const Files& files) {
             .detector = shape,
             .binning = binning,
             .axis_degrees = read_axis_degrees(params, recording),
-            .screens_images = !find_param<bool>(params, "no-screening").value_or(false),
-            .despeckles = !find_param<bool>(params, "no-despeckle").value_or(false)};
+            .screens_images = !is_set(params, "no-screening"),
+            .despeckles = !is_set(params, "no-despeckle")};
   place_flats(recording.flats, scan);
 
   const AngleList angles = angles_of_views(find_angles(params, files, recording, scan), recording, name);

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +15,7 @@
 #include "common/base/error.hpp"
 #include "kernels/apps/tomography/scan/scan.hpp"
 #include "kernels/formats/image_stack.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::fbp {
 namespace {
@@ -85,8 +85,7 @@ std::vector<int> without_blanks(const std::vector<double>& levels, double least,
 
 double median_above_zero(std::vector<double> levels) {
   std::erase_if(levels, [](double level) { return level <= 0; });
-  std::ranges::sort(levels);
-  return levels[levels.size() / 2];
+  return median(std::move(levels));
 }
 
 void screen_fields(Scan& scan) {

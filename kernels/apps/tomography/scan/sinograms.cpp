@@ -6,8 +6,8 @@
 #include <limits>
 
 #include "kernels/apps/tomography/scan/attenuation.hpp"
-#include "kernels/apps/tomography/scan/samples.hpp"
 #include "kernels/devices/parallel.hpp"
+#include "kernels/formats/statistics.hpp"
 
 namespace traygrid::fbp {
 namespace {

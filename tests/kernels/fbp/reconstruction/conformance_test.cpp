@@ -78,8 +78,10 @@ std::vector<Geometry> at_each_precision(Geometry geometry) {
 }
 
 void check_on(const Geometry& scan, std::span<const float> sinograms, Device& on = device()) {
-  for (const Geometry& geometry : at_each_precision(scan))
-    check_against_oracle(*make_reconstructor(on, geometry), geometry, sinograms);
+  for (const Geometry& geometry : at_each_precision(scan)) {
+    Reconstructor reconstructor(on, geometry);
+    check_against_oracle(reconstructor, geometry, sinograms);
+  }
 }
 
 void check_on_noise(const Geometry& geometry, int slices, Device& on = device()) {
@@ -151,9 +153,9 @@ TEST_CASE("views may come in any number and order, at any angle, with any weight
 
 TEST_CASE("one reconstructor takes any number of slices, call after call") {
   for (const Geometry& geometry : at_each_precision(even_scan(37, 24, 18))) {
-    const auto reconstructor = make_reconstructor(device(), geometry);
+    Reconstructor reconstructor(device(), geometry);
     for (const int slices : {67, 1, 16, 0, 9, 2})
-      check_against_oracle(*reconstructor, geometry, noise(geometry, slices));
+      check_against_oracle(reconstructor, geometry, noise(geometry, slices));
   }
 }
 
@@ -171,7 +173,8 @@ TEST_CASE("work that is larger than the card is split to fit half of it" * needs
   Gpu* const gpu = device().gpu();
   for (const Geometry& geometry : at_each_precision(even_scan(200, 150, 101.5))) {
     SmallGpu small(*gpu, 4'000'000);  // A batch and its slices take 9 MB.
-    check_against_oracle(*make_reconstructor(small, geometry), geometry, noise(geometry, 34));
+    Reconstructor reconstructor(small, geometry);
+    check_against_oracle(reconstructor, geometry, noise(geometry, 34));
   }
 }
 
@@ -179,7 +182,7 @@ TEST_CASE("the widest scan fits a card of 4 GB" * needs_card()) {
   Gpu* const gpu = device().gpu();
   for (const Geometry& geometry : at_each_precision(even_scan(16'384, 10'000, 8192))) {
     SmallGpu of_4_gb(*gpu, 4'000'000'000);
-    CHECK_NOTHROW(make_reconstructor(of_4_gb, geometry));
+    CHECK_NOTHROW(Reconstructor(of_4_gb, geometry));
   }
 }
 
@@ -187,12 +190,12 @@ TEST_CASE("transfers that overlap the kernels give what waiting ones do") {
   for (const Geometry& geometry : at_each_precision(even_scan(path_under_test().gpu ? 1500 : 40, 700, 20))) {
     const std::vector<float> sinograms = noise(geometry, 70);
     std::vector<float> slices(std::size_t{70} * geometry.columns * geometry.columns);
-    const auto reconstructor = make_reconstructor(device(), geometry);
+    Reconstructor reconstructor(device(), geometry);
     HostFloats memory(device());
     const std::span<float> both = memory.take(sinograms.size() + slices.size());
     std::ranges::copy(sinograms, both.begin());
-    reconstructor->reconstruct(both.first(sinograms.size()), both.last(slices.size()));
-    reconstructor->reconstruct(sinograms, slices);
+    reconstructor.reconstruct(both.first(sinograms.size()), both.last(slices.size()));
+    reconstructor.reconstruct(sinograms, slices);
     CHECK(std::ranges::equal(slices, both.last(slices.size())));
   }
 }
@@ -216,7 +219,7 @@ TEST_CASE("a lesser device gives the same answer") {
 
 TEST_CASE("a geometry that cannot be reconstructed is refused") {
   const auto refuses = [](const Geometry& geometry, const char* reason) {
-    CHECK_THROWS_WITH_AS(make_reconstructor(device(), geometry), doctest::Contains(reason), Error);
+    CHECK_THROWS_WITH_AS(Reconstructor(device(), geometry), doctest::Contains(reason), Error);
   };
   refuses(even_scan(0, 4, 0), "0 columns");
   refuses(even_scan(max_columns + 1, 4, 0), "32769 columns");

@@ -34,7 +34,7 @@ std::vector<float> reconstruct(Geometry geometry, int count, int threads) {
   geometry.method = Method::fourier;
   std::vector<float> slices(static_cast<std::size_t>(count) * geometry.columns * geometry.columns, NAN);
   const auto device = open_device(Backend::openmp, 0, threads);
-  make_reconstructor(*device, geometry)->reconstruct(blobs(geometry, count), slices);
+  Reconstructor(*device, geometry).reconstruct(blobs(geometry, count), slices);
   return slices;
 }
 
