@@ -4,7 +4,7 @@ import { forgetKey, get, patiently, savedKey } from "./api/client.js";
 import { endSession, stayLoggedOut } from "./api/login.js";
 import { byId, h } from "./ui/dom.js";
 import { sleep } from "./ui/waiting.js";
-import { brand, button, emptyState, failure, loading, tabs } from "./ui/widgets.js";
+import { brand, button, emptyState, failure, loading, stack, tabs } from "./ui/widgets.js";
 
 /** @typedef {(visit: Visit, ...parts: string[]) => HTMLElement | Promise<HTMLElement>} MakeScreen */
 
@@ -78,7 +78,7 @@ async function makeScreen(route, visit) {
     );
     return await screen(visit, ...parts);
   } catch (error) {
-    return h("div", { class: "stack" }, failure(error), home);
+    return stack(failure(error), home);
   }
 }
 

@@ -18,7 +18,6 @@ interface Grid {
 interface Part {
   size: number;
   sha256?: string;
-  data?: string;
 }
 interface GridFile {
   name: string;
@@ -61,7 +60,6 @@ interface Job {
   ended_at: string | null;
   time_left: number | null;
   has_outputs: boolean;
-  waits_for_input: boolean;
   feed: { pieces: number; bytes: number; closed: boolean; failure: string | null } | null;
   parent: number | null;
   children: number[];
@@ -105,7 +103,6 @@ interface Pack extends PackId {
   attempts: number;
   worker: string | null;
   backend: string | null;
-  exit_code: number | null;
   error: string | null;
   runtime: number | null;
   peak_memory_bytes: number | null;
@@ -133,7 +130,6 @@ interface Timeline {
 }
 interface Cause {
   error: string;
-  exit_code: number | null;
   last_line: string;
   count: number;
   round: number;
@@ -180,7 +176,6 @@ interface Machine {
   address: string | null;
   own_addresses: string[];
   load: { cpu: number; memory_bytes: number; free_memory_bytes: number; free_disk_bytes: number | null } | null;
-  can_wake: boolean;
   waking: string | null;
 }
 

@@ -8,14 +8,14 @@ import { quoted } from "../text/words.js";
 import { copyable, openDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { checkBox, Field, textBox } from "../ui/field.js";
-import { button, messageOf, notice, select } from "../ui/widgets.js";
+import { button, complaintLine, messageOf, notice, paragraph, select, toolbar } from "../ui/widgets.js";
 import { clientInstaller } from "./clients.js";
 
 const dayInSeconds = 24 * 3600;
 
 /** @param {Invite} invite */
 function windowsDownloads({ invite, token }) {
-  const complaint = h("p", { class: "complaint", role: "alert" });
+  const complaint = complaintLine();
   async function saveInstaller() {
     complaint.textContent = "";
     try {
@@ -27,14 +27,14 @@ function windowsDownloads({ invite, token }) {
   }
   const saveInvite = () => saveBlob(new Blob([`${invite}\n`]), "worker.invite");
   const buttons = [button("Download the installer", saveInstaller), button("Save the invite", saveInvite)];
-  return [h("div", { class: "tools" }, buttons), complaint];
+  return [toolbar(buttons), complaint];
 }
 
 /** @param {Invite} invite */
 function instructions(invite) {
   if (invite.role === "metrics") return [copyable("The bearer token", invite.token)];
   if (invite.role !== "worker") {
-    const use = h("p", {}, "Opened in a browser, it logs in. So does ", h("code", {}, "traygrid login"), ".");
+    const use = paragraph("Opened in a browser, it logs in. So does ", h("code", {}, "traygrid login"), ".");
     const { system, element } = clientInstaller();
     const clients = h(
       "div",
@@ -45,23 +45,19 @@ function instructions(invite) {
     return [use, copyable("The invite", invite.invite), clients, element];
   }
   return [
-    h(
-      "p",
-      {},
+    paragraph(
       h("strong", {}, "Linux. "),
       "Paste this into a terminal on each machine. It installs, joins and starts a worker, without root.",
     ),
     copyable("The line that installs", invite.install ?? ""),
-    h(
-      "p",
-      {},
+    paragraph(
       h("strong", {}, "Windows. "),
       "Put these two files in one folder, and run the installer. It needs no administrator. For a fleet, run ",
       h("code", {}, "traygrid-setup.exe /S"),
       ".",
     ),
     windowsDownloads(invite),
-    h("p", {}, "Where Traygrid is installed already:"),
+    paragraph("Where Traygrid is installed already:"),
     copyable("The line that joins", `traygrid-worker --join ${quoted(invite.invite)}`),
   ];
 }

@@ -5,7 +5,7 @@ import { date } from "../text/format.js";
 import { h } from "../ui/dom.js";
 import { livePages } from "../ui/live.js";
 import { whenSettled } from "../ui/waiting.js";
-import { badge, emptyState, heading, muted, stateFilter, table } from "../ui/widgets.js";
+import { badge, emptyState, heading, muted, searchBox, stack, stateFilter, table } from "../ui/widgets.js";
 import { progress } from "./job/progress.js";
 import { jobSelection } from "./job/selection.js";
 import { steeringButtons } from "./job/steering.js";
@@ -69,13 +69,7 @@ export default function jobsScreen(visit) {
     );
   }
 
-  const hint = "Name, app, owner or number";
-  const search = h("input", {
-    type: "search",
-    "aria-label": "Search",
-    placeholder: hint,
-    oninput: whenSettled(applyFilter),
-  });
+  const search = searchBox("Name, app, owner or number", whenSettled(applyFilter));
   const state = stateFilter(states, applyFilter);
   const user = h("input", {
     type: "text",
@@ -96,5 +90,5 @@ export default function jobsScreen(visit) {
   );
   const filters = h("div", { class: "filters" }, search, state, visit.isAdmin && user, selection.element);
   const content = h("div", { class: "card" }, filters, list.element);
-  return h("div", { class: "stack" }, heading("Jobs", newJobLink()), content);
+  return stack(heading("Jobs", newJobLink()), content);
 }

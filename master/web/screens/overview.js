@@ -5,7 +5,7 @@ import { clock, count, counted } from "../text/format.js";
 import { evenAxis, lineChart, roundAxis } from "../ui/chart.js";
 import { h } from "../ui/dom.js";
 import { live } from "../ui/live.js";
-import { card, emptyState, heading, meter, muted } from "../ui/widgets.js";
+import { card, emptyState, heading, meter, muted, paragraph, stack } from "../ui/widgets.js";
 import { clientInstaller } from "./clients.js";
 import { addMachineButton, howToAddMachine } from "./inviting.js";
 import { jobTable, newJobLink } from "./jobs.js";
@@ -35,7 +35,7 @@ const sum = (counts, states) => states.reduce((total, state) => total + (counts[
 
 /** @param {string} title @param {number} value @param {string} unit @param {Child} below */
 function tile(title, value, unit, below) {
-  const amount = h("p", {}, h("strong", {}, count(value)), " ", h("span", { class: "muted" }, unit));
+  const amount = paragraph(h("strong", {}, count(value)), " ", h("span", { class: "muted" }, unit));
   return h("section", { class: "card tile", "aria-label": title }, h("h2", {}, title), amount, below);
 }
 
@@ -101,5 +101,5 @@ export default function overviewScreen(visit) {
   const { system, element } = clientInstaller();
   const invite = visit.grid.sign_on && ownInviteButton();
   const clients = card("Python and the command line", element, system, invite);
-  return h("div", { class: "stack" }, heading("Overview", newJobLink()), content.element, clients);
+  return stack(heading("Overview", newJobLink()), content.element, clients);
 }

@@ -2,18 +2,17 @@
 
 import { post } from "../api/client.js";
 import { date } from "../text/format.js";
-import { attempt, copyable, openDialog } from "../ui/dialog.js";
-import { h } from "../ui/dom.js";
-import { button, notice } from "../ui/widgets.js";
+import { attemptButton, copyable, openDialog } from "../ui/dialog.js";
+import { notice, paragraph } from "../ui/widgets.js";
 
 /** The proxy shows a certificate of its own, so the invite that leads through it has no pin. */
 async function showOwnInvite() {
   /** @type {Invite} */
   const { invite, token, expires_at } = await post("/own-invites");
   openDialog("Your invite", [
-    h("p", {}, "Paste this into a terminal. It reaches the grid at the address of this page."),
+    paragraph("Paste this into a terminal. It reaches the grid at the address of this page."),
     copyable("The line that logs in", `traygrid login "${location.origin}/#token=${token}"`),
-    h("p", {}, "If that address is closed to programs, this one goes straight to the master."),
+    paragraph("If that address is closed to programs, this one goes straight to the master."),
     copyable("The line that logs in directly", `traygrid login "${invite}"`),
     notice(
       "info",
@@ -23,4 +22,4 @@ async function showOwnInvite() {
   ]);
 }
 
-export const ownInviteButton = () => button("Get my invite", () => attempt(showOwnInvite));
+export const ownInviteButton = () => attemptButton("Get my invite", showOwnInvite);

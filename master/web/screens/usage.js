@@ -7,7 +7,7 @@ import { barChart, evenAxis } from "../ui/chart.js";
 import { toast } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { live } from "../ui/live.js";
-import { button, card, emptyState, facts, heading, muted, select, table } from "../ui/widgets.js";
+import { button, card, emptyState, facts, heading, muted, select, stack, table } from "../ui/widgets.js";
 
 /** @typedef {"core_seconds" | "gpu_seconds"} Measure */
 
@@ -157,5 +157,5 @@ export default function usageScreen(visit) {
   const load = () => get("/usage", choice, visit.signal);
   const content = live(visit.signal, load, render, { everyMs: refreshMs });
   const head = heading("Usage", by, since, button("Download CSV", save));
-  return h("div", { class: "stack" }, head, content.element);
+  return stack(head, content.element);
 }

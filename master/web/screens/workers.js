@@ -2,22 +2,20 @@
 
 import { get, getAll, post } from "../api/client.js";
 import { count, counted, date, duration, sentence, size } from "../text/format.js";
-import { attempt, confirm } from "../ui/dialog.js";
+import { attemptButton, confirm } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { live, livePages } from "../ui/live.js";
 import { whenSettled } from "../ui/waiting.js";
-import { badge, button, emptyState, facts, heading, meter, muted, select, table } from "../ui/widgets.js";
+import {
+  badge, button, emptyState, facts, heading, meter, muted, searchBox, select, selfNamed, stack, table,
+} from "../ui/widgets.js";
 import { addMachineButton, howToAddMachine } from "./inviting.js";
 import { showLog, steerByTag } from "./worker_dialogs.js";
 
 const pageLength = 50;
 const states = ["computing", "ready", "in-use", "paused", "draining", "benched", "offline"];
 const absences = ["asleep", "stopped", "silent"];
-const filters = {
-  "": "Any state",
-  problems: "With problems",
-  ...Object.fromEntries([...states, ...absences].map((state) => [state, state])),
-};
+const filters = { "": "Any state", problems: "With problems", ...selfNamed([...states, ...absences]) };
 
 /** @param {Machine} worker */
 function identity(worker) {
@@ -90,17 +88,19 @@ function computePaths({ paths, backends }) {
 function steering(worker, onSteered) {
   /** @param {string} verb */
   const steer = (verb) => post(`/workers/${worker.id}/${verb}`).then(onSteered);
+  /** @param {string} label */
+  const direct = (label) => attemptButton(label, () => steer(label.toLowerCase()));
   const consequence =
     "It loses its packs and its credential, as do its clones. To come back, it must join again with an invite.";
   const isSilent = worker.absence === "silent";
   const isHeld = ["draining", "paused", "benched", "offline"].includes(worker.state);
   return [
-    worker.state === "offline" && button("Wake", () => attempt(() => steer("wake"))),
+    worker.state === "offline" && direct("Wake"),
     button("Log", () => showLog(worker)),
-    isSilent && button("Disable", () => attempt(() => steer("disable"))),
-    !isSilent && worker.state !== "draining" && button("Drain", () => attempt(() => steer("drain"))),
-    isHeld && button("Enable", () => attempt(() => steer("enable"))),
-    worker.reserved_for && button("Release", () => attempt(() => steer("release"))),
+    isSilent && direct("Disable"),
+    !isSilent && worker.state !== "draining" && direct("Drain"),
+    isHeld && direct("Enable"),
+    worker.reserved_for && direct("Release"),
     button("Revoke", () =>
       confirm(`Revoke ${worker.name}?`, consequence, "Revoke the worker", () => steer("revoke")),
     ),
@@ -120,13 +120,7 @@ const passes = ({ state, absence, problems }, filter) =>
 /** @param {Visit} visit */
 export default function workersScreen(visit) {
   const restart = () => list.restart();
-  const hint = "Name, tag, GPU or version";
-  const search = h("input", {
-    type: "search",
-    "aria-label": "Search",
-    placeholder: hint,
-    oninput: whenSettled(restart),
-  });
+  const search = searchBox("Name, tag, GPU or version", whenSettled(restart));
   const state = select("State", filters, restart);
   const words = () => search.value.trim().toLowerCase();
 
@@ -156,7 +150,7 @@ export default function workersScreen(visit) {
     return table(workers, (worker) => worker.id, [
       { title: "Worker", cell: identity, look: "lead machine" },
       { title: "State", cell: stateOf, look: "wide" },
-      visit.isAdmin && { title: "Load", cell: loadOf, look: "load" },
+      visit.isAdmin && { title: "Load", cell: loadOf, look: "whole" },
       { title: "Offers", cell: (worker) => [hardware(worker), computePaths(worker)], look: "offers" },
       {
         title: "Contributed",
@@ -185,6 +179,6 @@ export default function workersScreen(visit) {
   );
   const tools = h("div", { class: "filters" }, search, state, troubled.element);
   const content = h("div", { class: "card" }, tools, list.element);
-  const byTag = button("Steer by tag", () => attempt(() => steerByTag(visit.signal, list.refresh)));
-  return h("div", { class: "stack" }, heading("Workers", visit.isAdmin && [byTag, addMachineButton()]), content);
+  const byTag = attemptButton("Steer by tag", () => steerByTag(visit.signal, list.refresh));
+  return stack(heading("Workers", visit.isAdmin && [byTag, addMachineButton()]), content);
 }

@@ -1,7 +1,7 @@
 // What the page says over a screen: dialogs, and short messages that go by themselves.
 
 import { byId, h } from "./dom.js";
-import { button, messageOf } from "./widgets.js";
+import { button, complaintLine, messageOf, paragraph } from "./widgets.js";
 
 const toastMs = 4000;
 const errorToastMs = 10_000;
@@ -20,6 +20,9 @@ export function toast(news) {
  */
 export const attempt = (action) => action().catch(toast);
 
+/** @param {string} label @param {() => Promise<unknown>} action @param {string} [look] */
+export const attemptButton = (label, action, look) => button(label, () => attempt(action), look);
+
 /**
  * @typedef {object} Choice The dialog's main button.
  * @property {string} label
@@ -34,7 +37,7 @@ export const attempt = (action) => action().catch(toast);
  * @returns {{closed: Promise<boolean>, close: () => void}} `closed` tells whether the choice was made.
  */
 export function openDialog(title, content, choice, dismissal = choice ? "Go back" : "Close") {
-  const complaint = h("p", { class: "complaint", role: "alert" });
+  const complaint = complaintLine();
   const main = choice && h("button", { class: choice.look ?? "primary" }, choice.label);
   const buttons = h(
     "div",
@@ -85,7 +88,20 @@ export function openDialog(title, content, choice, dismissal = choice ? "Go back
  * @param {() => Promise<unknown>} [action]
  */
 export const confirm = (title, consequence, label, action) =>
-  openDialog(title, h("p", {}, consequence), { label, action, look: "danger" }).closed;
+  openDialog(title, paragraph(consequence), { label, action, look: "danger" }).closed;
+
+/**
+ * A dialog for work that takes a while. `signal` fires when it closes, as when the user stops the work.
+ * @param {string} title
+ * @param {Child} [note]
+ */
+export function openProgress(title, note) {
+  const stop = new AbortController();
+  const status = h("p", { class: "muted" }, "Starting…");
+  const { closed, close } = openDialog(title, [note, status], undefined, "Stop");
+  closed.then(() => stop.abort());
+  return { signal: stop.signal, status, close };
+}
 
 /**
  * A line to take to a terminal or a message.

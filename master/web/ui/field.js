@@ -100,6 +100,9 @@ export class Field {
   }
 }
 
+/** @param {{element: HTMLElement}[]} fields */
+export const fieldGrid = (fields) => h("div", { class: "fields" }, ...fields.map((field) => field.element));
+
 /** @param {Element} within */
 export function clearComplaints(within) {
   for (const complaint of within.querySelectorAll(".complaint")) complaint.textContent = "";

@@ -8,6 +8,18 @@ export const brand = () =>
 
 export const loading = () => h("p", { class: "loading muted", "data-key": "loading" }, "Loading…");
 
+/** @param {Child[]} parts They stand one below the other. */
+export const stack = (...parts) => h("div", { class: "stack" }, parts);
+
+/** @param {Child[]} controls They stand side by side. */
+export const toolbar = (...controls) => h("div", { class: "tools" }, controls);
+
+/** @param {Child[]} text */
+export const paragraph = (...text) => h("p", {}, text);
+
+/** It takes no room while it is empty. */
+export const complaintLine = () => h("p", { class: "complaint", role: "alert" });
+
 /** @param {string} state */
 export const badge = (state) => h("span", { class: `badge ${state}` }, state.replace("-", " "));
 
@@ -34,11 +46,11 @@ export const emptyState = (title, ...advice) =>
 
 /** @param {string} title @param {Child[]} tools */
 export const heading = (title, ...tools) =>
-  h("div", { class: "heading" }, h("h1", {}, title), h("div", { class: "tools" }, tools));
+  h("div", { class: "heading" }, h("h1", {}, title), toolbar(tools));
 
 /** @param {string} title @param {Child} content @param {Child[]} tools */
 export function card(title, content, ...tools) {
-  const head = h("div", { class: "heading" }, h("h2", {}, title), h("div", { class: "tools" }, tools));
+  const head = h("div", { class: "heading" }, h("h2", {}, title), toolbar(tools));
   return h("section", { class: "card", "aria-label": title, "data-key": title }, head, content);
 }
 
@@ -73,13 +85,16 @@ export function select(label, options, onchange) {
   return h("select", { "aria-label": label, onchange }, items);
 }
 
+/** @param {string[]} values Options of a `select` that go by their values. */
+export const selfNamed = (values) => Object.fromEntries(values.map((value) => [value, value]));
+
 /** @param {string[]} states @param {() => void} onchange */
 export const stateFilter = (states, onchange) =>
-  select(
-    "State",
-    Object.fromEntries([["", "Any state"], ...states.map((state) => [state, state])]),
-    onchange,
-  );
+  select("State", { "": "Any state", ...selfNamed(states) }, onchange);
+
+/** @param {string} placeholder @param {() => void} oninput */
+export const searchBox = (placeholder, oninput) =>
+  h("input", { type: "search", "aria-label": "Search", placeholder, oninput });
 
 /**
  * Names with their values, less those that have none.

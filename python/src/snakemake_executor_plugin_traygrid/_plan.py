@@ -73,7 +73,6 @@ class Plan:
             },
         )
         draft = draft_command(["bash", "job.sh"], None, None, None, members)
-        draft.take_options(members)
         draft.inputs = self._files()
         return draft
 

@@ -20,11 +20,10 @@ from ._net.access import Url, find_access
 from ._net.master import Master
 from ._net.session import Session, json_request
 from ._quantities import Time, seconds_of
-from ._records import COMMAND_APP, App, JobState, Json, Storage, Usage, app_of, record_of, status_of
+from ._records import COMMAND_APP, App, JobState, Storage, Usage, app_of, record_of, status_of
 from ._scan_feed import ScanFeed, degrees_of
 from ._submit.app import FED_SCAN, direct_outputs, draft_app
 from ._submit.command import draft_command
-from ._submit.draft import Draft
 from ._submit.option_table import CommandOptions
 from ._submit.option_types import Path, Paths
 from ._submit.options import members_of, options_for, whole_number, with_job_options
@@ -128,10 +127,9 @@ class Grid:
         members = members_of("command", options)
         reader = None if table is None else partial(read_table, self._session, table, decimal_comma, encoding)
         draft = draft_command(command, array, reader, inputs, members)
-        draft.take_options(members)
         draft.note_origin("table", table)
         with with_software(draft, software, requirements, conda, shows_progress=self._session.shows_progress):
-            return self._send(draft, reuse)
+            return Job(self._session, send_job(self._session, draft, reuse))
 
     @with_job_options("app")
     def submit_app(
@@ -167,7 +165,7 @@ class Grid:
             if reuse:
                 raise BadInput("reuse cannot know what a job will be fed: give feed or reuse, not both")
             draft.members["feed"] = {} if feed is True else {"timeout": seconds_of("feed", feed)}
-        return self._send(draft, reuse)
+        return Job(self._session, send_job(self._session, draft, reuse))
 
     def watch(
         self,
@@ -260,17 +258,11 @@ class Grid:
         """
         if not iterables:
             raise TypeError("map() needs the values to call the function with")
-        return MapResults(self._setting_for(dict(options)), function, iterables)
+        return MapResults(Setting(self._session, **options), function, iterables)
 
     def executor(self, **options: Unpack[FunctionOptions]) -> Executor:
         """A `concurrent.futures.Executor` whose calls run on the workers. The options are those of `map`."""
-        return Executor(self._setting_for(dict(options)))
-
-    def _setting_for(self, options: Json) -> Setting:
-        return Setting(self._session, **options)
-
-    def _send(self, draft: Draft, reuse: bool) -> Job:
-        return Job(self._session, send_job(self._session, draft, reuse))
+        return Executor(Setting(self._session, **options))
 
     def job(self, id: int) -> Job:
         """A job that was submitted before, from here or anywhere else."""

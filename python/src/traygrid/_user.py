@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from ._errors import BadInput
 from ._net.session import Session
-from ._records import Json, record_of
+from ._records import Json, record_of, time_of
 from ._submit.options import whole_number
 
 
@@ -46,8 +46,7 @@ class User:
         self.cores: int = user["cores"]
         self.gpus: int = user["gpus"]
         self.share_cores: float = user["share_cores"]
-        time = user["last_used_at"]
-        self.last_used_at: datetime | None = time and datetime.fromisoformat(time.replace("Z", "+00:00"))
+        self.last_used_at: datetime | None = time_of(user["last_used_at"])
 
     def __repr__(self) -> str:
         return f"<User {self.name!r}, {self.role or 'no login'}, weight {self.weight:g}, {self.cores} cores>"

@@ -1,7 +1,6 @@
 // What the admin's screens have in common.
 
-import { h } from "../../ui/dom.js";
-import { heading, tabs } from "../../ui/widgets.js";
+import { heading, stack, tabs } from "../../ui/widgets.js";
 
 const screens = {
   Invites: "#/admin",
@@ -14,4 +13,4 @@ export const everyMs = 5000;
 
 /** @param {keyof typeof screens} name @param {Child} content */
 export const adminFrame = (name, content) =>
-  h("div", { class: "stack" }, heading("Admin"), tabs("Admin", screens, name), content);
+  stack(heading("Admin"), tabs("Admin", screens, name), content);

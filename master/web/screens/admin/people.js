@@ -7,7 +7,9 @@ import { openDialog, toast } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
 import { Field, textBox } from "../../ui/field.js";
 import { live } from "../../ui/live.js";
-import { badge, button, card, emptyState, muted, select, table } from "../../ui/widgets.js";
+import {
+  badge, button, card, emptyState, muted, paragraph, searchBox, select, table,
+} from "../../ui/widgets.js";
 import { invitePersonButton } from "../inviting.js";
 import { adminFrame, everyMs } from "./frame.js";
 
@@ -65,7 +67,7 @@ function remove(user, everyone) {
     const { new_owner, kept_jobs } = await post(`${routeOf(user)}/remove`, asked);
     toast(`Removed ${user.name}${new_owner ? `; ${new_owner} has their ${counted(kept_jobs, "job")}` : ""}`);
   }
-  const consequence = h("p", {}, "All their invites and logins end at once, and they cannot sign on again.");
+  const consequence = paragraph("All their invites and logins end at once, and they cannot sign on again.");
   const content = [user.role && consequence, user.jobs > 0 && fate.element];
   return openDialog(`Remove ${user.name}?`, content, { label: "Remove the person", look: "danger", action })
     .closed;
@@ -115,12 +117,7 @@ export default function peopleScreen({ signal }) {
     ]);
   }
 
-  const search = h("input", {
-    type: "search",
-    placeholder: "Name or group",
-    "aria-label": "Search",
-    oninput: () => list.refresh(),
-  });
+  const search = searchBox("Name or group", () => list.refresh());
   /** @type {import("../../ui/live.js").Live} */
   const list = live(signal, () => get("/users", {}, signal), render, { everyMs });
   return adminFrame("People", card("People", list.element, search, invitePersonButton(list.refresh)));

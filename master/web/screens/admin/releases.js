@@ -2,10 +2,10 @@
 
 import { get, post } from "../../api/client.js";
 import { count } from "../../text/format.js";
-import { attempt } from "../../ui/dialog.js";
+import { attemptButton } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
 import { live } from "../../ui/live.js";
-import { badge, button, card, emptyState, muted, table } from "../../ui/widgets.js";
+import { badge, card, emptyState, muted, table } from "../../ui/widgets.js";
 import { adminFrame, everyMs } from "./frame.js";
 
 const mostWorkersListed = 200;
@@ -36,9 +36,8 @@ export default function releasesScreen({ signal }) {
   /** @param {Release} release */
   function steering({ version, stage }) {
     const [label, verb] = stage === "halted" ? ["Resume", "resume"] : ["Halt", "halt"];
-    return button(label, () =>
-      attempt(() => post(`/releases/${encodeURIComponent(version)}/${verb}`).then(content.refresh)),
-    );
+    const route = `/releases/${encodeURIComponent(version)}/${verb}`;
+    return attemptButton(label, () => post(route).then(content.refresh));
   }
 
   /** @param {Release[]} releases */

@@ -3,9 +3,9 @@
 import { get, Problem, request } from "../../api/client.js";
 import { canSaveItself, chooseTarget, download, saveInto } from "../../api/download.js";
 import { size } from "../../text/format.js";
-import { attempt, openDialog } from "../../ui/dialog.js";
+import { attemptButton, openDialog, openProgress } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
-import { button, muted } from "../../ui/widgets.js";
+import { muted, paragraph } from "../../ui/widgets.js";
 import { hasEnded } from "./progress.js";
 import { deleteJob } from "./steering.js";
 
@@ -45,22 +45,15 @@ async function saveThenDelete(job) {
   const { path, name } = archiveOf(job);
   const target = await chooseTarget(name);
   if (!target) return;
-  const stop = new AbortController();
-  const status = h("p", { class: "muted" }, "Starting…");
-  const dialog = openDialog(
-    `Saving ${name}`,
-    [h("p", {}, "The job is deleted once the whole file is saved."), status],
-    undefined,
-    "Stop",
-  );
-  dialog.closed.then(() => stop.abort());
+  const note = paragraph("The job is deleted once the whole file is saved.");
+  const { signal, status, close } = openProgress(`Saving ${name}`, note);
   try {
-    await saveInto(path, target, stop.signal, (bytes) => (status.textContent = `${size(bytes)} so far`));
+    await saveInto(path, target, signal, (bytes) => (status.textContent = `${size(bytes)} so far`));
   } catch (error) {
-    if (stop.signal.aborted) return;
+    if (signal.aborted) return;
     throw new Problem(`the download broke off, so the job is kept: ${/** @type {Error} */ (error).message}`);
   } finally {
-    dialog.close();
+    close();
   }
   await deleteIfUnchanged(job);
 }
@@ -72,9 +65,7 @@ async function saveThenDelete(job) {
 async function downloadThenAsk(job) {
   const { name } = archiveOf(job);
   await downloadArchive(job);
-  const advice = h(
-    "p",
-    {},
+  const advice = paragraph(
     `Wait until your browser shows ${name} as complete. Deleting the job sooner breaks the download off, and cannot be undone.`,
   );
   const choice = {
@@ -91,12 +82,9 @@ export function archiveButtons(job) {
     return muted("Too many packs for one archive: use ", h("code", {}, `traygrid fetch ${job.id} --out DIR`));
   }
   const move = canSaveItself() ? saveThenDelete : downloadThenAsk;
+  const label = hasEnded(job) ? "Download all" : "Download all so far";
   return [
-    button(
-      hasEnded(job) ? "Download all" : "Download all so far",
-      () => attempt(() => downloadArchive(job)),
-      "primary",
-    ),
-    hasEnded(job) && button("Download, then delete", () => attempt(() => move(job))),
+    attemptButton(label, () => downloadArchive(job), "primary"),
+    hasEnded(job) && attemptButton("Download, then delete", () => move(job)),
   ];
 }

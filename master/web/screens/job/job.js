@@ -4,7 +4,7 @@ import { get, patiently } from "../../api/client.js";
 import { count, counted, date, duration, figure, sentence, size, titled } from "../../text/format.js";
 import { h } from "../../ui/dom.js";
 import { live } from "../../ui/live.js";
-import { badge, facts, notice } from "../../ui/widgets.js";
+import { badge, facts, notice, stack, toolbar } from "../../ui/widgets.js";
 import { failuresPart } from "./failures.js";
 import { graphPart } from "./graph.js";
 import { liveSlicesPart } from "./live_slices.js";
@@ -63,9 +63,7 @@ function details(job) {
 function renderSummary({ job, why }, visit, onSteered) {
   const trail = h("p", { class: "muted small" }, h("a", { href: "#/jobs" }, "Jobs"), ` / #${job.id}`);
   const title = h("div", { class: "title" }, trail, h("h1", {}, job.name, " ", badge(job.state)));
-  const tools = h(
-    "div",
-    { class: "tools" },
+  const tools = toolbar(
     steeringButtons(job, visit, onSteered),
     !isFunction(job) &&
       !job.feed &&
@@ -125,5 +123,5 @@ export default async function jobScreen(visit, id) {
     ? [output.element, results, asked]
     : [asked, output.element, table, results];
   const rest = [streamPart(view), noticesPart(view), timeline, packs];
-  return h("div", { class: "stack" }, summary.element, failures, slices, graph, middle, rest);
+  return stack(summary.element, failures, slices, graph, middle, rest);
 }

@@ -3,10 +3,10 @@
 import { get, patiently } from "../../api/client.js";
 import { download, getBytes, sizeOf } from "../../api/download.js";
 import { asPrinted, duration, size } from "../../text/format.js";
-import { attempt } from "../../ui/dialog.js";
+import { attemptButton } from "../../ui/dialog.js";
 import { h, patch } from "../../ui/dom.js";
 import { sleep, whenVisible } from "../../ui/waiting.js";
-import { badge, button, card, failure, muted, notice } from "../../ui/widgets.js";
+import { badge, card, failure, muted, notice, toolbar } from "../../ui/widgets.js";
 import { canPreview, preview } from "./preview.js";
 import { isFunction } from "./progress.js";
 import { fileTable } from "./results.js";
@@ -111,9 +111,9 @@ async function earlierAttempts(path, pack, signal) {
     const saving = stored.map((name) => {
       const address = `${path}/${name}?round=${pack.round}&attempt=${number}`;
       const save = () => download(address, `${pack.index}.attempt-${number}.${name}.txt`);
-      return button(`${name} of attempt ${number}`, () => attempt(save), "link small");
+      return attemptButton(`${name} of attempt ${number}`, save, "link small");
     });
-    return h("div", { class: "tools" }, muted(`Attempt ${number} failed on ${worker}: ${error}`), saving);
+    return toolbar(muted(`Attempt ${number} failed on ${worker}: ${error}`), saving);
   });
 }
 
@@ -167,9 +167,9 @@ export function outputPart(view) {
     const values = view.job.columns.map((name, place) => `${name} = ${pack.values?.[place]}`);
     const stored = shownStreams.filter((name) => sizeOf(pack.products?.[`${name}_parts`]) > 0);
     const saving = stored.map((name) =>
-      button(
+      attemptButton(
         `Download ${name}`,
-        () => attempt(() => download(`${path}/${name}?round=${pack.round}`, `${pack.index}.${name}.txt`)),
+        () => download(`${path}/${name}?round=${pack.round}`, `${pack.index}.${name}.txt`),
         "link small",
       ),
     );
@@ -178,7 +178,7 @@ export function outputPart(view) {
       badge(pack.state),
       muted([...notes, ...values].filter(Boolean).join(" · ")),
     ];
-    patch(head, [h("div", { class: "tools" }, title, saving), pack.error && notice("error", pack.error)]);
+    patch(head, [toolbar(title, saving), pack.error && notice("error", pack.error)]);
     const files = filesOf(pack);
     patch(foot, files.length > 0 && fileTable(files, `${path}/files`));
   }

@@ -5,12 +5,12 @@ import { saveBlob } from "../../api/download.js";
 import { count, counted, sentence } from "../../text/format.js";
 import { csvLine } from "../../text/tables.js";
 import { cellTable } from "../../ui/cells.js";
-import { attempt, openDialog, toast } from "../../ui/dialog.js";
+import { attemptButton, openProgress, toast } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
 import { textBox } from "../../ui/field.js";
 import { livePages } from "../../ui/live.js";
 import { whenSettled } from "../../ui/waiting.js";
-import { button, card, muted, notice } from "../../ui/widgets.js";
+import { card, muted, notice } from "../../ui/widgets.js";
 
 const pageLength = 20;
 const mostRows = 200;
@@ -29,19 +29,14 @@ const lacking = (problems) =>
  * @param {string} file
  */
 async function saveTable({ job, path }, file) {
-  const stop = new AbortController();
-  const status = h("p", { class: "muted" }, "Starting…");
-  const dialog = openDialog("Making the table", status, undefined, "Stop");
-  dialog.closed.then(() => stop.abort());
+  const { signal, status, close } = openProgress("Making the table");
   /** @type {ResultTable[]} */
   const pages = [];
   const results = new Set();
   try {
     for (let rows = 0; pages.at(-1)?.next !== null; ) {
       /** @type {ResultTable} */
-      const page = await patiently(() =>
-        get(`${path}/table`, { file, after: pages.at(-1)?.next }, stop.signal),
-      );
+      const page = await patiently(() => get(`${path}/table`, { file, after: pages.at(-1)?.next }, signal));
       pages.push(page);
       page.results.forEach((name) => results.add(name));
       status.textContent = `${count((rows += page.items.length))} rows so far`;
@@ -49,10 +44,10 @@ async function saveTable({ job, path }, file) {
         throw new Problem(`the table is too large for a browser: use traygrid fetch ${job.id} --merge FILE`);
     }
   } catch (error) {
-    if (stop.signal.aborted) return;
+    if (signal.aborted) return;
     throw error;
   } finally {
-    dialog.close();
+    close();
   }
   const columns = [...pages[0].parameters, ...results, ...pages[0].status];
   const pieces = pages.map(({ items }) => items.map((row) => csvLine(cellsOf(row, columns))).join(""));
@@ -92,7 +87,7 @@ export function resultTablePart(view) {
   file.setAttribute("aria-label", "File to read");
   const element = h("div", { hidden: true });
   const list = livePages(view.signal, loadPage, render, { everyMs: 3000, stamp: view.stamp });
-  const saving = button("Download as CSV", () => attempt(() => saveTable(view, wanted())));
+  const saving = attemptButton("Download as CSV", () => saveTable(view, wanted()));
   element.append(card("Table of results", list.element, file, saving));
   return { element, refresh: list.refresh };
 }

@@ -3,7 +3,7 @@
 import { getAll } from "../../api/client.js";
 import { download, getBytes, pathOf, sizeOf } from "../../api/download.js";
 import { count, size } from "../../text/format.js";
-import { attempt } from "../../ui/dialog.js";
+import { attemptButton } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
 import { live } from "../../ui/live.js";
 import { button, card, muted, table } from "../../ui/widgets.js";
@@ -21,7 +21,7 @@ const mostShownBytes = 32 << 20;
 export function fileTable(all, route) {
   /** @param {GridFile} file */
   const saving = ({ name, path }) =>
-    !path && button("Download", () => attempt(() => download(`${route}/${pathOf(name)}`, name)));
+    !path && attemptButton("Download", () => download(`${route}/${pathOf(name)}`, name));
   /** @param {GridFile} file */
   const actions = (file) => [
     canPreview(file) && button("Preview", () => openPreview(file, route)),
@@ -61,7 +61,7 @@ function outputList(files, route) {
 }
 
 /** Fetches the outputs that the page draws, each once for as long as it stays the same. */
-class ShownFiles {
+export class ShownFiles {
   /** @type {Map<string, {version: string, bytes: ArrayBuffer, url?: string}>} */
   known = new Map();
 

@@ -2,9 +2,9 @@
 
 import { call, Problem } from "../../api/client.js";
 import { count, counted } from "../../text/format.js";
-import { attempt, openDialog, toast } from "../../ui/dialog.js";
+import { attemptButton, openDialog, toast } from "../../ui/dialog.js";
 import { h, patch } from "../../ui/dom.js";
-import { button, messageOf, muted } from "../../ui/widgets.js";
+import { button, messageOf, muted, paragraph } from "../../ui/widgets.js";
 import { hasEnded } from "./progress.js";
 
 const mostNamed = 10;
@@ -94,12 +94,12 @@ export function jobSelection(loadAll, onSteered) {
     const jobs = suitable.filter(({ id }) => !steps.has(id));
     const label = `${deed.verb} ${counted(jobs.length, "job")}`;
     const choice = { label: `${deed.verb} them`, look: "danger", action: () => carryOut(deed, jobs) };
-    const ask = () => openDialog(`${label}?`, [names(jobs), h("p", {}, deed.consequence)], choice);
+    const ask = () => openDialog(`${label}?`, [names(jobs), paragraph(deed.consequence)], choice);
     return jobs.length > 0 && button(label, ask);
   }
 
   function update() {
-    const all = button("Select all", () => attempt(async () => tickOnly(await loadAll())), "quiet");
+    const all = attemptButton("Select all", async () => tickOnly(await loadAll()), "quiet");
     const none = button("Select none", () => tickOnly([]), "quiet");
     patch(element, [
       all,

@@ -2,7 +2,7 @@
 
 import { call, post } from "../../api/client.js";
 import { parseInteger } from "../../text/quantities.js";
-import { attempt, confirm, openDialog, toast } from "../../ui/dialog.js";
+import { attemptButton, confirm, openDialog, toast } from "../../ui/dialog.js";
 import { Field, textBox } from "../../ui/field.js";
 import { button } from "../../ui/widgets.js";
 import { hasEnded } from "./progress.js";
@@ -28,7 +28,7 @@ export function steeringButtons(job, visit, onSteered) {
   /** @param {string} verb */
   const steer = (verb) => post(`/jobs/${job.id}/${verb}`).then(onSteered);
   /** @param {string} label */
-  const direct = (label) => button(label, () => attempt(() => steer(label.toLowerCase())));
+  const direct = (label) => attemptButton(label, () => steer(label.toLowerCase()));
   const consequence = "It stops for good, and cannot be retried. Its finished packs can still be downloaded.";
   if (hasEnded(job)) return job.state === "failed" && direct("Retry");
   return [

@@ -7,7 +7,7 @@ import { typedOption } from "../../text/typed.js";
 import { joinWords } from "../../text/words.js";
 import { copyable } from "../../ui/dialog.js";
 import { h, patch } from "../../ui/dom.js";
-import { card, facts, failure, muted } from "../../ui/widgets.js";
+import { card, facts, failure, muted, paragraph } from "../../ui/widgets.js";
 import { isFunction } from "./progress.js";
 
 const mostListed = 200;
@@ -58,7 +58,7 @@ function whatRuns(job, asked, described) {
     const explanation =
       "Calls of Python functions, a batch in each pack. Their results and exceptions go to the program " +
       "that made the calls, so a pack is done even if one of its calls raised an exception.";
-    return [h("p", {}, explanation), facts(Object.fromEntries(options))];
+    return [paragraph(explanation), facts(Object.fromEntries(options))];
   }
   const params = Object.entries(asked.params).map(([name, value]) => [titled(name), inWords(value)]);
   return [

@@ -3,9 +3,8 @@
 import { titled } from "../../text/format.js";
 import { parseInteger, parseNumber } from "../../text/quantities.js";
 import { joinWords, splitWords } from "../../text/words.js";
-import { h } from "../../ui/dom.js";
-import { checkBox, clearComplaints, Field, textBox } from "../../ui/field.js";
-import { card, select } from "../../ui/widgets.js";
+import { checkBox, clearComplaints, Field, fieldGrid, textBox } from "../../ui/field.js";
+import { card, select, selfNamed } from "../../ui/widgets.js";
 import { fileNameField, isWithin } from "./files.js";
 import { shortName } from "./options.js";
 
@@ -24,10 +23,7 @@ function fieldFor(option, files) {
   if (type === "flag")
     return new Field(member, label, Object.assign(checkBox(), { checked: fallback === true }), help);
   if (type !== "choice") return new Field(member, label, textBox(String(fallback ?? placeholder)), help);
-  const menu = select(
-    label,
-    Object.fromEntries((fallback === null ? ["", ...choices] : choices).map((choice) => [choice, choice])),
-  );
+  const menu = select(label, selfNamed(fallback === null ? ["", ...choices] : choices));
   menu.value = String(fallback ?? "");
   return new Field(member, label, menu, help);
 }
@@ -85,14 +81,7 @@ export function appForm(app, files, old) {
   });
 
   return {
-    element: card(
-      `Options of ${app.name}`,
-      h(
-        "div",
-        { class: "fields" },
-        fields.map(({ field }) => field.element),
-      ),
-    ),
+    element: card(`Options of ${app.name}`, fieldGrid(fields.map(({ field }) => field))),
     scope: "app",
     async fill(draft, shared) {
       const params = fields.map(({ option, field }) => {

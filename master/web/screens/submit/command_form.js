@@ -2,7 +2,7 @@
 
 import { bracedNames, joinWords, lowerCase, splitWords } from "../../text/words.js";
 import { h, patch } from "../../ui/dom.js";
-import { Field, linesBox, textBox } from "../../ui/field.js";
+import { Field, fieldGrid, linesBox, textBox } from "../../ui/field.js";
 import { whenSettled } from "../../ui/waiting.js";
 import { card, messageOf, muted, notice, select } from "../../ui/widgets.js";
 import { commandGroup, optionEntry, shortName } from "./options.js";
@@ -90,18 +90,8 @@ export function commandForm(options, old) {
     }
   }
 
-  const more = h(
-    "div",
-    { class: "fields" },
-    others.map((field) => field.element),
-  );
-  const element = card("The command", [
-    line.element,
-    words,
-    h("div", { class: "fields" }, kind.element, array.element),
-    table.element,
-    more,
-  ]);
+  const packs = [fieldGrid([kind, array]), table.element];
+  const element = card("The command", [line.element, words, packs, fieldGrid(others)]);
   element.oninput = whenSettled(update);
   update();
 

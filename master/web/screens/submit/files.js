@@ -5,7 +5,7 @@ import { counted, size } from "../../text/format.js";
 import { attempt, openDialog } from "../../ui/dialog.js";
 import { h, patch } from "../../ui/dom.js";
 import { clearComplaints, Field, linesBox, textBox } from "../../ui/field.js";
-import { button, muted, select } from "../../ui/widgets.js";
+import { button, complaintLine, muted, paragraph, select, selfNamed, toolbar } from "../../ui/widgets.js";
 
 const mostListed = 50;
 const mostSuggested = 300;
@@ -126,7 +126,7 @@ async function droppedFiles(item) {
  * @param {HTMLElement} element
  * @param {(files: LocalFile[]) => void} onDrop
  */
-export function acceptDrops(element, onDrop) {
+function acceptDrops(element, onDrop) {
   element.ondragover = () => element.classList.add("dragged-over");
   element.ondragleave = () => element.classList.remove("dragged-over");
   element.ondrop = (event) => {
@@ -137,7 +137,11 @@ export function acceptDrops(element, onDrop) {
       if (files.length > 0) onDrop(files);
     });
   };
+  return element;
 }
+
+/** @param {(files: LocalFile[]) => void} onDrop @param {Child[]} content */
+export const dropZone = (onDrop, ...content) => acceptDrops(h("div", { class: "drop-zone" }, content), onDrop);
 
 /**
  * A browser does not tell that a chosen sim.py is from the folder src. If it were just added, the job would go on
@@ -153,12 +157,8 @@ async function addOrReplace(files, chosen) {
     .slice(0, mostSuggested)
     .filter(files.has);
   if (namesakes.length === 0) return files.add(chosen);
-  const old = new Field(
-    "replaced",
-    "The one to replace",
-    select("The one to replace", Object.fromEntries(namesakes.map((n) => [n, n]))),
-  );
-  const question = h("p", {}, "The job has one of this name in a folder. Shall yours take its place?");
+  const old = new Field("replaced", "The one to replace", select("The one to replace", selfNamed(namesakes)));
+  const question = paragraph("The job has one of this name in a folder. Shall yours take its place?");
   if (
     !(await openDialog("Replace a file?", [question, old.element], { label: "Replace it" }, "Keep both")
       .closed)
@@ -223,31 +223,13 @@ export function filesField(files) {
   }
 
   const add = (/** @type {LocalFile[]} */ chosen) => addOrReplace(files, chosen);
-  const buttons = h(
-    "div",
-    { class: "tools" },
-    chooser("Choose files", "files", add),
-    chooser("Choose a folder", "folder", add),
-  );
+  const buttons = toolbar(chooser("Choose files", "files", add), chooser("Choose a folder", "folder", add));
   const advice = muted(
     "Add all that the job reads: a STAR file needs its stacks. What the master has already is not sent again.",
   );
-  const zone = h(
-    "div",
-    { class: "drop-zone" },
-    h("strong", {}, "Drop files and folders here"),
-    buttons,
-    advice,
-  );
-  acceptDrops(zone, add);
+  const zone = dropZone(add, h("strong", {}, "Drop files and folders here"), buttons, advice);
   const list = h("ul", { class: "files plain" });
-  const element = h(
-    "div",
-    { class: "field", "data-member": "inputs" },
-    zone,
-    h("p", { class: "complaint", role: "alert" }),
-    list,
-  );
+  const element = h("div", { class: "field", "data-member": "inputs" }, zone, complaintLine(), list);
   files.addEventListener("change", update);
   update();
   return element;

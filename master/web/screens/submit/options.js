@@ -4,8 +4,8 @@ import { Problem } from "../../api/client.js";
 import { parseDuration, parseInteger, parseSize } from "../../text/quantities.js";
 import { memberOf, typedOption } from "../../text/typed.js";
 import { h } from "../../ui/dom.js";
-import { checkBox, Field, linesBox, textBox } from "../../ui/field.js";
-import { select } from "../../ui/widgets.js";
+import { checkBox, Field, fieldGrid, linesBox, textBox } from "../../ui/field.js";
+import { select, selfNamed } from "../../ui/widgets.js";
 import { fileNameField } from "./files.js";
 import { absolutePath, SharedFiles } from "./shares.js";
 
@@ -74,7 +74,7 @@ function emptyEntry({ member, label, type, help, fallback, choices, group, scope
     const field = new Field(member, label, linesBox(), `${help}. Write one on each line`);
     return { field, group, scope, value: () => field.read(() => lineReaders[type](field.lines)) };
   }
-  const menu = Object.fromEntries([["", "The default"], ...choices.map((choice) => [choice, choice])]);
+  const menu = { "": "The default", ...selfNamed(choices) };
   const field = new Field(member, label, choices.length > 0 ? select(label, menu) : textBox(fallback), help);
   return { field, group, scope, value: () => field.read(textReaders[type]) };
 }
@@ -152,8 +152,8 @@ export function jobOptions(options, files, old) {
   const entries = [...described, ...fileEntries(files, old)];
   const sections = [...new Set(entries.map(({ group }) => group))].map((title) => {
     const own = entries.filter(({ group }) => group === title);
-    const fields = own.map(({ field }) => field.element);
-    return { own, element: h("fieldset", {}, h("legend", {}, title), h("div", { class: "fields" }, fields)) };
+    const fields = fieldGrid(own.map(({ field }) => field));
+    return { own, element: h("fieldset", {}, h("legend", {}, title), fields) };
   });
   const summary = h(
     "summary",

@@ -6,7 +6,7 @@ import { size } from "../../text/format.js";
 import { toast } from "../../ui/dialog.js";
 import { h, patch } from "../../ui/dom.js";
 import { clearComplaints, complain } from "../../ui/field.js";
-import { button, card, failure, heading, meter, muted, notice } from "../../ui/widgets.js";
+import { button, card, failure, heading, meter, muted, notice, toolbar } from "../../ui/widgets.js";
 import { appForm } from "./app_form.js";
 import { commandForm } from "./command_form.js";
 import { FileSet, filesField } from "./files.js";
@@ -60,7 +60,7 @@ const uploadStatus = ({ done, total, setback }, stop) => [
     meter("Upload", total, { running: done }),
     muted(done < total ? `Uploading: ${size(done)} of ${size(total)}` : "Submitting…"),
   ),
-  h("div", { class: "tools" }, button("Stop", stop)),
+  toolbar(button("Stop", stop)),
   setback && notice("warning", `Waiting, because ${setback}. What has been sent is kept.`),
 ];
 
@@ -134,7 +134,7 @@ export function makeForm(apps, described, rerun) {
     slot,
     options.element,
     rerun?.choice,
-    h("div", { class: "tools" }, h("button", { class: "primary large" }, "Submit the job")),
+    toolbar(h("button", { class: "primary large" }, "Submit the job")),
   );
   const form = h(
     "form",

@@ -4,9 +4,9 @@ import { call, Problem } from "../../api/client.js";
 import { counted } from "../../text/format.js";
 import { cellTable } from "../../ui/cells.js";
 import { h, patch } from "../../ui/dom.js";
-import { Field, textBox } from "../../ui/field.js";
-import { messageOf, muted, select } from "../../ui/widgets.js";
-import { acceptDrops, chooser } from "./files.js";
+import { Field, fieldGrid, textBox } from "../../ui/field.js";
+import { complaintLine, messageOf, muted, select, toolbar } from "../../ui/widgets.js";
+import { chooser, dropZone } from "./files.js";
 
 const previewRows = 5;
 
@@ -86,15 +86,10 @@ export function tableField(usedColumns, onChoice, kept) {
     { class: "muted" },
     kept ? "to replace the rows below" : "or drop a CSV or TSV file here; its header names the columns",
   );
-  const zone = h(
-    "div",
-    { class: "drop-zone" },
-    h("div", { class: "tools" }, chooser("Choose a table", "file", choose), fileName),
-  );
-  const complaint = h("p", { class: "complaint", role: "alert" });
+  const zone = dropZone(choose, toolbar(chooser("Choose a table", "file", choose), fileName));
+  const complaint = complaintLine();
   const cells = h("div", { class: "live" }, kept && tablePreview(kept));
-  acceptDrops(zone, choose);
-  const settings = h("div", { class: "fields" }, decimalComma.element, encoding.element);
+  const settings = fieldGrid([decimalComma, encoding]);
   return {
     element: h("div", { class: "field", "data-member": "table" }, zone, complaint, settings, cells),
     preview,

@@ -10,6 +10,7 @@ from joblib.parallel import ParallelBackendBase
 
 from .._grid import Grid, latest_grid
 from .executor import Executor
+from .setting import Setting
 
 
 class GridBackend(ParallelBackendBase):  # type: ignore[misc]
@@ -20,7 +21,7 @@ class GridBackend(ParallelBackendBase):  # type: ignore[misc]
 
     def __init__(self, grid: Grid | None = None, nesting_level: int | None = None, **options: Any) -> None:
         super().__init__(nesting_level=nesting_level)
-        self._setting = (grid or latest_grid())._setting_for({"name": "joblib"} | options)
+        self._setting = Setting((grid or latest_grid())._session, **{"name": "joblib"} | options)
         self._executor: Executor | None = None
 
     def effective_n_jobs(self, n_jobs: int | None) -> int:

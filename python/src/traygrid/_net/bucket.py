@@ -5,12 +5,10 @@ Where that cannot be done, the caller is told, and sends the blob through the ma
 
 from __future__ import annotations
 
-import os
 import ssl
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
@@ -20,7 +18,7 @@ from .._console import printable, say
 from .._errors import Conflict, Error, Unavailable
 from .._records import Json
 from .access import Url
-from .connection import Connection, Reply, Request
+from .connection import Connection, IdleConnections, Reply, Request
 
 _LEAST_BYTES = 8 << 10  # A link costs the master as much as a smaller blob does.
 _MEMORY_OF_NO_BUCKET_S = 60
@@ -47,8 +45,7 @@ class Bucket:
         self._shunned_until = 0.0
         self._shunning_s = _FIRST_SHUNNING_S
         self._lock = threading.Lock()
-        self._idle: list[Connection] = []
-        self._process = os.getpid()
+        self.idle = IdleConnections()
 
     def put(self, sha256: str, content: bytes) -> bool:
         def upload() -> None:
@@ -78,12 +75,6 @@ class Bucket:
 
         is_here = part["size"] >= _LEAST_BYTES and self._try_to_move("downloads", download)
         return b"".join(pieces) if is_here else None
-
-    def close(self) -> None:
-        with self._lock:
-            idle, self._idle = self._idle, []
-        for connection in idle:
-            connection.close()
 
     def _known_status(self) -> Json:
         """A bucket is believed in until something goes wrong."""
@@ -140,23 +131,15 @@ class Bucket:
         headers = request.headers | link.get("headers", {}) | {"Host": url.netloc}
         target = f"{url.path}?{url.query}" if url.query else url.path
         try:
-            connection = self._borrow(Url.parse(f"{url.scheme}://{url.netloc}"))
+            host = Url.parse(f"{url.scheme}://{url.netloc}")
+            connection = self.idle.take(host) or Connection(host, self._tls, allows_plain_http=True)
             reply = connection.exchange(replace(request, target=target, headers=headers))
         except Error as error:
-            self.close()  # The idle ones may be dead too, and each would take a time-out to show it.
+            self.idle.close()  # The idle ones may be dead too, and each would take a time-out to show it.
             raise _Setback(str(error)) from None
-        with self._lock:
-            self._idle.append(connection)
+        self.idle.keep(connection)
         if reply.status == HTTPStatus.NOT_FOUND and request.method == "GET":
             raise _Absence
         if reply.status // 100 != 2:
             raise _Setback(f"the bucket answered HTTP {reply.status}")
         return reply
-
-    def _borrow(self, url: Url) -> Connection:
-        with self._lock, suppress(IndexError):
-            if self._process != os.getpid():  # A forked child must not speak on its parent's connections.
-                self._process, self._idle = os.getpid(), []
-            if (connection := self._idle.pop()).url == url:
-                return connection
-        return Connection(url, self._tls, allows_plain_http=True)

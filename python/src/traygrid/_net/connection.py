@@ -5,9 +5,11 @@ from __future__ import annotations
 import http.client
 import io
 import ipaddress
+import os
 import selectors
 import socket
 import ssl
+import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -122,6 +124,34 @@ class Connection(http.client.HTTPConnection):
                 self.sock.sendall(body[start : start + _CHUNK_BYTES])
             return True
         return False
+
+
+class IdleConnections:
+    """Those that may be used again. Any thread may call."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._idle: list[Connection] = []
+        self._process = os.getpid()
+
+    def take(self, url: Url) -> Connection | None:
+        with self._lock:
+            if self._process != os.getpid():  # A forked child must not speak on its parent's connections.
+                self._process, self._idle = os.getpid(), []
+            while self._idle:
+                if (connection := self._idle.pop()).url == url:
+                    return connection
+        return None
+
+    def keep(self, connection: Connection) -> None:
+        with self._lock:
+            self._idle.append(connection)
+
+    def close(self) -> None:
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for connection in idle:
+            connection.close()
 
 
 def _read(response: http.client.HTTPResponse, max_bytes: int) -> Reply:

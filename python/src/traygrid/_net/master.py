@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import ssl
 import threading
 import time
@@ -16,7 +15,7 @@ from .._errors import BadInput, Conflict, Denied, Error, NotFound, Unavailable, 
 from .._quantities import format_size
 from .._records import Json
 from .access import Access, Url
-from .connection import Connection, Reply, Request
+from .connection import Connection, IdleConnections, Reply, Request
 from .trust import context_for
 
 _SMALL_BODY_BYTES = 32 << 10  # A request up to this size that fails has some other trouble than its size.
@@ -36,8 +35,7 @@ class Master:
         self._urls = access.urls  # The one that last worked is first.
         self._tls: ssl.SSLContext | None = None
         self._lock = threading.Lock()
-        self._idle: list[Connection] = []
-        self._process = os.getpid()
+        self.idle = IdleConnections()
         self._refusal = (0, 0.0)  # The largest body that may pass, and until when that is believed.
 
     @property
@@ -70,12 +68,6 @@ class Master:
     def learn_urls(self, urls: list[Url]) -> None:
         """The URL that works stays first, for it may be a tunnel's."""
         self._urls = list(dict.fromkeys([self.url, *urls]))
-
-    def close(self) -> None:
-        with self._lock:
-            idle, self._idle = self._idle, []
-        for connection in idle:
-            connection.close()
 
     def ask(self, request: Request) -> Reply:
         """Returns a reply of success, which may be cut short."""
@@ -119,30 +111,24 @@ class Master:
         hasty = replace(request, silence_s=min(request.silence_s, _SILENCE_AMONG_SEVERAL_S))
         for url in (urls := self._urls):
             try:
-                connection = self._borrow(url)
+                connection = self.idle.take(url) or self._new_connection(url)
                 reply = connection.exchange(hasty if request.method == "GET" and url != urls[-1] else request)
             except (Unavailable, Untrusted) as error:
                 errors.append(error)
-                self.close()  # The idle ones may be dead too, and each would take a time-out to show it.
+                self.idle.close()  # The idle ones may be dead too, and each would take a time-out to show it.
                 continue
             if reply.status >= 500 and len(urls) > 1:
                 excuses.append(reply)
                 continue
             with self._lock:
                 self._urls = list(dict.fromkeys([url, *self._urls]))
-                self._idle.append(connection)
+            self.idle.keep(connection)
             return reply
         if excuses:
             return min(excuses, key=_is_from_standby)
         raise errors[0]
 
-    def _borrow(self, url: Url) -> Connection:
-        with self._lock:
-            if self._process != os.getpid():  # A forked child must not speak on its parent's connections.
-                self._process, self._idle = os.getpid(), []
-            while self._idle:
-                if (connection := self._idle.pop()).url == url:
-                    return connection
+    def _new_connection(self, url: Url) -> Connection:
         self._tls = self._tls or context_for(url, self._access.pin)
         return Connection(url, self._tls)
 

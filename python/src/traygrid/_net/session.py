@@ -59,8 +59,8 @@ class Session:
         return session
 
     def close(self) -> None:
-        self.master.close()
-        self._bucket.close()
+        self.master.idle.close()
+        self._bucket.idle.close()
 
     def progress(self, title: str) -> Progress:
         return Progress(title, self.shows_progress)

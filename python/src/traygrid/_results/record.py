@@ -47,17 +47,15 @@ def is_of_job(record: Path, job: Json) -> bool:
     return False
 
 
-def job_in(record: Path) -> int | None:
+def number_in(record: Path, member: str) -> int:
+    """A member of the job's line, or 0 if that cannot be read."""
     with suppress(OSError, ValueError, KeyError, TypeError), record.open("rb") as lines:
-        return int(json.loads(lines.readline())["job"])
-    return None
+        return int(json.loads(lines.readline())[member])
+    return 0
 
 
 def require_known_format(record: Path) -> None:
-    found = _FORMAT
-    with suppress(OSError, ValueError, KeyError, TypeError), record.open("rb") as lines:
-        found = int(json.loads(lines.readline())["format"])
-    if found > _FORMAT:
+    if number_in(record, "format") > _FORMAT:
         raise BadInput(
             f"{record.parent} was fetched by a later version of Traygrid: upgrade, or choose another folder"
         )

@@ -72,7 +72,9 @@ def draft_command(
     pack_inputs = _pack_inputs(own_paths, _packs(runs, table), common, renamed) if own_paths else {}
     if renamed:
         members["params"]["input_paths"] = sorted(renamed)
-    return Draft(members, " ".join(argv), common.listed(), pack_inputs, keeps_times=True)
+    draft = Draft(members, " ".join(argv), common.listed(), pack_inputs, keeps_times=True)
+    draft.take_options(options)
+    return draft
 
 
 def _argv_of(command: Iterable[object]) -> list[str]:

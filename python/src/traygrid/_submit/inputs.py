@@ -74,14 +74,12 @@ class InputSet:
         self._common: dict[str, Input] = common.by_name if common else {}
         self.by_name: dict[str, Input] = {}
 
-    def add_path(self, path: str, folder: str = "") -> str:
+    def add_path(self, path: str, folder: str = "") -> None:
         """A relative path starts in `folder`."""
         if not path:
             raise BadInput("an input's path is empty")
-        name = name_in_pack(path, folder)
-        for _, file in walk(os.path.join(folder, path), name):
+        for _, file in walk(os.path.join(folder, path), name_in_pack(path, folder)):
             self.add(file)
-        return name.as_posix()
 
     def add(self, file: Input) -> None:
         other = self._common.get(file.name) or self.by_name.setdefault(file.name, file)

@@ -77,7 +77,6 @@ class Rerun:
         for each in earlier:
             self._present(each)
         draft = draft_command(command, array, read_table, named, members, earlier)
-        draft.take_options(members)
         draft.members["origin"] += tables
         if not self._reads_anew:
             self._keep_files(draft)

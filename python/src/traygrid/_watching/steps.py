@@ -212,7 +212,6 @@ class CommandStep(PlannedStep):
         draft = draft_command(
             argv, None, lambda _: table, others, members, [each for each in beside if each["folder"]]
         )
-        draft.take_options(members)
         with with_software(draft, *software):
             yield draft
 

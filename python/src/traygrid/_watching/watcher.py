@@ -126,7 +126,7 @@ class Watcher:
         return delivery.out / name / (f"step-{job.step}" if self._step_count > 1 else "")
 
     def _has_its_folder(self, job: WatchedJob, delivery: Delivery) -> bool:
-        return record.job_in(self._folder_for(job, delivery) / record.NAME) == job.job
+        return record.number_in(self._folder_for(job, delivery) / record.NAME, "job") == job.job
 
     def _find_delivered(self) -> dict[int, str | None]:
         return {
