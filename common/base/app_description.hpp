@@ -39,6 +39,7 @@ struct Option {
   std::optional<double> least;  // A number has both bounds or neither.
   std::optional<double> most;
 
+  bool names_files() const { return type == Type::file || type == Type::file_or_text; }
   bool takes_several_files() const { return type == Type::file && form == Form::list; }
 };
 

@@ -1,7 +1,7 @@
 // Finds the columns of a table whose numbers have decimal commas. docs/tables.md gives the rules.
 #pragma once
 
-#include "common/base/table_options.hpp"
+#include "common/base/table.hpp"
 
 namespace traygrid {
 

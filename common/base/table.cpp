@@ -17,9 +17,7 @@ constexpr std::size_t max_cells = 50'000'000;
 constexpr std::size_t max_columns = 1000;
 
 Error past_limit(std::string_view file_name, std::size_t limit, std::string_view unit) {
-  return {
-      Error::Kind::too_large,
-      fmt::format("{} is past a table's limit of {} {}: split it into several jobs", file_name, limit, unit)};
+  return too_large("{} is past a table's limit of {} {}: split it into several jobs", file_name, limit, unit);
 }
 
 // Collects the records below the header.
@@ -147,11 +145,6 @@ std::string from_encoding(std::string_view bytes, std::string_view file_name, co
 }
 
 }  // namespace
-
-Table parse_table(std::string_view bytes, std::string_view file_name,
-                  const std::vector<std::string>& used_columns) {
-  return parse_table(bytes, file_name, used_columns, {.decimal_comma = DecimalComma::keep});
-}
 
 Table parse_table(std::string_view bytes, std::string_view file_name,
                   const std::vector<std::string>& used_columns, const TableOptions& options) {

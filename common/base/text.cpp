@@ -77,12 +77,30 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return result;
 }
 
+std::vector<std::string> split_text(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  for (std::size_t start = 0; start <= text.size(); start += pieces.back().size() + 1)
+    pieces.emplace_back(text.substr(start, text.find(separator, start) - start));
+  return pieces;
+}
+
+std::vector<std::string> split_list(std::string_view text, char separator) {
+  std::vector<std::string> pieces = split_text(text, separator);
+  if (pieces.back().empty()) pieces.pop_back();
+  return pieces;
+}
+
+std::string_view cut_to(std::string_view text, std::size_t most_bytes) {
+  while (most_bytes > 0 && most_bytes < text.size() && (text[most_bytes] & 0xC0) == 0x80) --most_bytes;
+  return text.substr(0, most_bytes);
+}
+
+std::string shell_quoted(std::string_view text) { return '\'' + replace_all(text, "'", "'\\''") + '\''; }
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t max_bytes = 60;
-  std::size_t end = std::min({text.find('\n'), text.size(), max_bytes});
-  if (end == text.size()) return std::string(text);
-  while (end > 0 && (text[end] & 0xC0) == 0x80) --end;  // Never in the middle of a letter.
-  return std::string(text.substr(0, end)) + "...";
+  const std::string start(cut_to(text, std::min(text.find('\n'), max_bytes)));
+  return start.size() == text.size() ? start : start + "...";
 }
 
 std::optional<double> parse_decimal(std::string_view text) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace traygrid {
 
@@ -22,6 +23,18 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+
+// Gives what stands before, between and after the separators, so there is always one piece at least.
+std::vector<std::string> split_text(std::string_view text, char separator);
+
+// Likewise, but without an empty last piece, as for lines.
+std::vector<std::string> split_list(std::string_view text, char separator);
+
+// Gives at most so many bytes of the start of `text`, and never half a letter.
+std::string_view cut_to(std::string_view text, std::size_t most_bytes);
+
+// A shell reads this back as one word.
+std::string shell_quoted(std::string_view text);
 
 // The start of `text`, short enough to quote in a message.
 std::string excerpt(std::string_view text);

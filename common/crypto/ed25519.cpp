@@ -28,11 +28,7 @@ void require(bool success) {
 }
 
 std::string decoded_or_empty(std::string_view base64) {
-  try {
-    return from_base64(base64);
-  } catch (const Error&) {
-    return {};
-  }
+  return or_nothing([&] { return from_base64(base64); }).value_or("");
 }
 
 Owned<EVP_PKEY> read_private_key(std::string_view pem) {

@@ -69,11 +69,8 @@ bool BucketClient::takes(std::uint64_t bytes, const std::stop_token& stop) {
 
 bool BucketClient::is_away(const std::stop_token& stop) {
   if (const std::scoped_lock lock(mutex_); way_ && !way_->status.downloads) return false;
-  try {
-    return !ask_the_way(stop).status.trouble.empty();
-  } catch (const Error&) {
-    return false;
-  }
+  const auto now = or_nothing([&] { return ask_the_way(stop); });
+  return now && !now->status.trouble.empty();
 }
 
 BucketClient::Way BucketClient::usable(Way way) {

@@ -101,8 +101,8 @@ class HttpConnection::Socket {
       const bool verifying = SSL_CTX_get_verify_mode(tls_.native_handle()) != SSL_VERIFY_NONE;
       stream_.reset();
       if (verifying && verdict != X509_V_OK) {
-        throw Error(Error::Kind::untrusted, fmt::format("the certificate of {} cannot be trusted: {}",
-                                                        url_.text(), X509_verify_cert_error_string(verdict)));
+        throw untrusted("the certificate of {} cannot be trusted: {}", url_.text(),
+                        X509_verify_cert_error_string(verdict));
       }
       throw unavailable("cannot reach {}{}: {}", url_.text(),
                         proxy_ ? " through the proxy " + proxy_->url.text() : "", error.code().message());
@@ -137,8 +137,7 @@ class HttpConnection::Socket {
       shake_hands();
     } else if (!allows_plain_http_ && !socket.remote_endpoint().address().is_loopback()) {
       stream_.reset();
-      throw Error(Error::Kind::untrusted,
-                  fmt::format("{} would carry the token unencrypted: use https", url_.text()));
+      throw untrusted("{} would carry the token unencrypted: use https", url_.text());
     }
   }
 

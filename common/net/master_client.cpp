@@ -8,7 +8,6 @@
 #include "common/crypto/sha256.hpp"
 #include "common/net/link_allowance.hpp"
 #include "common/net/resume.hpp"
-#include "common/net/standing_by.hpp"
 #include "common/os/disk.hpp"
 #include "common/protocol/http_status.hpp"
 #include "common/protocol/status.hpp"
@@ -22,12 +21,8 @@ constexpr std::chrono::seconds probe_patience{5};
 constexpr std::chrono::seconds patience_among_several{15};  // For a question, if another URL is left to ask.
 
 std::optional<Problem> problem_in(const HttpReply& reply) {
-  try {
-    auto problem = from_json<Problem>(reply.body);
-    return problem.status == reply.status ? std::optional(std::move(problem)) : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+  auto problem = or_nothing([&] { return from_json<Problem>(reply.body); });
+  return problem && problem->status == reply.status ? problem : std::nullopt;
 }
 
 // A reply that is not one of the master's problems comes from something in between, which may pass.
@@ -47,11 +42,8 @@ bool is_from_standby(const HttpReply& reply) {
 Access read_invite(const std::string& text) {
   if (text.find("://") != std::string::npos || text.find("token=") != std::string::npos)
     return parse_invite(text);
-  try {
-    return parse_invite(decode_text(read_file(text, max_invite_bytes), "it"));
-  } catch (const Error& error) {
-    throw bad_input("cannot read an invite from {}: {}", text, error.what());
-  }
+  return blaming("cannot read an invite from " + text,
+                 [&] { return parse_invite(decode_text(read_file(text, max_invite_bytes), "it")); });
 }
 
 std::string MasterClient::call(HttpRequest request, const std::stop_token& stop) {
@@ -126,11 +118,9 @@ HttpReply MasterClient::send_minding_size(const HttpRequest& request, const std:
 }
 
 bool MasterClient::is_up(const std::stop_token& stop) {
-  try {
-    return send_to_any({.target = "/healthz", .patience = probe_patience}, stop).status / 100 == 2;
-  } catch (const Error&) {
-    return false;
-  }
+  const auto reply =
+      or_nothing([&] { return send_to_any({.target = "/healthz", .patience = probe_patience}, stop); });
+  return reply && reply->status / 100 == 2;
 }
 
 // Every call of the API may be repeated, so one that fails at one URL is sent to the next. So is one
@@ -191,11 +181,10 @@ Trust MasterClient::trust_for(const Url& url, const std::stop_token& stop) {
   const HttpReply reply = HttpConnection(url, {Trust::Kind::anyone}).send({.target = "/ca.pem"}, stop);
   if (reply.status / 100 == 5) throw error_in(reply);
   if (pin_of(reply.body) != pin) {
-    throw Error(
-        Error::Kind::untrusted,
-        fmt::format("{} is not the master that made this invite: its certificate does not match the pin, so "
-                    "the token was not sent. Ask the admin for a new invite",
-                    url.text()));
+    throw untrusted(
+        "{} is not the master that made this invite: its certificate does not match the pin, so "
+        "the token was not sent. Ask the admin for a new invite",
+        url.text());
   }
   const std::scoped_lock lock(mutex_);
   authority_pem_ = reply.body;

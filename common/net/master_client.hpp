@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "common/base/error.hpp"
-#include "common/net/blob_lost.hpp"
 #include "common/net/body_limit.hpp"
 #include "common/net/bucket_client.hpp"
 #include "common/net/http_connection.hpp"
@@ -18,6 +17,24 @@
 #include "common/protocol/json.hpp"
 
 namespace traygrid {
+
+// The master has no sound copy of a blob: it is damaged, or gone. The master knows that by now, and has
+// begun to compute it again if it is a result.
+class BlobLost : public Error {
+ public:
+  BlobLost(const Error& error, std::string sha256) : Error(error), sha256_(std::move(sha256)) {}
+
+  const std::string& sha256() const { return sha256_; }
+
+ private:
+  std::string sha256_;
+};
+
+// A master has answered, but none is active: a takeover is under way, or the database is away.
+class StandingBy : public Error {
+ public:
+  explicit StandingBy(const Error& error) : Error(error) {}
+};
 
 // `text` is an invite, or the path of a file that holds one.
 Access read_invite(const std::string& text);

@@ -26,16 +26,6 @@ using Clock = std::chrono::steady_clock;
 std::mutex family_mutex;
 std::set<pid_t> family;
 
-std::map<std::string, std::string> with_our_environment(std::map<std::string, std::string> environment) {
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const auto equals = text.find('=');
-    if (equals != std::string_view::npos)
-      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  return environment;
-}
-
 std::vector<pid_t> stray_children() {
   siginfo_t ignored{};
   if (::waitid(P_ALL, 0, &ignored, WEXITED | WNOHANG | WNOWAIT) != 0) return {};  // No children at all.

@@ -1,10 +1,10 @@
 #include "common/os/disk.hpp"
 
 #include <algorithm>
-#include <vector>
 
 #include "common/base/error.hpp"
 #include "common/crypto/random.hpp"
+#include "common/crypto/sha256.hpp"
 #include "common/os/entries.hpp"
 #include "common/os/tree.hpp"
 #include "common/text/quantities.hpp"
@@ -30,22 +30,25 @@ std::string read_file(const fs::path& path, std::uint64_t limit) {
   return bytes;
 }
 
+std::string sha256_of_file(const fs::path& path) {
+  constexpr std::uint64_t piece_bytes = 1 << 20;
+  DiskFile file(path, DiskFile::Mode::read);
+  std::string piece(std::min(piece_bytes, file.size() + 1), '\0');
+  Sha256 hash;
+  while (const std::size_t count = file.read_next(piece)) hash.add({piece.data(), count});
+  return hash.finish();
+}
+
 void write_file(const fs::path& path, std::string_view bytes) {
   DiskFile(path, DiskFile::Mode::create).write_at(0, bytes);
 }
 
 void save_private_file(const fs::path& path, std::string_view bytes) {
-  const fs::path draft = path.string() + '.' + random_token();
-  try {
-    DiskFile file(draft, DiskFile::Mode::create_private);
-    file.write_at(0, bytes);
-    file.sync();
-    rename_entry(draft, path);
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove(draft, ignored);
-    throw;
-  }
+  const TemporaryFile draft(path.string() + '.' + random_token());
+  DiskFile file(draft.path, DiskFile::Mode::create_private);
+  file.write_at(0, bytes);
+  file.sync();
+  rename_entry(draft.path, path);
   DiskFile(fs::absolute(path).parent_path(), DiskFile::Mode::read).sync();
 }
 
@@ -55,9 +58,7 @@ DiskFile lock_data_folder(const fs::path& folder, std::string_view program) {
   if (error) throw unavailable("cannot make the data folder {}: {}", folder.string(), error.message());
   DiskFile lock(folder / "lock", DiskFile::Mode::create_private);
   if (!lock.try_lock()) {
-    throw Error(
-        Error::Kind::conflict,
-        fmt::format("another {} is using {}: stop it, or choose another --data", program, folder.string()));
+    throw conflict("another {} is using {}: stop it, or choose another --data", program, folder.string());
   }
   return lock;
 }

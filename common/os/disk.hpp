@@ -39,12 +39,26 @@ class DiskFile {
   std::intptr_t handle_;
 };
 
+// Removes the file, if it is still there, when it goes.
+struct TemporaryFile {
+  explicit TemporaryFile(std::filesystem::path path) : path(std::move(path)) {}
+  TemporaryFile(const TemporaryFile&) = delete;
+  ~TemporaryFile() {
+    std::error_code gone;
+    std::filesystem::remove(path, gone);
+  }
+
+  const std::filesystem::path path;
+};
+
 // A program whose files need not outlast the machine's next crash clears this as it starts. No sync then
 // waits for the disk.
 inline bool files_must_last = true;
 
 // Reads a file or a pipe. Throws bad_input if it holds more than `limit` bytes.
 std::string read_file(const std::filesystem::path& path, std::uint64_t limit = UINT64_MAX);
+std::string sha256_of_file(const std::filesystem::path& path);
+
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 // Replaces the file in one step, durably, by one that only its owner can read.

@@ -98,6 +98,16 @@ pid_t spawn(const Spawn& request) {
   return pid;
 }
 
+std::map<std::string, std::string> with_our_environment(std::map<std::string, std::string> environment) {
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const auto equals = text.find('=');
+    if (equals != std::string_view::npos)
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return environment;
+}
+
 std::multimap<pid_t, pid_t> processes_by_parent() {
   std::multimap<pid_t, pid_t> processes;
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {

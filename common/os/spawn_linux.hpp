@@ -53,6 +53,9 @@ struct Spawn {
 // Throws std::system_error if it cannot.
 pid_t spawn(const Spawn& request);
 
+// Gives `environment` and those of our variables that it does not name.
+std::map<std::string, std::string> with_our_environment(std::map<std::string, std::string> environment);
+
 // Every process on the machine, under the id of its parent.
 std::multimap<pid_t, pid_t> processes_by_parent();
 

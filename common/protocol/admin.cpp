@@ -8,9 +8,8 @@ namespace traygrid {
 void Storage::require_quota(std::uint64_t bytes) const {
   if (!quota_bytes || used_bytes + bytes <= *quota_bytes) return;
   const std::string more = bytes > 0 ? fmt::format(", so {} more do not fit", format_size(bytes)) : "";
-  throw Error(Error::Kind::forbidden,
-              fmt::format("your files take {} of your quota of {}{}; 'traygrid delete JOB' makes room",
-                          format_size(used_bytes), format_size(*quota_bytes), more));
+  throw forbidden("your files take {} of your quota of {}{}; 'traygrid delete JOB' makes room",
+                  format_size(used_bytes), format_size(*quota_bytes), more);
 }
 
 void Storage::require_room(std::uint64_t bytes) const {

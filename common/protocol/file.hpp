@@ -48,6 +48,12 @@ struct Share {
   std::string path;
   bool writable = false;
 
+  // A share is typed as PATH or PATH:rw.
+  static Share parse(const std::string& text) {
+    const bool writable = text.ends_with(":rw");
+    return {writable ? text.substr(0, text.rfind(':')) : text, writable};
+  }
+  std::string text() const { return writable ? path + ":rw" : path; }
   bool operator==(const Share&) const = default;
 };
 BOOST_DESCRIBE_STRUCT(Share, (), (path, writable))

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "common/text/quantities.hpp"
 
 namespace traygrid {
@@ -45,11 +46,7 @@ IndexSet::Run IndexSet::parse_run(std::string_view text) {
 
 IndexSet IndexSet::parse(std::string_view text) {
   IndexSet set;
-  for (std::size_t start = 0; start <= text.size();) {
-    const auto end = std::min(text.find(',', start), text.size());
-    set.runs_.push_back(parse_run(text.substr(start, end - start)));
-    start = end + 1;
-  }
+  for (const std::string& run : split_text(text, ',')) set.runs_.push_back(parse_run(run));
   std::ranges::sort(set.runs_, {}, &Run::first);
   const auto overlap = std::ranges::adjacent_find(set.runs_, [](Run a, Run b) { return a.last >= b.first; });
   if (overlap != set.runs_.end()) throw bad_input("the array's ranges overlap at {}", overlap[1].first);

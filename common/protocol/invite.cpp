@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "common/crypto/sha256.hpp"
 
 namespace traygrid {
@@ -25,18 +26,6 @@ std::string field_of(std::string_view fragment, std::string_view key) {
   return fields.substr(start, fields.find('&', start) - start);
 }
 
-void add_urls(Access& access, std::string_view list) {
-  while (!list.empty()) {
-    const auto end = std::min(list.find(','), list.size());
-    try {
-      access.urls.push_back(Url::parse(list.substr(0, end)).text());
-    } catch (const Error&) {
-      throw bad_input("the invite has no URL after 'also=': was it cut off when it was copied?");
-    }
-    list.remove_prefix(std::min(end + 1, list.size()));
-  }
-}
-
 }  // namespace
 
 void Access::learn(const std::string& working_url, const std::vector<std::string>& current_urls) {
@@ -56,7 +45,7 @@ Access parse_invite(std::string_view line) {
   const std::string_view fragment = line.substr(hash + 1);
   Access access{
       {Url::parse(line.substr(0, hash)).text()}, field_of(fragment, "pin"), field_of(fragment, "token")};
-  std::ranges::transform(access.pin, access.pin.begin(), [](unsigned char c) { return std::tolower(c); });
+  access.pin = lower_case(access.pin);
   if (!is_plain(access.token, "-_.~")) throw bad_input("the invite has no valid token");
   if (!access.pin.empty() && !is_sha256(access.pin)) {
     throw bad_input("the invite's pin is not 64 hexadecimal digits: was it cut off when it was copied?");
@@ -65,7 +54,11 @@ Access parse_invite(std::string_view line) {
   if (access.key.size() == key_characters - 1) access.key += '=';  // Mail programs end a link before it.
   if (!access.key.empty() && (access.key.size() != key_characters || !is_plain(access.key, "+/=")))
     throw bad_input("the invite's key is not 44 characters of base64: was it cut off when it was copied?");
-  add_urls(access, field_of(fragment, "also"));
+  for (const std::string& text : split_list(field_of(fragment, "also"), ',')) {
+    const auto url = or_nothing([&] { return Url::parse(text); });
+    if (!url) throw bad_input("the invite has no URL after 'also=': was it cut off when it was copied?");
+    access.urls.push_back(url->text());
+  }
   return access;
 }
 

@@ -74,29 +74,20 @@ std::vector<JobOption> rows() {
 
 // Each type that an option's member may have is described here, and has a `take` below.
 template <typename T>
-constexpr std::optional<Type> type_of{};
+constexpr std::optional<Type> type_of = []() -> std::optional<Type> {
+  if (std::is_same_v<T, std::string> || std::is_same_v<T, Backend>) return Type::text;
+  if (std::is_same_v<T, int>) return Type::integer;
+  if (std::is_same_v<T, std::uint64_t>) return Type::size;
+  if (std::is_same_v<T, milliseconds>) return Type::duration;
+  if (std::is_same_v<T, bool>) return Type::flag;
+  if (std::is_same_v<T, std::vector<std::string>>) return Type::texts;
+  if (std::is_same_v<T, std::map<std::string, std::string>>) return Type::variables;
+  if (std::is_same_v<T, JobIds>) return Type::jobs;
+  if (std::is_same_v<T, std::vector<Share>>) return Type::shares;
+  return std::nullopt;
+}();
 template <typename T>
 constexpr std::optional<Type> type_of<std::optional<T>> = type_of<T>;
-template <>
-constexpr std::optional<Type> type_of<std::string> = Type::text;
-template <>
-constexpr std::optional<Type> type_of<Backend> = Type::text;
-template <>
-constexpr std::optional<Type> type_of<int> = Type::integer;
-template <>
-constexpr std::optional<Type> type_of<std::uint64_t> = Type::size;
-template <>
-constexpr std::optional<Type> type_of<milliseconds> = Type::duration;
-template <>
-constexpr std::optional<Type> type_of<bool> = Type::flag;
-template <>
-constexpr std::optional<Type> type_of<std::vector<std::string>> = Type::texts;
-template <>
-constexpr std::optional<Type> type_of<std::map<std::string, std::string>> = Type::variables;
-template <>
-constexpr std::optional<Type> type_of<JobIds> = Type::jobs;
-template <>
-constexpr std::optional<Type> type_of<std::vector<Share>> = Type::shares;
 
 void take(std::string& text, const std::string& typed) { text = typed; }
 void take(Backend& backend, const std::string& typed) { backend = parse_backend(typed); }
@@ -126,10 +117,7 @@ void take(JobIds& jobs, const std::string& typed) {
   }
 }
 
-void take(std::vector<Share>& shares, const std::string& typed) {
-  const bool writable = typed.ends_with(":rw");
-  shares.push_back({writable ? typed.substr(0, typed.rfind(':')) : typed, writable});
-}
+void take(std::vector<Share>& shares, const std::string& typed) { shares.push_back(Share::parse(typed)); }
 
 template <typename T>
 void take(std::optional<T>& value, const std::string& typed) {
@@ -172,7 +160,7 @@ Texts spelt(const JobIds& jobs) {
 
 Texts spelt(const std::vector<Share>& shares) {
   Texts texts;
-  for (const Share& share : shares) texts.push_back(share.path + (share.writable ? ":rw" : ""));
+  for (const Share& share : shares) texts.push_back(share.text());
   return texts;
 }
 
@@ -236,10 +224,9 @@ const std::vector<JobOption>& job_options() {
   return options;
 }
 
-void set_option(Submission& job, const JobOption& option, const std::string& typed) try {
-  visit_member(job, option.member, [&](auto& value) { take(value, typed); });
-} catch (const Error& error) {
-  throw bad_input("--{}: {}", option.name, error.what());
+void set_option(Submission& job, const JobOption& option, const std::string& typed) {
+  blaming("--" + option.name,
+          [&] { visit_member(job, option.member, [&](auto& value) { take(value, typed); }); });
 }
 
 void reset_option(Submission& job, const JobOption& option) {

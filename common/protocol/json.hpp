@@ -81,6 +81,9 @@ std::string to_json(const T& value, json::Layout layout = json::Layout::one_line
   return std::move(out).finish(layout);
 }
 
+// This is for a file or a terminal: it is indented, and its last line is ended.
+std::string json_document(const auto& value) { return to_json(value, json::Layout::indented) + '\n'; }
+
 // Throws bad_input, naming the place, if `text` is not JSON or does not fit T.
 template <typename T>
 T from_json(std::string_view text, json::Unknown unknown = json::Unknown::ignore) {

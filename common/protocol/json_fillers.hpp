@@ -85,7 +85,7 @@ class FillerOf<T> final : public Filler {
 };
 
 template <typename T>
-class FillerOf<std::vector<T>> final : public Filler {
+class FillerOf<std::vector<T>> : public Filler {
   std::string wanted(const Scalar& /*offered*/) const override { return "a list"; }
   bool begin_list(void* object) const override {
     static_cast<std::vector<T>*>(object)->clear();
@@ -97,19 +97,12 @@ class FillerOf<std::vector<T>> final : public Filler {
 };
 
 template <>
-class FillerOf<JobIds> final : public Filler {
+class FillerOf<JobIds> final : public FillerOf<std::vector<JobId>> {
   std::string wanted(const Scalar& /*offered*/) const override { return "a job's number, or a list of them"; }
   bool set(void* object, const Scalar& value) const override {
     const auto* number = std::get_if<std::int64_t>(&value);
     if (number != nullptr) static_cast<JobIds*>(object)->assign(1, JobId{*number});
     return number != nullptr;
-  }
-  bool begin_list(void* object) const override {
-    static_cast<JobIds*>(object)->clear();
-    return true;
-  }
-  Slot next_element(void* object) const override {
-    return slot_of(static_cast<JobIds*>(object)->emplace_back());
   }
 };
 

@@ -62,8 +62,7 @@ void gather_job_inputs(const AppDescription& app, Submission& job) {
   };
   for (const Option& option : app.options) {
     const auto param = job.params.find(option.name);
-    if (param == job.params.end()) continue;
-    if (option.type != Option::Type::file && option.type != Option::Type::file_or_text) continue;
+    if (param == job.params.end() || !option.names_files()) continue;
     if (auto* name = std::get_if<std::string>(&param->second)) gather(*name);
     if (auto* names = std::get_if<std::vector<std::string>>(&param->second))
       std::ranges::for_each(*names, gather);

@@ -6,7 +6,6 @@
 #include "common/base/error.hpp"
 #include "common/base/program_folder.hpp"
 #include "common/base/text.hpp"
-#include "common/crypto/sha256.hpp"
 #include "common/os/disk.hpp"
 #include "common/os/host.hpp"
 
@@ -17,7 +16,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* version_file = "share/traygrid/version";
 constexpr std::uint64_t max_version_file_bytes = 1 << 10;
-constexpr std::size_t piece_bytes = 64 << 10;
 
 // Windows looks for libraries beside the program.
 bool is_for_worker(const fs::path& file) {
@@ -70,16 +68,9 @@ std::vector<std::string> worker_files(const fs::path& installation) {
 }
 
 Entry describe_file(const fs::path& installation, const std::string& name) {
-  DiskFile file(installation / name, DiskFile::Mode::read);
-  Entry entry{.name = name, .executable = name.starts_with("bin/") || is_executable(file.path())};
-  Sha256 hash;
-  std::string piece(piece_bytes, '\0');
-  while (const std::size_t count = file.read_next(piece)) {
-    hash.add(std::string_view(piece).substr(0, count));
-    entry.size += count;
-  }
-  entry.sha256 = hash.finish();
-  return entry;
+  const fs::path path = installation / name;
+  return {name, DiskFile(path, DiskFile::Mode::read).size(), sha256_of_file(path),
+          name.starts_with("bin/") || is_executable(path)};
 }
 
 }  // namespace traygrid::release

@@ -1,6 +1,5 @@
 #include "common/release/manifest.hpp"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 
@@ -82,15 +81,12 @@ void check_succession(const std::string& pinned, const Keyring& ring) {
   for (const Handover& handover : ring.handovers) {
     if (trusted == ring.key || handover.from != trusted) continue;
     if (!ed25519::verify(trusted, handover_message(handover.to), handover.signature)) {
-      throw Error(
-          Error::Kind::untrusted,
-          fmt::format("the handover from the key {} to {} has a false signature", trusted, handover.to));
+      throw untrusted("the handover from the key {} to {} has a false signature", trusted, handover.to);
     }
     trusted = handover.to;
   }
   if (trusted != ring.key) {
-    throw Error(Error::Kind::untrusted,
-                fmt::format("no signed handover leads from the trusted key {} to {}", trusted, ring.key));
+    throw untrusted("no signed handover leads from the trusted key {} to {}", trusted, ring.key);
   }
 }
 

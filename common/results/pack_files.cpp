@@ -10,9 +10,7 @@ namespace {
 
 // The new name leads nowhere else on Windows, and leaves room for a number within the 255 bytes of a name.
 std::string stepped_aside(const std::string& name) {
-  std::size_t end = std::min<std::size_t>(name.size(), 230);
-  while (end > 0 && (name[end] & 0xC0) == 0x80) --end;  // Never in the middle of a letter.
-  return (names_windows_device(name) ? "_" : "") + replace_all(name.substr(0, end), "\\", "_") + ".collected";
+  return (names_windows_device(name) ? "_" : "") + replace_all(cut_to(name, 230), "\\", "_") + ".collected";
 }
 
 // Each file's and folder's path once, by depth, and within one depth in the order of the files.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/base/text.hpp"
 #include "common/protocol/enum_names.hpp"
 
 namespace traygrid {
@@ -25,9 +26,7 @@ bool reads_as_formula(std::string_view text) {
 std::string cell(std::string text) {
   if (reads_as_formula(text)) text.insert(0, 1, '\'');
   if (text.find_first_of(",;\"\r\n\t") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  return '"' + replace_all(text, "\"", "\"\"") + '"';
 }
 
 }  // namespace

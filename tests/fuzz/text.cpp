@@ -6,7 +6,6 @@
 #include <set>
 
 #include "common/base/table.hpp"
-#include "common/base/table_options.hpp"
 #include "common/protocol/index_set.hpp"
 #include "common/protocol/json_writer.hpp"
 #include "common/text/placeholders.hpp"

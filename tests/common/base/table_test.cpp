@@ -1,6 +1,5 @@
 #include "common/base/table.hpp"
 
-#include "common/base/table_options.hpp"
 #include "tests/common/base/refusal.hpp"
 
 namespace traygrid {
