@@ -4,8 +4,6 @@ traygrid_library(traygrid_cli
   failures.cpp
   fetch.cpp
   follow.cpp
-  gpu_nodes_linux.cpp
-  gpu_nodes_windows.cpp
   listings.cpp
   live/frame_sender.cpp
   live/growing_folder.cpp
@@ -18,6 +16,7 @@ traygrid_library(traygrid_cli
   local_grid.cpp
   login.cpp
   logs.cpp
+  options.cpp
   page/command.cpp
   page/peer_linux.cpp
   page/peer_windows.cpp
@@ -75,5 +74,6 @@ traygrid_embed_folder(traygrid_cli plugin_template ${PROJECT_SOURCE_DIR}/kernels
 include(submit/environment.cmake)
 find_package(LibArchive REQUIRED)
 target_link_libraries(traygrid_cli PUBLIC traygrid_client traygrid_kernels PRIVATE traygrid_fbp LibArchive::LibArchive
-  "$<$<PLATFORM_ID:Windows>:iphlpapi>")
-traygrid_program(traygrid traygrid_cli main.cpp options.cpp)
+  CLI11::CLI11 "$<$<PLATFORM_ID:Windows>:iphlpapi>")
+set_source_files_properties(options.cpp PROPERTIES COMPILE_OPTIONS -O1) # As for the programs' main files.
+traygrid_program(traygrid traygrid_cli main.cpp)

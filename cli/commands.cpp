@@ -5,7 +5,6 @@
 #include "cli/live/live_run.hpp"
 #include "cli/local_grid.hpp"
 #include "cli/login.hpp"
-#include "cli/logs.hpp"
 #include "cli/results/left_out.hpp"
 #include "cli/results/merged_table.hpp"
 #include "cli/results/out_folder.hpp"
@@ -13,14 +12,12 @@
 #include "cli/submit/send.hpp"
 #include "cli/submit/sharing.hpp"
 #include "cli/submit/software.hpp"
-#include "cli/terminal/output.hpp"
 #include "common/crypto/sha256.hpp"
 #include "common/os/host.hpp"
 #include "common/pause.hpp"
 #include "common/program.hpp"
 #include "common/protocol/execution.hpp"
 #include "common/protocol/output_of.hpp"
-#include "kernels/host/library.hpp"
 
 namespace traygrid::cli {
 namespace {
@@ -87,7 +84,7 @@ int conclude_locally(LocalGrid& grid, const LocalInputs& inputs, JobId job, cons
     inputs.check_all();
     return ended;
   };
-  auto ended = from_json<JobStatus>(session.call({.method = "POST", .target = job_route(job, "/cancel")}));
+  auto ended = session.post<JobStatus>(job_route(job, "/cancel"));
   try {
     inputs.check_all();
     const int status = conclude(session, ended, typed, fetch_options(session, typed, true),
@@ -170,23 +167,7 @@ int run_job(const Invocation& typed, LiveRun* live) {
   return status;
 }
 
-}  // namespace
-
-Format format_of(const Invocation& typed) { return typed.json ? Format::json : Format::table; }
-
-Session connect(const Invocation& typed) { return {require_access(), {}, typed.stop}; }
-
-int command::login(const Invocation& typed) {
-  log_in(typed.invite, typed.stop);
-  return exit_status::done;
-}
-
-int command::logout(const Invocation& /*typed*/) {
-  log_out();
-  return exit_status::done;
-}
-
-int command::submit(const Invocation& typed) {
+void submit_job(const Invocation& typed) {
   std::optional<ScanFeeder> feeder;
   if (typed.following.is_on) feeder.emplace(typed.job_options, typed.following, false);
   Submission draft = feeder ? feeder->draft() : draft_job(typed.job_options);
@@ -208,14 +189,13 @@ int command::submit(const Invocation& typed) {
     Session patient(session.access(), {.later = Session::for_ever}, typed.stop);
     feeder->feed(patient, job.id, {}, typed.stop);
   }
-  return exit_status::done;
 }
 
-int command::run(const Invocation& typed) {
+int run_or_follow(const Invocation& typed) {
   return typed.following.is_on ? run_live(typed, run_job) : run_job(typed, nullptr);
 }
 
-int command::wait(const Invocation& typed) {
+int wait_for_jobs(const Invocation& typed) {
   if (!typed.out.empty()) prepare_out_folder(typed.out);
   Session session(require_access(), {.at_first = 10s, .later = Session::for_ever}, typed.stop);
   std::vector<JobStatus> jobs = jobs_to_act_on(session, typed.selection);
@@ -231,73 +211,78 @@ int command::wait(const Invocation& typed) {
   return status;
 }
 
-int command::fetch(const Invocation& typed) {
+void fetch_job(const Invocation& typed) {
   if (typed.out.empty() && !typed.merge)
     throw bad_input("--out is required, unless --merge prints a table; see 'traygrid fetch --help'");
   Session session = connect(typed);
   const auto job = session.get<JobStatus>(job_route(typed.job));
-  if (typed.out.empty()) {
-    MergedTable(session, job, *typed.merge).write(print_untrusted);
-    return exit_status::done;
-  }
+  if (typed.out.empty()) return write_merged_table(session, job, *typed.merge, print_untrusted);
   if (typed.then_delete && !has_ended(job.state)) {
     throw bad_input("job {} is {}, and --delete would stop it: wait for it, or cancel it first", job.id,
                     name_of(job.state));
   }
   try {
-    cli::fetch(session, job, fetch_options(session, typed));
+    fetch(session, job, fetch_options(session, typed));
   } catch (const ResultsLost& lost) {
     throw ResultsLost(fmt::format(
         "{}. The rest is fetched, and 'traygrid wait {} --out {}' waits for this to be computed again",
         lost.what(), job.id, typed.out));
   }
   if (typed.then_delete) delete_fetched(session, job, typed.out);
-  return exit_status::done;
 }
 
-int command::logs(const Invocation& typed) {
-  Session session(require_access(), {.later = typed.follow ? Session::for_ever : Session::Patience().later},
-                  typed.stop);
-  typed.follow ? follow_logs(session, typed.job, typed.index)
-               : print_logs(session, typed.job, typed.index, typed.attempt);
-  return exit_status::done;
+void add_fetch_options(const Subcommand& command, const OptionRules& of_merge = {}) {
+  command.option("--merge", &command.typed.merge, "FILE",
+                 "Join this JSON or CSV of each pack, or stdout, with the parameters, as DIR/merged.csv",
+                 of_merge);
+  command.flag("--delete", &command.typed.then_delete,
+               "Once the results are on disk, delete the job from the master", {.needs = "--out"});
+  command.flag("--overwrite", &command.typed.overwrite,
+               "Delete another job's results, and files in the way, instead of moving them to DIR/replaced-N",
+               {.needs = "--out"});
 }
 
-int command::why(const Invocation& typed) {
-  const auto why = connect(typed).get<Explanation>(job_route(typed.job, "/why"));
-  print(typed.json ? to_json(why, json::Layout::indented) + '\n' : format_table({{why.reason}}));
-  return exit_status::done;
-}
+}  // namespace
 
-int command::packs(const Invocation& typed) {
-  Session session = connect(typed);
-  list_packs(session, typed.job, typed.state, format_of(typed));
-  return exit_status::done;
-}
+Session connect(const Invocation& typed) { return {require_access(), {}, typed.stop}; }
 
-int command::jobs(const Invocation& typed) {
-  Session session = connect(typed);
-  list_jobs(session, typed.selection, format_of(typed));
-  return exit_status::done;
-}
+void add_job_commands(const Subcommand& traygrid) {
+  Invocation& typed = traygrid.typed;
+  const Subcommand run = traygrid.add(
+      "run", "Submit a job, show its progress and fetch its results",
+      {"traygrid run fbp scan.h5 --out scan",
+       "traygrid run --array 1-100 --out squares -- python3 -c 'print({index} ** 2)'",
+       "traygrid run --table params.csv --input sim.sh --collect 'out/*' --out results -- ./sim.sh {alpha}"});
+  run.runs(run_or_follow);
+  run.option("--out", &typed.out, "DIR", "Where the results go", {.required = true});
+  run.flag("--local", &typed.local, "Use a private grid on this machine, as when nobody is logged in");
+  run.takes_job();
+  add_fetch_options(run);
 
-int command::workers(const Invocation& typed) {
-  Session session = connect(typed);
-  list_workers(session, {typed.tag, typed.only_problems, typed.with_paths}, format_of(typed));
-  return exit_status::done;
-}
+  const Subcommand submit =
+      traygrid.add("submit", "Submit a job and print its number",
+                   {"traygrid submit fbp scan.h5 --center 1023.5",
+                    "job=$(traygrid submit --array 1-100 --input sim.sh -- ./sim.sh {index})"});
+  submit.runs(submit_job);
+  submit.option("--out", &typed.out, "DIR", "A folder under --shared, for an app to write its outputs to");
+  submit.takes_job();
+  add_rerun_command(traygrid);
 
-int command::storage(const Invocation& typed) {
-  print_storage(connect(typed).get<Storage>("/storage"), format_of(typed));
-  return exit_status::done;
-}
+  const Subcommand wait = traygrid.add_for_jobs(
+      "wait", "Show the progress of jobs until they end",
+      {"traygrid wait 7", "traygrid wait 7 --out results", "traygrid wait --name 'sweep-*'"});
+  wait.runs(wait_for_jobs);
+  wait.option("--out", &typed.out, "DIR",
+              "Then fetch the results into this folder; those of several jobs into DIR/job-N");
+  add_fetch_options(wait, {.needs = "--out"});
 
-int command::apps(const Invocation& typed) {
-  std::vector<AppDescription> apps = describe_apps();
-  apps.insert(apps.begin(), command_app());
-  if (find_access()) apps = connect(typed).get<Page<AppDescription>>("/apps").items;
-  list_apps(apps, format_of(typed));
-  return exit_status::done;
+  const Subcommand fetch =
+      traygrid.add_for_job("fetch", "Download what a job has made so far",
+                           {"traygrid fetch 7 --out results", "traygrid fetch 7 --out results --delete",
+                            "traygrid fetch 7 --merge result.json > table.csv"});
+  fetch.runs(fetch_job);
+  fetch.option("--out", &typed.out, "DIR", "Where the results go");
+  add_fetch_options(fetch);
 }
 
 }  // namespace traygrid::cli

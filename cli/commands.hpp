@@ -1,82 +1,48 @@
-// What each command does, once its command line has been read. Each returns the exit status.
+// The commands. Each stands in one file with its options.
 #pragma once
 
-#include <stop_token>
-
-#include "cli/listings.hpp"
 #include "cli/live/options.hpp"
-#include "cli/pilot/commands.hpp"
-#include "cli/release_commands.hpp"
+#include "cli/options.hpp"
+#include "cli/selection.hpp"
 #include "cli/submit/draft.hpp"
-#include "cli/user_commands.hpp"
+#include "cli/terminal/output.hpp"
 #include "cli/watch/options.hpp"
-#include "common/protocol/ids.hpp"
 
 namespace traygrid::cli {
 
-// Everything that can be typed. Each command looks only at its own.
+// What has been typed, as far as several commands share it.
 struct Invocation {
   std::stop_token stop;
+  std::function<int(const Invocation&)> action;  // It is the chosen command's, and returns the exit status.
   bool json = false;
+
   JobId job;
   JobSelection selection;
-  bool only_failed = false;
-  std::optional<std::string> merge;
-  std::int64_t index = 0;
-  int priority = 0;
   std::string out;
+  std::optional<std::string> merge;
   bool overwrite = false;
   bool then_delete = false;
-  bool follow = false;
-  std::optional<int> attempt;
+
   JobOptions job_options;
   FollowOptions following;
   bool local = false;
-  std::optional<std::string> state;
-  bool with_paths = false;
-  bool only_problems = false;
-  std::optional<std::string> tag;
-  std::string by = "user";
-  std::string since = "30d";
-  bool csv = false;
-  std::string invite;
-  std::string role = "user";
-  std::optional<std::string> expires;
-  std::optional<int> uses;
-  bool returning = false;
-  bool install = false;
-  std::string name;
-  std::string worker_action;
-  int port = 0;
-  bool no_browser = false;
-  UserOptions user;
-  ReleaseOptions release;
-  PilotOptions pilot;
   WatchOptions watch;
   std::string plugin;  // Its library, or a folder that holds that.
 };
 
-Format format_of(const Invocation& typed);
 Session connect(const Invocation& typed);
 
-using Command = int(const Invocation&);
+void print_json(const auto& value) { print(json_document(value)); }
 
-namespace command {
-Command login, logout, open;
-Command submit, run, wait, fetch, logs;
-Command why, packs, jobs, workers, storage, apps;
-// rerun.cpp, show.cpp, usage.cpp
-Command rerun, show, usage;
-// watch/command.cpp
-Command watch;
-// steering_commands.cpp
-Command pause, resume, priority, retry, cancel, remove;
-// admin_commands.cpp
-Command invite, tokens, revoke, audit;
-// worker_commands.cpp
-Command worker;
-// user_commands.cpp
-Command users, user_set, user_remove;
-}  // namespace command
+// They make a list, unless the selection is just one number.
+inline void print_json(const std::vector<JobStatus>& jobs, const JobSelection& selection) {
+  selection.is_one_job() ? print_json(jobs.front()) : print_json(jobs);
+}
+
+using AddCommands = void(const Subcommand& traygrid);
+AddCommands add_job_commands, add_rerun_command, add_watch_command, add_steering_commands, add_show_command,
+    add_listing_commands, add_logs_command, add_usage_command, add_login_commands, add_open_command,
+    add_admin_commands, add_user_commands, add_worker_commands, add_release_commands, add_plugin_commands,
+    add_pilot_commands;
 
 }  // namespace traygrid::cli

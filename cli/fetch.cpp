@@ -4,7 +4,6 @@
 #include <atomic>
 #include <map>
 
-#include "cli/parallel_transfers.hpp"
 #include "cli/results/download.hpp"
 #include "cli/results/left_out.hpp"
 #include "cli/results/merged_table.hpp"
@@ -67,12 +66,6 @@ class TableDraft {
   TableDraft(const OutFolder& out, std::string name)
       : name_(std::move(name)),
         draft_(on_local_disk([&] { return DiskFile(out.draft_of(name_), DiskFile::Mode::create); })) {}
-  TableDraft(const TableDraft&) = delete;
-  TableDraft& operator=(const TableDraft&) = delete;
-  ~TableDraft() {
-    std::error_code gone_if_finished;
-    fs::remove(draft_.path(), gone_if_finished);
-  }
 
   void append(std::string_view text) {
     on_local_disk([&] { draft_.write_at(std::exchange(size_, size_ + text.size()), text); });
@@ -85,6 +78,7 @@ class TableDraft {
  private:
   std::string name_;
   DiskFile draft_;
+  TemporaryFile unless_finished_{draft_.path()};
   Sha256 hash_;
   std::uint64_t size_ = 0;
 };
@@ -150,7 +144,7 @@ class Fetch {
     try {
       if (merge_) {
         merged.emplace(out_, merged_name);
-        MergedTable(session_, job_, *merge_).write([&](std::string_view text) { merged->append(text); });
+        write_merged_table(session_, job_, *merge_, [&](std::string_view text) { merged->append(text); });
         tables.push_back(merged->whole());
       }
     } catch (const Error& error) {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <sstream>
 #include <utility>
 
 #include "cli/failures.hpp"
 #include "cli/terminal/output.hpp"
 #include "cli/terminal/progress.hpp"
+#include "common/base/text.hpp"
 #include "common/program.hpp"
 #include "common/text/quantities.hpp"
 
@@ -84,9 +84,7 @@ void show_last_lines(Session& session, const std::vector<Part>& parts) {
   } catch (const BlobLost& lost) {
     return say("  its stderr is lost: {}", lost.what());
   }
-  std::istringstream tail(text.substr(text.size() - std::min(text.size(), shown_error_bytes)));
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(tail, line);) lines.push_back(line);
+  const auto lines = split_list(text.substr(text.size() - std::min(text.size(), shown_error_bytes)), '\n');
   for (std::size_t i = lines.size() - std::min(lines.size(), shown_error_lines); i < lines.size(); ++i)
     say("  | {}", lines[i]);
 }

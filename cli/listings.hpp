@@ -1,32 +1,44 @@
-// The commands that only look.
+// Prints the master's lists, as tables or as JSON.
 #pragma once
 
-#include "cli/selection.hpp"
+#include "cli/session.hpp"
 #include "cli/terminal/output.hpp"
-#include "common/protocol/admin.hpp"
 
 namespace traygrid::cli {
 
-enum class Format { table, json };
-
-struct WorkerView {
-  std::optional<std::string> tag;
-  bool only_problems = false;
-  bool with_paths = false;
+template <typename Item>
+struct Listing {
+  std::string target;
+  Cells heads;
+  std::function<Cells(const Item&)> row;
+  std::string if_empty;
 };
 
-void print_json(const JobStatus& job);
-// They make a list, unless the selection is just one number.
-void print_json(const std::vector<JobStatus>& jobs, const JobSelection& selection);
-std::vector<Cells> status_rows(const JobStatus& job);
+// Page by page, so that a million packs take no more memory than a thousand.
+template <typename Item>
+void print_pages(const auto& for_each_page, const Listing<Item>& listing, bool as_json) {
+  bool first = true;
+  for_each_page([&](const std::vector<Item>& items) {
+    std::string text;
+    std::vector<Cells> rows;
+    for (const Item& item : items) {
+      if (as_json) text += (first ? "[\n" : ",\n") + to_json(item);
+      if (!as_json && first) rows.push_back(listing.heads);
+      if (!as_json) rows.push_back(listing.row(item));
+      first = false;
+    }
+    print(text + format_table(rows));
+  });
+  if (as_json) print(first ? "[]\n" : "\n]\n");
+  if (!as_json && first) say_line(listing.if_empty);
+}
 
-void list_jobs(Session& session, const JobSelection& selection, Format format);
-void list_packs(Session& session, JobId job, const std::optional<std::string>& state, Format format);
-void list_workers(Session& session, const WorkerView& view, Format format);
-void list_worker_log(Session& session, const std::string& target, Format format);
-void list_tokens(Session& session, Format format);
-void list_audit(Session& session, Format format);
-void print_storage(const Storage& storage, Format format);
-void list_apps(const std::vector<AppDescription>& apps, Format format);
+template <typename Item>
+void print_listing(auto&& session, const Listing<Item>& listing, bool as_json) {
+  print_pages([&](const auto& take) { session.template for_each_page<Item>(listing.target, take); }, listing,
+              as_json);
+}
+
+std::string describe_packs(const PackCounts& packs);
 
 }  // namespace traygrid::cli

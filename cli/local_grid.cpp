@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <thread>
 
-#include "cli/gpu_nodes.hpp"
 #include "cli/submit/sharing.hpp"
 #include "common/os/flush.hpp"
 #include "common/pause.hpp"
@@ -25,6 +24,15 @@ Access plain_access(const fs::path& invite) {
   Url url = Url::parse(access.urls.front());
   url.tls = false;
   return {.urls = {url.text()}, .token = access.token};
+}
+
+// Without one of these, no driver could reach a GPU. NVIDIA's makes its node only at first use, and /dev/dxg
+// is that of Windows' subsystem for Linux.
+bool may_have_gpu() {
+  constexpr std::array signs{"/dev/dri", "/dev/nvidiactl", "/proc/driver/nvidia", "/dev/kfd",
+                             "/dev/dxg", "/dev/mali0",     "/dev/nvhost-gpu"};
+  std::error_code unknown;
+  return std::ranges::any_of(signs, [&](const char* path) { return fs::exists(path, unknown); });
 }
 
 // Probing a GPU takes a moment, which a command that wants none need not wait for.

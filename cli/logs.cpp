@@ -1,11 +1,12 @@
-#include "cli/logs.hpp"
+// `traygrid logs`: what a pack has printed.
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
 
-#include "cli/terminal/output.hpp"
+#include "cli/commands.hpp"
+#include "cli/login.hpp"
 #include "common/crypto/base64.hpp"
 #include "common/protocol/enum_names.hpp"
 #include "common/protocol/failed_attempt.hpp"
@@ -111,12 +112,6 @@ void print_attempt(Session& session, JobId job, std::int64_t index, int number) 
                   kept.empty() ? "none is kept" : fmt::format("these are kept: {}", fmt::join(kept, ", ")));
 }
 
-}  // namespace
-
-void print_logs(Session& session, JobId job, std::int64_t index, std::optional<int> attempt) {
-  attempt ? print_attempt(session, job, index, *attempt) : print_rest(session, job, index, {}, {});
-}
-
 void follow_logs(Session& session, JobId job, std::int64_t index) {
   AttemptId followed;
   Shown output;
@@ -134,6 +129,34 @@ void follow_logs(Session& session, JobId job, std::int64_t index) {
     output.add(new_output);
     errors.add(new_errors);
   }
+}
+
+struct LogsOptions {
+  std::int64_t index = 0;
+  bool follow = false;
+  std::optional<int> attempt;
+};
+
+void print_logs(const Invocation& typed, const LogsOptions& options) {
+  const auto [index, follows, attempt] = options;
+  Session session(require_access(), {.later = follows ? Session::for_ever : Session::Patience().later},
+                  typed.stop);
+  if (follows) return follow_logs(session, typed.job, index);
+  attempt ? print_attempt(session, typed.job, index, *attempt)
+          : print_rest(session, typed.job, index, {}, {});
+}
+
+}  // namespace
+
+void add_logs_command(const Subcommand& traygrid) {
+  const Subcommand logs = traygrid.add_for_job(
+      "logs", "Print a pack's stdout and stderr",
+      {"traygrid logs 7 42", "traygrid logs 7 42 --follow", "traygrid logs 7 42 --attempt 1"});
+  LogsOptions& options = logs.runs(print_logs);
+  logs.option("index", &options.index, "INDEX", "The pack's index", {.required = true});
+  logs.flag("-f,--follow", &options.follow, "Print them as they come, until the pack has ended");
+  logs.option("--attempt", &options.attempt, "N", "Those of an earlier attempt that failed; the first is 1",
+              {.excludes = "--follow"});
 }
 
 }  // namespace traygrid::cli

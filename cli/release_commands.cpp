@@ -1,14 +1,12 @@
-#include "cli/release_commands.hpp"
+// traygrid release: signing needs no master, and the rest needs an admin's login.
 
 #include <algorithm>
 
 #include "cli/commands.hpp"
 #include "cli/signing_key.hpp"
-#include "cli/terminal/output.hpp"
 #include "common/base/text.hpp"
 #include "common/crypto/ed25519.hpp"
 #include "common/os/disk.hpp"
-#include "common/program.hpp"
 #include "common/release/installation.hpp"
 #include "common/release/messages.hpp"
 #include "common/text/quantities.hpp"
@@ -21,17 +19,21 @@ namespace fs = std::filesystem;
 constexpr const char* certificate_name = "release.json";
 constexpr std::uint64_t max_text_bytes = 1 << 20;
 
-std::string read_text(const fs::path& file) {
-  return decode_text(read_file(file, max_text_bytes), file.string());
-}
+struct ReleaseOptions {
+  std::string key;
+  std::optional<std::string> replaced_key;
+  std::string path;
+  std::optional<std::string> platform;
+  std::optional<std::string> soak;
+  std::optional<int> canaries;
+  bool new_trust = false;
+};
 
 // Calls `read`, and blames `file` for whatever goes wrong.
 auto reading(const fs::path& file, std::string_view advice, auto read) {
-  try {
-    return read(read_text(file));
-  } catch (const Error& error) {
-    throw bad_input("{}: {}; {}", file.string(), error.what(), advice);
-  }
+  return blaming(
+      file.string(), [&] { return read(decode_text(read_file(file, max_text_bytes), file.string())); },
+      advice);
 }
 
 release::Certificate read_certificate(const fs::path& file) {
@@ -40,7 +42,7 @@ release::Certificate read_certificate(const fs::path& file) {
 }
 
 void write_certificate(const fs::path& file, const release::Certificate& certificate) {
-  write_file(file, to_json(certificate, json::Layout::indented) + '\n');
+  write_file(file, json_document(certificate));
 }
 
 void upload_files(Session& session, const fs::path& folder, const release::Manifest& manifest) {
@@ -79,22 +81,78 @@ std::string workers_table(const release::Overview& overview) {
   return format_table(rows);
 }
 
-int print_overview(const Invocation& typed, const release::Overview& overview, bool with_workers) {
-  if (typed.json) {
-    print(to_json(overview, json::Layout::indented) + '\n');
-    return exit_status::done;
-  }
+void print_overview(const Invocation& typed, const release::Overview& overview, bool with_workers) {
+  if (typed.json) return print_json(overview);
   print(fmt::format("Signing key: {}\n", overview.key.empty() ? "none yet" : overview.key));
   if (!overview.releases.empty()) print('\n' + releases_table(overview));
   if (with_workers && !overview.workers.empty()) print('\n' + workers_table(overview));
-  return exit_status::done;
 }
 
-int change_stage(const Invocation& typed, std::string_view action) {
-  release::check_version(typed.release.version);
-  const std::string target = fmt::format("/releases/{}/{}", typed.release.version, action);
-  return print_overview(
-      typed, from_json<release::Overview>(connect(typed).call({.method = "POST", .target = target})), false);
+void change_stage(const Invocation& typed, const std::string& version, std::string_view action) {
+  release::check_version(version);
+  print_overview(
+      typed, connect(typed).post<release::Overview>(fmt::format("/releases/{}/{}", version, action)), false);
+}
+
+void make_key(const Invocation& typed, const ReleaseOptions& options) {
+  const std::string& file = options.key;
+  if (fs::exists(file))
+    throw bad_input("{} exists, and a key is never overwritten: choose another name", file);
+  const std::string secret = ed25519::new_private_key();
+  release::Keyring keyring{ed25519::public_key_of(secret)};
+  if (options.replaced_key) {
+    const SigningKey old = read_key(*options.replaced_key);
+    keyring.handovers = old.keyring.handovers;
+    keyring.handovers.push_back(release::hand_over(old.secret, keyring.key));
+  }
+  write_certificate(file + ".pub", {keyring});
+  save_private_file(file, secret);
+  print(typed.json ? json_document(keyring) : keyring.key + '\n');
+  say("Keep {0} secret, and off the master. Tell the grid with 'traygrid release publish {0}.pub'", file);
+}
+
+void sign_release(const Invocation& typed, const ReleaseOptions& options) {
+  const SigningKey key = read_key(options.key);
+  const fs::path folder = options.path;
+  release::Manifest manifest{release::version_of(folder),
+                             options.platform.value_or(release::platform_of(folder))};
+  for (const std::string& name : release::worker_files(folder))
+    manifest.files.push_back(release::describe_file(folder, name));
+  const auto is_agent = [](const release::Entry& file) {
+    return fs::path(file.name).stem() == "traygrid-agent";
+  };
+  if (std::ranges::none_of(manifest.files, is_agent))
+    throw bad_input("{} holds no worker, for it has no bin/traygrid-agent", folder.string());
+  write_certificate(folder / certificate_name, {key.keyring, release::sign(manifest, key.secret)});
+  say("Signed {} for {}, with {}", manifest.version, manifest.platform,
+      counted(std::ssize(manifest.files), "file"));
+  if (typed.json) print_json(manifest);
+}
+
+void publish_release(const Invocation& typed, const ReleaseOptions& options) {
+  const fs::path file =
+      fs::is_directory(options.path) ? fs::path(options.path) / certificate_name : fs::path(options.path);
+  release::Publication publication{read_certificate(file)};
+  publication.canaries = options.canaries.value_or(publication.canaries);
+  if (options.soak) publication.soak = parse_duration(*options.soak);
+  publication.new_trust = options.new_trust;
+  Session session = connect(typed);
+  if (publication.manifest)
+    upload_files(session, file.parent_path(),
+                 release::verify(*publication.manifest, publication.keyring.key));
+  print_overview(typed, session.post<release::Overview>("/releases", publication), false);
+}
+
+void show_releases(const Invocation& typed) {
+  print_overview(typed, connect(typed).get<release::Overview>("/releases"), true);
+}
+
+void halt_release(const Invocation& typed, const std::string& version) {
+  change_stage(typed, version, "halt");
+}
+
+void resume_release(const Invocation& typed, const std::string& version) {
+  change_stage(typed, version, "resume");
 }
 
 }  // namespace
@@ -110,63 +168,44 @@ SigningKey read_key(const std::string& file) {
   return {key.secret, saved};
 }
 
-int command::release_keygen(const Invocation& typed) {
-  const std::string& file = typed.release.key;
-  if (fs::exists(file))
-    throw bad_input("{} exists, and a key is never overwritten: choose another name", file);
-  const std::string secret = ed25519::new_private_key();
-  release::Keyring keyring{ed25519::public_key_of(secret)};
-  if (typed.release.replaced_key) {
-    const SigningKey old = read_key(*typed.release.replaced_key);
-    keyring.handovers = old.keyring.handovers;
-    keyring.handovers.push_back(release::hand_over(old.secret, keyring.key));
-  }
-  write_certificate(file + ".pub", {keyring});
-  save_private_file(file, secret);
-  print((typed.json ? to_json(keyring, json::Layout::indented) : keyring.key) + '\n');
-  say("Keep {0} secret, and off the master. Tell the grid with 'traygrid release publish {0}.pub'", file);
-  return exit_status::done;
-}
+void add_release_commands(const Subcommand& traygrid) {
+  const Subcommand release =
+      traygrid.add_group("release", "Sign and publish updates of the worker", {"traygrid release status"});
+  const OptionRules required{.required = true};
 
-int command::release_sign(const Invocation& typed) {
-  const SigningKey key = read_key(typed.release.key);
-  const fs::path folder = typed.release.path;
-  release::Manifest manifest{release::version_of(folder),
-                             typed.release.platform.value_or(release::platform_of(folder))};
-  for (const std::string& name : release::worker_files(folder))
-    manifest.files.push_back(release::describe_file(folder, name));
-  const auto is_agent = [](const release::Entry& file) {
-    return fs::path(file.name).stem() == "traygrid-agent";
-  };
-  if (std::ranges::none_of(manifest.files, is_agent))
-    throw bad_input("{} holds no worker, for it has no bin/traygrid-agent", folder.string());
-  write_certificate(folder / certificate_name, {key.keyring, release::sign(manifest, key.secret)});
-  say("Signed {} for {}, with {}", manifest.version, manifest.platform,
-      counted(std::ssize(manifest.files), "file"));
-  if (typed.json) print(to_json(manifest, json::Layout::indented) + '\n');
-  return exit_status::done;
-}
+  const Subcommand keygen =
+      release.add("keygen", "Make a signing key", {"traygrid release keygen release.key"});
+  ReleaseOptions& keys = keygen.runs(make_key);
+  keygen.option("key", &keys.key, "FILE", "Where it goes; its public half goes to FILE.pub", required);
+  keygen.option("--replaces", &keys.replaced_key, "FILE", "The present key, which signs its trust over");
 
-int command::release_publish(const Invocation& typed) {
-  const ReleaseOptions& options = typed.release;
-  const fs::path file =
-      fs::is_directory(options.path) ? fs::path(options.path) / certificate_name : fs::path(options.path);
-  release::Publication publication{read_certificate(file)};
-  publication.canaries = options.canaries.value_or(publication.canaries);
-  if (options.soak) publication.soak = parse_duration(*options.soak);
-  publication.new_trust = options.new_trust;
-  Session session = connect(typed);
-  if (publication.manifest)
-    upload_files(session, file.parent_path(),
-                 release::verify(*publication.manifest, publication.keyring.key));
-  return print_overview(typed, session.post<release::Overview>("/releases", publication), false);
-}
+  const Subcommand sign =
+      release.add("sign", "Sign the worker in an unpacked tarball",
+                  {"traygrid release sign traygrid-1.2.0-linux-x86_64 --key release.key"});
+  ReleaseOptions& signing = sign.runs(sign_release);
+  sign.option("folder", &signing.path, "DIR", "It gets a release.json", required);
+  sign.option("--key", &signing.key, "FILE", "The signing key", required);
+  sign.option("--platform", &signing.platform, "NAME", "What it runs on [as its programs show]");
 
-int command::release_status(const Invocation& typed) {
-  return print_overview(typed, connect(typed).get<release::Overview>("/releases"), true);
-}
+  const Subcommand publish =
+      release.add("publish", "Offer a signed release to the workers (admins only)",
+                  {"traygrid release publish traygrid-1.2.0-linux-x86_64 --canaries 5"});
+  ReleaseOptions& offer = publish.runs(publish_release);
+  publish.option("release", &offer.path, "PATH", "A signed folder, or a key's .pub file", required);
+  publish.option("--canaries", &offer.canaries, "N", "How many workers go first [3]");
+  publish.option("--soak", &offer.soak, "TIME", "How long they run it before the others follow [15m]");
+  publish.flag("--new-trust", &offer.new_trust,
+               "Replace a lost key; each worker must then be told to trust the new one");
 
-int command::release_halt(const Invocation& typed) { return change_stage(typed, "halt"); }
-int command::release_resume(const Invocation& typed) { return change_stage(typed, "resume"); }
+  release
+      .add("status", "Show how far each release has come (admins only)", {"traygrid release status --json"})
+      .runs(show_releases);
+  const Subcommand halt =
+      release.add("halt", "Give a release to no more workers (admins only)", {"traygrid release halt 1.2.0"});
+  halt.option("version", &halt.runs(halt_release), "VERSION", "The release", required);
+  const Subcommand resume =
+      release.add("resume", "Let a halted release go on (admins only)", {"traygrid release resume 1.2.0"});
+  resume.option("version", &resume.runs(resume_release), "VERSION", "The release", required);
+}
 
 }  // namespace traygrid::cli

@@ -12,8 +12,6 @@
 #include "cli/submit/origin.hpp"
 #include "cli/submit/send.hpp"
 #include "cli/submit/software.hpp"
-#include "cli/terminal/output.hpp"
-#include "common/program.hpp"
 #include "common/protocol/output_of.hpp"
 #include "common/protocol/program.hpp"
 #include "kernels/host/library.hpp"
@@ -59,8 +57,7 @@ void drop_overridden(const JobOptions& options, Submission& job) {
   });
   if (options.array) job.table.reset();
   if (options.table) job.array.reset();
-  const std::string command =
-      fmt::format("{}", fmt::join(std::get<traygrid::Command>(program_of(job)).argv, " "));
+  const std::string command = fmt::format("{}", fmt::join(std::get<Command>(program_of(job)).argv, " "));
   if (!options.argv.empty() && command.starts_with(job.name.substr(0, job.name.rfind("..."))))
     job.name.clear();
 }
@@ -110,14 +107,14 @@ void keep_files(Submission old, Submission& job) {
   }
   auto paths =
       find_param<std::vector<std::string>>(job.params, "input_paths").value_or(std::vector<std::string>());
-  std::ranges::copy(std::get<traygrid::Command>(program_of(old)).input_paths, std::back_inserter(paths));
+  std::ranges::copy(std::get<Command>(program_of(old)).input_paths, std::back_inserter(paths));
   if (!paths.empty()) job.params["input_paths"] = paths;
 }
 
 Submission redraft_command(Session& session, const Invocation& typed, Submission job, bool reads_anew) {
   JobOptions options = typed.job_options;
   drop_overridden(options, job);
-  const auto argv = std::get<traygrid::Command>(program_of(job)).argv;
+  const auto argv = std::get<Command>(program_of(job)).argv;
   if (options.argv.empty()) options.argv.assign(argv.begin(), argv.end());
   Submission old{{.app = job.app,
                   .params = std::exchange(job.params, {}),
@@ -170,9 +167,7 @@ Submission redraft_app(Session& session, const Invocation& typed, Submission job
   return job;
 }
 
-}  // namespace
-
-int command::rerun(const Invocation& typed) {
+void rerun_job(const Invocation& typed, bool only_failed) {
   Session session = connect(typed);
   const auto status = session.get<JobStatus>(job_route(typed.job));
   if (status.app == function_app().name)
@@ -182,7 +177,7 @@ int command::rerun(const Invocation& typed) {
   if (status.feed)
     throw bad_input("job {} was fed its input, and cannot be rerun: feed a new job", status.id);
   auto job = session.get<Submission>(job_route(status.id, "/submission"));
-  job.inherits = typed.only_failed ? std::optional(status.id) : std::nullopt;
+  job.inherits = only_failed ? std::optional(status.id) : std::nullopt;
   const bool reads_anew = is_origin_remembered(job);
   if (!reads_anew) job.origin.clear();
   find_folders(job);
@@ -196,7 +191,18 @@ int command::rerun(const Invocation& typed) {
   const JobStatus made = post_job(session, redraft(session, typed, std::move(job), reads_anew));
   typed.json ? print_json(made) : print(fmt::format("{}\n", made.id));
   check_runnable(session, made.id, IfUnrunnable::warn);
-  return exit_status::done;
+}
+
+}  // namespace
+
+void add_rerun_command(const Subcommand& traygrid) {
+  const Subcommand rerun = traygrid.add_for_job(
+      "rerun", "Submit a job again, with its inputs as they are now, and print the new number",
+      {"traygrid rerun 7", "traygrid rerun 7 --failed --memory 8G",
+       "traygrid rerun 7 -- ./sim.sh --fine {index}"});
+  rerun.flag("--failed", &rerun.runs(rerun_job),
+             "Run only the packs that are not done; the new job inherits the others");
+  rerun.takes_job_options();
 }
 
 }  // namespace traygrid::cli

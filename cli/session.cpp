@@ -2,7 +2,6 @@
 
 #include "cli/terminal/output.hpp"
 #include "cli/terminal/progress.hpp"
-#include "common/net/standing_by.hpp"
 #include "common/pause.hpp"
 
 namespace traygrid::cli {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <functional>
 #include <optional>
+#include <thread>
 
 #include "common/net/master_client.hpp"
 #include "common/protocol/status.hpp"
@@ -44,6 +45,11 @@ class Session {
     return from_json<Reply>(call({.method = "POST", .target = target, .body = to_json(body)}));
   }
 
+  template <typename Reply>
+  Reply post(const std::string& target) {
+    return from_json<Reply>(call({.method = "POST", .target = target}));
+  }
+
   template <typename Item>
   void for_each_page(const std::string& target, const std::function<void(std::vector<Item>&)>& take) {
     const std::string separator = target.find('?') == std::string::npos ? "?" : "&";
@@ -66,6 +72,11 @@ class Session {
 
 inline std::string job_route(JobId job, std::string_view rest = "") {
   return fmt::format("/jobs/{}{}", job, rest);
+}
+
+// How many blobs are on their way at once. Four keep a network busy; a faster link takes more cores.
+inline std::size_t parallel_transfers() {
+  return std::clamp(std::thread::hardware_concurrency() / 2, 4U, 8U);
 }
 
 }  // namespace traygrid::cli

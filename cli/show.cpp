@@ -6,9 +6,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/failures.hpp"
-#include "cli/terminal/output.hpp"
+#include "cli/listings.hpp"
 #include "common/base/text.hpp"
-#include "common/program.hpp"
 #include "common/protocol/job_options.hpp"
 #include "common/protocol/notices.hpp"
 #include "common/protocol/program.hpp"
@@ -32,8 +31,7 @@ std::string quoted(const std::string& word) {
     return std::isalnum(letter) != 0 ||
            std::string_view("_-+=:./@%{}").find(static_cast<char>(letter)) != std::string_view::npos;
   };
-  return !word.empty() && std::ranges::all_of(word, is_plain) ? word
-                                                              : '\'' + replace_all(word, "'", "'\\''") + '\'';
+  return !word.empty() && std::ranges::all_of(word, is_plain) ? word : shell_quoted(word);
 }
 
 void add_word(std::string& line, const std::string& word) {
@@ -67,6 +65,38 @@ std::string options_of(const Submission& job) {
   return line;
 }
 
+std::string describe_feed(const JobStatus& job) {
+  const FeedStatus& feed = job.feed.value();
+  const std::string state = feed.failure          ? "cut short: " + *feed.failure
+                            : feed.closed         ? "closed"
+                            : job.waits_for_input ? "open, and the job waits for input"
+                                                  : "open";
+  return fmt::format("{}, {}; {}", counted(feed.pieces, "piece"), format_size(feed.bytes), state);
+}
+
+std::string jobs_text(const std::vector<JobId>& jobs) {
+  return fmt::format("job{} {}", jobs.size() > 1 ? "s" : "", fmt::join(jobs, ", "));
+}
+
+std::vector<Cells> status_rows(const JobStatus& job) {
+  std::vector<Cells> rows{{"Job", std::to_string(job.id.value)},
+                          {"Name", job.name},
+                          {"App", job.app},
+                          {"Owner", job.owner},
+                          {"State", name_of(job.state)},
+                          {"Packs", describe_packs(job.packs)},
+                          {"Priority", std::to_string(job.priority)},
+                          {"Submitted", readable_time(job.submitted_at)}};
+  if (job.ended_at) rows.push_back({"Ended", readable_time(*job.ended_at)});
+  if (job.feed) rows.push_back({"Feed", describe_feed(job)});
+  if (job.parent) rows.push_back({"Step of", jobs_text({*job.parent})});
+  if (!job.children.empty()) rows.push_back({"Steps", jobs_text(job.children)});
+  for (const auto& [name, value] : job.figures) rows.push_back({name, fmt::format("{:.6g}", value)});
+  for (const std::string& warning : job.warnings) rows.push_back({"Warning", warning});
+  if (job.error) rows.push_back({"Error", *job.error});
+  return rows;
+}
+
 std::string progress_of(const NoticeStatus& notice) {
   if (notice.state == NoticeState::waiting) return "will be told when the job ends";
   if (notice.state == NoticeState::delivered) return "delivered";
@@ -97,9 +127,7 @@ void add_submission(std::vector<Cells>& rows, const Submission& job) {
         {"Input", fmt::format("and {} more, which --json lists", job.inputs.size() - most_files_listed)});
 }
 
-}  // namespace
-
-int command::show(const Invocation& typed) {
+void show_job(const Invocation& typed) {
   Session session = connect(typed);
   WholeJob job{session.get<JobStatus>(job_route(typed.job))};
   job.failures = causes_of(session, job);
@@ -114,8 +142,16 @@ int command::show(const Invocation& typed) {
   for (const NoticeStatus& notice : job.notices)
     rows.push_back({"Notice", fmt::format("{} {}", notice.target, progress_of(notice))});
   if (job.submission) add_submission(rows, *job.submission);
-  print(typed.json ? to_json(job, json::Layout::indented) + '\n' : format_table(rows));
-  return exit_status::done;
+  print(typed.json ? json_document(job) : format_table(rows));
+}
+
+}  // namespace
+
+void add_show_command(const Subcommand& traygrid) {
+  traygrid
+      .add_for_job("show", "Show a job's state, command, inputs, options and failures",
+                   {"traygrid show 7", "traygrid show 7 --json"})
+      .runs(show_job);
 }
 
 }  // namespace traygrid::cli

@@ -3,7 +3,6 @@
 #include "common/protocol/usage.hpp"
 
 #include "cli/commands.hpp"
-#include "common/program.hpp"
 #include "common/text/url_parts.hpp"
 
 namespace traygrid::cli {
@@ -41,25 +40,33 @@ std::string table_of(const std::vector<UsageTotal>& totals) {
   return format_table(rows);
 }
 
+struct UsageOptions {
+  std::string by = "user";
+  std::string since = "30d";
+  bool csv = false;
+};
+
+void print_usage(const Invocation& typed, const UsageOptions& options) {
+  if (options.csv && typed.json) throw bad_input("give either --csv or --json");
+  Session session = connect(typed);
+  const std::string target = fmt::format("/usage?by={}&since={}", options.by, percent_encoded(options.since));
+  if (options.csv) return print_untrusted(session.call({.target = target + "&format=csv"}));
+  const std::vector<UsageTotal> totals = session.get<UsageReport>(target).items;
+  if (typed.json) return print_json(totals);
+  totals.empty() ? say("Nothing has been computed in the last {}", options.since) : print(table_of(totals));
+}
+
 }  // namespace
 
-int command::usage(const Invocation& typed) {
-  if (typed.csv && typed.json) throw bad_input("give either --csv or --json");
-  Session session = connect(typed);
-  const std::string target = fmt::format("/usage?by={}&since={}", typed.by, percent_encoded(typed.since));
-  if (typed.csv) {
-    print_untrusted(session.call({.target = target + "&format=csv"}));
-    return exit_status::done;
-  }
-  const std::vector<UsageTotal> totals = session.get<UsageReport>(target).items;
-  if (typed.json) {
-    print(to_json(totals, json::Layout::indented) + '\n');
-  } else if (totals.empty()) {
-    say("Nothing has been computed in the last {}", typed.since);
-  } else {
-    print(table_of(totals));
-  }
-  return exit_status::done;
+void add_usage_command(const Subcommand& traygrid) {
+  const Subcommand usage =
+      traygrid.add("usage", "Show the core and GPU time that you have used; admins see everyone's",
+                   {"traygrid usage", "traygrid usage --by group --since 90d --csv > quarter.csv"});
+  UsageOptions& options = usage.runs(print_usage);
+  usage.option("--by", &options.by, "WHOM", "user, group or worker [user]",
+               {.choices = {"user", "group", "worker"}});
+  usage.option("--since", &options.since, "TIME", "How far to look back [30d]");
+  usage.flag("--csv", &options.csv, "Print CSV instead of a table");
 }
 
 }  // namespace traygrid::cli

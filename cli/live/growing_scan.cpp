@@ -1,7 +1,5 @@
 #include "cli/live/growing_scan.hpp"
 
-#include <algorithm>
-
 #include "common/base/text.hpp"
 #include "common/os/disk.hpp"
 #include "kernels/formats/file_names.hpp"

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <thread>
 
+#include "cli/commands.hpp"
 #include "cli/results/out_folder.hpp"
 #include "cli/terminal/output.hpp"
+#include "common/os/disk.hpp"
 #include "common/os/entries.hpp"
 #include "common/pause.hpp"
 #include "common/program.hpp"
@@ -22,12 +24,6 @@ class PictureCopy {
  public:
   PictureCopy(Session& session, JobId job, const Invocation& typed)
       : session_(session), job_(job), typed_(typed) {}
-  PictureCopy(const PictureCopy&) = delete;
-  PictureCopy& operator=(const PictureCopy&) = delete;
-  ~PictureCopy() {
-    std::error_code gone;
-    if (is_ours_) fs::remove(path_, gone);
-  }
 
   void refresh() {
     const std::vector<File> outputs = session_.get<Page<File>>(job_route(job_, "/outputs")).items;
@@ -40,8 +36,10 @@ class PictureCopy {
     if (version == version_) return;
     std::string bytes = picture->path.empty() ? "" : read_file(picture->path);
     for (const Part& part : picture->parts) bytes += picture->path.empty() ? session_.get_part(part) : "";
-    if (!is_ours_) make_way();
-    is_ours_ = true;
+    if (!own_copy_) {
+      make_way();
+      own_copy_.emplace(path_);
+    }
     const fs::path draft = path_.parent_path() / ".traygrid-live";
     write_file(draft, bytes);
     rename_entry(draft, path_);
@@ -61,7 +59,7 @@ class PictureCopy {
   const Invocation& typed_;
   fs::path path_ = fs::path(typed_.out) / fbp::live_picture_name;
   std::string version_;
-  bool is_ours_ = false;
+  std::optional<TemporaryFile> own_copy_;
 };
 
 void copy_pictures(Session& session, JobId job, const Invocation& typed, const std::stop_token& stop) {

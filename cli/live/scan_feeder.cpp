@@ -26,10 +26,8 @@ constexpr auto short_linger = 250ms;
 constexpr auto long_linger = 10'000ms;
 constexpr auto watch_after_end = 5s;
 
-std::chrono::milliseconds time_in(const char* option, const std::string& text) try {
-  return parse_duration(text);
-} catch (const Error& error) {
-  throw bad_input("{}: {}", option, error.what());
+std::chrono::milliseconds time_in(const char* option, const std::string& text) {
+  return blaming(option, [&] { return parse_duration(text); });
 }
 
 ScanEnd::Terms terms_of(const FollowOptions& options, const NamedInputs& named, bool can_be_redone) {

@@ -100,11 +100,9 @@ struct Visit {
   std::jthread thread;
 };
 
-}  // namespace
-
-class Relay::Server {
+class PageServer {
  public:
-  Server(Access access, int port)
+  PageServer(Access access, int port)
       : master_(std::move(access)),
         acceptor_(events_, {asio::ip::address_v4::loopback(), static_cast<std::uint16_t>(port)}),
         port_(acceptor_.local_endpoint().port()) {}
@@ -192,18 +190,18 @@ class Relay::Server {
   std::list<Visit> visits_;  // Last, for their threads use all the others.
 };
 
-Relay::Relay(Access access, int port) {
+}  // namespace
+
+void relay(Access access, int port, const std::stop_token& stop,
+           const std::function<void(const std::string&)>& announce) {
+  std::optional<PageServer> server;
   try {
-    server_ = std::make_unique<Server>(std::move(access), port);
+    server.emplace(std::move(access), port);
   } catch (const boost::system::system_error& error) {
     throw bad_input("cannot listen on 127.0.0.1:{}: {}; choose another --port", port, error.code().message());
   }
+  announce(server->link());
+  server->serve(stop);
 }
-
-Relay::~Relay() = default;
-
-std::string Relay::link() const { return server_->link(); }
-
-void Relay::serve(const std::stop_token& stop) { server_->serve(stop); }
 
 }  // namespace traygrid::cli::page

@@ -6,7 +6,7 @@
 // through this relay, so it is of no use to whoever has the port later.
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <stop_token>
 #include <string>
 
@@ -14,19 +14,9 @@
 
 namespace traygrid::cli::page {
 
-class Relay {
- public:
-  // Port 0 is any free one. Throws bad_input if it cannot listen.
-  Relay(Access access, int port);
-  ~Relay();
-
-  // It logs in, for as long as the relay lives.
-  std::string link() const;
-  void serve(const std::stop_token& stop);
-
- private:
-  class Server;
-  std::unique_ptr<Server> server_;
-};
+// Serves until `stop`. Port 0 is any free one. Throws bad_input if it cannot listen, and otherwise first
+// gives `announce` a link that logs in for as long as this runs.
+void relay(Access access, int port, const std::stop_token& stop,
+           const std::function<void(const std::string&)>& announce);
 
 }  // namespace traygrid::cli::page

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <sstream>
 #include <vector>
 
 #include "common/base/error.hpp"
@@ -26,13 +25,6 @@ constexpr std::array<std::pair<const char*, const char*>, 4> unfit_options{{
     {"clusters", "set SLURM_CLUSTERS instead, which squeue and scancel obey too"},
 }};
 
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream(text);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
-}
-
 std::optional<int> count_in(std::string_view text) {
   const auto number = parse_integer(text);
   return number && *number > 0 ? std::optional<int>(std::min<std::int64_t>(*number, max_count))
@@ -43,7 +35,7 @@ std::optional<int> count_in(std::string_view text) {
 Options options_in(const std::string& report) {
   constexpr std::string_view prefix = "sbatch: ";
   Options options;
-  for (const std::string_view line : split(report, '\n')) {
+  for (const std::string_view line : split_list(report, '\n')) {
     const auto colon = line.find(": ", prefix.size());
     if (!line.starts_with(prefix) || colon == std::string_view::npos) continue;
     options.emplace(trim(line.substr(prefix.size(), colon - prefix.size())), trim(line.substr(colon + 1)));
@@ -61,8 +53,8 @@ std::optional<int> processors_in(std::string_view report) {
 // In a list such as "gpu:a100:2,gpu,disk:5" or, where `all` are GPUs, "a100:2,1".
 int gpus_in(const std::string& list, bool all) {
   int gpus = 0;
-  for (const std::string& item : split(list, ',')) {
-    const std::vector<std::string> words = split(replace_all(item, "/", ":"), ':');
+  for (const std::string& item : split_list(list, ',')) {
+    const std::vector<std::string> words = split_list(replace_all(item, "/", ":"), ':');
     if (!words.empty() && (all || std::ranges::count(words, "gpu") > 0))
       gpus += count_in(words.back()).value_or(1);
   }
@@ -106,7 +98,7 @@ void refuse_unfit(const Options& options) {
 std::optional<std::chrono::milliseconds> parse_slurm_time(std::string_view text) {
   using namespace std::chrono_literals;
   constexpr std::array<std::chrono::milliseconds, 4> units{1s, 1min, 1h, 24h};
-  const std::vector<std::string> fields = split(replace_all(trim(text), "-", ":"), ':');
+  const std::vector<std::string> fields = split_list(replace_all(trim(text), "-", ":"), ':');
   if (fields.size() < 2 || fields.size() > units.size()) return std::nullopt;
   std::chrono::milliseconds time{};
   for (std::size_t i = 0; i < fields.size(); ++i) {
@@ -135,7 +127,7 @@ Allocation foreseen_allocation(const std::string& report) {
 Allocation own_allocation() {
   const auto variable = [](const char* name) { return environment_variable(name).value_or(""); };
   Allocation allocation{.cpus = count_in(variable("SLURM_CPUS_ON_NODE")),
-                        .gpus = static_cast<int>(split(variable("SLURM_JOB_GPUS"), ',').size())};
+                        .gpus = static_cast<int>(split_list(variable("SLURM_JOB_GPUS"), ',').size())};
   allocation.memory_bytes = memory_of(allocation, variable("SLURM_MEM_PER_NODE"),
                                       variable("SLURM_MEM_PER_CPU"), variable("SLURM_MEM_PER_GPU"));
   return allocation;

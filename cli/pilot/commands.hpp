@@ -30,9 +30,7 @@ struct PilotOptions {
   std::string cache_size = "20G";
 };
 
-namespace command {
-int pilot_slurm(const Invocation& typed);  // On the login node.
-int pilot_node(const Invocation& typed);   // In each job.
-}  // namespace command
+// This is what each job runs. `data` is the folder of its orders.
+int be_pilot(const Invocation& typed, const std::string& data);
 
 }  // namespace traygrid::cli

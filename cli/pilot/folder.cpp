@@ -1,7 +1,6 @@
 #include "cli/pilot/folder.hpp"
 
 #include <set>
-#include <sstream>
 
 #include "common/base/error.hpp"
 #include "common/base/program_folder.hpp"
@@ -21,31 +20,26 @@ constexpr std::size_t kept_logs = 50;
 constexpr std::uint64_t tail_bytes = 2000;
 constexpr std::ptrdiff_t tail_lines = 3;
 
-std::string quoted_for_shell(const fs::path& path) {
-  return '\'' + replace_all(path.string(), "'", "'\\''") + '\'';
-}
-
 }  // namespace
 
 Orders Folder::load_orders() const {
   const fs::path file = path_ / "orders.json";
   if (!fs::exists(file))
     return {.group = random_token().substr(0, group_letters), .relay_password = random_token()};
-  try {
+  const auto read = [&] {
     auto orders = from_json<Orders>(read_file(file));
     if (orders.format > Orders().format) throw bad_input("a newer Traygrid wrote it");
     return orders;
-  } catch (const Error& error) {
-    throw bad_input("{}: {}; delete it, or choose another --data", file.string(), error.what());
-  }
+  };
+  return blaming(file.string(), read, "delete it, or choose another --data");
 }
 
 void Folder::save_orders(const Orders& orders) const {
   fs::create_directories(path_ / "logs");
-  save_private_file(path_ / "orders.json", to_json(orders, json::Layout::indented) + '\n');
-  save_private_file(script(),
-                    fmt::format("#!/bin/sh\nexec {} pilot node --data {}\n",
-                                quoted_for_shell(program_folder() / "traygrid"), quoted_for_shell(path_)));
+  save_private_file(path_ / "orders.json", json_document(orders));
+  save_private_file(script(), fmt::format("#!/bin/sh\nexec {} pilot node --data {}\n",
+                                          shell_quoted((program_folder() / "traygrid").string()),
+                                          shell_quoted(path_.string())));
 }
 
 std::string Folder::log_pattern() const {
@@ -59,9 +53,7 @@ std::vector<std::string> Folder::last_words(SlurmJobId job) const {
   const std::uint64_t size = log.size();
   std::string tail(std::min(size, tail_bytes), '\0');
   tail.resize(log.read_at(size - tail.size(), tail));
-  std::vector<std::string> lines;
-  std::istringstream stream(tail);
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  const std::vector<std::string> lines = split_list(tail, '\n');
   return {lines.end() - std::min(std::ssize(lines), tail_lines), lines.end()};
 }
 

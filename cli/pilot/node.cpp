@@ -1,6 +1,7 @@
 // A pilot's job: a worker that has just what Slurm has given it, in a folder that goes with it.
 
 #include "cli/commands.hpp"
+#include "cli/pilot/commands.hpp"
 #include "cli/pilot/folder.hpp"
 #include "cli/pilot/relay.hpp"
 #include "cli/run_folder.hpp"
@@ -61,11 +62,11 @@ std::map<std::string, std::string> environment_for(const Orders& orders) {
 
 }  // namespace
 
-int command::pilot_node(const Invocation& typed) {
+int be_pilot(const Invocation& typed, const std::string& data) {
   const auto job = environment_variable("SLURM_JOB_ID");
   if (!job) throw bad_input("this is run by the jobs of 'traygrid pilot slurm', not by hand");
-  const Orders orders = Folder(typed.pilot.data).load_orders();
-  if (orders.access.urls.empty()) throw bad_input("{} holds no orders for a pilot", typed.pilot.data);
+  const Orders orders = Folder(data).load_orders();
+  if (orders.access.urls.empty()) throw bad_input("{} holds no orders for a pilot", data);
   const RunFolder scratch(scratch_folder(orders), "traygrid-pilot-");
   Allocation allocation = own_allocation();
   allocation.wall_time = time_left(Slurm(scratch.path(), typed.stop), *job, orders);

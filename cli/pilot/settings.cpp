@@ -1,6 +1,7 @@
 #include "cli/pilot/settings.hpp"
 
 #include "cli/login.hpp"
+#include "cli/session.hpp"
 #include "common/log.hpp"
 #include "common/os/host.hpp"
 #include "common/plugin/job.hpp"
@@ -17,21 +18,17 @@ constexpr int generous_cpus = 4096;
 constexpr std::uint64_t generous_memory_bytes = std::uint64_t{1} << 50;
 
 std::chrono::milliseconds time_of(std::string_view flag, const std::string& text) {
-  try {
-    const auto time = parse_duration(text);
-    if (time < 100ms) throw bad_input("'{}' is too short", text);
-    return time;
-  } catch (const Error& error) {
-    throw bad_input("{}: {}", flag, error.what());
-  }
+  const auto time = blaming(flag, [&] { return parse_duration(text); });
+  if (time < 100ms) throw bad_input("{}: '{}' is too short", flag, text);
+  return time;
 }
 
 // The folder need not exist on this machine.
 std::vector<Share> shares_of(const PilotOptions& options) {
   std::vector<Share> shares;
   for (const std::string& text : options.shares) {
-    const bool writable = text.ends_with(":rw");
-    shares.push_back({share_name(writable ? text.substr(0, text.rfind(':')) : text), writable});
+    Share& share = shares.emplace_back(Share::parse(text));
+    share.path = share_name(share.path);
   }
   return shares;
 }
@@ -109,8 +106,7 @@ std::vector<std::string> worker_arguments(const PilotOptions& options) {
     check_label("--tag", tag);
     arguments.push_back("--tag=" + tag);
   }
-  for (const Share& share : shares_of(options))
-    arguments.push_back("--share=" + share.path + (share.writable ? ":rw" : ""));
+  for (const Share& share : shares_of(options)) arguments.push_back("--share=" + share.text());
   return arguments;
 }
 

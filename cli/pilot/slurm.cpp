@@ -52,8 +52,7 @@ std::string on_one_line(std::string text) {
 // What --verbose adds begins with the command's name, and says nothing of an error.
 std::string without_notes(const std::string& complaints) {
   std::string rest;
-  std::istringstream lines(complaints);
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string& line : split_list(complaints, '\n')) {
     const bool is_fault =
         line.find("error") != std::string::npos || line.find("option '") != std::string::npos;
     if (is_fault || !line.starts_with("sbatch: ")) rest += line + '\n';

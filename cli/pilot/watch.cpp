@@ -6,7 +6,6 @@
 #include "common/log.hpp"
 #include "common/os/disk.hpp"
 #include "common/os/host.hpp"
-#include "common/program.hpp"
 
 namespace traygrid::cli {
 namespace {
@@ -161,10 +160,8 @@ void withdraw_queued_pilots(const Folder& folder) {
   }
 }
 
-}  // namespace
-
-int command::pilot_slurm(const Invocation& typed) {
-  const PilotOptions& options = typed.pilot;
+void submit_pilots(const Invocation& typed, PilotOptions options) {
+  options.sbatch_arguments = typed.job_options.argv;
   if (os_name() != "linux") throw bad_input("pilots are submitted from a cluster's login node, under Linux");
   check_label("--name", options.name);
   if (options.name.find('/') != std::string::npos) throw bad_input("--name cannot hold a '/'");
@@ -180,7 +177,50 @@ int command::pilot_slurm(const Invocation& typed) {
     throw;
   }
   withdraw_queued_pilots(folder);
-  return exit_status::done;
+}
+
+}  // namespace
+
+void add_pilot_commands(const Subcommand& traygrid) {
+  constexpr int most_pilots = 10'000;
+  const Subcommand pilot =
+      traygrid.add_group("pilot", "Run workers as jobs of a cluster", {"traygrid pilot slurm --help"});
+  const Subcommand slurm = pilot.add(
+      "slurm", "On a login node, submit workers while work waits; what follows -- goes to sbatch",
+      {"traygrid pilot slurm --join worker.invite --max-pilots 20 --wall-time 4h -- --partition cpu -c 16"});
+  PilotOptions& options = slurm.runs(submit_pilots);
+  const OptionRules count{.bounds = {{1, most_pilots}}};
+  slurm.option("--join", &options.invite, "INVITE",
+               "A file that holds a worker invite [made through an admin's login]",
+               {.variable = "TRAYGRID_WORKER_INVITE"});
+  slurm.option("--max-pilots", &options.max_pilots, "N", "The most at once, running or queued [10]", count);
+  slurm.option("--max-queued", &options.max_queued, "N", "The most that wait in Slurm's queue [4]", count);
+  slurm.option("--wall-time", &options.wall_time, "TIME",
+               "Of each pilot, such as 4h [the partition's default]");
+  slurm.option("--idle", &options.idle, "TIME", "A pilot leaves after so long without work [1m]");
+  slurm.option("--poll", &options.poll, "TIME", "How often to ask the master and Slurm [10s]");
+  slurm.flag_or_option("--relay", &options.relay, "[HOST][:PORT]",
+                       "Let nodes reach the master through this machine [its name, and any port]");
+  slurm.option("--name", &options.name, "NAME", "What these pilots are called; one for each kind [pilot]");
+  slurm.option("--data", &options.data, "DIR",
+               "A folder that the nodes see too [~/.local/share/traygrid/pilots/NAME]");
+
+  const OptionRules workers{.group = "For the workers"};
+  slurm.option("--tag", &options.tags, "TAG", "Something that jobs can ask for with --needs", workers);
+  slurm.option("--share", &options.shares, "DIR[:rw]", "Let packs read this folder, or also write to it",
+               workers);
+  slurm.option("--sandbox", &options.sandbox, "MODE", "on, namespaces, landlock or off [on]",
+               {.choices = {"on", "namespaces", "landlock", "off"}, .group = workers.group});
+  slurm.flag("--allow-network", &options.allow_network, "Let packs that ask for it reach the network",
+             workers);
+  slurm.option("--scratch", &options.scratch, "DIR",
+               "Where on a node packs run [$SLURM_TMPDIR, $TMPDIR or /tmp]", workers);
+  slurm.option("--cache-size", &options.cache_size, "SIZE",
+               "How much of past packs' inputs to keep there [20G]", workers);
+
+  const Subcommand node = pilot.add("node", "Be one pilot", {});
+  node.option("--data", &node.runs(be_pilot), "DIR", "", {.required = true});
+  node.hide();
 }
 
 }  // namespace traygrid::cli

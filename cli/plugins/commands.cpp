@@ -9,7 +9,6 @@
 #include "cli/plugins/trial.hpp"
 #include "cli/results/out_folder.hpp"
 #include "cli/signing_key.hpp"
-#include "cli/terminal/output.hpp"
 #include "common/base/text.hpp"
 #include "common/crypto/sha256.hpp"
 #include "common/os/disk.hpp"
@@ -57,8 +56,70 @@ void print_report(const plugin::TrialReport& report) {
   say("Compared {}", counted(report.packs, "pack"));
 }
 
-void print_app(const Invocation& typed, const AppDescription& app) {
-  if (typed.json) print(to_json(app, json::Layout::indented) + '\n');
+void new_plugin(const Invocation& typed, const std::string& name) {
+  plugin::check_name(name);
+  if (is_built_in(name)) throw bad_input("'{}' is a built-in app: choose another name", name);
+  const fs::path folder = typed.out.empty() ? name : typed.out;
+  if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
+    throw bad_input("{} exists, and nothing is overwritten: choose another name, or --out", folder.string());
+  fs::create_directories(folder);
+  for (const char* file : template_files) {
+    const std::string text = replace_all(embedded::plugin_template(file).value(), "@name@", name);
+    write_file(folder / file,
+               replace_all(text, "@installation@", release::own_installation().generic_string()));
+  }
+  say("Made the plug-in {} in the folder {}. There, build it and try it:", name, folder.string());
+  say_line("  cmake -S . -B build && cmake --build build");
+  say_line("  traygrid app test . example.txt --out results");
+}
+
+int test_plugin(const Invocation& typed) {
+  JobOptions options = typed.job_options;
+  if (!options.plugin) options.plugin = describe_plugin(typed);
+  options.app = options.plugin->name;
+  const Submission job = draft_job(options);
+  if (!typed.out.empty()) prepare_out_folder(typed.out);
+  try {
+    const TrialOptions trial{plugin::Rehearsal{job.params, job.inputs}, job.timeout, typed.out};
+    const plugin::TrialReport report = try_plugin(find_library(typed.plugin), trial, typed.stop);
+    typed.json ? print_json(report) : print_report(report);
+    if (report.packs == 0) throw PluginFailure("the job has no packs, so nothing was compared");
+    const bool is_sound = std::ranges::none_of(report.paths, [](const plugin::PathReport& path) {
+      return path.finding == Finding::differs || path.finding == Finding::failed;
+    });
+    return is_sound ? exit_status::done : exit_status::failed;
+  } catch (const PluginFailure& failure) {
+    say("traygrid: {}", failure.what());
+    return exit_status::failed;
+  }
+}
+
+void publish_plugin(const Invocation& typed, const std::string& key_file) {
+  const fs::path library = find_library(typed.plugin);
+  if (fs::file_size(library) > max_blob_bytes)
+    throw bad_input("{} is larger than {}: strip it", library.string(), format_size(max_blob_bytes));
+  const std::string bytes = read_file(library);
+  const plugin::Manifest manifest{
+      traits_of(library, typed.stop), release::own_platform(), {sha256(bytes), bytes.size()}};
+  const SigningKey key = read_key(key_file);
+  const plugin::Certificate certificate{key.keyring, plugin::sign(manifest, key.secret)};
+
+  Session session = connect(typed);
+  session.put_blob(manifest.library.sha256, bytes);
+  const auto app = session.post<AppDescription>("/apps", certificate);
+  std::vector<std::string> backends;
+  std::ranges::transform(manifest.backends, std::back_inserter(backends),
+                         [](Backend backend) { return name_of(backend); });
+  say("Published version {} of {}, for {}", app.version, app.name, fmt::join(backends, ", "));
+  if (typed.json) print_json(app);
+}
+
+void withdraw_plugin(const Invocation& typed, const std::string& name) {
+  plugin::check_name(name);
+  const auto app =
+      from_json<AppDescription>(connect(typed).call({.method = "DELETE", .target = "/apps/" + name}));
+  say("Withdrew {}. The jobs that have it go on", app.name);
+  if (typed.json) print_json(app);
 }
 
 }  // namespace
@@ -75,74 +136,34 @@ AppDescription describe_plugin(const Invocation& typed) {
   return traits_of(find_library(typed.plugin), typed.stop).app;
 }
 
-int command::app_new(const Invocation& typed) {
-  const std::string& name = typed.name;
-  plugin::check_name(name);
-  if (is_built_in(name)) throw bad_input("'{}' is a built-in app: choose another name", name);
-  const fs::path folder = typed.out.empty() ? name : typed.out;
-  if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder)))
-    throw bad_input("{} exists, and nothing is overwritten: choose another name, or --out", folder.string());
-  fs::create_directories(folder);
-  for (const char* file : template_files) {
-    const std::string text = replace_all(embedded::plugin_template(file).value(), "@name@", name);
-    write_file(folder / file,
-               replace_all(text, "@installation@", release::own_installation().generic_string()));
-  }
-  say("Made the plug-in {} in the folder {}. There, build it and try it:", name, folder.string());
-  say_line("  cmake -S . -B build && cmake --build build");
-  say_line("  traygrid app test . example.txt --out results");
-  return exit_status::done;
-}
+void add_plugin_commands(const Subcommand& traygrid) {
+  Invocation& typed = traygrid.typed;
+  const Subcommand app = traygrid.add_group("app", "Make, test and publish a plug-in: an app of your own",
+                                            {"traygrid app new blur"});
+  const OptionRules required{.required = true};
+  const char* const library = "NAME.plugin.so, or a folder with that in it or in its build/";
 
-int command::app_test(const Invocation& typed) {
-  JobOptions options = typed.job_options;
-  if (!options.plugin) options.plugin = describe_plugin(typed);
-  options.app = options.plugin->name;
-  const Submission job = draft_job(options);
-  if (!typed.out.empty()) prepare_out_folder(typed.out);
-  try {
-    const TrialOptions trial{plugin::Rehearsal{job.params, job.inputs}, job.timeout, typed.out};
-    const plugin::TrialReport report = try_plugin(find_library(typed.plugin), trial, typed.stop);
-    typed.json ? print(to_json(report, json::Layout::indented) + '\n') : print_report(report);
-    if (report.packs == 0) throw PluginFailure("the job has no packs, so nothing was compared");
-    const bool is_sound = std::ranges::none_of(report.paths, [](const plugin::PathReport& path) {
-      return path.finding == Finding::differs || path.finding == Finding::failed;
-    });
-    return is_sound ? exit_status::done : exit_status::failed;
-  } catch (const PluginFailure& failure) {
-    say("traygrid: {}", failure.what());
-    return exit_status::failed;
-  }
-}
+  const Subcommand fresh =
+      app.add("new", "Start a plug-in from a working example", {"traygrid app new blur"});
+  fresh.option("name", &fresh.runs(new_plugin), "NAME", "What the app is called", required);
+  fresh.option("--out", &typed.out, "DIR", "The folder to make [NAME]");
 
-int command::app_publish(const Invocation& typed) {
-  const fs::path library = find_library(typed.plugin);
-  if (fs::file_size(library) > max_blob_bytes)
-    throw bad_input("{} is larger than {}: strip it", library.string(), format_size(max_blob_bytes));
-  const std::string bytes = read_file(library);
-  const plugin::Manifest manifest{
-      traits_of(library, typed.stop), release::own_platform(), {sha256(bytes), bytes.size()}};
-  const SigningKey key = read_key(typed.release.key);
-  const plugin::Certificate certificate{key.keyring, plugin::sign(manifest, key.secret)};
+  const Subcommand test = app.add("test", "Run a plug-in's job on each compute path here, and compare them",
+                                  {"traygrid app test blur blur/example.txt --factor 2 --out results"});
+  test.runs(test_plugin);
+  test.option("plug-in", &typed.plugin, "PATH", library, required);
+  test.option("--out", &typed.out, "DIR", "Where the job's outputs go");
+  test.takes_job_option("timeout");
 
-  Session session = connect(typed);
-  session.put_blob(manifest.library.sha256, bytes);
-  const auto app = session.post<AppDescription>("/apps", certificate);
-  std::vector<std::string> backends;
-  std::ranges::transform(manifest.backends, std::back_inserter(backends),
-                         [](Backend backend) { return name_of(backend); });
-  say("Published version {} of {}, for {}", app.version, app.name, fmt::join(backends, ", "));
-  print_app(typed, app);
-  return exit_status::done;
-}
+  const Subcommand publish = app.add("publish", "Sign a plug-in and give it to the grid (admins only)",
+                                     {"traygrid app publish blur --key release.key"});
+  publish.option("plug-in", &typed.plugin, "PATH", library, required);
+  publish.option("--key", &publish.runs(publish_plugin), "FILE",
+                 "The grid's signing key, from 'traygrid release keygen'", required);
 
-int command::app_withdraw(const Invocation& typed) {
-  plugin::check_name(typed.name);
-  const auto app =
-      from_json<AppDescription>(connect(typed).call({.method = "DELETE", .target = "/apps/" + typed.name}));
-  say("Withdrew {}. The jobs that have it go on", app.name);
-  print_app(typed, app);
-  return exit_status::done;
+  const Subcommand withdraw =
+      app.add("withdraw", "Take no more jobs for a plug-in (admins only)", {"traygrid app withdraw blur"});
+  withdraw.option("name", &withdraw.runs(withdraw_plugin), "NAME", "The app", required);
 }
 
 }  // namespace traygrid::cli

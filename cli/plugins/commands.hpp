@@ -1,7 +1,6 @@
 // traygrid app: `new` and `test` need no master, and the rest need an admin's login.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "common/base/app_description.hpp"
@@ -15,12 +14,5 @@ std::vector<AppDescription> published_plugins(const Invocation& typed);
 
 // Of the plug-in that was typed, which is loaded in a sandbox for this.
 AppDescription describe_plugin(const Invocation& typed);
-
-namespace command {
-int app_new(const Invocation& typed);
-int app_test(const Invocation& typed);
-int app_publish(const Invocation& typed);
-int app_withdraw(const Invocation& typed);
-}  // namespace command
 
 }  // namespace traygrid::cli

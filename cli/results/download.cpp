@@ -2,7 +2,6 @@
 
 #include <fstream>
 
-#include "cli/submit/hashing.hpp"
 #include "common/os/disk.hpp"
 #include "common/os/entries.hpp"
 #include "common/os/file_times.hpp"

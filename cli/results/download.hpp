@@ -4,18 +4,10 @@
 #include <filesystem>
 
 #include "cli/session.hpp"
+#include "cli/submit/hashing.hpp"
 #include "cli/terminal/progress.hpp"
 
 namespace traygrid::cli {
-
-// Trouble with the local disk is not the master's, so it must not be reported as `unavailable`.
-auto on_local_disk(auto action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    throw bad_input("{}", error.what());
-  }
-}
 
 // Gives `path` the file's run bit and time, where the file system and the file's owner allow it.
 void set_attributes(const File& file, const std::filesystem::path& path);

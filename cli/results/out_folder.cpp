@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "cli/results/download.hpp"
 #include "cli/results/unrecorded.hpp"
 #include "cli/terminal/output.hpp"
@@ -11,7 +9,6 @@
 #include "common/crypto/sha256.hpp"
 #include "common/os/entries.hpp"
 #include "common/pause.hpp"
-#include "common/text/quantities.hpp"
 
 namespace traygrid::cli {
 namespace {
@@ -24,11 +21,7 @@ constexpr const char* record_draft_name = "record";
 
 // Some file servers have no locks.
 bool is_free(DiskFile& lock) {
-  try {
-    return lock.try_lock();
-  } catch (const Error&) {
-    return true;
-  }
+  return or_nothing([&] { return lock.try_lock(); }).value_or(true);
 }
 
 // The fetch before removes the lock, and its folder, as it ends.

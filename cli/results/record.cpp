@@ -21,22 +21,12 @@ bool comes_after(std::int64_t pack, std::int64_t other) {
   return static_cast<std::uint64_t>(pack) > static_cast<std::uint64_t>(other);
 }
 
-std::optional<RecordedJob> job_in(const std::string& line) {
-  try {
-    return from_json<RecordedJob>(line);
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 std::optional<RecordedPack> pack_in(const std::string& line) {
-  try {
+  return or_nothing([&] {
     auto pack = from_json<RecordedPack>(line);
     for (const RecordedFile& file : pack.files) check_storable(std::vector<File>{{file.name}});
     return pack;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+  });
 }
 
 // The last pack of a draft that is whole. Only the line that was being written can be cut short.
@@ -82,7 +72,8 @@ bool RecordedFile::is_at(const fs::path& path) const {
 }
 
 RecordLines::RecordLines(const fs::path& path) : lines_(path, std::ios::binary) {
-  if (std::string line; std::getline(lines_, line)) job_ = job_in(line).value_or(RecordedJob());
+  if (std::string line; std::getline(lines_, line))
+    job_ = or_nothing([&] { return from_json<RecordedJob>(line); }).value_or(RecordedJob());
   if (job_ && job_->format > RecordedJob().format) {
     throw bad_input("{} was fetched by a later version of Traygrid: upgrade, or choose another folder",
                     path.parent_path().string());

@@ -66,12 +66,8 @@ bool is_table_of_packs(const fs::path& path) {
 }
 
 std::string app_named_in(const fs::path& path) {
-  try {
-    const auto found = from_json<Provenance>(read_file(path));
-    return found.versions.traygrid.empty() ? "" : found.app;
-  } catch (const Error&) {
-    return "";
-  }
+  const auto found = or_nothing([&] { return from_json<Provenance>(read_file(path)); });
+  return found && !found->versions.traygrid.empty() ? found->app : "";
 }
 
 }  // namespace

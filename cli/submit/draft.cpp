@@ -5,24 +5,12 @@
 #include "cli/submit/origin.hpp"
 #include "cli/submit/sharing.hpp"
 #include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "common/protocol/job_options.hpp"
 #include "common/protocol/json_writer.hpp"
 #include "common/text/printable.hpp"
 
 namespace traygrid::cli {
-namespace {
-
-// Cuts between characters, not within one.
-std::string shortened(std::string text) {
-  constexpr std::size_t longest = 60;
-  if (text.size() <= longest) return text;
-  std::size_t end = longest;
-  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0) == 0x80) --end;
-  return text.erase(end) + "...";
-}
-
-}  // namespace
-
 // A variable overrides only the one of its name.
 void take_options(const JobOptions& options, Submission& job) {
   for (const JobOption& option : job_options()) {
@@ -41,7 +29,7 @@ Submission draft_job(const JobOptions& options, Submission job) {
   take_options(options, job);
   std::string name = std::move(job.name);
   options.app.empty() ? draft_command(options, job) : draft_app(options, job);
-  const std::string default_name = shortened(printable(std::exchange(job.name, std::move(name))));
+  const std::string default_name = excerpt(printable(std::exchange(job.name, std::move(name))));
   for (const auto& [option, path] : software_options) {
     if (options.*path) add_to_origin(job, option, *(options.*path));
   }

@@ -9,7 +9,7 @@ namespace traygrid::cli {
 
 struct JobOptions {
   std::string app;                                 // Empty for a command.
-  std::map<std::string, std::string> app_options;  // Those that were typed.
+  std::map<std::string, std::string> app_options;  // Those that were typed. Zero bytes part several files.
   std::optional<AppDescription> plugin;            // If the app is not built in.
   std::vector<std::string> argv;
 

@@ -6,6 +6,7 @@
 #include "cli/submit/draft.hpp"
 #include "cli/submit/origin.hpp"
 #include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "common/protocol/json_writer.hpp"
 #include "common/protocol/output_of.hpp"
 #include "kernels/host/app.hpp"
@@ -16,40 +17,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The names of several files come with zero bytes between them.
-std::vector<std::string> split_names(const std::string& text) {
-  std::vector<std::string> names(1);
-  for (const char letter : text) {
-    if (letter == '\0') {
-      names.emplace_back();
-    } else {
-      names.back() += letter;
-    }
-  }
-  return names;
-}
-
 // Apps know only '/' between folders.
 std::string with_slashes(const Option& option, std::string text) {
-  if (option.type == Option::Type::file || option.type == Option::Type::file_or_text)
-    std::ranges::replace(text, static_cast<char>(fs::path::preferred_separator), '/');
+  if (option.names_files()) std::ranges::replace(text, static_cast<char>(fs::path::preferred_separator), '/');
   return text;
 }
 
 // What is not of the option's type stays text, for `complete_params` to refuse.
 Value typed_value(const Option& option, const std::string& text) {
-  if (std::vector<std::string> names = split_names(text); names.size() > 1) return names;
+  if (std::vector<std::string> names = split_text(text, '\0'); names.size() > 1) return names;
   if (option.type == Option::Type::flag) return true;
   if (option.type != Option::Type::number && option.type != Option::Type::integer) return text;
   double number = 0;
   const char* const end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, number);
   return error == std::errc{} && stop == end ? Value(number) : Value(text);
-}
-
-void add_files_to_origin(Submission& job, const Option& option, const std::vector<std::string>& names) {
-  if (option.type != Option::Type::file && option.type != Option::Type::file_or_text) return;
-  for (const std::string& name : names) add_to_origin(job, "params." + option.name, name);
 }
 
 fs::path full_path(const std::string& name) {
@@ -145,8 +127,7 @@ std::vector<std::string> files_needed_by(const Library& app, const Params& param
     names = files.opened();
   }
   for (const Option& option : app.traits.app.options) {
-    const bool names_files = option.type == Option::Type::file || option.type == Option::Type::file_or_text;
-    if (!names_files || !params.contains(option.name)) continue;
+    if (!option.names_files() || !params.contains(option.name)) continue;
     for (const std::string& name : file_names(params, option.name)) {
       if (name.empty() || OutputOf::parse(name)) continue;
       const std::string file = name.substr(0, name.find(":/", 2));
@@ -186,8 +167,10 @@ void draft_app(const JobOptions& options, Submission& job) {
   for (const Option& option : description.options) {
     const auto typed = options.app_options.find(option.name);
     if (typed == options.app_options.end()) continue;
-    const std::vector<std::string> names = split_names(typed->second);
-    add_files_to_origin(job, option, names);
+    const std::vector<std::string> names = split_text(typed->second, '\0');
+    for (const std::string& name : names) {
+      if (option.names_files()) add_to_origin(job, "params." + option.name, name);
+    }
     if (!option.positional || names.front().empty()) continue;
     job.name += ' ' + full_path(names.front()).filename().string();
     if (names.size() > 1) job.name += fmt::format(" and {} more", names.size() - 1);

@@ -10,7 +10,7 @@
 #include "cli/submit/origin.hpp"
 #include "cli/terminal/output.hpp"
 #include "common/base/error.hpp"
-#include "common/base/table_options.hpp"
+#include "common/base/table.hpp"
 #include "common/base/text.hpp"
 #include "common/os/disk.hpp"
 #include "common/os/host.hpp"
@@ -39,12 +39,7 @@ std::vector<std::string> names_in_braces(const JobOptions& options, const Submis
 
 Table read_table(const JobOptions& options, const std::vector<std::string>& used_names) {
   const std::string& path = *options.table;
-  std::string bytes;
-  try {
-    bytes = read_file(path, max_table_bytes);
-  } catch (const Error& error) {
-    throw bad_input("--table: {}", error.what());
-  }
+  const std::string bytes = blaming("--table", [&] { return read_file(path, max_table_bytes); });
   TableOptions how{.encoding = options.encoding};
   if (!options.decimal_comma.empty())
     how.decimal_comma = options.decimal_comma == "keep" ? DecimalComma::keep : DecimalComma::convert;

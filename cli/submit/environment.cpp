@@ -1,10 +1,9 @@
 #include "cli/submit/environment.hpp"
 
-#include <sstream>
-
 #include "cli/terminal/output.hpp"
 #include "common/base/error.hpp"
 #include "common/base/program_folder.hpp"
+#include "common/base/text.hpp"
 #include "common/crypto/sha256.hpp"
 #include "common/os/child.hpp"
 #include "common/os/disk.hpp"
@@ -37,8 +36,7 @@ std::optional<fs::path> program_in(const fs::path& folder, const std::string& na
 }
 
 std::optional<fs::path> program_on_path(const std::string& name) {
-  std::istringstream folders(environment_variable("PATH").value_or(""));
-  for (std::string folder; std::getline(folders, folder, on_windows ? ';' : ':');) {
+  for (const auto& folder : split_list(environment_variable("PATH").value_or(""), on_windows ? ';' : ':')) {
     if (auto program = folder.empty() ? std::nullopt : program_in(folder, name)) return program;
   }
   return std::nullopt;

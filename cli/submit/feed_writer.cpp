@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "cli/parallel_transfers.hpp"
 #include "cli/submit/send.hpp"
 #include "common/os/disk.hpp"
 #include "common/text/printable.hpp"

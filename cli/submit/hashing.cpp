@@ -31,23 +31,14 @@ fs::path cache_file(const std::string& path) { return cache_folder() / "hashes-1
 
 // The cache only saves time, so whatever goes wrong with it counts as a miss.
 std::optional<Hashed> recall(const std::string& path, const FileStamp& stamp) {
-  try {
-    auto cached = from_json<Hashed>(read_file(cache_file(path)));
-    return cached.had_no_writers && cached.stamp == stamp.text ? std::optional(std::move(cached))
-                                                               : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+  auto cached = or_nothing([&] { return from_json<Hashed>(read_file(cache_file(path))); });
+  return cached && cached->had_no_writers && cached->stamp == stamp.text ? cached : std::nullopt;
 }
 
-bool remember(const std::string& path, const Hashed& hashed) {
-  try {
-    fs::create_directories(cache_file(path).parent_path());
-    write_file(cache_file(path), to_json(hashed));
-    return true;
-  } catch (const std::runtime_error&) {
-    return false;
-  }
+void remember(const std::string& path, const Hashed& hashed) try {
+  fs::create_directories(cache_file(path).parent_path());
+  write_file(cache_file(path), to_json(hashed));
+} catch (const std::runtime_error&) {  // The next submission hashes the file again.
 }
 
 FileStamp require_stamp(const std::string& path) {
@@ -58,7 +49,7 @@ FileStamp require_stamp(const std::string& path) {
 // Calls `take` with one bufferful of the range after another.
 void read_through(const std::string& path, std::uint64_t offset, std::uint64_t size, std::string& buffer,
                   const std::function<void(std::string_view)>& take) {
-  try {
+  on_local_disk([&] {
     const DiskFile file(path, DiskFile::Mode::read);
     for (const std::uint64_t end = offset + size; offset < end; offset += buffer.size()) {
       buffer.resize(std::min<std::uint64_t>(buffer.size(), end - offset));
@@ -66,9 +57,7 @@ void read_through(const std::string& path, std::uint64_t offset, std::uint64_t s
         throw bad_input("{} became shorter while it was being read", path);
       take(buffer);
     }
-  } catch (const Error& error) {
-    throw bad_input("{}", error.what());
-  }
+  });
 }
 
 std::string hash_range(const std::string& path, std::uint64_t offset, std::uint64_t size) {

@@ -10,6 +10,15 @@
 
 namespace traygrid::cli {
 
+// Trouble with the local disk is not the master's, so it must not be reported as `unavailable`.
+auto on_local_disk(auto action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    throw bad_input("{}", error.what());
+  }
+}
+
 // Fills in the parts of each file from its `path`, on at most `cpus` threads if that is given, and brings a
 // modification time up to date. The parts are all of one version: a file that changes meanwhile is refused.
 void hash_files(const std::vector<File*>& files, std::optional<int> cpus, const std::stop_token& stop);

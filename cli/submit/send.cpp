@@ -1,6 +1,5 @@
 #include "cli/submit/send.hpp"
 
-#include "cli/parallel_transfers.hpp"
 #include "cli/submit/hashing.hpp"
 #include "cli/submit/origin.hpp"
 #include "cli/submit/sharing.hpp"

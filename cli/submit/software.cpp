@@ -106,8 +106,8 @@ SoftwareArchive::SoftwareArchive(const JobOptions& options, Submission& job, con
     if (fs::exists(path / "conda-meta") && !fs::exists(path / "bin" / "conda-unpack"))
       say("warning: parts of a conda environment work only where it was made; conda-pack mends that");
     fs::create_directories(cache_folder());
-    packed_.path = cache_folder() / ("software-" + random_token().substr(0, 16) + ".tar");
-    pack(path, packed_.path);
+    packed_.emplace(cache_folder() / ("software-" + random_token().substr(0, 16) + ".tar"));
+    pack(path, packed_->path);
   } else {
     require_archive(path);
   }
@@ -115,12 +115,7 @@ SoftwareArchive::SoftwareArchive(const JobOptions& options, Submission& job, con
   while (std::ranges::any_of(job.inputs,
                              [&](const File& file) { return is_named_under(file.name, job.software); }))
     job.software += '_';
-  job.inputs.push_back({.name = job.software, .path = (packed_.path.empty() ? path : packed_.path).string()});
-}
-
-SoftwareArchive::Packed::~Packed() {
-  std::error_code ignored;
-  if (!path.empty()) fs::remove(path, ignored);
+  job.inputs.push_back({.name = job.software, .path = (packed_ ? packed_->path : path).string()});
 }
 
 }  // namespace traygrid::cli

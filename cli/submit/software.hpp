@@ -2,10 +2,10 @@
 // which lasts as long as this does.
 #pragma once
 
-#include <filesystem>
 #include <stop_token>
 
 #include "cli/submit/draft.hpp"
+#include "common/os/disk.hpp"
 
 namespace traygrid::cli {
 
@@ -13,15 +13,9 @@ class SoftwareArchive {
  public:
   // Adds it to the job's inputs. Throws bad_input for what is neither an archive nor a folder with a bin/.
   SoftwareArchive(const JobOptions& options, Submission& job, const std::stop_token& stop);
-  SoftwareArchive(const SoftwareArchive&) = delete;
 
  private:
-  struct Packed {
-    ~Packed();
-    std::filesystem::path path;
-  };
-
-  Packed packed_;
+  std::optional<TemporaryFile> packed_;
 };
 
 }  // namespace traygrid::cli

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cli/terminal/output.hpp"
+#include "common/base/text.hpp"
 #include "common/os/host.hpp"
 #include "common/text/printable.hpp"
 #include "common/text/quantities.hpp"
@@ -28,10 +29,7 @@ void draw(const std::string& label, double fraction, const std::string& figures,
   const int filled = static_cast<int>(std::clamp(fraction, 0.0, 1.0) * bar_cells);
   const std::string line = fmt::format("{} [{}{}] {}", label, std::string(filled, '#'),
                                        std::string(bar_cells - filled, '-'), figures);
-  const std::string shown = printable(line);
-  std::size_t end = std::min<std::size_t>(shown.size(), columns - 1);
-  while ((static_cast<unsigned char>(shown[end]) & 0xc0U) == 0x80) --end;  // Never within a character.
-  std::fputs(('\r' + shown.substr(0, end) + "\x1b[K").c_str(), stderr);
+  std::fputs(fmt::format("\r{}\x1b[K", cut_to(printable(line), columns - 1)).c_str(), stderr);
 }
 
 }  // namespace

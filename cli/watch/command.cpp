@@ -89,7 +89,43 @@ int watch_folder(const Invocation& typed) {
   return exit_status::interrupted;
 }
 
+void refuse_following() {
+  throw bad_input("watch waits until a scan is complete, which leaves nothing to --follow: leave that out");
+}
+
 }  // namespace
 }  // namespace traygrid::cli::watching
 
-int traygrid::cli::command::watch(const Invocation& typed) { return watching::watch_folder(typed); }
+void traygrid::cli::add_watch_command(const Subcommand& traygrid) {
+  const Subcommand watch = traygrid.add(
+      "watch", "Submit a job for each new file or scan in a folder, until Ctrl-C",
+      {"traygrid watch incoming --match '*.h5' --out volumes fbp --center 1023.5",
+       "traygrid watch incoming --input fit.sh --collect '{stem}.json' --out fits -- ./fit.sh {file}",
+       "traygrid watch incoming --out sizes fbp --then --input job:{previous}/volume.mrc -- wc -c "
+       "volume.mrc"});
+  watch.runs(watching::watch_folder);
+  Invocation& typed = traygrid.typed;
+  const OptionRules filled{.not_empty = true};
+  watch.option("folder", &typed.watch.folder, "FOLDER",
+               "Where files or scans arrive. {file}, {name}, {stem} and {path} stand for each",
+               {.required = true, .not_empty = true});
+  watch.option("--match", &typed.watch.patterns, "GLOB",
+               "Which of them count, such as '*.h5', 'scan_*/' or '**/*.tif' [*]",
+               {.not_empty = true, .one_at_a_time = true});
+  watch.option("--out", &typed.out, "DIR", "Fetch each one's results into DIR/NAME", filled);
+  watch.flag("--delete", &typed.then_delete, "Once they are on disk, delete its jobs from the master");
+  watch.flag("--overwrite", &typed.overwrite,
+             "Delete the results of a file's older contents, instead of moving them to replaced-N");
+  watch.option("--settle", &typed.watch.settle, "TIME",
+               "How long it must stay unchanged [5s for a file, 10s for a scan]", filled);
+  watch.option("--wait-for", &typed.watch.marker, "PATH",
+               "A file that says that it is complete, such as '{file}.done'", filled);
+  watch.flag("--skip-existing", &typed.watch.skip_existing, "Leave alone what is there at the first start");
+  watch.flag("--once", &typed.watch.once, "Deal with what is there, and then end");
+  watch.option("--watch-name", &typed.watch.name, "NAME",
+               "Under which the grid remembers what has had a job [the folder, and what is run]", filled);
+  watch.flag(
+      "--then", +[] {}, "Begin a further step, which can take job:{previous}/PATH");
+  watch.flag("--follow", watching::refuse_following, "", {.group = ""});
+  watch.takes_job();
+}

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 
 #include "cli/submit/writers.hpp"
 #include "cli/terminal/output.hpp"
@@ -133,11 +132,8 @@ Folder::Folder(const WatchOptions& options, const fs::path& out)
 
 // Under **, a folder would stand in for the files that are meant.
 Folder::Pattern Folder::parse_pattern(const std::string& text) {
-  Pattern pattern{.takes_files = !text.ends_with('/')};
-  for (const auto letters : std::views::split(text, '/')) {
-    const std::string part(letters.begin(), letters.end());
-    if (!part.empty() && part != ".") pattern.parts.push_back(part);
-  }
+  Pattern pattern{.parts = split_text(text, '/'), .takes_files = !text.ends_with('/')};
+  std::erase_if(pattern.parts, [](const std::string& part) { return part.empty() || part == "."; });
   if (pattern.parts.empty() || text.starts_with('/') || std::ranges::count(pattern.parts, "..") > 0)
     throw bad_input("--match '{}': a pattern names files within the folder, as '*.h5' does", text);
   pattern.takes_folders = !pattern.takes_files || std::ranges::count(pattern.parts, "**") == 0;

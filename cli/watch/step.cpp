@@ -70,17 +70,6 @@ std::vector<JobId> stand_ins_before(int step) {
   return std::vector(static_cast<std::size_t>(step - 1), JobId{1});
 }
 
-bool takes_files(const Option& option) {
-  return option.type == Option::Type::file || option.type == Option::Type::file_or_text;
-}
-
-// The names of several files come with zero bytes between them.
-std::vector<std::string> names_in(const std::string& typed) {
-  std::vector<std::string> names;
-  for (const auto name : std::views::split(typed, '\0')) names.emplace_back(name.begin(), name.end());
-  return names;
-}
-
 Table blank_rows_for(const IndexSet& array) {
   if (array.text() != IndexSet::one_to(array.size()).text() || array.size() > max_array_packs) {
     throw bad_input("with watch, an --array counts from 1, and to {} at most: put other numbers in a --table",
@@ -114,8 +103,9 @@ void Step::settle_app() {
   take_options(trial, job);
   for (const Option& option : app_->options) {
     const auto typed = trial.app_options.find(option.name);
-    if (typed == trial.app_options.end() || option.type != Option::Type::file) continue;
-    for (const std::string& name : names_in(typed->second)) {
+    if (typed == trial.app_options.end() || typed->second.empty() || option.type != Option::Type::file)
+      continue;
+    for (const std::string& name : split_text(typed->second, '\0')) {
       const std::string file = name.substr(0, name.find(":/", 2));
       if (std::error_code absent; !names_arrival(name) && !OutputOf::parse(name) && !fs::exists(file, absent))
         throw bad_input("{}: {}: there is no such file or folder", option.name, file);
@@ -187,9 +177,9 @@ void Step::fill_app_options(JobOptions& options, const Arrival& arrival) const {
   for (const Option& option : app_->options) {
     const auto typed = options.app_options.find(option.name);
     if (typed == options.app_options.end()) continue;
-    std::vector<std::string> names = names_in(typed->second);
+    std::vector<std::string> names = split_text(typed->second, '\0');
     for (std::string& name : names) {
-      const fs::path start = takes_files(option) ? arrival.start_of(name) : fs::path();
+      const fs::path start = option.names_files() ? arrival.start_of(name) : fs::path();
       name = (start / arrival.filled(name)).string();
     }
     typed->second = fmt::format("{}", fmt::join(names, std::string(1, '\0')));
