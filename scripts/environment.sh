@@ -80,6 +80,25 @@ need_seaweedfs() {
   touch "$cache/seaweedfs/complete"
 }
 
+# VMD, a peer of the benchmarks, from conda-forge. It has a licence of its own, and no test needs it.
+need_vmd() {
+  export TRAYGRID_VMD=$cache/vmd
+  [[ ! -e $TRAYGRID_VMD/complete ]] && has_micromamba || return 0
+  rm -rf "$TRAYGRID_VMD"
+  micromamba create --yes --quiet --prefix "$TRAYGRID_VMD" --channel conda-forge vmd=1.9.3
+  touch "$TRAYGRID_VMD/complete"
+}
+
+# Amber's tleap, a peer of the benchmarks, from conda-forge. Of all that AmberTools needs, it takes one library.
+need_tleap() {
+  export TRAYGRID_AMBER=$cache/amber
+  [[ ! -e $TRAYGRID_AMBER/complete ]] && has_micromamba || return 0
+  rm -rf "$TRAYGRID_AMBER"
+  micromamba create --yes --quiet --prefix "$TRAYGRID_AMBER" --channel conda-forge --no-deps ambertools=26
+  micromamba install --yes --quiet --prefix "$TRAYGRID_AMBER" --channel conda-forge libnetcdf=4.10
+  touch "$TRAYGRID_AMBER/complete"
+}
+
 # AppArmor 4's parser with its C library, unpacked from Debian 13 into $cache/apparmor. That of Debian 12 does not
 # know the rule for user namespaces.
 need_apparmor_parser() {

@@ -45,14 +45,15 @@ void fill(std::vector<float>& pixels, int first_row, int last_row, int first_col
     std::fill_n(&pixels[row * columns + first_column], last_column - first_column + 1, shade);
 }
 
-void draw_curve(std::vector<float>& pixels, std::span<const double> values, double peak) {
+// The values are shares of the upright axis.
+void draw_curve(std::vector<float>& pixels, std::span<const double> values) {
   const std::size_t spans = std::max<std::size_t>(values.size(), 2) - 1;
   const std::size_t points = std::max<std::size_t>(1, (right - left + spans - 1) / spans);  // In each span.
-  int last_row = row_at(values[0] / peak);
+  int last_row = row_at(values[0]);
   for (std::size_t point = 0; point <= spans * points; ++point) {
     const auto value = [&](std::size_t index) { return values[std::min(index, values.size() - 1)]; };
     const double between = static_cast<double>(point % points) / static_cast<double>(points);
-    const int row = row_at(std::lerp(value(point / points), value(point / points + 1), between) / peak);
+    const int row = row_at(std::lerp(value(point / points), value(point / points + 1), between));
     const int column = column_at(static_cast<double>(point) / static_cast<double>(spans * points));
     fill(pixels, std::min(row, last_row) - 1, std::max(row, last_row), column - 1, column, curve_shade);
     last_row = row;
@@ -67,9 +68,11 @@ std::vector<std::byte> plot_png(const tg::Curve& curve) {
       values, [](double value) { return !std::isfinite(value); }, 0);
   constexpr double least_peak = 1e-3;
   const double peak = std::max(least_peak, std::ranges::max(values));
+  const double low = std::min(0.0, std::ranges::min(values));
+  for (double& value : values) value = (value - low) / (peak - low);
   std::vector<float> pixels(std::size_t{columns} * rows);
   std::vector<Label> labels;
-  for (const auto& [share, text] : ticks_between(0, peak)) {
+  for (const auto& [share, text] : ticks_between(low, peak)) {
     fill(pixels, row_at(share), row_at(share), left, right, grid_shade);
     const int width = static_cast<int>(text.size() + 1) * letter_width;
     labels.push_back({row_at(share) - label_height / 2, std::max(0, left - width), text});
@@ -80,7 +83,7 @@ std::vector<std::byte> plot_png(const tg::Curve& curve) {
     const int width = static_cast<int>(text.size()) * letter_width;
     labels.push_back({bottom + label_height / 2, std::max(0, column_at(share) - width / 2), text});
   }
-  draw_curve(pixels, values, peak);
+  draw_curve(pixels, values);
   return preview_png(pixels, columns, labels);
 }
 

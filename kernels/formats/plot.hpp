@@ -7,8 +7,7 @@
 
 namespace traygrid {
 
-// Draws a PNG with numbers on its axes. The upright one starts at 0, where values that are not finite lie
-// too.
+// Draws a PNG with numbers on its axes. The upright one includes 0, where values that are not finite lie.
 std::vector<std::byte> plot_png(const tg::Curve& curve);
 
 }  // namespace traygrid

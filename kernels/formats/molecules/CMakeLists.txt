@@ -1,4 +1,5 @@
 traygrid_library(traygrid_molecules
+  bonds.cpp
   cell.cpp
   elements.cpp
   readers/dcd.cpp
@@ -18,6 +19,7 @@ traygrid_library(traygrid_molecules
   grouping.cpp
   lattice.cpp
   neighbours.cpp
+  radii.cpp
   residues.cpp
   rotation.cpp
   run.cpp

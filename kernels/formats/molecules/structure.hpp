@@ -32,7 +32,8 @@ struct Atom {
   double radius = 0;     // In Å; only PQR gives it.
   char insertion = ' ';  // The code after a residue's number, as in 100A.
   float occupancy = 0;
-  float beta = 0;  // The temperature factor.
+  float beta = 0;          // The temperature factor.
+  bool is_hetero = false;  // It has a HETATM record in a PDB or mmCIF file.
 
   // No reader sets these: `read_structure` finds them.
   int residue = 0;          // Counts the residues from 0.

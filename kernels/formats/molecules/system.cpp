@@ -4,6 +4,7 @@
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
+#include "kernels/formats/molecules/readers/frames.hpp"
 #include "kernels/formats/molecules/unwrapping.hpp"
 #include "kernels/formats/molecules/words.hpp"
 #include "kernels/formats/number_list.hpp"
@@ -149,6 +150,10 @@ tg::Option select_option() {
           .fallback = "all"};
 }
 
+tg::Option selection_option(const char* name, const char* help) {
+  return {.name = name, .type = TG_TEXT, .placeholder = "SELECTION", .help = help};
+}
+
 tg::Option frames_option() {
   return {.name = "frames",
           .type = TG_RANGE,
@@ -215,7 +220,11 @@ System read_system(const Params& params, const Files& inputs) {
   if (cell) replace_cells(run, *cell);
   blaming(for_frames, [&] {
     const FrameReader read = open_frames(inputs, run);
-    structure.positions = read(run.frames.front());
+    const Frame& first = run.frames.front();
+    const bool is_read = run.name_of(first) == structure.name && first.number == 0 &&
+                         !structure.positions.empty() &&
+                         std::ranges::all_of(structure.positions, is_ordinary);
+    if (!is_read) structure.positions = read(first);
     if (run.frames.size() > 1) read(run.frames.back());
   });
   structure.cell = run.frames.front().cell;

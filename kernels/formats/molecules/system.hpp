@@ -14,8 +14,9 @@ tg::Option topology_option();      // --topology FILE
 // or a positional "structure" and perhaps a trajectory of it.
 tg::Option trajectory_option();  // --trajectory FILE
 
-tg::Option select_option();  // --select SELECTION; by default all.
-tg::Option frames_option();  // --frames A:B[:STEP]; by default all.
+tg::Option select_option();                                       // --select SELECTION; by default all.
+tg::Option selection_option(const char* name, const char* help);  // This one has no default.
+tg::Option frames_option();                                       // --frames A:B[:STEP]; by default all.
 
 tg::Option cell_option();  // --cell A,B,C
 tg::Option no_splice_option();

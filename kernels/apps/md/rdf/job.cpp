@@ -99,13 +99,8 @@ tg::Description describe_rdf() {
               "\n"
               R"(traygrid run rdf salt.xyz --cell 24.8 --select "element Na" --with "element Cl" --out nacl)",
           .options = {
-              trajectory_argument(),
-              topology_option(),
-              select_option(),
-              {.name = "with",
-               .type = TG_TEXT,
-               .placeholder = "SELECTION",
-               .help = "the atoms to pair them with; by default each other"},
+              trajectory_argument(), topology_option(), select_option(),
+              selection_option("with", "the atoms to pair them with; by default each other"),
               tg::number(
                   "max", "R", {0.01, 1e6},
                   fmt::format("the greatest distance, in Å; by default {}, or half the cell if that is less",
@@ -113,9 +108,7 @@ tg::Description describe_rdf() {
               tg::integer("bins", {1, 100'000}, "how many bins there are from 0 to that distance", 75),
               tg::choice("exclude", "none|residue|molecule", "leave out the pairs within one of these"),
               tg::flag("whole-shells", "divide by each shell's whole volume, even past half the cell"),
-              cell_option(),
-              no_splice_option(),
-              frames_option()}};
+              cell_option(), no_splice_option(), frames_option()}};
 }
 
 RdfJob read_rdf_job(const Params& params, const Files& inputs) {

@@ -9,10 +9,9 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "kernels/apps/md/rmsf/fluctuations.hpp"
-#include "kernels/formats/molecules/run_part.hpp"
-#include "kernels/formats/molecules/system.hpp"
-#include "kernels/formats/molecules/unwrapping.hpp"
-#include "kernels/formats/plot.hpp"
+#include "kernels/apps/md/shared/frames.hpp"
+#include "kernels/apps/md/shared/periodic.hpp"
+#include "kernels/apps/md/shared/tables.hpp"
 #include "kernels/kit/plugin.hpp"
 
 namespace traygrid::md {
@@ -50,7 +49,7 @@ std::vector<double> read_weights(const Params& params, System& system) {
 
 Unwrapping find_unwrapping(const tg::Plan& plan, const System& system) {
   const Structure& structure = system.structure;
-  if (!structure.cell || structure.is_experimental || plan.option<bool>("no-unwrap")) return {};
+  if (!needs_unwrapping(plan, system)) return {};
   const std::vector<Sample> samples = take_samples(plan.inputs(), system.trajectory);
   const Selection atoms = with_their_molecules(structure, system.selection);
   Grouping grouping(structure, samples);
@@ -85,7 +84,7 @@ struct Fit {
 
   struct Result {
     std::vector<Fluctuation> atoms;
-    std::vector<float> radii;
+    std::vector<double> radii;
     float unwrapped_frames = 0;
   };
 
@@ -101,86 +100,53 @@ struct Fit {
     };
     const Fitting fitting{bench.setup.selection, !pack.option<bool>("no-fit"), pack.threads(), bench.memory};
     Motion motion = measure_motion(read_whole, run, fitting, *bench.sums);
-    return {std::move(motion.atoms), std::move(motion.radii), static_cast<float>(unwrapped)};
+    return {
+        std::move(motion.atoms), {motion.radii.begin(), motion.radii.end()}, static_cast<float>(unwrapped)};
   }
 };
 
-Motion join_parts(const tg::Plan& plan, const tg::Results<Fit>& results, std::size_t atoms) {
+std::vector<Fluctuation> join_parts(const tg::Plan& plan, const tg::Results<Fit>& results,
+                                    std::size_t atoms) {
   Fluctuations fluctuations(atoms);
-  std::vector<float> all_radii;
   for (std::uint64_t pack = 0; pack < results.packs; ++pack) {
     const auto of_atoms = plan.load(results.at(pack, &Fit::Result::atoms));
-    const auto radii = plan.load(results.at(pack, &Fit::Result::radii));
     if (of_atoms.size() != atoms)
       throw bad_input("the result of pack {} has the wrong size: run the job again", pack + 1);
-    fluctuations.add(of_atoms, radii.size());
-    all_radii.insert(all_radii.end(), radii.begin(), radii.end());
+    fluctuations.add(of_atoms, plan.load(results.at(pack, &Fit::Result::radii)).size());
   }
-  return {fluctuations.result(), std::move(all_radii)};
+  return fluctuations.result();
 }
 
-std::string csv_cell(const std::string& text) {
-  return text.find_first_of(",\"") == std::string::npos ? text : '"' + replace_all(text, "\"", "\"\"") + '"';
-}
-
-// Chains and insertion codes get columns only where rows could not be told apart without them.
 std::string rmsf_table(const System& system, std::span<const double> rmsf) {
-  const std::vector<Atom>& atoms = system.structure.atoms;
-  const Atom& first = atoms[system.selection[0]];
-  const auto differs = [&](std::string Atom::*field) {
-    return std::ranges::any_of(system.selection,
-                               [&](int atom) { return atoms[atom].*field != first.*field; });
-  };
-  const bool by_segment = differs(&Atom::segment) && !differs(&Atom::chain);
-  const bool needs_more =
-      by_segment || differs(&Atom::chain) ||
-      std::ranges::any_of(system.selection, [&](int atom) { return atoms[atom].insertion != ' '; });
-  std::string table = fmt::format("index,resid,resname,name,rmsf{}\n", needs_more ? ",chain,insertion" : "");
+  const ResidueColumns columns(system.structure, system.selection);
+  std::string table =
+      fmt::format("index,{},name,rmsf{}\n", ResidueColumns::header(), columns.further_header());
   for (std::size_t i = 0; i < rmsf.size(); ++i) {
-    const Atom& atom = atoms[system.selection[i]];
-    table += fmt::format("{},{},{},{},{:.7g}", system.selection[i], atom.residue_number,
-                         csv_cell(atom.residue_name), csv_cell(atom.name), rmsf[i]);
-    if (needs_more)
-      table +=
-          fmt::format(",{},{}", csv_cell(by_segment ? atom.segment : atom.chain), trim({&atom.insertion, 1}));
-    table += '\n';
+    const Atom& atom = system.structure.atoms[system.selection[i]];
+    table += fmt::format("{},{},{},{:.7g}{}\n", system.selection[i], ResidueColumns::cells(atom),
+                         csv_cell(atom.name), rmsf[i], columns.further_cells(atom));
   }
   return table;
-}
-
-std::string gyration_table(const Run& trajectory, std::span<const float> radii) {
-  std::string table = "frame,rg\n";
-  for (std::size_t i = 0; i < radii.size(); ++i)
-    table += fmt::format("{},{:.7g}\n", trajectory.frames.at(i).place, radii[i]);
-  return table;
-}
-
-double mean_of(const auto& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
 
 struct Tabulate {
   static tg::Next next(tg::Plan& plan, const tg::Results<Fit>& results) {
     const System system = read_system(plan.params(), plan.inputs());
-    const Motion motion = join_parts(plan, results, system.selection.size());
     tg::Curve rmsf;
-    std::ranges::transform(motion.atoms, std::back_inserter(rmsf.values), &Fluctuation::rms);
+    std::ranges::transform(join_parts(plan, results, system.selection.size()),
+                           std::back_inserter(rmsf.values), &Fluctuation::rms);
     plan.write_output("rmsf.csv", rmsf_table(system, rmsf.values));
-    plan.write_output("gyration.csv", gyration_table(system.trajectory, motion.radii));
-    plan.write_output("rmsf.svg", tg::Chart{"Root mean square fluctuation", "Selected atom", "Å", {rmsf}});
-    plan.write_output("preview.png", plot_png(rmsf));
+    const FrameNumbers frames = FrameNumbers::of(system.trajectory);
+    const Series radii =
+        write_by_frame(plan, "gyration.csv", {"rg"}, frames, results.each(&Fit::Result::radii))[0];
+    write_plot(plan, "rmsf.svg", {"Root mean square fluctuation", "Selected atom", "Å", {rmsf}});
 
     const double largest = std::ranges::max(rmsf.values);
-    plan.report("mean_rmsf", mean_of(rmsf.values));
+    plan.report("mean_rmsf", std::accumulate(rmsf.values.begin(), rmsf.values.end(), 0.0) /
+                                 static_cast<double>(rmsf.values.size()));
     plan.report("max_rmsf", largest);
-    plan.report("mean_rg", mean_of(motion.radii));
-    if (const float unwrapped = plan.sum(results.each(&Fit::Result::unwrapped_frames)); unwrapped > 0) {
-      plan.report("unwrapped_frames", unwrapped);
-      plan.warn(
-          fmt::format("in {:.0f} of {} frames, atoms that had crossed the periodic cell's faces were "
-                      "brought back to their molecules; --no-unwrap leaves them",
-                      unwrapped, motion.radii.size()));
-    }
+    plan.report("mean_rg", radii.mean);
+    report_unwrapping(plan, plan.sum(results.each(&Fit::Result::unwrapped_frames)), frames.count);
     const std::optional<Cell>& cell = system.trajectory.frames.front().cell;
     if (cell && largest > suspect_share_of_cell * std::ranges::min(cell->lengths())) {
       plan.warn(
@@ -199,7 +165,7 @@ struct Rmsf {
   static tg::Description describe() {
     return {
         .name = "rmsf",
-        .version = 2,
+        .version = 3,
         .summary =
             "Find each atom's fluctuation, and the radius of gyration, in a molecular-dynamics trajectory",
         .example = R"(traygrid run rmsf md.dcd --topology protein.psf --select "name CA" --out flexibility)",
@@ -229,13 +195,11 @@ struct Rmsf {
     plan.report("frames", run.frames.size());
     plan.report("atoms", system.selection.size());
     plan.need_memory(fixed_bytes + bytes_an_atom * run.atoms + run.unpacking_bytes);
-    const tg::Cost cost{.core_seconds = static_cast<double>(run.frames.size()) * run.atoms * seconds_an_atom,
-                        .input_bytes = frame_bytes_of(run)};
-    return plan
-        .map(std::ssize(run.frames), cost,
-             [&](tg::Span part) {
-               return Fit{part_of(run, part), setup};
-             })
+    const tg::Cost cost{.core_seconds = static_cast<double>(run.frames.size()) * run.atoms * seconds_an_atom};
+    return map_frames(plan, run, cost,
+                      [&](Run part) {
+                        return Fit{std::move(part), setup};
+                      })
         .then(Tabulate());
   }
 };

@@ -48,6 +48,17 @@ class Bytes {
     return std::bit_cast<Number>(stored);
   }
 
+  // This is several times as fast as taking them one by one.
+  void take_all(std::span<float> numbers) {
+    const std::span<std::byte> bytes = std::as_writable_bytes(numbers);
+    if (order_ != std::endian::native || rest().size() < bytes.size()) {
+      for (float& number : numbers) number = take<float>();
+      return;
+    }
+    std::copy_n(rest().begin(), bytes.size(), bytes.begin());
+    skip(bytes.size());
+  }
+
   void skip(std::size_t size) { taken_ += std::min(size, bytes_.size() - taken_); }
   std::span<const std::byte> rest() const { return std::span(bytes_).subspan(taken_); }
 

@@ -135,11 +135,14 @@ class Dcd {
       if (records_.take_marker(bytes) != stored * sizeof(float))
         throw damaged_frame(name_, frame.number, frame.offset);
     };
-    for (int axis = 0; axis < 3; ++axis) {
+    std::vector<float> axes(3 * stored);
+    for (std::size_t axis = 0; axis < 3; ++axis) {
       expect_marker();
-      for (std::size_t i = 0; i < stored; ++i) positions[is_whole ? i : free_[i]][axis] = bytes.take<float>();
+      bytes.take_all(std::span(axes).subspan(axis * stored, stored));
       expect_marker();
     }
+    for (std::size_t i = 0; i < stored; ++i)
+      positions[is_whole ? i : free_[i]] = {axes[i], axes[stored + i], axes[2 * stored + i]};
     return positions;
   }
 

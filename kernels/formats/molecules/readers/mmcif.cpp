@@ -109,7 +109,8 @@ class MmcifFile {
     alternative,
     element,
     occupancy,
-    beta
+    beta,
+    record
   };
 
   // The author's names and numbers are those of the PDB format and of the literature.
@@ -125,7 +126,8 @@ class MmcifFile {
                                          "label_alt_id",
                                          "type_symbol",
                                          "occupancy",
-                                         "b_iso_or_equiv"};
+                                         "b_iso_or_equiv",
+                                         "group_pdb"};
 
   // Gives the token after it.
   Token read_loop(Tokens& tokens) {
@@ -179,7 +181,8 @@ class MmcifFile {
                                .element = find_element(value(element)),
                                .insertion = letter(insertion),
                                .occupancy = parse<float>(figure(occupancy)).value_or(0),
-                               .beta = parse<float>(figure(beta)).value_or(0)});
+                               .beta = parse<float>(figure(beta)).value_or(0),
+                               .is_hetero = value(record) == "HETATM"});
   }
 
   void read_cell() {

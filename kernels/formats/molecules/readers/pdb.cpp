@@ -126,7 +126,8 @@ Atom read_pdb_atom(std::string_view line, ResidueNumbers& residues) {
           .element = find_element(columns(line, 76, 2)),
           .insertion = insertion_code(columns(line, 26, 1)),
           .occupancy = parse<float>(columns(line, 54, 6)).value_or(0),
-          .beta = parse<float>(columns(line, 60, 6)).value_or(0)};
+          .beta = parse<float>(columns(line, 60, 6)).value_or(0),
+          .is_hetero = line.starts_with("HETATM")};
 }
 
 // Where the first of several numbers ends that touch, as in "-100.123-101.456" and "999.1231001.456".
@@ -144,8 +145,10 @@ std::size_t first_number_size(std::string_view word) {
 // All that follows the record's name.
 Words split_pqr(std::string_view line) {
   line.remove_prefix(line.starts_with("ATOM") ? 4 : 6);
+  constexpr std::size_t most_fields = 12;
   Words fields;
-  for (std::string_view word : split_words(line)) {
+  fields.reserve(most_fields);
+  for (auto word = take_word(line); !word.empty(); word = take_word(line)) {
     for (; !word.empty(); word.remove_prefix(fields.back().size()))
       fields.push_back(word.substr(0, first_number_size(word)));
   }

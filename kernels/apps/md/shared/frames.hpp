@@ -1,0 +1,54 @@
+// Shares a run's frames among packs, and takes a pack through its own.
+#pragma once
+
+#include "kernels/formats/molecules/run_part.hpp"
+#include "kernels/kit/rounds.hpp"
+
+namespace traygrid::md {
+
+constexpr std::size_t batch_atoms = 2'000'000;  // So many, in whole frames, are read at once.
+
+inline std::size_t frames_in_a_batch(const Run& run) {
+  constexpr std::size_t most = 256;
+  return std::clamp<std::size_t>(batch_atoms / run.atoms, 1, most);
+}
+
+// The cell of a measured structure is that of a crystal or a map, and its images are not wanted.
+inline std::optional<Cell> periodic_cell(bool is_experimental, const Frame& frame) {
+  return is_experimental ? std::nullopt : frame.cell;
+}
+
+// Says how much memory a pack needs, if it takes so much for each atom of a batch.
+inline std::uint64_t batch_bytes(const Run& run, std::uint64_t bytes_an_atom) {
+  constexpr std::uint64_t fixed_bytes = 64 << 20;
+  const std::uint64_t frames = std::min(frames_in_a_batch(run), run.frames.size());
+  return fixed_bytes + bytes_an_atom * frames * run.atoms + run.unpacking_bytes;
+}
+
+// Makes a round with a pack for `make(part)` of each part of the run.
+auto map_frames(tg::Plan& plan, const Run& run, tg::Cost cost, const auto& make) {
+  constexpr std::int64_t most_frames_in_a_pack = 100'000;
+  cost.input_bytes = frame_bytes_of(run);
+  cost.most_items = std::min(cost.most_items, most_frames_in_a_pack);
+  return plan.map(std::ssize(run.frames), cost, [&](tg::Span part) { return make(part_of(run, part)); });
+}
+
+// Calls `prepare(frame, positions)` for a batch of frames, on the pack's threads. Then it calls `use` with a
+// span of what that returned, in the order of the frames, and goes on to the next batch.
+void for_each_batch(tg::Pack& pack, const Run& run, const auto& prepare, const auto& use) {
+  using Prepared = decltype(prepare(Frame(), std::vector<Position>()));
+  const FrameReader read = open_frames(pack.inputs(), run);
+  const std::size_t batch = frames_in_a_batch(run);
+  for (std::span<const Frame> rest = run.frames; !rest.empty();) {
+    std::vector<std::optional<Prepared>> made(std::min(batch, rest.size()));
+    pack.parallel_for(std::ssize(made),
+                      [&](std::int64_t i) { made[i].emplace(prepare(rest[i], read(rest[i]))); });
+    std::vector<Prepared> prepared;
+    prepared.reserve(made.size());
+    for (std::optional<Prepared>& each : made) prepared.push_back(std::move(*each));
+    use(std::span(prepared));
+    rest = rest.subspan(made.size());
+  }
+}
+
+}  // namespace traygrid::md

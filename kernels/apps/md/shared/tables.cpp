@@ -1,0 +1,99 @@
+#include "kernels/apps/md/shared/tables.hpp"
+
+#include <fmt/format.h>
+
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "kernels/formats/plot.hpp"
+
+namespace traygrid::md {
+namespace {
+
+constexpr std::uint64_t most_plotted_points = 2000;
+
+Series empty_series(const FrameNumbers& frames, std::uint64_t frames_a_point) {
+  const auto step = static_cast<double>(frames.step);
+  const auto width = static_cast<double>(frames_a_point);
+  return {.curve = {.values = std::vector<double>((frames.count + frames_a_point - 1) / frames_a_point),
+                    .first_x = static_cast<double>(frames.first) + step * (width - 1) / 2,
+                    .step_x = step * width}};
+}
+
+}  // namespace
+
+FrameNumbers FrameNumbers::of(const Run& run) {
+  const std::uint64_t first = run.frames.front().place;
+  return {first, run.frames.size() > 1 ? run.frames[1].place - first : 1, run.frames.size()};
+}
+
+std::vector<Series> write_by_frame(tg::Plan& plan, const std::string& name,
+                                   const std::vector<std::string>& columns, const FrameNumbers& frames,
+                                   const std::vector<tg::Shared<std::vector<double>>>& parts) {
+  const std::uint64_t frames_a_point = (frames.count + most_plotted_points - 1) / most_plotted_points;
+  std::vector<Series> all(columns.size(), empty_series(frames, frames_a_point));
+  const std::string file = plan.new_file_name();
+  plan.append(file, fmt::format("frame,{}\n", fmt::join(columns, ",")));
+  std::uint64_t row = 0;
+  for (const auto& part : parts) {
+    const std::vector<double> values = plan.load(part);
+    if (values.size() % columns.size() != 0 || row + values.size() / columns.size() > frames.count)
+      throw bad_input("a pack's result for {} has the wrong size: run the job again", name);
+    std::string text;
+    for (auto value = values.begin(); value != values.end(); ++row) {
+      const std::uint64_t point = row / frames_a_point;
+      const std::uint64_t in_point = std::min(frames_a_point, frames.count - point * frames_a_point);
+      text += fmt::to_string(frames.first + row * frames.step);
+      for (Series& series : all) {
+        series.mean += *value / static_cast<double>(frames.count);
+        series.least = std::min(series.least, *value);
+        series.most = std::max(series.most, *value);
+        series.curve.values[point] += *value / static_cast<double>(in_point);
+        // Counts are written in full, and other values as precisely as the positions allow.
+        fmt::format_to(std::back_inserter(text), ",{:.{}g}", *value, *value == std::trunc(*value) ? 15 : 7);
+        ++value;
+      }
+      text += '\n';
+    }
+    plan.append(file, text);
+  }
+  plan.add_output(name, file);
+  return all;
+}
+
+void write_plot(tg::Plan& plan, const std::string& name, const tg::Chart& chart) {
+  plan.write_output(name, chart);
+  plan.write_output("preview.png", plot_png(chart.curves.back()));
+}
+
+std::string csv_cell(const std::string& text) {
+  return text.find_first_of(",\"") == std::string::npos ? text : '"' + replace_all(text, "\"", "\"\"") + '"';
+}
+
+ResidueColumns::ResidueColumns(const Structure& structure, const Selection& atoms) {
+  const std::vector<Atom>& all = structure.atoms;
+  const auto differs = [&](std::string Atom::*field) {
+    return std::ranges::any_of(atoms, [&](int atom) { return all[atom].*field != all[atoms[0]].*field; });
+  };
+  by_segment_ = differs(&Atom::segment) && !differs(&Atom::chain);
+  needs_more_ = by_segment_ || differs(&Atom::chain) ||
+                std::ranges::any_of(atoms, [&](int atom) { return all[atom].insertion != ' '; });
+}
+
+std::string ResidueColumns::header(std::string_view suffix) {
+  return fmt::format("resid{0},resname{0}", suffix);
+}
+
+std::string ResidueColumns::cells(const Atom& atom) {
+  return fmt::format("{},{}", atom.residue_number, csv_cell(atom.residue_name));
+}
+
+std::string ResidueColumns::further_header(std::string_view suffix) const {
+  return needs_more_ ? fmt::format(",chain{0},insertion{0}", suffix) : "";
+}
+
+std::string ResidueColumns::further_cells(const Atom& atom) const {
+  if (!needs_more_) return "";
+  return fmt::format(",{},{}", csv_cell(by_segment_ ? atom.segment : atom.chain), trim({&atom.insertion, 1}));
+}
+
+}  // namespace traygrid::md
