@@ -9,8 +9,11 @@ namespace {
 
 Params params_of(const nlohmann::json& options) {
   Params params;
-  for (const auto& [name, value] : options.items())
-    params[name] = value.is_number() ? Value(value.get<double>()) : Value(value.get<std::string>());
+  for (const auto& [name, value] : options.items()) {
+    params[name] = value.is_boolean()  ? Value(value.get<bool>())
+                   : value.is_number() ? Value(value.get<double>())
+                                       : Value(value.get<std::string>());
+  }
   return params;
 }
 

@@ -36,7 +36,7 @@ def write_molecule(path: Path, atoms: int) -> None:
     names = random.choice(list(ELEMENTS), atoms, p=[share for share, _ in ELEMENTS.values()])
     path.write_text(
         "".join(
-            f"ATOM  {i % 99999 + 1:5} {name:4} UNK  {i // 16 % 9999 + 1:4}    {x:8.3f}{y:8.3f}{z:8.3f}"
+            f"ATOM  {i % 99999 + 1:5} {name:4} ALA  {i // 16 % 9999 + 1:4}    {x:8.3f}{y:8.3f}{z:8.3f}"
             f"  0.0000 {ELEMENTS[name][1]:6.4f}\n"
             for i, (name, (x, y, z)) in enumerate(zip(names, kept, strict=True))
         )
@@ -44,7 +44,7 @@ def write_molecule(path: Path, atoms: int) -> None:
 
 
 def loading(path: Path) -> str:
-    return f"mol new {path} autobonds off\nmol color Name\nmol modcolor 0 top Name\ndisplay update\n"
+    return f"mol new {path} autobonds off\nmol modcolor 0 top Name\ndisplay update\n"
 
 
 def own_seconds(app: str, path: Path, options: programs.Options) -> float:
@@ -52,14 +52,15 @@ def own_seconds(app: str, path: Path, options: programs.Options) -> float:
 
 
 def beside_quicksurf(path: Path, folder: Path) -> None:
-    """QuickSurf's time leaves out the reading of the file. Ours has that, and the preview."""
-    own = own_seconds("surface", path, {"spacing": SPACING})
-    idle = vmd.run(loading(path), folder).seconds
+    """Both sides read the file, and VMD looks for no bonds. It neither writes the mesh nor draws it."""
+    own = own_seconds("surface", path, {"spacing": SPACING, "no-preview": True})
+    with_preview = own_seconds("surface", path, {"spacing": SPACING})
+    print(f"surface of {path.name}: {own:.3f} s, and {with_preview:.3f} s with its preview")
     for quality, name in QUALITIES.items():
         script = f"{loading(path)}mol modstyle 0 top {QUICKSURF} {quality}\ndisplay update"
-        peer = vmd.run(script, folder).seconds - idle
-        print(f"surface of {path.name}: {own:.3f} s against QuickSurf's {peer:.3f} s", end=" ")
-        print(f"(quality {name}), {peer / own:.1f} x as fast")
+        peer = vmd.run(script, folder).seconds
+        print(f"  QuickSurf (quality {name}): {peer:.3f} s, so {peer / own:.1f} x as fast,", end=" ")
+        print(f"or {peer / with_preview:.1f} x")
 
 
 def write_scene(path: Path, folder: Path, style: str) -> None:
@@ -119,7 +120,12 @@ def gains(label: str, folder: Path, app: str, options: programs.Options) -> None
 def on_each_device(folder: Path) -> None:
     frames = 16
     write_molecule(folder / "huge.pqr", 500_000)
-    gains("surface of 500,000 atoms", folder, "surface", {"structure": "huge.pqr", "spacing": SPACING})
+    gains(
+        "surface of 500,000 atoms",
+        folder,
+        "surface",
+        {"structure": "huge.pqr", "spacing": SPACING, "no-preview": True},
+    )
     write_molecule(folder / "film.pqr", 3000)
     (folder / "film.pqr").write_text(f"{(folder / 'film.pqr').read_text()}END\n" * frames)
     for style in STYLES:

@@ -34,7 +34,7 @@ def test_a_surface_opens_in_trimesh_closed_and_coloured(pair):
     redness = mesh.visual.vertex_colors[:, :3] @ np.array([1, 0, -1])
     assert redness.min() < -100
     assert redness.max() > 100
-    assert Image.open(pair.folder / "mesh/preview.png").size == (512, 512)
+    assert Image.open(pair.folder / "mesh/preview.png").size == (400, 400)
 
 
 def test_each_frame_gets_a_picture_that_holds_the_molecule(pair):

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <span>
+#include <unordered_map>
 
 #include "common/base/text.hpp"
 #include "kernels/formats/molecules/elements.hpp"
@@ -70,12 +71,20 @@ void mark_beads(Structure& structure, std::span<const Residue> residues) {
   }
 }
 
-void settle_element(Atom& atom, bool has_masses) {
+// A guess is slow, and a system has few different names.
+using Guesses = std::unordered_map<std::string, int>;
+int remembered_guess(const Atom& atom, Guesses& guesses) {
+  const auto [guess, is_new] = guesses.try_emplace(atom.name + '\n' + atom.residue_name);
+  if (is_new) guess->second = guess_element(atom.name, atom.residue_name);
+  return guess->second;
+}
+
+void settle_element(Atom& atom, bool has_masses, Guesses& guesses) {
   if (atom.site == Site::bead) {
     atom.element = 0;
     return;
   }
-  if (atom.element == 0 && !has_masses) atom.element = guess_element(atom.name, atom.residue_name);
+  if (atom.element == 0 && !has_masses) atom.element = remembered_guess(atom, guesses);
   if (atom.mass == 0 && !has_masses) atom.mass = element_mass(atom.element);
   if (atom.element == 0 && (has_masses ? atom.mass < lightest_atom : is_dummy(atom.name, atom.residue_name)))
     atom.site = Site::dummy;
@@ -117,8 +126,9 @@ void complete_atoms(Structure& structure) {
     residues.emplace_back(rest.begin(), end);
   }
   mark_beads(structure, residues);
+  Guesses guesses;
   for (int index = 0; index < std::ssize(residues); ++index) {
-    for (Atom& atom : residues[index]) settle_element(atom, structure.has_masses);
+    for (Atom& atom : residues[index]) settle_element(atom, structure.has_masses, guesses);
     const Kind kind = kind_of(residues[index]);
     for (Atom& atom : residues[index]) {
       atom.residue = index;

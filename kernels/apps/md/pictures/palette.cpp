@@ -27,7 +27,7 @@ unsigned linear(int colour) { return linear_blend(colour, colour, 0); }
 int colour_of_element(int element) {
   constexpr int of_others = 0xdb9bb8;
   static const std::map<std::string_view, int> colours{
-      {"X", 0xd2bd9c},  {"H", 0xf0f0ee},  {"C", 0x8fa3ad},  {"N", 0x4f7fe8},  {"O", 0xea4f4a},
+      {"X", 0xd2bd9c},  {"H", 0xebebe8},  {"C", 0x9db4c0},  {"N", 0x4f7fe8},  {"O", 0xea4f4a},
       {"S", 0xf2d04b},  {"P", 0xf59a3c},  {"F", 0xa8e07a},  {"Cl", 0x5fcf6a}, {"Br", 0xb0503c},
       {"I", 0x9a4fb0},  {"Na", 0xa877e8}, {"K", 0x8f5fd4},  {"Mg", 0x8fd94f}, {"Ca", 0x6fbf8f},
       {"Fe", 0xd9743c}, {"Cu", 0xc8853f}, {"Zn", 0x8a8fc0}, {"Si", 0xe6c49a}, {"Au", 0xf0c840}};

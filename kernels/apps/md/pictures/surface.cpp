@@ -11,11 +11,11 @@ namespace {
 
 using SharedBalls = tg::Shared<std::vector<Ball>>;
 
-constexpr View preview_view{.columns = 512,
-                            .rows = 512,
+constexpr View preview_view{.columns = 400,
+                            .rows = 400,
                             .samples = 4,
-                            .sky_rays = 4,
-                            .has_shadows = 1,
+                            .sky_rays = 3,
+                            .has_shadows = 0,
                             .is_opaque = 1,
                             .background = 1,
                             .has_triangles = 1};
@@ -76,6 +76,7 @@ struct JoinMeshes {
     plan.report("volume", all.volume);
     plan.report("vertices", all.vertices);
     plan.report("triangles", all.triangles);
+    if (plan.option<bool>("no-preview")) return plan.done();
     plan.need_memory(preview_bytes);
     return plan.map(std::vector{preview}).then(PublishPreview());
   }
@@ -136,7 +137,9 @@ struct Surface {
             .example =
                 "traygrid run surface protein.pdb --out mesh\n"
                 "traygrid run surface box.gro --select protein --color residue --out mesh",
-            .options = model_options({trajectory, frames})};
+            .options = model_options(
+                {trajectory, frames,
+                 tg::flag("no-preview", "draw no preview, which takes longer than a small mesh")})};
   }
 
   static std::vector<std::string> check(const tg::Step& step) {

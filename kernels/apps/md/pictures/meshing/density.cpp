@@ -10,6 +10,7 @@ namespace {
 constexpr double cutoff_share = 1.0 / 256;  // A factor that is less than this share of the level is left out.
 constexpr int middle_brick = 1 << (brick_key_bits - 1);
 constexpr double most_brick_keys = 1.6e7;
+constexpr float rounding_spacings = 0.125F;  // So far past its reach, a Gaussian has surely ended.
 
 double exponent_at_cutoff(const Smoothing& smoothing) { return -std::log(smoothing.level * cutoff_share); }
 
@@ -26,7 +27,7 @@ std::vector<Blob> blobs_of(std::span<const Ball> balls, const Smoothing& smoothi
 }
 
 float longest_reach(std::span<const Blob> blobs) {
-  return reach_of(std::ranges::min(blobs, {}, &Blob::steps));
+  return PROFILE_STEPS / std::ranges::min(blobs, {}, &Blob::steps).steps + rounding_spacings;
 }
 
 Neighbours search_among(std::span<const Blob> blobs) {
@@ -105,9 +106,11 @@ Density::Density(std::span<const Ball> balls, const Smoothing& smoothing)
 }
 
 std::vector<Blob> Density::blobs_near(const Point& first_point) const {
+  constexpr std::size_t usual_blobs = 1024;
   constexpr float half = brick_cells / 2.0F;
   const auto [x, y, z] = first_point;
   std::vector<Blob> found;
+  found.reserve(usual_blobs);
   const auto add = [&](std::span<const Neighbour> stretch) {
     std::size_t count = found.size();
     found.resize(count + stretch.size());
@@ -116,7 +119,7 @@ std::vector<Blob> Density::blobs_near(const Point& first_point) const {
       const float apart =
           std::max({std::abs(each.x - (first_point.x + half)), std::abs(each.y - (first_point.y + half)),
                     std::abs(each.z - (first_point.z + half))});
-      count += apart - half < reach_of(blob) ? 1 : 0;
+      count += (apart - half - rounding_spacings) * blob.steps < PROFILE_STEPS ? 1 : 0;
     }
     found.resize(count);
   };

@@ -49,7 +49,4 @@ struct Density {
   std::vector<BrickKey> bricks;
 };
 
-// Says how many spacings from its middle a Gaussian has surely ended.
-inline float reach_of(const Blob& blob) { return PROFILE_STEPS / blob.steps + 0.125F; }
-
 }  // namespace traygrid::md::pictures

@@ -157,12 +157,13 @@ FUNCTION void trace(struct Ray* ray, struct Shapes shapes, int is_from_eye) {
   }
 }
 
-#define LAMP_LIGHT 0.62f
-#define SKY_LIGHT 0.72f
+#define LAMP_LIGHT 0.7f
+#define SKY_LIGHT 0.6f
 #define SKY_FROM_ABOVE 0.15f  // What faces up gets so much more of it.
-#define BOUNCE 0.55f  // Where the sky is hidden, so much light of the surface's own colour takes its place.
-#define GLOSS 0.22f
-#define HAZE 0.22f  // The farthest atoms have so much of the background's colour.
+#define RIM_SHADE 0.35f       // What faces sideways gets so much less, which sets atoms off from one another.
+#define BOUNCE 0.45f  // Where the sky is hidden, so much light of the surface's own colour takes its place.
+#define GLOSS 0.3f
+#define HAZE 0.15f  // The farthest atoms have so much of the background's colour.
 
 FUNCTION Real lit_channel(Real tint, Real open, Real sky, Real lamp) {
   const Real albedo = tint * (1.0f / 255);
@@ -193,7 +194,8 @@ FUNCTION struct Triple shade(const struct Ray* eye, struct Shapes shapes, struct
   }
   Real gleam = fmax(inner(normal, unit(gap(eye->direction, to_lamp))), spread(0.5f));
   for (int i = 0; i < 6; ++i) gleam = gleam * gleam;
-  const Real sky = SKY_LIGHT * (1.0f + SKY_FROM_ABOVE * normal.y);
+  open = open * sqrt(fmax(open, spread(0.0f)));  // This deepens the hollows.
+  const Real sky = SKY_LIGHT * (1.0f + SKY_FROM_ABOVE * normal.y - RIM_SHADE * (1.0f - normal.z));
   const struct Triple matt = triple(lit_channel(eye->colour.x, open, sky, LAMP_LIGHT * lamp),
                                     lit_channel(eye->colour.y, open, sky, LAMP_LIGHT * lamp),
                                     lit_channel(eye->colour.z, open, sky, LAMP_LIGHT * lamp));
