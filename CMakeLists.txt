@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(traygrid VERSION 0.1.0 LANGUAGES C CXX)
 
+option(TRAYGRID_DEMO "Build only what scripts/demo needs: no tests, and of the sciences only tomography")
 include(cmake/settings.cmake)
 include(cmake/embed.cmake)
 
@@ -13,6 +14,9 @@ if(LINUX)
   add_subdirectory(master)
 endif()
 
+if(TRAYGRID_DEMO)
+  return()
+endif()
 enable_testing()
 add_subdirectory(tests EXCLUDE_FROM_ALL)
 if(LINUX)

@@ -24,6 +24,8 @@ elseif(LINUX)
 endif()
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition -fpch-preprocess)
+# The compiler need not collect its garbage below half a gigabyte, which saves about a twentieth of its time.
+add_compile_options(-pipe --param=ggc-min-heapsize=524288)
 # A precompiled header serves only files that agree with it on these, so all have them.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
 if(LINUX)
