@@ -3,8 +3,10 @@
 #include <map>
 
 #include "common/base/text.hpp"
+#include "kernels/formats/gzip.hpp"
 #include "kernels/formats/molecules/elements.hpp"
 #include "kernels/formats/molecules/readers/text_file.hpp"
+#include "kernels/formats/molecules/wells.hpp"
 #include "kernels/formats/molecules/words.hpp"
 
 namespace traygrid::md {
@@ -12,14 +14,21 @@ namespace {
 
 constexpr std::string_view text_sections = "ATOM_NAME AMBER_ATOM_TYPE RESIDUE_LABEL RESIDUE_CHAINID";
 constexpr std::string_view number_sections =
-    "POINTERS CHARGE MASS ATOMIC_NUMBER RESIDUE_POINTER BONDS_INC_HYDROGEN BONDS_WITHOUT_HYDROGEN";
+    "POINTERS CHARGE MASS ATOMIC_NUMBER RESIDUE_POINTER BONDS_INC_HYDROGEN BONDS_WITHOUT_HYDROGEN "
+    "ATOM_TYPE_INDEX NONBONDED_PARM_INDEX LENNARD_JONES_ACOEF LENNARD_JONES_BCOEF";
 
 // Charges are stored times the root of Coulomb's constant, which has other digits in CHARMM's force fields.
 constexpr double amber_charge_unit = 18.2223;
 constexpr double charmm_charge_unit = 18.222831832;
 
 // Places in the section POINTERS.
-enum Pointer : std::uint8_t { atom_count = 0, bonds_with_hydrogen = 2, residue_count = 11, other_bonds = 12 };
+enum Pointer : std::uint8_t {
+  atom_count = 0,
+  type_count = 1,
+  bonds_with_hydrogen = 2,
+  residue_count = 11,
+  other_bonds = 12
+};
 
 class Sections {
  public:
@@ -115,7 +124,36 @@ void add_bonds(Sections& sections, const std::string& flag, std::size_t count, T
   }
 }
 
+// Two atoms of this type have the energy A / r¹² - B / r⁶. A negative index stands for a hydrogen bond's term
+// in its place, as in old files with TIP3P water.
+Well well_of_type(Sections& sections, double type, std::size_t types) {
+  if (type < 1 || type > static_cast<double>(types))
+    throw sections.bad_section("ATOM_TYPE_INDEX", "names a type that is not there");
+  const double index = sections.numbers("NONBONDED_PARM_INDEX",
+                                        types * types)[(static_cast<std::size_t>(type) - 1) * (types + 1)];
+  if (index < 1) return {};
+  const auto place = static_cast<std::size_t>(std::min(index, 1e9));
+  const double a = sections.numbers("LENNARD_JONES_ACOEF", place).back();
+  const double b = sections.numbers("LENNARD_JONES_BCOEF", place).back();
+  return a > 0 && b > 0 ? Well{b * b / (4 * a), std::pow(2 * a / b, 1.0 / 6) / 2} : Well{};
+}
+
 }  // namespace
+
+std::vector<Well> read_prmtop_wells(const Files& files, const std::string& name) {
+  TextLines lines(open_unpacked(files, name), name);
+  Sections sections(lines);
+  if (!sections.has("LENNARD_JONES_ACOEF")) return {};
+  const auto pointers = sections.numbers("POINTERS", type_count + 1);
+  const auto count_of = [&](Pointer pointer) {
+    return static_cast<std::size_t>(std::clamp<double>(pointers[pointer], 0, most_atoms));
+  };
+  const auto types = sections.numbers("ATOM_TYPE_INDEX", count_of(atom_count));
+  std::vector<Well> wells;
+  wells.reserve(types.size());
+  for (const double type : types) wells.push_back(well_of_type(sections, type, count_of(type_count)));
+  return wells;
+}
 
 TextFrame read_prmtop(TextLines& lines, Detail /*detail*/) {
   Sections sections(lines);
