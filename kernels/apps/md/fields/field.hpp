@@ -10,10 +10,14 @@
 namespace traygrid::md::fields {
 
 enum class Law {
+  insertion,  // The free energy of a probe, which `ligands` sums in stages of its own.
   coulomb,    // Σ weight / r
   gaussians,  // Σ weight u^a v^b w^c exp(-u² - v² - w²), with (u, v, w) = (point - center) / width
   squares,    // The same sum over each group of terms, squared, and summed over the groups.
 };
+
+// How Coulomb's law is summed. `automatic` takes the quicker way for a large job, and else the direct one.
+enum class Method { direct, multilevel, quicker, automatic };
 
 struct Term {
   Vector center{};  // In the first frame.
@@ -33,6 +37,7 @@ struct Field {
   Legend legend;
   Placing placing;                           // Of the trajectory's frames.
   std::optional<std::string> selected_from;  // The topology, if --select is applied to each frame.
+  Method method = Method::direct;
 
   std::vector<std::string> files;  // The app's `check` returns these.
   std::map<std::string, double> figures;

@@ -21,6 +21,7 @@ struct Layout {
   int slabs = 1;
   int parts = 1;
   int frames = 1;
+  bool is_multilevel = false;
 };
 
 }  // namespace traygrid::md::fields

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/apps/md/fields/multilevel/multilevel.hpp"
 #include "kernels/devices/stretches.hpp"
 
 namespace traygrid::md::fields {
@@ -37,7 +38,7 @@ SlabSums::SlabSums(Summation& summation, const Layout& layout, int slab, int thr
       threads_(threads),
       values_(layout.points(slab)),
       sums_(values_.size()) {
-  batch_.reserve(most_batch_terms);
+  batch_.reserve(batch_terms());
   const Shape shape = layout.file.shape();
   const Range planes = layout.planes(slab);
   middle_ = {shape.images / 2, shape.rows / 2, shape.columns / 2};
@@ -101,19 +102,46 @@ PlacedTerm SlabSums::place_one(const Term& term, const Vector& center) const {
   return placed;
 }
 
+std::size_t SlabSums::batch_terms() const {
+  return layout_.is_multilevel ? multilevel_batch_terms(values_.size()) : most_batch_terms;
+}
+
+// Gives room for at least one term, and up to `most`.
+std::span<PlacedTerm> SlabSums::extend_batch(std::size_t most) {
+  if (batch_.size() == batch_terms()) flush();
+  const std::size_t count = std::min(most, batch_terms() - batch_.size());
+  batch_.resize(batch_.size() + count);
+  return std::span(batch_).last(count);
+}
+
 void SlabSums::add(std::span<const PlacedTerm> terms) {
   while (!terms.empty()) {
-    if (batch_.size() == most_batch_terms) flush();
-    const auto part = terms.first(std::min<std::size_t>(terms.size(), most_batch_terms - batch_.size()));
-    batch_.resize(batch_.size() + part.size());
-    copy_values(threads_, part, std::span(batch_).last(part.size()).data());
-    terms = terms.subspan(part.size());
+    const std::span<PlacedTerm> room = extend_batch(terms.size());
+    copy_values(threads_, terms.first(room.size()), room.data());
+    terms = terms.subspan(room.size());
   }
 }
 
-RawVector<double> SlabSums::take() {
-  flush();
-  return std::move(sums_);
+// A multilevel sum is so quick that placing its terms on one thread would hold it up.
+void SlabSums::add_at_centres(std::span<const Term> terms) {
+  if (!layout_.is_multilevel) return add(place(terms));
+  while (!terms.empty()) {
+    const std::span<PlacedTerm> room = extend_batch(terms.size());
+    for_each_stretch(threads_, room.size(), [&](std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) room[i] = place_one(terms[i], terms[i].center);
+    });
+    terms = terms.subspan(room.size());
+  }
+}
+
+RawVector<float> SlabSums::take() {
+  sum_batch();
+  if (has_sums_) {
+    for_each_stretch(threads_, sums_.size(), [&](std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) values_[i] = static_cast<float>(total(i));
+    });
+  }
+  return std::move(values_);
 }
 
 void SlabSums::add_squares_to(std::span<double> squares) {
@@ -133,11 +161,14 @@ void SlabSums::flush() {
 }
 
 void SlabSums::sum_batch() {
+  const double spacing = layout_.file.grid.spacing;
+  const auto contact = static_cast<float>(contact_angstroms / spacing);
   if (batch_.empty()) {
     fill_with_zeros(threads_, values_);
+  } else if (layout_.is_multilevel) {
+    sum_multilevel(summation_, batch_, patch_, lattice_step(spacing), contact, values_, threads_);
   } else if (is_coulomb()) {
-    summation_.coulomb(batch_, patch_, static_cast<float>(contact_angstroms / layout_.file.grid.spacing),
-                       values_);
+    summation_.coulomb(batch_, patch_, contact, values_);
   } else {
     summation_.gaussians(batch_, patch_, values_);
   }

@@ -12,28 +12,7 @@
 namespace traygrid::md::fields {
 namespace {
 
-constexpr int most_atoms_at_once = 500'000;  // Of the frames that are read side by side.
-
-// Turns each of the pack's frames into `digest(placed frame)`, several at once, and gives those to `take` in
-// order.
-void digest_frames(const tg::Pack& pack, const Frames& frames, const auto& digest, const auto& take) {
-  const Run part = pack.load(frames.run);
-  const FrameReader read = open_frames(pack.inputs(), part);
-  const Placing placing = pack.load(frames.placing);
-  const Structure structure =
-      frames.selected_from ? read_structure(pack.inputs(), *frames.selected_from) : Structure{};
-  const auto place = [&](const Frame& frame) {
-    PlacedFrame placed = placing.place(read(frame), frame);
-    if (frames.selected_from)
-      placed.chosen = match_atoms({structure, placed.positions, placed.cell}, pack.option("select"));
-    return placed;
-  };
-  make_and_take(
-      std::clamp(most_atoms_at_once / part.atoms, 1, pack.threads()), static_cast<int>(part.frames.size()),
-      [&](int frame) { return digest(place(part.frames[frame])); }, take);
-}
-
-RawVector<double> sum_squares(SlabSums& sums, std::span<const Term> terms, std::size_t points, int threads) {
+RawVector<float> sum_squares(SlabSums& sums, std::span<const Term> terms, std::size_t points, int threads) {
   std::vector<std::span<const Term>> groups;
   while (!terms.empty()) {
     const auto end =
@@ -49,23 +28,23 @@ RawVector<double> sum_squares(SlabSums& sums, std::span<const Term> terms, std::
         sums.add(placed);
         sums.add_squares_to(squares);
       });
-  return squares;
+  RawVector<float> values(points);
+  for_each_stretch(threads, points, [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) values[i] = static_cast<float>(squares[i]);
+  });
+  return values;
 }
 
 const std::vector<Term>& terms_of(tg::Pack& pack, const tg::Shared<std::vector<Term>>& terms) {
   return pack.kept([&] { return pack.load(terms); });
 }
 
-RawVector<float> to_finite_floats(const RawVector<double>& sums, int threads) {
-  RawVector<float> values(sums.size());
+GridValues checked_sums(RawVector<float> sums, int threads) {
   for_each_stretch(threads, sums.size(), [&](std::size_t first, std::size_t end) {
-    for (std::size_t i = first; i < end; ++i) {
-      values[i] = static_cast<float>(sums[i]);
-      if (!std::isfinite(values[i]))
-        throw unavailable("the sums are not finite: the input holds absurd numbers, or the device is faulty");
-    }
+    if (!std::all_of(sums.data() + first, sums.data() + end, [](float sum) { return std::isfinite(sum); }))
+      throw unavailable("the sums are not finite: the input holds absurd numbers, or the device is faulty");
   });
-  return values;
+  return {std::move(sums)};
 }
 
 // Far from the atoms, and in an orbital's node, a slab holds nothing but rounding. Hence the floor.
@@ -109,15 +88,15 @@ SumSlab::Result SumSlab::compute(tg::Pack& pack) const {
   const int threads = pack.threads();
   SlabSums sums(*pack.kept([&] { return make_summation(device_of(pack)); }), layout, slab, threads);
   if (layout.law == Law::squares)
-    return {{to_finite_floats(sum_squares(sums, all, layout.points(slab), threads), threads)}};
+    return {checked_sums(sum_squares(sums, all, layout.points(slab), threads), threads)};
   if (!frames) {
-    sums.add(sums.place(all));
+    sums.add_at_centres(all);
   } else {
     digest_frames(
         pack, *frames, [&](const PlacedFrame& frame) { return sums.place(all, frame); },
         [&](const std::vector<PlacedTerm>& placed) { sums.add(placed); });
   }
-  return {{to_finite_floats(sums.take(), threads)}};
+  return {checked_sums(sums.take(), threads)};
 }
 
 WriteSlab::Result WriteSlab::compute(tg::Pack& pack, const GridValues& sum) const {

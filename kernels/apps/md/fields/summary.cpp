@@ -48,15 +48,16 @@ struct Views {
 };
 
 // A view shows the strongest value on each line of sight, since an orbital may vanish in any one plane. In a
-// potential that would be the spike of the nearest atom, so there it shows the middle plane.
+// potential or a free energy that would be the spike of the nearest atom, so there it shows the middle plane.
 void draw(const Layout& layout, int slab, std::span<const float> values, std::span<float> picture) {
   const Views views(layout.file.grid);
   const Shape shape = layout.file.shape();
   const std::array axes = layout.file.axes();
   const Range planes = layout.planes(slab);
+  const bool shows_sections = layout.law != Law::gaussians && layout.law != Law::squares;
   const auto draw_sample = [&](const GridSize& sample, float value) {
     for (int axis = 0; axis < 3; ++axis) {
-      if (layout.law != Law::coulomb || sample[axis] == views.along[axis] / 2)
+      if (!shows_sections || sample[axis] == views.along[axis] / 2)
         widen(picture, views.pixel(axis, sample), value, value);
     }
   };

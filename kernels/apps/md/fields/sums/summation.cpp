@@ -3,9 +3,12 @@
 #include <string_view>
 
 #include "common/base/error.hpp"
+#include "kernels/apps/md/fields/multilevel/cpu_loops.hpp"
+#include "kernels/apps/md/fields/multilevel/near_charges.hpp"
 #include "kernels/apps/md/fields/sums/cpu_sums.hpp"
 #include "kernels/devices/gpu/gpu.hpp"
 #include "kernels/devices/host_floats.hpp"
+#include "kernels/devices/stretches.hpp"
 
 namespace traygrid::embedded {
 std::string_view fields_source();
@@ -29,6 +32,11 @@ class CpuSummation final : public Summation {
     sum_coulomb(terms, patch, contact, values, threads_);
   }
 
+  void near_coulomb(const NearCharges& charges, const Patch& patch, float contact,
+                    std::span<float> values) override {
+    sum_near_coulomb(charges, patch, contact, values, threads_);
+  }
+
   void gaussians(std::span<const PlacedTerm> terms, const Patch& patch, std::span<float> values) override {
     sum_gaussians(terms, patch, values, threads_);
   }
@@ -44,6 +52,7 @@ class GpuSummation final : public Summation {
         launch_evaluations_(launch_evaluations),
         program_(gpu.load({embedded::fields_source(), embedded::fields_fatbin()})),
         coulomb_(program_->kernel("coulomb")),
+        near_coulomb_(program_->kernel("near_coulomb")),
         gaussians_(program_->kernel("gaussians")),
         terms_(gpu.allocate(most_batch_terms * sizeof(PlacedTerm))),
         host_(gpu) {
@@ -58,6 +67,24 @@ class GpuSummation final : public Summation {
     const int groups = divide_up(planes * rows * divide_up(columns, thread_columns), sum_threads);
     sum(*coulomb_, groups, launch_evaluations_ / coulomb_group_points, terms, patch, values,
         contact * contact);
+  }
+
+  void near_coulomb(const NearCharges& charges, const Patch& patch, float contact,
+                    std::span<float> values) override {
+    const auto [planes, rows, columns] = patch.size;
+    const auto boxes = upload(std::as_bytes(std::span(&charges.search.boxes(), 1)));
+    const auto starts = upload(std::as_bytes(charges.search.starts()));
+    const auto neighbours = upload(std::as_bytes(charges.search.all()));
+    const auto weights = gpu_.upload(charges.weights);
+    const double crowding =
+        static_cast<double>(charges.weights.size()) / static_cast<double>(charges.search.starts().size());
+    reserve(values.size_bytes());
+    gpu_.launch(*near_coulomb_,
+                {divide_up(rows, near_side) * divide_up(columns, thread_columns),
+                 divide_up(planes, near_side), near_threads, crowding},
+                {boxes.get(), starts.get(), neighbours.get(), weights.get(), values_.get(), patch.first[0],
+                 patch.first[1], patch.first[2], planes, rows, columns, charges.cutoff, contact * contact});
+    add_layers(1, values);
   }
 
   void gaussians(std::span<const PlacedTerm> terms, const Patch& patch, std::span<float> values) override {
@@ -88,6 +115,12 @@ class GpuSummation final : public Summation {
     add_layers(layers, values);
   }
 
+  std::unique_ptr<GpuBuffer> upload(std::span<const std::byte> bytes) {
+    auto buffer = gpu_.allocate(bytes.size());
+    buffer->write(0, bytes);
+    return buffer;
+  }
+
   void reserve(std::size_t bytes) {
     if (bytes <= values_bytes_) return;
     values_bytes_ = 0;
@@ -99,7 +132,7 @@ class GpuSummation final : public Summation {
   void add_layers(int layers, std::span<float> values) {
     const std::span<float> all = host_.take(layers * values.size());
     values_->read(0, std::as_writable_bytes(all));
-    std::ranges::copy(all.first(values.size()), values.begin());
+    copy_values<float>(gpu_.threads(), all.first(values.size()), values.data());
     for (int layer = 1; layer < layers; ++layer) {
 #pragma omp simd
       for (std::size_t i = 0; i < values.size(); ++i) values[i] += all[layer * values.size() + i];
@@ -110,6 +143,7 @@ class GpuSummation final : public Summation {
   std::int64_t launch_evaluations_;
   std::unique_ptr<GpuProgram> program_;
   std::unique_ptr<GpuKernel> coulomb_;
+  std::unique_ptr<GpuKernel> near_coulomb_;
   std::unique_ptr<GpuKernel> gaussians_;
   std::unique_ptr<GpuBuffer> terms_;
   std::unique_ptr<GpuBuffer> values_;

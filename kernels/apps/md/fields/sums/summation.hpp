@@ -1,4 +1,4 @@
-// The two sums that a device supplies. Lengths are in steps of the grid, and axes are plane, row and column.
+// The sums that a device supplies. Lengths are in steps of the grid, and axes are plane, row and column.
 #pragma once
 
 #include <algorithm>
@@ -45,13 +45,18 @@ inline bool reaches(const PlacedTerm& term, const Patch& patch) {
   return squared < GAUSSIAN_REACH * GAUSSIAN_REACH;
 }
 
-// Both sums take at least one term, and overwrite `values`.
+struct NearCharges;
+
+// Each sum takes at least one term, and overwrites `values`.
 class Summation {
  public:
   virtual ~Summation() = default;
   // Σ weight / r, over the terms whose distance r is more than `contact`.
   virtual void coulomb(std::span<const PlacedTerm> terms, const Patch& patch, float contact,
                        std::span<float> values) = 0;
+  // The same, less Σ weight erf(3 r / cutoff) / r over all terms. So only those within the cutoff count.
+  virtual void near_coulomb(const NearCharges& charges, const Patch& patch, float contact,
+                            std::span<float> values) = 0;
   // Σ weight Π u^power exp(-u²), with a factor for each axis, in which u = (point - center) scale.
   virtual void gaussians(std::span<const PlacedTerm> terms, const Patch& patch, std::span<float> values) = 0;
 };
