@@ -7,6 +7,7 @@ namespace traygrid::md::fields {
 namespace {
 
 constexpr std::size_t tile_lines = 240;  // A power of two would crowd a tile into few sets of the cache.
+constexpr std::size_t least_shared_points = 50'000;  // With fewer, threads mostly wait for each other.
 
 // Gives the taps of each of the result's points along an axis, as far as the source has them. They count from
 // the source's first point.
@@ -53,6 +54,7 @@ void filter_lines(std::span<const float> source, std::size_t length, const std::
 void add_filtered(const Block& source, const Filter& filter, const Patch& patch, std::span<float> values,
                   int threads) {
   if (source.values.empty()) return;
+  if (source.values.size() + values.size() < least_shared_points) threads = 1;
   RawVector<float> passed;
   std::span<const float> lines = source.values;
   for (int axis = 2; axis >= 0; --axis) {
