@@ -166,7 +166,7 @@ Hit first_hit(const Spheres& spheres, const Vector& origin, const Vector& direct
     const Vector gap = minus(sphere.centre, origin);
     const double along = dot(gap, direction);
     const double distance = along - std::sqrt(along * along - dot(gap, gap) + sphere.radius * sphere.radius);
-    if (!(distance > 0 && distance < nearest)) continue;
+    if (std::isnan(distance) || distance <= 0 || distance >= nearest) continue;
     nearest = distance;
     hit = {&sphere, plus(origin, scaled(direction, distance))};
   }

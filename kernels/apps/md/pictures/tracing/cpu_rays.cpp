@@ -9,7 +9,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#define FUNCTION static HWY_INLINE
+#define FUNCTION HWY_INLINE
 #define GLOBAL
 #define NO_UNROLL
 
@@ -35,9 +35,7 @@ FUNCTION Real fmin(Real one, Real other) { return real_of(hn::Min(lanes_of(one),
 FUNCTION Real fmax(Real one, Real other) { return real_of(hn::Max(lanes_of(one), lanes_of(other))); }
 FUNCTION Real sqrt(Real real) { return real_of(hn::Sqrt(lanes_of(real))); }
 
-// NOLINTBEGIN
 #include "kernels/apps/md/pictures/tracing/rays.h"
-// NOLINTEND
 
 void trace_rows(const Scenery& scenery, const View& view, std::span<const Point> pattern, int first_row,
                 std::span<std::uint32_t> pixels) {

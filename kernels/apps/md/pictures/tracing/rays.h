@@ -7,6 +7,8 @@
 // All pixels take their samples at the same offsets and toward the same directions. Neighbouring rays then
 // walk the same nodes of the tree, and a film has no noise that flickers.
 
+// NOLINTBEGIN(modernize-avoid-c-style-cast)
+
 struct Shapes {
   GLOBAL const struct Node* nodes;
   GLOBAL const struct Ball* balls;
@@ -176,7 +178,7 @@ FUNCTION struct Triple shade(const struct Ray* eye, struct Shapes shapes, struct
                              GLOBAL const struct Point* directions) {
   const struct Triple normal = unit(eye->normal);
   const struct Triple to_lamp = triple_at(directions[0]);
-  const struct Triple place = moved(eye->origin, eye->direction, fmin(eye->reach, spread(2 * view.front)));
+  const struct Triple place = moved(eye->origin, eye->direction, fmin(eye->reach, spread(4 * view.front)));
   Real lamp = fmax(inner(normal, to_lamp), spread(0.0f));
   Real open = spread(1.0f);
   struct Ray ray = *eye;
@@ -215,7 +217,7 @@ FUNCTION struct Pixel trace_pixel(struct Shapes shapes, struct View view, GLOBAL
   for (int sample = 0; sample < view.samples; ++sample, pattern += 2 + view.sky_rays) {
     const Real x = (column + (pattern->x - 0.5f * (float)view.columns)) * view.pixel;
     const Real y = ((0.5f * (float)view.rows - pattern->y) - row) * view.pixel;
-    struct Ray eye = {triple(x, y, spread(view.front)), triple(none.x, none.y, spread(-1.0f)),
+    struct Ray eye = {triple(x, y, spread(2 * view.front)), triple(none.x, none.y, spread(-1.0f)),
                       spread(FAR_AWAY), none, none};
     trace(&eye, shapes, 1);
     if (!any_below(eye.reach, spread(FAR_AWAY))) continue;
@@ -240,3 +242,5 @@ FUNCTION unsigned byte_of(float share) { return ((unsigned)(510.0f * share) + 1)
 FUNCTION unsigned bytes_of(float red, float green, float blue, float opacity) {
   return byte_of(red) | byte_of(green) << 8 | byte_of(blue) << 16 | byte_of(opacity) << 24;
 }
+
+// NOLINTEND(modernize-avoid-c-style-cast)
