@@ -101,36 +101,32 @@ def beside_tachyon(path: Path, folder: Path, style: str, side: int) -> None:
     print(f"against Tachyon's {peer:.1f} s, {peer / own:.1f} x as fast")
 
 
-def gains(label: str, folder: Path, app: str, options: programs.Options) -> None:
+def gains(label: str, folder: Path, app: str, options: programs.Options, frames: int = 1) -> None:
+    """The times are those of one frame. One core is given only one."""
     print(label)
-    paths = {"serial": 1, "openmp": programs.CORES, "opencl": programs.CORES, "cuda": programs.CORES}
     one_core = 0.0
-    for backend, threads in paths.items():
-        times = programs.whole_job(backend, threads, folder, app, options)
+    for backend in ("serial", "openmp", "opencl", "cuda"):
+        threads, count = (1, 1) if backend == "serial" else (programs.CORES, frames)
+        times = programs.whole_job(backend, threads, folder, app, {**options, "frames": f"0:{count}"})
         if "problem" in times:
             print(f"  {backend}: skipped, because {times['problem']}")
             continue
-        one_core = one_core or times["packs"]
-        print(
-            f"  {backend}: the job takes {times['job']:.2f} s, and its packs {times['packs']:.3f} s,", end=" "
-        )
-        print(f"{one_core / times['packs']:.1f} x as fast as one core")
+        job, packs = times["job"] / count, times["packs"] / count
+        one_core = one_core or packs
+        print(f"  {backend}: the job takes {job:.3f} s, and its packs {packs:.4f} s,", end=" ")
+        print(f"{one_core / packs:.1f} x as fast as one core")
 
 
 def on_each_device(folder: Path) -> None:
-    frames = 16
     write_molecule(folder / "huge.pqr", 500_000)
-    gains(
-        "surface of 500,000 atoms",
-        folder,
-        "surface",
-        {"structure": "huge.pqr", "spacing": SPACING, "no-preview": True},
-    )
+    options: programs.Options = {"structure": "huge.pqr", "spacing": SPACING, "no-preview": True}
+    gains("surface of 500,000 atoms", folder, "surface", options)
+    frames = 4 * programs.CORES
     write_molecule(folder / "film.pqr", 3000)
     (folder / "film.pqr").write_text(f"{(folder / 'film.pqr').read_text()}END\n" * frames)
     for style in STYLES:
-        options: programs.Options = {"structure": "film.pqr", "frames": f"0:{frames}", "style": style}
-        gains(f"{frames} frames of 3,000 atoms, as {style}", folder, "render", {**options, "size": "720"})
+        options = {"structure": "film.pqr", "style": style}
+        gains(f"a frame of 3,000 atoms, as {style}", folder, "render", options, frames)
 
 
 def main() -> None:
