@@ -52,7 +52,9 @@ def globule(atoms: int) -> tuple[list[Atom], Array]:
     return [(["N", "CA", "CB", "C", "O"][i % 5], "ALA", i // 5 + 1, 0) for i in range(atoms)], frames
 
 
-def write_system(folder: Path, topology: str, atoms: list[Atom], frames: Array, count: int) -> None:
+def write_system(
+    folder: Path, topology: str, atoms: list[Atom], frames: Array, count: int, has_cell: bool
+) -> None:
     """The cell is so large that no images are met, since VMD and FreeSASA know of none."""
     frames = frames - frames.min() + 10
     edge = frames.max() + 10
@@ -67,12 +69,12 @@ def write_system(folder: Path, topology: str, atoms: list[Atom], frames: Array, 
     def records(*contents: bytes) -> bytes:
         return b"".join(struct.pack(f"<i{len(each)}si", len(each), each, len(each)) for each in contents)
 
-    cell = struct.pack("<6d", edge, 90, edge, 90, 90, edge)
-    written = [records(cell, *(axis.tobytes() for axis in frame.T)) for frame in frames.astype("<f4")]
-    with (folder / "md.dcd").open("wb") as file:
-        control = struct.pack("<4s9if10i", b"CORD", count, 0, 1, *[0] * 6, 1.0, 1, *[0] * 8, 24)
-        file.write(records(control, struct.pack("<i80s", 1, b""), struct.pack("<i", len(atoms))))
-        file.writelines(written[frame % len(written)] for frame in range(count))
+    cell = [struct.pack("<6d", edge, 90, edge, 90, 90, edge)] * has_cell
+    written = [records(*cell, *(axis.tobytes() for axis in frame.T)) for frame in frames.astype("<f4")]
+    with (folder / "md.dcd").open("wb") as dcd:
+        control = struct.pack("<4s9if10i", b"CORD", count, 0, 1, *[0] * 6, 1.0, has_cell, *[0] * 8, 24)
+        dcd.write(records(control, struct.pack("<i80s", 1, b""), struct.pack("<i", len(atoms))))
+        dcd.writelines(written[frame % len(written)] for frame in range(count))
 
 
 def with_vmd(measure: str) -> Peer:
@@ -142,11 +144,12 @@ class Case:
     large_frames: int  # Of ten times the atoms, for the gains.
     peers: dict[str, Peer]
     most_misfit: float = 1e-4
+    has_cell: bool = True
 
     def prepare(self, folder: Path, times_the_atoms: int, frames: int) -> programs.Options:
         topology = "atoms.pdb" if self.app == "sasa" else "atoms.pqr"
         system = globule(1700 * times_the_atoms) if self.app == "sasa" else droplet(3300 * times_the_atoms)
-        write_system(folder, topology, *system, frames)
+        write_system(folder, topology, *system, frames, self.has_cell)
         return {"topology": topology, **self.options}
 
     def seconds(
@@ -155,17 +158,22 @@ class Case:
         return programs.whole_job(backend, threads, folder, self.app, {"trajectory": "md.dcd", **options})
 
 
+# In a cell, these do less than `dipole`, which also makes the molecules whole.
+DIPOLE_PEERS = {
+    "VMD": with_vmd("veclength [measure dipole $all -debye]"),
+    "MDAnalysis": with_python(mdanalysis_dipoles),
+}
+
 # VMD gives each atom the radius of its element, so its areas are only timed.
 CASES = [
     Case("contacts", "contacts", {"find": "contacts"}, 100, 300, {
         "VMD": with_vmd("llength [lindex [measure contacts 4.5 $all] 0]"),
         "MDAnalysis": with_python(mdanalysis_contacts)}),
-    Case("hydrogen bonds", "contacts", {"find": "hydrogen-bonds"}, 500, 1000, {
+    Case("hydrogen bonds", "contacts", {"find": "hydrogen-bonds"}, 2000, 1000, {
         "VMD": with_vmd("llength [lindex [measure hbonds 3 30 $oxygens] 0]"),
         "MDAnalysis": with_python(mdanalysis_hydrogen_bonds)}),
-    Case("dipole", "dipole", {}, 5000, 3000, {
-        "VMD": with_vmd("veclength [measure dipole $all -debye]"),
-        "MDAnalysis": with_python(mdanalysis_dipoles)}),
+    Case("dipole", "dipole", {}, 10_000, 3000, DIPOLE_PEERS, has_cell=False),
+    Case("dipole in a cell", "dipole", {}, 10_000, 3000, DIPOLE_PEERS),
     Case("sasa", "sasa", {}, 40, 200, {
         "VMD": with_vmd("measure sasa 1.4 $all"),
         "FreeSASA": with_python(freesasa_areas)}, 0.01),

@@ -46,6 +46,7 @@ Vector Lattice::find_shift(const Vector& gap) const {
 
 Vector Lattice::wrapped(const Vector& point) const {
   Vector steps = minus(fractions(point), first_fractions_);
+  if (std::ranges::all_of(steps, [](double step) { return step >= 0 && step < 1; })) return point;
   for (double& step : steps) step = -std::floor(step);
   return plus(point, place(steps));
 }

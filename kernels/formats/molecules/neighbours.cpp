@@ -27,9 +27,20 @@ std::vector<Neighbour> gather_images(std::span<const Position> positions, std::s
         lattice.width());
   std::vector<Neighbour> images;
   images.reserve(static_cast<std::size_t>(1.1 * expected));
+  // An atom between these fractions is wanted where it is, and none of its images is.
+  Bounds alone;
+  for (int axis = 0; axis < 3; ++axis) {
+    alone.low[axis] = std::max(between.low[axis], between.high[axis] - 0.999);
+    alone.high[axis] = std::min(between.high[axis], between.low[axis] + 0.999);
+  }
   for (const int atom : atoms) {
     const Vector position = to_vector(positions[atom]);
     const Vector fractions = lattice.fractions(position);
+    if (alone.holds(fractions)) {
+      if (region.holds(position))
+        images.push_back({positions[atom][0], positions[atom][1], positions[atom][2], atom});
+      continue;
+    }
     Vector first{};
     std::array<int, 3> counts{};
     for (int axis = 0; axis < 3; ++axis) {

@@ -85,12 +85,17 @@ bool Unwrapping::apply(std::vector<Position>& positions, const Frame& frame) con
   if (!frame.cell || links_.empty()) return false;
   const Lattice lattice(frame.cell);
   const std::size_t sample = std::ranges::upper_bound(places_, frame.place) - places_.begin() - 1;
+  // All but a few atoms are far closer to their targets than any image is, and single precision shows that.
+  const auto surely_nearest = static_cast<float>(lattice.width() * lattice.width() / 5);
   bool has_moved = false;
   for (const Link& link : links_) {
     if (link.parent < 0 && link.path < 0) continue;
     const Position& target =
         link.parent >= 0 ? positions[link.parent] : paths_[link.path * places_.size() + sample];
-    has_moved |= move_near(positions[link.atom], target, lattice);
+    Position& position = positions[link.atom];
+    const Position gap{position[0] - target[0], position[1] - target[1], position[2] - target[2]};
+    if (gap[0] * gap[0] + gap[1] * gap[1] + gap[2] * gap[2] > surely_nearest)
+      has_moved |= move_near(position, target, lattice);
   }
   return has_moved;
 }

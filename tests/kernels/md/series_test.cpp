@@ -2,6 +2,7 @@
 #include <numbers>
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "common/base/records.hpp"
 #include "tests/kernels/devices/device_under_test.hpp"
@@ -158,9 +159,9 @@ TEST_CASE("a pair at the very cutoff is a contact, and a missing hydrogen is exp
   files["three.xyz"] = "3\n\nAr 1000 0 0\nAr 1004.5 0 0\nAr 1000 4.500001 0\n";
   const AppResult result = run("contacts", {{"trajectory", "three.xyz"s}}, files);
   CHECK(result.outputs.at("contacts.csv") == "frame,contacts\n0,1\n");
-  CHECK(warns(result, "has no hydrogen atoms"));
+  CHECK(warns(result, "names no hydrogen atoms"));
   CHECK_THROWS_WITH(run("contacts", {{"trajectory", "three.xyz"s}, {"find", "hydrogen-bonds"s}}, files),
-                    Contains("has no hydrogen atoms"));
+                    Contains("names no hydrogen atoms"));
 }
 
 TEST_CASE("hydrogen bonds go by distance and angle, from either group to the other") {

@@ -71,7 +71,7 @@ void explain_lack_of_donors(System& system, bool is_all_that_was_asked) {
             "or "
             "oxygen atoms too, or name other --donors"
           : fmt::format(
-                "{} has no hydrogen atoms, so hydrogen bonds cannot be found: give a file or a --topology "
+                "{} names no hydrogen atoms, so hydrogen bonds cannot be found: give a file or a --topology "
                 "that has them. PDB2PQR and Reduce can add them",
                 structure.name);
   if (is_all_that_was_asked) throw bad_input("{}", problem).in_field("params.find");

@@ -6,7 +6,7 @@
 
 namespace traygrid::md {
 
-constexpr std::size_t batch_atoms = 2'000'000;  // So many, in whole frames, are read at once.
+constexpr std::size_t batch_atoms = 2'000'000;  // At most so many, in whole frames, are read at once.
 
 inline std::size_t frames_in_a_batch(const Run& run) {
   constexpr std::size_t most = 256;
@@ -38,7 +38,10 @@ auto map_frames(tg::Plan& plan, const Run& run, tg::Cost cost, const auto& make)
 void for_each_batch(tg::Pack& pack, const Run& run, const auto& prepare, const auto& use) {
   using Prepared = decltype(prepare(Frame(), std::vector<Position>()));
   const FrameReader read = open_frames(pack.inputs(), run);
-  const std::size_t batch = frames_in_a_batch(run);
+  // On a CPU, what was prepared should still be in the cores' caches when it is used.
+  constexpr std::size_t cached_atoms_a_thread = 16'000;
+  const std::size_t cached = pack.threads() * (cached_atoms_a_thread / run.atoms + 1);
+  const std::size_t batch = std::min(frames_in_a_batch(run), pack.has_gpu() ? SIZE_MAX : cached);
   for (std::span<const Frame> rest = run.frames; !rest.empty();) {
     std::vector<std::optional<Prepared>> made(std::min(batch, rest.size()));
     pack.parallel_for(std::ssize(made),

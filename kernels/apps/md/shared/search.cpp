@@ -34,7 +34,8 @@ int keep_near(const Search& search, const Neighbour& centre, std::span<const Fou
   const int* const partners = search.partners.data();
   std::size_t count = 0;
   for (const Found::Range stretch : stretches) {
-    for (int first = stretch.begin; first < stretch.end; first += lanes) {
+    int first = stretch.begin;
+    do {  // An empty stretch takes a turn too, which costs less than a branch that cannot be foreseen.
       const auto x = hn::Sub(hn::LoadU(floats, xs + first), centre_x);
       const auto y = hn::Sub(hn::LoadU(floats, ys + first), centre_y);
       const auto z = hn::Sub(hn::LoadU(floats, zs + first), centre_z);
@@ -45,7 +46,8 @@ int keep_near(const Search& search, const Neighbour& centre, std::span<const Fou
       const auto is_kept = hn::And(is_wanted, hn::RebindMask(integers, is_near));
       hn::StoreU(hn::Compress(place, is_kept), integers, places + count);
       count += hn::CountTrue(integers, is_kept);
-    }
+      first += lanes;
+    } while (first < stretch.end);
   }
   return static_cast<int>(count);
 }

@@ -111,12 +111,17 @@ class Dcd {
         note_cut_frame(trajectory);
         break;
       }
-      if (control_[has_cell] != 0 && marker_at(offset) != cell_bytes) {
-        note_damage(trajectory, offset);
-        break;
+      std::optional<Cell> cell;
+      if (control_[has_cell] != 0) {
+        Bytes record(source_, offset, records_.size_of(cell_bytes), records_.order);
+        if (records_.take_marker(record) != cell_bytes) {
+          note_damage(trajectory, offset);
+          break;
+        }
+        cell = take_cell(record);
       }
       const double step = control_[first_step] + static_cast<double>(number) * control_[interval];
-      add_frame(trajectory, offset, frame_bytes(number), read_cell(offset), step);
+      add_frame(trajectory, offset, frame_bytes(number), cell, step);
       offset = end;
     }
     if (trajectory.frames.empty()) note_cut_frame(trajectory);
@@ -141,8 +146,20 @@ class Dcd {
       bytes.take_all(std::span(axes).subspan(axis * stored, stored));
       expect_marker();
     }
-    for (std::size_t i = 0; i < stored; ++i)
-      positions[is_whole ? i : free_[i]] = {axes[i], axes[stored + i], axes[2 * stored + i]};
+    const float* const x = axes.data();
+    const float* const y = x + stored;
+    const float* const z = y + stored;
+    if (is_whole) {
+      auto* const coordinates = reinterpret_cast<float*>(positions.data());
+#pragma omp simd
+      for (std::size_t i = 0; i < stored; ++i) {
+        coordinates[3 * i] = x[i];
+        coordinates[3 * i + 1] = y[i];
+        coordinates[3 * i + 2] = z[i];
+      }
+    } else {
+      for (std::size_t i = 0; i < stored; ++i) positions[free_[i]] = {x[i], y[i], z[i]};
+    }
     return positions;
   }
 
@@ -216,10 +233,7 @@ class Dcd {
            arrays * records_.size_of(stored_atoms(frame) * sizeof(float));
   }
 
-  std::optional<Cell> read_cell(std::uint64_t offset) const {
-    if (control_[has_cell] == 0) return std::nullopt;
-    Bytes bytes(source_, offset, records_.size_of(cell_bytes), records_.order);
-    bytes.skip(records_.marker_bytes);
+  std::optional<Cell> take_cell(Bytes& bytes) const {
     std::array<double, 6> numbers{};
     for (double& value : numbers) value = bytes.take<double>();
     return interpret_cell(numbers, control_[version], has_charmm_title_);
