@@ -38,7 +38,6 @@ traygrid_library(traygrid_cryoem
   reconstruct/iterative.cpp
   reconstruct/pose_checks.cpp
   reference_checks.cpp
-  refine/costs.cpp
   refine/evidence.cpp
   refine/halves.cpp
   refine/inputs.cpp

@@ -89,14 +89,6 @@ std::string uncorrected_effects(const Setup& setup) {
       setup.display.half_life_s > 0 ? "" : ", decay");
 }
 
-std::vector<std::string> warnings_of(const Tally& tally) {
-  const double unused = 1 - (tally.fit.rays + tally.delayed) / tally.prompts;
-  if (unused <= worrying_share) return {};
-  return {fmt::format(
-      "{:.0f} % of the events miss the image, exceed --max-axial or meet a dead crystal, and were not used",
-      100 * (1 - tally.fit.rays / tally.prompts))};
-}
-
 NiftiValues values_of(const Setup& setup, std::span<const FrameImage> frames) {
   if (!setup.has_frames()) return {.unit = "decays"};
   const auto length_s = [](const FrameImage& each) {
@@ -176,7 +168,10 @@ void publish(tg::Plan& plan, const Setup& setup, const Image& sensitivity,
   plan.report("corrected_for_attenuation", setup.attenuation.is_given() ? 1 : 0);
   plan.report("corrected_for_randoms", setup.corrects_randoms() ? 1 : 0);
   plan.report("corrected_for_scatter", 0);
-  plan.warn(warnings_of(last));
+  if (1 - (last.fit.rays + last.delayed) / last.prompts <= worrying_share) return;
+  plan.warn(fmt::format(
+      "{:.0f} % of the events miss the image, exceed --max-axial or meet a dead crystal, and were not used",
+      100 * (1 - last.fit.rays / last.prompts)));
 }
 
 }  // namespace traygrid::pet

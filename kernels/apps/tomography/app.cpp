@@ -14,10 +14,8 @@
 namespace traygrid::fbp {
 
 void Order::compute(tg::Pack& pack) const {
-  if (progress.stage == Progress::Stage::encoding) {
-    ScanFiles files(pack, scan);
-    return encode(*this, files, pack.threads());
-  }
+  ScanFiles files(pack, scan);
+  if (progress.stage == Progress::Stage::encoding) return encode(*this, files, pack.threads());
   struct Open {
     std::size_t scan = 0;
     std::optional<ScanPacks> packs;
@@ -27,7 +25,6 @@ void Order::compute(tg::Pack& pack) const {
   Series(pack.params()).with_scan(scan, [&](const Params& params) {
     if (std::exchange(open.scan, scan) != scan || !open.packs)
       open.packs.emplace(params, pack.inputs(), progress.reading, device_of(pack), memory);
-    ScanFiles files(pack, scan);
     open.packs->compute(*this, files, files);
   });
 }

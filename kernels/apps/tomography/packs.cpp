@@ -64,7 +64,7 @@ Repairs ScanPacks::prepare_sinograms(const Order& order, const Files& made) {
   const Range rows = job_.rows_of(order.range);
   const auto [views, all_rows, columns] = job_.shape;
   std::uint64_t field_outliers = 0;
-  sinograms_ = sinogram_memory_.take(Shape{views, rows.size(), columns}.pixels());
+  sinograms_ = memory_.sinograms.take(Shape{views, rows.size(), columns}.pixels());
   if (const auto regrouping = job_.regrouping(order.progress)) {
     regrouping->read_slab(made, rows, sinograms_);
   } else {
@@ -110,7 +110,7 @@ void ScanPacks::reconstruct_slab(const Coverage& coverage, SlabWriter& writer) {
   const int count = static_cast<int>(sinograms_.size() / pixels);
   for (const Range group : split({0, count}, slices_in_group)) {
     const std::span<float> slices =
-        slice_memory_.take(Shape{group.size(), coverage.side, coverage.side}.pixels());
+        memory_.slices.take(Shape{group.size(), coverage.side, coverage.side}.pixels());
     reconstruct(coverage, sinograms_.subspan(group.first * pixels, group.size() * pixels), slices);
     writer.write(slices, device_.threads());
   }
@@ -119,7 +119,7 @@ void ScanPacks::reconstruct_slab(const Coverage& coverage, SlabWriter& writer) {
 void ScanPacks::reconstruct_trials(const Order& order, SlabWriter& writer, Outputs& outputs) {
   Coverage coverage = order.progress.coverage;
   const VolumeLayout layout = job_.volume(coverage);
-  const std::span<float> slices = slice_memory_.take(Shape{1, coverage.side, coverage.side}.pixels());
+  const std::span<float> slices = memory_.slices.take(Shape{1, coverage.side, coverage.side}.pixels());
   for (int trial = order.range.first; trial < order.range.end; ++trial) {
     coverage.center = job_.scan.binned_column(job_.options.trials[trial]);
     std::vector<float> sinogram(sinograms_.begin(), sinograms_.end());

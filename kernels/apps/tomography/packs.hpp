@@ -28,10 +28,7 @@ class ScanPacks {
   // `inputs` and `memory` must outlive this.
   ScanPacks(const Params& params, const Files& inputs, const Reading& reading, Device& device,
             SlabMemory& memory)
-      : job_(params, open_scan(params, inputs), reading),
-        device_(device),
-        sinogram_memory_(memory.sinograms),
-        slice_memory_(memory.slices) {}
+      : job_(params, open_scan(params, inputs), reading), device_(device), memory_(memory) {}
 
   void compute(const Order& order, const Files& made, Outputs& outputs);
 
@@ -55,9 +52,8 @@ class ScanPacks {
   std::optional<SliceSolver> solver_;
   std::optional<LegFiles> leg_;  // It serves one pack.
   std::optional<Padding> padding_;
-  HostFloats& sinogram_memory_;
+  SlabMemory& memory_;
   HostFloats stitched_memory_{device_};
-  HostFloats& slice_memory_;
   std::vector<double> angles_;  // Of the views in `sinograms_`.
   std::span<float> sinograms_;
 };

@@ -1,35 +1,17 @@
 // The best seed's map is refined on independent halves, which gives every image a pose, and then classified.
 #include "kernels/apps/cryoem/abinitio/seeds.hpp"
 #include "kernels/apps/cryoem/classify/classes.hpp"
-#include "kernels/apps/cryoem/classify/consensus.hpp"
-#include "kernels/apps/cryoem/maps/map_file.hpp"
-#include "kernels/apps/cryoem/refine/inputs.hpp"
 #include "kernels/kit/plugin.hpp"
 
 namespace traygrid::cryoem {
 namespace {
 
-struct PublishFirstMaps {
-  tg::Shared<Dataset> particles;
-
-  tg::Next after(tg::Plan& plan, const Classification& classification, const Dataset& sorted) const {
-    const Dataset whole = plan.load(particles);
-    publish_classes(plan, classification, sorted, whole);
-    publish_map(plan, "map.mrc", map_of_class(plan, classification, 0, whole.box), whole.box);
-    return plan.done();
-  }
-};
-
 struct RefineFirstMap {
-  ClassOptions options;
+  SearchOptions options;
   tg::Shared<Dataset> particles;
 
   tg::Next next(tg::Plan& plan, const tg::Results<Descend>& descents) const {
-    const RefinementStart start{choose_seed(plan, options.search, descents)};
-    const Dataset whole = plan.load(particles);
-    Dataset dataset = binned(whole, options.box(whole.box));
-    return iterate(plan, dataset, begin_consensus(plan, dataset, whole.box, start),
-                   ThenClassify<PublishFirstMaps>{options, {particles}});
+    return classify_maps(plan, plan.load(particles), {choose_seed(plan, options, descents)}, true);
   }
 };
 
@@ -55,27 +37,30 @@ struct AbInitio {
             "traygrid run abinitio particles.star --classes 3 --symmetry C3 --seeds 8 --out first",
         .options = with_refinement_options(
             {particles_option(),
-             classes_option(
-                 most_map_classes,
+             tg::integer(
+                 "classes", {1, most_map_classes},
                  "how many maps, of which the last takes the junk if there are several and there is any", 1),
              seeds_option(), seed_option(), class_resolution_option()}),
         .tolerance = refinement_tolerance};
   }
 
-  static std::vector<std::string> check(const tg::Step& step) {
-    const Dataset dataset = read_refinement_input(step).dataset;
-    ClassOptions::of(step.params(), dataset);
-    return refinement_files(step, dataset);
-  }
+  static std::vector<std::string> check(const tg::Step& step) { return check_map_classes(step); }
 
   static tg::Next begin(tg::Plan& plan) {
+    constexpr std::size_t most_sampled = 10'000;
     const Dataset whole = prepare_refinement_input(plan).dataset;
-    const ClassOptions options = ClassOptions::of(plan.params(), whole);
-    const Dataset sample = sample_for_descent(whole, options.search);
-    const Descend stage{.options = options.search,
+    const SearchOptions options = SearchOptions::of(plan.params(), whole.box);
+    const Dataset sample = binned({whole.box, whole.stacks, sample_of(whole.particles, most_sampled),
+                                   whole.preparation, whole.aberrations},
+                                  least_box(whole.box.size, descent_radius(options, whole.box) + 2));
+    const Descend stage{.options = options,
                         .sample = plan.share(sample),
                         .weights = plan.share(whitening_weights(sample, plan.inputs()))};
-    return plan_binning(plan, sample).then(DescendFromEachSeed{stage, {options, plan.share(whole)}});
+    const Sharing sharing{
+        cost_of_images(sample.stored_box(sample.particles[0]), sample.particles.size(), reading_seconds, 0)};
+    const auto bin = [&](tg::Span span) { return BinImages{share_of(sample, sharing, {{span}})}; };
+    return plan.map(std::ssize(sample.particles), sharing.cost, bin)
+        .then(DescendFromEachSeed{stage, {options, plan.share(whole)}});
   }
 };
 

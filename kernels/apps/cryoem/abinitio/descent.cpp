@@ -29,14 +29,15 @@ Rotation random_rotation(Dice& dice) {
 
 class Descent {
  public:
-  Descent(Workshop& shop, Sample sample, const Shells& weights, SearchOptions options, std::uint64_t seed)
-      : shop_(shop),
-        sample_(std::move(sample)),
-        options_(std::move(options)),
+  Descent(tg::Pack& pack, const Descend& stage)
+      : sample_(pack.load(stage.sample)),
+        sample_pixels_(pack.join(stage.pixels)),
+        shop_(Workshop::of(pack, sample_.box)),
+        options_(stage.options),
         last_radius_(descent_radius(options_, sample_.box)),
         lattice_(Lattice::padded(sample_.box.size, last_radius_, true)),
-        dice_(seed, 0),
-        beliefs_(Beliefs::first(weights, options_.max_shift)),
+        dice_(stage.seed, 0),
+        beliefs_(Beliefs::first(pack.load(stage.weights), options_.max_shift)),
         first_beliefs_(beliefs_) {
     options_.symmetry = {{}};
     options_.precision = Precision::full;  // Tensor cores take longer to set up than a batch does to match.
@@ -110,7 +111,7 @@ class Descent {
     for (const std::size_t index : batch) {
       chunk.emplace_back(sample_.particles[index]).pose = {
           scope.kind == Scope::Kind::none ? random_rotation(dice_) : Rotation()};
-      const auto image = std::span(sample_.pixels).subspan(index * box.pixels(), box.pixels());
+      const auto image = std::span(sample_pixels_).subspan(index * box.pixels(), box.pixels());
       pixels.insert(pixels.end(), image.begin(), image.end());
     }
     reserve(engine, pixels_, pixels.size()).write(0, pixels);
@@ -137,8 +138,9 @@ class Descent {
     map_ = confined(std::move(map), box, options_.particle_radius, {});
   }
 
+  Dataset sample_;
+  std::vector<float> sample_pixels_;
   Workshop& shop_;
-  Sample sample_;
   SearchOptions options_;
   int last_radius_;
   Lattice lattice_;
@@ -162,10 +164,7 @@ int descent_radius(const SearchOptions& options, const Box& box) {
       {static_cast<int>(cycles / std::min(2 * options.particle_radius, 1.0)), most, box.nyquist() - 1});
 }
 
-Candidate descend(Workshop& shop, Sample sample, const Shells& weights, const SearchOptions& options,
-                  std::uint64_t seed) {
-  return Descent(shop, std::move(sample), weights, options, seed).run();
-}
+Descend::Result Descend::compute(tg::Pack& pack) const { return {Descent(pack, *this).run()}; }
 
 double likeness(const Reference& one, const Reference& other, const SearchOptions& options) {
   constexpr double views_apart_degrees = 45;

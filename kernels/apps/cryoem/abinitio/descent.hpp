@@ -11,13 +11,6 @@
 
 namespace traygrid::cryoem {
 
-// Some of the particles, with their prepared images in a small box.
-struct Sample {
-  Box box;
-  std::vector<Particle> particles;
-  std::vector<float> pixels;
-};
-
 struct Candidate {
   Reference map;
   double log_evidence = 0;  // The mean over the same images for every seed.
@@ -29,9 +22,19 @@ struct Candidate {
 // The descent ends at the frequencies below this.
 int descent_radius(const SearchOptions& options, const Box& box);
 
-// `weights` are one over the images' power.
-Candidate descend(Workshop& shop, Sample sample, const Shells& weights, const SearchOptions& options,
-                  std::uint64_t seed);
+struct Descend {
+  std::uint64_t seed = 0;
+  SearchOptions options;
+  tg::Shared<Dataset> sample;                          // Some of the particles, in a small box.
+  std::vector<tg::Shared<std::vector<float>>> pixels;  // Together they have its images, in its order.
+  tg::Shared<Shells> weights;                          // They are one over the images' power.
+
+  struct Result {
+    Candidate candidate;
+  };
+  static std::vector<FileExtent> reads() { return {}; }
+  Result compute(tg::Pack& pack) const;
+};
 
 // How well the views of one map are found among those of another, from 0 to 1. A turn, a shift or the other
 // hand changes nothing. Only their detail counts.

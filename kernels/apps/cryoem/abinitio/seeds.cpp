@@ -51,27 +51,6 @@ BinImages::Result BinImages::compute(tg::Pack& pack) const {
   return result;
 }
 
-Descend::Result Descend::compute(tg::Pack& pack) const {
-  Dataset dataset = pack.load(sample);
-  return {descend(Workshop::of(pack, dataset.box),
-                  {dataset.box, std::move(dataset.particles), pack.join(pixels)}, pack.load(weights), options,
-                  seed)};
-}
-
-Dataset sample_for_descent(const Dataset& dataset, const SearchOptions& options) {
-  constexpr std::size_t most_images = 10'000;
-  return binned({dataset.box, dataset.stacks, sample_of(dataset.particles, most_images), dataset.preparation,
-                 dataset.aberrations},
-                least_box(dataset.box.size, descent_radius(options, dataset.box) + 2));
-}
-
-tg::Round<BinImages> plan_binning(tg::Plan& plan, const Dataset& sample) {
-  const Sharing sharing{
-      cost_of_images(sample.stored_box(sample.particles[0]), sample.particles.size(), reading_seconds, 0)};
-  return plan.map(std::ssize(sample.particles), sharing.cost,
-                  [&](tg::Span span) { return BinImages{share_of(sample, sharing, {{span}})}; });
-}
-
 Spectrum choose_seed(tg::Plan& plan, const SearchOptions& options, const tg::Results<Descend>& descents) {
   std::vector<Candidate> candidates;
   for (const auto& stored : descents.each(&Descend::Result::candidate))

@@ -24,24 +24,6 @@ struct BinImages {
   Result compute(tg::Pack& pack) const;
 };
 
-struct Descend {
-  std::uint64_t seed = 0;
-  SearchOptions options;
-  tg::Shared<Dataset> sample;
-  std::vector<tg::Shared<std::vector<float>>>
-      pixels;  // Together they have the sample's images, in its order.
-  tg::Shared<Shells> weights;
-
-  struct Result {
-    Candidate candidate;
-  };
-  static std::vector<FileExtent> reads() { return {}; }
-  Result compute(tg::Pack& pack) const;
-};
-
-// Takes the sample, in the box that a descent needs.
-Dataset sample_for_descent(const Dataset& dataset, const SearchOptions& options);
-tg::Round<BinImages> plan_binning(tg::Plan& plan, const Dataset& sample);
 // Gives the best map, on the axes of the symmetry. It reports how well the seeds agree, and writes seeds.csv.
 // Throws bad_input if the map lacks the symmetry.
 Spectrum choose_seed(tg::Plan& plan, const SearchOptions& options, const tg::Results<Descend>& descents);

@@ -1,25 +1,15 @@
-
 #include "kernels/apps/cryoem/classify/classes.hpp"
-#include "kernels/apps/cryoem/likelihood/iterating.hpp"
 #include "kernels/apps/cryoem/preparation/survey.hpp"
 #include "kernels/kit/plugin.hpp"
 
 namespace traygrid::cryoem {
 namespace {
 
-struct PublishAverages {
-  tg::Shared<Dataset> whole;
-
-  tg::Next after(tg::Plan& plan, const Classification& classification, const Dataset& sorted) const {
-    classification.repairs.report(plan);
-    publish_classes(plan, classification, sorted, plan.load(whole));
-    return plan.done();
-  }
-};
-
 ClassOptions read_options(const tg::Step& step, const Dataset& dataset) {
-  const std::size_t count = dataset.particles.size();
-  return ClassOptions::of(step.params(), dataset, usual_image_classes(count));
+  constexpr int usual_members = 100;
+  constexpr int usual_most_classes = 50;
+  const int classes = static_cast<int>(dataset.particles.size()) / usual_members;
+  return ClassOptions::of(step.params(), dataset, std::clamp(classes, 1, usual_most_classes));
 }
 
 struct Class2d {
@@ -31,9 +21,9 @@ struct Class2d {
                 "traygrid run select classes/classified.star --out selected",
             .options = with_preparation_options(
                 {particles_option(),
-                 classes_option(500,
-                                "how many, of which the last takes the junk if there are five or more; by "
-                                "default one for each hundred images, up to 50"),
+                 tg::integer("classes", {1, 500},
+                             "how many, of which the last takes the junk if there are five or more; by "
+                             "default one for each hundred images, up to 50"),
                  class_iterations_option(), class_resolution_option(), diameter_option(), max_shift_option(),
                  precision_option()}),
             .tolerance = refinement_tolerance};
@@ -48,13 +38,9 @@ struct Class2d {
   static tg::Next begin(tg::Plan& plan) {
     ParticleFile file = read_particles(plan.params(), plan.inputs());
     survey_images(file, Use::search, plan.params(), plan.inputs());
-    const Dataset& whole = file.dataset;
-    const ClassOptions options = read_options(plan, whole);
     plan.warn(file.warnings);
-    plan.report("particles", whole.particles.size());
-    Dataset dataset = binned(whole, options.box(whole.box));
-    return iterate(plan, dataset, Classification::of_images(plan, dataset, options),
-                   PublishAverages{plan.share(whole)});
+    plan.report("particles", file.dataset.particles.size());
+    return classify_images(plan, file.dataset, read_options(plan, file.dataset));
   }
 };
 

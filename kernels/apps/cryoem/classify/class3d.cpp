@@ -1,19 +1,8 @@
 #include "kernels/apps/cryoem/classify/classes.hpp"
-#include "kernels/apps/cryoem/classify/consensus.hpp"
-#include "kernels/apps/cryoem/refine/inputs.hpp"
 #include "kernels/kit/plugin.hpp"
 
 namespace traygrid::cryoem {
 namespace {
-
-struct PublishClassMaps {
-  tg::Shared<Dataset> whole;
-
-  tg::Next after(tg::Plan& plan, const Classification& classification, const Dataset& sorted) const {
-    publish_classes(plan, classification, sorted, plan.load(whole));
-    return plan.done();
-  }
-};
 
 struct Class3d {
   static tg::Description describe() {
@@ -26,26 +15,18 @@ struct Class3d {
                 "traygrid run select classes/classified.star --keep 1 --out selected",
             .options = with_refinement_options(
                 {particles_option(), reference,
-                 classes_option(most_map_classes,
-                                "how many, of which the last takes the junk if there is any", 4),
+                 tg::integer("classes", {1, most_map_classes},
+                             "how many, of which the last takes the junk if there is any", 4),
                  class_iterations_option(), class_resolution_option(), low_pass_option(), mask_option(),
                  reference_pixel_option(), symmetry_check_option()}),
             .tolerance = refinement_tolerance};
   }
 
-  static std::vector<std::string> check(const tg::Step& step) {
-    const Dataset dataset = read_refinement_input(step).dataset;
-    ClassOptions::of(step.params(), dataset);
-    return refinement_files(step, dataset);
-  }
+  static std::vector<std::string> check(const tg::Step& step) { return check_map_classes(step); }
 
   static tg::Next begin(tg::Plan& plan) {
     const Dataset whole = prepare_refinement_input(plan).dataset;
-    const ClassOptions options = ClassOptions::of(plan.params(), whole);
-    Dataset dataset = binned(whole, options.box(whole.box));
-    return iterate(plan, dataset,
-                   begin_consensus(plan, dataset, whole.box, read_refinement_start(plan, whole)),
-                   ThenClassify<PublishClassMaps>{options, {plan.share(whole)}});
+    return classify_maps(plan, whole, read_refinement_start(plan, whole), false);
   }
 };
 

@@ -22,10 +22,6 @@ int read_radius(const Params& params, const Box& box) {
 
 }  // namespace
 
-tg::Option classes_option(int most, const std::string& help, tg::Text fallback) {
-  return tg::integer("classes", {1, static_cast<double>(most)}, help, std::move(fallback));
-}
-
 tg::Option class_iterations_option() {
   return tg::integer("iterations", {4, 200}, "of the sorting; by default 16");
 }
@@ -34,12 +30,6 @@ tg::Option class_resolution_option() {
   return tg::number(
       "resolution", "ANGSTROM", {},
       "the finest detail that tells classes apart; by default 10, but from 20 to 42 cycles across the box");
-}
-
-int usual_image_classes(std::size_t particles) {
-  constexpr std::size_t members = 100;
-  constexpr std::size_t most = 50;
-  return static_cast<int>(std::clamp<std::size_t>(particles / members, 1, most));
 }
 
 ClassOptions ClassOptions::of(const Params& params, const Dataset& dataset, int usual_classes) {

@@ -8,17 +8,14 @@ namespace traygrid::cryoem {
 inline constexpr int least_class_radius = 7;
 inline constexpr int most_map_classes = 20;
 
-tg::Option classes_option(int most, const std::string& help, tg::Text fallback = {});
 tg::Option class_iterations_option();
 tg::Option class_resolution_option();
-
-int usual_image_classes(std::size_t particles);
 
 struct ClassOptions {
   SearchOptions search;
   int classes = 1;
   int radius = 0;  // Classes are told apart by the frequencies below this.
-  std::optional<int> iterations{};
+  int iterations = 16;
 
   // Throws bad_input for one that does not suit these particles.
   static ClassOptions of(const Params& params, const Dataset& dataset, int usual_classes = 1);

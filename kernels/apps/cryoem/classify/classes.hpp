@@ -1,15 +1,19 @@
-// A finished classification, as the user gets it.
+// The course of the apps that sort particles into classes, and what their user gets. The images are binned
+// for the sorting, and the classes are written in the box of `whole`.
 #pragma once
 
-#include "kernels/apps/cryoem/classify/classification.hpp"
+#include "kernels/apps/cryoem/classify/class_options.hpp"
+#include "kernels/apps/cryoem/refine/inputs.hpp"
 
 namespace traygrid::cryoem {
 
-// Writes the classes in the box of `whole`, and its particles with their classes and poses from `sorted`.
-void publish_classes(tg::Plan& plan, const Classification& classification, const Dataset& sorted,
-                     const Dataset& whole);
+tg::Next classify_images(tg::Plan& plan, const Dataset& whole, const ClassOptions& options);
 
-// A class as a map in `box`.
-Map map_of_class(const tg::Plan& plan, const Classification& classification, int number, const Box& box);
+// Checks the particles, the maps and the options of an app that makes 3D classes, and names its files.
+std::vector<std::string> check_map_classes(const tg::Step& step);
+
+// Maps are classified from the poses of a short refinement, which also shows that the images hold more than
+// noise. With `is_first_map`, the largest class is also written as map.mrc.
+tg::Next classify_maps(tg::Plan& plan, const Dataset& whole, const RefinementStart& start, bool is_first_map);
 
 }  // namespace traygrid::cryoem

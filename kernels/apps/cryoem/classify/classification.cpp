@@ -7,8 +7,6 @@
 namespace traygrid::cryoem {
 namespace {
 
-constexpr int usual_iterations_of_images = 16;
-constexpr int usual_iterations_of_maps = 16;
 constexpr int settling_iterations = 4;  // The last ones revive no class.
 constexpr int free_shells = 3;          // The maps go so far past the search.
 constexpr int least_classes_beside_junk = 4;
@@ -27,7 +25,6 @@ Classification Classification::of_images(const tg::Plan& plan, Dataset& dataset,
   }
   Classification classification{
       .options = options,
-      .iterations = options.iterations.value_or(usual_iterations_of_images),
       .has_junk_class = options.classes > least_classes_beside_junk,
       .sorting = {dataset.box, options.search, false},
       .beliefs = Beliefs::first(whitening_weights(dataset, plan.inputs()), options.search.max_shift)};
@@ -38,13 +35,12 @@ Classification Classification::of_images(const tg::Plan& plan, Dataset& dataset,
 Classification Classification::of_maps(const Dataset& dataset, const ClassOptions& options,
                                        const Beliefs& beliefs, tg::Shared<Map> mask) {
   const bool is_one = options.classes == 1;
-  Classification classification{
-      .options = options,
-      .iterations = is_one ? 1 : options.iterations.value_or(usual_iterations_of_maps),
-      .has_junk_class = !is_one && beliefs.junk_share >= least_junk_share,
-      .sorting = {dataset.box, options.search, true},
-      .beliefs = beliefs,
-      .mask = std::move(mask)};
+  Classification classification{.options = options,
+                                .has_junk_class = !is_one && beliefs.junk_share >= least_junk_share,
+                                .sorting = {dataset.box, options.search, true},
+                                .beliefs = beliefs,
+                                .mask = std::move(mask)};
+  if (is_one) classification.options.iterations = 1;
   const int wanted = classification.real_classes();
   const auto affordable = static_cast<int>(dataset.particles.size() / least_members_of_extra_classes);
   classification.set_out(Regrouping::dealing(wanted == 1 ? 1 : std::clamp(affordable, wanted, 2 * wanted)));
@@ -53,7 +49,7 @@ Classification Classification::of_maps(const Dataset& dataset, const ClassOption
 
 void Classification::set_out(Regrouping regrouping) {
   sorting.regrouping = std::move(regrouping);
-  sorting.is_last = iteration == iterations;
+  sorting.is_last = iteration == options.iterations;
   sorting.map_radius =
       sorting.is_last ? sorting.box.nyquist() : std::min(options.radius + free_shells, sorting.box.nyquist());
 }
@@ -91,16 +87,12 @@ Scope Classification::scope(std::size_t particles) const {
 tg::Round<Sort, SolveClasses> Classification::round(tg::Plan& plan, const Dataset& dataset) const {
   const Scope scope = this->scope(dataset.particles.size());
   const Lattice lattice = sorting.lattice();
-  const Box stored = dataset.stored_box(dataset.particles[0]);
-  const double seconds =
-      weighing_seconds(scope, stored, sorting.solid, sorting.map_radius, options.search.symmetry.size());
-  Sharing sharing{cost_of_images(stored, dataset.particles.size(),
-                                 seconds / static_cast<double>(stored.pixels()),
-                                 lattice.classes * HalfSums::bytes_of_half(lattice))};
+  Sharing sharing{cost_of_weighing(dataset, scope, options.search, sorting.solid, sorting.map_radius,
+                                   lattice.classes * HalfSums::bytes_of_half(lattice))};
   const std::size_t points = lattice.points(lattice.classes);
   sharing.cost.seconds_each = transforming_seconds * static_cast<double>(points);
   sharing.cost.shared_bytes = sharing.cost.bytes_each / 8;
-  sharing.cost.rounds = iterations;
+  sharing.cost.rounds = options.iterations;
   constexpr std::uint64_t copies = 4;  // The sums, the models, which are padded further, and the host's sums.
   plan.need_memory(volume_work_bytes(sorting.box.size, sorting.map_radius) +
                    copies * points * sum_floats * sizeof(float));
@@ -119,16 +111,16 @@ bool Classification::take(tg::Plan& plan, Dataset& dataset, const tg::Results<So
   maps = solved.only(&SolveClasses::Result::references);
   census = plan.load(solved.only(&SolveClasses::Result::census));
   plan.report("iteration", iteration);
-  plan.report("iterations", iterations);
+  plan.report("iterations", options.iterations);
   if (sorting.is_last) return true;
   ++iteration;
-  if (iteration == iterations) {
+  if (iteration == options.iterations) {
     set_out(Regrouping::ordering(census, has_junk_class));
   } else if (iteration == joining_iteration() && sorting.solid) {
     set_out(Regrouping::joining(census, real_classes()));
   } else {
-    set_out(iteration + settling_iterations <= iterations ? Regrouping::reviving(census)
-                                                          : Regrouping::keeping(census));
+    set_out(iteration + settling_iterations <= options.iterations ? Regrouping::reviving(census)
+                                                                  : Regrouping::keeping(census));
   }
   return false;
 }

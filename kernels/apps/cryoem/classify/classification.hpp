@@ -13,7 +13,6 @@ namespace traygrid::cryoem {
 
 struct Classification {
   ClassOptions options;
-  int iterations = 0;
   int iteration = 1;
   bool has_junk_class = false;
   Sorting sorting;
@@ -38,7 +37,7 @@ struct Classification {
 
  private:
   int real_classes() const { return options.classes - (has_junk_class ? 1 : 0); }
-  int joining_iteration() const { return iterations / 2 + 1; }
+  int joining_iteration() const { return options.iterations / 2 + 1; }
   Scope scope(std::size_t particles) const;
   void set_out(Regrouping regrouping);
 };

@@ -1,7 +1,5 @@
 #include "kernels/apps/cryoem/likelihood/weighted_sums.hpp"
 
-#include "kernels/apps/cryoem/shares.hpp"
-
 namespace traygrid::cryoem {
 
 std::vector<Sums::Layers> weigh_and_sum(Workshop& shop, const Weighing& weighing,
@@ -38,23 +36,26 @@ std::vector<Sums::Layers> weigh_and_sum(Workshop& shop, const Weighing& weighing
   return classes;
 }
 
-double weighing_seconds(const Scope& scope, const Box& box, bool solid, int summed_radius,
-                        std::size_t symmetry_order) {
+tg::Cost cost_of_weighing(const Dataset& dataset, const Scope& scope, const SearchOptions& options,
+                          bool solid, int summed_radius, std::uint64_t result_bytes) {
   constexpr double matching_seconds = 1.5e-3;  // Against all views of one map, at the usual step.
   constexpr double usual_step_degrees = 7.5;
   constexpr double usual_views = 730;
   const auto pixels_within = [](int radius) { return 4.0 * radius * radius; };
-  const auto order = static_cast<double>(symmetry_order);
+  const auto order = static_cast<double>(options.symmetry.size());
   const auto classes = static_cast<double>(scope.classes.size());
-  double seconds = reading_seconds * static_cast<double>(box.pixels()) +
-                   summing_seconds * order * pixels_within(summed_radius);
+  const Box stored = dataset.stored_box(dataset.particles[0]);
+  const auto pixels = static_cast<double>(stored.pixels());
+  double seconds = reading_seconds * pixels + summing_seconds * order * pixels_within(summed_radius);
   if (scope.kind != Scope::Kind::none)
     seconds += searching_seconds / 3 * pixels_within(scope.radius) *
                (scope.tries_all_views() || classes > 1 ? 2 : 1);
-  if (!scope.tries_all_views()) return seconds;
-  const double fineness = usual_step_degrees / scope.angle_step_degrees;
-  return seconds +
-         matching_seconds * classes * fineness * (solid ? fineness * fineness / order : 1 / usual_views);
+  if (scope.tries_all_views()) {
+    const double fineness = usual_step_degrees / scope.angle_step_degrees;
+    seconds +=
+        matching_seconds * classes * fineness * (solid ? fineness * fineness / order : 1 / usual_views);
+  }
+  return cost_of_images(stored, dataset.particles.size(), seconds / pixels, result_bytes);
 }
 
 }  // namespace traygrid::cryoem

@@ -3,6 +3,7 @@
 
 #include "kernels/apps/cryoem/likelihood/expectation.hpp"
 #include "kernels/apps/cryoem/likelihood/parcels.hpp"
+#include "kernels/apps/cryoem/shares.hpp"
 
 namespace traygrid::cryoem {
 
@@ -22,8 +23,8 @@ struct Weighing {
 std::vector<Sums::Layers> weigh_and_sum(Workshop& shop, const Weighing& weighing,
                                         std::span<Particle> particles, Tally& tally);
 
-// One core takes about so long for an image of this box.
-double weighing_seconds(const Scope& scope, const Box& box, bool solid, int summed_radius,
-                        std::size_t symmetry_order);
+// Gives the cost of a round in which each pack returns `result_bytes`.
+tg::Cost cost_of_weighing(const Dataset& dataset, const Scope& scope, const SearchOptions& options,
+                          bool solid, int summed_radius, std::uint64_t result_bytes);
 
 }  // namespace traygrid::cryoem

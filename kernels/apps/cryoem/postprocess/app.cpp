@@ -73,7 +73,11 @@ struct PublishSharpened {
 
   tg::Next next(tg::Plan& plan, const tg::Results<Sharpen>& results) const {
     publish_sharpened(plan, box, results);
-    if (plan.has_option("particles")) publish_views(plan, read_views(plan).particles);
+    if (plan.has_option("particles")) {
+      plan.write_output("views.svg",
+                        directions_svg(count_views(read_views(plan).particles),
+                                       "Particles seen from each direction, as a multiple of the mean", "×"));
+    }
     return plan.done();
   }
 };
@@ -118,18 +122,18 @@ struct Postprocess {
   }
 
   static tg::Next begin(tg::Plan& plan) {
+    constexpr std::uint64_t maps_in_memory = 20;
+    constexpr std::uint64_t maps_written = 3;
     const Box box = read_box(plan);
     const std::array halves{read_own(plan, "half1", box), read_own(plan, "half2", box)};
     if (halves[0] == halves[1])
       throw bad_input("{} and {} are the same map, which would agree at any resolution: give both halves",
                       plan.option("half1"), plan.option("half2"));
-    Sharpen stage{box,
-                  {plan.share(halves[0]), plan.share(halves[1])},
-                  {},
-                  find_param<double>(plan.params(), "bfactor"),
-                  !plan.option<bool>("no-mask-check")};
+    Sharpen stage{box, {plan.share(halves[0]), plan.share(halves[1])}};
     if (plan.has_option("mask")) stage.mask = plan.share(read_mask(plan, box));
-    return plan_sharpening(plan, stage).then(PublishSharpened{box});
+    plan.need_memory(maps_in_memory * box.voxels() * sizeof(float));
+    plan.expect_output(maps_written * box.voxels() * sizeof(float));
+    return plan.map(std::vector{stage}).then(PublishSharpened{box});
   }
 };
 

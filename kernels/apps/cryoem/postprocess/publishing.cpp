@@ -31,14 +31,6 @@ tg::Chart fsc_chart(const Findings& found, const Box& box) {
 
 }  // namespace
 
-tg::Round<Sharpen> plan_sharpening(tg::Plan& plan, const Sharpen& stage) {
-  constexpr std::uint64_t maps = 20;
-  constexpr std::uint64_t outputs = 3;
-  plan.need_memory(maps * stage.box.voxels() * sizeof(float));
-  plan.expect_output(outputs * stage.box.voxels() * sizeof(float));
-  return plan.map(std::vector{stage});
-}
-
 void publish_sharpened(tg::Plan& plan, const Box& box, const tg::Results<Sharpen>& results) {
   using Result = Sharpen::Result;
   const Findings found = plan.load(results.only(&Result::findings));
@@ -74,12 +66,6 @@ void publish_sharpened(tg::Plan& plan, const Box& box, const tg::Results<Sharpen
         "the map shows no fall of its amplitudes beyond 10 Å to fit a B factor to, so it was filtered but "
         "not sharpened; postprocess takes one as --bfactor");
   }
-}
-
-void publish_views(tg::Plan& plan, std::span<const Particle> particles) {
-  plan.write_output("views.svg",
-                    directions_svg(count_views(particles),
-                                   "Particles seen from each direction, as a multiple of the mean", "×"));
 }
 
 }  // namespace traygrid::cryoem

@@ -154,13 +154,15 @@ Sharpen::Result Sharpen::compute(tg::Pack& pack) const {
   result.mask = mask ? pack.load(mask) : mask_of(engine, mean, found.unmasked, box);
 
   std::optional<Masked> masked(std::in_place, engine, maps, whole, result.mask, found);
-  if (mask && checks_mask && rests_on_mask(engine, whole, result.mask, found.radius)) {
+  if (mask && !pack.option<bool>("no-mask-check") &&
+      rests_on_mask(engine, whole, result.mask, found.radius)) {
     result.mask = softened(engine, result.mask, box);
     masked.emplace(engine, maps, whole, result.mask, found);
     found.has_softened_mask = true;
   }
 
   const Shells weights = weights_of(found.fsc);
+  const auto b_factor = find_param<double>(pack.params(), "bfactor");
   found.b_factor =
       static_cast<float>(b_factor.value_or(fit_b_factor(mean_amplitudes(whole), weights, found.radius, box)));
   Shells gains = low_pass(box.size, found.radius - 1);

@@ -30,8 +30,6 @@ struct Sharpen {
   Box box;
   std::array<tg::Shared<Map>, 2> halves;
   tg::Shared<Map> mask{};  // If there is none, one is made.
-  std::optional<double> b_factor{};
-  bool checks_mask = true;
 
   // Without a resolution there are no maps.
   struct Result {

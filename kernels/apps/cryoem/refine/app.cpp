@@ -17,6 +17,12 @@ struct PublishPoses {
   }
 };
 
+tg::Next refine_to_the_end(tg::Plan& plan, Dataset& dataset, const RefineOptions& options,
+                           const RefinementStart& start) {
+  return iterate(plan, dataset, Refinement::begin(plan, dataset, options, start, Refinement::Purpose::result),
+                 PublishPoses());
+}
+
 // Poses that were all fitted to one map have its noise in both halves, which would pass for resolution. So
 // they only make the map that a search of all views begins from.
 struct BeginFromTheirMap {
@@ -24,12 +30,10 @@ struct BeginFromTheirMap {
 
   tg::Next after(tg::Plan& plan, const Refinement& summed, Dataset dataset) const {
     const RefinementStart start{
-        Spectrum::of_map(*make_cpu_engine(1), plan.load(summed.outcome.map), dataset.box.size),
+        Spectrum::of_map(*make_cpu_engine(1), plan.load(summed.map), dataset.box.size),
         summed.mask ? plan.load(summed.mask) : Map()};
     for (Particle& particle : dataset.particles) particle.pose = {};
-    return iterate(plan, dataset,
-                   Refinement::begin(plan, dataset, options, start, Refinement::Purpose::result),
-                   PublishPoses());
+    return refine_to_the_end(plan, dataset, options, start);
   }
 };
 
@@ -65,7 +69,6 @@ struct Refine {
   }
 
   static tg::Next begin(tg::Plan& plan) {
-    using Purpose = Refinement::Purpose;
     ParticleFile file = prepare_refinement_input(plan);
     Dataset& dataset = file.dataset;
     RefineOptions options = RefineOptions::of(plan.params(), dataset.box);
@@ -73,22 +76,20 @@ struct Refine {
     if (plan.has_option("iterations"))
       plan.report("iterations", options.iterations.emplace(plan.option<int>("iterations")));
     const RefinementStart start = read_refinement_start(plan, dataset);
-    if (start.map)
-      return iterate(plan, dataset, Refinement::begin(plan, dataset, options, start, Purpose::result),
-                     PublishPoses());
+    if (start.map) return refine_to_the_end(plan, dataset, options, start);
 
     check_views_differ(plan.option("particles"), dataset.particles);
     check_poses_suit_symmetry(dataset, plan.params(), plan.inputs());
     RefineOptions from_poses = options;
     from_poses.starts_from_poses = true;
     if (std::ranges::all_of(file.provenance, &Provenance::has_half))
-      return iterate(plan, dataset, Refinement::begin(plan, dataset, from_poses, start, Purpose::result),
-                     PublishPoses());
+      return refine_to_the_end(plan, dataset, from_poses, start);
     plan.warn(
         "the file has no rlnRandomSubset, so its poses were not found in independent halves: they gave the "
         "first map, and all views were searched from that");
     from_poses.iterations = 1;
-    return iterate(plan, dataset, Refinement::begin(plan, dataset, from_poses, start, Purpose::preparation),
+    return iterate(plan, dataset,
+                   Refinement::begin(plan, dataset, from_poses, start, Refinement::Purpose::preparation),
                    BeginFromTheirMap{options});
   }
 };

@@ -2,8 +2,8 @@
 
 #include "common/base/error.hpp"
 #include "kernels/apps/cryoem/likelihood/half_maps.hpp"
+#include "kernels/apps/cryoem/likelihood/weighted_sums.hpp"
 #include "kernels/apps/cryoem/maps/map_file.hpp"
-#include "kernels/apps/cryoem/refine/costs.hpp"
 
 namespace traygrid::cryoem {
 namespace {
@@ -21,6 +21,17 @@ Reference first_reference(const RefinementStart& start, const Setting& setting, 
   const Map blurred = start.map->in_box(size).filtered(low_pass(size, low_pass_radius - 1)).pixels(*engine);
   return Reference::of(*engine, confined(blurred, size, setting.options.search.particle_radius, start.mask),
                        size, radius);
+}
+
+// Where each stack belongs to one half, it puts those of the first half first. Nearly every pack then has one
+// reference to fetch and one sum to return. Says whether it has.
+bool sort_by_halves(Dataset& dataset) {
+  const auto parts_a_stack = [](const Particle& one, const Particle& next) {
+    return one.stack == next.stack && one.half != next.half;
+  };
+  if (std::ranges::adjacent_find(dataset.particles, parts_a_stack) != dataset.particles.end()) return false;
+  std::ranges::stable_sort(dataset.particles, {}, &Particle::half);
+  return true;
 }
 
 }  // namespace
@@ -45,8 +56,17 @@ Refinement Refinement::begin(tg::Plan& plan, Dataset& dataset, const RefineOptio
 }
 
 tg::Round<Search, Compare> Refinement::round(tg::Plan& plan, const Dataset& dataset) const {
-  const Scope scope = setting.schedule.scope(setting.options, dataset.particles.size());
-  const Sharing sharing{cost_of_iteration(setting, scope, dataset, is_sorted_by_halves)};
+  constexpr int usual_iterations = 8;
+  constexpr double seconds_a_voxel = 8e-8;  // A pack makes the model of a reference, and clears its sums.
+  const Schedule& schedule = setting.schedule;
+  const Scope scope = schedule.scope(setting.options, dataset.particles.size());
+  const int halves = is_sorted_by_halves ? 1 : 2;
+  Sharing sharing{cost_of_weighing(dataset, scope, setting.options.search, true, schedule.map_radius,
+                                   halves * HalfSums::bytes_of_half(setting.lattice()))};
+  const Box least{least_box(setting.box.size, schedule.map_radius)};
+  sharing.cost.seconds_each = halves * seconds_a_voxel * static_cast<double>(least.voxels());
+  sharing.cost.shared_bytes = halves * Reference::bytes(schedule.searched_shells);
+  sharing.cost.rounds = usual_iterations;
   const tg::Shared known = plan.share(beliefs);
   const auto search = [&](const tg::Lot& lot) {
     Search stage{share_of(dataset, sharing, lot), setting, scope, known};
@@ -54,8 +74,7 @@ tg::Round<Search, Compare> Refinement::round(tg::Plan& plan, const Dataset& data
       stage.references.at(particle.half) = references.at(particle.half);
     return stage;
   };
-  plan.need_memory(volume_work_bytes(setting.box.size, setting.schedule.map_radius) +
-                   Sums::bytes(setting.lattice()));
+  plan.need_memory(volume_work_bytes(setting.box.size, schedule.map_radius) + Sums::bytes(setting.lattice()));
   return plan.map(plan.deal(std::ssize(dataset.particles), sharing.cost), search)
       .reduce(Compare{setting, mask});
 }
@@ -83,10 +102,8 @@ bool Refinement::take(tg::Plan& plan, Dataset& dataset, const tg::Results<Search
       refuse_or_disclaim(plan);
     }
   }
-  const Shells fsc = plan.load(compared.only(&Maps::fsc));
-  outcome = {compared.only(&Maps::half1), compared.only(&Maps::half2), compared.only(&Maps::map),
-             std::min<double>(evidence.radius, resolved_radius(fsc))};
-  if (purpose == Purpose::result) publish_iteration(plan, fsc);
+  map = compared.only(&Maps::map);
+  if (purpose == Purpose::result) publish_iteration(plan, compared, evidence.radius);
   beliefs = beliefs.after(tally);
   if (schedule.is_last != 0) return true;
   schedule = schedule.next(setting.options, setting.box, evidence.radius, tally);
@@ -121,21 +138,13 @@ void Refinement::refuse_or_disclaim(tg::Plan& plan) const {
       verdict);
 }
 
-tg::Chart Refinement::chart() const {
-  const std::string reached =
-      is_earned() ? fmt::format("{:.2f} Å", setting.box.angstroms() / outcome.radius) : "no resolution";
-  return {fmt::format("Fourier shell correlation of the halves: {} at iteration {}", reached, curves.size()),
-          "Resolution, Å",
-          "FSC",
-          curves,
-          {fsc_threshold},
-          true};
-}
-
 // Each output stands in the iteration's own folder. It also stands at the top, where the next iteration
 // replaces it, unless the job may yet fail for being noise.
-void Refinement::publish_iteration(tg::Plan& plan, const Shells& fsc) {
+void Refinement::publish_iteration(tg::Plan& plan, const tg::Results<Compare>& compared, double free_radius) {
+  using Maps = Compare::Result;
   const Box& box = setting.box;
+  const Shells fsc = plan.load(compared.only(&Maps::fsc));
+  const double radius = std::min(free_radius, resolved_radius(fsc));
   const int iteration = abandoned_iterations + setting.schedule.iteration;
   const bool is_result = is_earned() || setting.schedule.is_last != 0;
   const auto names = [&](const std::string& name) {
@@ -143,10 +152,10 @@ void Refinement::publish_iteration(tg::Plan& plan, const Shells& fsc) {
     return is_result ? std::vector{name, kept} : std::vector{kept};
   };
   const std::vector<std::string> labels(is_earned() ? 0 : 1, std::string(unearned_label));
-  publish_map(plan, names("half1.mrc"), outcome.half1, box, labels);
-  publish_map(plan, names("half2.mrc"), outcome.half2, box, labels);
-  const Map map = publish_map(plan, names("map.mrc"), outcome.map, box);
-  if (is_result) preview_map(plan, map, box);
+  publish_map(plan, names("half1.mrc"), compared.only(&Maps::half1), box, labels);
+  publish_map(plan, names("half2.mrc"), compared.only(&Maps::half2), box, labels);
+  const Map voxels = publish_map(plan, names("map.mrc"), map, box);
+  if (is_result) preview_map(plan, voxels, box);
 
   std::string table = "resolution,fsc\n";
   for (int shell = 1; shell < std::ssize(fsc); ++shell)
@@ -154,11 +163,14 @@ void Refinement::publish_iteration(tg::Plan& plan, const Shells& fsc) {
   for (const std::string& name : names("fsc.csv")) plan.write_output(name, table);
 
   curves.push_back({{fsc.begin() + 1, fsc.end()}, 1 / box.angstroms(), 1 / box.angstroms()});
-  plan.write_output("fsc.svg", chart());
+  const std::string reached =
+      is_earned() ? fmt::format("{:.2f} Å", box.angstroms() / radius) : "no resolution";
+  const std::string title =
+      fmt::format("Fourier shell correlation of the halves: {} at iteration {}", reached, curves.size());
+  plan.write_output("fsc.svg", tg::Chart{title, "Resolution, Å", "FSC", curves, {fsc_threshold}, true});
   plan.report("iteration", iteration);
   plan.report("searched_to_angstroms", std::round(100 * searched_angstroms()) / 100);
-  if (is_earned())
-    plan.report("resolution_angstroms", std::round(100 * box.angstroms() / outcome.radius) / 100);
+  if (is_earned()) plan.report("resolution_angstroms", std::round(100 * box.angstroms() / radius) / 100);
 }
 
 }  // namespace traygrid::cryoem

@@ -19,13 +19,6 @@ struct Refinement {
   // What only prepares another method publishes nothing, and gives no figure.
   enum class Purpose : std::uint8_t { result, preparation };
 
-  struct Outcome {
-    tg::Shared<Map> half1;
-    tg::Shared<Map> half2;
-    tg::Shared<Map> map;
-    double radius = 0;  // The resolution, in cycles across the box.
-  };
-
   Setting setting;
   Purpose purpose = Purpose::result;
   bool is_sorted_by_halves = false;
@@ -35,7 +28,7 @@ struct Refinement {
   tg::Shared<Reference> coarser_reference;  // To begin again from, if the first was finer than usual.
   std::vector<tg::Curve> curves;            // Each iteration has its FSC here, from shell 1.
   int abandoned_iterations = 0;  // These began from a finer reference than the images could add to.
-  Outcome outcome;
+  tg::Shared<Map> map;           // The last iteration has made it.
   Repairs repairs;
 
   // It may put the particles in another order.
@@ -49,12 +42,11 @@ struct Refinement {
 
   bool is_earned() const { return setting.schedule.is_earned != 0; }
   double searched_angstroms() const { return setting.box.angstroms() / setting.schedule.searched_shells; }
-  tg::Chart chart() const;
 
  private:
   void begin_coarser(tg::Plan& plan, Dataset& dataset);
   void refuse_or_disclaim(tg::Plan& plan) const;
-  void publish_iteration(tg::Plan& plan, const Shells& fsc);
+  void publish_iteration(tg::Plan& plan, const tg::Results<Compare>& compared, double free_radius);
 };
 
 }  // namespace traygrid::cryoem

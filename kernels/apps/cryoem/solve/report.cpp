@@ -150,6 +150,4 @@ std::string result(const tg::Step& step, const ChildResults& sharpened, std::siz
       plot("fsc.svg"), plot("views.svg"), plot("directions.svg"));
 }
 
-std::string ending() { return "</html>\n"; }
-
 }  // namespace traygrid::cryoem::report

@@ -16,8 +16,7 @@ std::string first_map(const tg::Step& step, const ChildResults& first);
 std::string map_classes(const tg::Step& step, const ChildResults& classes);
 std::string refinement(const tg::Step& step, const ChildResults& refined);
 
-// This opens the page, before them, and the other closes it.
+// This opens the page, before them.
 std::string result(const tg::Step& step, const ChildResults& sharpened, std::size_t used, std::size_t given);
-std::string ending();
 
 }  // namespace traygrid::cryoem::report

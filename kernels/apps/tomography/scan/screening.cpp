@@ -1,19 +1,15 @@
 #include "kernels/apps/tomography/scan/screening.hpp"
 
-#include <fmt/core.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <span>
-#include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "common/base/error.hpp"
-#include "kernels/apps/tomography/scan/scan.hpp"
 #include "kernels/formats/image_stack.hpp"
 #include "kernels/formats/statistics.hpp"
 
