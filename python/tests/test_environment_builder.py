@@ -11,14 +11,14 @@ import pytest
 from traygrid import BadInput
 from traygrid._environments.builder import conda_unpack, report
 from traygrid._environments.builder.settings import Settings
-from traygrid._environments.builder.tree import Layout, Tree
+from traygrid._environments.builder.tree import Tree
 from traygrid._environments.cache import prune
 
 
-def entries_of(layout, fill):
+def entries_of(is_windows, site_packages, fill):
     written = io.BytesIO()
     with tarfile.open(fileobj=written, mode="w") as tar:
-        fill(tree := Tree(tar, layout))
+        fill(tree := Tree(tar, is_windows, site_packages))
         tree.finish()
     with tarfile.open(fileobj=io.BytesIO(written.getvalue())) as tar:
         return {entry.name: tar.extractfile(entry).read() if entry.isfile() else entry.type for entry in tar}
@@ -30,7 +30,7 @@ def test_nothing_is_written_through_a_link_and_the_first_of_two_files_stays():
         tree.add_bytes("lib64/a.so", b"first")
         tree.add_bytes("lib/a.so", b"second")
 
-    entries = entries_of(Layout(False, "lib/site-packages"), fill)
+    entries = entries_of(False, "lib/site-packages", fill)
     assert (entries["lib64"], entries["lib/a.so"]) == (tarfile.SYMTYPE, b"first")
     assert "lib64/a.so" not in entries
 
@@ -43,7 +43,7 @@ def test_an_archive_for_windows_has_launchers_one_spelling_of_a_folder_and_no_sy
         tree.add_bytes("lib/other.py", b"")
         tree.add_entry_point("fit", "model.cli:App.main [plots]")
 
-    entries = entries_of(Layout(True, "Lib/site-packages"), fill)
+    entries = entries_of(True, "Lib/site-packages", fill)
     assert entries["Scripts/fit.exe"] == entries["Scripts/conda-unpack.exe"] == b"launcher"
     assert b"from model.cli import App" in entries["Scripts/fit-script.py"]
     assert entries["Lib/alias.py"] == tarfile.LNKTYPE

@@ -78,7 +78,7 @@ def test_no_name_from_the_master_leads_out_of_the_folder(tmp_path, name, place):
     name = name.format(root=tmp_path)
     pack = {"index": 1, "state": "done", "products": {"files": [{"name": name}]}}
     master = PackList(1)
-    master.master = SimpleNamespace(pin="")
+    master.master = SimpleNamespace(access=SimpleNamespace(pin=""))
     master.get = lambda *_, **__: {"items": [{"name": name} if place == "output" else pack], "next": None}
     status = JobStatus(1, "", "", "", "running", 0, master.counts, [], {}, [], None, datetime.now(), None)
     status = dataclasses.replace(status, has_outputs=place == "output")

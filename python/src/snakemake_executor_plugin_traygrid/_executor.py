@@ -33,7 +33,7 @@ class Executor(AbstractExecutor):  # type: ignore[misc]
         def see_through() -> None:
             if carry_out():
                 self.report_job_success(submitted)
-            elif not self._run.is_cancelled:
+            elif not self._run.grid.cancelled.is_set():
                 self.report_job_error(submitted)
 
         job.register()
@@ -41,7 +41,7 @@ class Executor(AbstractExecutor):  # type: ignore[misc]
         threading.Thread(target=see_through, daemon=True).start()
 
     def cancel(self) -> None:
-        self._run.cancel()
+        self._run.grid.cancel_all()
 
     def shutdown(self) -> None:
         """Snakemake calls this only when no job is left."""

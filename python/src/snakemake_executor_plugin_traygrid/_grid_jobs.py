@@ -50,18 +50,14 @@ class _SessionUntilCancelled(Session):
 class GridJobs:
     def __init__(self) -> None:
         self._grid = traygrid.connect(patience=_CANCEL_PATIENCE_S, progress=False)
-        self._cancelled = threading.Event()
-        self._session = _SessionUntilCancelled(self._grid._session, self._cancelled)
+        self.cancelled = threading.Event()
+        self._session = _SessionUntilCancelled(self._grid._session, self.cancelled)
         self._uploads = threading.Semaphore(_TRANSFERS)
         self.downloads = threading.Semaphore(_TRANSFERS)
         self._watchers = ThreadPoolExecutor(_WATCHERS)
         self._lock = threading.Lock()
         self._unfinished: set[int] = set()
         self._first_uploads: dict[str, threading.Event] = {}
-
-    @property
-    def is_cancelled(self) -> bool:
-        return self._cancelled.is_set()
 
     def most_cores(self) -> int | None:
         """Those of the largest worker that could take a rule now or later today."""
@@ -101,7 +97,7 @@ class GridJobs:
                 return status
 
     def cancel_all(self) -> None:
-        self._cancelled.set()
+        self.cancelled.set()
         deadline = time.monotonic() + _CANCEL_PATIENCE_S
         for _ in range(_TRANSFERS):  # A submission that is on its way would leave a job behind.
             self._uploads.acquire(timeout=max(deadline - time.monotonic(), 0))

@@ -36,21 +36,14 @@ class Run:
                 "Snakemake must keep running to take files to the grid and back: leave out --immediate-submit"
             )
         try:
-            self._grid = GridJobs()
-            most_cores = self._grid.most_cores()
+            self.grid = GridJobs()
+            most_cores = self.grid.most_cores()
         except Error as error:
             raise WorkflowError(f"traygrid: {error}") from None
         self._workflow = workflow
         self._workdir = str(Path.cwd())  # A local rule with a shadow changes the whole process's.
         self._warned_rules: set[str] = set()
         _adapt(workflow, most_cores)
-
-    @property
-    def is_cancelled(self) -> bool:
-        return self._grid.is_cancelled
-
-    def cancel(self) -> None:
-        self._grid.cancel_all()
 
     def prepare(self, job: Any) -> Callable[[], bool]:
         """Does what needs Snakemake's own thread. The rest is for any, and says whether the job succeeded."""
@@ -73,20 +66,20 @@ class Run:
                     if not self._run_plan(plan):
                         return False
         except Exception as error:  # Whatever it is, Snakemake must hear that the job has ended.
-            if not self.is_cancelled:
+            if not self.grid.cancelled.is_set():
                 is_expected = isinstance(error, (Error, OSError, RuleException, WorkflowError))
                 logger.error(f"Rule {job.name}: {error if is_expected else traceback.format_exc()}")
             return False
         return True
 
     def _run_plan(self, plan: Plan) -> bool:
-        job = self._grid.submit(plan.draft(), software_of(plan.steps))
+        job = self.grid.submit(plan.draft(), software_of(plan.steps))
         logger.info(f"{plan.title} is job {job.id} on the grid.")
         for fetches in range(1, _MOST_FETCHES + 1):
-            status = self._grid.wait_for(job)
+            status = self.grid.wait_for(job)
             outcome = Outcome(plan, status, job.pack())
             try:
-                with self._grid.downloads:
+                with self.grid.downloads:
                     outcome.bring_back()
                 break
             except BlobLost:  # The master computes it again.
@@ -94,16 +87,13 @@ class Run:
                     raise
         if status.state == "done":
             outcome.show_streams()
-            self._warn_once(plan, outcome.warning())
+            if (warning := outcome.warning()) and (rule := plan.steps[0].job.name) not in self._warned_rules:
+                self._warned_rules.add(rule)
+                logger.warning(warning)
         else:
             logger.error(outcome.failure())
         job._report_fetched(status)
         return status.state == "done"
-
-    def _warn_once(self, plan: Plan, warning: str | None) -> None:
-        if warning and (rule := plan.steps[0].job.name) not in self._warned_rules:
-            self._warned_rules.add(rule)
-            logger.warning(warning)
 
 
 def _adapt(workflow: Any, most_cores: int | None) -> None:

@@ -18,9 +18,8 @@ def main() -> None:
         unpickler = _Unpickler(file)
         block, arguments, executable, shell._process_prefix, shell._process_suffix = unpickler.load()
         block.__globals__.update(unpickler.load())
-    globals().update(
-        block.__globals__ | globals()
-    )  # Here multiprocessing looks for the Snakefile's functions.
+    # Here multiprocessing looks for the Snakefile's functions.
+    globals().update(block.__globals__ | globals())
     shell.executable(os.path.basename(executable))
     try:
         block(**arguments | {"bench_iteration": int(sys.argv[2]) if sys.argv[2:] else None})

@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import asdict
 from functools import partial
 from itertools import count
@@ -29,12 +29,11 @@ from ._results.fetch import Fetch, ResultsLost
 from ._results.file import File
 from ._results.pack import FailedAttempt, Pack
 from ._results.watch import Watch, leaving_it_running
-from ._submit.draft import Draft
 from ._submit.option_types import Paths
 from ._submit.options import whole_number
 from ._submit.rerun import Rerun
 from ._submit.send import send_job
-from ._submit.software import SOFTWARE_OPTIONS
+from ._submit.software import pop_software
 from ._submit.table import read_table
 
 _MOST_FETCHES = 6
@@ -276,22 +275,17 @@ class Job:
             raise BadInput(
                 f"job {self.id} made calls of functions, and cannot be rerun: make the calls again"
             )
-        software = {
-            name: given for name in SOFTWARE_OPTIONS if (given := options.pop(name, None)) is not None
-        }
-        drafting: AbstractContextManager[Draft]
-        if not self._has_outputs:
-            reader = (
-                None if table is None else partial(read_table, self._session, table, decimal_comma, encoding)
-            )
-            drafting = Rerun(self._session, self.id).of_command(
-                command, array, reader, inputs, software, options
-            )
-        elif software or any(each is not None for each in (command, array, table, inputs)):
+        software = pop_software(options)
+        changes_work = software or any(each is not None for each in (command, array, table, inputs))
+        if self._has_outputs and changes_work:
             raise BadInput(f"the files and the own options of {self.app} change only in a new submit_app()")
-        else:
-            drafting = nullcontext(Rerun(self._session, self.id).of_app(options))
-        with drafting as draft:
+        old = Rerun(self._session, self.id)
+        reader = None if table is None else partial(read_table, self._session, table, decimal_comma, encoding)
+        with (
+            nullcontext(old.of_app(options))
+            if self._has_outputs
+            else old.of_command(command, array, reader, inputs, software, options)
+        ) as draft:
             draft.note_origin("table", table)
             draft.members["inherits"] = self.id if failed else None
             return Job(self._session, send_job(self._session, draft, reuse=False))

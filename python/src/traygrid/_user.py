@@ -34,6 +34,7 @@ class User:
 
     def __init__(self, session: Session, user: Json) -> None:
         self._session = session
+        self._route = f"/users/{quote(user['name'], safe='')}"
         self.name: str = user["name"]
         self.role: str | None = user["role"]
         self.group: str | None = user["group"] or None
@@ -88,7 +89,3 @@ class User:
         """
         asked = {"give_to": getattr(give_to, "name", give_to), "delete_jobs": delete_jobs}
         return record_of(Removal, self._session.post(f"{self._route}/remove", asked))
-
-    @property
-    def _route(self) -> str:
-        return f"/users/{quote(self.name, safe='')}"

@@ -56,7 +56,9 @@ class MapResults(Iterator[Result]):
         if self._given % _CALLS_PER_REFILL == 0 or not self._calls or not self._calls[0].future.done():
             self._fill(is_quick=self._total is not None)
         if not self._calls:
-            self._finish()
+            self._show_progress()
+            self._progress.__exit__()
+            self._dispatcher.close()
             error, self._error = self._error, None
             raise error or StopIteration
         while not self._calls[0].future.done():
@@ -92,8 +94,3 @@ class MapResults(Iterator[Result]):
         total = self._given + len(self._calls) if self._total is None else self._total
         done = self._given + len(self._calls) - self._dispatcher.open_calls
         self._progress.show(done, total, f"{done} of {total} calls")
-
-    def _finish(self) -> None:
-        self._show_progress()
-        self._progress.__exit__()
-        self._dispatcher.close()

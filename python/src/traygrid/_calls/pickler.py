@@ -147,9 +147,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     apart: Mapping[int, object]
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(
-            value, types.CodeType
-        ):  # cloudpickle leaves out its file, which a traceback should name.
+        if isinstance(value, types.CodeType):
+            # cloudpickle leaves out its file, which a traceback should name.
             maker, parts = self.dispatch_table[types.CodeType](value)
             return maker, tuple(value.co_filename if part == "<dynamic-code>" else part for part in parts)
         reduced = super().reducer_override(value)

@@ -67,6 +67,7 @@ class Results:
 
     def load(self, number: int, sources: Container[str] = ()) -> Any:
         """Returns what the call returned, or raises what it raised. `sources` are the sent code's files."""
+        subject = f"the result of call {number}"
         try:
             data, outcomes = self._content
             ending, node, *story = outcomes[str(number)]
@@ -75,26 +76,19 @@ class Results:
                 value = self._raisable(value, str(story[0]), sources)
         except NotAllowed as refusal:
             again = f"grid.job({self._job}).values(allow=...) loads it without computing it again"
-            raise BadResult(printable(f"the result of call {number} {refusal}; {again}")) from None
+            raise BadResult(printable(f"{subject} {refusal}; {again}")) from None
         except Error:
             raise
         except ImportError as error:
-            raise BadResult(
-                printable(f"the result of call {number} needs {error.name}: install it")
-            ) from None
+            raise BadResult(printable(f"{subject} needs {error.name}: install it")) from None
         except Exception as error:
-            raise BadResult(
-                printable(
-                    f"{self._pack.worker} sent nothing that can be loaded for call {number} ({error!r}): "
-                )
-                + "return simpler data, and tell the admin if only that worker does so"
-            ) from None
+            cause = f"{self._pack.worker} sent nothing that can be loaded for call {number} ({error!r})"
+            way_out = "return simpler data, and tell the admin if only that worker does so"
+            raise BadResult(printable(f"{cause}: {way_out}")) from None
         if ending == "raised":
             raise value
         if ending != "returned":
-            raise BadResult(
-                printable(f"the result of call {number} cannot be sent back ({value}): return data")
-            )
+            raise BadResult(printable(f"{subject} cannot be sent back ({value}): return data"))
         return value
 
     @cached_property

@@ -19,7 +19,7 @@ from .._submit.option_table import CommandOptions
 from .._submit.option_types import Paths, Texts
 from .._submit.options import members_of
 from .._submit.send import send_job
-from .._submit.software import with_software
+from .._submit.software import pop_software, with_software
 from .._submit.text import texts_of
 from .decoder import Allowed
 from .imports import Needs, files_in, spec_of
@@ -38,29 +38,17 @@ class FunctionOptions(CommandOptions, total=False):
 
 
 class Setting:
-    def __init__(
-        self,
-        session: Session,
-        /,
-        *,
-        allow: object = (),
-        packages: object = None,
-        inputs: object = None,
-        software: object = None,
-        requirements: object = None,
-        conda: object = None,
-        **options: object,
-    ) -> None:
+    def __init__(self, session: Session, /, **options: object) -> None:
         """The options are those of `Grid.map`."""
         self.session = session.with_patience(math.inf)
-        self.allowed = Allowed(allow)
-        self.packages = texts_of("packages", packages)
-        self._software = (software, requirements, conda)
+        self.allowed = Allowed(options.pop("allow", ()))
+        self.packages = texts_of("packages", options.pop("packages", None))
+        named = texts_of("inputs", options.pop("inputs", None))
+        self._software = pop_software(options)
         self._members = members_of("command", options)
         for member in ("collect", "collect_optional", "checkpoint", "checkpoint_interval"):
             if member in self._members:
                 raise BadInput(f"a function takes no {member}: have it return what you need")
-        named = texts_of("inputs", inputs)
         self._job_inputs = list(filter(is_on_grid, named))
         self._inputs = InputSet()
         for path in named:
@@ -97,13 +85,11 @@ class Setting:
         draft = Draft(members, name, [*self._inputs.listed(), *inputs.listed()])
         system = self._system()
         draft.take_options(self._members | {"needs": self._members["needs"] | {"os": system}})
-        software, requirements, conda = self._software
-        if self._software == (None, None, None):
+        if not (software := self._software):
+            distributions = needs.distributions | set(self._distributions())
             with self.session.progress("environment") as progress:
-                software = like_this_python(
-                    needs.distributions | set(self._distributions()), system, progress
-                )
-        with with_software(draft, software, requirements, conda, shows_progress=self.session.shows_progress):
+                software = {"software": like_this_python(distributions, system, progress)}
+        with with_software(draft, **software, shows_progress=self.session.shows_progress):
             return send_job(self.session, draft, reuse=False).id
 
     def _distributions(self) -> Iterable[str]:

@@ -55,9 +55,8 @@ def installed_from_index(module: str) -> list[str] | None:
     if spec and spec.origin in ("built-in", "frozen"):
         return []
     places = _places_of(spec)
-    if (
-        not places
-    ):  # It is made up by its parent, as six.moves is, or belongs to another system, or is absent.
+    if not places:
+        # It is made up by its parent, as six.moves is, or belongs to another system, or is absent.
         if "." in module:
             return installed_from_index(module.rpartition(".")[0])
         return [] if module in getattr(sys, "stdlib_module_names", ()) else None

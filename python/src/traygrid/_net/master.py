@@ -31,8 +31,7 @@ class BodyRefused(Unavailable):
 
 class Master:
     def __init__(self, access: Access) -> None:
-        self._access = access
-        self._urls = access.urls  # The one that last worked is first.
+        self.access = access  # With all that has been learnt since. The URL that last worked is first.
         self._tls: ssl.SSLContext | None = None
         self._lock = threading.Lock()
         self.idle = IdleConnections()
@@ -40,24 +39,15 @@ class Master:
 
     @property
     def url(self) -> Url:
-        return self._urls[0]
-
-    @property
-    def pin(self) -> str:
-        return self._access.pin
-
-    @property
-    def access(self) -> Access:
-        """With all that has been learnt since the invite."""
-        return replace(self._access, urls=self._urls)
+        return self.access.urls[0]
 
     def use_token(self, token: str) -> None:
-        self._access = replace(self._access, token=token)
+        self.access = replace(self.access, token=token)
 
     @property
     def least_patience_s(self) -> float:
         """Where there may be a standby, it is given the time to take over."""
-        return _TAKEOVER_S if len(self._urls) > 1 else 0
+        return _TAKEOVER_S if len(self.access.urls) > 1 else 0
 
     @property
     def body_limit(self) -> int:
@@ -67,11 +57,11 @@ class Master:
 
     def learn_urls(self, urls: list[Url]) -> None:
         """The URL that works stays first, for it may be a tunnel's."""
-        self._urls = list(dict.fromkeys([self.url, *urls]))
+        self.access = replace(self.access, urls=list(dict.fromkeys([self.url, *urls])))
 
     def ask(self, request: Request) -> Reply:
         """Returns a reply of success, which may be cut short."""
-        headers = request.headers | {"Authorization": f"Bearer {self._access.token}"}
+        headers = request.headers | {"Authorization": f"Bearer {self.access.token}"}
         request = replace(request, target=f"/api/v1{request.target}", headers=headers)
         is_large = len(request.body) > _SMALL_BODY_BYTES
         reply = self._send_minding_size(request) if is_large else self._send_to_any(request)
@@ -109,7 +99,7 @@ class Master:
         errors: list[Error] = []
         excuses: list[Reply] = []
         hasty = replace(request, silence_s=min(request.silence_s, _SILENCE_AMONG_SEVERAL_S))
-        for url in (urls := self._urls):
+        for url in (urls := self.access.urls):
             try:
                 connection = self.idle.take(url) or self._new_connection(url)
                 reply = connection.exchange(hasty if request.method == "GET" and url != urls[-1] else request)
@@ -121,7 +111,7 @@ class Master:
                 excuses.append(reply)
                 continue
             with self._lock:
-                self._urls = list(dict.fromkeys([url, *self._urls]))
+                self.access = replace(self.access, urls=list(dict.fromkeys([url, *self.access.urls])))
             self.idle.keep(connection)
             return reply
         if excuses:
@@ -129,7 +119,7 @@ class Master:
         raise errors[0]
 
     def _new_connection(self, url: Url) -> Connection:
-        self._tls = self._tls or context_for(url, self._access.pin)
+        self._tls = self._tls or context_for(url, self.access.pin)
         return Connection(url, self._tls)
 
 

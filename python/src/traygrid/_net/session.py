@@ -74,16 +74,16 @@ class Session:
     def post(self, route: str, document: object = None) -> Any:
         return self.call(json_request("POST", route, document))
 
-    def pages(self, route: str, after: str | None = None, **query: object) -> Iterator[list[Json]]:
+    def pages(self, route: str, after: str | None = None, **query: object) -> Iterator[Json]:
         while True:
             page = self.get(route, after=after, **query)
-            yield page["items"]
+            yield page
             if (after := page["next"]) is None:
                 return
 
     def items(self, route: str, after: str | None = None, **query: object) -> Iterator[Json]:
         for page in self.pages(route, after, **query):
-            yield from page
+            yield from page["items"]
 
     def put_blob(self, sha256: str, content: bytes) -> None:
         put = Request("PUT", f"/blobs/{sha256}", {"Content-Type": "application/octet-stream"}, content)

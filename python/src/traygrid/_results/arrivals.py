@@ -40,7 +40,8 @@ class Arrivals:
         while self._lacks_some(status) and not self._is_at_end:
             reply = session.get(self._route, after=self._next, details="true", limit=_PAGE_PACKS)
             packs = reply["items"]
-            if packs and not status.has_ended and not any(map(self._has_begun, packs)):
+            has_begun = any(pack["attempts"] > 0 or pack["state"] != "waiting" for pack in packs)
+            if packs and not status.has_ended and not has_begun:
                 return
             page = _OpenPage(self._next, {pack["index"] for pack in packs})
             self._next, self._is_at_end = reply["next"], reply["next"] is None
@@ -50,10 +51,6 @@ class Arrivals:
 
     def _lacks_some(self, status: JobStatus) -> bool:
         return status.packs.done > self._found["done"] or status.packs.failed > self._found["failed"]
-
-    @staticmethod
-    def _has_begun(pack: Json) -> bool:
-        return bool(pack["attempts"] > 0 or pack["state"] != "waiting")
 
     def _ended(self, page: _OpenPage, packs: Iterator[Json]) -> Iterator[Json]:
         for pack in packs:

@@ -30,25 +30,18 @@ def dataframe_of(session: Session, job_id: int, file: str | None) -> Any:
     cells: defaultdict[str, dict[int, str]] = defaultdict(dict)  # By column, and then by row.
     results: dict[str, None] = {}
     problems: list[str] = []
-    count, after = 0, None
-    while True:
-        page = session.get(f"/jobs/{job_id}/table", file=file, after=after)
+    count = 0
+    for page in session.pages(f"/jobs/{job_id}/table", file=file):
         results |= dict.fromkeys(page["results"])
         problems += page["problems"]
         for row in page["items"]:
             for name, cell in row.items():
                 cells[name][count] = cell
             count += 1
-        if (after := page["next"]) is None:
-            break
     if problems and file and not results:
         raise BadInput(printable(f"no pack's {file} can be read: {problems[0]}"))
     if problems:
-        say(
-            printable(
-                f"warning: the table lacks the results of {len(problems)} of the packs, such as {problems[0]}"
-            )
-        )
+        say(f"warning: the table lacks the results of {len(problems)} of the packs, such as {problems[0]}")
 
     columns = {}
     for name in (*page["parameters"], *results, *page["status"]):

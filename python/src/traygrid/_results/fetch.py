@@ -67,7 +67,7 @@ class Fetch:
         self._overwrite = overwrite
         self._is_durable = is_durable
         self._route = f"/jobs/{status.id}"
-        self._job = record.job_line(status, session.master.pin)
+        self._job = record.job_line(status, session.master.access.pin)
         self._left_out = _LeftOut()
 
     def run(self) -> None:
@@ -190,10 +190,10 @@ class Fetch:
                 table.write(lines := packs_csv.header(self._status.columns))
                 digest.update(lines)
                 for page in self._session.pages(f"{self._route}/packs", details="true"):
-                    table.write(lines := b"".join(map(packs_csv.row, page)))
+                    table.write(lines := b"".join(map(packs_csv.row, page["items"])))
                     digest.update(lines)
-                    done += sum(pack["state"] == "done" for pack in page)
-                    self._fetch_page(out, page, advance)
+                    done += sum(pack["state"] == "done" for pack in page["items"])
+                    self._fetch_page(out, page["items"], advance)
                 whole = {"sha256": digest.hexdigest(), "size": table.tell()}
             if out.make_way(record.TOP, [{"name": "packs.csv", "parts": [whole]}]):
                 draft.replace(self._folder / "packs.csv")

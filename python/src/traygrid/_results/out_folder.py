@@ -112,9 +112,8 @@ class OutFolder:
         for pack in record.packs_in(self._record):
             for file in pack["files"]:
                 path = self._folder / file["name"]
-                if not os.path.isdir(path) or not os.listdir(
-                    path
-                ):  # What the user has put in a folder stays.
+                # What the user has put in a folder stays.
+                if not os.path.isdir(path) or not os.listdir(path):
                     take(file["name"])
         for name in unrecorded_packs(self._folder):
             take(name)

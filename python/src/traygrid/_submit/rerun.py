@@ -51,9 +51,10 @@ class Rerun:
         """`software` has the given keywords of `with_software`. The draft lasts for the context."""
         old = self._old
         members = self._members("command", options)
+        stem = old["name"].removesuffix("...")  # A job without a name is called by the start of its command.
         if command is None:
             command = old["params"]["argv"]
-        elif options.get("name") is None and " ".join(old["params"]["argv"]).startswith(_stem(old["name"])):
+        elif options.get("name") is None and " ".join(old["params"]["argv"]).startswith(stem):
             del members["name"]
         if read_table and old["pack_inputs"] and not self._reads_anew:
             raise BadInput(
@@ -83,9 +84,7 @@ class Rerun:
         if not software and old["software"]:
             draft.members["software"] = old["software"]
             draft.sent_inputs += [file for file in old["inputs"] if file["name"] == old["software"]]
-        with with_software(
-            draft, **{"software": None} | software, shows_progress=self._session.shows_progress
-        ):
+        with with_software(draft, **software, shows_progress=self._session.shows_progress):
             yield draft
 
     def of_app(self, options: Json) -> Draft:
@@ -166,8 +165,3 @@ def _arrival_name(path: str) -> str:
     if is_on_grid(path):
         return path.rpartition("/")[2] if "/" in path else path.replace(":", "-")
     return name_in_pack(os.path.expanduser(path)).as_posix()
-
-
-def _stem(name: str) -> str:
-    """A job that was given no name is called by the start of its command."""
-    return name.removesuffix("...")

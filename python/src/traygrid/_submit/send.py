@@ -41,23 +41,19 @@ def send_job(
     with session.progress("hashing") as progress:
         parts = hash_files(stamps, progress)
     # A notebook that writes an input again, just as it was, has not changed it.
-    key = _digest(_submission(draft, parts, shared)) if reuse else secrets.token_hex()
+    key = hashlib.sha256(_submission(draft, parts, shared)).hexdigest() if reuse else secrets.token_hex()
     remember_origin(draft.members)
     body = _submission(draft, upload(session, parts), shared, stamps)
     check()
     job = _post(session, body, key)
     while reuse and job.state == "cancelled":
-        key = _digest(f"{key} after {job.id}".encode())
+        key = hashlib.sha256(f"{key} after {job.id}".encode()).hexdigest()
         job = _post(session, body, key)
     with suppress(Error):  # The job is there, so the caller must get it.
         why = session.with_patience(0).get(f"/jobs/{job.id}/why")
         if not why["can_run"]:
             say(f"warning: job {job.id} must wait: {why['reason']}")
     return job
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def _submission(

@@ -13,6 +13,7 @@ from .._console import Progress, say
 from .._environments import from_files
 from .._errors import BadInput
 from .._net.access import user_folder
+from .._records import Json
 from .draft import Draft
 from .inputs import Input
 from .text import text_of
@@ -20,10 +21,15 @@ from .text import text_of
 SOFTWARE_OPTIONS = ("software", "requirements", "conda")
 
 
+def pop_software(options: Json) -> Json:
+    """Takes the keywords of `with_software` out of the options, and returns those that were given."""
+    return {name: given for name in SOFTWARE_OPTIONS if (given := options.pop(name, None)) is not None}
+
+
 @contextmanager
 def with_software(
     draft: Draft,
-    software: object,
+    software: object = None,
     requirements: object = None,
     conda: object = None,
     *,

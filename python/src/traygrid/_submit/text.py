@@ -55,10 +55,6 @@ def texts_of(what: str, values: object) -> list[str]:
     return [text_of(f"{what}[{place}]", value) for place, value in enumerate(values)]
 
 
-def braced_names(text: str) -> list[str]:
-    return _BRACES.findall(text)
-
-
 def _lower(name: str) -> bytes:
     """As on workers, only the letters A to Z have a case."""
     return name.encode(errors="replace").lower()
@@ -86,7 +82,7 @@ def likely_meant(name: str, known: Iterable[str]) -> str | None:
 
 
 def warn_of_misspellings(texts: Iterable[str], known: list[str]) -> None:
-    for name in sorted({name for text in texts for name in braced_names(text)}.difference(known)):
+    for name in sorted({name for text in texts for name in _BRACES.findall(text)}.difference(known)):
         if _lower(name) not in map(_lower, known) and (meant := likely_meant(name, known)):
             message = f"{{{name}}} names no column, so it stays as it is; did you mean {{{meant}}}?"
             warnings.warn(message, stacklevel=_USERS_FRAME)

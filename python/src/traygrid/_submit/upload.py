@@ -1,11 +1,13 @@
-"""Sends the blobs that the master lacks, a few at a time. An upload that was cut off goes on from there."""
+"""Sends the blobs that the master lacks, a few at a time. An upload that was cut off goes on from there.
+
+A request that a proxy refuses is tried again: each refusal lowers the body limit, and a small one passes.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from .._errors import BadInput, Denied, Unavailable
 from .._net.master import BodyRefused
@@ -15,7 +17,6 @@ from .._quantities import format_size
 from .._records import Json, Storage, record_of
 from .hashing import BLOB_BYTES, part_of, read_range
 
-Result = TypeVar("Result")
 Read = Callable[[str, int, int], bytes]  # As `read_range`.
 
 _THREADS = 4
@@ -52,17 +53,14 @@ def upload(
 
 def upload_bytes(session: Session, content: bytes) -> list[Json]:
     """Sends them without asking whether the master has them, and returns the blobs that hold them there."""
-
-    def send_next() -> Json:
-        blob = content[offset : offset + min(BLOB_BYTES, session.master.body_limit)]
-        part = part_of(blob)
-        session.put_blob(part["sha256"], blob)
-        return part
-
     parts, offset = [], 0
     while offset < len(content):
-        parts.append(_shrinking(send_next))
-        offset += parts[-1]["size"]
+        blob = content[offset : offset + min(BLOB_BYTES, session.master.body_limit)]
+        part = part_of(blob)
+        with suppress(BodyRefused):
+            session.put_blob(part["sha256"], blob)
+            parts.append(part)
+            offset += len(blob)
     return parts
 
 
@@ -70,12 +68,14 @@ def _send(session: Session, blobs: dict[str, _Origin]) -> dict[str, list[Json]]:
     sizes = [origin.size for origin in blobs.values()]
     if sizes:
         _require_room(record_of(Storage, session.get("/storage")), sum(sizes))
-    sent_as = {}
+    sent_as: dict[str, list[Json]] = {}
     with session.progress("uploading") as progress:
         advance = progress.counter(sum(sizes))
 
         def send(name: str) -> None:
-            sent_as[name] = _shrinking(lambda: _send_blob(session, name, blobs[name]))
+            while name not in sent_as:
+                with suppress(BodyRefused):
+                    sent_as[name] = _send_blob(session, name, blobs[name])
             advance(blobs[name].size)
 
         for_each([name for name in blobs if blobs[name].size >= _SMALL_BLOB_BYTES], send, _THREADS)
@@ -96,23 +96,14 @@ def _require_room(storage: Storage, size: int) -> None:
         )
 
 
-def _shrinking(send: Callable[[], Result]) -> Result:
-    """Each refusal lowers the body limit, and a small request is never refused."""
-    while True:
-        with suppress(BodyRefused):
-            return send()
-
-
 def _missing(session: Session, names: list[str]) -> list[str]:
-    def ask(start: int) -> int:
-        end = start + min(_BLOBS_PER_QUESTION, session.master.body_limit // _BYTES_PER_BLOB_NAME)
-        missing.extend(session.post("/missing-blobs", {"blobs": names[start:end]})["blobs"])
-        return end
-
     missing: list[str] = []
     asked = 0
     while asked < len(names):
-        asked = _shrinking(partial(ask, asked))
+        end = asked + min(_BLOBS_PER_QUESTION, session.master.body_limit // _BYTES_PER_BLOB_NAME)
+        with suppress(BodyRefused):
+            missing += session.post("/missing-blobs", {"blobs": names[asked:end]})["blobs"]
+            asked = end
     return missing
 
 

@@ -22,7 +22,7 @@ from .._submit.draft import Draft
 from .._submit.inputs import is_on_grid
 from .._submit.options import members_of, options_for
 from .._submit.params import given_to, params_of
-from .._submit.software import SOFTWARE_OPTIONS, with_software
+from .._submit.software import SOFTWARE_OPTIONS, pop_software, with_software
 from .._submit.table import Table, read_table
 from .._submit.text import filled, texts_of
 from .subject import COLUMNS, Subject, names_subject, with_shielded_script
@@ -45,7 +45,7 @@ class Step:
         self.options = {keyword: value for keyword, value in options.items() if value is not None}
 
 
-def _mapped(value: Any, change: Callable[[str], str]) -> Any:
+def _mapped(value: Any, change: Callable[[str], object]) -> Any:
     """The same value, with each text in it changed."""
     if isinstance(value, (str, os.PathLike)):
         return change(os.fsdecode(value))
@@ -56,12 +56,7 @@ def _mapped(value: Any, change: Callable[[str], str]) -> Any:
 
 def _texts_in(value: object) -> list[str]:
     texts: list[str] = []
-
-    def note(text: str) -> str:
-        texts.append(text)
-        return text
-
-    _mapped(value, note)
+    _mapped(value, texts.append)
     return texts
 
 
@@ -157,8 +152,7 @@ class CommandStep(PlannedStep):
         self._give_subject()
 
         asked = self._as_trial()
-        for keyword in SOFTWARE_OPTIONS:
-            asked.pop(keyword, None)
+        pop_software(asked)
         words, named = asked.pop("argv"), asked.pop("inputs")
         reader = None if table is None else partial(read_table, session, table, *how)
         fixed = [path for path in named if not names_subject(path) and not is_on_grid(path)]
@@ -201,7 +195,7 @@ class CommandStep(PlannedStep):
     def draft(self, subject: Subject, earlier: Sequence[int]) -> Iterator[Draft]:
         asked = self._with_jobs(earlier)
         argv, inputs = with_shielded_script(asked.pop("argv"), subject), asked.pop("inputs")
-        software = [asked.pop(keyword, None) for keyword in SOFTWARE_OPTIONS]
+        software = pop_software(asked)
         members = members_of(
             "command", asked | {"name": self._name(asked, os.path.basename(argv[0]), subject)}
         )
@@ -212,7 +206,7 @@ class CommandStep(PlannedStep):
         draft = draft_command(
             argv, None, lambda _: table, others, members, [each for each in beside if each["folder"]]
         )
-        with with_software(draft, *software):
+        with with_software(draft, **software):
             yield draft
 
 

@@ -12,7 +12,7 @@ from ..recipe import Recipe
 from . import report
 from .conda_solving import conda_packages
 from .settings import Settings
-from .tree import Layout, Tree
+from .tree import Tree
 from .wheels import Wheels
 
 
@@ -27,14 +27,13 @@ def assemble(recipe: Recipe, archive: BinaryIO, work: Path, downloads: Path) -> 
 
     is_windows = recipe.system == "windows"
     usual = "Lib" if is_windows else f"lib/python{'.'.join(python.version.split('.')[:2])}"
-    layout = Layout(is_windows, python.site_packages or f"{usual}/site-packages")
     # With any number of threads but none, Zstandard gives the same bytes.
     compressor = zstandard.ZstdCompressor(threads=2, write_checksum=True)
     with (
         compressor.stream_writer(archive, closefd=False) as stream,
         tarfile.open(fileobj=stream, mode="w|", format=tarfile.GNU_FORMAT, encoding="utf-8") as tar,
     ):
-        tree = Tree(tar, layout)
+        tree = Tree(tar, is_windows, python.site_packages or f"{usual}/site-packages")
         report.progress(0.7, "packing")
         wheels.add_to(tree)
         for done, package in enumerate(packages):

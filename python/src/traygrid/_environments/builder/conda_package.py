@@ -17,7 +17,7 @@ from typing import IO
 
 import zstandard
 
-from .tree import Layout, Tree
+from .tree import Tree
 
 _DESCRIPTIONS = ("info/paths.json", "info/has_prefix", "info/link.json")
 _OLD_PLACEHOLDER = "/opt/anaconda1anaconda2anaconda3"
@@ -44,8 +44,8 @@ class CondaPackage:
     def add_to(self, tree: Tree, *, with_modules: bool) -> None:
         info = {}
         for entry, file in self._entries():
-            name = self._place_of(entry.name, tree.layout)
-            is_module = name.lower().startswith(tree.layout.site_packages.lower())
+            name = self._place_of(entry.name, tree)
+            is_module = name.lower().startswith(tree.site_packages.lower())
             if entry.name in _DESCRIPTIONS and file:
                 info[entry.name] = file.read().decode()
             elif entry.name.partition("/")[0] == "info" or (is_module and not with_modules):
@@ -57,9 +57,9 @@ class CondaPackage:
             elif entry.issym():
                 tree.add_symbolic_link(name, entry.linkname)
             elif entry.islnk():
-                tree.add_hard_link(name, self._place_of(entry.linkname, tree.layout))
+                tree.add_hard_link(name, self._place_of(entry.linkname, tree))
         for name, placeholder, mode in _placeholders(info):
-            tree.note_placeholder(self._place_of(name, tree.layout), placeholder, mode)
+            tree.note_placeholder(self._place_of(name, tree), placeholder, mode)
         if self.is_noarch_python:
             for entry_point in (
                 json.loads(info.get("info/link.json", "{}")).get("noarch", {}).get("entry_points", [])
@@ -67,9 +67,9 @@ class CondaPackage:
                 command, _, function = entry_point.partition("=")
                 tree.add_entry_point(command.strip(), function)
 
-    def _place_of(self, name: str, layout: Layout) -> str:
+    def _place_of(self, name: str, tree: Tree) -> str:
         top, _, rest = name.removeprefix("./").partition("/")
-        moved = {"site-packages": layout.site_packages, "python-scripts": layout.scripts}
+        moved = {"site-packages": tree.site_packages, "python-scripts": tree.scripts}
         return f"{moved[top]}/{rest}" if self.is_noarch_python and top in moved else name.removeprefix("./")
 
     def _entries(self) -> Iterator[tuple[tarfile.TarInfo, IO[bytes] | None]]:

@@ -7,7 +7,6 @@ import json
 import posixpath
 import re
 import tarfile
-from dataclasses import dataclass
 from importlib.resources import files
 from typing import IO
 
@@ -23,21 +22,13 @@ done
 SHEBANG = b"#!/usr/bin/env python\n"
 
 
-@dataclass(frozen=True)
-class Layout:
-    is_windows: bool
-    site_packages: str
-
-    @property
-    def scripts(self) -> str:
-        return "Scripts" if self.is_windows else "bin"
-
-
 class Tree:
     """Of two files with one name, the first stays."""
 
-    def __init__(self, tar: tarfile.TarFile, layout: Layout) -> None:
-        self.layout = layout
+    def __init__(self, tar: tarfile.TarFile, is_windows: bool, site_packages: str) -> None:
+        self.site_packages = site_packages
+        self.scripts = "Scripts" if is_windows else "bin"
+        self._is_windows = is_windows
         self._tar = tar
         self._files: set[str] = set()
         self._spellings: dict[str, str] = {}  # Of each file, link and folder, by what the workers' disks see.
@@ -69,7 +60,7 @@ class Tree:
 
     def add_symbolic_link(self, name: str, target: str) -> None:
         place = posixpath.normpath(posixpath.join(posixpath.dirname(self._place_of(name)), target))
-        if self.layout.is_windows:
+        if self._is_windows:
             self._links[name] = place  # It becomes a hard link, once its target is there.
         elif entry := self._new_entry(name, tarfile.SYMTYPE):
             entry.linkname, self._links[entry.name] = target, place
@@ -83,14 +74,14 @@ class Tree:
             self._commands.setdefault(command, source.encode())
 
     def note_placeholder(self, name: str, placeholder: str, mode: str) -> None:
-        if self._place_of(name) in self._files and (mode == "text" or not self.layout.is_windows):
+        if self._place_of(name) in self._files and (mode == "text" or not self._is_windows):
             self._placeholders.setdefault(self._place_of(name), (placeholder, mode))
 
     def finish(self) -> None:
         """Adds the commands, with the one that each worker runs once to make the tree its own."""
         self.add_bytes("conda-meta/placeholders", json.dumps(self._placeholders).encode())
         commands = self._commands | {"conda-unpack": (files(__package__) / "conda_unpack.py").read_bytes()}
-        if not self.layout.is_windows:
+        if not self._is_windows:
             self.add_bytes("bin/activate", _ACTIVATE)
             for command, source in commands.items():
                 self.add_bytes(f"bin/{command}", SHEBANG + source, is_program=True)
@@ -105,7 +96,7 @@ class Tree:
             self.add_hard_link(name, target)
 
     def _key(self, name: str) -> str:
-        return name.lower() if self.layout.is_windows else name
+        return name.lower() if self._is_windows else name
 
     def _place_of(self, name: str) -> str:
         """Workers write through no link, and those with Windows take only one spelling of a name."""

@@ -93,10 +93,10 @@ class Wheels:
             content = path.read_bytes()
             if shebang := _THIS_PYTHON.match(content):
                 content = SHEBANG + content[shebang.end() :]
-            tree.add_bytes(f"{tree.layout.scripts}/{path.name}", content, is_program=True)
+            tree.add_bytes(f"{tree.scripts}/{path.name}", content, is_program=True)
             return
         if path.is_relative_to(self._site):
-            name = f"{tree.layout.site_packages}/{path.relative_to(self._site).as_posix()}"
+            name = f"{tree.site_packages}/{path.relative_to(self._site).as_posix()}"
         else:
             name = path.relative_to(self._prefix).as_posix()
         with path.open("rb") as file:
