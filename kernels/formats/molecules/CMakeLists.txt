@@ -31,5 +31,5 @@ traygrid_library(traygrid_molecules
   system.cpp
   trajectory.cpp
   unwrapping.cpp)
-set_source_files_properties(trajectory.cpp readers/dcd.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
+set_source_files_properties(trajectory.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
 target_link_libraries(traygrid_molecules PUBLIC traygrid_formats PRIVATE Eigen3::Eigen)

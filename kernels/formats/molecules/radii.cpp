@@ -9,7 +9,8 @@ constexpr double bead_radius = 2.35;
 constexpr double unknown_radius = 1.5;
 constexpr double metal_radius = 2;  // Neither paper has most transition metals, or the rare earths.
 
-// The index is the atomic number, and 0 marks an element that neither paper has.
+// These are the van der Waals radii of Bondi (1964), or else of Mantina and others (2009). The index is the
+// atomic number, and 0 marks an element that neither paper has.
 constexpr std::array<double, 93> published_radii{
     unknown_radius,
     // Hydrogen to argon.
@@ -24,12 +25,12 @@ constexpr std::array<double, 93> published_radii{
     // Hafnium to uranium.
     0, 0, 0, 0, 0, 0, 1.75, 1.66, 1.55, 1.96, 2.02, 2.07, 1.97, 2.02, 2.20, 3.48, 2.83, 0, 0, 0, 1.86};
 
-}  // namespace
-
 double element_radius(int element) {
   const bool is_known = element < std::ssize(published_radii) && published_radii[element] > 0;
   return is_known ? published_radii[element] : metal_radius;
 }
+
+}  // namespace
 
 double radius_of(const Atom& atom) {
   if (atom.site == Site::dummy) return 0;

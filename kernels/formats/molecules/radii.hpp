@@ -5,9 +5,6 @@
 
 namespace traygrid::md {
 
-// Gives the van der Waals radius of Bondi (1964), or else of Mantina and others (2009).
-double element_radius(int element);
-
 // Goes by the atom's element, whatever its file says. A bead has Martini's usual size, and a dummy has none.
 double radius_of(const Atom& atom);
 

@@ -13,11 +13,6 @@ inline std::size_t frames_in_a_batch(const Run& run) {
   return std::clamp<std::size_t>(batch_atoms / run.atoms, 1, most);
 }
 
-// The cell of a measured structure is that of a crystal or a map, and its images are not wanted.
-inline std::optional<Cell> periodic_cell(bool is_experimental, const Frame& frame) {
-  return is_experimental ? std::nullopt : frame.cell;
-}
-
 // Says how much memory a pack needs, if it takes so much for each atom of a batch.
 inline std::uint64_t batch_bytes(const Run& run, std::uint64_t bytes_an_atom) {
   constexpr std::uint64_t fixed_bytes = 64 << 20;
@@ -38,10 +33,10 @@ auto map_frames(tg::Plan& plan, const Run& run, tg::Cost cost, const auto& make)
 void for_each_batch(tg::Pack& pack, const Run& run, const auto& prepare, const auto& use) {
   using Prepared = decltype(prepare(Frame(), std::vector<Position>()));
   const FrameReader read = open_frames(pack.inputs(), run);
-  // On a CPU, what was prepared should still be in the cores' caches when it is used.
+  // What was prepared should still be in the cores' caches when it is used.
   constexpr std::size_t cached_atoms_a_thread = 16'000;
   const std::size_t cached = pack.threads() * (cached_atoms_a_thread / run.atoms + 1);
-  const std::size_t batch = std::min(frames_in_a_batch(run), pack.has_gpu() ? SIZE_MAX : cached);
+  const std::size_t batch = std::min(frames_in_a_batch(run), cached);
   for (std::span<const Frame> rest = run.frames; !rest.empty();) {
     std::vector<std::optional<Prepared>> made(std::min(batch, rest.size()));
     pack.parallel_for(std::ssize(made),

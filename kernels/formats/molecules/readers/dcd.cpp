@@ -146,20 +146,8 @@ class Dcd {
       bytes.take_all(std::span(axes).subspan(axis * stored, stored));
       expect_marker();
     }
-    const float* const x = axes.data();
-    const float* const y = x + stored;
-    const float* const z = y + stored;
-    if (is_whole) {
-      auto* const coordinates = reinterpret_cast<float*>(positions.data());
-#pragma omp simd
-      for (std::size_t i = 0; i < stored; ++i) {
-        coordinates[3 * i] = x[i];
-        coordinates[3 * i + 1] = y[i];
-        coordinates[3 * i + 2] = z[i];
-      }
-    } else {
-      for (std::size_t i = 0; i < stored; ++i) positions[free_[i]] = {x[i], y[i], z[i]};
-    }
+    for (std::size_t i = 0; i < stored; ++i)
+      positions[is_whole ? i : free_[i]] = {axes[i], axes[stored + i], axes[2 * stored + i]};
     return positions;
   }
 
