@@ -310,7 +310,7 @@ struct Ligands {
   }
 
   static tg::Next begin(tg::Plan& plan) {
-    constexpr double seconds_a_site = 5e-8;  // In water, with the usual cutoff.
+    constexpr double seconds_a_site = 2e-8;  // In water, with the usual cutoff.
     constexpr std::uint64_t bytes_a_point = 48;
     const auto [field, probe, sampling, reaches] = read_ligand_job(plan.params(), plan.inputs());
     for (const auto& [figure, value] : field.figures) plan.report(figure, value);
