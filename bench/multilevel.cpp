@@ -1,5 +1,7 @@
-// Times the multilevel sum of a cube of water, slab after slab as a job's packs make it, for multilevel.py.
-// Prints one JSON object.
+// Times the multilevel sum of a cube of water, slab after slab as one worker's packs make it, for
+// multilevel.py. Prints one JSON object.
+#include "kernels/apps/md/fields/multilevel/multilevel.hpp"
+
 #include <random>
 
 #include "bench/timing.hpp"
@@ -51,10 +53,9 @@ nlohmann::json measure(Device& device, const std::vector<std::string>& words) {
   const auto summation = make_summation(device);
   std::vector<double> diagonal(side);
   nlohmann::json result = bench::time_on(device, [&] {
+    const MultilevelSum whole = SlabSums(*summation, layout, 0, device.threads()).prepare_grid(terms);
     for (int slab = 0; slab < layout.slabs; ++slab) {
-      SlabSums sums(*summation, layout, slab, device.threads());
-      sums.add_at_centres(terms);
-      const auto values = sums.take();
+      const auto values = SlabSums(*summation, layout, slab, device.threads()).take(whole);
       const Range own = layout.planes(slab);
       for (int i = own.first; i < own.end; ++i) diagonal[i] = values[((i - own.first) * side + i) * side + i];
     }

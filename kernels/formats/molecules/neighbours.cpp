@@ -26,7 +26,7 @@ std::vector<Neighbour> gather_images(std::span<const Position> positions, std::s
         "the region holds too many periodic images of the atoms: check the cell, which is {:.3g} Å wide",
         lattice.width());
   std::vector<Neighbour> images;
-  images.reserve(static_cast<std::size_t>(1.1 * expected));
+  images.reserve(std::max(atoms.size(), static_cast<std::size_t>(1.1 * expected)));
   // An atom between these fractions is wanted where it is, and none of its images is.
   Bounds alone;
   for (int axis = 0; axis < 3; ++axis) {

@@ -22,6 +22,7 @@ struct Layout {
   int parts = 1;
   int frames = 1;
   bool is_multilevel = false;
+  bool shares_lattices = false;  // A device then makes those of the whole grid, once for all its slabs.
 };
 
 }  // namespace traygrid::md::fields

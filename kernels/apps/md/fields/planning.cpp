@@ -165,7 +165,8 @@ Layout cut_field(const Field& field, const GridFile& file, const tg::Plan& plan,
 }
 
 Layout lay_out_sums(tg::Plan& plan, const Field& field, const GridFile& file) {
-  const Layout layout = cut_field(field, file, plan, frame_seconds(field, file.grid));
+  Layout layout = cut_field(field, file, plan, frame_seconds(field, file.grid));
+  layout.shares_lattices = can_share_lattices(field, layout, plan.pool().slots().size());
   const auto images = static_cast<std::uint64_t>(terms_in_a_frame(field, file.grid)) - field.terms.size();
   plan.need_memory(input_memory_bytes(field) + slab_memory_bytes(layout) + 2 * images * sizeof(PlacedTerm) +
                    (layout.is_multilevel ? multilevel_memory_bytes(field, layout) : 0));

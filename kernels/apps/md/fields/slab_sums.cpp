@@ -103,35 +103,36 @@ PlacedTerm SlabSums::place_one(const Term& term, const Vector& center) const {
 }
 
 std::size_t SlabSums::batch_terms() const {
-  return layout_.is_multilevel ? multilevel_batch_terms(values_.size()) : most_batch_terms;
+  return layout_.is_multilevel ? multilevel_batch_terms(values_.size(), layout_.file.grid.spacing)
+                               : most_batch_terms;
 }
 
-// Gives room for at least one term, and up to `most`.
-std::span<PlacedTerm> SlabSums::extend_batch(std::size_t most) {
-  if (batch_.size() == batch_terms()) flush();
-  const std::size_t count = std::min(most, batch_terms() - batch_.size());
-  batch_.resize(batch_.size() + count);
-  return std::span(batch_).last(count);
-}
+float SlabSums::contact() const { return static_cast<float>(contact_angstroms / layout_.file.grid.spacing); }
 
 void SlabSums::add(std::span<const PlacedTerm> terms) {
   while (!terms.empty()) {
-    const std::span<PlacedTerm> room = extend_batch(terms.size());
-    copy_values(threads_, terms.first(room.size()), room.data());
-    terms = terms.subspan(room.size());
+    if (batch_.size() == batch_terms()) flush();
+    const auto part = terms.first(std::min<std::size_t>(terms.size(), batch_terms() - batch_.size()));
+    batch_.resize(batch_.size() + part.size());
+    copy_values(threads_, part, std::span(batch_).last(part.size()).data());
+    terms = terms.subspan(part.size());
   }
 }
 
-// A multilevel sum is so quick that placing its terms on one thread would hold it up.
-void SlabSums::add_at_centres(std::span<const Term> terms) {
-  if (!layout_.is_multilevel) return add(place(terms));
-  while (!terms.empty()) {
-    const std::span<PlacedTerm> room = extend_batch(terms.size());
-    for_each_stretch(threads_, room.size(), [&](std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i) room[i] = place_one(terms[i], terms[i].center);
-    });
-    terms = terms.subspan(room.size());
-  }
+MultilevelSum SlabSums::prepare_grid(std::span<const Term> terms) const {
+  RawVector<PlacedTerm> placed(terms.size());
+  for_each_stretch(threads_, terms.size(), [&](std::size_t first, std::size_t end) {
+    for (std::size_t i = first; i < end; ++i) placed[i] = place_one(terms[i], terms[i].center);
+  });
+  Patch whole = patch_;
+  whole.first[0] = -middle_[0];
+  whole.size[0] = layout_.file.shape().images;
+  return {placed, whole, lattice_step(layout_.file.grid.spacing), threads_};
+}
+
+RawVector<float> SlabSums::take(const MultilevelSum& grid) {
+  grid.sum(summation_, patch_, contact(), values_, threads_);
+  return std::move(values_);
 }
 
 RawVector<float> SlabSums::take() {
@@ -161,14 +162,13 @@ void SlabSums::flush() {
 }
 
 void SlabSums::sum_batch() {
-  const double spacing = layout_.file.grid.spacing;
-  const auto contact = static_cast<float>(contact_angstroms / spacing);
   if (batch_.empty()) {
     fill_with_zeros(threads_, values_);
   } else if (layout_.is_multilevel) {
-    sum_multilevel(summation_, batch_, patch_, lattice_step(spacing), contact, values_, threads_);
+    MultilevelSum(batch_, patch_, lattice_step(layout_.file.grid.spacing), threads_)
+        .sum(summation_, patch_, contact(), values_, threads_);
   } else if (is_coulomb()) {
-    summation_.coulomb(batch_, patch_, contact, values_);
+    summation_.coulomb(batch_, patch_, contact(), values_);
   } else {
     summation_.gaussians(batch_, patch_, values_);
   }

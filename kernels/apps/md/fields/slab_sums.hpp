@@ -7,6 +7,8 @@
 
 namespace traygrid::md::fields {
 
+class MultilevelSum;
+
 class SlabSums {
  public:
   SlabSums(Summation& summation, const Layout& layout, int slab, int threads);
@@ -15,17 +17,21 @@ class SlabSums {
   // centres. Terms that have images must be equally wide. Several threads may call this at once.
   std::vector<PlacedTerm> place(std::span<const Term> terms, const PlacedFrame& frame = {}) const;
   void add(std::span<const PlacedTerm> terms);
-  void add_at_centres(std::span<const Term> terms);
 
   // This is the last call.
   RawVector<float> take();
   // Also begins the sums anew.
   void add_squares_to(std::span<double> squares);
 
+  // These two take the place of all others where the layout has `shares_lattices`. What the first gives
+  // serves every slab.
+  MultilevelSum prepare_grid(std::span<const Term> terms) const;
+  RawVector<float> take(const MultilevelSum& grid);
+
  private:
   bool is_coulomb() const { return layout_.law == Law::coulomb; }
   std::size_t batch_terms() const;
-  std::span<PlacedTerm> extend_batch(std::size_t most);
+  float contact() const;
   PlacedTerm place_one(const Term& term, const Vector& center) const;
   Bounds reach_in_cells(const Lattice& lattice, double width) const;
   void flush();

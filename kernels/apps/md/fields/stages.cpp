@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/base/error.hpp"
+#include "kernels/apps/md/fields/multilevel/multilevel.hpp"
 #include "kernels/apps/md/fields/slab_sums.hpp"
 #include "kernels/apps/md/fields/summary.hpp"
 #include "kernels/devices/stretches.hpp"
@@ -89,8 +90,10 @@ SumSlab::Result SumSlab::compute(tg::Pack& pack) const {
   SlabSums sums(*pack.kept([&] { return make_summation(device_of(pack)); }), layout, slab, threads);
   if (layout.law == Law::squares)
     return {checked_sums(sum_squares(sums, all, layout.points(slab), threads), threads)};
+  if (layout.shares_lattices)
+    return {checked_sums(sums.take(pack.kept([&] { return sums.prepare_grid(all); })), threads)};
   if (!frames) {
-    sums.add_at_centres(all);
+    sums.add(sums.place(all));
   } else {
     digest_frames(
         pack, *frames, [&](const PlacedFrame& frame) { return sums.place(all, frame); },

@@ -1,7 +1,10 @@
 // Multilevel summation and `ions` against plain sums in double precision.
+#include "kernels/apps/md/fields/multilevel/multilevel.hpp"
+
 #include <random>
 
 #include "kernels/apps/md/fields/ions/sites.hpp"
+#include "kernels/apps/md/fields/slab_sums.hpp"
 #include "tests/kernels/md/fields/results.hpp"
 
 namespace traygrid::md::fields {
@@ -23,6 +26,12 @@ struct Charges {
       if (places[i] != point) sum += charges[i] / length(minus(places[i], point));
     }
     return sum;
+  }
+
+  std::vector<Term> terms() const {
+    std::vector<Term> terms(places.size());
+    for (std::size_t i = 0; i < terms.size(); ++i) terms[i] = {places[i], charges[i]};
+    return terms;
   }
 
   AppResult run_with(std::string_view app, Params params, const Pool& pool = {}) const {
@@ -112,6 +121,21 @@ TEST_CASE("a multilevel sum does not depend on how the grid is cut") {
   for (std::size_t i = 0; i < cut.size(); ++i)
     worst = std::max(worst, std::abs(cut[i].value - whole[i].value));
   CHECK(worst < 2e-6);
+}
+
+TEST_CASE("slabs that share the lattices of the whole grid get the values of those that do not") {
+  const Charges liquid = neutral_liquid(4);
+  const std::vector<Term> terms = liquid.terms();
+  const auto device = open_device_under_test();
+  const auto summation = make_summation(*device);
+  const Layout layout{.file = {{{2, 2, -30}, 1, {9, 10, 70}}}, .slabs = 5, .is_multilevel = true};
+  const MultilevelSum whole = SlabSums(*summation, layout, 1, device->threads()).prepare_grid(terms);
+  for (int slab = 0; slab < layout.slabs; ++slab) {
+    SlabSums alone(*summation, layout, slab, device->threads());
+    alone.add(alone.place(terms));
+    CHECK(std::ranges::equal(alone.take(), SlabSums(*summation, layout, slab, device->threads()).take(whole),
+                             [](float one, float other) { return std::abs(one - other) < 2e-6; }));
+  }
 }
 
 TEST_CASE("multilevel summation averages a trajectory") {
@@ -239,10 +263,8 @@ TEST_CASE("the sites do not depend on the errors of the map") {
     const Vector point = plus(grid.origin, {1.0 * steps[0], 1.0 * steps[1], 1.0 * steps[2]});
     map[i] = static_cast<float>(system.potential(point) + 1e-4 * static_cast<double>(random() % 100));
   }
-  std::vector<Term> atoms(system.places.size());
-  for (std::size_t i = 0; i < atoms.size(); ++i) atoms[i] = {system.places[i], system.charges[i]};
   const IonRules rules{20, 1, 4, 4};
-  CHECK(place_ions(atoms, grid, map, rules, 2) == plain_ions(system, grid, rules));
+  CHECK(place_ions(system.terms(), grid, map, rules, 2) == plain_ions(system, grid, rules));
 }
 
 TEST_CASE("in a periodic cell, ions keep their distances from all images, and take the water's place") {
@@ -256,6 +278,25 @@ TEST_CASE("in a periodic cell, ions keep their distances from all images, and ta
       solvated.run_with("ions", grid_params(grid, {{"count", 9.0}, {"cell", "17,18,19,70,65,80"s}}));
   CHECK(read_ions(result) == plain_ions(solute, grid, rules));
   CHECK_MENTIONS(result.warnings.at(0), "water was left out");
+}
+
+TEST_CASE("a common ion's name gives its charge and its element, and another name gives neither") {
+  Charges lone;
+  lone.add({0, 0, 0}, -4);
+  const auto pdb = [&](const Params& params) { return lone.run_with("ions", params).outputs.at("ions.pdb"); };
+  CHECK_MENTIONS(pdb({{"resname", "CAL"s}}), "2 IONS OF CHARGE +2");
+  CHECK_MENTIONS(pdb({{"resname", "Cl-"s}, {"count", 1.0}}), "ION CL1-\n");
+  CHECK_MENTIONS(pdb({{"charge", 4.0}}), "ION   4+\n");
+  CHECK_THROWS(pdb({{"resname", "CL"s}, {"charge", 1.0}}));
+}
+
+TEST_CASE("without a cell, ions take the place of bulk water, but keep away from a little") {
+  Charges system;
+  system.add({0, 0, 0}, -1);
+  system.add({-6, 0, 0}, 0, "HOH");
+  CHECK(read_ions(system.run_with("ions", {})).at(0) != Vector{-5, 0, 0});
+  system.add({6, 0, 0}, 0, "HOH");
+  CHECK(read_ions(system.run_with("ions", {})).at(0) == Vector{-5, 0, 0});
 }
 
 TEST_CASE("ions says when there is no room, and what else it cannot do") {

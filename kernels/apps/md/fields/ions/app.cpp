@@ -25,16 +25,17 @@ struct IonsJob {
   std::string name;
 };
 
-// A periodic cell that is full of water has no room, and the ions are meant to take the place of some.
+// Bulk water leaves no room, and the ions are meant to take the place of some. A crystal's few waters stay.
 void leave_out_solvent(const Params& params, System& system) {
   const Structure& structure = system.structure;
-  if (params.contains("select") || !structure.cell || structure.is_experimental) return;
   const auto is_water = [&](int atom) { return structure.atoms[atom].kind == Kind::water; };
-  if (std::ranges::all_of(system.selection, is_water) || std::erase_if(system.selection, is_water) == 0)
-    return;
+  const auto water = std::ranges::count_if(system.selection, is_water);
+  const bool is_periodic = structure.cell && !structure.is_experimental;
+  const bool is_bulk = is_periodic ? water > 0 : 2 * water > std::ssize(system.selection);
+  if (params.contains("select") || !is_bulk || water == std::ssize(system.selection)) return;
+  std::erase_if(system.selection, is_water);
   system.warnings.emplace_back(
-      "the periodic cell's water was left out, so delete the molecules that the ions overlap; --select all "
-      "keeps it");
+      "the water was left out, so delete the molecules that the ions overlap; --select all keeps it");
 }
 
 int neutralising_count(double net_charge, double ion_charge) {
@@ -64,10 +65,18 @@ std::string read_ion_name(const Params& params, double charge) {
 IonRules read_ion_rules(const Params& params, const Field& field) {
   constexpr double neutral = 0.01;  // A file's rounded charges may add up to so much.
   const double net_charge = field.figures.at("charge");
-  const double charge = find_param<double>(params, "charge").value_or(net_charge > neutral ? -1 : 1);
+  const KnownIon* named = find_known_ion(find_param<std::string>(params, "resname").value_or(""));
+  const int opposite = net_charge > neutral ? -1 : 1;
+  const double charge =
+      find_param<double>(params, "charge").value_or(named != nullptr ? named->charge : opposite);
   if (std::abs(charge) < neutral)
     throw bad_input("--charge must not be zero: give that of one ion, such as 1 or -1")
         .in_field("params.charge");
+  if (named != nullptr && charge * named->charge < 0) {
+    throw bad_input("the charge of {} is {:+}, not {:+}: give another --charge or --resname", named->symbol,
+                    named->charge, charge)
+        .in_field("params.charge");
+  }
   const auto count = find_param<double>(params, "count");
   return {.count = count ? static_cast<int>(*count) : neutralising_count(net_charge, charge),
           .charge = charge,
@@ -100,8 +109,7 @@ IonsJob read_ions_job(const Params& params, const Files& inputs) {
   if (points > most_site_points || points * rules.count > most_ion_updates) {
     throw bad_input(
         "{} ions at {} points are too many, for the limits are {:.0e} points and {:.0e} ions times points: "
-        "widen "
-        "--spacing, or narrow --padding",
+        "widen --spacing, or narrow --padding",
         rules.count, grid.points(), most_site_points, most_ion_updates);
   }
   return {std::move(field), grid, rules, read_ion_name(params, rules.charge)};
@@ -167,8 +175,7 @@ struct GatherMap {
 struct Ions {
   static tg::Description describe() {
     tg::Option select = select_option();
-    select.help =
-        "the atoms that attract the ions and keep them off; by default all but a periodic cell's water";
+    select.help = "the atoms that attract the ions and keep them off; by default all but bulk water";
     select.fallback = {};
     tg::Option trajectory = trajectory_option();
     trajectory.help =
@@ -178,8 +185,9 @@ struct Ions {
                           "the atoms and their charges; with --trajectory, also a PSF file"),
         tg::integer("count", {1, most_ions},
                     "how many ions to place; by default as many as neutralise the atoms"),
-        tg::number("charge", "Q", {-9, 9},
-                   "of each ion, in e; by default 1, or -1 if the atoms' charge is positive"),
+        tg::number(
+            "charge", "Q", {-9, 9},
+            "of each ion, in e; by default that of --resname, or else 1 or -1, against the atoms' charge"),
         {.name = "resname",
          .placeholder = "NAME",
          .help = "of the ions; by default NA, CL or MG, by their charge"},

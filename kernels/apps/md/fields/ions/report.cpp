@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "kernels/formats/molecules/elements.hpp"
+#include "common/base/text.hpp"
 #include "kernels/formats/preview.hpp"
 
 namespace traygrid::md::fields {
@@ -10,6 +10,18 @@ namespace {
 
 constexpr int view_side = 256;
 constexpr int view_margin = 8;
+
+constexpr KnownIon known_ions[] = {{"LI", 1, "LIT"}, {"NA", 1, "SOD"},  {"K", 1, "POT"},  {"RB", 1, "RUB"},
+                                   {"CS", 1, "CES"}, {"MG", 2},         {"CA", 2, "CAL"}, {"SR", 2},
+                                   {"BA", 2, "BAR"}, {"MN", 2},         {"ZN", 2},        {"CD", 2},
+                                   {"F", -1},        {"CL", -1, "CLA"}, {"BR", -1},       {"I", -1, "IOD"}};
+
+// CRYST1 can describe only a cell that is closed, and has a along x and b in the plane of x and y.
+bool fits_cryst1(const Cell& cell) {
+  constexpr double rounding = 1e-3;
+  const auto& [a, b, c] = cell.edges;
+  return cell.open_axes == 0 && length({a[1], a[2], b[2]}) < rounding && a[0] > 0 && b[1] > 0 && c[2] > 0;
+}
 
 // A coordinate that is too long for its eight columns loses decimals.
 std::string pdb_coordinate(double value) { return fmt::format("{:8.3f}", value).substr(0, 8); }
@@ -31,19 +43,27 @@ void draw_discs(std::span<float> picture, const Vector& place, double radius, co
 
 }  // namespace
 
+const KnownIon* find_known_ion(std::string_view name) {
+  const std::string letters = lower_case(name.substr(0, name.find_first_of("+-0123456789")));
+  for (const KnownIon& ion : known_ions) {
+    if (!letters.empty() && (letters == lower_case(ion.symbol) || letters == lower_case(ion.charmm_name)))
+      return &ion;
+  }
+  return nullptr;
+}
+
 std::string ions_pdb(std::span<const Vector> ions, const std::string& name, const IonRules& rules) {
   std::string text =
       fmt::format("TITLE     TRAYGRID: {} IONS OF CHARGE {:+}, IN THE ORDER OF THEIR PLACING\n", ions.size(),
                   rules.charge);
-  if (rules.cell && rules.cell->open_axes == 0) {
+  if (rules.cell && fits_cryst1(*rules.cell)) {
     const auto [a, b, c] = rules.cell->lengths();
     const auto [alpha, beta, gamma] = rules.cell->angles();
     text += fmt::format("CRYST1{:9.3f}{:9.3f}{:9.3f}{:7.2f}{:7.2f}{:7.2f} P 1           1\n", a, b, c, alpha,
                         beta, gamma);
   }
-  const int element = guess_element(name, name);
-  std::string symbol(element > 0 ? element_symbol(element) : "");
-  if (symbol.size() == 2) symbol[1] = static_cast<char>(symbol[1] - 'a' + 'A');
+  const KnownIon* known = find_known_ion(name);
+  const std::string_view symbol = known != nullptr ? known->symbol : "";
   // The symbol of an element ends in the second of the name's four columns.
   const std::string atom_name = symbol.size() == 2 || name.size() == 4 ? name : ' ' + name;
   const std::string charge =

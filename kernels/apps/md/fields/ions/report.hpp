@@ -5,6 +5,16 @@
 
 namespace traygrid::md::fields {
 
+struct KnownIon {
+  std::string_view symbol;
+  int charge = 0;
+  std::string_view charmm_name;
+};
+
+// Finds an ion by its symbol or by CHARMM's name for it, in any case and with any charge behind it. Gives
+// null for another name.
+const KnownIon* find_known_ion(std::string_view name);
+
 // Each ion is a residue of one atom, and both have this `name`.
 std::string ions_pdb(std::span<const Vector> ions, const std::string& name, const IonRules& rules);
 

@@ -15,6 +15,15 @@ double frames_of(const Field& field) {
   return field.trajectory ? static_cast<double>(field.trajectory->frames.size()) : 1;
 }
 
+// At most so many points of the finest lattice matter to these planes.
+double lattice_points(const Layout& layout, int planes) {
+  const Shape shape = layout.file.shape();
+  double points = 1;
+  for (const int size : {planes, shape.rows, shape.columns})
+    points *= size / lattice_step(layout.file.grid.spacing) + 2 * gaussian_radius + 3 * spline_points;
+  return points;
+}
+
 }  // namespace
 
 tg::Option method_option() {
@@ -38,8 +47,8 @@ double multilevel_seconds(const Field& field, const Grid& grid) {
   const auto points = static_cast<double>(grid.points());
   const double step = lattice_step(grid.spacing);
   const double near_atoms = std::min(atoms, points * std::pow(grid.spacing, 3) * atoms_a_cubic_angstrom);
-  const double batches =
-      std::max(1 / frames_of(field), atoms / static_cast<double>(multilevel_batch_terms(grid.points())));
+  const double batches = std::max(
+      1 / frames_of(field), atoms / static_cast<double>(multilevel_batch_terms(grid.points(), grid.spacing)));
   return atoms * seconds_an_atom +
          near_atoms * std::min(std::pow(near_cutoff(step), 3), points) * seconds_a_near_pair +
          batches * points * (seconds_a_point + seconds_a_lattice_point / std::pow(step, 3));
@@ -54,18 +63,28 @@ bool takes_multilevel(const Field& field, const Grid& grid, double direct_second
          frames_of(field) * direct_seconds >= least_direct_seconds && gain >= least_multilevel_gain;
 }
 
+bool can_share_lattices(const Field& field, const Layout& layout, std::size_t slots) {
+  constexpr std::size_t most_terms = 4'000'000;
+  constexpr double most_points = 3e7;
+  return layout.is_multilevel && !field.trajectory && static_cast<std::size_t>(layout.slabs) >= 2 * slots &&
+         field.terms.size() <= most_terms &&
+         lattice_points(layout, layout.file.shape().images) <= most_points;
+}
+
 std::uint64_t multilevel_memory_bytes(const Field& field, const Layout& layout) {
   constexpr double bytes_a_term = 240;  // It is placed and sorted, and lets the threads have lattices.
   constexpr double bytes_a_lattice_point = 24;
-  const double step = lattice_step(layout.file.grid.spacing);
   const Shape shape = layout.file.shape();
-  const double terms = std::min(static_cast<double>(field.terms.size()) * layout.frames,
-                                static_cast<double>(multilevel_batch_terms(layout.points(layout.slabs - 1))));
-  double points = 1;
-  for (const int size : {layout.planes(layout.slabs - 1).size(), shape.rows, shape.columns})
-    points *= size / step + 2 * gaussian_radius + 3 * spline_points;
-  const double interpolated = spline_points * sizeof(float) * static_cast<double>(shape.image_pixels());
-  return static_cast<std::uint64_t>(terms * bytes_a_term + points * bytes_a_lattice_point + interpolated);
+  std::size_t terms = field.terms.size() * layout.frames;
+  int planes = shape.images;
+  if (!layout.shares_lattices) {
+    terms =
+        std::min(terms, multilevel_batch_terms(layout.points(layout.slabs - 1), layout.file.grid.spacing));
+    planes = layout.planes(layout.slabs - 1).size();
+  }
+  const std::uint64_t interpolated = spline_points * sizeof(float) * shape.image_pixels();
+  return interpolated + static_cast<std::uint64_t>(static_cast<double>(terms) * bytes_a_term +
+                                                   lattice_points(layout, planes) * bytes_a_lattice_point);
 }
 
 }  // namespace traygrid::md::fields

@@ -155,8 +155,7 @@ Block potentials_at(const Level& level, const Block& above, int threads) {
 
 }  // namespace
 
-void add_far_part(std::span<const PlacedTerm> terms, const Patch& patch, double step, std::span<float> values,
-                  int threads) {
+Block sum_far_part(std::span<const PlacedTerm> terms, const Patch& patch, double step, int threads) {
   std::vector<Level> levels = make_levels(terms, patch, step);
   spread_charges(terms, levels, threads);
   for (std::size_t level = 1; level < levels.size(); ++level) {
@@ -165,13 +164,15 @@ void add_far_part(std::span<const PlacedTerm> terms, const Patch& patch, double 
   }
   Block potentials;
   for (; !levels.empty(); levels.pop_back()) potentials = potentials_at(levels.back(), potentials, threads);
+  return potentials;
+}
 
-  const auto interpolation = [scale = 1 / step](int point) {
+Filter interpolation(double step) {
+  return [scale = 1 / step](int point) {
     const auto cell = static_cast<int>(round_down(point * scale));
     const std::array weights = spline_weights(point * scale - cell);
     return Taps{cell - spline_lead, std::vector<float>(weights.begin(), weights.end())};
   };
-  add_filtered(potentials, interpolation, patch, values, threads);
 }
 
 }  // namespace traygrid::md::fields

@@ -1,11 +1,14 @@
 #pragma once
 
-#include "kernels/apps/md/fields/sums/summation.hpp"
+#include "kernels/apps/md/fields/multilevel/filter.hpp"
 
 namespace traygrid::md::fields {
 
-// Adds Σ weight erf(αr) / r to the patch's `values`. The finest lattice has this `step`, which sets α.
-void add_far_part(std::span<const PlacedTerm> terms, const Patch& patch, double step, std::span<float> values,
-                  int threads);
+// Gives Σ weight erf(αr) / r in the `patch`, as splines on the finest lattice. That has this `step`, which
+// sets α.
+Block sum_far_part(std::span<const PlacedTerm> terms, const Patch& patch, double step, int threads);
+
+// Turns those splines into the values at the grid's points.
+Filter interpolation(double step);
 
 }  // namespace traygrid::md::fields

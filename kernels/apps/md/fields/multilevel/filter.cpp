@@ -24,6 +24,16 @@ std::vector<Taps> taps_along(int axis, const Filter& filter, const Patch& source
   return all;
 }
 
+// Leaves out those planes of the source that no tap of the result reaches.
+Patch planes_used(Patch source, const Filter& filter, const Patch& result) {
+  const Taps last = filter(result.first[0] + result.size[0] - 1);
+  const int end =
+      std::min(source.first[0] + source.size[0], last.first + static_cast<int>(last.weights.size()));
+  source.first[0] = std::max(source.first[0], filter(result.first[0]).first);
+  source.size[0] = std::max(end - source.first[0], 0);
+  return source;
+}
+
 // Filters source[line][point] into result[point][line]. A tile of lines is transposed first, so that vectors
 // run across the lines.
 void filter_lines(std::span<const float> source, std::size_t length, const std::vector<Taps>& taps,
@@ -53,15 +63,19 @@ void filter_lines(std::span<const float> source, std::size_t length, const std::
 // Each pass makes the last axis the first, so three bring them back into their order.
 void add_filtered(const Block& source, const Filter& filter, const Patch& patch, std::span<float> values,
                   int threads) {
-  if (source.values.empty()) return;
-  if (source.values.size() + values.size() < least_shared_points) threads = 1;
+  const Patch used = planes_used(source.patch, filter, patch);
+  if (points_of(used) == 0) return;
+  const std::size_t plane_points = source.values.size() / source.patch.size[0];
+  std::span<const float> lines =
+      std::span(source.values)
+          .subspan((used.first[0] - source.patch.first[0]) * plane_points, points_of(used));
+  if (lines.size() + values.size() < least_shared_points) threads = 1;
   RawVector<float> passed;
-  std::span<const float> lines = source.values;
   for (int axis = 2; axis >= 0; --axis) {
-    const std::size_t length = source.patch.size[axis];
+    const std::size_t length = used.size[axis];
     const bool is_last = axis == 0;
     RawVector<float> result(is_last ? 0 : lines.size() / length * patch.size[axis]);
-    filter_lines(lines, length, taps_along(axis, filter, source.patch, patch),
+    filter_lines(lines, length, taps_along(axis, filter, used, patch),
                  is_last ? values : std::span<float>(result), is_last, threads);
     passed = std::move(result);
     lines = passed;

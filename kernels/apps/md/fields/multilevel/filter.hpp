@@ -25,7 +25,7 @@ struct Taps {
   std::vector<float> weights;
 };
 
-// Gives the taps of the result at one coordinate.
+// Gives the taps of the result at one coordinate. Those of a later one neither begin nor end earlier.
 using Filter = std::function<Taps(int coordinate)>;
 
 // Adds the filtered `source` to the `values` of the `patch`.

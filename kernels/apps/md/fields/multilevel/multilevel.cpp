@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "kernels/apps/md/fields/multilevel/far_part.hpp"
-#include "kernels/apps/md/fields/multilevel/near_charges.hpp"
 #include "kernels/devices/stretches.hpp"
 
 namespace traygrid::md::fields {
@@ -19,6 +18,8 @@ NearCharges find_near_charges(std::span<const PlacedTerm> terms, const Patch& pa
   const Bounds within_reach = region.widened(cutoff);
   std::vector<Position> positions;
   std::vector<float> weights;
+  positions.reserve(terms.size());
+  weights.reserve(terms.size());
   for (const PlacedTerm& term : terms) {
     const Position position{term.center[2], term.center[1], term.center[0]};
     if (!within_reach.holds(to_vector(position))) continue;
@@ -33,15 +34,19 @@ NearCharges find_near_charges(std::span<const PlacedTerm> terms, const Patch& pa
 
 }  // namespace
 
-void sum_multilevel(Summation& summation, std::span<const PlacedTerm> terms, const Patch& patch, double step,
-                    float contact, std::span<float> values, int threads) {
-  const NearCharges charges = find_near_charges(terms, patch, near_cutoff(step));
-  if (charges.search.all().empty()) {
+MultilevelSum::MultilevelSum(std::span<const PlacedTerm> terms, const Patch& region, double step, int threads)
+    : step_(step),
+      near_(find_near_charges(terms, region, near_cutoff(step))),
+      far_(sum_far_part(terms, region, step, threads)) {}
+
+void MultilevelSum::sum(Summation& summation, const Patch& patch, float contact, std::span<float> values,
+                        int threads) const {
+  if (near_.search.all().empty()) {
     fill_with_zeros(threads, values);
   } else {
-    summation.near_coulomb(charges, patch, contact, values);
+    summation.near_coulomb(near_, patch, contact, values);
   }
-  add_far_part(terms, patch, step, values, threads);
+  add_filtered(far_, interpolation(step_), patch, values, threads);
 }
 
 }  // namespace traygrid::md::fields
