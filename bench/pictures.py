@@ -102,11 +102,12 @@ def beside_tachyon(path: Path, folder: Path, style: str, side: int) -> None:
 
 
 def gains(label: str, folder: Path, app: str, options: programs.Options, frames: int = 1) -> None:
-    """The times are those of one frame. One core is given only one."""
+    """The times are those of one frame. A processor is given one for each thread."""
     print(label)
     one_core = 0.0
     for backend in ("serial", "openmp", "opencl", "cuda"):
-        threads, count = (1, 1) if backend == "serial" else (programs.CORES, frames)
+        threads = 1 if backend == "serial" else programs.CORES
+        count = frames if backend in ("opencl", "cuda") else min(frames, threads)
         times = programs.whole_job(backend, threads, folder, app, {**options, "frames": f"0:{count}"})
         if "problem" in times:
             print(f"  {backend}: skipped, because {times['problem']}")

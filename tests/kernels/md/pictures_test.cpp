@@ -150,6 +150,43 @@ TEST_CASE("a molecule that the cell has split is made whole") {
   CHECK(area({{"structure", "split.gro"s}, {"no-unwrap", true}}) > 1.005 * whole);
 }
 
+TEST_CASE("a ligand that was wrapped to the far side of the cell is shown at its protein") {
+  const auto area = [](float shift) {
+    std::vector<Named> atoms = alpha_carbons(two_helices(5));
+    atoms.push_back({"LIG", "C1", true, {-5, 0, 15}});
+    for (Named& atom : atoms) atom.position[0] = std::fmod(atom.position[0] + shift, 80.0F);
+    MemoryFiles files;
+    files["a.gro"] = gro_of(atoms, 80);
+    return run_on("surface", files, {{"structure", "a.gro"s}, {"spacing", 0.5}}).figures.at("area");
+  };
+  CHECK(area(83) == Approx(area(40)).epsilon(1e-4));
+}
+
+TEST_CASE("chains that a file does not name, and beads, get colours of their own") {
+  MemoryFiles files;
+  files["helices.gro"] = gro_of(alpha_carbons(two_helices(20)), 80);
+  files["beads.gro"] = gro_of(
+      {{"DOPC", "GL1", true, {0, 0, 0}}, {"DOPC", "GL2", false, {4, 0, 0}}, {"W", "W", true, {30, 0, 0}}},
+      80);
+  for (const Params& params :
+       {Params{{"structure", "helices.gro"s}, {"color", "chain"s}}, Params{{"structure", "beads.gro"s}}}) {
+    std::set<unsigned> colours;
+    const ReadMesh mesh(run_on("surface", files, params));
+    for (const Vertex& vertex : mesh.vertices) colours.insert(vertex.colour);
+    CHECK(colours.size() == 2);
+  }
+}
+
+TEST_CASE("a stray atom, and atoms without a size, earn warnings") {
+  Spheres spheres = crowd(20, 4);
+  CHECK(run_on("render", files_with(spheres), {{"size", "16"s}}).warnings.empty());
+  spheres.insert(spheres.end(), {{{0, 0, 0}, 0}, {{9999, 0, 0}, 1}});
+  const auto warnings = run_on("render", files_with(spheres), {{"size", "16"s}}).warnings;
+  REQUIRE(warnings.size() == 2);
+  CHECK(warnings[0].c_str() == Contains("1 of the atoms a radius of 0"));
+  CHECK(warnings[1].c_str() == Contains("index 21"));
+}
+
 ColourPicture picture_in(const AppResult& result, const std::string& name = "frames/00000.png") {
   return read_colour_png(std::as_bytes(std::span(result.outputs.at(name)))).value();
 }
@@ -308,7 +345,7 @@ TEST_CASE("what cannot be shown is refused with a way out") {
   CHECK_THROWS_WITH(run_on("render", files, {{"size", "8192"s}, {"samples", 256.0}}),
                     Contains("lower --size"));
   CHECK_THROWS_WITH(run_on("surface", files, {{"spacing", 5.0}}), Contains("smaller --spacing"));
-  CHECK_THROWS_WITH(run_on("surface", files, {{"spacing", 0.01}, {"radius-scale", 10.0}}),
+  CHECK_THROWS_WITH(run_on("surface", files_with({{{0, 0, 0}, 10}}), {{"spacing", 0.01}}),
                     Contains("larger --spacing"));
   CHECK_THROWS_WITH(run_on("surface", files_with({{{1e7, 0, 0}, 1}})), Contains("from the origin"));
 }

@@ -16,18 +16,23 @@ Selection atoms_with_terms(Field& field, const Params& params, System& system) {
   system.warnings.emplace_back(
       "--select goes by positions, so it was applied to each frame anew; --no-update keeps the first frame's "
       "atoms");
-  return indices_of(Mask(system.structure.atoms.size(), 1));
+  // Atoms at further locations stay out, as in the first frame, which has had the warnings.
+  const std::size_t warnings = system.warnings.size();
+  const Selection atoms = read_selection({{"select", fmt::format("({}) or all", text)}}, "select", system);
+  system.warnings.resize(warnings);
+  Selection joined;
+  std::ranges::set_union(atoms, system.selection, std::back_inserter(joined));
+  return joined;
 }
 
 }  // namespace
 
-System read_frames(const Params& params, const Files& inputs) {
+System read_frames(const Params& params, const Files& inputs, std::string_view way_out) {
   System system = read_system(params, inputs);
   std::vector<Frame>& frames = system.trajectory.frames;
   if (frames.size() > 1 && !params.contains("trajectory") && !params.contains("frames")) {
-    system.warnings.push_back(
-        fmt::format("only the first of the {0} frames in {1} was used: for their mean, add --trajectory {1}",
-                    frames.size(), system.structure.name));
+    system.warnings.push_back(fmt::format("only the first of the {0} frames in {1} was used: {2} {1}",
+                                          frames.size(), system.structure.name, way_out));
     frames.resize(1);
   }
   return system;

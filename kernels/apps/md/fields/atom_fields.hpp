@@ -9,7 +9,9 @@ constexpr double potential_spacing = 1;
 constexpr double potential_padding = 10;
 
 // A file of several models stands for its first, unless the user asks for more.
-System read_frames(const Params& params, const Files& inputs);
+// The warning of that ends with `way_out` and the file's name.
+System read_frames(const Params& params, const Files& inputs,
+                   std::string_view way_out = "for their mean, add --trajectory");
 
 // Gives `field` a term for each selected atom, with the weight and width that `term_of` says.
 void add_atoms(Field& field, System& system, const Params& params, const Files& inputs,

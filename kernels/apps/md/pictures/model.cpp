@@ -22,6 +22,33 @@ double default_spacing(const Params& params, std::span<const Ball> balls) {
                   usual_spacing * radius_scale(params) * (balls.size() > many_atoms ? 2 : 1));
 }
 
+// Some programs write 9999 for a position that is not known.
+void warn_of_strays(const Model& model, System& system) {
+  constexpr std::size_t least_atoms = 10;
+  constexpr double atom_width = 4;
+  constexpr double strays_factor = 10;
+  const std::size_t count = model.balls.size();
+  if (count < least_atoms) return;
+  const auto ranked = [](std::vector<float> values, std::size_t rank) {
+    std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(rank));
+    return values[rank];
+  };
+  std::vector<float> distances(count);
+  for (const auto axis : {&Point::x, &Point::y, &Point::z}) {
+    std::vector<float> along(count);
+    std::ranges::transform(model.balls, along.begin(), [&](const Ball& ball) { return ball.centre.*axis; });
+    const float middle = ranked(along, count / 2);
+    for (std::size_t i = 0; i < count; ++i)
+      distances[i] = std::max(distances[i], std::abs(along[i] - middle));
+  }
+  const auto farthest = std::ranges::max_element(distances);
+  if (*farthest < strays_factor * (ranked(distances, count * 3 / 4) + atom_width)) return;
+  system.warnings.push_back(
+      fmt::format("the atom of index {} lies {:.0f} Å from most others, which makes those small in a "
+                  "picture; --select can leave it out",
+                  model.atoms[farthest - distances.begin()], *farthest));
+}
+
 }  // namespace
 
 std::vector<Ball> Model::balls_in(std::vector<Position> positions, const Frame& frame) const {
@@ -46,7 +73,7 @@ std::vector<tg::Option> model_options(const std::vector<tg::Option>& own) {
   options.insert(
       options.end(),
       {select_option(), tg::choice("color", "element|chain|residue", "what the colours tell"),
-       tg::number("radius-scale", "FACTOR", {0.1, 10}, "multiplies the atoms' radii", 1),
+       tg::number("radius-scale", "FACTOR", {0.1, 4}, "multiplies the atoms' radii", 1),
        tg::number(
            "level", "SHARE", {0.02, 0.9},
            "the surface's contour, as a share of one Gaussian's height; lower follows the atoms more closely",
@@ -59,18 +86,6 @@ std::vector<tg::Option> model_options(const std::vector<tg::Option>& own) {
   return options;
 }
 
-System read_first_or_asked(const Params& params, const Files& inputs) {
-  System system = read_system(params, inputs);
-  std::vector<Frame>& frames = system.trajectory.frames;
-  if (frames.size() > 1 && !params.contains("trajectory") && !params.contains("frames")) {
-    system.warnings.push_back(
-        fmt::format("only the first of the {} frames in {} was used: --frames chooses others", frames.size(),
-                    system.structure.name));
-    frames.resize(1);
-  }
-  return system;
-}
-
 Model read_model(const Params& params, const Files& inputs, System& system) {
   constexpr float least_radius = 1e-3F;
   const std::vector<float> radii = radii_of(system.structure);
@@ -81,6 +96,12 @@ Model read_model(const Params& params, const Files& inputs, System& system) {
                     system.structure.name)
         .in_field("params.select");
   }
+  const auto unsized = std::ranges::count_if(system.selection, [&](int atom) {
+    return radii[atom] < least_radius && system.structure.atoms[atom].site != Site::dummy;
+  });
+  if (unsized > 0)
+    system.warnings.push_back(fmt::format("{} gives {} of the atoms a radius of 0, so they were left out",
+                                          system.structure.name, unsized));
   const std::vector<unsigned> colours =
       colours_of(system.structure, model.atoms, text_param(params, "color"));
   const auto scale = static_cast<float>(radius_scale(params));
@@ -93,13 +114,21 @@ Model read_model(const Params& params, const Files& inputs, System& system) {
   placing["no-fit"] = !params.contains("fit");
   model.placing = fields::Placing(placing, inputs, system, model.atoms, fields::Placing::Images::nearest);
   model.balls = model.balls_in(system.structure.positions, system.trajectory.frames.front());
+  warn_of_strays(model, system);
   return model;
 }
 
 Smoothing read_smoothing(const Params& params, std::span<const Ball> balls, const Bounds& bounds) {
   const double farthest = std::max(std::ranges::max(bounds.high), -std::ranges::min(bounds.low));
-  const double spacing = find_param<double>(params, "spacing").value_or(default_spacing(params, balls));
-  return {find_param<double>(params, "level").value(), std::max(spacing, farthest / farthest_point)};
+  const double finest = farthest / farthest_point;
+  const std::optional<double> asked = find_param<double>(params, "spacing");
+  if (asked && *asked < finest) {
+    throw bad_input("for atoms {:.0f} Å away, single precision needs a --spacing of more than {:.2g}",
+                    farthest, finest)
+        .in_field("params.spacing");
+  }
+  return {find_param<double>(params, "level").value(),
+          asked.value_or(std::max(default_spacing(params, balls), finest))};
 }
 
 // It is as if so many atoms lay in one place as can crowd together at the surface of a molecule.

@@ -6,6 +6,13 @@
 
 namespace traygrid::md::pictures {
 
+// Says about how much memory it takes to mesh or draw so many atoms, in so many bricks.
+inline double bytes_for(std::size_t atoms, double bricks) {
+  constexpr double bytes_an_atom = 120;
+  constexpr double bytes_a_brick = 32'000;
+  return bytes_an_atom * static_cast<double>(atoms) + bytes_a_brick * bricks;
+}
+
 // It makes balls of any frame.
 struct Model {
   std::vector<Ball> balls_in(std::vector<Position> positions, const Frame& frame) const;
@@ -18,8 +25,6 @@ struct Model {
 // Gives the structure, the app's `own` options, and then the shared ones.
 std::vector<tg::Option> model_options(const std::vector<tg::Option>& own);
 
-// A file of several models stands for its first, unless the user asks for more.
-System read_first_or_asked(const Params& params, const Files& inputs);
 // Says in the system's warnings what it corrects.
 Model read_model(const Params& params, const Files& inputs, System& system);
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "kernels/formats/molecules/elements.hpp"
+#include "kernels/formats/molecules/grouping.hpp"
 
 namespace traygrid::md::pictures {
 namespace {
@@ -27,24 +28,53 @@ unsigned linear(int colour) { return linear_blend(colour, colour, 0); }
 int colour_of_element(int element) {
   constexpr int of_others = 0xdb9bb8;
   static const std::map<std::string_view, int> colours{
-      {"X", 0xd2bd9c},  {"H", 0xebebe8},  {"C", 0x9db4c0},  {"N", 0x4f7fe8},  {"O", 0xea4f4a},
-      {"S", 0xf2d04b},  {"P", 0xf59a3c},  {"F", 0xa8e07a},  {"Cl", 0x5fcf6a}, {"Br", 0xb0503c},
-      {"I", 0x9a4fb0},  {"Na", 0xa877e8}, {"K", 0x8f5fd4},  {"Mg", 0x8fd94f}, {"Ca", 0x6fbf8f},
-      {"Fe", 0xd9743c}, {"Cu", 0xc8853f}, {"Zn", 0x8a8fc0}, {"Si", 0xe6c49a}, {"Au", 0xf0c840}};
+      {"H", 0xebebe8},  {"C", 0x9db4c0},  {"N", 0x4f7fe8},  {"O", 0xea4f4a},  {"S", 0xf2d04b},
+      {"P", 0xf59a3c},  {"F", 0xa8e07a},  {"Cl", 0x5fcf6a}, {"Br", 0xb0503c}, {"I", 0x9a4fb0},
+      {"Na", 0xa877e8}, {"K", 0x8f5fd4},  {"Mg", 0x8fd94f}, {"Ca", 0x6fbf8f}, {"Fe", 0xd9743c},
+      {"Cu", 0xc8853f}, {"Zn", 0x8a8fc0}, {"Si", 0xe6c49a}, {"Au", 0xf0c840}};
   const auto found = colours.find(element_symbol(element));
   return found == colours.end() ? of_others : found->second;
 }
 
-std::vector<unsigned> by_chain(const Structure& structure, const Selection& atoms) {
-  std::map<std::pair<std::string_view, std::string_view>, std::size_t> chains;
-  std::vector<unsigned> colours;
-  colours.reserve(atoms.size());
-  for (const int index : atoms) {
-    const Atom& atom = structure.atoms[index];
-    const std::size_t chain = chains.try_emplace({atom.chain, atom.segment}, chains.size()).first->second;
-    colours.push_back(linear(distinct_colours[chain % distinct_colours.size()]));
+// Gives each kind, as `kind_of` names them, the next of the distinct colours.
+std::vector<unsigned> by_kind(const Selection& atoms, const std::function<std::string(int)>& kind_of) {
+  std::map<std::string, unsigned> kinds;
+  std::vector<unsigned> colours(atoms.size());
+  std::ranges::transform(atoms, colours.begin(), [&](int atom) {
+    const auto [kind, is_new] = kinds.try_emplace(kind_of(atom));
+    if (is_new) kind->second = linear(distinct_colours[(kinds.size() - 1) % distinct_colours.size()]);
+    return kind->second;
+  });
+  return colours;
+}
+
+// A bead has no element. The first letter of its name tells a lipid's head from its tail, and both from
+// water.
+std::vector<unsigned> by_element(const Structure& structure, const Selection& atoms) {
+  std::array<unsigned, last_element + 1> of_element{};
+  for (int element = 1; element <= last_element; ++element)
+    of_element[element] = linear(colour_of_element(element));
+  std::vector<unsigned> colours =
+      by_kind(atoms, [&](int atom) { return structure.atoms[atom].name.substr(0, 1); });
+  for (std::size_t i = 0; i < atoms.size(); ++i) {
+    if (const int element = structure.atoms[atoms[i]].element) colours[i] = of_element.at(element);
   }
   return colours;
+}
+
+// In a file that names no chains, each protein or nucleic acid is one, and so are all other residues of one
+// name.
+std::vector<unsigned> by_chain(const Structure& structure, const Selection& atoms) {
+  const auto chain_of = [](const Atom& atom) { return atom.chain + ' ' + atom.segment; };
+  if (std::ranges::any_of(structure.atoms,
+                          [&](const Atom& atom) { return chain_of(atom) != chain_of(structure.atoms[0]); }) ||
+      !structure.atoms[0].chain.empty())
+    return by_kind(atoms, [&](int atom) { return chain_of(structure.atoms[atom]); });
+  const std::vector<int> molecules = find_molecules(Scene::of(structure));
+  return by_kind(atoms, [&](int atom) {
+    return is_polymer(structure.atoms[atom]) ? std::to_string(molecules[atom])
+                                             : ' ' + structure.atoms[atom].residue_name;
+  });
 }
 
 // The rainbow runs along the proteins and nucleic acids if there are any, and then other atoms go by element.
@@ -56,15 +86,15 @@ std::vector<unsigned> by_residue(const Structure& structure, const Selection& at
     if (!has_polymer || is_polymer(structure.atoms[atom]))
       ranks.try_emplace(structure.atoms[atom].residue, ranks.size());
   }
-  std::vector<unsigned> colours(atoms.size());
-  std::ranges::transform(atoms, colours.begin(), [&](int atom) {
-    const auto rank = ranks.find(structure.atoms[atom].residue);
-    if (rank == ranks.end()) return linear(colour_of_element(structure.atoms[atom].element));
+  std::vector<unsigned> colours = by_element(structure, atoms);
+  for (std::size_t i = 0; i < atoms.size(); ++i) {
+    const auto rank = ranks.find(structure.atoms[atoms[i]].residue);
+    if (rank == ranks.end()) continue;
     const double along =
         (static_cast<double>(rank->second) + 0.5) / static_cast<double>(ranks.size()) * (rainbow.size() - 1);
     const auto stop = static_cast<std::size_t>(along);
-    return linear_blend(rainbow[stop], rainbow[stop + 1], along - std::floor(along));
-  });
+    colours[i] = linear_blend(rainbow[stop], rainbow[stop + 1], along - std::floor(along));
+  }
   return colours;
 }
 
@@ -73,14 +103,7 @@ std::vector<unsigned> by_residue(const Structure& structure, const Selection& at
 std::vector<unsigned> colours_of(const Structure& structure, const Selection& atoms,
                                  const std::string& scheme) {
   if (scheme == "chain") return by_chain(structure, atoms);
-  if (scheme == "residue") return by_residue(structure, atoms);
-  std::array<unsigned, last_element + 1> of_element{};
-  for (int element = 0; element <= last_element; ++element)
-    of_element[element] = linear(colour_of_element(element));
-  std::vector<unsigned> colours(atoms.size());
-  std::ranges::transform(atoms, colours.begin(),
-                         [&](int atom) { return of_element.at(structure.atoms[atom].element); });
-  return colours;
+  return scheme == "residue" ? by_residue(structure, atoms) : by_element(structure, atoms);
 }
 
 }  // namespace traygrid::md::pictures

@@ -2,9 +2,11 @@
 // and in a second round each pack draws its frames.
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
+#include "kernels/apps/md/fields/atom_fields.hpp"
 #include "kernels/apps/md/pictures/model.hpp"
 #include "kernels/apps/md/pictures/tracing/picture.hpp"
 #include "kernels/apps/md/shared/frames.hpp"
+#include "kernels/apps/md/shared/periodic.hpp"
 #include "kernels/kit/plugin.hpp"
 
 namespace traygrid::md::pictures {
@@ -18,7 +20,7 @@ constexpr double frames_bytes_at_once =
     5e8;  // A pack draws a frame for each of its threads, as far as they fit.
 constexpr std::uint64_t read_bytes_an_atom = 60;
 
-std::string picture_name(std::uint64_t frame) { return fmt::format("{:05}.png", frame); }
+std::string picture_name(std::uint64_t frame) { return fmt::format("picture-{}.png", frame); }
 
 // Gives nothing unless all between the commas are numbers.
 std::vector<double> numbers_in(std::string_view text) {
@@ -135,8 +137,10 @@ struct PublishFrames {
   std::vector<std::uint64_t> frames;
 
   tg::Next next(tg::Plan& plan, const tg::Results<DrawFrames>& /*results*/) const {
+    const std::size_t digits =
+        std::max<std::size_t>(5, std::to_string(frames.back()).size());  // So the names sort.
     for (const std::uint64_t frame : frames)
-      plan.add_output("frames/" + picture_name(frame), picture_name(frame));
+      plan.add_output(fmt::format("frames/{:0{}}.png", frame, digits), picture_name(frame));
     plan.add_output("preview.png", picture_name(frames.front()));
     return plan.done();
   }
@@ -146,23 +150,15 @@ struct PublishFrames {
 // too many.
 double aim(Shot& shot, const Params& params, std::span<const Ball> balls, const Bounds& bounds) {
   constexpr double bytes_a_pixel = 12;
-  constexpr double bytes_an_atom = 120;
-  constexpr double bytes_a_brick = 32'000;
   constexpr double spacing_pixels = 2;
   shot.camera.aim_at(bounds, find_param<double>(params, "zoom").value(), shot.view);
-  const double bytes =
-      bytes_a_pixel * shot.view.columns * shot.view.rows + bytes_an_atom * static_cast<double>(balls.size());
-  if (shot.view.has_triangles == 0) return bytes;
+  const double bytes = bytes_a_pixel * shot.view.columns * shot.view.rows;
+  if (shot.view.has_triangles == 0) return bytes + bytes_for(balls.size(), 0);
   const Vector& middle = shot.camera.middle;
   shot.smoothing = read_smoothing(params, balls, {minus(bounds.low, middle), minus(bounds.high, middle)});
   if (!params.contains("spacing")) coarsen(shot.smoothing, params, spacing_pixels * shot.view.pixel);
   const std::vector<Ball> seen = shot.camera.seen({balls.begin(), balls.end()});
-  return bytes + bytes_a_brick * static_cast<double>(bricks_around(seen, shot.smoothing).size());
-}
-
-std::uint64_t reading_bytes(const Run& run) {
-  return read_bytes_an_atom * std::min(batch_atoms + run.atoms, run.frames.size() * run.atoms) +
-         run.unpacking_bytes;
+  return bytes + bytes_for(balls.size(), static_cast<double>(bricks_around(seen, shot.smoothing).size()));
 }
 
 tg::Next plan_pictures(tg::Plan& plan, Film film, std::span<const Ball> balls, const Bounds& bounds) {
@@ -173,7 +169,8 @@ tg::Next plan_pictures(tg::Plan& plan, Film film, std::span<const Ball> balls, c
   const View& view = film.shot.view;
   const auto frames = static_cast<double>(film.run.frames.size());
   const double at_once = std::clamp(std::floor(frames_bytes_at_once / frame_bytes), 1.0, frames);
-  plan.need_memory(static_cast<std::uint64_t>(at_once * frame_bytes) + reading_bytes(film.run));
+  plan.need_memory(static_cast<std::uint64_t>(at_once * frame_bytes) +
+                   batch_bytes(film.run, read_bytes_an_atom));
   plan.report("pixel_angstroms", view.pixel);
 
   const double seconds = (seconds_a_ray * rays_of(view) + seconds_an_atom * film.run.atoms) *
@@ -198,7 +195,8 @@ struct AimCamera {
 
 struct RenderJob {
   RenderJob(const Params& params, const Files& inputs)
-      : shot{read_camera(params), read_view(params)}, system(read_first_or_asked(params, inputs)) {
+      : shot{read_camera(params), read_view(params)},
+        system(fields::read_frames(params, inputs, "for a picture of each, add --trajectory")) {
     if (system.trajectory.frames.size() > most_pictures) {
       throw bad_input("a job draws up to {} frames, and not {}: take a part, as in --frames ::10",
                       most_pictures, system.trajectory.frames.size())
@@ -265,10 +263,11 @@ struct Render {
     const Film film{job.system.trajectory, plan.share(job.model), job.shot};
     const auto frames = static_cast<double>(film.run.frames.size());
     plan.warn(job.system.warnings);
+    warn_of_moving_selections(plan, job.system, {"select"});
     plan.report("atoms", job.model.atoms.size());
     plan.report("frames", frames);
     if (frames == 1) return plan_pictures(plan, film, job.model.balls, job.shot.bounds_of(job.model.balls));
-    plan.need_memory(reading_bytes(film.run));
+    plan.need_memory(batch_bytes(film.run, read_bytes_an_atom));
     const auto find_room = [&](Run part) { return FindRoom{{std::move(part), film.model, film.shot}}; };
     return map_frames(plan, film.run, {.core_seconds = seconds_an_atom * frames * film.run.atoms}, find_room)
         .then(AimCamera{film});

@@ -1,6 +1,7 @@
 // `surface`: a round of packs, each of which meshes a span of the grid's bricks, and then a pack for the
 // preview.
 #include "common/base/error.hpp"
+#include "kernels/apps/md/fields/atom_fields.hpp"
 #include "kernels/apps/md/pictures/glb.hpp"
 #include "kernels/apps/md/pictures/model.hpp"
 #include "kernels/apps/md/pictures/tracing/picture.hpp"
@@ -20,8 +21,6 @@ constexpr View preview_view{.columns = 400,
                             .background = 1,
                             .has_triangles = 1};
 constexpr double preview_spacing_pixels = 5;
-constexpr std::uint64_t density_bytes_an_atom = 120;
-constexpr std::uint64_t mesh_bytes_a_brick = 32'000;
 
 struct MeshBricks {
   SharedBalls balls;
@@ -83,7 +82,8 @@ struct JoinMeshes {
 };
 
 struct SurfaceJob {
-  SurfaceJob(const Params& params, const Files& inputs) : system(read_first_or_asked(params, inputs)) {
+  SurfaceJob(const Params& params, const Files& inputs)
+      : system(fields::read_frames(params, inputs, "for another, add --frames N --trajectory")) {
     if (system.trajectory.frames.size() > 1) {
       throw bad_input("a surface is that of one frame, and not of {}: choose it as in --frames 0",
                       system.trajectory.frames.size())
@@ -112,8 +112,7 @@ struct SurfaceJob {
   }
 
   std::uint64_t memory_for(double some_bricks) const {
-    return density_bytes_an_atom * balls.size() +
-           mesh_bytes_a_brick * static_cast<std::uint64_t>(some_bricks);
+    return static_cast<std::uint64_t>(bytes_for(balls.size(), some_bricks));
   }
 
   System system;
