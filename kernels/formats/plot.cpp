@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "kernels/formats/preview.hpp"
 
@@ -45,17 +46,24 @@ void fill(std::vector<float>& pixels, int first_row, int last_row, int first_col
     std::fill_n(&pixels[row * columns + first_column], last_column - first_column + 1, shade);
 }
 
-// The values are shares of the upright axis.
+// The values are shares of the upright axis. One that is not finite leaves a gap.
 void draw_curve(std::vector<float>& pixels, std::span<const double> values) {
   const std::size_t spans = std::max<std::size_t>(values.size(), 2) - 1;
   const std::size_t points = std::max<std::size_t>(1, (right - left + spans - 1) / spans);  // In each span.
-  int last_row = row_at(values[0]);
+  std::optional<int> last_row;
   for (std::size_t point = 0; point <= spans * points; ++point) {
     const auto value = [&](std::size_t index) { return values[std::min(index, values.size() - 1)]; };
     const double between = static_cast<double>(point % points) / static_cast<double>(points);
-    const int row = row_at(std::lerp(value(point / points), value(point / points + 1), between));
+    const double here = value(point / points);
+    const double share = point % points == 0 ? here : std::lerp(here, value(point / points + 1), between);
+    if (!std::isfinite(share)) {
+      last_row.reset();
+      continue;
+    }
+    const int row = row_at(share);
+    const int before = last_row.value_or(row);
     const int column = column_at(static_cast<double>(point) / static_cast<double>(spans * points));
-    fill(pixels, std::min(row, last_row) - 1, std::max(row, last_row), column - 1, column, curve_shade);
+    fill(pixels, std::min(row, before) - 1, std::max(row, before), column - 1, column, curve_shade);
     last_row = row;
   }
 }
@@ -64,11 +72,14 @@ void draw_curve(std::vector<float>& pixels, std::span<const double> values) {
 
 std::vector<std::byte> plot_png(const tg::Curve& curve) {
   std::vector<double> values = curve.values;
-  std::ranges::replace_if(
-      values, [](double value) { return !std::isfinite(value); }, 0);
   constexpr double least_peak = 1e-3;
-  const double peak = std::max(least_peak, std::ranges::max(values));
-  const double low = std::min(0.0, std::ranges::min(values));
+  double peak = least_peak;
+  double low = 0;
+  for (const double value : values) {
+    if (!std::isfinite(value)) continue;
+    peak = std::max(peak, value);
+    low = std::min(low, value);
+  }
   for (double& value : values) value = (value - low) / (peak - low);
   std::vector<float> pixels(std::size_t{columns} * rows);
   std::vector<Label> labels;

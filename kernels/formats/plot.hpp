@@ -7,7 +7,7 @@
 
 namespace traygrid {
 
-// Draws a PNG with numbers on its axes. The upright one includes 0, where values that are not finite lie.
+// Draws a PNG with numbers on its axes. The upright one includes 0. Values that are not finite leave gaps.
 std::vector<std::byte> plot_png(const tg::Curve& curve);
 
 }  // namespace traygrid

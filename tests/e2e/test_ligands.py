@@ -1,5 +1,6 @@
 """ligands and density --correlate on a real grid, against NumPy and in the field's readers."""
 
+import gzip
 import json
 
 import MDAnalysis
@@ -50,8 +51,9 @@ def test_two_workers_agree_on_heliums_free_energy_and_on_each_frames_fit(pair):
     with mrcfile.open(pair.folder / "map.mrc", "r+") as file:
         file.header.origin = (0.5, -1, 0)
         values = file.data.copy()
+    (pair.folder / "emd.map.gz").write_bytes(gzip.compress((pair.folder / "map.mrc").read_bytes()))
     options = ["--select", "protein", "--frames", "1::2", "--replicas", 2, "--out", "fit"]
-    pair.run("run", "density", "box.gro", "--trajectory", "md.dcd", "--correlate", "map.mrc", *options)
+    pair.run("run", "density", "box.gro", "--trajectory", "md.dcd", "--correlate", "emd.map.gz", *options)
     table = np.genfromtxt(pair.folder / "fit/correlation.csv", delimiter=",", names=True)
     voxels = np.stack(np.indices(values.shape)[::-1], -1).reshape(-1, 1, 3) + np.array([0.5, -1, 0])
     protein = frames[1::2, universe.select_atoms("protein").indices]

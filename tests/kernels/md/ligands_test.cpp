@@ -3,6 +3,7 @@
 #include <random>
 
 #include "kernels/formats/molecules/wells.hpp"
+#include "kernels/formats/plot.hpp"
 #include "tests/kernels/md/fields/results.hpp"
 #include "tests/kernels/md/molecules.hpp"
 
@@ -169,6 +170,81 @@ TEST_CASE("a protein that turns and drifts is held where the first frame has it"
   const auto samples = read_dx(run_ligands(params, files).outputs.at("free_energy.dx"));
   check_energies(samples, {.frames = {helices}, .subsamples = 1});
   CHECK(samples.front().point == Vector{-8, -8, -6});
+}
+
+bool warns(const AppResult& result, std::string_view part) {
+  return std::ranges::any_of(
+      result.warnings, [&](const std::string& warning) { return warning.find(part) != std::string::npos; });
+}
+
+// Two helices, and after them a ligand of two atoms that the file has put `step` along x from its site.
+std::vector<Named> bound_ligand(float step) {
+  std::vector<Named> atoms = alpha_carbons(two_helices(4));
+  atoms.push_back({"LIG", "C1", true, {14 + step, 1, 10}});
+  atoms.push_back({"LIG", "C2", false, {15.5F + step, 1, 10}});
+  return atoms;
+}
+
+TEST_CASE("--around finds its atoms beside the solute, wherever the file has wrapped them") {
+  MemoryFiles files;
+  files["a.prm"] = "NONBONDED\nCA 0 -0.07 2\nC 0 -0.07 2\n";
+  Params params{{"trajectory", std::vector{"a.gro"s}},
+                {"parameters", std::vector{"a.prm"s}},
+                {"around", "resname LIG"s},
+                {"subsamples", 1.0}};
+  SUBCASE("if they are selected") {}
+  SUBCASE("if they are not") { params["select"] = "protein"s; }
+  for (const float step : {0.0F, -50.0F}) {
+    files["a.gro"] = gro_of(bound_ligand(step), 50);
+    const AppResult result = run_ligands(params, files);
+    CHECK(read_dx(result.outputs.at("free_energy.dx")).front().point == Vector{9, -4, 5});
+    CHECK(result.figures.at("minimum") < 0);
+  }
+}
+
+TEST_CASE("a probe feels the images of a protein that is alone in its cell") {
+  MemoryFiles files;
+  files["a.gro"] = gro_of(alpha_carbons(two_helices(4)), 50);
+  files["a.prm"] = "NONBONDED\nCA 0 -0.07 2\n";
+  Params params{{"trajectory", std::vector{"a.gro"s}}, {"parameters", std::vector{"a.prm"s}}};
+  CHECK(energy_at("44,0,9", params, files) < 0);
+  CHECK(energy_at("44,0,9", params, files) == doctest::Approx(energy_at("-6,0,9", params, files)));
+  params["no-images"] = true;
+  CHECK(energy_at("44,0,9", params, files) == 0);
+}
+
+TEST_CASE("a selection by position takes one location of an atom, and needs wells only for what it matches") {
+  const auto model = [](double far) {
+    return fmt::format(
+        "MODEL\n"
+        "HETATM    1  C1 ALIG A   1       0.000   0.000   0.000  0.50  0.00           C\n"
+        "HETATM    2  C1 BLIG A   1       0.000   0.500   0.000  0.50  0.00           C\n"
+        "HETATM    3  QQ  QQQ A   2    {:8.3f}   0.000   0.000  1.00  0.00\nENDMDL\n",
+        far);
+  };
+  MemoryFiles files;
+  files["a.pdb"] = model(90) + model(80);
+  files["a.prm"] = "NONBONDED\nC 0 -0.07 1.9924\n";
+  Params params{{"trajectory", std::vector{"a.pdb"s}}, {"select", "x < 50"s}};
+  SUBCASE("by element") {}
+  SUBCASE("by name") { params["parameters"] = std::vector{"a.prm"s}; }
+  CHECK(std::abs(energy_at("4,0,0", params, files) - pair_energy(xenon, carbon, 4)) < 1e-4);
+  files["a.pdb"] = model(90) + model(40);
+  CHECK_THROWS_WITH(energy_at("4,0,0", params, files), doctest::Contains("matches atom 2"));
+}
+
+TEST_CASE("a protein with united atoms earns a warning") {
+  std::vector<Named> atoms;
+  const auto add = [&](std::initializer_list<const char*> names) {
+    for (const char* name : names)
+      atoms.push_back({"ALA", name, atoms.empty(), {1.4F * static_cast<float>(atoms.size()), 0, 0}});
+    MemoryFiles files;
+    files["a.gro"] = gro_of(atoms, 0);
+    return run_ligands(at_point({{"trajectory", std::vector{"a.gro"s}}}, "0,4,0"), files);
+  };
+  CHECK(warns(add({"N", "CA", "CB", "C", "O"}), "no hydrogens"));
+  CHECK(warns(add({"H"}), "united atoms"));
+  CHECK(!warns(add({"HA", "HB1", "HB2", "HB3"}), "hydrogens"));
 }
 
 TEST_CASE("the atoms' wells come from the force field") {
@@ -347,6 +423,43 @@ TEST_CASE("each frame is correlated where it lies, on the map's own grid") {
   CHECK(std::isnan(values[3]));
   CHECK_MENTIONS(result.warnings.back(), "1 of the 4 frames");
   CHECK(result.figures.at("best_frame") == 1);
+  CHECK(result.figures.at("mean_correlation") == doctest::Approx((values[0] + values[1] + values[2]) / 3));
+}
+
+TEST_CASE("frames without a correlation leave the others' curve alone") {
+  const Positions inside{{3, 14, 5}};
+  std::vector<Positions> frames(2002, inside);
+  for (std::size_t i = 1; i < frames.size(); i += 2) frames[i][0][0] = 90;
+  MemoryFiles files;
+  files["a.xyz"] = xyz_of(frames);
+  files["a.map"] = NoisyMap(inside).bytes();
+  const AppResult result = run("density", {{"structure", "a.xyz"s}, {"correlate", "a.map"s}}, files);
+  const std::string& svg = result.outputs.at("correlation.svg");
+  CHECK(std::ranges::count(svg.substr(svg.find("<polyline")), ',') == 1001);
+
+  const auto drawn = [](double middle) { return plot_png({.values = {1, middle, 1}}); };
+  CHECK(drawn(NAN) != drawn(0));
+  CHECK(drawn(NAN) != drawn(1));
+}
+
+TEST_CASE("a map that is too wide for one strip correlates fully with its own model") {
+  const Positions model = gas(1, 300, 200)[0];
+  MemoryFiles files;
+  files["a.xyz"] = xyz_of({model});
+  const Params density{{"structure", "a.xyz"s}, {"origin", "0,0,90"s}, {"size", "200,200,14"s}};
+  files["a.map"] = run("density", density, files).outputs.at("density.mrc");
+  const AppResult result = run("density", {{"structure", "a.xyz"s}, {"correlate", "a.map"s}}, files);
+  CHECK(result.figures.at("best_correlation") > 1 - 1e-5);
+}
+
+TEST_CASE("a ligand is correlated at its site, whichever side of the cell a frame has it on") {
+  MemoryFiles files;
+  files["a.gro"] = gro_of(bound_ligand(0), 0);
+  files["a.map"] = run("density", {{"structure", "a.gro"s}}, files).outputs.at("density.mrc");
+  files["a.gro"] = gro_of(bound_ligand(-50), 50) + gro_of(bound_ligand(0), 50) + gro_of(bound_ligand(50), 50);
+  const AppResult result = run("density", {{"structure", "a.gro"s}, {"correlate", "a.map"s}}, files);
+  CHECK(result.figures.at("mean_correlation") > 1 - 1e-5);
+  CHECK(warns(result, "gathered around the solute"));
 }
 
 TEST_CASE("a molecule that the cell splits is made whole where the map has it, and has no images") {
@@ -367,6 +480,46 @@ TEST_CASE("a molecule that the cell splits is made whole where the map has it, a
   CHECK(std::abs(second() - map.correlation(frames[1], 0)) < 1e-5);
   params["fit"] = "all"s;
   CHECK(std::abs(second() - map.correlation(frames[0], 0)) < 1e-5);
+}
+
+// In a cube of 40 Å, a rod of α carbons lies along x, with an ion at its tip and a free one beside it.
+std::string wrapped_rod(double step, double water_width = 0) {
+  std::string text = "CRYST1   40.000   40.000   40.000  90.00  90.00  90.00 P 1           1\n";
+  int count = 0;
+  const auto add = [&](const char* name, const char* residue, Vector place, double charge) {
+    ++count;
+    text += fmt::format("ATOM  {0:5} {1:4} {2:3}  {0:4}    {3:8.3f}{4:8.3f}{5:8.3f} {6:7.4f} 1.5000\n", count,
+                        name, residue, place[0] + step - (place[0] + step < 40 ? 0 : 40), place[1], place[2],
+                        charge);
+  };
+  // Most of the rod's atoms are at one end, so the tip is more than half a cell from its middle.
+  for (int i = 0; i < 8; ++i) add("CA", "ALA", {3, 12 + 2.0 * i, 20}, 0);
+  for (int i = 1; i < 9; ++i) add("CA", "ALA", {3 + 3.5 * i, 26, 20}, 0);
+  add("MG", "MG", {34, 26, 20}, 2);
+  add("CL", "CL", {water_width > 0 ? 35.0 : 22.0, 8, 20}, -1);
+  if (water_width > 0) {
+    for (const double side : {-0.5, 0.5})
+      add("OW", "SOL", {14 + side * water_width, 20 + side * water_width, 20}, 0);
+  }
+  return text;
+}
+
+TEST_CASE("molecules are gathered around a solute that is not fitted, and a bound one stays at its site") {
+  MemoryFiles files;
+  const auto potential = [&](const std::string& point) {
+    const AppResult result = run("potential", at_point({{"structure", "a.pqr"s}}, point), files);
+    return result.figures.at("maximum");
+  };
+  for (const int step : {0, 7, 19}) {
+    files["a.pqr"] = wrapped_rod(step);
+    CHECK(potential(fmt::format("{},24,20", 34 + step)) == doctest::Approx(2.0 / 2 - 1.0 / 20));
+  }
+  // A file that has the solute in the middle of its water is taken as it is.
+  files["a.pqr"] = wrapped_rod(0, 38);
+  CHECK(potential("35,26,20") == doctest::Approx(2.0 / 1 - 1.0 / 18));
+  // A few bound waters do not make it so, and the free ion goes to x = -5.
+  files["a.pqr"] = wrapped_rod(0, 8);
+  CHECK(potential("35,26,20") == doctest::Approx(2.0 / 1 - 1 / std::hypot(40, 18)));
 }
 
 TEST_CASE("a map that cannot be correlated is refused, with the cause") {

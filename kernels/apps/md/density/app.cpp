@@ -6,6 +6,7 @@
 #include "kernels/apps/md/density/correlation.hpp"
 #include "kernels/apps/md/fields/atom_fields.hpp"
 #include "kernels/apps/md/fields/planning.hpp"
+#include "kernels/apps/md/shared/periodic.hpp"
 #include "kernels/kit/plugin.hpp"
 
 namespace traygrid::md::fields {
@@ -47,7 +48,7 @@ Field read_density(const Params& params, const Files& inputs) {
               .legend = {fmt::format("Traygrid: Gaussian density, sigma {} Angstrom, weight {}", sigma,
                                      text_param(params, "weight"))}};
   System system = read_frames(params, inputs);
-  add_gaussians(field, system, params, inputs, Placing::Images::all);
+  add_gaussians(field, system, params, inputs, Placing::Images::of_surroundings);
   if (field.grid.spacing > 2 * sigma)
     field.warnings.emplace_back("--spacing is more than twice --sigma, so atoms can fall between the points");
   return field;

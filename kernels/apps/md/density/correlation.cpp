@@ -6,9 +6,8 @@
 #include "kernels/apps/md/density/moments.hpp"
 #include "kernels/apps/md/density/target_map.hpp"
 #include "kernels/apps/md/fields/planning.hpp"
+#include "kernels/apps/md/shared/frames.hpp"
 #include "kernels/apps/md/shared/tables.hpp"
-#include "kernels/formats/molecules/run_part.hpp"
-#include "kernels/kit/rounds.hpp"
 
 namespace traygrid::md::density {
 namespace {
@@ -31,15 +30,9 @@ struct LaidFrame {
   Window window{};  // It is empty if no atom lies within the map.
 };
 
-Vector shift_of(const Vector& cells, const std::optional<Cell>& cell) {
-  Vector shift{};
-  for (int edge = 0; edge < 3 && cell; ++edge) shift = plus(shift, scaled(cell->edges[edge], cells[edge]));
-  return shift;
-}
-
 struct Correlate {
   TargetMap map;
-  Vector cells{};  // Each frame is moved by so many of its cell's edges.
+  Vector step{};  // Each frame is moved by the step between its images that is nearest to this.
   double sigma = 1;
   double reach = 1;
   double threshold = 0;
@@ -103,7 +96,7 @@ struct Correlate {
   LaidFrame lay(fields::PlacedFrame placed, const std::vector<float>& loaded) const {
     const Bounds inside = map.bounds();
     const Bounds near = inside.widened(reach);
-    const Vector shift = shift_of(cells, placed.cell);
+    const Vector shift = Lattice(placed.cell).shift_for(scaled(step, -1));
     LaidFrame frame;
     Bounds taken;
     bool has_overlap = false;
@@ -170,7 +163,7 @@ struct PublishCorrelations {
 
     const Series series = write_by_frame(plan, "correlation.csv", {"correlation"}, frames, parts).front();
     write_plot(plan, "correlation.svg", tg::Chart{"Fit to the map", "frame", "correlation", {series.curve}});
-    if (missing == 0) plan.report("mean_correlation", series.mean);
+    plan.report("mean_correlation", series.mean);
     plan.report("best_correlation", best);
     plan.report("best_frame", frames.first + best_row * frames.step);
     return plan.done();
@@ -182,27 +175,24 @@ std::string span_of(const Bounds& bounds) {
 }
 
 // A molecule that the cell splits could be made whole around any of its pieces, and the map tells which is
-// right. Gives the way there from where the placing puts the first frame, in the cell's edges.
-Vector cells_to_map(const TargetMap& map, const fields::Field& field, const Files& inputs) {
+// right. Gives the step between images that leads there from where the placing puts the first frame.
+Vector step_to_map(const TargetMap& map, const fields::Field& field, const Files& inputs) {
   const Frame& frame = field.trajectory->frames.front();
   if (!frame.cell) return {};
   const std::vector<Position> stored = open_frames(inputs, *field.trajectory)(frame);
-  const std::array<Vector, 3> reciprocal = frame.cell->reciprocal();
+  constexpr std::size_t most_steps = 27;
+  const Lattice lattice(frame.cell);
   std::vector<Vector> places;
   places.reserve(field.terms.size());
-  std::vector<Vector> ways{Vector{}};
-  std::vector<Vector> shifts{Vector{}};
+  std::vector<Vector> steps{Vector{}};
   for (const fields::Term& term : field.terms) {
-    const Vector gap = minus(to_vector(stored[term.atom]), places.emplace_back(term.center));
-    Vector cells{};
-    for (int edge = 0; edge < 3; ++edge)
-      cells[edge] = std::clamp(std::round(dot(reciprocal[edge], gap)), -1.0, 1.0);
-    if (std::ranges::count(ways, cells) == 0)
-      shifts.push_back(shift_of(ways.emplace_back(cells), frame.cell));
+    const Vector step =
+        lattice.shift_for(minus(places.emplace_back(term.center), to_vector(stored[term.atom])));
+    if (steps.size() < most_steps && std::ranges::count(steps, step) == 0) steps.push_back(step);
   }
-  if (ways.size() == 1) return {};
-  const std::vector<double> excess = map.excess_at(inputs, places, shifts);
-  return ways[std::ranges::max_element(excess) - excess.begin()];
+  if (steps.size() == 1) return {};
+  const std::vector<double> excess = map.excess_at(inputs, places, steps);
+  return steps[std::ranges::max_element(excess) - excess.begin()];
 }
 
 // A model may find its way into the map as the run goes on.
@@ -213,7 +203,7 @@ bool ends_within(const Bounds& map, const fields::Field& field, const Files& inp
       field.terms, [&](const fields::Term& term) { return map.holds(to_vector(last.positions[term.atom])); });
 }
 
-// Gives a stage with its map and cells, which it holds against the options and the first frame.
+// Gives a stage with its map and step, which it holds against the options and the first frame.
 Correlate read_target(const tg::Step& step, const fields::Field& field, std::vector<std::string>& warnings) {
   if (step.has_option("size") || step.has_option("padding") || step.option("format") != "mrc") {
     throw bad_input(
@@ -222,9 +212,9 @@ Correlate read_target(const tg::Step& step, const fields::Field& field, std::vec
         .in_field("params.correlate");
   }
   const TargetMap map = survey_map(step.params(), step.inputs(), warnings);
-  const Vector cells = cells_to_map(map, field, step.inputs());
+  const Vector shift = step_to_map(map, field, step.inputs());
   TargetMap shifted = map;
-  shifted.origin = minus(map.origin, shift_of(cells, field.trajectory->frames.front().cell));
+  shifted.origin = minus(map.origin, shift);
   const Bounds inside = shifted.bounds();
   const auto outside = std::ranges::count_if(
       field.terms, [&](const fields::Term& term) { return !inside.holds(term.center); });
@@ -242,7 +232,7 @@ Correlate read_target(const tg::Step& step, const fields::Field& field, std::vec
   if (std::ranges::max(map.voxel) > 2 * step.option<double>("sigma"))
     warnings.emplace_back("the map's voxels are more than twice --sigma, so atoms can fall between them");
   // Fitted frames all lie where the first does, whatever their own cells are.
-  return step.has_option("fit") ? Correlate{shifted} : Correlate{map, cells};
+  return step.has_option("fit") ? Correlate{shifted} : Correlate{map, shift};
 }
 
 // A Gaussian is left out where it has fallen to so small a share of its height that no correlation shows it.
@@ -263,7 +253,6 @@ std::vector<std::string> check_correlation(const tg::Step& step, const fields::F
 
 tg::Next plan_correlation(tg::Plan& plan, const fields::Field& field) {
   constexpr double voxels_a_second = 1e10;
-  constexpr std::int64_t most_frames_in_a_pack = 100'000;
   std::vector<std::string> warnings = field.warnings;
   Correlate stage = read_target(plan, field, warnings);
   const TargetMap& map = stage.map;
@@ -284,12 +273,11 @@ tg::Next plan_correlation(tg::Plan& plan, const fields::Field& field) {
   const std::uint64_t map_bytes = map.points() * sizeof(float);
   const tg::Cost cost{
       .core_seconds = reached * static_cast<double>(run.frames.size() * field.terms.size()) / voxels_a_second,
-      .shared_bytes = map_bytes,
-      .input_bytes = frame_bytes_of(run),
-      .most_items = most_frames_in_a_pack};
-  plan.need_memory(fields::input_memory_bytes(field) + map_bytes + map_bytes / 2);
+      .shared_bytes = map_bytes};
+  plan.need_memory(fields::input_memory_bytes(field) + map_bytes + map_bytes / 2 + map.unpacking_bytes);
   std::vector<Correlate> stages;
-  for (fields::Frames& part : fields::share_frames(plan, field, plan.cut(std::ssize(run.frames), cost)))
+  for (fields::Frames& part :
+       fields::share_frames(plan, field, plan.cut(std::ssize(run.frames), with_frames(cost, run))))
     stages.emplace_back(stage).frames = std::move(part);
   return plan.map(std::move(stages)).then(PublishCorrelations{FrameNumbers::of(run)});
 }

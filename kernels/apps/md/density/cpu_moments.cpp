@@ -1,5 +1,5 @@
-// The window is cut into slabs along z, whose density stays in the cache. A Gaussian is the product of three
-// factors, so an atom costs one multiply-add for a vector of voxels along x.
+// The window is cut into slabs along z, and wide ones along y too, whose density stays in the cache. A
+// Gaussian is the product of three factors, so an atom costs one multiply-add for a vector of voxels along x.
 //
 // Highway compiles this file once for each instruction set, and picks one at run time.
 #include "kernels/apps/md/density/moments.hpp"
@@ -147,11 +147,21 @@ HWY_EXPORT(slab_moments);
 Moments cpu_moments(const Overlay& overlay, std::span<const float> map, std::span<const Gaussian> gaussians,
                     const Window& window, int threads) {
   constexpr int slab_planes = 12;
+  constexpr int most_voxels_in_a_plane = 1 << 15;  // So a thread holds 1.6 MB, however wide the map is.
   const std::vector<Range> slabs = split(window[2], slab_planes);
-  std::vector<Moments> parts(slabs.size());
+  const std::vector<Range> strips = split(window[1], std::max(1, most_voxels_in_a_plane / window[0].size()));
+  std::vector<Moments> parts(slabs.size() * strips.size());
   parallel_for(threads, static_cast<int>(slabs.size()), [&](int slab, int /*thread*/) {
-    parts[slab] =
-        HWY_DYNAMIC_DISPATCH(slab_moments)(overlay, map, gaussians, {window[0], window[1], slabs[slab]});
+    const float low = static_cast<float>(slabs[slab].first) * overlay.voxel[2] - overlay.reach;
+    const float high = static_cast<float>(slabs[slab].end) * overlay.voxel[2] + overlay.reach;
+    std::vector<Gaussian> nearby;
+    std::ranges::copy_if(gaussians, std::back_inserter(nearby), [&](const Gaussian& atom) {
+      return low <= atom.center[2] && atom.center[2] <= high;
+    });
+    for (std::size_t strip = 0; strip < strips.size(); ++strip) {
+      parts[slab * strips.size() + strip] =
+          HWY_DYNAMIC_DISPATCH(slab_moments)(overlay, map, nearby, {window[0], strips[strip], slabs[slab]});
+    }
   });
   Moments moments{};
   for (const Moments& part : parts) std::ranges::transform(moments, part, moments.begin(), std::plus());

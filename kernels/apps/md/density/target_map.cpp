@@ -4,6 +4,7 @@
 
 #include "common/base/error.hpp"
 #include "kernels/apps/md/fields/grid.hpp"
+#include "kernels/formats/gzip.hpp"
 #include "kernels/formats/mrc.hpp"
 #include "kernels/formats/mrc_placement.hpp"
 #include "kernels/formats/statistics.hpp"
@@ -12,6 +13,34 @@ namespace traygrid::md::density {
 namespace {
 
 constexpr std::uint64_t most_voxels = std::uint64_t{1} << 30;
+
+// The EMDB gives out its maps compressed with gzip. This holds one map, which it unpacks only once.
+class UnpackedMap final : public Files {
+ public:
+  UnpackedMap(const Files& inputs, const std::string& name) : contents_(open_unpacked(inputs, name)) {}
+
+  bool is_file(const std::string& /*name*/) const override { return true; }
+  bool is_folder(const std::string& /*name*/) const override { return false; }
+  std::vector<std::string> list(const std::string& /*folder*/) const override { return {}; }
+  std::unique_ptr<Source> open(const std::string& /*name*/) const override {
+    return std::make_unique<Reader>(contents_);
+  }
+
+ private:
+  class Reader final : public Source {
+   public:
+    explicit Reader(std::shared_ptr<const Source> contents) : contents_(std::move(contents)) {}
+    std::uint64_t size() const override { return contents_->size(); }
+    void read(std::uint64_t offset, std::span<std::byte> bytes) const override {
+      contents_->read(offset, bytes);
+    }
+
+   private:
+    std::shared_ptr<const Source> contents_;
+  };
+
+  std::shared_ptr<const Source> contents_;
+};
 
 Vector voxel_of(const Params& params, const std::string& name, const MrcPlacement& placement) {
   const auto is_slanted = [](double degrees) { return degrees != 0 && std::abs(degrees - 90) > 0.01; };
@@ -73,7 +102,7 @@ std::vector<float> TargetMap::read_standardised(const Files& inputs) const {
   constexpr std::size_t vector_floats = 16;
   std::vector<float> values(points() + vector_floats);
   const std::span voxels = std::span(values).first(points());
-  open_mrc(inputs, name).stack->read({0, size[2]}, {0, size[1]}, voxels);
+  open_mrc(UnpackedMap(inputs, name), name).stack->read({0, size[2]}, {0, size[1]}, voxels);
   const double scale = 1 / deviation;
   for (float& value : voxels) value = static_cast<float>((value - mean) * scale);
   return values;
@@ -81,7 +110,7 @@ std::vector<float> TargetMap::read_standardised(const Files& inputs) const {
 
 std::vector<double> TargetMap::excess_at(const Files& inputs, std::span<const Vector> places,
                                          std::span<const Vector> shifts) const {
-  const auto stack = open_mrc(inputs, name).stack;
+  const auto stack = open_mrc(UnpackedMap(inputs, name), name).stack;
   const Bounds inside = bounds();
   std::vector<double> sums(shifts.size());
   for (const Range planes : pieces_of(stack->shape())) {
@@ -102,12 +131,16 @@ std::vector<double> TargetMap::excess_at(const Files& inputs, std::span<const Ve
 
 TargetMap survey_map(const Params& params, const Files& inputs, std::vector<std::string>& warnings) try {
   TargetMap map{.name = text_param(params, "correlate")};
-  const MrcFile file = open_mrc(inputs, map.name);
+  const UnpackedMap unpacked(inputs, map.name);
+  const auto contents = unpacked.open(map.name);
+  if (is_gzip(*inputs.open(map.name)))
+    map.unpacking_bytes = 2 * contents->size();  // It is copied as it grows.
+  const MrcFile file = open_mrc(unpacked, map.name);
   const Shape shape = file.stack->shape();
   if (shape.pixels() > most_voxels)
     throw bad_input("{} has {} voxels, but the limit is {}: crop or bin it", map.name, shape.pixels(),
                     most_voxels);
-  const MrcPlacement placement = read_mrc_placement(*inputs.open(map.name));
+  const MrcPlacement placement = read_mrc_placement(*contents);
   map.size = {shape.columns, shape.rows, shape.images};
   map.voxel = voxel_of(params, map.name, placement);
   map.origin = origin_of(params, map, placement, warnings);

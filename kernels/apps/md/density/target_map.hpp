@@ -24,6 +24,7 @@ struct TargetMap {
   Vector voxel{};
   double mean = 0;
   double deviation = 0;
+  std::uint64_t unpacking_bytes = 0;  // Of memory, which a pack needs for gzip.
 };
 
 // Reads all of the map that --correlate names, in pieces. Throws bad_input if nothing can be

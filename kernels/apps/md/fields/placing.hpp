@@ -19,8 +19,12 @@ struct PlacedFrame {
 
 class Placing {
  public:
-  // Whether the atoms' images count, or each molecule only once.
-  enum class Images : std::uint8_t { all, nearest };
+  // Says when the atoms' periodic images count.
+  enum class Images : std::uint8_t {
+    nearest,          // Never: each molecule counts once, whole and on the solute's side of the cell.
+    of_surroundings,  // If there are atoms beside the solute, or --no-fit is given.
+    all               // Whenever there is a cell.
+  };
 
   Placing() = default;  // It takes the positions as they are.
   // Says in the system's warnings what it will do to the `atoms`, which have the terms.
@@ -30,26 +34,39 @@ class Placing {
   bool has_images() const { return setup_.has_images != 0; }
   bool has_surroundings() const { return has_surroundings_; }  // Atoms beside the solute, in a periodic cell.
 
-  auto fields() { return std::tie(setup_, unwrapping_, fitted_, reference_, gathered_, has_surroundings_); }
+  auto fields() { return std::tie(setup_, unwrapping_, solute_, reference_, gathered_, has_surroundings_); }
 
  private:
   struct Setup {
-    Vector home{};  // Without a fit, the point around which atoms are gathered.
+    Vector home{};  // Without a solute, the point around which atoms are gathered.
     std::uint64_t has_images = 0;
   };
 
+  // An atom moves by the step that brings its anchor, which is of its molecule, nearest to a partner in the
+  // solute. Without a partner, the aim is the solute's middle or `home`.
+  struct Gathered {
+    int atom;
+    int anchor;
+    int partner = -1;
+  };
+
+  void hold_solute(const Params& params, System& system, const Solute& solute,
+                   std::span<const Sample> samples, Images images);
+  void find_partners(const Structure& structure, const Selection& solute, std::span<const Sample> samples);
+  bool is_centred_in_water(const Structure& structure, const Selection& solute,
+                           std::span<const Sample> samples) const;
   void gather_strays(std::span<const Sample> samples, std::vector<std::string>& warnings);
+  std::vector<Position> gathered(const std::vector<Position>& positions, const Frame& frame) const;
 
   Setup setup_;
   Unwrapping unwrapping_;
-  Selection fitted_;
-  std::vector<Position> reference_;  // Of those.
-  std::vector<Bond> gathered_;       // An atom, and the one of its molecule whose nearest image it goes with.
+  Selection solute_;                 // It is empty unless the rest is gathered around it.
+  std::vector<Position> reference_;  // The solute is fitted to these, if there are any.
+  std::vector<Gathered> gathered_;
   bool has_surroundings_ = false;
 };
 
 // --fit, --no-fit and --no-unwrap.
 std::vector<tg::Option> placing_options();
-tg::Option no_images_option();
 
 }  // namespace traygrid::md::fields

@@ -25,7 +25,7 @@ struct SlabFiles {
   std::string summary;
 };
 
-// The stage's result has the fields of `WriteSlab`'s.
+// The stage's result is a `WrittenSlab`.
 template <typename Write>
 std::vector<SlabFiles> files_of(const Layout& layout, const tg::Results<Write>& slabs) {
   using Slab = typename Write::Result;

@@ -6,7 +6,6 @@
 #include "common/base/error.hpp"
 #include "kernels/apps/md/fields/multilevel/multilevel.hpp"
 #include "kernels/apps/md/fields/slab_sums.hpp"
-#include "kernels/apps/md/fields/summary.hpp"
 #include "kernels/devices/stretches.hpp"
 #include "kernels/kit/built_in.hpp"
 
@@ -48,6 +47,8 @@ GridValues checked_sums(RawVector<float> sums, int threads) {
   return {std::move(sums)};
 }
 
+}  // namespace
+
 // Far from the atoms, and in an orbital's node, a slab holds nothing but rounding. Hence the floor.
 bool values_agree(std::span<const float> one, std::span<const float> other) {
   constexpr float share_of_largest = 1e-4F;
@@ -57,18 +58,6 @@ bool values_agree(std::span<const float> one, std::span<const float> other) {
   const float tolerance = share_of_largest * largest + floor;
   return std::isfinite(tolerance) &&
          std::ranges::equal(one, other, [&](float a, float b) { return std::abs(a - b) <= tolerance; });
-}
-
-}  // namespace
-
-bool GridValues::agree(const GridValues& one, const GridValues& other) {
-  return values_agree(one.values, other.values);
-}
-
-bool GridText::agree(const GridText& one, const GridText& other) {
-  const auto ours = read_text_piece(one.text);
-  const auto theirs = read_text_piece(other.text);
-  return one.text.size() == other.text.size() && ours && theirs && values_agree(*ours, *theirs);
 }
 
 FindBounds::Result FindBounds::compute(tg::Pack& pack) const {
@@ -100,14 +89,6 @@ SumSlab::Result SumSlab::compute(tg::Pack& pack) const {
         [&](const std::vector<PlacedTerm>& placed) { sums.add(placed); });
   }
   return {checked_sums(sums.take(), threads)};
-}
-
-WriteSlab::Result WriteSlab::compute(tg::Pack& pack, const GridValues& sum) const {
-  const std::string piece =
-      layout.file.is_text() ? pack.file_of(&Result::text) : pack.file_of(&Result::floats);
-  layout.file.write_piece(sum.values, layout.planes(slab).first, pack.outputs(), piece, pack.threads());
-  const std::vector<float> summary = summarise(layout, slab, sum.values);
-  return {.summary = {{summary.begin(), summary.end()}}};
 }
 
 }  // namespace traygrid::md::fields

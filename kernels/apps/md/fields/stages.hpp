@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/apps/md/fields/layout.hpp"
+#include "kernels/apps/md/fields/summary.hpp"
 #include "kernels/devices/raw_vector.hpp"
 #include "kernels/devices/stretches.hpp"
 #include "kernels/kit/pack.hpp"
@@ -49,16 +50,46 @@ struct FindBounds {
   Result compute(tg::Pack& pack) const;
 };
 
-struct GridValues {
+// Says whether two runs of a pack gave the same values, but for rounding.
+using Comparison = bool (*)(std::span<const float> one, std::span<const float> other);
+bool values_agree(std::span<const float> one, std::span<const float> other);
+
+template <Comparison compare>
+struct ComparedValues {
   RawVector<float> values;
 
-  static bool agree(const GridValues& one, const GridValues& other);
+  static bool agree(const ComparedValues& one, const ComparedValues& other) {
+    return compare(one.values, other.values);
+  }
 };
 
-struct GridText {
+using GridValues = ComparedValues<values_agree>;
+
+template <Comparison compare>
+struct ComparedText {
   std::string text;
 
-  static bool agree(const GridText& one, const GridText& other);
+  static bool agree(const ComparedText& one, const ComparedText& other) {
+    const auto ours = read_text_piece(one.text);
+    const auto theirs = read_text_piece(other.text);
+    return one.text.size() == other.text.size() && ours && theirs && compare(*ours, *theirs);
+  }
+};
+
+// The slab's piece of the file is one of the first two fields, as the format has it.
+template <Comparison compare>
+struct WrittenSlab {
+  ComparedValues<compare> floats;
+  ComparedText<compare> text;
+  ComparedValues<compare> summary;
+
+  static WrittenSlab write(tg::Pack& pack, const Layout& layout, int slab, std::span<const float> values) {
+    const std::string piece =
+        layout.file.is_text() ? pack.file_of(&WrittenSlab::text) : pack.file_of(&WrittenSlab::floats);
+    layout.file.write_piece(values, layout.planes(slab).first, pack.outputs(), piece, pack.threads());
+    const std::vector<float> figures = summarise(layout, slab, values);
+    return {.summary = {{figures.begin(), figures.end()}}};
+  }
 };
 
 struct SumSlab {
@@ -78,14 +109,11 @@ struct WriteSlab {
   Layout layout;
   int slab = 0;
 
-  // The slab's piece of the file is one of the first two, as the format has it.
-  struct Result {
-    GridValues floats;
-    GridText text;
-    GridValues summary;
-  };
+  using Result = WrittenSlab<values_agree>;
   static std::vector<FileExtent> reads() { return {}; }
-  Result compute(tg::Pack& pack, const GridValues& sum) const;
+  Result compute(tg::Pack& pack, const GridValues& sum) const {
+    return Result::write(pack, layout, slab, sum.values);
+  }
 };
 
 }  // namespace traygrid::md::fields

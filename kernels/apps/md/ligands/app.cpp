@@ -6,9 +6,9 @@
 #include "common/base/error.hpp"
 #include "kernels/apps/md/fields/atom_fields.hpp"
 #include "kernels/apps/md/fields/planning.hpp"
-#include "kernels/apps/md/fields/summary.hpp"
 #include "kernels/apps/md/ligands/force_field.hpp"
 #include "kernels/apps/md/ligands/insertions.hpp"
+#include "kernels/apps/md/shared/periodic.hpp"
 #include "kernels/kit/plugin.hpp"
 
 namespace traygrid::md::ligands {
@@ -48,24 +48,6 @@ struct BoltzmannSums {
   }
   static bool agree(const BoltzmannSums& one, const BoltzmannSums& other) {
     return energies_agree(one.free_energies(1), other.free_energies(1));
-  }
-};
-
-struct Energies {
-  std::vector<float> values;
-
-  static bool agree(const Energies& one, const Energies& other) {
-    return energies_agree(one.values, other.values);
-  }
-};
-
-struct EnergyText {
-  std::string text;
-
-  static bool agree(const EnergyText& one, const EnergyText& other) {
-    const auto ours = fields::read_text_piece(one.text);
-    const auto theirs = fields::read_text_piece(other.text);
-    return ours && theirs && energies_agree(*ours, *theirs);
   }
 };
 
@@ -138,6 +120,13 @@ struct InsertProbe {
     Selection atoms;
     for (int atom = 0; atom < std::ssize(frame.positions); ++atom) {
       if (loaded.coefficients[atom][0] == 0 || !frame.has(atom)) continue;
+      if (std::isnan(loaded.coefficients[atom][0])) {
+        throw bad_input(
+            "in a later frame --select matches atom {}, whose size is not known: leave it out of --select, "
+            "or "
+            "give --parameters for it",
+            atom);
+      }
       atoms.push_back(atom);
       frame.positions[atom] = to_position(minus(to_vector(frame.positions[atom]), middle));
     }
@@ -151,12 +140,7 @@ struct WriteEnergies {
   int slab = 0;
   double trials = 1;  // At each point.
 
-  // The slab's piece of the file is one of the first two, as the format has it.
-  struct Result {
-    Energies floats;
-    EnergyText text;
-    Energies summary;
-  };
+  using Result = fields::WrittenSlab<energies_agree>;
 
   static std::vector<FileExtent> reads() { return {}; }
 
@@ -165,10 +149,7 @@ struct WriteEnergies {
     if (!std::ranges::all_of(energies, [](float energy) { return std::isfinite(energy); }))
       throw bad_input(
           "the probe is bound by more than 700 kT somewhere: check --temperature and the wells' depths");
-    const std::string piece =
-        layout.file.is_text() ? pack.file_of(&Result::text) : pack.file_of(&Result::floats);
-    layout.file.write_piece(energies, layout.planes(slab).first, pack.outputs(), piece, pack.threads());
-    return {.summary = {fields::summarise(layout, slab, energies)}};
+    return Result::write(pack, layout, slab, energies);
   }
 };
 
@@ -191,11 +172,19 @@ struct LigandJob {
 };
 
 // The grid encloses the protein or nucleic acid, if there is one, since the solvent is alike everywhere.
-Bounds bounds_of_interest(const Params& params, System& system, const fields::Placing& placing) {
+Bounds bounds_of_interest(const Params& params, const Files& inputs, System& system,
+                          fields::Placing placing) {
   Selection atoms = system.selection;
   std::erase_if(atoms, [&](int atom) { return !is_polymer(system.structure.atoms[atom]); });
   if (atoms.empty()) atoms = system.selection;
-  if (params.contains("around")) atoms = read_selection(params, "around", system);
+  if (params.contains("around")) {
+    // These atoms need not be selected, so they get a placing of their own. It holds the solute as the job's
+    // does, and has nothing new to warn of.
+    atoms = read_selection(params, "around", system);
+    const std::size_t warnings = system.warnings.size();
+    placing = fields::Placing(params, inputs, system, atoms, fields::Placing::Images::nearest);
+    system.warnings.resize(warnings);
+  }
   const fields::PlacedFrame first =
       placing.place(system.structure.positions, system.trajectory.frames.front());
   Bounds bounds;
@@ -205,22 +194,22 @@ Bounds bounds_of_interest(const Params& params, System& system, const fields::Pl
 
 // A pose may be dropped only if no attraction could bring it back under the ceiling. A pair's energy is -ε at
 // best within its distance R, and -2 ε (R / r)⁶ beyond it. Over all space that makes -4π ε R³.
-void combine_wells(LigandJob& job, const Selection& atoms, const std::vector<Well>& wells,
-                   double thermal_energy) {
+void combine_wells(LigandJob& job, const std::vector<Well>& wells, double thermal_energy) {
   constexpr double unnoticed = 12;  // A pose that is so many kT above the ceiling adds nothing.
   constexpr double clash_share = 0.7;
   double attraction = 0;
   double widest = 0;
   for (std::size_t site = 0; site < job.probe.sites.size(); ++site) {
     double strongest = 0;
-    for (std::size_t i = 0; i < atoms.size(); ++i) {
-      const double depth = std::sqrt(wells[i].depth * job.probe.sites[site].depth) / thermal_energy;
-      const double distance = wells[i].radius + job.probe.sites[site].radius;
+    for (const fields::Term& term : job.field.terms) {
+      const Well& well = wells[term.atom];
+      const double depth = std::sqrt(well.depth * job.probe.sites[site].depth) / thermal_energy;
+      const double distance = well.radius + job.probe.sites[site].radius;
       const double cube = distance * distance * distance;
-      Coefficients& coefficients = job.sampling.coefficients[atoms[i]];
+      Coefficients& coefficients = job.sampling.coefficients[term.atom];
       coefficients[2 * site] = static_cast<float>(depth * cube * cube * cube * cube);
       coefficients[2 * site + 1] = static_cast<float>(2 * depth * cube * cube);
-      strongest = std::max(strongest, depth * cube);
+      strongest = std::fmax(strongest, depth * cube);
       widest = std::max(widest, distance);
     }
     attraction += 4 * std::numbers::pi * strongest * densest_matter;
@@ -229,15 +218,25 @@ void combine_wells(LigandJob& job, const Selection& atoms, const std::vector<Wel
   job.reaches.clash_reach = std::min(job.reaches.cutoff, static_cast<float>(clash_share * widest));
 }
 
-void warn_of_missing_hydrogens(System& system) {
-  const auto any = [&](auto is_wanted) {
-    return std::ranges::any_of(system.selection,
-                               [&](int atom) { return is_wanted(system.structure.atoms[atom]); });
-  };
-  if (any([](const Atom& atom) { return is_polymer(atom) && atom.site == Site::atom; }) &&
-      !any([](const Atom& atom) { return is_polymer(atom) && atom.element == 1; }))
+// A protein has about one hydrogen for each other atom, and RNA half of one. With united atoms it is under a
+// third, and only the force field's own wells make up for that.
+void warn_of_missing_hydrogens(const Params& params, System& system) {
+  constexpr double least_share = 0.4;
+  double hydrogens = 0;
+  double others = 0;
+  for (const int index : system.selection) {
+    const Atom& atom = system.structure.atoms[index];
+    if (is_polymer(atom) && atom.site == Site::atom) ++(atom.element == 1 ? hydrogens : others);
+  }
+  if (hydrogens == 0 && others > 0) {
     system.warnings.emplace_back(
         "the protein or nucleic acid has no hydrogens, so its cavities seem too large");
+  } else if (hydrogens < least_share * others && !params.contains("parameters")) {
+    system.warnings.emplace_back(
+        "the protein or nucleic acid lacks most hydrogens, as with united atoms, so its cavities may seem "
+        "too "
+        "large; --parameters can give each atom its own well");
+  }
 }
 
 LigandJob read_ligand_job(const Params& params, const Files& inputs) {
@@ -254,13 +253,11 @@ LigandJob read_ligand_job(const Params& params, const Files& inputs) {
   System system = read_system(params, inputs);
   fields::add_atoms(field, system, params, inputs, fields::Placing::Images::all,
                     [](const Atom&) { return fields::Term{}; });
-  Selection atoms(field.terms.size());
-  std::ranges::transform(field.terms, atoms.begin(), &fields::Term::atom);
   job.sampling.coefficients.resize(system.structure.atoms.size());
-  combine_wells(job, atoms, read_wells(params, inputs, system, atoms), boltzmann * number("temperature"));
-  warn_of_missing_hydrogens(system);
+  combine_wells(job, read_wells(params, inputs, system), boltzmann * number("temperature"));
+  warn_of_missing_hydrogens(params, system);
 
-  field.bounds = bounds_of_interest(params, system, field.placing);
+  field.bounds = bounds_of_interest(params, inputs, system, field.placing);
   field.legend = {
       fmt::format("Traygrid: free energy of {} in kT, at {} K", job.probe.name, number("temperature"))};
   field.trajectory = std::move(system.trajectory);
@@ -292,7 +289,7 @@ struct Ligands {
         {.name = "around",
          .placeholder = "SELECTION",
          .help = "the atoms that the grid encloses; by default the protein or nucleic acid, or else all"},
-        fields::no_images_option()};
+        no_images_option()};
     return {
         .name = "ligands",
         .summary = "Map the free energy of a gas molecule over a trajectory, by implicit ligand sampling",

@@ -4,7 +4,7 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "kernels/apps/md/ligands/force_field.hpp"
-#include "kernels/formats/molecules/neighbours.hpp"
+#include "kernels/formats/molecules/bonds.hpp"
 
 namespace traygrid::md::ligands {
 namespace {
@@ -22,8 +22,6 @@ enum Element : std::uint8_t {
   calcium = 20,
   zinc = 30
 };
-
-constexpr double longest_polar_bond = 1.25;
 
 // These are CHARMM's, with which the probes were tried: its types H, OT, and then HA2, CA, NH1, O, S and the
 // ions.
@@ -58,34 +56,33 @@ constexpr double universal_wells[][2] = {
 
 }  // namespace
 
-std::vector<Well> wells_by_element(const Structure& structure, const Selection& atoms) {
-  const Lattice lattice(structure.is_experimental ? std::nullopt : structure.cell);
-  const Selection polar = atoms_where(
-      structure, [](const Atom& atom) { return atom.element == nitrogen || atom.element == oxygen; });
-  const Neighbours polar_atoms(structure.positions, polar, lattice, longest_polar_bond);
+std::vector<Well> wells_by_element(const Structure& structure, const Selection& selected) {
+  Mask is_on_polar_atom(structure.atoms.size());
+  for (const auto [atom, other] : find_bonds(structure)) {
+    const int element = structure.atoms[other].element;
+    if (element == nitrogen || element == oxygen) is_on_polar_atom[atom] = 1;
+  }
   const auto well_of = [&](int index) -> Well {
     const Atom& atom = structure.atoms[index];
     if (atom.site == Site::dummy) return {};
-    if (atom.element == hydrogen &&
-        polar_atoms.has_near(lattice.wrapped(to_vector(structure.positions[index]))))
-      return polar_hydrogen;
+    if (atom.element == hydrogen && is_on_polar_atom[index]) return polar_hydrogen;
     if (atom.element == oxygen && atom.kind == Kind::water) return water_oxygen;
     if (const auto found = charmm_wells.find(atom.element); found != charmm_wells.end()) return found->second;
     if (atom.element >= 1 && atom.element <= std::ssize(universal_wells))
       return {universal_wells[atom.element - 1][0], universal_wells[atom.element - 1][1] / 2};
+    if (!std::ranges::binary_search(selected, index)) return unknown_well;
     if (!structure.has_names)
       throw bad_input("{} does not say what its atoms are: give --topology", structure.name)
           .in_field("params.topology");
     throw bad_input(
         "atom {} of {}, '{}', is {}, so its size is not known: give --parameters, a prmtop as --topology, or "
-        "a "
-        "--select without it",
+        "a --select without it",
         index, structure.name, excerpt(atom.name.empty() ? atom.type : atom.name),
         atom.site == Site::bead ? "a coarse-grained bead" : "no element from hydrogen to uranium")
         .in_field("params.parameters");
   };
-  std::vector<Well> wells(atoms.size());
-  std::ranges::transform(atoms, wells.begin(), well_of);
+  std::vector<Well> wells(structure.atoms.size());
+  for (int index = 0; index < std::ssize(wells); ++index) wells[index] = well_of(index);
   return wells;
 }
 

@@ -70,20 +70,19 @@ class CharmmTypes {
 };
 
 std::vector<Well> wells_by_type(const CharmmTypes& types, const Structure& structure,
-                                const Selection& atoms) {
+                                const Selection& selected) {
   if (types.is_empty()) {
     throw bad_input(
         "--parameters has no NONBONDED section with lines such as 'CT1 0.0 -0.032 2.0': give CHARMM's .prm "
-        "and "
-        ".str files")
+        "and .str files")
         .in_field("params.parameters");
   }
   std::vector<Well> wells;
-  wells.reserve(atoms.size());
-  for (const int index : atoms) {
+  wells.reserve(structure.atoms.size());
+  for (int index = 0; index < std::ssize(structure.atoms); ++index) {
     const Atom& atom = structure.atoms[index];
     const std::optional<Well> well = types.find(atom);
-    if (!well && atom.site != Site::dummy) {
+    if (!well && atom.site != Site::dummy && std::ranges::binary_search(selected, index)) {
       throw bad_input("--parameters lacks the {} '{}' of atom {}, in the residue '{}': {}",
                       atom.type.empty() ? "name" : "type", excerpt(atom.type.empty() ? atom.name : atom.type),
                       index, excerpt(atom.residue_name),
@@ -91,15 +90,14 @@ std::vector<Well> wells_by_type(const CharmmTypes& types, const Structure& struc
                                         : "give all files of the force field, also that for water and ions")
           .in_field("params.parameters");
     }
-    wells.push_back(well.value_or(Well{}));
+    wells.push_back(well.value_or(atom.site == Site::dummy ? Well{} : unknown_well));
   }
   return wells;
 }
 
 }  // namespace
 
-std::vector<Well> read_wells(const Params& params, const Files& inputs, System& system,
-                             const Selection& atoms) {
+std::vector<Well> read_wells(const Params& params, const Files& inputs, System& system) {
   const Structure& structure = system.structure;
   if (params.contains("parameters")) {
     CharmmTypes types;
@@ -110,22 +108,20 @@ std::vector<Well> read_wells(const Params& params, const Files& inputs, System& 
     if (structure.atoms.front().type.empty()) {
       system.warnings.push_back(
           fmt::format("{} has no types, so each atom was looked up in --parameters by its name, or else its "
-                      "element; with "
-                      "CHARMM's own files, give the PSF file as --topology",
+                      "element; with CHARMM's own files, give the PSF file as --topology",
                       structure.name));
     }
-    return wells_by_type(types, structure, atoms);
+    return wells_by_type(types, structure, system.selection);
   }
   if (detect_format(inputs, structure.name) == Format::prmtop) {
-    const std::vector<Well> wells = read_prmtop_wells(inputs, structure.name);
-    if (!wells.empty()) return gather(wells, atoms);
+    std::vector<Well> wells = read_prmtop_wells(inputs, structure.name);
+    if (!wells.empty()) return wells;
   }
-  system.warnings.push_back(
-      fmt::format("{} has no Lennard-Jones parameters, so typical ones were taken by element, from CHARMM "
-                  "and UFF; for the "
-                  "simulation's own, give a prmtop as --topology, or a PSF file and --parameters",
-                  structure.name));
-  return wells_by_element(structure, atoms);
+  system.warnings.push_back(fmt::format(
+      "{} has no Lennard-Jones parameters, so typical ones were taken by element, from CHARMM "
+      "and UFF; for the simulation's own, give a prmtop as --topology, or a PSF file and --parameters",
+      structure.name));
+  return wells_by_element(structure, system.selection);
 }
 
 }  // namespace traygrid::md::ligands

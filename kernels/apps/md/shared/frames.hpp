@@ -20,12 +20,18 @@ inline std::uint64_t batch_bytes(const Run& run, std::uint64_t bytes_an_atom) {
   return fixed_bytes + bytes_an_atom * frames * run.atoms + run.unpacking_bytes;
 }
 
-// Makes a round with a pack for `make(part)` of each part of the run.
-auto map_frames(tg::Plan& plan, const Run& run, tg::Cost cost, const auto& make) {
+// Adds to the cost of some work on the run's frames what reading them takes.
+inline tg::Cost with_frames(tg::Cost cost, const Run& run) {
   constexpr std::int64_t most_frames_in_a_pack = 100'000;
   cost.input_bytes = frame_bytes_of(run);
   cost.most_items = std::min(cost.most_items, most_frames_in_a_pack);
-  return plan.map(std::ssize(run.frames), cost, [&](tg::Span part) { return make(part_of(run, part)); });
+  return cost;
+}
+
+// Makes a round with a pack for `make(part)` of each part of the run.
+auto map_frames(tg::Plan& plan, const Run& run, const tg::Cost& cost, const auto& make) {
+  return plan.map(std::ssize(run.frames), with_frames(cost, run),
+                  [&](tg::Span part) { return make(part_of(run, part)); });
 }
 
 // Calls `prepare(frame, positions)` for a batch of frames, on the pack's threads. Then it calls `use` with a

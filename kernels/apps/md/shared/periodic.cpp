@@ -4,7 +4,7 @@
 
 namespace traygrid::md {
 
-tg::Option no_images_option() { return tg::flag("no-images", "ignore the periodic cell"); }
+tg::Option no_images_option() { return tg::flag("no-images", "leave out the atoms' periodic images"); }
 
 bool has_images(tg::Plan& plan, const System& system) {
   const Run& run = system.trajectory;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "kernels/formats/plot.hpp"
@@ -11,13 +13,38 @@ namespace {
 
 constexpr std::uint64_t most_plotted_points = 2000;
 
-Series empty_series(const FrameNumbers& frames, std::uint64_t frames_a_point) {
-  const auto step = static_cast<double>(frames.step);
-  const auto width = static_cast<double>(frames_a_point);
-  return {.curve = {.values = std::vector<double>((frames.count + frames_a_point - 1) / frames_a_point),
-                    .first_x = static_cast<double>(frames.first) + step * (width - 1) / 2,
-                    .step_x = step * width}};
-}
+// Values that are not finite are left out. A point of the curve that has no others is NaN.
+class SeriesSums {
+ public:
+  SeriesSums(const FrameNumbers& frames, std::uint64_t frames_a_point)
+      : counts_((frames.count + frames_a_point - 1) / frames_a_point) {
+    const auto step = static_cast<double>(frames.step);
+    const auto width = static_cast<double>(frames_a_point);
+    sums_.curve = {.values = std::vector<double>(counts_.size()),
+                   .first_x = static_cast<double>(frames.first) + step * (width - 1) / 2,
+                   .step_x = step * width};
+  }
+
+  void add(std::uint64_t point, double value) {
+    if (!std::isfinite(value)) return;
+    sums_.mean += value;
+    sums_.least = std::min(sums_.least, value);
+    sums_.most = std::max(sums_.most, value);
+    sums_.curve.values[point] += value;
+    ++counts_[point];
+  }
+
+  Series averaged() const {
+    Series series = sums_;
+    series.mean /= std::reduce(counts_.begin(), counts_.end());
+    std::ranges::transform(sums_.curve.values, counts_, series.curve.values.begin(), std::divides());
+    return series;
+  }
+
+ private:
+  std::vector<double> counts_;
+  Series sums_;
+};
 
 }  // namespace
 
@@ -30,7 +57,7 @@ std::vector<Series> write_by_frame(tg::Plan& plan, const std::string& name,
                                    const std::vector<std::string>& columns, const FrameNumbers& frames,
                                    const std::vector<tg::Shared<std::vector<double>>>& parts) {
   const std::uint64_t frames_a_point = (frames.count + most_plotted_points - 1) / most_plotted_points;
-  std::vector<Series> all(columns.size(), empty_series(frames, frames_a_point));
+  std::vector<SeriesSums> sums(columns.size(), SeriesSums(frames, frames_a_point));
   const std::string file = plan.new_file_name();
   plan.append(file, fmt::format("frame,{}\n", fmt::join(columns, ",")));
   std::uint64_t row = 0;
@@ -40,14 +67,9 @@ std::vector<Series> write_by_frame(tg::Plan& plan, const std::string& name,
       throw bad_input("a pack's result for {} has the wrong size: run the job again", name);
     std::string text;
     for (auto value = values.begin(); value != values.end(); ++row) {
-      const std::uint64_t point = row / frames_a_point;
-      const std::uint64_t in_point = std::min(frames_a_point, frames.count - point * frames_a_point);
       text += fmt::to_string(frames.first + row * frames.step);
-      for (Series& series : all) {
-        series.mean += *value / static_cast<double>(frames.count);
-        series.least = std::min(series.least, *value);
-        series.most = std::max(series.most, *value);
-        series.curve.values[point] += *value / static_cast<double>(in_point);
+      for (SeriesSums& column : sums) {
+        column.add(row / frames_a_point, *value);
         // Counts are written in full, and other values as precisely as the positions allow.
         fmt::format_to(std::back_inserter(text), ",{:.{}g}", *value, *value == std::trunc(*value) ? 15 : 7);
         ++value;
@@ -57,6 +79,8 @@ std::vector<Series> write_by_frame(tg::Plan& plan, const std::string& name,
     plan.append(file, text);
   }
   plan.add_output(name, file);
+  std::vector<Series> all(sums.size());
+  std::ranges::transform(sums, all.begin(), &SeriesSums::averaged);
   return all;
 }
 
