@@ -54,14 +54,19 @@ constexpr double universal_wells[][2] = {
     {0.022, 3.424}, {0.022, 3.395}};
 // NOLINTEND(modernize-use-std-numbers)
 
+Mask bonded_to_polar_atoms(const Structure& structure) {
+  Mask bonded(structure.atoms.size());
+  for (const auto [atom, other] : find_bonds(structure)) {
+    const int element = structure.atoms[other].element;
+    if (element == nitrogen || element == oxygen) bonded[atom] = 1;
+  }
+  return bonded;
+}
+
 }  // namespace
 
 std::vector<Well> wells_by_element(const Structure& structure, const Selection& selected) {
-  Mask is_on_polar_atom(structure.atoms.size());
-  for (const auto [atom, other] : find_bonds(structure)) {
-    const int element = structure.atoms[other].element;
-    if (element == nitrogen || element == oxygen) is_on_polar_atom[atom] = 1;
-  }
+  const Mask is_on_polar_atom = bonded_to_polar_atoms(structure);
   const auto well_of = [&](int index) -> Well {
     const Atom& atom = structure.atoms[index];
     if (atom.site == Site::dummy) return {};
