@@ -45,7 +45,21 @@ bool has_shoulders(std::span<const float> image, int box, int index, float media
   return lifted > 2;
 }
 
+// This spares most images the search for their median, which is slow. The median is within one deviation of
+// the mean, and a pixel has the fewest shoulders if the median is as near to it as can be.
+bool may_have_outliers(std::span<const float> image, int box, const Moments& moments) {
+  const float least_height = (least_deviations - 1) * moments.deviation;
+  for (int i = 0; i < box * box; ++i) {
+    const float height = image[i] - moments.mean;
+    if (std::abs(height) > least_height &&
+        !has_shoulders(image, box, i, moments.mean + std::copysign(moments.deviation, height)))
+      return true;
+  }
+  return false;
+}
+
 int replace_outliers(std::span<float> image, int box, const Moments& moments) {
+  if (!may_have_outliers(image, box, moments)) return 0;
   std::vector<float> values(image.begin(), image.end());
   const float median = quantile_of(values, 0.5);
   for (float& value : values) value = std::abs(value - median);
