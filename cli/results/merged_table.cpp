@@ -16,6 +16,23 @@ namespace {
 constexpr std::size_t piece_bytes = 1 << 20;
 constexpr std::size_t max_columns = 16'384;  // As in a spreadsheet.
 
+void write_in_order(const std::vector<std::string>& columns, const TableRows& rows,
+                    const std::vector<std::size_t>& order,
+                    const std::function<void(std::string_view)>& take) {
+  std::string text;
+  const auto add = [&](std::vector<std::string> cells) {
+    cells.resize(columns.size());
+    std::vector<std::string> ordered;
+    ordered.reserve(order.size());
+    for (const std::size_t place : order) ordered.push_back(std::move(cells[place]));
+    text += csv_line(ordered);
+    if (text.size() > piece_bytes) take(std::exchange(text, ""));
+  };
+  add(columns);
+  for (std::size_t row = 0; row < rows.size(); ++row) add(rows[row]);
+  take(text);
+}
+
 }  // namespace
 
 void write_merged_table(Session& session, const JobStatus& job, const std::string& file,
@@ -54,18 +71,7 @@ void write_merged_table(Session& session, const JobStatus& job, const std::strin
   if (problems > 0)
     say("warning: the table lacks the results of {}, such as {}", counted(problems, "pack"), first_problem);
 
-  std::string text;
-  const auto add = [&](std::vector<std::string> cells) {
-    cells.resize(columns.size());
-    std::vector<std::string> ordered;
-    ordered.reserve(order.size());
-    for (const std::size_t place : order) ordered.push_back(std::move(cells[place]));
-    text += csv_line(ordered);
-    if (text.size() > piece_bytes) take(std::exchange(text, ""));
-  };
-  add(columns);
-  for (std::size_t row = 0; row < rows.size(); ++row) add(rows[row]);
-  take(text);
+  write_in_order(columns, rows, order, take);
 }
 
 }  // namespace traygrid::cli
