@@ -1,9 +1,9 @@
 #include "kernels/apps/cryoem/preparation/image_statistics.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <cmath>
-#include <cstdint>
+#include <numeric>
 #include <vector>
 
 namespace traygrid::cryoem {
@@ -15,6 +15,20 @@ constexpr float least_deviations = 5;
 constexpr float least_times_usual =
     5.1F;  // The usual distance from the median is that of 95 % of the pixels.
 constexpr float least_times_neighbours = 4;
+
+// One sum would wait for each addition, so there are several side by side.
+using Lanes = std::array<float, 16>;
+
+void for_each_in_lanes(std::span<const float> values, const auto& visit) {
+  constexpr std::size_t lanes = std::tuple_size_v<Lanes>;
+  for (; values.size() >= lanes; values = values.subspan(lanes)) {
+#pragma GCC unroll 4
+    for (std::size_t lane = 0; lane < lanes; ++lane) visit(lane, values[lane]);
+  }
+  for (std::size_t lane = 0; lane < values.size(); ++lane) visit(lane, values[lane]);
+}
+
+float total_of(const Lanes& lanes) { return std::accumulate(lanes.begin(), lanes.end(), 0.0F); }
 
 float quantile_of(std::vector<float>& values, double share) {
   const auto place =
@@ -49,11 +63,18 @@ bool has_shoulders(std::span<const float> image, int box, int index, float media
 // the mean, and a pixel has the fewest shoulders if the median is as near to it as can be.
 bool may_have_outliers(std::span<const float> image, int box, const Moments& moments) {
   const float least_height = (least_deviations - 1) * moments.deviation;
-  for (int i = 0; i < box * box; ++i) {
-    const float height = image[i] - moments.mean;
-    if (std::abs(height) > least_height &&
-        !has_shoulders(image, box, i, moments.mean + std::copysign(moments.deviation, height)))
-      return true;
+  const float mean = moments.mean;
+  for (int first = 0; first < box * box; first += box) {
+    const float* row = &image[first];
+    int high = 0;
+#pragma omp simd reduction(+ : high)
+    for (int x = 0; x < box; ++x) high += std::abs(row[x] - mean) > least_height ? 1 : 0;
+    for (int x = 0; high > 0 && x < box; ++x) {
+      const float height = row[x] - mean;
+      if (std::abs(height) > least_height &&
+          !has_shoulders(image, box, first + x, mean + std::copysign(moments.deviation, height)))
+        return true;
+    }
   }
   return false;
 }
@@ -81,24 +102,19 @@ int replace_outliers(std::span<float> image, int box, const Moments& moments) {
 
 // Sums are taken from the first pixel and then from the mean, so that a large offset costs no precision.
 Moments Moments::of(std::span<const float> pixels) {
-  constexpr std::int32_t magnitude = 0x7fffffff;
-  const float* values = pixels.data();
-  const std::size_t count = pixels.size();
-  const float first = values[0];
-  float sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (std::size_t i = 0; i < count; ++i) sum += values[i] - first;
-  const float mean = first + sum / static_cast<float>(count);
-  float squares = 0;
-  std::int32_t peak = 0;
-#pragma omp simd reduction(+ : squares) reduction(max : peak)
-  for (std::size_t i = 0; i < count; ++i) {
-    const float distance = values[i] - mean;
-    const std::int32_t bits = std::bit_cast<std::int32_t>(distance) & magnitude;
-    squares += distance * distance;
-    peak = bits > peak ? bits : peak;
-  }
-  return {mean, std::sqrt(squares / static_cast<float>(count)), std::bit_cast<float>(peak)};
+  const float first = pixels[0];
+  const auto count = static_cast<float>(pixels.size());
+  Lanes sums{};
+  for_each_in_lanes(pixels, [&](std::size_t lane, float value) { sums[lane] += value - first; });
+  const float mean = first + total_of(sums) / count;
+  Lanes squares{};
+  Lanes peaks{};
+  for_each_in_lanes(pixels, [&](std::size_t lane, float value) {
+    const float square = (value - mean) * (value - mean);
+    squares[lane] += square;
+    peaks[lane] = peaks[lane] > square ? peaks[lane] : square;
+  });
+  return {mean, std::sqrt(total_of(squares) / count), std::sqrt(std::ranges::max(peaks))};
 }
 
 // The corners are symmetric about the middle, so the mean and the two slopes are fitted one by one.
