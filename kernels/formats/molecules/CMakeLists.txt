@@ -1,6 +1,7 @@
 traygrid_library(traygrid_molecules
   bonds.cpp
   cell.cpp
+  coordinates.cpp
   elements.cpp
   readers/dcd.cpp
   readers/lammps_data.cpp
@@ -31,5 +32,4 @@ traygrid_library(traygrid_molecules
   system.cpp
   trajectory.cpp
   unwrapping.cpp)
-set_source_files_properties(trajectory.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
-target_link_libraries(traygrid_molecules PUBLIC traygrid_formats PRIVATE Eigen3::Eigen)
+target_link_libraries(traygrid_molecules PUBLIC traygrid_formats PRIVATE Eigen3::Eigen PkgConfig::highway)

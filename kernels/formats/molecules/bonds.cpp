@@ -9,19 +9,16 @@ namespace {
 
 constexpr double bond_in_radii = 0.6;  // A bond is shorter than this share of two van der Waals radii.
 constexpr double farthest_bonded_atom = 2.5;
-constexpr double farthest_bonded_hydrogen = 1.45;
 constexpr double farthest_bonded_dummy = 0.8;
 
 // Gives the distance within which the two are bonded.
 double bonding_distance(const Atom& one, const Atom& other) {
   const auto is_either = [&](auto is_such) { return is_such(one) || is_such(other); };
-  if (one.residue != other.residue &&
-      is_either([](const Atom& atom) { return atom.kind == Kind::water || atom.kind == Kind::ion; }))
-    return 0;
+  if (!may_be_bonded(one, other)) return 0;
   if (one.alternative != other.alternative && one.alternative != ' ' && other.alternative != ' ') return 0;
   if (one.element <= 1 && other.element <= 1) return 0;
   if (is_either([](const Atom& atom) { return atom.site == Site::dummy; })) return farthest_bonded_dummy;
-  if (one.element == 1 || other.element == 1) return farthest_bonded_hydrogen;
+  if (one.element == 1 || other.element == 1) return longest_bond_to_hydrogen;
   return bond_in_radii * (radius_of(one) + radius_of(other));
 }
 

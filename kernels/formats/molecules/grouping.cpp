@@ -6,6 +6,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "kernels/formats/molecules/bonds.hpp"
 #include "kernels/formats/molecules/neighbours.hpp"
 
 namespace traygrid::md {
@@ -14,8 +15,8 @@ namespace {
 constexpr std::size_t most_samples = 32;
 constexpr std::size_t most_sampled_atoms = 8'000'000;
 
+// Unlike the limits of `find_bonds`, this needs no elements, and must hold in every sample.
 constexpr double longest_bond = 2.15;
-constexpr double longest_bond_to_hydrogen = 1.45;
 constexpr double longest_contact = 8;  // Neighbouring beads, α carbons and phosphorus atoms are closer.
 constexpr float close_contact = 5;
 constexpr double widest_share_of_cell = 0.45;  // Past a half, another image is nearer.
@@ -136,10 +137,7 @@ void Grouping::link_bonds(const Selection& atoms) {
     for_each_pair(atoms, longest_bond, [&](const Bond& pair) {
       const Atom& one = structure_.atoms[pair[0]];
       const Atom& other = structure_.atoms[pair[1]];
-      const auto is_apart = [](const Atom& atom) {
-        return atom.kind == Kind::water || atom.kind == Kind::ion;
-      };
-      if (one.residue != other.residue && (is_apart(one) || is_apart(other))) return;
+      if (!may_be_bonded(one, other)) return;
       offer(pair, one.element == 1 || other.element == 1 ? longest_bond_to_hydrogen : longest_bond);
     });
   }

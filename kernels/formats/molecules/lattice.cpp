@@ -6,6 +6,7 @@ namespace traygrid::md {
 namespace {
 
 constexpr double open_length = 4e6;
+constexpr double almost_one = 1 - 0x1p-53;
 
 }  // namespace
 
@@ -46,7 +47,7 @@ Vector Lattice::find_shift(const Vector& gap) const {
 
 Vector Lattice::wrapped(const Vector& point) const {
   Vector steps = minus(fractions(point), first_fractions_);
-  if (std::ranges::all_of(steps, [](double step) { return step >= 0 && step < 1; })) return point;
+  if (Bounds{{0, 0, 0}, {almost_one, almost_one, almost_one}}.holds(steps)) return point;
   for (double& step : steps) step = -std::floor(step);
   return plus(point, place(steps));
 }

@@ -73,9 +73,13 @@ Bounds fractions_of(const Bounds& region, const Lattice& lattice) {
 
 // While there are too many places, the axis that has most of them gets fewer, which is a power of two.
 Boxes boxes_for(const std::vector<Neighbour>& neighbours, double width) {
-  Bounds bounds;
-  for (const Neighbour& each : neighbours) bounds.include({each.x, each.y, each.z});
-  if (neighbours.empty()) bounds.include({});
+  Neighbour low = neighbours.empty() ? Neighbour{} : neighbours[0];
+  Neighbour high = low;
+  for (const Neighbour& each : neighbours) {
+    low = {std::min(low.x, each.x), std::min(low.y, each.y), std::min(low.z, each.z)};
+    high = {std::max(high.x, each.x), std::max(high.y, each.y), std::max(high.z, each.z)};
+  }
+  const Bounds bounds{{low.x, low.y, low.z}, {high.x, high.y, high.z}};
   std::array<BoxAxis, 3> axes{};
   for (int axis = 0; axis < 3; ++axis) {
     const auto last =
@@ -131,17 +135,20 @@ bool Neighbours::has_near(const Vector& point) const {
   });
 }
 
-std::size_t count_clashes(std::span<const Position> positions, const std::optional<Cell>& cell) {
+std::size_t count_clashes(std::span<const Position> positions, const std::optional<Cell>& cell,
+                          std::span<const int> residues) {
   constexpr std::size_t most_tried = 20'000;
   std::vector<int> atoms(positions.size());
   std::iota(atoms.begin(), atoms.end(), 0);
+  if (residues.empty()) residues = atoms;
   const Lattice lattice(cell);
   const Neighbours neighbours(positions, atoms, lattice, clash_distance);
   const std::size_t step = positions.size() / most_tried + 1;
   std::size_t found = 0;
   for (std::size_t atom = 0; atom < positions.size(); atom += step) {
-    neighbours.for_each_near(lattice.wrapped(to_vector(positions[atom])),
-                             [&](const Neighbour& other) { found += other.atom == atoms[atom] ? 0 : 1; });
+    neighbours.for_each_near(lattice.wrapped(to_vector(positions[atom])), [&](const Neighbour& other) {
+      found += residues[other.atom] == residues[atom] ? 0 : 1;
+    });
   }
   return found * step / 2;
 }

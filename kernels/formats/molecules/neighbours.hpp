@@ -90,6 +90,9 @@ class Neighbours {
 };
 
 // Counts the pairs of atoms that are too close to be real. In a large frame, it estimates that from a sample.
-std::size_t count_clashes(std::span<const Position> positions, const std::optional<Cell>& cell);
+// If each atom's residue is given, pairs within one do not count, for a virtual site or a Drude particle is
+// that close to its atom.
+std::size_t count_clashes(std::span<const Position> positions, const std::optional<Cell>& cell,
+                          std::span<const int> residues = {});
 
 }  // namespace traygrid::md

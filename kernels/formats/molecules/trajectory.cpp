@@ -8,6 +8,7 @@
 #include "kernels/formats/file_names.hpp"
 #include "kernels/formats/gzip.hpp"
 #include "kernels/formats/hdf5.hpp"
+#include "kernels/formats/molecules/coordinates.hpp"
 #include "kernels/formats/molecules/readers/binary_file.hpp"
 #include "kernels/formats/molecules/readers/mmcif.hpp"
 #include "kernels/formats/molecules/readers/text_file.hpp"
@@ -70,17 +71,6 @@ Structure nameless_structure(const Files& files, const std::string& name, const 
           .has_names = false};
 }
 
-// This quick test passes nearly every frame, and none that has a position which is not ordinary.
-bool are_all_small(std::span<const Position> positions) {
-  constexpr auto most = static_cast<float>(most_coordinate / 4);
-  const auto* const coordinates = reinterpret_cast<const float*>(positions.data());
-  const std::size_t count = 3 * positions.size();
-  int small = -1;
-#pragma omp simd reduction(& : small)
-  for (std::size_t i = 0; i < count; ++i) small &= std::abs(coordinates[i]) <= most ? -1 : 0;
-  return small != 0;
-}
-
 }  // namespace
 
 Format detect_format(const Files& files, const std::string& name) {
@@ -131,7 +121,8 @@ FrameReader open_frames(const Files& files, const Trajectory& trajectory) {
           atoms = trajectory.atoms](const Frame& frame) {
     std::vector<Position> positions = read(frame);
     if (std::ssize(positions) != atoms) throw damaged_frame(name, frame.number, frame.offset);
-    if (are_all_small(positions)) return positions;
+    // This quick test passes nearly every frame, and none that has a position which is not ordinary.
+    if (are_all_within(positions, static_cast<float>(most_coordinate / 4))) return positions;
     const auto wild = std::ranges::find_if_not(positions, is_ordinary);
     if (wild == positions.end()) return positions;
     throw bad_input(

@@ -35,7 +35,7 @@ Unwrapping::Unwrapping(const Grouping& grouping, std::span<const Sample> samples
     if (const int root = usual_atom(tree, samples[0]); root != atom) tree = walk(adjacency, root);
     if (std::ranges::any_of(tree, is_followed)) tree[0].path = add_path(tree[0].atom, samples);
     for (const Link& link : tree) is_done[link.atom] = 1;
-    if (tree.size() > 1 || tree[0].path >= 0) links_.insert(links_.end(), tree.begin(), tree.end());
+    links_.insert(links_.end(), tree.begin() + (tree[0].path >= 0 ? 0 : 1), tree.end());
   }
 }
 
@@ -89,7 +89,6 @@ bool Unwrapping::apply(std::vector<Position>& positions, const Frame& frame) con
   const auto surely_nearest = static_cast<float>(lattice.width() * lattice.width() / 5);
   bool has_moved = false;
   for (const Link& link : links_) {
-    if (link.parent < 0 && link.path < 0) continue;
     const Position& target =
         link.parent >= 0 ? positions[link.parent] : paths_[link.path * places_.size() + sample];
     Position& position = positions[link.atom];
@@ -122,8 +121,10 @@ bool is_turned_against_cell(const Structure& structure, std::span<const Position
   if (polymers.empty() || !frame.cell || structure.is_experimental ||
       length(minus(centroid(last, polymers), centroid(structure.positions, polymers))) > most_drift)
     return false;
-  const std::size_t clashes = count_clashes(last, frame.cell);
-  return clashes > by_chance && clashes > by_chance * count_clashes(last, std::nullopt);
+  std::vector<int> residues(structure.atoms.size());
+  std::ranges::transform(structure.atoms, residues.begin(), &Atom::residue);
+  const std::size_t clashes = count_clashes(last, frame.cell, residues);
+  return clashes > by_chance && clashes > 2 * count_clashes(last, std::nullopt, residues);
 }
 
 }  // namespace traygrid::md

@@ -194,6 +194,24 @@ TEST_CASE("hydrogen bonds go by distance and angle, from either group to the oth
   CHECK(total(column(result.outputs.at("contacts.csv"), 2)) == bonds.size());
 }
 
+TEST_CASE("within one group, donors find every acceptor but themselves") {
+  const Water water(4, 4, 12.4);
+  const auto bonds = [&](Params params) {
+    params["find"] = "hydrogen-bonds"s;
+    return water.analyse("contacts", params).figures.at("mean_hydrogen_bonds");
+  };
+  double expected = 0;
+  for (const auto [frame, donor, acceptor] : close_pairs(
+           water, 3, [](int one, int other) { return one != other && one % 3 == 0 && other % 3 == 0; })) {
+    for (const int hydrogen : {donor + 1, donor + 2}) {
+      const double on = water.distance(frame, hydrogen, acceptor);
+      expected += std::hypot(0.96, on) < water.distance(frame, donor, acceptor) ? 0.25 : 0;
+    }
+  }
+  CHECK(expected > 10);
+  CHECK(bonds({{"angle", 90.0}}) == expected);
+}
+
 TEST_CASE("the molecules of a large solvent share one row of the occupancy") {
   const AppResult result = Water(11, 1, 34.1).analyse("contacts", {{"cutoff", 7.0}});
   const std::string& table = result.outputs.at("occupancy.csv");
@@ -309,6 +327,162 @@ TEST_CASE("a lone atom has its whole sphere, by the radii and the atoms that Fre
   CHECK(area({{"select", "name CA"s}, {"radius", 2.0}, {"probe", 0.0}}) == within(4, 1e-6));
   CHECK_THROWS_WITH(area({{"select", "name HA"s}}), Contains("--radii element"));
   CHECK_THROWS_WITH(area({{"radii", "file"s}}), Contains("gives no radii"));
+}
+
+struct Record {
+  std::string name;
+  std::string residue_name;
+  int resid;
+  Vector place;
+  char chain = ' ';
+  std::string segment{};
+  const char* kind = "ATOM";
+};
+using Records = std::vector<Record>;
+
+// Without an `edge` there is no cell.
+std::string pdb_of(const Records& records, double edge = 0) {
+  std::string text =
+      edge > 0 ? fmt::format("CRYST1{0:9.3f}{0:9.3f}{0:9.3f}  90.00  90.00  90.00 P 1\n", edge) : "";
+  for (const auto& [name, residue_name, resid, place, chain, segment, kind] : records) {
+    text += fmt::format("{:6}    1  {:3} {:4}{}{:4}    {:8.3f}{:8.3f}{:8.3f}  1.00  0.00      {:4}\n", kind,
+                        name, residue_name, chain, resid, place[0], place[1], place[2], segment);
+  }
+  return text + "END\n";
+}
+
+Records alanine(const Vector& at, char chain = ' ', const std::string& segment = "") {
+  return {{"N", "ALA", 1, plus(at, {-1.4, 0, 0}), chain, segment},
+          {"CA", "ALA", 1, at, chain, segment},
+          {"C", "ALA", 1, plus(at, {0.6, 1.4, 0}), chain, segment},
+          {"O", "ALA", 1, plus(at, {1.8, 1.5, 0}), chain, segment}};
+}
+
+Records joined(std::initializer_list<Records> parts) {
+  Records all;
+  for (const Records& part : parts) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
+
+AppResult run_on(const char* app, const std::string& pdb, Params params = {}) {
+  MemoryFiles files;
+  files["atoms.pdb"] = pdb;
+  params["trajectory"] = "atoms.pdb"s;
+  return run(app, params, files);
+}
+
+TEST_CASE("a cell that the frames were turned against is ignored, also with virtual sites and for bonds") {
+  Records atoms = alanine({15, 15, 15});
+  for (int i = 0; i < 16; ++i) {
+    const int pair = i / 2;
+    const Vector oxygen{i % 2 == 0 ? 1 : 31.1, 3.5 * pair, 1};
+    const double way = i % 2 == 0 ? 1 : -1;
+    atoms = joined({atoms,
+                    {{"OW", "SOL", i + 2, oxygen},
+                     {"HW1", "SOL", i + 2, plus(oxygen, {0.3 * way, 0, 0.9})},
+                     {"HW2", "SOL", i + 2, plus(oxygen, {0.3 * way, 0, -0.9})},
+                     {"MW", "SOL", i + 2, plus(oxygen, {0.15 * way, 0, 0})}}});
+  }
+  // Through the cell, this hydrogen would be bonded to the first nitrogen, and point it at the second.
+  atoms = joined(
+      {atoms,
+       {{"N", "ONE", 20, {0, 9, 20}}, {"N", "ONE", 20, {0, 11.5, 20}}, {"H", "TWO", 21, {30, 10, 20}}}});
+  const Params params{{"pairs", true}, {"angle", 1.0}};
+  const AppResult turned = run_on("contacts", pdb_of(atoms, 30), params);
+  CHECK(warns(turned, "overlap with their periodic images"));
+  CHECK((turned.outputs == run_on("contacts", pdb_of(atoms), params).outputs));
+}
+
+TEST_CASE("a structure that touches its image loses its cell if it is alone, dry and whole") {
+  const auto area = [](const AppResult& result) { return result.figures.at("mean_area"); };
+  const double alone = area(run_on("sasa", pdb_of(alanine({4, 4, 4}))));
+  const std::string tight = pdb_of(alanine({4, 4, 4}), 8);
+  CHECK(area(run_on("sasa", tight)) == within(alone, 1e-6));
+  CHECK(warns(run_on("contacts", tight), "the cell was ignored"));
+  CHECK(area(run_on("sasa", tight, {{"cell", "8"s}})) < alone);
+  const AppResult of_run = run_on("sasa", tight + tight);
+  CHECK(area(of_run) < alone);
+  CHECK(warns(of_run, "--no-images"));
+
+  Records split = alanine({0.5, 4, 4});
+  split[0].place[0] += 30;
+  const AppResult of_split = run_on("sasa", pdb_of(split, 30));
+  CHECK(area(of_split) == within(alone, 1e-3));
+  CHECK(of_split.warnings.empty());
+}
+
+TEST_CASE("the solute is measured though it alone has HETATM records, and a copy of an atom adds no area") {
+  const Record carbon{.name = "C1", .residue_name = "LIG", .resid = 1, .kind = "HETATM"};
+  const Record copy{.name = "C1", .residue_name = "LIG", .resid = 2, .kind = "HETATM"};
+  const AppResult result =
+      run_on("sasa", pdb_of({carbon, copy, {"O", "WAT", 3, {4, 0, 0}}, {"NA", "NA", 4, {20, 0, 0}}}));
+  CHECK(result.outputs.at("residues.csv") == "resid,resname,area\n1,LIG,120.7628\n2,LIG,0\n");
+}
+
+TEST_CASE("no two rows of residues look alike") {
+  const auto table = [](const Records& atoms) {
+    return run_on("sasa", pdb_of(atoms)).outputs.at("residues.csv");
+  };
+  const std::string by_segment = table(joined(
+      {alanine({0, 0, 0}, 'P', "PROA"), alanine({20, 0, 0}, 'P', "PROB"), alanine({40, 0, 0}, 'L', "HETA")}));
+  CHECK(by_segment.find(",PROB,\n") != by_segment.npos);
+  const Records dimer = joined({alanine({0, 0, 0}), {{"CA", "GLY", 2, {0, 4, 0}}}, alanine({0, 0, 4})});
+  CHECK(table(dimer).starts_with("resid,resname,area,residue\n"));
+  CHECK((column(table(dimer), 3) == Numbers{0, 1, 2}));
+  CHECK(run_on("contacts", pdb_of(dimer)).outputs.at("occupancy.csv").find(",residue1,residue2\n") !=
+        std::string::npos);
+
+  MemoryFiles files;
+  files["odd.cif"] = "data_odd\nloop_\n";
+  for (const char* tag : {"label_atom_id", "label_comp_id", "auth_seq_id", "pdbx_PDB_ins_code", "Cartn_x",
+                          "Cartn_y", "Cartn_z"})
+    files["odd.cif"] += fmt::format("_atom_site.{}\n", tag);
+  files["odd.cif"] += "CA ALA 1 , 0 0 0\n";
+  CHECK(run("sasa", {{"trajectory", "odd.cif"s}}, files).outputs.at("residues.csv").ends_with(",,\",\"\n"));
+}
+
+TEST_CASE("bonds that cannot be guessed earn a warning, and long ones still join a molecule") {
+  MemoryFiles files;
+  files["types.xyz"] = "2\n\nQ1 0 0 0\nQ2 1.5 0 0\n";
+  files["silicon.xyz"] = "3\n\nSi 0 0 0\nSi 2.35 0 0\nAr 0 4.2 0\n";
+  CHECK(warns(run("contacts", {{"trajectory", "types.xyz"s}}, files), "cannot be guessed for 2"));
+  for (const std::string& exclude : {"bonded"s, "molecule"s}) {
+    const AppResult result = run("contacts", {{"trajectory", "silicon.xyz"s}, {"exclude", exclude}}, files);
+    CHECK(result.figures.at("mean_contacts") == 1);
+    CHECK(!warns(result, "cannot be guessed"));
+  }
+}
+
+TEST_CASE("a bound ion stays with its molecule, and a free one earns a warning") {
+  MemoryFiles files;
+  files["zinc.pqr"] =
+      "ATOM 1 C LIG 1 0.0 0.0 0.0 0.5 1.5\nATOM 2 O LIG 1 0.0 0.0 0.0 -0.5 1.5\nATOM 3 ZN ZN 2 0.0 0.0 0.0 "
+      "2.0 1.5\n";
+  const auto moments = [&](double gap) {
+    std::string frames;
+    for (const double x : {26.0, 27.0})
+      frames += fmt::format("3\n\nC {} 9 9\nO {} 9 9\nZn {} 9 9\n", x, x + 1.2, std::fmod(x + 1.2 + gap, 30));
+    files["zinc.xyz"] = frames;
+    return run("dipole", {{"trajectory", "zinc.xyz"s}, {"topology", "zinc.pqr"s}, {"cell", "30"s}}, files);
+  };
+  const AppResult bound = moments(2.1);
+  const Numbers debyes = column(bound.outputs.at("dipole.csv"), 4);
+  CHECK(debyes[1] == within(debyes[0], 1e-5));
+  CHECK(!warns(bound, "stay together"));
+  CHECK(warns(moments(12), "stay together"));
+}
+
+TEST_CASE("a long run is cut into packs of a few thousand frames") {
+  MemoryFiles files;
+  files["long.dcd"] = DcdWriter::write(std::vector<Positions>(8001, Positions{{0, 0, 0}, {3, 0, 0}}), {});
+  files["two.pdb"] = pdb_of({{"C", "ONE", 1, {}}, {"C", "TWO", 2, {}}});
+  const Params params{{"trajectory", "long.dcd"s}, {"topology", "two.pdb"s}};
+  const AppResult contacts = run("contacts", params, files);
+  CHECK(contacts.packs[0] == 3);
+  CHECK(contacts.outputs.at("occupancy.csv").ends_with("1,ONE,2,TWO,1,1\n"));
+  Params of_ligands = params;
+  of_ligands.insert({{"probe", "xenon"s}, {"padding", 1.0}, {"subsamples", 1.0}});
+  CHECK(run("ligands", of_ligands, files).packs[0] >= 3);
 }
 
 }  // namespace

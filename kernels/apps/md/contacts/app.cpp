@@ -1,4 +1,6 @@
 // One round of packs, each of which finds the pairs in its frames. The last plan adds their tallies.
+#include <numbers>
+
 #include "kernels/apps/md/contacts/finding.hpp"
 #include "kernels/apps/md/shared/frames.hpp"
 #include "kernels/apps/md/shared/periodic.hpp"
@@ -12,6 +14,7 @@ constexpr double seconds_a_searched_atom = 1e-7;
 constexpr double seconds_a_pair = 5e-9;
 constexpr double seconds_to_read_an_atom = 1e-8;
 constexpr std::uint64_t bytes_an_atom = 200;
+constexpr std::uint64_t bytes_a_tally = 80;  // While it is counted, and in the result.
 
 struct Find {
   Run run;
@@ -67,13 +70,12 @@ Find::Result Find::compute(tg::Pack& pack) const {
   for_each_batch(pack, run, search, [&](std::span<const SearchedFrame> frames) {
     for (std::size_t kind = 0; kind < kinds; ++kind) {
       const std::string list_file = pack.option<bool>("pairs") ? pack.file_of(outputs(kind).lines) : "";
-      std::size_t frame = done;
-      for (const std::vector<Tally>& tallies : find_pairs(pack, setup, kind, frames, list_file)) {
+      const auto take = [&](std::size_t frame, std::span<const Tally> tallies) {
         for (const Tally& tally : tallies)
-          result.counts[frame * kinds + kind] += static_cast<double>(tally.pairs);
-        totals[kind].add_frame(tallies);
-        ++frame;
-      }
+          result.counts[(done + frame) * kinds + kind] += static_cast<double>(tally.pairs);
+        totals[kind].add_to_frame(done + frame, tallies);
+      };
+      find_pairs(pack, setup, kind, frames, list_file, take);
     }
     done += frames.size();
   });
@@ -109,6 +111,19 @@ struct Tabulate {
   }
 };
 
+// Estimates how many pairs of residues ever touch.
+std::uint64_t usual_tallies(const Job& job) {
+  constexpr double residues_in_a_cubic_angstrom = 0.008;
+  constexpr double residue_width = 4;
+  const auto rows = static_cast<double>(job.labels.rows.size());
+  double tallies = 0;
+  for (const Pairing& pairing : job.setup.pairings) {
+    const double volume = 4 * std::numbers::pi / 3 * std::pow(pairing.cutoff + residue_width, 3);
+    tallies += rows * std::min(rows, residues_in_a_cubic_angstrom * volume);
+  }
+  return static_cast<std::uint64_t>(tallies);
+}
+
 tg::Cost cost_of(const Job& job) {
   const Run& run = job.system.trajectory;
   double seconds_a_frame = run.atoms * seconds_to_read_an_atom;
@@ -117,9 +132,8 @@ tg::Cost cost_of(const Job& job) {
     seconds_a_frame += (centres + static_cast<double>(pairing.partners.size())) * seconds_a_searched_atom +
                        centres * usual_partners(pairing) * seconds_a_pair;
   }
-  constexpr std::uint64_t tallies_a_row = 20;
   return {.core_seconds = static_cast<double>(run.frames.size()) * seconds_a_frame,
-          .bytes_each = tallies_a_row * sizeof(Tally) * job.labels.rows.size()};
+          .bytes_each = sizeof(Tally) * usual_tallies(job)};
 }
 
 struct Contacts {
@@ -130,13 +144,12 @@ struct Contacts {
   }
 
   static tg::Next begin(tg::Plan& plan) {
-    Job job = read_job(plan.params(), plan.inputs());
+    const Job job = read_job(plan.params(), plan.inputs());
     const Run& run = job.system.trajectory;
-    job.setup.has_images = has_images(plan, job.system);
     plan.warn(job.system.warnings);
     warn_of_moving_selections(plan, job.system, {"select", "with", "donors", "acceptors"});
     plan.report("frames", run.frames.size());
-    plan.need_memory(batch_bytes(run, bytes_an_atom));
+    plan.need_memory(batch_bytes(run, bytes_an_atom) + bytes_a_tally * usual_tallies(job));
     Tabulate tabulate{FrameNumbers::of(run), plan.share(job.labels), {}};
     for (const Pairing& pairing : job.setup.pairings)
       tabulate.are_of_hydrogen_bonds.push_back(pairing.is_of_hydrogen_bonds() ? 1 : 0);

@@ -5,12 +5,15 @@
 #include <numbers>
 
 #include "kernels/apps/md/shared/gpu_neighbours.hpp"
+#include "kernels/formats/molecules/bonds.hpp"
 
 namespace traygrid::md::contacts {
 namespace {
 
 constexpr double doubtful_width = 4e-3;  // In Å. Single precision is better than this up to 30,000 Å.
 constexpr double pairs_in_a_slice = 4e5;
+
+auto signed_square(auto number) { return number * std::abs(number); }
 
 // Some centres of one frame are worked on together.
 struct Slice {
@@ -24,6 +27,12 @@ struct Slice {
   std::vector<Tally> tallies{};
   std::string list{};
 };
+
+// The judge would drop a donor that has found itself, but is quicker without.
+Found find_on_cpu(const Pairing& pairing, const Slice& slice) {
+  if (!pairing.is_of_hydrogen_bonds()) return slice.search->find(slice.centres());
+  return slice.search->find(slice.centres(), std::span(pairing.selves).subspan(slice.first, slice.size));
+}
 
 class GpuSearch {
  public:
@@ -65,10 +74,13 @@ class Judge {
   void run() {
     // In a narrow cell, several images of one atom may be within reach.
     const bool may_repeat = 2 * (pairing_.cutoff + 2 * doubtful_width) >= frame_.lattice.width();
+    // In a wide one, the image of an acceptor that is nearest to a donor is also nearest to its hydrogens.
+    const bool sifts_by_angle = pairing_.is_of_hydrogen_bonds() &&
+                                2 * (pairing_.cutoff + longest_bond_to_hydrogen) < frame_.lattice.width();
     for (std::size_t i = 0; i < slice_.size; ++i) {
       const std::size_t centre = slice_.first + i;
       const int atom = pairing_.centres[centre];
-      if (slice_.found.of(i).empty()) continue;
+      if (slice_.found.of(i).empty() || (sifts_by_angle && !may_donate(centre, slice_.found.of(i)))) continue;
       std::span<int> close = keep_close(centre, slice_.found.of(i));
       if (may_repeat || lists_pairs_) {
         std::ranges::sort(close);
@@ -89,6 +101,33 @@ class Judge {
   Vector gap(int from, int to) const {
     const Vector plain = minus(to_vector(frame_.positions[to]), to_vector(frame_.positions[from]));
     return plus(plain, frame_.lattice.shift_for(plain));
+  }
+
+  // Most donors point at no acceptor. This quick look in single precision shows that, and errs only towards a
+  // bond.
+  bool may_donate(std::size_t centre, std::span<const int> places) const {
+    const Neighbour donor = slice_.search->centres[centre];
+    const Position& stored = frame_.positions[pairing_.centres[centre]];
+    const std::span<const Neighbour> neighbours = slice_.search->neighbours.all();
+    const auto most_cosine = static_cast<float>(pairing_.most_cosine);
+    float least = 0;
+    for (const int hydrogen : pairing_.hydrogens[centre]) {
+      const float back_x = stored[0] - frame_.positions[hydrogen][0];
+      const float back_y = stored[1] - frame_.positions[hydrogen][1];
+      const float back_z = stored[2] - frame_.positions[hydrogen][2];
+      const float square = back_x * back_x + back_y * back_y + back_z * back_z;
+      if (square > longest_bond_to_hydrogen * longest_bond_to_hydrogen)
+        return true;  // A face is between them.
+      const float limit = signed_square(most_cosine) * square;
+      for (const int place : places) {
+        const float x = neighbours[place].x - donor.x + back_x;
+        const float y = neighbours[place].y - donor.y + back_y;
+        const float z = neighbours[place].z - donor.z + back_z;
+        const float along = back_x * x + back_y * y + back_z * z - 3 * static_cast<float>(doubtful_width);
+        least = std::min(least, signed_square(along) - limit * (x * x + y * y + z * z));
+      }
+    }
+    return least < 0;
   }
 
   std::span<int> keep_close(std::size_t centre, std::span<const int> places) {
@@ -125,7 +164,6 @@ class Judge {
 
   // The donor must be in one group, and the acceptor in the other.
   void count_hydrogen_bonds(int donor, int hydrogen, std::span<const int> acceptors) {
-    const auto signed_square = [](double number) { return number * std::abs(number); };
     const Vector back = gap(hydrogen, donor);
     const double limit = signed_square(pairing_.most_cosine) * dot(back, back);
     for (const int acceptor : acceptors) {
@@ -187,9 +225,7 @@ std::vector<Slice> cut_slices(const Setup& setup, std::size_t pairing,
 }  // namespace
 
 SearchedFrame::SearchedFrame(const Setup& setup, const Frame& frame, std::vector<Position> all_positions)
-    : number(frame.place),
-      positions(std::move(all_positions)),
-      lattice(setup.has_images ? frame.cell : std::nullopt) {
+    : number(frame.place), positions(std::move(all_positions)), lattice(frame.cell) {
   searches.reserve(setup.pairings.size());
   for (const Pairing& pairing : setup.pairings) {
     Search& search = searches.emplace_back(positions, pairing.centres, pairing.partners, lattice,
@@ -205,12 +241,11 @@ double usual_partners(const Pairing& pairing) {
 }
 
 // The slices are taken a few for each thread at a time, which bounds the memory that their pairs take.
-std::vector<std::vector<Tally>> find_pairs(tg::Pack& pack, const Setup& setup, std::size_t pairing,
-                                           std::span<const SearchedFrame> frames,
-                                           const std::string& list_file) {
+void find_pairs(tg::Pack& pack, const Setup& setup, std::size_t pairing,
+                std::span<const SearchedFrame> frames, const std::string& list_file,
+                const TakeTallies& take) {
   std::vector<Slice> slices = cut_slices(setup, pairing, frames);
   GpuSearch* const gpu = pack.has_gpu() ? &pack.kept([] { return GpuSearch(); }) : nullptr;
-  std::vector<std::vector<Tally>> tallies(frames.size());
   const std::size_t at_a_time = std::size_t{2} * pack.threads();
   for (std::span<Slice> rest = slices; !rest.empty();) {
     const std::span<Slice> some = rest.first(std::min(at_a_time, rest.size()));
@@ -218,19 +253,16 @@ std::vector<std::vector<Tally>> find_pairs(tg::Pack& pack, const Setup& setup, s
       for (Slice& slice : some) slice.found = gpu->find(pack, slice);
     }
     pack.parallel_for(std::ssize(some), [&](std::int64_t i) {
-      if (gpu == nullptr) some[i].found = some[i].search->find(some[i].centres());
+      if (gpu == nullptr) some[i].found = find_on_cpu(setup.pairings[pairing], some[i]);
       Judge(setup, setup.pairings[pairing], some[i], !list_file.empty()).run();
       some[i].found = Found();
     });
     for (Slice& slice : some) {
-      std::vector<Tally>& of_frame = tallies[slice.frame - frames.data()];
-      if (slice.first == 0) std::swap(of_frame, slice.tallies);
-      std::ranges::copy(std::exchange(slice.tallies, std::vector<Tally>()), std::back_inserter(of_frame));
+      take(slice.frame - frames.data(), std::exchange(slice.tallies, std::vector<Tally>()));
       if (!slice.list.empty()) pack.append(list_file, std::exchange(slice.list, std::string()));
     }
     rest = rest.subspan(some.size());
   }
-  return tallies;
 }
 
 }  // namespace traygrid::md::contacts

@@ -21,10 +21,12 @@ struct SearchedFrame {
 // This is about the number of partners that a centre has in a protein or in water.
 double usual_partners(const Pairing& pairing);
 
-// Gives the tallies of each frame, for one of the pairings. If `list_file` is not empty, it appends a line
-// for each pair to that.
-std::vector<std::vector<Tally>> find_pairs(tg::Pack& pack, const Setup& setup, std::size_t pairing,
-                                           std::span<const SearchedFrame> frames,
-                                           const std::string& list_file);
+// It gets a frame's place among those given, and some of its tallies.
+using TakeTallies = std::function<void(std::size_t frame, std::span<const Tally> tallies)>;
+
+// Hands over the tallies for one of the pairings, in the order of the frames. If `list_file` is not empty, it
+// appends a line for each pair to that.
+void find_pairs(tg::Pack& pack, const Setup& setup, std::size_t pairing,
+                std::span<const SearchedFrame> frames, const std::string& list_file, const TakeTallies& take);
 
 }  // namespace traygrid::md::contacts

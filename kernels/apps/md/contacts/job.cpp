@@ -56,6 +56,8 @@ Pairing hydrogen_pairing(const Params& params, System& system, const Selection& 
     }
     if (hydrogens.empty()) continue;
     pairing.centres.push_back(donor);
+    const auto self = std::ranges::equal_range(pairing.partners, donor);
+    pairing.selves.push_back(self.empty() ? -1 : static_cast<int>(self.begin() - pairing.partners.begin()));
     pairing.hydrogens.push_back(std::move(hydrogens));
   }
   pairing.own_places.assign(pairing.centres.size(), -1);
@@ -78,12 +80,34 @@ void explain_lack_of_donors(System& system, bool is_all_that_was_asked) {
   system.warnings.push_back(problem);
 }
 
-std::vector<int> find_owners(const Structure& structure, const std::string& exclude) {
-  if (exclude == "molecule") return find_molecules(Scene::of(structure));
+// Atoms that are bonded are always of one molecule, also where the bond is too long for a `Grouping`.
+std::vector<int> find_owners(const Structure& structure, const std::string& exclude,
+                             const std::vector<Bond>& bonds) {
   std::vector<int> owners(structure.atoms.size());
   std::iota(owners.begin(), owners.end(), 0);
   if (exclude == "residue") std::ranges::transform(structure.atoms, owners.begin(), &Atom::residue);
+  if (exclude == "molecule") {
+    const std::array samples{Sample::of(Scene::of(structure))};
+    Grouping molecules(structure, samples);
+    molecules.link_bonds(owners);
+    for (const Bond& bond : bonds) molecules.link(bond);
+    for (int& owner : owners) owner = molecules.group_of(owner);
+  }
   return owners;
+}
+
+void warn_of_unknown_bonds(System& system, const Selection& atoms) {
+  const Structure& structure = system.structure;
+  const auto unknown = std::ranges::count_if(atoms, [&](int index) {
+    const Atom& atom = structure.atoms[index];
+    return atom.site == Site::bead || (atom.site == Site::atom && atom.element == 0);
+  });
+  if (!structure.bonds.empty() || unknown == 0) return;
+  system.warnings.push_back(
+      fmt::format("{} gives no bonds, and they cannot be guessed for {} beads or atoms of unknown elements, "
+                  "so bonded pairs of those "
+                  "count as contacts: give a --topology with bonds, or another --exclude",
+                  structure.name, unknown));
 }
 
 void exclude_bonds(Setup& setup, const std::vector<Bond>& bonds) {
@@ -125,6 +149,7 @@ Job read_job(const Params& params, const Files& inputs) {
   Setup& setup = job.setup;
   const Selection& first = system.selection;
   const Selection second = params.contains("with") ? read_selection(params, "with", system) : first;
+  settle_images(params, inputs, system);  // No bond may be guessed through a cell that does not count.
   Selection both;
   std::ranges::set_union(first, second, std::back_inserter(both));
   setup.is_one_group = first == second;
@@ -134,7 +159,7 @@ Job read_job(const Params& params, const Files& inputs) {
 
   const std::string exclude = text_param(params, "exclude");
   const std::vector<Bond> bonds = find_bonds(system.structure);
-  setup.owners = find_owners(system.structure, exclude);
+  setup.owners = find_owners(system.structure, exclude, bonds);
   setup.bonds_begin.resize(system.structure.atoms.size() + 1);
   if (exclude == "bonded") exclude_bonds(setup, bonds);
   if (std::ranges::all_of(both, [&](int atom) { return setup.owners[atom] == setup.owners[both[0]]; })) {
@@ -143,7 +168,10 @@ Job read_job(const Params& params, const Files& inputs) {
   }
 
   const std::string kinds = text_param(params, "find");
-  if (kinds != "hydrogen-bonds") setup.pairings.push_back(close_pairing(params, first, second));
+  if (kinds != "hydrogen-bonds") {
+    setup.pairings.push_back(close_pairing(params, first, second));
+    if (exclude == "bonded") warn_of_unknown_bonds(system, both);
+  }
   if (kinds != "contacts") {
     Pairing pairing = hydrogen_pairing(params, system, both, bonds);
     if (pairing.is_of_hydrogen_bonds()) {

@@ -17,6 +17,7 @@ struct Pairing {
   // and as centres they take only the partners after this place, which is -1 for the others.
   std::vector<int> own_places;
   std::vector<std::vector<int>> hydrogens;  // For hydrogen bonds, each centre is a donor and has some.
+  std::vector<int> selves;                  // A donor has this place among the acceptors, or -1.
   double most_cosine = 0;                   // The cosine of the angle at the hydrogen must be less than this.
 };
 
@@ -36,7 +37,6 @@ struct Setup {
   std::vector<int> bonded;  // It is empty unless bonded atoms make no pair.
   std::uint64_t row_count = 0;
   bool is_one_group = true;
-  bool has_images = false;
 };
 
 struct Job {

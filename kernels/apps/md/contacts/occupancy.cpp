@@ -43,11 +43,10 @@ Tallies::Entry& Tallies::entry_of(const Tally& tally) {
   return place != row.end() && place->second == tally.second ? *place : *row.insert(place, {tally.second});
 }
 
-void Tallies::add_frame(std::span<const Tally> tallies) {
-  ++frames_;
+void Tallies::add_to_frame(std::uint64_t frame, std::span<const Tally> tallies) {
   for (const Tally& tally : tallies) {
     Entry& entry = entry_of(tally);
-    entry.frames += std::exchange(entry.last_frame, frames_) == frames_ ? 0 : 1;
+    entry.frames += std::exchange(entry.last_frame, frame) == frame ? 0 : 1;
     entry.pairs += tally.pairs;
   }
 }
@@ -72,7 +71,13 @@ std::vector<Tally> Tallies::sorted() const {
 Labels label_residues(System& system, const Selection& atoms, std::vector<int>& rows) {
   const Structure& structure = system.structure;
   const std::set<std::string> pooled = names_to_pool(structure, atoms);
-  const ResidueColumns columns(structure, atoms);
+  const auto is_pooled = [&](int index) {
+    return !is_polymer(structure.atoms[index]) && pooled.contains(structure.atoms[index].residue_name);
+  };
+  Selection labelled = atoms;
+  std::erase_if(labelled, is_pooled);
+  const ResidueColumns columns(structure, labelled);
+  const std::string empty_cells(std::ranges::count(columns.further_header(), ','), ',');
   Labels labels{.further_header = columns.further_header("1") + columns.further_header("2")};
   std::map<std::string, int> rows_of_names;
   rows.resize(structure.atoms.size());
@@ -80,10 +85,9 @@ Labels label_residues(System& system, const Selection& atoms, std::vector<int>& 
   for (const int index : atoms) {
     const Atom& atom = structure.atoms[index];
     const auto next_row = static_cast<int>(labels.rows.size());
-    if (!is_polymer(atom) && pooled.contains(atom.residue_name)) {
+    if (is_pooled(index)) {
       rows[index] = rows_of_names.try_emplace(atom.residue_name, next_row).first->second;
-      if (rows[index] == next_row)
-        labels.rows.push_back({',' + csv_cell(atom.residue_name), labels.further_header.empty() ? "" : ",,"});
+      if (rows[index] == next_row) labels.rows.push_back({',' + csv_cell(atom.residue_name), empty_cells});
     } else {
       if (std::exchange(last_residue, atom.residue) != atom.residue)
         labels.rows.push_back({ResidueColumns::cells(atom), columns.further_cells(atom)});

@@ -15,8 +15,8 @@ struct Tally {
 
 class Tallies {
  public:
-  // A pair of residues may be there several times, and has been in touch in one frame.
-  void add_frame(std::span<const Tally> tallies);
+  // Takes some tallies of one frame. The frames come in order, and a pair of residues may come several times.
+  void add_to_frame(std::uint64_t frame, std::span<const Tally> tallies);
   void add(std::span<const Tally> tallies);
   std::vector<Tally> sorted() const;
 
@@ -25,13 +25,12 @@ class Tallies {
     int second;
     std::uint64_t frames = 0;
     std::uint64_t pairs = 0;
-    std::uint64_t last_frame = 0;
+    std::uint64_t last_frame = UINT64_MAX;
   };
 
   Entry& entry_of(const Tally& tally);
 
   std::vector<std::vector<Entry>> rows_;  // Each first residue has its entries, in the order of the second.
-  std::uint64_t frames_ = 0;
 };
 
 struct Labels {

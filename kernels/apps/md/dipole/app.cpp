@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "common/base/error.hpp"
+#include "kernels/apps/md/dipole/cpu_moment.hpp"
 #include "kernels/apps/md/shared/frames.hpp"
 #include "kernels/apps/md/shared/periodic.hpp"
 #include "kernels/apps/md/shared/tables.hpp"
@@ -21,13 +22,6 @@ struct Setup {
   std::vector<double> charges;  // They add up to 0, unless the moment is taken about the origin.
   Unwrapping unwrapping;
 };
-
-Vector moment_on_cpu(const Setup& setup, const std::vector<Position>& positions) {
-  Vector moment{};
-  for (std::size_t i = 0; i < setup.atoms.size(); ++i)
-    moment = plus(moment, scaled(to_vector(positions[setup.atoms[i]]), setup.charges[i]));
-  return moment;
-}
 
 class GpuMoments {
  public:
@@ -92,22 +86,20 @@ struct Sum {
     const Setup& setup = pack.kept([&] { return pack.load(shared_setup); });
     std::vector<double> rows;
     std::atomic<int> unwrapped = 0;
-    const auto whole = [&](const Frame& frame, std::vector<Position> positions) {
+    const bool is_all = std::ssize(setup.atoms) == run.atoms;
+    const auto select = [&](const Frame& frame, std::vector<Position> positions) {
       if (setup.unwrapping.apply(positions, frame)) ++unwrapped;
-      return positions;
+      return is_all ? std::move(positions) : gather(positions, setup.atoms);
     };
     const auto add_rows = [&](std::span<const Vector> moments) {
       for (const Vector& moment : moments) add_row(rows, moment);
     };
     if (pack.has_gpu()) {
       GpuMoments& moments = pack.kept([&] { return GpuMoments(pack, setup.charges); });
-      const auto select = [&](const Frame& frame, std::vector<Position> positions) {
-        return gather(whole(frame, std::move(positions)), setup.atoms);
-      };
       for_each_batch(pack, run, select, [&](auto frames) { add_rows(moments.of(pack, frames)); });
     } else {
       const auto add = [&](const Frame& frame, std::vector<Position> positions) {
-        return moment_on_cpu(setup, whole(frame, std::move(positions)));
+        return moment_on_cpu(setup.charges, select(frame, std::move(positions)));
       };
       for_each_batch(pack, run, add, add_rows);
     }
@@ -184,11 +176,23 @@ void warn_of_free_charges(tg::Plan& plan, const System& system, Grouping& groupi
     charges[grouping.group_of(atom)] += system.structure.atoms[atom].charge;
   const auto ions =
       std::ranges::count_if(charges, [](double net) { return std::abs(net) > least_charge_of_an_ion; });
-  if (ions < 2) return;
+  const auto is_with_first = [&](int atom) {
+    return grouping.group_of(atom) == grouping.group_of(system.selection[0]);
+  };
+  // About a centre of all atoms, even a neutral molecule's jump changes the moment of a charged selection.
+  if (ions == 0 || std::ranges::all_of(system.selection, is_with_first)) return;
   plan.warn(
-      fmt::format("the selection has {} charged molecules that do not stay together. Each is taken where the "
+      fmt::format("the selection's molecules do not all stay together, and {} of them {} charged. Each is "
+                  "taken where the "
                   "file has it, so the moment jumps when one is put back into the periodic cell",
-                  ions));
+                  ions, ions == 1 ? "is" : "are"));
+}
+
+// Ions and ligands that stay with a solute are kept with it. Without one, ions stay where the file has them.
+void link_bound_molecules(const Structure& structure, Selection atoms, Grouping& grouping) {
+  std::erase_if(atoms, [&](int atom) { return structure.atoms[atom].kind == Kind::water; });
+  if (std::ranges::any_of(atoms, [&](int atom) { return structure.atoms[atom].kind != Kind::ion; }))
+    grouping.link_contacts(atoms);
 }
 
 Unwrapping find_unwrapping(tg::Plan& plan, const System& system) {
@@ -198,6 +202,7 @@ Unwrapping find_unwrapping(tg::Plan& plan, const System& system) {
   Grouping grouping(system.structure, samples);
   grouping.link_bonds(atoms);
   grouping.link_chains(atoms);
+  link_bound_molecules(system.structure, atoms, grouping);
   warn_of_free_charges(plan, system, grouping);
   return {grouping, samples, system.selection, {}};
 }

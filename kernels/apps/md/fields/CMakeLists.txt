@@ -32,6 +32,6 @@ traygrid_library(traygrid_md_fields
   sums/summation.cpp)
 traygrid_gpu_code(traygrid_md_fields fields sums/constants.h sums/coulomb.cl sums/gaussians.cl
   ../../../formats/molecules/boxes.h ../shared/neighbours.cl multilevel/near.cl)
-target_link_libraries(traygrid_md_fields PUBLIC traygrid_host traygrid_md_molden)
+target_link_libraries(traygrid_md_fields PUBLIC traygrid_md_molden traygrid_md_shared)
 target_compile_options(traygrid_md_fields PRIVATE -fopenmp-simd)
 traygrid_app(fields SOURCES atom_apps.cpp ions/app.cpp orbital/app.cpp LIBRARIES traygrid_md_fields)

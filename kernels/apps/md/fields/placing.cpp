@@ -4,6 +4,7 @@
 #include <map>
 
 #include "common/base/error.hpp"
+#include "kernels/apps/md/shared/periodic.hpp"
 #include "kernels/formats/molecules/neighbours.hpp"
 
 namespace traygrid::md::fields {
@@ -30,25 +31,6 @@ Selection beside(const Solute& solute, Grouping& grouping, Selection atoms, std:
   return atoms;
 }
 
-// A measured structure's cell does not apply, nor one that the frames were turned against.
-void drop_false_cells(const Params& params, System& system, std::span<Sample> samples) {
-  const bool is_turned =
-      !params.contains("cell") &&
-      is_turned_against_cell(system.structure, samples.back().positions, samples.back().frame);
-  if (is_turned) {
-    system.warnings.emplace_back(
-        "atoms overlap with their periodic images, as when frames were fitted and their cell was not turned "
-        "with them, so the cell was ignored; --cell insists on one");
-  }
-  if (!is_turned && !system.structure.is_experimental) return;
-  if (is_turned) system.structure.cell.reset();
-  for (Frame& frame : system.trajectory.frames) frame.cell.reset();
-  for (Sample& sample : samples) {
-    sample.frame.cell.reset();
-    sample.lattice = Lattice(std::nullopt);
-  }
-}
-
 // Says whether that moved an atom.
 bool unwrap(const Unwrapping& unwrapping, std::span<Sample> samples) {
   bool has_moved = false;
@@ -62,8 +44,8 @@ Placing::Placing(const Params& params, const Files& inputs, System& system, cons
                  Images images) {
   const Structure& structure = system.structure;
   if (system.trajectory.frames.size() == 1 && !structure.cell) return;
+  drop_false_cells(params, inputs, system);
   std::vector<Sample> samples = take_samples(inputs, system.trajectory);
-  drop_false_cells(params, system, samples);
   const bool has_cell = samples[0].frame.cell.has_value();
 
   Grouping grouping(structure, samples);

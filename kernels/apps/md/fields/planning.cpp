@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::uint64_t most_slab_points = std::uint64_t{most_points_along} * most_points_along;
 constexpr std::uint64_t trifling_bytes = 64 << 20;
-constexpr double most_images = 1e8;  // Of all atoms in one frame.
+constexpr int most_summing_packs = 90'000;  // A round may have 100,000.
+constexpr double most_images = 1e8;         // Of all atoms in one frame.
 constexpr double multilevel_pack_seconds = 10;
 constexpr std::uint64_t working_bytes = 128 << 20;
 
@@ -136,7 +137,7 @@ std::vector<Frames> share_parts(tg::Plan& plan, const Field& field, const Layout
 }
 
 // Parts spare a worker most of the trajectory, but each returns a whole grid: so there are only as many as
-// return no more than the trajectory holds. Slabs make up the rest.
+// return no more than the trajectory holds, or as keep a pack's frames few. Slabs make up the rest.
 Layout cut_field(const Field& field, const GridFile& file, const tg::Plan& plan, double seconds_a_frame) {
   Layout layout{file, field.law};
   if (field.trajectory) layout.frames = static_cast<int>(field.trajectory->frames.size());
@@ -146,13 +147,15 @@ Layout cut_field(const Field& field, const GridFile& file, const tg::Plan& plan,
   const double seconds = layout.frames * seconds_a_frame + static_cast<double>(points) / writing_rate;
   const auto packs =
       static_cast<int>(plan.cut(static_cast<std::int64_t>(points) * layout.frames, {seconds}).size());
+  const Shape shape = file.shape();
+  const int fewest = divide_up(shape.images, static_cast<int>(most_slab_points / shape.image_pixels()));
   if (field.trajectory) {
     const auto worthwhile =
         std::max(frame_bytes_of(*field.trajectory), trifling_bytes) / (points * sizeof(float));
     layout.parts = static_cast<int>(std::clamp<std::uint64_t>(worthwhile, 1, std::min(packs, layout.frames)));
+    const int short_parts = divide_up(layout.frames, static_cast<int>(most_frames_in_a_pack));
+    layout.parts = std::max(layout.parts, std::min(short_parts, most_summing_packs / fewest));
   }
-  const Shape shape = file.shape();
-  const int fewest = divide_up(shape.images, static_cast<int>(most_slab_points / shape.image_pixels()));
   // A Gaussian costs nearly as much in one plane of a brick as in all, so thinner slabs serve only to fill
   // the pool.
   const int filling = divide_up(static_cast<int>(plan.pool().slots().size()), layout.parts);
@@ -197,11 +200,12 @@ tg::Next plan_field(tg::Plan& plan, const Field& field, const std::string& name)
   if (!field.trajectory || field.trajectory->frames.size() == 1 || !field.grid.needs_bounds())
     return plan_sums(plan, field, name);
 
-  const std::uint64_t bytes = frame_bytes_of(*field.trajectory);
-  const tg::Cost cost{.core_seconds = static_cast<double>(bytes) / reading_rate, .input_bytes = bytes};
+  const Run& run = *field.trajectory;
+  const tg::Cost cost =
+      with_frames({.core_seconds = static_cast<double>(frame_bytes_of(run)) / reading_rate}, run);
   const tg::Shared terms = plan.share(field.terms);
   std::vector<FindBounds> stages;
-  for (const Frames& part : share_frames(plan, field, plan.cut(std::ssize(field.trajectory->frames), cost)))
+  for (const Frames& part : share_frames(plan, field, plan.cut(std::ssize(run.frames), cost)))
     stages.push_back({terms, part});
   plan.need_memory(input_memory_bytes(field));
   return plan.map(std::move(stages)).then(Enclose{name, field});

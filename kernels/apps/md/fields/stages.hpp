@@ -3,8 +3,8 @@
 
 #include "kernels/apps/md/fields/layout.hpp"
 #include "kernels/apps/md/fields/summary.hpp"
+#include "kernels/apps/md/shared/frames.hpp"
 #include "kernels/devices/raw_vector.hpp"
-#include "kernels/devices/stretches.hpp"
 #include "kernels/kit/pack.hpp"
 
 namespace traygrid::md::fields {
@@ -21,22 +21,20 @@ struct Frames {
 
 // Turns each of the pack's frames into `digest(placed frame)`, several at once, and gives those to `take` in
 // order.
-void digest_frames(const tg::Pack& pack, const Frames& frames, const auto& digest, const auto& take) {
+void digest_frames(tg::Pack& pack, const Frames& frames, const auto& digest, const auto& take) {
   constexpr int most_atoms_at_once = 500'000;  // Of the frames that are read side by side.
   const Run part = pack.load(frames.run);
-  const FrameReader read = open_frames(pack.inputs(), part);
   const Placing placing = pack.load(frames.placing);
   const Structure structure =
       frames.selected_from ? read_structure(pack.inputs(), *frames.selected_from) : Structure{};
-  const auto place = [&](const Frame& frame) {
-    PlacedFrame placed = placing.place(read(frame), frame);
+  const auto prepare = [&](const Frame& frame, std::vector<Position> positions) {
+    PlacedFrame placed = placing.place(std::move(positions), frame);
     if (frames.selected_from)
       placed.chosen = match_atoms({structure, placed.positions, placed.cell}, pack.option("select"));
-    return placed;
+    return digest(std::move(placed));
   };
-  make_and_take(
-      std::clamp(most_atoms_at_once / part.atoms, 1, pack.threads()), static_cast<int>(part.frames.size()),
-      [&](int frame) { return digest(place(part.frames[frame])); }, take);
+  for_each_batch(pack, part, std::clamp(most_atoms_at_once / part.atoms, 1, pack.threads()), prepare,
+                 [&](auto digests) { std::ranges::for_each(digests, take); });
 }
 
 struct FindBounds {

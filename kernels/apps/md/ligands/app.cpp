@@ -78,9 +78,8 @@ struct InsertProbe {
     const auto insertions =
         (pack.has_gpu() ? make_gpu_insertions : make_cpu_insertions)(pack, trials, loaded);
     fields::digest_frames(
-        pack, frames,
-        [&](fields::PlacedFrame frame) { return std::optional(search(std::move(frame), trials, loaded)); },
-        [&](const std::optional<Neighbours>& frame) { insertions->add(*frame); });
+        pack, frames, [&](fields::PlacedFrame frame) { return search(std::move(frame), trials, loaded); },
+        [&](const Neighbours& frame) { insertions->add(frame); });
     return {{insertions->take_sums()}};
   }
 

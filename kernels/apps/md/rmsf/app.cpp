@@ -118,7 +118,7 @@ std::vector<Fluctuation> join_parts(const tg::Plan& plan, const tg::Results<Fit>
 }
 
 std::string rmsf_table(const System& system, std::span<const double> rmsf) {
-  const ResidueColumns columns(system.structure, system.selection);
+  const ResidueColumns columns(system.structure, system.selection, ResidueColumns::Rows::atoms);
   std::string table =
       fmt::format("index,{},name,rmsf{}\n", ResidueColumns::header(), columns.further_header());
   for (std::size_t i = 0; i < rmsf.size(); ++i) {

@@ -20,7 +20,6 @@ constexpr std::uint64_t bytes_an_atom = 150;
 struct Setup {
   Spheres spheres;
   std::vector<int> rows;  // Each counted atom has one in residues.csv.
-  bool has_images = false;
 };
 
 struct Measure {
@@ -40,7 +39,7 @@ struct Measure {
     const double reach = 2.0 * std::ranges::max(spheres.radii);
     const auto search = [&](const Frame& frame, const std::vector<Position>& positions) {
       return Search(positions, std::span(spheres.atoms).first(spheres.counted), spheres.atoms,
-                    Lattice(setup.has_images ? frame.cell : std::nullopt), reach);
+                    Lattice(frame.cell), reach);
     };
     Result result{.of_residues = std::vector<double>(setup.rows.back() + 1)};
     for_each_batch(pack, run, search, [&](std::span<const Search> frames) {
@@ -136,7 +135,8 @@ struct Sasa {
   static tg::Next begin(tg::Plan& plan) {
     System system = read_system(plan.params(), plan.inputs());
     const Run& run = system.trajectory;
-    Setup setup{.spheres = read_spheres(plan.params(), system), .has_images = has_images(plan, system)};
+    Setup setup{.spheres = read_spheres(plan.params(), system)};
+    settle_images(plan.params(), plan.inputs(), system);
     const tg::Shared labels = plan.share(label_residues(system.structure, setup));
     plan.warn(system.warnings);
     warn_of_moving_selections(plan, system, {"select", "with"});

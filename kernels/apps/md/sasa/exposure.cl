@@ -25,7 +25,10 @@ KERNEL count_exposed(GLOBAL const struct Boxes* RESTRICT boxes, GLOBAL const int
       const float z = other.z - centre.z;
       const float square = x * x + y * y + z * z;
       if (square >= (radius + other_radius) * (radius + other_radius)) continue;
-      if (square < SAME_PLACE && other_radius <= radius) continue;
+      if (square < SAME_PLACE) {
+        if (other_radius > radius || (other_radius == radius && other.atom < atom)) exposed = 0;
+        continue;
+      }
       const float height = (square + radius * radius - other_radius * other_radius) / (2 * radius);
       GLOBAL const float* point = points + THREAD % sphere_patches;
       for (unsigned bit = 1; bit != 0; bit <<= 1, point += sphere_patches) {

@@ -111,7 +111,12 @@ void find_caps(const Search& frame, std::size_t atom, std::span<const int> near,
     const float y = other.y - centre.y;
     const float z = other.z - centre.z;
     const float square = x * x + y * y + z * z;
-    if (square < SAME_PLACE && other_radius <= radius) continue;
+    if (square < SAME_PLACE) {
+      if (other_radius < radius || (other_radius == radius && std::cmp_greater_equal(other.atom, atom)))
+        continue;
+      caps.assign(4, Cap{0, 0, 0, -1});  // These cover every point.
+      return;
+    }
     const float height = (square + radius * radius - other_radius * other_radius) * scale;
     // These are numbers and not conditions, because a processor could not foresee the branches.
     const auto overlaps = static_cast<std::size_t>(height * std::abs(height) < square);

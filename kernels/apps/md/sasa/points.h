@@ -8,7 +8,8 @@ enum {
   sphere_patches = sphere_points / patch_points
 };
 
-// A neighbour whose squared distance is less than this, in Å², is the atom itself or a copy of it.
+// A neighbour whose squared distance is less than this, in Å², is the atom itself or a copy of it. Of those,
+// the largest has all the area, or the first among equals.
 #define SAME_PLACE 1e-4f
 
 #endif

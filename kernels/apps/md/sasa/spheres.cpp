@@ -2,6 +2,7 @@
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
+#include "kernels/formats/molecules/bonds.hpp"
 #include "kernels/formats/molecules/radii.hpp"
 #include "kernels/formats/molecules/words.hpp"
 
@@ -114,12 +115,16 @@ void leave_out(System& system, std::string_view what, const auto& is_unwanted) {
       fmt::format("{} atoms of {} were left out; --select all keeps them", count, what));
 }
 
+// The solute may be the HETATM records, and the solvent not.
 void keep_the_solute(System& system) {
-  leave_out(system, "HETATM records", [](const Atom& atom) { return atom.is_hetero; });
-  const auto is_water = [&](int atom) { return system.structure.atoms[atom].kind == Kind::water; };
-  if (std::ranges::any_of(system.selection, is_water))
-    leave_out(system, "water and ions",
-              [](const Atom& atom) { return atom.kind == Kind::water || atom.kind == Kind::ion; });
+  const auto has = [&](const auto& is_such) {
+    return std::ranges::any_of(system.selection,
+                               [&](int atom) { return is_such(system.structure.atoms[atom]); });
+  };
+  if (has([](const Atom& atom) { return !atom.is_hetero && !is_solvent(atom); }))
+    leave_out(system, "HETATM records", [](const Atom& atom) { return atom.is_hetero; });
+  if (has([](const Atom& atom) { return atom.kind == Kind::water; }))
+    leave_out(system, "water and ions", is_solvent);
 }
 
 void check_elements(System& system, const std::vector<int>& atoms, bool is_protor) {

@@ -7,6 +7,8 @@
 namespace traygrid::md {
 
 constexpr std::size_t batch_atoms = 2'000'000;  // At most so many, in whole frames, are read at once.
+// A pack holds the index of its frames and their rows. Even the longest run makes only 1,250 such packs.
+constexpr std::int64_t most_frames_in_a_pack = 4000;
 
 inline std::size_t frames_in_a_batch(const Run& run) {
   constexpr std::size_t most = 256;
@@ -22,7 +24,6 @@ inline std::uint64_t batch_bytes(const Run& run, std::uint64_t bytes_an_atom) {
 
 // Adds to the cost of some work on the run's frames what reading them takes.
 inline tg::Cost with_frames(tg::Cost cost, const Run& run) {
-  constexpr std::int64_t most_frames_in_a_pack = 100'000;
   cost.input_bytes = frame_bytes_of(run);
   cost.most_items = std::min(cost.most_items, most_frames_in_a_pack);
   return cost;
@@ -36,13 +37,9 @@ auto map_frames(tg::Plan& plan, const Run& run, const tg::Cost& cost, const auto
 
 // Calls `prepare(frame, positions)` for a batch of frames, on the pack's threads. Then it calls `use` with a
 // span of what that returned, in the order of the frames, and goes on to the next batch.
-void for_each_batch(tg::Pack& pack, const Run& run, const auto& prepare, const auto& use) {
+void for_each_batch(tg::Pack& pack, const Run& run, std::size_t batch, const auto& prepare, const auto& use) {
   using Prepared = decltype(prepare(Frame(), std::vector<Position>()));
   const FrameReader read = open_frames(pack.inputs(), run);
-  // What was prepared should still be in the cores' caches when it is used.
-  constexpr std::size_t cached_atoms_a_thread = 16'000;
-  const std::size_t cached = pack.threads() * (cached_atoms_a_thread / run.atoms + 1);
-  const std::size_t batch = std::min(frames_in_a_batch(run), cached);
   for (std::span<const Frame> rest = run.frames; !rest.empty();) {
     std::vector<std::optional<Prepared>> made(std::min(batch, rest.size()));
     pack.parallel_for(std::ssize(made),
@@ -53,6 +50,13 @@ void for_each_batch(tg::Pack& pack, const Run& run, const auto& prepare, const a
     use(std::span(prepared));
     rest = rest.subspan(made.size());
   }
+}
+
+// These batches are so small that what was prepared is still in the cores' caches when it is used.
+void for_each_batch(tg::Pack& pack, const Run& run, const auto& prepare, const auto& use) {
+  constexpr std::size_t cached_atoms_a_thread = 16'000;
+  const std::size_t cached = pack.threads() * (cached_atoms_a_thread / run.atoms + 1);
+  for_each_batch(pack, run, std::min(frames_in_a_batch(run), cached), prepare, use);
 }
 
 }  // namespace traygrid::md

@@ -9,9 +9,12 @@ namespace traygrid::md {
 
 tg::Option no_images_option();
 
-// Says whether atoms meet the periodic images of others. If there is a cell that does not count, it warns
-// why.
-bool has_images(tg::Plan& plan, const System& system);
+// Takes the cells out of the system's frames if they do not apply: that of a measured structure, or one that
+// the frames were turned against, which earns a warning.
+void drop_false_cells(const Params& params, const Files& inputs, System& system);
+
+// Leaves the system its cells only if its atoms are to meet their periodic images.
+void settle_images(const Params& params, const Files& inputs, System& system);
 
 // Says whether there is a cell whose faces may have split molecules, and --no-unwrap is not given.
 bool needs_unwrapping(const tg::Plan& plan, const System& system);

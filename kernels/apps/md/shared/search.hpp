@@ -25,7 +25,8 @@ struct Search {
          std::span<const int> partner_atoms, const Lattice& lattice, double reach);
 
   // Searches around some of `centres`, on the caller's thread.
-  Found find(std::span<const Neighbour> some) const;
+  // If there are `selves`, each has a partner's place there, or -1, and leaves that partner out.
+  Found find(std::span<const Neighbour> some, std::span<const int> selves = {}) const;
 
   Neighbours neighbours;  // The `atom` of each is its place among the partners.
   // These are in the cell. Each finds only the partners whose place is after its `atom`, which is -1 at

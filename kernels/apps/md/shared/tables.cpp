@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <set>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
@@ -45,6 +46,16 @@ class SeriesSums {
   std::vector<double> counts_;
   Series sums_;
 };
+
+bool tells_residues_apart(const Structure& structure, const Selection& atoms, std::string Atom::*chain) {
+  std::set<std::tuple<int, char, std::string_view, std::string_view>> labels;
+  int last_residue = -1;
+  return std::ranges::all_of(atoms, [&](int index) {
+    const Atom& atom = structure.atoms[index];
+    return std::exchange(last_residue, atom.residue) == atom.residue ||
+           labels.emplace(atom.residue_number, atom.insertion, atom.residue_name, atom.*chain).second;
+  });
+}
 
 }  // namespace
 
@@ -93,14 +104,18 @@ std::string csv_cell(const std::string& text) {
   return text.find_first_of(",\"") == std::string::npos ? text : '"' + replace_all(text, "\"", "\"\"") + '"';
 }
 
-ResidueColumns::ResidueColumns(const Structure& structure, const Selection& atoms) {
+ResidueColumns::ResidueColumns(const Structure& structure, const Selection& atoms, Rows rows) {
   const std::vector<Atom>& all = structure.atoms;
   const auto differs = [&](std::string Atom::*field) {
     return std::ranges::any_of(atoms, [&](int atom) { return all[atom].*field != all[atoms[0]].*field; });
   };
-  by_segment_ = differs(&Atom::segment) && !differs(&Atom::chain);
-  needs_more_ = by_segment_ || differs(&Atom::chain) ||
-                std::ranges::any_of(atoms, [&](int atom) { return all[atom].insertion != ' '; });
+  if (differs(&Atom::segment) && !differs(&Atom::chain)) chain_ = &Atom::segment;
+  if (rows == Rows::residues && !tells_residues_apart(structure, atoms, chain_)) {
+    has_indices_ = !tells_residues_apart(structure, atoms, &Atom::segment);
+    if (!has_indices_) chain_ = &Atom::segment;
+  }
+  has_chains_ =
+      differs(chain_) || std::ranges::any_of(atoms, [&](int atom) { return all[atom].insertion != ' '; });
 }
 
 std::string ResidueColumns::header(std::string_view suffix) {
@@ -112,12 +127,14 @@ std::string ResidueColumns::cells(const Atom& atom) {
 }
 
 std::string ResidueColumns::further_header(std::string_view suffix) const {
-  return needs_more_ ? fmt::format(",chain{0},insertion{0}", suffix) : "";
+  return (has_chains_ ? fmt::format(",chain{0},insertion{0}", suffix) : "") +
+         (has_indices_ ? fmt::format(",residue{}", suffix) : "");
 }
 
 std::string ResidueColumns::further_cells(const Atom& atom) const {
-  if (!needs_more_) return "";
-  return fmt::format(",{},{}", csv_cell(by_segment_ ? atom.segment : atom.chain), trim({&atom.insertion, 1}));
+  const std::string insertion(trim({&atom.insertion, 1}));
+  return (has_chains_ ? fmt::format(",{},{}", csv_cell(atom.*chain_), csv_cell(insertion)) : "") +
+         (has_indices_ ? fmt::format(",{}", atom.residue) : "");
 }
 
 }  // namespace traygrid::md

@@ -38,17 +38,22 @@ std::string csv_cell(const std::string& text);
 // These columns tell the residues of some atoms apart. A `suffix` follows the name of each.
 class ResidueColumns {
  public:
-  ResidueColumns(const Structure& structure, const Selection& atoms);
+  // Rows of atoms have their indices, so there two residues may look alike.
+  enum class Rows : std::uint8_t { residues, atoms };
+
+  ResidueColumns(const Structure& structure, const Selection& atoms, Rows rows = Rows::residues);
 
   static std::string header(std::string_view suffix = "");
   static std::string cells(const Atom& atom);
-  // Chains and insertion codes get columns only where they are needed. Both texts then begin with a comma.
+  // Chains, insertion codes and the residues' indices get columns only where they are needed. Both texts then
+  // begin with a comma.
   std::string further_header(std::string_view suffix = "") const;
   std::string further_cells(const Atom& atom) const;
 
  private:
-  bool by_segment_;
-  bool needs_more_;
+  std::string Atom::*chain_ = &Atom::chain;  // Segments may stand in for chains.
+  bool has_chains_ = false;
+  bool has_indices_ = false;
 };
 
 }  // namespace traygrid::md

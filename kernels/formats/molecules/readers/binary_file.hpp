@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/devices/raw_vector.hpp"
 #include "kernels/formats/molecules/readers/frames.hpp"
 
 namespace traygrid::md {
@@ -35,8 +36,10 @@ class Bytes {
  public:
   Bytes(const Source& source, std::uint64_t offset, std::size_t size, std::endian order)
       : bytes_(size), order_(order) {
-    if (offset < source.size())
-      source.read(offset, std::span(bytes_).first(std::min<std::uint64_t>(size, source.size() - offset)));
+    const std::size_t stored =
+        offset < source.size() ? std::min<std::uint64_t>(size, source.size() - offset) : 0;
+    if (stored > 0) source.read(offset, std::span(bytes_).first(stored));
+    std::ranges::fill(std::span(bytes_).subspan(stored), std::byte{});
   }
 
   template <typename Number>
@@ -48,22 +51,22 @@ class Bytes {
     return std::bit_cast<Number>(stored);
   }
 
-  // This is several times as fast as taking them one by one.
-  void take_all(std::span<float> numbers) {
-    const std::span<std::byte> bytes = std::as_writable_bytes(numbers);
-    if (order_ != std::endian::native || rest().size() < bytes.size()) {
-      for (float& number : numbers) number = take<float>();
-      return;
+  // This is many times as fast as taking them one by one, since they stay where they are. Only a multiple of
+  // four bytes may have been taken before. It gives fewer if the stretch ends.
+  std::span<const float> take_floats(std::size_t count) {
+    const std::span bytes = std::span(bytes_).subspan(taken_, std::min(count, rest().size() / 4) * 4);
+    if (order_ != std::endian::native) {
+      for (std::size_t at = 0; at < bytes.size(); at += 4) std::ranges::reverse(bytes.subspan(at, 4));
     }
-    std::copy_n(rest().begin(), bytes.size(), bytes.begin());
     skip(bytes.size());
+    return {reinterpret_cast<const float*>(bytes.data()), bytes.size() / 4};
   }
 
   void skip(std::size_t size) { taken_ += std::min(size, bytes_.size() - taken_); }
   std::span<const std::byte> rest() const { return std::span(bytes_).subspan(taken_); }
 
  private:
-  std::vector<std::byte> bytes_;
+  RawVector<std::byte> bytes_;
   std::endian order_;
   std::size_t taken_ = 0;
 };

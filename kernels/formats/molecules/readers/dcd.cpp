@@ -8,6 +8,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/formats/molecules/coordinates.hpp"
 #include "kernels/formats/molecules/neighbours.hpp"
 #include "kernels/formats/molecules/readers/binary_file.hpp"
 #include "kernels/formats/molecules/structure.hpp"
@@ -130,9 +131,6 @@ class Dcd {
   }
 
   std::vector<Position> read(const Frame& frame) const {
-    const bool is_whole = stored_atoms(frame.number) == static_cast<std::size_t>(atoms_);
-    std::vector<Position> positions =
-        is_whole ? std::vector<Position>(atoms_) : read({.offset = start_, .size = frame_bytes(0)});
     Bytes bytes(source_, frame.offset, frame.size, records_.order);
     if (control_[has_cell] != 0) bytes.skip(records_.size_of(cell_bytes));
     const std::size_t stored = stored_atoms(frame.number);
@@ -140,14 +138,18 @@ class Dcd {
       if (records_.take_marker(bytes) != stored * sizeof(float))
         throw damaged_frame(name_, frame.number, frame.offset);
     };
-    std::vector<float> axes(3 * stored);
-    for (std::size_t axis = 0; axis < 3; ++axis) {
+    std::array<std::span<const float>, 3> axes;
+    for (std::span<const float>& axis : axes) {
       expect_marker();
-      bytes.take_all(std::span(axes).subspan(axis * stored, stored));
+      axis = bytes.take_floats(stored);
       expect_marker();
     }
-    for (std::size_t i = 0; i < stored; ++i)
-      positions[is_whole ? i : free_[i]] = {axes[i], axes[stored + i], axes[2 * stored + i]};
+    const auto [xs, ys, zs] = axes;
+    if (std::ranges::any_of(axes, [&](auto axis) { return axis.size() != stored; }))
+      throw damaged_frame(name_, frame.number, frame.offset);
+    if (std::cmp_equal(stored, atoms_)) return interleave_axes(xs, ys, zs);
+    std::vector<Position> positions = read({.offset = start_, .size = frame_bytes(0)});
+    for (std::size_t i = 0; i < stored; ++i) positions[free_[i]] = {xs[i], ys[i], zs[i]};
     return positions;
   }
 
