@@ -23,7 +23,8 @@ ROOT = Path(__file__).resolve().parent.parent
 TIDY = "clang-tidy-22"
 SETTINGS = ROOT / ".clang-tidy"
 GCC_ONLY = re.compile(
-    r" (-Winvalid-pch|-fpch-preprocess|-fno-ipa-ra|--param=\S+|-Wa,\S+|-include \S*cmake_pch\S*|-o \S+|-c \S+)"
+    r" (-Winvalid-pch|-fpch-preprocess|-fno-ipa-ra|--param=\S+"
+    r"|-Wa,\S+|-include \S*cmake_pch\S*|-o \S+|-c \S+)"
 )
 DECLARED_NAME = re.compile(
     r"^(?!namespace|template)[a-zA-Z][^(={\n]*? (\w+)(?: final)?(?: : | ?[(={\[;])", re.M

@@ -72,6 +72,15 @@ def grid(lab):
 
 
 @pytest.fixture
+def two_paths(lab):
+    """A lab with a master and two workers, which count as two machines and compute on different paths."""
+    lab.start_master()
+    for backend in ("serial", "openmp"):
+        lab.start_worker(backend, "--cpus", 1, "--backends", backend, "--machine", backend)
+    return lab
+
+
+@pytest.fixture
 def desktop(request):
     """Outside pytest's own folder, which no other user may enter."""
     with tempfile.TemporaryDirectory() as folder, Lab(Path(folder)) as lab:

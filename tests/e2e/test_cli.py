@@ -128,7 +128,9 @@ def test_a_worker_reports_its_hardware_and_why_a_path_is_missing(lab):
     for backend in {"cuda", "opencl"} - set(worker["backends"]):
         assert all(path["problem"] for path in worker["paths"] if path["backend"] == backend)
     cryoem = "abinitio align class2d class3d postprocess reconstruct refine select simulate solve"
-    others = "command density fbp ions mlem orbital potential rdf rmsf"
+    others = (
+        "command contacts density dipole fbp ions ligands mlem orbital potential rdf render rmsf sasa surface"
+    )
     assert {app["name"] for app in lab.ask("apps")} == {*cryoem.split(), *others.split()}
 
 

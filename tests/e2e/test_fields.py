@@ -20,7 +20,7 @@ P_ORBITAL = (
 
 
 @pytest.fixture
-def pair(lab):
+def pair(lab, two_paths):
     """Two workers, on different paths, beside a.pqr and a.xyz."""
     atoms = [
         f"ATOM {i + 1} C UNK 1 {x} {y} {z} {CHARGES[i]} 1.7\n"
@@ -29,10 +29,7 @@ def pair(lab):
     (lab.folder / "a.pqr").write_text("".join(atoms))
     frames = ["12\n\n" + "".join(f"C {x} {y} {z}\n" for x, y, z in frame) for frame in FRAMES.tolist()]
     (lab.folder / "a.xyz").write_text("".join(frames))
-    lab.start_master()
-    for backend in ("serial", "openmp"):
-        lab.start_worker(backend, "--cpus", 1, "--backends", backend, "--machine", backend)
-    return lab
+    return two_paths
 
 
 def distances(grid):

@@ -12,14 +12,11 @@ PLACES = RANDOM.uniform(0, 12, (60, 3)).round(3)
 CHARGES = RANDOM.uniform(-0.6, 0.4, 60).round(4)
 
 
-def test_two_workers_agree_on_a_multilevel_map_and_on_ions_at_its_minima(lab):
+def test_two_workers_agree_on_a_multilevel_map_and_on_ions_at_its_minima(lab, two_paths):
     lines = [
         f"ATOM {i + 1} C UNK 1 {x} {y} {z} {CHARGES[i]} 1.7\n" for i, (x, y, z) in enumerate(PLACES.tolist())
     ]
     (lab.folder / "a.pqr").write_text("".join(lines))
-    lab.start_master()
-    for backend in ("serial", "openmp"):
-        lab.start_worker(backend, "--cpus", 1, "--backends", backend, "--machine", backend)
 
     lab.run("run", "potential", "a.pqr", "--method", "msm", "--replicas", 2, "--out", "map")
     grid = Grid(str(lab.folder / "map/potential.dx"))

@@ -16,13 +16,9 @@ WELLS = {"C": (0.07, 2.0), "N": (0.2, 1.85), "O": (0.12, 1.7), "H": (0.046, 0.22
 
 
 @pytest.fixture
-def pair(lab):
-    """Two workers, on different paths, beside a peptide in water."""
-    peptide.write_files(lab.folder)
-    lab.start_master()
-    for backend in ("serial", "openmp"):
-        lab.start_worker(backend, "--cpus", 1, "--backends", backend, "--machine", backend)
-    return lab
+def pair(two_paths):
+    peptide.write_files(two_paths.folder)
+    return two_paths
 
 
 def test_two_workers_agree_on_heliums_free_energy_and_on_each_frames_fit(pair):

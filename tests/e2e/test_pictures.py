@@ -12,12 +12,9 @@ pytestmark = pytest.mark.sandbox("on")
 
 
 @pytest.fixture
-def pair(lab):
-    peptide.write_files(lab.folder)
-    lab.start_master()
-    for backend in ("serial", "openmp"):
-        lab.start_worker(backend, "--cpus", 1, "--backends", backend, "--machine", backend)
-    return lab
+def pair(two_paths):
+    peptide.write_files(two_paths.folder)
+    return two_paths
 
 
 def test_a_surface_opens_in_trimesh_closed_and_coloured(pair):

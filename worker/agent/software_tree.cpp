@@ -19,22 +19,13 @@ constexpr int rest_per_hashing = 200;
 constexpr std::chrono::milliseconds quick_hashing{100};
 constexpr std::string_view folder_contents = "folder";
 
-std::string hash_file(const fs::path& path) {
-  constexpr std::uint64_t piece_bytes = 1 << 20;
-  DiskFile file(path, DiskFile::Mode::read);
-  std::string piece(std::min(piece_bytes, file.size() + 1), '\0');
-  Sha256 hash;
-  while (const std::size_t count = file.read_next(piece)) hash.add({piece.data(), count});
-  return hash.finish();
-}
-
 // All about an entry that a program could notice, but its times.
 std::string contents_of(const fs::path& path) {
   std::error_code unreadable;
   if (is_link(path)) return "link to " + fs::read_symlink(path, unreadable).string();
   if (fs::is_directory(path)) return std::string(folder_contents);
   if (!fs::is_regular_file(path)) return "no file";
-  return (is_executable(path) ? "program " : "file ") + hash_file(path);
+  return (is_executable(path) ? "program " : "file ") + sha256_of_file(path);
 }
 
 // Names may hold any byte but zero, so each name and each text of contents ends in one.
