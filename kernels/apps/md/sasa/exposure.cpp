@@ -7,6 +7,7 @@
 #include "kernels/apps/md/sasa/exposure.hpp"
 
 #include <numbers>
+#include <utility>
 
 #include "kernels/apps/md/shared/gpu_neighbours.hpp"
 
