@@ -4,6 +4,7 @@
 #include "common/command_line.hpp"
 #include "common/log.hpp"
 #include "common/os/disk.hpp"
+#include "common/os/footprint.hpp"
 #include "common/os/host.hpp"
 #include "common/program.hpp"
 #include "common/protocol/enum_names.hpp"
@@ -252,5 +253,6 @@ int run(int argc, char** argv) {
 }  // namespace traygrid
 
 int main(int argc, char** argv) {
+  traygrid::share_one_heap();
   return traygrid::run_program("traygrid-worker", [&] { return traygrid::run(argc, argv); });
 }

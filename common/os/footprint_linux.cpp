@@ -32,4 +32,6 @@ void shrink_footprint() {
   ::dl_iterate_phdr(release_code, nullptr);
 }
 
+void share_one_heap() { ::mallopt(M_ARENA_MAX, 1); }
+
 }  // namespace traygrid

@@ -12,4 +12,6 @@ void shrink_footprint() {
   ::SetProcessWorkingSetSize(::GetCurrentProcess(), SIZE_MAX, SIZE_MAX);  // These sizes mean "empty it".
 }
 
+void share_one_heap() {}  // Windows has only one.
+
 }  // namespace traygrid
