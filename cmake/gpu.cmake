@@ -2,26 +2,23 @@
 include_guard(GLOBAL)
 
 option(TRAYGRID_CUDA "Build the CUDA back end if the CUDA Toolkit is found" ON)
-if(TRAYGRID_CUDA AND CMAKE_CROSSCOMPILING)
-  # A fatbin and the driver's header are the same on every system, so this machine's toolkit will do.
-  find_program(CUDAToolkit_NVCC_EXECUTABLE nvcc PATHS /usr/local/cuda/bin)
-  if(CUDAToolkit_NVCC_EXECUTABLE)
-    file(REAL_PATH ${CUDAToolkit_NVCC_EXECUTABLE} nvcc)
-    if(NOT CUDAToolkit_INCLUDE_DIRS)
-      cmake_path(SET CUDAToolkit_INCLUDE_DIRS NORMALIZE ${nvcc}/../../include)
-    endif()
-    execute_process(COMMAND ${nvcc} --version OUTPUT_VARIABLE about)
-    string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" CUDAToolkit_VERSION "${about}")
-    if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12 AND EXISTS ${CUDAToolkit_INCLUDE_DIRS}/cuda.h)
-      set(CUDAToolkit_FOUND TRUE)
-    endif()
-  endif()
-elseif(TRAYGRID_CUDA)
-  find_package(CUDAToolkit 12 QUIET)
+# Only nvcc and the driver's header are needed, which serve every system. CMake's own search wants the toolkit's
+# libraries too, and fails on CUDA 13 in Debian 12.
+if(TRAYGRID_CUDA)
+  find_program(CUDAToolkit_NVCC_EXECUTABLE nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT
+    PATHS ENV CUDA_PATH /usr/local/cuda /opt/cuda PATH_SUFFIXES bin)
+endif()
+if(TRAYGRID_CUDA AND CUDAToolkit_NVCC_EXECUTABLE)
+  file(REAL_PATH ${CUDAToolkit_NVCC_EXECUTABLE} nvcc)
+  cmake_path(SET toolkit NORMALIZE ${nvcc}/../../)
+  find_path(TRAYGRID_CUDA_HEADERS cuda.h PATHS ${toolkit}include ${toolkit}targets/x86_64-linux/include
+    NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+  execute_process(COMMAND ${nvcc} --version OUTPUT_VARIABLE about)
+  string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" cuda_version "${about}")
 endif()
 
 set(nvcc "")
-if(TRAYGRID_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+if(TRAYGRID_CUDA AND TRAYGRID_CUDA_HEADERS AND cuda_version VERSION_GREATER_EQUAL 12)
   # Machine code for each generation that this nvcc knows, and PTX of the oldest for cards yet to come.
   execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-arch
     OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
@@ -33,7 +30,7 @@ if(TRAYGRID_CUDA AND CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
     endif()
   endforeach()
   list(APPEND nvcc -gencode=arch=compute_${oldest},code=compute_${oldest})
-  message(STATUS "Building the CUDA back end with CUDA ${CUDAToolkit_VERSION}")
+  message(STATUS "Building the CUDA back end with CUDA ${cuda_version}")
 else()
   message(STATUS "Building without the CUDA back end, which needs the CUDA Toolkit 12 or later")
 endif()

@@ -7,7 +7,6 @@ set(compilers ${TRAYGRID_LIBRARIES}/compilers)
 set(CMAKE_C_COMPILER ${compilers}/bin/x86_64-conda-linux-gnu-gcc)
 set(CMAKE_CXX_COMPILER ${compilers}/bin/x86_64-conda-linux-gnu-g++)
 set(CUDAToolkit_NVCC_EXECUTABLE ${compilers}/bin/nvcc CACHE FILEPATH "")
-set(CUDAToolkit_INCLUDE_DIRS ${compilers}/targets/x86_64-linux/include)
 
 set(CMAKE_C_FLAGS_INIT "-ffunction-sections -fdata-sections")
 set(CMAKE_CXX_FLAGS_INIT ${CMAKE_C_FLAGS_INIT})

@@ -47,5 +47,5 @@ target_link_libraries(traygrid_opencl PRIVATE PkgConfig::opencl)
 if(TRAYGRID_NVCC_COMMAND)
   traygrid_gpu_module(cuda
     cuda/api.cpp cuda/api_linux.cpp cuda/api_windows.cpp cuda/cuda_driver.cpp cuda/cuda_gpu.cpp cuda/ferries.cpp)
-  target_include_directories(traygrid_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_include_directories(traygrid_cuda SYSTEM PRIVATE ${TRAYGRID_CUDA_HEADERS})
 endif()
