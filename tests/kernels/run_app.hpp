@@ -41,4 +41,9 @@ inline AppResult run_app(std::string_view app, const Params& given, const Files&
 bool replicas_agree(std::string_view app, const std::string& name, const std::string& one,
                     const std::string& other);
 
+inline bool warns(const AppResult& result, std::string_view words) {
+  return std::ranges::any_of(result.warnings,
+                             [&](const std::string& each) { return each.find(words) != each.npos; });
+}
+
 }  // namespace traygrid

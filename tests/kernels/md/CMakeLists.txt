@@ -6,7 +6,8 @@ traygrid_conformance_test(md-series SOURCES series_test.cpp LIBRARIES traygrid_m
 target_compile_options(test-md-series PRIVATE -O1)
 traygrid_conformance_test(md-pictures SOURCES pictures_test.cpp LIBRARIES traygrid_molecules run_app)
 target_compile_options(test-md-pictures PRIVATE -O1)
-traygrid_conformance_test(md-ligands SOURCES ligands_test.cpp LIBRARIES traygrid_molecules run_app)
+traygrid_conformance_test(md-ligands SOURCES ligands_test.cpp correlation_test.cpp placing_test.cpp
+  LIBRARIES traygrid_molecules run_app)
 target_compile_options(test-md-ligands PRIVATE -O1)
 add_subdirectory(fields)
 

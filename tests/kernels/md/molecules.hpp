@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <random>
+
 #include "kernels/formats/molecules/lattice.hpp"
 #include "tests/kernels/md/samples.hpp"
 
@@ -69,6 +71,31 @@ inline std::vector<Positions> wrapped(std::vector<Positions> frames) {
     }
   }
   return frames;
+}
+
+inline std::string xyz_of(const std::vector<Positions>& frames) {
+  std::string text;
+  for (const Positions& frame : frames) {
+    text += fmt::format("{}\n\n", frame.size());
+    for (const auto [x, y, z] : frame) text += fmt::format("C {} {} {}\n", x, y, z);
+  }
+  return text;
+}
+
+inline std::vector<Positions> gas(int frames, int atoms, float width) {
+  std::mt19937 random(atoms);
+  const auto draw = [&] { return static_cast<float>(random() % 100'000) * width / 100'000; };
+  std::vector<Positions> all(frames, Positions(atoms));
+  for (Positions& frame : all) std::ranges::generate(frame, [&] { return Position{draw(), draw(), draw()}; });
+  return all;
+}
+
+// Two helices, and after them a ligand of two atoms that the file has put `step` along x from its site.
+inline std::vector<Named> bound_ligand(float step) {
+  std::vector<Named> atoms = alpha_carbons(two_helices(4));
+  atoms.push_back({"LIG", "C1", true, {14 + step, 1, 10}});
+  atoms.push_back({"LIG", "C2", false, {15.5F + step, 1, 10}});
+  return atoms;
 }
 
 }  // namespace traygrid::md

@@ -35,11 +35,6 @@ Numbers column(const std::string& table, std::size_t index) {
 
 double total(const Numbers& numbers) { return std::accumulate(numbers.begin(), numbers.end(), 0.0); }
 
-bool warns(const AppResult& result, std::string_view words) {
-  return std::ranges::any_of(result.warnings,
-                             [&](const std::string& each) { return each.find(words) != each.npos; });
-}
-
 // Water molecules lie on a grid, and wander and turn from frame to frame.
 struct Water {
   static constexpr double charge = 0.417;
